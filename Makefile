@@ -2,7 +2,6 @@
 GO ?= go
 OBJCOPY ?= objcopy
 CFLAGS ?= -O2
-PREFIX ?= /usr/local
 WARNINGS := -Wall -Wextra
 # Where the library goes. A cross build has a folder of its own.
 OUT := build
@@ -18,7 +17,7 @@ LINK_PROGRAM = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -Iinclude -o $@ $(filter %
 EXAMPLES := $(patsubst examples/%/,build/%,$(sort $(dir $(wildcard examples/*/*.c))))
 sources = $(shell find . -name '$1' -not -path './build/*' -not -path './.*')
 
-.PHONY: all arm64 test-arm64 install bench demo demo-allreduce examples docs test test-go test-race test-c lint lint-docs lint-go lint-python lint-headers clean FORCE
+.PHONY: all arm64 test-arm64 bench demo demo-allreduce examples docs test test-go test-race test-c lint lint-docs lint-go lint-python lint-headers clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(ALIASES) build/tfgo
@@ -53,13 +52,6 @@ demo: build/classify
 
 demo-allreduce: build/allreduce
 	build/allreduce
-
-# This takes the place of a libtensorflow under the same prefix.
-install: all
-	mkdir -p "$(DESTDIR)$(PREFIX)/lib" "$(DESTDIR)$(PREFIX)/bin"
-	cp --remove-destination build/tfgo "$(DESTDIR)$(PREFIX)/bin"
-	cp -P --remove-destination $(LIBRARY) $(ALIASES) "$(DESTDIR)$(PREFIX)/lib"
-	cp -R include "$(DESTDIR)$(PREFIX)"
 
 examples: $(EXAMPLES)
 
@@ -132,3 +124,5 @@ lint-headers:
 
 clean:
 	rm -rf build capi/exports.gen.go
+
+include $(wildcard mk/*.mk)
