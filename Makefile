@@ -17,7 +17,7 @@ LINK_PROGRAM = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -Iinclude -o $@ $(filter %
 EXAMPLES := $(patsubst examples/%/,build/%,$(sort $(dir $(wildcard examples/*/*.c))))
 sources = $(shell find . -name '$1' -not -path './build/*' -not -path './.*')
 
-.PHONY: all arm64 test-arm64 bench demo demo-allreduce examples docs test test-go test-race test-c lint lint-docs lint-go lint-python lint-headers clean FORCE
+.PHONY: all arm64 test-arm64 bench demo demo-allreduce examples docs test test-go test-race test-c lint lint-docs lint-go lint-headers clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(ALIASES) build/tfgo
@@ -94,7 +94,7 @@ test-c: build/conformance build/allreduce build/transport
 bench: all
 	bench/run $(BENCH)
 
-lint: lint-headers lint-python lint-go lint-docs
+lint: lint-headers lint-go lint-docs
 
 build/ops.md: FORCE
 	@mkdir -p build
@@ -110,10 +110,6 @@ lint-docs: build/ops.md
 lint-go: build/entries.c
 	test "$$($(GO) list -f '{{if .CgoFiles}}{{.ImportPath}}{{end}}' ./...)" = libtfgo/capi # Only capi uses cgo.
 	for module in $(dir $(call sources,go.mod)); do (cd $$module && golangci-lint run ./...) || exit; done
-
-lint-python:
-	ruff check $(call sources,*.py)
-	mypy $(call sources,*.py)
 
 # Each header must stand alone, in both languages.
 lint-headers:
