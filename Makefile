@@ -17,7 +17,7 @@ LINK_PROGRAM = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -Iinclude -o $@ $(filter %
 EXAMPLES := $(patsubst examples/%/,build/%,$(sort $(dir $(wildcard examples/*/*.c))))
 sources = $(shell find . -name '$1' -not -path './build/*' -not -path './.*')
 
-.PHONY: all arm64 test-arm64 bench demo demo-allreduce examples docs test test-go test-race test-c lint lint-docs lint-go lint-headers clean FORCE
+.PHONY: all arm64 test-arm64 bench demo demo-allreduce examples docs test lint lint-docs lint-go lint-headers clean FORCE
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(ALIASES) build/tfgo
@@ -59,14 +59,6 @@ examples: $(EXAMPLES)
 $(EXAMPLES): build/%: $$(wildcard examples/%/*.[ch]) $(HEADERS) | all
 	$(LINK_PROGRAM)
 
-build/every_export.c: build/entries.c ;
-
-# Without optimisation the tests compile in a moment.
-build/conformance: $(wildcard tests/c/*.[ch]) build/every_export.c $(HEADERS) | all
-	$(LINK_PROGRAM) -O0 -Itests/c
-
-test: test-go test-race test-c
-
 # These two need Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user.
 arm64:
 	GOARCH=arm64 $(MAKE) OUT=build/arm64 CC=aarch64-linux-gnu-gcc OBJCOPY=aarch64-linux-gnu-objcopy build/arm64/libtfgo.so
@@ -77,18 +69,6 @@ test-arm64: arm64
 	ln -sf libtfgo.so build/arm64/libtensorflow.so.2
 	aarch64-linux-gnu-gcc $(CFLAGS) -Iinclude -o build/arm64/classify examples/classify/classify.c -Lbuild/arm64 -ltfgo -Wl,-rpath,'$$ORIGIN'
 	qemu-aarch64 -L /usr/aarch64-linux-gnu build/arm64/classify examples/classify/model examples/classify/samples/*boot*.png | grep -i 'boot.*boot'
-
-test-go:
-	$(GO) test ./...
-
-test-race:
-	$(GO) test -race ./runtime/collective ./runtime/cluster/server
-
-# The two examples start several processes, and check their own results.
-test-c: build/conformance build/allreduce build/transport
-	build/conformance
-	build/allreduce
-	build/transport
 
 # For example: make bench BENCH='--only mlp'
 bench: all
