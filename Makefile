@@ -1,4 +1,4 @@
-# `make` builds build/libtfgo.so with Go and a C compiler. The README lists the other targets.
+# `make` builds build/libtfgo.so with Go and a C compiler. CONTRIBUTING.md lists the other targets.
 GO ?= go
 OBJCOPY ?= objcopy
 CFLAGS ?= -O2
@@ -12,6 +12,10 @@ HEADERS := $(shell find include -name '*.h')
 FRONT := $(wildcard capi/front/*.c)
 # Packed relocations save 3 MB. A C library that can load them defines DT_RELR, as glibc does from 2.36 on.
 PACK_RELOCATIONS = $(if $(shell $(CC) -dM -E -include elf.h -x c /dev/null | grep -w DT_RELR),-z pack-relative-relocs)
+# Links the library under the SONAME that is given.
+link_library = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -shared -fPIC -Iinclude -Icapi/front -o $@ build/entries.c $(FRONT) \
+	-Wl,--whole-archive $(OUT)/go.lazy.a -Wl,--no-whole-archive -pthread -s $(PACK_RELOCATIONS) \
+	-Wl,--version-script=capi/exports.map,-soname,$1,-z,nodelete,-z,defs,-Bsymbolic
 # Programs in build/ link the library as a user's would.
 LINK_PROGRAM = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -Iinclude -o $@ $(filter %.c,$^) -Lbuild -ltfgo -lm -pthread -Wl,-rpath,'$$ORIGIN'
 EXAMPLES := $(patsubst examples/%/,build/%,$(sort $(dir $(wildcard examples/*/*.c))))
@@ -22,25 +26,26 @@ sources = $(shell find . -name '$1' -not -path './build/*' -not -path './.*')
 
 all: $(LIBRARY) $(ALIASES) build/tfgo
 
-# Go knows what has changed, so it always runs, and leaves the archive alone if nothing has.
-build/entries.c: FORCE
+# Go knows what has changed, so it always runs, and leaves the archive alone if nothing has. Where it is off the
+# PATH, as under `sudo make install`, what was built before stands.
+ASK_GO := $(if $(shell command -v $(GO)),FORCE)
+
+build/entries.c: $(ASK_GO)
 	@mkdir -p build
 	@GOARCH= CC= $(GO) run ./tools/genapi
 
-$(OUT)/go.a: build/entries.c FORCE
+$(OUT)/go.a: build/entries.c $(ASK_GO)
 	@mkdir -p $(OUT)
-	CGO_ENABLED=1 $(GO) build -trimpath -tags exports,grpcnotrace -buildmode=c-archive -ldflags='-s -w' -o $(OUT)/go.new.a ./capi
+	CGO_ENABLED=1 $(GO) build -trimpath -buildvcs=false -tags exports,grpcnotrace -buildmode=c-archive -ldflags='-s -w' -o $(OUT)/go.new.a ./capi
 	@cmp -s $(OUT)/go.new.a $@ || cp $(OUT)/go.new.a $@
 
 # With its constructor out of .init_array, Go starts on first use and not at load.
 $(LIBRARY): $(OUT)/go.a build/entries.c $(FRONT) $(wildcard capi/front/*.h) capi/exports.map $(HEADERS)
 	$(OBJCOPY) --rename-section .init_array=tfgo_start $(OUT)/go.a $(OUT)/go.lazy.a
-	$(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -shared -fPIC -Iinclude -Icapi/front -o $@ build/entries.c $(FRONT) \
-		-Wl,--whole-archive $(OUT)/go.lazy.a -Wl,--no-whole-archive -pthread -s $(PACK_RELOCATIONS) \
-		-Wl,--version-script=capi/exports.map,-soname,libtensorflow.so.2,-z,nodelete,-z,defs,-Bsymbolic
+	$(call link_library,libtensorflow.so.2)
 
 # As position-independent code, the command shares its compiled packages with the library.
-build/tfgo: $(OUT)/go.a FORCE
+build/tfgo: $(OUT)/go.a $(ASK_GO)
 	CGO_ENABLED=1 $(GO) build -trimpath -buildvcs=false -tags grpcnotrace -buildmode=pie -ldflags='-s -w' -o $@ ./cmd/tfgo
 
 $(ALIASES):

@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.19)
+project(user C CXX)
+
+find_package(tfgo 999 QUIET)
+if(tfgo_FOUND)
+  message(FATAL_ERROR "tfgo ${tfgo_VERSION} passed for version 999")
+endif()
+find_package(tfgo 0...<${WANTED} QUIET)
+if(tfgo_FOUND)
+  message(FATAL_ERROR "tfgo ${tfgo_VERSION} passed for a version below ${WANTED}")
+endif()
+find_package(tfgo 0.0.1 REQUIRED)
+find_package(tfgo ${WANTED} EXACT REQUIRED)
+
+add_executable(in_c add.c)
+target_link_libraries(in_c PRIVATE tfgo::tfgo)
+
+configure_file(add.c add.cc COPYONLY)
+add_executable(in_cxx add.cc)
+target_link_libraries(in_cxx PRIVATE tfgo::tfgo)
