@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -36,8 +37,8 @@ func partialShape(dims array[int], rank int) tensor.Partial {
 	if rank < 0 {
 		return tensor.Partial{}
 	}
-	if rank > tensor.MaxRank {
-		status.Throw(status.Invalidf("a shape has %d dimensions, and the limit is %d", rank, tensor.MaxRank))
+	if rank > limits.Rank {
+		status.Throw(status.Invalidf("a shape has %d dimensions, and the limit is %d", rank, limits.Rank))
 	}
 	return tensor.Ranked(slices.Clone(dims.slice(rank, "dims")))
 }

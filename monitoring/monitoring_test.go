@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
+	"libtfgo/internal/limits"
 	"libtfgo/internal/shard"
 )
 
@@ -84,7 +85,7 @@ func TestBuckets(t *testing.T) {
 		scale, growth float64
 		count         int
 	}{
-		{1, 2, 0}, {1, 2, -1}, {1, 1.0001, MaxBuckets + 1}, {0, 2, 3}, {-1, 2, 3}, {1, 1, 3}, {1, 0.5, 3},
+		{1, 2, 0}, {1, 2, -1}, {1, 1.0001, limits.SamplerBuckets + 1}, {0, 2, 3}, {-1, 2, 3}, {1, 1, 3}, {1, 0.5, 3},
 		{math.NaN(), 2, 3}, {1, math.NaN(), 3}, {math.Inf(1), 2, 1}, {1, 2, 1025}, {5e-324, 1.1, 2},
 	} {
 		if buckets, err := ExponentialBuckets(bad.scale, bad.growth, bad.count); err == nil {

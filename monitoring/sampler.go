@@ -7,11 +7,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 )
-
-// MaxBuckets bounds the size of a sampler's cell.
-const MaxBuckets = 1 << 16
 
 // Histogram is the value of a sampler's cell.
 type Histogram = tfpb.HistogramProto
@@ -21,8 +19,8 @@ type Buckets struct{ limits []float64 }
 
 // ExponentialBuckets returns the count limits scale, scale*growth, scale*growth², ..., and a last bucket for the rest.
 func ExponentialBuckets(scale, growth float64, count int) (Buckets, error) {
-	if count < 1 || count > MaxBuckets {
-		return Buckets{}, fmt.Errorf("the bucket count must be from 1 to %d, not %d", MaxBuckets, count)
+	if count < 1 || count > limits.SamplerBuckets {
+		return Buckets{}, fmt.Errorf("the bucket count must be from 1 to %d, not %d", limits.SamplerBuckets, count)
 	}
 	if !(scale > 0 && growth > 1) {
 		return Buckets{}, fmt.Errorf("buckets need a scale above 0 and a growth factor above 1, not %g and %g", scale, growth)

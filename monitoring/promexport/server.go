@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"libtfgo/internal/limits"
 )
 
 const (
-	maxScrapes     = 16 // at once; a further one gets status 503
 	requestTimeout = 10 * time.Second
 	replyTimeout   = time.Minute
 	idleTimeout    = 5 * time.Minute
@@ -26,7 +27,7 @@ type Server struct {
 // Serve starts a server on listener, which it takes over.
 func (e *Exporter) Serve(listener net.Listener) *Server {
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(e.gatherer, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes}))
+	routes.Handle("GET /metrics", promhttp.HandlerFor(e.gatherer, promhttp.HandlerOpts{MaxRequestsInFlight: limits.Scrapes}))
 	s := &Server{
 		http: &http.Server{Handler: routes, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout},
 		done: make(chan struct{}),

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/fileio"
@@ -17,8 +18,6 @@ import (
 const (
 	// chunkSize is how much is read or written at a time: little enough to be in cache for its checksum.
 	chunkSize = 512 << 10
-	// MaxSlices is the most stored slices that one restored tensor may be put together from.
-	MaxSlices = 1 << 15
 	// maxOpenShards keeps a checkpoint of many files from using up the process's descriptors.
 	maxOpenShards = 64
 )
@@ -134,8 +133,8 @@ func (r *reader) piecesOf(request Request, entry *tfpb.BundleEntryProto) (pieces
 			status.Throw(r.damagedEntry(name, "has a slice that is not within its shape %v", wanted.Full))
 		case !stored.overlaps(wanted):
 			continue
-		case len(pieces) == MaxSlices:
-			status.Throw(status.Unimplementedf("tensor %q in %s is stored as more than %d slices", name, indexPath(r.prefix), MaxSlices))
+		case len(pieces) == limits.CheckpointSlices:
+			status.Throw(status.Unimplementedf("tensor %q in %s is stored as more than %d slices", name, indexPath(r.prefix), limits.CheckpointSlices))
 		case slices.ContainsFunc(pieces, func(p piece) bool { return p.overlaps(stored) }):
 			status.Throw(r.damagedEntry(name, "has slices that overlap"))
 		}

@@ -6,16 +6,13 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/status"
 )
 
-const (
-	// MaxCount is the most CPU devices that a ConfigProto may ask for.
-	MaxCount = 4096
-	// MemoryBytes is what TensorFlow reports for every CPU device. It limits nothing.
-	MemoryBytes = 256 << 20
-)
+// MemoryBytes is what TensorFlow reports for every CPU device. It limits nothing.
+const MemoryBytes = 256 << 20
 
 // Device is one place where ops run.
 type Device struct {
@@ -44,8 +41,8 @@ func NewSet(config *tfpb.ConfigProto) (Set, error) {
 		count = 1
 	case count < 1:
 		return nil, status.Errorf(status.NotFound, "device_count asks for %d CPU devices, and at least one is needed", count)
-	case count > MaxCount:
-		return nil, status.Invalidf("device_count asks for %d CPU devices, and the limit is %d", count, MaxCount)
+	case count > limits.Devices:
+		return nil, status.Invalidf("device_count asks for %d CPU devices, and the limit is %d", count, limits.Devices)
 	}
 	set := make(Set, count)
 	for id := range set {

@@ -3,6 +3,7 @@ package device
 import (
 	"testing"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/status"
 )
@@ -48,7 +49,7 @@ func TestCountsOfDevices(t *testing.T) {
 	if set, err := NewSet(nil); err != nil || len(set) != 1 {
 		t.Errorf("no config gives %v, %v", set, err)
 	}
-	for count, want := range map[int32]status.Code{0: status.NotFound, MaxCount: status.OK, MaxCount + 1: status.InvalidArgument} {
+	for count, want := range map[int32]status.Code{0: status.NotFound, limits.Devices: status.OK, limits.Devices + 1: status.InvalidArgument} {
 		if _, err := withCPUs(count); status.CodeOf(err) != want {
 			t.Errorf("%d devices gave %v, want %v", count, err, want)
 		}

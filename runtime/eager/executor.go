@@ -5,17 +5,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/telemetry"
 	"libtfgo/runtime/tensor"
-)
-
-// A producer waits while the queue is at either limit. The bytes are those of inputs that are computed already.
-const (
-	MaxQueuedOps   = 4096
-	MaxQueuedBytes = 1 << 30
 )
 
 // Executor runs ops in the order of their calls. An asynchronous one has a goroutine only while it has work.
@@ -120,7 +115,7 @@ func (e *Executor) enqueue(t *task, deviceOf func(output int) *device.Device, re
 func (e *Executor) accept(t *task) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	for e.err == nil && (len(e.queue) >= MaxQueuedOps || e.bytes >= MaxQueuedBytes) {
+	for e.err == nil && (len(e.queue) >= limits.QueuedOps || e.bytes >= limits.QueuedBytes) {
 		e.changed.Wait()
 	}
 	if e.err != nil {

@@ -3,10 +3,9 @@ package exec
 import (
 	"strings"
 	"sync"
-)
 
-// maxCachedPrograms is how many programs a cache keeps. One that is dropped is prepared again when it is next used.
-const maxCachedPrograms = 4096
+	"libtfgo/internal/limits"
+)
 
 // Cache holds programs by key. It is safe for concurrent use, and the zero value is ready.
 type Cache struct {
@@ -33,7 +32,7 @@ func (c *Cache) Get(key string, prepare func() (*Program, error)) (*Program, err
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for oldKey, old := range c.programs {
-		if len(c.programs) < maxCachedPrograms {
+		if len(c.programs) < limits.CachedPrograms {
 			break
 		}
 		delete(c.programs, oldKey)

@@ -95,7 +95,7 @@ func (s *state) route(step *step) error {
 	case graph.Merge:
 		index := slices.IndexFunc(s.inputs, func(t *tensor.Tensor) bool { return t != nil })
 		if s.store(step.outputs[0], s.inputs[index].Retain()); step.outputs[1] != noSlot {
-			s.store(step.outputs[1], tensor.Scalar(int32(index))) //nolint:gosec // At most op.MaxListLength.
+			s.store(step.outputs[1], tensor.Scalar(int32(index))) //nolint:gosec // At most limits.ListLength.
 		}
 	case graph.Switch:
 		branch, err := chosenBranch(s.inputs[1], len(step.outputs))

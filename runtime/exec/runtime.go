@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
@@ -14,9 +15,6 @@ import (
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
-
-// MaxCallDepth is how deep functions may call functions.
-const MaxCallDepth = 2000
 
 // maxErrorBytes bounds a message to which each of many nested calls adds its name.
 const maxErrorBytes = 8 << 10
@@ -45,7 +43,7 @@ func (r *Runtime) Reset() {
 // Call implements op.Functions.
 func (r *Runtime) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	defer tensor.ReleaseAll(args)
-	if env.Depth >= MaxCallDepth {
+	if env.Depth >= limits.CallDepth {
 		return nil, status.Errorf(status.ResourceExhausted, "the call of %q is nested %d calls deep, which is the limit", function.Name, env.Depth)
 	}
 	program, err := r.Function(function)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -139,7 +140,7 @@ func (s *Shapes) Sizes(i int) tensor.Shape {
 		return sizes.Dims
 	}
 	count := s.Shape(i).Count()
-	if count == tensor.Unknown || count > tensor.MaxRank {
+	if count == tensor.Unknown || count > limits.Rank {
 		status.Throw(errNotKnown)
 	}
 	return tensor.UnknownShape(count)

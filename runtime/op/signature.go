@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/prototext"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -86,9 +87,6 @@ func (s *Signature) describesArgs(name string) bool {
 	return slices.ContainsFunc(s.InputArg, uses) || slices.ContainsFunc(s.OutputArg, uses)
 }
 
-// MaxListLength is the most tensors that one input or output of an op may stand for.
-const MaxListLength = 1 << 20
-
 // IsList reports whether an argument stands for a list of tensors.
 func IsList(arg *tfpb.OpDef_ArgDef) bool { return arg.NumberAttr != "" || arg.TypeListAttr != "" }
 
@@ -106,8 +104,8 @@ func ArgLength(arg *tfpb.OpDef_ArgDef, values Values) (int, error) {
 	if arg.NumberAttr != "" {
 		length = value.GetI()
 	}
-	if length < 0 || length > MaxListLength {
-		return 0, status.Invalidf("attribute %q makes %q a list of %d tensors; it must be 0 to %d", name, arg.Name, length, MaxListLength)
+	if length < 0 || length > limits.ListLength {
+		return 0, status.Invalidf("attribute %q makes %q a list of %d tensors; it must be 0 to %d", name, arg.Name, length, limits.ListLength)
 	}
 	return int(length), nil
 }

@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/tensor"
-)
-
-// Beyond these limits a call stays a call, so that functions that call each other twice cannot multiply without end.
-const (
-	maxInlineDepth = 64
-	maxInlineNodes = 500_000
 )
 
 // Inline replaces calls by the nodes of their functions. Instantiate returns a body that Inline does not change.
@@ -55,7 +50,7 @@ func (in *inliner) inline(body *graph.Body) {
 // callee returns a copy of the body that can take the place of a node, or nil. Errors are left for the run to report.
 func (in *inliner) callee(call *graph.Node) (body *graph.Body, name string) {
 	ref, isCall := call.Callee()
-	if !isCall || call.Guarded || len(in.stack) >= maxInlineDepth || in.added >= maxInlineNodes || slices.Contains(in.stack, ref.Name) {
+	if !isCall || call.Guarded || len(in.stack) >= limits.InlineDepth || in.added >= limits.InlineNodes || slices.Contains(in.stack, ref.Name) {
 		return nil, ""
 	}
 	body, err := in.instantiate(ref)

@@ -6,16 +6,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"libtfgo/internal/limits"
 	"libtfgo/internal/shard"
 	"libtfgo/runtime/status"
 )
 
-const (
-	// MaxEvents is the most events that a recording keeps. Each takes 56 bytes.
-	MaxEvents = 1_000_000
-
-	eventsPerChunk = 512
-)
+const eventsPerChunk = 512
 
 // recordingRuns is true from Start to Stop.
 var recordingRuns atomic.Bool
@@ -38,15 +34,15 @@ type eventLog struct {
 }
 
 // Start begins a recording that keeps the first maxEvents spans to end, and counts the rest. A limit of 0, or one above
-// MaxEvents, means MaxEvents. The error is UNAVAILABLE if another recording is running.
+// limits.ProfilerEvents, means limits.ProfilerEvents. The error is UNAVAILABLE if another recording is running.
 func Start(maxEvents uint64) (*Recording, error) {
 	if !recordingRuns.CompareAndSwap(false, true) {
 		return nil, status.Errorf(status.Unavailable, "another profiler is recording")
 	}
 	if maxEvents == 0 {
-		maxEvents = MaxEvents
+		maxEvents = limits.ProfilerEvents
 	}
-	r := &Recording{began: time.Now(), limit: int64(min(maxEvents, MaxEvents))}
+	r := &Recording{began: time.Now(), limit: int64(min(maxEvents, limits.ProfilerEvents))}
 	r.stop = sync.OnceValue(r.finish)
 	attach(r)
 	return r, nil

@@ -14,12 +14,10 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/status"
 )
-
-// maxFileBytes is the most that a protocol buffer can hold.
-const maxFileBytes = 1<<31 - 1
 
 // Read returns the meta graph in a SavedModel's folder that has exactly the given tags.
 func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
@@ -53,8 +51,8 @@ func readModel(folder string) (*tfpb.SavedModel, error) {
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		if info.Size() > maxFileBytes {
-			return nil, status.Invalidf("%q has %d bytes, and a protocol buffer holds at most %d", path, info.Size(), maxFileBytes)
+		if info.Size() > limits.MessageBytes {
+			return nil, status.Invalidf("%q has %d bytes, and a protocol buffer holds at most %d", path, info.Size(), limits.MessageBytes)
 		}
 		data, err := os.ReadFile(path) //nolint:gosec // The caller chooses the model.
 		if err != nil {

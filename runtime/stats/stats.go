@@ -9,12 +9,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"libtfgo/internal/limits"
 	"libtfgo/internal/warn"
 	"libtfgo/proto/tfpb"
 )
-
-// MaxOps is the most ops that a collector records between two exports.
-const MaxOps = 1_000_000
 
 // Collector gathers metadata from any number of threads. A nil Collector wants none.
 type Collector struct {
@@ -51,7 +49,7 @@ func (c *Collector) AddOp(device, node, opType string, start time.Time) {
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.ops++; c.ops > MaxOps {
+	if c.ops++; c.ops > limits.RecordedOps {
 		return
 	}
 	at := slices.IndexFunc(c.devices, func(d *tfpb.DeviceStepStats) bool { return d.Device == device })
@@ -81,8 +79,8 @@ func (c *Collector) Export() *tfpb.RunMetadata {
 	if c.devices != nil {
 		metadata.StepStats = &tfpb.StepStats{DevStats: c.devices}
 	}
-	if c.ops > MaxOps {
-		warn.Printf("the run metadata holds the first %d ops, and leaves out %d", MaxOps, c.ops-MaxOps)
+	if c.ops > limits.RecordedOps {
+		warn.Printf("the run metadata holds the first %d ops, and leaves out %d", limits.RecordedOps, c.ops-limits.RecordedOps)
 	}
 	c.devices, c.ops, c.functions, c.seen = nil, 0, nil, nil
 	return metadata

@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/status"
 )
@@ -15,8 +16,8 @@ func PartialFromProto(p *tfpb.TensorShapeProto) (Partial, error) {
 	if p.GetUnknownRank() {
 		return Partial{}, nil
 	}
-	if len(p.GetDim()) > MaxRank {
-		return Partial{}, status.Invalidf("a shape has %d dimensions, and the limit is %d", len(p.GetDim()), MaxRank)
+	if len(p.GetDim()) > limits.Rank {
+		return Partial{}, status.Invalidf("a shape has %d dimensions, and the limit is %d", len(p.GetDim()), limits.Rank)
 	}
 	dims := make(Shape, len(p.GetDim()))
 	for i, dim := range p.GetDim() {

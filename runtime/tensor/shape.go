@@ -7,15 +7,12 @@ import (
 	"strconv"
 	"strings"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/status"
 )
 
-const (
-	// MaxRank is the most dimensions that a tensor may have, as in TensorFlow.
-	MaxRank = 254
-	// Unknown is the size of a dimension that is not known until the graph runs.
-	Unknown = -1
-)
+// Unknown is the size of a dimension that is not known until the graph runs.
+const Unknown = -1
 
 // Shape lists the sizes of dimensions, outermost first. Outside a tensor, sizes may be Unknown.
 type Shape []int
@@ -34,8 +31,8 @@ func (s Shape) Count() int {
 
 // CheckedCount returns the number of elements, or why no tensor can have this shape.
 func (s Shape) CheckedCount() (int, error) {
-	if len(s) > MaxRank {
-		return 0, status.Invalidf("a shape has %d dimensions, and the limit is %d", len(s), MaxRank)
+	if len(s) > limits.Rank {
+		return 0, status.Invalidf("a shape has %d dimensions, and the limit is %d", len(s), limits.Rank)
 	}
 	count := uint64(1)
 	for _, size := range s {

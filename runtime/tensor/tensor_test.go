@@ -6,6 +6,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 )
@@ -19,7 +20,7 @@ func TestImpossibleTensorsAreRefused(t *testing.T) {
 		{Invalid, nil, status.InvalidArgument},
 		{Float32.Ref(), nil, status.InvalidArgument},
 		{Float32, Shape{2, Unknown}, status.InvalidArgument},
-		{Float32, make(Shape, MaxRank+1), status.InvalidArgument},
+		{Float32, make(Shape, limits.Rank+1), status.InvalidArgument},
 		{Uint8, Shape{1 << 32, 1 << 31}, status.InvalidArgument},
 		{Complex128, Shape{1 << 62}, status.ResourceExhausted},
 		{String, Shape{1 << 50}, status.ResourceExhausted},

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/cluster/address"
@@ -78,7 +79,7 @@ func (d Dialer) Dial(target string) (_ *Peer, err error) {
 		}),
 		grpc.WithStaticStreamWindowSize(wire.WindowBytes), grpc.WithStaticConnWindowSize(wire.WindowBytes),
 		grpc.WithReadBufferSize(wire.BufferBytes), grpc.WithWriteBufferSize(wire.BufferBytes),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wire.MaxMessageBytes), grpc.ForceCodecV2(wire.Codec{})))
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(limits.MessageBytes), grpc.ForceCodecV2(wire.Codec{})))
 	return p, wire.FromRPC(target, err)
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/cluster/partition"
 	"libtfgo/runtime/cluster/wire"
@@ -16,9 +17,6 @@ import (
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
-
-// maxSplits is how many split functions a scope keeps.
-const maxSplits = 1024
 
 // Scope runs the functions of one library, wherever their nodes are. It implements op.Functions.
 type Scope struct {
@@ -95,7 +93,7 @@ func (s *Scope) staysHere(function op.FuncRef, args []*tensor.Tensor) bool {
 
 // Call implements op.Functions. The results come to this task.
 func (s *Scope) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
-	if s.staysHere(function, args) || env.Depth >= exec.MaxCallDepth { // The runtime reports the depth.
+	if s.staysHere(function, args) || env.Depth >= limits.CallDepth { // The runtime reports the depth.
 		return s.whole.Call(env, function, args)
 	}
 	defer tensor.ReleaseAll(args)
@@ -198,7 +196,7 @@ func (s *Scope) splitOf(home *device.Device, function op.FuncRef, inputs []eager
 		if err != nil {
 			return nil, err
 		}
-		if known != nil || len(s.splits) >= maxSplits {
+		if known != nil || len(s.splits) >= limits.CachedSplits {
 			s.dropSplits()
 		}
 		if s.splits == nil {

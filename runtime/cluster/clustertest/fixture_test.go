@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/prototext"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/buffer"
@@ -196,7 +197,7 @@ func (f *fixture) try(where, name string, values attrs, inputs ...eager.Value) (
 	for _, input := range inputs {
 		o.AddInput(input.Retain())
 	}
-	results, err := o.Execute(&f.thread, nil, op.MaxListLength)
+	results, err := o.Execute(&f.thread, nil, limits.ListLength)
 	f.values = append(f.values, results...)
 	return results, err
 }

@@ -3,18 +3,13 @@ package partition
 import (
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
-)
-
-// Beyond these limits a call stays a call, and is split when it runs.
-const (
-	maxInlineDepth = 64
-	maxInlineNodes = 500_000
 )
 
 // inliner replaces calls by the nodes of their functions. Unlike the optimiser's it keeps every control edge, since no
@@ -47,7 +42,7 @@ func (in *inliner) expand(function op.FuncRef) *graph.Expansion {
 	defer func() { in.stack = in.stack[:len(in.stack)-1] }()
 	for _, n := range nodes {
 		ref, isCall := n.Callee()
-		if isCall && len(in.stack) < maxInlineDepth && in.nodes < maxInlineNodes && !slices.Contains(in.stack, ref.Name) {
+		if isCall && len(in.stack) < limits.InlineDepth && in.nodes < limits.InlineNodes && !slices.Contains(in.stack, ref.Name) {
 			splice(n, in.expand(ref))
 		}
 	}
@@ -68,7 +63,7 @@ var standIn = &op.Signature{OpDef: &tfpb.OpDef{Name: "NoOp"}}
 
 func throughCalls(o graph.Output) graph.Output {
 	for steps := 0; o.Node.Signature == standIn; steps++ {
-		if steps > maxInlineNodes {
+		if steps > limits.InlineNodes {
 			status.Throw(status.Invalidf("%s is part of a cycle", o.Node.Name))
 		}
 		o = o.Node.Inputs[o.Index]

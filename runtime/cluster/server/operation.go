@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/cluster/wire"
@@ -113,7 +114,7 @@ func (r *runner) execute(signature *op.Signature, attrs op.Values, inputs []eage
 		o.AddInput(input.Value())
 		inputs[i] = eager.Operand{}
 	}
-	results := status.Must(o.Execute(nil, nil, op.MaxListLength))
+	results := status.Must(o.Execute(nil, nil, limits.ListLength))
 	outputs := make([]eager.Operand, len(results))
 	for i, result := range results {
 		t, _ := result.Tensor() // The executor has no queue, so it is there.

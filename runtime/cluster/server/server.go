@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/profilerpb"
 	"libtfgo/runtime/cluster/address"
 	"libtfgo/runtime/cluster/wire"
@@ -38,7 +39,7 @@ func StartSecured(listenOn string, files wire.TLSFiles) (*Server, error) {
 
 // serve is Start with further services. Nil security means none.
 func serve(listener net.Listener, security credentials.TransportCredentials, services ...*grpc.ServiceDesc) *Server {
-	rpc := grpc.NewServer(grpc.Creds(security), grpc.ForceServerCodecV2(wire.Codec{}), grpc.MaxRecvMsgSize(wire.MaxMessageBytes),
+	rpc := grpc.NewServer(grpc.Creds(security), grpc.ForceServerCodecV2(wire.Codec{}), grpc.MaxRecvMsgSize(limits.MessageBytes),
 		grpc.StaticStreamWindowSize(wire.WindowBytes), grpc.StaticConnWindowSize(wire.WindowBytes),
 		grpc.ReadBufferSize(wire.BufferBytes), grpc.WriteBufferSize(wire.BufferBytes),
 		grpc.NumStreamWorkers(standingHandlers), grpc.UnaryInterceptor(intercept), grpc.WaitForHandlers(true))

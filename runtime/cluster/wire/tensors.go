@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/resource"
@@ -14,7 +15,7 @@ import (
 )
 
 // maxTensorBytes leaves room for the rest of a message.
-const maxTensorBytes = MaxMessageBytes - 64<<10
+const maxTensorBytes = limits.MessageBytes - 64<<10
 
 // Home is the task that reads and writes tensors. It tells the handles of its own resources from those of others.
 type Home struct {

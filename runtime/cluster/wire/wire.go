@@ -4,7 +4,6 @@ package wire
 
 import (
 	"context"
-	"math"
 	"strconv"
 	"strings"
 
@@ -23,7 +22,6 @@ const (
 
 // The sizes that both ends use.
 const (
-	MaxMessageBytes = math.MaxInt32
 	// WindowBytes is how much may be under way unacknowledged. A fixed window spares the pings that would measure one.
 	WindowBytes = 16 << 20
 	// BufferBytes is how much one system call reads or writes.

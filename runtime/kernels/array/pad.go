@@ -3,6 +3,7 @@ package array
 import (
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/prim"
 	"libtfgo/runtime/status"
@@ -33,7 +34,7 @@ func margins(s *op.Shapes, i, count int) (before, after []int) {
 // paddings returns a copy of the shape of the first input, and its margins, which are the second.
 func paddings(s *op.Shapes) (shape tensor.Shape, before, after []int) {
 	rank := s.Ranked(1, 2)[0]
-	if rank == unknown || rank > tensor.MaxRank || s.Partial(0).Ranked {
+	if rank == unknown || rank > limits.Rank || s.Partial(0).Ranked {
 		rank = len(s.Shape(0))
 	}
 	setRank(s, 0, rank)

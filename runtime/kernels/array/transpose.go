@@ -1,6 +1,7 @@
 package array
 
 import (
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
@@ -31,8 +32,8 @@ func shapeTranspose(s *op.Shapes) error {
 	if rank == unknown || s.Partial(0).Ranked {
 		rank = len(s.Shape(0))
 	}
-	if rank > tensor.MaxRank {
-		return status.Invalidf("perm has %d axes, and the limit is %d", rank, tensor.MaxRank)
+	if rank > limits.Rank {
+		return status.Invalidf("perm has %d axes, and the limit is %d", rank, limits.Rank)
 	}
 	s.Want(1, rank)
 	setRank(s, 0, rank)

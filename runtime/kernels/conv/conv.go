@@ -3,6 +3,7 @@ package conv
 import (
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/prim"
 	"libtfgo/runtime/simd"
@@ -57,7 +58,7 @@ func newAnyRank(a *op.Attrs) (op.Kernel, error) {
 		return op.Kernel{}, status.Invalidf("strides must hold 4 or 5 numbers, got %v", a.Ints("strides"))
 	}
 	v := readConvolution(a, spatial, false)
-	if v.batchDims = a.Int("batch_dims"); v.batchDims < 0 || v.batchDims > tensor.MaxRank || groups < 1 {
+	if v.batchDims = a.Int("batch_dims"); v.batchDims < 0 || v.batchDims > limits.Rank || groups < 1 {
 		return op.Kernel{}, status.Invalidf("batch_dims must be a number of dimensions and groups positive, got %d and %d", v.batchDims, groups)
 	}
 	kernel := v.forward(a)

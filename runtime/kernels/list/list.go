@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
@@ -144,8 +145,8 @@ func elementShape(s *op.Shapes, i int) tensor.Partial {
 			status.Throw(status.Invalidf("%s is the scalar %d; only -1, for an unknown rank, is allowed", s.Name(i), s.Int(i)))
 		}
 		return tensor.Partial{}
-	case given.Dims[0] > tensor.MaxRank:
-		status.Throw(status.Invalidf("%s has %d sizes, and the limit is %d", s.Name(i), given.Dims[0], tensor.MaxRank))
+	case given.Dims[0] > limits.Rank:
+		status.Throw(status.Invalidf("%s has %d sizes, and the limit is %d", s.Name(i), given.Dims[0], limits.Rank))
 	}
 	sizes := s.Sizes(i)
 	if slices.ContainsFunc(sizes, func(size int) bool { return size < tensor.Unknown }) {

@@ -5,6 +5,7 @@ package quantize
 import (
 	"math"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/kernels/internal/mapping"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/prim"
@@ -22,7 +23,7 @@ func channelAxis(a *op.Attrs) int {
 		return wholeTensor
 	}
 	axis := a.Int("axis")
-	if axis < wholeTensor || axis >= tensor.MaxRank {
+	if axis < wholeTensor || axis >= limits.Rank {
 		status.Throw(status.Invalidf("axis must be -1 or an axis of the input, got %d", axis))
 	}
 	return axis

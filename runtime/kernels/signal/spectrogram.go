@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
@@ -14,8 +15,6 @@ func init() {
 	op.Register(op.Def{Name: "AudioSpectrogram", New: newSpectrogram}, op.Def{Name: "Mfcc", New: newMfcc})
 }
 
-const maxWindow = 1 << 30
-
 // spectrogram transforms overlapping stretches of sound under a periodic Hann window, padded to a power of two.
 type spectrogram struct {
 	window, stride, length int
@@ -24,8 +23,8 @@ type spectrogram struct {
 
 func newSpectrogram(a *op.Attrs) (op.Kernel, error) {
 	g := spectrogram{window: a.Int("window_size"), stride: a.Int("stride"), squared: a.Bool("magnitude_squared")}
-	if g.window < 2 || g.window > maxWindow || g.stride < 1 {
-		return op.Kernel{}, status.Invalidf("window_size must be from 2 to %d and stride positive, got %d and %d", maxWindow, g.window, g.stride)
+	if g.window < 2 || g.window > limits.SpectrogramWindow || g.stride < 1 {
+		return op.Kernel{}, status.Invalidf("window_size must be from 2 to %d and stride positive, got %d and %d", limits.SpectrogramWindow, g.window, g.stride)
 	}
 	g.length = 1 << bits.Len(uint(g.window-1))
 	return op.Kernel{Shape: g.shape, Run: g.run}, nil
@@ -80,9 +79,6 @@ type mfcc struct {
 	bands, coefficients int
 }
 
-// maxCosines bounds the table of the cosine transform, which usually has 13 by 40.
-const maxCosines = 1 << 24
-
 func newMfcc(a *op.Attrs) (op.Kernel, error) {
 	m := mfcc{
 		lowest: float64(a.Float("lower_frequency_limit")), highest: float64(a.Float("upper_frequency_limit")),
@@ -91,9 +87,9 @@ func newMfcc(a *op.Attrs) (op.Kernel, error) {
 	if valid := m.lowest >= 0 && m.highest > m.lowest; !valid {
 		return op.Kernel{}, status.Invalidf("the frequency limits must ascend from 0 or more, got %v and %v", m.lowest, m.highest)
 	}
-	if m.coefficients < 1 || m.coefficients > m.bands || m.bands > maxCosines/m.coefficients {
+	if m.coefficients < 1 || m.coefficients > m.bands || m.bands > limits.MfccCosines/m.coefficients {
 		return op.Kernel{}, status.Invalidf("dct_coefficient_count must be from 1 to filterbank_channel_count, and their product at most %d, got %d and %d",
-			maxCosines, m.coefficients, m.bands)
+			limits.MfccCosines, m.coefficients, m.bands)
 	}
 	return op.Kernel{Shape: m.shape, Run: m.run}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
@@ -20,9 +21,6 @@ func init() {
 		op.Def{Name: "ShardedFilespec", New: op.Fixed(shapeOfScalars, runShardedName)},
 	)
 }
-
-// maxFieldWidth bounds the width and the precision of AsString.
-const maxFieldWidth = 1 << 20
 
 // field is a conversion of C's printf, with at most one flag.
 type field struct {
@@ -42,8 +40,8 @@ func newAsString(a *op.Attrs) (op.Kernel, error) {
 		return op.Kernel{}, status.Invalidf("scientific and shortest cannot both be set")
 	case len(f.flag) > 1 || strings.Trim(f.flag, " +-0#") != "":
 		return op.Kernel{}, status.Invalidf("fill is %q, and must be empty, a space, or one of + - 0 #", f.flag)
-	case max(f.width, f.precision) > maxFieldWidth:
-		return op.Kernel{}, status.Invalidf("width %d and precision %d must not exceed %d", f.width, f.precision, maxFieldWidth)
+	case max(f.width, f.precision) > limits.FieldWidth:
+		return op.Kernel{}, status.Invalidf("width %d and precision %d must not exceed %d", f.width, f.precision, limits.FieldWidth)
 	case scientific:
 		f.verb = 'e'
 	case shortest:

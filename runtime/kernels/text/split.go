@@ -3,6 +3,7 @@ package text
 import (
 	"strings"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/kernels/internal/rows"
 	"libtfgo/runtime/kernels/internal/textual"
@@ -144,9 +145,6 @@ func newSplitV2(a *op.Attrs) (op.Kernel, error) {
 	})
 }
 
-// maxGramWidth bounds the width and the padding of an n-gram.
-const maxGramWidth = 1 << 20
-
 type nGrams struct {
 	separator, leftPad, rightPad string
 	widths                       []int
@@ -158,12 +156,12 @@ func newNGrams(a *op.Attrs) (op.Kernel, error) {
 	g := &nGrams{a.String("separator"), a.String("left_pad"), a.String("right_pad"), a.Ints("ngram_widths"),
 		a.Int("pad_width"), a.Bool("preserve_short_sequences")}
 	for _, width := range g.widths {
-		if width <= 0 || width > maxGramWidth {
-			return op.Kernel{}, status.Invalidf("ngram_widths must be from 1 to %d, got %v", maxGramWidth, g.widths)
+		if width <= 0 || width > limits.GramWidth {
+			return op.Kernel{}, status.Invalidf("ngram_widths must be from 1 to %d, got %v", limits.GramWidth, g.widths)
 		}
 	}
-	if g.padWidth > maxGramWidth {
-		return op.Kernel{}, status.Invalidf("pad_width must not exceed %d, got %d", maxGramWidth, g.padWidth)
+	if g.padWidth > limits.GramWidth {
+		return op.Kernel{}, status.Invalidf("pad_width must not exceed %d, got %d", limits.GramWidth, g.padWidth)
 	}
 	shape := func(s *op.Shapes) error {
 		s.Set(0, tensor.Unknown)

@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/xla/hlo"
 )
@@ -23,8 +24,6 @@ type Options struct {
 	// Replicas is how many copies run together. Zero means one.
 	Replicas int
 }
-
-const maxReplicas = 1 << 12
 
 // Compile reads a serialized HloModuleProto or HloProto, verifies it and compiles it. A malformed module or option
 // is INVALID_ARGUMENT, and an opcode or type that is lacking is UNIMPLEMENTED. It keeps no reference to module.
@@ -68,8 +67,8 @@ func (p *program) addConstant(data []byte) *storage {
 func signatureOf(m *hlo.Module, options Options) (s signature, err error) {
 	s = signature{result: rowMajor(m.Entry.Root.Shape), replicas: max(options.Replicas, 1), aliases: m.Aliases}
 	s.parameters = rowMajor(hlo.Tuple(m.Entry.ParameterShapes()...)).Elements
-	if options.Replicas < 0 || options.Replicas > maxReplicas {
-		return s, status.Invalidf("the number of replicas is %d, and must be from 1 to %d", options.Replicas, maxReplicas)
+	if options.Replicas < 0 || options.Replicas > limits.XLAReplicas {
+		return s, status.Invalidf("the number of replicas is %d, and must be from 1 to %d", options.Replicas, limits.XLAReplicas)
 	}
 	if options.Arguments != nil && len(options.Arguments) != len(s.parameters) {
 		return s, status.Invalidf("the computation takes %d arguments, and %d layouts are given", len(s.parameters), len(options.Arguments))

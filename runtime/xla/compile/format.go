@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 	"libtfgo/runtime/xla/hlo"
@@ -91,7 +92,7 @@ func decode(stored []byte) *program {
 	wellFormed(constants < uint64(len(stored)-headerBytes))
 	d := decoder{data: stored[headerBytes+constants:]}
 	p := &program{constants: stored[headerBytes:][:constants]}
-	p.parameters, p.result, p.replicas = d.shape(0).Elements, d.shape(0), d.below(maxReplicas+1)
+	p.parameters, p.result, p.replicas = d.shape(0).Elements, d.shape(0), d.below(limits.XLAReplicas+1)
 	arguments, results := hlo.Tuple(p.parameters...).Leaves(), p.result.Leaves()
 	for range d.count() {
 		a := d.ints()

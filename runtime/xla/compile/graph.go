@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 	"libtfgo/runtime/xla/hlo"
@@ -71,11 +72,8 @@ type builder struct {
 	lanewise map[*hlo.Computation]bool
 }
 
-const (
-	maxWork = 1 << 22
-	// maxFolded is the most elements of a constant that folding makes, unless it only rearranges a larger one.
-	maxFolded = 4096
-)
+// maxFolded is the most elements of a constant that folding makes, unless it only rearranges a larger one.
+const maxFolded = 4096
 
 func (b *builder) spend() int {
 	b.work++
@@ -84,8 +82,8 @@ func (b *builder) spend() int {
 }
 
 func checkWork(work int) {
-	if work > maxWork {
-		status.Throw(status.Errorf(status.ResourceExhausted, "the module has more than %d operations once its calls are inlined", maxWork))
+	if work > limits.XLAOperations {
+		status.Throw(status.Errorf(status.ResourceExhausted, "the module has more than %d operations once its calls are inlined", limits.XLAOperations))
 	}
 }
 

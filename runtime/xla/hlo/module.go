@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/status"
 )
@@ -131,7 +132,7 @@ func (r *reader) computation(id int64, depth int) *Computation {
 	require(message != nil, "the computation with the id %d does not exist", id)
 	c, seen := r.done[id]
 	require(!seen || c != nil, "the computation %q calls itself", message.Name)
-	require(depth <= maxNesting && (c == nil || depth+c.height <= maxNesting), "calls are nested more than %d deep", maxNesting)
+	require(depth <= limits.XLANesting && (c == nil || depth+c.height <= limits.XLANesting), "calls are nested more than %d deep", limits.XLANesting)
 	if seen {
 		return c
 	}

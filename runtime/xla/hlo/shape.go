@@ -7,15 +7,13 @@ import (
 	"strconv"
 	"strings"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
 
 // ElementTypes are the dtypes that an array may have.
 const ElementTypes = tensor.Numbers | 1<<tensor.Bool | 1<<tensor.Float8E5M2 | 1<<tensor.Float8E4M3FN
-
-// maxElements keeps sums of sizes in bytes, and of offsets, far from overflow.
-const maxElements = 1 << 44
 
 // Layout lists an array's dimensions from the one whose neighbours are adjacent in memory to the outermost.
 type Layout []int
@@ -150,12 +148,12 @@ func (s Shape) Validate() error {
 	if !s.DType.Valid() || !s.DType.Is(ElementTypes) {
 		return status.Invalidf("an XLA array cannot have the type %v", s.DType)
 	}
-	if s.Rank() > tensor.MaxRank {
-		return status.Invalidf("a shape has %d dimensions, and at most %d are allowed", s.Rank(), tensor.MaxRank)
+	if s.Rank() > limits.Rank {
+		return status.Invalidf("a shape has %d dimensions, and at most %d are allowed", s.Rank(), limits.Rank)
 	}
 	count := 1
 	for _, size := range s.Dims {
-		if size < 0 || size > maxElements/count {
+		if size < 0 || size > limits.XLAElements/count {
 			return status.Invalidf("the dimensions %v are negative or too large", []int(s.Dims))
 		}
 		count *= max(size, 1)

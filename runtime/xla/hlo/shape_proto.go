@@ -3,6 +3,7 @@ package hlo
 import (
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -11,8 +12,6 @@ import (
 const (
 	tupleType = 13
 	tokenType = 17
-	// maxNesting bounds the depth of tuples, and of calls.
-	maxNesting = 256
 )
 
 // primitiveTypes is indexed by XLA's number for a type. Those without a dtype are not implemented.
@@ -53,8 +52,8 @@ func ShapeFromProto(p *xlapb.ShapeProto) (Shape, error) { return readShape(p, 0)
 func readShape(p *xlapb.ShapeProto, depth int) (shape Shape, err error) {
 	number := int(p.GetElementType())
 	switch {
-	case depth > maxNesting:
-		return shape, status.Invalidf("tuples are nested more than %d deep", maxNesting)
+	case depth > limits.XLANesting:
+		return shape, status.Invalidf("tuples are nested more than %d deep", limits.XLANesting)
 	case number == tupleType || number == tokenType:
 		shape.Elements = make([]Shape, len(p.TupleShapes))
 		for i := 0; i < len(shape.Elements) && err == nil; i++ {

@@ -3,6 +3,7 @@ package hlo
 import (
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/tensor"
 )
@@ -85,7 +86,7 @@ func inferConcatenate(in *Instruction) Shape {
 			dims[axis] = part.Dims[axis]
 		}
 		in.expect(i, x.sized(dims...))
-		total = min(total+dims[axis], 2*maxElements)
+		total = min(total+dims[axis], 2*limits.XLAElements)
 	}
 	dims[axis] = total
 	return x.sized(dims...)
@@ -93,7 +94,7 @@ func inferConcatenate(in *Instruction) Shape {
 
 // padded returns the size of a dimension with padding at its edges and between its elements. It may be negative.
 func padded(size int, low, high, interior int64) int {
-	require(interior >= 0 && interior <= maxElements/int64(max(size, 1)) && min(low, high) >= -maxElements && max(low, high) <= maxElements,
+	require(interior >= 0 && interior <= limits.XLAElements/int64(max(size, 1)) && min(low, high) >= -limits.XLAElements && max(low, high) <= limits.XLAElements,
 		"the padding %d_%d_%d is out of range", low, high, interior)
 	return size + max(size-1, 0)*int(interior) + int(low+high)
 }

@@ -3,6 +3,7 @@ package hlo
 import (
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/tensor"
 )
 
@@ -53,7 +54,7 @@ func (in *Instruction) windowPlaces(dims []int) []int {
 	require(len(window) == len(dims), "its window has %d dimensions, and must have %d", len(window), len(dims))
 	places := make([]int, len(dims))
 	for i, w := range window {
-		require(min(w.Size, w.Stride, w.WindowDilation, w.BaseDilation) > 0 && max(w.Size, w.Stride) <= maxElements,
+		require(min(w.Size, w.Stride, w.WindowDilation, w.BaseDilation) > 0 && max(w.Size, w.Stride) <= limits.XLAElements,
 			"dimension %d of its window has the size %d, the stride %d and the dilations %d and %d, which must be positive",
 			i, w.Size, w.Stride, w.BaseDilation, w.WindowDilation)
 		room := padded(dims[i], w.PaddingLow, w.PaddingHigh, w.BaseDilation-1) - padded(int(w.Size), 0, 0, w.WindowDilation-1)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"libtfgo/runtime/device"
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/simd"
 	"libtfgo/runtime/status"
@@ -49,8 +49,8 @@ func New(options Options) (*Service, error) {
 	switch {
 	case !strings.EqualFold(options.Platform, "Host") && !strings.EqualFold(options.Platform, "cpu"):
 		return nil, status.Errorf(status.NotFound, `there is no platform %q, only "Host", which is also called "cpu"`, options.Platform)
-	case options.Devices < 1 || options.Devices > device.MaxCount:
-		return nil, status.Invalidf("the device count must be 1 to %d, got %d", device.MaxCount, options.Devices)
+	case options.Devices < 1 || options.Devices > limits.Devices:
+		return nil, status.Invalidf("the device count must be 1 to %d, got %d", limits.Devices, options.Devices)
 	case options.Replicas < 1 || options.Replicas > options.Devices:
 		return nil, status.Invalidf("the number of replicas must be from 1 to the device count, %d, got %d", options.Devices, options.Replicas)
 	case options.MemoryLimit < 0:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/kernels/image/jpeg"
 	"libtfgo/runtime/parallel"
@@ -94,15 +95,12 @@ func (c cancellable) Read(p []byte) (int, error) {
 	return c.contents.Read(p)
 }
 
-// maxPixels is the most pixels in one image, or in all the frames of an animation.
-const maxPixels = 1 << 29
-
 // admit refuses an image that is empty, too large, or that needs more than the file's bytes to hold it. Decoding
 // takes workPerPixel bytes of memory.
 func (d *decoding) admit(height, width int, leastBytesPerPixel float64, workPerPixel int) error {
 	switch pixels := float64(height) * float64(width); {
-	case height <= 0 || width <= 0 || pixels > maxPixels:
-		return status.Invalidf("it declares %d rows of %d pixels, and must have from 1 to %d pixels", height, width, maxPixels)
+	case height <= 0 || width <= 0 || pixels > limits.ImagePixels:
+		return status.Invalidf("it declares %d rows of %d pixels, and must have from 1 to %d pixels", height, width, limits.ImagePixels)
 	case pixels*leastBytesPerPixel > float64(len(d.contents)):
 		return status.Invalidf("it declares %d rows of %d pixels, and is too short to hold them", height, width)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -13,8 +14,6 @@ import (
 
 const (
 	gifScreenEnd = 13
-	// maxGIFFrames bounds the memory for palettes, of which each frame may have its own.
-	maxGIFFrames = 1 << 17
 	gifFrameWork = 6 << 10
 	// A code of 12 bits stands for at most 4096 pixels.
 	leastGIFBytesPerPixel = 1.5 / 4096
@@ -69,8 +68,8 @@ func (d *decoding) gif() error {
 	if d.FirstFrame {
 		outline.frames = min(outline.frames, 1)
 	}
-	if outline.frames == 0 || outline.frames > maxGIFFrames {
-		return status.Invalidf("it has %d frames, and must have from 1 to %d", outline.frames, maxGIFFrames)
+	if outline.frames == 0 || outline.frames > limits.GIFFrames {
+		return status.Invalidf("it has %d frames, and must have from 1 to %d", outline.frames, limits.GIFFrames)
 	}
 	if float64(outline.pixels)*leastGIFBytesPerPixel > float64(len(d.contents)) {
 		return status.Invalidf("its frames declare %d pixels, and it is too short to hold them", outline.pixels)

@@ -6,6 +6,7 @@ import (
 	"image"
 	"unsafe"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/status"
@@ -24,9 +25,6 @@ type Options struct {
 	// Window, if set, is the top, left, height and width of the part that is wanted.
 	Window []int
 }
-
-// maxScans bounds the time for a progressive file, since each scan visits the whole image. Encoders write ten or so.
-const maxScans = 256
 
 // allocate gives each component its blocks, all zero. The caller frees them.
 func (f *frame) allocate() buffer.Block {
@@ -84,7 +82,7 @@ func (f *File) Decode(team parallel.Team, options Options, channels int, room fu
 }
 
 func (f *File) readScans(team parallel.Team) error {
-	for range maxScans {
+	for range limits.JPEGScans {
 		if err := f.readScan(team.Cancel); err != nil {
 			return err
 		}
@@ -92,7 +90,7 @@ func (f *File) readScans(team parallel.Team) error {
 			return err
 		}
 	}
-	return status.Invalidf("it has more than %d scans", maxScans)
+	return status.Invalidf("it has more than %d scans", limits.JPEGScans)
 }
 
 // transform turns the blocks of a window, which starts with a unit, into samples. Each row of blocks leaves its samples in its
