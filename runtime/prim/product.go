@@ -81,14 +81,24 @@ type multiplier[T simd.Factor] struct {
 	segments, segmentDepth    int
 	sliceSegments, sliceDepth int
 	panelWidth                int
-	// inPlace is set if B needs no packing, and dots if the product is better done as dot products.
-	inPlace, dots bool
+	method                    method
+	// inPlace is set if B needs no packing.
+	inPlace bool
 	// A task has blockRows by blockCols elements of C.
 	blockRows, blockCols int
 	rowBlocks, colBlocks int
 
 	runTasks func(start, end int) // m.tasks, bound once.
 }
+
+// method is how a block of C is computed.
+type method uint8
+
+const (
+	byTiles method = iota
+	byDots
+	byAddingRows
+)
 
 // Pools are indexed by poolOf.
 var multipliers, workspaces [4]sync.Pool
@@ -176,7 +186,7 @@ func (m *multiplier[T]) run(team parallel.Team) {
 
 // packsWholeB reports whether B is better packed once than by each of the blocks above one another.
 func (m *multiplier[T]) packsWholeB(items int) bool {
-	return m.Packed == nil && !m.inPlace && !m.dots && items == 1 && m.C.Rows > maxBlockRows && m.B.Rows*m.B.Cols*bytesOf[T]() <= maxPackedBytes
+	return m.Packed == nil && !m.inPlace && m.method == byTiles && items == 1 && m.C.Rows > maxBlockRows && m.B.Rows*m.B.Cols*bytesOf[T]() <= maxPackedBytes
 }
 
 // checkBounds panics unless the slices hold their matrices, since the routines check nothing.
@@ -198,10 +208,12 @@ func (m *multiplier[T]) chooseSlices() {
 	switch {
 	case m.Packed != nil:
 	case m.patches.image == nil && m.suitsDots():
-		m.dots = true
+		m.method = byDots
 	case !m.B.byRows():
 	case m.B.RowStride <= m.panelWidth || m.B.span()*size <= maxInPlaceBytes:
 		m.inPlace = true
+	case m.patches.image == nil && m.suitsAddingRows():
+		m.method = byAddingRows
 	case m.C.Rows <= simd.TileRows:
 		if m.inPlace, limit = true, streamedRows; m.B.RowStride*size%cacheWayBytes == 0 {
 			limit /= 2 // The rows compete for one set of the cache.

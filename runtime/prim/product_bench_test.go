@@ -77,7 +77,7 @@ func benchmarkProduct[T simd.Factor](b *testing.B, rows, depth, cols int, form s
 }
 
 func BenchmarkProduct(b *testing.B) {
-	for _, size := range [][3]int{{1024, 1024, 1024}, {64, 64, 64}, {128, 64, 128}, {1, 1024, 1024}, {16, 256, 1024}, {128, 512, 2048}, {1, 128, 512}, {1, 64, 256}} {
+	for _, size := range [][3]int{{1024, 1024, 1024}, {64, 64, 64}, {128, 64, 128}, {1, 1024, 1024}, {2, 1024, 1024}, {3, 1024, 1024}, {16, 256, 1024}, {128, 512, 2048}, {1, 128, 512}, {1, 64, 256}} {
 		benchmarkProduct[float32](b, size[0], size[1], size[2], "plain")
 		benchmarkProduct[float32](b, size[0], size[1], size[2], "packed")
 	}

@@ -52,10 +52,13 @@ func (m *multiplier[T]) tasks(start, end int) {
 	defer w.recycle()
 	for task := start; task < end; task++ {
 		b := m.blockOf(task)
-		if m.dots {
-			m.dotBlock(w, &b)
-		} else {
+		switch m.method {
+		case byTiles:
 			m.tileBlock(w, &b)
+		case byDots:
+			m.dotBlock(w, &b)
+		case byAddingRows:
+			m.addRowsBlock(w, &b)
 		}
 		m.announce(Matrix[T]{m.C.Data, b.rows, b.cols, m.C.RowStride, 1}, b.inC+b.row*m.C.RowStride+b.col)
 	}

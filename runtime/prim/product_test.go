@@ -121,7 +121,7 @@ func TestProductMatchesNaiveLoop(t *testing.T) {
 		checkProduct[int32](t, random, rows, random.IntN(40), random.IntN(40))
 		checkProduct[int64](t, random, rows, random.IntN(40), random.IntN(40))
 	}
-	for _, size := range [][3]int{{1, 300, 1100}, {3, 4200, 21}, {310, 70, 2}, {1, 9000, 1}, {301, 20, 130}, {20, 1100, 70}, {13, 30, 1200}} {
+	for _, size := range [][3]int{{1, 300, 1100}, {1, 7, 9001}, {2, 1031, 203}, {3, 4200, 21}, {310, 70, 2}, {1, 9000, 1}, {301, 20, 130}, {20, 1100, 70}, {13, 30, 1200}} {
 		for range 5 {
 			checkProduct[float32](t, random, size[0], size[1], size[2])
 		}

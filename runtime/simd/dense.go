@@ -22,6 +22,8 @@ type Dense[T Factor] struct {
 	Pack func(dst, src *T, stride, rows, columns int)
 	// Dots sets out[i] to the dot product of a vector and row i of a matrix. Rows lie stride apart.
 	Dots func(out, vector, matrix *T, stride, rows, depth int)
+	// AddRows adds each row of a matrix, times its factor, to the sums. Rows lie stride apart.
+	AddRows func(sums, factors, matrix *T, stride, rows, columns int)
 
 	tiles [TileRows][]func(*Tiles) // By rows and vectors, each less one.
 }
@@ -68,7 +70,7 @@ func elementsAt[T any](address uintptr, count int) []T {
 const portableLanes = 8
 
 func portableDense[T Factor]() *Dense[T] {
-	dense := &Dense[T]{Lanes: portableLanes, Vectors: 1, Pack: packGo[T], Dots: dotsGo[T]}
+	dense := &Dense[T]{Lanes: portableLanes, Vectors: 1, Pack: packGo[T], Dots: dotsGo[T], AddRows: addRowsGo[T]}
 	routine := []func(*Tiles){tilesGo[T]}
 	for rows := range dense.tiles {
 		dense.tiles[rows] = routine
@@ -151,5 +153,14 @@ func dotsGo[T Factor](out, vector, matrix *T, stride, rows, depth int) {
 			sum += x[k] * y
 		}
 		sums[row] = sum
+	}
+}
+
+func addRowsGo[T Factor](sums, factors, matrix *T, stride, rows, columns int) {
+	out, all := unsafe.Slice(sums, columns), unsafe.Slice(matrix, (rows-1)*stride+columns)
+	for row, factor := range unsafe.Slice(factors, rows) {
+		for j, y := range all[row*stride:][:columns] {
+			out[j] += factor * y
+		}
 	}
 }

@@ -9,6 +9,9 @@ func packF32AVX2(dst *float32, src *float32, stride int, rows int, columns int)
 func dotsF32AVX2(out *float32, vector *float32, matrix *float32, stride int, rows int, depth int)
 
 //go:noescape
+func addRowsF32AVX2(sums *float32, factors *float32, matrix *float32, stride int, rows int, columns int)
+
+//go:noescape
 func tiles1x1F32AVX2(args *Tiles)
 
 //go:noescape
@@ -49,6 +52,9 @@ func packF64AVX2(dst *float64, src *float64, stride int, rows int, columns int)
 
 //go:noescape
 func dotsF64AVX2(out *float64, vector *float64, matrix *float64, stride int, rows int, depth int)
+
+//go:noescape
+func addRowsF64AVX2(sums *float64, factors *float64, matrix *float64, stride int, rows int, columns int)
 
 //go:noescape
 func tiles1x1F64AVX2(args *Tiles)
@@ -243,6 +249,9 @@ func packF32AVX512(dst *float32, src *float32, stride int, rows int, columns int
 func dotsF32AVX512(out *float32, vector *float32, matrix *float32, stride int, rows int, depth int)
 
 //go:noescape
+func addRowsF32AVX512(sums *float32, factors *float32, matrix *float32, stride int, rows int, columns int)
+
+//go:noescape
 func tiles1x1F32AVX512(args *Tiles)
 
 //go:noescape
@@ -319,6 +328,9 @@ func packF64AVX512(dst *float64, src *float64, stride int, rows int, columns int
 
 //go:noescape
 func dotsF64AVX512(out *float64, vector *float64, matrix *float64, stride int, rows int, depth int)
+
+//go:noescape
+func addRowsF64AVX512(sums *float64, factors *float64, matrix *float64, stride int, rows int, columns int)
 
 //go:noescape
 func tiles1x1F64AVX512(args *Tiles)

@@ -78,18 +78,18 @@ TEXT ·dotsF32AVX2(SB), NOSPLIT, $0-48
 again5:
 	CMPQ   BX, $0x04
 	JLT    done6
-	VXORPS Y0, Y0, Y0
 	MOVQ   DX, R9
 	ADDQ   DI, DX
-	VXORPS Y1, Y1, Y1
 	MOVQ   DX, R10
 	ADDQ   DI, DX
-	VXORPS Y2, Y2, Y2
 	MOVQ   DX, R11
 	ADDQ   DI, DX
-	VXORPS Y3, Y3, Y3
 	MOVQ   DX, R12
 	ADDQ   DI, DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
 	XORL   R13, R13
 	CMPQ   R13, R8
 	JGE    done9
@@ -165,9 +165,9 @@ done6:
 again10:
 	CMPQ   BX, $0x01
 	JLT    done11
-	VXORPS Y0, Y0, Y0
 	MOVQ   DX, R9
 	ADDQ   DI, DX
+	VXORPS Y0, Y0, Y0
 	XORL   R10, R10
 	CMPQ   R10, R8
 	JGE    done14
@@ -210,6 +210,125 @@ done11:
 	VZEROUPPER
 	RET
 
+// func addRowsF32AVX2(sums *float32, factors *float32, matrix *float32, stride int, rows int, columns int)
+// Requires: AVX, FMA3
+TEXT ·addRowsF32AVX2(SB), NOSPLIT, $0-48
+	MOVQ sums+0(FP), AX
+	MOVQ factors+8(FP), CX
+	MOVQ columns+40(FP), DX
+	MOVQ stride+24(FP), BX
+	SHLQ $0x02, BX
+	ANDQ $-4, BX
+	MOVQ DX, SI
+	SHLQ $0x02, SI
+	ANDQ $-32, SI
+	MOVQ rows+32(FP), DI
+	MOVQ matrix+16(FP), R8
+
+again15:
+	CMPQ         DI, $0x04
+	JLT          done16
+	MOVQ         R8, R9
+	ADDQ         BX, R8
+	MOVQ         R8, R10
+	ADDQ         BX, R8
+	MOVQ         R8, R11
+	ADDQ         BX, R8
+	MOVQ         R8, R12
+	ADDQ         BX, R8
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	VBROADCASTSS 12(CX), Y3
+	XORL         R13, R13
+	CMPQ         R13, SI
+	JGE          done19
+
+again18:
+	VMOVUPS     (AX)(R13*1), Y4
+	VFMADD231PS (R9)(R13*1), Y0, Y4
+	VFMADD231PS (R10)(R13*1), Y1, Y4
+	VFMADD231PS (R11)(R13*1), Y2, Y4
+	VFMADD231PS (R12)(R13*1), Y3, Y4
+	VMOVUPS     Y4, (AX)(R13*1)
+	ADDQ        $0x20, R13
+	CMPQ        R13, SI
+	JLT         again18
+
+done19:
+	TESTQ       $0x00000007, DX
+	JEQ         done17
+	MOVQ        DX, R14
+	ANDQ        $0x07, R14
+	MOVQ        R14, R15
+	NEGQ        R15
+	LEAQ        onesThenZeros<>+0(SB), R14
+	VMOVUPS     32(R14)(R15*4), Y4
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPS  (AX)(R13*1), Y4, Y5
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (R9)(R13*1), Y4, Y6
+	VFMADD231PS Y6, Y0, Y5
+	VXORPS      Y0, Y0, Y0
+	VMASKMOVPS  (R10)(R13*1), Y4, Y0
+	VFMADD231PS Y0, Y1, Y5
+	VXORPS      Y0, Y0, Y0
+	VMASKMOVPS  (R11)(R13*1), Y4, Y0
+	VFMADD231PS Y0, Y2, Y5
+	VXORPS      Y0, Y0, Y0
+	VMASKMOVPS  (R12)(R13*1), Y4, Y0
+	VFMADD231PS Y0, Y3, Y5
+	VMASKMOVPS  Y5, Y4, (AX)(R13*1)
+
+done17:
+	ADDQ $0x10, CX
+	SUBQ $0x04, DI
+	JMP  again15
+
+done16:
+again20:
+	CMPQ         DI, $0x01
+	JLT          done21
+	MOVQ         R8, R9
+	ADDQ         BX, R8
+	VBROADCASTSS (CX), Y0
+	XORL         R10, R10
+	CMPQ         R10, SI
+	JGE          done24
+
+again23:
+	VMOVUPS     (AX)(R10*1), Y1
+	VFMADD231PS (R9)(R10*1), Y0, Y1
+	VMOVUPS     Y1, (AX)(R10*1)
+	ADDQ        $0x20, R10
+	CMPQ        R10, SI
+	JLT         again23
+
+done24:
+	TESTQ       $0x00000007, DX
+	JEQ         done22
+	MOVQ        DX, R11
+	ANDQ        $0x07, R11
+	MOVQ        R11, R12
+	NEGQ        R12
+	LEAQ        onesThenZeros<>+0(SB), R11
+	VMOVUPS     32(R11)(R12*4), Y1
+	VXORPS      Y2, Y2, Y2
+	VMASKMOVPS  (AX)(R10*1), Y1, Y2
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (R9)(R10*1), Y1, Y3
+	VFMADD231PS Y3, Y0, Y2
+	VMASKMOVPS  Y2, Y1, (AX)(R10*1)
+
+done22:
+	ADDQ $0x04, CX
+	SUBQ $0x01, DI
+	JMP  again20
+
+done21:
+	VZEROUPPER
+	RET
+
 // func tiles1x1F32AVX2(args *Tiles)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·tiles1x1F32AVX2(SB), NOSPLIT, $32-8
@@ -225,17 +344,17 @@ TEXT ·tiles1x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again15:
+again25:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip16
+	JEQ        skip26
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip16:
+skip26:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -251,13 +370,13 @@ skip16:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again17:
+again27:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done19
+	JGE  done29
 
-again18:
+again28:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y4
@@ -278,41 +397,41 @@ again18:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again18
+	JLT          again28
 
-done19:
+done29:
 	CMPQ R8, 16(SP)
-	JGE  done21
+	JGE  done31
 
-again20:
+again30:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again20
+	JLT          again30
 
-done21:
+done31:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again17
+	JNZ  again27
 	CMPQ DI, $0x00
-	JEQ  skip22
+	JEQ  skip32
 	MOVQ SI, 152(AX)
 
-skip22:
+skip32:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
 	CMPB         120(AX), $0x00
-	JEQ          skip23
+	JEQ          skip33
 	VMOVSD       128(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	VMULPS       Y1, Y0, Y0
 
-skip23:
+skip33:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -320,24 +439,24 @@ skip23:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y1
 	CMPQ       96(AX), $0x00
-	JEQ        skip24
+	JEQ        skip34
 	MOVQ       96(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 
-skip24:
+skip34:
 	CMPQ       104(AX), $0x00
-	JEQ        skip25
+	JEQ        skip35
 	MOVQ       104(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
 	ADDQ       112(AX), DX
 
-skip25:
+skip35:
 	CMPB         121(AX), $0x00
-	JEQ          skip26
+	JEQ          skip36
 	VMOVSD       136(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -347,58 +466,58 @@ skip25:
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-skip26:
+skip36:
 	CMPQ       CX, $0x08
-	JEQ        whole27
+	JEQ        whole37
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y1, (CX)
 	ADDQ       88(AX), CX
-	JMP        done28
+	JMP        done38
 
-whole27:
+whole37:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 
-done28:
+done38:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below29
+	JEQ   below39
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip31
+	JEQ   skip41
 	ADDQ  $+32, 80(AX)
 
-skip31:
+skip41:
 	CMPQ 96(AX), $0x00
-	JEQ  skip32
+	JEQ  skip42
 	ADDQ $+32, 96(AX)
 
-skip32:
+skip42:
 	CMPQ 104(AX), $0x00
-	JEQ  skip33
+	JEQ  skip43
 	ADDQ $+32, 104(AX)
 
-skip33:
-	JMP done30
+skip43:
+	JMP done40
 
-below29:
+below39:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip34
+	JEQ    skip44
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip34:
+skip44:
 	CMPQ   104(AX), $0x00
-	JEQ    skip35
+	JEQ    skip45
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip35:
-done30:
+skip45:
+done40:
 	DECQ (SP)
-	JNZ  again15
+	JNZ  again25
 	VZEROUPPER
 	RET
 
@@ -417,17 +536,17 @@ TEXT ·tiles1x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again36:
+again46:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip37
+	JEQ        skip47
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip37:
+skip47:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -447,13 +566,13 @@ skip37:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again38:
+again48:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done40
+	JGE  done50
 
-again39:
+again49:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -482,13 +601,13 @@ again39:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again39
+	JLT          again49
 
-done40:
+done50:
 	CMPQ R8, 16(SP)
-	JGE  done42
+	JGE  done52
 
-again41:
+again51:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -497,17 +616,17 @@ again41:
 	VFMADD231PS  Y9, Y10, Y1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again41
+	JLT          again51
 
-done42:
+done52:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again38
+	JNZ  again48
 	CMPQ DI, $0x00
-	JEQ  skip43
+	JEQ  skip53
 	MOVQ SI, 152(AX)
 
-skip43:
+skip53:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y0, Y0
@@ -515,14 +634,14 @@ skip43:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y7, Y1, Y1
 	CMPB         120(AX), $0x00
-	JEQ          skip44
+	JEQ          skip54
 	VMOVSD       128(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
 
-skip44:
+skip54:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -530,7 +649,7 @@ skip44:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPQ       96(AX), $0x00
-	JEQ        skip45
+	JEQ        skip55
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -538,9 +657,9 @@ skip44:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip45:
+skip55:
 	CMPQ       104(AX), $0x00
-	JEQ        skip46
+	JEQ        skip56
 	MOVQ       104(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
@@ -548,9 +667,9 @@ skip45:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       112(AX), DX
 
-skip46:
+skip56:
 	CMPB         121(AX), $0x00
-	JEQ          skip47
+	JEQ          skip57
 	VMOVSD       136(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -562,60 +681,60 @@ skip46:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip47:
+skip57:
 	CMPQ       CX, $0x08
-	JEQ        whole48
+	JEQ        whole58
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y2, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done49
+	JMP        done59
 
-whole48:
+whole58:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    88(AX), CX
 
-done49:
+done59:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below50
+	JEQ   below60
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip52
+	JEQ   skip62
 	ADDQ  $+64, 80(AX)
 
-skip52:
+skip62:
 	CMPQ 96(AX), $0x00
-	JEQ  skip53
+	JEQ  skip63
 	ADDQ $+64, 96(AX)
 
-skip53:
+skip63:
 	CMPQ 104(AX), $0x00
-	JEQ  skip54
+	JEQ  skip64
 	ADDQ $+64, 104(AX)
 
-skip54:
-	JMP done51
+skip64:
+	JMP done61
 
-below50:
+below60:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip55
+	JEQ    skip65
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip55:
+skip65:
 	CMPQ   104(AX), $0x00
-	JEQ    skip56
+	JEQ    skip66
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip56:
-done51:
+skip66:
+done61:
 	DECQ (SP)
-	JNZ  again36
+	JNZ  again46
 	VZEROUPPER
 	RET
 
@@ -634,21 +753,21 @@ TEXT ·tiles2x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again57:
+again67:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip58
+	JEQ        skip68
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip58:
+skip68:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -668,14 +787,14 @@ skip58:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again59:
+again69:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done61
+	JGE  done71
 
-again60:
+again70:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -704,13 +823,13 @@ again60:
 	VFMADD231PS  Y8, Y9, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again60
+	JLT          again70
 
-done61:
+done71:
 	CMPQ R8, 16(SP)
-	JGE  done63
+	JGE  done73
 
-again62:
+again72:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y9
@@ -719,17 +838,17 @@ again62:
 	VFMADD231PS  Y8, Y9, Y1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again62
+	JLT          again72
 
-done63:
+done73:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again59
+	JNZ  again69
 	CMPQ DI, $0x00
-	JEQ  skip64
+	JEQ  skip74
 	MOVQ SI, 152(AX)
 
-skip64:
+skip74:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y0, Y0
@@ -737,14 +856,14 @@ skip64:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y7, Y1, Y1
 	CMPB         120(AX), $0x00
-	JEQ          skip65
+	JEQ          skip75
 	VMOVSD       128(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
 
-skip65:
+skip75:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -752,16 +871,16 @@ skip65:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPQ       96(AX), $0x00
-	JEQ        skip66
+	JEQ        skip76
 	MOVQ       96(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip66:
+skip76:
 	CMPQ       104(AX), $0x00
-	JEQ        skip67
+	JEQ        skip77
 	MOVQ       104(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
@@ -772,9 +891,9 @@ skip66:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       112(AX), DX
 
-skip67:
+skip77:
 	CMPB         121(AX), $0x00
-	JEQ          skip68
+	JEQ          skip78
 	VMOVSD       136(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -786,62 +905,62 @@ skip67:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip68:
+skip78:
 	CMPQ       CX, $0x08
-	JEQ        whole69
+	JEQ        whole79
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y2, (CX)
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y1, Y2, (CX)
 	ADDQ       88(AX), CX
-	JMP        done70
+	JMP        done80
 
-whole69:
+whole79:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    88(AX), CX
 
-done70:
+done80:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below71
+	JEQ   below81
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip73
+	JEQ   skip83
 	ADDQ  $+32, 80(AX)
 
-skip73:
+skip83:
 	CMPQ 96(AX), $0x00
-	JEQ  skip74
+	JEQ  skip84
 	ADDQ $+32, 96(AX)
 
-skip74:
+skip84:
 	CMPQ 104(AX), $0x00
-	JEQ  skip75
+	JEQ  skip85
 	ADDQ $+32, 104(AX)
 
-skip75:
-	JMP done72
+skip85:
+	JMP done82
 
-below71:
+below81:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip76
+	JEQ    skip86
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip76:
+skip86:
 	CMPQ   104(AX), $0x00
-	JEQ    skip77
+	JEQ    skip87
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip77:
-done72:
+skip87:
+done82:
 	DECQ (SP)
-	JNZ  again57
+	JNZ  again67
 	VZEROUPPER
 	RET
 
@@ -860,21 +979,21 @@ TEXT ·tiles2x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again78:
+again88:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip79
+	JEQ        skip89
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip79:
+skip89:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -894,14 +1013,14 @@ skip79:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again80:
+again90:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done82
+	JGE  done92
 
-again81:
+again91:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -942,13 +1061,13 @@ again81:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again81
+	JLT          again91
 
-done82:
+done92:
 	CMPQ R8, 16(SP)
-	JGE  done84
+	JGE  done94
 
-again83:
+again93:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -960,23 +1079,23 @@ again83:
 	VFMADD231PS  Y9, Y10, Y3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again83
+	JLT          again93
 
-done84:
+done94:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again80
+	JNZ  again90
 	CMPQ DI, $0x00
-	JEQ  skip85
+	JEQ  skip95
 	MOVQ SI, 152(AX)
 
-skip85:
+skip95:
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y2, Y2
 	VADDPS       Y7, Y3, Y3
 	CMPB         120(AX), $0x00
-	JEQ          skip86
+	JEQ          skip96
 	VMOVSD       128(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -985,7 +1104,7 @@ skip85:
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
 
-skip86:
+skip96:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -993,7 +1112,7 @@ skip86:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPQ       96(AX), $0x00
-	JEQ        skip87
+	JEQ        skip97
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -1003,9 +1122,9 @@ skip86:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip87:
+skip97:
 	CMPQ       104(AX), $0x00
-	JEQ        skip88
+	JEQ        skip98
 	MOVQ       104(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
@@ -1018,9 +1137,9 @@ skip87:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       112(AX), DX
 
-skip88:
+skip98:
 	CMPB         121(AX), $0x00
-	JEQ          skip89
+	JEQ          skip99
 	VMOVSD       136(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -1036,9 +1155,9 @@ skip88:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip89:
+skip99:
 	CMPQ       CX, $0x08
-	JEQ        whole90
+	JEQ        whole100
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y4, 32(CX)
@@ -1046,9 +1165,9 @@ skip89:
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPS Y3, Y4, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done91
+	JMP        done101
 
-whole90:
+whole100:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -1057,45 +1176,45 @@ whole90:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    88(AX), CX
 
-done91:
+done101:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below92
+	JEQ   below102
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip94
+	JEQ   skip104
 	ADDQ  $+64, 80(AX)
 
-skip94:
+skip104:
 	CMPQ 96(AX), $0x00
-	JEQ  skip95
+	JEQ  skip105
 	ADDQ $+64, 96(AX)
 
-skip95:
+skip105:
 	CMPQ 104(AX), $0x00
-	JEQ  skip96
+	JEQ  skip106
 	ADDQ $+64, 104(AX)
 
-skip96:
-	JMP done93
+skip106:
+	JMP done103
 
-below92:
+below102:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip97
+	JEQ    skip107
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip97:
+skip107:
 	CMPQ   104(AX), $0x00
-	JEQ    skip98
+	JEQ    skip108
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip98:
-done93:
+skip108:
+done103:
 	DECQ (SP)
-	JNZ  again78
+	JNZ  again88
 	VZEROUPPER
 	RET
 
@@ -1114,7 +1233,7 @@ TEXT ·tiles3x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again99:
+again109:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1123,7 +1242,7 @@ again99:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip100
+	JEQ        skip110
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -1132,7 +1251,7 @@ again99:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip100:
+skip110:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1156,15 +1275,15 @@ skip100:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again101:
+again111:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done103
+	JGE  done113
 
-again102:
+again112:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -1201,13 +1320,13 @@ again102:
 	VFMADD231PS  Y12, Y13, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again102
+	JLT          again112
 
-done103:
+done113:
 	CMPQ R8, 16(SP)
-	JGE  done105
+	JGE  done115
 
-again104:
+again114:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y13
@@ -1218,17 +1337,17 @@ again104:
 	VFMADD231PS  Y12, Y13, Y2
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again104
+	JLT          again114
 
-done105:
+done115:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again101
+	JNZ  again111
 	CMPQ DI, $0x00
-	JEQ  skip106
+	JEQ  skip116
 	MOVQ SI, 152(AX)
 
-skip106:
+skip116:
 	VADDPS       Y3, Y0, Y0
 	VADDPS       Y4, Y1, Y1
 	VADDPS       Y5, Y2, Y2
@@ -1239,7 +1358,7 @@ skip106:
 	VADDPS       Y10, Y1, Y1
 	VADDPS       Y11, Y2, Y2
 	CMPB         120(AX), $0x00
-	JEQ          skip107
+	JEQ          skip117
 	VMOVSD       128(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -1247,7 +1366,7 @@ skip106:
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
 
-skip107:
+skip117:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -1255,7 +1374,7 @@ skip107:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y3
 	CMPQ       96(AX), $0x00
-	JEQ        skip108
+	JEQ        skip118
 	MOVQ       96(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -1263,9 +1382,9 @@ skip107:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip108:
+skip118:
 	CMPQ       104(AX), $0x00
-	JEQ        skip109
+	JEQ        skip119
 	MOVQ       104(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -1280,9 +1399,9 @@ skip108:
 	VADDPS     Y4, Y2, Y2
 	ADDQ       112(AX), DX
 
-skip109:
+skip119:
 	CMPB         121(AX), $0x00
-	JEQ          skip110
+	JEQ          skip120
 	VMOVSD       136(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -1296,9 +1415,9 @@ skip109:
 	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y2, Y5, Y2
 
-skip110:
+skip120:
 	CMPQ       CX, $0x08
-	JEQ        whole111
+	JEQ        whole121
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y3, (CX)
 	ADDQ       88(AX), CX
@@ -1306,9 +1425,9 @@ skip110:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y2, Y3, (CX)
 	ADDQ       88(AX), CX
-	JMP        done112
+	JMP        done122
 
-whole111:
+whole121:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -1317,45 +1436,45 @@ whole111:
 	VMOVUPS Y2, (CX)
 	ADDQ    88(AX), CX
 
-done112:
+done122:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below113
+	JEQ   below123
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip115
+	JEQ   skip125
 	ADDQ  $+32, 80(AX)
 
-skip115:
+skip125:
 	CMPQ 96(AX), $0x00
-	JEQ  skip116
+	JEQ  skip126
 	ADDQ $+32, 96(AX)
 
-skip116:
+skip126:
 	CMPQ 104(AX), $0x00
-	JEQ  skip117
+	JEQ  skip127
 	ADDQ $+32, 104(AX)
 
-skip117:
-	JMP done114
+skip127:
+	JMP done124
 
-below113:
+below123:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip118
+	JEQ    skip128
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip118:
+skip128:
 	CMPQ   104(AX), $0x00
-	JEQ    skip119
+	JEQ    skip129
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip119:
-done114:
+skip129:
+done124:
 	DECQ (SP)
-	JNZ  again99
+	JNZ  again109
 	VZEROUPPER
 	RET
 
@@ -1374,7 +1493,7 @@ TEXT ·tiles3x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again120:
+again130:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1383,7 +1502,7 @@ again120:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip121
+	JEQ        skip131
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -1392,7 +1511,7 @@ again120:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip121:
+skip131:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1416,15 +1535,15 @@ skip121:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again122:
+again132:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done124
+	JGE  done134
 
-again123:
+again133:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -1477,13 +1596,13 @@ again123:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again123
+	JLT          again133
 
-done124:
+done134:
 	CMPQ R8, 16(SP)
-	JGE  done126
+	JGE  done136
 
-again125:
+again135:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -1498,17 +1617,17 @@ again125:
 	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again125
+	JLT          again135
 
-done126:
+done136:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again122
+	JNZ  again132
 	CMPQ DI, $0x00
-	JEQ  skip127
+	JEQ  skip137
 	MOVQ SI, 152(AX)
 
-skip127:
+skip137:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y7, Y1, Y1
 	VADDPS       Y8, Y2, Y2
@@ -1516,7 +1635,7 @@ skip127:
 	VADDPS       Y10, Y4, Y4
 	VADDPS       Y11, Y5, Y5
 	CMPB         120(AX), $0x00
-	JEQ          skip128
+	JEQ          skip138
 	VMOVSD       128(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -1527,7 +1646,7 @@ skip127:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 
-skip128:
+skip138:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -1535,7 +1654,7 @@ skip128:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPQ       96(AX), $0x00
-	JEQ        skip129
+	JEQ        skip139
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPS     Y7, Y0, Y0
@@ -1547,9 +1666,9 @@ skip128:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-skip129:
+skip139:
 	CMPQ       104(AX), $0x00
-	JEQ        skip130
+	JEQ        skip140
 	MOVQ       104(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
@@ -1567,9 +1686,9 @@ skip129:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       112(AX), DX
 
-skip130:
+skip140:
 	CMPB         121(AX), $0x00
-	JEQ          skip131
+	JEQ          skip141
 	VMOVSD       136(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -1589,9 +1708,9 @@ skip130:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip131:
+skip141:
 	CMPQ       CX, $0x08
-	JEQ        whole132
+	JEQ        whole142
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y6, 32(CX)
@@ -1602,9 +1721,9 @@ skip131:
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPS Y5, Y6, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done133
+	JMP        done143
 
-whole132:
+whole142:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -1616,45 +1735,45 @@ whole132:
 	VMOVUPS Y5, 32(CX)
 	ADDQ    88(AX), CX
 
-done133:
+done143:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below134
+	JEQ   below144
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip136
+	JEQ   skip146
 	ADDQ  $+64, 80(AX)
 
-skip136:
+skip146:
 	CMPQ 96(AX), $0x00
-	JEQ  skip137
+	JEQ  skip147
 	ADDQ $+64, 96(AX)
 
-skip137:
+skip147:
 	CMPQ 104(AX), $0x00
-	JEQ  skip138
+	JEQ  skip148
 	ADDQ $+64, 104(AX)
 
-skip138:
-	JMP done135
+skip148:
+	JMP done145
 
-below134:
+below144:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip139
+	JEQ    skip149
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip139:
+skip149:
 	CMPQ   104(AX), $0x00
-	JEQ    skip140
+	JEQ    skip150
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip140:
-done135:
+skip150:
+done145:
 	DECQ (SP)
-	JNZ  again120
+	JNZ  again130
 	VZEROUPPER
 	RET
 
@@ -1673,7 +1792,7 @@ TEXT ·tiles4x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again141:
+again151:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1684,7 +1803,7 @@ again141:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip142
+	JEQ        skip152
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -1695,7 +1814,7 @@ again141:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip142:
+skip152:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1715,16 +1834,16 @@ skip142:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again143:
+again153:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done145
+	JGE  done155
 
-again144:
+again154:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -1769,13 +1888,13 @@ again144:
 	VFMADD231PS  Y8, Y9, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again144
+	JLT          again154
 
-done145:
+done155:
 	CMPQ R8, 16(SP)
-	JGE  done147
+	JGE  done157
 
-again146:
+again156:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y9
@@ -1788,23 +1907,23 @@ again146:
 	VFMADD231PS  Y8, Y9, Y3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again146
+	JLT          again156
 
-done147:
+done157:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again143
+	JNZ  again153
 	CMPQ DI, $0x00
-	JEQ  skip148
+	JEQ  skip158
 	MOVQ SI, 152(AX)
 
-skip148:
+skip158:
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y2, Y2
 	VADDPS       Y7, Y3, Y3
 	CMPB         120(AX), $0x00
-	JEQ          skip149
+	JEQ          skip159
 	VMOVSD       128(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -1813,7 +1932,7 @@ skip148:
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
 
-skip149:
+skip159:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -1821,7 +1940,7 @@ skip149:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPQ       96(AX), $0x00
-	JEQ        skip150
+	JEQ        skip160
 	MOVQ       96(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -1830,9 +1949,9 @@ skip149:
 	VADDPS     Y5, Y2, Y2
 	VADDPS     Y5, Y3, Y3
 
-skip150:
+skip160:
 	CMPQ       104(AX), $0x00
-	JEQ        skip151
+	JEQ        skip161
 	MOVQ       104(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -1851,9 +1970,9 @@ skip150:
 	VADDPS     Y5, Y3, Y3
 	ADDQ       112(AX), DX
 
-skip151:
+skip161:
 	CMPB         121(AX), $0x00
-	JEQ          skip152
+	JEQ          skip162
 	VMOVSD       136(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -1869,9 +1988,9 @@ skip151:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip152:
+skip162:
 	CMPQ       CX, $0x08
-	JEQ        whole153
+	JEQ        whole163
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y4, (CX)
 	ADDQ       88(AX), CX
@@ -1881,9 +2000,9 @@ skip152:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y3, Y4, (CX)
 	ADDQ       88(AX), CX
-	JMP        done154
+	JMP        done164
 
-whole153:
+whole163:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -1894,45 +2013,45 @@ whole153:
 	VMOVUPS Y3, (CX)
 	ADDQ    88(AX), CX
 
-done154:
+done164:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below155
+	JEQ   below165
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip157
+	JEQ   skip167
 	ADDQ  $+32, 80(AX)
 
-skip157:
+skip167:
 	CMPQ 96(AX), $0x00
-	JEQ  skip158
+	JEQ  skip168
 	ADDQ $+32, 96(AX)
 
-skip158:
+skip168:
 	CMPQ 104(AX), $0x00
-	JEQ  skip159
+	JEQ  skip169
 	ADDQ $+32, 104(AX)
 
-skip159:
-	JMP done156
+skip169:
+	JMP done166
 
-below155:
+below165:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip160
+	JEQ    skip170
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip160:
+skip170:
 	CMPQ   104(AX), $0x00
-	JEQ    skip161
+	JEQ    skip171
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip161:
-done156:
+skip171:
+done166:
 	DECQ (SP)
-	JNZ  again141
+	JNZ  again151
 	VZEROUPPER
 	RET
 
@@ -1951,7 +2070,7 @@ TEXT ·tiles4x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again162:
+again172:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1962,7 +2081,7 @@ again162:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip163
+	JEQ        skip173
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -1973,7 +2092,7 @@ again162:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip163:
+skip173:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1993,16 +2112,16 @@ skip163:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again164:
+again174:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done166
+	JGE  done176
 
-again165:
+again175:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -2067,13 +2186,13 @@ again165:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again165
+	JLT          again175
 
-done166:
+done176:
 	CMPQ R8, 16(SP)
-	JGE  done168
+	JGE  done178
 
-again167:
+again177:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -2091,19 +2210,19 @@ again167:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again167
+	JLT          again177
 
-done168:
+done178:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again164
+	JNZ  again174
 	CMPQ DI, $0x00
-	JEQ  skip169
+	JEQ  skip179
 	MOVQ SI, 152(AX)
 
-skip169:
+skip179:
 	CMPB         120(AX), $0x00
-	JEQ          skip170
+	JEQ          skip180
 	VMOVSD       128(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -2116,7 +2235,7 @@ skip169:
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
 
-skip170:
+skip180:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -2124,7 +2243,7 @@ skip170:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y8
 	CMPQ       96(AX), $0x00
-	JEQ        skip171
+	JEQ        skip181
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
@@ -2138,9 +2257,9 @@ skip170:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-skip171:
+skip181:
 	CMPQ       104(AX), $0x00
-	JEQ        skip172
+	JEQ        skip182
 	MOVQ       104(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
@@ -2163,9 +2282,9 @@ skip171:
 	VADDPS     Y9, Y7, Y7
 	ADDQ       112(AX), DX
 
-skip172:
+skip182:
 	CMPB         121(AX), $0x00
-	JEQ          skip173
+	JEQ          skip183
 	VMOVSD       136(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -2189,9 +2308,9 @@ skip172:
 	VMAXPS       Y7, Y9, Y7
 	VMINPS       Y7, Y10, Y7
 
-skip173:
+skip183:
 	CMPQ       CX, $0x08
-	JEQ        whole174
+	JEQ        whole184
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y8, 32(CX)
@@ -2205,9 +2324,9 @@ skip173:
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPS Y7, Y8, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done175
+	JMP        done185
 
-whole174:
+whole184:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -2222,45 +2341,45 @@ whole174:
 	VMOVUPS Y7, 32(CX)
 	ADDQ    88(AX), CX
 
-done175:
+done185:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below176
+	JEQ   below186
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip178
+	JEQ   skip188
 	ADDQ  $+64, 80(AX)
 
-skip178:
+skip188:
 	CMPQ 96(AX), $0x00
-	JEQ  skip179
+	JEQ  skip189
 	ADDQ $+64, 96(AX)
 
-skip179:
+skip189:
 	CMPQ 104(AX), $0x00
-	JEQ  skip180
+	JEQ  skip190
 	ADDQ $+64, 104(AX)
 
-skip180:
-	JMP done177
+skip190:
+	JMP done187
 
-below176:
+below186:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip181
+	JEQ    skip191
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip181:
+skip191:
 	CMPQ   104(AX), $0x00
-	JEQ    skip182
+	JEQ    skip192
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip182:
-done177:
+skip192:
+done187:
 	DECQ (SP)
-	JNZ  again162
+	JNZ  again172
 	VZEROUPPER
 	RET
 
@@ -2279,7 +2398,7 @@ TEXT ·tiles5x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again183:
+again193:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -2292,7 +2411,7 @@ again183:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip184
+	JEQ        skip194
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -2305,7 +2424,7 @@ again183:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip184:
+skip194:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2327,7 +2446,7 @@ skip184:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again185:
+again195:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -2335,9 +2454,9 @@ again185:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done187
+	JGE  done197
 
-again186:
+again196:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -2390,13 +2509,13 @@ again186:
 	VFMADD231PS  Y10, Y11, Y9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again186
+	JLT          again196
 
-done187:
+done197:
 	CMPQ R8, 16(SP)
-	JGE  done189
+	JGE  done199
 
-again188:
+again198:
 	VMOVUPS      (CX), Y10
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y11
@@ -2411,24 +2530,24 @@ again188:
 	VFMADD231PS  Y10, Y11, Y4
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again188
+	JLT          again198
 
-done189:
+done199:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again185
+	JNZ  again195
 	CMPQ DI, $0x00
-	JEQ  skip190
+	JEQ  skip200
 	MOVQ SI, 152(AX)
 
-skip190:
+skip200:
 	VADDPS       Y5, Y0, Y0
 	VADDPS       Y6, Y1, Y1
 	VADDPS       Y7, Y2, Y2
 	VADDPS       Y8, Y3, Y3
 	VADDPS       Y9, Y4, Y4
 	CMPB         120(AX), $0x00
-	JEQ          skip191
+	JEQ          skip201
 	VMOVSD       128(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -2438,7 +2557,7 @@ skip190:
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
 
-skip191:
+skip201:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -2446,7 +2565,7 @@ skip191:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y5
 	CMPQ       96(AX), $0x00
-	JEQ        skip192
+	JEQ        skip202
 	MOVQ       96(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -2456,9 +2575,9 @@ skip191:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-skip192:
+skip202:
 	CMPQ       104(AX), $0x00
-	JEQ        skip193
+	JEQ        skip203
 	MOVQ       104(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -2481,9 +2600,9 @@ skip192:
 	VADDPS     Y6, Y4, Y4
 	ADDQ       112(AX), DX
 
-skip193:
+skip203:
 	CMPB         121(AX), $0x00
-	JEQ          skip194
+	JEQ          skip204
 	VMOVSD       136(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -2501,9 +2620,9 @@ skip193:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-skip194:
+skip204:
 	CMPQ       CX, $0x08
-	JEQ        whole195
+	JEQ        whole205
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 	ADDQ       88(AX), CX
@@ -2515,9 +2634,9 @@ skip194:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y4, Y5, (CX)
 	ADDQ       88(AX), CX
-	JMP        done196
+	JMP        done206
 
-whole195:
+whole205:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -2530,45 +2649,45 @@ whole195:
 	VMOVUPS Y4, (CX)
 	ADDQ    88(AX), CX
 
-done196:
+done206:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below197
+	JEQ   below207
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip199
+	JEQ   skip209
 	ADDQ  $+32, 80(AX)
 
-skip199:
+skip209:
 	CMPQ 96(AX), $0x00
-	JEQ  skip200
+	JEQ  skip210
 	ADDQ $+32, 96(AX)
 
-skip200:
+skip210:
 	CMPQ 104(AX), $0x00
-	JEQ  skip201
+	JEQ  skip211
 	ADDQ $+32, 104(AX)
 
-skip201:
-	JMP done198
+skip211:
+	JMP done208
 
-below197:
+below207:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip202
+	JEQ    skip212
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip202:
+skip212:
 	CMPQ   104(AX), $0x00
-	JEQ    skip203
+	JEQ    skip213
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip203:
-done198:
+skip213:
+done208:
 	DECQ (SP)
-	JNZ  again183
+	JNZ  again193
 	VZEROUPPER
 	RET
 
@@ -2587,7 +2706,7 @@ TEXT ·tiles5x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again204:
+again214:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -2600,7 +2719,7 @@ again204:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip205
+	JEQ        skip215
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -2613,7 +2732,7 @@ again204:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip205:
+skip215:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2635,7 +2754,7 @@ skip205:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again206:
+again216:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -2643,9 +2762,9 @@ again206:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done208
+	JGE  done218
 
-again207:
+again217:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -2722,13 +2841,13 @@ again207:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again207
+	JLT          again217
 
-done208:
+done218:
 	CMPQ R8, 16(SP)
-	JGE  done210
+	JGE  done220
 
-again209:
+again219:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -2749,19 +2868,19 @@ again209:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again209
+	JLT          again219
 
-done210:
+done220:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again206
+	JNZ  again216
 	CMPQ DI, $0x00
-	JEQ  skip211
+	JEQ  skip221
 	MOVQ SI, 152(AX)
 
-skip211:
+skip221:
 	CMPB         120(AX), $0x00
-	JEQ          skip212
+	JEQ          skip222
 	VMOVSD       128(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Y10
@@ -2776,7 +2895,7 @@ skip211:
 	VMULPS       Y10, Y8, Y8
 	VMULPS       Y10, Y9, Y9
 
-skip212:
+skip222:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -2784,7 +2903,7 @@ skip212:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y10
 	CMPQ       96(AX), $0x00
-	JEQ        skip213
+	JEQ        skip223
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -2800,9 +2919,9 @@ skip212:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip213:
+skip223:
 	CMPQ       104(AX), $0x00
-	JEQ        skip214
+	JEQ        skip224
 	MOVQ       104(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
@@ -2830,9 +2949,9 @@ skip213:
 	VADDPS     Y11, Y9, Y9
 	ADDQ       112(AX), DX
 
-skip214:
+skip224:
 	CMPB         121(AX), $0x00
-	JEQ          skip215
+	JEQ          skip225
 	VMOVSD       136(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
@@ -2860,9 +2979,9 @@ skip214:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-skip215:
+skip225:
 	CMPQ       CX, $0x08
-	JEQ        whole216
+	JEQ        whole226
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y10, 32(CX)
@@ -2879,9 +2998,9 @@ skip215:
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPS Y9, Y10, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done217
+	JMP        done227
 
-whole216:
+whole226:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -2899,45 +3018,45 @@ whole216:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    88(AX), CX
 
-done217:
+done227:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below218
+	JEQ   below228
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip220
+	JEQ   skip230
 	ADDQ  $+64, 80(AX)
 
-skip220:
+skip230:
 	CMPQ 96(AX), $0x00
-	JEQ  skip221
+	JEQ  skip231
 	ADDQ $+64, 96(AX)
 
-skip221:
+skip231:
 	CMPQ 104(AX), $0x00
-	JEQ  skip222
+	JEQ  skip232
 	ADDQ $+64, 104(AX)
 
-skip222:
-	JMP done219
+skip232:
+	JMP done229
 
-below218:
+below228:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip223
+	JEQ    skip233
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip223:
+skip233:
 	CMPQ   104(AX), $0x00
-	JEQ    skip224
+	JEQ    skip234
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip224:
-done219:
+skip234:
+done229:
 	DECQ (SP)
-	JNZ  again204
+	JNZ  again214
 	VZEROUPPER
 	RET
 
@@ -2956,7 +3075,7 @@ TEXT ·tiles6x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again225:
+again235:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -2971,7 +3090,7 @@ again225:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip226
+	JEQ        skip236
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -2986,7 +3105,7 @@ again225:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip226:
+skip236:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3010,7 +3129,7 @@ skip226:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again227:
+again237:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -3019,9 +3138,9 @@ again227:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done229
+	JGE  done239
 
-again228:
+again238:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -3082,13 +3201,13 @@ again228:
 	VFMADD231PS  Y12, Y13, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again228
+	JLT          again238
 
-done229:
+done239:
 	CMPQ R8, 16(SP)
-	JGE  done231
+	JGE  done241
 
-again230:
+again240:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y13
@@ -3105,17 +3224,17 @@ again230:
 	VFMADD231PS  Y12, Y13, Y5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again230
+	JLT          again240
 
-done231:
+done241:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again227
+	JNZ  again237
 	CMPQ DI, $0x00
-	JEQ  skip232
+	JEQ  skip242
 	MOVQ SI, 152(AX)
 
-skip232:
+skip242:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y7, Y1, Y1
 	VADDPS       Y8, Y2, Y2
@@ -3123,7 +3242,7 @@ skip232:
 	VADDPS       Y10, Y4, Y4
 	VADDPS       Y11, Y5, Y5
 	CMPB         120(AX), $0x00
-	JEQ          skip233
+	JEQ          skip243
 	VMOVSD       128(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -3134,7 +3253,7 @@ skip232:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 
-skip233:
+skip243:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -3142,7 +3261,7 @@ skip233:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPQ       96(AX), $0x00
-	JEQ        skip234
+	JEQ        skip244
 	MOVQ       96(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -3153,9 +3272,9 @@ skip233:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip234:
+skip244:
 	CMPQ       104(AX), $0x00
-	JEQ        skip235
+	JEQ        skip245
 	MOVQ       104(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -3182,9 +3301,9 @@ skip234:
 	VADDPS     Y7, Y5, Y5
 	ADDQ       112(AX), DX
 
-skip235:
+skip245:
 	CMPB         121(AX), $0x00
-	JEQ          skip236
+	JEQ          skip246
 	VMOVSD       136(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -3204,9 +3323,9 @@ skip235:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip236:
+skip246:
 	CMPQ       CX, $0x08
-	JEQ        whole237
+	JEQ        whole247
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 	ADDQ       88(AX), CX
@@ -3220,9 +3339,9 @@ skip236:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y5, Y6, (CX)
 	ADDQ       88(AX), CX
-	JMP        done238
+	JMP        done248
 
-whole237:
+whole247:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -3237,45 +3356,45 @@ whole237:
 	VMOVUPS Y5, (CX)
 	ADDQ    88(AX), CX
 
-done238:
+done248:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below239
+	JEQ   below249
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip241
+	JEQ   skip251
 	ADDQ  $+32, 80(AX)
 
-skip241:
+skip251:
 	CMPQ 96(AX), $0x00
-	JEQ  skip242
+	JEQ  skip252
 	ADDQ $+32, 96(AX)
 
-skip242:
+skip252:
 	CMPQ 104(AX), $0x00
-	JEQ  skip243
+	JEQ  skip253
 	ADDQ $+32, 104(AX)
 
-skip243:
-	JMP done240
+skip253:
+	JMP done250
 
-below239:
+below249:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip244
+	JEQ    skip254
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip244:
+skip254:
 	CMPQ   104(AX), $0x00
-	JEQ    skip245
+	JEQ    skip255
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip245:
-done240:
+skip255:
+done250:
 	DECQ (SP)
-	JNZ  again225
+	JNZ  again235
 	VZEROUPPER
 	RET
 
@@ -3294,7 +3413,7 @@ TEXT ·tiles6x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again246:
+again256:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -3309,7 +3428,7 @@ again246:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip247
+	JEQ        skip257
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -3324,7 +3443,7 @@ again246:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip247:
+skip257:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3348,7 +3467,7 @@ skip247:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again248:
+again258:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -3357,9 +3476,9 @@ again248:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done250
+	JGE  done260
 
-again249:
+again259:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -3448,13 +3567,13 @@ again249:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again249
+	JLT          again259
 
-done250:
+done260:
 	CMPQ R8, 16(SP)
-	JGE  done252
+	JGE  done262
 
-again251:
+again261:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -3478,19 +3597,19 @@ again251:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again251
+	JLT          again261
 
-done252:
+done262:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again248
+	JNZ  again258
 	CMPQ DI, $0x00
-	JEQ  skip253
+	JEQ  skip263
 	MOVQ SI, 152(AX)
 
-skip253:
+skip263:
 	CMPB         120(AX), $0x00
-	JEQ          skip254
+	JEQ          skip264
 	VMOVSD       128(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
@@ -3507,7 +3626,7 @@ skip253:
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
 
-skip254:
+skip264:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -3515,7 +3634,7 @@ skip254:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y12
 	CMPQ       96(AX), $0x00
-	JEQ        skip255
+	JEQ        skip265
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -3533,9 +3652,9 @@ skip254:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip255:
+skip265:
 	CMPQ       104(AX), $0x00
-	JEQ        skip256
+	JEQ        skip266
 	MOVQ       104(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
@@ -3568,9 +3687,9 @@ skip255:
 	VADDPS     Y13, Y11, Y11
 	ADDQ       112(AX), DX
 
-skip256:
+skip266:
 	CMPB         121(AX), $0x00
-	JEQ          skip257
+	JEQ          skip267
 	VMOVSD       136(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
@@ -3602,9 +3721,9 @@ skip256:
 	VMAXPS       Y11, Y13, Y11
 	VMINPS       Y11, Y14, Y11
 
-skip257:
+skip267:
 	CMPQ       CX, $0x08
-	JEQ        whole258
+	JEQ        whole268
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y12, 32(CX)
@@ -3624,9 +3743,9 @@ skip257:
 	VMOVUPS    Y10, (CX)
 	VMASKMOVPS Y11, Y12, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done259
+	JMP        done269
 
-whole258:
+whole268:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3647,45 +3766,45 @@ whole258:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    88(AX), CX
 
-done259:
+done269:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below260
+	JEQ   below270
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip262
+	JEQ   skip272
 	ADDQ  $+64, 80(AX)
 
-skip262:
+skip272:
 	CMPQ 96(AX), $0x00
-	JEQ  skip263
+	JEQ  skip273
 	ADDQ $+64, 96(AX)
 
-skip263:
+skip273:
 	CMPQ 104(AX), $0x00
-	JEQ  skip264
+	JEQ  skip274
 	ADDQ $+64, 104(AX)
 
-skip264:
-	JMP done261
+skip274:
+	JMP done271
 
-below260:
+below270:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip265
+	JEQ    skip275
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip265:
+skip275:
 	CMPQ   104(AX), $0x00
-	JEQ    skip266
+	JEQ    skip276
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip266:
-done261:
+skip276:
+done271:
 	DECQ (SP)
-	JNZ  again246
+	JNZ  again256
 	VZEROUPPER
 	RET
 
@@ -3703,22 +3822,22 @@ TEXT ·packF64AVX2(SB), NOSPLIT, $0-40
 	ANDQ $-32, SI
 	MOVQ rows+24(FP), DI
 
-again267:
+again277:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done270
+	JGE  done280
 
-again269:
+again279:
 	VMOVUPS (CX)(R8*1), Y0
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x20, AX
 	ADDQ    $0x20, R8
 	CMPQ    R8, SI
-	JLT     again269
+	JLT     again279
 
-done270:
+done280:
 	TESTQ      $0x00000003, DX
-	JEQ        done268
+	JEQ        done278
 	MOVQ       DX, R9
 	ANDQ       $0x03, R9
 	MOVQ       R9, R10
@@ -3730,10 +3849,10 @@ done270:
 	VMOVUPS    Y1, (AX)
 	ADDQ       $0x20, AX
 
-done268:
+done278:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again267
+	JNZ  again277
 	VZEROUPPER
 	RET
 
@@ -3752,26 +3871,26 @@ TEXT ·dotsF64AVX2(SB), NOSPLIT, $0-48
 	SHLQ $0x03, R8
 	ANDQ $-32, R8
 
-again271:
+again281:
 	CMPQ   BX, $0x04
-	JLT    done272
-	VXORPS Y0, Y0, Y0
+	JLT    done282
 	MOVQ   DX, R9
 	ADDQ   DI, DX
-	VXORPS Y1, Y1, Y1
 	MOVQ   DX, R10
 	ADDQ   DI, DX
-	VXORPS Y2, Y2, Y2
 	MOVQ   DX, R11
 	ADDQ   DI, DX
-	VXORPS Y3, Y3, Y3
 	MOVQ   DX, R12
 	ADDQ   DI, DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done275
+	JGE    done285
 
-again274:
+again284:
 	VMOVUPS     (CX)(R13*1), Y4
 	VFMADD231PD (R9)(R13*1), Y4, Y0
 	VFMADD231PD (R10)(R13*1), Y4, Y1
@@ -3779,11 +3898,11 @@ again274:
 	VFMADD231PD (R12)(R13*1), Y4, Y3
 	ADDQ        $0x20, R13
 	CMPQ        R13, R8
-	JLT         again274
+	JLT         again284
 
-done275:
+done285:
 	TESTQ       $0x00000003, SI
-	JEQ         done273
+	JEQ         done283
 	MOVQ        SI, R14
 	ANDQ        $0x03, R14
 	MOVQ        R14, R15
@@ -3805,7 +3924,7 @@ done275:
 	VMASKMOVPD  (R12)(R13*1), Y4, Y6
 	VFMADD231PD Y6, Y5, Y3
 
-done273:
+done283:
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPD       X4, X0, X0
 	VUNPCKHPD    X0, X0, X4
@@ -3828,29 +3947,29 @@ done273:
 	VMOVSD       X3, 24(AX)
 	ADDQ         $0x20, AX
 	SUBQ         $0x04, BX
-	JMP          again271
+	JMP          again281
 
-done272:
-again276:
+done282:
+again286:
 	CMPQ   BX, $0x01
-	JLT    done277
-	VXORPS Y0, Y0, Y0
+	JLT    done287
 	MOVQ   DX, R9
 	ADDQ   DI, DX
+	VXORPS Y0, Y0, Y0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done280
+	JGE    done290
 
-again279:
+again289:
 	VMOVUPS     (CX)(R10*1), Y1
 	VFMADD231PD (R9)(R10*1), Y1, Y0
 	ADDQ        $0x20, R10
 	CMPQ        R10, R8
-	JLT         again279
+	JLT         again289
 
-done280:
+done290:
 	TESTQ       $0x00000003, SI
-	JEQ         done278
+	JEQ         done288
 	MOVQ        SI, R11
 	ANDQ        $0x03, R11
 	MOVQ        R11, R12
@@ -3863,7 +3982,7 @@ done280:
 	VMASKMOVPD  (R9)(R10*1), Y1, Y3
 	VFMADD231PD Y3, Y2, Y0
 
-done278:
+done288:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VUNPCKHPD    X0, X0, X1
@@ -3871,9 +3990,128 @@ done278:
 	VMOVSD       X0, (AX)
 	ADDQ         $0x08, AX
 	SUBQ         $0x01, BX
-	JMP          again276
+	JMP          again286
 
-done277:
+done287:
+	VZEROUPPER
+	RET
+
+// func addRowsF64AVX2(sums *float64, factors *float64, matrix *float64, stride int, rows int, columns int)
+// Requires: AVX, FMA3
+TEXT ·addRowsF64AVX2(SB), NOSPLIT, $0-48
+	MOVQ sums+0(FP), AX
+	MOVQ factors+8(FP), CX
+	MOVQ columns+40(FP), DX
+	MOVQ stride+24(FP), BX
+	SHLQ $0x03, BX
+	ANDQ $-8, BX
+	MOVQ DX, SI
+	SHLQ $0x03, SI
+	ANDQ $-32, SI
+	MOVQ rows+32(FP), DI
+	MOVQ matrix+16(FP), R8
+
+again291:
+	CMPQ         DI, $0x04
+	JLT          done292
+	MOVQ         R8, R9
+	ADDQ         BX, R8
+	MOVQ         R8, R10
+	ADDQ         BX, R8
+	MOVQ         R8, R11
+	ADDQ         BX, R8
+	MOVQ         R8, R12
+	ADDQ         BX, R8
+	VBROADCASTSD (CX), Y0
+	VBROADCASTSD 8(CX), Y1
+	VBROADCASTSD 16(CX), Y2
+	VBROADCASTSD 24(CX), Y3
+	XORL         R13, R13
+	CMPQ         R13, SI
+	JGE          done295
+
+again294:
+	VMOVUPS     (AX)(R13*1), Y4
+	VFMADD231PD (R9)(R13*1), Y0, Y4
+	VFMADD231PD (R10)(R13*1), Y1, Y4
+	VFMADD231PD (R11)(R13*1), Y2, Y4
+	VFMADD231PD (R12)(R13*1), Y3, Y4
+	VMOVUPS     Y4, (AX)(R13*1)
+	ADDQ        $0x20, R13
+	CMPQ        R13, SI
+	JLT         again294
+
+done295:
+	TESTQ       $0x00000003, DX
+	JEQ         done293
+	MOVQ        DX, R14
+	ANDQ        $0x03, R14
+	MOVQ        R14, R15
+	NEGQ        R15
+	LEAQ        onesThenZeros<>+0(SB), R14
+	VMOVUPS     32(R14)(R15*8), Y4
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPD  (AX)(R13*1), Y4, Y5
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPD  (R9)(R13*1), Y4, Y6
+	VFMADD231PD Y6, Y0, Y5
+	VXORPS      Y0, Y0, Y0
+	VMASKMOVPD  (R10)(R13*1), Y4, Y0
+	VFMADD231PD Y0, Y1, Y5
+	VXORPS      Y0, Y0, Y0
+	VMASKMOVPD  (R11)(R13*1), Y4, Y0
+	VFMADD231PD Y0, Y2, Y5
+	VXORPS      Y0, Y0, Y0
+	VMASKMOVPD  (R12)(R13*1), Y4, Y0
+	VFMADD231PD Y0, Y3, Y5
+	VMASKMOVPD  Y5, Y4, (AX)(R13*1)
+
+done293:
+	ADDQ $0x20, CX
+	SUBQ $0x04, DI
+	JMP  again291
+
+done292:
+again296:
+	CMPQ         DI, $0x01
+	JLT          done297
+	MOVQ         R8, R9
+	ADDQ         BX, R8
+	VBROADCASTSD (CX), Y0
+	XORL         R10, R10
+	CMPQ         R10, SI
+	JGE          done300
+
+again299:
+	VMOVUPS     (AX)(R10*1), Y1
+	VFMADD231PD (R9)(R10*1), Y0, Y1
+	VMOVUPS     Y1, (AX)(R10*1)
+	ADDQ        $0x20, R10
+	CMPQ        R10, SI
+	JLT         again299
+
+done300:
+	TESTQ       $0x00000003, DX
+	JEQ         done298
+	MOVQ        DX, R11
+	ANDQ        $0x03, R11
+	MOVQ        R11, R12
+	NEGQ        R12
+	LEAQ        onesThenZeros<>+0(SB), R11
+	VMOVUPS     32(R11)(R12*8), Y1
+	VXORPS      Y2, Y2, Y2
+	VMASKMOVPD  (AX)(R10*1), Y1, Y2
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPD  (R9)(R10*1), Y1, Y3
+	VFMADD231PD Y3, Y0, Y2
+	VMASKMOVPD  Y2, Y1, (AX)(R10*1)
+
+done298:
+	ADDQ $0x08, CX
+	SUBQ $0x01, DI
+	JMP  again296
+
+done297:
 	VZEROUPPER
 	RET
 
@@ -3892,17 +4130,17 @@ TEXT ·tiles1x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again281:
+again301:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip282
+	JEQ        skip302
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip282:
+skip302:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3918,13 +4156,13 @@ skip282:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again283:
+again303:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done285
+	JGE  done305
 
-again284:
+again304:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y4
@@ -3945,39 +4183,39 @@ again284:
 	VFMADD231PD  Y4, Y5, Y3
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again284
+	JLT          again304
 
-done285:
+done305:
 	CMPQ R8, 16(SP)
-	JGE  done287
+	JGE  done307
 
-again286:
+again306:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y5
 	VFMADD231PD  Y4, Y5, Y0
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again286
+	JLT          again306
 
-done287:
+done307:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again283
+	JNZ  again303
 	CMPQ DI, $0x00
-	JEQ  skip288
+	JEQ  skip308
 	MOVQ SI, 152(AX)
 
-skip288:
+skip308:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
 	CMPB         120(AX), $0x00
-	JEQ          skip289
+	JEQ          skip309
 	VBROADCASTSD 128(AX), Y1
 	VMULPD       Y1, Y0, Y0
 
-skip289:
+skip309:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -3985,81 +4223,81 @@ skip289:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y1
 	CMPQ       96(AX), $0x00
-	JEQ        skip290
+	JEQ        skip310
 	MOVQ       96(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPD (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
 
-skip290:
+skip310:
 	CMPQ       104(AX), $0x00
-	JEQ        skip291
+	JEQ        skip311
 	MOVQ       104(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPD (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
 	ADDQ       112(AX), DX
 
-skip291:
+skip311:
 	CMPB         121(AX), $0x00
-	JEQ          skip292
+	JEQ          skip312
 	VBROADCASTSD 136(AX), Y2
 	VBROADCASTSD 144(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
-skip292:
+skip312:
 	CMPQ       CX, $0x04
-	JEQ        whole293
+	JEQ        whole313
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y1, (CX)
 	ADDQ       88(AX), CX
-	JMP        done294
+	JMP        done314
 
-whole293:
+whole313:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 
-done294:
+done314:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below295
+	JEQ   below315
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip297
+	JEQ   skip317
 	ADDQ  $+32, 80(AX)
 
-skip297:
+skip317:
 	CMPQ 96(AX), $0x00
-	JEQ  skip298
+	JEQ  skip318
 	ADDQ $+32, 96(AX)
 
-skip298:
+skip318:
 	CMPQ 104(AX), $0x00
-	JEQ  skip299
+	JEQ  skip319
 	ADDQ $+32, 104(AX)
 
-skip299:
-	JMP done296
+skip319:
+	JMP done316
 
-below295:
+below315:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip300
+	JEQ    skip320
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip300:
+skip320:
 	CMPQ   104(AX), $0x00
-	JEQ    skip301
+	JEQ    skip321
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip301:
-done296:
+skip321:
+done316:
 	DECQ (SP)
-	JNZ  again281
+	JNZ  again301
 	VZEROUPPER
 	RET
 
@@ -4078,17 +4316,17 @@ TEXT ·tiles1x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again302:
+again322:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip303
+	JEQ        skip323
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip303:
+skip323:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4108,13 +4346,13 @@ skip303:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again304:
+again324:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done306
+	JGE  done326
 
-again305:
+again325:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -4143,13 +4381,13 @@ again305:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again305
+	JLT          again325
 
-done306:
+done326:
 	CMPQ R8, 16(SP)
-	JGE  done308
+	JGE  done328
 
-again307:
+again327:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -4158,17 +4396,17 @@ again307:
 	VFMADD231PD  Y9, Y10, Y1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again307
+	JLT          again327
 
-done308:
+done328:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again304
+	JNZ  again324
 	CMPQ DI, $0x00
-	JEQ  skip309
+	JEQ  skip329
 	MOVQ SI, 152(AX)
 
-skip309:
+skip329:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y0, Y0
@@ -4176,12 +4414,12 @@ skip309:
 	VADDPD       Y6, Y0, Y0
 	VADDPD       Y7, Y1, Y1
 	CMPB         120(AX), $0x00
-	JEQ          skip310
+	JEQ          skip330
 	VBROADCASTSD 128(AX), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip310:
+skip330:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -4189,7 +4427,7 @@ skip310:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y2
 	CMPQ       96(AX), $0x00
-	JEQ        skip311
+	JEQ        skip331
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPD     Y3, Y0, Y0
@@ -4197,9 +4435,9 @@ skip310:
 	VMASKMOVPD 32(DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
 
-skip311:
+skip331:
 	CMPQ       104(AX), $0x00
-	JEQ        skip312
+	JEQ        skip332
 	MOVQ       104(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
@@ -4207,9 +4445,9 @@ skip311:
 	VADDPD     Y3, Y1, Y1
 	ADDQ       112(AX), DX
 
-skip312:
+skip332:
 	CMPB         121(AX), $0x00
-	JEQ          skip313
+	JEQ          skip333
 	VBROADCASTSD 136(AX), Y3
 	VBROADCASTSD 144(AX), Y4
 	VMAXPD       Y0, Y3, Y0
@@ -4217,60 +4455,60 @@ skip312:
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 
-skip313:
+skip333:
 	CMPQ       CX, $0x04
-	JEQ        whole314
+	JEQ        whole334
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y2, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done315
+	JMP        done335
 
-whole314:
+whole334:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    88(AX), CX
 
-done315:
+done335:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below316
+	JEQ   below336
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip318
+	JEQ   skip338
 	ADDQ  $+64, 80(AX)
 
-skip318:
+skip338:
 	CMPQ 96(AX), $0x00
-	JEQ  skip319
+	JEQ  skip339
 	ADDQ $+64, 96(AX)
 
-skip319:
+skip339:
 	CMPQ 104(AX), $0x00
-	JEQ  skip320
+	JEQ  skip340
 	ADDQ $+64, 104(AX)
 
-skip320:
-	JMP done317
+skip340:
+	JMP done337
 
-below316:
+below336:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip321
+	JEQ    skip341
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip321:
+skip341:
 	CMPQ   104(AX), $0x00
-	JEQ    skip322
+	JEQ    skip342
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip322:
-done317:
+skip342:
+done337:
 	DECQ (SP)
-	JNZ  again302
+	JNZ  again322
 	VZEROUPPER
 	RET
 
@@ -4289,21 +4527,21 @@ TEXT ·tiles2x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again323:
+again343:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip324
+	JEQ        skip344
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip324:
+skip344:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4323,14 +4561,14 @@ skip324:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again325:
+again345:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done327
+	JGE  done347
 
-again326:
+again346:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -4359,13 +4597,13 @@ again326:
 	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again326
+	JLT          again346
 
-done327:
+done347:
 	CMPQ R8, 16(SP)
-	JGE  done329
+	JGE  done349
 
-again328:
+again348:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y9
@@ -4374,17 +4612,17 @@ again328:
 	VFMADD231PD  Y8, Y9, Y1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again328
+	JLT          again348
 
-done329:
+done349:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again325
+	JNZ  again345
 	CMPQ DI, $0x00
-	JEQ  skip330
+	JEQ  skip350
 	MOVQ SI, 152(AX)
 
-skip330:
+skip350:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y0, Y0
@@ -4392,12 +4630,12 @@ skip330:
 	VADDPD       Y6, Y0, Y0
 	VADDPD       Y7, Y1, Y1
 	CMPB         120(AX), $0x00
-	JEQ          skip331
+	JEQ          skip351
 	VBROADCASTSD 128(AX), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip331:
+skip351:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -4405,16 +4643,16 @@ skip331:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y2
 	CMPQ       96(AX), $0x00
-	JEQ        skip332
+	JEQ        skip352
 	MOVQ       96(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y0, Y0
 	VADDPD     Y3, Y1, Y1
 
-skip332:
+skip352:
 	CMPQ       104(AX), $0x00
-	JEQ        skip333
+	JEQ        skip353
 	MOVQ       104(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
@@ -4425,9 +4663,9 @@ skip332:
 	VADDPD     Y3, Y1, Y1
 	ADDQ       112(AX), DX
 
-skip333:
+skip353:
 	CMPB         121(AX), $0x00
-	JEQ          skip334
+	JEQ          skip354
 	VBROADCASTSD 136(AX), Y3
 	VBROADCASTSD 144(AX), Y4
 	VMAXPD       Y0, Y3, Y0
@@ -4435,62 +4673,62 @@ skip333:
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 
-skip334:
+skip354:
 	CMPQ       CX, $0x04
-	JEQ        whole335
+	JEQ        whole355
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y2, (CX)
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y1, Y2, (CX)
 	ADDQ       88(AX), CX
-	JMP        done336
+	JMP        done356
 
-whole335:
+whole355:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    88(AX), CX
 
-done336:
+done356:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below337
+	JEQ   below357
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip339
+	JEQ   skip359
 	ADDQ  $+32, 80(AX)
 
-skip339:
+skip359:
 	CMPQ 96(AX), $0x00
-	JEQ  skip340
+	JEQ  skip360
 	ADDQ $+32, 96(AX)
 
-skip340:
+skip360:
 	CMPQ 104(AX), $0x00
-	JEQ  skip341
+	JEQ  skip361
 	ADDQ $+32, 104(AX)
 
-skip341:
-	JMP done338
+skip361:
+	JMP done358
 
-below337:
+below357:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip342
+	JEQ    skip362
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip342:
+skip362:
 	CMPQ   104(AX), $0x00
-	JEQ    skip343
+	JEQ    skip363
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip343:
-done338:
+skip363:
+done358:
 	DECQ (SP)
-	JNZ  again323
+	JNZ  again343
 	VZEROUPPER
 	RET
 
@@ -4509,21 +4747,21 @@ TEXT ·tiles2x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again344:
+again364:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip345
+	JEQ        skip365
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip345:
+skip365:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4543,14 +4781,14 @@ skip345:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again346:
+again366:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done348
+	JGE  done368
 
-again347:
+again367:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -4591,13 +4829,13 @@ again347:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again347
+	JLT          again367
 
-done348:
+done368:
 	CMPQ R8, 16(SP)
-	JGE  done350
+	JGE  done370
 
-again349:
+again369:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -4609,30 +4847,30 @@ again349:
 	VFMADD231PD  Y9, Y10, Y3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again349
+	JLT          again369
 
-done350:
+done370:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again346
+	JNZ  again366
 	CMPQ DI, $0x00
-	JEQ  skip351
+	JEQ  skip371
 	MOVQ SI, 152(AX)
 
-skip351:
+skip371:
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
 	CMPB         120(AX), $0x00
-	JEQ          skip352
+	JEQ          skip372
 	VBROADCASTSD 128(AX), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip352:
+skip372:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -4640,7 +4878,7 @@ skip352:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y4
 	CMPQ       96(AX), $0x00
-	JEQ        skip353
+	JEQ        skip373
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPD     Y5, Y0, Y0
@@ -4650,9 +4888,9 @@ skip352:
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y5, Y3, Y3
 
-skip353:
+skip373:
 	CMPQ       104(AX), $0x00
-	JEQ        skip354
+	JEQ        skip374
 	MOVQ       104(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
@@ -4665,9 +4903,9 @@ skip353:
 	VADDPD     Y5, Y3, Y3
 	ADDQ       112(AX), DX
 
-skip354:
+skip374:
 	CMPB         121(AX), $0x00
-	JEQ          skip355
+	JEQ          skip375
 	VBROADCASTSD 136(AX), Y5
 	VBROADCASTSD 144(AX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -4679,9 +4917,9 @@ skip354:
 	VMAXPD       Y3, Y5, Y3
 	VMINPD       Y3, Y6, Y3
 
-skip355:
+skip375:
 	CMPQ       CX, $0x04
-	JEQ        whole356
+	JEQ        whole376
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y4, 32(CX)
@@ -4689,9 +4927,9 @@ skip355:
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPD Y3, Y4, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done357
+	JMP        done377
 
-whole356:
+whole376:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -4700,45 +4938,45 @@ whole356:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    88(AX), CX
 
-done357:
+done377:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below358
+	JEQ   below378
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip360
+	JEQ   skip380
 	ADDQ  $+64, 80(AX)
 
-skip360:
+skip380:
 	CMPQ 96(AX), $0x00
-	JEQ  skip361
+	JEQ  skip381
 	ADDQ $+64, 96(AX)
 
-skip361:
+skip381:
 	CMPQ 104(AX), $0x00
-	JEQ  skip362
+	JEQ  skip382
 	ADDQ $+64, 104(AX)
 
-skip362:
-	JMP done359
+skip382:
+	JMP done379
 
-below358:
+below378:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip363
+	JEQ    skip383
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip363:
+skip383:
 	CMPQ   104(AX), $0x00
-	JEQ    skip364
+	JEQ    skip384
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip364:
-done359:
+skip384:
+done379:
 	DECQ (SP)
-	JNZ  again344
+	JNZ  again364
 	VZEROUPPER
 	RET
 
@@ -4757,7 +4995,7 @@ TEXT ·tiles3x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again365:
+again385:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -4766,7 +5004,7 @@ again365:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip366
+	JEQ        skip386
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -4775,7 +5013,7 @@ again365:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip366:
+skip386:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4799,15 +5037,15 @@ skip366:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again367:
+again387:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done369
+	JGE  done389
 
-again368:
+again388:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -4844,13 +5082,13 @@ again368:
 	VFMADD231PD  Y12, Y13, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again368
+	JLT          again388
 
-done369:
+done389:
 	CMPQ R8, 16(SP)
-	JGE  done371
+	JGE  done391
 
-again370:
+again390:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y13
@@ -4861,17 +5099,17 @@ again370:
 	VFMADD231PD  Y12, Y13, Y2
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again370
+	JLT          again390
 
-done371:
+done391:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again367
+	JNZ  again387
 	CMPQ DI, $0x00
-	JEQ  skip372
+	JEQ  skip392
 	MOVQ SI, 152(AX)
 
-skip372:
+skip392:
 	VADDPD       Y3, Y0, Y0
 	VADDPD       Y4, Y1, Y1
 	VADDPD       Y5, Y2, Y2
@@ -4882,13 +5120,13 @@ skip372:
 	VADDPD       Y10, Y1, Y1
 	VADDPD       Y11, Y2, Y2
 	CMPB         120(AX), $0x00
-	JEQ          skip373
+	JEQ          skip393
 	VBROADCASTSD 128(AX), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip373:
+skip393:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -4896,7 +5134,7 @@ skip373:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y3
 	CMPQ       96(AX), $0x00
-	JEQ        skip374
+	JEQ        skip394
 	MOVQ       96(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
@@ -4904,9 +5142,9 @@ skip373:
 	VADDPD     Y4, Y1, Y1
 	VADDPD     Y4, Y2, Y2
 
-skip374:
+skip394:
 	CMPQ       104(AX), $0x00
-	JEQ        skip375
+	JEQ        skip395
 	MOVQ       104(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
@@ -4921,9 +5159,9 @@ skip374:
 	VADDPD     Y4, Y2, Y2
 	ADDQ       112(AX), DX
 
-skip375:
+skip395:
 	CMPB         121(AX), $0x00
-	JEQ          skip376
+	JEQ          skip396
 	VBROADCASTSD 136(AX), Y4
 	VBROADCASTSD 144(AX), Y5
 	VMAXPD       Y0, Y4, Y0
@@ -4933,9 +5171,9 @@ skip375:
 	VMAXPD       Y2, Y4, Y2
 	VMINPD       Y2, Y5, Y2
 
-skip376:
+skip396:
 	CMPQ       CX, $0x04
-	JEQ        whole377
+	JEQ        whole397
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y3, (CX)
 	ADDQ       88(AX), CX
@@ -4943,9 +5181,9 @@ skip376:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y2, Y3, (CX)
 	ADDQ       88(AX), CX
-	JMP        done378
+	JMP        done398
 
-whole377:
+whole397:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -4954,45 +5192,45 @@ whole377:
 	VMOVUPS Y2, (CX)
 	ADDQ    88(AX), CX
 
-done378:
+done398:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below379
+	JEQ   below399
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip381
+	JEQ   skip401
 	ADDQ  $+32, 80(AX)
 
-skip381:
+skip401:
 	CMPQ 96(AX), $0x00
-	JEQ  skip382
+	JEQ  skip402
 	ADDQ $+32, 96(AX)
 
-skip382:
+skip402:
 	CMPQ 104(AX), $0x00
-	JEQ  skip383
+	JEQ  skip403
 	ADDQ $+32, 104(AX)
 
-skip383:
-	JMP done380
+skip403:
+	JMP done400
 
-below379:
+below399:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip384
+	JEQ    skip404
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip384:
+skip404:
 	CMPQ   104(AX), $0x00
-	JEQ    skip385
+	JEQ    skip405
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip385:
-done380:
+skip405:
+done400:
 	DECQ (SP)
-	JNZ  again365
+	JNZ  again385
 	VZEROUPPER
 	RET
 
@@ -5011,7 +5249,7 @@ TEXT ·tiles3x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again386:
+again406:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5020,7 +5258,7 @@ again386:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip387
+	JEQ        skip407
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -5029,7 +5267,7 @@ again386:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip387:
+skip407:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5053,15 +5291,15 @@ skip387:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again388:
+again408:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done390
+	JGE  done410
 
-again389:
+again409:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -5114,13 +5352,13 @@ again389:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again389
+	JLT          again409
 
-done390:
+done410:
 	CMPQ R8, 16(SP)
-	JGE  done392
+	JGE  done412
 
-again391:
+again411:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -5135,17 +5373,17 @@ again391:
 	VFMADD231PD  Y13, Y14, Y5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again391
+	JLT          again411
 
-done392:
+done412:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again388
+	JNZ  again408
 	CMPQ DI, $0x00
-	JEQ  skip393
+	JEQ  skip413
 	MOVQ SI, 152(AX)
 
-skip393:
+skip413:
 	VADDPD       Y6, Y0, Y0
 	VADDPD       Y7, Y1, Y1
 	VADDPD       Y8, Y2, Y2
@@ -5153,7 +5391,7 @@ skip393:
 	VADDPD       Y10, Y4, Y4
 	VADDPD       Y11, Y5, Y5
 	CMPB         120(AX), $0x00
-	JEQ          skip394
+	JEQ          skip414
 	VBROADCASTSD 128(AX), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
@@ -5162,7 +5400,7 @@ skip393:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip394:
+skip414:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -5170,7 +5408,7 @@ skip394:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y6
 	CMPQ       96(AX), $0x00
-	JEQ        skip395
+	JEQ        skip415
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPD     Y7, Y0, Y0
@@ -5182,9 +5420,9 @@ skip394:
 	VADDPD     Y7, Y3, Y3
 	VADDPD     Y7, Y5, Y5
 
-skip395:
+skip415:
 	CMPQ       104(AX), $0x00
-	JEQ        skip396
+	JEQ        skip416
 	MOVQ       104(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
@@ -5202,9 +5440,9 @@ skip395:
 	VADDPD     Y7, Y5, Y5
 	ADDQ       112(AX), DX
 
-skip396:
+skip416:
 	CMPB         121(AX), $0x00
-	JEQ          skip397
+	JEQ          skip417
 	VBROADCASTSD 136(AX), Y7
 	VBROADCASTSD 144(AX), Y8
 	VMAXPD       Y0, Y7, Y0
@@ -5220,9 +5458,9 @@ skip396:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-skip397:
+skip417:
 	CMPQ       CX, $0x04
-	JEQ        whole398
+	JEQ        whole418
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y6, 32(CX)
@@ -5233,9 +5471,9 @@ skip397:
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPD Y5, Y6, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done399
+	JMP        done419
 
-whole398:
+whole418:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -5247,45 +5485,45 @@ whole398:
 	VMOVUPS Y5, 32(CX)
 	ADDQ    88(AX), CX
 
-done399:
+done419:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below400
+	JEQ   below420
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip402
+	JEQ   skip422
 	ADDQ  $+64, 80(AX)
 
-skip402:
+skip422:
 	CMPQ 96(AX), $0x00
-	JEQ  skip403
+	JEQ  skip423
 	ADDQ $+64, 96(AX)
 
-skip403:
+skip423:
 	CMPQ 104(AX), $0x00
-	JEQ  skip404
+	JEQ  skip424
 	ADDQ $+64, 104(AX)
 
-skip404:
-	JMP done401
+skip424:
+	JMP done421
 
-below400:
+below420:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip405
+	JEQ    skip425
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip405:
+skip425:
 	CMPQ   104(AX), $0x00
-	JEQ    skip406
+	JEQ    skip426
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip406:
-done401:
+skip426:
+done421:
 	DECQ (SP)
-	JNZ  again386
+	JNZ  again406
 	VZEROUPPER
 	RET
 
@@ -5304,7 +5542,7 @@ TEXT ·tiles4x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again407:
+again427:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5315,7 +5553,7 @@ again407:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip408
+	JEQ        skip428
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -5326,7 +5564,7 @@ again407:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip408:
+skip428:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5346,16 +5584,16 @@ skip408:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again409:
+again429:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done411
+	JGE  done431
 
-again410:
+again430:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -5400,13 +5638,13 @@ again410:
 	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again410
+	JLT          again430
 
-done411:
+done431:
 	CMPQ R8, 16(SP)
-	JGE  done413
+	JGE  done433
 
-again412:
+again432:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y9
@@ -5419,30 +5657,30 @@ again412:
 	VFMADD231PD  Y8, Y9, Y3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again412
+	JLT          again432
 
-done413:
+done433:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again409
+	JNZ  again429
 	CMPQ DI, $0x00
-	JEQ  skip414
+	JEQ  skip434
 	MOVQ SI, 152(AX)
 
-skip414:
+skip434:
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
 	CMPB         120(AX), $0x00
-	JEQ          skip415
+	JEQ          skip435
 	VBROADCASTSD 128(AX), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip415:
+skip435:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -5450,7 +5688,7 @@ skip415:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y4
 	CMPQ       96(AX), $0x00
-	JEQ        skip416
+	JEQ        skip436
 	MOVQ       96(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
@@ -5459,9 +5697,9 @@ skip415:
 	VADDPD     Y5, Y2, Y2
 	VADDPD     Y5, Y3, Y3
 
-skip416:
+skip436:
 	CMPQ       104(AX), $0x00
-	JEQ        skip417
+	JEQ        skip437
 	MOVQ       104(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
@@ -5480,9 +5718,9 @@ skip416:
 	VADDPD     Y5, Y3, Y3
 	ADDQ       112(AX), DX
 
-skip417:
+skip437:
 	CMPB         121(AX), $0x00
-	JEQ          skip418
+	JEQ          skip438
 	VBROADCASTSD 136(AX), Y5
 	VBROADCASTSD 144(AX), Y6
 	VMAXPD       Y0, Y5, Y0
@@ -5494,9 +5732,9 @@ skip417:
 	VMAXPD       Y3, Y5, Y3
 	VMINPD       Y3, Y6, Y3
 
-skip418:
+skip438:
 	CMPQ       CX, $0x04
-	JEQ        whole419
+	JEQ        whole439
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y4, (CX)
 	ADDQ       88(AX), CX
@@ -5506,9 +5744,9 @@ skip418:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y3, Y4, (CX)
 	ADDQ       88(AX), CX
-	JMP        done420
+	JMP        done440
 
-whole419:
+whole439:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -5519,45 +5757,45 @@ whole419:
 	VMOVUPS Y3, (CX)
 	ADDQ    88(AX), CX
 
-done420:
+done440:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below421
+	JEQ   below441
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip423
+	JEQ   skip443
 	ADDQ  $+32, 80(AX)
 
-skip423:
+skip443:
 	CMPQ 96(AX), $0x00
-	JEQ  skip424
+	JEQ  skip444
 	ADDQ $+32, 96(AX)
 
-skip424:
+skip444:
 	CMPQ 104(AX), $0x00
-	JEQ  skip425
+	JEQ  skip445
 	ADDQ $+32, 104(AX)
 
-skip425:
-	JMP done422
+skip445:
+	JMP done442
 
-below421:
+below441:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip426
+	JEQ    skip446
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip426:
+skip446:
 	CMPQ   104(AX), $0x00
-	JEQ    skip427
+	JEQ    skip447
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip427:
-done422:
+skip447:
+done442:
 	DECQ (SP)
-	JNZ  again407
+	JNZ  again427
 	VZEROUPPER
 	RET
 
@@ -5576,7 +5814,7 @@ TEXT ·tiles4x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again428:
+again448:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5587,7 +5825,7 @@ again428:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip429
+	JEQ        skip449
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -5598,7 +5836,7 @@ again428:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip429:
+skip449:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5618,16 +5856,16 @@ skip429:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again430:
+again450:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done432
+	JGE  done452
 
-again431:
+again451:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -5692,13 +5930,13 @@ again431:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again431
+	JLT          again451
 
-done432:
+done452:
 	CMPQ R8, 16(SP)
-	JGE  done434
+	JGE  done454
 
-again433:
+again453:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -5716,19 +5954,19 @@ again433:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again433
+	JLT          again453
 
-done434:
+done454:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again430
+	JNZ  again450
 	CMPQ DI, $0x00
-	JEQ  skip435
+	JEQ  skip455
 	MOVQ SI, 152(AX)
 
-skip435:
+skip455:
 	CMPB         120(AX), $0x00
-	JEQ          skip436
+	JEQ          skip456
 	VBROADCASTSD 128(AX), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
@@ -5739,7 +5977,7 @@ skip435:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip436:
+skip456:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -5747,7 +5985,7 @@ skip436:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y8
 	CMPQ       96(AX), $0x00
-	JEQ        skip437
+	JEQ        skip457
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPD     Y9, Y0, Y0
@@ -5761,9 +5999,9 @@ skip436:
 	VADDPD     Y9, Y5, Y5
 	VADDPD     Y9, Y7, Y7
 
-skip437:
+skip457:
 	CMPQ       104(AX), $0x00
-	JEQ        skip438
+	JEQ        skip458
 	MOVQ       104(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
@@ -5786,9 +6024,9 @@ skip437:
 	VADDPD     Y9, Y7, Y7
 	ADDQ       112(AX), DX
 
-skip438:
+skip458:
 	CMPB         121(AX), $0x00
-	JEQ          skip439
+	JEQ          skip459
 	VBROADCASTSD 136(AX), Y9
 	VBROADCASTSD 144(AX), Y10
 	VMAXPD       Y0, Y9, Y0
@@ -5808,9 +6046,9 @@ skip438:
 	VMAXPD       Y7, Y9, Y7
 	VMINPD       Y7, Y10, Y7
 
-skip439:
+skip459:
 	CMPQ       CX, $0x04
-	JEQ        whole440
+	JEQ        whole460
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y8, 32(CX)
@@ -5824,9 +6062,9 @@ skip439:
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPD Y7, Y8, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done441
+	JMP        done461
 
-whole440:
+whole460:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -5841,45 +6079,45 @@ whole440:
 	VMOVUPS Y7, 32(CX)
 	ADDQ    88(AX), CX
 
-done441:
+done461:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below442
+	JEQ   below462
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip444
+	JEQ   skip464
 	ADDQ  $+64, 80(AX)
 
-skip444:
+skip464:
 	CMPQ 96(AX), $0x00
-	JEQ  skip445
+	JEQ  skip465
 	ADDQ $+64, 96(AX)
 
-skip445:
+skip465:
 	CMPQ 104(AX), $0x00
-	JEQ  skip446
+	JEQ  skip466
 	ADDQ $+64, 104(AX)
 
-skip446:
-	JMP done443
+skip466:
+	JMP done463
 
-below442:
+below462:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip447
+	JEQ    skip467
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip447:
+skip467:
 	CMPQ   104(AX), $0x00
-	JEQ    skip448
+	JEQ    skip468
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip448:
-done443:
+skip468:
+done463:
 	DECQ (SP)
-	JNZ  again428
+	JNZ  again448
 	VZEROUPPER
 	RET
 
@@ -5898,7 +6136,7 @@ TEXT ·tiles5x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again449:
+again469:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5911,7 +6149,7 @@ again449:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip450
+	JEQ        skip470
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -5924,7 +6162,7 @@ again449:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip450:
+skip470:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5946,7 +6184,7 @@ skip450:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again451:
+again471:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -5954,9 +6192,9 @@ again451:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done453
+	JGE  done473
 
-again452:
+again472:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -6009,13 +6247,13 @@ again452:
 	VFMADD231PD  Y10, Y11, Y9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again452
+	JLT          again472
 
-done453:
+done473:
 	CMPQ R8, 16(SP)
-	JGE  done455
+	JGE  done475
 
-again454:
+again474:
 	VMOVUPS      (CX), Y10
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y11
@@ -6030,24 +6268,24 @@ again454:
 	VFMADD231PD  Y10, Y11, Y4
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again454
+	JLT          again474
 
-done455:
+done475:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again451
+	JNZ  again471
 	CMPQ DI, $0x00
-	JEQ  skip456
+	JEQ  skip476
 	MOVQ SI, 152(AX)
 
-skip456:
+skip476:
 	VADDPD       Y5, Y0, Y0
 	VADDPD       Y6, Y1, Y1
 	VADDPD       Y7, Y2, Y2
 	VADDPD       Y8, Y3, Y3
 	VADDPD       Y9, Y4, Y4
 	CMPB         120(AX), $0x00
-	JEQ          skip457
+	JEQ          skip477
 	VBROADCASTSD 128(AX), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
@@ -6055,7 +6293,7 @@ skip456:
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip457:
+skip477:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -6063,7 +6301,7 @@ skip457:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y5
 	CMPQ       96(AX), $0x00
-	JEQ        skip458
+	JEQ        skip478
 	MOVQ       96(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
@@ -6073,9 +6311,9 @@ skip457:
 	VADDPD     Y6, Y3, Y3
 	VADDPD     Y6, Y4, Y4
 
-skip458:
+skip478:
 	CMPQ       104(AX), $0x00
-	JEQ        skip459
+	JEQ        skip479
 	MOVQ       104(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
@@ -6098,9 +6336,9 @@ skip458:
 	VADDPD     Y6, Y4, Y4
 	ADDQ       112(AX), DX
 
-skip459:
+skip479:
 	CMPB         121(AX), $0x00
-	JEQ          skip460
+	JEQ          skip480
 	VBROADCASTSD 136(AX), Y6
 	VBROADCASTSD 144(AX), Y7
 	VMAXPD       Y0, Y6, Y0
@@ -6114,9 +6352,9 @@ skip459:
 	VMAXPD       Y4, Y6, Y4
 	VMINPD       Y4, Y7, Y4
 
-skip460:
+skip480:
 	CMPQ       CX, $0x04
-	JEQ        whole461
+	JEQ        whole481
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y5, (CX)
 	ADDQ       88(AX), CX
@@ -6128,9 +6366,9 @@ skip460:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y4, Y5, (CX)
 	ADDQ       88(AX), CX
-	JMP        done462
+	JMP        done482
 
-whole461:
+whole481:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -6143,45 +6381,45 @@ whole461:
 	VMOVUPS Y4, (CX)
 	ADDQ    88(AX), CX
 
-done462:
+done482:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below463
+	JEQ   below483
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip465
+	JEQ   skip485
 	ADDQ  $+32, 80(AX)
 
-skip465:
+skip485:
 	CMPQ 96(AX), $0x00
-	JEQ  skip466
+	JEQ  skip486
 	ADDQ $+32, 96(AX)
 
-skip466:
+skip486:
 	CMPQ 104(AX), $0x00
-	JEQ  skip467
+	JEQ  skip487
 	ADDQ $+32, 104(AX)
 
-skip467:
-	JMP done464
+skip487:
+	JMP done484
 
-below463:
+below483:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip468
+	JEQ    skip488
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip468:
+skip488:
 	CMPQ   104(AX), $0x00
-	JEQ    skip469
+	JEQ    skip489
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip469:
-done464:
+skip489:
+done484:
 	DECQ (SP)
-	JNZ  again449
+	JNZ  again469
 	VZEROUPPER
 	RET
 
@@ -6200,7 +6438,7 @@ TEXT ·tiles5x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again470:
+again490:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -6213,7 +6451,7 @@ again470:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip471
+	JEQ        skip491
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -6226,7 +6464,7 @@ again470:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip471:
+skip491:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6248,7 +6486,7 @@ skip471:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again472:
+again492:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -6256,9 +6494,9 @@ again472:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done474
+	JGE  done494
 
-again473:
+again493:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -6335,13 +6573,13 @@ again473:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again473
+	JLT          again493
 
-done474:
+done494:
 	CMPQ R8, 16(SP)
-	JGE  done476
+	JGE  done496
 
-again475:
+again495:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -6362,19 +6600,19 @@ again475:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again475
+	JLT          again495
 
-done476:
+done496:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again472
+	JNZ  again492
 	CMPQ DI, $0x00
-	JEQ  skip477
+	JEQ  skip497
 	MOVQ SI, 152(AX)
 
-skip477:
+skip497:
 	CMPB         120(AX), $0x00
-	JEQ          skip478
+	JEQ          skip498
 	VBROADCASTSD 128(AX), Y10
 	VMULPD       Y10, Y0, Y0
 	VMULPD       Y10, Y1, Y1
@@ -6387,7 +6625,7 @@ skip477:
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y10, Y9, Y9
 
-skip478:
+skip498:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -6395,7 +6633,7 @@ skip478:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y10
 	CMPQ       96(AX), $0x00
-	JEQ        skip479
+	JEQ        skip499
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPD     Y11, Y0, Y0
@@ -6411,9 +6649,9 @@ skip478:
 	VADDPD     Y11, Y7, Y7
 	VADDPD     Y11, Y9, Y9
 
-skip479:
+skip499:
 	CMPQ       104(AX), $0x00
-	JEQ        skip480
+	JEQ        skip500
 	MOVQ       104(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
@@ -6441,9 +6679,9 @@ skip479:
 	VADDPD     Y11, Y9, Y9
 	ADDQ       112(AX), DX
 
-skip480:
+skip500:
 	CMPB         121(AX), $0x00
-	JEQ          skip481
+	JEQ          skip501
 	VBROADCASTSD 136(AX), Y11
 	VBROADCASTSD 144(AX), Y12
 	VMAXPD       Y0, Y11, Y0
@@ -6467,9 +6705,9 @@ skip480:
 	VMAXPD       Y9, Y11, Y9
 	VMINPD       Y9, Y12, Y9
 
-skip481:
+skip501:
 	CMPQ       CX, $0x04
-	JEQ        whole482
+	JEQ        whole502
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y10, 32(CX)
@@ -6486,9 +6724,9 @@ skip481:
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPD Y9, Y10, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done483
+	JMP        done503
 
-whole482:
+whole502:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -6506,45 +6744,45 @@ whole482:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    88(AX), CX
 
-done483:
+done503:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below484
+	JEQ   below504
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip486
+	JEQ   skip506
 	ADDQ  $+64, 80(AX)
 
-skip486:
+skip506:
 	CMPQ 96(AX), $0x00
-	JEQ  skip487
+	JEQ  skip507
 	ADDQ $+64, 96(AX)
 
-skip487:
+skip507:
 	CMPQ 104(AX), $0x00
-	JEQ  skip488
+	JEQ  skip508
 	ADDQ $+64, 104(AX)
 
-skip488:
-	JMP done485
+skip508:
+	JMP done505
 
-below484:
+below504:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip489
+	JEQ    skip509
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip489:
+skip509:
 	CMPQ   104(AX), $0x00
-	JEQ    skip490
+	JEQ    skip510
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip490:
-done485:
+skip510:
+done505:
 	DECQ (SP)
-	JNZ  again470
+	JNZ  again490
 	VZEROUPPER
 	RET
 
@@ -6563,7 +6801,7 @@ TEXT ·tiles6x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again491:
+again511:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -6578,7 +6816,7 @@ again491:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip492
+	JEQ        skip512
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -6593,7 +6831,7 @@ again491:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip492:
+skip512:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6617,7 +6855,7 @@ skip492:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again493:
+again513:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -6626,9 +6864,9 @@ again493:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done495
+	JGE  done515
 
-again494:
+again514:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -6689,13 +6927,13 @@ again494:
 	VFMADD231PD  Y12, Y13, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again494
+	JLT          again514
 
-done495:
+done515:
 	CMPQ R8, 16(SP)
-	JGE  done497
+	JGE  done517
 
-again496:
+again516:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y13
@@ -6712,17 +6950,17 @@ again496:
 	VFMADD231PD  Y12, Y13, Y5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again496
+	JLT          again516
 
-done497:
+done517:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again493
+	JNZ  again513
 	CMPQ DI, $0x00
-	JEQ  skip498
+	JEQ  skip518
 	MOVQ SI, 152(AX)
 
-skip498:
+skip518:
 	VADDPD       Y6, Y0, Y0
 	VADDPD       Y7, Y1, Y1
 	VADDPD       Y8, Y2, Y2
@@ -6730,7 +6968,7 @@ skip498:
 	VADDPD       Y10, Y4, Y4
 	VADDPD       Y11, Y5, Y5
 	CMPB         120(AX), $0x00
-	JEQ          skip499
+	JEQ          skip519
 	VBROADCASTSD 128(AX), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
@@ -6739,7 +6977,7 @@ skip498:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip499:
+skip519:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -6747,7 +6985,7 @@ skip499:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y6
 	CMPQ       96(AX), $0x00
-	JEQ        skip500
+	JEQ        skip520
 	MOVQ       96(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
@@ -6758,9 +6996,9 @@ skip499:
 	VADDPD     Y7, Y4, Y4
 	VADDPD     Y7, Y5, Y5
 
-skip500:
+skip520:
 	CMPQ       104(AX), $0x00
-	JEQ        skip501
+	JEQ        skip521
 	MOVQ       104(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
@@ -6787,9 +7025,9 @@ skip500:
 	VADDPD     Y7, Y5, Y5
 	ADDQ       112(AX), DX
 
-skip501:
+skip521:
 	CMPB         121(AX), $0x00
-	JEQ          skip502
+	JEQ          skip522
 	VBROADCASTSD 136(AX), Y7
 	VBROADCASTSD 144(AX), Y8
 	VMAXPD       Y0, Y7, Y0
@@ -6805,9 +7043,9 @@ skip501:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-skip502:
+skip522:
 	CMPQ       CX, $0x04
-	JEQ        whole503
+	JEQ        whole523
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y6, (CX)
 	ADDQ       88(AX), CX
@@ -6821,9 +7059,9 @@ skip502:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y5, Y6, (CX)
 	ADDQ       88(AX), CX
-	JMP        done504
+	JMP        done524
 
-whole503:
+whole523:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -6838,45 +7076,45 @@ whole503:
 	VMOVUPS Y5, (CX)
 	ADDQ    88(AX), CX
 
-done504:
+done524:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below505
+	JEQ   below525
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip507
+	JEQ   skip527
 	ADDQ  $+32, 80(AX)
 
-skip507:
+skip527:
 	CMPQ 96(AX), $0x00
-	JEQ  skip508
+	JEQ  skip528
 	ADDQ $+32, 96(AX)
 
-skip508:
+skip528:
 	CMPQ 104(AX), $0x00
-	JEQ  skip509
+	JEQ  skip529
 	ADDQ $+32, 104(AX)
 
-skip509:
-	JMP done506
+skip529:
+	JMP done526
 
-below505:
+below525:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip510
+	JEQ    skip530
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip510:
+skip530:
 	CMPQ   104(AX), $0x00
-	JEQ    skip511
+	JEQ    skip531
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip511:
-done506:
+skip531:
+done526:
 	DECQ (SP)
-	JNZ  again491
+	JNZ  again511
 	VZEROUPPER
 	RET
 
@@ -6895,7 +7133,7 @@ TEXT ·tiles6x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again512:
+again532:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -6910,7 +7148,7 @@ again512:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip513
+	JEQ        skip533
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -6925,7 +7163,7 @@ again512:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip513:
+skip533:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6949,7 +7187,7 @@ skip513:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again514:
+again534:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -6958,9 +7196,9 @@ again514:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done516
+	JGE  done536
 
-again515:
+again535:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -7049,13 +7287,13 @@ again515:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again515
+	JLT          again535
 
-done516:
+done536:
 	CMPQ R8, 16(SP)
-	JGE  done518
+	JGE  done538
 
-again517:
+again537:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -7079,19 +7317,19 @@ again517:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again517
+	JLT          again537
 
-done518:
+done538:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again514
+	JNZ  again534
 	CMPQ DI, $0x00
-	JEQ  skip519
+	JEQ  skip539
 	MOVQ SI, 152(AX)
 
-skip519:
+skip539:
 	CMPB         120(AX), $0x00
-	JEQ          skip520
+	JEQ          skip540
 	VBROADCASTSD 128(AX), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
@@ -7106,7 +7344,7 @@ skip519:
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
 
-skip520:
+skip540:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -7114,7 +7352,7 @@ skip520:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y12
 	CMPQ       96(AX), $0x00
-	JEQ        skip521
+	JEQ        skip541
 	MOVQ       96(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPD     Y13, Y0, Y0
@@ -7132,9 +7370,9 @@ skip520:
 	VADDPD     Y13, Y9, Y9
 	VADDPD     Y13, Y11, Y11
 
-skip521:
+skip541:
 	CMPQ       104(AX), $0x00
-	JEQ        skip522
+	JEQ        skip542
 	MOVQ       104(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
@@ -7167,9 +7405,9 @@ skip521:
 	VADDPD     Y13, Y11, Y11
 	ADDQ       112(AX), DX
 
-skip522:
+skip542:
 	CMPB         121(AX), $0x00
-	JEQ          skip523
+	JEQ          skip543
 	VBROADCASTSD 136(AX), Y13
 	VBROADCASTSD 144(AX), Y14
 	VMAXPD       Y0, Y13, Y0
@@ -7197,9 +7435,9 @@ skip522:
 	VMAXPD       Y11, Y13, Y11
 	VMINPD       Y11, Y14, Y11
 
-skip523:
+skip543:
 	CMPQ       CX, $0x04
-	JEQ        whole524
+	JEQ        whole544
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y12, 32(CX)
@@ -7219,9 +7457,9 @@ skip523:
 	VMOVUPS    Y10, (CX)
 	VMASKMOVPD Y11, Y12, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done525
+	JMP        done545
 
-whole524:
+whole544:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -7242,45 +7480,45 @@ whole524:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    88(AX), CX
 
-done525:
+done545:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below526
+	JEQ   below546
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip528
+	JEQ   skip548
 	ADDQ  $+64, 80(AX)
 
-skip528:
+skip548:
 	CMPQ 96(AX), $0x00
-	JEQ  skip529
+	JEQ  skip549
 	ADDQ $+64, 96(AX)
 
-skip529:
+skip549:
 	CMPQ 104(AX), $0x00
-	JEQ  skip530
+	JEQ  skip550
 	ADDQ $+64, 104(AX)
 
-skip530:
-	JMP done527
+skip550:
+	JMP done547
 
-below526:
+below546:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip531
+	JEQ    skip551
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip531:
+skip551:
 	CMPQ   104(AX), $0x00
-	JEQ    skip532
+	JEQ    skip552
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip532:
-done527:
+skip552:
+done547:
 	DECQ (SP)
-	JNZ  again512
+	JNZ  again532
 	VZEROUPPER
 	RET
 
@@ -7296,20 +7534,20 @@ TEXT ·windowsWeightedSum1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again533:
+again553:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done536
+	JGE  done556
 
-again535:
+again555:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip537
+	JEQ     skip557
 	MOVQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 
-skip537:
+skip557:
 	MOVQ 104(AX), DX
 	ADDQ CX, DX
 	MOVQ 24(AX), BX
@@ -7317,33 +7555,33 @@ skip537:
 	MOVQ 56(AX), SI
 	MOVQ SI, 16(SP)
 
-again538:
+again558:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again539:
+again559:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again540:
+again560:
 	VMOVUPS      (R10), Y1
 	VFMADD231PS  (R9), Y1, Y0
 	ADDQ         96(AX), R9
 	ADDQ         128(AX), R10
 	DECQ         R11
-	JNZ          again540
+	JNZ          again560
 	ADDQ         88(AX), SI
 	ADDQ         120(AX), DI
 	DECQ         R8
-	JNZ          again539
+	JNZ          again559
 	ADDQ         80(AX), BX
 	ADDQ         112(AX), DX
 	DECQ         16(SP)
-	JNZ          again538
+	JNZ          again558
 	CMPB         144(AX), $0x00
-	JEQ          skip541
+	JEQ          skip561
 	VMOVSD       152(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -7353,18 +7591,18 @@ again540:
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-skip541:
+skip561:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x20, CX
 	CMPQ    CX, 8(SP)
-	JLT     again535
+	JLT     again555
 
-done536:
+done556:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done534
+	JEQ        done554
 	MOVQ       16(AX), DX
 	ANDQ       $0x07, DX
 	MOVQ       DX, BX
@@ -7373,14 +7611,14 @@ done536:
 	VMOVUPS    32(DX)(BX*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip542
+	JEQ        skip562
 	MOVQ       136(AX), DX
 	ADDQ       CX, DX
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DX), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip542:
+skip562:
 	MOVQ 104(AX), DX
 	ADDQ CX, DX
 	MOVQ 24(AX), BX
@@ -7388,17 +7626,17 @@ skip542:
 	MOVQ 56(AX), SI
 	MOVQ SI, 24(SP)
 
-again543:
+again563:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again544:
+again564:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again545:
+again565:
 	VXORPS       Y2, Y2, Y2
 	VMASKMOVPS   (R10), Y0, Y2
 	VXORPS       Y3, Y3, Y3
@@ -7407,17 +7645,17 @@ again545:
 	ADDQ         96(AX), R9
 	ADDQ         128(AX), R10
 	DECQ         R11
-	JNZ          again545
+	JNZ          again565
 	ADDQ         88(AX), SI
 	ADDQ         120(AX), DI
 	DECQ         R8
-	JNZ          again544
+	JNZ          again564
 	ADDQ         80(AX), BX
 	ADDQ         112(AX), DX
 	DECQ         24(SP)
-	JNZ          again543
+	JNZ          again563
 	CMPB         144(AX), $0x00
-	JEQ          skip546
+	JEQ          skip566
 	VMOVSD       152(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -7427,19 +7665,19 @@ again545:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-skip546:
+skip566:
 	MOVQ       40(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       48(AX), DX
 
-done534:
+done554:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again533
+	JNZ    again553
 	VZEROUPPER
 	RET
 
@@ -7455,20 +7693,20 @@ TEXT ·windowsWeightedSum2F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again547:
+again567:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done550
+	JGE  done570
 
-again549:
+again569:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip551
+	JEQ     skip571
 	MOVQ    136(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS (BX), Y0
 
-skip551:
+skip571:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, Y1
@@ -7477,34 +7715,34 @@ skip551:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again552:
+again572:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again553:
+again573:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again554:
+again574:
 	VMOVUPS      (R11), Y2
 	VFMADD231PS  (R10), Y2, Y0
 	VFMADD231PS  (R10)(CX*1), Y2, Y1
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again554
+	JNZ          again574
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again553
+	JNZ          again573
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         16(SP)
-	JNZ          again552
+	JNZ          again572
 	CMPB         144(AX), $0x00
-	JEQ          skip555
+	JEQ          skip575
 	VMOVSD       152(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -7516,7 +7754,7 @@ again554:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-skip555:
+skip575:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -7525,11 +7763,11 @@ skip555:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again549
+	JLT     again569
 
-done550:
+done570:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done548
+	JEQ        done568
 	MOVQ       16(AX), BX
 	ANDQ       $0x07, BX
 	MOVQ       BX, SI
@@ -7538,14 +7776,14 @@ done550:
 	VMOVUPS    32(BX)(SI*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip556
+	JEQ        skip576
 	MOVQ       136(AX), BX
 	ADDQ       DX, BX
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (BX), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip556:
+skip576:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y1, Y2
@@ -7554,17 +7792,17 @@ skip556:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again557:
+again577:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again558:
+again578:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again559:
+again579:
 	VXORPS       Y3, Y3, Y3
 	VMASKMOVPS   (R11), Y0, Y3
 	VXORPS       Y4, Y4, Y4
@@ -7576,17 +7814,17 @@ again559:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again559
+	JNZ          again579
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again558
+	JNZ          again578
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         24(SP)
-	JNZ          again557
+	JNZ          again577
 	CMPB         144(AX), $0x00
-	JEQ          skip560
+	JEQ          skip580
 	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -7598,7 +7836,7 @@ again559:
 	VMAXPS       Y2, Y3, Y2
 	VMINPS       Y2, Y4, Y2
 
-skip560:
+skip580:
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -7606,13 +7844,13 @@ skip560:
 	VMASKMOVPS Y2, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done548:
+done568:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again547
+	JNZ    again567
 	VZEROUPPER
 	RET
 
@@ -7628,20 +7866,20 @@ TEXT ·windowsWeightedSum3F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again561:
+again581:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done564
+	JGE  done584
 
-again563:
+again583:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip565
+	JEQ     skip585
 	MOVQ    136(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS (BX), Y0
 
-skip565:
+skip585:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, Y1
@@ -7651,17 +7889,17 @@ skip565:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again566:
+again586:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again567:
+again587:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again568:
+again588:
 	VMOVUPS      (R11), Y3
 	VFMADD231PS  (R10), Y3, Y0
 	VFMADD231PS  (R10)(CX*1), Y3, Y1
@@ -7669,17 +7907,17 @@ again568:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again568
+	JNZ          again588
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again567
+	JNZ          again587
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         16(SP)
-	JNZ          again566
+	JNZ          again586
 	CMPB         144(AX), $0x00
-	JEQ          skip569
+	JEQ          skip589
 	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -7693,7 +7931,7 @@ again568:
 	VMAXPS       Y2, Y3, Y2
 	VMINPS       Y2, Y4, Y2
 
-skip569:
+skip589:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -7704,11 +7942,11 @@ skip569:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again563
+	JLT     again583
 
-done564:
+done584:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done562
+	JEQ        done582
 	MOVQ       16(AX), BX
 	ANDQ       $0x07, BX
 	MOVQ       BX, SI
@@ -7717,14 +7955,14 @@ done564:
 	VMOVUPS    32(BX)(SI*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip570
+	JEQ        skip590
 	MOVQ       136(AX), BX
 	ADDQ       DX, BX
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (BX), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip570:
+skip590:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y1, Y2
@@ -7734,17 +7972,17 @@ skip570:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again571:
+again591:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again572:
+again592:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again573:
+again593:
 	VXORPS       Y4, Y4, Y4
 	VMASKMOVPS   (R11), Y0, Y4
 	VXORPS       Y5, Y5, Y5
@@ -7759,17 +7997,17 @@ again573:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again573
+	JNZ          again593
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again572
+	JNZ          again592
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         24(SP)
-	JNZ          again571
+	JNZ          again591
 	CMPB         144(AX), $0x00
-	JEQ          skip574
+	JEQ          skip594
 	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -7783,7 +8021,7 @@ again573:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-skip574:
+skip594:
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -7793,13 +8031,13 @@ skip574:
 	VMASKMOVPS Y3, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done562:
+done582:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again561
+	JNZ    again581
 	VZEROUPPER
 	RET
 
@@ -7816,20 +8054,20 @@ TEXT ·windowsWeightedSum4F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again575:
+again595:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done578
+	JGE  done598
 
-again577:
+again597:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip579
+	JEQ     skip599
 	MOVQ    136(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 
-skip579:
+skip599:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, Y1
@@ -7840,17 +8078,17 @@ skip579:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again580:
+again600:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again581:
+again601:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again582:
+again602:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  (R11), Y4, Y0
 	VFMADD231PS  (R11)(CX*1), Y4, Y1
@@ -7859,17 +8097,17 @@ again582:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again582
+	JNZ          again602
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again581
+	JNZ          again601
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         16(SP)
-	JNZ          again580
+	JNZ          again600
 	CMPB         144(AX), $0x00
-	JEQ          skip583
+	JEQ          skip603
 	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -7885,7 +8123,7 @@ again582:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-skip583:
+skip603:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -7898,11 +8136,11 @@ skip583:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again577
+	JLT     again597
 
-done578:
+done598:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done576
+	JEQ        done596
 	MOVQ       16(AX), SI
 	ANDQ       $0x07, SI
 	MOVQ       SI, DI
@@ -7911,14 +8149,14 @@ done578:
 	VMOVUPS    32(SI)(DI*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip584
+	JEQ        skip604
 	MOVQ       136(AX), SI
 	ADDQ       BX, SI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (SI), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip584:
+skip604:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y1, Y2
@@ -7929,17 +8167,17 @@ skip584:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again585:
+again605:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again586:
+again606:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again587:
+again607:
 	VXORPS       Y5, Y5, Y5
 	VMASKMOVPS   (R12), Y0, Y5
 	VXORPS       Y6, Y6, Y6
@@ -7957,17 +8195,17 @@ again587:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again587
+	JNZ          again607
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again586
+	JNZ          again606
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         24(SP)
-	JNZ          again585
+	JNZ          again605
 	CMPB         144(AX), $0x00
-	JEQ          skip588
+	JEQ          skip608
 	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -7983,7 +8221,7 @@ again587:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-skip588:
+skip608:
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -7995,13 +8233,13 @@ skip588:
 	VMASKMOVPS Y4, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done576:
+done596:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again575
+	JNZ    again595
 	VZEROUPPER
 	RET
 
@@ -8018,20 +8256,20 @@ TEXT ·windowsWeightedSum5F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again589:
+again609:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done592
+	JGE  done612
 
-again591:
+again611:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip593
+	JEQ     skip613
 	MOVQ    136(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 
-skip593:
+skip613:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, Y1
@@ -8043,17 +8281,17 @@ skip593:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again594:
+again614:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again595:
+again615:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again596:
+again616:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  (R11), Y5, Y0
 	VFMADD231PS  (R11)(CX*1), Y5, Y1
@@ -8063,17 +8301,17 @@ again596:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again596
+	JNZ          again616
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again595
+	JNZ          again615
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         16(SP)
-	JNZ          again594
+	JNZ          again614
 	CMPB         144(AX), $0x00
-	JEQ          skip597
+	JEQ          skip617
 	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -8091,7 +8329,7 @@ again596:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-skip597:
+skip617:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -8106,11 +8344,11 @@ skip597:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again591
+	JLT     again611
 
-done592:
+done612:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done590
+	JEQ        done610
 	MOVQ       16(AX), SI
 	ANDQ       $0x07, SI
 	MOVQ       SI, DI
@@ -8119,14 +8357,14 @@ done592:
 	VMOVUPS    32(SI)(DI*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip598
+	JEQ        skip618
 	MOVQ       136(AX), SI
 	ADDQ       BX, SI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (SI), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip598:
+skip618:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y1, Y2
@@ -8138,17 +8376,17 @@ skip598:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again599:
+again619:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again600:
+again620:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again601:
+again621:
 	VXORPS       Y6, Y6, Y6
 	VMASKMOVPS   (R12), Y0, Y6
 	VXORPS       Y7, Y7, Y7
@@ -8169,17 +8407,17 @@ again601:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again601
+	JNZ          again621
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again600
+	JNZ          again620
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         24(SP)
-	JNZ          again599
+	JNZ          again619
 	CMPB         144(AX), $0x00
-	JEQ          skip602
+	JEQ          skip622
 	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -8197,7 +8435,7 @@ again601:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-skip602:
+skip622:
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -8211,13 +8449,13 @@ skip602:
 	VMASKMOVPS Y5, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done590:
+done610:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again589
+	JNZ    again609
 	VZEROUPPER
 	RET
 
@@ -8235,20 +8473,20 @@ TEXT ·windowsWeightedSum6F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again603:
+again623:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done606
+	JGE  done626
 
-again605:
+again625:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip607
+	JEQ     skip627
 	MOVQ    136(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS (DI), Y0
 
-skip607:
+skip627:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, Y1
@@ -8261,17 +8499,17 @@ skip607:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again608:
+again628:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again609:
+again629:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again610:
+again630:
 	VMOVUPS      (R13), Y6
 	VFMADD231PS  (R12), Y6, Y0
 	VFMADD231PS  (R12)(CX*1), Y6, Y1
@@ -8282,17 +8520,17 @@ again610:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again610
+	JNZ          again630
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again609
+	JNZ          again629
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         16(SP)
-	JNZ          again608
+	JNZ          again628
 	CMPB         144(AX), $0x00
-	JEQ          skip611
+	JEQ          skip631
 	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -8312,7 +8550,7 @@ again610:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-skip611:
+skip631:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -8329,11 +8567,11 @@ skip611:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again605
+	JLT     again625
 
-done606:
+done626:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done604
+	JEQ        done624
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -8342,14 +8580,14 @@ done606:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip612
+	JEQ        skip632
 	MOVQ       136(AX), DI
 	ADDQ       SI, DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip612:
+skip632:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y1, Y2
@@ -8362,17 +8600,17 @@ skip612:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again613:
+again633:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again614:
+again634:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again615:
+again635:
 	VXORPS       Y7, Y7, Y7
 	VMASKMOVPS   (R13), Y0, Y7
 	VXORPS       Y8, Y8, Y8
@@ -8396,17 +8634,17 @@ again615:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again615
+	JNZ          again635
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again614
+	JNZ          again634
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         24(SP)
-	JNZ          again613
+	JNZ          again633
 	CMPB         144(AX), $0x00
-	JEQ          skip616
+	JEQ          skip636
 	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -8426,7 +8664,7 @@ again615:
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
 
-skip616:
+skip636:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -8442,13 +8680,13 @@ skip616:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done604:
+done624:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again603
+	JNZ    again623
 	VZEROUPPER
 	RET
 
@@ -8466,20 +8704,20 @@ TEXT ·windowsWeightedSum7F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again617:
+again637:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done620
+	JGE  done640
 
-again619:
+again639:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip621
+	JEQ     skip641
 	MOVQ    136(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS (DI), Y0
 
-skip621:
+skip641:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, Y1
@@ -8493,17 +8731,17 @@ skip621:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again622:
+again642:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again623:
+again643:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again624:
+again644:
 	VMOVUPS      (R13), Y7
 	VFMADD231PS  (R12), Y7, Y0
 	VFMADD231PS  (R12)(CX*1), Y7, Y1
@@ -8515,17 +8753,17 @@ again624:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again624
+	JNZ          again644
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again623
+	JNZ          again643
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         16(SP)
-	JNZ          again622
+	JNZ          again642
 	CMPB         144(AX), $0x00
-	JEQ          skip625
+	JEQ          skip645
 	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -8547,7 +8785,7 @@ again624:
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
 
-skip625:
+skip645:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -8566,11 +8804,11 @@ skip625:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again619
+	JLT     again639
 
-done620:
+done640:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done618
+	JEQ        done638
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -8579,14 +8817,14 @@ done620:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip626
+	JEQ        skip646
 	MOVQ       136(AX), DI
 	ADDQ       SI, DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip626:
+skip646:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y1, Y2
@@ -8600,17 +8838,17 @@ skip626:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again627:
+again647:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again628:
+again648:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again629:
+again649:
 	VXORPS       Y8, Y8, Y8
 	VMASKMOVPS   (R13), Y0, Y8
 	VXORPS       Y9, Y9, Y9
@@ -8637,17 +8875,17 @@ again629:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again629
+	JNZ          again649
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again628
+	JNZ          again648
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         24(SP)
-	JNZ          again627
+	JNZ          again647
 	CMPB         144(AX), $0x00
-	JEQ          skip630
+	JEQ          skip650
 	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -8669,7 +8907,7 @@ again629:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-skip630:
+skip650:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -8687,13 +8925,13 @@ skip630:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done618:
+done638:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again617
+	JNZ    again637
 	VZEROUPPER
 	RET
 
@@ -8712,20 +8950,20 @@ TEXT ·windowsWeightedSum8F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again631:
+again651:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done634
+	JGE  done654
 
-again633:
+again653:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip635
+	JEQ     skip655
 	MOVQ    136(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS (R8), Y0
 
-skip635:
+skip655:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y0, Y1
@@ -8740,17 +8978,17 @@ skip635:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again636:
+again656:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again637:
+again657:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again638:
+again658:
 	VMOVUPS      (R14), Y8
 	VFMADD231PS  (R13), Y8, Y0
 	VFMADD231PS  (R13)(CX*1), Y8, Y1
@@ -8763,17 +9001,17 @@ again638:
 	ADDQ         96(AX), R13
 	ADDQ         128(AX), R14
 	DECQ         R15
-	JNZ          again638
+	JNZ          again658
 	ADDQ         88(AX), R10
 	ADDQ         120(AX), R11
 	DECQ         R12
-	JNZ          again637
+	JNZ          again657
 	ADDQ         80(AX), R9
 	ADDQ         112(AX), R8
 	DECQ         16(SP)
-	JNZ          again636
+	JNZ          again656
 	CMPB         144(AX), $0x00
-	JEQ          skip639
+	JEQ          skip659
 	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -8797,7 +9035,7 @@ again638:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-skip639:
+skip659:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y0, (R8)
@@ -8818,11 +9056,11 @@ skip639:
 	ADDQ    48(AX), R8
 	ADDQ    $0x20, DI
 	CMPQ    DI, 8(SP)
-	JLT     again633
+	JLT     again653
 
-done634:
+done654:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done632
+	JEQ        done652
 	MOVQ       16(AX), R8
 	ANDQ       $0x07, R8
 	MOVQ       R8, R9
@@ -8831,14 +9069,14 @@ done634:
 	VMOVUPS    32(R8)(R9*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip640
+	JEQ        skip660
 	MOVQ       136(AX), R8
 	ADDQ       DI, R8
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (R8), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip640:
+skip660:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y1, Y2
@@ -8853,17 +9091,17 @@ skip640:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again641:
+again661:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again642:
+again662:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again643:
+again663:
 	VXORPS       Y9, Y9, Y9
 	VMASKMOVPS   (R14), Y0, Y9
 	VXORPS       Y10, Y10, Y10
@@ -8893,17 +9131,17 @@ again643:
 	ADDQ         96(AX), R13
 	ADDQ         128(AX), R14
 	DECQ         R15
-	JNZ          again643
+	JNZ          again663
 	ADDQ         88(AX), R10
 	ADDQ         120(AX), R11
 	DECQ         R12
-	JNZ          again642
+	JNZ          again662
 	ADDQ         80(AX), R9
 	ADDQ         112(AX), R8
 	DECQ         24(SP)
-	JNZ          again641
+	JNZ          again661
 	CMPB         144(AX), $0x00
-	JEQ          skip644
+	JEQ          skip664
 	VMOVSD       152(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -8927,7 +9165,7 @@ again643:
 	VMAXPS       Y8, Y9, Y8
 	VMINPS       Y8, Y10, Y8
 
-skip644:
+skip664:
 	MOVQ       40(AX), R8
 	ADDQ       DI, R8
 	VMASKMOVPS Y1, Y0, (R8)
@@ -8947,13 +9185,13 @@ skip644:
 	VMASKMOVPS Y8, Y0, (R8)
 	ADDQ       48(AX), R8
 
-done632:
+done652:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again631
+	JNZ    again651
 	VZEROUPPER
 	RET
 
@@ -8969,37 +9207,37 @@ TEXT ·windowsMean1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again645:
+again665:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done648
+	JGE  done668
 
-again647:
+again667:
 	VXORPS Y0, Y0, Y0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again649:
+again669:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again650:
+again670:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again651:
+again671:
 	VADDPS       (DI), Y0, Y0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again651
+	JNZ          again671
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again650
+	JNZ          again670
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again649
+	JNZ          again669
 	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -9010,11 +9248,11 @@ again651:
 	ADDQ         48(AX), DX
 	ADDQ         $0x20, CX
 	CMPQ         CX, 8(SP)
-	JLT          again647
+	JLT          again667
 
-done648:
+done668:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done646
+	JEQ     done666
 	MOVQ    16(AX), DX
 	ANDQ    $0x07, DX
 	MOVQ    DX, BX
@@ -9027,27 +9265,27 @@ done648:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again652:
+again672:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again653:
+again673:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again654:
+again674:
 	VXORPS       Y2, Y2, Y2
 	VMASKMOVPS   (DI), Y0, Y2
 	VADDPS       Y2, Y1, Y1
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again654
+	JNZ          again674
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again653
+	JNZ          again673
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again652
+	JNZ          again672
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -9057,13 +9295,13 @@ again654:
 	VMASKMOVPS   Y1, Y0, (DX)
 	ADDQ         48(AX), DX
 
-done646:
+done666:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again645
+	JNZ    again665
 	VZEROUPPER
 	RET
 
@@ -9079,12 +9317,12 @@ TEXT ·windowsMean2F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again655:
+again675:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done658
+	JGE  done678
 
-again657:
+again677:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	MOVQ    24(AX), BX
@@ -9092,26 +9330,26 @@ again657:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again659:
+again679:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again660:
+again680:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again661:
+again681:
 	VADDPS       (R8), Y0, Y0
 	VADDPS       (R8)(CX*1), Y1, Y1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again661
+	JNZ          again681
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again660
+	JNZ          again680
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again659
+	JNZ          again679
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -9125,11 +9363,11 @@ again661:
 	ADDQ         48(AX), BX
 	ADDQ         $0x20, DX
 	CMPQ         DX, 8(SP)
-	JLT          again657
+	JLT          again677
 
-done658:
+done678:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done656
+	JEQ     done676
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -9143,15 +9381,15 @@ done658:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again662:
+again682:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again663:
+again683:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again664:
+again684:
 	VXORPS       Y3, Y3, Y3
 	VMASKMOVPS   (R8), Y0, Y3
 	VADDPS       Y3, Y1, Y1
@@ -9160,13 +9398,13 @@ again664:
 	VADDPS       Y3, Y2, Y2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again664
+	JNZ          again684
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again663
+	JNZ          again683
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again662
+	JNZ          again682
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -9179,13 +9417,13 @@ again664:
 	VMASKMOVPS   Y2, Y0, (BX)
 	ADDQ         48(AX), BX
 
-done656:
+done676:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again655
+	JNZ    again675
 	VZEROUPPER
 	RET
 
@@ -9201,12 +9439,12 @@ TEXT ·windowsMean3F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again665:
+again685:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done668
+	JGE  done688
 
-again667:
+again687:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9215,27 +9453,27 @@ again667:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again669:
+again689:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again670:
+again690:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again671:
+again691:
 	VADDPS       (R8), Y0, Y0
 	VADDPS       (R8)(CX*1), Y1, Y1
 	VADDPS       (R8)(CX*2), Y2, Y2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again671
+	JNZ          again691
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again670
+	JNZ          again690
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again669
+	JNZ          again689
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -9252,11 +9490,11 @@ again671:
 	ADDQ         48(AX), BX
 	ADDQ         $0x20, DX
 	CMPQ         DX, 8(SP)
-	JLT          again667
+	JLT          again687
 
-done668:
+done688:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done666
+	JEQ     done686
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -9271,15 +9509,15 @@ done668:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again672:
+again692:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again673:
+again693:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again674:
+again694:
 	VXORPS       Y4, Y4, Y4
 	VMASKMOVPS   (R8), Y0, Y4
 	VADDPS       Y4, Y1, Y1
@@ -9291,13 +9529,13 @@ again674:
 	VADDPS       Y4, Y3, Y3
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again674
+	JNZ          again694
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again673
+	JNZ          again693
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again672
+	JNZ          again692
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -9313,13 +9551,13 @@ again674:
 	VMASKMOVPS   Y3, Y0, (BX)
 	ADDQ         48(AX), BX
 
-done666:
+done686:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again665
+	JNZ    again685
 	VZEROUPPER
 	RET
 
@@ -9336,12 +9574,12 @@ TEXT ·windowsMean4F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again675:
+again695:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done678
+	JGE  done698
 
-again677:
+again697:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9351,28 +9589,28 @@ again677:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again679:
+again699:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again680:
+again700:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again681:
+again701:
 	VADDPS       (R9), Y0, Y0
 	VADDPS       (R9)(CX*1), Y1, Y1
 	VADDPS       (R9)(CX*2), Y2, Y2
 	VADDPS       (R9)(DX*1), Y3, Y3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again681
+	JNZ          again701
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again680
+	JNZ          again700
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again679
+	JNZ          again699
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -9392,11 +9630,11 @@ again681:
 	ADDQ         48(AX), SI
 	ADDQ         $0x20, BX
 	CMPQ         BX, 8(SP)
-	JLT          again677
+	JLT          again697
 
-done678:
+done698:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done676
+	JEQ     done696
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -9412,15 +9650,15 @@ done678:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again682:
+again702:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again683:
+again703:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again684:
+again704:
 	VXORPS       Y5, Y5, Y5
 	VMASKMOVPS   (R9), Y0, Y5
 	VADDPS       Y5, Y1, Y1
@@ -9435,13 +9673,13 @@ again684:
 	VADDPS       Y5, Y4, Y4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again684
+	JNZ          again704
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again683
+	JNZ          again703
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again682
+	JNZ          again702
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -9460,13 +9698,13 @@ again684:
 	VMASKMOVPS   Y4, Y0, (SI)
 	ADDQ         48(AX), SI
 
-done676:
+done696:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again675
+	JNZ    again695
 	VZEROUPPER
 	RET
 
@@ -9483,12 +9721,12 @@ TEXT ·windowsMean5F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again685:
+again705:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done688
+	JGE  done708
 
-again687:
+again707:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9499,15 +9737,15 @@ again687:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again689:
+again709:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again690:
+again710:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again691:
+again711:
 	VADDPS       (R9), Y0, Y0
 	VADDPS       (R9)(CX*1), Y1, Y1
 	VADDPS       (R9)(CX*2), Y2, Y2
@@ -9515,13 +9753,13 @@ again691:
 	VADDPS       (R9)(CX*4), Y4, Y4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again691
+	JNZ          again711
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again690
+	JNZ          again710
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again689
+	JNZ          again709
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -9544,11 +9782,11 @@ again691:
 	ADDQ         48(AX), SI
 	ADDQ         $0x20, BX
 	CMPQ         BX, 8(SP)
-	JLT          again687
+	JLT          again707
 
-done688:
+done708:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done686
+	JEQ     done706
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -9565,15 +9803,15 @@ done688:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again692:
+again712:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again693:
+again713:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again694:
+again714:
 	VXORPS       Y6, Y6, Y6
 	VMASKMOVPS   (R9), Y0, Y6
 	VADDPS       Y6, Y1, Y1
@@ -9591,13 +9829,13 @@ again694:
 	VADDPS       Y6, Y5, Y5
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again694
+	JNZ          again714
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again693
+	JNZ          again713
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again692
+	JNZ          again712
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -9619,13 +9857,13 @@ again694:
 	VMASKMOVPS   Y5, Y0, (SI)
 	ADDQ         48(AX), SI
 
-done686:
+done706:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again685
+	JNZ    again705
 	VZEROUPPER
 	RET
 
@@ -9643,12 +9881,12 @@ TEXT ·windowsMean6F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again695:
+again715:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done698
+	JGE  done718
 
-again697:
+again717:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9660,15 +9898,15 @@ again697:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again699:
+again719:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again700:
+again720:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again701:
+again721:
 	VADDPS       (R10), Y0, Y0
 	VADDPS       (R10)(CX*1), Y1, Y1
 	VADDPS       (R10)(CX*2), Y2, Y2
@@ -9677,13 +9915,13 @@ again701:
 	VADDPS       (R10)(BX*1), Y5, Y5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again701
+	JNZ          again721
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again700
+	JNZ          again720
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again699
+	JNZ          again719
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -9709,11 +9947,11 @@ again701:
 	ADDQ         48(AX), DI
 	ADDQ         $0x20, SI
 	CMPQ         SI, 8(SP)
-	JLT          again697
+	JLT          again717
 
-done698:
+done718:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done696
+	JEQ     done716
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -9731,15 +9969,15 @@ done698:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again702:
+again722:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again703:
+again723:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again704:
+again724:
 	VXORPS       Y7, Y7, Y7
 	VMASKMOVPS   (R10), Y0, Y7
 	VADDPS       Y7, Y1, Y1
@@ -9760,13 +9998,13 @@ again704:
 	VADDPS       Y7, Y6, Y6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again704
+	JNZ          again724
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again703
+	JNZ          again723
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again702
+	JNZ          again722
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -9791,13 +10029,13 @@ again704:
 	VMASKMOVPS   Y6, Y0, (DI)
 	ADDQ         48(AX), DI
 
-done696:
+done716:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again695
+	JNZ    again715
 	VZEROUPPER
 	RET
 
@@ -9815,12 +10053,12 @@ TEXT ·windowsMean7F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again705:
+again725:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done708
+	JGE  done728
 
-again707:
+again727:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9833,15 +10071,15 @@ again707:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again709:
+again729:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again710:
+again730:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again711:
+again731:
 	VADDPS       (R10), Y0, Y0
 	VADDPS       (R10)(CX*1), Y1, Y1
 	VADDPS       (R10)(CX*2), Y2, Y2
@@ -9851,13 +10089,13 @@ again711:
 	VADDPS       (R10)(DX*2), Y6, Y6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again711
+	JNZ          again731
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again710
+	JNZ          again730
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again709
+	JNZ          again729
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -9886,11 +10124,11 @@ again711:
 	ADDQ         48(AX), DI
 	ADDQ         $0x20, SI
 	CMPQ         SI, 8(SP)
-	JLT          again707
+	JLT          again727
 
-done708:
+done728:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done706
+	JEQ     done726
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -9909,15 +10147,15 @@ done708:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again712:
+again732:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again713:
+again733:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again714:
+again734:
 	VXORPS       Y8, Y8, Y8
 	VMASKMOVPS   (R10), Y0, Y8
 	VADDPS       Y8, Y1, Y1
@@ -9941,13 +10179,13 @@ again714:
 	VADDPS       Y8, Y7, Y7
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again714
+	JNZ          again734
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again713
+	JNZ          again733
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again712
+	JNZ          again732
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -9975,13 +10213,13 @@ again714:
 	VMASKMOVPS   Y7, Y0, (DI)
 	ADDQ         48(AX), DI
 
-done706:
+done726:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again705
+	JNZ    again725
 	VZEROUPPER
 	RET
 
@@ -10000,12 +10238,12 @@ TEXT ·windowsMean8F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again715:
+again735:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done718
+	JGE  done738
 
-again717:
+again737:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -10019,15 +10257,15 @@ again717:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again719:
+again739:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again720:
+again740:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again721:
+again741:
 	VADDPS       (R11), Y0, Y0
 	VADDPS       (R11)(CX*1), Y1, Y1
 	VADDPS       (R11)(CX*2), Y2, Y2
@@ -10038,13 +10276,13 @@ again721:
 	VADDPS       (R11)(SI*1), Y7, Y7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again721
+	JNZ          again741
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again720
+	JNZ          again740
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again719
+	JNZ          again739
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -10076,11 +10314,11 @@ again721:
 	ADDQ         48(AX), R8
 	ADDQ         $0x20, DI
 	CMPQ         DI, 8(SP)
-	JLT          again717
+	JLT          again737
 
-done718:
+done738:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done716
+	JEQ     done736
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    R8, R9
@@ -10100,15 +10338,15 @@ done718:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again722:
+again742:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again723:
+again743:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again724:
+again744:
 	VXORPS       Y9, Y9, Y9
 	VMASKMOVPS   (R11), Y0, Y9
 	VADDPS       Y9, Y1, Y1
@@ -10135,13 +10373,13 @@ again724:
 	VADDPS       Y9, Y8, Y8
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again724
+	JNZ          again744
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again723
+	JNZ          again743
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again722
+	JNZ          again742
 	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -10172,13 +10410,13 @@ again724:
 	VMASKMOVPS   Y8, Y0, (R8)
 	ADDQ         48(AX), R8
 
-done716:
+done736:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again715
+	JNZ    again735
 	VZEROUPPER
 	RET
 
@@ -10194,12 +10432,12 @@ TEXT ·windowsGreatest1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again725:
+again745:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done728
+	JGE  done748
 
-again727:
+again747:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	MOVQ    24(AX), DX
@@ -10207,37 +10445,37 @@ again727:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again729:
+again749:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again730:
+again750:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again731:
+again751:
 	VMOVUPS (DI), Y1
 	VMAXPS  Y0, Y1, Y0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again731
+	JNZ     again751
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again730
+	JNZ     again750
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again729
+	JNZ     again749
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x20, CX
 	CMPQ    CX, 8(SP)
-	JLT     again727
+	JLT     again747
 
-done728:
+done748:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done726
+	JEQ     done746
 	MOVQ    16(AX), DX
 	ANDQ    $0x07, DX
 	MOVQ    DX, BX
@@ -10251,39 +10489,39 @@ done728:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again732:
+again752:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again733:
+again753:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again734:
+again754:
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DI), Y0, Y2
 	VMAXPS     Y1, Y2, Y1
 	ADDQ       96(AX), DI
 	DECQ       R8
-	JNZ        again734
+	JNZ        again754
 	ADDQ       88(AX), BX
 	DECQ       SI
-	JNZ        again733
+	JNZ        again753
 	ADDQ       80(AX), DX
 	DECQ       24(SP)
-	JNZ        again732
+	JNZ        again752
 	MOVQ       40(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       48(AX), DX
 
-done726:
+done746:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again725
+	JNZ    again745
 	VZEROUPPER
 	RET
 
@@ -10309,12 +10547,12 @@ TEXT ·windowsGreatest2F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again735:
+again755:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done738
+	JGE  done758
 
-again737:
+again757:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10323,28 +10561,28 @@ again737:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again739:
+again759:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again740:
+again760:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again741:
+again761:
 	VMOVUPS (R8), Y2
 	VMAXPS  Y0, Y2, Y0
 	VMOVUPS (R8)(CX*1), Y2
 	VMAXPS  Y1, Y2, Y1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again741
+	JNZ     again761
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again740
+	JNZ     again760
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again739
+	JNZ     again759
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -10353,11 +10591,11 @@ again741:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again737
+	JLT     again757
 
-done738:
+done758:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done736
+	JEQ     done756
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -10372,15 +10610,15 @@ done738:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again742:
+again762:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again743:
+again763:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again744:
+again764:
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R8), Y0, Y3
 	VMAXPS     Y1, Y3, Y1
@@ -10389,13 +10627,13 @@ again744:
 	VMAXPS     Y2, Y3, Y2
 	ADDQ       96(AX), R8
 	DECQ       R9
-	JNZ        again744
+	JNZ        again764
 	ADDQ       88(AX), SI
 	DECQ       DI
-	JNZ        again743
+	JNZ        again763
 	ADDQ       80(AX), BX
 	DECQ       24(SP)
-	JNZ        again742
+	JNZ        again762
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -10403,13 +10641,13 @@ again744:
 	VMASKMOVPS Y2, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done736:
+done756:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again735
+	JNZ    again755
 	VZEROUPPER
 	RET
 
@@ -10425,12 +10663,12 @@ TEXT ·windowsGreatest3F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again745:
+again765:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done748
+	JGE  done768
 
-again747:
+again767:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10440,15 +10678,15 @@ again747:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again749:
+again769:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again750:
+again770:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again751:
+again771:
 	VMOVUPS (R8), Y3
 	VMAXPS  Y0, Y3, Y0
 	VMOVUPS (R8)(CX*1), Y3
@@ -10457,13 +10695,13 @@ again751:
 	VMAXPS  Y2, Y3, Y2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again751
+	JNZ     again771
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again750
+	JNZ     again770
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again749
+	JNZ     again769
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -10474,11 +10712,11 @@ again751:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again747
+	JLT     again767
 
-done748:
+done768:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done746
+	JEQ     done766
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -10494,15 +10732,15 @@ done748:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again752:
+again772:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again753:
+again773:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again754:
+again774:
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (R8), Y0, Y4
 	VMAXPS     Y1, Y4, Y1
@@ -10514,13 +10752,13 @@ again754:
 	VMAXPS     Y3, Y4, Y3
 	ADDQ       96(AX), R8
 	DECQ       R9
-	JNZ        again754
+	JNZ        again774
 	ADDQ       88(AX), SI
 	DECQ       DI
-	JNZ        again753
+	JNZ        again773
 	ADDQ       80(AX), BX
 	DECQ       24(SP)
-	JNZ        again752
+	JNZ        again772
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -10530,13 +10768,13 @@ again754:
 	VMASKMOVPS Y3, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done746:
+done766:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again745
+	JNZ    again765
 	VZEROUPPER
 	RET
 
@@ -10553,12 +10791,12 @@ TEXT ·windowsGreatest4F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again755:
+again775:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done758
+	JGE  done778
 
-again757:
+again777:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10569,15 +10807,15 @@ again757:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again759:
+again779:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again760:
+again780:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again761:
+again781:
 	VMOVUPS (R9), Y4
 	VMAXPS  Y0, Y4, Y0
 	VMOVUPS (R9)(CX*1), Y4
@@ -10588,13 +10826,13 @@ again761:
 	VMAXPS  Y3, Y4, Y3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again761
+	JNZ     again781
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again760
+	JNZ     again780
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again759
+	JNZ     again779
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -10607,11 +10845,11 @@ again761:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again757
+	JLT     again777
 
-done758:
+done778:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done756
+	JEQ     done776
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -10628,15 +10866,15 @@ done758:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again762:
+again782:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again763:
+again783:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again764:
+again784:
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (R9), Y0, Y5
 	VMAXPS     Y1, Y5, Y1
@@ -10651,13 +10889,13 @@ again764:
 	VMAXPS     Y4, Y5, Y4
 	ADDQ       96(AX), R9
 	DECQ       R10
-	JNZ        again764
+	JNZ        again784
 	ADDQ       88(AX), DI
 	DECQ       R8
-	JNZ        again763
+	JNZ        again783
 	ADDQ       80(AX), SI
 	DECQ       24(SP)
-	JNZ        again762
+	JNZ        again782
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -10669,13 +10907,13 @@ again764:
 	VMASKMOVPS Y4, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done756:
+done776:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again755
+	JNZ    again775
 	VZEROUPPER
 	RET
 
@@ -10692,12 +10930,12 @@ TEXT ·windowsGreatest5F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again765:
+again785:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done768
+	JGE  done788
 
-again767:
+again787:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10709,15 +10947,15 @@ again767:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again769:
+again789:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again770:
+again790:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again771:
+again791:
 	VMOVUPS (R9), Y5
 	VMAXPS  Y0, Y5, Y0
 	VMOVUPS (R9)(CX*1), Y5
@@ -10730,13 +10968,13 @@ again771:
 	VMAXPS  Y4, Y5, Y4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again771
+	JNZ     again791
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again770
+	JNZ     again790
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again769
+	JNZ     again789
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -10751,11 +10989,11 @@ again771:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again767
+	JLT     again787
 
-done768:
+done788:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done766
+	JEQ     done786
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -10773,15 +11011,15 @@ done768:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again772:
+again792:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again773:
+again793:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again774:
+again794:
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (R9), Y0, Y6
 	VMAXPS     Y1, Y6, Y1
@@ -10799,13 +11037,13 @@ again774:
 	VMAXPS     Y5, Y6, Y5
 	ADDQ       96(AX), R9
 	DECQ       R10
-	JNZ        again774
+	JNZ        again794
 	ADDQ       88(AX), DI
 	DECQ       R8
-	JNZ        again773
+	JNZ        again793
 	ADDQ       80(AX), SI
 	DECQ       24(SP)
-	JNZ        again772
+	JNZ        again792
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -10819,13 +11057,13 @@ again774:
 	VMASKMOVPS Y5, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done766:
+done786:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again765
+	JNZ    again785
 	VZEROUPPER
 	RET
 
@@ -10843,12 +11081,12 @@ TEXT ·windowsGreatest6F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again775:
+again795:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done778
+	JGE  done798
 
-again777:
+again797:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10861,15 +11099,15 @@ again777:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again779:
+again799:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again780:
+again800:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again781:
+again801:
 	VMOVUPS (R10), Y6
 	VMAXPS  Y0, Y6, Y0
 	VMOVUPS (R10)(CX*1), Y6
@@ -10884,13 +11122,13 @@ again781:
 	VMAXPS  Y5, Y6, Y5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again781
+	JNZ     again801
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again780
+	JNZ     again800
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again779
+	JNZ     again799
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -10907,11 +11145,11 @@ again781:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again777
+	JLT     again797
 
-done778:
+done798:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done776
+	JEQ     done796
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -10930,15 +11168,15 @@ done778:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again782:
+again802:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again783:
+again803:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again784:
+again804:
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (R10), Y0, Y7
 	VMAXPS     Y1, Y7, Y1
@@ -10959,13 +11197,13 @@ again784:
 	VMAXPS     Y6, Y7, Y6
 	ADDQ       96(AX), R10
 	DECQ       R11
-	JNZ        again784
+	JNZ        again804
 	ADDQ       88(AX), R8
 	DECQ       R9
-	JNZ        again783
+	JNZ        again803
 	ADDQ       80(AX), DI
 	DECQ       24(SP)
-	JNZ        again782
+	JNZ        again802
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -10981,13 +11219,13 @@ again784:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done776:
+done796:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again775
+	JNZ    again795
 	VZEROUPPER
 	RET
 
@@ -11005,12 +11243,12 @@ TEXT ·windowsGreatest7F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again785:
+again805:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done788
+	JGE  done808
 
-again787:
+again807:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11024,15 +11262,15 @@ again787:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again789:
+again809:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again790:
+again810:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again791:
+again811:
 	VMOVUPS (R10), Y7
 	VMAXPS  Y0, Y7, Y0
 	VMOVUPS (R10)(CX*1), Y7
@@ -11049,13 +11287,13 @@ again791:
 	VMAXPS  Y6, Y7, Y6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again791
+	JNZ     again811
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again790
+	JNZ     again810
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again789
+	JNZ     again809
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11074,11 +11312,11 @@ again791:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again787
+	JLT     again807
 
-done788:
+done808:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done786
+	JEQ     done806
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -11098,15 +11336,15 @@ done788:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again792:
+again812:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again793:
+again813:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again794:
+again814:
 	VXORPS     Y8, Y8, Y8
 	VMASKMOVPS (R10), Y0, Y8
 	VMAXPS     Y1, Y8, Y1
@@ -11130,13 +11368,13 @@ again794:
 	VMAXPS     Y7, Y8, Y7
 	ADDQ       96(AX), R10
 	DECQ       R11
-	JNZ        again794
+	JNZ        again814
 	ADDQ       88(AX), R8
 	DECQ       R9
-	JNZ        again793
+	JNZ        again813
 	ADDQ       80(AX), DI
 	DECQ       24(SP)
-	JNZ        again792
+	JNZ        again812
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -11154,13 +11392,13 @@ again794:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done786:
+done806:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again785
+	JNZ    again805
 	VZEROUPPER
 	RET
 
@@ -11179,12 +11417,12 @@ TEXT ·windowsGreatest8F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again795:
+again815:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done798
+	JGE  done818
 
-again797:
+again817:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11199,15 +11437,15 @@ again797:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again799:
+again819:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again800:
+again820:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again801:
+again821:
 	VMOVUPS (R11), Y8
 	VMAXPS  Y0, Y8, Y0
 	VMOVUPS (R11)(CX*1), Y8
@@ -11226,13 +11464,13 @@ again801:
 	VMAXPS  Y7, Y8, Y7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again801
+	JNZ     again821
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again800
+	JNZ     again820
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again799
+	JNZ     again819
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y0, (R8)
@@ -11253,11 +11491,11 @@ again801:
 	ADDQ    48(AX), R8
 	ADDQ    $0x20, DI
 	CMPQ    DI, 8(SP)
-	JLT     again797
+	JLT     again817
 
-done798:
+done818:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done796
+	JEQ     done816
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    R8, R9
@@ -11278,15 +11516,15 @@ done798:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again802:
+again822:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again803:
+again823:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again804:
+again824:
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS (R11), Y0, Y9
 	VMAXPS     Y1, Y9, Y1
@@ -11313,13 +11551,13 @@ again804:
 	VMAXPS     Y8, Y9, Y8
 	ADDQ       96(AX), R11
 	DECQ       R12
-	JNZ        again804
+	JNZ        again824
 	ADDQ       88(AX), R9
 	DECQ       R10
-	JNZ        again803
+	JNZ        again823
 	ADDQ       80(AX), R8
 	DECQ       24(SP)
-	JNZ        again802
+	JNZ        again822
 	MOVQ       40(AX), R8
 	ADDQ       DI, R8
 	VMASKMOVPS Y1, Y0, (R8)
@@ -11339,13 +11577,13 @@ again804:
 	VMASKMOVPS Y8, Y0, (R8)
 	ADDQ       48(AX), R8
 
-done796:
+done816:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again795
+	JNZ    again815
 	VZEROUPPER
 	RET
 
@@ -11371,19 +11609,19 @@ TEXT ·overlap3By1x4F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again805:
+again825:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done808
+	JGE  done828
 
-again807:
+again827:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip809
+	JEQ     skip829
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip809:
+skip829:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -11393,7 +11631,7 @@ skip809:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again810:
+again830:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -11402,11 +11640,11 @@ again810:
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip811
+	JGT         skip831
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y4, Y7, Y0
 
-skip811:
+skip831:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y5, Y7, Y0
@@ -11427,17 +11665,17 @@ skip811:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip816
+	JGT         skip836
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y6, Y4, Y3
 
-skip816:
+skip836:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again810
+	JNZ     again830
 	CMPB    144(AX), $0x00
-	JEQ     skip817
+	JEQ     skip837
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -11449,7 +11687,7 @@ skip816:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip817:
+skip837:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11462,11 +11700,11 @@ skip817:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again807
+	JLT     again827
 
-done808:
+done828:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done806
+	JEQ        done826
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -11475,13 +11713,13 @@ done808:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip818
+	JEQ        skip838
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip818:
+skip838:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -11491,7 +11729,7 @@ skip818:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again819:
+again839:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -11503,12 +11741,12 @@ again819:
 	VMASKMOVPS  (R8), Y0, Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip820
+	JGT         skip840
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y5, Y8, Y1
 
-skip820:
+skip840:
 	ADDQ        CX, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
@@ -11533,18 +11771,18 @@ skip820:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip825
+	JGT         skip845
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip825:
+skip845:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again819
+	JNZ     again839
 	CMPB    144(AX), $0x00
-	JEQ     skip826
+	JEQ     skip846
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -11556,7 +11794,7 @@ skip825:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip826:
+skip846:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -11568,13 +11806,13 @@ skip826:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done806:
+done826:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again805
+	JNZ    again825
 	VZEROUPPER
 	RET
 
@@ -11600,19 +11838,19 @@ TEXT ·overlap3By1x5F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again827:
+again847:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done830
+	JGE  done850
 
-again829:
+again849:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip831
+	JEQ     skip851
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip831:
+skip851:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -11623,7 +11861,7 @@ skip831:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again832:
+again852:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -11632,11 +11870,11 @@ again832:
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip833
+	JGT         skip853
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y5, Y8, Y0
 
-skip833:
+skip853:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y6, Y8, Y0
@@ -11662,17 +11900,17 @@ skip833:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip839
+	JGT         skip859
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip839:
+skip859:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again832
+	JNZ     again852
 	CMPB    144(AX), $0x00
-	JEQ     skip840
+	JEQ     skip860
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -11686,7 +11924,7 @@ skip839:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip840:
+skip860:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11701,11 +11939,11 @@ skip840:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again829
+	JLT     again849
 
-done830:
+done850:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done828
+	JEQ        done848
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -11714,13 +11952,13 @@ done830:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip841
+	JEQ        skip861
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip841:
+skip861:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -11731,7 +11969,7 @@ skip841:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again842:
+again862:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -11743,12 +11981,12 @@ again842:
 	VMASKMOVPS  (R8), Y0, Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip843
+	JGT         skip863
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y6, Y9, Y1
 
-skip843:
+skip863:
 	ADDQ        CX, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
@@ -11779,18 +12017,18 @@ skip843:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip849
+	JGT         skip869
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip849:
+skip869:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again842
+	JNZ     again862
 	CMPB    144(AX), $0x00
-	JEQ     skip850
+	JEQ     skip870
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -11804,7 +12042,7 @@ skip849:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip850:
+skip870:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -11818,13 +12056,13 @@ skip850:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done828:
+done848:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again827
+	JNZ    again847
 	VZEROUPPER
 	RET
 
@@ -11850,19 +12088,19 @@ TEXT ·overlap3By1x6F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again851:
+again871:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done854
+	JGE  done874
 
-again853:
+again873:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip855
+	JEQ     skip875
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip855:
+skip875:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -11874,7 +12112,7 @@ skip855:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again856:
+again876:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -11883,11 +12121,11 @@ again856:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip857
+	JGT         skip877
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
 
-skip857:
+skip877:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y7, Y9, Y0
@@ -11918,17 +12156,17 @@ skip857:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip864
+	JGT         skip884
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip864:
+skip884:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again856
+	JNZ     again876
 	CMPB    144(AX), $0x00
-	JEQ     skip865
+	JEQ     skip885
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -11944,7 +12182,7 @@ skip864:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip865:
+skip885:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11961,11 +12199,11 @@ skip865:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again853
+	JLT     again873
 
-done854:
+done874:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done852
+	JEQ        done872
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -11974,13 +12212,13 @@ done854:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip866
+	JEQ        skip886
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip866:
+skip886:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -11992,7 +12230,7 @@ skip866:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again867:
+again887:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -12004,12 +12242,12 @@ again867:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip868
+	JGT         skip888
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y7, Y10, Y1
 
-skip868:
+skip888:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -12046,18 +12284,18 @@ skip868:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip875
+	JGT         skip895
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip875:
+skip895:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again867
+	JNZ     again887
 	CMPB    144(AX), $0x00
-	JEQ     skip876
+	JEQ     skip896
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -12073,7 +12311,7 @@ skip875:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip876:
+skip896:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12089,13 +12327,13 @@ skip876:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done852:
+done872:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again851
+	JNZ    again871
 	VZEROUPPER
 	RET
 
@@ -12121,19 +12359,19 @@ TEXT ·overlap3By1x7F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again877:
+again897:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done880
+	JGE  done900
 
-again879:
+again899:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip881
+	JEQ     skip901
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip881:
+skip901:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -12146,7 +12384,7 @@ skip881:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again882:
+again902:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -12155,11 +12393,11 @@ again882:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip883
+	JGT         skip903
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
 
-skip883:
+skip903:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y8, Y10, Y0
@@ -12195,17 +12433,17 @@ skip883:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip891
+	JGT         skip911
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip891:
+skip911:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again882
+	JNZ     again902
 	CMPB    144(AX), $0x00
-	JEQ     skip892
+	JEQ     skip912
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -12223,7 +12461,7 @@ skip891:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip892:
+skip912:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12242,11 +12480,11 @@ skip892:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again879
+	JLT     again899
 
-done880:
+done900:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done878
+	JEQ        done898
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -12255,13 +12493,13 @@ done880:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip893
+	JEQ        skip913
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip893:
+skip913:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -12274,7 +12512,7 @@ skip893:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again894:
+again914:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -12286,12 +12524,12 @@ again894:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip895
+	JGT         skip915
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y8, Y11, Y1
 
-skip895:
+skip915:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -12334,18 +12572,18 @@ skip895:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip903
+	JGT         skip923
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip903:
+skip923:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again894
+	JNZ     again914
 	CMPB    144(AX), $0x00
-	JEQ     skip904
+	JEQ     skip924
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -12363,7 +12601,7 @@ skip903:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip904:
+skip924:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12381,13 +12619,13 @@ skip904:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done878:
+done898:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again877
+	JNZ    again897
 	VZEROUPPER
 	RET
 
@@ -12413,19 +12651,19 @@ TEXT ·overlap3By1x8F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again905:
+again925:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done908
+	JGE  done928
 
-again907:
+again927:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip909
+	JEQ     skip929
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip909:
+skip929:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -12439,7 +12677,7 @@ skip909:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again910:
+again930:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -12448,11 +12686,11 @@ again910:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip911
+	JGT         skip931
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip911:
+skip931:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y9, Y11, Y0
@@ -12493,17 +12731,17 @@ skip911:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip920
+	JGT         skip940
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip920:
+skip940:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again910
+	JNZ     again930
 	CMPB    144(AX), $0x00
-	JEQ     skip921
+	JEQ     skip941
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -12523,7 +12761,7 @@ skip920:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip921:
+skip941:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12544,11 +12782,11 @@ skip921:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again907
+	JLT     again927
 
-done908:
+done928:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done906
+	JEQ        done926
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -12557,13 +12795,13 @@ done908:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip922
+	JEQ        skip942
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip922:
+skip942:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -12577,7 +12815,7 @@ skip922:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again923:
+again943:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -12589,12 +12827,12 @@ again923:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip924
+	JGT         skip944
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y9, Y12, Y1
 
-skip924:
+skip944:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -12643,18 +12881,18 @@ skip924:
 	VFMADD231PS Y10, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip933
+	JGT         skip953
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y11, Y9, Y8
 
-skip933:
+skip953:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again923
+	JNZ     again943
 	CMPB    144(AX), $0x00
-	JEQ     skip934
+	JEQ     skip954
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -12674,7 +12912,7 @@ skip933:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip934:
+skip954:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12694,13 +12932,13 @@ skip934:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done906:
+done926:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again905
+	JNZ    again925
 	VZEROUPPER
 	RET
 
@@ -12726,19 +12964,19 @@ TEXT ·overlap3By2x4F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again935:
+again955:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done938
+	JGE  done958
 
-again937:
+again957:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip939
+	JEQ     skip959
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip939:
+skip959:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -12748,7 +12986,7 @@ skip939:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again940:
+again960:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -12757,11 +12995,11 @@ again940:
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip941
+	JGT         skip961
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y4, Y7, Y0
 
-skip941:
+skip961:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y5, Y7, Y0
@@ -12788,17 +13026,17 @@ skip941:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip949
+	JGT         skip969
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y6, Y4, Y3
 
-skip949:
+skip969:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again940
+	JNZ     again960
 	CMPB    144(AX), $0x00
-	JEQ     skip950
+	JEQ     skip970
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -12810,7 +13048,7 @@ skip949:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip950:
+skip970:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12823,11 +13061,11 @@ skip950:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again937
+	JLT     again957
 
-done938:
+done958:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done936
+	JEQ        done956
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -12836,13 +13074,13 @@ done938:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip951
+	JEQ        skip971
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip951:
+skip971:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -12852,7 +13090,7 @@ skip951:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again952:
+again972:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -12864,12 +13102,12 @@ again952:
 	VMASKMOVPS  (R8), Y0, Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip953
+	JGT         skip973
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y5, Y8, Y1
 
-skip953:
+skip973:
 	ADDQ        CX, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
@@ -12903,18 +13141,18 @@ skip953:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip961
+	JGT         skip981
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip961:
+skip981:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again952
+	JNZ     again972
 	CMPB    144(AX), $0x00
-	JEQ     skip962
+	JEQ     skip982
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -12926,7 +13164,7 @@ skip961:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip962:
+skip982:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12938,13 +13176,13 @@ skip962:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done936:
+done956:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again935
+	JNZ    again955
 	VZEROUPPER
 	RET
 
@@ -12970,19 +13208,19 @@ TEXT ·overlap3By2x5F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again963:
+again983:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done966
+	JGE  done986
 
-again965:
+again985:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip967
+	JEQ     skip987
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip967:
+skip987:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -12993,7 +13231,7 @@ skip967:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again968:
+again988:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -13002,11 +13240,11 @@ again968:
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip969
+	JGT         skip989
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y5, Y8, Y0
 
-skip969:
+skip989:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y6, Y8, Y0
@@ -13040,17 +13278,17 @@ skip969:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip979
+	JGT         skip999
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip979:
+skip999:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again968
+	JNZ     again988
 	CMPB    144(AX), $0x00
-	JEQ     skip980
+	JEQ     skip1000
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -13064,7 +13302,7 @@ skip979:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip980:
+skip1000:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13079,11 +13317,11 @@ skip980:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again965
+	JLT     again985
 
-done966:
+done986:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done964
+	JEQ        done984
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -13092,13 +13330,13 @@ done966:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip981
+	JEQ        skip1001
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip981:
+skip1001:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -13109,7 +13347,7 @@ skip981:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again982:
+again1002:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -13121,12 +13359,12 @@ again982:
 	VMASKMOVPS  (R8), Y0, Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip983
+	JGT         skip1003
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y6, Y9, Y1
 
-skip983:
+skip1003:
 	ADDQ        CX, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
@@ -13169,18 +13407,18 @@ skip983:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip993
+	JGT         skip1013
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip993:
+skip1013:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again982
+	JNZ     again1002
 	CMPB    144(AX), $0x00
-	JEQ     skip994
+	JEQ     skip1014
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -13194,7 +13432,7 @@ skip993:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip994:
+skip1014:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13208,13 +13446,13 @@ skip994:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done964:
+done984:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again963
+	JNZ    again983
 	VZEROUPPER
 	RET
 
@@ -13240,19 +13478,19 @@ TEXT ·overlap3By2x6F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again995:
+again1015:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done998
+	JGE  done1018
 
-again997:
+again1017:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip999
+	JEQ     skip1019
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip999:
+skip1019:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -13264,7 +13502,7 @@ skip999:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1000:
+again1020:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -13273,11 +13511,11 @@ again1000:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1001
+	JGT         skip1021
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
 
-skip1001:
+skip1021:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y7, Y9, Y0
@@ -13318,17 +13556,17 @@ skip1001:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1013
+	JGT         skip1033
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip1013:
+skip1033:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1000
+	JNZ     again1020
 	CMPB    144(AX), $0x00
-	JEQ     skip1014
+	JEQ     skip1034
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -13344,7 +13582,7 @@ skip1013:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1014:
+skip1034:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13361,11 +13599,11 @@ skip1014:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again997
+	JLT     again1017
 
-done998:
+done1018:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done996
+	JEQ        done1016
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -13374,13 +13612,13 @@ done998:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1015
+	JEQ        skip1035
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1015:
+skip1035:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -13392,7 +13630,7 @@ skip1015:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1016:
+again1036:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -13404,12 +13642,12 @@ again1016:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1017
+	JGT         skip1037
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y7, Y10, Y1
 
-skip1017:
+skip1037:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -13461,18 +13699,18 @@ skip1017:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1029
+	JGT         skip1049
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip1029:
+skip1049:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1016
+	JNZ     again1036
 	CMPB    144(AX), $0x00
-	JEQ     skip1030
+	JEQ     skip1050
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -13488,7 +13726,7 @@ skip1029:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1030:
+skip1050:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13504,13 +13742,13 @@ skip1030:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done996:
+done1016:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again995
+	JNZ    again1015
 	VZEROUPPER
 	RET
 
@@ -13536,19 +13774,19 @@ TEXT ·overlap3By2x7F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1031:
+again1051:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1034
+	JGE  done1054
 
-again1033:
+again1053:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1035
+	JEQ     skip1055
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1035:
+skip1055:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -13561,7 +13799,7 @@ skip1035:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1036:
+again1056:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -13570,11 +13808,11 @@ again1036:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1037
+	JGT         skip1057
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
 
-skip1037:
+skip1057:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y8, Y10, Y0
@@ -13622,17 +13860,17 @@ skip1037:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1051
+	JGT         skip1071
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip1051:
+skip1071:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1036
+	JNZ     again1056
 	CMPB    144(AX), $0x00
-	JEQ     skip1052
+	JEQ     skip1072
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -13650,7 +13888,7 @@ skip1051:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1052:
+skip1072:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13669,11 +13907,11 @@ skip1052:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1033
+	JLT     again1053
 
-done1034:
+done1054:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1032
+	JEQ        done1052
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -13682,13 +13920,13 @@ done1034:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1053
+	JEQ        skip1073
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1053:
+skip1073:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -13701,7 +13939,7 @@ skip1053:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1054:
+again1074:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -13713,12 +13951,12 @@ again1054:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1055
+	JGT         skip1075
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y8, Y11, Y1
 
-skip1055:
+skip1075:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -13779,18 +14017,18 @@ skip1055:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1069
+	JGT         skip1089
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip1069:
+skip1089:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1054
+	JNZ     again1074
 	CMPB    144(AX), $0x00
-	JEQ     skip1070
+	JEQ     skip1090
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -13808,7 +14046,7 @@ skip1069:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1070:
+skip1090:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13826,13 +14064,13 @@ skip1070:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done1032:
+done1052:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1031
+	JNZ    again1051
 	VZEROUPPER
 	RET
 
@@ -13858,19 +14096,19 @@ TEXT ·overlap3By2x8F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1071:
+again1091:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1074
+	JGE  done1094
 
-again1073:
+again1093:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1075
+	JEQ     skip1095
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1075:
+skip1095:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -13884,7 +14122,7 @@ skip1075:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1076:
+again1096:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -13893,11 +14131,11 @@ again1076:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1077
+	JGT         skip1097
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip1077:
+skip1097:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y9, Y11, Y0
@@ -13952,17 +14190,17 @@ skip1077:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1093
+	JGT         skip1113
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip1093:
+skip1113:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1076
+	JNZ     again1096
 	CMPB    144(AX), $0x00
-	JEQ     skip1094
+	JEQ     skip1114
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -13982,7 +14220,7 @@ skip1093:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1094:
+skip1114:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14003,11 +14241,11 @@ skip1094:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1073
+	JLT     again1093
 
-done1074:
+done1094:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1072
+	JEQ        done1092
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -14016,13 +14254,13 @@ done1074:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1095
+	JEQ        skip1115
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1095:
+skip1115:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -14036,7 +14274,7 @@ skip1095:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1096:
+again1116:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -14048,12 +14286,12 @@ again1096:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1097
+	JGT         skip1117
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y9, Y12, Y1
 
-skip1097:
+skip1117:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -14123,18 +14361,18 @@ skip1097:
 	VFMADD231PS Y10, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1113
+	JGT         skip1133
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y11, Y9, Y8
 
-skip1113:
+skip1133:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1096
+	JNZ     again1116
 	CMPB    144(AX), $0x00
-	JEQ     skip1114
+	JEQ     skip1134
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -14154,7 +14392,7 @@ skip1113:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1114:
+skip1134:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14174,13 +14412,13 @@ skip1114:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done1072:
+done1092:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1071
+	JNZ    again1091
 	VZEROUPPER
 	RET
 
@@ -14206,19 +14444,19 @@ TEXT ·overlap5By1x4F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1115:
+again1135:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1118
+	JGE  done1138
 
-again1117:
+again1137:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1119
+	JEQ     skip1139
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1119:
+skip1139:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -14228,7 +14466,7 @@ skip1119:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1120:
+again1140:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -14241,19 +14479,19 @@ again1120:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1121
+	JGT         skip1141
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y4, Y9, Y0
 
-skip1121:
+skip1141:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1122
+	JGT         skip1142
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y5, Y9, Y0
 	VFMADD231PS Y4, Y9, Y1
 
-skip1122:
+skip1142:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
@@ -14278,25 +14516,25 @@ skip1122:
 	VFMADD231PS Y6, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1127
+	JGT         skip1147
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y8, Y4, Y2
 	VFMADD231PS Y7, Y4, Y3
 
-skip1127:
+skip1147:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1128
+	JGT         skip1148
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y8, Y4, Y3
 
-skip1128:
+skip1148:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1120
+	JNZ     again1140
 	CMPB    144(AX), $0x00
-	JEQ     skip1129
+	JEQ     skip1149
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -14308,7 +14546,7 @@ skip1128:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip1129:
+skip1149:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14321,11 +14559,11 @@ skip1129:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1117
+	JLT     again1137
 
-done1118:
+done1138:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1116
+	JEQ        done1136
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -14334,13 +14572,13 @@ done1118:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1130
+	JEQ        skip1150
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1130:
+skip1150:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -14350,7 +14588,7 @@ skip1130:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1131:
+again1151:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -14368,21 +14606,21 @@ again1131:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1132
+	JGT         skip1152
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y5, Y10, Y1
 
-skip1132:
+skip1152:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1133
+	JGT         skip1153
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y6, Y10, Y1
 	VFMADD231PS Y5, Y10, Y2
 
-skip1133:
+skip1153:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -14411,27 +14649,27 @@ skip1133:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1138
+	JGT         skip1158
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y9, Y5, Y3
 	VFMADD231PS Y8, Y5, Y4
 
-skip1138:
+skip1158:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1139
+	JGT         skip1159
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1139:
+skip1159:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1131
+	JNZ     again1151
 	CMPB    144(AX), $0x00
-	JEQ     skip1140
+	JEQ     skip1160
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -14443,7 +14681,7 @@ skip1139:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1140:
+skip1160:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14455,13 +14693,13 @@ skip1140:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done1116:
+done1136:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1115
+	JNZ    again1135
 	VZEROUPPER
 	RET
 
@@ -14487,19 +14725,19 @@ TEXT ·overlap5By1x5F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1141:
+again1161:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1144
+	JGE  done1164
 
-again1143:
+again1163:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1145
+	JEQ     skip1165
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1145:
+skip1165:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -14510,7 +14748,7 @@ skip1145:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1146:
+again1166:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -14523,19 +14761,19 @@ again1146:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1147
+	JGT         skip1167
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y5, Y10, Y0
 
-skip1147:
+skip1167:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1148
+	JGT         skip1168
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y6, Y10, Y0
 	VFMADD231PS Y5, Y10, Y1
 
-skip1148:
+skip1168:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
@@ -14567,25 +14805,25 @@ skip1148:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1154
+	JGT         skip1174
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y9, Y5, Y3
 	VFMADD231PS Y8, Y5, Y4
 
-skip1154:
+skip1174:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1155
+	JGT         skip1175
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1155:
+skip1175:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1146
+	JNZ     again1166
 	CMPB    144(AX), $0x00
-	JEQ     skip1156
+	JEQ     skip1176
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -14599,7 +14837,7 @@ skip1155:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1156:
+skip1176:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14614,11 +14852,11 @@ skip1156:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1143
+	JLT     again1163
 
-done1144:
+done1164:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1142
+	JEQ        done1162
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -14627,13 +14865,13 @@ done1144:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1157
+	JEQ        skip1177
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1157:
+skip1177:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -14644,7 +14882,7 @@ skip1157:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1158:
+again1178:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -14662,21 +14900,21 @@ again1158:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1159
+	JGT         skip1179
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y6, Y11, Y1
 
-skip1159:
+skip1179:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1160
+	JGT         skip1180
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y7, Y11, Y1
 	VFMADD231PS Y6, Y11, Y2
 
-skip1160:
+skip1180:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -14713,27 +14951,27 @@ skip1160:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1166
+	JGT         skip1186
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y10, Y6, Y4
 	VFMADD231PS Y9, Y6, Y5
 
-skip1166:
+skip1186:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1167
+	JGT         skip1187
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1167:
+skip1187:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1158
+	JNZ     again1178
 	CMPB    144(AX), $0x00
-	JEQ     skip1168
+	JEQ     skip1188
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -14747,7 +14985,7 @@ skip1167:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1168:
+skip1188:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14761,13 +14999,13 @@ skip1168:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done1142:
+done1162:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1141
+	JNZ    again1161
 	VZEROUPPER
 	RET
 
@@ -14793,19 +15031,19 @@ TEXT ·overlap5By1x6F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1169:
+again1189:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1172
+	JGE  done1192
 
-again1171:
+again1191:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1173
+	JEQ     skip1193
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1173:
+skip1193:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -14817,7 +15055,7 @@ skip1173:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1174:
+again1194:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -14830,19 +15068,19 @@ again1174:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1175
+	JGT         skip1195
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y6, Y11, Y0
 
-skip1175:
+skip1195:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1176
+	JGT         skip1196
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y7, Y11, Y0
 	VFMADD231PS Y6, Y11, Y1
 
-skip1176:
+skip1196:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
@@ -14881,25 +15119,25 @@ skip1176:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1183
+	JGT         skip1203
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y10, Y6, Y4
 	VFMADD231PS Y9, Y6, Y5
 
-skip1183:
+skip1203:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1184
+	JGT         skip1204
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1184:
+skip1204:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1174
+	JNZ     again1194
 	CMPB    144(AX), $0x00
-	JEQ     skip1185
+	JEQ     skip1205
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -14915,7 +15153,7 @@ skip1184:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1185:
+skip1205:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14932,11 +15170,11 @@ skip1185:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1171
+	JLT     again1191
 
-done1172:
+done1192:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1170
+	JEQ        done1190
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -14945,13 +15183,13 @@ done1172:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1186
+	JEQ        skip1206
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1186:
+skip1206:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -14963,7 +15201,7 @@ skip1186:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1187:
+again1207:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -14981,21 +15219,21 @@ again1187:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1188
+	JGT         skip1208
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y7, Y12, Y1
 
-skip1188:
+skip1208:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1189
+	JGT         skip1209
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y8, Y12, Y1
 	VFMADD231PS Y7, Y12, Y2
 
-skip1189:
+skip1209:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -15040,27 +15278,27 @@ skip1189:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1196
+	JGT         skip1216
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y11, Y7, Y5
 	VFMADD231PS Y10, Y7, Y6
 
-skip1196:
+skip1216:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1197
+	JGT         skip1217
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1197:
+skip1217:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1187
+	JNZ     again1207
 	CMPB    144(AX), $0x00
-	JEQ     skip1198
+	JEQ     skip1218
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -15076,7 +15314,7 @@ skip1197:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1198:
+skip1218:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -15092,13 +15330,13 @@ skip1198:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done1170:
+done1190:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1169
+	JNZ    again1189
 	VZEROUPPER
 	RET
 
@@ -15124,19 +15362,19 @@ TEXT ·overlap5By1x7F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1199:
+again1219:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1202
+	JGE  done1222
 
-again1201:
+again1221:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1203
+	JEQ     skip1223
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1203:
+skip1223:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -15149,7 +15387,7 @@ skip1203:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1204:
+again1224:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -15162,19 +15400,19 @@ again1204:
 	VMOVUPS     (R8), Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1205
+	JGT         skip1225
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y7, Y12, Y0
 
-skip1205:
+skip1225:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1206
+	JGT         skip1226
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y8, Y12, Y0
 	VFMADD231PS Y7, Y12, Y1
 
-skip1206:
+skip1226:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y9, Y12, Y0
@@ -15220,25 +15458,25 @@ skip1206:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1214
+	JGT         skip1234
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y11, Y7, Y5
 	VFMADD231PS Y10, Y7, Y6
 
-skip1214:
+skip1234:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1215
+	JGT         skip1235
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1215:
+skip1235:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1204
+	JNZ     again1224
 	CMPB    144(AX), $0x00
-	JEQ     skip1216
+	JEQ     skip1236
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -15256,7 +15494,7 @@ skip1215:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1216:
+skip1236:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -15275,11 +15513,11 @@ skip1216:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1201
+	JLT     again1221
 
-done1202:
+done1222:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1200
+	JEQ        done1220
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -15288,13 +15526,13 @@ done1202:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1217
+	JEQ        skip1237
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1217:
+skip1237:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -15307,7 +15545,7 @@ skip1217:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1218:
+again1238:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -15325,21 +15563,21 @@ again1218:
 	VMASKMOVPS  (R8), Y0, Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1219
+	JGT         skip1239
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y8, Y13, Y1
 
-skip1219:
+skip1239:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1220
+	JGT         skip1240
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y9, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
 
-skip1220:
+skip1240:
 	ADDQ        CX, R10
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
@@ -15392,27 +15630,27 @@ skip1220:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1228
+	JGT         skip1248
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y11, Y8, Y7
 
-skip1228:
+skip1248:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1229
+	JGT         skip1249
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1229:
+skip1249:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1218
+	JNZ     again1238
 	CMPB    144(AX), $0x00
-	JEQ     skip1230
+	JEQ     skip1250
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -15430,7 +15668,7 @@ skip1229:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1230:
+skip1250:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -15448,13 +15686,13 @@ skip1230:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done1200:
+done1220:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1199
+	JNZ    again1219
 	VZEROUPPER
 	RET
 
@@ -15480,19 +15718,19 @@ TEXT ·overlap5By1x8F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1231:
+again1251:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1234
+	JGE  done1254
 
-again1233:
+again1253:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1235
+	JEQ     skip1255
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1235:
+skip1255:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -15506,7 +15744,7 @@ skip1235:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1236:
+again1256:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -15519,19 +15757,19 @@ again1236:
 	VMOVUPS     (R8), Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1237
+	JGT         skip1257
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip1237:
+skip1257:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1238
+	JGT         skip1258
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y9, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
 
-skip1238:
+skip1258:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y10, Y13, Y0
@@ -15584,25 +15822,25 @@ skip1238:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1247
+	JGT         skip1267
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y11, Y8, Y7
 
-skip1247:
+skip1267:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1248
+	JGT         skip1268
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1248:
+skip1268:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1236
+	JNZ     again1256
 	CMPB    144(AX), $0x00
-	JEQ     skip1249
+	JEQ     skip1269
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -15622,7 +15860,7 @@ skip1248:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1249:
+skip1269:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -15643,11 +15881,11 @@ skip1249:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1233
+	JLT     again1253
 
-done1234:
+done1254:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1232
+	JEQ        done1252
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -15656,13 +15894,13 @@ done1234:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1250
+	JEQ        skip1270
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1250:
+skip1270:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -15676,7 +15914,7 @@ skip1250:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1251:
+again1271:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -15694,21 +15932,21 @@ again1251:
 	VMASKMOVPS  (R8), Y0, Y13
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1252
+	JGT         skip1272
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y9, Y14, Y1
 
-skip1252:
+skip1272:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1253
+	JGT         skip1273
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y10, Y14, Y1
 	VFMADD231PS Y9, Y14, Y2
 
-skip1253:
+skip1273:
 	ADDQ        CX, R10
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
@@ -15769,27 +16007,27 @@ skip1253:
 	VFMADD231PS Y11, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1262
+	JGT         skip1282
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y13, Y9, Y7
 	VFMADD231PS Y12, Y9, Y8
 
-skip1262:
+skip1282:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1263
+	JGT         skip1283
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y13, Y9, Y8
 
-skip1263:
+skip1283:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1251
+	JNZ     again1271
 	CMPB    144(AX), $0x00
-	JEQ     skip1264
+	JEQ     skip1284
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -15809,7 +16047,7 @@ skip1263:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1264:
+skip1284:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -15829,13 +16067,13 @@ skip1264:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done1232:
+done1252:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1231
+	JNZ    again1251
 	VZEROUPPER
 	RET
 
@@ -15861,19 +16099,19 @@ TEXT ·overlap5By2x4F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1265:
+again1285:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1268
+	JGE  done1288
 
-again1267:
+again1287:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1269
+	JEQ     skip1289
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1269:
+skip1289:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -15883,7 +16121,7 @@ skip1269:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1270:
+again1290:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -15896,18 +16134,18 @@ again1270:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1271
+	JGT         skip1291
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y4, Y9, Y0
 
-skip1271:
+skip1291:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1272
+	JGT         skip1292
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y5, Y9, Y0
 
-skip1272:
+skip1292:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
@@ -15940,24 +16178,24 @@ skip1272:
 	VFMADD231PS Y6, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1280
+	JGT         skip1300
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y7, Y4, Y3
 
-skip1280:
+skip1300:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1281
+	JGT         skip1301
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y8, Y4, Y3
 
-skip1281:
+skip1301:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1270
+	JNZ     again1290
 	CMPB    144(AX), $0x00
-	JEQ     skip1282
+	JEQ     skip1302
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -15969,7 +16207,7 @@ skip1281:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip1282:
+skip1302:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -15982,11 +16220,11 @@ skip1282:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1267
+	JLT     again1287
 
-done1268:
+done1288:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1266
+	JEQ        done1286
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -15995,13 +16233,13 @@ done1268:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1283
+	JEQ        skip1303
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1283:
+skip1303:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -16011,7 +16249,7 @@ skip1283:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1284:
+again1304:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -16029,20 +16267,20 @@ again1284:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1285
+	JGT         skip1305
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y5, Y10, Y1
 
-skip1285:
+skip1305:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1286
+	JGT         skip1306
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y6, Y10, Y1
 
-skip1286:
+skip1306:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -16082,26 +16320,26 @@ skip1286:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1294
+	JGT         skip1314
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y8, Y5, Y4
 
-skip1294:
+skip1314:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1295
+	JGT         skip1315
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1295:
+skip1315:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1284
+	JNZ     again1304
 	CMPB    144(AX), $0x00
-	JEQ     skip1296
+	JEQ     skip1316
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -16113,7 +16351,7 @@ skip1295:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1296:
+skip1316:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -16125,13 +16363,13 @@ skip1296:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done1266:
+done1286:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1265
+	JNZ    again1285
 	VZEROUPPER
 	RET
 
@@ -16157,19 +16395,19 @@ TEXT ·overlap5By2x5F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1297:
+again1317:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1300
+	JGE  done1320
 
-again1299:
+again1319:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1301
+	JEQ     skip1321
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1301:
+skip1321:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -16180,7 +16418,7 @@ skip1301:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1302:
+again1322:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -16193,18 +16431,18 @@ again1302:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1303
+	JGT         skip1323
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y5, Y10, Y0
 
-skip1303:
+skip1323:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1304
+	JGT         skip1324
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y6, Y10, Y0
 
-skip1304:
+skip1324:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
@@ -16246,24 +16484,24 @@ skip1304:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1314
+	JGT         skip1334
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y8, Y5, Y4
 
-skip1314:
+skip1334:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1315
+	JGT         skip1335
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1315:
+skip1335:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1302
+	JNZ     again1322
 	CMPB    144(AX), $0x00
-	JEQ     skip1316
+	JEQ     skip1336
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -16277,7 +16515,7 @@ skip1315:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1316:
+skip1336:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -16292,11 +16530,11 @@ skip1316:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1299
+	JLT     again1319
 
-done1300:
+done1320:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1298
+	JEQ        done1318
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -16305,13 +16543,13 @@ done1300:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1317
+	JEQ        skip1337
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1317:
+skip1337:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -16322,7 +16560,7 @@ skip1317:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1318:
+again1338:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -16340,20 +16578,20 @@ again1318:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1319
+	JGT         skip1339
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y6, Y11, Y1
 
-skip1319:
+skip1339:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1320
+	JGT         skip1340
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y7, Y11, Y1
 
-skip1320:
+skip1340:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -16404,26 +16642,26 @@ skip1320:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1330
+	JGT         skip1350
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y9, Y6, Y5
 
-skip1330:
+skip1350:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1331
+	JGT         skip1351
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1331:
+skip1351:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1318
+	JNZ     again1338
 	CMPB    144(AX), $0x00
-	JEQ     skip1332
+	JEQ     skip1352
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -16437,7 +16675,7 @@ skip1331:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1332:
+skip1352:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -16451,13 +16689,13 @@ skip1332:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done1298:
+done1318:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1297
+	JNZ    again1317
 	VZEROUPPER
 	RET
 
@@ -16483,19 +16721,19 @@ TEXT ·overlap5By2x6F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1333:
+again1353:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1336
+	JGE  done1356
 
-again1335:
+again1355:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1337
+	JEQ     skip1357
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1337:
+skip1357:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -16507,7 +16745,7 @@ skip1337:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1338:
+again1358:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -16520,18 +16758,18 @@ again1338:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1339
+	JGT         skip1359
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y6, Y11, Y0
 
-skip1339:
+skip1359:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1340
+	JGT         skip1360
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y7, Y11, Y0
 
-skip1340:
+skip1360:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
@@ -16582,24 +16820,24 @@ skip1340:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1352
+	JGT         skip1372
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y9, Y6, Y5
 
-skip1352:
+skip1372:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1353
+	JGT         skip1373
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1353:
+skip1373:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1338
+	JNZ     again1358
 	CMPB    144(AX), $0x00
-	JEQ     skip1354
+	JEQ     skip1374
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -16615,7 +16853,7 @@ skip1353:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1354:
+skip1374:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -16632,11 +16870,11 @@ skip1354:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1335
+	JLT     again1355
 
-done1336:
+done1356:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1334
+	JEQ        done1354
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -16645,13 +16883,13 @@ done1336:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1355
+	JEQ        skip1375
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1355:
+skip1375:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -16663,7 +16901,7 @@ skip1355:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1356:
+again1376:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -16681,20 +16919,20 @@ again1356:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1357
+	JGT         skip1377
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y7, Y12, Y1
 
-skip1357:
+skip1377:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1358
+	JGT         skip1378
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y8, Y12, Y1
 
-skip1358:
+skip1378:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -16756,26 +16994,26 @@ skip1358:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1370
+	JGT         skip1390
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y10, Y7, Y6
 
-skip1370:
+skip1390:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1371
+	JGT         skip1391
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1371:
+skip1391:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1356
+	JNZ     again1376
 	CMPB    144(AX), $0x00
-	JEQ     skip1372
+	JEQ     skip1392
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -16791,7 +17029,7 @@ skip1371:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1372:
+skip1392:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -16807,13 +17045,13 @@ skip1372:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done1334:
+done1354:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1333
+	JNZ    again1353
 	VZEROUPPER
 	RET
 
@@ -16839,19 +17077,19 @@ TEXT ·overlap5By2x7F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1373:
+again1393:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1376
+	JGE  done1396
 
-again1375:
+again1395:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1377
+	JEQ     skip1397
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1377:
+skip1397:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -16864,7 +17102,7 @@ skip1377:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1378:
+again1398:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -16877,18 +17115,18 @@ again1378:
 	VMOVUPS     (R8), Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1379
+	JGT         skip1399
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y7, Y12, Y0
 
-skip1379:
+skip1399:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1380
+	JGT         skip1400
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y8, Y12, Y0
 
-skip1380:
+skip1400:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y9, Y12, Y0
@@ -16948,24 +17186,24 @@ skip1380:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1394
+	JGT         skip1414
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y10, Y7, Y6
 
-skip1394:
+skip1414:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1395
+	JGT         skip1415
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1395:
+skip1415:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1378
+	JNZ     again1398
 	CMPB    144(AX), $0x00
-	JEQ     skip1396
+	JEQ     skip1416
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -16983,7 +17221,7 @@ skip1395:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1396:
+skip1416:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -17002,11 +17240,11 @@ skip1396:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1375
+	JLT     again1395
 
-done1376:
+done1396:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1374
+	JEQ        done1394
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -17015,13 +17253,13 @@ done1376:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1397
+	JEQ        skip1417
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1397:
+skip1417:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -17034,7 +17272,7 @@ skip1397:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1398:
+again1418:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -17052,20 +17290,20 @@ again1398:
 	VMASKMOVPS  (R8), Y0, Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1399
+	JGT         skip1419
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y8, Y13, Y1
 
-skip1399:
+skip1419:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1400
+	JGT         skip1420
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y9, Y13, Y1
 
-skip1400:
+skip1420:
 	ADDQ        CX, R10
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
@@ -17138,26 +17376,26 @@ skip1400:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1414
+	JGT         skip1434
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y11, Y8, Y7
 
-skip1414:
+skip1434:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1415
+	JGT         skip1435
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1415:
+skip1435:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1398
+	JNZ     again1418
 	CMPB    144(AX), $0x00
-	JEQ     skip1416
+	JEQ     skip1436
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -17175,7 +17413,7 @@ skip1415:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1416:
+skip1436:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -17193,13 +17431,13 @@ skip1416:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done1374:
+done1394:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1373
+	JNZ    again1393
 	VZEROUPPER
 	RET
 
@@ -17225,19 +17463,19 @@ TEXT ·overlap5By2x8F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1417:
+again1437:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1420
+	JGE  done1440
 
-again1419:
+again1439:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1421
+	JEQ     skip1441
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1421:
+skip1441:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -17251,7 +17489,7 @@ skip1421:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1422:
+again1442:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -17264,18 +17502,18 @@ again1422:
 	VMOVUPS     (R8), Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1423
+	JGT         skip1443
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip1423:
+skip1443:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1424
+	JGT         skip1444
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y9, Y13, Y0
 
-skip1424:
+skip1444:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y10, Y13, Y0
@@ -17344,24 +17582,24 @@ skip1424:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1440
+	JGT         skip1460
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y11, Y8, Y7
 
-skip1440:
+skip1460:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1441
+	JGT         skip1461
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1441:
+skip1461:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1422
+	JNZ     again1442
 	CMPB    144(AX), $0x00
-	JEQ     skip1442
+	JEQ     skip1462
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -17381,7 +17619,7 @@ skip1441:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1442:
+skip1462:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -17402,11 +17640,11 @@ skip1442:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1419
+	JLT     again1439
 
-done1420:
+done1440:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1418
+	JEQ        done1438
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -17415,13 +17653,13 @@ done1420:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1443
+	JEQ        skip1463
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1443:
+skip1463:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -17435,7 +17673,7 @@ skip1443:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1444:
+again1464:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -17453,20 +17691,20 @@ again1444:
 	VMASKMOVPS  (R8), Y0, Y13
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1445
+	JGT         skip1465
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y9, Y14, Y1
 
-skip1445:
+skip1465:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1446
+	JGT         skip1466
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y10, Y14, Y1
 
-skip1446:
+skip1466:
 	ADDQ        CX, R10
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
@@ -17550,26 +17788,26 @@ skip1446:
 	VFMADD231PS Y11, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1462
+	JGT         skip1482
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y12, Y9, Y8
 
-skip1462:
+skip1482:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1463
+	JGT         skip1483
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y13, Y9, Y8
 
-skip1463:
+skip1483:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1444
+	JNZ     again1464
 	CMPB    144(AX), $0x00
-	JEQ     skip1464
+	JEQ     skip1484
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -17589,7 +17827,7 @@ skip1463:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1464:
+skip1484:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -17609,13 +17847,13 @@ skip1464:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done1418:
+done1438:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1417
+	JNZ    again1437
 	VZEROUPPER
 	RET
 
@@ -17637,12 +17875,12 @@ TEXT ·mixFromImage2F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 32(AX), SI
 	MOVQ 40(AX), DI
 
-again1465:
+again1485:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1468
+	JGE  done1488
 
-again1467:
+again1487:
 	VMOVUPS (DX)(R8*1), Y0
 	VMOVUPS (BX)(R8*1), Y1
 	VMOVUPS (SI)(R8*1), Y2
@@ -17662,11 +17900,11 @@ again1467:
 	VMOVUPS Y1, (R9)
 	ADDQ    $0x20, R8
 	CMPQ    R8, 8(SP)
-	JLT     again1467
+	JLT     again1487
 
-done1468:
+done1488:
 	TESTQ      $0x00000007, 8(AX)
-	JEQ        done1466
+	JEQ        done1486
 	MOVQ       8(AX), R9
 	ANDQ       $0x07, R9
 	MOVQ       R9, R10
@@ -17695,7 +17933,7 @@ done1468:
 	ADDQ       CX, R9
 	VMASKMOVPS Y2, Y0, (R9)
 
-done1466:
+done1486:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -17703,7 +17941,7 @@ done1466:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again1465
+	JNZ  again1485
 	VZEROUPPER
 	RET
 
@@ -17727,12 +17965,12 @@ TEXT ·mixFromImage4F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again1471:
+again1491:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done1474
+	JGE  done1494
 
-again1473:
+again1493:
 	VMOVUPS     (DX)(R10*1), Y0
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (SI)(R10*1), Y2
@@ -17778,11 +18016,11 @@ again1473:
 	VMOVUPS     Y2, (R11)
 	ADDQ        $0x20, R10
 	CMPQ        R10, 8(SP)
-	JLT         again1473
+	JLT         again1493
 
-done1474:
+done1494:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1472
+	JEQ         done1492
 	MOVQ        8(AX), R11
 	ANDQ        $0x07, R11
 	MOVQ        R11, R12
@@ -17839,7 +18077,7 @@ done1474:
 	ADDQ        CX, R11
 	VMASKMOVPS  Y3, Y0, (R11)
 
-done1472:
+done1492:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -17849,7 +18087,7 @@ done1472:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again1471
+	JNZ  again1491
 	VZEROUPPER
 	RET
 
@@ -17950,12 +18188,12 @@ TEXT ·mixFromFilter2F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again1477:
+again1497:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done1480
+	JGE  done1500
 
-again1479:
+again1499:
 	VMOVUPS     (DX)(DI*1), Y0
 	VMOVUPS     (BX)(DI*1), Y1
 	VMOVUPS     (SI)(DI*1), Y2
@@ -17978,11 +18216,11 @@ again1479:
 	VMOVUPS     Y2, (R8)
 	ADDQ        $0x20, DI
 	CMPQ        DI, 8(SP)
-	JLT         again1479
+	JLT         again1499
 
-done1480:
+done1500:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1478
+	JEQ         done1498
 	MOVQ        8(AX), R8
 	ANDQ        $0x07, R8
 	MOVQ        R8, R9
@@ -18013,14 +18251,14 @@ done1480:
 	ADDQ        CX, R8
 	VMASKMOVPS  Y3, Y0, (R8)
 
-done1478:
+done1498:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again1477
+	JNZ  again1497
 	VZEROUPPER
 	RET
 
@@ -18080,12 +18318,12 @@ TEXT ·mixFromProducts2F32AVX2(SB), NOSPLIT, $88-8
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 56(SP)
 
-again1483:
+again1503:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1486
+	JGE  done1506
 
-again1485:
+again1505:
 	VMOVUPS (DX)(R8*1), Y0
 	VMOVUPS (BX)(R8*1), Y1
 	VMOVUPS (SI)(R8*1), Y2
@@ -18097,27 +18335,27 @@ again1485:
 	MOVQ    16(SP), R9
 	ADDQ    R8, R9
 	CMPQ    104(AX), $0x00
-	JEQ     skip1487
+	JEQ     skip1507
 	MOVQ    104(AX), R10
 	VMOVUPS (R10)(R8*1), Y2
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y2, Y1, Y1
 
-skip1487:
+skip1507:
 	CMPB   120(AX), $0x00
-	JEQ    skip1488
+	JEQ    skip1508
 	MOVQ   R9, R10
 	ADDQ   112(AX), R10
 	VADDPS (R10), Y0, Y0
 	ADDQ   CX, R10
 	CMPQ   96(AX), $0x01
-	JEQ    done1489
+	JEQ    done1509
 	VADDPS (R10), Y1, Y1
 
-done1489:
-skip1488:
+done1509:
+skip1508:
 	CMPB    121(AX), $0x00
-	JEQ     skip1490
+	JEQ     skip1510
 	VMOVUPS 24(SP), Y2
 	VMOVUPS 56(SP), Y3
 	VMAXPS  Y0, Y2, Y0
@@ -18125,21 +18363,21 @@ skip1488:
 	VMAXPS  Y1, Y2, Y1
 	VMINPS  Y1, Y3, Y1
 
-skip1490:
+skip1510:
 	VMOVUPS Y0, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done1491
+	JEQ     done1511
 	VMOVUPS Y1, (R9)
 
-done1491:
+done1511:
 	ADDQ $0x20, R8
 	CMPQ R8, 8(SP)
-	JLT  again1485
+	JLT  again1505
 
-done1486:
+done1506:
 	TESTQ      $0x00000007, 8(AX)
-	JEQ        done1484
+	JEQ        done1504
 	MOVQ       8(AX), R9
 	ANDQ       $0x07, R9
 	MOVQ       R9, R10
@@ -18161,16 +18399,16 @@ done1486:
 	MOVQ       16(SP), R9
 	ADDQ       R8, R9
 	CMPQ       104(AX), $0x00
-	JEQ        skip1492
+	JEQ        skip1512
 	MOVQ       104(AX), R10
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10)(R8*1), Y0, Y3
 	VADDPS     Y3, Y1, Y1
 	VADDPS     Y3, Y2, Y2
 
-skip1492:
+skip1512:
 	CMPB       120(AX), $0x00
-	JEQ        skip1493
+	JEQ        skip1513
 	MOVQ       R9, R8
 	ADDQ       112(AX), R8
 	VXORPS     Y3, Y3, Y3
@@ -18178,15 +18416,15 @@ skip1492:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       CX, R8
 	CMPQ       96(AX), $0x01
-	JEQ        done1494
+	JEQ        done1514
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R8), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 
-done1494:
-skip1493:
+done1514:
+skip1513:
 	CMPB    121(AX), $0x00
-	JEQ     skip1495
+	JEQ     skip1515
 	VMOVUPS 24(SP), Y3
 	VMOVUPS 56(SP), Y4
 	VMAXPS  Y1, Y3, Y1
@@ -18194,15 +18432,15 @@ skip1493:
 	VMAXPS  Y2, Y3, Y2
 	VMINPS  Y2, Y4, Y2
 
-skip1495:
+skip1515:
 	VMASKMOVPS Y1, Y0, (R9)
 	ADDQ       CX, R9
 	CMPQ       96(AX), $0x01
-	JEQ        done1496
+	JEQ        done1516
 	VMASKMOVPS Y2, Y0, (R9)
 
-done1496:
-done1484:
+done1516:
+done1504:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -18210,7 +18448,7 @@ done1484:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again1483
+	JNZ  again1503
 	VZEROUPPER
 	RET
 
@@ -18242,12 +18480,12 @@ TEXT ·mixFromProducts4F32AVX2(SB), NOSPLIT, $88-8
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 56(SP)
 
-again1497:
+again1517:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done1500
+	JGE  done1520
 
-again1499:
+again1519:
 	VMOVUPS     (DX)(R10*1), Y0
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (SI)(R10*1), Y2
@@ -18273,7 +18511,7 @@ again1499:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip1501
+	JEQ         skip1521
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Y2
 	VADDPS      Y2, Y0, Y0
@@ -18281,29 +18519,29 @@ again1499:
 	VADDPS      Y2, Y6, Y6
 	VADDPS      Y2, Y1, Y1
 
-skip1501:
+skip1521:
 	CMPB   120(AX), $0x00
-	JEQ    skip1502
+	JEQ    skip1522
 	MOVQ   R11, R12
 	ADDQ   112(AX), R12
 	VADDPS (R12), Y0, Y0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done1503
+	JEQ    done1523
 	VADDPS (R12), Y4, Y4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done1503
+	JEQ    done1523
 	VADDPS (R12), Y6, Y6
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done1503
+	JEQ    done1523
 	VADDPS (R12), Y1, Y1
 
-done1503:
-skip1502:
+done1523:
+skip1522:
 	CMPB    121(AX), $0x00
-	JEQ     skip1504
+	JEQ     skip1524
 	VMOVUPS 24(SP), Y2
 	VMOVUPS 56(SP), Y3
 	VMAXPS  Y0, Y2, Y0
@@ -18315,29 +18553,29 @@ skip1502:
 	VMAXPS  Y1, Y2, Y1
 	VMINPS  Y1, Y3, Y1
 
-skip1504:
+skip1524:
 	VMOVUPS Y0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done1505
+	JEQ     done1525
 	VMOVUPS Y4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done1505
+	JEQ     done1525
 	VMOVUPS Y6, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done1505
+	JEQ     done1525
 	VMOVUPS Y1, (R11)
 
-done1505:
+done1525:
 	ADDQ $0x20, R10
 	CMPQ R10, 8(SP)
-	JLT  again1499
+	JLT  again1519
 
-done1500:
+done1520:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1498
+	JEQ         done1518
 	MOVQ        8(AX), R11
 	ANDQ        $0x07, R11
 	MOVQ        R11, R12
@@ -18375,7 +18613,7 @@ done1500:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip1506
+	JEQ         skip1526
 	MOVQ        104(AX), R12
 	VXORPS      Y3, Y3, Y3
 	VMASKMOVPS  (R12)(R10*1), Y0, Y3
@@ -18384,9 +18622,9 @@ done1500:
 	VADDPS      Y3, Y7, Y7
 	VADDPS      Y3, Y2, Y2
 
-skip1506:
+skip1526:
 	CMPB       120(AX), $0x00
-	JEQ        skip1507
+	JEQ        skip1527
 	MOVQ       R11, R10
 	ADDQ       112(AX), R10
 	VXORPS     Y3, Y3, Y3
@@ -18394,27 +18632,27 @@ skip1506:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x01
-	JEQ        done1508
+	JEQ        done1528
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y5, Y5
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x02
-	JEQ        done1508
+	JEQ        done1528
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y7, Y7
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x03
-	JEQ        done1508
+	JEQ        done1528
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 
-done1508:
-skip1507:
+done1528:
+skip1527:
 	CMPB    121(AX), $0x00
-	JEQ     skip1509
+	JEQ     skip1529
 	VMOVUPS 24(SP), Y3
 	VMOVUPS 56(SP), Y4
 	VMAXPS  Y1, Y3, Y1
@@ -18426,23 +18664,23 @@ skip1507:
 	VMAXPS  Y2, Y3, Y2
 	VMINPS  Y2, Y4, Y2
 
-skip1509:
+skip1529:
 	VMASKMOVPS Y1, Y0, (R11)
 	ADDQ       CX, R11
 	CMPQ       96(AX), $0x01
-	JEQ        done1510
+	JEQ        done1530
 	VMASKMOVPS Y5, Y0, (R11)
 	ADDQ       CX, R11
 	CMPQ       96(AX), $0x02
-	JEQ        done1510
+	JEQ        done1530
 	VMASKMOVPS Y7, Y0, (R11)
 	ADDQ       CX, R11
 	CMPQ       96(AX), $0x03
-	JEQ        done1510
+	JEQ        done1530
 	VMASKMOVPS Y2, Y0, (R11)
 
-done1510:
-done1498:
+done1530:
+done1518:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -18452,7 +18690,7 @@ done1498:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again1497
+	JNZ  again1517
 	VZEROUPPER
 	RET
 
@@ -18513,12 +18751,12 @@ TEXT ·mixFromFilter4F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again1511:
+again1531:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done1514
+	JGE  done1534
 
-again1513:
+again1533:
 	VMOVUPS     (DX)(DI*1), Y0
 	VMOVUPS     (BX)(DI*1), Y1
 	VMOVUPS     (SI)(DI*1), Y2
@@ -18552,11 +18790,11 @@ again1513:
 	VMOVUPS     Y2, (R8)
 	ADDQ        $0x20, DI
 	CMPQ        DI, 8(SP)
-	JLT         again1513
+	JLT         again1533
 
-done1514:
+done1534:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1512
+	JEQ         done1532
 	MOVQ        8(AX), R8
 	ANDQ        $0x07, R8
 	MOVQ        R8, R9
@@ -18598,14 +18836,14 @@ done1514:
 	ADDQ        CX, R8
 	VMASKMOVPS  Y3, Y0, (R8)
 
-done1512:
+done1532:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again1511
+	JNZ  again1531
 	VZEROUPPER
 	RET
 
@@ -18713,22 +18951,22 @@ TEXT ·packF32AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again1517:
+again1537:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done1520
+	JGE  done1540
 
-again1519:
+again1539:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again1519
+	JLT     again1539
 
-done1520:
+done1540:
 	TESTQ     $0x0000000f, DX
-	JEQ       done1518
+	JEQ       done1538
 	MOVQ      DX, R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -18739,10 +18977,10 @@ done1520:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done1518:
+done1538:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again1517
+	JNZ  again1537
 	VZEROUPPER
 	RET
 
@@ -18761,26 +18999,26 @@ TEXT ·dotsF32AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x02, R8
 	ANDQ $-64, R8
 
-again1521:
+again1541:
 	CMPQ   BX, $0x04
-	JLT    done1522
-	VXORPS Z0, Z0, Z0
+	JLT    done1542
 	MOVQ   DX, R9
 	ADDQ   DI, DX
-	VXORPS Z1, Z1, Z1
 	MOVQ   DX, R10
 	ADDQ   DI, DX
-	VXORPS Z2, Z2, Z2
 	MOVQ   DX, R11
 	ADDQ   DI, DX
-	VXORPS Z3, Z3, Z3
 	MOVQ   DX, R12
 	ADDQ   DI, DX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done1525
+	JGE    done1545
 
-again1524:
+again1544:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z4, Z0
 	VFMADD231PS (R10)(R13*1), Z4, Z1
@@ -18788,11 +19026,11 @@ again1524:
 	VFMADD231PS (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again1524
+	JLT         again1544
 
-done1525:
+done1545:
 	TESTQ       $0x0000000f, SI
-	JEQ         done1523
+	JEQ         done1543
 	MOVQ        SI, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -18813,7 +19051,7 @@ done1525:
 	VMOVUPS.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PS Z5, Z4, Z3
 
-done1523:
+done1543:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X4
@@ -18852,29 +19090,29 @@ done1523:
 	VMOVSS        X3, 12(AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x04, BX
-	JMP           again1521
+	JMP           again1541
 
-done1522:
-again1526:
+done1542:
+again1546:
 	CMPQ   BX, $0x01
-	JLT    done1527
-	VXORPS Z0, Z0, Z0
+	JLT    done1547
 	MOVQ   DX, R9
 	ADDQ   DI, DX
+	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done1530
+	JGE    done1550
 
-again1529:
+again1549:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again1529
+	JLT         again1549
 
-done1530:
+done1550:
 	TESTQ       $0x0000000f, SI
-	JEQ         done1528
+	JEQ         done1548
 	MOVQ        SI, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -18886,7 +19124,7 @@ done1530:
 	VMOVUPS.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PS Z2, Z1, Z0
 
-done1528:
+done1548:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X1
@@ -18898,9 +19136,126 @@ done1528:
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x01, BX
-	JMP           again1526
+	JMP           again1546
 
-done1527:
+done1547:
+	VZEROUPPER
+	RET
+
+// func addRowsF32AVX512(sums *float32, factors *float32, matrix *float32, stride int, rows int, columns int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·addRowsF32AVX512(SB), NOSPLIT, $0-48
+	MOVQ sums+0(FP), AX
+	MOVQ factors+8(FP), CX
+	MOVQ columns+40(FP), DX
+	MOVQ stride+24(FP), BX
+	SHLQ $0x02, BX
+	ANDQ $-4, BX
+	MOVQ DX, SI
+	SHLQ $0x02, SI
+	ANDQ $-64, SI
+	MOVQ rows+32(FP), DI
+	MOVQ matrix+16(FP), R8
+
+again1551:
+	CMPQ         DI, $0x04
+	JLT          done1552
+	MOVQ         R8, R9
+	ADDQ         BX, R8
+	MOVQ         R8, R10
+	ADDQ         BX, R8
+	MOVQ         R8, R11
+	ADDQ         BX, R8
+	MOVQ         R8, R12
+	ADDQ         BX, R8
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	VBROADCASTSS 12(CX), Z3
+	XORL         R13, R13
+	CMPQ         R13, SI
+	JGE          done1555
+
+again1554:
+	VMOVUPS     (AX)(R13*1), Z4
+	VFMADD231PS (R9)(R13*1), Z0, Z4
+	VFMADD231PS (R10)(R13*1), Z1, Z4
+	VFMADD231PS (R11)(R13*1), Z2, Z4
+	VFMADD231PS (R12)(R13*1), Z3, Z4
+	VMOVUPS     Z4, (AX)(R13*1)
+	ADDQ        $0x40, R13
+	CMPQ        R13, SI
+	JLT         again1554
+
+done1555:
+	TESTQ       $0x0000000f, DX
+	JEQ         done1553
+	MOVQ        DX, R14
+	ANDQ        $0x0f, R14
+	MOVQ        $-1, R15
+	BZHIQ       R14, R15, R15
+	KMOVW       R15, K1
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (AX)(R13*1), K1, Z4
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R9)(R13*1), K1, Z5
+	VFMADD231PS Z5, Z0, Z4
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS.Z   (R10)(R13*1), K1, Z0
+	VFMADD231PS Z0, Z1, Z4
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS.Z   (R11)(R13*1), K1, Z0
+	VFMADD231PS Z0, Z2, Z4
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS.Z   (R12)(R13*1), K1, Z0
+	VFMADD231PS Z0, Z3, Z4
+	VMOVUPS     Z4, K1, (AX)(R13*1)
+
+done1553:
+	ADDQ $0x10, CX
+	SUBQ $0x04, DI
+	JMP  again1551
+
+done1552:
+again1556:
+	CMPQ         DI, $0x01
+	JLT          done1557
+	MOVQ         R8, R9
+	ADDQ         BX, R8
+	VBROADCASTSS (CX), Z0
+	XORL         R10, R10
+	CMPQ         R10, SI
+	JGE          done1560
+
+again1559:
+	VMOVUPS     (AX)(R10*1), Z1
+	VFMADD231PS (R9)(R10*1), Z0, Z1
+	VMOVUPS     Z1, (AX)(R10*1)
+	ADDQ        $0x40, R10
+	CMPQ        R10, SI
+	JLT         again1559
+
+done1560:
+	TESTQ       $0x0000000f, DX
+	JEQ         done1558
+	MOVQ        DX, R11
+	ANDQ        $0x0f, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	VXORPS      Z1, Z1, Z1
+	VMOVUPS.Z   (AX)(R10*1), K1, Z1
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (R9)(R10*1), K1, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, K1, (AX)(R10*1)
+
+done1558:
+	ADDQ $0x04, CX
+	SUBQ $0x01, DI
+	JMP  again1556
+
+done1557:
 	VZEROUPPER
 	RET
 
@@ -18919,17 +19274,17 @@ TEXT ·tiles1x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1531:
+again1561:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1532
+	JEQ        skip1562
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip1532:
+skip1562:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -18945,13 +19300,13 @@ skip1532:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1533:
+again1563:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1535
+	JGE  done1565
 
-again1534:
+again1564:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z4
@@ -18972,65 +19327,65 @@ again1534:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1534
+	JLT          again1564
 
-done1535:
+done1565:
 	CMPQ R8, 16(SP)
-	JGE  done1537
+	JGE  done1567
 
-again1536:
+again1566:
 	VMOVUPS      (CX), Z4
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1536
+	JLT          again1566
 
-done1537:
+done1567:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1533
+	JNZ  again1563
 	CMPQ DI, $0x00
-	JEQ  skip1538
+	JEQ  skip1568
 	MOVQ SI, 152(AX)
 
-skip1538:
+skip1568:
 	VADDPS       Z1, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z0, Z0
 	CMPB         120(AX), $0x00
-	JEQ          skip1539
+	JEQ          skip1569
 	VMOVSD       128(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	VMULPS       Z1, Z0, Z0
 
-skip1539:
+skip1569:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1540
+	JEQ       skip1570
 	MOVQ      96(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip1540:
+skip1570:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1541
+	JEQ       skip1571
 	MOVQ      104(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 	ADDQ      112(AX), CX
 
-skip1541:
+skip1571:
 	CMPB         121(AX), $0x00
-	JEQ          skip1542
+	JEQ          skip1572
 	VMOVSD       136(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -19040,48 +19395,48 @@ skip1541:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip1542:
+skip1572:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1543
+	JEQ     below1573
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1545
+	JEQ     skip1575
 	ADDQ    $+64, 80(AX)
 
-skip1545:
+skip1575:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1546
+	JEQ  skip1576
 	ADDQ $+64, 96(AX)
 
-skip1546:
+skip1576:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1547
+	JEQ  skip1577
 	ADDQ $+64, 104(AX)
 
-skip1547:
-	JMP done1544
+skip1577:
+	JMP done1574
 
-below1543:
+below1573:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1548
+	JEQ    skip1578
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1548:
+skip1578:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1549
+	JEQ    skip1579
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1549:
-done1544:
+skip1579:
+done1574:
 	DECQ (SP)
-	JNZ  again1531
+	JNZ  again1561
 	VZEROUPPER
 	RET
 
@@ -19100,19 +19455,19 @@ TEXT ·tiles1x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1550:
+again1580:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1551
+	JEQ        skip1581
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip1551:
+skip1581:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19132,13 +19487,13 @@ skip1551:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1552:
+again1582:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1554
+	JGE  done1584
 
-again1553:
+again1583:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -19168,13 +19523,13 @@ again1553:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1553
+	JLT          again1583
 
-done1554:
+done1584:
 	CMPQ R8, 16(SP)
-	JGE  done1556
+	JGE  done1586
 
-again1555:
+again1585:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -19183,17 +19538,17 @@ again1555:
 	VFMADD231PS  Z9, Z10, Z1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1555
+	JLT          again1585
 
-done1556:
+done1586:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1552
+	JNZ  again1582
 	CMPQ DI, $0x00
-	JEQ  skip1557
+	JEQ  skip1587
 	MOVQ SI, 152(AX)
 
-skip1557:
+skip1587:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z4, Z0, Z0
@@ -19201,21 +19556,21 @@ skip1557:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
 	CMPB         120(AX), $0x00
-	JEQ          skip1558
+	JEQ          skip1588
 	VMOVSD       128(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip1558:
+skip1588:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1559
+	JEQ       skip1589
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPS    Z2, Z0, Z0
@@ -19223,9 +19578,9 @@ skip1558:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-skip1559:
+skip1589:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1560
+	JEQ       skip1590
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
@@ -19233,9 +19588,9 @@ skip1559:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      112(AX), CX
 
-skip1560:
+skip1590:
 	CMPB         121(AX), $0x00
-	JEQ          skip1561
+	JEQ          skip1591
 	VMOVSD       136(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -19247,49 +19602,49 @@ skip1560:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip1561:
+skip1591:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1562
+	JEQ     below1592
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1564
+	JEQ     skip1594
 	ADDQ    $+128, 80(AX)
 
-skip1564:
+skip1594:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1565
+	JEQ  skip1595
 	ADDQ $+128, 96(AX)
 
-skip1565:
+skip1595:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1566
+	JEQ  skip1596
 	ADDQ $+128, 104(AX)
 
-skip1566:
-	JMP done1563
+skip1596:
+	JMP done1593
 
-below1562:
+below1592:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1567
+	JEQ    skip1597
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1567:
+skip1597:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1568
+	JEQ    skip1598
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1568:
-done1563:
+skip1598:
+done1593:
 	DECQ (SP)
-	JNZ  again1550
+	JNZ  again1580
 	VZEROUPPER
 	RET
 
@@ -19308,21 +19663,21 @@ TEXT ·tiles1x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1569:
+again1599:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1570
+	JEQ        skip1600
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip1570:
+skip1600:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19346,13 +19701,13 @@ skip1570:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1571:
+again1601:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1573
+	JGE  done1603
 
-again1572:
+again1602:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -19391,13 +19746,13 @@ again1572:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1572
+	JLT          again1602
 
-done1573:
+done1603:
 	CMPQ R8, 16(SP)
-	JGE  done1575
+	JGE  done1605
 
-again1574:
+again1604:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -19408,17 +19763,17 @@ again1574:
 	VFMADD231PS  Z14, Z15, Z2
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1574
+	JLT          again1604
 
-done1575:
+done1605:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1571
+	JNZ  again1601
 	CMPQ DI, $0x00
-	JEQ  skip1576
+	JEQ  skip1606
 	MOVQ SI, 152(AX)
 
-skip1576:
+skip1606:
 	VADDPS       Z3, Z0, Z0
 	VADDPS       Z4, Z1, Z1
 	VADDPS       Z5, Z2, Z2
@@ -19429,7 +19784,7 @@ skip1576:
 	VADDPS       Z10, Z1, Z1
 	VADDPS       Z11, Z2, Z2
 	CMPB         120(AX), $0x00
-	JEQ          skip1577
+	JEQ          skip1607
 	VMOVSD       128(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -19437,14 +19792,14 @@ skip1576:
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip1577:
+skip1607:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1578
+	JEQ       skip1608
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPS    Z3, Z0, Z0
@@ -19454,9 +19809,9 @@ skip1577:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip1578:
+skip1608:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1579
+	JEQ       skip1609
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -19465,9 +19820,9 @@ skip1578:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      112(AX), CX
 
-skip1579:
+skip1609:
 	CMPB         121(AX), $0x00
-	JEQ          skip1580
+	JEQ          skip1610
 	VMOVSD       136(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -19481,7 +19836,7 @@ skip1579:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip1580:
+skip1610:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -19489,42 +19844,42 @@ skip1580:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1581
+	JEQ     below1611
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1583
+	JEQ     skip1613
 	ADDQ    $+192, 80(AX)
 
-skip1583:
+skip1613:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1584
+	JEQ  skip1614
 	ADDQ $+192, 96(AX)
 
-skip1584:
+skip1614:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1585
+	JEQ  skip1615
 	ADDQ $+192, 104(AX)
 
-skip1585:
-	JMP done1582
+skip1615:
+	JMP done1612
 
-below1581:
+below1611:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1586
+	JEQ    skip1616
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1586:
+skip1616:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1587
+	JEQ    skip1617
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1587:
-done1582:
+skip1617:
+done1612:
 	DECQ (SP)
-	JNZ  again1569
+	JNZ  again1599
 	VZEROUPPER
 	RET
 
@@ -19543,7 +19898,7 @@ TEXT ·tiles1x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1588:
+again1618:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -19551,7 +19906,7 @@ again1588:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1589
+	JEQ        skip1619
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -19559,7 +19914,7 @@ again1588:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip1589:
+skip1619:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19579,13 +19934,13 @@ skip1589:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1590:
+again1620:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1592
+	JGE  done1622
 
-again1591:
+again1621:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -19633,13 +19988,13 @@ again1591:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1591
+	JLT          again1621
 
-done1592:
+done1622:
 	CMPQ R8, 16(SP)
-	JGE  done1594
+	JGE  done1624
 
-again1593:
+again1623:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -19652,23 +20007,23 @@ again1593:
 	VFMADD231PS  Z11, Z12, Z3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1593
+	JLT          again1623
 
-done1594:
+done1624:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1590
+	JNZ  again1620
 	CMPQ DI, $0x00
-	JEQ  skip1595
+	JEQ  skip1625
 	MOVQ SI, 152(AX)
 
-skip1595:
+skip1625:
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 	CMPB         120(AX), $0x00
-	JEQ          skip1596
+	JEQ          skip1626
 	VMOVSD       128(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -19677,14 +20032,14 @@ skip1595:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip1596:
+skip1626:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1597
+	JEQ       skip1627
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -19696,9 +20051,9 @@ skip1596:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-skip1597:
+skip1627:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1598
+	JEQ       skip1628
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -19708,9 +20063,9 @@ skip1597:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      112(AX), CX
 
-skip1598:
+skip1628:
 	CMPB         121(AX), $0x00
-	JEQ          skip1599
+	JEQ          skip1629
 	VMOVSD       136(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -19726,7 +20081,7 @@ skip1598:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip1599:
+skip1629:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -19735,42 +20090,42 @@ skip1599:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1600
+	JEQ     below1630
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1602
+	JEQ     skip1632
 	ADDQ    $+256, 80(AX)
 
-skip1602:
+skip1632:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1603
+	JEQ  skip1633
 	ADDQ $+256, 96(AX)
 
-skip1603:
+skip1633:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1604
+	JEQ  skip1634
 	ADDQ $+256, 104(AX)
 
-skip1604:
-	JMP done1601
+skip1634:
+	JMP done1631
 
-below1600:
+below1630:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1605
+	JEQ    skip1635
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1605:
+skip1635:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1606
+	JEQ    skip1636
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1606:
-done1601:
+skip1636:
+done1631:
 	DECQ (SP)
-	JNZ  again1588
+	JNZ  again1618
 	VZEROUPPER
 	RET
 
@@ -19789,21 +20144,21 @@ TEXT ·tiles2x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1607:
+again1637:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1608
+	JEQ        skip1638
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip1608:
+skip1638:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19823,14 +20178,14 @@ skip1608:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1609:
+again1639:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1611
+	JGE  done1641
 
-again1610:
+again1640:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -19859,13 +20214,13 @@ again1610:
 	VFMADD231PS  Z8, Z9, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1610
+	JLT          again1640
 
-done1611:
+done1641:
 	CMPQ R8, 16(SP)
-	JGE  done1613
+	JGE  done1643
 
-again1612:
+again1642:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z9
@@ -19874,17 +20229,17 @@ again1612:
 	VFMADD231PS  Z8, Z9, Z1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1612
+	JLT          again1642
 
-done1613:
+done1643:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1609
+	JNZ  again1639
 	CMPQ DI, $0x00
-	JEQ  skip1614
+	JEQ  skip1644
 	MOVQ SI, 152(AX)
 
-skip1614:
+skip1644:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z4, Z0, Z0
@@ -19892,30 +20247,30 @@ skip1614:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
 	CMPB         120(AX), $0x00
-	JEQ          skip1615
+	JEQ          skip1645
 	VMOVSD       128(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip1615:
+skip1645:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1616
+	JEQ       skip1646
 	MOVQ      96(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip1616:
+skip1646:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1617
+	JEQ       skip1647
 	MOVQ      104(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
@@ -19926,9 +20281,9 @@ skip1616:
 	VADDPS    Z2, Z1, Z1
 	ADDQ      112(AX), CX
 
-skip1617:
+skip1647:
 	CMPB         121(AX), $0x00
-	JEQ          skip1618
+	JEQ          skip1648
 	VMOVSD       136(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -19940,7 +20295,7 @@ skip1617:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip1618:
+skip1648:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -19948,42 +20303,42 @@ skip1618:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1619
+	JEQ     below1649
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1621
+	JEQ     skip1651
 	ADDQ    $+64, 80(AX)
 
-skip1621:
+skip1651:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1622
+	JEQ  skip1652
 	ADDQ $+64, 96(AX)
 
-skip1622:
+skip1652:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1623
+	JEQ  skip1653
 	ADDQ $+64, 104(AX)
 
-skip1623:
-	JMP done1620
+skip1653:
+	JMP done1650
 
-below1619:
+below1649:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1624
+	JEQ    skip1654
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1624:
+skip1654:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1625
+	JEQ    skip1655
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1625:
-done1620:
+skip1655:
+done1650:
 	DECQ (SP)
-	JNZ  again1607
+	JNZ  again1637
 	VZEROUPPER
 	RET
 
@@ -20002,7 +20357,7 @@ TEXT ·tiles2x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1626:
+again1656:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20011,7 +20366,7 @@ again1626:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1627
+	JEQ        skip1657
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20020,7 +20375,7 @@ again1626:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip1627:
+skip1657:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20040,14 +20395,14 @@ skip1627:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1628:
+again1658:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1630
+	JGE  done1660
 
-again1629:
+again1659:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -20089,13 +20444,13 @@ again1629:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1629
+	JLT          again1659
 
-done1630:
+done1660:
 	CMPQ R8, 16(SP)
-	JGE  done1632
+	JGE  done1662
 
-again1631:
+again1661:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -20107,23 +20462,23 @@ again1631:
 	VFMADD231PS  Z9, Z10, Z3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1631
+	JLT          again1661
 
-done1632:
+done1662:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1628
+	JNZ  again1658
 	CMPQ DI, $0x00
-	JEQ  skip1633
+	JEQ  skip1663
 	MOVQ SI, 152(AX)
 
-skip1633:
+skip1663:
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 	CMPB         120(AX), $0x00
-	JEQ          skip1634
+	JEQ          skip1664
 	VMOVSD       128(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -20132,14 +20487,14 @@ skip1633:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip1634:
+skip1664:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1635
+	JEQ       skip1665
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -20149,9 +20504,9 @@ skip1634:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-skip1635:
+skip1665:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1636
+	JEQ       skip1666
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
@@ -20164,9 +20519,9 @@ skip1635:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      112(AX), CX
 
-skip1636:
+skip1666:
 	CMPB         121(AX), $0x00
-	JEQ          skip1637
+	JEQ          skip1667
 	VMOVSD       136(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -20182,7 +20537,7 @@ skip1636:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip1637:
+skip1667:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -20192,42 +20547,42 @@ skip1637:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1638
+	JEQ     below1668
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1640
+	JEQ     skip1670
 	ADDQ    $+128, 80(AX)
 
-skip1640:
+skip1670:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1641
+	JEQ  skip1671
 	ADDQ $+128, 96(AX)
 
-skip1641:
+skip1671:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1642
+	JEQ  skip1672
 	ADDQ $+128, 104(AX)
 
-skip1642:
-	JMP done1639
+skip1672:
+	JMP done1669
 
-below1638:
+below1668:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1643
+	JEQ    skip1673
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1643:
+skip1673:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1644
+	JEQ    skip1674
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1644:
-done1639:
+skip1674:
+done1669:
 	DECQ (SP)
-	JNZ  again1626
+	JNZ  again1656
 	VZEROUPPER
 	RET
 
@@ -20246,7 +20601,7 @@ TEXT ·tiles2x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1645:
+again1675:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20257,7 +20612,7 @@ again1645:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1646
+	JEQ        skip1676
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20268,7 +20623,7 @@ again1645:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip1646:
+skip1676:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20292,14 +20647,14 @@ skip1646:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1647:
+again1677:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1649
+	JGE  done1679
 
-again1648:
+again1678:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -20354,13 +20709,13 @@ again1648:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1648
+	JLT          again1678
 
-done1649:
+done1679:
 	CMPQ R8, 16(SP)
-	JGE  done1651
+	JGE  done1681
 
-again1650:
+again1680:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -20375,17 +20730,17 @@ again1650:
 	VFMADD231PS  Z14, Z15, Z5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1650
+	JLT          again1680
 
-done1651:
+done1681:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1647
+	JNZ  again1677
 	CMPQ DI, $0x00
-	JEQ  skip1652
+	JEQ  skip1682
 	MOVQ SI, 152(AX)
 
-skip1652:
+skip1682:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
 	VADDPS       Z8, Z2, Z2
@@ -20393,7 +20748,7 @@ skip1652:
 	VADDPS       Z10, Z4, Z4
 	VADDPS       Z11, Z5, Z5
 	CMPB         120(AX), $0x00
-	JEQ          skip1653
+	JEQ          skip1683
 	VMOVSD       128(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -20404,14 +20759,14 @@ skip1652:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip1653:
+skip1683:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1654
+	JEQ       skip1684
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -20424,9 +20779,9 @@ skip1653:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-skip1654:
+skip1684:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1655
+	JEQ       skip1685
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -20441,9 +20796,9 @@ skip1654:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      112(AX), CX
 
-skip1655:
+skip1685:
 	CMPB         121(AX), $0x00
-	JEQ          skip1656
+	JEQ          skip1686
 	VMOVSD       136(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -20463,7 +20818,7 @@ skip1655:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip1656:
+skip1686:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -20475,42 +20830,42 @@ skip1656:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1657
+	JEQ     below1687
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1659
+	JEQ     skip1689
 	ADDQ    $+192, 80(AX)
 
-skip1659:
+skip1689:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1660
+	JEQ  skip1690
 	ADDQ $+192, 96(AX)
 
-skip1660:
+skip1690:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1661
+	JEQ  skip1691
 	ADDQ $+192, 104(AX)
 
-skip1661:
-	JMP done1658
+skip1691:
+	JMP done1688
 
-below1657:
+below1687:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1662
+	JEQ    skip1692
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1662:
+skip1692:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1663
+	JEQ    skip1693
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1663:
-done1658:
+skip1693:
+done1688:
 	DECQ (SP)
-	JNZ  again1645
+	JNZ  again1675
 	VZEROUPPER
 	RET
 
@@ -20529,7 +20884,7 @@ TEXT ·tiles2x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1664:
+again1694:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20542,7 +20897,7 @@ again1664:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1665
+	JEQ        skip1695
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20555,7 +20910,7 @@ again1664:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip1665:
+skip1695:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20575,14 +20930,14 @@ skip1665:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1666:
+again1696:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1668
+	JGE  done1698
 
-again1667:
+again1697:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -20650,13 +21005,13 @@ again1667:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1667
+	JLT          again1697
 
-done1668:
+done1698:
 	CMPQ R8, 16(SP)
-	JGE  done1670
+	JGE  done1700
 
-again1669:
+again1699:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -20674,19 +21029,19 @@ again1669:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1669
+	JLT          again1699
 
-done1670:
+done1700:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1666
+	JNZ  again1696
 	CMPQ DI, $0x00
-	JEQ  skip1671
+	JEQ  skip1701
 	MOVQ SI, 152(AX)
 
-skip1671:
+skip1701:
 	CMPB         120(AX), $0x00
-	JEQ          skip1672
+	JEQ          skip1702
 	VMOVSD       128(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -20699,14 +21054,14 @@ skip1671:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip1672:
+skip1702:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1673
+	JEQ       skip1703
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -20722,9 +21077,9 @@ skip1672:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-skip1673:
+skip1703:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1674
+	JEQ       skip1704
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -20741,9 +21096,9 @@ skip1673:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      112(AX), CX
 
-skip1674:
+skip1704:
 	CMPB         121(AX), $0x00
-	JEQ          skip1675
+	JEQ          skip1705
 	VMOVSD       136(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -20767,7 +21122,7 @@ skip1674:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip1675:
+skip1705:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -20781,42 +21136,42 @@ skip1675:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1676
+	JEQ     below1706
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1678
+	JEQ     skip1708
 	ADDQ    $+256, 80(AX)
 
-skip1678:
+skip1708:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1679
+	JEQ  skip1709
 	ADDQ $+256, 96(AX)
 
-skip1679:
+skip1709:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1680
+	JEQ  skip1710
 	ADDQ $+256, 104(AX)
 
-skip1680:
-	JMP done1677
+skip1710:
+	JMP done1707
 
-below1676:
+below1706:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1681
+	JEQ    skip1711
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1681:
+skip1711:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1682
+	JEQ    skip1712
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1682:
-done1677:
+skip1712:
+done1707:
 	DECQ (SP)
-	JNZ  again1664
+	JNZ  again1694
 	VZEROUPPER
 	RET
 
@@ -20835,7 +21190,7 @@ TEXT ·tiles3x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1683:
+again1713:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -20844,7 +21199,7 @@ again1683:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1684
+	JEQ        skip1714
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -20853,7 +21208,7 @@ again1683:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip1684:
+skip1714:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20877,15 +21232,15 @@ skip1684:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1685:
+again1715:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1687
+	JGE  done1717
 
-again1686:
+again1716:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -20922,13 +21277,13 @@ again1686:
 	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1686
+	JLT          again1716
 
-done1687:
+done1717:
 	CMPQ R8, 16(SP)
-	JGE  done1689
+	JGE  done1719
 
-again1688:
+again1718:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z13
@@ -20939,17 +21294,17 @@ again1688:
 	VFMADD231PS  Z12, Z13, Z2
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1688
+	JLT          again1718
 
-done1689:
+done1719:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1685
+	JNZ  again1715
 	CMPQ DI, $0x00
-	JEQ  skip1690
+	JEQ  skip1720
 	MOVQ SI, 152(AX)
 
-skip1690:
+skip1720:
 	VADDPS       Z3, Z0, Z0
 	VADDPS       Z4, Z1, Z1
 	VADDPS       Z5, Z2, Z2
@@ -20960,7 +21315,7 @@ skip1690:
 	VADDPS       Z10, Z1, Z1
 	VADDPS       Z11, Z2, Z2
 	CMPB         120(AX), $0x00
-	JEQ          skip1691
+	JEQ          skip1721
 	VMOVSD       128(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -20968,14 +21323,14 @@ skip1690:
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip1691:
+skip1721:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1692
+	JEQ       skip1722
 	MOVQ      96(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -20983,9 +21338,9 @@ skip1691:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip1692:
+skip1722:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1693
+	JEQ       skip1723
 	MOVQ      104(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -21000,9 +21355,9 @@ skip1692:
 	VADDPS    Z3, Z2, Z2
 	ADDQ      112(AX), CX
 
-skip1693:
+skip1723:
 	CMPB         121(AX), $0x00
-	JEQ          skip1694
+	JEQ          skip1724
 	VMOVSD       136(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -21016,7 +21371,7 @@ skip1693:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip1694:
+skip1724:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -21026,42 +21381,42 @@ skip1694:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1695
+	JEQ     below1725
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1697
+	JEQ     skip1727
 	ADDQ    $+64, 80(AX)
 
-skip1697:
+skip1727:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1698
+	JEQ  skip1728
 	ADDQ $+64, 96(AX)
 
-skip1698:
+skip1728:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1699
+	JEQ  skip1729
 	ADDQ $+64, 104(AX)
 
-skip1699:
-	JMP done1696
+skip1729:
+	JMP done1726
 
-below1695:
+below1725:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1700
+	JEQ    skip1730
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1700:
+skip1730:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1701
+	JEQ    skip1731
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1701:
-done1696:
+skip1731:
+done1726:
 	DECQ (SP)
-	JNZ  again1683
+	JNZ  again1713
 	VZEROUPPER
 	RET
 
@@ -21080,7 +21435,7 @@ TEXT ·tiles3x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1702:
+again1732:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21092,7 +21447,7 @@ again1702:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1703
+	JEQ        skip1733
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21104,7 +21459,7 @@ again1702:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip1703:
+skip1733:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -21128,15 +21483,15 @@ skip1703:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1704:
+again1734:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1706
+	JGE  done1736
 
-again1705:
+again1735:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -21190,13 +21545,13 @@ again1705:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1705
+	JLT          again1735
 
-done1706:
+done1736:
 	CMPQ R8, 16(SP)
-	JGE  done1708
+	JGE  done1738
 
-again1707:
+again1737:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -21211,17 +21566,17 @@ again1707:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1707
+	JLT          again1737
 
-done1708:
+done1738:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1704
+	JNZ  again1734
 	CMPQ DI, $0x00
-	JEQ  skip1709
+	JEQ  skip1739
 	MOVQ SI, 152(AX)
 
-skip1709:
+skip1739:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
 	VADDPS       Z8, Z2, Z2
@@ -21229,7 +21584,7 @@ skip1709:
 	VADDPS       Z10, Z4, Z4
 	VADDPS       Z11, Z5, Z5
 	CMPB         120(AX), $0x00
-	JEQ          skip1710
+	JEQ          skip1740
 	VMOVSD       128(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -21240,14 +21595,14 @@ skip1709:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip1710:
+skip1740:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1711
+	JEQ       skip1741
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -21259,9 +21614,9 @@ skip1710:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-skip1711:
+skip1741:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1712
+	JEQ       skip1742
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
@@ -21279,9 +21634,9 @@ skip1711:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      112(AX), CX
 
-skip1712:
+skip1742:
 	CMPB         121(AX), $0x00
-	JEQ          skip1713
+	JEQ          skip1743
 	VMOVSD       136(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -21301,7 +21656,7 @@ skip1712:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip1713:
+skip1743:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -21314,42 +21669,42 @@ skip1713:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1714
+	JEQ     below1744
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1716
+	JEQ     skip1746
 	ADDQ    $+128, 80(AX)
 
-skip1716:
+skip1746:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1717
+	JEQ  skip1747
 	ADDQ $+128, 96(AX)
 
-skip1717:
+skip1747:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1718
+	JEQ  skip1748
 	ADDQ $+128, 104(AX)
 
-skip1718:
-	JMP done1715
+skip1748:
+	JMP done1745
 
-below1714:
+below1744:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1719
+	JEQ    skip1749
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1719:
+skip1749:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1720
+	JEQ    skip1750
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1720:
-done1715:
+skip1750:
+done1745:
 	DECQ (SP)
-	JNZ  again1702
+	JNZ  again1732
 	VZEROUPPER
 	RET
 
@@ -21368,7 +21723,7 @@ TEXT ·tiles3x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1721:
+again1751:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21383,7 +21738,7 @@ again1721:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1722
+	JEQ        skip1752
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21398,7 +21753,7 @@ again1721:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip1722:
+skip1752:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -21419,15 +21774,15 @@ skip1722:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1723:
+again1753:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1725
+	JGE  done1755
 
-again1724:
+again1754:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -21498,13 +21853,13 @@ again1724:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1724
+	JLT          again1754
 
-done1725:
+done1755:
 	CMPQ R8, 16(SP)
-	JGE  done1727
+	JGE  done1757
 
-again1726:
+again1756:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -21523,19 +21878,19 @@ again1726:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1726
+	JLT          again1756
 
-done1727:
+done1757:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1723
+	JNZ  again1753
 	CMPQ DI, $0x00
-	JEQ  skip1728
+	JEQ  skip1758
 	MOVQ SI, 152(AX)
 
-skip1728:
+skip1758:
 	CMPB         120(AX), $0x00
-	JEQ          skip1729
+	JEQ          skip1759
 	VMOVSD       128(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -21549,14 +21904,14 @@ skip1728:
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
 
-skip1729:
+skip1759:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1730
+	JEQ       skip1760
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPS    Z9, Z0, Z0
@@ -21572,9 +21927,9 @@ skip1729:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-skip1730:
+skip1760:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1731
+	JEQ       skip1761
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -21595,9 +21950,9 @@ skip1730:
 	VADDPS    Z9, Z8, Z8
 	ADDQ      112(AX), CX
 
-skip1731:
+skip1761:
 	CMPB         121(AX), $0x00
-	JEQ          skip1732
+	JEQ          skip1762
 	VMOVSD       136(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
@@ -21623,7 +21978,7 @@ skip1731:
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
 
-skip1732:
+skip1762:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -21639,42 +21994,42 @@ skip1732:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1733
+	JEQ     below1763
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1735
+	JEQ     skip1765
 	ADDQ    $+192, 80(AX)
 
-skip1735:
+skip1765:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1736
+	JEQ  skip1766
 	ADDQ $+192, 96(AX)
 
-skip1736:
+skip1766:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1737
+	JEQ  skip1767
 	ADDQ $+192, 104(AX)
 
-skip1737:
-	JMP done1734
+skip1767:
+	JMP done1764
 
-below1733:
+below1763:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1738
+	JEQ    skip1768
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1738:
+skip1768:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1739
+	JEQ    skip1769
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1739:
-done1734:
+skip1769:
+done1764:
 	DECQ (SP)
-	JNZ  again1721
+	JNZ  again1751
 	VZEROUPPER
 	RET
 
@@ -21693,7 +22048,7 @@ TEXT ·tiles3x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1740:
+again1770:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21711,7 +22066,7 @@ again1740:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1741
+	JEQ        skip1771
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21729,7 +22084,7 @@ again1740:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip1741:
+skip1771:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -21753,15 +22108,15 @@ skip1741:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1742:
+again1772:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1744
+	JGE  done1774
 
-again1743:
+again1773:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -21849,13 +22204,13 @@ again1743:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1743
+	JLT          again1773
 
-done1744:
+done1774:
 	CMPQ R8, 16(SP)
-	JGE  done1746
+	JGE  done1776
 
-again1745:
+again1775:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -21878,19 +22233,19 @@ again1745:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1745
+	JLT          again1775
 
-done1746:
+done1776:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1742
+	JNZ  again1772
 	CMPQ DI, $0x00
-	JEQ  skip1747
+	JEQ  skip1777
 	MOVQ SI, 152(AX)
 
-skip1747:
+skip1777:
 	CMPB         120(AX), $0x00
-	JEQ          skip1748
+	JEQ          skip1778
 	VMOVSD       128(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -21907,14 +22262,14 @@ skip1747:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip1748:
+skip1778:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1749
+	JEQ       skip1779
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -21934,9 +22289,9 @@ skip1748:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-skip1749:
+skip1779:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1750
+	JEQ       skip1780
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -21960,9 +22315,9 @@ skip1749:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      112(AX), CX
 
-skip1750:
+skip1780:
 	CMPB         121(AX), $0x00
-	JEQ          skip1751
+	JEQ          skip1781
 	VMOVSD       136(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -21994,7 +22349,7 @@ skip1750:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip1751:
+skip1781:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -22013,42 +22368,42 @@ skip1751:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1752
+	JEQ     below1782
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1754
+	JEQ     skip1784
 	ADDQ    $+256, 80(AX)
 
-skip1754:
+skip1784:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1755
+	JEQ  skip1785
 	ADDQ $+256, 96(AX)
 
-skip1755:
+skip1785:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1756
+	JEQ  skip1786
 	ADDQ $+256, 104(AX)
 
-skip1756:
-	JMP done1753
+skip1786:
+	JMP done1783
 
-below1752:
+below1782:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1757
+	JEQ    skip1787
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1757:
+skip1787:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1758
+	JEQ    skip1788
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1758:
-done1753:
+skip1788:
+done1783:
 	DECQ (SP)
-	JNZ  again1740
+	JNZ  again1770
 	VZEROUPPER
 	RET
 
@@ -22067,7 +22422,7 @@ TEXT ·tiles4x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1759:
+again1789:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -22078,7 +22433,7 @@ again1759:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1760
+	JEQ        skip1790
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -22089,7 +22444,7 @@ again1759:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip1760:
+skip1790:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -22109,16 +22464,16 @@ skip1760:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1761:
+again1791:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1763
+	JGE  done1793
 
-again1762:
+again1792:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -22163,13 +22518,13 @@ again1762:
 	VFMADD231PS  Z8, Z9, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1762
+	JLT          again1792
 
-done1763:
+done1793:
 	CMPQ R8, 16(SP)
-	JGE  done1765
+	JGE  done1795
 
-again1764:
+again1794:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z9
@@ -22182,23 +22537,23 @@ again1764:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1764
+	JLT          again1794
 
-done1765:
+done1795:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1761
+	JNZ  again1791
 	CMPQ DI, $0x00
-	JEQ  skip1766
+	JEQ  skip1796
 	MOVQ SI, 152(AX)
 
-skip1766:
+skip1796:
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 	CMPB         120(AX), $0x00
-	JEQ          skip1767
+	JEQ          skip1797
 	VMOVSD       128(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -22207,14 +22562,14 @@ skip1766:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip1767:
+skip1797:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1768
+	JEQ       skip1798
 	MOVQ      96(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -22223,9 +22578,9 @@ skip1767:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip1768:
+skip1798:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1769
+	JEQ       skip1799
 	MOVQ      104(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -22244,9 +22599,9 @@ skip1768:
 	VADDPS    Z4, Z3, Z3
 	ADDQ      112(AX), CX
 
-skip1769:
+skip1799:
 	CMPB         121(AX), $0x00
-	JEQ          skip1770
+	JEQ          skip1800
 	VMOVSD       136(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -22262,7 +22617,7 @@ skip1769:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip1770:
+skip1800:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -22274,42 +22629,42 @@ skip1770:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1771
+	JEQ     below1801
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1773
+	JEQ     skip1803
 	ADDQ    $+64, 80(AX)
 
-skip1773:
+skip1803:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1774
+	JEQ  skip1804
 	ADDQ $+64, 96(AX)
 
-skip1774:
+skip1804:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1775
+	JEQ  skip1805
 	ADDQ $+64, 104(AX)
 
-skip1775:
-	JMP done1772
+skip1805:
+	JMP done1802
 
-below1771:
+below1801:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1776
+	JEQ    skip1806
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1776:
+skip1806:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1777
+	JEQ    skip1807
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1777:
-done1772:
+skip1807:
+done1802:
 	DECQ (SP)
-	JNZ  again1759
+	JNZ  again1789
 	VZEROUPPER
 	RET
 
@@ -22328,7 +22683,7 @@ TEXT ·tiles4x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1778:
+again1808:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -22343,7 +22698,7 @@ again1778:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1779
+	JEQ        skip1809
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -22358,7 +22713,7 @@ again1778:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip1779:
+skip1809:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -22378,16 +22733,16 @@ skip1779:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1780:
+again1810:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1782
+	JGE  done1812
 
-again1781:
+again1811:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -22453,13 +22808,13 @@ again1781:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1781
+	JLT          again1811
 
-done1782:
+done1812:
 	CMPQ R8, 16(SP)
-	JGE  done1784
+	JGE  done1814
 
-again1783:
+again1813:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -22477,19 +22832,19 @@ again1783:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1783
+	JLT          again1813
 
-done1784:
+done1814:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1780
+	JNZ  again1810
 	CMPQ DI, $0x00
-	JEQ  skip1785
+	JEQ  skip1815
 	MOVQ SI, 152(AX)
 
-skip1785:
+skip1815:
 	CMPB         120(AX), $0x00
-	JEQ          skip1786
+	JEQ          skip1816
 	VMOVSD       128(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -22502,14 +22857,14 @@ skip1785:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip1786:
+skip1816:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1787
+	JEQ       skip1817
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -22523,9 +22878,9 @@ skip1786:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-skip1787:
+skip1817:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1788
+	JEQ       skip1818
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
@@ -22548,9 +22903,9 @@ skip1787:
 	VADDPS    Z8, Z7, Z7
 	ADDQ      112(AX), CX
 
-skip1788:
+skip1818:
 	CMPB         121(AX), $0x00
-	JEQ          skip1789
+	JEQ          skip1819
 	VMOVSD       136(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -22574,7 +22929,7 @@ skip1788:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip1789:
+skip1819:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -22590,42 +22945,42 @@ skip1789:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1790
+	JEQ     below1820
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1792
+	JEQ     skip1822
 	ADDQ    $+128, 80(AX)
 
-skip1792:
+skip1822:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1793
+	JEQ  skip1823
 	ADDQ $+128, 96(AX)
 
-skip1793:
+skip1823:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1794
+	JEQ  skip1824
 	ADDQ $+128, 104(AX)
 
-skip1794:
-	JMP done1791
+skip1824:
+	JMP done1821
 
-below1790:
+below1820:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1795
+	JEQ    skip1825
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1795:
+skip1825:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1796
+	JEQ    skip1826
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1796:
-done1791:
+skip1826:
+done1821:
 	DECQ (SP)
-	JNZ  again1778
+	JNZ  again1808
 	VZEROUPPER
 	RET
 
@@ -22644,7 +22999,7 @@ TEXT ·tiles4x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1797:
+again1827:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -22663,7 +23018,7 @@ again1797:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1798
+	JEQ        skip1828
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -22682,7 +23037,7 @@ again1797:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip1798:
+skip1828:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -22706,16 +23061,16 @@ skip1798:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1799:
+again1829:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1801
+	JGE  done1831
 
-again1800:
+again1830:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -22802,13 +23157,13 @@ again1800:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1800
+	JLT          again1830
 
-done1801:
+done1831:
 	CMPQ R8, 16(SP)
-	JGE  done1803
+	JGE  done1833
 
-again1802:
+again1832:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -22831,19 +23186,19 @@ again1802:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1802
+	JLT          again1832
 
-done1803:
+done1833:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1799
+	JNZ  again1829
 	CMPQ DI, $0x00
-	JEQ  skip1804
+	JEQ  skip1834
 	MOVQ SI, 152(AX)
 
-skip1804:
+skip1834:
 	CMPB         120(AX), $0x00
-	JEQ          skip1805
+	JEQ          skip1835
 	VMOVSD       128(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -22860,14 +23215,14 @@ skip1804:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip1805:
+skip1835:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1806
+	JEQ       skip1836
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -22886,9 +23241,9 @@ skip1805:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-skip1806:
+skip1836:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1807
+	JEQ       skip1837
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -22915,9 +23270,9 @@ skip1806:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      112(AX), CX
 
-skip1807:
+skip1837:
 	CMPB         121(AX), $0x00
-	JEQ          skip1808
+	JEQ          skip1838
 	VMOVSD       136(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -22949,7 +23304,7 @@ skip1807:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip1808:
+skip1838:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -22969,42 +23324,42 @@ skip1808:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1809
+	JEQ     below1839
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1811
+	JEQ     skip1841
 	ADDQ    $+192, 80(AX)
 
-skip1811:
+skip1841:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1812
+	JEQ  skip1842
 	ADDQ $+192, 96(AX)
 
-skip1812:
+skip1842:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1813
+	JEQ  skip1843
 	ADDQ $+192, 104(AX)
 
-skip1813:
-	JMP done1810
+skip1843:
+	JMP done1840
 
-below1809:
+below1839:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1814
+	JEQ    skip1844
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1814:
+skip1844:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1815
+	JEQ    skip1845
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1815:
-done1810:
+skip1845:
+done1840:
 	DECQ (SP)
-	JNZ  again1797
+	JNZ  again1827
 	VZEROUPPER
 	RET
 
@@ -23023,7 +23378,7 @@ TEXT ·tiles4x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1816:
+again1846:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -23046,7 +23401,7 @@ again1816:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1817
+	JEQ        skip1847
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -23069,7 +23424,7 @@ again1816:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip1817:
+skip1847:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -23097,16 +23452,16 @@ skip1817:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1818:
+again1848:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1820
+	JGE  done1850
 
-again1819:
+again1849:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -23214,13 +23569,13 @@ again1819:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1819
+	JLT          again1849
 
-done1820:
+done1850:
 	CMPQ R8, 16(SP)
-	JGE  done1822
+	JGE  done1852
 
-again1821:
+again1851:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -23248,19 +23603,19 @@ again1821:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1821
+	JLT          again1851
 
-done1822:
+done1852:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1818
+	JNZ  again1848
 	CMPQ DI, $0x00
-	JEQ  skip1823
+	JEQ  skip1853
 	MOVQ SI, 152(AX)
 
-skip1823:
+skip1853:
 	CMPB         120(AX), $0x00
-	JEQ          skip1824
+	JEQ          skip1854
 	VMOVSD       128(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -23281,14 +23636,14 @@ skip1823:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
 
-skip1824:
+skip1854:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1825
+	JEQ       skip1855
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPS    Z16, Z0, Z0
@@ -23312,9 +23667,9 @@ skip1824:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-skip1825:
+skip1855:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1826
+	JEQ       skip1856
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -23345,9 +23700,9 @@ skip1825:
 	VADDPS    Z16, Z15, Z15
 	ADDQ      112(AX), CX
 
-skip1826:
+skip1856:
 	CMPB         121(AX), $0x00
-	JEQ          skip1827
+	JEQ          skip1857
 	VMOVSD       136(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
@@ -23387,7 +23742,7 @@ skip1826:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-skip1827:
+skip1857:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -23411,42 +23766,42 @@ skip1827:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1828
+	JEQ     below1858
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1830
+	JEQ     skip1860
 	ADDQ    $+256, 80(AX)
 
-skip1830:
+skip1860:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1831
+	JEQ  skip1861
 	ADDQ $+256, 96(AX)
 
-skip1831:
+skip1861:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1832
+	JEQ  skip1862
 	ADDQ $+256, 104(AX)
 
-skip1832:
-	JMP done1829
+skip1862:
+	JMP done1859
 
-below1828:
+below1858:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1833
+	JEQ    skip1863
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1833:
+skip1863:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1834
+	JEQ    skip1864
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1834:
-done1829:
+skip1864:
+done1859:
 	DECQ (SP)
-	JNZ  again1816
+	JNZ  again1846
 	VZEROUPPER
 	RET
 
@@ -23465,7 +23820,7 @@ TEXT ·tiles5x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1835:
+again1865:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -23478,7 +23833,7 @@ again1835:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1836
+	JEQ        skip1866
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -23491,7 +23846,7 @@ again1835:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip1836:
+skip1866:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -23513,7 +23868,7 @@ skip1836:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1837:
+again1867:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -23521,9 +23876,9 @@ again1837:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1839
+	JGE  done1869
 
-again1838:
+again1868:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z10
@@ -23576,13 +23931,13 @@ again1838:
 	VFMADD231PS  Z10, Z11, Z9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1838
+	JLT          again1868
 
-done1839:
+done1869:
 	CMPQ R8, 16(SP)
-	JGE  done1841
+	JGE  done1871
 
-again1840:
+again1870:
 	VMOVUPS      (CX), Z10
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z11
@@ -23597,24 +23952,24 @@ again1840:
 	VFMADD231PS  Z10, Z11, Z4
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1840
+	JLT          again1870
 
-done1841:
+done1871:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1837
+	JNZ  again1867
 	CMPQ DI, $0x00
-	JEQ  skip1842
+	JEQ  skip1872
 	MOVQ SI, 152(AX)
 
-skip1842:
+skip1872:
 	VADDPS       Z5, Z0, Z0
 	VADDPS       Z6, Z1, Z1
 	VADDPS       Z7, Z2, Z2
 	VADDPS       Z8, Z3, Z3
 	VADDPS       Z9, Z4, Z4
 	CMPB         120(AX), $0x00
-	JEQ          skip1843
+	JEQ          skip1873
 	VMOVSD       128(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -23624,14 +23979,14 @@ skip1842:
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
 
-skip1843:
+skip1873:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1844
+	JEQ       skip1874
 	MOVQ      96(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -23641,9 +23996,9 @@ skip1843:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip1844:
+skip1874:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1845
+	JEQ       skip1875
 	MOVQ      104(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -23666,9 +24021,9 @@ skip1844:
 	VADDPS    Z5, Z4, Z4
 	ADDQ      112(AX), CX
 
-skip1845:
+skip1875:
 	CMPB         121(AX), $0x00
-	JEQ          skip1846
+	JEQ          skip1876
 	VMOVSD       136(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -23686,7 +24041,7 @@ skip1845:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip1846:
+skip1876:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -23700,42 +24055,42 @@ skip1846:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1847
+	JEQ     below1877
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1849
+	JEQ     skip1879
 	ADDQ    $+64, 80(AX)
 
-skip1849:
+skip1879:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1850
+	JEQ  skip1880
 	ADDQ $+64, 96(AX)
 
-skip1850:
+skip1880:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1851
+	JEQ  skip1881
 	ADDQ $+64, 104(AX)
 
-skip1851:
-	JMP done1848
+skip1881:
+	JMP done1878
 
-below1847:
+below1877:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1852
+	JEQ    skip1882
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1852:
+skip1882:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1853
+	JEQ    skip1883
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1853:
-done1848:
+skip1883:
+done1878:
 	DECQ (SP)
-	JNZ  again1835
+	JNZ  again1865
 	VZEROUPPER
 	RET
 
@@ -23754,7 +24109,7 @@ TEXT ·tiles5x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1854:
+again1884:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -23772,7 +24127,7 @@ again1854:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1855
+	JEQ        skip1885
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -23790,7 +24145,7 @@ again1854:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip1855:
+skip1885:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -23812,7 +24167,7 @@ skip1855:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1856:
+again1886:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -23820,9 +24175,9 @@ again1856:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1858
+	JGE  done1888
 
-again1857:
+again1887:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -23900,13 +24255,13 @@ again1857:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1857
+	JLT          again1887
 
-done1858:
+done1888:
 	CMPQ R8, 16(SP)
-	JGE  done1860
+	JGE  done1890
 
-again1859:
+again1889:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -23927,19 +24282,19 @@ again1859:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1859
+	JLT          again1889
 
-done1860:
+done1890:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1856
+	JNZ  again1886
 	CMPQ DI, $0x00
-	JEQ  skip1861
+	JEQ  skip1891
 	MOVQ SI, 152(AX)
 
-skip1861:
+skip1891:
 	CMPB         120(AX), $0x00
-	JEQ          skip1862
+	JEQ          skip1892
 	VMOVSD       128(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -23954,14 +24309,14 @@ skip1861:
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
 
-skip1862:
+skip1892:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1863
+	JEQ       skip1893
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPS    Z10, Z0, Z0
@@ -23977,9 +24332,9 @@ skip1862:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-skip1863:
+skip1893:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1864
+	JEQ       skip1894
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
@@ -24007,9 +24362,9 @@ skip1863:
 	VADDPS    Z10, Z9, Z9
 	ADDQ      112(AX), CX
 
-skip1864:
+skip1894:
 	CMPB         121(AX), $0x00
-	JEQ          skip1865
+	JEQ          skip1895
 	VMOVSD       136(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
@@ -24037,7 +24392,7 @@ skip1864:
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
 
-skip1865:
+skip1895:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -24056,42 +24411,42 @@ skip1865:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1866
+	JEQ     below1896
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1868
+	JEQ     skip1898
 	ADDQ    $+128, 80(AX)
 
-skip1868:
+skip1898:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1869
+	JEQ  skip1899
 	ADDQ $+128, 96(AX)
 
-skip1869:
+skip1899:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1870
+	JEQ  skip1900
 	ADDQ $+128, 104(AX)
 
-skip1870:
-	JMP done1867
+skip1900:
+	JMP done1897
 
-below1866:
+below1896:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1871
+	JEQ    skip1901
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1871:
+skip1901:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1872
+	JEQ    skip1902
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1872:
-done1867:
+skip1902:
+done1897:
 	DECQ (SP)
-	JNZ  again1854
+	JNZ  again1884
 	VZEROUPPER
 	RET
 
@@ -24110,7 +24465,7 @@ TEXT ·tiles5x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1873:
+again1903:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -24133,7 +24488,7 @@ again1873:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1874
+	JEQ        skip1904
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -24156,7 +24511,7 @@ again1873:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip1874:
+skip1904:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -24183,7 +24538,7 @@ skip1874:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1875:
+again1905:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -24191,9 +24546,9 @@ again1875:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1877
+	JGE  done1907
 
-again1876:
+again1906:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -24296,13 +24651,13 @@ again1876:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1876
+	JLT          again1906
 
-done1877:
+done1907:
 	CMPQ R8, 16(SP)
-	JGE  done1879
+	JGE  done1909
 
-again1878:
+again1908:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -24329,19 +24684,19 @@ again1878:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1878
+	JLT          again1908
 
-done1879:
+done1909:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1875
+	JNZ  again1905
 	CMPQ DI, $0x00
-	JEQ  skip1880
+	JEQ  skip1910
 	MOVQ SI, 152(AX)
 
-skip1880:
+skip1910:
 	CMPB         120(AX), $0x00
-	JEQ          skip1881
+	JEQ          skip1911
 	VMOVSD       128(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
@@ -24361,14 +24716,14 @@ skip1880:
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
 
-skip1881:
+skip1911:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1882
+	JEQ       skip1912
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPS    Z15, Z0, Z0
@@ -24390,9 +24745,9 @@ skip1881:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-skip1882:
+skip1912:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1883
+	JEQ       skip1913
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -24425,9 +24780,9 @@ skip1882:
 	VADDPS    Z15, Z14, Z14
 	ADDQ      112(AX), CX
 
-skip1883:
+skip1913:
 	CMPB         121(AX), $0x00
-	JEQ          skip1884
+	JEQ          skip1914
 	VMOVSD       136(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
@@ -24465,7 +24820,7 @@ skip1883:
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
 
-skip1884:
+skip1914:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -24489,42 +24844,42 @@ skip1884:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1885
+	JEQ     below1915
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1887
+	JEQ     skip1917
 	ADDQ    $+192, 80(AX)
 
-skip1887:
+skip1917:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1888
+	JEQ  skip1918
 	ADDQ $+192, 96(AX)
 
-skip1888:
+skip1918:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1889
+	JEQ  skip1919
 	ADDQ $+192, 104(AX)
 
-skip1889:
-	JMP done1886
+skip1919:
+	JMP done1916
 
-below1885:
+below1915:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1890
+	JEQ    skip1920
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1890:
+skip1920:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1891
+	JEQ    skip1921
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1891:
-done1886:
+skip1921:
+done1916:
 	DECQ (SP)
-	JNZ  again1873
+	JNZ  again1903
 	VZEROUPPER
 	RET
 
@@ -24543,7 +24898,7 @@ TEXT ·tiles5x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1892:
+again1922:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -24571,7 +24926,7 @@ again1892:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1893
+	JEQ        skip1923
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -24599,7 +24954,7 @@ again1892:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip1893:
+skip1923:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -24631,7 +24986,7 @@ skip1893:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1894:
+again1924:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -24639,9 +24994,9 @@ again1894:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1896
+	JGE  done1926
 
-again1895:
+again1925:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -24769,13 +25124,13 @@ again1895:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1895
+	JLT          again1925
 
-done1896:
+done1926:
 	CMPQ R8, 16(SP)
-	JGE  done1898
+	JGE  done1928
 
-again1897:
+again1927:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -24808,19 +25163,19 @@ again1897:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1897
+	JLT          again1927
 
-done1898:
+done1928:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1894
+	JNZ  again1924
 	CMPQ DI, $0x00
-	JEQ  skip1899
+	JEQ  skip1929
 	MOVQ SI, 152(AX)
 
-skip1899:
+skip1929:
 	CMPB         120(AX), $0x00
-	JEQ          skip1900
+	JEQ          skip1930
 	VMOVSD       128(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
@@ -24845,14 +25200,14 @@ skip1899:
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
 
-skip1900:
+skip1930:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1901
+	JEQ       skip1931
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPS    Z20, Z0, Z0
@@ -24880,9 +25235,9 @@ skip1900:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-skip1901:
+skip1931:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1902
+	JEQ       skip1932
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -24920,9 +25275,9 @@ skip1901:
 	VADDPS    Z20, Z19, Z19
 	ADDQ      112(AX), CX
 
-skip1902:
+skip1932:
 	CMPB         121(AX), $0x00
-	JEQ          skip1903
+	JEQ          skip1933
 	VMOVSD       136(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
@@ -24970,7 +25325,7 @@ skip1902:
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
 
-skip1903:
+skip1933:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -24999,42 +25354,42 @@ skip1903:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1904
+	JEQ     below1934
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1906
+	JEQ     skip1936
 	ADDQ    $+256, 80(AX)
 
-skip1906:
+skip1936:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1907
+	JEQ  skip1937
 	ADDQ $+256, 96(AX)
 
-skip1907:
+skip1937:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1908
+	JEQ  skip1938
 	ADDQ $+256, 104(AX)
 
-skip1908:
-	JMP done1905
+skip1938:
+	JMP done1935
 
-below1904:
+below1934:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1909
+	JEQ    skip1939
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1909:
+skip1939:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1910
+	JEQ    skip1940
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1910:
-done1905:
+skip1940:
+done1935:
 	DECQ (SP)
-	JNZ  again1892
+	JNZ  again1922
 	VZEROUPPER
 	RET
 
@@ -25053,7 +25408,7 @@ TEXT ·tiles6x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1911:
+again1941:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -25068,7 +25423,7 @@ again1911:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1912
+	JEQ        skip1942
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -25083,7 +25438,7 @@ again1911:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip1912:
+skip1942:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -25107,7 +25462,7 @@ skip1912:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1913:
+again1943:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -25116,9 +25471,9 @@ again1913:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1915
+	JGE  done1945
 
-again1914:
+again1944:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -25179,13 +25534,13 @@ again1914:
 	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1914
+	JLT          again1944
 
-done1915:
+done1945:
 	CMPQ R8, 16(SP)
-	JGE  done1917
+	JGE  done1947
 
-again1916:
+again1946:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z13
@@ -25202,17 +25557,17 @@ again1916:
 	VFMADD231PS  Z12, Z13, Z5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1916
+	JLT          again1946
 
-done1917:
+done1947:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1913
+	JNZ  again1943
 	CMPQ DI, $0x00
-	JEQ  skip1918
+	JEQ  skip1948
 	MOVQ SI, 152(AX)
 
-skip1918:
+skip1948:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
 	VADDPS       Z8, Z2, Z2
@@ -25220,7 +25575,7 @@ skip1918:
 	VADDPS       Z10, Z4, Z4
 	VADDPS       Z11, Z5, Z5
 	CMPB         120(AX), $0x00
-	JEQ          skip1919
+	JEQ          skip1949
 	VMOVSD       128(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -25231,14 +25586,14 @@ skip1918:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip1919:
+skip1949:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1920
+	JEQ       skip1950
 	MOVQ      96(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -25249,9 +25604,9 @@ skip1919:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip1920:
+skip1950:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1921
+	JEQ       skip1951
 	MOVQ      104(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -25278,9 +25633,9 @@ skip1920:
 	VADDPS    Z6, Z5, Z5
 	ADDQ      112(AX), CX
 
-skip1921:
+skip1951:
 	CMPB         121(AX), $0x00
-	JEQ          skip1922
+	JEQ          skip1952
 	VMOVSD       136(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -25300,7 +25655,7 @@ skip1921:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip1922:
+skip1952:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -25316,42 +25671,42 @@ skip1922:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1923
+	JEQ     below1953
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1925
+	JEQ     skip1955
 	ADDQ    $+64, 80(AX)
 
-skip1925:
+skip1955:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1926
+	JEQ  skip1956
 	ADDQ $+64, 96(AX)
 
-skip1926:
+skip1956:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1927
+	JEQ  skip1957
 	ADDQ $+64, 104(AX)
 
-skip1927:
-	JMP done1924
+skip1957:
+	JMP done1954
 
-below1923:
+below1953:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1928
+	JEQ    skip1958
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1928:
+skip1958:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1929
+	JEQ    skip1959
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1929:
-done1924:
+skip1959:
+done1954:
 	DECQ (SP)
-	JNZ  again1911
+	JNZ  again1941
 	VZEROUPPER
 	RET
 
@@ -25370,7 +25725,7 @@ TEXT ·tiles6x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1930:
+again1960:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -25391,7 +25746,7 @@ again1930:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1931
+	JEQ        skip1961
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -25412,7 +25767,7 @@ again1930:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip1931:
+skip1961:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -25436,7 +25791,7 @@ skip1931:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1932:
+again1962:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -25445,9 +25800,9 @@ again1932:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1934
+	JGE  done1964
 
-again1933:
+again1963:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -25537,13 +25892,13 @@ again1933:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1933
+	JLT          again1963
 
-done1934:
+done1964:
 	CMPQ R8, 16(SP)
-	JGE  done1936
+	JGE  done1966
 
-again1935:
+again1965:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -25567,19 +25922,19 @@ again1935:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1935
+	JLT          again1965
 
-done1936:
+done1966:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1932
+	JNZ  again1962
 	CMPQ DI, $0x00
-	JEQ  skip1937
+	JEQ  skip1967
 	MOVQ SI, 152(AX)
 
-skip1937:
+skip1967:
 	CMPB         120(AX), $0x00
-	JEQ          skip1938
+	JEQ          skip1968
 	VMOVSD       128(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -25596,14 +25951,14 @@ skip1937:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip1938:
+skip1968:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1939
+	JEQ       skip1969
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -25621,9 +25976,9 @@ skip1938:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-skip1939:
+skip1969:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1940
+	JEQ       skip1970
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
@@ -25656,9 +26011,9 @@ skip1939:
 	VADDPS    Z12, Z11, Z11
 	ADDQ      112(AX), CX
 
-skip1940:
+skip1970:
 	CMPB         121(AX), $0x00
-	JEQ          skip1941
+	JEQ          skip1971
 	VMOVSD       136(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
@@ -25690,7 +26045,7 @@ skip1940:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip1941:
+skip1971:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -25712,42 +26067,42 @@ skip1941:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1942
+	JEQ     below1972
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1944
+	JEQ     skip1974
 	ADDQ    $+128, 80(AX)
 
-skip1944:
+skip1974:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1945
+	JEQ  skip1975
 	ADDQ $+128, 96(AX)
 
-skip1945:
+skip1975:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1946
+	JEQ  skip1976
 	ADDQ $+128, 104(AX)
 
-skip1946:
-	JMP done1943
+skip1976:
+	JMP done1973
 
-below1942:
+below1972:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1947
+	JEQ    skip1977
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1947:
+skip1977:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1948
+	JEQ    skip1978
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1948:
-done1943:
+skip1978:
+done1973:
 	DECQ (SP)
-	JNZ  again1930
+	JNZ  again1960
 	VZEROUPPER
 	RET
 
@@ -25766,7 +26121,7 @@ TEXT ·tiles6x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1949:
+again1979:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -25793,7 +26148,7 @@ again1949:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1950
+	JEQ        skip1980
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -25820,7 +26175,7 @@ again1949:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip1950:
+skip1980:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -25850,7 +26205,7 @@ skip1950:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1951:
+again1981:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -25859,9 +26214,9 @@ again1951:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1953
+	JGE  done1983
 
-again1952:
+again1982:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -25980,13 +26335,13 @@ again1952:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1952
+	JLT          again1982
 
-done1953:
+done1983:
 	CMPQ R8, 16(SP)
-	JGE  done1955
+	JGE  done1985
 
-again1954:
+again1984:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -26017,19 +26372,19 @@ again1954:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1954
+	JLT          again1984
 
-done1955:
+done1985:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1951
+	JNZ  again1981
 	CMPQ DI, $0x00
-	JEQ  skip1956
+	JEQ  skip1986
 	MOVQ SI, 152(AX)
 
-skip1956:
+skip1986:
 	CMPB         120(AX), $0x00
-	JEQ          skip1957
+	JEQ          skip1987
 	VMOVSD       128(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
@@ -26052,14 +26407,14 @@ skip1956:
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
 
-skip1957:
+skip1987:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1958
+	JEQ       skip1988
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPS    Z18, Z0, Z0
@@ -26084,9 +26439,9 @@ skip1957:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-skip1958:
+skip1988:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1959
+	JEQ       skip1989
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -26125,9 +26480,9 @@ skip1958:
 	VADDPS    Z18, Z17, Z17
 	ADDQ      112(AX), CX
 
-skip1959:
+skip1989:
 	CMPB         121(AX), $0x00
-	JEQ          skip1960
+	JEQ          skip1990
 	VMOVSD       136(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
@@ -26171,7 +26526,7 @@ skip1959:
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
 
-skip1960:
+skip1990:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -26199,42 +26554,42 @@ skip1960:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1961
+	JEQ     below1991
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1963
+	JEQ     skip1993
 	ADDQ    $+192, 80(AX)
 
-skip1963:
+skip1993:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1964
+	JEQ  skip1994
 	ADDQ $+192, 96(AX)
 
-skip1964:
+skip1994:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1965
+	JEQ  skip1995
 	ADDQ $+192, 104(AX)
 
-skip1965:
-	JMP done1962
+skip1995:
+	JMP done1992
 
-below1961:
+below1991:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1966
+	JEQ    skip1996
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1966:
+skip1996:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1967
+	JEQ    skip1997
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1967:
-done1962:
+skip1997:
+done1992:
 	DECQ (SP)
-	JNZ  again1949
+	JNZ  again1979
 	VZEROUPPER
 	RET
 
@@ -26253,7 +26608,7 @@ TEXT ·tiles6x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1968:
+again1998:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -26286,7 +26641,7 @@ again1968:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip1969
+	JEQ        skip1999
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -26319,7 +26674,7 @@ again1968:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip1969:
+skip1999:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -26355,7 +26710,7 @@ skip1969:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again1970:
+again2000:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -26364,9 +26719,9 @@ again1970:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1972
+	JGE  done2002
 
-again1971:
+again2001:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -26514,13 +26869,13 @@ again1971:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1971
+	JLT          again2001
 
-done1972:
+done2002:
 	CMPQ R8, 16(SP)
-	JGE  done1974
+	JGE  done2004
 
-again1973:
+again2003:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -26558,19 +26913,19 @@ again1973:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1973
+	JLT          again2003
 
-done1974:
+done2004:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1970
+	JNZ  again2000
 	CMPQ DI, $0x00
-	JEQ  skip1975
+	JEQ  skip2005
 	MOVQ SI, 152(AX)
 
-skip1975:
+skip2005:
 	CMPB         120(AX), $0x00
-	JEQ          skip1976
+	JEQ          skip2006
 	VMOVSD       128(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
@@ -26599,14 +26954,14 @@ skip1975:
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
 
-skip1976:
+skip2006:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1977
+	JEQ       skip2007
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPS    Z24, Z0, Z0
@@ -26638,9 +26993,9 @@ skip1976:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-skip1977:
+skip2007:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1978
+	JEQ       skip2008
 	MOVQ      104(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
@@ -26685,9 +27040,9 @@ skip1977:
 	VADDPS    Z24, Z23, Z23
 	ADDQ      112(AX), CX
 
-skip1978:
+skip2008:
 	CMPB         121(AX), $0x00
-	JEQ          skip1979
+	JEQ          skip2009
 	VMOVSD       136(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
@@ -26743,7 +27098,7 @@ skip1978:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-skip1979:
+skip2009:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -26777,42 +27132,42 @@ skip1979:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1980
+	JEQ     below2010
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1982
+	JEQ     skip2012
 	ADDQ    $+256, 80(AX)
 
-skip1982:
+skip2012:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1983
+	JEQ  skip2013
 	ADDQ $+256, 96(AX)
 
-skip1983:
+skip2013:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1984
+	JEQ  skip2014
 	ADDQ $+256, 104(AX)
 
-skip1984:
-	JMP done1981
+skip2014:
+	JMP done2011
 
-below1980:
+below2010:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1985
+	JEQ    skip2015
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1985:
+skip2015:
 	CMPQ   104(AX), $0x00
-	JEQ    skip1986
+	JEQ    skip2016
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip1986:
-done1981:
+skip2016:
+done2011:
 	DECQ (SP)
-	JNZ  again1968
+	JNZ  again1998
 	VZEROUPPER
 	RET
 
@@ -26830,22 +27185,22 @@ TEXT ·packF64AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again1987:
+again2017:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done1990
+	JGE  done2020
 
-again1989:
+again2019:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again1989
+	JLT     again2019
 
-done1990:
+done2020:
 	TESTQ     $0x00000007, DX
-	JEQ       done1988
+	JEQ       done2018
 	MOVQ      DX, R9
 	ANDQ      $0x07, R9
 	MOVQ      $-1, R10
@@ -26856,10 +27211,10 @@ done1990:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done1988:
+done2018:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again1987
+	JNZ  again2017
 	VZEROUPPER
 	RET
 
@@ -26878,26 +27233,26 @@ TEXT ·dotsF64AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x03, R8
 	ANDQ $-64, R8
 
-again1991:
+again2021:
 	CMPQ   BX, $0x04
-	JLT    done1992
-	VXORPS Z0, Z0, Z0
+	JLT    done2022
 	MOVQ   DX, R9
 	ADDQ   DI, DX
-	VXORPS Z1, Z1, Z1
 	MOVQ   DX, R10
 	ADDQ   DI, DX
-	VXORPS Z2, Z2, Z2
 	MOVQ   DX, R11
 	ADDQ   DI, DX
-	VXORPS Z3, Z3, Z3
 	MOVQ   DX, R12
 	ADDQ   DI, DX
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done1995
+	JGE    done2025
 
-again1994:
+again2024:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z4, Z0
 	VFMADD231PD (R10)(R13*1), Z4, Z1
@@ -26905,11 +27260,11 @@ again1994:
 	VFMADD231PD (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again1994
+	JLT         again2024
 
-done1995:
+done2025:
 	TESTQ       $0x00000007, SI
-	JEQ         done1993
+	JEQ         done2023
 	MOVQ        SI, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -26930,7 +27285,7 @@ done1995:
 	VMOVUPD.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-done1993:
+done2023:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X4
@@ -26961,29 +27316,29 @@ done1993:
 	VMOVSD        X3, 24(AX)
 	ADDQ          $0x20, AX
 	SUBQ          $0x04, BX
-	JMP           again1991
+	JMP           again2021
 
-done1992:
-again1996:
+done2022:
+again2026:
 	CMPQ   BX, $0x01
-	JLT    done1997
-	VXORPS Z0, Z0, Z0
+	JLT    done2027
 	MOVQ   DX, R9
 	ADDQ   DI, DX
+	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done2000
+	JGE    done2030
 
-again1999:
+again2029:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again1999
+	JLT         again2029
 
-done2000:
+done2030:
 	TESTQ       $0x00000007, SI
-	JEQ         done1998
+	JEQ         done2028
 	MOVQ        SI, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -26995,7 +27350,7 @@ done2000:
 	VMOVUPD.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PD Z2, Z1, Z0
 
-done1998:
+done2028:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X1
@@ -27005,9 +27360,126 @@ done1998:
 	VMOVSD        X0, (AX)
 	ADDQ          $0x08, AX
 	SUBQ          $0x01, BX
-	JMP           again1996
+	JMP           again2026
 
-done1997:
+done2027:
+	VZEROUPPER
+	RET
+
+// func addRowsF64AVX512(sums *float64, factors *float64, matrix *float64, stride int, rows int, columns int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·addRowsF64AVX512(SB), NOSPLIT, $0-48
+	MOVQ sums+0(FP), AX
+	MOVQ factors+8(FP), CX
+	MOVQ columns+40(FP), DX
+	MOVQ stride+24(FP), BX
+	SHLQ $0x03, BX
+	ANDQ $-8, BX
+	MOVQ DX, SI
+	SHLQ $0x03, SI
+	ANDQ $-64, SI
+	MOVQ rows+32(FP), DI
+	MOVQ matrix+16(FP), R8
+
+again2031:
+	CMPQ         DI, $0x04
+	JLT          done2032
+	MOVQ         R8, R9
+	ADDQ         BX, R8
+	MOVQ         R8, R10
+	ADDQ         BX, R8
+	MOVQ         R8, R11
+	ADDQ         BX, R8
+	MOVQ         R8, R12
+	ADDQ         BX, R8
+	VBROADCASTSD (CX), Z0
+	VBROADCASTSD 8(CX), Z1
+	VBROADCASTSD 16(CX), Z2
+	VBROADCASTSD 24(CX), Z3
+	XORL         R13, R13
+	CMPQ         R13, SI
+	JGE          done2035
+
+again2034:
+	VMOVUPS     (AX)(R13*1), Z4
+	VFMADD231PD (R9)(R13*1), Z0, Z4
+	VFMADD231PD (R10)(R13*1), Z1, Z4
+	VFMADD231PD (R11)(R13*1), Z2, Z4
+	VFMADD231PD (R12)(R13*1), Z3, Z4
+	VMOVUPS     Z4, (AX)(R13*1)
+	ADDQ        $0x40, R13
+	CMPQ        R13, SI
+	JLT         again2034
+
+done2035:
+	TESTQ       $0x00000007, DX
+	JEQ         done2033
+	MOVQ        DX, R14
+	ANDQ        $0x07, R14
+	MOVQ        $-1, R15
+	BZHIQ       R14, R15, R15
+	KMOVW       R15, K1
+	VXORPS      Z4, Z4, Z4
+	VMOVUPD.Z   (AX)(R13*1), K1, Z4
+	VXORPS      Z5, Z5, Z5
+	VMOVUPD.Z   (R9)(R13*1), K1, Z5
+	VFMADD231PD Z5, Z0, Z4
+	VXORPS      Z0, Z0, Z0
+	VMOVUPD.Z   (R10)(R13*1), K1, Z0
+	VFMADD231PD Z0, Z1, Z4
+	VXORPS      Z0, Z0, Z0
+	VMOVUPD.Z   (R11)(R13*1), K1, Z0
+	VFMADD231PD Z0, Z2, Z4
+	VXORPS      Z0, Z0, Z0
+	VMOVUPD.Z   (R12)(R13*1), K1, Z0
+	VFMADD231PD Z0, Z3, Z4
+	VMOVUPD     Z4, K1, (AX)(R13*1)
+
+done2033:
+	ADDQ $0x20, CX
+	SUBQ $0x04, DI
+	JMP  again2031
+
+done2032:
+again2036:
+	CMPQ         DI, $0x01
+	JLT          done2037
+	MOVQ         R8, R9
+	ADDQ         BX, R8
+	VBROADCASTSD (CX), Z0
+	XORL         R10, R10
+	CMPQ         R10, SI
+	JGE          done2040
+
+again2039:
+	VMOVUPS     (AX)(R10*1), Z1
+	VFMADD231PD (R9)(R10*1), Z0, Z1
+	VMOVUPS     Z1, (AX)(R10*1)
+	ADDQ        $0x40, R10
+	CMPQ        R10, SI
+	JLT         again2039
+
+done2040:
+	TESTQ       $0x00000007, DX
+	JEQ         done2038
+	MOVQ        DX, R11
+	ANDQ        $0x07, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	VXORPS      Z1, Z1, Z1
+	VMOVUPD.Z   (AX)(R10*1), K1, Z1
+	VXORPS      Z2, Z2, Z2
+	VMOVUPD.Z   (R9)(R10*1), K1, Z2
+	VFMADD231PD Z2, Z0, Z1
+	VMOVUPD     Z1, K1, (AX)(R10*1)
+
+done2038:
+	ADDQ $0x08, CX
+	SUBQ $0x01, DI
+	JMP  again2036
+
+done2037:
 	VZEROUPPER
 	RET
 
@@ -27026,17 +27498,17 @@ TEXT ·tiles1x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2001:
+again2041:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2002
+	JEQ        skip2042
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip2002:
+skip2042:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27052,13 +27524,13 @@ skip2002:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2003:
+again2043:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2005
+	JGE  done2045
 
-again2004:
+again2044:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z4
@@ -27079,110 +27551,110 @@ again2004:
 	VFMADD231PD  Z4, Z5, Z3
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2004
+	JLT          again2044
 
-done2005:
+done2045:
 	CMPQ R8, 16(SP)
-	JGE  done2007
+	JGE  done2047
 
-again2006:
+again2046:
 	VMOVUPS      (CX), Z4
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z5
 	VFMADD231PD  Z4, Z5, Z0
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2006
+	JLT          again2046
 
-done2007:
+done2047:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2003
+	JNZ  again2043
 	CMPQ DI, $0x00
-	JEQ  skip2008
+	JEQ  skip2048
 	MOVQ SI, 152(AX)
 
-skip2008:
+skip2048:
 	VADDPD       Z1, Z0, Z0
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z0, Z0
 	CMPB         120(AX), $0x00
-	JEQ          skip2009
+	JEQ          skip2049
 	VBROADCASTSD 128(AX), Z1
 	VMULPD       Z1, Z0, Z0
 
-skip2009:
+skip2049:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2010
+	JEQ       skip2050
 	MOVQ      96(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip2010:
+skip2050:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2011
+	JEQ       skip2051
 	MOVQ      104(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
 	ADDQ      112(AX), CX
 
-skip2011:
+skip2051:
 	CMPB         121(AX), $0x00
-	JEQ          skip2012
+	JEQ          skip2052
 	VBROADCASTSD 136(AX), Z1
 	VBROADCASTSD 144(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip2012:
+skip2052:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2013
+	JEQ     below2053
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2015
+	JEQ     skip2055
 	ADDQ    $+64, 80(AX)
 
-skip2015:
+skip2055:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2016
+	JEQ  skip2056
 	ADDQ $+64, 96(AX)
 
-skip2016:
+skip2056:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2017
+	JEQ  skip2057
 	ADDQ $+64, 104(AX)
 
-skip2017:
-	JMP done2014
+skip2057:
+	JMP done2054
 
-below2013:
+below2053:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2018
+	JEQ    skip2058
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2018:
+skip2058:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2019
+	JEQ    skip2059
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2019:
-done2014:
+skip2059:
+done2054:
 	DECQ (SP)
-	JNZ  again2001
+	JNZ  again2041
 	VZEROUPPER
 	RET
 
@@ -27201,19 +27673,19 @@ TEXT ·tiles1x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2020:
+again2060:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2021
+	JEQ        skip2061
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip2021:
+skip2061:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27233,13 +27705,13 @@ skip2021:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2022:
+again2062:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2024
+	JGE  done2064
 
-again2023:
+again2063:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -27269,13 +27741,13 @@ again2023:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2023
+	JLT          again2063
 
-done2024:
+done2064:
 	CMPQ R8, 16(SP)
-	JGE  done2026
+	JGE  done2066
 
-again2025:
+again2065:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -27284,17 +27756,17 @@ again2025:
 	VFMADD231PD  Z9, Z10, Z1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2025
+	JLT          again2065
 
-done2026:
+done2066:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2022
+	JNZ  again2062
 	CMPQ DI, $0x00
-	JEQ  skip2027
+	JEQ  skip2067
 	MOVQ SI, 152(AX)
 
-skip2027:
+skip2067:
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
 	VADDPD       Z4, Z0, Z0
@@ -27302,19 +27774,19 @@ skip2027:
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
 	CMPB         120(AX), $0x00
-	JEQ          skip2028
+	JEQ          skip2068
 	VBROADCASTSD 128(AX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip2028:
+skip2068:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2029
+	JEQ       skip2069
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPD    Z2, Z0, Z0
@@ -27322,9 +27794,9 @@ skip2028:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-skip2029:
+skip2069:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2030
+	JEQ       skip2070
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
@@ -27332,9 +27804,9 @@ skip2029:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      112(AX), CX
 
-skip2030:
+skip2070:
 	CMPB         121(AX), $0x00
-	JEQ          skip2031
+	JEQ          skip2071
 	VBROADCASTSD 136(AX), Z2
 	VBROADCASTSD 144(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -27342,49 +27814,49 @@ skip2030:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip2031:
+skip2071:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2032
+	JEQ     below2072
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2034
+	JEQ     skip2074
 	ADDQ    $+128, 80(AX)
 
-skip2034:
+skip2074:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2035
+	JEQ  skip2075
 	ADDQ $+128, 96(AX)
 
-skip2035:
+skip2075:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2036
+	JEQ  skip2076
 	ADDQ $+128, 104(AX)
 
-skip2036:
-	JMP done2033
+skip2076:
+	JMP done2073
 
-below2032:
+below2072:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2037
+	JEQ    skip2077
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2037:
+skip2077:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2038
+	JEQ    skip2078
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2038:
-done2033:
+skip2078:
+done2073:
 	DECQ (SP)
-	JNZ  again2020
+	JNZ  again2060
 	VZEROUPPER
 	RET
 
@@ -27403,21 +27875,21 @@ TEXT ·tiles1x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2039:
+again2079:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2040
+	JEQ        skip2080
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip2040:
+skip2080:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27441,13 +27913,13 @@ skip2040:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2041:
+again2081:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2043
+	JGE  done2083
 
-again2042:
+again2082:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -27486,13 +27958,13 @@ again2042:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2042
+	JLT          again2082
 
-done2043:
+done2083:
 	CMPQ R8, 16(SP)
-	JGE  done2045
+	JGE  done2085
 
-again2044:
+again2084:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -27503,17 +27975,17 @@ again2044:
 	VFMADD231PD  Z14, Z15, Z2
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2044
+	JLT          again2084
 
-done2045:
+done2085:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2041
+	JNZ  again2081
 	CMPQ DI, $0x00
-	JEQ  skip2046
+	JEQ  skip2086
 	MOVQ SI, 152(AX)
 
-skip2046:
+skip2086:
 	VADDPD       Z3, Z0, Z0
 	VADDPD       Z4, Z1, Z1
 	VADDPD       Z5, Z2, Z2
@@ -27524,20 +27996,20 @@ skip2046:
 	VADDPD       Z10, Z1, Z1
 	VADDPD       Z11, Z2, Z2
 	CMPB         120(AX), $0x00
-	JEQ          skip2047
+	JEQ          skip2087
 	VBROADCASTSD 128(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip2047:
+skip2087:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2048
+	JEQ       skip2088
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPD    Z3, Z0, Z0
@@ -27547,9 +28019,9 @@ skip2047:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-skip2048:
+skip2088:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2049
+	JEQ       skip2089
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -27558,9 +28030,9 @@ skip2048:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      112(AX), CX
 
-skip2049:
+skip2089:
 	CMPB         121(AX), $0x00
-	JEQ          skip2050
+	JEQ          skip2090
 	VBROADCASTSD 136(AX), Z3
 	VBROADCASTSD 144(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -27570,7 +28042,7 @@ skip2049:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip2050:
+skip2090:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -27578,42 +28050,42 @@ skip2050:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2051
+	JEQ     below2091
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2053
+	JEQ     skip2093
 	ADDQ    $+192, 80(AX)
 
-skip2053:
+skip2093:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2054
+	JEQ  skip2094
 	ADDQ $+192, 96(AX)
 
-skip2054:
+skip2094:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2055
+	JEQ  skip2095
 	ADDQ $+192, 104(AX)
 
-skip2055:
-	JMP done2052
+skip2095:
+	JMP done2092
 
-below2051:
+below2091:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2056
+	JEQ    skip2096
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2056:
+skip2096:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2057
+	JEQ    skip2097
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2057:
-done2052:
+skip2097:
+done2092:
 	DECQ (SP)
-	JNZ  again2039
+	JNZ  again2079
 	VZEROUPPER
 	RET
 
@@ -27632,7 +28104,7 @@ TEXT ·tiles1x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2058:
+again2098:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -27640,7 +28112,7 @@ again2058:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2059
+	JEQ        skip2099
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -27648,7 +28120,7 @@ again2058:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip2059:
+skip2099:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27668,13 +28140,13 @@ skip2059:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2060:
+again2100:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2062
+	JGE  done2102
 
-again2061:
+again2101:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -27722,13 +28194,13 @@ again2061:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2061
+	JLT          again2101
 
-done2062:
+done2102:
 	CMPQ R8, 16(SP)
-	JGE  done2064
+	JGE  done2104
 
-again2063:
+again2103:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -27741,37 +28213,37 @@ again2063:
 	VFMADD231PD  Z11, Z12, Z3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2063
+	JLT          again2103
 
-done2064:
+done2104:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2060
+	JNZ  again2100
 	CMPQ DI, $0x00
-	JEQ  skip2065
+	JEQ  skip2105
 	MOVQ SI, 152(AX)
 
-skip2065:
+skip2105:
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
 	CMPB         120(AX), $0x00
-	JEQ          skip2066
+	JEQ          skip2106
 	VBROADCASTSD 128(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip2066:
+skip2106:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2067
+	JEQ       skip2107
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -27783,9 +28255,9 @@ skip2066:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-skip2067:
+skip2107:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2068
+	JEQ       skip2108
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -27795,9 +28267,9 @@ skip2067:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      112(AX), CX
 
-skip2068:
+skip2108:
 	CMPB         121(AX), $0x00
-	JEQ          skip2069
+	JEQ          skip2109
 	VBROADCASTSD 136(AX), Z4
 	VBROADCASTSD 144(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -27809,7 +28281,7 @@ skip2068:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip2069:
+skip2109:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -27818,42 +28290,42 @@ skip2069:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2070
+	JEQ     below2110
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2072
+	JEQ     skip2112
 	ADDQ    $+256, 80(AX)
 
-skip2072:
+skip2112:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2073
+	JEQ  skip2113
 	ADDQ $+256, 96(AX)
 
-skip2073:
+skip2113:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2074
+	JEQ  skip2114
 	ADDQ $+256, 104(AX)
 
-skip2074:
-	JMP done2071
+skip2114:
+	JMP done2111
 
-below2070:
+below2110:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2075
+	JEQ    skip2115
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2075:
+skip2115:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2076
+	JEQ    skip2116
 	IMUL3Q $0x01, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2076:
-done2071:
+skip2116:
+done2111:
 	DECQ (SP)
-	JNZ  again2058
+	JNZ  again2098
 	VZEROUPPER
 	RET
 
@@ -27872,21 +28344,21 @@ TEXT ·tiles2x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2077:
+again2117:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2078
+	JEQ        skip2118
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip2078:
+skip2118:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27906,14 +28378,14 @@ skip2078:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2079:
+again2119:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2081
+	JGE  done2121
 
-again2080:
+again2120:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -27942,13 +28414,13 @@ again2080:
 	VFMADD231PD  Z8, Z9, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2080
+	JLT          again2120
 
-done2081:
+done2121:
 	CMPQ R8, 16(SP)
-	JGE  done2083
+	JGE  done2123
 
-again2082:
+again2122:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z9
@@ -27957,17 +28429,17 @@ again2082:
 	VFMADD231PD  Z8, Z9, Z1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2082
+	JLT          again2122
 
-done2083:
+done2123:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2079
+	JNZ  again2119
 	CMPQ DI, $0x00
-	JEQ  skip2084
+	JEQ  skip2124
 	MOVQ SI, 152(AX)
 
-skip2084:
+skip2124:
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
 	VADDPD       Z4, Z0, Z0
@@ -27975,28 +28447,28 @@ skip2084:
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
 	CMPB         120(AX), $0x00
-	JEQ          skip2085
+	JEQ          skip2125
 	VBROADCASTSD 128(AX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip2085:
+skip2125:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2086
+	JEQ       skip2126
 	MOVQ      96(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-skip2086:
+skip2126:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2087
+	JEQ       skip2127
 	MOVQ      104(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
@@ -28007,9 +28479,9 @@ skip2086:
 	VADDPD    Z2, Z1, Z1
 	ADDQ      112(AX), CX
 
-skip2087:
+skip2127:
 	CMPB         121(AX), $0x00
-	JEQ          skip2088
+	JEQ          skip2128
 	VBROADCASTSD 136(AX), Z2
 	VBROADCASTSD 144(AX), Z3
 	VMAXPD       Z0, Z2, Z0
@@ -28017,7 +28489,7 @@ skip2087:
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip2088:
+skip2128:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -28025,42 +28497,42 @@ skip2088:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2089
+	JEQ     below2129
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2091
+	JEQ     skip2131
 	ADDQ    $+64, 80(AX)
 
-skip2091:
+skip2131:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2092
+	JEQ  skip2132
 	ADDQ $+64, 96(AX)
 
-skip2092:
+skip2132:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2093
+	JEQ  skip2133
 	ADDQ $+64, 104(AX)
 
-skip2093:
-	JMP done2090
+skip2133:
+	JMP done2130
 
-below2089:
+below2129:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2094
+	JEQ    skip2134
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2094:
+skip2134:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2095
+	JEQ    skip2135
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2095:
-done2090:
+skip2135:
+done2130:
 	DECQ (SP)
-	JNZ  again2077
+	JNZ  again2117
 	VZEROUPPER
 	RET
 
@@ -28079,7 +28551,7 @@ TEXT ·tiles2x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2096:
+again2136:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -28088,7 +28560,7 @@ again2096:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2097
+	JEQ        skip2137
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -28097,7 +28569,7 @@ again2096:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip2097:
+skip2137:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28117,14 +28589,14 @@ skip2097:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2098:
+again2138:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2100
+	JGE  done2140
 
-again2099:
+again2139:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -28166,13 +28638,13 @@ again2099:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2099
+	JLT          again2139
 
-done2100:
+done2140:
 	CMPQ R8, 16(SP)
-	JGE  done2102
+	JGE  done2142
 
-again2101:
+again2141:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -28184,37 +28656,37 @@ again2101:
 	VFMADD231PD  Z9, Z10, Z3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2101
+	JLT          again2141
 
-done2102:
+done2142:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2098
+	JNZ  again2138
 	CMPQ DI, $0x00
-	JEQ  skip2103
+	JEQ  skip2143
 	MOVQ SI, 152(AX)
 
-skip2103:
+skip2143:
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
 	CMPB         120(AX), $0x00
-	JEQ          skip2104
+	JEQ          skip2144
 	VBROADCASTSD 128(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip2104:
+skip2144:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2105
+	JEQ       skip2145
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -28224,9 +28696,9 @@ skip2104:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-skip2105:
+skip2145:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2106
+	JEQ       skip2146
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
@@ -28239,9 +28711,9 @@ skip2105:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      112(AX), CX
 
-skip2106:
+skip2146:
 	CMPB         121(AX), $0x00
-	JEQ          skip2107
+	JEQ          skip2147
 	VBROADCASTSD 136(AX), Z4
 	VBROADCASTSD 144(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -28253,7 +28725,7 @@ skip2106:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip2107:
+skip2147:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -28263,42 +28735,42 @@ skip2107:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2108
+	JEQ     below2148
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2110
+	JEQ     skip2150
 	ADDQ    $+128, 80(AX)
 
-skip2110:
+skip2150:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2111
+	JEQ  skip2151
 	ADDQ $+128, 96(AX)
 
-skip2111:
+skip2151:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2112
+	JEQ  skip2152
 	ADDQ $+128, 104(AX)
 
-skip2112:
-	JMP done2109
+skip2152:
+	JMP done2149
 
-below2108:
+below2148:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2113
+	JEQ    skip2153
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2113:
+skip2153:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2114
+	JEQ    skip2154
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2114:
-done2109:
+skip2154:
+done2149:
 	DECQ (SP)
-	JNZ  again2096
+	JNZ  again2136
 	VZEROUPPER
 	RET
 
@@ -28317,7 +28789,7 @@ TEXT ·tiles2x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2115:
+again2155:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -28328,7 +28800,7 @@ again2115:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2116
+	JEQ        skip2156
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -28339,7 +28811,7 @@ again2115:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip2116:
+skip2156:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28363,14 +28835,14 @@ skip2116:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2117:
+again2157:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2119
+	JGE  done2159
 
-again2118:
+again2158:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -28425,13 +28897,13 @@ again2118:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2118
+	JLT          again2158
 
-done2119:
+done2159:
 	CMPQ R8, 16(SP)
-	JGE  done2121
+	JGE  done2161
 
-again2120:
+again2160:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -28446,17 +28918,17 @@ again2120:
 	VFMADD231PD  Z14, Z15, Z5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2120
+	JLT          again2160
 
-done2121:
+done2161:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2117
+	JNZ  again2157
 	CMPQ DI, $0x00
-	JEQ  skip2122
+	JEQ  skip2162
 	MOVQ SI, 152(AX)
 
-skip2122:
+skip2162:
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
 	VADDPD       Z8, Z2, Z2
@@ -28464,7 +28936,7 @@ skip2122:
 	VADDPD       Z10, Z4, Z4
 	VADDPD       Z11, Z5, Z5
 	CMPB         120(AX), $0x00
-	JEQ          skip2123
+	JEQ          skip2163
 	VBROADCASTSD 128(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -28473,14 +28945,14 @@ skip2122:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip2123:
+skip2163:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2124
+	JEQ       skip2164
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -28493,9 +28965,9 @@ skip2123:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-skip2124:
+skip2164:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2125
+	JEQ       skip2165
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -28510,9 +28982,9 @@ skip2124:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      112(AX), CX
 
-skip2125:
+skip2165:
 	CMPB         121(AX), $0x00
-	JEQ          skip2126
+	JEQ          skip2166
 	VBROADCASTSD 136(AX), Z6
 	VBROADCASTSD 144(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -28528,7 +29000,7 @@ skip2125:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip2126:
+skip2166:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -28540,42 +29012,42 @@ skip2126:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2127
+	JEQ     below2167
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2129
+	JEQ     skip2169
 	ADDQ    $+192, 80(AX)
 
-skip2129:
+skip2169:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2130
+	JEQ  skip2170
 	ADDQ $+192, 96(AX)
 
-skip2130:
+skip2170:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2131
+	JEQ  skip2171
 	ADDQ $+192, 104(AX)
 
-skip2131:
-	JMP done2128
+skip2171:
+	JMP done2168
 
-below2127:
+below2167:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2132
+	JEQ    skip2172
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2132:
+skip2172:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2133
+	JEQ    skip2173
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2133:
-done2128:
+skip2173:
+done2168:
 	DECQ (SP)
-	JNZ  again2115
+	JNZ  again2155
 	VZEROUPPER
 	RET
 
@@ -28594,7 +29066,7 @@ TEXT ·tiles2x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2134:
+again2174:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -28607,7 +29079,7 @@ again2134:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2135
+	JEQ        skip2175
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -28620,7 +29092,7 @@ again2134:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip2135:
+skip2175:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28640,14 +29112,14 @@ skip2135:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2136:
+again2176:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2138
+	JGE  done2178
 
-again2137:
+again2177:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -28715,13 +29187,13 @@ again2137:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2137
+	JLT          again2177
 
-done2138:
+done2178:
 	CMPQ R8, 16(SP)
-	JGE  done2140
+	JGE  done2180
 
-again2139:
+again2179:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -28739,19 +29211,19 @@ again2139:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2139
+	JLT          again2179
 
-done2140:
+done2180:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2136
+	JNZ  again2176
 	CMPQ DI, $0x00
-	JEQ  skip2141
+	JEQ  skip2181
 	MOVQ SI, 152(AX)
 
-skip2141:
+skip2181:
 	CMPB         120(AX), $0x00
-	JEQ          skip2142
+	JEQ          skip2182
 	VBROADCASTSD 128(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -28762,14 +29234,14 @@ skip2141:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip2142:
+skip2182:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2143
+	JEQ       skip2183
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -28785,9 +29257,9 @@ skip2142:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-skip2143:
+skip2183:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2144
+	JEQ       skip2184
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -28804,9 +29276,9 @@ skip2143:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      112(AX), CX
 
-skip2144:
+skip2184:
 	CMPB         121(AX), $0x00
-	JEQ          skip2145
+	JEQ          skip2185
 	VBROADCASTSD 136(AX), Z8
 	VBROADCASTSD 144(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -28826,7 +29298,7 @@ skip2144:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip2145:
+skip2185:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -28840,42 +29312,42 @@ skip2145:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2146
+	JEQ     below2186
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2148
+	JEQ     skip2188
 	ADDQ    $+256, 80(AX)
 
-skip2148:
+skip2188:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2149
+	JEQ  skip2189
 	ADDQ $+256, 96(AX)
 
-skip2149:
+skip2189:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2150
+	JEQ  skip2190
 	ADDQ $+256, 104(AX)
 
-skip2150:
-	JMP done2147
+skip2190:
+	JMP done2187
 
-below2146:
+below2186:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2151
+	JEQ    skip2191
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2151:
+skip2191:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2152
+	JEQ    skip2192
 	IMUL3Q $0x02, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2152:
-done2147:
+skip2192:
+done2187:
 	DECQ (SP)
-	JNZ  again2134
+	JNZ  again2174
 	VZEROUPPER
 	RET
 
@@ -28894,7 +29366,7 @@ TEXT ·tiles3x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2153:
+again2193:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -28903,7 +29375,7 @@ again2153:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2154
+	JEQ        skip2194
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -28912,7 +29384,7 @@ again2153:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip2154:
+skip2194:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28936,15 +29408,15 @@ skip2154:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2155:
+again2195:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2157
+	JGE  done2197
 
-again2156:
+again2196:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -28981,13 +29453,13 @@ again2156:
 	VFMADD231PD  Z12, Z13, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2156
+	JLT          again2196
 
-done2157:
+done2197:
 	CMPQ R8, 16(SP)
-	JGE  done2159
+	JGE  done2199
 
-again2158:
+again2198:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z13
@@ -28998,17 +29470,17 @@ again2158:
 	VFMADD231PD  Z12, Z13, Z2
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2158
+	JLT          again2198
 
-done2159:
+done2199:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2155
+	JNZ  again2195
 	CMPQ DI, $0x00
-	JEQ  skip2160
+	JEQ  skip2200
 	MOVQ SI, 152(AX)
 
-skip2160:
+skip2200:
 	VADDPD       Z3, Z0, Z0
 	VADDPD       Z4, Z1, Z1
 	VADDPD       Z5, Z2, Z2
@@ -29019,20 +29491,20 @@ skip2160:
 	VADDPD       Z10, Z1, Z1
 	VADDPD       Z11, Z2, Z2
 	CMPB         120(AX), $0x00
-	JEQ          skip2161
+	JEQ          skip2201
 	VBROADCASTSD 128(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip2161:
+skip2201:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2162
+	JEQ       skip2202
 	MOVQ      96(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -29040,9 +29512,9 @@ skip2161:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip2162:
+skip2202:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2163
+	JEQ       skip2203
 	MOVQ      104(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -29057,9 +29529,9 @@ skip2162:
 	VADDPD    Z3, Z2, Z2
 	ADDQ      112(AX), CX
 
-skip2163:
+skip2203:
 	CMPB         121(AX), $0x00
-	JEQ          skip2164
+	JEQ          skip2204
 	VBROADCASTSD 136(AX), Z3
 	VBROADCASTSD 144(AX), Z4
 	VMAXPD       Z0, Z3, Z0
@@ -29069,7 +29541,7 @@ skip2163:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip2164:
+skip2204:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -29079,42 +29551,42 @@ skip2164:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2165
+	JEQ     below2205
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2167
+	JEQ     skip2207
 	ADDQ    $+64, 80(AX)
 
-skip2167:
+skip2207:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2168
+	JEQ  skip2208
 	ADDQ $+64, 96(AX)
 
-skip2168:
+skip2208:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2169
+	JEQ  skip2209
 	ADDQ $+64, 104(AX)
 
-skip2169:
-	JMP done2166
+skip2209:
+	JMP done2206
 
-below2165:
+below2205:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2170
+	JEQ    skip2210
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2170:
+skip2210:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2171
+	JEQ    skip2211
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2171:
-done2166:
+skip2211:
+done2206:
 	DECQ (SP)
-	JNZ  again2153
+	JNZ  again2193
 	VZEROUPPER
 	RET
 
@@ -29133,7 +29605,7 @@ TEXT ·tiles3x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2172:
+again2212:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29145,7 +29617,7 @@ again2172:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2173
+	JEQ        skip2213
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29157,7 +29629,7 @@ again2172:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip2173:
+skip2213:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29181,15 +29653,15 @@ skip2173:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2174:
+again2214:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2176
+	JGE  done2216
 
-again2175:
+again2215:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -29243,13 +29715,13 @@ again2175:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2175
+	JLT          again2215
 
-done2176:
+done2216:
 	CMPQ R8, 16(SP)
-	JGE  done2178
+	JGE  done2218
 
-again2177:
+again2217:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -29264,17 +29736,17 @@ again2177:
 	VFMADD231PD  Z13, Z14, Z5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2177
+	JLT          again2217
 
-done2178:
+done2218:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2174
+	JNZ  again2214
 	CMPQ DI, $0x00
-	JEQ  skip2179
+	JEQ  skip2219
 	MOVQ SI, 152(AX)
 
-skip2179:
+skip2219:
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
 	VADDPD       Z8, Z2, Z2
@@ -29282,7 +29754,7 @@ skip2179:
 	VADDPD       Z10, Z4, Z4
 	VADDPD       Z11, Z5, Z5
 	CMPB         120(AX), $0x00
-	JEQ          skip2180
+	JEQ          skip2220
 	VBROADCASTSD 128(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -29291,14 +29763,14 @@ skip2179:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip2180:
+skip2220:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2181
+	JEQ       skip2221
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -29310,9 +29782,9 @@ skip2180:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-skip2181:
+skip2221:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2182
+	JEQ       skip2222
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
@@ -29330,9 +29802,9 @@ skip2181:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      112(AX), CX
 
-skip2182:
+skip2222:
 	CMPB         121(AX), $0x00
-	JEQ          skip2183
+	JEQ          skip2223
 	VBROADCASTSD 136(AX), Z6
 	VBROADCASTSD 144(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -29348,7 +29820,7 @@ skip2182:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip2183:
+skip2223:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -29361,42 +29833,42 @@ skip2183:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2184
+	JEQ     below2224
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2186
+	JEQ     skip2226
 	ADDQ    $+128, 80(AX)
 
-skip2186:
+skip2226:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2187
+	JEQ  skip2227
 	ADDQ $+128, 96(AX)
 
-skip2187:
+skip2227:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2188
+	JEQ  skip2228
 	ADDQ $+128, 104(AX)
 
-skip2188:
-	JMP done2185
+skip2228:
+	JMP done2225
 
-below2184:
+below2224:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2189
+	JEQ    skip2229
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2189:
+skip2229:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2190
+	JEQ    skip2230
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2190:
-done2185:
+skip2230:
+done2225:
 	DECQ (SP)
-	JNZ  again2172
+	JNZ  again2212
 	VZEROUPPER
 	RET
 
@@ -29415,7 +29887,7 @@ TEXT ·tiles3x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2191:
+again2231:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29430,7 +29902,7 @@ again2191:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2192
+	JEQ        skip2232
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29445,7 +29917,7 @@ again2191:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip2192:
+skip2232:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29466,15 +29938,15 @@ skip2192:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2193:
+again2233:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2195
+	JGE  done2235
 
-again2194:
+again2234:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -29545,13 +30017,13 @@ again2194:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2194
+	JLT          again2234
 
-done2195:
+done2235:
 	CMPQ R8, 16(SP)
-	JGE  done2197
+	JGE  done2237
 
-again2196:
+again2236:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -29570,19 +30042,19 @@ again2196:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2196
+	JLT          again2236
 
-done2197:
+done2237:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2193
+	JNZ  again2233
 	CMPQ DI, $0x00
-	JEQ  skip2198
+	JEQ  skip2238
 	MOVQ SI, 152(AX)
 
-skip2198:
+skip2238:
 	CMPB         120(AX), $0x00
-	JEQ          skip2199
+	JEQ          skip2239
 	VBROADCASTSD 128(AX), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
@@ -29594,14 +30066,14 @@ skip2198:
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
 
-skip2199:
+skip2239:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2200
+	JEQ       skip2240
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPD    Z9, Z0, Z0
@@ -29617,9 +30089,9 @@ skip2199:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-skip2200:
+skip2240:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2201
+	JEQ       skip2241
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -29640,9 +30112,9 @@ skip2200:
 	VADDPD    Z9, Z8, Z8
 	ADDQ      112(AX), CX
 
-skip2201:
+skip2241:
 	CMPB         121(AX), $0x00
-	JEQ          skip2202
+	JEQ          skip2242
 	VBROADCASTSD 136(AX), Z9
 	VBROADCASTSD 144(AX), Z10
 	VMAXPD       Z0, Z9, Z0
@@ -29664,7 +30136,7 @@ skip2201:
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
 
-skip2202:
+skip2242:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -29680,42 +30152,42 @@ skip2202:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2203
+	JEQ     below2243
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2205
+	JEQ     skip2245
 	ADDQ    $+192, 80(AX)
 
-skip2205:
+skip2245:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2206
+	JEQ  skip2246
 	ADDQ $+192, 96(AX)
 
-skip2206:
+skip2246:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2207
+	JEQ  skip2247
 	ADDQ $+192, 104(AX)
 
-skip2207:
-	JMP done2204
+skip2247:
+	JMP done2244
 
-below2203:
+below2243:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2208
+	JEQ    skip2248
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2208:
+skip2248:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2209
+	JEQ    skip2249
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2209:
-done2204:
+skip2249:
+done2244:
 	DECQ (SP)
-	JNZ  again2191
+	JNZ  again2231
 	VZEROUPPER
 	RET
 
@@ -29734,7 +30206,7 @@ TEXT ·tiles3x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2210:
+again2250:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29752,7 +30224,7 @@ again2210:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2211
+	JEQ        skip2251
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29770,7 +30242,7 @@ again2210:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip2211:
+skip2251:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29794,15 +30266,15 @@ skip2211:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2212:
+again2252:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2214
+	JGE  done2254
 
-again2213:
+again2253:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -29890,13 +30362,13 @@ again2213:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2213
+	JLT          again2253
 
-done2214:
+done2254:
 	CMPQ R8, 16(SP)
-	JGE  done2216
+	JGE  done2256
 
-again2215:
+again2255:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -29919,19 +30391,19 @@ again2215:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2215
+	JLT          again2255
 
-done2216:
+done2256:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2212
+	JNZ  again2252
 	CMPQ DI, $0x00
-	JEQ  skip2217
+	JEQ  skip2257
 	MOVQ SI, 152(AX)
 
-skip2217:
+skip2257:
 	CMPB         120(AX), $0x00
-	JEQ          skip2218
+	JEQ          skip2258
 	VBROADCASTSD 128(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -29946,14 +30418,14 @@ skip2217:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip2218:
+skip2258:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2219
+	JEQ       skip2259
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -29973,9 +30445,9 @@ skip2218:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-skip2219:
+skip2259:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2220
+	JEQ       skip2260
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -29999,9 +30471,9 @@ skip2219:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      112(AX), CX
 
-skip2220:
+skip2260:
 	CMPB         121(AX), $0x00
-	JEQ          skip2221
+	JEQ          skip2261
 	VBROADCASTSD 136(AX), Z12
 	VBROADCASTSD 144(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -30029,7 +30501,7 @@ skip2220:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip2221:
+skip2261:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -30048,42 +30520,42 @@ skip2221:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2222
+	JEQ     below2262
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2224
+	JEQ     skip2264
 	ADDQ    $+256, 80(AX)
 
-skip2224:
+skip2264:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2225
+	JEQ  skip2265
 	ADDQ $+256, 96(AX)
 
-skip2225:
+skip2265:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2226
+	JEQ  skip2266
 	ADDQ $+256, 104(AX)
 
-skip2226:
-	JMP done2223
+skip2266:
+	JMP done2263
 
-below2222:
+below2262:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2227
+	JEQ    skip2267
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2227:
+skip2267:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2228
+	JEQ    skip2268
 	IMUL3Q $0x03, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2228:
-done2223:
+skip2268:
+done2263:
 	DECQ (SP)
-	JNZ  again2210
+	JNZ  again2250
 	VZEROUPPER
 	RET
 
@@ -30102,7 +30574,7 @@ TEXT ·tiles4x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2229:
+again2269:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -30113,7 +30585,7 @@ again2229:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2230
+	JEQ        skip2270
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -30124,7 +30596,7 @@ again2229:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip2230:
+skip2270:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -30144,16 +30616,16 @@ skip2230:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2231:
+again2271:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2233
+	JGE  done2273
 
-again2232:
+again2272:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -30198,13 +30670,13 @@ again2232:
 	VFMADD231PD  Z8, Z9, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2232
+	JLT          again2272
 
-done2233:
+done2273:
 	CMPQ R8, 16(SP)
-	JGE  done2235
+	JGE  done2275
 
-again2234:
+again2274:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z9
@@ -30217,37 +30689,37 @@ again2234:
 	VFMADD231PD  Z8, Z9, Z3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2234
+	JLT          again2274
 
-done2235:
+done2275:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2231
+	JNZ  again2271
 	CMPQ DI, $0x00
-	JEQ  skip2236
+	JEQ  skip2276
 	MOVQ SI, 152(AX)
 
-skip2236:
+skip2276:
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
 	CMPB         120(AX), $0x00
-	JEQ          skip2237
+	JEQ          skip2277
 	VBROADCASTSD 128(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip2237:
+skip2277:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2238
+	JEQ       skip2278
 	MOVQ      96(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -30256,9 +30728,9 @@ skip2237:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip2238:
+skip2278:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2239
+	JEQ       skip2279
 	MOVQ      104(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -30277,9 +30749,9 @@ skip2238:
 	VADDPD    Z4, Z3, Z3
 	ADDQ      112(AX), CX
 
-skip2239:
+skip2279:
 	CMPB         121(AX), $0x00
-	JEQ          skip2240
+	JEQ          skip2280
 	VBROADCASTSD 136(AX), Z4
 	VBROADCASTSD 144(AX), Z5
 	VMAXPD       Z0, Z4, Z0
@@ -30291,7 +30763,7 @@ skip2239:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip2240:
+skip2280:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -30303,42 +30775,42 @@ skip2240:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2241
+	JEQ     below2281
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2243
+	JEQ     skip2283
 	ADDQ    $+64, 80(AX)
 
-skip2243:
+skip2283:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2244
+	JEQ  skip2284
 	ADDQ $+64, 96(AX)
 
-skip2244:
+skip2284:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2245
+	JEQ  skip2285
 	ADDQ $+64, 104(AX)
 
-skip2245:
-	JMP done2242
+skip2285:
+	JMP done2282
 
-below2241:
+below2281:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2246
+	JEQ    skip2286
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2246:
+skip2286:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2247
+	JEQ    skip2287
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2247:
-done2242:
+skip2287:
+done2282:
 	DECQ (SP)
-	JNZ  again2229
+	JNZ  again2269
 	VZEROUPPER
 	RET
 
@@ -30357,7 +30829,7 @@ TEXT ·tiles4x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2248:
+again2288:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -30372,7 +30844,7 @@ again2248:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2249
+	JEQ        skip2289
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -30387,7 +30859,7 @@ again2248:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip2249:
+skip2289:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -30407,16 +30879,16 @@ skip2249:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2250:
+again2290:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2252
+	JGE  done2292
 
-again2251:
+again2291:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -30482,13 +30954,13 @@ again2251:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2251
+	JLT          again2291
 
-done2252:
+done2292:
 	CMPQ R8, 16(SP)
-	JGE  done2254
+	JGE  done2294
 
-again2253:
+again2293:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -30506,19 +30978,19 @@ again2253:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2253
+	JLT          again2293
 
-done2254:
+done2294:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2250
+	JNZ  again2290
 	CMPQ DI, $0x00
-	JEQ  skip2255
+	JEQ  skip2295
 	MOVQ SI, 152(AX)
 
-skip2255:
+skip2295:
 	CMPB         120(AX), $0x00
-	JEQ          skip2256
+	JEQ          skip2296
 	VBROADCASTSD 128(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
@@ -30529,14 +31001,14 @@ skip2255:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip2256:
+skip2296:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2257
+	JEQ       skip2297
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -30550,9 +31022,9 @@ skip2256:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-skip2257:
+skip2297:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2258
+	JEQ       skip2298
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
@@ -30575,9 +31047,9 @@ skip2257:
 	VADDPD    Z8, Z7, Z7
 	ADDQ      112(AX), CX
 
-skip2258:
+skip2298:
 	CMPB         121(AX), $0x00
-	JEQ          skip2259
+	JEQ          skip2299
 	VBROADCASTSD 136(AX), Z8
 	VBROADCASTSD 144(AX), Z9
 	VMAXPD       Z0, Z8, Z0
@@ -30597,7 +31069,7 @@ skip2258:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip2259:
+skip2299:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -30613,42 +31085,42 @@ skip2259:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2260
+	JEQ     below2300
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2262
+	JEQ     skip2302
 	ADDQ    $+128, 80(AX)
 
-skip2262:
+skip2302:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2263
+	JEQ  skip2303
 	ADDQ $+128, 96(AX)
 
-skip2263:
+skip2303:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2264
+	JEQ  skip2304
 	ADDQ $+128, 104(AX)
 
-skip2264:
-	JMP done2261
+skip2304:
+	JMP done2301
 
-below2260:
+below2300:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2265
+	JEQ    skip2305
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2265:
+skip2305:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2266
+	JEQ    skip2306
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2266:
-done2261:
+skip2306:
+done2301:
 	DECQ (SP)
-	JNZ  again2248
+	JNZ  again2288
 	VZEROUPPER
 	RET
 
@@ -30667,7 +31139,7 @@ TEXT ·tiles4x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2267:
+again2307:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -30686,7 +31158,7 @@ again2267:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2268
+	JEQ        skip2308
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -30705,7 +31177,7 @@ again2267:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip2268:
+skip2308:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -30729,16 +31201,16 @@ skip2268:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2269:
+again2309:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2271
+	JGE  done2311
 
-again2270:
+again2310:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -30825,13 +31297,13 @@ again2270:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2270
+	JLT          again2310
 
-done2271:
+done2311:
 	CMPQ R8, 16(SP)
-	JGE  done2273
+	JGE  done2313
 
-again2272:
+again2312:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -30854,19 +31326,19 @@ again2272:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2272
+	JLT          again2312
 
-done2273:
+done2313:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2269
+	JNZ  again2309
 	CMPQ DI, $0x00
-	JEQ  skip2274
+	JEQ  skip2314
 	MOVQ SI, 152(AX)
 
-skip2274:
+skip2314:
 	CMPB         120(AX), $0x00
-	JEQ          skip2275
+	JEQ          skip2315
 	VBROADCASTSD 128(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -30881,14 +31353,14 @@ skip2274:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip2275:
+skip2315:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2276
+	JEQ       skip2316
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -30907,9 +31379,9 @@ skip2275:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-skip2276:
+skip2316:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2277
+	JEQ       skip2317
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -30936,9 +31408,9 @@ skip2276:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      112(AX), CX
 
-skip2277:
+skip2317:
 	CMPB         121(AX), $0x00
-	JEQ          skip2278
+	JEQ          skip2318
 	VBROADCASTSD 136(AX), Z12
 	VBROADCASTSD 144(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -30966,7 +31438,7 @@ skip2277:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip2278:
+skip2318:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -30986,42 +31458,42 @@ skip2278:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2279
+	JEQ     below2319
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2281
+	JEQ     skip2321
 	ADDQ    $+192, 80(AX)
 
-skip2281:
+skip2321:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2282
+	JEQ  skip2322
 	ADDQ $+192, 96(AX)
 
-skip2282:
+skip2322:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2283
+	JEQ  skip2323
 	ADDQ $+192, 104(AX)
 
-skip2283:
-	JMP done2280
+skip2323:
+	JMP done2320
 
-below2279:
+below2319:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2284
+	JEQ    skip2324
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2284:
+skip2324:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2285
+	JEQ    skip2325
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2285:
-done2280:
+skip2325:
+done2320:
 	DECQ (SP)
-	JNZ  again2267
+	JNZ  again2307
 	VZEROUPPER
 	RET
 
@@ -31040,7 +31512,7 @@ TEXT ·tiles4x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2286:
+again2326:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -31063,7 +31535,7 @@ again2286:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2287
+	JEQ        skip2327
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -31086,7 +31558,7 @@ again2286:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip2287:
+skip2327:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -31114,16 +31586,16 @@ skip2287:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2288:
+again2328:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2290
+	JGE  done2330
 
-again2289:
+again2329:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -31231,13 +31703,13 @@ again2289:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2289
+	JLT          again2329
 
-done2290:
+done2330:
 	CMPQ R8, 16(SP)
-	JGE  done2292
+	JGE  done2332
 
-again2291:
+again2331:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -31265,19 +31737,19 @@ again2291:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2291
+	JLT          again2331
 
-done2292:
+done2332:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2288
+	JNZ  again2328
 	CMPQ DI, $0x00
-	JEQ  skip2293
+	JEQ  skip2333
 	MOVQ SI, 152(AX)
 
-skip2293:
+skip2333:
 	CMPB         120(AX), $0x00
-	JEQ          skip2294
+	JEQ          skip2334
 	VBROADCASTSD 128(AX), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
@@ -31296,14 +31768,14 @@ skip2293:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip2294:
+skip2334:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2295
+	JEQ       skip2335
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPD    Z16, Z0, Z0
@@ -31327,9 +31799,9 @@ skip2294:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-skip2295:
+skip2335:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2296
+	JEQ       skip2336
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -31360,9 +31832,9 @@ skip2295:
 	VADDPD    Z16, Z15, Z15
 	ADDQ      112(AX), CX
 
-skip2296:
+skip2336:
 	CMPB         121(AX), $0x00
-	JEQ          skip2297
+	JEQ          skip2337
 	VBROADCASTSD 136(AX), Z16
 	VBROADCASTSD 144(AX), Z17
 	VMAXPD       Z0, Z16, Z0
@@ -31398,7 +31870,7 @@ skip2296:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-skip2297:
+skip2337:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -31422,42 +31894,42 @@ skip2297:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2298
+	JEQ     below2338
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2300
+	JEQ     skip2340
 	ADDQ    $+256, 80(AX)
 
-skip2300:
+skip2340:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2301
+	JEQ  skip2341
 	ADDQ $+256, 96(AX)
 
-skip2301:
+skip2341:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2302
+	JEQ  skip2342
 	ADDQ $+256, 104(AX)
 
-skip2302:
-	JMP done2299
+skip2342:
+	JMP done2339
 
-below2298:
+below2338:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2303
+	JEQ    skip2343
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2303:
+skip2343:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2304
+	JEQ    skip2344
 	IMUL3Q $0x04, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2304:
-done2299:
+skip2344:
+done2339:
 	DECQ (SP)
-	JNZ  again2286
+	JNZ  again2326
 	VZEROUPPER
 	RET
 
@@ -31476,7 +31948,7 @@ TEXT ·tiles5x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2305:
+again2345:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -31489,7 +31961,7 @@ again2305:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2306
+	JEQ        skip2346
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -31502,7 +31974,7 @@ again2305:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip2306:
+skip2346:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -31524,7 +31996,7 @@ skip2306:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2307:
+again2347:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -31532,9 +32004,9 @@ again2307:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2309
+	JGE  done2349
 
-again2308:
+again2348:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z10
@@ -31587,13 +32059,13 @@ again2308:
 	VFMADD231PD  Z10, Z11, Z9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2308
+	JLT          again2348
 
-done2309:
+done2349:
 	CMPQ R8, 16(SP)
-	JGE  done2311
+	JGE  done2351
 
-again2310:
+again2350:
 	VMOVUPS      (CX), Z10
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z11
@@ -31608,24 +32080,24 @@ again2310:
 	VFMADD231PD  Z10, Z11, Z4
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2310
+	JLT          again2350
 
-done2311:
+done2351:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2307
+	JNZ  again2347
 	CMPQ DI, $0x00
-	JEQ  skip2312
+	JEQ  skip2352
 	MOVQ SI, 152(AX)
 
-skip2312:
+skip2352:
 	VADDPD       Z5, Z0, Z0
 	VADDPD       Z6, Z1, Z1
 	VADDPD       Z7, Z2, Z2
 	VADDPD       Z8, Z3, Z3
 	VADDPD       Z9, Z4, Z4
 	CMPB         120(AX), $0x00
-	JEQ          skip2313
+	JEQ          skip2353
 	VBROADCASTSD 128(AX), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
@@ -31633,14 +32105,14 @@ skip2312:
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip2313:
+skip2353:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2314
+	JEQ       skip2354
 	MOVQ      96(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -31650,9 +32122,9 @@ skip2313:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip2314:
+skip2354:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2315
+	JEQ       skip2355
 	MOVQ      104(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -31675,9 +32147,9 @@ skip2314:
 	VADDPD    Z5, Z4, Z4
 	ADDQ      112(AX), CX
 
-skip2315:
+skip2355:
 	CMPB         121(AX), $0x00
-	JEQ          skip2316
+	JEQ          skip2356
 	VBROADCASTSD 136(AX), Z5
 	VBROADCASTSD 144(AX), Z6
 	VMAXPD       Z0, Z5, Z0
@@ -31691,7 +32163,7 @@ skip2315:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip2316:
+skip2356:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -31705,42 +32177,42 @@ skip2316:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2317
+	JEQ     below2357
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2319
+	JEQ     skip2359
 	ADDQ    $+64, 80(AX)
 
-skip2319:
+skip2359:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2320
+	JEQ  skip2360
 	ADDQ $+64, 96(AX)
 
-skip2320:
+skip2360:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2321
+	JEQ  skip2361
 	ADDQ $+64, 104(AX)
 
-skip2321:
-	JMP done2318
+skip2361:
+	JMP done2358
 
-below2317:
+below2357:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2322
+	JEQ    skip2362
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2322:
+skip2362:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2323
+	JEQ    skip2363
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2323:
-done2318:
+skip2363:
+done2358:
 	DECQ (SP)
-	JNZ  again2305
+	JNZ  again2345
 	VZEROUPPER
 	RET
 
@@ -31759,7 +32231,7 @@ TEXT ·tiles5x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2324:
+again2364:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -31777,7 +32249,7 @@ again2324:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2325
+	JEQ        skip2365
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -31795,7 +32267,7 @@ again2324:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip2325:
+skip2365:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -31817,7 +32289,7 @@ skip2325:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2326:
+again2366:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -31825,9 +32297,9 @@ again2326:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2328
+	JGE  done2368
 
-again2327:
+again2367:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -31905,13 +32377,13 @@ again2327:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2327
+	JLT          again2367
 
-done2328:
+done2368:
 	CMPQ R8, 16(SP)
-	JGE  done2330
+	JGE  done2370
 
-again2329:
+again2369:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -31932,19 +32404,19 @@ again2329:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2329
+	JLT          again2369
 
-done2330:
+done2370:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2326
+	JNZ  again2366
 	CMPQ DI, $0x00
-	JEQ  skip2331
+	JEQ  skip2371
 	MOVQ SI, 152(AX)
 
-skip2331:
+skip2371:
 	CMPB         120(AX), $0x00
-	JEQ          skip2332
+	JEQ          skip2372
 	VBROADCASTSD 128(AX), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
@@ -31957,14 +32429,14 @@ skip2331:
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
 
-skip2332:
+skip2372:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2333
+	JEQ       skip2373
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPD    Z10, Z0, Z0
@@ -31980,9 +32452,9 @@ skip2332:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-skip2333:
+skip2373:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2334
+	JEQ       skip2374
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
@@ -32010,9 +32482,9 @@ skip2333:
 	VADDPD    Z10, Z9, Z9
 	ADDQ      112(AX), CX
 
-skip2334:
+skip2374:
 	CMPB         121(AX), $0x00
-	JEQ          skip2335
+	JEQ          skip2375
 	VBROADCASTSD 136(AX), Z10
 	VBROADCASTSD 144(AX), Z11
 	VMAXPD       Z0, Z10, Z0
@@ -32036,7 +32508,7 @@ skip2334:
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
 
-skip2335:
+skip2375:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -32055,42 +32527,42 @@ skip2335:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2336
+	JEQ     below2376
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2338
+	JEQ     skip2378
 	ADDQ    $+128, 80(AX)
 
-skip2338:
+skip2378:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2339
+	JEQ  skip2379
 	ADDQ $+128, 96(AX)
 
-skip2339:
+skip2379:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2340
+	JEQ  skip2380
 	ADDQ $+128, 104(AX)
 
-skip2340:
-	JMP done2337
+skip2380:
+	JMP done2377
 
-below2336:
+below2376:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2341
+	JEQ    skip2381
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2341:
+skip2381:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2342
+	JEQ    skip2382
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2342:
-done2337:
+skip2382:
+done2377:
 	DECQ (SP)
-	JNZ  again2324
+	JNZ  again2364
 	VZEROUPPER
 	RET
 
@@ -32109,7 +32581,7 @@ TEXT ·tiles5x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2343:
+again2383:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -32132,7 +32604,7 @@ again2343:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2344
+	JEQ        skip2384
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -32155,7 +32627,7 @@ again2343:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip2344:
+skip2384:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -32182,7 +32654,7 @@ skip2344:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2345:
+again2385:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -32190,9 +32662,9 @@ again2345:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2347
+	JGE  done2387
 
-again2346:
+again2386:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -32295,13 +32767,13 @@ again2346:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2346
+	JLT          again2386
 
-done2347:
+done2387:
 	CMPQ R8, 16(SP)
-	JGE  done2349
+	JGE  done2389
 
-again2348:
+again2388:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -32328,19 +32800,19 @@ again2348:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2348
+	JLT          again2388
 
-done2349:
+done2389:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2345
+	JNZ  again2385
 	CMPQ DI, $0x00
-	JEQ  skip2350
+	JEQ  skip2390
 	MOVQ SI, 152(AX)
 
-skip2350:
+skip2390:
 	CMPB         120(AX), $0x00
-	JEQ          skip2351
+	JEQ          skip2391
 	VBROADCASTSD 128(AX), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
@@ -32358,14 +32830,14 @@ skip2350:
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
 
-skip2351:
+skip2391:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2352
+	JEQ       skip2392
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPD    Z15, Z0, Z0
@@ -32387,9 +32859,9 @@ skip2351:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-skip2352:
+skip2392:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2353
+	JEQ       skip2393
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -32422,9 +32894,9 @@ skip2352:
 	VADDPD    Z15, Z14, Z14
 	ADDQ      112(AX), CX
 
-skip2353:
+skip2393:
 	CMPB         121(AX), $0x00
-	JEQ          skip2354
+	JEQ          skip2394
 	VBROADCASTSD 136(AX), Z15
 	VBROADCASTSD 144(AX), Z16
 	VMAXPD       Z0, Z15, Z0
@@ -32458,7 +32930,7 @@ skip2353:
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
 
-skip2354:
+skip2394:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -32482,42 +32954,42 @@ skip2354:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2355
+	JEQ     below2395
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2357
+	JEQ     skip2397
 	ADDQ    $+192, 80(AX)
 
-skip2357:
+skip2397:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2358
+	JEQ  skip2398
 	ADDQ $+192, 96(AX)
 
-skip2358:
+skip2398:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2359
+	JEQ  skip2399
 	ADDQ $+192, 104(AX)
 
-skip2359:
-	JMP done2356
+skip2399:
+	JMP done2396
 
-below2355:
+below2395:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2360
+	JEQ    skip2400
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2360:
+skip2400:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2361
+	JEQ    skip2401
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2361:
-done2356:
+skip2401:
+done2396:
 	DECQ (SP)
-	JNZ  again2343
+	JNZ  again2383
 	VZEROUPPER
 	RET
 
@@ -32536,7 +33008,7 @@ TEXT ·tiles5x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2362:
+again2402:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -32564,7 +33036,7 @@ again2362:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2363
+	JEQ        skip2403
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -32592,7 +33064,7 @@ again2362:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip2363:
+skip2403:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -32624,7 +33096,7 @@ skip2363:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2364:
+again2404:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -32632,9 +33104,9 @@ again2364:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2366
+	JGE  done2406
 
-again2365:
+again2405:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -32762,13 +33234,13 @@ again2365:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2365
+	JLT          again2405
 
-done2366:
+done2406:
 	CMPQ R8, 16(SP)
-	JGE  done2368
+	JGE  done2408
 
-again2367:
+again2407:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -32801,19 +33273,19 @@ again2367:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2367
+	JLT          again2407
 
-done2368:
+done2408:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2364
+	JNZ  again2404
 	CMPQ DI, $0x00
-	JEQ  skip2369
+	JEQ  skip2409
 	MOVQ SI, 152(AX)
 
-skip2369:
+skip2409:
 	CMPB         120(AX), $0x00
-	JEQ          skip2370
+	JEQ          skip2410
 	VBROADCASTSD 128(AX), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
@@ -32836,14 +33308,14 @@ skip2369:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip2370:
+skip2410:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2371
+	JEQ       skip2411
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPD    Z20, Z0, Z0
@@ -32871,9 +33343,9 @@ skip2370:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-skip2371:
+skip2411:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2372
+	JEQ       skip2412
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -32911,9 +33383,9 @@ skip2371:
 	VADDPD    Z20, Z19, Z19
 	ADDQ      112(AX), CX
 
-skip2372:
+skip2412:
 	CMPB         121(AX), $0x00
-	JEQ          skip2373
+	JEQ          skip2413
 	VBROADCASTSD 136(AX), Z20
 	VBROADCASTSD 144(AX), Z21
 	VMAXPD       Z0, Z20, Z0
@@ -32957,7 +33429,7 @@ skip2372:
 	VMAXPD       Z19, Z20, Z19
 	VMINPD       Z19, Z21, Z19
 
-skip2373:
+skip2413:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -32986,42 +33458,42 @@ skip2373:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2374
+	JEQ     below2414
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2376
+	JEQ     skip2416
 	ADDQ    $+256, 80(AX)
 
-skip2376:
+skip2416:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2377
+	JEQ  skip2417
 	ADDQ $+256, 96(AX)
 
-skip2377:
+skip2417:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2378
+	JEQ  skip2418
 	ADDQ $+256, 104(AX)
 
-skip2378:
-	JMP done2375
+skip2418:
+	JMP done2415
 
-below2374:
+below2414:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2379
+	JEQ    skip2419
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2379:
+skip2419:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2380
+	JEQ    skip2420
 	IMUL3Q $0x05, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2380:
-done2375:
+skip2420:
+done2415:
 	DECQ (SP)
-	JNZ  again2362
+	JNZ  again2402
 	VZEROUPPER
 	RET
 
@@ -33040,7 +33512,7 @@ TEXT ·tiles6x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2381:
+again2421:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -33055,7 +33527,7 @@ again2381:
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2382
+	JEQ        skip2422
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
@@ -33070,7 +33542,7 @@ again2381:
 	PREFETCHT0 (CX)
 	ADDQ       112(AX), CX
 
-skip2382:
+skip2422:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -33094,7 +33566,7 @@ skip2382:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2383:
+again2423:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -33103,9 +33575,9 @@ again2383:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2385
+	JGE  done2425
 
-again2384:
+again2424:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -33166,13 +33638,13 @@ again2384:
 	VFMADD231PD  Z12, Z13, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2384
+	JLT          again2424
 
-done2385:
+done2425:
 	CMPQ R8, 16(SP)
-	JGE  done2387
+	JGE  done2427
 
-again2386:
+again2426:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z13
@@ -33189,17 +33661,17 @@ again2386:
 	VFMADD231PD  Z12, Z13, Z5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2386
+	JLT          again2426
 
-done2387:
+done2427:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2383
+	JNZ  again2423
 	CMPQ DI, $0x00
-	JEQ  skip2388
+	JEQ  skip2428
 	MOVQ SI, 152(AX)
 
-skip2388:
+skip2428:
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
 	VADDPD       Z8, Z2, Z2
@@ -33207,7 +33679,7 @@ skip2388:
 	VADDPD       Z10, Z4, Z4
 	VADDPD       Z11, Z5, Z5
 	CMPB         120(AX), $0x00
-	JEQ          skip2389
+	JEQ          skip2429
 	VBROADCASTSD 128(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
@@ -33216,14 +33688,14 @@ skip2388:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip2389:
+skip2429:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2390
+	JEQ       skip2430
 	MOVQ      96(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -33234,9 +33706,9 @@ skip2389:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip2390:
+skip2430:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2391
+	JEQ       skip2431
 	MOVQ      104(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -33263,9 +33735,9 @@ skip2390:
 	VADDPD    Z6, Z5, Z5
 	ADDQ      112(AX), CX
 
-skip2391:
+skip2431:
 	CMPB         121(AX), $0x00
-	JEQ          skip2392
+	JEQ          skip2432
 	VBROADCASTSD 136(AX), Z6
 	VBROADCASTSD 144(AX), Z7
 	VMAXPD       Z0, Z6, Z0
@@ -33281,7 +33753,7 @@ skip2391:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip2392:
+skip2432:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -33297,42 +33769,42 @@ skip2392:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2393
+	JEQ     below2433
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2395
+	JEQ     skip2435
 	ADDQ    $+64, 80(AX)
 
-skip2395:
+skip2435:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2396
+	JEQ  skip2436
 	ADDQ $+64, 96(AX)
 
-skip2396:
+skip2436:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2397
+	JEQ  skip2437
 	ADDQ $+64, 104(AX)
 
-skip2397:
-	JMP done2394
+skip2437:
+	JMP done2434
 
-below2393:
+below2433:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2398
+	JEQ    skip2438
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2398:
+skip2438:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2399
+	JEQ    skip2439
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2399:
-done2394:
+skip2439:
+done2434:
 	DECQ (SP)
-	JNZ  again2381
+	JNZ  again2421
 	VZEROUPPER
 	RET
 
@@ -33351,7 +33823,7 @@ TEXT ·tiles6x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2400:
+again2440:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -33372,7 +33844,7 @@ again2400:
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2401
+	JEQ        skip2441
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -33393,7 +33865,7 @@ again2400:
 	PREFETCHT0 64(CX)
 	ADDQ       112(AX), CX
 
-skip2401:
+skip2441:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -33417,7 +33889,7 @@ skip2401:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2402:
+again2442:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -33426,9 +33898,9 @@ again2402:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2404
+	JGE  done2444
 
-again2403:
+again2443:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -33518,13 +33990,13 @@ again2403:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2403
+	JLT          again2443
 
-done2404:
+done2444:
 	CMPQ R8, 16(SP)
-	JGE  done2406
+	JGE  done2446
 
-again2405:
+again2445:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -33548,19 +34020,19 @@ again2405:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2405
+	JLT          again2445
 
-done2406:
+done2446:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2402
+	JNZ  again2442
 	CMPQ DI, $0x00
-	JEQ  skip2407
+	JEQ  skip2447
 	MOVQ SI, 152(AX)
 
-skip2407:
+skip2447:
 	CMPB         120(AX), $0x00
-	JEQ          skip2408
+	JEQ          skip2448
 	VBROADCASTSD 128(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
@@ -33575,14 +34047,14 @@ skip2407:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip2408:
+skip2448:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2409
+	JEQ       skip2449
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -33600,9 +34072,9 @@ skip2408:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-skip2409:
+skip2449:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2410
+	JEQ       skip2450
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
@@ -33635,9 +34107,9 @@ skip2409:
 	VADDPD    Z12, Z11, Z11
 	ADDQ      112(AX), CX
 
-skip2410:
+skip2450:
 	CMPB         121(AX), $0x00
-	JEQ          skip2411
+	JEQ          skip2451
 	VBROADCASTSD 136(AX), Z12
 	VBROADCASTSD 144(AX), Z13
 	VMAXPD       Z0, Z12, Z0
@@ -33665,7 +34137,7 @@ skip2410:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip2411:
+skip2451:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -33687,42 +34159,42 @@ skip2411:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2412
+	JEQ     below2452
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2414
+	JEQ     skip2454
 	ADDQ    $+128, 80(AX)
 
-skip2414:
+skip2454:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2415
+	JEQ  skip2455
 	ADDQ $+128, 96(AX)
 
-skip2415:
+skip2455:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2416
+	JEQ  skip2456
 	ADDQ $+128, 104(AX)
 
-skip2416:
-	JMP done2413
+skip2456:
+	JMP done2453
 
-below2412:
+below2452:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2417
+	JEQ    skip2457
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2417:
+skip2457:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2418
+	JEQ    skip2458
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2418:
-done2413:
+skip2458:
+done2453:
 	DECQ (SP)
-	JNZ  again2400
+	JNZ  again2440
 	VZEROUPPER
 	RET
 
@@ -33741,7 +34213,7 @@ TEXT ·tiles6x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2419:
+again2459:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -33768,7 +34240,7 @@ again2419:
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2420
+	JEQ        skip2460
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -33795,7 +34267,7 @@ again2419:
 	PREFETCHT0 128(CX)
 	ADDQ       112(AX), CX
 
-skip2420:
+skip2460:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -33825,7 +34297,7 @@ skip2420:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2421:
+again2461:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -33834,9 +34306,9 @@ again2421:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2423
+	JGE  done2463
 
-again2422:
+again2462:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -33955,13 +34427,13 @@ again2422:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2422
+	JLT          again2462
 
-done2423:
+done2463:
 	CMPQ R8, 16(SP)
-	JGE  done2425
+	JGE  done2465
 
-again2424:
+again2464:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -33992,19 +34464,19 @@ again2424:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2424
+	JLT          again2464
 
-done2425:
+done2465:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2421
+	JNZ  again2461
 	CMPQ DI, $0x00
-	JEQ  skip2426
+	JEQ  skip2466
 	MOVQ SI, 152(AX)
 
-skip2426:
+skip2466:
 	CMPB         120(AX), $0x00
-	JEQ          skip2427
+	JEQ          skip2467
 	VBROADCASTSD 128(AX), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
@@ -34025,14 +34497,14 @@ skip2426:
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
 
-skip2427:
+skip2467:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2428
+	JEQ       skip2468
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPD    Z18, Z0, Z0
@@ -34057,9 +34529,9 @@ skip2427:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-skip2428:
+skip2468:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2429
+	JEQ       skip2469
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -34098,9 +34570,9 @@ skip2428:
 	VADDPD    Z18, Z17, Z17
 	ADDQ      112(AX), CX
 
-skip2429:
+skip2469:
 	CMPB         121(AX), $0x00
-	JEQ          skip2430
+	JEQ          skip2470
 	VBROADCASTSD 136(AX), Z18
 	VBROADCASTSD 144(AX), Z19
 	VMAXPD       Z0, Z18, Z0
@@ -34140,7 +34612,7 @@ skip2429:
 	VMAXPD       Z17, Z18, Z17
 	VMINPD       Z17, Z19, Z17
 
-skip2430:
+skip2470:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -34168,42 +34640,42 @@ skip2430:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2431
+	JEQ     below2471
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2433
+	JEQ     skip2473
 	ADDQ    $+192, 80(AX)
 
-skip2433:
+skip2473:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2434
+	JEQ  skip2474
 	ADDQ $+192, 96(AX)
 
-skip2434:
+skip2474:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2435
+	JEQ  skip2475
 	ADDQ $+192, 104(AX)
 
-skip2435:
-	JMP done2432
+skip2475:
+	JMP done2472
 
-below2431:
+below2471:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2436
+	JEQ    skip2476
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2436:
+skip2476:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2437
+	JEQ    skip2477
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2437:
-done2432:
+skip2477:
+done2472:
 	DECQ (SP)
-	JNZ  again2419
+	JNZ  again2459
 	VZEROUPPER
 	RET
 
@@ -34222,7 +34694,7 @@ TEXT ·tiles6x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2438:
+again2478:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -34255,7 +34727,7 @@ again2438:
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
 	CMPQ       104(AX), $0x00
-	JEQ        skip2439
+	JEQ        skip2479
 	MOVQ       104(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -34288,7 +34760,7 @@ again2438:
 	PREFETCHT0 192(CX)
 	ADDQ       112(AX), CX
 
-skip2439:
+skip2479:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -34324,7 +34796,7 @@ skip2439:
 	CMOVQCS 160(AX), DI
 	CMOVQCC CX, SI
 
-again2440:
+again2480:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -34333,9 +34805,9 @@ again2440:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2442
+	JGE  done2482
 
-again2441:
+again2481:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -34483,13 +34955,13 @@ again2441:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2441
+	JLT          again2481
 
-done2442:
+done2482:
 	CMPQ R8, 16(SP)
-	JGE  done2444
+	JGE  done2484
 
-again2443:
+again2483:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -34527,19 +34999,19 @@ again2443:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2443
+	JLT          again2483
 
-done2444:
+done2484:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2440
+	JNZ  again2480
 	CMPQ DI, $0x00
-	JEQ  skip2445
+	JEQ  skip2485
 	MOVQ SI, 152(AX)
 
-skip2445:
+skip2485:
 	CMPB         120(AX), $0x00
-	JEQ          skip2446
+	JEQ          skip2486
 	VBROADCASTSD 128(AX), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
@@ -34566,14 +35038,14 @@ skip2445:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip2446:
+skip2486:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2447
+	JEQ       skip2487
 	MOVQ      96(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPD    Z24, Z0, Z0
@@ -34605,9 +35077,9 @@ skip2446:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-skip2447:
+skip2487:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2448
+	JEQ       skip2488
 	MOVQ      104(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
@@ -34652,9 +35124,9 @@ skip2447:
 	VADDPD    Z24, Z23, Z23
 	ADDQ      112(AX), CX
 
-skip2448:
+skip2488:
 	CMPB         121(AX), $0x00
-	JEQ          skip2449
+	JEQ          skip2489
 	VBROADCASTSD 136(AX), Z24
 	VBROADCASTSD 144(AX), Z25
 	VMAXPD       Z0, Z24, Z0
@@ -34706,7 +35178,7 @@ skip2448:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-skip2449:
+skip2489:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -34740,42 +35212,42 @@ skip2449:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2450
+	JEQ     below2490
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2452
+	JEQ     skip2492
 	ADDQ    $+256, 80(AX)
 
-skip2452:
+skip2492:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2453
+	JEQ  skip2493
 	ADDQ $+256, 96(AX)
 
-skip2453:
+skip2493:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2454
+	JEQ  skip2494
 	ADDQ $+256, 104(AX)
 
-skip2454:
-	JMP done2451
+skip2494:
+	JMP done2491
 
-below2450:
+below2490:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2455
+	JEQ    skip2495
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2455:
+skip2495:
 	CMPQ   104(AX), $0x00
-	JEQ    skip2456
+	JEQ    skip2496
 	IMUL3Q $0x06, 112(AX), CX
 	ADDQ   CX, 104(AX)
 
-skip2456:
-done2451:
+skip2496:
+done2491:
 	DECQ (SP)
-	JNZ  again2438
+	JNZ  again2478
 	VZEROUPPER
 	RET
 
@@ -34791,20 +35263,20 @@ TEXT ·windowsWeightedSum1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2457:
+again2497:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done2460
+	JGE  done2500
 
-again2459:
+again2499:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2461
+	JEQ     skip2501
 	MOVQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 
-skip2461:
+skip2501:
 	MOVQ 104(AX), DX
 	ADDQ CX, DX
 	MOVQ 24(AX), BX
@@ -34812,33 +35284,33 @@ skip2461:
 	MOVQ 56(AX), SI
 	MOVQ SI, 16(SP)
 
-again2462:
+again2502:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again2463:
+again2503:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again2464:
+again2504:
 	VMOVUPS      (R10), Z1
 	VFMADD231PS  (R9), Z1, Z0
 	ADDQ         96(AX), R9
 	ADDQ         128(AX), R10
 	DECQ         R11
-	JNZ          again2464
+	JNZ          again2504
 	ADDQ         88(AX), SI
 	ADDQ         120(AX), DI
 	DECQ         R8
-	JNZ          again2463
+	JNZ          again2503
 	ADDQ         80(AX), BX
 	ADDQ         112(AX), DX
 	DECQ         16(SP)
-	JNZ          again2462
+	JNZ          again2502
 	CMPB         144(AX), $0x00
-	JEQ          skip2465
+	JEQ          skip2505
 	VMOVSD       152(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -34848,18 +35320,18 @@ again2464:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip2465:
+skip2505:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again2459
+	JLT     again2499
 
-done2460:
+done2500:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2458
+	JEQ       done2498
 	MOVQ      16(AX), DX
 	ANDQ      $0x0f, DX
 	MOVQ      $-1, BX
@@ -34867,14 +35339,14 @@ done2460:
 	KMOVW     BX, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2466
+	JEQ       skip2506
 	MOVQ      136(AX), DX
 	ADDQ      CX, DX
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DX), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2466:
+skip2506:
 	MOVQ 104(AX), DX
 	ADDQ CX, DX
 	MOVQ 24(AX), BX
@@ -34882,17 +35354,17 @@ skip2466:
 	MOVQ 56(AX), SI
 	MOVQ SI, 24(SP)
 
-again2467:
+again2507:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again2468:
+again2508:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again2469:
+again2509:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPS.Z    (R10), K1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -34901,17 +35373,17 @@ again2469:
 	ADDQ         96(AX), R9
 	ADDQ         128(AX), R10
 	DECQ         R11
-	JNZ          again2469
+	JNZ          again2509
 	ADDQ         88(AX), SI
 	ADDQ         120(AX), DI
 	DECQ         R8
-	JNZ          again2468
+	JNZ          again2508
 	ADDQ         80(AX), BX
 	ADDQ         112(AX), DX
 	DECQ         24(SP)
-	JNZ          again2467
+	JNZ          again2507
 	CMPB         144(AX), $0x00
-	JEQ          skip2470
+	JEQ          skip2510
 	VMOVSD       152(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -34921,19 +35393,19 @@ again2469:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip2470:
+skip2510:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done2458:
+done2498:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2457
+	JNZ    again2497
 	VZEROUPPER
 	RET
 
@@ -34949,20 +35421,20 @@ TEXT ·windowsWeightedSum2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2471:
+again2511:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2474
+	JGE  done2514
 
-again2473:
+again2513:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2475
+	JEQ     skip2515
 	MOVQ    136(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS (BX), Z0
 
-skip2475:
+skip2515:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -34971,34 +35443,34 @@ skip2475:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2476:
+again2516:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2477:
+again2517:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2478:
+again2518:
 	VMOVUPS      (R11), Z2
 	VFMADD231PS  (R10), Z2, Z0
 	VFMADD231PS  (R10)(CX*1), Z2, Z1
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again2478
+	JNZ          again2518
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again2477
+	JNZ          again2517
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         16(SP)
-	JNZ          again2476
+	JNZ          again2516
 	CMPB         144(AX), $0x00
-	JEQ          skip2479
+	JEQ          skip2519
 	VMOVSD       152(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -35010,7 +35482,7 @@ again2478:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip2479:
+skip2519:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -35019,11 +35491,11 @@ skip2479:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2473
+	JLT     again2513
 
-done2474:
+done2514:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2472
+	JEQ       done2512
 	MOVQ      16(AX), BX
 	ANDQ      $0x0f, BX
 	MOVQ      $-1, SI
@@ -35031,14 +35503,14 @@ done2474:
 	KMOVW     SI, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2480
+	JEQ       skip2520
 	MOVQ      136(AX), BX
 	ADDQ      DX, BX
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (BX), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2480:
+skip2520:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -35047,17 +35519,17 @@ skip2480:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2481:
+again2521:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2482:
+again2522:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2483:
+again2523:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPS.Z    (R11), K1, Z2
 	VXORPS       Z3, Z3, Z3
@@ -35069,17 +35541,17 @@ again2483:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again2483
+	JNZ          again2523
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again2482
+	JNZ          again2522
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         24(SP)
-	JNZ          again2481
+	JNZ          again2521
 	CMPB         144(AX), $0x00
-	JEQ          skip2484
+	JEQ          skip2524
 	VMOVSD       152(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -35091,7 +35563,7 @@ again2483:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip2484:
+skip2524:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -35099,13 +35571,13 @@ skip2484:
 	VMOVUPS Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done2472:
+done2512:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2471
+	JNZ    again2511
 	VZEROUPPER
 	RET
 
@@ -35121,20 +35593,20 @@ TEXT ·windowsWeightedSum3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2485:
+again2525:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2488
+	JGE  done2528
 
-again2487:
+again2527:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2489
+	JEQ     skip2529
 	MOVQ    136(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS (BX), Z0
 
-skip2489:
+skip2529:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -35144,17 +35616,17 @@ skip2489:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2490:
+again2530:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2491:
+again2531:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2492:
+again2532:
 	VMOVUPS      (R11), Z3
 	VFMADD231PS  (R10), Z3, Z0
 	VFMADD231PS  (R10)(CX*1), Z3, Z1
@@ -35162,17 +35634,17 @@ again2492:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again2492
+	JNZ          again2532
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again2491
+	JNZ          again2531
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         16(SP)
-	JNZ          again2490
+	JNZ          again2530
 	CMPB         144(AX), $0x00
-	JEQ          skip2493
+	JEQ          skip2533
 	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -35186,7 +35658,7 @@ again2492:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip2493:
+skip2533:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -35197,11 +35669,11 @@ skip2493:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2487
+	JLT     again2527
 
-done2488:
+done2528:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2486
+	JEQ       done2526
 	MOVQ      16(AX), BX
 	ANDQ      $0x0f, BX
 	MOVQ      $-1, SI
@@ -35209,14 +35681,14 @@ done2488:
 	KMOVW     SI, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2494
+	JEQ       skip2534
 	MOVQ      136(AX), BX
 	ADDQ      DX, BX
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (BX), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2494:
+skip2534:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -35226,17 +35698,17 @@ skip2494:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2495:
+again2535:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2496:
+again2536:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2497:
+again2537:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS.Z    (R11), K1, Z3
 	VXORPS       Z4, Z4, Z4
@@ -35251,17 +35723,17 @@ again2497:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again2497
+	JNZ          again2537
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again2496
+	JNZ          again2536
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         24(SP)
-	JNZ          again2495
+	JNZ          again2535
 	CMPB         144(AX), $0x00
-	JEQ          skip2498
+	JEQ          skip2538
 	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -35275,7 +35747,7 @@ again2497:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip2498:
+skip2538:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -35285,13 +35757,13 @@ skip2498:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done2486:
+done2526:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2485
+	JNZ    again2525
 	VZEROUPPER
 	RET
 
@@ -35308,20 +35780,20 @@ TEXT ·windowsWeightedSum4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2499:
+again2539:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2502
+	JGE  done2542
 
-again2501:
+again2541:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2503
+	JEQ     skip2543
 	MOVQ    136(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Z0
 
-skip2503:
+skip2543:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -35332,17 +35804,17 @@ skip2503:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2504:
+again2544:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2505:
+again2545:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2506:
+again2546:
 	VMOVUPS      (R12), Z4
 	VFMADD231PS  (R11), Z4, Z0
 	VFMADD231PS  (R11)(CX*1), Z4, Z1
@@ -35351,17 +35823,17 @@ again2506:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again2506
+	JNZ          again2546
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again2505
+	JNZ          again2545
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         16(SP)
-	JNZ          again2504
+	JNZ          again2544
 	CMPB         144(AX), $0x00
-	JEQ          skip2507
+	JEQ          skip2547
 	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -35377,7 +35849,7 @@ again2506:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip2507:
+skip2547:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -35390,11 +35862,11 @@ skip2507:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2501
+	JLT     again2541
 
-done2502:
+done2542:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2500
+	JEQ       done2540
 	MOVQ      16(AX), SI
 	ANDQ      $0x0f, SI
 	MOVQ      $-1, DI
@@ -35402,14 +35874,14 @@ done2502:
 	KMOVW     DI, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2508
+	JEQ       skip2548
 	MOVQ      136(AX), SI
 	ADDQ      BX, SI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (SI), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2508:
+skip2548:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -35420,17 +35892,17 @@ skip2508:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2509:
+again2549:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2510:
+again2550:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2511:
+again2551:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPS.Z    (R12), K1, Z4
 	VXORPS       Z5, Z5, Z5
@@ -35448,17 +35920,17 @@ again2511:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again2511
+	JNZ          again2551
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again2510
+	JNZ          again2550
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         24(SP)
-	JNZ          again2509
+	JNZ          again2549
 	CMPB         144(AX), $0x00
-	JEQ          skip2512
+	JEQ          skip2552
 	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -35474,7 +35946,7 @@ again2511:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip2512:
+skip2552:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -35486,13 +35958,13 @@ skip2512:
 	VMOVUPS Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done2500:
+done2540:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2499
+	JNZ    again2539
 	VZEROUPPER
 	RET
 
@@ -35509,20 +35981,20 @@ TEXT ·windowsWeightedSum5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2513:
+again2553:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2516
+	JGE  done2556
 
-again2515:
+again2555:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2517
+	JEQ     skip2557
 	MOVQ    136(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Z0
 
-skip2517:
+skip2557:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -35534,17 +36006,17 @@ skip2517:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2518:
+again2558:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2519:
+again2559:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2520:
+again2560:
 	VMOVUPS      (R12), Z5
 	VFMADD231PS  (R11), Z5, Z0
 	VFMADD231PS  (R11)(CX*1), Z5, Z1
@@ -35554,17 +36026,17 @@ again2520:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again2520
+	JNZ          again2560
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again2519
+	JNZ          again2559
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         16(SP)
-	JNZ          again2518
+	JNZ          again2558
 	CMPB         144(AX), $0x00
-	JEQ          skip2521
+	JEQ          skip2561
 	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -35582,7 +36054,7 @@ again2520:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip2521:
+skip2561:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -35597,11 +36069,11 @@ skip2521:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2515
+	JLT     again2555
 
-done2516:
+done2556:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2514
+	JEQ       done2554
 	MOVQ      16(AX), SI
 	ANDQ      $0x0f, SI
 	MOVQ      $-1, DI
@@ -35609,14 +36081,14 @@ done2516:
 	KMOVW     DI, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2522
+	JEQ       skip2562
 	MOVQ      136(AX), SI
 	ADDQ      BX, SI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (SI), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2522:
+skip2562:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -35628,17 +36100,17 @@ skip2522:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2523:
+again2563:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2524:
+again2564:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2525:
+again2565:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPS.Z    (R12), K1, Z5
 	VXORPS       Z6, Z6, Z6
@@ -35659,17 +36131,17 @@ again2525:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again2525
+	JNZ          again2565
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again2524
+	JNZ          again2564
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         24(SP)
-	JNZ          again2523
+	JNZ          again2563
 	CMPB         144(AX), $0x00
-	JEQ          skip2526
+	JEQ          skip2566
 	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -35687,7 +36159,7 @@ again2525:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip2526:
+skip2566:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -35701,13 +36173,13 @@ skip2526:
 	VMOVUPS Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done2514:
+done2554:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2513
+	JNZ    again2553
 	VZEROUPPER
 	RET
 
@@ -35725,20 +36197,20 @@ TEXT ·windowsWeightedSum6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2527:
+again2567:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2530
+	JGE  done2570
 
-again2529:
+again2569:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2531
+	JEQ     skip2571
 	MOVQ    136(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS (DI), Z0
 
-skip2531:
+skip2571:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -35751,17 +36223,17 @@ skip2531:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2532:
+again2572:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2533:
+again2573:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2534:
+again2574:
 	VMOVUPS      (R13), Z6
 	VFMADD231PS  (R12), Z6, Z0
 	VFMADD231PS  (R12)(CX*1), Z6, Z1
@@ -35772,17 +36244,17 @@ again2534:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again2534
+	JNZ          again2574
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again2533
+	JNZ          again2573
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         16(SP)
-	JNZ          again2532
+	JNZ          again2572
 	CMPB         144(AX), $0x00
-	JEQ          skip2535
+	JEQ          skip2575
 	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -35802,7 +36274,7 @@ again2534:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip2535:
+skip2575:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -35819,11 +36291,11 @@ skip2535:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2529
+	JLT     again2569
 
-done2530:
+done2570:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2528
+	JEQ       done2568
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -35831,14 +36303,14 @@ done2530:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2536
+	JEQ       skip2576
 	MOVQ      136(AX), DI
 	ADDQ      SI, DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2536:
+skip2576:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -35851,17 +36323,17 @@ skip2536:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2537:
+again2577:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2538:
+again2578:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2539:
+again2579:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPS.Z    (R13), K1, Z6
 	VXORPS       Z7, Z7, Z7
@@ -35885,17 +36357,17 @@ again2539:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again2539
+	JNZ          again2579
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again2538
+	JNZ          again2578
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         24(SP)
-	JNZ          again2537
+	JNZ          again2577
 	CMPB         144(AX), $0x00
-	JEQ          skip2540
+	JEQ          skip2580
 	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -35915,7 +36387,7 @@ again2539:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip2540:
+skip2580:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -35931,13 +36403,13 @@ skip2540:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done2528:
+done2568:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2527
+	JNZ    again2567
 	VZEROUPPER
 	RET
 
@@ -35955,20 +36427,20 @@ TEXT ·windowsWeightedSum7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2541:
+again2581:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2544
+	JGE  done2584
 
-again2543:
+again2583:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2545
+	JEQ     skip2585
 	MOVQ    136(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS (DI), Z0
 
-skip2545:
+skip2585:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -35982,17 +36454,17 @@ skip2545:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2546:
+again2586:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2547:
+again2587:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2548:
+again2588:
 	VMOVUPS      (R13), Z7
 	VFMADD231PS  (R12), Z7, Z0
 	VFMADD231PS  (R12)(CX*1), Z7, Z1
@@ -36004,17 +36476,17 @@ again2548:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again2548
+	JNZ          again2588
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again2547
+	JNZ          again2587
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         16(SP)
-	JNZ          again2546
+	JNZ          again2586
 	CMPB         144(AX), $0x00
-	JEQ          skip2549
+	JEQ          skip2589
 	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -36036,7 +36508,7 @@ again2548:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip2549:
+skip2589:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -36055,11 +36527,11 @@ skip2549:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2543
+	JLT     again2583
 
-done2544:
+done2584:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2542
+	JEQ       done2582
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -36067,14 +36539,14 @@ done2544:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2550
+	JEQ       skip2590
 	MOVQ      136(AX), DI
 	ADDQ      SI, DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2550:
+skip2590:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -36088,17 +36560,17 @@ skip2550:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2551:
+again2591:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2552:
+again2592:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2553:
+again2593:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS.Z    (R13), K1, Z7
 	VXORPS       Z8, Z8, Z8
@@ -36125,17 +36597,17 @@ again2553:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again2553
+	JNZ          again2593
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again2552
+	JNZ          again2592
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         24(SP)
-	JNZ          again2551
+	JNZ          again2591
 	CMPB         144(AX), $0x00
-	JEQ          skip2554
+	JEQ          skip2594
 	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -36157,7 +36629,7 @@ again2553:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip2554:
+skip2594:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -36175,13 +36647,13 @@ skip2554:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done2542:
+done2582:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2541
+	JNZ    again2581
 	VZEROUPPER
 	RET
 
@@ -36200,20 +36672,20 @@ TEXT ·windowsWeightedSum8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again2555:
+again2595:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done2558
+	JGE  done2598
 
-again2557:
+again2597:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2559
+	JEQ     skip2599
 	MOVQ    136(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS (R8), Z0
 
-skip2559:
+skip2599:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, Z1
@@ -36228,17 +36700,17 @@ skip2559:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again2560:
+again2600:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again2561:
+again2601:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again2562:
+again2602:
 	VMOVUPS      (R14), Z8
 	VFMADD231PS  (R13), Z8, Z0
 	VFMADD231PS  (R13)(CX*1), Z8, Z1
@@ -36251,17 +36723,17 @@ again2562:
 	ADDQ         96(AX), R13
 	ADDQ         128(AX), R14
 	DECQ         R15
-	JNZ          again2562
+	JNZ          again2602
 	ADDQ         88(AX), R10
 	ADDQ         120(AX), R11
 	DECQ         R12
-	JNZ          again2561
+	JNZ          again2601
 	ADDQ         80(AX), R9
 	ADDQ         112(AX), R8
 	DECQ         16(SP)
-	JNZ          again2560
+	JNZ          again2600
 	CMPB         144(AX), $0x00
-	JEQ          skip2563
+	JEQ          skip2603
 	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -36285,7 +36757,7 @@ again2562:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip2563:
+skip2603:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -36306,11 +36778,11 @@ skip2563:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again2557
+	JLT     again2597
 
-done2558:
+done2598:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2556
+	JEQ       done2596
 	MOVQ      16(AX), R8
 	ANDQ      $0x0f, R8
 	MOVQ      $-1, R9
@@ -36318,14 +36790,14 @@ done2558:
 	KMOVW     R9, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2564
+	JEQ       skip2604
 	MOVQ      136(AX), R8
 	ADDQ      DI, R8
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (R8), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2564:
+skip2604:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, Z1
@@ -36340,17 +36812,17 @@ skip2564:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again2565:
+again2605:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again2566:
+again2606:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again2567:
+again2607:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPS.Z    (R14), K1, Z8
 	VXORPS       Z9, Z9, Z9
@@ -36380,17 +36852,17 @@ again2567:
 	ADDQ         96(AX), R13
 	ADDQ         128(AX), R14
 	DECQ         R15
-	JNZ          again2567
+	JNZ          again2607
 	ADDQ         88(AX), R10
 	ADDQ         120(AX), R11
 	DECQ         R12
-	JNZ          again2566
+	JNZ          again2606
 	ADDQ         80(AX), R9
 	ADDQ         112(AX), R8
 	DECQ         24(SP)
-	JNZ          again2565
+	JNZ          again2605
 	CMPB         144(AX), $0x00
-	JEQ          skip2568
+	JEQ          skip2608
 	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -36414,7 +36886,7 @@ again2567:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip2568:
+skip2608:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, K1, (R8)
@@ -36434,13 +36906,13 @@ skip2568:
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done2556:
+done2596:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2555
+	JNZ    again2595
 	VZEROUPPER
 	RET
 
@@ -36456,37 +36928,37 @@ TEXT ·windowsMean1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2569:
+again2609:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done2572
+	JGE  done2612
 
-again2571:
+again2611:
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again2573:
+again2613:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2574:
+again2614:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2575:
+again2615:
 	VADDPS       (DI), Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again2575
+	JNZ          again2615
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again2574
+	JNZ          again2614
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again2573
+	JNZ          again2613
 	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -36497,11 +36969,11 @@ again2575:
 	ADDQ         48(AX), DX
 	ADDQ         $0x40, CX
 	CMPQ         CX, 8(SP)
-	JLT          again2571
+	JLT          again2611
 
-done2572:
+done2612:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done2570
+	JEQ    done2610
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -36513,27 +36985,27 @@ done2572:
 	MOVQ   56(AX), BX
 	MOVQ   BX, 24(SP)
 
-again2576:
+again2616:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2577:
+again2617:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2578:
+again2618:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPS.Z    (DI), K1, Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again2578
+	JNZ          again2618
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again2577
+	JNZ          again2617
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again2576
+	JNZ          again2616
 	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -36543,13 +37015,13 @@ again2578:
 	VMOVUPS      Z0, K1, (DX)
 	ADDQ         48(AX), DX
 
-done2570:
+done2610:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2569
+	JNZ    again2609
 	VZEROUPPER
 	RET
 
@@ -36565,12 +37037,12 @@ TEXT ·windowsMean2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2579:
+again2619:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2582
+	JGE  done2622
 
-again2581:
+again2621:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	MOVQ    24(AX), BX
@@ -36578,26 +37050,26 @@ again2581:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2583:
+again2623:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2584:
+again2624:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2585:
+again2625:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2585
+	JNZ          again2625
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2584
+	JNZ          again2624
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again2583
+	JNZ          again2623
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -36611,11 +37083,11 @@ again2585:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again2581
+	JLT          again2621
 
-done2582:
+done2622:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2580
+	JEQ     done2620
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -36628,15 +37100,15 @@ done2582:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2586:
+again2626:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2587:
+again2627:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2588:
+again2628:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPS.Z    (R8), K1, Z2
 	VADDPS       Z2, Z0, Z0
@@ -36645,13 +37117,13 @@ again2588:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2588
+	JNZ          again2628
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2587
+	JNZ          again2627
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again2586
+	JNZ          again2626
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -36664,13 +37136,13 @@ again2588:
 	VMOVUPS      Z1, K1, (BX)
 	ADDQ         48(AX), BX
 
-done2580:
+done2620:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2579
+	JNZ    again2619
 	VZEROUPPER
 	RET
 
@@ -36686,12 +37158,12 @@ TEXT ·windowsMean3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2589:
+again2629:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2592
+	JGE  done2632
 
-again2591:
+again2631:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -36700,27 +37172,27 @@ again2591:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2593:
+again2633:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2594:
+again2634:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2595:
+again2635:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	VADDPS       (R8)(CX*2), Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2595
+	JNZ          again2635
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2594
+	JNZ          again2634
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again2593
+	JNZ          again2633
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -36737,11 +37209,11 @@ again2595:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again2591
+	JLT          again2631
 
-done2592:
+done2632:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2590
+	JEQ     done2630
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -36755,15 +37227,15 @@ done2592:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2596:
+again2636:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2597:
+again2637:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2598:
+again2638:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS.Z    (R8), K1, Z3
 	VADDPS       Z3, Z0, Z0
@@ -36775,13 +37247,13 @@ again2598:
 	VADDPS       Z3, Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2598
+	JNZ          again2638
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2597
+	JNZ          again2637
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again2596
+	JNZ          again2636
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -36797,13 +37269,13 @@ again2598:
 	VMOVUPS      Z2, K1, (BX)
 	ADDQ         48(AX), BX
 
-done2590:
+done2630:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2589
+	JNZ    again2629
 	VZEROUPPER
 	RET
 
@@ -36820,12 +37292,12 @@ TEXT ·windowsMean4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2599:
+again2639:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2602
+	JGE  done2642
 
-again2601:
+again2641:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -36835,28 +37307,28 @@ again2601:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2603:
+again2643:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2604:
+again2644:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2605:
+again2645:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
 	VADDPS       (R9)(DX*1), Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2605
+	JNZ          again2645
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2604
+	JNZ          again2644
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again2603
+	JNZ          again2643
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -36876,11 +37348,11 @@ again2605:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again2601
+	JLT          again2641
 
-done2602:
+done2642:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2600
+	JEQ     done2640
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -36895,15 +37367,15 @@ done2602:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2606:
+again2646:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2607:
+again2647:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2608:
+again2648:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPS.Z    (R9), K1, Z4
 	VADDPS       Z4, Z0, Z0
@@ -36918,13 +37390,13 @@ again2608:
 	VADDPS       Z4, Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2608
+	JNZ          again2648
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2607
+	JNZ          again2647
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again2606
+	JNZ          again2646
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -36943,13 +37415,13 @@ again2608:
 	VMOVUPS      Z3, K1, (SI)
 	ADDQ         48(AX), SI
 
-done2600:
+done2640:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2599
+	JNZ    again2639
 	VZEROUPPER
 	RET
 
@@ -36966,12 +37438,12 @@ TEXT ·windowsMean5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2609:
+again2649:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2612
+	JGE  done2652
 
-again2611:
+again2651:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -36982,15 +37454,15 @@ again2611:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2613:
+again2653:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2614:
+again2654:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2615:
+again2655:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
@@ -36998,13 +37470,13 @@ again2615:
 	VADDPS       (R9)(CX*4), Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2615
+	JNZ          again2655
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2614
+	JNZ          again2654
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again2613
+	JNZ          again2653
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -37027,11 +37499,11 @@ again2615:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again2611
+	JLT          again2651
 
-done2612:
+done2652:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2610
+	JEQ     done2650
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -37047,15 +37519,15 @@ done2612:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2616:
+again2656:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2617:
+again2657:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2618:
+again2658:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPS.Z    (R9), K1, Z5
 	VADDPS       Z5, Z0, Z0
@@ -37073,13 +37545,13 @@ again2618:
 	VADDPS       Z5, Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2618
+	JNZ          again2658
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2617
+	JNZ          again2657
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again2616
+	JNZ          again2656
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -37101,13 +37573,13 @@ again2618:
 	VMOVUPS      Z4, K1, (SI)
 	ADDQ         48(AX), SI
 
-done2610:
+done2650:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2609
+	JNZ    again2649
 	VZEROUPPER
 	RET
 
@@ -37125,12 +37597,12 @@ TEXT ·windowsMean6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2619:
+again2659:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2622
+	JGE  done2662
 
-again2621:
+again2661:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -37142,15 +37614,15 @@ again2621:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2623:
+again2663:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2624:
+again2664:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2625:
+again2665:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -37159,13 +37631,13 @@ again2625:
 	VADDPS       (R10)(BX*1), Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2625
+	JNZ          again2665
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2624
+	JNZ          again2664
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again2623
+	JNZ          again2663
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -37191,11 +37663,11 @@ again2625:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again2621
+	JLT          again2661
 
-done2622:
+done2662:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2620
+	JEQ     done2660
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -37212,15 +37684,15 @@ done2622:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2626:
+again2666:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2627:
+again2667:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2628:
+again2668:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPS.Z    (R10), K1, Z6
 	VADDPS       Z6, Z0, Z0
@@ -37241,13 +37713,13 @@ again2628:
 	VADDPS       Z6, Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2628
+	JNZ          again2668
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2627
+	JNZ          again2667
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again2626
+	JNZ          again2666
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -37272,13 +37744,13 @@ again2628:
 	VMOVUPS      Z5, K1, (DI)
 	ADDQ         48(AX), DI
 
-done2620:
+done2660:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2619
+	JNZ    again2659
 	VZEROUPPER
 	RET
 
@@ -37296,12 +37768,12 @@ TEXT ·windowsMean7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2629:
+again2669:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2632
+	JGE  done2672
 
-again2631:
+again2671:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -37314,15 +37786,15 @@ again2631:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2633:
+again2673:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2634:
+again2674:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2635:
+again2675:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -37332,13 +37804,13 @@ again2635:
 	VADDPS       (R10)(DX*2), Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2635
+	JNZ          again2675
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2634
+	JNZ          again2674
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again2633
+	JNZ          again2673
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -37367,11 +37839,11 @@ again2635:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again2631
+	JLT          again2671
 
-done2632:
+done2672:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2630
+	JEQ     done2670
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -37389,15 +37861,15 @@ done2632:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2636:
+again2676:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2637:
+again2677:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2638:
+again2678:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS.Z    (R10), K1, Z7
 	VADDPS       Z7, Z0, Z0
@@ -37421,13 +37893,13 @@ again2638:
 	VADDPS       Z7, Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2638
+	JNZ          again2678
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2637
+	JNZ          again2677
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again2636
+	JNZ          again2676
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -37455,13 +37927,13 @@ again2638:
 	VMOVUPS      Z6, K1, (DI)
 	ADDQ         48(AX), DI
 
-done2630:
+done2670:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2629
+	JNZ    again2669
 	VZEROUPPER
 	RET
 
@@ -37480,12 +37952,12 @@ TEXT ·windowsMean8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again2639:
+again2679:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done2642
+	JGE  done2682
 
-again2641:
+again2681:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -37499,15 +37971,15 @@ again2641:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2643:
+again2683:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2644:
+again2684:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2645:
+again2685:
 	VADDPS       (R11), Z0, Z0
 	VADDPS       (R11)(CX*1), Z1, Z1
 	VADDPS       (R11)(CX*2), Z2, Z2
@@ -37518,13 +37990,13 @@ again2645:
 	VADDPS       (R11)(SI*1), Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again2645
+	JNZ          again2685
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again2644
+	JNZ          again2684
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again2643
+	JNZ          again2683
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -37556,11 +38028,11 @@ again2645:
 	ADDQ         48(AX), R8
 	ADDQ         $0x40, DI
 	CMPQ         DI, 8(SP)
-	JLT          again2641
+	JLT          again2681
 
-done2642:
+done2682:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2640
+	JEQ     done2680
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -37579,15 +38051,15 @@ done2642:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2646:
+again2686:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2647:
+again2687:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2648:
+again2688:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPS.Z    (R11), K1, Z8
 	VADDPS       Z8, Z0, Z0
@@ -37614,13 +38086,13 @@ again2648:
 	VADDPS       Z8, Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again2648
+	JNZ          again2688
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again2647
+	JNZ          again2687
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again2646
+	JNZ          again2686
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -37651,13 +38123,13 @@ again2648:
 	VMOVUPS      Z7, K1, (R8)
 	ADDQ         48(AX), R8
 
-done2640:
+done2680:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2639
+	JNZ    again2679
 	VZEROUPPER
 	RET
 
@@ -37673,12 +38145,12 @@ TEXT ·windowsGreatest1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2649:
+again2689:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done2652
+	JGE  done2692
 
-again2651:
+again2691:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	MOVQ    24(AX), DX
@@ -37686,37 +38158,37 @@ again2651:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again2653:
+again2693:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2654:
+again2694:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2655:
+again2695:
 	VMOVUPS (DI), Z1
 	VMAXPS  Z0, Z1, Z0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again2655
+	JNZ     again2695
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again2654
+	JNZ     again2694
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again2653
+	JNZ     again2693
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again2651
+	JLT     again2691
 
-done2652:
+done2692:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2650
+	JEQ     done2690
 	MOVQ    16(AX), DX
 	ANDQ    $0x0f, DX
 	MOVQ    $-1, BX
@@ -37729,39 +38201,39 @@ done2652:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again2656:
+again2696:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2657:
+again2697:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2658:
+again2698:
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DI), K1, Z1
 	VMAXPS    Z0, Z1, Z0
 	ADDQ      96(AX), DI
 	DECQ      R8
-	JNZ       again2658
+	JNZ       again2698
 	ADDQ      88(AX), BX
 	DECQ      SI
-	JNZ       again2657
+	JNZ       again2697
 	ADDQ      80(AX), DX
 	DECQ      24(SP)
-	JNZ       again2656
+	JNZ       again2696
 	MOVQ      40(AX), DX
 	ADDQ      CX, DX
 	VMOVUPS   Z0, K1, (DX)
 	ADDQ      48(AX), DX
 
-done2650:
+done2690:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2649
+	JNZ    again2689
 	VZEROUPPER
 	RET
 
@@ -37777,12 +38249,12 @@ TEXT ·windowsGreatest2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2659:
+again2699:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2662
+	JGE  done2702
 
-again2661:
+again2701:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -37791,28 +38263,28 @@ again2661:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2663:
+again2703:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2664:
+again2704:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2665:
+again2705:
 	VMOVUPS (R8), Z2
 	VMAXPS  Z0, Z2, Z0
 	VMOVUPS (R8)(CX*1), Z2
 	VMAXPS  Z1, Z2, Z1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again2665
+	JNZ     again2705
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again2664
+	JNZ     again2704
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again2663
+	JNZ     again2703
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -37821,11 +38293,11 @@ again2665:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2661
+	JLT     again2701
 
-done2662:
+done2702:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2660
+	JEQ     done2700
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -37839,15 +38311,15 @@ done2662:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2666:
+again2706:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2667:
+again2707:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2668:
+again2708:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VMAXPS    Z0, Z2, Z0
@@ -37856,13 +38328,13 @@ again2668:
 	VMAXPS    Z1, Z2, Z1
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again2668
+	JNZ       again2708
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again2667
+	JNZ       again2707
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again2666
+	JNZ       again2706
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -37870,13 +38342,13 @@ again2668:
 	VMOVUPS   Z1, K1, (BX)
 	ADDQ      48(AX), BX
 
-done2660:
+done2700:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2659
+	JNZ    again2699
 	VZEROUPPER
 	RET
 
@@ -37892,12 +38364,12 @@ TEXT ·windowsGreatest3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2669:
+again2709:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2672
+	JGE  done2712
 
-again2671:
+again2711:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -37907,15 +38379,15 @@ again2671:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2673:
+again2713:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2674:
+again2714:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2675:
+again2715:
 	VMOVUPS (R8), Z3
 	VMAXPS  Z0, Z3, Z0
 	VMOVUPS (R8)(CX*1), Z3
@@ -37924,13 +38396,13 @@ again2675:
 	VMAXPS  Z2, Z3, Z2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again2675
+	JNZ     again2715
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again2674
+	JNZ     again2714
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again2673
+	JNZ     again2713
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -37941,11 +38413,11 @@ again2675:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2671
+	JLT     again2711
 
-done2672:
+done2712:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2670
+	JEQ     done2710
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -37960,15 +38432,15 @@ done2672:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2676:
+again2716:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2677:
+again2717:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2678:
+again2718:
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (R8), K1, Z3
 	VMAXPS    Z0, Z3, Z0
@@ -37980,13 +38452,13 @@ again2678:
 	VMAXPS    Z2, Z3, Z2
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again2678
+	JNZ       again2718
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again2677
+	JNZ       again2717
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again2676
+	JNZ       again2716
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -37996,13 +38468,13 @@ again2678:
 	VMOVUPS   Z2, K1, (BX)
 	ADDQ      48(AX), BX
 
-done2670:
+done2710:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2669
+	JNZ    again2709
 	VZEROUPPER
 	RET
 
@@ -38019,12 +38491,12 @@ TEXT ·windowsGreatest4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2679:
+again2719:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2682
+	JGE  done2722
 
-again2681:
+again2721:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38035,15 +38507,15 @@ again2681:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2683:
+again2723:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2684:
+again2724:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2685:
+again2725:
 	VMOVUPS (R9), Z4
 	VMAXPS  Z0, Z4, Z0
 	VMOVUPS (R9)(CX*1), Z4
@@ -38054,13 +38526,13 @@ again2685:
 	VMAXPS  Z3, Z4, Z3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again2685
+	JNZ     again2725
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again2684
+	JNZ     again2724
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again2683
+	JNZ     again2723
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -38073,11 +38545,11 @@ again2685:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2681
+	JLT     again2721
 
-done2682:
+done2722:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2680
+	JEQ     done2720
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -38093,15 +38565,15 @@ done2682:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2686:
+again2726:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2687:
+again2727:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2688:
+again2728:
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (R9), K1, Z4
 	VMAXPS    Z0, Z4, Z0
@@ -38116,13 +38588,13 @@ again2688:
 	VMAXPS    Z3, Z4, Z3
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again2688
+	JNZ       again2728
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again2687
+	JNZ       again2727
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again2686
+	JNZ       again2726
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -38134,13 +38606,13 @@ again2688:
 	VMOVUPS   Z3, K1, (SI)
 	ADDQ      48(AX), SI
 
-done2680:
+done2720:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2679
+	JNZ    again2719
 	VZEROUPPER
 	RET
 
@@ -38157,12 +38629,12 @@ TEXT ·windowsGreatest5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2689:
+again2729:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2692
+	JGE  done2732
 
-again2691:
+again2731:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38174,15 +38646,15 @@ again2691:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2693:
+again2733:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2694:
+again2734:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2695:
+again2735:
 	VMOVUPS (R9), Z5
 	VMAXPS  Z0, Z5, Z0
 	VMOVUPS (R9)(CX*1), Z5
@@ -38195,13 +38667,13 @@ again2695:
 	VMAXPS  Z4, Z5, Z4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again2695
+	JNZ     again2735
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again2694
+	JNZ     again2734
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again2693
+	JNZ     again2733
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -38216,11 +38688,11 @@ again2695:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2691
+	JLT     again2731
 
-done2692:
+done2732:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2690
+	JEQ     done2730
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -38237,15 +38709,15 @@ done2692:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2696:
+again2736:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2697:
+again2737:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2698:
+again2738:
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (R9), K1, Z5
 	VMAXPS    Z0, Z5, Z0
@@ -38263,13 +38735,13 @@ again2698:
 	VMAXPS    Z4, Z5, Z4
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again2698
+	JNZ       again2738
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again2697
+	JNZ       again2737
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again2696
+	JNZ       again2736
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -38283,13 +38755,13 @@ again2698:
 	VMOVUPS   Z4, K1, (SI)
 	ADDQ      48(AX), SI
 
-done2690:
+done2730:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2689
+	JNZ    again2729
 	VZEROUPPER
 	RET
 
@@ -38307,12 +38779,12 @@ TEXT ·windowsGreatest6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2699:
+again2739:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2702
+	JGE  done2742
 
-again2701:
+again2741:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38325,15 +38797,15 @@ again2701:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2703:
+again2743:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2704:
+again2744:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2705:
+again2745:
 	VMOVUPS (R10), Z6
 	VMAXPS  Z0, Z6, Z0
 	VMOVUPS (R10)(CX*1), Z6
@@ -38348,13 +38820,13 @@ again2705:
 	VMAXPS  Z5, Z6, Z5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again2705
+	JNZ     again2745
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again2704
+	JNZ     again2744
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again2703
+	JNZ     again2743
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -38371,11 +38843,11 @@ again2705:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2701
+	JLT     again2741
 
-done2702:
+done2742:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2700
+	JEQ     done2740
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -38393,15 +38865,15 @@ done2702:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2706:
+again2746:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2707:
+again2747:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2708:
+again2748:
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (R10), K1, Z6
 	VMAXPS    Z0, Z6, Z0
@@ -38422,13 +38894,13 @@ again2708:
 	VMAXPS    Z5, Z6, Z5
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again2708
+	JNZ       again2748
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again2707
+	JNZ       again2747
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again2706
+	JNZ       again2746
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -38444,13 +38916,13 @@ again2708:
 	VMOVUPS   Z5, K1, (DI)
 	ADDQ      48(AX), DI
 
-done2700:
+done2740:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2699
+	JNZ    again2739
 	VZEROUPPER
 	RET
 
@@ -38468,12 +38940,12 @@ TEXT ·windowsGreatest7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2709:
+again2749:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2712
+	JGE  done2752
 
-again2711:
+again2751:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38487,15 +38959,15 @@ again2711:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2713:
+again2753:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2714:
+again2754:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2715:
+again2755:
 	VMOVUPS (R10), Z7
 	VMAXPS  Z0, Z7, Z0
 	VMOVUPS (R10)(CX*1), Z7
@@ -38512,13 +38984,13 @@ again2715:
 	VMAXPS  Z6, Z7, Z6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again2715
+	JNZ     again2755
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again2714
+	JNZ     again2754
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again2713
+	JNZ     again2753
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -38537,11 +39009,11 @@ again2715:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2711
+	JLT     again2751
 
-done2712:
+done2752:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2710
+	JEQ     done2750
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -38560,15 +39032,15 @@ done2712:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2716:
+again2756:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2717:
+again2757:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2718:
+again2758:
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (R10), K1, Z7
 	VMAXPS    Z0, Z7, Z0
@@ -38592,13 +39064,13 @@ again2718:
 	VMAXPS    Z6, Z7, Z6
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again2718
+	JNZ       again2758
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again2717
+	JNZ       again2757
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again2716
+	JNZ       again2756
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -38616,13 +39088,13 @@ again2718:
 	VMOVUPS   Z6, K1, (DI)
 	ADDQ      48(AX), DI
 
-done2710:
+done2750:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2709
+	JNZ    again2749
 	VZEROUPPER
 	RET
 
@@ -38641,12 +39113,12 @@ TEXT ·windowsGreatest8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again2719:
+again2759:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done2722
+	JGE  done2762
 
-again2721:
+again2761:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38661,15 +39133,15 @@ again2721:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2723:
+again2763:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2724:
+again2764:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2725:
+again2765:
 	VMOVUPS (R11), Z8
 	VMAXPS  Z0, Z8, Z0
 	VMOVUPS (R11)(CX*1), Z8
@@ -38688,13 +39160,13 @@ again2725:
 	VMAXPS  Z7, Z8, Z7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again2725
+	JNZ     again2765
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again2724
+	JNZ     again2764
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again2723
+	JNZ     again2763
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -38715,11 +39187,11 @@ again2725:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again2721
+	JLT     again2761
 
-done2722:
+done2762:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2720
+	JEQ     done2760
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -38739,15 +39211,15 @@ done2722:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2726:
+again2766:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2727:
+again2767:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2728:
+again2768:
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R11), K1, Z8
 	VMAXPS    Z0, Z8, Z0
@@ -38774,13 +39246,13 @@ again2728:
 	VMAXPS    Z7, Z8, Z7
 	ADDQ      96(AX), R11
 	DECQ      R12
-	JNZ       again2728
+	JNZ       again2768
 	ADDQ      88(AX), R9
 	DECQ      R10
-	JNZ       again2727
+	JNZ       again2767
 	ADDQ      80(AX), R8
 	DECQ      24(SP)
-	JNZ       again2726
+	JNZ       again2766
 	MOVQ      40(AX), R8
 	ADDQ      DI, R8
 	VMOVUPS   Z0, K1, (R8)
@@ -38800,13 +39272,13 @@ again2728:
 	VMOVUPS   Z7, K1, (R8)
 	ADDQ      48(AX), R8
 
-done2720:
+done2760:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2719
+	JNZ    again2759
 	VZEROUPPER
 	RET
 
@@ -38832,19 +39304,19 @@ TEXT ·overlap3By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2729:
+again2769:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2732
+	JGE  done2772
 
-again2731:
+again2771:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2733
+	JEQ     skip2773
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2733:
+skip2773:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -38854,7 +39326,7 @@ skip2733:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2734:
+again2774:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -38863,11 +39335,11 @@ again2734:
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2735
+	JGT         skip2775
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip2735:
+skip2775:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -38888,17 +39360,17 @@ skip2735:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2740
+	JGT         skip2780
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip2740:
+skip2780:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2734
+	JNZ     again2774
 	CMPB    144(AX), $0x00
-	JEQ     skip2741
+	JEQ     skip2781
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -38910,7 +39382,7 @@ skip2740:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip2741:
+skip2781:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -38923,11 +39395,11 @@ skip2741:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2731
+	JLT     again2771
 
-done2732:
+done2772:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2730
+	JEQ       done2770
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -38935,13 +39407,13 @@ done2732:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2742
+	JEQ       skip2782
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2742:
+skip2782:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -38951,7 +39423,7 @@ skip2742:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2743:
+again2783:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -38963,12 +39435,12 @@ again2743:
 	VMOVUPS.Z   (R8), K1, Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2744
+	JGT         skip2784
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip2744:
+skip2784:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -38993,18 +39465,18 @@ skip2744:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2749
+	JGT         skip2789
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip2749:
+skip2789:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2743
+	JNZ     again2783
 	CMPB    144(AX), $0x00
-	JEQ     skip2750
+	JEQ     skip2790
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -39016,7 +39488,7 @@ skip2749:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip2750:
+skip2790:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -39028,13 +39500,13 @@ skip2750:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done2730:
+done2770:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2729
+	JNZ    again2769
 	VZEROUPPER
 	RET
 
@@ -39060,19 +39532,19 @@ TEXT ·overlap3By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2751:
+again2791:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2754
+	JGE  done2794
 
-again2753:
+again2793:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2755
+	JEQ     skip2795
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2755:
+skip2795:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39083,7 +39555,7 @@ skip2755:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2756:
+again2796:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -39092,11 +39564,11 @@ again2756:
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2757
+	JGT         skip2797
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip2757:
+skip2797:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -39122,17 +39594,17 @@ skip2757:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2763
+	JGT         skip2803
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip2763:
+skip2803:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2756
+	JNZ     again2796
 	CMPB    144(AX), $0x00
-	JEQ     skip2764
+	JEQ     skip2804
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -39146,7 +39618,7 @@ skip2763:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip2764:
+skip2804:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -39161,11 +39633,11 @@ skip2764:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2753
+	JLT     again2793
 
-done2754:
+done2794:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2752
+	JEQ       done2792
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -39173,13 +39645,13 @@ done2754:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2765
+	JEQ       skip2805
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2765:
+skip2805:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39190,7 +39662,7 @@ skip2765:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2766:
+again2806:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -39202,12 +39674,12 @@ again2766:
 	VMOVUPS.Z   (R8), K1, Z7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2767
+	JGT         skip2807
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip2767:
+skip2807:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
@@ -39238,18 +39710,18 @@ skip2767:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2773
+	JGT         skip2813
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip2773:
+skip2813:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2766
+	JNZ     again2806
 	CMPB    144(AX), $0x00
-	JEQ     skip2774
+	JEQ     skip2814
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -39263,7 +39735,7 @@ skip2773:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip2774:
+skip2814:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -39277,13 +39749,13 @@ skip2774:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done2752:
+done2792:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2751
+	JNZ    again2791
 	VZEROUPPER
 	RET
 
@@ -39309,19 +39781,19 @@ TEXT ·overlap3By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2775:
+again2815:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2778
+	JGE  done2818
 
-again2777:
+again2817:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2779
+	JEQ     skip2819
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2779:
+skip2819:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39333,7 +39805,7 @@ skip2779:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2780:
+again2820:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
@@ -39342,11 +39814,11 @@ again2780:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2781
+	JGT         skip2821
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip2781:
+skip2821:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -39377,17 +39849,17 @@ skip2781:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2788
+	JGT         skip2828
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip2788:
+skip2828:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2780
+	JNZ     again2820
 	CMPB    144(AX), $0x00
-	JEQ     skip2789
+	JEQ     skip2829
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -39403,7 +39875,7 @@ skip2788:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip2789:
+skip2829:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -39420,11 +39892,11 @@ skip2789:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2777
+	JLT     again2817
 
-done2778:
+done2818:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2776
+	JEQ       done2816
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -39432,13 +39904,13 @@ done2778:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2790
+	JEQ       skip2830
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2790:
+skip2830:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39450,7 +39922,7 @@ skip2790:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2791:
+again2831:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -39462,12 +39934,12 @@ again2791:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2792
+	JGT         skip2832
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip2792:
+skip2832:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -39504,18 +39976,18 @@ skip2792:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2799
+	JGT         skip2839
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip2799:
+skip2839:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2791
+	JNZ     again2831
 	CMPB    144(AX), $0x00
-	JEQ     skip2800
+	JEQ     skip2840
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -39531,7 +40003,7 @@ skip2799:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip2800:
+skip2840:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -39547,13 +40019,13 @@ skip2800:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
 
-done2776:
+done2816:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2775
+	JNZ    again2815
 	VZEROUPPER
 	RET
 
@@ -39579,19 +40051,19 @@ TEXT ·overlap3By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2801:
+again2841:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2804
+	JGE  done2844
 
-again2803:
+again2843:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2805
+	JEQ     skip2845
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2805:
+skip2845:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39604,7 +40076,7 @@ skip2805:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2806:
+again2846:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -39613,11 +40085,11 @@ again2806:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2807
+	JGT         skip2847
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip2807:
+skip2847:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -39653,17 +40125,17 @@ skip2807:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2815
+	JGT         skip2855
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip2815:
+skip2855:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2806
+	JNZ     again2846
 	CMPB    144(AX), $0x00
-	JEQ     skip2816
+	JEQ     skip2856
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -39681,7 +40153,7 @@ skip2815:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip2816:
+skip2856:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -39700,11 +40172,11 @@ skip2816:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2803
+	JLT     again2843
 
-done2804:
+done2844:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2802
+	JEQ       done2842
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -39712,13 +40184,13 @@ done2804:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2817
+	JEQ       skip2857
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2817:
+skip2857:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39731,7 +40203,7 @@ skip2817:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2818:
+again2858:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -39743,12 +40215,12 @@ again2818:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2819
+	JGT         skip2859
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip2819:
+skip2859:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -39791,18 +40263,18 @@ skip2819:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2827
+	JGT         skip2867
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip2827:
+skip2867:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2818
+	JNZ     again2858
 	CMPB    144(AX), $0x00
-	JEQ     skip2828
+	JEQ     skip2868
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -39820,7 +40292,7 @@ skip2827:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip2828:
+skip2868:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -39838,13 +40310,13 @@ skip2828:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done2802:
+done2842:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2801
+	JNZ    again2841
 	VZEROUPPER
 	RET
 
@@ -39870,19 +40342,19 @@ TEXT ·overlap3By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2829:
+again2869:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2832
+	JGE  done2872
 
-again2831:
+again2871:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2833
+	JEQ     skip2873
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2833:
+skip2873:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39896,7 +40368,7 @@ skip2833:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2834:
+again2874:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -39905,11 +40377,11 @@ again2834:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2835
+	JGT         skip2875
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip2835:
+skip2875:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -39950,17 +40422,17 @@ skip2835:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2844
+	JGT         skip2884
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip2844:
+skip2884:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2834
+	JNZ     again2874
 	CMPB    144(AX), $0x00
-	JEQ     skip2845
+	JEQ     skip2885
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -39980,7 +40452,7 @@ skip2844:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip2845:
+skip2885:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -40001,11 +40473,11 @@ skip2845:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2831
+	JLT     again2871
 
-done2832:
+done2872:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2830
+	JEQ       done2870
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -40013,13 +40485,13 @@ done2832:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2846
+	JEQ       skip2886
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2846:
+skip2886:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -40033,7 +40505,7 @@ skip2846:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2847:
+again2887:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -40045,12 +40517,12 @@ again2847:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2848
+	JGT         skip2888
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip2848:
+skip2888:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -40099,18 +40571,18 @@ skip2848:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2857
+	JGT         skip2897
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip2857:
+skip2897:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2847
+	JNZ     again2887
 	CMPB    144(AX), $0x00
-	JEQ     skip2858
+	JEQ     skip2898
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -40130,7 +40602,7 @@ skip2857:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip2858:
+skip2898:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -40150,13 +40622,13 @@ skip2858:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done2830:
+done2870:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2829
+	JNZ    again2869
 	VZEROUPPER
 	RET
 
@@ -40182,19 +40654,19 @@ TEXT ·overlap3By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2859:
+again2899:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2862
+	JGE  done2902
 
-again2861:
+again2901:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2863
+	JEQ     skip2903
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2863:
+skip2903:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -40204,7 +40676,7 @@ skip2863:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2864:
+again2904:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -40213,11 +40685,11 @@ again2864:
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2865
+	JGT         skip2905
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip2865:
+skip2905:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -40244,17 +40716,17 @@ skip2865:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2873
+	JGT         skip2913
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip2873:
+skip2913:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2864
+	JNZ     again2904
 	CMPB    144(AX), $0x00
-	JEQ     skip2874
+	JEQ     skip2914
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -40266,7 +40738,7 @@ skip2873:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip2874:
+skip2914:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -40279,11 +40751,11 @@ skip2874:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2861
+	JLT     again2901
 
-done2862:
+done2902:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2860
+	JEQ       done2900
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -40291,13 +40763,13 @@ done2862:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2875
+	JEQ       skip2915
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2875:
+skip2915:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -40307,7 +40779,7 @@ skip2875:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2876:
+again2916:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -40319,12 +40791,12 @@ again2876:
 	VMOVUPS.Z   (R8), K1, Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2877
+	JGT         skip2917
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip2877:
+skip2917:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -40358,18 +40830,18 @@ skip2877:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2885
+	JGT         skip2925
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip2885:
+skip2925:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2876
+	JNZ     again2916
 	CMPB    144(AX), $0x00
-	JEQ     skip2886
+	JEQ     skip2926
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -40381,7 +40853,7 @@ skip2885:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip2886:
+skip2926:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -40393,13 +40865,13 @@ skip2886:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done2860:
+done2900:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2859
+	JNZ    again2899
 	VZEROUPPER
 	RET
 
@@ -40425,19 +40897,19 @@ TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2887:
+again2927:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2890
+	JGE  done2930
 
-again2889:
+again2929:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2891
+	JEQ     skip2931
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2891:
+skip2931:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -40448,7 +40920,7 @@ skip2891:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2892:
+again2932:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -40457,11 +40929,11 @@ again2892:
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2893
+	JGT         skip2933
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip2893:
+skip2933:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -40495,17 +40967,17 @@ skip2893:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2903
+	JGT         skip2943
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip2903:
+skip2943:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2892
+	JNZ     again2932
 	CMPB    144(AX), $0x00
-	JEQ     skip2904
+	JEQ     skip2944
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -40519,7 +40991,7 @@ skip2903:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip2904:
+skip2944:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -40534,11 +41006,11 @@ skip2904:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2889
+	JLT     again2929
 
-done2890:
+done2930:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2888
+	JEQ       done2928
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -40546,13 +41018,13 @@ done2890:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2905
+	JEQ       skip2945
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2905:
+skip2945:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -40563,7 +41035,7 @@ skip2905:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2906:
+again2946:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -40575,12 +41047,12 @@ again2906:
 	VMOVUPS.Z   (R8), K1, Z7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2907
+	JGT         skip2947
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip2907:
+skip2947:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
@@ -40623,18 +41095,18 @@ skip2907:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2917
+	JGT         skip2957
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip2917:
+skip2957:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2906
+	JNZ     again2946
 	CMPB    144(AX), $0x00
-	JEQ     skip2918
+	JEQ     skip2958
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -40648,7 +41120,7 @@ skip2917:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip2918:
+skip2958:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -40662,13 +41134,13 @@ skip2918:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done2888:
+done2928:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2887
+	JNZ    again2927
 	VZEROUPPER
 	RET
 
@@ -40694,19 +41166,19 @@ TEXT ·overlap3By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2919:
+again2959:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2922
+	JGE  done2962
 
-again2921:
+again2961:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2923
+	JEQ     skip2963
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2923:
+skip2963:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -40718,7 +41190,7 @@ skip2923:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2924:
+again2964:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
@@ -40727,11 +41199,11 @@ again2924:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2925
+	JGT         skip2965
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip2925:
+skip2965:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -40772,17 +41244,17 @@ skip2925:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2937
+	JGT         skip2977
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip2937:
+skip2977:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2924
+	JNZ     again2964
 	CMPB    144(AX), $0x00
-	JEQ     skip2938
+	JEQ     skip2978
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -40798,7 +41270,7 @@ skip2937:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip2938:
+skip2978:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -40815,11 +41287,11 @@ skip2938:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2921
+	JLT     again2961
 
-done2922:
+done2962:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2920
+	JEQ       done2960
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -40827,13 +41299,13 @@ done2922:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2939
+	JEQ       skip2979
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2939:
+skip2979:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -40845,7 +41317,7 @@ skip2939:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2940:
+again2980:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -40857,12 +41329,12 @@ again2940:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2941
+	JGT         skip2981
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip2941:
+skip2981:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -40914,18 +41386,18 @@ skip2941:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2953
+	JGT         skip2993
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip2953:
+skip2993:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2940
+	JNZ     again2980
 	CMPB    144(AX), $0x00
-	JEQ     skip2954
+	JEQ     skip2994
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -40940,325 +41412,6 @@ skip2953:
 	VMINPS  Z4, Z7, Z4
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
-
-skip2954:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
-
-done2920:
-	IMUL3Q $0x06, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x06, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again2919
-	VZEROUPPER
-	RET
-
-// func overlap3By2x7F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By2x7F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
-
-again2955:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done2958
-
-again2957:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2959
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
-
-skip2959:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2960:
-	MOVQ        DI, R10
-	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2961
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z7, Z10, Z0
-
-skip2961:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z8, Z10, Z0
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z8, Z10, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z8, Z10, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z2
-	VFMADD231PS Z7, Z10, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z8, Z10, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z8, Z10, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z8, Z10, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z5
-	VFMADD231PS Z7, Z10, Z6
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2975
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z9, Z7, Z6
-
-skip2975:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2960
-	CMPB    144(AX), $0x00
-	JEQ     skip2976
-	VMOVUPS 16(SP), Z7
-	VMOVUPS 80(SP), Z8
-	VMAXPS  Z0, Z7, Z0
-	VMINPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z7, Z1
-	VMINPS  Z1, Z8, Z1
-	VMAXPS  Z2, Z7, Z2
-	VMINPS  Z2, Z8, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMINPS  Z3, Z8, Z3
-	VMAXPS  Z4, Z7, Z4
-	VMINPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z7, Z5
-	VMINPS  Z5, Z8, Z5
-	VMAXPS  Z6, Z7, Z6
-	VMINPS  Z6, Z8, Z6
-
-skip2976:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again2957
-
-done2958:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2956
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2977
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2977:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2978:
-	MOVQ        DI, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2979
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z7, Z10, Z0
-
-skip2979:
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z8, Z10, Z0
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z8, Z10, Z1
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z8, Z10, Z2
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z2
-	VFMADD231PS Z7, Z10, Z3
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z8, Z10, Z3
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z8, Z10, Z4
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z8, Z10, Z5
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z5
-	VFMADD231PS Z7, Z10, Z6
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2993
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z9, Z7, Z6
-
-skip2993:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2978
-	CMPB    144(AX), $0x00
-	JEQ     skip2994
-	VMOVUPS 16(SP), Z7
-	VMOVUPS 80(SP), Z8
-	VMAXPS  Z0, Z7, Z0
-	VMINPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z7, Z1
-	VMINPS  Z1, Z8, Z1
-	VMAXPS  Z2, Z7, Z2
-	VMINPS  Z2, Z8, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMINPS  Z3, Z8, Z3
-	VMAXPS  Z4, Z7, Z4
-	VMINPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z7, Z5
-	VMINPS  Z5, Z8, Z5
-	VMAXPS  Z6, Z7, Z6
-	VMINPS  Z6, Z8, Z6
 
 skip2994:
 	MOVQ    40(AX), DI
@@ -41275,22 +41428,20 @@ skip2994:
 	ADDQ    CX, DI
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
-	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
 
-done2956:
-	IMUL3Q $0x07, 32(AX), SI
+done2960:
+	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
-	IMUL3Q $0x07, 48(AX), SI
+	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2955
+	JNZ    again2959
 	VZEROUPPER
 	RET
 
-// func overlap3By2x8F32AVX512(args *Windows)
+// func overlap3By2x7F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By2x8F32AVX512(SB), NOSPLIT, $144-8
+TEXT ·overlap3By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -41329,7 +41480,6 @@ skip2999:
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
 	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
@@ -41338,6 +41488,328 @@ skip2999:
 
 again3000:
 	MOVQ        DI, R10
+	VMOVUPS     (R8), Z7
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z9
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3001
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z7, Z10, Z0
+
+skip3001:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z0
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z5
+	VFMADD231PS Z7, Z10, Z6
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3015
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z9, Z7, Z6
+
+skip3015:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3000
+	CMPB    144(AX), $0x00
+	JEQ     skip3016
+	VMOVUPS 16(SP), Z7
+	VMOVUPS 80(SP), Z8
+	VMAXPS  Z0, Z7, Z0
+	VMINPS  Z0, Z8, Z0
+	VMAXPS  Z1, Z7, Z1
+	VMINPS  Z1, Z8, Z1
+	VMAXPS  Z2, Z7, Z2
+	VMINPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMINPS  Z3, Z8, Z3
+	VMAXPS  Z4, Z7, Z4
+	VMINPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z7, Z5
+	VMINPS  Z5, Z8, Z5
+	VMAXPS  Z6, Z7, Z6
+	VMINPS  Z6, Z8, Z6
+
+skip3016:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    CX, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again2997
+
+done2998:
+	TESTQ     $0x0000000f, 16(AX)
+	JEQ       done2996
+	MOVQ      16(AX), DI
+	ANDQ      $0x0f, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VXORPS    Z0, Z0, Z0
+	CMPQ      136(AX), $0x00
+	JEQ       skip3017
+	MOVQ      136(AX), DI
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (DI)(SI*1), K1, Z0
+	VMOVUPS   Z0, Z0
+
+skip3017:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3018:
+	MOVQ        DI, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        CX, R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        CX, R8
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R8), K1, Z9
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3019
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z7, Z10, Z0
+
+skip3019:
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z8, Z10, Z0
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z8, Z10, Z1
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z8, Z10, Z2
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z8, Z10, Z3
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z8, Z10, Z4
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z8, Z10, Z5
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z5
+	VFMADD231PS Z7, Z10, Z6
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3033
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z9, Z7, Z6
+
+skip3033:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3018
+	CMPB    144(AX), $0x00
+	JEQ     skip3034
+	VMOVUPS 16(SP), Z7
+	VMOVUPS 80(SP), Z8
+	VMAXPS  Z0, Z7, Z0
+	VMINPS  Z0, Z8, Z0
+	VMAXPS  Z1, Z7, Z1
+	VMINPS  Z1, Z8, Z1
+	VMAXPS  Z2, Z7, Z2
+	VMINPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMINPS  Z3, Z8, Z3
+	VMAXPS  Z4, Z7, Z4
+	VMINPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z7, Z5
+	VMINPS  Z5, Z8, Z5
+	VMAXPS  Z6, Z7, Z6
+	VMINPS  Z6, Z8, Z6
+
+skip3034:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z6, K1, (DI)
+	ADDQ    CX, DI
+
+done2996:
+	IMUL3Q $0x07, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x07, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again2995
+	VZEROUPPER
+	RET
+
+// func overlap3By2x8F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap3By2x8F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         48(AX), CX
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       160(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         176(AX), DX
+	MOVQ         184(AX), BX
+
+again3035:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done3038
+
+again3037:
+	VXORPS  Z0, Z0, Z0
+	CMPQ    136(AX), $0x00
+	JEQ     skip3039
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z0
+
+skip3039:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3040:
+	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	VMOVUPS     (R8), Z9
@@ -41345,11 +41817,11 @@ again3000:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3001
+	JGT         skip3041
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip3001:
+skip3041:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -41404,17 +41876,17 @@ skip3001:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3017
+	JGT         skip3057
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip3017:
+skip3057:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3000
+	JNZ     again3040
 	CMPB    144(AX), $0x00
-	JEQ     skip3018
+	JEQ     skip3058
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -41434,7 +41906,7 @@ skip3017:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3018:
+skip3058:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -41455,11 +41927,11 @@ skip3018:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2997
+	JLT     again3037
 
-done2998:
+done3038:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2996
+	JEQ       done3036
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -41467,13 +41939,13 @@ done2998:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3019
+	JEQ       skip3059
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3019:
+skip3059:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -41487,7 +41959,7 @@ skip3019:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3020:
+again3060:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -41499,12 +41971,12 @@ again3020:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3021
+	JGT         skip3061
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip3021:
+skip3061:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -41574,18 +42046,18 @@ skip3021:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3037
+	JGT         skip3077
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip3037:
+skip3077:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3020
+	JNZ     again3060
 	CMPB    144(AX), $0x00
-	JEQ     skip3038
+	JEQ     skip3078
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -41605,7 +42077,7 @@ skip3037:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3038:
+skip3078:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -41625,13 +42097,13 @@ skip3038:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done2996:
+done3036:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2995
+	JNZ    again3035
 	VZEROUPPER
 	RET
 
@@ -41657,19 +42129,19 @@ TEXT ·overlap5By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3039:
+again3079:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3042
+	JGE  done3082
 
-again3041:
+again3081:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3043
+	JEQ     skip3083
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3043:
+skip3083:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -41679,7 +42151,7 @@ skip3043:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3044:
+again3084:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -41692,19 +42164,19 @@ again3044:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3045
+	JGT         skip3085
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3045:
+skip3085:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3046
+	JGT         skip3086
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip3046:
+skip3086:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -41729,25 +42201,25 @@ skip3046:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3051
+	JGT         skip3091
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip3051:
+skip3091:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3052
+	JGT         skip3092
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3052:
+skip3092:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3044
+	JNZ     again3084
 	CMPB    144(AX), $0x00
-	JEQ     skip3053
+	JEQ     skip3093
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -41759,7 +42231,7 @@ skip3052:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3053:
+skip3093:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -41772,11 +42244,11 @@ skip3053:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3041
+	JLT     again3081
 
-done3042:
+done3082:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3040
+	JEQ       done3080
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -41784,13 +42256,13 @@ done3042:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3054
+	JEQ       skip3094
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3054:
+skip3094:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -41800,7 +42272,7 @@ skip3054:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3055:
+again3095:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -41818,21 +42290,21 @@ again3055:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3056
+	JGT         skip3096
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3056:
+skip3096:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3057
+	JGT         skip3097
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip3057:
+skip3097:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -41861,27 +42333,27 @@ skip3057:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3062
+	JGT         skip3102
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip3062:
+skip3102:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3063
+	JGT         skip3103
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3063:
+skip3103:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3055
+	JNZ     again3095
 	CMPB    144(AX), $0x00
-	JEQ     skip3064
+	JEQ     skip3104
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -41893,7 +42365,7 @@ skip3063:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3064:
+skip3104:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -41905,13 +42377,13 @@ skip3064:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done3040:
+done3080:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3039
+	JNZ    again3079
 	VZEROUPPER
 	RET
 
@@ -41937,19 +42409,19 @@ TEXT ·overlap5By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3065:
+again3105:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3068
+	JGE  done3108
 
-again3067:
+again3107:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3069
+	JEQ     skip3109
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3069:
+skip3109:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -41960,7 +42432,7 @@ skip3069:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3070:
+again3110:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -41973,19 +42445,19 @@ again3070:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3071
+	JGT         skip3111
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3071:
+skip3111:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3072
+	JGT         skip3112
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip3072:
+skip3112:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -42017,25 +42489,25 @@ skip3072:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3078
+	JGT         skip3118
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip3078:
+skip3118:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3079
+	JGT         skip3119
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3079:
+skip3119:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3070
+	JNZ     again3110
 	CMPB    144(AX), $0x00
-	JEQ     skip3080
+	JEQ     skip3120
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -42049,7 +42521,7 @@ skip3079:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3080:
+skip3120:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -42064,11 +42536,11 @@ skip3080:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3067
+	JLT     again3107
 
-done3068:
+done3108:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3066
+	JEQ       done3106
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -42076,13 +42548,13 @@ done3068:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3081
+	JEQ       skip3121
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3081:
+skip3121:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42093,7 +42565,7 @@ skip3081:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3082:
+again3122:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -42111,21 +42583,21 @@ again3082:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3083
+	JGT         skip3123
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3083:
+skip3123:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3084
+	JGT         skip3124
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip3084:
+skip3124:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -42162,27 +42634,27 @@ skip3084:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3090
+	JGT         skip3130
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip3090:
+skip3130:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3091
+	JGT         skip3131
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3091:
+skip3131:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3082
+	JNZ     again3122
 	CMPB    144(AX), $0x00
-	JEQ     skip3092
+	JEQ     skip3132
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -42196,7 +42668,7 @@ skip3091:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3092:
+skip3132:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42210,13 +42682,13 @@ skip3092:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done3066:
+done3106:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3065
+	JNZ    again3105
 	VZEROUPPER
 	RET
 
@@ -42242,19 +42714,19 @@ TEXT ·overlap5By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3093:
+again3133:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3096
+	JGE  done3136
 
-again3095:
+again3135:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3097
+	JEQ     skip3137
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3097:
+skip3137:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42266,7 +42738,7 @@ skip3097:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3098:
+again3138:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
@@ -42279,19 +42751,19 @@ again3098:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3099
+	JGT         skip3139
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3099:
+skip3139:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3100
+	JGT         skip3140
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip3100:
+skip3140:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -42330,25 +42802,25 @@ skip3100:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3107
+	JGT         skip3147
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip3107:
+skip3147:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3108
+	JGT         skip3148
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3108:
+skip3148:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3098
+	JNZ     again3138
 	CMPB    144(AX), $0x00
-	JEQ     skip3109
+	JEQ     skip3149
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -42364,7 +42836,7 @@ skip3108:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3109:
+skip3149:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -42381,11 +42853,11 @@ skip3109:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3095
+	JLT     again3135
 
-done3096:
+done3136:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3094
+	JEQ       done3134
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -42393,13 +42865,13 @@ done3096:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3110
+	JEQ       skip3150
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3110:
+skip3150:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42411,7 +42883,7 @@ skip3110:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3111:
+again3151:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -42429,21 +42901,21 @@ again3111:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3112
+	JGT         skip3152
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3112:
+skip3152:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3113
+	JGT         skip3153
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip3113:
+skip3153:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -42488,27 +42960,27 @@ skip3113:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3120
+	JGT         skip3160
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip3120:
+skip3160:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3121
+	JGT         skip3161
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3121:
+skip3161:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3111
+	JNZ     again3151
 	CMPB    144(AX), $0x00
-	JEQ     skip3122
+	JEQ     skip3162
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -42524,7 +42996,7 @@ skip3121:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3122:
+skip3162:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42540,13 +43012,13 @@ skip3122:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
 
-done3094:
+done3134:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3093
+	JNZ    again3133
 	VZEROUPPER
 	RET
 
@@ -42572,19 +43044,19 @@ TEXT ·overlap5By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3123:
+again3163:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3126
+	JGE  done3166
 
-again3125:
+again3165:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3127
+	JEQ     skip3167
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3127:
+skip3167:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42597,7 +43069,7 @@ skip3127:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3128:
+again3168:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -42610,19 +43082,19 @@ again3128:
 	VMOVUPS     (R8), Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3129
+	JGT         skip3169
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3129:
+skip3169:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3130
+	JGT         skip3170
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip3130:
+skip3170:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -42668,25 +43140,25 @@ skip3130:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3138
+	JGT         skip3178
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip3138:
+skip3178:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3139
+	JGT         skip3179
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3139:
+skip3179:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3128
+	JNZ     again3168
 	CMPB    144(AX), $0x00
-	JEQ     skip3140
+	JEQ     skip3180
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -42704,7 +43176,7 @@ skip3139:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3140:
+skip3180:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -42723,11 +43195,11 @@ skip3140:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3125
+	JLT     again3165
 
-done3126:
+done3166:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3124
+	JEQ       done3164
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -42735,13 +43207,13 @@ done3126:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3141
+	JEQ       skip3181
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3141:
+skip3181:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42754,7 +43226,7 @@ skip3141:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3142:
+again3182:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -42772,21 +43244,21 @@ again3142:
 	VMOVUPS.Z   (R8), K1, Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3143
+	JGT         skip3183
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3143:
+skip3183:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3144
+	JGT         skip3184
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip3144:
+skip3184:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -42839,27 +43311,27 @@ skip3144:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3152
+	JGT         skip3192
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip3152:
+skip3192:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3153
+	JGT         skip3193
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3153:
+skip3193:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3142
+	JNZ     again3182
 	CMPB    144(AX), $0x00
-	JEQ     skip3154
+	JEQ     skip3194
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -42877,7 +43349,7 @@ skip3153:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3154:
+skip3194:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42895,13 +43367,13 @@ skip3154:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done3124:
+done3164:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3123
+	JNZ    again3163
 	VZEROUPPER
 	RET
 
@@ -42927,19 +43399,19 @@ TEXT ·overlap5By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3155:
+again3195:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3158
+	JGE  done3198
 
-again3157:
+again3197:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3159
+	JEQ     skip3199
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3159:
+skip3199:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42953,7 +43425,7 @@ skip3159:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3160:
+again3200:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -42966,19 +43438,19 @@ again3160:
 	VMOVUPS     (R8), Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3161
+	JGT         skip3201
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3161:
+skip3201:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3162
+	JGT         skip3202
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip3162:
+skip3202:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -43031,25 +43503,25 @@ skip3162:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3171
+	JGT         skip3211
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip3171:
+skip3211:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3172
+	JGT         skip3212
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3172:
+skip3212:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3160
+	JNZ     again3200
 	CMPB    144(AX), $0x00
-	JEQ     skip3173
+	JEQ     skip3213
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -43069,7 +43541,7 @@ skip3172:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3173:
+skip3213:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -43090,11 +43562,11 @@ skip3173:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3157
+	JLT     again3197
 
-done3158:
+done3198:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3156
+	JEQ       done3196
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -43102,13 +43574,13 @@ done3158:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3174
+	JEQ       skip3214
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3174:
+skip3214:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43122,7 +43594,7 @@ skip3174:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3175:
+again3215:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -43140,21 +43612,21 @@ again3175:
 	VMOVUPS.Z   (R8), K1, Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3176
+	JGT         skip3216
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3176:
+skip3216:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3177
+	JGT         skip3217
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip3177:
+skip3217:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -43215,27 +43687,27 @@ skip3177:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3186
+	JGT         skip3226
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip3186:
+skip3226:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3187
+	JGT         skip3227
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3187:
+skip3227:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3175
+	JNZ     again3215
 	CMPB    144(AX), $0x00
-	JEQ     skip3188
+	JEQ     skip3228
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -43255,7 +43727,7 @@ skip3187:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3188:
+skip3228:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -43275,13 +43747,13 @@ skip3188:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done3156:
+done3196:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3155
+	JNZ    again3195
 	VZEROUPPER
 	RET
 
@@ -43307,19 +43779,19 @@ TEXT ·overlap5By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3189:
+again3229:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3192
+	JGE  done3232
 
-again3191:
+again3231:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3193
+	JEQ     skip3233
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3193:
+skip3233:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43329,7 +43801,7 @@ skip3193:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3194:
+again3234:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -43342,18 +43814,18 @@ again3194:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3195
+	JGT         skip3235
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3195:
+skip3235:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3196
+	JGT         skip3236
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip3196:
+skip3236:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -43386,24 +43858,24 @@ skip3196:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3204
+	JGT         skip3244
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip3204:
+skip3244:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3205
+	JGT         skip3245
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3205:
+skip3245:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3194
+	JNZ     again3234
 	CMPB    144(AX), $0x00
-	JEQ     skip3206
+	JEQ     skip3246
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -43415,7 +43887,7 @@ skip3205:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3206:
+skip3246:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -43428,11 +43900,11 @@ skip3206:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3191
+	JLT     again3231
 
-done3192:
+done3232:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3190
+	JEQ       done3230
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -43440,13 +43912,13 @@ done3192:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3207
+	JEQ       skip3247
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3207:
+skip3247:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43456,7 +43928,7 @@ skip3207:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3208:
+again3248:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -43474,20 +43946,20 @@ again3208:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3209
+	JGT         skip3249
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3209:
+skip3249:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3210
+	JGT         skip3250
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip3210:
+skip3250:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -43527,26 +43999,26 @@ skip3210:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3218
+	JGT         skip3258
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip3218:
+skip3258:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3219
+	JGT         skip3259
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3219:
+skip3259:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3208
+	JNZ     again3248
 	CMPB    144(AX), $0x00
-	JEQ     skip3220
+	JEQ     skip3260
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -43558,7 +44030,7 @@ skip3219:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3220:
+skip3260:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -43570,13 +44042,13 @@ skip3220:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done3190:
+done3230:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3189
+	JNZ    again3229
 	VZEROUPPER
 	RET
 
@@ -43602,19 +44074,19 @@ TEXT ·overlap5By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3221:
+again3261:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3224
+	JGE  done3264
 
-again3223:
+again3263:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3225
+	JEQ     skip3265
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3225:
+skip3265:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43625,7 +44097,7 @@ skip3225:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3226:
+again3266:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -43638,18 +44110,18 @@ again3226:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3227
+	JGT         skip3267
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3227:
+skip3267:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3228
+	JGT         skip3268
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip3228:
+skip3268:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -43691,24 +44163,24 @@ skip3228:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3238
+	JGT         skip3278
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip3238:
+skip3278:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3239
+	JGT         skip3279
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3239:
+skip3279:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3226
+	JNZ     again3266
 	CMPB    144(AX), $0x00
-	JEQ     skip3240
+	JEQ     skip3280
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -43722,7 +44194,7 @@ skip3239:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3240:
+skip3280:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -43737,11 +44209,11 @@ skip3240:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3223
+	JLT     again3263
 
-done3224:
+done3264:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3222
+	JEQ       done3262
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -43749,13 +44221,13 @@ done3224:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3241
+	JEQ       skip3281
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3241:
+skip3281:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43766,7 +44238,7 @@ skip3241:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3242:
+again3282:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -43784,20 +44256,20 @@ again3242:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3243
+	JGT         skip3283
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3243:
+skip3283:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3244
+	JGT         skip3284
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip3244:
+skip3284:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -43848,26 +44320,26 @@ skip3244:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3254
+	JGT         skip3294
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip3254:
+skip3294:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3255
+	JGT         skip3295
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3255:
+skip3295:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3242
+	JNZ     again3282
 	CMPB    144(AX), $0x00
-	JEQ     skip3256
+	JEQ     skip3296
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -43880,359 +44352,6 @@ skip3255:
 	VMINPS  Z3, Z6, Z3
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
-
-skip3256:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
-
-done3222:
-	IMUL3Q $0x05, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x05, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again3221
-	VZEROUPPER
-	RET
-
-// func overlap5By2x6F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap5By2x6F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
-
-again3257:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done3260
-
-again3259:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3261
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
-
-skip3261:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3262:
-	MOVQ        DI, R10
-	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip3263
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z6, Z11, Z0
-
-skip3263:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip3264
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z7, Z11, Z0
-
-skip3264:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z8, Z11, Z0
-	VFMADD231PS Z6, Z11, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z7, Z11, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-	VFMADD231PS Z6, Z11, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z7, Z11, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-	VFMADD231PS Z6, Z11, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z7, Z11, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
-	VFMADD231PS Z6, Z11, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z9, Z11, Z3
-	VFMADD231PS Z7, Z11, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
-	VFMADD231PS Z6, Z11, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z9, Z6, Z4
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z10, Z6, Z4
-	VFMADD231PS Z8, Z6, Z5
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip3276
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z9, Z6, Z5
-
-skip3276:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip3277
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z10, Z6, Z5
-
-skip3277:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3262
-	CMPB    144(AX), $0x00
-	JEQ     skip3278
-	VMOVUPS 16(SP), Z6
-	VMOVUPS 80(SP), Z7
-	VMAXPS  Z0, Z6, Z0
-	VMINPS  Z0, Z7, Z0
-	VMAXPS  Z1, Z6, Z1
-	VMINPS  Z1, Z7, Z1
-	VMAXPS  Z2, Z6, Z2
-	VMINPS  Z2, Z7, Z2
-	VMAXPS  Z3, Z6, Z3
-	VMINPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z6, Z4
-	VMINPS  Z4, Z7, Z4
-	VMAXPS  Z5, Z6, Z5
-	VMINPS  Z5, Z7, Z5
-
-skip3278:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again3259
-
-done3260:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3258
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3279
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip3279:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3280:
-	MOVQ        DI, R10
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip3281
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z6, Z11, Z0
-
-skip3281:
-	ADDQ        CX, R10
-	CMPQ        DX, $0x01
-	JGT         skip3282
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z7, Z11, Z0
-
-skip3282:
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z8, Z11, Z0
-	VFMADD231PS Z6, Z11, Z1
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z7, Z11, Z1
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-	VFMADD231PS Z6, Z11, Z2
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z7, Z11, Z2
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-	VFMADD231PS Z6, Z11, Z3
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z7, Z11, Z3
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
-	VFMADD231PS Z6, Z11, Z4
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z9, Z11, Z3
-	VFMADD231PS Z7, Z11, Z4
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
-	VFMADD231PS Z6, Z11, Z5
-	ADDQ        CX, R10
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R10), K1, Z6
-	VFMADD231PS Z9, Z6, Z4
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        CX, R10
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R10), K1, Z6
-	VFMADD231PS Z10, Z6, Z4
-	VFMADD231PS Z8, Z6, Z5
-	ADDQ        CX, R10
-	CMPQ        BX, $0x01
-	JGT         skip3294
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R10), K1, Z6
-	VFMADD231PS Z9, Z6, Z5
-
-skip3294:
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip3295
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R10), K1, Z6
-	VFMADD231PS Z10, Z6, Z5
-
-skip3295:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3280
-	CMPB    144(AX), $0x00
-	JEQ     skip3296
-	VMOVUPS 16(SP), Z6
-	VMOVUPS 80(SP), Z7
-	VMAXPS  Z0, Z6, Z0
-	VMINPS  Z0, Z7, Z0
-	VMAXPS  Z1, Z6, Z1
-	VMINPS  Z1, Z7, Z1
-	VMAXPS  Z2, Z6, Z2
-	VMINPS  Z2, Z7, Z2
-	VMAXPS  Z3, Z6, Z3
-	VMINPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z6, Z4
-	VMINPS  Z4, Z7, Z4
-	VMAXPS  Z5, Z6, Z5
-	VMINPS  Z5, Z7, Z5
 
 skip3296:
 	MOVQ    40(AX), DI
@@ -44247,22 +44366,20 @@ skip3296:
 	ADDQ    CX, DI
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
-	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
 
-done3258:
-	IMUL3Q $0x06, 32(AX), SI
+done3262:
+	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
-	IMUL3Q $0x06, 48(AX), SI
+	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3257
+	JNZ    again3261
 	VZEROUPPER
 	RET
 
-// func overlap5By2x7F32AVX512(args *Windows)
+// func overlap5By2x6F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap5By2x7F32AVX512(SB), NOSPLIT, $144-8
+TEXT ·overlap5By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -44300,7 +44417,6 @@ skip3301:
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
@@ -44308,6 +44424,362 @@ skip3301:
 	MOVQ    64(AX), R9
 
 again3302:
+	MOVQ        DI, R10
+	VMOVUPS     (R8), Z6
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z7
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z9
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z10
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3303
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z6, Z11, Z0
+
+skip3303:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip3304
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z7, Z11, Z0
+
+skip3304:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z8, Z11, Z0
+	VFMADD231PS Z6, Z11, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z7, Z11, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z6, Z11, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z7, Z11, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z6, Z11, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z7, Z11, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z6, Z11, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z7, Z11, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z6, Z11, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z9, Z6, Z4
+	VFMADD231PS Z7, Z6, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z10, Z6, Z4
+	VFMADD231PS Z8, Z6, Z5
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip3316
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z9, Z6, Z5
+
+skip3316:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3317
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z10, Z6, Z5
+
+skip3317:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3302
+	CMPB    144(AX), $0x00
+	JEQ     skip3318
+	VMOVUPS 16(SP), Z6
+	VMOVUPS 80(SP), Z7
+	VMAXPS  Z0, Z6, Z0
+	VMINPS  Z0, Z7, Z0
+	VMAXPS  Z1, Z6, Z1
+	VMINPS  Z1, Z7, Z1
+	VMAXPS  Z2, Z6, Z2
+	VMINPS  Z2, Z7, Z2
+	VMAXPS  Z3, Z6, Z3
+	VMINPS  Z3, Z7, Z3
+	VMAXPS  Z4, Z6, Z4
+	VMINPS  Z4, Z7, Z4
+	VMAXPS  Z5, Z6, Z5
+	VMINPS  Z5, Z7, Z5
+
+skip3318:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    CX, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again3299
+
+done3300:
+	TESTQ     $0x0000000f, 16(AX)
+	JEQ       done3298
+	MOVQ      16(AX), DI
+	ANDQ      $0x0f, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VXORPS    Z0, Z0, Z0
+	CMPQ      136(AX), $0x00
+	JEQ       skip3319
+	MOVQ      136(AX), DI
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (DI)(SI*1), K1, Z0
+	VMOVUPS   Z0, Z0
+
+skip3319:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3320:
+	MOVQ        DI, R10
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        CX, R8
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        CX, R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        CX, R8
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R8), K1, Z9
+	ADDQ        CX, R8
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R8), K1, Z10
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3321
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z6, Z11, Z0
+
+skip3321:
+	ADDQ        CX, R10
+	CMPQ        DX, $0x01
+	JGT         skip3322
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z7, Z11, Z0
+
+skip3322:
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z8, Z11, Z0
+	VFMADD231PS Z6, Z11, Z1
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z7, Z11, Z1
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	VFMADD231PS Z6, Z11, Z2
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z7, Z11, Z2
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	VFMADD231PS Z6, Z11, Z3
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z7, Z11, Z3
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+	VFMADD231PS Z6, Z11, Z4
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z7, Z11, Z4
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+	VFMADD231PS Z6, Z11, Z5
+	ADDQ        CX, R10
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z9, Z6, Z4
+	VFMADD231PS Z7, Z6, Z5
+	ADDQ        CX, R10
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z10, Z6, Z4
+	VFMADD231PS Z8, Z6, Z5
+	ADDQ        CX, R10
+	CMPQ        BX, $0x01
+	JGT         skip3334
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z9, Z6, Z5
+
+skip3334:
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3335
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z10, Z6, Z5
+
+skip3335:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3320
+	CMPB    144(AX), $0x00
+	JEQ     skip3336
+	VMOVUPS 16(SP), Z6
+	VMOVUPS 80(SP), Z7
+	VMAXPS  Z0, Z6, Z0
+	VMINPS  Z0, Z7, Z0
+	VMAXPS  Z1, Z6, Z1
+	VMINPS  Z1, Z7, Z1
+	VMAXPS  Z2, Z6, Z2
+	VMINPS  Z2, Z7, Z2
+	VMAXPS  Z3, Z6, Z3
+	VMINPS  Z3, Z7, Z3
+	VMAXPS  Z4, Z6, Z4
+	VMINPS  Z4, Z7, Z4
+	VMAXPS  Z5, Z6, Z5
+	VMINPS  Z5, Z7, Z5
+
+skip3336:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    CX, DI
+
+done3298:
+	IMUL3Q $0x06, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x06, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again3297
+	VZEROUPPER
+	RET
+
+// func overlap5By2x7F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap5By2x7F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         48(AX), CX
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       160(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         176(AX), DX
+	MOVQ         184(AX), BX
+
+again3337:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done3340
+
+again3339:
+	VXORPS  Z0, Z0, Z0
+	CMPQ    136(AX), $0x00
+	JEQ     skip3341
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z0
+
+skip3341:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3342:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -44320,18 +44792,18 @@ again3302:
 	VMOVUPS     (R8), Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3303
+	JGT         skip3343
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3303:
+skip3343:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3304
+	JGT         skip3344
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip3304:
+skip3344:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -44391,24 +44863,24 @@ skip3304:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3318
+	JGT         skip3358
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip3318:
+skip3358:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3319
+	JGT         skip3359
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3319:
+skip3359:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3302
+	JNZ     again3342
 	CMPB    144(AX), $0x00
-	JEQ     skip3320
+	JEQ     skip3360
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -44426,7 +44898,7 @@ skip3319:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3320:
+skip3360:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -44445,11 +44917,11 @@ skip3320:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3299
+	JLT     again3339
 
-done3300:
+done3340:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3298
+	JEQ       done3338
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -44457,13 +44929,13 @@ done3300:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3321
+	JEQ       skip3361
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3321:
+skip3361:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -44476,7 +44948,7 @@ skip3321:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3322:
+again3362:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -44494,20 +44966,20 @@ again3322:
 	VMOVUPS.Z   (R8), K1, Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3323
+	JGT         skip3363
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3323:
+skip3363:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3324
+	JGT         skip3364
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip3324:
+skip3364:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -44580,26 +45052,26 @@ skip3324:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3338
+	JGT         skip3378
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip3338:
+skip3378:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3339
+	JGT         skip3379
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3339:
+skip3379:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3322
+	JNZ     again3362
 	CMPB    144(AX), $0x00
-	JEQ     skip3340
+	JEQ     skip3380
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -44617,7 +45089,7 @@ skip3339:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3340:
+skip3380:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -44635,13 +45107,13 @@ skip3340:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done3298:
+done3338:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3297
+	JNZ    again3337
 	VZEROUPPER
 	RET
 
@@ -44667,19 +45139,19 @@ TEXT ·overlap5By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3341:
+again3381:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3344
+	JGE  done3384
 
-again3343:
+again3383:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3345
+	JEQ     skip3385
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3345:
+skip3385:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -44693,7 +45165,7 @@ skip3345:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3346:
+again3386:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -44706,18 +45178,18 @@ again3346:
 	VMOVUPS     (R8), Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3347
+	JGT         skip3387
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3347:
+skip3387:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3348
+	JGT         skip3388
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip3348:
+skip3388:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -44786,24 +45258,24 @@ skip3348:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3364
+	JGT         skip3404
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip3364:
+skip3404:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3365
+	JGT         skip3405
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3365:
+skip3405:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3346
+	JNZ     again3386
 	CMPB    144(AX), $0x00
-	JEQ     skip3366
+	JEQ     skip3406
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -44823,7 +45295,7 @@ skip3365:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3366:
+skip3406:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -44844,11 +45316,11 @@ skip3366:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3343
+	JLT     again3383
 
-done3344:
+done3384:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3342
+	JEQ       done3382
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -44856,13 +45328,13 @@ done3344:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3367
+	JEQ       skip3407
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3367:
+skip3407:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -44876,7 +45348,7 @@ skip3367:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3368:
+again3408:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -44894,20 +45366,20 @@ again3368:
 	VMOVUPS.Z   (R8), K1, Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3369
+	JGT         skip3409
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3369:
+skip3409:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3370
+	JGT         skip3410
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip3370:
+skip3410:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -44991,26 +45463,26 @@ skip3370:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3386
+	JGT         skip3426
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip3386:
+skip3426:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3387
+	JGT         skip3427
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3387:
+skip3427:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3368
+	JNZ     again3408
 	CMPB    144(AX), $0x00
-	JEQ     skip3388
+	JEQ     skip3428
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -45030,7 +45502,7 @@ skip3387:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3388:
+skip3428:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -45050,13 +45522,13 @@ skip3388:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done3342:
+done3382:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3341
+	JNZ    again3381
 	VZEROUPPER
 	RET
 
@@ -45078,12 +45550,12 @@ TEXT ·mixFromImage2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 32(AX), SI
 	MOVQ 40(AX), DI
 
-again3389:
+again3429:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done3392
+	JGE  done3432
 
-again3391:
+again3431:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -45103,11 +45575,11 @@ again3391:
 	VMOVUPS Z1, (R9)
 	ADDQ    $0x40, R8
 	CMPQ    R8, 8(SP)
-	JLT     again3391
+	JLT     again3431
 
-done3392:
+done3432:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done3390
+	JEQ       done3430
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -45135,7 +45607,7 @@ done3392:
 	ADDQ      CX, R9
 	VMOVUPS   Z1, K1, (R9)
 
-done3390:
+done3430:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -45143,7 +45615,7 @@ done3390:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again3389
+	JNZ  again3429
 	VZEROUPPER
 	RET
 
@@ -45167,12 +45639,12 @@ TEXT ·mixFromImage4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again3395:
+again3435:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3398
+	JGE  done3438
 
-again3397:
+again3437:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -45218,11 +45690,11 @@ again3397:
 	VMOVUPS     Z2, (R11)
 	ADDQ        $0x40, R10
 	CMPQ        R10, 8(SP)
-	JLT         again3397
+	JLT         again3437
 
-done3398:
+done3438:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3396
+	JEQ         done3436
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -45278,7 +45750,7 @@ done3398:
 	ADDQ        CX, R11
 	VMOVUPS     Z2, K1, (R11)
 
-done3396:
+done3436:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -45288,7 +45760,7 @@ done3396:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again3395
+	JNZ  again3435
 	VZEROUPPER
 	RET
 
@@ -45309,12 +45781,12 @@ TEXT ·mixFromFilter2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again3401:
+again3441:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done3404
+	JGE  done3444
 
-again3403:
+again3443:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -45337,11 +45809,11 @@ again3403:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again3403
+	JLT         again3443
 
-done3404:
+done3444:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3402
+	JEQ         done3442
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -45371,14 +45843,14 @@ done3404:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done3402:
+done3442:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again3401
+	JNZ  again3441
 	VZEROUPPER
 	RET
 
@@ -45408,12 +45880,12 @@ TEXT ·mixFromProducts2F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again3407:
+again3447:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done3410
+	JGE  done3450
 
-again3409:
+again3449:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -45425,27 +45897,27 @@ again3409:
 	MOVQ    16(SP), R9
 	ADDQ    R8, R9
 	CMPQ    104(AX), $0x00
-	JEQ     skip3411
+	JEQ     skip3451
 	MOVQ    104(AX), R10
 	VMOVUPS (R10)(R8*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip3411:
+skip3451:
 	CMPB   120(AX), $0x00
-	JEQ    skip3412
+	JEQ    skip3452
 	MOVQ   R9, R10
 	ADDQ   112(AX), R10
 	VADDPS (R10), Z0, Z0
 	ADDQ   CX, R10
 	CMPQ   96(AX), $0x01
-	JEQ    done3413
+	JEQ    done3453
 	VADDPS (R10), Z1, Z1
 
-done3413:
-skip3412:
+done3453:
+skip3452:
 	CMPB    121(AX), $0x00
-	JEQ     skip3414
+	JEQ     skip3454
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -45453,21 +45925,21 @@ skip3412:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3414:
+skip3454:
 	VMOVUPS Z0, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done3415
+	JEQ     done3455
 	VMOVUPS Z1, (R9)
 
-done3415:
+done3455:
 	ADDQ $0x40, R8
 	CMPQ R8, 8(SP)
-	JLT  again3409
+	JLT  again3449
 
-done3410:
+done3450:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done3408
+	JEQ       done3448
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -45488,16 +45960,16 @@ done3410:
 	MOVQ      16(SP), R9
 	ADDQ      R8, R9
 	CMPQ      104(AX), $0x00
-	JEQ       skip3416
+	JEQ       skip3456
 	MOVQ      104(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10)(R8*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip3416:
+skip3456:
 	CMPB      120(AX), $0x00
-	JEQ       skip3417
+	JEQ       skip3457
 	MOVQ      R9, R8
 	ADDQ      112(AX), R8
 	VXORPS    Z2, Z2, Z2
@@ -45505,15 +45977,15 @@ skip3416:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R8
 	CMPQ      96(AX), $0x01
-	JEQ       done3418
+	JEQ       done3458
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done3418:
-skip3417:
+done3458:
+skip3457:
 	CMPB    121(AX), $0x00
-	JEQ     skip3419
+	JEQ     skip3459
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -45521,15 +45993,15 @@ skip3417:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3419:
+skip3459:
 	VMOVUPS Z0, K1, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done3420
+	JEQ     done3460
 	VMOVUPS Z1, K1, (R9)
 
-done3420:
-done3408:
+done3460:
+done3448:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -45537,7 +46009,7 @@ done3408:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again3407
+	JNZ  again3447
 	VZEROUPPER
 	RET
 
@@ -45569,12 +46041,12 @@ TEXT ·mixFromProducts4F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again3421:
+again3461:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3424
+	JGE  done3464
 
-again3423:
+again3463:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -45600,7 +46072,7 @@ again3423:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip3425
+	JEQ         skip3465
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Z2
 	VADDPS      Z2, Z0, Z0
@@ -45608,29 +46080,29 @@ again3423:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip3425:
+skip3465:
 	CMPB   120(AX), $0x00
-	JEQ    skip3426
+	JEQ    skip3466
 	MOVQ   R11, R12
 	ADDQ   112(AX), R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done3427
+	JEQ    done3467
 	VADDPS (R12), Z4, Z4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done3427
+	JEQ    done3467
 	VADDPS (R12), Z6, Z6
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done3427
+	JEQ    done3467
 	VADDPS (R12), Z1, Z1
 
-done3427:
-skip3426:
+done3467:
+skip3466:
 	CMPB    121(AX), $0x00
-	JEQ     skip3428
+	JEQ     skip3468
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -45642,29 +46114,29 @@ skip3426:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3428:
+skip3468:
 	VMOVUPS Z0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done3429
+	JEQ     done3469
 	VMOVUPS Z4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done3429
+	JEQ     done3469
 	VMOVUPS Z6, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done3429
+	JEQ     done3469
 	VMOVUPS Z1, (R11)
 
-done3429:
+done3469:
 	ADDQ $0x40, R10
 	CMPQ R10, 8(SP)
-	JLT  again3423
+	JLT  again3463
 
-done3424:
+done3464:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3422
+	JEQ         done3462
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -45701,7 +46173,7 @@ done3424:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip3430
+	JEQ         skip3470
 	MOVQ        104(AX), R12
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R12)(R10*1), K1, Z2
@@ -45710,9 +46182,9 @@ done3424:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip3430:
+skip3470:
 	CMPB      120(AX), $0x00
-	JEQ       skip3431
+	JEQ       skip3471
 	MOVQ      R11, R10
 	ADDQ      112(AX), R10
 	VXORPS    Z2, Z2, Z2
@@ -45720,27 +46192,27 @@ skip3430:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x01
-	JEQ       done3432
+	JEQ       done3472
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x02
-	JEQ       done3432
+	JEQ       done3472
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z6, Z6
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x03
-	JEQ       done3432
+	JEQ       done3472
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done3432:
-skip3431:
+done3472:
+skip3471:
 	CMPB    121(AX), $0x00
-	JEQ     skip3433
+	JEQ     skip3473
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -45752,23 +46224,23 @@ skip3431:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3433:
+skip3473:
 	VMOVUPS Z0, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done3434
+	JEQ     done3474
 	VMOVUPS Z4, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done3434
+	JEQ     done3474
 	VMOVUPS Z6, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done3434
+	JEQ     done3474
 	VMOVUPS Z1, K1, (R11)
 
-done3434:
-done3422:
+done3474:
+done3462:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -45778,7 +46250,7 @@ done3422:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again3421
+	JNZ  again3461
 	VZEROUPPER
 	RET
 
@@ -45799,12 +46271,12 @@ TEXT ·mixFromFilter4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again3435:
+again3475:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done3438
+	JGE  done3478
 
-again3437:
+again3477:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -45838,11 +46310,11 @@ again3437:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again3437
+	JLT         again3477
 
-done3438:
+done3478:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3436
+	JEQ         done3476
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -45883,13 +46355,13 @@ done3438:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done3436:
+done3476:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again3435
+	JNZ  again3475
 	VZEROUPPER
 	RET

@@ -9,6 +9,9 @@ func packF32NEON(dst, src *float32, stride, rows, columns int)
 func dotsF32NEON(out, vector, matrix *float32, stride, rows, depth int)
 
 //go:noescape
+func addRowsF32NEON(sums, factors, matrix *float32, stride, rows, columns int)
+
+//go:noescape
 func tiles1x1F32NEON(args *Tiles)
 
 //go:noescape
@@ -85,6 +88,9 @@ func packF64NEON(dst, src *float64, stride, rows, columns int)
 
 //go:noescape
 func dotsF64NEON(out, vector, matrix *float64, stride, rows, depth int)
+
+//go:noescape
+func addRowsF64NEON(sums, factors, matrix *float64, stride, rows, columns int)
 
 //go:noescape
 func tiles1x1F64NEON(args *Tiles)
@@ -313,7 +319,7 @@ func transposeStripF32NEON(dst *uint32, dstStride int, src *uint32, srcStride, t
 
 func init() {
 	denseF32[NEON] = &Dense[float32]{
-		Lanes: 4, Vectors: 4, Pack: packF32NEON, Dots: dotsF32NEON,
+		Lanes: 4, Vectors: 4, Pack: packF32NEON, Dots: dotsF32NEON, AddRows: addRowsF32NEON,
 		tiles: [TileRows][]func(*Tiles){
 			{tiles1x1F32NEON, tiles1x2F32NEON, tiles1x3F32NEON, tiles1x4F32NEON},
 			{tiles2x1F32NEON, tiles2x2F32NEON, tiles2x3F32NEON, tiles2x4F32NEON},
@@ -324,7 +330,7 @@ func init() {
 		},
 	}
 	denseF64[NEON] = &Dense[float64]{
-		Lanes: 2, Vectors: 4, Pack: packF64NEON, Dots: dotsF64NEON,
+		Lanes: 2, Vectors: 4, Pack: packF64NEON, Dots: dotsF64NEON, AddRows: addRowsF64NEON,
 		tiles: [TileRows][]func(*Tiles){
 			{tiles1x1F64NEON, tiles1x2F64NEON, tiles1x3F64NEON, tiles1x4F64NEON},
 			{tiles2x1F64NEON, tiles2x2F64NEON, tiles2x3F64NEON, tiles2x4F64NEON},

@@ -63,30 +63,30 @@ TEXT ·dotsF32NEON(SB), NOSPLIT, $0-48
 	MOVD R6, R8
 	CBZ R8, label2
 label1:
-	VMOVI $0, V0.B16
 	MOVD R2, R9
 	ADD R3, R2
-	VMOVI $0, V1.B16
 	MOVD R2, R10
 	ADD R3, R2
-	VMOVI $0, V2.B16
 	MOVD R2, R11
 	ADD R3, R2
-	VMOVI $0, V3.B16
 	MOVD R2, R12
 	ADD R3, R2
-	VMOVI $0, V4.B16
 	MOVD R2, R13
 	ADD R3, R2
-	VMOVI $0, V5.B16
 	MOVD R2, R14
 	ADD R3, R2
-	VMOVI $0, V6.B16
 	MOVD R2, R15
 	ADD R3, R2
-	VMOVI $0, V7.B16
 	MOVD R2, R16
 	ADD R3, R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
 	MOVD $0, R17
 	MOVD R4, R19
 	CBZ R19, label4
@@ -269,9 +269,9 @@ label2:
 	MOVD R7, R8
 	CBZ R8, label25
 label24:
-	VMOVI $0, V0.B16
 	MOVD R2, R9
 	ADD R3, R2
+	VMOVI $0, V0.B16
 	MOVD $0, R10
 	MOVD R4, R11
 	CBZ R11, label27
@@ -318,6 +318,276 @@ label28:
 	SUB $1, R8
 	CBNZ R8, label24
 label25:
+	RET
+
+// func addRowsF32NEON(sums, factors, matrix *float32, stride, rows, columns int)
+TEXT ·addRowsF32NEON(SB), NOSPLIT, $0-48
+	MOVD sums+0(FP), R0
+	MOVD factors+8(FP), R1
+	MOVD matrix+16(FP), R2
+	MOVD stride+24(FP), R3
+	LSL $2, R3
+	MOVD columns+40(FP), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	MOVD rows+32(FP), R6
+	AND $7, R6, R7
+	LSR $3, R6
+	MOVD R6, R8
+	CBZ R8, label2
+label1:
+	MOVD R2, R9
+	ADD R3, R2
+	MOVD R2, R10
+	ADD R3, R2
+	MOVD R2, R11
+	ADD R3, R2
+	MOVD R2, R12
+	ADD R3, R2
+	MOVD R2, R13
+	ADD R3, R2
+	MOVD R2, R14
+	ADD R3, R2
+	MOVD R2, R15
+	ADD R3, R2
+	MOVD R2, R16
+	ADD R3, R2
+	VLD1R.P 4(R1), [V0.S4]
+	VLD1R.P 4(R1), [V1.S4]
+	VLD1R.P 4(R1), [V2.S4]
+	VLD1R.P 4(R1), [V3.S4]
+	VLD1R.P 4(R1), [V4.S4]
+	VLD1R.P 4(R1), [V5.S4]
+	VLD1R.P 4(R1), [V6.S4]
+	VLD1R.P 4(R1), [V7.S4]
+	MOVD $0, R17
+	MOVD R4, R19
+	CBZ R19, label4
+label3:
+	ADD R17, R0, R20
+	FMOVQ 0(R20), F8
+	ADD R17, R9, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e29cc08 // fmla v8, v0, v9
+	ADD R17, R10, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e29cc28 // fmla v8, v1, v9
+	ADD R17, R11, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e29cc48 // fmla v8, v2, v9
+	ADD R17, R12, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e29cc68 // fmla v8, v3, v9
+	ADD R17, R13, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e29cc88 // fmla v8, v4, v9
+	ADD R17, R14, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e29cca8 // fmla v8, v5, v9
+	ADD R17, R15, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e29ccc8 // fmla v8, v6, v9
+	ADD R17, R16, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e29cce8 // fmla v8, v7, v9
+	FMOVQ F8, 0(R20)
+	ADD $16, R17
+	SUB $1, R19
+	CBNZ R19, label3
+label4:
+	CBZ R5, label5
+	ADD R17, R0, R19
+	FMOVS 0(R19), F8
+	CMP $1, R5
+	BLE label6
+	ADD $4, R19, R20
+	VLD1 (R20), V8.S[1]
+label6:
+	CMP $2, R5
+	BLE label7
+	ADD $8, R19, R20
+	VLD1 (R20), V8.S[2]
+label7:
+	ADD R17, R9, R20
+	FMOVS 0(R20), F9
+	CMP $1, R5
+	BLE label8
+	ADD $4, R20, R21
+	VLD1 (R21), V9.S[1]
+label8:
+	CMP $2, R5
+	BLE label9
+	ADD $8, R20, R21
+	VLD1 (R21), V9.S[2]
+label9:
+	WORD $0x4e29cc08 // fmla v8, v0, v9
+	ADD R17, R10, R20
+	FMOVS 0(R20), F9
+	CMP $1, R5
+	BLE label10
+	ADD $4, R20, R21
+	VLD1 (R21), V9.S[1]
+label10:
+	CMP $2, R5
+	BLE label11
+	ADD $8, R20, R21
+	VLD1 (R21), V9.S[2]
+label11:
+	WORD $0x4e29cc28 // fmla v8, v1, v9
+	ADD R17, R11, R20
+	FMOVS 0(R20), F9
+	CMP $1, R5
+	BLE label12
+	ADD $4, R20, R21
+	VLD1 (R21), V9.S[1]
+label12:
+	CMP $2, R5
+	BLE label13
+	ADD $8, R20, R21
+	VLD1 (R21), V9.S[2]
+label13:
+	WORD $0x4e29cc48 // fmla v8, v2, v9
+	ADD R17, R12, R20
+	FMOVS 0(R20), F9
+	CMP $1, R5
+	BLE label14
+	ADD $4, R20, R21
+	VLD1 (R21), V9.S[1]
+label14:
+	CMP $2, R5
+	BLE label15
+	ADD $8, R20, R21
+	VLD1 (R21), V9.S[2]
+label15:
+	WORD $0x4e29cc68 // fmla v8, v3, v9
+	ADD R17, R13, R20
+	FMOVS 0(R20), F9
+	CMP $1, R5
+	BLE label16
+	ADD $4, R20, R21
+	VLD1 (R21), V9.S[1]
+label16:
+	CMP $2, R5
+	BLE label17
+	ADD $8, R20, R21
+	VLD1 (R21), V9.S[2]
+label17:
+	WORD $0x4e29cc88 // fmla v8, v4, v9
+	ADD R17, R14, R20
+	FMOVS 0(R20), F9
+	CMP $1, R5
+	BLE label18
+	ADD $4, R20, R21
+	VLD1 (R21), V9.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R20, R21
+	VLD1 (R21), V9.S[2]
+label19:
+	WORD $0x4e29cca8 // fmla v8, v5, v9
+	ADD R17, R15, R20
+	FMOVS 0(R20), F9
+	CMP $1, R5
+	BLE label20
+	ADD $4, R20, R21
+	VLD1 (R21), V9.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R20, R21
+	VLD1 (R21), V9.S[2]
+label21:
+	WORD $0x4e29ccc8 // fmla v8, v6, v9
+	ADD R17, R16, R20
+	FMOVS 0(R20), F9
+	CMP $1, R5
+	BLE label22
+	ADD $4, R20, R21
+	VLD1 (R21), V9.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R20, R21
+	VLD1 (R21), V9.S[2]
+label23:
+	WORD $0x4e29cce8 // fmla v8, v7, v9
+	FMOVS F8, 0(R19)
+	CMP $1, R5
+	BLE label24
+	ADD $4, R19, R20
+	VST1 V8.S[1], (R20)
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R19, R20
+	VST1 V8.S[2], (R20)
+label25:
+label5:
+	SUB $1, R8
+	CBNZ R8, label1
+label2:
+	MOVD R7, R8
+	CBZ R8, label27
+label26:
+	MOVD R2, R9
+	ADD R3, R2
+	VLD1R.P 4(R1), [V0.S4]
+	MOVD $0, R10
+	MOVD R4, R11
+	CBZ R11, label29
+label28:
+	ADD R10, R0, R12
+	FMOVQ 0(R12), F1
+	ADD R10, R9, R13
+	FMOVQ 0(R13), F2
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVQ F1, 0(R12)
+	ADD $16, R10
+	SUB $1, R11
+	CBNZ R11, label28
+label29:
+	CBZ R5, label30
+	ADD R10, R0, R11
+	FMOVS 0(R11), F1
+	CMP $1, R5
+	BLE label31
+	ADD $4, R11, R12
+	VLD1 (R12), V1.S[1]
+label31:
+	CMP $2, R5
+	BLE label32
+	ADD $8, R11, R12
+	VLD1 (R12), V1.S[2]
+label32:
+	ADD R10, R9, R12
+	FMOVS 0(R12), F2
+	CMP $1, R5
+	BLE label33
+	ADD $4, R12, R13
+	VLD1 (R13), V2.S[1]
+label33:
+	CMP $2, R5
+	BLE label34
+	ADD $8, R12, R13
+	VLD1 (R13), V2.S[2]
+label34:
+	WORD $0x4e22cc01 // fmla v1, v0, v2
+	FMOVS F1, 0(R11)
+	CMP $1, R5
+	BLE label35
+	ADD $4, R11, R12
+	VST1 V1.S[1], (R12)
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R11, R12
+	VST1 V1.S[2], (R12)
+label36:
+label30:
+	SUB $1, R8
+	CBNZ R8, label26
+label27:
 	RET
 
 // func tiles1x1F32NEON(args *Tiles)
@@ -11104,30 +11374,30 @@ TEXT ·dotsF64NEON(SB), NOSPLIT, $0-48
 	MOVD R6, R8
 	CBZ R8, label2
 label1:
-	VMOVI $0, V0.B16
 	MOVD R2, R9
 	ADD R3, R2
-	VMOVI $0, V1.B16
 	MOVD R2, R10
 	ADD R3, R2
-	VMOVI $0, V2.B16
 	MOVD R2, R11
 	ADD R3, R2
-	VMOVI $0, V3.B16
 	MOVD R2, R12
 	ADD R3, R2
-	VMOVI $0, V4.B16
 	MOVD R2, R13
 	ADD R3, R2
-	VMOVI $0, V5.B16
 	MOVD R2, R14
 	ADD R3, R2
-	VMOVI $0, V6.B16
 	MOVD R2, R15
 	ADD R3, R2
-	VMOVI $0, V7.B16
 	MOVD R2, R16
 	ADD R3, R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
 	MOVD $0, R17
 	MOVD R4, R19
 	CBZ R19, label4
@@ -11212,9 +11482,9 @@ label2:
 	MOVD R7, R8
 	CBZ R8, label7
 label6:
-	VMOVI $0, V0.B16
 	MOVD R2, R9
 	ADD R3, R2
+	VMOVI $0, V0.B16
 	MOVD $0, R10
 	MOVD R4, R11
 	CBZ R11, label9
@@ -11237,6 +11507,146 @@ label9:
 label10:
 	WORD $0x6e60d400 // faddp v0, v0, v0
 	FMOVD.P F0, 8(R0)
+	SUB $1, R8
+	CBNZ R8, label6
+label7:
+	RET
+
+// func addRowsF64NEON(sums, factors, matrix *float64, stride, rows, columns int)
+TEXT ·addRowsF64NEON(SB), NOSPLIT, $0-48
+	MOVD sums+0(FP), R0
+	MOVD factors+8(FP), R1
+	MOVD matrix+16(FP), R2
+	MOVD stride+24(FP), R3
+	LSL $3, R3
+	MOVD columns+40(FP), R4
+	AND $1, R4, R5
+	LSR $1, R4
+	MOVD rows+32(FP), R6
+	AND $7, R6, R7
+	LSR $3, R6
+	MOVD R6, R8
+	CBZ R8, label2
+label1:
+	MOVD R2, R9
+	ADD R3, R2
+	MOVD R2, R10
+	ADD R3, R2
+	MOVD R2, R11
+	ADD R3, R2
+	MOVD R2, R12
+	ADD R3, R2
+	MOVD R2, R13
+	ADD R3, R2
+	MOVD R2, R14
+	ADD R3, R2
+	MOVD R2, R15
+	ADD R3, R2
+	MOVD R2, R16
+	ADD R3, R2
+	VLD1R.P 8(R1), [V0.D2]
+	VLD1R.P 8(R1), [V1.D2]
+	VLD1R.P 8(R1), [V2.D2]
+	VLD1R.P 8(R1), [V3.D2]
+	VLD1R.P 8(R1), [V4.D2]
+	VLD1R.P 8(R1), [V5.D2]
+	VLD1R.P 8(R1), [V6.D2]
+	VLD1R.P 8(R1), [V7.D2]
+	MOVD $0, R17
+	MOVD R4, R19
+	CBZ R19, label4
+label3:
+	ADD R17, R0, R20
+	FMOVQ 0(R20), F8
+	ADD R17, R9, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e69cc08 // fmla v8, v0, v9
+	ADD R17, R10, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e69cc28 // fmla v8, v1, v9
+	ADD R17, R11, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e69cc48 // fmla v8, v2, v9
+	ADD R17, R12, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e69cc68 // fmla v8, v3, v9
+	ADD R17, R13, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e69cc88 // fmla v8, v4, v9
+	ADD R17, R14, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e69cca8 // fmla v8, v5, v9
+	ADD R17, R15, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e69ccc8 // fmla v8, v6, v9
+	ADD R17, R16, R21
+	FMOVQ 0(R21), F9
+	WORD $0x4e69cce8 // fmla v8, v7, v9
+	FMOVQ F8, 0(R20)
+	ADD $16, R17
+	SUB $1, R19
+	CBNZ R19, label3
+label4:
+	CBZ R5, label5
+	ADD R17, R0, R19
+	FMOVD 0(R19), F8
+	ADD R17, R9, R20
+	FMOVD 0(R20), F9
+	WORD $0x4e69cc08 // fmla v8, v0, v9
+	ADD R17, R10, R20
+	FMOVD 0(R20), F9
+	WORD $0x4e69cc28 // fmla v8, v1, v9
+	ADD R17, R11, R20
+	FMOVD 0(R20), F9
+	WORD $0x4e69cc48 // fmla v8, v2, v9
+	ADD R17, R12, R20
+	FMOVD 0(R20), F9
+	WORD $0x4e69cc68 // fmla v8, v3, v9
+	ADD R17, R13, R20
+	FMOVD 0(R20), F9
+	WORD $0x4e69cc88 // fmla v8, v4, v9
+	ADD R17, R14, R20
+	FMOVD 0(R20), F9
+	WORD $0x4e69cca8 // fmla v8, v5, v9
+	ADD R17, R15, R20
+	FMOVD 0(R20), F9
+	WORD $0x4e69ccc8 // fmla v8, v6, v9
+	ADD R17, R16, R20
+	FMOVD 0(R20), F9
+	WORD $0x4e69cce8 // fmla v8, v7, v9
+	FMOVD F8, 0(R19)
+label5:
+	SUB $1, R8
+	CBNZ R8, label1
+label2:
+	MOVD R7, R8
+	CBZ R8, label7
+label6:
+	MOVD R2, R9
+	ADD R3, R2
+	VLD1R.P 8(R1), [V0.D2]
+	MOVD $0, R10
+	MOVD R4, R11
+	CBZ R11, label9
+label8:
+	ADD R10, R0, R12
+	FMOVQ 0(R12), F1
+	ADD R10, R9, R13
+	FMOVQ 0(R13), F2
+	WORD $0x4e62cc01 // fmla v1, v0, v2
+	FMOVQ F1, 0(R12)
+	ADD $16, R10
+	SUB $1, R11
+	CBNZ R11, label8
+label9:
+	CBZ R5, label10
+	ADD R10, R0, R11
+	FMOVD 0(R11), F1
+	ADD R10, R9, R12
+	FMOVD 0(R12), F2
+	WORD $0x4e62cc01 // fmla v1, v0, v2
+	FMOVD F1, 0(R11)
+label10:
 	SUB $1, R8
 	CBNZ R8, label6
 label7:

@@ -4,7 +4,7 @@ package simd
 
 func init() {
 	denseF32[AVX2] = &Dense[float32]{
-		Lanes: 8, Vectors: 2, Pack: packF32AVX2, Dots: dotsF32AVX2,
+		Lanes: 8, Vectors: 2, Pack: packF32AVX2, Dots: dotsF32AVX2, AddRows: addRowsF32AVX2,
 		tiles: [TileRows][]func(*Tiles){
 			{tiles1x1F32AVX2, tiles1x2F32AVX2},
 			{tiles2x1F32AVX2, tiles2x2F32AVX2},
@@ -15,7 +15,7 @@ func init() {
 		},
 	}
 	denseF64[AVX2] = &Dense[float64]{
-		Lanes: 4, Vectors: 2, Pack: packF64AVX2, Dots: dotsF64AVX2,
+		Lanes: 4, Vectors: 2, Pack: packF64AVX2, Dots: dotsF64AVX2, AddRows: addRowsF64AVX2,
 		tiles: [TileRows][]func(*Tiles){
 			{tiles1x1F64AVX2, tiles1x2F64AVX2},
 			{tiles2x1F64AVX2, tiles2x2F64AVX2},
@@ -84,7 +84,7 @@ func init() {
 	mixes[AVX2][FromProducts][4] = mixFromProducts4F32AVX2
 	mixes[AVX2][FromFilter][4] = mixFromFilter4F32AVX2
 	denseF32[AVX512] = &Dense[float32]{
-		Lanes: 16, Vectors: 4, Pack: packF32AVX512, Dots: dotsF32AVX512,
+		Lanes: 16, Vectors: 4, Pack: packF32AVX512, Dots: dotsF32AVX512, AddRows: addRowsF32AVX512,
 		tiles: [TileRows][]func(*Tiles){
 			{tiles1x1F32AVX512, tiles1x2F32AVX512, tiles1x3F32AVX512, tiles1x4F32AVX512},
 			{tiles2x1F32AVX512, tiles2x2F32AVX512, tiles2x3F32AVX512, tiles2x4F32AVX512},
@@ -95,7 +95,7 @@ func init() {
 		},
 	}
 	denseF64[AVX512] = &Dense[float64]{
-		Lanes: 8, Vectors: 4, Pack: packF64AVX512, Dots: dotsF64AVX512,
+		Lanes: 8, Vectors: 4, Pack: packF64AVX512, Dots: dotsF64AVX512, AddRows: addRowsF64AVX512,
 		tiles: [TileRows][]func(*Tiles){
 			{tiles1x1F64AVX512, tiles1x2F64AVX512, tiles1x3F64AVX512, tiles1x4F64AVX512},
 			{tiles2x1F64AVX512, tiles2x2F64AVX512, tiles2x3F64AVX512, tiles2x4F64AVX512},

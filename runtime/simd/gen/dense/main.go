@@ -23,8 +23,8 @@ func main() {
 	var table strings.Builder
 	for _, single := range isa.Targets {
 		for _, t := range []isa.Target{single, single.Float64()} {
-			fmt.Fprintf(&table, "denseF%d[%s] = &Dense[%s]{\nLanes: %d, Vectors: %d, Pack: %s, Dots: %s,\n",
-				8*t.Size, t.Name, t.Type(), t.Lanes(), tileVectors(t), pack(t), dots(t))
+			fmt.Fprintf(&table, "denseF%d[%s] = &Dense[%s]{\nLanes: %d, Vectors: %d, Pack: %s, Dots: %s, AddRows: %s,\n",
+				8*t.Size, t.Name, t.Type(), t.Lanes(), tileVectors(t), pack(t), dots(t), addRows(t))
 			fmt.Fprintf(&table, "tiles: [TileRows][]func(*Tiles){\n%s},\n}\n", allTiles(t))
 		}
 		fmt.Fprintf(&table, "windowsF32[%s] = [numFolds][WindowPixels]func(*Windows){\n%s}\n", single.Name, allWindows(single))

@@ -25,23 +25,58 @@ func pack(t isa.Target) string {
 	return t.Symbol("pack")
 }
 
-// dotRows rows share each load of the vector, and hide the time that a sum takes.
-const dotRows = 4
+// rowsTogether share each load of the vector or of the sums. The CPU fetches that many streams faster than one or eight.
+const rowsTogether = 4
+
+// inGroups emits body for rowsTogether rows at a time and then for single ones, and moves matrix past them.
+func inGroups(left, matrix, stride Register, body func(rows []Register)) {
+	for _, count := range []int{rowsTogether, 1} {
+		again, done := newLabel("again"), newLabel("done")
+		Label(again)
+		CMPQ(left, U8(count))
+		JLT(LabelRef(done))
+		rows := make([]Register, count)
+		for i := range rows {
+			rows[i] = copyOf(matrix)
+			ADDQ(stride, matrix)
+		}
+		body(rows)
+		SUBQ(U8(count), left)
+		JMP(LabelRef(again))
+		Label(done)
+	}
+}
+
+func addRows(t isa.Target) string {
+	t.Func("addRows", "func(sums, factors, matrix *T, stride, rows, columns int)")
+	sums, factors, columns := parameter("sums"), parameter("factors"), parameter("columns")
+	stride, whole := wholeBytes(t, parameter("stride"), t.Size), wholeBytes(t, columns, t.Bytes)
+	inGroups(parameter("rows"), parameter("matrix"), stride, func(rows []Register) {
+		splats := t.Vecs(len(rows))
+		for i, splat := range splats {
+			t.Broadcast(splat, Mem{Base: factors, Disp: i * t.Size})
+		}
+		acrossRow(t, columns, whole, func(a access, offset Register) {
+			sum := a.load(plus(sums, offset))
+			for i, splat := range splats {
+				t.AddProduct(sum, splat, a.operand(plus(rows[i], offset)))
+			}
+			a.store(plus(sums, offset), sum)
+		})
+		ADDQ(U8(len(rows)*t.Size), factors)
+	})
+	isa.End()
+	return t.Symbol("addRows")
+}
 
 func dots(t isa.Target) string {
 	t.Func("dots", "func(out, vector, matrix *T, stride, rows, depth int)")
 	out, vector, matrix, left, depth := parameter("out"), parameter("vector"), parameter("matrix"), parameter("rows"), parameter("depth")
 	stride, whole := wholeBytes(t, parameter("stride"), t.Size), wholeBytes(t, depth, t.Bytes)
-	for _, count := range []int{dotRows, 1} {
-		again, done := newLabel("again"), newLabel("done")
-		Label(again)
-		CMPQ(left, U8(count))
-		JLT(LabelRef(done))
-		sums, rows := t.Vecs(count), make([]Register, count)
-		for i, sum := range sums {
+	inGroups(left, matrix, stride, func(rows []Register) {
+		sums := t.Vecs(len(rows))
+		for _, sum := range sums {
 			t.Zero(sum)
-			rows[i] = copyOf(matrix)
-			ADDQ(stride, matrix)
 		}
 		acrossRow(t, depth, whole, func(a access, offset Register) {
 			x := a.load(plus(vector, offset))
@@ -52,11 +87,8 @@ func dots(t isa.Target) string {
 		for i, sum := range sums {
 			storeTotal(t, Mem{Base: out, Disp: i * t.Size}, sum)
 		}
-		ADDQ(U8(count*t.Size), out)
-		SUBQ(U8(count), left)
-		JMP(LabelRef(again))
-		Label(done)
-	}
+		ADDQ(U8(len(rows)*t.Size), out)
+	})
 	isa.End()
 	return t.Symbol("dots")
 }

@@ -10,7 +10,8 @@ import (
 func main() {
 	file := arm.NewFile("neon")
 	for _, size := range []int{4, 8} {
-		file.Install("denseF%d[NEON] = &Dense[float%[1]d]{\nLanes: %d, Vectors: %d, Pack: %s, Dots: %s,", 8*size, arm.Bytes/size, tileVectors, pack(file, size), dots(file, size))
+		file.Install("denseF%d[NEON] = &Dense[float%[1]d]{\nLanes: %d, Vectors: %d, Pack: %s, Dots: %s, AddRows: %s,",
+			8*size, arm.Bytes/size, tileVectors, pack(file, size), dots(file, size), addRows(file, size))
 		file.Install("tiles: [TileRows][]func(*Tiles){\n%s},\n}", allTiles(file, size))
 	}
 	allWindows(file)

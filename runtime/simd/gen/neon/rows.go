@@ -26,13 +26,10 @@ func dots(file *arm.File, size int) string {
 	return file.Func("dots", size, "(out, vector, matrix *T, stride, rows, depth int)", 48, func(f *arm.Func) {
 		out, vector, matrix, stride := f.From("out+0(FP)"), f.From("vector+8(FP)"), f.From("matrix+16(FP)"), bytesOf(f, "stride+24(FP)")
 		whole, rest := f.Split("depth+40(FP)")
-		// Rows that are done together share each load of the vector, and hide the time that a sum takes.
-		together := func(count int) {
-			sums, rows := f.Vecs(count), make([]arm.R, count)
-			for i, sum := range sums {
+		inGroups(f, "rows+32(FP)", matrix, stride, func(rows []arm.R) {
+			sums := f.Vecs(len(rows))
+			for _, sum := range sums {
 				f.Zero(sum)
-				rows[i] = f.From(matrix)
-				f.Advance(matrix, stride)
 			}
 			f.AcrossRow(whole, rest, func(a arm.Access, offset arm.R) {
 				x := a.Loaded(f.Plus(vector, offset), 0)
@@ -46,13 +43,47 @@ func dots(file *arm.File, size int) string {
 				}
 				f.Emit("FMOV%s.P F%d, %d(%v)", f.Letter(), sum, f.Size, out)
 			}
-		}
-		groups, single := f.From("rows+32(FP)"), f.Reg()
-		f.Emit("AND $7, %v, %v", groups, single)
-		f.Emit("LSR $3, %v", groups)
-		f.Repeat(groups, func() { together(8) })
-		f.Repeat(single, func() { together(1) })
+		})
 	})
+}
+
+func addRows(file *arm.File, size int) string {
+	return file.Func("addRows", size, "(sums, factors, matrix *T, stride, rows, columns int)", 48, func(f *arm.Func) {
+		sums, factors, matrix, stride := f.From("sums+0(FP)"), f.From("factors+8(FP)"), f.From("matrix+16(FP)"), bytesOf(f, "stride+24(FP)")
+		whole, rest := f.Split("columns+40(FP)")
+		inGroups(f, "rows+32(FP)", matrix, stride, func(rows []arm.R) {
+			splats := f.Vecs(len(rows))
+			for _, splat := range splats {
+				f.Emit("VLD1R.P %d(%v), [%s]", f.Size, factors, f.Whole(splat))
+			}
+			f.AcrossRow(whole, rest, func(a arm.Access, offset arm.R) {
+				at := f.Plus(sums, offset)
+				sum := a.Loaded(at, 0)
+				for i, splat := range splats {
+					f.Scope(func() { f.Do(arm.AddProduct, sum, splat, a.Loaded(f.Plus(rows[i], offset), 0)) })
+				}
+				a.Store(at, 0, sum)
+			})
+		})
+	})
+}
+
+// inGroups emits body for eight rows at a time and then for single ones, and moves matrix past them. Rows that are
+// done together share each load of the vector or of the sums.
+func inGroups(f *arm.Func, count string, matrix, stride arm.R, body func(rows []arm.R)) {
+	together := func(count int) {
+		rows := make([]arm.R, count)
+		for i := range rows {
+			rows[i] = f.From(matrix)
+			f.Advance(matrix, stride)
+		}
+		body(rows)
+	}
+	groups, single := f.From(count), f.Reg()
+	f.Emit("AND $7, %v, %v", groups, single)
+	f.Emit("LSR $3, %v", groups)
+	f.Repeat(groups, func() { together(8) })
+	f.Repeat(single, func() { together(1) })
 }
 
 func transposeStrip(file *arm.File) string {
