@@ -30,26 +30,35 @@ func Load(g *graph.Graph, options Options) (*session.Session, *tfpb.MetaGraphDef
 	if err != nil {
 		return nil, nil, err
 	}
-	s, err := session.New(g, options.Session)
+	s, err := Start(g, meta, options)
 	if err != nil {
 		return nil, nil, err
+	}
+	return s, meta, nil
+}
+
+// Start is Load for a meta graph that has been read already.
+func Start(g *graph.Graph, meta *tfpb.MetaGraphDef, options Options) (*session.Session, error) {
+	s, err := session.New(g, options.Session)
+	if err != nil {
+		return nil, err
 	}
 	// A model that was saved on a GPU serves on a CPU.
 	s.SoftPlacement.Store(true)
 	l := loader{options, meta, s}
 	if err := l.importGraph(); err != nil {
 		s.Close()
-		return nil, nil, fmt.Errorf("loading %q: %w", options.Folder, err)
+		return nil, fmt.Errorf("loading %q: %w", options.Folder, err)
 	}
 	if err := status.Try(l.initialize); err != nil {
 		s.Close()
 		g.Lock()
 		defer g.Unlock()
 		g.Clear()
-		return nil, nil, fmt.Errorf("loading %q: %w", options.Folder, err)
+		return nil, fmt.Errorf("loading %q: %w", options.Folder, err)
 	}
 	s.Forget()
-	return s, meta, nil
+	return s, nil
 }
 
 type loader struct {
@@ -80,7 +89,7 @@ func (l loader) initialize() {
 		l.run(l.meta.SaverDef.RestoreOpName, feeds)
 		delete(feeds, l.meta.SaverDef.FilenameTensorName)
 	}
-	if initializer := l.initializer(); initializer != "" {
+	if initializer := Initializer(l.meta); initializer != "" {
 		l.run(initializer, feeds)
 	}
 }
@@ -104,17 +113,18 @@ func (l loader) assets() map[string]string {
 	return paths
 }
 
-// initializer returns the node that fills the model's tables, where each version of TensorFlow has put it.
-func (l loader) initializer() string {
+// Initializer returns the node that fills the model's tables, where each version of TensorFlow has put it, or "".
+// It throws if the model is damaged.
+func Initializer(meta *tfpb.MetaGraphDef) string {
 	const signature = "__saved_model_init_op"
-	if def := l.meta.SignatureDef[signature]; def != nil {
+	if def := meta.SignatureDef[signature]; def != nil {
 		if def.Outputs[signature] == nil {
 			status.Throw(status.Errorf(status.FailedPrecondition, "the signature %s has no output of that name", signature))
 		}
 		return def.Outputs[signature].GetName()
 	}
 	for _, key := range []string{"saved_model_main_op", "legacy_init_op"} {
-		if collection := l.meta.CollectionDef[key]; collection != nil {
+		if collection := meta.CollectionDef[key]; collection != nil {
 			nodes := collection.GetNodeList().GetValue()
 			if len(nodes) != 1 {
 				status.Throw(status.Errorf(status.FailedPrecondition, "the collection %s must name one node, but names %q", key, nodes))

@@ -21,7 +21,7 @@ import (
 
 // Read returns the meta graph in a SavedModel's folder that has exactly the given tags.
 func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
-	model, err := readModel(folder)
+	model, err := ReadAll(folder)
 	if err != nil {
 		return nil, err
 	}
@@ -38,11 +38,12 @@ func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
 
 func tagSet(tags []string) []string { return slices.Compact(slices.Sorted(slices.Values(tags))) }
 
-func readModel(folder string) (*tfpb.SavedModel, error) {
+// ReadAll returns all the meta graphs in a SavedModel's folder.
+func ReadAll(folder string) (*tfpb.SavedModel, error) {
 	for _, format := range []struct {
 		file  string
 		parse func([]byte, proto.Message) error
-	}{{"saved_model.pb", proto.Unmarshal}, {"saved_model.pbtxt", parseText}} {
+	}{{"saved_model.pb", proto.Unmarshal}, {"saved_model.pbtxt", ParseText}} {
 		path := filepath.Join(folder, format.file)
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrPermission) {
@@ -77,8 +78,8 @@ func whyNotAModel(folder string) string {
 	return "it holds neither saved_model.pb nor saved_model.pbtxt"
 }
 
-// parseText passes over the fields that libtfgo does not use, since text has no way to keep them.
-func parseText(text []byte, message proto.Message) error {
+// ParseText reads a message in text form. It passes over the fields that libtfgo does not use, since text has no way to keep them.
+func ParseText(text []byte, message proto.Message) error {
 	options := prototext.UnmarshalOptions{DiscardUnknown: true, Resolver: lenientResolver{protoregistry.GlobalTypes}}
 	return options.Unmarshal(bytes.TrimPrefix(text, []byte("\xef\xbb\xbf")), message)
 }
