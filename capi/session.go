@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/savedmodel"
@@ -110,12 +111,19 @@ func TF_SessionRun(
 	given token, runOptions array[cBuffer], feeds array[cPort], feedValues []token, fetches array[cPort], fetched []token,
 	targets []token, metadataOut array[cBuffer],
 ) error {
+	return TF_SessionRunCancellable(given, runOptions, feeds, feedValues, fetches, fetched, targets, metadataOut, nil)
+}
+
+func TF_SessionRunCancellable(
+	given token, runOptions array[cBuffer], feeds array[cPort], feedValues []token, fetches array[cPort], fetched []token,
+	targets []token, metadataOut array[cBuffer], manager *cancel.Manager,
+) error {
 	clear(fetched)
 	s := object(sessions, given, "session")
 	status.Check(metadataOut.orNil().checkEmpty())
 	run := session.Run{
 		Request: requestOf(feeds.slice(len(feedValues), "inputs"), fetches.slice(len(fetched), "outputs"), targets),
-		Values:  make([]*tensor.Tensor, len(feedValues)), Options: parseRunOptions(runOptions),
+		Values:  make([]*tensor.Tensor, len(feedValues)), Options: parseRunOptions(runOptions), Cancel: manager,
 	}
 	defer tensor.ReleaseAll(run.Values)
 	readFeeds(run.Values, feedValues)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"libtfgo/capi/handle"
+	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/service"
@@ -120,15 +121,27 @@ func (e *cExecutable) useArguments(given array[token], donate array[uint8], coun
 }
 
 func TF_XlaExecutableRun(e *cExecutable, ordinal int, given array[token], donate array[uint8], count int) token {
+	return TF_XlaExecutableRunCancellable(e, ordinal, given, donate, count, nil)
+}
+
+func TF_XlaExecutableRunCancellable(
+	e *cExecutable, ordinal int, given array[token], donate array[uint8], count int, manager *cancel.Manager,
+) token {
 	arguments, end := e.useArguments(given, donate, count, 1)
 	defer end()
-	return newShapedBuffer(e.Run(ordinal, arguments[0]))
+	return newShapedBuffer(e.RunUntil(manager, ordinal, arguments[0]))
 }
 
 func TF_XlaExecutableRunReplicated(e *cExecutable, given array[token], donate array[uint8], count int, results []token) {
+	TF_XlaExecutableRunReplicatedCancellable(e, given, donate, count, results, nil)
+}
+
+func TF_XlaExecutableRunReplicatedCancellable(
+	e *cExecutable, given array[token], donate array[uint8], count int, results []token, manager *cancel.Manager,
+) {
 	arguments, end := e.useArguments(given, donate, count, len(results))
 	defer end()
-	for replica, result := range status.Must(e.RunReplicated(arguments)) {
+	for replica, result := range status.Must(e.RunReplicated(manager, arguments)) {
 		results[replica] = newShapedBuffer(result, nil)
 	}
 }

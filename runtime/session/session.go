@@ -121,6 +121,8 @@ type Run struct {
 	// Values holds a tensor for each feed. The caller keeps its references.
 	Values  []*tensor.Tensor
 	Options *tfpb.RunOptions
+	// Cancel, if set, ends the run when it is cancelled.
+	Cancel *cancel.Manager
 	// Once says that no such run will follow, so nothing is worth keeping for it.
 	Once bool
 }
@@ -140,6 +142,11 @@ func (s *Session) Run(run Run) (results []*tensor.Tensor, metadata *tfpb.RunMeta
 	}
 	defer program.Release()
 	env := s.env
+	if run.Cancel != nil {
+		env.Team.Cancel = new(cancel.Manager)
+		defer env.Team.Cancel.Follow(&s.closing)()
+		defer env.Team.Cancel.Follow(run.Cancel)()
+	}
 	if timeout := cmp.Or(max(run.Options.GetTimeoutInMs(), 0), s.timeoutMs); timeout > 0 {
 		defer s.limitTime(&env, timeout)()
 	}
@@ -172,7 +179,7 @@ const longestTimeoutMs = 1 << 42
 
 func (s *Session) limitTime(env *op.Env, ms int64) (stop func()) {
 	deadline := new(cancel.Manager)
-	unfollow := deadline.Follow(&s.closing)
+	unfollow := deadline.Follow(env.Team.Cancel)
 	timer := time.AfterFunc(time.Duration(min(ms, longestTimeoutMs))*time.Millisecond, func() {
 		deadline.Cancel(status.Errorf(status.DeadlineExceeded, "the run did not end within its timeout of %d ms", ms))
 	})

@@ -20,7 +20,12 @@ type Argument struct {
 }
 
 // Run runs an executable of one replica.
-func (e *Executable) Run(ordinal int, arguments []Argument) (_ *Buffer, err error) {
+func (e *Executable) Run(ordinal int, arguments []Argument) (*Buffer, error) {
+	return e.RunUntil(nil, ordinal, arguments)
+}
+
+// RunUntil is Run for a run that stop may cancel.
+func (e *Executable) RunUntil(stop *cancel.Manager, ordinal int, arguments []Argument) (_ *Buffer, err error) {
 	if err := e.CheckCounts(len(arguments), 1); err != nil {
 		return nil, err
 	}
@@ -30,7 +35,7 @@ func (e *Executable) Run(ordinal int, arguments []Argument) (_ *Buffer, err erro
 			return nil, err
 		}
 	}
-	launch, err := e.Prepare(d, arguments, nil)
+	launch, err := e.Prepare(d, arguments, stop)
 	if err != nil {
 		return nil, err
 	}
@@ -49,13 +54,13 @@ func (e *Executable) CheckCounts(arguments, replicas int) error {
 }
 
 // RunReplicated runs replica r on device r with arguments[r]. If one fails, all do.
-func (e *Executable) RunReplicated(arguments [][]Argument) (results []*Buffer, err error) {
+func (e *Executable) RunReplicated(stop *cancel.Manager, arguments [][]Argument) (results []*Buffer, err error) {
 	if err := e.CheckCounts(len(e.Parameters()), len(arguments)); err != nil {
 		return nil, err
 	}
 	var launches []*Launch
 	for replica := range arguments {
-		launch, failure := e.Prepare(&e.Service().devices[replica], arguments[replica], nil)
+		launch, failure := e.Prepare(&e.Service().devices[replica], arguments[replica], stop)
 		if failure != nil {
 			err = fmt.Errorf("replica %d: %w", replica, failure)
 			break
@@ -87,6 +92,9 @@ type Launch struct {
 
 // Prepare checks the arguments, loads the program, and takes the memory for a run that stop may cancel.
 func (e *Executable) Prepare(d *Device, arguments []Argument, stop *cancel.Manager) (*Launch, error) {
+	if err := stop.Err(); err != nil {
+		return nil, err
+	}
 	l := &Launch{executable: e.Retain(), device: d, call: compile.Call{Team: d.service.team}}
 	l.call.Team.Cancel = stop
 	err := l.takeArguments(arguments)
