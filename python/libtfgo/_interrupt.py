@@ -1,0 +1,143 @@
+"""Lets Ctrl-C stop a call into the library.
+
+Python handles a signal only when the main thread runs Python again, but it writes the signal's number to its wakeup
+descriptor at once. During a call that descriptor is a pipe, and a thread that reads it cancels the work.
+"""
+
+import contextlib
+import os
+import select
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from ._library import Owned, ThreadState, c, error_in, new, this_thread
+
+T = TypeVar("T")
+
+
+class _Unwatched:
+    """Serves a thread that gets no signals."""
+
+    def __init__(self) -> None:
+        self.manager = new("TFE_CancellationManager")
+
+    def run(self, manager: Owned, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
+        return function(*arguments)
+
+    def cancel(self) -> None:
+        """Cancels the work that the thread has begun outside a Cancellation."""
+        spent, self.manager = self.manager, new("TFE_CancellationManager")
+        c.TFE_CancellationManagerStartCancel(spent.address)
+
+
+class _Watcher(_Unwatched):
+    """Serves the main thread."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._reader, self._writer = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        self._lock = threading.RLock()
+        self._running: Owned | None = None  # The manager of the call under way.
+        self._signals = b""  # Those that have come during that call.
+        threading.Thread(target=self._watch, name="libtfgo-interrupt", daemon=True).start()
+
+    def _watch(self) -> None:
+        poll = select.poll()
+        poll.register(self._reader, select.POLLIN)
+        while poll.poll()[0][1] == select.POLLIN:
+            with self._lock:
+                self._receive()
+                # A handler of the program's own may mean to let the work finish, so it gets the first Ctrl-C.
+                needed = 1 if signal.getsignal(signal.SIGINT) is signal.default_int_handler else 2
+                running = self._running
+                if running and self._signals.count(signal.SIGINT) >= needed:
+                    self.cancel()
+                    c.TFE_CancellationManagerStartCancel(running.address)
+                del running
+
+    def _receive(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            self._signals += os.read(self._reader, 1 << 16)
+
+    def _settle(self, previous: int) -> None:
+        """Leaves no signal for the next call, and passes them to the descriptor's owner, such as asyncio."""
+        self._running = None
+        with self._lock:
+            self._receive()
+            signals, self._signals = self._signals, b""
+        if signals and previous not in (-1, self._writer):
+            with contextlib.suppress(OSError):
+                os.write(previous, signals)
+
+    def run(self, manager: Owned, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
+        previous, plain = -1, False
+        try:
+            self._running, self._signals = manager, b""
+            previous = signal.set_wakeup_fd(self._writer)
+            try:
+                result = function(*arguments)
+            finally:
+                signal.set_wakeup_fd(previous)
+            self._running, plain = None, previous == -1
+            return result
+        finally:
+            if not plain:
+                self._settle(previous)
+
+
+def watcher_of(thread: ThreadState) -> _Unwatched:
+    if thread.watcher is None:
+        try:
+            signal.set_wakeup_fd(signal.set_wakeup_fd(-1))
+        except ValueError:  # This is not the main thread of the main interpreter.
+            thread.watcher = _Unwatched()
+        else:
+            thread.watcher = _Watcher()
+    return thread.watcher
+
+
+def call_cancellable(manager: Owned | None, function: Callable[..., Any], *arguments: object) -> Any:
+    """Calls a function that ends with a cancellation manager and a status."""
+    thread = this_thread()
+    watcher = thread.watcher or watcher_of(thread)
+    manager = manager or watcher.manager
+    result = watcher.run(manager, function, (*arguments, manager.address, thread.status))
+    if c.TF_GetCode(thread.status):
+        raise error_in(thread.status)
+    return result
+
+
+def call_waiting(manager: Owned | None, function: Callable[..., Any], *arguments: object) -> Any:
+    """Calls a function that ends with a status, and waits for ops which heed `manager` or the thread's own."""
+    thread = this_thread()
+    watcher = watcher_of(thread)
+    result = watcher.run(manager or watcher.manager, function, (*arguments, thread.status))
+    if c.TF_GetCode(thread.status):
+        raise error_in(thread.status)
+    return result
+
+
+def in_background(work: Callable[[], T]) -> T:
+    """Waits for work that cannot be cancelled. Ctrl-C ends the wait, and the work's result is then dropped."""
+    this_thread()
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    thread = threading.Thread(target=run, name="libtfgo-call", daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:  # The interpreter is exiting.
+        return work()
+    while thread.is_alive():
+        thread.join(0.05)  # A signal that went to another thread does not end the wait.
+    return future.result()

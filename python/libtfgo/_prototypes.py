@@ -1,0 +1,188 @@
+"""The C functions that the package calls, each as "result:parameters"."""
+
+import ctypes
+
+
+class Output(ctypes.Structure):
+    """A TF_Output."""
+
+    _fields_ = (("operation", ctypes.c_void_p), ("index", ctypes.c_int))
+
+
+class Buffer(ctypes.Structure):
+    """A TF_Buffer."""
+
+    _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t), ("deallocator", ctypes.c_void_p))
+
+
+C_TYPES: dict[str, type | None] = {
+    "v": None,
+    "p": ctypes.c_void_p,
+    "s": ctypes.c_char_p,
+    "b": ctypes.c_bool,
+    "i": ctypes.c_int,
+    "q": ctypes.c_int64,
+    "z": ctypes.c_size_t,
+    "d": ctypes.c_double,
+    "o": Output,
+}
+
+# These return at once, and keep the GIL: getting it back from a busy thread would take milliseconds.
+QUICK = {
+    "TF_NewStatus": "p:",
+    "TF_DeleteStatus": "v:p",
+    "TF_GetCode": "i:p",
+    "TF_Message": "s:p",
+    "TF_NewBuffer": "p:",
+    "TF_NewBufferFromString": "p:pz",
+    "TF_DeleteBuffer": "v:p",
+    "TF_OpIsStateful": "i:pp",
+    "TF_GetAllRegisteredKernels": "p:p",
+    # Tensors.
+    "TF_AllocateTensor": "p:ipiz",
+    "TF_DeleteTensor": "v:p",
+    "TF_TensorType": "i:p",
+    "TF_NumDims": "i:p",
+    "TF_Dim": "q:pi",
+    "TF_TensorData": "p:p",
+    "TF_TensorMaybeMove": "p:p",
+    "TF_TensorFromProto": "v:ppp",
+    "TF_StringGetDataPointer": "p:p",
+    "TF_StringGetSize": "z:p",
+    # Graphs and sessions.
+    "TF_NewGraph": "p:",
+    "TF_GraphGetOpDef": "v:pppp",
+    "TF_GraphOperationByName": "p:pp",
+    "TF_GraphNextOperation": "p:pp",
+    "TF_GraphGetTensorNumDims": "i:pop",
+    "TF_GraphGetTensorShape": "v:popip",
+    "TF_OperationName": "s:p",
+    "TF_OperationOpType": "s:p",
+    "TF_OperationNumOutputs": "i:p",
+    "TF_OperationNumControlOutputs": "i:p",
+    "TF_OperationOutputType": "i:o",
+    "TF_OperationOutputNumConsumers": "i:o",
+    "TF_NewImportGraphDefOptions": "p:",
+    "TF_DeleteImportGraphDefOptions": "v:p",
+    "TF_ImportGraphDefOptionsSetValidateColocationConstraints": "v:pb",
+    "TF_NewSessionOptions": "p:",
+    "TF_DeleteSessionOptions": "v:p",
+    "TF_SetConfig": "v:ppzp",
+    "TF_NewSession": "p:ppp",
+    # Eager execution.
+    "TFE_NewContextOptions": "p:",
+    "TFE_DeleteContextOptions": "v:p",
+    "TFE_ContextOptionsSetConfig": "v:ppzp",
+    "TFE_NewContext": "p:pp",
+    "TFE_ContextListDevices": "p:pp",
+    "TF_DeviceListCount": "i:p",
+    "TF_DeviceListName": "s:pip",
+    "TF_DeleteDeviceList": "v:p",
+    "TFE_NewTensorHandle": "p:pp",
+    "TFE_NewTensorHandleFromScalar": "p:ipzp",
+    "TFE_HandleFromDLPack": "p:ppp",
+    "TFE_DeleteTensorHandle": "v:p",
+    "TFE_TensorHandleDataType": "i:p",
+    "TFE_TensorHandleBackingDeviceName": "s:pp",
+    "TFE_NewOp": "p:ppp",
+    "TFE_DeleteOp": "v:p",
+    "TFE_OpSetDevice": "v:ppp",
+    "TFE_OpAddInput": "v:ppp",
+    "TFE_OpAddInputList": "v:ppip",
+    "TFE_OpSetAttrValueProto": "v:pppzp",
+    "TFE_OpSetAttrTensor": "v:pppp",
+    "TFE_OpGetOutputLength": "i:ppp",
+    "TFE_OpSetCancellationManager": "v:ppp",
+    "TFE_NewExecutor": "p:bbi",
+    "TFE_DeleteExecutor": "v:p",
+    "TFE_ExecutorClearError": "v:p",
+    "TFE_ContextSetExecutorForThread": "v:pp",
+    "TFE_NewCancellationManager": "p:",
+    "TFE_CancellationManagerIsCancelled": "b:p",
+    "TF_ServerTarget": "s:p",
+    # Metrics and profiles.
+    "TFE_MonitoringCounterCellIncrementBy": "v:pq",
+    "TFE_MonitoringCounterCellValue": "q:p",
+    "TFE_MonitoringIntGaugeCellSet": "v:pq",
+    "TFE_MonitoringIntGaugeCellValue": "q:p",
+    "TFE_MonitoringBoolGaugeCellSet": "v:pb",
+    "TFE_MonitoringBoolGaugeCellValue": "b:p",
+    "TFE_MonitoringStringGaugeCellSet": "v:pp",
+    "TFE_MonitoringStringGaugeCellValue": "v:pp",
+    "TFE_MonitoringSamplerCellAdd": "v:pd",
+    "TFE_MonitoringSamplerCellValue": "v:pp",
+    "TFE_MonitoringNewExponentialBuckets": "p:ddi",
+    "TFE_MonitoringDeleteBuckets": "v:p",
+    "TF_MetricsServerPort": "i:p",
+    "TFE_NewProfiler": "p:",
+    "TFE_ProfilerIsOk": "b:p",
+    "TFE_DeleteProfiler": "v:p",
+    # XLA.
+    "TF_NewLocalServiceOptions": "p:",
+    "TF_DeleteLocalServiceOptions": "v:p",
+    "TF_LocalServiceOptionsSetDeviceCount": "v:pi",
+    "TF_LocalServiceOptionsSetNumberOfReplicas": "v:pi",
+    "TF_LocalServiceOptionsSetIntraOpParallelismThreads": "v:pi",
+    "TF_LocalServiceOptionsSetMemoryLimit": "v:pq",
+    "TF_NewLocalService": "p:pp",
+    "TF_LocalServiceGetMemoryStats": "v:pipp",
+    "TF_NewXlaBuildOptions": "p:",
+    "TF_DeleteXlaBuildOptions": "v:p",
+    "TF_XlaBuildOptionsSetNumReplicas": "v:pi",
+    "TF_XlaExecutableGetSignature": "i:ppp",
+    "TF_XlaShapeGetArray": "i:pppp",
+    "TF_XlaShapeGetTuple": "i:pp",
+    "TF_NewTupleShapedBuffer": "p:pipip",
+    "TF_DeleteShapedBuffer": "v:p",
+    "TF_ShapedBufferShape": "p:p",
+    "TF_ShapedBufferDeviceOrdinal": "i:p",
+    "TF_ShapedBufferSubBuffer": "p:ppip",
+}
+
+# The most labels that each kind of metric can have. There are functions for each number of them.
+MAX_LABELS = {"Counter": 2, "IntGauge": 2, "BoolGauge": 2, "StringGauge": 4, "Sampler": 2}
+for _kind, _most in MAX_LABELS.items():
+    for _count in range(_most + 1):
+        QUICK[f"TFE_MonitoringNew{_kind}{_count}"] = "p:ppp" + "p" * (_count + (_kind == "Sampler"))
+        QUICK[f"TFE_MonitoringGetCell{_kind}{_count}"] = "p:p" + "p" * _count
+        QUICK[f"TFE_MonitoringDelete{_kind}{_count}"] = "v:p"
+
+# These compute or wait, and let other threads run meanwhile.
+SLOW = {
+    "TF_DeleteGraph": "v:p",
+    "TF_GraphImportGraphDef": "v:pppp",
+    "TF_LoadSessionFromSavedModel": "p:ppppippp",
+    "TF_SessionRunCancellable": "v:ppppippipippp",
+    "TF_CloseSession": "v:pp",
+    "TF_DeleteSession": "v:pp",
+    "TFE_DeleteContext": "v:p",
+    "TFE_Execute": "v:pppp",
+    "TFE_TensorHandleResolve": "p:pp",
+    "TFE_TensorHandleNumDims": "i:pp",
+    "TFE_TensorHandleDim": "q:pip",
+    "TFE_ExecutorWaitForAllPendingNodes": "v:pp",
+    "TFE_CancellationManagerStartCancel": "v:p",
+    "TFE_DeleteCancellationManager": "v:p",
+    "TFE_ContextSetServerDefWithTimeout": "v:pipzqpb",
+    "TFE_ContextUpdateServerDefWithTimeout": "v:pipzqp",
+    "TFE_ContextCheckAlive": "b:ppp",
+    "TFE_EnableCollectiveOps": "v:ppzp",
+    "TF_NewServer": "p:pzp",
+    "TF_ServerStart": "v:pp",
+    "TF_ServerStop": "v:pp",
+    "TF_DeleteServer": "v:p",
+    "TF_MetricsToPrometheusText": "v:pp",
+    "TF_NewMetricsServer": "p:pp",
+    "TF_DeleteMetricsServer": "v:p",
+    "TFE_ProfilerSerializeToChromeTrace": "v:ppp",
+    "TFE_ProfilerSaveToLogdir": "v:ppp",
+    "TF_DeleteLocalService": "v:p",
+    "TF_LocalServiceCompileExecutables": "i:ppzpippip",
+    "TF_LocalServiceCompileAotResults": "i:ppzpippip",
+    "TF_LocalServiceLoadAotResult": "p:ppzpp",
+    "TF_DeleteXlaExecutable": "v:p",
+    "TF_XlaExecutableRunCancellable": "p:pippipp",
+    "TF_XlaExecutableRunReplicatedCancellable": "v:pppipipp",
+    "TF_NewShapedBufferFromTensor": "p:pippp",
+    "TF_ShapedBufferToTensor": "p:pp",
+}
