@@ -6,24 +6,25 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-
-	"github.com/spf13/cobra"
+	"time"
 
 	_ "libtfgo/runtime/kernels/all"
 )
 
 func main() {
-	ctx, restore := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	context.AfterFunc(ctx, restore) // A second signal ends the process at once.
-	if newCommand().ExecuteContext(ctx) != nil {
-		os.Exit(1)
+	signal.Ignore(syscall.SIGPIPE) // A write then fails, and the command can tidy up.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go func() {
+		received := <-signals
+		signal.Stop(signals) // A second signal ends the process at once.
+		cancel(interrupted{received.(syscall.Signal)})
+	}()
+	code := execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	if code == exitSignal+int(syscall.SIGINT) { // A shell leaves its loop only if the signal itself ends the command.
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT) // If it fails, the exit code says the same.
+		time.Sleep(100 * time.Millisecond)
 	}
-}
-
-func newCommand() *cobra.Command {
-	root := &cobra.Command{Use: "tfgo", Short: "TensorFlow's runtime, written in Go", SilenceUsage: true}
-	root.SetErrPrefix("tfgo:")
-	root.CompletionOptions.HiddenDefaultCmd = true
-	root.AddCommand(newWorkerCommand())
-	return root
+	os.Exit(code)
 }

@@ -1,0 +1,107 @@
+package array
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"libtfgo/runtime/parallel"
+	"libtfgo/runtime/prim"
+	"libtfgo/runtime/status"
+	"libtfgo/runtime/tensor"
+)
+
+const (
+	// Inexact are the dtypes into which a number may be rounded.
+	Inexact = tensor.Floats | tensor.Float8s | tensor.Complexes
+	// Unsigned are the integers without a sign, quantized or not.
+	Unsigned = tensor.Unsigned | 1<<tensor.QUint8 | 1<<tensor.QUint16 | 1<<tensor.Uint4
+)
+
+// Storage returns the integer dtype that holds a quantized or 4-bit one, and any other dtype as it is.
+func Storage(dtype tensor.DType) tensor.DType {
+	switch dtype {
+	case tensor.QInt8, tensor.Int4:
+		return tensor.Int8
+	case tensor.QUint8, tensor.Uint4:
+		return tensor.Uint8
+	case tensor.QInt16:
+		return tensor.Int16
+	case tensor.QUint16:
+		return tensor.Uint16
+	case tensor.QInt32:
+		return tensor.Int32
+	}
+	return dtype
+}
+
+// Cast returns t in another plain dtype, whatever that does to its values. It throws if memory runs out.
+func Cast(t *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
+	if t.DType() == dtype {
+		return t.Retain()
+	}
+	from, to := status.Must(t.Bitcast(Storage(t.DType()), t.Shape())), status.Must(tensor.New(Storage(dtype), t.Shape()))
+	defer from.Release()
+	defer to.Release()
+	prim.Convert(parallel.Team{}, to, from)
+	return status.Must(to.Bitcast(dtype, t.Shape()))
+}
+
+// Fit returns t as the spec wants it. It may round a number to a shorter float and add a first or last dimension of
+// size 1, and refuses any other change.
+func (s Spec) Fit(t *tensor.Tensor) (_ *tensor.Tensor, err error) {
+	defer status.Catch(&err)
+	shape, fits := s.FitShape(t.Shape())
+	from := t.DType()
+	if !fits || from != s.DType && (!from.Is(tensor.Plain) || !s.DType.Is(tensor.Plain) || from.Is(tensor.Complexes) && !s.DType.Is(tensor.Complexes)) {
+		return nil, fmt.Errorf("the input %v cannot take %s", s, Describe(t))
+	}
+	converted := Cast(t, s.DType)
+	defer converted.Release()
+	if at, value := firstChanged(t, converted); at >= 0 {
+		point := make([]int, t.Rank())
+		t.Shape().Unravel(point, at)
+		return nil, fmt.Errorf("the input %v cannot hold %v, the element at %v", s, value, tensor.Shape(point))
+	}
+	return converted.View(0, shape), nil
+}
+
+// FitShape returns the shape, with a first or last dimension of size 1 if that is what makes it fit.
+func (s Spec) FitShape(shape tensor.Shape) (tensor.Shape, bool) {
+	one := tensor.Shape{1}
+	for _, candidate := range []tensor.Shape{shape, slices.Concat(one, shape), slices.Concat(shape, one), slices.Concat(one, shape, one)} {
+		if s.Shape.Admits(candidate) {
+			return candidate, true
+		}
+	}
+	return nil, false
+}
+
+// firstChanged returns the place and value of the first element that a cast did more to than round it, or -1.
+func firstChanged(before, after *tensor.Tensor) (at int, value float64) {
+	const chunk = 1 << 14
+	if before == after {
+		return -1, 0
+	}
+	rounds := after.DType().Is(Inexact)
+	for start := 0; start < before.Count(); start += chunk {
+		count := min(chunk, before.Count()-start)
+		was, is := floats(before, start, count), floats(after, start, count)
+		for i, x := range was {
+			if rounds && finite(x) && !finite(is[i]) || !rounds && x != is[i] {
+				return start + i, x
+			}
+		}
+	}
+	return -1, 0
+}
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+func floats(t *tensor.Tensor, start, count int) []float64 {
+	part := t.View(start, tensor.Shape{count})
+	defer part.Release()
+	wide := Cast(part, tensor.Float64)
+	defer wide.Release()
+	return slices.Clone(tensor.Data[float64](wide))
+}

@@ -1,0 +1,36 @@
+package array
+
+import (
+	"fmt"
+
+	"libtfgo/cmd/tfgo/internal/text"
+)
+
+// Match returns the input for each of a file's names that has one. A lone name of another kind is for the only input.
+func Match(names []string, specs []Spec, note text.Notes) (map[string]Spec, error) {
+	chosen, taken := map[string]Spec{}, map[string]string{}
+	var unused []string
+	for _, name := range names {
+		spec, found := Find(specs, name)
+		if !found {
+			unused = append(unused, name)
+			continue
+		}
+		if other, twice := taken[spec.Name]; twice {
+			return nil, fmt.Errorf("both %q and %q are the input %q", other, name, spec.Name)
+		}
+		chosen[name], taken[spec.Name] = spec, name
+	}
+	if only, err := Only(specs); err == nil && len(names) == 1 && len(unused) == 1 {
+		return map[string]Spec{names[0]: only}, nil
+	}
+	for _, spec := range specs {
+		if _, given := taken[spec.Name]; !given && !spec.Optional {
+			return nil, fmt.Errorf("it has nothing named %q, which the model needs; its names are: %s", spec.Name, text.List(names))
+		}
+	}
+	if len(unused) > 0 {
+		note("left out, since the run takes no such input from it: %s", text.List(unused))
+	}
+	return chosen, nil
+}

@@ -1,0 +1,45 @@
+package text
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Notes takes remarks on what was assumed of a file, for its user to see.
+type Notes func(format string, args ...any)
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Decode returns a file in UTF-8, in UTF-16 with a byte-order mark or in Windows-1252 as text whose lines end in \n.
+func Decode(data []byte, note Notes) (string, error) {
+	unmarked := encoding.Nop
+	if !utf8.Valid(data) {
+		unmarked = charmap.Windows1252
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), data)
+	switch {
+	case err != nil:
+		return "", err
+	case bytes.Count(decoded, []byte{0}) > len(decoded)/4:
+		return "", errors.New("it is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
+	case len(bytes.TrimSpace(decoded)) == 0:
+		return "", errors.New("it is empty")
+	case bytes.HasPrefix(bytes.TrimSpace(decoded), []byte("```")):
+		return "", errors.New("it starts with a code fence; remove the lines with ```")
+	case unmarked != encoding.Nop && !IsUTF16(data):
+		note("it is not UTF-8, and was read as Windows-1252")
+	}
+	return lineEnds.Replace(string(decoded)), nil
+}
+
+// IsUTF16 reports whether data starts with a byte-order mark of UTF-16.
+func IsUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
+}

@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"libtfgo/cmd/tfgo/internal/array"
+	"libtfgo/cmd/tfgo/internal/input"
+	"libtfgo/cmd/tfgo/internal/model"
+	"libtfgo/cmd/tfgo/internal/output"
+	"libtfgo/cmd/tfgo/internal/sheet"
+	"libtfgo/runtime/tensor"
+)
+
+const maxThreads = 1 << 12
+
+// jobFlags are those of every command that runs a model.
+type jobFlags struct {
+	selection
+	values, fetches []string
+	threads         int
+	reader          input.Reader
+}
+
+func (f *jobFlags) addFlags(command *cobra.Command) {
+	f.selection.addFlags(command, "the only one, or ")
+	flags, csv := command.Flags(), &f.reader.Sheet
+	flags.StringArrayVar(&f.values, "value", nil, "an input, as `NAME=VALUE`, where VALUE is JSON or the text of a string")
+	flags.StringSliceVar(&f.fetches, "fetch", nil, "the `names` of the outputs to compute, or of any tensors of the graph (default: all outputs)")
+	f.completeInputs(command, "value")
+	f.completeOutputs(command, "fetch")
+	countFlag(command, &f.threads, "threads", 0, maxThreads, "the most threads that one op uses, a `number` (default: all)")
+	var formats []option[string]
+	for _, format := range input.Formats {
+		formats = append(formats, option[string]{format, format})
+	}
+	choiceFlag(command, &f.reader.Format, "format", "the `format` of the input files: %s (default: found from each)", formats...)
+	flags.Func("pixel-range", "images: what black and white become, as `LOW,HIGH` (default 0,255)", func(pair string) (err error) {
+		f.reader.Pixels, err = parsePixelRange(pair)
+		return err
+	})
+	flags.StringSliceVar(&csv.Columns, "columns", nil, "CSV: the `names` of the columns that make up the input, in order")
+	choiceFlag(command, &csv.Separator, "separator", "CSV: the `name` of what is between cells: %s",
+		[]option[rune]{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}}...)
+	choiceFlag(command, &csv.Decimal, "decimal", "CSV: the decimal `mark`: %s", []option[rune]{{"point", '.'}, {"comma", ','}}...)
+	choiceFlag(command, &csv.Header, "header", "CSV: the `answer` to whether there is a header: %s",
+		[]option[sheet.Header]{{"yes", sheet.HeaderYes}, {"no", sheet.HeaderNo}}...)
+}
+
+// job is a signature and the inputs that it is to be run on.
+type job struct {
+	*console
+	*model.Signature
+	input.Arguments
+	ctx    context.Context
+	flags  *jobFlags
+	guard  *output.Guard
+	runner *model.Runner
+	// named has the inputs that are the same in every run, and unnamed the others.
+	named   array.Values
+	unnamed []array.Spec
+	// readTime is what reading the graph took.
+	readTime time.Duration
+}
+
+// open reads the model's graph and the inputs that are given by name. The job must be closed.
+func (f *jobFlags) open(command *cobra.Command, args []string) (*job, error) {
+	start := time.Now()
+	m, err := await(command.Context(), func() (*model.Model, error) { return model.Open(args[0]) })
+	if err != nil {
+		return nil, err
+	}
+	j := &job{console: newConsole(command), ctx: command.Context(), flags: f, named: array.Values{}, readTime: time.Since(start)}
+	f.reader.Stdin, f.reader.Note = command.InOrStdin(), j.note
+	if err := j.narrow(m, args[1:]); err != nil {
+		m.Close()
+		return nil, err
+	}
+	j.guard = output.NewGuard(f.reader.Stdin, slices.Concat(j.Paths(), m.Files())...)
+	if err := j.readNamed(); err != nil {
+		j.close()
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *job) narrow(m *model.Model, args []string) error {
+	whole, err := j.flags.choose(m)
+	if err != nil {
+		return err
+	}
+	j.Arguments, err = input.Parse(args, j.flags.values, func(name string) bool {
+		_, found := array.Find(whole.Inputs, name)
+		return found
+	})
+	if err != nil {
+		return usageError{err}
+	}
+	var feeds []string
+	for _, named := range j.Named {
+		feeds = append(feeds, named.Name)
+	}
+	if j.Signature, err = whole.Narrow(feeds, j.flags.fetches); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+func (j *job) readNamed() error {
+	for _, named := range j.Named {
+		spec, _ := array.Find(j.Inputs, named.Name)
+		if j.named[spec.Name] != nil {
+			return usagef("the input %q is given twice; for a run on each of several files, give them without %s=", spec.Name, named.Name)
+		}
+		value, err := await(j.ctx, func() (*tensor.Tensor, error) { return j.flags.reader.ReadNamed(named, spec) })
+		if err != nil {
+			return err
+		}
+		j.named[spec.Name] = value
+	}
+	j.unnamed = slices.DeleteFunc(slices.Clone(j.Inputs), func(spec array.Spec) bool { return j.named[spec.Name] != nil })
+	if len(j.Files) > 0 && len(j.unnamed) == 0 {
+		return usagef("the model has no input left for %q", j.Files[0])
+	}
+	return nil
+}
+
+// lacking returns the inputs that need a value and were not given by name.
+func (j *job) lacking() []array.Spec {
+	return slices.DeleteFunc(slices.Clone(j.unnamed), func(spec array.Spec) bool { return spec.Optional })
+}
+
+func describeSpecs(specs []array.Spec) string {
+	var parts []string
+	for _, spec := range specs {
+		parts = append(parts, spec.String())
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (j *job) load() (err error) {
+	j.runner, err = await(j.ctx, func() (*model.Runner, error) { return j.Load(j.ctx, j.flags.threads) })
+	return err
+}
+
+// read returns the items of one of the job's files. It fails only if the job is interrupted.
+func (j *job) read(path string) ([]array.Item, error) {
+	return await(j.ctx, func() ([]array.Item, error) { return j.flags.reader.Read(path, j.unnamed), nil })
+}
+
+func (j *job) close() {
+	if j.runner != nil {
+		j.runner.Close()
+	}
+	j.named.Release()
+	if j.ctx.Err() == nil { // Otherwise the loading may still be under way.
+		j.Graph.Model.Close()
+	}
+}

@@ -1,0 +1,260 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"libtfgo/cmd/tfgo/internal/array"
+	"libtfgo/cmd/tfgo/internal/model"
+	"libtfgo/cmd/tfgo/internal/output"
+	"libtfgo/runtime/parallel"
+	"libtfgo/runtime/simd"
+	"libtfgo/runtime/tensor"
+)
+
+const (
+	maxRuns      = 10_000_000
+	aboutInputs  = "Inputs are given as for tfgo run, and several files take turns. Those that are not given are generated: floats from\n0 to 1, and integers that are 0 or 1. Strings must be given."
+	usualWarmups = 3
+)
+
+// workloadFlags are those of the commands that run a model over and over.
+type workloadFlags struct {
+	jobFlags
+	shapes              []string
+	batch, runs, warmup int
+}
+
+func (f *workloadFlags) addFlags(command *cobra.Command, aboutRuns string) {
+	f.warmup = usualWarmups
+	countFlag(command, &f.runs, "runs", 1, maxRuns, aboutRuns)
+	countFlag(command, &f.warmup, "warmup", 0, maxRuns, "the `number` of runs before those that count")
+	countFlag(command, &f.batch, "batch", 1, math.MaxInt32, "the `size` of a batch; given inputs are cut or repeated to it (default: theirs, or 1)")
+	command.Flags().StringArrayVar(&f.shapes, "shape", nil, "the shape of a generated input, as `NAME=SIZE,SIZE,...`")
+	f.jobFlags.addFlags(command)
+	f.completeInputs(command, "shape")
+}
+
+// workload is a loaded model, with calls that are ready to be timed.
+type workload struct {
+	*job
+	setup setupReport
+	// items are the sets of inputs that take turns, without those given by name.
+	items []array.Values
+	calls []*model.Call
+	// examples has the size of each call's batch.
+	examples []int
+}
+
+// setupReport is what was measured, and how it started.
+type setupReport struct {
+	Model      string        `json:"model"`
+	Signature  string        `json:"signature"`
+	Inputs     []inputReport `json:"inputs"`
+	Batch      int           `json:"batch"`
+	Threads    int           `json:"threads"`
+	ISA        string        `json:"isa"`
+	LoadMs     float64       `json:"load_ms"`
+	FirstRunMs float64       `json:"first_run_ms,omitempty"`
+}
+
+type inputReport struct {
+	Name      string `json:"name"`
+	DType     string `json:"dtype"`
+	Shape     []int  `json:"shape"`
+	Generated bool   `json:"generated"`
+}
+
+// open loads the model and warms it up. The workload must be closed.
+func (f *workloadFlags) open(command *cobra.Command, args []string, outputs ...string) (*workload, error) {
+	j, err := f.jobFlags.open(command, args)
+	if err != nil {
+		return nil, err
+	}
+	w := &workload{job: j}
+	if err := w.prepare(f, outputs); err != nil {
+		w.close()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *workload) prepare(f *workloadFlags, outputs []string) error {
+	for _, path := range outputs {
+		if err := w.guard.Check(path); err != nil {
+			return usageError{err}
+		}
+	}
+	if err := w.gather(f); err != nil {
+		return err
+	}
+	start := time.Now()
+	if err := w.load(); err != nil {
+		return err
+	}
+	w.describeSetup(w.readTime + time.Since(start))
+	for _, item := range w.items {
+		call, err := w.runner.Prepare(w.named, item)
+		if err != nil {
+			return err
+		}
+		w.calls, w.examples = append(w.calls, call), append(w.examples, w.batchOf(item))
+	}
+	for i := range f.warmup {
+		took, err := w.run(i)
+		if err != nil {
+			return err
+		}
+		w.setup.FirstRunMs = cmp.Or(w.setup.FirstRunMs, milliseconds(took))
+	}
+	return nil
+}
+
+// gather reads or generates the inputs, in batches of the size that was asked for.
+func (w *workload) gather(f *workloadFlags) error {
+	if f.batch > 1 && len(f.shapes) == 0 && !slices.ContainsFunc(w.Inputs, hasBatch) {
+		return usagef("--batch needs an input whose first size is not fixed, and the model takes %s", cmp.Or(describeSpecs(w.Inputs), "none"))
+	}
+	if len(w.Files) > 0 && len(f.shapes) > 0 {
+		return usagef("--shape is for generated inputs, and with a FILE there are none; give that as NAME=FILE")
+	}
+	for _, path := range w.Files {
+		items, err := w.read(path)
+		for _, item := range items {
+			if w.items = append(w.items, item.Values); item.Err != nil && err == nil {
+				err = fmt.Errorf("%s: %w", output.Result{Input: path, Line: item.Line}.Label(), item.Err)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, values := range append([]array.Values{w.named}, w.items...) {
+		if err := w.rebatch(values, f.batch); err != nil {
+			return err
+		}
+	}
+	if len(w.Files) == 0 {
+		w.items = []array.Values{{}}
+		return w.generate(w.items[0], f.shapes, cmp.Or(f.batch, w.batchOf(nil)))
+	}
+	return nil
+}
+
+func hasBatch(spec array.Spec) bool {
+	return !spec.Shape.Ranked || len(spec.Shape.Dims) > 0 && spec.Shape.Dims[0] == tensor.Unknown
+}
+
+func (w *workload) rebatch(values array.Values, size int) error {
+	for _, spec := range w.Inputs {
+		if given := values[spec.Name]; given != nil && size > 0 && hasBatch(spec) && given.Rank() > 0 {
+			batch, err := array.Rebatch(given, size)
+			if err != nil {
+				return fmt.Errorf("the input %q: %w", spec.Name, err)
+			}
+			given.Release()
+			values[spec.Name] = batch
+		}
+	}
+	return nil
+}
+
+func (w *workload) generate(values array.Values, givenShapes []string, batch int) (err error) {
+	shapes := map[string]tensor.Shape{}
+	for _, given := range givenShapes {
+		spec, shape, err := parseShape(given, w.unnamed)
+		if err != nil {
+			return err
+		}
+		shapes[spec.Name] = shape
+	}
+	for _, spec := range w.unnamed {
+		shape, isGiven := shapes[spec.Name]
+		if !isGiven && spec.Optional {
+			continue
+		}
+		if !isGiven {
+			if shape = slices.Clone(spec.Shape.Dims); len(shape) > 0 && hasBatch(spec) {
+				shape[0] = batch
+			}
+		}
+		switch {
+		case !spec.DType.Is(tensor.Plain):
+			return usagef("the input %v cannot be generated; give it as a FILE, as NAME=FILE or with --value", spec)
+		case !isGiven && (!spec.Shape.Ranked || !shape.Known()):
+			return usagef("the shape of the input %v is not fixed; give a FILE, or --shape %s=%s", spec, spec.Name, shapeTemplate(shape))
+		}
+		if values[spec.Name], err = array.Random(spec.DType, shape); err != nil {
+			return fmt.Errorf("the input %q: %w", spec.Name, err)
+		}
+	}
+	return nil
+}
+
+func shapeTemplate(shape tensor.Shape) string {
+	sizes := strings.NewReplacer("[", "", "]", "", " ", "", "?", "SIZE").Replace(array.ShapeText(tensor.Ranked(shape)))
+	return cmp.Or(sizes, "SIZE,SIZE,...")
+}
+
+// batchOf returns the first size of the first input that can have a batch, or 1.
+func (w *workload) batchOf(item array.Values) int {
+	for _, spec := range w.Inputs {
+		if t := cmp.Or(w.named[spec.Name], item[spec.Name]); t != nil && t.Rank() > 0 && hasBatch(spec) {
+			return t.Dim(0)
+		}
+	}
+	return 1
+}
+
+func (w *workload) describeSetup(load time.Duration) {
+	w.setup = setupReport{
+		Model: w.Graph.Model.Path, Signature: w.Name, Inputs: []inputReport{}, Batch: w.batchOf(w.items[0]),
+		Threads: parallel.Team{Limit: w.flags.threads}.Size(), ISA: simd.Active().String(), LoadMs: milliseconds(load),
+	}
+	values := maps.Clone(w.named)
+	maps.Copy(values, w.items[0])
+	for _, spec := range w.Inputs {
+		if t := values[spec.Name]; t != nil {
+			generated := len(w.Files) == 0 && w.named[spec.Name] == nil
+			w.setup.Inputs = append(w.setup.Inputs, inputReport{spec.Name, array.TypeName(t.DType()), orEmpty(t.Shape()), generated})
+		}
+	}
+}
+
+// run makes the call whose turn it is, and returns how long that took.
+func (w *workload) run(turn int) (time.Duration, error) {
+	start := time.Now()
+	results, err := w.calls[turn%len(w.calls)].Run()
+	tensor.ReleaseAll(results)
+	if err != nil && slices.ContainsFunc(w.setup.Inputs, func(r inputReport) bool { return r.Generated }) {
+		err = fmt.Errorf("with generated inputs: %w", err)
+	}
+	return time.Since(start), err
+}
+
+func (w *workload) close() {
+	w.job.close()
+	for _, item := range w.items {
+		item.Release()
+	}
+}
+
+func (r setupReport) describe(p *page) {
+	if r.Signature == "" {
+		p.row("Model", r.Model)
+	} else {
+		p.row("Model", r.Model+", signature "+r.Signature)
+	}
+	for _, input := range r.Inputs {
+		origin := map[bool]string{true: "generated", false: "given"}[input.Generated]
+		p.row("Input", fmt.Sprintf("%s: %s %s, %s", input.Name, input.DType, array.ShapeText(tensor.Ranked(input.Shape)), origin))
+	}
+	p.row("Threads", fmt.Sprintf("%d, with %s", r.Threads, r.ISA))
+}
