@@ -25,15 +25,13 @@ type ConvSpec struct {
 	UsualSize [2]int
 }
 
-func (s *ConvSpec) check(weights int) {
+func (s *ConvSpec) suits(weights int) bool {
 	valid := s.Groups > 0 && s.InChannels > 0 && s.OutChannels > 0 && s.InChannels%s.Groups == 0 && s.OutChannels%s.Groups == 0
 	for i := range 2 {
 		valid = valid && min(s.Taps[i], s.Strides[i], s.Dilations[i]) > 0 && min(s.Before[i], s.After[i]) >= 0 &&
 			max(s.Taps[i], s.Strides[i], s.Dilations[i], s.Before[i], s.After[i]) <= math.MaxInt32
 	}
-	if !valid || weights != s.Taps[0]*s.Taps[1]*s.InChannels/s.Groups*s.OutChannels {
-		status.Throw(status.Invalidf("%+v is not a convolution with %d weights", *s, weights))
-	}
+	return valid && weights == s.Taps[0]*s.Taps[1]*s.InChannels/s.Groups*s.OutChannels
 }
 
 // axis returns the geometry along the height or the width. Its Out is negative if the window does not fit.
@@ -63,8 +61,33 @@ func (s *ConvSpec) OutShape(in tensor.Shape) (out [4]int, err error) {
 	return out, nil
 }
 
-// ConvLayer convolves float32 images of any size with a constant filter. It keeps no reference to what it was made
-// from. Any number of threads may run it at once, and its owner must Free it.
+func (s *ConvSpec) usualShape() prim.ConvShape {
+	height, width := s.UsualSize[0], s.UsualSize[1]
+	if height <= 0 || width <= 0 {
+		const typical = 32
+		height, width = typical, typical
+	}
+	return s.shape(1, height, width)
+}
+
+// PacksPlainly reports whether Pack takes a filter of that many weights, and only reorders it.
+func (s *ConvSpec) PacksPlainly(weights int) bool {
+	if !s.suits(weights) {
+		return false
+	}
+	shape := s.usualShape()
+	return shape.PacksPlainly()
+}
+
+// Pack packs a filter. It throws if that does not suit s, memory runs out or the team is cancelled.
+func (s *ConvSpec) Pack(team parallel.Team, filter []float32) *prim.Packed[float32] {
+	if !s.suits(len(filter)) {
+		status.Throw(status.Invalidf("%+v is not a convolution with %d weights", *s, len(filter)))
+	}
+	return prim.PackFilter(team, s.usualShape(), filter)
+}
+
+// ConvLayer convolves float32 images of any size with a constant filter. Any number of threads may run it at once.
 type ConvLayer struct {
 	ConvSpec
 
@@ -72,17 +95,9 @@ type ConvLayer struct {
 	epilogue prim.Epilogue[float32]
 }
 
-// NewConvLayer packs the filter. It throws if that does not suit spec, memory runs out or the team is cancelled.
-func NewConvLayer(team parallel.Team, spec ConvSpec, filter []float32, finish Finish) *ConvLayer {
-	spec.check(len(filter))
-	l := &ConvLayer{ConvSpec: spec, epilogue: finish.epilogue(spec.OutChannels)}
-	height, width := spec.UsualSize[0], spec.UsualSize[1]
-	if height <= 0 || width <= 0 {
-		const typical = 32
-		height, width = typical, typical
-	}
-	l.filter = finish.scaled(team, prim.PackFilter(team, spec.shape(1, height, width), filter))
-	return l
+// NewConvLayer borrows the result of spec.Pack.
+func NewConvLayer(spec ConvSpec, filter *prim.Packed[float32], finish Finish) *ConvLayer {
+	return &ConvLayer{spec, filter, finish.epilogue(spec.OutChannels)}
 }
 
 // Run fills out from in, whose shape OutShape must accept. Residual is nil or laid out like out, and may be out
@@ -92,9 +107,3 @@ func (l *ConvLayer) Run(team parallel.Team, out, in, residual []float32, inShape
 	conv.Residual = residual
 	conv.Run(team)
 }
-
-// Bytes returns the memory that the filter takes.
-func (l *ConvLayer) Bytes() int { return l.filter.Bytes() }
-
-// Free releases the filter.
-func (l *ConvLayer) Free() { l.filter.Free() }

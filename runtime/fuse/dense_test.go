@@ -66,9 +66,12 @@ func TestDenseLayer(t *testing.T) {
 		sums := make([]float32, rows*cols)
 		prim.MatMul(team, prim.MatrixOf(sums, rows, cols), prim.MatrixOf(in, rows, depth), weights)
 		checkLayer(t, random, sums, cols, func(finish Finish, out, residual []float32) {
-			layer := NewDenseLayer(team, weights, finish)
-			defer layer.Free()
-			layer.Run(team, out, in, residual)
+			packed := prim.PackMatrix(team, weights)
+			defer packed.Free()
+			if random.IntN(2) == 0 {
+				finish.FoldScale(team, packed)
+			}
+			NewDenseLayer(packed, finish).Run(team, out, in, residual)
 		})
 	}
 }
@@ -95,9 +98,12 @@ func TestConvLayer(t *testing.T) {
 		sums := make([]float32, tensor.Shape(outShape[:]).Count())
 		prim.Conv[float32]{ConvShape: spec.shape(shape[0], shape[1], shape[2]), Out: sums, In: in, Filter: filter}.Run(team)
 		checkLayer(t, random, sums, spec.OutChannels, func(finish Finish, out, residual []float32) {
-			layer := NewConvLayer(team, spec, filter, finish)
-			defer layer.Free()
-			layer.Run(team, out, in, residual, shape)
+			packed := spec.Pack(team, filter)
+			defer packed.Free()
+			if random.IntN(2) == 0 || !spec.PacksPlainly(len(filter)) {
+				finish.FoldScale(team, packed)
+			}
+			NewConvLayer(spec, packed, finish).Run(team, out, in, residual, shape)
 		})
 	}
 }

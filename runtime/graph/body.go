@@ -51,10 +51,14 @@ func newArg(name string, dtype tensor.DType) *Node {
 
 // NewConst returns a node for a Body that gives value, which the caller keeps alive.
 func NewConst(name string, value *tensor.Tensor) *Node {
-	return &Node{
-		Name: name, Signature: constSignature, Role: Const, Types: []tensor.DType{value.DType()},
-		Static: []op.Static{{Shape: tensor.Ranked(value.Shape()), Value: value}}, Schedule: Schedule{Value: value},
-	}
+	n := NewUnfilledConst(name, value.DType(), value.Shape())
+	n.Value, n.Static[0].Value = value, value
+	return n
+}
+
+// NewUnfilledConst is NewConst for a value that the caller sets later.
+func NewUnfilledConst(name string, dtype tensor.DType, shape tensor.Shape) *Node {
+	return &Node{Name: name, Signature: constSignature, Role: Const, Types: []tensor.DType{dtype}, Static: []op.Static{{Shape: tensor.Ranked(shape)}}}
 }
 
 // Request says what a run is given, and what it must compute.

@@ -22,8 +22,8 @@ type folder struct {
 // Release lets a lease own the inferred values.
 func (f *folder) Release() { f.inference.Close() }
 
-func fold(body *graph.Body, options Options) Guards {
-	f := &folder{Options: options, freezer: newFreezer(options)}
+func fold(body *graph.Body, options Options, standIns standIns) Guards {
+	f := &folder{Options: options, freezer: newFreezer(options, standIns)}
 	f.Lease.Keep(f)
 	for i, arg := range body.Args {
 		arg.Static[0].Shape = f.Args[i].Shape
@@ -38,13 +38,14 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) []graph.Output {
 		emit(n)
 		return nil
 	}
+	f.freezeReferences(n, emit)
 	if op.TraitsOf(n.Op())&op.Forwards != 0 && forwardsAsIs(n) {
 		return n.Inputs
 	}
-	f.freezeReferences(n, emit)
 	if value := f.frozenRead(n); value != nil {
-		return constants(n, emit, value)
+		return []graph.Output{f.standIns.constant(n.Name, value, emit)}
 	}
+	f.standIns.fillInputs(n)
 	f.infer(n)
 	f.noteVariable(n)
 	if values := f.values(n); values != nil {

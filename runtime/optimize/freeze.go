@@ -43,12 +43,13 @@ type freezer struct {
 	options Options
 	guards  Guards
 	// values holds the value of the variable that an output names.
-	values   map[graph.Output]*tensor.Tensor
-	byHandle map[*resource.Handle]*tensor.Tensor
+	values   map[graph.Output]*snapshot
+	byHandle map[*resource.Handle]*snapshot
+	standIns standIns
 }
 
-func newFreezer(options Options) freezer {
-	return freezer{options: options, values: map[graph.Output]*tensor.Tensor{}, byHandle: map[*resource.Handle]*tensor.Tensor{}}
+func newFreezer(options Options, standIns standIns) freezer {
+	return freezer{options: options, values: map[graph.Output]*snapshot{}, byHandle: map[*resource.Handle]*snapshot{}, standIns: standIns}
 }
 
 // noteVariable finds the variable that a node names, if it names the same one in every run.
@@ -79,7 +80,7 @@ func (f *freezer) noteHandle(o graph.Output, scalar *tensor.Tensor) {
 			return
 		}
 		// The version first: a write between the two then fails the guard, and is never missed.
-		version, value := variable.Version(), variable.Read()
+		version, value := variable.Version(), takeSnapshot(handle, variable)
 		if value == nil {
 			return
 		}
@@ -88,14 +89,14 @@ func (f *freezer) noteHandle(o graph.Output, scalar *tensor.Tensor) {
 	}
 	f.values[o] = f.byHandle[handle]
 	if !o.DType().IsRef() {
-		o.Node.Static[o.Index].Held = tensor.Ranked(f.values[o].Shape())
+		o.Node.Static[o.Index].Held = tensor.Ranked(f.values[o].shape)
 	}
 }
 
 // frozenRead returns the value that a ReadVariableOp gives, or nil.
-func (f *freezer) frozenRead(n *graph.Node) *tensor.Tensor {
+func (f *freezer) frozenRead(n *graph.Node) *snapshot {
 	if n.Op() == "ReadVariableOp" {
-		if value := f.values[n.Inputs[0]]; value != nil && value.DType() == n.Types[0] {
+		if value := f.values[n.Inputs[0]]; value != nil && value.dtype == n.Types[0] {
 			return value
 		}
 	}
@@ -105,8 +106,8 @@ func (f *freezer) frozenRead(n *graph.Node) *tensor.Tensor {
 // freezeReferences gives a constant to each input that wants the value of a reference variable.
 func (f *freezer) freezeReferences(n *graph.Node, emit func(*graph.Node)) {
 	for i, input := range n.Inputs {
-		if value := f.values[input]; value != nil && input.DType().IsRef() && n.InTypes[i] == value.DType() {
-			n.Inputs[i] = constants(input.Node, emit, value)[0]
+		if value := f.values[input]; value != nil && input.DType().IsRef() && n.InTypes[i] == value.dtype {
+			n.Inputs[i] = f.standIns.constant(input.Node.Name, value, emit)
 		}
 	}
 }

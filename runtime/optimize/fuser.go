@@ -5,6 +5,7 @@ import (
 
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
+	"libtfgo/runtime/resource"
 	"libtfgo/runtime/tensor"
 )
 
@@ -12,14 +13,17 @@ import (
 // and the others are left for Prune.
 type fuser struct {
 	Options
-	body *graph.Body
+	body     *graph.Body
+	standIns standIns
+	// holders lists the variables that hold each tensor. It is filled on first use.
+	holders map[*tensor.Tensor][]*resource.Variable
 	// users lists the nodes that read each node, once for each edge. Nil stands for a use outside the body.
 	users    [][]*graph.Node
 	absorbed []bool
 }
 
-func newFuser(body *graph.Body, options Options) *fuser {
-	f := &fuser{options, body, make([][]*graph.Node, len(body.Nodes)), make([]bool, len(body.Nodes))}
+func newFuser(body *graph.Body, options Options, standIns standIns) *fuser {
+	f := &fuser{options, body, standIns, nil, make([][]*graph.Node, len(body.Nodes)), make([]bool, len(body.Nodes))}
 	for _, n := range body.Nodes {
 		for _, input := range n.Inputs {
 			f.users[input.Node.ID] = append(f.users[input.Node.ID], n)
@@ -68,8 +72,8 @@ func (f *fuser) replace(group []*graph.Node, name string, inputs []graph.Output,
 
 // unfused returns a kernel that runs the nodes of a group one by one. A fused op hands it the inputs that it was not
 // made for, and so keeps the broadcasts and the errors of the ops that it stands for.
-func unfused(group []*graph.Node, inputs []graph.Output) func(*op.Call) error {
-	nodes, inputs := slices.Clone(group), slices.Clone(inputs)
+func (f *fuser) unfused(group []*graph.Node, inputs []graph.Output) func(*op.Call) error {
+	nodes, inputs, standIns := slices.Clone(group), slices.Clone(inputs), f.standIns
 	nodes[len(nodes)-1] = nodes[len(nodes)-1].Copy()
 	return func(c *op.Call) error {
 		values := map[graph.Output]*tensor.Tensor{}
@@ -80,7 +84,7 @@ func unfused(group []*graph.Node, inputs []graph.Output) func(*op.Call) error {
 			args := make([]*tensor.Tensor, len(n.Inputs))
 			for i, input := range n.Inputs {
 				if args[i] = values[input]; args[i] == nil {
-					args[i] = input.Node.Value
+					args[i] = standIns.valueOf(input.Node)
 				}
 			}
 			results, err := n.Compute(c.Env, args)

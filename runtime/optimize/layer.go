@@ -2,12 +2,12 @@ package optimize
 
 import (
 	"slices"
-	"unsafe"
 
 	"libtfgo/runtime/fuse"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
+	"libtfgo/runtime/prim"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -18,7 +18,7 @@ type layer struct {
 	group []*graph.Node
 	// inputs holds the operand, and then the residual if there is one.
 	inputs   []graph.Output
-	weights  *tensor.Tensor
+	weights  *graph.Node
 	channels int
 	finish   fuse.Finish
 	// reshaped is the shape of the result, if a Reshape is in the group.
@@ -26,39 +26,23 @@ type layer struct {
 
 	// variant tells apart the packings of the same weights.
 	variant any
-	pack    func(parallel.Team, fuse.Finish) packed
+	// plain is the matrix that pack reorders, or zero if it does more than that.
+	plain layout
+	pack  func(team parallel.Team, weights []float32) *prim.Packed[float32]
+	bind  func(*prim.Packed[float32], fuse.Finish) runLayer
 	// outShape returns the shape of the product, or nil for an operand that does not suit.
 	outShape func(s *op.Shapes, in tensor.Shape) tensor.Shape
 }
 
-// packed is a fuse.DenseLayer or a fuse.ConvLayer.
-type packed struct {
-	run  func(team parallel.Team, out, in, residual []float32, inShape tensor.Shape)
-	free func()
-}
-
-// Release implements Releaser.
-func (p packed) Release() { p.free() }
-
-type layerKey struct {
-	weights     *tensor.Tensor
-	variant     any
-	scale, bias string
-	activation  fuse.Activation
-	slope       float32
-}
-
-func asText(values []float32) string {
-	return string(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values))) //nolint:gosec // It is copied.
-}
+type runLayer func(team parallel.Team, out, in, residual []float32, inShape tensor.Shape)
 
 // fuseLayers packs constant weights once, and lets each layer apply what follows it while its sums are in registers.
 func fuseLayers(f *fuser) {
 	for _, n := range f.body.Nodes {
-		if !f.isFree(n) || len(n.Inputs) != 2 || floats(n.Inputs[1]) == nil {
+		if !f.isFree(n) || len(n.Inputs) != 2 || floats(n.Inputs[1]) == nil && f.standIns[n.Inputs[1].Node] == nil {
 			continue
 		}
-		l := &layer{group: []*graph.Node{n}, inputs: []graph.Output{n.Inputs[0]}, weights: constant(n.Inputs[1])}
+		l := &layer{group: []*graph.Node{n}, inputs: []graph.Output{n.Inputs[0]}, weights: n.Inputs[1].Node}
 		if !l.asProduct(n) && !l.asConvolution(f, n) {
 			continue
 		}
@@ -66,21 +50,20 @@ func fuseLayers(f *fuser) {
 			l.group = append(l.group, next)
 		}
 		l.absorbActivation(f)
-		key := layerKey{l.weights, l.variant, asText(l.finish.Scale), asText(l.finish.Bias), l.finish.Activation, l.finish.Slope}
-		weights, err := Shared(f.Lease, key, func() (_ packed, err error) {
-			defer status.Catch(&err)
-			return l.pack(f.Env.Team, l.finish), nil
-		})
-		if err == nil {
-			f.replace(l.group, l.name, l.inputs, l.kernel(weights))
+		var run runLayer
+		// If packing fails, the ops stay as they are, and the run reports what is wrong with them.
+		if status.Try(func() { run = l.prepare(f) }) == nil {
+			f.replace(l.group, l.name, l.inputs, l.kernel(run, f.unfused(l.group, l.inputs)))
 		}
 	}
 }
 
+func (l *layer) weightShape() tensor.Shape { return l.weights.Static[0].Shape.Dims }
+
 func (l *layer) last() graph.Output { return l.group[len(l.group)-1].Out(0) }
 
-func (l *layer) kernel(weights packed) op.Kernel {
-	fallback, outShape, reshaped := unfused(l.group, l.inputs), l.outShape, slices.Clone(l.reshaped)
+func (l *layer) kernel(run runLayer, fallback func(*op.Call) error) op.Kernel {
+	outShape, reshaped := l.outShape, slices.Clone(l.reshaped)
 	resultShape := func(s *op.Shapes) tensor.Shape {
 		shape := outShape(s, s.Shape(0))
 		if shape != nil && reshaped != nil {
@@ -102,7 +85,7 @@ func (l *layer) kernel(weights packed) op.Kernel {
 			residual = op.In[float32](c, 1)
 			c.OutReusing(0, 1)
 		}
-		weights.run(c.Team(), op.Out[float32](c, 0), op.In[float32](c, 0), residual, c.In(0).Shape())
+		run(c.Team(), op.Out[float32](c, 0), op.In[float32](c, 0), residual, c.In(0).Shape())
 		return nil
 	}}
 }

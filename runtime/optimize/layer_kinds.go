@@ -19,7 +19,7 @@ type product struct {
 }
 
 func productOf(n *graph.Node) (product, bool) {
-	switch rank := constant(n.Inputs[1]).Rank(); {
+	switch rank := len(shapeOf(n.Inputs[1]).Dims); {
 	case n.InTypes[0] != tensor.Float32 || !shapeOf(n.Inputs[0]).Ranked && !is(n, "MatMul"):
 	case is(n, "MatMul"):
 		return product{1, n.Attrs["transpose_b"].GetB()}, rank == 2 && !n.Attrs["transpose_a"].GetB()
@@ -49,22 +49,24 @@ func summedAxes(equation string) int {
 
 func (l *layer) asProduct(n *graph.Node) bool {
 	p, ok := productOf(n)
-	if !ok || p.summed >= l.weights.Rank() {
+	if !ok || p.summed >= len(l.weightShape()) {
 		return false
 	}
-	data, dims := tensor.Data[float32](l.weights), slices.Clone(l.weights.Shape())
-	matrix := prim.MatrixOf(data, dims[:p.summed].Count(), dims[p.summed:].Count())
+	dims := slices.Clone(l.weightShape())
+	plain := layout{dims[:p.summed].Count(), dims[p.summed:].Count(), 1, p.transposed}
 	if p.transposed {
-		matrix = matrix.T()
 		slices.Reverse(dims)
 	}
 	summed, added, rank := dims[:p.summed], dims[p.summed:], len(n.Static[0].Shape.Dims)
-	l.name, l.channels, l.variant = "_Dense", added.Count(), p
-	l.pack = func(team parallel.Team, finish fuse.Finish) packed {
-		dense := fuse.NewDenseLayer(team, matrix, finish)
-		return packed{func(team parallel.Team, out, in, residual []float32, _ tensor.Shape) {
+	l.name, l.channels, l.variant, l.plain = "_Dense", added.Count(), p, plain
+	l.pack = func(team parallel.Team, weights []float32) *prim.Packed[float32] {
+		return prim.PackMatrix(team, plain.matrix(weights))
+	}
+	l.bind = func(weights *prim.Packed[float32], finish fuse.Finish) runLayer {
+		dense := fuse.NewDenseLayer(weights, finish)
+		return func(team parallel.Team, out, in, residual []float32, _ tensor.Shape) {
 			dense.Run(team, out, in, residual)
-		}, dense.Free}
+		}
 	}
 	l.outShape = func(s *op.Shapes, in tensor.Shape) tensor.Shape {
 		kept := rank - len(added)
@@ -83,7 +85,7 @@ func spatial(n *graph.Node, name string) [2]int {
 }
 
 func (l *layer) asConvolution(f *fuser, n *graph.Node) bool {
-	filter, channels := l.weights.Shape(), lastSize(n.Inputs[0])
+	filter, channels := l.weightShape(), lastSize(n.Inputs[0])
 	if !is(n, "Conv2D", "DepthwiseConv2dNative") || !channelsLast(n) || len(filter) != 4 {
 		return false
 	}
@@ -104,9 +106,12 @@ func (l *layer) asConvolution(f *fuser, n *graph.Node) bool {
 	if in := shapeOf(l.inputs[0]).Dims; len(in) == 4 {
 		spec.UsualSize = [2]int(in[1:])
 	}
-	l.pack = func(team parallel.Team, finish fuse.Finish) packed {
-		conv := fuse.NewConvLayer(team, spec, tensor.Data[float32](l.weights), finish)
-		return packed{conv.Run, conv.Free}
+	if spec.PacksPlainly(filter.Count()) {
+		l.plain = layout{filter.Count() / spec.OutChannels, spec.OutChannels, spec.Groups, false}
+	}
+	l.pack = spec.Pack
+	l.bind = func(weights *prim.Packed[float32], finish fuse.Finish) runLayer {
+		return fuse.NewConvLayer(spec, weights, finish).Run
 	}
 	l.outShape = func(s *op.Shapes, in tensor.Shape) tensor.Shape {
 		out, err := spec.OutShape(in)

@@ -28,12 +28,16 @@ type Options struct {
 
 // Specialize rewrites a body whose nodes have their Value or Instance. The result is right while the guards hold.
 func Specialize(body *graph.Body, options Options) Guards {
-	guards := fold(body, options)
+	standIns := standIns{}
+	guards := fold(body, options, standIns)
 	shareSubexpressions(body)
 	for _, pass := range []func(*fuser){fuseLayerNorms, fuseAttention, fuseLayers, fuseChains} {
 		body.Prune()
-		pass(newFuser(body, options))
+		pass(newFuser(body, options, standIns))
 	}
 	body.Prune()
+	for _, n := range body.Nodes {
+		standIns.fill(n)
+	}
 	return guards
 }

@@ -49,7 +49,7 @@ func shareSubexpressions(body *graph.Body) {
 func appendIdentity(key []byte, n *graph.Node, ids map[*graph.Node]int) []byte {
 	switch {
 	case n.Guarded:
-	case n.Role == graph.Const && isCompared(n.Value):
+	case n.Role == graph.Const && n.Value != nil && isCompared(n.Value):
 		key = append(key, 0, byte(n.Value.DType()), byte(n.Value.Rank())) //nolint:gosec // Both are below 256.
 		for _, size := range n.Value.Shape() {
 			key = binary.AppendVarint(key, int64(size))

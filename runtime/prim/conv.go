@@ -32,6 +32,9 @@ type Conv[T simd.Factor] struct {
 	Epilogue[T]
 }
 
+// PacksPlainly reports whether PackFilter only reorders the filter, as the matrix that Packed.Unpack gives back.
+func (s *ConvShape) PacksPlainly() bool { return !s.depthwise() && s.winogradTile(true) == 0 }
+
 // PackFilter packs a filter for Conv.Packed. It serves for images of any size, and best for that of the shape.
 func PackFilter[T simd.Factor](team parallel.Team, shape ConvShape, filter []T) *Packed[T] {
 	if shape.depthwise() {

@@ -13,6 +13,8 @@ import (
 type Epilogue[T simd.Factor] struct {
 	// Scale, unless it is zero, multiplies the sums.
 	Scale float64
+	// Scales holds a factor for each column, or channel. A convolution takes it only with a filter that PacksPlainly.
+	Scales []T
 	// Bias holds a value to add to each column, or channel.
 	Bias []T
 	// Residual is added to the result, and is laid out like it. It may be the result's own memory.
@@ -198,7 +200,7 @@ func (m *multiplier[T]) checkBounds(items int) {
 		biases *= items
 	}
 	if !holds(m.A.Data, inA, m.A.span()) || !holds(m.B.Data, inB, m.B.span()) || inC+m.C.span() > len(m.C.Data) ||
-		!holds(m.Residual, inC, m.C.span()) || !holds(m.Bias, 0, biases) {
+		!holds(m.Residual, inC, m.C.span()) || !holds(m.Bias, 0, biases) || !holds(m.Scales, 0, biases) {
 		panic("a matrix reaches beyond its slice")
 	}
 }

@@ -95,9 +95,9 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 		TableStride: uintptr(b.rows * bytesOf[uintptr]()), Scaled: m.scales(), Scale: m.Scale, Min: m.Min, Max: m.Max,
 		CStride: uintptr(m.C.RowStride) * size, AddendStride: uintptr(m.C.RowStride) * size,
 	}
-	bias, addend := m.Bias, m.Residual
-	if bias != nil && m.patches.image != nil {
-		bias = bias[b.inC:]
+	bias, addend, channel := m.Bias, m.Residual, 0
+	if m.patches.image != nil {
+		channel = b.inC
 	}
 	for s := m.sliceAt(0, 0); s.count > 0; {
 		next := m.sliceAfter(s)
@@ -108,7 +108,8 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 			status.Check(m.team.Cancel.Err())
 			at := b.inC + b.row*m.C.RowStride + col
 			t.Table, t.Columns = simd.Address(table), min(m.panelWidth, end-col)
-			t.C, t.Bias, t.Addend = addressIn(m.C.Data, at), addressIn(bias, col), addressIn(addend, at)
+			t.C, t.Addend = addressIn(m.C.Data, at), addressIn(addend, at)
+			t.Scales, t.Bias = addressIn(m.Scales, channel+col), addressIn(bias, channel+col)
 			m.locatePanel(w, b, s, col)
 			if panels := m.sideways(t, b.rows, end-col); panels > 0 {
 				col += (panels - 1) * m.panelWidth

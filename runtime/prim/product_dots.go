@@ -60,6 +60,9 @@ func (e *Epilogue[T]) settle(result []T, at, col int, sum T, first, last bool) {
 	if e.Scale != 0 {
 		sum *= T(e.Scale)
 	}
+	if e.Scales != nil {
+		sum *= e.Scales[col]
+	}
 	if first && e.Bias != nil {
 		sum += e.Bias[col]
 	}

@@ -44,24 +44,46 @@ func (p *Packed[T]) fill(team parallel.Team, count, cost int, body func(start, e
 	}
 }
 
+// stripRows are read from end to end, so that a wide matrix is not fetched a cache line at a time.
+const stripRows = 32
+
 // packGroups packs each of the equal ranges of b's columns as a matrix of its own.
 func packGroups[T simd.Factor](team parallel.Team, b Matrix[T], groups int) *Packed[T] {
-	const stripRows = 32 // Are read from end to end, so that a wide matrix is not fetched a cache line at a time.
 	p := newPacked[T](b.Rows, b.Cols/groups, groups)
 	if b.span() == 0 {
 		return p
 	}
 	p.fill(team, divideUp(p.depth, stripRows), stripRows*b.Cols, func(start, end int) {
-		for row := start * stripRows; row < min(end*stripRows, p.depth); row += stripRows {
-			for group := range groups {
-				for col := 0; col < p.cols; col += p.panelWidth {
-					part := b.Block(row, group*p.cols+col, min(stripRows, p.depth-row), min(p.panelWidth, p.cols-col))
-					packPanel(p.dense, p.memory.Data[p.index(group, row, col):], part)
-				}
-			}
-		}
+		p.eachStrip(b, start*stripRows, min(end*stripRows, p.depth), func(panel, part Matrix[T]) { packPanel(p.dense, panel.Data, part) })
 	})
 	return p
+}
+
+// Unpack fills b, whose rows or columns must lie together, with the matrix that p was packed from.
+func (p *Packed[T]) Unpack(team parallel.Team, b Matrix[T]) {
+	team.For(p.depth, parallel.Grain(b.Cols), func(start, end int) {
+		p.eachStrip(b, start, end, func(panel, part Matrix[T]) {
+			if !part.byRows() {
+				gatherRows(part.Data, part.ColStride, panel.T())
+				return
+			}
+			for row := range part.Rows {
+				copy(part.Data[row*part.RowStride:][:part.Cols], panel.Data[row*panel.RowStride:])
+			}
+		})
+	})
+}
+
+// eachStrip pairs the parts of some rows of b with their places in the panels.
+func (p *Packed[T]) eachStrip(b Matrix[T], start, end int, visit func(panel, part Matrix[T])) {
+	for row := start; row < end; row += stripRows {
+		for group := range p.groups {
+			for col := 0; col < p.cols; col += p.panelWidth {
+				part := b.Block(row, group*p.cols+col, min(stripRows, end-row), min(p.panelWidth, p.cols-col))
+				visit(Matrix[T]{p.memory.Data[p.index(group, row, col):], part.Rows, part.Cols, p.stride(col), 1}, part)
+			}
+		}
+	}
 }
 
 // ScaleColumns multiplies each column, or output channel, by its factor. It must come before any use of p. If the
@@ -89,8 +111,8 @@ func ScaleColumns(team parallel.Team, p *Packed[float32], factors []float32) {
 	})
 }
 
-// Bytes returns the memory that p holds.
-func (p *Packed[T]) Bytes() int { return len(p.memory.Data) * bytesOf[T]() }
+// Size returns the rows and columns of one group.
+func (p *Packed[T]) Size() (depth, cols int) { return p.depth, p.cols }
 
 // Free releases the memory.
 func (p *Packed[T]) Free() {

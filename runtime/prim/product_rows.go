@@ -46,5 +46,5 @@ func (m *multiplier[T]) addRowsBlock(w *workspace[T], b *block) {
 
 // isPlain reports whether sums are stored as they are.
 func (e *Epilogue[T]) isPlain() bool {
-	return !e.scales() && e.Bias == nil && e.Residual == nil && !e.Clamp
+	return !e.scales() && e.Scales == nil && e.Bias == nil && e.Residual == nil && !e.Clamp
 }

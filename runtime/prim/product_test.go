@@ -59,6 +59,9 @@ func finished[T simd.Factor](e Epilogue[T], sum T, at, col int) T {
 	if e.Scale != 0 {
 		sum *= T(e.Scale)
 	}
+	if e.Scales != nil {
+		sum *= e.Scales[col]
+	}
 	if e.Bias != nil {
 		sum += e.Bias[col]
 	}
@@ -84,6 +87,7 @@ func checkProduct[T simd.Factor](t *testing.T, random *rand.Rand, rows, depth, c
 		p.Batch.B[0] = 0
 	}
 	p.Epilogue = randomEpilogue(random, p.C.Data, cols)
+	p.Scales = oneOf(random, nil, smallIntegers[T](random, cols))
 	before, want := slices.Clone(p.C.Data), slices.Clone(p.C.Data)
 	for item := range p.Batch.Shape[0] {
 		a, b := p.A.Data[item*p.Batch.A[0]:], p.B.Data[item*p.Batch.B[0]:]
@@ -130,6 +134,31 @@ func TestProductMatchesNaiveLoop(t *testing.T) {
 	if leaked := buffer.InUse() - before; leaked != 0 {
 		t.Errorf("%d bytes leaked", leaked)
 	}
+}
+
+func TestUnpackGivesBackEachBit(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	simd.ForEachLevel(func(level simd.Level) {
+		for range 100 {
+			rows, groups := 1+random.IntN(100), 1+random.IntN(3)
+			cols, transposed := groups*(1+random.IntN(70)), random.IntN(2) == 0
+			want, got := make([]uint32, rows*cols), make([]uint32, rows*cols)
+			for i := range want {
+				want[i] = random.Uint32()
+			}
+			view := func(bits []uint32) Matrix[float32] {
+				if transposed {
+					return MatrixOf(sliceAs[float32](bits), cols, rows).T()
+				}
+				return MatrixOf(sliceAs[float32](bits), rows, cols)
+			}
+			packed := packGroups(parallel.Team{}, view(want), groups)
+			packed.Unpack(parallel.Team{}, view(got))
+			if packed.Free(); !slices.Equal(got, want) {
+				t.Fatalf("%v: %dx%d in %d groups, transposed %v, came back changed", level, rows, cols, groups, transposed)
+			}
+		}
+	})
 }
 
 func TestComplexProducts(t *testing.T) {

@@ -18,19 +18,16 @@ func Lock(variables ...*Variable) *Locked {
 }
 
 // Value returns the value of one of the variables without a new reference, or nil if it has none.
-func (*Locked) Value(v *Variable) *tensor.Tensor { return v.value }
+func (*Locked) Value(v *Variable) *tensor.Tensor { return v.present() }
 
 // Set replaces the value of one of the variables, and takes over the reference.
 func (l *Locked) Set(v *Variable, value *tensor.Tensor) {
-	if !v.closed {
-		v.value, value = value, v.value
-	}
-	v.version.Add(1)
-	l.dropped = append(l.dropped, value)
+	l.dropped = append(l.dropped, v.swap(value))
 }
 
 // Take empties one of the variables, and hands over the reference to its value. Set must follow.
 func (*Locked) Take(v *Variable) *tensor.Tensor {
+	v.unstow()
 	value := v.value
 	v.value = nil
 	return value

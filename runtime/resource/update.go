@@ -16,10 +16,10 @@ var ErrUninitialized = status.Errorf(status.FailedPrecondition, "attempting to u
 func (v *Variable) View(look func(value *tensor.Tensor) error) error {
 	v.mutex.RLock()
 	defer v.mutex.RUnlock()
-	if v.value == nil {
-		return ErrUninitialized
+	if value := v.present(); value != nil {
+		return look(value)
 	}
-	return look(v.value)
+	return ErrUninitialized
 }
 
 // Replace sets the value to the result of next, which is given the present value or nil, with other readers and
@@ -29,14 +29,12 @@ func (v *Variable) Replace(next func(value *tensor.Tensor) (*tensor.Tensor, erro
 	defer func() { dropped.Release() }()
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
+	v.unstow()
 	value, err := next(v.value)
 	if err != nil {
 		return err
 	}
-	if dropped = value; !v.closed {
-		v.value, dropped = value, v.value
-	}
-	v.version.Add(1)
+	dropped = v.swap(value)
 	return nil
 }
 
@@ -62,7 +60,7 @@ func UpdateAll(variables []*Variable, change func() error) error {
 		tensor.ReleaseAll(shared[:]) // Outside the locks: it may run a caller's deallocator.
 	}()
 	for i, v := range locked {
-		if v.value == nil {
+		if v.unstow(); v.value == nil {
 			return ErrUninitialized
 		}
 		if !v.value.Exclusive() {

@@ -15,8 +15,10 @@ type Variable struct {
 	DType tensor.DType
 	Shape tensor.Partial
 
-	mutex   sync.RWMutex
+	mutex sync.RWMutex
+	// At most one of value and stowed is set.
 	value   *tensor.Tensor
+	stowed  *Stowed
 	closed  bool
 	version atomic.Uint64
 }
@@ -30,9 +32,8 @@ func (*Variable) Kind() string { return "variable" }
 // Close implements Resource.
 func (v *Variable) Close() {
 	v.mutex.Lock()
-	value := v.value
-	v.value, v.closed = nil, true
-	v.version.Add(1)
+	value := v.swap(nil)
+	v.closed = true
 	v.mutex.Unlock()
 	value.Release()
 }
@@ -40,30 +41,40 @@ func (v *Variable) Close() {
 // Version returns a number that grows with every change.
 func (v *Variable) Version() uint64 { return v.version.Load() }
 
-// Read returns a new reference to the value, or nil if there is none.
+// Read returns a new reference to the value, or nil if there is none. It throws if memory runs out.
 func (v *Variable) Read() *tensor.Tensor {
 	v.mutex.RLock()
 	defer v.mutex.RUnlock()
-	if v.value == nil {
-		return nil
+	if value := v.present(); value != nil {
+		return value.Retain()
 	}
-	return v.value.Retain()
+	return nil
+}
+
+// swap puts in a value under the lock, and returns the reference that is left over.
+func (v *Variable) swap(value *tensor.Tensor) *tensor.Tensor {
+	v.version.Add(1)
+	if v.closed {
+		return value
+	}
+	dropped := v.value
+	v.stowed.Release()
+	v.value, v.stowed = value, nil
+	return dropped
 }
 
 // Assign replaces the value, and takes over the caller's reference to it.
 func (v *Variable) Assign(value *tensor.Tensor) {
 	v.mutex.Lock()
-	if !v.closed {
-		v.value, value = value, v.value
-	}
-	v.version.Add(1)
+	value = v.swap(value)
 	v.mutex.Unlock()
 	value.Release() // Outside the lock: it may run a caller's deallocator.
 }
 
 // ReadRef returns a new reference to the value of the reference variable that an edge carries. Such an edge holds a
 // resource scalar, whatever its dtype says. The value of a reference to a table or a queue is its container and name.
-func ReadRef(ref *tensor.Tensor) (*tensor.Tensor, error) {
+func ReadRef(ref *tensor.Tensor) (_ *tensor.Tensor, err error) {
+	defer status.Catch(&err)
 	h := tensor.Data[tensor.Object](ref)[0].(*Handle)
 	if variable, err := Get[*Variable](h); err == nil {
 		if value := variable.Read(); value != nil {

@@ -93,13 +93,16 @@ func tilesGo[T Factor](t *Tiles) {
 	}
 }
 
-func (t *Tiles) move(table, b, c, addend, bias uintptr) {
+func (t *Tiles) move(table, b, c, addend, columns uintptr) {
 	t.Table, t.B, t.C = t.Table+table, t.B+b, t.C+c
 	if t.Addend != 0 {
 		t.Addend += addend
 	}
 	if t.Bias != 0 {
-		t.Bias += bias
+		t.Bias += columns
+	}
+	if t.Scales != 0 {
+		t.Scales += columns
 	}
 }
 
@@ -107,6 +110,9 @@ func finishRow[T Factor](t *Tiles, sums [portableLanes]T) {
 	for j, sum := range sums[:t.Columns] {
 		if t.Scaled {
 			sum *= T(t.Scale)
+		}
+		if t.Scales != 0 {
+			sum *= elementsAt[T](t.Scales, t.Columns)[j]
 		}
 		if t.Bias != 0 {
 			sum += elementsAt[T](t.Bias, t.Columns)[j]

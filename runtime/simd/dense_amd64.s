@@ -348,11 +348,11 @@ again25:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
+	CMPQ       112(AX), $0x00
 	JEQ        skip26
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
 skip26:
 	VXORPS  Y0, Y0, Y0
@@ -364,10 +364,10 @@ skip26:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
 again27:
@@ -418,15 +418,15 @@ done31:
 	JNZ  again27
 	CMPQ DI, $0x00
 	JEQ  skip32
-	MOVQ SI, 152(AX)
+	MOVQ SI, 160(AX)
 
 skip32:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
-	CMPB         120(AX), $0x00
+	CMPB         128(AX), $0x00
 	JEQ          skip33
-	VMOVSD       128(AX), X1
+	VMOVSD       136(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	VMULPS       Y1, Y0, Y0
@@ -443,7 +443,7 @@ skip33:
 	MOVQ       96(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
+	VMULPS     Y2, Y0, Y0
 
 skip34:
 	CMPQ       104(AX), $0x00
@@ -452,70 +452,83 @@ skip34:
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
-	ADDQ       112(AX), DX
 
 skip35:
-	CMPB         121(AX), $0x00
-	JEQ          skip36
-	VMOVSD       136(AX), X2
+	CMPQ       112(AX), $0x00
+	JEQ        skip36
+	MOVQ       112(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	ADDQ       120(AX), DX
+
+skip36:
+	CMPB         129(AX), $0x00
+	JEQ          skip37
+	VMOVSD       144(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	VMOVSD       144(AX), X3
+	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-skip36:
+skip37:
 	CMPQ       CX, $0x08
-	JEQ        whole37
+	JEQ        whole38
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y1, (CX)
 	ADDQ       88(AX), CX
-	JMP        done38
+	JMP        done39
 
-whole37:
+whole38:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 
-done38:
+done39:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below39
+	JEQ   below40
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip41
+	JEQ   skip42
 	ADDQ  $+32, 80(AX)
 
-skip41:
+skip42:
 	CMPQ 96(AX), $0x00
-	JEQ  skip42
+	JEQ  skip43
 	ADDQ $+32, 96(AX)
 
-skip42:
+skip43:
 	CMPQ 104(AX), $0x00
-	JEQ  skip43
+	JEQ  skip44
 	ADDQ $+32, 104(AX)
 
-skip43:
-	JMP done40
+skip44:
+	CMPQ 112(AX), $0x00
+	JEQ  skip45
+	ADDQ $+32, 112(AX)
 
-below39:
+skip45:
+	JMP done41
+
+below40:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip44
+	JEQ    skip46
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip44:
-	CMPQ   104(AX), $0x00
-	JEQ    skip45
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip46:
+	CMPQ   112(AX), $0x00
+	JEQ    skip47
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip45:
-done40:
+skip47:
+done41:
 	DECQ (SP)
 	JNZ  again25
 	VZEROUPPER
@@ -536,17 +549,17 @@ TEXT ·tiles1x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again46:
+again48:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip47
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip49
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip47:
+skip49:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -560,19 +573,19 @@ skip47:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again48:
+again50:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done50
+	JGE  done52
 
-again49:
+again51:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -601,13 +614,13 @@ again49:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again49
+	JLT          again51
 
-done50:
+done52:
 	CMPQ R8, 16(SP)
-	JGE  done52
+	JGE  done54
 
-again51:
+again53:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -616,32 +629,32 @@ again51:
 	VFMADD231PS  Y9, Y10, Y1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again51
+	JLT          again53
 
-done52:
+done54:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again48
+	JNZ  again50
 	CMPQ DI, $0x00
-	JEQ  skip53
-	MOVQ SI, 152(AX)
+	JEQ  skip55
+	MOVQ SI, 160(AX)
 
-skip53:
+skip55:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y7, Y1, Y1
-	CMPB         120(AX), $0x00
-	JEQ          skip54
-	VMOVSD       128(AX), X2
+	CMPB         128(AX), $0x00
+	JEQ          skip56
+	VMOVSD       136(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
 
-skip54:
+skip56:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -649,31 +662,41 @@ skip54:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPQ       96(AX), $0x00
-	JEQ        skip55
+	JEQ        skip57
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y3
+	VMULPS     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VMULPS     Y3, Y1, Y1
+
+skip57:
+	CMPQ       104(AX), $0x00
+	JEQ        skip58
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip55:
-	CMPQ       104(AX), $0x00
-	JEQ        skip56
-	MOVQ       104(AX), DX
+skip58:
+	CMPQ       112(AX), $0x00
+	JEQ        skip59
+	MOVQ       112(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip56:
-	CMPB         121(AX), $0x00
-	JEQ          skip57
-	VMOVSD       136(AX), X3
+skip59:
+	CMPB         129(AX), $0x00
+	JEQ          skip60
+	VMOVSD       144(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	VMOVSD       144(AX), X4
+	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VMAXPS       Y0, Y3, Y0
@@ -681,60 +704,65 @@ skip56:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip57:
+skip60:
 	CMPQ       CX, $0x08
-	JEQ        whole58
+	JEQ        whole61
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y2, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done59
+	JMP        done62
 
-whole58:
+whole61:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    88(AX), CX
 
-done59:
+done62:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below60
+	JEQ   below63
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip62
+	JEQ   skip65
 	ADDQ  $+64, 80(AX)
 
-skip62:
+skip65:
 	CMPQ 96(AX), $0x00
-	JEQ  skip63
+	JEQ  skip66
 	ADDQ $+64, 96(AX)
 
-skip63:
+skip66:
 	CMPQ 104(AX), $0x00
-	JEQ  skip64
+	JEQ  skip67
 	ADDQ $+64, 104(AX)
 
-skip64:
-	JMP done61
+skip67:
+	CMPQ 112(AX), $0x00
+	JEQ  skip68
+	ADDQ $+64, 112(AX)
 
-below60:
+skip68:
+	JMP done64
+
+below63:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip65
+	JEQ    skip69
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip65:
-	CMPQ   104(AX), $0x00
-	JEQ    skip66
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip69:
+	CMPQ   112(AX), $0x00
+	JEQ    skip70
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip66:
-done61:
+skip70:
+done64:
 	DECQ (SP)
-	JNZ  again46
+	JNZ  again48
 	VZEROUPPER
 	RET
 
@@ -753,21 +781,21 @@ TEXT ·tiles2x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again67:
+again71:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip68
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip72
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip68:
+skip72:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -781,20 +809,20 @@ skip68:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again69:
+again73:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done71
+	JGE  done75
 
-again70:
+again74:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -823,13 +851,13 @@ again70:
 	VFMADD231PS  Y8, Y9, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again70
+	JLT          again74
 
-done71:
+done75:
 	CMPQ R8, 16(SP)
-	JGE  done73
+	JGE  done77
 
-again72:
+again76:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y9
@@ -838,32 +866,32 @@ again72:
 	VFMADD231PS  Y8, Y9, Y1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again72
+	JLT          again76
 
-done73:
+done77:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again69
+	JNZ  again73
 	CMPQ DI, $0x00
-	JEQ  skip74
-	MOVQ SI, 152(AX)
+	JEQ  skip78
+	MOVQ SI, 160(AX)
 
-skip74:
+skip78:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y7, Y1, Y1
-	CMPB         120(AX), $0x00
-	JEQ          skip75
-	VMOVSD       128(AX), X2
+	CMPB         128(AX), $0x00
+	JEQ          skip79
+	VMOVSD       136(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VMULPS       Y2, Y0, Y0
 	VMULPS       Y2, Y1, Y1
 
-skip75:
+skip79:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -871,33 +899,42 @@ skip75:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
 	CMPQ       96(AX), $0x00
-	JEQ        skip76
+	JEQ        skip80
 	MOVQ       96(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y3, Y1, Y1
+	VMULPS     Y3, Y0, Y0
+	VMULPS     Y3, Y1, Y1
 
-skip76:
+skip80:
 	CMPQ       104(AX), $0x00
-	JEQ        skip77
+	JEQ        skip81
 	MOVQ       104(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPS     Y3, Y1, Y1
+
+skip81:
+	CMPQ       112(AX), $0x00
+	JEQ        skip82
+	MOVQ       112(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip77:
-	CMPB         121(AX), $0x00
-	JEQ          skip78
-	VMOVSD       136(AX), X3
+skip82:
+	CMPB         129(AX), $0x00
+	JEQ          skip83
+	VMOVSD       144(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	VMOVSD       144(AX), X4
+	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VMAXPS       Y0, Y3, Y0
@@ -905,62 +942,67 @@ skip77:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip78:
+skip83:
 	CMPQ       CX, $0x08
-	JEQ        whole79
+	JEQ        whole84
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y2, (CX)
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y1, Y2, (CX)
 	ADDQ       88(AX), CX
-	JMP        done80
+	JMP        done85
 
-whole79:
+whole84:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    88(AX), CX
 
-done80:
+done85:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below81
+	JEQ   below86
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip83
+	JEQ   skip88
 	ADDQ  $+32, 80(AX)
 
-skip83:
+skip88:
 	CMPQ 96(AX), $0x00
-	JEQ  skip84
+	JEQ  skip89
 	ADDQ $+32, 96(AX)
 
-skip84:
+skip89:
 	CMPQ 104(AX), $0x00
-	JEQ  skip85
+	JEQ  skip90
 	ADDQ $+32, 104(AX)
 
-skip85:
-	JMP done82
+skip90:
+	CMPQ 112(AX), $0x00
+	JEQ  skip91
+	ADDQ $+32, 112(AX)
 
-below81:
+skip91:
+	JMP done87
+
+below86:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip86
+	JEQ    skip92
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip86:
-	CMPQ   104(AX), $0x00
-	JEQ    skip87
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip92:
+	CMPQ   112(AX), $0x00
+	JEQ    skip93
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip87:
-done82:
+skip93:
+done87:
 	DECQ (SP)
-	JNZ  again67
+	JNZ  again71
 	VZEROUPPER
 	RET
 
@@ -979,21 +1021,21 @@ TEXT ·tiles2x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again88:
+again94:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip89
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip95
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip89:
+skip95:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1007,20 +1049,20 @@ skip89:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again90:
+again96:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done92
+	JGE  done98
 
-again91:
+again97:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -1061,13 +1103,13 @@ again91:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again91
+	JLT          again97
 
-done92:
+done98:
 	CMPQ R8, 16(SP)
-	JGE  done94
+	JGE  done100
 
-again93:
+again99:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -1079,24 +1121,24 @@ again93:
 	VFMADD231PS  Y9, Y10, Y3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again93
+	JLT          again99
 
-done94:
+done100:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again90
+	JNZ  again96
 	CMPQ DI, $0x00
-	JEQ  skip95
-	MOVQ SI, 152(AX)
+	JEQ  skip101
+	MOVQ SI, 160(AX)
 
-skip95:
+skip101:
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y2, Y2
 	VADDPS       Y7, Y3, Y3
-	CMPB         120(AX), $0x00
-	JEQ          skip96
-	VMOVSD       128(AX), X4
+	CMPB         128(AX), $0x00
+	JEQ          skip102
+	VMOVSD       136(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VMULPS       Y4, Y0, Y0
@@ -1104,7 +1146,7 @@ skip95:
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
 
-skip96:
+skip102:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -1112,8 +1154,20 @@ skip96:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPQ       96(AX), $0x00
-	JEQ        skip97
+	JEQ        skip103
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y5
+	VMULPS     Y5, Y0, Y0
+	VMULPS     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y3, Y3
+
+skip103:
+	CMPQ       104(AX), $0x00
+	JEQ        skip104
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
 	VADDPS     Y5, Y2, Y2
@@ -1122,28 +1176,28 @@ skip96:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip97:
-	CMPQ       104(AX), $0x00
-	JEQ        skip98
-	MOVQ       104(AX), DX
+skip104:
+	CMPQ       112(AX), $0x00
+	JEQ        skip105
+	MOVQ       112(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS 32(DX), Y4, Y5
 	VADDPS     Y5, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS 32(DX), Y4, Y5
 	VADDPS     Y5, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip98:
-	CMPB         121(AX), $0x00
-	JEQ          skip99
-	VMOVSD       136(AX), X5
+skip105:
+	CMPB         129(AX), $0x00
+	JEQ          skip106
+	VMOVSD       144(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
-	VMOVSD       144(AX), X6
+	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VMAXPS       Y0, Y5, Y0
@@ -1155,9 +1209,9 @@ skip98:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip99:
+skip106:
 	CMPQ       CX, $0x08
-	JEQ        whole100
+	JEQ        whole107
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y4, 32(CX)
@@ -1165,9 +1219,9 @@ skip99:
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPS Y3, Y4, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done101
+	JMP        done108
 
-whole100:
+whole107:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -1176,45 +1230,50 @@ whole100:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    88(AX), CX
 
-done101:
+done108:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below102
+	JEQ   below109
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip104
+	JEQ   skip111
 	ADDQ  $+64, 80(AX)
 
-skip104:
+skip111:
 	CMPQ 96(AX), $0x00
-	JEQ  skip105
+	JEQ  skip112
 	ADDQ $+64, 96(AX)
 
-skip105:
+skip112:
 	CMPQ 104(AX), $0x00
-	JEQ  skip106
+	JEQ  skip113
 	ADDQ $+64, 104(AX)
 
-skip106:
-	JMP done103
+skip113:
+	CMPQ 112(AX), $0x00
+	JEQ  skip114
+	ADDQ $+64, 112(AX)
 
-below102:
+skip114:
+	JMP done110
+
+below109:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip107
+	JEQ    skip115
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip107:
-	CMPQ   104(AX), $0x00
-	JEQ    skip108
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip115:
+	CMPQ   112(AX), $0x00
+	JEQ    skip116
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip108:
-done103:
+skip116:
+done110:
 	DECQ (SP)
-	JNZ  again88
+	JNZ  again94
 	VZEROUPPER
 	RET
 
@@ -1233,7 +1292,7 @@ TEXT ·tiles3x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again109:
+again117:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1241,17 +1300,17 @@ again109:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip110
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip118
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip110:
+skip118:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1269,21 +1328,21 @@ skip110:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again111:
+again119:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done113
+	JGE  done121
 
-again112:
+again120:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -1320,13 +1379,13 @@ again112:
 	VFMADD231PS  Y12, Y13, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again112
+	JLT          again120
 
-done113:
+done121:
 	CMPQ R8, 16(SP)
-	JGE  done115
+	JGE  done123
 
-again114:
+again122:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y13
@@ -1337,17 +1396,17 @@ again114:
 	VFMADD231PS  Y12, Y13, Y2
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again114
+	JLT          again122
 
-done115:
+done123:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again111
+	JNZ  again119
 	CMPQ DI, $0x00
-	JEQ  skip116
-	MOVQ SI, 152(AX)
+	JEQ  skip124
+	MOVQ SI, 160(AX)
 
-skip116:
+skip124:
 	VADDPS       Y3, Y0, Y0
 	VADDPS       Y4, Y1, Y1
 	VADDPS       Y5, Y2, Y2
@@ -1357,16 +1416,16 @@ skip116:
 	VADDPS       Y9, Y0, Y0
 	VADDPS       Y10, Y1, Y1
 	VADDPS       Y11, Y2, Y2
-	CMPB         120(AX), $0x00
-	JEQ          skip117
-	VMOVSD       128(AX), X3
+	CMPB         128(AX), $0x00
+	JEQ          skip125
+	VMOVSD       136(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMULPS       Y3, Y0, Y0
 	VMULPS       Y3, Y1, Y1
 	VMULPS       Y3, Y2, Y2
 
-skip117:
+skip125:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -1374,38 +1433,48 @@ skip117:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y3
 	CMPQ       96(AX), $0x00
-	JEQ        skip118
+	JEQ        skip126
 	MOVQ       96(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-	VADDPS     Y4, Y2, Y2
+	VMULPS     Y4, Y0, Y0
+	VMULPS     Y4, Y1, Y1
+	VMULPS     Y4, Y2, Y2
 
-skip118:
+skip126:
 	CMPQ       104(AX), $0x00
-	JEQ        skip119
+	JEQ        skip127
 	MOVQ       104(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y4, Y2, Y2
+
+skip127:
+	CMPQ       112(AX), $0x00
+	JEQ        skip128
+	MOVQ       112(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y2, Y2
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip119:
-	CMPB         121(AX), $0x00
-	JEQ          skip120
-	VMOVSD       136(AX), X4
+skip128:
+	CMPB         129(AX), $0x00
+	JEQ          skip129
+	VMOVSD       144(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	VMOVSD       144(AX), X5
+	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
 	VMAXPS       Y0, Y4, Y0
@@ -1415,9 +1484,9 @@ skip119:
 	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y2, Y5, Y2
 
-skip120:
+skip129:
 	CMPQ       CX, $0x08
-	JEQ        whole121
+	JEQ        whole130
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y3, (CX)
 	ADDQ       88(AX), CX
@@ -1425,9 +1494,9 @@ skip120:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y2, Y3, (CX)
 	ADDQ       88(AX), CX
-	JMP        done122
+	JMP        done131
 
-whole121:
+whole130:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -1436,45 +1505,50 @@ whole121:
 	VMOVUPS Y2, (CX)
 	ADDQ    88(AX), CX
 
-done122:
+done131:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below123
+	JEQ   below132
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip125
+	JEQ   skip134
 	ADDQ  $+32, 80(AX)
 
-skip125:
+skip134:
 	CMPQ 96(AX), $0x00
-	JEQ  skip126
+	JEQ  skip135
 	ADDQ $+32, 96(AX)
 
-skip126:
+skip135:
 	CMPQ 104(AX), $0x00
-	JEQ  skip127
+	JEQ  skip136
 	ADDQ $+32, 104(AX)
 
-skip127:
-	JMP done124
+skip136:
+	CMPQ 112(AX), $0x00
+	JEQ  skip137
+	ADDQ $+32, 112(AX)
 
-below123:
+skip137:
+	JMP done133
+
+below132:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip128
+	JEQ    skip138
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip128:
-	CMPQ   104(AX), $0x00
-	JEQ    skip129
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip138:
+	CMPQ   112(AX), $0x00
+	JEQ    skip139
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip129:
-done124:
+skip139:
+done133:
 	DECQ (SP)
-	JNZ  again109
+	JNZ  again117
 	VZEROUPPER
 	RET
 
@@ -1493,7 +1567,7 @@ TEXT ·tiles3x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again130:
+again140:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1501,17 +1575,17 @@ again130:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip131
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip141
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip131:
+skip141:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1529,21 +1603,21 @@ skip131:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again132:
+again142:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done134
+	JGE  done144
 
-again133:
+again143:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -1596,13 +1670,13 @@ again133:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again133
+	JLT          again143
 
-done134:
+done144:
 	CMPQ R8, 16(SP)
-	JGE  done136
+	JGE  done146
 
-again135:
+again145:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -1617,26 +1691,26 @@ again135:
 	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again135
+	JLT          again145
 
-done136:
+done146:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again132
+	JNZ  again142
 	CMPQ DI, $0x00
-	JEQ  skip137
-	MOVQ SI, 152(AX)
+	JEQ  skip147
+	MOVQ SI, 160(AX)
 
-skip137:
+skip147:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y7, Y1, Y1
 	VADDPS       Y8, Y2, Y2
 	VADDPS       Y9, Y3, Y3
 	VADDPS       Y10, Y4, Y4
 	VADDPS       Y11, Y5, Y5
-	CMPB         120(AX), $0x00
-	JEQ          skip138
-	VMOVSD       128(AX), X6
+	CMPB         128(AX), $0x00
+	JEQ          skip148
+	VMOVSD       136(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VMULPS       Y6, Y0, Y0
@@ -1646,7 +1720,7 @@ skip137:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 
-skip138:
+skip148:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -1654,8 +1728,22 @@ skip138:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPQ       96(AX), $0x00
-	JEQ        skip139
+	JEQ        skip149
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y7
+	VMULPS     Y7, Y0, Y0
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y5, Y5
+
+skip149:
+	CMPQ       104(AX), $0x00
+	JEQ        skip150
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPS     Y7, Y0, Y0
 	VADDPS     Y7, Y2, Y2
@@ -1666,33 +1754,33 @@ skip138:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-skip139:
-	CMPQ       104(AX), $0x00
-	JEQ        skip140
-	MOVQ       104(AX), DX
+skip150:
+	CMPQ       112(AX), $0x00
+	JEQ        skip151
+	MOVQ       112(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip140:
-	CMPB         121(AX), $0x00
-	JEQ          skip141
-	VMOVSD       136(AX), X7
+skip151:
+	CMPB         129(AX), $0x00
+	JEQ          skip152
+	VMOVSD       144(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
-	VMOVSD       144(AX), X8
+	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	VMAXPS       Y0, Y7, Y0
@@ -1708,9 +1796,9 @@ skip140:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip141:
+skip152:
 	CMPQ       CX, $0x08
-	JEQ        whole142
+	JEQ        whole153
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y6, 32(CX)
@@ -1721,9 +1809,9 @@ skip141:
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPS Y5, Y6, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done143
+	JMP        done154
 
-whole142:
+whole153:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -1735,45 +1823,50 @@ whole142:
 	VMOVUPS Y5, 32(CX)
 	ADDQ    88(AX), CX
 
-done143:
+done154:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below144
+	JEQ   below155
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip146
+	JEQ   skip157
 	ADDQ  $+64, 80(AX)
 
-skip146:
+skip157:
 	CMPQ 96(AX), $0x00
-	JEQ  skip147
+	JEQ  skip158
 	ADDQ $+64, 96(AX)
 
-skip147:
+skip158:
 	CMPQ 104(AX), $0x00
-	JEQ  skip148
+	JEQ  skip159
 	ADDQ $+64, 104(AX)
 
-skip148:
-	JMP done145
+skip159:
+	CMPQ 112(AX), $0x00
+	JEQ  skip160
+	ADDQ $+64, 112(AX)
 
-below144:
+skip160:
+	JMP done156
+
+below155:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip149
+	JEQ    skip161
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip149:
-	CMPQ   104(AX), $0x00
-	JEQ    skip150
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip161:
+	CMPQ   112(AX), $0x00
+	JEQ    skip162
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip150:
-done145:
+skip162:
+done156:
 	DECQ (SP)
-	JNZ  again130
+	JNZ  again140
 	VZEROUPPER
 	RET
 
@@ -1792,7 +1885,7 @@ TEXT ·tiles4x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again151:
+again163:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1802,19 +1895,19 @@ again151:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip152
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip164
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip152:
+skip164:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1828,22 +1921,22 @@ skip152:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again153:
+again165:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done155
+	JGE  done167
 
-again154:
+again166:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -1888,13 +1981,13 @@ again154:
 	VFMADD231PS  Y8, Y9, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again154
+	JLT          again166
 
-done155:
+done167:
 	CMPQ R8, 16(SP)
-	JGE  done157
+	JGE  done169
 
-again156:
+again168:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y9
@@ -1907,24 +2000,24 @@ again156:
 	VFMADD231PS  Y8, Y9, Y3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again156
+	JLT          again168
 
-done157:
+done169:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again153
+	JNZ  again165
 	CMPQ DI, $0x00
-	JEQ  skip158
-	MOVQ SI, 152(AX)
+	JEQ  skip170
+	MOVQ SI, 160(AX)
 
-skip158:
+skip170:
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y2, Y2
 	VADDPS       Y7, Y3, Y3
-	CMPB         120(AX), $0x00
-	JEQ          skip159
-	VMOVSD       128(AX), X4
+	CMPB         128(AX), $0x00
+	JEQ          skip171
+	VMOVSD       136(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VMULPS       Y4, Y0, Y0
@@ -1932,7 +2025,7 @@ skip158:
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y4, Y3, Y3
 
-skip159:
+skip171:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -1940,43 +2033,54 @@ skip159:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
 	CMPQ       96(AX), $0x00
-	JEQ        skip160
+	JEQ        skip172
 	MOVQ       96(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y5, Y3, Y3
+	VMULPS     Y5, Y0, Y0
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
 
-skip160:
+skip172:
 	CMPQ       104(AX), $0x00
-	JEQ        skip161
+	JEQ        skip173
 	MOVQ       104(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+skip173:
+	CMPQ       112(AX), $0x00
+	JEQ        skip174
+	MOVQ       112(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y2, Y2
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip161:
-	CMPB         121(AX), $0x00
-	JEQ          skip162
-	VMOVSD       136(AX), X5
+skip174:
+	CMPB         129(AX), $0x00
+	JEQ          skip175
+	VMOVSD       144(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
-	VMOVSD       144(AX), X6
+	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VMAXPS       Y0, Y5, Y0
@@ -1988,9 +2092,9 @@ skip161:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip162:
+skip175:
 	CMPQ       CX, $0x08
-	JEQ        whole163
+	JEQ        whole176
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y4, (CX)
 	ADDQ       88(AX), CX
@@ -2000,9 +2104,9 @@ skip162:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y3, Y4, (CX)
 	ADDQ       88(AX), CX
-	JMP        done164
+	JMP        done177
 
-whole163:
+whole176:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -2013,45 +2117,50 @@ whole163:
 	VMOVUPS Y3, (CX)
 	ADDQ    88(AX), CX
 
-done164:
+done177:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below165
+	JEQ   below178
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip167
+	JEQ   skip180
 	ADDQ  $+32, 80(AX)
 
-skip167:
+skip180:
 	CMPQ 96(AX), $0x00
-	JEQ  skip168
+	JEQ  skip181
 	ADDQ $+32, 96(AX)
 
-skip168:
+skip181:
 	CMPQ 104(AX), $0x00
-	JEQ  skip169
+	JEQ  skip182
 	ADDQ $+32, 104(AX)
 
-skip169:
-	JMP done166
+skip182:
+	CMPQ 112(AX), $0x00
+	JEQ  skip183
+	ADDQ $+32, 112(AX)
 
-below165:
+skip183:
+	JMP done179
+
+below178:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip170
+	JEQ    skip184
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip170:
-	CMPQ   104(AX), $0x00
-	JEQ    skip171
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip184:
+	CMPQ   112(AX), $0x00
+	JEQ    skip185
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip171:
-done166:
+skip185:
+done179:
 	DECQ (SP)
-	JNZ  again151
+	JNZ  again163
 	VZEROUPPER
 	RET
 
@@ -2070,7 +2179,7 @@ TEXT ·tiles4x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again172:
+again186:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -2080,19 +2189,19 @@ again172:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip173
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip187
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip173:
+skip187:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2106,22 +2215,22 @@ skip173:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again174:
+again188:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done176
+	JGE  done190
 
-again175:
+again189:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -2186,13 +2295,13 @@ again175:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again175
+	JLT          again189
 
-done176:
+done190:
 	CMPQ R8, 16(SP)
-	JGE  done178
+	JGE  done192
 
-again177:
+again191:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -2210,20 +2319,20 @@ again177:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again177
+	JLT          again191
 
-done178:
+done192:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again174
+	JNZ  again188
 	CMPQ DI, $0x00
-	JEQ  skip179
-	MOVQ SI, 152(AX)
+	JEQ  skip193
+	MOVQ SI, 160(AX)
 
-skip179:
-	CMPB         120(AX), $0x00
-	JEQ          skip180
-	VMOVSD       128(AX), X8
+skip193:
+	CMPB         128(AX), $0x00
+	JEQ          skip194
+	VMOVSD       136(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	VMULPS       Y8, Y0, Y0
@@ -2235,7 +2344,7 @@ skip179:
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y8, Y7, Y7
 
-skip180:
+skip194:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -2243,8 +2352,24 @@ skip180:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y8
 	CMPQ       96(AX), $0x00
-	JEQ        skip181
+	JEQ        skip195
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y9
+	VMULPS     Y9, Y0, Y0
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y7, Y7
+
+skip195:
+	CMPQ       104(AX), $0x00
+	JEQ        skip196
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
 	VADDPS     Y9, Y2, Y2
@@ -2257,38 +2382,38 @@ skip180:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-skip181:
-	CMPQ       104(AX), $0x00
-	JEQ        skip182
-	MOVQ       104(AX), DX
+skip196:
+	CMPQ       112(AX), $0x00
+	JEQ        skip197
+	MOVQ       112(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y7, Y7
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip182:
-	CMPB         121(AX), $0x00
-	JEQ          skip183
-	VMOVSD       136(AX), X9
+skip197:
+	CMPB         129(AX), $0x00
+	JEQ          skip198
+	VMOVSD       144(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
-	VMOVSD       144(AX), X10
+	VMOVSD       152(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Y10
 	VMAXPS       Y0, Y9, Y0
@@ -2308,9 +2433,9 @@ skip182:
 	VMAXPS       Y7, Y9, Y7
 	VMINPS       Y7, Y10, Y7
 
-skip183:
+skip198:
 	CMPQ       CX, $0x08
-	JEQ        whole184
+	JEQ        whole199
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y8, 32(CX)
@@ -2324,9 +2449,9 @@ skip183:
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPS Y7, Y8, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done185
+	JMP        done200
 
-whole184:
+whole199:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -2341,45 +2466,50 @@ whole184:
 	VMOVUPS Y7, 32(CX)
 	ADDQ    88(AX), CX
 
-done185:
+done200:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below186
+	JEQ   below201
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip188
+	JEQ   skip203
 	ADDQ  $+64, 80(AX)
 
-skip188:
+skip203:
 	CMPQ 96(AX), $0x00
-	JEQ  skip189
+	JEQ  skip204
 	ADDQ $+64, 96(AX)
 
-skip189:
+skip204:
 	CMPQ 104(AX), $0x00
-	JEQ  skip190
+	JEQ  skip205
 	ADDQ $+64, 104(AX)
 
-skip190:
-	JMP done187
+skip205:
+	CMPQ 112(AX), $0x00
+	JEQ  skip206
+	ADDQ $+64, 112(AX)
 
-below186:
+skip206:
+	JMP done202
+
+below201:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip191
+	JEQ    skip207
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip191:
-	CMPQ   104(AX), $0x00
-	JEQ    skip192
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip207:
+	CMPQ   112(AX), $0x00
+	JEQ    skip208
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip192:
-done187:
+skip208:
+done202:
 	DECQ (SP)
-	JNZ  again172
+	JNZ  again186
 	VZEROUPPER
 	RET
 
@@ -2398,7 +2528,7 @@ TEXT ·tiles5x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again193:
+again209:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -2410,21 +2540,21 @@ again193:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip194
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip210
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip194:
+skip210:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2440,13 +2570,13 @@ skip194:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again195:
+again211:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -2454,9 +2584,9 @@ again195:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done197
+	JGE  done213
 
-again196:
+again212:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -2509,13 +2639,13 @@ again196:
 	VFMADD231PS  Y10, Y11, Y9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again196
+	JLT          again212
 
-done197:
+done213:
 	CMPQ R8, 16(SP)
-	JGE  done199
+	JGE  done215
 
-again198:
+again214:
 	VMOVUPS      (CX), Y10
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y11
@@ -2530,25 +2660,25 @@ again198:
 	VFMADD231PS  Y10, Y11, Y4
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again198
+	JLT          again214
 
-done199:
+done215:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again195
+	JNZ  again211
 	CMPQ DI, $0x00
-	JEQ  skip200
-	MOVQ SI, 152(AX)
+	JEQ  skip216
+	MOVQ SI, 160(AX)
 
-skip200:
+skip216:
 	VADDPS       Y5, Y0, Y0
 	VADDPS       Y6, Y1, Y1
 	VADDPS       Y7, Y2, Y2
 	VADDPS       Y8, Y3, Y3
 	VADDPS       Y9, Y4, Y4
-	CMPB         120(AX), $0x00
-	JEQ          skip201
-	VMOVSD       128(AX), X5
+	CMPB         128(AX), $0x00
+	JEQ          skip217
+	VMOVSD       136(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
 	VMULPS       Y5, Y0, Y0
@@ -2557,7 +2687,7 @@ skip200:
 	VMULPS       Y5, Y3, Y3
 	VMULPS       Y5, Y4, Y4
 
-skip201:
+skip217:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -2565,48 +2695,60 @@ skip201:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y5
 	CMPQ       96(AX), $0x00
-	JEQ        skip202
+	JEQ        skip218
 	MOVQ       96(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y6, Y3, Y3
-	VADDPS     Y6, Y4, Y4
+	VMULPS     Y6, Y0, Y0
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
 
-skip202:
+skip218:
 	CMPQ       104(AX), $0x00
-	JEQ        skip203
+	JEQ        skip219
 	MOVQ       104(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+
+skip219:
+	CMPQ       112(AX), $0x00
+	JEQ        skip220
+	MOVQ       112(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y2, Y2
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y4, Y4
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip203:
-	CMPB         121(AX), $0x00
-	JEQ          skip204
-	VMOVSD       136(AX), X6
+skip220:
+	CMPB         129(AX), $0x00
+	JEQ          skip221
+	VMOVSD       144(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	VMOVSD       144(AX), X7
+	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
 	VMAXPS       Y0, Y6, Y0
@@ -2620,9 +2762,9 @@ skip203:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-skip204:
+skip221:
 	CMPQ       CX, $0x08
-	JEQ        whole205
+	JEQ        whole222
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 	ADDQ       88(AX), CX
@@ -2634,9 +2776,9 @@ skip204:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y4, Y5, (CX)
 	ADDQ       88(AX), CX
-	JMP        done206
+	JMP        done223
 
-whole205:
+whole222:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -2649,45 +2791,50 @@ whole205:
 	VMOVUPS Y4, (CX)
 	ADDQ    88(AX), CX
 
-done206:
+done223:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below207
+	JEQ   below224
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip209
+	JEQ   skip226
 	ADDQ  $+32, 80(AX)
 
-skip209:
+skip226:
 	CMPQ 96(AX), $0x00
-	JEQ  skip210
+	JEQ  skip227
 	ADDQ $+32, 96(AX)
 
-skip210:
+skip227:
 	CMPQ 104(AX), $0x00
-	JEQ  skip211
+	JEQ  skip228
 	ADDQ $+32, 104(AX)
 
-skip211:
-	JMP done208
+skip228:
+	CMPQ 112(AX), $0x00
+	JEQ  skip229
+	ADDQ $+32, 112(AX)
 
-below207:
+skip229:
+	JMP done225
+
+below224:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip212
+	JEQ    skip230
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip212:
-	CMPQ   104(AX), $0x00
-	JEQ    skip213
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip230:
+	CMPQ   112(AX), $0x00
+	JEQ    skip231
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip213:
-done208:
+skip231:
+done225:
 	DECQ (SP)
-	JNZ  again193
+	JNZ  again209
 	VZEROUPPER
 	RET
 
@@ -2706,7 +2853,7 @@ TEXT ·tiles5x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again214:
+again232:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -2718,21 +2865,21 @@ again214:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip215
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip233
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip215:
+skip233:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2748,13 +2895,13 @@ skip215:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again216:
+again234:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -2762,9 +2909,9 @@ again216:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done218
+	JGE  done236
 
-again217:
+again235:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -2841,13 +2988,13 @@ again217:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again217
+	JLT          again235
 
-done218:
+done236:
 	CMPQ R8, 16(SP)
-	JGE  done220
+	JGE  done238
 
-again219:
+again237:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -2868,20 +3015,20 @@ again219:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again219
+	JLT          again237
 
-done220:
+done238:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again216
+	JNZ  again234
 	CMPQ DI, $0x00
-	JEQ  skip221
-	MOVQ SI, 152(AX)
+	JEQ  skip239
+	MOVQ SI, 160(AX)
 
-skip221:
-	CMPB         120(AX), $0x00
-	JEQ          skip222
-	VMOVSD       128(AX), X10
+skip239:
+	CMPB         128(AX), $0x00
+	JEQ          skip240
+	VMOVSD       136(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Y10
 	VMULPS       Y10, Y0, Y0
@@ -2895,7 +3042,7 @@ skip221:
 	VMULPS       Y10, Y8, Y8
 	VMULPS       Y10, Y9, Y9
 
-skip222:
+skip240:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -2903,8 +3050,26 @@ skip222:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y10
 	CMPQ       96(AX), $0x00
-	JEQ        skip223
+	JEQ        skip241
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y11
+	VMULPS     Y11, Y0, Y0
+	VMULPS     Y11, Y2, Y2
+	VMULPS     Y11, Y4, Y4
+	VMULPS     Y11, Y6, Y6
+	VMULPS     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VMULPS     Y11, Y1, Y1
+	VMULPS     Y11, Y3, Y3
+	VMULPS     Y11, Y5, Y5
+	VMULPS     Y11, Y7, Y7
+	VMULPS     Y11, Y9, Y9
+
+skip241:
+	CMPQ       104(AX), $0x00
+	JEQ        skip242
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
 	VADDPS     Y11, Y2, Y2
@@ -2919,43 +3084,43 @@ skip222:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip223:
-	CMPQ       104(AX), $0x00
-	JEQ        skip224
-	MOVQ       104(AX), DX
+skip242:
+	CMPQ       112(AX), $0x00
+	JEQ        skip243
+	MOVQ       112(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y7, Y7
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y8, Y8
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y9, Y9
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip224:
-	CMPB         121(AX), $0x00
-	JEQ          skip225
-	VMOVSD       136(AX), X11
+skip243:
+	CMPB         129(AX), $0x00
+	JEQ          skip244
+	VMOVSD       144(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
-	VMOVSD       144(AX), X12
+	VMOVSD       152(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
 	VMAXPS       Y0, Y11, Y0
@@ -2979,9 +3144,9 @@ skip224:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-skip225:
+skip244:
 	CMPQ       CX, $0x08
-	JEQ        whole226
+	JEQ        whole245
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y10, 32(CX)
@@ -2998,9 +3163,9 @@ skip225:
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPS Y9, Y10, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done227
+	JMP        done246
 
-whole226:
+whole245:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3018,45 +3183,50 @@ whole226:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    88(AX), CX
 
-done227:
+done246:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below228
+	JEQ   below247
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip230
+	JEQ   skip249
 	ADDQ  $+64, 80(AX)
 
-skip230:
+skip249:
 	CMPQ 96(AX), $0x00
-	JEQ  skip231
+	JEQ  skip250
 	ADDQ $+64, 96(AX)
 
-skip231:
+skip250:
 	CMPQ 104(AX), $0x00
-	JEQ  skip232
+	JEQ  skip251
 	ADDQ $+64, 104(AX)
 
-skip232:
-	JMP done229
+skip251:
+	CMPQ 112(AX), $0x00
+	JEQ  skip252
+	ADDQ $+64, 112(AX)
 
-below228:
+skip252:
+	JMP done248
+
+below247:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip233
+	JEQ    skip253
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip233:
-	CMPQ   104(AX), $0x00
-	JEQ    skip234
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip253:
+	CMPQ   112(AX), $0x00
+	JEQ    skip254
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip234:
-done229:
+skip254:
+done248:
 	DECQ (SP)
-	JNZ  again214
+	JNZ  again232
 	VZEROUPPER
 	RET
 
@@ -3075,7 +3245,7 @@ TEXT ·tiles6x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again235:
+again255:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -3089,23 +3259,23 @@ again235:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip236
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip256
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip236:
+skip256:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3123,13 +3293,13 @@ skip236:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again237:
+again257:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -3138,9 +3308,9 @@ again237:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done239
+	JGE  done259
 
-again238:
+again258:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -3201,13 +3371,13 @@ again238:
 	VFMADD231PS  Y12, Y13, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again238
+	JLT          again258
 
-done239:
+done259:
 	CMPQ R8, 16(SP)
-	JGE  done241
+	JGE  done261
 
-again240:
+again260:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y13
@@ -3224,26 +3394,26 @@ again240:
 	VFMADD231PS  Y12, Y13, Y5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again240
+	JLT          again260
 
-done241:
+done261:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again237
+	JNZ  again257
 	CMPQ DI, $0x00
-	JEQ  skip242
-	MOVQ SI, 152(AX)
+	JEQ  skip262
+	MOVQ SI, 160(AX)
 
-skip242:
+skip262:
 	VADDPS       Y6, Y0, Y0
 	VADDPS       Y7, Y1, Y1
 	VADDPS       Y8, Y2, Y2
 	VADDPS       Y9, Y3, Y3
 	VADDPS       Y10, Y4, Y4
 	VADDPS       Y11, Y5, Y5
-	CMPB         120(AX), $0x00
-	JEQ          skip243
-	VMOVSD       128(AX), X6
+	CMPB         128(AX), $0x00
+	JEQ          skip263
+	VMOVSD       136(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VMULPS       Y6, Y0, Y0
@@ -3253,7 +3423,7 @@ skip242:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y6, Y5, Y5
 
-skip243:
+skip263:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -3261,53 +3431,66 @@ skip243:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
 	CMPQ       96(AX), $0x00
-	JEQ        skip244
+	JEQ        skip264
 	MOVQ       96(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
-	VADDPS     Y7, Y0, Y0
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y7, Y3, Y3
-	VADDPS     Y7, Y4, Y4
-	VADDPS     Y7, Y5, Y5
+	VMULPS     Y7, Y0, Y0
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y4, Y4
+	VMULPS     Y7, Y5, Y5
 
-skip244:
+skip264:
 	CMPQ       104(AX), $0x00
-	JEQ        skip245
+	JEQ        skip265
 	MOVQ       104(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+
+skip265:
+	CMPQ       112(AX), $0x00
+	JEQ        skip266
+	MOVQ       112(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y2, Y2
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y4, Y4
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip245:
-	CMPB         121(AX), $0x00
-	JEQ          skip246
-	VMOVSD       136(AX), X7
+skip266:
+	CMPB         129(AX), $0x00
+	JEQ          skip267
+	VMOVSD       144(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
-	VMOVSD       144(AX), X8
+	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	VMAXPS       Y0, Y7, Y0
@@ -3323,9 +3506,9 @@ skip245:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip246:
+skip267:
 	CMPQ       CX, $0x08
-	JEQ        whole247
+	JEQ        whole268
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 	ADDQ       88(AX), CX
@@ -3339,9 +3522,9 @@ skip246:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y5, Y6, (CX)
 	ADDQ       88(AX), CX
-	JMP        done248
+	JMP        done269
 
-whole247:
+whole268:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -3356,45 +3539,50 @@ whole247:
 	VMOVUPS Y5, (CX)
 	ADDQ    88(AX), CX
 
-done248:
+done269:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below249
+	JEQ   below270
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip251
+	JEQ   skip272
 	ADDQ  $+32, 80(AX)
 
-skip251:
+skip272:
 	CMPQ 96(AX), $0x00
-	JEQ  skip252
+	JEQ  skip273
 	ADDQ $+32, 96(AX)
 
-skip252:
+skip273:
 	CMPQ 104(AX), $0x00
-	JEQ  skip253
+	JEQ  skip274
 	ADDQ $+32, 104(AX)
 
-skip253:
-	JMP done250
+skip274:
+	CMPQ 112(AX), $0x00
+	JEQ  skip275
+	ADDQ $+32, 112(AX)
 
-below249:
+skip275:
+	JMP done271
+
+below270:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip254
+	JEQ    skip276
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip254:
-	CMPQ   104(AX), $0x00
-	JEQ    skip255
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip276:
+	CMPQ   112(AX), $0x00
+	JEQ    skip277
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip255:
-done250:
+skip277:
+done271:
 	DECQ (SP)
-	JNZ  again235
+	JNZ  again255
 	VZEROUPPER
 	RET
 
@@ -3413,7 +3601,7 @@ TEXT ·tiles6x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again256:
+again278:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -3427,23 +3615,23 @@ again256:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip257
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip279
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip257:
+skip279:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3461,13 +3649,13 @@ skip257:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again258:
+again280:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -3476,9 +3664,9 @@ again258:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done260
+	JGE  done282
 
-again259:
+again281:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -3567,13 +3755,13 @@ again259:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again259
+	JLT          again281
 
-done260:
+done282:
 	CMPQ R8, 16(SP)
-	JGE  done262
+	JGE  done284
 
-again261:
+again283:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -3597,20 +3785,20 @@ again261:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again261
+	JLT          again283
 
-done262:
+done284:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again258
+	JNZ  again280
 	CMPQ DI, $0x00
-	JEQ  skip263
-	MOVQ SI, 152(AX)
+	JEQ  skip285
+	MOVQ SI, 160(AX)
 
-skip263:
-	CMPB         120(AX), $0x00
-	JEQ          skip264
-	VMOVSD       128(AX), X12
+skip285:
+	CMPB         128(AX), $0x00
+	JEQ          skip286
+	VMOVSD       136(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
 	VMULPS       Y12, Y0, Y0
@@ -3626,7 +3814,7 @@ skip263:
 	VMULPS       Y12, Y10, Y10
 	VMULPS       Y12, Y11, Y11
 
-skip264:
+skip286:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -3634,8 +3822,28 @@ skip264:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y12
 	CMPQ       96(AX), $0x00
-	JEQ        skip265
+	JEQ        skip287
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y13
+	VMULPS     Y13, Y0, Y0
+	VMULPS     Y13, Y2, Y2
+	VMULPS     Y13, Y4, Y4
+	VMULPS     Y13, Y6, Y6
+	VMULPS     Y13, Y8, Y8
+	VMULPS     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VMULPS     Y13, Y1, Y1
+	VMULPS     Y13, Y3, Y3
+	VMULPS     Y13, Y5, Y5
+	VMULPS     Y13, Y7, Y7
+	VMULPS     Y13, Y9, Y9
+	VMULPS     Y13, Y11, Y11
+
+skip287:
+	CMPQ       104(AX), $0x00
+	JEQ        skip288
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
 	VADDPS     Y13, Y2, Y2
@@ -3652,48 +3860,48 @@ skip264:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip265:
-	CMPQ       104(AX), $0x00
-	JEQ        skip266
-	MOVQ       104(AX), DX
+skip288:
+	CMPQ       112(AX), $0x00
+	JEQ        skip289
+	MOVQ       112(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y7, Y7
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y8, Y8
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y9, Y9
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPS     (DX), Y10, Y10
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y11, Y11
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip266:
-	CMPB         121(AX), $0x00
-	JEQ          skip267
-	VMOVSD       136(AX), X13
+skip289:
+	CMPB         129(AX), $0x00
+	JEQ          skip290
+	VMOVSD       144(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
-	VMOVSD       144(AX), X14
+	VMOVSD       152(AX), X14
 	VCVTSD2SS    X14, X14, X14
 	VBROADCASTSS X14, Y14
 	VMAXPS       Y0, Y13, Y0
@@ -3721,9 +3929,9 @@ skip266:
 	VMAXPS       Y11, Y13, Y11
 	VMINPS       Y11, Y14, Y11
 
-skip267:
+skip290:
 	CMPQ       CX, $0x08
-	JEQ        whole268
+	JEQ        whole291
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y12, 32(CX)
@@ -3743,9 +3951,9 @@ skip267:
 	VMOVUPS    Y10, (CX)
 	VMASKMOVPS Y11, Y12, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done269
+	JMP        done292
 
-whole268:
+whole291:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3766,45 +3974,50 @@ whole268:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    88(AX), CX
 
-done269:
+done292:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below270
+	JEQ   below293
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip272
+	JEQ   skip295
 	ADDQ  $+64, 80(AX)
 
-skip272:
+skip295:
 	CMPQ 96(AX), $0x00
-	JEQ  skip273
+	JEQ  skip296
 	ADDQ $+64, 96(AX)
 
-skip273:
+skip296:
 	CMPQ 104(AX), $0x00
-	JEQ  skip274
+	JEQ  skip297
 	ADDQ $+64, 104(AX)
 
-skip274:
-	JMP done271
+skip297:
+	CMPQ 112(AX), $0x00
+	JEQ  skip298
+	ADDQ $+64, 112(AX)
 
-below270:
+skip298:
+	JMP done294
+
+below293:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip275
+	JEQ    skip299
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip275:
-	CMPQ   104(AX), $0x00
-	JEQ    skip276
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip299:
+	CMPQ   112(AX), $0x00
+	JEQ    skip300
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip276:
-done271:
+skip300:
+done294:
 	DECQ (SP)
-	JNZ  again256
+	JNZ  again278
 	VZEROUPPER
 	RET
 
@@ -3822,22 +4035,22 @@ TEXT ·packF64AVX2(SB), NOSPLIT, $0-40
 	ANDQ $-32, SI
 	MOVQ rows+24(FP), DI
 
-again277:
+again301:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done280
+	JGE  done304
 
-again279:
+again303:
 	VMOVUPS (CX)(R8*1), Y0
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x20, AX
 	ADDQ    $0x20, R8
 	CMPQ    R8, SI
-	JLT     again279
+	JLT     again303
 
-done280:
+done304:
 	TESTQ      $0x00000003, DX
-	JEQ        done278
+	JEQ        done302
 	MOVQ       DX, R9
 	ANDQ       $0x03, R9
 	MOVQ       R9, R10
@@ -3849,10 +4062,10 @@ done280:
 	VMOVUPS    Y1, (AX)
 	ADDQ       $0x20, AX
 
-done278:
+done302:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again277
+	JNZ  again301
 	VZEROUPPER
 	RET
 
@@ -3871,9 +4084,9 @@ TEXT ·dotsF64AVX2(SB), NOSPLIT, $0-48
 	SHLQ $0x03, R8
 	ANDQ $-32, R8
 
-again281:
+again305:
 	CMPQ   BX, $0x04
-	JLT    done282
+	JLT    done306
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -3888,9 +4101,9 @@ again281:
 	VXORPS Y3, Y3, Y3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done285
+	JGE    done309
 
-again284:
+again308:
 	VMOVUPS     (CX)(R13*1), Y4
 	VFMADD231PD (R9)(R13*1), Y4, Y0
 	VFMADD231PD (R10)(R13*1), Y4, Y1
@@ -3898,11 +4111,11 @@ again284:
 	VFMADD231PD (R12)(R13*1), Y4, Y3
 	ADDQ        $0x20, R13
 	CMPQ        R13, R8
-	JLT         again284
+	JLT         again308
 
-done285:
+done309:
 	TESTQ       $0x00000003, SI
-	JEQ         done283
+	JEQ         done307
 	MOVQ        SI, R14
 	ANDQ        $0x03, R14
 	MOVQ        R14, R15
@@ -3924,7 +4137,7 @@ done285:
 	VMASKMOVPD  (R12)(R13*1), Y4, Y6
 	VFMADD231PD Y6, Y5, Y3
 
-done283:
+done307:
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPD       X4, X0, X0
 	VUNPCKHPD    X0, X0, X4
@@ -3947,29 +4160,29 @@ done283:
 	VMOVSD       X3, 24(AX)
 	ADDQ         $0x20, AX
 	SUBQ         $0x04, BX
-	JMP          again281
+	JMP          again305
 
-done282:
-again286:
+done306:
+again310:
 	CMPQ   BX, $0x01
-	JLT    done287
+	JLT    done311
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Y0, Y0, Y0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done290
+	JGE    done314
 
-again289:
+again313:
 	VMOVUPS     (CX)(R10*1), Y1
 	VFMADD231PD (R9)(R10*1), Y1, Y0
 	ADDQ        $0x20, R10
 	CMPQ        R10, R8
-	JLT         again289
+	JLT         again313
 
-done290:
+done314:
 	TESTQ       $0x00000003, SI
-	JEQ         done288
+	JEQ         done312
 	MOVQ        SI, R11
 	ANDQ        $0x03, R11
 	MOVQ        R11, R12
@@ -3982,7 +4195,7 @@ done290:
 	VMASKMOVPD  (R9)(R10*1), Y1, Y3
 	VFMADD231PD Y3, Y2, Y0
 
-done288:
+done312:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VUNPCKHPD    X0, X0, X1
@@ -3990,9 +4203,9 @@ done288:
 	VMOVSD       X0, (AX)
 	ADDQ         $0x08, AX
 	SUBQ         $0x01, BX
-	JMP          again286
+	JMP          again310
 
-done287:
+done311:
 	VZEROUPPER
 	RET
 
@@ -4011,9 +4224,9 @@ TEXT ·addRowsF64AVX2(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 
-again291:
+again315:
 	CMPQ         DI, $0x04
-	JLT          done292
+	JLT          done316
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -4028,9 +4241,9 @@ again291:
 	VBROADCASTSD 24(CX), Y3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done295
+	JGE          done319
 
-again294:
+again318:
 	VMOVUPS     (AX)(R13*1), Y4
 	VFMADD231PD (R9)(R13*1), Y0, Y4
 	VFMADD231PD (R10)(R13*1), Y1, Y4
@@ -4039,11 +4252,11 @@ again294:
 	VMOVUPS     Y4, (AX)(R13*1)
 	ADDQ        $0x20, R13
 	CMPQ        R13, SI
-	JLT         again294
+	JLT         again318
 
-done295:
+done319:
 	TESTQ       $0x00000003, DX
-	JEQ         done293
+	JEQ         done317
 	MOVQ        DX, R14
 	ANDQ        $0x03, R14
 	MOVQ        R14, R15
@@ -4066,33 +4279,33 @@ done295:
 	VFMADD231PD Y0, Y3, Y5
 	VMASKMOVPD  Y5, Y4, (AX)(R13*1)
 
-done293:
+done317:
 	ADDQ $0x20, CX
 	SUBQ $0x04, DI
-	JMP  again291
+	JMP  again315
 
-done292:
-again296:
+done316:
+again320:
 	CMPQ         DI, $0x01
-	JLT          done297
+	JLT          done321
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSD (CX), Y0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done300
+	JGE          done324
 
-again299:
+again323:
 	VMOVUPS     (AX)(R10*1), Y1
 	VFMADD231PD (R9)(R10*1), Y0, Y1
 	VMOVUPS     Y1, (AX)(R10*1)
 	ADDQ        $0x20, R10
 	CMPQ        R10, SI
-	JLT         again299
+	JLT         again323
 
-done300:
+done324:
 	TESTQ       $0x00000003, DX
-	JEQ         done298
+	JEQ         done322
 	MOVQ        DX, R11
 	ANDQ        $0x03, R11
 	MOVQ        R11, R12
@@ -4106,12 +4319,12 @@ done300:
 	VFMADD231PD Y3, Y0, Y2
 	VMASKMOVPD  Y2, Y1, (AX)(R10*1)
 
-done298:
+done322:
 	ADDQ $0x08, CX
 	SUBQ $0x01, DI
-	JMP  again296
+	JMP  again320
 
-done297:
+done321:
 	VZEROUPPER
 	RET
 
@@ -4130,17 +4343,17 @@ TEXT ·tiles1x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again301:
+again325:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip302
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip326
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip302:
+skip326:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4150,19 +4363,19 @@ skip302:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again303:
+again327:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done305
+	JGE  done329
 
-again304:
+again328:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y4
@@ -4183,39 +4396,39 @@ again304:
 	VFMADD231PD  Y4, Y5, Y3
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again304
+	JLT          again328
 
-done305:
+done329:
 	CMPQ R8, 16(SP)
-	JGE  done307
+	JGE  done331
 
-again306:
+again330:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y5
 	VFMADD231PD  Y4, Y5, Y0
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again306
+	JLT          again330
 
-done307:
+done331:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again303
+	JNZ  again327
 	CMPQ DI, $0x00
-	JEQ  skip308
-	MOVQ SI, 152(AX)
+	JEQ  skip332
+	MOVQ SI, 160(AX)
 
-skip308:
+skip332:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y0, Y0
-	CMPB         120(AX), $0x00
-	JEQ          skip309
-	VBROADCASTSD 128(AX), Y1
+	CMPB         128(AX), $0x00
+	JEQ          skip333
+	VBROADCASTSD 136(AX), Y1
 	VMULPD       Y1, Y0, Y0
 
-skip309:
+skip333:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -4223,81 +4436,94 @@ skip309:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y1
 	CMPQ       96(AX), $0x00
-	JEQ        skip310
+	JEQ        skip334
 	MOVQ       96(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPD (DX), Y1, Y2
-	VADDPD     Y2, Y0, Y0
+	VMULPD     Y2, Y0, Y0
 
-skip310:
+skip334:
 	CMPQ       104(AX), $0x00
-	JEQ        skip311
+	JEQ        skip335
 	MOVQ       104(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPD (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
-	ADDQ       112(AX), DX
 
-skip311:
-	CMPB         121(AX), $0x00
-	JEQ          skip312
-	VBROADCASTSD 136(AX), Y2
-	VBROADCASTSD 144(AX), Y3
+skip335:
+	CMPQ       112(AX), $0x00
+	JEQ        skip336
+	MOVQ       112(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPD (DX), Y1, Y2
+	VADDPD     Y2, Y0, Y0
+	ADDQ       120(AX), DX
+
+skip336:
+	CMPB         129(AX), $0x00
+	JEQ          skip337
+	VBROADCASTSD 144(AX), Y2
+	VBROADCASTSD 152(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
-skip312:
+skip337:
 	CMPQ       CX, $0x04
-	JEQ        whole313
+	JEQ        whole338
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y1, (CX)
 	ADDQ       88(AX), CX
-	JMP        done314
+	JMP        done339
 
-whole313:
+whole338:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 
-done314:
+done339:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below315
+	JEQ   below340
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip317
+	JEQ   skip342
 	ADDQ  $+32, 80(AX)
 
-skip317:
+skip342:
 	CMPQ 96(AX), $0x00
-	JEQ  skip318
+	JEQ  skip343
 	ADDQ $+32, 96(AX)
 
-skip318:
+skip343:
 	CMPQ 104(AX), $0x00
-	JEQ  skip319
+	JEQ  skip344
 	ADDQ $+32, 104(AX)
 
-skip319:
-	JMP done316
+skip344:
+	CMPQ 112(AX), $0x00
+	JEQ  skip345
+	ADDQ $+32, 112(AX)
 
-below315:
+skip345:
+	JMP done341
+
+below340:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip320
+	JEQ    skip346
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip320:
-	CMPQ   104(AX), $0x00
-	JEQ    skip321
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip346:
+	CMPQ   112(AX), $0x00
+	JEQ    skip347
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip321:
-done316:
+skip347:
+done341:
 	DECQ (SP)
-	JNZ  again301
+	JNZ  again325
 	VZEROUPPER
 	RET
 
@@ -4316,17 +4542,17 @@ TEXT ·tiles1x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again322:
+again348:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip323
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip349
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip323:
+skip349:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4340,19 +4566,19 @@ skip323:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again324:
+again350:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done326
+	JGE  done352
 
-again325:
+again351:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -4381,13 +4607,13 @@ again325:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again325
+	JLT          again351
 
-done326:
+done352:
 	CMPQ R8, 16(SP)
-	JGE  done328
+	JGE  done354
 
-again327:
+again353:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -4396,30 +4622,30 @@ again327:
 	VFMADD231PD  Y9, Y10, Y1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again327
+	JLT          again353
 
-done328:
+done354:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again324
+	JNZ  again350
 	CMPQ DI, $0x00
-	JEQ  skip329
-	MOVQ SI, 152(AX)
+	JEQ  skip355
+	MOVQ SI, 160(AX)
 
-skip329:
+skip355:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y0, Y0
 	VADDPD       Y7, Y1, Y1
-	CMPB         120(AX), $0x00
-	JEQ          skip330
-	VBROADCASTSD 128(AX), Y2
+	CMPB         128(AX), $0x00
+	JEQ          skip356
+	VBROADCASTSD 136(AX), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip330:
+skip356:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -4427,88 +4653,103 @@ skip330:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y2
 	CMPQ       96(AX), $0x00
-	JEQ        skip331
+	JEQ        skip357
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y3
+	VMULPD     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPD 32(DX), Y2, Y3
+	VMULPD     Y3, Y1, Y1
+
+skip357:
+	CMPQ       104(AX), $0x00
+	JEQ        skip358
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPD     Y3, Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD 32(DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
 
-skip331:
-	CMPQ       104(AX), $0x00
-	JEQ        skip332
-	MOVQ       104(AX), DX
+skip358:
+	CMPQ       112(AX), $0x00
+	JEQ        skip359
+	MOVQ       112(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD 32(DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip332:
-	CMPB         121(AX), $0x00
-	JEQ          skip333
-	VBROADCASTSD 136(AX), Y3
-	VBROADCASTSD 144(AX), Y4
+skip359:
+	CMPB         129(AX), $0x00
+	JEQ          skip360
+	VBROADCASTSD 144(AX), Y3
+	VBROADCASTSD 152(AX), Y4
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 
-skip333:
+skip360:
 	CMPQ       CX, $0x04
-	JEQ        whole334
+	JEQ        whole361
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y2, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done335
+	JMP        done362
 
-whole334:
+whole361:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    88(AX), CX
 
-done335:
+done362:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below336
+	JEQ   below363
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip338
+	JEQ   skip365
 	ADDQ  $+64, 80(AX)
 
-skip338:
+skip365:
 	CMPQ 96(AX), $0x00
-	JEQ  skip339
+	JEQ  skip366
 	ADDQ $+64, 96(AX)
 
-skip339:
+skip366:
 	CMPQ 104(AX), $0x00
-	JEQ  skip340
+	JEQ  skip367
 	ADDQ $+64, 104(AX)
 
-skip340:
-	JMP done337
+skip367:
+	CMPQ 112(AX), $0x00
+	JEQ  skip368
+	ADDQ $+64, 112(AX)
 
-below336:
+skip368:
+	JMP done364
+
+below363:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip341
+	JEQ    skip369
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip341:
-	CMPQ   104(AX), $0x00
-	JEQ    skip342
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip369:
+	CMPQ   112(AX), $0x00
+	JEQ    skip370
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip342:
-done337:
+skip370:
+done364:
 	DECQ (SP)
-	JNZ  again322
+	JNZ  again348
 	VZEROUPPER
 	RET
 
@@ -4527,21 +4768,21 @@ TEXT ·tiles2x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again343:
+again371:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip344
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip372
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip344:
+skip372:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4555,20 +4796,20 @@ skip344:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again345:
+again373:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done347
+	JGE  done375
 
-again346:
+again374:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -4597,13 +4838,13 @@ again346:
 	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again346
+	JLT          again374
 
-done347:
+done375:
 	CMPQ R8, 16(SP)
-	JGE  done349
+	JGE  done377
 
-again348:
+again376:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y9
@@ -4612,30 +4853,30 @@ again348:
 	VFMADD231PD  Y8, Y9, Y1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again348
+	JLT          again376
 
-done349:
+done377:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again345
+	JNZ  again373
 	CMPQ DI, $0x00
-	JEQ  skip350
-	MOVQ SI, 152(AX)
+	JEQ  skip378
+	MOVQ SI, 160(AX)
 
-skip350:
+skip378:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y0, Y0
 	VADDPD       Y7, Y1, Y1
-	CMPB         120(AX), $0x00
-	JEQ          skip351
-	VBROADCASTSD 128(AX), Y2
+	CMPB         128(AX), $0x00
+	JEQ          skip379
+	VBROADCASTSD 136(AX), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y2, Y1, Y1
 
-skip351:
+skip379:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -4643,92 +4884,106 @@ skip351:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y2
 	CMPQ       96(AX), $0x00
-	JEQ        skip352
+	JEQ        skip380
 	MOVQ       96(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
-	VADDPD     Y3, Y0, Y0
-	VADDPD     Y3, Y1, Y1
+	VMULPD     Y3, Y0, Y0
+	VMULPD     Y3, Y1, Y1
 
-skip352:
+skip380:
 	CMPQ       104(AX), $0x00
-	JEQ        skip353
+	JEQ        skip381
 	MOVQ       104(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPD     Y3, Y1, Y1
+
+skip381:
+	CMPQ       112(AX), $0x00
+	JEQ        skip382
+	MOVQ       112(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPD (DX), Y2, Y3
+	VADDPD     Y3, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip353:
-	CMPB         121(AX), $0x00
-	JEQ          skip354
-	VBROADCASTSD 136(AX), Y3
-	VBROADCASTSD 144(AX), Y4
+skip382:
+	CMPB         129(AX), $0x00
+	JEQ          skip383
+	VBROADCASTSD 144(AX), Y3
+	VBROADCASTSD 152(AX), Y4
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 
-skip354:
+skip383:
 	CMPQ       CX, $0x04
-	JEQ        whole355
+	JEQ        whole384
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y2, (CX)
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y1, Y2, (CX)
 	ADDQ       88(AX), CX
-	JMP        done356
+	JMP        done385
 
-whole355:
+whole384:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    88(AX), CX
 
-done356:
+done385:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below357
+	JEQ   below386
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip359
+	JEQ   skip388
 	ADDQ  $+32, 80(AX)
 
-skip359:
+skip388:
 	CMPQ 96(AX), $0x00
-	JEQ  skip360
+	JEQ  skip389
 	ADDQ $+32, 96(AX)
 
-skip360:
+skip389:
 	CMPQ 104(AX), $0x00
-	JEQ  skip361
+	JEQ  skip390
 	ADDQ $+32, 104(AX)
 
-skip361:
-	JMP done358
+skip390:
+	CMPQ 112(AX), $0x00
+	JEQ  skip391
+	ADDQ $+32, 112(AX)
 
-below357:
+skip391:
+	JMP done387
+
+below386:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip362
+	JEQ    skip392
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip362:
-	CMPQ   104(AX), $0x00
-	JEQ    skip363
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip392:
+	CMPQ   112(AX), $0x00
+	JEQ    skip393
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip363:
-done358:
+skip393:
+done387:
 	DECQ (SP)
-	JNZ  again343
+	JNZ  again371
 	VZEROUPPER
 	RET
 
@@ -4747,21 +5002,21 @@ TEXT ·tiles2x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again364:
+again394:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip365
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip395
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip365:
+skip395:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4775,20 +5030,20 @@ skip365:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again366:
+again396:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done368
+	JGE  done398
 
-again367:
+again397:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -4829,13 +5084,13 @@ again367:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again367
+	JLT          again397
 
-done368:
+done398:
 	CMPQ R8, 16(SP)
-	JGE  done370
+	JGE  done400
 
-again369:
+again399:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -4847,30 +5102,30 @@ again369:
 	VFMADD231PD  Y9, Y10, Y3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again369
+	JLT          again399
 
-done370:
+done400:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again366
+	JNZ  again396
 	CMPQ DI, $0x00
-	JEQ  skip371
-	MOVQ SI, 152(AX)
+	JEQ  skip401
+	MOVQ SI, 160(AX)
 
-skip371:
+skip401:
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
-	CMPB         120(AX), $0x00
-	JEQ          skip372
-	VBROADCASTSD 128(AX), Y4
+	CMPB         128(AX), $0x00
+	JEQ          skip402
+	VBROADCASTSD 136(AX), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip372:
+skip402:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -4878,8 +5133,20 @@ skip372:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y4
 	CMPQ       96(AX), $0x00
-	JEQ        skip373
+	JEQ        skip403
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y5
+	VMULPD     Y5, Y0, Y0
+	VMULPD     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD 32(DX), Y4, Y5
+	VMULPD     Y5, Y1, Y1
+	VMULPD     Y5, Y3, Y3
+
+skip403:
+	CMPQ       104(AX), $0x00
+	JEQ        skip404
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPD     Y5, Y0, Y0
 	VADDPD     Y5, Y2, Y2
@@ -4888,26 +5155,26 @@ skip372:
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y5, Y3, Y3
 
-skip373:
-	CMPQ       104(AX), $0x00
-	JEQ        skip374
-	MOVQ       104(AX), DX
+skip404:
+	CMPQ       112(AX), $0x00
+	JEQ        skip405
+	MOVQ       112(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD 32(DX), Y4, Y5
 	VADDPD     Y5, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD 32(DX), Y4, Y5
 	VADDPD     Y5, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip374:
-	CMPB         121(AX), $0x00
-	JEQ          skip375
-	VBROADCASTSD 136(AX), Y5
-	VBROADCASTSD 144(AX), Y6
+skip405:
+	CMPB         129(AX), $0x00
+	JEQ          skip406
+	VBROADCASTSD 144(AX), Y5
+	VBROADCASTSD 152(AX), Y6
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMAXPD       Y1, Y5, Y1
@@ -4917,9 +5184,9 @@ skip374:
 	VMAXPD       Y3, Y5, Y3
 	VMINPD       Y3, Y6, Y3
 
-skip375:
+skip406:
 	CMPQ       CX, $0x04
-	JEQ        whole376
+	JEQ        whole407
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y4, 32(CX)
@@ -4927,9 +5194,9 @@ skip375:
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPD Y3, Y4, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done377
+	JMP        done408
 
-whole376:
+whole407:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -4938,45 +5205,50 @@ whole376:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    88(AX), CX
 
-done377:
+done408:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below378
+	JEQ   below409
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip380
+	JEQ   skip411
 	ADDQ  $+64, 80(AX)
 
-skip380:
+skip411:
 	CMPQ 96(AX), $0x00
-	JEQ  skip381
+	JEQ  skip412
 	ADDQ $+64, 96(AX)
 
-skip381:
+skip412:
 	CMPQ 104(AX), $0x00
-	JEQ  skip382
+	JEQ  skip413
 	ADDQ $+64, 104(AX)
 
-skip382:
-	JMP done379
+skip413:
+	CMPQ 112(AX), $0x00
+	JEQ  skip414
+	ADDQ $+64, 112(AX)
 
-below378:
+skip414:
+	JMP done410
+
+below409:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip383
+	JEQ    skip415
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip383:
-	CMPQ   104(AX), $0x00
-	JEQ    skip384
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip415:
+	CMPQ   112(AX), $0x00
+	JEQ    skip416
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip384:
-done379:
+skip416:
+done410:
 	DECQ (SP)
-	JNZ  again364
+	JNZ  again394
 	VZEROUPPER
 	RET
 
@@ -4995,7 +5267,7 @@ TEXT ·tiles3x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again385:
+again417:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5003,17 +5275,17 @@ again385:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip386
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip418
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip386:
+skip418:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5031,21 +5303,21 @@ skip386:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again387:
+again419:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done389
+	JGE  done421
 
-again388:
+again420:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -5082,13 +5354,13 @@ again388:
 	VFMADD231PD  Y12, Y13, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again388
+	JLT          again420
 
-done389:
+done421:
 	CMPQ R8, 16(SP)
-	JGE  done391
+	JGE  done423
 
-again390:
+again422:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y13
@@ -5099,17 +5371,17 @@ again390:
 	VFMADD231PD  Y12, Y13, Y2
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again390
+	JLT          again422
 
-done391:
+done423:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again387
+	JNZ  again419
 	CMPQ DI, $0x00
-	JEQ  skip392
-	MOVQ SI, 152(AX)
+	JEQ  skip424
+	MOVQ SI, 160(AX)
 
-skip392:
+skip424:
 	VADDPD       Y3, Y0, Y0
 	VADDPD       Y4, Y1, Y1
 	VADDPD       Y5, Y2, Y2
@@ -5119,14 +5391,14 @@ skip392:
 	VADDPD       Y9, Y0, Y0
 	VADDPD       Y10, Y1, Y1
 	VADDPD       Y11, Y2, Y2
-	CMPB         120(AX), $0x00
-	JEQ          skip393
-	VBROADCASTSD 128(AX), Y3
+	CMPB         128(AX), $0x00
+	JEQ          skip425
+	VBROADCASTSD 136(AX), Y3
 	VMULPD       Y3, Y0, Y0
 	VMULPD       Y3, Y1, Y1
 	VMULPD       Y3, Y2, Y2
 
-skip393:
+skip425:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -5134,36 +5406,46 @@ skip393:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y3
 	CMPQ       96(AX), $0x00
-	JEQ        skip394
+	JEQ        skip426
 	MOVQ       96(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y4, Y1, Y1
-	VADDPD     Y4, Y2, Y2
+	VMULPD     Y4, Y0, Y0
+	VMULPD     Y4, Y1, Y1
+	VMULPD     Y4, Y2, Y2
 
-skip394:
+skip426:
 	CMPQ       104(AX), $0x00
-	JEQ        skip395
+	JEQ        skip427
 	MOVQ       104(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPD     Y4, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+
+skip427:
+	CMPQ       112(AX), $0x00
+	JEQ        skip428
+	MOVQ       112(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPD (DX), Y3, Y4
+	VADDPD     Y4, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y2, Y2
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip395:
-	CMPB         121(AX), $0x00
-	JEQ          skip396
-	VBROADCASTSD 136(AX), Y4
-	VBROADCASTSD 144(AX), Y5
+skip428:
+	CMPB         129(AX), $0x00
+	JEQ          skip429
+	VBROADCASTSD 144(AX), Y4
+	VBROADCASTSD 152(AX), Y5
 	VMAXPD       Y0, Y4, Y0
 	VMINPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y4, Y1
@@ -5171,9 +5453,9 @@ skip395:
 	VMAXPD       Y2, Y4, Y2
 	VMINPD       Y2, Y5, Y2
 
-skip396:
+skip429:
 	CMPQ       CX, $0x04
-	JEQ        whole397
+	JEQ        whole430
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y3, (CX)
 	ADDQ       88(AX), CX
@@ -5181,9 +5463,9 @@ skip396:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y2, Y3, (CX)
 	ADDQ       88(AX), CX
-	JMP        done398
+	JMP        done431
 
-whole397:
+whole430:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -5192,45 +5474,50 @@ whole397:
 	VMOVUPS Y2, (CX)
 	ADDQ    88(AX), CX
 
-done398:
+done431:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below399
+	JEQ   below432
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip401
+	JEQ   skip434
 	ADDQ  $+32, 80(AX)
 
-skip401:
+skip434:
 	CMPQ 96(AX), $0x00
-	JEQ  skip402
+	JEQ  skip435
 	ADDQ $+32, 96(AX)
 
-skip402:
+skip435:
 	CMPQ 104(AX), $0x00
-	JEQ  skip403
+	JEQ  skip436
 	ADDQ $+32, 104(AX)
 
-skip403:
-	JMP done400
+skip436:
+	CMPQ 112(AX), $0x00
+	JEQ  skip437
+	ADDQ $+32, 112(AX)
 
-below399:
+skip437:
+	JMP done433
+
+below432:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip404
+	JEQ    skip438
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip404:
-	CMPQ   104(AX), $0x00
-	JEQ    skip405
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip438:
+	CMPQ   112(AX), $0x00
+	JEQ    skip439
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip405:
-done400:
+skip439:
+done433:
 	DECQ (SP)
-	JNZ  again385
+	JNZ  again417
 	VZEROUPPER
 	RET
 
@@ -5249,7 +5536,7 @@ TEXT ·tiles3x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again406:
+again440:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5257,17 +5544,17 @@ again406:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip407
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip441
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip407:
+skip441:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5285,21 +5572,21 @@ skip407:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again408:
+again442:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done410
+	JGE  done444
 
-again409:
+again443:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -5352,13 +5639,13 @@ again409:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again409
+	JLT          again443
 
-done410:
+done444:
 	CMPQ R8, 16(SP)
-	JGE  done412
+	JGE  done446
 
-again411:
+again445:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -5373,26 +5660,26 @@ again411:
 	VFMADD231PD  Y13, Y14, Y5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again411
+	JLT          again445
 
-done412:
+done446:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again408
+	JNZ  again442
 	CMPQ DI, $0x00
-	JEQ  skip413
-	MOVQ SI, 152(AX)
+	JEQ  skip447
+	MOVQ SI, 160(AX)
 
-skip413:
+skip447:
 	VADDPD       Y6, Y0, Y0
 	VADDPD       Y7, Y1, Y1
 	VADDPD       Y8, Y2, Y2
 	VADDPD       Y9, Y3, Y3
 	VADDPD       Y10, Y4, Y4
 	VADDPD       Y11, Y5, Y5
-	CMPB         120(AX), $0x00
-	JEQ          skip414
-	VBROADCASTSD 128(AX), Y6
+	CMPB         128(AX), $0x00
+	JEQ          skip448
+	VBROADCASTSD 136(AX), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -5400,7 +5687,7 @@ skip413:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip414:
+skip448:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -5408,8 +5695,22 @@ skip414:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y6
 	CMPQ       96(AX), $0x00
-	JEQ        skip415
+	JEQ        skip449
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y7
+	VMULPD     Y7, Y0, Y0
+	VMULPD     Y7, Y2, Y2
+	VMULPD     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD 32(DX), Y6, Y7
+	VMULPD     Y7, Y1, Y1
+	VMULPD     Y7, Y3, Y3
+	VMULPD     Y7, Y5, Y5
+
+skip449:
+	CMPQ       104(AX), $0x00
+	JEQ        skip450
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPD     Y7, Y0, Y0
 	VADDPD     Y7, Y2, Y2
@@ -5420,31 +5721,31 @@ skip414:
 	VADDPD     Y7, Y3, Y3
 	VADDPD     Y7, Y5, Y5
 
-skip415:
-	CMPQ       104(AX), $0x00
-	JEQ        skip416
-	MOVQ       104(AX), DX
+skip450:
+	CMPQ       112(AX), $0x00
+	JEQ        skip451
+	MOVQ       112(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip416:
-	CMPB         121(AX), $0x00
-	JEQ          skip417
-	VBROADCASTSD 136(AX), Y7
-	VBROADCASTSD 144(AX), Y8
+skip451:
+	CMPB         129(AX), $0x00
+	JEQ          skip452
+	VBROADCASTSD 144(AX), Y7
+	VBROADCASTSD 152(AX), Y8
 	VMAXPD       Y0, Y7, Y0
 	VMINPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y7, Y1
@@ -5458,9 +5759,9 @@ skip416:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-skip417:
+skip452:
 	CMPQ       CX, $0x04
-	JEQ        whole418
+	JEQ        whole453
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y6, 32(CX)
@@ -5471,9 +5772,9 @@ skip417:
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPD Y5, Y6, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done419
+	JMP        done454
 
-whole418:
+whole453:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -5485,45 +5786,50 @@ whole418:
 	VMOVUPS Y5, 32(CX)
 	ADDQ    88(AX), CX
 
-done419:
+done454:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below420
+	JEQ   below455
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip422
+	JEQ   skip457
 	ADDQ  $+64, 80(AX)
 
-skip422:
+skip457:
 	CMPQ 96(AX), $0x00
-	JEQ  skip423
+	JEQ  skip458
 	ADDQ $+64, 96(AX)
 
-skip423:
+skip458:
 	CMPQ 104(AX), $0x00
-	JEQ  skip424
+	JEQ  skip459
 	ADDQ $+64, 104(AX)
 
-skip424:
-	JMP done421
+skip459:
+	CMPQ 112(AX), $0x00
+	JEQ  skip460
+	ADDQ $+64, 112(AX)
 
-below420:
+skip460:
+	JMP done456
+
+below455:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip425
+	JEQ    skip461
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip425:
-	CMPQ   104(AX), $0x00
-	JEQ    skip426
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip461:
+	CMPQ   112(AX), $0x00
+	JEQ    skip462
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip426:
-done421:
+skip462:
+done456:
 	DECQ (SP)
-	JNZ  again406
+	JNZ  again440
 	VZEROUPPER
 	RET
 
@@ -5542,7 +5848,7 @@ TEXT ·tiles4x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again427:
+again463:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5552,19 +5858,19 @@ again427:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip428
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip464
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip428:
+skip464:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5578,22 +5884,22 @@ skip428:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again429:
+again465:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done431
+	JGE  done467
 
-again430:
+again466:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -5638,13 +5944,13 @@ again430:
 	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again430
+	JLT          again466
 
-done431:
+done467:
 	CMPQ R8, 16(SP)
-	JGE  done433
+	JGE  done469
 
-again432:
+again468:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y9
@@ -5657,30 +5963,30 @@ again432:
 	VFMADD231PD  Y8, Y9, Y3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again432
+	JLT          again468
 
-done433:
+done469:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again429
+	JNZ  again465
 	CMPQ DI, $0x00
-	JEQ  skip434
-	MOVQ SI, 152(AX)
+	JEQ  skip470
+	MOVQ SI, 160(AX)
 
-skip434:
+skip470:
 	VADDPD       Y4, Y0, Y0
 	VADDPD       Y5, Y1, Y1
 	VADDPD       Y6, Y2, Y2
 	VADDPD       Y7, Y3, Y3
-	CMPB         120(AX), $0x00
-	JEQ          skip435
-	VBROADCASTSD 128(AX), Y4
+	CMPB         128(AX), $0x00
+	JEQ          skip471
+	VBROADCASTSD 136(AX), Y4
 	VMULPD       Y4, Y0, Y0
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y4, Y2, Y2
 	VMULPD       Y4, Y3, Y3
 
-skip435:
+skip471:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -5688,41 +5994,52 @@ skip435:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y4
 	CMPQ       96(AX), $0x00
-	JEQ        skip436
+	JEQ        skip472
 	MOVQ       96(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
-	VADDPD     Y5, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y5, Y2, Y2
-	VADDPD     Y5, Y3, Y3
+	VMULPD     Y5, Y0, Y0
+	VMULPD     Y5, Y1, Y1
+	VMULPD     Y5, Y2, Y2
+	VMULPD     Y5, Y3, Y3
 
-skip436:
+skip472:
 	CMPQ       104(AX), $0x00
-	JEQ        skip437
+	JEQ        skip473
 	MOVQ       104(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y5, Y2, Y2
+	VADDPD     Y5, Y3, Y3
+
+skip473:
+	CMPQ       112(AX), $0x00
+	JEQ        skip474
+	MOVQ       112(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD (DX), Y4, Y5
+	VADDPD     Y5, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y2, Y2
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip437:
-	CMPB         121(AX), $0x00
-	JEQ          skip438
-	VBROADCASTSD 136(AX), Y5
-	VBROADCASTSD 144(AX), Y6
+skip474:
+	CMPB         129(AX), $0x00
+	JEQ          skip475
+	VBROADCASTSD 144(AX), Y5
+	VBROADCASTSD 152(AX), Y6
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMAXPD       Y1, Y5, Y1
@@ -5732,9 +6049,9 @@ skip437:
 	VMAXPD       Y3, Y5, Y3
 	VMINPD       Y3, Y6, Y3
 
-skip438:
+skip475:
 	CMPQ       CX, $0x04
-	JEQ        whole439
+	JEQ        whole476
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y4, (CX)
 	ADDQ       88(AX), CX
@@ -5744,9 +6061,9 @@ skip438:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y3, Y4, (CX)
 	ADDQ       88(AX), CX
-	JMP        done440
+	JMP        done477
 
-whole439:
+whole476:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -5757,45 +6074,50 @@ whole439:
 	VMOVUPS Y3, (CX)
 	ADDQ    88(AX), CX
 
-done440:
+done477:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below441
+	JEQ   below478
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip443
+	JEQ   skip480
 	ADDQ  $+32, 80(AX)
 
-skip443:
+skip480:
 	CMPQ 96(AX), $0x00
-	JEQ  skip444
+	JEQ  skip481
 	ADDQ $+32, 96(AX)
 
-skip444:
+skip481:
 	CMPQ 104(AX), $0x00
-	JEQ  skip445
+	JEQ  skip482
 	ADDQ $+32, 104(AX)
 
-skip445:
-	JMP done442
+skip482:
+	CMPQ 112(AX), $0x00
+	JEQ  skip483
+	ADDQ $+32, 112(AX)
 
-below441:
+skip483:
+	JMP done479
+
+below478:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip446
+	JEQ    skip484
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip446:
-	CMPQ   104(AX), $0x00
-	JEQ    skip447
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip484:
+	CMPQ   112(AX), $0x00
+	JEQ    skip485
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip447:
-done442:
+skip485:
+done479:
 	DECQ (SP)
-	JNZ  again427
+	JNZ  again463
 	VZEROUPPER
 	RET
 
@@ -5814,7 +6136,7 @@ TEXT ·tiles4x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again448:
+again486:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5824,19 +6146,19 @@ again448:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip449
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip487
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip449:
+skip487:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5850,22 +6172,22 @@ skip449:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again450:
+again488:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done452
+	JGE  done490
 
-again451:
+again489:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -5930,13 +6252,13 @@ again451:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again451
+	JLT          again489
 
-done452:
+done490:
 	CMPQ R8, 16(SP)
-	JGE  done454
+	JGE  done492
 
-again453:
+again491:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -5954,20 +6276,20 @@ again453:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again453
+	JLT          again491
 
-done454:
+done492:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again450
+	JNZ  again488
 	CMPQ DI, $0x00
-	JEQ  skip455
-	MOVQ SI, 152(AX)
+	JEQ  skip493
+	MOVQ SI, 160(AX)
 
-skip455:
-	CMPB         120(AX), $0x00
-	JEQ          skip456
-	VBROADCASTSD 128(AX), Y8
+skip493:
+	CMPB         128(AX), $0x00
+	JEQ          skip494
+	VBROADCASTSD 136(AX), Y8
 	VMULPD       Y8, Y0, Y0
 	VMULPD       Y8, Y1, Y1
 	VMULPD       Y8, Y2, Y2
@@ -5977,7 +6299,7 @@ skip455:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y8, Y7, Y7
 
-skip456:
+skip494:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -5985,8 +6307,24 @@ skip456:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y8
 	CMPQ       96(AX), $0x00
-	JEQ        skip457
+	JEQ        skip495
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y9
+	VMULPD     Y9, Y0, Y0
+	VMULPD     Y9, Y2, Y2
+	VMULPD     Y9, Y4, Y4
+	VMULPD     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPD 32(DX), Y8, Y9
+	VMULPD     Y9, Y1, Y1
+	VMULPD     Y9, Y3, Y3
+	VMULPD     Y9, Y5, Y5
+	VMULPD     Y9, Y7, Y7
+
+skip495:
+	CMPQ       104(AX), $0x00
+	JEQ        skip496
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPD     Y9, Y0, Y0
 	VADDPD     Y9, Y2, Y2
@@ -5999,36 +6337,36 @@ skip456:
 	VADDPD     Y9, Y5, Y5
 	VADDPD     Y9, Y7, Y7
 
-skip457:
-	CMPQ       104(AX), $0x00
-	JEQ        skip458
-	MOVQ       104(AX), DX
+skip496:
+	CMPQ       112(AX), $0x00
+	JEQ        skip497
+	MOVQ       112(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y7, Y7
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip458:
-	CMPB         121(AX), $0x00
-	JEQ          skip459
-	VBROADCASTSD 136(AX), Y9
-	VBROADCASTSD 144(AX), Y10
+skip497:
+	CMPB         129(AX), $0x00
+	JEQ          skip498
+	VBROADCASTSD 144(AX), Y9
+	VBROADCASTSD 152(AX), Y10
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -6046,9 +6384,9 @@ skip458:
 	VMAXPD       Y7, Y9, Y7
 	VMINPD       Y7, Y10, Y7
 
-skip459:
+skip498:
 	CMPQ       CX, $0x04
-	JEQ        whole460
+	JEQ        whole499
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y8, 32(CX)
@@ -6062,9 +6400,9 @@ skip459:
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPD Y7, Y8, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done461
+	JMP        done500
 
-whole460:
+whole499:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -6079,45 +6417,50 @@ whole460:
 	VMOVUPS Y7, 32(CX)
 	ADDQ    88(AX), CX
 
-done461:
+done500:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below462
+	JEQ   below501
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip464
+	JEQ   skip503
 	ADDQ  $+64, 80(AX)
 
-skip464:
+skip503:
 	CMPQ 96(AX), $0x00
-	JEQ  skip465
+	JEQ  skip504
 	ADDQ $+64, 96(AX)
 
-skip465:
+skip504:
 	CMPQ 104(AX), $0x00
-	JEQ  skip466
+	JEQ  skip505
 	ADDQ $+64, 104(AX)
 
-skip466:
-	JMP done463
+skip505:
+	CMPQ 112(AX), $0x00
+	JEQ  skip506
+	ADDQ $+64, 112(AX)
 
-below462:
+skip506:
+	JMP done502
+
+below501:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip467
+	JEQ    skip507
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip467:
-	CMPQ   104(AX), $0x00
-	JEQ    skip468
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip507:
+	CMPQ   112(AX), $0x00
+	JEQ    skip508
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip468:
-done463:
+skip508:
+done502:
 	DECQ (SP)
-	JNZ  again448
+	JNZ  again486
 	VZEROUPPER
 	RET
 
@@ -6136,7 +6479,7 @@ TEXT ·tiles5x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again469:
+again509:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -6148,21 +6491,21 @@ again469:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip470
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip510
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip470:
+skip510:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6178,13 +6521,13 @@ skip470:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again471:
+again511:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -6192,9 +6535,9 @@ again471:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done473
+	JGE  done513
 
-again472:
+again512:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -6247,13 +6590,13 @@ again472:
 	VFMADD231PD  Y10, Y11, Y9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again472
+	JLT          again512
 
-done473:
+done513:
 	CMPQ R8, 16(SP)
-	JGE  done475
+	JGE  done515
 
-again474:
+again514:
 	VMOVUPS      (CX), Y10
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y11
@@ -6268,32 +6611,32 @@ again474:
 	VFMADD231PD  Y10, Y11, Y4
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again474
+	JLT          again514
 
-done475:
+done515:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again471
+	JNZ  again511
 	CMPQ DI, $0x00
-	JEQ  skip476
-	MOVQ SI, 152(AX)
+	JEQ  skip516
+	MOVQ SI, 160(AX)
 
-skip476:
+skip516:
 	VADDPD       Y5, Y0, Y0
 	VADDPD       Y6, Y1, Y1
 	VADDPD       Y7, Y2, Y2
 	VADDPD       Y8, Y3, Y3
 	VADDPD       Y9, Y4, Y4
-	CMPB         120(AX), $0x00
-	JEQ          skip477
-	VBROADCASTSD 128(AX), Y5
+	CMPB         128(AX), $0x00
+	JEQ          skip517
+	VBROADCASTSD 136(AX), Y5
 	VMULPD       Y5, Y0, Y0
 	VMULPD       Y5, Y1, Y1
 	VMULPD       Y5, Y2, Y2
 	VMULPD       Y5, Y3, Y3
 	VMULPD       Y5, Y4, Y4
 
-skip477:
+skip517:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -6301,46 +6644,58 @@ skip477:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y5
 	CMPQ       96(AX), $0x00
-	JEQ        skip478
+	JEQ        skip518
 	MOVQ       96(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
-	VADDPD     Y6, Y0, Y0
-	VADDPD     Y6, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y6, Y3, Y3
-	VADDPD     Y6, Y4, Y4
+	VMULPD     Y6, Y0, Y0
+	VMULPD     Y6, Y1, Y1
+	VMULPD     Y6, Y2, Y2
+	VMULPD     Y6, Y3, Y3
+	VMULPD     Y6, Y4, Y4
 
-skip478:
+skip518:
 	CMPQ       104(AX), $0x00
-	JEQ        skip479
+	JEQ        skip519
 	MOVQ       104(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPD     Y6, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y6, Y3, Y3
+	VADDPD     Y6, Y4, Y4
+
+skip519:
+	CMPQ       112(AX), $0x00
+	JEQ        skip520
+	MOVQ       112(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPD (DX), Y5, Y6
+	VADDPD     Y6, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y2, Y2
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y4, Y4
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip479:
-	CMPB         121(AX), $0x00
-	JEQ          skip480
-	VBROADCASTSD 136(AX), Y6
-	VBROADCASTSD 144(AX), Y7
+skip520:
+	CMPB         129(AX), $0x00
+	JEQ          skip521
+	VBROADCASTSD 144(AX), Y6
+	VBROADCASTSD 152(AX), Y7
 	VMAXPD       Y0, Y6, Y0
 	VMINPD       Y0, Y7, Y0
 	VMAXPD       Y1, Y6, Y1
@@ -6352,9 +6707,9 @@ skip479:
 	VMAXPD       Y4, Y6, Y4
 	VMINPD       Y4, Y7, Y4
 
-skip480:
+skip521:
 	CMPQ       CX, $0x04
-	JEQ        whole481
+	JEQ        whole522
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y5, (CX)
 	ADDQ       88(AX), CX
@@ -6366,9 +6721,9 @@ skip480:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y4, Y5, (CX)
 	ADDQ       88(AX), CX
-	JMP        done482
+	JMP        done523
 
-whole481:
+whole522:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -6381,45 +6736,50 @@ whole481:
 	VMOVUPS Y4, (CX)
 	ADDQ    88(AX), CX
 
-done482:
+done523:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below483
+	JEQ   below524
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip485
+	JEQ   skip526
 	ADDQ  $+32, 80(AX)
 
-skip485:
+skip526:
 	CMPQ 96(AX), $0x00
-	JEQ  skip486
+	JEQ  skip527
 	ADDQ $+32, 96(AX)
 
-skip486:
+skip527:
 	CMPQ 104(AX), $0x00
-	JEQ  skip487
+	JEQ  skip528
 	ADDQ $+32, 104(AX)
 
-skip487:
-	JMP done484
+skip528:
+	CMPQ 112(AX), $0x00
+	JEQ  skip529
+	ADDQ $+32, 112(AX)
 
-below483:
+skip529:
+	JMP done525
+
+below524:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip488
+	JEQ    skip530
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip488:
-	CMPQ   104(AX), $0x00
-	JEQ    skip489
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip530:
+	CMPQ   112(AX), $0x00
+	JEQ    skip531
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip489:
-done484:
+skip531:
+done525:
 	DECQ (SP)
-	JNZ  again469
+	JNZ  again509
 	VZEROUPPER
 	RET
 
@@ -6438,7 +6798,7 @@ TEXT ·tiles5x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again490:
+again532:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -6450,21 +6810,21 @@ again490:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip491
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip533
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip491:
+skip533:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6480,13 +6840,13 @@ skip491:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again492:
+again534:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -6494,9 +6854,9 @@ again492:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done494
+	JGE  done536
 
-again493:
+again535:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -6573,13 +6933,13 @@ again493:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again493
+	JLT          again535
 
-done494:
+done536:
 	CMPQ R8, 16(SP)
-	JGE  done496
+	JGE  done538
 
-again495:
+again537:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -6600,20 +6960,20 @@ again495:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again495
+	JLT          again537
 
-done496:
+done538:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again492
+	JNZ  again534
 	CMPQ DI, $0x00
-	JEQ  skip497
-	MOVQ SI, 152(AX)
+	JEQ  skip539
+	MOVQ SI, 160(AX)
 
-skip497:
-	CMPB         120(AX), $0x00
-	JEQ          skip498
-	VBROADCASTSD 128(AX), Y10
+skip539:
+	CMPB         128(AX), $0x00
+	JEQ          skip540
+	VBROADCASTSD 136(AX), Y10
 	VMULPD       Y10, Y0, Y0
 	VMULPD       Y10, Y1, Y1
 	VMULPD       Y10, Y2, Y2
@@ -6625,7 +6985,7 @@ skip497:
 	VMULPD       Y10, Y8, Y8
 	VMULPD       Y10, Y9, Y9
 
-skip498:
+skip540:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -6633,8 +6993,26 @@ skip498:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y10
 	CMPQ       96(AX), $0x00
-	JEQ        skip499
+	JEQ        skip541
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y11
+	VMULPD     Y11, Y0, Y0
+	VMULPD     Y11, Y2, Y2
+	VMULPD     Y11, Y4, Y4
+	VMULPD     Y11, Y6, Y6
+	VMULPD     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPD 32(DX), Y10, Y11
+	VMULPD     Y11, Y1, Y1
+	VMULPD     Y11, Y3, Y3
+	VMULPD     Y11, Y5, Y5
+	VMULPD     Y11, Y7, Y7
+	VMULPD     Y11, Y9, Y9
+
+skip541:
+	CMPQ       104(AX), $0x00
+	JEQ        skip542
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPD     Y11, Y0, Y0
 	VADDPD     Y11, Y2, Y2
@@ -6649,41 +7027,41 @@ skip498:
 	VADDPD     Y11, Y7, Y7
 	VADDPD     Y11, Y9, Y9
 
-skip499:
-	CMPQ       104(AX), $0x00
-	JEQ        skip500
-	MOVQ       104(AX), DX
+skip542:
+	CMPQ       112(AX), $0x00
+	JEQ        skip543
+	MOVQ       112(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y7, Y7
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y8, Y8
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y9, Y9
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip500:
-	CMPB         121(AX), $0x00
-	JEQ          skip501
-	VBROADCASTSD 136(AX), Y11
-	VBROADCASTSD 144(AX), Y12
+skip543:
+	CMPB         129(AX), $0x00
+	JEQ          skip544
+	VBROADCASTSD 144(AX), Y11
+	VBROADCASTSD 152(AX), Y12
 	VMAXPD       Y0, Y11, Y0
 	VMINPD       Y0, Y12, Y0
 	VMAXPD       Y1, Y11, Y1
@@ -6705,9 +7083,9 @@ skip500:
 	VMAXPD       Y9, Y11, Y9
 	VMINPD       Y9, Y12, Y9
 
-skip501:
+skip544:
 	CMPQ       CX, $0x04
-	JEQ        whole502
+	JEQ        whole545
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y10, 32(CX)
@@ -6724,9 +7102,9 @@ skip501:
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPD Y9, Y10, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done503
+	JMP        done546
 
-whole502:
+whole545:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -6744,45 +7122,50 @@ whole502:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    88(AX), CX
 
-done503:
+done546:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below504
+	JEQ   below547
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip506
+	JEQ   skip549
 	ADDQ  $+64, 80(AX)
 
-skip506:
+skip549:
 	CMPQ 96(AX), $0x00
-	JEQ  skip507
+	JEQ  skip550
 	ADDQ $+64, 96(AX)
 
-skip507:
+skip550:
 	CMPQ 104(AX), $0x00
-	JEQ  skip508
+	JEQ  skip551
 	ADDQ $+64, 104(AX)
 
-skip508:
-	JMP done505
+skip551:
+	CMPQ 112(AX), $0x00
+	JEQ  skip552
+	ADDQ $+64, 112(AX)
 
-below504:
+skip552:
+	JMP done548
+
+below547:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip509
+	JEQ    skip553
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip509:
-	CMPQ   104(AX), $0x00
-	JEQ    skip510
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip553:
+	CMPQ   112(AX), $0x00
+	JEQ    skip554
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip510:
-done505:
+skip554:
+done548:
 	DECQ (SP)
-	JNZ  again490
+	JNZ  again532
 	VZEROUPPER
 	RET
 
@@ -6801,7 +7184,7 @@ TEXT ·tiles6x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again511:
+again555:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -6815,23 +7198,23 @@ again511:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip512
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip556
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip512:
+skip556:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6849,13 +7232,13 @@ skip512:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again513:
+again557:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -6864,9 +7247,9 @@ again513:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done515
+	JGE  done559
 
-again514:
+again558:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -6927,13 +7310,13 @@ again514:
 	VFMADD231PD  Y12, Y13, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again514
+	JLT          again558
 
-done515:
+done559:
 	CMPQ R8, 16(SP)
-	JGE  done517
+	JGE  done561
 
-again516:
+again560:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y13
@@ -6950,26 +7333,26 @@ again516:
 	VFMADD231PD  Y12, Y13, Y5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again516
+	JLT          again560
 
-done517:
+done561:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again513
+	JNZ  again557
 	CMPQ DI, $0x00
-	JEQ  skip518
-	MOVQ SI, 152(AX)
+	JEQ  skip562
+	MOVQ SI, 160(AX)
 
-skip518:
+skip562:
 	VADDPD       Y6, Y0, Y0
 	VADDPD       Y7, Y1, Y1
 	VADDPD       Y8, Y2, Y2
 	VADDPD       Y9, Y3, Y3
 	VADDPD       Y10, Y4, Y4
 	VADDPD       Y11, Y5, Y5
-	CMPB         120(AX), $0x00
-	JEQ          skip519
-	VBROADCASTSD 128(AX), Y6
+	CMPB         128(AX), $0x00
+	JEQ          skip563
+	VBROADCASTSD 136(AX), Y6
 	VMULPD       Y6, Y0, Y0
 	VMULPD       Y6, Y1, Y1
 	VMULPD       Y6, Y2, Y2
@@ -6977,7 +7360,7 @@ skip518:
 	VMULPD       Y6, Y4, Y4
 	VMULPD       Y6, Y5, Y5
 
-skip519:
+skip563:
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -6985,51 +7368,64 @@ skip519:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y6
 	CMPQ       96(AX), $0x00
-	JEQ        skip520
+	JEQ        skip564
 	MOVQ       96(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
-	VADDPD     Y7, Y0, Y0
-	VADDPD     Y7, Y1, Y1
-	VADDPD     Y7, Y2, Y2
-	VADDPD     Y7, Y3, Y3
-	VADDPD     Y7, Y4, Y4
-	VADDPD     Y7, Y5, Y5
+	VMULPD     Y7, Y0, Y0
+	VMULPD     Y7, Y1, Y1
+	VMULPD     Y7, Y2, Y2
+	VMULPD     Y7, Y3, Y3
+	VMULPD     Y7, Y4, Y4
+	VMULPD     Y7, Y5, Y5
 
-skip520:
+skip564:
 	CMPQ       104(AX), $0x00
-	JEQ        skip521
+	JEQ        skip565
 	MOVQ       104(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
-	ADDQ       112(AX), DX
+	VADDPD     Y7, Y1, Y1
+	VADDPD     Y7, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	VADDPD     Y7, Y4, Y4
+	VADDPD     Y7, Y5, Y5
+
+skip565:
+	CMPQ       112(AX), $0x00
+	JEQ        skip566
+	MOVQ       112(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD (DX), Y6, Y7
+	VADDPD     Y7, Y0, Y0
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y2, Y2
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y4, Y4
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip521:
-	CMPB         121(AX), $0x00
-	JEQ          skip522
-	VBROADCASTSD 136(AX), Y7
-	VBROADCASTSD 144(AX), Y8
+skip566:
+	CMPB         129(AX), $0x00
+	JEQ          skip567
+	VBROADCASTSD 144(AX), Y7
+	VBROADCASTSD 152(AX), Y8
 	VMAXPD       Y0, Y7, Y0
 	VMINPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y7, Y1
@@ -7043,9 +7439,9 @@ skip521:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-skip522:
+skip567:
 	CMPQ       CX, $0x04
-	JEQ        whole523
+	JEQ        whole568
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y6, (CX)
 	ADDQ       88(AX), CX
@@ -7059,9 +7455,9 @@ skip522:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y5, Y6, (CX)
 	ADDQ       88(AX), CX
-	JMP        done524
+	JMP        done569
 
-whole523:
+whole568:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -7076,45 +7472,50 @@ whole523:
 	VMOVUPS Y5, (CX)
 	ADDQ    88(AX), CX
 
-done524:
+done569:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below525
+	JEQ   below570
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip527
+	JEQ   skip572
 	ADDQ  $+32, 80(AX)
 
-skip527:
+skip572:
 	CMPQ 96(AX), $0x00
-	JEQ  skip528
+	JEQ  skip573
 	ADDQ $+32, 96(AX)
 
-skip528:
+skip573:
 	CMPQ 104(AX), $0x00
-	JEQ  skip529
+	JEQ  skip574
 	ADDQ $+32, 104(AX)
 
-skip529:
-	JMP done526
+skip574:
+	CMPQ 112(AX), $0x00
+	JEQ  skip575
+	ADDQ $+32, 112(AX)
 
-below525:
+skip575:
+	JMP done571
+
+below570:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip530
+	JEQ    skip576
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip530:
-	CMPQ   104(AX), $0x00
-	JEQ    skip531
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip576:
+	CMPQ   112(AX), $0x00
+	JEQ    skip577
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip531:
-done526:
+skip577:
+done571:
 	DECQ (SP)
-	JNZ  again511
+	JNZ  again555
 	VZEROUPPER
 	RET
 
@@ -7133,7 +7534,7 @@ TEXT ·tiles6x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again532:
+again578:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -7147,23 +7548,23 @@ again532:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip533
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip579
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip533:
+skip579:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7181,13 +7582,13 @@ skip533:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again534:
+again580:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -7196,9 +7597,9 @@ again534:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done536
+	JGE  done582
 
-again535:
+again581:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -7287,13 +7688,13 @@ again535:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again535
+	JLT          again581
 
-done536:
+done582:
 	CMPQ R8, 16(SP)
-	JGE  done538
+	JGE  done584
 
-again537:
+again583:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -7317,20 +7718,20 @@ again537:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again537
+	JLT          again583
 
-done538:
+done584:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again534
+	JNZ  again580
 	CMPQ DI, $0x00
-	JEQ  skip539
-	MOVQ SI, 152(AX)
+	JEQ  skip585
+	MOVQ SI, 160(AX)
 
-skip539:
-	CMPB         120(AX), $0x00
-	JEQ          skip540
-	VBROADCASTSD 128(AX), Y12
+skip585:
+	CMPB         128(AX), $0x00
+	JEQ          skip586
+	VBROADCASTSD 136(AX), Y12
 	VMULPD       Y12, Y0, Y0
 	VMULPD       Y12, Y1, Y1
 	VMULPD       Y12, Y2, Y2
@@ -7344,7 +7745,7 @@ skip539:
 	VMULPD       Y12, Y10, Y10
 	VMULPD       Y12, Y11, Y11
 
-skip540:
+skip586:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -7352,8 +7753,28 @@ skip540:
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y12
 	CMPQ       96(AX), $0x00
-	JEQ        skip541
+	JEQ        skip587
 	MOVQ       96(AX), DX
+	VMOVUPS    (DX), Y13
+	VMULPD     Y13, Y0, Y0
+	VMULPD     Y13, Y2, Y2
+	VMULPD     Y13, Y4, Y4
+	VMULPD     Y13, Y6, Y6
+	VMULPD     Y13, Y8, Y8
+	VMULPD     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPD 32(DX), Y12, Y13
+	VMULPD     Y13, Y1, Y1
+	VMULPD     Y13, Y3, Y3
+	VMULPD     Y13, Y5, Y5
+	VMULPD     Y13, Y7, Y7
+	VMULPD     Y13, Y9, Y9
+	VMULPD     Y13, Y11, Y11
+
+skip587:
+	CMPQ       104(AX), $0x00
+	JEQ        skip588
+	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPD     Y13, Y0, Y0
 	VADDPD     Y13, Y2, Y2
@@ -7370,46 +7791,46 @@ skip540:
 	VADDPD     Y13, Y9, Y9
 	VADDPD     Y13, Y11, Y11
 
-skip541:
-	CMPQ       104(AX), $0x00
-	JEQ        skip542
-	MOVQ       104(AX), DX
+skip588:
+	CMPQ       112(AX), $0x00
+	JEQ        skip589
+	MOVQ       112(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y1, Y1
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y3, Y3
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y5, Y5
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y7, Y7
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y8, Y8
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y9, Y9
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	VADDPD     (DX), Y10, Y10
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y11, Y11
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 
-skip542:
-	CMPB         121(AX), $0x00
-	JEQ          skip543
-	VBROADCASTSD 136(AX), Y13
-	VBROADCASTSD 144(AX), Y14
+skip589:
+	CMPB         129(AX), $0x00
+	JEQ          skip590
+	VBROADCASTSD 144(AX), Y13
+	VBROADCASTSD 152(AX), Y14
 	VMAXPD       Y0, Y13, Y0
 	VMINPD       Y0, Y14, Y0
 	VMAXPD       Y1, Y13, Y1
@@ -7435,9 +7856,9 @@ skip542:
 	VMAXPD       Y11, Y13, Y11
 	VMINPD       Y11, Y14, Y11
 
-skip543:
+skip590:
 	CMPQ       CX, $0x04
-	JEQ        whole544
+	JEQ        whole591
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y12, 32(CX)
@@ -7457,9 +7878,9 @@ skip543:
 	VMOVUPS    Y10, (CX)
 	VMASKMOVPD Y11, Y12, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done545
+	JMP        done592
 
-whole544:
+whole591:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -7480,45 +7901,50 @@ whole544:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    88(AX), CX
 
-done545:
+done592:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below546
+	JEQ   below593
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip548
+	JEQ   skip595
 	ADDQ  $+64, 80(AX)
 
-skip548:
+skip595:
 	CMPQ 96(AX), $0x00
-	JEQ  skip549
+	JEQ  skip596
 	ADDQ $+64, 96(AX)
 
-skip549:
+skip596:
 	CMPQ 104(AX), $0x00
-	JEQ  skip550
+	JEQ  skip597
 	ADDQ $+64, 104(AX)
 
-skip550:
-	JMP done547
+skip597:
+	CMPQ 112(AX), $0x00
+	JEQ  skip598
+	ADDQ $+64, 112(AX)
 
-below546:
+skip598:
+	JMP done594
+
+below593:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip551
+	JEQ    skip599
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip551:
-	CMPQ   104(AX), $0x00
-	JEQ    skip552
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip599:
+	CMPQ   112(AX), $0x00
+	JEQ    skip600
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip552:
-done547:
+skip600:
+done594:
 	DECQ (SP)
-	JNZ  again532
+	JNZ  again578
 	VZEROUPPER
 	RET
 
@@ -7534,20 +7960,20 @@ TEXT ·windowsWeightedSum1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again553:
+again601:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done556
+	JGE  done604
 
-again555:
+again603:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip557
+	JEQ     skip605
 	MOVQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Y0
 
-skip557:
+skip605:
 	MOVQ 104(AX), DX
 	ADDQ CX, DX
 	MOVQ 24(AX), BX
@@ -7555,33 +7981,33 @@ skip557:
 	MOVQ 56(AX), SI
 	MOVQ SI, 16(SP)
 
-again558:
+again606:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again559:
+again607:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again560:
+again608:
 	VMOVUPS      (R10), Y1
 	VFMADD231PS  (R9), Y1, Y0
 	ADDQ         96(AX), R9
 	ADDQ         128(AX), R10
 	DECQ         R11
-	JNZ          again560
+	JNZ          again608
 	ADDQ         88(AX), SI
 	ADDQ         120(AX), DI
 	DECQ         R8
-	JNZ          again559
+	JNZ          again607
 	ADDQ         80(AX), BX
 	ADDQ         112(AX), DX
 	DECQ         16(SP)
-	JNZ          again558
+	JNZ          again606
 	CMPB         144(AX), $0x00
-	JEQ          skip561
+	JEQ          skip609
 	VMOVSD       152(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -7591,18 +8017,18 @@ again560:
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-skip561:
+skip609:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x20, CX
 	CMPQ    CX, 8(SP)
-	JLT     again555
+	JLT     again603
 
-done556:
+done604:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done554
+	JEQ        done602
 	MOVQ       16(AX), DX
 	ANDQ       $0x07, DX
 	MOVQ       DX, BX
@@ -7611,14 +8037,14 @@ done556:
 	VMOVUPS    32(DX)(BX*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip562
+	JEQ        skip610
 	MOVQ       136(AX), DX
 	ADDQ       CX, DX
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DX), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip562:
+skip610:
 	MOVQ 104(AX), DX
 	ADDQ CX, DX
 	MOVQ 24(AX), BX
@@ -7626,17 +8052,17 @@ skip562:
 	MOVQ 56(AX), SI
 	MOVQ SI, 24(SP)
 
-again563:
+again611:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again564:
+again612:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again565:
+again613:
 	VXORPS       Y2, Y2, Y2
 	VMASKMOVPS   (R10), Y0, Y2
 	VXORPS       Y3, Y3, Y3
@@ -7645,17 +8071,17 @@ again565:
 	ADDQ         96(AX), R9
 	ADDQ         128(AX), R10
 	DECQ         R11
-	JNZ          again565
+	JNZ          again613
 	ADDQ         88(AX), SI
 	ADDQ         120(AX), DI
 	DECQ         R8
-	JNZ          again564
+	JNZ          again612
 	ADDQ         80(AX), BX
 	ADDQ         112(AX), DX
 	DECQ         24(SP)
-	JNZ          again563
+	JNZ          again611
 	CMPB         144(AX), $0x00
-	JEQ          skip566
+	JEQ          skip614
 	VMOVSD       152(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -7665,19 +8091,19 @@ again565:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-skip566:
+skip614:
 	MOVQ       40(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       48(AX), DX
 
-done554:
+done602:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again553
+	JNZ    again601
 	VZEROUPPER
 	RET
 
@@ -7693,20 +8119,20 @@ TEXT ·windowsWeightedSum2F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again567:
+again615:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done570
+	JGE  done618
 
-again569:
+again617:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip571
+	JEQ     skip619
 	MOVQ    136(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS (BX), Y0
 
-skip571:
+skip619:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, Y1
@@ -7715,34 +8141,34 @@ skip571:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again572:
+again620:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again573:
+again621:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again574:
+again622:
 	VMOVUPS      (R11), Y2
 	VFMADD231PS  (R10), Y2, Y0
 	VFMADD231PS  (R10)(CX*1), Y2, Y1
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again574
+	JNZ          again622
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again573
+	JNZ          again621
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         16(SP)
-	JNZ          again572
+	JNZ          again620
 	CMPB         144(AX), $0x00
-	JEQ          skip575
+	JEQ          skip623
 	VMOVSD       152(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -7754,7 +8180,7 @@ again574:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-skip575:
+skip623:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -7763,11 +8189,11 @@ skip575:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again569
+	JLT     again617
 
-done570:
+done618:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done568
+	JEQ        done616
 	MOVQ       16(AX), BX
 	ANDQ       $0x07, BX
 	MOVQ       BX, SI
@@ -7776,14 +8202,14 @@ done570:
 	VMOVUPS    32(BX)(SI*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip576
+	JEQ        skip624
 	MOVQ       136(AX), BX
 	ADDQ       DX, BX
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (BX), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip576:
+skip624:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y1, Y2
@@ -7792,17 +8218,17 @@ skip576:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again577:
+again625:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again578:
+again626:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again579:
+again627:
 	VXORPS       Y3, Y3, Y3
 	VMASKMOVPS   (R11), Y0, Y3
 	VXORPS       Y4, Y4, Y4
@@ -7814,17 +8240,17 @@ again579:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again579
+	JNZ          again627
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again578
+	JNZ          again626
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         24(SP)
-	JNZ          again577
+	JNZ          again625
 	CMPB         144(AX), $0x00
-	JEQ          skip580
+	JEQ          skip628
 	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -7836,7 +8262,7 @@ again579:
 	VMAXPS       Y2, Y3, Y2
 	VMINPS       Y2, Y4, Y2
 
-skip580:
+skip628:
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -7844,13 +8270,13 @@ skip580:
 	VMASKMOVPS Y2, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done568:
+done616:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again567
+	JNZ    again615
 	VZEROUPPER
 	RET
 
@@ -7866,20 +8292,20 @@ TEXT ·windowsWeightedSum3F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again581:
+again629:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done584
+	JGE  done632
 
-again583:
+again631:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip585
+	JEQ     skip633
 	MOVQ    136(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS (BX), Y0
 
-skip585:
+skip633:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, Y1
@@ -7889,17 +8315,17 @@ skip585:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again586:
+again634:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again587:
+again635:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again588:
+again636:
 	VMOVUPS      (R11), Y3
 	VFMADD231PS  (R10), Y3, Y0
 	VFMADD231PS  (R10)(CX*1), Y3, Y1
@@ -7907,17 +8333,17 @@ again588:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again588
+	JNZ          again636
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again587
+	JNZ          again635
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         16(SP)
-	JNZ          again586
+	JNZ          again634
 	CMPB         144(AX), $0x00
-	JEQ          skip589
+	JEQ          skip637
 	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -7931,7 +8357,7 @@ again588:
 	VMAXPS       Y2, Y3, Y2
 	VMINPS       Y2, Y4, Y2
 
-skip589:
+skip637:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -7942,11 +8368,11 @@ skip589:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again583
+	JLT     again631
 
-done584:
+done632:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done582
+	JEQ        done630
 	MOVQ       16(AX), BX
 	ANDQ       $0x07, BX
 	MOVQ       BX, SI
@@ -7955,14 +8381,14 @@ done584:
 	VMOVUPS    32(BX)(SI*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip590
+	JEQ        skip638
 	MOVQ       136(AX), BX
 	ADDQ       DX, BX
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (BX), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip590:
+skip638:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y1, Y2
@@ -7972,17 +8398,17 @@ skip590:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again591:
+again639:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again592:
+again640:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again593:
+again641:
 	VXORPS       Y4, Y4, Y4
 	VMASKMOVPS   (R11), Y0, Y4
 	VXORPS       Y5, Y5, Y5
@@ -7997,17 +8423,17 @@ again593:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again593
+	JNZ          again641
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again592
+	JNZ          again640
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         24(SP)
-	JNZ          again591
+	JNZ          again639
 	CMPB         144(AX), $0x00
-	JEQ          skip594
+	JEQ          skip642
 	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -8021,7 +8447,7 @@ again593:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-skip594:
+skip642:
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -8031,13 +8457,13 @@ skip594:
 	VMASKMOVPS Y3, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done582:
+done630:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again581
+	JNZ    again629
 	VZEROUPPER
 	RET
 
@@ -8054,20 +8480,20 @@ TEXT ·windowsWeightedSum4F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again595:
+again643:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done598
+	JGE  done646
 
-again597:
+again645:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip599
+	JEQ     skip647
 	MOVQ    136(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 
-skip599:
+skip647:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, Y1
@@ -8078,17 +8504,17 @@ skip599:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again600:
+again648:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again601:
+again649:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again602:
+again650:
 	VMOVUPS      (R12), Y4
 	VFMADD231PS  (R11), Y4, Y0
 	VFMADD231PS  (R11)(CX*1), Y4, Y1
@@ -8097,17 +8523,17 @@ again602:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again602
+	JNZ          again650
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again601
+	JNZ          again649
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         16(SP)
-	JNZ          again600
+	JNZ          again648
 	CMPB         144(AX), $0x00
-	JEQ          skip603
+	JEQ          skip651
 	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -8123,7 +8549,7 @@ again602:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-skip603:
+skip651:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -8136,11 +8562,11 @@ skip603:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again597
+	JLT     again645
 
-done598:
+done646:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done596
+	JEQ        done644
 	MOVQ       16(AX), SI
 	ANDQ       $0x07, SI
 	MOVQ       SI, DI
@@ -8149,14 +8575,14 @@ done598:
 	VMOVUPS    32(SI)(DI*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip604
+	JEQ        skip652
 	MOVQ       136(AX), SI
 	ADDQ       BX, SI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (SI), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip604:
+skip652:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y1, Y2
@@ -8167,17 +8593,17 @@ skip604:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again605:
+again653:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again606:
+again654:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again607:
+again655:
 	VXORPS       Y5, Y5, Y5
 	VMASKMOVPS   (R12), Y0, Y5
 	VXORPS       Y6, Y6, Y6
@@ -8195,17 +8621,17 @@ again607:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again607
+	JNZ          again655
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again606
+	JNZ          again654
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         24(SP)
-	JNZ          again605
+	JNZ          again653
 	CMPB         144(AX), $0x00
-	JEQ          skip608
+	JEQ          skip656
 	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -8221,7 +8647,7 @@ again607:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-skip608:
+skip656:
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -8233,13 +8659,13 @@ skip608:
 	VMASKMOVPS Y4, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done596:
+done644:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again595
+	JNZ    again643
 	VZEROUPPER
 	RET
 
@@ -8256,20 +8682,20 @@ TEXT ·windowsWeightedSum5F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again609:
+again657:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done612
+	JGE  done660
 
-again611:
+again659:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip613
+	JEQ     skip661
 	MOVQ    136(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Y0
 
-skip613:
+skip661:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, Y1
@@ -8281,17 +8707,17 @@ skip613:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again614:
+again662:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again615:
+again663:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again616:
+again664:
 	VMOVUPS      (R12), Y5
 	VFMADD231PS  (R11), Y5, Y0
 	VFMADD231PS  (R11)(CX*1), Y5, Y1
@@ -8301,17 +8727,17 @@ again616:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again616
+	JNZ          again664
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again615
+	JNZ          again663
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         16(SP)
-	JNZ          again614
+	JNZ          again662
 	CMPB         144(AX), $0x00
-	JEQ          skip617
+	JEQ          skip665
 	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -8329,7 +8755,7 @@ again616:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-skip617:
+skip665:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -8344,11 +8770,11 @@ skip617:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again611
+	JLT     again659
 
-done612:
+done660:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done610
+	JEQ        done658
 	MOVQ       16(AX), SI
 	ANDQ       $0x07, SI
 	MOVQ       SI, DI
@@ -8357,14 +8783,14 @@ done612:
 	VMOVUPS    32(SI)(DI*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip618
+	JEQ        skip666
 	MOVQ       136(AX), SI
 	ADDQ       BX, SI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (SI), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip618:
+skip666:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y1, Y2
@@ -8376,17 +8802,17 @@ skip618:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again619:
+again667:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again620:
+again668:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again621:
+again669:
 	VXORPS       Y6, Y6, Y6
 	VMASKMOVPS   (R12), Y0, Y6
 	VXORPS       Y7, Y7, Y7
@@ -8407,17 +8833,17 @@ again621:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again621
+	JNZ          again669
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again620
+	JNZ          again668
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         24(SP)
-	JNZ          again619
+	JNZ          again667
 	CMPB         144(AX), $0x00
-	JEQ          skip622
+	JEQ          skip670
 	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -8435,7 +8861,7 @@ again621:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-skip622:
+skip670:
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -8449,13 +8875,13 @@ skip622:
 	VMASKMOVPS Y5, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done610:
+done658:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again609
+	JNZ    again657
 	VZEROUPPER
 	RET
 
@@ -8473,20 +8899,20 @@ TEXT ·windowsWeightedSum6F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again623:
+again671:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done626
+	JGE  done674
 
-again625:
+again673:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip627
+	JEQ     skip675
 	MOVQ    136(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS (DI), Y0
 
-skip627:
+skip675:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, Y1
@@ -8499,17 +8925,17 @@ skip627:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again628:
+again676:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again629:
+again677:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again630:
+again678:
 	VMOVUPS      (R13), Y6
 	VFMADD231PS  (R12), Y6, Y0
 	VFMADD231PS  (R12)(CX*1), Y6, Y1
@@ -8520,17 +8946,17 @@ again630:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again630
+	JNZ          again678
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again629
+	JNZ          again677
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         16(SP)
-	JNZ          again628
+	JNZ          again676
 	CMPB         144(AX), $0x00
-	JEQ          skip631
+	JEQ          skip679
 	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -8550,7 +8976,7 @@ again630:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-skip631:
+skip679:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -8567,11 +8993,11 @@ skip631:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again625
+	JLT     again673
 
-done626:
+done674:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done624
+	JEQ        done672
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -8580,14 +9006,14 @@ done626:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip632
+	JEQ        skip680
 	MOVQ       136(AX), DI
 	ADDQ       SI, DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip632:
+skip680:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y1, Y2
@@ -8600,17 +9026,17 @@ skip632:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again633:
+again681:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again634:
+again682:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again635:
+again683:
 	VXORPS       Y7, Y7, Y7
 	VMASKMOVPS   (R13), Y0, Y7
 	VXORPS       Y8, Y8, Y8
@@ -8634,17 +9060,17 @@ again635:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again635
+	JNZ          again683
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again634
+	JNZ          again682
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         24(SP)
-	JNZ          again633
+	JNZ          again681
 	CMPB         144(AX), $0x00
-	JEQ          skip636
+	JEQ          skip684
 	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -8664,7 +9090,7 @@ again635:
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
 
-skip636:
+skip684:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -8680,13 +9106,13 @@ skip636:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done624:
+done672:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again623
+	JNZ    again671
 	VZEROUPPER
 	RET
 
@@ -8704,20 +9130,20 @@ TEXT ·windowsWeightedSum7F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again637:
+again685:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done640
+	JGE  done688
 
-again639:
+again687:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip641
+	JEQ     skip689
 	MOVQ    136(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS (DI), Y0
 
-skip641:
+skip689:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, Y1
@@ -8731,17 +9157,17 @@ skip641:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again642:
+again690:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again643:
+again691:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again644:
+again692:
 	VMOVUPS      (R13), Y7
 	VFMADD231PS  (R12), Y7, Y0
 	VFMADD231PS  (R12)(CX*1), Y7, Y1
@@ -8753,17 +9179,17 @@ again644:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again644
+	JNZ          again692
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again643
+	JNZ          again691
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         16(SP)
-	JNZ          again642
+	JNZ          again690
 	CMPB         144(AX), $0x00
-	JEQ          skip645
+	JEQ          skip693
 	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -8785,7 +9211,7 @@ again644:
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
 
-skip645:
+skip693:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -8804,11 +9230,11 @@ skip645:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again639
+	JLT     again687
 
-done640:
+done688:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done638
+	JEQ        done686
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -8817,14 +9243,14 @@ done640:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip646
+	JEQ        skip694
 	MOVQ       136(AX), DI
 	ADDQ       SI, DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip646:
+skip694:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y1, Y2
@@ -8838,17 +9264,17 @@ skip646:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again647:
+again695:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again648:
+again696:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again649:
+again697:
 	VXORPS       Y8, Y8, Y8
 	VMASKMOVPS   (R13), Y0, Y8
 	VXORPS       Y9, Y9, Y9
@@ -8875,17 +9301,17 @@ again649:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again649
+	JNZ          again697
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again648
+	JNZ          again696
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         24(SP)
-	JNZ          again647
+	JNZ          again695
 	CMPB         144(AX), $0x00
-	JEQ          skip650
+	JEQ          skip698
 	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -8907,7 +9333,7 @@ again649:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-skip650:
+skip698:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -8925,13 +9351,13 @@ skip650:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done638:
+done686:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again637
+	JNZ    again685
 	VZEROUPPER
 	RET
 
@@ -8950,20 +9376,20 @@ TEXT ·windowsWeightedSum8F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again651:
+again699:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done654
+	JGE  done702
 
-again653:
+again701:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip655
+	JEQ     skip703
 	MOVQ    136(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS (R8), Y0
 
-skip655:
+skip703:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y0, Y1
@@ -8978,17 +9404,17 @@ skip655:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again656:
+again704:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again657:
+again705:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again658:
+again706:
 	VMOVUPS      (R14), Y8
 	VFMADD231PS  (R13), Y8, Y0
 	VFMADD231PS  (R13)(CX*1), Y8, Y1
@@ -9001,17 +9427,17 @@ again658:
 	ADDQ         96(AX), R13
 	ADDQ         128(AX), R14
 	DECQ         R15
-	JNZ          again658
+	JNZ          again706
 	ADDQ         88(AX), R10
 	ADDQ         120(AX), R11
 	DECQ         R12
-	JNZ          again657
+	JNZ          again705
 	ADDQ         80(AX), R9
 	ADDQ         112(AX), R8
 	DECQ         16(SP)
-	JNZ          again656
+	JNZ          again704
 	CMPB         144(AX), $0x00
-	JEQ          skip659
+	JEQ          skip707
 	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -9035,7 +9461,7 @@ again658:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-skip659:
+skip707:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y0, (R8)
@@ -9056,11 +9482,11 @@ skip659:
 	ADDQ    48(AX), R8
 	ADDQ    $0x20, DI
 	CMPQ    DI, 8(SP)
-	JLT     again653
+	JLT     again701
 
-done654:
+done702:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done652
+	JEQ        done700
 	MOVQ       16(AX), R8
 	ANDQ       $0x07, R8
 	MOVQ       R8, R9
@@ -9069,14 +9495,14 @@ done654:
 	VMOVUPS    32(R8)(R9*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip660
+	JEQ        skip708
 	MOVQ       136(AX), R8
 	ADDQ       DI, R8
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (R8), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip660:
+skip708:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y1, Y2
@@ -9091,17 +9517,17 @@ skip660:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again661:
+again709:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again662:
+again710:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again663:
+again711:
 	VXORPS       Y9, Y9, Y9
 	VMASKMOVPS   (R14), Y0, Y9
 	VXORPS       Y10, Y10, Y10
@@ -9131,17 +9557,17 @@ again663:
 	ADDQ         96(AX), R13
 	ADDQ         128(AX), R14
 	DECQ         R15
-	JNZ          again663
+	JNZ          again711
 	ADDQ         88(AX), R10
 	ADDQ         120(AX), R11
 	DECQ         R12
-	JNZ          again662
+	JNZ          again710
 	ADDQ         80(AX), R9
 	ADDQ         112(AX), R8
 	DECQ         24(SP)
-	JNZ          again661
+	JNZ          again709
 	CMPB         144(AX), $0x00
-	JEQ          skip664
+	JEQ          skip712
 	VMOVSD       152(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -9165,7 +9591,7 @@ again663:
 	VMAXPS       Y8, Y9, Y8
 	VMINPS       Y8, Y10, Y8
 
-skip664:
+skip712:
 	MOVQ       40(AX), R8
 	ADDQ       DI, R8
 	VMASKMOVPS Y1, Y0, (R8)
@@ -9185,13 +9611,13 @@ skip664:
 	VMASKMOVPS Y8, Y0, (R8)
 	ADDQ       48(AX), R8
 
-done652:
+done700:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again651
+	JNZ    again699
 	VZEROUPPER
 	RET
 
@@ -9207,37 +9633,37 @@ TEXT ·windowsMean1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again665:
+again713:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done668
+	JGE  done716
 
-again667:
+again715:
 	VXORPS Y0, Y0, Y0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again669:
+again717:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again670:
+again718:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again671:
+again719:
 	VADDPS       (DI), Y0, Y0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again671
+	JNZ          again719
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again670
+	JNZ          again718
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again669
+	JNZ          again717
 	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
@@ -9248,11 +9674,11 @@ again671:
 	ADDQ         48(AX), DX
 	ADDQ         $0x20, CX
 	CMPQ         CX, 8(SP)
-	JLT          again667
+	JLT          again715
 
-done668:
+done716:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done666
+	JEQ     done714
 	MOVQ    16(AX), DX
 	ANDQ    $0x07, DX
 	MOVQ    DX, BX
@@ -9265,27 +9691,27 @@ done668:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again672:
+again720:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again673:
+again721:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again674:
+again722:
 	VXORPS       Y2, Y2, Y2
 	VMASKMOVPS   (DI), Y0, Y2
 	VADDPS       Y2, Y1, Y1
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again674
+	JNZ          again722
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again673
+	JNZ          again721
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again672
+	JNZ          again720
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -9295,13 +9721,13 @@ again674:
 	VMASKMOVPS   Y1, Y0, (DX)
 	ADDQ         48(AX), DX
 
-done666:
+done714:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again665
+	JNZ    again713
 	VZEROUPPER
 	RET
 
@@ -9317,12 +9743,12 @@ TEXT ·windowsMean2F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again675:
+again723:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done678
+	JGE  done726
 
-again677:
+again725:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	MOVQ    24(AX), BX
@@ -9330,26 +9756,26 @@ again677:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again679:
+again727:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again680:
+again728:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again681:
+again729:
 	VADDPS       (R8), Y0, Y0
 	VADDPS       (R8)(CX*1), Y1, Y1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again681
+	JNZ          again729
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again680
+	JNZ          again728
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again679
+	JNZ          again727
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
@@ -9363,11 +9789,11 @@ again681:
 	ADDQ         48(AX), BX
 	ADDQ         $0x20, DX
 	CMPQ         DX, 8(SP)
-	JLT          again677
+	JLT          again725
 
-done678:
+done726:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done676
+	JEQ     done724
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -9381,15 +9807,15 @@ done678:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again682:
+again730:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again683:
+again731:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again684:
+again732:
 	VXORPS       Y3, Y3, Y3
 	VMASKMOVPS   (R8), Y0, Y3
 	VADDPS       Y3, Y1, Y1
@@ -9398,13 +9824,13 @@ again684:
 	VADDPS       Y3, Y2, Y2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again684
+	JNZ          again732
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again683
+	JNZ          again731
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again682
+	JNZ          again730
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -9417,13 +9843,13 @@ again684:
 	VMASKMOVPS   Y2, Y0, (BX)
 	ADDQ         48(AX), BX
 
-done676:
+done724:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again675
+	JNZ    again723
 	VZEROUPPER
 	RET
 
@@ -9439,12 +9865,12 @@ TEXT ·windowsMean3F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again685:
+again733:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done688
+	JGE  done736
 
-again687:
+again735:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9453,27 +9879,27 @@ again687:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again689:
+again737:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again690:
+again738:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again691:
+again739:
 	VADDPS       (R8), Y0, Y0
 	VADDPS       (R8)(CX*1), Y1, Y1
 	VADDPS       (R8)(CX*2), Y2, Y2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again691
+	JNZ          again739
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again690
+	JNZ          again738
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again689
+	JNZ          again737
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
@@ -9490,11 +9916,11 @@ again691:
 	ADDQ         48(AX), BX
 	ADDQ         $0x20, DX
 	CMPQ         DX, 8(SP)
-	JLT          again687
+	JLT          again735
 
-done688:
+done736:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done686
+	JEQ     done734
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -9509,15 +9935,15 @@ done688:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again692:
+again740:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again693:
+again741:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again694:
+again742:
 	VXORPS       Y4, Y4, Y4
 	VMASKMOVPS   (R8), Y0, Y4
 	VADDPS       Y4, Y1, Y1
@@ -9529,13 +9955,13 @@ again694:
 	VADDPS       Y4, Y3, Y3
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again694
+	JNZ          again742
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again693
+	JNZ          again741
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again692
+	JNZ          again740
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -9551,13 +9977,13 @@ again694:
 	VMASKMOVPS   Y3, Y0, (BX)
 	ADDQ         48(AX), BX
 
-done686:
+done734:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again685
+	JNZ    again733
 	VZEROUPPER
 	RET
 
@@ -9574,12 +10000,12 @@ TEXT ·windowsMean4F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again695:
+again743:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done698
+	JGE  done746
 
-again697:
+again745:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9589,28 +10015,28 @@ again697:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again699:
+again747:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again700:
+again748:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again701:
+again749:
 	VADDPS       (R9), Y0, Y0
 	VADDPS       (R9)(CX*1), Y1, Y1
 	VADDPS       (R9)(CX*2), Y2, Y2
 	VADDPS       (R9)(DX*1), Y3, Y3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again701
+	JNZ          again749
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again700
+	JNZ          again748
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again699
+	JNZ          again747
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
@@ -9630,11 +10056,11 @@ again701:
 	ADDQ         48(AX), SI
 	ADDQ         $0x20, BX
 	CMPQ         BX, 8(SP)
-	JLT          again697
+	JLT          again745
 
-done698:
+done746:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done696
+	JEQ     done744
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -9650,15 +10076,15 @@ done698:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again702:
+again750:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again703:
+again751:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again704:
+again752:
 	VXORPS       Y5, Y5, Y5
 	VMASKMOVPS   (R9), Y0, Y5
 	VADDPS       Y5, Y1, Y1
@@ -9673,13 +10099,13 @@ again704:
 	VADDPS       Y5, Y4, Y4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again704
+	JNZ          again752
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again703
+	JNZ          again751
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again702
+	JNZ          again750
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -9698,13 +10124,13 @@ again704:
 	VMASKMOVPS   Y4, Y0, (SI)
 	ADDQ         48(AX), SI
 
-done696:
+done744:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again695
+	JNZ    again743
 	VZEROUPPER
 	RET
 
@@ -9721,12 +10147,12 @@ TEXT ·windowsMean5F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again705:
+again753:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done708
+	JGE  done756
 
-again707:
+again755:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9737,15 +10163,15 @@ again707:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again709:
+again757:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again710:
+again758:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again711:
+again759:
 	VADDPS       (R9), Y0, Y0
 	VADDPS       (R9)(CX*1), Y1, Y1
 	VADDPS       (R9)(CX*2), Y2, Y2
@@ -9753,13 +10179,13 @@ again711:
 	VADDPS       (R9)(CX*4), Y4, Y4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again711
+	JNZ          again759
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again710
+	JNZ          again758
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again709
+	JNZ          again757
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
@@ -9782,11 +10208,11 @@ again711:
 	ADDQ         48(AX), SI
 	ADDQ         $0x20, BX
 	CMPQ         BX, 8(SP)
-	JLT          again707
+	JLT          again755
 
-done708:
+done756:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done706
+	JEQ     done754
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -9803,15 +10229,15 @@ done708:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again712:
+again760:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again713:
+again761:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again714:
+again762:
 	VXORPS       Y6, Y6, Y6
 	VMASKMOVPS   (R9), Y0, Y6
 	VADDPS       Y6, Y1, Y1
@@ -9829,13 +10255,13 @@ again714:
 	VADDPS       Y6, Y5, Y5
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again714
+	JNZ          again762
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again713
+	JNZ          again761
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again712
+	JNZ          again760
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -9857,13 +10283,13 @@ again714:
 	VMASKMOVPS   Y5, Y0, (SI)
 	ADDQ         48(AX), SI
 
-done706:
+done754:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again705
+	JNZ    again753
 	VZEROUPPER
 	RET
 
@@ -9881,12 +10307,12 @@ TEXT ·windowsMean6F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again715:
+again763:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done718
+	JGE  done766
 
-again717:
+again765:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9898,15 +10324,15 @@ again717:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again719:
+again767:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again720:
+again768:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again721:
+again769:
 	VADDPS       (R10), Y0, Y0
 	VADDPS       (R10)(CX*1), Y1, Y1
 	VADDPS       (R10)(CX*2), Y2, Y2
@@ -9915,13 +10341,13 @@ again721:
 	VADDPS       (R10)(BX*1), Y5, Y5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again721
+	JNZ          again769
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again720
+	JNZ          again768
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again719
+	JNZ          again767
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
@@ -9947,11 +10373,11 @@ again721:
 	ADDQ         48(AX), DI
 	ADDQ         $0x20, SI
 	CMPQ         SI, 8(SP)
-	JLT          again717
+	JLT          again765
 
-done718:
+done766:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done716
+	JEQ     done764
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -9969,15 +10395,15 @@ done718:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again722:
+again770:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again723:
+again771:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again724:
+again772:
 	VXORPS       Y7, Y7, Y7
 	VMASKMOVPS   (R10), Y0, Y7
 	VADDPS       Y7, Y1, Y1
@@ -9998,13 +10424,13 @@ again724:
 	VADDPS       Y7, Y6, Y6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again724
+	JNZ          again772
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again723
+	JNZ          again771
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again722
+	JNZ          again770
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -10029,13 +10455,13 @@ again724:
 	VMASKMOVPS   Y6, Y0, (DI)
 	ADDQ         48(AX), DI
 
-done716:
+done764:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again715
+	JNZ    again763
 	VZEROUPPER
 	RET
 
@@ -10053,12 +10479,12 @@ TEXT ·windowsMean7F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again725:
+again773:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done728
+	JGE  done776
 
-again727:
+again775:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -10071,15 +10497,15 @@ again727:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again729:
+again777:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again730:
+again778:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again731:
+again779:
 	VADDPS       (R10), Y0, Y0
 	VADDPS       (R10)(CX*1), Y1, Y1
 	VADDPS       (R10)(CX*2), Y2, Y2
@@ -10089,13 +10515,13 @@ again731:
 	VADDPS       (R10)(DX*2), Y6, Y6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again731
+	JNZ          again779
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again730
+	JNZ          again778
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again729
+	JNZ          again777
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
@@ -10124,11 +10550,11 @@ again731:
 	ADDQ         48(AX), DI
 	ADDQ         $0x20, SI
 	CMPQ         SI, 8(SP)
-	JLT          again727
+	JLT          again775
 
-done728:
+done776:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done726
+	JEQ     done774
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -10147,15 +10573,15 @@ done728:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again732:
+again780:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again733:
+again781:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again734:
+again782:
 	VXORPS       Y8, Y8, Y8
 	VMASKMOVPS   (R10), Y0, Y8
 	VADDPS       Y8, Y1, Y1
@@ -10179,13 +10605,13 @@ again734:
 	VADDPS       Y8, Y7, Y7
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again734
+	JNZ          again782
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again733
+	JNZ          again781
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again732
+	JNZ          again780
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -10213,13 +10639,13 @@ again734:
 	VMASKMOVPS   Y7, Y0, (DI)
 	ADDQ         48(AX), DI
 
-done726:
+done774:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again725
+	JNZ    again773
 	VZEROUPPER
 	RET
 
@@ -10238,12 +10664,12 @@ TEXT ·windowsMean8F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again735:
+again783:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done738
+	JGE  done786
 
-again737:
+again785:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -10257,15 +10683,15 @@ again737:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again739:
+again787:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again740:
+again788:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again741:
+again789:
 	VADDPS       (R11), Y0, Y0
 	VADDPS       (R11)(CX*1), Y1, Y1
 	VADDPS       (R11)(CX*2), Y2, Y2
@@ -10276,13 +10702,13 @@ again741:
 	VADDPS       (R11)(SI*1), Y7, Y7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again741
+	JNZ          again789
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again740
+	JNZ          again788
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again739
+	JNZ          again787
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
@@ -10314,11 +10740,11 @@ again741:
 	ADDQ         48(AX), R8
 	ADDQ         $0x20, DI
 	CMPQ         DI, 8(SP)
-	JLT          again737
+	JLT          again785
 
-done738:
+done786:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done736
+	JEQ     done784
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    R8, R9
@@ -10338,15 +10764,15 @@ done738:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again742:
+again790:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again743:
+again791:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again744:
+again792:
 	VXORPS       Y9, Y9, Y9
 	VMASKMOVPS   (R11), Y0, Y9
 	VADDPS       Y9, Y1, Y1
@@ -10373,13 +10799,13 @@ again744:
 	VADDPS       Y9, Y8, Y8
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again744
+	JNZ          again792
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again743
+	JNZ          again791
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again742
+	JNZ          again790
 	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
@@ -10410,13 +10836,13 @@ again744:
 	VMASKMOVPS   Y8, Y0, (R8)
 	ADDQ         48(AX), R8
 
-done736:
+done784:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again735
+	JNZ    again783
 	VZEROUPPER
 	RET
 
@@ -10432,12 +10858,12 @@ TEXT ·windowsGreatest1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again745:
+again793:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done748
+	JGE  done796
 
-again747:
+again795:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	MOVQ    24(AX), DX
@@ -10445,37 +10871,37 @@ again747:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again749:
+again797:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again750:
+again798:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again751:
+again799:
 	VMOVUPS (DI), Y1
 	VMAXPS  Y0, Y1, Y0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again751
+	JNZ     again799
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again750
+	JNZ     again798
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again749
+	JNZ     again797
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x20, CX
 	CMPQ    CX, 8(SP)
-	JLT     again747
+	JLT     again795
 
-done748:
+done796:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done746
+	JEQ     done794
 	MOVQ    16(AX), DX
 	ANDQ    $0x07, DX
 	MOVQ    DX, BX
@@ -10489,39 +10915,39 @@ done748:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again752:
+again800:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again753:
+again801:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again754:
+again802:
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DI), Y0, Y2
 	VMAXPS     Y1, Y2, Y1
 	ADDQ       96(AX), DI
 	DECQ       R8
-	JNZ        again754
+	JNZ        again802
 	ADDQ       88(AX), BX
 	DECQ       SI
-	JNZ        again753
+	JNZ        again801
 	ADDQ       80(AX), DX
 	DECQ       24(SP)
-	JNZ        again752
+	JNZ        again800
 	MOVQ       40(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       48(AX), DX
 
-done746:
+done794:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again745
+	JNZ    again793
 	VZEROUPPER
 	RET
 
@@ -10547,12 +10973,12 @@ TEXT ·windowsGreatest2F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again755:
+again803:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done758
+	JGE  done806
 
-again757:
+again805:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10561,28 +10987,28 @@ again757:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again759:
+again807:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again760:
+again808:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again761:
+again809:
 	VMOVUPS (R8), Y2
 	VMAXPS  Y0, Y2, Y0
 	VMOVUPS (R8)(CX*1), Y2
 	VMAXPS  Y1, Y2, Y1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again761
+	JNZ     again809
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again760
+	JNZ     again808
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again759
+	JNZ     again807
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -10591,11 +11017,11 @@ again761:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again757
+	JLT     again805
 
-done758:
+done806:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done756
+	JEQ     done804
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -10610,15 +11036,15 @@ done758:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again762:
+again810:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again763:
+again811:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again764:
+again812:
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R8), Y0, Y3
 	VMAXPS     Y1, Y3, Y1
@@ -10627,13 +11053,13 @@ again764:
 	VMAXPS     Y2, Y3, Y2
 	ADDQ       96(AX), R8
 	DECQ       R9
-	JNZ        again764
+	JNZ        again812
 	ADDQ       88(AX), SI
 	DECQ       DI
-	JNZ        again763
+	JNZ        again811
 	ADDQ       80(AX), BX
 	DECQ       24(SP)
-	JNZ        again762
+	JNZ        again810
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -10641,13 +11067,13 @@ again764:
 	VMASKMOVPS Y2, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done756:
+done804:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again755
+	JNZ    again803
 	VZEROUPPER
 	RET
 
@@ -10663,12 +11089,12 @@ TEXT ·windowsGreatest3F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again765:
+again813:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done768
+	JGE  done816
 
-again767:
+again815:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10678,15 +11104,15 @@ again767:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again769:
+again817:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again770:
+again818:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again771:
+again819:
 	VMOVUPS (R8), Y3
 	VMAXPS  Y0, Y3, Y0
 	VMOVUPS (R8)(CX*1), Y3
@@ -10695,13 +11121,13 @@ again771:
 	VMAXPS  Y2, Y3, Y2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again771
+	JNZ     again819
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again770
+	JNZ     again818
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again769
+	JNZ     again817
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -10712,11 +11138,11 @@ again771:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again767
+	JLT     again815
 
-done768:
+done816:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done766
+	JEQ     done814
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -10732,15 +11158,15 @@ done768:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again772:
+again820:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again773:
+again821:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again774:
+again822:
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (R8), Y0, Y4
 	VMAXPS     Y1, Y4, Y1
@@ -10752,13 +11178,13 @@ again774:
 	VMAXPS     Y3, Y4, Y3
 	ADDQ       96(AX), R8
 	DECQ       R9
-	JNZ        again774
+	JNZ        again822
 	ADDQ       88(AX), SI
 	DECQ       DI
-	JNZ        again773
+	JNZ        again821
 	ADDQ       80(AX), BX
 	DECQ       24(SP)
-	JNZ        again772
+	JNZ        again820
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -10768,13 +11194,13 @@ again774:
 	VMASKMOVPS Y3, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done766:
+done814:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again765
+	JNZ    again813
 	VZEROUPPER
 	RET
 
@@ -10791,12 +11217,12 @@ TEXT ·windowsGreatest4F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again775:
+again823:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done778
+	JGE  done826
 
-again777:
+again825:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10807,15 +11233,15 @@ again777:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again779:
+again827:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again780:
+again828:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again781:
+again829:
 	VMOVUPS (R9), Y4
 	VMAXPS  Y0, Y4, Y0
 	VMOVUPS (R9)(CX*1), Y4
@@ -10826,13 +11252,13 @@ again781:
 	VMAXPS  Y3, Y4, Y3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again781
+	JNZ     again829
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again780
+	JNZ     again828
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again779
+	JNZ     again827
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -10845,11 +11271,11 @@ again781:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again777
+	JLT     again825
 
-done778:
+done826:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done776
+	JEQ     done824
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -10866,15 +11292,15 @@ done778:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again782:
+again830:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again783:
+again831:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again784:
+again832:
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (R9), Y0, Y5
 	VMAXPS     Y1, Y5, Y1
@@ -10889,13 +11315,13 @@ again784:
 	VMAXPS     Y4, Y5, Y4
 	ADDQ       96(AX), R9
 	DECQ       R10
-	JNZ        again784
+	JNZ        again832
 	ADDQ       88(AX), DI
 	DECQ       R8
-	JNZ        again783
+	JNZ        again831
 	ADDQ       80(AX), SI
 	DECQ       24(SP)
-	JNZ        again782
+	JNZ        again830
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -10907,13 +11333,13 @@ again784:
 	VMASKMOVPS Y4, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done776:
+done824:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again775
+	JNZ    again823
 	VZEROUPPER
 	RET
 
@@ -10930,12 +11356,12 @@ TEXT ·windowsGreatest5F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again785:
+again833:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done788
+	JGE  done836
 
-again787:
+again835:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10947,15 +11373,15 @@ again787:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again789:
+again837:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again790:
+again838:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again791:
+again839:
 	VMOVUPS (R9), Y5
 	VMAXPS  Y0, Y5, Y0
 	VMOVUPS (R9)(CX*1), Y5
@@ -10968,13 +11394,13 @@ again791:
 	VMAXPS  Y4, Y5, Y4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again791
+	JNZ     again839
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again790
+	JNZ     again838
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again789
+	JNZ     again837
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -10989,11 +11415,11 @@ again791:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again787
+	JLT     again835
 
-done788:
+done836:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done786
+	JEQ     done834
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -11011,15 +11437,15 @@ done788:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again792:
+again840:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again793:
+again841:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again794:
+again842:
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (R9), Y0, Y6
 	VMAXPS     Y1, Y6, Y1
@@ -11037,13 +11463,13 @@ again794:
 	VMAXPS     Y5, Y6, Y5
 	ADDQ       96(AX), R9
 	DECQ       R10
-	JNZ        again794
+	JNZ        again842
 	ADDQ       88(AX), DI
 	DECQ       R8
-	JNZ        again793
+	JNZ        again841
 	ADDQ       80(AX), SI
 	DECQ       24(SP)
-	JNZ        again792
+	JNZ        again840
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -11057,13 +11483,13 @@ again794:
 	VMASKMOVPS Y5, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done786:
+done834:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again785
+	JNZ    again833
 	VZEROUPPER
 	RET
 
@@ -11081,12 +11507,12 @@ TEXT ·windowsGreatest6F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again795:
+again843:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done798
+	JGE  done846
 
-again797:
+again845:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11099,15 +11525,15 @@ again797:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again799:
+again847:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again800:
+again848:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again801:
+again849:
 	VMOVUPS (R10), Y6
 	VMAXPS  Y0, Y6, Y0
 	VMOVUPS (R10)(CX*1), Y6
@@ -11122,13 +11548,13 @@ again801:
 	VMAXPS  Y5, Y6, Y5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again801
+	JNZ     again849
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again800
+	JNZ     again848
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again799
+	JNZ     again847
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11145,11 +11571,11 @@ again801:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again797
+	JLT     again845
 
-done798:
+done846:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done796
+	JEQ     done844
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -11168,15 +11594,15 @@ done798:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again802:
+again850:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again803:
+again851:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again804:
+again852:
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (R10), Y0, Y7
 	VMAXPS     Y1, Y7, Y1
@@ -11197,13 +11623,13 @@ again804:
 	VMAXPS     Y6, Y7, Y6
 	ADDQ       96(AX), R10
 	DECQ       R11
-	JNZ        again804
+	JNZ        again852
 	ADDQ       88(AX), R8
 	DECQ       R9
-	JNZ        again803
+	JNZ        again851
 	ADDQ       80(AX), DI
 	DECQ       24(SP)
-	JNZ        again802
+	JNZ        again850
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -11219,13 +11645,13 @@ again804:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done796:
+done844:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again795
+	JNZ    again843
 	VZEROUPPER
 	RET
 
@@ -11243,12 +11669,12 @@ TEXT ·windowsGreatest7F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again805:
+again853:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done808
+	JGE  done856
 
-again807:
+again855:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11262,15 +11688,15 @@ again807:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again809:
+again857:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again810:
+again858:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again811:
+again859:
 	VMOVUPS (R10), Y7
 	VMAXPS  Y0, Y7, Y0
 	VMOVUPS (R10)(CX*1), Y7
@@ -11287,13 +11713,13 @@ again811:
 	VMAXPS  Y6, Y7, Y6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again811
+	JNZ     again859
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again810
+	JNZ     again858
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again809
+	JNZ     again857
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11312,11 +11738,11 @@ again811:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again807
+	JLT     again855
 
-done808:
+done856:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done806
+	JEQ     done854
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -11336,15 +11762,15 @@ done808:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again812:
+again860:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again813:
+again861:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again814:
+again862:
 	VXORPS     Y8, Y8, Y8
 	VMASKMOVPS (R10), Y0, Y8
 	VMAXPS     Y1, Y8, Y1
@@ -11368,13 +11794,13 @@ again814:
 	VMAXPS     Y7, Y8, Y7
 	ADDQ       96(AX), R10
 	DECQ       R11
-	JNZ        again814
+	JNZ        again862
 	ADDQ       88(AX), R8
 	DECQ       R9
-	JNZ        again813
+	JNZ        again861
 	ADDQ       80(AX), DI
 	DECQ       24(SP)
-	JNZ        again812
+	JNZ        again860
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -11392,13 +11818,13 @@ again814:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done806:
+done854:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again805
+	JNZ    again853
 	VZEROUPPER
 	RET
 
@@ -11417,12 +11843,12 @@ TEXT ·windowsGreatest8F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again815:
+again863:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done818
+	JGE  done866
 
-again817:
+again865:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11437,15 +11863,15 @@ again817:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again819:
+again867:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again820:
+again868:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again821:
+again869:
 	VMOVUPS (R11), Y8
 	VMAXPS  Y0, Y8, Y0
 	VMOVUPS (R11)(CX*1), Y8
@@ -11464,13 +11890,13 @@ again821:
 	VMAXPS  Y7, Y8, Y7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again821
+	JNZ     again869
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again820
+	JNZ     again868
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again819
+	JNZ     again867
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y0, (R8)
@@ -11491,11 +11917,11 @@ again821:
 	ADDQ    48(AX), R8
 	ADDQ    $0x20, DI
 	CMPQ    DI, 8(SP)
-	JLT     again817
+	JLT     again865
 
-done818:
+done866:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done816
+	JEQ     done864
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    R8, R9
@@ -11516,15 +11942,15 @@ done818:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again822:
+again870:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again823:
+again871:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again824:
+again872:
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS (R11), Y0, Y9
 	VMAXPS     Y1, Y9, Y1
@@ -11551,13 +11977,13 @@ again824:
 	VMAXPS     Y8, Y9, Y8
 	ADDQ       96(AX), R11
 	DECQ       R12
-	JNZ        again824
+	JNZ        again872
 	ADDQ       88(AX), R9
 	DECQ       R10
-	JNZ        again823
+	JNZ        again871
 	ADDQ       80(AX), R8
 	DECQ       24(SP)
-	JNZ        again822
+	JNZ        again870
 	MOVQ       40(AX), R8
 	ADDQ       DI, R8
 	VMASKMOVPS Y1, Y0, (R8)
@@ -11577,13 +12003,13 @@ again824:
 	VMASKMOVPS Y8, Y0, (R8)
 	ADDQ       48(AX), R8
 
-done816:
+done864:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again815
+	JNZ    again863
 	VZEROUPPER
 	RET
 
@@ -11609,19 +12035,19 @@ TEXT ·overlap3By1x4F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again825:
+again873:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done828
+	JGE  done876
 
-again827:
+again875:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip829
+	JEQ     skip877
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip829:
+skip877:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -11631,7 +12057,7 @@ skip829:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again830:
+again878:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -11640,11 +12066,11 @@ again830:
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip831
+	JGT         skip879
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y4, Y7, Y0
 
-skip831:
+skip879:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y5, Y7, Y0
@@ -11665,17 +12091,17 @@ skip831:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip836
+	JGT         skip884
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y6, Y4, Y3
 
-skip836:
+skip884:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again830
+	JNZ     again878
 	CMPB    144(AX), $0x00
-	JEQ     skip837
+	JEQ     skip885
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -11687,7 +12113,7 @@ skip836:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip837:
+skip885:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11700,11 +12126,11 @@ skip837:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again827
+	JLT     again875
 
-done828:
+done876:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done826
+	JEQ        done874
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -11713,13 +12139,13 @@ done828:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip838
+	JEQ        skip886
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip838:
+skip886:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -11729,7 +12155,7 @@ skip838:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again839:
+again887:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -11741,12 +12167,12 @@ again839:
 	VMASKMOVPS  (R8), Y0, Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip840
+	JGT         skip888
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y5, Y8, Y1
 
-skip840:
+skip888:
 	ADDQ        CX, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
@@ -11771,18 +12197,18 @@ skip840:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip845
+	JGT         skip893
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip845:
+skip893:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again839
+	JNZ     again887
 	CMPB    144(AX), $0x00
-	JEQ     skip846
+	JEQ     skip894
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -11794,7 +12220,7 @@ skip845:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip846:
+skip894:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -11806,13 +12232,13 @@ skip846:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done826:
+done874:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again825
+	JNZ    again873
 	VZEROUPPER
 	RET
 
@@ -11838,19 +12264,19 @@ TEXT ·overlap3By1x5F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again847:
+again895:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done850
+	JGE  done898
 
-again849:
+again897:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip851
+	JEQ     skip899
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip851:
+skip899:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -11861,7 +12287,7 @@ skip851:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again852:
+again900:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -11870,11 +12296,11 @@ again852:
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip853
+	JGT         skip901
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y5, Y8, Y0
 
-skip853:
+skip901:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y6, Y8, Y0
@@ -11900,17 +12326,17 @@ skip853:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip859
+	JGT         skip907
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip859:
+skip907:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again852
+	JNZ     again900
 	CMPB    144(AX), $0x00
-	JEQ     skip860
+	JEQ     skip908
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -11924,7 +12350,7 @@ skip859:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip860:
+skip908:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11939,11 +12365,11 @@ skip860:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again849
+	JLT     again897
 
-done850:
+done898:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done848
+	JEQ        done896
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -11952,13 +12378,13 @@ done850:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip861
+	JEQ        skip909
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip861:
+skip909:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -11969,7 +12395,7 @@ skip861:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again862:
+again910:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -11981,12 +12407,12 @@ again862:
 	VMASKMOVPS  (R8), Y0, Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip863
+	JGT         skip911
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y6, Y9, Y1
 
-skip863:
+skip911:
 	ADDQ        CX, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
@@ -12017,18 +12443,18 @@ skip863:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip869
+	JGT         skip917
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip869:
+skip917:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again862
+	JNZ     again910
 	CMPB    144(AX), $0x00
-	JEQ     skip870
+	JEQ     skip918
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -12042,7 +12468,7 @@ skip869:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip870:
+skip918:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12056,13 +12482,13 @@ skip870:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done848:
+done896:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again847
+	JNZ    again895
 	VZEROUPPER
 	RET
 
@@ -12088,19 +12514,19 @@ TEXT ·overlap3By1x6F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again871:
+again919:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done874
+	JGE  done922
 
-again873:
+again921:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip875
+	JEQ     skip923
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip875:
+skip923:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -12112,7 +12538,7 @@ skip875:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again876:
+again924:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -12121,11 +12547,11 @@ again876:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip877
+	JGT         skip925
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
 
-skip877:
+skip925:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y7, Y9, Y0
@@ -12156,17 +12582,17 @@ skip877:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip884
+	JGT         skip932
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip884:
+skip932:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again876
+	JNZ     again924
 	CMPB    144(AX), $0x00
-	JEQ     skip885
+	JEQ     skip933
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -12182,7 +12608,7 @@ skip884:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip885:
+skip933:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12199,11 +12625,11 @@ skip885:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again873
+	JLT     again921
 
-done874:
+done922:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done872
+	JEQ        done920
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -12212,13 +12638,13 @@ done874:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip886
+	JEQ        skip934
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip886:
+skip934:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -12230,7 +12656,7 @@ skip886:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again887:
+again935:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -12242,12 +12668,12 @@ again887:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip888
+	JGT         skip936
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y7, Y10, Y1
 
-skip888:
+skip936:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -12284,18 +12710,18 @@ skip888:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip895
+	JGT         skip943
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip895:
+skip943:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again887
+	JNZ     again935
 	CMPB    144(AX), $0x00
-	JEQ     skip896
+	JEQ     skip944
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -12311,7 +12737,7 @@ skip895:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip896:
+skip944:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12327,13 +12753,13 @@ skip896:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done872:
+done920:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again871
+	JNZ    again919
 	VZEROUPPER
 	RET
 
@@ -12359,19 +12785,19 @@ TEXT ·overlap3By1x7F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again897:
+again945:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done900
+	JGE  done948
 
-again899:
+again947:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip901
+	JEQ     skip949
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip901:
+skip949:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -12384,7 +12810,7 @@ skip901:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again902:
+again950:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -12393,11 +12819,11 @@ again902:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip903
+	JGT         skip951
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
 
-skip903:
+skip951:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y8, Y10, Y0
@@ -12433,17 +12859,17 @@ skip903:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip911
+	JGT         skip959
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip911:
+skip959:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again902
+	JNZ     again950
 	CMPB    144(AX), $0x00
-	JEQ     skip912
+	JEQ     skip960
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -12461,7 +12887,7 @@ skip911:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip912:
+skip960:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12480,11 +12906,11 @@ skip912:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again899
+	JLT     again947
 
-done900:
+done948:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done898
+	JEQ        done946
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -12493,13 +12919,13 @@ done900:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip913
+	JEQ        skip961
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip913:
+skip961:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -12512,7 +12938,7 @@ skip913:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again914:
+again962:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -12524,12 +12950,12 @@ again914:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip915
+	JGT         skip963
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y8, Y11, Y1
 
-skip915:
+skip963:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -12572,18 +12998,18 @@ skip915:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip923
+	JGT         skip971
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip923:
+skip971:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again914
+	JNZ     again962
 	CMPB    144(AX), $0x00
-	JEQ     skip924
+	JEQ     skip972
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -12601,7 +13027,7 @@ skip923:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip924:
+skip972:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12619,13 +13045,13 @@ skip924:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done898:
+done946:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again897
+	JNZ    again945
 	VZEROUPPER
 	RET
 
@@ -12651,19 +13077,19 @@ TEXT ·overlap3By1x8F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again925:
+again973:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done928
+	JGE  done976
 
-again927:
+again975:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip929
+	JEQ     skip977
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip929:
+skip977:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -12677,7 +13103,7 @@ skip929:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again930:
+again978:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -12686,11 +13112,11 @@ again930:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip931
+	JGT         skip979
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip931:
+skip979:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y9, Y11, Y0
@@ -12731,17 +13157,17 @@ skip931:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip940
+	JGT         skip988
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip940:
+skip988:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again930
+	JNZ     again978
 	CMPB    144(AX), $0x00
-	JEQ     skip941
+	JEQ     skip989
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -12761,7 +13187,7 @@ skip940:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip941:
+skip989:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12782,11 +13208,11 @@ skip941:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again927
+	JLT     again975
 
-done928:
+done976:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done926
+	JEQ        done974
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -12795,13 +13221,13 @@ done928:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip942
+	JEQ        skip990
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip942:
+skip990:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -12815,7 +13241,7 @@ skip942:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again943:
+again991:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -12827,12 +13253,12 @@ again943:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip944
+	JGT         skip992
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y9, Y12, Y1
 
-skip944:
+skip992:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -12881,18 +13307,18 @@ skip944:
 	VFMADD231PS Y10, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip953
+	JGT         skip1001
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y11, Y9, Y8
 
-skip953:
+skip1001:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again943
+	JNZ     again991
 	CMPB    144(AX), $0x00
-	JEQ     skip954
+	JEQ     skip1002
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -12912,7 +13338,7 @@ skip953:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip954:
+skip1002:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12932,13 +13358,13 @@ skip954:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done926:
+done974:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again925
+	JNZ    again973
 	VZEROUPPER
 	RET
 
@@ -12964,19 +13390,19 @@ TEXT ·overlap3By2x4F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again955:
+again1003:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done958
+	JGE  done1006
 
-again957:
+again1005:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip959
+	JEQ     skip1007
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip959:
+skip1007:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -12986,7 +13412,7 @@ skip959:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again960:
+again1008:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -12995,11 +13421,11 @@ again960:
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip961
+	JGT         skip1009
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y4, Y7, Y0
 
-skip961:
+skip1009:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y5, Y7, Y0
@@ -13026,17 +13452,17 @@ skip961:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip969
+	JGT         skip1017
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y6, Y4, Y3
 
-skip969:
+skip1017:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again960
+	JNZ     again1008
 	CMPB    144(AX), $0x00
-	JEQ     skip970
+	JEQ     skip1018
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -13048,7 +13474,7 @@ skip969:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip970:
+skip1018:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13061,11 +13487,11 @@ skip970:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again957
+	JLT     again1005
 
-done958:
+done1006:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done956
+	JEQ        done1004
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -13074,13 +13500,13 @@ done958:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip971
+	JEQ        skip1019
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip971:
+skip1019:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -13090,7 +13516,7 @@ skip971:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again972:
+again1020:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -13102,12 +13528,12 @@ again972:
 	VMASKMOVPS  (R8), Y0, Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip973
+	JGT         skip1021
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y5, Y8, Y1
 
-skip973:
+skip1021:
 	ADDQ        CX, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
@@ -13141,18 +13567,18 @@ skip973:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip981
+	JGT         skip1029
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip981:
+skip1029:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again972
+	JNZ     again1020
 	CMPB    144(AX), $0x00
-	JEQ     skip982
+	JEQ     skip1030
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -13164,7 +13590,7 @@ skip981:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip982:
+skip1030:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13176,13 +13602,13 @@ skip982:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done956:
+done1004:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again955
+	JNZ    again1003
 	VZEROUPPER
 	RET
 
@@ -13208,19 +13634,19 @@ TEXT ·overlap3By2x5F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again983:
+again1031:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done986
+	JGE  done1034
 
-again985:
+again1033:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip987
+	JEQ     skip1035
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip987:
+skip1035:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -13231,7 +13657,7 @@ skip987:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again988:
+again1036:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -13240,11 +13666,11 @@ again988:
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip989
+	JGT         skip1037
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y5, Y8, Y0
 
-skip989:
+skip1037:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y6, Y8, Y0
@@ -13278,17 +13704,17 @@ skip989:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip999
+	JGT         skip1047
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip999:
+skip1047:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again988
+	JNZ     again1036
 	CMPB    144(AX), $0x00
-	JEQ     skip1000
+	JEQ     skip1048
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -13302,7 +13728,7 @@ skip999:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1000:
+skip1048:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13317,11 +13743,11 @@ skip1000:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again985
+	JLT     again1033
 
-done986:
+done1034:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done984
+	JEQ        done1032
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -13330,13 +13756,13 @@ done986:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1001
+	JEQ        skip1049
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1001:
+skip1049:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -13347,7 +13773,7 @@ skip1001:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1002:
+again1050:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -13359,12 +13785,12 @@ again1002:
 	VMASKMOVPS  (R8), Y0, Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1003
+	JGT         skip1051
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y6, Y9, Y1
 
-skip1003:
+skip1051:
 	ADDQ        CX, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
@@ -13407,18 +13833,18 @@ skip1003:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1013
+	JGT         skip1061
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip1013:
+skip1061:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1002
+	JNZ     again1050
 	CMPB    144(AX), $0x00
-	JEQ     skip1014
+	JEQ     skip1062
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -13432,7 +13858,7 @@ skip1013:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1014:
+skip1062:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13446,13 +13872,13 @@ skip1014:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done984:
+done1032:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again983
+	JNZ    again1031
 	VZEROUPPER
 	RET
 
@@ -13478,19 +13904,19 @@ TEXT ·overlap3By2x6F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1015:
+again1063:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1018
+	JGE  done1066
 
-again1017:
+again1065:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1019
+	JEQ     skip1067
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1019:
+skip1067:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -13502,7 +13928,7 @@ skip1019:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1020:
+again1068:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -13511,11 +13937,11 @@ again1020:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1021
+	JGT         skip1069
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
 
-skip1021:
+skip1069:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y7, Y9, Y0
@@ -13556,17 +13982,17 @@ skip1021:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1033
+	JGT         skip1081
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip1033:
+skip1081:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1020
+	JNZ     again1068
 	CMPB    144(AX), $0x00
-	JEQ     skip1034
+	JEQ     skip1082
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -13582,7 +14008,7 @@ skip1033:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1034:
+skip1082:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13599,11 +14025,11 @@ skip1034:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1017
+	JLT     again1065
 
-done1018:
+done1066:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1016
+	JEQ        done1064
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -13612,13 +14038,13 @@ done1018:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1035
+	JEQ        skip1083
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1035:
+skip1083:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -13630,7 +14056,7 @@ skip1035:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1036:
+again1084:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -13642,12 +14068,12 @@ again1036:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1037
+	JGT         skip1085
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y7, Y10, Y1
 
-skip1037:
+skip1085:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -13699,18 +14125,18 @@ skip1037:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1049
+	JGT         skip1097
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip1049:
+skip1097:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1036
+	JNZ     again1084
 	CMPB    144(AX), $0x00
-	JEQ     skip1050
+	JEQ     skip1098
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -13726,7 +14152,7 @@ skip1049:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1050:
+skip1098:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13742,13 +14168,13 @@ skip1050:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done1016:
+done1064:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1015
+	JNZ    again1063
 	VZEROUPPER
 	RET
 
@@ -13774,19 +14200,19 @@ TEXT ·overlap3By2x7F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1051:
+again1099:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1054
+	JGE  done1102
 
-again1053:
+again1101:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1055
+	JEQ     skip1103
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1055:
+skip1103:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -13799,7 +14225,7 @@ skip1055:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1056:
+again1104:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -13808,11 +14234,11 @@ again1056:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1057
+	JGT         skip1105
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
 
-skip1057:
+skip1105:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y8, Y10, Y0
@@ -13860,17 +14286,17 @@ skip1057:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1071
+	JGT         skip1119
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip1071:
+skip1119:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1056
+	JNZ     again1104
 	CMPB    144(AX), $0x00
-	JEQ     skip1072
+	JEQ     skip1120
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -13888,7 +14314,7 @@ skip1071:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1072:
+skip1120:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13907,11 +14333,11 @@ skip1072:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1053
+	JLT     again1101
 
-done1054:
+done1102:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1052
+	JEQ        done1100
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -13920,13 +14346,13 @@ done1054:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1073
+	JEQ        skip1121
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1073:
+skip1121:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -13939,7 +14365,7 @@ skip1073:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1074:
+again1122:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -13951,12 +14377,12 @@ again1074:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1075
+	JGT         skip1123
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y8, Y11, Y1
 
-skip1075:
+skip1123:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -14017,18 +14443,18 @@ skip1075:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1089
+	JGT         skip1137
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip1089:
+skip1137:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1074
+	JNZ     again1122
 	CMPB    144(AX), $0x00
-	JEQ     skip1090
+	JEQ     skip1138
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -14046,7 +14472,7 @@ skip1089:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1090:
+skip1138:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14064,13 +14490,13 @@ skip1090:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done1052:
+done1100:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1051
+	JNZ    again1099
 	VZEROUPPER
 	RET
 
@@ -14096,19 +14522,19 @@ TEXT ·overlap3By2x8F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1091:
+again1139:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1094
+	JGE  done1142
 
-again1093:
+again1141:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1095
+	JEQ     skip1143
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1095:
+skip1143:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -14122,7 +14548,7 @@ skip1095:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1096:
+again1144:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -14131,11 +14557,11 @@ again1096:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1097
+	JGT         skip1145
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip1097:
+skip1145:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y9, Y11, Y0
@@ -14190,17 +14616,17 @@ skip1097:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1113
+	JGT         skip1161
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip1113:
+skip1161:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1096
+	JNZ     again1144
 	CMPB    144(AX), $0x00
-	JEQ     skip1114
+	JEQ     skip1162
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -14220,7 +14646,7 @@ skip1113:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1114:
+skip1162:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14241,11 +14667,11 @@ skip1114:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1093
+	JLT     again1141
 
-done1094:
+done1142:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1092
+	JEQ        done1140
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -14254,13 +14680,13 @@ done1094:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1115
+	JEQ        skip1163
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1115:
+skip1163:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -14274,7 +14700,7 @@ skip1115:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1116:
+again1164:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -14286,12 +14712,12 @@ again1116:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1117
+	JGT         skip1165
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y9, Y12, Y1
 
-skip1117:
+skip1165:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -14361,18 +14787,18 @@ skip1117:
 	VFMADD231PS Y10, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1133
+	JGT         skip1181
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y11, Y9, Y8
 
-skip1133:
+skip1181:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1116
+	JNZ     again1164
 	CMPB    144(AX), $0x00
-	JEQ     skip1134
+	JEQ     skip1182
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -14392,7 +14818,7 @@ skip1133:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1134:
+skip1182:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14412,13 +14838,13 @@ skip1134:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done1092:
+done1140:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1091
+	JNZ    again1139
 	VZEROUPPER
 	RET
 
@@ -14444,19 +14870,19 @@ TEXT ·overlap5By1x4F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1135:
+again1183:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1138
+	JGE  done1186
 
-again1137:
+again1185:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1139
+	JEQ     skip1187
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1139:
+skip1187:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -14466,7 +14892,7 @@ skip1139:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1140:
+again1188:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -14479,19 +14905,19 @@ again1140:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1141
+	JGT         skip1189
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y4, Y9, Y0
 
-skip1141:
+skip1189:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1142
+	JGT         skip1190
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y5, Y9, Y0
 	VFMADD231PS Y4, Y9, Y1
 
-skip1142:
+skip1190:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
@@ -14516,25 +14942,25 @@ skip1142:
 	VFMADD231PS Y6, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1147
+	JGT         skip1195
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y8, Y4, Y2
 	VFMADD231PS Y7, Y4, Y3
 
-skip1147:
+skip1195:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1148
+	JGT         skip1196
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y8, Y4, Y3
 
-skip1148:
+skip1196:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1140
+	JNZ     again1188
 	CMPB    144(AX), $0x00
-	JEQ     skip1149
+	JEQ     skip1197
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -14546,7 +14972,7 @@ skip1148:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip1149:
+skip1197:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14559,11 +14985,11 @@ skip1149:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1137
+	JLT     again1185
 
-done1138:
+done1186:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1136
+	JEQ        done1184
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -14572,13 +14998,13 @@ done1138:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1150
+	JEQ        skip1198
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1150:
+skip1198:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -14588,7 +15014,7 @@ skip1150:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1151:
+again1199:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -14606,21 +15032,21 @@ again1151:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1152
+	JGT         skip1200
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y5, Y10, Y1
 
-skip1152:
+skip1200:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1153
+	JGT         skip1201
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y6, Y10, Y1
 	VFMADD231PS Y5, Y10, Y2
 
-skip1153:
+skip1201:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -14649,27 +15075,27 @@ skip1153:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1158
+	JGT         skip1206
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y9, Y5, Y3
 	VFMADD231PS Y8, Y5, Y4
 
-skip1158:
+skip1206:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1159
+	JGT         skip1207
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1159:
+skip1207:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1151
+	JNZ     again1199
 	CMPB    144(AX), $0x00
-	JEQ     skip1160
+	JEQ     skip1208
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -14681,7 +15107,7 @@ skip1159:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1160:
+skip1208:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14693,13 +15119,13 @@ skip1160:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done1136:
+done1184:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1135
+	JNZ    again1183
 	VZEROUPPER
 	RET
 
@@ -14725,19 +15151,19 @@ TEXT ·overlap5By1x5F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1161:
+again1209:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1164
+	JGE  done1212
 
-again1163:
+again1211:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1165
+	JEQ     skip1213
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1165:
+skip1213:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -14748,7 +15174,7 @@ skip1165:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1166:
+again1214:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -14761,19 +15187,19 @@ again1166:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1167
+	JGT         skip1215
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y5, Y10, Y0
 
-skip1167:
+skip1215:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1168
+	JGT         skip1216
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y6, Y10, Y0
 	VFMADD231PS Y5, Y10, Y1
 
-skip1168:
+skip1216:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
@@ -14805,25 +15231,25 @@ skip1168:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1174
+	JGT         skip1222
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y9, Y5, Y3
 	VFMADD231PS Y8, Y5, Y4
 
-skip1174:
+skip1222:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1175
+	JGT         skip1223
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1175:
+skip1223:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1166
+	JNZ     again1214
 	CMPB    144(AX), $0x00
-	JEQ     skip1176
+	JEQ     skip1224
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -14837,7 +15263,7 @@ skip1175:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1176:
+skip1224:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14852,11 +15278,11 @@ skip1176:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1163
+	JLT     again1211
 
-done1164:
+done1212:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1162
+	JEQ        done1210
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -14865,13 +15291,13 @@ done1164:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1177
+	JEQ        skip1225
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1177:
+skip1225:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -14882,7 +15308,7 @@ skip1177:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1178:
+again1226:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -14900,21 +15326,21 @@ again1178:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1179
+	JGT         skip1227
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y6, Y11, Y1
 
-skip1179:
+skip1227:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1180
+	JGT         skip1228
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y7, Y11, Y1
 	VFMADD231PS Y6, Y11, Y2
 
-skip1180:
+skip1228:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -14951,27 +15377,27 @@ skip1180:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1186
+	JGT         skip1234
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y10, Y6, Y4
 	VFMADD231PS Y9, Y6, Y5
 
-skip1186:
+skip1234:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1187
+	JGT         skip1235
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1187:
+skip1235:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1178
+	JNZ     again1226
 	CMPB    144(AX), $0x00
-	JEQ     skip1188
+	JEQ     skip1236
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -14985,7 +15411,7 @@ skip1187:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1188:
+skip1236:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14999,13 +15425,13 @@ skip1188:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done1162:
+done1210:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1161
+	JNZ    again1209
 	VZEROUPPER
 	RET
 
@@ -15031,19 +15457,19 @@ TEXT ·overlap5By1x6F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1189:
+again1237:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1192
+	JGE  done1240
 
-again1191:
+again1239:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1193
+	JEQ     skip1241
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1193:
+skip1241:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -15055,7 +15481,7 @@ skip1193:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1194:
+again1242:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -15068,19 +15494,19 @@ again1194:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1195
+	JGT         skip1243
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y6, Y11, Y0
 
-skip1195:
+skip1243:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1196
+	JGT         skip1244
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y7, Y11, Y0
 	VFMADD231PS Y6, Y11, Y1
 
-skip1196:
+skip1244:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
@@ -15119,25 +15545,25 @@ skip1196:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1203
+	JGT         skip1251
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y10, Y6, Y4
 	VFMADD231PS Y9, Y6, Y5
 
-skip1203:
+skip1251:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1204
+	JGT         skip1252
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1204:
+skip1252:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1194
+	JNZ     again1242
 	CMPB    144(AX), $0x00
-	JEQ     skip1205
+	JEQ     skip1253
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -15153,7 +15579,7 @@ skip1204:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1205:
+skip1253:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -15170,11 +15596,11 @@ skip1205:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1191
+	JLT     again1239
 
-done1192:
+done1240:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1190
+	JEQ        done1238
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -15183,13 +15609,13 @@ done1192:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1206
+	JEQ        skip1254
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1206:
+skip1254:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -15201,7 +15627,7 @@ skip1206:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1207:
+again1255:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -15219,21 +15645,21 @@ again1207:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1208
+	JGT         skip1256
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y7, Y12, Y1
 
-skip1208:
+skip1256:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1209
+	JGT         skip1257
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y8, Y12, Y1
 	VFMADD231PS Y7, Y12, Y2
 
-skip1209:
+skip1257:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -15278,27 +15704,27 @@ skip1209:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1216
+	JGT         skip1264
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y11, Y7, Y5
 	VFMADD231PS Y10, Y7, Y6
 
-skip1216:
+skip1264:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1217
+	JGT         skip1265
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1217:
+skip1265:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1207
+	JNZ     again1255
 	CMPB    144(AX), $0x00
-	JEQ     skip1218
+	JEQ     skip1266
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -15314,7 +15740,7 @@ skip1217:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1218:
+skip1266:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -15330,13 +15756,13 @@ skip1218:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done1190:
+done1238:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1189
+	JNZ    again1237
 	VZEROUPPER
 	RET
 
@@ -15362,19 +15788,19 @@ TEXT ·overlap5By1x7F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1219:
+again1267:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1222
+	JGE  done1270
 
-again1221:
+again1269:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1223
+	JEQ     skip1271
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1223:
+skip1271:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -15387,7 +15813,7 @@ skip1223:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1224:
+again1272:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -15400,19 +15826,19 @@ again1224:
 	VMOVUPS     (R8), Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1225
+	JGT         skip1273
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y7, Y12, Y0
 
-skip1225:
+skip1273:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1226
+	JGT         skip1274
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y8, Y12, Y0
 	VFMADD231PS Y7, Y12, Y1
 
-skip1226:
+skip1274:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y9, Y12, Y0
@@ -15458,25 +15884,25 @@ skip1226:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1234
+	JGT         skip1282
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y11, Y7, Y5
 	VFMADD231PS Y10, Y7, Y6
 
-skip1234:
+skip1282:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1235
+	JGT         skip1283
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1235:
+skip1283:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1224
+	JNZ     again1272
 	CMPB    144(AX), $0x00
-	JEQ     skip1236
+	JEQ     skip1284
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -15494,7 +15920,7 @@ skip1235:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1236:
+skip1284:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -15513,11 +15939,11 @@ skip1236:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1221
+	JLT     again1269
 
-done1222:
+done1270:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1220
+	JEQ        done1268
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -15526,13 +15952,13 @@ done1222:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1237
+	JEQ        skip1285
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1237:
+skip1285:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -15545,7 +15971,7 @@ skip1237:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1238:
+again1286:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -15563,21 +15989,21 @@ again1238:
 	VMASKMOVPS  (R8), Y0, Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1239
+	JGT         skip1287
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y8, Y13, Y1
 
-skip1239:
+skip1287:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1240
+	JGT         skip1288
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y9, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
 
-skip1240:
+skip1288:
 	ADDQ        CX, R10
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
@@ -15630,27 +16056,27 @@ skip1240:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1248
+	JGT         skip1296
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y11, Y8, Y7
 
-skip1248:
+skip1296:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1249
+	JGT         skip1297
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1249:
+skip1297:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1238
+	JNZ     again1286
 	CMPB    144(AX), $0x00
-	JEQ     skip1250
+	JEQ     skip1298
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -15668,7 +16094,7 @@ skip1249:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1250:
+skip1298:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -15686,13 +16112,13 @@ skip1250:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done1220:
+done1268:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1219
+	JNZ    again1267
 	VZEROUPPER
 	RET
 
@@ -15718,19 +16144,19 @@ TEXT ·overlap5By1x8F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1251:
+again1299:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1254
+	JGE  done1302
 
-again1253:
+again1301:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1255
+	JEQ     skip1303
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1255:
+skip1303:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -15744,7 +16170,7 @@ skip1255:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1256:
+again1304:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -15757,19 +16183,19 @@ again1256:
 	VMOVUPS     (R8), Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1257
+	JGT         skip1305
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip1257:
+skip1305:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1258
+	JGT         skip1306
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y9, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
 
-skip1258:
+skip1306:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y10, Y13, Y0
@@ -15822,25 +16248,25 @@ skip1258:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1267
+	JGT         skip1315
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y11, Y8, Y7
 
-skip1267:
+skip1315:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1268
+	JGT         skip1316
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1268:
+skip1316:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1256
+	JNZ     again1304
 	CMPB    144(AX), $0x00
-	JEQ     skip1269
+	JEQ     skip1317
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -15860,7 +16286,7 @@ skip1268:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1269:
+skip1317:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -15881,11 +16307,11 @@ skip1269:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1253
+	JLT     again1301
 
-done1254:
+done1302:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1252
+	JEQ        done1300
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -15894,13 +16320,13 @@ done1254:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1270
+	JEQ        skip1318
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1270:
+skip1318:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -15914,7 +16340,7 @@ skip1270:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1271:
+again1319:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -15932,21 +16358,21 @@ again1271:
 	VMASKMOVPS  (R8), Y0, Y13
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1272
+	JGT         skip1320
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y9, Y14, Y1
 
-skip1272:
+skip1320:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1273
+	JGT         skip1321
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y10, Y14, Y1
 	VFMADD231PS Y9, Y14, Y2
 
-skip1273:
+skip1321:
 	ADDQ        CX, R10
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
@@ -16007,27 +16433,27 @@ skip1273:
 	VFMADD231PS Y11, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1282
+	JGT         skip1330
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y13, Y9, Y7
 	VFMADD231PS Y12, Y9, Y8
 
-skip1282:
+skip1330:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1283
+	JGT         skip1331
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y13, Y9, Y8
 
-skip1283:
+skip1331:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1271
+	JNZ     again1319
 	CMPB    144(AX), $0x00
-	JEQ     skip1284
+	JEQ     skip1332
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -16047,7 +16473,7 @@ skip1283:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1284:
+skip1332:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -16067,13 +16493,13 @@ skip1284:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done1252:
+done1300:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1251
+	JNZ    again1299
 	VZEROUPPER
 	RET
 
@@ -16099,19 +16525,19 @@ TEXT ·overlap5By2x4F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1285:
+again1333:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1288
+	JGE  done1336
 
-again1287:
+again1335:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1289
+	JEQ     skip1337
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1289:
+skip1337:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -16121,7 +16547,7 @@ skip1289:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1290:
+again1338:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -16134,18 +16560,18 @@ again1290:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1291
+	JGT         skip1339
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y4, Y9, Y0
 
-skip1291:
+skip1339:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1292
+	JGT         skip1340
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y5, Y9, Y0
 
-skip1292:
+skip1340:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
@@ -16178,24 +16604,24 @@ skip1292:
 	VFMADD231PS Y6, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1300
+	JGT         skip1348
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y7, Y4, Y3
 
-skip1300:
+skip1348:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1301
+	JGT         skip1349
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y8, Y4, Y3
 
-skip1301:
+skip1349:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1290
+	JNZ     again1338
 	CMPB    144(AX), $0x00
-	JEQ     skip1302
+	JEQ     skip1350
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -16207,7 +16633,7 @@ skip1301:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip1302:
+skip1350:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -16220,11 +16646,11 @@ skip1302:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1287
+	JLT     again1335
 
-done1288:
+done1336:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1286
+	JEQ        done1334
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -16233,13 +16659,13 @@ done1288:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1303
+	JEQ        skip1351
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1303:
+skip1351:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -16249,7 +16675,7 @@ skip1303:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1304:
+again1352:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -16267,20 +16693,20 @@ again1304:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1305
+	JGT         skip1353
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y5, Y10, Y1
 
-skip1305:
+skip1353:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1306
+	JGT         skip1354
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y6, Y10, Y1
 
-skip1306:
+skip1354:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -16320,26 +16746,26 @@ skip1306:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1314
+	JGT         skip1362
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y8, Y5, Y4
 
-skip1314:
+skip1362:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1315
+	JGT         skip1363
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1315:
+skip1363:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1304
+	JNZ     again1352
 	CMPB    144(AX), $0x00
-	JEQ     skip1316
+	JEQ     skip1364
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -16351,7 +16777,7 @@ skip1315:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1316:
+skip1364:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -16363,13 +16789,13 @@ skip1316:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done1286:
+done1334:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1285
+	JNZ    again1333
 	VZEROUPPER
 	RET
 
@@ -16395,19 +16821,19 @@ TEXT ·overlap5By2x5F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1317:
+again1365:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1320
+	JGE  done1368
 
-again1319:
+again1367:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1321
+	JEQ     skip1369
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1321:
+skip1369:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -16418,7 +16844,7 @@ skip1321:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1322:
+again1370:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -16431,18 +16857,18 @@ again1322:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1323
+	JGT         skip1371
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y5, Y10, Y0
 
-skip1323:
+skip1371:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1324
+	JGT         skip1372
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y6, Y10, Y0
 
-skip1324:
+skip1372:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
@@ -16484,24 +16910,24 @@ skip1324:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1334
+	JGT         skip1382
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y8, Y5, Y4
 
-skip1334:
+skip1382:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1335
+	JGT         skip1383
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1335:
+skip1383:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1322
+	JNZ     again1370
 	CMPB    144(AX), $0x00
-	JEQ     skip1336
+	JEQ     skip1384
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -16515,7 +16941,7 @@ skip1335:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1336:
+skip1384:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -16530,11 +16956,11 @@ skip1336:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1319
+	JLT     again1367
 
-done1320:
+done1368:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1318
+	JEQ        done1366
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -16543,13 +16969,13 @@ done1320:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1337
+	JEQ        skip1385
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1337:
+skip1385:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -16560,7 +16986,7 @@ skip1337:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1338:
+again1386:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -16578,20 +17004,20 @@ again1338:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1339
+	JGT         skip1387
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y6, Y11, Y1
 
-skip1339:
+skip1387:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1340
+	JGT         skip1388
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y7, Y11, Y1
 
-skip1340:
+skip1388:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -16642,26 +17068,26 @@ skip1340:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1350
+	JGT         skip1398
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y9, Y6, Y5
 
-skip1350:
+skip1398:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1351
+	JGT         skip1399
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1351:
+skip1399:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1338
+	JNZ     again1386
 	CMPB    144(AX), $0x00
-	JEQ     skip1352
+	JEQ     skip1400
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -16675,7 +17101,7 @@ skip1351:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1352:
+skip1400:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -16689,13 +17115,13 @@ skip1352:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done1318:
+done1366:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1317
+	JNZ    again1365
 	VZEROUPPER
 	RET
 
@@ -16721,19 +17147,19 @@ TEXT ·overlap5By2x6F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1353:
+again1401:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1356
+	JGE  done1404
 
-again1355:
+again1403:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1357
+	JEQ     skip1405
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1357:
+skip1405:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -16745,7 +17171,7 @@ skip1357:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1358:
+again1406:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -16758,18 +17184,18 @@ again1358:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1359
+	JGT         skip1407
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y6, Y11, Y0
 
-skip1359:
+skip1407:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1360
+	JGT         skip1408
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y7, Y11, Y0
 
-skip1360:
+skip1408:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
@@ -16820,24 +17246,24 @@ skip1360:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1372
+	JGT         skip1420
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y9, Y6, Y5
 
-skip1372:
+skip1420:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1373
+	JGT         skip1421
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1373:
+skip1421:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1358
+	JNZ     again1406
 	CMPB    144(AX), $0x00
-	JEQ     skip1374
+	JEQ     skip1422
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -16853,7 +17279,7 @@ skip1373:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1374:
+skip1422:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -16870,11 +17296,11 @@ skip1374:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1355
+	JLT     again1403
 
-done1356:
+done1404:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1354
+	JEQ        done1402
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -16883,13 +17309,13 @@ done1356:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1375
+	JEQ        skip1423
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1375:
+skip1423:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -16901,7 +17327,7 @@ skip1375:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1376:
+again1424:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -16919,20 +17345,20 @@ again1376:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1377
+	JGT         skip1425
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y7, Y12, Y1
 
-skip1377:
+skip1425:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1378
+	JGT         skip1426
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y8, Y12, Y1
 
-skip1378:
+skip1426:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -16994,26 +17420,26 @@ skip1378:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1390
+	JGT         skip1438
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y10, Y7, Y6
 
-skip1390:
+skip1438:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1391
+	JGT         skip1439
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1391:
+skip1439:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1376
+	JNZ     again1424
 	CMPB    144(AX), $0x00
-	JEQ     skip1392
+	JEQ     skip1440
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -17029,7 +17455,7 @@ skip1391:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1392:
+skip1440:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -17045,13 +17471,13 @@ skip1392:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done1354:
+done1402:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1353
+	JNZ    again1401
 	VZEROUPPER
 	RET
 
@@ -17077,19 +17503,19 @@ TEXT ·overlap5By2x7F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1393:
+again1441:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1396
+	JGE  done1444
 
-again1395:
+again1443:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1397
+	JEQ     skip1445
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1397:
+skip1445:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -17102,7 +17528,7 @@ skip1397:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1398:
+again1446:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -17115,18 +17541,18 @@ again1398:
 	VMOVUPS     (R8), Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1399
+	JGT         skip1447
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y7, Y12, Y0
 
-skip1399:
+skip1447:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1400
+	JGT         skip1448
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y8, Y12, Y0
 
-skip1400:
+skip1448:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y9, Y12, Y0
@@ -17186,24 +17612,24 @@ skip1400:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1414
+	JGT         skip1462
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y10, Y7, Y6
 
-skip1414:
+skip1462:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1415
+	JGT         skip1463
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1415:
+skip1463:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1398
+	JNZ     again1446
 	CMPB    144(AX), $0x00
-	JEQ     skip1416
+	JEQ     skip1464
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -17221,7 +17647,7 @@ skip1415:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1416:
+skip1464:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -17240,11 +17666,11 @@ skip1416:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1395
+	JLT     again1443
 
-done1396:
+done1444:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1394
+	JEQ        done1442
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -17253,13 +17679,13 @@ done1396:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1417
+	JEQ        skip1465
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1417:
+skip1465:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -17272,7 +17698,7 @@ skip1417:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1418:
+again1466:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -17290,20 +17716,20 @@ again1418:
 	VMASKMOVPS  (R8), Y0, Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1419
+	JGT         skip1467
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y8, Y13, Y1
 
-skip1419:
+skip1467:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1420
+	JGT         skip1468
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y9, Y13, Y1
 
-skip1420:
+skip1468:
 	ADDQ        CX, R10
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
@@ -17376,26 +17802,26 @@ skip1420:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1434
+	JGT         skip1482
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y11, Y8, Y7
 
-skip1434:
+skip1482:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1435
+	JGT         skip1483
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1435:
+skip1483:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1418
+	JNZ     again1466
 	CMPB    144(AX), $0x00
-	JEQ     skip1436
+	JEQ     skip1484
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -17413,7 +17839,7 @@ skip1435:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1436:
+skip1484:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -17431,13 +17857,13 @@ skip1436:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done1394:
+done1442:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1393
+	JNZ    again1441
 	VZEROUPPER
 	RET
 
@@ -17463,19 +17889,19 @@ TEXT ·overlap5By2x8F32AVX2(SB), NOSPLIT, $80-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again1437:
+again1485:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1440
+	JGE  done1488
 
-again1439:
+again1487:
 	VXORPS  Y0, Y0, Y0
 	CMPQ    136(AX), $0x00
-	JEQ     skip1441
+	JEQ     skip1489
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Y0
 
-skip1441:
+skip1489:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
@@ -17489,7 +17915,7 @@ skip1441:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1442:
+again1490:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -17502,18 +17928,18 @@ again1442:
 	VMOVUPS     (R8), Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1443
+	JGT         skip1491
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip1443:
+skip1491:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1444
+	JGT         skip1492
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y9, Y13, Y0
 
-skip1444:
+skip1492:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y10, Y13, Y0
@@ -17582,24 +18008,24 @@ skip1444:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1460
+	JGT         skip1508
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y11, Y8, Y7
 
-skip1460:
+skip1508:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1461
+	JGT         skip1509
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1461:
+skip1509:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1442
+	JNZ     again1490
 	CMPB    144(AX), $0x00
-	JEQ     skip1462
+	JEQ     skip1510
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -17619,7 +18045,7 @@ skip1461:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1462:
+skip1510:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -17640,11 +18066,11 @@ skip1462:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1439
+	JLT     again1487
 
-done1440:
+done1488:
 	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1438
+	JEQ        done1486
 	MOVQ       16(AX), DI
 	ANDQ       $0x07, DI
 	MOVQ       DI, R8
@@ -17653,13 +18079,13 @@ done1440:
 	VMOVUPS    32(DI)(R8*4), Y0
 	VXORPS     Y1, Y1, Y1
 	CMPQ       136(AX), $0x00
-	JEQ        skip1463
+	JEQ        skip1511
 	MOVQ       136(AX), DI
 	VXORPS     Y1, Y1, Y1
 	VMASKMOVPS (DI)(SI*1), Y0, Y1
 	VMOVUPS    Y1, Y1
 
-skip1463:
+skip1511:
 	VMOVUPS Y1, Y2
 	VMOVUPS Y1, Y3
 	VMOVUPS Y1, Y4
@@ -17673,7 +18099,7 @@ skip1463:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1464:
+again1512:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -17691,20 +18117,20 @@ again1464:
 	VMASKMOVPS  (R8), Y0, Y13
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1465
+	JGT         skip1513
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y9, Y14, Y1
 
-skip1465:
+skip1513:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1466
+	JGT         skip1514
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y10, Y14, Y1
 
-skip1466:
+skip1514:
 	ADDQ        CX, R10
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
@@ -17788,26 +18214,26 @@ skip1466:
 	VFMADD231PS Y11, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1482
+	JGT         skip1530
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y12, Y9, Y8
 
-skip1482:
+skip1530:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1483
+	JGT         skip1531
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y13, Y9, Y8
 
-skip1483:
+skip1531:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1464
+	JNZ     again1512
 	CMPB    144(AX), $0x00
-	JEQ     skip1484
+	JEQ     skip1532
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -17827,7 +18253,7 @@ skip1483:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1484:
+skip1532:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -17847,13 +18273,13 @@ skip1484:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done1438:
+done1486:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1437
+	JNZ    again1485
 	VZEROUPPER
 	RET
 
@@ -17875,12 +18301,12 @@ TEXT ·mixFromImage2F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 32(AX), SI
 	MOVQ 40(AX), DI
 
-again1485:
+again1533:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1488
+	JGE  done1536
 
-again1487:
+again1535:
 	VMOVUPS (DX)(R8*1), Y0
 	VMOVUPS (BX)(R8*1), Y1
 	VMOVUPS (SI)(R8*1), Y2
@@ -17900,11 +18326,11 @@ again1487:
 	VMOVUPS Y1, (R9)
 	ADDQ    $0x20, R8
 	CMPQ    R8, 8(SP)
-	JLT     again1487
+	JLT     again1535
 
-done1488:
+done1536:
 	TESTQ      $0x00000007, 8(AX)
-	JEQ        done1486
+	JEQ        done1534
 	MOVQ       8(AX), R9
 	ANDQ       $0x07, R9
 	MOVQ       R9, R10
@@ -17933,7 +18359,7 @@ done1488:
 	ADDQ       CX, R9
 	VMASKMOVPS Y2, Y0, (R9)
 
-done1486:
+done1534:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -17941,7 +18367,7 @@ done1486:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again1485
+	JNZ  again1533
 	VZEROUPPER
 	RET
 
@@ -17965,12 +18391,12 @@ TEXT ·mixFromImage4F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again1491:
+again1539:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done1494
+	JGE  done1542
 
-again1493:
+again1541:
 	VMOVUPS     (DX)(R10*1), Y0
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (SI)(R10*1), Y2
@@ -18016,11 +18442,11 @@ again1493:
 	VMOVUPS     Y2, (R11)
 	ADDQ        $0x20, R10
 	CMPQ        R10, 8(SP)
-	JLT         again1493
+	JLT         again1541
 
-done1494:
+done1542:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1492
+	JEQ         done1540
 	MOVQ        8(AX), R11
 	ANDQ        $0x07, R11
 	MOVQ        R11, R12
@@ -18077,7 +18503,7 @@ done1494:
 	ADDQ        CX, R11
 	VMASKMOVPS  Y3, Y0, (R11)
 
-done1492:
+done1540:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -18087,7 +18513,7 @@ done1492:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again1491
+	JNZ  again1539
 	VZEROUPPER
 	RET
 
@@ -18188,12 +18614,12 @@ TEXT ·mixFromFilter2F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again1497:
+again1545:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done1500
+	JGE  done1548
 
-again1499:
+again1547:
 	VMOVUPS     (DX)(DI*1), Y0
 	VMOVUPS     (BX)(DI*1), Y1
 	VMOVUPS     (SI)(DI*1), Y2
@@ -18216,11 +18642,11 @@ again1499:
 	VMOVUPS     Y2, (R8)
 	ADDQ        $0x20, DI
 	CMPQ        DI, 8(SP)
-	JLT         again1499
+	JLT         again1547
 
-done1500:
+done1548:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1498
+	JEQ         done1546
 	MOVQ        8(AX), R8
 	ANDQ        $0x07, R8
 	MOVQ        R8, R9
@@ -18251,14 +18677,14 @@ done1500:
 	ADDQ        CX, R8
 	VMASKMOVPS  Y3, Y0, (R8)
 
-done1498:
+done1546:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again1497
+	JNZ  again1545
 	VZEROUPPER
 	RET
 
@@ -18318,12 +18744,12 @@ TEXT ·mixFromProducts2F32AVX2(SB), NOSPLIT, $88-8
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 56(SP)
 
-again1503:
+again1551:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1506
+	JGE  done1554
 
-again1505:
+again1553:
 	VMOVUPS (DX)(R8*1), Y0
 	VMOVUPS (BX)(R8*1), Y1
 	VMOVUPS (SI)(R8*1), Y2
@@ -18335,27 +18761,27 @@ again1505:
 	MOVQ    16(SP), R9
 	ADDQ    R8, R9
 	CMPQ    104(AX), $0x00
-	JEQ     skip1507
+	JEQ     skip1555
 	MOVQ    104(AX), R10
 	VMOVUPS (R10)(R8*1), Y2
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y2, Y1, Y1
 
-skip1507:
+skip1555:
 	CMPB   120(AX), $0x00
-	JEQ    skip1508
+	JEQ    skip1556
 	MOVQ   R9, R10
 	ADDQ   112(AX), R10
 	VADDPS (R10), Y0, Y0
 	ADDQ   CX, R10
 	CMPQ   96(AX), $0x01
-	JEQ    done1509
+	JEQ    done1557
 	VADDPS (R10), Y1, Y1
 
-done1509:
-skip1508:
+done1557:
+skip1556:
 	CMPB    121(AX), $0x00
-	JEQ     skip1510
+	JEQ     skip1558
 	VMOVUPS 24(SP), Y2
 	VMOVUPS 56(SP), Y3
 	VMAXPS  Y0, Y2, Y0
@@ -18363,21 +18789,21 @@ skip1508:
 	VMAXPS  Y1, Y2, Y1
 	VMINPS  Y1, Y3, Y1
 
-skip1510:
+skip1558:
 	VMOVUPS Y0, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done1511
+	JEQ     done1559
 	VMOVUPS Y1, (R9)
 
-done1511:
+done1559:
 	ADDQ $0x20, R8
 	CMPQ R8, 8(SP)
-	JLT  again1505
+	JLT  again1553
 
-done1506:
+done1554:
 	TESTQ      $0x00000007, 8(AX)
-	JEQ        done1504
+	JEQ        done1552
 	MOVQ       8(AX), R9
 	ANDQ       $0x07, R9
 	MOVQ       R9, R10
@@ -18399,16 +18825,16 @@ done1506:
 	MOVQ       16(SP), R9
 	ADDQ       R8, R9
 	CMPQ       104(AX), $0x00
-	JEQ        skip1512
+	JEQ        skip1560
 	MOVQ       104(AX), R10
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10)(R8*1), Y0, Y3
 	VADDPS     Y3, Y1, Y1
 	VADDPS     Y3, Y2, Y2
 
-skip1512:
+skip1560:
 	CMPB       120(AX), $0x00
-	JEQ        skip1513
+	JEQ        skip1561
 	MOVQ       R9, R8
 	ADDQ       112(AX), R8
 	VXORPS     Y3, Y3, Y3
@@ -18416,15 +18842,15 @@ skip1512:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       CX, R8
 	CMPQ       96(AX), $0x01
-	JEQ        done1514
+	JEQ        done1562
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R8), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 
-done1514:
-skip1513:
+done1562:
+skip1561:
 	CMPB    121(AX), $0x00
-	JEQ     skip1515
+	JEQ     skip1563
 	VMOVUPS 24(SP), Y3
 	VMOVUPS 56(SP), Y4
 	VMAXPS  Y1, Y3, Y1
@@ -18432,15 +18858,15 @@ skip1513:
 	VMAXPS  Y2, Y3, Y2
 	VMINPS  Y2, Y4, Y2
 
-skip1515:
+skip1563:
 	VMASKMOVPS Y1, Y0, (R9)
 	ADDQ       CX, R9
 	CMPQ       96(AX), $0x01
-	JEQ        done1516
+	JEQ        done1564
 	VMASKMOVPS Y2, Y0, (R9)
 
-done1516:
-done1504:
+done1564:
+done1552:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -18448,7 +18874,7 @@ done1504:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again1503
+	JNZ  again1551
 	VZEROUPPER
 	RET
 
@@ -18480,12 +18906,12 @@ TEXT ·mixFromProducts4F32AVX2(SB), NOSPLIT, $88-8
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 56(SP)
 
-again1517:
+again1565:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done1520
+	JGE  done1568
 
-again1519:
+again1567:
 	VMOVUPS     (DX)(R10*1), Y0
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (SI)(R10*1), Y2
@@ -18511,7 +18937,7 @@ again1519:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip1521
+	JEQ         skip1569
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Y2
 	VADDPS      Y2, Y0, Y0
@@ -18519,29 +18945,29 @@ again1519:
 	VADDPS      Y2, Y6, Y6
 	VADDPS      Y2, Y1, Y1
 
-skip1521:
+skip1569:
 	CMPB   120(AX), $0x00
-	JEQ    skip1522
+	JEQ    skip1570
 	MOVQ   R11, R12
 	ADDQ   112(AX), R12
 	VADDPS (R12), Y0, Y0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done1523
+	JEQ    done1571
 	VADDPS (R12), Y4, Y4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done1523
+	JEQ    done1571
 	VADDPS (R12), Y6, Y6
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done1523
+	JEQ    done1571
 	VADDPS (R12), Y1, Y1
 
-done1523:
-skip1522:
+done1571:
+skip1570:
 	CMPB    121(AX), $0x00
-	JEQ     skip1524
+	JEQ     skip1572
 	VMOVUPS 24(SP), Y2
 	VMOVUPS 56(SP), Y3
 	VMAXPS  Y0, Y2, Y0
@@ -18553,29 +18979,29 @@ skip1522:
 	VMAXPS  Y1, Y2, Y1
 	VMINPS  Y1, Y3, Y1
 
-skip1524:
+skip1572:
 	VMOVUPS Y0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done1525
+	JEQ     done1573
 	VMOVUPS Y4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done1525
+	JEQ     done1573
 	VMOVUPS Y6, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done1525
+	JEQ     done1573
 	VMOVUPS Y1, (R11)
 
-done1525:
+done1573:
 	ADDQ $0x20, R10
 	CMPQ R10, 8(SP)
-	JLT  again1519
+	JLT  again1567
 
-done1520:
+done1568:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1518
+	JEQ         done1566
 	MOVQ        8(AX), R11
 	ANDQ        $0x07, R11
 	MOVQ        R11, R12
@@ -18613,7 +19039,7 @@ done1520:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip1526
+	JEQ         skip1574
 	MOVQ        104(AX), R12
 	VXORPS      Y3, Y3, Y3
 	VMASKMOVPS  (R12)(R10*1), Y0, Y3
@@ -18622,9 +19048,9 @@ done1520:
 	VADDPS      Y3, Y7, Y7
 	VADDPS      Y3, Y2, Y2
 
-skip1526:
+skip1574:
 	CMPB       120(AX), $0x00
-	JEQ        skip1527
+	JEQ        skip1575
 	MOVQ       R11, R10
 	ADDQ       112(AX), R10
 	VXORPS     Y3, Y3, Y3
@@ -18632,27 +19058,27 @@ skip1526:
 	VADDPS     Y3, Y1, Y1
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x01
-	JEQ        done1528
+	JEQ        done1576
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y5, Y5
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x02
-	JEQ        done1528
+	JEQ        done1576
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y7, Y7
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x03
-	JEQ        done1528
+	JEQ        done1576
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 
-done1528:
-skip1527:
+done1576:
+skip1575:
 	CMPB    121(AX), $0x00
-	JEQ     skip1529
+	JEQ     skip1577
 	VMOVUPS 24(SP), Y3
 	VMOVUPS 56(SP), Y4
 	VMAXPS  Y1, Y3, Y1
@@ -18664,23 +19090,23 @@ skip1527:
 	VMAXPS  Y2, Y3, Y2
 	VMINPS  Y2, Y4, Y2
 
-skip1529:
+skip1577:
 	VMASKMOVPS Y1, Y0, (R11)
 	ADDQ       CX, R11
 	CMPQ       96(AX), $0x01
-	JEQ        done1530
+	JEQ        done1578
 	VMASKMOVPS Y5, Y0, (R11)
 	ADDQ       CX, R11
 	CMPQ       96(AX), $0x02
-	JEQ        done1530
+	JEQ        done1578
 	VMASKMOVPS Y7, Y0, (R11)
 	ADDQ       CX, R11
 	CMPQ       96(AX), $0x03
-	JEQ        done1530
+	JEQ        done1578
 	VMASKMOVPS Y2, Y0, (R11)
 
-done1530:
-done1518:
+done1578:
+done1566:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -18690,7 +19116,7 @@ done1518:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again1517
+	JNZ  again1565
 	VZEROUPPER
 	RET
 
@@ -18751,12 +19177,12 @@ TEXT ·mixFromFilter4F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again1531:
+again1579:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done1534
+	JGE  done1582
 
-again1533:
+again1581:
 	VMOVUPS     (DX)(DI*1), Y0
 	VMOVUPS     (BX)(DI*1), Y1
 	VMOVUPS     (SI)(DI*1), Y2
@@ -18790,11 +19216,11 @@ again1533:
 	VMOVUPS     Y2, (R8)
 	ADDQ        $0x20, DI
 	CMPQ        DI, 8(SP)
-	JLT         again1533
+	JLT         again1581
 
-done1534:
+done1582:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1532
+	JEQ         done1580
 	MOVQ        8(AX), R8
 	ANDQ        $0x07, R8
 	MOVQ        R8, R9
@@ -18836,14 +19262,14 @@ done1534:
 	ADDQ        CX, R8
 	VMASKMOVPS  Y3, Y0, (R8)
 
-done1532:
+done1580:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again1531
+	JNZ  again1579
 	VZEROUPPER
 	RET
 
@@ -18951,22 +19377,22 @@ TEXT ·packF32AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again1537:
+again1585:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done1540
+	JGE  done1588
 
-again1539:
+again1587:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again1539
+	JLT     again1587
 
-done1540:
+done1588:
 	TESTQ     $0x0000000f, DX
-	JEQ       done1538
+	JEQ       done1586
 	MOVQ      DX, R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -18977,10 +19403,10 @@ done1540:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done1538:
+done1586:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again1537
+	JNZ  again1585
 	VZEROUPPER
 	RET
 
@@ -18999,9 +19425,9 @@ TEXT ·dotsF32AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x02, R8
 	ANDQ $-64, R8
 
-again1541:
+again1589:
 	CMPQ   BX, $0x04
-	JLT    done1542
+	JLT    done1590
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -19016,9 +19442,9 @@ again1541:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done1545
+	JGE    done1593
 
-again1544:
+again1592:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z4, Z0
 	VFMADD231PS (R10)(R13*1), Z4, Z1
@@ -19026,11 +19452,11 @@ again1544:
 	VFMADD231PS (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again1544
+	JLT         again1592
 
-done1545:
+done1593:
 	TESTQ       $0x0000000f, SI
-	JEQ         done1543
+	JEQ         done1591
 	MOVQ        SI, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -19051,7 +19477,7 @@ done1545:
 	VMOVUPS.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PS Z5, Z4, Z3
 
-done1543:
+done1591:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X4
@@ -19090,29 +19516,29 @@ done1543:
 	VMOVSS        X3, 12(AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x04, BX
-	JMP           again1541
+	JMP           again1589
 
-done1542:
-again1546:
+done1590:
+again1594:
 	CMPQ   BX, $0x01
-	JLT    done1547
+	JLT    done1595
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done1550
+	JGE    done1598
 
-again1549:
+again1597:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again1549
+	JLT         again1597
 
-done1550:
+done1598:
 	TESTQ       $0x0000000f, SI
-	JEQ         done1548
+	JEQ         done1596
 	MOVQ        SI, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -19124,7 +19550,7 @@ done1550:
 	VMOVUPS.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PS Z2, Z1, Z0
 
-done1548:
+done1596:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X1
@@ -19136,9 +19562,9 @@ done1548:
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x01, BX
-	JMP           again1546
+	JMP           again1594
 
-done1547:
+done1595:
 	VZEROUPPER
 	RET
 
@@ -19157,9 +19583,9 @@ TEXT ·addRowsF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 
-again1551:
+again1599:
 	CMPQ         DI, $0x04
-	JLT          done1552
+	JLT          done1600
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -19174,9 +19600,9 @@ again1551:
 	VBROADCASTSS 12(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done1555
+	JGE          done1603
 
-again1554:
+again1602:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z0, Z4
 	VFMADD231PS (R10)(R13*1), Z1, Z4
@@ -19185,11 +19611,11 @@ again1554:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again1554
+	JLT         again1602
 
-done1555:
+done1603:
 	TESTQ       $0x0000000f, DX
-	JEQ         done1553
+	JEQ         done1601
 	MOVQ        DX, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -19211,33 +19637,33 @@ done1555:
 	VFMADD231PS Z0, Z3, Z4
 	VMOVUPS     Z4, K1, (AX)(R13*1)
 
-done1553:
+done1601:
 	ADDQ $0x10, CX
 	SUBQ $0x04, DI
-	JMP  again1551
+	JMP  again1599
 
-done1552:
-again1556:
+done1600:
+again1604:
 	CMPQ         DI, $0x01
-	JLT          done1557
+	JLT          done1605
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSS (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done1560
+	JGE          done1608
 
-again1559:
+again1607:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again1559
+	JLT         again1607
 
-done1560:
+done1608:
 	TESTQ       $0x0000000f, DX
-	JEQ         done1558
+	JEQ         done1606
 	MOVQ        DX, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -19250,12 +19676,12 @@ done1560:
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, K1, (AX)(R10*1)
 
-done1558:
+done1606:
 	ADDQ $0x04, CX
 	SUBQ $0x01, DI
-	JMP  again1556
+	JMP  again1604
 
-done1557:
+done1605:
 	VZEROUPPER
 	RET
 
@@ -19274,17 +19700,17 @@ TEXT ·tiles1x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1561:
+again1609:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1562
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1610
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1562:
+skip1610:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19294,19 +19720,19 @@ skip1562:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1563:
+again1611:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1565
+	JGE  done1613
 
-again1564:
+again1612:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z4
@@ -19327,116 +19753,129 @@ again1564:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1564
+	JLT          again1612
 
-done1565:
+done1613:
 	CMPQ R8, 16(SP)
-	JGE  done1567
+	JGE  done1615
 
-again1566:
+again1614:
 	VMOVUPS      (CX), Z4
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1566
+	JLT          again1614
 
-done1567:
+done1615:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1563
+	JNZ  again1611
 	CMPQ DI, $0x00
-	JEQ  skip1568
-	MOVQ SI, 152(AX)
+	JEQ  skip1616
+	MOVQ SI, 160(AX)
 
-skip1568:
+skip1616:
 	VADDPS       Z1, Z0, Z0
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z0, Z0
-	CMPB         120(AX), $0x00
-	JEQ          skip1569
-	VMOVSD       128(AX), X1
+	CMPB         128(AX), $0x00
+	JEQ          skip1617
+	VMOVSD       136(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	VMULPS       Z1, Z0, Z0
 
-skip1569:
+skip1617:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1570
+	JEQ       skip1618
 	MOVQ      96(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
-	VADDPS    Z1, Z0, Z0
+	VMULPS    Z1, Z0, Z0
 
-skip1570:
+skip1618:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1571
+	JEQ       skip1619
 	MOVQ      104(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	ADDQ      112(AX), CX
 
-skip1571:
-	CMPB         121(AX), $0x00
-	JEQ          skip1572
-	VMOVSD       136(AX), X1
+skip1619:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1620
+	MOVQ      112(AX), CX
+	VXORPS    Z1, Z1, Z1
+	VMOVUPS.Z (CX), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      120(AX), CX
+
+skip1620:
+	CMPB         129(AX), $0x00
+	JEQ          skip1621
+	VMOVSD       144(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	VMOVSD       144(AX), X2
+	VMOVSD       152(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip1572:
+skip1621:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1573
+	JEQ     below1622
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1575
+	JEQ     skip1624
 	ADDQ    $+64, 80(AX)
 
-skip1575:
+skip1624:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1576
+	JEQ  skip1625
 	ADDQ $+64, 96(AX)
 
-skip1576:
+skip1625:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1577
+	JEQ  skip1626
 	ADDQ $+64, 104(AX)
 
-skip1577:
-	JMP done1574
+skip1626:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1627
+	ADDQ $+64, 112(AX)
 
-below1573:
+skip1627:
+	JMP done1623
+
+below1622:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1578
+	JEQ    skip1628
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1578:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1579
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1628:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1629
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1579:
-done1574:
+skip1629:
+done1623:
 	DECQ (SP)
-	JNZ  again1561
+	JNZ  again1609
 	VZEROUPPER
 	RET
 
@@ -19455,19 +19894,19 @@ TEXT ·tiles1x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1580:
+again1630:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1581
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1631
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1581:
+skip1631:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19481,19 +19920,19 @@ skip1581:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1582:
+again1632:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1584
+	JGE  done1634
 
-again1583:
+again1633:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -19523,13 +19962,13 @@ again1583:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1583
+	JLT          again1633
 
-done1584:
+done1634:
 	CMPQ R8, 16(SP)
-	JGE  done1586
+	JGE  done1636
 
-again1585:
+again1635:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -19538,63 +19977,73 @@ again1585:
 	VFMADD231PS  Z9, Z10, Z1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1585
+	JLT          again1635
 
-done1586:
+done1636:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1582
+	JNZ  again1632
 	CMPQ DI, $0x00
-	JEQ  skip1587
-	MOVQ SI, 152(AX)
+	JEQ  skip1637
+	MOVQ SI, 160(AX)
 
-skip1587:
+skip1637:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
-	CMPB         120(AX), $0x00
-	JEQ          skip1588
-	VMOVSD       128(AX), X2
+	CMPB         128(AX), $0x00
+	JEQ          skip1638
+	VMOVSD       136(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip1588:
+skip1638:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1589
+	JEQ       skip1639
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z2
+	VMULPS    Z2, Z0, Z0
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMULPS    Z2, Z1, Z1
+
+skip1639:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1640
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPS    Z2, Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-skip1589:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1590
-	MOVQ      104(AX), CX
+skip1640:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1641
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1590:
-	CMPB         121(AX), $0x00
-	JEQ          skip1591
-	VMOVSD       136(AX), X2
+skip1641:
+	CMPB         129(AX), $0x00
+	JEQ          skip1642
+	VMOVSD       144(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	VMOVSD       144(AX), X3
+	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMAXPS       Z0, Z2, Z0
@@ -19602,49 +20051,54 @@ skip1590:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip1591:
+skip1642:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1592
+	JEQ     below1643
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1594
+	JEQ     skip1645
 	ADDQ    $+128, 80(AX)
 
-skip1594:
+skip1645:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1595
+	JEQ  skip1646
 	ADDQ $+128, 96(AX)
 
-skip1595:
+skip1646:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1596
+	JEQ  skip1647
 	ADDQ $+128, 104(AX)
 
-skip1596:
-	JMP done1593
+skip1647:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1648
+	ADDQ $+128, 112(AX)
 
-below1592:
+skip1648:
+	JMP done1644
+
+below1643:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1597
+	JEQ    skip1649
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1597:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1598
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1649:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1650
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1598:
-done1593:
+skip1650:
+done1644:
 	DECQ (SP)
-	JNZ  again1580
+	JNZ  again1630
 	VZEROUPPER
 	RET
 
@@ -19663,21 +20117,21 @@ TEXT ·tiles1x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1599:
+again1651:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1600
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1652
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1600:
+skip1652:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19695,19 +20149,19 @@ skip1600:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1601:
+again1653:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1603
+	JGE  done1655
 
-again1602:
+again1654:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -19746,13 +20200,13 @@ again1602:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1602
+	JLT          again1654
 
-done1603:
+done1655:
 	CMPQ R8, 16(SP)
-	JGE  done1605
+	JGE  done1657
 
-again1604:
+again1656:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -19763,17 +20217,17 @@ again1604:
 	VFMADD231PS  Z14, Z15, Z2
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1604
+	JLT          again1656
 
-done1605:
+done1657:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1601
+	JNZ  again1653
 	CMPQ DI, $0x00
-	JEQ  skip1606
-	MOVQ SI, 152(AX)
+	JEQ  skip1658
+	MOVQ SI, 160(AX)
 
-skip1606:
+skip1658:
 	VADDPS       Z3, Z0, Z0
 	VADDPS       Z4, Z1, Z1
 	VADDPS       Z5, Z2, Z2
@@ -19783,24 +20237,36 @@ skip1606:
 	VADDPS       Z9, Z0, Z0
 	VADDPS       Z10, Z1, Z1
 	VADDPS       Z11, Z2, Z2
-	CMPB         120(AX), $0x00
-	JEQ          skip1607
-	VMOVSD       128(AX), X3
+	CMPB         128(AX), $0x00
+	JEQ          skip1659
+	VMOVSD       136(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip1607:
+skip1659:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1608
+	JEQ       skip1660
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z3
+	VMULPS    Z3, Z0, Z0
+	VMOVUPS   64(CX), Z3
+	VMULPS    Z3, Z1, Z1
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMULPS    Z3, Z2, Z2
+
+skip1660:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1661
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPS    Z3, Z0, Z0
 	VMOVUPS   64(CX), Z3
@@ -19809,24 +20275,24 @@ skip1607:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip1608:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1609
-	MOVQ      104(AX), CX
+skip1661:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1662
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1609:
-	CMPB         121(AX), $0x00
-	JEQ          skip1610
-	VMOVSD       136(AX), X3
+skip1662:
+	CMPB         129(AX), $0x00
+	JEQ          skip1663
+	VMOVSD       144(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	VMOVSD       144(AX), X4
+	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMAXPS       Z0, Z3, Z0
@@ -19836,7 +20302,7 @@ skip1609:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip1610:
+skip1663:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -19844,42 +20310,47 @@ skip1610:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1611
+	JEQ     below1664
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1613
+	JEQ     skip1666
 	ADDQ    $+192, 80(AX)
 
-skip1613:
+skip1666:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1614
+	JEQ  skip1667
 	ADDQ $+192, 96(AX)
 
-skip1614:
+skip1667:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1615
+	JEQ  skip1668
 	ADDQ $+192, 104(AX)
 
-skip1615:
-	JMP done1612
+skip1668:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1669
+	ADDQ $+192, 112(AX)
 
-below1611:
+skip1669:
+	JMP done1665
+
+below1664:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1616
+	JEQ    skip1670
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1616:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1617
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1670:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1671
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1617:
-done1612:
+skip1671:
+done1665:
 	DECQ (SP)
-	JNZ  again1599
+	JNZ  again1651
 	VZEROUPPER
 	RET
 
@@ -19898,23 +20369,23 @@ TEXT ·tiles1x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1618:
+again1672:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1619
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1673
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1619:
+skip1673:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19928,19 +20399,19 @@ skip1619:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1620:
+again1674:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1622
+	JGE  done1676
 
-again1621:
+again1675:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -19988,13 +20459,13 @@ again1621:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1621
+	JLT          again1675
 
-done1622:
+done1676:
 	CMPQ R8, 16(SP)
-	JGE  done1624
+	JGE  done1678
 
-again1623:
+again1677:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -20007,24 +20478,24 @@ again1623:
 	VFMADD231PS  Z11, Z12, Z3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1623
+	JLT          again1677
 
-done1624:
+done1678:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1620
+	JNZ  again1674
 	CMPQ DI, $0x00
-	JEQ  skip1625
-	MOVQ SI, 152(AX)
+	JEQ  skip1679
+	MOVQ SI, 160(AX)
 
-skip1625:
+skip1679:
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
-	CMPB         120(AX), $0x00
-	JEQ          skip1626
-	VMOVSD       128(AX), X4
+	CMPB         128(AX), $0x00
+	JEQ          skip1680
+	VMOVSD       136(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMULPS       Z4, Z0, Z0
@@ -20032,15 +20503,29 @@ skip1625:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip1626:
+skip1680:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1627
+	JEQ       skip1681
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z4
+	VMULPS    Z4, Z0, Z0
+	VMOVUPS   64(CX), Z4
+	VMULPS    Z4, Z1, Z1
+	VMOVUPS   128(CX), Z4
+	VMULPS    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMULPS    Z4, Z3, Z3
+
+skip1681:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1682
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
 	VMOVUPS   64(CX), Z4
@@ -20051,25 +20536,25 @@ skip1626:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-skip1627:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1628
-	MOVQ      104(AX), CX
+skip1682:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1683
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1628:
-	CMPB         121(AX), $0x00
-	JEQ          skip1629
-	VMOVSD       136(AX), X4
+skip1683:
+	CMPB         129(AX), $0x00
+	JEQ          skip1684
+	VMOVSD       144(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	VMOVSD       144(AX), X5
+	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMAXPS       Z0, Z4, Z0
@@ -20081,7 +20566,7 @@ skip1628:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip1629:
+skip1684:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -20090,42 +20575,47 @@ skip1629:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1630
+	JEQ     below1685
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1632
+	JEQ     skip1687
 	ADDQ    $+256, 80(AX)
 
-skip1632:
+skip1687:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1633
+	JEQ  skip1688
 	ADDQ $+256, 96(AX)
 
-skip1633:
+skip1688:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1634
+	JEQ  skip1689
 	ADDQ $+256, 104(AX)
 
-skip1634:
-	JMP done1631
+skip1689:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1690
+	ADDQ $+256, 112(AX)
 
-below1630:
+skip1690:
+	JMP done1686
+
+below1685:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1635
+	JEQ    skip1691
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1635:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1636
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1691:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1692
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1636:
-done1631:
+skip1692:
+done1686:
 	DECQ (SP)
-	JNZ  again1618
+	JNZ  again1672
 	VZEROUPPER
 	RET
 
@@ -20144,21 +20634,21 @@ TEXT ·tiles2x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1637:
+again1693:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1638
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1694
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1638:
+skip1694:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20172,20 +20662,20 @@ skip1638:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1639:
+again1695:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1641
+	JGE  done1697
 
-again1640:
+again1696:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -20214,13 +20704,13 @@ again1640:
 	VFMADD231PS  Z8, Z9, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1640
+	JLT          again1696
 
-done1641:
+done1697:
 	CMPQ R8, 16(SP)
-	JGE  done1643
+	JGE  done1699
 
-again1642:
+again1698:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z9
@@ -20229,65 +20719,74 @@ again1642:
 	VFMADD231PS  Z8, Z9, Z1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1642
+	JLT          again1698
 
-done1643:
+done1699:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1639
+	JNZ  again1695
 	CMPQ DI, $0x00
-	JEQ  skip1644
-	MOVQ SI, 152(AX)
+	JEQ  skip1700
+	MOVQ SI, 160(AX)
 
-skip1644:
+skip1700:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
-	CMPB         120(AX), $0x00
-	JEQ          skip1645
-	VMOVSD       128(AX), X2
+	CMPB         128(AX), $0x00
+	JEQ          skip1701
+	VMOVSD       136(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMULPS       Z2, Z0, Z0
 	VMULPS       Z2, Z1, Z1
 
-skip1645:
+skip1701:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1646
+	JEQ       skip1702
 	MOVQ      96(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z2, Z1, Z1
+	VMULPS    Z2, Z0, Z0
+	VMULPS    Z2, Z1, Z1
 
-skip1646:
+skip1702:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1647
+	JEQ       skip1703
 	MOVQ      104(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPS    Z2, Z1, Z1
+
+skip1703:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1704
+	MOVQ      112(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1647:
-	CMPB         121(AX), $0x00
-	JEQ          skip1648
-	VMOVSD       136(AX), X2
+skip1704:
+	CMPB         129(AX), $0x00
+	JEQ          skip1705
+	VMOVSD       144(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	VMOVSD       144(AX), X3
+	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMAXPS       Z0, Z2, Z0
@@ -20295,7 +20794,7 @@ skip1647:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip1648:
+skip1705:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -20303,42 +20802,47 @@ skip1648:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1649
+	JEQ     below1706
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1651
+	JEQ     skip1708
 	ADDQ    $+64, 80(AX)
 
-skip1651:
+skip1708:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1652
+	JEQ  skip1709
 	ADDQ $+64, 96(AX)
 
-skip1652:
+skip1709:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1653
+	JEQ  skip1710
 	ADDQ $+64, 104(AX)
 
-skip1653:
-	JMP done1650
+skip1710:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1711
+	ADDQ $+64, 112(AX)
 
-below1649:
+skip1711:
+	JMP done1707
+
+below1706:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1654
+	JEQ    skip1712
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1654:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1655
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1712:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1713
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1655:
-done1650:
+skip1713:
+done1707:
 	DECQ (SP)
-	JNZ  again1637
+	JNZ  again1693
 	VZEROUPPER
 	RET
 
@@ -20357,7 +20861,7 @@ TEXT ·tiles2x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1656:
+again1714:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20365,17 +20869,17 @@ again1656:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1657
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1715
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1657:
+skip1715:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20389,20 +20893,20 @@ skip1657:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1658:
+again1716:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1660
+	JGE  done1718
 
-again1659:
+again1717:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -20444,13 +20948,13 @@ again1659:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1659
+	JLT          again1717
 
-done1660:
+done1718:
 	CMPQ R8, 16(SP)
-	JGE  done1662
+	JGE  done1720
 
-again1661:
+again1719:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -20462,24 +20966,24 @@ again1661:
 	VFMADD231PS  Z9, Z10, Z3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1661
+	JLT          again1719
 
-done1662:
+done1720:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1658
+	JNZ  again1716
 	CMPQ DI, $0x00
-	JEQ  skip1663
-	MOVQ SI, 152(AX)
+	JEQ  skip1721
+	MOVQ SI, 160(AX)
 
-skip1663:
+skip1721:
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
-	CMPB         120(AX), $0x00
-	JEQ          skip1664
-	VMOVSD       128(AX), X4
+	CMPB         128(AX), $0x00
+	JEQ          skip1722
+	VMOVSD       136(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMULPS       Z4, Z0, Z0
@@ -20487,15 +20991,27 @@ skip1663:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip1664:
+skip1722:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1665
+	JEQ       skip1723
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z3, Z3
+
+skip1723:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1724
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
 	VADDPS    Z4, Z2, Z2
@@ -20504,28 +21020,28 @@ skip1664:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-skip1665:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1666
-	MOVQ      104(AX), CX
+skip1724:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1725
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 64(CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 64(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1666:
-	CMPB         121(AX), $0x00
-	JEQ          skip1667
-	VMOVSD       136(AX), X4
+skip1725:
+	CMPB         129(AX), $0x00
+	JEQ          skip1726
+	VMOVSD       144(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	VMOVSD       144(AX), X5
+	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMAXPS       Z0, Z4, Z0
@@ -20537,7 +21053,7 @@ skip1666:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip1667:
+skip1726:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -20547,42 +21063,47 @@ skip1667:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1668
+	JEQ     below1727
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1670
+	JEQ     skip1729
 	ADDQ    $+128, 80(AX)
 
-skip1670:
+skip1729:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1671
+	JEQ  skip1730
 	ADDQ $+128, 96(AX)
 
-skip1671:
+skip1730:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1672
+	JEQ  skip1731
 	ADDQ $+128, 104(AX)
 
-skip1672:
-	JMP done1669
+skip1731:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1732
+	ADDQ $+128, 112(AX)
 
-below1668:
+skip1732:
+	JMP done1728
+
+below1727:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1673
+	JEQ    skip1733
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1673:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1674
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1733:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1734
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1674:
-done1669:
+skip1734:
+done1728:
 	DECQ (SP)
-	JNZ  again1656
+	JNZ  again1714
 	VZEROUPPER
 	RET
 
@@ -20601,7 +21122,7 @@ TEXT ·tiles2x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1675:
+again1735:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20611,19 +21132,19 @@ again1675:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1676
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1736
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1676:
+skip1736:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20641,20 +21162,20 @@ skip1676:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1677:
+again1737:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1679
+	JGE  done1739
 
-again1678:
+again1738:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -20709,13 +21230,13 @@ again1678:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1678
+	JLT          again1738
 
-done1679:
+done1739:
 	CMPQ R8, 16(SP)
-	JGE  done1681
+	JGE  done1741
 
-again1680:
+again1740:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -20730,26 +21251,26 @@ again1680:
 	VFMADD231PS  Z14, Z15, Z5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1680
+	JLT          again1740
 
-done1681:
+done1741:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1677
+	JNZ  again1737
 	CMPQ DI, $0x00
-	JEQ  skip1682
-	MOVQ SI, 152(AX)
+	JEQ  skip1742
+	MOVQ SI, 160(AX)
 
-skip1682:
+skip1742:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
 	VADDPS       Z8, Z2, Z2
 	VADDPS       Z9, Z3, Z3
 	VADDPS       Z10, Z4, Z4
 	VADDPS       Z11, Z5, Z5
-	CMPB         120(AX), $0x00
-	JEQ          skip1683
-	VMOVSD       128(AX), X6
+	CMPB         128(AX), $0x00
+	JEQ          skip1743
+	VMOVSD       136(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMULPS       Z6, Z0, Z0
@@ -20759,15 +21280,30 @@ skip1682:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip1683:
+skip1743:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1684
+	JEQ       skip1744
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z3, Z3
+	VMOVUPS   64(CX), Z6
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z5, Z5
+
+skip1744:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1745
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
 	VADDPS    Z6, Z3, Z3
@@ -20779,30 +21315,30 @@ skip1683:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-skip1684:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1685
-	MOVQ      104(AX), CX
+skip1745:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1746
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 128(CX), K1, Z6
 	VADDPS    Z6, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 128(CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1685:
-	CMPB         121(AX), $0x00
-	JEQ          skip1686
-	VMOVSD       136(AX), X6
+skip1746:
+	CMPB         129(AX), $0x00
+	JEQ          skip1747
+	VMOVSD       144(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	VMOVSD       144(AX), X7
+	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VMAXPS       Z0, Z6, Z0
@@ -20818,7 +21354,7 @@ skip1685:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip1686:
+skip1747:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -20830,42 +21366,47 @@ skip1686:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1687
+	JEQ     below1748
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1689
+	JEQ     skip1750
 	ADDQ    $+192, 80(AX)
 
-skip1689:
+skip1750:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1690
+	JEQ  skip1751
 	ADDQ $+192, 96(AX)
 
-skip1690:
+skip1751:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1691
+	JEQ  skip1752
 	ADDQ $+192, 104(AX)
 
-skip1691:
-	JMP done1688
+skip1752:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1753
+	ADDQ $+192, 112(AX)
 
-below1687:
+skip1753:
+	JMP done1749
+
+below1748:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1692
+	JEQ    skip1754
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1692:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1693
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1754:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1755
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1693:
-done1688:
+skip1755:
+done1749:
 	DECQ (SP)
-	JNZ  again1675
+	JNZ  again1735
 	VZEROUPPER
 	RET
 
@@ -20884,7 +21425,7 @@ TEXT ·tiles2x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1694:
+again1756:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20896,21 +21437,21 @@ again1694:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1695
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1757
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1695:
+skip1757:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20924,20 +21465,20 @@ skip1695:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1696:
+again1758:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1698
+	JGE  done1760
 
-again1697:
+again1759:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -21005,13 +21546,13 @@ again1697:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1697
+	JLT          again1759
 
-done1698:
+done1760:
 	CMPQ R8, 16(SP)
-	JGE  done1700
+	JGE  done1762
 
-again1699:
+again1761:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -21029,20 +21570,20 @@ again1699:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1699
+	JLT          again1761
 
-done1700:
+done1762:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1696
+	JNZ  again1758
 	CMPQ DI, $0x00
-	JEQ  skip1701
-	MOVQ SI, 152(AX)
+	JEQ  skip1763
+	MOVQ SI, 160(AX)
 
-skip1701:
-	CMPB         120(AX), $0x00
-	JEQ          skip1702
-	VMOVSD       128(AX), X8
+skip1763:
+	CMPB         128(AX), $0x00
+	JEQ          skip1764
+	VMOVSD       136(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	VMULPS       Z8, Z0, Z0
@@ -21054,15 +21595,33 @@ skip1701:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip1702:
+skip1764:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1703
+	JEQ       skip1765
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z4, Z4
+	VMOVUPS   64(CX), Z8
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z5, Z5
+	VMOVUPS   128(CX), Z8
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z7, Z7
+
+skip1765:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1766
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
 	VADDPS    Z8, Z4, Z4
@@ -21077,32 +21636,32 @@ skip1702:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-skip1703:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1704
-	MOVQ      104(AX), CX
+skip1766:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1767
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 192(CX), K1, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 192(CX), K1, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1704:
-	CMPB         121(AX), $0x00
-	JEQ          skip1705
-	VMOVSD       136(AX), X8
+skip1767:
+	CMPB         129(AX), $0x00
+	JEQ          skip1768
+	VMOVSD       144(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	VMOVSD       144(AX), X9
+	VMOVSD       152(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	VMAXPS       Z0, Z8, Z0
@@ -21122,7 +21681,7 @@ skip1704:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip1705:
+skip1768:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -21136,42 +21695,47 @@ skip1705:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1706
+	JEQ     below1769
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1708
+	JEQ     skip1771
 	ADDQ    $+256, 80(AX)
 
-skip1708:
+skip1771:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1709
+	JEQ  skip1772
 	ADDQ $+256, 96(AX)
 
-skip1709:
+skip1772:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1710
+	JEQ  skip1773
 	ADDQ $+256, 104(AX)
 
-skip1710:
-	JMP done1707
+skip1773:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1774
+	ADDQ $+256, 112(AX)
 
-below1706:
+skip1774:
+	JMP done1770
+
+below1769:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1711
+	JEQ    skip1775
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1711:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1712
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1775:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1776
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1712:
-done1707:
+skip1776:
+done1770:
 	DECQ (SP)
-	JNZ  again1694
+	JNZ  again1756
 	VZEROUPPER
 	RET
 
@@ -21190,7 +21754,7 @@ TEXT ·tiles3x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1713:
+again1777:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -21198,17 +21762,17 @@ again1713:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1714
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1778
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1714:
+skip1778:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -21226,21 +21790,21 @@ skip1714:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1715:
+again1779:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1717
+	JGE  done1781
 
-again1716:
+again1780:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -21277,13 +21841,13 @@ again1716:
 	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1716
+	JLT          again1780
 
-done1717:
+done1781:
 	CMPQ R8, 16(SP)
-	JGE  done1719
+	JGE  done1783
 
-again1718:
+again1782:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z13
@@ -21294,17 +21858,17 @@ again1718:
 	VFMADD231PS  Z12, Z13, Z2
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1718
+	JLT          again1782
 
-done1719:
+done1783:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1715
+	JNZ  again1779
 	CMPQ DI, $0x00
-	JEQ  skip1720
-	MOVQ SI, 152(AX)
+	JEQ  skip1784
+	MOVQ SI, 160(AX)
 
-skip1720:
+skip1784:
 	VADDPS       Z3, Z0, Z0
 	VADDPS       Z4, Z1, Z1
 	VADDPS       Z5, Z2, Z2
@@ -21314,54 +21878,64 @@ skip1720:
 	VADDPS       Z9, Z0, Z0
 	VADDPS       Z10, Z1, Z1
 	VADDPS       Z11, Z2, Z2
-	CMPB         120(AX), $0x00
-	JEQ          skip1721
-	VMOVSD       128(AX), X3
+	CMPB         128(AX), $0x00
+	JEQ          skip1785
+	VMOVSD       136(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip1721:
+skip1785:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1722
+	JEQ       skip1786
 	MOVQ      96(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
-	VADDPS    Z3, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-	VADDPS    Z3, Z2, Z2
+	VMULPS    Z3, Z0, Z0
+	VMULPS    Z3, Z1, Z1
+	VMULPS    Z3, Z2, Z2
 
-skip1722:
+skip1786:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1723
+	JEQ       skip1787
 	MOVQ      104(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPS    Z3, Z1, Z1
+	VADDPS    Z3, Z2, Z2
+
+skip1787:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1788
+	MOVQ      112(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1723:
-	CMPB         121(AX), $0x00
-	JEQ          skip1724
-	VMOVSD       136(AX), X3
+skip1788:
+	CMPB         129(AX), $0x00
+	JEQ          skip1789
+	VMOVSD       144(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	VMOVSD       144(AX), X4
+	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMAXPS       Z0, Z3, Z0
@@ -21371,7 +21945,7 @@ skip1723:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip1724:
+skip1789:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -21381,42 +21955,47 @@ skip1724:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1725
+	JEQ     below1790
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1727
+	JEQ     skip1792
 	ADDQ    $+64, 80(AX)
 
-skip1727:
+skip1792:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1728
+	JEQ  skip1793
 	ADDQ $+64, 96(AX)
 
-skip1728:
+skip1793:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1729
+	JEQ  skip1794
 	ADDQ $+64, 104(AX)
 
-skip1729:
-	JMP done1726
+skip1794:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1795
+	ADDQ $+64, 112(AX)
 
-below1725:
+skip1795:
+	JMP done1791
+
+below1790:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1730
+	JEQ    skip1796
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1730:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1731
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1796:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1797
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1731:
-done1726:
+skip1797:
+done1791:
 	DECQ (SP)
-	JNZ  again1713
+	JNZ  again1777
 	VZEROUPPER
 	RET
 
@@ -21435,7 +22014,7 @@ TEXT ·tiles3x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1732:
+again1798:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21446,20 +22025,20 @@ again1732:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1733
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1799
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1733:
+skip1799:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -21477,21 +22056,21 @@ skip1733:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1734:
+again1800:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1736
+	JGE  done1802
 
-again1735:
+again1801:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -21545,13 +22124,13 @@ again1735:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1735
+	JLT          again1801
 
-done1736:
+done1802:
 	CMPQ R8, 16(SP)
-	JGE  done1738
+	JGE  done1804
 
-again1737:
+again1803:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -21566,26 +22145,26 @@ again1737:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1737
+	JLT          again1803
 
-done1738:
+done1804:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1734
+	JNZ  again1800
 	CMPQ DI, $0x00
-	JEQ  skip1739
-	MOVQ SI, 152(AX)
+	JEQ  skip1805
+	MOVQ SI, 160(AX)
 
-skip1739:
+skip1805:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
 	VADDPS       Z8, Z2, Z2
 	VADDPS       Z9, Z3, Z3
 	VADDPS       Z10, Z4, Z4
 	VADDPS       Z11, Z5, Z5
-	CMPB         120(AX), $0x00
-	JEQ          skip1740
-	VMOVSD       128(AX), X6
+	CMPB         128(AX), $0x00
+	JEQ          skip1806
+	VMOVSD       136(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMULPS       Z6, Z0, Z0
@@ -21595,15 +22174,29 @@ skip1739:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip1740:
+skip1806:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1741
+	JEQ       skip1807
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z5, Z5
+
+skip1807:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1808
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
 	VADDPS    Z6, Z2, Z2
@@ -21614,33 +22207,33 @@ skip1740:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-skip1741:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1742
-	MOVQ      104(AX), CX
+skip1808:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1809
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1742:
-	CMPB         121(AX), $0x00
-	JEQ          skip1743
-	VMOVSD       136(AX), X6
+skip1809:
+	CMPB         129(AX), $0x00
+	JEQ          skip1810
+	VMOVSD       144(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	VMOVSD       144(AX), X7
+	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VMAXPS       Z0, Z6, Z0
@@ -21656,7 +22249,7 @@ skip1742:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip1743:
+skip1810:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -21669,42 +22262,47 @@ skip1743:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1744
+	JEQ     below1811
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1746
+	JEQ     skip1813
 	ADDQ    $+128, 80(AX)
 
-skip1746:
+skip1813:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1747
+	JEQ  skip1814
 	ADDQ $+128, 96(AX)
 
-skip1747:
+skip1814:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1748
+	JEQ  skip1815
 	ADDQ $+128, 104(AX)
 
-skip1748:
-	JMP done1745
+skip1815:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1816
+	ADDQ $+128, 112(AX)
 
-below1744:
+skip1816:
+	JMP done1812
+
+below1811:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1749
+	JEQ    skip1817
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1749:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1750
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1817:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1818
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1750:
-done1745:
+skip1818:
+done1812:
 	DECQ (SP)
-	JNZ  again1732
+	JNZ  again1798
 	VZEROUPPER
 	RET
 
@@ -21723,7 +22321,7 @@ TEXT ·tiles3x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1751:
+again1819:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21737,23 +22335,23 @@ again1751:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1752
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1820
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1752:
+skip1820:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -21768,21 +22366,21 @@ skip1752:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1753:
+again1821:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1755
+	JGE  done1823
 
-again1754:
+again1822:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -21853,13 +22451,13 @@ again1754:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1754
+	JLT          again1822
 
-done1755:
+done1823:
 	CMPQ R8, 16(SP)
-	JGE  done1757
+	JGE  done1825
 
-again1756:
+again1824:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -21878,20 +22476,20 @@ again1756:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1756
+	JLT          again1824
 
-done1757:
+done1825:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1753
+	JNZ  again1821
 	CMPQ DI, $0x00
-	JEQ  skip1758
-	MOVQ SI, 152(AX)
+	JEQ  skip1826
+	MOVQ SI, 160(AX)
 
-skip1758:
-	CMPB         120(AX), $0x00
-	JEQ          skip1759
-	VMOVSD       128(AX), X9
+skip1826:
+	CMPB         128(AX), $0x00
+	JEQ          skip1827
+	VMOVSD       136(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	VMULPS       Z9, Z0, Z0
@@ -21904,15 +22502,33 @@ skip1758:
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
 
-skip1759:
+skip1827:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1760
+	JEQ       skip1828
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z9
+	VMULPS    Z9, Z0, Z0
+	VMULPS    Z9, Z3, Z3
+	VMULPS    Z9, Z6, Z6
+	VMOVUPS   64(CX), Z9
+	VMULPS    Z9, Z1, Z1
+	VMULPS    Z9, Z4, Z4
+	VMULPS    Z9, Z7, Z7
+	VXORPS    Z9, Z9, Z9
+	VMOVUPS.Z 128(CX), K1, Z9
+	VMULPS    Z9, Z2, Z2
+	VMULPS    Z9, Z5, Z5
+	VMULPS    Z9, Z8, Z8
+
+skip1828:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1829
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPS    Z9, Z0, Z0
 	VADDPS    Z9, Z3, Z3
@@ -21927,36 +22543,36 @@ skip1759:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-skip1760:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1761
-	MOVQ      104(AX), CX
+skip1829:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1830
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z8, Z8
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1761:
-	CMPB         121(AX), $0x00
-	JEQ          skip1762
-	VMOVSD       136(AX), X9
+skip1830:
+	CMPB         129(AX), $0x00
+	JEQ          skip1831
+	VMOVSD       144(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
-	VMOVSD       144(AX), X10
+	VMOVSD       152(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
 	VMAXPS       Z0, Z9, Z0
@@ -21978,7 +22594,7 @@ skip1761:
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
 
-skip1762:
+skip1831:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -21994,42 +22610,47 @@ skip1762:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1763
+	JEQ     below1832
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1765
+	JEQ     skip1834
 	ADDQ    $+192, 80(AX)
 
-skip1765:
+skip1834:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1766
+	JEQ  skip1835
 	ADDQ $+192, 96(AX)
 
-skip1766:
+skip1835:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1767
+	JEQ  skip1836
 	ADDQ $+192, 104(AX)
 
-skip1767:
-	JMP done1764
+skip1836:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1837
+	ADDQ $+192, 112(AX)
 
-below1763:
+skip1837:
+	JMP done1833
+
+below1832:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1768
+	JEQ    skip1838
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1768:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1769
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1838:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1839
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1769:
-done1764:
+skip1839:
+done1833:
 	DECQ (SP)
-	JNZ  again1751
+	JNZ  again1819
 	VZEROUPPER
 	RET
 
@@ -22048,7 +22669,7 @@ TEXT ·tiles3x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1770:
+again1840:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -22065,26 +22686,26 @@ again1770:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1771
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1841
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1771:
+skip1841:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -22102,21 +22723,21 @@ skip1771:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1772:
+again1842:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1774
+	JGE  done1844
 
-again1773:
+again1843:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -22204,13 +22825,13 @@ again1773:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1773
+	JLT          again1843
 
-done1774:
+done1844:
 	CMPQ R8, 16(SP)
-	JGE  done1776
+	JGE  done1846
 
-again1775:
+again1845:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -22233,20 +22854,20 @@ again1775:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1775
+	JLT          again1845
 
-done1776:
+done1846:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1772
+	JNZ  again1842
 	CMPQ DI, $0x00
-	JEQ  skip1777
-	MOVQ SI, 152(AX)
+	JEQ  skip1847
+	MOVQ SI, 160(AX)
 
-skip1777:
-	CMPB         120(AX), $0x00
-	JEQ          skip1778
-	VMOVSD       128(AX), X12
+skip1847:
+	CMPB         128(AX), $0x00
+	JEQ          skip1848
+	VMOVSD       136(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	VMULPS       Z12, Z0, Z0
@@ -22262,15 +22883,37 @@ skip1777:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip1778:
+skip1848:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1779
+	JEQ       skip1849
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPS    Z12, Z0, Z0
+	VMULPS    Z12, Z4, Z4
+	VMULPS    Z12, Z8, Z8
+	VMOVUPS   64(CX), Z12
+	VMULPS    Z12, Z1, Z1
+	VMULPS    Z12, Z5, Z5
+	VMULPS    Z12, Z9, Z9
+	VMOVUPS   128(CX), Z12
+	VMULPS    Z12, Z2, Z2
+	VMULPS    Z12, Z6, Z6
+	VMULPS    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 192(CX), K1, Z12
+	VMULPS    Z12, Z3, Z3
+	VMULPS    Z12, Z7, Z7
+	VMULPS    Z12, Z11, Z11
+
+skip1849:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1850
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
 	VADDPS    Z12, Z4, Z4
@@ -22289,39 +22932,39 @@ skip1778:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-skip1779:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1780
-	MOVQ      104(AX), CX
+skip1850:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1851
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1780:
-	CMPB         121(AX), $0x00
-	JEQ          skip1781
-	VMOVSD       136(AX), X12
+skip1851:
+	CMPB         129(AX), $0x00
+	JEQ          skip1852
+	VMOVSD       144(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	VMOVSD       144(AX), X13
+	VMOVSD       152(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
 	VMAXPS       Z0, Z12, Z0
@@ -22349,7 +22992,7 @@ skip1780:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip1781:
+skip1852:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -22368,42 +23011,47 @@ skip1781:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1782
+	JEQ     below1853
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1784
+	JEQ     skip1855
 	ADDQ    $+256, 80(AX)
 
-skip1784:
+skip1855:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1785
+	JEQ  skip1856
 	ADDQ $+256, 96(AX)
 
-skip1785:
+skip1856:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1786
+	JEQ  skip1857
 	ADDQ $+256, 104(AX)
 
-skip1786:
-	JMP done1783
+skip1857:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1858
+	ADDQ $+256, 112(AX)
 
-below1782:
+skip1858:
+	JMP done1854
+
+below1853:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1787
+	JEQ    skip1859
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1787:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1788
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1859:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1860
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1788:
-done1783:
+skip1860:
+done1854:
 	DECQ (SP)
-	JNZ  again1770
+	JNZ  again1840
 	VZEROUPPER
 	RET
 
@@ -22422,7 +23070,7 @@ TEXT ·tiles4x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1789:
+again1861:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -22432,19 +23080,19 @@ again1789:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1790
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1862
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1790:
+skip1862:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -22458,22 +23106,22 @@ skip1790:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1791:
+again1863:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1793
+	JGE  done1865
 
-again1792:
+again1864:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -22518,13 +23166,13 @@ again1792:
 	VFMADD231PS  Z8, Z9, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1792
+	JLT          again1864
 
-done1793:
+done1865:
 	CMPQ R8, 16(SP)
-	JGE  done1795
+	JGE  done1867
 
-again1794:
+again1866:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z9
@@ -22537,24 +23185,24 @@ again1794:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1794
+	JLT          again1866
 
-done1795:
+done1867:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1791
+	JNZ  again1863
 	CMPQ DI, $0x00
-	JEQ  skip1796
-	MOVQ SI, 152(AX)
+	JEQ  skip1868
+	MOVQ SI, 160(AX)
 
-skip1796:
+skip1868:
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
-	CMPB         120(AX), $0x00
-	JEQ          skip1797
-	VMOVSD       128(AX), X4
+	CMPB         128(AX), $0x00
+	JEQ          skip1869
+	VMOVSD       136(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMULPS       Z4, Z0, Z0
@@ -22562,50 +23210,61 @@ skip1796:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip1797:
+skip1869:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1798
+	JEQ       skip1870
 	MOVQ      96(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z4, Z2, Z2
-	VADDPS    Z4, Z3, Z3
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z3
 
-skip1798:
+skip1870:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1799
+	JEQ       skip1871
 	MOVQ      104(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip1871:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1872
+	MOVQ      112(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1799:
-	CMPB         121(AX), $0x00
-	JEQ          skip1800
-	VMOVSD       136(AX), X4
+skip1872:
+	CMPB         129(AX), $0x00
+	JEQ          skip1873
+	VMOVSD       144(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	VMOVSD       144(AX), X5
+	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMAXPS       Z0, Z4, Z0
@@ -22617,7 +23276,7 @@ skip1799:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip1800:
+skip1873:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -22629,42 +23288,47 @@ skip1800:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1801
+	JEQ     below1874
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1803
+	JEQ     skip1876
 	ADDQ    $+64, 80(AX)
 
-skip1803:
+skip1876:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1804
+	JEQ  skip1877
 	ADDQ $+64, 96(AX)
 
-skip1804:
+skip1877:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1805
+	JEQ  skip1878
 	ADDQ $+64, 104(AX)
 
-skip1805:
-	JMP done1802
+skip1878:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1879
+	ADDQ $+64, 112(AX)
 
-below1801:
+skip1879:
+	JMP done1875
+
+below1874:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1806
+	JEQ    skip1880
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1806:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1807
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1880:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1881
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1807:
-done1802:
+skip1881:
+done1875:
 	DECQ (SP)
-	JNZ  again1789
+	JNZ  again1861
 	VZEROUPPER
 	RET
 
@@ -22683,7 +23347,7 @@ TEXT ·tiles4x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1808:
+again1882:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -22697,23 +23361,23 @@ again1808:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1809
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1883
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1809:
+skip1883:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -22727,22 +23391,22 @@ skip1809:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1810:
+again1884:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1812
+	JGE  done1886
 
-again1811:
+again1885:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -22808,13 +23472,13 @@ again1811:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1811
+	JLT          again1885
 
-done1812:
+done1886:
 	CMPQ R8, 16(SP)
-	JGE  done1814
+	JGE  done1888
 
-again1813:
+again1887:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -22832,20 +23496,20 @@ again1813:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1813
+	JLT          again1887
 
-done1814:
+done1888:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1810
+	JNZ  again1884
 	CMPQ DI, $0x00
-	JEQ  skip1815
-	MOVQ SI, 152(AX)
+	JEQ  skip1889
+	MOVQ SI, 160(AX)
 
-skip1815:
-	CMPB         120(AX), $0x00
-	JEQ          skip1816
-	VMOVSD       128(AX), X8
+skip1889:
+	CMPB         128(AX), $0x00
+	JEQ          skip1890
+	VMOVSD       136(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	VMULPS       Z8, Z0, Z0
@@ -22857,15 +23521,31 @@ skip1815:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip1816:
+skip1890:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1817
+	JEQ       skip1891
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z4, Z4
+	VMULPS    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z5, Z5
+	VMULPS    Z8, Z7, Z7
+
+skip1891:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1892
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
 	VADDPS    Z8, Z2, Z2
@@ -22878,38 +23558,38 @@ skip1816:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-skip1817:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1818
-	MOVQ      104(AX), CX
+skip1892:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1893
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1818:
-	CMPB         121(AX), $0x00
-	JEQ          skip1819
-	VMOVSD       136(AX), X8
+skip1893:
+	CMPB         129(AX), $0x00
+	JEQ          skip1894
+	VMOVSD       144(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	VMOVSD       144(AX), X9
+	VMOVSD       152(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	VMAXPS       Z0, Z8, Z0
@@ -22929,7 +23609,7 @@ skip1818:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip1819:
+skip1894:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -22945,42 +23625,47 @@ skip1819:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1820
+	JEQ     below1895
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1822
+	JEQ     skip1897
 	ADDQ    $+128, 80(AX)
 
-skip1822:
+skip1897:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1823
+	JEQ  skip1898
 	ADDQ $+128, 96(AX)
 
-skip1823:
+skip1898:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1824
+	JEQ  skip1899
 	ADDQ $+128, 104(AX)
 
-skip1824:
-	JMP done1821
+skip1899:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1900
+	ADDQ $+128, 112(AX)
 
-below1820:
+skip1900:
+	JMP done1896
+
+below1895:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1825
+	JEQ    skip1901
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1825:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1826
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1901:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1902
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1826:
-done1821:
+skip1902:
+done1896:
 	DECQ (SP)
-	JNZ  again1808
+	JNZ  again1882
 	VZEROUPPER
 	RET
 
@@ -22999,7 +23684,7 @@ TEXT ·tiles4x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1827:
+again1903:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -23017,27 +23702,27 @@ again1827:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1828
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1904
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1828:
+skip1904:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -23055,22 +23740,22 @@ skip1828:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1829:
+again1905:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1831
+	JGE  done1907
 
-again1830:
+again1906:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -23157,13 +23842,13 @@ again1830:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1830
+	JLT          again1906
 
-done1831:
+done1907:
 	CMPQ R8, 16(SP)
-	JGE  done1833
+	JGE  done1909
 
-again1832:
+again1908:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -23186,20 +23871,20 @@ again1832:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1832
+	JLT          again1908
 
-done1833:
+done1909:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1829
+	JNZ  again1905
 	CMPQ DI, $0x00
-	JEQ  skip1834
-	MOVQ SI, 152(AX)
+	JEQ  skip1910
+	MOVQ SI, 160(AX)
 
-skip1834:
-	CMPB         120(AX), $0x00
-	JEQ          skip1835
-	VMOVSD       128(AX), X12
+skip1910:
+	CMPB         128(AX), $0x00
+	JEQ          skip1911
+	VMOVSD       136(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	VMULPS       Z12, Z0, Z0
@@ -23215,15 +23900,36 @@ skip1834:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip1835:
+skip1911:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1836
+	JEQ       skip1912
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPS    Z12, Z0, Z0
+	VMULPS    Z12, Z3, Z3
+	VMULPS    Z12, Z6, Z6
+	VMULPS    Z12, Z9, Z9
+	VMOVUPS   64(CX), Z12
+	VMULPS    Z12, Z1, Z1
+	VMULPS    Z12, Z4, Z4
+	VMULPS    Z12, Z7, Z7
+	VMULPS    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 128(CX), K1, Z12
+	VMULPS    Z12, Z2, Z2
+	VMULPS    Z12, Z5, Z5
+	VMULPS    Z12, Z8, Z8
+	VMULPS    Z12, Z11, Z11
+
+skip1912:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1913
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
 	VADDPS    Z12, Z3, Z3
@@ -23241,42 +23947,42 @@ skip1835:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-skip1836:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1837
-	MOVQ      104(AX), CX
+skip1913:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1914
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z8, Z8
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1837:
-	CMPB         121(AX), $0x00
-	JEQ          skip1838
-	VMOVSD       136(AX), X12
+skip1914:
+	CMPB         129(AX), $0x00
+	JEQ          skip1915
+	VMOVSD       144(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	VMOVSD       144(AX), X13
+	VMOVSD       152(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
 	VMAXPS       Z0, Z12, Z0
@@ -23304,7 +24010,7 @@ skip1837:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip1838:
+skip1915:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -23324,42 +24030,47 @@ skip1838:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1839
+	JEQ     below1916
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1841
+	JEQ     skip1918
 	ADDQ    $+192, 80(AX)
 
-skip1841:
+skip1918:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1842
+	JEQ  skip1919
 	ADDQ $+192, 96(AX)
 
-skip1842:
+skip1919:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1843
+	JEQ  skip1920
 	ADDQ $+192, 104(AX)
 
-skip1843:
-	JMP done1840
+skip1920:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1921
+	ADDQ $+192, 112(AX)
 
-below1839:
+skip1921:
+	JMP done1917
+
+below1916:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1844
+	JEQ    skip1922
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1844:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1845
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1922:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1923
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1845:
-done1840:
+skip1923:
+done1917:
 	DECQ (SP)
-	JNZ  again1827
+	JNZ  again1903
 	VZEROUPPER
 	RET
 
@@ -23378,7 +24089,7 @@ TEXT ·tiles4x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1846:
+again1924:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -23400,31 +24111,31 @@ again1846:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1847
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1925
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1847:
+skip1925:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -23446,22 +24157,22 @@ skip1847:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1848:
+again1926:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1850
+	JGE  done1928
 
-again1849:
+again1927:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -23569,13 +24280,13 @@ again1849:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1849
+	JLT          again1927
 
-done1850:
+done1928:
 	CMPQ R8, 16(SP)
-	JGE  done1852
+	JGE  done1930
 
-again1851:
+again1929:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -23603,20 +24314,20 @@ again1851:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1851
+	JLT          again1929
 
-done1852:
+done1930:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1848
+	JNZ  again1926
 	CMPQ DI, $0x00
-	JEQ  skip1853
-	MOVQ SI, 152(AX)
+	JEQ  skip1931
+	MOVQ SI, 160(AX)
 
-skip1853:
-	CMPB         120(AX), $0x00
-	JEQ          skip1854
-	VMOVSD       128(AX), X16
+skip1931:
+	CMPB         128(AX), $0x00
+	JEQ          skip1932
+	VMOVSD       136(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	VMULPS       Z16, Z0, Z0
@@ -23636,15 +24347,41 @@ skip1853:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
 
-skip1854:
+skip1932:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1855
+	JEQ       skip1933
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z16
+	VMULPS    Z16, Z0, Z0
+	VMULPS    Z16, Z4, Z4
+	VMULPS    Z16, Z8, Z8
+	VMULPS    Z16, Z12, Z12
+	VMOVUPS   64(CX), Z16
+	VMULPS    Z16, Z1, Z1
+	VMULPS    Z16, Z5, Z5
+	VMULPS    Z16, Z9, Z9
+	VMULPS    Z16, Z13, Z13
+	VMOVUPS   128(CX), Z16
+	VMULPS    Z16, Z2, Z2
+	VMULPS    Z16, Z6, Z6
+	VMULPS    Z16, Z10, Z10
+	VMULPS    Z16, Z14, Z14
+	VXORPS    Z16, Z16, Z16
+	VMOVUPS.Z 192(CX), K1, Z16
+	VMULPS    Z16, Z3, Z3
+	VMULPS    Z16, Z7, Z7
+	VMULPS    Z16, Z11, Z11
+	VMULPS    Z16, Z15, Z15
+
+skip1933:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1934
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPS    Z16, Z0, Z0
 	VADDPS    Z16, Z4, Z4
@@ -23667,46 +24404,46 @@ skip1854:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-skip1855:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1856
-	MOVQ      104(AX), CX
+skip1934:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1935
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z15, Z15
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1856:
-	CMPB         121(AX), $0x00
-	JEQ          skip1857
-	VMOVSD       136(AX), X16
+skip1935:
+	CMPB         129(AX), $0x00
+	JEQ          skip1936
+	VMOVSD       144(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
-	VMOVSD       144(AX), X17
+	VMOVSD       152(AX), X17
 	VCVTSD2SS    X17, X17, X17
 	VBROADCASTSS X17, Z17
 	VMAXPS       Z0, Z16, Z0
@@ -23742,7 +24479,7 @@ skip1856:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-skip1857:
+skip1936:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -23766,42 +24503,47 @@ skip1857:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1858
+	JEQ     below1937
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1860
+	JEQ     skip1939
 	ADDQ    $+256, 80(AX)
 
-skip1860:
+skip1939:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1861
+	JEQ  skip1940
 	ADDQ $+256, 96(AX)
 
-skip1861:
+skip1940:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1862
+	JEQ  skip1941
 	ADDQ $+256, 104(AX)
 
-skip1862:
-	JMP done1859
+skip1941:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1942
+	ADDQ $+256, 112(AX)
 
-below1858:
+skip1942:
+	JMP done1938
+
+below1937:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1863
+	JEQ    skip1943
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1863:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1864
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1943:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1944
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1864:
-done1859:
+skip1944:
+done1938:
 	DECQ (SP)
-	JNZ  again1846
+	JNZ  again1924
 	VZEROUPPER
 	RET
 
@@ -23820,7 +24562,7 @@ TEXT ·tiles5x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1865:
+again1945:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -23832,21 +24574,21 @@ again1865:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1866
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1946
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1866:
+skip1946:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -23862,13 +24604,13 @@ skip1866:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1867:
+again1947:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -23876,9 +24618,9 @@ again1867:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1869
+	JGE  done1949
 
-again1868:
+again1948:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z10
@@ -23931,13 +24673,13 @@ again1868:
 	VFMADD231PS  Z10, Z11, Z9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1868
+	JLT          again1948
 
-done1869:
+done1949:
 	CMPQ R8, 16(SP)
-	JGE  done1871
+	JGE  done1951
 
-again1870:
+again1950:
 	VMOVUPS      (CX), Z10
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z11
@@ -23952,25 +24694,25 @@ again1870:
 	VFMADD231PS  Z10, Z11, Z4
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1870
+	JLT          again1950
 
-done1871:
+done1951:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1867
+	JNZ  again1947
 	CMPQ DI, $0x00
-	JEQ  skip1872
-	MOVQ SI, 152(AX)
+	JEQ  skip1952
+	MOVQ SI, 160(AX)
 
-skip1872:
+skip1952:
 	VADDPS       Z5, Z0, Z0
 	VADDPS       Z6, Z1, Z1
 	VADDPS       Z7, Z2, Z2
 	VADDPS       Z8, Z3, Z3
 	VADDPS       Z9, Z4, Z4
-	CMPB         120(AX), $0x00
-	JEQ          skip1873
-	VMOVSD       128(AX), X5
+	CMPB         128(AX), $0x00
+	JEQ          skip1953
+	VMOVSD       136(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMULPS       Z5, Z0, Z0
@@ -23979,55 +24721,67 @@ skip1872:
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
 
-skip1873:
+skip1953:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1874
+	JEQ       skip1954
 	MOVQ      96(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z5, Z3, Z3
-	VADDPS    Z5, Z4, Z4
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
 
-skip1874:
+skip1954:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1875
+	JEQ       skip1955
 	MOVQ      104(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip1955:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1956
+	MOVQ      112(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z4, Z4
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1875:
-	CMPB         121(AX), $0x00
-	JEQ          skip1876
-	VMOVSD       136(AX), X5
+skip1956:
+	CMPB         129(AX), $0x00
+	JEQ          skip1957
+	VMOVSD       144(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
-	VMOVSD       144(AX), X6
+	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMAXPS       Z0, Z5, Z0
@@ -24041,7 +24795,7 @@ skip1875:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip1876:
+skip1957:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -24055,42 +24809,47 @@ skip1876:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1877
+	JEQ     below1958
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1879
+	JEQ     skip1960
 	ADDQ    $+64, 80(AX)
 
-skip1879:
+skip1960:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1880
+	JEQ  skip1961
 	ADDQ $+64, 96(AX)
 
-skip1880:
+skip1961:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1881
+	JEQ  skip1962
 	ADDQ $+64, 104(AX)
 
-skip1881:
-	JMP done1878
+skip1962:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1963
+	ADDQ $+64, 112(AX)
 
-below1877:
+skip1963:
+	JMP done1959
+
+below1958:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1882
+	JEQ    skip1964
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1882:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1883
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1964:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1965
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1883:
-done1878:
+skip1965:
+done1959:
 	DECQ (SP)
-	JNZ  again1865
+	JNZ  again1945
 	VZEROUPPER
 	RET
 
@@ -24109,7 +24868,7 @@ TEXT ·tiles5x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1884:
+again1966:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -24126,26 +24885,26 @@ again1884:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1885
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1967
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1885:
+skip1967:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -24161,13 +24920,13 @@ skip1885:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1886:
+again1968:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -24175,9 +24934,9 @@ again1886:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1888
+	JGE  done1970
 
-again1887:
+again1969:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -24255,13 +25014,13 @@ again1887:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1887
+	JLT          again1969
 
-done1888:
+done1970:
 	CMPQ R8, 16(SP)
-	JGE  done1890
+	JGE  done1972
 
-again1889:
+again1971:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -24282,20 +25041,20 @@ again1889:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1889
+	JLT          again1971
 
-done1890:
+done1972:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1886
+	JNZ  again1968
 	CMPQ DI, $0x00
-	JEQ  skip1891
-	MOVQ SI, 152(AX)
+	JEQ  skip1973
+	MOVQ SI, 160(AX)
 
-skip1891:
-	CMPB         120(AX), $0x00
-	JEQ          skip1892
-	VMOVSD       128(AX), X10
+skip1973:
+	CMPB         128(AX), $0x00
+	JEQ          skip1974
+	VMOVSD       136(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
 	VMULPS       Z10, Z0, Z0
@@ -24309,15 +25068,33 @@ skip1891:
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
 
-skip1892:
+skip1974:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1893
+	JEQ       skip1975
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z10
+	VMULPS    Z10, Z0, Z0
+	VMULPS    Z10, Z2, Z2
+	VMULPS    Z10, Z4, Z4
+	VMULPS    Z10, Z6, Z6
+	VMULPS    Z10, Z8, Z8
+	VXORPS    Z10, Z10, Z10
+	VMOVUPS.Z 64(CX), K1, Z10
+	VMULPS    Z10, Z1, Z1
+	VMULPS    Z10, Z3, Z3
+	VMULPS    Z10, Z5, Z5
+	VMULPS    Z10, Z7, Z7
+	VMULPS    Z10, Z9, Z9
+
+skip1975:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1976
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPS    Z10, Z0, Z0
 	VADDPS    Z10, Z2, Z2
@@ -24332,43 +25109,43 @@ skip1892:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-skip1893:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1894
-	MOVQ      104(AX), CX
+skip1976:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1977
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z9, Z9
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1894:
-	CMPB         121(AX), $0x00
-	JEQ          skip1895
-	VMOVSD       136(AX), X10
+skip1977:
+	CMPB         129(AX), $0x00
+	JEQ          skip1978
+	VMOVSD       144(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
-	VMOVSD       144(AX), X11
+	VMOVSD       152(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Z11
 	VMAXPS       Z0, Z10, Z0
@@ -24392,7 +25169,7 @@ skip1894:
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
 
-skip1895:
+skip1978:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -24411,42 +25188,47 @@ skip1895:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1896
+	JEQ     below1979
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1898
+	JEQ     skip1981
 	ADDQ    $+128, 80(AX)
 
-skip1898:
+skip1981:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1899
+	JEQ  skip1982
 	ADDQ $+128, 96(AX)
 
-skip1899:
+skip1982:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1900
+	JEQ  skip1983
 	ADDQ $+128, 104(AX)
 
-skip1900:
-	JMP done1897
+skip1983:
+	CMPQ 112(AX), $0x00
+	JEQ  skip1984
+	ADDQ $+128, 112(AX)
 
-below1896:
+skip1984:
+	JMP done1980
+
+below1979:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1901
+	JEQ    skip1985
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1901:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1902
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip1985:
+	CMPQ   112(AX), $0x00
+	JEQ    skip1986
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1902:
-done1897:
+skip1986:
+done1980:
 	DECQ (SP)
-	JNZ  again1884
+	JNZ  again1966
 	VZEROUPPER
 	RET
 
@@ -24465,7 +25247,7 @@ TEXT ·tiles5x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1903:
+again1987:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -24487,31 +25269,31 @@ again1903:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1904
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip1988
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1904:
+skip1988:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -24532,13 +25314,13 @@ skip1904:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1905:
+again1989:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -24546,9 +25328,9 @@ again1905:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1907
+	JGE  done1991
 
-again1906:
+again1990:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -24651,13 +25433,13 @@ again1906:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1906
+	JLT          again1990
 
-done1907:
+done1991:
 	CMPQ R8, 16(SP)
-	JGE  done1909
+	JGE  done1993
 
-again1908:
+again1992:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -24684,20 +25466,20 @@ again1908:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1908
+	JLT          again1992
 
-done1909:
+done1993:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1905
+	JNZ  again1989
 	CMPQ DI, $0x00
-	JEQ  skip1910
-	MOVQ SI, 152(AX)
+	JEQ  skip1994
+	MOVQ SI, 160(AX)
 
-skip1910:
-	CMPB         120(AX), $0x00
-	JEQ          skip1911
-	VMOVSD       128(AX), X15
+skip1994:
+	CMPB         128(AX), $0x00
+	JEQ          skip1995
+	VMOVSD       136(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
 	VMULPS       Z15, Z0, Z0
@@ -24716,15 +25498,39 @@ skip1910:
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
 
-skip1911:
+skip1995:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1912
+	JEQ       skip1996
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z15
+	VMULPS    Z15, Z0, Z0
+	VMULPS    Z15, Z3, Z3
+	VMULPS    Z15, Z6, Z6
+	VMULPS    Z15, Z9, Z9
+	VMULPS    Z15, Z12, Z12
+	VMOVUPS   64(CX), Z15
+	VMULPS    Z15, Z1, Z1
+	VMULPS    Z15, Z4, Z4
+	VMULPS    Z15, Z7, Z7
+	VMULPS    Z15, Z10, Z10
+	VMULPS    Z15, Z13, Z13
+	VXORPS    Z15, Z15, Z15
+	VMOVUPS.Z 128(CX), K1, Z15
+	VMULPS    Z15, Z2, Z2
+	VMULPS    Z15, Z5, Z5
+	VMULPS    Z15, Z8, Z8
+	VMULPS    Z15, Z11, Z11
+	VMULPS    Z15, Z14, Z14
+
+skip1996:
+	CMPQ      104(AX), $0x00
+	JEQ       skip1997
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPS    Z15, Z0, Z0
 	VADDPS    Z15, Z3, Z3
@@ -24745,48 +25551,48 @@ skip1911:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-skip1912:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1913
-	MOVQ      104(AX), CX
+skip1997:
+	CMPQ      112(AX), $0x00
+	JEQ       skip1998
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z8, Z8
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z14, Z14
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1913:
-	CMPB         121(AX), $0x00
-	JEQ          skip1914
-	VMOVSD       136(AX), X15
+skip1998:
+	CMPB         129(AX), $0x00
+	JEQ          skip1999
+	VMOVSD       144(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
-	VMOVSD       144(AX), X16
+	VMOVSD       152(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	VMAXPS       Z0, Z15, Z0
@@ -24820,7 +25626,7 @@ skip1913:
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
 
-skip1914:
+skip1999:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -24844,42 +25650,47 @@ skip1914:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1915
+	JEQ     below2000
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1917
+	JEQ     skip2002
 	ADDQ    $+192, 80(AX)
 
-skip1917:
+skip2002:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1918
+	JEQ  skip2003
 	ADDQ $+192, 96(AX)
 
-skip1918:
+skip2003:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1919
+	JEQ  skip2004
 	ADDQ $+192, 104(AX)
 
-skip1919:
-	JMP done1916
+skip2004:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2005
+	ADDQ $+192, 112(AX)
 
-below1915:
+skip2005:
+	JMP done2001
+
+below2000:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1920
+	JEQ    skip2006
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1920:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1921
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2006:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2007
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1921:
-done1916:
+skip2007:
+done2001:
 	DECQ (SP)
-	JNZ  again1903
+	JNZ  again1987
 	VZEROUPPER
 	RET
 
@@ -24898,7 +25709,7 @@ TEXT ·tiles5x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1922:
+again2008:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -24925,36 +25736,36 @@ again1922:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1923
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2009
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1923:
+skip2009:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -24980,13 +25791,13 @@ skip1923:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1924:
+again2010:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -24994,9 +25805,9 @@ again1924:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1926
+	JGE  done2012
 
-again1925:
+again2011:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -25124,13 +25935,13 @@ again1925:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1925
+	JLT          again2011
 
-done1926:
+done2012:
 	CMPQ R8, 16(SP)
-	JGE  done1928
+	JGE  done2014
 
-again1927:
+again2013:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -25163,20 +25974,20 @@ again1927:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1927
+	JLT          again2013
 
-done1928:
+done2014:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1924
+	JNZ  again2010
 	CMPQ DI, $0x00
-	JEQ  skip1929
-	MOVQ SI, 152(AX)
+	JEQ  skip2015
+	MOVQ SI, 160(AX)
 
-skip1929:
-	CMPB         120(AX), $0x00
-	JEQ          skip1930
-	VMOVSD       128(AX), X20
+skip2015:
+	CMPB         128(AX), $0x00
+	JEQ          skip2016
+	VMOVSD       136(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
 	VMULPS       Z20, Z0, Z0
@@ -25200,15 +26011,45 @@ skip1929:
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
 
-skip1930:
+skip2016:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1931
+	JEQ       skip2017
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z20
+	VMULPS    Z20, Z0, Z0
+	VMULPS    Z20, Z4, Z4
+	VMULPS    Z20, Z8, Z8
+	VMULPS    Z20, Z12, Z12
+	VMULPS    Z20, Z16, Z16
+	VMOVUPS   64(CX), Z20
+	VMULPS    Z20, Z1, Z1
+	VMULPS    Z20, Z5, Z5
+	VMULPS    Z20, Z9, Z9
+	VMULPS    Z20, Z13, Z13
+	VMULPS    Z20, Z17, Z17
+	VMOVUPS   128(CX), Z20
+	VMULPS    Z20, Z2, Z2
+	VMULPS    Z20, Z6, Z6
+	VMULPS    Z20, Z10, Z10
+	VMULPS    Z20, Z14, Z14
+	VMULPS    Z20, Z18, Z18
+	VXORPS    Z20, Z20, Z20
+	VMOVUPS.Z 192(CX), K1, Z20
+	VMULPS    Z20, Z3, Z3
+	VMULPS    Z20, Z7, Z7
+	VMULPS    Z20, Z11, Z11
+	VMULPS    Z20, Z15, Z15
+	VMULPS    Z20, Z19, Z19
+
+skip2017:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2018
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPS    Z20, Z0, Z0
 	VADDPS    Z20, Z4, Z4
@@ -25235,53 +26076,53 @@ skip1930:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-skip1931:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1932
-	MOVQ      104(AX), CX
+skip2018:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2019
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z15, Z15
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z16, Z16
 	VADDPS    64(CX), Z17, Z17
 	VADDPS    128(CX), Z18, Z18
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z19, Z19
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1932:
-	CMPB         121(AX), $0x00
-	JEQ          skip1933
-	VMOVSD       136(AX), X20
+skip2019:
+	CMPB         129(AX), $0x00
+	JEQ          skip2020
+	VMOVSD       144(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
-	VMOVSD       144(AX), X21
+	VMOVSD       152(AX), X21
 	VCVTSD2SS    X21, X21, X21
 	VBROADCASTSS X21, Z21
 	VMAXPS       Z0, Z20, Z0
@@ -25325,7 +26166,7 @@ skip1932:
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
 
-skip1933:
+skip2020:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -25354,42 +26195,47 @@ skip1933:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1934
+	JEQ     below2021
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1936
+	JEQ     skip2023
 	ADDQ    $+256, 80(AX)
 
-skip1936:
+skip2023:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1937
+	JEQ  skip2024
 	ADDQ $+256, 96(AX)
 
-skip1937:
+skip2024:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1938
+	JEQ  skip2025
 	ADDQ $+256, 104(AX)
 
-skip1938:
-	JMP done1935
+skip2025:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2026
+	ADDQ $+256, 112(AX)
 
-below1934:
+skip2026:
+	JMP done2022
+
+below2021:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1939
+	JEQ    skip2027
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1939:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1940
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2027:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2028
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1940:
-done1935:
+skip2028:
+done2022:
 	DECQ (SP)
-	JNZ  again1922
+	JNZ  again2008
 	VZEROUPPER
 	RET
 
@@ -25408,7 +26254,7 @@ TEXT ·tiles6x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1941:
+again2029:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -25422,23 +26268,23 @@ again1941:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1942
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2030
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1942:
+skip2030:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -25456,13 +26302,13 @@ skip1942:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1943:
+again2031:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -25471,9 +26317,9 @@ again1943:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1945
+	JGE  done2033
 
-again1944:
+again2032:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -25534,13 +26380,13 @@ again1944:
 	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1944
+	JLT          again2032
 
-done1945:
+done2033:
 	CMPQ R8, 16(SP)
-	JGE  done1947
+	JGE  done2035
 
-again1946:
+again2034:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z13
@@ -25557,26 +26403,26 @@ again1946:
 	VFMADD231PS  Z12, Z13, Z5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1946
+	JLT          again2034
 
-done1947:
+done2035:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1943
+	JNZ  again2031
 	CMPQ DI, $0x00
-	JEQ  skip1948
-	MOVQ SI, 152(AX)
+	JEQ  skip2036
+	MOVQ SI, 160(AX)
 
-skip1948:
+skip2036:
 	VADDPS       Z6, Z0, Z0
 	VADDPS       Z7, Z1, Z1
 	VADDPS       Z8, Z2, Z2
 	VADDPS       Z9, Z3, Z3
 	VADDPS       Z10, Z4, Z4
 	VADDPS       Z11, Z5, Z5
-	CMPB         120(AX), $0x00
-	JEQ          skip1949
-	VMOVSD       128(AX), X6
+	CMPB         128(AX), $0x00
+	JEQ          skip2037
+	VMOVSD       136(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMULPS       Z6, Z0, Z0
@@ -25586,60 +26432,73 @@ skip1948:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip1949:
+skip2037:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1950
+	JEQ       skip2038
 	MOVQ      96(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z6, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z6, Z3, Z3
-	VADDPS    Z6, Z4, Z4
-	VADDPS    Z6, Z5, Z5
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z4, Z4
+	VMULPS    Z6, Z5, Z5
 
-skip1950:
+skip2038:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1951
+	JEQ       skip2039
 	MOVQ      104(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip2039:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2040
+	MOVQ      112(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z4, Z4
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1951:
-	CMPB         121(AX), $0x00
-	JEQ          skip1952
-	VMOVSD       136(AX), X6
+skip2040:
+	CMPB         129(AX), $0x00
+	JEQ          skip2041
+	VMOVSD       144(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	VMOVSD       144(AX), X7
+	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VMAXPS       Z0, Z6, Z0
@@ -25655,7 +26514,7 @@ skip1951:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip1952:
+skip2041:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -25671,42 +26530,47 @@ skip1952:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1953
+	JEQ     below2042
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1955
+	JEQ     skip2044
 	ADDQ    $+64, 80(AX)
 
-skip1955:
+skip2044:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1956
+	JEQ  skip2045
 	ADDQ $+64, 96(AX)
 
-skip1956:
+skip2045:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1957
+	JEQ  skip2046
 	ADDQ $+64, 104(AX)
 
-skip1957:
-	JMP done1954
+skip2046:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2047
+	ADDQ $+64, 112(AX)
 
-below1953:
+skip2047:
+	JMP done2043
+
+below2042:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1958
+	JEQ    skip2048
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1958:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1959
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2048:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2049
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1959:
-done1954:
+skip2049:
+done2043:
 	DECQ (SP)
-	JNZ  again1941
+	JNZ  again2029
 	VZEROUPPER
 	RET
 
@@ -25725,7 +26589,7 @@ TEXT ·tiles6x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1960:
+again2050:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -25745,29 +26609,29 @@ again1960:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1961
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2051
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1961:
+skip2051:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -25785,13 +26649,13 @@ skip1961:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1962:
+again2052:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -25800,9 +26664,9 @@ again1962:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1964
+	JGE  done2054
 
-again1963:
+again2053:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -25892,13 +26756,13 @@ again1963:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1963
+	JLT          again2053
 
-done1964:
+done2054:
 	CMPQ R8, 16(SP)
-	JGE  done1966
+	JGE  done2056
 
-again1965:
+again2055:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -25922,20 +26786,20 @@ again1965:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1965
+	JLT          again2055
 
-done1966:
+done2056:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1962
+	JNZ  again2052
 	CMPQ DI, $0x00
-	JEQ  skip1967
-	MOVQ SI, 152(AX)
+	JEQ  skip2057
+	MOVQ SI, 160(AX)
 
-skip1967:
-	CMPB         120(AX), $0x00
-	JEQ          skip1968
-	VMOVSD       128(AX), X12
+skip2057:
+	CMPB         128(AX), $0x00
+	JEQ          skip2058
+	VMOVSD       136(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	VMULPS       Z12, Z0, Z0
@@ -25951,15 +26815,35 @@ skip1967:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip1968:
+skip2058:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1969
+	JEQ       skip2059
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPS    Z12, Z0, Z0
+	VMULPS    Z12, Z2, Z2
+	VMULPS    Z12, Z4, Z4
+	VMULPS    Z12, Z6, Z6
+	VMULPS    Z12, Z8, Z8
+	VMULPS    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 64(CX), K1, Z12
+	VMULPS    Z12, Z1, Z1
+	VMULPS    Z12, Z3, Z3
+	VMULPS    Z12, Z5, Z5
+	VMULPS    Z12, Z7, Z7
+	VMULPS    Z12, Z9, Z9
+	VMULPS    Z12, Z11, Z11
+
+skip2059:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2060
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
 	VADDPS    Z12, Z2, Z2
@@ -25976,48 +26860,48 @@ skip1968:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-skip1969:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1970
-	MOVQ      104(AX), CX
+skip2060:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2061
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z9, Z9
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1970:
-	CMPB         121(AX), $0x00
-	JEQ          skip1971
-	VMOVSD       136(AX), X12
+skip2061:
+	CMPB         129(AX), $0x00
+	JEQ          skip2062
+	VMOVSD       144(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	VMOVSD       144(AX), X13
+	VMOVSD       152(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
 	VMAXPS       Z0, Z12, Z0
@@ -26045,7 +26929,7 @@ skip1970:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip1971:
+skip2062:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -26067,42 +26951,47 @@ skip1971:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1972
+	JEQ     below2063
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1974
+	JEQ     skip2065
 	ADDQ    $+128, 80(AX)
 
-skip1974:
+skip2065:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1975
+	JEQ  skip2066
 	ADDQ $+128, 96(AX)
 
-skip1975:
+skip2066:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1976
+	JEQ  skip2067
 	ADDQ $+128, 104(AX)
 
-skip1976:
-	JMP done1973
+skip2067:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2068
+	ADDQ $+128, 112(AX)
 
-below1972:
+skip2068:
+	JMP done2064
+
+below2063:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1977
+	JEQ    skip2069
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1977:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1978
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2069:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2070
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1978:
-done1973:
+skip2070:
+done2064:
 	DECQ (SP)
-	JNZ  again1960
+	JNZ  again2050
 	VZEROUPPER
 	RET
 
@@ -26121,7 +27010,7 @@ TEXT ·tiles6x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1979:
+again2071:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -26147,35 +27036,35 @@ again1979:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1980
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2072
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1980:
+skip2072:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -26199,13 +27088,13 @@ skip1980:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again1981:
+again2073:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -26214,9 +27103,9 @@ again1981:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1983
+	JGE  done2075
 
-again1982:
+again2074:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -26335,13 +27224,13 @@ again1982:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1982
+	JLT          again2074
 
-done1983:
+done2075:
 	CMPQ R8, 16(SP)
-	JGE  done1985
+	JGE  done2077
 
-again1984:
+again2076:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -26372,20 +27261,20 @@ again1984:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1984
+	JLT          again2076
 
-done1985:
+done2077:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1981
+	JNZ  again2073
 	CMPQ DI, $0x00
-	JEQ  skip1986
-	MOVQ SI, 152(AX)
+	JEQ  skip2078
+	MOVQ SI, 160(AX)
 
-skip1986:
-	CMPB         120(AX), $0x00
-	JEQ          skip1987
-	VMOVSD       128(AX), X18
+skip2078:
+	CMPB         128(AX), $0x00
+	JEQ          skip2079
+	VMOVSD       136(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
 	VMULPS       Z18, Z0, Z0
@@ -26407,15 +27296,42 @@ skip1986:
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
 
-skip1987:
+skip2079:
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip1988
+	JEQ       skip2080
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z18
+	VMULPS    Z18, Z0, Z0
+	VMULPS    Z18, Z3, Z3
+	VMULPS    Z18, Z6, Z6
+	VMULPS    Z18, Z9, Z9
+	VMULPS    Z18, Z12, Z12
+	VMULPS    Z18, Z15, Z15
+	VMOVUPS   64(CX), Z18
+	VMULPS    Z18, Z1, Z1
+	VMULPS    Z18, Z4, Z4
+	VMULPS    Z18, Z7, Z7
+	VMULPS    Z18, Z10, Z10
+	VMULPS    Z18, Z13, Z13
+	VMULPS    Z18, Z16, Z16
+	VXORPS    Z18, Z18, Z18
+	VMOVUPS.Z 128(CX), K1, Z18
+	VMULPS    Z18, Z2, Z2
+	VMULPS    Z18, Z5, Z5
+	VMULPS    Z18, Z8, Z8
+	VMULPS    Z18, Z11, Z11
+	VMULPS    Z18, Z14, Z14
+	VMULPS    Z18, Z17, Z17
+
+skip2080:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2081
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPS    Z18, Z0, Z0
 	VADDPS    Z18, Z3, Z3
@@ -26439,54 +27355,54 @@ skip1987:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-skip1988:
-	CMPQ      104(AX), $0x00
-	JEQ       skip1989
-	MOVQ      104(AX), CX
+skip2081:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2082
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z8, Z8
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z14, Z14
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z15, Z15
 	VADDPS    64(CX), Z16, Z16
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z17, Z17
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip1989:
-	CMPB         121(AX), $0x00
-	JEQ          skip1990
-	VMOVSD       136(AX), X18
+skip2082:
+	CMPB         129(AX), $0x00
+	JEQ          skip2083
+	VMOVSD       144(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
-	VMOVSD       144(AX), X19
+	VMOVSD       152(AX), X19
 	VCVTSD2SS    X19, X19, X19
 	VBROADCASTSS X19, Z19
 	VMAXPS       Z0, Z18, Z0
@@ -26526,7 +27442,7 @@ skip1989:
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
 
-skip1990:
+skip2083:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -26554,42 +27470,47 @@ skip1990:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1991
+	JEQ     below2084
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1993
+	JEQ     skip2086
 	ADDQ    $+192, 80(AX)
 
-skip1993:
+skip2086:
 	CMPQ 96(AX), $0x00
-	JEQ  skip1994
+	JEQ  skip2087
 	ADDQ $+192, 96(AX)
 
-skip1994:
+skip2087:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1995
+	JEQ  skip2088
 	ADDQ $+192, 104(AX)
 
-skip1995:
-	JMP done1992
+skip2088:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2089
+	ADDQ $+192, 112(AX)
 
-below1991:
+skip2089:
+	JMP done2085
+
+below2084:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1996
+	JEQ    skip2090
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1996:
-	CMPQ   104(AX), $0x00
-	JEQ    skip1997
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2090:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2091
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip1997:
-done1992:
+skip2091:
+done2085:
 	DECQ (SP)
-	JNZ  again1979
+	JNZ  again2071
 	VZEROUPPER
 	RET
 
@@ -26608,7 +27529,7 @@ TEXT ·tiles6x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1998:
+again2092:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -26640,41 +27561,41 @@ again1998:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip1999
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2093
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip1999:
+skip2093:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -26704,13 +27625,13 @@ skip1999:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2000:
+again2094:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -26719,9 +27640,9 @@ again2000:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2002
+	JGE  done2096
 
-again2001:
+again2095:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -26869,13 +27790,13 @@ again2001:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2001
+	JLT          again2095
 
-done2002:
+done2096:
 	CMPQ R8, 16(SP)
-	JGE  done2004
+	JGE  done2098
 
-again2003:
+again2097:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -26913,20 +27834,20 @@ again2003:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2003
+	JLT          again2097
 
-done2004:
+done2098:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2000
+	JNZ  again2094
 	CMPQ DI, $0x00
-	JEQ  skip2005
-	MOVQ SI, 152(AX)
+	JEQ  skip2099
+	MOVQ SI, 160(AX)
 
-skip2005:
-	CMPB         120(AX), $0x00
-	JEQ          skip2006
-	VMOVSD       128(AX), X24
+skip2099:
+	CMPB         128(AX), $0x00
+	JEQ          skip2100
+	VMOVSD       136(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
 	VMULPS       Z24, Z0, Z0
@@ -26954,15 +27875,49 @@ skip2005:
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
 
-skip2006:
+skip2100:
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2007
+	JEQ       skip2101
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z24
+	VMULPS    Z24, Z0, Z0
+	VMULPS    Z24, Z4, Z4
+	VMULPS    Z24, Z8, Z8
+	VMULPS    Z24, Z12, Z12
+	VMULPS    Z24, Z16, Z16
+	VMULPS    Z24, Z20, Z20
+	VMOVUPS   64(CX), Z24
+	VMULPS    Z24, Z1, Z1
+	VMULPS    Z24, Z5, Z5
+	VMULPS    Z24, Z9, Z9
+	VMULPS    Z24, Z13, Z13
+	VMULPS    Z24, Z17, Z17
+	VMULPS    Z24, Z21, Z21
+	VMOVUPS   128(CX), Z24
+	VMULPS    Z24, Z2, Z2
+	VMULPS    Z24, Z6, Z6
+	VMULPS    Z24, Z10, Z10
+	VMULPS    Z24, Z14, Z14
+	VMULPS    Z24, Z18, Z18
+	VMULPS    Z24, Z22, Z22
+	VXORPS    Z24, Z24, Z24
+	VMOVUPS.Z 192(CX), K1, Z24
+	VMULPS    Z24, Z3, Z3
+	VMULPS    Z24, Z7, Z7
+	VMULPS    Z24, Z11, Z11
+	VMULPS    Z24, Z15, Z15
+	VMULPS    Z24, Z19, Z19
+	VMULPS    Z24, Z23, Z23
+
+skip2101:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2102
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPS    Z24, Z0, Z0
 	VADDPS    Z24, Z4, Z4
@@ -26993,60 +27948,60 @@ skip2006:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-skip2007:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2008
-	MOVQ      104(AX), CX
+skip2102:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2103
+	MOVQ      112(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z15, Z15
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z16, Z16
 	VADDPS    64(CX), Z17, Z17
 	VADDPS    128(CX), Z18, Z18
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z19, Z19
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPS    (CX), Z20, Z20
 	VADDPS    64(CX), Z21, Z21
 	VADDPS    128(CX), Z22, Z22
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z23, Z23
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2008:
-	CMPB         121(AX), $0x00
-	JEQ          skip2009
-	VMOVSD       136(AX), X24
+skip2103:
+	CMPB         129(AX), $0x00
+	JEQ          skip2104
+	VMOVSD       144(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
-	VMOVSD       144(AX), X25
+	VMOVSD       152(AX), X25
 	VCVTSD2SS    X25, X25, X25
 	VBROADCASTSS X25, Z25
 	VMAXPS       Z0, Z24, Z0
@@ -27098,7 +28053,7 @@ skip2008:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-skip2009:
+skip2104:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -27132,42 +28087,47 @@ skip2009:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2010
+	JEQ     below2105
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2012
+	JEQ     skip2107
 	ADDQ    $+256, 80(AX)
 
-skip2012:
+skip2107:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2013
+	JEQ  skip2108
 	ADDQ $+256, 96(AX)
 
-skip2013:
+skip2108:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2014
+	JEQ  skip2109
 	ADDQ $+256, 104(AX)
 
-skip2014:
-	JMP done2011
+skip2109:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2110
+	ADDQ $+256, 112(AX)
 
-below2010:
+skip2110:
+	JMP done2106
+
+below2105:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2015
+	JEQ    skip2111
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2015:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2016
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2111:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2112
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2016:
-done2011:
+skip2112:
+done2106:
 	DECQ (SP)
-	JNZ  again1998
+	JNZ  again2092
 	VZEROUPPER
 	RET
 
@@ -27185,22 +28145,22 @@ TEXT ·packF64AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again2017:
+again2113:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done2020
+	JGE  done2116
 
-again2019:
+again2115:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again2019
+	JLT     again2115
 
-done2020:
+done2116:
 	TESTQ     $0x00000007, DX
-	JEQ       done2018
+	JEQ       done2114
 	MOVQ      DX, R9
 	ANDQ      $0x07, R9
 	MOVQ      $-1, R10
@@ -27211,10 +28171,10 @@ done2020:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done2018:
+done2114:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again2017
+	JNZ  again2113
 	VZEROUPPER
 	RET
 
@@ -27233,9 +28193,9 @@ TEXT ·dotsF64AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x03, R8
 	ANDQ $-64, R8
 
-again2021:
+again2117:
 	CMPQ   BX, $0x04
-	JLT    done2022
+	JLT    done2118
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -27250,9 +28210,9 @@ again2021:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done2025
+	JGE    done2121
 
-again2024:
+again2120:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z4, Z0
 	VFMADD231PD (R10)(R13*1), Z4, Z1
@@ -27260,11 +28220,11 @@ again2024:
 	VFMADD231PD (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again2024
+	JLT         again2120
 
-done2025:
+done2121:
 	TESTQ       $0x00000007, SI
-	JEQ         done2023
+	JEQ         done2119
 	MOVQ        SI, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -27285,7 +28245,7 @@ done2025:
 	VMOVUPD.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-done2023:
+done2119:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X4
@@ -27316,29 +28276,29 @@ done2023:
 	VMOVSD        X3, 24(AX)
 	ADDQ          $0x20, AX
 	SUBQ          $0x04, BX
-	JMP           again2021
+	JMP           again2117
 
-done2022:
-again2026:
+done2118:
+again2122:
 	CMPQ   BX, $0x01
-	JLT    done2027
+	JLT    done2123
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done2030
+	JGE    done2126
 
-again2029:
+again2125:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again2029
+	JLT         again2125
 
-done2030:
+done2126:
 	TESTQ       $0x00000007, SI
-	JEQ         done2028
+	JEQ         done2124
 	MOVQ        SI, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -27350,7 +28310,7 @@ done2030:
 	VMOVUPD.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PD Z2, Z1, Z0
 
-done2028:
+done2124:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X1
@@ -27360,9 +28320,9 @@ done2028:
 	VMOVSD        X0, (AX)
 	ADDQ          $0x08, AX
 	SUBQ          $0x01, BX
-	JMP           again2026
+	JMP           again2122
 
-done2027:
+done2123:
 	VZEROUPPER
 	RET
 
@@ -27381,9 +28341,9 @@ TEXT ·addRowsF64AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 
-again2031:
+again2127:
 	CMPQ         DI, $0x04
-	JLT          done2032
+	JLT          done2128
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -27398,9 +28358,9 @@ again2031:
 	VBROADCASTSD 24(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done2035
+	JGE          done2131
 
-again2034:
+again2130:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z0, Z4
 	VFMADD231PD (R10)(R13*1), Z1, Z4
@@ -27409,11 +28369,11 @@ again2034:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again2034
+	JLT         again2130
 
-done2035:
+done2131:
 	TESTQ       $0x00000007, DX
-	JEQ         done2033
+	JEQ         done2129
 	MOVQ        DX, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -27435,33 +28395,33 @@ done2035:
 	VFMADD231PD Z0, Z3, Z4
 	VMOVUPD     Z4, K1, (AX)(R13*1)
 
-done2033:
+done2129:
 	ADDQ $0x20, CX
 	SUBQ $0x04, DI
-	JMP  again2031
+	JMP  again2127
 
-done2032:
-again2036:
+done2128:
+again2132:
 	CMPQ         DI, $0x01
-	JLT          done2037
+	JLT          done2133
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSD (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done2040
+	JGE          done2136
 
-again2039:
+again2135:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again2039
+	JLT         again2135
 
-done2040:
+done2136:
 	TESTQ       $0x00000007, DX
-	JEQ         done2038
+	JEQ         done2134
 	MOVQ        DX, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -27474,12 +28434,12 @@ done2040:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(R10*1)
 
-done2038:
+done2134:
 	ADDQ $0x08, CX
 	SUBQ $0x01, DI
-	JMP  again2036
+	JMP  again2132
 
-done2037:
+done2133:
 	VZEROUPPER
 	RET
 
@@ -27498,17 +28458,17 @@ TEXT ·tiles1x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2041:
+again2137:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2042
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2138
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2042:
+skip2138:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27518,19 +28478,19 @@ skip2042:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2043:
+again2139:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2045
+	JGE  done2141
 
-again2044:
+again2140:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z4
@@ -27551,110 +28511,123 @@ again2044:
 	VFMADD231PD  Z4, Z5, Z3
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2044
+	JLT          again2140
 
-done2045:
+done2141:
 	CMPQ R8, 16(SP)
-	JGE  done2047
+	JGE  done2143
 
-again2046:
+again2142:
 	VMOVUPS      (CX), Z4
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z5
 	VFMADD231PD  Z4, Z5, Z0
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2046
+	JLT          again2142
 
-done2047:
+done2143:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2043
+	JNZ  again2139
 	CMPQ DI, $0x00
-	JEQ  skip2048
-	MOVQ SI, 152(AX)
+	JEQ  skip2144
+	MOVQ SI, 160(AX)
 
-skip2048:
+skip2144:
 	VADDPD       Z1, Z0, Z0
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z0, Z0
-	CMPB         120(AX), $0x00
-	JEQ          skip2049
-	VBROADCASTSD 128(AX), Z1
+	CMPB         128(AX), $0x00
+	JEQ          skip2145
+	VBROADCASTSD 136(AX), Z1
 	VMULPD       Z1, Z0, Z0
 
-skip2049:
+skip2145:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2050
+	JEQ       skip2146
 	MOVQ      96(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
-	VADDPD    Z1, Z0, Z0
+	VMULPD    Z1, Z0, Z0
 
-skip2050:
+skip2146:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2051
+	JEQ       skip2147
 	MOVQ      104(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
-	ADDQ      112(AX), CX
 
-skip2051:
-	CMPB         121(AX), $0x00
-	JEQ          skip2052
-	VBROADCASTSD 136(AX), Z1
-	VBROADCASTSD 144(AX), Z2
+skip2147:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2148
+	MOVQ      112(AX), CX
+	VXORPS    Z1, Z1, Z1
+	VMOVUPD.Z (CX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      120(AX), CX
+
+skip2148:
+	CMPB         129(AX), $0x00
+	JEQ          skip2149
+	VBROADCASTSD 144(AX), Z1
+	VBROADCASTSD 152(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip2052:
+skip2149:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2053
+	JEQ     below2150
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2055
+	JEQ     skip2152
 	ADDQ    $+64, 80(AX)
 
-skip2055:
+skip2152:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2056
+	JEQ  skip2153
 	ADDQ $+64, 96(AX)
 
-skip2056:
+skip2153:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2057
+	JEQ  skip2154
 	ADDQ $+64, 104(AX)
 
-skip2057:
-	JMP done2054
+skip2154:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2155
+	ADDQ $+64, 112(AX)
 
-below2053:
+skip2155:
+	JMP done2151
+
+below2150:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2058
+	JEQ    skip2156
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2058:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2059
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2156:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2157
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2059:
-done2054:
+skip2157:
+done2151:
 	DECQ (SP)
-	JNZ  again2041
+	JNZ  again2137
 	VZEROUPPER
 	RET
 
@@ -27673,19 +28646,19 @@ TEXT ·tiles1x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2060:
+again2158:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2061
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2159
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2061:
+skip2159:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27699,19 +28672,19 @@ skip2061:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2062:
+again2160:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2064
+	JGE  done2162
 
-again2063:
+again2161:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -27741,13 +28714,13 @@ again2063:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2063
+	JLT          again2161
 
-done2064:
+done2162:
 	CMPQ R8, 16(SP)
-	JGE  done2066
+	JGE  done2164
 
-again2065:
+again2163:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -27756,107 +28729,122 @@ again2065:
 	VFMADD231PD  Z9, Z10, Z1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2065
+	JLT          again2163
 
-done2066:
+done2164:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2062
+	JNZ  again2160
 	CMPQ DI, $0x00
-	JEQ  skip2067
-	MOVQ SI, 152(AX)
+	JEQ  skip2165
+	MOVQ SI, 160(AX)
 
-skip2067:
+skip2165:
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
-	CMPB         120(AX), $0x00
-	JEQ          skip2068
-	VBROADCASTSD 128(AX), Z2
+	CMPB         128(AX), $0x00
+	JEQ          skip2166
+	VBROADCASTSD 136(AX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip2068:
+skip2166:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2069
+	JEQ       skip2167
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z2
+	VMULPD    Z2, Z0, Z0
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z 64(CX), K1, Z2
+	VMULPD    Z2, Z1, Z1
+
+skip2167:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2168
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPD    Z2, Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-skip2069:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2070
-	MOVQ      104(AX), CX
+skip2168:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2169
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2070:
-	CMPB         121(AX), $0x00
-	JEQ          skip2071
-	VBROADCASTSD 136(AX), Z2
-	VBROADCASTSD 144(AX), Z3
+skip2169:
+	CMPB         129(AX), $0x00
+	JEQ          skip2170
+	VBROADCASTSD 144(AX), Z2
+	VBROADCASTSD 152(AX), Z3
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip2071:
+skip2170:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2072
+	JEQ     below2171
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2074
+	JEQ     skip2173
 	ADDQ    $+128, 80(AX)
 
-skip2074:
+skip2173:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2075
+	JEQ  skip2174
 	ADDQ $+128, 96(AX)
 
-skip2075:
+skip2174:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2076
+	JEQ  skip2175
 	ADDQ $+128, 104(AX)
 
-skip2076:
-	JMP done2073
+skip2175:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2176
+	ADDQ $+128, 112(AX)
 
-below2072:
+skip2176:
+	JMP done2172
+
+below2171:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2077
+	JEQ    skip2177
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2077:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2078
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2177:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2178
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2078:
-done2073:
+skip2178:
+done2172:
 	DECQ (SP)
-	JNZ  again2060
+	JNZ  again2158
 	VZEROUPPER
 	RET
 
@@ -27875,21 +28863,21 @@ TEXT ·tiles1x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2079:
+again2179:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2080
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2180
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2080:
+skip2180:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27907,19 +28895,19 @@ skip2080:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2081:
+again2181:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2083
+	JGE  done2183
 
-again2082:
+again2182:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -27958,13 +28946,13 @@ again2082:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2082
+	JLT          again2182
 
-done2083:
+done2183:
 	CMPQ R8, 16(SP)
-	JGE  done2085
+	JGE  done2185
 
-again2084:
+again2184:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -27975,17 +28963,17 @@ again2084:
 	VFMADD231PD  Z14, Z15, Z2
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2084
+	JLT          again2184
 
-done2085:
+done2185:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2081
+	JNZ  again2181
 	CMPQ DI, $0x00
-	JEQ  skip2086
-	MOVQ SI, 152(AX)
+	JEQ  skip2186
+	MOVQ SI, 160(AX)
 
-skip2086:
+skip2186:
 	VADDPD       Z3, Z0, Z0
 	VADDPD       Z4, Z1, Z1
 	VADDPD       Z5, Z2, Z2
@@ -27995,22 +28983,34 @@ skip2086:
 	VADDPD       Z9, Z0, Z0
 	VADDPD       Z10, Z1, Z1
 	VADDPD       Z11, Z2, Z2
-	CMPB         120(AX), $0x00
-	JEQ          skip2087
-	VBROADCASTSD 128(AX), Z3
+	CMPB         128(AX), $0x00
+	JEQ          skip2187
+	VBROADCASTSD 136(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip2087:
+skip2187:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2088
+	JEQ       skip2188
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z3
+	VMULPD    Z3, Z0, Z0
+	VMOVUPS   64(CX), Z3
+	VMULPD    Z3, Z1, Z1
+	VXORPS    Z3, Z3, Z3
+	VMOVUPD.Z 128(CX), K1, Z3
+	VMULPD    Z3, Z2, Z2
+
+skip2188:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2189
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPD    Z3, Z0, Z0
 	VMOVUPS   64(CX), Z3
@@ -28019,22 +29019,22 @@ skip2087:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-skip2088:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2089
-	MOVQ      104(AX), CX
+skip2189:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2190
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2089:
-	CMPB         121(AX), $0x00
-	JEQ          skip2090
-	VBROADCASTSD 136(AX), Z3
-	VBROADCASTSD 144(AX), Z4
+skip2190:
+	CMPB         129(AX), $0x00
+	JEQ          skip2191
+	VBROADCASTSD 144(AX), Z3
+	VBROADCASTSD 152(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -28042,7 +29042,7 @@ skip2089:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip2090:
+skip2191:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -28050,42 +29050,47 @@ skip2090:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2091
+	JEQ     below2192
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2093
+	JEQ     skip2194
 	ADDQ    $+192, 80(AX)
 
-skip2093:
+skip2194:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2094
+	JEQ  skip2195
 	ADDQ $+192, 96(AX)
 
-skip2094:
+skip2195:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2095
+	JEQ  skip2196
 	ADDQ $+192, 104(AX)
 
-skip2095:
-	JMP done2092
+skip2196:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2197
+	ADDQ $+192, 112(AX)
 
-below2091:
+skip2197:
+	JMP done2193
+
+below2192:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2096
+	JEQ    skip2198
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2096:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2097
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2198:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2199
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2097:
-done2092:
+skip2199:
+done2193:
 	DECQ (SP)
-	JNZ  again2079
+	JNZ  again2179
 	VZEROUPPER
 	RET
 
@@ -28104,23 +29109,23 @@ TEXT ·tiles1x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2098:
+again2200:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2099
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2201
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2099:
+skip2201:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28134,19 +29139,19 @@ skip2099:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2100:
+again2202:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2102
+	JGE  done2204
 
-again2101:
+again2203:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -28194,13 +29199,13 @@ again2101:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2101
+	JLT          again2203
 
-done2102:
+done2204:
 	CMPQ R8, 16(SP)
-	JGE  done2104
+	JGE  done2206
 
-again2103:
+again2205:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -28213,38 +29218,52 @@ again2103:
 	VFMADD231PD  Z11, Z12, Z3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2103
+	JLT          again2205
 
-done2104:
+done2206:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2100
+	JNZ  again2202
 	CMPQ DI, $0x00
-	JEQ  skip2105
-	MOVQ SI, 152(AX)
+	JEQ  skip2207
+	MOVQ SI, 160(AX)
 
-skip2105:
+skip2207:
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
-	CMPB         120(AX), $0x00
-	JEQ          skip2106
-	VBROADCASTSD 128(AX), Z4
+	CMPB         128(AX), $0x00
+	JEQ          skip2208
+	VBROADCASTSD 136(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip2106:
+skip2208:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2107
+	JEQ       skip2209
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z4
+	VMULPD    Z4, Z0, Z0
+	VMOVUPS   64(CX), Z4
+	VMULPD    Z4, Z1, Z1
+	VMOVUPS   128(CX), Z4
+	VMULPD    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z 192(CX), K1, Z4
+	VMULPD    Z4, Z3, Z3
+
+skip2209:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2210
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
 	VMOVUPS   64(CX), Z4
@@ -28255,23 +29274,23 @@ skip2106:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-skip2107:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2108
-	MOVQ      104(AX), CX
+skip2210:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2211
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2108:
-	CMPB         121(AX), $0x00
-	JEQ          skip2109
-	VBROADCASTSD 136(AX), Z4
-	VBROADCASTSD 144(AX), Z5
+skip2211:
+	CMPB         129(AX), $0x00
+	JEQ          skip2212
+	VBROADCASTSD 144(AX), Z4
+	VBROADCASTSD 152(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -28281,7 +29300,7 @@ skip2108:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip2109:
+skip2212:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -28290,42 +29309,47 @@ skip2109:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2110
+	JEQ     below2213
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2112
+	JEQ     skip2215
 	ADDQ    $+256, 80(AX)
 
-skip2112:
+skip2215:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2113
+	JEQ  skip2216
 	ADDQ $+256, 96(AX)
 
-skip2113:
+skip2216:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2114
+	JEQ  skip2217
 	ADDQ $+256, 104(AX)
 
-skip2114:
-	JMP done2111
+skip2217:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2218
+	ADDQ $+256, 112(AX)
 
-below2110:
+skip2218:
+	JMP done2214
+
+below2213:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2115
+	JEQ    skip2219
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2115:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2116
-	IMUL3Q $0x01, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2219:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2220
+	IMUL3Q $0x01, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2116:
-done2111:
+skip2220:
+done2214:
 	DECQ (SP)
-	JNZ  again2098
+	JNZ  again2200
 	VZEROUPPER
 	RET
 
@@ -28344,21 +29368,21 @@ TEXT ·tiles2x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2117:
+again2221:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2118
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2222
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2118:
+skip2222:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28372,20 +29396,20 @@ skip2118:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2119:
+again2223:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2121
+	JGE  done2225
 
-again2120:
+again2224:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -28414,13 +29438,13 @@ again2120:
 	VFMADD231PD  Z8, Z9, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2120
+	JLT          again2224
 
-done2121:
+done2225:
 	CMPQ R8, 16(SP)
-	JGE  done2123
+	JGE  done2227
 
-again2122:
+again2226:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z9
@@ -28429,67 +29453,76 @@ again2122:
 	VFMADD231PD  Z8, Z9, Z1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2122
+	JLT          again2226
 
-done2123:
+done2227:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2119
+	JNZ  again2223
 	CMPQ DI, $0x00
-	JEQ  skip2124
-	MOVQ SI, 152(AX)
+	JEQ  skip2228
+	MOVQ SI, 160(AX)
 
-skip2124:
+skip2228:
 	VADDPD       Z2, Z0, Z0
 	VADDPD       Z3, Z1, Z1
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
-	CMPB         120(AX), $0x00
-	JEQ          skip2125
-	VBROADCASTSD 128(AX), Z2
+	CMPB         128(AX), $0x00
+	JEQ          skip2229
+	VBROADCASTSD 136(AX), Z2
 	VMULPD       Z2, Z0, Z0
 	VMULPD       Z2, Z1, Z1
 
-skip2125:
+skip2229:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2126
+	JEQ       skip2230
 	MOVQ      96(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z2, Z1, Z1
+	VMULPD    Z2, Z0, Z0
+	VMULPD    Z2, Z1, Z1
 
-skip2126:
+skip2230:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2127
+	JEQ       skip2231
 	MOVQ      104(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPD    Z2, Z1, Z1
+
+skip2231:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2232
+	MOVQ      112(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2127:
-	CMPB         121(AX), $0x00
-	JEQ          skip2128
-	VBROADCASTSD 136(AX), Z2
-	VBROADCASTSD 144(AX), Z3
+skip2232:
+	CMPB         129(AX), $0x00
+	JEQ          skip2233
+	VBROADCASTSD 144(AX), Z2
+	VBROADCASTSD 152(AX), Z3
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip2128:
+skip2233:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -28497,42 +29530,47 @@ skip2128:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2129
+	JEQ     below2234
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2131
+	JEQ     skip2236
 	ADDQ    $+64, 80(AX)
 
-skip2131:
+skip2236:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2132
+	JEQ  skip2237
 	ADDQ $+64, 96(AX)
 
-skip2132:
+skip2237:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2133
+	JEQ  skip2238
 	ADDQ $+64, 104(AX)
 
-skip2133:
-	JMP done2130
+skip2238:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2239
+	ADDQ $+64, 112(AX)
 
-below2129:
+skip2239:
+	JMP done2235
+
+below2234:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2134
+	JEQ    skip2240
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2134:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2135
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2240:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2241
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2135:
-done2130:
+skip2241:
+done2235:
 	DECQ (SP)
-	JNZ  again2117
+	JNZ  again2221
 	VZEROUPPER
 	RET
 
@@ -28551,7 +29589,7 @@ TEXT ·tiles2x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2136:
+again2242:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -28559,17 +29597,17 @@ again2136:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2137
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2243
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2137:
+skip2243:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28583,20 +29621,20 @@ skip2137:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2138:
+again2244:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2140
+	JGE  done2246
 
-again2139:
+again2245:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -28638,13 +29676,13 @@ again2139:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2139
+	JLT          again2245
 
-done2140:
+done2246:
 	CMPQ R8, 16(SP)
-	JGE  done2142
+	JGE  done2248
 
-again2141:
+again2247:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -28656,38 +29694,50 @@ again2141:
 	VFMADD231PD  Z9, Z10, Z3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2141
+	JLT          again2247
 
-done2142:
+done2248:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2138
+	JNZ  again2244
 	CMPQ DI, $0x00
-	JEQ  skip2143
-	MOVQ SI, 152(AX)
+	JEQ  skip2249
+	MOVQ SI, 160(AX)
 
-skip2143:
+skip2249:
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
-	CMPB         120(AX), $0x00
-	JEQ          skip2144
-	VBROADCASTSD 128(AX), Z4
+	CMPB         128(AX), $0x00
+	JEQ          skip2250
+	VBROADCASTSD 136(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip2144:
+skip2250:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2145
+	JEQ       skip2251
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z4
+	VMULPD    Z4, Z0, Z0
+	VMULPD    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z 64(CX), K1, Z4
+	VMULPD    Z4, Z1, Z1
+	VMULPD    Z4, Z3, Z3
+
+skip2251:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2252
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
 	VADDPD    Z4, Z2, Z2
@@ -28696,26 +29746,26 @@ skip2144:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-skip2145:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2146
-	MOVQ      104(AX), CX
+skip2252:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2253
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 64(CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 64(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2146:
-	CMPB         121(AX), $0x00
-	JEQ          skip2147
-	VBROADCASTSD 136(AX), Z4
-	VBROADCASTSD 144(AX), Z5
+skip2253:
+	CMPB         129(AX), $0x00
+	JEQ          skip2254
+	VBROADCASTSD 144(AX), Z4
+	VBROADCASTSD 152(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -28725,7 +29775,7 @@ skip2146:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip2147:
+skip2254:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -28735,42 +29785,47 @@ skip2147:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2148
+	JEQ     below2255
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2150
+	JEQ     skip2257
 	ADDQ    $+128, 80(AX)
 
-skip2150:
+skip2257:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2151
+	JEQ  skip2258
 	ADDQ $+128, 96(AX)
 
-skip2151:
+skip2258:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2152
+	JEQ  skip2259
 	ADDQ $+128, 104(AX)
 
-skip2152:
-	JMP done2149
+skip2259:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2260
+	ADDQ $+128, 112(AX)
 
-below2148:
+skip2260:
+	JMP done2256
+
+below2255:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2153
+	JEQ    skip2261
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2153:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2154
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2261:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2262
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2154:
-done2149:
+skip2262:
+done2256:
 	DECQ (SP)
-	JNZ  again2136
+	JNZ  again2242
 	VZEROUPPER
 	RET
 
@@ -28789,7 +29844,7 @@ TEXT ·tiles2x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2155:
+again2263:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -28799,19 +29854,19 @@ again2155:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2156
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2264
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2156:
+skip2264:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28829,20 +29884,20 @@ skip2156:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2157:
+again2265:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2159
+	JGE  done2267
 
-again2158:
+again2266:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -28897,13 +29952,13 @@ again2158:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2158
+	JLT          again2266
 
-done2159:
+done2267:
 	CMPQ R8, 16(SP)
-	JGE  done2161
+	JGE  done2269
 
-again2160:
+again2268:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -28918,26 +29973,26 @@ again2160:
 	VFMADD231PD  Z14, Z15, Z5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2160
+	JLT          again2268
 
-done2161:
+done2269:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2157
+	JNZ  again2265
 	CMPQ DI, $0x00
-	JEQ  skip2162
-	MOVQ SI, 152(AX)
+	JEQ  skip2270
+	MOVQ SI, 160(AX)
 
-skip2162:
+skip2270:
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
 	VADDPD       Z8, Z2, Z2
 	VADDPD       Z9, Z3, Z3
 	VADDPD       Z10, Z4, Z4
 	VADDPD       Z11, Z5, Z5
-	CMPB         120(AX), $0x00
-	JEQ          skip2163
-	VBROADCASTSD 128(AX), Z6
+	CMPB         128(AX), $0x00
+	JEQ          skip2271
+	VBROADCASTSD 136(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
@@ -28945,15 +30000,30 @@ skip2162:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip2163:
+skip2271:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2164
+	JEQ       skip2272
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z6
+	VMULPD    Z6, Z0, Z0
+	VMULPD    Z6, Z3, Z3
+	VMOVUPS   64(CX), Z6
+	VMULPD    Z6, Z1, Z1
+	VMULPD    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 128(CX), K1, Z6
+	VMULPD    Z6, Z2, Z2
+	VMULPD    Z6, Z5, Z5
+
+skip2272:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2273
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
 	VADDPD    Z6, Z3, Z3
@@ -28965,28 +30035,28 @@ skip2163:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-skip2164:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2165
-	MOVQ      104(AX), CX
+skip2273:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2274
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 128(CX), K1, Z6
 	VADDPD    Z6, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 128(CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2165:
-	CMPB         121(AX), $0x00
-	JEQ          skip2166
-	VBROADCASTSD 136(AX), Z6
-	VBROADCASTSD 144(AX), Z7
+skip2274:
+	CMPB         129(AX), $0x00
+	JEQ          skip2275
+	VBROADCASTSD 144(AX), Z6
+	VBROADCASTSD 152(AX), Z7
 	VMAXPD       Z0, Z6, Z0
 	VMINPD       Z0, Z7, Z0
 	VMAXPD       Z1, Z6, Z1
@@ -29000,7 +30070,7 @@ skip2165:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip2166:
+skip2275:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -29012,42 +30082,47 @@ skip2166:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2167
+	JEQ     below2276
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2169
+	JEQ     skip2278
 	ADDQ    $+192, 80(AX)
 
-skip2169:
+skip2278:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2170
+	JEQ  skip2279
 	ADDQ $+192, 96(AX)
 
-skip2170:
+skip2279:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2171
+	JEQ  skip2280
 	ADDQ $+192, 104(AX)
 
-skip2171:
-	JMP done2168
+skip2280:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2281
+	ADDQ $+192, 112(AX)
 
-below2167:
+skip2281:
+	JMP done2277
+
+below2276:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2172
+	JEQ    skip2282
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2172:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2173
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2282:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2283
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2173:
-done2168:
+skip2283:
+done2277:
 	DECQ (SP)
-	JNZ  again2155
+	JNZ  again2263
 	VZEROUPPER
 	RET
 
@@ -29066,7 +30141,7 @@ TEXT ·tiles2x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2174:
+again2284:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29078,21 +30153,21 @@ again2174:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2175
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2285
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2175:
+skip2285:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29106,20 +30181,20 @@ skip2175:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2176:
+again2286:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2178
+	JGE  done2288
 
-again2177:
+again2287:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -29187,13 +30262,13 @@ again2177:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2177
+	JLT          again2287
 
-done2178:
+done2288:
 	CMPQ R8, 16(SP)
-	JGE  done2180
+	JGE  done2290
 
-again2179:
+again2289:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -29211,20 +30286,20 @@ again2179:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2179
+	JLT          again2289
 
-done2180:
+done2290:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2176
+	JNZ  again2286
 	CMPQ DI, $0x00
-	JEQ  skip2181
-	MOVQ SI, 152(AX)
+	JEQ  skip2291
+	MOVQ SI, 160(AX)
 
-skip2181:
-	CMPB         120(AX), $0x00
-	JEQ          skip2182
-	VBROADCASTSD 128(AX), Z8
+skip2291:
+	CMPB         128(AX), $0x00
+	JEQ          skip2292
+	VBROADCASTSD 136(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -29234,15 +30309,33 @@ skip2181:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip2182:
+skip2292:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2183
+	JEQ       skip2293
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z8
+	VMULPD    Z8, Z0, Z0
+	VMULPD    Z8, Z4, Z4
+	VMOVUPS   64(CX), Z8
+	VMULPD    Z8, Z1, Z1
+	VMULPD    Z8, Z5, Z5
+	VMOVUPS   128(CX), Z8
+	VMULPD    Z8, Z2, Z2
+	VMULPD    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 192(CX), K1, Z8
+	VMULPD    Z8, Z3, Z3
+	VMULPD    Z8, Z7, Z7
+
+skip2293:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2294
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
 	VADDPD    Z8, Z4, Z4
@@ -29257,30 +30350,30 @@ skip2182:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-skip2183:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2184
-	MOVQ      104(AX), CX
+skip2294:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2295
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 192(CX), K1, Z8
 	VADDPD    Z8, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 192(CX), K1, Z8
 	VADDPD    Z8, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2184:
-	CMPB         121(AX), $0x00
-	JEQ          skip2185
-	VBROADCASTSD 136(AX), Z8
-	VBROADCASTSD 144(AX), Z9
+skip2295:
+	CMPB         129(AX), $0x00
+	JEQ          skip2296
+	VBROADCASTSD 144(AX), Z8
+	VBROADCASTSD 152(AX), Z9
 	VMAXPD       Z0, Z8, Z0
 	VMINPD       Z0, Z9, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -29298,7 +30391,7 @@ skip2184:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip2185:
+skip2296:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -29312,42 +30405,47 @@ skip2185:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2186
+	JEQ     below2297
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2188
+	JEQ     skip2299
 	ADDQ    $+256, 80(AX)
 
-skip2188:
+skip2299:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2189
+	JEQ  skip2300
 	ADDQ $+256, 96(AX)
 
-skip2189:
+skip2300:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2190
+	JEQ  skip2301
 	ADDQ $+256, 104(AX)
 
-skip2190:
-	JMP done2187
+skip2301:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2302
+	ADDQ $+256, 112(AX)
 
-below2186:
+skip2302:
+	JMP done2298
+
+below2297:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2191
+	JEQ    skip2303
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2191:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2192
-	IMUL3Q $0x02, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2303:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2304
+	IMUL3Q $0x02, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2192:
-done2187:
+skip2304:
+done2298:
 	DECQ (SP)
-	JNZ  again2174
+	JNZ  again2284
 	VZEROUPPER
 	RET
 
@@ -29366,7 +30464,7 @@ TEXT ·tiles3x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2193:
+again2305:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -29374,17 +30472,17 @@ again2193:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2194
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2306
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2194:
+skip2306:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29402,21 +30500,21 @@ skip2194:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2195:
+again2307:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2197
+	JGE  done2309
 
-again2196:
+again2308:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -29453,13 +30551,13 @@ again2196:
 	VFMADD231PD  Z12, Z13, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2196
+	JLT          again2308
 
-done2197:
+done2309:
 	CMPQ R8, 16(SP)
-	JGE  done2199
+	JGE  done2311
 
-again2198:
+again2310:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z13
@@ -29470,17 +30568,17 @@ again2198:
 	VFMADD231PD  Z12, Z13, Z2
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2198
+	JLT          again2310
 
-done2199:
+done2311:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2195
+	JNZ  again2307
 	CMPQ DI, $0x00
-	JEQ  skip2200
-	MOVQ SI, 152(AX)
+	JEQ  skip2312
+	MOVQ SI, 160(AX)
 
-skip2200:
+skip2312:
 	VADDPD       Z3, Z0, Z0
 	VADDPD       Z4, Z1, Z1
 	VADDPD       Z5, Z2, Z2
@@ -29490,50 +30588,60 @@ skip2200:
 	VADDPD       Z9, Z0, Z0
 	VADDPD       Z10, Z1, Z1
 	VADDPD       Z11, Z2, Z2
-	CMPB         120(AX), $0x00
-	JEQ          skip2201
-	VBROADCASTSD 128(AX), Z3
+	CMPB         128(AX), $0x00
+	JEQ          skip2313
+	VBROADCASTSD 136(AX), Z3
 	VMULPD       Z3, Z0, Z0
 	VMULPD       Z3, Z1, Z1
 	VMULPD       Z3, Z2, Z2
 
-skip2201:
+skip2313:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2202
+	JEQ       skip2314
 	MOVQ      96(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z3, Z1, Z1
-	VADDPD    Z3, Z2, Z2
+	VMULPD    Z3, Z0, Z0
+	VMULPD    Z3, Z1, Z1
+	VMULPD    Z3, Z2, Z2
 
-skip2202:
+skip2314:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2203
+	JEQ       skip2315
 	MOVQ      104(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPD    Z3, Z1, Z1
+	VADDPD    Z3, Z2, Z2
+
+skip2315:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2316
+	MOVQ      112(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPD.Z (CX), K1, Z3
+	VADDPD    Z3, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2203:
-	CMPB         121(AX), $0x00
-	JEQ          skip2204
-	VBROADCASTSD 136(AX), Z3
-	VBROADCASTSD 144(AX), Z4
+skip2316:
+	CMPB         129(AX), $0x00
+	JEQ          skip2317
+	VBROADCASTSD 144(AX), Z3
+	VBROADCASTSD 152(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -29541,7 +30649,7 @@ skip2203:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip2204:
+skip2317:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -29551,42 +30659,47 @@ skip2204:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2205
+	JEQ     below2318
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2207
+	JEQ     skip2320
 	ADDQ    $+64, 80(AX)
 
-skip2207:
+skip2320:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2208
+	JEQ  skip2321
 	ADDQ $+64, 96(AX)
 
-skip2208:
+skip2321:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2209
+	JEQ  skip2322
 	ADDQ $+64, 104(AX)
 
-skip2209:
-	JMP done2206
+skip2322:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2323
+	ADDQ $+64, 112(AX)
 
-below2205:
+skip2323:
+	JMP done2319
+
+below2318:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2210
+	JEQ    skip2324
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2210:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2211
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2324:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2325
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2211:
-done2206:
+skip2325:
+done2319:
 	DECQ (SP)
-	JNZ  again2193
+	JNZ  again2305
 	VZEROUPPER
 	RET
 
@@ -29605,7 +30718,7 @@ TEXT ·tiles3x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2212:
+again2326:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29616,20 +30729,20 @@ again2212:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2213
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2327
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2213:
+skip2327:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29647,21 +30760,21 @@ skip2213:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2214:
+again2328:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2216
+	JGE  done2330
 
-again2215:
+again2329:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -29715,13 +30828,13 @@ again2215:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2215
+	JLT          again2329
 
-done2216:
+done2330:
 	CMPQ R8, 16(SP)
-	JGE  done2218
+	JGE  done2332
 
-again2217:
+again2331:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -29736,26 +30849,26 @@ again2217:
 	VFMADD231PD  Z13, Z14, Z5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2217
+	JLT          again2331
 
-done2218:
+done2332:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2214
+	JNZ  again2328
 	CMPQ DI, $0x00
-	JEQ  skip2219
-	MOVQ SI, 152(AX)
+	JEQ  skip2333
+	MOVQ SI, 160(AX)
 
-skip2219:
+skip2333:
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
 	VADDPD       Z8, Z2, Z2
 	VADDPD       Z9, Z3, Z3
 	VADDPD       Z10, Z4, Z4
 	VADDPD       Z11, Z5, Z5
-	CMPB         120(AX), $0x00
-	JEQ          skip2220
-	VBROADCASTSD 128(AX), Z6
+	CMPB         128(AX), $0x00
+	JEQ          skip2334
+	VBROADCASTSD 136(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
@@ -29763,15 +30876,29 @@ skip2219:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip2220:
+skip2334:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2221
+	JEQ       skip2335
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z6
+	VMULPD    Z6, Z0, Z0
+	VMULPD    Z6, Z2, Z2
+	VMULPD    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 64(CX), K1, Z6
+	VMULPD    Z6, Z1, Z1
+	VMULPD    Z6, Z3, Z3
+	VMULPD    Z6, Z5, Z5
+
+skip2335:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2336
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
 	VADDPD    Z6, Z2, Z2
@@ -29782,31 +30909,31 @@ skip2220:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-skip2221:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2222
-	MOVQ      104(AX), CX
+skip2336:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2337
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2222:
-	CMPB         121(AX), $0x00
-	JEQ          skip2223
-	VBROADCASTSD 136(AX), Z6
-	VBROADCASTSD 144(AX), Z7
+skip2337:
+	CMPB         129(AX), $0x00
+	JEQ          skip2338
+	VBROADCASTSD 144(AX), Z6
+	VBROADCASTSD 152(AX), Z7
 	VMAXPD       Z0, Z6, Z0
 	VMINPD       Z0, Z7, Z0
 	VMAXPD       Z1, Z6, Z1
@@ -29820,7 +30947,7 @@ skip2222:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip2223:
+skip2338:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -29833,42 +30960,47 @@ skip2223:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2224
+	JEQ     below2339
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2226
+	JEQ     skip2341
 	ADDQ    $+128, 80(AX)
 
-skip2226:
+skip2341:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2227
+	JEQ  skip2342
 	ADDQ $+128, 96(AX)
 
-skip2227:
+skip2342:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2228
+	JEQ  skip2343
 	ADDQ $+128, 104(AX)
 
-skip2228:
-	JMP done2225
+skip2343:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2344
+	ADDQ $+128, 112(AX)
 
-below2224:
+skip2344:
+	JMP done2340
+
+below2339:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2229
+	JEQ    skip2345
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2229:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2230
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2345:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2346
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2230:
-done2225:
+skip2346:
+done2340:
 	DECQ (SP)
-	JNZ  again2212
+	JNZ  again2326
 	VZEROUPPER
 	RET
 
@@ -29887,7 +31019,7 @@ TEXT ·tiles3x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2231:
+again2347:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29901,23 +31033,23 @@ again2231:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2232
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2348
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2232:
+skip2348:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29932,21 +31064,21 @@ skip2232:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2233:
+again2349:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2235
+	JGE  done2351
 
-again2234:
+again2350:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -30017,13 +31149,13 @@ again2234:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2234
+	JLT          again2350
 
-done2235:
+done2351:
 	CMPQ R8, 16(SP)
-	JGE  done2237
+	JGE  done2353
 
-again2236:
+again2352:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -30042,20 +31174,20 @@ again2236:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2236
+	JLT          again2352
 
-done2237:
+done2353:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2233
+	JNZ  again2349
 	CMPQ DI, $0x00
-	JEQ  skip2238
-	MOVQ SI, 152(AX)
+	JEQ  skip2354
+	MOVQ SI, 160(AX)
 
-skip2238:
-	CMPB         120(AX), $0x00
-	JEQ          skip2239
-	VBROADCASTSD 128(AX), Z9
+skip2354:
+	CMPB         128(AX), $0x00
+	JEQ          skip2355
+	VBROADCASTSD 136(AX), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
 	VMULPD       Z9, Z2, Z2
@@ -30066,15 +31198,33 @@ skip2238:
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
 
-skip2239:
+skip2355:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2240
+	JEQ       skip2356
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z9
+	VMULPD    Z9, Z0, Z0
+	VMULPD    Z9, Z3, Z3
+	VMULPD    Z9, Z6, Z6
+	VMOVUPS   64(CX), Z9
+	VMULPD    Z9, Z1, Z1
+	VMULPD    Z9, Z4, Z4
+	VMULPD    Z9, Z7, Z7
+	VXORPS    Z9, Z9, Z9
+	VMOVUPD.Z 128(CX), K1, Z9
+	VMULPD    Z9, Z2, Z2
+	VMULPD    Z9, Z5, Z5
+	VMULPD    Z9, Z8, Z8
+
+skip2356:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2357
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPD    Z9, Z0, Z0
 	VADDPD    Z9, Z3, Z3
@@ -30089,34 +31239,34 @@ skip2239:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-skip2240:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2241
-	MOVQ      104(AX), CX
+skip2357:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2358
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z8, Z8
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2241:
-	CMPB         121(AX), $0x00
-	JEQ          skip2242
-	VBROADCASTSD 136(AX), Z9
-	VBROADCASTSD 144(AX), Z10
+skip2358:
+	CMPB         129(AX), $0x00
+	JEQ          skip2359
+	VBROADCASTSD 144(AX), Z9
+	VBROADCASTSD 152(AX), Z10
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMAXPD       Z1, Z9, Z1
@@ -30136,7 +31286,7 @@ skip2241:
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
 
-skip2242:
+skip2359:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -30152,42 +31302,47 @@ skip2242:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2243
+	JEQ     below2360
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2245
+	JEQ     skip2362
 	ADDQ    $+192, 80(AX)
 
-skip2245:
+skip2362:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2246
+	JEQ  skip2363
 	ADDQ $+192, 96(AX)
 
-skip2246:
+skip2363:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2247
+	JEQ  skip2364
 	ADDQ $+192, 104(AX)
 
-skip2247:
-	JMP done2244
+skip2364:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2365
+	ADDQ $+192, 112(AX)
 
-below2243:
+skip2365:
+	JMP done2361
+
+below2360:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2248
+	JEQ    skip2366
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2248:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2249
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2366:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2367
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2249:
-done2244:
+skip2367:
+done2361:
 	DECQ (SP)
-	JNZ  again2231
+	JNZ  again2347
 	VZEROUPPER
 	RET
 
@@ -30206,7 +31361,7 @@ TEXT ·tiles3x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2250:
+again2368:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -30223,26 +31378,26 @@ again2250:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2251
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2369
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2251:
+skip2369:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -30260,21 +31415,21 @@ skip2251:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2252:
+again2370:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2254
+	JGE  done2372
 
-again2253:
+again2371:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -30362,13 +31517,13 @@ again2253:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2253
+	JLT          again2371
 
-done2254:
+done2372:
 	CMPQ R8, 16(SP)
-	JGE  done2256
+	JGE  done2374
 
-again2255:
+again2373:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -30391,20 +31546,20 @@ again2255:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2255
+	JLT          again2373
 
-done2256:
+done2374:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2252
+	JNZ  again2370
 	CMPQ DI, $0x00
-	JEQ  skip2257
-	MOVQ SI, 152(AX)
+	JEQ  skip2375
+	MOVQ SI, 160(AX)
 
-skip2257:
-	CMPB         120(AX), $0x00
-	JEQ          skip2258
-	VBROADCASTSD 128(AX), Z12
+skip2375:
+	CMPB         128(AX), $0x00
+	JEQ          skip2376
+	VBROADCASTSD 136(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -30418,15 +31573,37 @@ skip2257:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip2258:
+skip2376:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2259
+	JEQ       skip2377
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPD    Z12, Z0, Z0
+	VMULPD    Z12, Z4, Z4
+	VMULPD    Z12, Z8, Z8
+	VMOVUPS   64(CX), Z12
+	VMULPD    Z12, Z1, Z1
+	VMULPD    Z12, Z5, Z5
+	VMULPD    Z12, Z9, Z9
+	VMOVUPS   128(CX), Z12
+	VMULPD    Z12, Z2, Z2
+	VMULPD    Z12, Z6, Z6
+	VMULPD    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 192(CX), K1, Z12
+	VMULPD    Z12, Z3, Z3
+	VMULPD    Z12, Z7, Z7
+	VMULPD    Z12, Z11, Z11
+
+skip2377:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2378
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
 	VADDPD    Z12, Z4, Z4
@@ -30445,37 +31622,37 @@ skip2258:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-skip2259:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2260
-	MOVQ      104(AX), CX
+skip2378:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2379
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2260:
-	CMPB         121(AX), $0x00
-	JEQ          skip2261
-	VBROADCASTSD 136(AX), Z12
-	VBROADCASTSD 144(AX), Z13
+skip2379:
+	CMPB         129(AX), $0x00
+	JEQ          skip2380
+	VBROADCASTSD 144(AX), Z12
+	VBROADCASTSD 152(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -30501,7 +31678,7 @@ skip2260:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip2261:
+skip2380:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -30520,42 +31697,47 @@ skip2261:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2262
+	JEQ     below2381
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2264
+	JEQ     skip2383
 	ADDQ    $+256, 80(AX)
 
-skip2264:
+skip2383:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2265
+	JEQ  skip2384
 	ADDQ $+256, 96(AX)
 
-skip2265:
+skip2384:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2266
+	JEQ  skip2385
 	ADDQ $+256, 104(AX)
 
-skip2266:
-	JMP done2263
+skip2385:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2386
+	ADDQ $+256, 112(AX)
 
-below2262:
+skip2386:
+	JMP done2382
+
+below2381:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2267
+	JEQ    skip2387
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2267:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2268
-	IMUL3Q $0x03, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2387:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2388
+	IMUL3Q $0x03, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2268:
-done2263:
+skip2388:
+done2382:
 	DECQ (SP)
-	JNZ  again2250
+	JNZ  again2368
 	VZEROUPPER
 	RET
 
@@ -30574,7 +31756,7 @@ TEXT ·tiles4x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2269:
+again2389:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -30584,19 +31766,19 @@ again2269:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2270
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2390
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2270:
+skip2390:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -30610,22 +31792,22 @@ skip2270:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2271:
+again2391:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2273
+	JGE  done2393
 
-again2272:
+again2392:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -30670,13 +31852,13 @@ again2272:
 	VFMADD231PD  Z8, Z9, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2272
+	JLT          again2392
 
-done2273:
+done2393:
 	CMPQ R8, 16(SP)
-	JGE  done2275
+	JGE  done2395
 
-again2274:
+again2394:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z9
@@ -30689,71 +31871,82 @@ again2274:
 	VFMADD231PD  Z8, Z9, Z3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2274
+	JLT          again2394
 
-done2275:
+done2395:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2271
+	JNZ  again2391
 	CMPQ DI, $0x00
-	JEQ  skip2276
-	MOVQ SI, 152(AX)
+	JEQ  skip2396
+	MOVQ SI, 160(AX)
 
-skip2276:
+skip2396:
 	VADDPD       Z4, Z0, Z0
 	VADDPD       Z5, Z1, Z1
 	VADDPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
-	CMPB         120(AX), $0x00
-	JEQ          skip2277
-	VBROADCASTSD 128(AX), Z4
+	CMPB         128(AX), $0x00
+	JEQ          skip2397
+	VBROADCASTSD 136(AX), Z4
 	VMULPD       Z4, Z0, Z0
 	VMULPD       Z4, Z1, Z1
 	VMULPD       Z4, Z2, Z2
 	VMULPD       Z4, Z3, Z3
 
-skip2277:
+skip2397:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2278
+	JEQ       skip2398
 	MOVQ      96(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z4, Z1, Z1
-	VADDPD    Z4, Z2, Z2
-	VADDPD    Z4, Z3, Z3
+	VMULPD    Z4, Z0, Z0
+	VMULPD    Z4, Z1, Z1
+	VMULPD    Z4, Z2, Z2
+	VMULPD    Z4, Z3, Z3
 
-skip2278:
+skip2398:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2279
+	JEQ       skip2399
 	MOVQ      104(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z4, Z3, Z3
+
+skip2399:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2400
+	MOVQ      112(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z (CX), K1, Z4
+	VADDPD    Z4, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2279:
-	CMPB         121(AX), $0x00
-	JEQ          skip2280
-	VBROADCASTSD 136(AX), Z4
-	VBROADCASTSD 144(AX), Z5
+skip2400:
+	CMPB         129(AX), $0x00
+	JEQ          skip2401
+	VBROADCASTSD 144(AX), Z4
+	VBROADCASTSD 152(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -30763,7 +31956,7 @@ skip2279:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip2280:
+skip2401:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -30775,42 +31968,47 @@ skip2280:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2281
+	JEQ     below2402
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2283
+	JEQ     skip2404
 	ADDQ    $+64, 80(AX)
 
-skip2283:
+skip2404:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2284
+	JEQ  skip2405
 	ADDQ $+64, 96(AX)
 
-skip2284:
+skip2405:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2285
+	JEQ  skip2406
 	ADDQ $+64, 104(AX)
 
-skip2285:
-	JMP done2282
+skip2406:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2407
+	ADDQ $+64, 112(AX)
 
-below2281:
+skip2407:
+	JMP done2403
+
+below2402:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2286
+	JEQ    skip2408
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2286:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2287
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2408:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2409
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2287:
-done2282:
+skip2409:
+done2403:
 	DECQ (SP)
-	JNZ  again2269
+	JNZ  again2389
 	VZEROUPPER
 	RET
 
@@ -30829,7 +32027,7 @@ TEXT ·tiles4x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2288:
+again2410:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -30843,23 +32041,23 @@ again2288:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2289
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2411
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2289:
+skip2411:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -30873,22 +32071,22 @@ skip2289:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2290:
+again2412:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2292
+	JGE  done2414
 
-again2291:
+again2413:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -30954,13 +32152,13 @@ again2291:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2291
+	JLT          again2413
 
-done2292:
+done2414:
 	CMPQ R8, 16(SP)
-	JGE  done2294
+	JGE  done2416
 
-again2293:
+again2415:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -30978,20 +32176,20 @@ again2293:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2293
+	JLT          again2415
 
-done2294:
+done2416:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2290
+	JNZ  again2412
 	CMPQ DI, $0x00
-	JEQ  skip2295
-	MOVQ SI, 152(AX)
+	JEQ  skip2417
+	MOVQ SI, 160(AX)
 
-skip2295:
-	CMPB         120(AX), $0x00
-	JEQ          skip2296
-	VBROADCASTSD 128(AX), Z8
+skip2417:
+	CMPB         128(AX), $0x00
+	JEQ          skip2418
+	VBROADCASTSD 136(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -31001,15 +32199,31 @@ skip2295:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip2296:
+skip2418:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2297
+	JEQ       skip2419
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z8
+	VMULPD    Z8, Z0, Z0
+	VMULPD    Z8, Z2, Z2
+	VMULPD    Z8, Z4, Z4
+	VMULPD    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 64(CX), K1, Z8
+	VMULPD    Z8, Z1, Z1
+	VMULPD    Z8, Z3, Z3
+	VMULPD    Z8, Z5, Z5
+	VMULPD    Z8, Z7, Z7
+
+skip2419:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2420
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
 	VADDPD    Z8, Z2, Z2
@@ -31022,36 +32236,36 @@ skip2296:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-skip2297:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2298
-	MOVQ      104(AX), CX
+skip2420:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2421
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2298:
-	CMPB         121(AX), $0x00
-	JEQ          skip2299
-	VBROADCASTSD 136(AX), Z8
-	VBROADCASTSD 144(AX), Z9
+skip2421:
+	CMPB         129(AX), $0x00
+	JEQ          skip2422
+	VBROADCASTSD 144(AX), Z8
+	VBROADCASTSD 152(AX), Z9
 	VMAXPD       Z0, Z8, Z0
 	VMINPD       Z0, Z9, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -31069,7 +32283,7 @@ skip2298:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip2299:
+skip2422:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -31085,42 +32299,47 @@ skip2299:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2300
+	JEQ     below2423
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2302
+	JEQ     skip2425
 	ADDQ    $+128, 80(AX)
 
-skip2302:
+skip2425:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2303
+	JEQ  skip2426
 	ADDQ $+128, 96(AX)
 
-skip2303:
+skip2426:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2304
+	JEQ  skip2427
 	ADDQ $+128, 104(AX)
 
-skip2304:
-	JMP done2301
+skip2427:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2428
+	ADDQ $+128, 112(AX)
 
-below2300:
+skip2428:
+	JMP done2424
+
+below2423:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2305
+	JEQ    skip2429
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2305:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2306
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2429:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2430
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2306:
-done2301:
+skip2430:
+done2424:
 	DECQ (SP)
-	JNZ  again2288
+	JNZ  again2410
 	VZEROUPPER
 	RET
 
@@ -31139,7 +32358,7 @@ TEXT ·tiles4x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2307:
+again2431:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -31157,27 +32376,27 @@ again2307:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2308
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2432
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2308:
+skip2432:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -31195,22 +32414,22 @@ skip2308:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2309:
+again2433:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2311
+	JGE  done2435
 
-again2310:
+again2434:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -31297,13 +32516,13 @@ again2310:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2310
+	JLT          again2434
 
-done2311:
+done2435:
 	CMPQ R8, 16(SP)
-	JGE  done2313
+	JGE  done2437
 
-again2312:
+again2436:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -31326,20 +32545,20 @@ again2312:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2312
+	JLT          again2436
 
-done2313:
+done2437:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2309
+	JNZ  again2433
 	CMPQ DI, $0x00
-	JEQ  skip2314
-	MOVQ SI, 152(AX)
+	JEQ  skip2438
+	MOVQ SI, 160(AX)
 
-skip2314:
-	CMPB         120(AX), $0x00
-	JEQ          skip2315
-	VBROADCASTSD 128(AX), Z12
+skip2438:
+	CMPB         128(AX), $0x00
+	JEQ          skip2439
+	VBROADCASTSD 136(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -31353,15 +32572,36 @@ skip2314:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip2315:
+skip2439:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2316
+	JEQ       skip2440
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPD    Z12, Z0, Z0
+	VMULPD    Z12, Z3, Z3
+	VMULPD    Z12, Z6, Z6
+	VMULPD    Z12, Z9, Z9
+	VMOVUPS   64(CX), Z12
+	VMULPD    Z12, Z1, Z1
+	VMULPD    Z12, Z4, Z4
+	VMULPD    Z12, Z7, Z7
+	VMULPD    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 128(CX), K1, Z12
+	VMULPD    Z12, Z2, Z2
+	VMULPD    Z12, Z5, Z5
+	VMULPD    Z12, Z8, Z8
+	VMULPD    Z12, Z11, Z11
+
+skip2440:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2441
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
 	VADDPD    Z12, Z3, Z3
@@ -31379,40 +32619,40 @@ skip2315:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-skip2316:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2317
-	MOVQ      104(AX), CX
+skip2441:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2442
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z8, Z8
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2317:
-	CMPB         121(AX), $0x00
-	JEQ          skip2318
-	VBROADCASTSD 136(AX), Z12
-	VBROADCASTSD 144(AX), Z13
+skip2442:
+	CMPB         129(AX), $0x00
+	JEQ          skip2443
+	VBROADCASTSD 144(AX), Z12
+	VBROADCASTSD 152(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -31438,7 +32678,7 @@ skip2317:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip2318:
+skip2443:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -31458,42 +32698,47 @@ skip2318:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2319
+	JEQ     below2444
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2321
+	JEQ     skip2446
 	ADDQ    $+192, 80(AX)
 
-skip2321:
+skip2446:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2322
+	JEQ  skip2447
 	ADDQ $+192, 96(AX)
 
-skip2322:
+skip2447:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2323
+	JEQ  skip2448
 	ADDQ $+192, 104(AX)
 
-skip2323:
-	JMP done2320
+skip2448:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2449
+	ADDQ $+192, 112(AX)
 
-below2319:
+skip2449:
+	JMP done2445
+
+below2444:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2324
+	JEQ    skip2450
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2324:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2325
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2450:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2451
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2325:
-done2320:
+skip2451:
+done2445:
 	DECQ (SP)
-	JNZ  again2307
+	JNZ  again2431
 	VZEROUPPER
 	RET
 
@@ -31512,7 +32757,7 @@ TEXT ·tiles4x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2326:
+again2452:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -31534,31 +32779,31 @@ again2326:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2327
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2453
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2327:
+skip2453:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -31580,22 +32825,22 @@ skip2327:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2328:
+again2454:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2330
+	JGE  done2456
 
-again2329:
+again2455:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -31703,13 +32948,13 @@ again2329:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2329
+	JLT          again2455
 
-done2330:
+done2456:
 	CMPQ R8, 16(SP)
-	JGE  done2332
+	JGE  done2458
 
-again2331:
+again2457:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -31737,20 +32982,20 @@ again2331:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2331
+	JLT          again2457
 
-done2332:
+done2458:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2328
+	JNZ  again2454
 	CMPQ DI, $0x00
-	JEQ  skip2333
-	MOVQ SI, 152(AX)
+	JEQ  skip2459
+	MOVQ SI, 160(AX)
 
-skip2333:
-	CMPB         120(AX), $0x00
-	JEQ          skip2334
-	VBROADCASTSD 128(AX), Z16
+skip2459:
+	CMPB         128(AX), $0x00
+	JEQ          skip2460
+	VBROADCASTSD 136(AX), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
@@ -31768,15 +33013,41 @@ skip2333:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip2334:
+skip2460:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2335
+	JEQ       skip2461
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z16
+	VMULPD    Z16, Z0, Z0
+	VMULPD    Z16, Z4, Z4
+	VMULPD    Z16, Z8, Z8
+	VMULPD    Z16, Z12, Z12
+	VMOVUPS   64(CX), Z16
+	VMULPD    Z16, Z1, Z1
+	VMULPD    Z16, Z5, Z5
+	VMULPD    Z16, Z9, Z9
+	VMULPD    Z16, Z13, Z13
+	VMOVUPS   128(CX), Z16
+	VMULPD    Z16, Z2, Z2
+	VMULPD    Z16, Z6, Z6
+	VMULPD    Z16, Z10, Z10
+	VMULPD    Z16, Z14, Z14
+	VXORPS    Z16, Z16, Z16
+	VMOVUPD.Z 192(CX), K1, Z16
+	VMULPD    Z16, Z3, Z3
+	VMULPD    Z16, Z7, Z7
+	VMULPD    Z16, Z11, Z11
+	VMULPD    Z16, Z15, Z15
+
+skip2461:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2462
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPD    Z16, Z0, Z0
 	VADDPD    Z16, Z4, Z4
@@ -31799,44 +33070,44 @@ skip2334:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-skip2335:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2336
-	MOVQ      104(AX), CX
+skip2462:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2463
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z15, Z15
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2336:
-	CMPB         121(AX), $0x00
-	JEQ          skip2337
-	VBROADCASTSD 136(AX), Z16
-	VBROADCASTSD 144(AX), Z17
+skip2463:
+	CMPB         129(AX), $0x00
+	JEQ          skip2464
+	VBROADCASTSD 144(AX), Z16
+	VBROADCASTSD 152(AX), Z17
 	VMAXPD       Z0, Z16, Z0
 	VMINPD       Z0, Z17, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -31870,7 +33141,7 @@ skip2336:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-skip2337:
+skip2464:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -31894,42 +33165,47 @@ skip2337:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2338
+	JEQ     below2465
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2340
+	JEQ     skip2467
 	ADDQ    $+256, 80(AX)
 
-skip2340:
+skip2467:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2341
+	JEQ  skip2468
 	ADDQ $+256, 96(AX)
 
-skip2341:
+skip2468:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2342
+	JEQ  skip2469
 	ADDQ $+256, 104(AX)
 
-skip2342:
-	JMP done2339
+skip2469:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2470
+	ADDQ $+256, 112(AX)
 
-below2338:
+skip2470:
+	JMP done2466
+
+below2465:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2343
+	JEQ    skip2471
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2343:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2344
-	IMUL3Q $0x04, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2471:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2472
+	IMUL3Q $0x04, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2344:
-done2339:
+skip2472:
+done2466:
 	DECQ (SP)
-	JNZ  again2326
+	JNZ  again2452
 	VZEROUPPER
 	RET
 
@@ -31948,7 +33224,7 @@ TEXT ·tiles5x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2345:
+again2473:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -31960,21 +33236,21 @@ again2345:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2346
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2474
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2346:
+skip2474:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -31990,13 +33266,13 @@ skip2346:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2347:
+again2475:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -32004,9 +33280,9 @@ again2347:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2349
+	JGE  done2477
 
-again2348:
+again2476:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z10
@@ -32059,13 +33335,13 @@ again2348:
 	VFMADD231PD  Z10, Z11, Z9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2348
+	JLT          again2476
 
-done2349:
+done2477:
 	CMPQ R8, 16(SP)
-	JGE  done2351
+	JGE  done2479
 
-again2350:
+again2478:
 	VMOVUPS      (CX), Z10
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z11
@@ -32080,78 +33356,90 @@ again2350:
 	VFMADD231PD  Z10, Z11, Z4
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2350
+	JLT          again2478
 
-done2351:
+done2479:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2347
+	JNZ  again2475
 	CMPQ DI, $0x00
-	JEQ  skip2352
-	MOVQ SI, 152(AX)
+	JEQ  skip2480
+	MOVQ SI, 160(AX)
 
-skip2352:
+skip2480:
 	VADDPD       Z5, Z0, Z0
 	VADDPD       Z6, Z1, Z1
 	VADDPD       Z7, Z2, Z2
 	VADDPD       Z8, Z3, Z3
 	VADDPD       Z9, Z4, Z4
-	CMPB         120(AX), $0x00
-	JEQ          skip2353
-	VBROADCASTSD 128(AX), Z5
+	CMPB         128(AX), $0x00
+	JEQ          skip2481
+	VBROADCASTSD 136(AX), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
 	VMULPD       Z5, Z2, Z2
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip2353:
+skip2481:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2354
+	JEQ       skip2482
 	MOVQ      96(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
-	VADDPD    Z5, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z5, Z2, Z2
-	VADDPD    Z5, Z3, Z3
-	VADDPD    Z5, Z4, Z4
+	VMULPD    Z5, Z0, Z0
+	VMULPD    Z5, Z1, Z1
+	VMULPD    Z5, Z2, Z2
+	VMULPD    Z5, Z3, Z3
+	VMULPD    Z5, Z4, Z4
 
-skip2354:
+skip2482:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2355
+	JEQ       skip2483
 	MOVQ      104(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	VADDPD    Z5, Z3, Z3
+	VADDPD    Z5, Z4, Z4
+
+skip2483:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2484
+	MOVQ      112(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPD.Z (CX), K1, Z5
+	VADDPD    Z5, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z4, Z4
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2355:
-	CMPB         121(AX), $0x00
-	JEQ          skip2356
-	VBROADCASTSD 136(AX), Z5
-	VBROADCASTSD 144(AX), Z6
+skip2484:
+	CMPB         129(AX), $0x00
+	JEQ          skip2485
+	VBROADCASTSD 144(AX), Z5
+	VBROADCASTSD 152(AX), Z6
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMAXPD       Z1, Z5, Z1
@@ -32163,7 +33451,7 @@ skip2355:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip2356:
+skip2485:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -32177,42 +33465,47 @@ skip2356:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2357
+	JEQ     below2486
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2359
+	JEQ     skip2488
 	ADDQ    $+64, 80(AX)
 
-skip2359:
+skip2488:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2360
+	JEQ  skip2489
 	ADDQ $+64, 96(AX)
 
-skip2360:
+skip2489:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2361
+	JEQ  skip2490
 	ADDQ $+64, 104(AX)
 
-skip2361:
-	JMP done2358
+skip2490:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2491
+	ADDQ $+64, 112(AX)
 
-below2357:
+skip2491:
+	JMP done2487
+
+below2486:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2362
+	JEQ    skip2492
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2362:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2363
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2492:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2493
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2363:
-done2358:
+skip2493:
+done2487:
 	DECQ (SP)
-	JNZ  again2345
+	JNZ  again2473
 	VZEROUPPER
 	RET
 
@@ -32231,7 +33524,7 @@ TEXT ·tiles5x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2364:
+again2494:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -32248,26 +33541,26 @@ again2364:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2365
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2495
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2365:
+skip2495:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -32283,13 +33576,13 @@ skip2365:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2366:
+again2496:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -32297,9 +33590,9 @@ again2366:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2368
+	JGE  done2498
 
-again2367:
+again2497:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -32377,13 +33670,13 @@ again2367:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2367
+	JLT          again2497
 
-done2368:
+done2498:
 	CMPQ R8, 16(SP)
-	JGE  done2370
+	JGE  done2500
 
-again2369:
+again2499:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -32404,20 +33697,20 @@ again2369:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2369
+	JLT          again2499
 
-done2370:
+done2500:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2366
+	JNZ  again2496
 	CMPQ DI, $0x00
-	JEQ  skip2371
-	MOVQ SI, 152(AX)
+	JEQ  skip2501
+	MOVQ SI, 160(AX)
 
-skip2371:
-	CMPB         120(AX), $0x00
-	JEQ          skip2372
-	VBROADCASTSD 128(AX), Z10
+skip2501:
+	CMPB         128(AX), $0x00
+	JEQ          skip2502
+	VBROADCASTSD 136(AX), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
 	VMULPD       Z10, Z2, Z2
@@ -32429,15 +33722,33 @@ skip2371:
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
 
-skip2372:
+skip2502:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2373
+	JEQ       skip2503
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z10
+	VMULPD    Z10, Z0, Z0
+	VMULPD    Z10, Z2, Z2
+	VMULPD    Z10, Z4, Z4
+	VMULPD    Z10, Z6, Z6
+	VMULPD    Z10, Z8, Z8
+	VXORPS    Z10, Z10, Z10
+	VMOVUPD.Z 64(CX), K1, Z10
+	VMULPD    Z10, Z1, Z1
+	VMULPD    Z10, Z3, Z3
+	VMULPD    Z10, Z5, Z5
+	VMULPD    Z10, Z7, Z7
+	VMULPD    Z10, Z9, Z9
+
+skip2503:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2504
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPD    Z10, Z0, Z0
 	VADDPD    Z10, Z2, Z2
@@ -32452,41 +33763,41 @@ skip2372:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-skip2373:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2374
-	MOVQ      104(AX), CX
+skip2504:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2505
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z9, Z9
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2374:
-	CMPB         121(AX), $0x00
-	JEQ          skip2375
-	VBROADCASTSD 136(AX), Z10
-	VBROADCASTSD 144(AX), Z11
+skip2505:
+	CMPB         129(AX), $0x00
+	JEQ          skip2506
+	VBROADCASTSD 144(AX), Z10
+	VBROADCASTSD 152(AX), Z11
 	VMAXPD       Z0, Z10, Z0
 	VMINPD       Z0, Z11, Z0
 	VMAXPD       Z1, Z10, Z1
@@ -32508,7 +33819,7 @@ skip2374:
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
 
-skip2375:
+skip2506:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -32527,42 +33838,47 @@ skip2375:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2376
+	JEQ     below2507
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2378
+	JEQ     skip2509
 	ADDQ    $+128, 80(AX)
 
-skip2378:
+skip2509:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2379
+	JEQ  skip2510
 	ADDQ $+128, 96(AX)
 
-skip2379:
+skip2510:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2380
+	JEQ  skip2511
 	ADDQ $+128, 104(AX)
 
-skip2380:
-	JMP done2377
+skip2511:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2512
+	ADDQ $+128, 112(AX)
 
-below2376:
+skip2512:
+	JMP done2508
+
+below2507:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2381
+	JEQ    skip2513
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2381:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2382
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2513:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2514
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2382:
-done2377:
+skip2514:
+done2508:
 	DECQ (SP)
-	JNZ  again2364
+	JNZ  again2494
 	VZEROUPPER
 	RET
 
@@ -32581,7 +33897,7 @@ TEXT ·tiles5x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2383:
+again2515:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -32603,31 +33919,31 @@ again2383:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2384
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2516
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2384:
+skip2516:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -32648,13 +33964,13 @@ skip2384:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2385:
+again2517:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -32662,9 +33978,9 @@ again2385:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2387
+	JGE  done2519
 
-again2386:
+again2518:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -32767,13 +34083,13 @@ again2386:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2386
+	JLT          again2518
 
-done2387:
+done2519:
 	CMPQ R8, 16(SP)
-	JGE  done2389
+	JGE  done2521
 
-again2388:
+again2520:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -32800,20 +34116,20 @@ again2388:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2388
+	JLT          again2520
 
-done2389:
+done2521:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2385
+	JNZ  again2517
 	CMPQ DI, $0x00
-	JEQ  skip2390
-	MOVQ SI, 152(AX)
+	JEQ  skip2522
+	MOVQ SI, 160(AX)
 
-skip2390:
-	CMPB         120(AX), $0x00
-	JEQ          skip2391
-	VBROADCASTSD 128(AX), Z15
+skip2522:
+	CMPB         128(AX), $0x00
+	JEQ          skip2523
+	VBROADCASTSD 136(AX), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
 	VMULPD       Z15, Z2, Z2
@@ -32830,15 +34146,39 @@ skip2390:
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
 
-skip2391:
+skip2523:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2392
+	JEQ       skip2524
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z15
+	VMULPD    Z15, Z0, Z0
+	VMULPD    Z15, Z3, Z3
+	VMULPD    Z15, Z6, Z6
+	VMULPD    Z15, Z9, Z9
+	VMULPD    Z15, Z12, Z12
+	VMOVUPS   64(CX), Z15
+	VMULPD    Z15, Z1, Z1
+	VMULPD    Z15, Z4, Z4
+	VMULPD    Z15, Z7, Z7
+	VMULPD    Z15, Z10, Z10
+	VMULPD    Z15, Z13, Z13
+	VXORPS    Z15, Z15, Z15
+	VMOVUPD.Z 128(CX), K1, Z15
+	VMULPD    Z15, Z2, Z2
+	VMULPD    Z15, Z5, Z5
+	VMULPD    Z15, Z8, Z8
+	VMULPD    Z15, Z11, Z11
+	VMULPD    Z15, Z14, Z14
+
+skip2524:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2525
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPD    Z15, Z0, Z0
 	VADDPD    Z15, Z3, Z3
@@ -32859,46 +34199,46 @@ skip2391:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-skip2392:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2393
-	MOVQ      104(AX), CX
+skip2525:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2526
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z8, Z8
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z14, Z14
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2393:
-	CMPB         121(AX), $0x00
-	JEQ          skip2394
-	VBROADCASTSD 136(AX), Z15
-	VBROADCASTSD 144(AX), Z16
+skip2526:
+	CMPB         129(AX), $0x00
+	JEQ          skip2527
+	VBROADCASTSD 144(AX), Z15
+	VBROADCASTSD 152(AX), Z16
 	VMAXPD       Z0, Z15, Z0
 	VMINPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z15, Z1
@@ -32930,7 +34270,7 @@ skip2393:
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
 
-skip2394:
+skip2527:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -32954,42 +34294,47 @@ skip2394:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2395
+	JEQ     below2528
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2397
+	JEQ     skip2530
 	ADDQ    $+192, 80(AX)
 
-skip2397:
+skip2530:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2398
+	JEQ  skip2531
 	ADDQ $+192, 96(AX)
 
-skip2398:
+skip2531:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2399
+	JEQ  skip2532
 	ADDQ $+192, 104(AX)
 
-skip2399:
-	JMP done2396
+skip2532:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2533
+	ADDQ $+192, 112(AX)
 
-below2395:
+skip2533:
+	JMP done2529
+
+below2528:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2400
+	JEQ    skip2534
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2400:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2401
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2534:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2535
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2401:
-done2396:
+skip2535:
+done2529:
 	DECQ (SP)
-	JNZ  again2383
+	JNZ  again2515
 	VZEROUPPER
 	RET
 
@@ -33008,7 +34353,7 @@ TEXT ·tiles5x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2402:
+again2536:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -33035,36 +34380,36 @@ again2402:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2403
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2537
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2403:
+skip2537:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -33090,13 +34435,13 @@ skip2403:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2404:
+again2538:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -33104,9 +34449,9 @@ again2404:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2406
+	JGE  done2540
 
-again2405:
+again2539:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -33234,13 +34579,13 @@ again2405:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2405
+	JLT          again2539
 
-done2406:
+done2540:
 	CMPQ R8, 16(SP)
-	JGE  done2408
+	JGE  done2542
 
-again2407:
+again2541:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -33273,20 +34618,20 @@ again2407:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2407
+	JLT          again2541
 
-done2408:
+done2542:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2404
+	JNZ  again2538
 	CMPQ DI, $0x00
-	JEQ  skip2409
-	MOVQ SI, 152(AX)
+	JEQ  skip2543
+	MOVQ SI, 160(AX)
 
-skip2409:
-	CMPB         120(AX), $0x00
-	JEQ          skip2410
-	VBROADCASTSD 128(AX), Z20
+skip2543:
+	CMPB         128(AX), $0x00
+	JEQ          skip2544
+	VBROADCASTSD 136(AX), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
 	VMULPD       Z20, Z2, Z2
@@ -33308,15 +34653,45 @@ skip2409:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip2410:
+skip2544:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2411
+	JEQ       skip2545
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z20
+	VMULPD    Z20, Z0, Z0
+	VMULPD    Z20, Z4, Z4
+	VMULPD    Z20, Z8, Z8
+	VMULPD    Z20, Z12, Z12
+	VMULPD    Z20, Z16, Z16
+	VMOVUPS   64(CX), Z20
+	VMULPD    Z20, Z1, Z1
+	VMULPD    Z20, Z5, Z5
+	VMULPD    Z20, Z9, Z9
+	VMULPD    Z20, Z13, Z13
+	VMULPD    Z20, Z17, Z17
+	VMOVUPS   128(CX), Z20
+	VMULPD    Z20, Z2, Z2
+	VMULPD    Z20, Z6, Z6
+	VMULPD    Z20, Z10, Z10
+	VMULPD    Z20, Z14, Z14
+	VMULPD    Z20, Z18, Z18
+	VXORPS    Z20, Z20, Z20
+	VMOVUPD.Z 192(CX), K1, Z20
+	VMULPD    Z20, Z3, Z3
+	VMULPD    Z20, Z7, Z7
+	VMULPD    Z20, Z11, Z11
+	VMULPD    Z20, Z15, Z15
+	VMULPD    Z20, Z19, Z19
+
+skip2545:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2546
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPD    Z20, Z0, Z0
 	VADDPD    Z20, Z4, Z4
@@ -33343,51 +34718,51 @@ skip2410:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-skip2411:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2412
-	MOVQ      104(AX), CX
+skip2546:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2547
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z15, Z15
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z16, Z16
 	VADDPD    64(CX), Z17, Z17
 	VADDPD    128(CX), Z18, Z18
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z19, Z19
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2412:
-	CMPB         121(AX), $0x00
-	JEQ          skip2413
-	VBROADCASTSD 136(AX), Z20
-	VBROADCASTSD 144(AX), Z21
+skip2547:
+	CMPB         129(AX), $0x00
+	JEQ          skip2548
+	VBROADCASTSD 144(AX), Z20
+	VBROADCASTSD 152(AX), Z21
 	VMAXPD       Z0, Z20, Z0
 	VMINPD       Z0, Z21, Z0
 	VMAXPD       Z1, Z20, Z1
@@ -33429,7 +34804,7 @@ skip2412:
 	VMAXPD       Z19, Z20, Z19
 	VMINPD       Z19, Z21, Z19
 
-skip2413:
+skip2548:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -33458,42 +34833,47 @@ skip2413:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2414
+	JEQ     below2549
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2416
+	JEQ     skip2551
 	ADDQ    $+256, 80(AX)
 
-skip2416:
+skip2551:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2417
+	JEQ  skip2552
 	ADDQ $+256, 96(AX)
 
-skip2417:
+skip2552:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2418
+	JEQ  skip2553
 	ADDQ $+256, 104(AX)
 
-skip2418:
-	JMP done2415
+skip2553:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2554
+	ADDQ $+256, 112(AX)
 
-below2414:
+skip2554:
+	JMP done2550
+
+below2549:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2419
+	JEQ    skip2555
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2419:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2420
-	IMUL3Q $0x05, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2555:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2556
+	IMUL3Q $0x05, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2420:
-done2415:
+skip2556:
+done2550:
 	DECQ (SP)
-	JNZ  again2402
+	JNZ  again2536
 	VZEROUPPER
 	RET
 
@@ -33512,7 +34892,7 @@ TEXT ·tiles6x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2421:
+again2557:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -33526,23 +34906,23 @@ again2421:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2422
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2558
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2422:
+skip2558:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -33560,13 +34940,13 @@ skip2422:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2423:
+again2559:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -33575,9 +34955,9 @@ again2423:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2425
+	JGE  done2561
 
-again2424:
+again2560:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -33638,13 +35018,13 @@ again2424:
 	VFMADD231PD  Z12, Z13, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2424
+	JLT          again2560
 
-done2425:
+done2561:
 	CMPQ R8, 16(SP)
-	JGE  done2427
+	JGE  done2563
 
-again2426:
+again2562:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z13
@@ -33661,26 +35041,26 @@ again2426:
 	VFMADD231PD  Z12, Z13, Z5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2426
+	JLT          again2562
 
-done2427:
+done2563:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2423
+	JNZ  again2559
 	CMPQ DI, $0x00
-	JEQ  skip2428
-	MOVQ SI, 152(AX)
+	JEQ  skip2564
+	MOVQ SI, 160(AX)
 
-skip2428:
+skip2564:
 	VADDPD       Z6, Z0, Z0
 	VADDPD       Z7, Z1, Z1
 	VADDPD       Z8, Z2, Z2
 	VADDPD       Z9, Z3, Z3
 	VADDPD       Z10, Z4, Z4
 	VADDPD       Z11, Z5, Z5
-	CMPB         120(AX), $0x00
-	JEQ          skip2429
-	VBROADCASTSD 128(AX), Z6
+	CMPB         128(AX), $0x00
+	JEQ          skip2565
+	VBROADCASTSD 136(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
@@ -33688,58 +35068,71 @@ skip2428:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip2429:
+skip2565:
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2430
+	JEQ       skip2566
 	MOVQ      96(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z6, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z6, Z3, Z3
-	VADDPD    Z6, Z4, Z4
-	VADDPD    Z6, Z5, Z5
+	VMULPD    Z6, Z0, Z0
+	VMULPD    Z6, Z1, Z1
+	VMULPD    Z6, Z2, Z2
+	VMULPD    Z6, Z3, Z3
+	VMULPD    Z6, Z4, Z4
+	VMULPD    Z6, Z5, Z5
 
-skip2430:
+skip2566:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2431
+	JEQ       skip2567
 	MOVQ      104(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
-	ADDQ      112(AX), CX
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z6, Z4, Z4
+	VADDPD    Z6, Z5, Z5
+
+skip2567:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2568
+	MOVQ      112(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z0, Z0
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z4, Z4
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2431:
-	CMPB         121(AX), $0x00
-	JEQ          skip2432
-	VBROADCASTSD 136(AX), Z6
-	VBROADCASTSD 144(AX), Z7
+skip2568:
+	CMPB         129(AX), $0x00
+	JEQ          skip2569
+	VBROADCASTSD 144(AX), Z6
+	VBROADCASTSD 152(AX), Z7
 	VMAXPD       Z0, Z6, Z0
 	VMINPD       Z0, Z7, Z0
 	VMAXPD       Z1, Z6, Z1
@@ -33753,7 +35146,7 @@ skip2431:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip2432:
+skip2569:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -33769,42 +35162,47 @@ skip2432:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2433
+	JEQ     below2570
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2435
+	JEQ     skip2572
 	ADDQ    $+64, 80(AX)
 
-skip2435:
+skip2572:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2436
+	JEQ  skip2573
 	ADDQ $+64, 96(AX)
 
-skip2436:
+skip2573:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2437
+	JEQ  skip2574
 	ADDQ $+64, 104(AX)
 
-skip2437:
-	JMP done2434
+skip2574:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2575
+	ADDQ $+64, 112(AX)
 
-below2433:
+skip2575:
+	JMP done2571
+
+below2570:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2438
+	JEQ    skip2576
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2438:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2439
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2576:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2577
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2439:
-done2434:
+skip2577:
+done2571:
 	DECQ (SP)
-	JNZ  again2421
+	JNZ  again2557
 	VZEROUPPER
 	RET
 
@@ -33823,7 +35221,7 @@ TEXT ·tiles6x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2440:
+again2578:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -33843,29 +35241,29 @@ again2440:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2441
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2579
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2441:
+skip2579:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -33883,13 +35281,13 @@ skip2441:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2442:
+again2580:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -33898,9 +35296,9 @@ again2442:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2444
+	JGE  done2582
 
-again2443:
+again2581:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -33990,13 +35388,13 @@ again2443:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2443
+	JLT          again2581
 
-done2444:
+done2582:
 	CMPQ R8, 16(SP)
-	JGE  done2446
+	JGE  done2584
 
-again2445:
+again2583:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -34020,20 +35418,20 @@ again2445:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2445
+	JLT          again2583
 
-done2446:
+done2584:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2442
+	JNZ  again2580
 	CMPQ DI, $0x00
-	JEQ  skip2447
-	MOVQ SI, 152(AX)
+	JEQ  skip2585
+	MOVQ SI, 160(AX)
 
-skip2447:
-	CMPB         120(AX), $0x00
-	JEQ          skip2448
-	VBROADCASTSD 128(AX), Z12
+skip2585:
+	CMPB         128(AX), $0x00
+	JEQ          skip2586
+	VBROADCASTSD 136(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -34047,15 +35445,35 @@ skip2447:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip2448:
+skip2586:
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2449
+	JEQ       skip2587
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPD    Z12, Z0, Z0
+	VMULPD    Z12, Z2, Z2
+	VMULPD    Z12, Z4, Z4
+	VMULPD    Z12, Z6, Z6
+	VMULPD    Z12, Z8, Z8
+	VMULPD    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 64(CX), K1, Z12
+	VMULPD    Z12, Z1, Z1
+	VMULPD    Z12, Z3, Z3
+	VMULPD    Z12, Z5, Z5
+	VMULPD    Z12, Z7, Z7
+	VMULPD    Z12, Z9, Z9
+	VMULPD    Z12, Z11, Z11
+
+skip2587:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2588
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
 	VADDPD    Z12, Z2, Z2
@@ -34072,46 +35490,46 @@ skip2448:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-skip2449:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2450
-	MOVQ      104(AX), CX
+skip2588:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2589
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z1, Z1
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z9, Z9
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2450:
-	CMPB         121(AX), $0x00
-	JEQ          skip2451
-	VBROADCASTSD 136(AX), Z12
-	VBROADCASTSD 144(AX), Z13
+skip2589:
+	CMPB         129(AX), $0x00
+	JEQ          skip2590
+	VBROADCASTSD 144(AX), Z12
+	VBROADCASTSD 152(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -34137,7 +35555,7 @@ skip2450:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip2451:
+skip2590:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -34159,42 +35577,47 @@ skip2451:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2452
+	JEQ     below2591
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2454
+	JEQ     skip2593
 	ADDQ    $+128, 80(AX)
 
-skip2454:
+skip2593:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2455
+	JEQ  skip2594
 	ADDQ $+128, 96(AX)
 
-skip2455:
+skip2594:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2456
+	JEQ  skip2595
 	ADDQ $+128, 104(AX)
 
-skip2456:
-	JMP done2453
+skip2595:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2596
+	ADDQ $+128, 112(AX)
 
-below2452:
+skip2596:
+	JMP done2592
+
+below2591:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2457
+	JEQ    skip2597
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2457:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2458
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2597:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2598
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2458:
-done2453:
+skip2598:
+done2592:
 	DECQ (SP)
-	JNZ  again2440
+	JNZ  again2578
 	VZEROUPPER
 	RET
 
@@ -34213,7 +35636,7 @@ TEXT ·tiles6x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2459:
+again2599:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -34239,35 +35662,35 @@ again2459:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2460
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2600
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2460:
+skip2600:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -34291,13 +35714,13 @@ skip2460:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2461:
+again2601:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -34306,9 +35729,9 @@ again2461:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2463
+	JGE  done2603
 
-again2462:
+again2602:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -34427,13 +35850,13 @@ again2462:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2462
+	JLT          again2602
 
-done2463:
+done2603:
 	CMPQ R8, 16(SP)
-	JGE  done2465
+	JGE  done2605
 
-again2464:
+again2604:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -34464,20 +35887,20 @@ again2464:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2464
+	JLT          again2604
 
-done2465:
+done2605:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2461
+	JNZ  again2601
 	CMPQ DI, $0x00
-	JEQ  skip2466
-	MOVQ SI, 152(AX)
+	JEQ  skip2606
+	MOVQ SI, 160(AX)
 
-skip2466:
-	CMPB         120(AX), $0x00
-	JEQ          skip2467
-	VBROADCASTSD 128(AX), Z18
+skip2606:
+	CMPB         128(AX), $0x00
+	JEQ          skip2607
+	VBROADCASTSD 136(AX), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
 	VMULPD       Z18, Z2, Z2
@@ -34497,15 +35920,42 @@ skip2466:
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
 
-skip2467:
+skip2607:
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2468
+	JEQ       skip2608
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z18
+	VMULPD    Z18, Z0, Z0
+	VMULPD    Z18, Z3, Z3
+	VMULPD    Z18, Z6, Z6
+	VMULPD    Z18, Z9, Z9
+	VMULPD    Z18, Z12, Z12
+	VMULPD    Z18, Z15, Z15
+	VMOVUPS   64(CX), Z18
+	VMULPD    Z18, Z1, Z1
+	VMULPD    Z18, Z4, Z4
+	VMULPD    Z18, Z7, Z7
+	VMULPD    Z18, Z10, Z10
+	VMULPD    Z18, Z13, Z13
+	VMULPD    Z18, Z16, Z16
+	VXORPS    Z18, Z18, Z18
+	VMOVUPD.Z 128(CX), K1, Z18
+	VMULPD    Z18, Z2, Z2
+	VMULPD    Z18, Z5, Z5
+	VMULPD    Z18, Z8, Z8
+	VMULPD    Z18, Z11, Z11
+	VMULPD    Z18, Z14, Z14
+	VMULPD    Z18, Z17, Z17
+
+skip2608:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2609
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPD    Z18, Z0, Z0
 	VADDPD    Z18, Z3, Z3
@@ -34529,52 +35979,52 @@ skip2467:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-skip2468:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2469
-	MOVQ      104(AX), CX
+skip2609:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2610
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z2, Z2
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z5, Z5
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z8, Z8
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z14, Z14
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z15, Z15
 	VADDPD    64(CX), Z16, Z16
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z17, Z17
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2469:
-	CMPB         121(AX), $0x00
-	JEQ          skip2470
-	VBROADCASTSD 136(AX), Z18
-	VBROADCASTSD 144(AX), Z19
+skip2610:
+	CMPB         129(AX), $0x00
+	JEQ          skip2611
+	VBROADCASTSD 144(AX), Z18
+	VBROADCASTSD 152(AX), Z19
 	VMAXPD       Z0, Z18, Z0
 	VMINPD       Z0, Z19, Z0
 	VMAXPD       Z1, Z18, Z1
@@ -34612,7 +36062,7 @@ skip2469:
 	VMAXPD       Z17, Z18, Z17
 	VMINPD       Z17, Z19, Z17
 
-skip2470:
+skip2611:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -34640,42 +36090,47 @@ skip2470:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2471
+	JEQ     below2612
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2473
+	JEQ     skip2614
 	ADDQ    $+192, 80(AX)
 
-skip2473:
+skip2614:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2474
+	JEQ  skip2615
 	ADDQ $+192, 96(AX)
 
-skip2474:
+skip2615:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2475
+	JEQ  skip2616
 	ADDQ $+192, 104(AX)
 
-skip2475:
-	JMP done2472
+skip2616:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2617
+	ADDQ $+192, 112(AX)
 
-below2471:
+skip2617:
+	JMP done2613
+
+below2612:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2476
+	JEQ    skip2618
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2476:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2477
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2618:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2619
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2477:
-done2472:
+skip2619:
+done2613:
 	DECQ (SP)
-	JNZ  again2459
+	JNZ  again2599
 	VZEROUPPER
 	RET
 
@@ -34694,7 +36149,7 @@ TEXT ·tiles6x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2478:
+again2620:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -34726,41 +36181,41 @@ again2478:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       104(AX), $0x00
-	JEQ        skip2479
-	MOVQ       104(AX), CX
+	CMPQ       112(AX), $0x00
+	JEQ        skip2621
+	MOVQ       112(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       112(AX), CX
+	ADDQ       120(AX), CX
 
-skip2479:
+skip2621:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -34790,13 +36245,13 @@ skip2479:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    152(AX), SI
+	MOVQ    160(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 168(AX)
-	CMOVQCS 160(AX), DI
+	CMPQ    SI, 176(AX)
+	CMOVQCS 168(AX), DI
 	CMOVQCC CX, SI
 
-again2480:
+again2622:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -34805,9 +36260,9 @@ again2480:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2482
+	JGE  done2624
 
-again2481:
+again2623:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -34955,13 +36410,13 @@ again2481:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2481
+	JLT          again2623
 
-done2482:
+done2624:
 	CMPQ R8, 16(SP)
-	JGE  done2484
+	JGE  done2626
 
-again2483:
+again2625:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -34999,20 +36454,20 @@ again2483:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2483
+	JLT          again2625
 
-done2484:
+done2626:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2480
+	JNZ  again2622
 	CMPQ DI, $0x00
-	JEQ  skip2485
-	MOVQ SI, 152(AX)
+	JEQ  skip2627
+	MOVQ SI, 160(AX)
 
-skip2485:
-	CMPB         120(AX), $0x00
-	JEQ          skip2486
-	VBROADCASTSD 128(AX), Z24
+skip2627:
+	CMPB         128(AX), $0x00
+	JEQ          skip2628
+	VBROADCASTSD 136(AX), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
@@ -35038,15 +36493,49 @@ skip2485:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip2486:
+skip2628:
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
 	CMPQ      96(AX), $0x00
-	JEQ       skip2487
+	JEQ       skip2629
 	MOVQ      96(AX), CX
+	VMOVUPS   (CX), Z24
+	VMULPD    Z24, Z0, Z0
+	VMULPD    Z24, Z4, Z4
+	VMULPD    Z24, Z8, Z8
+	VMULPD    Z24, Z12, Z12
+	VMULPD    Z24, Z16, Z16
+	VMULPD    Z24, Z20, Z20
+	VMOVUPS   64(CX), Z24
+	VMULPD    Z24, Z1, Z1
+	VMULPD    Z24, Z5, Z5
+	VMULPD    Z24, Z9, Z9
+	VMULPD    Z24, Z13, Z13
+	VMULPD    Z24, Z17, Z17
+	VMULPD    Z24, Z21, Z21
+	VMOVUPS   128(CX), Z24
+	VMULPD    Z24, Z2, Z2
+	VMULPD    Z24, Z6, Z6
+	VMULPD    Z24, Z10, Z10
+	VMULPD    Z24, Z14, Z14
+	VMULPD    Z24, Z18, Z18
+	VMULPD    Z24, Z22, Z22
+	VXORPS    Z24, Z24, Z24
+	VMOVUPD.Z 192(CX), K1, Z24
+	VMULPD    Z24, Z3, Z3
+	VMULPD    Z24, Z7, Z7
+	VMULPD    Z24, Z11, Z11
+	VMULPD    Z24, Z15, Z15
+	VMULPD    Z24, Z19, Z19
+	VMULPD    Z24, Z23, Z23
+
+skip2629:
+	CMPQ      104(AX), $0x00
+	JEQ       skip2630
+	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPD    Z24, Z0, Z0
 	VADDPD    Z24, Z4, Z4
@@ -35077,58 +36566,58 @@ skip2486:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-skip2487:
-	CMPQ      104(AX), $0x00
-	JEQ       skip2488
-	MOVQ      104(AX), CX
+skip2630:
+	CMPQ      112(AX), $0x00
+	JEQ       skip2631
+	MOVQ      112(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z3, Z3
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z7, Z7
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z11, Z11
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z15, Z15
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z16, Z16
 	VADDPD    64(CX), Z17, Z17
 	VADDPD    128(CX), Z18, Z18
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z19, Z19
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 	VADDPD    (CX), Z20, Z20
 	VADDPD    64(CX), Z21, Z21
 	VADDPD    128(CX), Z22, Z22
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z23, Z23
-	ADDQ      112(AX), CX
+	ADDQ      120(AX), CX
 
-skip2488:
-	CMPB         121(AX), $0x00
-	JEQ          skip2489
-	VBROADCASTSD 136(AX), Z24
-	VBROADCASTSD 144(AX), Z25
+skip2631:
+	CMPB         129(AX), $0x00
+	JEQ          skip2632
+	VBROADCASTSD 144(AX), Z24
+	VBROADCASTSD 152(AX), Z25
 	VMAXPD       Z0, Z24, Z0
 	VMINPD       Z0, Z25, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -35178,7 +36667,7 @@ skip2488:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-skip2489:
+skip2632:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -35212,42 +36701,47 @@ skip2489:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2490
+	JEQ     below2633
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2492
+	JEQ     skip2635
 	ADDQ    $+256, 80(AX)
 
-skip2492:
+skip2635:
 	CMPQ 96(AX), $0x00
-	JEQ  skip2493
+	JEQ  skip2636
 	ADDQ $+256, 96(AX)
 
-skip2493:
+skip2636:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2494
+	JEQ  skip2637
 	ADDQ $+256, 104(AX)
 
-skip2494:
-	JMP done2491
+skip2637:
+	CMPQ 112(AX), $0x00
+	JEQ  skip2638
+	ADDQ $+256, 112(AX)
 
-below2490:
+skip2638:
+	JMP done2634
+
+below2633:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2495
+	JEQ    skip2639
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2495:
-	CMPQ   104(AX), $0x00
-	JEQ    skip2496
-	IMUL3Q $0x06, 112(AX), CX
-	ADDQ   CX, 104(AX)
+skip2639:
+	CMPQ   112(AX), $0x00
+	JEQ    skip2640
+	IMUL3Q $0x06, 120(AX), CX
+	ADDQ   CX, 112(AX)
 
-skip2496:
-done2491:
+skip2640:
+done2634:
 	DECQ (SP)
-	JNZ  again2478
+	JNZ  again2620
 	VZEROUPPER
 	RET
 
@@ -35263,20 +36757,20 @@ TEXT ·windowsWeightedSum1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2497:
+again2641:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done2500
+	JGE  done2644
 
-again2499:
+again2643:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2501
+	JEQ     skip2645
 	MOVQ    136(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS (DX), Z0
 
-skip2501:
+skip2645:
 	MOVQ 104(AX), DX
 	ADDQ CX, DX
 	MOVQ 24(AX), BX
@@ -35284,33 +36778,33 @@ skip2501:
 	MOVQ 56(AX), SI
 	MOVQ SI, 16(SP)
 
-again2502:
+again2646:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again2503:
+again2647:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again2504:
+again2648:
 	VMOVUPS      (R10), Z1
 	VFMADD231PS  (R9), Z1, Z0
 	ADDQ         96(AX), R9
 	ADDQ         128(AX), R10
 	DECQ         R11
-	JNZ          again2504
+	JNZ          again2648
 	ADDQ         88(AX), SI
 	ADDQ         120(AX), DI
 	DECQ         R8
-	JNZ          again2503
+	JNZ          again2647
 	ADDQ         80(AX), BX
 	ADDQ         112(AX), DX
 	DECQ         16(SP)
-	JNZ          again2502
+	JNZ          again2646
 	CMPB         144(AX), $0x00
-	JEQ          skip2505
+	JEQ          skip2649
 	VMOVSD       152(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -35320,18 +36814,18 @@ again2504:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip2505:
+skip2649:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again2499
+	JLT     again2643
 
-done2500:
+done2644:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2498
+	JEQ       done2642
 	MOVQ      16(AX), DX
 	ANDQ      $0x0f, DX
 	MOVQ      $-1, BX
@@ -35339,14 +36833,14 @@ done2500:
 	KMOVW     BX, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2506
+	JEQ       skip2650
 	MOVQ      136(AX), DX
 	ADDQ      CX, DX
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DX), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2506:
+skip2650:
 	MOVQ 104(AX), DX
 	ADDQ CX, DX
 	MOVQ 24(AX), BX
@@ -35354,17 +36848,17 @@ skip2506:
 	MOVQ 56(AX), SI
 	MOVQ SI, 24(SP)
 
-again2507:
+again2651:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again2508:
+again2652:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again2509:
+again2653:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPS.Z    (R10), K1, Z1
 	VXORPS       Z2, Z2, Z2
@@ -35373,17 +36867,17 @@ again2509:
 	ADDQ         96(AX), R9
 	ADDQ         128(AX), R10
 	DECQ         R11
-	JNZ          again2509
+	JNZ          again2653
 	ADDQ         88(AX), SI
 	ADDQ         120(AX), DI
 	DECQ         R8
-	JNZ          again2508
+	JNZ          again2652
 	ADDQ         80(AX), BX
 	ADDQ         112(AX), DX
 	DECQ         24(SP)
-	JNZ          again2507
+	JNZ          again2651
 	CMPB         144(AX), $0x00
-	JEQ          skip2510
+	JEQ          skip2654
 	VMOVSD       152(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -35393,19 +36887,19 @@ again2509:
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip2510:
+skip2654:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done2498:
+done2642:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2497
+	JNZ    again2641
 	VZEROUPPER
 	RET
 
@@ -35421,20 +36915,20 @@ TEXT ·windowsWeightedSum2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2511:
+again2655:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2514
+	JGE  done2658
 
-again2513:
+again2657:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2515
+	JEQ     skip2659
 	MOVQ    136(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS (BX), Z0
 
-skip2515:
+skip2659:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -35443,34 +36937,34 @@ skip2515:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2516:
+again2660:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2517:
+again2661:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2518:
+again2662:
 	VMOVUPS      (R11), Z2
 	VFMADD231PS  (R10), Z2, Z0
 	VFMADD231PS  (R10)(CX*1), Z2, Z1
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again2518
+	JNZ          again2662
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again2517
+	JNZ          again2661
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         16(SP)
-	JNZ          again2516
+	JNZ          again2660
 	CMPB         144(AX), $0x00
-	JEQ          skip2519
+	JEQ          skip2663
 	VMOVSD       152(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -35482,7 +36976,7 @@ again2518:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip2519:
+skip2663:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -35491,11 +36985,11 @@ skip2519:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2513
+	JLT     again2657
 
-done2514:
+done2658:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2512
+	JEQ       done2656
 	MOVQ      16(AX), BX
 	ANDQ      $0x0f, BX
 	MOVQ      $-1, SI
@@ -35503,14 +36997,14 @@ done2514:
 	KMOVW     SI, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2520
+	JEQ       skip2664
 	MOVQ      136(AX), BX
 	ADDQ      DX, BX
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (BX), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2520:
+skip2664:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -35519,17 +37013,17 @@ skip2520:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2521:
+again2665:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2522:
+again2666:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2523:
+again2667:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPS.Z    (R11), K1, Z2
 	VXORPS       Z3, Z3, Z3
@@ -35541,17 +37035,17 @@ again2523:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again2523
+	JNZ          again2667
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again2522
+	JNZ          again2666
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         24(SP)
-	JNZ          again2521
+	JNZ          again2665
 	CMPB         144(AX), $0x00
-	JEQ          skip2524
+	JEQ          skip2668
 	VMOVSD       152(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -35563,7 +37057,7 @@ again2523:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip2524:
+skip2668:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -35571,13 +37065,13 @@ skip2524:
 	VMOVUPS Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done2512:
+done2656:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2511
+	JNZ    again2655
 	VZEROUPPER
 	RET
 
@@ -35593,20 +37087,20 @@ TEXT ·windowsWeightedSum3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2525:
+again2669:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2528
+	JGE  done2672
 
-again2527:
+again2671:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2529
+	JEQ     skip2673
 	MOVQ    136(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS (BX), Z0
 
-skip2529:
+skip2673:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -35616,17 +37110,17 @@ skip2529:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2530:
+again2674:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2531:
+again2675:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2532:
+again2676:
 	VMOVUPS      (R11), Z3
 	VFMADD231PS  (R10), Z3, Z0
 	VFMADD231PS  (R10)(CX*1), Z3, Z1
@@ -35634,17 +37128,17 @@ again2532:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again2532
+	JNZ          again2676
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again2531
+	JNZ          again2675
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         16(SP)
-	JNZ          again2530
+	JNZ          again2674
 	CMPB         144(AX), $0x00
-	JEQ          skip2533
+	JEQ          skip2677
 	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -35658,7 +37152,7 @@ again2532:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip2533:
+skip2677:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -35669,11 +37163,11 @@ skip2533:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2527
+	JLT     again2671
 
-done2528:
+done2672:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2526
+	JEQ       done2670
 	MOVQ      16(AX), BX
 	ANDQ      $0x0f, BX
 	MOVQ      $-1, SI
@@ -35681,14 +37175,14 @@ done2528:
 	KMOVW     SI, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2534
+	JEQ       skip2678
 	MOVQ      136(AX), BX
 	ADDQ      DX, BX
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (BX), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2534:
+skip2678:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -35698,17 +37192,17 @@ skip2534:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2535:
+again2679:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2536:
+again2680:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2537:
+again2681:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS.Z    (R11), K1, Z3
 	VXORPS       Z4, Z4, Z4
@@ -35723,17 +37217,17 @@ again2537:
 	ADDQ         96(AX), R10
 	ADDQ         128(AX), R11
 	DECQ         R12
-	JNZ          again2537
+	JNZ          again2681
 	ADDQ         88(AX), DI
 	ADDQ         120(AX), R8
 	DECQ         R9
-	JNZ          again2536
+	JNZ          again2680
 	ADDQ         80(AX), SI
 	ADDQ         112(AX), BX
 	DECQ         24(SP)
-	JNZ          again2535
+	JNZ          again2679
 	CMPB         144(AX), $0x00
-	JEQ          skip2538
+	JEQ          skip2682
 	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -35747,7 +37241,7 @@ again2537:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip2538:
+skip2682:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -35757,13 +37251,13 @@ skip2538:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done2526:
+done2670:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2525
+	JNZ    again2669
 	VZEROUPPER
 	RET
 
@@ -35780,20 +37274,20 @@ TEXT ·windowsWeightedSum4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2539:
+again2683:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2542
+	JGE  done2686
 
-again2541:
+again2685:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2543
+	JEQ     skip2687
 	MOVQ    136(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Z0
 
-skip2543:
+skip2687:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -35804,17 +37298,17 @@ skip2543:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2544:
+again2688:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2545:
+again2689:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2546:
+again2690:
 	VMOVUPS      (R12), Z4
 	VFMADD231PS  (R11), Z4, Z0
 	VFMADD231PS  (R11)(CX*1), Z4, Z1
@@ -35823,17 +37317,17 @@ again2546:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again2546
+	JNZ          again2690
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again2545
+	JNZ          again2689
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         16(SP)
-	JNZ          again2544
+	JNZ          again2688
 	CMPB         144(AX), $0x00
-	JEQ          skip2547
+	JEQ          skip2691
 	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -35849,7 +37343,7 @@ again2546:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip2547:
+skip2691:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -35862,11 +37356,11 @@ skip2547:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2541
+	JLT     again2685
 
-done2542:
+done2686:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2540
+	JEQ       done2684
 	MOVQ      16(AX), SI
 	ANDQ      $0x0f, SI
 	MOVQ      $-1, DI
@@ -35874,14 +37368,14 @@ done2542:
 	KMOVW     DI, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2548
+	JEQ       skip2692
 	MOVQ      136(AX), SI
 	ADDQ      BX, SI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (SI), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2548:
+skip2692:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -35892,17 +37386,17 @@ skip2548:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2549:
+again2693:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2550:
+again2694:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2551:
+again2695:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPS.Z    (R12), K1, Z4
 	VXORPS       Z5, Z5, Z5
@@ -35920,17 +37414,17 @@ again2551:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again2551
+	JNZ          again2695
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again2550
+	JNZ          again2694
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         24(SP)
-	JNZ          again2549
+	JNZ          again2693
 	CMPB         144(AX), $0x00
-	JEQ          skip2552
+	JEQ          skip2696
 	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -35946,7 +37440,7 @@ again2551:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip2552:
+skip2696:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -35958,13 +37452,13 @@ skip2552:
 	VMOVUPS Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done2540:
+done2684:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2539
+	JNZ    again2683
 	VZEROUPPER
 	RET
 
@@ -35981,20 +37475,20 @@ TEXT ·windowsWeightedSum5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2553:
+again2697:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2556
+	JGE  done2700
 
-again2555:
+again2699:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2557
+	JEQ     skip2701
 	MOVQ    136(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS (SI), Z0
 
-skip2557:
+skip2701:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -36006,17 +37500,17 @@ skip2557:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2558:
+again2702:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2559:
+again2703:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2560:
+again2704:
 	VMOVUPS      (R12), Z5
 	VFMADD231PS  (R11), Z5, Z0
 	VFMADD231PS  (R11)(CX*1), Z5, Z1
@@ -36026,17 +37520,17 @@ again2560:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again2560
+	JNZ          again2704
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again2559
+	JNZ          again2703
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         16(SP)
-	JNZ          again2558
+	JNZ          again2702
 	CMPB         144(AX), $0x00
-	JEQ          skip2561
+	JEQ          skip2705
 	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -36054,7 +37548,7 @@ again2560:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip2561:
+skip2705:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -36069,11 +37563,11 @@ skip2561:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2555
+	JLT     again2699
 
-done2556:
+done2700:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2554
+	JEQ       done2698
 	MOVQ      16(AX), SI
 	ANDQ      $0x0f, SI
 	MOVQ      $-1, DI
@@ -36081,14 +37575,14 @@ done2556:
 	KMOVW     DI, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2562
+	JEQ       skip2706
 	MOVQ      136(AX), SI
 	ADDQ      BX, SI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (SI), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2562:
+skip2706:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -36100,17 +37594,17 @@ skip2562:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2563:
+again2707:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2564:
+again2708:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2565:
+again2709:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPS.Z    (R12), K1, Z5
 	VXORPS       Z6, Z6, Z6
@@ -36131,17 +37625,17 @@ again2565:
 	ADDQ         96(AX), R11
 	ADDQ         128(AX), R12
 	DECQ         R13
-	JNZ          again2565
+	JNZ          again2709
 	ADDQ         88(AX), R8
 	ADDQ         120(AX), R9
 	DECQ         R10
-	JNZ          again2564
+	JNZ          again2708
 	ADDQ         80(AX), DI
 	ADDQ         112(AX), SI
 	DECQ         24(SP)
-	JNZ          again2563
+	JNZ          again2707
 	CMPB         144(AX), $0x00
-	JEQ          skip2566
+	JEQ          skip2710
 	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -36159,7 +37653,7 @@ again2565:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip2566:
+skip2710:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -36173,13 +37667,13 @@ skip2566:
 	VMOVUPS Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done2554:
+done2698:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2553
+	JNZ    again2697
 	VZEROUPPER
 	RET
 
@@ -36197,20 +37691,20 @@ TEXT ·windowsWeightedSum6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2567:
+again2711:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2570
+	JGE  done2714
 
-again2569:
+again2713:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2571
+	JEQ     skip2715
 	MOVQ    136(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS (DI), Z0
 
-skip2571:
+skip2715:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -36223,17 +37717,17 @@ skip2571:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2572:
+again2716:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2573:
+again2717:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2574:
+again2718:
 	VMOVUPS      (R13), Z6
 	VFMADD231PS  (R12), Z6, Z0
 	VFMADD231PS  (R12)(CX*1), Z6, Z1
@@ -36244,17 +37738,17 @@ again2574:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again2574
+	JNZ          again2718
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again2573
+	JNZ          again2717
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         16(SP)
-	JNZ          again2572
+	JNZ          again2716
 	CMPB         144(AX), $0x00
-	JEQ          skip2575
+	JEQ          skip2719
 	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -36274,7 +37768,7 @@ again2574:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip2575:
+skip2719:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -36291,11 +37785,11 @@ skip2575:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2569
+	JLT     again2713
 
-done2570:
+done2714:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2568
+	JEQ       done2712
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -36303,14 +37797,14 @@ done2570:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2576
+	JEQ       skip2720
 	MOVQ      136(AX), DI
 	ADDQ      SI, DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2576:
+skip2720:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -36323,17 +37817,17 @@ skip2576:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2577:
+again2721:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2578:
+again2722:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2579:
+again2723:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPS.Z    (R13), K1, Z6
 	VXORPS       Z7, Z7, Z7
@@ -36357,17 +37851,17 @@ again2579:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again2579
+	JNZ          again2723
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again2578
+	JNZ          again2722
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         24(SP)
-	JNZ          again2577
+	JNZ          again2721
 	CMPB         144(AX), $0x00
-	JEQ          skip2580
+	JEQ          skip2724
 	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -36387,7 +37881,7 @@ again2579:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip2580:
+skip2724:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -36403,13 +37897,13 @@ skip2580:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done2568:
+done2712:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2567
+	JNZ    again2711
 	VZEROUPPER
 	RET
 
@@ -36427,20 +37921,20 @@ TEXT ·windowsWeightedSum7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2581:
+again2725:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2584
+	JGE  done2728
 
-again2583:
+again2727:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2585
+	JEQ     skip2729
 	MOVQ    136(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS (DI), Z0
 
-skip2585:
+skip2729:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -36454,17 +37948,17 @@ skip2585:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2586:
+again2730:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2587:
+again2731:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2588:
+again2732:
 	VMOVUPS      (R13), Z7
 	VFMADD231PS  (R12), Z7, Z0
 	VFMADD231PS  (R12)(CX*1), Z7, Z1
@@ -36476,17 +37970,17 @@ again2588:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again2588
+	JNZ          again2732
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again2587
+	JNZ          again2731
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         16(SP)
-	JNZ          again2586
+	JNZ          again2730
 	CMPB         144(AX), $0x00
-	JEQ          skip2589
+	JEQ          skip2733
 	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -36508,7 +38002,7 @@ again2588:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip2589:
+skip2733:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -36527,11 +38021,11 @@ skip2589:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2583
+	JLT     again2727
 
-done2584:
+done2728:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2582
+	JEQ       done2726
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -36539,14 +38033,14 @@ done2584:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2590
+	JEQ       skip2734
 	MOVQ      136(AX), DI
 	ADDQ      SI, DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2590:
+skip2734:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -36560,17 +38054,17 @@ skip2590:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2591:
+again2735:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2592:
+again2736:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2593:
+again2737:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS.Z    (R13), K1, Z7
 	VXORPS       Z8, Z8, Z8
@@ -36597,17 +38091,17 @@ again2593:
 	ADDQ         96(AX), R12
 	ADDQ         128(AX), R13
 	DECQ         R14
-	JNZ          again2593
+	JNZ          again2737
 	ADDQ         88(AX), R9
 	ADDQ         120(AX), R10
 	DECQ         R11
-	JNZ          again2592
+	JNZ          again2736
 	ADDQ         80(AX), R8
 	ADDQ         112(AX), DI
 	DECQ         24(SP)
-	JNZ          again2591
+	JNZ          again2735
 	CMPB         144(AX), $0x00
-	JEQ          skip2594
+	JEQ          skip2738
 	VMOVSD       152(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -36629,7 +38123,7 @@ again2593:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip2594:
+skip2738:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -36647,13 +38141,13 @@ skip2594:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done2582:
+done2726:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2581
+	JNZ    again2725
 	VZEROUPPER
 	RET
 
@@ -36672,20 +38166,20 @@ TEXT ·windowsWeightedSum8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again2595:
+again2739:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done2598
+	JGE  done2742
 
-again2597:
+again2741:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2599
+	JEQ     skip2743
 	MOVQ    136(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS (R8), Z0
 
-skip2599:
+skip2743:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, Z1
@@ -36700,17 +38194,17 @@ skip2599:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again2600:
+again2744:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again2601:
+again2745:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again2602:
+again2746:
 	VMOVUPS      (R14), Z8
 	VFMADD231PS  (R13), Z8, Z0
 	VFMADD231PS  (R13)(CX*1), Z8, Z1
@@ -36723,17 +38217,17 @@ again2602:
 	ADDQ         96(AX), R13
 	ADDQ         128(AX), R14
 	DECQ         R15
-	JNZ          again2602
+	JNZ          again2746
 	ADDQ         88(AX), R10
 	ADDQ         120(AX), R11
 	DECQ         R12
-	JNZ          again2601
+	JNZ          again2745
 	ADDQ         80(AX), R9
 	ADDQ         112(AX), R8
 	DECQ         16(SP)
-	JNZ          again2600
+	JNZ          again2744
 	CMPB         144(AX), $0x00
-	JEQ          skip2603
+	JEQ          skip2747
 	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -36757,7 +38251,7 @@ again2602:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip2603:
+skip2747:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -36778,11 +38272,11 @@ skip2603:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again2597
+	JLT     again2741
 
-done2598:
+done2742:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2596
+	JEQ       done2740
 	MOVQ      16(AX), R8
 	ANDQ      $0x0f, R8
 	MOVQ      $-1, R9
@@ -36790,14 +38284,14 @@ done2598:
 	KMOVW     R9, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2604
+	JEQ       skip2748
 	MOVQ      136(AX), R8
 	ADDQ      DI, R8
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (R8), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2604:
+skip2748:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, Z1
@@ -36812,17 +38306,17 @@ skip2604:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again2605:
+again2749:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again2606:
+again2750:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again2607:
+again2751:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPS.Z    (R14), K1, Z8
 	VXORPS       Z9, Z9, Z9
@@ -36852,17 +38346,17 @@ again2607:
 	ADDQ         96(AX), R13
 	ADDQ         128(AX), R14
 	DECQ         R15
-	JNZ          again2607
+	JNZ          again2751
 	ADDQ         88(AX), R10
 	ADDQ         120(AX), R11
 	DECQ         R12
-	JNZ          again2606
+	JNZ          again2750
 	ADDQ         80(AX), R9
 	ADDQ         112(AX), R8
 	DECQ         24(SP)
-	JNZ          again2605
+	JNZ          again2749
 	CMPB         144(AX), $0x00
-	JEQ          skip2608
+	JEQ          skip2752
 	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -36886,7 +38380,7 @@ again2607:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip2608:
+skip2752:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, K1, (R8)
@@ -36906,13 +38400,13 @@ skip2608:
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done2596:
+done2740:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2595
+	JNZ    again2739
 	VZEROUPPER
 	RET
 
@@ -36928,37 +38422,37 @@ TEXT ·windowsMean1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2609:
+again2753:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done2612
+	JGE  done2756
 
-again2611:
+again2755:
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again2613:
+again2757:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2614:
+again2758:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2615:
+again2759:
 	VADDPS       (DI), Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again2615
+	JNZ          again2759
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again2614
+	JNZ          again2758
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again2613
+	JNZ          again2757
 	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -36969,11 +38463,11 @@ again2615:
 	ADDQ         48(AX), DX
 	ADDQ         $0x40, CX
 	CMPQ         CX, 8(SP)
-	JLT          again2611
+	JLT          again2755
 
-done2612:
+done2756:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done2610
+	JEQ    done2754
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -36985,27 +38479,27 @@ done2612:
 	MOVQ   56(AX), BX
 	MOVQ   BX, 24(SP)
 
-again2616:
+again2760:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2617:
+again2761:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2618:
+again2762:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPS.Z    (DI), K1, Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again2618
+	JNZ          again2762
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again2617
+	JNZ          again2761
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again2616
+	JNZ          again2760
 	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
@@ -37015,13 +38509,13 @@ again2618:
 	VMOVUPS      Z0, K1, (DX)
 	ADDQ         48(AX), DX
 
-done2610:
+done2754:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2609
+	JNZ    again2753
 	VZEROUPPER
 	RET
 
@@ -37037,12 +38531,12 @@ TEXT ·windowsMean2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2619:
+again2763:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2622
+	JGE  done2766
 
-again2621:
+again2765:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	MOVQ    24(AX), BX
@@ -37050,26 +38544,26 @@ again2621:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2623:
+again2767:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2624:
+again2768:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2625:
+again2769:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2625
+	JNZ          again2769
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2624
+	JNZ          again2768
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again2623
+	JNZ          again2767
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -37083,11 +38577,11 @@ again2625:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again2621
+	JLT          again2765
 
-done2622:
+done2766:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2620
+	JEQ     done2764
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -37100,15 +38594,15 @@ done2622:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2626:
+again2770:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2627:
+again2771:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2628:
+again2772:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPS.Z    (R8), K1, Z2
 	VADDPS       Z2, Z0, Z0
@@ -37117,13 +38611,13 @@ again2628:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2628
+	JNZ          again2772
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2627
+	JNZ          again2771
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again2626
+	JNZ          again2770
 	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
@@ -37136,13 +38630,13 @@ again2628:
 	VMOVUPS      Z1, K1, (BX)
 	ADDQ         48(AX), BX
 
-done2620:
+done2764:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2619
+	JNZ    again2763
 	VZEROUPPER
 	RET
 
@@ -37158,12 +38652,12 @@ TEXT ·windowsMean3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2629:
+again2773:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2632
+	JGE  done2776
 
-again2631:
+again2775:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -37172,27 +38666,27 @@ again2631:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2633:
+again2777:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2634:
+again2778:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2635:
+again2779:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	VADDPS       (R8)(CX*2), Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2635
+	JNZ          again2779
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2634
+	JNZ          again2778
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again2633
+	JNZ          again2777
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -37209,11 +38703,11 @@ again2635:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again2631
+	JLT          again2775
 
-done2632:
+done2776:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2630
+	JEQ     done2774
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -37227,15 +38721,15 @@ done2632:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2636:
+again2780:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2637:
+again2781:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2638:
+again2782:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS.Z    (R8), K1, Z3
 	VADDPS       Z3, Z0, Z0
@@ -37247,13 +38741,13 @@ again2638:
 	VADDPS       Z3, Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2638
+	JNZ          again2782
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2637
+	JNZ          again2781
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again2636
+	JNZ          again2780
 	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
@@ -37269,13 +38763,13 @@ again2638:
 	VMOVUPS      Z2, K1, (BX)
 	ADDQ         48(AX), BX
 
-done2630:
+done2774:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2629
+	JNZ    again2773
 	VZEROUPPER
 	RET
 
@@ -37292,12 +38786,12 @@ TEXT ·windowsMean4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2639:
+again2783:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2642
+	JGE  done2786
 
-again2641:
+again2785:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -37307,28 +38801,28 @@ again2641:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2643:
+again2787:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2644:
+again2788:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2645:
+again2789:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
 	VADDPS       (R9)(DX*1), Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2645
+	JNZ          again2789
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2644
+	JNZ          again2788
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again2643
+	JNZ          again2787
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -37348,11 +38842,11 @@ again2645:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again2641
+	JLT          again2785
 
-done2642:
+done2786:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2640
+	JEQ     done2784
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -37367,15 +38861,15 @@ done2642:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2646:
+again2790:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2647:
+again2791:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2648:
+again2792:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPS.Z    (R9), K1, Z4
 	VADDPS       Z4, Z0, Z0
@@ -37390,13 +38884,13 @@ again2648:
 	VADDPS       Z4, Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2648
+	JNZ          again2792
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2647
+	JNZ          again2791
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again2646
+	JNZ          again2790
 	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
@@ -37415,13 +38909,13 @@ again2648:
 	VMOVUPS      Z3, K1, (SI)
 	ADDQ         48(AX), SI
 
-done2640:
+done2784:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2639
+	JNZ    again2783
 	VZEROUPPER
 	RET
 
@@ -37438,12 +38932,12 @@ TEXT ·windowsMean5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2649:
+again2793:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2652
+	JGE  done2796
 
-again2651:
+again2795:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -37454,15 +38948,15 @@ again2651:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2653:
+again2797:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2654:
+again2798:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2655:
+again2799:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
@@ -37470,13 +38964,13 @@ again2655:
 	VADDPS       (R9)(CX*4), Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2655
+	JNZ          again2799
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2654
+	JNZ          again2798
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again2653
+	JNZ          again2797
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -37499,11 +38993,11 @@ again2655:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again2651
+	JLT          again2795
 
-done2652:
+done2796:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2650
+	JEQ     done2794
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -37519,15 +39013,15 @@ done2652:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2656:
+again2800:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2657:
+again2801:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2658:
+again2802:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPS.Z    (R9), K1, Z5
 	VADDPS       Z5, Z0, Z0
@@ -37545,13 +39039,13 @@ again2658:
 	VADDPS       Z5, Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2658
+	JNZ          again2802
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2657
+	JNZ          again2801
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again2656
+	JNZ          again2800
 	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
@@ -37573,13 +39067,13 @@ again2658:
 	VMOVUPS      Z4, K1, (SI)
 	ADDQ         48(AX), SI
 
-done2650:
+done2794:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2649
+	JNZ    again2793
 	VZEROUPPER
 	RET
 
@@ -37597,12 +39091,12 @@ TEXT ·windowsMean6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2659:
+again2803:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2662
+	JGE  done2806
 
-again2661:
+again2805:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -37614,15 +39108,15 @@ again2661:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2663:
+again2807:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2664:
+again2808:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2665:
+again2809:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -37631,13 +39125,13 @@ again2665:
 	VADDPS       (R10)(BX*1), Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2665
+	JNZ          again2809
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2664
+	JNZ          again2808
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again2663
+	JNZ          again2807
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -37663,11 +39157,11 @@ again2665:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again2661
+	JLT          again2805
 
-done2662:
+done2806:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2660
+	JEQ     done2804
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -37684,15 +39178,15 @@ done2662:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2666:
+again2810:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2667:
+again2811:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2668:
+again2812:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPS.Z    (R10), K1, Z6
 	VADDPS       Z6, Z0, Z0
@@ -37713,13 +39207,13 @@ again2668:
 	VADDPS       Z6, Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2668
+	JNZ          again2812
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2667
+	JNZ          again2811
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again2666
+	JNZ          again2810
 	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
@@ -37744,13 +39238,13 @@ again2668:
 	VMOVUPS      Z5, K1, (DI)
 	ADDQ         48(AX), DI
 
-done2660:
+done2804:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2659
+	JNZ    again2803
 	VZEROUPPER
 	RET
 
@@ -37768,12 +39262,12 @@ TEXT ·windowsMean7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2669:
+again2813:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2672
+	JGE  done2816
 
-again2671:
+again2815:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -37786,15 +39280,15 @@ again2671:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2673:
+again2817:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2674:
+again2818:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2675:
+again2819:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -37804,13 +39298,13 @@ again2675:
 	VADDPS       (R10)(DX*2), Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2675
+	JNZ          again2819
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2674
+	JNZ          again2818
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again2673
+	JNZ          again2817
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -37839,11 +39333,11 @@ again2675:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again2671
+	JLT          again2815
 
-done2672:
+done2816:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2670
+	JEQ     done2814
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -37861,15 +39355,15 @@ done2672:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2676:
+again2820:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2677:
+again2821:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2678:
+again2822:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS.Z    (R10), K1, Z7
 	VADDPS       Z7, Z0, Z0
@@ -37893,13 +39387,13 @@ again2678:
 	VADDPS       Z7, Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2678
+	JNZ          again2822
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2677
+	JNZ          again2821
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again2676
+	JNZ          again2820
 	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
@@ -37927,13 +39421,13 @@ again2678:
 	VMOVUPS      Z6, K1, (DI)
 	ADDQ         48(AX), DI
 
-done2670:
+done2814:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2669
+	JNZ    again2813
 	VZEROUPPER
 	RET
 
@@ -37952,12 +39446,12 @@ TEXT ·windowsMean8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again2679:
+again2823:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done2682
+	JGE  done2826
 
-again2681:
+again2825:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -37971,15 +39465,15 @@ again2681:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2683:
+again2827:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2684:
+again2828:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2685:
+again2829:
 	VADDPS       (R11), Z0, Z0
 	VADDPS       (R11)(CX*1), Z1, Z1
 	VADDPS       (R11)(CX*2), Z2, Z2
@@ -37990,13 +39484,13 @@ again2685:
 	VADDPS       (R11)(SI*1), Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again2685
+	JNZ          again2829
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again2684
+	JNZ          again2828
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again2683
+	JNZ          again2827
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -38028,11 +39522,11 @@ again2685:
 	ADDQ         48(AX), R8
 	ADDQ         $0x40, DI
 	CMPQ         DI, 8(SP)
-	JLT          again2681
+	JLT          again2825
 
-done2682:
+done2826:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2680
+	JEQ     done2824
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -38051,15 +39545,15 @@ done2682:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2686:
+again2830:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2687:
+again2831:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2688:
+again2832:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPS.Z    (R11), K1, Z8
 	VADDPS       Z8, Z0, Z0
@@ -38086,13 +39580,13 @@ again2688:
 	VADDPS       Z8, Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again2688
+	JNZ          again2832
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again2687
+	JNZ          again2831
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again2686
+	JNZ          again2830
 	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
@@ -38123,13 +39617,13 @@ again2688:
 	VMOVUPS      Z7, K1, (R8)
 	ADDQ         48(AX), R8
 
-done2680:
+done2824:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2679
+	JNZ    again2823
 	VZEROUPPER
 	RET
 
@@ -38145,12 +39639,12 @@ TEXT ·windowsGreatest1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2689:
+again2833:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done2692
+	JGE  done2836
 
-again2691:
+again2835:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	MOVQ    24(AX), DX
@@ -38158,37 +39652,37 @@ again2691:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again2693:
+again2837:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2694:
+again2838:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2695:
+again2839:
 	VMOVUPS (DI), Z1
 	VMAXPS  Z0, Z1, Z0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again2695
+	JNZ     again2839
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again2694
+	JNZ     again2838
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again2693
+	JNZ     again2837
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again2691
+	JLT     again2835
 
-done2692:
+done2836:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2690
+	JEQ     done2834
 	MOVQ    16(AX), DX
 	ANDQ    $0x0f, DX
 	MOVQ    $-1, BX
@@ -38201,39 +39695,39 @@ done2692:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again2696:
+again2840:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2697:
+again2841:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2698:
+again2842:
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DI), K1, Z1
 	VMAXPS    Z0, Z1, Z0
 	ADDQ      96(AX), DI
 	DECQ      R8
-	JNZ       again2698
+	JNZ       again2842
 	ADDQ      88(AX), BX
 	DECQ      SI
-	JNZ       again2697
+	JNZ       again2841
 	ADDQ      80(AX), DX
 	DECQ      24(SP)
-	JNZ       again2696
+	JNZ       again2840
 	MOVQ      40(AX), DX
 	ADDQ      CX, DX
 	VMOVUPS   Z0, K1, (DX)
 	ADDQ      48(AX), DX
 
-done2690:
+done2834:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2689
+	JNZ    again2833
 	VZEROUPPER
 	RET
 
@@ -38249,12 +39743,12 @@ TEXT ·windowsGreatest2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2699:
+again2843:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2702
+	JGE  done2846
 
-again2701:
+again2845:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38263,28 +39757,28 @@ again2701:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2703:
+again2847:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2704:
+again2848:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2705:
+again2849:
 	VMOVUPS (R8), Z2
 	VMAXPS  Z0, Z2, Z0
 	VMOVUPS (R8)(CX*1), Z2
 	VMAXPS  Z1, Z2, Z1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again2705
+	JNZ     again2849
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again2704
+	JNZ     again2848
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again2703
+	JNZ     again2847
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -38293,11 +39787,11 @@ again2705:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2701
+	JLT     again2845
 
-done2702:
+done2846:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2700
+	JEQ     done2844
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -38311,15 +39805,15 @@ done2702:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2706:
+again2850:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2707:
+again2851:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2708:
+again2852:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VMAXPS    Z0, Z2, Z0
@@ -38328,13 +39822,13 @@ again2708:
 	VMAXPS    Z1, Z2, Z1
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again2708
+	JNZ       again2852
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again2707
+	JNZ       again2851
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again2706
+	JNZ       again2850
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -38342,13 +39836,13 @@ again2708:
 	VMOVUPS   Z1, K1, (BX)
 	ADDQ      48(AX), BX
 
-done2700:
+done2844:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2699
+	JNZ    again2843
 	VZEROUPPER
 	RET
 
@@ -38364,12 +39858,12 @@ TEXT ·windowsGreatest3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2709:
+again2853:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2712
+	JGE  done2856
 
-again2711:
+again2855:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38379,15 +39873,15 @@ again2711:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2713:
+again2857:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2714:
+again2858:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2715:
+again2859:
 	VMOVUPS (R8), Z3
 	VMAXPS  Z0, Z3, Z0
 	VMOVUPS (R8)(CX*1), Z3
@@ -38396,13 +39890,13 @@ again2715:
 	VMAXPS  Z2, Z3, Z2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again2715
+	JNZ     again2859
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again2714
+	JNZ     again2858
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again2713
+	JNZ     again2857
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -38413,11 +39907,11 @@ again2715:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2711
+	JLT     again2855
 
-done2712:
+done2856:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2710
+	JEQ     done2854
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -38432,15 +39926,15 @@ done2712:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2716:
+again2860:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2717:
+again2861:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2718:
+again2862:
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (R8), K1, Z3
 	VMAXPS    Z0, Z3, Z0
@@ -38452,13 +39946,13 @@ again2718:
 	VMAXPS    Z2, Z3, Z2
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again2718
+	JNZ       again2862
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again2717
+	JNZ       again2861
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again2716
+	JNZ       again2860
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -38468,13 +39962,13 @@ again2718:
 	VMOVUPS   Z2, K1, (BX)
 	ADDQ      48(AX), BX
 
-done2710:
+done2854:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2709
+	JNZ    again2853
 	VZEROUPPER
 	RET
 
@@ -38491,12 +39985,12 @@ TEXT ·windowsGreatest4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2719:
+again2863:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2722
+	JGE  done2866
 
-again2721:
+again2865:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38507,15 +40001,15 @@ again2721:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2723:
+again2867:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2724:
+again2868:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2725:
+again2869:
 	VMOVUPS (R9), Z4
 	VMAXPS  Z0, Z4, Z0
 	VMOVUPS (R9)(CX*1), Z4
@@ -38526,13 +40020,13 @@ again2725:
 	VMAXPS  Z3, Z4, Z3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again2725
+	JNZ     again2869
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again2724
+	JNZ     again2868
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again2723
+	JNZ     again2867
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -38545,11 +40039,11 @@ again2725:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2721
+	JLT     again2865
 
-done2722:
+done2866:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2720
+	JEQ     done2864
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -38565,15 +40059,15 @@ done2722:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2726:
+again2870:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2727:
+again2871:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2728:
+again2872:
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (R9), K1, Z4
 	VMAXPS    Z0, Z4, Z0
@@ -38588,13 +40082,13 @@ again2728:
 	VMAXPS    Z3, Z4, Z3
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again2728
+	JNZ       again2872
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again2727
+	JNZ       again2871
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again2726
+	JNZ       again2870
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -38606,13 +40100,13 @@ again2728:
 	VMOVUPS   Z3, K1, (SI)
 	ADDQ      48(AX), SI
 
-done2720:
+done2864:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2719
+	JNZ    again2863
 	VZEROUPPER
 	RET
 
@@ -38629,12 +40123,12 @@ TEXT ·windowsGreatest5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2729:
+again2873:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2732
+	JGE  done2876
 
-again2731:
+again2875:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38646,15 +40140,15 @@ again2731:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2733:
+again2877:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2734:
+again2878:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2735:
+again2879:
 	VMOVUPS (R9), Z5
 	VMAXPS  Z0, Z5, Z0
 	VMOVUPS (R9)(CX*1), Z5
@@ -38667,13 +40161,13 @@ again2735:
 	VMAXPS  Z4, Z5, Z4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again2735
+	JNZ     again2879
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again2734
+	JNZ     again2878
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again2733
+	JNZ     again2877
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -38688,11 +40182,11 @@ again2735:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2731
+	JLT     again2875
 
-done2732:
+done2876:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2730
+	JEQ     done2874
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -38709,15 +40203,15 @@ done2732:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2736:
+again2880:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2737:
+again2881:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2738:
+again2882:
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (R9), K1, Z5
 	VMAXPS    Z0, Z5, Z0
@@ -38735,13 +40229,13 @@ again2738:
 	VMAXPS    Z4, Z5, Z4
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again2738
+	JNZ       again2882
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again2737
+	JNZ       again2881
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again2736
+	JNZ       again2880
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -38755,13 +40249,13 @@ again2738:
 	VMOVUPS   Z4, K1, (SI)
 	ADDQ      48(AX), SI
 
-done2730:
+done2874:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2729
+	JNZ    again2873
 	VZEROUPPER
 	RET
 
@@ -38779,12 +40273,12 @@ TEXT ·windowsGreatest6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2739:
+again2883:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2742
+	JGE  done2886
 
-again2741:
+again2885:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38797,15 +40291,15 @@ again2741:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2743:
+again2887:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2744:
+again2888:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2745:
+again2889:
 	VMOVUPS (R10), Z6
 	VMAXPS  Z0, Z6, Z0
 	VMOVUPS (R10)(CX*1), Z6
@@ -38820,13 +40314,13 @@ again2745:
 	VMAXPS  Z5, Z6, Z5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again2745
+	JNZ     again2889
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again2744
+	JNZ     again2888
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again2743
+	JNZ     again2887
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -38843,11 +40337,11 @@ again2745:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2741
+	JLT     again2885
 
-done2742:
+done2886:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2740
+	JEQ     done2884
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -38865,15 +40359,15 @@ done2742:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2746:
+again2890:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2747:
+again2891:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2748:
+again2892:
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (R10), K1, Z6
 	VMAXPS    Z0, Z6, Z0
@@ -38894,13 +40388,13 @@ again2748:
 	VMAXPS    Z5, Z6, Z5
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again2748
+	JNZ       again2892
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again2747
+	JNZ       again2891
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again2746
+	JNZ       again2890
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -38916,13 +40410,13 @@ again2748:
 	VMOVUPS   Z5, K1, (DI)
 	ADDQ      48(AX), DI
 
-done2740:
+done2884:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2739
+	JNZ    again2883
 	VZEROUPPER
 	RET
 
@@ -38940,12 +40434,12 @@ TEXT ·windowsGreatest7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2749:
+again2893:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2752
+	JGE  done2896
 
-again2751:
+again2895:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -38959,15 +40453,15 @@ again2751:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2753:
+again2897:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2754:
+again2898:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2755:
+again2899:
 	VMOVUPS (R10), Z7
 	VMAXPS  Z0, Z7, Z0
 	VMOVUPS (R10)(CX*1), Z7
@@ -38984,13 +40478,13 @@ again2755:
 	VMAXPS  Z6, Z7, Z6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again2755
+	JNZ     again2899
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again2754
+	JNZ     again2898
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again2753
+	JNZ     again2897
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -39009,11 +40503,11 @@ again2755:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2751
+	JLT     again2895
 
-done2752:
+done2896:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2750
+	JEQ     done2894
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -39032,15 +40526,15 @@ done2752:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2756:
+again2900:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2757:
+again2901:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2758:
+again2902:
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (R10), K1, Z7
 	VMAXPS    Z0, Z7, Z0
@@ -39064,13 +40558,13 @@ again2758:
 	VMAXPS    Z6, Z7, Z6
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again2758
+	JNZ       again2902
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again2757
+	JNZ       again2901
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again2756
+	JNZ       again2900
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -39088,13 +40582,13 @@ again2758:
 	VMOVUPS   Z6, K1, (DI)
 	ADDQ      48(AX), DI
 
-done2750:
+done2894:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2749
+	JNZ    again2893
 	VZEROUPPER
 	RET
 
@@ -39113,12 +40607,12 @@ TEXT ·windowsGreatest8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again2759:
+again2903:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done2762
+	JGE  done2906
 
-again2761:
+again2905:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -39133,15 +40627,15 @@ again2761:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2763:
+again2907:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2764:
+again2908:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2765:
+again2909:
 	VMOVUPS (R11), Z8
 	VMAXPS  Z0, Z8, Z0
 	VMOVUPS (R11)(CX*1), Z8
@@ -39160,13 +40654,13 @@ again2765:
 	VMAXPS  Z7, Z8, Z7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again2765
+	JNZ     again2909
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again2764
+	JNZ     again2908
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again2763
+	JNZ     again2907
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -39187,11 +40681,11 @@ again2765:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again2761
+	JLT     again2905
 
-done2762:
+done2906:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2760
+	JEQ     done2904
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -39211,15 +40705,15 @@ done2762:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2766:
+again2910:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2767:
+again2911:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2768:
+again2912:
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R11), K1, Z8
 	VMAXPS    Z0, Z8, Z0
@@ -39246,13 +40740,13 @@ again2768:
 	VMAXPS    Z7, Z8, Z7
 	ADDQ      96(AX), R11
 	DECQ      R12
-	JNZ       again2768
+	JNZ       again2912
 	ADDQ      88(AX), R9
 	DECQ      R10
-	JNZ       again2767
+	JNZ       again2911
 	ADDQ      80(AX), R8
 	DECQ      24(SP)
-	JNZ       again2766
+	JNZ       again2910
 	MOVQ      40(AX), R8
 	ADDQ      DI, R8
 	VMOVUPS   Z0, K1, (R8)
@@ -39272,13 +40766,13 @@ again2768:
 	VMOVUPS   Z7, K1, (R8)
 	ADDQ      48(AX), R8
 
-done2760:
+done2904:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2759
+	JNZ    again2903
 	VZEROUPPER
 	RET
 
@@ -39304,19 +40798,19 @@ TEXT ·overlap3By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2769:
+again2913:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2772
+	JGE  done2916
 
-again2771:
+again2915:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2773
+	JEQ     skip2917
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2773:
+skip2917:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39326,7 +40820,7 @@ skip2773:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2774:
+again2918:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -39335,11 +40829,11 @@ again2774:
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2775
+	JGT         skip2919
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip2775:
+skip2919:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -39360,17 +40854,17 @@ skip2775:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2780
+	JGT         skip2924
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip2780:
+skip2924:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2774
+	JNZ     again2918
 	CMPB    144(AX), $0x00
-	JEQ     skip2781
+	JEQ     skip2925
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -39382,7 +40876,7 @@ skip2780:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip2781:
+skip2925:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -39395,11 +40889,11 @@ skip2781:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2771
+	JLT     again2915
 
-done2772:
+done2916:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2770
+	JEQ       done2914
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -39407,13 +40901,13 @@ done2772:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2782
+	JEQ       skip2926
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2782:
+skip2926:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39423,7 +40917,7 @@ skip2782:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2783:
+again2927:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -39435,12 +40929,12 @@ again2783:
 	VMOVUPS.Z   (R8), K1, Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2784
+	JGT         skip2928
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip2784:
+skip2928:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -39465,18 +40959,18 @@ skip2784:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2789
+	JGT         skip2933
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip2789:
+skip2933:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2783
+	JNZ     again2927
 	CMPB    144(AX), $0x00
-	JEQ     skip2790
+	JEQ     skip2934
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -39488,7 +40982,7 @@ skip2789:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip2790:
+skip2934:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -39500,13 +40994,13 @@ skip2790:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done2770:
+done2914:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2769
+	JNZ    again2913
 	VZEROUPPER
 	RET
 
@@ -39532,19 +41026,19 @@ TEXT ·overlap3By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2791:
+again2935:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2794
+	JGE  done2938
 
-again2793:
+again2937:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2795
+	JEQ     skip2939
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2795:
+skip2939:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -39555,7 +41049,7 @@ skip2795:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2796:
+again2940:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -39564,11 +41058,11 @@ again2796:
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2797
+	JGT         skip2941
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip2797:
+skip2941:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -39594,1504 +41088,119 @@ skip2797:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2803
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z7, Z5, Z4
-
-skip2803:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2796
-	CMPB    144(AX), $0x00
-	JEQ     skip2804
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
-
-skip2804:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again2793
-
-done2794:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2792
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2805
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2805:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2806:
-	MOVQ        DI, R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2807
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z5, Z8, Z0
-
-skip2807:
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z6, Z8, Z0
-	VFMADD231PS Z5, Z8, Z1
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z0
-	VFMADD231PS Z6, Z8, Z1
-	VFMADD231PS Z5, Z8, Z2
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z1
-	VFMADD231PS Z6, Z8, Z2
-	VFMADD231PS Z5, Z8, Z3
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z2
-	VFMADD231PS Z6, Z8, Z3
-	VFMADD231PS Z5, Z8, Z4
-	ADDQ        CX, R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z7, Z5, Z3
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2813
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R10), K1, Z5
-	VFMADD231PS Z7, Z5, Z4
-
-skip2813:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2806
-	CMPB    144(AX), $0x00
-	JEQ     skip2814
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
-
-skip2814:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
-
-done2792:
-	IMUL3Q $0x05, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x05, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again2791
-	VZEROUPPER
-	RET
-
-// func overlap3By1x6F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By1x6F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
-
-again2815:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done2818
-
-again2817:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2819
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
-
-skip2819:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2820:
-	MOVQ        DI, R10
-	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2821
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z6, Z9, Z0
-
-skip2821:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z7, Z9, Z0
-	VFMADD231PS Z6, Z9, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z0
-	VFMADD231PS Z7, Z9, Z1
-	VFMADD231PS Z6, Z9, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z1
-	VFMADD231PS Z7, Z9, Z2
-	VFMADD231PS Z6, Z9, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z2
-	VFMADD231PS Z7, Z9, Z3
-	VFMADD231PS Z6, Z9, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z3
-	VFMADD231PS Z7, Z9, Z4
-	VFMADD231PS Z6, Z9, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2828
-	VMOVUPS     (R10), Z6
-	VFMADD231PS Z8, Z6, Z5
-
-skip2828:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2820
-	CMPB    144(AX), $0x00
-	JEQ     skip2829
-	VMOVUPS 16(SP), Z6
-	VMOVUPS 80(SP), Z7
-	VMAXPS  Z0, Z6, Z0
-	VMINPS  Z0, Z7, Z0
-	VMAXPS  Z1, Z6, Z1
-	VMINPS  Z1, Z7, Z1
-	VMAXPS  Z2, Z6, Z2
-	VMINPS  Z2, Z7, Z2
-	VMAXPS  Z3, Z6, Z3
-	VMINPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z6, Z4
-	VMINPS  Z4, Z7, Z4
-	VMAXPS  Z5, Z6, Z5
-	VMINPS  Z5, Z7, Z5
-
-skip2829:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again2817
-
-done2818:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2816
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2830
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2830:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2831:
-	MOVQ        DI, R10
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2832
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z6, Z9, Z0
-
-skip2832:
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z7, Z9, Z0
-	VFMADD231PS Z6, Z9, Z1
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z8, Z9, Z0
-	VFMADD231PS Z7, Z9, Z1
-	VFMADD231PS Z6, Z9, Z2
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z8, Z9, Z1
-	VFMADD231PS Z7, Z9, Z2
-	VFMADD231PS Z6, Z9, Z3
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z8, Z9, Z2
-	VFMADD231PS Z7, Z9, Z3
-	VFMADD231PS Z6, Z9, Z4
-	ADDQ        CX, R10
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R10), K1, Z9
-	VFMADD231PS Z8, Z9, Z3
-	VFMADD231PS Z7, Z9, Z4
-	VFMADD231PS Z6, Z9, Z5
-	ADDQ        CX, R10
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R10), K1, Z6
-	VFMADD231PS Z8, Z6, Z4
-	VFMADD231PS Z7, Z6, Z5
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2839
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R10), K1, Z6
-	VFMADD231PS Z8, Z6, Z5
-
-skip2839:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2831
-	CMPB    144(AX), $0x00
-	JEQ     skip2840
-	VMOVUPS 16(SP), Z6
-	VMOVUPS 80(SP), Z7
-	VMAXPS  Z0, Z6, Z0
-	VMINPS  Z0, Z7, Z0
-	VMAXPS  Z1, Z6, Z1
-	VMINPS  Z1, Z7, Z1
-	VMAXPS  Z2, Z6, Z2
-	VMINPS  Z2, Z7, Z2
-	VMAXPS  Z3, Z6, Z3
-	VMINPS  Z3, Z7, Z3
-	VMAXPS  Z4, Z6, Z4
-	VMINPS  Z4, Z7, Z4
-	VMAXPS  Z5, Z6, Z5
-	VMINPS  Z5, Z7, Z5
-
-skip2840:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
-
-done2816:
-	IMUL3Q $0x06, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x06, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again2815
-	VZEROUPPER
-	RET
-
-// func overlap3By1x7F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By1x7F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
-
-again2841:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done2844
-
-again2843:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2845
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
-
-skip2845:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2846:
-	MOVQ        DI, R10
-	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2847
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z7, Z10, Z0
-
-skip2847:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z8, Z10, Z2
-	VFMADD231PS Z7, Z10, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z2
-	VFMADD231PS Z8, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z8, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z10
-	VFMADD231PS Z9, Z10, Z4
-	VFMADD231PS Z8, Z10, Z5
-	VFMADD231PS Z7, Z10, Z6
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z9, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2855
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z9, Z7, Z6
-
-skip2855:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2846
-	CMPB    144(AX), $0x00
-	JEQ     skip2856
-	VMOVUPS 16(SP), Z7
-	VMOVUPS 80(SP), Z8
-	VMAXPS  Z0, Z7, Z0
-	VMINPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z7, Z1
-	VMINPS  Z1, Z8, Z1
-	VMAXPS  Z2, Z7, Z2
-	VMINPS  Z2, Z8, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMINPS  Z3, Z8, Z3
-	VMAXPS  Z4, Z7, Z4
-	VMINPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z7, Z5
-	VMINPS  Z5, Z8, Z5
-	VMAXPS  Z6, Z7, Z6
-	VMINPS  Z6, Z8, Z6
-
-skip2856:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again2843
-
-done2844:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2842
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2857
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2857:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2858:
-	MOVQ        DI, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2859
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z7, Z10, Z0
-
-skip2859:
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z8, Z10, Z0
-	VFMADD231PS Z7, Z10, Z1
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z0
-	VFMADD231PS Z8, Z10, Z1
-	VFMADD231PS Z7, Z10, Z2
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z1
-	VFMADD231PS Z8, Z10, Z2
-	VFMADD231PS Z7, Z10, Z3
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z2
-	VFMADD231PS Z8, Z10, Z3
-	VFMADD231PS Z7, Z10, Z4
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z3
-	VFMADD231PS Z8, Z10, Z4
-	VFMADD231PS Z7, Z10, Z5
-	ADDQ        CX, R10
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R10), K1, Z10
-	VFMADD231PS Z9, Z10, Z4
-	VFMADD231PS Z8, Z10, Z5
-	VFMADD231PS Z7, Z10, Z6
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z9, Z7, Z5
-	VFMADD231PS Z8, Z7, Z6
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2867
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z9, Z7, Z6
-
-skip2867:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2858
-	CMPB    144(AX), $0x00
-	JEQ     skip2868
-	VMOVUPS 16(SP), Z7
-	VMOVUPS 80(SP), Z8
-	VMAXPS  Z0, Z7, Z0
-	VMINPS  Z0, Z8, Z0
-	VMAXPS  Z1, Z7, Z1
-	VMINPS  Z1, Z8, Z1
-	VMAXPS  Z2, Z7, Z2
-	VMINPS  Z2, Z8, Z2
-	VMAXPS  Z3, Z7, Z3
-	VMINPS  Z3, Z8, Z3
-	VMAXPS  Z4, Z7, Z4
-	VMINPS  Z4, Z8, Z4
-	VMAXPS  Z5, Z7, Z5
-	VMINPS  Z5, Z8, Z5
-	VMAXPS  Z6, Z7, Z6
-	VMINPS  Z6, Z8, Z6
-
-skip2868:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
-
-done2842:
-	IMUL3Q $0x07, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x07, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again2841
-	VZEROUPPER
-	RET
-
-// func overlap3By1x8F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By1x8F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
-
-again2869:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done2872
-
-again2871:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2873
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
-
-skip2873:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2874:
-	MOVQ        DI, R10
-	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2875
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z8, Z11, Z0
-
-skip2875:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z9, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z9, Z11, Z4
-	VFMADD231PS Z8, Z11, Z5
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z4
-	VFMADD231PS Z9, Z11, Z5
-	VFMADD231PS Z8, Z11, Z6
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z11
-	VFMADD231PS Z10, Z11, Z5
-	VFMADD231PS Z9, Z11, Z6
-	VFMADD231PS Z8, Z11, Z7
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2884
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z10, Z8, Z7
-
-skip2884:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2874
-	CMPB    144(AX), $0x00
-	JEQ     skip2885
-	VMOVUPS 16(SP), Z8
-	VMOVUPS 80(SP), Z9
-	VMAXPS  Z0, Z8, Z0
-	VMINPS  Z0, Z9, Z0
-	VMAXPS  Z1, Z8, Z1
-	VMINPS  Z1, Z9, Z1
-	VMAXPS  Z2, Z8, Z2
-	VMINPS  Z2, Z9, Z2
-	VMAXPS  Z3, Z8, Z3
-	VMINPS  Z3, Z9, Z3
-	VMAXPS  Z4, Z8, Z4
-	VMINPS  Z4, Z9, Z4
-	VMAXPS  Z5, Z8, Z5
-	VMINPS  Z5, Z9, Z5
-	VMAXPS  Z6, Z8, Z6
-	VMINPS  Z6, Z9, Z6
-	VMAXPS  Z7, Z8, Z7
-	VMINPS  Z7, Z9, Z7
-
-skip2885:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z7, (DI)
-	ADDQ    CX, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again2871
-
-done2872:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2870
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2886
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2886:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2887:
-	MOVQ        DI, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
-	VXORPS      Z9, Z9, Z9
-	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
-	VXORPS      Z10, Z10, Z10
-	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2888
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z8, Z11, Z0
-
-skip2888:
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z9, Z11, Z0
-	VFMADD231PS Z8, Z11, Z1
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z0
-	VFMADD231PS Z9, Z11, Z1
-	VFMADD231PS Z8, Z11, Z2
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z1
-	VFMADD231PS Z9, Z11, Z2
-	VFMADD231PS Z8, Z11, Z3
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z2
-	VFMADD231PS Z9, Z11, Z3
-	VFMADD231PS Z8, Z11, Z4
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z3
-	VFMADD231PS Z9, Z11, Z4
-	VFMADD231PS Z8, Z11, Z5
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z4
-	VFMADD231PS Z9, Z11, Z5
-	VFMADD231PS Z8, Z11, Z6
-	ADDQ        CX, R10
-	VXORPS      Z11, Z11, Z11
-	VMOVUPS.Z   (R10), K1, Z11
-	VFMADD231PS Z10, Z11, Z5
-	VFMADD231PS Z9, Z11, Z6
-	VFMADD231PS Z8, Z11, Z7
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z10, Z8, Z6
-	VFMADD231PS Z9, Z8, Z7
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2897
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z10, Z8, Z7
-
-skip2897:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2887
-	CMPB    144(AX), $0x00
-	JEQ     skip2898
-	VMOVUPS 16(SP), Z8
-	VMOVUPS 80(SP), Z9
-	VMAXPS  Z0, Z8, Z0
-	VMINPS  Z0, Z9, Z0
-	VMAXPS  Z1, Z8, Z1
-	VMINPS  Z1, Z9, Z1
-	VMAXPS  Z2, Z8, Z2
-	VMINPS  Z2, Z9, Z2
-	VMAXPS  Z3, Z8, Z3
-	VMINPS  Z3, Z9, Z3
-	VMAXPS  Z4, Z8, Z4
-	VMINPS  Z4, Z9, Z4
-	VMAXPS  Z5, Z8, Z5
-	VMINPS  Z5, Z9, Z5
-	VMAXPS  Z6, Z8, Z6
-	VMINPS  Z6, Z9, Z6
-	VMAXPS  Z7, Z8, Z7
-	VMINPS  Z7, Z9, Z7
-
-skip2898:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z7, K1, (DI)
-	ADDQ    CX, DI
-
-done2870:
-	IMUL3Q $0x08, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x08, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again2869
-	VZEROUPPER
-	RET
-
-// func overlap3By2x4F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By2x4F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
-
-again2899:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done2902
-
-again2901:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2903
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
-
-skip2903:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2904:
-	MOVQ        DI, R10
-	VMOVUPS     (R8), Z4
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2905
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z4, Z7, Z0
-
-skip2905:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z5, Z7, Z0
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z6, Z7, Z0
-	VFMADD231PS Z4, Z7, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z5, Z7, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z6, Z7, Z1
-	VFMADD231PS Z4, Z7, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z5, Z7, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z7
-	VFMADD231PS Z6, Z7, Z2
-	VFMADD231PS Z4, Z7, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2913
-	VMOVUPS     (R10), Z4
-	VFMADD231PS Z6, Z4, Z3
-
-skip2913:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2904
-	CMPB    144(AX), $0x00
-	JEQ     skip2914
-	VMOVUPS 16(SP), Z4
-	VMOVUPS 80(SP), Z5
-	VMAXPS  Z0, Z4, Z0
-	VMINPS  Z0, Z5, Z0
-	VMAXPS  Z1, Z4, Z1
-	VMINPS  Z1, Z5, Z1
-	VMAXPS  Z2, Z4, Z2
-	VMINPS  Z2, Z5, Z2
-	VMAXPS  Z3, Z4, Z3
-	VMINPS  Z3, Z5, Z3
-
-skip2914:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again2901
-
-done2902:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2900
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2915
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2915:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2916:
-	MOVQ        DI, R10
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R8), K1, Z4
-	ADDQ        CX, R8
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2917
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z4, Z7, Z0
-
-skip2917:
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z5, Z7, Z0
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z6, Z7, Z0
-	VFMADD231PS Z4, Z7, Z1
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z5, Z7, Z1
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z6, Z7, Z1
-	VFMADD231PS Z4, Z7, Z2
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z5, Z7, Z2
-	ADDQ        CX, R10
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R10), K1, Z7
-	VFMADD231PS Z6, Z7, Z2
-	VFMADD231PS Z4, Z7, Z3
-	ADDQ        CX, R10
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R10), K1, Z4
-	VFMADD231PS Z5, Z4, Z3
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2925
-	VXORPS      Z4, Z4, Z4
-	VMOVUPS.Z   (R10), K1, Z4
-	VFMADD231PS Z6, Z4, Z3
-
-skip2925:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2916
-	CMPB    144(AX), $0x00
-	JEQ     skip2926
-	VMOVUPS 16(SP), Z4
-	VMOVUPS 80(SP), Z5
-	VMAXPS  Z0, Z4, Z0
-	VMINPS  Z0, Z5, Z0
-	VMAXPS  Z1, Z4, Z1
-	VMINPS  Z1, Z5, Z1
-	VMAXPS  Z2, Z4, Z2
-	VMINPS  Z2, Z5, Z2
-	VMAXPS  Z3, Z4, Z3
-	VMINPS  Z3, Z5, Z3
-
-skip2926:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
-
-done2900:
-	IMUL3Q $0x04, 32(AX), SI
-	ADDQ   SI, 24(AX)
-	IMUL3Q $0x04, 48(AX), SI
-	ADDQ   SI, 40(AX)
-	DECQ   (SP)
-	JNZ    again2899
-	VZEROUPPER
-	RET
-
-// func overlap3By2x5F32AVX512(args *Windows)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
-	MOVQ         args+0(FP), AX
-	MOVQ         (AX), CX
-	MOVQ         CX, (SP)
-	MOVQ         16(AX), CX
-	SHLQ         $0x02, CX
-	ANDQ         $-64, CX
-	MOVQ         CX, 8(SP)
-	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
-	VCVTSD2SS    X0, X0, X0
-	VBROADCASTSS X0, Z0
-	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
-
-again2927:
-	XORL SI, SI
-	CMPQ SI, 8(SP)
-	JGE  done2930
-
-again2929:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2931
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
-
-skip2931:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2932:
-	MOVQ        DI, R10
-	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
-	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
-	JGT         skip2933
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z5, Z8, Z0
-
-skip2933:
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z0
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z0
-	VFMADD231PS Z5, Z8, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z1
-	VFMADD231PS Z5, Z8, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z2
-	VFMADD231PS Z5, Z8, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z6, Z8, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS Z7, Z8, Z3
-	VFMADD231PS Z5, Z8, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z6, Z5, Z4
-	ADDQ        CX, R10
-	CMPQ        BX, $0x00
-	JGT         skip2943
-	VMOVUPS     (R10), Z5
-	VFMADD231PS Z7, Z5, Z4
-
-skip2943:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2932
-	CMPB    144(AX), $0x00
-	JEQ     skip2944
-	VMOVUPS 16(SP), Z5
-	VMOVUPS 80(SP), Z6
-	VMAXPS  Z0, Z5, Z0
-	VMINPS  Z0, Z6, Z0
-	VMAXPS  Z1, Z5, Z1
-	VMINPS  Z1, Z6, Z1
-	VMAXPS  Z2, Z5, Z2
-	VMINPS  Z2, Z6, Z2
-	VMAXPS  Z3, Z5, Z3
-	VMINPS  Z3, Z6, Z3
-	VMAXPS  Z4, Z5, Z4
-	VMINPS  Z4, Z6, Z4
-
-skip2944:
-	MOVQ    40(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
-	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
-	ADDQ    $0x40, SI
-	CMPQ    SI, 8(SP)
-	JLT     again2929
-
-done2930:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2928
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2945
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2945:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2946:
-	MOVQ        DI, R10
-	VXORPS      Z5, Z5, Z5
-	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
-	VXORPS      Z6, Z6, Z6
-	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
-	VXORPS      Z7, Z7, Z7
-	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
-	CMPQ        DX, $0x00
 	JGT         skip2947
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z5, Z8, Z0
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z7, Z5, Z4
 
 skip2947:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again2940
+	CMPB    144(AX), $0x00
+	JEQ     skip2948
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
+
+skip2948:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    CX, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again2937
+
+done2938:
+	TESTQ     $0x0000000f, 16(AX)
+	JEQ       done2936
+	MOVQ      16(AX), DI
+	ANDQ      $0x0f, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VXORPS    Z0, Z0, Z0
+	CMPQ      136(AX), $0x00
+	JEQ       skip2949
+	MOVQ      136(AX), DI
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (DI)(SI*1), K1, Z0
+	VMOVUPS   Z0, Z0
+
+skip2949:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again2950:
+	MOVQ        DI, R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R8), K1, Z5
+	ADDQ        CX, R8
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        CX, R8
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip2951
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z5, Z8, Z0
+
+skip2951:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z6, Z8, Z0
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z0
 	VFMADD231PS Z5, Z8, Z1
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z0
 	VFMADD231PS Z6, Z8, Z1
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z1
 	VFMADD231PS Z5, Z8, Z2
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z1
 	VFMADD231PS Z6, Z8, Z2
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z2
 	VFMADD231PS Z5, Z8, Z3
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z2
 	VFMADD231PS Z6, Z8, Z3
-	ADDQ        CX, R10
-	VXORPS      Z8, Z8, Z8
-	VMOVUPS.Z   (R10), K1, Z8
-	VFMADD231PS Z7, Z8, Z3
 	VFMADD231PS Z5, Z8, Z4
 	ADDQ        CX, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z7, Z5, Z3
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
@@ -41104,7 +41213,7 @@ skip2957:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2946
+	JNZ     again2950
 	CMPB    144(AX), $0x00
 	JEQ     skip2958
 	VMOVUPS 16(SP), Z5
@@ -41134,19 +41243,19 @@ skip2958:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done2928:
+done2936:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2927
+	JNZ    again2935
 	VZEROUPPER
 	RET
 
-// func overlap3By2x6F32AVX512(args *Windows)
+// func overlap3By1x6F32AVX512(args *Windows)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·overlap3By2x6F32AVX512(SB), NOSPLIT, $144-8
+TEXT ·overlap3By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         args+0(FP), AX
 	MOVQ         (AX), CX
 	MOVQ         CX, (SP)
@@ -41207,54 +41316,44 @@ skip2965:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z0
 	VFMADD231PS Z6, Z9, Z1
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z0
 	VFMADD231PS Z7, Z9, Z1
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z1
 	VFMADD231PS Z6, Z9, Z2
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z1
 	VFMADD231PS Z7, Z9, Z2
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z2
 	VFMADD231PS Z6, Z9, Z3
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z2
 	VFMADD231PS Z7, Z9, Z3
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z3
 	VFMADD231PS Z6, Z9, Z4
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z3
 	VFMADD231PS Z7, Z9, Z4
-	ADDQ        CX, R10
-	VMOVUPS     (R10), Z9
-	VFMADD231PS Z8, Z9, Z4
 	VFMADD231PS Z6, Z9, Z5
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z6
+	VFMADD231PS Z8, Z6, Z4
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2977
+	JGT         skip2972
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip2977:
+skip2972:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
 	JNZ     again2964
 	CMPB    144(AX), $0x00
-	JEQ     skip2978
+	JEQ     skip2973
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -41270,7 +41369,7 @@ skip2977:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip2978:
+skip2973:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -41299,13 +41398,13 @@ done2962:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip2979
+	JEQ       skip2974
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip2979:
+skip2974:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -41317,7 +41416,7 @@ skip2979:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again2980:
+again2975:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -41329,12 +41428,1407 @@ again2980:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2981
+	JGT         skip2976
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip2981:
+skip2976:
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z7, Z9, Z0
+	VFMADD231PS Z6, Z9, Z1
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z0
+	VFMADD231PS Z7, Z9, Z1
+	VFMADD231PS Z6, Z9, Z2
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z1
+	VFMADD231PS Z7, Z9, Z2
+	VFMADD231PS Z6, Z9, Z3
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z2
+	VFMADD231PS Z7, Z9, Z3
+	VFMADD231PS Z6, Z9, Z4
+	ADDQ        CX, R10
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z8, Z9, Z3
+	VFMADD231PS Z7, Z9, Z4
+	VFMADD231PS Z6, Z9, Z5
+	ADDQ        CX, R10
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z8, Z6, Z4
+	VFMADD231PS Z7, Z6, Z5
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip2983
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R10), K1, Z6
+	VFMADD231PS Z8, Z6, Z5
+
+skip2983:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again2975
+	CMPB    144(AX), $0x00
+	JEQ     skip2984
+	VMOVUPS 16(SP), Z6
+	VMOVUPS 80(SP), Z7
+	VMAXPS  Z0, Z6, Z0
+	VMINPS  Z0, Z7, Z0
+	VMAXPS  Z1, Z6, Z1
+	VMINPS  Z1, Z7, Z1
+	VMAXPS  Z2, Z6, Z2
+	VMINPS  Z2, Z7, Z2
+	VMAXPS  Z3, Z6, Z3
+	VMINPS  Z3, Z7, Z3
+	VMAXPS  Z4, Z6, Z4
+	VMINPS  Z4, Z7, Z4
+	VMAXPS  Z5, Z6, Z5
+	VMINPS  Z5, Z7, Z5
+
+skip2984:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    CX, DI
+
+done2960:
+	IMUL3Q $0x06, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x06, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again2959
+	VZEROUPPER
+	RET
+
+// func overlap3By1x7F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap3By1x7F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         48(AX), CX
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       160(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         176(AX), DX
+	MOVQ         184(AX), BX
+
+again2985:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done2988
+
+again2987:
+	VXORPS  Z0, Z0, Z0
+	CMPQ    136(AX), $0x00
+	JEQ     skip2989
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z0
+
+skip2989:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again2990:
+	MOVQ        DI, R10
+	VMOVUPS     (R8), Z7
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z9
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip2991
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z7, Z10, Z0
+
+skip2991:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z9, Z10, Z4
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z7, Z10, Z6
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip2999
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z9, Z7, Z6
+
+skip2999:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again2990
+	CMPB    144(AX), $0x00
+	JEQ     skip3000
+	VMOVUPS 16(SP), Z7
+	VMOVUPS 80(SP), Z8
+	VMAXPS  Z0, Z7, Z0
+	VMINPS  Z0, Z8, Z0
+	VMAXPS  Z1, Z7, Z1
+	VMINPS  Z1, Z8, Z1
+	VMAXPS  Z2, Z7, Z2
+	VMINPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMINPS  Z3, Z8, Z3
+	VMAXPS  Z4, Z7, Z4
+	VMINPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z7, Z5
+	VMINPS  Z5, Z8, Z5
+	VMAXPS  Z6, Z7, Z6
+	VMINPS  Z6, Z8, Z6
+
+skip3000:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    CX, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again2987
+
+done2988:
+	TESTQ     $0x0000000f, 16(AX)
+	JEQ       done2986
+	MOVQ      16(AX), DI
+	ANDQ      $0x0f, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VXORPS    Z0, Z0, Z0
+	CMPQ      136(AX), $0x00
+	JEQ       skip3001
+	MOVQ      136(AX), DI
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (DI)(SI*1), K1, Z0
+	VMOVUPS   Z0, Z0
+
+skip3001:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3002:
+	MOVQ        DI, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        CX, R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        CX, R8
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R8), K1, Z9
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3003
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z7, Z10, Z0
+
+skip3003:
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z7, Z10, Z1
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z0
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z7, Z10, Z2
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z1
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z7, Z10, Z3
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z2
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z7, Z10, Z4
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z3
+	VFMADD231PS Z8, Z10, Z4
+	VFMADD231PS Z7, Z10, Z5
+	ADDQ        CX, R10
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R10), K1, Z10
+	VFMADD231PS Z9, Z10, Z4
+	VFMADD231PS Z8, Z10, Z5
+	VFMADD231PS Z7, Z10, Z6
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z9, Z7, Z5
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3011
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z9, Z7, Z6
+
+skip3011:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3002
+	CMPB    144(AX), $0x00
+	JEQ     skip3012
+	VMOVUPS 16(SP), Z7
+	VMOVUPS 80(SP), Z8
+	VMAXPS  Z0, Z7, Z0
+	VMINPS  Z0, Z8, Z0
+	VMAXPS  Z1, Z7, Z1
+	VMINPS  Z1, Z8, Z1
+	VMAXPS  Z2, Z7, Z2
+	VMINPS  Z2, Z8, Z2
+	VMAXPS  Z3, Z7, Z3
+	VMINPS  Z3, Z8, Z3
+	VMAXPS  Z4, Z7, Z4
+	VMINPS  Z4, Z8, Z4
+	VMAXPS  Z5, Z7, Z5
+	VMINPS  Z5, Z8, Z5
+	VMAXPS  Z6, Z7, Z6
+	VMINPS  Z6, Z8, Z6
+
+skip3012:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z6, K1, (DI)
+	ADDQ    CX, DI
+
+done2986:
+	IMUL3Q $0x07, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x07, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again2985
+	VZEROUPPER
+	RET
+
+// func overlap3By1x8F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap3By1x8F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         48(AX), CX
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       160(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         176(AX), DX
+	MOVQ         184(AX), BX
+
+again3013:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done3016
+
+again3015:
+	VXORPS  Z0, Z0, Z0
+	CMPQ    136(AX), $0x00
+	JEQ     skip3017
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z0
+
+skip3017:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3018:
+	MOVQ        DI, R10
+	VMOVUPS     (R8), Z8
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z9
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z10
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3019
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip3019:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3028
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip3028:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3018
+	CMPB    144(AX), $0x00
+	JEQ     skip3029
+	VMOVUPS 16(SP), Z8
+	VMOVUPS 80(SP), Z9
+	VMAXPS  Z0, Z8, Z0
+	VMINPS  Z0, Z9, Z0
+	VMAXPS  Z1, Z8, Z1
+	VMINPS  Z1, Z9, Z1
+	VMAXPS  Z2, Z8, Z2
+	VMINPS  Z2, Z9, Z2
+	VMAXPS  Z3, Z8, Z3
+	VMINPS  Z3, Z9, Z3
+	VMAXPS  Z4, Z8, Z4
+	VMINPS  Z4, Z9, Z4
+	VMAXPS  Z5, Z8, Z5
+	VMINPS  Z5, Z9, Z5
+	VMAXPS  Z6, Z8, Z6
+	VMINPS  Z6, Z9, Z6
+	VMAXPS  Z7, Z8, Z7
+	VMINPS  Z7, Z9, Z7
+
+skip3029:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z6, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z7, (DI)
+	ADDQ    CX, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again3015
+
+done3016:
+	TESTQ     $0x0000000f, 16(AX)
+	JEQ       done3014
+	MOVQ      16(AX), DI
+	ANDQ      $0x0f, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VXORPS    Z0, Z0, Z0
+	CMPQ      136(AX), $0x00
+	JEQ       skip3030
+	MOVQ      136(AX), DI
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (DI)(SI*1), K1, Z0
+	VMOVUPS   Z0, Z0
+
+skip3030:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3031:
+	MOVQ        DI, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        CX, R8
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R8), K1, Z9
+	ADDQ        CX, R8
+	VXORPS      Z10, Z10, Z10
+	VMOVUPS.Z   (R8), K1, Z10
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3032
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z8, Z11, Z0
+
+skip3032:
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z9, Z11, Z0
+	VFMADD231PS Z8, Z11, Z1
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z0
+	VFMADD231PS Z9, Z11, Z1
+	VFMADD231PS Z8, Z11, Z2
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z1
+	VFMADD231PS Z9, Z11, Z2
+	VFMADD231PS Z8, Z11, Z3
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z2
+	VFMADD231PS Z9, Z11, Z3
+	VFMADD231PS Z8, Z11, Z4
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z3
+	VFMADD231PS Z9, Z11, Z4
+	VFMADD231PS Z8, Z11, Z5
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z4
+	VFMADD231PS Z9, Z11, Z5
+	VFMADD231PS Z8, Z11, Z6
+	ADDQ        CX, R10
+	VXORPS      Z11, Z11, Z11
+	VMOVUPS.Z   (R10), K1, Z11
+	VFMADD231PS Z10, Z11, Z5
+	VFMADD231PS Z9, Z11, Z6
+	VFMADD231PS Z8, Z11, Z7
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z10, Z8, Z6
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3041
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z10, Z8, Z7
+
+skip3041:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3031
+	CMPB    144(AX), $0x00
+	JEQ     skip3042
+	VMOVUPS 16(SP), Z8
+	VMOVUPS 80(SP), Z9
+	VMAXPS  Z0, Z8, Z0
+	VMINPS  Z0, Z9, Z0
+	VMAXPS  Z1, Z8, Z1
+	VMINPS  Z1, Z9, Z1
+	VMAXPS  Z2, Z8, Z2
+	VMINPS  Z2, Z9, Z2
+	VMAXPS  Z3, Z8, Z3
+	VMINPS  Z3, Z9, Z3
+	VMAXPS  Z4, Z8, Z4
+	VMINPS  Z4, Z9, Z4
+	VMAXPS  Z5, Z8, Z5
+	VMINPS  Z5, Z9, Z5
+	VMAXPS  Z6, Z8, Z6
+	VMINPS  Z6, Z9, Z6
+	VMAXPS  Z7, Z8, Z7
+	VMINPS  Z7, Z9, Z7
+
+skip3042:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z6, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z7, K1, (DI)
+	ADDQ    CX, DI
+
+done3014:
+	IMUL3Q $0x08, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x08, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again3013
+	VZEROUPPER
+	RET
+
+// func overlap3By2x4F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap3By2x4F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         48(AX), CX
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       160(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         176(AX), DX
+	MOVQ         184(AX), BX
+
+again3043:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done3046
+
+again3045:
+	VXORPS  Z0, Z0, Z0
+	CMPQ    136(AX), $0x00
+	JEQ     skip3047
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z0
+
+skip3047:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3048:
+	MOVQ        DI, R10
+	VMOVUPS     (R8), Z4
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z5
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z6
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3049
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z4, Z7, Z0
+
+skip3049:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z5, Z7, Z0
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z6, Z7, Z0
+	VFMADD231PS Z4, Z7, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z5, Z7, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z6, Z7, Z1
+	VFMADD231PS Z4, Z7, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z5, Z7, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z7
+	VFMADD231PS Z6, Z7, Z2
+	VFMADD231PS Z4, Z7, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3057
+	VMOVUPS     (R10), Z4
+	VFMADD231PS Z6, Z4, Z3
+
+skip3057:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3048
+	CMPB    144(AX), $0x00
+	JEQ     skip3058
+	VMOVUPS 16(SP), Z4
+	VMOVUPS 80(SP), Z5
+	VMAXPS  Z0, Z4, Z0
+	VMINPS  Z0, Z5, Z0
+	VMAXPS  Z1, Z4, Z1
+	VMINPS  Z1, Z5, Z1
+	VMAXPS  Z2, Z4, Z2
+	VMINPS  Z2, Z5, Z2
+	VMAXPS  Z3, Z4, Z3
+	VMINPS  Z3, Z5, Z3
+
+skip3058:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    CX, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again3045
+
+done3046:
+	TESTQ     $0x0000000f, 16(AX)
+	JEQ       done3044
+	MOVQ      16(AX), DI
+	ANDQ      $0x0f, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VXORPS    Z0, Z0, Z0
+	CMPQ      136(AX), $0x00
+	JEQ       skip3059
+	MOVQ      136(AX), DI
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (DI)(SI*1), K1, Z0
+	VMOVUPS   Z0, Z0
+
+skip3059:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3060:
+	MOVQ        DI, R10
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R8), K1, Z4
+	ADDQ        CX, R8
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R8), K1, Z5
+	ADDQ        CX, R8
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3061
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z4, Z7, Z0
+
+skip3061:
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z5, Z7, Z0
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z6, Z7, Z0
+	VFMADD231PS Z4, Z7, Z1
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z5, Z7, Z1
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z6, Z7, Z1
+	VFMADD231PS Z4, Z7, Z2
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z5, Z7, Z2
+	ADDQ        CX, R10
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R10), K1, Z7
+	VFMADD231PS Z6, Z7, Z2
+	VFMADD231PS Z4, Z7, Z3
+	ADDQ        CX, R10
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10), K1, Z4
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3069
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10), K1, Z4
+	VFMADD231PS Z6, Z4, Z3
+
+skip3069:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3060
+	CMPB    144(AX), $0x00
+	JEQ     skip3070
+	VMOVUPS 16(SP), Z4
+	VMOVUPS 80(SP), Z5
+	VMAXPS  Z0, Z4, Z0
+	VMINPS  Z0, Z5, Z0
+	VMAXPS  Z1, Z4, Z1
+	VMINPS  Z1, Z5, Z1
+	VMAXPS  Z2, Z4, Z2
+	VMINPS  Z2, Z5, Z2
+	VMAXPS  Z3, Z4, Z3
+	VMINPS  Z3, Z5, Z3
+
+skip3070:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    CX, DI
+
+done3044:
+	IMUL3Q $0x04, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x04, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again3043
+	VZEROUPPER
+	RET
+
+// func overlap3By2x5F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         48(AX), CX
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       160(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         176(AX), DX
+	MOVQ         184(AX), BX
+
+again3071:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done3074
+
+again3073:
+	VXORPS  Z0, Z0, Z0
+	CMPQ    136(AX), $0x00
+	JEQ     skip3075
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z0
+
+skip3075:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3076:
+	MOVQ        DI, R10
+	VMOVUPS     (R8), Z5
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z6
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z7
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3077
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z5, Z8, Z0
+
+skip3077:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z0
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z1
+	VFMADD231PS Z5, Z8, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z2
+	VFMADD231PS Z5, Z8, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z6, Z8, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z8
+	VFMADD231PS Z7, Z8, Z3
+	VFMADD231PS Z5, Z8, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3087
+	VMOVUPS     (R10), Z5
+	VFMADD231PS Z7, Z5, Z4
+
+skip3087:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3076
+	CMPB    144(AX), $0x00
+	JEQ     skip3088
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
+
+skip3088:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    CX, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again3073
+
+done3074:
+	TESTQ     $0x0000000f, 16(AX)
+	JEQ       done3072
+	MOVQ      16(AX), DI
+	ANDQ      $0x0f, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VXORPS    Z0, Z0, Z0
+	CMPQ      136(AX), $0x00
+	JEQ       skip3089
+	MOVQ      136(AX), DI
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (DI)(SI*1), K1, Z0
+	VMOVUPS   Z0, Z0
+
+skip3089:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3090:
+	MOVQ        DI, R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R8), K1, Z5
+	ADDQ        CX, R8
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        CX, R8
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3091
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z5, Z8, Z0
+
+skip3091:
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z6, Z8, Z0
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z0
+	VFMADD231PS Z5, Z8, Z1
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z6, Z8, Z1
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z1
+	VFMADD231PS Z5, Z8, Z2
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z6, Z8, Z2
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z2
+	VFMADD231PS Z5, Z8, Z3
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z6, Z8, Z3
+	ADDQ        CX, R10
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R10), K1, Z8
+	VFMADD231PS Z7, Z8, Z3
+	VFMADD231PS Z5, Z8, Z4
+	ADDQ        CX, R10
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3101
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R10), K1, Z5
+	VFMADD231PS Z7, Z5, Z4
+
+skip3101:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3090
+	CMPB    144(AX), $0x00
+	JEQ     skip3102
+	VMOVUPS 16(SP), Z5
+	VMOVUPS 80(SP), Z6
+	VMAXPS  Z0, Z5, Z0
+	VMINPS  Z0, Z6, Z0
+	VMAXPS  Z1, Z5, Z1
+	VMINPS  Z1, Z6, Z1
+	VMAXPS  Z2, Z5, Z2
+	VMINPS  Z2, Z6, Z2
+	VMAXPS  Z3, Z5, Z3
+	VMINPS  Z3, Z6, Z3
+	VMAXPS  Z4, Z5, Z4
+	VMINPS  Z4, Z6, Z4
+
+skip3102:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, K1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, K1, (DI)
+	ADDQ    CX, DI
+
+done3072:
+	IMUL3Q $0x05, 32(AX), SI
+	ADDQ   SI, 24(AX)
+	IMUL3Q $0x05, 48(AX), SI
+	ADDQ   SI, 40(AX)
+	DECQ   (SP)
+	JNZ    again3071
+	VZEROUPPER
+	RET
+
+// func overlap3By2x6F32AVX512(args *Windows)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·overlap3By2x6F32AVX512(SB), NOSPLIT, $144-8
+	MOVQ         args+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         CX, (SP)
+	MOVQ         16(AX), CX
+	SHLQ         $0x02, CX
+	ANDQ         $-64, CX
+	MOVQ         CX, 8(SP)
+	MOVQ         48(AX), CX
+	VMOVSD       152(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 16(SP)
+	VMOVSD       160(AX), X0
+	VCVTSD2SS    X0, X0, X0
+	VBROADCASTSS X0, Z0
+	VMOVUPS      Z0, 80(SP)
+	MOVQ         176(AX), DX
+	MOVQ         184(AX), BX
+
+again3103:
+	XORL SI, SI
+	CMPQ SI, 8(SP)
+	JGE  done3106
+
+again3105:
+	VXORPS  Z0, Z0, Z0
+	CMPQ    136(AX), $0x00
+	JEQ     skip3107
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z0
+
+skip3107:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3108:
+	MOVQ        DI, R10
+	VMOVUPS     (R8), Z6
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z7
+	ADDQ        CX, R8
+	VMOVUPS     (R8), Z8
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3109
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z6, Z9, Z0
+
+skip3109:
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z0
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z0
+	VFMADD231PS Z6, Z9, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z1
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z1
+	VFMADD231PS Z6, Z9, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z2
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z2
+	VFMADD231PS Z6, Z9, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z3
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z3
+	VFMADD231PS Z6, Z9, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z7, Z9, Z4
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z9
+	VFMADD231PS Z8, Z9, Z4
+	VFMADD231PS Z6, Z9, Z5
+	ADDQ        CX, R10
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z7, Z6, Z5
+	ADDQ        CX, R10
+	CMPQ        BX, $0x00
+	JGT         skip3121
+	VMOVUPS     (R10), Z6
+	VFMADD231PS Z8, Z6, Z5
+
+skip3121:
+	ADDQ    CX, R10
+	ADDQ    88(AX), DI
+	DECQ    R9
+	JNZ     again3108
+	CMPB    144(AX), $0x00
+	JEQ     skip3122
+	VMOVUPS 16(SP), Z6
+	VMOVUPS 80(SP), Z7
+	VMAXPS  Z0, Z6, Z0
+	VMINPS  Z0, Z7, Z0
+	VMAXPS  Z1, Z6, Z1
+	VMINPS  Z1, Z7, Z1
+	VMAXPS  Z2, Z6, Z2
+	VMINPS  Z2, Z7, Z2
+	VMAXPS  Z3, Z6, Z3
+	VMINPS  Z3, Z7, Z3
+	VMAXPS  Z4, Z6, Z4
+	VMINPS  Z4, Z7, Z4
+	VMAXPS  Z5, Z6, Z5
+	VMINPS  Z5, Z7, Z5
+
+skip3122:
+	MOVQ    40(AX), DI
+	ADDQ    SI, DI
+	VMOVUPS Z0, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z1, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z2, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z3, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z4, (DI)
+	ADDQ    CX, DI
+	VMOVUPS Z5, (DI)
+	ADDQ    CX, DI
+	ADDQ    $0x40, SI
+	CMPQ    SI, 8(SP)
+	JLT     again3105
+
+done3106:
+	TESTQ     $0x0000000f, 16(AX)
+	JEQ       done3104
+	MOVQ      16(AX), DI
+	ANDQ      $0x0f, DI
+	MOVQ      $-1, R8
+	BZHIQ     DI, R8, R8
+	KMOVW     R8, K1
+	VXORPS    Z0, Z0, Z0
+	CMPQ      136(AX), $0x00
+	JEQ       skip3123
+	MOVQ      136(AX), DI
+	VXORPS    Z0, Z0, Z0
+	VMOVUPS.Z (DI)(SI*1), K1, Z0
+	VMOVUPS   Z0, Z0
+
+skip3123:
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	MOVQ    24(AX), DI
+	ADDQ    SI, DI
+	MOVQ    104(AX), R8
+	ADDQ    SI, R8
+	MOVQ    64(AX), R9
+
+again3124:
+	MOVQ        DI, R10
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R8), K1, Z6
+	ADDQ        CX, R8
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R8), K1, Z7
+	ADDQ        CX, R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8), K1, Z8
+	ADDQ        CX, R8
+	CMPQ        DX, $0x00
+	JGT         skip3125
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R10), K1, Z9
+	VFMADD231PS Z6, Z9, Z0
+
+skip3125:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -41386,18 +42880,18 @@ skip2981:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2993
+	JGT         skip3137
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip2993:
+skip3137:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2980
+	JNZ     again3124
 	CMPB    144(AX), $0x00
-	JEQ     skip2994
+	JEQ     skip3138
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -41413,7 +42907,7 @@ skip2993:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip2994:
+skip3138:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -41429,13 +42923,13 @@ skip2994:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
 
-done2960:
+done3104:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2959
+	JNZ    again3103
 	VZEROUPPER
 	RET
 
@@ -41461,19 +42955,19 @@ TEXT ·overlap3By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again2995:
+again3139:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2998
+	JGE  done3142
 
-again2997:
+again3141:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip2999
+	JEQ     skip3143
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip2999:
+skip3143:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -41486,7 +42980,7 @@ skip2999:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3000:
+again3144:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -41495,11 +42989,11 @@ again3000:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3001
+	JGT         skip3145
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip3001:
+skip3145:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -41547,17 +43041,17 @@ skip3001:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3015
+	JGT         skip3159
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip3015:
+skip3159:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3000
+	JNZ     again3144
 	CMPB    144(AX), $0x00
-	JEQ     skip3016
+	JEQ     skip3160
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -41575,7 +43069,7 @@ skip3015:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3016:
+skip3160:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -41594,11 +43088,11 @@ skip3016:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2997
+	JLT     again3141
 
-done2998:
+done3142:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2996
+	JEQ       done3140
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -41606,13 +43100,13 @@ done2998:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3017
+	JEQ       skip3161
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3017:
+skip3161:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -41625,7 +43119,7 @@ skip3017:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3018:
+again3162:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -41637,12 +43131,12 @@ again3018:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3019
+	JGT         skip3163
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip3019:
+skip3163:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -41703,18 +43197,18 @@ skip3019:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3033
+	JGT         skip3177
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip3033:
+skip3177:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3018
+	JNZ     again3162
 	CMPB    144(AX), $0x00
-	JEQ     skip3034
+	JEQ     skip3178
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -41732,7 +43226,7 @@ skip3033:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3034:
+skip3178:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -41750,13 +43244,13 @@ skip3034:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done2996:
+done3140:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2995
+	JNZ    again3139
 	VZEROUPPER
 	RET
 
@@ -41782,19 +43276,19 @@ TEXT ·overlap3By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3035:
+again3179:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3038
+	JGE  done3182
 
-again3037:
+again3181:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3039
+	JEQ     skip3183
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3039:
+skip3183:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -41808,7 +43302,7 @@ skip3039:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3040:
+again3184:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -41817,11 +43311,11 @@ again3040:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3041
+	JGT         skip3185
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip3041:
+skip3185:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -41876,17 +43370,17 @@ skip3041:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3057
+	JGT         skip3201
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip3057:
+skip3201:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3040
+	JNZ     again3184
 	CMPB    144(AX), $0x00
-	JEQ     skip3058
+	JEQ     skip3202
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -41906,7 +43400,7 @@ skip3057:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3058:
+skip3202:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -41927,11 +43421,11 @@ skip3058:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3037
+	JLT     again3181
 
-done3038:
+done3182:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3036
+	JEQ       done3180
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -41939,13 +43433,13 @@ done3038:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3059
+	JEQ       skip3203
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3059:
+skip3203:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -41959,7 +43453,7 @@ skip3059:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3060:
+again3204:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -41971,12 +43465,12 @@ again3060:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3061
+	JGT         skip3205
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip3061:
+skip3205:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -42046,18 +43540,18 @@ skip3061:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3077
+	JGT         skip3221
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip3077:
+skip3221:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3060
+	JNZ     again3204
 	CMPB    144(AX), $0x00
-	JEQ     skip3078
+	JEQ     skip3222
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -42077,7 +43571,7 @@ skip3077:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3078:
+skip3222:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42097,13 +43591,13 @@ skip3078:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done3036:
+done3180:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3035
+	JNZ    again3179
 	VZEROUPPER
 	RET
 
@@ -42129,19 +43623,19 @@ TEXT ·overlap5By1x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3079:
+again3223:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3082
+	JGE  done3226
 
-again3081:
+again3225:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3083
+	JEQ     skip3227
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3083:
+skip3227:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42151,7 +43645,7 @@ skip3083:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3084:
+again3228:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -42164,19 +43658,19 @@ again3084:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3085
+	JGT         skip3229
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3085:
+skip3229:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3086
+	JGT         skip3230
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip3086:
+skip3230:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -42201,25 +43695,25 @@ skip3086:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3091
+	JGT         skip3235
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip3091:
+skip3235:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3092
+	JGT         skip3236
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3092:
+skip3236:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3084
+	JNZ     again3228
 	CMPB    144(AX), $0x00
-	JEQ     skip3093
+	JEQ     skip3237
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -42231,7 +43725,7 @@ skip3092:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3093:
+skip3237:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -42244,11 +43738,11 @@ skip3093:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3081
+	JLT     again3225
 
-done3082:
+done3226:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3080
+	JEQ       done3224
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -42256,13 +43750,13 @@ done3082:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3094
+	JEQ       skip3238
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3094:
+skip3238:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42272,7 +43766,7 @@ skip3094:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3095:
+again3239:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -42290,21 +43784,21 @@ again3095:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3096
+	JGT         skip3240
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3096:
+skip3240:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3097
+	JGT         skip3241
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip3097:
+skip3241:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -42333,27 +43827,27 @@ skip3097:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3102
+	JGT         skip3246
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip3102:
+skip3246:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3103
+	JGT         skip3247
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3103:
+skip3247:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3095
+	JNZ     again3239
 	CMPB    144(AX), $0x00
-	JEQ     skip3104
+	JEQ     skip3248
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -42365,7 +43859,7 @@ skip3103:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3104:
+skip3248:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42377,13 +43871,13 @@ skip3104:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done3080:
+done3224:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3079
+	JNZ    again3223
 	VZEROUPPER
 	RET
 
@@ -42409,19 +43903,19 @@ TEXT ·overlap5By1x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3105:
+again3249:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3108
+	JGE  done3252
 
-again3107:
+again3251:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3109
+	JEQ     skip3253
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3109:
+skip3253:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42432,7 +43926,7 @@ skip3109:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3110:
+again3254:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -42445,19 +43939,19 @@ again3110:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3111
+	JGT         skip3255
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3111:
+skip3255:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3112
+	JGT         skip3256
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip3112:
+skip3256:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -42489,25 +43983,25 @@ skip3112:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3118
+	JGT         skip3262
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip3118:
+skip3262:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3119
+	JGT         skip3263
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3119:
+skip3263:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3110
+	JNZ     again3254
 	CMPB    144(AX), $0x00
-	JEQ     skip3120
+	JEQ     skip3264
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -42521,7 +44015,7 @@ skip3119:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3120:
+skip3264:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -42536,11 +44030,11 @@ skip3120:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3107
+	JLT     again3251
 
-done3108:
+done3252:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3106
+	JEQ       done3250
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -42548,13 +44042,13 @@ done3108:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3121
+	JEQ       skip3265
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3121:
+skip3265:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42565,7 +44059,7 @@ skip3121:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3122:
+again3266:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -42583,21 +44077,21 @@ again3122:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3123
+	JGT         skip3267
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3123:
+skip3267:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3124
+	JGT         skip3268
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip3124:
+skip3268:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -42634,27 +44128,27 @@ skip3124:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3130
+	JGT         skip3274
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip3130:
+skip3274:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3131
+	JGT         skip3275
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3131:
+skip3275:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3122
+	JNZ     again3266
 	CMPB    144(AX), $0x00
-	JEQ     skip3132
+	JEQ     skip3276
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -42668,7 +44162,7 @@ skip3131:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3132:
+skip3276:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42682,13 +44176,13 @@ skip3132:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done3106:
+done3250:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3105
+	JNZ    again3249
 	VZEROUPPER
 	RET
 
@@ -42714,19 +44208,19 @@ TEXT ·overlap5By1x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3133:
+again3277:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3136
+	JGE  done3280
 
-again3135:
+again3279:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3137
+	JEQ     skip3281
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3137:
+skip3281:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42738,7 +44232,7 @@ skip3137:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3138:
+again3282:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
@@ -42751,19 +44245,19 @@ again3138:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3139
+	JGT         skip3283
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3139:
+skip3283:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3140
+	JGT         skip3284
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip3140:
+skip3284:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -42802,25 +44296,25 @@ skip3140:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3147
+	JGT         skip3291
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip3147:
+skip3291:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3148
+	JGT         skip3292
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3148:
+skip3292:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3138
+	JNZ     again3282
 	CMPB    144(AX), $0x00
-	JEQ     skip3149
+	JEQ     skip3293
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -42836,7 +44330,7 @@ skip3148:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3149:
+skip3293:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -42853,11 +44347,11 @@ skip3149:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3135
+	JLT     again3279
 
-done3136:
+done3280:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3134
+	JEQ       done3278
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -42865,13 +44359,13 @@ done3136:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3150
+	JEQ       skip3294
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3150:
+skip3294:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -42883,7 +44377,7 @@ skip3150:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3151:
+again3295:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -42901,21 +44395,21 @@ again3151:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3152
+	JGT         skip3296
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3152:
+skip3296:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3153
+	JGT         skip3297
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip3153:
+skip3297:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -42960,27 +44454,27 @@ skip3153:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3160
+	JGT         skip3304
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip3160:
+skip3304:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3161
+	JGT         skip3305
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3161:
+skip3305:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3151
+	JNZ     again3295
 	CMPB    144(AX), $0x00
-	JEQ     skip3162
+	JEQ     skip3306
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -42996,7 +44490,7 @@ skip3161:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3162:
+skip3306:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -43012,13 +44506,13 @@ skip3162:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
 
-done3134:
+done3278:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3133
+	JNZ    again3277
 	VZEROUPPER
 	RET
 
@@ -43044,19 +44538,19 @@ TEXT ·overlap5By1x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3163:
+again3307:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3166
+	JGE  done3310
 
-again3165:
+again3309:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3167
+	JEQ     skip3311
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3167:
+skip3311:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43069,7 +44563,7 @@ skip3167:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3168:
+again3312:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -43082,19 +44576,19 @@ again3168:
 	VMOVUPS     (R8), Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3169
+	JGT         skip3313
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3169:
+skip3313:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3170
+	JGT         skip3314
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip3170:
+skip3314:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -43140,25 +44634,25 @@ skip3170:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3178
+	JGT         skip3322
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip3178:
+skip3322:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3179
+	JGT         skip3323
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3179:
+skip3323:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3168
+	JNZ     again3312
 	CMPB    144(AX), $0x00
-	JEQ     skip3180
+	JEQ     skip3324
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -43176,7 +44670,7 @@ skip3179:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3180:
+skip3324:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -43195,11 +44689,11 @@ skip3180:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3165
+	JLT     again3309
 
-done3166:
+done3310:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3164
+	JEQ       done3308
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -43207,13 +44701,13 @@ done3166:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3181
+	JEQ       skip3325
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3181:
+skip3325:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43226,7 +44720,7 @@ skip3181:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3182:
+again3326:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -43244,21 +44738,21 @@ again3182:
 	VMOVUPS.Z   (R8), K1, Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3183
+	JGT         skip3327
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3183:
+skip3327:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3184
+	JGT         skip3328
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip3184:
+skip3328:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -43311,27 +44805,27 @@ skip3184:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3192
+	JGT         skip3336
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip3192:
+skip3336:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3193
+	JGT         skip3337
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3193:
+skip3337:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3182
+	JNZ     again3326
 	CMPB    144(AX), $0x00
-	JEQ     skip3194
+	JEQ     skip3338
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -43349,7 +44843,7 @@ skip3193:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3194:
+skip3338:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -43367,13 +44861,13 @@ skip3194:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done3164:
+done3308:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3163
+	JNZ    again3307
 	VZEROUPPER
 	RET
 
@@ -43399,19 +44893,19 @@ TEXT ·overlap5By1x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3195:
+again3339:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3198
+	JGE  done3342
 
-again3197:
+again3341:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3199
+	JEQ     skip3343
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3199:
+skip3343:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43425,7 +44919,7 @@ skip3199:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3200:
+again3344:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -43438,19 +44932,19 @@ again3200:
 	VMOVUPS     (R8), Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3201
+	JGT         skip3345
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3201:
+skip3345:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3202
+	JGT         skip3346
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip3202:
+skip3346:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -43503,25 +44997,25 @@ skip3202:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3211
+	JGT         skip3355
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip3211:
+skip3355:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3212
+	JGT         skip3356
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3212:
+skip3356:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3200
+	JNZ     again3344
 	CMPB    144(AX), $0x00
-	JEQ     skip3213
+	JEQ     skip3357
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -43541,7 +45035,7 @@ skip3212:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3213:
+skip3357:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -43562,11 +45056,11 @@ skip3213:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3197
+	JLT     again3341
 
-done3198:
+done3342:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3196
+	JEQ       done3340
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -43574,13 +45068,13 @@ done3198:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3214
+	JEQ       skip3358
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3214:
+skip3358:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43594,7 +45088,7 @@ skip3214:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3215:
+again3359:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -43612,21 +45106,21 @@ again3215:
 	VMOVUPS.Z   (R8), K1, Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3216
+	JGT         skip3360
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3216:
+skip3360:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3217
+	JGT         skip3361
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip3217:
+skip3361:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -43687,27 +45181,27 @@ skip3217:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3226
+	JGT         skip3370
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip3226:
+skip3370:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3227
+	JGT         skip3371
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3227:
+skip3371:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3215
+	JNZ     again3359
 	CMPB    144(AX), $0x00
-	JEQ     skip3228
+	JEQ     skip3372
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -43727,7 +45221,7 @@ skip3227:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3228:
+skip3372:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -43747,13 +45241,13 @@ skip3228:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done3196:
+done3340:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3195
+	JNZ    again3339
 	VZEROUPPER
 	RET
 
@@ -43779,19 +45273,19 @@ TEXT ·overlap5By2x4F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3229:
+again3373:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3232
+	JGE  done3376
 
-again3231:
+again3375:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3233
+	JEQ     skip3377
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3233:
+skip3377:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43801,7 +45295,7 @@ skip3233:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3234:
+again3378:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -43814,18 +45308,18 @@ again3234:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3235
+	JGT         skip3379
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3235:
+skip3379:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3236
+	JGT         skip3380
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip3236:
+skip3380:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -43858,24 +45352,24 @@ skip3236:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3244
+	JGT         skip3388
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip3244:
+skip3388:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3245
+	JGT         skip3389
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3245:
+skip3389:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3234
+	JNZ     again3378
 	CMPB    144(AX), $0x00
-	JEQ     skip3246
+	JEQ     skip3390
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -43887,7 +45381,7 @@ skip3245:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3246:
+skip3390:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -43900,11 +45394,11 @@ skip3246:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3231
+	JLT     again3375
 
-done3232:
+done3376:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3230
+	JEQ       done3374
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -43912,13 +45406,13 @@ done3232:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3247
+	JEQ       skip3391
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3247:
+skip3391:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -43928,7 +45422,7 @@ skip3247:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3248:
+again3392:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -43946,20 +45440,20 @@ again3248:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3249
+	JGT         skip3393
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3249:
+skip3393:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3250
+	JGT         skip3394
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip3250:
+skip3394:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -43999,26 +45493,26 @@ skip3250:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3258
+	JGT         skip3402
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip3258:
+skip3402:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3259
+	JGT         skip3403
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3259:
+skip3403:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3248
+	JNZ     again3392
 	CMPB    144(AX), $0x00
-	JEQ     skip3260
+	JEQ     skip3404
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -44030,7 +45524,7 @@ skip3259:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3260:
+skip3404:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -44042,13 +45536,13 @@ skip3260:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done3230:
+done3374:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3229
+	JNZ    again3373
 	VZEROUPPER
 	RET
 
@@ -44074,19 +45568,19 @@ TEXT ·overlap5By2x5F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3261:
+again3405:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3264
+	JGE  done3408
 
-again3263:
+again3407:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3265
+	JEQ     skip3409
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3265:
+skip3409:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -44097,7 +45591,7 @@ skip3265:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3266:
+again3410:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -44110,18 +45604,18 @@ again3266:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3267
+	JGT         skip3411
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3267:
+skip3411:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3268
+	JGT         skip3412
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip3268:
+skip3412:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -44163,24 +45657,24 @@ skip3268:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3278
+	JGT         skip3422
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip3278:
+skip3422:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3279
+	JGT         skip3423
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3279:
+skip3423:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3266
+	JNZ     again3410
 	CMPB    144(AX), $0x00
-	JEQ     skip3280
+	JEQ     skip3424
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -44194,7 +45688,7 @@ skip3279:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3280:
+skip3424:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -44209,11 +45703,11 @@ skip3280:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3263
+	JLT     again3407
 
-done3264:
+done3408:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3262
+	JEQ       done3406
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -44221,13 +45715,13 @@ done3264:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3281
+	JEQ       skip3425
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3281:
+skip3425:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -44238,7 +45732,7 @@ skip3281:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3282:
+again3426:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -44256,20 +45750,20 @@ again3282:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3283
+	JGT         skip3427
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3283:
+skip3427:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3284
+	JGT         skip3428
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip3284:
+skip3428:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -44320,26 +45814,26 @@ skip3284:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3294
+	JGT         skip3438
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip3294:
+skip3438:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3295
+	JGT         skip3439
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3295:
+skip3439:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3282
+	JNZ     again3426
 	CMPB    144(AX), $0x00
-	JEQ     skip3296
+	JEQ     skip3440
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -44353,7 +45847,7 @@ skip3295:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3296:
+skip3440:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -44367,13 +45861,13 @@ skip3296:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done3262:
+done3406:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3261
+	JNZ    again3405
 	VZEROUPPER
 	RET
 
@@ -44399,19 +45893,19 @@ TEXT ·overlap5By2x6F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3297:
+again3441:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3300
+	JGE  done3444
 
-again3299:
+again3443:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3301
+	JEQ     skip3445
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3301:
+skip3445:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -44423,7 +45917,7 @@ skip3301:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3302:
+again3446:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
@@ -44436,18 +45930,18 @@ again3302:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3303
+	JGT         skip3447
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3303:
+skip3447:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3304
+	JGT         skip3448
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip3304:
+skip3448:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -44498,24 +45992,24 @@ skip3304:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3316
+	JGT         skip3460
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip3316:
+skip3460:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3317
+	JGT         skip3461
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3317:
+skip3461:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3302
+	JNZ     again3446
 	CMPB    144(AX), $0x00
-	JEQ     skip3318
+	JEQ     skip3462
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -44531,7 +46025,7 @@ skip3317:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3318:
+skip3462:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -44548,11 +46042,11 @@ skip3318:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3299
+	JLT     again3443
 
-done3300:
+done3444:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3298
+	JEQ       done3442
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -44560,13 +46054,13 @@ done3300:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3319
+	JEQ       skip3463
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3319:
+skip3463:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -44578,7 +46072,7 @@ skip3319:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3320:
+again3464:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -44596,20 +46090,20 @@ again3320:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3321
+	JGT         skip3465
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3321:
+skip3465:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3322
+	JGT         skip3466
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip3322:
+skip3466:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -44671,26 +46165,26 @@ skip3322:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3334
+	JGT         skip3478
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip3334:
+skip3478:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3335
+	JGT         skip3479
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3335:
+skip3479:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3320
+	JNZ     again3464
 	CMPB    144(AX), $0x00
-	JEQ     skip3336
+	JEQ     skip3480
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -44706,7 +46200,7 @@ skip3335:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3336:
+skip3480:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -44722,13 +46216,13 @@ skip3336:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
 
-done3298:
+done3442:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3297
+	JNZ    again3441
 	VZEROUPPER
 	RET
 
@@ -44754,19 +46248,19 @@ TEXT ·overlap5By2x7F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3337:
+again3481:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3340
+	JGE  done3484
 
-again3339:
+again3483:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3341
+	JEQ     skip3485
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3341:
+skip3485:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -44779,7 +46273,7 @@ skip3341:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3342:
+again3486:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -44792,18 +46286,18 @@ again3342:
 	VMOVUPS     (R8), Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3343
+	JGT         skip3487
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3343:
+skip3487:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3344
+	JGT         skip3488
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip3344:
+skip3488:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -44863,24 +46357,24 @@ skip3344:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3358
+	JGT         skip3502
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip3358:
+skip3502:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3359
+	JGT         skip3503
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3359:
+skip3503:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3342
+	JNZ     again3486
 	CMPB    144(AX), $0x00
-	JEQ     skip3360
+	JEQ     skip3504
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -44898,7 +46392,7 @@ skip3359:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3360:
+skip3504:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -44917,11 +46411,11 @@ skip3360:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3339
+	JLT     again3483
 
-done3340:
+done3484:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3338
+	JEQ       done3482
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -44929,13 +46423,13 @@ done3340:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3361
+	JEQ       skip3505
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3361:
+skip3505:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -44948,7 +46442,7 @@ skip3361:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3362:
+again3506:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -44966,20 +46460,20 @@ again3362:
 	VMOVUPS.Z   (R8), K1, Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3363
+	JGT         skip3507
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3363:
+skip3507:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3364
+	JGT         skip3508
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip3364:
+skip3508:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -45052,26 +46546,26 @@ skip3364:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3378
+	JGT         skip3522
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip3378:
+skip3522:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3379
+	JGT         skip3523
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3379:
+skip3523:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3362
+	JNZ     again3506
 	CMPB    144(AX), $0x00
-	JEQ     skip3380
+	JEQ     skip3524
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -45089,7 +46583,7 @@ skip3379:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3380:
+skip3524:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -45107,13 +46601,13 @@ skip3380:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done3338:
+done3482:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3337
+	JNZ    again3481
 	VZEROUPPER
 	RET
 
@@ -45139,19 +46633,19 @@ TEXT ·overlap5By2x8F32AVX512(SB), NOSPLIT, $144-8
 	MOVQ         176(AX), DX
 	MOVQ         184(AX), BX
 
-again3381:
+again3525:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3384
+	JGE  done3528
 
-again3383:
+again3527:
 	VXORPS  Z0, Z0, Z0
 	CMPQ    136(AX), $0x00
-	JEQ     skip3385
+	JEQ     skip3529
 	MOVQ    136(AX), DI
 	VMOVUPS (DI)(SI*1), Z0
 
-skip3385:
+skip3529:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -45165,7 +46659,7 @@ skip3385:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3386:
+again3530:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -45178,18 +46672,18 @@ again3386:
 	VMOVUPS     (R8), Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3387
+	JGT         skip3531
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3387:
+skip3531:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3388
+	JGT         skip3532
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip3388:
+skip3532:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -45258,24 +46752,24 @@ skip3388:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3404
+	JGT         skip3548
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip3404:
+skip3548:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3405
+	JGT         skip3549
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3405:
+skip3549:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3386
+	JNZ     again3530
 	CMPB    144(AX), $0x00
-	JEQ     skip3406
+	JEQ     skip3550
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -45295,7 +46789,7 @@ skip3405:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3406:
+skip3550:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -45316,11 +46810,11 @@ skip3406:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3383
+	JLT     again3527
 
-done3384:
+done3528:
 	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3382
+	JEQ       done3526
 	MOVQ      16(AX), DI
 	ANDQ      $0x0f, DI
 	MOVQ      $-1, R8
@@ -45328,13 +46822,13 @@ done3384:
 	KMOVW     R8, K1
 	VXORPS    Z0, Z0, Z0
 	CMPQ      136(AX), $0x00
-	JEQ       skip3407
+	JEQ       skip3551
 	MOVQ      136(AX), DI
 	VXORPS    Z0, Z0, Z0
 	VMOVUPS.Z (DI)(SI*1), K1, Z0
 	VMOVUPS   Z0, Z0
 
-skip3407:
+skip3551:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
@@ -45348,7 +46842,7 @@ skip3407:
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again3408:
+again3552:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -45366,20 +46860,20 @@ again3408:
 	VMOVUPS.Z   (R8), K1, Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3409
+	JGT         skip3553
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3409:
+skip3553:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3410
+	JGT         skip3554
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip3410:
+skip3554:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -45463,26 +46957,26 @@ skip3410:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3426
+	JGT         skip3570
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip3426:
+skip3570:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3427
+	JGT         skip3571
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3427:
+skip3571:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3408
+	JNZ     again3552
 	CMPB    144(AX), $0x00
-	JEQ     skip3428
+	JEQ     skip3572
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -45502,7 +46996,7 @@ skip3427:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3428:
+skip3572:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -45522,13 +47016,13 @@ skip3428:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done3382:
+done3526:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3381
+	JNZ    again3525
 	VZEROUPPER
 	RET
 
@@ -45550,12 +47044,12 @@ TEXT ·mixFromImage2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 32(AX), SI
 	MOVQ 40(AX), DI
 
-again3429:
+again3573:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done3432
+	JGE  done3576
 
-again3431:
+again3575:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -45575,11 +47069,11 @@ again3431:
 	VMOVUPS Z1, (R9)
 	ADDQ    $0x40, R8
 	CMPQ    R8, 8(SP)
-	JLT     again3431
+	JLT     again3575
 
-done3432:
+done3576:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done3430
+	JEQ       done3574
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -45607,7 +47101,7 @@ done3432:
 	ADDQ      CX, R9
 	VMOVUPS   Z1, K1, (R9)
 
-done3430:
+done3574:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -45615,7 +47109,7 @@ done3430:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again3429
+	JNZ  again3573
 	VZEROUPPER
 	RET
 
@@ -45639,12 +47133,12 @@ TEXT ·mixFromImage4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again3435:
+again3579:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3438
+	JGE  done3582
 
-again3437:
+again3581:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -45690,11 +47184,11 @@ again3437:
 	VMOVUPS     Z2, (R11)
 	ADDQ        $0x40, R10
 	CMPQ        R10, 8(SP)
-	JLT         again3437
+	JLT         again3581
 
-done3438:
+done3582:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3436
+	JEQ         done3580
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -45750,7 +47244,7 @@ done3438:
 	ADDQ        CX, R11
 	VMOVUPS     Z2, K1, (R11)
 
-done3436:
+done3580:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -45760,7 +47254,7 @@ done3436:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again3435
+	JNZ  again3579
 	VZEROUPPER
 	RET
 
@@ -45781,12 +47275,12 @@ TEXT ·mixFromFilter2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again3441:
+again3585:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done3444
+	JGE  done3588
 
-again3443:
+again3587:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -45809,11 +47303,11 @@ again3443:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again3443
+	JLT         again3587
 
-done3444:
+done3588:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3442
+	JEQ         done3586
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -45843,14 +47337,14 @@ done3444:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done3442:
+done3586:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again3441
+	JNZ  again3585
 	VZEROUPPER
 	RET
 
@@ -45880,12 +47374,12 @@ TEXT ·mixFromProducts2F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again3447:
+again3591:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done3450
+	JGE  done3594
 
-again3449:
+again3593:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -45897,27 +47391,27 @@ again3449:
 	MOVQ    16(SP), R9
 	ADDQ    R8, R9
 	CMPQ    104(AX), $0x00
-	JEQ     skip3451
+	JEQ     skip3595
 	MOVQ    104(AX), R10
 	VMOVUPS (R10)(R8*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip3451:
+skip3595:
 	CMPB   120(AX), $0x00
-	JEQ    skip3452
+	JEQ    skip3596
 	MOVQ   R9, R10
 	ADDQ   112(AX), R10
 	VADDPS (R10), Z0, Z0
 	ADDQ   CX, R10
 	CMPQ   96(AX), $0x01
-	JEQ    done3453
+	JEQ    done3597
 	VADDPS (R10), Z1, Z1
 
-done3453:
-skip3452:
+done3597:
+skip3596:
 	CMPB    121(AX), $0x00
-	JEQ     skip3454
+	JEQ     skip3598
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -45925,21 +47419,21 @@ skip3452:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3454:
+skip3598:
 	VMOVUPS Z0, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done3455
+	JEQ     done3599
 	VMOVUPS Z1, (R9)
 
-done3455:
+done3599:
 	ADDQ $0x40, R8
 	CMPQ R8, 8(SP)
-	JLT  again3449
+	JLT  again3593
 
-done3450:
+done3594:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done3448
+	JEQ       done3592
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -45960,16 +47454,16 @@ done3450:
 	MOVQ      16(SP), R9
 	ADDQ      R8, R9
 	CMPQ      104(AX), $0x00
-	JEQ       skip3456
+	JEQ       skip3600
 	MOVQ      104(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10)(R8*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip3456:
+skip3600:
 	CMPB      120(AX), $0x00
-	JEQ       skip3457
+	JEQ       skip3601
 	MOVQ      R9, R8
 	ADDQ      112(AX), R8
 	VXORPS    Z2, Z2, Z2
@@ -45977,15 +47471,15 @@ skip3456:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R8
 	CMPQ      96(AX), $0x01
-	JEQ       done3458
+	JEQ       done3602
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done3458:
-skip3457:
+done3602:
+skip3601:
 	CMPB    121(AX), $0x00
-	JEQ     skip3459
+	JEQ     skip3603
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -45993,15 +47487,15 @@ skip3457:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3459:
+skip3603:
 	VMOVUPS Z0, K1, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done3460
+	JEQ     done3604
 	VMOVUPS Z1, K1, (R9)
 
-done3460:
-done3448:
+done3604:
+done3592:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -46009,7 +47503,7 @@ done3448:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again3447
+	JNZ  again3591
 	VZEROUPPER
 	RET
 
@@ -46041,12 +47535,12 @@ TEXT ·mixFromProducts4F32AVX512(SB), NOSPLIT, $152-8
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again3461:
+again3605:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3464
+	JGE  done3608
 
-again3463:
+again3607:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -46072,7 +47566,7 @@ again3463:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip3465
+	JEQ         skip3609
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Z2
 	VADDPS      Z2, Z0, Z0
@@ -46080,29 +47574,29 @@ again3463:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip3465:
+skip3609:
 	CMPB   120(AX), $0x00
-	JEQ    skip3466
+	JEQ    skip3610
 	MOVQ   R11, R12
 	ADDQ   112(AX), R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done3467
+	JEQ    done3611
 	VADDPS (R12), Z4, Z4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done3467
+	JEQ    done3611
 	VADDPS (R12), Z6, Z6
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done3467
+	JEQ    done3611
 	VADDPS (R12), Z1, Z1
 
-done3467:
-skip3466:
+done3611:
+skip3610:
 	CMPB    121(AX), $0x00
-	JEQ     skip3468
+	JEQ     skip3612
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -46114,29 +47608,29 @@ skip3466:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3468:
+skip3612:
 	VMOVUPS Z0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done3469
+	JEQ     done3613
 	VMOVUPS Z4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done3469
+	JEQ     done3613
 	VMOVUPS Z6, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done3469
+	JEQ     done3613
 	VMOVUPS Z1, (R11)
 
-done3469:
+done3613:
 	ADDQ $0x40, R10
 	CMPQ R10, 8(SP)
-	JLT  again3463
+	JLT  again3607
 
-done3464:
+done3608:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3462
+	JEQ         done3606
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -46173,7 +47667,7 @@ done3464:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip3470
+	JEQ         skip3614
 	MOVQ        104(AX), R12
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R12)(R10*1), K1, Z2
@@ -46182,9 +47676,9 @@ done3464:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip3470:
+skip3614:
 	CMPB      120(AX), $0x00
-	JEQ       skip3471
+	JEQ       skip3615
 	MOVQ      R11, R10
 	ADDQ      112(AX), R10
 	VXORPS    Z2, Z2, Z2
@@ -46192,27 +47686,27 @@ skip3470:
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x01
-	JEQ       done3472
+	JEQ       done3616
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x02
-	JEQ       done3472
+	JEQ       done3616
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z6, Z6
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x03
-	JEQ       done3472
+	JEQ       done3616
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done3472:
-skip3471:
+done3616:
+skip3615:
 	CMPB    121(AX), $0x00
-	JEQ     skip3473
+	JEQ     skip3617
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -46224,23 +47718,23 @@ skip3471:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3473:
+skip3617:
 	VMOVUPS Z0, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done3474
+	JEQ     done3618
 	VMOVUPS Z4, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done3474
+	JEQ     done3618
 	VMOVUPS Z6, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done3474
+	JEQ     done3618
 	VMOVUPS Z1, K1, (R11)
 
-done3474:
-done3462:
+done3618:
+done3606:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -46250,7 +47744,7 @@ done3462:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again3461
+	JNZ  again3605
 	VZEROUPPER
 	RET
 
@@ -46271,12 +47765,12 @@ TEXT ·mixFromFilter4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again3475:
+again3619:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done3478
+	JGE  done3622
 
-again3477:
+again3621:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -46310,11 +47804,11 @@ again3477:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again3477
+	JLT         again3621
 
-done3478:
+done3622:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3476
+	JEQ         done3620
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -46355,13 +47849,13 @@ done3478:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done3476:
+done3620:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again3475
+	JNZ  again3619
 	VZEROUPPER
 	RET

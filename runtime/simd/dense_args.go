@@ -1,6 +1,6 @@
 package simd
 
-// Tiles describes a column of tiles of a matrix product: C = clamp(Scale*A*B + Bias + Addend), where each step but the
+// Tiles describes a column of tiles of a matrix product: C = clamp(Scale*Scales*A*B + Bias + Addend), where each step but the
 // product is optional. A routine moves Table, C, Addend and Ahead past what it has done, so the next call continues.
 //
 // Addresses come from Address, and strides are in bytes.
@@ -8,7 +8,7 @@ type Tiles struct {
 	// Count tiles lie one below the other. Each has Rows rows and Columns columns.
 	Count, Rows, Columns int
 	// NextB, unless it is zero, puts the tiles side by side instead, and leads from the B of one to that of the next.
-	// All are then whole vectors wide, and a routine moves B, C, Bias and Addend.
+	// All are then whole vectors wide, and a routine moves B, C, Scales, Bias and Addend.
 	NextB uintptr
 	// A row of A is Segments runs of Depth elements, which may lie anywhere. Table holds the address of the first
 	// run of each row; those of the next runs are TableStride further on.
@@ -17,10 +17,10 @@ type Tiles struct {
 	// The rows of B must be readable up to a whole number of vectors.
 	B, BStride uintptr
 	C, CStride uintptr
-	// Bias, if not zero, holds a value for each column. Addend, if not zero, holds one for each element, and may be C.
-	Bias, Addend, AddendStride uintptr
-	Scaled, Clamped            bool
-	Scale, Min, Max            float64
+	// Scales and Bias, if not zero, hold a value for each column. Addend holds one for each element, and may be C.
+	Scales, Bias, Addend, AddendStride uintptr
+	Scaled, Clamped                    bool
+	Scale, Min, Max                    float64
 	// Ahead is the first row of the B that comes next, which is fetched into the cache meanwhile, up to AheadEnd.
 	Ahead, AheadStride, AheadEnd uintptr
 }

@@ -667,7 +667,7 @@ label4:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVS 0(R6), F1
 	CMP $1, R4
@@ -680,27 +680,42 @@ label13:
 	ADD $8, R6, R7
 	VLD1 (R7), V1.S[2]
 label14:
-	WORD $0x4e21d400 // fadd v0, v0, v1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label15
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F1
 	CMP $1, R4
 	BLE label16
-	ADD $4, R6, R8
-	VLD1 (R8), V1.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V1.S[1]
 label16:
 	CMP $2, R4
 	BLE label17
-	ADD $8, R6, R8
-	VLD1 (R8), V1.S[2]
+	ADD $8, R6, R7
+	VLD1 (R7), V1.S[2]
 label17:
 	WORD $0x4e21d400 // fadd v0, v0, v1
-	ADD R7, R6
 label15:
-	MOVBU Tiles_Clamped(R0), R6
+	MOVD Tiles_Addend(R0), R6
 	CBZ R6, label18
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F1
+	CMP $1, R4
+	BLE label19
+	ADD $4, R6, R8
+	VLD1 (R8), V1.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $8, R6, R8
+	VLD1 (R8), V1.S[2]
+label20:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R7, R6
+label18:
+	MOVBU Tiles_Clamped(R0), R6
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
@@ -709,39 +724,44 @@ label15:
 	VDUP V2.S[0], V2.S4
 	WORD $0x4e21f400 // fmax v0, v0, v1
 	WORD $0x4ea2f400 // fmin v0, v0, v2
-label18:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label21:
+label24:
 	ADD R7, R6
-label19:
+label22:
 label11:
-	CBNZ R4, label22
+	CBNZ R4, label25
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+label26:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label23
+	CBZ R6, label27
 	FMOVQ 0(R6), F1
 	WORD $0x4e21d400 // fadd v0, v0, v1
-label23:
+label27:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label24
+	CBZ R6, label28
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F1
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R7, R6
-label24:
+label28:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label25
+	CBZ R6, label29
 	FMOVD Tiles_Min(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
@@ -750,60 +770,65 @@ label24:
 	VDUP V2.S[0], V2.S4
 	WORD $0x4e21f400 // fmax v0, v0, v1
 	WORD $0x4ea2f400 // fmin v0, v0, v2
-label25:
+label29:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label26
+	CBZ R6, label30
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
-label26:
-label22:
+label30:
+label25:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label27
+	CBZ R6, label31
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label28
+	CBZ R7, label32
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label28:
+label32:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label29
+	CBZ R7, label33
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label29:
+label33:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label34
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label30
+	CBZ R7, label35
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label30:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label31
+	CBZ R7, label36
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label36:
 label31:
-label27:
-	CBNZ R6, label32
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label33
+	CBZ R7, label38
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label33:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label34
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label34:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label35
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label35:
-label32:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -904,10 +929,10 @@ label4:
 	WORD $0x6e22dc21 // fmul v1, v1, v2
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F2
-	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
 	FMOVS 16(R6), F3
 	CMP $1, R4
 	BLE label13
@@ -919,29 +944,46 @@ label13:
 	ADD $24, R6, R7
 	VLD1 (R7), V3.S[2]
 label14:
-	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label15
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	FMOVS 16(R6), F3
+	CMP $1, R4
+	BLE label16
+	ADD $20, R6, R7
+	VLD1 (R7), V3.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $24, R6, R7
+	VLD1 (R7), V3.S[2]
+label17:
+	WORD $0x4e23d421 // fadd v1, v1, v3
+label15:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVS 16(R6), F2
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $20, R6, R8
 	VLD1 (R8), V2.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $24, R6, R8
 	VLD1 (R8), V2.S[2]
-label17:
+label20:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -952,44 +994,51 @@ label15:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label18:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label21:
+label24:
 	ADD R7, R6
-label19:
+label22:
 label11:
-	CBNZ R4, label22
+	CBNZ R4, label25
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+label26:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label23
+	CBZ R6, label27
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e23d421 // fadd v1, v1, v3
-label23:
+label27:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label24
+	CBZ R6, label28
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label24:
+label28:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label25
+	CBZ R6, label29
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -1000,61 +1049,66 @@ label24:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label25:
+label29:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label26
+	CBZ R6, label30
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	ADD R7, R6
-label26:
-label22:
+label30:
+label25:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label27
+	CBZ R6, label31
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label28
+	CBZ R7, label32
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label28:
+label32:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label29
+	CBZ R7, label33
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label29:
+label33:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label34
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label30
+	CBZ R7, label35
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label30:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label31
+	CBZ R7, label36
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label36:
 label31:
-label27:
-	CBNZ R6, label32
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label33
+	CBZ R7, label38
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label33:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label34
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label34:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label35
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label35:
-label32:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1173,12 +1227,12 @@ label4:
 	WORD $0x6e23dc42 // fmul v2, v2, v3
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F3
-	WORD $0x4e23d400 // fadd v0, v0, v3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
 	FMOVQ 16(R6), F4
-	WORD $0x4e24d421 // fadd v1, v1, v4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
 	FMOVS 32(R6), F5
 	CMP $1, R4
 	BLE label13
@@ -1190,10 +1244,29 @@ label13:
 	ADD $40, R6, R7
 	VLD1 (R7), V5.S[2]
 label14:
-	WORD $0x4e25d442 // fadd v2, v2, v5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label15
+	FMOVQ 0(R6), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	FMOVS 32(R6), F5
+	CMP $1, R4
+	BLE label16
+	ADD $36, R6, R7
+	VLD1 (R7), V5.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $40, R6, R7
+	VLD1 (R7), V5.S[2]
+label17:
+	WORD $0x4e25d442 // fadd v2, v2, v5
+label15:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1201,20 +1274,20 @@ label12:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	FMOVS 32(R6), F3
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $36, R6, R8
 	VLD1 (R8), V3.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $40, R6, R8
 	VLD1 (R8), V3.S[2]
-label17:
+label20:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -1227,38 +1300,47 @@ label15:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label18:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label21:
+label24:
 	ADD R7, R6
-label19:
+label22:
 label11:
-	CBNZ R4, label22
+	CBNZ R4, label25
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+label26:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label23
+	CBZ R6, label27
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x4e25d442 // fadd v2, v2, v5
-label23:
+label27:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label24
+	CBZ R6, label28
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1267,9 +1349,9 @@ label23:
 	FMOVQ 32(R6), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label24:
+label28:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label25
+	CBZ R6, label29
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -1282,62 +1364,67 @@ label24:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label25:
+label29:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label26
+	CBZ R6, label30
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD R7, R6
-label26:
-label22:
+label30:
+label25:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label27
+	CBZ R6, label31
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label28
+	CBZ R7, label32
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label28:
+label32:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label29
+	CBZ R7, label33
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label29:
+label33:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label34
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label30
+	CBZ R7, label35
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label30:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label31
+	CBZ R7, label36
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label36:
 label31:
-label27:
-	CBNZ R6, label32
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label33
+	CBZ R7, label38
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label33:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label34
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label34:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label35
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label35:
-label32:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1474,14 +1561,14 @@ label4:
 	WORD $0x6e24dc63 // fmul v3, v3, v4
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F4
-	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
 	FMOVQ 16(R6), F5
-	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
 	FMOVQ 32(R6), F6
-	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
 	FMOVS 48(R6), F7
 	CMP $1, R4
 	BLE label13
@@ -1493,10 +1580,31 @@ label13:
 	ADD $56, R6, R7
 	VLD1 (R7), V7.S[2]
 label14:
-	WORD $0x4e27d463 // fadd v3, v3, v7
+	WORD $0x6e27dc63 // fmul v3, v3, v7
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label15
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	FMOVS 48(R6), F7
+	CMP $1, R4
+	BLE label16
+	ADD $52, R6, R7
+	VLD1 (R7), V7.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $56, R6, R7
+	VLD1 (R7), V7.S[2]
+label17:
+	WORD $0x4e27d463 // fadd v3, v3, v7
+label15:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1506,20 +1614,20 @@ label12:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 48(R6), F4
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $52, R6, R8
 	VLD1 (R8), V4.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $56, R6, R8
 	VLD1 (R8), V4.S[2]
-label17:
+label20:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -1534,30 +1642,41 @@ label15:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label18:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label21:
+label24:
 	ADD R7, R6
-label19:
+label22:
 label11:
-	CBNZ R4, label22
+	CBNZ R4, label25
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+label26:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label23
+	CBZ R6, label27
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -1566,9 +1685,9 @@ label11:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x4e27d463 // fadd v3, v3, v7
-label23:
+label27:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label24
+	CBZ R6, label28
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1579,9 +1698,9 @@ label23:
 	FMOVQ 48(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label24:
+label28:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label25
+	CBZ R6, label29
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -1596,63 +1715,68 @@ label24:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label25:
+label29:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label26
+	CBZ R6, label30
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD R7, R6
-label26:
-label22:
+label30:
+label25:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label27
+	CBZ R6, label31
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label28
+	CBZ R7, label32
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label28:
+label32:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label29
+	CBZ R7, label33
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label29:
+label33:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label34
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label30
+	CBZ R7, label35
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label30:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label31
+	CBZ R7, label36
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label36:
 label31:
-label27:
-	CBNZ R6, label32
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label33
+	CBZ R7, label38
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label33:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label34
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label34:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label35
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label35:
-label32:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1751,7 +1875,7 @@ label4:
 	WORD $0x6e22dc21 // fmul v1, v1, v2
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVS 0(R6), F2
 	CMP $1, R4
@@ -1764,41 +1888,57 @@ label13:
 	ADD $8, R6, R7
 	VLD1 (R7), V2.S[2]
 label14:
-	WORD $0x4e22d400 // fadd v0, v0, v2
-	WORD $0x4e22d421 // fadd v1, v1, v2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	WORD $0x6e22dc21 // fmul v1, v1, v2
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label15
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F2
 	CMP $1, R4
 	BLE label16
-	ADD $4, R6, R8
-	VLD1 (R8), V2.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V2.S[1]
 label16:
 	CMP $2, R4
 	BLE label17
+	ADD $8, R6, R7
+	VLD1 (R7), V2.S[2]
+label17:
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+label15:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label18
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F2
+	CMP $1, R4
+	BLE label19
+	ADD $4, R6, R8
+	VLD1 (R8), V2.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
 	ADD $8, R6, R8
 	VLD1 (R8), V2.S[2]
-label17:
+label20:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	ADD R7, R6
 	FMOVS 0(R6), F2
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $4, R6, R8
 	VLD1 (R8), V2.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $8, R6, R8
 	VLD1 (R8), V2.S[2]
-label19:
+label22:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label20
+	CBZ R6, label23
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -1809,45 +1949,51 @@ label15:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label20:
+label23:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label21
+	CBZ R6, label24
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label23:
+label26:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label25:
+label28:
 	ADD R7, R6
-label21:
+label24:
 label11:
-	CBNZ R4, label26
+	CBNZ R4, label29
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label30
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+label30:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label27
+	CBZ R6, label31
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e22d421 // fadd v1, v1, v2
-label27:
+label31:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label28
+	CBZ R6, label32
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
@@ -1855,9 +2001,9 @@ label27:
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label28:
+label32:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label33
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -1868,62 +2014,67 @@ label28:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label29:
+label33:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label34
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
 	FMOVQ F1, 0(R6)
 	ADD R7, R6
-label30:
-label26:
+label34:
+label29:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label31
+	CBZ R6, label35
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label32
+	CBZ R7, label36
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label32:
+label36:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label33
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label33:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label34
-	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
-label34:
-	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label35
-	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
-label35:
-label31:
-	CBNZ R6, label36
-	MOVD Tiles_Table(R0), R7
 	CBZ R7, label37
 	ADD $16, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_C(R0)
 label37:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label38
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label38:
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label39
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label39:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label40
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label40:
+label35:
+	CBNZ R6, label41
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label42
+	ADD $16, R7
+	MOVD R7, Tiles_Table(R0)
+label42:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label38
+	CBZ R9, label43
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label38:
+label43:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label39
+	CBZ R9, label44
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label39:
-label36:
+label44:
+label41:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2053,11 +2204,11 @@ label4:
 	WORD $0x6e24dc63 // fmul v3, v3, v4
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F4
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e24d442 // fadd v2, v2, v4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
 	FMOVS 16(R6), F5
 	CMP $1, R4
 	BLE label13
@@ -2069,45 +2220,64 @@ label13:
 	ADD $24, R6, R7
 	VLD1 (R7), V5.S[2]
 label14:
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	FMOVS 16(R6), F5
+	CMP $1, R4
+	BLE label16
+	ADD $20, R6, R7
+	VLD1 (R7), V5.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $24, R6, R7
+	VLD1 (R7), V5.S[2]
+label17:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVS 16(R6), F4
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $20, R6, R8
 	VLD1 (R8), V4.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $24, R6, R8
 	VLD1 (R8), V4.S[2]
-label17:
+label20:
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	ADD R7, R6
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 16(R6), F4
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $20, R6, R8
 	VLD1 (R8), V4.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $24, R6, R8
 	VLD1 (R8), V4.S[2]
-label19:
+label22:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label20
+	CBZ R6, label23
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2122,50 +2292,59 @@ label15:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label20:
+label23:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label21
+	CBZ R6, label24
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label23:
+label26:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label25:
+label28:
 	ADD R7, R6
-label21:
+label24:
 label11:
-	CBNZ R4, label26
+	CBNZ R4, label29
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label30
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+label30:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label27
+	CBZ R6, label31
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
-label27:
+label31:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label28
+	CBZ R6, label32
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2177,9 +2356,9 @@ label27:
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label28:
+label32:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label33
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2194,9 +2373,9 @@ label28:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label29:
+label33:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label34
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -2204,54 +2383,59 @@ label29:
 	FMOVQ F2, 0(R6)
 	FMOVQ F3, 16(R6)
 	ADD R7, R6
-label30:
-label26:
+label34:
+label29:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label31
+	CBZ R6, label35
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label32
+	CBZ R7, label36
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label32:
+label36:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label33
+	CBZ R7, label37
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label33:
+label37:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label38
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label38:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label34
+	CBZ R7, label39
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label34:
+label39:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label35
+	CBZ R7, label40
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label40:
 label35:
-label31:
-	CBNZ R6, label36
+	CBNZ R6, label41
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label37
+	CBZ R7, label42
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label37:
+label42:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label38
+	CBZ R9, label43
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label38:
+label43:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label39
+	CBZ R9, label44
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label39:
-label36:
+label44:
+label41:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2388,14 +2572,14 @@ label4:
 	WORD $0x6e26dca5 // fmul v5, v5, v6
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F6
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
 	FMOVQ 16(R6), F7
-	WORD $0x4e27d421 // fadd v1, v1, v7
-	WORD $0x4e27d484 // fadd v4, v4, v7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc84 // fmul v4, v4, v7
 	FMOVS 32(R6), F8
 	CMP $1, R4
 	BLE label13
@@ -2407,11 +2591,33 @@ label13:
 	ADD $40, R6, R7
 	VLD1 (R7), V8.S[2]
 label14:
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dca5 // fmul v5, v5, v8
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d484 // fadd v4, v4, v7
+	FMOVS 32(R6), F8
+	CMP $1, R4
+	BLE label16
+	ADD $36, R6, R7
+	VLD1 (R7), V8.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $40, R6, R7
+	VLD1 (R7), V8.S[2]
+label17:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -2419,15 +2625,15 @@ label12:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	FMOVS 32(R6), F6
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $36, R6, R8
 	VLD1 (R8), V6.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $40, R6, R8
 	VLD1 (R8), V6.S[2]
-label17:
+label20:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
@@ -2436,20 +2642,20 @@ label17:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 32(R6), F6
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $36, R6, R8
 	VLD1 (R8), V6.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $40, R6, R8
 	VLD1 (R8), V6.S[2]
-label19:
+label22:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label20
+	CBZ R6, label23
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -2468,43 +2674,55 @@ label15:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label20:
+label23:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label21
+	CBZ R6, label24
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label23:
+label26:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label25:
+label28:
 	ADD R7, R6
-label21:
+label24:
 label11:
-	CBNZ R4, label26
+	CBNZ R4, label29
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label30
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc84 // fmul v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dca5 // fmul v5, v5, v8
+label30:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label27
+	CBZ R6, label31
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d463 // fadd v3, v3, v6
@@ -2514,9 +2732,9 @@ label11:
 	FMOVQ 32(R6), F8
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label27:
+label31:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label28
+	CBZ R6, label32
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -2532,9 +2750,9 @@ label27:
 	FMOVQ 32(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label28:
+label32:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label33
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -2553,9 +2771,9 @@ label28:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label29:
+label33:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label34
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -2565,54 +2783,59 @@ label29:
 	FMOVQ F4, 16(R6)
 	FMOVQ F5, 32(R6)
 	ADD R7, R6
-label30:
-label26:
+label34:
+label29:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label31
+	CBZ R6, label35
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label32
+	CBZ R7, label36
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label32:
+label36:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label33
+	CBZ R7, label37
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label33:
+label37:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label38
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label38:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label34
+	CBZ R7, label39
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label34:
+label39:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label35
+	CBZ R7, label40
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label40:
 label35:
-label31:
-	CBNZ R6, label36
+	CBNZ R6, label41
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label37
+	CBZ R7, label42
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label37:
+label42:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label38
+	CBZ R9, label43
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label38:
+label43:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label39
+	CBZ R9, label44
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label39:
-label36:
+label44:
+label41:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2772,17 +2995,17 @@ label4:
 	WORD $0x6e28dce7 // fmul v7, v7, v8
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F8
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e28d484 // fadd v4, v4, v8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
 	FMOVQ 16(R6), F9
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
 	FMOVQ 32(R6), F10
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
 	FMOVS 48(R6), F11
 	CMP $1, R4
 	BLE label13
@@ -2794,11 +3017,36 @@ label13:
 	ADD $56, R6, R7
 	VLD1 (R7), V11.S[2]
 label14:
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	FMOVS 48(R6), F11
+	CMP $1, R4
+	BLE label16
+	ADD $52, R6, R7
+	VLD1 (R7), V11.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $56, R6, R7
+	VLD1 (R7), V11.S[2]
+label17:
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -2808,15 +3056,15 @@ label12:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 48(R6), F8
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $52, R6, R8
 	VLD1 (R8), V8.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $56, R6, R8
 	VLD1 (R8), V8.S[2]
-label17:
+label20:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
@@ -2827,20 +3075,20 @@ label17:
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 48(R6), F8
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $52, R6, R8
 	VLD1 (R8), V8.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $56, R6, R8
 	VLD1 (R8), V8.S[2]
-label19:
+label22:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label20
+	CBZ R6, label23
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -2863,45 +3111,60 @@ label15:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label20:
+label23:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label21
+	CBZ R6, label24
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label23:
+label26:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label25:
+label28:
 	ADD R7, R6
-label21:
+label24:
 label11:
-	CBNZ R4, label26
+	CBNZ R4, label29
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label30
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+label30:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label27
+	CBZ R6, label31
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d484 // fadd v4, v4, v8
@@ -2914,9 +3177,9 @@ label11:
 	FMOVQ 48(R6), F11
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label27:
+label31:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label28
+	CBZ R6, label32
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -2936,9 +3199,9 @@ label27:
 	FMOVQ 48(R6), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label28:
+label32:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label33
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -2961,9 +3224,9 @@ label28:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label29:
+label33:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label34
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -2975,54 +3238,59 @@ label29:
 	FMOVQ F6, 32(R6)
 	FMOVQ F7, 48(R6)
 	ADD R7, R6
-label30:
-label26:
+label34:
+label29:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label31
+	CBZ R6, label35
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label32
+	CBZ R7, label36
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label32:
+label36:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label33
+	CBZ R7, label37
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label33:
+label37:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label38
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label38:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label34
+	CBZ R7, label39
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label34:
+label39:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label35
+	CBZ R7, label40
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label40:
 label35:
-label31:
-	CBNZ R6, label36
+	CBNZ R6, label41
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label37
+	CBZ R7, label42
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label37:
+label42:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label38
+	CBZ R9, label43
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label38:
+label43:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label39
+	CBZ R9, label44
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label39:
-label36:
+label44:
+label41:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -3137,7 +3405,7 @@ label4:
 	WORD $0x6e23dc42 // fmul v2, v2, v3
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVS 0(R6), F3
 	CMP $1, R4
@@ -3150,55 +3418,72 @@ label13:
 	ADD $8, R6, R7
 	VLD1 (R7), V3.S[2]
 label14:
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	WORD $0x4e23d421 // fadd v1, v1, v3
-	WORD $0x4e23d442 // fadd v2, v2, v3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label15
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F3
 	CMP $1, R4
 	BLE label16
-	ADD $4, R6, R8
-	VLD1 (R8), V3.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V3.S[1]
 label16:
 	CMP $2, R4
 	BLE label17
+	ADD $8, R6, R7
+	VLD1 (R7), V3.S[2]
+label17:
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+label15:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label18
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F3
+	CMP $1, R4
+	BLE label19
+	ADD $4, R6, R8
+	VLD1 (R8), V3.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label17:
+label20:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	ADD R7, R6
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $4, R6, R8
 	VLD1 (R8), V3.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label19:
+label22:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	ADD R7, R6
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $4, R6, R8
 	VLD1 (R8), V3.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label21:
+label24:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label22
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -3211,58 +3496,65 @@ label15:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label22:
+label25:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label23
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label25:
+label28:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label27:
+label30:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
-label23:
+label26:
 label11:
-	CBNZ R4, label30
+	CBNZ R4, label33
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+label34:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label31
+	CBZ R6, label35
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e23d442 // fadd v2, v2, v3
-label31:
+label35:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label32
+	CBZ R6, label36
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -3273,9 +3565,9 @@ label31:
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label32:
+label36:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label33
+	CBZ R6, label37
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -3288,9 +3580,9 @@ label32:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label33:
+label37:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label34
+	CBZ R6, label38
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -3298,54 +3590,59 @@ label33:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	ADD R7, R6
-label34:
-label30:
+label38:
+label33:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label35
+	CBZ R6, label39
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label36
+	CBZ R7, label40
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label36:
+label40:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label37
+	CBZ R7, label41
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label37:
+label41:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label42
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label42:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label38
+	CBZ R7, label43
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label38:
+label43:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label39
+	CBZ R7, label44
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label44:
 label39:
-label35:
-	CBNZ R6, label40
+	CBNZ R6, label45
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label41
+	CBZ R7, label46
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label41:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label42
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label42:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label43
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label43:
-label40:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -3480,12 +3777,12 @@ label4:
 	WORD $0x6e26dca5 // fmul v5, v5, v6
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F6
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
 	FMOVS 16(R6), F7
 	CMP $1, R4
 	BLE label13
@@ -3497,61 +3794,82 @@ label13:
 	ADD $24, R6, R7
 	VLD1 (R7), V7.S[2]
 label14:
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	WORD $0x6e27dca5 // fmul v5, v5, v7
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	FMOVS 16(R6), F7
+	CMP $1, R4
+	BLE label16
+	ADD $20, R6, R7
+	VLD1 (R7), V7.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $24, R6, R7
+	VLD1 (R7), V7.S[2]
+label17:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label17:
+label20:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label19:
+label22:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label21:
+label24:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label22
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3570,54 +3888,65 @@ label15:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label22:
+label25:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label23
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label25:
+label28:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label27:
+label30:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
-label23:
+label26:
 label11:
-	CBNZ R4, label30
+	CBNZ R4, label33
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	WORD $0x6e27dca5 // fmul v5, v5, v7
+label34:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label31
+	CBZ R6, label35
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -3626,9 +3955,9 @@ label11:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label31:
+label35:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label32
+	CBZ R6, label36
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3645,9 +3974,9 @@ label31:
 	FMOVQ 16(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label32:
+label36:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label33
+	CBZ R6, label37
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3666,9 +3995,9 @@ label32:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label33:
+label37:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label34
+	CBZ R6, label38
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -3679,54 +4008,59 @@ label33:
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	ADD R7, R6
-label34:
-label30:
+label38:
+label33:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label35
+	CBZ R6, label39
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label36
+	CBZ R7, label40
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label36:
+label40:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label37
+	CBZ R7, label41
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label37:
+label41:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label42
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label42:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label38
+	CBZ R7, label43
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label38:
+label43:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label39
+	CBZ R7, label44
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label44:
 label39:
-label35:
-	CBNZ R6, label40
+	CBNZ R6, label45
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label41
+	CBZ R7, label46
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label41:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label42
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label42:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label43
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label43:
-label40:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -3875,16 +4209,16 @@ label4:
 	WORD $0x6e29dd08 // fmul v8, v8, v9
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F9
-	WORD $0x4e29d400 // fadd v0, v0, v9
-	WORD $0x4e29d463 // fadd v3, v3, v9
-	WORD $0x4e29d4c6 // fadd v6, v6, v9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dcc6 // fmul v6, v6, v9
 	FMOVQ 16(R6), F10
-	WORD $0x4e2ad421 // fadd v1, v1, v10
-	WORD $0x4e2ad484 // fadd v4, v4, v10
-	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adce7 // fmul v7, v7, v10
 	FMOVS 32(R6), F11
 	CMP $1, R4
 	BLE label13
@@ -3896,12 +4230,37 @@ label13:
 	ADD $40, R6, R7
 	VLD1 (R7), V11.S[2]
 label14:
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdd08 // fmul v8, v8, v11
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	FMOVS 32(R6), F11
+	CMP $1, R4
+	BLE label16
+	ADD $36, R6, R7
+	VLD1 (R7), V11.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $40, R6, R7
+	VLD1 (R7), V11.S[2]
+label17:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -3909,15 +4268,15 @@ label12:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label17:
+label20:
 	WORD $0x4e29d442 // fadd v2, v2, v9
 	ADD R7, R6
 	FMOVQ 0(R6), F9
@@ -3926,15 +4285,15 @@ label17:
 	WORD $0x4e29d484 // fadd v4, v4, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label19:
+label22:
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	ADD R7, R6
 	FMOVQ 0(R6), F9
@@ -3943,20 +4302,20 @@ label19:
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label21:
+label24:
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label22
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -3981,57 +4340,72 @@ label15:
 	WORD $0x4eaaf4e7 // fmin v7, v7, v10
 	WORD $0x4e29f508 // fmax v8, v8, v9
 	WORD $0x4eaaf508 // fmin v8, v8, v10
-label22:
+label25:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label23
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label25:
+label28:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label27:
+label30:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
-label23:
+label26:
 label11:
-	CBNZ R4, label30
+	CBNZ R4, label33
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdd08 // fmul v8, v8, v11
+label34:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label31
+	CBZ R6, label35
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
@@ -4044,9 +4418,9 @@ label11:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
-label31:
+label35:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label32
+	CBZ R6, label36
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -4069,9 +4443,9 @@ label31:
 	FMOVQ 32(R6), F9
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R7, R6
-label32:
+label36:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label33
+	CBZ R6, label37
 	FMOVD Tiles_Min(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -4096,9 +4470,9 @@ label32:
 	WORD $0x4eaaf4e7 // fmin v7, v7, v10
 	WORD $0x4e29f508 // fmax v8, v8, v9
 	WORD $0x4eaaf508 // fmin v8, v8, v10
-label33:
+label37:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label34
+	CBZ R6, label38
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -4112,54 +4486,59 @@ label33:
 	FMOVQ F7, 16(R6)
 	FMOVQ F8, 32(R6)
 	ADD R7, R6
-label34:
-label30:
+label38:
+label33:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label35
+	CBZ R6, label39
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label36
+	CBZ R7, label40
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label36:
+label40:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label37
+	CBZ R7, label41
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label37:
+label41:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label42
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label42:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label38
+	CBZ R7, label43
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label38:
+label43:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label39
+	CBZ R7, label44
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label44:
 label39:
-label35:
-	CBNZ R6, label40
+	CBNZ R6, label45
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label41
+	CBZ R7, label46
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label41:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label42
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label42:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label43
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label43:
-label40:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -4334,8 +4713,37 @@ label4:
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edcc6 // fmul v6, v6, v14
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	FMOVS 48(R6), F15
+	CMP $1, R4
+	BLE label13
+	ADD $52, R6, R7
+	VLD1 (R7), V15.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R6, R7
+	VLD1 (R7), V15.S[2]
+label14:
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
@@ -4350,21 +4758,21 @@ label10:
 	WORD $0x4e2ed54a // fadd v10, v10, v14
 	FMOVS 48(R6), F15
 	CMP $1, R4
-	BLE label13
+	BLE label16
 	ADD $52, R6, R7
 	VLD1 (R7), V15.S[1]
-label13:
+label16:
 	CMP $2, R4
-	BLE label14
+	BLE label17
 	ADD $56, R6, R7
 	VLD1 (R7), V15.S[2]
-label14:
+label17:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -4374,15 +4782,15 @@ label12:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label17:
+label20:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -4393,15 +4801,15 @@ label17:
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label19:
+label22:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -4412,20 +4820,20 @@ label19:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label21:
+label24:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label22
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -4456,60 +4864,79 @@ label15:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label22:
+label25:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label23
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label25:
+label28:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label27:
+label30:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
-label23:
+label26:
 label11:
-	CBNZ R4, label30
+	CBNZ R4, label33
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edcc6 // fmul v6, v6, v14
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+label34:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label31
+	CBZ R6, label35
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
@@ -4526,9 +4953,9 @@ label11:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
-label31:
+label35:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label32
+	CBZ R6, label36
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -4557,9 +4984,9 @@ label31:
 	FMOVQ 48(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label32:
+label36:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label33
+	CBZ R6, label37
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -4590,9 +5017,9 @@ label32:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label33:
+label37:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label34
+	CBZ R6, label38
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -4609,54 +5036,59 @@ label33:
 	FMOVQ F10, 32(R6)
 	FMOVQ F11, 48(R6)
 	ADD R7, R6
-label34:
-label30:
+label38:
+label33:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label35
+	CBZ R6, label39
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label36
+	CBZ R7, label40
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label36:
+label40:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label37
+	CBZ R7, label41
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label37:
+label41:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label42
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label42:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label38
+	CBZ R7, label43
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label38:
+label43:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label39
+	CBZ R7, label44
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label44:
 label39:
-label35:
-	CBNZ R6, label40
+	CBNZ R6, label45
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label41
+	CBZ R7, label46
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label41:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label42
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label42:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label43
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label43:
-label40:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -4787,7 +5219,7 @@ label4:
 	WORD $0x6e24dc63 // fmul v3, v3, v4
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVS 0(R6), F4
 	CMP $1, R4
@@ -4800,69 +5232,87 @@ label13:
 	ADD $8, R6, R7
 	VLD1 (R7), V4.S[2]
 label14:
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e24d421 // fadd v1, v1, v4
-	WORD $0x4e24d442 // fadd v2, v2, v4
-	WORD $0x4e24d463 // fadd v3, v3, v4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label15
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F4
 	CMP $1, R4
 	BLE label16
-	ADD $4, R6, R8
-	VLD1 (R8), V4.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V4.S[1]
 label16:
 	CMP $2, R4
 	BLE label17
+	ADD $8, R6, R7
+	VLD1 (R7), V4.S[2]
+label17:
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	WORD $0x4e24d463 // fadd v3, v3, v4
+label15:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label18
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F4
+	CMP $1, R4
+	BLE label19
+	ADD $4, R6, R8
+	VLD1 (R8), V4.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label17:
+label20:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	ADD R7, R6
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $4, R6, R8
 	VLD1 (R8), V4.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label19:
+label22:
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	ADD R7, R6
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $4, R6, R8
 	VLD1 (R8), V4.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label21:
+label24:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	ADD R7, R6
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $4, R6, R8
 	VLD1 (R8), V4.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label23:
+label26:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label27
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -4877,71 +5327,79 @@ label15:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label24:
+label27:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label28
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label27:
+label30:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVS F3, 0(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $4, R6, R8
 	VST1 V3.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $8, R6, R8
 	VST1 V3.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
-label25:
+label28:
 label11:
-	CBNZ R4, label34
+	CBNZ R4, label37
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+label38:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label35
+	CBZ R6, label39
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e24d463 // fadd v3, v3, v4
-label35:
+label39:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label36
+	CBZ R6, label40
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -4955,9 +5413,9 @@ label35:
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label36:
+label40:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label37
+	CBZ R6, label41
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -4972,9 +5430,9 @@ label36:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label37:
+label41:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label38
+	CBZ R6, label42
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -4984,54 +5442,59 @@ label37:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	ADD R7, R6
-label38:
-label34:
+label42:
+label37:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label39
+	CBZ R6, label43
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label40
+	CBZ R7, label44
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label40:
+label44:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label41
+	CBZ R7, label45
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label41:
+label45:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label46
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label46:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label42
+	CBZ R7, label47
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label42:
+label47:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label43
+	CBZ R7, label48
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label48:
 label43:
-label39:
-	CBNZ R6, label44
+	CBNZ R6, label49
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label45
+	CBZ R7, label50
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label45:
+label50:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label46
+	CBZ R9, label51
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label46:
+label51:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label47
+	CBZ R9, label52
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label47:
-label44:
+label52:
+label49:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -5187,13 +5650,13 @@ label4:
 	WORD $0x6e28dce7 // fmul v7, v7, v8
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F8
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e28d442 // fadd v2, v2, v8
-	WORD $0x4e28d484 // fadd v4, v4, v8
-	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	FMOVS 16(R6), F9
 	CMP $1, R4
 	BLE label13
@@ -5205,77 +5668,100 @@ label13:
 	ADD $24, R6, R7
 	VLD1 (R7), V9.S[2]
 label14:
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	WORD $0x6e29dce7 // fmul v7, v7, v9
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVS 16(R6), F9
+	CMP $1, R4
+	BLE label16
+	ADD $20, R6, R7
+	VLD1 (R7), V9.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $24, R6, R7
+	VLD1 (R7), V9.S[2]
+label17:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label17:
+label20:
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label19:
+label22:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d484 // fadd v4, v4, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label21:
+label24:
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label23:
+label26:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label27
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -5298,67 +5784,80 @@ label15:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label24:
+label27:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label28
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label27:
+label30:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVS F7, 16(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $20, R6, R8
 	VST1 V7.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $24, R6, R8
 	VST1 V7.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
-label25:
+label28:
 label11:
-	CBNZ R4, label34
+	CBNZ R4, label37
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	WORD $0x6e28dcc6 // fmul v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	WORD $0x6e29dce7 // fmul v7, v7, v9
+label38:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label35
+	CBZ R6, label39
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -5369,9 +5868,9 @@ label11:
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label35:
+label39:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label36
+	CBZ R6, label40
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -5393,9 +5892,9 @@ label35:
 	FMOVQ 16(R6), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label36:
+label40:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label37
+	CBZ R6, label41
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -5418,9 +5917,9 @@ label36:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label37:
+label41:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label38
+	CBZ R6, label42
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -5434,54 +5933,59 @@ label37:
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	ADD R7, R6
-label38:
-label34:
+label42:
+label37:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label39
+	CBZ R6, label43
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label40
+	CBZ R7, label44
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label40:
+label44:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label41
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label41:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label42
-	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
-label42:
-	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label43
-	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
-label43:
-label39:
-	CBNZ R6, label44
-	MOVD Tiles_Table(R0), R7
 	CBZ R7, label45
 	ADD $32, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_C(R0)
 label45:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label46
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label46:
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label47
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label47:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label48
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label48:
+label43:
+	CBNZ R6, label49
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label50
+	ADD $32, R7
+	MOVD R7, Tiles_Table(R0)
+label50:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label46
+	CBZ R9, label51
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label46:
+label51:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label47
+	CBZ R9, label52
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label47:
-label44:
+label52:
+label49:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -5654,8 +6158,36 @@ label4:
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc84 // fmul v4, v4, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd4a // fmul v10, v10, v13
+	FMOVS 32(R6), F14
+	CMP $1, R4
+	BLE label13
+	ADD $36, R6, R7
+	VLD1 (R7), V14.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $40, R6, R7
+	VLD1 (R7), V14.S[2]
+label14:
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edca5 // fmul v5, v5, v14
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x6e2edd6b // fmul v11, v11, v14
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd463 // fadd v3, v3, v12
@@ -5668,22 +6200,22 @@ label10:
 	WORD $0x4e2dd54a // fadd v10, v10, v13
 	FMOVS 32(R6), F14
 	CMP $1, R4
-	BLE label13
+	BLE label16
 	ADD $36, R6, R7
 	VLD1 (R7), V14.S[1]
-label13:
+label16:
 	CMP $2, R4
-	BLE label14
+	BLE label17
 	ADD $40, R6, R7
 	VLD1 (R7), V14.S[2]
-label14:
+label17:
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2ed4a5 // fadd v5, v5, v14
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -5691,15 +6223,15 @@ label12:
 	WORD $0x4e2cd421 // fadd v1, v1, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label17:
+label20:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -5708,15 +6240,15 @@ label17:
 	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label19:
+label22:
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -5725,15 +6257,15 @@ label19:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label21:
+label24:
 	WORD $0x4e2cd508 // fadd v8, v8, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -5742,20 +6274,20 @@ label21:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label23:
+label26:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label27
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -5786,71 +6318,89 @@ label15:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label24:
+label27:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label28
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label27:
+label30:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
-label25:
+label28:
 label11:
-	CBNZ R4, label34
+	CBNZ R4, label37
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc84 // fmul v4, v4, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd4a // fmul v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edca5 // fmul v5, v5, v14
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x6e2edd6b // fmul v11, v11, v14
+label38:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label35
+	CBZ R6, label39
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd463 // fadd v3, v3, v12
@@ -5866,9 +6416,9 @@ label11:
 	WORD $0x4e2ed4a5 // fadd v5, v5, v14
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
-label35:
+label39:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label36
+	CBZ R6, label40
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -5898,9 +6448,9 @@ label35:
 	FMOVQ 32(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label36:
+label40:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label37
+	CBZ R6, label41
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -5931,9 +6481,9 @@ label36:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label37:
+label41:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label38
+	CBZ R6, label42
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -5951,54 +6501,59 @@ label37:
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	ADD R7, R6
-label38:
-label34:
+label42:
+label37:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label39
+	CBZ R6, label43
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label40
+	CBZ R7, label44
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label40:
+label44:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label41
+	CBZ R7, label45
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label41:
+label45:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label46
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label46:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label42
+	CBZ R7, label47
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label42:
+label47:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label43
+	CBZ R7, label48
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label48:
 label43:
-label39:
-	CBNZ R6, label44
+	CBNZ R6, label49
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label45
+	CBZ R7, label50
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label45:
+label50:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label46
+	CBZ R9, label51
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label46:
+label51:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label47
+	CBZ R9, label52
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label47:
-label44:
+label52:
+label49:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -6204,8 +6759,41 @@ label4:
 	WORD $0x6e30ddef // fmul v15, v15, v16
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F16
+	WORD $0x6e30dc00 // fmul v0, v0, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e31dc21 // fmul v1, v1, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd29 // fmul v9, v9, v17
+	WORD $0x6e31ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e32dc42 // fmul v2, v2, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd4a // fmul v10, v10, v18
+	WORD $0x6e32ddce // fmul v14, v14, v18
+	FMOVS 48(R6), F19
+	CMP $1, R4
+	BLE label13
+	ADD $52, R6, R7
+	VLD1 (R7), V19.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R6, R7
+	VLD1 (R7), V19.S[2]
+label14:
+	WORD $0x6e33dc63 // fmul v3, v3, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd6b // fmul v11, v11, v19
+	WORD $0x6e33ddef // fmul v15, v15, v19
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e30d484 // fadd v4, v4, v16
@@ -6223,22 +6811,22 @@ label10:
 	WORD $0x4e32d5ce // fadd v14, v14, v18
 	FMOVS 48(R6), F19
 	CMP $1, R4
-	BLE label13
+	BLE label16
 	ADD $52, R6, R7
 	VLD1 (R7), V19.S[1]
-label13:
+label16:
 	CMP $2, R4
-	BLE label14
+	BLE label17
 	ADD $56, R6, R7
 	VLD1 (R7), V19.S[2]
-label14:
+label17:
 	WORD $0x4e33d463 // fadd v3, v3, v19
 	WORD $0x4e33d4e7 // fadd v7, v7, v19
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -6248,15 +6836,15 @@ label12:
 	WORD $0x4e30d442 // fadd v2, v2, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label17:
+label20:
 	WORD $0x4e30d463 // fadd v3, v3, v16
 	ADD R7, R6
 	FMOVQ 0(R6), F16
@@ -6267,15 +6855,15 @@ label17:
 	WORD $0x4e30d4c6 // fadd v6, v6, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label19:
+label22:
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 	ADD R7, R6
 	FMOVQ 0(R6), F16
@@ -6286,15 +6874,15 @@ label19:
 	WORD $0x4e30d54a // fadd v10, v10, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label21:
+label24:
 	WORD $0x4e30d56b // fadd v11, v11, v16
 	ADD R7, R6
 	FMOVQ 0(R6), F16
@@ -6305,20 +6893,20 @@ label21:
 	WORD $0x4e30d5ce // fadd v14, v14, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label23:
+label26:
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label27
 	FMOVD Tiles_Min(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -6357,75 +6945,98 @@ label15:
 	WORD $0x4eb1f5ce // fmin v14, v14, v17
 	WORD $0x4e30f5ef // fmax v15, v15, v16
 	WORD $0x4eb1f5ef // fmin v15, v15, v17
-label24:
+label27:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label28
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label27:
+label30:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
-label25:
+label28:
 label11:
-	CBNZ R4, label34
+	CBNZ R4, label37
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F16
+	WORD $0x6e30dc00 // fmul v0, v0, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e31dc21 // fmul v1, v1, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd29 // fmul v9, v9, v17
+	WORD $0x6e31ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e32dc42 // fmul v2, v2, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd4a // fmul v10, v10, v18
+	WORD $0x6e32ddce // fmul v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x6e33dc63 // fmul v3, v3, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd6b // fmul v11, v11, v19
+	WORD $0x6e33ddef // fmul v15, v15, v19
+label38:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label35
+	CBZ R6, label39
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e30d484 // fadd v4, v4, v16
@@ -6446,9 +7057,9 @@ label11:
 	WORD $0x4e33d4e7 // fadd v7, v7, v19
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
-label35:
+label39:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label36
+	CBZ R6, label40
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -6486,9 +7097,9 @@ label35:
 	FMOVQ 48(R6), F16
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label36:
+label40:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label37
+	CBZ R6, label41
 	FMOVD Tiles_Min(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -6527,9 +7138,9 @@ label36:
 	WORD $0x4eb1f5ce // fmin v14, v14, v17
 	WORD $0x4e30f5ef // fmax v15, v15, v16
 	WORD $0x4eb1f5ef // fmin v15, v15, v17
-label37:
+label41:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label38
+	CBZ R6, label42
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -6551,54 +7162,59 @@ label37:
 	FMOVQ F14, 32(R6)
 	FMOVQ F15, 48(R6)
 	ADD R7, R6
-label38:
-label34:
+label42:
+label37:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label39
+	CBZ R6, label43
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label40
+	CBZ R7, label44
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label40:
+label44:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label41
+	CBZ R7, label45
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label41:
+label45:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label46
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label46:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label42
+	CBZ R7, label47
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label42:
+label47:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label43
+	CBZ R7, label48
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label48:
 label43:
-label39:
-	CBNZ R6, label44
+	CBNZ R6, label49
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label45
+	CBZ R7, label50
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label45:
+label50:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label46
+	CBZ R9, label51
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label46:
+label51:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label47
+	CBZ R9, label52
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label47:
-label44:
+label52:
+label49:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -6725,7 +7341,7 @@ label4:
 	WORD $0x6e25dc84 // fmul v4, v4, v5
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVS 0(R6), F5
 	CMP $1, R4
@@ -6738,83 +7354,102 @@ label13:
 	ADD $8, R6, R7
 	VLD1 (R7), V5.S[2]
 label14:
-	WORD $0x4e25d400 // fadd v0, v0, v5
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e25d442 // fadd v2, v2, v5
-	WORD $0x4e25d463 // fadd v3, v3, v5
-	WORD $0x4e25d484 // fadd v4, v4, v5
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label15
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F5
 	CMP $1, R4
 	BLE label16
-	ADD $4, R6, R8
-	VLD1 (R8), V5.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V5.S[1]
 label16:
 	CMP $2, R4
 	BLE label17
+	ADD $8, R6, R7
+	VLD1 (R7), V5.S[2]
+label17:
+	WORD $0x4e25d400 // fadd v0, v0, v5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x4e25d484 // fadd v4, v4, v5
+label15:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label18
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label19
+	ADD $4, R6, R8
+	VLD1 (R8), V5.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label17:
+label20:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label19:
+label22:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label21:
+label24:
 	WORD $0x4e25d442 // fadd v2, v2, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label23:
+label26:
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label25:
+label28:
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label26
+	CBZ R6, label29
 	FMOVD Tiles_Min(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -6831,84 +7466,93 @@ label15:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label26:
+label29:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label27
+	CBZ R6, label30
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
 	FMOVS F3, 0(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label37
 	ADD $4, R6, R8
 	VST1 V3.S[1], (R8)
-label34:
+label37:
 	CMP $2, R4
-	BLE label35
+	BLE label38
 	ADD $8, R6, R8
 	VST1 V3.S[2], (R8)
-label35:
+label38:
 	ADD R7, R6
 	FMOVS F4, 0(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label39
 	ADD $4, R6, R8
 	VST1 V4.S[1], (R8)
-label36:
+label39:
 	CMP $2, R4
-	BLE label37
+	BLE label40
 	ADD $8, R6, R8
 	VST1 V4.S[2], (R8)
-label37:
+label40:
 	ADD R7, R6
-label27:
+label30:
 label11:
-	CBNZ R4, label38
+	CBNZ R4, label41
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label42
+	FMOVQ 0(R6), F5
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+label42:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label39
+	CBZ R6, label43
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d442 // fadd v2, v2, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	WORD $0x4e25d484 // fadd v4, v4, v5
-label39:
+label43:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label40
+	CBZ R6, label44
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
@@ -6925,9 +7569,9 @@ label39:
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R7, R6
-label40:
+label44:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label41
+	CBZ R6, label45
 	FMOVD Tiles_Min(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -6944,9 +7588,9 @@ label40:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label41:
+label45:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label42
+	CBZ R6, label46
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -6958,54 +7602,59 @@ label41:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	ADD R7, R6
-label42:
-label38:
+label46:
+label41:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label43
+	CBZ R6, label47
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label44
+	CBZ R7, label48
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label44:
+label48:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label45
+	CBZ R7, label49
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label45:
+label49:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label50
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label50:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label46
+	CBZ R7, label51
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label46:
+label51:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label47
+	CBZ R7, label52
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label52:
 label47:
-label43:
-	CBNZ R6, label48
+	CBNZ R6, label53
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label49
+	CBZ R7, label54
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label49:
+label54:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label50
+	CBZ R9, label55
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label50:
+label55:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label51
+	CBZ R9, label56
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label51:
-label48:
+label56:
+label53:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -7162,14 +7811,14 @@ label4:
 	WORD $0x6e2add29 // fmul v9, v9, v10
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F10
-	WORD $0x4e2ad400 // fadd v0, v0, v10
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ad484 // fadd v4, v4, v10
-	WORD $0x4e2ad4c6 // fadd v6, v6, v10
-	WORD $0x4e2ad508 // fadd v8, v8, v10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x6e2add08 // fmul v8, v8, v10
 	FMOVS 16(R6), F11
 	CMP $1, R4
 	BLE label13
@@ -7181,93 +7830,118 @@ label13:
 	ADD $24, R6, R7
 	VLD1 (R7), V11.S[2]
 label14:
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+	WORD $0x6e2bdd29 // fmul v9, v9, v11
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	FMOVS 16(R6), F11
+	CMP $1, R4
+	BLE label16
+	ADD $20, R6, R7
+	VLD1 (R7), V11.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $24, R6, R7
+	VLD1 (R7), V11.S[2]
+label17:
 	WORD $0x4e2bd421 // fadd v1, v1, v11
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label17:
+label20:
 	WORD $0x4e2ad421 // fadd v1, v1, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label19:
+label22:
 	WORD $0x4e2ad463 // fadd v3, v3, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label21:
+label24:
 	WORD $0x4e2ad4a5 // fadd v5, v5, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad4c6 // fadd v6, v6, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label23:
+label26:
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad508 // fadd v8, v8, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label25:
+label28:
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label26
+	CBZ R6, label29
 	FMOVD Tiles_Min(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -7294,80 +7968,95 @@ label15:
 	WORD $0x4eabf508 // fmin v8, v8, v11
 	WORD $0x4e2af529 // fmax v9, v9, v10
 	WORD $0x4eabf529 // fmin v9, v9, v11
-label26:
+label29:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label27
+	CBZ R6, label30
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVS F7, 16(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label37
 	ADD $20, R6, R8
 	VST1 V7.S[1], (R8)
-label34:
+label37:
 	CMP $2, R4
-	BLE label35
+	BLE label38
 	ADD $24, R6, R8
 	VST1 V7.S[2], (R8)
-label35:
+label38:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVS F9, 16(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label39
 	ADD $20, R6, R8
 	VST1 V9.S[1], (R8)
-label36:
+label39:
 	CMP $2, R4
-	BLE label37
+	BLE label40
 	ADD $24, R6, R8
 	VST1 V9.S[2], (R8)
-label37:
+label40:
 	ADD R7, R6
-label27:
+label30:
 label11:
-	CBNZ R4, label38
+	CBNZ R4, label41
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label42
+	FMOVQ 0(R6), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x6e2add08 // fmul v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+	WORD $0x6e2bdd29 // fmul v9, v9, v11
+label42:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label39
+	CBZ R6, label43
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -7380,9 +8069,9 @@ label11:
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
-label39:
+label43:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label40
+	CBZ R6, label44
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
@@ -7409,9 +8098,9 @@ label39:
 	FMOVQ 16(R6), F10
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label40:
+label44:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label41
+	CBZ R6, label45
 	FMOVD Tiles_Min(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -7438,9 +8127,9 @@ label40:
 	WORD $0x4eabf508 // fmin v8, v8, v11
 	WORD $0x4e2af529 // fmax v9, v9, v10
 	WORD $0x4eabf529 // fmin v9, v9, v11
-label41:
+label45:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label42
+	CBZ R6, label46
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -7457,54 +8146,59 @@ label41:
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	ADD R7, R6
-label42:
-label38:
+label46:
+label41:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label43
+	CBZ R6, label47
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label44
+	CBZ R7, label48
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label44:
+label48:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label45
+	CBZ R7, label49
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label45:
+label49:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label50
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label50:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label46
+	CBZ R7, label51
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label46:
+label51:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label47
+	CBZ R7, label52
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label52:
 label47:
-label43:
-	CBNZ R6, label48
+	CBNZ R6, label53
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label49
+	CBZ R7, label54
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label49:
+label54:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label50
+	CBZ R9, label55
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label50:
+label55:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label51
+	CBZ R9, label56
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label51:
-label48:
+label56:
+label53:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -7701,8 +8395,39 @@ label4:
 	WORD $0x6e2fddce // fmul v14, v14, v15
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F15
+	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdcc6 // fmul v6, v6, v15
+	WORD $0x6e2fdd29 // fmul v9, v9, v15
+	WORD $0x6e2fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e30dc21 // fmul v1, v1, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dce7 // fmul v7, v7, v16
+	WORD $0x6e30dd4a // fmul v10, v10, v16
+	WORD $0x6e30ddad // fmul v13, v13, v16
+	FMOVS 32(R6), F17
+	CMP $1, R4
+	BLE label13
+	ADD $36, R6, R7
+	VLD1 (R7), V17.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $40, R6, R7
+	VLD1 (R7), V17.S[2]
+label14:
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	WORD $0x6e31ddce // fmul v14, v14, v17
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	WORD $0x4e2fd463 // fadd v3, v3, v15
@@ -7717,23 +8442,23 @@ label10:
 	WORD $0x4e30d5ad // fadd v13, v13, v16
 	FMOVS 32(R6), F17
 	CMP $1, R4
-	BLE label13
+	BLE label16
 	ADD $36, R6, R7
 	VLD1 (R7), V17.S[1]
-label13:
+label16:
 	CMP $2, R4
-	BLE label14
+	BLE label17
 	ADD $40, R6, R7
 	VLD1 (R7), V17.S[2]
-label14:
+label17:
 	WORD $0x4e31d442 // fadd v2, v2, v17
 	WORD $0x4e31d4a5 // fadd v5, v5, v17
 	WORD $0x4e31d508 // fadd v8, v8, v17
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -7741,15 +8466,15 @@ label12:
 	WORD $0x4e2fd421 // fadd v1, v1, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label17:
+label20:
 	WORD $0x4e2fd442 // fadd v2, v2, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -7758,15 +8483,15 @@ label17:
 	WORD $0x4e2fd484 // fadd v4, v4, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label19:
+label22:
 	WORD $0x4e2fd4a5 // fadd v5, v5, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -7775,15 +8500,15 @@ label19:
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label21:
+label24:
 	WORD $0x4e2fd508 // fadd v8, v8, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -7792,15 +8517,15 @@ label21:
 	WORD $0x4e2fd54a // fadd v10, v10, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label23:
+label26:
 	WORD $0x4e2fd56b // fadd v11, v11, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -7809,20 +8534,20 @@ label23:
 	WORD $0x4e2fd5ad // fadd v13, v13, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label25:
+label28:
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label26
+	CBZ R6, label29
 	FMOVD Tiles_Min(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -7859,85 +8584,106 @@ label15:
 	WORD $0x4eb0f5ad // fmin v13, v13, v16
 	WORD $0x4e2ff5ce // fmax v14, v14, v15
 	WORD $0x4eb0f5ce // fmin v14, v14, v16
-label26:
+label29:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label27
+	CBZ R6, label30
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label37
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label34:
+label37:
 	CMP $2, R4
-	BLE label35
+	BLE label38
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label35:
+label38:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVS F14, 32(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label39
 	ADD $36, R6, R8
 	VST1 V14.S[1], (R8)
-label36:
+label39:
 	CMP $2, R4
-	BLE label37
+	BLE label40
 	ADD $40, R6, R8
 	VST1 V14.S[2], (R8)
-label37:
+label40:
 	ADD R7, R6
-label27:
+label30:
 label11:
-	CBNZ R4, label38
+	CBNZ R4, label41
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label42
+	FMOVQ 0(R6), F15
+	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdcc6 // fmul v6, v6, v15
+	WORD $0x6e2fdd29 // fmul v9, v9, v15
+	WORD $0x6e2fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e30dc21 // fmul v1, v1, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dce7 // fmul v7, v7, v16
+	WORD $0x6e30dd4a // fmul v10, v10, v16
+	WORD $0x6e30ddad // fmul v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	WORD $0x6e31ddce // fmul v14, v14, v17
+label42:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label39
+	CBZ R6, label43
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	WORD $0x4e2fd463 // fadd v3, v3, v15
@@ -7956,9 +8702,9 @@ label11:
 	WORD $0x4e31d508 // fadd v8, v8, v17
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
-label39:
+label43:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label40
+	CBZ R6, label44
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -7995,9 +8741,9 @@ label39:
 	FMOVQ 32(R6), F15
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label40:
+label44:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label41
+	CBZ R6, label45
 	FMOVD Tiles_Min(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -8034,9 +8780,9 @@ label40:
 	WORD $0x4eb0f5ad // fmin v13, v13, v16
 	WORD $0x4e2ff5ce // fmax v14, v14, v15
 	WORD $0x4eb0f5ce // fmin v14, v14, v16
-label41:
+label45:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label42
+	CBZ R6, label46
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -8058,54 +8804,59 @@ label41:
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	ADD R7, R6
-label42:
-label38:
+label46:
+label41:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label43
+	CBZ R6, label47
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label44
+	CBZ R7, label48
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label44:
+label48:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label45
+	CBZ R7, label49
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label45:
+label49:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label50
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label50:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label46
+	CBZ R7, label51
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label46:
+label51:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label47
+	CBZ R7, label52
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label52:
 label47:
-label43:
-	CBNZ R6, label48
+	CBNZ R6, label53
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label49
+	CBZ R7, label54
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label49:
+label54:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label50
+	CBZ R9, label55
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label50:
+label55:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label51
+	CBZ R9, label56
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label51:
-label48:
+label56:
+label53:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -8342,8 +9093,45 @@ label4:
 	WORD $0x6e34de73 // fmul v19, v19, v20
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F20
+	WORD $0x6e34dc00 // fmul v0, v0, v20
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e35dc21 // fmul v1, v1, v21
+	WORD $0x6e35dca5 // fmul v5, v5, v21
+	WORD $0x6e35dd29 // fmul v9, v9, v21
+	WORD $0x6e35ddad // fmul v13, v13, v21
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e36dc42 // fmul v2, v2, v22
+	WORD $0x6e36dcc6 // fmul v6, v6, v22
+	WORD $0x6e36dd4a // fmul v10, v10, v22
+	WORD $0x6e36ddce // fmul v14, v14, v22
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	FMOVS 48(R6), F23
+	CMP $1, R4
+	BLE label13
+	ADD $52, R6, R7
+	VLD1 (R7), V23.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R6, R7
+	VLD1 (R7), V23.S[2]
+label14:
+	WORD $0x6e37dc63 // fmul v3, v3, v23
+	WORD $0x6e37dce7 // fmul v7, v7, v23
+	WORD $0x6e37dd6b // fmul v11, v11, v23
+	WORD $0x6e37ddef // fmul v15, v15, v23
+	WORD $0x6e37de73 // fmul v19, v19, v23
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
 	WORD $0x4e34d484 // fadd v4, v4, v20
@@ -8364,23 +9152,23 @@ label10:
 	WORD $0x4e36d652 // fadd v18, v18, v22
 	FMOVS 48(R6), F23
 	CMP $1, R4
-	BLE label13
+	BLE label16
 	ADD $52, R6, R7
 	VLD1 (R7), V23.S[1]
-label13:
+label16:
 	CMP $2, R4
-	BLE label14
+	BLE label17
 	ADD $56, R6, R7
 	VLD1 (R7), V23.S[2]
-label14:
+label17:
 	WORD $0x4e37d463 // fadd v3, v3, v23
 	WORD $0x4e37d4e7 // fadd v7, v7, v23
 	WORD $0x4e37d56b // fadd v11, v11, v23
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -8390,15 +9178,15 @@ label12:
 	WORD $0x4e34d442 // fadd v2, v2, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label17:
+label20:
 	WORD $0x4e34d463 // fadd v3, v3, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -8409,15 +9197,15 @@ label17:
 	WORD $0x4e34d4c6 // fadd v6, v6, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label19:
+label22:
 	WORD $0x4e34d4e7 // fadd v7, v7, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -8428,15 +9216,15 @@ label19:
 	WORD $0x4e34d54a // fadd v10, v10, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label21:
+label24:
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -8447,15 +9235,15 @@ label21:
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label23:
+label26:
 	WORD $0x4e34d5ef // fadd v15, v15, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -8466,20 +9254,20 @@ label23:
 	WORD $0x4e34d652 // fadd v18, v18, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label25:
+label28:
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label26
+	CBZ R6, label29
 	FMOVD Tiles_Min(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -8526,90 +9314,117 @@ label15:
 	WORD $0x4eb5f652 // fmin v18, v18, v21
 	WORD $0x4e34f673 // fmax v19, v19, v20
 	WORD $0x4eb5f673 // fmin v19, v19, v21
-label26:
+label29:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label27
+	CBZ R6, label30
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label28
+	BLE label31
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label28:
+label31:
 	CMP $2, R4
-	BLE label29
+	BLE label32
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label29:
+label32:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label37
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label34:
+label37:
 	CMP $2, R4
-	BLE label35
+	BLE label38
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label35:
+label38:
 	ADD R7, R6
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label39
 	ADD $52, R6, R8
 	VST1 V19.S[1], (R8)
-label36:
+label39:
 	CMP $2, R4
-	BLE label37
+	BLE label40
 	ADD $56, R6, R8
 	VST1 V19.S[2], (R8)
-label37:
+label40:
 	ADD R7, R6
-label27:
+label30:
 label11:
-	CBNZ R4, label38
+	CBNZ R4, label41
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label42
+	FMOVQ 0(R6), F20
+	WORD $0x6e34dc00 // fmul v0, v0, v20
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e35dc21 // fmul v1, v1, v21
+	WORD $0x6e35dca5 // fmul v5, v5, v21
+	WORD $0x6e35dd29 // fmul v9, v9, v21
+	WORD $0x6e35ddad // fmul v13, v13, v21
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e36dc42 // fmul v2, v2, v22
+	WORD $0x6e36dcc6 // fmul v6, v6, v22
+	WORD $0x6e36dd4a // fmul v10, v10, v22
+	WORD $0x6e36ddce // fmul v14, v14, v22
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x6e37dc63 // fmul v3, v3, v23
+	WORD $0x6e37dce7 // fmul v7, v7, v23
+	WORD $0x6e37dd6b // fmul v11, v11, v23
+	WORD $0x6e37ddef // fmul v15, v15, v23
+	WORD $0x6e37de73 // fmul v19, v19, v23
+label42:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label39
+	CBZ R6, label43
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
 	WORD $0x4e34d484 // fadd v4, v4, v20
@@ -8634,9 +9449,9 @@ label11:
 	WORD $0x4e37d56b // fadd v11, v11, v23
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
-label39:
+label43:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label40
+	CBZ R6, label44
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -8683,9 +9498,9 @@ label39:
 	FMOVQ 48(R6), F20
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R7, R6
-label40:
+label44:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label41
+	CBZ R6, label45
 	FMOVD Tiles_Min(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -8732,9 +9547,9 @@ label40:
 	WORD $0x4eb5f652 // fmin v18, v18, v21
 	WORD $0x4e34f673 // fmax v19, v19, v20
 	WORD $0x4eb5f673 // fmin v19, v19, v21
-label41:
+label45:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label42
+	CBZ R6, label46
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -8761,54 +9576,59 @@ label41:
 	FMOVQ F18, 32(R6)
 	FMOVQ F19, 48(R6)
 	ADD R7, R6
-label42:
-label38:
+label46:
+label41:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label43
+	CBZ R6, label47
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label44
+	CBZ R7, label48
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label44:
+label48:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label45
+	CBZ R7, label49
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label45:
+label49:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label50
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label50:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label46
+	CBZ R7, label51
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label46:
+label51:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label47
+	CBZ R7, label52
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label52:
 label47:
-label43:
-	CBNZ R6, label48
+	CBNZ R6, label53
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label49
+	CBZ R7, label54
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label49:
+label54:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label50
+	CBZ R9, label55
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label50:
+label55:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label51
+	CBZ R9, label56
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label51:
-label48:
+label56:
+label53:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -8947,7 +9767,7 @@ label4:
 	WORD $0x6e26dca5 // fmul v5, v5, v6
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVS 0(R6), F6
 	CMP $1, R4
@@ -8960,97 +9780,117 @@ label13:
 	ADD $8, R6, R7
 	VLD1 (R7), V6.S[2]
 label14:
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d421 // fadd v1, v1, v6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e26d463 // fadd v3, v3, v6
-	WORD $0x4e26d484 // fadd v4, v4, v6
-	WORD $0x4e26d4a5 // fadd v5, v5, v6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label15
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F6
 	CMP $1, R4
 	BLE label16
-	ADD $4, R6, R8
-	VLD1 (R8), V6.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V6.S[1]
 label16:
 	CMP $2, R4
 	BLE label17
+	ADD $8, R6, R7
+	VLD1 (R7), V6.S[2]
+label17:
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+label15:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label18
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label19
+	ADD $4, R6, R8
+	VLD1 (R8), V6.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label17:
+label20:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label19:
+label22:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label21:
+label24:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label23:
+label26:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label25:
+label28:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label27:
+label30:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label31
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -9069,87 +9909,97 @@ label15:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label28:
+label31:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label32
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label37
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label34:
+label37:
 	CMP $2, R4
-	BLE label35
+	BLE label38
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label35:
+label38:
 	ADD R7, R6
 	FMOVS F3, 0(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label39
 	ADD $4, R6, R8
 	VST1 V3.S[1], (R8)
-label36:
+label39:
 	CMP $2, R4
-	BLE label37
+	BLE label40
 	ADD $8, R6, R8
 	VST1 V3.S[2], (R8)
-label37:
+label40:
 	ADD R7, R6
 	FMOVS F4, 0(R6)
 	CMP $1, R4
-	BLE label38
+	BLE label41
 	ADD $4, R6, R8
 	VST1 V4.S[1], (R8)
-label38:
+label41:
 	CMP $2, R4
-	BLE label39
+	BLE label42
 	ADD $8, R6, R8
 	VST1 V4.S[2], (R8)
-label39:
+label42:
 	ADD R7, R6
 	FMOVS F5, 0(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label43
 	ADD $4, R6, R8
 	VST1 V5.S[1], (R8)
-label40:
+label43:
 	CMP $2, R4
-	BLE label41
+	BLE label44
 	ADD $8, R6, R8
 	VST1 V5.S[2], (R8)
-label41:
+label44:
 	ADD R7, R6
-label29:
+label32:
 label11:
-	CBNZ R4, label42
+	CBNZ R4, label45
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label46
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+label46:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label43
+	CBZ R6, label47
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d421 // fadd v1, v1, v6
@@ -9157,9 +10007,9 @@ label11:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
-label43:
+label47:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label44
+	CBZ R6, label48
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -9179,9 +10029,9 @@ label43:
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label44:
+label48:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label45
+	CBZ R6, label49
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -9200,9 +10050,9 @@ label44:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label45:
+label49:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label46
+	CBZ R6, label50
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -9216,54 +10066,59 @@ label45:
 	ADD R7, R6
 	FMOVQ F5, 0(R6)
 	ADD R7, R6
-label46:
-label42:
+label50:
+label45:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label47
+	CBZ R6, label51
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label48
+	CBZ R7, label52
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label48:
+label52:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label49
+	CBZ R7, label53
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label49:
+label53:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label54
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label54:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label50
+	CBZ R7, label55
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label50:
+label55:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label51
+	CBZ R7, label56
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label56:
 label51:
-label47:
-	CBNZ R6, label52
+	CBNZ R6, label57
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label53
+	CBZ R7, label58
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label53:
+label58:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label54
+	CBZ R9, label59
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label54:
+label59:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label55
+	CBZ R9, label60
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label55:
-label52:
+label60:
+label57:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -9437,15 +10292,15 @@ label4:
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVQ 0(R6), F12
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	WORD $0x4e2cd442 // fadd v2, v2, v12
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e2cd4c6 // fadd v6, v6, v12
-	WORD $0x4e2cd508 // fadd v8, v8, v12
-	WORD $0x4e2cd54a // fadd v10, v10, v12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	FMOVS 16(R6), F13
 	CMP $1, R4
 	BLE label13
@@ -9457,109 +10312,136 @@ label13:
 	ADD $24, R6, R7
 	VLD1 (R7), V13.S[2]
 label14:
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	WORD $0x6e2ddd6b // fmul v11, v11, v13
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 16(R6), F13
+	CMP $1, R4
+	BLE label16
+	ADD $20, R6, R7
+	VLD1 (R7), V13.S[1]
+label16:
+	CMP $2, R4
+	BLE label17
+	ADD $24, R6, R7
+	VLD1 (R7), V13.S[2]
+label17:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2dd463 // fadd v3, v3, v13
 	WORD $0x4e2dd4a5 // fadd v5, v5, v13
 	WORD $0x4e2dd4e7 // fadd v7, v7, v13
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label17:
+label20:
 	WORD $0x4e2cd421 // fadd v1, v1, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label19:
+label22:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label21:
+label24:
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label23:
+label26:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd508 // fadd v8, v8, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label25:
+label28:
 	WORD $0x4e2cd529 // fadd v9, v9, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label27:
+label30:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label31
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -9590,93 +10472,110 @@ label15:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label28:
+label31:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label32
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label37
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label34:
+label37:
 	CMP $2, R4
-	BLE label35
+	BLE label38
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label35:
+label38:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVS F7, 16(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label39
 	ADD $20, R6, R8
 	VST1 V7.S[1], (R8)
-label36:
+label39:
 	CMP $2, R4
-	BLE label37
+	BLE label40
 	ADD $24, R6, R8
 	VST1 V7.S[2], (R8)
-label37:
+label40:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVS F9, 16(R6)
 	CMP $1, R4
-	BLE label38
+	BLE label41
 	ADD $20, R6, R8
 	VST1 V9.S[1], (R8)
-label38:
+label41:
 	CMP $2, R4
-	BLE label39
+	BLE label42
 	ADD $24, R6, R8
 	VST1 V9.S[2], (R8)
-label39:
+label42:
 	ADD R7, R6
 	FMOVQ F10, 0(R6)
 	FMOVS F11, 16(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label43
 	ADD $20, R6, R8
 	VST1 V11.S[1], (R8)
-label40:
+label43:
 	CMP $2, R4
-	BLE label41
+	BLE label44
 	ADD $24, R6, R8
 	VST1 V11.S[2], (R8)
-label41:
+label44:
 	ADD R7, R6
-label29:
+label32:
 label11:
-	CBNZ R4, label42
+	CBNZ R4, label45
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label46
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	WORD $0x6e2cdd4a // fmul v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	WORD $0x6e2ddd6b // fmul v11, v11, v13
+label46:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label43
+	CBZ R6, label47
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
@@ -9691,9 +10590,9 @@ label11:
 	WORD $0x4e2dd4e7 // fadd v7, v7, v13
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
-label43:
+label47:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label44
+	CBZ R6, label48
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -9725,9 +10624,9 @@ label43:
 	FMOVQ 16(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label44:
+label48:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label45
+	CBZ R6, label49
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -9758,9 +10657,9 @@ label44:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label45:
+label49:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label46
+	CBZ R6, label50
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -9780,54 +10679,59 @@ label45:
 	FMOVQ F10, 0(R6)
 	FMOVQ F11, 16(R6)
 	ADD R7, R6
-label46:
-label42:
+label50:
+label45:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label47
+	CBZ R6, label51
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label48
+	CBZ R7, label52
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label48:
+label52:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label49
+	CBZ R7, label53
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label49:
+label53:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label54
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label54:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label50
+	CBZ R7, label55
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label50:
+label55:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label51
+	CBZ R7, label56
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label56:
 label51:
-label47:
-	CBNZ R6, label52
+	CBNZ R6, label57
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label53
+	CBZ R7, label58
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label53:
+label58:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label54
+	CBZ R9, label59
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label54:
+label59:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label55
+	CBZ R9, label60
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label55:
-label52:
+label60:
+label57:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -10048,8 +10952,42 @@ label4:
 	WORD $0x6e32de31 // fmul v17, v17, v18
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F18
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	WORD $0x6e32dc63 // fmul v3, v3, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd29 // fmul v9, v9, v18
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e33dc21 // fmul v1, v1, v19
+	WORD $0x6e33dc84 // fmul v4, v4, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd4a // fmul v10, v10, v19
+	WORD $0x6e33ddad // fmul v13, v13, v19
+	WORD $0x6e33de10 // fmul v16, v16, v19
+	FMOVS 32(R6), F20
+	CMP $1, R4
+	BLE label13
+	ADD $36, R6, R7
+	VLD1 (R7), V20.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $40, R6, R7
+	VLD1 (R7), V20.S[2]
+label14:
+	WORD $0x6e34dc42 // fmul v2, v2, v20
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd6b // fmul v11, v11, v20
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e34de31 // fmul v17, v17, v20
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	WORD $0x4e32d463 // fadd v3, v3, v18
@@ -10066,24 +11004,24 @@ label10:
 	WORD $0x4e33d610 // fadd v16, v16, v19
 	FMOVS 32(R6), F20
 	CMP $1, R4
-	BLE label13
+	BLE label16
 	ADD $36, R6, R7
 	VLD1 (R7), V20.S[1]
-label13:
+label16:
 	CMP $2, R4
-	BLE label14
+	BLE label17
 	ADD $40, R6, R7
 	VLD1 (R7), V20.S[2]
-label14:
+label17:
 	WORD $0x4e34d442 // fadd v2, v2, v20
 	WORD $0x4e34d4a5 // fadd v5, v5, v20
 	WORD $0x4e34d508 // fadd v8, v8, v20
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -10091,15 +11029,15 @@ label12:
 	WORD $0x4e32d421 // fadd v1, v1, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label17:
+label20:
 	WORD $0x4e32d442 // fadd v2, v2, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -10108,15 +11046,15 @@ label17:
 	WORD $0x4e32d484 // fadd v4, v4, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label19:
+label22:
 	WORD $0x4e32d4a5 // fadd v5, v5, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -10125,15 +11063,15 @@ label19:
 	WORD $0x4e32d4e7 // fadd v7, v7, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label21:
+label24:
 	WORD $0x4e32d508 // fadd v8, v8, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -10142,15 +11080,15 @@ label21:
 	WORD $0x4e32d54a // fadd v10, v10, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label23:
+label26:
 	WORD $0x4e32d56b // fadd v11, v11, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -10159,15 +11097,15 @@ label23:
 	WORD $0x4e32d5ad // fadd v13, v13, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label25:
+label28:
 	WORD $0x4e32d5ce // fadd v14, v14, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -10176,20 +11114,20 @@ label25:
 	WORD $0x4e32d610 // fadd v16, v16, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label27:
+label30:
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label31
 	FMOVD Tiles_Min(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -10232,99 +11170,123 @@ label15:
 	WORD $0x4eb3f610 // fmin v16, v16, v19
 	WORD $0x4e32f631 // fmax v17, v17, v18
 	WORD $0x4eb3f631 // fmin v17, v17, v19
-label28:
+label31:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label32
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label37
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label34:
+label37:
 	CMP $2, R4
-	BLE label35
+	BLE label38
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label35:
+label38:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label39
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label36:
+label39:
 	CMP $2, R4
-	BLE label37
+	BLE label40
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label37:
+label40:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVS F14, 32(R6)
 	CMP $1, R4
-	BLE label38
+	BLE label41
 	ADD $36, R6, R8
 	VST1 V14.S[1], (R8)
-label38:
+label41:
 	CMP $2, R4
-	BLE label39
+	BLE label42
 	ADD $40, R6, R8
 	VST1 V14.S[2], (R8)
-label39:
+label42:
 	ADD R7, R6
 	FMOVQ F15, 0(R6)
 	FMOVQ F16, 16(R6)
 	FMOVS F17, 32(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label43
 	ADD $36, R6, R8
 	VST1 V17.S[1], (R8)
-label40:
+label43:
 	CMP $2, R4
-	BLE label41
+	BLE label44
 	ADD $40, R6, R8
 	VST1 V17.S[2], (R8)
-label41:
+label44:
 	ADD R7, R6
-label29:
+label32:
 label11:
-	CBNZ R4, label42
+	CBNZ R4, label45
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label46
+	FMOVQ 0(R6), F18
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	WORD $0x6e32dc63 // fmul v3, v3, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd29 // fmul v9, v9, v18
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e33dc21 // fmul v1, v1, v19
+	WORD $0x6e33dc84 // fmul v4, v4, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd4a // fmul v10, v10, v19
+	WORD $0x6e33ddad // fmul v13, v13, v19
+	WORD $0x6e33de10 // fmul v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x6e34dc42 // fmul v2, v2, v20
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd6b // fmul v11, v11, v20
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e34de31 // fmul v17, v17, v20
+label46:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label43
+	CBZ R6, label47
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	WORD $0x4e32d463 // fadd v3, v3, v18
@@ -10346,9 +11308,9 @@ label11:
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
-label43:
+label47:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label44
+	CBZ R6, label48
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -10392,9 +11354,9 @@ label43:
 	FMOVQ 32(R6), F18
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R7, R6
-label44:
+label48:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label45
+	CBZ R6, label49
 	FMOVD Tiles_Min(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -10437,9 +11399,9 @@ label44:
 	WORD $0x4eb3f610 // fmin v16, v16, v19
 	WORD $0x4e32f631 // fmax v17, v17, v18
 	WORD $0x4eb3f631 // fmin v17, v17, v19
-label45:
+label49:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label46
+	CBZ R6, label50
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -10465,54 +11427,59 @@ label45:
 	FMOVQ F16, 16(R6)
 	FMOVQ F17, 32(R6)
 	ADD R7, R6
-label46:
-label42:
+label50:
+label45:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label47
+	CBZ R6, label51
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label48
+	CBZ R7, label52
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label48:
+label52:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label49
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label49:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label50
-	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
-label50:
-	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label51
-	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
-label51:
-label47:
-	CBNZ R6, label52
-	MOVD Tiles_Table(R0), R7
 	CBZ R7, label53
 	ADD $48, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_C(R0)
 label53:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label54
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label54:
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label55
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label55:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label56
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label56:
+label51:
+	CBNZ R6, label57
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label58
+	ADD $48, R7
+	MOVD R7, Tiles_Table(R0)
+label58:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label54
+	CBZ R9, label59
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label54:
+label59:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label55
+	CBZ R9, label60
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label55:
-label52:
+label60:
+label57:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -10780,8 +11747,49 @@ label4:
 	WORD $0x6e38def7 // fmul v23, v23, v24
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F24
+	WORD $0x6e38dc00 // fmul v0, v0, v24
+	WORD $0x6e38dc84 // fmul v4, v4, v24
+	WORD $0x6e38dd08 // fmul v8, v8, v24
+	WORD $0x6e38dd8c // fmul v12, v12, v24
+	WORD $0x6e38de10 // fmul v16, v16, v24
+	WORD $0x6e38de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e39dc21 // fmul v1, v1, v25
+	WORD $0x6e39dca5 // fmul v5, v5, v25
+	WORD $0x6e39dd29 // fmul v9, v9, v25
+	WORD $0x6e39ddad // fmul v13, v13, v25
+	WORD $0x6e39de31 // fmul v17, v17, v25
+	WORD $0x6e39deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e3adc42 // fmul v2, v2, v26
+	WORD $0x6e3adcc6 // fmul v6, v6, v26
+	WORD $0x6e3add4a // fmul v10, v10, v26
+	WORD $0x6e3addce // fmul v14, v14, v26
+	WORD $0x6e3ade52 // fmul v18, v18, v26
+	WORD $0x6e3aded6 // fmul v22, v22, v26
+	FMOVS 48(R6), F27
+	CMP $1, R4
+	BLE label13
+	ADD $52, R6, R7
+	VLD1 (R7), V27.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R6, R7
+	VLD1 (R7), V27.S[2]
+label14:
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	WORD $0x6e3bdce7 // fmul v7, v7, v27
+	WORD $0x6e3bdd6b // fmul v11, v11, v27
+	WORD $0x6e3bddef // fmul v15, v15, v27
+	WORD $0x6e3bde73 // fmul v19, v19, v27
+	WORD $0x6e3bdef7 // fmul v23, v23, v27
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label15
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e38d484 // fadd v4, v4, v24
@@ -10805,24 +11813,24 @@ label10:
 	WORD $0x4e3ad6d6 // fadd v22, v22, v26
 	FMOVS 48(R6), F27
 	CMP $1, R4
-	BLE label13
+	BLE label16
 	ADD $52, R6, R7
 	VLD1 (R7), V27.S[1]
-label13:
+label16:
 	CMP $2, R4
-	BLE label14
+	BLE label17
 	ADD $56, R6, R7
 	VLD1 (R7), V27.S[2]
-label14:
+label17:
 	WORD $0x4e3bd463 // fadd v3, v3, v27
 	WORD $0x4e3bd4e7 // fadd v7, v7, v27
 	WORD $0x4e3bd56b // fadd v11, v11, v27
 	WORD $0x4e3bd5ef // fadd v15, v15, v27
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label12:
+label15:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -10832,15 +11840,15 @@ label12:
 	WORD $0x4e38d442 // fadd v2, v2, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label17:
+label20:
 	WORD $0x4e38d463 // fadd v3, v3, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -10851,15 +11859,15 @@ label17:
 	WORD $0x4e38d4c6 // fadd v6, v6, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label18
+	BLE label21
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label18:
+label21:
 	CMP $2, R4
-	BLE label19
+	BLE label22
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label19:
+label22:
 	WORD $0x4e38d4e7 // fadd v7, v7, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -10870,15 +11878,15 @@ label19:
 	WORD $0x4e38d54a // fadd v10, v10, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label20
+	BLE label23
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label20:
+label23:
 	CMP $2, R4
-	BLE label21
+	BLE label24
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label21:
+label24:
 	WORD $0x4e38d56b // fadd v11, v11, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -10889,15 +11897,15 @@ label21:
 	WORD $0x4e38d5ce // fadd v14, v14, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label22
+	BLE label25
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label22:
+label25:
 	CMP $2, R4
-	BLE label23
+	BLE label26
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label23:
+label26:
 	WORD $0x4e38d5ef // fadd v15, v15, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -10908,15 +11916,15 @@ label23:
 	WORD $0x4e38d652 // fadd v18, v18, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label24
+	BLE label27
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label24:
+label27:
 	CMP $2, R4
-	BLE label25
+	BLE label28
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label25:
+label28:
 	WORD $0x4e38d673 // fadd v19, v19, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -10927,20 +11935,20 @@ label25:
 	WORD $0x4e38d6d6 // fadd v22, v22, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label26
+	BLE label29
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label26:
+label29:
 	CMP $2, R4
-	BLE label27
+	BLE label30
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label27:
+label30:
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label15:
+label18:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label31
 	FMOVD Tiles_Min(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -10995,105 +12003,136 @@ label15:
 	WORD $0x4eb9f6d6 // fmin v22, v22, v25
 	WORD $0x4e38f6f7 // fmax v23, v23, v24
 	WORD $0x4eb9f6f7 // fmin v23, v23, v25
-label28:
+label31:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label32
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label33
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label30:
+label33:
 	CMP $2, R4
-	BLE label31
+	BLE label34
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label31:
+label34:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label32
+	BLE label35
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label32:
+label35:
 	CMP $2, R4
-	BLE label33
+	BLE label36
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label33:
+label36:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label37
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label34:
+label37:
 	CMP $2, R4
-	BLE label35
+	BLE label38
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label35:
+label38:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label39
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label36:
+label39:
 	CMP $2, R4
-	BLE label37
+	BLE label40
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label37:
+label40:
 	ADD R7, R6
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R4
-	BLE label38
+	BLE label41
 	ADD $52, R6, R8
 	VST1 V19.S[1], (R8)
-label38:
+label41:
 	CMP $2, R4
-	BLE label39
+	BLE label42
 	ADD $56, R6, R8
 	VST1 V19.S[2], (R8)
-label39:
+label42:
 	ADD R7, R6
 	FMOVQ F20, 0(R6)
 	FMOVQ F21, 16(R6)
 	FMOVQ F22, 32(R6)
 	FMOVS F23, 48(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label43
 	ADD $52, R6, R8
 	VST1 V23.S[1], (R8)
-label40:
+label43:
 	CMP $2, R4
-	BLE label41
+	BLE label44
 	ADD $56, R6, R8
 	VST1 V23.S[2], (R8)
-label41:
+label44:
 	ADD R7, R6
-label29:
+label32:
 label11:
-	CBNZ R4, label42
+	CBNZ R4, label45
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label46
+	FMOVQ 0(R6), F24
+	WORD $0x6e38dc00 // fmul v0, v0, v24
+	WORD $0x6e38dc84 // fmul v4, v4, v24
+	WORD $0x6e38dd08 // fmul v8, v8, v24
+	WORD $0x6e38dd8c // fmul v12, v12, v24
+	WORD $0x6e38de10 // fmul v16, v16, v24
+	WORD $0x6e38de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e39dc21 // fmul v1, v1, v25
+	WORD $0x6e39dca5 // fmul v5, v5, v25
+	WORD $0x6e39dd29 // fmul v9, v9, v25
+	WORD $0x6e39ddad // fmul v13, v13, v25
+	WORD $0x6e39de31 // fmul v17, v17, v25
+	WORD $0x6e39deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e3adc42 // fmul v2, v2, v26
+	WORD $0x6e3adcc6 // fmul v6, v6, v26
+	WORD $0x6e3add4a // fmul v10, v10, v26
+	WORD $0x6e3addce // fmul v14, v14, v26
+	WORD $0x6e3ade52 // fmul v18, v18, v26
+	WORD $0x6e3aded6 // fmul v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	WORD $0x6e3bdce7 // fmul v7, v7, v27
+	WORD $0x6e3bdd6b // fmul v11, v11, v27
+	WORD $0x6e3bddef // fmul v15, v15, v27
+	WORD $0x6e3bde73 // fmul v19, v19, v27
+	WORD $0x6e3bdef7 // fmul v23, v23, v27
+label46:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label43
+	CBZ R6, label47
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e38d484 // fadd v4, v4, v24
@@ -11122,9 +12161,9 @@ label11:
 	WORD $0x4e3bd5ef // fadd v15, v15, v27
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label43:
+label47:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label44
+	CBZ R6, label48
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -11180,9 +12219,9 @@ label43:
 	FMOVQ 48(R6), F24
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label44:
+label48:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label45
+	CBZ R6, label49
 	FMOVD Tiles_Min(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -11237,9 +12276,9 @@ label44:
 	WORD $0x4eb9f6d6 // fmin v22, v22, v25
 	WORD $0x4e38f6f7 // fmax v23, v23, v24
 	WORD $0x4eb9f6f7 // fmin v23, v23, v25
-label45:
+label49:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label46
+	CBZ R6, label50
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -11271,54 +12310,59 @@ label45:
 	FMOVQ F22, 32(R6)
 	FMOVQ F23, 48(R6)
 	ADD R7, R6
-label46:
-label42:
+label50:
+label45:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label47
+	CBZ R6, label51
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label48
+	CBZ R7, label52
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label48:
+label52:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label49
+	CBZ R7, label53
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label49:
+label53:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label54
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label54:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label50
+	CBZ R7, label55
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label50:
+label55:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label51
+	CBZ R7, label56
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label56:
 label51:
-label47:
-	CBNZ R6, label52
+	CBNZ R6, label57
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label53
+	CBZ R7, label58
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label53:
+label58:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label54
+	CBZ R9, label59
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label54:
+label59:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label55
+	CBZ R9, label60
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label55:
-label52:
+label60:
+label57:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -11718,109 +12762,124 @@ label4:
 	WORD $0x6e61dc00 // fmul v0, v0, v1
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
 	FMOVD 0(R6), F1
-	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x6e61dc00 // fmul v0, v0, v1
 label12:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label13
+	FMOVD 0(R6), F1
+	WORD $0x4e61d400 // fadd v0, v0, v1
+label13:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD Tiles_Max(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x4e61f400 // fmax v0, v0, v1
 	WORD $0x4ee2f400 // fmin v0, v0, v2
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F1
+	WORD $0x6e61dc00 // fmul v0, v0, v1
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD Tiles_Max(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x4e61f400 // fmax v0, v0, v1
 	WORD $0x4ee2f400 // fmin v0, v0, v2
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -11902,24 +12961,31 @@ label4:
 	WORD $0x6e62dc21 // fmul v1, v1, v2
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	FMOVD 16(R6), F3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -11928,34 +12994,41 @@ label13:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -11964,61 +13037,66 @@ label18:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -12110,17 +13188,26 @@ label4:
 	WORD $0x6e63dc42 // fmul v2, v2, v3
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	FMOVD 32(R6), F5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVD 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -12129,9 +13216,9 @@ label12:
 	FMOVD 32(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -12142,28 +13229,37 @@ label13:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVD F2, 32(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -12172,9 +13268,9 @@ label17:
 	FMOVQ 32(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -12185,62 +13281,67 @@ label18:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -12342,8 +13443,19 @@ label4:
 	WORD $0x6e64dc63 // fmul v3, v3, v4
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	FMOVD 48(R6), F7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -12352,9 +13464,9 @@ label10:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVD 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -12365,9 +13477,9 @@ label12:
 	FMOVD 48(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -12380,20 +13492,31 @@ label13:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVD F3, 48(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -12402,9 +13525,9 @@ label11:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -12415,9 +13538,9 @@ label17:
 	FMOVQ 48(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -12430,63 +13553,68 @@ label18:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -12568,14 +13696,20 @@ label4:
 	WORD $0x6e62dc21 // fmul v1, v1, v2
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVD 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	WORD $0x6e62dc21 // fmul v1, v1, v2
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -12583,9 +13717,9 @@ label12:
 	FMOVD 0(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -12594,25 +13728,31 @@ label13:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
 	FMOVD F1, 0(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	WORD $0x6e62dc21 // fmul v1, v1, v2
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -12620,9 +13760,9 @@ label17:
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -12631,62 +13771,67 @@ label18:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
 	FMOVQ F1, 0(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
 	ADD $16, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_Bias(R0)
 label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
+	ADD $16, R7
+	MOVD R7, Tiles_Table(R0)
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -12785,17 +13930,26 @@ label4:
 	WORD $0x6e64dc63 // fmul v3, v3, v4
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	FMOVD 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVD 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -12807,9 +13961,9 @@ label12:
 	FMOVD 16(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -12822,9 +13976,9 @@ label13:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -12832,20 +13986,29 @@ label14:
 	FMOVQ F2, 0(R6)
 	FMOVD F3, 16(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -12857,9 +14020,9 @@ label17:
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -12872,9 +14035,9 @@ label18:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -12882,54 +14045,59 @@ label19:
 	FMOVQ F2, 0(R6)
 	FMOVQ F3, 16(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13045,8 +14213,20 @@ label4:
 	WORD $0x6e66dca5 // fmul v5, v5, v6
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc84 // fmul v4, v4, v7
+	FMOVD 32(R6), F8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dca5 // fmul v5, v5, v8
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -13056,9 +14236,9 @@ label10:
 	FMOVD 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -13074,9 +14254,9 @@ label12:
 	FMOVD 32(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -13093,9 +14273,9 @@ label13:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -13105,11 +14285,23 @@ label14:
 	FMOVQ F4, 16(R6)
 	FMOVD F5, 32(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc84 // fmul v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dca5 // fmul v5, v5, v8
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -13119,9 +14311,9 @@ label11:
 	FMOVQ 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -13137,9 +14329,9 @@ label17:
 	FMOVQ 32(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -13156,9 +14348,9 @@ label18:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -13168,54 +14360,59 @@ label19:
 	FMOVQ F4, 16(R6)
 	FMOVQ F5, 32(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13348,8 +14545,23 @@ label4:
 	WORD $0x6e68dce7 // fmul v7, v7, v8
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	FMOVD 48(R6), F11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -13362,9 +14574,9 @@ label10:
 	FMOVD 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -13384,9 +14596,9 @@ label12:
 	FMOVD 48(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -13407,9 +14619,9 @@ label13:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -13421,11 +14633,26 @@ label14:
 	FMOVQ F6, 32(R6)
 	FMOVD F7, 48(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -13438,9 +14665,9 @@ label11:
 	FMOVQ 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -13460,9 +14687,9 @@ label17:
 	FMOVQ 48(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -13483,9 +14710,9 @@ label18:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -13497,54 +14724,59 @@ label19:
 	FMOVQ F6, 32(R6)
 	FMOVQ F7, 48(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13636,15 +14868,22 @@ label4:
 	WORD $0x6e63dc42 // fmul v2, v2, v3
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVD 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+	WORD $0x6e63dc42 // fmul v2, v2, v3
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -13655,9 +14894,9 @@ label12:
 	FMOVD 0(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -13668,9 +14907,9 @@ label13:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -13678,18 +14917,25 @@ label14:
 	ADD R7, R6
 	FMOVD F2, 0(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+	WORD $0x6e63dc42 // fmul v2, v2, v3
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -13700,9 +14946,9 @@ label17:
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -13713,9 +14959,9 @@ label18:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -13723,54 +14969,59 @@ label19:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13886,8 +15137,19 @@ label4:
 	WORD $0x6e66dca5 // fmul v5, v5, v6
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	FMOVD 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+	WORD $0x6e67dca5 // fmul v5, v5, v7
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -13896,9 +15158,9 @@ label10:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -13915,9 +15177,9 @@ label12:
 	FMOVD 16(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -13934,9 +15196,9 @@ label13:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -13947,11 +15209,22 @@ label14:
 	FMOVQ F4, 0(R6)
 	FMOVD F5, 16(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+	WORD $0x6e67dca5 // fmul v5, v5, v7
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -13960,9 +15233,9 @@ label11:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -13979,9 +15252,9 @@ label17:
 	FMOVQ 16(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -13998,9 +15271,9 @@ label18:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14011,54 +15284,59 @@ label19:
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -14180,8 +15458,23 @@ label4:
 	WORD $0x6e69dd08 // fmul v8, v8, v9
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F9
+	WORD $0x6e69dc00 // fmul v0, v0, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e6adc21 // fmul v1, v1, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adce7 // fmul v7, v7, v10
+	FMOVD 32(R6), F11
+	WORD $0x6e6bdc42 // fmul v2, v2, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdd08 // fmul v8, v8, v11
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -14194,9 +15487,9 @@ label10:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -14219,9 +15512,9 @@ label12:
 	FMOVD 32(R6), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F9
 	VDUP V9.D[0], V9.D2
 	FMOVD Tiles_Max(R0), F10
@@ -14244,9 +15537,9 @@ label13:
 	WORD $0x4eeaf4e7 // fmin v7, v7, v10
 	WORD $0x4e69f508 // fmax v8, v8, v9
 	WORD $0x4eeaf508 // fmin v8, v8, v10
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14260,11 +15553,26 @@ label14:
 	FMOVQ F7, 16(R6)
 	FMOVD F8, 32(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F9
+	WORD $0x6e69dc00 // fmul v0, v0, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e6adc21 // fmul v1, v1, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adce7 // fmul v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x6e6bdc42 // fmul v2, v2, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdd08 // fmul v8, v8, v11
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -14277,9 +15585,9 @@ label11:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -14302,9 +15610,9 @@ label17:
 	FMOVQ 32(R6), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F9
 	VDUP V9.D[0], V9.D2
 	FMOVD Tiles_Max(R0), F10
@@ -14327,9 +15635,9 @@ label18:
 	WORD $0x4eeaf4e7 // fmin v7, v7, v10
 	WORD $0x4e69f508 // fmax v8, v8, v9
 	WORD $0x4eeaf508 // fmin v8, v8, v10
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14343,54 +15651,59 @@ label19:
 	FMOVQ F7, 16(R6)
 	FMOVQ F8, 32(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -14530,8 +15843,27 @@ label4:
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edcc6 // fmul v6, v6, v14
+	WORD $0x6e6edd4a // fmul v10, v10, v14
+	FMOVD 48(R6), F15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdce7 // fmul v7, v7, v15
+	WORD $0x6e6fdd6b // fmul v11, v11, v15
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -14548,9 +15880,9 @@ label10:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -14579,9 +15911,9 @@ label12:
 	FMOVD 48(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -14610,9 +15942,9 @@ label13:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14629,11 +15961,30 @@ label14:
 	FMOVQ F10, 32(R6)
 	FMOVD F11, 48(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edcc6 // fmul v6, v6, v14
+	WORD $0x6e6edd4a // fmul v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdce7 // fmul v7, v7, v15
+	WORD $0x6e6fdd6b // fmul v11, v11, v15
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -14650,9 +16001,9 @@ label11:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -14681,9 +16032,9 @@ label17:
 	FMOVQ 48(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -14712,9 +16063,9 @@ label18:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14731,54 +16082,59 @@ label19:
 	FMOVQ F10, 32(R6)
 	FMOVQ F11, 48(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -14880,16 +16236,24 @@ label4:
 	WORD $0x6e64dc63 // fmul v3, v3, v4
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVD 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	WORD $0x6e64dc63 // fmul v3, v3, v4
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -14903,9 +16267,9 @@ label12:
 	FMOVD 0(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -14918,9 +16282,9 @@ label13:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -14930,19 +16294,27 @@ label14:
 	ADD R7, R6
 	FMOVD F3, 0(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	WORD $0x6e64dc63 // fmul v3, v3, v4
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -14956,9 +16328,9 @@ label17:
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -14971,9 +16343,9 @@ label18:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -14983,54 +16355,59 @@ label19:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -15163,8 +16540,21 @@ label4:
 	WORD $0x6e68dce7 // fmul v7, v7, v8
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	WORD $0x6e68dcc6 // fmul v6, v6, v8
+	FMOVD 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	WORD $0x6e69dce7 // fmul v7, v7, v9
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -15175,9 +16565,9 @@ label10:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -15199,9 +16589,9 @@ label12:
 	FMOVD 16(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -15222,9 +16612,9 @@ label13:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -15238,11 +16628,24 @@ label14:
 	FMOVQ F6, 0(R6)
 	FMOVD F7, 16(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	WORD $0x6e68dcc6 // fmul v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	WORD $0x6e69dce7 // fmul v7, v7, v9
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -15253,9 +16656,9 @@ label11:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -15277,9 +16680,9 @@ label17:
 	FMOVQ 16(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -15300,9 +16703,9 @@ label18:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -15316,54 +16719,59 @@ label19:
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
 	ADD $32, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_Bias(R0)
 label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
+	ADD $32, R7
+	MOVD R7, Tiles_Table(R0)
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -15503,8 +16911,26 @@ label4:
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc63 // fmul v3, v3, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc84 // fmul v4, v4, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd4a // fmul v10, v10, v13
+	FMOVD 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edca5 // fmul v5, v5, v14
+	WORD $0x6e6edd08 // fmul v8, v8, v14
+	WORD $0x6e6edd6b // fmul v11, v11, v14
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -15520,9 +16946,9 @@ label10:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -15552,9 +16978,9 @@ label12:
 	FMOVD 32(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -15583,9 +17009,9 @@ label13:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -15603,11 +17029,29 @@ label14:
 	FMOVQ F10, 16(R6)
 	FMOVD F11, 32(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc63 // fmul v3, v3, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc84 // fmul v4, v4, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd4a // fmul v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edca5 // fmul v5, v5, v14
+	WORD $0x6e6edd08 // fmul v8, v8, v14
+	WORD $0x6e6edd6b // fmul v11, v11, v14
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -15623,9 +17067,9 @@ label11:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -15655,9 +17099,9 @@ label17:
 	FMOVQ 32(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -15686,9 +17130,9 @@ label18:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -15706,54 +17150,59 @@ label19:
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -15916,8 +17365,31 @@ label4:
 	WORD $0x6e70ddef // fmul v15, v15, v16
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F16
+	WORD $0x6e70dc00 // fmul v0, v0, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dd08 // fmul v8, v8, v16
+	WORD $0x6e70dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dc21 // fmul v1, v1, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd29 // fmul v9, v9, v17
+	WORD $0x6e71ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e72dc42 // fmul v2, v2, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd4a // fmul v10, v10, v18
+	WORD $0x6e72ddce // fmul v14, v14, v18
+	FMOVD 48(R6), F19
+	WORD $0x6e73dc63 // fmul v3, v3, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd6b // fmul v11, v11, v19
+	WORD $0x6e73ddef // fmul v15, v15, v19
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -15938,9 +17410,9 @@ label10:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -15978,9 +17450,9 @@ label12:
 	FMOVD 48(R6), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F16
 	VDUP V16.D[0], V16.D2
 	FMOVD Tiles_Max(R0), F17
@@ -16017,9 +17489,9 @@ label13:
 	WORD $0x4ef1f5ce // fmin v14, v14, v17
 	WORD $0x4e70f5ef // fmax v15, v15, v16
 	WORD $0x4ef1f5ef // fmin v15, v15, v17
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -16041,11 +17513,34 @@ label14:
 	FMOVQ F14, 32(R6)
 	FMOVD F15, 48(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F16
+	WORD $0x6e70dc00 // fmul v0, v0, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dd08 // fmul v8, v8, v16
+	WORD $0x6e70dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dc21 // fmul v1, v1, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd29 // fmul v9, v9, v17
+	WORD $0x6e71ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e72dc42 // fmul v2, v2, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd4a // fmul v10, v10, v18
+	WORD $0x6e72ddce // fmul v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x6e73dc63 // fmul v3, v3, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd6b // fmul v11, v11, v19
+	WORD $0x6e73ddef // fmul v15, v15, v19
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -16066,9 +17561,9 @@ label11:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -16106,9 +17601,9 @@ label17:
 	FMOVQ 48(R6), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F16
 	VDUP V16.D[0], V16.D2
 	FMOVD Tiles_Max(R0), F17
@@ -16145,9 +17640,9 @@ label18:
 	WORD $0x4ef1f5ce // fmin v14, v14, v17
 	WORD $0x4e70f5ef // fmax v15, v15, v16
 	WORD $0x4ef1f5ef // fmin v15, v15, v17
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -16169,54 +17664,59 @@ label19:
 	FMOVQ F14, 32(R6)
 	FMOVQ F15, 48(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -16328,17 +17828,26 @@ label4:
 	WORD $0x6e65dc84 // fmul v4, v4, v5
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVD 0(R6), F5
+	WORD $0x6e65dc00 // fmul v0, v0, v5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+	WORD $0x6e65dc84 // fmul v4, v4, v5
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -16355,9 +17864,9 @@ label12:
 	FMOVD 0(R6), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F5
 	VDUP V5.D[0], V5.D2
 	FMOVD Tiles_Max(R0), F6
@@ -16372,9 +17881,9 @@ label13:
 	WORD $0x4ee6f463 // fmin v3, v3, v6
 	WORD $0x4e65f484 // fmax v4, v4, v5
 	WORD $0x4ee6f484 // fmin v4, v4, v6
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -16386,20 +17895,29 @@ label14:
 	ADD R7, R6
 	FMOVD F4, 0(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F5
+	WORD $0x6e65dc00 // fmul v0, v0, v5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+	WORD $0x6e65dc84 // fmul v4, v4, v5
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -16416,9 +17934,9 @@ label17:
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F5
 	VDUP V5.D[0], V5.D2
 	FMOVD Tiles_Max(R0), F6
@@ -16433,9 +17951,9 @@ label18:
 	WORD $0x4ee6f463 // fmin v3, v3, v6
 	WORD $0x4e65f484 // fmax v4, v4, v5
 	WORD $0x4ee6f484 // fmin v4, v4, v6
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -16447,54 +17965,59 @@ label19:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -16624,8 +18147,23 @@ label4:
 	WORD $0x6e6add29 // fmul v9, v9, v10
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F10
+	WORD $0x6e6adc00 // fmul v0, v0, v10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	WORD $0x6e6add08 // fmul v8, v8, v10
+	FMOVD 16(R6), F11
+	WORD $0x6e6bdc21 // fmul v1, v1, v11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+	WORD $0x6e6bdd29 // fmul v9, v9, v11
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -16638,9 +18176,9 @@ label10:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -16667,9 +18205,9 @@ label12:
 	FMOVD 16(R6), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F10
 	VDUP V10.D[0], V10.D2
 	FMOVD Tiles_Max(R0), F11
@@ -16694,9 +18232,9 @@ label13:
 	WORD $0x4eebf508 // fmin v8, v8, v11
 	WORD $0x4e6af529 // fmax v9, v9, v10
 	WORD $0x4eebf529 // fmin v9, v9, v11
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -16713,11 +18251,26 @@ label14:
 	FMOVQ F8, 0(R6)
 	FMOVD F9, 16(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F10
+	WORD $0x6e6adc00 // fmul v0, v0, v10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	WORD $0x6e6add08 // fmul v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x6e6bdc21 // fmul v1, v1, v11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+	WORD $0x6e6bdd29 // fmul v9, v9, v11
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -16730,9 +18283,9 @@ label11:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -16759,9 +18312,9 @@ label17:
 	FMOVQ 16(R6), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F10
 	VDUP V10.D[0], V10.D2
 	FMOVD Tiles_Max(R0), F11
@@ -16786,9 +18339,9 @@ label18:
 	WORD $0x4eebf508 // fmin v8, v8, v11
 	WORD $0x4e6af529 // fmax v9, v9, v10
 	WORD $0x4eebf529 // fmin v9, v9, v11
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -16805,54 +18358,59 @@ label19:
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17010,8 +18568,29 @@ label4:
 	WORD $0x6e6fddce // fmul v14, v14, v15
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F15
+	WORD $0x6e6fdc00 // fmul v0, v0, v15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdcc6 // fmul v6, v6, v15
+	WORD $0x6e6fdd29 // fmul v9, v9, v15
+	WORD $0x6e6fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e70dc21 // fmul v1, v1, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dce7 // fmul v7, v7, v16
+	WORD $0x6e70dd4a // fmul v10, v10, v16
+	WORD $0x6e70ddad // fmul v13, v13, v16
+	FMOVD 32(R6), F17
+	WORD $0x6e71dc42 // fmul v2, v2, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd08 // fmul v8, v8, v17
+	WORD $0x6e71dd6b // fmul v11, v11, v17
+	WORD $0x6e71ddce // fmul v14, v14, v17
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -17030,9 +18609,9 @@ label10:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -17069,9 +18648,9 @@ label12:
 	FMOVD 32(R6), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F15
 	VDUP V15.D[0], V15.D2
 	FMOVD Tiles_Max(R0), F16
@@ -17106,9 +18685,9 @@ label13:
 	WORD $0x4ef0f5ad // fmin v13, v13, v16
 	WORD $0x4e6ff5ce // fmax v14, v14, v15
 	WORD $0x4ef0f5ce // fmin v14, v14, v16
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -17130,11 +18709,32 @@ label14:
 	FMOVQ F13, 16(R6)
 	FMOVD F14, 32(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F15
+	WORD $0x6e6fdc00 // fmul v0, v0, v15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdcc6 // fmul v6, v6, v15
+	WORD $0x6e6fdd29 // fmul v9, v9, v15
+	WORD $0x6e6fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e70dc21 // fmul v1, v1, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dce7 // fmul v7, v7, v16
+	WORD $0x6e70dd4a // fmul v10, v10, v16
+	WORD $0x6e70ddad // fmul v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x6e71dc42 // fmul v2, v2, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd08 // fmul v8, v8, v17
+	WORD $0x6e71dd6b // fmul v11, v11, v17
+	WORD $0x6e71ddce // fmul v14, v14, v17
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -17153,9 +18753,9 @@ label11:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -17192,9 +18792,9 @@ label17:
 	FMOVQ 32(R6), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F15
 	VDUP V15.D[0], V15.D2
 	FMOVD Tiles_Max(R0), F16
@@ -17229,9 +18829,9 @@ label18:
 	WORD $0x4ef0f5ad // fmin v13, v13, v16
 	WORD $0x4e6ff5ce // fmax v14, v14, v15
 	WORD $0x4ef0f5ce // fmin v14, v14, v16
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -17253,54 +18853,59 @@ label19:
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17486,8 +19091,35 @@ label4:
 	WORD $0x6e74de73 // fmul v19, v19, v20
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F20
+	WORD $0x6e74dc00 // fmul v0, v0, v20
+	WORD $0x6e74dc84 // fmul v4, v4, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd8c // fmul v12, v12, v20
+	WORD $0x6e74de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e75dc21 // fmul v1, v1, v21
+	WORD $0x6e75dca5 // fmul v5, v5, v21
+	WORD $0x6e75dd29 // fmul v9, v9, v21
+	WORD $0x6e75ddad // fmul v13, v13, v21
+	WORD $0x6e75de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e76dc42 // fmul v2, v2, v22
+	WORD $0x6e76dcc6 // fmul v6, v6, v22
+	WORD $0x6e76dd4a // fmul v10, v10, v22
+	WORD $0x6e76ddce // fmul v14, v14, v22
+	WORD $0x6e76de52 // fmul v18, v18, v22
+	FMOVD 48(R6), F23
+	WORD $0x6e77dc63 // fmul v3, v3, v23
+	WORD $0x6e77dce7 // fmul v7, v7, v23
+	WORD $0x6e77dd6b // fmul v11, v11, v23
+	WORD $0x6e77ddef // fmul v15, v15, v23
+	WORD $0x6e77de73 // fmul v19, v19, v23
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -17512,9 +19144,9 @@ label10:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -17561,9 +19193,9 @@ label12:
 	FMOVD 48(R6), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F20
 	VDUP V20.D[0], V20.D2
 	FMOVD Tiles_Max(R0), F21
@@ -17608,9 +19240,9 @@ label13:
 	WORD $0x4ef5f652 // fmin v18, v18, v21
 	WORD $0x4e74f673 // fmax v19, v19, v20
 	WORD $0x4ef5f673 // fmin v19, v19, v21
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -17637,11 +19269,38 @@ label14:
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F20
+	WORD $0x6e74dc00 // fmul v0, v0, v20
+	WORD $0x6e74dc84 // fmul v4, v4, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd8c // fmul v12, v12, v20
+	WORD $0x6e74de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e75dc21 // fmul v1, v1, v21
+	WORD $0x6e75dca5 // fmul v5, v5, v21
+	WORD $0x6e75dd29 // fmul v9, v9, v21
+	WORD $0x6e75ddad // fmul v13, v13, v21
+	WORD $0x6e75de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e76dc42 // fmul v2, v2, v22
+	WORD $0x6e76dcc6 // fmul v6, v6, v22
+	WORD $0x6e76dd4a // fmul v10, v10, v22
+	WORD $0x6e76ddce // fmul v14, v14, v22
+	WORD $0x6e76de52 // fmul v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x6e77dc63 // fmul v3, v3, v23
+	WORD $0x6e77dce7 // fmul v7, v7, v23
+	WORD $0x6e77dd6b // fmul v11, v11, v23
+	WORD $0x6e77ddef // fmul v15, v15, v23
+	WORD $0x6e77de73 // fmul v19, v19, v23
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -17666,9 +19325,9 @@ label11:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -17715,9 +19374,9 @@ label17:
 	FMOVQ 48(R6), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F20
 	VDUP V20.D[0], V20.D2
 	FMOVD Tiles_Max(R0), F21
@@ -17762,9 +19421,9 @@ label18:
 	WORD $0x4ef5f652 // fmin v18, v18, v21
 	WORD $0x4e74f673 // fmax v19, v19, v20
 	WORD $0x4ef5f673 // fmin v19, v19, v21
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -17791,54 +19450,59 @@ label19:
 	FMOVQ F18, 32(R6)
 	FMOVQ F19, 48(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17960,8 +19624,18 @@ label4:
 	WORD $0x6e66dca5 // fmul v5, v5, v6
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVD 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc21 // fmul v1, v1, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	WORD $0x6e66dca5 // fmul v5, v5, v6
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -17969,9 +19643,9 @@ label10:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -17991,9 +19665,9 @@ label12:
 	FMOVD 0(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -18010,9 +19684,9 @@ label13:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -18026,11 +19700,21 @@ label14:
 	ADD R7, R6
 	FMOVD F5, 0(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc21 // fmul v1, v1, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	WORD $0x6e66dca5 // fmul v5, v5, v6
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -18038,9 +19722,9 @@ label11:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -18060,9 +19744,9 @@ label17:
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -18079,9 +19763,9 @@ label18:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -18095,54 +19779,59 @@ label19:
 	ADD R7, R6
 	FMOVQ F5, 0(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18285,8 +19974,25 @@ label4:
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc42 // fmul v2, v2, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	WORD $0x6e6cdd4a // fmul v10, v10, v12
+	FMOVD 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc63 // fmul v3, v3, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	WORD $0x6e6ddd6b // fmul v11, v11, v13
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -18301,9 +20007,9 @@ label10:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -18335,9 +20041,9 @@ label12:
 	FMOVD 16(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -18366,9 +20072,9 @@ label13:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -18388,11 +20094,28 @@ label14:
 	FMOVQ F10, 0(R6)
 	FMOVD F11, 16(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc42 // fmul v2, v2, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	WORD $0x6e6cdd4a // fmul v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc63 // fmul v3, v3, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	WORD $0x6e6ddd6b // fmul v11, v11, v13
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -18407,9 +20130,9 @@ label11:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -18441,9 +20164,9 @@ label17:
 	FMOVQ 16(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -18472,9 +20195,9 @@ label18:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -18494,54 +20217,59 @@ label19:
 	FMOVQ F10, 0(R6)
 	FMOVQ F11, 16(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18717,8 +20445,32 @@ label4:
 	WORD $0x6e72de31 // fmul v17, v17, v18
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F18
+	WORD $0x6e72dc00 // fmul v0, v0, v18
+	WORD $0x6e72dc63 // fmul v3, v3, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd29 // fmul v9, v9, v18
+	WORD $0x6e72dd8c // fmul v12, v12, v18
+	WORD $0x6e72ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dc21 // fmul v1, v1, v19
+	WORD $0x6e73dc84 // fmul v4, v4, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd4a // fmul v10, v10, v19
+	WORD $0x6e73ddad // fmul v13, v13, v19
+	WORD $0x6e73de10 // fmul v16, v16, v19
+	FMOVD 32(R6), F20
+	WORD $0x6e74dc42 // fmul v2, v2, v20
+	WORD $0x6e74dca5 // fmul v5, v5, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd6b // fmul v11, v11, v20
+	WORD $0x6e74ddce // fmul v14, v14, v20
+	WORD $0x6e74de31 // fmul v17, v17, v20
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -18740,9 +20492,9 @@ label10:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -18786,9 +20538,9 @@ label12:
 	FMOVD 32(R6), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F18
 	VDUP V18.D[0], V18.D2
 	FMOVD Tiles_Max(R0), F19
@@ -18829,9 +20581,9 @@ label13:
 	WORD $0x4ef3f610 // fmin v16, v16, v19
 	WORD $0x4e72f631 // fmax v17, v17, v18
 	WORD $0x4ef3f631 // fmin v17, v17, v19
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -18857,11 +20609,35 @@ label14:
 	FMOVQ F16, 16(R6)
 	FMOVD F17, 32(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F18
+	WORD $0x6e72dc00 // fmul v0, v0, v18
+	WORD $0x6e72dc63 // fmul v3, v3, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd29 // fmul v9, v9, v18
+	WORD $0x6e72dd8c // fmul v12, v12, v18
+	WORD $0x6e72ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dc21 // fmul v1, v1, v19
+	WORD $0x6e73dc84 // fmul v4, v4, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd4a // fmul v10, v10, v19
+	WORD $0x6e73ddad // fmul v13, v13, v19
+	WORD $0x6e73de10 // fmul v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x6e74dc42 // fmul v2, v2, v20
+	WORD $0x6e74dca5 // fmul v5, v5, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd6b // fmul v11, v11, v20
+	WORD $0x6e74ddce // fmul v14, v14, v20
+	WORD $0x6e74de31 // fmul v17, v17, v20
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -18883,9 +20659,9 @@ label11:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -18929,9 +20705,9 @@ label17:
 	FMOVQ 32(R6), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F18
 	VDUP V18.D[0], V18.D2
 	FMOVD Tiles_Max(R0), F19
@@ -18972,9 +20748,9 @@ label18:
 	WORD $0x4ef3f610 // fmin v16, v16, v19
 	WORD $0x4e72f631 // fmax v17, v17, v18
 	WORD $0x4ef3f631 // fmin v17, v17, v19
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19000,54 +20776,59 @@ label19:
 	FMOVQ F16, 16(R6)
 	FMOVQ F17, 32(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
 	ADD $48, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_Bias(R0)
 label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
+	ADD $48, R7
+	MOVD R7, Tiles_Table(R0)
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -19256,8 +21037,39 @@ label4:
 	WORD $0x6e78def7 // fmul v23, v23, v24
 label10:
 	CBZ R4, label11
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label12
+	FMOVQ 0(R6), F24
+	WORD $0x6e78dc00 // fmul v0, v0, v24
+	WORD $0x6e78dc84 // fmul v4, v4, v24
+	WORD $0x6e78dd08 // fmul v8, v8, v24
+	WORD $0x6e78dd8c // fmul v12, v12, v24
+	WORD $0x6e78de10 // fmul v16, v16, v24
+	WORD $0x6e78de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e79dc21 // fmul v1, v1, v25
+	WORD $0x6e79dca5 // fmul v5, v5, v25
+	WORD $0x6e79dd29 // fmul v9, v9, v25
+	WORD $0x6e79ddad // fmul v13, v13, v25
+	WORD $0x6e79de31 // fmul v17, v17, v25
+	WORD $0x6e79deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e7adc42 // fmul v2, v2, v26
+	WORD $0x6e7adcc6 // fmul v6, v6, v26
+	WORD $0x6e7add4a // fmul v10, v10, v26
+	WORD $0x6e7addce // fmul v14, v14, v26
+	WORD $0x6e7ade52 // fmul v18, v18, v26
+	WORD $0x6e7aded6 // fmul v22, v22, v26
+	FMOVD 48(R6), F27
+	WORD $0x6e7bdc63 // fmul v3, v3, v27
+	WORD $0x6e7bdce7 // fmul v7, v7, v27
+	WORD $0x6e7bdd6b // fmul v11, v11, v27
+	WORD $0x6e7bddef // fmul v15, v15, v27
+	WORD $0x6e7bde73 // fmul v19, v19, v27
+	WORD $0x6e7bdef7 // fmul v23, v23, v27
+label12:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label13
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -19286,9 +21098,9 @@ label10:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label12:
+label13:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label13
+	CBZ R6, label14
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -19344,9 +21156,9 @@ label12:
 	FMOVD 48(R6), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label13:
+label14:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label14
+	CBZ R6, label15
 	FMOVD Tiles_Min(R0), F24
 	VDUP V24.D[0], V24.D2
 	FMOVD Tiles_Max(R0), F25
@@ -19399,9 +21211,9 @@ label13:
 	WORD $0x4ef9f6d6 // fmin v22, v22, v25
 	WORD $0x4e78f6f7 // fmax v23, v23, v24
 	WORD $0x4ef9f6f7 // fmin v23, v23, v25
-label14:
+label15:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label15
+	CBZ R6, label16
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19433,11 +21245,42 @@ label14:
 	FMOVQ F22, 32(R6)
 	FMOVD F23, 48(R6)
 	ADD R7, R6
-label15:
+label16:
 label11:
-	CBNZ R4, label16
+	CBNZ R4, label17
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label18
+	FMOVQ 0(R6), F24
+	WORD $0x6e78dc00 // fmul v0, v0, v24
+	WORD $0x6e78dc84 // fmul v4, v4, v24
+	WORD $0x6e78dd08 // fmul v8, v8, v24
+	WORD $0x6e78dd8c // fmul v12, v12, v24
+	WORD $0x6e78de10 // fmul v16, v16, v24
+	WORD $0x6e78de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e79dc21 // fmul v1, v1, v25
+	WORD $0x6e79dca5 // fmul v5, v5, v25
+	WORD $0x6e79dd29 // fmul v9, v9, v25
+	WORD $0x6e79ddad // fmul v13, v13, v25
+	WORD $0x6e79de31 // fmul v17, v17, v25
+	WORD $0x6e79deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e7adc42 // fmul v2, v2, v26
+	WORD $0x6e7adcc6 // fmul v6, v6, v26
+	WORD $0x6e7add4a // fmul v10, v10, v26
+	WORD $0x6e7addce // fmul v14, v14, v26
+	WORD $0x6e7ade52 // fmul v18, v18, v26
+	WORD $0x6e7aded6 // fmul v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x6e7bdc63 // fmul v3, v3, v27
+	WORD $0x6e7bdce7 // fmul v7, v7, v27
+	WORD $0x6e7bdd6b // fmul v11, v11, v27
+	WORD $0x6e7bddef // fmul v15, v15, v27
+	WORD $0x6e7bde73 // fmul v19, v19, v27
+	WORD $0x6e7bdef7 // fmul v23, v23, v27
+label18:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label17
+	CBZ R6, label19
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -19466,9 +21309,9 @@ label11:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label17:
+label19:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label20
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -19524,9 +21367,9 @@ label17:
 	FMOVQ 48(R6), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label18:
+label20:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label19
+	CBZ R6, label21
 	FMOVD Tiles_Min(R0), F24
 	VDUP V24.D[0], V24.D2
 	FMOVD Tiles_Max(R0), F25
@@ -19579,9 +21422,9 @@ label18:
 	WORD $0x4ef9f6d6 // fmin v22, v22, v25
 	WORD $0x4e78f6f7 // fmax v23, v23, v24
 	WORD $0x4ef9f6f7 // fmin v23, v23, v25
-label19:
+label21:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label20
+	CBZ R6, label22
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19613,54 +21456,59 @@ label19:
 	FMOVQ F22, 32(R6)
 	FMOVQ F23, 48(R6)
 	ADD R7, R6
-label20:
-label16:
+label22:
+label17:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label21
+	CBZ R6, label23
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label22
+	CBZ R7, label24
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label22:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label23
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label23:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label24
-	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
 label24:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label25
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_C(R0)
 label25:
-label21:
-	CBNZ R6, label26
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label26
+	ADD $64, R7
+	MOVD R7, Tiles_Scales(R0)
+label26:
+	MOVD Tiles_Bias(R0), R7
 	CBZ R7, label27
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label27:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label28
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label28:
+label23:
+	CBNZ R6, label29
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label30
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label27:
+label30:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label28
+	CBZ R9, label31
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label28:
+label31:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label29
+	CBZ R9, label32
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
+label32:
 label29:
-label26:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:

@@ -207,6 +207,11 @@ func (t *Tensor) Unshared() bool {
 // OwnsBlock reports whether the elements are plain data that t allocated itself, and not a view or foreign memory.
 func (t *Tensor) OwnsBlock() bool { return t.block.Pointer() != nil }
 
+// OwnedBy reports whether t owns its block, and that many references are the only ways to reach it.
+func (t *Tensor) OwnedBy(references int) bool {
+	return t.OwnsBlock() && int(t.refs.Load()) == references && t.rider.Load() == nil
+}
+
 // Seal makes a new, filled tensor of objects take a reference to each. This lets ops move objects like any other
 // element. It does nothing to other tensors, and nothing the second time.
 func (t *Tensor) Seal() {

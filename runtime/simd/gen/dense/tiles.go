@@ -73,7 +73,7 @@ func (t tile) next() {
 	TESTQ(step, step)
 	JEQ(LabelRef(below))
 	ADDQ(step, t.field("B"))
-	for _, name := range []string{"C", "Bias", "Addend"} {
+	for _, name := range []string{"C", "Scales", "Bias", "Addend"} {
 		ifSet(CMPQ, t.field(name), func() { ADDQ(I32(t.vectors*t.Bytes), t.field(name)) })
 	}
 	JMP(LabelRef(done))
@@ -178,15 +178,19 @@ func (t tile) finish() {
 	mask := t.FirstLanes(lastLanes)
 	accesses := slices.Repeat([]access{{Target: t.Target}}, t.vectors)
 	accesses[t.vectors-1].mask = &mask
-	ifSet(CMPQ, t.field("Bias"), func() {
-		bias := copyOf(t.field("Bias"))
-		for j, a := range accesses {
-			value := a.load(t.At(bias, j))
-			for _, sums := range t.sums {
-				t.Add(sums[j], sums[j], value)
+	byColumn := func(name string, combine func(sum, value Op)) {
+		ifSet(CMPQ, t.field(name), func() {
+			values := copyOf(t.field(name))
+			for j, a := range accesses {
+				value := a.load(t.At(values, j))
+				for _, sums := range t.sums {
+					combine(sums[j], value)
+				}
 			}
-		}
-	})
+		})
+	}
+	byColumn("Scales", func(sum, value Op) { t.Mul(sum, sum, value) })
+	byColumn("Bias", func(sum, value Op) { t.Add(sum, sum, value) })
 	ifSet(CMPQ, t.field("Addend"), func() {
 		t.eachVector("Addend", func(j int, sum Op, place Mem) { t.Add(sum, sum, accesses[j].operand(place)) })
 	})

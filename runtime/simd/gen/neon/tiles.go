@@ -119,14 +119,18 @@ func (t tile) finish(last arm.Access) {
 			}
 		})
 	}
-	t.ifAddress("Bias", func(bias arm.R) {
-		for j, a := range accesses {
-			value := a.Loaded(bias, j*arm.Bytes)
-			for i := j; i < len(t.sums); i += t.vectors {
-				t.Do(arm.Add, t.sums[i], t.sums[i], value)
+	byColumn := func(name string, combine arm.Operation) {
+		t.ifAddress(name, func(values arm.R) {
+			for j, a := range accesses {
+				value := a.Loaded(values, j*arm.Bytes)
+				for i := j; i < len(t.sums); i += t.vectors {
+					t.Do(combine, t.sums[i], t.sums[i], value)
+				}
 			}
-		}
-	})
+		})
+	}
+	byColumn("Scales", arm.Mul)
+	byColumn("Bias", arm.Add)
 	eachVector("Addend", func(a arm.Access, sum arm.V, row arm.R, offset int) { t.Do(arm.Add, sum, sum, a.Loaded(row, offset)) })
 	t.ifFlag("Clamped", func() { t.limit(t.sums, t.bounds()) })
 	eachVector("C", func(a arm.Access, sum arm.V, row arm.R, offset int) { a.Store(row, offset, sum) })
@@ -137,7 +141,7 @@ func (t tile) next() {
 	step := t.get("NextB")
 	t.IfSet(step, func() {
 		t.move("B", step)
-		for _, name := range []string{"C", "Bias", "Addend"} {
+		for _, name := range []string{"C", "Scales", "Bias", "Addend"} {
 			t.move(name, fmt.Sprintf("$%d", t.vectors*arm.Bytes))
 		}
 	})
