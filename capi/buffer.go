@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 )
 
@@ -67,6 +68,9 @@ func parse[M any, P interface {
 	*M
 	proto.Message
 }](serialized []byte) (P, error) {
+	if err := buffer.CheckProcess(len(serialized), 1); err != nil {
+		return nil, err
+	}
 	message := P(new(M))
 	if err := proto.Unmarshal(serialized, message); err != nil {
 		return nil, status.Invalidf("the %d bytes are not a %s: %v", len(serialized), message.ProtoReflect().Descriptor().Name(), err)

@@ -51,6 +51,7 @@ import (
 	"unsafe"
 
 	"libtfgo/capi/handle"
+	"libtfgo/internal/environ"
 	"libtfgo/internal/warn"
 	"libtfgo/runtime/status"
 )
@@ -140,6 +141,8 @@ func freeStrings(strings []tString) {
 
 // protectSignalHandlers makes the host's handlers run on signal stacks: a goroutine's stack is too small for them.
 func protectSignalHandlers() { C.move_handlers_to_signal_stacks() }
+
+func init() { environ.Get = getenv }
 
 // getenv sees what the host has set since Go started, as os.Getenv does not.
 func getenv(name string) string {

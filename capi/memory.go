@@ -46,7 +46,7 @@ func (a array[E]) slice(count int, argument string) []E {
 	if count == 0 {
 		return nil
 	}
-	if count < 0 || buffer.Check(count, int(unsafe.Sizeof(*new(E)))) != nil {
+	if count < 0 || buffer.CheckSize(count, int(unsafe.Sizeof(*new(E)))) != nil {
 		status.Throw(status.Invalidf("%s cannot have %d elements", argument, count))
 	}
 	return unsafe.Slice(required[E](uintptr(a), argument), count)

@@ -10,8 +10,6 @@ import (
 
 var servers = handle.NewTable[server.Task]("TF_Server")
 
-func init() { wire.Getenv = getenv }
-
 func TF_NewServer(serialized []byte) (*server.Task, error) {
 	protectSignalHandlers()
 	return server.NewTask(status.Must(parse[clusterpb.ServerDef](serialized)), wire.TLSFromEnvironment())

@@ -89,7 +89,7 @@ func bytesFor(dtype tensor.DType, shape tensor.Shape) int {
 		status.Throw(status.Invalidf("a tensor of %v cannot be made from bytes", dtype))
 	}
 	count := status.Must(shape.CheckedCount())
-	status.Check(buffer.Check(count, size))
+	status.Check(buffer.CheckSize(count, size))
 	return count * size
 }
 

@@ -40,6 +40,9 @@ const (
 
 // Graphs and executors.
 const (
+	// ImpliedTensors is how many inputs and outputs the nodes of a GraphDef or a function may have, beyond a few for each
+	// node, edge and listed dtype.
+	ImpliedTensors = 1 << 17
 	// CallDepth is how deep functions may call functions.
 	CallDepth = 2000
 	// InlineDepth and InlineNodes keep functions that call each other twice from multiplying without end.

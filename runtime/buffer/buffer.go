@@ -20,11 +20,14 @@ type Block struct {
 
 // Alloc returns at least size bytes with arbitrary contents, or RESOURCE_EXHAUSTED.
 func Alloc(size int) (Block, error) {
-	if uint(size) <= maxSmall {
+	if uint(size) <= maxSmall && substitute == nil {
 		return allocSmall(classOf(size))
 	}
-	if err := Check(size, 1); err != nil {
+	if err := CheckSize(size, 1); err != nil {
 		return Block{}, err
+	}
+	if substitute != nil {
+		return Block{data: substitute.Alloc(size), class: substituteClass}, nil
 	}
 	return allocLarge(classOf(size))
 }
@@ -38,6 +41,8 @@ func (b Block) Free() {
 	case b.data == nil:
 	case b.class < smallClasses:
 		freeSmall(b)
+	case b.class == substituteClass:
+		substitute.Free(b.data)
 	default:
 		freeLarge(b)
 	}
@@ -52,7 +57,7 @@ type Scratch[T any] struct {
 // NewScratch returns count elements with arbitrary contents, or throws RESOURCE_EXHAUSTED. Defer its Free.
 func NewScratch[T any](count int) Scratch[T] {
 	size := int(unsafe.Sizeof(*new(T)))
-	status.Check(Check(count, size))
+	status.Check(CheckSize(count, size))
 	block := status.Must(Alloc(count * size))
 	return Scratch[T]{unsafe.Slice((*T)(block.data), count), block}
 }

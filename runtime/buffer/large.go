@@ -33,10 +33,7 @@ func allocLarge(class uint16) (Block, error) {
 	if !found {
 		data, err := MapPages(sizeOf(class))
 		if err != nil {
-			Trim()
-			if data, err = MapPages(sizeOf(class)); err != nil {
-				return Block{}, err
-			}
+			return Block{}, err
 		}
 		block = Block{data: data, class: class}
 	}
@@ -45,12 +42,16 @@ func allocLarge(class uint16) (Block, error) {
 	return block, nil
 }
 
-// takeSpare accepts a block up to half as large again, which costs less than faulting in fresh pages.
+// takeSpare accepts a block up to half as large again, which costs less than faulting in fresh pages, unless memory is short.
 func takeSpare(class uint16) (Block, bool) {
+	largest := class
+	if charged.Load() < limit().bytes/2 {
+		largest += classesPerDoubling / 2
+	}
 	spare.Lock()
 	defer spare.Unlock()
 	for i, candidate := range slices.Backward(spare.blocks) {
-		if candidate.class >= class && candidate.class <= class+classesPerDoubling/2 {
+		if candidate.class >= class && candidate.class <= largest {
 			spare.blocks = slices.Delete(spare.blocks, i, i+1)
 			spare.bytes -= sizeOf(candidate.class)
 			return candidate.Block, true
@@ -98,8 +99,7 @@ func sweep() {
 	}
 }
 
-// Trim returns every spare large block to the system now.
-func Trim() {
+func trimLarge() {
 	spare.Lock()
 	defer spare.Unlock()
 	dropOldestWhile(func() bool { return true })

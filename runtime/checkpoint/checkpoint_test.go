@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/fileio"
 	. "libtfgo/runtime/op/optest"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/status"
@@ -41,7 +42,7 @@ func restoreItems(prefix string, items []Item) ([]*tensor.Tensor, error) {
 	for _, item := range items {
 		requests = append(requests, Request{item.Name, item.Value.DType(), item.Slice})
 	}
-	return Restore(team, prefix, requests)
+	return Restore(team, fileio.Anywhere, prefix, requests)
 }
 
 func expect(t TB, prefix string, items ...Item) {
@@ -58,7 +59,7 @@ func expect(t TB, prefix string, items ...Item) {
 
 func saved(t *testing.T, items ...Item) string {
 	prefix := filepath.Join(t.TempDir(), "ckpt")
-	status.Check(Save(team, prefix, items))
+	status.Check(Save(team, fileio.Anywhere, prefix, items))
 	return prefix
 }
 
@@ -121,7 +122,7 @@ func TestWrongRequests(t *testing.T) {
 		{Request{"parts", tensor.Float32, nil}, status.InvalidArgument},
 		{Request{"twice", tensor.Float32, nil}, status.DataLoss},
 	} {
-		if _, err := Restore(team, prefix, []Request{c.Request}); status.CodeOf(err) != c.code || !strings.Contains(err.Error(), prefix) {
+		if _, err := Restore(team, fileio.Anywhere, prefix, []Request{c.Request}); status.CodeOf(err) != c.code || !strings.Contains(err.Error(), prefix) {
 			t.Errorf("%v gave %v, want code %d and the file's name", c.Request, err, c.code)
 		}
 	}
@@ -161,23 +162,23 @@ func TestDamageIsNamedAndNeverReadAsData(t *testing.T) {
 }
 
 func TestAnInterruptedSaveLeavesAWholeCheckpoint(t *testing.T) {
-	defer func() { rename = os.Rename }()
+	defer func() { rename = (*fileio.Access).Rename }()
 	earlier, later := Item{Name: "w", Value: Floats(1, 2)}, Item{Name: "w", Value: Floats(3, 4, 5)}
 	for renames, want := range []Item{earlier, later, later} {
 		prefix, done := saved(t, earlier), 0
-		rename = func(from, to string) error {
+		rename = func(_ *fileio.Access, from, to string) error {
 			if done++; done > renames {
 				expect(t, prefix, want) // As a kill would leave it.
 				return syscall.EIO
 			}
 			return os.Rename(from, to)
 		}
-		if Save(team, prefix, []Item{later}) == nil {
+		if Save(team, fileio.Anywhere, prefix, []Item{later}) == nil {
 			t.Fatalf("the save succeeded with %d renames", renames)
 		}
 		expect(t, prefix, want)
-		rename = os.Rename
-		status.Check(Save(team, prefix, []Item{earlier}))
+		rename = (*fileio.Access).Rename
+		status.Check(Save(team, fileio.Anywhere, prefix, []Item{earlier}))
 		expect(t, prefix, earlier)
 		expectFiles(t, prefix, 2)
 	}
@@ -190,7 +191,7 @@ func TestASaveWithoutRoomLeavesTheEarlierCheckpoint(t *testing.T) {
 	status.Check(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 	for _, tooLarge := range []Item{{Name: "w", Value: Iota(1 << 19)}, {Name: strings.Repeat("n", 1<<21), Value: Int(1)}} {
 		status.Check(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
-		err := Save(team, prefix, []Item{tooLarge})
+		err := Save(team, fileio.Anywhere, prefix, []Item{tooLarge})
 		status.Check(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 		if err == nil || !strings.Contains(err.Error(), prefix) {
 			t.Errorf("got %v, want an error that names the checkpoint", err)
@@ -203,11 +204,11 @@ func TestASaveWithoutRoomLeavesTheEarlierCheckpoint(t *testing.T) {
 func TestMergeReplacesACheckpoint(t *testing.T) {
 	items, prefix := sample(), filepath.Join(t.TempDir(), "all")
 	for range 2 {
-		status.Check(Merge([]string{saved(t, items[:6]...), saved(t, items[6:]...)}, prefix, false))
+		status.Check(Merge(fileio.Anywhere, []string{saved(t, items[:6]...), saved(t, items[6:]...)}, prefix, false))
 		expect(t, prefix, items...)
 		expectFiles(t, prefix, 3)
 	}
-	if err := Merge([]string{saved(t, items[0]), saved(t, items[0])}, prefix, false); status.CodeOf(err) != status.InvalidArgument {
+	if err := Merge(fileio.Anywhere, []string{saved(t, items[0]), saved(t, items[0])}, prefix, false); status.CodeOf(err) != status.InvalidArgument {
 		t.Errorf("merging a tensor with itself gave %v", err)
 	}
 	expect(t, prefix, items...)
@@ -215,7 +216,7 @@ func TestMergeReplacesACheckpoint(t *testing.T) {
 
 func BenchmarkRestore(b *testing.B) {
 	items, prefix := []Item{{Name: "w", Value: Iota(16 << 20)}}, filepath.Join(b.TempDir(), "ckpt")
-	status.Check(Save(team, prefix, items))
+	status.Check(Save(team, fileio.Anywhere, prefix, items))
 	b.SetBytes(int64(len(items[0].Value.Bytes())))
 	for b.Loop() {
 		tensor.ReleaseAll(status.Must(restoreItems(prefix, items)))

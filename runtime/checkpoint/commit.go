@@ -4,13 +4,16 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"syscall"
+
+	"libtfgo/runtime/fileio"
 )
 
 // bridgeShards is added to the number of shards to get names for the data files that no other index uses.
 const bridgeShards = 50000
 
 // rename is a variable so that tests can stop a commit at each step.
-var rename = os.Rename
+var rename = (*fileio.Access).Rename
 
 // commit makes files, which are on the same file system, the data of the bundle at prefix.
 //
@@ -18,19 +21,19 @@ var rename = os.Rename
 // those names contain the number of shards that the index states. So a bridge goes first: the new data is linked
 // under the names of another number, and an index that states it replaces the old one. After each rename, the prefix
 // is a whole checkpoint to any reader. All that takes disk space happens before the first.
-func commit(prefix string, files []string, all entries) error {
+func commit(access *fileio.Access, prefix string, files []string, all entries) error {
 	shards := int32(len(files))
-	final, err := draftIndex(prefix, shards, all)
+	final, err := draftIndex(access, prefix, shards, all)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(final)
-	settle := func(...string) error { return nil }
-	old, err := readIndex(prefix)
+	defer removeAll(access, final)
+	settle := func(*fileio.Access, ...string) error { return nil }
+	old, err := readIndex(access, prefix)
 	if err == nil { // There is something to lose, so it is worth waiting for the disk.
 		settle = syncAll
 	}
-	if err := errors.Join(settle(files...), settle(final), statAll(files)); err != nil {
+	if err := errors.Join(settle(access, files...), settle(access, final), statAll(access, files)); err != nil {
 		return err
 	}
 	links := make([]string, shards)
@@ -38,44 +41,44 @@ func commit(prefix string, files []string, all entries) error {
 		links[shard] = dataPath(prefix, shard, shards+bridgeShards)
 	}
 	if old != nil && old.shards == shards {
-		if err := bridge(prefix, files, links, all); err != nil {
+		if err := bridge(access, prefix, files, links, all); err != nil {
 			return err
 		}
 	}
 	for shard, file := range files {
-		if err := rename(file, dataPath(prefix, int32(shard), shards)); err != nil {
+		if err := rename(access, file, dataPath(prefix, int32(shard), shards)); err != nil {
 			return err
 		}
 	}
-	if err := rename(final, indexPath(prefix)); err != nil {
+	if err := rename(access, final, indexPath(prefix)); err != nil {
 		return err
 	}
-	_ = settle(filepath.Dir(prefix)) // Not every file system can sync a folder.
-	removeAll(links)
+	_ = settle(access, filepath.Dir(prefix)) // Not every file system can sync a folder.
+	removeAll(access, links...)
 	return nil
 }
 
 // bridge makes the bundle at prefix the new one, under the names in links. Where there are no hard links, it does nothing.
-func bridge(prefix string, files, links []string, all entries) error {
-	draft, err := draftIndex(prefix, int32(len(files))+bridgeShards, all)
+func bridge(access *fileio.Access, prefix string, files, links []string, all entries) error {
+	draft, err := draftIndex(access, prefix, int32(len(files))+bridgeShards, all)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft)
-	removeAll(links)
+	defer removeAll(access, draft)
+	removeAll(access, links...)
 	for shard, file := range files {
-		if err = os.Link(file, links[shard]); err != nil {
+		if err = access.Link(file, links[shard]); err != nil {
 			break
 		}
 	}
 	unsupported := errors.Is(err, errors.ErrUnsupported) || errors.Is(err, os.ErrPermission)
 	if err == nil {
-		if err = syncAll(draft); err == nil {
-			err = rename(draft, indexPath(prefix))
+		if err = syncAll(access, draft); err == nil {
+			err = rename(access, draft, indexPath(prefix))
 		}
 	}
 	if err != nil {
-		removeAll(links)
+		removeAll(access, links...)
 	}
 	if unsupported {
 		return nil
@@ -83,9 +86,9 @@ func bridge(prefix string, files, links []string, all entries) error {
 	return err
 }
 
-func syncAll(paths ...string) error {
+func syncAll(access *fileio.Access, paths ...string) error {
 	for _, path := range paths {
-		file, err := os.Open(path)
+		file, err := access.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK)
 		if err == nil {
 			err = errors.Join(file.Sync(), file.Close())
 		}
@@ -96,9 +99,9 @@ func syncAll(paths ...string) error {
 	return nil
 }
 
-func statAll(paths []string) error {
+func statAll(access *fileio.Access, paths []string) error {
 	for _, path := range paths {
-		if _, err := os.Stat(path); err != nil {
+		if _, err := access.Stat(path); err != nil {
 			return err
 		}
 	}
@@ -106,8 +109,8 @@ func statAll(paths []string) error {
 }
 
 // removeAll removes files that are no longer needed. One that stays does no harm.
-func removeAll(paths []string) {
+func removeAll(access *fileio.Access, paths ...string) {
 	for _, path := range paths {
-		_ = os.Remove(path)
+		_ = access.Remove(path)
 	}
 }

@@ -41,9 +41,9 @@ type index struct {
 	entries map[string]*tfpb.BundleEntryProto
 }
 
-func readIndex(prefix string) (*index, error) {
+func readIndex(access *fileio.Access, prefix string) (*index, error) {
 	path := indexPath(prefix)
-	data, err := fileio.Read(path)
+	data, err := access.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -140,8 +140,8 @@ func checkBlockBounds(data []byte) error {
 }
 
 // draftIndex writes an index beside its final place, and returns the name of the file.
-func draftIndex(prefix string, shards int32, entries map[string]*tfpb.BundleEntryProto) (string, error) {
-	return fileio.Draft(indexPath(prefix), func(file *os.File) error {
+func draftIndex(access *fileio.Access, prefix string, shards int32, entries map[string]*tfpb.BundleEntryProto) (string, error) {
+	return access.Draft(indexPath(prefix), func(file *os.File) error {
 		writer := table.NewWriter(file, &opt.Options{Compression: opt.NoCompression, BlockSize: indexBlockSize})
 		add := func(key string, message proto.Message) {
 			status.Check(writer.Append([]byte(key), status.Must(proto.Marshal(message))))

@@ -32,18 +32,19 @@ type Request struct {
 // reader reads one bundle. Its methods throw.
 type reader struct {
 	*index
+	access *fileio.Access
 	prefix string
 	mutex  sync.Mutex
 	files  map[int32]*fileio.File
 }
 
 // Restore returns a tensor for each request, read from the bundle at prefix. Equal tensors may share their memory.
-func Restore(team parallel.Team, prefix string, requests []Request) ([]*tensor.Tensor, error) {
-	index, err := readIndex(prefix)
+func Restore(team parallel.Team, access *fileio.Access, prefix string, requests []Request) ([]*tensor.Tensor, error) {
+	index, err := readIndex(access, prefix)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{index: index, prefix: prefix, files: map[int32]*fileio.File{}}
+	r := &reader{index: index, access: access, prefix: prefix, files: map[int32]*fileio.File{}}
 	results := make([]*tensor.Tensor, len(requests))
 	// Each small tensor is one thread's task, and all threads share a large one.
 	isLarge := func(i int) bool {
@@ -178,7 +179,7 @@ func (r *reader) open(shard int32) (file *fileio.File, done func() error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if file = r.files[shard]; file == nil {
-		if file = status.Must(fileio.Open(dataPath(r.prefix, shard, r.shards))); len(r.files) == maxOpenShards {
+		if file = status.Must(r.access.Open(dataPath(r.prefix, shard, r.shards))); len(r.files) == maxOpenShards {
 			return file, file.Close
 		}
 		r.files[shard] = file

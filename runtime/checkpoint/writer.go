@@ -29,13 +29,13 @@ type Item struct {
 type entries = map[string]*tfpb.BundleEntryProto
 
 // Save writes a bundle of one data file. If it fails or is killed, an earlier bundle at prefix stays whole.
-func Save(team parallel.Team, prefix string, items []Item) error {
-	prefix, err := prepare(prefix)
+func Save(team parallel.Team, access *fileio.Access, prefix string, items []Item) error {
+	prefix, err := prepare(access, prefix)
 	if err != nil {
 		return err
 	}
 	all := entries{}
-	draft, err := fileio.Draft(dataPath(prefix, 0, 1), func(file *os.File) error {
+	draft, err := access.Draft(dataPath(prefix, 0, 1), func(file *os.File) error {
 		out, written := bufio.NewWriterSize(file, chunkSize/4), int64(0)
 		write := func(data []byte) {
 			status.Check(team.Cancel.Err())
@@ -52,15 +52,15 @@ func Save(team parallel.Team, prefix string, items []Item) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft)
-	return commit(prefix, []string{draft}, all)
+	defer removeAll(access, draft)
+	return commit(access, prefix, []string{draft}, all)
 }
 
 // prepare returns the local form of a prefix, after making its folder. As in TensorFlow, the one above must exist.
-func prepare(prefix string) (string, error) {
+func prepare(access *fileio.Access, prefix string) (string, error) {
 	prefix, err := fileio.Path(prefix)
 	if err == nil {
-		if err = os.Mkdir(filepath.Dir(prefix), 0o777); errors.Is(err, fs.ErrExist) {
+		if err = access.Mkdir(filepath.Dir(prefix)); errors.Is(err, fs.ErrExist) {
 			err = nil
 		}
 	}
@@ -122,8 +122,8 @@ func addEntry(all entries, key string, entry *tfpb.BundleEntryProto) error {
 
 // Merge moves the bundles at sources into one at prefix. Their data files are renamed, not copied. If it fails or is
 // killed, an earlier bundle at prefix stays whole.
-func Merge(sources []string, prefix string, allowMissing bool) error {
-	prefix, err := prepare(prefix)
+func Merge(access *fileio.Access, sources []string, prefix string, allowMissing bool) error {
+	prefix, err := prepare(access, prefix)
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func Merge(sources []string, prefix string, allowMissing bool) error {
 		if source, err = fileio.Path(source); err != nil {
 			return err
 		}
-		index, err := readIndex(source)
+		index, err := readIndex(access, source)
 		switch missing := status.CodeOf(err) == status.NotFound; {
 		case missing && allowMissing:
 			continue
@@ -153,10 +153,10 @@ func Merge(sources []string, prefix string, allowMissing bool) error {
 	if len(spent) == 0 {
 		return status.Invalidf("none of the checkpoints %q exists", sources)
 	}
-	if err := commit(prefix, files, all); err != nil {
+	if err := commit(access, prefix, files, all); err != nil {
 		return err
 	}
-	removeAll(spent)
+	removeAll(access, spent...)
 	return nil
 }
 

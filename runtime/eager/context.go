@@ -2,13 +2,16 @@
 package eager
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/collective"
 	"libtfgo/runtime/device"
+	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
@@ -43,6 +46,7 @@ type Context struct {
 	site      atomic.Pointer[site]
 	own       Task
 	team      parallel.Team
+	files     *fileio.Access
 	executor  *Executor
 	kernels   kernelCache
 	resources resource.Manager
@@ -56,14 +60,18 @@ var errDeleted = status.Errorf(status.Cancelled, "the context has been deleted")
 
 // NewContext returns a context, which must be closed.
 func NewContext(options Options) (*Context, error) {
-	if err := simd.CheckSetting(); err != nil {
+	if err := cmp.Or(simd.CheckSetting(), buffer.ReadLimit()); err != nil {
 		return nil, err
 	}
 	devices, err := device.NewSet(options.Config)
 	if err != nil {
 		return nil, err
 	}
-	c := &Context{Options: options, executor: NewExecutor(options.Async)}
+	files, err := fileio.NewAccess("")
+	if err != nil {
+		return nil, err
+	}
+	c := &Context{Options: options, files: files, executor: NewExecutor(options.Async)}
 	c.SoftPlacement.Store(options.Config.GetAllowSoftPlacement())
 	c.LogPlacement.Store(options.Config.GetLogDevicePlacement())
 	c.team = parallel.Team{Limit: int(options.Config.GetIntraOpParallelismThreads())}

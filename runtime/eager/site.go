@@ -37,7 +37,7 @@ func (c *Context) Enter(t Task) {
 	s.functions.Library, s.functions.Devices, s.functions.SoftPlacement = &c.library, t.Devices, &c.SoftPlacement
 	s.env = op.Env{
 		Functions: &s.functions, Team: c.team, Resources: t.Resources, Rendezvous: t.Rendezvous, Closing: &c.closing, Stats: &c.Stats,
-		Collectives: t.Collectives,
+		Collectives: t.Collectives, Files: c.files,
 	}
 	if t.Cluster != nil {
 		s.env.Functions = t.Cluster

@@ -37,12 +37,12 @@ type File struct {
 }
 
 // Open opens a file for reading, without waiting for the other end of a pipe.
-func Open(name string) (*File, error) {
+func (a *Access) Open(name string) (*File, error) {
 	path, err := Path(name)
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := a.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK)
 	if err != nil {
 		return nil, err
 	}
@@ -66,8 +66,8 @@ func (f *File) Fill(data []byte, offset int64) error {
 }
 
 // Read returns the contents of a file.
-func Read(name string) ([]byte, error) {
-	file, err := Open(name)
+func (a *Access) Read(name string) ([]byte, error) {
+	file, err := a.Open(name)
 	if err != nil {
 		return nil, err
 	}
@@ -81,33 +81,33 @@ func Read(name string) ([]byte, error) {
 
 // Draft writes a new file beside path, to be renamed or removed by the caller, and returns its name. If write fails
 // or throws, nothing is left behind.
-func Draft(path string, write func(*os.File) error) (name string, err error) {
+func (a *Access) Draft(path string, write func(*os.File) error) (name string, err error) {
 	name = filepath.Join(filepath.Dir(path), ".tempstate"+rand.Text())
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := a.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err == nil {
 		err = errors.Join(status.Try(func() { status.Check(write(file)) }), file.Close())
 	}
 	if err != nil {
-		_ = os.Remove(name) // The first error is the one to report.
+		_ = a.Remove(name) // The first error is the one to report.
 		return "", fmt.Errorf("writing %s: %w", path, err)
 	}
 	return name, nil
 }
 
 // Write sets the contents of a file, making its folders if need be. A failure leaves an earlier regular file whole.
-func Write(name, contents string) error {
+func (a *Access) Write(name, contents string) error {
 	path, err := Path(name)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := a.MkdirAll(filepath.Dir(path)); err != nil {
 		return err
 	}
-	info, err := os.Lstat(path)
+	info, err := a.Lstat(path)
 	if err == nil && (!info.Mode().IsRegular() || !replaceable(path)) {
-		return os.WriteFile(path, []byte(contents), 0o666)
+		return a.put(path, os.O_TRUNC, contents)
 	}
-	draft, err := Draft(path, func(file *os.File) error {
+	draft, err := a.Draft(path, func(file *os.File) error {
 		if info != nil {
 			_ = file.Chmod(info.Mode()) // Some file systems have no modes.
 		}
@@ -117,10 +117,23 @@ func Write(name, contents string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.Rename(draft, path); err != nil {
-		return errors.Join(err, os.Remove(draft))
+	if err := a.Rename(draft, path); err != nil {
+		return errors.Join(err, a.Remove(draft))
 	}
 	return nil
+}
+
+// Append adds text to a file, which it makes if need be.
+func (a *Access) Append(path, text string) error { return a.put(path, os.O_APPEND, text) }
+
+// put writes to a file in place. A pipe that nobody reads is an error, and no reason to wait.
+func (a *Access) put(path string, flag int, text string) error {
+	file, err := a.OpenFile(path, os.O_WRONLY|os.O_CREATE|syscall.O_NONBLOCK|flag)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
 }
 
 // replaceable reports whether renaming over path is allowed just where writing to it is.

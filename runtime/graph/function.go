@@ -94,6 +94,8 @@ func (in *instantiation) argTypes(arg *tfpb.OpDef_ArgDef) []tensor.DType {
 }
 
 func (in *instantiation) build() {
+	allowed := allowanceFor(in.def.NodeDef, in.def.Signature)
+	allowed.take(in.def.Signature.InputArg, in.attrs)
 	for _, arg := range in.def.Signature.InputArg {
 		outputs := []Output{}
 		for _, dtype := range in.argTypes(arg) {
@@ -107,7 +109,7 @@ func (in *instantiation) build() {
 		if in.nodes[def.Name] != nil {
 			status.Throw(status.Invalidf("two nodes are named %q", def.Name))
 		}
-		n := status.Must(NewNode(def.Name, status.Must(in.library.Signature(def.Op)), in.substituted(def.Attr)))
+		n := status.Must(newNode(def.Name, status.Must(in.library.Signature(def.Op)), in.substituted(def.Attr), allowed))
 		if n.Device, in.nodes[def.Name] = def.Device, n; n.Signature.IsStateful && !onlyReads[n.Op()] {
 			effects = append(effects, n)
 		}

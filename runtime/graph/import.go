@@ -108,6 +108,7 @@ func (im *importer) createNodes(def *tfpb.GraphDef) {
 	var added Library
 	status.Check(added.Add(def.Library))
 	var unknown []string
+	allowed := allowanceFor(im.defs, nil)
 	for i, nodeDef := range im.defs {
 		status.Check(checkNodeName(nodeDef.Name))
 		if im.byName[nodeDef.Name] != nil {
@@ -123,7 +124,7 @@ func (im *importer) createNodes(def *tfpb.GraphDef) {
 				continue
 			}
 		}
-		n := status.Must(NewNode(nodeDef.Name, signature, upgradedAttrs(nodeDef, def.GetVersions().GetProducer())))
+		n := status.Must(newNode(nodeDef.Name, signature, upgradedAttrs(nodeDef, def.GetVersions().GetProducer()), allowed))
 		n.ID, n.Device, n.extra = i, cmp.Or(nodeDef.Device, im.DefaultDevice), nodeDef.ProtoReflect().GetUnknown()
 		im.nodes, im.byName[n.Name] = append(im.nodes, n), n
 	}

@@ -92,12 +92,18 @@ func (o Output) Check() error {
 
 // NewNode returns a node without edges, after checking its attributes and filling in their defaults.
 func NewNode(name string, signature *op.Signature, attrs op.Values) (*Node, error) {
+	return newNode(name, signature, attrs, nil)
+}
+
+func newNode(name string, signature *op.Signature, attrs op.Values, allowed *allowance) (*Node, error) {
 	n := &Node{Name: name, Signature: signature}
 	if !signature.IsFunction {
 		n.Role = roles[signature.Name]
 	}
 	err := status.Try(func() {
 		n.Attrs = status.Must(complete(signature, attrs))
+		allowed.take(signature.InputArg, n.Attrs)
+		allowed.take(signature.OutputArg, n.Attrs)
 		n.InTypes = status.Must(op.ArgTypes(signature.InputArg, n.Attrs))
 		n.Types = status.Must(op.ArgTypes(signature.OutputArg, n.Attrs))
 	})

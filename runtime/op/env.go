@@ -7,6 +7,7 @@ import (
 	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/collective"
 	"libtfgo/runtime/device"
+	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/rendezvous"
 	"libtfgo/runtime/resource"
@@ -34,6 +35,8 @@ type Env struct {
 	Depth int
 	// Collectives is what the collective ops of the task share.
 	Collectives *collective.Task
+	// Files is the way to the files that the op may use.
+	Files *fileio.Access
 }
 
 // Functions runs the functions of a library.

@@ -39,6 +39,8 @@ const (
 	Mutates
 	// Blocks marks ops that may wait for another op. An executor runs them when nothing else is ready.
 	Blocks
+	// ReadsFiles marks ops whose results depend on files, though their signature has no state. They run only in a run.
+	ReadsFiles
 )
 
 // Kernel is an op with its attributes read. One Kernel runs on many threads at once.

@@ -110,6 +110,18 @@ func ArgLength(arg *tfpb.OpDef_ArgDef, values Values) (int, error) {
 	return int(length), nil
 }
 
+// ArgCount returns how many tensors the arguments stand for.
+func ArgCount(args []*tfpb.OpDef_ArgDef, values Values) (count int, err error) {
+	for _, arg := range args {
+		length, err := ArgLength(arg, values)
+		if err != nil {
+			return 0, err
+		}
+		count += length
+	}
+	return count, nil
+}
+
 // ArgTypes returns the dtype of each tensor that the arguments stand for.
 func ArgTypes(args []*tfpb.OpDef_ArgDef, values Values) ([]tensor.DType, error) {
 	types := make([]tensor.DType, 0, len(args))

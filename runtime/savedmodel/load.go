@@ -39,6 +39,7 @@ func Load(g *graph.Graph, options Options) (*session.Session, *tfpb.MetaGraphDef
 
 // Start is Load for a meta graph that has been read already.
 func Start(g *graph.Graph, meta *tfpb.MetaGraphDef, options Options) (*session.Session, error) {
+	options.Session.Folder = options.Folder
 	s, err := session.New(g, options.Session)
 	if err != nil {
 		return nil, err

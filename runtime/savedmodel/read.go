@@ -3,6 +3,7 @@ package savedmodel
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 )
 
@@ -54,6 +56,9 @@ func ReadAll(folder string) (*tfpb.SavedModel, error) {
 		}
 		if info.Size() > limits.MessageBytes {
 			return nil, status.Invalidf("%q has %d bytes, and a protocol buffer holds at most %d", path, info.Size(), limits.MessageBytes)
+		}
+		if err := buffer.CheckProcess(int(info.Size()), 2); err != nil { // The file, and the message that it becomes.
+			return nil, fmt.Errorf("reading %q: %w", path, err)
 		}
 		data, err := os.ReadFile(path) //nolint:gosec // The caller chooses the model.
 		if err != nil {

@@ -10,10 +10,12 @@ import (
 	"unsafe"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/collective"
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/exec"
+	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
@@ -30,6 +32,8 @@ import (
 type Options struct {
 	Target string
 	Config *tfpb.ConfigProto
+	// Folder is where the model comes from, if from anywhere. TFGO_FILE_OPS=0 keeps its ops inside.
+	Folder string
 }
 
 // Session is safe for concurrent use. It sees the nodes that its graph gains later.
@@ -76,10 +80,14 @@ func CloseAll(options Options) error {
 
 // New returns a session, which must be closed. The graph must outlive it.
 func New(g *graph.Graph, options Options) (*Session, error) {
-	if err := cmp.Or(options.checkTarget(), simd.CheckSetting()); err != nil {
+	if err := cmp.Or(options.checkTarget(), simd.CheckSetting(), buffer.ReadLimit()); err != nil {
 		return nil, err
 	}
 	devices, err := device.NewSet(options.Config)
+	if err != nil {
+		return nil, err
+	}
+	files, err := fileio.NewAccess(options.Folder)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +96,7 @@ func New(g *graph.Graph, options Options) (*Session, error) {
 	s.runtime.Library, s.runtime.Devices, s.runtime.SoftPlacement = &g.Library, devices, &s.SoftPlacement
 	s.env = op.Env{
 		Team:   parallel.Team{Limit: int(options.Config.GetIntraOpParallelismThreads()), Cancel: &s.closing},
-		Device: devices[0], Resources: &s.resources, Functions: &s.runtime, Collectives: new(collective.Task),
+		Device: devices[0], Resources: &s.resources, Functions: &s.runtime, Collectives: new(collective.Task), Files: files,
 	}
 	s.edits.Store(g.Edits())
 	open.Store(s, nil)

@@ -8,6 +8,7 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 )
 
@@ -57,7 +58,8 @@ func FromProto(p *tfpb.TensorProto) (*Tensor, error) {
 		return nil, err
 	}
 	dtype, content := DType(p.GetDtype()), p.GetTensorContent()
-	if size := dtype.Size(); size > 0 && len(content) > 0 && (len(content)%size != 0 || len(content)/size != shape.Count()) {
+	if size := dtype.Size(); len(content) > 0 && (size > 0 && (len(content)%size != 0 || len(content)/size != shape.Count()) ||
+		dtype == String && len(content) < shape.Count()) {
 		return nil, status.Invalidf("a TensorProto of %v%v has %d bytes of content", dtype, shape, len(content))
 	}
 	t, err := New(dtype, shape)
@@ -160,9 +162,23 @@ func decodeStrings(t *Tensor, content []byte) error {
 	return nil
 }
 
+// messageBytes returns what the elements take in a message, where strings that share their text each have a copy.
+func (t *Tensor) messageBytes() int {
+	total := len(t.Bytes())
+	if t.dtype == String {
+		for _, text := range Data[string](t) {
+			total += int(unsafe.Sizeof([]byte{})) + len(text)
+		}
+	}
+	return total
+}
+
 // Proto returns t as a message.
 func (t *Tensor) Proto() (*tfpb.TensorProto, error) {
 	p := &tfpb.TensorProto{Dtype: tfpb.DataType(t.dtype), TensorShape: Ranked(t.shape).Proto()}
+	if err := buffer.Check(t.messageBytes(), 1); err != nil {
+		return nil, err
+	}
 	switch {
 	case t.dtype == String:
 		for _, text := range Data[string](t) {

@@ -29,8 +29,14 @@ type Tensor struct {
 	foreign func()
 
 	sealed bool
-	rider  atomic.Pointer[Rider]
+	// charged is true if the elements are on the Go heap and count towards the limit on memory.
+	charged bool
+	rider   atomic.Pointer[Rider]
 }
+
+// maxUncharged is the most strings or objects that a tensor holds without being counted, which would cost threads a
+// shared word.
+const maxUncharged = 16
 
 var recycled = sync.Pool{New: func() any { return new(Tensor) }}
 
@@ -55,13 +61,20 @@ func New(dtype DType, shape Shape) (*Tensor, error) {
 		return nil, err
 	}
 	var block buffer.Block
-	if err = buffer.Check(count, dtype.Stride()); err == nil && dtype.Is(Plain) {
+	var onHeap int
+	switch err = buffer.CheckSize(count, dtype.Stride()); {
+	case err != nil:
+	case dtype.Is(Plain):
 		block, err = buffer.Alloc(count * dtype.Size())
+	case count > maxUncharged:
+		onHeap = count * dtype.Stride()
+		err = buffer.Charge(onHeap)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("allocating %v%s: %w", dtype, shape.String(), err)
 	}
 	t := newHeader(dtype, shape, count)
+	t.charged = onHeap > 0
 	switch {
 	case dtype == String:
 		t.data = unsafe.Pointer(unsafe.SliceData(make([]string, count)))
@@ -175,6 +188,10 @@ func (t *Tensor) Release() {
 	}
 	if t.DropRider(); t.sealed {
 		t.eachObject(Object.Release)
+	}
+	if t.charged {
+		t.charged = false
+		buffer.Refund(t.count * t.dtype.Stride())
 	}
 	block, base, foreign := t.block, t.base, t.foreign
 	t.data, t.count, t.block, t.base, t.foreign, t.sealed = nil, 0, buffer.Block{}, nil, nil, false

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 )
 
@@ -94,6 +95,7 @@ var intReaders = Table[func(*Tensor, []int) []int]{
 
 func appendInts[T Integer](t *Tensor, ints []int) []int {
 	values, start := Data[T](t), len(ints)
+	status.Check(buffer.Check(len(values), int(unsafe.Sizeof(start))))
 	ints = slices.Grow(ints, len(values))[:start+len(values)]
 	added := ints[start:][:len(values)]
 	for i, value := range values {

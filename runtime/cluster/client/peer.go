@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials"
 
+	"libtfgo/internal/environ"
 	"libtfgo/internal/limits"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/cancel"
@@ -42,7 +43,7 @@ type Dialer struct {
 // NewDialer returns a dialer with the patience that TFGO_PEER_TIMEOUT gives in seconds.
 func NewDialer(files wire.TLSFiles) (Dialer, error) {
 	patience := defaultPatience
-	if text := wire.Getenv("TFGO_PEER_TIMEOUT"); text != "" {
+	if text := environ.Get("TFGO_PEER_TIMEOUT"); text != "" {
 		seconds, err := strconv.ParseFloat(text, 64)
 		if err != nil || !(seconds >= 0.01 && seconds <= 1e9) {
 			return Dialer{}, status.Invalidf("TFGO_PEER_TIMEOUT must be a number of seconds from 0.01 to 1e9, not %q", text)

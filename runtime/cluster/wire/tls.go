@@ -8,11 +8,9 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 
+	"libtfgo/internal/environ"
 	"libtfgo/runtime/status"
 )
-
-// Getenv reads the environment. A host that may change it after Go has started puts its own function here.
-var Getenv = os.Getenv
 
 // TLSFiles names the PEM files of a task: its certificate and key, and the authorities that vouch for its peers.
 // The zero value means no TLS.
@@ -20,7 +18,7 @@ type TLSFiles struct{ Cert, Key, CA string }
 
 // TLSFromEnvironment returns the files that TFGO_TLS_CERT, TFGO_TLS_KEY and TFGO_TLS_CA name.
 func TLSFromEnvironment() TLSFiles {
-	return TLSFiles{Getenv("TFGO_TLS_CERT"), Getenv("TFGO_TLS_KEY"), Getenv("TFGO_TLS_CA")}
+	return TLSFiles{environ.Get("TFGO_TLS_CERT"), environ.Get("TFGO_TLS_KEY"), environ.Get("TFGO_TLS_CA")}
 }
 
 // Credentials serve both ends. With TLS, each end refuses a peer whose certificate the authorities have not signed.

@@ -79,21 +79,11 @@ func newPrintV2(a *op.Attrs) (op.Kernel, error) {
 	return op.Kernel{Shape: scalarFirst, Run: func(c *op.Call) error {
 		text := op.In[string](c, 0)[0] + end
 		if toFile {
-			return appendToFile(path, text)
+			return c.Env.Files.Append(path, text)
 		}
 		_, _ = io.WriteString(*stream, text) // A closed stream must not fail the computation.
 		return nil
 	}}, nil
-}
-
-func appendToFile(path, text string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = file.WriteString(text)
-	return err
 }
 
 func runTimestamp(c *op.Call) error {

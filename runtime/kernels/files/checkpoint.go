@@ -1,10 +1,8 @@
 package files
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"libtfgo/runtime/checkpoint"
 	"libtfgo/runtime/fileio"
@@ -60,7 +58,7 @@ func runSave(c *op.Call) error {
 	for i, name := range op.In[string](c, namesInput) {
 		items = append(items, checkpoint.Item{Name: name, Value: c.In(firstTensorInput + i), Slice: sliceOf(&c.Shapes, i)})
 	}
-	return checkpoint.Save(c.Team(), op.In[string](c, prefixInput)[0], items)
+	return checkpoint.Save(c.Team(), c.Env.Files, op.In[string](c, prefixInput)[0], items)
 }
 
 func shapesOfRestore(s *op.Shapes) error {
@@ -83,7 +81,7 @@ func runRestore(c *op.Call) error {
 		requests = append(requests, checkpoint.Request{Name: name, DType: c.OutType(o), Slice: sliceOf(&c.Shapes, o)})
 	}
 	prefix := op.In[string](c, prefixInput)[0]
-	results, err := checkpoint.Restore(c.Team(), prefix, requests)
+	results, err := checkpoint.Restore(c.Team(), c.Env.Files, prefix, requests)
 	if status.CodeOf(err) == status.NotFound && glob(c, prefix+".index") == nil {
 		err = explainMissingIndex(c, prefix, err)
 	}
@@ -93,7 +91,7 @@ func runRestore(c *op.Call) error {
 // explainMissingIndex looks at what is at prefix, which is no bundle.
 func explainMissingIndex(c *op.Call, prefix string, notFound error) error {
 	for _, path := range glob(c, prefix) {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if info, err := c.Env.Files.Stat(path); err == nil && info.Mode().IsRegular() {
 			if stem := strings.TrimSuffix(path, filepath.Ext(path)); glob(c, stem+".index") != nil {
 				return status.Errorf(status.DataLoss, "%s is one file of a checkpoint; name the checkpoint by its prefix, %s", path, stem)
 			}
@@ -122,11 +120,11 @@ func newMerge(a *op.Attrs) (op.Kernel, error) {
 	}
 	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
 		sources := op.In[string](c, 0)
-		if err := checkpoint.Merge(sources, op.In[string](c, 1)[0], allowMissing); err != nil || !deleteFolders {
+		if err := checkpoint.Merge(c.Env.Files, sources, op.In[string](c, 1)[0], allowMissing); err != nil || !deleteFolders {
 			return err
 		}
 		for _, source := range sources {
-			_ = syscall.Rmdir(filepath.Dir(status.Must(fileio.Path(source)))) // A folder that holds anything else stays.
+			_ = c.Env.Files.RemoveFolder(filepath.Dir(status.Must(fileio.Path(source)))) // A folder that holds anything else stays.
 		}
 		return nil
 	}}, nil

@@ -2,7 +2,7 @@
 package files
 
 import (
-	"os"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,9 +16,9 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "ReadFile", New: op.Fixed(shapesOfScalars, runReadFile)},
+		op.Def{Name: "ReadFile", Traits: op.ReadsFiles, New: op.Fixed(shapesOfScalars, runReadFile)},
 		op.Def{Name: "WriteFile", New: op.Fixed(shapesOfScalars, runWriteFile)},
-		op.Def{Name: "MatchingFiles", New: op.Fixed(shapeOfMatches, runMatchingFiles)},
+		op.Def{Name: "MatchingFiles", Traits: op.ReadsFiles, New: op.Fixed(shapeOfMatches, runMatchingFiles)},
 	)
 }
 
@@ -30,13 +30,13 @@ func shapesOfScalars(s *op.Shapes) error {
 }
 
 func runReadFile(c *op.Call) error {
-	data, err := fileio.Read(op.In[string](c, 0)[0])
+	data, err := c.Env.Files.Read(op.In[string](c, 0)[0])
 	op.Out[string](c, 0)[0] = unsafe.String(unsafe.SliceData(data), len(data))
 	return err
 }
 
 func runWriteFile(c *op.Call) error {
-	return fileio.Write(op.In[string](c, 0)[0], op.In[string](c, 1)[0])
+	return c.Env.Files.Write(op.In[string](c, 0)[0], op.In[string](c, 1)[0])
 }
 
 func shapeOfMatches(s *op.Shapes) error {
@@ -69,7 +69,7 @@ func glob(c *op.Call, pattern string) []string {
 		var next []string
 		for _, parent := range found {
 			status.Check(c.Team().Cancel.Err())
-			for _, child := range matchesIn(parent, name) {
+			for _, child := range matchesIn(c.Env.Files, parent, name, isFolder) {
 				if isFolder {
 					child += "/"
 				}
@@ -86,20 +86,32 @@ func glob(c *op.Call, pattern string) []string {
 	return found
 }
 
-// matchesIn returns the names that match in a folder, which is empty or ends in a slash.
-func matchesIn(folder, pattern string) (names []string) {
+// matchesIn returns the names that match in a folder, which is empty or ends in a slash. A plain name on the way to others
+// is taken on trust, as it may lie above the folder that can be reached. It throws.
+func matchesIn(access *fileio.Access, folder, pattern string, onTheWay bool) []string {
 	if !strings.ContainsAny(pattern, `*?[\`) {
-		if _, err := os.Stat(folder + pattern); err == nil || folder+pattern == "" {
-			return []string{pattern}
+		if !onTheWay {
+			if _, err := access.Stat(folder + pattern); !isThere(err) {
+				return nil
+			}
 		}
+		return []string{pattern}
+	}
+	names, err := access.List(folder + ".")
+	if !isThere(err) {
 		return nil
 	}
 	pattern = strings.ReplaceAll(pattern, "[!", "[^")
-	children, _ := os.ReadDir(folder + ".") // What cannot be listed holds no matches.
-	for _, child := range children {
-		if matches, _ := filepath.Match(pattern, child.Name()); matches {
-			names = append(names, child.Name())
-		}
+	return slices.DeleteFunc(names, func(name string) bool {
+		matches, _ := filepath.Match(pattern, name)
+		return !matches
+	})
+}
+
+// isThere is false for what the system does not show, and throws for what the model may not look at.
+func isThere(err error) bool {
+	if refusal, ok := errors.AsType[*status.Error](err); ok {
+		status.Throw(refusal)
 	}
-	return names
+	return err == nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/kernels/internal/mapping"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/prim"
@@ -137,7 +138,7 @@ func inRange[T tensor.Float](x, low, high T) bool { return x >= low && x <= high
 func columns[T any](count, channels int) [][]T {
 	all := make([][]T, count)
 	for i := range all {
-		all[i] = make([]T, channels)
+		all[i] = buffer.Make[T](channels)
 	}
 	return all
 }

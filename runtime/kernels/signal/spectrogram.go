@@ -133,12 +133,12 @@ func (m mfcc) run(c *op.Call) error {
 		clear(dst)
 		return nil
 	}
-	shares, cosines := m.shares(binWidth, int(m.highest/binWidth)), make([]float64, m.coefficients*m.bands)
+	shares, cosines := m.shares(binWidth, int(m.highest/binWidth)), buffer.Make[float64](m.coefficients*m.bands)
 	for i := range cosines {
 		cosines[i] = math.Sqrt(2/float64(m.bands)) * math.Cos(math.Pi/float64(m.bands)*float64(i/m.bands)*(float64(i%m.bands)+0.5))
 	}
 	c.Team().For(len(spectra)/bins, parallel.Grain(8*bins+len(cosines)), func(start, end int) {
-		sums := make([]float64, m.bands+2)
+		sums := buffer.Make[float64](m.bands + 2)
 		for row := start; row < end; row++ {
 			clear(sums)
 			for _, share := range shares {

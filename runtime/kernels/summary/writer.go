@@ -66,7 +66,7 @@ func (w *writer) add(event *tfpb.Event) error {
 
 var filesCreated atomic.Int64
 
-func createWriter(logdir, suffix string) (*writer, error) {
+func createWriter(access *fileio.Access, logdir, suffix string) (*writer, error) {
 	folder, err := fileio.Path(logdir)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func createWriter(logdir, suffix string) (*writer, error) {
 	if folder == "" || strings.ContainsRune(suffix, filepath.Separator) {
 		return nil, status.Invalidf("logdir must name a folder and filename_suffix must not, got %q and %q", logdir, suffix)
 	}
-	if err := os.MkdirAll(folder, 0o777); err != nil {
+	if err := access.MkdirAll(folder); err != nil {
 		return nil, err
 	}
 	host, err := os.Hostname()
@@ -82,7 +82,7 @@ func createWriter(logdir, suffix string) (*writer, error) {
 		return nil, err
 	}
 	name := fmt.Sprintf("events.out.tfevents.%010d.%s.%d.%d.%s", time.Now().Unix(), host, os.Getpid(), filesCreated.Add(1)-1, strings.TrimPrefix(suffix, "."))
-	file, err := os.OpenFile(filepath.Join(folder, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := access.OpenFile(filepath.Join(folder, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func runCreate(c *op.Call) error {
 	logdir, suffix := op.Scalar[string](&c.Shapes, 1), op.Scalar[string](&c.Shapes, 4)
 	c.Ranked(2, 0)
 	c.Ranked(3, 0)
-	_, err := resource.GetOrCreate(c.Handle(0), func() *writer { return status.Must(createWriter(logdir, suffix)) })
+	_, err := resource.GetOrCreate(c.Handle(0), func() *writer { return status.Must(createWriter(c.Env.Files, logdir, suffix)) })
 	return err
 }
 

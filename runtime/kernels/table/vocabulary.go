@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
@@ -50,7 +49,7 @@ func (v vocabulary) load(c *op.Call, t *table) error {
 	if !t.uninitialized() {
 		return nil
 	}
-	contents, err := fileio.Read(name)
+	contents, err := c.Env.Files.Read(name)
 	if err != nil {
 		return err
 	}

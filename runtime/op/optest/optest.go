@@ -11,6 +11,7 @@ import (
 
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/device"
+	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/resource"
 	"libtfgo/runtime/status"
@@ -69,7 +70,7 @@ func Check(t *testing.T, cases []Case) {
 
 // NewEnv returns an environment with one device and no functions.
 func NewEnv() *op.Env {
-	return &op.Env{Device: status.Must(device.NewSet(nil))[0], Resources: new(resource.Manager)}
+	return &op.Env{Device: status.Must(device.NewSet(nil))[0], Resources: new(resource.Manager), Files: fileio.Anywhere}
 }
 
 // TB is the part of testing.TB and rapid.T that is used here.

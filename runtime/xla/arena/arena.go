@@ -75,7 +75,7 @@ func (a *Arena) Refund(size int) {
 
 // Alloc returns an unpinned block of size bytes, at least one, with arbitrary contents.
 func (a *Arena) Alloc(size int) (*Block, error) {
-	if err := buffer.Check(size, 1); err != nil {
+	if err := buffer.CheckSize(size, 1); err != nil {
 		return nil, err
 	}
 	rounded := roundUp(size, buffer.Alignment)

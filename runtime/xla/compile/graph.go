@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 	"libtfgo/runtime/xla/hlo"
@@ -120,7 +121,7 @@ func (b *builder) constant(dtype tensor.DType, data []byte, dims ...int) value {
 
 // alignedBytes returns zeros in Go memory that suit any dtype.
 func alignedBytes(count int) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(make([]uint64, count/8+1)))), count)
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(buffer.Make[uint64](count/8+1)))), count)
 }
 
 // record appends n to the current region as it is.

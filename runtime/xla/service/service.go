@@ -3,10 +3,12 @@
 package service
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/simd"
 	"libtfgo/runtime/status"
@@ -56,7 +58,7 @@ func New(options Options) (*Service, error) {
 	case options.MemoryLimit < 0:
 		return nil, status.Invalidf("the memory limit must not be negative, got %d", options.MemoryLimit)
 	}
-	if err := simd.CheckSetting(); err != nil {
+	if err := cmp.Or(simd.CheckSetting(), buffer.ReadLimit()); err != nil {
 		return nil, err
 	}
 	s := &Service{devices: make([]Device, options.Devices), replicas: options.Replicas, team: parallel.Team{Limit: max(options.Threads, 0)}}

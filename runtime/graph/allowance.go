@@ -1,0 +1,40 @@
+package graph
+
+import (
+	"libtfgo/internal/limits"
+	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/op"
+	"libtfgo/runtime/status"
+)
+
+// bytesPerTensor is roughly what a node, its kernel and a plan keep for one input or output.
+const bytesPerTensor = 512
+
+// allowance bounds the inputs and outputs of the nodes of a GraphDef or a function by what that spells out. One small
+// attribute can stand for a million of them.
+type allowance struct{ total, taken int }
+
+func allowanceFor(defs []*tfpb.NodeDef, function *tfpb.OpDef) *allowance {
+	const tensorsPerItem = 16
+	items := len(defs) + len(function.GetInputArg())
+	for _, def := range defs {
+		items += len(def.Input)
+		for _, value := range def.Attr {
+			items += len(value.GetList().GetType())
+		}
+	}
+	return &allowance{total: limits.ImpliedTensors + tensorsPerItem*items}
+}
+
+// take throws if the tensors that args stand for are too many. Without an allowance, they only need to fit in memory.
+func (a *allowance) take(args []*tfpb.OpDef_ArgDef, attrs op.Values) {
+	count := status.Must(op.ArgCount(args, attrs))
+	if a != nil {
+		if a.taken += count; a.taken > a.total {
+			status.Throw(status.Invalidf("with its %d tensors the nodes have %d inputs and outputs, and a graph or function of this size may have %d",
+				count, a.taken, a.total))
+		}
+	}
+	status.Check(buffer.CheckProcess(count, bytesPerTensor))
+}
