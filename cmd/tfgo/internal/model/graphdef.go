@@ -26,7 +26,7 @@ func readGraphDef(path string) (*tfpb.SavedModel, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > limits.MessageBytes {
 		return nil, fmt.Errorf("%q has %d bytes, and a GraphDef holds at most %d", path, info.Size(), limits.MessageBytes)
 	}
-	data, err := fileio.Read(path)
+	data, err := fileio.Anywhere.Read(path)
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (g *Guard) Write(path string, write func(io.Writer) error) error {
 		return cannotWrite(path, err)
 	}
 	var cause error
-	draft, err := fileio.Draft(target, func(file *os.File) error {
+	draft, err := fileio.Anywhere.Draft(target, func(file *os.File) error {
 		if earlier != nil {
 			_ = file.Chmod(earlier.Mode()) // Some file systems have no modes.
 		}
