@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"libtfgo/runtime/cancel"
@@ -14,52 +15,78 @@ type share struct {
 	_    [48]byte
 }
 
-// job is one loop. Its owner waits for tasks and never for workers, so a worker that wakes late costs nothing.
-type job struct {
-	body       func(seat, task int)
-	cancel     *cancel.Manager
-	shares     []share
-	seatsTaken atomic.Int32
-	unfinished atomic.Int64
-	failure    atomic.Pointer[error]
-	parked     atomic.Pointer[chan struct{}] // Set by the owner once it is tired of spinning.
+// loop is what a job does: tasks, or else ranges that cover 0 to count in steps of size.
+type loop struct {
+	tasks       func(seat, task int)
+	ranges      func(start, end int)
+	count, size int
+	cancel      *cancel.Manager
 }
 
-func newJob(count, seats int, cancel *cancel.Manager, body func(seat, task int)) *job {
-	j := &job{body: body, cancel: cancel, shares: make([]share, seats)}
-	for seat := range j.shares {
-		j.shares[seat].next.Store(int64(count * seat / seats))
-		j.shares[seat].end = int64(count * (seat + 1) / seats)
+func (l *loop) do(seat, task int) {
+	status.Check(l.cancel.Err())
+	if l.tasks != nil {
+		l.tasks(seat, task)
+	} else {
+		l.ranges(task*l.size, min((task+1)*l.size, l.count))
 	}
-	j.seatsTaken.Store(1)
-	j.unfinished.Store(int64(count))
-	return j
 }
 
-// run offers the job to the pool, works on it from seat 0, and waits for its end.
-func (j *job) run() error {
+// job is one run of a loop. Its owner waits for tasks and never for workers, so a worker that wakes late costs nothing.
+type job struct {
+	loop
+	shares []share
+	// A worker may touch the other fields only from taking one of freeSeats until it counts itself in left.
+	freeSeats, left atomic.Int32
+	unfinished      atomic.Int64
+	failure         atomic.Pointer[error]
+	parked          atomic.Pointer[chan struct{}] // Set by the owner once it is tired of spinning.
+}
+
+var jobs = sync.Pool{New: func() any { return &job{shares: make([]share, cpus)} }}
+
+// share runs the tasks of the loop on that many threads, of which the caller is the first.
+func (l loop) share(tasks, seats int) error {
+	j := jobs.Get().(*job)
+	j.loop, j.shares = l, j.shares[:seats]
+	for seat := range j.shares {
+		j.shares[seat].next.Store(int64(tasks * seat / seats))
+		j.shares[seat].end = int64(tasks * (seat + 1) / seats)
+	}
+	j.unfinished.Store(int64(tasks))
+	j.freeSeats.Store(int32(seats - 1))
 	place := post(j)
 	j.work(0)
+	joined := int32(seats-1) - j.freeSeats.Swap(0)
 	if place != nil {
 		place.Store(nil)
 	}
+	j.wait()
+	if failure := j.failure.Load(); failure != nil {
+		return *failure
+	}
+	if j.left.CompareAndSwap(joined, 0) && j.parked.Load() == nil { // Otherwise the collector gets it.
+		j.loop = loop{}
+		jobs.Put(j)
+	}
+	return nil
+}
+
+func (j *job) wait() {
 	if finished := func() bool { return j.unfinished.Load() == 0 }; !spinUntil(finished) {
 		wake := make(chan struct{}, 1)
 		if j.parked.Store(&wake); !finished() {
 			<-wake
 		}
 	}
-	if failure := j.failure.Load(); failure != nil {
-		return *failure
-	}
-	return nil
 }
 
-func (j *job) hasSeat() bool { return int(j.seatsTaken.Load()) < len(j.shares) }
+func (j *job) hasSeat() bool { return j.freeSeats.Load() > 0 }
 
 func (j *job) join() {
-	if seat := int(j.seatsTaken.Add(1)) - 1; seat < len(j.shares) {
-		j.work(seat)
+	if free := j.freeSeats.Load(); free > 0 && j.freeSeats.CompareAndSwap(free, free-1) {
+		j.work(len(j.shares) - int(free))
+		j.left.Add(1)
 	}
 }
 
@@ -69,7 +96,7 @@ func (j *job) work(seat int) {
 		from := &j.shares[(seat+i)%len(j.shares)]
 		for task := from.next.Add(1) - 1; task < from.end; task = from.next.Add(1) - 1 {
 			if j.failure.Load() == nil {
-				if err := j.do(seat, int(task)); err != nil {
+				if err := j.try(seat, int(task)); err != nil {
 					j.fail(err)
 				}
 			}
@@ -85,10 +112,8 @@ func (j *job) work(seat int) {
 
 func (j *job) fail(err error) { j.failure.CompareAndSwap(nil, &err) }
 
-func (j *job) do(seat, task int) (err error) {
+func (j *job) try(seat, task int) (err error) {
 	defer status.Catch(&err)
-	if err = j.cancel.Err(); err == nil {
-		j.body(seat, task)
-	}
-	return err
+	j.do(seat, task)
+	return nil
 }

@@ -39,13 +39,16 @@ func (t Team) Serial() Team { return Team{Limit: 1, Cancel: t.Cancel} }
 //
 // If the team is cancelled or a task throws or panics, the remaining tasks are skipped and Tasks throws the error.
 func (t Team) Tasks(count int, body func(seat, task int)) {
-	if seats := min(t.Size(), count); seats > 1 {
-		status.Check(newJob(count, seats, t.Cancel, body).run())
+	t.run(loop{tasks: body, cancel: t.Cancel}, count)
+}
+
+func (t Team) run(l loop, tasks int) {
+	if seats := min(t.Size(), tasks); seats > 1 {
+		status.Check(l.share(tasks, seats))
 		return
 	}
-	for task := range count {
-		status.Check(t.Cancel.Err())
-		body(0, task)
+	for task := range tasks {
+		l.do(0, task)
 	}
 }
 
@@ -68,7 +71,7 @@ func (t Team) For(count, grain int, body func(start, end int)) {
 		return
 	}
 	size := min(max(grains/(t.Size()*rangesPerSeat), 1), maxGrainsPerRange) * max(grain, 1)
-	t.Tasks((count+size-1)/size, func(_, task int) { body(task*size, min((task+1)*size, count)) })
+	t.run(loop{ranges: body, count: count, size: size, cancel: t.Cancel}, (count+size-1)/size)
 }
 
 // grainCost is the work that repays handing it to another thread, in simple operations on one element.
