@@ -19,7 +19,8 @@ import (
 	"libtfgo/runtime/xla/service"
 )
 
-const howToGetModule = `In Python, tf.function(f, jit_compile=True).experimental_get_compiler_ir(*examples)(stage="hlo_serialized") gives one.`
+const howToGetModule = `To get a module, in Python:
+  tf.function(f, jit_compile=True).experimental_get_compiler_ir(*examples)(stage="hlo_serialized")`
 
 func newCompileCommand() *cobra.Command {
 	out, replicas := "", 1
@@ -96,7 +97,7 @@ func readModule(path string, stdin io.Reader) ([]byte, error) {
 // whyNotCompiled says what path is, if it is something other than a module.
 func whyNotCompiled(path string, cause error) error {
 	if what := model.Identify(path); what != "" {
-		return &model.Refusal{Path: path, What: what + ", not an XLA module", Advice: "A model needs no compiling for tfgo run. As for a module: " + howToGetModule}
+		return &model.Refusal{Path: path, What: what + ", not an XLA module", Advice: howToGetModule + "\nModels need no compiling for tfgo run."}
 	}
 	return fmt.Errorf("%s: %w", path, cause)
 }

@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/cmd/tfgo/internal/input"
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/cmd/tfgo/internal/text"
 	"libtfgo/runtime/status"
@@ -65,10 +63,7 @@ type runs struct {
 
 func (r *runs) start(out string) error {
 	if lacking := r.lacking(); len(r.Files) == 0 && len(lacking) > 0 {
-		if !r.isPiped() {
-			return usagef("the model needs %s; give a FILE, NAME=FILE, --value NAME=VALUE, or - for standard input", describeSpecs(lacking))
-		}
-		r.Files = []string{input.Stdin}
+		return usagef("the model needs %s; give a FILE, NAME=FILE, --value NAME=VALUE, or - for standard input", describeSpecs(lacking))
 	}
 	if out == "" || out == "-" {
 		r.deliver = r.show
@@ -92,16 +87,6 @@ func (r *runs) start(out string) error {
 		return r.show(result)
 	}
 	return r.runAndConclude()
-}
-
-// isPiped reports whether standard input is a pipe or a file that no other input uses.
-func (r *runs) isPiped() bool {
-	file, ok := r.flags.reader.Stdin.(*os.File)
-	if !ok || len(r.Named) > 0 {
-		return false
-	}
-	info, err := file.Stat()
-	return err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0)
 }
 
 func (r *runs) runIntoJSON(path string) error {

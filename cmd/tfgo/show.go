@@ -124,7 +124,7 @@ func describeGraph(g *model.Graph, signatures []*model.Signature) graphReport {
 func describeTensors(specs []array.Spec) []tensorReport {
 	reports := make([]tensorReport, len(specs))
 	for i, spec := range specs {
-		reports[i] = tensorReport{spec.Name, spec.Tensor, array.TypeName(spec.DType), nil, spec.Optional, array.ShapeText(spec.Shape)}
+		reports[i] = tensorReport{spec.Name, spec.Tensor, array.TypeName(spec.DType), nil, spec.Optional, strings.TrimPrefix(array.ShapeText(spec.Shape), "of ")}
 		if spec.Shape.Ranked {
 			reports[i].Shape = orEmpty(spec.Shape.Dims)
 		}

@@ -77,7 +77,7 @@ func TypeName(dtype tensor.DType) string {
 // ShapeText returns a shape such as [?, 28, 28].
 func ShapeText(shape tensor.Partial) string {
 	if !shape.Ranked {
-		return "[...]"
+		return "of any shape"
 	}
 	sizes := make([]string, len(shape.Dims))
 	for i, size := range shape.Dims {

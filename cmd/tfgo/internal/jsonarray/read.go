@@ -41,7 +41,7 @@ func Read(source string, specs []array.Spec, note text.Notes) []array.Item {
 // areRecords tells JSON Lines, some of which may be damaged, from one damaged value that is spread over lines.
 func areRecords(lines []string) bool {
 	whole := func(i int) bool { return json.Valid([]byte(lines[i])) }
-	return whole(0) || whole(1) && whole(len(lines)-1)
+	return whole(0) || len(lines) > 2 && whole(1) && whole(len(lines)-1)
 }
 
 var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|-?\bInfinity\b|\bNaN\b`)

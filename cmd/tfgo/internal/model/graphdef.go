@@ -142,6 +142,13 @@ func (g *Graph) ends() *Signature {
 		}
 	}
 	s.markOptional()
+	needed := map[string]bool{}
+	for _, node := range s.neededNodes() {
+		needed[node.Name] = true
+	}
+	s.Inputs = slices.DeleteFunc(s.Inputs, func(input array.Spec) bool { // Such as the file name of a saver.
+		return !needed[input.Name] && g.nodes[input.Name].GetOp() == "PlaceholderWithDefault"
+	})
 	return s
 }
 

@@ -67,6 +67,8 @@ func whyAbsent(path string, err error) error {
 		return err
 	case strings.Contains(path, "://"):
 		return refuse(path, "an address", "tfgo reads only local files; download the model first.")
+	case isFile(path+".index") && savedModelAbove(path) != "":
+		return suggest(path, "the checkpoint of a SavedModel", savedModelAbove(path))
 	case isFile(path + ".index"):
 		return checkpoint.at(path)
 	}

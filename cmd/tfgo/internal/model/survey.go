@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -116,14 +117,30 @@ func (w *Weights) add(dtype tensor.DType, shape *tfpb.TensorShapeProto) {
 }
 
 // Weights returns the variables that the signatures use, and their constant arrays of floats or quantized numbers.
-// A checkpoint is no guide: it also holds the optimizer's state, and Keras stores each weight twice.
+// Signatures that train count only if no other has variables, since they also use the optimizer's state. A checkpoint
+// is no guide: it has that state too, and Keras stores each weight twice.
 func (g *Graph) Weights() (variables, constants Weights) {
-	var nodes []*tfpb.NodeDef
-	seen := map[*tfpb.NodeDef]bool{}
+	var inferring, training []*tfpb.NodeDef
 	for _, s := range g.Signatures {
-		nodes = append(nodes, s.neededNodes()...)
+		if nodes := g.withCallees(s.neededNodes()); slices.ContainsFunc(nodes, updatesVariable) {
+			training = append(training, nodes...)
+		} else {
+			inferring = append(inferring, nodes...)
+		}
 	}
-	for _, node := range g.withCallees(nodes) {
+	if variables, constants = weigh(inferring); variables.Tensors == 0 {
+		return weigh(append(inferring, training...))
+	}
+	return variables, constants
+}
+
+var updatingOp = regexp.MustCompile(`^(Assign|(Resource)?(Sparse)?Apply)`)
+
+func updatesVariable(node *tfpb.NodeDef) bool { return updatingOp.MatchString(node.Op) }
+
+func weigh(nodes []*tfpb.NodeDef) (variables, constants Weights) {
+	seen := map[*tfpb.NodeDef]bool{}
+	for _, node := range nodes {
 		if seen[node] {
 			continue
 		}

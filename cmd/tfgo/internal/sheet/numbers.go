@@ -94,7 +94,7 @@ func whyNoNumber(cell string, decimal rune) error {
 		cause = "; write a negative number with a minus sign before it"
 	case isTotal(cell):
 		cause = "; remove the row of totals"
-	case hasDigit.MatchString(cell):
+	case hasDigit.MatchString(cell) && cell[0] != '#':
 		cause = "; write it with the digits 0 to 9, and without a unit, word or symbol"
 	}
 	return fmt.Errorf("%s is not a number%s", text.Quote(cell), cause)
