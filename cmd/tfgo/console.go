@@ -59,6 +59,14 @@ func (c *console) report(value any, describe func(*page)) error {
 	return c.print([]byte(out.String()))
 }
 
+// announce tells a program that has asked for JSON where a server listens.
+func announce(command *cobra.Command, task, address string) error {
+	if c := newConsole(command); c.json {
+		return c.report(map[string]string{"task": task, "address": address}, nil)
+	}
+	return nil
+}
+
 func (c *console) print(data []byte) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -96,6 +96,9 @@ func (f *workerFlags) serve(command *cobra.Command) (err error) {
 		return err
 	}
 	command.PrintErrf("%v listens on %s\n", task.Name, task.Address)
+	if err := announce(command, task.Name.String(), task.Address); err != nil {
+		return err
+	}
 	<-command.Context().Done()
 	command.PrintErrf("%v stops\n", task.Name)
 	return nil

@@ -58,8 +58,12 @@ func layoutOf(spec array.Spec) (layout, error) {
 func Read(contents string, spec array.Spec, pixels Range, note text.Notes) (_ *tensor.Tensor, err error) {
 	defer status.Catch(&err)
 	l := status.Must(layoutOf(spec))
+	channels, format := max(l.channels, 0), codec.FormatOf(contents)
+	if channels == 1 && (format == codec.BMP || format == codec.GIF) { // Their decoders give only colours.
+		channels = 3
+	}
 	image := status.Must(codec.Decode(parallel.Team{}, contents, codec.Options{
-		Channels: max(l.channels, 0), FirstFrame: true, JPEG: jpeg.Options{Ratio: 1, SmoothChroma: true},
+		Channels: channels, FirstFrame: true, JPEG: jpeg.Options{Ratio: 1, SmoothChroma: true},
 	}))
 	defer func() { image.Release() }()
 	replace := func(next *tensor.Tensor) {
@@ -67,6 +71,9 @@ func Read(contents string, spec array.Spec, pixels Range, note text.Notes) (_ *t
 		image = next
 	}
 	replace(array.Cast(image, tensor.Float32))
+	if l.channels == 1 && channels == 3 {
+		replace(grey(image))
+	}
 	if size := (tensor.Shape{l.height, l.width}); !size.Compatible(image.Shape()[1:3]) {
 		note("images of another size than the input %v are stretched to fit", spec)
 		replace(resize(image, known(l.height, image.Dim(1)), known(l.width, image.Dim(2))))
@@ -95,6 +102,16 @@ func known(size, otherwise int) int {
 		return otherwise
 	}
 	return size
+}
+
+// grey weighs the colours as tf.image.rgb_to_grayscale does.
+func grey(image *tensor.Tensor) *tensor.Tensor {
+	result := status.Must(tensor.New(tensor.Float32, tensor.Shape{1, image.Dim(1), image.Dim(2), 1}))
+	colours, levels := tensor.Data[float32](image), tensor.Data[float32](result)
+	for i := range levels {
+		levels[i] = 0.2989*colours[3*i] + 0.587*colours[3*i+1] + 0.114*colours[3*i+2]
+	}
+	return result
 }
 
 // resize does what tf.image.resize does by default.
