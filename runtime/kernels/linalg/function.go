@@ -24,8 +24,12 @@ func inComplex128(c *op.Call, body func(w *work[complex128], a matrix[complex128
 	in, outputs := c.Converted(c.In(0), tensor.Complex128), make([]*tensor.Tensor, c.NumOutputs())
 	for o := range outputs {
 		outputs[o] = c.Temp(tensor.Complex128, c.OutShape(o)...)
+		clear(outputs[o].Bytes()) // The scalar that stands for unwanted eigenvectors is never written.
 	}
-	err := eachMatrix(c, batchOf(c, 0), func(w *work[complex128]) { body(w, member[complex128](in, w.index), outputs) })
+	var err error
+	if in.Count() > 0 {
+		err = eachMatrix(c, batchOf(c, 0), func(w *work[complex128]) { body(w, member[complex128](in, w.index), outputs) })
+	}
 	for o, out := range outputs {
 		c.SetOut(o, c.Converted(out, c.OutType(o)))
 	}

@@ -17,11 +17,25 @@ func shapeOfEigen(vectors bool) func(*op.Shapes) error {
 	return func(s *op.Shapes) error {
 		batch, n := squares(s)
 		s.Set(0, append(batch, n)...)
-		if s.Set(1, 0); vectors {
+		if s.Set(1); vectors {
 			s.Set(1, append(batch, n, n)...)
 		}
 		return nil
 	}
+}
+
+// eachDecomposition is eachMatrix for an op that gives values and perhaps vectors. Vectors that were not asked for are
+// scalars, as in TensorFlow, and hold zero.
+func eachDecomposition[T scalar](c *op.Call, body func(*work[T])) error {
+	if c.Out(1).Rank() == 0 {
+		for o := 1; o < c.NumOutputs(); o++ {
+			clear(c.Out(o).Bytes())
+		}
+		if c.Out(0).Count() == 0 {
+			return nil
+		}
+	}
+	return eachMatrix(c, batchOf(c, 0), body)
 }
 
 func (w *work[T]) mustConverge(converged bool) {
@@ -46,7 +60,7 @@ func newHermitianEigen(a *op.Attrs) (op.Kernel, error) {
 }
 
 func runHermitianEigen[T scalar](c *op.Call) error {
-	return eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+	return eachDecomposition(c, func(w *work[T]) {
 		n := w.in(0).rows
 		a := w.matrix(n, n).setHermitian(w.in(0))
 		w.mustConverge(n == 1 || a.finite())
@@ -57,7 +71,7 @@ func runHermitianEigen[T scalar](c *op.Call) error {
 				beside[i-1] = realPart(*a.at(i, i-1))
 			}
 		}
-		if c.Out(1).Count() == 0 {
+		if c.Out(1).Rank() == 0 {
 			w.mustConverge(gonum.Implementation{}.Dsterf(n, values, beside))
 		} else {
 			rotated, vectors := w.realIdentity(n), w.out(1)
@@ -112,7 +126,7 @@ func newSVD(a *op.Attrs) (op.Kernel, error) {
 		for i, length := range [...]int{rows, cols} {
 			switch {
 			case !vectors:
-				s.Set(1+i, 0)
+				s.Set(1 + i)
 			case full:
 				s.Set(1+i, append(batch, length, length)...)
 			default:
@@ -125,7 +139,7 @@ func newSVD(a *op.Attrs) (op.Kernel, error) {
 }
 
 func runSVD[T scalar](c *op.Call) error {
-	return eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+	return eachDecomposition(c, func(w *work[T]) {
 		var u, v matrix[T]
 		if c.Out(1).Rank() > 1 {
 			u, v = w.out(1), w.out(2)
