@@ -122,8 +122,6 @@ func TestSearching(t *testing.T) {
 	Check(t, []Case{
 		{Op: "Where", In: []any{grid(2, 0, nan, 2, float32(math.Copysign(0, -1)))}, Want: List{Shaped(longs(0, 1, 1, 0), 2, 2)}},
 		{Op: "Where", Name: "few", In: []any{table(40, append(make([]int32, 77), 1, 0, 1)...)}, Want: List{Shaped(longs(1, 37, 1, 39), 2, 2)}},
-		{Op: "ToBool", In: []any{tensor.Scalar("")}, Want: List{tensor.Scalar(false)}},
-		{Op: "ToBool", Name: "complex", In: []any{tensor.Scalar(1i)}, Code: invalid, Says: "cannot be a condition"},
 		{Op: "Unique", In: []any{Floats(2, nan, 2, nan)}, Want: List{Floats(2, nan, nan), Ints(0, 1, 0, 2)}},
 		{Op: "UniqueWithCounts", Name: "close", In: []any{Ints(-1, 3, -1)}, Want: List{Ints(-1, 3), Ints(0, 1, 0), Ints(2, 1)}},
 		{Op: "UniqueWithCounts", Name: "far apart", In: []any{longs(math.MaxInt64, math.MinInt64, 0, math.MinInt64)},

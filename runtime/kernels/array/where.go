@@ -8,19 +8,12 @@ import (
 
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
 
 func init() {
-	op.Register(
-		op.Def{Name: "Where", New: op.Fixed(shapeWhere, runWhere)},
-		op.Def{Name: "ToBool", New: op.Fixed(op.ShapesScalar, runToBool)},
-	)
+	op.Register(op.Def{Name: "Where", New: op.Fixed(shapeWhere, runWhere)})
 }
-
-// truthful is the dtypes whose scalars can be conditions.
-const truthful = tensor.Floats&^tensor.Halves | tensor.Signed | 1<<tensor.Uint8 | 1<<tensor.Bool | 1<<tensor.String
 
 // truths returns a byte for each element of t: 1 unless it is zero or, for a string, empty.
 func truths(c *op.Call, t *tensor.Tensor) []byte {
@@ -116,13 +109,4 @@ func listCoordinates(out []int, shape tensor.Shape, start int, flags []byte) {
 			axis--
 		}
 	}
-}
-
-func runToBool(c *op.Call) error {
-	in := c.In(0)
-	if in.Rank() == 0 && !in.DType().Is(truthful) {
-		return status.Invalidf("a %v scalar cannot be a condition; the dtypes that can are %v", in.DType(), truthful)
-	}
-	op.Out[bool](c, 0)[0] = in.Count() > 0 && (in.Rank() > 0 || truths(c, in)[0] != 0)
-	return nil
 }

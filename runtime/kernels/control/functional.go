@@ -1,8 +1,6 @@
 package control
 
 import (
-	"slices"
-
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -39,26 +37,6 @@ func recordedShapes(a *op.Attrs) func(*op.Shapes) error {
 		}
 		return nil
 	}
-}
-
-// truth reads a condition: a scalar is true unless it is zero or an empty string, and any other tensor unless it is empty.
-func truth(t *tensor.Tensor) bool {
-	switch {
-	case t.Rank() > 0:
-		return t.Count() > 0
-	case t.DType() == tensor.Bool:
-		return tensor.Data[bool](t)[0]
-	case t.DType() == tensor.String:
-		return tensor.Data[string](t)[0] != ""
-	case t.DType() == tensor.Float32:
-		return tensor.Data[float32](t)[0] != 0
-	case t.DType() == tensor.Float64:
-		return tensor.Data[float64](t)[0] != 0
-	case t.DType().Is(tensor.Integers):
-		return slices.ContainsFunc(t.Bytes(), func(b byte) bool { return b != 0 })
-	}
-	status.Throw(status.Invalidf("a condition cannot be %v", t))
-	return false
 }
 
 // runBranch passes all inputs but the first to a function.
