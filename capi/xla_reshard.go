@@ -67,13 +67,11 @@ func resourcesOf(c *call, ctx *eager.Context, given []token) []*resource.Handle 
 		h, use := tensorHandles.Get(each, "a variable")
 		defer use.End()
 		value := computed(h)
-		if value.DType() == tensor.Resource && value.Count() == 1 {
-			if named, ok := tensor.Data[tensor.Object](value)[0].(*resource.Handle); ok {
-				return named
-			}
+		named := resource.OnlyHandle(value)
+		if named == nil {
+			status.Throw(status.Invalidf("a variable must be the handle of a resource, got %v", value))
 		}
-		status.Throw(status.Invalidf("a variable must be the handle of a resource, got %v", value))
-		return nil
+		return named
 	})
 }
 

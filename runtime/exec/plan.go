@@ -10,6 +10,7 @@ import (
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/optimize"
 	"libtfgo/runtime/rendezvous"
+	"libtfgo/runtime/resource"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -111,7 +112,7 @@ func (p *plan) isCurrent() bool {
 
 func (p *plan) suits(env *op.Env, args []*tensor.Tensor) bool {
 	for i, a := range p.assumed {
-		if !a.shape.Admits(args[i].Shape()) || a.handle != nil && a.handle != optimize.HandleOf(args[i]) {
+		if !a.shape.Admits(args[i].Shape()) || a.handle != nil && a.handle != resource.OnlyHandle(args[i]) {
 			return false
 		}
 	}

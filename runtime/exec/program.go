@@ -205,7 +205,7 @@ func (p *Program) assume(args []*tensor.Tensor) []assumption {
 			assumed[i].shape = tensor.Ranked(slices.Clone(arg.Shape()))
 		}
 		if p.freezes() {
-			assumed[i].handle = optimize.HandleOf(arg)
+			assumed[i].handle = resource.OnlyHandle(arg)
 		}
 	}
 	return assumed

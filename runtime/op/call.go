@@ -90,13 +90,11 @@ func (c *Call) TakeInputs(start int) []*tensor.Tensor {
 
 // Handle returns the resource handle or the reference variable at input i.
 func (c *Call) Handle(i int) *resource.Handle {
-	if in := c.In(i); in.DType() == tensor.Resource && in.Count() > 0 {
-		if handle, ok := tensor.Data[tensor.Object](in)[0].(*resource.Handle); ok {
-			return handle
-		}
+	handle := resource.FirstHandle(c.In(i))
+	if handle == nil {
+		status.Throw(status.Invalidf("%s does not hold a resource handle", c.Name(i)))
 	}
-	status.Throw(status.Invalidf("%s does not hold a resource handle", c.Name(i)))
-	return nil
+	return handle
 }
 
 // OutType returns the dtype of output o.

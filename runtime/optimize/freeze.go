@@ -29,15 +29,6 @@ func (guards Guards) Hold() bool {
 	return true
 }
 
-// HandleOf returns the handle that a resource scalar holds, or nil for any other tensor.
-func HandleOf(t *tensor.Tensor) *resource.Handle {
-	if t == nil || t.DType() != tensor.Resource || t.Count() != 1 {
-		return nil
-	}
-	handle, _ := tensor.Data[tensor.Object](t)[0].(*resource.Handle)
-	return handle
-}
-
 // freezer turns the reads of variables into constants.
 type freezer struct {
 	options Options
@@ -70,7 +61,7 @@ func (f *freezer) noteVariable(n *graph.Node) {
 }
 
 func (f *freezer) noteHandle(o graph.Output, scalar *tensor.Tensor) {
-	handle := HandleOf(scalar)
+	handle := resource.OnlyHandle(scalar)
 	if handle == nil || !f.options.Freeze {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/status"
+	"libtfgo/runtime/tensor"
 )
 
 // Resource is a piece of state.
@@ -33,6 +34,23 @@ type Handle struct {
 	refs     atomic.Int32
 	creating sync.Mutex
 	held     atomic.Pointer[Resource]
+}
+
+// FirstHandle returns the handle in the first element of t, or nil if t holds none.
+func FirstHandle(t *tensor.Tensor) *Handle {
+	if t.DType() != tensor.Resource || t.Count() == 0 {
+		return nil
+	}
+	handle, _ := tensor.Data[tensor.Object](t)[0].(*Handle)
+	return handle
+}
+
+// OnlyHandle is FirstHandle for a tensor of one element. For any other, and for nil, it returns nil.
+func OnlyHandle(t *tensor.Tensor) *Handle {
+	if t == nil || t.Count() != 1 {
+		return nil
+	}
+	return FirstHandle(t)
 }
 
 // Retain adds a reference.

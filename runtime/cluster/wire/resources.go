@@ -27,10 +27,8 @@ func (*foreign) Close()       {}
 
 // Owner returns the device of the resource that t names if that is in another task, and otherwise nil.
 func Owner(t *tensor.Tensor) *device.Device {
-	if t.DType() == tensor.Resource && t.Count() > 0 {
-		if handle, ok := tensor.Data[tensor.Object](t)[0].(*resource.Handle); ok && handle.Device != nil && handle.Device.Incarnation == 0 {
-			return handle.Device
-		}
+	if handle := resource.FirstHandle(t); handle != nil && handle.Device != nil && handle.Device.Incarnation == 0 {
+		return handle.Device
 	}
 	return nil
 }
