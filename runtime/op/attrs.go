@@ -83,9 +83,6 @@ func (a *Attrs) Ints(name string) []int {
 // Floats returns an attribute of type list(float).
 func (a *Attrs) Floats(name string) []float32 { return a.get(name).GetList().GetF() }
 
-// Bools returns an attribute of type list(bool).
-func (a *Attrs) Bools(name string) []bool { return a.get(name).GetList().GetB() }
-
 // Strings returns an attribute of type list(string).
 func (a *Attrs) Strings(name string) []string {
 	return mapped(a.get(name).GetList().GetS(), func(s []byte) string { return string(s) })

@@ -35,6 +35,15 @@ func (c *Call) Publish(key resource.Key) *resource.Handle {
 	return handle
 }
 
+// NewHandle is the New of an op that only gives the handle of its resource, which the first use creates.
+func NewHandle(a *Attrs) (Kernel, error) {
+	keyOf := a.ResourceKey()
+	return Kernel{Shape: ShapesScalar, Run: func(c *Call) error {
+		c.Publish(keyOf(c))
+		return nil
+	}}, nil
+}
+
 // Resource returns the resource that input i names, or throws.
 func Resource[R resource.Resource](c *Call, i int) R {
 	return status.Must(resource.Get[R](c.Handle(i)))

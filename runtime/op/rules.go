@@ -11,6 +11,14 @@ func ShapeUnchanged(s *Shapes) error {
 	return nil
 }
 
+// ShapeIs returns the rule of an op whose attribute gives the shape of its output.
+func ShapeIs(shape tensor.Partial) func(*Shapes) error {
+	return func(s *Shapes) error {
+		s.SetPartial(0, shape)
+		return nil
+	}
+}
+
 // ShapesScalar is the rule of an op whose outputs, if any, are scalars.
 func ShapesScalar(s *Shapes) error {
 	for o := range s.NumOutputs() {
@@ -75,4 +83,11 @@ func Axis(axis, rank int) int {
 func Scalar[T any](s *Shapes, i int) T {
 	s.Ranked(i, 0)
 	return tensor.Data[T](s.In(i))[0]
+}
+
+// ScalarsFrom throws unless the inputs from first on are scalars.
+func (s *Shapes) ScalarsFrom(first int) {
+	for i := first; i < s.NumInputs(); i++ {
+		s.Ranked(i, 0)
+	}
 }

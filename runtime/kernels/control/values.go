@@ -21,14 +21,6 @@ func init() {
 
 func doNothing(*op.Call) error { return nil }
 
-// declaredShape is the rule of an op whose attribute gives the shape of its output.
-func declaredShape(shape tensor.Partial) func(*op.Shapes) error {
-	return func(s *op.Shapes) error {
-		s.SetPartial(0, shape)
-		return nil
-	}
-}
-
 // newConst serves eager calls. An executor decodes a graph's constants once, by itself.
 func newConst(a *op.Attrs) (op.Kernel, error) {
 	value, dtype := a.Tensor("value"), a.Type("dtype")
@@ -43,7 +35,7 @@ func newConst(a *op.Attrs) (op.Kernel, error) {
 
 func newPlaceholder(a *op.Attrs) (op.Kernel, error) {
 	shape, dtype := a.Shape("shape"), a.Type("dtype")
-	return op.Kernel{Shape: declaredShape(shape), Run: func(*op.Call) error {
+	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(*op.Call) error {
 		return status.Invalidf("you must feed a value for this placeholder, of dtype %v and shape %v", dtype, shape)
 	}}, nil
 }

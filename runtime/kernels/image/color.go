@@ -27,7 +27,7 @@ func newColorMap(leastRank int, single colorMap[float32], double colorMap[float6
 		code = status.FailedPrecondition
 	}
 	shape := func(s *op.Shapes) error {
-		scalarsFrom(s, 1)
+		s.ScalarsFrom(1)
 		images := s.AtLeast(0, leastRank)
 		if !tensor.SizesMatch(images[len(images)-1], 3) {
 			return status.Errorf(code, "images must have 3 channels, got shape %v", images)
@@ -112,7 +112,7 @@ func scaleSaturation(dst, src, amounts []float32) {
 
 func newAdjustContrast(a *op.Attrs) (op.Kernel, error) {
 	shape := func(s *op.Shapes) error {
-		scalarsFrom(s, 1)
+		s.ScalarsFrom(1)
 		s.AtLeast(0, 3)
 		return op.ShapeUnchanged(s)
 	}

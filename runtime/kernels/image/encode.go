@@ -43,7 +43,7 @@ func newEncodePng(a *op.Attrs) (op.Kernel, error) {
 }
 
 func shapeEncodeJpeg(s *op.Shapes) error {
-	scalarsFrom(s, 1)
+	s.ScalarsFrom(1)
 	if image := s.Ranked(0, 3); !tensor.SizesMatch(image[2], 1) && image[2] != 3 {
 		return status.Invalidf("the image must have 1 or 3 channels, got shape %v", image)
 	}

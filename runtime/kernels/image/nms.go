@@ -52,7 +52,7 @@ func (n nonMaxSuppression) shape(s *op.Shapes) error {
 	}
 	shapedAs(s, 0, count, columns)
 	shapedAs(s, 1, count)
-	scalarsFrom(s, 2)
+	s.ScalarsFrom(2)
 	if count > maxBoxes {
 		return status.Invalidf("there are %d boxes, and the limit is %d", count, maxBoxes)
 	}
@@ -133,7 +133,7 @@ func (n combinedSuppression) shape(s *op.Shapes) error {
 	if boxes[1] > maxBoxes {
 		return status.Invalidf("there are %d boxes, and the limit is %d", boxes[1], maxBoxes)
 	}
-	scalarsFrom(s, 2)
+	s.ScalarsFrom(2)
 	batch, length := max(boxes[0], scores[0]), tensor.Unknown
 	if s.Known(2) && s.Known(3) {
 		perClass, total := s.Int(2), s.Int(3)

@@ -65,7 +65,7 @@ func wrapInto(x, size float32) float32 {
 
 func shapeProjective(s *op.Shapes) error {
 	images, transforms, size := s.Ranked(0, 4), shapedAs(s, 1, tensor.Unknown, 8), sizesAt(s, 2, 2, 1)
-	scalarsFrom(s, 3)
+	s.ScalarsFrom(3)
 	if transforms[0] != 1 && !tensor.SizesMatch(transforms[0], images[0]) {
 		return status.Invalidf("there must be one transform, or one for each of the %d images, got %d", images[0], transforms[0])
 	}

@@ -45,13 +45,6 @@ func sizesAt(s *op.Shapes, i, count, least int) tensor.Shape {
 	return sizes
 }
 
-// scalarsFrom checks that the inputs from start on are scalars.
-func scalarsFrom(s *op.Shapes, start int) {
-	for i := start; i < s.NumInputs(); i++ {
-		s.Ranked(i, 0)
-	}
-}
-
 // floatsAt returns the elements of input i as float32.
 func floatsAt(c *op.Call, i int) []float32 {
 	return tensor.Data[float32](c.Converted(c.In(i), tensor.Float32))

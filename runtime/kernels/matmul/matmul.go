@@ -1,6 +1,7 @@
 package matmul
 
 import (
+	"libtfgo/runtime/kernels/internal/mapping"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/prim"
 	"libtfgo/runtime/status"
@@ -114,7 +115,7 @@ func (p product) run(c *op.Call) error {
 func (p product) factor(c *op.Call, input int, dtype tensor.DType, transposed bool) matrix {
 	t := c.Converted(c.In(input), dtype)
 	if transposed && p.conjugate {
-		t = conjugated(c, t)
+		t = mapping.Conjugated(c, t)
 	}
 	return innermost(t, transposed)
 }

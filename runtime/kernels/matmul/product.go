@@ -2,8 +2,6 @@
 package matmul
 
 import (
-	"math/cmplx"
-
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/prim"
@@ -67,26 +65,4 @@ func inWorkingType(c *op.Call, compute func(out *tensor.Tensor)) {
 		compute(wide)
 		prim.Convert(c.Team(), out, wide)
 	}
-}
-
-// conjugated returns t with its imaginary parts, if it has any, negated.
-func conjugated(c *op.Call, t *tensor.Tensor) *tensor.Tensor {
-	switch t.DType() {
-	case tensor.Complex64:
-		return conjugatedAs[complex64](c, t)
-	case tensor.Complex128:
-		return conjugatedAs[complex128](c, t)
-	}
-	return t
-}
-
-func conjugatedAs[T tensor.Complex](c *op.Call, t *tensor.Tensor) *tensor.Tensor {
-	result := c.Temp(t.DType(), t.Shape()...)
-	to, from := tensor.Data[T](result), tensor.Data[T](t)
-	c.Team().For(len(to), parallel.Grain(4), func(start, end int) {
-		for i := start; i < end; i++ {
-			to[i] = T(cmplx.Conj(complex128(from[i])))
-		}
-	})
-	return result
 }

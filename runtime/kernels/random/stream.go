@@ -1,21 +1,12 @@
 package random
 
-import (
-	"math/rand/v2"
-
-	"libtfgo/runtime/buffer"
-)
+import "libtfgo/runtime/buffer"
 
 // Stream draws the numbers of a pair of seeds, for ops of other families. Each draw starts on a new block.
 type Stream struct{ g philox }
 
 // NewStream starts a stream. With both seeds zero it starts anywhere.
-func NewStream(seed, seed2 int) Stream {
-	if seed == 0 && seed2 == 0 {
-		return Stream{philox{key: rand.Uint64(), high: rand.Uint64()}}
-	}
-	return Stream{philox{key: uint64(seed), high: uint64(seed2)}}
-}
+func NewStream(seed, seed2 int) Stream { return Stream{startAt(seed, seed2)} }
 
 // Words draws count words.
 func (s *Stream) Words(count int) []uint32 {

@@ -3,6 +3,7 @@ package sparse
 import (
 	"math"
 
+	"libtfgo/runtime/kernels/internal/mapping"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/prim"
@@ -45,15 +46,6 @@ func (m matMul) shape(s *op.Shapes) error {
 	}
 	s.Set(0, a[m.rowAxis], b[m.colAxis])
 	return nil
-}
-
-func conjugated(c *op.Call, t *tensor.Tensor) *tensor.Tensor {
-	if !t.DType().Is(tensor.Complexes) {
-		return t
-	}
-	result := c.Temp(t.DType(), t.Shape()...)
-	prim.Map(c.Team(), prim.OpConj.For(t.DType()), result, t)
-	return result
 }
 
 // terms is a run of entries, of which those in the rows from first up to last count.
@@ -111,12 +103,12 @@ func (m matMul) run(c *op.Call) error {
 	}
 	a.checkBounds(c)
 	if m.rowAxis == 1 {
-		a.values = conjugated(c, a.values)
+		a.values = mapping.Conjugated(c, a.values)
 	}
 	if m.colAxis == 0 {
 		transposed := c.Temp(b.DType(), b.Dim(1), b.Dim(0))
 		prim.Transpose(c.Team(), transposed, b, []int{1, 0})
-		b = conjugated(c, transposed)
+		b = mapping.Conjugated(c, transposed)
 	}
 	if out.DType() == tensor.Float32 && out.Dim(1) > 1 && b.Dim(0) <= math.MaxInt32 {
 		m.mix(c, out, a, b)

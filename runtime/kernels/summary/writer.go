@@ -23,7 +23,7 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "SummaryWriter", New: newHandle},
+		op.Def{Name: "SummaryWriter", New: op.NewHandle},
 		op.Def{Name: "CreateSummaryFileWriter", New: op.Fixed(op.ShapesUnknown, runCreate)},
 		op.Def{Name: "FlushSummaryWriter", New: op.Fixed(op.ShapesUnknown, runFlush)},
 		op.Def{Name: "CloseSummaryWriter", Traits: op.Mutates, New: op.Fixed(op.ShapesUnknown, runClose)},
@@ -92,14 +92,6 @@ func createWriter(access *fileio.Access, logdir, suffix string) (*writer, error)
 		return nil, err
 	}
 	return w, nil
-}
-
-func newHandle(a *op.Attrs) (op.Kernel, error) {
-	keyOf := a.ResourceKey()
-	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) error {
-		c.Publish(keyOf(c))
-		return nil
-	}}, nil
 }
 
 // runCreate keeps a writer that exists. Max_queue and flush_millis bound a delay, and there is none.

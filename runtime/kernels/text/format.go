@@ -160,7 +160,7 @@ func runStringToNumber(c *op.Call) error {
 }
 
 func shapeOfScalars(s *op.Shapes) error {
-	scalarsFrom(s, 0)
+	s.ScalarsFrom(0)
 	return op.ShapesScalar(s)
 }
 

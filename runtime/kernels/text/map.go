@@ -59,10 +59,3 @@ func totalLength(texts []string) (total int) {
 	}
 	return total
 }
-
-// scalarsFrom checks that the inputs from first on are scalars.
-func scalarsFrom(s *op.Shapes, first int) {
-	for i := first; i < s.NumInputs(); i++ {
-		s.Ranked(i, 0)
-	}
-}

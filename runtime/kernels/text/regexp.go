@@ -55,7 +55,7 @@ func (p *patternSource) get(c *op.Call) *regexp.Regexp {
 }
 
 func shapeOfRegex(s *op.Shapes) error {
-	scalarsFrom(s, 1)
+	s.ScalarsFrom(1)
 	return op.ShapeUnchanged(s)
 }
 

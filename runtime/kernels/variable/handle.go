@@ -65,14 +65,7 @@ func newReference(a *op.Attrs) (op.Kernel, error) {
 	if a.Op() == "Variable" && len(shape.Dims) == 0 { // The first version writes an unknown shape as a scalar.
 		shape = tensor.Partial{}
 	}
-	return op.Kernel{Shape: shapeIs(shape), Run: func(c *op.Call) error { return declare(c.Publish(keyOf(c)), dtype, shape) }}, nil
-}
-
-func shapeIs(shape tensor.Partial) func(*op.Shapes) error {
-	return func(s *op.Shapes) error {
-		s.SetPartial(0, shape)
-		return nil
-	}
+	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(c *op.Call) error { return declare(c.Publish(keyOf(c)), dtype, shape) }}, nil
 }
 
 func shapesRead(s *op.Shapes) error {

@@ -12,7 +12,7 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "MutexV2", New: newMutex},
+		op.Def{Name: "MutexV2", New: op.NewHandle},
 		op.Def{Name: "MutexLock", Traits: op.Blocks, New: op.Fixed(op.ShapesScalar, runLock)},
 		op.Def{Name: "ConsumeMutexLock", New: op.Fixed(op.ShapesUnknown, runUnlock)},
 	)
@@ -54,14 +54,6 @@ func (l *lock) unlock() bool {
 		<-m.taken
 	}
 	return m != nil
-}
-
-func newMutex(a *op.Attrs) (op.Kernel, error) {
-	keyOf := a.ResourceKey()
-	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) error {
-		c.Publish(keyOf(c))
-		return nil
-	}}, nil
 }
 
 func runLock(c *op.Call) error {

@@ -18,7 +18,7 @@ func init() {
 func newTemporary(a *op.Attrs) (op.Kernel, error) {
 	a.Ignore("var_name")
 	dtype, shape := a.Type("dtype"), a.Shape("shape")
-	return op.Kernel{Shape: shapeIs(shape), Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(c *op.Call) error {
 		if !shape.Known() {
 			return status.Invalidf("the shape of a temporary variable must be fully defined, got %v", shape)
 		}

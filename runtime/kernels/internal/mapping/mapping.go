@@ -92,3 +92,13 @@ func Along(c *op.Call, vector *tensor.Tensor, axis, rank int) *tensor.Tensor {
 	shape[0] = vector.Count()
 	return c.Reshaped(vector, shape...)
 }
+
+// Conjugated returns t with its imaginary parts, if it has any, negated.
+func Conjugated(c *op.Call, t *tensor.Tensor) *tensor.Tensor {
+	if !t.DType().Is(tensor.Complexes) {
+		return t
+	}
+	result := c.Temp(t.DType(), t.Shape()...)
+	prim.Map(c.Team(), prim.OpConj.For(t.DType()), result, t)
+	return result
+}
