@@ -3,11 +3,11 @@
 package rendezvous
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"libtfgo/internal/murmur"
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/status"
 )
@@ -54,18 +54,4 @@ func (r Round) Enter(loop uint64) Round { return Round{Frame: mix(r.Frame, mix(r
 func mix(a, b uint64) uint64 { return a ^ (b + 0x9e3779b97f4a7800 + a<<10 + a>>4) }
 
 // HashLoop returns the MurmurHash64A of the name of a loop.
-func HashLoop(name string) uint64 {
-	const seed, factor, shift = 0xDECAFCAFFE, 0xc6a4a7935bd1e995, 47
-	hash, rest := seed^uint64(len(name))*factor, []byte(name)
-	for ; len(rest) >= 8; rest = rest[8:] {
-		word := binary.LittleEndian.Uint64(rest) * factor
-		hash = (hash ^ (word^word>>shift)*factor) * factor
-	}
-	if len(rest) > 0 {
-		var tail [8]byte
-		copy(tail[:], rest)
-		hash = (hash ^ binary.LittleEndian.Uint64(tail[:])) * factor
-	}
-	hash = (hash ^ hash>>shift) * factor
-	return hash ^ hash>>shift
-}
+func HashLoop(name string) uint64 { return murmur.Hash64([]byte(name)) }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"libtfgo/internal/murmur"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
@@ -42,7 +43,7 @@ func denseMaker(a *op.Attrs) func(*op.Call, *schema) store {
 			status.Throw(status.Invalidf("empty_key must be a scalar or a vector with elements, got shape %v", s.keyShape))
 		}
 		if s.keyType == tensor.String {
-			return newProbed(c, s, buckets, maxLoad, func(text string) uint64 { return textual.Hash64(textual.Bytes(text)) })
+			return newProbed(c, s, buckets, maxLoad, func(text string) uint64 { return murmur.Hash64(textual.Bytes(text)) })
 		}
 		return newProbed(c, s, buckets, maxLoad, func(number int64) uint64 { return uint64(number) })
 	}

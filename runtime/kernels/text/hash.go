@@ -6,6 +6,7 @@ import (
 	"github.com/dchest/siphash"
 	"github.com/dgryski/go-farm"
 
+	"libtfgo/internal/murmur"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
@@ -15,7 +16,7 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "StringToHashBucket", New: func(a *op.Attrs) (op.Kernel, error) { return bucketing(a, textual.Hash64) }},
+		op.Def{Name: "StringToHashBucket", New: func(a *op.Attrs) (op.Kernel, error) { return bucketing(a, murmur.Hash64) }},
 		op.Def{Name: "StringToHashBucketFast", New: func(a *op.Attrs) (op.Kernel, error) { return bucketing(a, farm.Fingerprint64) }},
 		op.Def{Name: "StringToHashBucketStrong", New: newStrongBuckets},
 		op.Def{Name: "Fingerprint", New: op.Fixed(shapeOfFingerprint, runFingerprint)},

@@ -1,4 +1,5 @@
-package textual
+// Package murmur is the hash by which TensorFlow buckets strings and tells loops apart.
+package murmur
 
 import "encoding/binary"
 
