@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -77,7 +78,7 @@ func (a *Attrs) Func(name string) FuncRef { return NewFuncRef(a.get(name).GetFun
 
 // Ints returns an attribute of type list(int).
 func (a *Attrs) Ints(name string) []int {
-	return mapped(a.get(name).GetList().GetI(), func(i int64) int { return int(i) })
+	return slicex.Map(a.get(name).GetList().GetI(), func(i int64) int { return int(i) })
 }
 
 // Floats returns an attribute of type list(float).
@@ -85,22 +86,22 @@ func (a *Attrs) Floats(name string) []float32 { return a.get(name).GetList().Get
 
 // Strings returns an attribute of type list(string).
 func (a *Attrs) Strings(name string) []string {
-	return mapped(a.get(name).GetList().GetS(), func(s []byte) string { return string(s) })
+	return slicex.Map(a.get(name).GetList().GetS(), func(s []byte) string { return string(s) })
 }
 
 // Types returns an attribute of type list(type).
 func (a *Attrs) Types(name string) []tensor.DType {
-	return mapped(a.get(name).GetList().GetType(), func(d tfpb.DataType) tensor.DType { return tensor.DType(d) })
+	return slicex.Map(a.get(name).GetList().GetType(), func(d tfpb.DataType) tensor.DType { return tensor.DType(d) })
 }
 
 // Shapes returns an attribute of type list(shape). It throws if a shape is malformed.
 func (a *Attrs) Shapes(name string) []tensor.Partial {
-	return mapped(a.get(name).GetList().GetShape(), mustPartial)
+	return slicex.Map(a.get(name).GetList().GetShape(), mustPartial)
 }
 
 // Funcs returns an attribute of type list(func).
 func (a *Attrs) Funcs(name string) []FuncRef {
-	return mapped(a.get(name).GetList().GetFunc(), NewFuncRef)
+	return slicex.Map(a.get(name).GetList().GetFunc(), NewFuncRef)
 }
 
 // Inputs returns the indexes at which the tensors of the named input start and end.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -121,7 +122,7 @@ func (in *Instance) explain(err error, inputs []*tensor.Tensor) error {
 	if len(inputs) == 0 || slices.Contains(inputs, nil) { // A function has taken them, and has explained itself.
 		return fmt.Errorf("%s: %w", Label(in.Signature.Name, in.Node), err)
 	}
-	described := mapped(inputs[:min(len(inputs), maxInputsDescribed)], (*tensor.Tensor).String)
+	described := slicex.Map(inputs[:min(len(inputs), maxInputsDescribed)], (*tensor.Tensor).String)
 	if len(inputs) > maxInputsDescribed {
 		described = append(described, "...")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/prototext"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/internal/warn"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/status"
@@ -50,17 +51,17 @@ func listValue(value any) *tfpb.AttrValue_ListValue {
 	list := &tfpb.AttrValue_ListValue{}
 	switch v := value.(type) {
 	case []int:
-		list.I = mapped(v, func(i int) int64 { return int64(i) })
+		list.I = slicex.Map(v, func(i int) int64 { return int64(i) })
 	case []float32:
 		list.F = slices.Clone(v)
 	case []bool:
 		list.B = slices.Clone(v)
 	case []string:
-		list.S = mapped(v, func(s string) []byte { return []byte(s) })
+		list.S = slicex.Map(v, func(s string) []byte { return []byte(s) })
 	case []tensor.DType:
-		list.Type = mapped(v, func(d tensor.DType) tfpb.DataType { return tfpb.DataType(d) })
+		list.Type = slicex.Map(v, func(d tensor.DType) tfpb.DataType { return tfpb.DataType(d) })
 	case []tensor.Partial:
-		list.Shape = mapped(v, tensor.Partial.Proto)
+		list.Shape = slicex.Map(v, tensor.Partial.Proto)
 	case []*tfpb.TensorProto:
 		list.Tensor = v
 	case []*tfpb.NameAttrList:
@@ -69,14 +70,6 @@ func listValue(value any) *tfpb.AttrValue_ListValue {
 		panic(fmt.Sprintf("an attribute cannot hold a %T", value))
 	}
 	return list
-}
-
-func mapped[From, To any](from []From, convert func(From) To) []To {
-	to := make([]To, len(from))
-	for i, value := range from {
-		to[i] = convert(value)
-	}
-	return to
 }
 
 // KindOf returns the type of a value as signatures spell it, such as "int" or "list(type)", and the length of a list.
@@ -144,7 +137,7 @@ func (s *Signature) Complete(values Values) (Values, error) {
 		for name := range values {
 			if !strings.HasPrefix(name, "_") && s.AttrDef(name) == nil {
 				warn.Printf("%s has no attribute %q, so it has no effect; the attributes are %q",
-					s.Name, name, mapped(s.Attr, (*tfpb.OpDef_AttrDef).GetName))
+					s.Name, name, slicex.Map(s.Attr, (*tfpb.OpDef_AttrDef).GetName))
 			}
 		}
 	}
@@ -191,7 +184,7 @@ func AllowedTypes(def *tfpb.OpDef_AttrDef) tensor.Set {
 	if def.GetAllowedValues() == nil {
 		return tensor.All
 	}
-	return tensor.SetOf(mapped(def.AllowedValues.GetList().GetType(), func(d tfpb.DataType) tensor.DType { return tensor.DType(d) })...)
+	return tensor.SetOf(slicex.Map(def.AllowedValues.GetList().GetType(), func(d tfpb.DataType) tensor.DType { return tensor.DType(d) })...)
 }
 
 // Infer adds to values the dtypes and lengths that follow from the inputs, given as the dtypes of each argument.
@@ -204,7 +197,7 @@ func (s *Signature) Infer(values Values, inputs [][]tensor.DType) {
 	}
 	for i, types := range inputs[:min(len(inputs), len(s.InputArg))] {
 		arg := s.InputArg[i]
-		types = mapped(types, tensor.DType.Base)
+		types = slicex.Map(types, tensor.DType.Base)
 		infer(arg.NumberAttr, len(types))
 		infer(arg.TypeListAttr, types)
 		if len(types) > 0 {

@@ -2,11 +2,11 @@ package tensor
 
 import (
 	"slices"
-	"unsafe"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
@@ -104,10 +104,6 @@ func same[T any](value T) T { return value }
 
 func narrow[T Integer](value int32) T { return T(value) }
 
-func pairs[C Complex, F Float](parts []F) []C {
-	return unsafe.Slice((*C)(unsafe.Pointer(unsafe.SliceData(parts))), len(parts)/2)
-}
-
 var listReaders = func() (readers Table[listReader]) {
 	type message = tfpb.TensorProto
 	bySize := map[int]listReader{
@@ -132,8 +128,8 @@ var listReaders = func() (readers Table[listReader]) {
 	readers[Uint64] = readList((*message).GetUint64Val, same)
 	readers[Bool] = readList((*message).GetBoolVal, same)
 	readers[String] = readList((*message).GetStringVal, func(b []byte) string { return string(b) })
-	readers[Complex64] = readList(func(p *message) []complex64 { return pairs[complex64](p.GetScomplexVal()) }, same)
-	readers[Complex128] = readList(func(p *message) []complex128 { return pairs[complex128](p.GetDcomplexVal()) }, same)
+	readers[Complex64] = readList(func(p *message) []complex64 { return slicex.As[complex64](p.GetScomplexVal()) }, same)
+	readers[Complex128] = readList(func(p *message) []complex128 { return slicex.As[complex128](p.GetDcomplexVal()) }, same)
 	return readers
 }()
 

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"unsafe"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/tensor"
@@ -43,7 +43,7 @@ var truthMarkers = [...]func(flags, elements []byte, mask uint64){
 }
 
 func markWords[T tensor.UnsignedInteger](flags, elements []byte, mask uint64) {
-	for i, word := range unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(elements))), len(flags)) {
+	for i, word := range slicex.As[T](elements) {
 		flags[i] = byte(min(word&T(mask), 1))
 	}
 }

@@ -1,8 +1,7 @@
 package image
 
 import (
-	"unsafe"
-
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/tensor"
@@ -32,7 +31,7 @@ var pixelPickers = [...]func(dst, src []byte, columns []int32){
 
 func pickPixels[Pixel any](dst, src []byte, columns []int32) {
 	pixels := func(row []byte) []Pixel {
-		return unsafe.Slice((*Pixel)(unsafe.Pointer(&row[0])), uintptr(len(row))/unsafe.Sizeof(*new(Pixel)))
+		return slicex.As[Pixel](row)
 	}
 	to, from := pixels(dst)[:len(columns)], pixels(src)
 	for x, column := range columns {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sort"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
@@ -51,7 +52,7 @@ func multinomial(newSource newSource) func(*op.Attrs) (op.Kernel, error) {
 				for row := start; row < end; row++ {
 					total := accumulate(sums.Data, logits[row*classes:][:classes])
 					draws := tensor.Data[int](chosen)[row*samples:][:samples]
-					for i, u := range view[float64](draws) {
+					for i, u := range slicex.As[float64](draws) {
 						draws[i] = sort.Search(classes, func(class int) bool { return sums.Data[class] > u*total })
 					}
 				}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/prim"
@@ -79,12 +80,8 @@ func filling(newSource newSource, choose distribution) func(*op.Attrs) (op.Kerne
 
 const blockSize = int(unsafe.Sizeof(block{}))
 
-func view[To, From any](from []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), len(from)*int(unsafe.Sizeof(from[0]))/int(unsafe.Sizeof(*new(To))))
-}
-
 func fillTensor(team parallel.Team, out *tensor.Tensor, g philox, sample sampler) {
-	blocks := view[block](out.Bytes())
+	blocks := slicex.As[block](out.Bytes())
 	team.For(len(blocks), blockGrain, func(start, end int) {
 		for ; start < end; start += blockGrain { // Pieces that stay in the cache between a sampler's passes.
 			sample(g, start, blocks[start:min(start+blockGrain, end)])
@@ -93,7 +90,7 @@ func fillTensor(team parallel.Team, out *tensor.Tensor, g philox, sample sampler
 	if tail := out.Bytes()[len(blocks)*blockSize:]; len(tail) > 0 {
 		last := make([]block, 1)
 		sample(g, len(blocks), last)
-		copy(tail, view[byte](last))
+		copy(tail, slicex.As[byte](last))
 	}
 }
 
@@ -109,7 +106,7 @@ func anyBits(*op.Call) sampler { return inPlace(func([]block) {}) }
 
 func doubles(transform func(block) [2]float64) sampler {
 	return inPlace(func(blocks []block) {
-		values := view[[2]float64](blocks)
+		values := slicex.As[[2]float64](blocks)
 		for i, words := range blocks {
 			values[i] = transform(words)
 		}
@@ -119,8 +116,8 @@ func doubles(transform func(block) [2]float64) sampler {
 // unitFloats makes numbers with only the mantissa bits that a narrower float has.
 func unitFloats(mantissaBits uint) sampler {
 	return inPlace(func(blocks []block) {
-		values, shift := view[float32](blocks), (23-mantissaBits)%32
-		for i, word := range view[uint32](blocks) {
+		values, shift := slicex.As[float32](blocks), (23-mantissaBits)%32
+		for i, word := range slicex.As[uint32](blocks) {
 			values[i] = unitFloat(word << shift)
 		}
 	})
@@ -137,8 +134,8 @@ func normal(c *op.Call) sampler {
 		return doubles(normalDoubles)
 	}
 	return inPlace(func(blocks []block) {
-		pairs := view[[2]float32](blocks)
-		for i, words := range view[[2]uint32](blocks) {
+		pairs := slicex.As[[2]float32](blocks)
+		for i, words := range slicex.As[[2]uint32](blocks) {
 			pairs[i][0], pairs[i][1] = normalFloats(words[0], words[1])
 		}
 	})
@@ -152,7 +149,7 @@ func truncatedOf[T tensor.Float](candidates func(dst []T, words block) []T) samp
 	return func(g philox, first int, blocks []block) {
 		room := make([]T, 0, len(block{}))
 		for i := range blocks {
-			values := view[T](blocks[i : i+1])
+			values := slicex.As[T](blocks[i : i+1])
 			stream := g.skip(uint64((first + i) * len(values) * blocksPerSample / len(block{})))
 			for len(values) > 0 {
 				for _, x := range candidates(room, stream.next()) {
@@ -181,7 +178,7 @@ func truncated(c *op.Call) sampler {
 
 func remainders[T uint32 | uint64](low, high int) sampler {
 	return inPlace(func(blocks []block) {
-		values := view[T](blocks)
+		values := slicex.As[T](blocks)
 		for i, word := range values {
 			values[i] = T(low) + word%T(high-low)
 		}

@@ -3,6 +3,7 @@ package compile
 import (
 	"unsafe"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/tensor"
 )
@@ -43,13 +44,7 @@ func (e *emitter) operand(v value) operand {
 	return operand{view: v.view, storage: e.constants[n]}
 }
 
-func (e *emitter) operands(values []value) []operand {
-	operands := make([]operand, len(values))
-	for i, v := range values {
-		operands[i] = e.operand(v)
-	}
-	return operands
-}
+func (e *emitter) operands(values []value) []operand { return slicex.Map(values, e.operand) }
 
 // keep notes that the operands are in use until now.
 func (e *emitter) keep(operands ...operand) {

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -121,7 +122,7 @@ func (b *builder) constant(dtype tensor.DType, data []byte, dims ...int) value {
 
 // alignedBytes returns zeros in Go memory that suit any dtype.
 func alignedBytes(count int) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(buffer.Make[uint64](count/8+1)))), count)
+	return slicex.As[byte](buffer.Make[uint64](count/8 + 1))[:count:count]
 }
 
 // record appends n to the current region as it is.
@@ -259,7 +260,7 @@ func (b *builder) index(number int) value { return b.integer(tensor.Int64, int64
 
 // number returns a scalar of any dtype.
 func (b *builder) number(dtype tensor.DType, number float64) value {
-	return b.cast(b.constant(tensor.Float64, unsafe.Slice((*byte)(unsafe.Pointer(&number)), 8)), dtype)
+	return b.cast(b.constant(tensor.Float64, slicex.As[byte]([]float64{number})), dtype)
 }
 
 // uniformBytes returns the one element that v repeats, if it is such a constant.

@@ -3,6 +3,7 @@ package compile
 import (
 	"slices"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/tensor"
 	"libtfgo/runtime/xla/hlo"
 )
@@ -174,10 +175,4 @@ func (v value) reshaped(dims []int) (_ value, ok bool) {
 // each returns the results of f for all the values.
 //
 //go:noinline
-func each(values []value, f func(value) value) []value {
-	results := make([]value, len(values))
-	for i, v := range values {
-		results[i] = f(v)
-	}
-	return results
-}
+func each(values []value, f func(value) value) []value { return slicex.Map(values, f) }

@@ -1,8 +1,7 @@
 package hlo
 
 import (
-	"unsafe"
-
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -29,16 +28,12 @@ func appendLiterals(leaves []Literal, p *xlapb.LiteralProto, want Shape) []Liter
 	shape := status.Must(ShapeFromProto(p.Shape))
 	require(shape.Compatible(want), "its literal is %v, and its shape is %v", shape, want)
 	data := tensor.Table[[]byte]{
-		tensor.Bool: bytesOf(p.Preds), tensor.Int8: p.S8S, tensor.Uint8: p.U8S, tensor.Int16: p.S16S, tensor.Uint16: p.U16S,
-		tensor.Int32: bytesOf(p.S32S), tensor.Uint32: bytesOf(p.U32S), tensor.Int64: bytesOf(p.S64S), tensor.Uint64: bytesOf(p.U64S),
-		tensor.Float16: p.F16S, tensor.BFloat16: p.Bf16S, tensor.Float32: bytesOf(p.F32S), tensor.Float64: bytesOf(p.F64S),
-		tensor.Complex64: bytesOf(p.C64S), tensor.Complex128: bytesOf(p.C128S),
+		tensor.Bool: slicex.As[byte](p.Preds), tensor.Int8: p.S8S, tensor.Uint8: p.U8S, tensor.Int16: p.S16S, tensor.Uint16: p.U16S,
+		tensor.Int32: slicex.As[byte](p.S32S), tensor.Uint32: slicex.As[byte](p.U32S), tensor.Int64: slicex.As[byte](p.S64S), tensor.Uint64: slicex.As[byte](p.U64S),
+		tensor.Float16: p.F16S, tensor.BFloat16: p.Bf16S, tensor.Float32: slicex.As[byte](p.F32S), tensor.Float64: slicex.As[byte](p.F64S),
+		tensor.Complex64: slicex.As[byte](p.C64S), tensor.Complex128: slicex.As[byte](p.C128S),
 		tensor.Float8E5M2: p.F8E5M2S, tensor.Float8E4M3FN: p.F8E4M3Fns,
 	}[shape.DType]
 	require(len(data) == shape.Bytes(), "its literal has %d bytes, and %v takes %d", len(data), shape, shape.Bytes())
 	return append(leaves, Literal{shape, data})
-}
-
-func bytesOf[T any](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T))))
 }

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/status"
 )
@@ -41,11 +42,7 @@ type Instruction struct {
 func (c *Computation) ParameterShapes() []Shape { return shapesOf(c.Parameters) }
 
 func shapesOf(instructions []*Instruction) []Shape {
-	shapes := make([]Shape, len(instructions))
-	for i, in := range instructions {
-		shapes[i] = in.Shape
-	}
-	return shapes
+	return slicex.Map(instructions, func(in *Instruction) Shape { return in.Shape })
 }
 
 // Blame returns err with the name of the instruction before it.

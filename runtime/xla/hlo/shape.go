@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -189,11 +190,7 @@ func (s Shape) String() string {
 }
 
 func join[T any](items []T, format func(T) string, separator string) string {
-	parts := make([]string, len(items))
-	for i, item := range items {
-		parts[i] = format(item)
-	}
-	return strings.Join(parts, separator)
+	return strings.Join(slicex.Map(items, format), separator)
 }
 
 // Alias pairs an array of a module's result with an array of its parameters that has the same type and dimensions.

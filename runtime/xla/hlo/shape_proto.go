@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -92,18 +93,6 @@ func (s Shape) Proto() *xlapb.ShapeProto {
 }
 
 // Ints converts a list of a message.
-func Ints(values []int64) []int {
-	ints := make([]int, len(values))
-	for i, value := range values {
-		ints[i] = int(value)
-	}
-	return ints
-}
+func Ints(values []int64) []int { return slicex.Map(values, func(v int64) int { return int(v) }) }
 
-func int64s(ints []int) []int64 {
-	values := make([]int64, len(ints))
-	for i, value := range ints {
-		values[i] = int64(value)
-	}
-	return values
-}
+func int64s(ints []int) []int64 { return slicex.Map(ints, func(v int) int64 { return int64(v) }) }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/tensor"
 )
@@ -12,11 +13,7 @@ import (
 //
 //go:noinline
 func Pick(values, places []int) []int {
-	picked := make([]int, len(places))
-	for i, place := range places {
-		picked[i] = values[place]
-	}
-	return picked
+	return slicex.Map(places, func(place int) int { return values[place] })
 }
 
 // OtherAxes returns, in order, the dimensions below rank that no list holds.

@@ -4,15 +4,12 @@ import (
 	"slices"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/tensor"
 )
 
 func resized(arrays []Shape, dims ...int) []Shape {
-	shapes := make([]Shape, len(arrays))
-	for i, array := range arrays {
-		shapes[i] = array.sized(dims...)
-	}
-	return shapes
+	return slicex.Map(arrays, func(array Shape) Shape { return array.sized(dims...) })
 }
 
 // expectCombiner checks that c makes one element of each array out of two.

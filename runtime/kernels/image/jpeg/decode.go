@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"image"
-	"unsafe"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/status"
@@ -107,7 +107,7 @@ func (f *File) transform(team parallel.Team, c *component, options Options, wind
 	p.smooth = p.smooth && (p.across == 1 || ceilDiv(f.Width*c.across*size, 8*f.maxAcross) > 2)
 	p.width, p.height = ceilDiv(window.Dx(), p.across), ceilDiv(f.Height*c.down*size, 8*f.maxDown)
 	// A row of blocks has room for 16 rows of 8 samples a block.
-	p.stride, p.samples = 16/size*8*c.stride, unsafe.Slice((*byte)(unsafe.Pointer(&c.blocks[0])), len(c.blocks)*int(unsafe.Sizeof(block{})))
+	p.stride, p.samples = 16/size*8*c.stride, slicex.As[byte](c.blocks)
 	steps := cmp.Or(c.steps, new([64]uint16))
 	invert := accurateInverse(steps, size)
 	if size == 8 && !options.Accurate {

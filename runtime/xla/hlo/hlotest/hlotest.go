@@ -22,6 +22,7 @@ import (
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/prim"
 	"libtfgo/runtime/status"
@@ -128,25 +129,21 @@ func literal(shape hlo.Shape, words []string) *xlapb.LiteralProto {
 	data, p := Encode(shape.DType, Numbers(words)), &xlapb.LiteralProto{Shape: shape.Proto()}
 	switch shape.DType {
 	case tensor.Bool:
-		p.Preds = listOf[bool](data)
+		p.Preds = slices.Clone(slicex.As[bool](data))
 	case tensor.Int32:
-		p.S32S = listOf[int32](data)
+		p.S32S = slices.Clone(slicex.As[int32](data))
 	case tensor.Uint32:
-		p.U32S = listOf[uint32](data)
+		p.U32S = slices.Clone(slicex.As[uint32](data))
 	case tensor.Int64:
-		p.S64S = listOf[int64](data)
+		p.S64S = slices.Clone(slicex.As[int64](data))
 	case tensor.Float32:
-		p.F32S = listOf[float32](data)
+		p.F32S = slices.Clone(slicex.As[float32](data))
 	case tensor.Float64:
-		p.F64S = listOf[float64](data)
+		p.F64S = slices.Clone(slicex.As[float64](data))
 	case tensor.BFloat16:
 		p.Bf16S = data
 	default:
 		panic("a constant cannot be written as " + shape.String())
 	}
 	return p
-}
-
-func listOf[T any](data []byte) []T {
-	return slices.Clone(unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(*new(T)))))
 }
