@@ -5,6 +5,7 @@ package op
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"libtfgo/runtime/tensor"
 )
@@ -66,6 +67,18 @@ func Register(defs ...Def) {
 			panic("op " + def.Name + " is registered twice")
 		}
 		registry[def.Name] = &defs[i]
+	}
+}
+
+// RegisterVersions is Register for ops whose later versions, from NameV2 up to the last, need no kernel of their own.
+func RegisterVersions(last int, defs ...Def) {
+	for _, def := range defs {
+		Register(def)
+		for version := 2; version <= last; version++ {
+			later := def
+			later.Name += "V" + strconv.Itoa(version)
+			Register(later)
+		}
 	}
 }
 

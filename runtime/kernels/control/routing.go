@@ -12,13 +12,13 @@ func init() {
 			op.Def{Name: prefix + "Switch", New: op.Fixed(switchShape, needsGraph)},
 			op.Def{Name: prefix + "Merge", New: op.Fixed(mergeShape, runMerge)},
 			op.Def{Name: prefix + "Enter", New: newEnter},
-			op.Def{Name: prefix + "Exit", New: op.Fixed(sameShape, forward)},
-			op.Def{Name: prefix + "NextIteration", New: op.Fixed(sameShape, forward)},
+			op.Def{Name: prefix + "Exit", New: op.Fixed(op.ShapeUnchanged, forward)},
+			op.Def{Name: prefix + "NextIteration", New: op.Fixed(op.ShapeUnchanged, forward)},
 		)
 	}
 	op.Register(
 		op.Def{Name: "_SwitchN", New: op.Fixed(switchShape, needsGraph)},
-		op.Def{Name: "_EagerConst", New: op.Fixed(sameShape, forward)},
+		op.Def{Name: "_EagerConst", New: op.Fixed(op.ShapeUnchanged, forward)},
 		op.Def{Name: "ControlTrigger", New: op.Fixed(op.ShapesScalar, doNothing)},
 		op.Def{Name: "LoopCond", New: op.Fixed(loopCondShape, forward)},
 		op.Def{Name: "RefSelect", New: op.Fixed(op.ShapesUnknown, runRefSelect)},
@@ -31,11 +31,6 @@ func needsGraph(*op.Call) error {
 
 func forward(c *op.Call) error {
 	c.SetOut(0, c.In(0))
-	return nil
-}
-
-func sameShape(s *op.Shapes) error {
-	s.Same(0, 0)
 	return nil
 }
 
@@ -74,7 +69,7 @@ func runMerge(c *op.Call) error {
 func newEnter(a *op.Attrs) (op.Kernel, error) {
 	a.Ignore("frame_name", "parallel_iterations")
 	if a.Bool("is_constant") {
-		return op.Kernel{Shape: sameShape, Run: forward}, nil
+		return op.Kernel{Shape: op.ShapeUnchanged, Run: forward}, nil
 	}
 	return op.Kernel{Shape: op.ShapesUnknown, Run: forward}, nil
 }

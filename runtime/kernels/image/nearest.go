@@ -30,10 +30,7 @@ var pixelPickers = [...]func(dst, src []byte, columns []int32){
 }
 
 func pickPixels[Pixel any](dst, src []byte, columns []int32) {
-	pixels := func(row []byte) []Pixel {
-		return slicex.As[Pixel](row)
-	}
-	to, from := pixels(dst)[:len(columns)], pixels(src)
+	to, from := slicex.As[Pixel](dst)[:len(columns)], slicex.As[Pixel](src)
 	for x, column := range columns {
 		to[x] = from[column]
 	}

@@ -24,13 +24,8 @@ const (
 
 func init() {
 	for _, k := range []kind{fifo, padding, priority, shuffled} {
-		registerVersions(string(k), 0, k.newMaker)
+		op.RegisterVersions(2, op.Def{Name: string(k), New: k.newMaker})
 	}
-}
-
-// registerVersions adds an op that takes its queue by a reference edge, and the one that takes a resource handle.
-func registerVersions(name string, traits op.Traits, build func(*op.Attrs) (op.Kernel, error)) {
-	op.Register(op.Def{Name: name, Traits: traits, New: build}, op.Def{Name: name + "V2", Traits: traits, New: build})
 }
 
 // config is what a queue is declared to be. It never changes.

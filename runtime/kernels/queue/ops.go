@@ -11,14 +11,17 @@ import (
 )
 
 func init() {
-	registerVersions("QueueEnqueue", op.Blocks, waiting(op.ShapesUnknown, runEnqueue))
-	registerVersions("QueueEnqueueMany", op.Blocks, waiting(op.ShapesUnknown, runEnqueueMany))
-	registerVersions("QueueDequeue", op.Blocks, waiting(op.ShapesUnknown, runDequeue))
-	registerVersions("QueueDequeueMany", op.Blocks, waiting(shapesOfBatch, dequeueBatch(false)))
-	registerVersions("QueueDequeueUpTo", op.Blocks, waiting(shapesOfBatch, dequeueBatch(true)))
-	registerVersions("QueueClose", op.Blocks, newClose)
-	registerVersions("QueueSize", 0, op.Fixed(op.ShapesScalar, runSize))
-	registerVersions("QueueIsClosed", 0, op.Fixed(op.ShapesScalar, runIsClosed))
+	// The first version takes its queue by a reference edge, and the second by a resource handle.
+	op.RegisterVersions(2,
+		op.Def{Name: "QueueEnqueue", Traits: op.Blocks, New: waiting(op.ShapesUnknown, runEnqueue)},
+		op.Def{Name: "QueueEnqueueMany", Traits: op.Blocks, New: waiting(op.ShapesUnknown, runEnqueueMany)},
+		op.Def{Name: "QueueDequeue", Traits: op.Blocks, New: waiting(op.ShapesUnknown, runDequeue)},
+		op.Def{Name: "QueueDequeueMany", Traits: op.Blocks, New: waiting(shapesOfBatch, dequeueBatch(false))},
+		op.Def{Name: "QueueDequeueUpTo", Traits: op.Blocks, New: waiting(shapesOfBatch, dequeueBatch(true))},
+		op.Def{Name: "QueueClose", Traits: op.Blocks, New: newClose},
+		op.Def{Name: "QueueSize", New: op.Fixed(op.ShapesScalar, runSize)},
+		op.Def{Name: "QueueIsClosed", New: op.Fixed(op.ShapesScalar, runIsClosed)},
+	)
 }
 
 // waiting is the New of an op that may wait on the queue at input 0.

@@ -10,18 +10,16 @@ import (
 )
 
 func init() {
-	registerVersions("LookupTableFind", op.Fixed(shapeOfFind, locked(false, runFind)))
-	registerVersions("LookupTableSize", op.Fixed(op.ShapesScalar, locked(false, runSize)))
-	registerVersions("LookupTableExport", op.Fixed(op.ShapesUnknown, locked(false, runExport)))
-	registerVersions("LookupTableInsert", op.Fixed(op.ShapesUnknown, locked(true, runInsert)))
-	registerVersions("LookupTableImport", op.Fixed(op.ShapesUnknown, locked(true, runImport)))
-	registerVersions("InitializeTable", op.Fixed(shapesOfInitialize, locked(true, runInitialize)))
-	registerVersions("InitializeTableFromTextFile", newVocabulary)
+	op.RegisterVersions(2,
+		op.Def{Name: "LookupTableFind", New: op.Fixed(shapeOfFind, locked(false, runFind))},
+		op.Def{Name: "LookupTableSize", New: op.Fixed(op.ShapesScalar, locked(false, runSize))},
+		op.Def{Name: "LookupTableExport", New: op.Fixed(op.ShapesUnknown, locked(false, runExport))},
+		op.Def{Name: "LookupTableInsert", New: op.Fixed(op.ShapesUnknown, locked(true, runInsert))},
+		op.Def{Name: "LookupTableImport", New: op.Fixed(op.ShapesUnknown, locked(true, runImport))},
+		op.Def{Name: "InitializeTable", New: op.Fixed(shapesOfInitialize, locked(true, runInitialize))},
+		op.Def{Name: "InitializeTableFromTextFile", New: newVocabulary},
+	)
 	op.Register(op.Def{Name: "LookupTableRemoveV2", New: op.Fixed(op.ShapesUnknown, locked(true, runRemove))})
-}
-
-func registerVersions(name string, build func(*op.Attrs) (op.Kernel, error)) {
-	op.Register(op.Def{Name: name, New: build}, op.Def{Name: name + "V2", New: build})
 }
 
 func locked(writes bool, run func(*op.Call, *table) error) func(*op.Call) error {

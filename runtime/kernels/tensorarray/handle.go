@@ -12,15 +12,12 @@ import (
 )
 
 func init() {
-	registerVersions("TensorArray", newMaker)
-	registerVersions("TensorArrayGrad", newGradient)
+	// The handles of the versions are a reference edge, a container and a name as two strings, and a resource.
+	op.RegisterVersions(3,
+		op.Def{Name: "TensorArray", New: newMaker},
+		op.Def{Name: "TensorArrayGrad", New: newGradient},
+	)
 	op.Register(op.Def{Name: "TensorArrayGradWithShape", New: newGradient})
-}
-
-// registerVersions adds the three versions of an op. Their handles are a reference edge, a container and a name as
-// two strings, and a resource.
-func registerVersions(name string, build func(*op.Attrs) (op.Kernel, error)) {
-	op.Register(op.Def{Name: name, New: build}, op.Def{Name: name + "V2", New: build}, op.Def{Name: name + "V3", New: build})
 }
 
 const container = "_tensor_arrays"

@@ -14,14 +14,16 @@ import (
 )
 
 func init() {
-	registerVersions("TensorArraySize", op.Fixed(op.ShapesScalar, locked(runSize)))
-	registerVersions("TensorArrayClose", op.Fixed(op.ShapesUnknown, runClose))
-	registerVersions("TensorArrayRead", op.Fixed(shapeOfRead, locked(runRead)))
-	registerVersions("TensorArrayWrite", op.Fixed(shapeOfWrite, locked(runWrite)))
-	registerVersions("TensorArrayGather", newGather)
-	registerVersions("TensorArrayScatter", op.Fixed(shapeOfScatter, locked(runScatter)))
-	registerVersions("TensorArrayConcat", newConcat)
-	registerVersions("TensorArraySplit", op.Fixed(shapeOfSplit, locked(runSplit)))
+	op.RegisterVersions(3,
+		op.Def{Name: "TensorArraySize", New: op.Fixed(op.ShapesScalar, locked(runSize))},
+		op.Def{Name: "TensorArrayClose", New: op.Fixed(op.ShapesUnknown, runClose)},
+		op.Def{Name: "TensorArrayRead", New: op.Fixed(shapeOfRead, locked(runRead))},
+		op.Def{Name: "TensorArrayWrite", New: op.Fixed(shapeOfWrite, locked(runWrite))},
+		op.Def{Name: "TensorArrayGather", New: newGather},
+		op.Def{Name: "TensorArrayScatter", New: op.Fixed(shapeOfScatter, locked(runScatter))},
+		op.Def{Name: "TensorArrayConcat", New: newConcat},
+		op.Def{Name: "TensorArraySplit", New: op.Fixed(shapeOfSplit, locked(runSplit))},
+	)
 	op.Register(
 		op.Def{Name: "TensorArrayPack", New: newGather},
 		op.Def{Name: "TensorArrayUnpack", New: op.Fixed(shapeOfUnpack, locked(runUnpack))},

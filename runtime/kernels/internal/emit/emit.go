@@ -10,9 +10,6 @@ import (
 // Room allocates output o and returns its elements, which are arbitrary.
 func Room[T any](c *op.Call, o int, dims ...int) []T { return tensor.Data[T](c.Allocate(o, dims...)) }
 
-// Vector makes output o a copy of values.
-func Vector[T any](c *op.Call, o int, values []T) { copy(Room[T](c, o, len(values)), values) }
-
 // Ints makes output o, which is int32 or int64, a vector of values. It throws if one does not fit.
 func Ints(c *op.Call, o int, values ...int) { ShapedInts(c, o, values, len(values)) }
 
