@@ -1,0 +1,120 @@
+package compile
+
+import (
+	"math"
+	"slices"
+
+	"libtfgo/runtime/xla/hlo"
+)
+
+// slide is how a window moves along one axis of an array that has been padded.
+type slide struct{ places, taps, stride, dilation int }
+
+func (s slide) extent() int { return (s.places-1)*s.stride + (s.taps-1)*s.dilation + 1 }
+
+// windowing is the geometry of an instruction's window.
+type windowing struct {
+	slides        []slide
+	starts, steps []int // Where the elements lie among the padding.
+}
+
+func windowingOf(in *hlo.Instruction, places []int) (w windowing) {
+	for axis, p := range in.Window.GetDimensions() {
+		w.slides = append(w.slides, slide{places[axis], int(p.Size), int(p.Stride), int(p.WindowDilation)})
+		w.starts, w.steps = append(w.starts, int(p.PaddingLow)), append(w.steps, int(p.BaseDilation))
+	}
+	return w
+}
+
+func (b *builder) padFor(w windowing, x, filler value) value {
+	dims := make([]int, len(w.slides))
+	for axis, s := range w.slides {
+		dims[axis] = s.extent()
+	}
+	return b.pad(x, filler, dims, w.starts, w.steps)
+}
+
+// windows replaces an axis of v with the places of the window, and appends an axis for its taps.
+func (s slide) windows(v value, axis int) value {
+	tapStride := v.strides[axis] * s.dilation
+	v = v.sliced(axis, 0, s.places, s.stride)
+	return v.with(append(v.dims, s.taps), append(v.strides, tapStride))
+}
+
+// reduceWindows joins the windows of padded arrays one axis at a time, from the last, which keeps their order.
+func (b *builder) reduceWindows(c combiner, arrays []value, w windowing) []value {
+	const fewTaps = 8
+	for axis, s := range slices.Backward(w.slides) {
+		var total []value
+		join := func(runs []value, tap int) {
+			if part := slicedAll(runs, axis, tap*s.dilation, s.places, s.stride); total == nil {
+				total = part
+			} else {
+				total = c.join(total, part)
+			}
+		}
+		switch {
+		case s.taps <= fewTaps:
+			for tap := range s.taps {
+				join(arrays, tap)
+			}
+		case s.places <= 2*s.extent()/s.taps:
+			total = b.reduce(c, each(arrays, func(v value) value { return s.windows(v, axis) }), []int{len(w.slides)})
+		default:
+			// Windows that overlap much share the totals of runs of 1, 2, 4 and more taps.
+			for run, done := 1, 0; done < s.taps; run *= 2 {
+				if s.taps&run != 0 {
+					join(arrays, done)
+					done += run
+				}
+				if shift := run * s.dilation; done < s.taps {
+					count := arrays[0].dims[axis] - shift
+					arrays = c.join(slicedAll(arrays, axis, 0, count, 1), slicedAll(arrays, axis, shift, count, 1))
+				}
+			}
+		}
+		arrays = total
+	}
+	return arrays
+}
+
+// neutral returns a value whose presence does not change what f makes of the initial value and any others.
+func (b *builder) neutral(f function, initial value) value {
+	switch f {
+	case fnAdd, fnXor:
+		return b.number(initial.dtype, math.Copysign(0, -1))
+	case fnMul:
+		return b.number(initial.dtype, 1)
+	}
+	return initial
+}
+
+func lowerReduceWindow(b *builder, in *hlo.Instruction, x []value) []value {
+	dims := in.Shape.Leaves()[0].Dims
+	if dims.Count() == 0 {
+		return b.zeros(in.Shape)
+	}
+	c, w, count := b.combinerOf(in.Called[0]), windowingOf(in, dims), len(x)/2
+	x = b.accumulating(c, x)
+	padded := make([]value, count)
+	for i := range padded {
+		padded[i] = b.padFor(w, x[i], b.neutral(c.known, x[count+i]))
+	}
+	return b.castTo(in.Shape, c.join(x[count:], b.reduceWindows(c, padded, w)))
+}
+
+// lowerSelectAndScatter reduces each window to the index of its chosen element, where padding has the index -1.
+func lowerSelectAndScatter(b *builder, in *hlo.Instruction, operands []value) value {
+	x, source, initial := operands[0], operands[1], operands[2]
+	if source.count() == 0 {
+		return initial.filling(x.dims)
+	}
+	choice := combiner{join: func(left, right []value) []value {
+		preferred := b.mapOver(in.Called[0], []value{left[0], right[0]})[0]
+		keeps := b.apply(fnOr, b.with(fnLess, right[1], 0), b.apply(fnAnd, preferred, b.apply(fnLessEqual, b.index(0), left[1])))
+		return []value{b.choose(keeps, left[0], right[0]), b.choose(keeps, left[1], right[1])}
+	}}
+	w, indexes := windowingOf(in, source.dims), b.reshape(b.iota([]int{x.count()}, 0), x.dims...)
+	chosen := b.reduceWindows(choice, []value{b.padFor(w, x, initial), b.padFor(w, indexes, b.index(-1))}, w)[1]
+	return b.scatterWith(in.Called[1], []value{initial.filling(x.dims)}, nil, chosen, []value{source})[0]
+}
