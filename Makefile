@@ -61,7 +61,7 @@ demo-allreduce: build/allreduce
 examples: $(EXAMPLES)
 
 .SECONDEXPANSION:
-$(EXAMPLES): build/%: $$(wildcard examples/%/*.[ch]) $(HEADERS) | all
+$(EXAMPLES): build/%: $$(wildcard examples/%/*.[ch]) $(wildcard examples/*.h) $(HEADERS) | all
 	$(LINK_PROGRAM)
 
 # These two need Debian's gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and qemu-user.

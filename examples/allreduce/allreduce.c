@@ -2,7 +2,6 @@
 // They reach the weights that one process reaches on all of the data.
 //
 //   make demo-allreduce
-#include <arpa/inet.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,26 +9,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../check.h"
+#include "../port.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 
 enum { RANKS = 2, EXAMPLES = 512, FEATURES = 8, STEPS = 200, GROUP_KEY = 1, INSTANCE_KEY = 1 };
 
 static float features[EXAMPLES][FEATURES], labels[EXAMPLES];
-static TF_Status* status;
 static TFE_Context* context;
-
-static void check(void) {
-  if (TF_GetCode(status) == TF_OK) return;
-  fprintf(stderr, "%s\n", TF_Message(status));
-  exit(1);
-}
-
-static void require(bool holds, const char* what) {
-  if (holds) return;
-  perror(what);
-  exit(1);
-}
 
 static void make_data(void) {
   for (int i = 0; i < EXAMPLES; i++) {
@@ -128,17 +116,6 @@ static void train(int rank, int ranks, float learned[FEATURES]) {
 }
 
 // Processes
-
-// The socket stays bound and never listens, which keeps the port from others and lets a rank's server take it.
-static int reserve_port(void) {
-  struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-  int holder = socket(AF_INET, SOCK_STREAM, 0);
-  require(!setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) &&
-              !bind(holder, (struct sockaddr*)&address, sizeof address) &&
-              !getsockname(holder, (struct sockaddr*)&address, &(socklen_t){sizeof address}),
-          "reserving a port");
-  return ntohs(address.sin_port);
-}
 
 // Returns the pipe on which the rank reports its weights. A process may fork as long as it has not used the library.
 static int start_rank(int rank, const int ports[RANKS]) {

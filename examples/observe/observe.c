@@ -5,19 +5,12 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "../check.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "tfgo/metrics.h"
 #include "tfgo/profiler.h"
 
 enum { SIZE = 256, TRACED_EVENTS = 2000 };
-
-static TF_Status* status;
-
-static void check(void) {
-  if (TF_GetCode(status) == TF_OK) return;
-  fprintf(stderr, "%s\n", TF_Message(status));
-  exit(1);
-}
 
 static double seconds_now(void) {
   struct timespec now;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../check.h"
 #include "tfgo/local_service.h"
 
 enum { REPLICAS = 2, EXAMPLES = 16, FEATURES = 3, STEPS = 40 };
@@ -14,29 +15,16 @@ enum { WEIGHTS, INPUTS, TARGETS, PARAMETERS };  // The module takes these,
 enum { NEXT_WEIGHTS, LOSS };                    // and returns a tuple of these.
 
 static const float true_weights[FEATURES] = {2, -1, 0.5f};
-static TF_Status* status;
-
-static void check(void) {
-  if (TF_GetCode(status) == TF_OK) return;
-  fprintf(stderr, "%s\n", TF_Message(status));
-  exit(1);
-}
-
-static void check_file(int succeeded, const char* path) {
-  if (succeeded) return;
-  perror(path);
-  exit(1);
-}
 
 static char* read_file(const char* path, size_t* size) {
   FILE* file = fopen(path, "rb");
-  check_file(file != NULL, path);
+  require(file != NULL, path);
   char* bytes = NULL;
   *size = 0;
   for (size_t room = 4096; !feof(file); room *= 2) {
-    check_file((bytes = realloc(bytes, room)) != NULL, path);
+    require((bytes = realloc(bytes, room)) != NULL, path);
     *size += fread(bytes + *size, 1, room - *size, file);
-    check_file(!ferror(file), path);
+    require(!ferror(file), path);
   }
   fclose(file);
   return bytes;
@@ -62,7 +50,7 @@ static void compile_and_store(const char* module_path, const char* stored_path) 
   TF_LocalServiceCompileAotResults(service, module, size, NULL, -1, options, &compiled, 1, status);
   check();
   FILE* file = fopen(stored_path, "wb");
-  check_file(file && fwrite(compiled->data, 1, compiled->length, file) == compiled->length && fclose(file) == 0, stored_path);
+  require(file && fwrite(compiled->data, 1, compiled->length, file) == compiled->length && fclose(file) == 0, stored_path);
   printf("stored %zu bytes in %s\n", compiled->length, stored_path);
   TF_DeleteBuffer(compiled);
   TF_DeleteXlaBuildOptions(options);

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../check.h"
 #include "tensorflow/c/c_api.h"
 
 enum { CLASSES = 3, HIDDEN = 32, LAYERS = 3, WEIGHTS = 2 * LAYERS, BATCH = 128, TEST_POINTS = 1000, STEPS = 1000 };
 
-static TF_Status* status;
 static TF_Graph* graph;
 
 typedef struct {
@@ -20,12 +20,6 @@ typedef struct {
   const char* names[WEIGHTS];  // Their keys in a checkpoint.
   TF_Operation *initialize[2 * WEIGHTS], *update[WEIGHTS], *save, *restore[WEIGHTS];
 } Model;
-
-static void check(void) {
-  if (TF_GetCode(status) == TF_OK) return;
-  fprintf(stderr, "%s\n", TF_Message(status));
-  exit(1);
-}
 
 static float uniform(void) { return 2.0f * (float)rand() / (float)RAND_MAX - 1.0f; }
 

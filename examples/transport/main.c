@@ -1,41 +1,17 @@
 // A client has a worker in another process compute tensors, and gets them back over the transport of unix_transport.c.
 //
 //   make examples && build/transport
-#include <arpa/inet.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../check.h"
+#include "../port.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "unix_transport.h"
-
-static TF_Status* status;
-
-static void check(void) {
-  if (TF_GetCode(status) == TF_OK) return;
-  fprintf(stderr, "%s\n", TF_Message(status));
-  exit(1);
-}
-
-static void require(bool holds, const char* what) {
-  if (holds) return;
-  perror(what);
-  exit(1);
-}
-
-// The socket stays bound and never listens, which keeps the port from others and lets a task's server take it.
-static int reserve_port(void) {
-  struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-  int holder = socket(AF_INET, SOCK_STREAM, 0);
-  require(!setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) &&
-              !bind(holder, (struct sockaddr*)&address, sizeof address) &&
-              !getsockname(holder, (struct sockaddr*)&address, &(socklen_t){sizeof address}),
-          "reserving a port");
-  return ntohs(address.sin_port);
-}
 
 static TF_Buffer* server_def(const char* job, const int ports[2]) {
   char text[512];
