@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"fmt"
 	"unsafe"
 
@@ -26,7 +27,7 @@ func (e *Executable) Run(ordinal int, arguments []Argument) (*Buffer, error) {
 
 // RunUntil is Run for a run that stop may cancel.
 func (e *Executable) RunUntil(stop *cancel.Manager, ordinal int, arguments []Argument) (_ *Buffer, err error) {
-	if err := e.CheckCounts(len(arguments), 1); err != nil {
+	if err := cmp.Or(e.CheckCounts(len(arguments), 1), stop.Err()); err != nil {
 		return nil, err
 	}
 	d := e.home
@@ -55,7 +56,7 @@ func (e *Executable) CheckCounts(arguments, replicas int) error {
 
 // RunReplicated runs replica r on device r with arguments[r]. If one fails, all do.
 func (e *Executable) RunReplicated(stop *cancel.Manager, arguments [][]Argument) (results []*Buffer, err error) {
-	if err := e.CheckCounts(len(e.Parameters()), len(arguments)); err != nil {
+	if err := cmp.Or(e.CheckCounts(len(e.Parameters()), len(arguments)), stop.Err()); err != nil {
 		return nil, err
 	}
 	var launches []*Launch
@@ -92,9 +93,6 @@ type Launch struct {
 
 // Prepare checks the arguments, loads the program, and takes the memory for a run that stop may cancel.
 func (e *Executable) Prepare(d *Device, arguments []Argument, stop *cancel.Manager) (*Launch, error) {
-	if err := stop.Err(); err != nil {
-		return nil, err
-	}
 	l := &Launch{executable: e.Retain(), device: d, call: compile.Call{Team: d.service.team}}
 	l.call.Team.Cancel = stop
 	err := l.takeArguments(arguments)
