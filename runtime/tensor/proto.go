@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"slices"
+	"unsafe"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
