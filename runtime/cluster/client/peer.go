@@ -31,6 +31,8 @@ const (
 	defaultPatience = time.Minute
 	// redialGrace is how long a call waits for a peer that was down when it was last tried.
 	redialGrace = 100 * time.Millisecond
+	// maxHeaderBytes has room for TensorFlow's errors, which travel as headers and may pass the 8 KB to which gRPC is moving.
+	maxHeaderBytes = 16 << 20
 )
 
 // Dialer says how a task reaches others.
@@ -38,6 +40,8 @@ type Dialer struct {
 	Credentials credentials.TransportCredentials
 	// Patience is how long a peer may be silent, even to GetStatus, before the calls that wait for it fail.
 	Patience time.Duration
+	// Connect opens every connection.
+	Connect func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // NewDialer returns a dialer with the patience that TFGO_PEER_TIMEOUT gives in seconds.
@@ -51,15 +55,15 @@ func NewDialer(files wire.TLSFiles) (Dialer, error) {
 		patience = time.Duration(seconds * float64(time.Second))
 	}
 	security, err := files.Credentials()
-	return Dialer{security, patience}, err
+	return Dialer{security, patience, new(net.Dialer).DialContext}, err
 }
 
 // Peer is a channel straight to another task. It connects on first use, and again when it must.
 type Peer struct {
 	Address string
 
-	channel  *grpc.ClientConn
-	patience time.Duration
+	channel *grpc.ClientConn
+	dialer  Dialer
 
 	mutex      sync.Mutex
 	connection net.Conn
@@ -72,7 +76,7 @@ func (d Dialer) Dial(target string) (_ *Peer, err error) {
 	if err := address.Check(target); err != nil {
 		return nil, err
 	}
-	p := &Peer{Address: target, patience: d.Patience}
+	p := &Peer{Address: target, dialer: d}
 	p.channel, err = grpc.NewClient("passthrough:///"+url.PathEscape(target),
 		grpc.WithTransportCredentials(d.Credentials), grpc.WithAuthority(target), grpc.WithContextDialer(p.connect), grpc.WithDisableRetry(),
 		grpc.WithConnectParams(grpc.ConnectParams{
@@ -80,12 +84,13 @@ func (d Dialer) Dial(target string) (_ *Peer, err error) {
 		}),
 		grpc.WithStaticStreamWindowSize(wire.WindowBytes), grpc.WithStaticConnWindowSize(wire.WindowBytes),
 		grpc.WithReadBufferSize(wire.BufferBytes), grpc.WithWriteBufferSize(wire.BufferBytes),
+		grpc.WithMaxHeaderListSize(maxHeaderBytes),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(limits.MessageBytes), grpc.ForceCodecV2(wire.Codec{})))
 	return p, wire.FromRPC(target, err)
 }
 
 func (p *Peer) connect(ctx context.Context, _ string) (net.Conn, error) {
-	connection, err := new(net.Dialer).DialContext(ctx, "tcp", p.Address)
+	connection, err := p.dialer.Connect(ctx, "tcp", p.Address)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.connection = connection
@@ -124,7 +129,7 @@ func (p *Peer) expect(replies int) {
 	defer p.mutex.Unlock()
 	if p.waiting += replies; p.waiting > 0 && !p.watched {
 		p.watched = true
-		time.AfterFunc(p.patience/4, p.watch)
+		time.AfterFunc(p.dialer.Patience/4, p.watch)
 	}
 }
 
@@ -135,7 +140,7 @@ func (p *Peer) watch() {
 	connection, waiting := p.connection, p.waiting > 0
 	p.mutex.Unlock()
 	if waiting && connection != nil {
-		ctx, release := context.WithTimeout(context.Background(), p.patience*3/4)
+		ctx, release := context.WithTimeout(context.Background(), p.dialer.Patience*3/4)
 		err := p.channel.Invoke(ctx, "/"+wire.WorkerService+"/GetStatus", new(clusterpb.GetStatusRequest), new(clusterpb.Empty))
 		if release(); status.CodeOf(wire.FromRPC(p.Address, err)) == status.DeadlineExceeded {
 			_ = connection.Close() // It may be closed already.

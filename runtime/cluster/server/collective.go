@@ -49,7 +49,7 @@ func (t *Task) completeInstance(ctx context.Context, request *clusterpb.Complete
 }
 
 func (t *Task) recvBuf(ctx context.Context, request *clusterpb.RecvBufRequest) (any, error) {
-	reply := new(wire.Posted)
+	reply := &wire.Posted{ChunkBytes: int(t.Def.DefaultSessionConfig.GetExperimental().GetRecvBufMaxChunk())}
 	return reply, t.Collectives.ServePull(ctx, collective.PullRequest{
 		Step: request.StepId, Key: request.BufRendezvousKey, ID: request.RequestId, To: request.DstDevice,
 		From: collective.Member{Name: request.SrcDevice, Incarnation: request.SrcIncarnation},

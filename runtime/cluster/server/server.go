@@ -4,9 +4,11 @@ package server
 import (
 	"context"
 	"net"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/keepalive"
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/profilerpb"
@@ -15,14 +17,22 @@ import (
 	"libtfgo/runtime/status"
 )
 
-// standingHandlers is how many goroutines wait for calls, with stacks that have grown already.
-const standingHandlers = 4
+const (
+	// standingHandlers is how many goroutines wait for calls, with stacks that have grown already.
+	standingHandlers = 4
+	// handshakeTime is how long a new connection may take to say that it speaks gRPC.
+	handshakeTime = 2 * time.Minute
+)
 
 // Server is a running gRPC server. Every server offers the profiler service.
-type Server struct{ rpc *grpc.Server }
+type Server struct {
+	rpc *grpc.Server
+	// hangUp closes the connections that may still be in their handshake, for which gRPC's Stop would wait.
+	hangUp context.CancelFunc
+}
 
 // Start serves the profiler alone on listener, which it takes over, until Stop.
-func Start(listener net.Listener) *Server { return serve(listener, nil) }
+func Start(listener net.Listener) *Server { return serve(listener, nil, 0) }
 
 // StartSecured is Start on a port of its own, with TLS if the files name any.
 func StartSecured(listenOn string, files wire.TLSFiles) (*Server, error) {
@@ -34,25 +44,49 @@ func StartSecured(listenOn string, files wire.TLSFiles) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return serve(listener, security), nil
+	return serve(listener, security, 0), nil
 }
 
-// serve is Start with further services. Nil security means none.
-func serve(listener net.Listener, security credentials.TransportCredentials, services ...*grpc.ServiceDesc) *Server {
+// serve is Start with further services. Nil security means none. Patience is how long a peer may leave a reply unread;
+// zero means gRPC's 20 seconds.
+func serve(listener net.Listener, security credentials.TransportCredentials, patience time.Duration, services ...*grpc.ServiceDesc) *Server {
 	rpc := grpc.NewServer(grpc.Creds(security), grpc.ForceServerCodecV2(wire.Codec{}), grpc.MaxRecvMsgSize(limits.MessageBytes),
 		grpc.StaticStreamWindowSize(wire.WindowBytes), grpc.StaticConnWindowSize(wire.WindowBytes),
 		grpc.ReadBufferSize(wire.BufferBytes), grpc.WriteBufferSize(wire.BufferBytes),
+		grpc.ConnectionTimeout(handshakeTime), grpc.KeepaliveParams(keepalive.ServerParameters{Timeout: patience}),
+		// By default, a peer or proxy that pings more often than every five minutes loses its connection and its calls.
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Nanosecond, PermitWithoutStream: true}),
 		grpc.NumStreamWorkers(standingHandlers), grpc.UnaryInterceptor(intercept), grpc.WaitForHandlers(true))
 	profilerpb.RegisterProfilerServiceServer(rpc, new(profilerService))
 	for _, service := range services {
 		rpc.RegisterService(service, nil)
 	}
-	go func() { _ = rpc.Serve(listener) }() // It returns once the listener is closed.
-	return &Server{rpc}
+	running, hangUp := context.WithCancel(context.Background())
+	go func() { _ = rpc.Serve(closingListener{listener, running}) }() // It returns once the listener is closed.
+	return &Server{rpc, hangUp}
+}
+
+// closingListener closes its recent connections when running ends. It does not wrap them, since gRPC tunes a socket
+// only if it sees one.
+type closingListener struct {
+	net.Listener
+	running context.Context
+}
+
+func (l closingListener) Accept() (net.Conn, error) {
+	connection, err := l.Listener.Accept()
+	if err == nil {
+		forget := context.AfterFunc(l.running, func() { _ = connection.Close() }) // It may be closed already.
+		time.AfterFunc(handshakeTime, func() { forget() })
+	}
+	return connection, err
 }
 
 // Stop closes the port, cancels the calls in progress and waits for them.
-func (s *Server) Stop() { s.rpc.Stop() }
+func (s *Server) Stop() {
+	s.hangUp()
+	s.rpc.Stop()
+}
 
 // guard gives a handler's error its gRPC code, and keeps a handler's panic from ending the process. It must be deferred.
 func guard(err *error) {

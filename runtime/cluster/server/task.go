@@ -101,7 +101,7 @@ func (t *Task) Start() error {
 		if err := t.custom.start(); err != nil {
 			return err
 		}
-		t.server = serve(t.listener, t.Dialer.Credentials, t.workerService(), t.eagerService())
+		t.server = serve(t.listener, t.Dialer.Credentials, t.Dialer.Patience, t.workerService(), t.eagerService())
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
+	"slices"
 
 	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -39,37 +40,60 @@ var chunkPath = Path{4, 2, 1}
 
 const chunksTypeURL = "type.googleapis.com/tensorflow.RecvBufRespExtra"
 
-// Posted is a RecvBufResponse to send. Its bytes make one chunk.
+// Posted is a RecvBufResponse to send.
 type Posted struct {
-	content mem.Buffer
+	// ChunkBytes, if positive, is the most that a chunk holds. Otherwise there is one, which need not be copied.
+	ChunkBytes int
+
+	// chunks is the RecvBufRespExtra.
+	chunks mem.BufferSlice
+}
+
+// appendChunkHead adds what comes before a chunk of that size.
+func appendChunkHead(to []byte, size int) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(to, chunkPath[2], protowire.BytesType), uint64(size))
 }
 
 // Hold is a collective.Take that fills the response.
-func (p *Posted) Hold(data []byte, owner *tensor.Tensor) (err error) {
-	if len(data) > maxTensorBytes {
-		return status.Errorf(status.ResourceExhausted, "the post takes %d bytes, and a message between tasks holds %d", len(data), maxTensorBytes)
+func (p *Posted) Hold(data []byte, owner *tensor.Tensor) error {
+	length, count := len(data), 1
+	if 0 < p.ChunkBytes && p.ChunkBytes < length {
+		length, count = p.ChunkBytes, (length+p.ChunkBytes-1)/p.ChunkBytes
 	}
-	if len(data) < BulkBytes {
-		p.content = mem.SliceBuffer(append([]byte(nil), data...))
+	head := appendChunkHead(nil, length)
+	size := len(data) + count*len(head)
+	if size > maxTensorBytes {
+		return status.Errorf(status.ResourceExhausted, "the post of %d bytes takes %d to send, and a message between tasks holds %d", len(data), size, maxTensorBytes)
+	}
+	if size < BulkBytes {
+		p.chunks = mem.BufferSlice{mem.SliceBuffer(appendChunks(make([]byte, 0, size), data, length))}
 		return nil
 	}
-	if owner == nil {
-		if owner, err = tensor.New(tensor.Uint8, tensor.Shape{len(data)}); err != nil {
-			return err
-		}
-		defer owner.Release()
-		copy(owner.Bytes(), data)
-		data = owner.Bytes()
+	if owner != nil && count == 1 {
+		p.chunks = mem.BufferSlice{mem.SliceBuffer(head), Lend(owner, data)}
+		return nil
 	}
-	p.content = Lend(owner, data)
+	copied, err := tensor.New(tensor.Uint8, tensor.Shape{size})
+	if err != nil {
+		return err
+	}
+	defer copied.Release()
+	p.chunks = mem.BufferSlice{Lend(copied, appendChunks(copied.Bytes()[:0], data, length))}
 	return nil
+}
+
+func appendChunks(to, data []byte, length int) []byte {
+	for chunk := range slices.Chunk(data, max(length, 1)) {
+		to = append(appendChunkHead(to, len(chunk)), chunk...)
+	}
+	return to
 }
 
 // MarshalWire implements Marshaler.
 func (p *Posted) MarshalWire() (mem.BufferSlice, error) {
 	options := protowire.AppendString(protowire.AppendTag(nil, 1, protowire.BytesType), chunksTypeURL)
 	message := protowire.AppendBytes(protowire.AppendTag(nil, chunkPath[0], protowire.BytesType), options)
-	return mem.BufferSlice{mem.SliceBuffer(leadUpTo(message, chunkPath, p.content.Len())), p.content}, nil
+	return append(mem.BufferSlice{mem.SliceBuffer(leadUpTo(message, chunkPath[:2], p.chunks.Len()))}, p.chunks...), nil
 }
 
 // Pulled is a RecvBufResponse to receive. Its chunks go straight to Into, if they fill it exactly.

@@ -11,6 +11,7 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/status"
+	"libtfgo/runtime/tensor"
 )
 
 func inPieces(message []byte, size int) (pieces mem.BufferSlice) {
@@ -46,16 +47,26 @@ func TestPulledJoinsAnyChunksAndSurvivesDamage(t *testing.T) {
 	})
 }
 
-func TestPostedIsARecvBufResponse(t *testing.T) {
-	for _, size := range []int{0, 5, BulkBytes + 1} {
-		var posted Posted
-		data, reply, extra := bytes.Repeat([]byte{7}, size), new(clusterpb.RecvBufResponse), new(clusterpb.RecvBufRespExtra)
-		status.Check(posted.Hold(data, nil))
-		pieces := status.Must(posted.MarshalWire())
-		status.Check(proto.Unmarshal(pieces.Materialize(), reply))
-		status.Check(proto.Unmarshal(reply.TransportOptions.Value, extra))
-		if pieces.Free(); reply.TransportOptions.TypeUrl != chunksTypeURL || !bytes.Equal(slices.Concat(extra.TensorContent...), data) {
-			t.Errorf("%d bytes came as %d chunks of %q", size, len(extra.TensorContent), reply.TransportOptions.TypeUrl)
+func TestPostedIsARecvBufResponseInTheChunksAskedFor(t *testing.T) {
+	for _, size := range []int{0, 5, 4096, BulkBytes + 1} {
+		data := make([]byte, size)
+		for i := range data {
+			data[i] = byte(i % 251)
+		}
+		owner := tensor.Vector(data...)
+		defer owner.Release()
+		for limit, length := range map[int]int{-1: size, 0: size, 1: 1, 200: 200, 4096: 4096, 1 << 30: size} {
+			for _, lender := range []*tensor.Tensor{nil, owner} {
+				posted, reply, extra := Posted{ChunkBytes: limit}, new(clusterpb.RecvBufResponse), new(clusterpb.RecvBufRespExtra)
+				status.Check(posted.Hold(owner.Bytes(), lender))
+				pieces := status.Must(posted.MarshalWire())
+				status.Check(proto.Unmarshal(pieces.Materialize(), reply))
+				status.Check(proto.Unmarshal(reply.TransportOptions.Value, extra))
+				want := slices.Collect(slices.Chunk(data, max(length, 1)))
+				if pieces.Free(); reply.TransportOptions.TypeUrl != chunksTypeURL || !slices.EqualFunc(extra.TensorContent, want, bytes.Equal) {
+					t.Errorf("with the limit %d, %d bytes came as %d chunks of %q", limit, size, len(extra.TensorContent), reply.TransportOptions.TypeUrl)
+				}
+			}
 		}
 	}
 }
