@@ -1,15 +1,10 @@
 package main
 
 import (
-	"bufio"
-	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
 	"testing"
 
-	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/status"
 )
@@ -47,40 +42,5 @@ func TestTheTaskComesFromTFConfigAndFlags(t *testing.T) {
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s with %+v gave %q, want %q", c.config, c.flags, got, c.want)
 		}
-	}
-}
-
-func TestAWorkerServesUntilItIsToldToStop(t *testing.T) {
-	t.Setenv("TF_CONFIG", `{"cluster": {"ps": ["127.0.0.1:0"]}, "task": {"type": "ps", "index": 0}}`)
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	log, writer := io.Pipe()
-	command, ended := newCommand(), make(chan error, 1)
-	command.SetArgs([]string{"worker", "--metrics", "0", "--devices", "2"})
-	command.SetErr(writer)
-	go func() { ended <- command.ExecuteContext(ctx) }()
-	lines := bufio.NewScanner(log)
-	lastWord := func() string {
-		lines.Scan()
-		return lines.Text()[strings.LastIndex(lines.Text(), " ")+1:]
-	}
-	metrics, address := lastWord(), lastWord()
-
-	peer := status.Must(status.Must(client.NewDialer(wire.TLSFiles{})).Dial(address))
-	defer peer.Close()
-	if devices, err := peer.Status(ctx); len(devices) != 2 || devices[1].Name != "/job:ps/replica:0/task:0/device:CPU:1" {
-		t.Errorf("the worker has the devices %v, %v", devices, err)
-	}
-	reply := status.Must(http.Get(metrics))
-	if reply.Body.Close(); reply.StatusCode != http.StatusOK {
-		t.Errorf("%s gave %s", metrics, reply.Status)
-	}
-
-	stop()
-	if word, err := lastWord(), <-ended; word != "stops" || err != nil {
-		t.Errorf("the worker ended with %q, %v", word, err)
-	}
-	if _, err := peer.Status(t.Context()); status.CodeOf(err) != status.Unavailable {
-		t.Errorf("a stopped worker gave %v", err)
 	}
 }

@@ -87,7 +87,11 @@ func TestCollectivesAgreeWithPlainLoops(t *testing.T) {
 				want = append(want, input[rank*length:][:length]...)
 			}
 			out := zeros(len(sum))
-			return out, want, task.Exchange(call, out, in)
+			return out, want, task.Exchange(call, nil, out, in)
+		})
+		check(5, func(rank int, call Call, in *tensor.Tensor) (*tensor.Tensor, []int64, error) {
+			out := zeros(length)
+			return out, sum[rank*length:][:length], task.ReduceScatter(call, how, out, in)
 		})
 	})
 }

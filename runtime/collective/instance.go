@@ -17,6 +17,7 @@ const (
 	Broadcast Kind = 1
 	Gather    Kind = 2
 	AllToAll  Kind = 4
+	Scatter   Kind = 5
 )
 
 // NoSource is the source rank of what is not a broadcast.

@@ -121,9 +121,9 @@ func (l lap) take(pass int, into *tensor.Tensor) {
 	l.receive(l.key(pass, before), l.ring[before], into)
 }
 
-func (l lap) pass(pass int, t *tensor.Tensor) {
-	l.send(l.key(pass, l.position), l.ring[(l.position+1)%len(l.ring)], t, true)
-}
+func (l lap) next() int { return l.ring[(l.position+1)%len(l.ring)] }
+
+func (l lap) pass(pass int, t *tensor.Tensor) { l.send(l.key(pass, l.position), l.next(), t, true) }
 
 // reduce merges the section on its first pass round the ring, and spreads the result on its second.
 func (l lap) reduce(how Reducer, result, own *tensor.Tensor) {
@@ -135,13 +135,19 @@ func (l lap) reduce(how Reducer, result, own *tensor.Tensor) {
 	if l.distance < last {
 		l.pass(0, own)
 		l.take(1, result)
-	} else if how.Average {
-		divisor := prim.Number(result.DType(), float64(len(l.ring)))
-		defer divisor.Release()
-		prim.Map(l.Team, prim.OpDiv.For(result.DType()), result, result, divisor)
+	} else {
+		l.finish(how, result)
 	}
 	if l.distance != last-1 {
 		l.pass(1, result)
+	}
+}
+
+func (l lap) finish(how Reducer, result *tensor.Tensor) {
+	if how.Average {
+		divisor := prim.Number(result.DType(), float64(len(l.ring)))
+		defer divisor.Release()
+		prim.Map(l.Team, prim.OpDiv.For(result.DType()), result, result, divisor)
 	}
 }
 
@@ -177,28 +183,31 @@ func (t *Task) AllGather(call Call, out, in *tensor.Tensor) error {
 	})
 }
 
-// Exchange cuts in into a piece for each rank, and fills out, which is other memory, with the pieces for this one.
-func (t *Task) Exchange(call Call, out, in *tensor.Tensor) error {
-	return t.run(call, AllToAll, out, false, func(r *run) {
-		size := len(r.group.ranks)
-		length := in.Count() / size
-		// TensorFlow joins the two ranks without a separator, which is ambiguous from 12 ranks on.
-		key := func(from, to int) string {
-			if size < 12 {
-				return fmt.Sprintf("%d%d", from, to)
-			}
-			return fmt.Sprintf(":%d:%d", from, to)
+// ReduceScatter cuts in into a piece for each rank, and fills out, which is other memory, with the reduction of the
+// pieces for this one. Each piece goes once round one ring, and ends at its rank.
+func (t *Task) ReduceScatter(call Call, how Reducer, out, in *tensor.Tensor) error {
+	return t.run(call, Scatter, out, false, func(r *run) {
+		ring, length := ringOrder(r.group.tasks(), 0), out.Count()
+		if len(ring) == 1 || length == 0 {
+			copyUnlessSame(out, in)
+			return
 		}
-		r.together(2*size, func(i int) {
-			peer := i / 2
-			if i%2 == 0 {
-				piece := part(in, peer*length, length)
-				defer piece.Release()
-				r.send(key(r.rank, peer), peer, piece, false)
-			} else {
-				piece := part(out, peer*length, length)
-				defer piece.Release()
-				r.receive(key(peer, r.rank), peer, piece)
+		r.together(len(ring), func(section int) {
+			own, l := part(in, section*length, length), r.onRing(ring, section, section+1)
+			defer own.Release()
+			switch l.distance {
+			case 0:
+				l.send(l.key(0, l.position), l.next(), own, false)
+			case len(ring) - 1:
+				result := part(out, 0, length)
+				defer result.Release()
+				l.merge(how.Merge, result, own)
+				l.finish(how, result)
+			default:
+				partial := status.Must(tensor.New(own.DType(), own.Shape()))
+				defer partial.Release()
+				l.merge(how.Merge, partial, own)
+				l.pass(0, partial)
 			}
 		})
 	})

@@ -38,7 +38,7 @@ func ParseName(text string) (Name, error) {
 	for part := range strings.SplitSeq(strings.TrimPrefix(text, "/"), "/") {
 		groups := namePart().FindStringSubmatch(part)
 		if groups == nil {
-			return name, status.Invalidf("malformed device name %q: cannot read %q", text, part)
+			return name, status.Invalidf("malformed device name %.300q: cannot read %.100q", text, part)
 		}
 		for i, value := range groups {
 			if value != "" && value != "*" {

@@ -2,16 +2,13 @@ package clustertest
 
 import (
 	"fmt"
-	"io"
-	"net"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
+	"syscall"
 	"testing"
-	"time"
 
 	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/proto"
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/clusterpb"
@@ -24,7 +21,17 @@ import (
 	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/eager"
-	_ "libtfgo/runtime/kernels/all"
+	_ "libtfgo/runtime/kernels/array"
+	_ "libtfgo/runtime/kernels/collective"
+	_ "libtfgo/runtime/kernels/control"
+	_ "libtfgo/runtime/kernels/conv"
+	_ "libtfgo/runtime/kernels/elementwise"
+	_ "libtfgo/runtime/kernels/list"
+	_ "libtfgo/runtime/kernels/matmul"
+	_ "libtfgo/runtime/kernels/nn"
+	_ "libtfgo/runtime/kernels/queue"
+	_ "libtfgo/runtime/kernels/reduce"
+	_ "libtfgo/runtime/kernels/variable"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -32,46 +39,21 @@ import (
 
 const here = "/job:client/replica:0/task:0/device:CPU:0"
 
-func on(worker int) string { return fmt.Sprintf("/job:worker/replica:0/task:%d/device:CPU:0", worker) }
+func taskOf(worker int) string { return wire.TaskName("worker", int32(worker)).String() }
+func on(worker int) string     { return taskOf(worker) + "/device:CPU:0" }
 
-// relay stands before a worker. It counts the bytes that pass, and can hold them back.
-type relay struct {
-	net.Listener
-	task    atomic.Pointer[server.Task]
-	in, out atomic.Int64
-	frozen  sync.RWMutex
+type worker struct {
+	*child
+	*relay
 }
 
-func (r *relay) serve() {
-	for {
-		near, err := r.Accept()
-		if err != nil {
-			return
-		}
-		far, err := net.Dial("tcp", r.task.Load().Address)
-		if err != nil {
-			near.Close()
-			continue
-		}
-		go r.pass(far, near, &r.in)
-		go r.pass(near, far, &r.out)
-	}
+// Kill also closes the way to the port, which the system may give to another process.
+func (w *worker) Kill() {
+	w.target.Store(nil)
+	w.child.Kill()
 }
 
-func (r *relay) pass(to io.WriteCloser, from io.Reader, count *atomic.Int64) {
-	defer to.Close()
-	for data := make([]byte, 64<<10); ; {
-		n, err := from.Read(data)
-		r.frozen.RLock()
-		count.Add(int64(n))
-		r.frozen.RUnlock()
-		if _, failure := to.Write(data[:n]); err != nil || failure != nil {
-			return
-		}
-	}
-}
-
-// fixture is a client and its workers. When the test ends, they must have freed every tensor.
+// fixture is a client, in this process, and its workers, each in another. When the test ends, they must have freed every tensor.
 type fixture struct {
 	t testing.TB
 	*eager.Context
@@ -79,8 +61,10 @@ type fixture struct {
 	cancel  *cancel.Manager
 	files   wire.TLSFiles
 	own     string
-	workers []*relay
-	values  []eager.Value
+	workers []*worker
+	// protocol is that of the workers.
+	protocol string
+	values   []eager.Value
 }
 
 var usual = eager.Options{Policy: eager.Silent, Mirroring: eager.MirrorAll}
@@ -88,26 +72,27 @@ var usual = eager.Options{Policy: eager.Silent, Mirroring: eager.MirrorAll}
 // unconnected returns a fixture whose workers are up.
 func unconnected(t testing.TB, workers int, options eager.Options, files wire.TLSFiles) *fixture {
 	before := buffer.InUse()
-	t.Cleanup(func() { eventually(t, "all tensors are freed", func() bool { return buffer.InUse() <= before }) })
-	f := &fixture{t: t, Context: status.Must(eager.NewContext(options)), files: files}
+	t.Cleanup(func() { Eventually(t, "all tensors are freed", func() bool { return buffer.InUse() <= before }) })
+	f := &fixture{t: t, Context: status.Must(eager.NewContext(options)), files: files, protocol: "grpc"}
+	t.Cleanup(f.leave)
 	probe := status.Must(address.Listen("0"))
 	defer probe.Close()
 	f.own = probe.Addr().String()
-	for i := range workers {
-		r := &relay{Listener: status.Must(address.Listen("0"))}
-		f.workers = append(f.workers, r)
-		f.start(i)
-		go r.serve()
-		t.Cleanup(func() {
-			r.Close()
-			f.must(r.task.Load().Close())
-		})
+	for range workers {
+		f.addWorker()
 	}
-	t.Cleanup(func() {
-		f.release()
-		f.Close()
-	})
 	return f
+}
+
+// leave ends the client.
+func (f *fixture) leave() {
+	f.release()
+	f.Close()
+}
+
+func (f *fixture) addWorker() {
+	f.workers = append(f.workers, &worker{relay: newRelay(f.t)})
+	f.start(len(f.workers) - 1)
 }
 
 func newFixture(t testing.TB, workers int, options eager.Options) *fixture {
@@ -118,20 +103,34 @@ func newFixture(t testing.TB, workers int, options eager.Options) *fixture {
 
 func workerDef(index int) *clusterpb.ServerDef {
 	job := &clusterpb.JobDef{Name: "worker", Tasks: map[int32]string{int32(index): "127.0.0.1:0"}}
-	return &clusterpb.ServerDef{Cluster: &clusterpb.ClusterDef{Job: []*clusterpb.JobDef{job}}, JobName: "worker", TaskIndex: int32(index), Protocol: "grpc"}
+	return &clusterpb.ServerDef{
+		Cluster: &clusterpb.ClusterDef{Job: []*clusterpb.JobDef{job}}, JobName: "worker", TaskIndex: int32(index), Protocol: "grpc",
+		DefaultSessionConfig: &tfpb.ConfigProto{Experimental: &tfpb.ConfigProto_Experimental{
+			CollectiveGroupLeader: taskOf(0), RecvBufMaxChunk: int32(index % 2 * 1000),
+		}},
+	}
 }
 
-func (f *fixture) start(worker int) {
-	task := status.Must(server.NewTask(workerDef(worker), f.files))
-	f.must(task.Start())
-	f.workers[worker].task.Store(task)
+// start gives a worker a new process. Clean-ups run last to first, so the client leaves before any process is stopped.
+func (f *fixture) start(index int) {
+	def, w := workerDef(index), f.workers[index]
+	def.Protocol, w.child = f.protocol, newChild(f.t)
+	f.t.Cleanup(func() {
+		for _, other := range f.workers {
+			other.Signal(syscall.SIGCONT)
+		}
+		f.leave()
+	})
+	var listening string
+	f.must(w.ask("Serve", Role{Def: status.Must(proto.Marshal(def)), Files: f.files}, &listening))
+	w.target.Store(&listening)
 }
 
 // members returns the cluster of the client and the first workers.
 func (f *fixture) members(workers int) client.Membership {
 	job := &clusterpb.JobDef{Name: "worker", Tasks: map[int32]string{}}
-	for i, r := range f.workers[:workers] {
-		job.Tasks[int32(i)] = r.Addr().String()
+	for i, w := range f.workers[:workers] {
+		job.Tasks[int32(i)] = w.address
 	}
 	cluster := &clusterpb.ClusterDef{Job: []*clusterpb.JobDef{job, {Name: "client", Tasks: map[int32]string{0: f.own}}}}
 	return client.Membership{Def: &clusterpb.ServerDef{Cluster: cluster, JobName: "client", Protocol: "grpc"}, KeepAlive: 600}
@@ -150,15 +149,6 @@ func (f *fixture) fails(err error, code status.Code, words string) {
 	f.t.Helper()
 	if status.CodeOf(err) != code || !strings.Contains(fmt.Sprint(err), words) {
 		f.t.Fatalf("got %v (%v), want %v with %q", status.CodeOf(err), err, code, words)
-	}
-}
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("it never came true that %s", what)
-		}
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/eager"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -101,22 +100,24 @@ func TestAnAsynchronousExecutorLearnsOfRemoteErrors(t *testing.T) {
 }
 
 func TestReleasedHandlesAndMirrorsAreFreedOnTheWorker(t *testing.T) {
-	before := buffer.InUse()
 	f := newFixture(t, 2, usual)
 	for range 4 {
 		f.run(on(1), "Neg", f.run(on(0), "Neg", f.large()))
 	}
-	if f.must(f.AsyncWait(nil)); buffer.InUse()-before < 20*megabyte {
-		t.Fatalf("only %d bytes are in use", buffer.InUse()-before)
+	f.must(f.AsyncWait(nil))
+	for i, w := range f.workers {
+		if held := w.held(); held < 8*megabyte {
+			t.Fatalf("worker %d holds only %d bytes", i, held)
+		}
 	}
 	f.release()
-	eventually(t, "the workers hold nothing", func() bool { return buffer.InUse() <= before })
+	Eventually(t, "the workers hold nothing", func() bool { return f.workers[0].held()+f.workers[1].held() == 0 })
 }
 
 // megabytes returns the whole megabytes that go into and out of a worker while body runs.
 func (f *fixture) megabytes(worker int, body func()) [2]int64 {
 	f.must(f.AsyncWait(&f.thread))
-	r := f.workers[worker]
+	r := f.workers[worker].relay
 	in, out := r.in.Load(), r.out.Load()
 	body()
 	f.must(f.AsyncWait(&f.thread))

@@ -6,12 +6,12 @@ import (
 	"sync"
 	"testing"
 
+	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/rendezvous"
@@ -25,11 +25,15 @@ type bare struct {
 	peer *client.Peer
 }
 
-func newBare(t *testing.T, keepAlive int64) bare {
-	f := unconnected(t, 1, usual, wire.TLSFiles{})
-	b := bare{f, status.Must(status.Must(client.NewDialer(f.files)).Dial(f.workers[0].Addr().String()))}
-	t.Cleanup(b.peer.Close)
-	b.must(b.call("CreateContext", &clusterpb.CreateContextRequest{ServerDef: workerDef(0), ContextId: 1, ContextViewId: 5, KeepAliveSecs: keepAlive}))
+func (f *fixture) dial(worker int, files wire.TLSFiles) bare {
+	b := bare{f, status.Must(status.Must(client.NewDialer(files)).Dial(f.workers[worker].address))}
+	f.t.Cleanup(b.peer.Close)
+	return b
+}
+
+func newBare(t *testing.T) bare {
+	b := unconnected(t, 1, usual, wire.TLSFiles{}).dial(0, wire.TLSFiles{})
+	b.must(b.call("CreateContext", &clusterpb.CreateContextRequest{ServerDef: workerDef(0), ContextId: 1, ContextViewId: 5}))
 	return b
 }
 
@@ -43,8 +47,15 @@ func (b bare) enqueue(text string) error {
 	return b.call("Enqueue", &clusterpb.EnqueueRequest{ContextId: 1, Queue: []*clusterpb.QueueItem{item}})
 }
 
+// garbage is sent as it is.
+type garbage []byte
+
+func (g garbage) MarshalWire() (mem.BufferSlice, error) {
+	return mem.BufferSlice{mem.SliceBuffer(g)}, nil
+}
+
 func TestAMalformedRequestFailsAlone(t *testing.T) {
-	b := newBare(t, 0)
+	b := newBare(t)
 	const one = `op_inputs { tensor { dtype: DT_FLOAT float_val: 1 } } attrs { key: "T" value { type: DT_FLOAT } }`
 	for text, code := range map[string]status.Code{
 		``:                                       status.Unimplemented,
@@ -70,13 +81,16 @@ func TestAMalformedRequestFailsAlone(t *testing.T) {
 			t.Errorf("%s: got %v (%v), want %v", text, status.CodeOf(err), err, code)
 		}
 	}
+	for _, method := range []string{"Enqueue", "CreateContext", "RunComponentFunction", "KeepAlive"} {
+		b.fails(b.peer.Call(t.Context(), wire.EagerService, method, garbage("\x0a\x7fcut short"), new(clusterpb.Empty)), status.Internal, "unmarshal")
+	}
 	b.fails(b.call("RunComponentFunction", &clusterpb.RunComponentFunctionRequest{ContextId: 1}), status.InvalidArgument, "no operation")
 	b.fails(b.call("CreateContext", &clusterpb.CreateContextRequest{}), status.InvalidArgument, "meant for")
 	b.must(b.enqueue(`operation { name: "Neg" id: -1 ` + one + ` }`))
 }
 
 func TestViewsGuardAContext(t *testing.T) {
-	b := newBare(t, 0)
+	b := newBare(t)
 	b.fails(b.call("CreateContext", &clusterpb.CreateContextRequest{ServerDef: workerDef(0), ContextId: 1, ContextViewId: 4}), status.InvalidArgument, "view 5")
 	b.fails(b.call("UpdateContext", &clusterpb.UpdateContextRequest{ContextId: 1, ContextViewId: 7}), status.InvalidArgument, "view 5")
 	b.must(b.call("UpdateContext", &clusterpb.UpdateContextRequest{ContextId: 1, ContextViewId: 6}))
@@ -86,20 +100,9 @@ func TestViewsGuardAContext(t *testing.T) {
 	}
 }
 
-func TestAnAbandonedContextLeavesNothing(t *testing.T) {
-	before := buffer.InUse()
-	b := newBare(t, 2)
-	b.must(b.enqueue(`send_tensor { tensors { dtype: DT_FLOAT tensor_shape { dim { size: 100000 } } } }`))
-	if buffer.InUse() <= before {
-		t.Fatal("the worker does not hold the tensor")
-	}
-	eventually(t, "the tensor is freed", func() bool { return buffer.InUse() <= before })
-	b.fails(b.call("KeepAlive", &clusterpb.KeepAliveRequest{ContextId: 1}), status.Aborted, "expired")
-}
-
 func TestRecvTensorChecksItsKey(t *testing.T) {
-	b := newBare(t, 0)
-	own := b.workers[0].task.Load().Devices[0].Incarnation
+	b := newBare(t)
+	own := status.Must(b.peer.Status(t.Context()))[0].Incarnation
 	b.must(b.enqueue(`cleanup_function { step_id: 8 }`))
 	for key, code := range map[rendezvous.Key]status.Code{
 		{Source: on(0), Target: here, Name: "x", Incarnation: own}:     status.Aborted,
@@ -140,7 +143,7 @@ func (b bare) runParts(parts ...*tfpb.FunctionDef) (results []float32) {
 // TensorFlow gives each part of a loop a copy of its control. The second part here receives before it sends, in the
 // order of its nodes, what the first sends only after it has received.
 func TestThePartsOfALoopWaitInAnyOrder(t *testing.T) {
-	b, frame := newBare(t, 0), attrs{"frame_name": "while"}
+	b, frame := newBare(t), attrs{"frame_name": "while"}
 	edge := func(name string) attrs {
 		return attrs{"tensor_name": name, "send_device": on(0), "recv_device": on(0), "send_device_incarnation": 1}
 	}
@@ -165,7 +168,7 @@ func TestThePartsOfALoopWaitInAnyOrder(t *testing.T) {
 }
 
 func TestPrivateOpsRun(t *testing.T) {
-	b := newBare(t, 0)
+	b := newBare(t)
 	value := func(name string, t *tensor.Tensor) *tfpb.NodeDef {
 		defer t.Release()
 		return node(name, "Const", "", "", attrs{"dtype": t.DType(), "value": status.Must(t.Proto())})

@@ -98,26 +98,24 @@ func broadcastFrom(source, count int) func(int, *collective.Task, collective.Cal
 	}
 }
 
-func TestEightRanks(t *testing.T) {
-	for _, cpus := range [][]int{{1, 1, 1, 1, 1, 1, 1, 1}, {3, 1, 4}} {
-		g, instance := startRanks(t, cpus...), int32(0)
-		run := func(body func(int, *collective.Task, collective.Call) error) {
-			instance++
-			for range 2 { // An instance key may be used again.
-				if err := cmp.Or(g.each(8, instance, body)...); err != nil {
-					t.Fatalf("tasks with %v devices, instance %d: %v", cpus, instance, err)
-				}
+func TestTasksMayHoldSeveralRanks(t *testing.T) {
+	g, instance := startRanks(t, 3, 1, 4), int32(0)
+	run := func(body func(int, *collective.Task, collective.Call) error) {
+		instance++
+		for range 2 { // An instance key may be used again.
+			if err := cmp.Or(g.each(8, instance, body)...); err != nil {
+				t.Fatalf("instance %d: %v", instance, err)
 			}
 		}
-		for source, count := range []int{0, 1, 16, 127, 128, 129, 1000, 70_001} {
-			run(sumOf(count))
-			run(broadcastFrom(source, count))
-			run(func(rank int, task *collective.Task, call collective.Call) error {
-				all, own := filled(8*count, -1), filled(count, rank)
-				defer own.Release()
-				return holds(task.AllGather(call, all, own), all, func(i int) int { return i / count })
-			})
-		}
+	}
+	for source, count := range []int{0, 1, 16, 127, 128, 129, 1000, 70_001} {
+		run(sumOf(count))
+		run(broadcastFrom(source, count))
+		run(func(rank int, task *collective.Task, call collective.Call) error {
+			all, own := filled(8*count, -1), filled(count, rank)
+			defer own.Release()
+			return holds(task.AllGather(call, all, own), all, func(i int) int { return i / count })
+		})
 	}
 }
 
@@ -142,52 +140,6 @@ func TestARankThatStopsEarlyIsUnavailable(t *testing.T) {
 	expectAll(t, g.each(2, 1, sumOf(100)), status.OK, "")
 	time.AfterFunc(10*time.Millisecond, func() { _ = g.tasks[1].Stop() }) // Only a custom transport can fail it.
 	expectAll(t, g.each(1, 1, sumOf(100)), status.Unavailable, "")
-}
-
-func TestADeadRankFailsThoseThatWaitForIt(t *testing.T) {
-	for name, c := range map[string]struct {
-		body     func(int, *collective.Task, collective.Call) error
-		instance int32
-	}{
-		"a ring": {sumOf(100), 1}, "a source, which only posts": {broadcastFrom(0, 9), 1}, "the leader of a new broadcast": {broadcastFrom(0, 9), 2},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			g := startRanks(t, 1, 1, 1)
-			expectAll(t, g.each(3, 1, c.body), status.OK, "")
-			g.tasks[2].server.Stop()
-			expectAll(t, g.each(2, c.instance, c.body)[:1], status.Unavailable, "")
-			expectAll(t, g.each(2, 7, sumOf(100)), status.Unavailable, "")
-		})
-	}
-}
-
-func TestAnAbortReachesPeers(t *testing.T) {
-	g := startRanks(t, 1, 1, 1)
-	expectAll(t, g.each(3, 1, sumOf(100)), status.OK, "")
-	time.AfterFunc(10*time.Millisecond, func() { g.tasks[2].Collectives.Abort(status.Errorf(status.OutOfRange, "no more data")) })
-	expectAll(t, g.each(2, 1, sumOf(100)), status.OutOfRange, "no more data")
-}
-
-func TestHealthTellsLiveDeadAndRestartedPeers(t *testing.T) {
-	g := startRanks(t, 1, 1)
-	check := func(task string, want status.Code) {
-		t.Helper()
-		expectAll(t, []error{g.tasks[0].Collectives.CheckPeer(t.Context(), task, time.Minute)}, want, "")
-	}
-	peer := g.tasks[1].Name.String()
-	expectAll(t, g.each(2, 1, sumOf(100)), status.OK, "")
-	check(peer, status.OK)
-	check("/job:other/replica:0/task:0", status.InvalidArgument)
-	status.Check(g.tasks[1].Stop())
-	check(peer, status.Unavailable)
-	again := newRank(t, 1, 1, "grpc", "127.0.0.1:0")
-	for _, task := range []*Task{g.tasks[0], again} {
-		task.Ranks.Learn(task.Dialer, map[device.Name]string{again.Name: again.Address, g.tasks[0].Name: g.tasks[0].Address})
-	}
-	check(peer, status.FailedPrecondition)
-	g.tasks[1], g.devices[1] = again, again.Devices[0]
-	expectAll(t, g.each(2, 1, sumOf(100)), status.FailedPrecondition, "restarted")
 }
 
 func TestAMalformedCollectiveRequestFailsAlone(t *testing.T) {

@@ -22,7 +22,7 @@ func init() {
 		def("CollectiveGather", newGather), def("CollectiveGatherV2", newGather),
 		def("CollectiveBcastSend", newSend), def("CollectiveBcastSendV2", newSend),
 		def("CollectiveBcastRecv", newReceive), def("CollectiveBcastRecvV2", newReceive),
-		def("CollectiveAllToAllV2", newAllToAll),
+		def("CollectiveAllToAllV2", newAllToAll), def("CollectiveReduceScatterV2", newReduceScatter),
 		op.Def{Name: "CollectiveAssignGroupV2", New: op.Fixed(assignGroupShape, assignGroup)},
 	)
 }
@@ -42,11 +42,17 @@ type keys struct {
 	stateless  bool
 }
 
+// timeoutOf returns 0 for none.
+func timeoutOf(a *op.Attrs) time.Duration {
+	if seconds := float64(a.Float("timeout_seconds")); seconds > 0 {
+		return max(1, time.Duration(min(seconds, math.MaxInt32)*float64(time.Second)))
+	}
+	return 0
+}
+
 func newKeys(a *op.Attrs) (k keys) {
 	a.Ignore("communication_hint") // A CPU has one algorithm for each op.
-	if seconds := float64(a.Float("timeout_seconds")); seconds > 0 {
-		k.timeout = max(1, time.Duration(min(seconds, math.MaxInt32)*float64(time.Second)))
-	}
+	k.timeout = timeoutOf(a)
 	k.stateless = a.Has("is_stateless") && a.Bool("is_stateless")
 	if !a.Has("group_size") {
 		k.firstInput, _ = a.Inputs("group_size")
@@ -86,12 +92,16 @@ func (k keys) size(s *op.Shapes) int {
 	return size
 }
 
-// call throws if the op does not run in a context or a session.
-func (k keys) call(c *op.Call) (*collective.Task, collective.Call) {
+// taskOf throws if the op does not run in a context or a session.
+func taskOf(c *op.Call) *collective.Task {
 	if c.Env.Collectives == nil {
 		status.Throw(status.Errorf(status.FailedPrecondition, "a collective op needs a context or a session"))
 	}
-	return c.Env.Collectives, collective.Call{
+	return c.Env.Collectives
+}
+
+func (k keys) call(c *op.Call) (*collective.Task, collective.Call) {
+	return taskOf(c), collective.Call{
 		Device: c.Env.Device, Team: c.Team(), Timeout: k.timeout, Stateless: k.stateless, Round: c.Env.Round,
 		GroupSize: int32(k.get(&c.Shapes, groupSize)), GroupKey: int32(k.get(&c.Shapes, groupKey)),
 		InstanceKey: int32(k.get(&c.Shapes, instanceKey)),
@@ -106,8 +116,12 @@ func (k keys) shapeUnchanged(s *op.Shapes) error {
 
 var merges = map[string]prim.Operation{"Add": prim.OpAdd, "Mul": prim.OpMul, "Min": prim.OpMin, "Max": prim.OpMax}
 
+func reducerOf(a *op.Attrs) collective.Reducer {
+	return collective.Reducer{Merge: merges[a.String("merge_op")], Average: a.String("final_op") == "Div", RingsPerDevice: -1}
+}
+
 func newReduce(a *op.Attrs, k keys) op.Kernel {
-	how := collective.Reducer{Merge: merges[a.String("merge_op")], Average: a.String("final_op") == "Div", RingsPerDevice: -1}
+	how := reducerOf(a)
 	if a.Has("subdiv_offsets") {
 		how.Offsets = a.Ints("subdiv_offsets")
 		a.Ignore("wait_for") // It orders launches on a GPU.
@@ -118,6 +132,30 @@ func newReduce(a *op.Attrs, k keys) op.Kernel {
 		task, call := k.call(c)
 		return task.AllReduce(call, how, c.OutReusing(0, 0), c.In(0))
 	}}
+}
+
+func newReduceScatter(a *op.Attrs, k keys) op.Kernel {
+	a.Ignore("max_subdivs_per_device") // One ring is within any limit.
+	how := reducerOf(a)
+	return op.Kernel{
+		Shape: func(s *op.Shapes) error {
+			size, shape := k.size(s), s.Joined(s.AtLeast(0, 1))
+			switch {
+			case size == tensor.Unknown || shape[0] == tensor.Unknown:
+				shape[0] = tensor.Unknown
+			case shape[0]%size != 0:
+				return status.Invalidf("input must have as many rows for each of the %d members of the group, and has the shape %v", size, s.AtLeast(0, 1))
+			default:
+				shape[0] /= size
+			}
+			s.Set(0, shape...)
+			return nil
+		},
+		Run: func(c *op.Call) error {
+			task, call := k.call(c)
+			return task.ReduceScatter(call, how, c.Out(0), c.In(0))
+		},
+	}
 }
 
 func newGather(a *op.Attrs, k keys) op.Kernel {
@@ -139,18 +177,22 @@ func newGather(a *op.Attrs, k keys) op.Kernel {
 	}
 }
 
+func checkRows(members int, shape tensor.Shape) error {
+	if !tensor.SizesMatch(shape[0], members) {
+		return status.Invalidf("input must have a row for each of the %d members of the group, and has the shape %v", members, shape)
+	}
+	return nil
+}
+
 func newAllToAll(_ *op.Attrs, k keys) op.Kernel {
 	return op.Kernel{
 		Shape: func(s *op.Shapes) error {
 			s.Same(0, 0)
-			if size, shape := k.size(s), s.AtLeast(0, 1); !tensor.SizesMatch(shape[0], size) {
-				return status.Invalidf("input must have a row for each of the %d members of the group, and has the shape %v", size, shape)
-			}
-			return nil
+			return checkRows(k.size(s), s.AtLeast(0, 1))
 		},
 		Run: func(c *op.Call) error {
 			task, call := k.call(c)
-			return task.Exchange(call, c.Out(0), c.In(0))
+			return task.Exchange(call, nil, c.Out(0), c.In(0))
 		},
 	}
 }

@@ -73,6 +73,12 @@ func TestGatherBroadcastAndAllToAll(t *testing.T) {
 	runPair(t, member{"CollectiveAllToAllV2", nil, keyed(Ints(1, 2)), Ints(1, 3)}, member{"CollectiveAllToAllV2", nil, keyed(Ints(3, 4)), Ints(2, 4)})
 }
 
+func TestReduceScatter(t *testing.T) {
+	mean := Attrs{"merge_op": "Add", "final_op": "Div"}
+	runPair(t, member{"CollectiveReduceScatterV2", mean, keyed(Iota(2, 2)), Shaped(Floats(2, 3), 1, 2)},
+		member{"CollectiveReduceScatterV2", mean, keyed(Shaped(Floats(4, 5, 8, 9), 2, 2)), Shaped(Floats(5, 6), 1, 2)})
+}
+
 func TestArguments(t *testing.T) {
 	groups, invalid := Shaped(Ints(0, 2, 1, 3), 2, 2), status.InvalidArgument
 	Check(t, []Case{
@@ -82,6 +88,8 @@ func TestArguments(t *testing.T) {
 		{Op: "CollectiveGatherV2", In: []any{Floats(1), Int(0), Int(1), Int(1), List{}}, Code: invalid, Says: "group_size must be positive"},
 		{Op: "CollectiveGatherV2", In: []any{Floats(1), Int(1), Ints(1, 2), Int(1), List{}}, Code: invalid, Says: "group_key"},
 		{Op: "CollectiveGatherV2", In: keyed(Int(1)), Code: invalid},
+		{Op: "CollectiveReduceScatterV2", Attrs: Attrs{"merge_op": "Add", "final_op": "Id"}, In: keyed(Ints(1, 2, 3)), Code: invalid, Says: "as many rows"},
+		{Op: "CollectiveInitializeCommunicator", In: []any{Int(1), Int(2), Int(2)}, Code: invalid, Says: "rank must be"},
 		{Op: "CollectiveAllToAllV2", In: keyed(Ints(1, 2, 3)), Code: invalid, Says: "a row for each"},
 		{Op: "CollectiveBcastRecvV2", Attrs: Attrs{"T": tensor.Bool}, In: []any{Int(2), Int(1), Int(5), Ints(-1)}, Code: invalid},
 		{Op: "CollectiveBcastSend", Attrs: withKeys(Attrs{"shape": tensor.Ranked(tensor.Shape{3})}), In: []any{Floats(1)}, Code: status.Internal},
