@@ -43,6 +43,8 @@ type Reading struct {
 	Int         int64
 	Text        string
 	Histogram   *Histogram
+	// AtMost counts, for each limit of the histogram, the samples that are not above it.
+	AtMost []uint64
 }
 
 // Source is a metric as an exporter sees it.

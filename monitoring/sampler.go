@@ -47,20 +47,22 @@ func (r *Registry) NewSampler(name, help string, buckets Buckets, labels ...stri
 		return nil, errors.New("a sampler needs buckets")
 	}
 	prepare := func(c *SamplerCell) {
-		c.limits, c.counts = buckets.limits, make([]atomic.Uint64, len(buckets.limits))
+		c.limits, c.counts = buckets.limits, make([]bucketCounts, len(buckets.limits))
 		c.least.bits.Store(math.Float64bits(math.MaxFloat64))
 		c.greatest.bits.Store(math.Float64bits(-math.MaxFloat64))
 	}
-	read := func(c *SamplerCell) Reading { return Reading{Histogram: c.Value()} }
-	return newMetric(r, Description{name, help, KindSampler, labels}, prepare, read)
+	return newMetric(r, Description{name, help, KindSampler, labels}, prepare, (*SamplerCell).read)
 }
 
 // SamplerCell is one histogram.
 type SamplerCell struct {
 	limits                           []float64
-	counts                           []atomic.Uint64
+	counts                           []bucketCounts
 	least, greatest, sum, sumSquares atomicFloat
 }
+
+// bucketCounts keeps apart the samples that equal the limit: TensorFlow has them in the next bucket, and Prometheus in this.
+type bucketCounts struct{ below, onLimit atomic.Uint64 }
 
 // Add counts a sample in the first bucket whose limit is above it. For NaN it changes nothing and returns false.
 func (c *SamplerCell) Add(sample float64) bool {
@@ -72,23 +74,29 @@ func (c *SamplerCell) Add(sample float64) bool {
 	c.sum.update(func(old float64) float64 { return old + sample })
 	c.sumSquares.update(func(old float64) float64 { return old + float64(sample*sample) })
 	bucket, onLimit := slices.BinarySearch(c.limits, sample)
-	if onLimit {
-		bucket++
+	if last := len(c.counts) - 1; onLimit && bucket < last {
+		c.counts[bucket].onLimit.Add(1)
+	} else {
+		c.counts[min(bucket, last)].below.Add(1)
 	}
-	c.counts[min(bucket, len(c.counts)-1)].Add(1)
 	return true
 }
 
 // Value returns the histogram. Num always equals the total of the buckets. The sums and extremes cover every sample
 // counted there, and may cover samples that other threads are still adding.
-func (c *SamplerCell) Value() *Histogram {
+func (c *SamplerCell) Value() *Histogram { return c.read().Histogram }
+
+func (c *SamplerCell) read() Reading {
 	h := &Histogram{BucketLimit: slices.Clone(c.limits), Bucket: make([]float64, len(c.counts))}
+	atMost := make([]uint64, len(c.counts))
+	var total, carried uint64
 	for i := range c.counts {
-		h.Bucket[i] = float64(c.counts[i].Load())
-		h.Num += h.Bucket[i]
+		below, onLimit := c.counts[i].below.Load(), c.counts[i].onLimit.Load()
+		total += below + onLimit
+		h.Bucket[i], atMost[i], carried = float64(carried+below), total, onLimit
 	}
-	h.Min, h.Max, h.Sum, h.SumSquares = c.least.load(), c.greatest.load(), c.sum.load(), c.sumSquares.load()
-	return h
+	h.Num, h.Min, h.Max, h.Sum, h.SumSquares = float64(total), c.least.load(), c.greatest.load(), c.sum.load(), c.sumSquares.load()
+	return Reading{Histogram: h, AtMost: atMost}
 }
 
 type atomicFloat struct{ bits atomic.Uint64 }

@@ -100,18 +100,18 @@ func convert(desc *prometheus.Desc, kind monitoring.Kind, reading monitoring.Rea
 		return prometheus.NewConstMetric(desc, prometheus.GaugeValue, 1, append(labels, validText(reading.Text))...)
 	case monitoring.KindSampler:
 		h := reading.Histogram
-		return prometheus.NewConstHistogram(desc, uint64(h.Num), h.Sum, cumulative(h), labels...)
+		return prometheus.NewConstHistogram(desc, uint64(h.Num), h.Sum, cumulative(reading), labels...)
 	default:
 		return prometheus.NewConstMetric(desc, prometheus.GaugeValue, float64(reading.Int), labels...)
 	}
 }
 
 // cumulative leaves out the last bucket, for which Prometheus writes one with the limit +Inf.
-func cumulative(h *monitoring.Histogram) map[float64]uint64 {
-	buckets, below := make(map[float64]uint64, len(h.Bucket)), uint64(0)
-	for i, limit := range h.BucketLimit[:len(h.BucketLimit)-1] {
-		below += uint64(h.Bucket[i])
-		buckets[limit] = below
+func cumulative(reading monitoring.Reading) map[float64]uint64 {
+	limits := reading.Histogram.BucketLimit
+	buckets := make(map[float64]uint64, len(limits))
+	for i, limit := range limits[:len(limits)-1] {
+		buckets[limit] = reading.AtMost[i]
 	}
 	return buckets
 }

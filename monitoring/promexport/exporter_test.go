@@ -3,6 +3,8 @@ package promexport
 import (
 	"bytes"
 	"io"
+	"maps"
+	"math"
 	"net"
 	"net/http"
 	"strings"
@@ -55,6 +57,48 @@ app_seconds_count{le_2="x"} 3
 `
 	if got := scrape(New(&r)); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestHistogramsFollowPrometheus(t *testing.T) {
+	for _, c := range []struct {
+		samples []float64
+		want    string // The counts for le=1, le=2 and le=+Inf, the sum and the count.
+	}{
+		{nil, "0 0 0 0 0"},
+		{[]float64{1, 1, 2}, "2 3 3 4 3"},
+		{[]float64{-3, math.NaN()}, "1 1 1 -3 1"},
+		{[]float64{math.MaxFloat64, math.Inf(1)}, "0 0 2 +Inf 2"},
+		{[]float64{math.Inf(-1)}, "1 1 1 -Inf 1"},
+		{[]float64{math.Inf(-1), math.Inf(1)}, "1 1 2 NaN 2"},
+	} {
+		var r monitoring.Registry
+		cell := monitoring.Must(r.NewSampler("h", "", buckets)).Cell()
+		for _, sample := range c.samples {
+			cell.Add(sample)
+		}
+		var got []string
+		for line := range strings.Lines(scrape(New(&r))) {
+			if line[0] != '#' {
+				got = append(got, strings.Fields(line)[1])
+			}
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%v gave %v, want %s", c.samples, got, c.want)
+		}
+	}
+}
+
+func TestATallyIsReadAtEachScrape(t *testing.T) {
+	var r monitoring.Registry
+	counts, exporter := map[string]int{"a": 1}, New(&r)
+	if err := r.AddTally("things", "", "type", maps.All(counts)); err != nil {
+		t.Fatal(err)
+	}
+	scrape(exporter)
+	counts["a"], counts["b"] = 2, 3
+	if text := scrape(exporter); !strings.HasSuffix(text, "gauge\nthings{type=\"a\"} 2\nthings{type=\"b\"} 3\n") {
+		t.Errorf("got\n%s", text)
 	}
 }
 
