@@ -59,7 +59,7 @@ linters:
           deny: [{pkg: libtfgo/runtime/cluster}]
         capi:
           files: ["$all", "!**/capi/**"]
-          deny: [{pkg: libtfgo/capi}, {pkg: github.com/mattn/go-pointer, desc: only capi uses cgo}]
+          deny: [{pkg: libtfgo/capi}]
     misspell:
       ignore-rules: [cancelled, cancelling]
     revive:

@@ -2,12 +2,15 @@ package main
 
 import (
 	"libtfgo/capi/handle"
+	"libtfgo/internal/warn"
 	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/eager"
 	"libtfgo/runtime/status"
 )
 
 type token = handle.Token
+
+var errDeletedMeanwhile = status.Invalidf("another thread has deleted the object during the call")
 
 func callAt(address uintptr) *call { return at[call](address) }
 
@@ -31,6 +34,35 @@ func (c *call) catch(function string) {
 	}
 }
 
+// inCallback reports whether the library has called the code that makes this call. That code may be part of the very
+// work that the call would wait for.
+func (c *call) inCallback() bool { return c.caller.callbackDepth != 0 }
+
+// finish runs an ending that waits for an object's work. In a callback it only starts it.
+func (c *call) finish(ending func()) {
+	if !c.inCallback() {
+		ending()
+		return
+	}
+	go func() {
+		if err := status.Try(ending); err != nil {
+			warn.Printf("closing an object for a callback: %v", err)
+		}
+	}()
+}
+
+// reserveStack makes the goroutine's stack grow once, without touching it. A signal handler that lacks SA_ONSTACK runs
+// on that stack, and would overflow one of the usual few kilobytes.
+//
+//go:noinline
+func reserveStack(never *byte) {
+	if never != nil {
+		var room [96 << 10]byte
+		room[*never] = 1
+		*never = room[*never/2]
+	}
+}
+
 // threadState belongs to one of the host's threads, and is freed when that thread ends.
 type threadState struct {
 	eager eager.Thread
@@ -38,7 +70,9 @@ type threadState struct {
 	cancelling []*cancel.Manager
 }
 
-var threads = handle.NewTable[threadState]("thread")
+const threadType = "thread"
+
+var threads = handle.NewTable[threadState](threadType)
 
 // thread returns the state of the calling thread, which is made on first use.
 func (c *call) thread() *threadState {

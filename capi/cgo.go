@@ -2,23 +2,32 @@ package main
 
 /*
 #cgo CFLAGS: -I${SRCDIR}/../include
-#include <signal.h>
 #include <stdlib.h>
 
 #include "front/call.h"
 #include "tensorflow/core/platform/ctstring.h"
 
+// These are in front/, which only the library's own link has.
+__attribute__((weak)) void tfgo_dlpack_deleter(void* managed);
+__attribute__((weak)) void tfgo_protect_signal_handlers(void);
+
 static inline void call_deallocator(uintptr_t function, uintptr_t data, size_t length, uintptr_t argument) {
+  TFGO_IN_CALLBACK;
   ((void (*)(void*, size_t, void*))function)((void*)data, length, (void*)argument);
 }
 
-static inline void call_callback(uintptr_t function, uintptr_t argument) { ((void (*)(void*))function)((void*)argument); }
+static inline void call_callback(uintptr_t function, uintptr_t argument) {
+  TFGO_IN_CALLBACK;
+  ((void (*)(void*))function)((void*)argument);
+}
 
 static inline uintptr_t call_allocate(uintptr_t function, uintptr_t argument, int device, size_t size, size_t alignment) {
+  TFGO_IN_CALLBACK;
   return (uintptr_t)((void* (*)(void*, int, size_t, size_t))function)((void*)argument, device, size, alignment);
 }
 
 static inline void call_deallocate(uintptr_t function, uintptr_t argument, int device, uintptr_t data, size_t size) {
+  TFGO_IN_CALLBACK;
   ((void (*)(void*, int, void*, size_t))function)((void*)argument, device, (void*)data, size);
 }
 
@@ -32,22 +41,13 @@ static inline void free_strings(TF_TString* strings, size_t count) {
   for (size_t i = 0; i < count; i++) TF_TString_Dealloc(strings + i);
 }
 
-static inline void move_handlers_to_signal_stacks(void) {
-  for (int number = 1; number < NSIG; number++) {
-    struct sigaction action;
-    if (sigaction(number, NULL, &action) || action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) continue;
-    if (action.sa_flags & SA_ONSTACK) continue;
-    action.sa_flags |= SA_ONSTACK;
-    sigaction(number, &action, NULL);
-  }
-}
-
-extern void tfgo_dlpack_deleter(uintptr_t managed);
 static inline uintptr_t dlpack_deleter_address(void) { return (uintptr_t)tfgo_dlpack_deleter; }
 */
 import "C"
 
 import (
+	"os/signal"
+	"syscall"
 	"unsafe"
 
 	"libtfgo/capi/handle"
@@ -65,11 +65,12 @@ type call struct {
 
 // cThread is a tfgo_thread.
 type cThread struct {
-	_            bool
-	deletedCount uint32
-	deleted      [C.TFGO_MAX_DELETED]token
-	state        token
-	_            uintptr
+	_             [2]bool
+	callbackDepth uint16
+	deletedCount  uint32
+	deleted       [C.TFGO_MAX_DELETED]token
+	state         token
+	_             uintptr
 }
 
 // Each pair must have one layout.
@@ -80,7 +81,14 @@ var (
 )
 
 //export tfgo_started
-func tfgo_started(tables uintptr) { at[sharedTables](tables).connect() }
+func tfgo_started(tables uintptr) {
+	at[sharedTables](tables).connect()
+	// Or Go would end the process when its stderr is a broken pipe. front/signals.c then gives the signal to the host.
+	signal.Ignore(syscall.SIGPIPE)
+}
+
+//export tfgo_thread_began
+func tfgo_thread_began() { reserveStack(nil) }
 
 //export tfgo_thread_ended
 func tfgo_thread_ended(thread uintptr) {
@@ -94,8 +102,8 @@ func tfgo_recycle(deleted uintptr) { handle.Recycle(token(deleted)) }
 //export tfgo_log
 func tfgo_log(message uintptr) { warn.Printf("%s", cString(message).view()) }
 
-//export tfgo_dlpack_deleter
-func tfgo_dlpack_deleter(managed uintptr) {
+//export tfgo_delete_exported
+func tfgo_delete_exported(managed uintptr) {
 	if err := status.Try(func() { deleteExported(at[dlManagedTensor](managed)) }); err != nil {
 		warn.Printf("deleting a DLManagedTensor: %v", err)
 	}
@@ -140,7 +148,7 @@ func freeStrings(strings []tString) {
 }
 
 // protectSignalHandlers makes the host's handlers run on signal stacks: a goroutine's stack is too small for them.
-func protectSignalHandlers() { C.move_handlers_to_signal_stacks() }
+func protectSignalHandlers() { C.tfgo_protect_signal_handlers() }
 
 func init() { environ.Get = getenv }
 

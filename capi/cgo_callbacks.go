@@ -1,6 +1,7 @@
 package main
 
 /*
+#include "front/call.h"
 #include "tfgo/collective_rma.h"
 #include "tfgo/rendezvous_types.h"
 
@@ -20,27 +21,39 @@ static void delete_status(uintptr_t status) { TF_DeleteStatus((TF_Status*)status
 static int status_code(uintptr_t status) { return TF_GetCode((TF_Status*)status); }
 static uintptr_t status_message(uintptr_t status) { return (uintptr_t)TF_Message((TF_Status*)status); }
 
-static bool call_accept(uintptr_t f, uintptr_t protocol) { return ((bool (*)(const char*))f)((const char*)protocol); }
-static uintptr_t call_step_init(uintptr_t f, uintptr_t server) { return (uintptr_t)((void* (*)(void*))f)((void*)server); }
+static bool call_accept(uintptr_t f, uintptr_t protocol) {
+  TFGO_IN_CALLBACK;
+  return ((bool (*)(const char*))f)((const char*)protocol);
+}
+
+static uintptr_t call_step_init(uintptr_t f, uintptr_t server) {
+  TFGO_IN_CALLBACK;
+  return (uintptr_t)((void* (*)(void*))f)((void*)server);
+}
 
 static uintptr_t call_server_init(uintptr_t f, uintptr_t server, uintptr_t status) {
+  TFGO_IN_CALLBACK;
   return (uintptr_t)((void* (*)(const TF_GrpcServer*, TF_Status*))f)((TF_GrpcServer*)server, (TF_Status*)status);
 }
 
 static void call_server_stage(uintptr_t f, uintptr_t server, uintptr_t context, uintptr_t status) {
+  TFGO_IN_CALLBACK;
   ((void (*)(const TF_GrpcServer*, void*, TF_Status*))f)((TF_GrpcServer*)server, (void*)context, (TF_Status*)status);
 }
 
 static void call_receive(uintptr_t f, uintptr_t key, uintptr_t args, uintptr_t callback, uintptr_t context) {
+  TFGO_IN_CALLBACK;
   ((void (*)(TF_ParsedKey*, TF_RendezvousArgs*, TF_RendezvousDoneCallback*, void*))f)(
       (TF_ParsedKey*)key, (TF_RendezvousArgs*)args, (TF_RendezvousDoneCallback*)callback, (void*)context);
 }
 
 static void call_recv_local_done(uintptr_t f, uintptr_t user_data, uintptr_t tensor, bool dead, uintptr_t status) {
+  TFGO_IN_CALLBACK;
   ((TF_RecvLocalDoneCallback)f)((void*)user_data, (TF_Tensor*)tensor, dead, (TF_Status*)status);
 }
 
 static void call_transfer_done(uintptr_t f, uintptr_t user_data, uintptr_t status) {
+  TFGO_IN_CALLBACK;
   ((TF_CollectiveDoneCallback)f)((void*)user_data, (TF_Status*)status);
 }
 */

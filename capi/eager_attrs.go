@@ -12,8 +12,16 @@ import (
 	"libtfgo/runtime/tensor"
 )
 
-// opAttrs holds the op that each TFE_OpAttrs is a view of.
-var opAttrs = handle.NewTable[eager.Op]("TFE_OpAttrs")
+// attrsView is a TFE_OpAttrs. It has its op's token, so that reading it keeps the op from being recycled.
+type attrsView struct{ op token }
+
+var opAttrs = handle.NewTable[attrsView]("TFE_OpAttrs")
+
+func (v *attrsView) read() *tfpb.NameAttrList {
+	o, use := ops.Get(v.op, "the op of attrs")
+	defer use.End()
+	return asFunction(&o.Op)
+}
 
 // attrName returns the name in place; an op keeps a copy.
 func attrName(name cString) string { return name.required("attr_name") }
@@ -65,16 +73,18 @@ func declaredAttrType(signature *op.Signature, name string, isList *bool) (eleme
 	return element, nil
 }
 
-func TFE_OpGetAttrs(o *cOp) token {
+func TFE_OpGetAttrs(given token) token {
+	o, use := ops.Get(given, "op")
+	defer use.End()
 	if o.attrsView == 0 {
-		o.attrsView, o.shared.Quiet = opAttrs.Add(&o.Op), false
+		o.attrsView, o.shared.Quiet = opAttrs.Add(&attrsView{given}), false
 		o.shared.Word.Store(1) // The view shows what inputs imply, so C must not hold them back.
 	}
 	return o.attrsView
 }
 
-func TFE_OpAddAttrs(o *cOp, attrs *eager.Op) {
-	values := status.Must(attrs.Values())
+func TFE_OpAddAttrs(o *cOp, attrs *attrsView) {
+	values := attrs.read().Attr
 	for _, name := range slices.Sorted(maps.Keys(values)) { // One order gives one key in the kernel cache.
 		o.Set(name, values[name])
 	}
@@ -85,6 +95,6 @@ func asFunction(o *eager.Op) *tfpb.NameAttrList {
 	return &tfpb.NameAttrList{Name: o.Signature().Name, Attr: status.Must(o.Values())}
 }
 
-func TFE_OpAttrsSerialize(attrs *eager.Op, buf *cBuffer) error {
-	return buf.fillWith(asFunction(attrs))
+func TFE_OpAttrsSerialize(attrs *attrsView, buf *cBuffer) error {
+	return buf.fillWith(attrs.read())
 }

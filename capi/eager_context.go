@@ -39,9 +39,9 @@ func TFE_NewContext(options *eager.Options) (*eager.Context, error) {
 	return eager.NewContext(*options)
 }
 
-func TFE_DeleteContext(ctx token) {
+func TFE_DeleteContext(c *call, ctx token) {
 	if deleted := contexts.Delete(ctx, "ctx"); deleted != nil {
-		deleted.Close()
+		c.finish(deleted.Close)
 	}
 }
 

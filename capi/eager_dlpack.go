@@ -4,8 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/mattn/go-pointer"
-
+	"libtfgo/capi/handle"
 	"libtfgo/runtime/eager"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -18,7 +17,7 @@ type dlManagedTensor struct {
 	dtype                      dlType
 	shape, strides             array[int]
 	byteOffset                 uintptr
-	context                    unsafe.Pointer
+	context                    token
 	deleter                    uintptr
 }
 
@@ -28,10 +27,14 @@ type dlType struct {
 }
 
 const (
-	dlCPU = 1
+	// The last two are ordinary memory that a GPU can reach as well.
+	dlCPU, dlCUDAHost, dlROCmHost = 1, 3, 11
 
 	dlInt, dlUint, dlFloat, dlBFloat, dlComplex, dlBool = 0, 1, 2, 4, 5, 6
 )
+
+// exported holds the tensor of each DLManagedTensor that has been handed out.
+var exported = handle.NewOwningTable("DLManagedTensor", (*tensor.Tensor).Release)
 
 var dlCodes = map[tensor.Set]uint8{
 	tensor.Signed: dlInt, tensor.Unsigned: dlUint, tensor.Floats &^ (1 << tensor.BFloat16): dlFloat,
@@ -62,20 +65,26 @@ func TFE_HandleToDLPack(h *eager.Value) (array[dlManagedTensor], error) {
 		return 0, status.Invalidf("DLPack has no type for %v", h.DType())
 	}
 	t := computed(h)
-	return newArray([]dlManagedTensor{{
-		data: uintptr(t.Pointer()), deviceType: dlCPU, deviceID: int32(h.Device.Name.ID), rank: int32(t.Rank()), dtype: dtype,
-		shape: newArray(t.Shape()), strides: newArray(t.Shape().Strides()),
-		context: pointer.Save(t.Retain()), deleter: dlpackDeleterAddress(),
-	}}), nil
+	// One block holds the struct, then the shape, then the strides.
+	const headSize, dimSize = unsafe.Sizeof(dlManagedTensor{}), unsafe.Sizeof(0)
+	dims := slices.Concat([]int(t.Shape()), t.Shape().Strides())
+	block := malloc(int(headSize) + len(dims)*int(dimSize))
+	shape := array[int](block + headSize)
+	copy(shape.slice(len(dims), ""), dims)
+	managed := dlManagedTensor{ // DLPack gives all of a machine's memory the device number 0.
+		deviceType: dlCPU, rank: int32(t.Rank()), dtype: dtype, shape: shape, strides: shape + array[int](t.Rank()*int(dimSize)),
+		context: exported.Add(t.Retain()), deleter: dlpackDeleterAddress(),
+	}
+	if t.Count() > 0 { // It asks for NULL where there are no elements.
+		managed.data = uintptr(t.Pointer())
+	}
+	*at[dlManagedTensor](block) = managed
+	return array[dlManagedTensor](block), nil
 }
 
 func deleteExported(managed *dlManagedTensor) {
-	t := pointer.Restore(managed.context).(*tensor.Tensor)
-	pointer.Unref(managed.context)
-	free(uintptr(managed.shape))
-	free(uintptr(managed.strides))
+	exported.Delete(managed.context, "manager_ctx")
 	free(uintptr(unsafe.Pointer(managed)))
-	t.Release()
 }
 
 func TFE_CallDLManagedTensorDeleter(managed array[dlManagedTensor]) {
@@ -85,16 +94,22 @@ func TFE_CallDLManagedTensorDeleter(managed array[dlManagedTensor]) {
 }
 
 func TFE_HandleFromDLPack(managed *dlManagedTensor, ctx *eager.Context) (token, error) {
-	if managed.deviceType != dlCPU || managed.deviceID < 0 || int(managed.deviceID) >= len(ctx.Devices()) {
-		return 0, status.Invalidf("the tensor is on DLPack's device type %d, number %d; the context has %d CPUs (type %d)",
-			managed.deviceType, managed.deviceID, len(ctx.Devices()), dlCPU)
+	if managed.deviceType != dlCPU && managed.deviceType != dlCUDAHost && managed.deviceType != dlROCmHost {
+		return 0, status.Invalidf("the tensor is on DLPack's device type %d, and must be in the CPU's memory (type %d)", managed.deviceType, dlCPU)
+	}
+	devices, number := ctx.Devices(), int(managed.deviceID)
+	if number < 0 || number >= len(devices) { // TensorFlow numbers its CPU devices here.
+		return 0, status.Invalidf("the tensor is on DLPack's device number %d, and the context has %d CPUs", number, len(devices))
 	}
 	dtype, err := managed.dtype.dtype()
 	if err != nil {
 		return 0, err
 	}
-	on, shape := ctx.Devices()[managed.deviceID], tensor.Shape(slices.Clone(managed.shape.slice(int(managed.rank), "shape")))
+	on, shape := devices[number], tensor.Shape(slices.Clone(managed.shape.slice(int(managed.rank), "shape")))
 	length := bytesFor(dtype, shape)
+	if managed.data == 0 && length > 0 {
+		return 0, status.Invalidf("the data of a tensor of shape %v is NULL", shape)
+	}
 	if managed.strides != 0 && length > 0 {
 		strides := managed.strides.slice(len(shape), "strides")
 		for i, compact := range shape.Strides() {

@@ -16,6 +16,7 @@ type cGraph struct {
 	*graph.Graph
 	self    token
 	deleted atomic.Bool
+	holders atomic.Int64 // The caller and the sessions.
 	strings cStrings
 	// handleData is what the caller has said of resource outputs. The graph's lock guards it.
 	handleData map[graph.Output]*tfpb.HandleData
@@ -26,24 +27,42 @@ type cGraph struct {
 	tokens      map[*graph.Node]token
 }
 
-var graphs = handle.NewTable[cGraph]("TF_Graph")
+var graphs = handle.NewOwningTable("TF_Graph", (*cGraph).free)
 
 func newGraph(g *graph.Graph) *cGraph {
 	wrapped := &cGraph{Graph: g, tokens: map[*graph.Node]token{}, handleData: map[graph.Output]*tfpb.HandleData{}}
+	wrapped.holders.Store(1)
 	wrapped.self = graphs.Add(wrapped)
 	return wrapped
 }
 
-func (g *cGraph) release() {
-	if !g.Release() {
-		return
+// retain adds a holder. It throws if the last one has gone.
+func (g *cGraph) retain() {
+	for {
+		holders := g.holders.Load()
+		if holders == 0 {
+			status.Throw(errDeletedMeanwhile)
+		}
+		if g.holders.CompareAndSwap(holders, holders+1) {
+			return
+		}
 	}
-	graphs.TryDelete(g.self)
+}
+
+func (g *cGraph) release() {
+	if g.holders.Add(-1) == 0 {
+		graphs.TryDelete(g.self)
+	}
+}
+
+func (g *cGraph) free() {
+	g.Release()
 	g.tokensMutex.Lock()
 	defer g.tokensMutex.Unlock()
 	for _, operation := range g.tokens {
 		operations.TryDelete(operation)
 	}
+	g.tokens = nil
 	g.strings.free()
 }
 
@@ -62,6 +81,9 @@ func (g *cGraph) writing() (unlock func()) {
 func (g *cGraph) tokenOf(n *graph.Node) token {
 	g.tokensMutex.Lock()
 	defer g.tokensMutex.Unlock()
+	if g.tokens == nil {
+		status.Throw(errDeletedMeanwhile)
+	}
 	if n != nil && g.tokens[n] == 0 {
 		g.tokens[n] = operations.Add(&cOperation{n, g})
 	}
@@ -83,7 +105,8 @@ func TF_DeleteGraph(given token) error {
 	if given == 0 {
 		return nil
 	}
-	g := object(graphs, given, "graph")
+	g, use := graphs.Get(given, "graph")
+	defer use.End()
 	if g.deleted.Swap(true) {
 		return status.Invalidf("graph has been deleted already")
 	}
@@ -91,7 +114,7 @@ func TF_DeleteGraph(given token) error {
 	return nil
 }
 
-// object returns what a handle stands for, in a table that does not recycle its objects.
+// object returns what a handle stands for, in a table whose objects own nothing.
 func object[T any](table *handle.Table[T], given token, argument string) *T {
 	value, use := table.Get(given, argument)
 	use.End()

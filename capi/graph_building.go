@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"slices"
+	"sync"
 
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
@@ -13,7 +15,11 @@ import (
 
 // cDescription is a TF_OperationDescription.
 type cDescription struct {
-	graph     token
+	graph token
+
+	// mutex lets one thread finish the description while another still adds to it.
+	mutex     sync.Mutex
+	finished  bool
 	spec      graph.Spec
 	colocated []string
 	// mistake is the first error of a function that has no status to report it in.
@@ -22,13 +28,27 @@ type cDescription struct {
 
 var descriptions = handle.NewTable[cDescription]("TF_OperationDescription")
 
-func (d *cDescription) try(change func()) {
-	if err := status.Try(change); d.mistake == nil {
-		d.mistake = err
+func (d *cDescription) change(apply func()) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.finished {
+		status.Throw(errDeletedMeanwhile)
+	}
+	apply()
+}
+
+// try keeps what step throws for TF_FinishOperation to report.
+func (d *cDescription) try(step func()) {
+	if err := status.Try(step); err != nil {
+		d.change(func() { d.mistake = cmp.Or(d.mistake, err) })
 	}
 }
 
-func (d *cDescription) set(name string, value any) { d.spec.Attrs[name] = op.Value(value) }
+func (d *cDescription) tryChange(apply func()) { d.try(func() { d.change(apply) }) }
+
+func (d *cDescription) set(name string, value any) {
+	d.change(func() { d.spec.Attrs[name] = op.Value(value) })
+}
 
 func TF_NewOperation(g *cGraph, opType, name string) *cDescription {
 	return &cDescription{graph: g.self, spec: graph.Spec{Op: opType, Name: name, Attrs: op.Values{}}}
@@ -37,13 +57,15 @@ func TF_NewOperation(g *cGraph, opType, name string) *cDescription {
 func TF_FinishOperation(given token) (token, error) {
 	d := object(descriptions, given, "desc")
 	descriptions.Delete(given, "desc")
+	d.change(func() { d.finished = true })
 	if d.mistake != nil {
 		return 0, status.Invalidf("%s: %v", op.Label(d.spec.Op, d.spec.Name), d.mistake)
 	}
 	if slices.Sort(d.colocated); len(d.colocated) > 0 {
-		d.set(graph.ColocationAttr, slices.Compact(d.colocated))
+		d.spec.Attrs[graph.ColocationAttr] = op.Value(slices.Compact(d.colocated))
 	}
-	g := object(graphs, d.graph, "the operation's graph")
+	g, use := graphs.Get(d.graph, "the operation's graph")
+	defer use.End()
 	defer g.writing()()
 	n, err := g.Add(d.spec)
 	if status.CodeOf(err) == status.OutOfRange {
@@ -57,22 +79,22 @@ func TF_NewOperationLocked(g *cGraph, opType, name string) *cDescription {
 }
 func TF_FinishOperationLocked(given token) (token, error) { return TF_FinishOperation(given) }
 
-func TF_SetDevice(d *cDescription, device string) { d.spec.Device = device }
+func TF_SetDevice(d *cDescription, device string) { d.change(func() { d.spec.Device = device }) }
 
 func TF_ColocateWith(d *cDescription, other token) {
-	d.try(func() { d.colocated = append(d.colocated, graph.ColocationPrefix+object(operations, other, "op").Name) })
+	d.tryChange(func() { d.colocated = append(d.colocated, graph.ColocationPrefix+object(operations, other, "op").Name) })
 }
 
 func TF_AddInput(d *cDescription, input cPort) {
-	d.try(func() { d.spec.Inputs = append(d.spec.Inputs, []graph.Output{input.output("an input")}) })
+	d.tryChange(func() { d.spec.Inputs = append(d.spec.Inputs, []graph.Output{input.output("an input")}) })
 }
 
 func TF_AddInputList(d *cDescription, inputs array[cPort], count int) {
-	d.try(func() { d.spec.Inputs = append(d.spec.Inputs, outputsOf(inputs.slice(count, "inputs"), "an input")) })
+	d.tryChange(func() { d.spec.Inputs = append(d.spec.Inputs, outputsOf(inputs.slice(count, "inputs"), "an input")) })
 }
 
 func TF_AddControlInput(d *cDescription, input token) {
-	d.try(func() { d.spec.Controls = append(d.spec.Controls, object(operations, input, "a control input").Node) })
+	d.tryChange(func() { d.spec.Controls = append(d.spec.Controls, object(operations, input, "a control input").Node) })
 }
 
 func TF_SetAttrString(d *cDescription, name string, value []byte)     { d.set(name, string(value)) }
@@ -118,7 +140,8 @@ func (d *cDescription) setColocationOr(name string, value *tfpb.AttrValue) {
 	if kind, _ := op.KindOf(value); kind != "list(string)" && kind != emptyListKind {
 		status.Throw(status.Invalidf("the attribute %s must be of type list(string), got %s", name, kind))
 	}
-	d.colocated = mapSlice(value.GetList().GetS(), func(entry []byte) string { return string(entry) })
+	groups := mapSlice(value.GetList().GetS(), func(entry []byte) string { return string(entry) })
+	d.change(func() { d.colocated = groups })
 }
 
 func TF_SetAttrShape(d *cDescription, name string, dims array[int], rank int) {

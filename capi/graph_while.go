@@ -44,7 +44,8 @@ func TF_NewWhile(g *cGraph, inputs []cPort) (cWhileParams, error) {
 
 // takeLoop returns the loop that params describe, which the caller must free.
 func takeLoop(params *cWhileParams) *cLoop {
-	cond := object(graphs, params.condGraph, "params->cond_graph")
+	cond, use := graphs.Get(params.condGraph, "params->cond_graph")
+	defer use.End()
 	defer cond.writing()()
 	loop := cond.loop
 	if cond.loop = nil; loop == nil {
@@ -67,7 +68,9 @@ func TF_AbortWhile(params *cWhileParams) { takeLoop(params).free() }
 func TF_FinishWhile(params *cWhileParams, outputs array[cPort]) error {
 	loop := takeLoop(params)
 	defer loop.free()
-	g, name, room := object(graphs, loop.parent, "the loop's graph"), params.name.copy("params->name"), outputs.slice(len(loop.initial), "outputs")
+	g, use := graphs.Get(loop.parent, "the loop's graph")
+	defer use.End()
+	name, room := params.name.copy("params->name"), outputs.slice(len(loop.initial), "outputs")
 	loop.cond.Outputs = []graph.Output{params.condOutput.output("params->cond_output")}
 	loop.body.Outputs = outputsOf(loop.params.bodyOutputs.slice(len(room), ""), "an element of params->body_outputs")
 	defer g.writing()()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"runtime"
 	"strings"
 	"sync"
 	"unsafe"
@@ -103,14 +104,16 @@ func tryCString(text string) cString {
 type cStrings struct {
 	mutex  sync.Mutex
 	copies map[string]cString
+	freed  bool
 }
 
-// lastingStrings holds the names of ops and devices, which outlive their objects.
-var lastingStrings cStrings
-
+// get throws if another thread has deleted the owner meanwhile.
 func (s *cStrings) get(text string) cString {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.freed {
+		status.Throw(errDeletedMeanwhile)
+	}
 	if s.copies == nil {
 		s.copies = map[string]cString{}
 	}
@@ -126,5 +129,30 @@ func (s *cStrings) free() {
 	for _, text := range s.copies {
 		free(uintptr(text))
 	}
-	s.copies = nil
+	s.copies, s.freed = nil, true
+}
+
+// lastingStrings holds the names of ops and devices, which outlive their objects.
+var lastingStrings pinnedStrings
+
+// pinnedStrings keeps texts for good. They are Go's memory, as a leak detector would report memory from malloc that
+// only Go points to.
+type pinnedStrings struct {
+	mutex  sync.Mutex
+	pinner runtime.Pinner
+	copies map[string]cString
+}
+
+func (s *pinnedStrings) get(text string) cString {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.copies == nil {
+		s.copies = map[string]cString{}
+	}
+	if s.copies[text] == 0 {
+		first := unsafe.StringData(text + "\x00")
+		s.pinner.Pin(first)
+		s.copies[unsafe.String(first, len(text))] = cString(unsafe.Pointer(first))
+	}
+	return s.copies[text]
 }

@@ -17,6 +17,18 @@ var (
 	metricsServers = handle.NewTable[metricsServer]("TF_MetricsServer")
 )
 
+func init() {
+	status.Check(metrics.AddTally("/tfgo/handles", "Objects of the C API that have not been deleted, by type.", "type", heldByCaller))
+}
+
+func heldByCaller(yield func(cType string, count int) bool) {
+	for cType, count := range handle.Counts {
+		if cType != threadType && !yield(cType, count) {
+			return
+		}
+	}
+}
+
 // cMetric is a metric with the tokens of its cells, which die with it. Each cell's tag holds its token.
 type cMetric[C any] struct {
 	*monitoring.Metric[C]

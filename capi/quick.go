@@ -21,10 +21,10 @@ func (s *sharedTables) connect() {
 
 // recycleDeleted finishes the deletions that C has begun on this thread.
 func (t *cThread) recycleDeleted() {
-	for _, deleted := range t.deleted[:t.deletedCount] {
-		handle.Recycle(deleted)
+	for t.deletedCount > 0 {
+		t.deletedCount-- // First, as recycling may run a deallocator that calls the library.
+		handle.Recycle(t.deleted[t.deletedCount])
 	}
-	t.deletedCount = 0
 }
 
 // maxQuietBytes bounds the memory that a deleted object holds until its thread's next call.

@@ -2,13 +2,19 @@ package main
 
 import (
 	"libtfgo/capi/handle"
+	"libtfgo/internal/warn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/status"
 )
 
-var servers = handle.NewTable[server.Task]("TF_Server")
+// A server is closed only when no thread is joining it, as that may be inside its transport.
+var servers = handle.NewOwningTable("TF_Server", func(s *server.Task) {
+	if err := s.Close(); err != nil {
+		warn.Printf("closing the server of %v: %v", s.Name, err)
+	}
+})
 
 func TF_NewServer(serialized []byte) (*server.Task, error) {
 	protectSignalHandlers()
@@ -20,9 +26,11 @@ func TF_ServerStop(s *server.Task) error     { return s.Stop() }
 func TF_ServerJoin(s *server.Task) error     { return s.Join() }
 func TF_ServerTarget(s *server.Task) cString { return lastingStrings.get("grpc://" + s.Address) }
 
-func TF_DeleteServer(s token) error {
-	if deleted := servers.Delete(s, "server"); deleted != nil {
-		return deleted.Close()
+func TF_DeleteServer(given token) error {
+	s, use := servers.Find(given)
+	defer use.End()
+	if servers.Delete(given, "server"); s == nil {
+		return nil
 	}
-	return nil
+	return s.Stop()
 }

@@ -41,11 +41,18 @@ func TF_EnableXLACompilation(options *session.Options, enable bool) {
 	options.Config.GraphOptions = jitOptions(enable)
 }
 
-func TF_NewSession(g *cGraph, options *session.Options) *cSession {
+// newSession keeps the graph for the session that open returns.
+func newSession(g *cGraph, open func() *session.Session) *cSession {
 	protectSignalHandlers()
-	s := status.Must(session.New(g.Graph, *options))
-	g.Retain()
+	g.retain()
+	defer g.release()
+	s := open()
+	g.retain()
 	return &cSession{s, g}
+}
+
+func TF_NewSession(g *cGraph, options *session.Options) *cSession {
+	return newSession(g, func() *session.Session { return status.Must(session.New(g.Graph, *options)) })
 }
 
 func TF_Reset(options *session.Options, _ []cString) error { return session.CloseAll(*options) }
@@ -59,34 +66,36 @@ func parseRunOptions(serialized array[cBuffer]) *tfpb.RunOptions {
 
 func TF_LoadSessionFromSavedModel(
 	options *session.Options, runOptions array[cBuffer], folder string, tags []cString, g *cGraph, metaGraph array[cBuffer],
-) (*cSession, error) {
-	protectSignalHandlers()
+) *cSession {
 	status.Check(metaGraph.orNil().checkEmpty())
-	s, meta, err := savedmodel.Load(g.Graph, savedmodel.Options{
-		Folder: folder, Tags: mapSlice(tags, func(tag cString) string { return tag.copy("an element of tags") }),
-		Session: *options, Run: parseRunOptions(runOptions),
-	})
-	if err != nil {
-		return nil, err
-	}
-	if metaGraph != 0 {
-		if err := metaGraph.orNil().fillWith(meta); err != nil {
-			s.Close()
-			return nil, err
+	return newSession(g, func() *session.Session {
+		s, meta, err := savedmodel.Load(g.Graph, savedmodel.Options{
+			Folder: folder, Tags: mapSlice(tags, func(tag cString) string { return tag.copy("an element of tags") }),
+			Session: *options, Run: parseRunOptions(runOptions),
+		})
+		if err == nil && metaGraph != 0 {
+			if err = metaGraph.orNil().fillWith(meta); err != nil {
+				s.Close()
+			}
 		}
-	}
-	g.Retain()
-	return &cSession{s, g}, nil
+		return status.Must(s, err)
+	})
 }
 
-func TF_CloseSession(s *cSession)                   { s.Close() }
+func TF_CloseSession(c *call, s *cSession) {
+	s.Cancel()
+	c.finish(s.Close)
+}
+
 func TF_ExtendSession(s *cSession) error            { return s.CheckOpen() }
 func TF_SessionListDevices(s *cSession) *device.Set { return &s.Devices }
 
-func TF_DeleteSession(given token) {
+func TF_DeleteSession(c *call, given token) {
 	if s := sessions.Delete(given, "session"); s != nil {
-		s.Close()
-		s.graph.release()
+		c.finish(func() {
+			s.Close()
+			s.graph.release()
+		})
 	}
 }
 

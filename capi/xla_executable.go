@@ -16,11 +16,10 @@ type cExecutable struct {
 
 var (
 	buildOptions = handle.NewTable[service.BuildOptions]("TF_XlaBuildOptions")
-	executables  = handle.NewRecyclingTable("TF_XlaExecutable", func(e *cExecutable) {
+	executables  = handle.NewOwningTable("TF_XlaExecutable", func(e *cExecutable) {
 		e.parameters.delete()
 		e.result.delete()
 		e.Release()
-		*e = cExecutable{}
 	})
 )
 

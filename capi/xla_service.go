@@ -17,7 +17,10 @@ type cService struct {
 
 var (
 	serviceOptions = handle.NewTable[service.Options]("TF_LocalServiceOptions")
-	services       = handle.NewTable[cService]("TF_LocalService")
+	services       = handle.NewOwningTable("TF_LocalService", func(s *cService) {
+		deleteUnregistered(s.UnregisterAll())
+		s.Trim()
+	})
 )
 
 // device throws if there is none with that ordinal.
@@ -47,12 +50,7 @@ func TF_NewLocalService(given token) (*cService, error) {
 	return &cService{made, reshard.NewCache(made)}, nil
 }
 
-func TF_DeleteLocalService(given token) {
-	if s := services.Delete(given, "service"); s != nil {
-		deleteUnregistered(s.UnregisterAll())
-		s.Trim()
-	}
-}
+func TF_DeleteLocalService(given token) { services.Delete(given, "service") }
 
 func TF_LocalServiceReplicaNumberToDeviceOrdinal(s *cService, replica int) (int, error) {
 	return s.ReplicaNumberToDeviceOrdinal(replica)

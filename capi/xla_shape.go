@@ -24,13 +24,12 @@ type cShape struct {
 	deleteElements func()
 }
 
-var xlaShapes = handle.NewRecyclingTable("TF_XlaShape", func(s *cShape) {
+var xlaShapes = handle.NewOwningTable("TF_XlaShape", func(s *cShape) {
 	if s.deleteElements != nil {
 		s.deleteElements()
 	}
 	free(uintptr(s.numbers))
 	free(uintptr(s.elements))
-	*s = cShape{}
 })
 
 func lendShape(shape hlo.Shape) token { return xlaShapes.Add(&cShape{Shape: shape, borrowed: true}) }

@@ -9,7 +9,8 @@ enum { TFGO_MAX_DELETED = 6, TFGO_CHUNK_COUNT = 22 };
 
 // The storage of one of the host's threads. It must stay small: a library that is loaded with dlopen gets little.
 typedef struct tfgo_thread {
-  bool may_enter;
+  bool may_enter, passing_signal;
+  uint16_t callback_depth;  // How many of the host's callbacks the thread is inside.
   uint32_t deleted_count;
   uintptr_t deleted[TFGO_MAX_DELETED];  // Tokens that quick.h has ended, whose objects the next call into Go recycles.
   uintptr_t state;                      // Go's to fill.
@@ -31,5 +32,10 @@ typedef struct tfgo_call {
   int32_t code;
   char* message;  // From malloc, and set on failure only.
 } tfgo_call;
+
+// Marks the rest of a block as a call of the host's code. The functions are weak, as only the library's link has them.
+#define TFGO_IN_CALLBACK __attribute__((cleanup(tfgo_end_callback), unused)) char in_callback = tfgo_begin_callback()
+__attribute__((weak)) char tfgo_begin_callback(void);
+__attribute__((weak)) void tfgo_end_callback(char* unused);
 
 #endif

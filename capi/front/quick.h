@@ -44,7 +44,8 @@ static inline bool tfgo_change_if_idle(tfgo_slot* slot, const void* token, int64
 static inline bool tfgo_delete_quietly(tfgo_thread* thread, tfgo_directory* directory, const void* token) {
   tfgo_slot* slot = tfgo_find(directory, token);
   if (!slot || !slot->quiet || slot->note_count || thread->deleted_count == TFGO_MAX_DELETED) return false;
-  if (!tfgo_change_if_idle(slot, token, -TFGO_ALIVE)) return false;
+  // A callback may be on one of the library's threads, which need never make another call.
+  if (thread->callback_depth || !tfgo_change_if_idle(slot, token, -TFGO_ALIVE)) return false;
   thread->deleted[thread->deleted_count++] = (uintptr_t)token;
   return true;
 }

@@ -1,9 +1,13 @@
 // Starts Go on first use and not at load, so that a child forked before then works in full.
+#define _GNU_SOURCE
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 #include "front.h"
+#include "signals.h"
 
 extern char** environ;
 
@@ -11,6 +15,7 @@ extern char** environ;
 extern void (*const __start_tfgo_start[])(int argc, char** argv, char** envp);
 
 extern void tfgo_started(tfgo_shared_tables* tables);
+extern void tfgo_thread_began(void);
 extern void tfgo_thread_ended(tfgo_thread* thread);
 extern void tfgo_log(char* message);
 
@@ -41,11 +46,16 @@ static char** new_process_vectors(void) {
   const size_t wanted_count = sizeof wanted / sizeof *wanted;
   size_t variables = 0;
   while (environ && environ[variables]) variables++;
-  char** vectors = calloc(2 + variables + 1 + 2 * (wanted_count + 1), sizeof *vectors);
-  if (!vectors) return NULL;
+  char** vectors = calloc(3 + variables + 1 + 2 * (wanted_count + 1), sizeof *vectors);
+  // Go must leave a thread the stack that tfgo_thread_began has reserved. Of two equal names it reads the first.
+  const char* settings = getenv("GODEBUG");
+  if (!vectors || asprintf(&vectors[2], "GODEBUG=gcshrinkstackoff=1,%s", settings ? settings : "") < 0) {
+    free(vectors);
+    return NULL;
+  }
   vectors[0] = "libtfgo";
-  for (size_t i = 0; i < variables; i++) vectors[2 + i] = environ[i];
-  char** pair = vectors + 2 + variables + 1;
+  for (size_t i = 0; i < variables; i++) vectors[3 + i] = environ[i];
+  char** pair = vectors + 3 + variables + 1;
   for (size_t i = 0; i < wanted_count; i++) {
     unsigned long value = getauxval(wanted[i]);
     if (!value) continue;
@@ -63,12 +73,27 @@ static void start_go(void) {
     free(vectors);
     return;
   }
+  struct rlimit files;
+  bool has_limit = getrlimit(RLIMIT_NOFILE, &files) == 0;
+  tfgo_note_host_signals();
   __start_tfgo_start[0](1, vectors, vectors + 2);
   tfgo_started(&tfgo_tables);
+  tfgo_share_signals();
+  if (has_limit) setrlimit(RLIMIT_NOFILE, &files);  // Go raises it, which would break a host that uses select.
+}
+
+// Go's threads inherit the mask of the one that starts Go, so they leave the host's signals to the host's threads.
+// Go also changes the mask of each thread that enters it for the first time.
+static void introduce_thread(void) {
+  sigset_t mask;
+  tfgo_block_signals(&mask);
+  pthread_once(&once, start_go);
+  if (!refusal) tfgo_thread_began();
+  tfgo_restore_mask(&mask);
 }
 
 bool tfgo_admit_thread(TF_Status* status) {
-  if (!refusal) pthread_once(&once, start_go);
+  if (!refusal) introduce_thread();
   if (refusal) {
     TF_SetStatus(status, TF_FAILED_PRECONDITION, refusal);
     return false;

@@ -15,9 +15,9 @@ typedef struct payload {
 
 typedef struct slot {
   _Alignas(64) _Atomic uintptr_t token;  // Zero while the slot is free.
-  TF_Code code;
+  _Atomic TF_Code code;
   uint32_t index, generation;
-  char* message;
+  char* _Atomic message;
   payload* payloads;
   struct slot* next_free;
 } slot;
@@ -28,6 +28,7 @@ static const uintptr_t STATUS_MARK = (uintptr_t)1 << 62;
 static slot* _Atomic chunks[CHUNK_COUNT];
 static uint32_t slots_made;
 static slot* free_slots;
+// It guards every change, so that one thread may delete a status while another sets it.
 static pthread_mutex_t slots_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static void lock_slots(void) { pthread_mutex_lock(&slots_mutex); }
@@ -55,7 +56,7 @@ static slot* make_slot(void) {
 }
 
 static void store(slot* status, TF_Code code, char* message) {
-  if (status->message) free(status->message);
+  free(atomic_exchange(&status->message, message));
   while (status->payloads) {
     payload* first = status->payloads;
     status->payloads = first->next;
@@ -63,7 +64,6 @@ static void store(slot* status, TF_Code code, char* message) {
     free(first);
   }
   status->code = code;
-  status->message = message;
 }
 
 TF_Status* TF_NewStatus(void) {
@@ -79,24 +79,30 @@ TF_Status* TF_NewStatus(void) {
 }
 
 void TF_DeleteStatus(TF_Status* s) {
-  slot* status = find(s);
-  if (!status || !atomic_compare_exchange_strong(&status->token, &(uintptr_t){(uintptr_t)s}, 0)) return;
-  store(status, TF_OK, NULL);
+  if (!find(s)) return;
   lock_slots();
-  status->next_free = free_slots;
-  free_slots = status;
+  slot* status = find(s);
+  if (status) {
+    status->token = 0;
+    store(status, TF_OK, NULL);
+    status->next_free = free_slots;
+    free_slots = status;
+  }
   unlock_slots();
 }
 
 bool tfgo_status_take(TF_Status* s, TF_Code code, char* message) {
   slot* status = find(s);
-  if (status) store(status, code, message);
+  if (!status || (code == TF_OK && status->code == TF_OK)) return status;  // The usual call changes nothing.
+  lock_slots();
+  if ((status = find(s))) store(status, code, message);
+  unlock_slots();
   return status;
 }
 
 void TF_SetStatus(TF_Status* s, TF_Code code, const char* msg) {
-  slot* status = find(s);
-  if (status) store(status, code, code != TF_OK && msg ? strdup(msg) : NULL);
+  char* copy = code != TF_OK && msg ? strdup(msg) : NULL;
+  if (!tfgo_status_take(s, code, copy)) free(copy);
 }
 
 TF_Code TF_GetCode(const TF_Status* s) {
@@ -107,12 +113,11 @@ TF_Code TF_GetCode(const TF_Status* s) {
 const char* TF_Message(const TF_Status* s) {
   slot* status = find(s);
   if (!status) return "the status is NULL, has been deleted or is not a TF_Status";
-  return status->message ? status->message : "";
+  const char* message = status->message;
+  return message ? message : "";
 }
 
-void TF_SetPayload(TF_Status* s, const char* key, const char* value) {
-  slot* status = find(s);
-  if (!status || status->code == TF_OK || !key || !value) return;
+static void set_payload(slot* status, const char* key, const char* value) {
   payload** place = &status->payloads;
   while (*place && strcmp((*place)->key, key)) place = &(*place)->next;
   char* copy = strdup(value);
@@ -125,13 +130,26 @@ void TF_SetPayload(TF_Status* s, const char* key, const char* value) {
   (*place)->value = copy;
 }
 
-// Each step starts from the status again, because the visitor may change or delete it.
+void TF_SetPayload(TF_Status* s, const char* key, const char* value) {
+  if (!find(s) || !key || !value) return;
+  lock_slots();
+  slot* status = find(s);
+  if (status && status->code != TF_OK) set_payload(status, key, value);
+  unlock_slots();
+}
+
+// Each step starts from the status again and works on copies, because the visitor may change or delete it.
 void TF_ForEachPayload(const TF_Status* s, TF_PayloadVisitor visitor, void* capture) {
-  for (size_t visited = 0; visitor; visited++) {
+  for (size_t visited = 0; visitor && find(s); visited++) {
+    lock_slots();
     slot* status = find(s);
     payload* each = status ? status->payloads : NULL;
     for (size_t i = 0; each && i < visited; i++) each = each->next;
+    char *key = each ? strdup(each->key) : NULL, *value = each ? strdup(each->value) : NULL;
+    unlock_slots();
+    if (key && value) visitor(key, value, capture);
+    free(key);
+    free(value);
     if (!each) return;
-    visitor(each->key, each->value, capture);
   }
 }

@@ -41,6 +41,7 @@ type Table[T any] struct {
 	name    string
 	kind    Token
 	recycle func(*T)
+	reuses  bool
 	chunks  [chunkCount + 1]atomic.Pointer[[]slot[T]] // The last is for indexes beyond maxSlots, and stays nil.
 
 	directory *Directory
@@ -57,6 +58,7 @@ type Table[T any] struct {
 type kind struct {
 	name    string
 	recycle func(Token)
+	count   func() int
 }
 
 var (
@@ -71,16 +73,50 @@ func NewTable[T any](cType string) *Table[T] {
 	kinds = append(kinds, kind{cType, func(token Token) {
 		s, _ := t.slotOf(token)
 		t.release(s)
-	}})
+	}, t.count})
 	return t
 }
 
-// NewRecyclingTable is NewTable for objects that own something or are made at a high rate. Recycle empties an object
-// once it is deleted and no call is using it, and New hands it out again.
-func NewRecyclingTable[T any](cType string, recycle func(*T)) *Table[T] {
+// NewOwningTable is NewTable for objects that own something. Release frees that once an object is deleted and no call
+// is using it.
+func NewOwningTable[T any](cType string, release func(*T)) *Table[T] {
 	table := NewTable[T](cType)
-	table.recycle = recycle
+	table.recycle = release
 	return table
+}
+
+// NewRecyclingTable is NewOwningTable for objects that are made at a high rate. Recycle empties an object, and New
+// hands it out again.
+func NewRecyclingTable[T any](cType string, recycle func(*T)) *Table[T] {
+	table := NewOwningTable(cType, recycle)
+	table.reuses = true
+	return table
+}
+
+// Counts yields each C type that has had objects, and how many of them are live or still in use.
+func Counts(yield func(cType string, count int) bool) {
+	for _, k := range kinds[1:] {
+		if count := k.count(); count >= 0 && !yield(k.name, count) {
+			return
+		}
+	}
+}
+
+// count returns -1 if there has never been an object.
+func (t *Table[T]) count() int {
+	if t.chunks[0].Load() == nil {
+		return -1
+	}
+	count := 0
+	for chunk := 0; t.chunks[chunk].Load() != nil; chunk++ {
+		slots := *t.chunks[chunk].Load()
+		for i := range slots {
+			if slots[i].state.Load()&(alive|usersMask) != 0 {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 // Add returns a token for value. It throws if the table is full.
@@ -250,6 +286,9 @@ func (t *Table[T]) release(s *slot[T]) {
 	}
 	if t.recycle != nil {
 		t.recycle(s.value.Load())
+		if !t.reuses {
+			s.value.Store(nil)
+		}
 	}
 	free := &t.free[s.shard]
 	free.Lock()

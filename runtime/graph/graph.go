@@ -26,7 +26,6 @@ type Graph struct {
 	versions  *tfpb.VersionDef
 	inference Inference
 	edits     atomic.Uint64
-	users     atomic.Int64
 }
 
 // membership is what only the nodes of a Graph have.
@@ -39,28 +38,19 @@ type membership struct {
 	extra []byte
 }
 
-// New returns an empty graph with one user.
+// New returns an empty graph, which must be released.
 func New() *Graph {
-	g := &Graph{byName: map[string]*Node{}, versions: &tfpb.VersionDef{Producer: Version}}
-	g.users.Store(1)
-	return g
+	return &Graph{byName: map[string]*Node{}, versions: &tfpb.VersionDef{Producer: Version}}
 }
 
-// Retain adds a user, such as a session. It needs no lock.
-func (g *Graph) Retain() { g.users.Add(1) }
-
-// Release drops a user, and reports whether it was the last. It takes the lock itself.
-func (g *Graph) Release() bool {
-	if g.users.Add(-1) > 0 {
-		return false
-	}
+// Release frees the constants that shape inference has worked out. It takes the lock itself.
+func (g *Graph) Release() {
 	g.Lock()
 	defer g.Unlock()
 	for _, n := range g.nodes {
 		clear(n.Static)
 	}
 	g.inference.Close()
-	return true
 }
 
 // Clear removes every node and function. Nothing may refer to them any longer.

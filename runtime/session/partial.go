@@ -51,7 +51,9 @@ func indexes(outputs []graph.Output) map[graph.Output]int {
 // SetUpPartialRun starts a run whose feeds and fetches are spread over calls of PartialRun, and returns its name.
 // The run ends when all have been given and taken.
 func (s *Session) SetUpPartialRun(request graph.Request) (string, error) {
-	s.inUse.RLock()
+	if !s.inUse.TryRLock() {
+		return "", errClosed
+	}
 	defer s.inUse.RUnlock()
 	request.Staged = true
 	program, err := s.program(Run{Request: request, Once: true})
@@ -79,7 +81,9 @@ func (s *Session) SetUpPartialRun(request graph.Request) (string, error) {
 // PartialRun feeds and fetches some of what was set up. A call that is refused leaves the run as it was, and an op
 // that fails ends it.
 func (s *Session) PartialRun(name string, request graph.Request, values []*tensor.Tensor) ([]*tensor.Tensor, error) {
-	s.inUse.RLock()
+	if !s.inUse.TryRLock() {
+		return nil, errClosed
+	}
 	defer s.inUse.RUnlock()
 	if err := s.closing.Err(); err != nil {
 		return nil, err

@@ -103,9 +103,12 @@ func New(g *graph.Graph, options Options) (*Session, error) {
 	return s, nil
 }
 
+// Cancel ends the runs under way, and refuses new ones. It does not wait.
+func (s *Session) Cancel() { s.closing.Cancel(errClosed) }
+
 // Close cancels the runs under way, waits for them, and destroys the variables. It may be called again.
 func (s *Session) Close() {
-	s.closing.Cancel(errClosed)
+	s.Cancel()
 	open.Delete(s)
 	s.inUse.Lock()
 	defer s.inUse.Unlock()
@@ -137,8 +140,10 @@ type Run struct {
 
 // Run returns a reference to each fetch, and the metadata that the options ask for, or nil.
 func (s *Session) Run(run Run) (results []*tensor.Tensor, metadata *tfpb.RunMetadata, err error) {
+	if !s.inUse.TryRLock() { // Only Close holds it, perhaps on this thread, which is then in a deallocator.
+		return nil, nil, errClosed
+	}
 	start, span := time.Now(), profiler.Begin(profiler.Run, "SessionRun", "SessionRun")
-	s.inUse.RLock()
 	defer func() {
 		s.inUse.RUnlock()
 		span.End()
