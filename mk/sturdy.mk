@@ -1,13 +1,7 @@
-# The Go tests and the C tests.
-.PHONY: test-go test-race test-c
+# The Go tests, the C tests, and the tests of the library inside other programs.
+.PHONY: test-go test-race test-c test-asan test-hosts test-abi test-soak abi soak
 
-test: test-go test-race test-c
-
-build/every_export.c: build/entries.c ;
-
-# Without optimisation the tests compile in a moment.
-build/conformance: $(wildcard tests/c/*.[ch]) build/every_export.c $(HEADERS) | all
-	$(LINK_PROGRAM) -O0 -Itests/c
+test: test-go test-race test-c test-asan test-hosts test-abi test-soak
 
 test-go:
 	$(GO) test ./...
@@ -15,8 +9,72 @@ test-go:
 test-race:
 	$(GO) test -race ./runtime/collective ./runtime/cluster/server
 
+build/every_export.c: build/entries.c ;
+
+TEST_HEADERS := $(wildcard tests/c/*.h tests/soak/*.h) $(HEADERS)
+TEST_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/c/*.c) build/every_export.c)
+# Without optimisation the tests compile in a moment.
+COMPILE_TEST = $(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -O0 -Iinclude -Itests/c -c -o $@ $<
+LINK_TEST = $(CC) $(CFLAGS) -o $@ $^ -Lbuild -ltfgo -ldl -lm -pthread -Wl,-rpath,'$$ORIGIN'
+
+build/objects/%.o: %.c $(TEST_HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE_TEST)
+
+build/conformance: $(addprefix build/objects/,$(TEST_OBJECTS)) | $(LIBRARY) $(ALIASES)
+	$(LINK_TEST)
+
 # The two examples start several processes, and check their own results.
 test-c: build/conformance build/allreduce build/transport
 	build/conformance
 	build/allreduce
 	build/transport
+
+# The sanitizer watches the tests, the library's C, and all that Go takes from malloc.
+SANITIZE := -fsanitize=address -fno-omit-frame-pointer -g
+
+build/asan/%.o: %.c $(TEST_HEADERS)
+	@mkdir -p $(@D)
+	$(COMPILE_TEST) $(SANITIZE)
+
+build/asan/libtensorflow.so.2: $(LIBRARY)
+	@mkdir -p $(@D)
+	$(filter-out -s,$(call link_library,libtensorflow.so.2)) $(SANITIZE) -z undefs
+
+build/asan-conformance: $(addprefix build/asan/,$(TEST_OBJECTS) libtensorflow.so.2)
+	$(CC) $(SANITIZE) -o $@ $^ -ldl -lm -pthread -Wl,-rpath,'$$ORIGIN/asan'
+
+# Some compilers lack the sanitizer, and some containers do not let its leak detector run.
+test-asan:
+	@mkdir -p build
+	@if echo 'int main(void) { return 0; }' | $(CC) $(SANITIZE) -x c -o build/asan-probe - 2>/dev/null && build/asan-probe 2>/dev/null; \
+	then $(MAKE) --no-print-directory build/asan-conformance && build/asan-conformance; \
+	else echo "test-asan was left out: $(CC) cannot build and run a program with -fsanitize=address here."; fi
+
+build/reload: tests/hosts/reload.c $(HEADERS)
+	@mkdir -p build
+	$(CC) -std=gnu11 $(CFLAGS) $(WARNINGS) -Iinclude -o $@ $< -ldl -pthread
+
+test-hosts: build/reload $(LIBRARY) $(ALIASES)
+	build/reload $(LIBRARY)
+	cd tests/hosts/go && CGO_ENABLED=1 LD_LIBRARY_PATH="$(CURDIR)/build" $(GO) test -count=1 .
+
+build/abi.txt: $(LIBRARY) FORCE
+	CC="$(CC)" $(GO) run ./tools/abilist $(LIBRARY) include >$@
+
+abi: build/abi.txt
+	cp build/abi.txt tests/abi.txt
+
+test-abi: build/abi.txt
+	diff tests/abi.txt build/abi.txt # A line that goes breaks existing programs. If lines are only added, run `make abi`.
+
+SOAK_SECONDS ?= 1200
+
+build/soak: $(patsubst %,build/objects/tests/%.o,soak/soak soak/work c/checks c/graphs c/support c/usage c/wire) | $(LIBRARY) $(ALIASES)
+	$(LINK_TEST)
+
+soak: build/soak
+	build/soak $(SOAK_SECONDS)
+
+test-soak: build/soak
+	build/soak 4

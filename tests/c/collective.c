@@ -93,7 +93,7 @@ typedef struct {
 } Outcome;
 
 static Outcome* new_outcome(void) {
-  Outcome* outcome = malloc(sizeof *outcome);
+  Outcome* outcome = lasting(sizeof *outcome);
   sem_init(&outcome->ended, 0, 0);
   return outcome;
 }

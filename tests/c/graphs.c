@@ -29,7 +29,30 @@ TF_Output output_named(TF_Graph* graph, const char* name) {
   return (TF_Output){operation, 0};
 }
 
-TF_Session* new_session(TF_Graph* graph) { return MUST(TF_NewSession(graph, TF_NewSessionOptions(), STATUS)); }
+TF_Output add_variable(TF_Graph* graph, const char* name) {
+  TF_OperationDescription* description = TF_NewOperation(graph, "VarHandleOp", name);
+  TF_SetAttrType(description, "dtype", TF_FLOAT);
+  TF_SetAttrShape(description, "shape", NULL, -1);
+  TF_SetAttrString(description, "shared_name", name, strlen(name));
+  return finish(description);
+}
+
+TF_Output add_read(TF_Graph* graph, const char* name, TF_Output variable) {
+  TF_OperationDescription* description = describe(graph, "ReadVariableOp", name, &variable, 1);
+  TF_SetAttrType(description, "dtype", TF_FLOAT);
+  return finish(description);
+}
+
+TF_Session* new_session(TF_Graph* graph) {
+  TF_SessionOptions* options = TF_NewSessionOptions();
+  TF_Session* session = MUST(TF_NewSession(graph, options, STATUS));
+  TF_DeleteSessionOptions(options);
+  return session;
+}
+
+void run_target(TF_Session* session, TF_Output input, TF_Tensor* value, TF_Output target) {
+  OK(TF_SessionRun(session, NULL, &input, &value, value != NULL, NULL, NULL, 0, (const TF_Operation*[]){target.oper}, 1, NULL, STATUS));
+}
 
 TF_Tensor* fetch(TF_Session* session, TF_Output input, TF_Tensor* value, TF_Output output) {
   TF_Tensor* result;

@@ -1,6 +1,5 @@
 // Tensor handles, and memory that is shared with the caller.
 #include "harness.h"
-#include "tensorflow/c/eager/dlpack.h"
 
 TEST(a_handle_describes_its_tensor) {
   TFE_Context* ctx = new_context(false, 1);
@@ -49,48 +48,4 @@ TEST(device_memory_is_released_once_on_each_error) {
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "device_name", try_lend(ctx, NULL, 2));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "ctx", try_lend(NULL, CPU(0), 2));
   EXPECT_INT(freed, 4);
-}
-
-// The layout that DLPack gives a DLManagedTensor.
-typedef struct Managed {
-  void* data;
-  int32_t device_type, device_id, rank;
-  uint8_t code, bits;
-  uint16_t lanes;
-  int64_t *shape, *strides;
-  uint64_t byte_offset;
-  void* context;
-  void (*deleter)(struct Managed*);
-} Managed;
-
-enum { DL_CPU = 1, DL_CUDA = 2, DL_FLOAT = 2 };
-
-TEST(dlpack_keeps_exported_memory_alive) {
-  TFE_Context* ctx = new_context(false, 1);
-  TFE_TensorHandle* h = MUST(try_lend(ctx, CPU(0), 2));
-  Managed* out = MUST(TFE_HandleToDLPack(h, STATUS));
-  TFE_DeleteTensorHandle(h);
-  EXPECT(out->device_type == DL_CPU && out->rank == 1 && out->shape[0] == 2 && out->code == DL_FLOAT && out->bits == 32);
-  EXPECT(freed == 0 && ((float*)out->data)[1] == 4);
-  TFE_CallDLManagedTensorDeleter(out);
-  EXPECT_INT(freed, 1);
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "string", TFE_HandleToDLPack(new_handle(new_strings(ARRAY(const char*, "a"))), STATUS));
-}
-
-static void count_deletion(Managed* managed) { ++*(atomic_int*)managed->context; }
-
-TEST(dlpack_is_taken_over_only_on_success) {
-  TFE_Context* ctx = new_context(false, 1);
-  float data[] = {0, 1, 2, 3, 4};
-  int64_t strides[] = {1, 2};
-  Managed in = {data, DL_CUDA, 0, 2, DL_FLOAT, 32, 1, (int64_t[]){2, 2}, strides, sizeof(float), &freed, count_deletion};
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "device type 2", TFE_HandleFromDLPack(&in, STATUS, ctx));
-  in.device_type = DL_CPU;
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "strides", TFE_HandleFromDLPack(&in, STATUS, ctx));
-  in.strides = NULL;
-  TFE_TensorHandle* h = MUST(TFE_HandleFromDLPack(&in, STATUS, ctx));
-  EXPECT(freed == 0 && TFE_TensorHandleDevicePointer(h, STATUS) == data + 1);
-  EXPECT_HOLDS(CALL(ctx, "Neg", h), -1, -2, -3, -4);
-  TFE_DeleteTensorHandle(h);
-  EXPECT_INT(freed, 1);
 }

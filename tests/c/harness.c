@@ -3,12 +3,10 @@
 #include "harness.h"
 
 #include <ftw.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <pthread.h>
-#include <stdarg.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "leaks.h"
 
 enum { MAX_TESTS = 4096, SECONDS_PER_TEST = 120 };
 
@@ -17,7 +15,6 @@ static struct {
   void (*body)(void);
 } tests[MAX_TESTS];
 static int test_count;
-static char program_folder[PATH_MAX];
 
 void add_test(const char* file, const char* name, void (*body)(void)) {
   const char* area = basename(file);
@@ -25,65 +22,7 @@ void add_test(const char* file, const char* name, void (*body)(void)) {
   tests[test_count++].body = body;
 }
 
-TF_Status* thread_status(void) {
-  static _Thread_local TF_Status* status;
-  return status ? status : (status = TF_NewStatus());
-}
-
-void fail_at(const char* file, int line, const char* format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  printf("%s:%d: ", file, line);
-  vprintf(format, arguments);
-  puts("");
-  va_end(arguments);
-  _exit(1);
-}
-
-void expect_int(const char* file, int line, const char* what, int64_t got, int64_t want) {
-  if (got != want) fail_at(file, line, "%s is %" PRId64 ", want %" PRId64, what, got, want);
-}
-
-void expect_text(const char* file, int line, const char* what, const char* got, const char* want) {
-  if (!got || strcmp(got, want)) fail_at(file, line, "%s is \"%s\", want \"%s\"", what, got ? got : "(NULL)", want);
-}
-
-void expect_status(const char* file, int line, TF_Code code, const char* words) {
-  if (TF_GetCode(STATUS) != code || !strstr(TF_Message(STATUS), words)) {
-    fail_at(file, line, "the status is %d \"%s\", want %d with \"%s\"", TF_GetCode(STATUS), TF_Message(STATUS), code, words);
-  }
-}
-
-const char* project_path(const char* path) {
-  char* joined;
-  EXPECT(asprintf(&joined, "%s/../%s", program_folder, path) > 0);
-  return joined;
-}
-
-typedef struct Job {
-  pthread_t thread;
-  void (*body)(int, void*);
-  int index;
-  void* shared;
-} Job;
-
-static void* run_job(void* argument) {
-  Job* job = argument;
-  job->body(job->index, job->shared);
-  TF_DeleteStatus(STATUS);
-  return NULL;
-}
-
-void on_threads(int count, void (*body)(int index, void* shared), void* shared) {
-  Job jobs[count];
-  for (int i = 0; i < count; i++) {
-    jobs[i] = (Job){.body = body, .index = i, .shared = shared};
-    EXPECT_INT(pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]), 0);
-  }
-  for (int i = 0; i < count; i++) EXPECT_INT(pthread_join(jobs[i].thread, NULL), 0);
-}
-
-static bool child_passes(void (*body)(void*), void* argument) {
+int outcome_of_child(void (*body)(void* argument), void* argument) {
   pid_t child = fork();
   if (child == 0) {
     alarm(SECONDS_PER_TEST);
@@ -92,6 +31,11 @@ static bool child_passes(void (*body)(void*), void* argument) {
   }
   int outcome;
   EXPECT(child > 0 && waitpid(child, &outcome, 0) == child);
+  return outcome;
+}
+
+static bool child_passes(void (*body)(void*), void* argument) {
+  int outcome = outcome_of_child(body, argument);
   if (WIFSIGNALED(outcome)) printf("ended by a signal: %s\n", strsignal(WTERMSIG(outcome)));
   return outcome == 0;
 }
@@ -110,7 +54,8 @@ static char* read_log_from(off_t start) {
 
 const char* take_stderr(void) {
   static off_t taken;
-  const char* text = read_log_from(taken);
+  char *read = read_log_from(taken), *text = strcpy(lasting(strlen(read) + 1), read);
+  free(read);
   taken += strlen(text);
   return text;
 }
@@ -118,6 +63,7 @@ const char* take_stderr(void) {
 static void start_test(void* index) {
   EXPECT(dup2(fileno(log_file), STDERR_FILENO) >= 0 && unsetenv("TF_CPP_MIN_LOG_LEVEL") == 0);
   tests[*(int*)index].body();
+  expect_no_leaks();
 }
 
 static int remove_entry(const char* path, const struct stat* info, int kind, struct FTW* place) {
@@ -138,8 +84,6 @@ static bool test_passes(int index) {
 
 int main(int argc, char** argv) {
   setbuf(stdout, NULL);
-  EXPECT(realpath("/proc/self/exe", program_folder));
-  *strrchr(program_folder, '/') = 0;
   int ran = 0, passed = 0;
   for (int i = 0; i < test_count; i++) {
     if (argc > 1 && !strstr(tests[i].name, argv[1])) continue;

@@ -1,6 +1,7 @@
 // The conformance tests call the built library as a user's program does. There is one file for each area.
 //
-// Each test has a process of its own and an empty working folder, so it need not delete what it makes.
+// Each test has a process of its own and an empty working folder. It need not delete the objects that it gets: that
+// is done when it ends, and then the library must hold nothing. So what a callback uses must outlast the test.
 // `build/conformance TEXT` runs the tests whose AREA/NAME contains TEXT.
 #ifndef TFGO_TESTS_HARNESS_H_
 #define TFGO_TESTS_HARNESS_H_
@@ -14,7 +15,7 @@
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 
-// ---- Tests and checks (harness.c). A failed check ends the test.
+// ---- Tests and checks (harness.c, checks.c). A failed check ends the test.
 
 #define TEST(name)                                                                         \
   static void test_##name(void);                                                           \
@@ -52,6 +53,9 @@ void expect_int(const char* file, int line, const char* what, int64_t got, int64
 void expect_text(const char* file, int line, const char* what, const char* got, const char* want);
 void expect_status(const char* file, int line, TF_Code code, const char* words);
 
+// Returns zeros that are never freed, and are no leak.
+void* lasting(size_t size);
+
 // Returns the absolute form of a path that starts at the top of the project.
 const char* project_path(const char* path);
 
@@ -60,6 +64,8 @@ void on_threads(int count, void (*body)(int index, void* shared), void* shared);
 
 // Runs `body` in a forked child, whose checks must hold.
 void in_forked_child(void (*body)(void* argument), void* argument);
+// Is that for a child that may end in any way, and returns its status from waitpid.
+int outcome_of_child(void (*body)(void* argument), void* argument);
 
 // Returns what the process has written to stderr since the last call, or since the test began.
 const char* take_stderr(void);
@@ -98,6 +104,31 @@ TFE_TensorHandle* try_op(TFE_Op* op);
 TFE_TensorHandle* new_queue(TFE_Context* ctx);
 TFE_Op* new_dequeue(TFE_Context* ctx, TFE_TensorHandle* queue);
 void put_in_queue(TFE_Context* ctx, TFE_TensorHandle* queue, TFE_TensorHandle* value);
+
+// Makes a context, runs an op in it and deletes both. It is the body of a thread or a child, whose argument it ignores.
+void compute(void* unused);
+
+// Square float matrices whose elements are all equal. The check deletes the tensor.
+TF_Tensor* new_square(int side, float value);
+void expect_square(TF_Tensor* square, int side, float value);
+// Checks a product, which from a side of 128 or so is shared among the library's threads.
+void multiply_squares(TFE_Context* ctx, int side);
+
+// A variable that holds the value, which stays the caller's.
+TFE_TensorHandle* new_variable(TFE_Context* ctx, TFE_TensorHandle* value);
+TFE_Op* new_read(TFE_Context* ctx, TFE_TensorHandle* variable);
+
+// The one task of a cluster, on a free port of this machine. It has not been started.
+TF_Server* new_lone_server(void);
+
+// ---- What the process holds (usage.c).
+
+// The sum over the lines of a scrape that start with `name`.
+int64_t metric(const char* name);
+// A field of /proc/self/status, such as "Threads" or "VmRSS".
+int64_t process_figure(const char* name);
+int open_files(void);
+bool has_sanitizer(void);
 
 // ---- Protocol buffers (wire.c). A Wire is a serialized message or a string, and is never freed.
 

@@ -4,8 +4,8 @@
 
 #include "harness.h"
 
-// A PORT is a TF_Output or TF_Input. The plurals are pointers to those, and MEMORY is a pointer to anything else.
-typedef enum Kind { NUMBER, TEXT, MEMORY, STRUCT, CALLBACK, OBJECT, OBJECTS, PORT, PORTS } Kind;
+// A PORT is a TF_Output or TF_Input. The plurals are pointers to the singulars, and MEMORY is a pointer to anything else.
+typedef enum Kind { NUMBER, NUMBERS, TEXT, MEMORY, STRUCT, CALLBACK, OBJECT, OBJECTS, PORT, PORTS } Kind;
 
 enum { MAX_PARAMETERS = 20 };
 
@@ -22,7 +22,7 @@ typedef union Argument {
 
 typedef struct Export {
   const char* name;
-  void* (*call)(const Argument* arguments);  // Returns the result, if that is an object.
+  void* (*call)(const Argument* arguments);  // Returns the result, if that is a pointer.
   const char* result_type;
   Parameter parameters[MAX_PARAMETERS];  // The one after the last has no name.
 } Export;
@@ -31,5 +31,7 @@ typedef struct Export {
 extern const Export* const exports[];
 
 void misuse(const Export* function);
+// Deletes each object among the arguments while another thread keeps calling the function.
+void delete_under(const Export* function);
 
 #endif

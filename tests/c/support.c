@@ -93,3 +93,63 @@ void put_in_queue(TFE_Context* ctx, TFE_TensorHandle* queue, TFE_TensorHandle* v
   TFE_DeleteExecutor(direct);
   TFE_DeleteExecutor(usual);
 }
+
+void compute(void* unused) {
+  (void)unused;
+  TFE_Context* ctx = new_context(true, 1);
+  TFE_TensorHandle *x = FLOAT_HANDLE(1), *y = CALL(ctx, "Neg", x);
+  TF_Tensor* result = resolve(y);
+  EXPECT_FLOATS(result, -1);
+  TF_DeleteTensor(result);
+  TFE_DeleteTensorHandle(x);
+  TFE_DeleteTensorHandle(y);
+  TFE_DeleteContext(ctx);
+}
+
+TF_Tensor* new_square(int side, float value) {
+  TF_Tensor* square = TF_AllocateTensor(TF_FLOAT, SHAPE(side, side), sizeof(float) * side * side);
+  float* elements = TF_TensorData(square);
+  EXPECT(elements);
+  for (int i = 0; i < side * side; i++) elements[i] = value;
+  return square;
+}
+
+void expect_square(TF_Tensor* square, int side, float value) {
+  EXPECT_INT(TF_TensorElementCount(square), side * side);
+  const float* elements = TF_TensorData(square);
+  for (int i = 0; i < side * side; i++) {
+    if (elements[i] != value) FAIL("element %d is %g, want %g", i, elements[i], value);
+  }
+  TF_DeleteTensor(square);
+}
+
+void multiply_squares(TFE_Context* ctx, int side) {
+  TFE_TensorHandle *x = new_handle(new_square(side, 2)), *product = CALL(ctx, "MatMul", x, x);
+  TFE_DeleteTensorHandle(x);
+  expect_square(resolve(product), side, 4 * side);
+  TFE_DeleteTensorHandle(product);
+}
+
+TFE_TensorHandle* new_variable(TFE_Context* ctx, TFE_TensorHandle* value) {
+  const char* anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+  TFE_Op* op = new_op(ctx, "VarHandleOp", NULL, 0);
+  TFE_OpSetAttrType(op, "dtype", TF_FLOAT);
+  OK(TFE_OpSetAttrShape(op, "shape", NULL, -1, STATUS));
+  TFE_OpSetAttrString(op, "shared_name", anonymous, strlen(anonymous));
+  TFE_TensorHandle* variable = run_op(op);
+  CALL(ctx, "AssignVariableOp", variable, value);
+  return variable;
+}
+
+TFE_Op* new_read(TFE_Context* ctx, TFE_TensorHandle* variable) {
+  TFE_Op* op = NEW_OP(ctx, "ReadVariableOp", variable);
+  TFE_OpSetAttrType(op, "dtype", TF_FLOAT);
+  return op;
+}
+
+TF_Server* new_lone_server(void) {
+  enum { CLUSTER = 1, JOB_NAME = 2, PROTOCOL = 5, JOB = 1, NAME = 1, TASKS = 2, ADDRESS = 2 };
+  Wire def = MESSAGE(NESTED(CLUSTER, NESTED(JOB, text_field(NAME, "lone"), NESTED(TASKS, text_field(ADDRESS, "127.0.0.1:0")))),
+                     text_field(JOB_NAME, "lone"), text_field(PROTOCOL, "grpc"));
+  return MUST(TF_NewServer(def.data, def.size, STATUS));
+}

@@ -6,7 +6,7 @@ enum { VARINT = 0, FIXED64 = 1, BYTES = 2, FIXED32 = 5 };
 Wire wire_join(const Wire* parts, int count) {
   size_t size = 0;
   for (int i = 0; i < count; i++) size += parts[i].size;
-  char *data = calloc(size + 1, 1), *end = data;
+  char *data = lasting(size + 1), *end = data;
   for (int i = 0; i < count; end += parts[i++].size) {
     if (parts[i].size) memcpy(end, parts[i].data, parts[i].size);
   }

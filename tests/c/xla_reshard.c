@@ -2,7 +2,7 @@
 #include "graphs.h"
 #include "modules.h"
 
-static TFE_TensorHandle* new_variable(TFE_Context* ctx, const char* device, TF_DataType dtype, TF_Tensor* value) {
+static TFE_TensorHandle* placed_variable(TFE_Context* ctx, const char* device, TF_DataType dtype, TF_Tensor* value) {
   static atomic_int count;
   char name[16];
   TFE_Op* op = new_op(ctx, "VarHandleOp", NULL, 0);
@@ -117,7 +117,7 @@ TEST(a_resharded_variable_is_updated_in_place) {
   TF_LocalService* service = new_service(1);
   TFE_Context* ctx = new_context(false, 1);
   TF_Tensor* key = insert_add(service);
-  TFE_TensorHandle *variable = new_variable(ctx, CPU(0), TF_FLOAT, MATRIX(1, 2, 3, 4, 5, 6)), *state = new_variable(ctx, CPU(0), TF_STRING, NULL);
+  TFE_TensorHandle *variable = placed_variable(ctx, CPU(0), TF_FLOAT, MATRIX(1, 2, 3, 4, 5, 6)), *state = placed_variable(ctx, CPU(0), TF_STRING, NULL);
   EXPECT_ERROR(TF_FAILED_PRECONDITION, "no local service", try_op(new_reshard(ctx, variable, key, state)));
   OK(TFE_ContextSetLocalService(ctx, service, STATUS));
   EXPECT_ERROR(TF_ALREADY_EXISTS, "", TFE_ContextSetLocalService(ctx, service, STATUS));
@@ -139,7 +139,7 @@ TEST(a_resharded_variable_is_updated_in_place) {
 TEST(the_steps_see_queued_assignments) {
   TF_LocalService* service = new_service(1);
   TFE_Context* ctx = context_of(service, true, 1);
-  TFE_TensorHandle* variable = new_variable(ctx, CPU(0), TF_FLOAT, MATRIX(1, 2, 3, 4, 5, 6));
+  TFE_TensorHandle* variable = placed_variable(ctx, CPU(0), TF_FLOAT, MATRIX(1, 2, 3, 4, 5, 6));
   TF_XlaShape* shape = MUST(TF_NewXlaTupleShape(ARRAY(const TF_XlaShape*, matrix_shape(ROW_MAJOR)), STATUS));
   TF_ShapedBuffer* snapshot = MUST(TF_ReshardBuildInputBuffers(ctx, &variable, 1, shape, 0, STATUS));
   CALL(ctx, "AssignAddVariableOp", variable, new_handle(MATRIX(100)));
@@ -150,7 +150,7 @@ TEST(the_steps_see_queued_assignments) {
   EXPECT_HOLDS(read_variable(ctx, variable), 1, 2, 3, 4, 5, 6);
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "deleted", TF_ShapedBufferData(snapshot, STATUS));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "variable 0", TF_ReshardBuildInputBuffers(ctx, &variable, 1, shape, 0, STATUS));
-  variable = new_variable(ctx, CPU(0), TF_FLOAT, NULL);
+  variable = placed_variable(ctx, CPU(0), TF_FLOAT, NULL);
   EXPECT_ERROR(TF_FAILED_PRECONDITION, "not initialized", TF_ReshardBuildInputBuffers(ctx, &variable, 1, shape, 0, STATUS));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "resource", TF_ReshardBuildInputBuffers(ctx, ARRAY(TFE_TensorHandle*, FLOAT_HANDLE(1)), shape, 0, STATUS));
 }
@@ -215,7 +215,7 @@ TEST(a_function_updates_both_replicas) {
     TF_SetAttrIntList(update, "device_var_reads_indices", SHAPE(0));
     TF_SetAttrIntList(update, "device_var_updates_indices", SHAPE(0));
     updates[replica] = finish(update).oper;
-    variables[replica] = new_variable(replicas.ctx, replica ? CPU(1) : CPU(0), TF_FLOAT, MATRIX(1, replica));
+    variables[replica] = placed_variable(replicas.ctx, replica ? CPU(1) : CPU(0), TF_FLOAT, MATRIX(1, replica));
   }
   TF_Function* function = MUST(TF_GraphToFunctionWithControlOutputs(body, "both", 0, -1, NULL, 2, inputs, 0, NULL, NULL, 2, updates, NULL, NULL, NULL, STATUS));
   OK(TFE_ContextAddFunction(replicas.ctx, function, STATUS));

@@ -6,10 +6,11 @@ import (
 	"strings"
 )
 
-// exportTable writes a description of every function, and a test of it, for tests/c/misuse.c.
+// exportTable writes a description of every function, and a test of it, for tests/c/misuse.c. A function that
+// returns an object is also wrapped, for tests/c/leaks.c.
 func exportTable(a *api) []byte {
 	var text bytes.Buffer
-	text.WriteString(notice + "#include \"misuse.h\"\n" + a.includes())
+	text.WriteString(notice + "#include \"leaks.h\"\n#include \"misuse.h\"\n" + a.includes())
 	var names []string
 	for _, p := range a.prototypes {
 		var args, params []string
@@ -27,18 +28,29 @@ func exportTable(a *api) []byte {
 		call, result := fmt.Sprintf("%s(%s)", p.name, strings.Join(args, ", ")), ""
 		if a.kindOf(p.result) == "OBJECT" {
 			result = p.result.base
-		} else {
+		} else if p.result.pointers == 0 {
 			call += ", NULL"
 		}
 		fmt.Fprintf(&text, `
 static void* call_%[1]s(const Argument* a) { return (void)a, (void*)(%[2]s); }
 static const Export export_%[1]s = {"%[1]s", call_%[1]s, %[3]q, {%[4]s{0}}};
-TEST(%[1]s) { misuse(&export_%[1]s); }
+TEST(%[1]s) { misuse(&export_%[1]s), delete_under(&export_%[1]s); }
 `, p.name, call, result, strings.Join(params, ""))
+		if result != "" && result != "TF_Status" || p.result == (cType{"TF_Buffer", 1}) {
+			text.WriteString(wrapper(p))
+		}
 		names = append(names, "  &export_"+p.name+",\n")
 	}
 	fmt.Fprintf(&text, "\nconst Export* const exports[] = {\n%s  NULL};\n", strings.Join(names, ""))
 	return text.Bytes()
+}
+
+func wrapper(p prototype) string {
+	var names []string
+	for _, param := range p.params {
+		names = append(names, param.name)
+	}
+	return fmt.Sprintf("%s { return note_made(%q, REAL(%s)(%s)); }\n", p.declaration, p.result.base, p.name, strings.Join(names, ", "))
 }
 
 // kindOf returns the Kind of misuse.h that a type is.
@@ -56,6 +68,8 @@ func (a *api) kindOf(t cType) string {
 		return "CALLBACK"
 	case a.isStruct(t):
 		return "STRUCT"
+	case t.pointers == 1 && (t.base == "int" || t.base == "int64_t" || t.base == "size_t"):
+		return "NUMBERS"
 	case t.pointers > 0:
 		return "MEMORY"
 	}

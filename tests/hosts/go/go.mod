@@ -1,0 +1,3 @@
+module libtfgo/tests/hosts/go
+
+go 1.26.0
