@@ -183,6 +183,8 @@ func (t *table) findHeader(spec array.Spec, header Header, note text.Notes) erro
 		note("line %d was taken for data, since it does not name the input %q; if it is a header, give --header yes", t.rows[0].line, spec.Name)
 	case r.isWords() && !slices.ContainsFunc(t.rows[:first], func(above row) bool { return isNumber(above.cells[0]) }):
 		t.takeHeader(first)
+	case first > 0 && len(t.rows[first-1].cells) > 1 && t.rows[first-1].isWords(): // The rows have outgrown their header.
+		t.takeHeader(first - 1)
 	case r.countsColumns() && r.cells[0] == "":
 		t.takeHeader(first)
 	case r.countsColumns() && first+1 < len(t.rows):
@@ -203,7 +205,7 @@ func (t *table) filledColumns(note text.Notes) (columns []int) {
 		if r.cells == nil {
 			continue
 		}
-		first := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
+		first := max(slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }), 0)
 		if end == 0 {
 			start = first
 		}

@@ -109,7 +109,8 @@ func parse(source string, separator rune, lazyQuotes bool, most int) (rows []row
 				cells[i] = strings.TrimSpace(cell)
 			}
 		}
-		for len(cells) > 0 && cells[len(cells)-1] == "" {
+		// A lone "" is a missing value in a table of one column, which must not shift the rows below it.
+		for lone := len(cells) == 1 && isQuoted(0); !lone && len(cells) > 0 && cells[len(cells)-1] == ""; {
 			cells = cells[:len(cells)-1]
 		}
 		if len(cells) > 0 {

@@ -105,13 +105,13 @@ func (t *table) place(r row, column int) string {
 }
 
 func (t *table) items(bindings []binding) (items []array.Item, err error) {
-	together := !slices.ContainsFunc(bindings, func(b binding) bool { return b.shapeOf(len(t.rows)) == nil })
+	together := !slices.ContainsFunc(bindings, func(b binding) bool { return t.shapeOf(b, len(t.rows)) == nil })
 	if together {
 		values, err := t.values(bindings, t.rows)
 		return []array.Item{{Values: values}}, err
 	}
 	for _, b := range bindings {
-		if b.shapeOf(1) == nil {
+		if t.shapeOf(b, 1) == nil {
 			return nil, t.misfit(b)
 		}
 	}
@@ -138,7 +138,7 @@ func (t *table) misfit(b binding) error {
 }
 
 // shapeOf returns the shape in which the input takes that many rows at once, or nil.
-func (b binding) shapeOf(rows int) tensor.Shape {
+func (t *table) shapeOf(b binding, rows int) tensor.Shape {
 	d, width := b.Shape.Dims, len(b.columns)
 	var candidates []tensor.Shape
 	if width == 1 {
@@ -151,7 +151,7 @@ func (b binding) shapeOf(rows int) tensor.Shape {
 	if rows == 1 && d.Count() == width {
 		candidates = append(candidates, append(tensor.Shape{}, d...))
 	}
-	if rows == 1 && b.DType != tensor.String {
+	if len(t.rows) == 1 && b.DType != tensor.String { // Several such rows may be numbers with decimal commas.
 		candidates = append(candidates, tensor.Shape{width})
 	}
 	if at := slices.IndexFunc(candidates, b.Shape.Admits); at >= 0 {
@@ -181,7 +181,7 @@ func (t *table) tensor(b binding, rows []row) (*tensor.Tensor, error) {
 			}
 		}
 	}
-	return builder.Tensor(b.shapeOf(len(rows)))
+	return builder.Tensor(t.shapeOf(b, len(rows)))
 }
 
 func (t *table) add(builder *array.Builder, r row, column int) error {
