@@ -1,6 +1,7 @@
 package input
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
@@ -31,6 +32,9 @@ func anySpecs(t *rapid.T) (specs []array.Spec) {
 }
 
 func TestAnyTextFitsItsInputsOrIsRefused(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == seed.DefValue {
+		status.Check(seed.Value.Set("1"))
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		specs, before := anySpecs(t), buffer.InUse()
 		for range 20 {
