@@ -4,10 +4,10 @@ import contextlib
 import functools
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from . import _interrupt, _scope, _wire, errors
-from ._cluster import Cluster, server_def
+from ._cluster import Cluster, free_address, server_def
 from ._library import Owned, ThreadState, c, c_integer, c_string, call, check, new, this_thread
 
 
@@ -22,7 +22,7 @@ class Context:
         options = new("TFE_ContextOptions")
         call(c.TFE_ContextOptionsSetConfig, options.address, self._config, len(self._config))
         self._context = Owned(call(c.TFE_NewContext, options.address), c.TFE_DeleteContext)
-        self._connected = False
+        self._connected, self._own_address = False, ""
 
     @property
     def devices(self) -> list[str]:
@@ -30,14 +30,17 @@ class Context:
         found = Owned(call(c.TFE_ContextListDevices, self._context.address), c.TF_DeleteDeviceList)
         return [call(c.TF_DeviceListName, found.address, i).decode() for i in range(c.TF_DeviceListCount(found.address))]
 
-    def connect(self, cluster: Cluster, job: str = "client", task: int = 0, *, timeout: float = 60, keep_alive: int = 600) -> None:
+    def connect(
+        self, cluster: Cluster, job: str = "client", task: int = 0, *, timeout: float = 60, keep_alive: int = 600
+    ) -> None:
         """Joins a cluster as one of its tasks, and waits up to `timeout` seconds for the others.
 
         If `cluster` lacks the job, the context takes a free port of localhost. A later call adds, removes and replaces
         workers. They drop the context's tensors once it has been silent for `keep_alive` seconds.
         """
-        if isinstance(cluster, dict) and job not in cluster:
-            cluster = {**cluster, job: {task: "localhost:0"}}
+        if isinstance(cluster, Mapping) and job not in cluster:
+            self._own_address = self._own_address if self._connected and self._own_address else free_address()
+            cluster = {**cluster, job: {task: self._own_address}}
         if not timeout > 0:
             raise errors.InvalidArgumentError(f"timeout must be above 0, and is {timeout}")
         definition = server_def(cluster, job, task, self._config)

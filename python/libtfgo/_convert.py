@@ -73,7 +73,9 @@ def convert(value: Any, dtype: DType, what: str) -> Array:
         return np.array(value, dtype.storage)
     array = _as_numbers(value, what)
     if dtype.code == BFLOAT16.code:
-        return _round_to_bfloat16(_cast(array, np.dtype(np.float32), what))
+        return _round_to_bfloat16(_cast(array, np.dtype(np.float32), what), what)
+    if dtype.storage.kind in "iu" and array.dtype.kind == "f" and not has_dtype(value) and (abs(array) >= 2**53).any():
+        return _large_integers(value, dtype.storage, what)
     return _cast(array, dtype.storage, what)
 
 
@@ -127,13 +129,29 @@ def _cast(array: Array, target: np.dtype[Any], what: str) -> Array:
     if array.dtype.kind == "c" and target.kind != "c":
         lost = lost | (array.imag != 0)
     if lost.any():
-        raise InvalidArgumentError(f"{what} must be {target}, which cannot hold its value {array[lost].flat[0]}")
+        raise _cannot_hold(what, target, array[lost].flat[0])
     return result
 
 
-def _round_to_bfloat16(floats: Array) -> Array:
+def _large_integers(value: Any, target: np.dtype[Any], what: str) -> Array:
+    """Converts a list in which NumPy, left alone, would round the integers to floats."""
+    exact, limits = np.asarray(value, object), np.iinfo(target)
+    for item in exact.flat:
+        if not limits.min <= item <= limits.max or item != int(item):
+            raise _cannot_hold(what, target, item)
+    return exact.astype(target)
+
+
+def _cannot_hold(what: str, target: object, item: object) -> InvalidArgumentError:
+    return InvalidArgumentError(f"{what} must be {target}, which cannot hold its value {item!s}")
+
+
+def _round_to_bfloat16(floats: Array, what: str) -> Array:
     bits = np.where(np.isnan(floats), np.float32("nan"), floats).view(np.uint32).astype(np.int64)
-    return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16)
+    rounded = np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype(np.uint16)
+    if (lost := np.isfinite(floats) & np.isinf(widen_bfloat16(rounded))).any():
+        raise _cannot_hold(what, "bfloat16", floats[lost].flat[0])
+    return rounded
 
 
 def widen_bfloat16(bits: Array) -> Array:

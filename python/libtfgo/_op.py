@@ -4,6 +4,7 @@ import ctypes
 import keyword
 from collections import namedtuple
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from . import _dtypes, _interrupt, _scope, _wire, errors
@@ -50,15 +51,13 @@ class Op:
         self._result: Any = None
         if len(self._outputs) > 1:
             self._result = namedtuple(name.lstrip("_"), [_python_name(each.name) for each in self._outputs], rename=True)  # type: ignore[misc]
-        self.__doc__ = self._usage()
-
-    def _usage(self) -> str:
         implied = {name for each in self._inputs for name in (each.type_attribute, each.length_attribute, each.types_attribute)}
-        attributes = [
-            f"{_python_name(each.name)}: {each.type}{'' if each.required else ' = ...'}"
-            for each in self._attributes.values()
-            if each.name not in implied
-        ]
+        stated = [each for each in self._attributes.values() if each.name not in implied]
+        self._required = [each.name for each in stated if each.required]
+        self.__doc__ = self._usage(stated)
+
+    def _usage(self, stated: list[Attribute]) -> str:
+        attributes = [f"{_python_name(each.name)}: {each.type}{'' if each.required else ' = ...'}" for each in stated]
         inputs, outputs = (
             [_python_name(each.name) + ": list" * each.is_list for each in side] for side in (self._inputs, self._outputs)
         )
@@ -69,7 +68,7 @@ class Op:
         return f"<libtfgo op {self.__doc__}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Op, (self.__name__,)
+        return partial, (_call_by_name, self.__name__)  # Unpickling must not need the library, which a fork may have lost.
 
     def _bind(self, positional: Sequence[Any], named: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """Sorts a call's arguments into inputs and attributes."""
@@ -85,6 +84,9 @@ class Op:
             if name not in self._attributes:
                 twice = any(each.name == name for each in self._inputs)
                 raise TypeError(f"{name!r} is {'given twice to' if twice else 'not an argument of'} {self.__doc__}")
+        for name in self._required:
+            if name not in attributes:
+                raise TypeError(f"the attribute {name!r} is missing for {self.__doc__}")
         return inputs, attributes
 
     def _convert(self, inputs: Sequence[Any], attributes: dict[str, Any], context: Context, share: bool) -> list[Any]:
@@ -101,7 +103,9 @@ class Op:
             what, name = f"{self.__name__}: input {argument.name!r}", argument.type_attribute
             if name and name not in chosen:
                 stated = attributes.get(name)
-                chosen[name] = common_dtype(by_type[name], self._attributes[name], what) if stated is None else _dtypes.parse(stated)
+                chosen[name] = (
+                    common_dtype(by_type[name], self._attributes[name], what) if stated is None else _dtypes.parse(stated)
+                )
             listed = attributes.get(argument.types_attribute) or ()
             dtype = argument.dtype or chosen.get(name)
             dtype = dtype or (_dtypes.parse(listed[position]) if position < len(listed) else dtype_of(value, what))
@@ -117,7 +121,7 @@ class Op:
         thread, scope = this_thread(), _scope.current()
         context, status = scope.context or default_context(), thread.status
         inputs: Sequence[Any] = positional
-        if named or len(inputs) != len(self._inputs):
+        if named or self._required or len(inputs) != len(self._inputs):
             inputs, named = self._bind(inputs, named)
         deferred = scope.executor is not None or context._connected
         for each in inputs:
@@ -163,10 +167,10 @@ class Op:
                 call(c.TFE_OpAddInputList, op, pointers(each), len(each))
 
     def _output_lengths(self, op: int) -> list[int]:
-        lengths = [call(c.TFE_OpGetOutputLength, op, each.name.encode()) for each in self._outputs]
-        if not 0 <= sum(lengths) <= _MAX_RESULTS:
-            raise errors.InvalidArgumentError(f"{self.__name__}: an op can have {_MAX_RESULTS} results, and not {sum(lengths)}")
-        return lengths
+        try:
+            return [call(c.TFE_OpGetOutputLength, op, each.name.encode()) for each in self._outputs]
+        except errors.Error as error:
+            raise type(error)(f"{self.__name__}: {error}") from None
 
     def _shape_results(self, results: list[Tensor], lengths: list[int] | None) -> Any:
         outputs: list[Any] = results
@@ -181,4 +185,5 @@ class Op:
         return outputs[0] if outputs else None
 
 
-_MAX_RESULTS = 1 << 24
+def _call_by_name(name: str, /, *positional: Any, **named: Any) -> Any:
+    return Op(name)(*positional, **named)

@@ -15,7 +15,9 @@ from ._library import Owned, c, c_string, call, contents_of, new, pointers, this
 _MAX_PLANS = 256
 _MAX_GRAPH_BYTES = 2**31 - 1
 
-_EXPORT_FROM_KERAS = "is a Keras model. Write a SavedModel with keras.models.load_model(path).export(folder), and load that folder"
+_EXPORT_FROM_KERAS = (
+    "is a Keras model. Write a SavedModel with keras.models.load_model(path).export(folder), and load that folder"
+)
 _OTHER_FORMATS = {
     ".keras": _EXPORT_FROM_KERAS,
     ".h5": _EXPORT_FROM_KERAS,

@@ -45,7 +45,9 @@ def _spec(graph: Graph, name: str, info: _wire.Message | None, is_input: bool, h
     except errors.NotFoundError:  # Calling this signature says so, and the others work.
         return TensorSpec(_dtypes.of_code(info.integer(2) if info else 0).public, stated, name)
     if is_input:  # Only the graph says what it accepts: old signatures were written by hand.
-        return TensorSpec(dtype.public, shape, name, has_default or _graph.type_of(graph.operation(name)) == "PlaceholderWithDefault")
+        return TensorSpec(
+            dtype.public, shape, name, has_default or _graph.type_of(graph.operation(name)) == "PlaceholderWithDefault"
+        )
     return TensorSpec(dtype.public, shape if stated is None else stated, name)
 
 

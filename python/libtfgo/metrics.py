@@ -99,7 +99,14 @@ class Histogram(_Metric):
     """Counts samples in buckets whose limits are `start`, `start * factor` and so on. It has up to two labels."""
 
     def __init__(
-        self, name: str, description: str = "", labels: Iterable[str] = (), *, start: float = 1e-6, factor: float = 2, buckets: int = 40
+        self,
+        name: str,
+        description: str = "",
+        labels: Iterable[str] = (),
+        *,
+        start: float = 1e-6,
+        factor: float = 2,
+        buckets: int = 40,
     ) -> None:
         if not (0 < start < math.inf and 1 < factor < math.inf):
             raise errors.InvalidArgumentError(f"start must be above 0 and factor above 1, and they are {start} and {factor}")
@@ -116,7 +123,9 @@ class Histogram(_Metric):
     def value(self, /, **labels: object) -> Distribution:
         proto = _wire.Message(_read_cell(c.TFE_MonitoringSamplerCellValue, self._cell(labels)))
         least, most, samples, total = (sum(proto.doubles(field), 0.0) for field in (1, 2, 3, 4))
-        return Distribution(int(samples), total, least, most, dict(zip(proto.doubles(6), map(int, proto.doubles(7)), strict=True)))
+        return Distribution(
+            int(samples), total, least, most, dict(zip(proto.doubles(6), map(int, proto.doubles(7)), strict=True))
+        )
 
 
 def text() -> str:

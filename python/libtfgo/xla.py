@@ -179,7 +179,7 @@ class Executable:
         results = (ctypes.c_void_p * self.replicas)()
         run = (self._executable.address, pointers(buffers), self._flags(donate), len(self.parameters), results, self.replicas)
         _interrupt.call_cancellable(_scope.current().manager, c.TF_XlaExecutableRunReplicatedCancellable, *run)
-        return [Buffer(result) for result in results]
+        return [Buffer(result) for result in results if result]
 
     def __repr__(self) -> str:
         return f"<libtfgo.xla.Executable {self.parameters} -> {self.result}>"
