@@ -1,13 +1,19 @@
 # The Go tests, the C tests, and the tests of the library inside other programs.
-.PHONY: test-go test-race test-c test-asan test-hosts test-abi test-soak abi soak
+.PHONY: test-go test-race test-unraced test-c test-asan test-hosts test-abi test-soak abi soak
 
-test: test-go test-race test-c test-asan test-hosts test-abi test-soak
+test: test-race test-unraced test-c test-asan test-hosts test-abi test-soak
 
+# The quick way to run the Go tests. `make test` runs the next two in its place.
 test-go:
 	$(GO) test ./...
 
+# The detector would wait a second after each package. `make lint` has vet's checks.
 test-race:
-	$(GO) test -race ./runtime/collective ./runtime/cluster/server
+	GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 $(GO) test -race -vet=off ./...
+
+# The packages with tests that the detector leaves out or shortens.
+test-unraced:
+	$(GO) test -vet=off $(sort $(dir $(shell grep -l '"libtfgo/internal/race"' $(call sources,*_test.go))))
 
 build/every_export.c: build/entries.c ;
 

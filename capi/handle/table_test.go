@@ -1,6 +1,7 @@
 package handle
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -81,5 +82,25 @@ func TestNotesAreAppliedBeforeUseAndBeforeRecycling(t *testing.T) {
 	note(3)
 	if table.Delete(token, ""); !slices.Equal(applied, []Token{1, 2, 3, 0}) {
 		t.Errorf("the order was %v", applied)
+	}
+}
+
+func TestAnOwnedObjectCountsUntilItsLastUseEnds(t *testing.T) {
+	released := 0
+	table := NewOwningTable("Owner", func(*int) { released++ })
+	expect := func(wantCount, wantReleased int) {
+		t.Helper()
+		if count := maps.Collect(Counts)["Owner"]; count != wantCount || released != wantReleased {
+			t.Errorf("%d are counted and %d released, want %d and %d", count, released, wantCount, wantReleased)
+		}
+	}
+	token := table.Add(new(int))
+	_, use := table.Get(token, "")
+	table.Delete(token, "")
+	expect(1, 0)
+	use.End()
+	expect(0, 1)
+	if s, _ := table.slotOf(token); s.value.Load() != nil {
+		t.Error("the slot keeps its object from being collected")
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/race"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/graph"
@@ -138,6 +139,7 @@ var claims = map[string]func(*testing.T, *sessiontest.Builder) error{
 
 // limitAddresses is `ulimit -v` for the rest of a test, at a gigabyte more than the process has.
 func limitAddresses(t *testing.T) {
+	race.Skip(t)
 	var old unix.Rlimit
 	var pages uint64
 	status.Must(fmt.Sscan(string(status.Must(os.ReadFile("/proc/self/statm"))), &pages))

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"libtfgo/internal/race"
 	"libtfgo/runtime/status"
 )
 
@@ -80,6 +81,7 @@ func TestABadLimitIsNamed(t *testing.T) {
 }
 
 func TestUlimitLeavesRoomForTheGoHeap(t *testing.T) {
+	race.Skip(t)
 	const room = 512 << 20
 	for name, c := range map[string]struct {
 		resource int

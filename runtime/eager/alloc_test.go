@@ -1,16 +1,14 @@
-// The race detector allocates where ordinary code does not.
-
-//go:build !race
-
 package eager
 
 import (
 	"testing"
 
+	"libtfgo/internal/race"
 	"libtfgo/runtime/status"
 )
 
 func TestAReusedOpAllocatesNothing(t *testing.T) {
+	race.Skip(t)
 	f, input := newFixture(t, false), scalar(1)
 	defer input.Release()
 	var o Op

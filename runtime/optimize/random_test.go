@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"libtfgo/internal/race"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op/optest"
@@ -123,6 +124,7 @@ func TestWritingToAFoldedResultChangesNoLaterRun(t *testing.T) {
 }
 
 func TestTheStepsOfAPlanDoNotAllocate(t *testing.T) {
+	race.Skip(t)
 	b := sessiontest.New(t)
 	x := b.Input(tensor.Float32)
 	allocations := func(layers int) float64 {

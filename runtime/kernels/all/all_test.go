@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"libtfgo/internal/race"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/op"
@@ -18,7 +19,7 @@ import (
 )
 
 var (
-	trialsPerOp = flag.Int("trials", 120, "how many sets of inputs each op is tried on")
+	trialsPerOp = flag.Int("trials", race.Scale(120), "how many sets of inputs each op is tried on")
 	seed        = flag.Uint64("seed", 1, "the seed of the inputs")
 )
 

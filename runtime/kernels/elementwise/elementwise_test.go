@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"libtfgo/internal/race"
 	"libtfgo/runtime/op"
 	. "libtfgo/runtime/op/optest"
 	"libtfgo/runtime/status"
@@ -122,6 +123,7 @@ func TestEveryDeclaredDTypeRuns(t *testing.T) {
 }
 
 func TestSmallSumsDoNotAllocate(t *testing.T) {
+	race.Skip(t)
 	signature := op.Lookup("AddV2")
 	values := status.Must(signature.Complete(op.Values{"T": op.Value(tensor.Float32)}))
 	instance, env := status.Must(op.Instantiate(signature, values, "")), NewEnv()
