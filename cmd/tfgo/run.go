@@ -124,7 +124,7 @@ func (r *runs) show(result *output.Result) error {
 		return r.print(encode(result))
 	}
 	if result.Err != nil {
-		return nil
+		return nil //nolint:nilerr // runItem reports it.
 	}
 	most := 0
 	if isTerminal(r.out) {

@@ -39,7 +39,7 @@ var several = files{"m/saved_model.pbtxt": metaGraph(`"serve"`,
 			ret {key: "r" value: "c:output:0"}}}`,
 	signature("negate", port("inputs", "x", "x:0", "float", "*")+port("outputs", "y", "neg:0", "float", "*"))+
 		signature("python", port("inputs", "x", "x:0", "float", "*")+port("outputs", "y", "call:0", "float", "*"))) +
-	metaGraph(`"serve", "gpu"`, frozen[:strings.Index(frozen, "versions")], ""),
+	metaGraph(`"serve", "gpu"`, strings.TrimSuffix(frozen, currentVersion), ""),
 }
 
 func TestShowDescribesAModel(t *testing.T) {

@@ -81,7 +81,7 @@ func (a *Arrays) Save(r *Result) error {
 		}
 	}
 	if r.Err != nil {
-		return nil
+		return nil //nolint:nilerr // It is the error of this run alone.
 	}
 	if r.Files = files; a.Kind == NPZ {
 		return a.Write(a.Path, func(w io.Writer) error { return npy.WriteArchive(w, fileNames(r.Names), r.Outputs) })
