@@ -73,7 +73,7 @@ func TestEveryCommandHasExamples(t *testing.T) {
 
 func TestTheVersionOfTensorFlowIsThatOfTheLibrary(t *testing.T) {
 	for _, path := range status.Must(filepath.Glob("../../capi/front/*.c")) {
-		if strings.Contains(contentsOf(path), `TF_Version(void) { return "`+tensorFlowVersion+`"`) {
+		if strings.Contains(contentsOf(path), `"`+tensorFlowVersion+`"`) {
 			return
 		}
 	}

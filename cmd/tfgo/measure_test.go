@@ -27,6 +27,7 @@ func TestBenchMakesOrTakesItsInputs(t *testing.T) {
 		{line: "bench m --shape x=2,5 --runs 1", files: echo("x bool -1,-1"), out: "x: bool [2, 5], generated"},
 		{line: "bench m", files: echo("x float -1,-1,3"), code: 2, err: "--shape x=1,SIZE,3"},
 		{line: "bench g.pbtxt --shape 1,3", code: 2, err: "cannot have that shape"},
+		{line: "bench g.pbtxt --shape 1,2 --batch 4", code: 2, err: "starts with 1, and --batch is 4"},
 		{line: "bench demo", code: 2, err: "cannot be generated"},
 		{line: "bench m --batch 2", files: echo("x float 1,3"), code: 2, err: "--batch needs an input whose first size is not fixed"},
 		{line: "bench g.pbtxt --runs 0", code: 2, err: "a whole number from 1"},

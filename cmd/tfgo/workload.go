@@ -119,7 +119,7 @@ func (w *workload) prepare(f *workloadFlags, outputs []string) error {
 
 // gather reads or generates the inputs, in batches of the size that was asked for.
 func (w *workload) gather(f *workloadFlags) error {
-	if f.batch > 1 && len(f.shapes) == 0 && !slices.ContainsFunc(w.Inputs, hasBatch) {
+	if f.batch > 1 && !slices.ContainsFunc(w.Inputs, hasBatch) {
 		return usagef("--batch needs an input whose first size is not fixed, and the model takes %s", cmp.Or(describeSpecs(w.Inputs), "none"))
 	}
 	if len(w.Files) > 0 && len(f.shapes) > 0 {
@@ -143,7 +143,7 @@ func (w *workload) gather(f *workloadFlags) error {
 	}
 	if len(w.Files) == 0 {
 		w.items = []array.Values{{}}
-		return w.generate(w.items[0], f.shapes, cmp.Or(f.batch, w.batchOf(nil)))
+		return w.generate(w.items[0], f)
 	}
 	return nil
 }
@@ -166,12 +166,15 @@ func (w *workload) rebatch(values array.Values, size int) error {
 	return nil
 }
 
-func (w *workload) generate(values array.Values, givenShapes []string, batch int) (err error) {
-	shapes := map[string]tensor.Shape{}
-	for _, given := range givenShapes {
+func (w *workload) generate(values array.Values, f *workloadFlags) (err error) {
+	shapes, batch := map[string]tensor.Shape{}, cmp.Or(f.batch, w.batchOf(nil))
+	for _, given := range f.shapes {
 		spec, shape, err := parseShape(given, w.unnamed)
 		if err != nil {
 			return err
+		}
+		if f.batch > 0 && hasBatch(spec) && len(shape) > 0 && shape[0] != f.batch {
+			return usagef("--shape %s starts with %d, and --batch is %d", given, shape[0], f.batch)
 		}
 		shapes[spec.Name] = shape
 	}
