@@ -1,0 +1,89 @@
+#!/usr/bin/env bash
+# Runs the README's snippets in order, in one shell, with a scratch folder as the checkout and as HOME.
+#   sh          its lines are run
+#   console     lines that start with "$ " are run, and must print the others; a final "..." stands for anything
+#   c, python   is saved under the name in its first line, which a later command must use
+set -Eeuo pipefail
+repo=$PWD python=${PYTHON:-python3}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+mkdir "$scratch/checkout" && cd "$scratch/checkout"
+ln -s "$repo"/* .
+rm -rf hello hello.c hello.py venv # Links to what a reader has made from these snippets.
+unset MAKEFLAGS PREFIX DESTDIR
+
+fail() { echo "FAIL README.md: $*" >&2 && exit 1; }
+
+# Go keeps its caches where they were.
+GOCACHE=$(${GO:-go} env GOCACHE) GOPATH=$(${GO:-go} env GOPATH) GOENV=$(${GO:-go} env GOENV)
+export GOCACHE GOPATH GOENV HOME=$scratch
+
+# Everything is built already. `make test` is what runs this script, so it is only looked up.
+make() {
+  if [[ $* == test ]]; then
+    grep -q '^test:' "$repo"/mk/*.mk
+  else
+    command make -s -C "$repo" ASK_GO= "$@"
+  fi
+}
+
+# The environment sees the interpreter's NumPy, pip and hatchling, so nothing is fetched. Despite its name,
+# PIP_NO_BUILD_ISOLATION=0 turns isolation off.
+export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore PIP_IGNORE_INSTALLED=1 PIP_NO_DEPS=1
+python3() {
+  command "$python" "$@" --system-site-packages --without-pip
+  printf '#!/bin/sh\ncd "%s" && exec "%s" -m pip "$@"\n' "$repo" "$PWD/venv/bin/python" >venv/bin/pip
+  chmod +x venv/bin/pip
+}
+
+# Names the tool that the commands need and this machine lacks, if any.
+lacking() {
+  if [[ $1 == *venv* ]] && ! command "$python" -c 'import hatchling, numpy, pip, venv' 2>/dev/null; then
+    echo "$python with NumPy, pip and hatchling"
+  elif [[ $1 == *pkg-config* || $1 == ./hello* ]] && ! command -v pkg-config >/dev/null; then
+    echo pkg-config
+  fi
+}
+
+run() {
+  local commands=$1 first=${1%%$'\n'*} lack printed
+  used+=$commands$'\n'
+  lack=$(lacking "$commands")
+  if [[ $lack ]]; then
+    echo "skip README.md: '$first' needs $lack"
+    return
+  fi
+  trap 'fail "this failed: $BASH_COMMAND"' ERR
+  eval "$commands" >"$scratch/printed" </dev/null
+  printed=$(<"$scratch/printed")
+  [[ $# == 1 || $printed == "$2" || $2 == *... && $printed == "${2%...}"* ]] || fail "'$first' printed '$printed', and not '$2'"
+  echo "ok   README.md: $first"
+}
+
+saved=() used=
+mapfile -t lines <"$repo/README.md"
+language= block=
+for line in "${lines[@]}"; do
+  if [[ $line != '```'* ]]; then
+    block+=$line$'\n'
+  elif [[ ! $language ]]; then
+    language=${line#'```'} block=
+    [[ $language ]] || fail "a snippet has no language"
+  else
+    case $language in
+      sh) run "$block" ;;
+      console) run "$(sed -n 's/^\$ //p' <<<"$block")" "$(sed '/^\$ /d' <<<"$block")" ;;
+      c | python)
+        read -r _ name <<<"$block"
+        rm -f "$name"
+        printf %s "$block" >"$name"
+        saved+=("$name")
+        ;;
+      *) fail "a snippet in $language cannot be run" ;;
+    esac
+    language=
+  fi
+done
+for name in "${saved[@]}"; do
+  [[ $used == *" $name"* ]] || fail "no command uses $name"
+done
