@@ -13,10 +13,10 @@ linters:
     depguard:
       rules:
         monitoring:
-          files: ["!$test", "**/proto/**", "**/internal/{environ,limits,shard,warn}/**"]
+          files: ["!$test", "**/proto/**", "**/internal/{environ,guard,limits,shard,warn}/**"]
           deny: [{pkg: libtfgo/monitoring}]
         runtime:
-          files: ["!$test", "**/{proto,monitoring}/**", "**/internal/{environ,limits,shard,warn}/**"]
+          files: ["!$test", "**/{proto,monitoring}/**", "**/internal/{environ,guard,limits,shard,warn}/**"]
           deny: [{pkg: libtfgo/runtime}]
         profiler:
           files: ["!$test", "**/runtime/{status,buffer,tensor,cancel,parallel,fileio}/**"]

@@ -27,30 +27,35 @@ var (
 const allocationLimit = 1 << 20
 
 // TestEveryOpSurvivesAnyInput runs each registered op on random dtypes, attributes, shapes and values. The op may fail,
-// but must not panic, hang, leak, read outside an input, change a shared input or contradict its shape rule.
+// but must not panic, hang, leak, touch memory outside its tensors and scratch space, change a shared input or contradict its shape rule.
 //
 // Inputs that are wholly random would seldom pass an op's first check. So each trial varies an earlier one that met a
-// new outcome, and takes the hint where an error says what shape it wanted.
+// new outcome, and takes the hint where an error says what shape it wanted. Each op must succeed at least once, so
+// that more than its checks are tried. To search further: go test ./runtime/kernels/all -seed 2 -trials 2000
 func TestEveryOpSurvivesAnyInput(t *testing.T) {
 	t.Chdir(t.TempDir()) // Ops write files, and all their paths are relative.
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	buffer.LowerLimit(allocationLimit)
 	defer buffer.LowerLimit(0)
-	names, sources := op.Registered(), sources{}
+	guardAllBlocks(t)
+	names, sources, starters := op.Registered(), sources{}, starters()
 	slices.SortStableFunc(names, func(a, b string) int { return turn(a) - turn(b) })
-	var neverRan []string
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			silence(t)
 			debug.SetPanicOnFault(true)
 			hash := fnv.New64a()
 			hash.Write([]byte(name))
-			if !explore(t, &generator{rand.New(rand.NewPCG(*seed, hash.Sum64())), op.Lookup(name), sources}) {
-				neverRan = append(neverRan, name)
-			}
+			explore(t, &generator{rand.New(rand.NewPCG(*seed, hash.Sum64())), op.Lookup(name), sources}, starters[name])
 		})
 	}
-	t.Logf("%d of %d ops refused every trial: %v", len(neverRan), len(names), neverRan)
+}
+
+func registeredSignatures() (all []*op.Signature) {
+	for _, name := range op.Registered() {
+		all = append(all, op.Lookup(name))
+	}
+	return all
 }
 
 // turn puts the ops that make objects before those that change them, and those before the ones that read them.
@@ -79,20 +84,24 @@ func silence(t *testing.T) {
 	})
 }
 
-// explore reports whether any trial succeeded.
-func explore(t *testing.T, g *generator) bool {
-	const freshEvery, maxAccepted, patientRounds = 12, 32, 6
+// explore tries one op. The starter may be nil.
+func explore(t *testing.T, g *generator, starter *trial) {
+	const freshEvery, maxAccepted = 12, 32
+	// The search for a first success does not count among the trials.
+	const searchTrials = 20_000
 	var novel, accepted []*trial
 	var last *trial
 	var hint error
 	seen, faults := map[string]bool{}, map[string]bool{}
-	// The search for a first success may take a few times the trials.
-	for number, left := 0, *trialsPerOp; left > 0 && number < patientRounds**trialsPerOp; number++ {
-		if len(accepted) > 0 {
+	mustSucceed := !slices.Contains(neverSucceed, g.signature.Name)
+	for number, left := 0, *trialsPerOp; left > 0 && (len(accepted) > 0 || number < searchTrials); number++ {
+		if len(accepted) > 0 || !mustSucceed {
 			left--
 		}
 		next := g.repaired(last, hint)
 		switch {
+		case number == 0 && starter != nil:
+			next = starter
 		case next != nil:
 		case len(novel) == 0 || number%freshEvery == 0:
 			next = g.fresh()
@@ -101,7 +110,10 @@ func explore(t *testing.T, g *generator) bool {
 		default: // Later outcomes tend to come from deeper in the op.
 			next = g.varied(novel[max(g.IntN(len(novel)), g.IntN(len(novel)))])
 		}
-		result := next.attempt()
+		result := next.attempt(next == starter)
+		if next == starter && result.err != nil {
+			t.Errorf("the starter fails: %v", result.err)
+		}
 		if kind := wording(result.fault); result.fault != "" && !faults[kind] {
 			faults[kind] = true
 			t.Errorf("%s\n%v", result.fault, next)
@@ -119,7 +131,9 @@ func explore(t *testing.T, g *generator) bool {
 		}
 		g.sources.add(g.Rand, next, result.objects)
 	}
-	return len(accepted) > 0
+	if len(accepted) == 0 && mustSucceed {
+		t.Errorf("every trial was refused, the last with: %v\nAdd a starter for the op.", hint)
+	}
 }
 
 // wording returns the start of a message without its numbers and shapes.

@@ -79,7 +79,7 @@ func repeated[T any](count int, draw func() T) []T {
 }
 
 func (g *generator) dims() []int {
-	return repeated(pick(g.Rand, []int{0, 0, 1, 1, 1, 2, 2, 3, 4, 4, 5}), g.size)
+	return repeated(pick(g.Rand, []int{0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 4, 5, 5, 6, 9}), g.size)
 }
 
 func (g *generator) dtype(def *tfpb.OpDef_AttrDef) tensor.DType {
@@ -146,7 +146,7 @@ func (g *generator) attr(def *tfpb.OpDef_AttrDef) *tfpb.AttrValue {
 }
 
 func (g *generator) fresh() *trial {
-	t := &trial{g.signature, op.Values{}, make([][]operand, len(g.signature.InputArg))}
+	t := &trial{signature: g.signature, attrs: op.Values{}, args: make([][]operand, len(g.signature.InputArg))}
 	for _, def := range g.signature.Attr {
 		if t.attrs[def.Name] = def.DefaultValue; def.DefaultValue == nil || g.oneIn(6) {
 			t.attrs[def.Name] = g.attr(def)
@@ -204,7 +204,7 @@ func (g *generator) source(dtype tensor.DType) *source {
 
 // clone returns a copy of t, and its operands. They still share their slices with those of t.
 func (t *trial) clone() (*trial, []*operand) {
-	clone, operands := &trial{t.signature, maps.Clone(t.attrs), slices.Clone(t.args)}, []*operand{}
+	clone, operands := &trial{t.signature, maps.Clone(t.attrs), slices.Clone(t.args), t.before, t.peer}, []*operand{}
 	for i, arg := range t.args {
 		clone.args[i] = slices.Clone(arg)
 		for n := range arg {
@@ -263,6 +263,7 @@ func (g *generator) resize(operands []*operand) {
 }
 
 func (g *generator) vary(o, other *operand) {
+	o.made = nil
 	if source := g.source(o.dtype); (source != nil || o.source != nil) && (o.source != nil || g.oneIn(4)) {
 		o.source = source
 		return

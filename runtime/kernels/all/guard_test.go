@@ -1,36 +1,45 @@
 package all
 
 import (
-	"os"
+	"sync/atomic"
+	"testing"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
+	"libtfgo/internal/guard"
+	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
 
-// guardedPages holds free pages that each lie between two that cannot be touched.
-var guardedPages [][]byte
+// guardedMemory holds all inputs, outputs and scratch space. A kernel or its assembly that strays from them faults.
+var guardedMemory guardedBlocks
 
-// guarded returns a copy of t, if it fits in a page, that ends or starts where readable memory does. A kernel or its
-// assembly that reads past an input then faults.
+type guardedBlocks struct {
+	guard.Pool
+	count atomic.Int64
+}
+
+// Alloc puts most blocks before a guard page, and the others after one.
+func (g *guardedBlocks) Alloc(size int) unsafe.Pointer {
+	return g.Take((max(size, 1)+buffer.Alignment-1)&^(buffer.Alignment-1), g.count.Add(1)%5 != 0)
+}
+
+func guardAllBlocks(t *testing.T) {
+	buffer.Substitute(&guardedMemory)
+	t.Cleanup(func() {
+		if guardedMemory.Taken() == 0 {
+			buffer.Substitute(nil)
+		}
+	})
+}
+
+// guarded returns a copy of t that touches a guard page. Like a caller's tensor, it has no spare bytes after it.
 func guarded(t *tensor.Tensor, atEnd bool) *tensor.Tensor {
-	size, pageSize := len(t.Bytes()), os.Getpagesize()
-	if size == 0 || size > pageSize {
+	size := len(t.Bytes())
+	if size == 0 {
 		return t.Retain()
 	}
-	if len(guardedPages) == 0 {
-		page := status.Must(unix.Mmap(-1, 0, 3*pageSize, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON))[pageSize:][:pageSize]
-		status.Check(unix.Mprotect(page, unix.PROT_READ|unix.PROT_WRITE))
-		guardedPages = append(guardedPages, page)
-	}
-	page := guardedPages[len(guardedPages)-1]
-	guardedPages = guardedPages[:len(guardedPages)-1]
-	data := page
-	if atEnd {
-		data = page[pageSize-size:]
-	}
-	copy(data, t.Bytes())
-	return status.Must(tensor.Wrap(t.DType(), t.Shape(), unsafe.Pointer(&data[0]), size, func() { guardedPages = append(guardedPages, page) }))
+	data := guardedMemory.Take(size, atEnd)
+	copy(unsafe.Slice((*byte)(data), size), t.Bytes())
+	return status.Must(tensor.Wrap(t.DType(), t.Shape(), data, size, func() { guardedMemory.Free(data) }))
 }

@@ -6,15 +6,18 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/collective"
+	"libtfgo/runtime/device"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/op/optest"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/prim"
+	"libtfgo/runtime/rendezvous"
 	"libtfgo/runtime/resource"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -25,6 +28,9 @@ type trial struct {
 	signature *op.Signature
 	attrs     op.Values
 	args      [][]operand
+	// before lists the trials that prepare for this one, and peer is one that runs on a second device meanwhile.
+	before []*trial
+	peer   *trial
 }
 
 // operand describes one input. A resource or a reference without a source is a variable that holds the tensor described.
@@ -34,6 +40,8 @@ type operand struct {
 	// numbers are repeated to fill the shape. For strings and floats they choose among words and specialFloats.
 	numbers []int
 	source  *source
+	// made, if not nil, makes a tensor that no op can.
+	made func(*attempt) *tensor.Tensor
 }
 
 // source makes a resource, a variant or a reference: it is one of the inputs and outputs of a trial, after that has run.
@@ -97,6 +105,8 @@ type attempt struct {
 	env   *op.Env
 	held  []*tensor.Tensor
 	calls int
+	// patient lets the ops take as long as a busy machine needs.
+	patient bool
 }
 
 // Helper, Errorf and Fatalf make the checks of optest report a fault.
@@ -131,9 +141,40 @@ func heapAllocated() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-func (t *trial) attempt() result {
-	inUse, heap, a := buffer.InUse(), heapAllocated(), &attempt{env: optest.NewEnv()}
-	a.env.Functions = a
+var devices = status.Must(device.NewSet(&tfpb.ConfigProto{DeviceCount: map[string]int32{"CPU": 2}}))
+
+func newAttempt(patient bool) *attempt {
+	a := &attempt{env: optest.NewEnv(), patient: patient}
+	a.env.Functions, a.env.Device = a, devices[0]
+	a.env.Rendezvous, a.env.Collectives = &rendezvous.Step{Table: new(rendezvous.Table)}, new(collective.Task)
+	a.env.Collectives.Join(collective.Cluster{Devices: devices})
+	return a
+}
+
+func (a *attempt) close() {
+	tensor.ReleaseAll(a.held)
+	a.env.Rendezvous.Abort(cancel.ErrCancelled)
+	a.env.Collectives.Abort(cancel.ErrCancelled)
+	a.env.Resources.Close()
+}
+
+// startPeer returns a function that waits for the peer.
+func (a *attempt) startPeer(t *trial) (wait func()) {
+	env := *a.env
+	env.Device = devices[1]
+	var running sync.WaitGroup
+	running.Go(func() {
+		other := &attempt{env: &env, patient: a.patient}
+		if err := status.Try(func() { other.run(t, 0) }); status.IsBug(err) {
+			panic(err)
+		}
+		tensor.ReleaseAll(other.held)
+	})
+	return running.Wait
+}
+
+func (t *trial) attempt(patient bool) result {
+	taken, heap, a := guardedMemory.Taken(), heapAllocated(), newAttempt(patient)
 	defer time.AfterFunc(hangTime, func() { panic(fmt.Sprint("this hangs: ", t)) }).Stop()
 	a.err = status.Try(func() {
 		tensors, types := a.run(t, 2)
@@ -145,8 +186,7 @@ func (t *trial) attempt() result {
 			}
 		}
 	})
-	tensor.ReleaseAll(a.held)
-	a.env.Resources.Close()
+	a.close()
 	if t.declaresShapes() && strings.Contains(a.fault, "the shape rule") && !strings.Contains(a.fault, "panics") {
 		a.fault = ""
 	}
@@ -154,8 +194,10 @@ func (t *trial) attempt() result {
 	case status.IsBug(a.err):
 		a.fault = a.err.Error()
 	case a.fault != "":
-	case buffer.InUse() != inUse:
-		a.Errorf("%d bytes leaked, after the result %v", buffer.InUse()-inUse, a.err)
+	case a.err != nil && (status.CodeOf(a.err) == status.Unknown || len(strings.Fields(a.err.Error())) < 3 || strings.Contains(a.err.Error(), "%!")):
+		a.Errorf("this is no proper error: %v", a.err)
+	case guardedMemory.Taken() != taken:
+		a.Errorf("%d blocks leaked, after the result %v", guardedMemory.Taken()-taken, a.err)
 	case heapAllocated()-heap > maxHeapBytes:
 		a.Errorf("the Go heap gave %d bytes", heapAllocated()-heap)
 	}
@@ -173,7 +215,9 @@ func (a *attempt) hold(t *tensor.Tensor) *tensor.Tensor {
 // do runs an op, or throws.
 func (a *attempt) do(blurrings int, name string, attrs optest.Attrs, in ...any) optest.List {
 	limit, stop := patience, new(cancel.Manager)
-	if op.TraitsOf(name)&op.Blocks != 0 {
+	if a.patient {
+		limit = hangTime / 2
+	} else if op.TraitsOf(name)&op.Blocks != 0 {
 		limit = waitingPatience
 	}
 	a.env.Team.Cancel = stop
@@ -185,6 +229,12 @@ func (a *attempt) do(blurrings int, name string, attrs optest.Attrs, in ...any) 
 
 // run returns the inputs and then the outputs of a trial, and their dtypes in its signature. It throws.
 func (a *attempt) run(t *trial, blurrings int) (tensors []*tensor.Tensor, types []tensor.DType) {
+	for _, earlier := range t.before {
+		a.run(earlier, 0)
+	}
+	if t.peer != nil {
+		defer a.startPeer(t.peer)()
+	}
 	attrs, in := optest.Attrs{}, []any{}
 	for name, value := range t.attrs {
 		attrs[name] = value
@@ -200,6 +250,9 @@ func (a *attempt) run(t *trial, blurrings int) (tensors []*tensor.Tensor, types 
 }
 
 func (a *attempt) build(t *trial, o operand) *tensor.Tensor {
+	if o.made != nil {
+		return a.hold(o.made(a))
+	}
 	if o.source != nil {
 		tensors, _ := a.run(o.source.trial, 0)
 		return tensors[o.source.index]

@@ -38,7 +38,7 @@ func checkReuse(t TB, env *op.Env, instance *op.Instance, inputs, outputs List) 
 // mayVary reports whether an op has state, calls a function or, as glimpses do, adds noise without declaring state.
 func mayVary(signature *op.Signature) bool {
 	for _, def := range signature.Attr {
-		if def.Type == "func" || def.Type == "list(func)" || def.Name == "noise" {
+		if def.Type == "func" || def.Type == "list(func)" || def.Name == "noise" || def.Name == "pseudo_random" {
 			return true
 		}
 	}
