@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"libtfgo/internal/limits"
+	"libtfgo/internal/warn"
 )
 
 // Metric is a family of cells of type C, one for each combination of label values.
@@ -22,6 +25,8 @@ type Metric[C any] struct {
 	index atomic.Pointer[[]atomic.Pointer[row[C]]]
 	mu    sync.Mutex
 	rows  []*row[C]
+	// overflow stands for all the cells beyond the limit. It is in neither rows nor index.
+	overflow *row[C]
 }
 
 type row[C any] struct {
@@ -108,9 +113,17 @@ func (m *Metric[C]) insert(hash uint64, values []string) *row[C] {
 	if found := m.find(hash, values); found != nil {
 		return found
 	}
+	if m.overflow != nil {
+		return m.overflow
+	}
 	added := &row[C]{hash: hash, values: cloneAll(values)}
 	if m.prepare != nil {
 		m.prepare(&added.cell)
+	}
+	if len(m.rows) == limits.MetricCells {
+		warn.Printf("the metric %q has %d cells, which is the limit; those for further label values are not exported", m.description.Name, len(m.rows))
+		m.overflow = added
+		return added
 	}
 	m.rows = append(m.rows, added)
 	if index := *m.index.Load(); 2*len(m.rows) <= len(index) {

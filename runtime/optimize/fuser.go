@@ -38,9 +38,12 @@ func newFuser(body *graph.Body, options Options, standIns standIns) *fuser {
 	return f
 }
 
+// maxMemberInputs is more than any node of a group has. Each producer asks about its user, which must cost little.
+const maxMemberInputs = 16
+
 // isFree reports whether n, which may be nil, can join a group.
 func (f *fuser) isFree(n *graph.Node) bool {
-	return n != nil && !n.Guarded && n.Role == graph.Kernel && !f.absorbed[n.ID] && isFloat(n)
+	return n != nil && !n.Guarded && n.Role == graph.Kernel && !f.absorbed[n.ID] && len(n.Inputs) <= maxMemberInputs && isFloat(n)
 }
 
 // soleUser returns the only node that reads n, if that is free, or nil.
