@@ -142,6 +142,7 @@ TEST(list_attributes_read_back) {
   EXPECT(ints[0] == 4 && ints[1] == 0 && f == 1.5f && bools[1] == 1 && type == TF_BOOL && ranks[0] == -1 && dims[1][0] == 3);
   EXPECT_FLOATS(tensor, 8);
   EXPECT_INT(get_int(get_bytes(wire_of(proto), 2, 0), 1), 4);
+  TF_DeleteBuffer(proto);
 }
 
 TEST(an_export_imports_with_options) {
@@ -205,6 +206,25 @@ TEST(operations_can_be_edited) {
   Wire held = NESTED(2, int_field(2, TF_INT64));
   OK(TF_SetHandleShapeAndType(graph, x, held.data, held.size, STATUS));
   EXPECT_INT(get_int(get_bytes(wire_of(TF_GetHandleShapeAndType(graph, x)), 2, 0), 2), TF_INT64);
+}
+
+TEST(the_handles_inside_a_loops_parameters_are_checked) {
+  TF_Graph *graph = TF_NewGraph(), *gone = TF_NewGraph();
+  TF_Output x = add_placeholder(graph, "x"), y;
+  void* wrong[] = {NULL, add_placeholder(gone, "x").oper, FLOAT_VECTOR(1)};
+  TF_DeleteGraph(gone);
+  for (int i = 0; i < COUNT_OF(wrong); i++) {
+    for (int in_body = 0; in_body < 2; in_body++) {
+      TF_WhileParams loop = TF_NewWhile(graph, &x, 1, STATUS);
+      loop.name = "loop";
+      loop.cond_output = loop.cond_inputs[0];
+      loop.body_outputs[0] = loop.body_inputs[0];
+      (in_body ? loop.body_outputs : &loop.cond_output)->oper = wrong[i];
+      EXPECT_ERROR(TF_INVALID_ARGUMENT, in_body ? "body_outputs" : "cond_output", TF_FinishWhile(&loop, STATUS, &y));
+      EXPECT_ERROR(TF_INVALID_ARGUMENT, "has been deleted", TF_FinishWhile(&loop, STATUS, &y));
+    }
+    EXPECT_ERROR(TF_INVALID_ARGUMENT, "cond_graph", TF_FinishWhile(&(TF_WhileParams){.cond_graph = wrong[i]}, STATUS, &y));
+  }
 }
 
 TEST(a_loop_doubles_until_it_passes_a_limit) {

@@ -11,7 +11,7 @@
 
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
 
-const char* __asan_default_options(void) { return "leak_check_at_exit=0:detect_stack_use_after_return=1"; }
+const char* __asan_default_options(void) { return "leak_check_at_exit=0:allocator_may_return_null=1:detect_stack_use_after_return=1"; }
 
 typedef struct Made {
   const char* type;
@@ -90,6 +90,11 @@ void TF_SessionPRun(TF_Session* session, const char* handle, const TF_Output* in
          REAL(TF_SessionPRun)(session, handle, inputs, values, input_count, outputs, results, count, targets, target_count, own));
 }
 
+void TF_SessionPRunSetup(TF_Session* session, const TF_Output* inputs, int input_count, const TF_Output* outputs, int output_count,
+                         const TF_Operation* const* targets, int target_count, const char** handle, TF_Status* status) {
+  NOTING(char, handle, 1, REAL(TF_SessionPRunSetup)(session, inputs, input_count, outputs, output_count, targets, target_count, handle, own));
+}
+
 unsigned char TF_TryEvaluateConstant(TF_Graph* graph, TF_Output output, TF_Tensor** result, TF_Status* status) {
   unsigned char known;
   NOTING(TF_Tensor, result, 1, known = REAL(TF_TryEvaluateConstant)(graph, output, result, own));
@@ -116,6 +121,14 @@ int TF_LocalServiceCompileExecutables(TF_LocalService* service, const void* modu
   int count;
   NOTING(TF_XlaExecutable, results, count,
          count = REAL(TF_LocalServiceCompileExecutables)(service, module, size, layouts, layout_count, options, results, room, own));
+  return count;
+}
+
+int TF_LocalServiceCompileAotResults(TF_LocalService* service, const void* module, size_t size, const TF_XlaShape* const* layouts,
+                                     int layout_count, const TF_XlaBuildOptions* options, TF_Buffer** results, int room, TF_Status* status) {
+  int count;
+  NOTING(TF_Buffer, results, count,
+         count = REAL(TF_LocalServiceCompileAotResults)(service, module, size, layouts, layout_count, options, results, room, own));
   return count;
 }
 

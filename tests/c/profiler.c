@@ -17,7 +17,9 @@ static Wire trace_of(TFE_Profiler* profiler) {
 
 static size_t count_files(const char* pattern) {
   glob_t found;
-  return glob(pattern, 0, NULL, &found) ? 0 : found.gl_pathc;
+  size_t count = glob(pattern, 0, NULL, &found) ? 0 : found.gl_pathc;
+  globfree(&found);
+  return count;
 }
 
 TEST(a_recording_holds_the_ops_of_its_time) {

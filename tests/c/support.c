@@ -18,6 +18,7 @@ TF_Tensor* new_strings(const char** texts, int count) {
   TF_Tensor* tensor = TF_AllocateTensor(TF_STRING, SHAPE(count), count * sizeof(TF_TString));
   TF_TString* strings = TF_TensorData(tensor);
   for (int i = 0; i < count; i++) TF_StringCopy(&strings[i], texts[i], strlen(texts[i]));
+  memcpy(lasting(count * sizeof *strings), strings, count * sizeof *strings);  // The long ones stay the test's to free.
   return tensor;
 }
 
