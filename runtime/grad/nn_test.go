@@ -88,7 +88,7 @@ const straightThrough = `QuantizeAndDequantize QuantizeAndDequantizeV2 QuantizeA
 
 // Rounding has no slope to measure, so these ops are held to their convention.
 func TestQuantisationPassesGradientsStraightThrough(t *testing.T) {
-	for _, name := range strings.Fields(straightThrough) {
+	for name := range strings.FieldsSeq(straightThrough) {
 		b := newBench(t, tensor.Float32, true)
 		x := b.given(shape{3}, -9, 0.3, 9)
 		args, want := of(x, -1.0, 1.0), []float64{0, 1, 0}

@@ -30,7 +30,7 @@ var rules = map[string]rule{}
 var stopsGradient = map[string]bool{}
 
 func init() {
-	for _, name := range strings.Fields(`
+	for name := range strings.FieldsSeq(`
 		StopGradient ZerosLike OnesLike OneHot Range LinSpace EditDistance
 		Shape ShapeN Rank Size VariableShape BroadcastArgs BroadcastGradientArgs ConcatOffset InvertPermutation
 		Floor Ceil Round Rint FloorDiv TruncateDiv ArgMax ArgMin
@@ -46,7 +46,7 @@ func Defined(name string) bool { return rules[name] != nil }
 
 // defineAll gives the ops, whose names are separated by spaces, one rule for all their inputs.
 func defineAll(names string, r rule) {
-	for _, name := range strings.Fields(names) {
+	for name := range strings.FieldsSeq(names) {
 		rules[name] = r
 	}
 }

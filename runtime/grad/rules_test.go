@@ -52,7 +52,7 @@ func differentiable(name string, outputs []value) []value {
 
 func TestRulesAgreeWithFiniteDifferences(t *testing.T) {
 	for _, trial := range trials {
-		for _, name := range strings.Fields(trial.ops) {
+		for name := range strings.FieldsSeq(trial.ops) {
 			for _, shaped := range []bool{true, false} {
 				t.Run(name, func(t *testing.T) {
 					b := newBench(t, trial.dtype, shaped)

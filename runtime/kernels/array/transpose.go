@@ -4,7 +4,6 @@ import (
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/prim"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -68,26 +67,12 @@ func permuted(c *op.Call, t *tensor.Tensor, shape tensor.Shape, order []int) (te
 	return sizes, prim.Strided{Tensor: t, Strides: strides}
 }
 
-var conjugators = tensor.Table[func(parallel.Team, *tensor.Tensor)]{
-	tensor.Complex64: conjugate[float32], tensor.Complex128: conjugate[float64],
-}
-
-func conjugate[T tensor.Float](team parallel.Team, t *tensor.Tensor) {
-	pairs := tensor.Data[[2]T](t)
-	team.For(len(pairs), parallel.Grain(2), func(start, end int) {
-		for i := start; i < end; i++ {
-			pairs[i][1] = -pairs[i][1]
-		}
-	})
-}
-
 func runConjugateTranspose(c *op.Call) error {
-	conjugate := conjugators[c.OutType(0)]
-	if conjugate == nil {
+	if !c.OutType(0).Is(tensor.Complexes) {
 		return runTranspose(c)
 	}
 	prim.Transpose(c.Team(), c.Out(0), c.In(0), transposeOrder(&c.Shapes))
-	conjugate(c.Team(), c.Out(0))
+	prim.Map(c.Team(), prim.OpConj.For(c.OutType(0)), c.Out(0), c.Out(0))
 	return nil
 }
 

@@ -3,6 +3,7 @@ package apidef
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -71,9 +72,7 @@ func (m *Map) Put(text string) (err error) {
 			merged[change.GraphOpName] = merge(proto.CloneOf(def), change)
 		}
 	}
-	for name, def := range merged {
-		m.defs[name] = def
-	}
+	maps.Copy(m.defs, merged)
 	return nil
 }
 
