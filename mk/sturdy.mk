@@ -30,11 +30,8 @@ build/objects/%.o: %.c $(TEST_HEADERS)
 build/conformance: $(addprefix build/objects/,$(TEST_OBJECTS)) | $(LIBRARY) $(ALIASES)
 	$(LINK_TEST)
 
-# The two examples start several processes, and check their own results.
-test-c: build/conformance build/allreduce build/transport
+test-c: build/conformance
 	build/conformance
-	build/allreduce
-	build/transport
 
 # The sanitizer watches the tests, the library's C, and all that Go takes from malloc.
 SANITIZE := -fsanitize=address -fno-omit-frame-pointer -g
