@@ -1,5 +1,6 @@
 """Turns Python's values into arrays of a given dtype, and refuses to change what they mean."""
 
+import contextlib
 import numbers
 import reprlib
 from typing import Any
@@ -13,13 +14,13 @@ from .errors import InvalidArgumentError
 
 Array = NDArray[Any]
 
-_TEXT = (str, bytes, bytearray)
+_SEQUENCES, _TEXT = (list, tuple), (str, bytes, bytearray)
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 def _first_element(value: Any) -> Any:
     for _ in range(64):  # No array has more dimensions, and a list may hold itself.
-        if not (isinstance(value, list | tuple) and value):
+        if not (isinstance(value, _SEQUENCES) and value):
             break
         value = value[0]
     return value
@@ -27,6 +28,8 @@ def _first_element(value: Any) -> Any:
 
 def has_dtype(value: Any) -> bool:
     """Tells arrays, and lists of them, from plain Python values."""
+    if type(value) is np.ndarray:
+        return True
     first = _first_element(value)
     return hasattr(first, "__array__") or hasattr(first, "__dlpack__") or isinstance(first, memoryview)
 
@@ -34,7 +37,7 @@ def has_dtype(value: Any) -> bool:
 def _as_array(value: Any, what: str, dtype: type | None = None) -> Array:
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
         value = np.from_dlpack(value)
-    if isinstance(value, np.ndarray) and getattr(value, "mask", np.False_).any():
+    if isinstance(value, np.ndarray) and hasattr(value, "mask") and value.mask.any():
         raise InvalidArgumentError(f"{what} has masked elements; fill them first")
     try:
         return np.asarray(value, dtype)
@@ -44,6 +47,8 @@ def _as_array(value: Any, what: str, dtype: type | None = None) -> Array:
 
 def natural_dtype(value: Any, what: str) -> DType:
     """Returns an array's own dtype. As in TensorFlow, Python's floats are float32 and its integers int32 if they fit."""
+    if type(value) is np.ndarray and value.dtype in _dtypes.BY_NUMPY:
+        return _dtypes.BY_NUMPY[value.dtype]
     if type(value) is float:
         return _dtypes.FLOAT32
     if type(value) is int and -(2**31) <= value < 2**31:
@@ -120,8 +125,11 @@ def _as_numbers(value: Any, what: str) -> Array:
 
 def _cast(array: Array, target: np.dtype[Any], what: str) -> Array:
     """Floats may round. Any other change of a value is an error."""
-    if np.can_cast(array.dtype, target):
+    if np.can_cast(array.dtype, target) or (array.dtype.kind in "iu" and target == np.float32):
         return array.astype(target, copy=False)
+    if array.dtype.kind == target.kind == "f":
+        with contextlib.suppress(FloatingPointError), np.errstate(all="ignore", over="raise"):
+            return array.astype(target)
     source = array.real if target.kind != "c" else array
     with np.errstate(all="ignore"):
         result = source.astype(target)

@@ -42,7 +42,7 @@ BY_CODE = {
 BY_NAME = {dtype.name: dtype for dtype in BY_CODE.values()}
 STRING, BFLOAT16, FLOAT32, INT32, INT64 = (BY_NAME[name] for name in ("string", "bfloat16", "float32", "int32", "int64"))
 
-_BY_NUMPY = {dtype.storage: dtype for dtype in BY_CODE.values() if dtype.native}
+BY_NUMPY = {dtype.storage: dtype for dtype in BY_CODE.values() if dtype.native}
 _REFERENCE_OFFSET = 100
 
 
@@ -60,7 +60,7 @@ def parse(given: Any) -> DType:
     except TypeError:
         dtype = None
     if dtype is not None and given is not None:
-        found = _BY_NUMPY.get(dtype) or (STRING if dtype.kind in "OSUT" else BY_NAME.get(dtype.name))
+        found = BY_NUMPY.get(dtype) or (STRING if dtype.kind in "OSUT" else BY_NAME.get(dtype.name))
         if found:
             return found
     raise errors.InvalidArgumentError(f"{given!r} is not a dtype of TensorFlow's; those are {', '.join(sorted(BY_NAME))}")
