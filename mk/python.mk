@@ -1,22 +1,25 @@
 # The Python package: its wheel, tests and linters.
 PYTHON ?= python3
-# Whether Python has each of these modules.
-python_has = $(PYTHON) -c 'import importlib.util, sys; sys.exit(not all(map(importlib.util.find_spec, sys.argv[1:])))' $1 2>/dev/null
 PYTHON_SOURCES = $(call sources,*.py)
+# Calls a hook of the build backend, as pip would.
+python_build = PYTHONPATH=python/backend $(PYTHON) -c 'import libtfgo_build; print("build/" + libtfgo_build.build_$1("build"))'
 
-.PHONY: wheel test-python lint-python
+.PHONY: wheel sdist test-python lint-python
 test: test-python
 lint: lint-python
 
-# Without hatchling, pip fetches it.
 wheel:
-	rm -f build/libtfgo-*.whl
-	$(PYTHON) -m pip wheel --no-deps $$($(call python_has,hatchling) && echo --no-build-isolation) --wheel-dir build .
+	@rm -f build/libtfgo-*.whl
+	@$(call python_build,wheel)
+
+sdist:
+	@mkdir -p build
+	@$(call python_build,sdist)
 
 test-python: all build/prefix-libtfgo.so.0
-	@if $(call python_has,numpy pytest); then $(PYTHON) -m pytest -q; else \
-		echo "The Python tests were left out: they need $(PYTHON) with NumPy and pytest. PYTHON names another interpreter."; fi
+	@if $(PYTHON) -c 'import sys, numpy, pytest; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then $(PYTHON) -m pytest -q; else \
+		echo "The Python tests were left out: they need Python 3.10 or later with NumPy and pytest. Set PYTHON if it is not $(PYTHON)."; fi
 
 lint-python:
-	ruff check $(PYTHON_SOURCES)
-	mypy $(filter-out ./python/tests/%,$(PYTHON_SOURCES))
+	@ruff check $(PYTHON_SOURCES)
+	@mypy $(filter-out ./python/tests/%,$(PYTHON_SOURCES))
