@@ -60,10 +60,10 @@ class Model:
         return f"<libtfgo.Model {str(self._session.path)!r}: {'; '.join(repr(self.signatures).splitlines())}>"
 
 
-def load(path: str | os.PathLike[str], tags: str | Iterable[str] = "serve", *, threads: int | None = None) -> Model:
+def load(path: str | os.PathLike[str], tags: str | Iterable[str] | None = None, *, threads: int | None = None) -> Model:
     """Loads the folder of a SavedModel, or a file that holds a frozen GraphDef.
 
-    `tags` chooses among a SavedModel's graphs. `threads` limits the cores that one run uses.
+    `tags` chooses among a SavedModel's graphs, if not "serve" or the only one. `threads` limits the cores that one run uses.
     """
     text = os.fsdecode(path)
     if not text or "\0" in text:
@@ -71,4 +71,4 @@ def load(path: str | os.PathLike[str], tags: str | Iterable[str] = "serve", *, t
     location = Path(os.path.expanduser(text)).absolute()
     if location.name in ("saved_model.pb", "saved_model.pbtxt") and not os.path.isdir(location):
         location = location.parent
-    return Model(Session(location, _names(tags), _wire.config(threads=threads, soft_placement=True)))
+    return Model(Session(location, None if tags is None else _names(tags), _wire.config(threads=threads, soft_placement=True)))

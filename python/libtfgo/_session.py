@@ -12,6 +12,7 @@ from ._convert import Array
 from ._graph import Graph
 from ._library import Owned, c, c_string, call, contents_of, new, pointers, this_thread
 
+_SERVE = ("serve",)
 _MAX_PLANS = 256
 _MAX_GRAPH_BYTES = 2**31 - 1
 
@@ -34,6 +35,13 @@ class Request(NamedTuple):
     feeds: tuple[str, ...]
     fetches: tuple[str, ...]
     targets: tuple[str, ...]
+
+
+def _only_tags(folder: Path) -> tuple[str, ...] | None:
+    """Returns the tags of a SavedModel that the library has read, if it has just one graph."""
+    file = folder / "saved_model.pb"
+    graphs = _wire.Message(file.read_bytes()).messages(2) if file.is_file() else []
+    return tuple(str(tag, errors="surrogateescape") for tag in graphs[0].message(1).fields[4]) if len(graphs) == 1 else None
 
 
 class _Loaded:
@@ -79,14 +87,22 @@ class _Loaded:
 class Session:
     """Loads on first use, so that unpickling cannot fail: a pool would lose the task, and hang."""
 
-    def __init__(self, path: Path, tags: tuple[str, ...], config: bytes) -> None:
-        self.path, self.tags, self._config = path, tags, config
+    def __init__(self, path: Path, tags: tuple[str, ...] | None, config: bytes) -> None:
+        self.path, self._tags, self._config = path, tags, config
         self._lock = threading.Lock()
         self._loaded: _Loaded | None = None
         self._closed = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Session, (self.path, self.tags, self._config)
+        return Session, (self.path, self._tags, self._config)
+
+    def _load(self) -> _Loaded:
+        try:
+            return _Loaded(self.path, _SERVE if self._tags is None else self._tags, self._config)
+        except errors.NotFoundError:
+            if self._tags is not None or (tags := _only_tags(self.path)) is None or tags == _SERVE:
+                raise
+        return _Loaded(self.path, tags, self._config)
 
     def open(self) -> _Loaded:
         this_thread()
@@ -95,7 +111,7 @@ class Session:
         with self._lock:
             if self._closed:
                 raise errors.FailedPreconditionError(f"the model {str(self.path)!r} has been closed")
-            self._loaded = self._loaded or _interrupt.in_background(lambda: _Loaded(self.path, self.tags, self._config))
+            self._loaded = self._loaded or _interrupt.in_background(self._load)
             return self._loaded
 
     def close(self) -> None:

@@ -94,7 +94,7 @@ def run_python(*arguments, cwd=None):
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "python")}
     command = [sys.executable, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, env=environment, cwd=cwd)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout
 
 

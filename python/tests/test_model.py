@@ -1,5 +1,6 @@
 import os
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -101,6 +102,15 @@ def test_tags_choose_the_graph(folder):
         libtfgo.load(folder, [])(1)
     with pytest.raises(libtfgo.NotFoundError, match=r"its tags are.*several"):
         libtfgo.load(folder, "train")
+
+
+def test_the_only_graph_needs_no_tags(tmp_path):
+    shutil.copytree(DEMO, tmp_path / "model")
+    file = tmp_path / "model/saved_model.pb"
+    file.write_bytes(file.read_bytes().replace(_wire.nested(4, b"serve"), _wire.nested(4, b"other")))
+    assert libtfgo.load(file)(BAG.read_bytes())["label"] == b"bag"
+    with pytest.raises(libtfgo.NotFoundError, match="other"):
+        libtfgo.load(file, "serve")
 
 
 def test_tensors_are_run_by_name(model):

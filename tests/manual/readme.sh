@@ -27,7 +27,7 @@ make() {
   fi
 }
 
-# The environment sees the interpreter's NumPy, pip and hatchling, so nothing is fetched. Despite its name,
+# The environment sees the interpreter's NumPy and pip, so nothing is fetched. Despite its name,
 # PIP_NO_BUILD_ISOLATION=0 turns isolation off.
 export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore PIP_IGNORE_INSTALLED=1 PIP_NO_DEPS=1
 python3() {
@@ -38,8 +38,8 @@ python3() {
 
 # Names the tool that the commands need and this machine lacks, if any.
 lacking() {
-  if [[ $1 == *venv* ]] && ! command "$python" -c 'import hatchling, numpy, pip, venv' 2>/dev/null; then
-    echo "$python with NumPy, pip and hatchling"
+  if [[ $1 == *venv* ]] && ! command "$python" -c 'import numpy, pip, venv' 2>/dev/null; then
+    echo "$python with NumPy and pip"
   elif [[ $1 == *pkg-config* || $1 == ./hello* ]] && ! command -v pkg-config >/dev/null; then
     echo pkg-config
   fi
