@@ -48,13 +48,14 @@ func methodNamed(name string) uint8 {
 	return uint8(slices.IndexFunc(fuzzedMethods, func(m struct{ name, request string }) bool { return m.name == name }))
 }
 
-// encoded returns a request as it travels. It may be given in text form, of which more mutations stay well-formed.
-func encoded(method uint8, request []byte) []byte {
+// encoded returns a request as it travels. If it is given in text form, the edits apply to it.
+func encoded(method uint8, request, edits []byte) []byte {
 	name := protoreflect.FullName("tensorflow." + fuzzedMethods[int(method)%len(fuzzedMethods)].request + "Request")
 	message := status.Must(protoregistry.GlobalTypes.FindMessageByName(name)).New().Interface()
 	if prototext.Unmarshal(request, message) != nil {
 		return request
 	}
+	edit(message, edits)
 	return status.Must(proto.Marshal(message))
 }
 
@@ -103,15 +104,15 @@ func newSealedTask(t *testing.T) *sealedTask {
 }
 
 func (s *sealedTask) send(method, text string) error {
-	return s.call(methodNamed(method), []byte(text))
+	return s.call(methodNamed(method), []byte(text), nil)
 }
 
 // call fails the test if the handler meets a bug, or its reply cannot be sent.
-func (s *sealedTask) call(method uint8, request []byte) error {
+func (s *sealedTask) call(method uint8, request, edits []byte) error {
 	ctx, release := context.WithTimeout(context.Background(), s.patience)
 	defer release()
 	name := fuzzedMethods[int(method)%len(fuzzedMethods)].name
-	err := wire.FromRPC(name, s.dispatch(name, &oneRequest{ctx: ctx, t: s.t, request: encoded(method, request)}))
+	err := wire.FromRPC(name, s.dispatch(name, &oneRequest{ctx: ctx, t: s.t, request: encoded(method, request, edits)}))
 	if status.IsBug(err) {
 		s.t.Fatal(err)
 	}
@@ -178,18 +179,21 @@ func (o *oneRequest) SendMsg(reply any) error {
 func FuzzRequests(f *testing.F) {
 	for _, sample := range samples {
 		first, second := methodNamed(sample.first.method), methodNamed(sample.second.method)
-		f.Add(first, []byte(sample.first.text), second, []byte(sample.second.text))
-		f.Add(first, encoded(first, []byte(sample.first.text)), second, encoded(second, []byte(sample.second.text)))
+		firstText, secondText, none := []byte(sample.first.text), []byte(sample.second.text), []byte{}
+		f.Add(first, firstText, []byte{0, 0}, second, secondText, []byte{0, 0})
+		f.Add(first, encoded(first, firstText, nil), none, second, encoded(second, secondText, nil), none)
 	}
-	f.Fuzz(func(t *testing.T, firstMethod uint8, first []byte, secondMethod uint8, second []byte) {
-		s := newSealedTask(t)
-		s.patience = 20 * time.Millisecond
-		_, _ = s.call(firstMethod, first), s.call(secondMethod, second) // Any status will do.
-		s.patience = time.Hour
-		const fresh = 0x7e57_5eed_7e57_5eed
-		status.Check(s.send("CreateContext", fmt.Sprintf(`server_def { %s } context_id: %d`, ownDef, fresh)))
-		status.Check(s.send("Enqueue", fmt.Sprintf(`context_id: %d queue { operation { name: "Neg" id: -1 %s } }`, fresh, one+ofFloat)))
-	})
+	f.Fuzz(tryRequests)
+}
+
+func tryRequests(t *testing.T, firstMethod uint8, first, firstEdits []byte, secondMethod uint8, second, secondEdits []byte) {
+	s := newSealedTask(t)
+	s.patience = 20 * time.Millisecond
+	_, _ = s.call(firstMethod, first, firstEdits), s.call(secondMethod, second, secondEdits) // Any status will do.
+	s.patience = time.Hour
+	const fresh = 0x7e57_5eed_7e57_5eed
+	status.Check(s.send("CreateContext", fmt.Sprintf(`server_def { %s } context_id: %d`, ownDef, fresh)))
+	status.Check(s.send("Enqueue", fmt.Sprintf(`context_id: %d queue { operation { name: "Neg" id: -1 %s } }`, fresh, one+ofFloat)))
 }
 
 func TestTheSamplesOfTheFuzzerReachTheirHandlers(t *testing.T) {
