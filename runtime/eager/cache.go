@@ -149,9 +149,17 @@ func (o *Op) build() (*kernel, error) {
 	}
 	keepsState := signature.IsStateful && !signature.IsFunction && len(values["shared_name"].GetS()) == 0
 	return &kernel{
-		Instance: instance, values: values, runs: telemetry.EagerOps(signature.Name), keepsState: keepsState,
+		Instance: instance, values: values, runs: runsOf(signature), keepsState: keepsState,
 		resultDevices: o.Context.resultDevices(signature, values),
 	}, nil
+}
+
+// runsOf has one count for all functions: a program may make new ones for ever, and a count is never freed.
+func runsOf(signature *op.Signature) *monitoring.CounterCell {
+	if signature.IsFunction {
+		return telemetry.EagerOps("function")
+	}
+	return telemetry.EagerOps(signature.Name)
 }
 
 // completeValues adds the defaults. TensorFlow's code for a missing attribute is NOT_FOUND, unless inputs are missing too.

@@ -10,7 +10,6 @@ import (
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
-	"libtfgo/runtime/telemetry"
 	"libtfgo/runtime/tensor"
 )
 
@@ -155,7 +154,7 @@ func (o *Op) clusterRequest(placed *device.Device, room int) (r *Request, err er
 	if err = cmp.Or(err, checkRoom(len(r.Outputs), room)); err != nil {
 		return nil, err
 	}
-	telemetry.EagerOps(o.signature.Name).Add(1)
+	runsOf(o.signature).Add(1)
 	o.ranOn = placed
 	return r, nil
 }

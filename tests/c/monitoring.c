@@ -4,7 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "graphs.h"
 #include "tfgo/metrics.h"
 
 static const char* scrape(void) {
@@ -221,4 +221,13 @@ TEST(the_server_starts_and_stops) {
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "99999", TF_NewMetricsServer("99999", STATUS));
   TF_DeleteMetricsServer(server);
   TF_DeleteMetricsServer(MUST(TF_NewMetricsServer(address, STATUS)));
+}
+
+TEST(functions_share_one_count_however_many_there_are) {
+  TFE_Context* ctx = new_context(false, 1);
+  for (int i = 0; i < 2; i++) {
+    OK(TFE_ContextAddFunction(ctx, new_function(i ? "f" : "g", "Neg", NULL), STATUS));
+    CALL(ctx, i ? "f" : "g", FLOAT_HANDLE(1));
+  }
+  EXPECT_LINE("tfgo_eager_ops_total{op=\"function\"} 2");
 }

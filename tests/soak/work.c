@@ -10,6 +10,19 @@ static int below(unsigned* seed, int limit) { return rand_r(seed) % limit; }
 
 static TFE_Context* shared_contexts[2];
 
+static void call_a_new_function(TFE_Context* ctx, TFE_TensorHandle* one, int side) {
+  static atomic_llong names;
+  char name[32];
+  sprintf(name, "negate%lld", names++);
+  TF_Function* function = new_function(name, "Neg", NULL);
+  OK(TFE_ContextAddFunction(ctx, function, STATUS));
+  TFE_TensorHandle* result = CALL(ctx, name, one);
+  expect_square(resolve(result), side, -1);
+  OK(TFE_ContextRemoveFunction(ctx, name, STATUS));
+  TFE_DeleteTensorHandle(result);
+  TF_DeleteFunction(function);
+}
+
 static void run_eager_ops(unsigned* seed) {
   bool own = below(seed, 4) == 0;
   TFE_Context* ctx = own ? new_context(below(seed, 2), 1) : shared_contexts[below(seed, 2)];
@@ -18,6 +31,7 @@ static void run_eager_ops(unsigned* seed) {
   for (int i = 0; i < steps; i++) CALL(ctx, "AssignAddVariableOp", variable, one);
   TFE_TensorHandle* sum = run_op(new_read(ctx, variable));
   expect_square(resolve(sum), side, 1 + steps);
+  call_a_new_function(ctx, one, side);
   multiply_squares(ctx, 1 + below(seed, MAX_SIDE));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "Neg", try_op(NEW_OP(ctx, "Neg", one, one)));
   TFE_DeleteTensorHandle(one);
