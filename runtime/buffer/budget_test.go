@@ -2,7 +2,10 @@ package buffer
 
 import (
 	"math"
+	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 
@@ -48,19 +51,17 @@ func TestTheLimitCapsMemoryAndFreedBlocksOfAnySizeMakeRoom(t *testing.T) {
 }
 
 func TestTrimmingLeavesBlocksInUseAlone(t *testing.T) {
-	stop := make(chan struct{})
-	defer close(stop)
-	go func() {
-		for {
-			select {
-			case <-stop:
-				return
-			default:
-				Trim()
-			}
+	var threads sync.WaitGroup
+	var done atomic.Bool
+	threads.Go(func() {
+		for !done.Load() {
+			Trim()
+			runtime.Gosched()
 		}
-	}()
+	})
 	churn(t, 9)
+	done.Store(true)
+	threads.Wait()
 }
 
 func TestWorkingMemoryMustFitBesideTheTensors(t *testing.T) {
