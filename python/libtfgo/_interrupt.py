@@ -64,28 +64,29 @@ class _Watcher(_Unwatched):
 
     def _settle(self, previous: int) -> None:
         """Leaves no signal for the next call, and passes them to the descriptor's owner, such as asyncio."""
-        self._running = None
+        signal.set_wakeup_fd(previous)
         with self._lock:
             self._receive()
             signals, self._signals = self._signals, b""
-        if signals and previous not in (-1, self._writer):
+        if signals and previous != -1:
             with contextlib.suppress(OSError):
                 os.write(previous, signals)
 
     def run(self, manager: Owned, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
-        previous, plain = -1, False
+        previous: list[int] = []
         try:
             self._running, self._signals = manager, b""
-            previous = signal.set_wakeup_fd(self._writer)
-            try:
-                result = function(*arguments)
-            finally:
-                signal.set_wakeup_fd(previous)
-            self._running, plain = None, previous == -1
+            # With a plain assignment, a KeyboardInterrupt could come between the call and the storing of its result.
+            previous += map(signal.set_wakeup_fd, (self._writer,))
+            result = function(*arguments)
+            if previous[0] == -1:
+                signal.set_wakeup_fd(-1)
+                previous.clear()
             return result
         finally:
-            if not plain:
-                self._settle(previous)
+            self._running = None
+            if previous:
+                self._settle(previous[0])
 
 
 def watcher_of(thread: ThreadState) -> _Unwatched:

@@ -10,14 +10,21 @@ from support import BAG, DEMO, PATIENCE, ROOT, run_script
 
 PRESS = """
     import asyncio, os, signal, sys, threading, time
+    from queue import SimpleQueue
     import libtfgo
     from libtfgo import ops
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
     model, queue = libtfgo.load(sys.argv[1]), ops.FIFOQueueV2(component_types=["int32"])
 
-    def press(number=signal.SIGINT, after=0.1):
-        threading.Timer(after, os.kill, (os.getpid(), number)).start()
+    def press_when_asked():
+        while True:
+            time.sleep(delays.get())
+            os.kill(os.getpid(), signal.SIGINT)
+
+    # Starting a thread for each would not do: Python's own locks do not survive a KeyboardInterrupt.
+    delays = SimpleQueue()
+    threading.Thread(target=press_when_asked, daemon=True).start()
 """
 
 
@@ -45,7 +52,7 @@ def test_ctrl_c_stops_what_would_never_end(tmp_path, folder):
         lambda: take_later(lambda executor, _: executor.wait()), lambda: take_later(lambda _, value: value.numpy()),
     ):
         try:
-            press()
+            delays.put(0.1)
             work()
         except KeyboardInterrupt:
             print(model.signatures["negate"](1)["y"] + int(ops.Neg(1)), signal.set_wakeup_fd(-1))
@@ -55,13 +62,14 @@ def test_ctrl_c_stops_what_would_never_end(tmp_path, folder):
 
 def test_no_ctrl_c_is_lost_among_short_calls(tmp_path, folder):
     script = """
+    ops.Neg([1.0]), model([[1, 2]])
     for i in range(40):
         try:
-            press(after=0.0001 * i)
+            delays.put(0.0001 * i)
             while True:
                 ops.Neg([1.0]).numpy(), model([[1, 2]])
         except KeyboardInterrupt:
-            pass
+            assert signal.set_wakeup_fd(-1) == -1
     print(i)
     """
     assert run_script(tmp_path, PRESS + script, folder) == "39\n"
