@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -19,9 +18,9 @@ import (
 )
 
 // newRank returns a task of the job "rank", which task 0 leads.
-func newRank(t *testing.T, index, cpus int, protocol, address string) *Task {
+func newRank(t *testing.T, index, cpus int, protocol string) *Task {
 	task := status.Must(NewTask(&clusterpb.ServerDef{
-		Cluster: &clusterpb.ClusterDef{Job: []*clusterpb.JobDef{{Name: "rank", Tasks: map[int32]string{int32(index): address}}}},
+		Cluster: &clusterpb.ClusterDef{Job: []*clusterpb.JobDef{{Name: "rank", Tasks: map[int32]string{int32(index): "127.0.0.1:0"}}}},
 		JobName: "rank", TaskIndex: int32(index), Protocol: protocol,
 		DefaultSessionConfig: &tfpb.ConfigProto{
 			DeviceCount:  map[string]int32{"CPU": int32(cpus)},
@@ -42,7 +41,7 @@ type ranks struct {
 func startRanks(t *testing.T, cpus ...int) (g ranks) {
 	addresses := map[device.Name]string{}
 	for index, count := range cpus {
-		task := newRank(t, index, count, "grpc", "127.0.0.1:0")
+		task := newRank(t, index, count, "grpc")
 		addresses[task.Name] = task.Address
 		g.tasks, g.devices = append(g.tasks, slices.Repeat([]*Task{task}, count)...), append(g.devices, task.Devices...)
 	}
@@ -119,11 +118,11 @@ func TestTasksMayHoldSeveralRanks(t *testing.T) {
 	}
 }
 
-func expectAll(t *testing.T, errs []error, code status.Code, says string) {
+func expectAll(t *testing.T, errs []error, code status.Code) {
 	t.Helper()
 	for rank, err := range errs {
-		if status.CodeOf(err) != code || err != nil && !strings.Contains(err.Error(), says) {
-			t.Errorf("rank %d got %v, want %v with %q", rank, err, code, says)
+		if status.CodeOf(err) != code {
+			t.Errorf("rank %d got %v, want %v", rank, err, code)
 		}
 	}
 }
@@ -132,14 +131,14 @@ func TestARankMayStopAsSoonAsItsPartIsDone(t *testing.T) {
 	g := startRanks(t, 1, 1)
 	expectAll(t, g.each(2, 1, func(rank int, task *collective.Task, call collective.Call) error {
 		return cmp.Or(broadcastFrom(0, 5<<20)(rank, task, call), g.tasks[rank].Stop())
-	}), status.OK, "")
+	}), status.OK)
 }
 
 func TestARankThatStopsEarlyIsUnavailable(t *testing.T) {
 	g := startRanks(t, 1, 1)
-	expectAll(t, g.each(2, 1, sumOf(100)), status.OK, "")
+	expectAll(t, g.each(2, 1, sumOf(100)), status.OK)
 	time.AfterFunc(10*time.Millisecond, func() { _ = g.tasks[1].Stop() }) // Only a custom transport can fail it.
-	expectAll(t, g.each(1, 1, sumOf(100)), status.Unavailable, "")
+	expectAll(t, g.each(1, 1, sumOf(100)), status.Unavailable)
 }
 
 func TestAMalformedCollectiveRequestFailsAlone(t *testing.T) {
@@ -168,5 +167,5 @@ func TestAMalformedCollectiveRequestFailsAlone(t *testing.T) {
 			t.Errorf("%s of %v gave %v, want %v", c.method, c.request, err, c.want)
 		}
 	}
-	expectAll(t, g.each(2, 1, sumOf(100)), status.OK, "")
+	expectAll(t, g.each(2, 1, sumOf(100)), status.OK)
 }

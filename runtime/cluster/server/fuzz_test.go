@@ -161,7 +161,7 @@ func (o *oneRequest) RecvMsg(into any) error {
 func confine(t *testing.T, request *profilerpb.ProfileRequest) {
 	request.RepositoryRoot = t.TempDir()
 	run := export.Run{Root: request.RepositoryRoot, Session: request.SessionId}
-	if run.Check(request.HostName) == nil && !(filepath.IsLocal("./"+run.Session) && filepath.IsLocal(request.HostName+".pb")) {
+	if run.Check(request.HostName) == nil && (!filepath.IsLocal("./"+run.Session) || !filepath.IsLocal(request.HostName+".pb")) {
 		t.Fatalf("the session %q and the host %q are accepted", run.Session, request.HostName)
 	}
 }

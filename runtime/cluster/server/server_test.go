@@ -29,7 +29,7 @@ func greeted(t *testing.T, target string) (net.Conn, *http2.Framer) {
 }
 
 func TestASilentConnectionDoesNotHoldUpStop(t *testing.T) {
-	task := newRank(t, 0, 1, "grpc", "127.0.0.1:0")
+	task := newRank(t, 0, 1, "grpc")
 	connection, _ := greeted(t, task.Address)
 	go func() { status.Check(task.Stop()) }()
 	if _, err := io.Copy(io.Discard, connection); err != nil {
@@ -38,7 +38,7 @@ func TestASilentConnectionDoesNotHoldUpStop(t *testing.T) {
 }
 
 func TestAPeerMayPingAsOftenAsItLikes(t *testing.T) {
-	connection, frames := greeted(t, newRank(t, 0, 1, "grpc", "127.0.0.1:0").Address)
+	connection, frames := greeted(t, newRank(t, 0, 1, "grpc").Address)
 	status.Must(io.WriteString(connection, http2.ClientPreface))
 	status.Check(frames.WriteSettings())
 	for range 10 {
@@ -82,7 +82,7 @@ func TestAPeerThatDoesNotReadHasTheTasksPatience(t *testing.T) {
 // HTTP/2 suggests a hundred streams to a connection. Such a limit would keep out the calls for which the others wait.
 func TestCallsThatWaitDoNotKeepOthersOut(t *testing.T) {
 	const count = 300
-	task := newRank(t, 0, 1, "grpc", "127.0.0.1:0")
+	task := newRank(t, 0, 1, "grpc")
 	peer, own, ended := status.Must(task.Dialer.Dial(task.Address)), task.Devices[0], make(chan error)
 	defer peer.Close()
 	key := rendezvous.Key{Source: own.FullName, Target: own.FullName, Incarnation: own.Incarnation, Name: "x"}
@@ -105,7 +105,7 @@ func TestCallsThatWaitDoNotKeepOthersOut(t *testing.T) {
 }
 
 func TestALongErrorFitsTheHeadersThatPeersAccept(t *testing.T) {
-	task := newRank(t, 0, 1, "grpc", "127.0.0.1:0")
+	task := newRank(t, 0, 1, "grpc")
 	peer := status.Must(task.Dialer.Dial(task.Address))
 	defer peer.Close()
 	err := peer.Call(t.Context(), wire.WorkerService, "RecvBuf", &clusterpb.RecvBufRequest{SrcDevice: strings.Repeat("é", 1<<20)}, new(clusterpb.Empty))

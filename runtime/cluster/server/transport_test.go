@@ -45,7 +45,7 @@ func (h *heldTransport) Receive(_ int64, _ rendezvous.Key, _ string, done func(D
 func TestACancelledStepDoesNotWaitForItsTransport(t *testing.T) {
 	transport := &heldTransport{protocol: fmt.Sprint("grpc+", rand.Int()), held: make(chan func(Delivery))}
 	RegisterFactory(transport.protocol, transport)
-	task := newRank(t, 0, 1, transport.protocol, "127.0.0.1:0")
+	task := newRank(t, 0, 1, transport.protocol)
 	step, delivered := task.steps.Begin(1), make(chan Delivery)
 	carry := func(dtype tensor.DType) { delivered <- task.Carry(&step.Over, step, rendezvous.Key{}, dtype, "") }
 
@@ -69,7 +69,7 @@ func TestACancelledStepDoesNotWaitForItsTransport(t *testing.T) {
 	if len(looked) != 2 {
 		t.Fatalf("%d lookups have ended with the server", len(looked))
 	}
-	expectAll(t, []error{(<-delivered).Err, <-looked, <-looked}, status.Cancelled, "")
+	expectAll(t, []error{(<-delivered).Err, <-looked, <-looked}, status.Cancelled)
 
 	status.Check(task.Join())
 	late(Delivery{Value: filled(3, 4)})
