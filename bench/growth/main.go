@@ -20,7 +20,7 @@ const (
 	// A cost may grow by worstRatio: the larger size no longer fits in the caches. A square would grow by 100.
 	worstRatio = 25
 	// Below these, the cost of the smaller size is mostly noise.
-	leastSeconds, leastBytes = 0.01, 4 << 20
+	leastSeconds, leastBytes = 0.02, 4 << 20
 )
 
 var (
@@ -49,7 +49,8 @@ func main() {
 		small, large, title := leastCosts(w, w.size/factor), leastCosts(w, w.size), w.title
 		for i, c := range large {
 			fmt.Printf("| %s | %s | %.2f | %.1f | %.0f | %.1f |\n", title, c.Step, c.Seconds, c.Seconds/small[i].Seconds, c.Bytes/1e6, c.Bytes/small[i].Bytes)
-			if title = ""; c.Seconds > worstRatio*max(small[i].Seconds, leastSeconds) || c.Bytes > worstRatio*max(small[i].Bytes, leastBytes) {
+			// The kernel's time is not judged: on a virtual machine, what a fresh page costs varies severalfold.
+			if title = ""; c.UserSeconds > worstRatio*max(small[i].UserSeconds, leastSeconds) || c.Bytes > worstRatio*max(small[i].Bytes, leastBytes) {
 				steep = append(steep, w.name+": "+c.Step)
 			}
 		}
@@ -84,7 +85,7 @@ func leastCosts(w workload, size int) (least []cost) {
 			log.Fatalf("%s of size %d: %v", w.name, size, err)
 		}
 		for i, c := range least {
-			costs[i].Seconds, costs[i].Bytes = min(costs[i].Seconds, c.Seconds), min(costs[i].Bytes, c.Bytes)
+			costs[i] = cost{c.Step, min(costs[i].Seconds, c.Seconds), min(costs[i].UserSeconds, c.UserSeconds), min(costs[i].Bytes, c.Bytes)}
 		}
 		least = costs
 	}

@@ -15,8 +15,8 @@ import (
 // cost is what one step of a workload takes.
 type cost struct {
 	Step string
-	// Seconds is the CPU time of all threads, the collector's included.
-	Seconds float64
+	// Seconds is the CPU time of all threads, the collector's included, and UserSeconds the part outside the kernel.
+	Seconds, UserSeconds float64
 	// Bytes is the peak of resident memory, above what the process had before the workload.
 	Bytes float64
 }
@@ -41,15 +41,16 @@ func (m *meter) step(name string, work func()) {
 	debug.FreeOSMemory()
 	const resetPeak = "5"
 	_ = os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0) // Where that fails, the peak is that of all steps so far.
-	start := cpuSeconds()
+	allBefore, userBefore := cpuSeconds()
 	work()
-	m.costs = append(m.costs, cost{name, cpuSeconds() - start, max(peakBytes()-m.idle, 1)})
+	all, user := cpuSeconds()
+	m.costs = append(m.costs, cost{name, all - allBefore, user - userBefore, max(peakBytes()-m.idle, 1)})
 }
 
-func cpuSeconds() float64 {
+func cpuSeconds() (all, user float64) {
 	var usage syscall.Rusage
 	status.Check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds(), time.Duration(usage.Utime.Nano()).Seconds()
 }
 
 func peakBytes() float64 {

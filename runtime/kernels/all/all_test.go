@@ -86,22 +86,24 @@ func silence(t *testing.T) {
 
 // explore tries one op. The starter may be nil.
 func explore(t *testing.T, g *generator, starter *trial) {
-	const freshEvery, maxAccepted = 12, 32
+	const freshEvery, extremesEvery, maxAccepted = 12, 100, 32
 	// The search for a first success does not count among the trials.
 	const searchTrials = 20_000
-	var novel, accepted []*trial
+	var novel, accepted, extremes []*trial
 	var last *trial
 	var hint error
 	seen, faults := map[string]bool{}, map[string]bool{}
 	mustSucceed := !slices.Contains(neverSucceed, g.signature.Name)
 	for number, left := 0, *trialsPerOp; left > 0 && (len(accepted) > 0 || number < searchTrials); number++ {
-		if len(accepted) > 0 || !mustSucceed {
+		if (len(accepted) > 0 || !mustSucceed) && len(extremes) == 0 {
 			left--
 		}
 		next := g.repaired(last, hint)
 		switch {
 		case number == 0 && starter != nil:
 			next = starter
+		case len(extremes) > 0:
+			next, extremes = extremes[0], extremes[1:]
 		case next != nil:
 		case len(novel) == 0 || number%freshEvery == 0:
 			next = g.fresh()
@@ -118,7 +120,9 @@ func explore(t *testing.T, g *generator, starter *trial) {
 			faults[kind] = true
 			t.Errorf("%s\n%v", result.fault, next)
 		}
-		last, hint = next, result.err
+		if last, hint = next, result.err; hint == nil && (len(accepted) == 0 || g.oneIn(extremesEvery)) && len(extremes) == 0 {
+			extremes = g.extremes(next)
+		}
 		switch {
 		case result.fault != "":
 		case result.err == nil && len(accepted) < maxAccepted:

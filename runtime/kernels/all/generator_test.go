@@ -104,6 +104,10 @@ func (g *generator) partial() tensor.Partial {
 	return tensor.Ranked(dims)
 }
 
+func (g *generator) isListLength(attr string) bool {
+	return slices.ContainsFunc(slices.Concat(g.signature.InputArg, g.signature.OutputArg), func(arg *tfpb.OpDef_ArgDef) bool { return arg.NumberAttr == attr })
+}
+
 // attr returns a value of the right type. The number of tensors in a list of inputs or outputs stays small.
 func (g *generator) attr(def *tfpb.OpDef_AttrDef) *tfpb.AttrValue {
 	text := func() string {
@@ -119,7 +123,7 @@ func (g *generator) attr(def *tfpb.OpDef_AttrDef) *tfpb.AttrValue {
 	length := int(def.Minimum) + pick(g.Rand, []int{0, 0, 1, 1, 2})
 	switch def.Type {
 	case "int":
-		if slices.ContainsFunc(slices.Concat(g.signature.InputArg, g.signature.OutputArg), func(arg *tfpb.OpDef_ArgDef) bool { return arg.NumberAttr == def.Name }) {
+		if g.isListLength(def.Name) {
 			return op.Value(length)
 		}
 		return op.Value(g.number())
@@ -232,6 +236,32 @@ func (g *generator) varied(t *trial) *trial {
 		return g.varied(t)
 	}
 	return t
+}
+
+// extremes returns t with each integer attribute, and each input of integers, at either end of its range in turn.
+// Overflows hide there, and chance would seldom try them all.
+func (g *generator) extremes(t *trial) (all []*trial) {
+	for _, extreme := range []int{math.MinInt64, math.MaxInt64} {
+		for _, def := range g.signature.Attr {
+			changed, _ := t.clone()
+			if ints := slices.Clone(t.attrs[def.Name].GetList().GetI()); len(ints) > 0 {
+				ints[len(ints)/2] = int64(extreme)
+				changed.attrs[def.Name] = &tfpb.AttrValue{Value: &tfpb.AttrValue_List{List: &tfpb.AttrValue_ListValue{I: ints}}}
+				all = append(all, changed)
+			} else if def.Type == "int" && !g.isListLength(def.Name) {
+				changed.attrs[def.Name] = op.Value(extreme)
+				all = append(all, changed)
+			}
+		}
+		for i, o := range slices.Concat(t.args...) {
+			if changed, operands := t.clone(); o.dtype == tensor.Int32 || o.dtype == tensor.Int64 {
+				operands[i].numbers = slices.Clone(o.numbers)
+				operands[i].numbers[g.IntN(len(o.numbers))] = extreme >> (64 - 8*o.dtype.Size())
+				all = append(all, changed)
+			}
+		}
+	}
+	return all
 }
 
 // resize changes one size wherever it occurs, which keeps operands in agreement. Now and then it makes one size zero

@@ -30,7 +30,7 @@ type field struct {
 }
 
 func newAsString(a *op.Attrs) (op.Kernel, error) {
-	f := field{a.String("fill"), a.Int("width"), a.Int("precision"), 'f'}
+	f := field{a.String("fill"), max(a.Int("width"), 0), a.Int("precision"), 'f'}
 	dtype, scientific, shortest := a.Type("T"), a.Bool("scientific"), a.Bool("shortest")
 	hasDigits := dtype.Is(tensor.Floats|tensor.Complexes) || dtype == tensor.String
 	switch {

@@ -25,6 +25,7 @@ func TestFormatting(t *testing.T) {
 		{Op: "AsString", In: []any{numbers}, Want: List{words("1.500000", "-100000.000000", "0.000010", "-inf", "nan")}},
 		{Op: "AsString", Name: "shortest", Attrs: Attrs{"shortest": true, "precision": 5, "width": 6, "fill": "0"}, In: []any{numbers},
 			Want: List{words("0001.5", "-1e+05", "01e-05", "  -inf", "   nan")}},
+		{Op: "AsString", Name: "least width", Attrs: Attrs{"width": math.MinInt64}, In: []any{Ints(25)}, Want: List{words("25")}},
 		{Op: "AsString", Name: "alternate", Attrs: Attrs{"scientific": true, "precision": 0, "fill": "#"}, In: []any{Floats(25)}, Want: List{words("2.e+01")}},
 		{Op: "AsString", Name: "plus", Attrs: Attrs{"width": 3, "fill": "+"}, In: []any{Ints(1, -20)}, Want: List{words(" +1", "-20")}},
 		{Op: "AsString", Name: "complex", Attrs: Attrs{"width": 4, "fill": "-", "precision": 1}, In: []any{tensor.Scalar(1 + 2i)}, Want: List{word("(1.0 ,2.0 )")}},
