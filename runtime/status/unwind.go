@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync/atomic"
 )
 
 // thrown marks a panic as an error on its way to a boundary, and not as a bug.
@@ -46,7 +47,18 @@ func Recovered(value any) error {
 	if t, ok := value.(thrown); ok {
 		return t.err
 	}
-	return Errorf(Internal, "%s%s: %v", bugPrefix, panicSite(), value)
+	err := Errorf(Internal, "%s%s: %v", bugPrefix, panicSite(), value)
+	lastBug.Store(err)
+	return err
+}
+
+var lastBug atomic.Value
+
+// LastBug returns the error of the latest panic that was not thrown, or nil. Tests see by it even the bugs whose
+// errors were dropped, as those of constant folding are.
+func LastBug() error {
+	err, _ := lastBug.Load().(error)
+	return err
 }
 
 const bugPrefix = "a bug in libtfgo"

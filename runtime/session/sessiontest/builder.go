@@ -22,7 +22,7 @@ import (
 type Builder struct {
 	*graph.Graph
 	Session *session.Session
-	t       *testing.T
+	t       testing.TB
 }
 
 // After lists control inputs, among the arguments of Op.
@@ -35,7 +35,7 @@ type Device string
 type Feeds map[graph.Output]*tensor.Tensor
 
 // New returns an empty graph, with a session that has two devices.
-func New(t *testing.T) *Builder {
+func New(t testing.TB) *Builder {
 	t.Helper()
 	b := &Builder{Graph: graph.New(), t: t}
 	var err error
