@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/status"
 )
 
@@ -47,9 +48,9 @@ func (b *cBuffer) overwrite(contents []byte) {
 
 // fillWith gives an empty buffer a serialized message.
 func (b *cBuffer) fillWith(message proto.Message) error {
-	contents, err := proto.MarshalOptions{Deterministic: true}.Marshal(message)
+	contents, err := messages.Marshal(message)
 	if err != nil {
-		return status.Invalidf("serializing a %s: %v", message.ProtoReflect().Descriptor().Name(), err)
+		return err
 	}
 	return b.fill(contents)
 }
@@ -72,7 +73,11 @@ func parse[M any, P interface {
 		return nil, err
 	}
 	message := P(new(M))
-	if err := proto.Unmarshal(serialized, message); err != nil {
+	err := messages.CheckSize(len(serialized))
+	if err == nil {
+		err = proto.Unmarshal(serialized, message)
+	}
+	if err != nil {
 		return nil, status.Invalidf("the %d bytes are not a %s: %v", len(serialized), message.ProtoReflect().Descriptor().Name(), err)
 	}
 	return message, nil

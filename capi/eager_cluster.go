@@ -11,12 +11,13 @@ import (
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/eager"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/status"
 )
 
 func TFE_GetServerDef(text string) (array[cBuffer], error) {
 	def := new(clusterpb.ServerDef)
-	if err := prototext.Unmarshal([]byte(text), def); err != nil {
+	if err := messages.UnmarshalText([]byte(text), def, prototext.UnmarshalOptions{}); err != nil {
 		return 0, status.Errorf(status.Internal, "the text is not a ServerDef: %v", err) // The code that TensorFlow gives.
 	}
 	return newBuffer(def)

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -94,7 +95,7 @@ func (o *Op) SetInts(name string, values []int64) {
 
 // Set sets an attribute to anything that op.Value takes. It throws if the value cannot be serialized.
 func (o *Op) Set(name string, value any) {
-	o.set(name, status.Must(proto.MarshalOptions{Deterministic: true}.Marshal(op.Value(value))))
+	o.set(name, status.Must(messages.Marshal(op.Value(value))))
 }
 
 // Values returns the attributes that have been set or that follow from the inputs, without defaults.

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/proto"
-
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
 )
@@ -68,7 +67,7 @@ func (g *Graph) ToFunction(spec FunctionSpec) (_ *tfpb.FunctionDef, err error) {
 	}
 	w.addControlOutputs()
 	if w.AppendHash {
-		digest := sha256.Sum256(status.Must(proto.MarshalOptions{Deterministic: true}.Marshal(w.def)))
+		digest := sha256.Sum256(status.Must(messages.Marshal(w.def)))
 		w.Name = fmt.Sprintf("%s_%x", w.Name, digest[:6])
 	}
 	w.def.Signature.Name = w.Name

@@ -1,13 +1,12 @@
 package op
 
 import (
-	"google.golang.org/protobuf/proto"
-
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/collective"
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/rendezvous"
 	"libtfgo/runtime/resource"
@@ -55,7 +54,7 @@ type FuncRef struct {
 
 // NewFuncRef returns the reference that an attribute of type func holds.
 func NewFuncRef(function *tfpb.NameAttrList) FuncRef {
-	key := status.Must(proto.MarshalOptions{Deterministic: true}.Marshal(function))
+	key := status.Must(messages.Marshal(function))
 	return FuncRef{function.GetName(), function.GetAttr(), string(key)}
 }
 

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -37,7 +38,7 @@ func returning(newDescriber newDescriber) func(*op.Attrs) (op.Kernel, error) {
 	return func(a *op.Attrs) (op.Kernel, error) {
 		describe := newDescriber(a)
 		return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) error {
-			serialized, err := proto.Marshal(&tfpb.Summary{Value: describe(c, 0)})
+			serialized, err := messages.Marshal(&tfpb.Summary{Value: describe(c, 0)})
 			op.Out[string](c, 0)[0] = string(serialized)
 			return err
 		}}, nil

@@ -16,6 +16,7 @@ import (
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/checkpoint"
 	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/resource"
 	"libtfgo/runtime/status"
@@ -48,7 +49,7 @@ func now() float64 { return float64(time.Now().UnixMicro()) / 1e6 }
 
 // add writes a record: a length and a message, each followed by its checksum.
 func (w *writer) add(event *tfpb.Event) error {
-	message, err := proto.Marshal(event)
+	message, err := messages.Marshal(event)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/status"
 )
 
@@ -63,7 +64,7 @@ func (m *Map) Put(text string) (err error) {
 		return status.Errorf(status.FailedPrecondition, "the map cannot be changed once it has been read")
 	}
 	var changes tfpb.ApiDefs
-	if err := prototext.Unmarshal([]byte(quoteBlocks(text)), &changes); err != nil {
+	if err := messages.UnmarshalText([]byte(quoteBlocks(text)), &changes, prototext.UnmarshalOptions{}); err != nil {
 		return status.Invalidf("the text is not ApiDefs: %v", err)
 	}
 	merged := map[string]*tfpb.ApiDef{}

@@ -6,17 +6,15 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
 
 // Marshal returns a message as the element of a string tensor.
 func Marshal(message proto.Message) (string, error) {
-	data, err := proto.Marshal(message)
-	if err != nil {
-		return "", status.Invalidf("cannot serialize a %s: %v", proto.MessageName(message).Name(), err)
-	}
-	return unsafe.String(unsafe.SliceData(data), len(data)), nil
+	data, err := messages.Marshal(message)
+	return unsafe.String(unsafe.SliceData(data), len(data)), err
 }
 
 // Unmarshal returns the tensor in a serialized TensorProto, which must have the given dtype.
