@@ -10,6 +10,8 @@ const (
 	Rank = 254
 	// ListLength is the most tensors that one input or output of an op may stand for.
 	ListLength = 1 << 20
+	// VariantNesting is how deep lists, optionals, maps and other variants may hold each other.
+	VariantNesting = 256
 	// Devices is the most CPU devices of a session, a context or an XLA service.
 	Devices = 4096
 	// FieldWidth bounds the width and the precision of AsString.
@@ -45,6 +47,10 @@ const (
 	ImpliedTensors = 1 << 17
 	// CallDepth is how deep functions may call functions.
 	CallDepth = 2000
+	// LoopNesting is how deep the loops of Enter and Exit nodes may lie within each other.
+	LoopNesting = 256
+	// PassedAttrBytes bounds the values of its own attributes that a function gives to the functions that it calls.
+	PassedAttrBytes = 1 << 20
 	// InlineDepth and InlineNodes keep functions that call each other twice from multiplying without end.
 	InlineDepth = 64
 	InlineNodes = 500_000

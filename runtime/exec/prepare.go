@@ -69,8 +69,13 @@ type statefulKey struct {
 	signature *op.Signature
 }
 
-// maxSurveyDepth ends the survey of a function that calls itself with ever new attributes.
-const maxSurveyDepth = 200
+// These end the survey of a function that calls itself with ever new attributes. What is left is found by the run.
+const (
+	maxSurveyDepth = 200
+	// maxSurveyBytes bounds the keys and nodes of the functions that have attributes.
+	maxSurveyBytes = 4 << 20
+	bytesPerNode   = 512
+)
 
 // survey looks through a body and all the functions that it may call.
 type survey struct {
@@ -79,6 +84,7 @@ type survey struct {
 	missing map[string]bool
 	// writes is set if any node may change a variable.
 	writes bool
+	bytes  int
 }
 
 func (s *survey) instantiate(function op.FuncRef) (_ *graph.Body, err error) {
@@ -86,6 +92,9 @@ func (s *survey) instantiate(function op.FuncRef) (_ *graph.Body, err error) {
 	if body == nil {
 		if body, err = s.library.Instantiate(function); err == nil {
 			s.bodies[function.Key] = body
+			if len(function.Attrs) > 0 {
+				s.bytes += len(function.Key) + bytesPerNode*len(body.Nodes)
+			}
 		}
 	}
 	return body, err
@@ -100,9 +109,13 @@ func (s *survey) walk(body *graph.Body, depth int) {
 			s.missing[missing] = true
 			continue
 		}
-		s.writes = s.writes || mayWrite(n) || depth == maxSurveyDepth
+		s.writes = s.writes || mayWrite(n)
 		for _, function := range n.Functions() {
-			if s.bodies[function.Key] == nil && depth < maxSurveyDepth {
+			switch {
+			case s.bodies[function.Key] != nil:
+			case depth == maxSurveyDepth || len(function.Attrs) > 0 && s.bytes > maxSurveyBytes:
+				s.writes = true
+			default:
 				callee, err := s.instantiate(function)
 				status.Check(n.Explain(err))
 				s.walk(callee, depth+1)

@@ -38,6 +38,8 @@ type Schedule struct {
 type Frame struct {
 	Name   string
 	Parent *Frame
+	// outer counts the loops around this one.
+	outer int
 }
 
 var (

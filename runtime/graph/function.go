@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
+	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
@@ -87,6 +90,8 @@ type instantiation struct {
 	args    map[string][]Output
 	nodes   map[string]*Node
 	body    Expansion
+	// passedOn is the bytes of attributes that the function hands to others.
+	passedOn int
 }
 
 func (in *instantiation) argTypes(arg *tfpb.OpDef_ArgDef) []tensor.DType {
@@ -109,7 +114,8 @@ func (in *instantiation) build() {
 		if in.nodes[def.Name] != nil {
 			status.Throw(status.Invalidf("two nodes are named %q", def.Name))
 		}
-		n := status.Must(newNode(def.Name, status.Must(in.library.Signature(def.Op)), in.substituted(def.Attr), allowed))
+		signature := status.Must(in.library.Signature(def.Op))
+		n := status.Must(newNode(def.Name, signature, in.substituted(def.Attr, signature.IsFunction), allowed))
 		if n.Device, in.nodes[def.Name] = def.Device, n; n.Signature.IsStateful && !onlyReads[n.Op()] {
 			effects = append(effects, n)
 		}
@@ -153,13 +159,16 @@ func outsideLoops(nodes []*Node) []*Node {
 }
 
 // substituted returns attrs with each placeholder replaced by the function's attribute of that name.
-func (in *instantiation) substituted(attrs op.Values) op.Values {
+func (in *instantiation) substituted(attrs op.Values, ofFunction bool) op.Values {
 	result := make(op.Values, len(attrs))
 	for name, value := range attrs {
 		switch v := value.GetValue().(type) {
 		case *tfpb.AttrValue_Placeholder:
 			if value = in.attrs[v.Placeholder]; value == nil {
 				status.Throw(status.Invalidf("the attribute %s refers to $%s, which has no value", name, v.Placeholder))
+			}
+			if ofFunction {
+				in.passOn(value)
 			}
 		case *tfpb.AttrValue_Func:
 			value = op.Value(in.substitutedFunc(v.Func))
@@ -177,7 +186,14 @@ func (in *instantiation) substituted(attrs op.Values) op.Values {
 }
 
 func (in *instantiation) substitutedFunc(function *tfpb.NameAttrList) *tfpb.NameAttrList {
-	return &tfpb.NameAttrList{Name: function.GetName(), Attr: in.substituted(function.GetAttr())}
+	return &tfpb.NameAttrList{Name: function.GetName(), Attr: in.substituted(function.GetAttr(), true)}
+}
+
+// passOn keeps a function that calls itself from doubling an attribute at each call.
+func (in *instantiation) passOn(value *tfpb.AttrValue) {
+	if in.passedOn += proto.Size(value); in.passedOn > limits.PassedAttrBytes {
+		status.Throw(status.Invalidf("it passes %d bytes of its attributes on to functions, and the limit is %d", in.passedOn, limits.PassedAttrBytes))
+	}
 }
 
 func (in *instantiation) node(name string) *Node {

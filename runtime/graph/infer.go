@@ -88,7 +88,7 @@ func (in *Inference) inferConst(n *Node) error {
 		return err
 	}
 	n.Static[0].Shape = tensor.Ranked(shape)
-	if count <= maxInferredElements {
+	if count <= maxInferredElements && n.Types[0] != tensor.Variant { // One variant may stand for any number of elements.
 		if t, err := tensor.FromProto(value); err == nil { // A malformed value is reported when it is used.
 			n.Static[0].Value = in.own(t)
 		}
@@ -126,6 +126,8 @@ func (in *Inference) inferValues(n *Node, instance *op.Instance, inputs []op.Sta
 	case slices.ContainsFunc(n.Static, func(s op.Static) bool { return !isSmall(s) }):
 		return
 	case n.Static[0].Sizes.Ranked: // The rule has read them off a shape.
+	case slices.ContainsFunc(n.Types, func(dtype tensor.DType) bool { return !dtype.Is(tensor.Plain) }):
+		return // A few strings or variants may be of any size, and double at each node.
 	case !slices.ContainsFunc(inputs, func(s op.Static) bool { return s.Value == nil || !isSmall(s) }):
 		for i, result := range in.run(instance, inputs) {
 			n.Static[i].Value = in.own(result)

@@ -113,13 +113,21 @@ func newNode(name string, signature *op.Signature, attrs op.Values, allowed *all
 
 // complete is Signature.Complete, except that a placeholder passes for any value.
 func complete(signature *op.Signature, attrs op.Values) (op.Values, error) {
-	name := firstPlaceholder(attrs)
-	if name == "" {
+	if firstPlaceholder(attrs) == "" {
 		return signature.Complete(attrs)
 	}
-	others := slices.DeleteFunc(slices.Clone(signature.Attr), func(def *tfpb.OpDef_AttrDef) bool { return def.Name == name })
-	rest, err := complete(&op.Signature{OpDef: &tfpb.OpDef{Name: signature.Name, Attr: others}}, withAttr(attrs, name, nil))
-	return withAttr(rest, name, attrs[name]), err
+	known, placeholders := op.Values{}, op.Values{}
+	for name, value := range attrs {
+		if value.GetPlaceholder() == "" {
+			known[name] = value
+		} else {
+			placeholders[name] = value
+		}
+	}
+	others := slices.DeleteFunc(slices.Clone(signature.Attr), func(def *tfpb.OpDef_AttrDef) bool { return placeholders[def.Name] != nil })
+	completed, err := (&op.Signature{OpDef: &tfpb.OpDef{Name: signature.Name, Attr: others}}).Complete(known)
+	maps.Copy(placeholders, completed)
+	return placeholders, err
 }
 
 func firstPlaceholder(attrs op.Values) string {

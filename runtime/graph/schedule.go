@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/status"
 )
@@ -94,7 +95,13 @@ func assignFrames(nodes []*Node, successors [][]*Node) error {
 	for i := 0; i < len(ready); i++ {
 		n := ready[i]
 		if n.Role == Enter {
-			key := Frame{string(n.Attrs["frame_name"].GetS()), n.Frame}
+			key := Frame{Name: string(n.Attrs["frame_name"].GetS()), Parent: n.Frame}
+			if n.Frame != nil {
+				key.outer = n.Frame.outer + 1
+			}
+			if key.outer >= limits.LoopNesting {
+				return status.Invalidf("%v enters a loop that is nested more than %d deep", n, limits.LoopNesting)
+			}
 			if frames[key] == nil {
 				frames[key] = &key
 			}

@@ -21,7 +21,7 @@ func Marshal(m proto.Message) ([]byte, error) {
 	if err := CheckSize(size); err != nil {
 		return nil, status.Invalidf("cannot serialize a %s: %v", proto.MessageName(m).Name(), err)
 	}
-	if err := buffer.Check(size, 1); err != nil {
+	if err := buffer.CheckProcess(size, 1); err != nil {
 		return nil, fmt.Errorf("serializing a %s: %w", proto.MessageName(m).Name(), err)
 	}
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)

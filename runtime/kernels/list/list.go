@@ -34,6 +34,17 @@ func (l *list) Release() {
 	}
 }
 
+// Depth is that of tensor.Nesting.
+func (l *list) Depth() int { return l.items.Depth() }
+
+// admit releases an item and throws, if it is nested too deep to be held.
+func admit(holder *tensor.Nesting, item *tensor.Tensor) {
+	if err := holder.Admit(item); err != nil {
+		item.Release()
+		status.Throw(err)
+	}
+}
+
 func (l *list) clone() *list {
 	return &list{dtype: l.dtype, shape: l.shape, limit: l.limit, items: l.items.clone()}
 }

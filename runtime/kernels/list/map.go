@@ -39,6 +39,7 @@ type entry struct{ key, value *tensor.Tensor }
 type tensorMap struct {
 	refs    atomic.Int32
 	entries map[string]entry
+	tensor.Nesting
 }
 
 // identity returns a string that is equal for equal tensors.
@@ -71,8 +72,9 @@ func (m *tensorMap) eraseAll() {
 	}
 }
 
-// put takes over the reference to value.
+// put takes over the reference to value. It throws.
 func (m *tensorMap) put(name string, key, value *tensor.Tensor) {
+	admit(&m.Nesting, value)
 	key.Retain()
 	m.erase(name)
 	m.entries[name] = entry{key, value}

@@ -23,21 +23,23 @@ func init() {
 type optional struct {
 	refs   atomic.Int32
 	values []*tensor.Tensor
+	tensor.Nesting
 }
 
 // newOptional takes over the results of value, and frees them if it throws.
 func newOptional(count int, value func(i int) *tensor.Tensor) *optional {
-	values := make([]*tensor.Tensor, count)
+	o := &optional{values: make([]*tensor.Tensor, count)}
 	err := status.Try(func() {
-		for i := range values {
-			values[i] = value(i)
+		for i := range o.values {
+			o.values[i] = value(i)
+			status.Check(o.Admit(o.values[i]))
 		}
 	})
 	if err != nil {
-		tensor.ReleaseAll(values)
+		tensor.ReleaseAll(o.values)
 		status.Throw(err)
 	}
-	return &optional{values: values}
+	return o
 }
 
 // Retain implements tensor.Object.

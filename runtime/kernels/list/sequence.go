@@ -19,6 +19,7 @@ const (
 type sequence struct {
 	root   *node
 	length int
+	tensor.Nesting
 }
 
 // node has branches or, at height 0, leaves. A nil node stands for unset elements.
@@ -76,7 +77,7 @@ func writable(place **node, height int) *node {
 	return fresh
 }
 
-func (s *sequence) clone() sequence { return sequence{s.root.retain(), s.length} }
+func (s *sequence) clone() sequence { return sequence{s.root.retain(), s.length, s.Nesting} }
 
 // at returns an element, or nil.
 func (s *sequence) at(index int) *tensor.Tensor {
@@ -90,8 +91,9 @@ func (s *sequence) at(index int) *tensor.Tensor {
 	return n.leaves[index%fan]
 }
 
-// set stores an element, growing the sequence if need be, and takes over the reference to it.
+// set stores an element, growing the sequence if need be, and takes over the reference to it. It throws.
 func (s *sequence) set(index int, item *tensor.Tensor) {
+	admit(&s.Nesting, item)
 	if index >= s.length {
 		s.resize(index + 1)
 	}
@@ -163,6 +165,7 @@ func (n *node) walk(prefix int, yield func(int, *tensor.Tensor) bool) bool {
 
 // merge takes in the elements of a sequence of the same length. Where both are set, join gives a new tensor.
 func (s *sequence) merge(other *sequence, join func(a, b *tensor.Tensor) *tensor.Tensor) {
+	s.Join(other.Nesting)
 	mergeNodes(&s.root, other.root, heightFor(s.length), join)
 }
 

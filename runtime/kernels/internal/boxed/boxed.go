@@ -2,6 +2,7 @@
 package boxed
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -20,14 +21,20 @@ type Box struct {
 	Tensors  []*tensor.Tensor
 
 	refs atomic.Int32
+	tensor.Nesting
 }
 
 // New returns a box that takes a reference of its own to each tensor. Put it in a tensor at once, which will free it.
+// It throws.
 func New(typeName string, tensors ...*tensor.Tensor) *Box {
+	box := &Box{TypeName: typeName, Tensors: slices.Clone(tensors)}
+	for _, t := range tensors {
+		status.Check(box.Admit(t))
+	}
 	for _, t := range tensors {
 		t.Retain()
 	}
-	return &Box{TypeName: typeName, Tensors: slices.Clone(tensors)}
+	return box
 }
 
 // Open returns object if it is a box of the given type, and nil if not.
@@ -69,11 +76,11 @@ func Decode(message *tfpb.VariantTensorDataProto, minTensors int) (*Box, error) 
 	box := &Box{TypeName: message.GetTypeName(), Metadata: string(message.GetMetadata())}
 	for _, encoded := range message.GetTensors() {
 		t, err := tensor.FromProto(encoded)
-		if err != nil {
+		box.Tensors = append(box.Tensors, t)
+		if err := cmp.Or(err, box.Admit(t)); err != nil {
 			tensor.ReleaseAll(box.Tensors)
 			return nil, err
 		}
-		box.Tensors = append(box.Tensors, t)
 	}
 	return box, nil
 }
