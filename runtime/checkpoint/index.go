@@ -5,16 +5,13 @@
 package checkpoint
 
 import (
-	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"slices"
 
 	"github.com/syndtr/goleveldb/leveldb/opt"
-	"github.com/syndtr/goleveldb/leveldb/storage"
 	"github.com/syndtr/goleveldb/leveldb/table"
 	"google.golang.org/protobuf/proto"
 
@@ -26,7 +23,6 @@ import (
 const (
 	formatVersion  = 1
 	indexBlockSize = 256 << 10
-	footerSize     = 48
 )
 
 func indexPath(prefix string) string { return prefix + ".index" }
@@ -39,6 +35,8 @@ func dataPath(prefix string, shard, shards int32) string {
 type index struct {
 	shards  int32
 	entries map[string]*tfpb.BundleEntryProto
+	// sum tells one saving of a bundle from the next.
+	sum uint32
 }
 
 func readIndex(access *fileio.Access, prefix string) (*index, error) {
@@ -68,75 +66,7 @@ func readIndex(access *fileio.Access, prefix string) (*index, error) {
 	case header.Endianness != tfpb.BundleHeaderProto_LITTLE:
 		return nil, status.Unimplementedf("%s was written on a big-endian machine", path)
 	}
-	return &index{header.NumShards, entries}, nil
-}
-
-func walkTable(data []byte, visit func(key, value []byte) error) (err error) {
-	defer func() {
-		if recover() != nil { // The table reader trusts the lengths inside a block whose checksum is right.
-			err = errors.New("a block is malformed")
-		}
-	}()
-	if err := checkBlockBounds(data); err != nil {
-		return err
-	}
-	options := &opt.Options{Strict: opt.StrictAll}
-	reader, err := table.NewReader(bytes.NewReader(data), int64(len(data)), storage.FileDesc{}, nil, nil, options)
-	if err != nil {
-		return err
-	}
-	defer reader.Release()
-	cursor := reader.NewIterator(nil, nil)
-	defer cursor.Release()
-	for cursor.Next() {
-		if err := visit(cursor.Key(), cursor.Value()); err != nil {
-			return err
-		}
-	}
-	return cursor.Error()
-}
-
-// checkBlockBounds checks that every block lies within the table, because the table reader allocates a block before
-// it looks. The footer locates two blocks, and the second of those locates the rest.
-func checkBlockBounds(data []byte) error {
-	if len(data) < footerSize {
-		return errors.New("it is too short")
-	}
-	intact := true
-	number := func(from *[]byte) int {
-		value, used := binary.Uvarint(*from)
-		if used <= 0 || value > uint64(len(data)) {
-			intact = false
-			return 0
-		}
-		*from = (*from)[used:]
-		return int(value)
-	}
-	block := func(from *[]byte) []byte {
-		if offset, size := number(from), number(from); intact && offset+size < len(data) {
-			return data[offset : offset+size+1]
-		}
-		intact = false
-		return nil
-	}
-	footer := data[len(data)-footerSize:]
-	block(&footer)
-	list := block(&footer)
-	if !intact {
-		return errors.New("its footer is cut off or wrong")
-	}
-	list, compression := list[:len(list)-1], list[len(list)-1]
-	restarts := int(binary.LittleEndian.Uint32(list[len(list)-4:]))
-	for list = list[:len(list)-4*(restarts+1)]; compression == 0 && intact && len(list) > 0; {
-		_, keySize, valueSize := number(&list), number(&list), number(&list)
-		place := list[keySize:][:valueSize]
-		block(&place)
-		list = list[keySize+valueSize:]
-	}
-	if !intact || compression != 0 {
-		return errors.New("its list of blocks is wrong")
-	}
-	return nil
+	return &index{header.NumShards, entries, crc32.ChecksumIEEE(data)}, nil
 }
 
 // draftIndex writes an index beside its final place, and returns the name of the file.

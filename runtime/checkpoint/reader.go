@@ -20,7 +20,12 @@ const (
 	chunkSize = 512 << 10
 	// maxOpenShards keeps a checkpoint of many files from using up the process's descriptors.
 	maxOpenShards = 64
+	// maxAttempts bounds the restarts of a restore that savings keep overtaking.
+	maxAttempts = 8
 )
+
+// openData is a variable so that tests can change a bundle while it is read.
+var openData = (*fileio.Access).Open
 
 // Request names a tensor to restore or, with a Slice, a part of one.
 type Request struct {
@@ -39,12 +44,27 @@ type reader struct {
 }
 
 // Restore returns a tensor for each request, read from the bundle at prefix. Equal tensors may share their memory.
+// If the bundle is saved again meanwhile, all the tensors are from one saving.
 func Restore(team parallel.Team, access *fileio.Access, prefix string, requests []Request) ([]*tensor.Tensor, error) {
 	index, err := readIndex(access, prefix)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{index: index, access: access, prefix: prefix, files: map[int32]*fileio.File{}}
+	for attempt := 1; ; attempt++ {
+		results, err := index.restoreAll(team, access, prefix, requests)
+		if err == nil || attempt == maxAttempts {
+			return results, err
+		}
+		latest, _ := readIndex(access, prefix)
+		if latest == nil || latest.sum == index.sum {
+			return nil, err
+		}
+		index = latest
+	}
+}
+
+func (x *index) restoreAll(team parallel.Team, access *fileio.Access, prefix string, requests []Request) ([]*tensor.Tensor, error) {
+	r := &reader{index: x, access: access, prefix: prefix, files: map[int32]*fileio.File{}}
 	results := make([]*tensor.Tensor, len(requests))
 	// Each small tensor is one thread's task, and all threads share a large one.
 	isLarge := func(i int) bool {
@@ -63,7 +83,7 @@ func Restore(team parallel.Team, access *fileio.Access, prefix string, requests 
 			}
 		}
 	}
-	err = status.Try(func() {
+	err := status.Try(func() {
 		twins := r.likelyTwins(requests)
 		each(func(team parallel.Team, i int) {
 			if twins[i] == i {
@@ -158,6 +178,10 @@ func (r *reader) assemble(team parallel.Team, request Request, pieces []piece) *
 	if len(pieces) == 1 && pieces[0].Shape().Equal(wanted.Shape()) {
 		return r.load(team, request.Name, pieces[0])
 	}
+	for _, p := range pieces { // A short file must not be able to ask for much memory.
+		_, done := r.locate(request.Name, p)
+		_ = done()
+	}
 	held := []*tensor.Tensor{status.Must(tensor.New(request.DType, wanted.Shape()))}
 	defer func() { tensor.ReleaseAll(held) }()
 	result := held[0]
@@ -179,7 +203,7 @@ func (r *reader) open(shard int32) (file *fileio.File, done func() error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if file = r.files[shard]; file == nil {
-		if file = status.Must(r.access.Open(dataPath(r.prefix, shard, r.shards))); len(r.files) == maxOpenShards {
+		if file = status.Must(openData(r.access, dataPath(r.prefix, shard, r.shards))); len(r.files) == maxOpenShards {
 			return file, file.Close
 		}
 		r.files[shard] = file
@@ -187,18 +211,28 @@ func (r *reader) open(shard int32) (file *fileio.File, done func() error) {
 	return file, func() error { return nil }
 }
 
-func (r *reader) load(team parallel.Team, name string, p piece) *tensor.Tensor {
-	entry, dtype, shape := p.entry, tensor.DType(p.entry.Dtype), p.Shape()
-	size, stride := entry.Size, int64(dtype.Size())
-	if entry.Offset < 0 || size < 0 || stride > 0 && (size%stride != 0 || size/stride != int64(shape.Count())) {
-		status.Throw(r.damagedEntry(name, "is %v%v, and has %d bytes at offset %d", dtype, shape, size, entry.Offset))
+// locate is open for the file of a piece, after checking that the piece fits its entry and the entry its file.
+func (r *reader) locate(name string, p piece) (file *fileio.File, done func() error) {
+	entry, dtype, count := p.entry, tensor.DType(p.entry.Dtype), int64(p.Shape().Count())
+	if !dtype.Valid() {
+		status.Throw(r.damagedEntry(name, "has the dtype %v", dtype))
 	}
-	file, done := r.open(entry.ShardId)
-	defer done() //nolint:errcheck // Closing what was only read loses nothing.
-	if size > 0 && size > file.Size-entry.Offset {
+	size, stride := entry.Size, int64(dtype.Size())
+	if entry.Offset < 0 || size < count || stride > 0 && (size%stride != 0 || size/stride != count) {
+		status.Throw(r.damagedEntry(name, "is %v%v, and has %d bytes at offset %d", dtype, p.Shape(), size, entry.Offset))
+	}
+	if file, done = r.open(entry.ShardId); size > 0 && size > file.Size-entry.Offset {
+		_ = done()
 		status.Throw(status.Errorf(status.OutOfRange, "%s is cut off: it has %d bytes, and tensor %q needs %d from offset %d",
 			file.Name(), file.Size, name, size, entry.Offset))
 	}
+	return file, done
+}
+
+func (r *reader) load(team parallel.Team, name string, p piece) *tensor.Tensor {
+	entry, dtype, shape := p.entry, tensor.DType(p.entry.Dtype), p.Shape()
+	file, done := r.locate(name, p)
+	defer done() //nolint:errcheck // Closing what was only read loses nothing.
 	var t *tensor.Tensor
 	defer func() { t.Release() }()
 	d := decoder{file: file.Name(), name: name}
@@ -209,7 +243,7 @@ func (r *reader) load(team parallel.Team, name string, p piece) *tensor.Tensor {
 	case dtype == tensor.Resource:
 		status.Throw(status.Invalidf("tensor %q in %s is a resource handle, which cannot be restored", name, indexPath(r.prefix)))
 	default:
-		d.data = buffer.Make[byte](int(size))
+		d.data = buffer.Make[byte](int(entry.Size))
 		status.Check(file.Fill(d.data, entry.Offset))
 		if dtype == tensor.String {
 			t = d.strings(shape)
