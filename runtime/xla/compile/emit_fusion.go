@@ -30,9 +30,12 @@ func (in instruction) appendTo(params []int) []int {
 	return append(append(params, int(in.mode), int(in.function), int(in.result), int(in.operand), in.dst, len(in.args)), in.args...)
 }
 
+// instructionHeader is how many numbers come before the arguments. The last of them counts those.
+const instructionHeader = 6
+
 func readInstructions(params []int) (code []instruction) {
-	for p := params[2:]; len(p) > 0; p = p[6+p[5]:] {
-		code = append(code, instruction{mode(p[0]), function(p[1]), tensor.DType(p[2]), tensor.DType(p[3]), p[4], p[6:][:p[5]]})
+	for p := params[2:]; len(p) > 0; p = p[instructionHeader+p[5]:] {
+		code = append(code, instruction{mode(p[0]), function(p[1]), tensor.DType(p[2]), tensor.DType(p[3]), p[4], p[instructionHeader:][:p[5]]})
 	}
 	return code
 }

@@ -47,11 +47,7 @@ func Load(data []byte) (*Executable, error) {
 	}
 	stored := alignedBytes(len(data))
 	copy(stored, data)
-	e, err := open(stored)
-	if status.IsBug(err) {
-		return nil, errMalformed // A step lacks an operand or a number that its kernel takes.
-	}
-	return e, err
+	return open(stored)
 }
 
 func open(stored []byte) (_ *Executable, err error) {

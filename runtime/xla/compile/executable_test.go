@@ -173,10 +173,6 @@ func TestDamagedProgramsAreRefused(t *testing.T) {
 	if !bytes.Equal(stored, mustCompile(t, module, Options{}).Marshal()) {
 		t.Error("two compilations differ")
 	}
-	sealed := func(data []byte) []byte {
-		binary.LittleEndian.PutUint32(data[checksumAt:], checksum(data))
-		return data
-	}
 	for i := range stored {
 		altered := bytes.Clone(stored)
 		altered[i] ^= 0x12
@@ -192,4 +188,25 @@ func TestDamagedProgramsAreRefused(t *testing.T) {
 	stored[versionAt]++
 	_, err := Load(sealed(stored))
 	expectCode(t, err, status.FailedPrecondition, "version 2")
+}
+
+func TestForgedProgramsAreRefusedWithoutAPanic(t *testing.T) {
+	stored := mustCompile(t, moduleOf("x = f32[4] parameter; r = f32[4] tanh x"), Options{}).Marshal()
+	for name, forge := range map[string]func(*program, *step){
+		"an alias of no result":   func(p *program, _ *step) { p.aliases = []hlo.Alias{{Result: 1}} },
+		"no operands":             func(_ *program, s *step) { s.operands = nil },
+		"another kernel":          func(_ *program, s *step) { s.kernel = kernelWhile },
+		"an instruction is cut":   func(_ *program, s *step) { s.params = s.params[:5] },
+		"no such function":        func(_ *program, s *step) { s.params[3] = int(numFunctions) },
+		"no rows":                 func(_ *program, s *step) { s.params[0] = 0 },
+		"a billion temporaries":   func(_ *program, s *step) { s.params[6] = 1 << 30 },
+		"a stride that overflows": func(_ *program, s *step) { s.operands[0].strides[0] = 1 << 62 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := decode(stored)
+			forge(p, &p.steps[0])
+			_, err := Load(p.encode())
+			expectCode(t, err, status.InvalidArgument, "malformed")
+		})
+	}
 }

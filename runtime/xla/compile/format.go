@@ -96,6 +96,7 @@ func decode(stored []byte) *program {
 	arguments, results := hlo.Tuple(p.parameters...).Leaves(), p.result.Leaves()
 	for range d.count() {
 		a := d.ints()
+		wellFormed(len(a) == 4 && uint(a[0]) < uint(len(results)) && uint(a[1]) < uint(len(arguments)))
 		alias := hlo.Alias{Result: a[0], Argument: a[1], Parameter: a[2], Must: a[3] != 0}
 		wellFormed(results[alias.Result].Compatible(arguments[alias.Argument]) && uint(alias.Parameter) < uint(len(p.parameters)))
 		p.aliases = append(p.aliases, alias)
@@ -105,6 +106,7 @@ func decode(stored []byte) *program {
 	for _, leaf := range append(arguments, results...) {
 		d.spaces = append(d.spaces, leaf.Bytes())
 	}
+	d.replicas = p.replicas
 	p.steps = d.steps(0)
 	wellFormed(len(d.data) == 0 && p.replicas > 0)
 	return p
@@ -167,12 +169,16 @@ func (e *encoder) steps(steps []step) {
 }
 
 type decoder struct {
-	data   []byte
-	spaces []int // Their sizes.
+	data     []byte
+	spaces   []int // Their sizes.
+	replicas int
 }
 
 // maxDepth is above the nesting of any verified module, with the loops that lowering adds.
 const maxDepth = 1024
+
+// maxViewElements keeps the bytes of a view that repeats its elements from overflowing.
+const maxViewElements = 1 << 56
 
 func (d *decoder) int() int {
 	n, length := binary.Varint(d.data)
@@ -212,14 +218,19 @@ func (d *decoder) shape(depth int) (s hlo.Shape) {
 
 func (d *decoder) operand() operand {
 	o := operand{space: d.below(len(d.spaces)), view: view{dtype: tensor.DType(d.int()), offset: d.int(), dims: d.ints(), strides: d.ints()}}
-	wellFormed(o.dtype.Valid() && o.dtype.Is(hlo.ElementTypes) && len(o.dims) == len(o.strides))
+	count, err := o.dims.CheckedCount()
+	room := d.spaces[o.space]
+	wellFormed(err == nil && count > 0 && count <= maxViewElements && isElementType(o.dtype) && len(o.dims) == len(o.strides) && uint(o.offset) <= uint(room))
 	first, last := o.offset, o.offset
 	for axis, size := range o.dims {
-		reach := (size - 1) * o.strides[axis] * o.dtype.Size()
-		first, last = first+min(reach, 0), last+max(reach, 0)
-		wellFormed(size > 0)
+		if size > 1 {
+			stride, longest := o.strides[axis], room/(size-1)
+			wellFormed(-longest <= stride && stride <= longest) // So nothing overflows.
+			reach := (size - 1) * stride * o.dtype.Size()
+			first, last = first+min(reach, 0), last+max(reach, 0)
+		}
 	}
-	wellFormed(first >= 0 && last <= d.spaces[o.space]-o.dtype.Size())
+	wellFormed(first >= 0 && last <= room-o.dtype.Size())
 	return o
 }
 
@@ -234,6 +245,7 @@ func (d *decoder) steps(depth int) (steps []step) {
 		for range d.count() {
 			s.blocks = append(s.blocks, d.steps(depth+1))
 		}
+		s.validate(d.replicas)
 		steps = append(steps, s)
 	}
 	return steps

@@ -19,13 +19,13 @@ func bindReduce(s *step) routine {
 	}
 }
 
-func bindProduct(s *step) routine {
-	return tensor.Table[func(*step) routine]{
-		tensor.Float32: bindProductOf[float32], tensor.Float64: bindProductOf[float64],
-		tensor.Int32: bindProductOf[int32], tensor.Int64: bindProductOf[int64],
-		tensor.Complex64: bindProductOf[complex64], tensor.Complex128: bindProductOf[complex128],
-	}[s.operands[0].dtype](s)
+var productBinders = tensor.Table[func(*step) routine]{
+	tensor.Float32: bindProductOf[float32], tensor.Float64: bindProductOf[float64],
+	tensor.Int32: bindProductOf[int32], tensor.Int64: bindProductOf[int64],
+	tensor.Complex64: bindProductOf[complex64], tensor.Complex128: bindProductOf[complex128],
 }
+
+func bindProduct(s *step) routine { return productBinders[s.operands[0].dtype](s) }
 
 func bindProductOf[T prim.Factor](s *step) routine {
 	c, a, b := s.operands[0], &s.operands[1], &s.operands[2]
@@ -47,6 +47,10 @@ func matrixAt[T any](f *frame, o *operand) prim.Matrix[T] {
 	}
 }
 
+var convolvers = tensor.Table[func(*frame, *step, prim.ConvShape)]{
+	tensor.Float32: convolveOf[float32], tensor.Float64: convolveOf[float64], tensor.Int32: convolveOf[int32], tensor.Int64: convolveOf[int64],
+}
+
 func bindConvolve(s *step) routine {
 	image, filter := s.operands[1].dims, s.operands[2].dims
 	spatial := len(image) - 2
@@ -56,9 +60,7 @@ func bindConvolve(s *step) routine {
 		p := s.params[1+4*i:]
 		shape.Axes[maxImageAxes-spatial+i] = prim.Axis{In: image[i+1], Taps: filter[i], Out: p[0], Stride: p[1], Dilation: p[2], Pad: p[3]}
 	}
-	convolve := tensor.Table[func(*frame, *step, prim.ConvShape)]{
-		tensor.Float32: convolveOf[float32], tensor.Float64: convolveOf[float64], tensor.Int32: convolveOf[int32], tensor.Int64: convolveOf[int64],
-	}[s.operands[0].dtype]
+	convolve := convolvers[s.operands[0].dtype]
 	return func(f *frame) { convolve(f, s, shape) }
 }
 

@@ -1,0 +1,80 @@
+package compile
+
+import (
+	"slices"
+
+	"libtfgo/runtime/prim"
+	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/xla/hlo"
+)
+
+// validate throws unless a stored step has all that binding it needs. It does not prove that the step is safe to run:
+// the distances of a gather, for one, are data.
+func (s *step) validate(replicas int) {
+	has := func(operands, params, blocks int) {
+		wellFormed(len(s.operands) == operands && len(s.params) >= params && len(s.blocks) == blocks)
+	}
+	switch s.kernel {
+	case kernelCopy:
+		has(2, 0, 0)
+		wellFormed(s.operands[0].dtype.Size() == s.operands[1].dtype.Size() && s.operands[0].dims.Equal(s.operands[1].dims))
+	case kernelMap:
+		s.validateFusion()
+	case kernelReduce:
+		has(2, 1, 0)
+		wellFormed(function(s.params[0]).exists())
+	case kernelProduct:
+		has(3, 0, 0)
+		wellFormed(productBinders[s.operands[0].dtype] != nil && len(s.operands[1].dims) >= 2 && len(s.operands[1].dims) == len(s.operands[2].dims))
+	case kernelConvolve:
+		wellFormed(len(s.operands) == 3)
+		spatial := len(s.operands[1].dims) - 2
+		has(3, 1+4*spatial, 0)
+		wellFormed(convolvers[s.operands[0].dtype] != nil && spatial >= 0 && spatial <= maxImageAxes && len(s.operands[2].dims) == spatial+2)
+	case kernelGather:
+		has(3, 0, 0)
+	case kernelScatter:
+		has(3, 1, 0)
+		wellFormed(function(s.params[0]).exists())
+	case kernelRank:
+		has(2, 2, 0)
+		wellFormed(s.params[0] > 0)
+	case kernelSort:
+		has(4, 1, 1)
+		wellFormed(s.params[0] > 0)
+	case kernelIota, kernelReplica:
+		has(1, 0, 0)
+	case kernelWhile:
+		has(1, 0, 2)
+	case kernelBranch:
+		has(1, 0, max(len(s.blocks), 1))
+	case kernelExchange:
+		has(2, 3*replicas, 0)
+		wellFormed(len(s.operands[1].dims) > 0)
+	}
+}
+
+func (f function) exists() bool { return f >= 0 && f < numFunctions }
+
+func isElementType(dtype tensor.DType) bool { return dtype.Valid() && dtype.Is(hlo.ElementTypes) }
+
+func (s *step) validateFusion() {
+	wellFormed(len(s.params) > 2 && len(s.operands) > 0)
+	rows, width := s.params[0], s.params[1]
+	wellFormed(hlo.Array(tensor.Bool, rows, width).Validate() == nil && rows*width > 0)
+	for p := s.params[2:]; len(p) > 0; p = p[instructionHeader+p[instructionHeader-1]:] {
+		wellFormed(len(p) >= instructionHeader)
+		args := p[instructionHeader-1]
+		wellFormed(args > 0 && args <= len(prim.Operands{}) && instructionHeader+args <= len(p))
+	}
+	code := readInstructions(s.params)
+	slots := len(s.operands)
+	if !s.isScalar() {
+		slots += len(code)
+	}
+	for _, in := range code {
+		wellFormed(in.mode >= perElement && in.mode <= spreading && in.function.exists() && isElementType(in.result) && isElementType(in.operand))
+		wellFormed(in.mode == spreading || in.function.loop(in.result, in.operand) != nil)
+		wellFormed(min(in.dst, slices.Min(in.args)) >= 0 && max(in.dst, slices.Max(in.args)) < slots)
+	}
+}
