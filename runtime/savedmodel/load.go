@@ -2,6 +2,7 @@
 package savedmodel
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,13 +27,17 @@ type Options struct {
 
 // Load fills an empty graph, and returns a session on it that is ready to serve. On error the graph stays empty.
 func Load(g *graph.Graph, options Options) (*session.Session, *tfpb.MetaGraphDef, error) {
+	checkUnchanged := watch(options.Folder)
 	meta, err := Read(options.Folder, options.Tags)
 	if err != nil {
 		return nil, nil, err
 	}
 	s, err := Start(g, meta, options)
-	if err != nil {
-		return nil, nil, err
+	if replaced := checkUnchanged(); err == nil && replaced != nil {
+		abandon(s)
+		return nil, nil, replaced
+	} else if err != nil {
+		return nil, nil, cmp.Or(replaced, err)
 	}
 	return s, meta, nil
 }
@@ -52,14 +57,19 @@ func Start(g *graph.Graph, meta *tfpb.MetaGraphDef, options Options) (*session.S
 		return nil, fmt.Errorf("loading %q: %w", options.Folder, err)
 	}
 	if err := status.Try(l.initialize); err != nil {
-		s.Close()
-		g.Lock()
-		defer g.Unlock()
-		g.Clear()
+		abandon(s)
 		return nil, fmt.Errorf("loading %q: %w", options.Folder, err)
 	}
 	s.Forget()
 	return s, nil
+}
+
+// abandon closes a session, and empties its graph.
+func abandon(s *session.Session) {
+	s.Close()
+	s.Graph.Lock()
+	defer s.Graph.Unlock()
+	s.Graph.Clear()
 }
 
 type loader struct {
@@ -85,7 +95,7 @@ func (l loader) importGraph() error {
 func (l loader) initialize() {
 	feeds := l.assets()
 	checkpoint := filepath.Join(l.Folder, "variables", "variables")
-	if _, err := os.Stat(checkpoint + ".index"); err == nil && l.meta.SaverDef != nil {
+	if _, err := os.Stat(checkpoint + ".index"); status.CodeOf(err) != status.NotFound && l.meta.SaverDef != nil {
 		feeds[l.meta.SaverDef.FilenameTensorName] = checkpoint
 		l.run(l.meta.SaverDef.RestoreOpName, feeds)
 		delete(feeds, l.meta.SaverDef.FilenameTensorName)

@@ -19,7 +19,7 @@ import (
 )
 
 // writeModel returns a model that adds a restored variable to one that its initialiser reads from an asset.
-func writeModel(t *testing.T) (folder string, meta *tfpb.MetaGraphDef, sum string) {
+func writeModel(t testing.TB) (folder string, meta *tfpb.MetaGraphDef, sum string) {
 	t.Helper()
 	b, folder := sessiontest.New(t), filepath.Join(t.TempDir(), "modèle 1")
 	b.Check(os.MkdirAll(filepath.Join(folder, "assets"), 0o750))
@@ -105,4 +105,18 @@ func TestABadModelLeavesTheGraphEmpty(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The model's initialiser stands for another process, which puts a new version in the folder.
+func TestAModelThatIsReplacedWhileItLoadsIsRefused(t *testing.T) {
+	b, folder := sessiontest.New(t), t.TempDir()
+	path := filepath.Join(folder, "saved_model.pb")
+	replace := b.Op("WriteFile", tensor.Scalar(path), tensor.Scalar("the next version")).Node.Name
+	meta := &tfpb.MetaGraphDef{
+		MetaInfoDef: &tfpb.MetaGraphDef_MetaInfoDef{Tags: sampleTags}, GraphDef: b.Def(),
+		SignatureDef: map[string]*tfpb.SignatureDef{initKey: {Outputs: map[string]*tfpb.TensorInfo{initKey: named(replace)}}},
+	}
+	b.Check(os.WriteFile(path, status.Must(proto.Marshal(model(meta))), 0o600))
+	_, _, err := savedmodel.Load(graph.New(), savedmodel.Options{Folder: folder, Tags: sampleTags})
+	b.Refuses(err, status.Aborted, "was replaced")
 }

@@ -1,13 +1,14 @@
 package savedmodel
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
@@ -15,11 +16,13 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/messages"
 	"libtfgo/runtime/status"
 )
+
+const binaryFile, textFile = "saved_model.pb", "saved_model.pbtxt"
 
 // Read returns the meta graph in a SavedModel's folder that has exactly the given tags.
 func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
@@ -45,7 +48,7 @@ func ReadAll(folder string) (*tfpb.SavedModel, error) {
 	for _, format := range []struct {
 		file  string
 		parse func([]byte, proto.Message) error
-	}{{"saved_model.pb", proto.Unmarshal}, {"saved_model.pbtxt", ParseText}} {
+	}{{binaryFile, proto.Unmarshal}, {textFile, ParseText}} {
 		path := filepath.Join(folder, format.file)
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrPermission) {
@@ -54,15 +57,15 @@ func ReadAll(folder string) (*tfpb.SavedModel, error) {
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		if info.Size() > limits.MessageBytes {
-			return nil, status.Invalidf("%q has %d bytes, and a protocol buffer holds at most %d", path, info.Size(), limits.MessageBytes)
+		if err := messages.CheckSize(int(info.Size())); err != nil {
+			return nil, fmt.Errorf("reading %q: %w", path, err)
 		}
 		if err := buffer.CheckProcess(int(info.Size()), 2); err != nil { // The file, and the message that it becomes.
 			return nil, fmt.Errorf("reading %q: %w", path, err)
 		}
 		data, err := os.ReadFile(path) //nolint:gosec // The caller chooses the model.
 		if err != nil {
-			return nil, status.Errorf(status.CodeOf(err), "%v", err)
+			return nil, err
 		}
 		model := &tfpb.SavedModel{}
 		if err := format.parse(data, model); err != nil {
@@ -71,6 +74,24 @@ func ReadAll(folder string) (*tfpb.SavedModel, error) {
 		return model, nil
 	}
 	return nil, status.Errorf(status.NotFound, "%q is not a SavedModel: %s", folder, whyNotAModel(folder))
+}
+
+// watch returns a function that gives ABORTED if another model has since taken the place of the one in a folder. The
+// graph may then be that of one, and the variables or assets those of the other.
+func watch(folder string) (checkUnchanged func() error) {
+	stat := func() fs.FileInfo {
+		binary, _ := os.Stat(filepath.Join(folder, binaryFile))
+		text, _ := os.Stat(filepath.Join(folder, textFile))
+		return cmp.Or(binary, text)
+	}
+	before := stat()
+	return func() error {
+		now := stat()
+		if before == nil || now == nil || os.SameFile(now, before) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime()) {
+			return nil
+		}
+		return status.Errorf(status.Aborted, "%q was replaced while the model was being loaded; load it again", filepath.Join(folder, before.Name()))
+	}
 }
 
 func whyNotAModel(folder string) string {
@@ -85,16 +106,15 @@ func whyNotAModel(folder string) string {
 
 // ParseText reads a message in text form. It passes over the fields that libtfgo does not use, since text has no way to keep them.
 func ParseText(text []byte, message proto.Message) error {
-	options := prototext.UnmarshalOptions{DiscardUnknown: true, Resolver: lenientResolver{protoregistry.GlobalTypes}}
-	return options.Unmarshal(bytes.TrimPrefix(text, []byte("\xef\xbb\xbf")), message)
+	return messages.UnmarshalText(text, message, prototext.UnmarshalOptions{DiscardUnknown: true, Resolver: assetResolver{}})
 }
 
-// lenientResolver reads an Any of an unknown type as an empty message.
-type lenientResolver struct{ *protoregistry.Types }
+// assetResolver reads an Any as an empty message, unless it is an asset. Each Any within an Any would be copied again.
+type assetResolver struct{ *protoregistry.Types }
 
-func (r lenientResolver) FindMessageByURL(url string) (protoreflect.MessageType, error) {
-	if known, err := r.Types.FindMessageByURL(url); err == nil {
-		return known, nil
+func (assetResolver) FindMessageByURL(url string) (protoreflect.MessageType, error) {
+	if asset := (&tfpb.AssetFileDef{}).ProtoReflect(); strings.HasSuffix(url, "/"+string(asset.Descriptor().FullName())) {
+		return asset.Type(), nil
 	}
 	return (&emptypb.Empty{}).ProtoReflect().Type(), nil
 }
