@@ -58,8 +58,8 @@ func TestSlicesAreFoundBeforeTheWholeIsAllocated(t *testing.T) {
 			all["w"].Slices = append(all["w"].Slices, half.proto())
 			all[half.key("w")] = &tfpb.BundleEntryProto{Dtype: tfpb.DataType(dtype), Shape: tensor.Ranked(half.Shape()).Proto(), Size: size}
 		}
-		status.Check(os.Rename(status.Must(draftIndex(nil, prefix, 1, all)), indexPath(prefix)))
-		_, err := Restore(team, nil, prefix, []Request{{Name: "w", DType: dtype}})
+		status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)), indexPath(prefix)))
+		_, err := Restore(team, fileio.Anywhere, prefix, []Request{{Name: "w", DType: dtype}})
 		if code := status.CodeOf(err); code != status.OutOfRange && code != status.DataLoss {
 			t.Errorf("%v: got %v", dtype, err)
 		}
@@ -73,8 +73,8 @@ func TestACheckpointChangesWhileItIsRestored(t *testing.T) {
 		before, after func(prefix string) error
 		want          *Item
 	}{
-		"saved before its data is opened": {before: func(prefix string) error { return Save(team, nil, prefix, []Item{later}) }, want: &later},
-		"saved once its data is open":     {after: func(prefix string) error { return Save(team, nil, prefix, []Item{later}) }, want: &earlier},
+		"saved before its data is opened": {before: func(prefix string) error { return Save(team, fileio.Anywhere, prefix, []Item{later}) }, want: &later},
+		"saved once its data is open":     {after: func(prefix string) error { return Save(team, fileio.Anywhere, prefix, []Item{later}) }, want: &earlier},
 		"cut once its data is open":       {after: func(prefix string) error { return os.Truncate(dataPath(prefix, 0, 1), 3) }},
 	} {
 		t.Run(name, func(t *testing.T) {

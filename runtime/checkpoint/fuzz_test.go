@@ -16,6 +16,7 @@ import (
 
 	"libtfgo/internal/fuzztest"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/fileio"
 	_ "libtfgo/runtime/kernels/list" // It has the variants.
 	. "libtfgo/runtime/op/optest"
 	"libtfgo/runtime/status"
@@ -58,8 +59,8 @@ func FuzzCheckpoint(f *testing.F) {
 	items := append(sample(), Item{"twin", Floats(1, -2, 0.5), nil}, Item{"optional", optional, nil},
 		Item{"halves", tensor.Vector("a", "b"), slice("4 0,2")}, Item{"halves", tensor.Vector("c", "d"), slice("4 2,2")})
 	prefix := filepath.Join(f.TempDir(), "ckpt")
-	status.Check(Save(team, nil, prefix, items))
-	original, file := status.Must(readIndex(nil, prefix)).entries, status.Must(os.ReadFile(dataPath(prefix, 0, 1)))
+	status.Check(Save(team, fileio.Anywhere, prefix, items))
+	original, file := status.Must(readIndex(fileio.Anywhere, prefix)).entries, status.Must(os.ReadFile(dataPath(prefix, 0, 1)))
 	keys := slices.Sorted(maps.Keys(original))
 	fuzztest.AddScripts(f, 1)
 	f.Fuzz(func(t *testing.T, script []byte) {
@@ -82,12 +83,12 @@ func FuzzCheckpoint(f *testing.F) {
 			requests = append(requests, Request{Name: key, DType: tensor.DType(all[key].Dtype)})
 		}
 		status.Check(os.WriteFile(dataPath(prefix, 0, 1), data, 0o600))
-		status.Check(os.Rename(status.Must(draftIndex(nil, prefix, 1, all)), indexPath(prefix)))
+		status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)), indexPath(prefix)))
 		fuzztest.Watch(t)
 		batches := append(slices.Collect(slices.Chunk(requests, 1)), []Request{{"parts", tensor.Float32, slice("9000 3 101,1:1,2")}},
 			[]Request{{"bias", tensor.Float32, nil}, {"twin", tensor.Float32, nil}})
 		for _, batch := range batches {
-			results, err := Restore(team, nil, prefix, batch)
+			results, err := Restore(team, fileio.Anywhere, prefix, batch)
 			// Only a variant may stand for more elements than it stores.
 			if fuzztest.Refused(t, err) && status.CodeOf(err) == status.ResourceExhausted && batch[0].DType != tensor.Variant {
 				t.Errorf("a file of %d bytes has asked for much memory: %v", len(data), err)

@@ -37,6 +37,7 @@ func isOutward(name string) bool { return outward.MatchString(name) && op.Lookup
 // FuzzGraphDef imports a graph, and runs each of its last nodes with and without optimisation.
 func FuzzGraphDef(f *testing.F) {
 	f.Setenv("TF_CPP_MIN_LOG_LEVEL", "2")
+	f.Setenv("TFGO_FILE_OPS", "0")
 	otherOps := &tfpb.GraphDef{}
 	for _, name := range slices.DeleteFunc(op.Registered(), isOutward) {
 		otherOps.Node = append(otherOps.Node, &tfpb.NodeDef{Op: name})

@@ -32,9 +32,10 @@ func inOldForm(meta *tfpb.MetaGraphDef) *tfpb.MetaGraphDef {
 	return old
 }
 
-// FuzzSavedModel edits all of a model but its graph, which stays one that touches only the files that it is fed.
+// FuzzSavedModel edits all of a model but its graph, which is left to FuzzGraphDef. The model is confined to its folder.
 func FuzzSavedModel(f *testing.F) {
 	folder, meta, _ := writeModel(f)
+	f.Setenv("TFGO_FILE_OPS", "0")
 	def, names := meta.GraphDef, &tfpb.CollectionDef_NodeList{}
 	def.Node = slices.DeleteFunc(def.Node, func(n *tfpb.NodeDef) bool { return n.Op == "SaveV2" })
 	donors := []proto.Message{names}
@@ -50,18 +51,14 @@ func FuzzSavedModel(f *testing.F) {
 			meta.GraphDef = def
 		}
 		data := status.Must(proto.Marshal(edited))
-		if strings.Count(string(data), "..") > strings.Count(def.String(), "..") {
-			t.Skip("an asset might lie outside the folder")
-		}
-		t.Chdir(folder)
-		status.Check(os.WriteFile("saved_model.pb", data, 0o600))
+		status.Check(os.WriteFile(filepath.Join(folder, "saved_model.pb"), data, 0o600))
 		fuzztest.Watch(t)
 		g := graph.New()
 		defer g.Release()
 		s, _, err := savedmodel.Load(g, savedmodel.Options{Folder: folder, Tags: sampleTags})
 		if !fuzztest.Refused(t, err) {
 			s.Close()
-		} else if len(g.Nodes()) > 0 || !slices.ContainsFunc(script[min(1, len(script)):], func(b byte) bool { return b != 0 }) {
+		} else if _, edits := fuzztest.Script(script, 1); len(edits) == 0 || len(g.Nodes()) > 0 {
 			t.Errorf("%v, and the graph has %d nodes", err, len(g.Nodes()))
 		}
 	})
