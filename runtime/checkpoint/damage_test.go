@@ -66,6 +66,14 @@ func TestSlicesAreFoundBeforeTheWholeIsAllocated(t *testing.T) {
 	}
 }
 
+func TestAnAbsentSliceIsNoScalarWithoutADType(t *testing.T) {
+	prefix, all := saved(t), entries{"w": {Slices: []*tfpb.TensorSliceProto{{}}}}
+	status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)), indexPath(prefix)))
+	if _, err := Restore(team, fileio.Anywhere, prefix, []Request{{Name: "w"}}); status.CodeOf(err) != status.DataLoss {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestACheckpointChangesWhileItIsRestored(t *testing.T) {
 	defer func() { openData = (*fileio.Access).Open }()
 	earlier, later := Item{Name: "w", Value: Floats(1, 2)}, Item{Name: "w", Value: Floats(3, 4, 5)}

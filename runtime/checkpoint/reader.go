@@ -161,7 +161,7 @@ func (r *reader) piecesOf(request Request, entry *tfpb.BundleEntryProto) (pieces
 		}
 		own := r.entries[stored.key(name)]
 		shape, err := tensor.ShapeFromProto(own.GetShape())
-		if own.GetDtype() != entry.Dtype || err != nil || !shape.Equal(stored.Shape()) {
+		if own == nil || own.Dtype != entry.Dtype || err != nil || !shape.Equal(stored.Shape()) {
 			status.Throw(r.damagedEntry(name, "lists a slice of shape %v that is not stored", stored.Shape()))
 		}
 		pieces, missing = append(pieces, piece{stored, own}), missing-stored.intersect(wanted).Shape().Count()
