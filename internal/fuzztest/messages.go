@@ -39,8 +39,14 @@ func NewSamples[M proto.Message](f *testing.F, messages []M, donors ...proto.Mes
 func (s *Samples[M]) Edited(t *testing.T, script []byte) M {
 	sample, edits := Script(script, len(s.messages))
 	message := proto.CloneOf(s.messages[sample])
-	for _, random := range edits {
-		editor{random, byField(appendSlots(nil, message.ProtoReflect())), s.donors}.edit()
+	e := editor{donors: s.donors}
+	for _, e.Rand = range edits {
+		if e.own == nil {
+			e.own = byField(appendSlots(nil, message.ProtoReflect()))
+		}
+		if moved := e.edit(); moved {
+			e.own = nil
+		}
 	}
 	data := status.Must(proto.Marshal(message))
 	status.Check(proto.Unmarshal(data, message))
@@ -180,7 +186,8 @@ func (e editor) choose() slot {
 	return Pick(e.Rand, e.own[Pick(e.Rand, weighted)])
 }
 
-func (e editor) edit() {
+// edit reports whether slots may have come or gone.
+func (e editor) edit() (moved bool) {
 	s := e.choose()
 	peers := e.own[s.field.FullName()]
 	donors := peers
@@ -190,6 +197,7 @@ func (e editor) edit() {
 	switch kind := s.kind(); {
 	case !s.vacant && e.oneIn(10):
 		s.remove()
+		return true
 	case len(donors) > 0 && (kind == protoreflect.MessageKind || e.oneIn(3) || kind == protoreflect.StringKind && e.oneIn(2)):
 		donor := Pick(e.Rand, donors)
 		if e.oneIn(4) { // The value joins the list or the map.
@@ -206,6 +214,7 @@ func (e editor) edit() {
 	default:
 		s.set(e.varied(s))
 	}
+	return s.vacant || s.kind() == protoreflect.MessageKind
 }
 
 func (e editor) varied(s slot) protoreflect.Value {
@@ -237,14 +246,4 @@ func (e editor) varied(s slot) protoreflect.Value {
 		value = strings.ToValidUTF8(Pick(e.Rand, []string{"", stem, "^" + stem, stem + ":1", old + ":1", string(Bytes(e.Rand, []byte(old)))}), "é")
 	}
 	return protoreflect.ValueOf(value)
-}
-
-// Strings returns the values of all the string fields in a message.
-func Strings(message proto.Message) (values []string) {
-	for _, s := range appendSlots(nil, message.ProtoReflect()) {
-		if !s.vacant && s.kind() == protoreflect.StringKind {
-			values = append(values, s.get().String())
-		}
-	}
-	return values
 }

@@ -3,7 +3,6 @@ package graph_test
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,10 +28,13 @@ func sampleGraphs() (defs []*tfpb.GraphDef) {
 	return defs
 }
 
-// outward matches the ops that could reach a file, the terminal or another process.
-var outward = regexp.MustCompile(`File|Save|Restore|Checkpoint|Summary|Event|Print|Debug|Immutable|Reader|Remap|Collective|Remote|Rpc|TPU`)
+// isOutward reports whether a text may name an op that reaches a file, the terminal or another process.
+func isOutward(text string) bool {
+	parts := strings.Fields("File Save Restore Checkpoint Summary Event Print Debug Immutable Reader Remap Collective Remote Rpc TPU")
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
 
-func isOutward(name string) bool { return outward.MatchString(name) && op.Lookup(name) != nil }
+func mayReachOut(def *tfpb.GraphDef) bool { return isOutward(string(status.Must(proto.Marshal(def)))) }
 
 // FuzzGraphDef imports a graph, and runs each of its last nodes with and without optimisation.
 func FuzzGraphDef(f *testing.F) {
@@ -45,7 +47,7 @@ func FuzzGraphDef(f *testing.F) {
 	samples := fuzztest.NewSamples(f, sampleGraphs(), otherOps)
 	f.Fuzz(func(t *testing.T, script []byte) {
 		def := samples.Edited(t, script)
-		if slices.ContainsFunc(fuzztest.Strings(def), isOutward) {
+		if mayReachOut(def) {
 			t.Skip()
 		}
 		fuzztest.Watch(t)
@@ -59,8 +61,8 @@ func TestTheSampleGraphsRun(t *testing.T) {
 		t.Fatal("there are no samples")
 	}
 	for i, def := range defs {
-		if err := importAndRun(t, def); err != nil && status.CodeOf(err) != status.DeadlineExceeded {
-			t.Errorf("sample %d: %v", i, err)
+		if err := importAndRun(t, def); mayReachOut(def) || err != nil && status.CodeOf(err) != status.DeadlineExceeded {
+			t.Errorf("sample %d would be skipped, or fails: %v", i, err)
 		}
 	}
 }
