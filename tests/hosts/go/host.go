@@ -60,7 +60,7 @@ func Square(side int, async bool) (float32, error) {
 	C.TFE_DeleteTensorHandle(x)
 
 	var product *C.TFE_TensorHandle
-	C.TFE_Execute(op, &product, new(C.int(1)), status)
+	C.TFE_Execute(op, &product, new(C.int(1)), status) //nolint:gocritic // It sees the check that cgo writes.
 	defer C.TFE_DeleteTensorHandle(product)
 	result := C.TFE_TensorHandleResolve(product, status)
 	defer C.TF_DeleteTensor(result)

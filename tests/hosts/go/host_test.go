@@ -44,7 +44,8 @@ func TestGoroutinesComputeUnderTheProfilerAndTheCollector(t *testing.T) {
 	}
 }
 
-func TestTheHostStillPreemptsItsLoops(t *testing.T) {
+// If it does not, the collection never ends, and the timer of TestMain fails the run.
+func TestTheHostStillPreemptsItsLoops(*testing.T) {
 	var spinning, over atomic.Bool
 	go func() {
 		for spinning.Store(true); !over.Load(); { // Only a signal can stop this loop for the collector.
