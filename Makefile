@@ -34,9 +34,10 @@ build/entries.c: $(ASK_GO)
 	@mkdir -p build
 	@GOARCH= CC= $(GO) run ./tools/genapi
 
+# Go's build ID would depend on the path of the checkout.
 $(OUT)/go.a: build/entries.c $(ASK_GO)
 	@mkdir -p $(OUT)
-	CGO_ENABLED=1 $(GO) build -trimpath -buildvcs=false -tags exports,grpcnotrace -buildmode=c-archive -ldflags='-s -w' -o $(OUT)/go.new.a ./capi
+	CGO_ENABLED=1 $(GO) build -trimpath -buildvcs=false -tags exports,grpcnotrace -buildmode=c-archive -ldflags='-s -w -buildid=' -o $(OUT)/go.new.a ./capi
 	@cmp -s $(OUT)/go.new.a $@ || cp $(OUT)/go.new.a $@
 
 # With its constructor out of .init_array, Go starts on first use and not at load.
