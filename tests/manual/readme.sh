@@ -9,7 +9,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/checkout" && cd "$scratch/checkout"
 ln -s "$repo"/* .
-rm -rf hello hello.c hello.py venv # Links to what a reader has made from these snippets.
+rm -rf hello hello.c hello.py # Links to what a reader has made from these snippets.
 unset MAKEFLAGS PREFIX DESTDIR
 
 fail() { echo "FAIL README.md: $*" >&2 && exit 1; }
@@ -32,8 +32,8 @@ make() {
 export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore PIP_IGNORE_INSTALLED=1 PIP_NO_DEPS=1
 python3() {
   command "$python" "$@" --system-site-packages --without-pip
-  printf '#!/bin/sh\ncd "%s" && exec "%s" -m pip "$@"\n' "$repo" "$PWD/venv/bin/python" >venv/bin/pip
-  chmod +x venv/bin/pip
+  printf '#!/bin/sh\ncd "%s" && exec "%s" -m pip "$@"\n' "$repo" "$PWD/.venv/bin/python" >.venv/bin/pip
+  chmod +x .venv/bin/pip
 }
 
 # Names the tool that the commands need and this machine lacks, if any.
