@@ -4,6 +4,7 @@ import contextlib
 import functools
 import math
 import threading
+import weakref
 from collections.abc import Iterator, Mapping
 
 from . import _interrupt, _scope, _wire, errors
@@ -47,13 +48,14 @@ class Context:
         arguments = (c_integer(keep_alive, "keep_alive"), definition, len(definition), math.ceil(min(timeout, 1e9) * 1000))
 
         def join() -> None:
-            status = this_thread().status
+            thread = this_thread()
             if self._connected:
-                c.TFE_ContextUpdateServerDefWithTimeout(self._context.address, *arguments, status)
+                c.TFE_ContextUpdateServerDefWithTimeout(self._context.address, *arguments, thread.status)
             else:
-                c.TFE_ContextSetServerDefWithTimeout(self._context.address, *arguments, status, False)
-            check(status)
+                c.TFE_ContextSetServerDefWithTimeout(self._context.address, *arguments, thread.status, False)
+            check(thread.status)
             self._connected = True
+            _in_clusters.add(self)
 
         _interrupt.in_background(join)
 
@@ -74,6 +76,7 @@ class Context:
         _scope.leave()
 
 
+_in_clusters = weakref.WeakSet[Context]()
 _default: Context | None = None
 _making_default = threading.RLock()
 
@@ -120,8 +123,9 @@ class Executor:
 
     def wait(self) -> None:
         """Waits for the queued ops. It raises their first error, and lets the executor take ops again."""
+        drain = functools.partial(call, c.TFE_ExecutorWaitForAllPendingNodes, self._executor.address)
         try:
-            _interrupt.call_waiting(_scope.current().manager, c.TFE_ExecutorWaitForAllPendingNodes, self._executor.address)
+            _interrupt.wait(_scope.current().manager, drain, bool(_in_clusters))
         except (errors.Error, KeyboardInterrupt):
             c.TFE_ExecutorClearError(self._executor.address)
             raise

@@ -4,13 +4,14 @@ Python handles a signal only when the main thread runs Python again, but it writ
 descriptor at once. During a call that descriptor is a pipe, and a thread that reads it cancels the work.
 """
 
+import _thread
 import contextlib
 import os
 import select
 import signal
+import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from ._library import Owned, ThreadState, c, error_in, new, this_thread
@@ -42,7 +43,7 @@ class _Watcher(_Unwatched):
         self._lock = threading.RLock()
         self._running: Owned | None = None  # The manager of the call under way.
         self._signals = b""  # Those that have come during that call.
-        threading.Thread(target=self._watch, name="libtfgo-interrupt", daemon=True).start()
+        _thread.start_new_thread(self._watch, ())
 
     def _watch(self) -> None:
         poll = select.poll()
@@ -93,10 +94,9 @@ def watcher_of(thread: ThreadState) -> _Unwatched:
     if thread.watcher is None:
         try:
             signal.set_wakeup_fd(signal.set_wakeup_fd(-1))
-        except ValueError:  # This is not the main thread of the main interpreter.
-            thread.watcher = _Unwatched()
-        else:
             thread.watcher = _Watcher()
+        except (ValueError, RuntimeError):  # This is not the main thread, or the interpreter is exiting.
+            thread.watcher = _Unwatched()
     return thread.watcher
 
 
@@ -111,34 +111,41 @@ def call_cancellable(manager: Owned | None, function: Callable[..., Any], *argum
     return result
 
 
-def call_waiting(manager: Owned | None, function: Callable[..., Any], *arguments: object) -> Any:
-    """Calls a function that ends with a status, and waits for ops which heed `manager` or the thread's own."""
-    thread = this_thread()
-    watcher = watcher_of(thread)
-    result = watcher.run(manager or watcher.manager, function, (*arguments, thread.status))
-    if c.TF_GetCode(thread.status):
-        raise error_in(thread.status)
-    return result
+def wait(manager: Owned | None, work: Callable[[], T], in_cluster: bool) -> T:
+    """Runs work that waits for ops which heed `manager`, or the thread's own. Those sent to a worker heed none."""
+    watcher = watcher_of(this_thread())
+    if not in_cluster:
+        return watcher.run(manager or watcher.manager, work, ())
+    try:
+        return in_background(work)
+    except KeyboardInterrupt:
+        watcher.cancel()
+        raise
 
 
 def in_background(work: Callable[[], T]) -> T:
     """Waits for work that cannot be cancelled. Ctrl-C ends the wait, and the work's result is then dropped."""
     this_thread()
-    if threading.current_thread() is not threading.main_thread():
+    if threading.current_thread() is not threading.main_thread() or sys.is_finalizing():
         return work()
-    future: Future[T] = Future()
+    results: list[T] = []
+    failures: list[BaseException] = []
+    busy = threading.Lock()
 
     def run() -> None:
         try:
-            future.set_result(work())
+            results.append(work())
         except BaseException as error:
-            future.set_exception(error)
+            failures.append(error)
+        busy.release()
 
-    thread = threading.Thread(target=run, name="libtfgo-call", daemon=True)
+    busy.acquire()
     try:
-        thread.start()
+        _thread.start_new_thread(run, ())  # The locks in threading.Thread do not survive a KeyboardInterrupt.
     except RuntimeError:  # The interpreter is exiting.
         return work()
-    while thread.is_alive():
-        thread.join(0.05)  # A signal that went to another thread does not end the wait.
-    return future.result()
+    while not busy.acquire(timeout=0.05):  # A signal that went to another thread does not end the wait.
+        pass
+    if failures:
+        raise failures.pop()
+    return results.pop()

@@ -111,10 +111,10 @@ def check(status: int) -> None:
 
 def call(function: Callable[..., Any], *arguments: object) -> Any:
     """Calls a function whose last parameter is a status, and raises its error."""
-    status = this_thread().status
-    result = function(*arguments, status)
-    if c.TF_GetCode(status):
-        raise error_in(status)
+    thread = this_thread()  # Held here, the status outlives a call that is still under way at exit.
+    result = function(*arguments, thread.status)
+    if c.TF_GetCode(thread.status):
+        raise error_in(thread.status)
     return result
 
 

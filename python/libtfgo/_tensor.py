@@ -1,8 +1,8 @@
 """Eager tensors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -13,6 +13,8 @@ from ._context import Context, default_context
 from ._convert import Array, convert, natural_dtype, widen_bfloat16
 from ._dtypes import BFLOAT16, STRING, DType, PublicDType
 from ._library import Owned, c, call, this_thread
+
+_T = TypeVar("_T")
 
 
 class Tensor(Owned, NDArrayOperatorsMixin):
@@ -33,13 +35,11 @@ class Tensor(Owned, NDArrayOperatorsMixin):
         this_thread()
         return _dtypes.of_code(c.TFE_TensorHandleDataType(self.address))
 
-    def _ask(self, function: Any) -> Any:
-        if self._pending is None:
-            return call(function, self.address)
-        return _interrupt.call_waiting(self._pending, function, self.address)
+    def _once_computed(self, work: Callable[[], _T]) -> _T:
+        return work() if self._pending is None else _interrupt.wait(self._pending, work, self._context._connected)
 
     def _resolve(self) -> Owned:
-        return Owned(self._ask(c.TFE_TensorHandleResolve), c.TF_DeleteTensor)
+        return self._once_computed(lambda: Owned(call(c.TFE_TensorHandleResolve, self.address), c.TF_DeleteTensor))
 
     @property
     def dtype(self) -> PublicDType:
@@ -48,7 +48,7 @@ class Tensor(Owned, NDArrayOperatorsMixin):
 
     @property
     def ndim(self) -> int:
-        return self._ask(c.TFE_TensorHandleNumDims)
+        return self._once_computed(lambda: call(c.TFE_TensorHandleNumDims, self.address))
 
     @property
     def shape(self) -> tuple[int, ...]:

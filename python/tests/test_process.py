@@ -47,7 +47,14 @@ def test_ctrl_c_stops_what_would_never_end(tmp_path, folder):
         with libtfgo.Cancellation():
             take()
 
+    def on_a_worker(finish):
+        with libtfgo.Server({"worker": ["localhost:0"]}) as worker, libtfgo.Context() as context:
+            context.connect({"worker": [worker.address]})
+            with libtfgo.device("/job:worker/task:0"), libtfgo.Executor() as executor:
+                finish(executor, ops.QueueDequeueV2(ops.FIFOQueueV2(component_types=["int32"]), component_types=["int32"])[0])
+
     for work in (
+        lambda: on_a_worker(lambda executor, _: executor.wait()), lambda: on_a_worker(lambda _, value: value.numpy()),
         model.signatures["take"], take, multiply, take_with_cancellation,
         lambda: take_later(lambda executor, _: executor.wait()), lambda: take_later(lambda _, value: value.numpy()),
     ):
@@ -57,7 +64,7 @@ def test_ctrl_c_stops_what_would_never_end(tmp_path, folder):
         except KeyboardInterrupt:
             print(model.signatures["negate"](1)["y"] + int(ops.Neg(1)), signal.set_wakeup_fd(-1))
     """
-    assert run_script(tmp_path, PRESS + script, folder) == "-2.0 -1\n" * 6
+    assert run_script(tmp_path, PRESS + script, folder) == "-2.0 -1\n" * 8
 
 
 def test_no_ctrl_c_is_lost_among_short_calls(tmp_path, folder):
