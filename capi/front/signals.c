@@ -9,7 +9,7 @@
 typedef void (*handler)(int, siginfo_t*, void*);
 
 // The linker's names for the bounds of the library's code.
-extern const char __ehdr_start[] __attribute__((visibility("hidden"))), __etext[] __attribute__((visibility("hidden")));
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))), _etext[] __attribute__((visibility("hidden")));
 
 static struct shared_signal {
   int number;
@@ -36,7 +36,7 @@ static bool interrupted_the_library(const ucontext_t* context) {
 #else
 #error "libtfgo needs to know where this processor's context has the program counter"
 #endif
-  return place >= (uintptr_t)__ehdr_start && place < (uintptr_t)__etext;
+  return place >= (uintptr_t)__ehdr_start && place < (uintptr_t)_etext;
 }
 
 // Go's handler must not be interrupted. Returning from the signal restores the mask.
@@ -74,11 +74,14 @@ static void dispatch(int number, siginfo_t* info, void* context) {
   }
 }
 
-// The host's handler runs with the mask and the flags that it asked for.
+// The host's handler of a fault or a broken pipe runs with the mask and the flags that it asked for.
 static void stand_before_host(const struct shared_signal* s) {
   struct sigaction action = s->host;
   if (s->number != SIGPIPE || action.sa_handler != SIG_IGN) {  // Programs that the host starts inherit this one.
-    if (!is_function(&action) || s->number == SIGURG) action.sa_flags = SA_RESTART;
+    if (!is_function(&action) || s->number == SIGURG) {
+      action.sa_flags = SA_RESTART;
+      sigfillset(&action.sa_mask);  // Or another handler could start on top of this one, on the small signal stack.
+    }
     action.sa_flags = (action.sa_flags & ~SA_RESETHAND) | SA_SIGINFO | SA_ONSTACK;
     action.sa_sigaction = dispatch;
   }

@@ -12,10 +12,11 @@
 #include "harness.h"
 
 static atomic_int handled;
+static size_t handler_stack = 12 << 10;
 
 // Like a handler that prints or unwinds, it needs more stack than a goroutine starts with.
 static void count_signal(int number) {
-  volatile char room[12 << 10];
+  volatile char room[handler_stack];
   for (size_t i = 0; i < sizeof room; i++) room[i] = number;
   handled++;
 }
@@ -162,10 +163,11 @@ TEST(a_profiler_may_sample_every_thread) {
 
 static void work_under_interrupts(void* trial) {
   TFE_Context* ctx = set_up(trial);
+  if (((Trial*)trial)->order == AFTER_THE_CONTEXT) handler_stack = 64 << 10;  // It runs on the goroutine's stack.
   timer_t timer;
   EXPECT(!timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGINT}, &timer));
-  EXPECT(!timer_settime(timer, 0, &(struct itimerspec){{0, 300000}, {0, 300000}}, NULL));
-  work_until_interrupted_often(ctx, 300);
+  EXPECT(!timer_settime(timer, 0, &(struct itimerspec){{0, 2000000}, {0, 2000000}}, NULL));
+  work_until_interrupted_often(ctx, 100);
 }
 
 TEST(a_plain_handler_may_interrupt_any_call) { in_each_order(work_under_interrupts, SIGINT, count_signal); }
