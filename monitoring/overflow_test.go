@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/race"
 )
 
 func TestCellsBeyondTheLimitAreOneAndNotExported(t *testing.T) {
+	race.Skip(t)
 	counter := Must(new(Registry).NewCounter("many", "", "user"))
 	for i := range limits.MetricCells + 10 {
 		counter.Cell(strconv.Itoa(i)).Add(1)

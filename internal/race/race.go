@@ -4,7 +4,7 @@ package race
 
 import "testing"
 
-// Skip leaves out a test that counts allocations or limits memory, as the detector takes memory of its own.
+// Skip leaves out a test that counts allocations, or limits or fills memory, as the detector takes memory of its own.
 func Skip(t *testing.T) {
 	if enabled {
 		t.Skip("the race detector takes memory of its own")
