@@ -51,7 +51,7 @@ func FuzzGraphDef(f *testing.F) {
 			t.Skip()
 		}
 		fuzztest.Watch(t)
-		importAndRun(t, def)
+		_ = importAndRun(t, def)
 	})
 }
 

@@ -34,6 +34,7 @@ func inOldForm(meta *tfpb.MetaGraphDef) *tfpb.MetaGraphDef {
 
 // FuzzSavedModel edits all of a model but its graph, which is left to FuzzGraphDef. The model is confined to its folder.
 func FuzzSavedModel(f *testing.F) {
+	f.Setenv("TFGO_FILE_OPS", "1") // The fuzzer's workers inherit what is set below.
 	folder, meta, _ := writeModel(f)
 	f.Setenv("TFGO_FILE_OPS", "0")
 	def, names := meta.GraphDef, &tfpb.CollectionDef_NodeList{}

@@ -89,6 +89,7 @@ func TestABadModelLeavesTheGraphEmpty(t *testing.T) {
 		"a file":       {func(o *savedmodel.Options) error { o.Folder += "/saved_model.pb"; return nil }, status.NotFound, "it is a file"},
 		"too few tags": {func(o *savedmodel.Options) error { o.Tags = o.Tags[:1]; return nil }, status.NotFound, `["gpu" "serve"]`},
 		"cut off":      {func(o *savedmodel.Options) error { return os.Truncate(o.Folder+"/saved_model.pb", 50) }, status.OutOfRange, "50 bytes"},
+		"empty":        {func(o *savedmodel.Options) error { return os.Truncate(o.Folder+"/saved_model.pb", 0) }, status.NotFound, "holds no graph"},
 		"no asset":     {func(o *savedmodel.Options) error { return os.RemoveAll(o.Folder + "/assets") }, status.NotFound, "number.txt"},
 		"no weights": {func(o *savedmodel.Options) error {
 			return os.Remove(o.Folder + "/variables/variables.data-00000-of-00001")

@@ -30,6 +30,9 @@ func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(model.MetaGraphs) == 0 {
+		return nil, status.Errorf(status.NotFound, "the SavedModel in %q holds no graph: its file is empty, or of another kind", folder)
+	}
 	var available [][]string
 	for _, meta := range model.MetaGraphs {
 		own := tagSet(meta.GetMetaInfoDef().GetTags())
