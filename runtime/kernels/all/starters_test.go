@@ -242,6 +242,7 @@ func startParsers(add adder) {
 	add("ParseSingleSequenceExample", steps, text(sequence), none, list{}, list{text("a")}, list{}, list{text("a")}, defaults, text(""))
 	pixels := filledWith(tensor.Uint8, dims{9, 17, 3}, 1, 2, 200)
 	photo, drawing := recipe("EncodeJpeg", pixels).output(), recipe("EncodePng", pixels).output()
+	add("EncodePng", filledWith(tensor.Uint8, dims{400, 1, 1, 1}, 1, 2)) // A compressor for each image would be too much heap.
 	add("DecodeAndCropJpeg", photo, int32s(1, 2, 7, 5))
 	add("ExtractJpegShape", photo)
 	for _, name := range []string{"DecodeJpeg", "DecodePng", "DecodeGif", "DecodeImage"} {

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"compress/zlib"
 	"encoding/binary"
 	"hash/crc32"
 	"slices"
@@ -24,10 +23,11 @@ func EncodePNG(team parallel.Team, pixels *tensor.Tensor, level int) (string, er
 		return "", err
 	}
 	var compressed bytes.Buffer
-	stream, err := zlib.NewWriterLevel(&compressed, level)
+	stream, err := compressorFor(&compressed, level)
 	if err != nil {
 		return "", status.Invalidf("%v", err)
 	}
+	defer recycleCompressor(stream, level)
 	step, length := channels*size, width*channels*size
 	// Both rows start with a pixel of zeros, which is what the filter takes to lie left of the image.
 	above, row, filtered := make([]byte, step+length), make([]byte, step+length), make([]byte, 1+length)
