@@ -7,6 +7,7 @@ import (
 
 	"libtfgo/internal/fuzztest"
 	"libtfgo/internal/limits"
+	"libtfgo/internal/race"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op/optest"
@@ -85,6 +86,7 @@ func TestGraphsBeyondALimit(t *testing.T) {
 }
 
 func TestAFunctionThatBranchesIntoEverNewOnesIsPrepared(t *testing.T) {
+	race.Skip(t)
 	const x = `attr {key: "x" value {placeholder: "a"}}`
 	b := sessiontest.New(t)
 	_, err := b.Import(parse(t, callingItself(x, x)), graph.ImportOptions{})
