@@ -3,6 +3,7 @@ package prim
 import (
 	"unsafe"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/simd"
@@ -111,11 +112,7 @@ func multiplyAny[T Factor](team parallel.Team, batch Batch, c, a, b Matrix[T], s
 
 // matrixAs reads the memory of m as elements of type To. The sizes and strides stay as they are.
 func matrixAs[To, From any](m Matrix[From]) Matrix[To] {
-	return Matrix[To]{sliceAs[To](m.Data), m.Rows, m.Cols, m.RowStride, m.ColStride}
-}
-
-func sliceAs[To, From any](s []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*bytesOf[From]()/bytesOf[To]())
+	return Matrix[To]{slicex.As[To](m.Data), m.Rows, m.Cols, m.RowStride, m.ColStride}
 }
 
 func bytesOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
@@ -142,7 +139,7 @@ func multiplyComplex[R float32 | float64, T any](team parallel.Team, batch Batch
 		defer rows.Free()
 	}
 	pairs := func(m Matrix[T]) Matrix[R] {
-		return Matrix[R]{sliceAs[R](m.Data), m.Rows, 2 * m.Cols, 2 * m.RowStride, 1}
+		return Matrix[R]{slicex.As[R](m.Data), m.Rows, 2 * m.Cols, 2 * m.RowStride, 1}
 	}
 	expanded := -1
 	for item := range batch.count() {
@@ -156,7 +153,7 @@ func multiplyComplex[R float32 | float64, T any](team parallel.Team, batch Batch
 			left = MatrixOf(rows.Data, a.Rows, a.Cols)
 		}
 		if inB != expanded {
-			expandComplex(team, blocks.Data, Matrix[[2]R]{sliceAs[[2]R](b.Data[inB:]), b.Rows, b.Cols, b.RowStride, b.ColStride})
+			expandComplex(team, blocks.Data, Matrix[[2]R]{slicex.As[[2]R](b.Data[inB:]), b.Rows, b.Cols, b.RowStride, b.ColStride})
 			expanded = inB
 		}
 		multiplyAs[R](team, Batch{}, pairs(out), pairs(left), MatrixOf(blocks.Data, 2*b.Rows, 2*b.Cols), scale, add)
@@ -178,7 +175,7 @@ func expandComplex[R float32 | float64](team parallel.Team, blocks []R, b Matrix
 // gatherRows copies m to rows of dst that lie stride apart.
 func gatherRows[T any](dst []T, stride int, m Matrix[T]) {
 	if m.RowStride == 1 && bytesOf[T]() == 4 {
-		simd.Transpose32(sliceAs[uint32](dst), stride, sliceAs[uint32](m.Data), m.ColStride, m.Rows, m.Cols)
+		simd.Transpose32(slicex.As[uint32](dst), stride, slicex.As[uint32](m.Data), m.ColStride, m.Rows, m.Cols)
 		return
 	}
 	const strip = 8 // Columns that are copied together, so that both sides use whole cache lines.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/parallel"
@@ -148,9 +149,9 @@ func TestUnpackGivesBackEachBit(t *testing.T) {
 			}
 			view := func(bits []uint32) Matrix[float32] {
 				if transposed {
-					return MatrixOf(sliceAs[float32](bits), cols, rows).T()
+					return MatrixOf(slicex.As[float32](bits), cols, rows).T()
 				}
-				return MatrixOf(sliceAs[float32](bits), rows, cols)
+				return MatrixOf(slicex.As[float32](bits), rows, cols)
 			}
 			packed := packGroups(parallel.Team{}, view(want), groups)
 			packed.Unpack(parallel.Team{}, view(got))
@@ -164,7 +165,7 @@ func TestUnpackGivesBackEachBit(t *testing.T) {
 func TestComplexProducts(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	matrix := func(rows, cols int) Matrix[complex128] {
-		data := sliceAs[complex128](smallIntegers[float64](random, 2*rows*cols))
+		data := slicex.As[complex128](smallIntegers[float64](random, 2*rows*cols))
 		return oneOf(random, MatrixOf(data, rows, cols), MatrixOf(data, cols, rows).T())
 	}
 	for range 200 {
