@@ -86,7 +86,7 @@ type multiplier[T simd.Factor] struct {
 	method                    method
 	// inPlace is set if B needs no packing.
 	inPlace bool
-	// A task has blockRows by blockCols elements of C.
+	// A task has at most blockRows by blockCols elements of C.
 	blockRows, blockCols int
 	rowBlocks, colBlocks int
 
@@ -133,7 +133,7 @@ func (m *multiplier[T]) recycle() {
 
 var (
 	// maxSliceBytes bounds a row of A in one slice of the depth, and with it a panel, which must stay in cache.
-	maxSliceBytes = 2048
+	maxSliceBytes = 4096
 	// maxBlockRows and maxBlockBytes, for a row of C, bound a task so that its parts of A and C stay in the second cache.
 	maxBlockRows  = 48 * simd.TileRows
 	maxBlockBytes = 2048
@@ -146,10 +146,11 @@ var (
 	// packedBlockRows are enough where a task packs nothing. Its part of A then stays in cache even if the rows lie
 	// a power of two apart, and its rows of C may be twice as long.
 	packedBlockRows = 16 * simd.TileRows
-	// maxPackedBytes is the most of B that is packed all at once.
-	maxPackedBytes = 32 << 20
+	// maxPackedBytes is the most of B that is packed all at once. A larger copy costs more in cache misses than packing
+	// each panel again for each block.
+	maxPackedBytes = 1 << 20
 	// taskProducts is the multiplications that repay handing a task to another thread.
-	taskProducts = 256 << 10
+	taskProducts = 128 << 10
 	// tasksPerThread lets a fast thread take over from a slow one.
 	tasksPerThread = 2
 	// maxDotVectors is the most rows or columns of C for which dot products beat tiles.
@@ -162,6 +163,14 @@ func divideUp(a, b int) int { return (a + b - 1) / b }
 
 // evenPart returns the size of the parts, a multiple of unit, when total is split evenly into that many.
 func evenPart(total, parts, unit int) int { return divideUp(divideUp(total, unit), parts) * unit }
+
+// nthPart returns where a part starts and its size, when the units of total are dealt out so that no part has two more
+// than another.
+func nthPart(n, total, parts, unit int) (start, size int) {
+	units := divideUp(total, unit)
+	start = n * units / parts * unit
+	return start, min((n+1)*units/parts*unit, total) - start
+}
 
 // evenPartUpTo is evenPart for the fewest parts that are no larger than limit, which is a multiple of unit.
 func evenPartUpTo(total, limit, unit int) int { return evenPart(total, divideUp(total, limit), unit) }
@@ -231,20 +240,20 @@ func (m *multiplier[T]) chooseSlices() {
 func (m *multiplier[T]) chooseBlocks(items int) {
 	rows, cols, threads := m.C.Rows, m.C.Cols, m.team.Size()
 	rowParts, colParts := divideUp(rows, maxBlockRows), divideUp(cols, maxBlockBytes/bytesOf[T]())
-	if m.Packed != nil && m.segments*m.segmentDepth*bytesOf[T]() >= maxSliceBytes/2 {
+	if m.Packed != nil && m.segments*m.segmentDepth*bytesOf[T]() >= maxSliceBytes/4 {
 		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, 2)
 	}
 	if rows <= simd.TileRows {
 		colParts = 1
 	}
 	for {
-		m.blockRows, m.blockCols = evenPart(rows, rowParts, simd.TileRows), evenPart(cols, colParts, m.panelWidth)
-		m.rowBlocks, m.colBlocks = divideUp(rows, m.blockRows), divideUp(cols, m.blockCols)
+		m.rowBlocks, m.colBlocks = min(rowParts, divideUp(rows, simd.TileRows)), min(colParts, divideUp(cols, m.panelWidth))
+		m.blockRows, m.blockCols = evenPart(rows, m.rowBlocks, simd.TileRows), evenPart(cols, m.colBlocks, m.panelWidth)
 		tasks, wanted := items*m.rowBlocks*m.colBlocks, threads*tasksPerThread
 		if rows <= simd.TileRows { // Memory sets the pace, and long rows of B are read fastest.
 			wanted = threads
 		}
-		if threads == 1 || tasks >= 4*wanted || tasks >= wanted && tasks%threads == 0 || m.taskCost() < 2*taskProducts {
+		if threads == 1 || tasks >= 16*wanted || tasks >= wanted && tasks%threads == 0 || m.taskCost() < 2*taskProducts {
 			return
 		}
 		switch splitRows, splitCols := m.blockRows > simd.TileRows, m.blockCols > m.panelWidth; {

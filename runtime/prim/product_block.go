@@ -68,12 +68,12 @@ func (m *multiplier[T]) tasks(start, end int) {
 func (m *multiplier[T]) blockOf(task int) (b block) {
 	b.item, task = task/(m.rowBlocks*m.colBlocks), task%(m.rowBlocks*m.colBlocks)
 	b.inA, b.inB, b.inC = m.Batch.offsets(b.item)
+	down, across := task%m.rowBlocks, task/m.rowBlocks
 	if m.C.Rows >= m.C.Cols {
-		b.row, b.col = task/m.colBlocks*m.blockRows, task%m.colBlocks*m.blockCols
-	} else {
-		b.row, b.col = task%m.rowBlocks*m.blockRows, task/m.rowBlocks*m.blockCols
+		down, across = task/m.colBlocks, task%m.colBlocks
 	}
-	b.rows, b.cols = min(m.blockRows, m.C.Rows-b.row), min(m.blockCols, m.C.Cols-b.col)
+	b.row, b.rows = nthPart(down, m.C.Rows, m.rowBlocks, simd.TileRows)
+	b.col, b.cols = nthPart(across, m.C.Cols, m.colBlocks, m.panelWidth)
 	return b
 }
 
@@ -183,7 +183,7 @@ func (m *multiplier[T]) locateRows(w *workspace[T], table []uintptr, b *block, s
 }
 
 // zeroRun stands for a run of padding, of any element type.
-var zeroRun [2048 / 8]uint64
+var zeroRun [4096 / 8]uint64
 
 func fillAddresses(table []uintptr, address uintptr, step int) {
 	for i := range table {
