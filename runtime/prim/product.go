@@ -146,6 +146,8 @@ var (
 	// packedBlockRows are enough where a task packs nothing. Its part of A then stays in cache even if the rows lie
 	// a power of two apart, and its rows of C may be twice as long.
 	packedBlockRows = 16 * simd.TileRows
+	// tallness stretches the blocks that pack their own panels of a large B, and narrows them, so that it is packed less often.
+	tallness = 4
 	// maxPackedBytes is the most of B that is packed all at once. A larger copy costs more in cache misses than packing
 	// each panel again for each block.
 	maxPackedBytes = 1 << 20
@@ -165,11 +167,11 @@ func divideUp(a, b int) int { return (a + b - 1) / b }
 func evenPart(total, parts, unit int) int { return divideUp(divideUp(total, unit), parts) * unit }
 
 // nthPart returns where a part starts and its size, when the units of total are dealt out so that no part has two more
-// than another.
+// than another. The first part is among the larger, since the caller starts on it before any worker can.
 func nthPart(n, total, parts, unit int) (start, size int) {
 	units := divideUp(total, unit)
-	start = n * units / parts * unit
-	return start, min((n+1)*units/parts*unit, total) - start
+	start = divideUp(n*units, parts) * unit
+	return start, min(divideUp((n+1)*units, parts)*unit, total) - start
 }
 
 // evenPartUpTo is evenPart for the fewest parts that are no larger than limit, which is a multiple of unit.
@@ -240,11 +242,13 @@ func (m *multiplier[T]) chooseSlices() {
 func (m *multiplier[T]) chooseBlocks(items int) {
 	rows, cols, threads := m.C.Rows, m.C.Cols, m.team.Size()
 	rowParts, colParts := divideUp(rows, maxBlockRows), divideUp(cols, maxBlockBytes/bytesOf[T]())
-	if m.Packed != nil && m.segments*m.segmentDepth*bytesOf[T]() >= maxSliceBytes/4 {
-		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, 2)
-	}
-	if rows <= simd.TileRows {
+	switch deep := m.segments*m.segmentDepth*bytesOf[T]() >= maxSliceBytes/4; {
+	case rows <= simd.TileRows:
 		colParts = 1
+	case deep && m.Packed != nil:
+		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, 2)
+	case deep && rowParts > 1 && m.patches.image == nil && m.A.byRows() && m.method == byTiles && !m.inPlace:
+		rowParts, colParts = divideUp(rowParts, tallness), colParts*tallness
 	}
 	for {
 		m.rowBlocks, m.colBlocks = min(rowParts, divideUp(rows, simd.TileRows)), min(colParts, divideUp(cols, m.panelWidth))
@@ -257,7 +261,7 @@ func (m *multiplier[T]) chooseBlocks(items int) {
 			return
 		}
 		switch splitRows, splitCols := m.blockRows > simd.TileRows, m.blockCols > m.panelWidth; {
-		case splitRows && (m.blockRows >= m.blockCols || !splitCols):
+		case splitRows && (min(m.blockRows, rows) > m.blockCols || !splitCols):
 			rowParts++
 		case splitCols:
 			colParts++
