@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"math/bits"
 	"sync"
 	"sync/atomic"
 
@@ -15,12 +16,19 @@ type share struct {
 	_    [48]byte
 }
 
-// loop is what a job does: tasks, or else ranges that cover 0 to count in steps of size.
+// loop is what a job does: tasks, or else ranges that cover 0 to count, which is so many grains, in so many parts.
 type loop struct {
-	tasks       func(seat, task int)
-	ranges      func(start, end int)
-	count, size int
-	cancel      *cancel.Manager
+	tasks                       func(seat, task int)
+	ranges                      func(start, end int)
+	count, grain, grains, parts int
+	cancel                      *cancel.Manager
+}
+
+// start returns where a range starts. The longer ranges are spread among the others.
+func (l *loop) start(part int) int {
+	high, low := bits.Mul64(uint64(part), uint64(l.grains))
+	grains, _ := bits.Div64(high, low, uint64(l.parts))
+	return min(int(grains)*l.grain, l.count)
 }
 
 func (l *loop) do(seat, task int) {
@@ -28,7 +36,7 @@ func (l *loop) do(seat, task int) {
 	if l.tasks != nil {
 		l.tasks(seat, task)
 	} else {
-		l.ranges(task*l.size, min((task+1)*l.size, l.count))
+		l.ranges(l.start(task), l.start(task+1))
 	}
 }
 

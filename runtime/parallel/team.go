@@ -65,13 +65,14 @@ func (t Team) For(count, grain int, body func(start, end int)) {
 	if count <= 0 {
 		return
 	}
-	grains := count / max(grain, 1)
-	if grains < 2 {
+	if grain = max(grain, 1); count/grain < 2 {
 		body(0, count)
 		return
 	}
-	size := min(max(grains/(t.Size()*rangesPerSeat), 1), maxGrainsPerRange) * max(grain, 1)
-	t.run(loop{ranges: body, count: count, size: size, cancel: t.Cancel}, (count+size-1)/size)
+	// Each seat gets as many ranges, and they differ by a grain at most, so that the threads end together.
+	grains, seats := (count-1)/grain+1, t.Size()
+	ranges := min(grains, seats*max(rangesPerSeat, (grains-1)/(seats*maxGrainsPerRange)+1))
+	t.run(loop{ranges: body, count: count, grain: grain, grains: grains, parts: ranges, cancel: t.Cancel}, ranges)
 }
 
 // grainCost is the work that repays handing it to another thread, in simple operations on one element.

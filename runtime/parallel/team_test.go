@@ -74,3 +74,18 @@ func TestAFailureEndsTheLoop(t *testing.T) {
 		}
 	}
 }
+
+func TestForGivesEachSeatAsMuch(t *testing.T) {
+	for _, count := range []int{18, 23, 100, 5000, 70001} {
+		var mutex sync.Mutex
+		var sizes []int
+		Team{}.For(count*CPUs(), 1, func(start, end int) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			sizes = append(sizes, end-start)
+		})
+		if len(sizes)%CPUs() != 0 || slices.Max(sizes) > min(slices.Min(sizes)+1, maxGrainsPerRange) {
+			t.Errorf("%d items for each CPU make %d ranges of %d to %d", count, len(sizes), slices.Min(sizes), slices.Max(sizes))
+		}
+	}
+}

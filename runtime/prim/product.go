@@ -150,7 +150,7 @@ var (
 	tallness = 4
 	// maxPackedBytes is the most of B that is packed all at once. A larger copy costs more in cache misses than packing
 	// each panel again for each block.
-	maxPackedBytes = 1 << 20
+	maxPackedBytes = 128 << 10
 	// taskProducts is the multiplications that repay handing a task to another thread.
 	taskProducts = 128 << 10
 	// tasksPerThread lets a fast thread take over from a slow one.
