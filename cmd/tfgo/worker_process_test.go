@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -91,7 +92,7 @@ func TestAWorkerWithTLSRefusesPeersWithoutAValidCertificate(t *testing.T) {
 		return []string{"TF_CONFIG=", "TFGO_TLS_CERT=" + f.Cert, "TFGO_TLS_KEY=" + f.Key, "TFGO_TLS_CA=" + f.CA}
 	}
 	plain := []string{"worker", "--listen", "127.0.0.1:0"}
-	flags := append(plain[:3:3], "--tls-cert", good.Cert, "--tls-key", good.Key, "--tls-ca", good.CA)
+	flags := slices.Concat(plain[:3], []string{"--tls-cert", good.Cert, "--tls-key", good.Key, "--tls-ca", good.CA})
 	for name, worker := range map[string]*clustertest.Process{
 		"variables":                  clustertest.Spawn(t, variables(good), plain...),
 		"flags":                      clustertest.Spawn(t, variables(wire.TLSFiles{}), flags...),
