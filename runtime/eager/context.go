@@ -87,6 +87,7 @@ func (c *Context) Close() {
 	c.Leave()
 	c.own.Rendezvous.Abort(errDeleted)
 	c.resources.Close()
+	c.site.Load().functions.Close()
 	c.ClearCaches()
 }
 

@@ -53,7 +53,7 @@ func (c *Context) Enter(t Task) {
 func (c *Context) Leave() { c.Enter(c.own) }
 
 func (s *site) close() {
-	if s.functions.Reset(); s.leave != nil {
+	if s.functions.Close(); s.leave != nil {
 		s.leave()
 	}
 }

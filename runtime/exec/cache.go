@@ -13,6 +13,7 @@ type Cache struct {
 	programs map[string]*Program
 	// preparing makes threads that miss at once prepare a program once.
 	preparing sync.Mutex
+	closed    bool
 }
 
 // Get returns the program for key, which the caller must release. It does not keep key.
@@ -26,8 +27,8 @@ func (c *Cache) Get(key string, prepare func() (*Program, error)) (*Program, err
 		return program, nil
 	}
 	program, err := prepare()
-	if err != nil {
-		return nil, err
+	if err != nil || c.closed {
+		return program, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -54,6 +55,14 @@ func (c *Cache) find(key string) *Program {
 		program.users.Add(1)
 	}
 	return program
+}
+
+// Close is Clear for good: a run that is still under way gets its programs, but they are no longer kept.
+func (c *Cache) Close() {
+	c.preparing.Lock()
+	c.closed = true
+	c.preparing.Unlock()
+	c.Clear()
 }
 
 // Clear drops every program, one that is being prepared included.

@@ -40,6 +40,12 @@ func (r *Runtime) Reset() {
 	r.stateful.Clear()
 }
 
+// Close is the last Reset. What a run under way prepares afterwards is freed when that ends.
+func (r *Runtime) Close() {
+	r.functions.Close()
+	r.stateful.Clear()
+}
+
 // Call implements op.Functions.
 func (r *Runtime) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	defer tensor.ReleaseAll(args)

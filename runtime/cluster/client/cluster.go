@@ -101,7 +101,7 @@ func (c *Cluster) Close() {
 	for id := range c.steps.Range {
 		c.EndStep(id.(int64))
 	}
-	c.scope.Reset()
+	c.scope.Close()
 	c.Kept.close()
 }
 

@@ -28,6 +28,7 @@ type Scope struct {
 
 	mutex  sync.Mutex
 	splits map[string]*split
+	closed bool
 }
 
 // reach is what an op or function may run, and where.
@@ -37,7 +38,7 @@ type reach struct {
 	isLocal   bool
 }
 
-// NewScope returns the scope of a library, which must be reset in the end.
+// NewScope returns the scope of a library, which must be closed in the end.
 func (c *Cluster) NewScope(library *graph.Library) *Scope {
 	s := &Scope{cluster: c, library: library}
 	for _, runtime := range []*exec.Runtime{&s.whole, &s.parts} {
@@ -45,6 +46,16 @@ func (c *Cluster) NewScope(library *graph.Library) *Scope {
 	}
 	s.parts.KeepsCalls = true
 	return s
+}
+
+// Close is the last Reset.
+func (s *Scope) Close() {
+	s.whole.Close()
+	s.parts.Close()
+	s.mutex.Lock()
+	s.closed = true
+	s.mutex.Unlock()
+	s.Reset()
 }
 
 // Reset drops all that has been prepared.
@@ -193,8 +204,8 @@ func (s *Scope) splitOf(home *device.Device, function op.FuncRef, inputs []eager
 	known := s.splits[text]
 	if known == nil || known.view != view {
 		fresh, err := s.newSplit(view, function, options)
-		if err != nil {
-			return nil, err
+		if err != nil || s.closed {
+			return fresh, err
 		}
 		if known != nil || len(s.splits) >= limits.CachedSplits {
 			s.dropSplits()

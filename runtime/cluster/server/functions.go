@@ -22,7 +22,7 @@ type registration struct {
 
 func (r *registration) drop() {
 	if r.scope != nil {
-		r.scope.Reset()
+		r.scope.Close()
 	}
 }
 
