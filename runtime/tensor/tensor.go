@@ -187,7 +187,7 @@ func (t *Tensor) Release() {
 		panic("a tensor was released twice")
 	}
 	if t.DropRider(); t.sealed {
-		t.eachObject(Object.Release)
+		t.releaseObjects()
 	}
 	if t.charged {
 		t.charged = false
@@ -227,21 +227,4 @@ func (t *Tensor) OwnsBlock() bool { return t.block.Pointer() != nil }
 // OwnedBy reports whether t owns its block, and that many references are the only ways to reach it.
 func (t *Tensor) OwnedBy(references int) bool {
 	return t.OwnsBlock() && int(t.refs.Load()) == references && t.rider.Load() == nil
-}
-
-// Seal makes a new, filled tensor of objects take a reference to each. This lets ops move objects like any other
-// element. It does nothing to other tensors, and nothing the second time.
-func (t *Tensor) Seal() {
-	if t.dtype.Is(Objects) && t.base == nil && !t.sealed {
-		t.sealed = true
-		t.eachObject(Object.Retain)
-	}
-}
-
-func (t *Tensor) eachObject(visit func(Object)) {
-	for _, object := range Data[Object](t) {
-		if object != nil {
-			visit(object)
-		}
-	}
 }

@@ -1,0 +1,23 @@
+package resource
+
+import (
+	"runtime/debug"
+	"testing"
+
+	"libtfgo/runtime/status"
+	"libtfgo/runtime/tensor"
+)
+
+func TestALongChainOfVariablesIsFreedOnASmallStack(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(16 << 20))
+	var manager Manager
+	freed := make(chan struct{})
+	held := status.Must(tensor.Wrap(tensor.Float32, tensor.Shape{0}, nil, 0, func() { close(freed) }))
+	for range 100_000 {
+		handle, scalar := manager.Handle(Key{Name: AnonymousName})
+		status.Must(GetOrCreate(handle, NewVariable)).Assign(held)
+		held = scalar
+	}
+	held.Release()
+	<-freed
+}
