@@ -98,7 +98,7 @@ func products[T Factor](f *fenced, size int) {
 					B: Address(operand[T](f, segments*depth*padded)), BStride: uintptr(padded) * element,
 					C: Address(operand[T](f, count*rows*size)), CStride: uintptr(size) * element,
 					Addend: Address(operand[T](f, count*rows*size)), AddendStride: uintptr(size) * element,
-					Bias: Address(operand[T](f, size)), Scaled: true, Clamped: true,
+					Scales: Address(operand[T](f, size)), Bias: Address(operand[T](f, size)), Scaled: true, Clamped: true,
 				})
 			})
 		}
