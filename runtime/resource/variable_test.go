@@ -3,6 +3,7 @@ package resource
 import (
 	"runtime/debug"
 	"testing"
+	"time"
 
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -19,5 +20,9 @@ func TestALongChainOfVariablesIsFreedOnASmallStack(t *testing.T) {
 		held = scalar
 	}
 	held.Release()
-	<-freed
+	select {
+	case <-freed:
+	case <-time.After(5 * time.Minute):
+		t.Error("the tensor at the end of the chain was not freed")
+	}
 }
