@@ -1,8 +1,7 @@
 package optimize
 
 import (
-	"unsafe"
-
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/fuse"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/prim"
@@ -51,9 +50,7 @@ type layerKey struct {
 	slope       float32
 }
 
-func asText(values []float32) string {
-	return string(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 4*len(values)))
-}
+func asText(values []float32) string { return string(slicex.As[byte](values)) }
 
 // prepare finds or packs the weights, and returns what runs the layer. It throws.
 func (l *layer) prepare(f *fuser) runLayer {

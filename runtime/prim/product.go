@@ -131,9 +131,10 @@ func (m *multiplier[T]) recycle() {
 	multipliers[poolOf[T]()].Put(m)
 }
 
+// maxSliceBytes bounds a row of A in one slice of the depth, and with it a panel, which must stay in cache.
+const maxSliceBytes = 4096
+
 var (
-	// maxSliceBytes bounds a row of A in one slice of the depth, and with it a panel, which must stay in cache.
-	maxSliceBytes = 4096
 	// maxBlockRows and maxBlockBytes, for a row of C, bound a task so that its parts of A and C stay in the second cache.
 	maxBlockRows  = 48 * simd.TileRows
 	maxBlockBytes = 2048

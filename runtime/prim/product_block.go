@@ -183,7 +183,7 @@ func (m *multiplier[T]) locateRows(w *workspace[T], table []uintptr, b *block, s
 }
 
 // zeroRun stands for a run of padding, of any element type.
-var zeroRun [4096 / 8]uint64
+var zeroRun [maxSliceBytes / 8]uint64
 
 func fillAddresses(table []uintptr, address uintptr, step int) {
 	for i := range table {
