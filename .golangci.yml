@@ -34,10 +34,10 @@ linters:
           files: ["!$test", "**/runtime/{status,buffer,tensor,cancel,parallel,fileio,profiler,stats,telemetry,simd,prim,fuse,plan}/**"]
           deny: [{pkg: libtfgo/runtime/device}, {pkg: libtfgo/runtime/resource}, {pkg: libtfgo/runtime/rendezvous}]
         collective:
-          files: ["!$test", "**/runtime/**", "!**/runtime/{collective,op,graph,optimize,exec,checkpoint,xla,kernels,grad,eager,session,savedmodel,cluster}/**"]
+          files: ["!$test", "**/runtime/**", "!**/runtime/{collective,op,weights,graph,optimize,exec,checkpoint,xla,kernels,grad,eager,session,savedmodel,cluster}/**"]
           deny: [{pkg: libtfgo/runtime/collective}]
         op:
-          files: ["!$test", "**/runtime/**", "!**/runtime/{op,graph,optimize,exec,checkpoint,xla,kernels,grad,eager,session,savedmodel,cluster}/**"]
+          files: ["!$test", "**/runtime/**", "!**/runtime/{op,weights,graph,optimize,exec,checkpoint,xla,kernels,grad,eager,session,savedmodel,cluster}/**"]
           deny: [{pkg: libtfgo/runtime/op}]
         graph:
           files: ["!$test", "**/runtime/**", "!**/runtime/{graph,optimize,exec,checkpoint,xla,kernels,grad,eager,session,savedmodel,cluster}/**"]

@@ -8,11 +8,11 @@ import (
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/optimize"
 	"libtfgo/runtime/rendezvous"
 	"libtfgo/runtime/resource"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/weights"
 )
 
 // plan is a body as steps that pass tensors through numbered slots. The last step to read a slot takes the tensor
@@ -21,8 +21,7 @@ type plan struct {
 	body    *graph.Body
 	assumed []assumption
 	device  *device.Device
-	guards  optimize.Guards
-	lease   optimize.Lease
+	lease   *weights.Lease
 	// lifetime, unless it is zero, is the number of runs after which the plan is made anew.
 	lifetime int64
 
@@ -106,9 +105,9 @@ func (p *plan) release() {
 	}
 }
 
-func (p *plan) isCurrent() bool {
-	return p.guards.Hold() && (p.lifetime == 0 || p.runs.Load() < p.lifetime)
-}
+func (p *plan) hasExpired() bool { return p.lifetime > 0 && p.runs.Load() >= p.lifetime }
+
+func (p *plan) isCurrent() bool { return p.lease.Holds() && !p.hasExpired() }
 
 func (p *plan) suits(env *op.Env, args []*tensor.Tensor) bool {
 	for i, a := range p.assumed {

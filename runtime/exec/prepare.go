@@ -9,7 +9,6 @@ import (
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/optimize"
 	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Options say how a program will be used.
@@ -28,7 +27,7 @@ func (r *Runtime) Prepare(body *graph.Body, options Options) (_ *Program, err er
 	if len(s.missing) > 0 {
 		return nil, status.Unimplementedf("libtfgo has no kernel for: %s", strings.Join(slices.Sorted(maps.Keys(s.missing)), ", "))
 	}
-	p := &Program{Options: options, runtime: r, body: body, lease: optimize.Lease{Memo: &r.memo}}
+	p := &Program{Options: options, runtime: r, body: body, lease: r.weights.NewLease(nil, nil)}
 	p.users.Store(1)
 	p.mayFreeze = !s.writes
 	if optimize.Enabled() && !r.KeepsCalls {
@@ -48,8 +47,7 @@ func (p *Program) prepareNode(n *graph.Node) {
 	status.Must(p.runtime.place(n.Device))
 	switch n.Role {
 	case graph.Const:
-		value := n.Attrs["value"].GetTensor()
-		n.Value = status.Must(optimize.Shared(&p.lease, value, func() (*tensor.Tensor, error) { return tensor.FromProto(value) }))
+		n.Value = p.lease.Decode(n.Attrs["value"].GetTensor())
 		if n.Value.DType() != n.Types[0] {
 			status.Throw(status.Invalidf("dtype is %v, but value is %v", n.Types[0], n.Value))
 		}

@@ -11,9 +11,9 @@ import (
 	"libtfgo/runtime/device"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/optimize"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/weights"
 )
 
 // maxErrorBytes bounds a message to which each of many nested calls adds its name.
@@ -28,7 +28,7 @@ type Runtime struct {
 	// KeepsCalls leaves every call to Env.Functions, since the callee may have nodes in other tasks.
 	KeepsCalls bool
 
-	memo      optimize.Memo
+	weights   weights.Store
 	functions Cache
 	// stateful holds the kernels of a session's stateful nodes by name, so that all its programs share their state.
 	stateful sync.Map

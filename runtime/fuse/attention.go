@@ -19,8 +19,8 @@ type Attention struct {
 	// Queries by Keys. The columns of Out and of Mask must lie together.
 	Queries, Keys, Depth, Width  int
 	Query, Key, Value, Out, Mask Strides
-	// Scale is not zero.
-	Scale float32
+	// The scores are multiplied by Scale and then divided by Divisor. Neither is zero.
+	Scale, Divisor float32
 	// Hidden takes the place of the scores that a boolean mask does not keep.
 	Hidden float32
 }
@@ -76,6 +76,9 @@ func (a *Attention) Run(team parallel.Team, out, query, key, value []float32, ma
 				C: scores, A: a.matrix(query, &a.Query, head, first, count, a.Depth), B: a.matrix(key, &a.Key, head, 0, a.Keys, a.Depth).T(),
 				Epilogue: prim.Epilogue[float32]{Scale: float64(a.Scale)},
 			}.Run(team.Serial())
+			if a.Divisor != 1 {
+				simd.Floats[float32]().Div(scores.Data, scores.Data, unsafe.Slice(&a.Divisor, 1))
+			}
 			a.applyMask(scores.Data, mask, head, first)
 			prim.SoftmaxRows(scores.Data, scores.Data, a.Keys, false)
 			prim.MatMul(team.Serial(), a.matrix(out, &a.Out, head, first, count, a.Width), scores, a.matrix(value, &a.Value, head, 0, a.Keys, a.Width))

@@ -1,40 +1,38 @@
 package fuse
 
 import (
+	"math"
 	"slices"
 
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
 )
 
-// Finish is what a layer does to its sums: out = Activation(sum*Scale + Bias + residual), where the residual comes
-// with each run. The zero value does nothing.
+// Finish is what a layer does to its sums: out = Activation((sum + Shift)*Scale + Bias + residual), where the residual
+// comes with each run. Each step is rounded. The zero value does nothing.
 type Finish struct {
-	// Scale and Bias are nil, or hold a value for each output channel. A layer takes Scale only with weights that are
-	// packed plainly; FoldScale serves for all.
-	Scale, Bias []float32
-	Activation  Activation
+	// Shift, Scale and Bias are nil, or hold a value for each output channel.
+	Shift, Scale, Bias []float32
+	Activation         Activation
 	// Slope is that of ActivationLeakyRelu below zero.
 	Slope float32
 }
 
-// epilogue returns the steps, with a scale and a bias of their own.
-func (f *Finish) epilogue(channels int) prim.Epilogue[float32] {
-	if f.Scale != nil && len(f.Scale) != channels || f.Bias != nil && len(f.Bias) != channels {
-		status.Throw(status.Invalidf("a layer with %d output channels cannot have %d scales and %d biases", channels, len(f.Scale), len(f.Bias)))
-	}
-	e := f.Activation.Epilogue(f.Slope)
-	e.Scales, e.Bias = slices.Clone(f.Scale), slices.Clone(f.Bias)
+// Epilogue returns the steps for a product or a convolution. They refer to the slices of f.
+func (f *Finish) Epilogue() prim.Epilogue[float32] {
+	e := f.Activation.epilogue(f.Slope)
+	e.Shifts, e.Scales, e.Bias = f.Shift, f.Scale, f.Bias
 	return e
 }
 
-// FoldScale moves the scale into weights that have just been packed. If the team is cancelled, it frees them and throws.
-func (f *Finish) FoldScale(team parallel.Team, weights *prim.Packed[float32]) {
-	if f.Scale != nil {
-		prim.ScaleColumns(team, weights, f.Scale)
-		f.Scale = nil
+// Normalizing returns the finish of a batch norm with fixed statistics.
+func Normalizing(gamma, beta, mean, variance []float32, epsilon float32) Finish {
+	f := Finish{Shift: make([]float32, len(mean)), Scale: make([]float32, len(mean)), Bias: slices.Clone(beta)}
+	for c := range mean {
+		f.Shift[c] = -mean[c]
+		f.Scale[c] = gamma[c] * (1 / float32(math.Sqrt(float64(variance[c]+epsilon))))
 	}
+	return f
 }
 
 // DenseLayer multiplies rows of float32 by constant weights. Any number of threads may run it at once.
@@ -49,7 +47,7 @@ type DenseLayer struct {
 // NewDenseLayer borrows the result of prim.PackMatrix.
 func NewDenseLayer(weights *prim.Packed[float32], finish Finish) *DenseLayer {
 	depth, channels := weights.Size()
-	return &DenseLayer{depth, channels, weights, finish.epilogue(channels)}
+	return &DenseLayer{depth, channels, weights, finish.Epilogue()}
 }
 
 // Run fills out, a whole number of rows, from as many rows of in. Residual is nil or as long as out, and may be out

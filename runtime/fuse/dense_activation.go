@@ -28,8 +28,8 @@ const (
 	ActivationHardSwish
 )
 
-// Epilogue returns the steps of a product or convolution that apply a. Slope is for ActivationLeakyRelu.
-func (a Activation) Epilogue(slope float32) (e prim.Epilogue[float32]) {
+// epilogue returns the steps of a product or convolution that apply a. Slope is for ActivationLeakyRelu.
+func (a Activation) epilogue(slope float32) (e prim.Epilogue[float32]) {
 	f := &simd.Slices().Float32
 	inPlace := func(routine func(dst, x []float32)) func(int, []float32) {
 		return func(_ int, part []float32) { routine(part, part) }

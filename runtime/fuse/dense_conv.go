@@ -20,9 +20,6 @@ type ConvSpec struct {
 	// The filter is laid out as Taps, InChannels/Groups and OutChannels. An ordinary convolution has one group. A
 	// depthwise one has InChannels of them, and OutChannels is that times its multiplier.
 	InChannels, OutChannels, Groups int
-	// UsualSize is the size that input images are expected to have, or not positive if that is unknown. It only
-	// guides the choice of algorithm.
-	UsualSize [2]int
 }
 
 func (s *ConvSpec) suits(weights int) bool {
@@ -61,21 +58,12 @@ func (s *ConvSpec) OutShape(in tensor.Shape) (out [4]int, err error) {
 	return out, nil
 }
 
-func (s *ConvSpec) usualShape() prim.ConvShape {
-	height, width := s.UsualSize[0], s.UsualSize[1]
-	if height <= 0 || width <= 0 {
-		const typical = 32
-		height, width = typical, typical
-	}
-	return s.shape(1, height, width)
-}
-
-// PacksPlainly reports whether Pack takes a filter of that many weights, and only reorders it.
+// PacksPlainly reports whether Pack takes a filter of that many weights, and lays it out as a matrix.
 func (s *ConvSpec) PacksPlainly(weights int) bool {
 	if !s.suits(weights) {
 		return false
 	}
-	shape := s.usualShape()
+	shape := s.shape(0, 0, 0)
 	return shape.PacksPlainly()
 }
 
@@ -84,26 +72,54 @@ func (s *ConvSpec) Pack(team parallel.Team, filter []float32) *prim.Packed[float
 	if !s.suits(len(filter)) {
 		status.Throw(status.Invalidf("%+v is not a convolution with %d weights", *s, len(filter)))
 	}
-	return prim.PackFilter(team, s.usualShape(), filter)
+	return prim.PackFilter(team, s.shape(0, 0, 0), filter)
+}
+
+// WinogradTile returns the side of the tiles with which Winograd's algorithm pays for images of a size, which may be
+// Unknown. It returns zero if that does not pay, or the filter has not that many weights.
+func (s *ConvSpec) WinogradTile(weights, height, width int) int {
+	const typicalSize = 32
+	if !s.suits(weights) {
+		return 0
+	}
+	if height <= 0 || width <= 0 {
+		height, width = typicalSize, typicalSize
+	}
+	shape := s.shape(1, height, width)
+	return shape.WinogradTile()
+}
+
+// PackWinograd is prim.PackWinograd for a tile that WinogradTile has given.
+func (s *ConvSpec) PackWinograd(team parallel.Team, filter []float32, tile int) *prim.WinogradFilter {
+	return prim.PackWinograd(team, s.shape(0, 0, 0), filter, tile)
 }
 
 // ConvLayer convolves float32 images of any size with a constant filter. Any number of threads may run it at once.
 type ConvLayer struct {
 	ConvSpec
 
-	filter   *prim.Packed[float32]
-	epilogue prim.Epilogue[float32]
+	// steps has the filter and the epilogue.
+	steps    prim.Conv[float32]
+	winograd *prim.WinogradFilter
 }
 
 // NewConvLayer borrows the result of spec.Pack.
 func NewConvLayer(spec ConvSpec, filter *prim.Packed[float32], finish Finish) *ConvLayer {
-	return &ConvLayer{spec, filter, finish.epilogue(spec.OutChannels)}
+	return &ConvLayer{ConvSpec: spec, steps: prim.Conv[float32]{Packed: filter, Epilogue: finish.Epilogue()}}
+}
+
+// NewWinogradLayer borrows the result of spec.PackWinograd, and the filter itself for the images that that declines.
+func NewWinogradLayer(spec ConvSpec, transformed *prim.WinogradFilter, filter []float32, finish Finish) *ConvLayer {
+	return &ConvLayer{spec, prim.Conv[float32]{Filter: filter, Epilogue: finish.Epilogue()}, transformed}
 }
 
 // Run fills out from in, whose shape OutShape must accept. Residual is nil or laid out like out, and may be out
 // itself; in must lie apart from out. Run throws if the team is cancelled.
 func (l *ConvLayer) Run(team parallel.Team, out, in, residual []float32, inShape tensor.Shape) {
-	conv := prim.Conv[float32]{ConvShape: l.shape(inShape[0], inShape[1], inShape[2]), Out: out, In: in, Packed: l.filter, Epilogue: l.epilogue}
-	conv.Residual = residual
-	conv.Run(team)
+	conv := l.steps
+	conv.ConvShape = l.shape(inShape[0], inShape[1], inShape[2])
+	conv.Out, conv.In, conv.Residual = out, in, residual
+	if l.winograd == nil || !l.winograd.Run(team, conv) {
+		conv.Run(team)
+	}
 }

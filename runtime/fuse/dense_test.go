@@ -40,7 +40,8 @@ func normalValues(random *rand.Rand, count int) []float32 {
 func checkLayer(t *testing.T, random *rand.Rand, sums []float32, channels int, run func(finish Finish, out, residual []float32)) {
 	t.Helper()
 	finish := Finish{
-		Scale: normalValues(random, channels), Bias: normalValues(random, channels), Activation: Activation(random.IntN(len(activationFormulas))), Slope: testSlope,
+		Shift: normalValues(random, channels), Scale: normalValues(random, channels), Bias: normalValues(random, channels),
+		Activation: Activation(random.IntN(len(activationFormulas))), Slope: testSlope,
 	}
 	residual, inUse := normalValues(random, len(sums)), buffer.InUse()
 	out := slices.Clone(residual)
@@ -48,7 +49,8 @@ func checkLayer(t *testing.T, random *rand.Rand, sums []float32, channels int, r
 		t.Errorf("%d bytes leaked", buffer.InUse()-inUse)
 	}
 	for i, sum := range sums {
-		want := activationFormulas[finish.Activation](float64(sum*finish.Scale[i%channels] + finish.Bias[i%channels] + residual[i]))
+		c := i % channels
+		want := activationFormulas[finish.Activation](float64((sum+finish.Shift[c])*finish.Scale[c] + finish.Bias[c] + residual[i]))
 		if !(math.Abs(float64(out[i])-want) <= 1e-3) {
 			t.Fatalf("activation %d: element %d is %v, want %v", finish.Activation, i, out[i], want)
 		}
@@ -68,9 +70,6 @@ func TestDenseLayer(t *testing.T) {
 		checkLayer(t, random, sums, cols, func(finish Finish, out, residual []float32) {
 			packed := prim.PackMatrix(team, weights)
 			defer packed.Free()
-			if random.IntN(2) == 0 {
-				finish.FoldScale(team, packed)
-			}
 			NewDenseLayer(packed, finish).Run(team, out, in, residual)
 		})
 	}
@@ -100,9 +99,6 @@ func TestConvLayer(t *testing.T) {
 		checkLayer(t, random, sums, spec.OutChannels, func(finish Finish, out, residual []float32) {
 			packed := spec.Pack(team, filter)
 			defer packed.Free()
-			if random.IntN(2) == 0 || !spec.PacksPlainly(len(filter)) {
-				finish.FoldScale(team, packed)
-			}
 			NewConvLayer(spec, packed, finish).Run(team, out, in, residual, shape)
 		})
 	}

@@ -8,9 +8,9 @@ import (
 	"libtfgo/runtime/tensor"
 )
 
-// maxInferredElements is the size of the largest tensor whose value inference works out. Shapes, axes and paddings
+// MaxInferredElements is the size of the largest tensor whose value inference works out. Shapes, axes and paddings
 // are far below it.
-const maxInferredElements = 256
+const MaxInferredElements = 256
 
 // Inference works out the shapes of outputs, and the values of small ones. It owns those values until it is closed.
 // The zero value is ready.
@@ -88,7 +88,7 @@ func (in *Inference) inferConst(n *Node) error {
 		return err
 	}
 	n.Static[0].Shape = tensor.Ranked(shape)
-	if count <= maxInferredElements && n.Types[0] != tensor.Variant { // One variant may stand for any number of elements.
+	if count <= MaxInferredElements && n.Types[0] != tensor.Variant { // One variant may stand for any number of elements.
 		if t, err := tensor.FromProto(value); err == nil { // A malformed value is reported when it is used.
 			n.Static[0].Value = in.own(t)
 		}
@@ -114,7 +114,7 @@ func isSmall(s op.Static) bool {
 		return false
 	}
 	count, err := s.Shape.Dims.CheckedCount()
-	return err == nil && count <= maxInferredElements
+	return err == nil && count <= MaxInferredElements
 }
 
 func (in *Inference) inferValues(n *Node, instance *op.Instance, inputs []op.Static) {

@@ -31,6 +31,8 @@ type Traits uint32
 const (
 	// Elementwise ops compute each element of their one output from the same element of each broadcast input.
 	Elementwise Traits = 1 << iota
+	// Broadcasts marks elementwise ops that take any shapes that broadcast. The others refuse some.
+	Broadcasts
 	// Forwards marks ops whose output i is their input i, unchanged.
 	Forwards
 	// Rearranges marks ops that pick and arrange integers without looking at them, and so can run on a shape that

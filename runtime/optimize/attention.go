@@ -109,7 +109,7 @@ func fuseAttention(f *fuser) {
 		if !ok {
 			continue
 		}
-		m := &attentionMatch{Attention: fuse.Attention{Scale: 1}, group: []*graph.Node{n}}
+		m := &attentionMatch{Attention: fuse.Attention{Scale: 1, Divisor: 1}, group: []*graph.Node{n}}
 		for _, step := range []func(*graph.Node, labelled) bool{m.scales, m.masks} {
 			if next := f.soleUser(n); next != nil && sameShape(next.Out(0), n.Out(0)) && step(next, labelled{n.Out(0), first.out.labels}) {
 				m.group, n = append(m.group, next), next
@@ -133,14 +133,16 @@ func (m *attentionMatch) scales(n *graph.Node, scores labelled) bool {
 	if !is(n, "Mul") && (!is(n, "RealDiv") || n.Inputs[0] != scores.Output) || !isScalar(otherOperand(n, scores.Output)) {
 		return false
 	}
-	scale := floats(otherOperand(n, scores.Output))[0]
-	if is(n, "RealDiv") {
-		scale = 1 / scale
-	}
-	if !isModerate(scale) || !isModerate(1/scale) {
+	switch number := floats(otherOperand(n, scores.Output))[0]; {
+	case number == 0:
 		return false
+	case is(n, "Mul"):
+		m.Scale = number
+	case hasExactInverse(number):
+		m.Scale = 1 / number
+	default:
+		m.Divisor = number
 	}
-	m.Scale = scale
 	return true
 }
 

@@ -19,8 +19,19 @@ func (f *fuser) isChainable(n *graph.Node) bool {
 		slices.ContainsFunc(n.InTypes, func(dtype tensor.DType) bool { return dtype != tensor.Float32 }) {
 		return false
 	}
-	// BiasAdd refuses what a chain would broadcast, so its sizes must have been checked.
-	return !is(n, "BiasAdd") || channelsLast(n) && lastSize(n.Inputs[0]) != tensor.Unknown && lastSize(n.Inputs[1]) != tensor.Unknown
+	return len(n.Inputs) == 1 || op.TraitsOf(n.Op())&op.Broadcasts != 0 || broadcastsAsChecked(n)
+}
+
+// broadcastsAsChecked reports whether an op that refuses some shapes which broadcast has seen all that it could
+// refuse, and pairs its inputs up as a broadcast would.
+func broadcastsAsChecked(n *graph.Node) bool {
+	if is(n, "BiasAdd", "BiasAddV1") {
+		return (is(n, "BiasAddV1") || channelsLast(n)) && len(shapeOf(n.Inputs[0]).Dims) > 1 &&
+			lastSize(n.Inputs[0]) != tensor.Unknown && shapeOf(n.Inputs[1]).Known()
+	}
+	return !slices.ContainsFunc(n.Inputs[1:], func(o graph.Output) bool {
+		return !sameShape(o, n.Inputs[0]) && !(is(n, "ClipByValue") && shapeOf(o).Ranked && len(shapeOf(o).Dims) == 0)
+	})
 }
 
 // fuseChains runs each group of elementwise ops with one result a block at a time, so that only the result is stored.

@@ -3,9 +3,11 @@ package optimize
 import (
 	"slices"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/weights"
 )
 
 // maxFoldGrowth is how many elements a folded result may have beyond those of its inputs. A larger one, such as a
@@ -14,23 +16,23 @@ const maxFoldGrowth = 1 << 18
 
 // folder infers shapes, and replaces whatever is then known by a constant.
 type folder struct {
-	Options
 	freezer
-	inference graph.Inference
+	inference *graph.Inference
 }
 
-// Release lets a lease own the inferred values.
-func (f *folder) Release() { f.inference.Close() }
+// closer lets a lease own the values of an inference.
+type closer struct{ *graph.Inference }
 
-func fold(body *graph.Body, options Options, standIns standIns) Guards {
-	f := &folder{Options: options, freezer: newFreezer(options, standIns)}
-	f.Lease.Keep(f)
+func (c closer) Release() { c.Close() }
+
+func fold(body *graph.Body, options Options, fixed *fixedValues) {
+	f := &folder{freezer{options, fixed, map[graph.Output]variable{}}, new(graph.Inference)}
+	f.Lease.Keep(closer{f.inference})
 	for i, arg := range body.Args {
 		arg.Static[0].Shape = f.Args[i].Shape
-		f.noteHandle(arg.Out(0), f.Args[i].Value)
+		f.noteHandle(arg, f.Args[i].Value)
 	}
 	body.Rewrite(f.visit)
-	return f.guards
 }
 
 func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) []graph.Output {
@@ -43,20 +45,15 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) []graph.Output {
 		return n.Inputs
 	}
 	if value := f.frozenRead(n); value != nil {
-		return []graph.Output{f.standIns.constant(n.Name, value, emit)}
+		return emitInstead(n, []*graph.Node{f.fixed.constant(n.Name, value)}, emit)
 	}
-	f.standIns.fillInputs(n)
 	f.infer(n)
 	f.noteVariable(n)
-	if values := f.values(n); values != nil {
-		return constants(n, emit, values...)
-	}
 	if same, ok := unchangedInput(n); ok {
 		return []graph.Output{same}
 	}
 	skipInnerReshape(n)
-	emit(n)
-	return nil
+	return emitInstead(n, f.constantsFor(n), emit)
 }
 
 // forwardsAsIs reports whether a node that forwards its inputs does not also read a reference variable.
@@ -67,7 +64,11 @@ func forwardsAsIs(n *graph.Node) bool {
 // infer trusts only the shapes that a run checks. What attributes say of variables and of the results of functions
 // need not be true.
 func (f *folder) infer(n *graph.Node) {
-	if len(n.Functions()) > 0 || f.inference.Infer(n) != nil {
+	if len(n.Functions()) > 0 {
+		return
+	}
+	if f.inference.Infer(n) != nil {
+		f.fixed.refused = true
 		return
 	}
 	for i, dtype := range n.Types {
@@ -79,62 +80,48 @@ func (f *folder) infer(n *graph.Node) {
 	}
 }
 
-type foldKey struct {
-	instance *op.Instance
-	inputs   [6]*tensor.Tensor
-}
-
-// values returns the outputs of a node if they are the same in every run, or nil.
-func (f *folder) values(n *graph.Node) []*tensor.Tensor {
+// constantsFor returns a Const for each output of n if they are small and the same in every run, or else nil. Large
+// ones are noted as fixed.
+func (f *folder) constantsFor(n *graph.Node) []*graph.Node {
 	if n.Role != graph.Kernel || !n.IsPure() || slices.Contains(n.Types, tensor.Variant) {
 		return nil
 	}
-	if values := f.computed(n); values != nil {
-		return values
+	if !slices.ContainsFunc(n.Static, isNotInferred) {
+		return slicex.Map(n.Static, func(s op.Static) *graph.Node { return graph.NewConst(n.Name, s.Value) })
 	}
-	values := make([]*tensor.Tensor, len(n.Static))
-	for i, static := range n.Static {
-		if values[i] = static.Value; values[i] == nil {
-			return nil
-		}
+	inputs, ok := f.fixedInputs(n)
+	if !ok {
+		return nil
 	}
-	return values
+	f.fixed.derive(n, inputs)
+	if slices.ContainsFunc(n.Static, func(s op.Static) bool { return isLarge(s.Shape.Dims) }) {
+		return nil
+	}
+	return f.fixed.computed(n)
 }
 
-// computed runs a node whose inputs are constants. Plans for other shapes share the results.
-func (f *folder) computed(n *graph.Node) []*tensor.Tensor {
-	args, room := make([]*tensor.Tensor, len(n.Inputs)), maxFoldGrowth
-	for i, input := range n.Inputs {
-		if args[i] = input.Node.Value; args[i] == nil {
-			return nil
-		}
-		room += args[i].Count()
+// isNotInferred reports whether inference has left an output without a value that its elements can identify.
+func isNotInferred(s op.Static) bool {
+	return s.Value == nil || isLarge(s.Value.Shape()) || !s.Value.DType().Is(tensor.Plain)
+}
+
+// fixedInputs returns the values of the inputs, if all are fixed and the outputs are not much larger than they are.
+func (f *folder) fixedInputs(n *graph.Node) (inputs []*weights.Value, ok bool) {
+	if slices.ContainsFunc(n.Inputs, func(o graph.Output) bool { return !f.fixed.has(o) }) {
+		return nil, false
+	}
+	inputs = slicex.Map(n.Inputs, f.fixed.valueOf)
+	room := maxFoldGrowth
+	for _, input := range inputs {
+		room += input.Shape.Count()
 	}
 	for _, static := range n.Static {
 		if !static.Shape.Known() {
-			return nil
+			return nil, false
 		}
 		if count, err := static.Shape.Dims.CheckedCount(); err != nil || count > room {
-			return nil
+			return nil, false
 		}
 	}
-	var key any = n
-	if shared := (foldKey{instance: n.Instance}); copy(shared.inputs[:], args) == len(args) {
-		key = shared
-	}
-	values, err := Shared(f.Lease, key, func() (Tensors, error) { return n.Compute(f.Env, args) })
-	if err != nil {
-		return nil // The run will report it.
-	}
-	return values
-}
-
-// constants emits a constant for each output of n.
-func constants(n *graph.Node, emit func(*graph.Node), values ...*tensor.Tensor) []graph.Output {
-	outputs := make([]graph.Output, len(values))
-	for i, value := range values {
-		outputs[i] = graph.NewConst(n.Name, value).Out(0)
-		emit(outputs[i].Node)
-	}
-	return outputs
+	return inputs, true
 }

@@ -5,25 +5,22 @@ import (
 
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
 	"libtfgo/runtime/tensor"
 )
 
 // fuser is the state of one pass that turns groups of nodes into one. The last node of a group becomes the fused op,
 // and the others are left for Prune.
 type fuser struct {
-	Options
-	body     *graph.Body
-	standIns standIns
-	// holders lists the variables that hold each tensor. It is filled on first use.
-	holders map[*tensor.Tensor][]*resource.Variable
+	body  *graph.Body
+	env   *op.Env
+	fixed *fixedValues
 	// users lists the nodes that read each node, once for each edge. Nil stands for a use outside the body.
 	users    [][]*graph.Node
 	absorbed []bool
 }
 
-func newFuser(body *graph.Body, options Options, standIns standIns) *fuser {
-	f := &fuser{options, body, standIns, nil, make([][]*graph.Node, len(body.Nodes)), make([]bool, len(body.Nodes))}
+func newFuser(body *graph.Body, env *op.Env, fixed *fixedValues) *fuser {
+	f := &fuser{body, env, fixed, make([][]*graph.Node, len(body.Nodes)), make([]bool, len(body.Nodes))}
 	for _, n := range body.Nodes {
 		for _, input := range n.Inputs {
 			f.users[input.Node.ID] = append(f.users[input.Node.ID], n)
@@ -43,7 +40,8 @@ const maxMemberInputs = 16
 
 // isFree reports whether n, which may be nil, can join a group.
 func (f *fuser) isFree(n *graph.Node) bool {
-	return n != nil && !n.Guarded && n.Role == graph.Kernel && !f.absorbed[n.ID] && len(n.Inputs) <= maxMemberInputs && isFloat(n)
+	return n != nil && !n.Guarded && n.Role == graph.Kernel && !f.absorbed[n.ID] && !f.fixed.isDeferred(n) &&
+		len(n.Inputs) <= maxMemberInputs && isFloat(n)
 }
 
 // soleUser returns the only node that reads n, if that is free, or nil.
@@ -71,34 +69,4 @@ func (f *fuser) replace(group []*graph.Node, name string, inputs []graph.Output,
 	}
 	last.Instance = op.NewFused(name, last.Name, last.InTypes, last.Types, kernel)
 	last.Signature, last.Attrs, last.Inputs, last.Static = last.Instance.Signature, nil, slices.Clone(inputs), last.Static[:1]
-}
-
-// unfused returns a kernel that runs the nodes of a group one by one. A fused op hands it the inputs that it was not
-// made for, and so keeps the broadcasts and the errors of the ops that it stands for.
-func (f *fuser) unfused(group []*graph.Node, inputs []graph.Output) func(*op.Call) error {
-	nodes, inputs, standIns := slices.Clone(group), slices.Clone(inputs), f.standIns
-	nodes[len(nodes)-1] = nodes[len(nodes)-1].Copy()
-	return func(c *op.Call) error {
-		values := map[graph.Output]*tensor.Tensor{}
-		for i, input := range inputs {
-			values[input] = c.In(i)
-		}
-		for _, n := range nodes {
-			args := make([]*tensor.Tensor, len(n.Inputs))
-			for i, input := range n.Inputs {
-				if args[i] = values[input]; args[i] == nil {
-					args[i] = standIns.valueOf(input.Node)
-				}
-			}
-			results, err := n.Compute(c.Env, args)
-			if err != nil {
-				return err
-			}
-			for o, result := range results {
-				values[n.Out(o)] = c.Own(result)
-			}
-		}
-		c.SetOut(0, values[nodes[len(nodes)-1].Out(0)])
-		return nil
-	}
 }

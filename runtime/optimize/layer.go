@@ -10,6 +10,7 @@ import (
 	"libtfgo/runtime/prim"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/weights"
 )
 
 // layer is a product or convolution with constant weights, and the ops around it that it takes over.
@@ -18,18 +19,20 @@ type layer struct {
 	group []*graph.Node
 	// inputs holds the operand, and then the residual if there is one.
 	inputs   []graph.Output
-	weights  *graph.Node
+	weights  *weights.Value
 	channels int
 	finish   fuse.Finish
 	// reshaped is the shape of the result, if a Reshape is in the group.
 	reshaped tensor.Shape
 
-	// variant tells apart the packings of the same weights.
-	variant any
-	// plain is the matrix that pack reorders, or zero if it does more than that.
+	// packing tells apart the ways to pack the same weights.
+	packing any
+	// plain is the matrix that pack reorders, or zero if it does something else.
 	plain layout
 	pack  func(team parallel.Team, weights []float32) *prim.Packed[float32]
 	bind  func(*prim.Packed[float32], fuse.Finish) runLayer
+	// conv is set for a convolution.
+	conv *fuse.ConvSpec
 	// outShape returns the shape of the product, or nil for an operand that does not suit.
 	outShape func(s *op.Shapes, in tensor.Shape) tensor.Shape
 }
@@ -38,12 +41,13 @@ type runLayer func(team parallel.Team, out, in, residual []float32, inShape tens
 
 // fuseLayers packs constant weights once, and lets each layer apply what follows it while its sums are in registers.
 func fuseLayers(f *fuser) {
+	exposed := exposedNodes(f.body)
 	for _, n := range f.body.Nodes {
-		if !f.isFree(n) || len(n.Inputs) != 2 || floats(n.Inputs[1]) == nil && f.standIns[n.Inputs[1].Node] == nil {
+		if !f.isFree(n) || len(n.Inputs) != 2 || !f.fixed.has(n.Inputs[1]) {
 			continue
 		}
-		l := &layer{group: []*graph.Node{n}, inputs: []graph.Output{n.Inputs[0]}, weights: n.Inputs[1].Node}
-		if !l.asProduct(n) && !l.asConvolution(f, n) {
+		l := &layer{group: []*graph.Node{n}, inputs: []graph.Output{n.Inputs[0]}, weights: f.fixed.valueOf(n.Inputs[1])}
+		if l.weights.DType != tensor.Float32 || l.weights.Shape.Count() == 0 || !l.asProduct(n) && !l.asConvolution(f, n) {
 			continue
 		}
 		for next := f.soleUser(n); next != nil && l.absorb(f, next); next = f.soleUser(next) {
@@ -52,13 +56,34 @@ func fuseLayers(f *fuser) {
 		l.absorbActivation(f)
 		var run runLayer
 		// If packing fails, the ops stay as they are, and the run reports what is wrong with them.
-		if status.Try(func() { run = l.prepare(f) }) == nil {
-			f.replace(l.group, l.name, l.inputs, l.kernel(run, f.unfused(l.group, l.inputs)))
+		if status.Try(func() { run = l.prepare(f, !exposed[n.ID]) }) == nil {
+			f.replace(l.group, l.name, l.inputs, l.kernel(run, f.unfused(l.group, l.inputs).run))
 		}
 	}
 }
 
-func (l *layer) weightShape() tensor.Shape { return l.weights.Static[0].Shape.Dims }
+// exposedNodes marks the nodes whose values can be seen without passing through a further product or convolution: in
+// a result, in a variable, or in a comparison or whatever else does not give float32. The others are hidden layers.
+func exposedNodes(body *graph.Body) []bool {
+	exposed := make([]bool, len(body.Nodes))
+	for _, result := range body.Results {
+		exposed[result.Node.ID] = true
+	}
+	for _, n := range slices.Backward(body.Nodes) {
+		givesFloats := len(n.Types) > 0 && n.Types[0] == tensor.Float32 && n.IsPure()
+		if givesFloats && !exposed[n.ID] || isProduct(n) || is(n, "Shape", "ShapeN", "Size", "Rank") {
+			continue
+		}
+		for _, input := range n.Inputs {
+			exposed[input.Node.ID] = true
+		}
+	}
+	return exposed
+}
+
+func isProduct(n *graph.Node) bool {
+	return is(n, "MatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum", "Conv2D", "Conv2DBackpropInput", "DepthwiseConv2dNative")
+}
 
 func (l *layer) last() graph.Output { return l.group[len(l.group)-1].Out(0) }
 

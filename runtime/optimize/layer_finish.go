@@ -4,39 +4,49 @@ import (
 	"math"
 	"slices"
 
+	"libtfgo/internal/slicex"
+	"libtfgo/runtime/fuse"
 	"libtfgo/runtime/graph"
 )
 
 // maxActivationNodes is above the longest spelling of an activation, which is GELU by tanh.
 const maxActivationNodes = 12
 
-// absorb folds the only user of the layer's result into it, if that scales, shifts, reshapes or adds a residual.
+// absorb makes the only user of the layer's result part of it, if the finish has a free step that does just the same.
 func (l *layer) absorb(f *fuser, n *graph.Node) bool {
 	x := l.last()
+	perChannel := func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) }
 	switch {
+	case len(l.inputs) > 1: // The residual is the last step before the activation.
 	case is(n, "Reshape"):
-		ok := shapeOf(x).Known() && n.Static[0].Shape.Known() && constant(n.Inputs[1]) != nil && len(l.inputs) == 1 && len(n.Static[0].Shape.Dims) > 0
-		if ok {
-			l.reshaped = n.Static[0].Shape.Dims
-		}
-		return ok
-	case is(n, "BiasAdd"):
-		return n.Inputs[0] == x && channelsLast(n) && len(floats(n.Inputs[1])) == lastSize(x) && l.apply(nil, l.perChannel(n.Inputs[1]))
+		return l.reshape(n)
 	case is(n, "Add", "AddV2"):
-		return l.apply(nil, l.perChannel(otherOperand(n, x))) || l.addResidual(otherOperand(n, x))
+		return l.add(perChannel(otherOperand(n, x))) || l.addResidual(otherOperand(n, x))
 	case is(n, "Mul"):
-		return l.apply(l.perChannel(otherOperand(n, x)), nil)
+		return l.multiply(perChannel(otherOperand(n, x)))
+	case n.Inputs[0] != x:
+	case is(n, "BiasAdd"):
+		return channelsLast(n) && lastSize(n.Inputs[1]) == lastSize(x) && l.add(perChannel(n.Inputs[1]))
 	case is(n, "Sub"):
-		return n.Inputs[0] == x && l.apply(nil, mapped(l.perChannel(n.Inputs[1]), func(v float32) float32 { return -v }))
+		return l.add(mapped(perChannel(n.Inputs[1]), func(v float32) float32 { return -v }))
 	case is(n, "RealDiv"):
-		return n.Inputs[0] == x && l.apply(mapped(l.perChannel(n.Inputs[1]), func(v float32) float32 { return 1 / v }), nil)
+		divisors := perChannel(n.Inputs[1])
+		return !slices.ContainsFunc(divisors, func(v float32) bool { return !hasExactInverse(v) }) &&
+			l.multiply(mapped(divisors, func(v float32) float32 { return 1 / v }))
 	case is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"):
-		return n.Inputs[0] == x && f.usesFirstOutputOnly(n) && l.apply(batchNorm(n, lastSize(x), l.channels))
+		return f.usesFirstOutputOnly(n) && l.normalize(f, n)
 	}
 	return false
 }
 
-func (l *layer) perChannel(o graph.Output) []float32 { return perChannel(o, l.last(), l.channels) }
+func (l *layer) reshape(n *graph.Node) bool {
+	shape := n.Static[0].Shape
+	if !shapeOf(l.last()).Known() || !shape.Known() || len(shape.Dims) == 0 || constant(n.Inputs[1]) == nil {
+		return false
+	}
+	l.reshaped = shape.Dims
+	return true
+}
 
 func mapped(values []float32, change func(float32) float32) []float32 {
 	for i, value := range values {
@@ -52,51 +62,57 @@ func (f *fuser) usesFirstOutputOnly(n *graph.Node) bool {
 	})
 }
 
-// batchNorm returns what a batch norm with fixed statistics multiplies by and then adds, or nil.
-func batchNorm(n *graph.Node, lastSize, channels int) (scale, bias []float32) {
-	if n.Attrs["is_training"].GetB() || !channelsLast(n) || lastSize != channels ||
-		slices.ContainsFunc(n.Inputs[1:], func(o graph.Output) bool { return len(floats(o)) != channels }) {
-		return nil, nil
+// add takes a value for each channel, or nil.
+func (l *layer) add(values []float32) bool {
+	switch finish := &l.finish; {
+	case values == nil || finish.Bias != nil:
+		return false
+	case finish.Shift == nil && finish.Scale == nil:
+		finish.Shift = values
+	default:
+		finish.Bias = values
 	}
-	gamma, beta, mean, variance := floats(n.Inputs[1]), floats(n.Inputs[2]), floats(n.Inputs[3]), floats(n.Inputs[4])
-	for c := range channels {
-		factor := gamma[c] / float32(math.Sqrt(float64(variance[c]+n.Attrs["epsilon"].GetF())))
-		scale, bias = append(scale, factor), append(bias, beta[c]-mean[c]*factor)
-	}
-	return scale, bias
+	return true
 }
 
-// isModerate reports whether moving a factor into the weights cannot change what overflows, underflows or is NaN.
-func isModerate(v float32) bool { return math.Abs(float64(v)) < 1e18 }
-
-// apply multiplies the result by scale and then adds bias. Either may be nil, but not both.
-func (l *layer) apply(scale, bias []float32) bool {
-	if scale == nil && bias == nil || scale != nil && len(l.inputs) > 1 ||
-		slices.ContainsFunc(slices.Concat(scale, bias), func(v float32) bool { return !isModerate(v) }) {
+// multiply takes a value for each channel, or nil.
+func (l *layer) multiply(values []float32) bool {
+	if values == nil || l.finish.Scale != nil || l.finish.Bias != nil {
 		return false
 	}
-	combine := func(into *[]float32, values []float32, with func(a, b float32) float32) {
-		if *into == nil {
-			*into = values
-			return
-		}
-		for c, value := range values {
-			(*into)[c] = with(value, (*into)[c])
-		}
+	l.finish.Scale = values
+	return true
+}
+
+// maxShiftInDeviations keeps the error of adding a bias to a mean far below the deviation of the data.
+const maxShiftInDeviations = 16
+
+// normalize takes a batch norm with fixed statistics. A bias before it is added to its mean.
+func (l *layer) normalize(f *fuser, n *graph.Node) bool {
+	if n.Attrs["is_training"].GetB() || !channelsLast(n) || lastSize(l.last()) != l.channels ||
+		l.finish.Scale != nil || l.finish.Bias != nil {
+		return false
 	}
-	times := func(a, b float32) float32 { return a * b }
-	if l.finish.Bias != nil {
-		combine(&l.finish.Bias, scale, times)
+	vectors := slicex.Map(n.Inputs[1:], f.fixed.floats)
+	if slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) != l.channels }) {
+		return false
 	}
-	combine(&l.finish.Scale, scale, times)
-	combine(&l.finish.Bias, bias, func(a, b float32) float32 { return a + b })
+	gamma, beta, mean, variance, epsilon := vectors[0], vectors[1], vectors[2], vectors[3], n.Attrs["epsilon"].GetF()
+	finish := fuse.Normalizing(gamma, beta, mean, variance, epsilon)
+	for c, bias := range l.finish.Shift {
+		deviation := math.Sqrt(float64(variance[c] + epsilon))
+		if !(math.Abs(float64(bias)) <= maxShiftInDeviations*(deviation+math.Abs(float64(mean[c])))) {
+			return false
+		}
+		finish.Shift[c] += bias
+	}
+	l.finish = finish
 	return true
 }
 
 // addResidual takes a tensor that is expected to have the shape of the result.
 func (l *layer) addResidual(o graph.Output) bool {
-	_, compatible := shapeOf(o).Merge(shapeOf(l.last()))
-	if len(l.inputs) > 1 || !compatible || !shapeOf(o).Ranked {
+	if !shapeOf(o).Ranked || !slices.Equal(shapeOf(o).Dims, shapeOf(l.last()).Dims) {
 		return false
 	}
 	l.inputs = append(l.inputs, o)

@@ -49,16 +49,16 @@ func summedAxes(equation string) int {
 
 func (l *layer) asProduct(n *graph.Node) bool {
 	p, ok := productOf(n)
-	if !ok || p.summed >= len(l.weightShape()) {
+	if !ok || p.summed >= len(l.weights.Shape) {
 		return false
 	}
-	dims := slices.Clone(l.weightShape())
+	dims := slices.Clone(l.weights.Shape)
 	plain := layout{dims[:p.summed].Count(), dims[p.summed:].Count(), 1, p.transposed}
 	if p.transposed {
 		slices.Reverse(dims)
 	}
 	summed, added, rank := dims[:p.summed], dims[p.summed:], len(n.Static[0].Shape.Dims)
-	l.name, l.channels, l.variant, l.plain = "_Dense", added.Count(), p, plain
+	l.name, l.channels, l.packing, l.plain = "_Dense", added.Count(), plain, plain
 	l.pack = func(team parallel.Team, weights []float32) *prim.Packed[float32] {
 		return prim.PackMatrix(team, plain.matrix(weights))
 	}
@@ -85,7 +85,7 @@ func spatial(n *graph.Node, name string) [2]int {
 }
 
 func (l *layer) asConvolution(f *fuser, n *graph.Node) bool {
-	filter, channels := l.weightShape(), lastSize(n.Inputs[0])
+	filter, channels := l.weights.Shape, lastSize(n.Inputs[0])
 	if !is(n, "Conv2D", "DepthwiseConv2dNative") || !channelsLast(n) || len(filter) != 4 {
 		return false
 	}
@@ -102,12 +102,10 @@ func (l *layer) asConvolution(f *fuser, n *graph.Node) bool {
 		spec.Before, spec.After = [2]int{int(padding[2]), int(padding[4])}, [2]int{int(padding[3]), int(padding[5])}
 	}
 	l.absorbPad(f, &spec)
-	l.channels, l.variant = spec.OutChannels, spec
-	if in := shapeOf(l.inputs[0]).Dims; len(in) == 4 {
-		spec.UsualSize = [2]int(in[1:])
-	}
+	l.channels, l.conv, l.packing = spec.OutChannels, &spec, "depthwise"
 	if spec.PacksPlainly(filter.Count()) {
 		l.plain = layout{filter.Count() / spec.OutChannels, spec.OutChannels, spec.Groups, false}
+		l.packing = l.plain
 	}
 	l.pack = spec.Pack
 	l.bind = func(weights *prim.Packed[float32], finish fuse.Finish) runLayer {

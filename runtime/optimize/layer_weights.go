@@ -1,13 +1,16 @@
 package optimize
 
 import (
-	"libtfgo/internal/slicex"
 	"libtfgo/runtime/fuse"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/prim"
 	"libtfgo/runtime/resource"
 	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/weights"
 )
+
+// minStowedElements is the size from which packed weights take the place of their variable's tensor.
+const minStowedElements = 64 << 10
 
 // layout says which matrix a tensor of weights is. The columns of a grouped convolution are packed group by group.
 type layout struct {
@@ -22,76 +25,68 @@ func (l layout) matrix(weights []float32) prim.Matrix[float32] {
 	return prim.MatrixOf(weights, l.rows, l.cols)
 }
 
-// plainWeights are packed weights that are the resource.Form of a variable.
-type plainWeights struct {
+// packedWeights are an entry of the store or, with a layout, the resource.Form of a variable.
+type packedWeights struct {
 	*prim.Packed[float32]
 	layout
 }
 
 // Restore implements resource.Form.
-func (w plainWeights) Restore(into *tensor.Tensor) {
+func (w packedWeights) Restore(into *tensor.Tensor) {
 	w.Unpack(parallel.Team{}, w.matrix(tensor.Data[float32](into)))
 }
 
-// ownWeights are packed weights that plans share through their memo.
-type ownWeights struct {
-	*prim.Packed[float32]
-	run runLayer
+// Release implements weights.Releaser.
+func (w packedWeights) Release() { w.Free() }
+
+// winogradWeights are an entry of the store. The filter is nil if the weights do not suit the algorithm.
+type winogradWeights struct{ filter *prim.WinogradFilter }
+
+// winogradPacking is the side of a tile.
+type winogradPacking int
+
+// Release implements weights.Releaser.
+func (w winogradWeights) Release() {
+	if w.filter != nil {
+		w.filter.Free()
+	}
 }
-
-// Release implements Releaser.
-func (w ownWeights) Release() { w.Free() }
-
-type layerKey struct {
-	weights     *tensor.Tensor
-	variant     any
-	scale, bias string
-	activation  fuse.Activation
-	slope       float32
-}
-
-func asText(values []float32) string { return string(slicex.As[byte](values)) }
 
 // prepare finds or packs the weights, and returns what runs the layer. It throws.
-func (l *layer) prepare(f *fuser) runLayer {
-	if value := f.standIns[l.weights]; value != nil && l.plain != (layout{}) {
-		if packed := l.stowed(f, value); packed != nil {
-			return l.bind(packed, l.finish)
+func (l *layer) prepare(f *fuser, isHidden bool) runLayer {
+	if l.conv != nil && isHidden {
+		if run := l.prepareWinograd(f); run != nil {
+			return run
 		}
 	}
-	f.standIns.fill(l.weights)
-	weights, finish := l.weights.Value, l.finish
-	key := layerKey{weights, l.variant, asText(finish.Scale), asText(finish.Bias), finish.Activation, finish.Slope}
-	own, _ := Shared(f.Lease, key, func() (ownWeights, error) {
-		packed := l.pack(f.Env.Team, tensor.Data[float32](weights))
-		// Weights that could be stowed keep their scale apart, so that results do not depend on whether they are.
-		if l.plain == (layout{}) || weights.Count() < minStowedElements {
-			finish.FoldScale(f.Env.Team, packed)
+	pack := func(t *tensor.Tensor) packedWeights {
+		return packedWeights{l.pack(f.env.Team, tensor.Data[float32](t)), l.plain}
+	}
+	if l.plain != (layout{}) && l.weights.Shape.Count() >= minStowedElements {
+		form := f.fixed.lease.Stow(l.weights, func(t *tensor.Tensor) resource.Form { return pack(t) })
+		if stowed, ok := form.(packedWeights); ok && stowed.layout == l.plain {
+			return l.bind(stowed.Packed, l.finish)
 		}
-		return ownWeights{packed, l.bind(packed, finish)}, nil
-	})
-	return own.run
+	}
+	return l.bind(weights.Packed(f.fixed.lease, l.weights, l.packing, pack).Packed, l.finish)
 }
 
-// stowed returns packed weights that are their variable's only copy, or nil if the tensor is needed as it is.
-func (l *layer) stowed(f *fuser, s *snapshot) *prim.Packed[float32] {
-	if s.stowed == nil && !s.pinned {
-		if f.holders == nil {
-			f.holders = s.handle.Holders()
-		}
-		if holders := f.holders[s.value]; s.value.OwnedBy(len(holders) + 1) {
-			form := plainWeights{l.pack(f.Env.Team, tensor.Data[float32](s.value)), l.plain}
-			if s.stowed = resource.Stow(s.value, holders, form); s.stowed == nil {
-				form.Free()
-			} else {
-				s.value = nil
-			}
-		}
+// prepareWinograd returns nil unless the algorithm pays and the filter suits it.
+func (l *layer) prepareWinograd(f *fuser) runLayer {
+	image := shapeOf(l.inputs[0]).Dims
+	if len(image) != 4 {
+		return nil
 	}
-	if s.stowed != nil {
-		if form, _ := s.stowed.Form.(plainWeights); form.layout == l.plain {
-			return form.Packed
-		}
+	tile := l.conv.WinogradTile(l.weights.Shape.Count(), image[1], image[2])
+	if tile == 0 {
+		return nil
 	}
-	return nil
+	transformed := weights.Packed(f.fixed.lease, l.weights, winogradPacking(tile), func(t *tensor.Tensor) winogradWeights {
+		return winogradWeights{l.conv.PackWinograd(f.env.Team, tensor.Data[float32](t), tile)}
+	})
+	if transformed.filter == nil {
+		return nil
+	}
+	filter := tensor.Data[float32](f.fixed.lease.Tensor(l.weights))
+	return fuse.NewWinogradLayer(*l.conv, transformed.filter, filter, l.finish).Run
 }

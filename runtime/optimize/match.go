@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"math"
 	"slices"
 
 	"libtfgo/runtime/graph"
@@ -78,19 +79,28 @@ func stringAttr(n *graph.Node, name string) string { return string(n.Attrs[name]
 // channelsLast reports whether an op with the attribute data_format has the usual layout.
 func channelsLast(n *graph.Node) bool { return stringAttr(n, "data_format") == "NHWC" }
 
-// perChannel returns a constant's value for each channel, if it broadcasts over x without changing the shape of x, and
-// repeats every so many elements.
-func perChannel(o, x graph.Output, channels int) []float32 {
-	values, into := floats(o), shapeOf(x).Dims
-	if values == nil || !shapeOf(x).Ranked || constant(o).Rank() > len(into) || channels%len(values) != 0 {
+// perChannel returns a fixed output's value for each channel, if it broadcasts over x without changing the shape of
+// x, and repeats every so many elements.
+func (f *fuser) perChannel(o, x graph.Output, channels int) []float32 {
+	dims, into := shapeOf(o).Dims, shapeOf(x).Dims
+	if !f.fixed.has(o) || !shapeOf(x).Ranked || len(dims) > len(into) || dims.Count() == 0 || channels%dims.Count() != 0 {
 		return nil
 	}
-	dims := constant(o).Shape()
 	for len(dims) > 0 && dims[0] == 1 {
 		dims = dims[1:]
 	}
 	if !dims.Equal(into[len(into)-len(dims):]) {
 		return nil
 	}
+	values := f.fixed.floats(o)
+	if values == nil {
+		return nil
+	}
 	return slices.Repeat(values, channels/len(values))
+}
+
+// hasExactInverse reports whether dividing by a number is the same as multiplying by its inverse.
+func hasExactInverse(number float32) bool {
+	fraction, exponent := math.Frexp(float64(number))
+	return math.Abs(fraction) == 0.5 && exponent > -100 && exponent < 100
 }

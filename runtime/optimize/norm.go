@@ -11,13 +11,14 @@ import (
 // normMatch collects the parts of a layer norm while its spelling is matched from the result backwards.
 type normMatch struct {
 	fuse.LayerNorm
+	fuser   *fuser
 	x, mean graph.Output
 }
 
 // fuseLayerNorms replaces the dozen ops of a normalisation over the last axis by one pass over each row.
 func fuseLayerNorms(f *fuser) {
 	for _, n := range slices.Backward(f.body.Nodes) {
-		var m normMatch
+		m := normMatch{fuser: f}
 		if !f.isFree(n) || !m.distributed(n.Out(0)) && !m.centred(n.Out(0)) {
 			continue
 		}
@@ -37,7 +38,7 @@ var additions = []string{"Add", "AddV2"}
 func (m *normMatch) distributed(o graph.Output) bool {
 	return eitherOrder(o, func(scaled, shift graph.Output) bool {
 		return eitherOrder(scaled, func(x, k graph.Output) bool {
-			*m = normMatch{}
+			*m = normMatch{fuser: m.fuser}
 			return m.optionally(k, &m.Scale, m.inverseDeviation, "Mul") && x == m.x && m.shift(shift, k)
 		}, "Mul")
 	}, additions...)
@@ -45,7 +46,7 @@ func (m *normMatch) distributed(o graph.Output) bool {
 
 func (m *normMatch) shift(o, k graph.Output) bool {
 	if n := o.Node; is(n, "Sub") {
-		m.Offset = perChannel(n.Inputs[0], m.x, m.Width)
+		m.Offset = m.fuser.perChannel(n.Inputs[0], m.x, m.Width)
 		return m.Offset != nil && eitherOrder(n.Inputs[1], func(a, b graph.Output) bool { return a == m.mean && b == k }, "Mul")
 	}
 	return m.optionally(o, &m.Offset, func(o graph.Output) bool {
@@ -55,7 +56,7 @@ func (m *normMatch) shift(o, k graph.Output) bool {
 
 // centred matches (x - mean) * rsqrt(variance + epsilon) * scale + offset.
 func (m *normMatch) centred(o graph.Output) bool {
-	*m = normMatch{}
+	*m = normMatch{fuser: m.fuser}
 	return m.optionally(o, &m.Offset, func(o graph.Output) bool {
 		return m.optionally(o, &m.Scale, func(o graph.Output) bool {
 			return eitherOrder(o, func(a, b graph.Output) bool { return m.inverseDeviation(b) && m.isDeviation(a) }, "Mul")
@@ -66,10 +67,10 @@ func (m *normMatch) centred(o graph.Output) bool {
 // optionally matches what inner does, or one of the named ops on that and a constant for each element of a row.
 func (m *normMatch) optionally(o graph.Output, values *[]float32, inner func(graph.Output) bool, ops ...string) bool {
 	return inner(o) || eitherOrder(o, func(a, b graph.Output) bool {
-		if floats(b) == nil || !inner(a) {
+		if !m.fuser.fixed.has(b) || !inner(a) {
 			return false
 		}
-		*values = perChannel(b, m.x, m.Width)
+		*values = m.fuser.perChannel(b, m.x, m.Width)
 		return *values != nil
 	}, ops...)
 }

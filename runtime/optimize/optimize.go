@@ -8,6 +8,7 @@ import (
 
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
+	"libtfgo/runtime/weights"
 )
 
 // Enabled reports whether TFGO_OPTIMIZE leaves the optimiser on.
@@ -17,27 +18,26 @@ var Enabled = sync.OnceValue(func() bool { return os.Getenv("TFGO_OPTIMIZE") != 
 type Options struct {
 	// Args holds the shape of each argument, and the Value of those resources that will be the same in every run.
 	Args []op.Static
-	// Freeze lets the variables that the body reads count as constants. The body must not change any variable.
-	Freeze bool
+	// Frozen reports whether the variable that a node names may count as a constant. The body must not change it.
+	// The node is given by its ID, which is also the Reader of the guards.
+	Frozen func(node int) bool
 	// Env runs the ops that are folded. Lease keeps their results.
 	Env   *op.Env
-	Lease *Lease
+	Lease *weights.Lease
 	// OnOwnDevice reports whether a node that asks for a device runs on that of Env.
 	OnOwnDevice func(request string) bool
 }
 
-// Specialize rewrites a body whose nodes have their Value or Instance. The result is right while the guards hold.
-func Specialize(body *graph.Body, options Options) Guards {
-	standIns := standIns{}
-	guards := fold(body, options, standIns)
+// Specialize rewrites a body whose nodes have their Value or Instance. The result is right while the lease holds.
+func Specialize(body *graph.Body, options Options) {
+	fixed := &fixedValues{lease: options.Lease, values: map[graph.Output]*weights.Value{}}
+	fold(body, options, fixed)
 	shareSubexpressions(body)
 	for _, pass := range []func(*fuser){fuseLayerNorms, fuseAttention, fuseLayers, fuseChains} {
 		body.Prune()
-		pass(newFuser(body, options, standIns))
+		pass(newFuser(body, options.Env, fixed))
 	}
 	body.Prune()
-	for _, n := range body.Nodes {
-		standIns.fill(n)
-	}
-	return guards
+	fixed.settle(body)
+	body.Prune()
 }

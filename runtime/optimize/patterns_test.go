@@ -22,18 +22,35 @@ type (
 
 func scalar(v float32) *tensor.Tensor { return tensor.Scalar(v) }
 
-// agrees checks a run against the same run without the optimiser.
+// runPlainly runs each op by itself.
+func runPlainly(b *builder, run session.Run) ([]*tensor.Tensor, error) {
+	run.Once = true
+	return b.Run(run)
+}
+
+// agrees checks that a run succeeds, with the results of the same run without the optimiser.
 func agrees(t *testing.T, b *builder, run session.Run) {
 	t.Helper()
+	if err := agreesOrIsRefused(t, b, run); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// agreesOrIsRefused also accepts that both runs refuse their inputs, and then returns the error.
+func agreesOrIsRefused(t *testing.T, b *builder, run session.Run) error {
+	t.Helper()
 	got, gotErr := b.Run(run)
-	run.Once = true
-	want, wantErr := b.Run(run)
-	if status.CodeOf(gotErr) != status.CodeOf(wantErr) {
-		t.Fatalf("optimised: %v; plain: %v", gotErr, wantErr)
+	want, wantErr := runPlainly(b, run)
+	if gotErr != nil || wantErr != nil {
+		if status.CodeOf(gotErr) != status.InvalidArgument || status.CodeOf(wantErr) != status.InvalidArgument {
+			t.Fatalf("optimised: %v; plain: %v", gotErr, wantErr)
+		}
+		return gotErr
 	}
 	for i := range want {
 		optest.Equal(t, got[i], want[i], 2e-4)
 	}
+	return nil
 }
 
 func window(padding string, stride int) attrs {
@@ -92,14 +109,17 @@ func TestPatterns(t *testing.T) {
 		}, "_Dense Mul"},
 		"an infinite scale": {[]int{3, 4}, func(b *builder, x output) output {
 			return b.Op("Mul", b.Op("MatMul", x, optest.Random(1, 4, 4)), scalar(float32(math.Inf(1))))
-		}, "_Dense Mul"},
+		}, "_Dense"},
+		"a division that is no product": {[]int{3, 4}, func(b *builder, x output) output {
+			return b.Op("RealDiv", b.Op("MatMul", x, optest.Random(1, 4, 4)), scalar(3))
+		}, "_Dense RealDiv"},
 		"padded convolution with batch norm": {image, func(b *builder, x output) output {
 			padded := b.Op("Pad", x, optest.Shaped(optest.Ints(0, 0, 0, 1, 2, 1, 0, 0), 4, 2))
 			y := b.Op("Conv2D", padded, optest.Random(1, 3, 3, 4, 4), window("SAME", 2))
 			return b.Op("Relu6", b.Op("FusedBatchNormV3", y, row(2), row(3), row(4), b.Op("Square", row(5)), attrs{"is_training": false}))
 		}, "_Convolution"},
 		"grouped convolution": {image, func(b *builder, x output) output {
-			return b.Op("Sub", b.Op("RealDiv", b.Op("Conv2D", x, optest.Random(1, 2, 2, 2, 4), window("VALID", 1)), scalar(3)), row(2))
+			return b.Op("Sub", b.Op("RealDiv", b.Op("Conv2D", x, optest.Random(1, 2, 2, 2, 4), window("VALID", 1)), scalar(4)), row(2))
 		}, "_Convolution"},
 		"depthwise with swish": {image, func(b *builder, x output) output {
 			y := b.Op("Mul", b.Op("DepthwiseConv2dNative", x, optest.Random(1, 3, 3, 4, 2), window("SAME", 1)), optest.Random(2, 1, 1, 1, 8))
@@ -115,7 +135,7 @@ func TestPatterns(t *testing.T) {
 			return b.Op("Einsum", []output{weights, x}, attrs{"equation": "acbe,aecd->abcd"})
 		}, "Cos _Attention"},
 		"attention by batched products": {[]int{2, 70, 3}, func(b *builder, x output) output {
-			scores := b.Op("RealDiv", b.Op("BatchMatMulV2", x, x, attrs{"adj_y": true}), scalar(2))
+			scores := b.Op("RealDiv", b.Op("BatchMatMulV2", x, x, attrs{"adj_y": true}), scalar(3))
 			return b.Op("BatchMatMulV2", b.Op("Softmax", b.Op("AddV2", optest.Random(1, 2, 1, 70), scores)), x)
 		}, "_Attention"},
 		"layer norm, distributed": {image, func(b *builder, x output) output {
@@ -146,7 +166,10 @@ func TestPatterns(t *testing.T) {
 				for axis := range c.dims {
 					dims := slices.Clone(c.dims)
 					dims[axis] = size
-					agrees(t, b, sessiontest.Request(feeds{x: optest.Random(9, dims...)}, y))
+					err := agreesOrIsRefused(t, b, sessiontest.Request(feeds{x: optest.Random(9, dims...)}, y))
+					if err != nil && size == c.dims[axis] {
+						t.Fatal(err)
+					}
 				}
 			}
 		})

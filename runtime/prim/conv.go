@@ -32,10 +32,10 @@ type Conv[T simd.Factor] struct {
 	Epilogue[T]
 }
 
-// PacksPlainly reports whether PackFilter only reorders the filter, as the matrix that Packed.Unpack gives back.
-func (s *ConvShape) PacksPlainly() bool { return !s.depthwise() && s.winogradTile(true) == 0 }
+// PacksPlainly reports whether PackFilter lays the filter out as the matrix that Packed.Unpack gives back.
+func (s *ConvShape) PacksPlainly() bool { return !s.depthwise() }
 
-// PackFilter packs a filter for Conv.Packed. It serves for images of any size, and best for that of the shape.
+// PackFilter packs a filter for Conv.Packed. It serves for images of any size.
 func PackFilter[T simd.Factor](team parallel.Team, shape ConvShape, filter []T) *Packed[T] {
 	if shape.depthwise() {
 		p := &Packed[T]{depth: shape.Taps(), cols: shape.OutChannels, groups: 1, panelWidth: shape.OutChannels}
@@ -43,16 +43,10 @@ func PackFilter[T simd.Factor](team parallel.Team, shape ConvShape, filter []T) 
 		copy(p.memory.Data, filter)
 		return p
 	}
-	if single, ok := any(filter).([]float32); ok {
-		if tile := shape.winogradTile(true); tile > 0 && moderate(team, single) {
-			return any(packWinograd(team, &shape, single, tile)).(*Packed[T])
-		}
-	}
 	return packGroups(team, MatrixOf(filter, shape.depth(), shape.OutChannels), shape.Groups)
 }
 
-// Run computes the convolution. For float32 with 3x3 taps and enough pixels and channels it uses Winograd's
-// algorithm, whose errors are about 1e-5 of a typical output.
+// Run computes each output from the products of its own window.
 func (c Conv[T]) Run(team parallel.Team) {
 	pixels, depth, cols := c.OutPixels(), c.depth(), c.OutChannels/c.Groups
 	if pixels == 0 || cols == 0 {
@@ -70,9 +64,7 @@ func (c Conv[T]) Run(team parallel.Team) {
 		convolveDepthwise(team, c)
 		return
 	}
-	if single, ok := any(&c).(*Conv[float32]); !ok || !tryWinograd(team, single) {
-		c.multiplyPatches(team)
-	}
+	c.multiplyPatches(team)
 }
 
 // multiplyPatches makes a matrix product in which a row of the left factor is the patch of the input under one

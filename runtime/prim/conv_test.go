@@ -1,12 +1,10 @@
 package prim
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
-	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/simd"
 )
@@ -117,44 +115,6 @@ func TestDepthwiseWithOverlappingWindows(t *testing.T) {
 			w.Axes[1+i] = a.Padded(random.IntN(3), random.IntN(3), false)
 		}
 		checkConvOf[float32](t, random, ConvShape{w, channels, channels})
-	}
-}
-
-// TestWinograd also puts in values that must reach only the outputs whose windows hold them.
-func TestWinograd(t *testing.T) {
-	random, inUse := rand.New(rand.NewPCG(7, 7)), buffer.InUse()
-	for round := range 40 {
-		w := Window{Batch: 1 + random.IntN(2), Axes: [3]Axis{UnitAxis}, Channels: oneOf(random, 4, 20, 32, 132)}
-		for i, limit := range []int{9, 30} {
-			w.Axes[1+i] = Axis{In: 3 + random.IntN(limit), Taps: 3, Stride: 1, Dilation: 1}.Padded(oneOf(random, 0, 1, 1, 7), oneOf(random, 0, 1, 1, 7), false)
-		}
-		c := Conv[float32]{ConvShape: ConvShape{w, oneOf(random, 4, 12, 16, 100), 1}}
-		count := c.OutPixels() * c.OutChannels
-		c.In, c.Out = smallIntegers[float32](random, c.InPixels()*c.Channels), smallIntegers[float32](random, count+guards)
-		c.Filter, c.Epilogue = smallIntegers[float32](random, c.depth()*c.OutChannels), randomEpilogue(random, c.Out, c.OutChannels)
-		if round%5 == 0 {
-			c.In[random.IntN(len(c.In))] = float32(math.NaN())
-		} else {
-			c.Scale = 0
-		}
-		before := slices.Clone(c.Out)
-		c.multiplyPatches(parallel.Team{})
-		want := slices.Clone(c.Out)
-		simd.ForEachLevel(func(level simd.Level) {
-			copy(c.Out, before)
-			c.Packed = packWinograd(parallel.Team{}, &c.ConvShape, c.Filter, 2+round%2*2)
-			defer c.Packed.Free()
-			c.Run(parallel.Team{})
-			tolerance := 2e-5 * 7 * math.Sqrt(float64(c.depth())) // A product's deviation is about 7.
-			for i, got := range c.Out {
-				if difference := math.Abs(float64(got - want[i])); difference > tolerance || math.IsNaN(float64(got)) != math.IsNaN(float64(want[i])) {
-					t.Fatalf("%v, tiles of %d, %+v: element %d is %v, want %v", level, c.Packed.tile, c.ConvShape, i, got, want[i])
-				}
-			}
-		})
-	}
-	if leaked := buffer.InUse() - inUse; leaked != 0 {
-		t.Errorf("%d bytes leaked", leaked)
 	}
 }
 

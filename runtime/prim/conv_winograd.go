@@ -7,30 +7,13 @@ import (
 	"libtfgo/runtime/status"
 )
 
-// tryWinograd computes c by Winograd's algorithm if that pays or its filter is packed for it, and reports whether it did.
-func tryWinograd(team parallel.Team, c *Conv[float32]) bool {
-	if c.Packed == nil {
-		tile := c.winogradTile(false)
-		if tile == 0 || c.scales() || !moderate(team, c.Filter[:c.depth()*c.OutChannels]) || !moderate(team, c.In) {
-			return false
-		}
-		packed := packWinograd(team, &c.ConvShape, c.Filter, tile)
-		defer packed.Free()
-		newWinograd(team, c, packed).run()
-		return true
-	}
-	switch {
-	case c.Packed.tile == 0:
+// Run computes c, which has no common scale, by Winograd's algorithm. It does nothing and returns false if the image
+// is so uneven that an output could lose accuracy relative to its own window.
+func (f *WinogradFilter) Run(team parallel.Team, c Conv[float32]) bool {
+	if c.OutPixels() == 0 || c.InPixels() == 0 || c.scales() || !f.suits(team, &c) {
 		return false
-	case !c.scales() && moderate(team, c.In):
-		newWinograd(team, c, c.Packed).run()
-	default:
-		plain, filter := *c, buffer.NewScratch[float32](c.depth()*c.OutChannels)
-		defer filter.Free()
-		unpackWinograd(team, filter.Data, c.Packed)
-		plain.Filter, plain.Packed = filter.Data, nil
-		plain.multiplyPatches(team)
 	}
+	newWinograd(team, &c, f).run()
 	return true
 }
 
@@ -61,17 +44,19 @@ type winograd struct {
 	zeros                   []float32
 }
 
-// winogradSeat is the memory of one thread. Its points are those of the inputs of block, less one.
+// winogradSeat is the memory of one thread.
 type winogradSeat struct {
 	*workspace[float32]
+	// block says whose transformed inputs are in points. It counts from 1, and is 0 before the first.
 	block                   int
 	lines, points, products []float32
 	memory                  buffer.Scratch[float32]
 }
 
-func newWinograd(team parallel.Team, c *Conv[float32], packed *Packed[float32]) *winograd {
-	w := &winograd{Conv: *c, team: team, tile: packed.tile, side: packed.tile + 2, panelWidth: packed.panelWidth}
-	w.Packed, w.fromImage, w.fromProducts = packed, simd.Mixer(simd.FromImage, w.tile), simd.Mixer(simd.FromProducts, w.tile)
+func newWinograd(team parallel.Team, c *Conv[float32], filter *WinogradFilter) *winograd {
+	w := &winograd{Conv: *c, team: team, tile: filter.tile, side: filter.tile + 2, panelWidth: filter.points.panelWidth}
+	w.Packed = filter.points
+	w.fromImage, w.fromProducts = simd.Mixer(simd.FromImage, w.tile), simd.Mixer(simd.FromProducts, w.tile)
 	w.down, w.across = divideUp(c.Axes[1].Out, w.tile), divideUp(c.Axes[2].Out, w.tile)
 	w.all = c.Batch * w.down * w.across
 	w.blocks, w.groupChannels = divideUp(w.all, maxBlockTiles), max(maxGroupChannels/w.panelWidth, 1)*w.panelWidth
@@ -92,9 +77,10 @@ func newWinograd(team parallel.Team, c *Conv[float32], packed *Packed[float32]) 
 
 func (w *winograd) run() {
 	count := w.OutPixels() * w.OutChannels
-	if len(w.Out) < count || w.Residual != nil && len(w.Residual) < count || w.Bias != nil && len(w.Bias) < w.OutChannels {
+	if len(w.Out) < count || w.Residual != nil && len(w.Residual) < count {
 		panic("an image reaches beyond its slice")
 	}
+	w.checkChannels(w.OutChannels)
 	zeros, seats := buffer.NewScratch[float32](w.lineStride), make([]winogradSeat, w.team.Size())
 	defer func() {
 		zeros.Free()
@@ -193,7 +179,8 @@ func (w *winograd) transformProducts(s *winogradSeat, t tileStrip, channel, chan
 	*m = simd.Mix{Count: w.side, Length: t.count * channels, Outputs: rows, Out: start}
 	setMixRows(m, start, w.side*w.productPlane, w.productPlane, w.side*w.productPlane, w.productPlane)
 	w.fromProducts(m)
-	m.Length, m.Bias, m.Clamped, m.Min, m.Max = channels, addressIn(w.Bias, channel), w.Clamp, w.Min, w.Max
+	m.Shifts, m.Scales, m.Bias = w.channelsFrom(channel)
+	m.Length, m.Clamped, m.Min, m.Max = channels, w.Clamp, w.Min, w.Max
 	m.Adds, m.AddendOffset = w.Residual != nil, simd.Address(w.Residual)-simd.Address(w.Out)
 	for i := range rows {
 		offset := ((t.image*height+t.y+i)*width+t.x)*w.OutChannels + channel

@@ -1,21 +1,41 @@
 package prim
 
 import (
-	"sync/atomic"
-
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/simd"
 )
 
-// winogradTile returns the side of the tiles with which Winograd's algorithm pays best, or zero if the plain one
+// WinogradFilter is a filter of 3x3 taps, transformed for Winograd's algorithm. That needs far fewer multiplications,
+// but spreads rounding errors over a tile of outputs. Any number of threads may use it at once.
+type WinogradFilter struct {
+	tile int
+	// points has a matrix of the input and output channels for each point of a tile.
+	points *Packed[float32]
+	// importance says for each input channel how strongly the filter weighs it, from 0 to 1.
+	importance []float32
+}
+
+// PackWinograd transforms a filter for tiles of the side that WinogradTile gives. It returns nil for a filter whose
+// results might be wanted exactly, such as one of whole numbers or with many zeros.
+func PackWinograd(team parallel.Team, shape ConvShape, filter []float32, tile int) *WinogradFilter {
+	importance := channelImportance(MatrixOf(filter, shape.depth(), shape.OutChannels), shape.Channels)
+	if importance == nil {
+		return nil
+	}
+	return &WinogradFilter{tile, transformFilter(team, &shape, filter, tile), importance}
+}
+
+// Free releases the memory.
+func (f *WinogradFilter) Free() { f.points.Free() }
+
+// WinogradTile returns the side of the tiles with which Winograd's algorithm pays best, or zero if the plain one
 // is as good. Costs are in multiplications for each pair of an input and an output channel.
-func (s *ConvShape) winogradTile(packed bool) (best int) {
+func (s *ConvShape) WinogradTile() (best int) {
 	const (
 		minChannels = 16
 		fetchCost   = 14 // For a weight from main memory, which overlaps with the arithmetic.
 		mixCost     = 12 // For one channel at one point of a tile.
-		packCost    = 60 // For a weight at one point.
 		keepCost    = 30 // What a weight must save in each run to be worth its memory.
 		margin      = 1.2
 	)
@@ -25,39 +45,22 @@ func (s *ConvShape) winogradTile(packed bool) (best int) {
 		min(s.Channels, s.OutChannels) < minChannels || s.Channels%simd.MixUnit != 0 || s.OutChannels%simd.MixUnit != 0 {
 		return 0
 	}
-	weightCost, least := float64(packCost), 9*max(float64(s.Batch)*float64(height.Out)*float64(width.Out), fetchCost)/margin
-	if packed {
-		weightCost, least = keepCost, least+9*keepCost
-	}
+	least := 9*max(float64(s.Batch)*float64(height.Out)*float64(width.Out), fetchCost)/margin + 9*keepCost
 	for tile := 2; tile <= simd.MaxTile; tile += 2 {
 		tiles := float64(s.Batch) * float64(divideUp(height.Out, tile)) * float64(divideUp(width.Out, tile))
-		cost := weightCost + max(tiles, fetchCost) + tiles*mixCost*(1/float64(s.Channels)+1/float64(s.OutChannels))
-		if cost *= float64((tile + 2) * (tile + 2)); cost < least {
+		cost := keepCost + max(tiles, fetchCost) + tiles*mixCost*(1/float64(s.Channels)+1/float64(s.OutChannels))
+		cost *= float64((tile + 2) * (tile + 2))
+		if cost < least {
 			best, least = tile, cost
 		}
 	}
 	return best
 }
 
-// moderate reports whether the values are far from overflowing. Winograd's algorithm would spread an infinity or a NaN
-// over a whole tile.
-func moderate(team parallel.Team, values []float32) bool {
-	var extreme atomic.Bool
-	sumSquares := simd.Slices().Float32.SumSquares
-	team.For(len(values), 4*parallel.Grain(1), func(start, end int) {
-		if !(sumSquares(values[start:end]) < 1e30) {
-			extreme.Store(true)
-		}
-	})
-	return !extreme.Load()
-}
-
-// packWinograd makes a matrix of the input and output channels for each point of a tile.
-func packWinograd(team parallel.Team, shape *ConvShape, filter []float32, tile int) *Packed[float32] {
+func transformFilter(team parallel.Team, shape *ConvShape, filter []float32, tile int) *Packed[float32] {
 	const stripElements = 1024 // Of each point's matrix, so that a strip stays in the cache until it is packed.
 	side, cols := tile+2, shape.OutChannels
 	p := newPacked[float32](shape.Channels, cols, side*side)
-	p.tile = tile
 	mix, width, stripRows := simd.Mixer(simd.FromFilter, tile), p.panelWidth, max(stripElements/cols, 4)
 	plane := spread[float32](stripRows * cols)
 	p.fill(team, divideUp(p.depth, stripRows), side*side*plane, func(start, end int) {
@@ -96,32 +99,4 @@ func setMixRows(m *simd.Mix, in uintptr, inStride, inStep, outStride, outStep in
 	const size = 4
 	fillAddresses(m.In[:], in, inStride*size)
 	m.InStep, m.OutStride, m.OutStep = uintptr(inStep*size), uintptr(outStride*size), uintptr(outStep*size)
-}
-
-// unpackWinograd recovers the filter, to within rounding. Along each dimension, the first and last points hold the
-// outer taps, and the difference of the next two holds the middle one.
-func unpackWinograd(team parallel.Team, filter []float32, p *Packed[float32]) {
-	type term struct {
-		point  int
-		factor float32
-	}
-	side, g, width := p.tile+2, simd.MixMatrix(simd.FromFilter, p.tile), p.panelWidth
-	terms := [3][]term{{{0, 1 / g[0][0]}}, {{1, 0.5 / g[1][1]}, {2, -0.5 / g[1][1]}}, {{side - 1, 1}}}
-	team.For(9*p.depth, parallel.Grain(8*p.cols), func(start, end int) {
-		for line := start; line < end; line++ {
-			tap, row := line/p.depth, line%p.depth
-			for col := 0; col < p.cols; col += width {
-				out := filter[line*p.cols:][col:min(col+width, p.cols)]
-				clear(out)
-				for _, y := range terms[tap/3] {
-					for _, x := range terms[tap%3] {
-						from := p.memory.Data[p.index(y.point*side+x.point, row, col):]
-						for j := range out {
-							out[j] += y.factor * x.factor * from[j]
-						}
-					}
-				}
-			}
-		}
-	})
 }

@@ -174,6 +174,12 @@ func expandComplex[R float32 | float64](team parallel.Team, blocks []R, b Matrix
 
 // gatherRows copies m to rows of dst that lie stride apart.
 func gatherRows[T any](dst []T, stride int, m Matrix[T]) {
+	if m.ColStride == 1 {
+		for i := range m.Rows {
+			copy(dst[i*stride:][:m.Cols], m.Data[i*m.RowStride:])
+		}
+		return
+	}
 	if m.RowStride == 1 && bytesOf[T]() == 4 {
 		simd.Transpose32(slicex.As[uint32](dst), stride, slicex.As[uint32](m.Data), m.ColStride, m.Rows, m.Cols)
 		return

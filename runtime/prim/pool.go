@@ -89,9 +89,7 @@ func slide[T simd.Factor](team parallel.Team, job slider[T]) {
 		return
 	}
 	job.out, job.in = job.out[:pixels*job.Channels], job.in[:job.InPixels()*job.Channels]
-	if job.Bias != nil {
-		job.Bias = job.Bias[:job.Channels]
-	}
+	job.checkChannels(job.Channels)
 	s, _ := sliders[poolOf[T]()].Get().(*slider[T])
 	if s == nil {
 		s = new(slider[T])
@@ -149,10 +147,13 @@ func (s *slider[T]) pieces(start, end int) {
 		w.TapStrides[i], w.WeightStrides[i] = uintptr(inStride*s.Axes[i].Dilation), uintptr(weightStride)
 		inStride, weightStride = inStride*s.Axes[i].In, weightStride*s.Axes[i].Taps
 	}
-	// The routines know only of bias and clamp. Other epilogues get the plain sums, in memory of their own.
+	// The routines have no residual and no common scale. With those, they leave the plain sums in memory of their own.
 	late := s.Residual != nil || s.scales()
+	var early Epilogue[T]
 	if !late {
-		w.Bias, w.Clamped = simd.Address(s.Bias), s.Clamp
+		early = s.Epilogue
+		w.Shifts, w.Scales, w.Bias = s.channelsFrom(0)
+		w.Clamped = s.Clamp
 	}
 	for piece := start; piece < end; piece++ {
 		status.Check(s.team.Cancel.Err())
@@ -161,14 +162,14 @@ func (s *slider[T]) pieces(start, end int) {
 		out := s.out[offset:][:min(s.piecePixels, s.Axes[2].Out-x)*s.Channels]
 		if late {
 			sums := aligned(&space.copies, len(out))
-			s.line(w, sums, line, x)
+			s.line(w, &early, sums, line, x)
 			for i := 0; i < len(sums); i += s.Channels {
 				for channel, sum := range sums[i:][:s.Channels] {
-					s.settle(s.out, offset+i+channel, channel, sum, true, true)
+					out[i+channel] = s.finished(sum, offset+i+channel, channel)
 				}
 			}
 		} else {
-			s.line(w, out, line, x)
+			s.line(w, &early, out, line, x)
 		}
 		if s.Then != nil {
 			s.Then(offset, out)
@@ -177,8 +178,8 @@ func (s *slider[T]) pieces(start, end int) {
 }
 
 // line fills out with the pixels of a line from x on. Windows that reach into the padding are cut to fit, and so are
-// done one at a time.
-func (s *slider[T]) line(w *simd.Windows, out []T, line, x int) {
+// done one at a time. Steps are those that the routines apply.
+func (s *slider[T]) line(w *simd.Windows, steps *Epilogue[T], out []T, line, x int) {
 	image, z, y := s.outLine(line)
 	firstZ, endZ := s.Axes[0].Inside(z)
 	firstY, endY := s.Axes[1].Inside(y)
@@ -202,7 +203,7 @@ func (s *slider[T]) line(w *simd.Windows, out []T, line, x int) {
 		firstX, endX := width.Inside(x)
 		w.Taps = [...]int{endZ - firstZ, endY - firstY, endX - firstX}
 		if taps := w.Taps[0] * w.Taps[1] * w.Taps[2]; taps == 0 {
-			s.fillEmpty(w, out[:count*s.Channels])
+			s.fillEmpty(steps, out[:count*s.Channels])
 		} else {
 			w.In, w.Out = addressIn(s.in, (linePixel+width.Start(x)+firstX*width.Dilation)*s.Channels), simd.Address(out)
 			w.Weights = addressIn(s.weights, ((firstZ*s.Axes[1].Taps+firstY)*width.Taps+firstX)*s.Channels)
@@ -228,16 +229,12 @@ func (s *slider[T]) groups(w *simd.Windows, count int) {
 }
 
 // fillEmpty gives the results of windows that are all padding.
-func (s *slider[T]) fillEmpty(w *simd.Windows, out []T) {
+func (s *slider[T]) fillEmpty(steps *Epilogue[T], out []T) {
 	if s.fold == simd.Greatest {
 		fillWith(out, simd.LowestFinite[T]())
 		return
 	}
-	steps := Epilogue[T]{Clamp: w.Clamped, Min: s.Min, Max: s.Max}
-	if w.Bias != 0 {
-		steps.Bias = s.Bias
-	}
 	for i := range out {
-		steps.settle(out, i, i%s.Channels, 0, true, true)
+		out[i] = steps.finished(0, i, i%s.Channels)
 	}
 }

@@ -8,41 +8,6 @@ import (
 	"libtfgo/runtime/simd"
 )
 
-// Epilogue is what happens to the sums of a product or a convolution before they are stored, in the order of its
-// fields. The zero value does nothing.
-type Epilogue[T simd.Factor] struct {
-	// Scale, unless it is zero, multiplies the sums.
-	Scale float64
-	// Scales holds a factor for each column, or channel. A convolution takes it only with a filter that PacksPlainly.
-	Scales []T
-	// Bias holds a value to add to each column, or channel.
-	Bias []T
-	// Residual is added to the result, and is laid out like it. It may be the result's own memory.
-	Residual []T
-	// Clamp limits the result to the range from Min to Max. NaN stays NaN.
-	Clamp    bool
-	Min, Max float64
-	// Then is called on each finished run of the result while that is still in cache, from many threads at once.
-	// Offset is where part starts in the result's memory.
-	Then func(offset int, part []T)
-}
-
-func (e *Epilogue[T]) scales() bool { return e.Scale != 0 && e.Scale != 1 }
-
-// announce passes to Then a finished part of the result, which starts at offset into part.Data.
-func (e *Epilogue[T]) announce(part Matrix[T], offset int) {
-	if e.Then == nil {
-		return
-	}
-	if part.Cols == part.RowStride {
-		part.Rows, part.Cols = 1, part.Rows*part.Cols
-	}
-	for range part.Rows {
-		e.Then(offset, part.Data[offset:][:part.Cols])
-		offset += part.RowStride
-	}
-}
-
 // Product is a matrix product with every option: C = Epilogue(A*B), for each index of Batch. The elements of C's rows
 // must lie together, and apart from A and B.
 type Product[T simd.Factor] struct {
@@ -207,12 +172,13 @@ func (m *multiplier[T]) packsWholeB(items int) bool {
 func (m *multiplier[T]) checkBounds(items int) {
 	inA, inB, inC := m.Batch.offsets(items - 1)
 	holds := func(data []T, offset, span int) bool { return data == nil || span == 0 || offset+span <= len(data) }
-	biases := m.C.Cols
+	channels := m.C.Cols
 	if m.patches.image != nil {
-		biases *= items
+		channels *= items
 	}
+	m.checkChannels(channels)
 	if !holds(m.A.Data, inA, m.A.span()) || !holds(m.B.Data, inB, m.B.span()) || inC+m.C.span() > len(m.C.Data) ||
-		!holds(m.Residual, inC, m.C.span()) || !holds(m.Bias, 0, biases) || !holds(m.Scales, 0, biases) {
+		!holds(m.Residual, inC, m.C.span()) {
 		panic("a matrix reaches beyond its slice")
 	}
 }

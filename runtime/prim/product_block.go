@@ -89,27 +89,44 @@ func (m *multiplier[T]) sliceAfter(s depthSlice) depthSlice {
 	return m.sliceAt(s.segment+s.count, 0)
 }
 
+// tileBlock adds up the slices of the depth in C, and applies the epilogue with the last.
 func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
-	t, size, end := &w.tiles, uintptr(bytesOf[T]()), b.col+b.cols
+	t, size, end := &w.tiles, bytesOf[T](), b.col+b.cols
 	*t = simd.Tiles{
-		TableStride: uintptr(b.rows * bytesOf[uintptr]()), Scaled: m.scales(), Scale: m.Scale, Min: m.Min, Max: m.Max,
-		CStride: uintptr(m.C.RowStride) * size, AddendStride: uintptr(m.C.RowStride) * size,
+		TableStride: uintptr(b.rows * bytesOf[uintptr]()), CStride: uintptr(m.C.RowStride * size),
+		Scale: m.Scale, Min: m.Min, Max: m.Max,
 	}
-	bias, addend, channel := m.Bias, m.Residual, 0
+	start, channel := b.inC+b.row*m.C.RowStride, 0
 	if m.patches.image != nil {
 		channel = b.inC
 	}
-	for s := m.sliceAt(0, 0); s.count > 0; {
+	s := m.sliceAt(0, 0)
+	residual := Matrix[T]{Rows: b.rows, Cols: b.cols, RowStride: m.C.RowStride, ColStride: 1}
+	if m.Residual != nil {
+		residual.Data = m.Residual[start+b.col:]
+	}
+	if m.sliceAfter(s).count > 0 && simd.Address(m.Residual) == simd.Address(m.C.Data) {
+		saved := buffer.NewScratch[T](b.rows * b.cols) // The first slice is about to overwrite the residual.
+		defer saved.Free()
+		gatherRows(saved.Data, b.cols, residual)
+		residual = MatrixOf(saved.Data, b.rows, b.cols)
+	}
+	t.AddendStride = uintptr(residual.RowStride * size)
+	for s.count > 0 {
 		next := m.sliceAfter(s)
+		isLast := next.count == 0
 		table := aligned(&w.table, s.count*b.rows)
 		m.locateRows(w, table, b, s)
-		t.Segments, t.Depth, t.Clamped = s.count, s.depth, m.Clamp && next.count == 0
+		t.Segments, t.Depth = s.count, s.depth
+		t.Scaled, t.Clamped = isLast && m.scales(), isLast && m.Clamp
 		for col := b.col; col < end; col += m.panelWidth {
 			status.Check(m.team.Cancel.Err())
-			at := b.inC + b.row*m.C.RowStride + col
 			t.Table, t.Columns = simd.Address(table), min(m.panelWidth, end-col)
-			t.C, t.Addend = addressIn(m.C.Data, at), addressIn(addend, at)
-			t.Scales, t.Bias = addressIn(m.Scales, channel+col), addressIn(bias, channel+col)
+			t.C = addressIn(m.C.Data, start+col)
+			if isLast {
+				t.Shifts, t.Scales, t.Bias = m.channelsFrom(channel + col)
+				t.Addend = addressIn(residual.Data, col-b.col)
+			}
 			m.locatePanel(w, b, s, col)
 			if panels := m.sideways(t, b.rows, end-col); panels > 0 {
 				col += (panels - 1) * m.panelWidth
@@ -122,7 +139,7 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 			}
 			multiplyRows(m.dense, t, b.rows)
 		}
-		s, bias, addend = next, nil, m.C.Data
+		s, t.Resumes = next, true
 	}
 }
 

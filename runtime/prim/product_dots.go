@@ -29,7 +29,10 @@ func (m *multiplier[T]) dotBlock(w *workspace[T], b *block) {
 	if alongB {
 		matrix, vectors = vectors, matrix
 	}
-	sums, limit := aligned(&w.panel, dotRows), maxDotBytes/bytesOf[T]()
+	totals := aligned(&w.panel, vectors.Rows*matrix.Rows+dotRows)
+	sums, totals := totals[:dotRows], totals[dotRows:]
+	clear(totals)
+	limit := maxDotBytes / bytesOf[T]()
 	for k := 0; k < depth; k += limit {
 		part := vectors.Block(0, k, vectors.Rows, min(limit, depth-k))
 		if !part.byRows() {
@@ -40,39 +43,24 @@ func (m *multiplier[T]) dotBlock(w *workspace[T], b *block) {
 		for first := 0; first < matrix.Rows; first += dotRows {
 			status.Check(m.team.Cancel.Err())
 			rows := min(dotRows, matrix.Rows-first)
+			lines := &matrix.Data[first*matrix.RowStride+k]
 			for v := range part.Rows {
-				m.dense.Dots(&sums[0], &part.Data[v*part.RowStride], &matrix.Data[first*matrix.RowStride+k], matrix.RowStride, rows, part.Cols)
-				for i, sum := range sums[:rows] {
-					row, col := first+i, v
-					if alongB {
-						row, col = col, row
-					}
-					col += b.col
-					m.settle(m.C.Data, b.inC+(b.row+row)*m.C.RowStride+col, col, sum, k == 0, k+limit >= depth)
+				m.dense.Dots(&sums[0], &part.Data[v*part.RowStride], lines, matrix.RowStride, rows, part.Cols)
+				running := totals[v*matrix.Rows+first:][:rows]
+				for i := range running {
+					running[i] += sums[i]
 				}
 			}
 		}
 	}
-}
-
-// settle adds one slice's sum to an element of the result, with the steps that belong to the first and last slice.
-func (e *Epilogue[T]) settle(result []T, at, col int, sum T, first, last bool) {
-	if e.Scale != 0 {
-		sum *= T(e.Scale)
+	for v := range vectors.Rows {
+		for line, total := range totals[v*matrix.Rows:][:matrix.Rows] {
+			row, col := b.row+line, b.col+v
+			if alongB {
+				row, col = b.row+v, b.col+line
+			}
+			at := b.inC + row*m.C.RowStride + col
+			m.C.Data[at] = m.finished(total, at, col)
+		}
 	}
-	if e.Scales != nil {
-		sum *= e.Scales[col]
-	}
-	if first && e.Bias != nil {
-		sum += e.Bias[col]
-	}
-	if !first {
-		sum += result[at]
-	} else if e.Residual != nil {
-		sum += e.Residual[at]
-	}
-	if last && e.Clamp {
-		sum = min(max(sum, T(e.Min)), T(e.Max))
-	}
-	result[at] = sum
 }

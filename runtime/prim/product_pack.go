@@ -1,8 +1,6 @@
 package prim
 
 import (
-	"slices"
-
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/simd"
@@ -16,8 +14,7 @@ type Packed[T simd.Factor] struct {
 	// Each group is a matrix of depth by cols elements, and takes groupSize in memory, panel after panel.
 	depth, cols, groups, groupSize int
 	memory                         buffer.Scratch[T]
-	// tile, unless it is zero, makes the groups the points of Winograd's tiles of that side.
-	tile, panelWidth int
+	panelWidth                     int
 }
 
 // PackMatrix packs b for Product.Packed.
@@ -86,31 +83,6 @@ func (p *Packed[T]) eachStrip(b Matrix[T], start, end int, visit func(panel, par
 	}
 }
 
-// ScaleColumns multiplies each column, or output channel, by its factor. It must come before any use of p. If the
-// team is cancelled, it frees p and throws.
-func ScaleColumns(team parallel.Team, p *Packed[float32], factors []float32) {
-	if len(p.memory.Data) == 0 {
-		return
-	}
-	const runElements = 1024 // Repay a call.
-	multiply, panels := simd.Slices().Float32.Mul, divideUp(p.cols, p.panelWidth)
-	p.fill(team, p.groups*panels, p.depth*p.panelWidth, func(start, end int) {
-		w := borrowWorkspace[float32]()
-		defer w.recycle()
-		for i := start; i < end; i++ {
-			group, col := i/panels, i%panels*p.panelWidth
-			own, stride := factors[group*p.cols%len(factors):][col:min(col+p.panelWidth, p.cols)], p.stride(col)
-			run := aligned(&w.panel, min(divideUp(runElements, stride), p.depth)*stride)
-			for row := range slices.Chunk(run, stride) {
-				clear(row[copy(row, own):])
-			}
-			for part := range slices.Chunk(p.memory.Data[p.index(group, 0, col):][:p.depth*stride], len(run)) {
-				multiply(part, part, run[:len(part)])
-			}
-		}
-	})
-}
-
 // Size returns the rows and columns of one group.
 func (p *Packed[T]) Size() (depth, cols int) { return p.depth, p.cols }
 
@@ -122,9 +94,6 @@ func (p *Packed[T]) Free() {
 
 // stride returns the elements in a row of the panel that begins at col.
 func (p *Packed[T]) stride(col int) int {
-	if p.dense == nil { // A depthwise filter is one panel, as it came.
-		return p.cols
-	}
 	return wholeVectors(p.dense, min(p.panelWidth, p.cols-col))
 }
 

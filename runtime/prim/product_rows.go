@@ -38,13 +38,8 @@ func (m *multiplier[T]) addRowsBlock(w *workspace[T], b *block) {
 				continue
 			}
 			for j, sum := range sums[row*cols:][:cols] {
-				m.settle(m.C.Data, at+j, col+j, sum, true, true)
+				m.C.Data[at+j] = m.finished(sum, at+j, col+j)
 			}
 		}
 	}
-}
-
-// isPlain reports whether sums are stored as they are.
-func (e *Epilogue[T]) isPlain() bool {
-	return !e.scales() && e.Scales == nil && e.Bias == nil && e.Residual == nil && !e.Clamp
 }

@@ -43,6 +43,8 @@ func randomMatrix[T simd.Factor](random *rand.Rand, rows, cols int, anyLayout bo
 
 func randomEpilogue[T simd.Factor](random *rand.Rand, result []T, cols int) Epilogue[T] {
 	e := Epilogue[T]{Scale: oneOf(random, 0., 0, 1, -2), Clamp: random.IntN(3) == 0, Min: -5, Max: 60}
+	e.Shifts = oneOf(random, nil, smallIntegers[T](random, cols))
+	e.Scales = oneOf(random, nil, smallIntegers[T](random, cols))
 	e.Bias = oneOf(random, nil, smallIntegers[T](random, cols))
 	e.Residual = oneOf(random, nil, nil, result, smallIntegers[T](random, len(result)))
 	if random.IntN(3) == 0 {
@@ -59,6 +61,9 @@ func randomEpilogue[T simd.Factor](random *rand.Rand, result []T, cols int) Epil
 func finished[T simd.Factor](e Epilogue[T], sum T, at, col int) T {
 	if e.Scale != 0 {
 		sum *= T(e.Scale)
+	}
+	if e.Shifts != nil {
+		sum += e.Shifts[col]
 	}
 	if e.Scales != nil {
 		sum *= e.Scales[col]
@@ -88,7 +93,6 @@ func checkProduct[T simd.Factor](t *testing.T, random *rand.Rand, rows, depth, c
 		p.Batch.B[0] = 0
 	}
 	p.Epilogue = randomEpilogue(random, p.C.Data, cols)
-	p.Scales = oneOf(random, nil, smallIntegers[T](random, cols))
 	before, want := slices.Clone(p.C.Data), slices.Clone(p.C.Data)
 	for item := range p.Batch.Shape[0] {
 		a, b := p.A.Data[item*p.Batch.A[0]:], p.B.Data[item*p.Batch.B[0]:]

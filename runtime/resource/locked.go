@@ -9,6 +9,7 @@ import (
 // Locked is any number of variables that are read and replaced at one instant.
 type Locked struct {
 	variables []*Variable
+	changed   []*Variable
 	dropped   []*tensor.Tensor
 }
 
@@ -22,6 +23,7 @@ func (*Locked) Value(v *Variable) *tensor.Tensor { return v.present() }
 
 // Set replaces the value of one of the variables, and takes over the reference.
 func (l *Locked) Set(v *Variable, value *tensor.Tensor) {
+	l.changed = append(l.changed, v)
 	l.dropped = append(l.dropped, v.swap(value))
 }
 
@@ -37,6 +39,9 @@ func (*Locked) Take(v *Variable) *tensor.Tensor {
 func (l *Locked) Unlock() {
 	for _, v := range l.variables {
 		v.mutex.Unlock()
+	}
+	for _, v := range l.changed {
+		v.announce()
 	}
 	tensor.ReleaseAll(l.dropped) // Outside the locks: it may run a caller's deallocator.
 }

@@ -78,6 +78,12 @@ func (h *Handle) Destroy() bool {
 	return held != nil
 }
 
+// Holds reports whether h holds that very resource.
+func (h *Handle) Holds(resource Resource) bool {
+	held := h.held.Load()
+	return held != nil && *held == resource
+}
+
 func (h *Handle) String() string {
 	if h.Name == "" {
 		return "(anonymous)"

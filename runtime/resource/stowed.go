@@ -24,6 +24,7 @@ type Stowed struct {
 	Form  Form
 
 	refs      atomic.Int32
+	wasRead   atomic.Bool
 	restoring sync.Mutex
 	restored  atomic.Pointer[tensor.Tensor]
 }
@@ -36,11 +37,31 @@ func (s *Stowed) Tensor() *tensor.Tensor {
 	s.restoring.Lock()
 	defer s.restoring.Unlock()
 	if s.restored.Load() == nil {
-		t := status.Must(tensor.New(s.DType, s.Shape))
-		s.Form.Restore(t)
-		s.restored.Store(t)
+		s.restored.Store(s.restore())
 	}
 	return s.restored.Load()
+}
+
+// Borrow returns a new reference to the value, and leaves no second copy behind.
+func (s *Stowed) Borrow() *tensor.Tensor {
+	if t := s.restored.Load(); t != nil {
+		return t.Retain()
+	}
+	return s.restore()
+}
+
+// read is Borrow the first time, which may be for a checkpoint. A variable that is read again keeps its tensor.
+func (s *Stowed) read() *tensor.Tensor {
+	if s.wasRead.Swap(true) {
+		return s.Tensor().Retain()
+	}
+	return s.Borrow()
+}
+
+func (s *Stowed) restore() *tensor.Tensor {
+	t := status.Must(tensor.New(s.DType, s.Shape))
+	s.Form.Restore(t)
+	return t
 }
 
 // Release drops a reference. S may be nil.

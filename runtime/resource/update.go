@@ -27,6 +27,8 @@ func (v *Variable) View(look func(value *tensor.Tensor) error) error {
 func (v *Variable) Replace(next func(value *tensor.Tensor) (*tensor.Tensor, error)) error {
 	var dropped *tensor.Tensor
 	defer func() { dropped.Release() }()
+	v.announce()
+	defer v.announce()
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	v.unstow()
@@ -52,10 +54,16 @@ const maxUpdatedTogether = 4
 func UpdateAll(variables []*Variable, change func() error) error {
 	var shared [maxUpdatedTogether]*tensor.Tensor
 	var room [maxUpdatedTogether]*Variable
+	for _, v := range variables {
+		v.announce() // The watchers let go of the value, so that it can change in place.
+	}
 	locked := lockAll(append(room[:0], variables...))
 	defer func() {
 		for _, v := range locked {
 			v.mutex.Unlock()
+		}
+		for _, v := range locked {
+			v.announce()
 		}
 		tensor.ReleaseAll(shared[:]) // Outside the locks: it may run a caller's deallocator.
 	}()

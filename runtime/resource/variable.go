@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -21,6 +22,9 @@ type Variable struct {
 	stowed  *Stowed
 	closed  bool
 	version atomic.Uint64
+	// layout grows when the dtype or the shape of the value changes.
+	layout   atomic.Uint64
+	watchers watchers
 }
 
 // NewVariable returns an uninitialized variable.
@@ -35,18 +39,43 @@ func (v *Variable) Close() {
 	value := v.swap(nil)
 	v.closed = true
 	v.mutex.Unlock()
+	v.announce()
 	value.Release()
 }
 
 // Version returns a number that grows with every change.
 func (v *Variable) Version() uint64 { return v.version.Load() }
 
+// LayoutVersion returns a number that grows whenever the value gets another dtype or shape.
+func (v *Variable) LayoutVersion() uint64 { return v.layout.Load() }
+
+// Layout returns the dtype and the shape of the value. The dtype is Invalid if there is none.
+func (v *Variable) Layout() (tensor.DType, tensor.Shape) {
+	v.mutex.RLock()
+	defer v.mutex.RUnlock()
+	dtype, shape := v.presentLayout()
+	return dtype, slices.Clone(shape)
+}
+
+func (v *Variable) presentLayout() (tensor.DType, tensor.Shape) {
+	switch {
+	case v.stowed != nil:
+		return v.stowed.DType, v.stowed.Shape
+	case v.value != nil:
+		return v.value.DType(), v.value.Shape()
+	}
+	return tensor.Invalid, nil
+}
+
 // Read returns a new reference to the value, or nil if there is none. It throws if memory runs out.
 func (v *Variable) Read() *tensor.Tensor {
 	v.mutex.RLock()
 	defer v.mutex.RUnlock()
-	if value := v.present(); value != nil {
-		return value.Retain()
+	switch {
+	case v.stowed != nil:
+		return v.stowed.read()
+	case v.value != nil:
+		return v.value.Retain()
 	}
 	return nil
 }
@@ -56,6 +85,10 @@ func (v *Variable) swap(value *tensor.Tensor) *tensor.Tensor {
 	v.version.Add(1)
 	if v.closed {
 		return value
+	}
+	dtype, shape := v.presentLayout()
+	if value == nil || value.DType() != dtype || !value.Shape().Equal(shape) {
+		v.layout.Add(1)
 	}
 	dropped := v.value
 	v.stowed.Release()
@@ -68,6 +101,7 @@ func (v *Variable) Assign(value *tensor.Tensor) {
 	v.mutex.Lock()
 	value = v.swap(value)
 	v.mutex.Unlock()
+	v.announce()
 	value.Release() // Outside the lock: it may run a caller's deallocator.
 }
 

@@ -98,32 +98,45 @@ func (t *Tiles) move(table, b, c, addend, columns uintptr) {
 	if t.Addend != 0 {
 		t.Addend += addend
 	}
-	if t.Bias != 0 {
-		t.Bias += columns
-	}
-	if t.Scales != 0 {
-		t.Scales += columns
+	for _, values := range [...]*uintptr{&t.Shifts, &t.Scales, &t.Bias} {
+		if *values != 0 {
+			*values += columns
+		}
 	}
 }
 
 func finishRow[T Factor](t *Tiles, sums [portableLanes]T) {
-	for j, sum := range sums[:t.Columns] {
+	out := elementsAt[T](t.C, t.Columns)
+	for j := range out {
+		if t.Resumes {
+			sums[j] += out[j]
+		}
 		if t.Scaled {
-			sum *= T(t.Scale)
+			sums[j] = T(sums[j] * T(t.Scale))
 		}
-		if t.Scales != 0 {
-			sum *= elementsAt[T](t.Scales, t.Columns)[j]
-		}
-		if t.Bias != 0 {
-			sum += elementsAt[T](t.Bias, t.Columns)[j]
-		}
+	}
+	finishChannels(sums[:t.Columns], 0, t.Shifts, t.Scales, t.Bias)
+	for j, sum := range sums[:t.Columns] {
 		if t.Addend != 0 {
 			sum += elementsAt[T](t.Addend, t.Columns)[j]
 		}
 		if t.Clamped {
 			sum = min(max(sum, T(t.Min)), T(t.Max))
 		}
-		elementsAt[T](t.C, t.Columns)[j] = sum
+		out[j] = sum
+	}
+}
+
+// finishChannels makes each sum (sum + shift)*scale + bias, with the values from offset on. A zero address skips its step.
+func finishChannels[T Factor](sums []T, offset, shifts, scales, bias uintptr) {
+	if shifts != 0 {
+		PlainAdd(sums, sums, elementsAt[T](shifts+offset, len(sums)))
+	}
+	if scales != 0 {
+		PlainMul(sums, sums, elementsAt[T](scales+offset, len(sums)))
+	}
+	if bias != 0 {
+		PlainAdd(sums, sums, elementsAt[T](bias+offset, len(sums)))
 	}
 }
 

@@ -348,11 +348,11 @@ again25:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
+	CMPQ       128(AX), $0x00
 	JEQ        skip26
-	MOVQ       112(AX), CX
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
 skip26:
 	VXORPS  Y0, Y0, Y0
@@ -364,10 +364,10 @@ skip26:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
 again27:
@@ -418,32 +418,33 @@ done31:
 	JNZ  again27
 	CMPQ DI, $0x00
 	JEQ  skip32
-	MOVQ SI, 160(AX)
+	MOVQ SI, 176(AX)
 
 skip32:
-	VADDPS       Y1, Y0, Y0
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y0, Y0
-	CMPB         128(AX), $0x00
-	JEQ          skip33
-	VMOVSD       136(AX), X1
-	VCVTSD2SS    X1, X1, X1
-	VBROADCASTSS X1, Y1
-	VMULPS       Y1, Y0, Y0
-
-skip33:
+	VADDPS     Y1, Y0, Y0
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y0, Y0
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y1
-	CMPQ       96(AX), $0x00
-	JEQ        skip34
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip33
+	MOVQ       80(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
-	VMULPS     Y2, Y0, Y0
+	VADDPS     Y2, Y0, Y0
+	ADDQ       88(AX), DX
+
+skip33:
+	CMPB         144(AX), $0x00
+	JEQ          skip34
+	VMOVSD       152(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Y2
+	VMULPS       Y2, Y0, Y0
 
 skip34:
 	CMPQ       104(AX), $0x00
@@ -459,76 +460,97 @@ skip35:
 	MOVQ       112(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
-	VADDPS     Y2, Y0, Y0
-	ADDQ       120(AX), DX
+	VMULPS     Y2, Y0, Y0
 
 skip36:
-	CMPB         129(AX), $0x00
-	JEQ          skip37
-	VMOVSD       144(AX), X2
+	CMPQ       120(AX), $0x00
+	JEQ        skip37
+	MOVQ       120(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+
+skip37:
+	CMPQ       128(AX), $0x00
+	JEQ        skip38
+	MOVQ       128(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	ADDQ       136(AX), DX
+
+skip38:
+	CMPB         145(AX), $0x00
+	JEQ          skip39
+	VMOVSD       160(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	VMOVSD       152(AX), X3
+	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMAXPS       Y0, Y2, Y0
 	VMINPS       Y0, Y3, Y0
 
-skip37:
+skip39:
 	CMPQ       CX, $0x08
-	JEQ        whole38
+	JEQ        whole40
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y1, (CX)
 	ADDQ       88(AX), CX
-	JMP        done39
+	JMP        done41
 
-whole38:
+whole40:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 
-done39:
+done41:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below40
+	JEQ   below42
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip42
+	JEQ   skip44
 	ADDQ  $+32, 80(AX)
 
-skip42:
-	CMPQ 96(AX), $0x00
-	JEQ  skip43
-	ADDQ $+32, 96(AX)
-
-skip43:
+skip44:
 	CMPQ 104(AX), $0x00
-	JEQ  skip44
+	JEQ  skip45
 	ADDQ $+32, 104(AX)
 
-skip44:
+skip45:
 	CMPQ 112(AX), $0x00
-	JEQ  skip45
+	JEQ  skip46
 	ADDQ $+32, 112(AX)
 
-skip45:
-	JMP done41
+skip46:
+	CMPQ 120(AX), $0x00
+	JEQ  skip47
+	ADDQ $+32, 120(AX)
 
-below40:
+skip47:
+	CMPQ 128(AX), $0x00
+	JEQ  skip48
+	ADDQ $+32, 128(AX)
+
+skip48:
+	JMP done43
+
+below42:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip46
+	JEQ    skip49
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip46:
-	CMPQ   112(AX), $0x00
-	JEQ    skip47
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip49:
+	CMPQ   128(AX), $0x00
+	JEQ    skip50
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip47:
-done41:
+skip50:
+done43:
 	DECQ (SP)
 	JNZ  again25
 	VZEROUPPER
@@ -549,17 +571,17 @@ TEXT ·tiles1x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again48:
+again51:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip49
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip52
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip49:
+skip52:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -573,19 +595,19 @@ skip49:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again50:
+again53:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done52
+	JGE  done55
 
-again51:
+again54:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -614,13 +636,13 @@ again51:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again51
+	JLT          again54
 
-done52:
+done55:
 	CMPQ R8, 16(SP)
-	JGE  done54
+	JGE  done57
 
-again53:
+again56:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -629,50 +651,50 @@ again53:
 	VFMADD231PS  Y9, Y10, Y1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again53
+	JLT          again56
 
-done54:
+done57:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again50
+	JNZ  again53
 	CMPQ DI, $0x00
-	JEQ  skip55
-	MOVQ SI, 160(AX)
+	JEQ  skip58
+	MOVQ SI, 176(AX)
 
-skip55:
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	CMPB         128(AX), $0x00
-	JEQ          skip56
-	VMOVSD       136(AX), X2
-	VCVTSD2SS    X2, X2, X2
-	VBROADCASTSS X2, Y2
-	VMULPS       Y2, Y0, Y0
-	VMULPS       Y2, Y1, Y1
-
-skip56:
+skip58:
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y7, Y1, Y1
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
-	CMPQ       96(AX), $0x00
-	JEQ        skip57
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y3
-	VMULPS     Y3, Y0, Y0
+	CMPB       96(AX), $0x00
+	JEQ        skip59
+	MOVQ       80(AX), DX
+	VADDPS     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS 32(DX), Y2, Y3
-	VMULPS     Y3, Y1, Y1
+	VADDPS     Y3, Y1, Y1
+	ADDQ       88(AX), DX
 
-skip57:
+skip59:
+	CMPB         144(AX), $0x00
+	JEQ          skip60
+	VMOVSD       152(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+skip60:
 	CMPQ       104(AX), $0x00
-	JEQ        skip58
+	JEQ        skip61
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPS     Y3, Y0, Y0
@@ -680,23 +702,43 @@ skip57:
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
 
-skip58:
+skip61:
 	CMPQ       112(AX), $0x00
-	JEQ        skip59
+	JEQ        skip62
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y3
+	VMULPS     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VMULPS     Y3, Y1, Y1
+
+skip62:
+	CMPQ       120(AX), $0x00
+	JEQ        skip63
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y3
+	VADDPS     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS 32(DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+
+skip63:
+	CMPQ       128(AX), $0x00
+	JEQ        skip64
+	MOVQ       128(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip59:
-	CMPB         129(AX), $0x00
-	JEQ          skip60
-	VMOVSD       144(AX), X3
+skip64:
+	CMPB         145(AX), $0x00
+	JEQ          skip65
+	VMOVSD       160(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	VMOVSD       152(AX), X4
+	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VMAXPS       Y0, Y3, Y0
@@ -704,65 +746,70 @@ skip59:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip60:
+skip65:
 	CMPQ       CX, $0x08
-	JEQ        whole61
+	JEQ        whole66
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y2, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done62
+	JMP        done67
 
-whole61:
+whole66:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    88(AX), CX
 
-done62:
+done67:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below63
+	JEQ   below68
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip65
+	JEQ   skip70
 	ADDQ  $+64, 80(AX)
 
-skip65:
-	CMPQ 96(AX), $0x00
-	JEQ  skip66
-	ADDQ $+64, 96(AX)
-
-skip66:
+skip70:
 	CMPQ 104(AX), $0x00
-	JEQ  skip67
+	JEQ  skip71
 	ADDQ $+64, 104(AX)
 
-skip67:
+skip71:
 	CMPQ 112(AX), $0x00
-	JEQ  skip68
+	JEQ  skip72
 	ADDQ $+64, 112(AX)
 
-skip68:
-	JMP done64
+skip72:
+	CMPQ 120(AX), $0x00
+	JEQ  skip73
+	ADDQ $+64, 120(AX)
 
-below63:
+skip73:
+	CMPQ 128(AX), $0x00
+	JEQ  skip74
+	ADDQ $+64, 128(AX)
+
+skip74:
+	JMP done69
+
+below68:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip69
+	JEQ    skip75
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip69:
-	CMPQ   112(AX), $0x00
-	JEQ    skip70
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip75:
+	CMPQ   128(AX), $0x00
+	JEQ    skip76
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip70:
-done64:
+skip76:
+done69:
 	DECQ (SP)
-	JNZ  again48
+	JNZ  again51
 	VZEROUPPER
 	RET
 
@@ -781,21 +828,21 @@ TEXT ·tiles2x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again71:
+again77:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip72
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip78
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip72:
+skip78:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -809,20 +856,20 @@ skip72:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again73:
+again79:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done75
+	JGE  done81
 
-again74:
+again80:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -851,13 +898,13 @@ again74:
 	VFMADD231PS  Y8, Y9, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again74
+	JLT          again80
 
-done75:
+done81:
 	CMPQ R8, 16(SP)
-	JGE  done77
+	JGE  done83
 
-again76:
+again82:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y9
@@ -866,75 +913,97 @@ again76:
 	VFMADD231PS  Y8, Y9, Y1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again76
+	JLT          again82
 
-done77:
+done83:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again73
+	JNZ  again79
 	CMPQ DI, $0x00
-	JEQ  skip78
-	MOVQ SI, 160(AX)
+	JEQ  skip84
+	MOVQ SI, 176(AX)
 
-skip78:
-	VADDPS       Y2, Y0, Y0
-	VADDPS       Y3, Y1, Y1
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	CMPB         128(AX), $0x00
-	JEQ          skip79
-	VMOVSD       136(AX), X2
-	VCVTSD2SS    X2, X2, X2
-	VBROADCASTSS X2, Y2
-	VMULPS       Y2, Y0, Y0
-	VMULPS       Y2, Y1, Y1
-
-skip79:
+skip84:
+	VADDPS     Y2, Y0, Y0
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y7, Y1, Y1
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y2
-	CMPQ       96(AX), $0x00
-	JEQ        skip80
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip85
+	MOVQ       80(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
-	VMULPS     Y3, Y0, Y0
-	VMULPS     Y3, Y1, Y1
+	VADDPS     Y3, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       88(AX), DX
 
-skip80:
+skip85:
+	CMPB         144(AX), $0x00
+	JEQ          skip86
+	VMOVSD       152(AX), X3
+	VCVTSD2SS    X3, X3, X3
+	VBROADCASTSS X3, Y3
+	VMULPS       Y3, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+
+skip86:
 	CMPQ       104(AX), $0x00
-	JEQ        skip81
+	JEQ        skip87
 	MOVQ       104(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
 	VADDPS     Y3, Y1, Y1
 
-skip81:
+skip87:
 	CMPQ       112(AX), $0x00
-	JEQ        skip82
+	JEQ        skip88
 	MOVQ       112(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
+	VMULPS     Y3, Y0, Y0
+	VMULPS     Y3, Y1, Y1
+
+skip88:
+	CMPQ       120(AX), $0x00
+	JEQ        skip89
+	MOVQ       120(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPS     Y3, Y1, Y1
+
+skip89:
+	CMPQ       128(AX), $0x00
+	JEQ        skip90
+	MOVQ       128(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (DX), Y2, Y3
+	VADDPS     Y3, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip82:
-	CMPB         129(AX), $0x00
-	JEQ          skip83
-	VMOVSD       144(AX), X3
+skip90:
+	CMPB         145(AX), $0x00
+	JEQ          skip91
+	VMOVSD       160(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	VMOVSD       152(AX), X4
+	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VMAXPS       Y0, Y3, Y0
@@ -942,67 +1011,72 @@ skip82:
 	VMAXPS       Y1, Y3, Y1
 	VMINPS       Y1, Y4, Y1
 
-skip83:
+skip91:
 	CMPQ       CX, $0x08
-	JEQ        whole84
+	JEQ        whole92
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y2, (CX)
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y1, Y2, (CX)
 	ADDQ       88(AX), CX
-	JMP        done85
+	JMP        done93
 
-whole84:
+whole92:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    88(AX), CX
 
-done85:
+done93:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below86
+	JEQ   below94
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip88
+	JEQ   skip96
 	ADDQ  $+32, 80(AX)
 
-skip88:
-	CMPQ 96(AX), $0x00
-	JEQ  skip89
-	ADDQ $+32, 96(AX)
-
-skip89:
+skip96:
 	CMPQ 104(AX), $0x00
-	JEQ  skip90
+	JEQ  skip97
 	ADDQ $+32, 104(AX)
 
-skip90:
+skip97:
 	CMPQ 112(AX), $0x00
-	JEQ  skip91
+	JEQ  skip98
 	ADDQ $+32, 112(AX)
 
-skip91:
-	JMP done87
+skip98:
+	CMPQ 120(AX), $0x00
+	JEQ  skip99
+	ADDQ $+32, 120(AX)
 
-below86:
+skip99:
+	CMPQ 128(AX), $0x00
+	JEQ  skip100
+	ADDQ $+32, 128(AX)
+
+skip100:
+	JMP done95
+
+below94:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip92
+	JEQ    skip101
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip92:
-	CMPQ   112(AX), $0x00
-	JEQ    skip93
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip101:
+	CMPQ   128(AX), $0x00
+	JEQ    skip102
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip93:
-done87:
+skip102:
+done95:
 	DECQ (SP)
-	JNZ  again71
+	JNZ  again77
 	VZEROUPPER
 	RET
 
@@ -1021,21 +1095,21 @@ TEXT ·tiles2x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again94:
+again103:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip95
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip104
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip95:
+skip104:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1049,20 +1123,20 @@ skip95:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again96:
+again105:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done98
+	JGE  done107
 
-again97:
+again106:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -1103,13 +1177,13 @@ again97:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again97
+	JLT          again106
 
-done98:
+done107:
 	CMPQ R8, 16(SP)
-	JGE  done100
+	JGE  done109
 
-again99:
+again108:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -1121,52 +1195,55 @@ again99:
 	VFMADD231PS  Y9, Y10, Y3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again99
+	JLT          again108
 
-done100:
+done109:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again96
+	JNZ  again105
 	CMPQ DI, $0x00
-	JEQ  skip101
-	MOVQ SI, 160(AX)
+	JEQ  skip110
+	MOVQ SI, 176(AX)
 
-skip101:
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	CMPB         128(AX), $0x00
-	JEQ          skip102
-	VMOVSD       136(AX), X4
-	VCVTSD2SS    X4, X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-
-skip102:
+skip110:
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
-	CMPQ       96(AX), $0x00
-	JEQ        skip103
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y5
-	VMULPS     Y5, Y0, Y0
-	VMULPS     Y5, Y2, Y2
+	CMPB       96(AX), $0x00
+	JEQ        skip111
+	MOVQ       80(AX), DX
+	VADDPS     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS 32(DX), Y4, Y5
-	VMULPS     Y5, Y1, Y1
-	VMULPS     Y5, Y3, Y3
+	VADDPS     Y5, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       88(AX), DX
 
-skip103:
+skip111:
+	CMPB         144(AX), $0x00
+	JEQ          skip112
+	VMOVSD       152(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+skip112:
 	CMPQ       104(AX), $0x00
-	JEQ        skip104
+	JEQ        skip113
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPS     Y5, Y0, Y0
@@ -1176,28 +1253,52 @@ skip103:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y5, Y3, Y3
 
-skip104:
+skip113:
 	CMPQ       112(AX), $0x00
-	JEQ        skip105
+	JEQ        skip114
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y5
+	VMULPS     Y5, Y0, Y0
+	VMULPS     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y3, Y3
+
+skip114:
+	CMPQ       120(AX), $0x00
+	JEQ        skip115
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y5
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS 32(DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y3, Y3
+
+skip115:
+	CMPQ       128(AX), $0x00
+	JEQ        skip116
+	MOVQ       128(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS 32(DX), Y4, Y5
 	VADDPS     Y5, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS 32(DX), Y4, Y5
 	VADDPS     Y5, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip105:
-	CMPB         129(AX), $0x00
-	JEQ          skip106
-	VMOVSD       144(AX), X5
+skip116:
+	CMPB         145(AX), $0x00
+	JEQ          skip117
+	VMOVSD       160(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
-	VMOVSD       152(AX), X6
+	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VMAXPS       Y0, Y5, Y0
@@ -1209,9 +1310,9 @@ skip105:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip106:
+skip117:
 	CMPQ       CX, $0x08
-	JEQ        whole107
+	JEQ        whole118
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y4, 32(CX)
@@ -1219,9 +1320,9 @@ skip106:
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPS Y3, Y4, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done108
+	JMP        done119
 
-whole107:
+whole118:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -1230,50 +1331,55 @@ whole107:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    88(AX), CX
 
-done108:
+done119:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below109
+	JEQ   below120
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip111
+	JEQ   skip122
 	ADDQ  $+64, 80(AX)
 
-skip111:
-	CMPQ 96(AX), $0x00
-	JEQ  skip112
-	ADDQ $+64, 96(AX)
-
-skip112:
+skip122:
 	CMPQ 104(AX), $0x00
-	JEQ  skip113
+	JEQ  skip123
 	ADDQ $+64, 104(AX)
 
-skip113:
+skip123:
 	CMPQ 112(AX), $0x00
-	JEQ  skip114
+	JEQ  skip124
 	ADDQ $+64, 112(AX)
 
-skip114:
-	JMP done110
+skip124:
+	CMPQ 120(AX), $0x00
+	JEQ  skip125
+	ADDQ $+64, 120(AX)
 
-below109:
+skip125:
+	CMPQ 128(AX), $0x00
+	JEQ  skip126
+	ADDQ $+64, 128(AX)
+
+skip126:
+	JMP done121
+
+below120:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip115
+	JEQ    skip127
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip115:
-	CMPQ   112(AX), $0x00
-	JEQ    skip116
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip127:
+	CMPQ   128(AX), $0x00
+	JEQ    skip128
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip116:
-done110:
+skip128:
+done121:
 	DECQ (SP)
-	JNZ  again94
+	JNZ  again103
 	VZEROUPPER
 	RET
 
@@ -1292,7 +1398,7 @@ TEXT ·tiles3x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again117:
+again129:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1300,17 +1406,17 @@ again117:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip118
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip130
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip118:
+skip130:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1328,21 +1434,21 @@ skip118:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again119:
+again131:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done121
+	JGE  done133
 
-again120:
+again132:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -1379,13 +1485,13 @@ again120:
 	VFMADD231PS  Y12, Y13, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again120
+	JLT          again132
 
-done121:
+done133:
 	CMPQ R8, 16(SP)
-	JGE  done123
+	JGE  done135
 
-again122:
+again134:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y13
@@ -1396,54 +1502,61 @@ again122:
 	VFMADD231PS  Y12, Y13, Y2
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again122
+	JLT          again134
 
-done123:
+done135:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again119
+	JNZ  again131
 	CMPQ DI, $0x00
-	JEQ  skip124
-	MOVQ SI, 160(AX)
+	JEQ  skip136
+	MOVQ SI, 176(AX)
 
-skip124:
-	VADDPS       Y3, Y0, Y0
-	VADDPS       Y4, Y1, Y1
-	VADDPS       Y5, Y2, Y2
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y0, Y0
-	VADDPS       Y10, Y1, Y1
-	VADDPS       Y11, Y2, Y2
-	CMPB         128(AX), $0x00
-	JEQ          skip125
-	VMOVSD       136(AX), X3
-	VCVTSD2SS    X3, X3, X3
-	VBROADCASTSS X3, Y3
-	VMULPS       Y3, Y0, Y0
-	VMULPS       Y3, Y1, Y1
-	VMULPS       Y3, Y2, Y2
-
-skip125:
+skip136:
+	VADDPS     Y3, Y0, Y0
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y10, Y1, Y1
+	VADDPS     Y11, Y2, Y2
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y3
-	CMPQ       96(AX), $0x00
-	JEQ        skip126
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip137
+	MOVQ       80(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
-	VMULPS     Y4, Y0, Y0
-	VMULPS     Y4, Y1, Y1
-	VMULPS     Y4, Y2, Y2
+	VADDPS     Y4, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y1, Y1
+	ADDQ       88(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       88(AX), DX
 
-skip126:
+skip137:
+	CMPB         144(AX), $0x00
+	JEQ          skip138
+	VMOVSD       152(AX), X4
+	VCVTSD2SS    X4, X4, X4
+	VBROADCASTSS X4, Y4
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y4, Y2, Y2
+
+skip138:
 	CMPQ       104(AX), $0x00
-	JEQ        skip127
+	JEQ        skip139
 	MOVQ       104(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
@@ -1451,30 +1564,50 @@ skip126:
 	VADDPS     Y4, Y1, Y1
 	VADDPS     Y4, Y2, Y2
 
-skip127:
+skip139:
 	CMPQ       112(AX), $0x00
-	JEQ        skip128
+	JEQ        skip140
 	MOVQ       112(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
+	VMULPS     Y4, Y0, Y0
+	VMULPS     Y4, Y1, Y1
+	VMULPS     Y4, Y2, Y2
+
+skip140:
+	CMPQ       120(AX), $0x00
+	JEQ        skip141
+	MOVQ       120(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y4, Y2, Y2
+
+skip141:
+	CMPQ       128(AX), $0x00
+	JEQ        skip142
+	MOVQ       128(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (DX), Y3, Y4
+	VADDPS     Y4, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y2, Y2
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip128:
-	CMPB         129(AX), $0x00
-	JEQ          skip129
-	VMOVSD       144(AX), X4
+skip142:
+	CMPB         145(AX), $0x00
+	JEQ          skip143
+	VMOVSD       160(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	VMOVSD       152(AX), X5
+	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
 	VMAXPS       Y0, Y4, Y0
@@ -1484,9 +1617,9 @@ skip128:
 	VMAXPS       Y2, Y4, Y2
 	VMINPS       Y2, Y5, Y2
 
-skip129:
+skip143:
 	CMPQ       CX, $0x08
-	JEQ        whole130
+	JEQ        whole144
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y3, (CX)
 	ADDQ       88(AX), CX
@@ -1494,9 +1627,9 @@ skip129:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y2, Y3, (CX)
 	ADDQ       88(AX), CX
-	JMP        done131
+	JMP        done145
 
-whole130:
+whole144:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -1505,50 +1638,55 @@ whole130:
 	VMOVUPS Y2, (CX)
 	ADDQ    88(AX), CX
 
-done131:
+done145:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below132
+	JEQ   below146
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip134
+	JEQ   skip148
 	ADDQ  $+32, 80(AX)
 
-skip134:
-	CMPQ 96(AX), $0x00
-	JEQ  skip135
-	ADDQ $+32, 96(AX)
-
-skip135:
+skip148:
 	CMPQ 104(AX), $0x00
-	JEQ  skip136
+	JEQ  skip149
 	ADDQ $+32, 104(AX)
 
-skip136:
+skip149:
 	CMPQ 112(AX), $0x00
-	JEQ  skip137
+	JEQ  skip150
 	ADDQ $+32, 112(AX)
 
-skip137:
-	JMP done133
+skip150:
+	CMPQ 120(AX), $0x00
+	JEQ  skip151
+	ADDQ $+32, 120(AX)
 
-below132:
+skip151:
+	CMPQ 128(AX), $0x00
+	JEQ  skip152
+	ADDQ $+32, 128(AX)
+
+skip152:
+	JMP done147
+
+below146:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip138
+	JEQ    skip153
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip138:
-	CMPQ   112(AX), $0x00
-	JEQ    skip139
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip153:
+	CMPQ   128(AX), $0x00
+	JEQ    skip154
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip139:
-done133:
+skip154:
+done147:
 	DECQ (SP)
-	JNZ  again117
+	JNZ  again129
 	VZEROUPPER
 	RET
 
@@ -1567,7 +1705,7 @@ TEXT ·tiles3x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again140:
+again155:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1575,17 +1713,17 @@ again140:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip141
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip156
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip141:
+skip156:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1603,21 +1741,21 @@ skip141:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again142:
+again157:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done144
+	JGE  done159
 
-again143:
+again158:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -1670,13 +1808,13 @@ again143:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again143
+	JLT          again158
 
-done144:
+done159:
 	CMPQ R8, 16(SP)
-	JGE  done146
+	JGE  done161
 
-again145:
+again160:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -1691,58 +1829,64 @@ again145:
 	VFMADD231PS  Y13, Y14, Y5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again145
+	JLT          again160
 
-done146:
+done161:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again142
+	JNZ  again157
 	CMPQ DI, $0x00
-	JEQ  skip147
-	MOVQ SI, 160(AX)
+	JEQ  skip162
+	MOVQ SI, 176(AX)
 
-skip147:
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y3, Y3
-	VADDPS       Y10, Y4, Y4
-	VADDPS       Y11, Y5, Y5
-	CMPB         128(AX), $0x00
-	JEQ          skip148
-	VMOVSD       136(AX), X6
-	VCVTSD2SS    X6, X6, X6
-	VBROADCASTSS X6, Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-	VMULPS       Y6, Y5, Y5
-
-skip148:
+skip162:
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y10, Y4, Y4
+	VADDPS     Y11, Y5, Y5
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
-	CMPQ       96(AX), $0x00
-	JEQ        skip149
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y7
-	VMULPS     Y7, Y0, Y0
-	VMULPS     Y7, Y2, Y2
-	VMULPS     Y7, Y4, Y4
+	CMPB       96(AX), $0x00
+	JEQ        skip163
+	MOVQ       80(AX), DX
+	VADDPS     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
-	VMULPS     Y7, Y1, Y1
-	VMULPS     Y7, Y3, Y3
-	VMULPS     Y7, Y5, Y5
+	VADDPS     Y7, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       88(AX), DX
 
-skip149:
+skip163:
+	CMPB         144(AX), $0x00
+	JEQ          skip164
+	VMOVSD       152(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+skip164:
 	CMPQ       104(AX), $0x00
-	JEQ        skip150
+	JEQ        skip165
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPS     Y7, Y0, Y0
@@ -1754,33 +1898,61 @@ skip149:
 	VADDPS     Y7, Y3, Y3
 	VADDPS     Y7, Y5, Y5
 
-skip150:
+skip165:
 	CMPQ       112(AX), $0x00
-	JEQ        skip151
+	JEQ        skip166
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y7
+	VMULPS     Y7, Y0, Y0
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y5, Y5
+
+skip166:
+	CMPQ       120(AX), $0x00
+	JEQ        skip167
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y7
+	VADDPS     Y7, Y0, Y0
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS 32(DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y5, Y5
+
+skip167:
+	CMPQ       128(AX), $0x00
+	JEQ        skip168
+	MOVQ       128(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip151:
-	CMPB         129(AX), $0x00
-	JEQ          skip152
-	VMOVSD       144(AX), X7
+skip168:
+	CMPB         145(AX), $0x00
+	JEQ          skip169
+	VMOVSD       160(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
-	VMOVSD       152(AX), X8
+	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	VMAXPS       Y0, Y7, Y0
@@ -1796,9 +1968,9 @@ skip151:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip152:
+skip169:
 	CMPQ       CX, $0x08
-	JEQ        whole153
+	JEQ        whole170
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y6, 32(CX)
@@ -1809,9 +1981,9 @@ skip152:
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPS Y5, Y6, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done154
+	JMP        done171
 
-whole153:
+whole170:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -1823,50 +1995,55 @@ whole153:
 	VMOVUPS Y5, 32(CX)
 	ADDQ    88(AX), CX
 
-done154:
+done171:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below155
+	JEQ   below172
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip157
+	JEQ   skip174
 	ADDQ  $+64, 80(AX)
 
-skip157:
-	CMPQ 96(AX), $0x00
-	JEQ  skip158
-	ADDQ $+64, 96(AX)
-
-skip158:
+skip174:
 	CMPQ 104(AX), $0x00
-	JEQ  skip159
+	JEQ  skip175
 	ADDQ $+64, 104(AX)
 
-skip159:
+skip175:
 	CMPQ 112(AX), $0x00
-	JEQ  skip160
+	JEQ  skip176
 	ADDQ $+64, 112(AX)
 
-skip160:
-	JMP done156
+skip176:
+	CMPQ 120(AX), $0x00
+	JEQ  skip177
+	ADDQ $+64, 120(AX)
 
-below155:
+skip177:
+	CMPQ 128(AX), $0x00
+	JEQ  skip178
+	ADDQ $+64, 128(AX)
+
+skip178:
+	JMP done173
+
+below172:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip161
+	JEQ    skip179
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip161:
-	CMPQ   112(AX), $0x00
-	JEQ    skip162
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip179:
+	CMPQ   128(AX), $0x00
+	JEQ    skip180
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip162:
-done156:
+skip180:
+done173:
 	DECQ (SP)
-	JNZ  again140
+	JNZ  again155
 	VZEROUPPER
 	RET
 
@@ -1885,7 +2062,7 @@ TEXT ·tiles4x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again163:
+again181:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -1895,19 +2072,19 @@ again163:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip164
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip182
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip164:
+skip182:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1921,22 +2098,22 @@ skip164:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again165:
+again183:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done167
+	JGE  done185
 
-again166:
+again184:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -1981,13 +2158,13 @@ again166:
 	VFMADD231PS  Y8, Y9, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again166
+	JLT          again184
 
-done167:
+done185:
 	CMPQ R8, 16(SP)
-	JGE  done169
+	JGE  done187
 
-again168:
+again186:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y9
@@ -2000,51 +2177,61 @@ again168:
 	VFMADD231PS  Y8, Y9, Y3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again168
+	JLT          again186
 
-done169:
+done187:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again165
+	JNZ  again183
 	CMPQ DI, $0x00
-	JEQ  skip170
-	MOVQ SI, 160(AX)
+	JEQ  skip188
+	MOVQ SI, 176(AX)
 
-skip170:
-	VADDPS       Y4, Y0, Y0
-	VADDPS       Y5, Y1, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	CMPB         128(AX), $0x00
-	JEQ          skip171
-	VMOVSD       136(AX), X4
-	VCVTSD2SS    X4, X4, X4
-	VBROADCASTSS X4, Y4
-	VMULPS       Y4, Y0, Y0
-	VMULPS       Y4, Y1, Y1
-	VMULPS       Y4, Y2, Y2
-	VMULPS       Y4, Y3, Y3
-
-skip171:
+skip188:
+	VADDPS     Y4, Y0, Y0
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y7, Y3, Y3
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y4
-	CMPQ       96(AX), $0x00
-	JEQ        skip172
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip189
+	MOVQ       80(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
-	VMULPS     Y5, Y0, Y0
-	VMULPS     Y5, Y1, Y1
-	VMULPS     Y5, Y2, Y2
-	VMULPS     Y5, Y3, Y3
+	VADDPS     Y5, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y1, Y1
+	ADDQ       88(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y2, Y2
+	ADDQ       88(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       88(AX), DX
 
-skip172:
+skip189:
+	CMPB         144(AX), $0x00
+	JEQ          skip190
+	VMOVSD       152(AX), X5
+	VCVTSD2SS    X5, X5, X5
+	VBROADCASTSS X5, Y5
+	VMULPS       Y5, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y5, Y2, Y2
+	VMULPS       Y5, Y3, Y3
+
+skip190:
 	CMPQ       104(AX), $0x00
-	JEQ        skip173
+	JEQ        skip191
 	MOVQ       104(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
@@ -2053,34 +2240,56 @@ skip172:
 	VADDPS     Y5, Y2, Y2
 	VADDPS     Y5, Y3, Y3
 
-skip173:
+skip191:
 	CMPQ       112(AX), $0x00
-	JEQ        skip174
+	JEQ        skip192
 	MOVQ       112(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
+	VMULPS     Y5, Y0, Y0
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+
+skip192:
+	CMPQ       120(AX), $0x00
+	JEQ        skip193
+	MOVQ       120(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+
+skip193:
+	CMPQ       128(AX), $0x00
+	JEQ        skip194
+	MOVQ       128(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DX), Y4, Y5
+	VADDPS     Y5, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y2, Y2
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip174:
-	CMPB         129(AX), $0x00
-	JEQ          skip175
-	VMOVSD       144(AX), X5
+skip194:
+	CMPB         145(AX), $0x00
+	JEQ          skip195
+	VMOVSD       160(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
-	VMOVSD       152(AX), X6
+	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VMAXPS       Y0, Y5, Y0
@@ -2092,9 +2301,9 @@ skip174:
 	VMAXPS       Y3, Y5, Y3
 	VMINPS       Y3, Y6, Y3
 
-skip175:
+skip195:
 	CMPQ       CX, $0x08
-	JEQ        whole176
+	JEQ        whole196
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y4, (CX)
 	ADDQ       88(AX), CX
@@ -2104,9 +2313,9 @@ skip175:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y3, Y4, (CX)
 	ADDQ       88(AX), CX
-	JMP        done177
+	JMP        done197
 
-whole176:
+whole196:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -2117,50 +2326,55 @@ whole176:
 	VMOVUPS Y3, (CX)
 	ADDQ    88(AX), CX
 
-done177:
+done197:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below178
+	JEQ   below198
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip180
+	JEQ   skip200
 	ADDQ  $+32, 80(AX)
 
-skip180:
-	CMPQ 96(AX), $0x00
-	JEQ  skip181
-	ADDQ $+32, 96(AX)
-
-skip181:
+skip200:
 	CMPQ 104(AX), $0x00
-	JEQ  skip182
+	JEQ  skip201
 	ADDQ $+32, 104(AX)
 
-skip182:
+skip201:
 	CMPQ 112(AX), $0x00
-	JEQ  skip183
+	JEQ  skip202
 	ADDQ $+32, 112(AX)
 
-skip183:
-	JMP done179
+skip202:
+	CMPQ 120(AX), $0x00
+	JEQ  skip203
+	ADDQ $+32, 120(AX)
 
-below178:
+skip203:
+	CMPQ 128(AX), $0x00
+	JEQ  skip204
+	ADDQ $+32, 128(AX)
+
+skip204:
+	JMP done199
+
+below198:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip184
+	JEQ    skip205
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip184:
-	CMPQ   112(AX), $0x00
-	JEQ    skip185
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip205:
+	CMPQ   128(AX), $0x00
+	JEQ    skip206
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip185:
-done179:
+skip206:
+done199:
 	DECQ (SP)
-	JNZ  again163
+	JNZ  again181
 	VZEROUPPER
 	RET
 
@@ -2179,7 +2393,7 @@ TEXT ·tiles4x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again186:
+again207:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -2189,19 +2403,19 @@ again186:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip187
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip208
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip187:
+skip208:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2215,22 +2429,22 @@ skip187:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again188:
+again209:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done190
+	JGE  done211
 
-again189:
+again210:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -2295,13 +2509,13 @@ again189:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again189
+	JLT          again210
 
-done190:
+done211:
 	CMPQ R8, 16(SP)
-	JGE  done192
+	JGE  done213
 
-again191:
+again212:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -2319,56 +2533,65 @@ again191:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again191
+	JLT          again212
 
-done192:
+done213:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again188
+	JNZ  again209
 	CMPQ DI, $0x00
-	JEQ  skip193
-	MOVQ SI, 160(AX)
+	JEQ  skip214
+	MOVQ SI, 176(AX)
 
-skip193:
-	CMPB         128(AX), $0x00
-	JEQ          skip194
-	VMOVSD       136(AX), X8
-	VCVTSD2SS    X8, X8, X8
-	VBROADCASTSS X8, Y8
-	VMULPS       Y8, Y0, Y0
-	VMULPS       Y8, Y1, Y1
-	VMULPS       Y8, Y2, Y2
-	VMULPS       Y8, Y3, Y3
-	VMULPS       Y8, Y4, Y4
-	VMULPS       Y8, Y5, Y5
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y8, Y7, Y7
-
-skip194:
+skip214:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y8
-	CMPQ       96(AX), $0x00
-	JEQ        skip195
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y9
-	VMULPS     Y9, Y0, Y0
-	VMULPS     Y9, Y2, Y2
-	VMULPS     Y9, Y4, Y4
-	VMULPS     Y9, Y6, Y6
+	CMPB       96(AX), $0x00
+	JEQ        skip215
+	MOVQ       80(AX), DX
+	VADDPS     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
-	VMULPS     Y9, Y1, Y1
-	VMULPS     Y9, Y3, Y3
-	VMULPS     Y9, Y5, Y5
-	VMULPS     Y9, Y7, Y7
+	VADDPS     Y9, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y3, Y3
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y5, Y5
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       88(AX), DX
 
-skip195:
+skip215:
+	CMPB         144(AX), $0x00
+	JEQ          skip216
+	VMOVSD       152(AX), X9
+	VCVTSD2SS    X9, X9, X9
+	VBROADCASTSS X9, Y9
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y9, Y2, Y2
+	VMULPS       Y9, Y3, Y3
+	VMULPS       Y9, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMULPS       Y9, Y6, Y6
+	VMULPS       Y9, Y7, Y7
+
+skip216:
 	CMPQ       104(AX), $0x00
-	JEQ        skip196
+	JEQ        skip217
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPS     Y9, Y0, Y0
@@ -2382,38 +2605,70 @@ skip195:
 	VADDPS     Y9, Y5, Y5
 	VADDPS     Y9, Y7, Y7
 
-skip196:
+skip217:
 	CMPQ       112(AX), $0x00
-	JEQ        skip197
+	JEQ        skip218
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y9
+	VMULPS     Y9, Y0, Y0
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y7, Y7
+
+skip218:
+	CMPQ       120(AX), $0x00
+	JEQ        skip219
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y9
+	VADDPS     Y9, Y0, Y0
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS 32(DX), Y8, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y7, Y7
+
+skip219:
+	CMPQ       128(AX), $0x00
+	JEQ        skip220
+	MOVQ       128(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y7, Y7
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip197:
-	CMPB         129(AX), $0x00
-	JEQ          skip198
-	VMOVSD       144(AX), X9
+skip220:
+	CMPB         145(AX), $0x00
+	JEQ          skip221
+	VMOVSD       160(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
-	VMOVSD       152(AX), X10
+	VMOVSD       168(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Y10
 	VMAXPS       Y0, Y9, Y0
@@ -2433,9 +2688,9 @@ skip197:
 	VMAXPS       Y7, Y9, Y7
 	VMINPS       Y7, Y10, Y7
 
-skip198:
+skip221:
 	CMPQ       CX, $0x08
-	JEQ        whole199
+	JEQ        whole222
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y8, 32(CX)
@@ -2449,9 +2704,9 @@ skip198:
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPS Y7, Y8, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done200
+	JMP        done223
 
-whole199:
+whole222:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -2466,50 +2721,55 @@ whole199:
 	VMOVUPS Y7, 32(CX)
 	ADDQ    88(AX), CX
 
-done200:
+done223:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below201
+	JEQ   below224
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip203
+	JEQ   skip226
 	ADDQ  $+64, 80(AX)
 
-skip203:
-	CMPQ 96(AX), $0x00
-	JEQ  skip204
-	ADDQ $+64, 96(AX)
-
-skip204:
+skip226:
 	CMPQ 104(AX), $0x00
-	JEQ  skip205
+	JEQ  skip227
 	ADDQ $+64, 104(AX)
 
-skip205:
+skip227:
 	CMPQ 112(AX), $0x00
-	JEQ  skip206
+	JEQ  skip228
 	ADDQ $+64, 112(AX)
 
-skip206:
-	JMP done202
+skip228:
+	CMPQ 120(AX), $0x00
+	JEQ  skip229
+	ADDQ $+64, 120(AX)
 
-below201:
+skip229:
+	CMPQ 128(AX), $0x00
+	JEQ  skip230
+	ADDQ $+64, 128(AX)
+
+skip230:
+	JMP done225
+
+below224:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip207
+	JEQ    skip231
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip207:
-	CMPQ   112(AX), $0x00
-	JEQ    skip208
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip231:
+	CMPQ   128(AX), $0x00
+	JEQ    skip232
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip208:
-done202:
+skip232:
+done225:
 	DECQ (SP)
-	JNZ  again186
+	JNZ  again207
 	VZEROUPPER
 	RET
 
@@ -2528,7 +2788,7 @@ TEXT ·tiles5x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again209:
+again233:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -2540,21 +2800,21 @@ again209:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip210
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip234
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip210:
+skip234:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2570,13 +2830,13 @@ skip210:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again211:
+again235:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -2584,9 +2844,9 @@ again211:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done213
+	JGE  done237
 
-again212:
+again236:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -2639,13 +2899,13 @@ again212:
 	VFMADD231PS  Y10, Y11, Y9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again212
+	JLT          again236
 
-done213:
+done237:
 	CMPQ R8, 16(SP)
-	JGE  done215
+	JGE  done239
 
-again214:
+again238:
 	VMOVUPS      (CX), Y10
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y11
@@ -2660,54 +2920,67 @@ again214:
 	VFMADD231PS  Y10, Y11, Y4
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again214
+	JLT          again238
 
-done215:
+done239:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again211
+	JNZ  again235
 	CMPQ DI, $0x00
-	JEQ  skip216
-	MOVQ SI, 160(AX)
+	JEQ  skip240
+	MOVQ SI, 176(AX)
 
-skip216:
-	VADDPS       Y5, Y0, Y0
-	VADDPS       Y6, Y1, Y1
-	VADDPS       Y7, Y2, Y2
-	VADDPS       Y8, Y3, Y3
-	VADDPS       Y9, Y4, Y4
-	CMPB         128(AX), $0x00
-	JEQ          skip217
-	VMOVSD       136(AX), X5
-	VCVTSD2SS    X5, X5, X5
-	VBROADCASTSS X5, Y5
-	VMULPS       Y5, Y0, Y0
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y5, Y2, Y2
-	VMULPS       Y5, Y3, Y3
-	VMULPS       Y5, Y4, Y4
-
-skip217:
+skip240:
+	VADDPS     Y5, Y0, Y0
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y9, Y4, Y4
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y5
-	CMPQ       96(AX), $0x00
-	JEQ        skip218
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip241
+	MOVQ       80(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
-	VMULPS     Y6, Y0, Y0
-	VMULPS     Y6, Y1, Y1
-	VMULPS     Y6, Y2, Y2
-	VMULPS     Y6, Y3, Y3
-	VMULPS     Y6, Y4, Y4
+	VADDPS     Y6, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y1, Y1
+	ADDQ       88(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y2, Y2
+	ADDQ       88(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y3, Y3
+	ADDQ       88(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       88(AX), DX
 
-skip218:
+skip241:
+	CMPB         144(AX), $0x00
+	JEQ          skip242
+	VMOVSD       152(AX), X6
+	VCVTSD2SS    X6, X6, X6
+	VBROADCASTSS X6, Y6
+	VMULPS       Y6, Y0, Y0
+	VMULPS       Y6, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+
+skip242:
 	CMPQ       104(AX), $0x00
-	JEQ        skip219
+	JEQ        skip243
 	MOVQ       104(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
@@ -2717,38 +2990,62 @@ skip218:
 	VADDPS     Y6, Y3, Y3
 	VADDPS     Y6, Y4, Y4
 
-skip219:
+skip243:
 	CMPQ       112(AX), $0x00
-	JEQ        skip220
+	JEQ        skip244
 	MOVQ       112(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
+	VMULPS     Y6, Y0, Y0
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
+
+skip244:
+	CMPQ       120(AX), $0x00
+	JEQ        skip245
+	MOVQ       120(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+
+skip245:
+	CMPQ       128(AX), $0x00
+	JEQ        skip246
+	MOVQ       128(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DX), Y5, Y6
+	VADDPS     Y6, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y2, Y2
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y4, Y4
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip220:
-	CMPB         129(AX), $0x00
-	JEQ          skip221
-	VMOVSD       144(AX), X6
+skip246:
+	CMPB         145(AX), $0x00
+	JEQ          skip247
+	VMOVSD       160(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	VMOVSD       152(AX), X7
+	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
 	VMAXPS       Y0, Y6, Y0
@@ -2762,9 +3059,9 @@ skip220:
 	VMAXPS       Y4, Y6, Y4
 	VMINPS       Y4, Y7, Y4
 
-skip221:
+skip247:
 	CMPQ       CX, $0x08
-	JEQ        whole222
+	JEQ        whole248
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y5, (CX)
 	ADDQ       88(AX), CX
@@ -2776,9 +3073,9 @@ skip221:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y4, Y5, (CX)
 	ADDQ       88(AX), CX
-	JMP        done223
+	JMP        done249
 
-whole222:
+whole248:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -2791,50 +3088,55 @@ whole222:
 	VMOVUPS Y4, (CX)
 	ADDQ    88(AX), CX
 
-done223:
+done249:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below224
+	JEQ   below250
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip226
+	JEQ   skip252
 	ADDQ  $+32, 80(AX)
 
-skip226:
-	CMPQ 96(AX), $0x00
-	JEQ  skip227
-	ADDQ $+32, 96(AX)
-
-skip227:
+skip252:
 	CMPQ 104(AX), $0x00
-	JEQ  skip228
+	JEQ  skip253
 	ADDQ $+32, 104(AX)
 
-skip228:
+skip253:
 	CMPQ 112(AX), $0x00
-	JEQ  skip229
+	JEQ  skip254
 	ADDQ $+32, 112(AX)
 
-skip229:
-	JMP done225
+skip254:
+	CMPQ 120(AX), $0x00
+	JEQ  skip255
+	ADDQ $+32, 120(AX)
 
-below224:
+skip255:
+	CMPQ 128(AX), $0x00
+	JEQ  skip256
+	ADDQ $+32, 128(AX)
+
+skip256:
+	JMP done251
+
+below250:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip230
+	JEQ    skip257
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip230:
-	CMPQ   112(AX), $0x00
-	JEQ    skip231
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip257:
+	CMPQ   128(AX), $0x00
+	JEQ    skip258
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip231:
-done225:
+skip258:
+done251:
 	DECQ (SP)
-	JNZ  again209
+	JNZ  again233
 	VZEROUPPER
 	RET
 
@@ -2853,7 +3155,7 @@ TEXT ·tiles5x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again232:
+again259:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -2865,21 +3167,21 @@ again232:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip233
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip260
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip233:
+skip260:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -2895,13 +3197,13 @@ skip233:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again234:
+again261:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -2909,9 +3211,9 @@ again234:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done236
+	JGE  done263
 
-again235:
+again262:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -2988,13 +3290,13 @@ again235:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again235
+	JLT          again262
 
-done236:
+done263:
 	CMPQ R8, 16(SP)
-	JGE  done238
+	JGE  done265
 
-again237:
+again264:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -3015,60 +3317,72 @@ again237:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again237
+	JLT          again264
 
-done238:
+done265:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again234
+	JNZ  again261
 	CMPQ DI, $0x00
-	JEQ  skip239
-	MOVQ SI, 160(AX)
+	JEQ  skip266
+	MOVQ SI, 176(AX)
 
-skip239:
-	CMPB         128(AX), $0x00
-	JEQ          skip240
-	VMOVSD       136(AX), X10
-	VCVTSD2SS    X10, X10, X10
-	VBROADCASTSS X10, Y10
-	VMULPS       Y10, Y0, Y0
-	VMULPS       Y10, Y1, Y1
-	VMULPS       Y10, Y2, Y2
-	VMULPS       Y10, Y3, Y3
-	VMULPS       Y10, Y4, Y4
-	VMULPS       Y10, Y5, Y5
-	VMULPS       Y10, Y6, Y6
-	VMULPS       Y10, Y7, Y7
-	VMULPS       Y10, Y8, Y8
-	VMULPS       Y10, Y9, Y9
-
-skip240:
+skip266:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y10
-	CMPQ       96(AX), $0x00
-	JEQ        skip241
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y11
-	VMULPS     Y11, Y0, Y0
-	VMULPS     Y11, Y2, Y2
-	VMULPS     Y11, Y4, Y4
-	VMULPS     Y11, Y6, Y6
-	VMULPS     Y11, Y8, Y8
+	CMPB       96(AX), $0x00
+	JEQ        skip267
+	MOVQ       80(AX), DX
+	VADDPS     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
-	VMULPS     Y11, Y1, Y1
-	VMULPS     Y11, Y3, Y3
-	VMULPS     Y11, Y5, Y5
-	VMULPS     Y11, Y7, Y7
-	VMULPS     Y11, Y9, Y9
+	VADDPS     Y11, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y3, Y3
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y5, Y5
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y7, Y7
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y9, Y9
+	ADDQ       88(AX), DX
 
-skip241:
+skip267:
+	CMPB         144(AX), $0x00
+	JEQ          skip268
+	VMOVSD       152(AX), X11
+	VCVTSD2SS    X11, X11, X11
+	VBROADCASTSS X11, Y11
+	VMULPS       Y11, Y0, Y0
+	VMULPS       Y11, Y1, Y1
+	VMULPS       Y11, Y2, Y2
+	VMULPS       Y11, Y3, Y3
+	VMULPS       Y11, Y4, Y4
+	VMULPS       Y11, Y5, Y5
+	VMULPS       Y11, Y6, Y6
+	VMULPS       Y11, Y7, Y7
+	VMULPS       Y11, Y8, Y8
+	VMULPS       Y11, Y9, Y9
+
+skip268:
 	CMPQ       104(AX), $0x00
-	JEQ        skip242
+	JEQ        skip269
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPS     Y11, Y0, Y0
@@ -3084,43 +3398,79 @@ skip241:
 	VADDPS     Y11, Y7, Y7
 	VADDPS     Y11, Y9, Y9
 
-skip242:
+skip269:
 	CMPQ       112(AX), $0x00
-	JEQ        skip243
+	JEQ        skip270
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y11
+	VMULPS     Y11, Y0, Y0
+	VMULPS     Y11, Y2, Y2
+	VMULPS     Y11, Y4, Y4
+	VMULPS     Y11, Y6, Y6
+	VMULPS     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VMULPS     Y11, Y1, Y1
+	VMULPS     Y11, Y3, Y3
+	VMULPS     Y11, Y5, Y5
+	VMULPS     Y11, Y7, Y7
+	VMULPS     Y11, Y9, Y9
+
+skip270:
+	CMPQ       120(AX), $0x00
+	JEQ        skip271
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y11
+	VADDPS     Y11, Y0, Y0
+	VADDPS     Y11, Y2, Y2
+	VADDPS     Y11, Y4, Y4
+	VADDPS     Y11, Y6, Y6
+	VADDPS     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPS 32(DX), Y10, Y11
+	VADDPS     Y11, Y1, Y1
+	VADDPS     Y11, Y3, Y3
+	VADDPS     Y11, Y5, Y5
+	VADDPS     Y11, Y7, Y7
+	VADDPS     Y11, Y9, Y9
+
+skip271:
+	CMPQ       128(AX), $0x00
+	JEQ        skip272
+	MOVQ       128(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y7, Y7
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y8, Y8
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y9, Y9
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip243:
-	CMPB         129(AX), $0x00
-	JEQ          skip244
-	VMOVSD       144(AX), X11
+skip272:
+	CMPB         145(AX), $0x00
+	JEQ          skip273
+	VMOVSD       160(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Y11
-	VMOVSD       152(AX), X12
+	VMOVSD       168(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Y12
 	VMAXPS       Y0, Y11, Y0
@@ -3144,9 +3494,9 @@ skip243:
 	VMAXPS       Y9, Y11, Y9
 	VMINPS       Y9, Y12, Y9
 
-skip244:
+skip273:
 	CMPQ       CX, $0x08
-	JEQ        whole245
+	JEQ        whole274
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y10, 32(CX)
@@ -3163,9 +3513,9 @@ skip244:
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPS Y9, Y10, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done246
+	JMP        done275
 
-whole245:
+whole274:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3183,50 +3533,55 @@ whole245:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    88(AX), CX
 
-done246:
+done275:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below247
+	JEQ   below276
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip249
+	JEQ   skip278
 	ADDQ  $+64, 80(AX)
 
-skip249:
-	CMPQ 96(AX), $0x00
-	JEQ  skip250
-	ADDQ $+64, 96(AX)
-
-skip250:
+skip278:
 	CMPQ 104(AX), $0x00
-	JEQ  skip251
+	JEQ  skip279
 	ADDQ $+64, 104(AX)
 
-skip251:
+skip279:
 	CMPQ 112(AX), $0x00
-	JEQ  skip252
+	JEQ  skip280
 	ADDQ $+64, 112(AX)
 
-skip252:
-	JMP done248
+skip280:
+	CMPQ 120(AX), $0x00
+	JEQ  skip281
+	ADDQ $+64, 120(AX)
 
-below247:
+skip281:
+	CMPQ 128(AX), $0x00
+	JEQ  skip282
+	ADDQ $+64, 128(AX)
+
+skip282:
+	JMP done277
+
+below276:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip253
+	JEQ    skip283
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip253:
-	CMPQ   112(AX), $0x00
-	JEQ    skip254
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip283:
+	CMPQ   128(AX), $0x00
+	JEQ    skip284
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip254:
-done248:
+skip284:
+done277:
 	DECQ (SP)
-	JNZ  again232
+	JNZ  again259
 	VZEROUPPER
 	RET
 
@@ -3245,7 +3600,7 @@ TEXT ·tiles6x1F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again255:
+again285:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -3259,23 +3614,23 @@ again255:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip256
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip286
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip256:
+skip286:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3293,13 +3648,13 @@ skip256:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again257:
+again287:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -3308,9 +3663,9 @@ again257:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done259
+	JGE  done289
 
-again258:
+again288:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -3371,13 +3726,13 @@ again258:
 	VFMADD231PS  Y12, Y13, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again258
+	JLT          again288
 
-done259:
+done289:
 	CMPQ R8, 16(SP)
-	JGE  done261
+	JGE  done291
 
-again260:
+again290:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Y13
@@ -3394,57 +3749,73 @@ again260:
 	VFMADD231PS  Y12, Y13, Y5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again260
+	JLT          again290
 
-done261:
+done291:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again257
+	JNZ  again287
 	CMPQ DI, $0x00
-	JEQ  skip262
-	MOVQ SI, 160(AX)
+	JEQ  skip292
+	MOVQ SI, 176(AX)
 
-skip262:
-	VADDPS       Y6, Y0, Y0
-	VADDPS       Y7, Y1, Y1
-	VADDPS       Y8, Y2, Y2
-	VADDPS       Y9, Y3, Y3
-	VADDPS       Y10, Y4, Y4
-	VADDPS       Y11, Y5, Y5
-	CMPB         128(AX), $0x00
-	JEQ          skip263
-	VMOVSD       136(AX), X6
-	VCVTSD2SS    X6, X6, X6
-	VBROADCASTSS X6, Y6
-	VMULPS       Y6, Y0, Y0
-	VMULPS       Y6, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-	VMULPS       Y6, Y5, Y5
-
-skip263:
+skip292:
+	VADDPS     Y6, Y0, Y0
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y10, Y4, Y4
+	VADDPS     Y11, Y5, Y5
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y6
-	CMPQ       96(AX), $0x00
-	JEQ        skip264
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip293
+	MOVQ       80(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
-	VMULPS     Y7, Y0, Y0
-	VMULPS     Y7, Y1, Y1
-	VMULPS     Y7, Y2, Y2
-	VMULPS     Y7, Y3, Y3
-	VMULPS     Y7, Y4, Y4
-	VMULPS     Y7, Y5, Y5
+	VADDPS     Y7, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y1, Y1
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y2, Y2
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y3, Y3
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y4, Y4
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       88(AX), DX
 
-skip264:
+skip293:
+	CMPB         144(AX), $0x00
+	JEQ          skip294
+	VMOVSD       152(AX), X7
+	VCVTSD2SS    X7, X7, X7
+	VBROADCASTSS X7, Y7
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y7, Y1, Y1
+	VMULPS       Y7, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y7, Y4, Y4
+	VMULPS       Y7, Y5, Y5
+
+skip294:
 	CMPQ       104(AX), $0x00
-	JEQ        skip265
+	JEQ        skip295
 	MOVQ       104(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
@@ -3455,42 +3826,68 @@ skip264:
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y7, Y5, Y5
 
-skip265:
+skip295:
 	CMPQ       112(AX), $0x00
-	JEQ        skip266
+	JEQ        skip296
 	MOVQ       112(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
+	VMULPS     Y7, Y0, Y0
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y4, Y4
+	VMULPS     Y7, Y5, Y5
+
+skip296:
+	CMPQ       120(AX), $0x00
+	JEQ        skip297
+	MOVQ       120(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+
+skip297:
+	CMPQ       128(AX), $0x00
+	JEQ        skip298
+	MOVQ       128(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DX), Y6, Y7
+	VADDPS     Y7, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y2, Y2
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y4, Y4
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip266:
-	CMPB         129(AX), $0x00
-	JEQ          skip267
-	VMOVSD       144(AX), X7
+skip298:
+	CMPB         145(AX), $0x00
+	JEQ          skip299
+	VMOVSD       160(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
-	VMOVSD       152(AX), X8
+	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	VMAXPS       Y0, Y7, Y0
@@ -3506,9 +3903,9 @@ skip266:
 	VMAXPS       Y5, Y7, Y5
 	VMINPS       Y5, Y8, Y5
 
-skip267:
+skip299:
 	CMPQ       CX, $0x08
-	JEQ        whole268
+	JEQ        whole300
 	MOVQ       80(AX), CX
 	VMASKMOVPS Y0, Y6, (CX)
 	ADDQ       88(AX), CX
@@ -3522,9 +3919,9 @@ skip267:
 	ADDQ       88(AX), CX
 	VMASKMOVPS Y5, Y6, (CX)
 	ADDQ       88(AX), CX
-	JMP        done269
+	JMP        done301
 
-whole268:
+whole300:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -3539,50 +3936,55 @@ whole268:
 	VMOVUPS Y5, (CX)
 	ADDQ    88(AX), CX
 
-done269:
+done301:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below270
+	JEQ   below302
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip272
+	JEQ   skip304
 	ADDQ  $+32, 80(AX)
 
-skip272:
-	CMPQ 96(AX), $0x00
-	JEQ  skip273
-	ADDQ $+32, 96(AX)
-
-skip273:
+skip304:
 	CMPQ 104(AX), $0x00
-	JEQ  skip274
+	JEQ  skip305
 	ADDQ $+32, 104(AX)
 
-skip274:
+skip305:
 	CMPQ 112(AX), $0x00
-	JEQ  skip275
+	JEQ  skip306
 	ADDQ $+32, 112(AX)
 
-skip275:
-	JMP done271
+skip306:
+	CMPQ 120(AX), $0x00
+	JEQ  skip307
+	ADDQ $+32, 120(AX)
 
-below270:
+skip307:
+	CMPQ 128(AX), $0x00
+	JEQ  skip308
+	ADDQ $+32, 128(AX)
+
+skip308:
+	JMP done303
+
+below302:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip276
+	JEQ    skip309
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip276:
-	CMPQ   112(AX), $0x00
-	JEQ    skip277
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip309:
+	CMPQ   128(AX), $0x00
+	JEQ    skip310
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip277:
-done271:
+skip310:
+done303:
 	DECQ (SP)
-	JNZ  again255
+	JNZ  again285
 	VZEROUPPER
 	RET
 
@@ -3601,7 +4003,7 @@ TEXT ·tiles6x2F32AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again278:
+again311:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -3615,23 +4017,23 @@ again278:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip279
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip312
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip279:
+skip312:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -3649,13 +4051,13 @@ skip279:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again280:
+again313:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -3664,9 +4066,9 @@ again280:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done282
+	JGE  done315
 
-again281:
+again314:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -3755,13 +4157,13 @@ again281:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again281
+	JLT          again314
 
-done282:
+done315:
 	CMPQ R8, 16(SP)
-	JGE  done284
+	JGE  done317
 
-again283:
+again316:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -3785,64 +4187,79 @@ again283:
 	VFMADD231PS  Y13, Y14, Y11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again283
+	JLT          again316
 
-done284:
+done317:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again280
+	JNZ  again313
 	CMPQ DI, $0x00
-	JEQ  skip285
-	MOVQ SI, 160(AX)
+	JEQ  skip318
+	MOVQ SI, 176(AX)
 
-skip285:
-	CMPB         128(AX), $0x00
-	JEQ          skip286
-	VMOVSD       136(AX), X12
-	VCVTSD2SS    X12, X12, X12
-	VBROADCASTSS X12, Y12
-	VMULPS       Y12, Y0, Y0
-	VMULPS       Y12, Y1, Y1
-	VMULPS       Y12, Y2, Y2
-	VMULPS       Y12, Y3, Y3
-	VMULPS       Y12, Y4, Y4
-	VMULPS       Y12, Y5, Y5
-	VMULPS       Y12, Y6, Y6
-	VMULPS       Y12, Y7, Y7
-	VMULPS       Y12, Y8, Y8
-	VMULPS       Y12, Y9, Y9
-	VMULPS       Y12, Y10, Y10
-	VMULPS       Y12, Y11, Y11
-
-skip286:
+skip318:
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*4), Y12
-	CMPQ       96(AX), $0x00
-	JEQ        skip287
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y13
-	VMULPS     Y13, Y0, Y0
-	VMULPS     Y13, Y2, Y2
-	VMULPS     Y13, Y4, Y4
-	VMULPS     Y13, Y6, Y6
-	VMULPS     Y13, Y8, Y8
-	VMULPS     Y13, Y10, Y10
+	CMPB       96(AX), $0x00
+	JEQ        skip319
+	MOVQ       80(AX), DX
+	VADDPS     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
-	VMULPS     Y13, Y1, Y1
-	VMULPS     Y13, Y3, Y3
-	VMULPS     Y13, Y5, Y5
-	VMULPS     Y13, Y7, Y7
-	VMULPS     Y13, Y9, Y9
-	VMULPS     Y13, Y11, Y11
+	VADDPS     Y13, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y2, Y2
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y3, Y3
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y4, Y4
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y5, Y5
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y6, Y6
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y7, Y7
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y8, Y8
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y9, Y9
+	ADDQ       88(AX), DX
+	VADDPS     (DX), Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y11, Y11
+	ADDQ       88(AX), DX
 
-skip287:
+skip319:
+	CMPB         144(AX), $0x00
+	JEQ          skip320
+	VMOVSD       152(AX), X13
+	VCVTSD2SS    X13, X13, X13
+	VBROADCASTSS X13, Y13
+	VMULPS       Y13, Y0, Y0
+	VMULPS       Y13, Y1, Y1
+	VMULPS       Y13, Y2, Y2
+	VMULPS       Y13, Y3, Y3
+	VMULPS       Y13, Y4, Y4
+	VMULPS       Y13, Y5, Y5
+	VMULPS       Y13, Y6, Y6
+	VMULPS       Y13, Y7, Y7
+	VMULPS       Y13, Y8, Y8
+	VMULPS       Y13, Y9, Y9
+	VMULPS       Y13, Y10, Y10
+	VMULPS       Y13, Y11, Y11
+
+skip320:
 	CMPQ       104(AX), $0x00
-	JEQ        skip288
+	JEQ        skip321
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPS     Y13, Y0, Y0
@@ -3860,48 +4277,88 @@ skip287:
 	VADDPS     Y13, Y9, Y9
 	VADDPS     Y13, Y11, Y11
 
-skip288:
+skip321:
 	CMPQ       112(AX), $0x00
-	JEQ        skip289
+	JEQ        skip322
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y13
+	VMULPS     Y13, Y0, Y0
+	VMULPS     Y13, Y2, Y2
+	VMULPS     Y13, Y4, Y4
+	VMULPS     Y13, Y6, Y6
+	VMULPS     Y13, Y8, Y8
+	VMULPS     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VMULPS     Y13, Y1, Y1
+	VMULPS     Y13, Y3, Y3
+	VMULPS     Y13, Y5, Y5
+	VMULPS     Y13, Y7, Y7
+	VMULPS     Y13, Y9, Y9
+	VMULPS     Y13, Y11, Y11
+
+skip322:
+	CMPQ       120(AX), $0x00
+	JEQ        skip323
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y13
+	VADDPS     Y13, Y0, Y0
+	VADDPS     Y13, Y2, Y2
+	VADDPS     Y13, Y4, Y4
+	VADDPS     Y13, Y6, Y6
+	VADDPS     Y13, Y8, Y8
+	VADDPS     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPS 32(DX), Y12, Y13
+	VADDPS     Y13, Y1, Y1
+	VADDPS     Y13, Y3, Y3
+	VADDPS     Y13, Y5, Y5
+	VADDPS     Y13, Y7, Y7
+	VADDPS     Y13, Y9, Y9
+	VADDPS     Y13, Y11, Y11
+
+skip323:
+	CMPQ       128(AX), $0x00
+	JEQ        skip324
+	MOVQ       128(AX), DX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y7, Y7
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y8, Y8
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y9, Y9
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPS     (DX), Y10, Y10
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y11, Y11
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip289:
-	CMPB         129(AX), $0x00
-	JEQ          skip290
-	VMOVSD       144(AX), X13
+skip324:
+	CMPB         145(AX), $0x00
+	JEQ          skip325
+	VMOVSD       160(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Y13
-	VMOVSD       152(AX), X14
+	VMOVSD       168(AX), X14
 	VCVTSD2SS    X14, X14, X14
 	VBROADCASTSS X14, Y14
 	VMAXPS       Y0, Y13, Y0
@@ -3929,9 +4386,9 @@ skip289:
 	VMAXPS       Y11, Y13, Y11
 	VMINPS       Y11, Y14, Y11
 
-skip290:
+skip325:
 	CMPQ       CX, $0x08
-	JEQ        whole291
+	JEQ        whole326
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y12, 32(CX)
@@ -3951,9 +4408,9 @@ skip290:
 	VMOVUPS    Y10, (CX)
 	VMASKMOVPS Y11, Y12, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done292
+	JMP        done327
 
-whole291:
+whole326:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -3974,50 +4431,55 @@ whole291:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    88(AX), CX
 
-done292:
+done327:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below293
+	JEQ   below328
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip295
+	JEQ   skip330
 	ADDQ  $+64, 80(AX)
 
-skip295:
-	CMPQ 96(AX), $0x00
-	JEQ  skip296
-	ADDQ $+64, 96(AX)
-
-skip296:
+skip330:
 	CMPQ 104(AX), $0x00
-	JEQ  skip297
+	JEQ  skip331
 	ADDQ $+64, 104(AX)
 
-skip297:
+skip331:
 	CMPQ 112(AX), $0x00
-	JEQ  skip298
+	JEQ  skip332
 	ADDQ $+64, 112(AX)
 
-skip298:
-	JMP done294
+skip332:
+	CMPQ 120(AX), $0x00
+	JEQ  skip333
+	ADDQ $+64, 120(AX)
 
-below293:
+skip333:
+	CMPQ 128(AX), $0x00
+	JEQ  skip334
+	ADDQ $+64, 128(AX)
+
+skip334:
+	JMP done329
+
+below328:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip299
+	JEQ    skip335
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip299:
-	CMPQ   112(AX), $0x00
-	JEQ    skip300
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip335:
+	CMPQ   128(AX), $0x00
+	JEQ    skip336
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip300:
-done294:
+skip336:
+done329:
 	DECQ (SP)
-	JNZ  again278
+	JNZ  again311
 	VZEROUPPER
 	RET
 
@@ -4035,22 +4497,22 @@ TEXT ·packF64AVX2(SB), NOSPLIT, $0-40
 	ANDQ $-32, SI
 	MOVQ rows+24(FP), DI
 
-again301:
+again337:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done304
+	JGE  done340
 
-again303:
+again339:
 	VMOVUPS (CX)(R8*1), Y0
 	VMOVUPS Y0, (AX)
 	ADDQ    $0x20, AX
 	ADDQ    $0x20, R8
 	CMPQ    R8, SI
-	JLT     again303
+	JLT     again339
 
-done304:
+done340:
 	TESTQ      $0x00000003, DX
-	JEQ        done302
+	JEQ        done338
 	MOVQ       DX, R9
 	ANDQ       $0x03, R9
 	MOVQ       R9, R10
@@ -4062,10 +4524,10 @@ done304:
 	VMOVUPS    Y1, (AX)
 	ADDQ       $0x20, AX
 
-done302:
+done338:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again301
+	JNZ  again337
 	VZEROUPPER
 	RET
 
@@ -4084,9 +4546,9 @@ TEXT ·dotsF64AVX2(SB), NOSPLIT, $0-48
 	SHLQ $0x03, R8
 	ANDQ $-32, R8
 
-again305:
+again341:
 	CMPQ   BX, $0x04
-	JLT    done306
+	JLT    done342
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -4101,9 +4563,9 @@ again305:
 	VXORPS Y3, Y3, Y3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done309
+	JGE    done345
 
-again308:
+again344:
 	VMOVUPS     (CX)(R13*1), Y4
 	VFMADD231PD (R9)(R13*1), Y4, Y0
 	VFMADD231PD (R10)(R13*1), Y4, Y1
@@ -4111,11 +4573,11 @@ again308:
 	VFMADD231PD (R12)(R13*1), Y4, Y3
 	ADDQ        $0x20, R13
 	CMPQ        R13, R8
-	JLT         again308
+	JLT         again344
 
-done309:
+done345:
 	TESTQ       $0x00000003, SI
-	JEQ         done307
+	JEQ         done343
 	MOVQ        SI, R14
 	ANDQ        $0x03, R14
 	MOVQ        R14, R15
@@ -4137,7 +4599,7 @@ done309:
 	VMASKMOVPD  (R12)(R13*1), Y4, Y6
 	VFMADD231PD Y6, Y5, Y3
 
-done307:
+done343:
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPD       X4, X0, X0
 	VUNPCKHPD    X0, X0, X4
@@ -4160,29 +4622,29 @@ done307:
 	VMOVSD       X3, 24(AX)
 	ADDQ         $0x20, AX
 	SUBQ         $0x04, BX
-	JMP          again305
+	JMP          again341
 
-done306:
-again310:
+done342:
+again346:
 	CMPQ   BX, $0x01
-	JLT    done311
+	JLT    done347
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Y0, Y0, Y0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done314
+	JGE    done350
 
-again313:
+again349:
 	VMOVUPS     (CX)(R10*1), Y1
 	VFMADD231PD (R9)(R10*1), Y1, Y0
 	ADDQ        $0x20, R10
 	CMPQ        R10, R8
-	JLT         again313
+	JLT         again349
 
-done314:
+done350:
 	TESTQ       $0x00000003, SI
-	JEQ         done312
+	JEQ         done348
 	MOVQ        SI, R11
 	ANDQ        $0x03, R11
 	MOVQ        R11, R12
@@ -4195,7 +4657,7 @@ done314:
 	VMASKMOVPD  (R9)(R10*1), Y1, Y3
 	VFMADD231PD Y3, Y2, Y0
 
-done312:
+done348:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	VUNPCKHPD    X0, X0, X1
@@ -4203,9 +4665,9 @@ done312:
 	VMOVSD       X0, (AX)
 	ADDQ         $0x08, AX
 	SUBQ         $0x01, BX
-	JMP          again310
+	JMP          again346
 
-done311:
+done347:
 	VZEROUPPER
 	RET
 
@@ -4224,9 +4686,9 @@ TEXT ·addRowsF64AVX2(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 
-again315:
+again351:
 	CMPQ         DI, $0x04
-	JLT          done316
+	JLT          done352
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -4241,9 +4703,9 @@ again315:
 	VBROADCASTSD 24(CX), Y3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done319
+	JGE          done355
 
-again318:
+again354:
 	VMOVUPS     (AX)(R13*1), Y4
 	VFMADD231PD (R9)(R13*1), Y0, Y4
 	VFMADD231PD (R10)(R13*1), Y1, Y4
@@ -4252,11 +4714,11 @@ again318:
 	VMOVUPS     Y4, (AX)(R13*1)
 	ADDQ        $0x20, R13
 	CMPQ        R13, SI
-	JLT         again318
+	JLT         again354
 
-done319:
+done355:
 	TESTQ       $0x00000003, DX
-	JEQ         done317
+	JEQ         done353
 	MOVQ        DX, R14
 	ANDQ        $0x03, R14
 	MOVQ        R14, R15
@@ -4279,33 +4741,33 @@ done319:
 	VFMADD231PD Y0, Y3, Y5
 	VMASKMOVPD  Y5, Y4, (AX)(R13*1)
 
-done317:
+done353:
 	ADDQ $0x20, CX
 	SUBQ $0x04, DI
-	JMP  again315
+	JMP  again351
 
-done316:
-again320:
+done352:
+again356:
 	CMPQ         DI, $0x01
-	JLT          done321
+	JLT          done357
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSD (CX), Y0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done324
+	JGE          done360
 
-again323:
+again359:
 	VMOVUPS     (AX)(R10*1), Y1
 	VFMADD231PD (R9)(R10*1), Y0, Y1
 	VMOVUPS     Y1, (AX)(R10*1)
 	ADDQ        $0x20, R10
 	CMPQ        R10, SI
-	JLT         again323
+	JLT         again359
 
-done324:
+done360:
 	TESTQ       $0x00000003, DX
-	JEQ         done322
+	JEQ         done358
 	MOVQ        DX, R11
 	ANDQ        $0x03, R11
 	MOVQ        R11, R12
@@ -4319,12 +4781,12 @@ done324:
 	VFMADD231PD Y3, Y0, Y2
 	VMASKMOVPD  Y2, Y1, (AX)(R10*1)
 
-done322:
+done358:
 	ADDQ $0x08, CX
 	SUBQ $0x01, DI
-	JMP  again320
+	JMP  again356
 
-done321:
+done357:
 	VZEROUPPER
 	RET
 
@@ -4343,17 +4805,17 @@ TEXT ·tiles1x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again325:
+again361:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip326
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip362
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip326:
+skip362:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4363,19 +4825,19 @@ skip326:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again327:
+again363:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done329
+	JGE  done365
 
-again328:
+again364:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y4
@@ -4396,134 +4858,156 @@ again328:
 	VFMADD231PD  Y4, Y5, Y3
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again328
+	JLT          again364
 
-done329:
+done365:
 	CMPQ R8, 16(SP)
-	JGE  done331
+	JGE  done367
 
-again330:
+again366:
 	VMOVUPS      (CX), Y4
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y5
 	VFMADD231PD  Y4, Y5, Y0
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again330
+	JLT          again366
 
-done331:
+done367:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again327
+	JNZ  again363
 	CMPQ DI, $0x00
-	JEQ  skip332
-	MOVQ SI, 160(AX)
+	JEQ  skip368
+	MOVQ SI, 176(AX)
 
-skip332:
-	VADDPD       Y1, Y0, Y0
-	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y0, Y0
-	CMPB         128(AX), $0x00
-	JEQ          skip333
-	VBROADCASTSD 136(AX), Y1
-	VMULPD       Y1, Y0, Y0
-
-skip333:
+skip368:
+	VADDPD     Y1, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y0, Y0
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y1
-	CMPQ       96(AX), $0x00
-	JEQ        skip334
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip369
+	MOVQ       80(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPD (DX), Y1, Y2
-	VMULPD     Y2, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	ADDQ       88(AX), DX
 
-skip334:
+skip369:
+	CMPB         144(AX), $0x00
+	JEQ          skip370
+	VBROADCASTSD 152(AX), Y2
+	VMULPD       Y2, Y0, Y0
+
+skip370:
 	CMPQ       104(AX), $0x00
-	JEQ        skip335
+	JEQ        skip371
 	MOVQ       104(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPD (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
 
-skip335:
+skip371:
 	CMPQ       112(AX), $0x00
-	JEQ        skip336
+	JEQ        skip372
 	MOVQ       112(AX), DX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPD (DX), Y1, Y2
-	VADDPD     Y2, Y0, Y0
-	ADDQ       120(AX), DX
+	VMULPD     Y2, Y0, Y0
 
-skip336:
-	CMPB         129(AX), $0x00
-	JEQ          skip337
-	VBROADCASTSD 144(AX), Y2
-	VBROADCASTSD 152(AX), Y3
+skip372:
+	CMPQ       120(AX), $0x00
+	JEQ        skip373
+	MOVQ       120(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPD (DX), Y1, Y2
+	VADDPD     Y2, Y0, Y0
+
+skip373:
+	CMPQ       128(AX), $0x00
+	JEQ        skip374
+	MOVQ       128(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPD (DX), Y1, Y2
+	VADDPD     Y2, Y0, Y0
+	ADDQ       136(AX), DX
+
+skip374:
+	CMPB         145(AX), $0x00
+	JEQ          skip375
+	VBROADCASTSD 160(AX), Y2
+	VBROADCASTSD 168(AX), Y3
 	VMAXPD       Y0, Y2, Y0
 	VMINPD       Y0, Y3, Y0
 
-skip337:
+skip375:
 	CMPQ       CX, $0x04
-	JEQ        whole338
+	JEQ        whole376
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y1, (CX)
 	ADDQ       88(AX), CX
-	JMP        done339
+	JMP        done377
 
-whole338:
+whole376:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 
-done339:
+done377:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below340
+	JEQ   below378
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip342
+	JEQ   skip380
 	ADDQ  $+32, 80(AX)
 
-skip342:
-	CMPQ 96(AX), $0x00
-	JEQ  skip343
-	ADDQ $+32, 96(AX)
-
-skip343:
+skip380:
 	CMPQ 104(AX), $0x00
-	JEQ  skip344
+	JEQ  skip381
 	ADDQ $+32, 104(AX)
 
-skip344:
+skip381:
 	CMPQ 112(AX), $0x00
-	JEQ  skip345
+	JEQ  skip382
 	ADDQ $+32, 112(AX)
 
-skip345:
-	JMP done341
+skip382:
+	CMPQ 120(AX), $0x00
+	JEQ  skip383
+	ADDQ $+32, 120(AX)
 
-below340:
+skip383:
+	CMPQ 128(AX), $0x00
+	JEQ  skip384
+	ADDQ $+32, 128(AX)
+
+skip384:
+	JMP done379
+
+below378:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip346
+	JEQ    skip385
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip346:
-	CMPQ   112(AX), $0x00
-	JEQ    skip347
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip385:
+	CMPQ   128(AX), $0x00
+	JEQ    skip386
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip347:
-done341:
+skip386:
+done379:
 	DECQ (SP)
-	JNZ  again325
+	JNZ  again361
 	VZEROUPPER
 	RET
 
@@ -4542,17 +5026,17 @@ TEXT ·tiles1x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again348:
+again387:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip349
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip388
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip349:
+skip388:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4566,19 +5050,19 @@ skip349:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again350:
+again389:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done352
+	JGE  done391
 
-again351:
+again390:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -4607,13 +5091,13 @@ again351:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again351
+	JLT          again390
 
-done352:
+done391:
 	CMPQ R8, 16(SP)
-	JGE  done354
+	JGE  done393
 
-again353:
+again392:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -4622,48 +5106,48 @@ again353:
 	VFMADD231PD  Y9, Y10, Y1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again353
+	JLT          again392
 
-done354:
+done393:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again350
+	JNZ  again389
 	CMPQ DI, $0x00
-	JEQ  skip355
-	MOVQ SI, 160(AX)
+	JEQ  skip394
+	MOVQ SI, 176(AX)
 
-skip355:
-	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y1, Y1
-	VADDPD       Y4, Y0, Y0
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
-	CMPB         128(AX), $0x00
-	JEQ          skip356
-	VBROADCASTSD 136(AX), Y2
-	VMULPD       Y2, Y0, Y0
-	VMULPD       Y2, Y1, Y1
-
-skip356:
+skip394:
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y0, Y0
+	VADDPD     Y7, Y1, Y1
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y2
-	CMPQ       96(AX), $0x00
-	JEQ        skip357
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y3
-	VMULPD     Y3, Y0, Y0
+	CMPB       96(AX), $0x00
+	JEQ        skip395
+	MOVQ       80(AX), DX
+	VADDPD     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD 32(DX), Y2, Y3
-	VMULPD     Y3, Y1, Y1
+	VADDPD     Y3, Y1, Y1
+	ADDQ       88(AX), DX
 
-skip357:
+skip395:
+	CMPB         144(AX), $0x00
+	JEQ          skip396
+	VBROADCASTSD 152(AX), Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+
+skip396:
 	CMPQ       104(AX), $0x00
-	JEQ        skip358
+	JEQ        skip397
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y3
 	VADDPD     Y3, Y0, Y0
@@ -4671,85 +5155,110 @@ skip357:
 	VMASKMOVPD 32(DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
 
-skip358:
+skip397:
 	CMPQ       112(AX), $0x00
-	JEQ        skip359
+	JEQ        skip398
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y3
+	VMULPD     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPD 32(DX), Y2, Y3
+	VMULPD     Y3, Y1, Y1
+
+skip398:
+	CMPQ       120(AX), $0x00
+	JEQ        skip399
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y3
+	VADDPD     Y3, Y0, Y0
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPD 32(DX), Y2, Y3
+	VADDPD     Y3, Y1, Y1
+
+skip399:
+	CMPQ       128(AX), $0x00
+	JEQ        skip400
+	MOVQ       128(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD 32(DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip359:
-	CMPB         129(AX), $0x00
-	JEQ          skip360
-	VBROADCASTSD 144(AX), Y3
-	VBROADCASTSD 152(AX), Y4
+skip400:
+	CMPB         145(AX), $0x00
+	JEQ          skip401
+	VBROADCASTSD 160(AX), Y3
+	VBROADCASTSD 168(AX), Y4
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 
-skip360:
+skip401:
 	CMPQ       CX, $0x04
-	JEQ        whole361
+	JEQ        whole402
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y2, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done362
+	JMP        done403
 
-whole361:
+whole402:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    88(AX), CX
 
-done362:
+done403:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below363
+	JEQ   below404
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip365
+	JEQ   skip406
 	ADDQ  $+64, 80(AX)
 
-skip365:
-	CMPQ 96(AX), $0x00
-	JEQ  skip366
-	ADDQ $+64, 96(AX)
-
-skip366:
+skip406:
 	CMPQ 104(AX), $0x00
-	JEQ  skip367
+	JEQ  skip407
 	ADDQ $+64, 104(AX)
 
-skip367:
+skip407:
 	CMPQ 112(AX), $0x00
-	JEQ  skip368
+	JEQ  skip408
 	ADDQ $+64, 112(AX)
 
-skip368:
-	JMP done364
+skip408:
+	CMPQ 120(AX), $0x00
+	JEQ  skip409
+	ADDQ $+64, 120(AX)
 
-below363:
+skip409:
+	CMPQ 128(AX), $0x00
+	JEQ  skip410
+	ADDQ $+64, 128(AX)
+
+skip410:
+	JMP done405
+
+below404:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip369
+	JEQ    skip411
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip369:
-	CMPQ   112(AX), $0x00
-	JEQ    skip370
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip411:
+	CMPQ   128(AX), $0x00
+	JEQ    skip412
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip370:
-done364:
+skip412:
+done405:
 	DECQ (SP)
-	JNZ  again348
+	JNZ  again387
 	VZEROUPPER
 	RET
 
@@ -4768,21 +5277,21 @@ TEXT ·tiles2x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again371:
+again413:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip372
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip414
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip372:
+skip414:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -4796,20 +5305,20 @@ skip372:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again373:
+again415:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done375
+	JGE  done417
 
-again374:
+again416:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -4838,13 +5347,13 @@ again374:
 	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again374
+	JLT          again416
 
-done375:
+done417:
 	CMPQ R8, 16(SP)
-	JGE  done377
+	JGE  done419
 
-again376:
+again418:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y9
@@ -4853,137 +5362,164 @@ again376:
 	VFMADD231PD  Y8, Y9, Y1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again376
+	JLT          again418
 
-done377:
+done419:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again373
+	JNZ  again415
 	CMPQ DI, $0x00
-	JEQ  skip378
-	MOVQ SI, 160(AX)
+	JEQ  skip420
+	MOVQ SI, 176(AX)
 
-skip378:
-	VADDPD       Y2, Y0, Y0
-	VADDPD       Y3, Y1, Y1
-	VADDPD       Y4, Y0, Y0
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
-	CMPB         128(AX), $0x00
-	JEQ          skip379
-	VBROADCASTSD 136(AX), Y2
-	VMULPD       Y2, Y0, Y0
-	VMULPD       Y2, Y1, Y1
-
-skip379:
+skip420:
+	VADDPD     Y2, Y0, Y0
+	VADDPD     Y3, Y1, Y1
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y0, Y0
+	VADDPD     Y7, Y1, Y1
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y2
-	CMPQ       96(AX), $0x00
-	JEQ        skip380
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip421
+	MOVQ       80(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
-	VMULPD     Y3, Y0, Y0
-	VMULPD     Y3, Y1, Y1
+	VADDPD     Y3, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPD (DX), Y2, Y3
+	VADDPD     Y3, Y1, Y1
+	ADDQ       88(AX), DX
 
-skip380:
+skip421:
+	CMPB         144(AX), $0x00
+	JEQ          skip422
+	VBROADCASTSD 152(AX), Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+
+skip422:
 	CMPQ       104(AX), $0x00
-	JEQ        skip381
+	JEQ        skip423
 	MOVQ       104(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y0, Y0
 	VADDPD     Y3, Y1, Y1
 
-skip381:
+skip423:
 	CMPQ       112(AX), $0x00
-	JEQ        skip382
+	JEQ        skip424
 	MOVQ       112(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
+	VMULPD     Y3, Y0, Y0
+	VMULPD     Y3, Y1, Y1
+
+skip424:
+	CMPQ       120(AX), $0x00
+	JEQ        skip425
+	MOVQ       120(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPD     Y3, Y1, Y1
+
+skip425:
+	CMPQ       128(AX), $0x00
+	JEQ        skip426
+	MOVQ       128(AX), DX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPD (DX), Y2, Y3
+	VADDPD     Y3, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip382:
-	CMPB         129(AX), $0x00
-	JEQ          skip383
-	VBROADCASTSD 144(AX), Y3
-	VBROADCASTSD 152(AX), Y4
+skip426:
+	CMPB         145(AX), $0x00
+	JEQ          skip427
+	VBROADCASTSD 160(AX), Y3
+	VBROADCASTSD 168(AX), Y4
 	VMAXPD       Y0, Y3, Y0
 	VMINPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y3, Y1
 	VMINPD       Y1, Y4, Y1
 
-skip383:
+skip427:
 	CMPQ       CX, $0x04
-	JEQ        whole384
+	JEQ        whole428
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y2, (CX)
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y1, Y2, (CX)
 	ADDQ       88(AX), CX
-	JMP        done385
+	JMP        done429
 
-whole384:
+whole428:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
 	VMOVUPS Y1, (CX)
 	ADDQ    88(AX), CX
 
-done385:
+done429:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below386
+	JEQ   below430
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip388
+	JEQ   skip432
 	ADDQ  $+32, 80(AX)
 
-skip388:
-	CMPQ 96(AX), $0x00
-	JEQ  skip389
-	ADDQ $+32, 96(AX)
-
-skip389:
+skip432:
 	CMPQ 104(AX), $0x00
-	JEQ  skip390
+	JEQ  skip433
 	ADDQ $+32, 104(AX)
 
-skip390:
+skip433:
 	CMPQ 112(AX), $0x00
-	JEQ  skip391
+	JEQ  skip434
 	ADDQ $+32, 112(AX)
 
-skip391:
-	JMP done387
+skip434:
+	CMPQ 120(AX), $0x00
+	JEQ  skip435
+	ADDQ $+32, 120(AX)
 
-below386:
+skip435:
+	CMPQ 128(AX), $0x00
+	JEQ  skip436
+	ADDQ $+32, 128(AX)
+
+skip436:
+	JMP done431
+
+below430:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip392
+	JEQ    skip437
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip392:
-	CMPQ   112(AX), $0x00
-	JEQ    skip393
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip437:
+	CMPQ   128(AX), $0x00
+	JEQ    skip438
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip393:
-done387:
+skip438:
+done431:
 	DECQ (SP)
-	JNZ  again371
+	JNZ  again413
 	VZEROUPPER
 	RET
 
@@ -5002,21 +5538,21 @@ TEXT ·tiles2x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again394:
+again439:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip395
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip440
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip395:
+skip440:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5030,20 +5566,20 @@ skip395:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again396:
+again441:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done398
+	JGE  done443
 
-again397:
+again442:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -5084,13 +5620,13 @@ again397:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again397
+	JLT          again442
 
-done398:
+done443:
 	CMPQ R8, 16(SP)
-	JGE  done400
+	JGE  done445
 
-again399:
+again444:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -5102,50 +5638,53 @@ again399:
 	VFMADD231PD  Y9, Y10, Y3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again399
+	JLT          again444
 
-done400:
+done445:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again396
+	JNZ  again441
 	CMPQ DI, $0x00
-	JEQ  skip401
-	MOVQ SI, 160(AX)
+	JEQ  skip446
+	MOVQ SI, 176(AX)
 
-skip401:
-	VADDPD       Y4, Y0, Y0
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
-	CMPB         128(AX), $0x00
-	JEQ          skip402
-	VBROADCASTSD 136(AX), Y4
-	VMULPD       Y4, Y0, Y0
-	VMULPD       Y4, Y1, Y1
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y4, Y3, Y3
-
-skip402:
+skip446:
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y4
-	CMPQ       96(AX), $0x00
-	JEQ        skip403
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y5
-	VMULPD     Y5, Y0, Y0
-	VMULPD     Y5, Y2, Y2
+	CMPB       96(AX), $0x00
+	JEQ        skip447
+	MOVQ       80(AX), DX
+	VADDPD     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD 32(DX), Y4, Y5
-	VMULPD     Y5, Y1, Y1
-	VMULPD     Y5, Y3, Y3
+	VADDPD     Y5, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD 32(DX), Y4, Y5
+	VADDPD     Y5, Y3, Y3
+	ADDQ       88(AX), DX
 
-skip403:
+skip447:
+	CMPB         144(AX), $0x00
+	JEQ          skip448
+	VBROADCASTSD 152(AX), Y5
+	VMULPD       Y5, Y0, Y0
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMULPD       Y5, Y3, Y3
+
+skip448:
 	CMPQ       104(AX), $0x00
-	JEQ        skip404
+	JEQ        skip449
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y5
 	VADDPD     Y5, Y0, Y0
@@ -5155,26 +5694,50 @@ skip403:
 	VADDPD     Y5, Y1, Y1
 	VADDPD     Y5, Y3, Y3
 
-skip404:
+skip449:
 	CMPQ       112(AX), $0x00
-	JEQ        skip405
+	JEQ        skip450
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y5
+	VMULPD     Y5, Y0, Y0
+	VMULPD     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD 32(DX), Y4, Y5
+	VMULPD     Y5, Y1, Y1
+	VMULPD     Y5, Y3, Y3
+
+skip450:
+	CMPQ       120(AX), $0x00
+	JEQ        skip451
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y5
+	VADDPD     Y5, Y0, Y0
+	VADDPD     Y5, Y2, Y2
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD 32(DX), Y4, Y5
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y5, Y3, Y3
+
+skip451:
+	CMPQ       128(AX), $0x00
+	JEQ        skip452
+	MOVQ       128(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD 32(DX), Y4, Y5
 	VADDPD     Y5, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD 32(DX), Y4, Y5
 	VADDPD     Y5, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip405:
-	CMPB         129(AX), $0x00
-	JEQ          skip406
-	VBROADCASTSD 144(AX), Y5
-	VBROADCASTSD 152(AX), Y6
+skip452:
+	CMPB         145(AX), $0x00
+	JEQ          skip453
+	VBROADCASTSD 160(AX), Y5
+	VBROADCASTSD 168(AX), Y6
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMAXPD       Y1, Y5, Y1
@@ -5184,9 +5747,9 @@ skip405:
 	VMAXPD       Y3, Y5, Y3
 	VMINPD       Y3, Y6, Y3
 
-skip406:
+skip453:
 	CMPQ       CX, $0x04
-	JEQ        whole407
+	JEQ        whole454
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y4, 32(CX)
@@ -5194,9 +5757,9 @@ skip406:
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPD Y3, Y4, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done408
+	JMP        done455
 
-whole407:
+whole454:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -5205,50 +5768,55 @@ whole407:
 	VMOVUPS Y3, 32(CX)
 	ADDQ    88(AX), CX
 
-done408:
+done455:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below409
+	JEQ   below456
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip411
+	JEQ   skip458
 	ADDQ  $+64, 80(AX)
 
-skip411:
-	CMPQ 96(AX), $0x00
-	JEQ  skip412
-	ADDQ $+64, 96(AX)
-
-skip412:
+skip458:
 	CMPQ 104(AX), $0x00
-	JEQ  skip413
+	JEQ  skip459
 	ADDQ $+64, 104(AX)
 
-skip413:
+skip459:
 	CMPQ 112(AX), $0x00
-	JEQ  skip414
+	JEQ  skip460
 	ADDQ $+64, 112(AX)
 
-skip414:
-	JMP done410
+skip460:
+	CMPQ 120(AX), $0x00
+	JEQ  skip461
+	ADDQ $+64, 120(AX)
 
-below409:
+skip461:
+	CMPQ 128(AX), $0x00
+	JEQ  skip462
+	ADDQ $+64, 128(AX)
+
+skip462:
+	JMP done457
+
+below456:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip415
+	JEQ    skip463
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip415:
-	CMPQ   112(AX), $0x00
-	JEQ    skip416
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip463:
+	CMPQ   128(AX), $0x00
+	JEQ    skip464
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip416:
-done410:
+skip464:
+done457:
 	DECQ (SP)
-	JNZ  again394
+	JNZ  again439
 	VZEROUPPER
 	RET
 
@@ -5267,7 +5835,7 @@ TEXT ·tiles3x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again417:
+again465:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5275,17 +5843,17 @@ again417:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip418
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip466
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip418:
+skip466:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5303,21 +5871,21 @@ skip418:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again419:
+again467:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done421
+	JGE  done469
 
-again420:
+again468:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -5354,13 +5922,13 @@ again420:
 	VFMADD231PD  Y12, Y13, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again420
+	JLT          again468
 
-done421:
+done469:
 	CMPQ R8, 16(SP)
-	JGE  done423
+	JGE  done471
 
-again422:
+again470:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y13
@@ -5371,52 +5939,59 @@ again422:
 	VFMADD231PD  Y12, Y13, Y2
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again422
+	JLT          again470
 
-done423:
+done471:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again419
+	JNZ  again467
 	CMPQ DI, $0x00
-	JEQ  skip424
-	MOVQ SI, 160(AX)
+	JEQ  skip472
+	MOVQ SI, 176(AX)
 
-skip424:
-	VADDPD       Y3, Y0, Y0
-	VADDPD       Y4, Y1, Y1
-	VADDPD       Y5, Y2, Y2
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y9, Y0, Y0
-	VADDPD       Y10, Y1, Y1
-	VADDPD       Y11, Y2, Y2
-	CMPB         128(AX), $0x00
-	JEQ          skip425
-	VBROADCASTSD 136(AX), Y3
-	VMULPD       Y3, Y0, Y0
-	VMULPD       Y3, Y1, Y1
-	VMULPD       Y3, Y2, Y2
-
-skip425:
+skip472:
+	VADDPD     Y3, Y0, Y0
+	VADDPD     Y4, Y1, Y1
+	VADDPD     Y5, Y2, Y2
+	VADDPD     Y6, Y0, Y0
+	VADDPD     Y7, Y1, Y1
+	VADDPD     Y8, Y2, Y2
+	VADDPD     Y9, Y0, Y0
+	VADDPD     Y10, Y1, Y1
+	VADDPD     Y11, Y2, Y2
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y3
-	CMPQ       96(AX), $0x00
-	JEQ        skip426
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip473
+	MOVQ       80(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
-	VMULPD     Y4, Y0, Y0
-	VMULPD     Y4, Y1, Y1
-	VMULPD     Y4, Y2, Y2
+	VADDPD     Y4, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPD (DX), Y3, Y4
+	VADDPD     Y4, Y1, Y1
+	ADDQ       88(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPD (DX), Y3, Y4
+	VADDPD     Y4, Y2, Y2
+	ADDQ       88(AX), DX
 
-skip426:
+skip473:
+	CMPB         144(AX), $0x00
+	JEQ          skip474
+	VBROADCASTSD 152(AX), Y4
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y2, Y2
+
+skip474:
 	CMPQ       104(AX), $0x00
-	JEQ        skip427
+	JEQ        skip475
 	MOVQ       104(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
@@ -5424,28 +5999,48 @@ skip426:
 	VADDPD     Y4, Y1, Y1
 	VADDPD     Y4, Y2, Y2
 
-skip427:
+skip475:
 	CMPQ       112(AX), $0x00
-	JEQ        skip428
+	JEQ        skip476
 	MOVQ       112(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
+	VMULPD     Y4, Y0, Y0
+	VMULPD     Y4, Y1, Y1
+	VMULPD     Y4, Y2, Y2
+
+skip476:
+	CMPQ       120(AX), $0x00
+	JEQ        skip477
+	MOVQ       120(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPD     Y4, Y1, Y1
+	VADDPD     Y4, Y2, Y2
+
+skip477:
+	CMPQ       128(AX), $0x00
+	JEQ        skip478
+	MOVQ       128(AX), DX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPD (DX), Y3, Y4
+	VADDPD     Y4, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y2, Y2
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip428:
-	CMPB         129(AX), $0x00
-	JEQ          skip429
-	VBROADCASTSD 144(AX), Y4
-	VBROADCASTSD 152(AX), Y5
+skip478:
+	CMPB         145(AX), $0x00
+	JEQ          skip479
+	VBROADCASTSD 160(AX), Y4
+	VBROADCASTSD 168(AX), Y5
 	VMAXPD       Y0, Y4, Y0
 	VMINPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y4, Y1
@@ -5453,9 +6048,9 @@ skip428:
 	VMAXPD       Y2, Y4, Y2
 	VMINPD       Y2, Y5, Y2
 
-skip429:
+skip479:
 	CMPQ       CX, $0x04
-	JEQ        whole430
+	JEQ        whole480
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y3, (CX)
 	ADDQ       88(AX), CX
@@ -5463,9 +6058,9 @@ skip429:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y2, Y3, (CX)
 	ADDQ       88(AX), CX
-	JMP        done431
+	JMP        done481
 
-whole430:
+whole480:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -5474,50 +6069,55 @@ whole430:
 	VMOVUPS Y2, (CX)
 	ADDQ    88(AX), CX
 
-done431:
+done481:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below432
+	JEQ   below482
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip434
+	JEQ   skip484
 	ADDQ  $+32, 80(AX)
 
-skip434:
-	CMPQ 96(AX), $0x00
-	JEQ  skip435
-	ADDQ $+32, 96(AX)
-
-skip435:
+skip484:
 	CMPQ 104(AX), $0x00
-	JEQ  skip436
+	JEQ  skip485
 	ADDQ $+32, 104(AX)
 
-skip436:
+skip485:
 	CMPQ 112(AX), $0x00
-	JEQ  skip437
+	JEQ  skip486
 	ADDQ $+32, 112(AX)
 
-skip437:
-	JMP done433
+skip486:
+	CMPQ 120(AX), $0x00
+	JEQ  skip487
+	ADDQ $+32, 120(AX)
 
-below432:
+skip487:
+	CMPQ 128(AX), $0x00
+	JEQ  skip488
+	ADDQ $+32, 128(AX)
+
+skip488:
+	JMP done483
+
+below482:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip438
+	JEQ    skip489
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip438:
-	CMPQ   112(AX), $0x00
-	JEQ    skip439
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip489:
+	CMPQ   128(AX), $0x00
+	JEQ    skip490
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip439:
-done433:
+skip490:
+done483:
 	DECQ (SP)
-	JNZ  again417
+	JNZ  again465
 	VZEROUPPER
 	RET
 
@@ -5536,7 +6136,7 @@ TEXT ·tiles3x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again440:
+again491:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5544,17 +6144,17 @@ again440:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip441
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip492
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip441:
+skip492:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5572,21 +6172,21 @@ skip441:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again442:
+again493:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done444
+	JGE  done495
 
-again443:
+again494:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -5639,13 +6239,13 @@ again443:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again443
+	JLT          again494
 
-done444:
+done495:
 	CMPQ R8, 16(SP)
-	JGE  done446
+	JGE  done497
 
-again445:
+again496:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -5660,56 +6260,62 @@ again445:
 	VFMADD231PD  Y13, Y14, Y5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again445
+	JLT          again496
 
-done446:
+done497:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again442
+	JNZ  again493
 	CMPQ DI, $0x00
-	JEQ  skip447
-	MOVQ SI, 160(AX)
+	JEQ  skip498
+	MOVQ SI, 176(AX)
 
-skip447:
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y9, Y3, Y3
-	VADDPD       Y10, Y4, Y4
-	VADDPD       Y11, Y5, Y5
-	CMPB         128(AX), $0x00
-	JEQ          skip448
-	VBROADCASTSD 136(AX), Y6
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y6, Y1, Y1
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y6, Y3, Y3
-	VMULPD       Y6, Y4, Y4
-	VMULPD       Y6, Y5, Y5
-
-skip448:
+skip498:
+	VADDPD     Y6, Y0, Y0
+	VADDPD     Y7, Y1, Y1
+	VADDPD     Y8, Y2, Y2
+	VADDPD     Y9, Y3, Y3
+	VADDPD     Y10, Y4, Y4
+	VADDPD     Y11, Y5, Y5
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y6
-	CMPQ       96(AX), $0x00
-	JEQ        skip449
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y7
-	VMULPD     Y7, Y0, Y0
-	VMULPD     Y7, Y2, Y2
-	VMULPD     Y7, Y4, Y4
+	CMPB       96(AX), $0x00
+	JEQ        skip499
+	MOVQ       80(AX), DX
+	VADDPD     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
-	VMULPD     Y7, Y1, Y1
-	VMULPD     Y7, Y3, Y3
-	VMULPD     Y7, Y5, Y5
+	VADDPD     Y7, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y2, Y2
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD 32(DX), Y6, Y7
+	VADDPD     Y7, Y3, Y3
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD 32(DX), Y6, Y7
+	VADDPD     Y7, Y5, Y5
+	ADDQ       88(AX), DX
 
-skip449:
+skip499:
+	CMPB         144(AX), $0x00
+	JEQ          skip500
+	VBROADCASTSD 152(AX), Y7
+	VMULPD       Y7, Y0, Y0
+	VMULPD       Y7, Y1, Y1
+	VMULPD       Y7, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y7, Y5, Y5
+
+skip500:
 	CMPQ       104(AX), $0x00
-	JEQ        skip450
+	JEQ        skip501
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y7
 	VADDPD     Y7, Y0, Y0
@@ -5721,31 +6327,59 @@ skip449:
 	VADDPD     Y7, Y3, Y3
 	VADDPD     Y7, Y5, Y5
 
-skip450:
+skip501:
 	CMPQ       112(AX), $0x00
-	JEQ        skip451
+	JEQ        skip502
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y7
+	VMULPD     Y7, Y0, Y0
+	VMULPD     Y7, Y2, Y2
+	VMULPD     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD 32(DX), Y6, Y7
+	VMULPD     Y7, Y1, Y1
+	VMULPD     Y7, Y3, Y3
+	VMULPD     Y7, Y5, Y5
+
+skip502:
+	CMPQ       120(AX), $0x00
+	JEQ        skip503
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y7
+	VADDPD     Y7, Y0, Y0
+	VADDPD     Y7, Y2, Y2
+	VADDPD     Y7, Y4, Y4
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD 32(DX), Y6, Y7
+	VADDPD     Y7, Y1, Y1
+	VADDPD     Y7, Y3, Y3
+	VADDPD     Y7, Y5, Y5
+
+skip503:
+	CMPQ       128(AX), $0x00
+	JEQ        skip504
+	MOVQ       128(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip451:
-	CMPB         129(AX), $0x00
-	JEQ          skip452
-	VBROADCASTSD 144(AX), Y7
-	VBROADCASTSD 152(AX), Y8
+skip504:
+	CMPB         145(AX), $0x00
+	JEQ          skip505
+	VBROADCASTSD 160(AX), Y7
+	VBROADCASTSD 168(AX), Y8
 	VMAXPD       Y0, Y7, Y0
 	VMINPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y7, Y1
@@ -5759,9 +6393,9 @@ skip451:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-skip452:
+skip505:
 	CMPQ       CX, $0x04
-	JEQ        whole453
+	JEQ        whole506
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y6, 32(CX)
@@ -5772,9 +6406,9 @@ skip452:
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPD Y5, Y6, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done454
+	JMP        done507
 
-whole453:
+whole506:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -5786,50 +6420,55 @@ whole453:
 	VMOVUPS Y5, 32(CX)
 	ADDQ    88(AX), CX
 
-done454:
+done507:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below455
+	JEQ   below508
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip457
+	JEQ   skip510
 	ADDQ  $+64, 80(AX)
 
-skip457:
-	CMPQ 96(AX), $0x00
-	JEQ  skip458
-	ADDQ $+64, 96(AX)
-
-skip458:
+skip510:
 	CMPQ 104(AX), $0x00
-	JEQ  skip459
+	JEQ  skip511
 	ADDQ $+64, 104(AX)
 
-skip459:
+skip511:
 	CMPQ 112(AX), $0x00
-	JEQ  skip460
+	JEQ  skip512
 	ADDQ $+64, 112(AX)
 
-skip460:
-	JMP done456
+skip512:
+	CMPQ 120(AX), $0x00
+	JEQ  skip513
+	ADDQ $+64, 120(AX)
 
-below455:
+skip513:
+	CMPQ 128(AX), $0x00
+	JEQ  skip514
+	ADDQ $+64, 128(AX)
+
+skip514:
+	JMP done509
+
+below508:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip461
+	JEQ    skip515
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip461:
-	CMPQ   112(AX), $0x00
-	JEQ    skip462
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip515:
+	CMPQ   128(AX), $0x00
+	JEQ    skip516
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip462:
-done456:
+skip516:
+done509:
 	DECQ (SP)
-	JNZ  again440
+	JNZ  again491
 	VZEROUPPER
 	RET
 
@@ -5848,7 +6487,7 @@ TEXT ·tiles4x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again463:
+again517:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -5858,19 +6497,19 @@ again463:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip464
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip518
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip464:
+skip518:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -5884,22 +6523,22 @@ skip464:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again465:
+again519:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done467
+	JGE  done521
 
-again466:
+again520:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -5944,13 +6583,13 @@ again466:
 	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again466
+	JLT          again520
 
-done467:
+done521:
 	CMPQ R8, 16(SP)
-	JGE  done469
+	JGE  done523
 
-again468:
+again522:
 	VMOVUPS      (CX), Y8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y9
@@ -5963,49 +6602,59 @@ again468:
 	VFMADD231PD  Y8, Y9, Y3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again468
+	JLT          again522
 
-done469:
+done523:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again465
+	JNZ  again519
 	CMPQ DI, $0x00
-	JEQ  skip470
-	MOVQ SI, 160(AX)
+	JEQ  skip524
+	MOVQ SI, 176(AX)
 
-skip470:
-	VADDPD       Y4, Y0, Y0
-	VADDPD       Y5, Y1, Y1
-	VADDPD       Y6, Y2, Y2
-	VADDPD       Y7, Y3, Y3
-	CMPB         128(AX), $0x00
-	JEQ          skip471
-	VBROADCASTSD 136(AX), Y4
-	VMULPD       Y4, Y0, Y0
-	VMULPD       Y4, Y1, Y1
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y4, Y3, Y3
-
-skip471:
+skip524:
+	VADDPD     Y4, Y0, Y0
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y7, Y3, Y3
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y4
-	CMPQ       96(AX), $0x00
-	JEQ        skip472
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip525
+	MOVQ       80(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
-	VMULPD     Y5, Y0, Y0
-	VMULPD     Y5, Y1, Y1
-	VMULPD     Y5, Y2, Y2
-	VMULPD     Y5, Y3, Y3
+	VADDPD     Y5, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD (DX), Y4, Y5
+	VADDPD     Y5, Y1, Y1
+	ADDQ       88(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD (DX), Y4, Y5
+	VADDPD     Y5, Y2, Y2
+	ADDQ       88(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD (DX), Y4, Y5
+	VADDPD     Y5, Y3, Y3
+	ADDQ       88(AX), DX
 
-skip472:
+skip525:
+	CMPB         144(AX), $0x00
+	JEQ          skip526
+	VBROADCASTSD 152(AX), Y5
+	VMULPD       Y5, Y0, Y0
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMULPD       Y5, Y3, Y3
+
+skip526:
 	CMPQ       104(AX), $0x00
-	JEQ        skip473
+	JEQ        skip527
 	MOVQ       104(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
@@ -6014,32 +6663,54 @@ skip472:
 	VADDPD     Y5, Y2, Y2
 	VADDPD     Y5, Y3, Y3
 
-skip473:
+skip527:
 	CMPQ       112(AX), $0x00
-	JEQ        skip474
+	JEQ        skip528
 	MOVQ       112(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
+	VMULPD     Y5, Y0, Y0
+	VMULPD     Y5, Y1, Y1
+	VMULPD     Y5, Y2, Y2
+	VMULPD     Y5, Y3, Y3
+
+skip528:
+	CMPQ       120(AX), $0x00
+	JEQ        skip529
+	MOVQ       120(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPD     Y5, Y1, Y1
+	VADDPD     Y5, Y2, Y2
+	VADDPD     Y5, Y3, Y3
+
+skip529:
+	CMPQ       128(AX), $0x00
+	JEQ        skip530
+	MOVQ       128(AX), DX
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPD (DX), Y4, Y5
+	VADDPD     Y5, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y2, Y2
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip474:
-	CMPB         129(AX), $0x00
-	JEQ          skip475
-	VBROADCASTSD 144(AX), Y5
-	VBROADCASTSD 152(AX), Y6
+skip530:
+	CMPB         145(AX), $0x00
+	JEQ          skip531
+	VBROADCASTSD 160(AX), Y5
+	VBROADCASTSD 168(AX), Y6
 	VMAXPD       Y0, Y5, Y0
 	VMINPD       Y0, Y6, Y0
 	VMAXPD       Y1, Y5, Y1
@@ -6049,9 +6720,9 @@ skip474:
 	VMAXPD       Y3, Y5, Y3
 	VMINPD       Y3, Y6, Y3
 
-skip475:
+skip531:
 	CMPQ       CX, $0x04
-	JEQ        whole476
+	JEQ        whole532
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y4, (CX)
 	ADDQ       88(AX), CX
@@ -6061,9 +6732,9 @@ skip475:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y3, Y4, (CX)
 	ADDQ       88(AX), CX
-	JMP        done477
+	JMP        done533
 
-whole476:
+whole532:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -6074,50 +6745,55 @@ whole476:
 	VMOVUPS Y3, (CX)
 	ADDQ    88(AX), CX
 
-done477:
+done533:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below478
+	JEQ   below534
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip480
+	JEQ   skip536
 	ADDQ  $+32, 80(AX)
 
-skip480:
-	CMPQ 96(AX), $0x00
-	JEQ  skip481
-	ADDQ $+32, 96(AX)
-
-skip481:
+skip536:
 	CMPQ 104(AX), $0x00
-	JEQ  skip482
+	JEQ  skip537
 	ADDQ $+32, 104(AX)
 
-skip482:
+skip537:
 	CMPQ 112(AX), $0x00
-	JEQ  skip483
+	JEQ  skip538
 	ADDQ $+32, 112(AX)
 
-skip483:
-	JMP done479
+skip538:
+	CMPQ 120(AX), $0x00
+	JEQ  skip539
+	ADDQ $+32, 120(AX)
 
-below478:
+skip539:
+	CMPQ 128(AX), $0x00
+	JEQ  skip540
+	ADDQ $+32, 128(AX)
+
+skip540:
+	JMP done535
+
+below534:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip484
+	JEQ    skip541
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip484:
-	CMPQ   112(AX), $0x00
-	JEQ    skip485
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip541:
+	CMPQ   128(AX), $0x00
+	JEQ    skip542
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip485:
-done479:
+skip542:
+done535:
 	DECQ (SP)
-	JNZ  again463
+	JNZ  again517
 	VZEROUPPER
 	RET
 
@@ -6136,7 +6812,7 @@ TEXT ·tiles4x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again486:
+again543:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -6146,19 +6822,19 @@ again486:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip487
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip544
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip487:
+skip544:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6172,22 +6848,22 @@ skip487:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again488:
+again545:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done490
+	JGE  done547
 
-again489:
+again546:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y8
@@ -6252,13 +6928,13 @@ again489:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again489
+	JLT          again546
 
-done490:
+done547:
 	CMPQ R8, 16(SP)
-	JGE  done492
+	JGE  done549
 
-again491:
+again548:
 	VMOVUPS      (CX), Y8
 	VMOVUPS      32(CX), Y9
 	ADDQ         DX, CX
@@ -6276,54 +6952,63 @@ again491:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again491
+	JLT          again548
 
-done492:
+done549:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again488
+	JNZ  again545
 	CMPQ DI, $0x00
-	JEQ  skip493
-	MOVQ SI, 160(AX)
+	JEQ  skip550
+	MOVQ SI, 176(AX)
 
-skip493:
-	CMPB         128(AX), $0x00
-	JEQ          skip494
-	VBROADCASTSD 136(AX), Y8
-	VMULPD       Y8, Y0, Y0
-	VMULPD       Y8, Y1, Y1
-	VMULPD       Y8, Y2, Y2
-	VMULPD       Y8, Y3, Y3
-	VMULPD       Y8, Y4, Y4
-	VMULPD       Y8, Y5, Y5
-	VMULPD       Y8, Y6, Y6
-	VMULPD       Y8, Y7, Y7
-
-skip494:
+skip550:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y8
-	CMPQ       96(AX), $0x00
-	JEQ        skip495
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y9
-	VMULPD     Y9, Y0, Y0
-	VMULPD     Y9, Y2, Y2
-	VMULPD     Y9, Y4, Y4
-	VMULPD     Y9, Y6, Y6
+	CMPB       96(AX), $0x00
+	JEQ        skip551
+	MOVQ       80(AX), DX
+	VADDPD     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
-	VMULPD     Y9, Y1, Y1
-	VMULPD     Y9, Y3, Y3
-	VMULPD     Y9, Y5, Y5
-	VMULPD     Y9, Y7, Y7
+	VADDPD     Y9, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y2, Y2
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPD 32(DX), Y8, Y9
+	VADDPD     Y9, Y3, Y3
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y4, Y4
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPD 32(DX), Y8, Y9
+	VADDPD     Y9, Y5, Y5
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPD 32(DX), Y8, Y9
+	VADDPD     Y9, Y7, Y7
+	ADDQ       88(AX), DX
 
-skip495:
+skip551:
+	CMPB         144(AX), $0x00
+	JEQ          skip552
+	VBROADCASTSD 152(AX), Y9
+	VMULPD       Y9, Y0, Y0
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y9, Y3, Y3
+	VMULPD       Y9, Y4, Y4
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y9, Y6, Y6
+	VMULPD       Y9, Y7, Y7
+
+skip552:
 	CMPQ       104(AX), $0x00
-	JEQ        skip496
+	JEQ        skip553
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y9
 	VADDPD     Y9, Y0, Y0
@@ -6337,36 +7022,68 @@ skip495:
 	VADDPD     Y9, Y5, Y5
 	VADDPD     Y9, Y7, Y7
 
-skip496:
+skip553:
 	CMPQ       112(AX), $0x00
-	JEQ        skip497
+	JEQ        skip554
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y9
+	VMULPD     Y9, Y0, Y0
+	VMULPD     Y9, Y2, Y2
+	VMULPD     Y9, Y4, Y4
+	VMULPD     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPD 32(DX), Y8, Y9
+	VMULPD     Y9, Y1, Y1
+	VMULPD     Y9, Y3, Y3
+	VMULPD     Y9, Y5, Y5
+	VMULPD     Y9, Y7, Y7
+
+skip554:
+	CMPQ       120(AX), $0x00
+	JEQ        skip555
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y9
+	VADDPD     Y9, Y0, Y0
+	VADDPD     Y9, Y2, Y2
+	VADDPD     Y9, Y4, Y4
+	VADDPD     Y9, Y6, Y6
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPD 32(DX), Y8, Y9
+	VADDPD     Y9, Y1, Y1
+	VADDPD     Y9, Y3, Y3
+	VADDPD     Y9, Y5, Y5
+	VADDPD     Y9, Y7, Y7
+
+skip555:
+	CMPQ       128(AX), $0x00
+	JEQ        skip556
+	MOVQ       128(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y7, Y7
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip497:
-	CMPB         129(AX), $0x00
-	JEQ          skip498
-	VBROADCASTSD 144(AX), Y9
-	VBROADCASTSD 152(AX), Y10
+skip556:
+	CMPB         145(AX), $0x00
+	JEQ          skip557
+	VBROADCASTSD 160(AX), Y9
+	VBROADCASTSD 168(AX), Y10
 	VMAXPD       Y0, Y9, Y0
 	VMINPD       Y0, Y10, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -6384,9 +7101,9 @@ skip497:
 	VMAXPD       Y7, Y9, Y7
 	VMINPD       Y7, Y10, Y7
 
-skip498:
+skip557:
 	CMPQ       CX, $0x04
-	JEQ        whole499
+	JEQ        whole558
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y8, 32(CX)
@@ -6400,9 +7117,9 @@ skip498:
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPD Y7, Y8, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done500
+	JMP        done559
 
-whole499:
+whole558:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -6417,50 +7134,55 @@ whole499:
 	VMOVUPS Y7, 32(CX)
 	ADDQ    88(AX), CX
 
-done500:
+done559:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below501
+	JEQ   below560
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip503
+	JEQ   skip562
 	ADDQ  $+64, 80(AX)
 
-skip503:
-	CMPQ 96(AX), $0x00
-	JEQ  skip504
-	ADDQ $+64, 96(AX)
-
-skip504:
+skip562:
 	CMPQ 104(AX), $0x00
-	JEQ  skip505
+	JEQ  skip563
 	ADDQ $+64, 104(AX)
 
-skip505:
+skip563:
 	CMPQ 112(AX), $0x00
-	JEQ  skip506
+	JEQ  skip564
 	ADDQ $+64, 112(AX)
 
-skip506:
-	JMP done502
+skip564:
+	CMPQ 120(AX), $0x00
+	JEQ  skip565
+	ADDQ $+64, 120(AX)
 
-below501:
+skip565:
+	CMPQ 128(AX), $0x00
+	JEQ  skip566
+	ADDQ $+64, 128(AX)
+
+skip566:
+	JMP done561
+
+below560:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip507
+	JEQ    skip567
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip507:
-	CMPQ   112(AX), $0x00
-	JEQ    skip508
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip567:
+	CMPQ   128(AX), $0x00
+	JEQ    skip568
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip508:
-done502:
+skip568:
+done561:
 	DECQ (SP)
-	JNZ  again486
+	JNZ  again543
 	VZEROUPPER
 	RET
 
@@ -6479,7 +7201,7 @@ TEXT ·tiles5x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again509:
+again569:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -6491,21 +7213,21 @@ again509:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip510
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip570
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip510:
+skip570:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6521,13 +7243,13 @@ skip510:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again511:
+again571:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -6535,9 +7257,9 @@ again511:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done513
+	JGE  done573
 
-again512:
+again572:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -6590,13 +7312,13 @@ again512:
 	VFMADD231PD  Y10, Y11, Y9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again512
+	JLT          again572
 
-done513:
+done573:
 	CMPQ R8, 16(SP)
-	JGE  done515
+	JGE  done575
 
-again514:
+again574:
 	VMOVUPS      (CX), Y10
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y11
@@ -6611,52 +7333,65 @@ again514:
 	VFMADD231PD  Y10, Y11, Y4
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again514
+	JLT          again574
 
-done515:
+done575:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again511
+	JNZ  again571
 	CMPQ DI, $0x00
-	JEQ  skip516
-	MOVQ SI, 160(AX)
+	JEQ  skip576
+	MOVQ SI, 176(AX)
 
-skip516:
-	VADDPD       Y5, Y0, Y0
-	VADDPD       Y6, Y1, Y1
-	VADDPD       Y7, Y2, Y2
-	VADDPD       Y8, Y3, Y3
-	VADDPD       Y9, Y4, Y4
-	CMPB         128(AX), $0x00
-	JEQ          skip517
-	VBROADCASTSD 136(AX), Y5
-	VMULPD       Y5, Y0, Y0
-	VMULPD       Y5, Y1, Y1
-	VMULPD       Y5, Y2, Y2
-	VMULPD       Y5, Y3, Y3
-	VMULPD       Y5, Y4, Y4
-
-skip517:
+skip576:
+	VADDPD     Y5, Y0, Y0
+	VADDPD     Y6, Y1, Y1
+	VADDPD     Y7, Y2, Y2
+	VADDPD     Y8, Y3, Y3
+	VADDPD     Y9, Y4, Y4
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y5
-	CMPQ       96(AX), $0x00
-	JEQ        skip518
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip577
+	MOVQ       80(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
-	VMULPD     Y6, Y0, Y0
-	VMULPD     Y6, Y1, Y1
-	VMULPD     Y6, Y2, Y2
-	VMULPD     Y6, Y3, Y3
-	VMULPD     Y6, Y4, Y4
+	VADDPD     Y6, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPD (DX), Y5, Y6
+	VADDPD     Y6, Y1, Y1
+	ADDQ       88(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPD (DX), Y5, Y6
+	VADDPD     Y6, Y2, Y2
+	ADDQ       88(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPD (DX), Y5, Y6
+	VADDPD     Y6, Y3, Y3
+	ADDQ       88(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPD (DX), Y5, Y6
+	VADDPD     Y6, Y4, Y4
+	ADDQ       88(AX), DX
 
-skip518:
+skip577:
+	CMPB         144(AX), $0x00
+	JEQ          skip578
+	VBROADCASTSD 152(AX), Y6
+	VMULPD       Y6, Y0, Y0
+	VMULPD       Y6, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y6, Y3, Y3
+	VMULPD       Y6, Y4, Y4
+
+skip578:
 	CMPQ       104(AX), $0x00
-	JEQ        skip519
+	JEQ        skip579
 	MOVQ       104(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
@@ -6666,36 +7401,60 @@ skip518:
 	VADDPD     Y6, Y3, Y3
 	VADDPD     Y6, Y4, Y4
 
-skip519:
+skip579:
 	CMPQ       112(AX), $0x00
-	JEQ        skip520
+	JEQ        skip580
 	MOVQ       112(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
+	VMULPD     Y6, Y0, Y0
+	VMULPD     Y6, Y1, Y1
+	VMULPD     Y6, Y2, Y2
+	VMULPD     Y6, Y3, Y3
+	VMULPD     Y6, Y4, Y4
+
+skip580:
+	CMPQ       120(AX), $0x00
+	JEQ        skip581
+	MOVQ       120(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPD     Y6, Y1, Y1
+	VADDPD     Y6, Y2, Y2
+	VADDPD     Y6, Y3, Y3
+	VADDPD     Y6, Y4, Y4
+
+skip581:
+	CMPQ       128(AX), $0x00
+	JEQ        skip582
+	MOVQ       128(AX), DX
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPD (DX), Y5, Y6
+	VADDPD     Y6, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y2, Y2
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y4, Y4
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip520:
-	CMPB         129(AX), $0x00
-	JEQ          skip521
-	VBROADCASTSD 144(AX), Y6
-	VBROADCASTSD 152(AX), Y7
+skip582:
+	CMPB         145(AX), $0x00
+	JEQ          skip583
+	VBROADCASTSD 160(AX), Y6
+	VBROADCASTSD 168(AX), Y7
 	VMAXPD       Y0, Y6, Y0
 	VMINPD       Y0, Y7, Y0
 	VMAXPD       Y1, Y6, Y1
@@ -6707,9 +7466,9 @@ skip520:
 	VMAXPD       Y4, Y6, Y4
 	VMINPD       Y4, Y7, Y4
 
-skip521:
+skip583:
 	CMPQ       CX, $0x04
-	JEQ        whole522
+	JEQ        whole584
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y5, (CX)
 	ADDQ       88(AX), CX
@@ -6721,9 +7480,9 @@ skip521:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y4, Y5, (CX)
 	ADDQ       88(AX), CX
-	JMP        done523
+	JMP        done585
 
-whole522:
+whole584:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -6736,50 +7495,55 @@ whole522:
 	VMOVUPS Y4, (CX)
 	ADDQ    88(AX), CX
 
-done523:
+done585:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below524
+	JEQ   below586
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip526
+	JEQ   skip588
 	ADDQ  $+32, 80(AX)
 
-skip526:
-	CMPQ 96(AX), $0x00
-	JEQ  skip527
-	ADDQ $+32, 96(AX)
-
-skip527:
+skip588:
 	CMPQ 104(AX), $0x00
-	JEQ  skip528
+	JEQ  skip589
 	ADDQ $+32, 104(AX)
 
-skip528:
+skip589:
 	CMPQ 112(AX), $0x00
-	JEQ  skip529
+	JEQ  skip590
 	ADDQ $+32, 112(AX)
 
-skip529:
-	JMP done525
+skip590:
+	CMPQ 120(AX), $0x00
+	JEQ  skip591
+	ADDQ $+32, 120(AX)
 
-below524:
+skip591:
+	CMPQ 128(AX), $0x00
+	JEQ  skip592
+	ADDQ $+32, 128(AX)
+
+skip592:
+	JMP done587
+
+below586:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip530
+	JEQ    skip593
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip530:
-	CMPQ   112(AX), $0x00
-	JEQ    skip531
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip593:
+	CMPQ   128(AX), $0x00
+	JEQ    skip594
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip531:
-done525:
+skip594:
+done587:
 	DECQ (SP)
-	JNZ  again509
+	JNZ  again569
 	VZEROUPPER
 	RET
 
@@ -6798,7 +7562,7 @@ TEXT ·tiles5x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again532:
+again595:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -6810,21 +7574,21 @@ again532:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip533
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip596
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip533:
+skip596:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -6840,13 +7604,13 @@ skip533:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again534:
+again597:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -6854,9 +7618,9 @@ again534:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done536
+	JGE  done599
 
-again535:
+again598:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y10
@@ -6933,13 +7697,13 @@ again535:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again535
+	JLT          again598
 
-done536:
+done599:
 	CMPQ R8, 16(SP)
-	JGE  done538
+	JGE  done601
 
-again537:
+again600:
 	VMOVUPS      (CX), Y10
 	VMOVUPS      32(CX), Y11
 	ADDQ         DX, CX
@@ -6960,58 +7724,70 @@ again537:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again537
+	JLT          again600
 
-done538:
+done601:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again534
+	JNZ  again597
 	CMPQ DI, $0x00
-	JEQ  skip539
-	MOVQ SI, 160(AX)
+	JEQ  skip602
+	MOVQ SI, 176(AX)
 
-skip539:
-	CMPB         128(AX), $0x00
-	JEQ          skip540
-	VBROADCASTSD 136(AX), Y10
-	VMULPD       Y10, Y0, Y0
-	VMULPD       Y10, Y1, Y1
-	VMULPD       Y10, Y2, Y2
-	VMULPD       Y10, Y3, Y3
-	VMULPD       Y10, Y4, Y4
-	VMULPD       Y10, Y5, Y5
-	VMULPD       Y10, Y6, Y6
-	VMULPD       Y10, Y7, Y7
-	VMULPD       Y10, Y8, Y8
-	VMULPD       Y10, Y9, Y9
-
-skip540:
+skip602:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y10
-	CMPQ       96(AX), $0x00
-	JEQ        skip541
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y11
-	VMULPD     Y11, Y0, Y0
-	VMULPD     Y11, Y2, Y2
-	VMULPD     Y11, Y4, Y4
-	VMULPD     Y11, Y6, Y6
-	VMULPD     Y11, Y8, Y8
+	CMPB       96(AX), $0x00
+	JEQ        skip603
+	MOVQ       80(AX), DX
+	VADDPD     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
-	VMULPD     Y11, Y1, Y1
-	VMULPD     Y11, Y3, Y3
-	VMULPD     Y11, Y5, Y5
-	VMULPD     Y11, Y7, Y7
-	VMULPD     Y11, Y9, Y9
+	VADDPD     Y11, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y2, Y2
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPD 32(DX), Y10, Y11
+	VADDPD     Y11, Y3, Y3
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y4, Y4
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPD 32(DX), Y10, Y11
+	VADDPD     Y11, Y5, Y5
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y6, Y6
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPD 32(DX), Y10, Y11
+	VADDPD     Y11, Y7, Y7
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPD 32(DX), Y10, Y11
+	VADDPD     Y11, Y9, Y9
+	ADDQ       88(AX), DX
 
-skip541:
+skip603:
+	CMPB         144(AX), $0x00
+	JEQ          skip604
+	VBROADCASTSD 152(AX), Y11
+	VMULPD       Y11, Y0, Y0
+	VMULPD       Y11, Y1, Y1
+	VMULPD       Y11, Y2, Y2
+	VMULPD       Y11, Y3, Y3
+	VMULPD       Y11, Y4, Y4
+	VMULPD       Y11, Y5, Y5
+	VMULPD       Y11, Y6, Y6
+	VMULPD       Y11, Y7, Y7
+	VMULPD       Y11, Y8, Y8
+	VMULPD       Y11, Y9, Y9
+
+skip604:
 	CMPQ       104(AX), $0x00
-	JEQ        skip542
+	JEQ        skip605
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y11
 	VADDPD     Y11, Y0, Y0
@@ -7027,41 +7803,77 @@ skip541:
 	VADDPD     Y11, Y7, Y7
 	VADDPD     Y11, Y9, Y9
 
-skip542:
+skip605:
 	CMPQ       112(AX), $0x00
-	JEQ        skip543
+	JEQ        skip606
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y11
+	VMULPD     Y11, Y0, Y0
+	VMULPD     Y11, Y2, Y2
+	VMULPD     Y11, Y4, Y4
+	VMULPD     Y11, Y6, Y6
+	VMULPD     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPD 32(DX), Y10, Y11
+	VMULPD     Y11, Y1, Y1
+	VMULPD     Y11, Y3, Y3
+	VMULPD     Y11, Y5, Y5
+	VMULPD     Y11, Y7, Y7
+	VMULPD     Y11, Y9, Y9
+
+skip606:
+	CMPQ       120(AX), $0x00
+	JEQ        skip607
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y11
+	VADDPD     Y11, Y0, Y0
+	VADDPD     Y11, Y2, Y2
+	VADDPD     Y11, Y4, Y4
+	VADDPD     Y11, Y6, Y6
+	VADDPD     Y11, Y8, Y8
+	VXORPS     Y11, Y11, Y11
+	VMASKMOVPD 32(DX), Y10, Y11
+	VADDPD     Y11, Y1, Y1
+	VADDPD     Y11, Y3, Y3
+	VADDPD     Y11, Y5, Y5
+	VADDPD     Y11, Y7, Y7
+	VADDPD     Y11, Y9, Y9
+
+skip607:
+	CMPQ       128(AX), $0x00
+	JEQ        skip608
+	MOVQ       128(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y7, Y7
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y8, Y8
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y9, Y9
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip543:
-	CMPB         129(AX), $0x00
-	JEQ          skip544
-	VBROADCASTSD 144(AX), Y11
-	VBROADCASTSD 152(AX), Y12
+skip608:
+	CMPB         145(AX), $0x00
+	JEQ          skip609
+	VBROADCASTSD 160(AX), Y11
+	VBROADCASTSD 168(AX), Y12
 	VMAXPD       Y0, Y11, Y0
 	VMINPD       Y0, Y12, Y0
 	VMAXPD       Y1, Y11, Y1
@@ -7083,9 +7895,9 @@ skip543:
 	VMAXPD       Y9, Y11, Y9
 	VMINPD       Y9, Y12, Y9
 
-skip544:
+skip609:
 	CMPQ       CX, $0x04
-	JEQ        whole545
+	JEQ        whole610
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y10, 32(CX)
@@ -7102,9 +7914,9 @@ skip544:
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPD Y9, Y10, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done546
+	JMP        done611
 
-whole545:
+whole610:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -7122,50 +7934,55 @@ whole545:
 	VMOVUPS Y9, 32(CX)
 	ADDQ    88(AX), CX
 
-done546:
+done611:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below547
+	JEQ   below612
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip549
+	JEQ   skip614
 	ADDQ  $+64, 80(AX)
 
-skip549:
-	CMPQ 96(AX), $0x00
-	JEQ  skip550
-	ADDQ $+64, 96(AX)
-
-skip550:
+skip614:
 	CMPQ 104(AX), $0x00
-	JEQ  skip551
+	JEQ  skip615
 	ADDQ $+64, 104(AX)
 
-skip551:
+skip615:
 	CMPQ 112(AX), $0x00
-	JEQ  skip552
+	JEQ  skip616
 	ADDQ $+64, 112(AX)
 
-skip552:
-	JMP done548
+skip616:
+	CMPQ 120(AX), $0x00
+	JEQ  skip617
+	ADDQ $+64, 120(AX)
 
-below547:
+skip617:
+	CMPQ 128(AX), $0x00
+	JEQ  skip618
+	ADDQ $+64, 128(AX)
+
+skip618:
+	JMP done613
+
+below612:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip553
+	JEQ    skip619
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip553:
-	CMPQ   112(AX), $0x00
-	JEQ    skip554
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip619:
+	CMPQ   128(AX), $0x00
+	JEQ    skip620
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip554:
-done548:
+skip620:
+done613:
 	DECQ (SP)
-	JNZ  again532
+	JNZ  again595
 	VZEROUPPER
 	RET
 
@@ -7184,7 +8001,7 @@ TEXT ·tiles6x1F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again555:
+again621:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -7198,23 +8015,23 @@ again555:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip556
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip622
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip556:
+skip622:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7232,13 +8049,13 @@ skip556:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again557:
+again623:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -7247,9 +8064,9 @@ again557:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done559
+	JGE  done625
 
-again558:
+again624:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -7310,13 +8127,13 @@ again558:
 	VFMADD231PD  Y12, Y13, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again558
+	JLT          again624
 
-done559:
+done625:
 	CMPQ R8, 16(SP)
-	JGE  done561
+	JGE  done627
 
-again560:
+again626:
 	VMOVUPS      (CX), Y12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Y13
@@ -7333,55 +8150,71 @@ again560:
 	VFMADD231PD  Y12, Y13, Y5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again560
+	JLT          again626
 
-done561:
+done627:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again557
+	JNZ  again623
 	CMPQ DI, $0x00
-	JEQ  skip562
-	MOVQ SI, 160(AX)
+	JEQ  skip628
+	MOVQ SI, 176(AX)
 
-skip562:
-	VADDPD       Y6, Y0, Y0
-	VADDPD       Y7, Y1, Y1
-	VADDPD       Y8, Y2, Y2
-	VADDPD       Y9, Y3, Y3
-	VADDPD       Y10, Y4, Y4
-	VADDPD       Y11, Y5, Y5
-	CMPB         128(AX), $0x00
-	JEQ          skip563
-	VBROADCASTSD 136(AX), Y6
-	VMULPD       Y6, Y0, Y0
-	VMULPD       Y6, Y1, Y1
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y6, Y3, Y3
-	VMULPD       Y6, Y4, Y4
-	VMULPD       Y6, Y5, Y5
-
-skip563:
+skip628:
+	VADDPD     Y6, Y0, Y0
+	VADDPD     Y7, Y1, Y1
+	VADDPD     Y8, Y2, Y2
+	VADDPD     Y9, Y3, Y3
+	VADDPD     Y10, Y4, Y4
+	VADDPD     Y11, Y5, Y5
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y6
-	CMPQ       96(AX), $0x00
-	JEQ        skip564
-	MOVQ       96(AX), DX
+	CMPB       96(AX), $0x00
+	JEQ        skip629
+	MOVQ       80(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
-	VMULPD     Y7, Y0, Y0
-	VMULPD     Y7, Y1, Y1
-	VMULPD     Y7, Y2, Y2
-	VMULPD     Y7, Y3, Y3
-	VMULPD     Y7, Y4, Y4
-	VMULPD     Y7, Y5, Y5
+	VADDPD     Y7, Y0, Y0
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD (DX), Y6, Y7
+	VADDPD     Y7, Y1, Y1
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD (DX), Y6, Y7
+	VADDPD     Y7, Y2, Y2
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD (DX), Y6, Y7
+	VADDPD     Y7, Y3, Y3
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD (DX), Y6, Y7
+	VADDPD     Y7, Y4, Y4
+	ADDQ       88(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD (DX), Y6, Y7
+	VADDPD     Y7, Y5, Y5
+	ADDQ       88(AX), DX
 
-skip564:
+skip629:
+	CMPB         144(AX), $0x00
+	JEQ          skip630
+	VBROADCASTSD 152(AX), Y7
+	VMULPD       Y7, Y0, Y0
+	VMULPD       Y7, Y1, Y1
+	VMULPD       Y7, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y7, Y4, Y4
+	VMULPD       Y7, Y5, Y5
+
+skip630:
 	CMPQ       104(AX), $0x00
-	JEQ        skip565
+	JEQ        skip631
 	MOVQ       104(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
@@ -7392,40 +8225,66 @@ skip564:
 	VADDPD     Y7, Y4, Y4
 	VADDPD     Y7, Y5, Y5
 
-skip565:
+skip631:
 	CMPQ       112(AX), $0x00
-	JEQ        skip566
+	JEQ        skip632
 	MOVQ       112(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
+	VMULPD     Y7, Y0, Y0
+	VMULPD     Y7, Y1, Y1
+	VMULPD     Y7, Y2, Y2
+	VMULPD     Y7, Y3, Y3
+	VMULPD     Y7, Y4, Y4
+	VMULPD     Y7, Y5, Y5
+
+skip632:
+	CMPQ       120(AX), $0x00
+	JEQ        skip633
+	MOVQ       120(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
-	ADDQ       120(AX), DX
+	VADDPD     Y7, Y1, Y1
+	VADDPD     Y7, Y2, Y2
+	VADDPD     Y7, Y3, Y3
+	VADDPD     Y7, Y4, Y4
+	VADDPD     Y7, Y5, Y5
+
+skip633:
+	CMPQ       128(AX), $0x00
+	JEQ        skip634
+	MOVQ       128(AX), DX
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPD (DX), Y6, Y7
+	VADDPD     Y7, Y0, Y0
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y2, Y2
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y4, Y4
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip566:
-	CMPB         129(AX), $0x00
-	JEQ          skip567
-	VBROADCASTSD 144(AX), Y7
-	VBROADCASTSD 152(AX), Y8
+skip634:
+	CMPB         145(AX), $0x00
+	JEQ          skip635
+	VBROADCASTSD 160(AX), Y7
+	VBROADCASTSD 168(AX), Y8
 	VMAXPD       Y0, Y7, Y0
 	VMINPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y7, Y1
@@ -7439,9 +8298,9 @@ skip566:
 	VMAXPD       Y5, Y7, Y5
 	VMINPD       Y5, Y8, Y5
 
-skip567:
+skip635:
 	CMPQ       CX, $0x04
-	JEQ        whole568
+	JEQ        whole636
 	MOVQ       80(AX), CX
 	VMASKMOVPD Y0, Y6, (CX)
 	ADDQ       88(AX), CX
@@ -7455,9 +8314,9 @@ skip567:
 	ADDQ       88(AX), CX
 	VMASKMOVPD Y5, Y6, (CX)
 	ADDQ       88(AX), CX
-	JMP        done569
+	JMP        done637
 
-whole568:
+whole636:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	ADDQ    88(AX), CX
@@ -7472,50 +8331,55 @@ whole568:
 	VMOVUPS Y5, (CX)
 	ADDQ    88(AX), CX
 
-done569:
+done637:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below570
+	JEQ   below638
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip572
+	JEQ   skip640
 	ADDQ  $+32, 80(AX)
 
-skip572:
-	CMPQ 96(AX), $0x00
-	JEQ  skip573
-	ADDQ $+32, 96(AX)
-
-skip573:
+skip640:
 	CMPQ 104(AX), $0x00
-	JEQ  skip574
+	JEQ  skip641
 	ADDQ $+32, 104(AX)
 
-skip574:
+skip641:
 	CMPQ 112(AX), $0x00
-	JEQ  skip575
+	JEQ  skip642
 	ADDQ $+32, 112(AX)
 
-skip575:
-	JMP done571
+skip642:
+	CMPQ 120(AX), $0x00
+	JEQ  skip643
+	ADDQ $+32, 120(AX)
 
-below570:
+skip643:
+	CMPQ 128(AX), $0x00
+	JEQ  skip644
+	ADDQ $+32, 128(AX)
+
+skip644:
+	JMP done639
+
+below638:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip576
+	JEQ    skip645
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip576:
-	CMPQ   112(AX), $0x00
-	JEQ    skip577
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip645:
+	CMPQ   128(AX), $0x00
+	JEQ    skip646
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip577:
-done571:
+skip646:
+done639:
 	DECQ (SP)
-	JNZ  again555
+	JNZ  again621
 	VZEROUPPER
 	RET
 
@@ -7534,7 +8398,7 @@ TEXT ·tiles6x2F64AVX2(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again578:
+again647:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -7548,23 +8412,23 @@ again578:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip579
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip648
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip579:
+skip648:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -7582,13 +8446,13 @@ skip579:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again580:
+again649:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -7597,9 +8461,9 @@ again580:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done582
+	JGE  done651
 
-again581:
+again650:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Y12
@@ -7688,13 +8552,13 @@ again581:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again581
+	JLT          again650
 
-done582:
+done651:
 	CMPQ R8, 16(SP)
-	JGE  done584
+	JGE  done653
 
-again583:
+again652:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	ADDQ         DX, CX
@@ -7718,62 +8582,77 @@ again583:
 	VFMADD231PD  Y13, Y14, Y11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again583
+	JLT          again652
 
-done584:
+done653:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again580
+	JNZ  again649
 	CMPQ DI, $0x00
-	JEQ  skip585
-	MOVQ SI, 160(AX)
+	JEQ  skip654
+	MOVQ SI, 176(AX)
 
-skip585:
-	CMPB         128(AX), $0x00
-	JEQ          skip586
-	VBROADCASTSD 136(AX), Y12
-	VMULPD       Y12, Y0, Y0
-	VMULPD       Y12, Y1, Y1
-	VMULPD       Y12, Y2, Y2
-	VMULPD       Y12, Y3, Y3
-	VMULPD       Y12, Y4, Y4
-	VMULPD       Y12, Y5, Y5
-	VMULPD       Y12, Y6, Y6
-	VMULPD       Y12, Y7, Y7
-	VMULPD       Y12, Y8, Y8
-	VMULPD       Y12, Y9, Y9
-	VMULPD       Y12, Y10, Y10
-	VMULPD       Y12, Y11, Y11
-
-skip586:
+skip654:
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
 	NEGQ       BX
 	LEAQ       onesThenZeros<>+0(SB), DX
 	VMOVUPS    32(DX)(BX*8), Y12
-	CMPQ       96(AX), $0x00
-	JEQ        skip587
-	MOVQ       96(AX), DX
-	VMOVUPS    (DX), Y13
-	VMULPD     Y13, Y0, Y0
-	VMULPD     Y13, Y2, Y2
-	VMULPD     Y13, Y4, Y4
-	VMULPD     Y13, Y6, Y6
-	VMULPD     Y13, Y8, Y8
-	VMULPD     Y13, Y10, Y10
+	CMPB       96(AX), $0x00
+	JEQ        skip655
+	MOVQ       80(AX), DX
+	VADDPD     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
-	VMULPD     Y13, Y1, Y1
-	VMULPD     Y13, Y3, Y3
-	VMULPD     Y13, Y5, Y5
-	VMULPD     Y13, Y7, Y7
-	VMULPD     Y13, Y9, Y9
-	VMULPD     Y13, Y11, Y11
+	VADDPD     Y13, Y1, Y1
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y2, Y2
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y3, Y3
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y4, Y4
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y5, Y5
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y6, Y6
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y7, Y7
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y8, Y8
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y9, Y9
+	ADDQ       88(AX), DX
+	VADDPD     (DX), Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y11, Y11
+	ADDQ       88(AX), DX
 
-skip587:
+skip655:
+	CMPB         144(AX), $0x00
+	JEQ          skip656
+	VBROADCASTSD 152(AX), Y13
+	VMULPD       Y13, Y0, Y0
+	VMULPD       Y13, Y1, Y1
+	VMULPD       Y13, Y2, Y2
+	VMULPD       Y13, Y3, Y3
+	VMULPD       Y13, Y4, Y4
+	VMULPD       Y13, Y5, Y5
+	VMULPD       Y13, Y6, Y6
+	VMULPD       Y13, Y7, Y7
+	VMULPD       Y13, Y8, Y8
+	VMULPD       Y13, Y9, Y9
+	VMULPD       Y13, Y10, Y10
+	VMULPD       Y13, Y11, Y11
+
+skip656:
 	CMPQ       104(AX), $0x00
-	JEQ        skip588
+	JEQ        skip657
 	MOVQ       104(AX), DX
 	VMOVUPS    (DX), Y13
 	VADDPD     Y13, Y0, Y0
@@ -7791,46 +8670,86 @@ skip587:
 	VADDPD     Y13, Y9, Y9
 	VADDPD     Y13, Y11, Y11
 
-skip588:
+skip657:
 	CMPQ       112(AX), $0x00
-	JEQ        skip589
+	JEQ        skip658
 	MOVQ       112(AX), DX
+	VMOVUPS    (DX), Y13
+	VMULPD     Y13, Y0, Y0
+	VMULPD     Y13, Y2, Y2
+	VMULPD     Y13, Y4, Y4
+	VMULPD     Y13, Y6, Y6
+	VMULPD     Y13, Y8, Y8
+	VMULPD     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPD 32(DX), Y12, Y13
+	VMULPD     Y13, Y1, Y1
+	VMULPD     Y13, Y3, Y3
+	VMULPD     Y13, Y5, Y5
+	VMULPD     Y13, Y7, Y7
+	VMULPD     Y13, Y9, Y9
+	VMULPD     Y13, Y11, Y11
+
+skip658:
+	CMPQ       120(AX), $0x00
+	JEQ        skip659
+	MOVQ       120(AX), DX
+	VMOVUPS    (DX), Y13
+	VADDPD     Y13, Y0, Y0
+	VADDPD     Y13, Y2, Y2
+	VADDPD     Y13, Y4, Y4
+	VADDPD     Y13, Y6, Y6
+	VADDPD     Y13, Y8, Y8
+	VADDPD     Y13, Y10, Y10
+	VXORPS     Y13, Y13, Y13
+	VMASKMOVPD 32(DX), Y12, Y13
+	VADDPD     Y13, Y1, Y1
+	VADDPD     Y13, Y3, Y3
+	VADDPD     Y13, Y5, Y5
+	VADDPD     Y13, Y7, Y7
+	VADDPD     Y13, Y9, Y9
+	VADDPD     Y13, Y11, Y11
+
+skip659:
+	CMPQ       128(AX), $0x00
+	JEQ        skip660
+	MOVQ       128(AX), DX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y1, Y1
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y3, Y3
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y5, Y5
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y7, Y7
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y8, Y8
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y9, Y9
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 	VADDPD     (DX), Y10, Y10
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y11, Y11
-	ADDQ       120(AX), DX
+	ADDQ       136(AX), DX
 
-skip589:
-	CMPB         129(AX), $0x00
-	JEQ          skip590
-	VBROADCASTSD 144(AX), Y13
-	VBROADCASTSD 152(AX), Y14
+skip660:
+	CMPB         145(AX), $0x00
+	JEQ          skip661
+	VBROADCASTSD 160(AX), Y13
+	VBROADCASTSD 168(AX), Y14
 	VMAXPD       Y0, Y13, Y0
 	VMINPD       Y0, Y14, Y0
 	VMAXPD       Y1, Y13, Y1
@@ -7856,9 +8775,9 @@ skip589:
 	VMAXPD       Y11, Y13, Y11
 	VMINPD       Y11, Y14, Y11
 
-skip590:
+skip661:
 	CMPQ       CX, $0x04
-	JEQ        whole591
+	JEQ        whole662
 	MOVQ       80(AX), CX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y12, 32(CX)
@@ -7878,9 +8797,9 @@ skip590:
 	VMOVUPS    Y10, (CX)
 	VMASKMOVPD Y11, Y12, 32(CX)
 	ADDQ       88(AX), CX
-	JMP        done592
+	JMP        done663
 
-whole591:
+whole662:
 	MOVQ    80(AX), CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
@@ -7901,50 +8820,55 @@ whole591:
 	VMOVUPS Y11, 32(CX)
 	ADDQ    88(AX), CX
 
-done592:
+done663:
 	MOVQ  24(AX), CX
 	TESTQ CX, CX
-	JEQ   below593
+	JEQ   below664
 	ADDQ  CX, 64(AX)
 	CMPQ  80(AX), $0x00
-	JEQ   skip595
+	JEQ   skip666
 	ADDQ  $+64, 80(AX)
 
-skip595:
-	CMPQ 96(AX), $0x00
-	JEQ  skip596
-	ADDQ $+64, 96(AX)
-
-skip596:
+skip666:
 	CMPQ 104(AX), $0x00
-	JEQ  skip597
+	JEQ  skip667
 	ADDQ $+64, 104(AX)
 
-skip597:
+skip667:
 	CMPQ 112(AX), $0x00
-	JEQ  skip598
+	JEQ  skip668
 	ADDQ $+64, 112(AX)
 
-skip598:
-	JMP done594
+skip668:
+	CMPQ 120(AX), $0x00
+	JEQ  skip669
+	ADDQ $+64, 120(AX)
 
-below593:
+skip669:
+	CMPQ 128(AX), $0x00
+	JEQ  skip670
+	ADDQ $+64, 128(AX)
+
+skip670:
+	JMP done665
+
+below664:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip599
+	JEQ    skip671
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip599:
-	CMPQ   112(AX), $0x00
-	JEQ    skip600
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip671:
+	CMPQ   128(AX), $0x00
+	JEQ    skip672
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip600:
-done594:
+skip672:
+done665:
 	DECQ (SP)
-	JNZ  again578
+	JNZ  again647
 	VZEROUPPER
 	RET
 
@@ -7960,150 +8884,179 @@ TEXT ·windowsWeightedSum1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again601:
+again673:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done604
+	JGE  done676
 
-again603:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip605
-	MOVQ    136(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Y0
+again675:
+	VXORPS Y0, Y0, Y0
+	MOVQ   104(AX), DX
+	ADDQ   CX, DX
+	MOVQ   24(AX), BX
+	ADDQ   CX, BX
+	MOVQ   56(AX), SI
+	MOVQ   SI, 16(SP)
 
-skip605:
-	MOVQ 104(AX), DX
-	ADDQ CX, DX
-	MOVQ 24(AX), BX
-	ADDQ CX, BX
-	MOVQ 56(AX), SI
-	MOVQ SI, 16(SP)
-
-again606:
+again677:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again607:
+again678:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again608:
-	VMOVUPS      (R10), Y1
-	VFMADD231PS  (R9), Y1, Y0
-	ADDQ         96(AX), R9
-	ADDQ         128(AX), R10
-	DECQ         R11
-	JNZ          again608
-	ADDQ         88(AX), SI
-	ADDQ         120(AX), DI
-	DECQ         R8
-	JNZ          again607
-	ADDQ         80(AX), BX
-	ADDQ         112(AX), DX
-	DECQ         16(SP)
-	JNZ          again606
-	CMPB         144(AX), $0x00
-	JEQ          skip609
-	VMOVSD       152(AX), X1
+again679:
+	VMOVUPS     (R10), Y1
+	VFMADD231PS (R9), Y1, Y0
+	ADDQ        96(AX), R9
+	ADDQ        128(AX), R10
+	DECQ        R11
+	JNZ         again679
+	ADDQ        88(AX), SI
+	ADDQ        120(AX), DI
+	DECQ        R8
+	JNZ         again678
+	ADDQ        80(AX), BX
+	ADDQ        112(AX), DX
+	DECQ        16(SP)
+	JNZ         again677
+	CMPQ        136(AX), $0x00
+	JEQ         skip680
+	MOVQ        136(AX), DX
+	VMOVUPS     (DX)(CX*1), Y1
+	VADDPS      Y1, Y0, Y0
+
+skip680:
+	CMPQ    144(AX), $0x00
+	JEQ     skip681
+	MOVQ    144(AX), DX
+	VMOVUPS (DX)(CX*1), Y1
+	VMULPS  Y1, Y0, Y0
+
+skip681:
+	CMPQ    152(AX), $0x00
+	JEQ     skip682
+	MOVQ    152(AX), DX
+	VMOVUPS (DX)(CX*1), Y1
+	VADDPS  Y1, Y0, Y0
+
+skip682:
+	CMPB         160(AX), $0x00
+	JEQ          skip683
+	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
-	VMOVSD       160(AX), X2
+	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VMAXPS       Y0, Y1, Y0
 	VMINPS       Y0, Y2, Y0
 
-skip609:
+skip683:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x20, CX
 	CMPQ    CX, 8(SP)
-	JLT     again603
+	JLT     again675
 
-done604:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done602
-	MOVQ       16(AX), DX
-	ANDQ       $0x07, DX
-	MOVQ       DX, BX
-	NEGQ       BX
-	LEAQ       onesThenZeros<>+0(SB), DX
-	VMOVUPS    32(DX)(BX*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip610
-	MOVQ       136(AX), DX
-	ADDQ       CX, DX
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DX), Y0, Y1
-	VMOVUPS    Y1, Y1
+done676:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done674
+	MOVQ    16(AX), DX
+	ANDQ    $0x07, DX
+	MOVQ    DX, BX
+	NEGQ    BX
+	LEAQ    onesThenZeros<>+0(SB), DX
+	VMOVUPS 32(DX)(BX*4), Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    104(AX), DX
+	ADDQ    CX, DX
+	MOVQ    24(AX), BX
+	ADDQ    CX, BX
+	MOVQ    56(AX), SI
+	MOVQ    SI, 24(SP)
 
-skip610:
-	MOVQ 104(AX), DX
-	ADDQ CX, DX
-	MOVQ 24(AX), BX
-	ADDQ CX, BX
-	MOVQ 56(AX), SI
-	MOVQ SI, 24(SP)
-
-again611:
+again684:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again612:
+again685:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again613:
-	VXORPS       Y2, Y2, Y2
-	VMASKMOVPS   (R10), Y0, Y2
-	VXORPS       Y3, Y3, Y3
-	VMASKMOVPS   (R9), Y0, Y3
-	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         96(AX), R9
-	ADDQ         128(AX), R10
-	DECQ         R11
-	JNZ          again613
-	ADDQ         88(AX), SI
-	ADDQ         120(AX), DI
-	DECQ         R8
-	JNZ          again612
-	ADDQ         80(AX), BX
-	ADDQ         112(AX), DX
-	DECQ         24(SP)
-	JNZ          again611
-	CMPB         144(AX), $0x00
-	JEQ          skip614
-	VMOVSD       152(AX), X2
+again686:
+	VXORPS      Y2, Y2, Y2
+	VMASKMOVPS  (R10), Y0, Y2
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (R9), Y0, Y3
+	VFMADD231PS Y3, Y2, Y1
+	ADDQ        96(AX), R9
+	ADDQ        128(AX), R10
+	DECQ        R11
+	JNZ         again686
+	ADDQ        88(AX), SI
+	ADDQ        120(AX), DI
+	DECQ        R8
+	JNZ         again685
+	ADDQ        80(AX), BX
+	ADDQ        112(AX), DX
+	DECQ        24(SP)
+	JNZ         again684
+	CMPQ        136(AX), $0x00
+	JEQ         skip687
+	MOVQ        136(AX), DX
+	VXORPS      Y2, Y2, Y2
+	VMASKMOVPS  (DX)(CX*1), Y0, Y2
+	VADDPS      Y2, Y1, Y1
+
+skip687:
+	CMPQ       144(AX), $0x00
+	JEQ        skip688
+	MOVQ       144(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX)(CX*1), Y0, Y2
+	VMULPS     Y2, Y1, Y1
+
+skip688:
+	CMPQ       152(AX), $0x00
+	JEQ        skip689
+	MOVQ       152(AX), DX
+	VXORPS     Y2, Y2, Y2
+	VMASKMOVPS (DX)(CX*1), Y0, Y2
+	VADDPS     Y2, Y1, Y1
+
+skip689:
+	CMPB         160(AX), $0x00
+	JEQ          skip690
+	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	VMOVSD       160(AX), X3
+	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-skip614:
+skip690:
 	MOVQ       40(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       48(AX), DX
 
-done602:
+done674:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again601
+	JNZ    again673
 	VZEROUPPER
 	RET
 
@@ -8119,20 +9072,13 @@ TEXT ·windowsWeightedSum2F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again615:
+again691:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done618
+	JGE  done694
 
-again617:
+again693:
 	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip619
-	MOVQ    136(AX), BX
-	ADDQ    DX, BX
-	VMOVUPS (BX), Y0
-
-skip619:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, Y1
@@ -8141,38 +9087,62 @@ skip619:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again620:
+again695:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again621:
+again696:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again622:
-	VMOVUPS      (R11), Y2
-	VFMADD231PS  (R10), Y2, Y0
-	VFMADD231PS  (R10)(CX*1), Y2, Y1
-	ADDQ         96(AX), R10
-	ADDQ         128(AX), R11
-	DECQ         R12
-	JNZ          again622
-	ADDQ         88(AX), DI
-	ADDQ         120(AX), R8
-	DECQ         R9
-	JNZ          again621
-	ADDQ         80(AX), SI
-	ADDQ         112(AX), BX
-	DECQ         16(SP)
-	JNZ          again620
-	CMPB         144(AX), $0x00
-	JEQ          skip623
-	VMOVSD       152(AX), X2
+again697:
+	VMOVUPS     (R11), Y2
+	VFMADD231PS (R10), Y2, Y0
+	VFMADD231PS (R10)(CX*1), Y2, Y1
+	ADDQ        96(AX), R10
+	ADDQ        128(AX), R11
+	DECQ        R12
+	JNZ         again697
+	ADDQ        88(AX), DI
+	ADDQ        120(AX), R8
+	DECQ        R9
+	JNZ         again696
+	ADDQ        80(AX), SI
+	ADDQ        112(AX), BX
+	DECQ        16(SP)
+	JNZ         again695
+	CMPQ        136(AX), $0x00
+	JEQ         skip698
+	MOVQ        136(AX), BX
+	VMOVUPS     (BX)(DX*1), Y2
+	VADDPS      Y2, Y0, Y0
+	VADDPS      Y2, Y1, Y1
+
+skip698:
+	CMPQ    144(AX), $0x00
+	JEQ     skip699
+	MOVQ    144(AX), BX
+	VMOVUPS (BX)(DX*1), Y2
+	VMULPS  Y2, Y0, Y0
+	VMULPS  Y2, Y1, Y1
+
+skip699:
+	CMPQ    152(AX), $0x00
+	JEQ     skip700
+	MOVQ    152(AX), BX
+	VMOVUPS (BX)(DX*1), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y1, Y1
+
+skip700:
+	CMPB         160(AX), $0x00
+	JEQ          skip701
+	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
-	VMOVSD       160(AX), X3
+	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VMAXPS       Y0, Y2, Y0
@@ -8180,7 +9150,7 @@ again622:
 	VMAXPS       Y1, Y2, Y1
 	VMINPS       Y1, Y3, Y1
 
-skip623:
+skip701:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -8189,27 +9159,18 @@ skip623:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again617
+	JLT     again693
 
-done618:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done616
-	MOVQ       16(AX), BX
-	ANDQ       $0x07, BX
-	MOVQ       BX, SI
-	NEGQ       SI
-	LEAQ       onesThenZeros<>+0(SB), BX
-	VMOVUPS    32(BX)(SI*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip624
-	MOVQ       136(AX), BX
-	ADDQ       DX, BX
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (BX), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip624:
+done694:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done692
+	MOVQ    16(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y0
+	VXORPS  Y1, Y1, Y1
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y1, Y2
@@ -8218,43 +9179,70 @@ skip624:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again625:
+again702:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again626:
+again703:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again627:
-	VXORPS       Y3, Y3, Y3
-	VMASKMOVPS   (R11), Y0, Y3
-	VXORPS       Y4, Y4, Y4
-	VMASKMOVPS   (R10), Y0, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VXORPS       Y4, Y4, Y4
-	VMASKMOVPS   (R10)(CX*1), Y0, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	ADDQ         96(AX), R10
-	ADDQ         128(AX), R11
-	DECQ         R12
-	JNZ          again627
-	ADDQ         88(AX), DI
-	ADDQ         120(AX), R8
-	DECQ         R9
-	JNZ          again626
-	ADDQ         80(AX), SI
-	ADDQ         112(AX), BX
-	DECQ         24(SP)
-	JNZ          again625
-	CMPB         144(AX), $0x00
-	JEQ          skip628
-	VMOVSD       152(AX), X3
+again704:
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (R11), Y0, Y3
+	VXORPS      Y4, Y4, Y4
+	VMASKMOVPS  (R10), Y0, Y4
+	VFMADD231PS Y4, Y3, Y1
+	VXORPS      Y4, Y4, Y4
+	VMASKMOVPS  (R10)(CX*1), Y0, Y4
+	VFMADD231PS Y4, Y3, Y2
+	ADDQ        96(AX), R10
+	ADDQ        128(AX), R11
+	DECQ        R12
+	JNZ         again704
+	ADDQ        88(AX), DI
+	ADDQ        120(AX), R8
+	DECQ        R9
+	JNZ         again703
+	ADDQ        80(AX), SI
+	ADDQ        112(AX), BX
+	DECQ        24(SP)
+	JNZ         again702
+	CMPQ        136(AX), $0x00
+	JEQ         skip705
+	MOVQ        136(AX), BX
+	VXORPS      Y3, Y3, Y3
+	VMASKMOVPS  (BX)(DX*1), Y0, Y3
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y3, Y2, Y2
+
+skip705:
+	CMPQ       144(AX), $0x00
+	JEQ        skip706
+	MOVQ       144(AX), BX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (BX)(DX*1), Y0, Y3
+	VMULPS     Y3, Y1, Y1
+	VMULPS     Y3, Y2, Y2
+
+skip706:
+	CMPQ       152(AX), $0x00
+	JEQ        skip707
+	MOVQ       152(AX), BX
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (BX)(DX*1), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y3, Y2, Y2
+
+skip707:
+	CMPB         160(AX), $0x00
+	JEQ          skip708
+	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	VMOVSD       160(AX), X4
+	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VMAXPS       Y1, Y3, Y1
@@ -8262,7 +9250,7 @@ again627:
 	VMAXPS       Y2, Y3, Y2
 	VMINPS       Y2, Y4, Y2
 
-skip628:
+skip708:
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -8270,13 +9258,13 @@ skip628:
 	VMASKMOVPS Y2, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done616:
+done692:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again615
+	JNZ    again691
 	VZEROUPPER
 	RET
 
@@ -8292,20 +9280,13 @@ TEXT ·windowsWeightedSum3F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again629:
+again709:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done632
+	JGE  done712
 
-again631:
+again711:
 	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip633
-	MOVQ    136(AX), BX
-	ADDQ    DX, BX
-	VMOVUPS (BX), Y0
-
-skip633:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, Y1
@@ -8315,39 +9296,66 @@ skip633:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again634:
+again713:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again635:
+again714:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again636:
-	VMOVUPS      (R11), Y3
-	VFMADD231PS  (R10), Y3, Y0
-	VFMADD231PS  (R10)(CX*1), Y3, Y1
-	VFMADD231PS  (R10)(CX*2), Y3, Y2
-	ADDQ         96(AX), R10
-	ADDQ         128(AX), R11
-	DECQ         R12
-	JNZ          again636
-	ADDQ         88(AX), DI
-	ADDQ         120(AX), R8
-	DECQ         R9
-	JNZ          again635
-	ADDQ         80(AX), SI
-	ADDQ         112(AX), BX
-	DECQ         16(SP)
-	JNZ          again634
-	CMPB         144(AX), $0x00
-	JEQ          skip637
-	VMOVSD       152(AX), X3
+again715:
+	VMOVUPS     (R11), Y3
+	VFMADD231PS (R10), Y3, Y0
+	VFMADD231PS (R10)(CX*1), Y3, Y1
+	VFMADD231PS (R10)(CX*2), Y3, Y2
+	ADDQ        96(AX), R10
+	ADDQ        128(AX), R11
+	DECQ        R12
+	JNZ         again715
+	ADDQ        88(AX), DI
+	ADDQ        120(AX), R8
+	DECQ        R9
+	JNZ         again714
+	ADDQ        80(AX), SI
+	ADDQ        112(AX), BX
+	DECQ        16(SP)
+	JNZ         again713
+	CMPQ        136(AX), $0x00
+	JEQ         skip716
+	MOVQ        136(AX), BX
+	VMOVUPS     (BX)(DX*1), Y3
+	VADDPS      Y3, Y0, Y0
+	VADDPS      Y3, Y1, Y1
+	VADDPS      Y3, Y2, Y2
+
+skip716:
+	CMPQ    144(AX), $0x00
+	JEQ     skip717
+	MOVQ    144(AX), BX
+	VMOVUPS (BX)(DX*1), Y3
+	VMULPS  Y3, Y0, Y0
+	VMULPS  Y3, Y1, Y1
+	VMULPS  Y3, Y2, Y2
+
+skip717:
+	CMPQ    152(AX), $0x00
+	JEQ     skip718
+	MOVQ    152(AX), BX
+	VMOVUPS (BX)(DX*1), Y3
+	VADDPS  Y3, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y3, Y2, Y2
+
+skip718:
+	CMPB         160(AX), $0x00
+	JEQ          skip719
+	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
-	VMOVSD       160(AX), X4
+	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VMAXPS       Y0, Y3, Y0
@@ -8357,7 +9365,7 @@ again636:
 	VMAXPS       Y2, Y3, Y2
 	VMINPS       Y2, Y4, Y2
 
-skip637:
+skip719:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -8368,27 +9376,18 @@ skip637:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again631
+	JLT     again711
 
-done632:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done630
-	MOVQ       16(AX), BX
-	ANDQ       $0x07, BX
-	MOVQ       BX, SI
-	NEGQ       SI
-	LEAQ       onesThenZeros<>+0(SB), BX
-	VMOVUPS    32(BX)(SI*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip638
-	MOVQ       136(AX), BX
-	ADDQ       DX, BX
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (BX), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip638:
+done712:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done710
+	MOVQ    16(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	NEGQ    SI
+	LEAQ    onesThenZeros<>+0(SB), BX
+	VMOVUPS 32(BX)(SI*4), Y0
+	VXORPS  Y1, Y1, Y1
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y1, Y2
@@ -8398,46 +9397,76 @@ skip638:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again639:
+again720:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again640:
+again721:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again641:
-	VXORPS       Y4, Y4, Y4
-	VMASKMOVPS   (R11), Y0, Y4
-	VXORPS       Y5, Y5, Y5
-	VMASKMOVPS   (R10), Y0, Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VXORPS       Y5, Y5, Y5
-	VMASKMOVPS   (R10)(CX*1), Y0, Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VXORPS       Y5, Y5, Y5
-	VMASKMOVPS   (R10)(CX*2), Y0, Y5
-	VFMADD231PS  Y5, Y4, Y3
-	ADDQ         96(AX), R10
-	ADDQ         128(AX), R11
-	DECQ         R12
-	JNZ          again641
-	ADDQ         88(AX), DI
-	ADDQ         120(AX), R8
-	DECQ         R9
-	JNZ          again640
-	ADDQ         80(AX), SI
-	ADDQ         112(AX), BX
-	DECQ         24(SP)
-	JNZ          again639
-	CMPB         144(AX), $0x00
-	JEQ          skip642
-	VMOVSD       152(AX), X4
+again722:
+	VXORPS      Y4, Y4, Y4
+	VMASKMOVPS  (R11), Y0, Y4
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPS  (R10), Y0, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPS  (R10)(CX*1), Y0, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPS  (R10)(CX*2), Y0, Y5
+	VFMADD231PS Y5, Y4, Y3
+	ADDQ        96(AX), R10
+	ADDQ        128(AX), R11
+	DECQ        R12
+	JNZ         again722
+	ADDQ        88(AX), DI
+	ADDQ        120(AX), R8
+	DECQ        R9
+	JNZ         again721
+	ADDQ        80(AX), SI
+	ADDQ        112(AX), BX
+	DECQ        24(SP)
+	JNZ         again720
+	CMPQ        136(AX), $0x00
+	JEQ         skip723
+	MOVQ        136(AX), BX
+	VXORPS      Y4, Y4, Y4
+	VMASKMOVPS  (BX)(DX*1), Y0, Y4
+	VADDPS      Y4, Y1, Y1
+	VADDPS      Y4, Y2, Y2
+	VADDPS      Y4, Y3, Y3
+
+skip723:
+	CMPQ       144(AX), $0x00
+	JEQ        skip724
+	MOVQ       144(AX), BX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (BX)(DX*1), Y0, Y4
+	VMULPS     Y4, Y1, Y1
+	VMULPS     Y4, Y2, Y2
+	VMULPS     Y4, Y3, Y3
+
+skip724:
+	CMPQ       152(AX), $0x00
+	JEQ        skip725
+	MOVQ       152(AX), BX
+	VXORPS     Y4, Y4, Y4
+	VMASKMOVPS (BX)(DX*1), Y0, Y4
+	VADDPS     Y4, Y1, Y1
+	VADDPS     Y4, Y2, Y2
+	VADDPS     Y4, Y3, Y3
+
+skip725:
+	CMPB         160(AX), $0x00
+	JEQ          skip726
+	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	VMOVSD       160(AX), X5
+	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
 	VMAXPS       Y1, Y4, Y1
@@ -8447,7 +9476,7 @@ again641:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-skip642:
+skip726:
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -8457,13 +9486,13 @@ skip642:
 	VMASKMOVPS Y3, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done630:
+done710:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again629
+	JNZ    again709
 	VZEROUPPER
 	RET
 
@@ -8480,20 +9509,13 @@ TEXT ·windowsWeightedSum4F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again643:
+again727:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done646
+	JGE  done730
 
-again645:
+again729:
 	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip647
-	MOVQ    136(AX), SI
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y0
-
-skip647:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, Y1
@@ -8504,40 +9526,70 @@ skip647:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again648:
+again731:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again649:
+again732:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again650:
-	VMOVUPS      (R12), Y4
-	VFMADD231PS  (R11), Y4, Y0
-	VFMADD231PS  (R11)(CX*1), Y4, Y1
-	VFMADD231PS  (R11)(CX*2), Y4, Y2
-	VFMADD231PS  (R11)(DX*1), Y4, Y3
-	ADDQ         96(AX), R11
-	ADDQ         128(AX), R12
-	DECQ         R13
-	JNZ          again650
-	ADDQ         88(AX), R8
-	ADDQ         120(AX), R9
-	DECQ         R10
-	JNZ          again649
-	ADDQ         80(AX), DI
-	ADDQ         112(AX), SI
-	DECQ         16(SP)
-	JNZ          again648
-	CMPB         144(AX), $0x00
-	JEQ          skip651
-	VMOVSD       152(AX), X4
+again733:
+	VMOVUPS     (R12), Y4
+	VFMADD231PS (R11), Y4, Y0
+	VFMADD231PS (R11)(CX*1), Y4, Y1
+	VFMADD231PS (R11)(CX*2), Y4, Y2
+	VFMADD231PS (R11)(DX*1), Y4, Y3
+	ADDQ        96(AX), R11
+	ADDQ        128(AX), R12
+	DECQ        R13
+	JNZ         again733
+	ADDQ        88(AX), R8
+	ADDQ        120(AX), R9
+	DECQ        R10
+	JNZ         again732
+	ADDQ        80(AX), DI
+	ADDQ        112(AX), SI
+	DECQ        16(SP)
+	JNZ         again731
+	CMPQ        136(AX), $0x00
+	JEQ         skip734
+	MOVQ        136(AX), SI
+	VMOVUPS     (SI)(BX*1), Y4
+	VADDPS      Y4, Y0, Y0
+	VADDPS      Y4, Y1, Y1
+	VADDPS      Y4, Y2, Y2
+	VADDPS      Y4, Y3, Y3
+
+skip734:
+	CMPQ    144(AX), $0x00
+	JEQ     skip735
+	MOVQ    144(AX), SI
+	VMOVUPS (SI)(BX*1), Y4
+	VMULPS  Y4, Y0, Y0
+	VMULPS  Y4, Y1, Y1
+	VMULPS  Y4, Y2, Y2
+	VMULPS  Y4, Y3, Y3
+
+skip735:
+	CMPQ    152(AX), $0x00
+	JEQ     skip736
+	MOVQ    152(AX), SI
+	VMOVUPS (SI)(BX*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+skip736:
+	CMPB         160(AX), $0x00
+	JEQ          skip737
+	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
-	VMOVSD       160(AX), X5
+	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
 	VMAXPS       Y0, Y4, Y0
@@ -8549,7 +9601,7 @@ again650:
 	VMAXPS       Y3, Y4, Y3
 	VMINPS       Y3, Y5, Y3
 
-skip651:
+skip737:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -8562,27 +9614,18 @@ skip651:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again645
+	JLT     again729
 
-done646:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done644
-	MOVQ       16(AX), SI
-	ANDQ       $0x07, SI
-	MOVQ       SI, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip652
-	MOVQ       136(AX), SI
-	ADDQ       BX, SI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (SI), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip652:
+done730:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done728
+	MOVQ    16(AX), SI
+	ANDQ    $0x07, SI
+	MOVQ    SI, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y0
+	VXORPS  Y1, Y1, Y1
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y1, Y2
@@ -8593,49 +9636,82 @@ skip652:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again653:
+again738:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again654:
+again739:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again655:
-	VXORPS       Y5, Y5, Y5
-	VMASKMOVPS   (R12), Y0, Y5
-	VXORPS       Y6, Y6, Y6
-	VMASKMOVPS   (R11), Y0, Y6
-	VFMADD231PS  Y6, Y5, Y1
-	VXORPS       Y6, Y6, Y6
-	VMASKMOVPS   (R11)(CX*1), Y0, Y6
-	VFMADD231PS  Y6, Y5, Y2
-	VXORPS       Y6, Y6, Y6
-	VMASKMOVPS   (R11)(CX*2), Y0, Y6
-	VFMADD231PS  Y6, Y5, Y3
-	VXORPS       Y6, Y6, Y6
-	VMASKMOVPS   (R11)(DX*1), Y0, Y6
-	VFMADD231PS  Y6, Y5, Y4
-	ADDQ         96(AX), R11
-	ADDQ         128(AX), R12
-	DECQ         R13
-	JNZ          again655
-	ADDQ         88(AX), R8
-	ADDQ         120(AX), R9
-	DECQ         R10
-	JNZ          again654
-	ADDQ         80(AX), DI
-	ADDQ         112(AX), SI
-	DECQ         24(SP)
-	JNZ          again653
-	CMPB         144(AX), $0x00
-	JEQ          skip656
-	VMOVSD       152(AX), X5
+again740:
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPS  (R12), Y0, Y5
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (R11), Y0, Y6
+	VFMADD231PS Y6, Y5, Y1
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (R11)(CX*1), Y0, Y6
+	VFMADD231PS Y6, Y5, Y2
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (R11)(CX*2), Y0, Y6
+	VFMADD231PS Y6, Y5, Y3
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (R11)(DX*1), Y0, Y6
+	VFMADD231PS Y6, Y5, Y4
+	ADDQ        96(AX), R11
+	ADDQ        128(AX), R12
+	DECQ        R13
+	JNZ         again740
+	ADDQ        88(AX), R8
+	ADDQ        120(AX), R9
+	DECQ        R10
+	JNZ         again739
+	ADDQ        80(AX), DI
+	ADDQ        112(AX), SI
+	DECQ        24(SP)
+	JNZ         again738
+	CMPQ        136(AX), $0x00
+	JEQ         skip741
+	MOVQ        136(AX), SI
+	VXORPS      Y5, Y5, Y5
+	VMASKMOVPS  (SI)(BX*1), Y0, Y5
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y5, Y2, Y2
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y5, Y4, Y4
+
+skip741:
+	CMPQ       144(AX), $0x00
+	JEQ        skip742
+	MOVQ       144(AX), SI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+	VMULPS     Y5, Y4, Y4
+
+skip742:
+	CMPQ       152(AX), $0x00
+	JEQ        skip743
+	MOVQ       152(AX), SI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (SI)(BX*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y4, Y4
+
+skip743:
+	CMPB         160(AX), $0x00
+	JEQ          skip744
+	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
-	VMOVSD       160(AX), X6
+	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VMAXPS       Y1, Y5, Y1
@@ -8647,7 +9723,7 @@ again655:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-skip656:
+skip744:
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -8659,13 +9735,13 @@ skip656:
 	VMASKMOVPS Y4, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done644:
+done728:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again643
+	JNZ    again727
 	VZEROUPPER
 	RET
 
@@ -8682,20 +9758,13 @@ TEXT ·windowsWeightedSum5F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again657:
+again745:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done660
+	JGE  done748
 
-again659:
+again747:
 	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip661
-	MOVQ    136(AX), SI
-	ADDQ    BX, SI
-	VMOVUPS (SI), Y0
-
-skip661:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, Y1
@@ -8707,41 +9776,74 @@ skip661:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again662:
+again749:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again663:
+again750:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again664:
-	VMOVUPS      (R12), Y5
-	VFMADD231PS  (R11), Y5, Y0
-	VFMADD231PS  (R11)(CX*1), Y5, Y1
-	VFMADD231PS  (R11)(CX*2), Y5, Y2
-	VFMADD231PS  (R11)(DX*1), Y5, Y3
-	VFMADD231PS  (R11)(CX*4), Y5, Y4
-	ADDQ         96(AX), R11
-	ADDQ         128(AX), R12
-	DECQ         R13
-	JNZ          again664
-	ADDQ         88(AX), R8
-	ADDQ         120(AX), R9
-	DECQ         R10
-	JNZ          again663
-	ADDQ         80(AX), DI
-	ADDQ         112(AX), SI
-	DECQ         16(SP)
-	JNZ          again662
-	CMPB         144(AX), $0x00
-	JEQ          skip665
-	VMOVSD       152(AX), X5
+again751:
+	VMOVUPS     (R12), Y5
+	VFMADD231PS (R11), Y5, Y0
+	VFMADD231PS (R11)(CX*1), Y5, Y1
+	VFMADD231PS (R11)(CX*2), Y5, Y2
+	VFMADD231PS (R11)(DX*1), Y5, Y3
+	VFMADD231PS (R11)(CX*4), Y5, Y4
+	ADDQ        96(AX), R11
+	ADDQ        128(AX), R12
+	DECQ        R13
+	JNZ         again751
+	ADDQ        88(AX), R8
+	ADDQ        120(AX), R9
+	DECQ        R10
+	JNZ         again750
+	ADDQ        80(AX), DI
+	ADDQ        112(AX), SI
+	DECQ        16(SP)
+	JNZ         again749
+	CMPQ        136(AX), $0x00
+	JEQ         skip752
+	MOVQ        136(AX), SI
+	VMOVUPS     (SI)(BX*1), Y5
+	VADDPS      Y5, Y0, Y0
+	VADDPS      Y5, Y1, Y1
+	VADDPS      Y5, Y2, Y2
+	VADDPS      Y5, Y3, Y3
+	VADDPS      Y5, Y4, Y4
+
+skip752:
+	CMPQ    144(AX), $0x00
+	JEQ     skip753
+	MOVQ    144(AX), SI
+	VMOVUPS (SI)(BX*1), Y5
+	VMULPS  Y5, Y0, Y0
+	VMULPS  Y5, Y1, Y1
+	VMULPS  Y5, Y2, Y2
+	VMULPS  Y5, Y3, Y3
+	VMULPS  Y5, Y4, Y4
+
+skip753:
+	CMPQ    152(AX), $0x00
+	JEQ     skip754
+	MOVQ    152(AX), SI
+	VMOVUPS (SI)(BX*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+skip754:
+	CMPB         160(AX), $0x00
+	JEQ          skip755
+	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
-	VMOVSD       160(AX), X6
+	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VMAXPS       Y0, Y5, Y0
@@ -8755,7 +9857,7 @@ again664:
 	VMAXPS       Y4, Y5, Y4
 	VMINPS       Y4, Y6, Y4
 
-skip665:
+skip755:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -8770,27 +9872,18 @@ skip665:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again659
+	JLT     again747
 
-done660:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done658
-	MOVQ       16(AX), SI
-	ANDQ       $0x07, SI
-	MOVQ       SI, DI
-	NEGQ       DI
-	LEAQ       onesThenZeros<>+0(SB), SI
-	VMOVUPS    32(SI)(DI*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip666
-	MOVQ       136(AX), SI
-	ADDQ       BX, SI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (SI), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip666:
+done748:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done746
+	MOVQ    16(AX), SI
+	ANDQ    $0x07, SI
+	MOVQ    SI, DI
+	NEGQ    DI
+	LEAQ    onesThenZeros<>+0(SB), SI
+	VMOVUPS 32(SI)(DI*4), Y0
+	VXORPS  Y1, Y1, Y1
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y1, Y2
@@ -8802,52 +9895,88 @@ skip666:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again667:
+again756:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again668:
+again757:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again669:
-	VXORPS       Y6, Y6, Y6
-	VMASKMOVPS   (R12), Y0, Y6
-	VXORPS       Y7, Y7, Y7
-	VMASKMOVPS   (R11), Y0, Y7
-	VFMADD231PS  Y7, Y6, Y1
-	VXORPS       Y7, Y7, Y7
-	VMASKMOVPS   (R11)(CX*1), Y0, Y7
-	VFMADD231PS  Y7, Y6, Y2
-	VXORPS       Y7, Y7, Y7
-	VMASKMOVPS   (R11)(CX*2), Y0, Y7
-	VFMADD231PS  Y7, Y6, Y3
-	VXORPS       Y7, Y7, Y7
-	VMASKMOVPS   (R11)(DX*1), Y0, Y7
-	VFMADD231PS  Y7, Y6, Y4
-	VXORPS       Y7, Y7, Y7
-	VMASKMOVPS   (R11)(CX*4), Y0, Y7
-	VFMADD231PS  Y7, Y6, Y5
-	ADDQ         96(AX), R11
-	ADDQ         128(AX), R12
-	DECQ         R13
-	JNZ          again669
-	ADDQ         88(AX), R8
-	ADDQ         120(AX), R9
-	DECQ         R10
-	JNZ          again668
-	ADDQ         80(AX), DI
-	ADDQ         112(AX), SI
-	DECQ         24(SP)
-	JNZ          again667
-	CMPB         144(AX), $0x00
-	JEQ          skip670
-	VMOVSD       152(AX), X6
+again758:
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (R12), Y0, Y6
+	VXORPS      Y7, Y7, Y7
+	VMASKMOVPS  (R11), Y0, Y7
+	VFMADD231PS Y7, Y6, Y1
+	VXORPS      Y7, Y7, Y7
+	VMASKMOVPS  (R11)(CX*1), Y0, Y7
+	VFMADD231PS Y7, Y6, Y2
+	VXORPS      Y7, Y7, Y7
+	VMASKMOVPS  (R11)(CX*2), Y0, Y7
+	VFMADD231PS Y7, Y6, Y3
+	VXORPS      Y7, Y7, Y7
+	VMASKMOVPS  (R11)(DX*1), Y0, Y7
+	VFMADD231PS Y7, Y6, Y4
+	VXORPS      Y7, Y7, Y7
+	VMASKMOVPS  (R11)(CX*4), Y0, Y7
+	VFMADD231PS Y7, Y6, Y5
+	ADDQ        96(AX), R11
+	ADDQ        128(AX), R12
+	DECQ        R13
+	JNZ         again758
+	ADDQ        88(AX), R8
+	ADDQ        120(AX), R9
+	DECQ        R10
+	JNZ         again757
+	ADDQ        80(AX), DI
+	ADDQ        112(AX), SI
+	DECQ        24(SP)
+	JNZ         again756
+	CMPQ        136(AX), $0x00
+	JEQ         skip759
+	MOVQ        136(AX), SI
+	VXORPS      Y6, Y6, Y6
+	VMASKMOVPS  (SI)(BX*1), Y0, Y6
+	VADDPS      Y6, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y6, Y3, Y3
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y6, Y5, Y5
+
+skip759:
+	CMPQ       144(AX), $0x00
+	JEQ        skip760
+	MOVQ       144(AX), SI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
+	VMULPS     Y6, Y5, Y5
+
+skip760:
+	CMPQ       152(AX), $0x00
+	JEQ        skip761
+	MOVQ       152(AX), SI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (SI)(BX*1), Y0, Y6
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+
+skip761:
+	CMPB         160(AX), $0x00
+	JEQ          skip762
+	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	VMOVSD       160(AX), X7
+	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
 	VMAXPS       Y1, Y6, Y1
@@ -8861,7 +9990,7 @@ again669:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-skip670:
+skip762:
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -8875,13 +10004,13 @@ skip670:
 	VMASKMOVPS Y5, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done658:
+done746:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again657
+	JNZ    again745
 	VZEROUPPER
 	RET
 
@@ -8899,20 +10028,13 @@ TEXT ·windowsWeightedSum6F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again671:
+again763:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done674
+	JGE  done766
 
-again673:
+again765:
 	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip675
-	MOVQ    136(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS (DI), Y0
-
-skip675:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, Y1
@@ -8925,42 +10047,78 @@ skip675:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again676:
+again767:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again677:
+again768:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again678:
-	VMOVUPS      (R13), Y6
-	VFMADD231PS  (R12), Y6, Y0
-	VFMADD231PS  (R12)(CX*1), Y6, Y1
-	VFMADD231PS  (R12)(CX*2), Y6, Y2
-	VFMADD231PS  (R12)(DX*1), Y6, Y3
-	VFMADD231PS  (R12)(CX*4), Y6, Y4
-	VFMADD231PS  (R12)(BX*1), Y6, Y5
-	ADDQ         96(AX), R12
-	ADDQ         128(AX), R13
-	DECQ         R14
-	JNZ          again678
-	ADDQ         88(AX), R9
-	ADDQ         120(AX), R10
-	DECQ         R11
-	JNZ          again677
-	ADDQ         80(AX), R8
-	ADDQ         112(AX), DI
-	DECQ         16(SP)
-	JNZ          again676
-	CMPB         144(AX), $0x00
-	JEQ          skip679
-	VMOVSD       152(AX), X6
+again769:
+	VMOVUPS     (R13), Y6
+	VFMADD231PS (R12), Y6, Y0
+	VFMADD231PS (R12)(CX*1), Y6, Y1
+	VFMADD231PS (R12)(CX*2), Y6, Y2
+	VFMADD231PS (R12)(DX*1), Y6, Y3
+	VFMADD231PS (R12)(CX*4), Y6, Y4
+	VFMADD231PS (R12)(BX*1), Y6, Y5
+	ADDQ        96(AX), R12
+	ADDQ        128(AX), R13
+	DECQ        R14
+	JNZ         again769
+	ADDQ        88(AX), R9
+	ADDQ        120(AX), R10
+	DECQ        R11
+	JNZ         again768
+	ADDQ        80(AX), R8
+	ADDQ        112(AX), DI
+	DECQ        16(SP)
+	JNZ         again767
+	CMPQ        136(AX), $0x00
+	JEQ         skip770
+	MOVQ        136(AX), DI
+	VMOVUPS     (DI)(SI*1), Y6
+	VADDPS      Y6, Y0, Y0
+	VADDPS      Y6, Y1, Y1
+	VADDPS      Y6, Y2, Y2
+	VADDPS      Y6, Y3, Y3
+	VADDPS      Y6, Y4, Y4
+	VADDPS      Y6, Y5, Y5
+
+skip770:
+	CMPQ    144(AX), $0x00
+	JEQ     skip771
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VMULPS  Y6, Y0, Y0
+	VMULPS  Y6, Y1, Y1
+	VMULPS  Y6, Y2, Y2
+	VMULPS  Y6, Y3, Y3
+	VMULPS  Y6, Y4, Y4
+	VMULPS  Y6, Y5, Y5
+
+skip771:
+	CMPQ    152(AX), $0x00
+	JEQ     skip772
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+skip772:
+	CMPB         160(AX), $0x00
+	JEQ          skip773
+	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
-	VMOVSD       160(AX), X7
+	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
 	VMAXPS       Y0, Y6, Y0
@@ -8976,7 +10134,7 @@ again678:
 	VMAXPS       Y5, Y6, Y5
 	VMINPS       Y5, Y7, Y5
 
-skip679:
+skip773:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -8993,27 +10151,18 @@ skip679:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again673
+	JLT     again765
 
-done674:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done672
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip680
-	MOVQ       136(AX), DI
-	ADDQ       SI, DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip680:
+done766:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done764
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y1, Y2
@@ -9026,55 +10175,94 @@ skip680:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again681:
+again774:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again682:
+again775:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again683:
-	VXORPS       Y7, Y7, Y7
-	VMASKMOVPS   (R13), Y0, Y7
-	VXORPS       Y8, Y8, Y8
-	VMASKMOVPS   (R12), Y0, Y8
-	VFMADD231PS  Y8, Y7, Y1
-	VXORPS       Y8, Y8, Y8
-	VMASKMOVPS   (R12)(CX*1), Y0, Y8
-	VFMADD231PS  Y8, Y7, Y2
-	VXORPS       Y8, Y8, Y8
-	VMASKMOVPS   (R12)(CX*2), Y0, Y8
-	VFMADD231PS  Y8, Y7, Y3
-	VXORPS       Y8, Y8, Y8
-	VMASKMOVPS   (R12)(DX*1), Y0, Y8
-	VFMADD231PS  Y8, Y7, Y4
-	VXORPS       Y8, Y8, Y8
-	VMASKMOVPS   (R12)(CX*4), Y0, Y8
-	VFMADD231PS  Y8, Y7, Y5
-	VXORPS       Y8, Y8, Y8
-	VMASKMOVPS   (R12)(BX*1), Y0, Y8
-	VFMADD231PS  Y8, Y7, Y6
-	ADDQ         96(AX), R12
-	ADDQ         128(AX), R13
-	DECQ         R14
-	JNZ          again683
-	ADDQ         88(AX), R9
-	ADDQ         120(AX), R10
-	DECQ         R11
-	JNZ          again682
-	ADDQ         80(AX), R8
-	ADDQ         112(AX), DI
-	DECQ         24(SP)
-	JNZ          again681
-	CMPB         144(AX), $0x00
-	JEQ          skip684
-	VMOVSD       152(AX), X7
+again776:
+	VXORPS      Y7, Y7, Y7
+	VMASKMOVPS  (R13), Y0, Y7
+	VXORPS      Y8, Y8, Y8
+	VMASKMOVPS  (R12), Y0, Y8
+	VFMADD231PS Y8, Y7, Y1
+	VXORPS      Y8, Y8, Y8
+	VMASKMOVPS  (R12)(CX*1), Y0, Y8
+	VFMADD231PS Y8, Y7, Y2
+	VXORPS      Y8, Y8, Y8
+	VMASKMOVPS  (R12)(CX*2), Y0, Y8
+	VFMADD231PS Y8, Y7, Y3
+	VXORPS      Y8, Y8, Y8
+	VMASKMOVPS  (R12)(DX*1), Y0, Y8
+	VFMADD231PS Y8, Y7, Y4
+	VXORPS      Y8, Y8, Y8
+	VMASKMOVPS  (R12)(CX*4), Y0, Y8
+	VFMADD231PS Y8, Y7, Y5
+	VXORPS      Y8, Y8, Y8
+	VMASKMOVPS  (R12)(BX*1), Y0, Y8
+	VFMADD231PS Y8, Y7, Y6
+	ADDQ        96(AX), R12
+	ADDQ        128(AX), R13
+	DECQ        R14
+	JNZ         again776
+	ADDQ        88(AX), R9
+	ADDQ        120(AX), R10
+	DECQ        R11
+	JNZ         again775
+	ADDQ        80(AX), R8
+	ADDQ        112(AX), DI
+	DECQ        24(SP)
+	JNZ         again774
+	CMPQ        136(AX), $0x00
+	JEQ         skip777
+	MOVQ        136(AX), DI
+	VXORPS      Y7, Y7, Y7
+	VMASKMOVPS  (DI)(SI*1), Y0, Y7
+	VADDPS      Y7, Y1, Y1
+	VADDPS      Y7, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y7, Y4, Y4
+	VADDPS      Y7, Y5, Y5
+	VADDPS      Y7, Y6, Y6
+
+skip777:
+	CMPQ       144(AX), $0x00
+	JEQ        skip778
+	MOVQ       144(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y4, Y4
+	VMULPS     Y7, Y5, Y5
+	VMULPS     Y7, Y6, Y6
+
+skip778:
+	CMPQ       152(AX), $0x00
+	JEQ        skip779
+	MOVQ       152(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y6, Y6
+
+skip779:
+	CMPB         160(AX), $0x00
+	JEQ          skip780
+	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
-	VMOVSD       160(AX), X8
+	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	VMAXPS       Y1, Y7, Y1
@@ -9090,7 +10278,7 @@ again683:
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
 
-skip684:
+skip780:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -9106,13 +10294,13 @@ skip684:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done672:
+done764:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again671
+	JNZ    again763
 	VZEROUPPER
 	RET
 
@@ -9130,20 +10318,13 @@ TEXT ·windowsWeightedSum7F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again685:
+again781:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done688
+	JGE  done784
 
-again687:
+again783:
 	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip689
-	MOVQ    136(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS (DI), Y0
-
-skip689:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, Y1
@@ -9157,43 +10338,82 @@ skip689:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again690:
+again785:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again691:
+again786:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again692:
-	VMOVUPS      (R13), Y7
-	VFMADD231PS  (R12), Y7, Y0
-	VFMADD231PS  (R12)(CX*1), Y7, Y1
-	VFMADD231PS  (R12)(CX*2), Y7, Y2
-	VFMADD231PS  (R12)(DX*1), Y7, Y3
-	VFMADD231PS  (R12)(CX*4), Y7, Y4
-	VFMADD231PS  (R12)(BX*1), Y7, Y5
-	VFMADD231PS  (R12)(DX*2), Y7, Y6
-	ADDQ         96(AX), R12
-	ADDQ         128(AX), R13
-	DECQ         R14
-	JNZ          again692
-	ADDQ         88(AX), R9
-	ADDQ         120(AX), R10
-	DECQ         R11
-	JNZ          again691
-	ADDQ         80(AX), R8
-	ADDQ         112(AX), DI
-	DECQ         16(SP)
-	JNZ          again690
-	CMPB         144(AX), $0x00
-	JEQ          skip693
-	VMOVSD       152(AX), X7
+again787:
+	VMOVUPS     (R13), Y7
+	VFMADD231PS (R12), Y7, Y0
+	VFMADD231PS (R12)(CX*1), Y7, Y1
+	VFMADD231PS (R12)(CX*2), Y7, Y2
+	VFMADD231PS (R12)(DX*1), Y7, Y3
+	VFMADD231PS (R12)(CX*4), Y7, Y4
+	VFMADD231PS (R12)(BX*1), Y7, Y5
+	VFMADD231PS (R12)(DX*2), Y7, Y6
+	ADDQ        96(AX), R12
+	ADDQ        128(AX), R13
+	DECQ        R14
+	JNZ         again787
+	ADDQ        88(AX), R9
+	ADDQ        120(AX), R10
+	DECQ        R11
+	JNZ         again786
+	ADDQ        80(AX), R8
+	ADDQ        112(AX), DI
+	DECQ        16(SP)
+	JNZ         again785
+	CMPQ        136(AX), $0x00
+	JEQ         skip788
+	MOVQ        136(AX), DI
+	VMOVUPS     (DI)(SI*1), Y7
+	VADDPS      Y7, Y0, Y0
+	VADDPS      Y7, Y1, Y1
+	VADDPS      Y7, Y2, Y2
+	VADDPS      Y7, Y3, Y3
+	VADDPS      Y7, Y4, Y4
+	VADDPS      Y7, Y5, Y5
+	VADDPS      Y7, Y6, Y6
+
+skip788:
+	CMPQ    144(AX), $0x00
+	JEQ     skip789
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VMULPS  Y7, Y0, Y0
+	VMULPS  Y7, Y1, Y1
+	VMULPS  Y7, Y2, Y2
+	VMULPS  Y7, Y3, Y3
+	VMULPS  Y7, Y4, Y4
+	VMULPS  Y7, Y5, Y5
+	VMULPS  Y7, Y6, Y6
+
+skip789:
+	CMPQ    152(AX), $0x00
+	JEQ     skip790
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VADDPS  Y7, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y7, Y6, Y6
+
+skip790:
+	CMPB         160(AX), $0x00
+	JEQ          skip791
+	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
-	VMOVSD       160(AX), X8
+	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	VMAXPS       Y0, Y7, Y0
@@ -9211,7 +10431,7 @@ again692:
 	VMAXPS       Y6, Y7, Y6
 	VMINPS       Y6, Y8, Y6
 
-skip693:
+skip791:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -9230,27 +10450,18 @@ skip693:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again687
+	JLT     again783
 
-done688:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done686
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip694
-	MOVQ       136(AX), DI
-	ADDQ       SI, DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip694:
+done784:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done782
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y1, Y2
@@ -9264,58 +10475,100 @@ skip694:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again695:
+again792:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again696:
+again793:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again697:
-	VXORPS       Y8, Y8, Y8
-	VMASKMOVPS   (R13), Y0, Y8
-	VXORPS       Y9, Y9, Y9
-	VMASKMOVPS   (R12), Y0, Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VXORPS       Y9, Y9, Y9
-	VMASKMOVPS   (R12)(CX*1), Y0, Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VXORPS       Y9, Y9, Y9
-	VMASKMOVPS   (R12)(CX*2), Y0, Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VXORPS       Y9, Y9, Y9
-	VMASKMOVPS   (R12)(DX*1), Y0, Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VXORPS       Y9, Y9, Y9
-	VMASKMOVPS   (R12)(CX*4), Y0, Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VXORPS       Y9, Y9, Y9
-	VMASKMOVPS   (R12)(BX*1), Y0, Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VXORPS       Y9, Y9, Y9
-	VMASKMOVPS   (R12)(DX*2), Y0, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         96(AX), R12
-	ADDQ         128(AX), R13
-	DECQ         R14
-	JNZ          again697
-	ADDQ         88(AX), R9
-	ADDQ         120(AX), R10
-	DECQ         R11
-	JNZ          again696
-	ADDQ         80(AX), R8
-	ADDQ         112(AX), DI
-	DECQ         24(SP)
-	JNZ          again695
-	CMPB         144(AX), $0x00
-	JEQ          skip698
-	VMOVSD       152(AX), X8
+again794:
+	VXORPS      Y8, Y8, Y8
+	VMASKMOVPS  (R13), Y0, Y8
+	VXORPS      Y9, Y9, Y9
+	VMASKMOVPS  (R12), Y0, Y9
+	VFMADD231PS Y9, Y8, Y1
+	VXORPS      Y9, Y9, Y9
+	VMASKMOVPS  (R12)(CX*1), Y0, Y9
+	VFMADD231PS Y9, Y8, Y2
+	VXORPS      Y9, Y9, Y9
+	VMASKMOVPS  (R12)(CX*2), Y0, Y9
+	VFMADD231PS Y9, Y8, Y3
+	VXORPS      Y9, Y9, Y9
+	VMASKMOVPS  (R12)(DX*1), Y0, Y9
+	VFMADD231PS Y9, Y8, Y4
+	VXORPS      Y9, Y9, Y9
+	VMASKMOVPS  (R12)(CX*4), Y0, Y9
+	VFMADD231PS Y9, Y8, Y5
+	VXORPS      Y9, Y9, Y9
+	VMASKMOVPS  (R12)(BX*1), Y0, Y9
+	VFMADD231PS Y9, Y8, Y6
+	VXORPS      Y9, Y9, Y9
+	VMASKMOVPS  (R12)(DX*2), Y0, Y9
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ        96(AX), R12
+	ADDQ        128(AX), R13
+	DECQ        R14
+	JNZ         again794
+	ADDQ        88(AX), R9
+	ADDQ        120(AX), R10
+	DECQ        R11
+	JNZ         again793
+	ADDQ        80(AX), R8
+	ADDQ        112(AX), DI
+	DECQ        24(SP)
+	JNZ         again792
+	CMPQ        136(AX), $0x00
+	JEQ         skip795
+	MOVQ        136(AX), DI
+	VXORPS      Y8, Y8, Y8
+	VMASKMOVPS  (DI)(SI*1), Y0, Y8
+	VADDPS      Y8, Y1, Y1
+	VADDPS      Y8, Y2, Y2
+	VADDPS      Y8, Y3, Y3
+	VADDPS      Y8, Y4, Y4
+	VADDPS      Y8, Y5, Y5
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y8, Y7, Y7
+
+skip795:
+	CMPQ       144(AX), $0x00
+	JEQ        skip796
+	MOVQ       144(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VMULPS     Y8, Y1, Y1
+	VMULPS     Y8, Y2, Y2
+	VMULPS     Y8, Y3, Y3
+	VMULPS     Y8, Y4, Y4
+	VMULPS     Y8, Y5, Y5
+	VMULPS     Y8, Y6, Y6
+	VMULPS     Y8, Y7, Y7
+
+skip796:
+	CMPQ       152(AX), $0x00
+	JEQ        skip797
+	MOVQ       152(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VADDPS     Y8, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+	VADDPS     Y8, Y6, Y6
+	VADDPS     Y8, Y7, Y7
+
+skip797:
+	CMPB         160(AX), $0x00
+	JEQ          skip798
+	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
-	VMOVSD       160(AX), X9
+	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
 	VMAXPS       Y1, Y8, Y1
@@ -9333,7 +10586,7 @@ again697:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-skip698:
+skip798:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -9351,13 +10604,13 @@ skip698:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done686:
+done782:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again685
+	JNZ    again781
 	VZEROUPPER
 	RET
 
@@ -9376,20 +10629,13 @@ TEXT ·windowsWeightedSum8F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again699:
+again799:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done702
+	JGE  done802
 
-again701:
+again801:
 	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip703
-	MOVQ    136(AX), R8
-	ADDQ    DI, R8
-	VMOVUPS (R8), Y0
-
-skip703:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y0, Y1
@@ -9404,44 +10650,86 @@ skip703:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again704:
+again803:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again705:
+again804:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again706:
-	VMOVUPS      (R14), Y8
-	VFMADD231PS  (R13), Y8, Y0
-	VFMADD231PS  (R13)(CX*1), Y8, Y1
-	VFMADD231PS  (R13)(CX*2), Y8, Y2
-	VFMADD231PS  (R13)(DX*1), Y8, Y3
-	VFMADD231PS  (R13)(CX*4), Y8, Y4
-	VFMADD231PS  (R13)(BX*1), Y8, Y5
-	VFMADD231PS  (R13)(DX*2), Y8, Y6
-	VFMADD231PS  (R13)(SI*1), Y8, Y7
-	ADDQ         96(AX), R13
-	ADDQ         128(AX), R14
-	DECQ         R15
-	JNZ          again706
-	ADDQ         88(AX), R10
-	ADDQ         120(AX), R11
-	DECQ         R12
-	JNZ          again705
-	ADDQ         80(AX), R9
-	ADDQ         112(AX), R8
-	DECQ         16(SP)
-	JNZ          again704
-	CMPB         144(AX), $0x00
-	JEQ          skip707
-	VMOVSD       152(AX), X8
+again805:
+	VMOVUPS     (R14), Y8
+	VFMADD231PS (R13), Y8, Y0
+	VFMADD231PS (R13)(CX*1), Y8, Y1
+	VFMADD231PS (R13)(CX*2), Y8, Y2
+	VFMADD231PS (R13)(DX*1), Y8, Y3
+	VFMADD231PS (R13)(CX*4), Y8, Y4
+	VFMADD231PS (R13)(BX*1), Y8, Y5
+	VFMADD231PS (R13)(DX*2), Y8, Y6
+	VFMADD231PS (R13)(SI*1), Y8, Y7
+	ADDQ        96(AX), R13
+	ADDQ        128(AX), R14
+	DECQ        R15
+	JNZ         again805
+	ADDQ        88(AX), R10
+	ADDQ        120(AX), R11
+	DECQ        R12
+	JNZ         again804
+	ADDQ        80(AX), R9
+	ADDQ        112(AX), R8
+	DECQ        16(SP)
+	JNZ         again803
+	CMPQ        136(AX), $0x00
+	JEQ         skip806
+	MOVQ        136(AX), R8
+	VMOVUPS     (R8)(DI*1), Y8
+	VADDPS      Y8, Y0, Y0
+	VADDPS      Y8, Y1, Y1
+	VADDPS      Y8, Y2, Y2
+	VADDPS      Y8, Y3, Y3
+	VADDPS      Y8, Y4, Y4
+	VADDPS      Y8, Y5, Y5
+	VADDPS      Y8, Y6, Y6
+	VADDPS      Y8, Y7, Y7
+
+skip806:
+	CMPQ    144(AX), $0x00
+	JEQ     skip807
+	MOVQ    144(AX), R8
+	VMOVUPS (R8)(DI*1), Y8
+	VMULPS  Y8, Y0, Y0
+	VMULPS  Y8, Y1, Y1
+	VMULPS  Y8, Y2, Y2
+	VMULPS  Y8, Y3, Y3
+	VMULPS  Y8, Y4, Y4
+	VMULPS  Y8, Y5, Y5
+	VMULPS  Y8, Y6, Y6
+	VMULPS  Y8, Y7, Y7
+
+skip807:
+	CMPQ    152(AX), $0x00
+	JEQ     skip808
+	MOVQ    152(AX), R8
+	VMOVUPS (R8)(DI*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+
+skip808:
+	CMPB         160(AX), $0x00
+	JEQ          skip809
+	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
-	VMOVSD       160(AX), X9
+	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
 	VMAXPS       Y0, Y8, Y0
@@ -9461,7 +10749,7 @@ again706:
 	VMAXPS       Y7, Y8, Y7
 	VMINPS       Y7, Y9, Y7
 
-skip707:
+skip809:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y0, (R8)
@@ -9482,27 +10770,18 @@ skip707:
 	ADDQ    48(AX), R8
 	ADDQ    $0x20, DI
 	CMPQ    DI, 8(SP)
-	JLT     again701
+	JLT     again801
 
-done702:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done700
-	MOVQ       16(AX), R8
-	ANDQ       $0x07, R8
-	MOVQ       R8, R9
-	NEGQ       R9
-	LEAQ       onesThenZeros<>+0(SB), R8
-	VMOVUPS    32(R8)(R9*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip708
-	MOVQ       136(AX), R8
-	ADDQ       DI, R8
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (R8), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip708:
+done802:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done800
+	MOVQ    16(AX), R8
+	ANDQ    $0x07, R8
+	MOVQ    R8, R9
+	NEGQ    R9
+	LEAQ    onesThenZeros<>+0(SB), R8
+	VMOVUPS 32(R8)(R9*4), Y0
+	VXORPS  Y1, Y1, Y1
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y1, Y2
@@ -9517,61 +10796,106 @@ skip708:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again709:
+again810:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again710:
+again811:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again711:
-	VXORPS       Y9, Y9, Y9
-	VMASKMOVPS   (R14), Y0, Y9
-	VXORPS       Y10, Y10, Y10
-	VMASKMOVPS   (R13), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y1
-	VXORPS       Y10, Y10, Y10
-	VMASKMOVPS   (R13)(CX*1), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y2
-	VXORPS       Y10, Y10, Y10
-	VMASKMOVPS   (R13)(CX*2), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y3
-	VXORPS       Y10, Y10, Y10
-	VMASKMOVPS   (R13)(DX*1), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y4
-	VXORPS       Y10, Y10, Y10
-	VMASKMOVPS   (R13)(CX*4), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y5
-	VXORPS       Y10, Y10, Y10
-	VMASKMOVPS   (R13)(BX*1), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y6
-	VXORPS       Y10, Y10, Y10
-	VMASKMOVPS   (R13)(DX*2), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y7
-	VXORPS       Y10, Y10, Y10
-	VMASKMOVPS   (R13)(SI*1), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	ADDQ         96(AX), R13
-	ADDQ         128(AX), R14
-	DECQ         R15
-	JNZ          again711
-	ADDQ         88(AX), R10
-	ADDQ         120(AX), R11
-	DECQ         R12
-	JNZ          again710
-	ADDQ         80(AX), R9
-	ADDQ         112(AX), R8
-	DECQ         24(SP)
-	JNZ          again709
-	CMPB         144(AX), $0x00
-	JEQ          skip712
-	VMOVSD       152(AX), X9
+again812:
+	VXORPS      Y9, Y9, Y9
+	VMASKMOVPS  (R14), Y0, Y9
+	VXORPS      Y10, Y10, Y10
+	VMASKMOVPS  (R13), Y0, Y10
+	VFMADD231PS Y10, Y9, Y1
+	VXORPS      Y10, Y10, Y10
+	VMASKMOVPS  (R13)(CX*1), Y0, Y10
+	VFMADD231PS Y10, Y9, Y2
+	VXORPS      Y10, Y10, Y10
+	VMASKMOVPS  (R13)(CX*2), Y0, Y10
+	VFMADD231PS Y10, Y9, Y3
+	VXORPS      Y10, Y10, Y10
+	VMASKMOVPS  (R13)(DX*1), Y0, Y10
+	VFMADD231PS Y10, Y9, Y4
+	VXORPS      Y10, Y10, Y10
+	VMASKMOVPS  (R13)(CX*4), Y0, Y10
+	VFMADD231PS Y10, Y9, Y5
+	VXORPS      Y10, Y10, Y10
+	VMASKMOVPS  (R13)(BX*1), Y0, Y10
+	VFMADD231PS Y10, Y9, Y6
+	VXORPS      Y10, Y10, Y10
+	VMASKMOVPS  (R13)(DX*2), Y0, Y10
+	VFMADD231PS Y10, Y9, Y7
+	VXORPS      Y10, Y10, Y10
+	VMASKMOVPS  (R13)(SI*1), Y0, Y10
+	VFMADD231PS Y10, Y9, Y8
+	ADDQ        96(AX), R13
+	ADDQ        128(AX), R14
+	DECQ        R15
+	JNZ         again812
+	ADDQ        88(AX), R10
+	ADDQ        120(AX), R11
+	DECQ        R12
+	JNZ         again811
+	ADDQ        80(AX), R9
+	ADDQ        112(AX), R8
+	DECQ        24(SP)
+	JNZ         again810
+	CMPQ        136(AX), $0x00
+	JEQ         skip813
+	MOVQ        136(AX), R8
+	VXORPS      Y9, Y9, Y9
+	VMASKMOVPS  (R8)(DI*1), Y0, Y9
+	VADDPS      Y9, Y1, Y1
+	VADDPS      Y9, Y2, Y2
+	VADDPS      Y9, Y3, Y3
+	VADDPS      Y9, Y4, Y4
+	VADDPS      Y9, Y5, Y5
+	VADDPS      Y9, Y6, Y6
+	VADDPS      Y9, Y7, Y7
+	VADDPS      Y9, Y8, Y8
+
+skip813:
+	CMPQ       144(AX), $0x00
+	JEQ        skip814
+	MOVQ       144(AX), R8
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (R8)(DI*1), Y0, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y6, Y6
+	VMULPS     Y9, Y7, Y7
+	VMULPS     Y9, Y8, Y8
+
+skip814:
+	CMPQ       152(AX), $0x00
+	JEQ        skip815
+	MOVQ       152(AX), R8
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (R8)(DI*1), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y8, Y8
+
+skip815:
+	CMPB         160(AX), $0x00
+	JEQ          skip816
+	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
-	VMOVSD       160(AX), X10
+	VMOVSD       176(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Y10
 	VMAXPS       Y1, Y9, Y1
@@ -9591,7 +10915,7 @@ again711:
 	VMAXPS       Y8, Y9, Y8
 	VMINPS       Y8, Y10, Y8
 
-skip712:
+skip816:
 	MOVQ       40(AX), R8
 	ADDQ       DI, R8
 	VMASKMOVPS Y1, Y0, (R8)
@@ -9611,13 +10935,13 @@ skip712:
 	VMASKMOVPS Y8, Y0, (R8)
 	ADDQ       48(AX), R8
 
-done700:
+done800:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again699
+	JNZ    again799
 	VZEROUPPER
 	RET
 
@@ -9633,38 +10957,38 @@ TEXT ·windowsMean1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again713:
+again817:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done716
+	JGE  done820
 
-again715:
+again819:
 	VXORPS Y0, Y0, Y0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again717:
+again821:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again718:
+again822:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again719:
+again823:
 	VADDPS       (DI), Y0, Y0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again719
+	JNZ          again823
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again718
+	JNZ          again822
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again717
-	VMOVSD       168(AX), X1
+	JNZ          again821
+	VMOVSD       184(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Y1
 	VDIVPS       Y1, Y0, Y0
@@ -9674,11 +10998,11 @@ again719:
 	ADDQ         48(AX), DX
 	ADDQ         $0x20, CX
 	CMPQ         CX, 8(SP)
-	JLT          again715
+	JLT          again819
 
-done716:
+done820:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done714
+	JEQ     done818
 	MOVQ    16(AX), DX
 	ANDQ    $0x07, DX
 	MOVQ    DX, BX
@@ -9691,28 +11015,28 @@ done716:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again720:
+again824:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again721:
+again825:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again722:
+again826:
 	VXORPS       Y2, Y2, Y2
 	VMASKMOVPS   (DI), Y0, Y2
 	VADDPS       Y2, Y1, Y1
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again722
+	JNZ          again826
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again721
+	JNZ          again825
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again720
-	VMOVSD       168(AX), X2
+	JNZ          again824
+	VMOVSD       184(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VDIVPS       Y2, Y1, Y1
@@ -9721,13 +11045,13 @@ again722:
 	VMASKMOVPS   Y1, Y0, (DX)
 	ADDQ         48(AX), DX
 
-done714:
+done818:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again713
+	JNZ    again817
 	VZEROUPPER
 	RET
 
@@ -9743,12 +11067,12 @@ TEXT ·windowsMean2F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again723:
+again827:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done726
+	JGE  done830
 
-again725:
+again829:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	MOVQ    24(AX), BX
@@ -9756,27 +11080,27 @@ again725:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again727:
+again831:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again728:
+again832:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again729:
+again833:
 	VADDPS       (R8), Y0, Y0
 	VADDPS       (R8)(CX*1), Y1, Y1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again729
+	JNZ          again833
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again728
+	JNZ          again832
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again727
-	VMOVSD       168(AX), X2
+	JNZ          again831
+	VMOVSD       184(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Y2
 	VDIVPS       Y2, Y0, Y0
@@ -9789,11 +11113,11 @@ again729:
 	ADDQ         48(AX), BX
 	ADDQ         $0x20, DX
 	CMPQ         DX, 8(SP)
-	JLT          again725
+	JLT          again829
 
-done726:
+done830:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done724
+	JEQ     done828
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -9807,15 +11131,15 @@ done726:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again730:
+again834:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again731:
+again835:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again732:
+again836:
 	VXORPS       Y3, Y3, Y3
 	VMASKMOVPS   (R8), Y0, Y3
 	VADDPS       Y3, Y1, Y1
@@ -9824,14 +11148,14 @@ again732:
 	VADDPS       Y3, Y2, Y2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again732
+	JNZ          again836
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again731
+	JNZ          again835
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again730
-	VMOVSD       168(AX), X3
+	JNZ          again834
+	VMOVSD       184(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VDIVPS       Y3, Y1, Y1
@@ -9843,13 +11167,13 @@ again732:
 	VMASKMOVPS   Y2, Y0, (BX)
 	ADDQ         48(AX), BX
 
-done724:
+done828:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again723
+	JNZ    again827
 	VZEROUPPER
 	RET
 
@@ -9865,12 +11189,12 @@ TEXT ·windowsMean3F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again733:
+again837:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done736
+	JGE  done840
 
-again735:
+again839:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -9879,28 +11203,28 @@ again735:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again737:
+again841:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again738:
+again842:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again739:
+again843:
 	VADDPS       (R8), Y0, Y0
 	VADDPS       (R8)(CX*1), Y1, Y1
 	VADDPS       (R8)(CX*2), Y2, Y2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again739
+	JNZ          again843
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again738
+	JNZ          again842
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again737
-	VMOVSD       168(AX), X3
+	JNZ          again841
+	VMOVSD       184(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Y3
 	VDIVPS       Y3, Y0, Y0
@@ -9916,11 +11240,11 @@ again739:
 	ADDQ         48(AX), BX
 	ADDQ         $0x20, DX
 	CMPQ         DX, 8(SP)
-	JLT          again735
+	JLT          again839
 
-done736:
+done840:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done734
+	JEQ     done838
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -9935,15 +11259,15 @@ done736:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again740:
+again844:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again741:
+again845:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again742:
+again846:
 	VXORPS       Y4, Y4, Y4
 	VMASKMOVPS   (R8), Y0, Y4
 	VADDPS       Y4, Y1, Y1
@@ -9955,14 +11279,14 @@ again742:
 	VADDPS       Y4, Y3, Y3
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again742
+	JNZ          again846
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again741
+	JNZ          again845
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again740
-	VMOVSD       168(AX), X4
+	JNZ          again844
+	VMOVSD       184(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VDIVPS       Y4, Y1, Y1
@@ -9977,13 +11301,13 @@ again742:
 	VMASKMOVPS   Y3, Y0, (BX)
 	ADDQ         48(AX), BX
 
-done734:
+done838:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again733
+	JNZ    again837
 	VZEROUPPER
 	RET
 
@@ -10000,12 +11324,12 @@ TEXT ·windowsMean4F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again743:
+again847:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done746
+	JGE  done850
 
-again745:
+again849:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -10015,29 +11339,29 @@ again745:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again747:
+again851:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again748:
+again852:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again749:
+again853:
 	VADDPS       (R9), Y0, Y0
 	VADDPS       (R9)(CX*1), Y1, Y1
 	VADDPS       (R9)(CX*2), Y2, Y2
 	VADDPS       (R9)(DX*1), Y3, Y3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again749
+	JNZ          again853
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again748
+	JNZ          again852
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again747
-	VMOVSD       168(AX), X4
+	JNZ          again851
+	VMOVSD       184(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Y4
 	VDIVPS       Y4, Y0, Y0
@@ -10056,11 +11380,11 @@ again749:
 	ADDQ         48(AX), SI
 	ADDQ         $0x20, BX
 	CMPQ         BX, 8(SP)
-	JLT          again745
+	JLT          again849
 
-done746:
+done850:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done744
+	JEQ     done848
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -10076,15 +11400,15 @@ done746:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again750:
+again854:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again751:
+again855:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again752:
+again856:
 	VXORPS       Y5, Y5, Y5
 	VMASKMOVPS   (R9), Y0, Y5
 	VADDPS       Y5, Y1, Y1
@@ -10099,14 +11423,14 @@ again752:
 	VADDPS       Y5, Y4, Y4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again752
+	JNZ          again856
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again751
+	JNZ          again855
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again750
-	VMOVSD       168(AX), X5
+	JNZ          again854
+	VMOVSD       184(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
 	VDIVPS       Y5, Y1, Y1
@@ -10124,13 +11448,13 @@ again752:
 	VMASKMOVPS   Y4, Y0, (SI)
 	ADDQ         48(AX), SI
 
-done744:
+done848:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again743
+	JNZ    again847
 	VZEROUPPER
 	RET
 
@@ -10147,12 +11471,12 @@ TEXT ·windowsMean5F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again753:
+again857:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done756
+	JGE  done860
 
-again755:
+again859:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -10163,15 +11487,15 @@ again755:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again757:
+again861:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again758:
+again862:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again759:
+again863:
 	VADDPS       (R9), Y0, Y0
 	VADDPS       (R9)(CX*1), Y1, Y1
 	VADDPS       (R9)(CX*2), Y2, Y2
@@ -10179,14 +11503,14 @@ again759:
 	VADDPS       (R9)(CX*4), Y4, Y4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again759
+	JNZ          again863
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again758
+	JNZ          again862
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again757
-	VMOVSD       168(AX), X5
+	JNZ          again861
+	VMOVSD       184(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Y5
 	VDIVPS       Y5, Y0, Y0
@@ -10208,11 +11532,11 @@ again759:
 	ADDQ         48(AX), SI
 	ADDQ         $0x20, BX
 	CMPQ         BX, 8(SP)
-	JLT          again755
+	JLT          again859
 
-done756:
+done860:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done754
+	JEQ     done858
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -10229,15 +11553,15 @@ done756:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again760:
+again864:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again761:
+again865:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again762:
+again866:
 	VXORPS       Y6, Y6, Y6
 	VMASKMOVPS   (R9), Y0, Y6
 	VADDPS       Y6, Y1, Y1
@@ -10255,14 +11579,14 @@ again762:
 	VADDPS       Y6, Y5, Y5
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again762
+	JNZ          again866
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again761
+	JNZ          again865
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again760
-	VMOVSD       168(AX), X6
+	JNZ          again864
+	VMOVSD       184(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VDIVPS       Y6, Y1, Y1
@@ -10283,13 +11607,13 @@ again762:
 	VMASKMOVPS   Y5, Y0, (SI)
 	ADDQ         48(AX), SI
 
-done754:
+done858:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again753
+	JNZ    again857
 	VZEROUPPER
 	RET
 
@@ -10307,12 +11631,12 @@ TEXT ·windowsMean6F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again763:
+again867:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done766
+	JGE  done870
 
-again765:
+again869:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -10324,15 +11648,15 @@ again765:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again767:
+again871:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again768:
+again872:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again769:
+again873:
 	VADDPS       (R10), Y0, Y0
 	VADDPS       (R10)(CX*1), Y1, Y1
 	VADDPS       (R10)(CX*2), Y2, Y2
@@ -10341,14 +11665,14 @@ again769:
 	VADDPS       (R10)(BX*1), Y5, Y5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again769
+	JNZ          again873
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again768
+	JNZ          again872
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again767
-	VMOVSD       168(AX), X6
+	JNZ          again871
+	VMOVSD       184(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Y6
 	VDIVPS       Y6, Y0, Y0
@@ -10373,11 +11697,11 @@ again769:
 	ADDQ         48(AX), DI
 	ADDQ         $0x20, SI
 	CMPQ         SI, 8(SP)
-	JLT          again765
+	JLT          again869
 
-done766:
+done870:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done764
+	JEQ     done868
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -10395,15 +11719,15 @@ done766:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again770:
+again874:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again771:
+again875:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again772:
+again876:
 	VXORPS       Y7, Y7, Y7
 	VMASKMOVPS   (R10), Y0, Y7
 	VADDPS       Y7, Y1, Y1
@@ -10424,14 +11748,14 @@ again772:
 	VADDPS       Y7, Y6, Y6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again772
+	JNZ          again876
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again771
+	JNZ          again875
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again770
-	VMOVSD       168(AX), X7
+	JNZ          again874
+	VMOVSD       184(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
 	VDIVPS       Y7, Y1, Y1
@@ -10455,13 +11779,13 @@ again772:
 	VMASKMOVPS   Y6, Y0, (DI)
 	ADDQ         48(AX), DI
 
-done764:
+done868:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again763
+	JNZ    again867
 	VZEROUPPER
 	RET
 
@@ -10479,12 +11803,12 @@ TEXT ·windowsMean7F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again773:
+again877:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done776
+	JGE  done880
 
-again775:
+again879:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -10497,15 +11821,15 @@ again775:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again777:
+again881:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again778:
+again882:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again779:
+again883:
 	VADDPS       (R10), Y0, Y0
 	VADDPS       (R10)(CX*1), Y1, Y1
 	VADDPS       (R10)(CX*2), Y2, Y2
@@ -10515,14 +11839,14 @@ again779:
 	VADDPS       (R10)(DX*2), Y6, Y6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again779
+	JNZ          again883
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again778
+	JNZ          again882
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again777
-	VMOVSD       168(AX), X7
+	JNZ          again881
+	VMOVSD       184(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Y7
 	VDIVPS       Y7, Y0, Y0
@@ -10550,11 +11874,11 @@ again779:
 	ADDQ         48(AX), DI
 	ADDQ         $0x20, SI
 	CMPQ         SI, 8(SP)
-	JLT          again775
+	JLT          again879
 
-done776:
+done880:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done774
+	JEQ     done878
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -10573,15 +11897,15 @@ done776:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again780:
+again884:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again781:
+again885:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again782:
+again886:
 	VXORPS       Y8, Y8, Y8
 	VMASKMOVPS   (R10), Y0, Y8
 	VADDPS       Y8, Y1, Y1
@@ -10605,14 +11929,14 @@ again782:
 	VADDPS       Y8, Y7, Y7
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again782
+	JNZ          again886
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again781
+	JNZ          again885
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again780
-	VMOVSD       168(AX), X8
+	JNZ          again884
+	VMOVSD       184(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	VDIVPS       Y8, Y1, Y1
@@ -10639,13 +11963,13 @@ again782:
 	VMASKMOVPS   Y7, Y0, (DI)
 	ADDQ         48(AX), DI
 
-done774:
+done878:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again773
+	JNZ    again877
 	VZEROUPPER
 	RET
 
@@ -10664,12 +11988,12 @@ TEXT ·windowsMean8F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again783:
+again887:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done786
+	JGE  done890
 
-again785:
+again889:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
@@ -10683,15 +12007,15 @@ again785:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again787:
+again891:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again788:
+again892:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again789:
+again893:
 	VADDPS       (R11), Y0, Y0
 	VADDPS       (R11)(CX*1), Y1, Y1
 	VADDPS       (R11)(CX*2), Y2, Y2
@@ -10702,14 +12026,14 @@ again789:
 	VADDPS       (R11)(SI*1), Y7, Y7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again789
+	JNZ          again893
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again788
+	JNZ          again892
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again787
-	VMOVSD       168(AX), X8
+	JNZ          again891
+	VMOVSD       184(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Y8
 	VDIVPS       Y8, Y0, Y0
@@ -10740,11 +12064,11 @@ again789:
 	ADDQ         48(AX), R8
 	ADDQ         $0x20, DI
 	CMPQ         DI, 8(SP)
-	JLT          again785
+	JLT          again889
 
-done786:
+done890:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done784
+	JEQ     done888
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    R8, R9
@@ -10764,15 +12088,15 @@ done786:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again790:
+again894:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again791:
+again895:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again792:
+again896:
 	VXORPS       Y9, Y9, Y9
 	VMASKMOVPS   (R11), Y0, Y9
 	VADDPS       Y9, Y1, Y1
@@ -10799,14 +12123,14 @@ again792:
 	VADDPS       Y9, Y8, Y8
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again792
+	JNZ          again896
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again791
+	JNZ          again895
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again790
-	VMOVSD       168(AX), X9
+	JNZ          again894
+	VMOVSD       184(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Y9
 	VDIVPS       Y9, Y1, Y1
@@ -10836,13 +12160,13 @@ again792:
 	VMASKMOVPS   Y8, Y0, (R8)
 	ADDQ         48(AX), R8
 
-done784:
+done888:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again783
+	JNZ    again887
 	VZEROUPPER
 	RET
 
@@ -10858,12 +12182,12 @@ TEXT ·windowsGreatest1F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again793:
+again897:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done796
+	JGE  done900
 
-again795:
+again899:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	MOVQ    24(AX), DX
@@ -10871,37 +12195,37 @@ again795:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again797:
+again901:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again798:
+again902:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again799:
+again903:
 	VMOVUPS (DI), Y1
 	VMAXPS  Y0, Y1, Y0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again799
+	JNZ     again903
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again798
+	JNZ     again902
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again797
+	JNZ     again901
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Y0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x20, CX
 	CMPQ    CX, 8(SP)
-	JLT     again795
+	JLT     again899
 
-done796:
+done900:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done794
+	JEQ     done898
 	MOVQ    16(AX), DX
 	ANDQ    $0x07, DX
 	MOVQ    DX, BX
@@ -10915,39 +12239,39 @@ done796:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again800:
+again904:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again801:
+again905:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again802:
+again906:
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DI), Y0, Y2
 	VMAXPS     Y1, Y2, Y1
 	ADDQ       96(AX), DI
 	DECQ       R8
-	JNZ        again802
+	JNZ        again906
 	ADDQ       88(AX), BX
 	DECQ       SI
-	JNZ        again801
+	JNZ        again905
 	ADDQ       80(AX), DX
 	DECQ       24(SP)
-	JNZ        again800
+	JNZ        again904
 	MOVQ       40(AX), DX
 	ADDQ       CX, DX
 	VMASKMOVPS Y1, Y0, (DX)
 	ADDQ       48(AX), DX
 
-done794:
+done898:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again793
+	JNZ    again897
 	VZEROUPPER
 	RET
 
@@ -10973,12 +12297,12 @@ TEXT ·windowsGreatest2F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again803:
+again907:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done806
+	JGE  done910
 
-again805:
+again909:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -10987,28 +12311,28 @@ again805:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again807:
+again911:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again808:
+again912:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again809:
+again913:
 	VMOVUPS (R8), Y2
 	VMAXPS  Y0, Y2, Y0
 	VMOVUPS (R8)(CX*1), Y2
 	VMAXPS  Y1, Y2, Y1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again809
+	JNZ     again913
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again808
+	JNZ     again912
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again807
+	JNZ     again911
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -11017,11 +12341,11 @@ again809:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again805
+	JLT     again909
 
-done806:
+done910:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done804
+	JEQ     done908
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -11036,15 +12360,15 @@ done806:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again810:
+again914:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again811:
+again915:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again812:
+again916:
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R8), Y0, Y3
 	VMAXPS     Y1, Y3, Y1
@@ -11053,13 +12377,13 @@ again812:
 	VMAXPS     Y2, Y3, Y2
 	ADDQ       96(AX), R8
 	DECQ       R9
-	JNZ        again812
+	JNZ        again916
 	ADDQ       88(AX), SI
 	DECQ       DI
-	JNZ        again811
+	JNZ        again915
 	ADDQ       80(AX), BX
 	DECQ       24(SP)
-	JNZ        again810
+	JNZ        again914
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -11067,13 +12391,13 @@ again812:
 	VMASKMOVPS Y2, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done804:
+done908:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again803
+	JNZ    again907
 	VZEROUPPER
 	RET
 
@@ -11089,12 +12413,12 @@ TEXT ·windowsGreatest3F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again813:
+again917:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done816
+	JGE  done920
 
-again815:
+again919:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11104,15 +12428,15 @@ again815:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again817:
+again921:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again818:
+again922:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again819:
+again923:
 	VMOVUPS (R8), Y3
 	VMAXPS  Y0, Y3, Y0
 	VMOVUPS (R8)(CX*1), Y3
@@ -11121,13 +12445,13 @@ again819:
 	VMAXPS  Y2, Y3, Y2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again819
+	JNZ     again923
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again818
+	JNZ     again922
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again817
+	JNZ     again921
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Y0, (BX)
@@ -11138,11 +12462,11 @@ again819:
 	ADDQ    48(AX), BX
 	ADDQ    $0x20, DX
 	CMPQ    DX, 8(SP)
-	JLT     again815
+	JLT     again919
 
-done816:
+done920:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done814
+	JEQ     done918
 	MOVQ    16(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
@@ -11158,15 +12482,15 @@ done816:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again820:
+again924:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again821:
+again925:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again822:
+again926:
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (R8), Y0, Y4
 	VMAXPS     Y1, Y4, Y1
@@ -11178,13 +12502,13 @@ again822:
 	VMAXPS     Y3, Y4, Y3
 	ADDQ       96(AX), R8
 	DECQ       R9
-	JNZ        again822
+	JNZ        again926
 	ADDQ       88(AX), SI
 	DECQ       DI
-	JNZ        again821
+	JNZ        again925
 	ADDQ       80(AX), BX
 	DECQ       24(SP)
-	JNZ        again820
+	JNZ        again924
 	MOVQ       40(AX), BX
 	ADDQ       DX, BX
 	VMASKMOVPS Y1, Y0, (BX)
@@ -11194,13 +12518,13 @@ again822:
 	VMASKMOVPS Y3, Y0, (BX)
 	ADDQ       48(AX), BX
 
-done814:
+done918:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again813
+	JNZ    again917
 	VZEROUPPER
 	RET
 
@@ -11217,12 +12541,12 @@ TEXT ·windowsGreatest4F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again823:
+again927:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done826
+	JGE  done930
 
-again825:
+again929:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11233,15 +12557,15 @@ again825:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again827:
+again931:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again828:
+again932:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again829:
+again933:
 	VMOVUPS (R9), Y4
 	VMAXPS  Y0, Y4, Y0
 	VMOVUPS (R9)(CX*1), Y4
@@ -11252,13 +12576,13 @@ again829:
 	VMAXPS  Y3, Y4, Y3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again829
+	JNZ     again933
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again828
+	JNZ     again932
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again827
+	JNZ     again931
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -11271,11 +12595,11 @@ again829:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again825
+	JLT     again929
 
-done826:
+done930:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done824
+	JEQ     done928
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -11292,15 +12616,15 @@ done826:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again830:
+again934:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again831:
+again935:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again832:
+again936:
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (R9), Y0, Y5
 	VMAXPS     Y1, Y5, Y1
@@ -11315,13 +12639,13 @@ again832:
 	VMAXPS     Y4, Y5, Y4
 	ADDQ       96(AX), R9
 	DECQ       R10
-	JNZ        again832
+	JNZ        again936
 	ADDQ       88(AX), DI
 	DECQ       R8
-	JNZ        again831
+	JNZ        again935
 	ADDQ       80(AX), SI
 	DECQ       24(SP)
-	JNZ        again830
+	JNZ        again934
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -11333,13 +12657,13 @@ again832:
 	VMASKMOVPS Y4, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done824:
+done928:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again823
+	JNZ    again927
 	VZEROUPPER
 	RET
 
@@ -11356,12 +12680,12 @@ TEXT ·windowsGreatest5F32AVX2(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again833:
+again937:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done836
+	JGE  done940
 
-again835:
+again939:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11373,15 +12697,15 @@ again835:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again837:
+again941:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again838:
+again942:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again839:
+again943:
 	VMOVUPS (R9), Y5
 	VMAXPS  Y0, Y5, Y0
 	VMOVUPS (R9)(CX*1), Y5
@@ -11394,13 +12718,13 @@ again839:
 	VMAXPS  Y4, Y5, Y4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again839
+	JNZ     again943
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again838
+	JNZ     again942
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again837
+	JNZ     again941
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Y0, (SI)
@@ -11415,11 +12739,11 @@ again839:
 	ADDQ    48(AX), SI
 	ADDQ    $0x20, BX
 	CMPQ    BX, 8(SP)
-	JLT     again835
+	JLT     again939
 
-done836:
+done940:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done834
+	JEQ     done938
 	MOVQ    16(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
@@ -11437,15 +12761,15 @@ done836:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again840:
+again944:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again841:
+again945:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again842:
+again946:
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (R9), Y0, Y6
 	VMAXPS     Y1, Y6, Y1
@@ -11463,13 +12787,13 @@ again842:
 	VMAXPS     Y5, Y6, Y5
 	ADDQ       96(AX), R9
 	DECQ       R10
-	JNZ        again842
+	JNZ        again946
 	ADDQ       88(AX), DI
 	DECQ       R8
-	JNZ        again841
+	JNZ        again945
 	ADDQ       80(AX), SI
 	DECQ       24(SP)
-	JNZ        again840
+	JNZ        again944
 	MOVQ       40(AX), SI
 	ADDQ       BX, SI
 	VMASKMOVPS Y1, Y0, (SI)
@@ -11483,13 +12807,13 @@ again842:
 	VMASKMOVPS Y5, Y0, (SI)
 	ADDQ       48(AX), SI
 
-done834:
+done938:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again833
+	JNZ    again937
 	VZEROUPPER
 	RET
 
@@ -11507,12 +12831,12 @@ TEXT ·windowsGreatest6F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again843:
+again947:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done846
+	JGE  done950
 
-again845:
+again949:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11525,15 +12849,15 @@ again845:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again847:
+again951:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again848:
+again952:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again849:
+again953:
 	VMOVUPS (R10), Y6
 	VMAXPS  Y0, Y6, Y0
 	VMOVUPS (R10)(CX*1), Y6
@@ -11548,13 +12872,13 @@ again849:
 	VMAXPS  Y5, Y6, Y5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again849
+	JNZ     again953
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again848
+	JNZ     again952
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again847
+	JNZ     again951
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11571,11 +12895,11 @@ again849:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again845
+	JLT     again949
 
-done846:
+done950:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done844
+	JEQ     done948
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -11594,15 +12918,15 @@ done846:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again850:
+again954:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again851:
+again955:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again852:
+again956:
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (R10), Y0, Y7
 	VMAXPS     Y1, Y7, Y1
@@ -11623,13 +12947,13 @@ again852:
 	VMAXPS     Y6, Y7, Y6
 	ADDQ       96(AX), R10
 	DECQ       R11
-	JNZ        again852
+	JNZ        again956
 	ADDQ       88(AX), R8
 	DECQ       R9
-	JNZ        again851
+	JNZ        again955
 	ADDQ       80(AX), DI
 	DECQ       24(SP)
-	JNZ        again850
+	JNZ        again954
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -11645,13 +12969,13 @@ again852:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done844:
+done948:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again843
+	JNZ    again947
 	VZEROUPPER
 	RET
 
@@ -11669,12 +12993,12 @@ TEXT ·windowsGreatest7F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again853:
+again957:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done856
+	JGE  done960
 
-again855:
+again959:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11688,15 +13012,15 @@ again855:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again857:
+again961:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again858:
+again962:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again859:
+again963:
 	VMOVUPS (R10), Y7
 	VMAXPS  Y0, Y7, Y0
 	VMOVUPS (R10)(CX*1), Y7
@@ -11713,13 +13037,13 @@ again859:
 	VMAXPS  Y6, Y7, Y6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again859
+	JNZ     again963
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again858
+	JNZ     again962
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again857
+	JNZ     again961
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -11738,11 +13062,11 @@ again859:
 	ADDQ    48(AX), DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again855
+	JLT     again959
 
-done856:
+done960:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done854
+	JEQ     done958
 	MOVQ    16(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
@@ -11762,15 +13086,15 @@ done856:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again860:
+again964:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again861:
+again965:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again862:
+again966:
 	VXORPS     Y8, Y8, Y8
 	VMASKMOVPS (R10), Y0, Y8
 	VMAXPS     Y1, Y8, Y1
@@ -11794,13 +13118,13 @@ again862:
 	VMAXPS     Y7, Y8, Y7
 	ADDQ       96(AX), R10
 	DECQ       R11
-	JNZ        again862
+	JNZ        again966
 	ADDQ       88(AX), R8
 	DECQ       R9
-	JNZ        again861
+	JNZ        again965
 	ADDQ       80(AX), DI
 	DECQ       24(SP)
-	JNZ        again860
+	JNZ        again964
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -11818,13 +13142,13 @@ again862:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       48(AX), DI
 
-done854:
+done958:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again853
+	JNZ    again957
 	VZEROUPPER
 	RET
 
@@ -11843,12 +13167,12 @@ TEXT ·windowsGreatest8F32AVX2(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again863:
+again967:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done866
+	JGE  done970
 
-again865:
+again969:
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Y0
 	VMOVUPS Y0, Y1
@@ -11863,15 +13187,15 @@ again865:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again867:
+again971:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again868:
+again972:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again869:
+again973:
 	VMOVUPS (R11), Y8
 	VMAXPS  Y0, Y8, Y0
 	VMOVUPS (R11)(CX*1), Y8
@@ -11890,13 +13214,13 @@ again869:
 	VMAXPS  Y7, Y8, Y7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again869
+	JNZ     again973
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again868
+	JNZ     again972
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again867
+	JNZ     again971
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Y0, (R8)
@@ -11917,11 +13241,11 @@ again869:
 	ADDQ    48(AX), R8
 	ADDQ    $0x20, DI
 	CMPQ    DI, 8(SP)
-	JLT     again865
+	JLT     again969
 
-done866:
+done970:
 	TESTQ   $0x00000007, 16(AX)
-	JEQ     done864
+	JEQ     done968
 	MOVQ    16(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    R8, R9
@@ -11942,15 +13266,15 @@ done866:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again870:
+again974:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again871:
+again975:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again872:
+again976:
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS (R11), Y0, Y9
 	VMAXPS     Y1, Y9, Y1
@@ -11977,13 +13301,13 @@ again872:
 	VMAXPS     Y8, Y9, Y8
 	ADDQ       96(AX), R11
 	DECQ       R12
-	JNZ        again872
+	JNZ        again976
 	ADDQ       88(AX), R9
 	DECQ       R10
-	JNZ        again871
+	JNZ        again975
 	ADDQ       80(AX), R8
 	DECQ       24(SP)
-	JNZ        again870
+	JNZ        again974
 	MOVQ       40(AX), R8
 	ADDQ       DI, R8
 	VMASKMOVPS Y1, Y0, (R8)
@@ -12003,13 +13327,13 @@ again872:
 	VMASKMOVPS Y8, Y0, (R8)
 	ADDQ       48(AX), R8
 
-done864:
+done968:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again863
+	JNZ    again967
 	VZEROUPPER
 	RET
 
@@ -12024,40 +13348,34 @@ TEXT ·overlap3By1x4F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again873:
+again977:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done876
+	JGE  done980
 
-again875:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip877
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again979:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip877:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again878:
+again981:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -12066,11 +13384,11 @@ again878:
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip879
+	JGT         skip982
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y4, Y7, Y0
 
-skip879:
+skip982:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y5, Y7, Y0
@@ -12091,17 +13409,47 @@ skip879:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip884
+	JGT         skip987
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y6, Y4, Y3
 
-skip884:
+skip987:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again878
-	CMPB    144(AX), $0x00
-	JEQ     skip885
+	JNZ     again981
+	CMPQ    136(AX), $0x00
+	JEQ     skip988
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+skip988:
+	CMPQ    144(AX), $0x00
+	JEQ     skip989
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VMULPS  Y4, Y0, Y0
+	VMULPS  Y4, Y1, Y1
+	VMULPS  Y4, Y2, Y2
+	VMULPS  Y4, Y3, Y3
+
+skip989:
+	CMPQ    152(AX), $0x00
+	JEQ     skip990
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+skip990:
+	CMPB    160(AX), $0x00
+	JEQ     skip991
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -12113,7 +13461,7 @@ skip884:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip885:
+skip991:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12126,36 +13474,28 @@ skip885:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again875
+	JLT     again979
 
-done876:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done874
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip886
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip886:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
+done980:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done978
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again887:
+again992:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -12167,12 +13507,12 @@ again887:
 	VMASKMOVPS  (R8), Y0, Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip888
+	JGT         skip993
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y5, Y8, Y1
 
-skip888:
+skip993:
 	ADDQ        CX, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
@@ -12197,18 +13537,51 @@ skip888:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip893
+	JGT         skip998
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip893:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again887
-	CMPB    144(AX), $0x00
-	JEQ     skip894
+skip998:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again992
+	CMPQ       136(AX), $0x00
+	JEQ        skip999
+	MOVQ       136(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y4, Y4
+
+skip999:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1000
+	MOVQ       144(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+	VMULPS     Y5, Y4, Y4
+
+skip1000:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1001
+	MOVQ       152(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y4, Y4
+
+skip1001:
+	CMPB    160(AX), $0x00
+	JEQ     skip1002
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -12220,7 +13593,7 @@ skip893:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip894:
+skip1002:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12232,13 +13605,13 @@ skip894:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done874:
+done978:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again873
+	JNZ    again977
 	VZEROUPPER
 	RET
 
@@ -12253,41 +13626,35 @@ TEXT ·overlap3By1x5F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again895:
+again1003:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done898
+	JGE  done1006
 
-again897:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip899
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1005:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip899:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again900:
+again1007:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -12296,11 +13663,11 @@ again900:
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip901
+	JGT         skip1008
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y5, Y8, Y0
 
-skip901:
+skip1008:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y6, Y8, Y0
@@ -12326,17 +13693,50 @@ skip901:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip907
+	JGT         skip1014
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip907:
+skip1014:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again900
-	CMPB    144(AX), $0x00
-	JEQ     skip908
+	JNZ     again1007
+	CMPQ    136(AX), $0x00
+	JEQ     skip1015
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+skip1015:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1016
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VMULPS  Y5, Y0, Y0
+	VMULPS  Y5, Y1, Y1
+	VMULPS  Y5, Y2, Y2
+	VMULPS  Y5, Y3, Y3
+	VMULPS  Y5, Y4, Y4
+
+skip1016:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1017
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+skip1017:
+	CMPB    160(AX), $0x00
+	JEQ     skip1018
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -12350,7 +13750,7 @@ skip907:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip908:
+skip1018:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12365,37 +13765,29 @@ skip908:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again897
+	JLT     again1005
 
-done898:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done896
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip909
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip909:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
+done1006:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1004
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again910:
+again1019:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -12407,12 +13799,12 @@ again910:
 	VMASKMOVPS  (R8), Y0, Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip911
+	JGT         skip1020
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y6, Y9, Y1
 
-skip911:
+skip1020:
 	ADDQ        CX, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
@@ -12443,18 +13835,54 @@ skip911:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip917
+	JGT         skip1026
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip917:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again910
-	CMPB    144(AX), $0x00
-	JEQ     skip918
+skip1026:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1019
+	CMPQ       136(AX), $0x00
+	JEQ        skip1027
+	MOVQ       136(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+
+skip1027:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1028
+	MOVQ       144(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
+	VMULPS     Y6, Y5, Y5
+
+skip1028:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1029
+	MOVQ       152(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+
+skip1029:
+	CMPB    160(AX), $0x00
+	JEQ     skip1030
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -12468,7 +13896,7 @@ skip917:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip918:
+skip1030:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12482,13 +13910,13 @@ skip918:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done896:
+done1004:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again895
+	JNZ    again1003
 	VZEROUPPER
 	RET
 
@@ -12503,42 +13931,36 @@ TEXT ·overlap3By1x6F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again919:
+again1031:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done922
+	JGE  done1034
 
-again921:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip923
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1033:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip923:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again924:
+again1035:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -12547,11 +13969,11 @@ again924:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip925
+	JGT         skip1036
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
 
-skip925:
+skip1036:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y7, Y9, Y0
@@ -12582,17 +14004,53 @@ skip925:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip932
+	JGT         skip1043
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip932:
+skip1043:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again924
-	CMPB    144(AX), $0x00
-	JEQ     skip933
+	JNZ     again1035
+	CMPQ    136(AX), $0x00
+	JEQ     skip1044
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+skip1044:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1045
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VMULPS  Y6, Y0, Y0
+	VMULPS  Y6, Y1, Y1
+	VMULPS  Y6, Y2, Y2
+	VMULPS  Y6, Y3, Y3
+	VMULPS  Y6, Y4, Y4
+	VMULPS  Y6, Y5, Y5
+
+skip1045:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1046
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+skip1046:
+	CMPB    160(AX), $0x00
+	JEQ     skip1047
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -12608,7 +14066,7 @@ skip932:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip933:
+skip1047:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12625,38 +14083,30 @@ skip933:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again921
+	JLT     again1033
 
-done922:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done920
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip934
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip934:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
+done1034:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1032
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again935:
+again1048:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -12668,12 +14118,12 @@ again935:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip936
+	JGT         skip1049
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y7, Y10, Y1
 
-skip936:
+skip1049:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -12710,18 +14160,57 @@ skip936:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip943
+	JGT         skip1056
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip943:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again935
-	CMPB    144(AX), $0x00
-	JEQ     skip944
+skip1056:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1048
+	CMPQ       136(AX), $0x00
+	JEQ        skip1057
+	MOVQ       136(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y6, Y6
+
+skip1057:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1058
+	MOVQ       144(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y4, Y4
+	VMULPS     Y7, Y5, Y5
+	VMULPS     Y7, Y6, Y6
+
+skip1058:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1059
+	MOVQ       152(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y6, Y6
+
+skip1059:
+	CMPB    160(AX), $0x00
+	JEQ     skip1060
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -12737,7 +14226,7 @@ skip943:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip944:
+skip1060:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -12753,13 +14242,13 @@ skip944:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done920:
+done1032:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again919
+	JNZ    again1031
 	VZEROUPPER
 	RET
 
@@ -12774,43 +14263,37 @@ TEXT ·overlap3By1x7F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again945:
+again1061:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done948
+	JGE  done1064
 
-again947:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip949
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1063:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip949:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again950:
+again1065:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -12819,11 +14302,11 @@ again950:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip951
+	JGT         skip1066
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
 
-skip951:
+skip1066:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y8, Y10, Y0
@@ -12859,17 +14342,56 @@ skip951:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip959
+	JGT         skip1074
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip959:
+skip1074:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again950
-	CMPB    144(AX), $0x00
-	JEQ     skip960
+	JNZ     again1065
+	CMPQ    136(AX), $0x00
+	JEQ     skip1075
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VADDPS  Y7, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y7, Y6, Y6
+
+skip1075:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1076
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VMULPS  Y7, Y0, Y0
+	VMULPS  Y7, Y1, Y1
+	VMULPS  Y7, Y2, Y2
+	VMULPS  Y7, Y3, Y3
+	VMULPS  Y7, Y4, Y4
+	VMULPS  Y7, Y5, Y5
+	VMULPS  Y7, Y6, Y6
+
+skip1076:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1077
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VADDPS  Y7, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y7, Y6, Y6
+
+skip1077:
+	CMPB    160(AX), $0x00
+	JEQ     skip1078
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -12887,7 +14409,7 @@ skip959:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip960:
+skip1078:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -12906,39 +14428,31 @@ skip960:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again947
+	JLT     again1063
 
-done948:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done946
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip961
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip961:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
-	VMOVUPS Y1, Y7
+done1064:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1062
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again962:
+again1079:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -12950,12 +14464,12 @@ again962:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip963
+	JGT         skip1080
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y8, Y11, Y1
 
-skip963:
+skip1080:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -12998,18 +14512,60 @@ skip963:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip971
+	JGT         skip1088
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip971:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again962
-	CMPB    144(AX), $0x00
-	JEQ     skip972
+skip1088:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1079
+	CMPQ       136(AX), $0x00
+	JEQ        skip1089
+	MOVQ       136(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VADDPS     Y8, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+	VADDPS     Y8, Y6, Y6
+	VADDPS     Y8, Y7, Y7
+
+skip1089:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1090
+	MOVQ       144(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VMULPS     Y8, Y1, Y1
+	VMULPS     Y8, Y2, Y2
+	VMULPS     Y8, Y3, Y3
+	VMULPS     Y8, Y4, Y4
+	VMULPS     Y8, Y5, Y5
+	VMULPS     Y8, Y6, Y6
+	VMULPS     Y8, Y7, Y7
+
+skip1090:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1091
+	MOVQ       152(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VADDPS     Y8, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+	VADDPS     Y8, Y6, Y6
+	VADDPS     Y8, Y7, Y7
+
+skip1091:
+	CMPB    160(AX), $0x00
+	JEQ     skip1092
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -13027,7 +14583,7 @@ skip971:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip972:
+skip1092:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13045,13 +14601,13 @@ skip972:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done946:
+done1062:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again945
+	JNZ    again1061
 	VZEROUPPER
 	RET
 
@@ -13066,44 +14622,38 @@ TEXT ·overlap3By1x8F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again973:
+again1093:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done976
+	JGE  done1096
 
-again975:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip977
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1095:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip977:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again978:
+again1097:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -13112,11 +14662,11 @@ again978:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip979
+	JGT         skip1098
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip979:
+skip1098:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y9, Y11, Y0
@@ -13157,17 +14707,59 @@ skip979:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip988
+	JGT         skip1107
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip988:
+skip1107:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again978
-	CMPB    144(AX), $0x00
-	JEQ     skip989
+	JNZ     again1097
+	CMPQ    136(AX), $0x00
+	JEQ     skip1108
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+
+skip1108:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1109
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VMULPS  Y8, Y0, Y0
+	VMULPS  Y8, Y1, Y1
+	VMULPS  Y8, Y2, Y2
+	VMULPS  Y8, Y3, Y3
+	VMULPS  Y8, Y4, Y4
+	VMULPS  Y8, Y5, Y5
+	VMULPS  Y8, Y6, Y6
+	VMULPS  Y8, Y7, Y7
+
+skip1109:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1110
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+
+skip1110:
+	CMPB    160(AX), $0x00
+	JEQ     skip1111
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -13187,7 +14779,7 @@ skip988:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip989:
+skip1111:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13208,40 +14800,32 @@ skip989:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again975
+	JLT     again1095
 
-done976:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done974
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip990
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip990:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
-	VMOVUPS Y1, Y7
-	VMOVUPS Y1, Y8
+done1096:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1094
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again991:
+again1112:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -13253,12 +14837,12 @@ again991:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip992
+	JGT         skip1113
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y9, Y12, Y1
 
-skip992:
+skip1113:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -13307,18 +14891,63 @@ skip992:
 	VFMADD231PS Y10, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1001
+	JGT         skip1122
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y11, Y9, Y8
 
-skip1001:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again991
-	CMPB    144(AX), $0x00
-	JEQ     skip1002
+skip1122:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1112
+	CMPQ       136(AX), $0x00
+	JEQ        skip1123
+	MOVQ       136(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y8, Y8
+
+skip1123:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1124
+	MOVQ       144(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y6, Y6
+	VMULPS     Y9, Y7, Y7
+	VMULPS     Y9, Y8, Y8
+
+skip1124:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1125
+	MOVQ       152(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y8, Y8
+
+skip1125:
+	CMPB    160(AX), $0x00
+	JEQ     skip1126
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -13338,7 +14967,7 @@ skip1001:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1002:
+skip1126:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13358,13 +14987,13 @@ skip1002:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done974:
+done1094:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again973
+	JNZ    again1093
 	VZEROUPPER
 	RET
 
@@ -13379,40 +15008,34 @@ TEXT ·overlap3By2x4F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1003:
+again1127:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1006
+	JGE  done1130
 
-again1005:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1007
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1129:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1007:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1008:
+again1131:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -13421,11 +15044,11 @@ again1008:
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1009
+	JGT         skip1132
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y4, Y7, Y0
 
-skip1009:
+skip1132:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y5, Y7, Y0
@@ -13452,17 +15075,47 @@ skip1009:
 	VFMADD231PS Y5, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1017
+	JGT         skip1140
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y6, Y4, Y3
 
-skip1017:
+skip1140:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1008
-	CMPB    144(AX), $0x00
-	JEQ     skip1018
+	JNZ     again1131
+	CMPQ    136(AX), $0x00
+	JEQ     skip1141
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+skip1141:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1142
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VMULPS  Y4, Y0, Y0
+	VMULPS  Y4, Y1, Y1
+	VMULPS  Y4, Y2, Y2
+	VMULPS  Y4, Y3, Y3
+
+skip1142:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1143
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+skip1143:
+	CMPB    160(AX), $0x00
+	JEQ     skip1144
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -13474,7 +15127,7 @@ skip1017:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip1018:
+skip1144:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13487,36 +15140,28 @@ skip1018:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1005
+	JLT     again1129
 
-done1006:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1004
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1019
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1019:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
+done1130:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1128
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1020:
+again1145:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -13528,12 +15173,12 @@ again1020:
 	VMASKMOVPS  (R8), Y0, Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1021
+	JGT         skip1146
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y5, Y8, Y1
 
-skip1021:
+skip1146:
 	ADDQ        CX, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
@@ -13567,18 +15212,51 @@ skip1021:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1029
+	JGT         skip1154
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip1029:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1020
-	CMPB    144(AX), $0x00
-	JEQ     skip1030
+skip1154:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1145
+	CMPQ       136(AX), $0x00
+	JEQ        skip1155
+	MOVQ       136(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y4, Y4
+
+skip1155:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1156
+	MOVQ       144(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+	VMULPS     Y5, Y4, Y4
+
+skip1156:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1157
+	MOVQ       152(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y4, Y4
+
+skip1157:
+	CMPB    160(AX), $0x00
+	JEQ     skip1158
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -13590,7 +15268,7 @@ skip1029:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1030:
+skip1158:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13602,13 +15280,13 @@ skip1030:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done1004:
+done1128:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1003
+	JNZ    again1127
 	VZEROUPPER
 	RET
 
@@ -13623,41 +15301,35 @@ TEXT ·overlap3By2x5F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1031:
+again1159:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1034
+	JGE  done1162
 
-again1033:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1035
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1161:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1035:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1036:
+again1163:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -13666,11 +15338,11 @@ again1036:
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1037
+	JGT         skip1164
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y5, Y8, Y0
 
-skip1037:
+skip1164:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y6, Y8, Y0
@@ -13704,17 +15376,50 @@ skip1037:
 	VFMADD231PS Y6, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1047
+	JGT         skip1174
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y7, Y5, Y4
 
-skip1047:
+skip1174:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1036
-	CMPB    144(AX), $0x00
-	JEQ     skip1048
+	JNZ     again1163
+	CMPQ    136(AX), $0x00
+	JEQ     skip1175
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+skip1175:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1176
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VMULPS  Y5, Y0, Y0
+	VMULPS  Y5, Y1, Y1
+	VMULPS  Y5, Y2, Y2
+	VMULPS  Y5, Y3, Y3
+	VMULPS  Y5, Y4, Y4
+
+skip1176:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1177
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+skip1177:
+	CMPB    160(AX), $0x00
+	JEQ     skip1178
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -13728,7 +15433,7 @@ skip1047:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1048:
+skip1178:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -13743,37 +15448,29 @@ skip1048:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1033
+	JLT     again1161
 
-done1034:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1032
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1049
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1049:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
+done1162:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1160
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1050:
+again1179:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -13785,12 +15482,12 @@ again1050:
 	VMASKMOVPS  (R8), Y0, Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1051
+	JGT         skip1180
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y6, Y9, Y1
 
-skip1051:
+skip1180:
 	ADDQ        CX, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
@@ -13833,18 +15530,54 @@ skip1051:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1061
+	JGT         skip1190
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip1061:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1050
-	CMPB    144(AX), $0x00
-	JEQ     skip1062
+skip1190:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1179
+	CMPQ       136(AX), $0x00
+	JEQ        skip1191
+	MOVQ       136(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+
+skip1191:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1192
+	MOVQ       144(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
+	VMULPS     Y6, Y5, Y5
+
+skip1192:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1193
+	MOVQ       152(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+
+skip1193:
+	CMPB    160(AX), $0x00
+	JEQ     skip1194
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -13858,7 +15591,7 @@ skip1061:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1062:
+skip1194:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -13872,13 +15605,13 @@ skip1062:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done1032:
+done1160:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1031
+	JNZ    again1159
 	VZEROUPPER
 	RET
 
@@ -13893,42 +15626,36 @@ TEXT ·overlap3By2x6F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1063:
+again1195:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1066
+	JGE  done1198
 
-again1065:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1067
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1197:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1067:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1068:
+again1199:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -13937,11 +15664,11 @@ again1068:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1069
+	JGT         skip1200
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
 
-skip1069:
+skip1200:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y7, Y9, Y0
@@ -13982,17 +15709,53 @@ skip1069:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1081
+	JGT         skip1212
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y8, Y6, Y5
 
-skip1081:
+skip1212:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1068
-	CMPB    144(AX), $0x00
-	JEQ     skip1082
+	JNZ     again1199
+	CMPQ    136(AX), $0x00
+	JEQ     skip1213
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+skip1213:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1214
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VMULPS  Y6, Y0, Y0
+	VMULPS  Y6, Y1, Y1
+	VMULPS  Y6, Y2, Y2
+	VMULPS  Y6, Y3, Y3
+	VMULPS  Y6, Y4, Y4
+	VMULPS  Y6, Y5, Y5
+
+skip1214:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1215
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+skip1215:
+	CMPB    160(AX), $0x00
+	JEQ     skip1216
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -14008,7 +15771,7 @@ skip1081:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1082:
+skip1216:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14025,38 +15788,30 @@ skip1082:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1065
+	JLT     again1197
 
-done1066:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1064
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1083
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1083:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
+done1198:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1196
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1084:
+again1217:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -14068,12 +15823,12 @@ again1084:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1085
+	JGT         skip1218
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y7, Y10, Y1
 
-skip1085:
+skip1218:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -14125,18 +15880,57 @@ skip1085:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1097
+	JGT         skip1230
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip1097:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1084
-	CMPB    144(AX), $0x00
-	JEQ     skip1098
+skip1230:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1217
+	CMPQ       136(AX), $0x00
+	JEQ        skip1231
+	MOVQ       136(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y6, Y6
+
+skip1231:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1232
+	MOVQ       144(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y4, Y4
+	VMULPS     Y7, Y5, Y5
+	VMULPS     Y7, Y6, Y6
+
+skip1232:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1233
+	MOVQ       152(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y6, Y6
+
+skip1233:
+	CMPB    160(AX), $0x00
+	JEQ     skip1234
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -14152,7 +15946,7 @@ skip1097:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1098:
+skip1234:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14168,13 +15962,13 @@ skip1098:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done1064:
+done1196:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1063
+	JNZ    again1195
 	VZEROUPPER
 	RET
 
@@ -14189,43 +15983,37 @@ TEXT ·overlap3By2x7F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1099:
+again1235:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1102
+	JGE  done1238
 
-again1101:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1103
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1237:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1103:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1104:
+again1239:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -14234,11 +16022,11 @@ again1104:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1105
+	JGT         skip1240
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
 
-skip1105:
+skip1240:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y8, Y10, Y0
@@ -14286,17 +16074,56 @@ skip1105:
 	VFMADD231PS Y8, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1119
+	JGT         skip1254
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y9, Y7, Y6
 
-skip1119:
+skip1254:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1104
-	CMPB    144(AX), $0x00
-	JEQ     skip1120
+	JNZ     again1239
+	CMPQ    136(AX), $0x00
+	JEQ     skip1255
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VADDPS  Y7, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y7, Y6, Y6
+
+skip1255:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1256
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VMULPS  Y7, Y0, Y0
+	VMULPS  Y7, Y1, Y1
+	VMULPS  Y7, Y2, Y2
+	VMULPS  Y7, Y3, Y3
+	VMULPS  Y7, Y4, Y4
+	VMULPS  Y7, Y5, Y5
+	VMULPS  Y7, Y6, Y6
+
+skip1256:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1257
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VADDPS  Y7, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y7, Y6, Y6
+
+skip1257:
+	CMPB    160(AX), $0x00
+	JEQ     skip1258
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -14314,7 +16141,7 @@ skip1119:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1120:
+skip1258:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14333,39 +16160,31 @@ skip1120:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1101
+	JLT     again1237
 
-done1102:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1100
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1121
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1121:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
-	VMOVUPS Y1, Y7
+done1238:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1236
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1122:
+again1259:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -14377,12 +16196,12 @@ again1122:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1123
+	JGT         skip1260
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y8, Y11, Y1
 
-skip1123:
+skip1260:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -14443,18 +16262,60 @@ skip1123:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1137
+	JGT         skip1274
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip1137:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1122
-	CMPB    144(AX), $0x00
-	JEQ     skip1138
+skip1274:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1259
+	CMPQ       136(AX), $0x00
+	JEQ        skip1275
+	MOVQ       136(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VADDPS     Y8, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+	VADDPS     Y8, Y6, Y6
+	VADDPS     Y8, Y7, Y7
+
+skip1275:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1276
+	MOVQ       144(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VMULPS     Y8, Y1, Y1
+	VMULPS     Y8, Y2, Y2
+	VMULPS     Y8, Y3, Y3
+	VMULPS     Y8, Y4, Y4
+	VMULPS     Y8, Y5, Y5
+	VMULPS     Y8, Y6, Y6
+	VMULPS     Y8, Y7, Y7
+
+skip1276:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1277
+	MOVQ       152(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VADDPS     Y8, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+	VADDPS     Y8, Y6, Y6
+	VADDPS     Y8, Y7, Y7
+
+skip1277:
+	CMPB    160(AX), $0x00
+	JEQ     skip1278
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -14472,7 +16333,7 @@ skip1137:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1138:
+skip1278:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14490,13 +16351,13 @@ skip1138:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done1100:
+done1236:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1099
+	JNZ    again1235
 	VZEROUPPER
 	RET
 
@@ -14511,44 +16372,38 @@ TEXT ·overlap3By2x8F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1139:
+again1279:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1142
+	JGE  done1282
 
-again1141:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1143
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1281:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1143:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1144:
+again1283:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -14557,11 +16412,11 @@ again1144:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1145
+	JGT         skip1284
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
 
-skip1145:
+skip1284:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y9, Y11, Y0
@@ -14616,17 +16471,59 @@ skip1145:
 	VFMADD231PS Y9, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1161
+	JGT         skip1300
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y10, Y8, Y7
 
-skip1161:
+skip1300:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1144
-	CMPB    144(AX), $0x00
-	JEQ     skip1162
+	JNZ     again1283
+	CMPQ    136(AX), $0x00
+	JEQ     skip1301
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+
+skip1301:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1302
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VMULPS  Y8, Y0, Y0
+	VMULPS  Y8, Y1, Y1
+	VMULPS  Y8, Y2, Y2
+	VMULPS  Y8, Y3, Y3
+	VMULPS  Y8, Y4, Y4
+	VMULPS  Y8, Y5, Y5
+	VMULPS  Y8, Y6, Y6
+	VMULPS  Y8, Y7, Y7
+
+skip1302:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1303
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+
+skip1303:
+	CMPB    160(AX), $0x00
+	JEQ     skip1304
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -14646,7 +16543,7 @@ skip1161:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1162:
+skip1304:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14667,40 +16564,32 @@ skip1162:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1141
+	JLT     again1281
 
-done1142:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1140
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1163
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1163:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
-	VMOVUPS Y1, Y7
-	VMOVUPS Y1, Y8
+done1282:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1280
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1164:
+again1305:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -14712,12 +16601,12 @@ again1164:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1165
+	JGT         skip1306
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y9, Y12, Y1
 
-skip1165:
+skip1306:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -14787,18 +16676,63 @@ skip1165:
 	VFMADD231PS Y10, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1181
+	JGT         skip1322
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y11, Y9, Y8
 
-skip1181:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1164
-	CMPB    144(AX), $0x00
-	JEQ     skip1182
+skip1322:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1305
+	CMPQ       136(AX), $0x00
+	JEQ        skip1323
+	MOVQ       136(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y8, Y8
+
+skip1323:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1324
+	MOVQ       144(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y6, Y6
+	VMULPS     Y9, Y7, Y7
+	VMULPS     Y9, Y8, Y8
+
+skip1324:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1325
+	MOVQ       152(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y8, Y8
+
+skip1325:
+	CMPB    160(AX), $0x00
+	JEQ     skip1326
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -14818,7 +16752,7 @@ skip1181:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1182:
+skip1326:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -14838,13 +16772,13 @@ skip1182:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done1140:
+done1280:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1139
+	JNZ    again1279
 	VZEROUPPER
 	RET
 
@@ -14859,40 +16793,34 @@ TEXT ·overlap5By1x4F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1183:
+again1327:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1186
+	JGE  done1330
 
-again1185:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1187
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1329:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1187:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1188:
+again1331:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -14905,19 +16833,19 @@ again1188:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1189
+	JGT         skip1332
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y4, Y9, Y0
 
-skip1189:
+skip1332:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1190
+	JGT         skip1333
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y5, Y9, Y0
 	VFMADD231PS Y4, Y9, Y1
 
-skip1190:
+skip1333:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
@@ -14942,25 +16870,55 @@ skip1190:
 	VFMADD231PS Y6, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1195
+	JGT         skip1338
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y8, Y4, Y2
 	VFMADD231PS Y7, Y4, Y3
 
-skip1195:
+skip1338:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1196
+	JGT         skip1339
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y8, Y4, Y3
 
-skip1196:
+skip1339:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1188
-	CMPB    144(AX), $0x00
-	JEQ     skip1197
+	JNZ     again1331
+	CMPQ    136(AX), $0x00
+	JEQ     skip1340
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+skip1340:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1341
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VMULPS  Y4, Y0, Y0
+	VMULPS  Y4, Y1, Y1
+	VMULPS  Y4, Y2, Y2
+	VMULPS  Y4, Y3, Y3
+
+skip1341:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1342
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+skip1342:
+	CMPB    160(AX), $0x00
+	JEQ     skip1343
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -14972,7 +16930,7 @@ skip1196:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip1197:
+skip1343:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -14985,36 +16943,28 @@ skip1197:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1185
+	JLT     again1329
 
-done1186:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1184
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1198
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1198:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
+done1330:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1328
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1199:
+again1344:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -15032,21 +16982,21 @@ again1199:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1200
+	JGT         skip1345
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y5, Y10, Y1
 
-skip1200:
+skip1345:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1201
+	JGT         skip1346
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y6, Y10, Y1
 	VFMADD231PS Y5, Y10, Y2
 
-skip1201:
+skip1346:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -15075,27 +17025,60 @@ skip1201:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1206
+	JGT         skip1351
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y9, Y5, Y3
 	VFMADD231PS Y8, Y5, Y4
 
-skip1206:
+skip1351:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1207
+	JGT         skip1352
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1207:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1199
-	CMPB    144(AX), $0x00
-	JEQ     skip1208
+skip1352:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1344
+	CMPQ       136(AX), $0x00
+	JEQ        skip1353
+	MOVQ       136(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y4, Y4
+
+skip1353:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1354
+	MOVQ       144(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+	VMULPS     Y5, Y4, Y4
+
+skip1354:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1355
+	MOVQ       152(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y4, Y4
+
+skip1355:
+	CMPB    160(AX), $0x00
+	JEQ     skip1356
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -15107,7 +17090,7 @@ skip1207:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1208:
+skip1356:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -15119,13 +17102,13 @@ skip1208:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done1184:
+done1328:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1183
+	JNZ    again1327
 	VZEROUPPER
 	RET
 
@@ -15140,41 +17123,35 @@ TEXT ·overlap5By1x5F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1209:
+again1357:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1212
+	JGE  done1360
 
-again1211:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1213
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1359:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1213:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1214:
+again1361:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -15187,19 +17164,19 @@ again1214:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1215
+	JGT         skip1362
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y5, Y10, Y0
 
-skip1215:
+skip1362:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1216
+	JGT         skip1363
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y6, Y10, Y0
 	VFMADD231PS Y5, Y10, Y1
 
-skip1216:
+skip1363:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
@@ -15231,25 +17208,58 @@ skip1216:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1222
+	JGT         skip1369
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y9, Y5, Y3
 	VFMADD231PS Y8, Y5, Y4
 
-skip1222:
+skip1369:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1223
+	JGT         skip1370
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1223:
+skip1370:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1214
-	CMPB    144(AX), $0x00
-	JEQ     skip1224
+	JNZ     again1361
+	CMPQ    136(AX), $0x00
+	JEQ     skip1371
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+skip1371:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1372
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VMULPS  Y5, Y0, Y0
+	VMULPS  Y5, Y1, Y1
+	VMULPS  Y5, Y2, Y2
+	VMULPS  Y5, Y3, Y3
+	VMULPS  Y5, Y4, Y4
+
+skip1372:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1373
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+skip1373:
+	CMPB    160(AX), $0x00
+	JEQ     skip1374
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -15263,7 +17273,7 @@ skip1223:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1224:
+skip1374:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -15278,37 +17288,29 @@ skip1224:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1211
+	JLT     again1359
 
-done1212:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1210
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1225
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1225:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
+done1360:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1358
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1226:
+again1375:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -15326,21 +17328,21 @@ again1226:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1227
+	JGT         skip1376
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y6, Y11, Y1
 
-skip1227:
+skip1376:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1228
+	JGT         skip1377
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y7, Y11, Y1
 	VFMADD231PS Y6, Y11, Y2
 
-skip1228:
+skip1377:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -15377,27 +17379,63 @@ skip1228:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1234
+	JGT         skip1383
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y10, Y6, Y4
 	VFMADD231PS Y9, Y6, Y5
 
-skip1234:
+skip1383:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1235
+	JGT         skip1384
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1235:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1226
-	CMPB    144(AX), $0x00
-	JEQ     skip1236
+skip1384:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1375
+	CMPQ       136(AX), $0x00
+	JEQ        skip1385
+	MOVQ       136(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+
+skip1385:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1386
+	MOVQ       144(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
+	VMULPS     Y6, Y5, Y5
+
+skip1386:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1387
+	MOVQ       152(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+
+skip1387:
+	CMPB    160(AX), $0x00
+	JEQ     skip1388
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -15411,7 +17449,7 @@ skip1235:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1236:
+skip1388:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -15425,13 +17463,13 @@ skip1236:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done1210:
+done1358:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1209
+	JNZ    again1357
 	VZEROUPPER
 	RET
 
@@ -15446,42 +17484,36 @@ TEXT ·overlap5By1x6F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1237:
+again1389:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1240
+	JGE  done1392
 
-again1239:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1241
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1391:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1241:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1242:
+again1393:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -15494,19 +17526,19 @@ again1242:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1243
+	JGT         skip1394
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y6, Y11, Y0
 
-skip1243:
+skip1394:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1244
+	JGT         skip1395
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y7, Y11, Y0
 	VFMADD231PS Y6, Y11, Y1
 
-skip1244:
+skip1395:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
@@ -15545,25 +17577,61 @@ skip1244:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1251
+	JGT         skip1402
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y10, Y6, Y4
 	VFMADD231PS Y9, Y6, Y5
 
-skip1251:
+skip1402:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1252
+	JGT         skip1403
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1252:
+skip1403:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1242
-	CMPB    144(AX), $0x00
-	JEQ     skip1253
+	JNZ     again1393
+	CMPQ    136(AX), $0x00
+	JEQ     skip1404
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+skip1404:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1405
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VMULPS  Y6, Y0, Y0
+	VMULPS  Y6, Y1, Y1
+	VMULPS  Y6, Y2, Y2
+	VMULPS  Y6, Y3, Y3
+	VMULPS  Y6, Y4, Y4
+	VMULPS  Y6, Y5, Y5
+
+skip1405:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1406
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+skip1406:
+	CMPB    160(AX), $0x00
+	JEQ     skip1407
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -15579,7 +17647,7 @@ skip1252:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1253:
+skip1407:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -15596,38 +17664,30 @@ skip1253:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1239
+	JLT     again1391
 
-done1240:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1238
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1254
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1254:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
+done1392:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1390
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1255:
+again1408:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -15645,21 +17705,21 @@ again1255:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1256
+	JGT         skip1409
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y7, Y12, Y1
 
-skip1256:
+skip1409:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1257
+	JGT         skip1410
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y8, Y12, Y1
 	VFMADD231PS Y7, Y12, Y2
 
-skip1257:
+skip1410:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -15704,27 +17764,66 @@ skip1257:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1264
+	JGT         skip1417
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y11, Y7, Y5
 	VFMADD231PS Y10, Y7, Y6
 
-skip1264:
+skip1417:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1265
+	JGT         skip1418
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1265:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1255
-	CMPB    144(AX), $0x00
-	JEQ     skip1266
+skip1418:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1408
+	CMPQ       136(AX), $0x00
+	JEQ        skip1419
+	MOVQ       136(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y6, Y6
+
+skip1419:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1420
+	MOVQ       144(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y4, Y4
+	VMULPS     Y7, Y5, Y5
+	VMULPS     Y7, Y6, Y6
+
+skip1420:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1421
+	MOVQ       152(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y6, Y6
+
+skip1421:
+	CMPB    160(AX), $0x00
+	JEQ     skip1422
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -15740,7 +17839,7 @@ skip1265:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1266:
+skip1422:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -15756,13 +17855,13 @@ skip1266:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done1238:
+done1390:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1237
+	JNZ    again1389
 	VZEROUPPER
 	RET
 
@@ -15777,43 +17876,37 @@ TEXT ·overlap5By1x7F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1267:
+again1423:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1270
+	JGE  done1426
 
-again1269:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1271
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1425:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1271:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1272:
+again1427:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -15826,19 +17919,19 @@ again1272:
 	VMOVUPS     (R8), Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1273
+	JGT         skip1428
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y7, Y12, Y0
 
-skip1273:
+skip1428:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1274
+	JGT         skip1429
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y8, Y12, Y0
 	VFMADD231PS Y7, Y12, Y1
 
-skip1274:
+skip1429:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y9, Y12, Y0
@@ -15884,25 +17977,64 @@ skip1274:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1282
+	JGT         skip1437
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y11, Y7, Y5
 	VFMADD231PS Y10, Y7, Y6
 
-skip1282:
+skip1437:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1283
+	JGT         skip1438
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1283:
+skip1438:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1272
-	CMPB    144(AX), $0x00
-	JEQ     skip1284
+	JNZ     again1427
+	CMPQ    136(AX), $0x00
+	JEQ     skip1439
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VADDPS  Y7, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y7, Y6, Y6
+
+skip1439:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1440
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VMULPS  Y7, Y0, Y0
+	VMULPS  Y7, Y1, Y1
+	VMULPS  Y7, Y2, Y2
+	VMULPS  Y7, Y3, Y3
+	VMULPS  Y7, Y4, Y4
+	VMULPS  Y7, Y5, Y5
+	VMULPS  Y7, Y6, Y6
+
+skip1440:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1441
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VADDPS  Y7, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y7, Y6, Y6
+
+skip1441:
+	CMPB    160(AX), $0x00
+	JEQ     skip1442
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -15920,7 +18052,7 @@ skip1283:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1284:
+skip1442:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -15939,39 +18071,31 @@ skip1284:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1269
+	JLT     again1425
 
-done1270:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1268
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1285
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1285:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
-	VMOVUPS Y1, Y7
+done1426:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1424
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1286:
+again1443:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -15989,21 +18113,21 @@ again1286:
 	VMASKMOVPS  (R8), Y0, Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1287
+	JGT         skip1444
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y8, Y13, Y1
 
-skip1287:
+skip1444:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1288
+	JGT         skip1445
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y9, Y13, Y1
 	VFMADD231PS Y8, Y13, Y2
 
-skip1288:
+skip1445:
 	ADDQ        CX, R10
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
@@ -16056,27 +18180,69 @@ skip1288:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1296
+	JGT         skip1453
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y11, Y8, Y7
 
-skip1296:
+skip1453:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1297
+	JGT         skip1454
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1297:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1286
-	CMPB    144(AX), $0x00
-	JEQ     skip1298
+skip1454:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1443
+	CMPQ       136(AX), $0x00
+	JEQ        skip1455
+	MOVQ       136(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VADDPS     Y8, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+	VADDPS     Y8, Y6, Y6
+	VADDPS     Y8, Y7, Y7
+
+skip1455:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1456
+	MOVQ       144(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VMULPS     Y8, Y1, Y1
+	VMULPS     Y8, Y2, Y2
+	VMULPS     Y8, Y3, Y3
+	VMULPS     Y8, Y4, Y4
+	VMULPS     Y8, Y5, Y5
+	VMULPS     Y8, Y6, Y6
+	VMULPS     Y8, Y7, Y7
+
+skip1456:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1457
+	MOVQ       152(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VADDPS     Y8, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+	VADDPS     Y8, Y6, Y6
+	VADDPS     Y8, Y7, Y7
+
+skip1457:
+	CMPB    160(AX), $0x00
+	JEQ     skip1458
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -16094,7 +18260,7 @@ skip1297:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1298:
+skip1458:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -16112,13 +18278,13 @@ skip1298:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done1268:
+done1424:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1267
+	JNZ    again1423
 	VZEROUPPER
 	RET
 
@@ -16133,44 +18299,38 @@ TEXT ·overlap5By1x8F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1299:
+again1459:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1302
+	JGE  done1462
 
-again1301:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1303
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1461:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1303:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1304:
+again1463:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -16183,19 +18343,19 @@ again1304:
 	VMOVUPS     (R8), Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1305
+	JGT         skip1464
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip1305:
+skip1464:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1306
+	JGT         skip1465
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y9, Y13, Y0
 	VFMADD231PS Y8, Y13, Y1
 
-skip1306:
+skip1465:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y10, Y13, Y0
@@ -16248,25 +18408,67 @@ skip1306:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1315
+	JGT         skip1474
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y12, Y8, Y6
 	VFMADD231PS Y11, Y8, Y7
 
-skip1315:
+skip1474:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1316
+	JGT         skip1475
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1316:
+skip1475:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1304
-	CMPB    144(AX), $0x00
-	JEQ     skip1317
+	JNZ     again1463
+	CMPQ    136(AX), $0x00
+	JEQ     skip1476
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+
+skip1476:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1477
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VMULPS  Y8, Y0, Y0
+	VMULPS  Y8, Y1, Y1
+	VMULPS  Y8, Y2, Y2
+	VMULPS  Y8, Y3, Y3
+	VMULPS  Y8, Y4, Y4
+	VMULPS  Y8, Y5, Y5
+	VMULPS  Y8, Y6, Y6
+	VMULPS  Y8, Y7, Y7
+
+skip1477:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1478
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+
+skip1478:
+	CMPB    160(AX), $0x00
+	JEQ     skip1479
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -16286,7 +18488,7 @@ skip1316:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1317:
+skip1479:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -16307,40 +18509,32 @@ skip1317:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1301
+	JLT     again1461
 
-done1302:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1300
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1318
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1318:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
-	VMOVUPS Y1, Y7
-	VMOVUPS Y1, Y8
+done1462:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1460
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1319:
+again1480:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -16358,21 +18552,21 @@ again1319:
 	VMASKMOVPS  (R8), Y0, Y13
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1320
+	JGT         skip1481
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y9, Y14, Y1
 
-skip1320:
+skip1481:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1321
+	JGT         skip1482
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y10, Y14, Y1
 	VFMADD231PS Y9, Y14, Y2
 
-skip1321:
+skip1482:
 	ADDQ        CX, R10
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
@@ -16433,27 +18627,72 @@ skip1321:
 	VFMADD231PS Y11, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1330
+	JGT         skip1491
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y13, Y9, Y7
 	VFMADD231PS Y12, Y9, Y8
 
-skip1330:
+skip1491:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1331
+	JGT         skip1492
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y13, Y9, Y8
 
-skip1331:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1319
-	CMPB    144(AX), $0x00
-	JEQ     skip1332
+skip1492:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1480
+	CMPQ       136(AX), $0x00
+	JEQ        skip1493
+	MOVQ       136(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y8, Y8
+
+skip1493:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1494
+	MOVQ       144(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y6, Y6
+	VMULPS     Y9, Y7, Y7
+	VMULPS     Y9, Y8, Y8
+
+skip1494:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1495
+	MOVQ       152(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y8, Y8
+
+skip1495:
+	CMPB    160(AX), $0x00
+	JEQ     skip1496
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -16473,7 +18712,7 @@ skip1331:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1332:
+skip1496:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -16493,13 +18732,13 @@ skip1332:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done1300:
+done1460:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1299
+	JNZ    again1459
 	VZEROUPPER
 	RET
 
@@ -16514,40 +18753,34 @@ TEXT ·overlap5By2x4F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1333:
+again1497:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1336
+	JGE  done1500
 
-again1335:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1337
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1499:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1337:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1338:
+again1501:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y4
 	ADDQ        CX, R8
@@ -16560,18 +18793,18 @@ again1338:
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1339
+	JGT         skip1502
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y4, Y9, Y0
 
-skip1339:
+skip1502:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1340
+	JGT         skip1503
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y5, Y9, Y0
 
-skip1340:
+skip1503:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y9
 	VFMADD231PS Y6, Y9, Y0
@@ -16604,24 +18837,54 @@ skip1340:
 	VFMADD231PS Y6, Y4, Y3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1348
+	JGT         skip1511
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y7, Y4, Y3
 
-skip1348:
+skip1511:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1349
+	JGT         skip1512
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y8, Y4, Y3
 
-skip1349:
+skip1512:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1338
-	CMPB    144(AX), $0x00
-	JEQ     skip1350
+	JNZ     again1501
+	CMPQ    136(AX), $0x00
+	JEQ     skip1513
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+skip1513:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1514
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VMULPS  Y4, Y0, Y0
+	VMULPS  Y4, Y1, Y1
+	VMULPS  Y4, Y2, Y2
+	VMULPS  Y4, Y3, Y3
+
+skip1514:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1515
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y4, Y3, Y3
+
+skip1515:
+	CMPB    160(AX), $0x00
+	JEQ     skip1516
 	VMOVUPS 16(SP), Y4
 	VMOVUPS 48(SP), Y5
 	VMAXPS  Y0, Y4, Y0
@@ -16633,7 +18896,7 @@ skip1349:
 	VMAXPS  Y3, Y4, Y3
 	VMINPS  Y3, Y5, Y3
 
-skip1350:
+skip1516:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -16646,36 +18909,28 @@ skip1350:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1335
+	JLT     again1499
 
-done1336:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1334
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1351
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1351:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
+done1500:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1498
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1352:
+again1517:
 	MOVQ        DI, R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
@@ -16693,20 +18948,20 @@ again1352:
 	VMASKMOVPS  (R8), Y0, Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1353
+	JGT         skip1518
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y5, Y10, Y1
 
-skip1353:
+skip1518:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1354
+	JGT         skip1519
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
 	VFMADD231PS Y6, Y10, Y1
 
-skip1354:
+skip1519:
 	ADDQ        CX, R10
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R10), Y0, Y10
@@ -16746,26 +19001,59 @@ skip1354:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1362
+	JGT         skip1527
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y8, Y5, Y4
 
-skip1362:
+skip1527:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1363
+	JGT         skip1528
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R10), Y0, Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1363:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1352
-	CMPB    144(AX), $0x00
-	JEQ     skip1364
+skip1528:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1517
+	CMPQ       136(AX), $0x00
+	JEQ        skip1529
+	MOVQ       136(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y4, Y4
+
+skip1529:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1530
+	MOVQ       144(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VMULPS     Y5, Y1, Y1
+	VMULPS     Y5, Y2, Y2
+	VMULPS     Y5, Y3, Y3
+	VMULPS     Y5, Y4, Y4
+
+skip1530:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1531
+	MOVQ       152(AX), DI
+	VXORPS     Y5, Y5, Y5
+	VMASKMOVPS (DI)(SI*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+	VADDPS     Y5, Y2, Y2
+	VADDPS     Y5, Y3, Y3
+	VADDPS     Y5, Y4, Y4
+
+skip1531:
+	CMPB    160(AX), $0x00
+	JEQ     skip1532
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y1, Y5, Y1
@@ -16777,7 +19065,7 @@ skip1363:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1364:
+skip1532:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -16789,13 +19077,13 @@ skip1364:
 	VMASKMOVPS Y4, Y0, (DI)
 	ADDQ       CX, DI
 
-done1334:
+done1498:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1333
+	JNZ    again1497
 	VZEROUPPER
 	RET
 
@@ -16810,41 +19098,35 @@ TEXT ·overlap5By2x5F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1365:
+again1533:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1368
+	JGE  done1536
 
-again1367:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1369
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1535:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1369:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1370:
+again1537:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y5
 	ADDQ        CX, R8
@@ -16857,18 +19139,18 @@ again1370:
 	VMOVUPS     (R8), Y9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1371
+	JGT         skip1538
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y5, Y10, Y0
 
-skip1371:
+skip1538:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1372
+	JGT         skip1539
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y6, Y10, Y0
 
-skip1372:
+skip1539:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y7, Y10, Y0
@@ -16910,24 +19192,57 @@ skip1372:
 	VFMADD231PS Y7, Y5, Y4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1382
+	JGT         skip1549
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y8, Y5, Y4
 
-skip1382:
+skip1549:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1383
+	JGT         skip1550
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y9, Y5, Y4
 
-skip1383:
+skip1550:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1370
-	CMPB    144(AX), $0x00
-	JEQ     skip1384
+	JNZ     again1537
+	CMPQ    136(AX), $0x00
+	JEQ     skip1551
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+skip1551:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1552
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VMULPS  Y5, Y0, Y0
+	VMULPS  Y5, Y1, Y1
+	VMULPS  Y5, Y2, Y2
+	VMULPS  Y5, Y3, Y3
+	VMULPS  Y5, Y4, Y4
+
+skip1552:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1553
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y5
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+
+skip1553:
+	CMPB    160(AX), $0x00
+	JEQ     skip1554
 	VMOVUPS 16(SP), Y5
 	VMOVUPS 48(SP), Y6
 	VMAXPS  Y0, Y5, Y0
@@ -16941,7 +19256,7 @@ skip1383:
 	VMAXPS  Y4, Y5, Y4
 	VMINPS  Y4, Y6, Y4
 
-skip1384:
+skip1554:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -16956,37 +19271,29 @@ skip1384:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1367
+	JLT     again1535
 
-done1368:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1366
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1385
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1385:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
+done1536:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1534
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1386:
+again1555:
 	MOVQ        DI, R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
@@ -17004,20 +19311,20 @@ again1386:
 	VMASKMOVPS  (R8), Y0, Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1387
+	JGT         skip1556
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y6, Y11, Y1
 
-skip1387:
+skip1556:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1388
+	JGT         skip1557
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
 	VFMADD231PS Y7, Y11, Y1
 
-skip1388:
+skip1557:
 	ADDQ        CX, R10
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R10), Y0, Y11
@@ -17068,26 +19375,62 @@ skip1388:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1398
+	JGT         skip1567
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y9, Y6, Y5
 
-skip1398:
+skip1567:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1399
+	JGT         skip1568
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R10), Y0, Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1399:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1386
-	CMPB    144(AX), $0x00
-	JEQ     skip1400
+skip1568:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1555
+	CMPQ       136(AX), $0x00
+	JEQ        skip1569
+	MOVQ       136(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+
+skip1569:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1570
+	MOVQ       144(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VMULPS     Y6, Y1, Y1
+	VMULPS     Y6, Y2, Y2
+	VMULPS     Y6, Y3, Y3
+	VMULPS     Y6, Y4, Y4
+	VMULPS     Y6, Y5, Y5
+
+skip1570:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1571
+	MOVQ       152(AX), DI
+	VXORPS     Y6, Y6, Y6
+	VMASKMOVPS (DI)(SI*1), Y0, Y6
+	VADDPS     Y6, Y1, Y1
+	VADDPS     Y6, Y2, Y2
+	VADDPS     Y6, Y3, Y3
+	VADDPS     Y6, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+
+skip1571:
+	CMPB    160(AX), $0x00
+	JEQ     skip1572
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y1, Y6, Y1
@@ -17101,7 +19444,7 @@ skip1399:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1400:
+skip1572:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -17115,13 +19458,13 @@ skip1400:
 	VMASKMOVPS Y5, Y0, (DI)
 	ADDQ       CX, DI
 
-done1366:
+done1534:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1365
+	JNZ    again1533
 	VZEROUPPER
 	RET
 
@@ -17136,42 +19479,36 @@ TEXT ·overlap5By2x6F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1401:
+again1573:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1404
+	JGE  done1576
 
-again1403:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1405
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1575:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1405:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1406:
+again1577:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y6
 	ADDQ        CX, R8
@@ -17184,18 +19521,18 @@ again1406:
 	VMOVUPS     (R8), Y10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1407
+	JGT         skip1578
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y6, Y11, Y0
 
-skip1407:
+skip1578:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1408
+	JGT         skip1579
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y7, Y11, Y0
 
-skip1408:
+skip1579:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y11
 	VFMADD231PS Y8, Y11, Y0
@@ -17246,24 +19583,60 @@ skip1408:
 	VFMADD231PS Y8, Y6, Y5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1420
+	JGT         skip1591
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y9, Y6, Y5
 
-skip1420:
+skip1591:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1421
+	JGT         skip1592
 	VMOVUPS     (R10), Y6
 	VFMADD231PS Y10, Y6, Y5
 
-skip1421:
+skip1592:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1406
-	CMPB    144(AX), $0x00
-	JEQ     skip1422
+	JNZ     again1577
+	CMPQ    136(AX), $0x00
+	JEQ     skip1593
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+skip1593:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1594
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VMULPS  Y6, Y0, Y0
+	VMULPS  Y6, Y1, Y1
+	VMULPS  Y6, Y2, Y2
+	VMULPS  Y6, Y3, Y3
+	VMULPS  Y6, Y4, Y4
+	VMULPS  Y6, Y5, Y5
+
+skip1594:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1595
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y6
+	VADDPS  Y6, Y0, Y0
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y6, Y4, Y4
+	VADDPS  Y6, Y5, Y5
+
+skip1595:
+	CMPB    160(AX), $0x00
+	JEQ     skip1596
 	VMOVUPS 16(SP), Y6
 	VMOVUPS 48(SP), Y7
 	VMAXPS  Y0, Y6, Y0
@@ -17279,7 +19652,7 @@ skip1421:
 	VMAXPS  Y5, Y6, Y5
 	VMINPS  Y5, Y7, Y5
 
-skip1422:
+skip1596:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -17296,38 +19669,30 @@ skip1422:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1403
+	JLT     again1575
 
-done1404:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1402
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1423
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1423:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
+done1576:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1574
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1424:
+again1597:
 	MOVQ        DI, R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
@@ -17345,20 +19710,20 @@ again1424:
 	VMASKMOVPS  (R8), Y0, Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1425
+	JGT         skip1598
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y7, Y12, Y1
 
-skip1425:
+skip1598:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1426
+	JGT         skip1599
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
 	VFMADD231PS Y8, Y12, Y1
 
-skip1426:
+skip1599:
 	ADDQ        CX, R10
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R10), Y0, Y12
@@ -17420,26 +19785,65 @@ skip1426:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1438
+	JGT         skip1611
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y10, Y7, Y6
 
-skip1438:
+skip1611:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1439
+	JGT         skip1612
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R10), Y0, Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1439:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1424
-	CMPB    144(AX), $0x00
-	JEQ     skip1440
+skip1612:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1597
+	CMPQ       136(AX), $0x00
+	JEQ        skip1613
+	MOVQ       136(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y6, Y6
+
+skip1613:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1614
+	MOVQ       144(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VMULPS     Y7, Y1, Y1
+	VMULPS     Y7, Y2, Y2
+	VMULPS     Y7, Y3, Y3
+	VMULPS     Y7, Y4, Y4
+	VMULPS     Y7, Y5, Y5
+	VMULPS     Y7, Y6, Y6
+
+skip1614:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1615
+	MOVQ       152(AX), DI
+	VXORPS     Y7, Y7, Y7
+	VMASKMOVPS (DI)(SI*1), Y0, Y7
+	VADDPS     Y7, Y1, Y1
+	VADDPS     Y7, Y2, Y2
+	VADDPS     Y7, Y3, Y3
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y7, Y5, Y5
+	VADDPS     Y7, Y6, Y6
+
+skip1615:
+	CMPB    160(AX), $0x00
+	JEQ     skip1616
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y1, Y7, Y1
@@ -17455,7 +19859,7 @@ skip1439:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1440:
+skip1616:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -17471,13 +19875,13 @@ skip1440:
 	VMASKMOVPS Y6, Y0, (DI)
 	ADDQ       CX, DI
 
-done1402:
+done1574:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1401
+	JNZ    again1573
 	VZEROUPPER
 	RET
 
@@ -17492,43 +19896,37 @@ TEXT ·overlap5By2x7F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1441:
+again1617:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1444
+	JGE  done1620
 
-again1443:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1445
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1619:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1445:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1446:
+again1621:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y7
 	ADDQ        CX, R8
@@ -17541,18 +19939,18 @@ again1446:
 	VMOVUPS     (R8), Y11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1447
+	JGT         skip1622
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y7, Y12, Y0
 
-skip1447:
+skip1622:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1448
+	JGT         skip1623
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y8, Y12, Y0
 
-skip1448:
+skip1623:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y9, Y12, Y0
@@ -17612,24 +20010,63 @@ skip1448:
 	VFMADD231PS Y9, Y7, Y6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1462
+	JGT         skip1637
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y10, Y7, Y6
 
-skip1462:
+skip1637:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1463
+	JGT         skip1638
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y11, Y7, Y6
 
-skip1463:
+skip1638:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1446
-	CMPB    144(AX), $0x00
-	JEQ     skip1464
+	JNZ     again1621
+	CMPQ    136(AX), $0x00
+	JEQ     skip1639
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VADDPS  Y7, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y7, Y6, Y6
+
+skip1639:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1640
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VMULPS  Y7, Y0, Y0
+	VMULPS  Y7, Y1, Y1
+	VMULPS  Y7, Y2, Y2
+	VMULPS  Y7, Y3, Y3
+	VMULPS  Y7, Y4, Y4
+	VMULPS  Y7, Y5, Y5
+	VMULPS  Y7, Y6, Y6
+
+skip1640:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1641
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y7
+	VADDPS  Y7, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y7, Y4, Y4
+	VADDPS  Y7, Y5, Y5
+	VADDPS  Y7, Y6, Y6
+
+skip1641:
+	CMPB    160(AX), $0x00
+	JEQ     skip1642
 	VMOVUPS 16(SP), Y7
 	VMOVUPS 48(SP), Y8
 	VMAXPS  Y0, Y7, Y0
@@ -17647,7 +20084,7 @@ skip1463:
 	VMAXPS  Y6, Y7, Y6
 	VMINPS  Y6, Y8, Y6
 
-skip1464:
+skip1642:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -17666,39 +20103,31 @@ skip1464:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1443
+	JLT     again1619
 
-done1444:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1442
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1465
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1465:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
-	VMOVUPS Y1, Y7
+done1620:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1618
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1466:
+again1643:
 	MOVQ        DI, R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
@@ -17716,20 +20145,20 @@ again1466:
 	VMASKMOVPS  (R8), Y0, Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1467
+	JGT         skip1644
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y8, Y13, Y1
 
-skip1467:
+skip1644:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1468
+	JGT         skip1645
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
 	VFMADD231PS Y9, Y13, Y1
 
-skip1468:
+skip1645:
 	ADDQ        CX, R10
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R10), Y0, Y13
@@ -17802,26 +20231,68 @@ skip1468:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1482
+	JGT         skip1659
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y11, Y8, Y7
 
-skip1482:
+skip1659:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1483
+	JGT         skip1660
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R10), Y0, Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1483:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1466
-	CMPB    144(AX), $0x00
-	JEQ     skip1484
+skip1660:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1643
+	CMPQ       136(AX), $0x00
+	JEQ        skip1661
+	MOVQ       136(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VADDPS     Y8, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+	VADDPS     Y8, Y6, Y6
+	VADDPS     Y8, Y7, Y7
+
+skip1661:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1662
+	MOVQ       144(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VMULPS     Y8, Y1, Y1
+	VMULPS     Y8, Y2, Y2
+	VMULPS     Y8, Y3, Y3
+	VMULPS     Y8, Y4, Y4
+	VMULPS     Y8, Y5, Y5
+	VMULPS     Y8, Y6, Y6
+	VMULPS     Y8, Y7, Y7
+
+skip1662:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1663
+	MOVQ       152(AX), DI
+	VXORPS     Y8, Y8, Y8
+	VMASKMOVPS (DI)(SI*1), Y0, Y8
+	VADDPS     Y8, Y1, Y1
+	VADDPS     Y8, Y2, Y2
+	VADDPS     Y8, Y3, Y3
+	VADDPS     Y8, Y4, Y4
+	VADDPS     Y8, Y5, Y5
+	VADDPS     Y8, Y6, Y6
+	VADDPS     Y8, Y7, Y7
+
+skip1663:
+	CMPB    160(AX), $0x00
+	JEQ     skip1664
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y1, Y8, Y1
@@ -17839,7 +20310,7 @@ skip1483:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1484:
+skip1664:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -17857,13 +20328,13 @@ skip1484:
 	VMASKMOVPS Y7, Y0, (DI)
 	ADDQ       CX, DI
 
-done1442:
+done1618:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1441
+	JNZ    again1617
 	VZEROUPPER
 	RET
 
@@ -17878,44 +20349,38 @@ TEXT ·overlap5By2x8F32AVX2(SB), NOSPLIT, $80-8
 	ANDQ         $-32, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again1485:
+again1665:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done1488
+	JGE  done1668
 
-again1487:
-	VXORPS  Y0, Y0, Y0
-	CMPQ    136(AX), $0x00
-	JEQ     skip1489
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Y0
+again1667:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip1489:
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again1490:
+again1669:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Y8
 	ADDQ        CX, R8
@@ -17928,18 +20393,18 @@ again1490:
 	VMOVUPS     (R8), Y12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1491
+	JGT         skip1670
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y8, Y13, Y0
 
-skip1491:
+skip1670:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1492
+	JGT         skip1671
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y9, Y13, Y0
 
-skip1492:
+skip1671:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Y13
 	VFMADD231PS Y10, Y13, Y0
@@ -18008,24 +20473,66 @@ skip1492:
 	VFMADD231PS Y10, Y8, Y7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1508
+	JGT         skip1687
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y11, Y8, Y7
 
-skip1508:
+skip1687:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1509
+	JGT         skip1688
 	VMOVUPS     (R10), Y8
 	VFMADD231PS Y12, Y8, Y7
 
-skip1509:
+skip1688:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again1490
-	CMPB    144(AX), $0x00
-	JEQ     skip1510
+	JNZ     again1669
+	CMPQ    136(AX), $0x00
+	JEQ     skip1689
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+
+skip1689:
+	CMPQ    144(AX), $0x00
+	JEQ     skip1690
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VMULPS  Y8, Y0, Y0
+	VMULPS  Y8, Y1, Y1
+	VMULPS  Y8, Y2, Y2
+	VMULPS  Y8, Y3, Y3
+	VMULPS  Y8, Y4, Y4
+	VMULPS  Y8, Y5, Y5
+	VMULPS  Y8, Y6, Y6
+	VMULPS  Y8, Y7, Y7
+
+skip1690:
+	CMPQ    152(AX), $0x00
+	JEQ     skip1691
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+
+skip1691:
+	CMPB    160(AX), $0x00
+	JEQ     skip1692
 	VMOVUPS 16(SP), Y8
 	VMOVUPS 48(SP), Y9
 	VMAXPS  Y0, Y8, Y0
@@ -18045,7 +20552,7 @@ skip1509:
 	VMAXPS  Y7, Y8, Y7
 	VMINPS  Y7, Y9, Y7
 
-skip1510:
+skip1692:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Y0, (DI)
@@ -18066,40 +20573,32 @@ skip1510:
 	ADDQ    CX, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
-	JLT     again1487
+	JLT     again1667
 
-done1488:
-	TESTQ      $0x00000007, 16(AX)
-	JEQ        done1486
-	MOVQ       16(AX), DI
-	ANDQ       $0x07, DI
-	MOVQ       DI, R8
-	NEGQ       R8
-	LEAQ       onesThenZeros<>+0(SB), DI
-	VMOVUPS    32(DI)(R8*4), Y0
-	VXORPS     Y1, Y1, Y1
-	CMPQ       136(AX), $0x00
-	JEQ        skip1511
-	MOVQ       136(AX), DI
-	VXORPS     Y1, Y1, Y1
-	VMASKMOVPS (DI)(SI*1), Y0, Y1
-	VMOVUPS    Y1, Y1
-
-skip1511:
-	VMOVUPS Y1, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y1, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y1, Y6
-	VMOVUPS Y1, Y7
-	VMOVUPS Y1, Y8
+done1668:
+	TESTQ   $0x00000007, 16(AX)
+	JEQ     done1666
+	MOVQ    16(AX), DI
+	ANDQ    $0x07, DI
+	MOVQ    DI, R8
+	NEGQ    R8
+	LEAQ    onesThenZeros<>+0(SB), DI
+	VMOVUPS 32(DI)(R8*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
 	MOVQ    24(AX), DI
 	ADDQ    SI, DI
 	MOVQ    104(AX), R8
 	ADDQ    SI, R8
 	MOVQ    64(AX), R9
 
-again1512:
+again1693:
 	MOVQ        DI, R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
@@ -18117,20 +20616,20 @@ again1512:
 	VMASKMOVPS  (R8), Y0, Y13
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip1513
+	JGT         skip1694
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y9, Y14, Y1
 
-skip1513:
+skip1694:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip1514
+	JGT         skip1695
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
 	VFMADD231PS Y10, Y14, Y1
 
-skip1514:
+skip1695:
 	ADDQ        CX, R10
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R10), Y0, Y14
@@ -18214,26 +20713,71 @@ skip1514:
 	VFMADD231PS Y11, Y9, Y8
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip1530
+	JGT         skip1711
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y12, Y9, Y8
 
-skip1530:
+skip1711:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip1531
+	JGT         skip1712
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R10), Y0, Y9
 	VFMADD231PS Y13, Y9, Y8
 
-skip1531:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again1512
-	CMPB    144(AX), $0x00
-	JEQ     skip1532
+skip1712:
+	ADDQ       CX, R10
+	ADDQ       88(AX), DI
+	DECQ       R9
+	JNZ        again1693
+	CMPQ       136(AX), $0x00
+	JEQ        skip1713
+	MOVQ       136(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y8, Y8
+
+skip1713:
+	CMPQ       144(AX), $0x00
+	JEQ        skip1714
+	MOVQ       144(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VMULPS     Y9, Y1, Y1
+	VMULPS     Y9, Y2, Y2
+	VMULPS     Y9, Y3, Y3
+	VMULPS     Y9, Y4, Y4
+	VMULPS     Y9, Y5, Y5
+	VMULPS     Y9, Y6, Y6
+	VMULPS     Y9, Y7, Y7
+	VMULPS     Y9, Y8, Y8
+
+skip1714:
+	CMPQ       152(AX), $0x00
+	JEQ        skip1715
+	MOVQ       152(AX), DI
+	VXORPS     Y9, Y9, Y9
+	VMASKMOVPS (DI)(SI*1), Y0, Y9
+	VADDPS     Y9, Y1, Y1
+	VADDPS     Y9, Y2, Y2
+	VADDPS     Y9, Y3, Y3
+	VADDPS     Y9, Y4, Y4
+	VADDPS     Y9, Y5, Y5
+	VADDPS     Y9, Y6, Y6
+	VADDPS     Y9, Y7, Y7
+	VADDPS     Y9, Y8, Y8
+
+skip1715:
+	CMPB    160(AX), $0x00
+	JEQ     skip1716
 	VMOVUPS 16(SP), Y9
 	VMOVUPS 48(SP), Y10
 	VMAXPS  Y1, Y9, Y1
@@ -18253,7 +20797,7 @@ skip1531:
 	VMAXPS  Y8, Y9, Y8
 	VMINPS  Y8, Y10, Y8
 
-skip1532:
+skip1716:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
 	VMASKMOVPS Y1, Y0, (DI)
@@ -18273,13 +20817,13 @@ skip1532:
 	VMASKMOVPS Y8, Y0, (DI)
 	ADDQ       CX, DI
 
-done1486:
+done1666:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again1485
+	JNZ    again1665
 	VZEROUPPER
 	RET
 
@@ -18301,12 +20845,12 @@ TEXT ·mixFromImage2F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 32(AX), SI
 	MOVQ 40(AX), DI
 
-again1533:
+again1717:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1536
+	JGE  done1720
 
-again1535:
+again1719:
 	VMOVUPS (DX)(R8*1), Y0
 	VMOVUPS (BX)(R8*1), Y1
 	VMOVUPS (SI)(R8*1), Y2
@@ -18326,11 +20870,11 @@ again1535:
 	VMOVUPS Y1, (R9)
 	ADDQ    $0x20, R8
 	CMPQ    R8, 8(SP)
-	JLT     again1535
+	JLT     again1719
 
-done1536:
+done1720:
 	TESTQ      $0x00000007, 8(AX)
-	JEQ        done1534
+	JEQ        done1718
 	MOVQ       8(AX), R9
 	ANDQ       $0x07, R9
 	MOVQ       R9, R10
@@ -18359,7 +20903,7 @@ done1536:
 	ADDQ       CX, R9
 	VMASKMOVPS Y2, Y0, (R9)
 
-done1534:
+done1718:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -18367,7 +20911,7 @@ done1534:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again1533
+	JNZ  again1717
 	VZEROUPPER
 	RET
 
@@ -18391,12 +20935,12 @@ TEXT ·mixFromImage4F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again1539:
+again1723:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done1542
+	JGE  done1726
 
-again1541:
+again1725:
 	VMOVUPS     (DX)(R10*1), Y0
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (SI)(R10*1), Y2
@@ -18442,11 +20986,11 @@ again1541:
 	VMOVUPS     Y2, (R11)
 	ADDQ        $0x20, R10
 	CMPQ        R10, 8(SP)
-	JLT         again1541
+	JLT         again1725
 
-done1542:
+done1726:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1540
+	JEQ         done1724
 	MOVQ        8(AX), R11
 	ANDQ        $0x07, R11
 	MOVQ        R11, R12
@@ -18503,7 +21047,7 @@ done1542:
 	ADDQ        CX, R11
 	VMASKMOVPS  Y3, Y0, (R11)
 
-done1540:
+done1724:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -18513,7 +21057,7 @@ done1540:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again1539
+	JNZ  again1723
 	VZEROUPPER
 	RET
 
@@ -18614,12 +21158,12 @@ TEXT ·mixFromFilter2F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again1545:
+again1729:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done1548
+	JGE  done1732
 
-again1547:
+again1731:
 	VMOVUPS     (DX)(DI*1), Y0
 	VMOVUPS     (BX)(DI*1), Y1
 	VMOVUPS     (SI)(DI*1), Y2
@@ -18642,11 +21186,11 @@ again1547:
 	VMOVUPS     Y2, (R8)
 	ADDQ        $0x20, DI
 	CMPQ        DI, 8(SP)
-	JLT         again1547
+	JLT         again1731
 
-done1548:
+done1732:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1546
+	JEQ         done1730
 	MOVQ        8(AX), R8
 	ANDQ        $0x07, R8
 	MOVQ        R8, R9
@@ -18677,14 +21221,14 @@ done1548:
 	ADDQ        CX, R8
 	VMASKMOVPS  Y3, Y0, (R8)
 
-done1546:
+done1730:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again1545
+	JNZ  again1729
 	VZEROUPPER
 	RET
 
@@ -18735,21 +21279,21 @@ TEXT ·mixFromProducts2F32AVX2(SB), NOSPLIT, $88-8
 	MOVQ         24(AX), BX
 	MOVQ         32(AX), SI
 	MOVQ         40(AX), DI
-	VMOVSD       128(AX), X0
+	VMOVSD       144(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 24(SP)
-	VMOVSD       136(AX), X0
+	VMOVSD       152(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 56(SP)
 
-again1551:
+again1735:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1554
+	JGE  done1738
 
-again1553:
+again1737:
 	VMOVUPS (DX)(R8*1), Y0
 	VMOVUPS (BX)(R8*1), Y1
 	VMOVUPS (SI)(R8*1), Y2
@@ -18761,27 +21305,43 @@ again1553:
 	MOVQ    16(SP), R9
 	ADDQ    R8, R9
 	CMPQ    104(AX), $0x00
-	JEQ     skip1555
+	JEQ     skip1739
 	MOVQ    104(AX), R10
 	VMOVUPS (R10)(R8*1), Y2
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y2, Y1, Y1
 
-skip1555:
-	CMPB   120(AX), $0x00
-	JEQ    skip1556
+skip1739:
+	CMPQ    112(AX), $0x00
+	JEQ     skip1740
+	MOVQ    112(AX), R10
+	VMOVUPS (R10)(R8*1), Y2
+	VMULPS  Y2, Y0, Y0
+	VMULPS  Y2, Y1, Y1
+
+skip1740:
+	CMPQ    120(AX), $0x00
+	JEQ     skip1741
+	MOVQ    120(AX), R10
+	VMOVUPS (R10)(R8*1), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y1, Y1
+
+skip1741:
+	CMPB   136(AX), $0x00
+	JEQ    skip1742
 	MOVQ   R9, R10
-	ADDQ   112(AX), R10
+	ADDQ   128(AX), R10
 	VADDPS (R10), Y0, Y0
 	ADDQ   CX, R10
 	CMPQ   96(AX), $0x01
-	JEQ    done1557
+	JEQ    done1743
 	VADDPS (R10), Y1, Y1
 
-done1557:
-skip1556:
-	CMPB    121(AX), $0x00
-	JEQ     skip1558
+done1743:
+skip1742:
+	CMPB    137(AX), $0x00
+	JEQ     skip1744
 	VMOVUPS 24(SP), Y2
 	VMOVUPS 56(SP), Y3
 	VMAXPS  Y0, Y2, Y0
@@ -18789,21 +21349,21 @@ skip1556:
 	VMAXPS  Y1, Y2, Y1
 	VMINPS  Y1, Y3, Y1
 
-skip1558:
+skip1744:
 	VMOVUPS Y0, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done1559
+	JEQ     done1745
 	VMOVUPS Y1, (R9)
 
-done1559:
+done1745:
 	ADDQ $0x20, R8
 	CMPQ R8, 8(SP)
-	JLT  again1553
+	JLT  again1737
 
-done1554:
+done1738:
 	TESTQ      $0x00000007, 8(AX)
-	JEQ        done1552
+	JEQ        done1736
 	MOVQ       8(AX), R9
 	ANDQ       $0x07, R9
 	MOVQ       R9, R10
@@ -18825,32 +21385,50 @@ done1554:
 	MOVQ       16(SP), R9
 	ADDQ       R8, R9
 	CMPQ       104(AX), $0x00
-	JEQ        skip1560
+	JEQ        skip1746
 	MOVQ       104(AX), R10
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10)(R8*1), Y0, Y3
 	VADDPS     Y3, Y1, Y1
 	VADDPS     Y3, Y2, Y2
 
-skip1560:
-	CMPB       120(AX), $0x00
-	JEQ        skip1561
+skip1746:
+	CMPQ       112(AX), $0x00
+	JEQ        skip1747
+	MOVQ       112(AX), R10
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10)(R8*1), Y0, Y3
+	VMULPS     Y3, Y1, Y1
+	VMULPS     Y3, Y2, Y2
+
+skip1747:
+	CMPQ       120(AX), $0x00
+	JEQ        skip1748
+	MOVQ       120(AX), R10
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R10)(R8*1), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y3, Y2, Y2
+
+skip1748:
+	CMPB       136(AX), $0x00
+	JEQ        skip1749
 	MOVQ       R9, R8
-	ADDQ       112(AX), R8
+	ADDQ       128(AX), R8
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R8), Y0, Y3
 	VADDPS     Y3, Y1, Y1
 	ADDQ       CX, R8
 	CMPQ       96(AX), $0x01
-	JEQ        done1562
+	JEQ        done1750
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R8), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 
-done1562:
-skip1561:
-	CMPB    121(AX), $0x00
-	JEQ     skip1563
+done1750:
+skip1749:
+	CMPB    137(AX), $0x00
+	JEQ     skip1751
 	VMOVUPS 24(SP), Y3
 	VMOVUPS 56(SP), Y4
 	VMAXPS  Y1, Y3, Y1
@@ -18858,15 +21436,15 @@ skip1561:
 	VMAXPS  Y2, Y3, Y2
 	VMINPS  Y2, Y4, Y2
 
-skip1563:
+skip1751:
 	VMASKMOVPS Y1, Y0, (R9)
 	ADDQ       CX, R9
 	CMPQ       96(AX), $0x01
-	JEQ        done1564
+	JEQ        done1752
 	VMASKMOVPS Y2, Y0, (R9)
 
-done1564:
-done1552:
+done1752:
+done1736:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -18874,7 +21452,7 @@ done1552:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again1551
+	JNZ  again1735
 	VZEROUPPER
 	RET
 
@@ -18897,21 +21475,21 @@ TEXT ·mixFromProducts4F32AVX2(SB), NOSPLIT, $88-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	VMOVSD       128(AX), X0
+	VMOVSD       144(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 24(SP)
-	VMOVSD       136(AX), X0
+	VMOVSD       152(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 56(SP)
 
-again1565:
+again1753:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done1568
+	JGE  done1756
 
-again1567:
+again1755:
 	VMOVUPS     (DX)(R10*1), Y0
 	VMOVUPS     (BX)(R10*1), Y1
 	VMOVUPS     (SI)(R10*1), Y2
@@ -18937,7 +21515,7 @@ again1567:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip1569
+	JEQ         skip1757
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Y2
 	VADDPS      Y2, Y0, Y0
@@ -18945,29 +21523,49 @@ again1567:
 	VADDPS      Y2, Y6, Y6
 	VADDPS      Y2, Y1, Y1
 
-skip1569:
-	CMPB   120(AX), $0x00
-	JEQ    skip1570
+skip1757:
+	CMPQ    112(AX), $0x00
+	JEQ     skip1758
+	MOVQ    112(AX), R12
+	VMOVUPS (R12)(R10*1), Y2
+	VMULPS  Y2, Y0, Y0
+	VMULPS  Y2, Y4, Y4
+	VMULPS  Y2, Y6, Y6
+	VMULPS  Y2, Y1, Y1
+
+skip1758:
+	CMPQ    120(AX), $0x00
+	JEQ     skip1759
+	MOVQ    120(AX), R12
+	VMOVUPS (R12)(R10*1), Y2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y4, Y4
+	VADDPS  Y2, Y6, Y6
+	VADDPS  Y2, Y1, Y1
+
+skip1759:
+	CMPB   136(AX), $0x00
+	JEQ    skip1760
 	MOVQ   R11, R12
-	ADDQ   112(AX), R12
+	ADDQ   128(AX), R12
 	VADDPS (R12), Y0, Y0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done1571
+	JEQ    done1761
 	VADDPS (R12), Y4, Y4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done1571
+	JEQ    done1761
 	VADDPS (R12), Y6, Y6
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done1571
+	JEQ    done1761
 	VADDPS (R12), Y1, Y1
 
-done1571:
-skip1570:
-	CMPB    121(AX), $0x00
-	JEQ     skip1572
+done1761:
+skip1760:
+	CMPB    137(AX), $0x00
+	JEQ     skip1762
 	VMOVUPS 24(SP), Y2
 	VMOVUPS 56(SP), Y3
 	VMAXPS  Y0, Y2, Y0
@@ -18979,29 +21577,29 @@ skip1570:
 	VMAXPS  Y1, Y2, Y1
 	VMINPS  Y1, Y3, Y1
 
-skip1572:
+skip1762:
 	VMOVUPS Y0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done1573
+	JEQ     done1763
 	VMOVUPS Y4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done1573
+	JEQ     done1763
 	VMOVUPS Y6, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done1573
+	JEQ     done1763
 	VMOVUPS Y1, (R11)
 
-done1573:
+done1763:
 	ADDQ $0x20, R10
 	CMPQ R10, 8(SP)
-	JLT  again1567
+	JLT  again1755
 
-done1568:
+done1756:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1566
+	JEQ         done1754
 	MOVQ        8(AX), R11
 	ANDQ        $0x07, R11
 	MOVQ        R11, R12
@@ -19039,7 +21637,7 @@ done1568:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip1574
+	JEQ         skip1764
 	MOVQ        104(AX), R12
 	VXORPS      Y3, Y3, Y3
 	VMASKMOVPS  (R12)(R10*1), Y0, Y3
@@ -19048,37 +21646,59 @@ done1568:
 	VADDPS      Y3, Y7, Y7
 	VADDPS      Y3, Y2, Y2
 
-skip1574:
-	CMPB       120(AX), $0x00
-	JEQ        skip1575
+skip1764:
+	CMPQ       112(AX), $0x00
+	JEQ        skip1765
+	MOVQ       112(AX), R12
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R12)(R10*1), Y0, Y3
+	VMULPS     Y3, Y1, Y1
+	VMULPS     Y3, Y5, Y5
+	VMULPS     Y3, Y7, Y7
+	VMULPS     Y3, Y2, Y2
+
+skip1765:
+	CMPQ       120(AX), $0x00
+	JEQ        skip1766
+	MOVQ       120(AX), R12
+	VXORPS     Y3, Y3, Y3
+	VMASKMOVPS (R12)(R10*1), Y0, Y3
+	VADDPS     Y3, Y1, Y1
+	VADDPS     Y3, Y5, Y5
+	VADDPS     Y3, Y7, Y7
+	VADDPS     Y3, Y2, Y2
+
+skip1766:
+	CMPB       136(AX), $0x00
+	JEQ        skip1767
 	MOVQ       R11, R10
-	ADDQ       112(AX), R10
+	ADDQ       128(AX), R10
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y1, Y1
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x01
-	JEQ        done1576
+	JEQ        done1768
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y5, Y5
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x02
-	JEQ        done1576
+	JEQ        done1768
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y7, Y7
 	ADDQ       CX, R10
 	CMPQ       96(AX), $0x03
-	JEQ        done1576
+	JEQ        done1768
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (R10), Y0, Y3
 	VADDPS     Y3, Y2, Y2
 
-done1576:
-skip1575:
-	CMPB    121(AX), $0x00
-	JEQ     skip1577
+done1768:
+skip1767:
+	CMPB    137(AX), $0x00
+	JEQ     skip1769
 	VMOVUPS 24(SP), Y3
 	VMOVUPS 56(SP), Y4
 	VMAXPS  Y1, Y3, Y1
@@ -19090,23 +21710,23 @@ skip1575:
 	VMAXPS  Y2, Y3, Y2
 	VMINPS  Y2, Y4, Y2
 
-skip1577:
+skip1769:
 	VMASKMOVPS Y1, Y0, (R11)
 	ADDQ       CX, R11
 	CMPQ       96(AX), $0x01
-	JEQ        done1578
+	JEQ        done1770
 	VMASKMOVPS Y5, Y0, (R11)
 	ADDQ       CX, R11
 	CMPQ       96(AX), $0x02
-	JEQ        done1578
+	JEQ        done1770
 	VMASKMOVPS Y7, Y0, (R11)
 	ADDQ       CX, R11
 	CMPQ       96(AX), $0x03
-	JEQ        done1578
+	JEQ        done1770
 	VMASKMOVPS Y2, Y0, (R11)
 
-done1578:
-done1566:
+done1770:
+done1754:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -19116,7 +21736,7 @@ done1566:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again1565
+	JNZ  again1753
 	VZEROUPPER
 	RET
 
@@ -19177,12 +21797,12 @@ TEXT ·mixFromFilter4F32AVX2(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again1579:
+again1771:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done1582
+	JGE  done1774
 
-again1581:
+again1773:
 	VMOVUPS     (DX)(DI*1), Y0
 	VMOVUPS     (BX)(DI*1), Y1
 	VMOVUPS     (SI)(DI*1), Y2
@@ -19216,11 +21836,11 @@ again1581:
 	VMOVUPS     Y2, (R8)
 	ADDQ        $0x20, DI
 	CMPQ        DI, 8(SP)
-	JLT         again1581
+	JLT         again1773
 
-done1582:
+done1774:
 	TESTQ       $0x00000007, 8(AX)
-	JEQ         done1580
+	JEQ         done1772
 	MOVQ        8(AX), R8
 	ANDQ        $0x07, R8
 	MOVQ        R8, R9
@@ -19262,14 +21882,14 @@ done1582:
 	ADDQ        CX, R8
 	VMASKMOVPS  Y3, Y0, (R8)
 
-done1580:
+done1772:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again1579
+	JNZ  again1771
 	VZEROUPPER
 	RET
 
@@ -19377,22 +21997,22 @@ TEXT ·packF32AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again1585:
+again1777:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done1588
+	JGE  done1780
 
-again1587:
+again1779:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again1587
+	JLT     again1779
 
-done1588:
+done1780:
 	TESTQ     $0x0000000f, DX
-	JEQ       done1586
+	JEQ       done1778
 	MOVQ      DX, R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -19403,10 +22023,10 @@ done1588:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done1586:
+done1778:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again1585
+	JNZ  again1777
 	VZEROUPPER
 	RET
 
@@ -19425,9 +22045,9 @@ TEXT ·dotsF32AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x02, R8
 	ANDQ $-64, R8
 
-again1589:
+again1781:
 	CMPQ   BX, $0x04
-	JLT    done1590
+	JLT    done1782
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -19442,9 +22062,9 @@ again1589:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done1593
+	JGE    done1785
 
-again1592:
+again1784:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z4, Z0
 	VFMADD231PS (R10)(R13*1), Z4, Z1
@@ -19452,11 +22072,11 @@ again1592:
 	VFMADD231PS (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again1592
+	JLT         again1784
 
-done1593:
+done1785:
 	TESTQ       $0x0000000f, SI
-	JEQ         done1591
+	JEQ         done1783
 	MOVQ        SI, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -19477,7 +22097,7 @@ done1593:
 	VMOVUPS.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PS Z5, Z4, Z3
 
-done1591:
+done1783:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X4
@@ -19516,29 +22136,29 @@ done1591:
 	VMOVSS        X3, 12(AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x04, BX
-	JMP           again1589
+	JMP           again1781
 
-done1590:
-again1594:
+done1782:
+again1786:
 	CMPQ   BX, $0x01
-	JLT    done1595
+	JLT    done1787
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done1598
+	JGE    done1790
 
-again1597:
+again1789:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again1597
+	JLT         again1789
 
-done1598:
+done1790:
 	TESTQ       $0x0000000f, SI
-	JEQ         done1596
+	JEQ         done1788
 	MOVQ        SI, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -19550,7 +22170,7 @@ done1598:
 	VMOVUPS.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PS Z2, Z1, Z0
 
-done1596:
+done1788:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X1
@@ -19562,9 +22182,9 @@ done1596:
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x01, BX
-	JMP           again1594
+	JMP           again1786
 
-done1595:
+done1787:
 	VZEROUPPER
 	RET
 
@@ -19583,9 +22203,9 @@ TEXT ·addRowsF32AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 
-again1599:
+again1791:
 	CMPQ         DI, $0x04
-	JLT          done1600
+	JLT          done1792
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -19600,9 +22220,9 @@ again1599:
 	VBROADCASTSS 12(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done1603
+	JGE          done1795
 
-again1602:
+again1794:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PS (R9)(R13*1), Z0, Z4
 	VFMADD231PS (R10)(R13*1), Z1, Z4
@@ -19611,11 +22231,11 @@ again1602:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again1602
+	JLT         again1794
 
-done1603:
+done1795:
 	TESTQ       $0x0000000f, DX
-	JEQ         done1601
+	JEQ         done1793
 	MOVQ        DX, R14
 	ANDQ        $0x0f, R14
 	MOVQ        $-1, R15
@@ -19637,33 +22257,33 @@ done1603:
 	VFMADD231PS Z0, Z3, Z4
 	VMOVUPS     Z4, K1, (AX)(R13*1)
 
-done1601:
+done1793:
 	ADDQ $0x10, CX
 	SUBQ $0x04, DI
-	JMP  again1599
+	JMP  again1791
 
-done1600:
-again1604:
+done1792:
+again1796:
 	CMPQ         DI, $0x01
-	JLT          done1605
+	JLT          done1797
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSS (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done1608
+	JGE          done1800
 
-again1607:
+again1799:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PS (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again1607
+	JLT         again1799
 
-done1608:
+done1800:
 	TESTQ       $0x0000000f, DX
-	JEQ         done1606
+	JEQ         done1798
 	MOVQ        DX, R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -19676,12 +22296,12 @@ done1608:
 	VFMADD231PS Z2, Z0, Z1
 	VMOVUPS     Z1, K1, (AX)(R10*1)
 
-done1606:
+done1798:
 	ADDQ $0x04, CX
 	SUBQ $0x01, DI
-	JMP  again1604
+	JMP  again1796
 
-done1605:
+done1797:
 	VZEROUPPER
 	RET
 
@@ -19700,17 +22320,17 @@ TEXT ·tiles1x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1609:
+again1801:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1610
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip1802
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1610:
+skip1802:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19720,19 +22340,19 @@ skip1610:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1611:
+again1803:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1613
+	JGE  done1805
 
-again1612:
+again1804:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z4
@@ -19753,129 +22373,151 @@ again1612:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1612
+	JLT          again1804
 
-done1613:
+done1805:
 	CMPQ R8, 16(SP)
-	JGE  done1615
+	JGE  done1807
 
-again1614:
+again1806:
 	VMOVUPS      (CX), Z4
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1614
+	JLT          again1806
 
-done1615:
+done1807:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1611
+	JNZ  again1803
 	CMPQ DI, $0x00
-	JEQ  skip1616
-	MOVQ SI, 160(AX)
+	JEQ  skip1808
+	MOVQ SI, 176(AX)
 
-skip1616:
-	VADDPS       Z1, Z0, Z0
-	VADDPS       Z2, Z0, Z0
-	VADDPS       Z3, Z0, Z0
-	CMPB         128(AX), $0x00
-	JEQ          skip1617
-	VMOVSD       136(AX), X1
-	VCVTSD2SS    X1, X1, X1
-	VBROADCASTSS X1, Z1
-	VMULPS       Z1, Z0, Z0
-
-skip1617:
+skip1808:
+	VADDPS    Z1, Z0, Z0
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z3, Z0, Z0
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1618
-	MOVQ      96(AX), CX
+	CMPB      96(AX), $0x00
+	JEQ       skip1809
+	MOVQ      80(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
-	VMULPS    Z1, Z0, Z0
+	VADDPS    Z1, Z0, Z0
+	ADDQ      88(AX), CX
 
-skip1618:
+skip1809:
+	CMPB         144(AX), $0x00
+	JEQ          skip1810
+	VMOVSD       152(AX), X1
+	VCVTSD2SS    X1, X1, X1
+	VBROADCASTSS X1, Z1
+	VMULPS       Z1, Z0, Z0
+
+skip1810:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1619
+	JEQ       skip1811
 	MOVQ      104(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
 
-skip1619:
+skip1811:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1620
+	JEQ       skip1812
 	MOVQ      112(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
-	VADDPS    Z1, Z0, Z0
-	ADDQ      120(AX), CX
+	VMULPS    Z1, Z0, Z0
 
-skip1620:
-	CMPB         129(AX), $0x00
-	JEQ          skip1621
-	VMOVSD       144(AX), X1
+skip1812:
+	CMPQ      120(AX), $0x00
+	JEQ       skip1813
+	MOVQ      120(AX), CX
+	VXORPS    Z1, Z1, Z1
+	VMOVUPS.Z (CX), K1, Z1
+	VADDPS    Z1, Z0, Z0
+
+skip1813:
+	CMPQ      128(AX), $0x00
+	JEQ       skip1814
+	MOVQ      128(AX), CX
+	VXORPS    Z1, Z1, Z1
+	VMOVUPS.Z (CX), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      136(AX), CX
+
+skip1814:
+	CMPB         145(AX), $0x00
+	JEQ          skip1815
+	VMOVSD       160(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	VMOVSD       152(AX), X2
+	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip1621:
+skip1815:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1622
+	JEQ     below1816
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1624
+	JEQ     skip1818
 	ADDQ    $+64, 80(AX)
 
-skip1624:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1625
-	ADDQ $+64, 96(AX)
-
-skip1625:
+skip1818:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1626
+	JEQ  skip1819
 	ADDQ $+64, 104(AX)
 
-skip1626:
+skip1819:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1627
+	JEQ  skip1820
 	ADDQ $+64, 112(AX)
 
-skip1627:
-	JMP done1623
+skip1820:
+	CMPQ 120(AX), $0x00
+	JEQ  skip1821
+	ADDQ $+64, 120(AX)
 
-below1622:
+skip1821:
+	CMPQ 128(AX), $0x00
+	JEQ  skip1822
+	ADDQ $+64, 128(AX)
+
+skip1822:
+	JMP done1817
+
+below1816:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1628
+	JEQ    skip1823
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1628:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1629
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip1823:
+	CMPQ   128(AX), $0x00
+	JEQ    skip1824
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1629:
-done1623:
+skip1824:
+done1817:
 	DECQ (SP)
-	JNZ  again1609
+	JNZ  again1801
 	VZEROUPPER
 	RET
 
@@ -19894,19 +22536,19 @@ TEXT ·tiles1x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1630:
+again1825:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1631
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip1826
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1631:
+skip1826:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -19920,19 +22562,19 @@ skip1631:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1632:
+again1827:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1634
+	JGE  done1829
 
-again1633:
+again1828:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -19962,13 +22604,13 @@ again1633:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1633
+	JLT          again1828
 
-done1634:
+done1829:
 	CMPQ R8, 16(SP)
-	JGE  done1636
+	JGE  done1831
 
-again1635:
+again1830:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -19977,49 +22619,49 @@ again1635:
 	VFMADD231PS  Z9, Z10, Z1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1635
+	JLT          again1830
 
-done1636:
+done1831:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1632
+	JNZ  again1827
 	CMPQ DI, $0x00
-	JEQ  skip1637
-	MOVQ SI, 160(AX)
+	JEQ  skip1832
+	MOVQ SI, 176(AX)
 
-skip1637:
-	VADDPS       Z2, Z0, Z0
-	VADDPS       Z3, Z1, Z1
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z7, Z1, Z1
-	CMPB         128(AX), $0x00
-	JEQ          skip1638
-	VMOVSD       136(AX), X2
-	VCVTSD2SS    X2, X2, X2
-	VBROADCASTSS X2, Z2
-	VMULPS       Z2, Z0, Z0
-	VMULPS       Z2, Z1, Z1
-
-skip1638:
+skip1832:
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1639
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z2
-	VMULPS    Z2, Z0, Z0
+	CMPB      96(AX), $0x00
+	JEQ       skip1833
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z 64(CX), K1, Z2
-	VMULPS    Z2, Z1, Z1
+	VADDPS    Z2, Z1, Z1
+	ADDQ      88(AX), CX
 
-skip1639:
+skip1833:
+	CMPB         144(AX), $0x00
+	JEQ          skip1834
+	VMOVSD       152(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+
+skip1834:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1640
+	JEQ       skip1835
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPS    Z2, Z0, Z0
@@ -20027,23 +22669,43 @@ skip1639:
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-skip1640:
+skip1835:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1641
+	JEQ       skip1836
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z2
+	VMULPS    Z2, Z0, Z0
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMULPS    Z2, Z1, Z1
+
+skip1836:
+	CMPQ      120(AX), $0x00
+	JEQ       skip1837
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z2
+	VADDPS    Z2, Z0, Z0
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z 64(CX), K1, Z2
+	VADDPS    Z2, Z1, Z1
+
+skip1837:
+	CMPQ      128(AX), $0x00
+	JEQ       skip1838
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1641:
-	CMPB         129(AX), $0x00
-	JEQ          skip1642
-	VMOVSD       144(AX), X2
+skip1838:
+	CMPB         145(AX), $0x00
+	JEQ          skip1839
+	VMOVSD       160(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	VMOVSD       152(AX), X3
+	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMAXPS       Z0, Z2, Z0
@@ -20051,54 +22713,59 @@ skip1641:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip1642:
+skip1839:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1643
+	JEQ     below1840
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1645
+	JEQ     skip1842
 	ADDQ    $+128, 80(AX)
 
-skip1645:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1646
-	ADDQ $+128, 96(AX)
-
-skip1646:
+skip1842:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1647
+	JEQ  skip1843
 	ADDQ $+128, 104(AX)
 
-skip1647:
+skip1843:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1648
+	JEQ  skip1844
 	ADDQ $+128, 112(AX)
 
-skip1648:
-	JMP done1644
+skip1844:
+	CMPQ 120(AX), $0x00
+	JEQ  skip1845
+	ADDQ $+128, 120(AX)
 
-below1643:
+skip1845:
+	CMPQ 128(AX), $0x00
+	JEQ  skip1846
+	ADDQ $+128, 128(AX)
+
+skip1846:
+	JMP done1841
+
+below1840:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1649
+	JEQ    skip1847
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1649:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1650
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip1847:
+	CMPQ   128(AX), $0x00
+	JEQ    skip1848
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1650:
-done1644:
+skip1848:
+done1841:
 	DECQ (SP)
-	JNZ  again1630
+	JNZ  again1825
 	VZEROUPPER
 	RET
 
@@ -20117,21 +22784,21 @@ TEXT ·tiles1x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1651:
+again1849:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1652
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip1850
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1652:
+skip1850:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20149,19 +22816,19 @@ skip1652:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1653:
+again1851:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1655
+	JGE  done1853
 
-again1654:
+again1852:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -20200,13 +22867,13 @@ again1654:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1654
+	JLT          again1852
 
-done1655:
+done1853:
 	CMPQ R8, 16(SP)
-	JGE  done1657
+	JGE  done1855
 
-again1656:
+again1854:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -20217,55 +22884,54 @@ again1656:
 	VFMADD231PS  Z14, Z15, Z2
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1656
+	JLT          again1854
 
-done1657:
+done1855:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1653
+	JNZ  again1851
 	CMPQ DI, $0x00
-	JEQ  skip1658
-	MOVQ SI, 160(AX)
+	JEQ  skip1856
+	MOVQ SI, 176(AX)
 
-skip1658:
-	VADDPS       Z3, Z0, Z0
-	VADDPS       Z4, Z1, Z1
-	VADDPS       Z5, Z2, Z2
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z7, Z1, Z1
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z9, Z0, Z0
-	VADDPS       Z10, Z1, Z1
-	VADDPS       Z11, Z2, Z2
-	CMPB         128(AX), $0x00
-	JEQ          skip1659
-	VMOVSD       136(AX), X3
+skip1856:
+	VADDPS    Z3, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z9, Z0, Z0
+	VADDPS    Z10, Z1, Z1
+	VADDPS    Z11, Z2, Z2
+	MOVQ      16(AX), CX
+	SUBQ      $0x20, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip1857
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z 128(CX), K1, Z3
+	VADDPS    Z3, Z2, Z2
+	ADDQ      88(AX), CX
+
+skip1857:
+	CMPB         144(AX), $0x00
+	JEQ          skip1858
+	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip1659:
-	MOVQ      16(AX), CX
-	SUBQ      $0x20, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1660
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z3
-	VMULPS    Z3, Z0, Z0
-	VMOVUPS   64(CX), Z3
-	VMULPS    Z3, Z1, Z1
-	VXORPS    Z3, Z3, Z3
-	VMOVUPS.Z 128(CX), K1, Z3
-	VMULPS    Z3, Z2, Z2
-
-skip1660:
+skip1858:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1661
+	JEQ       skip1859
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPS    Z3, Z0, Z0
@@ -20275,24 +22941,48 @@ skip1660:
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
 
-skip1661:
+skip1859:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1662
+	JEQ       skip1860
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z3
+	VMULPS    Z3, Z0, Z0
+	VMOVUPS   64(CX), Z3
+	VMULPS    Z3, Z1, Z1
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMULPS    Z3, Z2, Z2
+
+skip1860:
+	CMPQ      120(AX), $0x00
+	JEQ       skip1861
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z3
+	VADDPS    Z3, Z0, Z0
+	VMOVUPS   64(CX), Z3
+	VADDPS    Z3, Z1, Z1
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z 128(CX), K1, Z3
+	VADDPS    Z3, Z2, Z2
+
+skip1861:
+	CMPQ      128(AX), $0x00
+	JEQ       skip1862
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1662:
-	CMPB         129(AX), $0x00
-	JEQ          skip1663
-	VMOVSD       144(AX), X3
+skip1862:
+	CMPB         145(AX), $0x00
+	JEQ          skip1863
+	VMOVSD       160(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	VMOVSD       152(AX), X4
+	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMAXPS       Z0, Z3, Z0
@@ -20302,7 +22992,7 @@ skip1662:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip1663:
+skip1863:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -20310,47 +23000,52 @@ skip1663:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1664
+	JEQ     below1864
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1666
+	JEQ     skip1866
 	ADDQ    $+192, 80(AX)
 
-skip1666:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1667
-	ADDQ $+192, 96(AX)
-
-skip1667:
+skip1866:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1668
+	JEQ  skip1867
 	ADDQ $+192, 104(AX)
 
-skip1668:
+skip1867:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1669
+	JEQ  skip1868
 	ADDQ $+192, 112(AX)
 
-skip1669:
-	JMP done1665
+skip1868:
+	CMPQ 120(AX), $0x00
+	JEQ  skip1869
+	ADDQ $+192, 120(AX)
 
-below1664:
+skip1869:
+	CMPQ 128(AX), $0x00
+	JEQ  skip1870
+	ADDQ $+192, 128(AX)
+
+skip1870:
+	JMP done1865
+
+below1864:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1670
+	JEQ    skip1871
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1670:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1671
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip1871:
+	CMPQ   128(AX), $0x00
+	JEQ    skip1872
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1671:
-done1665:
+skip1872:
+done1865:
 	DECQ (SP)
-	JNZ  again1651
+	JNZ  again1849
 	VZEROUPPER
 	RET
 
@@ -20369,23 +23064,23 @@ TEXT ·tiles1x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1672:
+again1873:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1673
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip1874
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1673:
+skip1874:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20399,19 +23094,19 @@ skip1673:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1674:
+again1875:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1676
+	JGE  done1877
 
-again1675:
+again1876:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -20459,13 +23154,13 @@ again1675:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1675
+	JLT          again1876
 
-done1676:
+done1877:
 	CMPQ R8, 16(SP)
-	JGE  done1678
+	JGE  done1879
 
-again1677:
+again1878:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -20478,24 +23173,41 @@ again1677:
 	VFMADD231PS  Z11, Z12, Z3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1677
+	JLT          again1878
 
-done1678:
+done1879:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1674
+	JNZ  again1875
 	CMPQ DI, $0x00
-	JEQ  skip1679
-	MOVQ SI, 160(AX)
+	JEQ  skip1880
+	MOVQ SI, 176(AX)
 
-skip1679:
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	CMPB         128(AX), $0x00
-	JEQ          skip1680
-	VMOVSD       136(AX), X4
+skip1880:
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	MOVQ      16(AX), CX
+	SUBQ      $0x30, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip1881
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VADDPS    128(CX), Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z 192(CX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+	ADDQ      88(AX), CX
+
+skip1881:
+	CMPB         144(AX), $0x00
+	JEQ          skip1882
+	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMULPS       Z4, Z0, Z0
@@ -20503,28 +23215,9 @@ skip1679:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip1680:
-	MOVQ      16(AX), CX
-	SUBQ      $0x30, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1681
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z4
-	VMULPS    Z4, Z0, Z0
-	VMOVUPS   64(CX), Z4
-	VMULPS    Z4, Z1, Z1
-	VMOVUPS   128(CX), Z4
-	VMULPS    Z4, Z2, Z2
-	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z 192(CX), K1, Z4
-	VMULPS    Z4, Z3, Z3
-
-skip1681:
+skip1882:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1682
+	JEQ       skip1883
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -20536,25 +23229,53 @@ skip1681:
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
 
-skip1682:
+skip1883:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1683
+	JEQ       skip1884
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z4
+	VMULPS    Z4, Z0, Z0
+	VMOVUPS   64(CX), Z4
+	VMULPS    Z4, Z1, Z1
+	VMOVUPS   128(CX), Z4
+	VMULPS    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMULPS    Z4, Z3, Z3
+
+skip1884:
+	CMPQ      120(AX), $0x00
+	JEQ       skip1885
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z4
+	VADDPS    Z4, Z0, Z0
+	VMOVUPS   64(CX), Z4
+	VADDPS    Z4, Z1, Z1
+	VMOVUPS   128(CX), Z4
+	VADDPS    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z 192(CX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+
+skip1885:
+	CMPQ      128(AX), $0x00
+	JEQ       skip1886
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1683:
-	CMPB         129(AX), $0x00
-	JEQ          skip1684
-	VMOVSD       144(AX), X4
+skip1886:
+	CMPB         145(AX), $0x00
+	JEQ          skip1887
+	VMOVSD       160(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	VMOVSD       152(AX), X5
+	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMAXPS       Z0, Z4, Z0
@@ -20566,7 +23287,7 @@ skip1683:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip1684:
+skip1887:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -20575,47 +23296,52 @@ skip1684:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1685
+	JEQ     below1888
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1687
+	JEQ     skip1890
 	ADDQ    $+256, 80(AX)
 
-skip1687:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1688
-	ADDQ $+256, 96(AX)
-
-skip1688:
+skip1890:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1689
+	JEQ  skip1891
 	ADDQ $+256, 104(AX)
 
-skip1689:
+skip1891:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1690
+	JEQ  skip1892
 	ADDQ $+256, 112(AX)
 
-skip1690:
-	JMP done1686
+skip1892:
+	CMPQ 120(AX), $0x00
+	JEQ  skip1893
+	ADDQ $+256, 120(AX)
 
-below1685:
+skip1893:
+	CMPQ 128(AX), $0x00
+	JEQ  skip1894
+	ADDQ $+256, 128(AX)
+
+skip1894:
+	JMP done1889
+
+below1888:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1691
+	JEQ    skip1895
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1691:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1692
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip1895:
+	CMPQ   128(AX), $0x00
+	JEQ    skip1896
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1692:
-done1686:
+skip1896:
+done1889:
 	DECQ (SP)
-	JNZ  again1672
+	JNZ  again1873
 	VZEROUPPER
 	RET
 
@@ -20634,21 +23360,21 @@ TEXT ·tiles2x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1693:
+again1897:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1694
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip1898
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1694:
+skip1898:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20662,20 +23388,20 @@ skip1694:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1695:
+again1899:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1697
+	JGE  done1901
 
-again1696:
+again1900:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -20704,13 +23430,13 @@ again1696:
 	VFMADD231PS  Z8, Z9, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1696
+	JLT          again1900
 
-done1697:
+done1901:
 	CMPQ R8, 16(SP)
-	JGE  done1699
+	JGE  done1903
 
-again1698:
+again1902:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z9
@@ -20719,74 +23445,96 @@ again1698:
 	VFMADD231PS  Z8, Z9, Z1
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1698
+	JLT          again1902
 
-done1699:
+done1903:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1695
+	JNZ  again1899
 	CMPQ DI, $0x00
-	JEQ  skip1700
-	MOVQ SI, 160(AX)
+	JEQ  skip1904
+	MOVQ SI, 176(AX)
 
-skip1700:
-	VADDPS       Z2, Z0, Z0
-	VADDPS       Z3, Z1, Z1
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z7, Z1, Z1
-	CMPB         128(AX), $0x00
-	JEQ          skip1701
-	VMOVSD       136(AX), X2
-	VCVTSD2SS    X2, X2, X2
-	VBROADCASTSS X2, Z2
-	VMULPS       Z2, Z0, Z0
-	VMULPS       Z2, Z1, Z1
-
-skip1701:
+skip1904:
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1702
-	MOVQ      96(AX), CX
+	CMPB      96(AX), $0x00
+	JEQ       skip1905
+	MOVQ      80(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
-	VMULPS    Z2, Z0, Z0
-	VMULPS    Z2, Z1, Z1
+	VADDPS    Z2, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z1, Z1
+	ADDQ      88(AX), CX
 
-skip1702:
+skip1905:
+	CMPB         144(AX), $0x00
+	JEQ          skip1906
+	VMOVSD       152(AX), X2
+	VCVTSD2SS    X2, X2, X2
+	VBROADCASTSS X2, Z2
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z2, Z1, Z1
+
+skip1906:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1703
+	JEQ       skip1907
 	MOVQ      104(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip1703:
+skip1907:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1704
+	JEQ       skip1908
 	MOVQ      112(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
+	VMULPS    Z2, Z0, Z0
+	VMULPS    Z2, Z1, Z1
+
+skip1908:
+	CMPQ      120(AX), $0x00
+	JEQ       skip1909
+	MOVQ      120(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPS    Z2, Z1, Z1
+
+skip1909:
+	CMPQ      128(AX), $0x00
+	JEQ       skip1910
+	MOVQ      128(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (CX), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1704:
-	CMPB         129(AX), $0x00
-	JEQ          skip1705
-	VMOVSD       144(AX), X2
+skip1910:
+	CMPB         145(AX), $0x00
+	JEQ          skip1911
+	VMOVSD       160(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	VMOVSD       152(AX), X3
+	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMAXPS       Z0, Z2, Z0
@@ -20794,7 +23542,7 @@ skip1704:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip1705:
+skip1911:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -20802,47 +23550,52 @@ skip1705:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1706
+	JEQ     below1912
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1708
+	JEQ     skip1914
 	ADDQ    $+64, 80(AX)
 
-skip1708:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1709
-	ADDQ $+64, 96(AX)
-
-skip1709:
+skip1914:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1710
+	JEQ  skip1915
 	ADDQ $+64, 104(AX)
 
-skip1710:
+skip1915:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1711
+	JEQ  skip1916
 	ADDQ $+64, 112(AX)
 
-skip1711:
-	JMP done1707
+skip1916:
+	CMPQ 120(AX), $0x00
+	JEQ  skip1917
+	ADDQ $+64, 120(AX)
 
-below1706:
+skip1917:
+	CMPQ 128(AX), $0x00
+	JEQ  skip1918
+	ADDQ $+64, 128(AX)
+
+skip1918:
+	JMP done1913
+
+below1912:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1712
+	JEQ    skip1919
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1712:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1713
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip1919:
+	CMPQ   128(AX), $0x00
+	JEQ    skip1920
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1713:
-done1707:
+skip1920:
+done1913:
 	DECQ (SP)
-	JNZ  again1693
+	JNZ  again1897
 	VZEROUPPER
 	RET
 
@@ -20861,7 +23614,7 @@ TEXT ·tiles2x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1714:
+again1921:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -20869,17 +23622,17 @@ again1714:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1715
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip1922
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1715:
+skip1922:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -20893,20 +23646,20 @@ skip1715:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1716:
+again1923:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1718
+	JGE  done1925
 
-again1717:
+again1924:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -20948,13 +23701,13 @@ again1717:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1717
+	JLT          again1924
 
-done1718:
+done1925:
 	CMPQ R8, 16(SP)
-	JGE  done1720
+	JGE  done1927
 
-again1719:
+again1926:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -20966,24 +23719,44 @@ again1719:
 	VFMADD231PS  Z9, Z10, Z3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1719
+	JLT          again1926
 
-done1720:
+done1927:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1716
+	JNZ  again1923
 	CMPQ DI, $0x00
-	JEQ  skip1721
-	MOVQ SI, 160(AX)
+	JEQ  skip1928
+	MOVQ SI, 176(AX)
 
-skip1721:
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	CMPB         128(AX), $0x00
-	JEQ          skip1722
-	VMOVSD       136(AX), X4
+skip1928:
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip1929
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z 64(CX), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z 64(CX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+	ADDQ      88(AX), CX
+
+skip1929:
+	CMPB         144(AX), $0x00
+	JEQ          skip1930
+	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMULPS       Z4, Z0, Z0
@@ -20991,26 +23764,9 @@ skip1721:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip1722:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1723
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z4
-	VMULPS    Z4, Z0, Z0
-	VMULPS    Z4, Z2, Z2
-	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z 64(CX), K1, Z4
-	VMULPS    Z4, Z1, Z1
-	VMULPS    Z4, Z3, Z3
-
-skip1723:
+skip1930:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1724
+	JEQ       skip1931
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPS    Z4, Z0, Z0
@@ -21020,28 +23776,52 @@ skip1723:
 	VADDPS    Z4, Z1, Z1
 	VADDPS    Z4, Z3, Z3
 
-skip1724:
+skip1931:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1725
+	JEQ       skip1932
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z 64(CX), K1, Z4
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z3, Z3
+
+skip1932:
+	CMPQ      120(AX), $0x00
+	JEQ       skip1933
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z 64(CX), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z3, Z3
+
+skip1933:
+	CMPQ      128(AX), $0x00
+	JEQ       skip1934
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 64(CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 64(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1725:
-	CMPB         129(AX), $0x00
-	JEQ          skip1726
-	VMOVSD       144(AX), X4
+skip1934:
+	CMPB         145(AX), $0x00
+	JEQ          skip1935
+	VMOVSD       160(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	VMOVSD       152(AX), X5
+	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMAXPS       Z0, Z4, Z0
@@ -21053,7 +23833,7 @@ skip1725:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip1726:
+skip1935:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -21063,47 +23843,52 @@ skip1726:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1727
+	JEQ     below1936
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1729
+	JEQ     skip1938
 	ADDQ    $+128, 80(AX)
 
-skip1729:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1730
-	ADDQ $+128, 96(AX)
-
-skip1730:
+skip1938:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1731
+	JEQ  skip1939
 	ADDQ $+128, 104(AX)
 
-skip1731:
+skip1939:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1732
+	JEQ  skip1940
 	ADDQ $+128, 112(AX)
 
-skip1732:
-	JMP done1728
+skip1940:
+	CMPQ 120(AX), $0x00
+	JEQ  skip1941
+	ADDQ $+128, 120(AX)
 
-below1727:
+skip1941:
+	CMPQ 128(AX), $0x00
+	JEQ  skip1942
+	ADDQ $+128, 128(AX)
+
+skip1942:
+	JMP done1937
+
+below1936:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1733
+	JEQ    skip1943
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1733:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1734
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip1943:
+	CMPQ   128(AX), $0x00
+	JEQ    skip1944
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1734:
-done1728:
+skip1944:
+done1937:
 	DECQ (SP)
-	JNZ  again1714
+	JNZ  again1921
 	VZEROUPPER
 	RET
 
@@ -21122,7 +23907,7 @@ TEXT ·tiles2x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1735:
+again1945:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21132,19 +23917,19 @@ again1735:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1736
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip1946
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1736:
+skip1946:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -21162,20 +23947,20 @@ skip1736:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1737:
+again1947:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1739
+	JGE  done1949
 
-again1738:
+again1948:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -21230,13 +24015,13 @@ again1738:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1738
+	JLT          again1948
 
-done1739:
+done1949:
 	CMPQ R8, 16(SP)
-	JGE  done1741
+	JGE  done1951
 
-again1740:
+again1950:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -21251,26 +24036,48 @@ again1740:
 	VFMADD231PS  Z14, Z15, Z5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1740
+	JLT          again1950
 
-done1741:
+done1951:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1737
+	JNZ  again1947
 	CMPQ DI, $0x00
-	JEQ  skip1742
-	MOVQ SI, 160(AX)
+	JEQ  skip1952
+	MOVQ SI, 176(AX)
 
-skip1742:
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z7, Z1, Z1
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z9, Z3, Z3
-	VADDPS       Z10, Z4, Z4
-	VADDPS       Z11, Z5, Z5
-	CMPB         128(AX), $0x00
-	JEQ          skip1743
-	VMOVSD       136(AX), X6
+skip1952:
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z9, Z3, Z3
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z11, Z5, Z5
+	MOVQ      16(AX), CX
+	SUBQ      $0x20, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip1953
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 128(CX), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z3, Z3
+	VADDPS    64(CX), Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 128(CX), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	ADDQ      88(AX), CX
+
+skip1953:
+	CMPB         144(AX), $0x00
+	JEQ          skip1954
+	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMULPS       Z6, Z0, Z0
@@ -21280,29 +24087,9 @@ skip1742:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip1743:
-	MOVQ      16(AX), CX
-	SUBQ      $0x20, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1744
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z6
-	VMULPS    Z6, Z0, Z0
-	VMULPS    Z6, Z3, Z3
-	VMOVUPS   64(CX), Z6
-	VMULPS    Z6, Z1, Z1
-	VMULPS    Z6, Z4, Z4
-	VXORPS    Z6, Z6, Z6
-	VMOVUPS.Z 128(CX), K1, Z6
-	VMULPS    Z6, Z2, Z2
-	VMULPS    Z6, Z5, Z5
-
-skip1744:
+skip1954:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1745
+	JEQ       skip1955
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -21315,30 +24102,60 @@ skip1744:
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z6, Z5, Z5
 
-skip1745:
+skip1955:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1746
+	JEQ       skip1956
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z3, Z3
+	VMOVUPS   64(CX), Z6
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 128(CX), K1, Z6
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z5, Z5
+
+skip1956:
+	CMPQ      120(AX), $0x00
+	JEQ       skip1957
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z3, Z3
+	VMOVUPS   64(CX), Z6
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 128(CX), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z5, Z5
+
+skip1957:
+	CMPQ      128(AX), $0x00
+	JEQ       skip1958
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 128(CX), K1, Z6
 	VADDPS    Z6, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 128(CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1746:
-	CMPB         129(AX), $0x00
-	JEQ          skip1747
-	VMOVSD       144(AX), X6
+skip1958:
+	CMPB         145(AX), $0x00
+	JEQ          skip1959
+	VMOVSD       160(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	VMOVSD       152(AX), X7
+	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VMAXPS       Z0, Z6, Z0
@@ -21354,7 +24171,7 @@ skip1746:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip1747:
+skip1959:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -21366,47 +24183,52 @@ skip1747:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1748
+	JEQ     below1960
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1750
+	JEQ     skip1962
 	ADDQ    $+192, 80(AX)
 
-skip1750:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1751
-	ADDQ $+192, 96(AX)
-
-skip1751:
+skip1962:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1752
+	JEQ  skip1963
 	ADDQ $+192, 104(AX)
 
-skip1752:
+skip1963:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1753
+	JEQ  skip1964
 	ADDQ $+192, 112(AX)
 
-skip1753:
-	JMP done1749
+skip1964:
+	CMPQ 120(AX), $0x00
+	JEQ  skip1965
+	ADDQ $+192, 120(AX)
 
-below1748:
+skip1965:
+	CMPQ 128(AX), $0x00
+	JEQ  skip1966
+	ADDQ $+192, 128(AX)
+
+skip1966:
+	JMP done1961
+
+below1960:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1754
+	JEQ    skip1967
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1754:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1755
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip1967:
+	CMPQ   128(AX), $0x00
+	JEQ    skip1968
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1755:
-done1749:
+skip1968:
+done1961:
 	DECQ (SP)
-	JNZ  again1735
+	JNZ  again1945
 	VZEROUPPER
 	RET
 
@@ -21425,7 +24247,7 @@ TEXT ·tiles2x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1756:
+again1969:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -21437,21 +24259,21 @@ again1756:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1757
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip1970
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1757:
+skip1970:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -21465,20 +24287,20 @@ skip1757:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1758:
+again1971:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1760
+	JGE  done1973
 
-again1759:
+again1972:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -21546,13 +24368,13 @@ again1759:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1759
+	JLT          again1972
 
-done1760:
+done1973:
 	CMPQ R8, 16(SP)
-	JGE  done1762
+	JGE  done1975
 
-again1761:
+again1974:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -21570,20 +24392,44 @@ again1761:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1761
+	JLT          again1974
 
-done1762:
+done1975:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1758
+	JNZ  again1971
 	CMPQ DI, $0x00
-	JEQ  skip1763
-	MOVQ SI, 160(AX)
+	JEQ  skip1976
+	MOVQ SI, 176(AX)
 
-skip1763:
-	CMPB         128(AX), $0x00
-	JEQ          skip1764
-	VMOVSD       136(AX), X8
+skip1976:
+	MOVQ      16(AX), CX
+	SUBQ      $0x30, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip1977
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VADDPS    128(CX), Z2, Z2
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 192(CX), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    128(CX), Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 192(CX), K1, Z8
+	VADDPS    Z8, Z7, Z7
+	ADDQ      88(AX), CX
+
+skip1977:
+	CMPB         144(AX), $0x00
+	JEQ          skip1978
+	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	VMULPS       Z8, Z0, Z0
@@ -21595,32 +24441,9 @@ skip1763:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip1764:
-	MOVQ      16(AX), CX
-	SUBQ      $0x30, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1765
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z8
-	VMULPS    Z8, Z0, Z0
-	VMULPS    Z8, Z4, Z4
-	VMOVUPS   64(CX), Z8
-	VMULPS    Z8, Z1, Z1
-	VMULPS    Z8, Z5, Z5
-	VMOVUPS   128(CX), Z8
-	VMULPS    Z8, Z2, Z2
-	VMULPS    Z8, Z6, Z6
-	VXORPS    Z8, Z8, Z8
-	VMOVUPS.Z 192(CX), K1, Z8
-	VMULPS    Z8, Z3, Z3
-	VMULPS    Z8, Z7, Z7
-
-skip1765:
+skip1978:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1766
+	JEQ       skip1979
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -21636,32 +24459,68 @@ skip1765:
 	VADDPS    Z8, Z3, Z3
 	VADDPS    Z8, Z7, Z7
 
-skip1766:
+skip1979:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1767
+	JEQ       skip1980
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z4, Z4
+	VMOVUPS   64(CX), Z8
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z5, Z5
+	VMOVUPS   128(CX), Z8
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 192(CX), K1, Z8
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z7, Z7
+
+skip1980:
+	CMPQ      120(AX), $0x00
+	JEQ       skip1981
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z4, Z4
+	VMOVUPS   64(CX), Z8
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z5, Z5
+	VMOVUPS   128(CX), Z8
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 192(CX), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z7, Z7
+
+skip1981:
+	CMPQ      128(AX), $0x00
+	JEQ       skip1982
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 192(CX), K1, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 192(CX), K1, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1767:
-	CMPB         129(AX), $0x00
-	JEQ          skip1768
-	VMOVSD       144(AX), X8
+skip1982:
+	CMPB         145(AX), $0x00
+	JEQ          skip1983
+	VMOVSD       160(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	VMOVSD       152(AX), X9
+	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	VMAXPS       Z0, Z8, Z0
@@ -21681,7 +24540,7 @@ skip1767:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip1768:
+skip1983:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -21695,47 +24554,52 @@ skip1768:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1769
+	JEQ     below1984
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1771
+	JEQ     skip1986
 	ADDQ    $+256, 80(AX)
 
-skip1771:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1772
-	ADDQ $+256, 96(AX)
-
-skip1772:
+skip1986:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1773
+	JEQ  skip1987
 	ADDQ $+256, 104(AX)
 
-skip1773:
+skip1987:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1774
+	JEQ  skip1988
 	ADDQ $+256, 112(AX)
 
-skip1774:
-	JMP done1770
+skip1988:
+	CMPQ 120(AX), $0x00
+	JEQ  skip1989
+	ADDQ $+256, 120(AX)
 
-below1769:
+skip1989:
+	CMPQ 128(AX), $0x00
+	JEQ  skip1990
+	ADDQ $+256, 128(AX)
+
+skip1990:
+	JMP done1985
+
+below1984:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1775
+	JEQ    skip1991
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1775:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1776
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip1991:
+	CMPQ   128(AX), $0x00
+	JEQ    skip1992
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1776:
-done1770:
+skip1992:
+done1985:
 	DECQ (SP)
-	JNZ  again1756
+	JNZ  again1969
 	VZEROUPPER
 	RET
 
@@ -21754,7 +24618,7 @@ TEXT ·tiles3x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1777:
+again1993:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -21762,17 +24626,17 @@ again1777:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1778
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip1994
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1778:
+skip1994:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -21790,21 +24654,21 @@ skip1778:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1779:
+again1995:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1781
+	JGE  done1997
 
-again1780:
+again1996:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -21841,13 +24705,13 @@ again1780:
 	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1780
+	JLT          again1996
 
-done1781:
+done1997:
 	CMPQ R8, 16(SP)
-	JGE  done1783
+	JGE  done1999
 
-again1782:
+again1998:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z13
@@ -21858,53 +24722,60 @@ again1782:
 	VFMADD231PS  Z12, Z13, Z2
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1782
+	JLT          again1998
 
-done1783:
+done1999:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1779
+	JNZ  again1995
 	CMPQ DI, $0x00
-	JEQ  skip1784
-	MOVQ SI, 160(AX)
+	JEQ  skip2000
+	MOVQ SI, 176(AX)
 
-skip1784:
-	VADDPS       Z3, Z0, Z0
-	VADDPS       Z4, Z1, Z1
-	VADDPS       Z5, Z2, Z2
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z7, Z1, Z1
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z9, Z0, Z0
-	VADDPS       Z10, Z1, Z1
-	VADDPS       Z11, Z2, Z2
-	CMPB         128(AX), $0x00
-	JEQ          skip1785
-	VMOVSD       136(AX), X3
+skip2000:
+	VADDPS    Z3, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z9, Z0, Z0
+	VADDPS    Z10, Z1, Z1
+	VADDPS    Z11, Z2, Z2
+	MOVQ      16(AX), CX
+	SUBQ      $0x00, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2001
+	MOVQ      80(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z1, Z1
+	ADDQ      88(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z2, Z2
+	ADDQ      88(AX), CX
+
+skip2001:
+	CMPB         144(AX), $0x00
+	JEQ          skip2002
+	VMOVSD       152(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMULPS       Z3, Z0, Z0
 	VMULPS       Z3, Z1, Z1
 	VMULPS       Z3, Z2, Z2
 
-skip1785:
-	MOVQ      16(AX), CX
-	SUBQ      $0x00, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1786
-	MOVQ      96(AX), CX
-	VXORPS    Z3, Z3, Z3
-	VMOVUPS.Z (CX), K1, Z3
-	VMULPS    Z3, Z0, Z0
-	VMULPS    Z3, Z1, Z1
-	VMULPS    Z3, Z2, Z2
-
-skip1786:
+skip2002:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1787
+	JEQ       skip2003
 	MOVQ      104(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
@@ -21912,30 +24783,50 @@ skip1786:
 	VADDPS    Z3, Z1, Z1
 	VADDPS    Z3, Z2, Z2
 
-skip1787:
+skip2003:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1788
+	JEQ       skip2004
 	MOVQ      112(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
+	VMULPS    Z3, Z0, Z0
+	VMULPS    Z3, Z1, Z1
+	VMULPS    Z3, Z2, Z2
+
+skip2004:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2005
+	MOVQ      120(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPS    Z3, Z1, Z1
+	VADDPS    Z3, Z2, Z2
+
+skip2005:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2006
+	MOVQ      128(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (CX), K1, Z3
+	VADDPS    Z3, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1788:
-	CMPB         129(AX), $0x00
-	JEQ          skip1789
-	VMOVSD       144(AX), X3
+skip2006:
+	CMPB         145(AX), $0x00
+	JEQ          skip2007
+	VMOVSD       160(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	VMOVSD       152(AX), X4
+	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMAXPS       Z0, Z3, Z0
@@ -21945,7 +24836,7 @@ skip1788:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip1789:
+skip2007:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -21955,47 +24846,52 @@ skip1789:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1790
+	JEQ     below2008
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1792
+	JEQ     skip2010
 	ADDQ    $+64, 80(AX)
 
-skip1792:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1793
-	ADDQ $+64, 96(AX)
-
-skip1793:
+skip2010:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1794
+	JEQ  skip2011
 	ADDQ $+64, 104(AX)
 
-skip1794:
+skip2011:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1795
+	JEQ  skip2012
 	ADDQ $+64, 112(AX)
 
-skip1795:
-	JMP done1791
+skip2012:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2013
+	ADDQ $+64, 120(AX)
 
-below1790:
+skip2013:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2014
+	ADDQ $+64, 128(AX)
+
+skip2014:
+	JMP done2009
+
+below2008:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1796
+	JEQ    skip2015
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1796:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1797
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2015:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2016
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1797:
-done1791:
+skip2016:
+done2009:
 	DECQ (SP)
-	JNZ  again1777
+	JNZ  again1993
 	VZEROUPPER
 	RET
 
@@ -22014,7 +24910,7 @@ TEXT ·tiles3x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1798:
+again2017:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -22025,20 +24921,20 @@ again1798:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1799
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2018
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1799:
+skip2018:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -22056,21 +24952,21 @@ skip1799:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1800:
+again2019:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1802
+	JGE  done2021
 
-again1801:
+again2020:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -22124,13 +25020,13 @@ again1801:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1801
+	JLT          again2020
 
-done1802:
+done2021:
 	CMPQ R8, 16(SP)
-	JGE  done1804
+	JGE  done2023
 
-again1803:
+again2022:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -22145,26 +25041,51 @@ again1803:
 	VFMADD231PS  Z13, Z14, Z5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1803
+	JLT          again2022
 
-done1804:
+done2023:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1800
+	JNZ  again2019
 	CMPQ DI, $0x00
-	JEQ  skip1805
-	MOVQ SI, 160(AX)
+	JEQ  skip2024
+	MOVQ SI, 176(AX)
 
-skip1805:
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z7, Z1, Z1
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z9, Z3, Z3
-	VADDPS       Z10, Z4, Z4
-	VADDPS       Z11, Z5, Z5
-	CMPB         128(AX), $0x00
-	JEQ          skip1806
-	VMOVSD       136(AX), X6
+skip2024:
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z9, Z3, Z3
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z11, Z5, Z5
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2025
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z2, Z2
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	ADDQ      88(AX), CX
+
+skip2025:
+	CMPB         144(AX), $0x00
+	JEQ          skip2026
+	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMULPS       Z6, Z0, Z0
@@ -22174,28 +25095,9 @@ skip1805:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip1806:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1807
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z6
-	VMULPS    Z6, Z0, Z0
-	VMULPS    Z6, Z2, Z2
-	VMULPS    Z6, Z4, Z4
-	VXORPS    Z6, Z6, Z6
-	VMOVUPS.Z 64(CX), K1, Z6
-	VMULPS    Z6, Z1, Z1
-	VMULPS    Z6, Z3, Z3
-	VMULPS    Z6, Z5, Z5
-
-skip1807:
+skip2026:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1808
+	JEQ       skip2027
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPS    Z6, Z0, Z0
@@ -22207,33 +25109,61 @@ skip1807:
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z6, Z5, Z5
 
-skip1808:
+skip2027:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1809
+	JEQ       skip2028
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 64(CX), K1, Z6
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z5, Z5
+
+skip2028:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2029
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z 64(CX), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z5, Z5
+
+skip2029:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2030
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1809:
-	CMPB         129(AX), $0x00
-	JEQ          skip1810
-	VMOVSD       144(AX), X6
+skip2030:
+	CMPB         145(AX), $0x00
+	JEQ          skip2031
+	VMOVSD       160(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	VMOVSD       152(AX), X7
+	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VMAXPS       Z0, Z6, Z0
@@ -22249,7 +25179,7 @@ skip1809:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip1810:
+skip2031:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -22262,47 +25192,52 @@ skip1810:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1811
+	JEQ     below2032
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1813
+	JEQ     skip2034
 	ADDQ    $+128, 80(AX)
 
-skip1813:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1814
-	ADDQ $+128, 96(AX)
-
-skip1814:
+skip2034:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1815
+	JEQ  skip2035
 	ADDQ $+128, 104(AX)
 
-skip1815:
+skip2035:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1816
+	JEQ  skip2036
 	ADDQ $+128, 112(AX)
 
-skip1816:
-	JMP done1812
+skip2036:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2037
+	ADDQ $+128, 120(AX)
 
-below1811:
+skip2037:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2038
+	ADDQ $+128, 128(AX)
+
+skip2038:
+	JMP done2033
+
+below2032:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1817
+	JEQ    skip2039
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1817:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1818
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2039:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2040
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1818:
-done1812:
+skip2040:
+done2033:
 	DECQ (SP)
-	JNZ  again1798
+	JNZ  again2017
 	VZEROUPPER
 	RET
 
@@ -22321,7 +25256,7 @@ TEXT ·tiles3x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1819:
+again2041:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -22335,23 +25270,23 @@ again1819:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1820
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2042
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1820:
+skip2042:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -22366,21 +25301,21 @@ skip1820:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1821:
+again2043:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1823
+	JGE  done2045
 
-again1822:
+again2044:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -22451,13 +25386,13 @@ again1822:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1822
+	JLT          again2044
 
-done1823:
+done2045:
 	CMPQ R8, 16(SP)
-	JGE  done1825
+	JGE  done2047
 
-again1824:
+again2046:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -22476,20 +25411,48 @@ again1824:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1824
+	JLT          again2046
 
-done1825:
+done2047:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1821
+	JNZ  again2043
 	CMPQ DI, $0x00
-	JEQ  skip1826
-	MOVQ SI, 160(AX)
+	JEQ  skip2048
+	MOVQ SI, 176(AX)
 
-skip1826:
-	CMPB         128(AX), $0x00
-	JEQ          skip1827
-	VMOVSD       136(AX), X9
+skip2048:
+	MOVQ      16(AX), CX
+	SUBQ      $0x20, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2049
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VXORPS    Z9, Z9, Z9
+	VMOVUPS.Z 128(CX), K1, Z9
+	VADDPS    Z9, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z3, Z3
+	VADDPS    64(CX), Z4, Z4
+	VXORPS    Z9, Z9, Z9
+	VMOVUPS.Z 128(CX), K1, Z9
+	VADDPS    Z9, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z6, Z6
+	VADDPS    64(CX), Z7, Z7
+	VXORPS    Z9, Z9, Z9
+	VMOVUPS.Z 128(CX), K1, Z9
+	VADDPS    Z9, Z8, Z8
+	ADDQ      88(AX), CX
+
+skip2049:
+	CMPB         144(AX), $0x00
+	JEQ          skip2050
+	VMOVSD       152(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	VMULPS       Z9, Z0, Z0
@@ -22502,32 +25465,9 @@ skip1826:
 	VMULPS       Z9, Z7, Z7
 	VMULPS       Z9, Z8, Z8
 
-skip1827:
-	MOVQ      16(AX), CX
-	SUBQ      $0x20, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1828
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z9
-	VMULPS    Z9, Z0, Z0
-	VMULPS    Z9, Z3, Z3
-	VMULPS    Z9, Z6, Z6
-	VMOVUPS   64(CX), Z9
-	VMULPS    Z9, Z1, Z1
-	VMULPS    Z9, Z4, Z4
-	VMULPS    Z9, Z7, Z7
-	VXORPS    Z9, Z9, Z9
-	VMOVUPS.Z 128(CX), K1, Z9
-	VMULPS    Z9, Z2, Z2
-	VMULPS    Z9, Z5, Z5
-	VMULPS    Z9, Z8, Z8
-
-skip1828:
+skip2050:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1829
+	JEQ       skip2051
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPS    Z9, Z0, Z0
@@ -22543,36 +25483,72 @@ skip1828:
 	VADDPS    Z9, Z5, Z5
 	VADDPS    Z9, Z8, Z8
 
-skip1829:
+skip2051:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1830
+	JEQ       skip2052
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z9
+	VMULPS    Z9, Z0, Z0
+	VMULPS    Z9, Z3, Z3
+	VMULPS    Z9, Z6, Z6
+	VMOVUPS   64(CX), Z9
+	VMULPS    Z9, Z1, Z1
+	VMULPS    Z9, Z4, Z4
+	VMULPS    Z9, Z7, Z7
+	VXORPS    Z9, Z9, Z9
+	VMOVUPS.Z 128(CX), K1, Z9
+	VMULPS    Z9, Z2, Z2
+	VMULPS    Z9, Z5, Z5
+	VMULPS    Z9, Z8, Z8
+
+skip2052:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2053
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z9
+	VADDPS    Z9, Z0, Z0
+	VADDPS    Z9, Z3, Z3
+	VADDPS    Z9, Z6, Z6
+	VMOVUPS   64(CX), Z9
+	VADDPS    Z9, Z1, Z1
+	VADDPS    Z9, Z4, Z4
+	VADDPS    Z9, Z7, Z7
+	VXORPS    Z9, Z9, Z9
+	VMOVUPS.Z 128(CX), K1, Z9
+	VADDPS    Z9, Z2, Z2
+	VADDPS    Z9, Z5, Z5
+	VADDPS    Z9, Z8, Z8
+
+skip2053:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2054
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z8, Z8
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1830:
-	CMPB         129(AX), $0x00
-	JEQ          skip1831
-	VMOVSD       144(AX), X9
+skip2054:
+	CMPB         145(AX), $0x00
+	JEQ          skip2055
+	VMOVSD       160(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
-	VMOVSD       152(AX), X10
+	VMOVSD       168(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
 	VMAXPS       Z0, Z9, Z0
@@ -22594,7 +25570,7 @@ skip1830:
 	VMAXPS       Z8, Z9, Z8
 	VMINPS       Z8, Z10, Z8
 
-skip1831:
+skip2055:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -22610,47 +25586,52 @@ skip1831:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1832
+	JEQ     below2056
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1834
+	JEQ     skip2058
 	ADDQ    $+192, 80(AX)
 
-skip1834:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1835
-	ADDQ $+192, 96(AX)
-
-skip1835:
+skip2058:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1836
+	JEQ  skip2059
 	ADDQ $+192, 104(AX)
 
-skip1836:
+skip2059:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1837
+	JEQ  skip2060
 	ADDQ $+192, 112(AX)
 
-skip1837:
-	JMP done1833
+skip2060:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2061
+	ADDQ $+192, 120(AX)
 
-below1832:
+skip2061:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2062
+	ADDQ $+192, 128(AX)
+
+skip2062:
+	JMP done2057
+
+below2056:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1838
+	JEQ    skip2063
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1838:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1839
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2063:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2064
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1839:
-done1833:
+skip2064:
+done2057:
 	DECQ (SP)
-	JNZ  again1819
+	JNZ  again2041
 	VZEROUPPER
 	RET
 
@@ -22669,7 +25650,7 @@ TEXT ·tiles3x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1840:
+again2065:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -22686,26 +25667,26 @@ again1840:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1841
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2066
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1841:
+skip2066:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -22723,21 +25704,21 @@ skip1841:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1842:
+again2067:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1844
+	JGE  done2069
 
-again1843:
+again2068:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -22825,13 +25806,13 @@ again1843:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1843
+	JLT          again2068
 
-done1844:
+done2069:
 	CMPQ R8, 16(SP)
-	JGE  done1846
+	JGE  done2071
 
-again1845:
+again2070:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -22854,20 +25835,51 @@ again1845:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1845
+	JLT          again2070
 
-done1846:
+done2071:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1842
+	JNZ  again2067
 	CMPQ DI, $0x00
-	JEQ  skip1847
-	MOVQ SI, 160(AX)
+	JEQ  skip2072
+	MOVQ SI, 176(AX)
 
-skip1847:
-	CMPB         128(AX), $0x00
-	JEQ          skip1848
-	VMOVSD       136(AX), X12
+skip2072:
+	MOVQ      16(AX), CX
+	SUBQ      $0x30, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2073
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VADDPS    128(CX), Z2, Z2
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 192(CX), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    128(CX), Z6, Z6
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 192(CX), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z8, Z8
+	VADDPS    64(CX), Z9, Z9
+	VADDPS    128(CX), Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 192(CX), K1, Z12
+	VADDPS    Z12, Z11, Z11
+	ADDQ      88(AX), CX
+
+skip2073:
+	CMPB         144(AX), $0x00
+	JEQ          skip2074
+	VMOVSD       152(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	VMULPS       Z12, Z0, Z0
@@ -22883,36 +25895,9 @@ skip1847:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip1848:
-	MOVQ      16(AX), CX
-	SUBQ      $0x30, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1849
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z12
-	VMULPS    Z12, Z0, Z0
-	VMULPS    Z12, Z4, Z4
-	VMULPS    Z12, Z8, Z8
-	VMOVUPS   64(CX), Z12
-	VMULPS    Z12, Z1, Z1
-	VMULPS    Z12, Z5, Z5
-	VMULPS    Z12, Z9, Z9
-	VMOVUPS   128(CX), Z12
-	VMULPS    Z12, Z2, Z2
-	VMULPS    Z12, Z6, Z6
-	VMULPS    Z12, Z10, Z10
-	VXORPS    Z12, Z12, Z12
-	VMOVUPS.Z 192(CX), K1, Z12
-	VMULPS    Z12, Z3, Z3
-	VMULPS    Z12, Z7, Z7
-	VMULPS    Z12, Z11, Z11
-
-skip1849:
+skip2074:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1850
+	JEQ       skip2075
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -22932,39 +25917,83 @@ skip1849:
 	VADDPS    Z12, Z7, Z7
 	VADDPS    Z12, Z11, Z11
 
-skip1850:
+skip2075:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1851
+	JEQ       skip2076
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPS    Z12, Z0, Z0
+	VMULPS    Z12, Z4, Z4
+	VMULPS    Z12, Z8, Z8
+	VMOVUPS   64(CX), Z12
+	VMULPS    Z12, Z1, Z1
+	VMULPS    Z12, Z5, Z5
+	VMULPS    Z12, Z9, Z9
+	VMOVUPS   128(CX), Z12
+	VMULPS    Z12, Z2, Z2
+	VMULPS    Z12, Z6, Z6
+	VMULPS    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 192(CX), K1, Z12
+	VMULPS    Z12, Z3, Z3
+	VMULPS    Z12, Z7, Z7
+	VMULPS    Z12, Z11, Z11
+
+skip2076:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2077
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z8, Z8
+	VMOVUPS   64(CX), Z12
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS   128(CX), Z12
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 192(CX), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z7, Z7
+	VADDPS    Z12, Z11, Z11
+
+skip2077:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2078
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1851:
-	CMPB         129(AX), $0x00
-	JEQ          skip1852
-	VMOVSD       144(AX), X12
+skip2078:
+	CMPB         145(AX), $0x00
+	JEQ          skip2079
+	VMOVSD       160(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	VMOVSD       152(AX), X13
+	VMOVSD       168(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
 	VMAXPS       Z0, Z12, Z0
@@ -22992,7 +26021,7 @@ skip1851:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip1852:
+skip2079:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -23011,47 +26040,52 @@ skip1852:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1853
+	JEQ     below2080
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1855
+	JEQ     skip2082
 	ADDQ    $+256, 80(AX)
 
-skip1855:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1856
-	ADDQ $+256, 96(AX)
-
-skip1856:
+skip2082:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1857
+	JEQ  skip2083
 	ADDQ $+256, 104(AX)
 
-skip1857:
+skip2083:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1858
+	JEQ  skip2084
 	ADDQ $+256, 112(AX)
 
-skip1858:
-	JMP done1854
+skip2084:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2085
+	ADDQ $+256, 120(AX)
 
-below1853:
+skip2085:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2086
+	ADDQ $+256, 128(AX)
+
+skip2086:
+	JMP done2081
+
+below2080:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1859
+	JEQ    skip2087
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1859:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1860
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2087:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2088
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1860:
-done1854:
+skip2088:
+done2081:
 	DECQ (SP)
-	JNZ  again1840
+	JNZ  again2065
 	VZEROUPPER
 	RET
 
@@ -23070,7 +26104,7 @@ TEXT ·tiles4x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1861:
+again2089:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -23080,19 +26114,19 @@ again1861:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1862
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2090
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1862:
+skip2090:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -23106,22 +26140,22 @@ skip1862:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1863:
+again2091:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1865
+	JGE  done2093
 
-again1864:
+again2092:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -23166,13 +26200,13 @@ again1864:
 	VFMADD231PS  Z8, Z9, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1864
+	JLT          again2092
 
-done1865:
+done2093:
 	CMPQ R8, 16(SP)
-	JGE  done1867
+	JGE  done2095
 
-again1866:
+again2094:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z9
@@ -23185,24 +26219,50 @@ again1866:
 	VFMADD231PS  Z8, Z9, Z3
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1866
+	JLT          again2094
 
-done1867:
+done2095:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1863
+	JNZ  again2091
 	CMPQ DI, $0x00
-	JEQ  skip1868
-	MOVQ SI, 160(AX)
+	JEQ  skip2096
+	MOVQ SI, 176(AX)
 
-skip1868:
-	VADDPS       Z4, Z0, Z0
-	VADDPS       Z5, Z1, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	CMPB         128(AX), $0x00
-	JEQ          skip1869
-	VMOVSD       136(AX), X4
+skip2096:
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	MOVQ      16(AX), CX
+	SUBQ      $0x00, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2097
+	MOVQ      80(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z1, Z1
+	ADDQ      88(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z2, Z2
+	ADDQ      88(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z3, Z3
+	ADDQ      88(AX), CX
+
+skip2097:
+	CMPB         144(AX), $0x00
+	JEQ          skip2098
+	VMOVSD       152(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMULPS       Z4, Z0, Z0
@@ -23210,25 +26270,9 @@ skip1868:
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z4, Z3, Z3
 
-skip1869:
-	MOVQ      16(AX), CX
-	SUBQ      $0x00, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1870
-	MOVQ      96(AX), CX
-	VXORPS    Z4, Z4, Z4
-	VMOVUPS.Z (CX), K1, Z4
-	VMULPS    Z4, Z0, Z0
-	VMULPS    Z4, Z1, Z1
-	VMULPS    Z4, Z2, Z2
-	VMULPS    Z4, Z3, Z3
-
-skip1870:
+skip2098:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1871
+	JEQ       skip2099
 	MOVQ      104(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
@@ -23237,34 +26281,56 @@ skip1870:
 	VADDPS    Z4, Z2, Z2
 	VADDPS    Z4, Z3, Z3
 
-skip1871:
+skip2099:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1872
+	JEQ       skip2100
 	MOVQ      112(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z3
+
+skip2100:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2101
+	MOVQ      120(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip2101:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2102
+	MOVQ      128(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (CX), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1872:
-	CMPB         129(AX), $0x00
-	JEQ          skip1873
-	VMOVSD       144(AX), X4
+skip2102:
+	CMPB         145(AX), $0x00
+	JEQ          skip2103
+	VMOVSD       160(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	VMOVSD       152(AX), X5
+	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMAXPS       Z0, Z4, Z0
@@ -23276,7 +26342,7 @@ skip1872:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip1873:
+skip2103:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -23288,47 +26354,52 @@ skip1873:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1874
+	JEQ     below2104
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1876
+	JEQ     skip2106
 	ADDQ    $+64, 80(AX)
 
-skip1876:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1877
-	ADDQ $+64, 96(AX)
-
-skip1877:
+skip2106:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1878
+	JEQ  skip2107
 	ADDQ $+64, 104(AX)
 
-skip1878:
+skip2107:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1879
+	JEQ  skip2108
 	ADDQ $+64, 112(AX)
 
-skip1879:
-	JMP done1875
+skip2108:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2109
+	ADDQ $+64, 120(AX)
 
-below1874:
+skip2109:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2110
+	ADDQ $+64, 128(AX)
+
+skip2110:
+	JMP done2105
+
+below2104:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1880
+	JEQ    skip2111
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1880:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1881
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2111:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2112
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1881:
-done1875:
+skip2112:
+done2105:
 	DECQ (SP)
-	JNZ  again1861
+	JNZ  again2089
 	VZEROUPPER
 	RET
 
@@ -23347,7 +26418,7 @@ TEXT ·tiles4x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1882:
+again2113:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -23361,23 +26432,23 @@ again1882:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1883
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2114
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1883:
+skip2114:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -23391,22 +26462,22 @@ skip1883:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1884:
+again2115:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1886
+	JGE  done2117
 
-again1885:
+again2116:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -23472,13 +26543,13 @@ again1885:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1885
+	JLT          again2116
 
-done1886:
+done2117:
 	CMPQ R8, 16(SP)
-	JGE  done1888
+	JGE  done2119
 
-again1887:
+again2118:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -23496,20 +26567,50 @@ again1887:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1887
+	JLT          again2118
 
-done1888:
+done2119:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1884
+	JNZ  again2115
 	CMPQ DI, $0x00
-	JEQ  skip1889
-	MOVQ SI, 160(AX)
+	JEQ  skip2120
+	MOVQ SI, 176(AX)
 
-skip1889:
-	CMPB         128(AX), $0x00
-	JEQ          skip1890
-	VMOVSD       136(AX), X8
+skip2120:
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2121
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    Z8, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z2, Z2
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    Z8, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z4, Z4
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    Z8, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    Z8, Z7, Z7
+	ADDQ      88(AX), CX
+
+skip2121:
+	CMPB         144(AX), $0x00
+	JEQ          skip2122
+	VMOVSD       152(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	VMULPS       Z8, Z0, Z0
@@ -23521,30 +26622,9 @@ skip1889:
 	VMULPS       Z8, Z6, Z6
 	VMULPS       Z8, Z7, Z7
 
-skip1890:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1891
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z8
-	VMULPS    Z8, Z0, Z0
-	VMULPS    Z8, Z2, Z2
-	VMULPS    Z8, Z4, Z4
-	VMULPS    Z8, Z6, Z6
-	VXORPS    Z8, Z8, Z8
-	VMOVUPS.Z 64(CX), K1, Z8
-	VMULPS    Z8, Z1, Z1
-	VMULPS    Z8, Z3, Z3
-	VMULPS    Z8, Z5, Z5
-	VMULPS    Z8, Z7, Z7
-
-skip1891:
+skip2122:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1892
+	JEQ       skip2123
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPS    Z8, Z0, Z0
@@ -23558,38 +26638,70 @@ skip1891:
 	VADDPS    Z8, Z5, Z5
 	VADDPS    Z8, Z7, Z7
 
-skip1892:
+skip2123:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1893
+	JEQ       skip2124
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z4, Z4
+	VMULPS    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 64(CX), K1, Z8
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z5, Z5
+	VMULPS    Z8, Z7, Z7
+
+skip2124:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2125
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z 64(CX), K1, Z8
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z7, Z7
+
+skip2125:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2126
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1893:
-	CMPB         129(AX), $0x00
-	JEQ          skip1894
-	VMOVSD       144(AX), X8
+skip2126:
+	CMPB         145(AX), $0x00
+	JEQ          skip2127
+	VMOVSD       160(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	VMOVSD       152(AX), X9
+	VMOVSD       168(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	VMAXPS       Z0, Z8, Z0
@@ -23609,7 +26721,7 @@ skip1893:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip1894:
+skip2127:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -23625,47 +26737,52 @@ skip1894:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1895
+	JEQ     below2128
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1897
+	JEQ     skip2130
 	ADDQ    $+128, 80(AX)
 
-skip1897:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1898
-	ADDQ $+128, 96(AX)
-
-skip1898:
+skip2130:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1899
+	JEQ  skip2131
 	ADDQ $+128, 104(AX)
 
-skip1899:
+skip2131:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1900
+	JEQ  skip2132
 	ADDQ $+128, 112(AX)
 
-skip1900:
-	JMP done1896
+skip2132:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2133
+	ADDQ $+128, 120(AX)
 
-below1895:
+skip2133:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2134
+	ADDQ $+128, 128(AX)
+
+skip2134:
+	JMP done2129
+
+below2128:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1901
+	JEQ    skip2135
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1901:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1902
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2135:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2136
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1902:
-done1896:
+skip2136:
+done2129:
 	DECQ (SP)
-	JNZ  again1882
+	JNZ  again2113
 	VZEROUPPER
 	RET
 
@@ -23684,7 +26801,7 @@ TEXT ·tiles4x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1903:
+again2137:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -23702,27 +26819,27 @@ again1903:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1904
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2138
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1904:
+skip2138:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -23740,22 +26857,22 @@ skip1904:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1905:
+again2139:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1907
+	JGE  done2141
 
-again1906:
+again2140:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -23842,13 +26959,13 @@ again1906:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1906
+	JLT          again2140
 
-done1907:
+done2141:
 	CMPQ R8, 16(SP)
-	JGE  done1909
+	JGE  done2143
 
-again1908:
+again2142:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -23871,20 +26988,54 @@ again1908:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1908
+	JLT          again2142
 
-done1909:
+done2143:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1905
+	JNZ  again2139
 	CMPQ DI, $0x00
-	JEQ  skip1910
-	MOVQ SI, 160(AX)
+	JEQ  skip2144
+	MOVQ SI, 176(AX)
 
-skip1910:
-	CMPB         128(AX), $0x00
-	JEQ          skip1911
-	VMOVSD       136(AX), X12
+skip2144:
+	MOVQ      16(AX), CX
+	SUBQ      $0x20, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2145
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 128(CX), K1, Z12
+	VADDPS    Z12, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z3, Z3
+	VADDPS    64(CX), Z4, Z4
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 128(CX), K1, Z12
+	VADDPS    Z12, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z6, Z6
+	VADDPS    64(CX), Z7, Z7
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 128(CX), K1, Z12
+	VADDPS    Z12, Z8, Z8
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z9, Z9
+	VADDPS    64(CX), Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 128(CX), K1, Z12
+	VADDPS    Z12, Z11, Z11
+	ADDQ      88(AX), CX
+
+skip2145:
+	CMPB         144(AX), $0x00
+	JEQ          skip2146
+	VMOVSD       152(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	VMULPS       Z12, Z0, Z0
@@ -23900,35 +27051,9 @@ skip1910:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip1911:
-	MOVQ      16(AX), CX
-	SUBQ      $0x20, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1912
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z12
-	VMULPS    Z12, Z0, Z0
-	VMULPS    Z12, Z3, Z3
-	VMULPS    Z12, Z6, Z6
-	VMULPS    Z12, Z9, Z9
-	VMOVUPS   64(CX), Z12
-	VMULPS    Z12, Z1, Z1
-	VMULPS    Z12, Z4, Z4
-	VMULPS    Z12, Z7, Z7
-	VMULPS    Z12, Z10, Z10
-	VXORPS    Z12, Z12, Z12
-	VMOVUPS.Z 128(CX), K1, Z12
-	VMULPS    Z12, Z2, Z2
-	VMULPS    Z12, Z5, Z5
-	VMULPS    Z12, Z8, Z8
-	VMULPS    Z12, Z11, Z11
-
-skip1912:
+skip2146:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1913
+	JEQ       skip2147
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -23947,42 +27072,84 @@ skip1912:
 	VADDPS    Z12, Z8, Z8
 	VADDPS    Z12, Z11, Z11
 
-skip1913:
+skip2147:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1914
+	JEQ       skip2148
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPS    Z12, Z0, Z0
+	VMULPS    Z12, Z3, Z3
+	VMULPS    Z12, Z6, Z6
+	VMULPS    Z12, Z9, Z9
+	VMOVUPS   64(CX), Z12
+	VMULPS    Z12, Z1, Z1
+	VMULPS    Z12, Z4, Z4
+	VMULPS    Z12, Z7, Z7
+	VMULPS    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 128(CX), K1, Z12
+	VMULPS    Z12, Z2, Z2
+	VMULPS    Z12, Z5, Z5
+	VMULPS    Z12, Z8, Z8
+	VMULPS    Z12, Z11, Z11
+
+skip2148:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2149
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z12, Z9, Z9
+	VMOVUPS   64(CX), Z12
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z7, Z7
+	VADDPS    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 128(CX), K1, Z12
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z12, Z11, Z11
+
+skip2149:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2150
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z8, Z8
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1914:
-	CMPB         129(AX), $0x00
-	JEQ          skip1915
-	VMOVSD       144(AX), X12
+skip2150:
+	CMPB         145(AX), $0x00
+	JEQ          skip2151
+	VMOVSD       160(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	VMOVSD       152(AX), X13
+	VMOVSD       168(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
 	VMAXPS       Z0, Z12, Z0
@@ -24010,7 +27177,7 @@ skip1914:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip1915:
+skip2151:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -24030,47 +27197,52 @@ skip1915:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1916
+	JEQ     below2152
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1918
+	JEQ     skip2154
 	ADDQ    $+192, 80(AX)
 
-skip1918:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1919
-	ADDQ $+192, 96(AX)
-
-skip1919:
+skip2154:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1920
+	JEQ  skip2155
 	ADDQ $+192, 104(AX)
 
-skip1920:
+skip2155:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1921
+	JEQ  skip2156
 	ADDQ $+192, 112(AX)
 
-skip1921:
-	JMP done1917
+skip2156:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2157
+	ADDQ $+192, 120(AX)
 
-below1916:
+skip2157:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2158
+	ADDQ $+192, 128(AX)
+
+skip2158:
+	JMP done2153
+
+below2152:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1922
+	JEQ    skip2159
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1922:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1923
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2159:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2160
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1923:
-done1917:
+skip2160:
+done2153:
 	DECQ (SP)
-	JNZ  again1903
+	JNZ  again2137
 	VZEROUPPER
 	RET
 
@@ -24089,7 +27261,7 @@ TEXT ·tiles4x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1924:
+again2161:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -24111,31 +27283,31 @@ again1924:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1925
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2162
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1925:
+skip2162:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -24157,22 +27329,22 @@ skip1925:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1926:
+again2163:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1928
+	JGE  done2165
 
-again1927:
+again2164:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -24280,13 +27452,13 @@ again1927:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1927
+	JLT          again2164
 
-done1928:
+done2165:
 	CMPQ R8, 16(SP)
-	JGE  done1930
+	JGE  done2167
 
-again1929:
+again2166:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -24314,20 +27486,58 @@ again1929:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1929
+	JLT          again2166
 
-done1930:
+done2167:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1926
+	JNZ  again2163
 	CMPQ DI, $0x00
-	JEQ  skip1931
-	MOVQ SI, 160(AX)
+	JEQ  skip2168
+	MOVQ SI, 176(AX)
 
-skip1931:
-	CMPB         128(AX), $0x00
-	JEQ          skip1932
-	VMOVSD       136(AX), X16
+skip2168:
+	MOVQ      16(AX), CX
+	SUBQ      $0x30, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2169
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VADDPS    128(CX), Z2, Z2
+	VXORPS    Z16, Z16, Z16
+	VMOVUPS.Z 192(CX), K1, Z16
+	VADDPS    Z16, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    128(CX), Z6, Z6
+	VXORPS    Z16, Z16, Z16
+	VMOVUPS.Z 192(CX), K1, Z16
+	VADDPS    Z16, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z8, Z8
+	VADDPS    64(CX), Z9, Z9
+	VADDPS    128(CX), Z10, Z10
+	VXORPS    Z16, Z16, Z16
+	VMOVUPS.Z 192(CX), K1, Z16
+	VADDPS    Z16, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z12, Z12
+	VADDPS    64(CX), Z13, Z13
+	VADDPS    128(CX), Z14, Z14
+	VXORPS    Z16, Z16, Z16
+	VMOVUPS.Z 192(CX), K1, Z16
+	VADDPS    Z16, Z15, Z15
+	ADDQ      88(AX), CX
+
+skip2169:
+	CMPB         144(AX), $0x00
+	JEQ          skip2170
+	VMOVSD       152(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	VMULPS       Z16, Z0, Z0
@@ -24347,40 +27557,9 @@ skip1931:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z16, Z15, Z15
 
-skip1932:
-	MOVQ      16(AX), CX
-	SUBQ      $0x30, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1933
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z16
-	VMULPS    Z16, Z0, Z0
-	VMULPS    Z16, Z4, Z4
-	VMULPS    Z16, Z8, Z8
-	VMULPS    Z16, Z12, Z12
-	VMOVUPS   64(CX), Z16
-	VMULPS    Z16, Z1, Z1
-	VMULPS    Z16, Z5, Z5
-	VMULPS    Z16, Z9, Z9
-	VMULPS    Z16, Z13, Z13
-	VMOVUPS   128(CX), Z16
-	VMULPS    Z16, Z2, Z2
-	VMULPS    Z16, Z6, Z6
-	VMULPS    Z16, Z10, Z10
-	VMULPS    Z16, Z14, Z14
-	VXORPS    Z16, Z16, Z16
-	VMOVUPS.Z 192(CX), K1, Z16
-	VMULPS    Z16, Z3, Z3
-	VMULPS    Z16, Z7, Z7
-	VMULPS    Z16, Z11, Z11
-	VMULPS    Z16, Z15, Z15
-
-skip1933:
+skip2170:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1934
+	JEQ       skip2171
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPS    Z16, Z0, Z0
@@ -24404,46 +27583,98 @@ skip1933:
 	VADDPS    Z16, Z11, Z11
 	VADDPS    Z16, Z15, Z15
 
-skip1934:
+skip2171:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1935
+	JEQ       skip2172
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z16
+	VMULPS    Z16, Z0, Z0
+	VMULPS    Z16, Z4, Z4
+	VMULPS    Z16, Z8, Z8
+	VMULPS    Z16, Z12, Z12
+	VMOVUPS   64(CX), Z16
+	VMULPS    Z16, Z1, Z1
+	VMULPS    Z16, Z5, Z5
+	VMULPS    Z16, Z9, Z9
+	VMULPS    Z16, Z13, Z13
+	VMOVUPS   128(CX), Z16
+	VMULPS    Z16, Z2, Z2
+	VMULPS    Z16, Z6, Z6
+	VMULPS    Z16, Z10, Z10
+	VMULPS    Z16, Z14, Z14
+	VXORPS    Z16, Z16, Z16
+	VMOVUPS.Z 192(CX), K1, Z16
+	VMULPS    Z16, Z3, Z3
+	VMULPS    Z16, Z7, Z7
+	VMULPS    Z16, Z11, Z11
+	VMULPS    Z16, Z15, Z15
+
+skip2172:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2173
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z16
+	VADDPS    Z16, Z0, Z0
+	VADDPS    Z16, Z4, Z4
+	VADDPS    Z16, Z8, Z8
+	VADDPS    Z16, Z12, Z12
+	VMOVUPS   64(CX), Z16
+	VADDPS    Z16, Z1, Z1
+	VADDPS    Z16, Z5, Z5
+	VADDPS    Z16, Z9, Z9
+	VADDPS    Z16, Z13, Z13
+	VMOVUPS   128(CX), Z16
+	VADDPS    Z16, Z2, Z2
+	VADDPS    Z16, Z6, Z6
+	VADDPS    Z16, Z10, Z10
+	VADDPS    Z16, Z14, Z14
+	VXORPS    Z16, Z16, Z16
+	VMOVUPS.Z 192(CX), K1, Z16
+	VADDPS    Z16, Z3, Z3
+	VADDPS    Z16, Z7, Z7
+	VADDPS    Z16, Z11, Z11
+	VADDPS    Z16, Z15, Z15
+
+skip2173:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2174
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z15, Z15
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1935:
-	CMPB         129(AX), $0x00
-	JEQ          skip1936
-	VMOVSD       144(AX), X16
+skip2174:
+	CMPB         145(AX), $0x00
+	JEQ          skip2175
+	VMOVSD       160(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
-	VMOVSD       152(AX), X17
+	VMOVSD       168(AX), X17
 	VCVTSD2SS    X17, X17, X17
 	VBROADCASTSS X17, Z17
 	VMAXPS       Z0, Z16, Z0
@@ -24479,7 +27710,7 @@ skip1935:
 	VMAXPS       Z15, Z16, Z15
 	VMINPS       Z15, Z17, Z15
 
-skip1936:
+skip2175:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -24503,47 +27734,52 @@ skip1936:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1937
+	JEQ     below2176
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1939
+	JEQ     skip2178
 	ADDQ    $+256, 80(AX)
 
-skip1939:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1940
-	ADDQ $+256, 96(AX)
-
-skip1940:
+skip2178:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1941
+	JEQ  skip2179
 	ADDQ $+256, 104(AX)
 
-skip1941:
+skip2179:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1942
+	JEQ  skip2180
 	ADDQ $+256, 112(AX)
 
-skip1942:
-	JMP done1938
+skip2180:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2181
+	ADDQ $+256, 120(AX)
 
-below1937:
+skip2181:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2182
+	ADDQ $+256, 128(AX)
+
+skip2182:
+	JMP done2177
+
+below2176:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1943
+	JEQ    skip2183
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1943:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1944
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2183:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2184
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1944:
-done1938:
+skip2184:
+done2177:
 	DECQ (SP)
-	JNZ  again1924
+	JNZ  again2161
 	VZEROUPPER
 	RET
 
@@ -24562,7 +27798,7 @@ TEXT ·tiles5x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1945:
+again2185:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -24574,21 +27810,21 @@ again1945:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1946
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2186
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1946:
+skip2186:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -24604,13 +27840,13 @@ skip1946:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1947:
+again2187:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -24618,9 +27854,9 @@ again1947:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1949
+	JGE  done2189
 
-again1948:
+again2188:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z10
@@ -24673,13 +27909,13 @@ again1948:
 	VFMADD231PS  Z10, Z11, Z9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1948
+	JLT          again2188
 
-done1949:
+done2189:
 	CMPQ R8, 16(SP)
-	JGE  done1951
+	JGE  done2191
 
-again1950:
+again2190:
 	VMOVUPS      (CX), Z10
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z11
@@ -24694,25 +27930,55 @@ again1950:
 	VFMADD231PS  Z10, Z11, Z4
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1950
+	JLT          again2190
 
-done1951:
+done2191:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1947
+	JNZ  again2187
 	CMPQ DI, $0x00
-	JEQ  skip1952
-	MOVQ SI, 160(AX)
+	JEQ  skip2192
+	MOVQ SI, 176(AX)
 
-skip1952:
-	VADDPS       Z5, Z0, Z0
-	VADDPS       Z6, Z1, Z1
-	VADDPS       Z7, Z2, Z2
-	VADDPS       Z8, Z3, Z3
-	VADDPS       Z9, Z4, Z4
-	CMPB         128(AX), $0x00
-	JEQ          skip1953
-	VMOVSD       136(AX), X5
+skip2192:
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z9, Z4, Z4
+	MOVQ      16(AX), CX
+	SUBQ      $0x00, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2193
+	MOVQ      80(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z1, Z1
+	ADDQ      88(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z2, Z2
+	ADDQ      88(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z3, Z3
+	ADDQ      88(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z4, Z4
+	ADDQ      88(AX), CX
+
+skip2193:
+	CMPB         144(AX), $0x00
+	JEQ          skip2194
+	VMOVSD       152(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMULPS       Z5, Z0, Z0
@@ -24721,26 +27987,9 @@ skip1952:
 	VMULPS       Z5, Z3, Z3
 	VMULPS       Z5, Z4, Z4
 
-skip1953:
-	MOVQ      16(AX), CX
-	SUBQ      $0x00, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1954
-	MOVQ      96(AX), CX
-	VXORPS    Z5, Z5, Z5
-	VMOVUPS.Z (CX), K1, Z5
-	VMULPS    Z5, Z0, Z0
-	VMULPS    Z5, Z1, Z1
-	VMULPS    Z5, Z2, Z2
-	VMULPS    Z5, Z3, Z3
-	VMULPS    Z5, Z4, Z4
-
-skip1954:
+skip2194:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1955
+	JEQ       skip2195
 	MOVQ      104(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
@@ -24750,38 +27999,62 @@ skip1954:
 	VADDPS    Z5, Z3, Z3
 	VADDPS    Z5, Z4, Z4
 
-skip1955:
+skip2195:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1956
+	JEQ       skip2196
 	MOVQ      112(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
+
+skip2196:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2197
+	MOVQ      120(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip2197:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2198
+	MOVQ      128(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (CX), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z4, Z4
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1956:
-	CMPB         129(AX), $0x00
-	JEQ          skip1957
-	VMOVSD       144(AX), X5
+skip2198:
+	CMPB         145(AX), $0x00
+	JEQ          skip2199
+	VMOVSD       160(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
-	VMOVSD       152(AX), X6
+	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMAXPS       Z0, Z5, Z0
@@ -24795,7 +28068,7 @@ skip1956:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip1957:
+skip2199:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -24809,47 +28082,52 @@ skip1957:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1958
+	JEQ     below2200
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1960
+	JEQ     skip2202
 	ADDQ    $+64, 80(AX)
 
-skip1960:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1961
-	ADDQ $+64, 96(AX)
-
-skip1961:
+skip2202:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1962
+	JEQ  skip2203
 	ADDQ $+64, 104(AX)
 
-skip1962:
+skip2203:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1963
+	JEQ  skip2204
 	ADDQ $+64, 112(AX)
 
-skip1963:
-	JMP done1959
+skip2204:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2205
+	ADDQ $+64, 120(AX)
 
-below1958:
+skip2205:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2206
+	ADDQ $+64, 128(AX)
+
+skip2206:
+	JMP done2201
+
+below2200:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1964
+	JEQ    skip2207
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1964:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1965
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2207:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2208
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1965:
-done1959:
+skip2208:
+done2201:
 	DECQ (SP)
-	JNZ  again1945
+	JNZ  again2185
 	VZEROUPPER
 	RET
 
@@ -24868,7 +28146,7 @@ TEXT ·tiles5x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1966:
+again2209:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -24885,26 +28163,26 @@ again1966:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1967
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2210
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1967:
+skip2210:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -24920,13 +28198,13 @@ skip1967:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1968:
+again2211:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -24934,9 +28212,9 @@ again1968:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1970
+	JGE  done2213
 
-again1969:
+again2212:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -25014,13 +28292,13 @@ again1969:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1969
+	JLT          again2212
 
-done1970:
+done2213:
 	CMPQ R8, 16(SP)
-	JGE  done1972
+	JGE  done2215
 
-again1971:
+again2214:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -25041,20 +28319,55 @@ again1971:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1971
+	JLT          again2214
 
-done1972:
+done2215:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1968
+	JNZ  again2211
 	CMPQ DI, $0x00
-	JEQ  skip1973
-	MOVQ SI, 160(AX)
+	JEQ  skip2216
+	MOVQ SI, 176(AX)
 
-skip1973:
-	CMPB         128(AX), $0x00
-	JEQ          skip1974
-	VMOVSD       136(AX), X10
+skip2216:
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2217
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VXORPS    Z10, Z10, Z10
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    Z10, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z2, Z2
+	VXORPS    Z10, Z10, Z10
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    Z10, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z4, Z4
+	VXORPS    Z10, Z10, Z10
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    Z10, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z6, Z6
+	VXORPS    Z10, Z10, Z10
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    Z10, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z8, Z8
+	VXORPS    Z10, Z10, Z10
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    Z10, Z9, Z9
+	ADDQ      88(AX), CX
+
+skip2217:
+	CMPB         144(AX), $0x00
+	JEQ          skip2218
+	VMOVSD       152(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
 	VMULPS       Z10, Z0, Z0
@@ -25068,32 +28381,9 @@ skip1973:
 	VMULPS       Z10, Z8, Z8
 	VMULPS       Z10, Z9, Z9
 
-skip1974:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1975
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z10
-	VMULPS    Z10, Z0, Z0
-	VMULPS    Z10, Z2, Z2
-	VMULPS    Z10, Z4, Z4
-	VMULPS    Z10, Z6, Z6
-	VMULPS    Z10, Z8, Z8
-	VXORPS    Z10, Z10, Z10
-	VMOVUPS.Z 64(CX), K1, Z10
-	VMULPS    Z10, Z1, Z1
-	VMULPS    Z10, Z3, Z3
-	VMULPS    Z10, Z5, Z5
-	VMULPS    Z10, Z7, Z7
-	VMULPS    Z10, Z9, Z9
-
-skip1975:
+skip2218:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1976
+	JEQ       skip2219
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPS    Z10, Z0, Z0
@@ -25109,43 +28399,79 @@ skip1975:
 	VADDPS    Z10, Z7, Z7
 	VADDPS    Z10, Z9, Z9
 
-skip1976:
+skip2219:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1977
+	JEQ       skip2220
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z10
+	VMULPS    Z10, Z0, Z0
+	VMULPS    Z10, Z2, Z2
+	VMULPS    Z10, Z4, Z4
+	VMULPS    Z10, Z6, Z6
+	VMULPS    Z10, Z8, Z8
+	VXORPS    Z10, Z10, Z10
+	VMOVUPS.Z 64(CX), K1, Z10
+	VMULPS    Z10, Z1, Z1
+	VMULPS    Z10, Z3, Z3
+	VMULPS    Z10, Z5, Z5
+	VMULPS    Z10, Z7, Z7
+	VMULPS    Z10, Z9, Z9
+
+skip2220:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2221
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z10
+	VADDPS    Z10, Z0, Z0
+	VADDPS    Z10, Z2, Z2
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z10, Z6, Z6
+	VADDPS    Z10, Z8, Z8
+	VXORPS    Z10, Z10, Z10
+	VMOVUPS.Z 64(CX), K1, Z10
+	VADDPS    Z10, Z1, Z1
+	VADDPS    Z10, Z3, Z3
+	VADDPS    Z10, Z5, Z5
+	VADDPS    Z10, Z7, Z7
+	VADDPS    Z10, Z9, Z9
+
+skip2221:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2222
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z9, Z9
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1977:
-	CMPB         129(AX), $0x00
-	JEQ          skip1978
-	VMOVSD       144(AX), X10
+skip2222:
+	CMPB         145(AX), $0x00
+	JEQ          skip2223
+	VMOVSD       160(AX), X10
 	VCVTSD2SS    X10, X10, X10
 	VBROADCASTSS X10, Z10
-	VMOVSD       152(AX), X11
+	VMOVSD       168(AX), X11
 	VCVTSD2SS    X11, X11, X11
 	VBROADCASTSS X11, Z11
 	VMAXPS       Z0, Z10, Z0
@@ -25169,7 +28495,7 @@ skip1977:
 	VMAXPS       Z9, Z10, Z9
 	VMINPS       Z9, Z11, Z9
 
-skip1978:
+skip2223:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -25188,47 +28514,52 @@ skip1978:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below1979
+	JEQ     below2224
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip1981
+	JEQ     skip2226
 	ADDQ    $+128, 80(AX)
 
-skip1981:
-	CMPQ 96(AX), $0x00
-	JEQ  skip1982
-	ADDQ $+128, 96(AX)
-
-skip1982:
+skip2226:
 	CMPQ 104(AX), $0x00
-	JEQ  skip1983
+	JEQ  skip2227
 	ADDQ $+128, 104(AX)
 
-skip1983:
+skip2227:
 	CMPQ 112(AX), $0x00
-	JEQ  skip1984
+	JEQ  skip2228
 	ADDQ $+128, 112(AX)
 
-skip1984:
-	JMP done1980
+skip2228:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2229
+	ADDQ $+128, 120(AX)
 
-below1979:
+skip2229:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2230
+	ADDQ $+128, 128(AX)
+
+skip2230:
+	JMP done2225
+
+below2224:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip1985
+	JEQ    skip2231
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip1985:
-	CMPQ   112(AX), $0x00
-	JEQ    skip1986
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2231:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2232
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip1986:
-done1980:
+skip2232:
+done2225:
 	DECQ (SP)
-	JNZ  again1966
+	JNZ  again2209
 	VZEROUPPER
 	RET
 
@@ -25247,7 +28578,7 @@ TEXT ·tiles5x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again1987:
+again2233:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -25269,31 +28600,31 @@ again1987:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip1988
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2234
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip1988:
+skip2234:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -25314,13 +28645,13 @@ skip1988:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again1989:
+again2235:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -25328,9 +28659,9 @@ again1989:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done1991
+	JGE  done2237
 
-again1990:
+again2236:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -25433,13 +28764,13 @@ again1990:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again1990
+	JLT          again2236
 
-done1991:
+done2237:
 	CMPQ R8, 16(SP)
-	JGE  done1993
+	JGE  done2239
 
-again1992:
+again2238:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -25466,20 +28797,60 @@ again1992:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again1992
+	JLT          again2238
 
-done1993:
+done2239:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again1989
+	JNZ  again2235
 	CMPQ DI, $0x00
-	JEQ  skip1994
-	MOVQ SI, 160(AX)
+	JEQ  skip2240
+	MOVQ SI, 176(AX)
 
-skip1994:
-	CMPB         128(AX), $0x00
-	JEQ          skip1995
-	VMOVSD       136(AX), X15
+skip2240:
+	MOVQ      16(AX), CX
+	SUBQ      $0x20, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2241
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VXORPS    Z15, Z15, Z15
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    Z15, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z3, Z3
+	VADDPS    64(CX), Z4, Z4
+	VXORPS    Z15, Z15, Z15
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    Z15, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z6, Z6
+	VADDPS    64(CX), Z7, Z7
+	VXORPS    Z15, Z15, Z15
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    Z15, Z8, Z8
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z9, Z9
+	VADDPS    64(CX), Z10, Z10
+	VXORPS    Z15, Z15, Z15
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    Z15, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z12, Z12
+	VADDPS    64(CX), Z13, Z13
+	VXORPS    Z15, Z15, Z15
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    Z15, Z14, Z14
+	ADDQ      88(AX), CX
+
+skip2241:
+	CMPB         144(AX), $0x00
+	JEQ          skip2242
+	VMOVSD       152(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
 	VMULPS       Z15, Z0, Z0
@@ -25498,38 +28869,9 @@ skip1994:
 	VMULPS       Z15, Z13, Z13
 	VMULPS       Z15, Z14, Z14
 
-skip1995:
-	MOVQ      16(AX), CX
-	SUBQ      $0x20, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip1996
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z15
-	VMULPS    Z15, Z0, Z0
-	VMULPS    Z15, Z3, Z3
-	VMULPS    Z15, Z6, Z6
-	VMULPS    Z15, Z9, Z9
-	VMULPS    Z15, Z12, Z12
-	VMOVUPS   64(CX), Z15
-	VMULPS    Z15, Z1, Z1
-	VMULPS    Z15, Z4, Z4
-	VMULPS    Z15, Z7, Z7
-	VMULPS    Z15, Z10, Z10
-	VMULPS    Z15, Z13, Z13
-	VXORPS    Z15, Z15, Z15
-	VMOVUPS.Z 128(CX), K1, Z15
-	VMULPS    Z15, Z2, Z2
-	VMULPS    Z15, Z5, Z5
-	VMULPS    Z15, Z8, Z8
-	VMULPS    Z15, Z11, Z11
-	VMULPS    Z15, Z14, Z14
-
-skip1996:
+skip2242:
 	CMPQ      104(AX), $0x00
-	JEQ       skip1997
+	JEQ       skip2243
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPS    Z15, Z0, Z0
@@ -25551,48 +28893,96 @@ skip1996:
 	VADDPS    Z15, Z11, Z11
 	VADDPS    Z15, Z14, Z14
 
-skip1997:
+skip2243:
 	CMPQ      112(AX), $0x00
-	JEQ       skip1998
+	JEQ       skip2244
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z15
+	VMULPS    Z15, Z0, Z0
+	VMULPS    Z15, Z3, Z3
+	VMULPS    Z15, Z6, Z6
+	VMULPS    Z15, Z9, Z9
+	VMULPS    Z15, Z12, Z12
+	VMOVUPS   64(CX), Z15
+	VMULPS    Z15, Z1, Z1
+	VMULPS    Z15, Z4, Z4
+	VMULPS    Z15, Z7, Z7
+	VMULPS    Z15, Z10, Z10
+	VMULPS    Z15, Z13, Z13
+	VXORPS    Z15, Z15, Z15
+	VMOVUPS.Z 128(CX), K1, Z15
+	VMULPS    Z15, Z2, Z2
+	VMULPS    Z15, Z5, Z5
+	VMULPS    Z15, Z8, Z8
+	VMULPS    Z15, Z11, Z11
+	VMULPS    Z15, Z14, Z14
+
+skip2244:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2245
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z15
+	VADDPS    Z15, Z0, Z0
+	VADDPS    Z15, Z3, Z3
+	VADDPS    Z15, Z6, Z6
+	VADDPS    Z15, Z9, Z9
+	VADDPS    Z15, Z12, Z12
+	VMOVUPS   64(CX), Z15
+	VADDPS    Z15, Z1, Z1
+	VADDPS    Z15, Z4, Z4
+	VADDPS    Z15, Z7, Z7
+	VADDPS    Z15, Z10, Z10
+	VADDPS    Z15, Z13, Z13
+	VXORPS    Z15, Z15, Z15
+	VMOVUPS.Z 128(CX), K1, Z15
+	VADDPS    Z15, Z2, Z2
+	VADDPS    Z15, Z5, Z5
+	VADDPS    Z15, Z8, Z8
+	VADDPS    Z15, Z11, Z11
+	VADDPS    Z15, Z14, Z14
+
+skip2245:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2246
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z8, Z8
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z14, Z14
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip1998:
-	CMPB         129(AX), $0x00
-	JEQ          skip1999
-	VMOVSD       144(AX), X15
+skip2246:
+	CMPB         145(AX), $0x00
+	JEQ          skip2247
+	VMOVSD       160(AX), X15
 	VCVTSD2SS    X15, X15, X15
 	VBROADCASTSS X15, Z15
-	VMOVSD       152(AX), X16
+	VMOVSD       168(AX), X16
 	VCVTSD2SS    X16, X16, X16
 	VBROADCASTSS X16, Z16
 	VMAXPS       Z0, Z15, Z0
@@ -25626,7 +29016,7 @@ skip1998:
 	VMAXPS       Z14, Z15, Z14
 	VMINPS       Z14, Z16, Z14
 
-skip1999:
+skip2247:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -25650,47 +29040,52 @@ skip1999:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2000
+	JEQ     below2248
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2002
+	JEQ     skip2250
 	ADDQ    $+192, 80(AX)
 
-skip2002:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2003
-	ADDQ $+192, 96(AX)
-
-skip2003:
+skip2250:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2004
+	JEQ  skip2251
 	ADDQ $+192, 104(AX)
 
-skip2004:
+skip2251:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2005
+	JEQ  skip2252
 	ADDQ $+192, 112(AX)
 
-skip2005:
-	JMP done2001
+skip2252:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2253
+	ADDQ $+192, 120(AX)
 
-below2000:
+skip2253:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2254
+	ADDQ $+192, 128(AX)
+
+skip2254:
+	JMP done2249
+
+below2248:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2006
+	JEQ    skip2255
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2006:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2007
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2255:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2256
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2007:
-done2001:
+skip2256:
+done2249:
 	DECQ (SP)
-	JNZ  again1987
+	JNZ  again2233
 	VZEROUPPER
 	RET
 
@@ -25709,7 +29104,7 @@ TEXT ·tiles5x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again2008:
+again2257:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -25736,36 +29131,36 @@ again2008:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2009
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2258
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2009:
+skip2258:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -25791,13 +29186,13 @@ skip2009:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2010:
+again2259:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -25805,9 +29200,9 @@ again2010:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2012
+	JGE  done2261
 
-again2011:
+again2260:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -25935,13 +29330,13 @@ again2011:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2011
+	JLT          again2260
 
-done2012:
+done2261:
 	CMPQ R8, 16(SP)
-	JGE  done2014
+	JGE  done2263
 
-again2013:
+again2262:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -25974,20 +29369,65 @@ again2013:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2013
+	JLT          again2262
 
-done2014:
+done2263:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2010
+	JNZ  again2259
 	CMPQ DI, $0x00
-	JEQ  skip2015
-	MOVQ SI, 160(AX)
+	JEQ  skip2264
+	MOVQ SI, 176(AX)
 
-skip2015:
-	CMPB         128(AX), $0x00
-	JEQ          skip2016
-	VMOVSD       136(AX), X20
+skip2264:
+	MOVQ      16(AX), CX
+	SUBQ      $0x30, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2265
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VADDPS    128(CX), Z2, Z2
+	VXORPS    Z20, Z20, Z20
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    Z20, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    128(CX), Z6, Z6
+	VXORPS    Z20, Z20, Z20
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    Z20, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z8, Z8
+	VADDPS    64(CX), Z9, Z9
+	VADDPS    128(CX), Z10, Z10
+	VXORPS    Z20, Z20, Z20
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    Z20, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z12, Z12
+	VADDPS    64(CX), Z13, Z13
+	VADDPS    128(CX), Z14, Z14
+	VXORPS    Z20, Z20, Z20
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    Z20, Z15, Z15
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z16, Z16
+	VADDPS    64(CX), Z17, Z17
+	VADDPS    128(CX), Z18, Z18
+	VXORPS    Z20, Z20, Z20
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    Z20, Z19, Z19
+	ADDQ      88(AX), CX
+
+skip2265:
+	CMPB         144(AX), $0x00
+	JEQ          skip2266
+	VMOVSD       152(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
 	VMULPS       Z20, Z0, Z0
@@ -26011,44 +29451,9 @@ skip2015:
 	VMULPS       Z20, Z18, Z18
 	VMULPS       Z20, Z19, Z19
 
-skip2016:
-	MOVQ      16(AX), CX
-	SUBQ      $0x30, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2017
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z20
-	VMULPS    Z20, Z0, Z0
-	VMULPS    Z20, Z4, Z4
-	VMULPS    Z20, Z8, Z8
-	VMULPS    Z20, Z12, Z12
-	VMULPS    Z20, Z16, Z16
-	VMOVUPS   64(CX), Z20
-	VMULPS    Z20, Z1, Z1
-	VMULPS    Z20, Z5, Z5
-	VMULPS    Z20, Z9, Z9
-	VMULPS    Z20, Z13, Z13
-	VMULPS    Z20, Z17, Z17
-	VMOVUPS   128(CX), Z20
-	VMULPS    Z20, Z2, Z2
-	VMULPS    Z20, Z6, Z6
-	VMULPS    Z20, Z10, Z10
-	VMULPS    Z20, Z14, Z14
-	VMULPS    Z20, Z18, Z18
-	VXORPS    Z20, Z20, Z20
-	VMOVUPS.Z 192(CX), K1, Z20
-	VMULPS    Z20, Z3, Z3
-	VMULPS    Z20, Z7, Z7
-	VMULPS    Z20, Z11, Z11
-	VMULPS    Z20, Z15, Z15
-	VMULPS    Z20, Z19, Z19
-
-skip2017:
+skip2266:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2018
+	JEQ       skip2267
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPS    Z20, Z0, Z0
@@ -26076,53 +29481,113 @@ skip2017:
 	VADDPS    Z20, Z15, Z15
 	VADDPS    Z20, Z19, Z19
 
-skip2018:
+skip2267:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2019
+	JEQ       skip2268
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z20
+	VMULPS    Z20, Z0, Z0
+	VMULPS    Z20, Z4, Z4
+	VMULPS    Z20, Z8, Z8
+	VMULPS    Z20, Z12, Z12
+	VMULPS    Z20, Z16, Z16
+	VMOVUPS   64(CX), Z20
+	VMULPS    Z20, Z1, Z1
+	VMULPS    Z20, Z5, Z5
+	VMULPS    Z20, Z9, Z9
+	VMULPS    Z20, Z13, Z13
+	VMULPS    Z20, Z17, Z17
+	VMOVUPS   128(CX), Z20
+	VMULPS    Z20, Z2, Z2
+	VMULPS    Z20, Z6, Z6
+	VMULPS    Z20, Z10, Z10
+	VMULPS    Z20, Z14, Z14
+	VMULPS    Z20, Z18, Z18
+	VXORPS    Z20, Z20, Z20
+	VMOVUPS.Z 192(CX), K1, Z20
+	VMULPS    Z20, Z3, Z3
+	VMULPS    Z20, Z7, Z7
+	VMULPS    Z20, Z11, Z11
+	VMULPS    Z20, Z15, Z15
+	VMULPS    Z20, Z19, Z19
+
+skip2268:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2269
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z20
+	VADDPS    Z20, Z0, Z0
+	VADDPS    Z20, Z4, Z4
+	VADDPS    Z20, Z8, Z8
+	VADDPS    Z20, Z12, Z12
+	VADDPS    Z20, Z16, Z16
+	VMOVUPS   64(CX), Z20
+	VADDPS    Z20, Z1, Z1
+	VADDPS    Z20, Z5, Z5
+	VADDPS    Z20, Z9, Z9
+	VADDPS    Z20, Z13, Z13
+	VADDPS    Z20, Z17, Z17
+	VMOVUPS   128(CX), Z20
+	VADDPS    Z20, Z2, Z2
+	VADDPS    Z20, Z6, Z6
+	VADDPS    Z20, Z10, Z10
+	VADDPS    Z20, Z14, Z14
+	VADDPS    Z20, Z18, Z18
+	VXORPS    Z20, Z20, Z20
+	VMOVUPS.Z 192(CX), K1, Z20
+	VADDPS    Z20, Z3, Z3
+	VADDPS    Z20, Z7, Z7
+	VADDPS    Z20, Z11, Z11
+	VADDPS    Z20, Z15, Z15
+	VADDPS    Z20, Z19, Z19
+
+skip2269:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2270
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z15, Z15
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z16, Z16
 	VADDPS    64(CX), Z17, Z17
 	VADDPS    128(CX), Z18, Z18
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z19, Z19
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2019:
-	CMPB         129(AX), $0x00
-	JEQ          skip2020
-	VMOVSD       144(AX), X20
+skip2270:
+	CMPB         145(AX), $0x00
+	JEQ          skip2271
+	VMOVSD       160(AX), X20
 	VCVTSD2SS    X20, X20, X20
 	VBROADCASTSS X20, Z20
-	VMOVSD       152(AX), X21
+	VMOVSD       168(AX), X21
 	VCVTSD2SS    X21, X21, X21
 	VBROADCASTSS X21, Z21
 	VMAXPS       Z0, Z20, Z0
@@ -26166,7 +29631,7 @@ skip2019:
 	VMAXPS       Z19, Z20, Z19
 	VMINPS       Z19, Z21, Z19
 
-skip2020:
+skip2271:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -26195,47 +29660,52 @@ skip2020:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2021
+	JEQ     below2272
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2023
+	JEQ     skip2274
 	ADDQ    $+256, 80(AX)
 
-skip2023:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2024
-	ADDQ $+256, 96(AX)
-
-skip2024:
+skip2274:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2025
+	JEQ  skip2275
 	ADDQ $+256, 104(AX)
 
-skip2025:
+skip2275:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2026
+	JEQ  skip2276
 	ADDQ $+256, 112(AX)
 
-skip2026:
-	JMP done2022
+skip2276:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2277
+	ADDQ $+256, 120(AX)
 
-below2021:
+skip2277:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2278
+	ADDQ $+256, 128(AX)
+
+skip2278:
+	JMP done2273
+
+below2272:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2027
+	JEQ    skip2279
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2027:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2028
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2279:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2280
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2028:
-done2022:
+skip2280:
+done2273:
 	DECQ (SP)
-	JNZ  again2008
+	JNZ  again2257
 	VZEROUPPER
 	RET
 
@@ -26254,7 +29724,7 @@ TEXT ·tiles6x1F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again2029:
+again2281:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -26268,23 +29738,23 @@ again2029:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2030
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2282
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2030:
+skip2282:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -26302,13 +29772,13 @@ skip2030:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2031:
+again2283:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -26317,9 +29787,9 @@ again2031:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2033
+	JGE  done2285
 
-again2032:
+again2284:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -26380,13 +29850,13 @@ again2032:
 	VFMADD231PS  Z12, Z13, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2032
+	JLT          again2284
 
-done2033:
+done2285:
 	CMPQ R8, 16(SP)
-	JGE  done2035
+	JGE  done2287
 
-again2034:
+again2286:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSS (R9)(R8*1), Z13
@@ -26403,26 +29873,60 @@ again2034:
 	VFMADD231PS  Z12, Z13, Z5
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2034
+	JLT          again2286
 
-done2035:
+done2287:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2031
+	JNZ  again2283
 	CMPQ DI, $0x00
-	JEQ  skip2036
-	MOVQ SI, 160(AX)
+	JEQ  skip2288
+	MOVQ SI, 176(AX)
 
-skip2036:
-	VADDPS       Z6, Z0, Z0
-	VADDPS       Z7, Z1, Z1
-	VADDPS       Z8, Z2, Z2
-	VADDPS       Z9, Z3, Z3
-	VADDPS       Z10, Z4, Z4
-	VADDPS       Z11, Z5, Z5
-	CMPB         128(AX), $0x00
-	JEQ          skip2037
-	VMOVSD       136(AX), X6
+skip2288:
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z9, Z3, Z3
+	VADDPS    Z10, Z4, Z4
+	VADDPS    Z11, Z5, Z5
+	MOVQ      16(AX), CX
+	SUBQ      $0x00, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2289
+	MOVQ      80(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z1, Z1
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z2, Z2
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z3, Z3
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z4, Z4
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	ADDQ      88(AX), CX
+
+skip2289:
+	CMPB         144(AX), $0x00
+	JEQ          skip2290
+	VMOVSD       152(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMULPS       Z6, Z0, Z0
@@ -26432,27 +29936,9 @@ skip2036:
 	VMULPS       Z6, Z4, Z4
 	VMULPS       Z6, Z5, Z5
 
-skip2037:
-	MOVQ      16(AX), CX
-	SUBQ      $0x00, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2038
-	MOVQ      96(AX), CX
-	VXORPS    Z6, Z6, Z6
-	VMOVUPS.Z (CX), K1, Z6
-	VMULPS    Z6, Z0, Z0
-	VMULPS    Z6, Z1, Z1
-	VMULPS    Z6, Z2, Z2
-	VMULPS    Z6, Z3, Z3
-	VMULPS    Z6, Z4, Z4
-	VMULPS    Z6, Z5, Z5
-
-skip2038:
+skip2290:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2039
+	JEQ       skip2291
 	MOVQ      104(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
@@ -26463,42 +29949,68 @@ skip2038:
 	VADDPS    Z6, Z4, Z4
 	VADDPS    Z6, Z5, Z5
 
-skip2039:
+skip2291:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2040
+	JEQ       skip2292
 	MOVQ      112(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z4, Z4
+	VMULPS    Z6, Z5, Z5
+
+skip2292:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2293
+	MOVQ      120(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip2293:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2294
+	MOVQ      128(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z4, Z4
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2040:
-	CMPB         129(AX), $0x00
-	JEQ          skip2041
-	VMOVSD       144(AX), X6
+skip2294:
+	CMPB         145(AX), $0x00
+	JEQ          skip2295
+	VMOVSD       160(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	VMOVSD       152(AX), X7
+	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VMAXPS       Z0, Z6, Z0
@@ -26514,7 +30026,7 @@ skip2040:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip2041:
+skip2295:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -26530,47 +30042,52 @@ skip2041:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2042
+	JEQ     below2296
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2044
+	JEQ     skip2298
 	ADDQ    $+64, 80(AX)
 
-skip2044:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2045
-	ADDQ $+64, 96(AX)
-
-skip2045:
+skip2298:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2046
+	JEQ  skip2299
 	ADDQ $+64, 104(AX)
 
-skip2046:
+skip2299:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2047
+	JEQ  skip2300
 	ADDQ $+64, 112(AX)
 
-skip2047:
-	JMP done2043
+skip2300:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2301
+	ADDQ $+64, 120(AX)
 
-below2042:
+skip2301:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2302
+	ADDQ $+64, 128(AX)
+
+skip2302:
+	JMP done2297
+
+below2296:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2048
+	JEQ    skip2303
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2048:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2049
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2303:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2304
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2049:
-done2043:
+skip2304:
+done2297:
 	DECQ (SP)
-	JNZ  again2029
+	JNZ  again2281
 	VZEROUPPER
 	RET
 
@@ -26589,7 +30106,7 @@ TEXT ·tiles6x2F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again2050:
+again2305:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -26609,29 +30126,29 @@ again2050:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2051
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2306
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2051:
+skip2306:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -26649,13 +30166,13 @@ skip2051:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2052:
+again2307:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -26664,9 +30181,9 @@ again2052:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2054
+	JGE  done2309
 
-again2053:
+again2308:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -26756,13 +30273,13 @@ again2053:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2053
+	JLT          again2308
 
-done2054:
+done2309:
 	CMPQ R8, 16(SP)
-	JGE  done2056
+	JGE  done2311
 
-again2055:
+again2310:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -26786,20 +30303,60 @@ again2055:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2055
+	JLT          again2310
 
-done2056:
+done2311:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2052
+	JNZ  again2307
 	CMPQ DI, $0x00
-	JEQ  skip2057
-	MOVQ SI, 160(AX)
+	JEQ  skip2312
+	MOVQ SI, 176(AX)
 
-skip2057:
-	CMPB         128(AX), $0x00
-	JEQ          skip2058
-	VMOVSD       136(AX), X12
+skip2312:
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2313
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    Z12, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z2, Z2
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    Z12, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z4, Z4
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    Z12, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z6, Z6
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    Z12, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z8, Z8
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    Z12, Z9, Z9
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    Z12, Z11, Z11
+	ADDQ      88(AX), CX
+
+skip2313:
+	CMPB         144(AX), $0x00
+	JEQ          skip2314
+	VMOVSD       152(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
 	VMULPS       Z12, Z0, Z0
@@ -26815,34 +30372,9 @@ skip2057:
 	VMULPS       Z12, Z10, Z10
 	VMULPS       Z12, Z11, Z11
 
-skip2058:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2059
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z12
-	VMULPS    Z12, Z0, Z0
-	VMULPS    Z12, Z2, Z2
-	VMULPS    Z12, Z4, Z4
-	VMULPS    Z12, Z6, Z6
-	VMULPS    Z12, Z8, Z8
-	VMULPS    Z12, Z10, Z10
-	VXORPS    Z12, Z12, Z12
-	VMOVUPS.Z 64(CX), K1, Z12
-	VMULPS    Z12, Z1, Z1
-	VMULPS    Z12, Z3, Z3
-	VMULPS    Z12, Z5, Z5
-	VMULPS    Z12, Z7, Z7
-	VMULPS    Z12, Z9, Z9
-	VMULPS    Z12, Z11, Z11
-
-skip2059:
+skip2314:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2060
+	JEQ       skip2315
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPS    Z12, Z0, Z0
@@ -26860,48 +30392,88 @@ skip2059:
 	VADDPS    Z12, Z9, Z9
 	VADDPS    Z12, Z11, Z11
 
-skip2060:
+skip2315:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2061
+	JEQ       skip2316
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPS    Z12, Z0, Z0
+	VMULPS    Z12, Z2, Z2
+	VMULPS    Z12, Z4, Z4
+	VMULPS    Z12, Z6, Z6
+	VMULPS    Z12, Z8, Z8
+	VMULPS    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 64(CX), K1, Z12
+	VMULPS    Z12, Z1, Z1
+	VMULPS    Z12, Z3, Z3
+	VMULPS    Z12, Z5, Z5
+	VMULPS    Z12, Z7, Z7
+	VMULPS    Z12, Z9, Z9
+	VMULPS    Z12, Z11, Z11
+
+skip2316:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2317
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z12
+	VADDPS    Z12, Z0, Z0
+	VADDPS    Z12, Z2, Z2
+	VADDPS    Z12, Z4, Z4
+	VADDPS    Z12, Z6, Z6
+	VADDPS    Z12, Z8, Z8
+	VADDPS    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPS.Z 64(CX), K1, Z12
+	VADDPS    Z12, Z1, Z1
+	VADDPS    Z12, Z3, Z3
+	VADDPS    Z12, Z5, Z5
+	VADDPS    Z12, Z7, Z7
+	VADDPS    Z12, Z9, Z9
+	VADDPS    Z12, Z11, Z11
+
+skip2317:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2318
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z9, Z9
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2061:
-	CMPB         129(AX), $0x00
-	JEQ          skip2062
-	VMOVSD       144(AX), X12
+skip2318:
+	CMPB         145(AX), $0x00
+	JEQ          skip2319
+	VMOVSD       160(AX), X12
 	VCVTSD2SS    X12, X12, X12
 	VBROADCASTSS X12, Z12
-	VMOVSD       152(AX), X13
+	VMOVSD       168(AX), X13
 	VCVTSD2SS    X13, X13, X13
 	VBROADCASTSS X13, Z13
 	VMAXPS       Z0, Z12, Z0
@@ -26929,7 +30501,7 @@ skip2061:
 	VMAXPS       Z11, Z12, Z11
 	VMINPS       Z11, Z13, Z11
 
-skip2062:
+skip2319:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
@@ -26951,47 +30523,52 @@ skip2062:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2063
+	JEQ     below2320
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2065
+	JEQ     skip2322
 	ADDQ    $+128, 80(AX)
 
-skip2065:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2066
-	ADDQ $+128, 96(AX)
-
-skip2066:
+skip2322:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2067
+	JEQ  skip2323
 	ADDQ $+128, 104(AX)
 
-skip2067:
+skip2323:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2068
+	JEQ  skip2324
 	ADDQ $+128, 112(AX)
 
-skip2068:
-	JMP done2064
+skip2324:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2325
+	ADDQ $+128, 120(AX)
 
-below2063:
+skip2325:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2326
+	ADDQ $+128, 128(AX)
+
+skip2326:
+	JMP done2321
+
+below2320:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2069
+	JEQ    skip2327
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2069:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2070
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2327:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2328
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2070:
-done2064:
+skip2328:
+done2321:
 	DECQ (SP)
-	JNZ  again2050
+	JNZ  again2305
 	VZEROUPPER
 	RET
 
@@ -27010,7 +30587,7 @@ TEXT ·tiles6x3F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again2071:
+again2329:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -27036,35 +30613,35 @@ again2071:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2072
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2330
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2072:
+skip2330:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27088,13 +30665,13 @@ skip2072:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2073:
+again2331:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -27103,9 +30680,9 @@ again2073:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2075
+	JGE  done2333
 
-again2074:
+again2332:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -27224,13 +30801,13 @@ again2074:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2074
+	JLT          again2332
 
-done2075:
+done2333:
 	CMPQ R8, 16(SP)
-	JGE  done2077
+	JGE  done2335
 
-again2076:
+again2334:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -27261,20 +30838,66 @@ again2076:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2076
+	JLT          again2334
 
-done2077:
+done2335:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2073
+	JNZ  again2331
 	CMPQ DI, $0x00
-	JEQ  skip2078
-	MOVQ SI, 160(AX)
+	JEQ  skip2336
+	MOVQ SI, 176(AX)
 
-skip2078:
-	CMPB         128(AX), $0x00
-	JEQ          skip2079
-	VMOVSD       136(AX), X18
+skip2336:
+	MOVQ      16(AX), CX
+	SUBQ      $0x20, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2337
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VXORPS    Z18, Z18, Z18
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    Z18, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z3, Z3
+	VADDPS    64(CX), Z4, Z4
+	VXORPS    Z18, Z18, Z18
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    Z18, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z6, Z6
+	VADDPS    64(CX), Z7, Z7
+	VXORPS    Z18, Z18, Z18
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    Z18, Z8, Z8
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z9, Z9
+	VADDPS    64(CX), Z10, Z10
+	VXORPS    Z18, Z18, Z18
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    Z18, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z12, Z12
+	VADDPS    64(CX), Z13, Z13
+	VXORPS    Z18, Z18, Z18
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    Z18, Z14, Z14
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z15, Z15
+	VADDPS    64(CX), Z16, Z16
+	VXORPS    Z18, Z18, Z18
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    Z18, Z17, Z17
+	ADDQ      88(AX), CX
+
+skip2337:
+	CMPB         144(AX), $0x00
+	JEQ          skip2338
+	VMOVSD       152(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
 	VMULPS       Z18, Z0, Z0
@@ -27296,41 +30919,9 @@ skip2078:
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z18, Z17, Z17
 
-skip2079:
-	MOVQ      16(AX), CX
-	SUBQ      $0x20, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2080
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z18
-	VMULPS    Z18, Z0, Z0
-	VMULPS    Z18, Z3, Z3
-	VMULPS    Z18, Z6, Z6
-	VMULPS    Z18, Z9, Z9
-	VMULPS    Z18, Z12, Z12
-	VMULPS    Z18, Z15, Z15
-	VMOVUPS   64(CX), Z18
-	VMULPS    Z18, Z1, Z1
-	VMULPS    Z18, Z4, Z4
-	VMULPS    Z18, Z7, Z7
-	VMULPS    Z18, Z10, Z10
-	VMULPS    Z18, Z13, Z13
-	VMULPS    Z18, Z16, Z16
-	VXORPS    Z18, Z18, Z18
-	VMOVUPS.Z 128(CX), K1, Z18
-	VMULPS    Z18, Z2, Z2
-	VMULPS    Z18, Z5, Z5
-	VMULPS    Z18, Z8, Z8
-	VMULPS    Z18, Z11, Z11
-	VMULPS    Z18, Z14, Z14
-	VMULPS    Z18, Z17, Z17
-
-skip2080:
+skip2338:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2081
+	JEQ       skip2339
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPS    Z18, Z0, Z0
@@ -27355,54 +30946,108 @@ skip2080:
 	VADDPS    Z18, Z14, Z14
 	VADDPS    Z18, Z17, Z17
 
-skip2081:
+skip2339:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2082
+	JEQ       skip2340
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z18
+	VMULPS    Z18, Z0, Z0
+	VMULPS    Z18, Z3, Z3
+	VMULPS    Z18, Z6, Z6
+	VMULPS    Z18, Z9, Z9
+	VMULPS    Z18, Z12, Z12
+	VMULPS    Z18, Z15, Z15
+	VMOVUPS   64(CX), Z18
+	VMULPS    Z18, Z1, Z1
+	VMULPS    Z18, Z4, Z4
+	VMULPS    Z18, Z7, Z7
+	VMULPS    Z18, Z10, Z10
+	VMULPS    Z18, Z13, Z13
+	VMULPS    Z18, Z16, Z16
+	VXORPS    Z18, Z18, Z18
+	VMOVUPS.Z 128(CX), K1, Z18
+	VMULPS    Z18, Z2, Z2
+	VMULPS    Z18, Z5, Z5
+	VMULPS    Z18, Z8, Z8
+	VMULPS    Z18, Z11, Z11
+	VMULPS    Z18, Z14, Z14
+	VMULPS    Z18, Z17, Z17
+
+skip2340:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2341
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z18
+	VADDPS    Z18, Z0, Z0
+	VADDPS    Z18, Z3, Z3
+	VADDPS    Z18, Z6, Z6
+	VADDPS    Z18, Z9, Z9
+	VADDPS    Z18, Z12, Z12
+	VADDPS    Z18, Z15, Z15
+	VMOVUPS   64(CX), Z18
+	VADDPS    Z18, Z1, Z1
+	VADDPS    Z18, Z4, Z4
+	VADDPS    Z18, Z7, Z7
+	VADDPS    Z18, Z10, Z10
+	VADDPS    Z18, Z13, Z13
+	VADDPS    Z18, Z16, Z16
+	VXORPS    Z18, Z18, Z18
+	VMOVUPS.Z 128(CX), K1, Z18
+	VADDPS    Z18, Z2, Z2
+	VADDPS    Z18, Z5, Z5
+	VADDPS    Z18, Z8, Z8
+	VADDPS    Z18, Z11, Z11
+	VADDPS    Z18, Z14, Z14
+	VADDPS    Z18, Z17, Z17
+
+skip2341:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2342
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z8, Z8
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z14, Z14
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z15, Z15
 	VADDPS    64(CX), Z16, Z16
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z17, Z17
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2082:
-	CMPB         129(AX), $0x00
-	JEQ          skip2083
-	VMOVSD       144(AX), X18
+skip2342:
+	CMPB         145(AX), $0x00
+	JEQ          skip2343
+	VMOVSD       160(AX), X18
 	VCVTSD2SS    X18, X18, X18
 	VBROADCASTSS X18, Z18
-	VMOVSD       152(AX), X19
+	VMOVSD       168(AX), X19
 	VCVTSD2SS    X19, X19, X19
 	VBROADCASTSS X19, Z19
 	VMAXPS       Z0, Z18, Z0
@@ -27442,7 +31087,7 @@ skip2082:
 	VMAXPS       Z17, Z18, Z17
 	VMINPS       Z17, Z19, Z17
 
-skip2083:
+skip2343:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -27470,47 +31115,52 @@ skip2083:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2084
+	JEQ     below2344
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2086
+	JEQ     skip2346
 	ADDQ    $+192, 80(AX)
 
-skip2086:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2087
-	ADDQ $+192, 96(AX)
-
-skip2087:
+skip2346:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2088
+	JEQ  skip2347
 	ADDQ $+192, 104(AX)
 
-skip2088:
+skip2347:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2089
+	JEQ  skip2348
 	ADDQ $+192, 112(AX)
 
-skip2089:
-	JMP done2085
+skip2348:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2349
+	ADDQ $+192, 120(AX)
 
-below2084:
+skip2349:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2350
+	ADDQ $+192, 128(AX)
+
+skip2350:
+	JMP done2345
+
+below2344:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2090
+	JEQ    skip2351
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2090:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2091
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2351:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2352
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2091:
-done2085:
+skip2352:
+done2345:
 	DECQ (SP)
-	JNZ  again2071
+	JNZ  again2329
 	VZEROUPPER
 	RET
 
@@ -27529,7 +31179,7 @@ TEXT ·tiles6x4F32AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-4, CX
 	MOVQ CX, 16(SP)
 
-again2092:
+again2353:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -27561,41 +31211,41 @@ again2092:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2093
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2354
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2093:
+skip2354:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -27625,13 +31275,13 @@ skip2093:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2094:
+again2355:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -27640,9 +31290,9 @@ again2094:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2096
+	JGE  done2357
 
-again2095:
+again2356:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -27790,13 +31440,13 @@ again2095:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x10, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2095
+	JLT          again2356
 
-done2096:
+done2357:
 	CMPQ R8, 16(SP)
-	JGE  done2098
+	JGE  done2359
 
-again2097:
+again2358:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -27834,20 +31484,72 @@ again2097:
 	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         $0x04, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2097
+	JLT          again2358
 
-done2098:
+done2359:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2094
+	JNZ  again2355
 	CMPQ DI, $0x00
-	JEQ  skip2099
-	MOVQ SI, 160(AX)
+	JEQ  skip2360
+	MOVQ SI, 176(AX)
 
-skip2099:
-	CMPB         128(AX), $0x00
-	JEQ          skip2100
-	VMOVSD       136(AX), X24
+skip2360:
+	MOVQ      16(AX), CX
+	SUBQ      $0x30, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2361
+	MOVQ      80(AX), CX
+	VADDPS    (CX), Z0, Z0
+	VADDPS    64(CX), Z1, Z1
+	VADDPS    128(CX), Z2, Z2
+	VXORPS    Z24, Z24, Z24
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    Z24, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z4, Z4
+	VADDPS    64(CX), Z5, Z5
+	VADDPS    128(CX), Z6, Z6
+	VXORPS    Z24, Z24, Z24
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    Z24, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z8, Z8
+	VADDPS    64(CX), Z9, Z9
+	VADDPS    128(CX), Z10, Z10
+	VXORPS    Z24, Z24, Z24
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    Z24, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z12, Z12
+	VADDPS    64(CX), Z13, Z13
+	VADDPS    128(CX), Z14, Z14
+	VXORPS    Z24, Z24, Z24
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    Z24, Z15, Z15
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z16, Z16
+	VADDPS    64(CX), Z17, Z17
+	VADDPS    128(CX), Z18, Z18
+	VXORPS    Z24, Z24, Z24
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    Z24, Z19, Z19
+	ADDQ      88(AX), CX
+	VADDPS    (CX), Z20, Z20
+	VADDPS    64(CX), Z21, Z21
+	VADDPS    128(CX), Z22, Z22
+	VXORPS    Z24, Z24, Z24
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    Z24, Z23, Z23
+	ADDQ      88(AX), CX
+
+skip2361:
+	CMPB         144(AX), $0x00
+	JEQ          skip2362
+	VMOVSD       152(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
 	VMULPS       Z24, Z0, Z0
@@ -27875,48 +31577,9 @@ skip2099:
 	VMULPS       Z24, Z22, Z22
 	VMULPS       Z24, Z23, Z23
 
-skip2100:
-	MOVQ      16(AX), CX
-	SUBQ      $0x30, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2101
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z24
-	VMULPS    Z24, Z0, Z0
-	VMULPS    Z24, Z4, Z4
-	VMULPS    Z24, Z8, Z8
-	VMULPS    Z24, Z12, Z12
-	VMULPS    Z24, Z16, Z16
-	VMULPS    Z24, Z20, Z20
-	VMOVUPS   64(CX), Z24
-	VMULPS    Z24, Z1, Z1
-	VMULPS    Z24, Z5, Z5
-	VMULPS    Z24, Z9, Z9
-	VMULPS    Z24, Z13, Z13
-	VMULPS    Z24, Z17, Z17
-	VMULPS    Z24, Z21, Z21
-	VMOVUPS   128(CX), Z24
-	VMULPS    Z24, Z2, Z2
-	VMULPS    Z24, Z6, Z6
-	VMULPS    Z24, Z10, Z10
-	VMULPS    Z24, Z14, Z14
-	VMULPS    Z24, Z18, Z18
-	VMULPS    Z24, Z22, Z22
-	VXORPS    Z24, Z24, Z24
-	VMOVUPS.Z 192(CX), K1, Z24
-	VMULPS    Z24, Z3, Z3
-	VMULPS    Z24, Z7, Z7
-	VMULPS    Z24, Z11, Z11
-	VMULPS    Z24, Z15, Z15
-	VMULPS    Z24, Z19, Z19
-	VMULPS    Z24, Z23, Z23
-
-skip2101:
+skip2362:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2102
+	JEQ       skip2363
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPS    Z24, Z0, Z0
@@ -27948,60 +31611,128 @@ skip2101:
 	VADDPS    Z24, Z19, Z19
 	VADDPS    Z24, Z23, Z23
 
-skip2102:
+skip2363:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2103
+	JEQ       skip2364
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z24
+	VMULPS    Z24, Z0, Z0
+	VMULPS    Z24, Z4, Z4
+	VMULPS    Z24, Z8, Z8
+	VMULPS    Z24, Z12, Z12
+	VMULPS    Z24, Z16, Z16
+	VMULPS    Z24, Z20, Z20
+	VMOVUPS   64(CX), Z24
+	VMULPS    Z24, Z1, Z1
+	VMULPS    Z24, Z5, Z5
+	VMULPS    Z24, Z9, Z9
+	VMULPS    Z24, Z13, Z13
+	VMULPS    Z24, Z17, Z17
+	VMULPS    Z24, Z21, Z21
+	VMOVUPS   128(CX), Z24
+	VMULPS    Z24, Z2, Z2
+	VMULPS    Z24, Z6, Z6
+	VMULPS    Z24, Z10, Z10
+	VMULPS    Z24, Z14, Z14
+	VMULPS    Z24, Z18, Z18
+	VMULPS    Z24, Z22, Z22
+	VXORPS    Z24, Z24, Z24
+	VMOVUPS.Z 192(CX), K1, Z24
+	VMULPS    Z24, Z3, Z3
+	VMULPS    Z24, Z7, Z7
+	VMULPS    Z24, Z11, Z11
+	VMULPS    Z24, Z15, Z15
+	VMULPS    Z24, Z19, Z19
+	VMULPS    Z24, Z23, Z23
+
+skip2364:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2365
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z24
+	VADDPS    Z24, Z0, Z0
+	VADDPS    Z24, Z4, Z4
+	VADDPS    Z24, Z8, Z8
+	VADDPS    Z24, Z12, Z12
+	VADDPS    Z24, Z16, Z16
+	VADDPS    Z24, Z20, Z20
+	VMOVUPS   64(CX), Z24
+	VADDPS    Z24, Z1, Z1
+	VADDPS    Z24, Z5, Z5
+	VADDPS    Z24, Z9, Z9
+	VADDPS    Z24, Z13, Z13
+	VADDPS    Z24, Z17, Z17
+	VADDPS    Z24, Z21, Z21
+	VMOVUPS   128(CX), Z24
+	VADDPS    Z24, Z2, Z2
+	VADDPS    Z24, Z6, Z6
+	VADDPS    Z24, Z10, Z10
+	VADDPS    Z24, Z14, Z14
+	VADDPS    Z24, Z18, Z18
+	VADDPS    Z24, Z22, Z22
+	VXORPS    Z24, Z24, Z24
+	VMOVUPS.Z 192(CX), K1, Z24
+	VADDPS    Z24, Z3, Z3
+	VADDPS    Z24, Z7, Z7
+	VADDPS    Z24, Z11, Z11
+	VADDPS    Z24, Z15, Z15
+	VADDPS    Z24, Z19, Z19
+	VADDPS    Z24, Z23, Z23
+
+skip2365:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2366
+	MOVQ      128(AX), CX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z15, Z15
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z16, Z16
 	VADDPS    64(CX), Z17, Z17
 	VADDPS    128(CX), Z18, Z18
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z19, Z19
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPS    (CX), Z20, Z20
 	VADDPS    64(CX), Z21, Z21
 	VADDPS    128(CX), Z22, Z22
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z23, Z23
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2103:
-	CMPB         129(AX), $0x00
-	JEQ          skip2104
-	VMOVSD       144(AX), X24
+skip2366:
+	CMPB         145(AX), $0x00
+	JEQ          skip2367
+	VMOVSD       160(AX), X24
 	VCVTSD2SS    X24, X24, X24
 	VBROADCASTSS X24, Z24
-	VMOVSD       152(AX), X25
+	VMOVSD       168(AX), X25
 	VCVTSD2SS    X25, X25, X25
 	VBROADCASTSS X25, Z25
 	VMAXPS       Z0, Z24, Z0
@@ -28053,7 +31784,7 @@ skip2103:
 	VMAXPS       Z23, Z24, Z23
 	VMINPS       Z23, Z25, Z23
 
-skip2104:
+skip2367:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -28087,47 +31818,52 @@ skip2104:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2105
+	JEQ     below2368
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2107
+	JEQ     skip2370
 	ADDQ    $+256, 80(AX)
 
-skip2107:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2108
-	ADDQ $+256, 96(AX)
-
-skip2108:
+skip2370:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2109
+	JEQ  skip2371
 	ADDQ $+256, 104(AX)
 
-skip2109:
+skip2371:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2110
+	JEQ  skip2372
 	ADDQ $+256, 112(AX)
 
-skip2110:
-	JMP done2106
+skip2372:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2373
+	ADDQ $+256, 120(AX)
 
-below2105:
+skip2373:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2374
+	ADDQ $+256, 128(AX)
+
+skip2374:
+	JMP done2369
+
+below2368:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2111
+	JEQ    skip2375
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2111:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2112
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2375:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2376
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2112:
-done2106:
+skip2376:
+done2369:
 	DECQ (SP)
-	JNZ  again2092
+	JNZ  again2353
 	VZEROUPPER
 	RET
 
@@ -28145,22 +31881,22 @@ TEXT ·packF64AVX512(SB), NOSPLIT, $0-40
 	ANDQ $-64, SI
 	MOVQ rows+24(FP), DI
 
-again2113:
+again2377:
 	XORL R8, R8
 	CMPQ R8, SI
-	JGE  done2116
+	JGE  done2380
 
-again2115:
+again2379:
 	VMOVUPS (CX)(R8*1), Z0
 	VMOVUPS Z0, (AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x40, R8
 	CMPQ    R8, SI
-	JLT     again2115
+	JLT     again2379
 
-done2116:
+done2380:
 	TESTQ     $0x00000007, DX
-	JEQ       done2114
+	JEQ       done2378
 	MOVQ      DX, R9
 	ANDQ      $0x07, R9
 	MOVQ      $-1, R10
@@ -28171,10 +31907,10 @@ done2116:
 	VMOVUPS   Z0, (AX)
 	ADDQ      $0x40, AX
 
-done2114:
+done2378:
 	ADDQ BX, CX
 	DECQ DI
-	JNZ  again2113
+	JNZ  again2377
 	VZEROUPPER
 	RET
 
@@ -28193,9 +31929,9 @@ TEXT ·dotsF64AVX512(SB), NOSPLIT, $0-48
 	SHLQ $0x03, R8
 	ANDQ $-64, R8
 
-again2117:
+again2381:
 	CMPQ   BX, $0x04
-	JLT    done2118
+	JLT    done2382
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	MOVQ   DX, R10
@@ -28210,9 +31946,9 @@ again2117:
 	VXORPS Z3, Z3, Z3
 	XORL   R13, R13
 	CMPQ   R13, R8
-	JGE    done2121
+	JGE    done2385
 
-again2120:
+again2384:
 	VMOVUPS     (CX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z4, Z0
 	VFMADD231PD (R10)(R13*1), Z4, Z1
@@ -28220,11 +31956,11 @@ again2120:
 	VFMADD231PD (R12)(R13*1), Z4, Z3
 	ADDQ        $0x40, R13
 	CMPQ        R13, R8
-	JLT         again2120
+	JLT         again2384
 
-done2121:
+done2385:
 	TESTQ       $0x00000007, SI
-	JEQ         done2119
+	JEQ         done2383
 	MOVQ        SI, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -28245,7 +31981,7 @@ done2121:
 	VMOVUPD.Z   (R12)(R13*1), K1, Z5
 	VFMADD231PD Z5, Z4, Z3
 
-done2119:
+done2383:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X4
@@ -28276,29 +32012,29 @@ done2119:
 	VMOVSD        X3, 24(AX)
 	ADDQ          $0x20, AX
 	SUBQ          $0x04, BX
-	JMP           again2117
+	JMP           again2381
 
-done2118:
-again2122:
+done2382:
+again2386:
 	CMPQ   BX, $0x01
-	JLT    done2123
+	JLT    done2387
 	MOVQ   DX, R9
 	ADDQ   DI, DX
 	VXORPS Z0, Z0, Z0
 	XORL   R10, R10
 	CMPQ   R10, R8
-	JGE    done2126
+	JGE    done2390
 
-again2125:
+again2389:
 	VMOVUPS     (CX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z1, Z0
 	ADDQ        $0x40, R10
 	CMPQ        R10, R8
-	JLT         again2125
+	JLT         again2389
 
-done2126:
+done2390:
 	TESTQ       $0x00000007, SI
-	JEQ         done2124
+	JEQ         done2388
 	MOVQ        SI, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -28310,7 +32046,7 @@ done2126:
 	VMOVUPD.Z   (R9)(R10*1), K1, Z2
 	VFMADD231PD Z2, Z1, Z0
 
-done2124:
+done2388:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VEXTRACTF32X4 $0x01, Y0, X1
@@ -28320,9 +32056,9 @@ done2124:
 	VMOVSD        X0, (AX)
 	ADDQ          $0x08, AX
 	SUBQ          $0x01, BX
-	JMP           again2122
+	JMP           again2386
 
-done2123:
+done2387:
 	VZEROUPPER
 	RET
 
@@ -28341,9 +32077,9 @@ TEXT ·addRowsF64AVX512(SB), NOSPLIT, $0-48
 	MOVQ rows+32(FP), DI
 	MOVQ matrix+16(FP), R8
 
-again2127:
+again2391:
 	CMPQ         DI, $0x04
-	JLT          done2128
+	JLT          done2392
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	MOVQ         R8, R10
@@ -28358,9 +32094,9 @@ again2127:
 	VBROADCASTSD 24(CX), Z3
 	XORL         R13, R13
 	CMPQ         R13, SI
-	JGE          done2131
+	JGE          done2395
 
-again2130:
+again2394:
 	VMOVUPS     (AX)(R13*1), Z4
 	VFMADD231PD (R9)(R13*1), Z0, Z4
 	VFMADD231PD (R10)(R13*1), Z1, Z4
@@ -28369,11 +32105,11 @@ again2130:
 	VMOVUPS     Z4, (AX)(R13*1)
 	ADDQ        $0x40, R13
 	CMPQ        R13, SI
-	JLT         again2130
+	JLT         again2394
 
-done2131:
+done2395:
 	TESTQ       $0x00000007, DX
-	JEQ         done2129
+	JEQ         done2393
 	MOVQ        DX, R14
 	ANDQ        $0x07, R14
 	MOVQ        $-1, R15
@@ -28395,33 +32131,33 @@ done2131:
 	VFMADD231PD Z0, Z3, Z4
 	VMOVUPD     Z4, K1, (AX)(R13*1)
 
-done2129:
+done2393:
 	ADDQ $0x20, CX
 	SUBQ $0x04, DI
-	JMP  again2127
+	JMP  again2391
 
-done2128:
-again2132:
+done2392:
+again2396:
 	CMPQ         DI, $0x01
-	JLT          done2133
+	JLT          done2397
 	MOVQ         R8, R9
 	ADDQ         BX, R8
 	VBROADCASTSD (CX), Z0
 	XORL         R10, R10
 	CMPQ         R10, SI
-	JGE          done2136
+	JGE          done2400
 
-again2135:
+again2399:
 	VMOVUPS     (AX)(R10*1), Z1
 	VFMADD231PD (R9)(R10*1), Z0, Z1
 	VMOVUPS     Z1, (AX)(R10*1)
 	ADDQ        $0x40, R10
 	CMPQ        R10, SI
-	JLT         again2135
+	JLT         again2399
 
-done2136:
+done2400:
 	TESTQ       $0x00000007, DX
-	JEQ         done2134
+	JEQ         done2398
 	MOVQ        DX, R11
 	ANDQ        $0x07, R11
 	MOVQ        $-1, R12
@@ -28434,12 +32170,12 @@ done2136:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(R10*1)
 
-done2134:
+done2398:
 	ADDQ $0x08, CX
 	SUBQ $0x01, DI
-	JMP  again2132
+	JMP  again2396
 
-done2133:
+done2397:
 	VZEROUPPER
 	RET
 
@@ -28458,17 +32194,17 @@ TEXT ·tiles1x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2137:
+again2401:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2138
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2402
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2138:
+skip2402:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28478,19 +32214,19 @@ skip2138:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2139:
+again2403:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2141
+	JGE  done2405
 
-again2140:
+again2404:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z4
@@ -28511,123 +32247,145 @@ again2140:
 	VFMADD231PD  Z4, Z5, Z3
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2140
+	JLT          again2404
 
-done2141:
+done2405:
 	CMPQ R8, 16(SP)
-	JGE  done2143
+	JGE  done2407
 
-again2142:
+again2406:
 	VMOVUPS      (CX), Z4
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z5
 	VFMADD231PD  Z4, Z5, Z0
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2142
+	JLT          again2406
 
-done2143:
+done2407:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2139
+	JNZ  again2403
 	CMPQ DI, $0x00
-	JEQ  skip2144
-	MOVQ SI, 160(AX)
+	JEQ  skip2408
+	MOVQ SI, 176(AX)
 
-skip2144:
-	VADDPD       Z1, Z0, Z0
-	VADDPD       Z2, Z0, Z0
-	VADDPD       Z3, Z0, Z0
-	CMPB         128(AX), $0x00
-	JEQ          skip2145
-	VBROADCASTSD 136(AX), Z1
-	VMULPD       Z1, Z0, Z0
-
-skip2145:
+skip2408:
+	VADDPD    Z1, Z0, Z0
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z3, Z0, Z0
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2146
-	MOVQ      96(AX), CX
+	CMPB      96(AX), $0x00
+	JEQ       skip2409
+	MOVQ      80(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
-	VMULPD    Z1, Z0, Z0
+	VADDPD    Z1, Z0, Z0
+	ADDQ      88(AX), CX
 
-skip2146:
+skip2409:
+	CMPB         144(AX), $0x00
+	JEQ          skip2410
+	VBROADCASTSD 152(AX), Z1
+	VMULPD       Z1, Z0, Z0
+
+skip2410:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2147
+	JEQ       skip2411
 	MOVQ      104(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
 
-skip2147:
+skip2411:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2148
+	JEQ       skip2412
 	MOVQ      112(AX), CX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
-	VADDPD    Z1, Z0, Z0
-	ADDQ      120(AX), CX
+	VMULPD    Z1, Z0, Z0
 
-skip2148:
-	CMPB         129(AX), $0x00
-	JEQ          skip2149
-	VBROADCASTSD 144(AX), Z1
-	VBROADCASTSD 152(AX), Z2
+skip2412:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2413
+	MOVQ      120(AX), CX
+	VXORPS    Z1, Z1, Z1
+	VMOVUPD.Z (CX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+
+skip2413:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2414
+	MOVQ      128(AX), CX
+	VXORPS    Z1, Z1, Z1
+	VMOVUPD.Z (CX), K1, Z1
+	VADDPD    Z1, Z0, Z0
+	ADDQ      136(AX), CX
+
+skip2414:
+	CMPB         145(AX), $0x00
+	JEQ          skip2415
+	VBROADCASTSD 160(AX), Z1
+	VBROADCASTSD 168(AX), Z2
 	VMAXPD       Z0, Z1, Z0
 	VMINPD       Z0, Z2, Z0
 
-skip2149:
+skip2415:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2150
+	JEQ     below2416
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2152
+	JEQ     skip2418
 	ADDQ    $+64, 80(AX)
 
-skip2152:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2153
-	ADDQ $+64, 96(AX)
-
-skip2153:
+skip2418:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2154
+	JEQ  skip2419
 	ADDQ $+64, 104(AX)
 
-skip2154:
+skip2419:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2155
+	JEQ  skip2420
 	ADDQ $+64, 112(AX)
 
-skip2155:
-	JMP done2151
+skip2420:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2421
+	ADDQ $+64, 120(AX)
 
-below2150:
+skip2421:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2422
+	ADDQ $+64, 128(AX)
+
+skip2422:
+	JMP done2417
+
+below2416:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2156
+	JEQ    skip2423
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2156:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2157
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2423:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2424
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2157:
-done2151:
+skip2424:
+done2417:
 	DECQ (SP)
-	JNZ  again2137
+	JNZ  again2401
 	VZEROUPPER
 	RET
 
@@ -28646,19 +32404,19 @@ TEXT ·tiles1x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2158:
+again2425:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2159
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2426
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2159:
+skip2426:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28672,19 +32430,19 @@ skip2159:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2160:
+again2427:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2162
+	JGE  done2429
 
-again2161:
+again2428:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -28714,13 +32472,13 @@ again2161:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2161
+	JLT          again2428
 
-done2162:
+done2429:
 	CMPQ R8, 16(SP)
-	JGE  done2164
+	JGE  done2431
 
-again2163:
+again2430:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -28729,47 +32487,47 @@ again2163:
 	VFMADD231PD  Z9, Z10, Z1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2163
+	JLT          again2430
 
-done2164:
+done2431:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2160
+	JNZ  again2427
 	CMPQ DI, $0x00
-	JEQ  skip2165
-	MOVQ SI, 160(AX)
+	JEQ  skip2432
+	MOVQ SI, 176(AX)
 
-skip2165:
-	VADDPD       Z2, Z0, Z0
-	VADDPD       Z3, Z1, Z1
-	VADDPD       Z4, Z0, Z0
-	VADDPD       Z5, Z1, Z1
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z7, Z1, Z1
-	CMPB         128(AX), $0x00
-	JEQ          skip2166
-	VBROADCASTSD 136(AX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-
-skip2166:
+skip2432:
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2167
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z2
-	VMULPD    Z2, Z0, Z0
+	CMPB      96(AX), $0x00
+	JEQ       skip2433
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z 64(CX), K1, Z2
-	VMULPD    Z2, Z1, Z1
+	VADDPD    Z2, Z1, Z1
+	ADDQ      88(AX), CX
 
-skip2167:
+skip2433:
+	CMPB         144(AX), $0x00
+	JEQ          skip2434
+	VBROADCASTSD 152(AX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+
+skip2434:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2168
+	JEQ       skip2435
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z2
 	VADDPD    Z2, Z0, Z0
@@ -28777,74 +32535,99 @@ skip2167:
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
 
-skip2168:
+skip2435:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2169
+	JEQ       skip2436
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z2
+	VMULPD    Z2, Z0, Z0
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z 64(CX), K1, Z2
+	VMULPD    Z2, Z1, Z1
+
+skip2436:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2437
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z2
+	VADDPD    Z2, Z0, Z0
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z 64(CX), K1, Z2
+	VADDPD    Z2, Z1, Z1
+
+skip2437:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2438
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2169:
-	CMPB         129(AX), $0x00
-	JEQ          skip2170
-	VBROADCASTSD 144(AX), Z2
-	VBROADCASTSD 152(AX), Z3
+skip2438:
+	CMPB         145(AX), $0x00
+	JEQ          skip2439
+	VBROADCASTSD 160(AX), Z2
+	VBROADCASTSD 168(AX), Z3
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip2170:
+skip2439:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2171
+	JEQ     below2440
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2173
+	JEQ     skip2442
 	ADDQ    $+128, 80(AX)
 
-skip2173:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2174
-	ADDQ $+128, 96(AX)
-
-skip2174:
+skip2442:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2175
+	JEQ  skip2443
 	ADDQ $+128, 104(AX)
 
-skip2175:
+skip2443:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2176
+	JEQ  skip2444
 	ADDQ $+128, 112(AX)
 
-skip2176:
-	JMP done2172
+skip2444:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2445
+	ADDQ $+128, 120(AX)
 
-below2171:
+skip2445:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2446
+	ADDQ $+128, 128(AX)
+
+skip2446:
+	JMP done2441
+
+below2440:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2177
+	JEQ    skip2447
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2177:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2178
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2447:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2448
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2178:
-done2172:
+skip2448:
+done2441:
 	DECQ (SP)
-	JNZ  again2158
+	JNZ  again2425
 	VZEROUPPER
 	RET
 
@@ -28863,21 +32646,21 @@ TEXT ·tiles1x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2179:
+again2449:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2180
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2450
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2180:
+skip2450:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -28895,19 +32678,19 @@ skip2180:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2181:
+again2451:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2183
+	JGE  done2453
 
-again2182:
+again2452:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -28946,13 +32729,13 @@ again2182:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2182
+	JLT          again2452
 
-done2183:
+done2453:
 	CMPQ R8, 16(SP)
-	JGE  done2185
+	JGE  done2455
 
-again2184:
+again2454:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -28963,53 +32746,52 @@ again2184:
 	VFMADD231PD  Z14, Z15, Z2
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2184
+	JLT          again2454
 
-done2185:
+done2455:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2181
+	JNZ  again2451
 	CMPQ DI, $0x00
-	JEQ  skip2186
-	MOVQ SI, 160(AX)
+	JEQ  skip2456
+	MOVQ SI, 176(AX)
 
-skip2186:
-	VADDPD       Z3, Z0, Z0
-	VADDPD       Z4, Z1, Z1
-	VADDPD       Z5, Z2, Z2
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z7, Z1, Z1
-	VADDPD       Z8, Z2, Z2
-	VADDPD       Z9, Z0, Z0
-	VADDPD       Z10, Z1, Z1
-	VADDPD       Z11, Z2, Z2
-	CMPB         128(AX), $0x00
-	JEQ          skip2187
-	VBROADCASTSD 136(AX), Z3
-	VMULPD       Z3, Z0, Z0
-	VMULPD       Z3, Z1, Z1
-	VMULPD       Z3, Z2, Z2
-
-skip2187:
+skip2456:
+	VADDPD    Z3, Z0, Z0
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z9, Z0, Z0
+	VADDPD    Z10, Z1, Z1
+	VADDPD    Z11, Z2, Z2
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2188
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z3
-	VMULPD    Z3, Z0, Z0
-	VMOVUPS   64(CX), Z3
-	VMULPD    Z3, Z1, Z1
+	CMPB      96(AX), $0x00
+	JEQ       skip2457
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z 128(CX), K1, Z3
-	VMULPD    Z3, Z2, Z2
+	VADDPD    Z3, Z2, Z2
+	ADDQ      88(AX), CX
 
-skip2188:
+skip2457:
+	CMPB         144(AX), $0x00
+	JEQ          skip2458
+	VBROADCASTSD 152(AX), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z2, Z2
+
+skip2458:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2189
+	JEQ       skip2459
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z3
 	VADDPD    Z3, Z0, Z0
@@ -29019,22 +32801,46 @@ skip2188:
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
 
-skip2189:
+skip2459:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2190
+	JEQ       skip2460
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z3
+	VMULPD    Z3, Z0, Z0
+	VMOVUPS   64(CX), Z3
+	VMULPD    Z3, Z1, Z1
+	VXORPS    Z3, Z3, Z3
+	VMOVUPD.Z 128(CX), K1, Z3
+	VMULPD    Z3, Z2, Z2
+
+skip2460:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2461
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z3
+	VADDPD    Z3, Z0, Z0
+	VMOVUPS   64(CX), Z3
+	VADDPD    Z3, Z1, Z1
+	VXORPS    Z3, Z3, Z3
+	VMOVUPD.Z 128(CX), K1, Z3
+	VADDPD    Z3, Z2, Z2
+
+skip2461:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2462
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2190:
-	CMPB         129(AX), $0x00
-	JEQ          skip2191
-	VBROADCASTSD 144(AX), Z3
-	VBROADCASTSD 152(AX), Z4
+skip2462:
+	CMPB         145(AX), $0x00
+	JEQ          skip2463
+	VBROADCASTSD 160(AX), Z3
+	VBROADCASTSD 168(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -29042,7 +32848,7 @@ skip2190:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip2191:
+skip2463:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -29050,47 +32856,52 @@ skip2191:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2192
+	JEQ     below2464
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2194
+	JEQ     skip2466
 	ADDQ    $+192, 80(AX)
 
-skip2194:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2195
-	ADDQ $+192, 96(AX)
-
-skip2195:
+skip2466:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2196
+	JEQ  skip2467
 	ADDQ $+192, 104(AX)
 
-skip2196:
+skip2467:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2197
+	JEQ  skip2468
 	ADDQ $+192, 112(AX)
 
-skip2197:
-	JMP done2193
+skip2468:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2469
+	ADDQ $+192, 120(AX)
 
-below2192:
+skip2469:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2470
+	ADDQ $+192, 128(AX)
+
+skip2470:
+	JMP done2465
+
+below2464:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2198
+	JEQ    skip2471
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2198:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2199
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2471:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2472
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2199:
-done2193:
+skip2472:
+done2465:
 	DECQ (SP)
-	JNZ  again2179
+	JNZ  again2449
 	VZEROUPPER
 	RET
 
@@ -29109,23 +32920,23 @@ TEXT ·tiles1x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2200:
+again2473:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2201
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2474
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2201:
+skip2474:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29139,19 +32950,19 @@ skip2201:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2202:
+again2475:
 	MOVQ (BX), R9
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2204
+	JGE  done2477
 
-again2203:
+again2476:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -29199,13 +33010,13 @@ again2203:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2203
+	JLT          again2476
 
-done2204:
+done2477:
 	CMPQ R8, 16(SP)
-	JGE  done2206
+	JGE  done2479
 
-again2205:
+again2478:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -29218,51 +33029,49 @@ again2205:
 	VFMADD231PD  Z11, Z12, Z3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2205
+	JLT          again2478
 
-done2206:
+done2479:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2202
+	JNZ  again2475
 	CMPQ DI, $0x00
-	JEQ  skip2207
-	MOVQ SI, 160(AX)
+	JEQ  skip2480
+	MOVQ SI, 176(AX)
 
-skip2207:
-	VADDPD       Z4, Z0, Z0
-	VADDPD       Z5, Z1, Z1
-	VADDPD       Z6, Z2, Z2
-	VADDPD       Z7, Z3, Z3
-	CMPB         128(AX), $0x00
-	JEQ          skip2208
-	VBROADCASTSD 136(AX), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-
-skip2208:
+skip2480:
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2209
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z4
-	VMULPD    Z4, Z0, Z0
-	VMOVUPS   64(CX), Z4
-	VMULPD    Z4, Z1, Z1
-	VMOVUPS   128(CX), Z4
-	VMULPD    Z4, Z2, Z2
+	CMPB      96(AX), $0x00
+	JEQ       skip2481
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 192(CX), K1, Z4
-	VMULPD    Z4, Z3, Z3
+	VADDPD    Z4, Z3, Z3
+	ADDQ      88(AX), CX
 
-skip2209:
+skip2481:
+	CMPB         144(AX), $0x00
+	JEQ          skip2482
+	VBROADCASTSD 152(AX), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+
+skip2482:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2210
+	JEQ       skip2483
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -29274,23 +33083,51 @@ skip2209:
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
 
-skip2210:
+skip2483:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2211
+	JEQ       skip2484
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z4
+	VMULPD    Z4, Z0, Z0
+	VMOVUPS   64(CX), Z4
+	VMULPD    Z4, Z1, Z1
+	VMOVUPS   128(CX), Z4
+	VMULPD    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z 192(CX), K1, Z4
+	VMULPD    Z4, Z3, Z3
+
+skip2484:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2485
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z4
+	VADDPD    Z4, Z0, Z0
+	VMOVUPS   64(CX), Z4
+	VADDPD    Z4, Z1, Z1
+	VMOVUPS   128(CX), Z4
+	VADDPD    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z 192(CX), K1, Z4
+	VADDPD    Z4, Z3, Z3
+
+skip2485:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2486
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2211:
-	CMPB         129(AX), $0x00
-	JEQ          skip2212
-	VBROADCASTSD 144(AX), Z4
-	VBROADCASTSD 152(AX), Z5
+skip2486:
+	CMPB         145(AX), $0x00
+	JEQ          skip2487
+	VBROADCASTSD 160(AX), Z4
+	VBROADCASTSD 168(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -29300,7 +33137,7 @@ skip2211:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip2212:
+skip2487:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -29309,47 +33146,52 @@ skip2212:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2213
+	JEQ     below2488
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2215
+	JEQ     skip2490
 	ADDQ    $+256, 80(AX)
 
-skip2215:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2216
-	ADDQ $+256, 96(AX)
-
-skip2216:
+skip2490:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2217
+	JEQ  skip2491
 	ADDQ $+256, 104(AX)
 
-skip2217:
+skip2491:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2218
+	JEQ  skip2492
 	ADDQ $+256, 112(AX)
 
-skip2218:
-	JMP done2214
+skip2492:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2493
+	ADDQ $+256, 120(AX)
 
-below2213:
+skip2493:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2494
+	ADDQ $+256, 128(AX)
+
+skip2494:
+	JMP done2489
+
+below2488:
 	ADDQ   $0x08, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2219
+	JEQ    skip2495
 	IMUL3Q $0x01, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2219:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2220
-	IMUL3Q $0x01, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2495:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2496
+	IMUL3Q $0x01, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2220:
-done2214:
+skip2496:
+done2489:
 	DECQ (SP)
-	JNZ  again2200
+	JNZ  again2473
 	VZEROUPPER
 	RET
 
@@ -29368,21 +33210,21 @@ TEXT ·tiles2x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2221:
+again2497:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2222
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2498
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2222:
+skip2498:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29396,20 +33238,20 @@ skip2222:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2223:
+again2499:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2225
+	JGE  done2501
 
-again2224:
+again2500:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -29438,13 +33280,13 @@ again2224:
 	VFMADD231PD  Z8, Z9, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2224
+	JLT          again2500
 
-done2225:
+done2501:
 	CMPQ R8, 16(SP)
-	JGE  done2227
+	JGE  done2503
 
-again2226:
+again2502:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z9
@@ -29453,76 +33295,98 @@ again2226:
 	VFMADD231PD  Z8, Z9, Z1
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2226
+	JLT          again2502
 
-done2227:
+done2503:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2223
+	JNZ  again2499
 	CMPQ DI, $0x00
-	JEQ  skip2228
-	MOVQ SI, 160(AX)
+	JEQ  skip2504
+	MOVQ SI, 176(AX)
 
-skip2228:
-	VADDPD       Z2, Z0, Z0
-	VADDPD       Z3, Z1, Z1
-	VADDPD       Z4, Z0, Z0
-	VADDPD       Z5, Z1, Z1
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z7, Z1, Z1
-	CMPB         128(AX), $0x00
-	JEQ          skip2229
-	VBROADCASTSD 136(AX), Z2
-	VMULPD       Z2, Z0, Z0
-	VMULPD       Z2, Z1, Z1
-
-skip2229:
+skip2504:
+	VADDPD    Z2, Z0, Z0
+	VADDPD    Z3, Z1, Z1
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2230
-	MOVQ      96(AX), CX
+	CMPB      96(AX), $0x00
+	JEQ       skip2505
+	MOVQ      80(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
-	VMULPD    Z2, Z0, Z0
-	VMULPD    Z2, Z1, Z1
+	VADDPD    Z2, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z1, Z1
+	ADDQ      88(AX), CX
 
-skip2230:
+skip2505:
+	CMPB         144(AX), $0x00
+	JEQ          skip2506
+	VBROADCASTSD 152(AX), Z2
+	VMULPD       Z2, Z0, Z0
+	VMULPD       Z2, Z1, Z1
+
+skip2506:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2231
+	JEQ       skip2507
 	MOVQ      104(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
 	VADDPD    Z2, Z1, Z1
 
-skip2231:
+skip2507:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2232
+	JEQ       skip2508
 	MOVQ      112(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
+	VMULPD    Z2, Z0, Z0
+	VMULPD    Z2, Z1, Z1
+
+skip2508:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2509
+	MOVQ      120(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPD    Z2, Z1, Z1
+
+skip2509:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2510
+	MOVQ      128(AX), CX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPD.Z (CX), K1, Z2
+	VADDPD    Z2, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2232:
-	CMPB         129(AX), $0x00
-	JEQ          skip2233
-	VBROADCASTSD 144(AX), Z2
-	VBROADCASTSD 152(AX), Z3
+skip2510:
+	CMPB         145(AX), $0x00
+	JEQ          skip2511
+	VBROADCASTSD 160(AX), Z2
+	VBROADCASTSD 168(AX), Z3
 	VMAXPD       Z0, Z2, Z0
 	VMINPD       Z0, Z3, Z0
 	VMAXPD       Z1, Z2, Z1
 	VMINPD       Z1, Z3, Z1
 
-skip2233:
+skip2511:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -29530,47 +33394,52 @@ skip2233:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2234
+	JEQ     below2512
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2236
+	JEQ     skip2514
 	ADDQ    $+64, 80(AX)
 
-skip2236:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2237
-	ADDQ $+64, 96(AX)
-
-skip2237:
+skip2514:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2238
+	JEQ  skip2515
 	ADDQ $+64, 104(AX)
 
-skip2238:
+skip2515:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2239
+	JEQ  skip2516
 	ADDQ $+64, 112(AX)
 
-skip2239:
-	JMP done2235
+skip2516:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2517
+	ADDQ $+64, 120(AX)
 
-below2234:
+skip2517:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2518
+	ADDQ $+64, 128(AX)
+
+skip2518:
+	JMP done2513
+
+below2512:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2240
+	JEQ    skip2519
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2240:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2241
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2519:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2520
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2241:
-done2235:
+skip2520:
+done2513:
 	DECQ (SP)
-	JNZ  again2221
+	JNZ  again2497
 	VZEROUPPER
 	RET
 
@@ -29589,7 +33458,7 @@ TEXT ·tiles2x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2242:
+again2521:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29597,17 +33466,17 @@ again2242:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2243
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2522
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2243:
+skip2522:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29621,20 +33490,20 @@ skip2243:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2244:
+again2523:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2246
+	JGE  done2525
 
-again2245:
+again2524:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -29676,13 +33545,13 @@ again2245:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2245
+	JLT          again2524
 
-done2246:
+done2525:
 	CMPQ R8, 16(SP)
-	JGE  done2248
+	JGE  done2527
 
-again2247:
+again2526:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -29694,49 +33563,52 @@ again2247:
 	VFMADD231PD  Z9, Z10, Z3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2247
+	JLT          again2526
 
-done2248:
+done2527:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2244
+	JNZ  again2523
 	CMPQ DI, $0x00
-	JEQ  skip2249
-	MOVQ SI, 160(AX)
+	JEQ  skip2528
+	MOVQ SI, 176(AX)
 
-skip2249:
-	VADDPD       Z4, Z0, Z0
-	VADDPD       Z5, Z1, Z1
-	VADDPD       Z6, Z2, Z2
-	VADDPD       Z7, Z3, Z3
-	CMPB         128(AX), $0x00
-	JEQ          skip2250
-	VBROADCASTSD 136(AX), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-
-skip2250:
+skip2528:
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2251
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z4
-	VMULPD    Z4, Z0, Z0
-	VMULPD    Z4, Z2, Z2
+	CMPB      96(AX), $0x00
+	JEQ       skip2529
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 64(CX), K1, Z4
-	VMULPD    Z4, Z1, Z1
-	VMULPD    Z4, Z3, Z3
+	VADDPD    Z4, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z 64(CX), K1, Z4
+	VADDPD    Z4, Z3, Z3
+	ADDQ      88(AX), CX
 
-skip2251:
+skip2529:
+	CMPB         144(AX), $0x00
+	JEQ          skip2530
+	VBROADCASTSD 152(AX), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+
+skip2530:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2252
+	JEQ       skip2531
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z4
 	VADDPD    Z4, Z0, Z0
@@ -29746,26 +33618,50 @@ skip2251:
 	VADDPD    Z4, Z1, Z1
 	VADDPD    Z4, Z3, Z3
 
-skip2252:
+skip2531:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2253
+	JEQ       skip2532
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z4
+	VMULPD    Z4, Z0, Z0
+	VMULPD    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z 64(CX), K1, Z4
+	VMULPD    Z4, Z1, Z1
+	VMULPD    Z4, Z3, Z3
+
+skip2532:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2533
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z4
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z4, Z2, Z2
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z 64(CX), K1, Z4
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z4, Z3, Z3
+
+skip2533:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2534
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 64(CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 64(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2253:
-	CMPB         129(AX), $0x00
-	JEQ          skip2254
-	VBROADCASTSD 144(AX), Z4
-	VBROADCASTSD 152(AX), Z5
+skip2534:
+	CMPB         145(AX), $0x00
+	JEQ          skip2535
+	VBROADCASTSD 160(AX), Z4
+	VBROADCASTSD 168(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -29775,7 +33671,7 @@ skip2253:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip2254:
+skip2535:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -29785,47 +33681,52 @@ skip2254:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2255
+	JEQ     below2536
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2257
+	JEQ     skip2538
 	ADDQ    $+128, 80(AX)
 
-skip2257:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2258
-	ADDQ $+128, 96(AX)
-
-skip2258:
+skip2538:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2259
+	JEQ  skip2539
 	ADDQ $+128, 104(AX)
 
-skip2259:
+skip2539:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2260
+	JEQ  skip2540
 	ADDQ $+128, 112(AX)
 
-skip2260:
-	JMP done2256
+skip2540:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2541
+	ADDQ $+128, 120(AX)
 
-below2255:
+skip2541:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2542
+	ADDQ $+128, 128(AX)
+
+skip2542:
+	JMP done2537
+
+below2536:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2261
+	JEQ    skip2543
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2261:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2262
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2543:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2544
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2262:
-done2256:
+skip2544:
+done2537:
 	DECQ (SP)
-	JNZ  again2242
+	JNZ  again2521
 	VZEROUPPER
 	RET
 
@@ -29844,7 +33745,7 @@ TEXT ·tiles2x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2263:
+again2545:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -29854,19 +33755,19 @@ again2263:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2264
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2546
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2264:
+skip2546:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -29884,20 +33785,20 @@ skip2264:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2265:
+again2547:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2267
+	JGE  done2549
 
-again2266:
+again2548:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -29952,13 +33853,13 @@ again2266:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2266
+	JLT          again2548
 
-done2267:
+done2549:
 	CMPQ R8, 16(SP)
-	JGE  done2269
+	JGE  done2551
 
-again2268:
+again2550:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -29973,26 +33874,48 @@ again2268:
 	VFMADD231PD  Z14, Z15, Z5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2268
+	JLT          again2550
 
-done2269:
+done2551:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2265
+	JNZ  again2547
 	CMPQ DI, $0x00
-	JEQ  skip2270
-	MOVQ SI, 160(AX)
+	JEQ  skip2552
+	MOVQ SI, 176(AX)
 
-skip2270:
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z7, Z1, Z1
-	VADDPD       Z8, Z2, Z2
-	VADDPD       Z9, Z3, Z3
-	VADDPD       Z10, Z4, Z4
-	VADDPD       Z11, Z5, Z5
-	CMPB         128(AX), $0x00
-	JEQ          skip2271
-	VBROADCASTSD 136(AX), Z6
+skip2552:
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z9, Z3, Z3
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z11, Z5, Z5
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2553
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 128(CX), K1, Z6
+	VADDPD    Z6, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z3, Z3
+	VADDPD    64(CX), Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 128(CX), K1, Z6
+	VADDPD    Z6, Z5, Z5
+	ADDQ      88(AX), CX
+
+skip2553:
+	CMPB         144(AX), $0x00
+	JEQ          skip2554
+	VBROADCASTSD 152(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
@@ -30000,29 +33923,9 @@ skip2270:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip2271:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2272
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z6
-	VMULPD    Z6, Z0, Z0
-	VMULPD    Z6, Z3, Z3
-	VMOVUPS   64(CX), Z6
-	VMULPD    Z6, Z1, Z1
-	VMULPD    Z6, Z4, Z4
-	VXORPS    Z6, Z6, Z6
-	VMOVUPD.Z 128(CX), K1, Z6
-	VMULPD    Z6, Z2, Z2
-	VMULPD    Z6, Z5, Z5
-
-skip2272:
+skip2554:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2273
+	JEQ       skip2555
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -30035,28 +33938,58 @@ skip2272:
 	VADDPD    Z6, Z2, Z2
 	VADDPD    Z6, Z5, Z5
 
-skip2273:
+skip2555:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2274
+	JEQ       skip2556
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z6
+	VMULPD    Z6, Z0, Z0
+	VMULPD    Z6, Z3, Z3
+	VMOVUPS   64(CX), Z6
+	VMULPD    Z6, Z1, Z1
+	VMULPD    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 128(CX), K1, Z6
+	VMULPD    Z6, Z2, Z2
+	VMULPD    Z6, Z5, Z5
+
+skip2556:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2557
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z6
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z6, Z3, Z3
+	VMOVUPS   64(CX), Z6
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 128(CX), K1, Z6
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z6, Z5, Z5
+
+skip2557:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2558
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 128(CX), K1, Z6
 	VADDPD    Z6, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 128(CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2274:
-	CMPB         129(AX), $0x00
-	JEQ          skip2275
-	VBROADCASTSD 144(AX), Z6
-	VBROADCASTSD 152(AX), Z7
+skip2558:
+	CMPB         145(AX), $0x00
+	JEQ          skip2559
+	VBROADCASTSD 160(AX), Z6
+	VBROADCASTSD 168(AX), Z7
 	VMAXPD       Z0, Z6, Z0
 	VMINPD       Z0, Z7, Z0
 	VMAXPD       Z1, Z6, Z1
@@ -30070,7 +34003,7 @@ skip2274:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip2275:
+skip2559:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -30082,47 +34015,52 @@ skip2275:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2276
+	JEQ     below2560
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2278
+	JEQ     skip2562
 	ADDQ    $+192, 80(AX)
 
-skip2278:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2279
-	ADDQ $+192, 96(AX)
-
-skip2279:
+skip2562:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2280
+	JEQ  skip2563
 	ADDQ $+192, 104(AX)
 
-skip2280:
+skip2563:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2281
+	JEQ  skip2564
 	ADDQ $+192, 112(AX)
 
-skip2281:
-	JMP done2277
+skip2564:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2565
+	ADDQ $+192, 120(AX)
 
-below2276:
+skip2565:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2566
+	ADDQ $+192, 128(AX)
+
+skip2566:
+	JMP done2561
+
+below2560:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2282
+	JEQ    skip2567
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2282:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2283
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2567:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2568
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2283:
-done2277:
+skip2568:
+done2561:
 	DECQ (SP)
-	JNZ  again2263
+	JNZ  again2545
 	VZEROUPPER
 	RET
 
@@ -30141,7 +34079,7 @@ TEXT ·tiles2x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2284:
+again2569:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -30153,21 +34091,21 @@ again2284:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2285
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2570
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2285:
+skip2570:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -30181,20 +34119,20 @@ skip2285:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2286:
+again2571:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2288
+	JGE  done2573
 
-again2287:
+again2572:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -30262,13 +34200,13 @@ again2287:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2287
+	JLT          again2572
 
-done2288:
+done2573:
 	CMPQ R8, 16(SP)
-	JGE  done2290
+	JGE  done2575
 
-again2289:
+again2574:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	VMOVUPS      128(CX), Z10
@@ -30286,20 +34224,44 @@ again2289:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2289
+	JLT          again2574
 
-done2290:
+done2575:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2286
+	JNZ  again2571
 	CMPQ DI, $0x00
-	JEQ  skip2291
-	MOVQ SI, 160(AX)
+	JEQ  skip2576
+	MOVQ SI, 176(AX)
 
-skip2291:
-	CMPB         128(AX), $0x00
-	JEQ          skip2292
-	VBROADCASTSD 136(AX), Z8
+skip2576:
+	MOVQ      16(AX), CX
+	SUBQ      $0x18, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2577
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VADDPD    128(CX), Z2, Z2
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 192(CX), K1, Z8
+	VADDPD    Z8, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z4, Z4
+	VADDPD    64(CX), Z5, Z5
+	VADDPD    128(CX), Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 192(CX), K1, Z8
+	VADDPD    Z8, Z7, Z7
+	ADDQ      88(AX), CX
+
+skip2577:
+	CMPB         144(AX), $0x00
+	JEQ          skip2578
+	VBROADCASTSD 152(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -30309,32 +34271,9 @@ skip2291:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip2292:
-	MOVQ      16(AX), CX
-	SUBQ      $0x18, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2293
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z8
-	VMULPD    Z8, Z0, Z0
-	VMULPD    Z8, Z4, Z4
-	VMOVUPS   64(CX), Z8
-	VMULPD    Z8, Z1, Z1
-	VMULPD    Z8, Z5, Z5
-	VMOVUPS   128(CX), Z8
-	VMULPD    Z8, Z2, Z2
-	VMULPD    Z8, Z6, Z6
-	VXORPS    Z8, Z8, Z8
-	VMOVUPD.Z 192(CX), K1, Z8
-	VMULPD    Z8, Z3, Z3
-	VMULPD    Z8, Z7, Z7
-
-skip2293:
+skip2578:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2294
+	JEQ       skip2579
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -30350,30 +34289,66 @@ skip2293:
 	VADDPD    Z8, Z3, Z3
 	VADDPD    Z8, Z7, Z7
 
-skip2294:
+skip2579:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2295
+	JEQ       skip2580
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z8
+	VMULPD    Z8, Z0, Z0
+	VMULPD    Z8, Z4, Z4
+	VMOVUPS   64(CX), Z8
+	VMULPD    Z8, Z1, Z1
+	VMULPD    Z8, Z5, Z5
+	VMOVUPS   128(CX), Z8
+	VMULPD    Z8, Z2, Z2
+	VMULPD    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 192(CX), K1, Z8
+	VMULPD    Z8, Z3, Z3
+	VMULPD    Z8, Z7, Z7
+
+skip2580:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2581
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z8
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z8, Z4, Z4
+	VMOVUPS   64(CX), Z8
+	VADDPD    Z8, Z1, Z1
+	VADDPD    Z8, Z5, Z5
+	VMOVUPS   128(CX), Z8
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 192(CX), K1, Z8
+	VADDPD    Z8, Z3, Z3
+	VADDPD    Z8, Z7, Z7
+
+skip2581:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2582
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 192(CX), K1, Z8
 	VADDPD    Z8, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 192(CX), K1, Z8
 	VADDPD    Z8, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2295:
-	CMPB         129(AX), $0x00
-	JEQ          skip2296
-	VBROADCASTSD 144(AX), Z8
-	VBROADCASTSD 152(AX), Z9
+skip2582:
+	CMPB         145(AX), $0x00
+	JEQ          skip2583
+	VBROADCASTSD 160(AX), Z8
+	VBROADCASTSD 168(AX), Z9
 	VMAXPD       Z0, Z8, Z0
 	VMINPD       Z0, Z9, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -30391,7 +34366,7 @@ skip2295:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip2296:
+skip2583:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -30405,47 +34380,52 @@ skip2296:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2297
+	JEQ     below2584
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2299
+	JEQ     skip2586
 	ADDQ    $+256, 80(AX)
 
-skip2299:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2300
-	ADDQ $+256, 96(AX)
-
-skip2300:
+skip2586:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2301
+	JEQ  skip2587
 	ADDQ $+256, 104(AX)
 
-skip2301:
+skip2587:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2302
+	JEQ  skip2588
 	ADDQ $+256, 112(AX)
 
-skip2302:
-	JMP done2298
+skip2588:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2589
+	ADDQ $+256, 120(AX)
 
-below2297:
+skip2589:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2590
+	ADDQ $+256, 128(AX)
+
+skip2590:
+	JMP done2585
+
+below2584:
 	ADDQ   $0x10, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2303
+	JEQ    skip2591
 	IMUL3Q $0x02, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2303:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2304
-	IMUL3Q $0x02, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2591:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2592
+	IMUL3Q $0x02, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2304:
-done2298:
+skip2592:
+done2585:
 	DECQ (SP)
-	JNZ  again2284
+	JNZ  again2569
 	VZEROUPPER
 	RET
 
@@ -30464,7 +34444,7 @@ TEXT ·tiles3x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2305:
+again2593:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -30472,17 +34452,17 @@ again2305:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2306
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2594
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2306:
+skip2594:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -30500,21 +34480,21 @@ skip2306:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2307:
+again2595:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2309
+	JGE  done2597
 
-again2308:
+again2596:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -30551,13 +34531,13 @@ again2308:
 	VFMADD231PD  Z12, Z13, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2308
+	JLT          again2596
 
-done2309:
+done2597:
 	CMPQ R8, 16(SP)
-	JGE  done2311
+	JGE  done2599
 
-again2310:
+again2598:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z13
@@ -30568,51 +34548,58 @@ again2310:
 	VFMADD231PD  Z12, Z13, Z2
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2310
+	JLT          again2598
 
-done2311:
+done2599:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2307
+	JNZ  again2595
 	CMPQ DI, $0x00
-	JEQ  skip2312
-	MOVQ SI, 160(AX)
+	JEQ  skip2600
+	MOVQ SI, 176(AX)
 
-skip2312:
-	VADDPD       Z3, Z0, Z0
-	VADDPD       Z4, Z1, Z1
-	VADDPD       Z5, Z2, Z2
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z7, Z1, Z1
-	VADDPD       Z8, Z2, Z2
-	VADDPD       Z9, Z0, Z0
-	VADDPD       Z10, Z1, Z1
-	VADDPD       Z11, Z2, Z2
-	CMPB         128(AX), $0x00
-	JEQ          skip2313
-	VBROADCASTSD 136(AX), Z3
-	VMULPD       Z3, Z0, Z0
-	VMULPD       Z3, Z1, Z1
-	VMULPD       Z3, Z2, Z2
-
-skip2313:
+skip2600:
+	VADDPD    Z3, Z0, Z0
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z9, Z0, Z0
+	VADDPD    Z10, Z1, Z1
+	VADDPD    Z11, Z2, Z2
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2314
-	MOVQ      96(AX), CX
+	CMPB      96(AX), $0x00
+	JEQ       skip2601
+	MOVQ      80(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
-	VMULPD    Z3, Z0, Z0
-	VMULPD    Z3, Z1, Z1
-	VMULPD    Z3, Z2, Z2
+	VADDPD    Z3, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPD.Z (CX), K1, Z3
+	VADDPD    Z3, Z1, Z1
+	ADDQ      88(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPD.Z (CX), K1, Z3
+	VADDPD    Z3, Z2, Z2
+	ADDQ      88(AX), CX
 
-skip2314:
+skip2601:
+	CMPB         144(AX), $0x00
+	JEQ          skip2602
+	VBROADCASTSD 152(AX), Z3
+	VMULPD       Z3, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	VMULPD       Z3, Z2, Z2
+
+skip2602:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2315
+	JEQ       skip2603
 	MOVQ      104(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
@@ -30620,28 +34607,48 @@ skip2314:
 	VADDPD    Z3, Z1, Z1
 	VADDPD    Z3, Z2, Z2
 
-skip2315:
+skip2603:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2316
+	JEQ       skip2604
 	MOVQ      112(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
+	VMULPD    Z3, Z0, Z0
+	VMULPD    Z3, Z1, Z1
+	VMULPD    Z3, Z2, Z2
+
+skip2604:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2605
+	MOVQ      120(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPD    Z3, Z1, Z1
+	VADDPD    Z3, Z2, Z2
+
+skip2605:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2606
+	MOVQ      128(AX), CX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPD.Z (CX), K1, Z3
+	VADDPD    Z3, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2316:
-	CMPB         129(AX), $0x00
-	JEQ          skip2317
-	VBROADCASTSD 144(AX), Z3
-	VBROADCASTSD 152(AX), Z4
+skip2606:
+	CMPB         145(AX), $0x00
+	JEQ          skip2607
+	VBROADCASTSD 160(AX), Z3
+	VBROADCASTSD 168(AX), Z4
 	VMAXPD       Z0, Z3, Z0
 	VMINPD       Z0, Z4, Z0
 	VMAXPD       Z1, Z3, Z1
@@ -30649,7 +34656,7 @@ skip2316:
 	VMAXPD       Z2, Z3, Z2
 	VMINPD       Z2, Z4, Z2
 
-skip2317:
+skip2607:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -30659,47 +34666,52 @@ skip2317:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2318
+	JEQ     below2608
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2320
+	JEQ     skip2610
 	ADDQ    $+64, 80(AX)
 
-skip2320:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2321
-	ADDQ $+64, 96(AX)
-
-skip2321:
+skip2610:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2322
+	JEQ  skip2611
 	ADDQ $+64, 104(AX)
 
-skip2322:
+skip2611:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2323
+	JEQ  skip2612
 	ADDQ $+64, 112(AX)
 
-skip2323:
-	JMP done2319
+skip2612:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2613
+	ADDQ $+64, 120(AX)
 
-below2318:
+skip2613:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2614
+	ADDQ $+64, 128(AX)
+
+skip2614:
+	JMP done2609
+
+below2608:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2324
+	JEQ    skip2615
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2324:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2325
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2615:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2616
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2325:
-done2319:
+skip2616:
+done2609:
 	DECQ (SP)
-	JNZ  again2305
+	JNZ  again2593
 	VZEROUPPER
 	RET
 
@@ -30718,7 +34730,7 @@ TEXT ·tiles3x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2326:
+again2617:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -30729,20 +34741,20 @@ again2326:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2327
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2618
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2327:
+skip2618:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -30760,21 +34772,21 @@ skip2327:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2328:
+again2619:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2330
+	JGE  done2621
 
-again2329:
+again2620:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -30828,13 +34840,13 @@ again2329:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2329
+	JLT          again2620
 
-done2330:
+done2621:
 	CMPQ R8, 16(SP)
-	JGE  done2332
+	JGE  done2623
 
-again2331:
+again2622:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -30849,26 +34861,51 @@ again2331:
 	VFMADD231PD  Z13, Z14, Z5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2331
+	JLT          again2622
 
-done2332:
+done2623:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2328
+	JNZ  again2619
 	CMPQ DI, $0x00
-	JEQ  skip2333
-	MOVQ SI, 160(AX)
+	JEQ  skip2624
+	MOVQ SI, 176(AX)
 
-skip2333:
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z7, Z1, Z1
-	VADDPD       Z8, Z2, Z2
-	VADDPD       Z9, Z3, Z3
-	VADDPD       Z10, Z4, Z4
-	VADDPD       Z11, Z5, Z5
-	CMPB         128(AX), $0x00
-	JEQ          skip2334
-	VBROADCASTSD 136(AX), Z6
+skip2624:
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z9, Z3, Z3
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z11, Z5, Z5
+	MOVQ      16(AX), CX
+	SUBQ      $0x08, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2625
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 64(CX), K1, Z6
+	VADDPD    Z6, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z2, Z2
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 64(CX), K1, Z6
+	VADDPD    Z6, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 64(CX), K1, Z6
+	VADDPD    Z6, Z5, Z5
+	ADDQ      88(AX), CX
+
+skip2625:
+	CMPB         144(AX), $0x00
+	JEQ          skip2626
+	VBROADCASTSD 152(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
@@ -30876,28 +34913,9 @@ skip2333:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip2334:
-	MOVQ      16(AX), CX
-	SUBQ      $0x08, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2335
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z6
-	VMULPD    Z6, Z0, Z0
-	VMULPD    Z6, Z2, Z2
-	VMULPD    Z6, Z4, Z4
-	VXORPS    Z6, Z6, Z6
-	VMOVUPD.Z 64(CX), K1, Z6
-	VMULPD    Z6, Z1, Z1
-	VMULPD    Z6, Z3, Z3
-	VMULPD    Z6, Z5, Z5
-
-skip2335:
+skip2626:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2336
+	JEQ       skip2627
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z6
 	VADDPD    Z6, Z0, Z0
@@ -30909,31 +34927,59 @@ skip2335:
 	VADDPD    Z6, Z3, Z3
 	VADDPD    Z6, Z5, Z5
 
-skip2336:
+skip2627:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2337
+	JEQ       skip2628
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z6
+	VMULPD    Z6, Z0, Z0
+	VMULPD    Z6, Z2, Z2
+	VMULPD    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 64(CX), K1, Z6
+	VMULPD    Z6, Z1, Z1
+	VMULPD    Z6, Z3, Z3
+	VMULPD    Z6, Z5, Z5
+
+skip2628:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2629
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z6
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z6, Z4, Z4
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z 64(CX), K1, Z6
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z6, Z5, Z5
+
+skip2629:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2630
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2337:
-	CMPB         129(AX), $0x00
-	JEQ          skip2338
-	VBROADCASTSD 144(AX), Z6
-	VBROADCASTSD 152(AX), Z7
+skip2630:
+	CMPB         145(AX), $0x00
+	JEQ          skip2631
+	VBROADCASTSD 160(AX), Z6
+	VBROADCASTSD 168(AX), Z7
 	VMAXPD       Z0, Z6, Z0
 	VMINPD       Z0, Z7, Z0
 	VMAXPD       Z1, Z6, Z1
@@ -30947,7 +34993,7 @@ skip2337:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip2338:
+skip2631:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -30960,47 +35006,52 @@ skip2338:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2339
+	JEQ     below2632
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2341
+	JEQ     skip2634
 	ADDQ    $+128, 80(AX)
 
-skip2341:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2342
-	ADDQ $+128, 96(AX)
-
-skip2342:
+skip2634:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2343
+	JEQ  skip2635
 	ADDQ $+128, 104(AX)
 
-skip2343:
+skip2635:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2344
+	JEQ  skip2636
 	ADDQ $+128, 112(AX)
 
-skip2344:
-	JMP done2340
+skip2636:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2637
+	ADDQ $+128, 120(AX)
 
-below2339:
+skip2637:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2638
+	ADDQ $+128, 128(AX)
+
+skip2638:
+	JMP done2633
+
+below2632:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2345
+	JEQ    skip2639
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2345:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2346
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2639:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2640
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2346:
-done2340:
+skip2640:
+done2633:
 	DECQ (SP)
-	JNZ  again2326
+	JNZ  again2617
 	VZEROUPPER
 	RET
 
@@ -31019,7 +35070,7 @@ TEXT ·tiles3x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2347:
+again2641:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -31033,23 +35084,23 @@ again2347:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2348
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2642
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2348:
+skip2642:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -31064,21 +35115,21 @@ skip2348:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2349:
+again2643:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2351
+	JGE  done2645
 
-again2350:
+again2644:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -31149,13 +35200,13 @@ again2350:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2350
+	JLT          again2644
 
-done2351:
+done2645:
 	CMPQ R8, 16(SP)
-	JGE  done2353
+	JGE  done2647
 
-again2352:
+again2646:
 	VMOVUPS      (CX), Z9
 	VMOVUPS      64(CX), Z10
 	VMOVUPS      128(CX), Z11
@@ -31174,20 +35225,48 @@ again2352:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2352
+	JLT          again2646
 
-done2353:
+done2647:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2349
+	JNZ  again2643
 	CMPQ DI, $0x00
-	JEQ  skip2354
-	MOVQ SI, 160(AX)
+	JEQ  skip2648
+	MOVQ SI, 176(AX)
 
-skip2354:
-	CMPB         128(AX), $0x00
-	JEQ          skip2355
-	VBROADCASTSD 136(AX), Z9
+skip2648:
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2649
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VXORPS    Z9, Z9, Z9
+	VMOVUPD.Z 128(CX), K1, Z9
+	VADDPD    Z9, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z3, Z3
+	VADDPD    64(CX), Z4, Z4
+	VXORPS    Z9, Z9, Z9
+	VMOVUPD.Z 128(CX), K1, Z9
+	VADDPD    Z9, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z6, Z6
+	VADDPD    64(CX), Z7, Z7
+	VXORPS    Z9, Z9, Z9
+	VMOVUPD.Z 128(CX), K1, Z9
+	VADDPD    Z9, Z8, Z8
+	ADDQ      88(AX), CX
+
+skip2649:
+	CMPB         144(AX), $0x00
+	JEQ          skip2650
+	VBROADCASTSD 152(AX), Z9
 	VMULPD       Z9, Z0, Z0
 	VMULPD       Z9, Z1, Z1
 	VMULPD       Z9, Z2, Z2
@@ -31198,32 +35277,9 @@ skip2354:
 	VMULPD       Z9, Z7, Z7
 	VMULPD       Z9, Z8, Z8
 
-skip2355:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2356
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z9
-	VMULPD    Z9, Z0, Z0
-	VMULPD    Z9, Z3, Z3
-	VMULPD    Z9, Z6, Z6
-	VMOVUPS   64(CX), Z9
-	VMULPD    Z9, Z1, Z1
-	VMULPD    Z9, Z4, Z4
-	VMULPD    Z9, Z7, Z7
-	VXORPS    Z9, Z9, Z9
-	VMOVUPD.Z 128(CX), K1, Z9
-	VMULPD    Z9, Z2, Z2
-	VMULPD    Z9, Z5, Z5
-	VMULPD    Z9, Z8, Z8
-
-skip2356:
+skip2650:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2357
+	JEQ       skip2651
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z9
 	VADDPD    Z9, Z0, Z0
@@ -31239,34 +35295,70 @@ skip2356:
 	VADDPD    Z9, Z5, Z5
 	VADDPD    Z9, Z8, Z8
 
-skip2357:
+skip2651:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2358
+	JEQ       skip2652
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z9
+	VMULPD    Z9, Z0, Z0
+	VMULPD    Z9, Z3, Z3
+	VMULPD    Z9, Z6, Z6
+	VMOVUPS   64(CX), Z9
+	VMULPD    Z9, Z1, Z1
+	VMULPD    Z9, Z4, Z4
+	VMULPD    Z9, Z7, Z7
+	VXORPS    Z9, Z9, Z9
+	VMOVUPD.Z 128(CX), K1, Z9
+	VMULPD    Z9, Z2, Z2
+	VMULPD    Z9, Z5, Z5
+	VMULPD    Z9, Z8, Z8
+
+skip2652:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2653
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z9
+	VADDPD    Z9, Z0, Z0
+	VADDPD    Z9, Z3, Z3
+	VADDPD    Z9, Z6, Z6
+	VMOVUPS   64(CX), Z9
+	VADDPD    Z9, Z1, Z1
+	VADDPD    Z9, Z4, Z4
+	VADDPD    Z9, Z7, Z7
+	VXORPS    Z9, Z9, Z9
+	VMOVUPD.Z 128(CX), K1, Z9
+	VADDPD    Z9, Z2, Z2
+	VADDPD    Z9, Z5, Z5
+	VADDPD    Z9, Z8, Z8
+
+skip2653:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2654
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z8, Z8
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2358:
-	CMPB         129(AX), $0x00
-	JEQ          skip2359
-	VBROADCASTSD 144(AX), Z9
-	VBROADCASTSD 152(AX), Z10
+skip2654:
+	CMPB         145(AX), $0x00
+	JEQ          skip2655
+	VBROADCASTSD 160(AX), Z9
+	VBROADCASTSD 168(AX), Z10
 	VMAXPD       Z0, Z9, Z0
 	VMINPD       Z0, Z10, Z0
 	VMAXPD       Z1, Z9, Z1
@@ -31286,7 +35378,7 @@ skip2358:
 	VMAXPD       Z8, Z9, Z8
 	VMINPD       Z8, Z10, Z8
 
-skip2359:
+skip2655:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -31302,47 +35394,52 @@ skip2359:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2360
+	JEQ     below2656
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2362
+	JEQ     skip2658
 	ADDQ    $+192, 80(AX)
 
-skip2362:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2363
-	ADDQ $+192, 96(AX)
-
-skip2363:
+skip2658:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2364
+	JEQ  skip2659
 	ADDQ $+192, 104(AX)
 
-skip2364:
+skip2659:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2365
+	JEQ  skip2660
 	ADDQ $+192, 112(AX)
 
-skip2365:
-	JMP done2361
+skip2660:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2661
+	ADDQ $+192, 120(AX)
 
-below2360:
+skip2661:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2662
+	ADDQ $+192, 128(AX)
+
+skip2662:
+	JMP done2657
+
+below2656:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2366
+	JEQ    skip2663
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2366:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2367
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2663:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2664
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2367:
-done2361:
+skip2664:
+done2657:
 	DECQ (SP)
-	JNZ  again2347
+	JNZ  again2641
 	VZEROUPPER
 	RET
 
@@ -31361,7 +35458,7 @@ TEXT ·tiles3x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2368:
+again2665:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -31378,26 +35475,26 @@ again2368:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2369
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2666
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2369:
+skip2666:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -31415,21 +35512,21 @@ skip2369:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2370:
+again2667:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2372
+	JGE  done2669
 
-again2371:
+again2668:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -31517,13 +35614,13 @@ again2371:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2371
+	JLT          again2668
 
-done2372:
+done2669:
 	CMPQ R8, 16(SP)
-	JGE  done2374
+	JGE  done2671
 
-again2373:
+again2670:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -31546,20 +35643,51 @@ again2373:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2373
+	JLT          again2670
 
-done2374:
+done2671:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2370
+	JNZ  again2667
 	CMPQ DI, $0x00
-	JEQ  skip2375
-	MOVQ SI, 160(AX)
+	JEQ  skip2672
+	MOVQ SI, 176(AX)
 
-skip2375:
-	CMPB         128(AX), $0x00
-	JEQ          skip2376
-	VBROADCASTSD 136(AX), Z12
+skip2672:
+	MOVQ      16(AX), CX
+	SUBQ      $0x18, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2673
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VADDPD    128(CX), Z2, Z2
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 192(CX), K1, Z12
+	VADDPD    Z12, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z4, Z4
+	VADDPD    64(CX), Z5, Z5
+	VADDPD    128(CX), Z6, Z6
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 192(CX), K1, Z12
+	VADDPD    Z12, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z8, Z8
+	VADDPD    64(CX), Z9, Z9
+	VADDPD    128(CX), Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 192(CX), K1, Z12
+	VADDPD    Z12, Z11, Z11
+	ADDQ      88(AX), CX
+
+skip2673:
+	CMPB         144(AX), $0x00
+	JEQ          skip2674
+	VBROADCASTSD 152(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -31573,36 +35701,9 @@ skip2375:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip2376:
-	MOVQ      16(AX), CX
-	SUBQ      $0x18, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2377
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z12
-	VMULPD    Z12, Z0, Z0
-	VMULPD    Z12, Z4, Z4
-	VMULPD    Z12, Z8, Z8
-	VMOVUPS   64(CX), Z12
-	VMULPD    Z12, Z1, Z1
-	VMULPD    Z12, Z5, Z5
-	VMULPD    Z12, Z9, Z9
-	VMOVUPS   128(CX), Z12
-	VMULPD    Z12, Z2, Z2
-	VMULPD    Z12, Z6, Z6
-	VMULPD    Z12, Z10, Z10
-	VXORPS    Z12, Z12, Z12
-	VMOVUPD.Z 192(CX), K1, Z12
-	VMULPD    Z12, Z3, Z3
-	VMULPD    Z12, Z7, Z7
-	VMULPD    Z12, Z11, Z11
-
-skip2377:
+skip2674:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2378
+	JEQ       skip2675
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -31622,37 +35723,81 @@ skip2377:
 	VADDPD    Z12, Z7, Z7
 	VADDPD    Z12, Z11, Z11
 
-skip2378:
+skip2675:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2379
+	JEQ       skip2676
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPD    Z12, Z0, Z0
+	VMULPD    Z12, Z4, Z4
+	VMULPD    Z12, Z8, Z8
+	VMOVUPS   64(CX), Z12
+	VMULPD    Z12, Z1, Z1
+	VMULPD    Z12, Z5, Z5
+	VMULPD    Z12, Z9, Z9
+	VMOVUPS   128(CX), Z12
+	VMULPD    Z12, Z2, Z2
+	VMULPD    Z12, Z6, Z6
+	VMULPD    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 192(CX), K1, Z12
+	VMULPD    Z12, Z3, Z3
+	VMULPD    Z12, Z7, Z7
+	VMULPD    Z12, Z11, Z11
+
+skip2676:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2677
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z12
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z12, Z8, Z8
+	VMOVUPS   64(CX), Z12
+	VADDPD    Z12, Z1, Z1
+	VADDPD    Z12, Z5, Z5
+	VADDPD    Z12, Z9, Z9
+	VMOVUPS   128(CX), Z12
+	VADDPD    Z12, Z2, Z2
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 192(CX), K1, Z12
+	VADDPD    Z12, Z3, Z3
+	VADDPD    Z12, Z7, Z7
+	VADDPD    Z12, Z11, Z11
+
+skip2677:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2678
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2379:
-	CMPB         129(AX), $0x00
-	JEQ          skip2380
-	VBROADCASTSD 144(AX), Z12
-	VBROADCASTSD 152(AX), Z13
+skip2678:
+	CMPB         145(AX), $0x00
+	JEQ          skip2679
+	VBROADCASTSD 160(AX), Z12
+	VBROADCASTSD 168(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -31678,7 +35823,7 @@ skip2379:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip2380:
+skip2679:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -31697,47 +35842,52 @@ skip2380:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2381
+	JEQ     below2680
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2383
+	JEQ     skip2682
 	ADDQ    $+256, 80(AX)
 
-skip2383:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2384
-	ADDQ $+256, 96(AX)
-
-skip2384:
+skip2682:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2385
+	JEQ  skip2683
 	ADDQ $+256, 104(AX)
 
-skip2385:
+skip2683:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2386
+	JEQ  skip2684
 	ADDQ $+256, 112(AX)
 
-skip2386:
-	JMP done2382
+skip2684:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2685
+	ADDQ $+256, 120(AX)
 
-below2381:
+skip2685:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2686
+	ADDQ $+256, 128(AX)
+
+skip2686:
+	JMP done2681
+
+below2680:
 	ADDQ   $0x18, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2387
+	JEQ    skip2687
 	IMUL3Q $0x03, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2387:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2388
-	IMUL3Q $0x03, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2687:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2688
+	IMUL3Q $0x03, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2388:
-done2382:
+skip2688:
+done2681:
 	DECQ (SP)
-	JNZ  again2368
+	JNZ  again2665
 	VZEROUPPER
 	RET
 
@@ -31756,7 +35906,7 @@ TEXT ·tiles4x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2389:
+again2689:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -31766,19 +35916,19 @@ again2389:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2390
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2690
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2390:
+skip2690:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -31792,22 +35942,22 @@ skip2390:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2391:
+again2691:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2393
+	JGE  done2693
 
-again2392:
+again2692:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z8
@@ -31852,13 +36002,13 @@ again2392:
 	VFMADD231PD  Z8, Z9, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2392
+	JLT          again2692
 
-done2393:
+done2693:
 	CMPQ R8, 16(SP)
-	JGE  done2395
+	JGE  done2695
 
-again2394:
+again2694:
 	VMOVUPS      (CX), Z8
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z9
@@ -31871,48 +36021,58 @@ again2394:
 	VFMADD231PD  Z8, Z9, Z3
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2394
+	JLT          again2694
 
-done2395:
+done2695:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2391
+	JNZ  again2691
 	CMPQ DI, $0x00
-	JEQ  skip2396
-	MOVQ SI, 160(AX)
+	JEQ  skip2696
+	MOVQ SI, 176(AX)
 
-skip2396:
-	VADDPD       Z4, Z0, Z0
-	VADDPD       Z5, Z1, Z1
-	VADDPD       Z6, Z2, Z2
-	VADDPD       Z7, Z3, Z3
-	CMPB         128(AX), $0x00
-	JEQ          skip2397
-	VBROADCASTSD 136(AX), Z4
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z4, Z1, Z1
-	VMULPD       Z4, Z2, Z2
-	VMULPD       Z4, Z3, Z3
-
-skip2397:
+skip2696:
+	VADDPD    Z4, Z0, Z0
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z7, Z3, Z3
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
 	BZHIQ     CX, DX, DX
 	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2398
-	MOVQ      96(AX), CX
+	CMPB      96(AX), $0x00
+	JEQ       skip2697
+	MOVQ      80(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
-	VMULPD    Z4, Z0, Z0
-	VMULPD    Z4, Z1, Z1
-	VMULPD    Z4, Z2, Z2
-	VMULPD    Z4, Z3, Z3
+	VADDPD    Z4, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z (CX), K1, Z4
+	VADDPD    Z4, Z1, Z1
+	ADDQ      88(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z (CX), K1, Z4
+	VADDPD    Z4, Z2, Z2
+	ADDQ      88(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z (CX), K1, Z4
+	VADDPD    Z4, Z3, Z3
+	ADDQ      88(AX), CX
 
-skip2398:
+skip2697:
+	CMPB         144(AX), $0x00
+	JEQ          skip2698
+	VBROADCASTSD 152(AX), Z4
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z4, Z1, Z1
+	VMULPD       Z4, Z2, Z2
+	VMULPD       Z4, Z3, Z3
+
+skip2698:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2399
+	JEQ       skip2699
 	MOVQ      104(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
@@ -31921,32 +36081,54 @@ skip2398:
 	VADDPD    Z4, Z2, Z2
 	VADDPD    Z4, Z3, Z3
 
-skip2399:
+skip2699:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2400
+	JEQ       skip2700
 	MOVQ      112(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
+	VMULPD    Z4, Z0, Z0
+	VMULPD    Z4, Z1, Z1
+	VMULPD    Z4, Z2, Z2
+	VMULPD    Z4, Z3, Z3
+
+skip2700:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2701
+	MOVQ      120(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPD    Z4, Z1, Z1
+	VADDPD    Z4, Z2, Z2
+	VADDPD    Z4, Z3, Z3
+
+skip2701:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2702
+	MOVQ      128(AX), CX
+	VXORPS    Z4, Z4, Z4
+	VMOVUPD.Z (CX), K1, Z4
+	VADDPD    Z4, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2400:
-	CMPB         129(AX), $0x00
-	JEQ          skip2401
-	VBROADCASTSD 144(AX), Z4
-	VBROADCASTSD 152(AX), Z5
+skip2702:
+	CMPB         145(AX), $0x00
+	JEQ          skip2703
+	VBROADCASTSD 160(AX), Z4
+	VBROADCASTSD 168(AX), Z5
 	VMAXPD       Z0, Z4, Z0
 	VMINPD       Z0, Z5, Z0
 	VMAXPD       Z1, Z4, Z1
@@ -31956,7 +36138,7 @@ skip2400:
 	VMAXPD       Z3, Z4, Z3
 	VMINPD       Z3, Z5, Z3
 
-skip2401:
+skip2703:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -31968,47 +36150,52 @@ skip2401:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2402
+	JEQ     below2704
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2404
+	JEQ     skip2706
 	ADDQ    $+64, 80(AX)
 
-skip2404:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2405
-	ADDQ $+64, 96(AX)
-
-skip2405:
+skip2706:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2406
+	JEQ  skip2707
 	ADDQ $+64, 104(AX)
 
-skip2406:
+skip2707:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2407
+	JEQ  skip2708
 	ADDQ $+64, 112(AX)
 
-skip2407:
-	JMP done2403
+skip2708:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2709
+	ADDQ $+64, 120(AX)
 
-below2402:
+skip2709:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2710
+	ADDQ $+64, 128(AX)
+
+skip2710:
+	JMP done2705
+
+below2704:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2408
+	JEQ    skip2711
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2408:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2409
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2711:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2712
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2409:
-done2403:
+skip2712:
+done2705:
 	DECQ (SP)
-	JNZ  again2389
+	JNZ  again2689
 	VZEROUPPER
 	RET
 
@@ -32027,7 +36214,7 @@ TEXT ·tiles4x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2410:
+again2713:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -32041,23 +36228,23 @@ again2410:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2411
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2714
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2411:
+skip2714:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -32071,22 +36258,22 @@ skip2411:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2412:
+again2715:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2414
+	JGE  done2717
 
-again2413:
+again2716:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -32152,13 +36339,13 @@ again2413:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2413
+	JLT          again2716
 
-done2414:
+done2717:
 	CMPQ R8, 16(SP)
-	JGE  done2416
+	JGE  done2719
 
-again2415:
+again2718:
 	VMOVUPS      (CX), Z8
 	VMOVUPS      64(CX), Z9
 	ADDQ         DX, CX
@@ -32176,20 +36363,50 @@ again2415:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2415
+	JLT          again2718
 
-done2416:
+done2719:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2412
+	JNZ  again2715
 	CMPQ DI, $0x00
-	JEQ  skip2417
-	MOVQ SI, 160(AX)
+	JEQ  skip2720
+	MOVQ SI, 176(AX)
 
-skip2417:
-	CMPB         128(AX), $0x00
-	JEQ          skip2418
-	VBROADCASTSD 136(AX), Z8
+skip2720:
+	MOVQ      16(AX), CX
+	SUBQ      $0x08, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2721
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 64(CX), K1, Z8
+	VADDPD    Z8, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z2, Z2
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 64(CX), K1, Z8
+	VADDPD    Z8, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z4, Z4
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 64(CX), K1, Z8
+	VADDPD    Z8, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 64(CX), K1, Z8
+	VADDPD    Z8, Z7, Z7
+	ADDQ      88(AX), CX
+
+skip2721:
+	CMPB         144(AX), $0x00
+	JEQ          skip2722
+	VBROADCASTSD 152(AX), Z8
 	VMULPD       Z8, Z0, Z0
 	VMULPD       Z8, Z1, Z1
 	VMULPD       Z8, Z2, Z2
@@ -32199,30 +36416,9 @@ skip2417:
 	VMULPD       Z8, Z6, Z6
 	VMULPD       Z8, Z7, Z7
 
-skip2418:
-	MOVQ      16(AX), CX
-	SUBQ      $0x08, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2419
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z8
-	VMULPD    Z8, Z0, Z0
-	VMULPD    Z8, Z2, Z2
-	VMULPD    Z8, Z4, Z4
-	VMULPD    Z8, Z6, Z6
-	VXORPS    Z8, Z8, Z8
-	VMOVUPD.Z 64(CX), K1, Z8
-	VMULPD    Z8, Z1, Z1
-	VMULPD    Z8, Z3, Z3
-	VMULPD    Z8, Z5, Z5
-	VMULPD    Z8, Z7, Z7
-
-skip2419:
+skip2722:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2420
+	JEQ       skip2723
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z8
 	VADDPD    Z8, Z0, Z0
@@ -32236,36 +36432,68 @@ skip2419:
 	VADDPD    Z8, Z5, Z5
 	VADDPD    Z8, Z7, Z7
 
-skip2420:
+skip2723:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2421
+	JEQ       skip2724
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z8
+	VMULPD    Z8, Z0, Z0
+	VMULPD    Z8, Z2, Z2
+	VMULPD    Z8, Z4, Z4
+	VMULPD    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 64(CX), K1, Z8
+	VMULPD    Z8, Z1, Z1
+	VMULPD    Z8, Z3, Z3
+	VMULPD    Z8, Z5, Z5
+	VMULPD    Z8, Z7, Z7
+
+skip2724:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2725
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z8
+	VADDPD    Z8, Z0, Z0
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z8, Z4, Z4
+	VADDPD    Z8, Z6, Z6
+	VXORPS    Z8, Z8, Z8
+	VMOVUPD.Z 64(CX), K1, Z8
+	VADDPD    Z8, Z1, Z1
+	VADDPD    Z8, Z3, Z3
+	VADDPD    Z8, Z5, Z5
+	VADDPD    Z8, Z7, Z7
+
+skip2725:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2726
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2421:
-	CMPB         129(AX), $0x00
-	JEQ          skip2422
-	VBROADCASTSD 144(AX), Z8
-	VBROADCASTSD 152(AX), Z9
+skip2726:
+	CMPB         145(AX), $0x00
+	JEQ          skip2727
+	VBROADCASTSD 160(AX), Z8
+	VBROADCASTSD 168(AX), Z9
 	VMAXPD       Z0, Z8, Z0
 	VMINPD       Z0, Z9, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -32283,7 +36511,7 @@ skip2421:
 	VMAXPD       Z7, Z8, Z7
 	VMINPD       Z7, Z9, Z7
 
-skip2422:
+skip2727:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -32299,47 +36527,52 @@ skip2422:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2423
+	JEQ     below2728
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2425
+	JEQ     skip2730
 	ADDQ    $+128, 80(AX)
 
-skip2425:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2426
-	ADDQ $+128, 96(AX)
-
-skip2426:
+skip2730:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2427
+	JEQ  skip2731
 	ADDQ $+128, 104(AX)
 
-skip2427:
+skip2731:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2428
+	JEQ  skip2732
 	ADDQ $+128, 112(AX)
 
-skip2428:
-	JMP done2424
+skip2732:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2733
+	ADDQ $+128, 120(AX)
 
-below2423:
+skip2733:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2734
+	ADDQ $+128, 128(AX)
+
+skip2734:
+	JMP done2729
+
+below2728:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2429
+	JEQ    skip2735
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2429:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2430
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2735:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2736
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2430:
-done2424:
+skip2736:
+done2729:
 	DECQ (SP)
-	JNZ  again2410
+	JNZ  again2713
 	VZEROUPPER
 	RET
 
@@ -32358,7 +36591,7 @@ TEXT ·tiles4x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2431:
+again2737:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -32376,27 +36609,27 @@ again2431:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2432
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2738
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2432:
+skip2738:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -32414,22 +36647,22 @@ skip2432:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2433:
+again2739:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2435
+	JGE  done2741
 
-again2434:
+again2740:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -32516,13 +36749,13 @@ again2434:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2434
+	JLT          again2740
 
-done2435:
+done2741:
 	CMPQ R8, 16(SP)
-	JGE  done2437
+	JGE  done2743
 
-again2436:
+again2742:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	VMOVUPS      128(CX), Z14
@@ -32545,20 +36778,54 @@ again2436:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2436
+	JLT          again2742
 
-done2437:
+done2743:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2433
+	JNZ  again2739
 	CMPQ DI, $0x00
-	JEQ  skip2438
-	MOVQ SI, 160(AX)
+	JEQ  skip2744
+	MOVQ SI, 176(AX)
 
-skip2438:
-	CMPB         128(AX), $0x00
-	JEQ          skip2439
-	VBROADCASTSD 136(AX), Z12
+skip2744:
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2745
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 128(CX), K1, Z12
+	VADDPD    Z12, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z3, Z3
+	VADDPD    64(CX), Z4, Z4
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 128(CX), K1, Z12
+	VADDPD    Z12, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z6, Z6
+	VADDPD    64(CX), Z7, Z7
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 128(CX), K1, Z12
+	VADDPD    Z12, Z8, Z8
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z9, Z9
+	VADDPD    64(CX), Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 128(CX), K1, Z12
+	VADDPD    Z12, Z11, Z11
+	ADDQ      88(AX), CX
+
+skip2745:
+	CMPB         144(AX), $0x00
+	JEQ          skip2746
+	VBROADCASTSD 152(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -32572,35 +36839,9 @@ skip2438:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip2439:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2440
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z12
-	VMULPD    Z12, Z0, Z0
-	VMULPD    Z12, Z3, Z3
-	VMULPD    Z12, Z6, Z6
-	VMULPD    Z12, Z9, Z9
-	VMOVUPS   64(CX), Z12
-	VMULPD    Z12, Z1, Z1
-	VMULPD    Z12, Z4, Z4
-	VMULPD    Z12, Z7, Z7
-	VMULPD    Z12, Z10, Z10
-	VXORPS    Z12, Z12, Z12
-	VMOVUPD.Z 128(CX), K1, Z12
-	VMULPD    Z12, Z2, Z2
-	VMULPD    Z12, Z5, Z5
-	VMULPD    Z12, Z8, Z8
-	VMULPD    Z12, Z11, Z11
-
-skip2440:
+skip2746:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2441
+	JEQ       skip2747
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -32619,40 +36860,82 @@ skip2440:
 	VADDPD    Z12, Z8, Z8
 	VADDPD    Z12, Z11, Z11
 
-skip2441:
+skip2747:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2442
+	JEQ       skip2748
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPD    Z12, Z0, Z0
+	VMULPD    Z12, Z3, Z3
+	VMULPD    Z12, Z6, Z6
+	VMULPD    Z12, Z9, Z9
+	VMOVUPS   64(CX), Z12
+	VMULPD    Z12, Z1, Z1
+	VMULPD    Z12, Z4, Z4
+	VMULPD    Z12, Z7, Z7
+	VMULPD    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 128(CX), K1, Z12
+	VMULPD    Z12, Z2, Z2
+	VMULPD    Z12, Z5, Z5
+	VMULPD    Z12, Z8, Z8
+	VMULPD    Z12, Z11, Z11
+
+skip2748:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2749
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z12
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z12, Z3, Z3
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z12, Z9, Z9
+	VMOVUPS   64(CX), Z12
+	VADDPD    Z12, Z1, Z1
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z12, Z7, Z7
+	VADDPD    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 128(CX), K1, Z12
+	VADDPD    Z12, Z2, Z2
+	VADDPD    Z12, Z5, Z5
+	VADDPD    Z12, Z8, Z8
+	VADDPD    Z12, Z11, Z11
+
+skip2749:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2750
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z8, Z8
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2442:
-	CMPB         129(AX), $0x00
-	JEQ          skip2443
-	VBROADCASTSD 144(AX), Z12
-	VBROADCASTSD 152(AX), Z13
+skip2750:
+	CMPB         145(AX), $0x00
+	JEQ          skip2751
+	VBROADCASTSD 160(AX), Z12
+	VBROADCASTSD 168(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -32678,7 +36961,7 @@ skip2442:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip2443:
+skip2751:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -32698,47 +36981,52 @@ skip2443:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2444
+	JEQ     below2752
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2446
+	JEQ     skip2754
 	ADDQ    $+192, 80(AX)
 
-skip2446:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2447
-	ADDQ $+192, 96(AX)
-
-skip2447:
+skip2754:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2448
+	JEQ  skip2755
 	ADDQ $+192, 104(AX)
 
-skip2448:
+skip2755:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2449
+	JEQ  skip2756
 	ADDQ $+192, 112(AX)
 
-skip2449:
-	JMP done2445
+skip2756:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2757
+	ADDQ $+192, 120(AX)
 
-below2444:
+skip2757:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2758
+	ADDQ $+192, 128(AX)
+
+skip2758:
+	JMP done2753
+
+below2752:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2450
+	JEQ    skip2759
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2450:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2451
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2759:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2760
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2451:
-done2445:
+skip2760:
+done2753:
 	DECQ (SP)
-	JNZ  again2431
+	JNZ  again2737
 	VZEROUPPER
 	RET
 
@@ -32757,7 +37045,7 @@ TEXT ·tiles4x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2452:
+again2761:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -32779,31 +37067,31 @@ again2452:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2453
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2762
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2453:
+skip2762:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -32825,22 +37113,22 @@ skip2453:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2454:
+again2763:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
 	MOVQ 24(BX), R12
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2456
+	JGE  done2765
 
-again2455:
+again2764:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -32948,13 +37236,13 @@ again2455:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2455
+	JLT          again2764
 
-done2456:
+done2765:
 	CMPQ R8, 16(SP)
-	JGE  done2458
+	JGE  done2767
 
-again2457:
+again2766:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -32982,20 +37270,58 @@ again2457:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2457
+	JLT          again2766
 
-done2458:
+done2767:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2454
+	JNZ  again2763
 	CMPQ DI, $0x00
-	JEQ  skip2459
-	MOVQ SI, 160(AX)
+	JEQ  skip2768
+	MOVQ SI, 176(AX)
 
-skip2459:
-	CMPB         128(AX), $0x00
-	JEQ          skip2460
-	VBROADCASTSD 136(AX), Z16
+skip2768:
+	MOVQ      16(AX), CX
+	SUBQ      $0x18, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2769
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VADDPD    128(CX), Z2, Z2
+	VXORPS    Z16, Z16, Z16
+	VMOVUPD.Z 192(CX), K1, Z16
+	VADDPD    Z16, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z4, Z4
+	VADDPD    64(CX), Z5, Z5
+	VADDPD    128(CX), Z6, Z6
+	VXORPS    Z16, Z16, Z16
+	VMOVUPD.Z 192(CX), K1, Z16
+	VADDPD    Z16, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z8, Z8
+	VADDPD    64(CX), Z9, Z9
+	VADDPD    128(CX), Z10, Z10
+	VXORPS    Z16, Z16, Z16
+	VMOVUPD.Z 192(CX), K1, Z16
+	VADDPD    Z16, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z12, Z12
+	VADDPD    64(CX), Z13, Z13
+	VADDPD    128(CX), Z14, Z14
+	VXORPS    Z16, Z16, Z16
+	VMOVUPD.Z 192(CX), K1, Z16
+	VADDPD    Z16, Z15, Z15
+	ADDQ      88(AX), CX
+
+skip2769:
+	CMPB         144(AX), $0x00
+	JEQ          skip2770
+	VBROADCASTSD 152(AX), Z16
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	VMULPD       Z16, Z2, Z2
@@ -33013,40 +37339,9 @@ skip2459:
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 
-skip2460:
-	MOVQ      16(AX), CX
-	SUBQ      $0x18, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2461
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z16
-	VMULPD    Z16, Z0, Z0
-	VMULPD    Z16, Z4, Z4
-	VMULPD    Z16, Z8, Z8
-	VMULPD    Z16, Z12, Z12
-	VMOVUPS   64(CX), Z16
-	VMULPD    Z16, Z1, Z1
-	VMULPD    Z16, Z5, Z5
-	VMULPD    Z16, Z9, Z9
-	VMULPD    Z16, Z13, Z13
-	VMOVUPS   128(CX), Z16
-	VMULPD    Z16, Z2, Z2
-	VMULPD    Z16, Z6, Z6
-	VMULPD    Z16, Z10, Z10
-	VMULPD    Z16, Z14, Z14
-	VXORPS    Z16, Z16, Z16
-	VMOVUPD.Z 192(CX), K1, Z16
-	VMULPD    Z16, Z3, Z3
-	VMULPD    Z16, Z7, Z7
-	VMULPD    Z16, Z11, Z11
-	VMULPD    Z16, Z15, Z15
-
-skip2461:
+skip2770:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2462
+	JEQ       skip2771
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z16
 	VADDPD    Z16, Z0, Z0
@@ -33070,44 +37365,96 @@ skip2461:
 	VADDPD    Z16, Z11, Z11
 	VADDPD    Z16, Z15, Z15
 
-skip2462:
+skip2771:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2463
+	JEQ       skip2772
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z16
+	VMULPD    Z16, Z0, Z0
+	VMULPD    Z16, Z4, Z4
+	VMULPD    Z16, Z8, Z8
+	VMULPD    Z16, Z12, Z12
+	VMOVUPS   64(CX), Z16
+	VMULPD    Z16, Z1, Z1
+	VMULPD    Z16, Z5, Z5
+	VMULPD    Z16, Z9, Z9
+	VMULPD    Z16, Z13, Z13
+	VMOVUPS   128(CX), Z16
+	VMULPD    Z16, Z2, Z2
+	VMULPD    Z16, Z6, Z6
+	VMULPD    Z16, Z10, Z10
+	VMULPD    Z16, Z14, Z14
+	VXORPS    Z16, Z16, Z16
+	VMOVUPD.Z 192(CX), K1, Z16
+	VMULPD    Z16, Z3, Z3
+	VMULPD    Z16, Z7, Z7
+	VMULPD    Z16, Z11, Z11
+	VMULPD    Z16, Z15, Z15
+
+skip2772:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2773
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z16
+	VADDPD    Z16, Z0, Z0
+	VADDPD    Z16, Z4, Z4
+	VADDPD    Z16, Z8, Z8
+	VADDPD    Z16, Z12, Z12
+	VMOVUPS   64(CX), Z16
+	VADDPD    Z16, Z1, Z1
+	VADDPD    Z16, Z5, Z5
+	VADDPD    Z16, Z9, Z9
+	VADDPD    Z16, Z13, Z13
+	VMOVUPS   128(CX), Z16
+	VADDPD    Z16, Z2, Z2
+	VADDPD    Z16, Z6, Z6
+	VADDPD    Z16, Z10, Z10
+	VADDPD    Z16, Z14, Z14
+	VXORPS    Z16, Z16, Z16
+	VMOVUPD.Z 192(CX), K1, Z16
+	VADDPD    Z16, Z3, Z3
+	VADDPD    Z16, Z7, Z7
+	VADDPD    Z16, Z11, Z11
+	VADDPD    Z16, Z15, Z15
+
+skip2773:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2774
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z15, Z15
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2463:
-	CMPB         129(AX), $0x00
-	JEQ          skip2464
-	VBROADCASTSD 144(AX), Z16
-	VBROADCASTSD 152(AX), Z17
+skip2774:
+	CMPB         145(AX), $0x00
+	JEQ          skip2775
+	VBROADCASTSD 160(AX), Z16
+	VBROADCASTSD 168(AX), Z17
 	VMAXPD       Z0, Z16, Z0
 	VMINPD       Z0, Z17, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -33141,7 +37488,7 @@ skip2463:
 	VMAXPD       Z15, Z16, Z15
 	VMINPD       Z15, Z17, Z15
 
-skip2464:
+skip2775:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -33165,47 +37512,52 @@ skip2464:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2465
+	JEQ     below2776
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2467
+	JEQ     skip2778
 	ADDQ    $+256, 80(AX)
 
-skip2467:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2468
-	ADDQ $+256, 96(AX)
-
-skip2468:
+skip2778:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2469
+	JEQ  skip2779
 	ADDQ $+256, 104(AX)
 
-skip2469:
+skip2779:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2470
+	JEQ  skip2780
 	ADDQ $+256, 112(AX)
 
-skip2470:
-	JMP done2466
+skip2780:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2781
+	ADDQ $+256, 120(AX)
 
-below2465:
+skip2781:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2782
+	ADDQ $+256, 128(AX)
+
+skip2782:
+	JMP done2777
+
+below2776:
 	ADDQ   $0x20, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2471
+	JEQ    skip2783
 	IMUL3Q $0x04, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2471:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2472
-	IMUL3Q $0x04, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2783:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2784
+	IMUL3Q $0x04, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2472:
-done2466:
+skip2784:
+done2777:
 	DECQ (SP)
-	JNZ  again2452
+	JNZ  again2761
 	VZEROUPPER
 	RET
 
@@ -33224,7 +37576,7 @@ TEXT ·tiles5x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2473:
+again2785:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -33236,21 +37588,21 @@ again2473:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2474
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2786
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2474:
+skip2786:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -33266,13 +37618,13 @@ skip2474:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2475:
+again2787:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -33280,9 +37632,9 @@ again2475:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2477
+	JGE  done2789
 
-again2476:
+again2788:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z10
@@ -33335,13 +37687,13 @@ again2476:
 	VFMADD231PD  Z10, Z11, Z9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2476
+	JLT          again2788
 
-done2477:
+done2789:
 	CMPQ R8, 16(SP)
-	JGE  done2479
+	JGE  done2791
 
-again2478:
+again2790:
 	VMOVUPS      (CX), Z10
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z11
@@ -33356,51 +37708,64 @@ again2478:
 	VFMADD231PD  Z10, Z11, Z4
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2478
+	JLT          again2790
 
-done2479:
+done2791:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2475
+	JNZ  again2787
 	CMPQ DI, $0x00
-	JEQ  skip2480
-	MOVQ SI, 160(AX)
+	JEQ  skip2792
+	MOVQ SI, 176(AX)
 
-skip2480:
-	VADDPD       Z5, Z0, Z0
-	VADDPD       Z6, Z1, Z1
-	VADDPD       Z7, Z2, Z2
-	VADDPD       Z8, Z3, Z3
-	VADDPD       Z9, Z4, Z4
-	CMPB         128(AX), $0x00
-	JEQ          skip2481
-	VBROADCASTSD 136(AX), Z5
+skip2792:
+	VADDPD    Z5, Z0, Z0
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z7, Z2, Z2
+	VADDPD    Z8, Z3, Z3
+	VADDPD    Z9, Z4, Z4
+	MOVQ      16(AX), CX
+	SUBQ      $0x00, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2793
+	MOVQ      80(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPD.Z (CX), K1, Z5
+	VADDPD    Z5, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPD.Z (CX), K1, Z5
+	VADDPD    Z5, Z1, Z1
+	ADDQ      88(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPD.Z (CX), K1, Z5
+	VADDPD    Z5, Z2, Z2
+	ADDQ      88(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPD.Z (CX), K1, Z5
+	VADDPD    Z5, Z3, Z3
+	ADDQ      88(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPD.Z (CX), K1, Z5
+	VADDPD    Z5, Z4, Z4
+	ADDQ      88(AX), CX
+
+skip2793:
+	CMPB         144(AX), $0x00
+	JEQ          skip2794
+	VBROADCASTSD 152(AX), Z5
 	VMULPD       Z5, Z0, Z0
 	VMULPD       Z5, Z1, Z1
 	VMULPD       Z5, Z2, Z2
 	VMULPD       Z5, Z3, Z3
 	VMULPD       Z5, Z4, Z4
 
-skip2481:
-	MOVQ      16(AX), CX
-	SUBQ      $0x00, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2482
-	MOVQ      96(AX), CX
-	VXORPS    Z5, Z5, Z5
-	VMOVUPD.Z (CX), K1, Z5
-	VMULPD    Z5, Z0, Z0
-	VMULPD    Z5, Z1, Z1
-	VMULPD    Z5, Z2, Z2
-	VMULPD    Z5, Z3, Z3
-	VMULPD    Z5, Z4, Z4
-
-skip2482:
+skip2794:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2483
+	JEQ       skip2795
 	MOVQ      104(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
@@ -33410,36 +37775,60 @@ skip2482:
 	VADDPD    Z5, Z3, Z3
 	VADDPD    Z5, Z4, Z4
 
-skip2483:
+skip2795:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2484
+	JEQ       skip2796
 	MOVQ      112(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
+	VMULPD    Z5, Z0, Z0
+	VMULPD    Z5, Z1, Z1
+	VMULPD    Z5, Z2, Z2
+	VMULPD    Z5, Z3, Z3
+	VMULPD    Z5, Z4, Z4
+
+skip2796:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2797
+	MOVQ      120(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPD    Z5, Z1, Z1
+	VADDPD    Z5, Z2, Z2
+	VADDPD    Z5, Z3, Z3
+	VADDPD    Z5, Z4, Z4
+
+skip2797:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2798
+	MOVQ      128(AX), CX
+	VXORPS    Z5, Z5, Z5
+	VMOVUPD.Z (CX), K1, Z5
+	VADDPD    Z5, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z4, Z4
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2484:
-	CMPB         129(AX), $0x00
-	JEQ          skip2485
-	VBROADCASTSD 144(AX), Z5
-	VBROADCASTSD 152(AX), Z6
+skip2798:
+	CMPB         145(AX), $0x00
+	JEQ          skip2799
+	VBROADCASTSD 160(AX), Z5
+	VBROADCASTSD 168(AX), Z6
 	VMAXPD       Z0, Z5, Z0
 	VMINPD       Z0, Z6, Z0
 	VMAXPD       Z1, Z5, Z1
@@ -33451,7 +37840,7 @@ skip2484:
 	VMAXPD       Z4, Z5, Z4
 	VMINPD       Z4, Z6, Z4
 
-skip2485:
+skip2799:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -33465,47 +37854,52 @@ skip2485:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2486
+	JEQ     below2800
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2488
+	JEQ     skip2802
 	ADDQ    $+64, 80(AX)
 
-skip2488:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2489
-	ADDQ $+64, 96(AX)
-
-skip2489:
+skip2802:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2490
+	JEQ  skip2803
 	ADDQ $+64, 104(AX)
 
-skip2490:
+skip2803:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2491
+	JEQ  skip2804
 	ADDQ $+64, 112(AX)
 
-skip2491:
-	JMP done2487
+skip2804:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2805
+	ADDQ $+64, 120(AX)
 
-below2486:
+skip2805:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2806
+	ADDQ $+64, 128(AX)
+
+skip2806:
+	JMP done2801
+
+below2800:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2492
+	JEQ    skip2807
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2492:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2493
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2807:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2808
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2493:
-done2487:
+skip2808:
+done2801:
 	DECQ (SP)
-	JNZ  again2473
+	JNZ  again2785
 	VZEROUPPER
 	RET
 
@@ -33524,7 +37918,7 @@ TEXT ·tiles5x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2494:
+again2809:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -33541,26 +37935,26 @@ again2494:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2495
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2810
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2495:
+skip2810:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -33576,13 +37970,13 @@ skip2495:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2496:
+again2811:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -33590,9 +37984,9 @@ again2496:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2498
+	JGE  done2813
 
-again2497:
+again2812:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -33670,13 +38064,13 @@ again2497:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2497
+	JLT          again2812
 
-done2498:
+done2813:
 	CMPQ R8, 16(SP)
-	JGE  done2500
+	JGE  done2815
 
-again2499:
+again2814:
 	VMOVUPS      (CX), Z10
 	VMOVUPS      64(CX), Z11
 	ADDQ         DX, CX
@@ -33697,20 +38091,55 @@ again2499:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2499
+	JLT          again2814
 
-done2500:
+done2815:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2496
+	JNZ  again2811
 	CMPQ DI, $0x00
-	JEQ  skip2501
-	MOVQ SI, 160(AX)
+	JEQ  skip2816
+	MOVQ SI, 176(AX)
 
-skip2501:
-	CMPB         128(AX), $0x00
-	JEQ          skip2502
-	VBROADCASTSD 136(AX), Z10
+skip2816:
+	MOVQ      16(AX), CX
+	SUBQ      $0x08, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2817
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VXORPS    Z10, Z10, Z10
+	VMOVUPD.Z 64(CX), K1, Z10
+	VADDPD    Z10, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z2, Z2
+	VXORPS    Z10, Z10, Z10
+	VMOVUPD.Z 64(CX), K1, Z10
+	VADDPD    Z10, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z4, Z4
+	VXORPS    Z10, Z10, Z10
+	VMOVUPD.Z 64(CX), K1, Z10
+	VADDPD    Z10, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z6, Z6
+	VXORPS    Z10, Z10, Z10
+	VMOVUPD.Z 64(CX), K1, Z10
+	VADDPD    Z10, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z8, Z8
+	VXORPS    Z10, Z10, Z10
+	VMOVUPD.Z 64(CX), K1, Z10
+	VADDPD    Z10, Z9, Z9
+	ADDQ      88(AX), CX
+
+skip2817:
+	CMPB         144(AX), $0x00
+	JEQ          skip2818
+	VBROADCASTSD 152(AX), Z10
 	VMULPD       Z10, Z0, Z0
 	VMULPD       Z10, Z1, Z1
 	VMULPD       Z10, Z2, Z2
@@ -33722,32 +38151,9 @@ skip2501:
 	VMULPD       Z10, Z8, Z8
 	VMULPD       Z10, Z9, Z9
 
-skip2502:
-	MOVQ      16(AX), CX
-	SUBQ      $0x08, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2503
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z10
-	VMULPD    Z10, Z0, Z0
-	VMULPD    Z10, Z2, Z2
-	VMULPD    Z10, Z4, Z4
-	VMULPD    Z10, Z6, Z6
-	VMULPD    Z10, Z8, Z8
-	VXORPS    Z10, Z10, Z10
-	VMOVUPD.Z 64(CX), K1, Z10
-	VMULPD    Z10, Z1, Z1
-	VMULPD    Z10, Z3, Z3
-	VMULPD    Z10, Z5, Z5
-	VMULPD    Z10, Z7, Z7
-	VMULPD    Z10, Z9, Z9
-
-skip2503:
+skip2818:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2504
+	JEQ       skip2819
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z10
 	VADDPD    Z10, Z0, Z0
@@ -33763,41 +38169,77 @@ skip2503:
 	VADDPD    Z10, Z7, Z7
 	VADDPD    Z10, Z9, Z9
 
-skip2504:
+skip2819:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2505
+	JEQ       skip2820
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z10
+	VMULPD    Z10, Z0, Z0
+	VMULPD    Z10, Z2, Z2
+	VMULPD    Z10, Z4, Z4
+	VMULPD    Z10, Z6, Z6
+	VMULPD    Z10, Z8, Z8
+	VXORPS    Z10, Z10, Z10
+	VMOVUPD.Z 64(CX), K1, Z10
+	VMULPD    Z10, Z1, Z1
+	VMULPD    Z10, Z3, Z3
+	VMULPD    Z10, Z5, Z5
+	VMULPD    Z10, Z7, Z7
+	VMULPD    Z10, Z9, Z9
+
+skip2820:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2821
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z10
+	VADDPD    Z10, Z0, Z0
+	VADDPD    Z10, Z2, Z2
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z10, Z6, Z6
+	VADDPD    Z10, Z8, Z8
+	VXORPS    Z10, Z10, Z10
+	VMOVUPD.Z 64(CX), K1, Z10
+	VADDPD    Z10, Z1, Z1
+	VADDPD    Z10, Z3, Z3
+	VADDPD    Z10, Z5, Z5
+	VADDPD    Z10, Z7, Z7
+	VADDPD    Z10, Z9, Z9
+
+skip2821:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2822
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z9, Z9
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2505:
-	CMPB         129(AX), $0x00
-	JEQ          skip2506
-	VBROADCASTSD 144(AX), Z10
-	VBROADCASTSD 152(AX), Z11
+skip2822:
+	CMPB         145(AX), $0x00
+	JEQ          skip2823
+	VBROADCASTSD 160(AX), Z10
+	VBROADCASTSD 168(AX), Z11
 	VMAXPD       Z0, Z10, Z0
 	VMINPD       Z0, Z11, Z0
 	VMAXPD       Z1, Z10, Z1
@@ -33819,7 +38261,7 @@ skip2505:
 	VMAXPD       Z9, Z10, Z9
 	VMINPD       Z9, Z11, Z9
 
-skip2506:
+skip2823:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -33838,47 +38280,52 @@ skip2506:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2507
+	JEQ     below2824
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2509
+	JEQ     skip2826
 	ADDQ    $+128, 80(AX)
 
-skip2509:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2510
-	ADDQ $+128, 96(AX)
-
-skip2510:
+skip2826:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2511
+	JEQ  skip2827
 	ADDQ $+128, 104(AX)
 
-skip2511:
+skip2827:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2512
+	JEQ  skip2828
 	ADDQ $+128, 112(AX)
 
-skip2512:
-	JMP done2508
+skip2828:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2829
+	ADDQ $+128, 120(AX)
 
-below2507:
+skip2829:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2830
+	ADDQ $+128, 128(AX)
+
+skip2830:
+	JMP done2825
+
+below2824:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2513
+	JEQ    skip2831
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2513:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2514
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2831:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2832
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2514:
-done2508:
+skip2832:
+done2825:
 	DECQ (SP)
-	JNZ  again2494
+	JNZ  again2809
 	VZEROUPPER
 	RET
 
@@ -33897,7 +38344,7 @@ TEXT ·tiles5x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2515:
+again2833:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -33919,31 +38366,31 @@ again2515:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2516
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2834
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2516:
+skip2834:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -33964,13 +38411,13 @@ skip2516:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2517:
+again2835:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -33978,9 +38425,9 @@ again2517:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2519
+	JGE  done2837
 
-again2518:
+again2836:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -34083,13 +38530,13 @@ again2518:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2518
+	JLT          again2836
 
-done2519:
+done2837:
 	CMPQ R8, 16(SP)
-	JGE  done2521
+	JGE  done2839
 
-again2520:
+again2838:
 	VMOVUPS      (CX), Z15
 	VMOVUPS      64(CX), Z16
 	VMOVUPS      128(CX), Z17
@@ -34116,20 +38563,60 @@ again2520:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2520
+	JLT          again2838
 
-done2521:
+done2839:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2517
+	JNZ  again2835
 	CMPQ DI, $0x00
-	JEQ  skip2522
-	MOVQ SI, 160(AX)
+	JEQ  skip2840
+	MOVQ SI, 176(AX)
 
-skip2522:
-	CMPB         128(AX), $0x00
-	JEQ          skip2523
-	VBROADCASTSD 136(AX), Z15
+skip2840:
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2841
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VXORPS    Z15, Z15, Z15
+	VMOVUPD.Z 128(CX), K1, Z15
+	VADDPD    Z15, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z3, Z3
+	VADDPD    64(CX), Z4, Z4
+	VXORPS    Z15, Z15, Z15
+	VMOVUPD.Z 128(CX), K1, Z15
+	VADDPD    Z15, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z6, Z6
+	VADDPD    64(CX), Z7, Z7
+	VXORPS    Z15, Z15, Z15
+	VMOVUPD.Z 128(CX), K1, Z15
+	VADDPD    Z15, Z8, Z8
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z9, Z9
+	VADDPD    64(CX), Z10, Z10
+	VXORPS    Z15, Z15, Z15
+	VMOVUPD.Z 128(CX), K1, Z15
+	VADDPD    Z15, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z12, Z12
+	VADDPD    64(CX), Z13, Z13
+	VXORPS    Z15, Z15, Z15
+	VMOVUPD.Z 128(CX), K1, Z15
+	VADDPD    Z15, Z14, Z14
+	ADDQ      88(AX), CX
+
+skip2841:
+	CMPB         144(AX), $0x00
+	JEQ          skip2842
+	VBROADCASTSD 152(AX), Z15
 	VMULPD       Z15, Z0, Z0
 	VMULPD       Z15, Z1, Z1
 	VMULPD       Z15, Z2, Z2
@@ -34146,38 +38633,9 @@ skip2522:
 	VMULPD       Z15, Z13, Z13
 	VMULPD       Z15, Z14, Z14
 
-skip2523:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2524
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z15
-	VMULPD    Z15, Z0, Z0
-	VMULPD    Z15, Z3, Z3
-	VMULPD    Z15, Z6, Z6
-	VMULPD    Z15, Z9, Z9
-	VMULPD    Z15, Z12, Z12
-	VMOVUPS   64(CX), Z15
-	VMULPD    Z15, Z1, Z1
-	VMULPD    Z15, Z4, Z4
-	VMULPD    Z15, Z7, Z7
-	VMULPD    Z15, Z10, Z10
-	VMULPD    Z15, Z13, Z13
-	VXORPS    Z15, Z15, Z15
-	VMOVUPD.Z 128(CX), K1, Z15
-	VMULPD    Z15, Z2, Z2
-	VMULPD    Z15, Z5, Z5
-	VMULPD    Z15, Z8, Z8
-	VMULPD    Z15, Z11, Z11
-	VMULPD    Z15, Z14, Z14
-
-skip2524:
+skip2842:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2525
+	JEQ       skip2843
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z15
 	VADDPD    Z15, Z0, Z0
@@ -34199,46 +38657,94 @@ skip2524:
 	VADDPD    Z15, Z11, Z11
 	VADDPD    Z15, Z14, Z14
 
-skip2525:
+skip2843:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2526
+	JEQ       skip2844
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z15
+	VMULPD    Z15, Z0, Z0
+	VMULPD    Z15, Z3, Z3
+	VMULPD    Z15, Z6, Z6
+	VMULPD    Z15, Z9, Z9
+	VMULPD    Z15, Z12, Z12
+	VMOVUPS   64(CX), Z15
+	VMULPD    Z15, Z1, Z1
+	VMULPD    Z15, Z4, Z4
+	VMULPD    Z15, Z7, Z7
+	VMULPD    Z15, Z10, Z10
+	VMULPD    Z15, Z13, Z13
+	VXORPS    Z15, Z15, Z15
+	VMOVUPD.Z 128(CX), K1, Z15
+	VMULPD    Z15, Z2, Z2
+	VMULPD    Z15, Z5, Z5
+	VMULPD    Z15, Z8, Z8
+	VMULPD    Z15, Z11, Z11
+	VMULPD    Z15, Z14, Z14
+
+skip2844:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2845
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z15
+	VADDPD    Z15, Z0, Z0
+	VADDPD    Z15, Z3, Z3
+	VADDPD    Z15, Z6, Z6
+	VADDPD    Z15, Z9, Z9
+	VADDPD    Z15, Z12, Z12
+	VMOVUPS   64(CX), Z15
+	VADDPD    Z15, Z1, Z1
+	VADDPD    Z15, Z4, Z4
+	VADDPD    Z15, Z7, Z7
+	VADDPD    Z15, Z10, Z10
+	VADDPD    Z15, Z13, Z13
+	VXORPS    Z15, Z15, Z15
+	VMOVUPD.Z 128(CX), K1, Z15
+	VADDPD    Z15, Z2, Z2
+	VADDPD    Z15, Z5, Z5
+	VADDPD    Z15, Z8, Z8
+	VADDPD    Z15, Z11, Z11
+	VADDPD    Z15, Z14, Z14
+
+skip2845:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2846
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z8, Z8
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z14, Z14
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2526:
-	CMPB         129(AX), $0x00
-	JEQ          skip2527
-	VBROADCASTSD 144(AX), Z15
-	VBROADCASTSD 152(AX), Z16
+skip2846:
+	CMPB         145(AX), $0x00
+	JEQ          skip2847
+	VBROADCASTSD 160(AX), Z15
+	VBROADCASTSD 168(AX), Z16
 	VMAXPD       Z0, Z15, Z0
 	VMINPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z15, Z1
@@ -34270,7 +38776,7 @@ skip2526:
 	VMAXPD       Z14, Z15, Z14
 	VMINPD       Z14, Z16, Z14
 
-skip2527:
+skip2847:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -34294,47 +38800,52 @@ skip2527:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2528
+	JEQ     below2848
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2530
+	JEQ     skip2850
 	ADDQ    $+192, 80(AX)
 
-skip2530:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2531
-	ADDQ $+192, 96(AX)
-
-skip2531:
+skip2850:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2532
+	JEQ  skip2851
 	ADDQ $+192, 104(AX)
 
-skip2532:
+skip2851:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2533
+	JEQ  skip2852
 	ADDQ $+192, 112(AX)
 
-skip2533:
-	JMP done2529
+skip2852:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2853
+	ADDQ $+192, 120(AX)
 
-below2528:
+skip2853:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2854
+	ADDQ $+192, 128(AX)
+
+skip2854:
+	JMP done2849
+
+below2848:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2534
+	JEQ    skip2855
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2534:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2535
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2855:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2856
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2535:
-done2529:
+skip2856:
+done2849:
 	DECQ (SP)
-	JNZ  again2515
+	JNZ  again2833
 	VZEROUPPER
 	RET
 
@@ -34353,7 +38864,7 @@ TEXT ·tiles5x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2536:
+again2857:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -34380,36 +38891,36 @@ again2536:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2537
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2858
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2537:
+skip2858:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -34435,13 +38946,13 @@ skip2537:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2538:
+again2859:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -34449,9 +38960,9 @@ again2538:
 	MOVQ 32(BX), R13
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2540
+	JGE  done2861
 
-again2539:
+again2860:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -34579,13 +39090,13 @@ again2539:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2539
+	JLT          again2860
 
-done2540:
+done2861:
 	CMPQ R8, 16(SP)
-	JGE  done2542
+	JGE  done2863
 
-again2541:
+again2862:
 	VMOVUPS      (CX), Z20
 	VMOVUPS      64(CX), Z21
 	VMOVUPS      128(CX), Z22
@@ -34618,20 +39129,65 @@ again2541:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2541
+	JLT          again2862
 
-done2542:
+done2863:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2538
+	JNZ  again2859
 	CMPQ DI, $0x00
-	JEQ  skip2543
-	MOVQ SI, 160(AX)
+	JEQ  skip2864
+	MOVQ SI, 176(AX)
 
-skip2543:
-	CMPB         128(AX), $0x00
-	JEQ          skip2544
-	VBROADCASTSD 136(AX), Z20
+skip2864:
+	MOVQ      16(AX), CX
+	SUBQ      $0x18, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2865
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VADDPD    128(CX), Z2, Z2
+	VXORPS    Z20, Z20, Z20
+	VMOVUPD.Z 192(CX), K1, Z20
+	VADDPD    Z20, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z4, Z4
+	VADDPD    64(CX), Z5, Z5
+	VADDPD    128(CX), Z6, Z6
+	VXORPS    Z20, Z20, Z20
+	VMOVUPD.Z 192(CX), K1, Z20
+	VADDPD    Z20, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z8, Z8
+	VADDPD    64(CX), Z9, Z9
+	VADDPD    128(CX), Z10, Z10
+	VXORPS    Z20, Z20, Z20
+	VMOVUPD.Z 192(CX), K1, Z20
+	VADDPD    Z20, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z12, Z12
+	VADDPD    64(CX), Z13, Z13
+	VADDPD    128(CX), Z14, Z14
+	VXORPS    Z20, Z20, Z20
+	VMOVUPD.Z 192(CX), K1, Z20
+	VADDPD    Z20, Z15, Z15
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z16, Z16
+	VADDPD    64(CX), Z17, Z17
+	VADDPD    128(CX), Z18, Z18
+	VXORPS    Z20, Z20, Z20
+	VMOVUPD.Z 192(CX), K1, Z20
+	VADDPD    Z20, Z19, Z19
+	ADDQ      88(AX), CX
+
+skip2865:
+	CMPB         144(AX), $0x00
+	JEQ          skip2866
+	VBROADCASTSD 152(AX), Z20
 	VMULPD       Z20, Z0, Z0
 	VMULPD       Z20, Z1, Z1
 	VMULPD       Z20, Z2, Z2
@@ -34653,44 +39209,9 @@ skip2543:
 	VMULPD       Z20, Z18, Z18
 	VMULPD       Z20, Z19, Z19
 
-skip2544:
-	MOVQ      16(AX), CX
-	SUBQ      $0x18, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2545
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z20
-	VMULPD    Z20, Z0, Z0
-	VMULPD    Z20, Z4, Z4
-	VMULPD    Z20, Z8, Z8
-	VMULPD    Z20, Z12, Z12
-	VMULPD    Z20, Z16, Z16
-	VMOVUPS   64(CX), Z20
-	VMULPD    Z20, Z1, Z1
-	VMULPD    Z20, Z5, Z5
-	VMULPD    Z20, Z9, Z9
-	VMULPD    Z20, Z13, Z13
-	VMULPD    Z20, Z17, Z17
-	VMOVUPS   128(CX), Z20
-	VMULPD    Z20, Z2, Z2
-	VMULPD    Z20, Z6, Z6
-	VMULPD    Z20, Z10, Z10
-	VMULPD    Z20, Z14, Z14
-	VMULPD    Z20, Z18, Z18
-	VXORPS    Z20, Z20, Z20
-	VMOVUPD.Z 192(CX), K1, Z20
-	VMULPD    Z20, Z3, Z3
-	VMULPD    Z20, Z7, Z7
-	VMULPD    Z20, Z11, Z11
-	VMULPD    Z20, Z15, Z15
-	VMULPD    Z20, Z19, Z19
-
-skip2545:
+skip2866:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2546
+	JEQ       skip2867
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z20
 	VADDPD    Z20, Z0, Z0
@@ -34718,51 +39239,111 @@ skip2545:
 	VADDPD    Z20, Z15, Z15
 	VADDPD    Z20, Z19, Z19
 
-skip2546:
+skip2867:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2547
+	JEQ       skip2868
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z20
+	VMULPD    Z20, Z0, Z0
+	VMULPD    Z20, Z4, Z4
+	VMULPD    Z20, Z8, Z8
+	VMULPD    Z20, Z12, Z12
+	VMULPD    Z20, Z16, Z16
+	VMOVUPS   64(CX), Z20
+	VMULPD    Z20, Z1, Z1
+	VMULPD    Z20, Z5, Z5
+	VMULPD    Z20, Z9, Z9
+	VMULPD    Z20, Z13, Z13
+	VMULPD    Z20, Z17, Z17
+	VMOVUPS   128(CX), Z20
+	VMULPD    Z20, Z2, Z2
+	VMULPD    Z20, Z6, Z6
+	VMULPD    Z20, Z10, Z10
+	VMULPD    Z20, Z14, Z14
+	VMULPD    Z20, Z18, Z18
+	VXORPS    Z20, Z20, Z20
+	VMOVUPD.Z 192(CX), K1, Z20
+	VMULPD    Z20, Z3, Z3
+	VMULPD    Z20, Z7, Z7
+	VMULPD    Z20, Z11, Z11
+	VMULPD    Z20, Z15, Z15
+	VMULPD    Z20, Z19, Z19
+
+skip2868:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2869
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z20
+	VADDPD    Z20, Z0, Z0
+	VADDPD    Z20, Z4, Z4
+	VADDPD    Z20, Z8, Z8
+	VADDPD    Z20, Z12, Z12
+	VADDPD    Z20, Z16, Z16
+	VMOVUPS   64(CX), Z20
+	VADDPD    Z20, Z1, Z1
+	VADDPD    Z20, Z5, Z5
+	VADDPD    Z20, Z9, Z9
+	VADDPD    Z20, Z13, Z13
+	VADDPD    Z20, Z17, Z17
+	VMOVUPS   128(CX), Z20
+	VADDPD    Z20, Z2, Z2
+	VADDPD    Z20, Z6, Z6
+	VADDPD    Z20, Z10, Z10
+	VADDPD    Z20, Z14, Z14
+	VADDPD    Z20, Z18, Z18
+	VXORPS    Z20, Z20, Z20
+	VMOVUPD.Z 192(CX), K1, Z20
+	VADDPD    Z20, Z3, Z3
+	VADDPD    Z20, Z7, Z7
+	VADDPD    Z20, Z11, Z11
+	VADDPD    Z20, Z15, Z15
+	VADDPD    Z20, Z19, Z19
+
+skip2869:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2870
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z15, Z15
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z16, Z16
 	VADDPD    64(CX), Z17, Z17
 	VADDPD    128(CX), Z18, Z18
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z19, Z19
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2547:
-	CMPB         129(AX), $0x00
-	JEQ          skip2548
-	VBROADCASTSD 144(AX), Z20
-	VBROADCASTSD 152(AX), Z21
+skip2870:
+	CMPB         145(AX), $0x00
+	JEQ          skip2871
+	VBROADCASTSD 160(AX), Z20
+	VBROADCASTSD 168(AX), Z21
 	VMAXPD       Z0, Z20, Z0
 	VMINPD       Z0, Z21, Z0
 	VMAXPD       Z1, Z20, Z1
@@ -34804,7 +39385,7 @@ skip2547:
 	VMAXPD       Z19, Z20, Z19
 	VMINPD       Z19, Z21, Z19
 
-skip2548:
+skip2871:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -34833,47 +39414,52 @@ skip2548:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2549
+	JEQ     below2872
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2551
+	JEQ     skip2874
 	ADDQ    $+256, 80(AX)
 
-skip2551:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2552
-	ADDQ $+256, 96(AX)
-
-skip2552:
+skip2874:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2553
+	JEQ  skip2875
 	ADDQ $+256, 104(AX)
 
-skip2553:
+skip2875:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2554
+	JEQ  skip2876
 	ADDQ $+256, 112(AX)
 
-skip2554:
-	JMP done2550
+skip2876:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2877
+	ADDQ $+256, 120(AX)
 
-below2549:
+skip2877:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2878
+	ADDQ $+256, 128(AX)
+
+skip2878:
+	JMP done2873
+
+below2872:
 	ADDQ   $0x28, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2555
+	JEQ    skip2879
 	IMUL3Q $0x05, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2555:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2556
-	IMUL3Q $0x05, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2879:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2880
+	IMUL3Q $0x05, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2556:
-done2550:
+skip2880:
+done2873:
 	DECQ (SP)
-	JNZ  again2536
+	JNZ  again2857
 	VZEROUPPER
 	RET
 
@@ -34892,7 +39478,7 @@ TEXT ·tiles6x1F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2557:
+again2881:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
@@ -34906,23 +39492,23 @@ again2557:
 	ADDQ       88(AX), CX
 	PREFETCHT0 (CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2558
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2882
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2558:
+skip2882:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -34940,13 +39526,13 @@ skip2558:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2559:
+again2883:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -34955,9 +39541,9 @@ again2559:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2561
+	JGE  done2885
 
-again2560:
+again2884:
 	PREFETCHT1   (SI)
 	ADDQ         DI, SI
 	VMOVUPS      (CX), Z12
@@ -35018,13 +39604,13 @@ again2560:
 	VFMADD231PD  Z12, Z13, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2560
+	JLT          again2884
 
-done2561:
+done2885:
 	CMPQ R8, 16(SP)
-	JGE  done2563
+	JGE  done2887
 
-again2562:
+again2886:
 	VMOVUPS      (CX), Z12
 	ADDQ         DX, CX
 	VBROADCASTSD (R9)(R8*1), Z13
@@ -35041,26 +39627,60 @@ again2562:
 	VFMADD231PD  Z12, Z13, Z5
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2562
+	JLT          again2886
 
-done2563:
+done2887:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2559
+	JNZ  again2883
 	CMPQ DI, $0x00
-	JEQ  skip2564
-	MOVQ SI, 160(AX)
+	JEQ  skip2888
+	MOVQ SI, 176(AX)
 
-skip2564:
-	VADDPD       Z6, Z0, Z0
-	VADDPD       Z7, Z1, Z1
-	VADDPD       Z8, Z2, Z2
-	VADDPD       Z9, Z3, Z3
-	VADDPD       Z10, Z4, Z4
-	VADDPD       Z11, Z5, Z5
-	CMPB         128(AX), $0x00
-	JEQ          skip2565
-	VBROADCASTSD 136(AX), Z6
+skip2888:
+	VADDPD    Z6, Z0, Z0
+	VADDPD    Z7, Z1, Z1
+	VADDPD    Z8, Z2, Z2
+	VADDPD    Z9, Z3, Z3
+	VADDPD    Z10, Z4, Z4
+	VADDPD    Z11, Z5, Z5
+	MOVQ      16(AX), CX
+	SUBQ      $0x00, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2889
+	MOVQ      80(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z0, Z0
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z1, Z1
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z2, Z2
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z3, Z3
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z4, Z4
+	ADDQ      88(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z5, Z5
+	ADDQ      88(AX), CX
+
+skip2889:
+	CMPB         144(AX), $0x00
+	JEQ          skip2890
+	VBROADCASTSD 152(AX), Z6
 	VMULPD       Z6, Z0, Z0
 	VMULPD       Z6, Z1, Z1
 	VMULPD       Z6, Z2, Z2
@@ -35068,27 +39688,9 @@ skip2564:
 	VMULPD       Z6, Z4, Z4
 	VMULPD       Z6, Z5, Z5
 
-skip2565:
-	MOVQ      16(AX), CX
-	SUBQ      $0x00, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2566
-	MOVQ      96(AX), CX
-	VXORPS    Z6, Z6, Z6
-	VMOVUPD.Z (CX), K1, Z6
-	VMULPD    Z6, Z0, Z0
-	VMULPD    Z6, Z1, Z1
-	VMULPD    Z6, Z2, Z2
-	VMULPD    Z6, Z3, Z3
-	VMULPD    Z6, Z4, Z4
-	VMULPD    Z6, Z5, Z5
-
-skip2566:
+skip2890:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2567
+	JEQ       skip2891
 	MOVQ      104(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
@@ -35099,40 +39701,66 @@ skip2566:
 	VADDPD    Z6, Z4, Z4
 	VADDPD    Z6, Z5, Z5
 
-skip2567:
+skip2891:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2568
+	JEQ       skip2892
 	MOVQ      112(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z0, Z0
+	VMULPD    Z6, Z1, Z1
+	VMULPD    Z6, Z2, Z2
+	VMULPD    Z6, Z3, Z3
+	VMULPD    Z6, Z4, Z4
+	VMULPD    Z6, Z5, Z5
+
+skip2892:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2893
+	MOVQ      120(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
-	ADDQ      120(AX), CX
+	VADDPD    Z6, Z1, Z1
+	VADDPD    Z6, Z2, Z2
+	VADDPD    Z6, Z3, Z3
+	VADDPD    Z6, Z4, Z4
+	VADDPD    Z6, Z5, Z5
+
+skip2893:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2894
+	MOVQ      128(AX), CX
+	VXORPS    Z6, Z6, Z6
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z0, Z0
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z4, Z4
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2568:
-	CMPB         129(AX), $0x00
-	JEQ          skip2569
-	VBROADCASTSD 144(AX), Z6
-	VBROADCASTSD 152(AX), Z7
+skip2894:
+	CMPB         145(AX), $0x00
+	JEQ          skip2895
+	VBROADCASTSD 160(AX), Z6
+	VBROADCASTSD 168(AX), Z7
 	VMAXPD       Z0, Z6, Z0
 	VMINPD       Z0, Z7, Z0
 	VMAXPD       Z1, Z6, Z1
@@ -35146,7 +39774,7 @@ skip2568:
 	VMAXPD       Z5, Z6, Z5
 	VMINPD       Z5, Z7, Z5
 
-skip2569:
+skip2895:
 	MOVQ    80(AX), CX
 	VMOVUPD Z0, K1, (CX)
 	ADDQ    88(AX), CX
@@ -35162,47 +39790,52 @@ skip2569:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2570
+	JEQ     below2896
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2572
+	JEQ     skip2898
 	ADDQ    $+64, 80(AX)
 
-skip2572:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2573
-	ADDQ $+64, 96(AX)
-
-skip2573:
+skip2898:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2574
+	JEQ  skip2899
 	ADDQ $+64, 104(AX)
 
-skip2574:
+skip2899:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2575
+	JEQ  skip2900
 	ADDQ $+64, 112(AX)
 
-skip2575:
-	JMP done2571
+skip2900:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2901
+	ADDQ $+64, 120(AX)
 
-below2570:
+skip2901:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2902
+	ADDQ $+64, 128(AX)
+
+skip2902:
+	JMP done2897
+
+below2896:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2576
+	JEQ    skip2903
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2576:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2577
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2903:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2904
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2577:
-done2571:
+skip2904:
+done2897:
 	DECQ (SP)
-	JNZ  again2557
+	JNZ  again2881
 	VZEROUPPER
 	RET
 
@@ -35221,7 +39854,7 @@ TEXT ·tiles6x2F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2578:
+again2905:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -35241,29 +39874,29 @@ again2578:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2579
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2906
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2579:
+skip2906:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -35281,13 +39914,13 @@ skip2579:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2580:
+again2907:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -35296,9 +39929,9 @@ again2580:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2582
+	JGE  done2909
 
-again2581:
+again2908:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	ADDQ         DI, SI
@@ -35388,13 +40021,13 @@ again2581:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2581
+	JLT          again2908
 
-done2582:
+done2909:
 	CMPQ R8, 16(SP)
-	JGE  done2584
+	JGE  done2911
 
-again2583:
+again2910:
 	VMOVUPS      (CX), Z12
 	VMOVUPS      64(CX), Z13
 	ADDQ         DX, CX
@@ -35418,20 +40051,60 @@ again2583:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2583
+	JLT          again2910
 
-done2584:
+done2911:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2580
+	JNZ  again2907
 	CMPQ DI, $0x00
-	JEQ  skip2585
-	MOVQ SI, 160(AX)
+	JEQ  skip2912
+	MOVQ SI, 176(AX)
 
-skip2585:
-	CMPB         128(AX), $0x00
-	JEQ          skip2586
-	VBROADCASTSD 136(AX), Z12
+skip2912:
+	MOVQ      16(AX), CX
+	SUBQ      $0x08, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2913
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 64(CX), K1, Z12
+	VADDPD    Z12, Z1, Z1
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z2, Z2
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 64(CX), K1, Z12
+	VADDPD    Z12, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z4, Z4
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 64(CX), K1, Z12
+	VADDPD    Z12, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z6, Z6
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 64(CX), K1, Z12
+	VADDPD    Z12, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z8, Z8
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 64(CX), K1, Z12
+	VADDPD    Z12, Z9, Z9
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 64(CX), K1, Z12
+	VADDPD    Z12, Z11, Z11
+	ADDQ      88(AX), CX
+
+skip2913:
+	CMPB         144(AX), $0x00
+	JEQ          skip2914
+	VBROADCASTSD 152(AX), Z12
 	VMULPD       Z12, Z0, Z0
 	VMULPD       Z12, Z1, Z1
 	VMULPD       Z12, Z2, Z2
@@ -35445,34 +40118,9 @@ skip2585:
 	VMULPD       Z12, Z10, Z10
 	VMULPD       Z12, Z11, Z11
 
-skip2586:
-	MOVQ      16(AX), CX
-	SUBQ      $0x08, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2587
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z12
-	VMULPD    Z12, Z0, Z0
-	VMULPD    Z12, Z2, Z2
-	VMULPD    Z12, Z4, Z4
-	VMULPD    Z12, Z6, Z6
-	VMULPD    Z12, Z8, Z8
-	VMULPD    Z12, Z10, Z10
-	VXORPS    Z12, Z12, Z12
-	VMOVUPD.Z 64(CX), K1, Z12
-	VMULPD    Z12, Z1, Z1
-	VMULPD    Z12, Z3, Z3
-	VMULPD    Z12, Z5, Z5
-	VMULPD    Z12, Z7, Z7
-	VMULPD    Z12, Z9, Z9
-	VMULPD    Z12, Z11, Z11
-
-skip2587:
+skip2914:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2588
+	JEQ       skip2915
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z12
 	VADDPD    Z12, Z0, Z0
@@ -35490,46 +40138,86 @@ skip2587:
 	VADDPD    Z12, Z9, Z9
 	VADDPD    Z12, Z11, Z11
 
-skip2588:
+skip2915:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2589
+	JEQ       skip2916
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z12
+	VMULPD    Z12, Z0, Z0
+	VMULPD    Z12, Z2, Z2
+	VMULPD    Z12, Z4, Z4
+	VMULPD    Z12, Z6, Z6
+	VMULPD    Z12, Z8, Z8
+	VMULPD    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 64(CX), K1, Z12
+	VMULPD    Z12, Z1, Z1
+	VMULPD    Z12, Z3, Z3
+	VMULPD    Z12, Z5, Z5
+	VMULPD    Z12, Z7, Z7
+	VMULPD    Z12, Z9, Z9
+	VMULPD    Z12, Z11, Z11
+
+skip2916:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2917
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z12
+	VADDPD    Z12, Z0, Z0
+	VADDPD    Z12, Z2, Z2
+	VADDPD    Z12, Z4, Z4
+	VADDPD    Z12, Z6, Z6
+	VADDPD    Z12, Z8, Z8
+	VADDPD    Z12, Z10, Z10
+	VXORPS    Z12, Z12, Z12
+	VMOVUPD.Z 64(CX), K1, Z12
+	VADDPD    Z12, Z1, Z1
+	VADDPD    Z12, Z3, Z3
+	VADDPD    Z12, Z5, Z5
+	VADDPD    Z12, Z7, Z7
+	VADDPD    Z12, Z9, Z9
+	VADDPD    Z12, Z11, Z11
+
+skip2917:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2918
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z1, Z1
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z9, Z9
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2589:
-	CMPB         129(AX), $0x00
-	JEQ          skip2590
-	VBROADCASTSD 144(AX), Z12
-	VBROADCASTSD 152(AX), Z13
+skip2918:
+	CMPB         145(AX), $0x00
+	JEQ          skip2919
+	VBROADCASTSD 160(AX), Z12
+	VBROADCASTSD 168(AX), Z13
 	VMAXPD       Z0, Z12, Z0
 	VMINPD       Z0, Z13, Z0
 	VMAXPD       Z1, Z12, Z1
@@ -35555,7 +40243,7 @@ skip2589:
 	VMAXPD       Z11, Z12, Z11
 	VMINPD       Z11, Z13, Z11
 
-skip2590:
+skip2919:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
@@ -35577,47 +40265,52 @@ skip2590:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2591
+	JEQ     below2920
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2593
+	JEQ     skip2922
 	ADDQ    $+128, 80(AX)
 
-skip2593:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2594
-	ADDQ $+128, 96(AX)
-
-skip2594:
+skip2922:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2595
+	JEQ  skip2923
 	ADDQ $+128, 104(AX)
 
-skip2595:
+skip2923:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2596
+	JEQ  skip2924
 	ADDQ $+128, 112(AX)
 
-skip2596:
-	JMP done2592
+skip2924:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2925
+	ADDQ $+128, 120(AX)
 
-below2591:
+skip2925:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2926
+	ADDQ $+128, 128(AX)
+
+skip2926:
+	JMP done2921
+
+below2920:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2597
+	JEQ    skip2927
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2597:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2598
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2927:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2928
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2598:
-done2592:
+skip2928:
+done2921:
 	DECQ (SP)
-	JNZ  again2578
+	JNZ  again2905
 	VZEROUPPER
 	RET
 
@@ -35636,7 +40329,7 @@ TEXT ·tiles6x3F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2599:
+again2929:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -35662,35 +40355,35 @@ again2599:
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2600
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2930
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2600:
+skip2930:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -35714,13 +40407,13 @@ skip2600:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2601:
+again2931:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -35729,9 +40422,9 @@ again2601:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2603
+	JGE  done2933
 
-again2602:
+again2932:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -35850,13 +40543,13 @@ again2602:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2602
+	JLT          again2932
 
-done2603:
+done2933:
 	CMPQ R8, 16(SP)
-	JGE  done2605
+	JGE  done2935
 
-again2604:
+again2934:
 	VMOVUPS      (CX), Z18
 	VMOVUPS      64(CX), Z19
 	VMOVUPS      128(CX), Z20
@@ -35887,20 +40580,66 @@ again2604:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2604
+	JLT          again2934
 
-done2605:
+done2935:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2601
+	JNZ  again2931
 	CMPQ DI, $0x00
-	JEQ  skip2606
-	MOVQ SI, 160(AX)
+	JEQ  skip2936
+	MOVQ SI, 176(AX)
 
-skip2606:
-	CMPB         128(AX), $0x00
-	JEQ          skip2607
-	VBROADCASTSD 136(AX), Z18
+skip2936:
+	MOVQ      16(AX), CX
+	SUBQ      $0x10, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2937
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VXORPS    Z18, Z18, Z18
+	VMOVUPD.Z 128(CX), K1, Z18
+	VADDPD    Z18, Z2, Z2
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z3, Z3
+	VADDPD    64(CX), Z4, Z4
+	VXORPS    Z18, Z18, Z18
+	VMOVUPD.Z 128(CX), K1, Z18
+	VADDPD    Z18, Z5, Z5
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z6, Z6
+	VADDPD    64(CX), Z7, Z7
+	VXORPS    Z18, Z18, Z18
+	VMOVUPD.Z 128(CX), K1, Z18
+	VADDPD    Z18, Z8, Z8
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z9, Z9
+	VADDPD    64(CX), Z10, Z10
+	VXORPS    Z18, Z18, Z18
+	VMOVUPD.Z 128(CX), K1, Z18
+	VADDPD    Z18, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z12, Z12
+	VADDPD    64(CX), Z13, Z13
+	VXORPS    Z18, Z18, Z18
+	VMOVUPD.Z 128(CX), K1, Z18
+	VADDPD    Z18, Z14, Z14
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z15, Z15
+	VADDPD    64(CX), Z16, Z16
+	VXORPS    Z18, Z18, Z18
+	VMOVUPD.Z 128(CX), K1, Z18
+	VADDPD    Z18, Z17, Z17
+	ADDQ      88(AX), CX
+
+skip2937:
+	CMPB         144(AX), $0x00
+	JEQ          skip2938
+	VBROADCASTSD 152(AX), Z18
 	VMULPD       Z18, Z0, Z0
 	VMULPD       Z18, Z1, Z1
 	VMULPD       Z18, Z2, Z2
@@ -35920,41 +40659,9 @@ skip2606:
 	VMULPD       Z18, Z16, Z16
 	VMULPD       Z18, Z17, Z17
 
-skip2607:
-	MOVQ      16(AX), CX
-	SUBQ      $0x10, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2608
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z18
-	VMULPD    Z18, Z0, Z0
-	VMULPD    Z18, Z3, Z3
-	VMULPD    Z18, Z6, Z6
-	VMULPD    Z18, Z9, Z9
-	VMULPD    Z18, Z12, Z12
-	VMULPD    Z18, Z15, Z15
-	VMOVUPS   64(CX), Z18
-	VMULPD    Z18, Z1, Z1
-	VMULPD    Z18, Z4, Z4
-	VMULPD    Z18, Z7, Z7
-	VMULPD    Z18, Z10, Z10
-	VMULPD    Z18, Z13, Z13
-	VMULPD    Z18, Z16, Z16
-	VXORPS    Z18, Z18, Z18
-	VMOVUPD.Z 128(CX), K1, Z18
-	VMULPD    Z18, Z2, Z2
-	VMULPD    Z18, Z5, Z5
-	VMULPD    Z18, Z8, Z8
-	VMULPD    Z18, Z11, Z11
-	VMULPD    Z18, Z14, Z14
-	VMULPD    Z18, Z17, Z17
-
-skip2608:
+skip2938:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2609
+	JEQ       skip2939
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z18
 	VADDPD    Z18, Z0, Z0
@@ -35979,52 +40686,106 @@ skip2608:
 	VADDPD    Z18, Z14, Z14
 	VADDPD    Z18, Z17, Z17
 
-skip2609:
+skip2939:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2610
+	JEQ       skip2940
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z18
+	VMULPD    Z18, Z0, Z0
+	VMULPD    Z18, Z3, Z3
+	VMULPD    Z18, Z6, Z6
+	VMULPD    Z18, Z9, Z9
+	VMULPD    Z18, Z12, Z12
+	VMULPD    Z18, Z15, Z15
+	VMOVUPS   64(CX), Z18
+	VMULPD    Z18, Z1, Z1
+	VMULPD    Z18, Z4, Z4
+	VMULPD    Z18, Z7, Z7
+	VMULPD    Z18, Z10, Z10
+	VMULPD    Z18, Z13, Z13
+	VMULPD    Z18, Z16, Z16
+	VXORPS    Z18, Z18, Z18
+	VMOVUPD.Z 128(CX), K1, Z18
+	VMULPD    Z18, Z2, Z2
+	VMULPD    Z18, Z5, Z5
+	VMULPD    Z18, Z8, Z8
+	VMULPD    Z18, Z11, Z11
+	VMULPD    Z18, Z14, Z14
+	VMULPD    Z18, Z17, Z17
+
+skip2940:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2941
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z18
+	VADDPD    Z18, Z0, Z0
+	VADDPD    Z18, Z3, Z3
+	VADDPD    Z18, Z6, Z6
+	VADDPD    Z18, Z9, Z9
+	VADDPD    Z18, Z12, Z12
+	VADDPD    Z18, Z15, Z15
+	VMOVUPS   64(CX), Z18
+	VADDPD    Z18, Z1, Z1
+	VADDPD    Z18, Z4, Z4
+	VADDPD    Z18, Z7, Z7
+	VADDPD    Z18, Z10, Z10
+	VADDPD    Z18, Z13, Z13
+	VADDPD    Z18, Z16, Z16
+	VXORPS    Z18, Z18, Z18
+	VMOVUPD.Z 128(CX), K1, Z18
+	VADDPD    Z18, Z2, Z2
+	VADDPD    Z18, Z5, Z5
+	VADDPD    Z18, Z8, Z8
+	VADDPD    Z18, Z11, Z11
+	VADDPD    Z18, Z14, Z14
+	VADDPD    Z18, Z17, Z17
+
+skip2941:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2942
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z2, Z2
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z5, Z5
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z8, Z8
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z14, Z14
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z15, Z15
 	VADDPD    64(CX), Z16, Z16
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z17, Z17
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2610:
-	CMPB         129(AX), $0x00
-	JEQ          skip2611
-	VBROADCASTSD 144(AX), Z18
-	VBROADCASTSD 152(AX), Z19
+skip2942:
+	CMPB         145(AX), $0x00
+	JEQ          skip2943
+	VBROADCASTSD 160(AX), Z18
+	VBROADCASTSD 168(AX), Z19
 	VMAXPD       Z0, Z18, Z0
 	VMINPD       Z0, Z19, Z0
 	VMAXPD       Z1, Z18, Z1
@@ -36062,7 +40823,7 @@ skip2610:
 	VMAXPD       Z17, Z18, Z17
 	VMINPD       Z17, Z19, Z17
 
-skip2611:
+skip2943:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -36090,47 +40851,52 @@ skip2611:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2612
+	JEQ     below2944
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2614
+	JEQ     skip2946
 	ADDQ    $+192, 80(AX)
 
-skip2614:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2615
-	ADDQ $+192, 96(AX)
-
-skip2615:
+skip2946:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2616
+	JEQ  skip2947
 	ADDQ $+192, 104(AX)
 
-skip2616:
+skip2947:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2617
+	JEQ  skip2948
 	ADDQ $+192, 112(AX)
 
-skip2617:
-	JMP done2613
+skip2948:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2949
+	ADDQ $+192, 120(AX)
 
-below2612:
+skip2949:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2950
+	ADDQ $+192, 128(AX)
+
+skip2950:
+	JMP done2945
+
+below2944:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2618
+	JEQ    skip2951
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2618:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2619
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2951:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2952
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2619:
-done2613:
+skip2952:
+done2945:
 	DECQ (SP)
-	JNZ  again2599
+	JNZ  again2929
 	VZEROUPPER
 	RET
 
@@ -36149,7 +40915,7 @@ TEXT ·tiles6x4F64AVX512(SB), NOSPLIT, $32-8
 	ANDQ $-8, CX
 	MOVQ CX, 16(SP)
 
-again2620:
+again2953:
 	MOVQ       80(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
@@ -36181,41 +40947,41 @@ again2620:
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       88(AX), CX
-	CMPQ       112(AX), $0x00
-	JEQ        skip2621
-	MOVQ       112(AX), CX
+	CMPQ       128(AX), $0x00
+	JEQ        skip2954
+	MOVQ       128(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       120(AX), CX
+	ADDQ       136(AX), CX
 
-skip2621:
+skip2954:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -36245,13 +41011,13 @@ skip2621:
 	MOVQ    64(AX), CX
 	MOVQ    72(AX), DX
 	MOVQ    48(AX), BX
-	MOVQ    160(AX), SI
+	MOVQ    176(AX), SI
 	XORL    DI, DI
-	CMPQ    SI, 176(AX)
-	CMOVQCS 168(AX), DI
+	CMPQ    SI, 192(AX)
+	CMOVQCS 184(AX), DI
 	CMOVQCC CX, SI
 
-again2622:
+again2955:
 	MOVQ (BX), R9
 	MOVQ 8(BX), R10
 	MOVQ 16(BX), R11
@@ -36260,9 +41026,9 @@ again2622:
 	MOVQ 40(BX), R14
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done2624
+	JGE  done2957
 
-again2623:
+again2956:
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
@@ -36410,13 +41176,13 @@ again2623:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x20, R8
 	CMPQ         R8, 8(SP)
-	JLT          again2623
+	JLT          again2956
 
-done2624:
+done2957:
 	CMPQ R8, 16(SP)
-	JGE  done2626
+	JGE  done2959
 
-again2625:
+again2958:
 	VMOVUPS      (CX), Z24
 	VMOVUPS      64(CX), Z25
 	VMOVUPS      128(CX), Z26
@@ -36454,20 +41220,72 @@ again2625:
 	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         $0x08, R8
 	CMPQ         R8, 16(SP)
-	JLT          again2625
+	JLT          again2958
 
-done2626:
+done2959:
 	ADDQ 56(AX), BX
 	DECQ 24(SP)
-	JNZ  again2622
+	JNZ  again2955
 	CMPQ DI, $0x00
-	JEQ  skip2627
-	MOVQ SI, 160(AX)
+	JEQ  skip2960
+	MOVQ SI, 176(AX)
 
-skip2627:
-	CMPB         128(AX), $0x00
-	JEQ          skip2628
-	VBROADCASTSD 136(AX), Z24
+skip2960:
+	MOVQ      16(AX), CX
+	SUBQ      $0x18, CX
+	MOVQ      $-1, DX
+	BZHIQ     CX, DX, DX
+	KMOVW     DX, K1
+	CMPB      96(AX), $0x00
+	JEQ       skip2961
+	MOVQ      80(AX), CX
+	VADDPD    (CX), Z0, Z0
+	VADDPD    64(CX), Z1, Z1
+	VADDPD    128(CX), Z2, Z2
+	VXORPS    Z24, Z24, Z24
+	VMOVUPD.Z 192(CX), K1, Z24
+	VADDPD    Z24, Z3, Z3
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z4, Z4
+	VADDPD    64(CX), Z5, Z5
+	VADDPD    128(CX), Z6, Z6
+	VXORPS    Z24, Z24, Z24
+	VMOVUPD.Z 192(CX), K1, Z24
+	VADDPD    Z24, Z7, Z7
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z8, Z8
+	VADDPD    64(CX), Z9, Z9
+	VADDPD    128(CX), Z10, Z10
+	VXORPS    Z24, Z24, Z24
+	VMOVUPD.Z 192(CX), K1, Z24
+	VADDPD    Z24, Z11, Z11
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z12, Z12
+	VADDPD    64(CX), Z13, Z13
+	VADDPD    128(CX), Z14, Z14
+	VXORPS    Z24, Z24, Z24
+	VMOVUPD.Z 192(CX), K1, Z24
+	VADDPD    Z24, Z15, Z15
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z16, Z16
+	VADDPD    64(CX), Z17, Z17
+	VADDPD    128(CX), Z18, Z18
+	VXORPS    Z24, Z24, Z24
+	VMOVUPD.Z 192(CX), K1, Z24
+	VADDPD    Z24, Z19, Z19
+	ADDQ      88(AX), CX
+	VADDPD    (CX), Z20, Z20
+	VADDPD    64(CX), Z21, Z21
+	VADDPD    128(CX), Z22, Z22
+	VXORPS    Z24, Z24, Z24
+	VMOVUPD.Z 192(CX), K1, Z24
+	VADDPD    Z24, Z23, Z23
+	ADDQ      88(AX), CX
+
+skip2961:
+	CMPB         144(AX), $0x00
+	JEQ          skip2962
+	VBROADCASTSD 152(AX), Z24
 	VMULPD       Z24, Z0, Z0
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
@@ -36493,48 +41311,9 @@ skip2627:
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 
-skip2628:
-	MOVQ      16(AX), CX
-	SUBQ      $0x18, CX
-	MOVQ      $-1, DX
-	BZHIQ     CX, DX, DX
-	KMOVW     DX, K1
-	CMPQ      96(AX), $0x00
-	JEQ       skip2629
-	MOVQ      96(AX), CX
-	VMOVUPS   (CX), Z24
-	VMULPD    Z24, Z0, Z0
-	VMULPD    Z24, Z4, Z4
-	VMULPD    Z24, Z8, Z8
-	VMULPD    Z24, Z12, Z12
-	VMULPD    Z24, Z16, Z16
-	VMULPD    Z24, Z20, Z20
-	VMOVUPS   64(CX), Z24
-	VMULPD    Z24, Z1, Z1
-	VMULPD    Z24, Z5, Z5
-	VMULPD    Z24, Z9, Z9
-	VMULPD    Z24, Z13, Z13
-	VMULPD    Z24, Z17, Z17
-	VMULPD    Z24, Z21, Z21
-	VMOVUPS   128(CX), Z24
-	VMULPD    Z24, Z2, Z2
-	VMULPD    Z24, Z6, Z6
-	VMULPD    Z24, Z10, Z10
-	VMULPD    Z24, Z14, Z14
-	VMULPD    Z24, Z18, Z18
-	VMULPD    Z24, Z22, Z22
-	VXORPS    Z24, Z24, Z24
-	VMOVUPD.Z 192(CX), K1, Z24
-	VMULPD    Z24, Z3, Z3
-	VMULPD    Z24, Z7, Z7
-	VMULPD    Z24, Z11, Z11
-	VMULPD    Z24, Z15, Z15
-	VMULPD    Z24, Z19, Z19
-	VMULPD    Z24, Z23, Z23
-
-skip2629:
+skip2962:
 	CMPQ      104(AX), $0x00
-	JEQ       skip2630
+	JEQ       skip2963
 	MOVQ      104(AX), CX
 	VMOVUPS   (CX), Z24
 	VADDPD    Z24, Z0, Z0
@@ -36566,58 +41345,126 @@ skip2629:
 	VADDPD    Z24, Z19, Z19
 	VADDPD    Z24, Z23, Z23
 
-skip2630:
+skip2963:
 	CMPQ      112(AX), $0x00
-	JEQ       skip2631
+	JEQ       skip2964
 	MOVQ      112(AX), CX
+	VMOVUPS   (CX), Z24
+	VMULPD    Z24, Z0, Z0
+	VMULPD    Z24, Z4, Z4
+	VMULPD    Z24, Z8, Z8
+	VMULPD    Z24, Z12, Z12
+	VMULPD    Z24, Z16, Z16
+	VMULPD    Z24, Z20, Z20
+	VMOVUPS   64(CX), Z24
+	VMULPD    Z24, Z1, Z1
+	VMULPD    Z24, Z5, Z5
+	VMULPD    Z24, Z9, Z9
+	VMULPD    Z24, Z13, Z13
+	VMULPD    Z24, Z17, Z17
+	VMULPD    Z24, Z21, Z21
+	VMOVUPS   128(CX), Z24
+	VMULPD    Z24, Z2, Z2
+	VMULPD    Z24, Z6, Z6
+	VMULPD    Z24, Z10, Z10
+	VMULPD    Z24, Z14, Z14
+	VMULPD    Z24, Z18, Z18
+	VMULPD    Z24, Z22, Z22
+	VXORPS    Z24, Z24, Z24
+	VMOVUPD.Z 192(CX), K1, Z24
+	VMULPD    Z24, Z3, Z3
+	VMULPD    Z24, Z7, Z7
+	VMULPD    Z24, Z11, Z11
+	VMULPD    Z24, Z15, Z15
+	VMULPD    Z24, Z19, Z19
+	VMULPD    Z24, Z23, Z23
+
+skip2964:
+	CMPQ      120(AX), $0x00
+	JEQ       skip2965
+	MOVQ      120(AX), CX
+	VMOVUPS   (CX), Z24
+	VADDPD    Z24, Z0, Z0
+	VADDPD    Z24, Z4, Z4
+	VADDPD    Z24, Z8, Z8
+	VADDPD    Z24, Z12, Z12
+	VADDPD    Z24, Z16, Z16
+	VADDPD    Z24, Z20, Z20
+	VMOVUPS   64(CX), Z24
+	VADDPD    Z24, Z1, Z1
+	VADDPD    Z24, Z5, Z5
+	VADDPD    Z24, Z9, Z9
+	VADDPD    Z24, Z13, Z13
+	VADDPD    Z24, Z17, Z17
+	VADDPD    Z24, Z21, Z21
+	VMOVUPS   128(CX), Z24
+	VADDPD    Z24, Z2, Z2
+	VADDPD    Z24, Z6, Z6
+	VADDPD    Z24, Z10, Z10
+	VADDPD    Z24, Z14, Z14
+	VADDPD    Z24, Z18, Z18
+	VADDPD    Z24, Z22, Z22
+	VXORPS    Z24, Z24, Z24
+	VMOVUPD.Z 192(CX), K1, Z24
+	VADDPD    Z24, Z3, Z3
+	VADDPD    Z24, Z7, Z7
+	VADDPD    Z24, Z11, Z11
+	VADDPD    Z24, Z15, Z15
+	VADDPD    Z24, Z19, Z19
+	VADDPD    Z24, Z23, Z23
+
+skip2965:
+	CMPQ      128(AX), $0x00
+	JEQ       skip2966
+	MOVQ      128(AX), CX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z3, Z3
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z7, Z7
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z11, Z11
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z15, Z15
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z16, Z16
 	VADDPD    64(CX), Z17, Z17
 	VADDPD    128(CX), Z18, Z18
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z19, Z19
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 	VADDPD    (CX), Z20, Z20
 	VADDPD    64(CX), Z21, Z21
 	VADDPD    128(CX), Z22, Z22
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z23, Z23
-	ADDQ      120(AX), CX
+	ADDQ      136(AX), CX
 
-skip2631:
-	CMPB         129(AX), $0x00
-	JEQ          skip2632
-	VBROADCASTSD 144(AX), Z24
-	VBROADCASTSD 152(AX), Z25
+skip2966:
+	CMPB         145(AX), $0x00
+	JEQ          skip2967
+	VBROADCASTSD 160(AX), Z24
+	VBROADCASTSD 168(AX), Z25
 	VMAXPD       Z0, Z24, Z0
 	VMINPD       Z0, Z25, Z0
 	VMAXPD       Z1, Z24, Z1
@@ -36667,7 +41514,7 @@ skip2631:
 	VMAXPD       Z23, Z24, Z23
 	VMINPD       Z23, Z25, Z23
 
-skip2632:
+skip2967:
 	MOVQ    80(AX), CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
@@ -36701,47 +41548,52 @@ skip2632:
 	ADDQ    88(AX), CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
-	JEQ     below2633
+	JEQ     below2968
 	ADDQ    CX, 64(AX)
 	CMPQ    80(AX), $0x00
-	JEQ     skip2635
+	JEQ     skip2970
 	ADDQ    $+256, 80(AX)
 
-skip2635:
-	CMPQ 96(AX), $0x00
-	JEQ  skip2636
-	ADDQ $+256, 96(AX)
-
-skip2636:
+skip2970:
 	CMPQ 104(AX), $0x00
-	JEQ  skip2637
+	JEQ  skip2971
 	ADDQ $+256, 104(AX)
 
-skip2637:
+skip2971:
 	CMPQ 112(AX), $0x00
-	JEQ  skip2638
+	JEQ  skip2972
 	ADDQ $+256, 112(AX)
 
-skip2638:
-	JMP done2634
+skip2972:
+	CMPQ 120(AX), $0x00
+	JEQ  skip2973
+	ADDQ $+256, 120(AX)
 
-below2633:
+skip2973:
+	CMPQ 128(AX), $0x00
+	JEQ  skip2974
+	ADDQ $+256, 128(AX)
+
+skip2974:
+	JMP done2969
+
+below2968:
 	ADDQ   $0x30, 48(AX)
 	CMPQ   80(AX), $0x00
-	JEQ    skip2639
+	JEQ    skip2975
 	IMUL3Q $0x06, 88(AX), CX
 	ADDQ   CX, 80(AX)
 
-skip2639:
-	CMPQ   112(AX), $0x00
-	JEQ    skip2640
-	IMUL3Q $0x06, 120(AX), CX
-	ADDQ   CX, 112(AX)
+skip2975:
+	CMPQ   128(AX), $0x00
+	JEQ    skip2976
+	IMUL3Q $0x06, 136(AX), CX
+	ADDQ   CX, 128(AX)
 
-skip2640:
-done2634:
+skip2976:
+done2969:
 	DECQ (SP)
-	JNZ  again2620
+	JNZ  again2953
 	VZEROUPPER
 	RET
 
@@ -36757,149 +41609,178 @@ TEXT ·windowsWeightedSum1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2641:
+again2977:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done2644
+	JGE  done2980
 
-again2643:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2645
-	MOVQ    136(AX), DX
-	ADDQ    CX, DX
-	VMOVUPS (DX), Z0
+again2979:
+	VXORPS Z0, Z0, Z0
+	MOVQ   104(AX), DX
+	ADDQ   CX, DX
+	MOVQ   24(AX), BX
+	ADDQ   CX, BX
+	MOVQ   56(AX), SI
+	MOVQ   SI, 16(SP)
 
-skip2645:
-	MOVQ 104(AX), DX
-	ADDQ CX, DX
-	MOVQ 24(AX), BX
-	ADDQ CX, BX
-	MOVQ 56(AX), SI
-	MOVQ SI, 16(SP)
-
-again2646:
+again2981:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again2647:
+again2982:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again2648:
-	VMOVUPS      (R10), Z1
-	VFMADD231PS  (R9), Z1, Z0
-	ADDQ         96(AX), R9
-	ADDQ         128(AX), R10
-	DECQ         R11
-	JNZ          again2648
-	ADDQ         88(AX), SI
-	ADDQ         120(AX), DI
-	DECQ         R8
-	JNZ          again2647
-	ADDQ         80(AX), BX
-	ADDQ         112(AX), DX
-	DECQ         16(SP)
-	JNZ          again2646
-	CMPB         144(AX), $0x00
-	JEQ          skip2649
-	VMOVSD       152(AX), X1
+again2983:
+	VMOVUPS     (R10), Z1
+	VFMADD231PS (R9), Z1, Z0
+	ADDQ        96(AX), R9
+	ADDQ        128(AX), R10
+	DECQ        R11
+	JNZ         again2983
+	ADDQ        88(AX), SI
+	ADDQ        120(AX), DI
+	DECQ        R8
+	JNZ         again2982
+	ADDQ        80(AX), BX
+	ADDQ        112(AX), DX
+	DECQ        16(SP)
+	JNZ         again2981
+	CMPQ        136(AX), $0x00
+	JEQ         skip2984
+	MOVQ        136(AX), DX
+	VMOVUPS     (DX)(CX*1), Z1
+	VADDPS      Z1, Z0, Z0
+
+skip2984:
+	CMPQ    144(AX), $0x00
+	JEQ     skip2985
+	MOVQ    144(AX), DX
+	VMOVUPS (DX)(CX*1), Z1
+	VMULPS  Z1, Z0, Z0
+
+skip2985:
+	CMPQ    152(AX), $0x00
+	JEQ     skip2986
+	MOVQ    152(AX), DX
+	VMOVUPS (DX)(CX*1), Z1
+	VADDPS  Z1, Z0, Z0
+
+skip2986:
+	CMPB         160(AX), $0x00
+	JEQ          skip2987
+	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	VMOVSD       160(AX), X2
+	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip2649:
+skip2987:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again2643
+	JLT     again2979
 
-done2644:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2642
-	MOVQ      16(AX), DX
-	ANDQ      $0x0f, DX
-	MOVQ      $-1, BX
-	BZHIQ     DX, BX, BX
-	KMOVW     BX, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2650
-	MOVQ      136(AX), DX
-	ADDQ      CX, DX
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DX), K1, Z0
-	VMOVUPS   Z0, Z0
+done2980:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done2978
+	MOVQ   16(AX), DX
+	ANDQ   $0x0f, DX
+	MOVQ   $-1, BX
+	BZHIQ  DX, BX, BX
+	KMOVW  BX, K1
+	VXORPS Z0, Z0, Z0
+	MOVQ   104(AX), DX
+	ADDQ   CX, DX
+	MOVQ   24(AX), BX
+	ADDQ   CX, BX
+	MOVQ   56(AX), SI
+	MOVQ   SI, 24(SP)
 
-skip2650:
-	MOVQ 104(AX), DX
-	ADDQ CX, DX
-	MOVQ 24(AX), BX
-	ADDQ CX, BX
-	MOVQ 56(AX), SI
-	MOVQ SI, 24(SP)
-
-again2651:
+again2988:
 	MOVQ BX, SI
 	MOVQ DX, DI
 	MOVQ 64(AX), R8
 
-again2652:
+again2989:
 	MOVQ SI, R9
 	MOVQ DI, R10
 	MOVQ 72(AX), R11
 
-again2653:
-	VXORPS       Z1, Z1, Z1
-	VMOVUPS.Z    (R10), K1, Z1
-	VXORPS       Z2, Z2, Z2
-	VMOVUPS.Z    (R9), K1, Z2
-	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         96(AX), R9
-	ADDQ         128(AX), R10
-	DECQ         R11
-	JNZ          again2653
-	ADDQ         88(AX), SI
-	ADDQ         120(AX), DI
-	DECQ         R8
-	JNZ          again2652
-	ADDQ         80(AX), BX
-	ADDQ         112(AX), DX
-	DECQ         24(SP)
-	JNZ          again2651
-	CMPB         144(AX), $0x00
-	JEQ          skip2654
-	VMOVSD       152(AX), X1
+again2990:
+	VXORPS      Z1, Z1, Z1
+	VMOVUPS.Z   (R10), K1, Z1
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (R9), K1, Z2
+	VFMADD231PS Z2, Z1, Z0
+	ADDQ        96(AX), R9
+	ADDQ        128(AX), R10
+	DECQ        R11
+	JNZ         again2990
+	ADDQ        88(AX), SI
+	ADDQ        120(AX), DI
+	DECQ        R8
+	JNZ         again2989
+	ADDQ        80(AX), BX
+	ADDQ        112(AX), DX
+	DECQ        24(SP)
+	JNZ         again2988
+	CMPQ        136(AX), $0x00
+	JEQ         skip2991
+	MOVQ        136(AX), DX
+	VXORPS      Z1, Z1, Z1
+	VMOVUPS.Z   (DX)(CX*1), K1, Z1
+	VADDPS      Z1, Z0, Z0
+
+skip2991:
+	CMPQ      144(AX), $0x00
+	JEQ       skip2992
+	MOVQ      144(AX), DX
+	VXORPS    Z1, Z1, Z1
+	VMOVUPS.Z (DX)(CX*1), K1, Z1
+	VMULPS    Z1, Z0, Z0
+
+skip2992:
+	CMPQ      152(AX), $0x00
+	JEQ       skip2993
+	MOVQ      152(AX), DX
+	VXORPS    Z1, Z1, Z1
+	VMOVUPS.Z (DX)(CX*1), K1, Z1
+	VADDPS    Z1, Z0, Z0
+
+skip2993:
+	CMPB         160(AX), $0x00
+	JEQ          skip2994
+	VMOVSD       168(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
-	VMOVSD       160(AX), X2
+	VMOVSD       176(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VMAXPS       Z0, Z1, Z0
 	VMINPS       Z0, Z2, Z0
 
-skip2654:
+skip2994:
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, K1, (DX)
 	ADDQ    48(AX), DX
 
-done2642:
+done2978:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2641
+	JNZ    again2977
 	VZEROUPPER
 	RET
 
@@ -36915,20 +41796,13 @@ TEXT ·windowsWeightedSum2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2655:
+again2995:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2658
+	JGE  done2998
 
-again2657:
+again2997:
 	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2659
-	MOVQ    136(AX), BX
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-
-skip2659:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -36937,38 +41811,62 @@ skip2659:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2660:
+again2999:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2661:
+again3000:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2662:
-	VMOVUPS      (R11), Z2
-	VFMADD231PS  (R10), Z2, Z0
-	VFMADD231PS  (R10)(CX*1), Z2, Z1
-	ADDQ         96(AX), R10
-	ADDQ         128(AX), R11
-	DECQ         R12
-	JNZ          again2662
-	ADDQ         88(AX), DI
-	ADDQ         120(AX), R8
-	DECQ         R9
-	JNZ          again2661
-	ADDQ         80(AX), SI
-	ADDQ         112(AX), BX
-	DECQ         16(SP)
-	JNZ          again2660
-	CMPB         144(AX), $0x00
-	JEQ          skip2663
-	VMOVSD       152(AX), X2
+again3001:
+	VMOVUPS     (R11), Z2
+	VFMADD231PS (R10), Z2, Z0
+	VFMADD231PS (R10)(CX*1), Z2, Z1
+	ADDQ        96(AX), R10
+	ADDQ        128(AX), R11
+	DECQ        R12
+	JNZ         again3001
+	ADDQ        88(AX), DI
+	ADDQ        120(AX), R8
+	DECQ        R9
+	JNZ         again3000
+	ADDQ        80(AX), SI
+	ADDQ        112(AX), BX
+	DECQ        16(SP)
+	JNZ         again2999
+	CMPQ        136(AX), $0x00
+	JEQ         skip3002
+	MOVQ        136(AX), BX
+	VMOVUPS     (BX)(DX*1), Z2
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z2, Z1, Z1
+
+skip3002:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3003
+	MOVQ    144(AX), BX
+	VMOVUPS (BX)(DX*1), Z2
+	VMULPS  Z2, Z0, Z0
+	VMULPS  Z2, Z1, Z1
+
+skip3003:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3004
+	MOVQ    152(AX), BX
+	VMOVUPS (BX)(DX*1), Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z2, Z1, Z1
+
+skip3004:
+	CMPB         160(AX), $0x00
+	JEQ          skip3005
+	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	VMOVSD       160(AX), X3
+	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMAXPS       Z0, Z2, Z0
@@ -36976,7 +41874,7 @@ again2662:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip2663:
+skip3005:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -36985,26 +41883,17 @@ skip2663:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2657
+	JLT     again2997
 
-done2658:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2656
-	MOVQ      16(AX), BX
-	ANDQ      $0x0f, BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2664
-	MOVQ      136(AX), BX
-	ADDQ      DX, BX
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (BX), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2664:
+done2998:
+	TESTQ   $0x0000000f, 16(AX)
+	JEQ     done2996
+	MOVQ    16(AX), BX
+	ANDQ    $0x0f, BX
+	MOVQ    $-1, SI
+	BZHIQ   BX, SI, SI
+	KMOVW   SI, K1
+	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -37013,43 +41902,70 @@ skip2664:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2665:
+again3006:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2666:
+again3007:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2667:
-	VXORPS       Z2, Z2, Z2
-	VMOVUPS.Z    (R11), K1, Z2
-	VXORPS       Z3, Z3, Z3
-	VMOVUPS.Z    (R10), K1, Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VXORPS       Z3, Z3, Z3
-	VMOVUPS.Z    (R10)(CX*1), K1, Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         96(AX), R10
-	ADDQ         128(AX), R11
-	DECQ         R12
-	JNZ          again2667
-	ADDQ         88(AX), DI
-	ADDQ         120(AX), R8
-	DECQ         R9
-	JNZ          again2666
-	ADDQ         80(AX), SI
-	ADDQ         112(AX), BX
-	DECQ         24(SP)
-	JNZ          again2665
-	CMPB         144(AX), $0x00
-	JEQ          skip2668
-	VMOVSD       152(AX), X2
+again3008:
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (R11), K1, Z2
+	VXORPS      Z3, Z3, Z3
+	VMOVUPS.Z   (R10), K1, Z3
+	VFMADD231PS Z3, Z2, Z0
+	VXORPS      Z3, Z3, Z3
+	VMOVUPS.Z   (R10)(CX*1), K1, Z3
+	VFMADD231PS Z3, Z2, Z1
+	ADDQ        96(AX), R10
+	ADDQ        128(AX), R11
+	DECQ        R12
+	JNZ         again3008
+	ADDQ        88(AX), DI
+	ADDQ        120(AX), R8
+	DECQ        R9
+	JNZ         again3007
+	ADDQ        80(AX), SI
+	ADDQ        112(AX), BX
+	DECQ        24(SP)
+	JNZ         again3006
+	CMPQ        136(AX), $0x00
+	JEQ         skip3009
+	MOVQ        136(AX), BX
+	VXORPS      Z2, Z2, Z2
+	VMOVUPS.Z   (BX)(DX*1), K1, Z2
+	VADDPS      Z2, Z0, Z0
+	VADDPS      Z2, Z1, Z1
+
+skip3009:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3010
+	MOVQ      144(AX), BX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (BX)(DX*1), K1, Z2
+	VMULPS    Z2, Z0, Z0
+	VMULPS    Z2, Z1, Z1
+
+skip3010:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3011
+	MOVQ      152(AX), BX
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (BX)(DX*1), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z1, Z1
+
+skip3011:
+	CMPB         160(AX), $0x00
+	JEQ          skip3012
+	VMOVSD       168(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
-	VMOVSD       160(AX), X3
+	VMOVSD       176(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VMAXPS       Z0, Z2, Z0
@@ -37057,7 +41973,7 @@ again2667:
 	VMAXPS       Z1, Z2, Z1
 	VMINPS       Z1, Z3, Z1
 
-skip2668:
+skip3012:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -37065,13 +41981,13 @@ skip2668:
 	VMOVUPS Z1, K1, (BX)
 	ADDQ    48(AX), BX
 
-done2656:
+done2996:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2655
+	JNZ    again2995
 	VZEROUPPER
 	RET
 
@@ -37087,20 +42003,13 @@ TEXT ·windowsWeightedSum3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2669:
+again3013:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2672
+	JGE  done3016
 
-again2671:
+again3015:
 	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2673
-	MOVQ    136(AX), BX
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-
-skip2673:
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -37110,39 +42019,66 @@ skip2673:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2674:
+again3017:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2675:
+again3018:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2676:
-	VMOVUPS      (R11), Z3
-	VFMADD231PS  (R10), Z3, Z0
-	VFMADD231PS  (R10)(CX*1), Z3, Z1
-	VFMADD231PS  (R10)(CX*2), Z3, Z2
-	ADDQ         96(AX), R10
-	ADDQ         128(AX), R11
-	DECQ         R12
-	JNZ          again2676
-	ADDQ         88(AX), DI
-	ADDQ         120(AX), R8
-	DECQ         R9
-	JNZ          again2675
-	ADDQ         80(AX), SI
-	ADDQ         112(AX), BX
-	DECQ         16(SP)
-	JNZ          again2674
-	CMPB         144(AX), $0x00
-	JEQ          skip2677
-	VMOVSD       152(AX), X3
+again3019:
+	VMOVUPS     (R11), Z3
+	VFMADD231PS (R10), Z3, Z0
+	VFMADD231PS (R10)(CX*1), Z3, Z1
+	VFMADD231PS (R10)(CX*2), Z3, Z2
+	ADDQ        96(AX), R10
+	ADDQ        128(AX), R11
+	DECQ        R12
+	JNZ         again3019
+	ADDQ        88(AX), DI
+	ADDQ        120(AX), R8
+	DECQ        R9
+	JNZ         again3018
+	ADDQ        80(AX), SI
+	ADDQ        112(AX), BX
+	DECQ        16(SP)
+	JNZ         again3017
+	CMPQ        136(AX), $0x00
+	JEQ         skip3020
+	MOVQ        136(AX), BX
+	VMOVUPS     (BX)(DX*1), Z3
+	VADDPS      Z3, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z3, Z2, Z2
+
+skip3020:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3021
+	MOVQ    144(AX), BX
+	VMOVUPS (BX)(DX*1), Z3
+	VMULPS  Z3, Z0, Z0
+	VMULPS  Z3, Z1, Z1
+	VMULPS  Z3, Z2, Z2
+
+skip3021:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3022
+	MOVQ    152(AX), BX
+	VMOVUPS (BX)(DX*1), Z3
+	VADDPS  Z3, Z0, Z0
+	VADDPS  Z3, Z1, Z1
+	VADDPS  Z3, Z2, Z2
+
+skip3022:
+	CMPB         160(AX), $0x00
+	JEQ          skip3023
+	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	VMOVSD       160(AX), X4
+	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMAXPS       Z0, Z3, Z0
@@ -37152,7 +42088,7 @@ again2676:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip2677:
+skip3023:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -37163,26 +42099,17 @@ skip2677:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2671
+	JLT     again3015
 
-done2672:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2670
-	MOVQ      16(AX), BX
-	ANDQ      $0x0f, BX
-	MOVQ      $-1, SI
-	BZHIQ     BX, SI, SI
-	KMOVW     SI, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2678
-	MOVQ      136(AX), BX
-	ADDQ      DX, BX
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (BX), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2678:
+done3016:
+	TESTQ   $0x0000000f, 16(AX)
+	JEQ     done3014
+	MOVQ    16(AX), BX
+	ANDQ    $0x0f, BX
+	MOVQ    $-1, SI
+	BZHIQ   BX, SI, SI
+	KMOVW   SI, K1
+	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, Z1
@@ -37192,46 +42119,76 @@ skip2678:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2679:
+again3024:
 	MOVQ SI, DI
 	MOVQ BX, R8
 	MOVQ 64(AX), R9
 
-again2680:
+again3025:
 	MOVQ DI, R10
 	MOVQ R8, R11
 	MOVQ 72(AX), R12
 
-again2681:
-	VXORPS       Z3, Z3, Z3
-	VMOVUPS.Z    (R11), K1, Z3
-	VXORPS       Z4, Z4, Z4
-	VMOVUPS.Z    (R10), K1, Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VXORPS       Z4, Z4, Z4
-	VMOVUPS.Z    (R10)(CX*1), K1, Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VXORPS       Z4, Z4, Z4
-	VMOVUPS.Z    (R10)(CX*2), K1, Z4
-	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         96(AX), R10
-	ADDQ         128(AX), R11
-	DECQ         R12
-	JNZ          again2681
-	ADDQ         88(AX), DI
-	ADDQ         120(AX), R8
-	DECQ         R9
-	JNZ          again2680
-	ADDQ         80(AX), SI
-	ADDQ         112(AX), BX
-	DECQ         24(SP)
-	JNZ          again2679
-	CMPB         144(AX), $0x00
-	JEQ          skip2682
-	VMOVSD       152(AX), X3
+again3026:
+	VXORPS      Z3, Z3, Z3
+	VMOVUPS.Z   (R11), K1, Z3
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10), K1, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10)(CX*1), K1, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R10)(CX*2), K1, Z4
+	VFMADD231PS Z4, Z3, Z2
+	ADDQ        96(AX), R10
+	ADDQ        128(AX), R11
+	DECQ        R12
+	JNZ         again3026
+	ADDQ        88(AX), DI
+	ADDQ        120(AX), R8
+	DECQ        R9
+	JNZ         again3025
+	ADDQ        80(AX), SI
+	ADDQ        112(AX), BX
+	DECQ        24(SP)
+	JNZ         again3024
+	CMPQ        136(AX), $0x00
+	JEQ         skip3027
+	MOVQ        136(AX), BX
+	VXORPS      Z3, Z3, Z3
+	VMOVUPS.Z   (BX)(DX*1), K1, Z3
+	VADDPS      Z3, Z0, Z0
+	VADDPS      Z3, Z1, Z1
+	VADDPS      Z3, Z2, Z2
+
+skip3027:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3028
+	MOVQ      144(AX), BX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (BX)(DX*1), K1, Z3
+	VMULPS    Z3, Z0, Z0
+	VMULPS    Z3, Z1, Z1
+	VMULPS    Z3, Z2, Z2
+
+skip3028:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3029
+	MOVQ      152(AX), BX
+	VXORPS    Z3, Z3, Z3
+	VMOVUPS.Z (BX)(DX*1), K1, Z3
+	VADDPS    Z3, Z0, Z0
+	VADDPS    Z3, Z1, Z1
+	VADDPS    Z3, Z2, Z2
+
+skip3029:
+	CMPB         160(AX), $0x00
+	JEQ          skip3030
+	VMOVSD       168(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
-	VMOVSD       160(AX), X4
+	VMOVSD       176(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VMAXPS       Z0, Z3, Z0
@@ -37241,7 +42198,7 @@ again2681:
 	VMAXPS       Z2, Z3, Z2
 	VMINPS       Z2, Z4, Z2
 
-skip2682:
+skip3030:
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, K1, (BX)
@@ -37251,13 +42208,13 @@ skip2682:
 	VMOVUPS Z2, K1, (BX)
 	ADDQ    48(AX), BX
 
-done2670:
+done3014:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2669
+	JNZ    again3013
 	VZEROUPPER
 	RET
 
@@ -37274,20 +42231,13 @@ TEXT ·windowsWeightedSum4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2683:
+again3031:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2686
+	JGE  done3034
 
-again2685:
+again3033:
 	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2687
-	MOVQ    136(AX), SI
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z0
-
-skip2687:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -37298,40 +42248,70 @@ skip2687:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2688:
+again3035:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2689:
+again3036:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2690:
-	VMOVUPS      (R12), Z4
-	VFMADD231PS  (R11), Z4, Z0
-	VFMADD231PS  (R11)(CX*1), Z4, Z1
-	VFMADD231PS  (R11)(CX*2), Z4, Z2
-	VFMADD231PS  (R11)(DX*1), Z4, Z3
-	ADDQ         96(AX), R11
-	ADDQ         128(AX), R12
-	DECQ         R13
-	JNZ          again2690
-	ADDQ         88(AX), R8
-	ADDQ         120(AX), R9
-	DECQ         R10
-	JNZ          again2689
-	ADDQ         80(AX), DI
-	ADDQ         112(AX), SI
-	DECQ         16(SP)
-	JNZ          again2688
-	CMPB         144(AX), $0x00
-	JEQ          skip2691
-	VMOVSD       152(AX), X4
+again3037:
+	VMOVUPS     (R12), Z4
+	VFMADD231PS (R11), Z4, Z0
+	VFMADD231PS (R11)(CX*1), Z4, Z1
+	VFMADD231PS (R11)(CX*2), Z4, Z2
+	VFMADD231PS (R11)(DX*1), Z4, Z3
+	ADDQ        96(AX), R11
+	ADDQ        128(AX), R12
+	DECQ        R13
+	JNZ         again3037
+	ADDQ        88(AX), R8
+	ADDQ        120(AX), R9
+	DECQ        R10
+	JNZ         again3036
+	ADDQ        80(AX), DI
+	ADDQ        112(AX), SI
+	DECQ        16(SP)
+	JNZ         again3035
+	CMPQ        136(AX), $0x00
+	JEQ         skip3038
+	MOVQ        136(AX), SI
+	VMOVUPS     (SI)(BX*1), Z4
+	VADDPS      Z4, Z0, Z0
+	VADDPS      Z4, Z1, Z1
+	VADDPS      Z4, Z2, Z2
+	VADDPS      Z4, Z3, Z3
+
+skip3038:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3039
+	MOVQ    144(AX), SI
+	VMOVUPS (SI)(BX*1), Z4
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z4, Z3, Z3
+
+skip3039:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3040
+	MOVQ    152(AX), SI
+	VMOVUPS (SI)(BX*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip3040:
+	CMPB         160(AX), $0x00
+	JEQ          skip3041
+	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	VMOVSD       160(AX), X5
+	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMAXPS       Z0, Z4, Z0
@@ -37343,7 +42323,7 @@ again2690:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip2691:
+skip3041:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -37356,26 +42336,17 @@ skip2691:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2685
+	JLT     again3033
 
-done2686:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2684
-	MOVQ      16(AX), SI
-	ANDQ      $0x0f, SI
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, DI
-	KMOVW     DI, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2692
-	MOVQ      136(AX), SI
-	ADDQ      BX, SI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (SI), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2692:
+done3034:
+	TESTQ   $0x0000000f, 16(AX)
+	JEQ     done3032
+	MOVQ    16(AX), SI
+	ANDQ    $0x0f, SI
+	MOVQ    $-1, DI
+	BZHIQ   SI, DI, DI
+	KMOVW   DI, K1
+	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -37386,49 +42357,82 @@ skip2692:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2693:
+again3042:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2694:
+again3043:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2695:
-	VXORPS       Z4, Z4, Z4
-	VMOVUPS.Z    (R12), K1, Z4
-	VXORPS       Z5, Z5, Z5
-	VMOVUPS.Z    (R11), K1, Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VXORPS       Z5, Z5, Z5
-	VMOVUPS.Z    (R11)(CX*1), K1, Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VXORPS       Z5, Z5, Z5
-	VMOVUPS.Z    (R11)(CX*2), K1, Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VXORPS       Z5, Z5, Z5
-	VMOVUPS.Z    (R11)(DX*1), K1, Z5
-	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         96(AX), R11
-	ADDQ         128(AX), R12
-	DECQ         R13
-	JNZ          again2695
-	ADDQ         88(AX), R8
-	ADDQ         120(AX), R9
-	DECQ         R10
-	JNZ          again2694
-	ADDQ         80(AX), DI
-	ADDQ         112(AX), SI
-	DECQ         24(SP)
-	JNZ          again2693
-	CMPB         144(AX), $0x00
-	JEQ          skip2696
-	VMOVSD       152(AX), X4
+again3044:
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (R12), K1, Z4
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R11), K1, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R11)(CX*1), K1, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R11)(CX*2), K1, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R11)(DX*1), K1, Z5
+	VFMADD231PS Z5, Z4, Z3
+	ADDQ        96(AX), R11
+	ADDQ        128(AX), R12
+	DECQ        R13
+	JNZ         again3044
+	ADDQ        88(AX), R8
+	ADDQ        120(AX), R9
+	DECQ        R10
+	JNZ         again3043
+	ADDQ        80(AX), DI
+	ADDQ        112(AX), SI
+	DECQ        24(SP)
+	JNZ         again3042
+	CMPQ        136(AX), $0x00
+	JEQ         skip3045
+	MOVQ        136(AX), SI
+	VXORPS      Z4, Z4, Z4
+	VMOVUPS.Z   (SI)(BX*1), K1, Z4
+	VADDPS      Z4, Z0, Z0
+	VADDPS      Z4, Z1, Z1
+	VADDPS      Z4, Z2, Z2
+	VADDPS      Z4, Z3, Z3
+
+skip3045:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3046
+	MOVQ      144(AX), SI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (SI)(BX*1), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z3
+
+skip3046:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3047
+	MOVQ      152(AX), SI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (SI)(BX*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip3047:
+	CMPB         160(AX), $0x00
+	JEQ          skip3048
+	VMOVSD       168(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
-	VMOVSD       160(AX), X5
+	VMOVSD       176(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VMAXPS       Z0, Z4, Z0
@@ -37440,7 +42444,7 @@ again2695:
 	VMAXPS       Z3, Z4, Z3
 	VMINPS       Z3, Z5, Z3
 
-skip2696:
+skip3048:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -37452,13 +42456,13 @@ skip2696:
 	VMOVUPS Z3, K1, (SI)
 	ADDQ    48(AX), SI
 
-done2684:
+done3032:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2683
+	JNZ    again3031
 	VZEROUPPER
 	RET
 
@@ -37475,20 +42479,13 @@ TEXT ·windowsWeightedSum5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2697:
+again3049:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2700
+	JGE  done3052
 
-again2699:
+again3051:
 	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2701
-	MOVQ    136(AX), SI
-	ADDQ    BX, SI
-	VMOVUPS (SI), Z0
-
-skip2701:
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -37500,41 +42497,74 @@ skip2701:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2702:
+again3053:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2703:
+again3054:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2704:
-	VMOVUPS      (R12), Z5
-	VFMADD231PS  (R11), Z5, Z0
-	VFMADD231PS  (R11)(CX*1), Z5, Z1
-	VFMADD231PS  (R11)(CX*2), Z5, Z2
-	VFMADD231PS  (R11)(DX*1), Z5, Z3
-	VFMADD231PS  (R11)(CX*4), Z5, Z4
-	ADDQ         96(AX), R11
-	ADDQ         128(AX), R12
-	DECQ         R13
-	JNZ          again2704
-	ADDQ         88(AX), R8
-	ADDQ         120(AX), R9
-	DECQ         R10
-	JNZ          again2703
-	ADDQ         80(AX), DI
-	ADDQ         112(AX), SI
-	DECQ         16(SP)
-	JNZ          again2702
-	CMPB         144(AX), $0x00
-	JEQ          skip2705
-	VMOVSD       152(AX), X5
+again3055:
+	VMOVUPS     (R12), Z5
+	VFMADD231PS (R11), Z5, Z0
+	VFMADD231PS (R11)(CX*1), Z5, Z1
+	VFMADD231PS (R11)(CX*2), Z5, Z2
+	VFMADD231PS (R11)(DX*1), Z5, Z3
+	VFMADD231PS (R11)(CX*4), Z5, Z4
+	ADDQ        96(AX), R11
+	ADDQ        128(AX), R12
+	DECQ        R13
+	JNZ         again3055
+	ADDQ        88(AX), R8
+	ADDQ        120(AX), R9
+	DECQ        R10
+	JNZ         again3054
+	ADDQ        80(AX), DI
+	ADDQ        112(AX), SI
+	DECQ        16(SP)
+	JNZ         again3053
+	CMPQ        136(AX), $0x00
+	JEQ         skip3056
+	MOVQ        136(AX), SI
+	VMOVUPS     (SI)(BX*1), Z5
+	VADDPS      Z5, Z0, Z0
+	VADDPS      Z5, Z1, Z1
+	VADDPS      Z5, Z2, Z2
+	VADDPS      Z5, Z3, Z3
+	VADDPS      Z5, Z4, Z4
+
+skip3056:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3057
+	MOVQ    144(AX), SI
+	VMOVUPS (SI)(BX*1), Z5
+	VMULPS  Z5, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VMULPS  Z5, Z4, Z4
+
+skip3057:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3058
+	MOVQ    152(AX), SI
+	VMOVUPS (SI)(BX*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip3058:
+	CMPB         160(AX), $0x00
+	JEQ          skip3059
+	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
-	VMOVSD       160(AX), X6
+	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMAXPS       Z0, Z5, Z0
@@ -37548,7 +42578,7 @@ again2704:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip2705:
+skip3059:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -37563,26 +42593,17 @@ skip2705:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2699
+	JLT     again3051
 
-done2700:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2698
-	MOVQ      16(AX), SI
-	ANDQ      $0x0f, SI
-	MOVQ      $-1, DI
-	BZHIQ     SI, DI, DI
-	KMOVW     DI, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2706
-	MOVQ      136(AX), SI
-	ADDQ      BX, SI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (SI), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2706:
+done3052:
+	TESTQ   $0x0000000f, 16(AX)
+	JEQ     done3050
+	MOVQ    16(AX), SI
+	ANDQ    $0x0f, SI
+	MOVQ    $-1, DI
+	BZHIQ   SI, DI, DI
+	KMOVW   DI, K1
+	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, Z1
@@ -37594,52 +42615,88 @@ skip2706:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2707:
+again3060:
 	MOVQ DI, R8
 	MOVQ SI, R9
 	MOVQ 64(AX), R10
 
-again2708:
+again3061:
 	MOVQ R8, R11
 	MOVQ R9, R12
 	MOVQ 72(AX), R13
 
-again2709:
-	VXORPS       Z5, Z5, Z5
-	VMOVUPS.Z    (R12), K1, Z5
-	VXORPS       Z6, Z6, Z6
-	VMOVUPS.Z    (R11), K1, Z6
-	VFMADD231PS  Z6, Z5, Z0
-	VXORPS       Z6, Z6, Z6
-	VMOVUPS.Z    (R11)(CX*1), K1, Z6
-	VFMADD231PS  Z6, Z5, Z1
-	VXORPS       Z6, Z6, Z6
-	VMOVUPS.Z    (R11)(CX*2), K1, Z6
-	VFMADD231PS  Z6, Z5, Z2
-	VXORPS       Z6, Z6, Z6
-	VMOVUPS.Z    (R11)(DX*1), K1, Z6
-	VFMADD231PS  Z6, Z5, Z3
-	VXORPS       Z6, Z6, Z6
-	VMOVUPS.Z    (R11)(CX*4), K1, Z6
-	VFMADD231PS  Z6, Z5, Z4
-	ADDQ         96(AX), R11
-	ADDQ         128(AX), R12
-	DECQ         R13
-	JNZ          again2709
-	ADDQ         88(AX), R8
-	ADDQ         120(AX), R9
-	DECQ         R10
-	JNZ          again2708
-	ADDQ         80(AX), DI
-	ADDQ         112(AX), SI
-	DECQ         24(SP)
-	JNZ          again2707
-	CMPB         144(AX), $0x00
-	JEQ          skip2710
-	VMOVSD       152(AX), X5
+again3062:
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (R12), K1, Z5
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R11), K1, Z6
+	VFMADD231PS Z6, Z5, Z0
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R11)(CX*1), K1, Z6
+	VFMADD231PS Z6, Z5, Z1
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R11)(CX*2), K1, Z6
+	VFMADD231PS Z6, Z5, Z2
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R11)(DX*1), K1, Z6
+	VFMADD231PS Z6, Z5, Z3
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R11)(CX*4), K1, Z6
+	VFMADD231PS Z6, Z5, Z4
+	ADDQ        96(AX), R11
+	ADDQ        128(AX), R12
+	DECQ        R13
+	JNZ         again3062
+	ADDQ        88(AX), R8
+	ADDQ        120(AX), R9
+	DECQ        R10
+	JNZ         again3061
+	ADDQ        80(AX), DI
+	ADDQ        112(AX), SI
+	DECQ        24(SP)
+	JNZ         again3060
+	CMPQ        136(AX), $0x00
+	JEQ         skip3063
+	MOVQ        136(AX), SI
+	VXORPS      Z5, Z5, Z5
+	VMOVUPS.Z   (SI)(BX*1), K1, Z5
+	VADDPS      Z5, Z0, Z0
+	VADDPS      Z5, Z1, Z1
+	VADDPS      Z5, Z2, Z2
+	VADDPS      Z5, Z3, Z3
+	VADDPS      Z5, Z4, Z4
+
+skip3063:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3064
+	MOVQ      144(AX), SI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (SI)(BX*1), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
+
+skip3064:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3065
+	MOVQ      152(AX), SI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (SI)(BX*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip3065:
+	CMPB         160(AX), $0x00
+	JEQ          skip3066
+	VMOVSD       168(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
-	VMOVSD       160(AX), X6
+	VMOVSD       176(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VMAXPS       Z0, Z5, Z0
@@ -37653,7 +42710,7 @@ again2709:
 	VMAXPS       Z4, Z5, Z4
 	VMINPS       Z4, Z6, Z4
 
-skip2710:
+skip3066:
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, K1, (SI)
@@ -37667,13 +42724,13 @@ skip2710:
 	VMOVUPS Z4, K1, (SI)
 	ADDQ    48(AX), SI
 
-done2698:
+done3050:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2697
+	JNZ    again3049
 	VZEROUPPER
 	RET
 
@@ -37691,20 +42748,13 @@ TEXT ·windowsWeightedSum6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2711:
+again3067:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2714
+	JGE  done3070
 
-again2713:
+again3069:
 	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2715
-	MOVQ    136(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS (DI), Z0
-
-skip2715:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -37717,42 +42767,78 @@ skip2715:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2716:
+again3071:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2717:
+again3072:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2718:
-	VMOVUPS      (R13), Z6
-	VFMADD231PS  (R12), Z6, Z0
-	VFMADD231PS  (R12)(CX*1), Z6, Z1
-	VFMADD231PS  (R12)(CX*2), Z6, Z2
-	VFMADD231PS  (R12)(DX*1), Z6, Z3
-	VFMADD231PS  (R12)(CX*4), Z6, Z4
-	VFMADD231PS  (R12)(BX*1), Z6, Z5
-	ADDQ         96(AX), R12
-	ADDQ         128(AX), R13
-	DECQ         R14
-	JNZ          again2718
-	ADDQ         88(AX), R9
-	ADDQ         120(AX), R10
-	DECQ         R11
-	JNZ          again2717
-	ADDQ         80(AX), R8
-	ADDQ         112(AX), DI
-	DECQ         16(SP)
-	JNZ          again2716
-	CMPB         144(AX), $0x00
-	JEQ          skip2719
-	VMOVSD       152(AX), X6
+again3073:
+	VMOVUPS     (R13), Z6
+	VFMADD231PS (R12), Z6, Z0
+	VFMADD231PS (R12)(CX*1), Z6, Z1
+	VFMADD231PS (R12)(CX*2), Z6, Z2
+	VFMADD231PS (R12)(DX*1), Z6, Z3
+	VFMADD231PS (R12)(CX*4), Z6, Z4
+	VFMADD231PS (R12)(BX*1), Z6, Z5
+	ADDQ        96(AX), R12
+	ADDQ        128(AX), R13
+	DECQ        R14
+	JNZ         again3073
+	ADDQ        88(AX), R9
+	ADDQ        120(AX), R10
+	DECQ        R11
+	JNZ         again3072
+	ADDQ        80(AX), R8
+	ADDQ        112(AX), DI
+	DECQ        16(SP)
+	JNZ         again3071
+	CMPQ        136(AX), $0x00
+	JEQ         skip3074
+	MOVQ        136(AX), DI
+	VMOVUPS     (DI)(SI*1), Z6
+	VADDPS      Z6, Z0, Z0
+	VADDPS      Z6, Z1, Z1
+	VADDPS      Z6, Z2, Z2
+	VADDPS      Z6, Z3, Z3
+	VADDPS      Z6, Z4, Z4
+	VADDPS      Z6, Z5, Z5
+
+skip3074:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3075
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VMULPS  Z6, Z0, Z0
+	VMULPS  Z6, Z1, Z1
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMULPS  Z6, Z4, Z4
+	VMULPS  Z6, Z5, Z5
+
+skip3075:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3076
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip3076:
+	CMPB         160(AX), $0x00
+	JEQ          skip3077
+	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	VMOVSD       160(AX), X7
+	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VMAXPS       Z0, Z6, Z0
@@ -37768,7 +42854,7 @@ again2718:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip2719:
+skip3077:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -37785,26 +42871,17 @@ skip2719:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2713
+	JLT     again3069
 
-done2714:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2712
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2720
-	MOVQ      136(AX), DI
-	ADDQ      SI, DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2720:
+done3070:
+	TESTQ   $0x0000000f, 16(AX)
+	JEQ     done3068
+	MOVQ    16(AX), DI
+	ANDQ    $0x0f, DI
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -37817,55 +42894,94 @@ skip2720:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2721:
+again3078:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2722:
+again3079:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2723:
-	VXORPS       Z6, Z6, Z6
-	VMOVUPS.Z    (R13), K1, Z6
-	VXORPS       Z7, Z7, Z7
-	VMOVUPS.Z    (R12), K1, Z7
-	VFMADD231PS  Z7, Z6, Z0
-	VXORPS       Z7, Z7, Z7
-	VMOVUPS.Z    (R12)(CX*1), K1, Z7
-	VFMADD231PS  Z7, Z6, Z1
-	VXORPS       Z7, Z7, Z7
-	VMOVUPS.Z    (R12)(CX*2), K1, Z7
-	VFMADD231PS  Z7, Z6, Z2
-	VXORPS       Z7, Z7, Z7
-	VMOVUPS.Z    (R12)(DX*1), K1, Z7
-	VFMADD231PS  Z7, Z6, Z3
-	VXORPS       Z7, Z7, Z7
-	VMOVUPS.Z    (R12)(CX*4), K1, Z7
-	VFMADD231PS  Z7, Z6, Z4
-	VXORPS       Z7, Z7, Z7
-	VMOVUPS.Z    (R12)(BX*1), K1, Z7
-	VFMADD231PS  Z7, Z6, Z5
-	ADDQ         96(AX), R12
-	ADDQ         128(AX), R13
-	DECQ         R14
-	JNZ          again2723
-	ADDQ         88(AX), R9
-	ADDQ         120(AX), R10
-	DECQ         R11
-	JNZ          again2722
-	ADDQ         80(AX), R8
-	ADDQ         112(AX), DI
-	DECQ         24(SP)
-	JNZ          again2721
-	CMPB         144(AX), $0x00
-	JEQ          skip2724
-	VMOVSD       152(AX), X6
+again3080:
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (R13), K1, Z6
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R12), K1, Z7
+	VFMADD231PS Z7, Z6, Z0
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R12)(CX*1), K1, Z7
+	VFMADD231PS Z7, Z6, Z1
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R12)(CX*2), K1, Z7
+	VFMADD231PS Z7, Z6, Z2
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R12)(DX*1), K1, Z7
+	VFMADD231PS Z7, Z6, Z3
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R12)(CX*4), K1, Z7
+	VFMADD231PS Z7, Z6, Z4
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R12)(BX*1), K1, Z7
+	VFMADD231PS Z7, Z6, Z5
+	ADDQ        96(AX), R12
+	ADDQ        128(AX), R13
+	DECQ        R14
+	JNZ         again3080
+	ADDQ        88(AX), R9
+	ADDQ        120(AX), R10
+	DECQ        R11
+	JNZ         again3079
+	ADDQ        80(AX), R8
+	ADDQ        112(AX), DI
+	DECQ        24(SP)
+	JNZ         again3078
+	CMPQ        136(AX), $0x00
+	JEQ         skip3081
+	MOVQ        136(AX), DI
+	VXORPS      Z6, Z6, Z6
+	VMOVUPS.Z   (DI)(SI*1), K1, Z6
+	VADDPS      Z6, Z0, Z0
+	VADDPS      Z6, Z1, Z1
+	VADDPS      Z6, Z2, Z2
+	VADDPS      Z6, Z3, Z3
+	VADDPS      Z6, Z4, Z4
+	VADDPS      Z6, Z5, Z5
+
+skip3081:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3082
+	MOVQ      144(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z4, Z4
+	VMULPS    Z6, Z5, Z5
+
+skip3082:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3083
+	MOVQ      152(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip3083:
+	CMPB         160(AX), $0x00
+	JEQ          skip3084
+	VMOVSD       168(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
-	VMOVSD       160(AX), X7
+	VMOVSD       176(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VMAXPS       Z0, Z6, Z0
@@ -37881,7 +42997,7 @@ again2723:
 	VMAXPS       Z5, Z6, Z5
 	VMINPS       Z5, Z7, Z5
 
-skip2724:
+skip3084:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -37897,13 +43013,13 @@ skip2724:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    48(AX), DI
 
-done2712:
+done3068:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2711
+	JNZ    again3067
 	VZEROUPPER
 	RET
 
@@ -37921,20 +43037,13 @@ TEXT ·windowsWeightedSum7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2725:
+again3085:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2728
+	JGE  done3088
 
-again2727:
+again3087:
 	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2729
-	MOVQ    136(AX), DI
-	ADDQ    SI, DI
-	VMOVUPS (DI), Z0
-
-skip2729:
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -37948,43 +43057,82 @@ skip2729:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2730:
+again3089:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2731:
+again3090:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2732:
-	VMOVUPS      (R13), Z7
-	VFMADD231PS  (R12), Z7, Z0
-	VFMADD231PS  (R12)(CX*1), Z7, Z1
-	VFMADD231PS  (R12)(CX*2), Z7, Z2
-	VFMADD231PS  (R12)(DX*1), Z7, Z3
-	VFMADD231PS  (R12)(CX*4), Z7, Z4
-	VFMADD231PS  (R12)(BX*1), Z7, Z5
-	VFMADD231PS  (R12)(DX*2), Z7, Z6
-	ADDQ         96(AX), R12
-	ADDQ         128(AX), R13
-	DECQ         R14
-	JNZ          again2732
-	ADDQ         88(AX), R9
-	ADDQ         120(AX), R10
-	DECQ         R11
-	JNZ          again2731
-	ADDQ         80(AX), R8
-	ADDQ         112(AX), DI
-	DECQ         16(SP)
-	JNZ          again2730
-	CMPB         144(AX), $0x00
-	JEQ          skip2733
-	VMOVSD       152(AX), X7
+again3091:
+	VMOVUPS     (R13), Z7
+	VFMADD231PS (R12), Z7, Z0
+	VFMADD231PS (R12)(CX*1), Z7, Z1
+	VFMADD231PS (R12)(CX*2), Z7, Z2
+	VFMADD231PS (R12)(DX*1), Z7, Z3
+	VFMADD231PS (R12)(CX*4), Z7, Z4
+	VFMADD231PS (R12)(BX*1), Z7, Z5
+	VFMADD231PS (R12)(DX*2), Z7, Z6
+	ADDQ        96(AX), R12
+	ADDQ        128(AX), R13
+	DECQ        R14
+	JNZ         again3091
+	ADDQ        88(AX), R9
+	ADDQ        120(AX), R10
+	DECQ        R11
+	JNZ         again3090
+	ADDQ        80(AX), R8
+	ADDQ        112(AX), DI
+	DECQ        16(SP)
+	JNZ         again3089
+	CMPQ        136(AX), $0x00
+	JEQ         skip3092
+	MOVQ        136(AX), DI
+	VMOVUPS     (DI)(SI*1), Z7
+	VADDPS      Z7, Z0, Z0
+	VADDPS      Z7, Z1, Z1
+	VADDPS      Z7, Z2, Z2
+	VADDPS      Z7, Z3, Z3
+	VADDPS      Z7, Z4, Z4
+	VADDPS      Z7, Z5, Z5
+	VADDPS      Z7, Z6, Z6
+
+skip3092:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3093
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VMULPS  Z7, Z0, Z0
+	VMULPS  Z7, Z1, Z1
+	VMULPS  Z7, Z2, Z2
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z7, Z4, Z4
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z7, Z6, Z6
+
+skip3093:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3094
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip3094:
+	CMPB         160(AX), $0x00
+	JEQ          skip3095
+	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
-	VMOVSD       160(AX), X8
+	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	VMAXPS       Z0, Z7, Z0
@@ -38002,7 +43150,7 @@ again2732:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip2733:
+skip3095:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -38021,26 +43169,17 @@ skip2733:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2727
+	JLT     again3087
 
-done2728:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2726
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2734
-	MOVQ      136(AX), DI
-	ADDQ      SI, DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2734:
+done3088:
+	TESTQ   $0x0000000f, 16(AX)
+	JEQ     done3086
+	MOVQ    16(AX), DI
+	ANDQ    $0x0f, DI
+	MOVQ    $-1, R8
+	BZHIQ   DI, R8, R8
+	KMOVW   R8, K1
+	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, Z1
@@ -38054,58 +43193,100 @@ skip2734:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2735:
+again3096:
 	MOVQ R8, R9
 	MOVQ DI, R10
 	MOVQ 64(AX), R11
 
-again2736:
+again3097:
 	MOVQ R9, R12
 	MOVQ R10, R13
 	MOVQ 72(AX), R14
 
-again2737:
-	VXORPS       Z7, Z7, Z7
-	VMOVUPS.Z    (R13), K1, Z7
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS.Z    (R12), K1, Z8
-	VFMADD231PS  Z8, Z7, Z0
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS.Z    (R12)(CX*1), K1, Z8
-	VFMADD231PS  Z8, Z7, Z1
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS.Z    (R12)(CX*2), K1, Z8
-	VFMADD231PS  Z8, Z7, Z2
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS.Z    (R12)(DX*1), K1, Z8
-	VFMADD231PS  Z8, Z7, Z3
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS.Z    (R12)(CX*4), K1, Z8
-	VFMADD231PS  Z8, Z7, Z4
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS.Z    (R12)(BX*1), K1, Z8
-	VFMADD231PS  Z8, Z7, Z5
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS.Z    (R12)(DX*2), K1, Z8
-	VFMADD231PS  Z8, Z7, Z6
-	ADDQ         96(AX), R12
-	ADDQ         128(AX), R13
-	DECQ         R14
-	JNZ          again2737
-	ADDQ         88(AX), R9
-	ADDQ         120(AX), R10
-	DECQ         R11
-	JNZ          again2736
-	ADDQ         80(AX), R8
-	ADDQ         112(AX), DI
-	DECQ         24(SP)
-	JNZ          again2735
-	CMPB         144(AX), $0x00
-	JEQ          skip2738
-	VMOVSD       152(AX), X7
+again3098:
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (R13), K1, Z7
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R12), K1, Z8
+	VFMADD231PS Z8, Z7, Z0
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R12)(CX*1), K1, Z8
+	VFMADD231PS Z8, Z7, Z1
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R12)(CX*2), K1, Z8
+	VFMADD231PS Z8, Z7, Z2
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R12)(DX*1), K1, Z8
+	VFMADD231PS Z8, Z7, Z3
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R12)(CX*4), K1, Z8
+	VFMADD231PS Z8, Z7, Z4
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R12)(BX*1), K1, Z8
+	VFMADD231PS Z8, Z7, Z5
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R12)(DX*2), K1, Z8
+	VFMADD231PS Z8, Z7, Z6
+	ADDQ        96(AX), R12
+	ADDQ        128(AX), R13
+	DECQ        R14
+	JNZ         again3098
+	ADDQ        88(AX), R9
+	ADDQ        120(AX), R10
+	DECQ        R11
+	JNZ         again3097
+	ADDQ        80(AX), R8
+	ADDQ        112(AX), DI
+	DECQ        24(SP)
+	JNZ         again3096
+	CMPQ        136(AX), $0x00
+	JEQ         skip3099
+	MOVQ        136(AX), DI
+	VXORPS      Z7, Z7, Z7
+	VMOVUPS.Z   (DI)(SI*1), K1, Z7
+	VADDPS      Z7, Z0, Z0
+	VADDPS      Z7, Z1, Z1
+	VADDPS      Z7, Z2, Z2
+	VADDPS      Z7, Z3, Z3
+	VADDPS      Z7, Z4, Z4
+	VADDPS      Z7, Z5, Z5
+	VADDPS      Z7, Z6, Z6
+
+skip3099:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3100
+	MOVQ      144(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VMULPS    Z7, Z0, Z0
+	VMULPS    Z7, Z1, Z1
+	VMULPS    Z7, Z2, Z2
+	VMULPS    Z7, Z3, Z3
+	VMULPS    Z7, Z4, Z4
+	VMULPS    Z7, Z5, Z5
+	VMULPS    Z7, Z6, Z6
+
+skip3100:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3101
+	MOVQ      152(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip3101:
+	CMPB         160(AX), $0x00
+	JEQ          skip3102
+	VMOVSD       168(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
-	VMOVSD       160(AX), X8
+	VMOVSD       176(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	VMAXPS       Z0, Z7, Z0
@@ -38123,7 +43304,7 @@ again2737:
 	VMAXPS       Z6, Z7, Z6
 	VMINPS       Z6, Z8, Z6
 
-skip2738:
+skip3102:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -38141,13 +43322,13 @@ skip2738:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    48(AX), DI
 
-done2726:
+done3086:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2725
+	JNZ    again3085
 	VZEROUPPER
 	RET
 
@@ -38166,20 +43347,13 @@ TEXT ·windowsWeightedSum8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again2739:
+again3103:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done2742
+	JGE  done3106
 
-again2741:
+again3105:
 	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2743
-	MOVQ    136(AX), R8
-	ADDQ    DI, R8
-	VMOVUPS (R8), Z0
-
-skip2743:
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, Z1
@@ -38194,44 +43368,86 @@ skip2743:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 16(SP)
 
-again2744:
+again3107:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again2745:
+again3108:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again2746:
-	VMOVUPS      (R14), Z8
-	VFMADD231PS  (R13), Z8, Z0
-	VFMADD231PS  (R13)(CX*1), Z8, Z1
-	VFMADD231PS  (R13)(CX*2), Z8, Z2
-	VFMADD231PS  (R13)(DX*1), Z8, Z3
-	VFMADD231PS  (R13)(CX*4), Z8, Z4
-	VFMADD231PS  (R13)(BX*1), Z8, Z5
-	VFMADD231PS  (R13)(DX*2), Z8, Z6
-	VFMADD231PS  (R13)(SI*1), Z8, Z7
-	ADDQ         96(AX), R13
-	ADDQ         128(AX), R14
-	DECQ         R15
-	JNZ          again2746
-	ADDQ         88(AX), R10
-	ADDQ         120(AX), R11
-	DECQ         R12
-	JNZ          again2745
-	ADDQ         80(AX), R9
-	ADDQ         112(AX), R8
-	DECQ         16(SP)
-	JNZ          again2744
-	CMPB         144(AX), $0x00
-	JEQ          skip2747
-	VMOVSD       152(AX), X8
+again3109:
+	VMOVUPS     (R14), Z8
+	VFMADD231PS (R13), Z8, Z0
+	VFMADD231PS (R13)(CX*1), Z8, Z1
+	VFMADD231PS (R13)(CX*2), Z8, Z2
+	VFMADD231PS (R13)(DX*1), Z8, Z3
+	VFMADD231PS (R13)(CX*4), Z8, Z4
+	VFMADD231PS (R13)(BX*1), Z8, Z5
+	VFMADD231PS (R13)(DX*2), Z8, Z6
+	VFMADD231PS (R13)(SI*1), Z8, Z7
+	ADDQ        96(AX), R13
+	ADDQ        128(AX), R14
+	DECQ        R15
+	JNZ         again3109
+	ADDQ        88(AX), R10
+	ADDQ        120(AX), R11
+	DECQ        R12
+	JNZ         again3108
+	ADDQ        80(AX), R9
+	ADDQ        112(AX), R8
+	DECQ        16(SP)
+	JNZ         again3107
+	CMPQ        136(AX), $0x00
+	JEQ         skip3110
+	MOVQ        136(AX), R8
+	VMOVUPS     (R8)(DI*1), Z8
+	VADDPS      Z8, Z0, Z0
+	VADDPS      Z8, Z1, Z1
+	VADDPS      Z8, Z2, Z2
+	VADDPS      Z8, Z3, Z3
+	VADDPS      Z8, Z4, Z4
+	VADDPS      Z8, Z5, Z5
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z8, Z7, Z7
+
+skip3110:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3111
+	MOVQ    144(AX), R8
+	VMOVUPS (R8)(DI*1), Z8
+	VMULPS  Z8, Z0, Z0
+	VMULPS  Z8, Z1, Z1
+	VMULPS  Z8, Z2, Z2
+	VMULPS  Z8, Z3, Z3
+	VMULPS  Z8, Z4, Z4
+	VMULPS  Z8, Z5, Z5
+	VMULPS  Z8, Z6, Z6
+	VMULPS  Z8, Z7, Z7
+
+skip3111:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3112
+	MOVQ    152(AX), R8
+	VMOVUPS (R8)(DI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip3112:
+	CMPB         160(AX), $0x00
+	JEQ          skip3113
+	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	VMOVSD       160(AX), X9
+	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	VMAXPS       Z0, Z8, Z0
@@ -38251,7 +43467,7 @@ again2746:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip2747:
+skip3113:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -38272,26 +43488,17 @@ skip2747:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again2741
+	JLT     again3105
 
-done2742:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2740
-	MOVQ      16(AX), R8
-	ANDQ      $0x0f, R8
-	MOVQ      $-1, R9
-	BZHIQ     R8, R9, R9
-	KMOVW     R9, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2748
-	MOVQ      136(AX), R8
-	ADDQ      DI, R8
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (R8), K1, Z0
-	VMOVUPS   Z0, Z0
-
-skip2748:
+done3106:
+	TESTQ   $0x0000000f, 16(AX)
+	JEQ     done3104
+	MOVQ    16(AX), R8
+	ANDQ    $0x0f, R8
+	MOVQ    $-1, R9
+	BZHIQ   R8, R9, R9
+	KMOVW   R9, K1
+	VXORPS  Z0, Z0, Z0
 	MOVQ    104(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, Z1
@@ -38306,61 +43513,106 @@ skip2748:
 	MOVQ    56(AX), R10
 	MOVQ    R10, 24(SP)
 
-again2749:
+again3114:
 	MOVQ R9, R10
 	MOVQ R8, R11
 	MOVQ 64(AX), R12
 
-again2750:
+again3115:
 	MOVQ R10, R13
 	MOVQ R11, R14
 	MOVQ 72(AX), R15
 
-again2751:
-	VXORPS       Z8, Z8, Z8
-	VMOVUPS.Z    (R14), K1, Z8
-	VXORPS       Z9, Z9, Z9
-	VMOVUPS.Z    (R13), K1, Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VXORPS       Z9, Z9, Z9
-	VMOVUPS.Z    (R13)(CX*1), K1, Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VXORPS       Z9, Z9, Z9
-	VMOVUPS.Z    (R13)(CX*2), K1, Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VXORPS       Z9, Z9, Z9
-	VMOVUPS.Z    (R13)(DX*1), K1, Z9
-	VFMADD231PS  Z9, Z8, Z3
-	VXORPS       Z9, Z9, Z9
-	VMOVUPS.Z    (R13)(CX*4), K1, Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VXORPS       Z9, Z9, Z9
-	VMOVUPS.Z    (R13)(BX*1), K1, Z9
-	VFMADD231PS  Z9, Z8, Z5
-	VXORPS       Z9, Z9, Z9
-	VMOVUPS.Z    (R13)(DX*2), K1, Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VXORPS       Z9, Z9, Z9
-	VMOVUPS.Z    (R13)(SI*1), K1, Z9
-	VFMADD231PS  Z9, Z8, Z7
-	ADDQ         96(AX), R13
-	ADDQ         128(AX), R14
-	DECQ         R15
-	JNZ          again2751
-	ADDQ         88(AX), R10
-	ADDQ         120(AX), R11
-	DECQ         R12
-	JNZ          again2750
-	ADDQ         80(AX), R9
-	ADDQ         112(AX), R8
-	DECQ         24(SP)
-	JNZ          again2749
-	CMPB         144(AX), $0x00
-	JEQ          skip2752
-	VMOVSD       152(AX), X8
+again3116:
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R14), K1, Z8
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R13), K1, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R13)(CX*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z1
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R13)(CX*2), K1, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R13)(DX*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z3
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R13)(CX*4), K1, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R13)(BX*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z5
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R13)(DX*2), K1, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VXORPS      Z9, Z9, Z9
+	VMOVUPS.Z   (R13)(SI*1), K1, Z9
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ        96(AX), R13
+	ADDQ        128(AX), R14
+	DECQ        R15
+	JNZ         again3116
+	ADDQ        88(AX), R10
+	ADDQ        120(AX), R11
+	DECQ        R12
+	JNZ         again3115
+	ADDQ        80(AX), R9
+	ADDQ        112(AX), R8
+	DECQ        24(SP)
+	JNZ         again3114
+	CMPQ        136(AX), $0x00
+	JEQ         skip3117
+	MOVQ        136(AX), R8
+	VXORPS      Z8, Z8, Z8
+	VMOVUPS.Z   (R8)(DI*1), K1, Z8
+	VADDPS      Z8, Z0, Z0
+	VADDPS      Z8, Z1, Z1
+	VADDPS      Z8, Z2, Z2
+	VADDPS      Z8, Z3, Z3
+	VADDPS      Z8, Z4, Z4
+	VADDPS      Z8, Z5, Z5
+	VADDPS      Z8, Z6, Z6
+	VADDPS      Z8, Z7, Z7
+
+skip3117:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3118
+	MOVQ      144(AX), R8
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (R8)(DI*1), K1, Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z4, Z4
+	VMULPS    Z8, Z5, Z5
+	VMULPS    Z8, Z6, Z6
+	VMULPS    Z8, Z7, Z7
+
+skip3118:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3119
+	MOVQ      152(AX), R8
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (R8)(DI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip3119:
+	CMPB         160(AX), $0x00
+	JEQ          skip3120
+	VMOVSD       168(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
-	VMOVSD       160(AX), X9
+	VMOVSD       176(AX), X9
 	VCVTSD2SS    X9, X9, X9
 	VBROADCASTSS X9, Z9
 	VMAXPS       Z0, Z8, Z0
@@ -38380,7 +43632,7 @@ again2751:
 	VMAXPS       Z7, Z8, Z7
 	VMINPS       Z7, Z9, Z7
 
-skip2752:
+skip3120:
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, K1, (R8)
@@ -38400,13 +43652,13 @@ skip2752:
 	VMOVUPS Z7, K1, (R8)
 	ADDQ    48(AX), R8
 
-done2740:
+done3104:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2739
+	JNZ    again3103
 	VZEROUPPER
 	RET
 
@@ -38422,38 +43674,38 @@ TEXT ·windowsMean1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2753:
+again3121:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done2756
+	JGE  done3124
 
-again2755:
+again3123:
 	VXORPS Z0, Z0, Z0
 	MOVQ   24(AX), DX
 	ADDQ   CX, DX
 	MOVQ   56(AX), BX
 	MOVQ   BX, 16(SP)
 
-again2757:
+again3125:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2758:
+again3126:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2759:
+again3127:
 	VADDPS       (DI), Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again2759
+	JNZ          again3127
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again2758
+	JNZ          again3126
 	ADDQ         80(AX), DX
 	DECQ         16(SP)
-	JNZ          again2757
-	VMOVSD       168(AX), X1
+	JNZ          again3125
+	VMOVSD       184(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	VDIVPS       Z1, Z0, Z0
@@ -38463,11 +43715,11 @@ again2759:
 	ADDQ         48(AX), DX
 	ADDQ         $0x40, CX
 	CMPQ         CX, 8(SP)
-	JLT          again2755
+	JLT          again3123
 
-done2756:
+done3124:
 	TESTQ  $0x0000000f, 16(AX)
-	JEQ    done2754
+	JEQ    done3122
 	MOVQ   16(AX), DX
 	ANDQ   $0x0f, DX
 	MOVQ   $-1, BX
@@ -38479,28 +43731,28 @@ done2756:
 	MOVQ   56(AX), BX
 	MOVQ   BX, 24(SP)
 
-again2760:
+again3128:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2761:
+again3129:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2762:
+again3130:
 	VXORPS       Z1, Z1, Z1
 	VMOVUPS.Z    (DI), K1, Z1
 	VADDPS       Z1, Z0, Z0
 	ADDQ         96(AX), DI
 	DECQ         R8
-	JNZ          again2762
+	JNZ          again3130
 	ADDQ         88(AX), BX
 	DECQ         SI
-	JNZ          again2761
+	JNZ          again3129
 	ADDQ         80(AX), DX
 	DECQ         24(SP)
-	JNZ          again2760
-	VMOVSD       168(AX), X1
+	JNZ          again3128
+	VMOVSD       184(AX), X1
 	VCVTSD2SS    X1, X1, X1
 	VBROADCASTSS X1, Z1
 	VDIVPS       Z1, Z0, Z0
@@ -38509,13 +43761,13 @@ again2762:
 	VMOVUPS      Z0, K1, (DX)
 	ADDQ         48(AX), DX
 
-done2754:
+done3122:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2753
+	JNZ    again3121
 	VZEROUPPER
 	RET
 
@@ -38531,12 +43783,12 @@ TEXT ·windowsMean2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2763:
+again3131:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2766
+	JGE  done3134
 
-again2765:
+again3133:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	MOVQ    24(AX), BX
@@ -38544,27 +43796,27 @@ again2765:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2767:
+again3135:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2768:
+again3136:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2769:
+again3137:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2769
+	JNZ          again3137
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2768
+	JNZ          again3136
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again2767
-	VMOVSD       168(AX), X2
+	JNZ          again3135
+	VMOVSD       184(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VDIVPS       Z2, Z0, Z0
@@ -38577,11 +43829,11 @@ again2769:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again2765
+	JLT          again3133
 
-done2766:
+done3134:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2764
+	JEQ     done3132
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -38594,15 +43846,15 @@ done2766:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2770:
+again3138:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2771:
+again3139:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2772:
+again3140:
 	VXORPS       Z2, Z2, Z2
 	VMOVUPS.Z    (R8), K1, Z2
 	VADDPS       Z2, Z0, Z0
@@ -38611,14 +43863,14 @@ again2772:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2772
+	JNZ          again3140
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2771
+	JNZ          again3139
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again2770
-	VMOVSD       168(AX), X2
+	JNZ          again3138
+	VMOVSD       184(AX), X2
 	VCVTSD2SS    X2, X2, X2
 	VBROADCASTSS X2, Z2
 	VDIVPS       Z2, Z0, Z0
@@ -38630,13 +43882,13 @@ again2772:
 	VMOVUPS      Z1, K1, (BX)
 	ADDQ         48(AX), BX
 
-done2764:
+done3132:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2763
+	JNZ    again3131
 	VZEROUPPER
 	RET
 
@@ -38652,12 +43904,12 @@ TEXT ·windowsMean3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2773:
+again3141:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2776
+	JGE  done3144
 
-again2775:
+again3143:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -38666,28 +43918,28 @@ again2775:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2777:
+again3145:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2778:
+again3146:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2779:
+again3147:
 	VADDPS       (R8), Z0, Z0
 	VADDPS       (R8)(CX*1), Z1, Z1
 	VADDPS       (R8)(CX*2), Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2779
+	JNZ          again3147
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2778
+	JNZ          again3146
 	ADDQ         80(AX), BX
 	DECQ         16(SP)
-	JNZ          again2777
-	VMOVSD       168(AX), X3
+	JNZ          again3145
+	VMOVSD       184(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VDIVPS       Z3, Z0, Z0
@@ -38703,11 +43955,11 @@ again2779:
 	ADDQ         48(AX), BX
 	ADDQ         $0x40, DX
 	CMPQ         DX, 8(SP)
-	JLT          again2775
+	JLT          again3143
 
-done2776:
+done3144:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2774
+	JEQ     done3142
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -38721,15 +43973,15 @@ done2776:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2780:
+again3148:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2781:
+again3149:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2782:
+again3150:
 	VXORPS       Z3, Z3, Z3
 	VMOVUPS.Z    (R8), K1, Z3
 	VADDPS       Z3, Z0, Z0
@@ -38741,14 +43993,14 @@ again2782:
 	VADDPS       Z3, Z2, Z2
 	ADDQ         96(AX), R8
 	DECQ         R9
-	JNZ          again2782
+	JNZ          again3150
 	ADDQ         88(AX), SI
 	DECQ         DI
-	JNZ          again2781
+	JNZ          again3149
 	ADDQ         80(AX), BX
 	DECQ         24(SP)
-	JNZ          again2780
-	VMOVSD       168(AX), X3
+	JNZ          again3148
+	VMOVSD       184(AX), X3
 	VCVTSD2SS    X3, X3, X3
 	VBROADCASTSS X3, Z3
 	VDIVPS       Z3, Z0, Z0
@@ -38763,13 +44015,13 @@ again2782:
 	VMOVUPS      Z2, K1, (BX)
 	ADDQ         48(AX), BX
 
-done2774:
+done3142:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2773
+	JNZ    again3141
 	VZEROUPPER
 	RET
 
@@ -38786,12 +44038,12 @@ TEXT ·windowsMean4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2783:
+again3151:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2786
+	JGE  done3154
 
-again2785:
+again3153:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -38801,29 +44053,29 @@ again2785:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2787:
+again3155:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2788:
+again3156:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2789:
+again3157:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
 	VADDPS       (R9)(DX*1), Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2789
+	JNZ          again3157
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2788
+	JNZ          again3156
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again2787
-	VMOVSD       168(AX), X4
+	JNZ          again3155
+	VMOVSD       184(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VDIVPS       Z4, Z0, Z0
@@ -38842,11 +44094,11 @@ again2789:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again2785
+	JLT          again3153
 
-done2786:
+done3154:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2784
+	JEQ     done3152
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -38861,15 +44113,15 @@ done2786:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2790:
+again3158:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2791:
+again3159:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2792:
+again3160:
 	VXORPS       Z4, Z4, Z4
 	VMOVUPS.Z    (R9), K1, Z4
 	VADDPS       Z4, Z0, Z0
@@ -38884,14 +44136,14 @@ again2792:
 	VADDPS       Z4, Z3, Z3
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2792
+	JNZ          again3160
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2791
+	JNZ          again3159
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again2790
-	VMOVSD       168(AX), X4
+	JNZ          again3158
+	VMOVSD       184(AX), X4
 	VCVTSD2SS    X4, X4, X4
 	VBROADCASTSS X4, Z4
 	VDIVPS       Z4, Z0, Z0
@@ -38909,13 +44161,13 @@ again2792:
 	VMOVUPS      Z3, K1, (SI)
 	ADDQ         48(AX), SI
 
-done2784:
+done3152:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2783
+	JNZ    again3151
 	VZEROUPPER
 	RET
 
@@ -38932,12 +44184,12 @@ TEXT ·windowsMean5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2793:
+again3161:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2796
+	JGE  done3164
 
-again2795:
+again3163:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -38948,15 +44200,15 @@ again2795:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2797:
+again3165:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2798:
+again3166:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2799:
+again3167:
 	VADDPS       (R9), Z0, Z0
 	VADDPS       (R9)(CX*1), Z1, Z1
 	VADDPS       (R9)(CX*2), Z2, Z2
@@ -38964,14 +44216,14 @@ again2799:
 	VADDPS       (R9)(CX*4), Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2799
+	JNZ          again3167
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2798
+	JNZ          again3166
 	ADDQ         80(AX), SI
 	DECQ         16(SP)
-	JNZ          again2797
-	VMOVSD       168(AX), X5
+	JNZ          again3165
+	VMOVSD       184(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VDIVPS       Z5, Z0, Z0
@@ -38993,11 +44245,11 @@ again2799:
 	ADDQ         48(AX), SI
 	ADDQ         $0x40, BX
 	CMPQ         BX, 8(SP)
-	JLT          again2795
+	JLT          again3163
 
-done2796:
+done3164:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2794
+	JEQ     done3162
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -39013,15 +44265,15 @@ done2796:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2800:
+again3168:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2801:
+again3169:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2802:
+again3170:
 	VXORPS       Z5, Z5, Z5
 	VMOVUPS.Z    (R9), K1, Z5
 	VADDPS       Z5, Z0, Z0
@@ -39039,14 +44291,14 @@ again2802:
 	VADDPS       Z5, Z4, Z4
 	ADDQ         96(AX), R9
 	DECQ         R10
-	JNZ          again2802
+	JNZ          again3170
 	ADDQ         88(AX), DI
 	DECQ         R8
-	JNZ          again2801
+	JNZ          again3169
 	ADDQ         80(AX), SI
 	DECQ         24(SP)
-	JNZ          again2800
-	VMOVSD       168(AX), X5
+	JNZ          again3168
+	VMOVSD       184(AX), X5
 	VCVTSD2SS    X5, X5, X5
 	VBROADCASTSS X5, Z5
 	VDIVPS       Z5, Z0, Z0
@@ -39067,13 +44319,13 @@ again2802:
 	VMOVUPS      Z4, K1, (SI)
 	ADDQ         48(AX), SI
 
-done2794:
+done3162:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2793
+	JNZ    again3161
 	VZEROUPPER
 	RET
 
@@ -39091,12 +44343,12 @@ TEXT ·windowsMean6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2803:
+again3171:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2806
+	JGE  done3174
 
-again2805:
+again3173:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -39108,15 +44360,15 @@ again2805:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2807:
+again3175:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2808:
+again3176:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2809:
+again3177:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -39125,14 +44377,14 @@ again2809:
 	VADDPS       (R10)(BX*1), Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2809
+	JNZ          again3177
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2808
+	JNZ          again3176
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again2807
-	VMOVSD       168(AX), X6
+	JNZ          again3175
+	VMOVSD       184(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VDIVPS       Z6, Z0, Z0
@@ -39157,11 +44409,11 @@ again2809:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again2805
+	JLT          again3173
 
-done2806:
+done3174:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2804
+	JEQ     done3172
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -39178,15 +44430,15 @@ done2806:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2810:
+again3178:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2811:
+again3179:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2812:
+again3180:
 	VXORPS       Z6, Z6, Z6
 	VMOVUPS.Z    (R10), K1, Z6
 	VADDPS       Z6, Z0, Z0
@@ -39207,14 +44459,14 @@ again2812:
 	VADDPS       Z6, Z5, Z5
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2812
+	JNZ          again3180
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2811
+	JNZ          again3179
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again2810
-	VMOVSD       168(AX), X6
+	JNZ          again3178
+	VMOVSD       184(AX), X6
 	VCVTSD2SS    X6, X6, X6
 	VBROADCASTSS X6, Z6
 	VDIVPS       Z6, Z0, Z0
@@ -39238,13 +44490,13 @@ again2812:
 	VMOVUPS      Z5, K1, (DI)
 	ADDQ         48(AX), DI
 
-done2804:
+done3172:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2803
+	JNZ    again3171
 	VZEROUPPER
 	RET
 
@@ -39262,12 +44514,12 @@ TEXT ·windowsMean7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2813:
+again3181:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2816
+	JGE  done3184
 
-again2815:
+again3183:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -39280,15 +44532,15 @@ again2815:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2817:
+again3185:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2818:
+again3186:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2819:
+again3187:
 	VADDPS       (R10), Z0, Z0
 	VADDPS       (R10)(CX*1), Z1, Z1
 	VADDPS       (R10)(CX*2), Z2, Z2
@@ -39298,14 +44550,14 @@ again2819:
 	VADDPS       (R10)(DX*2), Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2819
+	JNZ          again3187
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2818
+	JNZ          again3186
 	ADDQ         80(AX), DI
 	DECQ         16(SP)
-	JNZ          again2817
-	VMOVSD       168(AX), X7
+	JNZ          again3185
+	VMOVSD       184(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VDIVPS       Z7, Z0, Z0
@@ -39333,11 +44585,11 @@ again2819:
 	ADDQ         48(AX), DI
 	ADDQ         $0x40, SI
 	CMPQ         SI, 8(SP)
-	JLT          again2815
+	JLT          again3183
 
-done2816:
+done3184:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2814
+	JEQ     done3182
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -39355,15 +44607,15 @@ done2816:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2820:
+again3188:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2821:
+again3189:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2822:
+again3190:
 	VXORPS       Z7, Z7, Z7
 	VMOVUPS.Z    (R10), K1, Z7
 	VADDPS       Z7, Z0, Z0
@@ -39387,14 +44639,14 @@ again2822:
 	VADDPS       Z7, Z6, Z6
 	ADDQ         96(AX), R10
 	DECQ         R11
-	JNZ          again2822
+	JNZ          again3190
 	ADDQ         88(AX), R8
 	DECQ         R9
-	JNZ          again2821
+	JNZ          again3189
 	ADDQ         80(AX), DI
 	DECQ         24(SP)
-	JNZ          again2820
-	VMOVSD       168(AX), X7
+	JNZ          again3188
+	VMOVSD       184(AX), X7
 	VCVTSD2SS    X7, X7, X7
 	VBROADCASTSS X7, Z7
 	VDIVPS       Z7, Z0, Z0
@@ -39421,13 +44673,13 @@ again2822:
 	VMOVUPS      Z6, K1, (DI)
 	ADDQ         48(AX), DI
 
-done2814:
+done3182:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2813
+	JNZ    again3181
 	VZEROUPPER
 	RET
 
@@ -39446,12 +44698,12 @@ TEXT ·windowsMean8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again2823:
+again3191:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done2826
+	JGE  done3194
 
-again2825:
+again3193:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
@@ -39465,15 +44717,15 @@ again2825:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2827:
+again3195:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2828:
+again3196:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2829:
+again3197:
 	VADDPS       (R11), Z0, Z0
 	VADDPS       (R11)(CX*1), Z1, Z1
 	VADDPS       (R11)(CX*2), Z2, Z2
@@ -39484,14 +44736,14 @@ again2829:
 	VADDPS       (R11)(SI*1), Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again2829
+	JNZ          again3197
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again2828
+	JNZ          again3196
 	ADDQ         80(AX), R8
 	DECQ         16(SP)
-	JNZ          again2827
-	VMOVSD       168(AX), X8
+	JNZ          again3195
+	VMOVSD       184(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	VDIVPS       Z8, Z0, Z0
@@ -39522,11 +44774,11 @@ again2829:
 	ADDQ         48(AX), R8
 	ADDQ         $0x40, DI
 	CMPQ         DI, 8(SP)
-	JLT          again2825
+	JLT          again3193
 
-done2826:
+done3194:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2824
+	JEQ     done3192
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -39545,15 +44797,15 @@ done2826:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2830:
+again3198:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2831:
+again3199:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2832:
+again3200:
 	VXORPS       Z8, Z8, Z8
 	VMOVUPS.Z    (R11), K1, Z8
 	VADDPS       Z8, Z0, Z0
@@ -39580,14 +44832,14 @@ again2832:
 	VADDPS       Z8, Z7, Z7
 	ADDQ         96(AX), R11
 	DECQ         R12
-	JNZ          again2832
+	JNZ          again3200
 	ADDQ         88(AX), R9
 	DECQ         R10
-	JNZ          again2831
+	JNZ          again3199
 	ADDQ         80(AX), R8
 	DECQ         24(SP)
-	JNZ          again2830
-	VMOVSD       168(AX), X8
+	JNZ          again3198
+	VMOVSD       184(AX), X8
 	VCVTSD2SS    X8, X8, X8
 	VBROADCASTSS X8, Z8
 	VDIVPS       Z8, Z0, Z0
@@ -39617,13 +44869,13 @@ again2832:
 	VMOVUPS      Z7, K1, (R8)
 	ADDQ         48(AX), R8
 
-done2824:
+done3192:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2823
+	JNZ    again3191
 	VZEROUPPER
 	RET
 
@@ -39639,12 +44891,12 @@ TEXT ·windowsGreatest1F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2833:
+again3201:
 	XORL CX, CX
 	CMPQ CX, 8(SP)
-	JGE  done2836
+	JGE  done3204
 
-again2835:
+again3203:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	MOVQ    24(AX), DX
@@ -39652,37 +44904,37 @@ again2835:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 16(SP)
 
-again2837:
+again3205:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2838:
+again3206:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2839:
+again3207:
 	VMOVUPS (DI), Z1
 	VMAXPS  Z0, Z1, Z0
 	ADDQ    96(AX), DI
 	DECQ    R8
-	JNZ     again2839
+	JNZ     again3207
 	ADDQ    88(AX), BX
 	DECQ    SI
-	JNZ     again2838
+	JNZ     again3206
 	ADDQ    80(AX), DX
 	DECQ    16(SP)
-	JNZ     again2837
+	JNZ     again3205
 	MOVQ    40(AX), DX
 	ADDQ    CX, DX
 	VMOVUPS Z0, (DX)
 	ADDQ    48(AX), DX
 	ADDQ    $0x40, CX
 	CMPQ    CX, 8(SP)
-	JLT     again2835
+	JLT     again3203
 
-done2836:
+done3204:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2834
+	JEQ     done3202
 	MOVQ    16(AX), DX
 	ANDQ    $0x0f, DX
 	MOVQ    $-1, BX
@@ -39695,39 +44947,39 @@ done2836:
 	MOVQ    56(AX), BX
 	MOVQ    BX, 24(SP)
 
-again2840:
+again3208:
 	MOVQ DX, BX
 	MOVQ 64(AX), SI
 
-again2841:
+again3209:
 	MOVQ BX, DI
 	MOVQ 72(AX), R8
 
-again2842:
+again3210:
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (DI), K1, Z1
 	VMAXPS    Z0, Z1, Z0
 	ADDQ      96(AX), DI
 	DECQ      R8
-	JNZ       again2842
+	JNZ       again3210
 	ADDQ      88(AX), BX
 	DECQ      SI
-	JNZ       again2841
+	JNZ       again3209
 	ADDQ      80(AX), DX
 	DECQ      24(SP)
-	JNZ       again2840
+	JNZ       again3208
 	MOVQ      40(AX), DX
 	ADDQ      CX, DX
 	VMOVUPS   Z0, K1, (DX)
 	ADDQ      48(AX), DX
 
-done2834:
+done3202:
 	IMUL3Q $0x01, 32(AX), CX
 	ADDQ   CX, 24(AX)
 	IMUL3Q $0x01, 48(AX), CX
 	ADDQ   CX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2833
+	JNZ    again3201
 	VZEROUPPER
 	RET
 
@@ -39743,12 +44995,12 @@ TEXT ·windowsGreatest2F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2843:
+again3211:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2846
+	JGE  done3214
 
-again2845:
+again3213:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -39757,28 +45009,28 @@ again2845:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2847:
+again3215:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2848:
+again3216:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2849:
+again3217:
 	VMOVUPS (R8), Z2
 	VMAXPS  Z0, Z2, Z0
 	VMOVUPS (R8)(CX*1), Z2
 	VMAXPS  Z1, Z2, Z1
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again2849
+	JNZ     again3217
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again2848
+	JNZ     again3216
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again2847
+	JNZ     again3215
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -39787,11 +45039,11 @@ again2849:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2845
+	JLT     again3213
 
-done2846:
+done3214:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2844
+	JEQ     done3212
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -39805,15 +45057,15 @@ done2846:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2850:
+again3218:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2851:
+again3219:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2852:
+again3220:
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VMAXPS    Z0, Z2, Z0
@@ -39822,13 +45074,13 @@ again2852:
 	VMAXPS    Z1, Z2, Z1
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again2852
+	JNZ       again3220
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again2851
+	JNZ       again3219
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again2850
+	JNZ       again3218
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -39836,13 +45088,13 @@ again2852:
 	VMOVUPS   Z1, K1, (BX)
 	ADDQ      48(AX), BX
 
-done2844:
+done3212:
 	IMUL3Q $0x02, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x02, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2843
+	JNZ    again3211
 	VZEROUPPER
 	RET
 
@@ -39858,12 +45110,12 @@ TEXT ·windowsGreatest3F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ CX, 8(SP)
 	MOVQ 32(AX), CX
 
-again2853:
+again3221:
 	XORL DX, DX
 	CMPQ DX, 8(SP)
-	JGE  done2856
+	JGE  done3224
 
-again2855:
+again3223:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -39873,15 +45125,15 @@ again2855:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 16(SP)
 
-again2857:
+again3225:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2858:
+again3226:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2859:
+again3227:
 	VMOVUPS (R8), Z3
 	VMAXPS  Z0, Z3, Z0
 	VMOVUPS (R8)(CX*1), Z3
@@ -39890,13 +45142,13 @@ again2859:
 	VMAXPS  Z2, Z3, Z2
 	ADDQ    96(AX), R8
 	DECQ    R9
-	JNZ     again2859
+	JNZ     again3227
 	ADDQ    88(AX), SI
 	DECQ    DI
-	JNZ     again2858
+	JNZ     again3226
 	ADDQ    80(AX), BX
 	DECQ    16(SP)
-	JNZ     again2857
+	JNZ     again3225
 	MOVQ    40(AX), BX
 	ADDQ    DX, BX
 	VMOVUPS Z0, (BX)
@@ -39907,11 +45159,11 @@ again2859:
 	ADDQ    48(AX), BX
 	ADDQ    $0x40, DX
 	CMPQ    DX, 8(SP)
-	JLT     again2855
+	JLT     again3223
 
-done2856:
+done3224:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2854
+	JEQ     done3222
 	MOVQ    16(AX), BX
 	ANDQ    $0x0f, BX
 	MOVQ    $-1, SI
@@ -39926,15 +45178,15 @@ done2856:
 	MOVQ    56(AX), SI
 	MOVQ    SI, 24(SP)
 
-again2860:
+again3228:
 	MOVQ BX, SI
 	MOVQ 64(AX), DI
 
-again2861:
+again3229:
 	MOVQ SI, R8
 	MOVQ 72(AX), R9
 
-again2862:
+again3230:
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (R8), K1, Z3
 	VMAXPS    Z0, Z3, Z0
@@ -39946,13 +45198,13 @@ again2862:
 	VMAXPS    Z2, Z3, Z2
 	ADDQ      96(AX), R8
 	DECQ      R9
-	JNZ       again2862
+	JNZ       again3230
 	ADDQ      88(AX), SI
 	DECQ      DI
-	JNZ       again2861
+	JNZ       again3229
 	ADDQ      80(AX), BX
 	DECQ      24(SP)
-	JNZ       again2860
+	JNZ       again3228
 	MOVQ      40(AX), BX
 	ADDQ      DX, BX
 	VMOVUPS   Z0, K1, (BX)
@@ -39962,13 +45214,13 @@ again2862:
 	VMOVUPS   Z2, K1, (BX)
 	ADDQ      48(AX), BX
 
-done2854:
+done3222:
 	IMUL3Q $0x03, 32(AX), DX
 	ADDQ   DX, 24(AX)
 	IMUL3Q $0x03, 48(AX), DX
 	ADDQ   DX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2853
+	JNZ    again3221
 	VZEROUPPER
 	RET
 
@@ -39985,12 +45237,12 @@ TEXT ·windowsGreatest4F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2863:
+again3231:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2866
+	JGE  done3234
 
-again2865:
+again3233:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -40001,15 +45253,15 @@ again2865:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2867:
+again3235:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2868:
+again3236:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2869:
+again3237:
 	VMOVUPS (R9), Z4
 	VMAXPS  Z0, Z4, Z0
 	VMOVUPS (R9)(CX*1), Z4
@@ -40020,13 +45272,13 @@ again2869:
 	VMAXPS  Z3, Z4, Z3
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again2869
+	JNZ     again3237
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again2868
+	JNZ     again3236
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again2867
+	JNZ     again3235
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -40039,11 +45291,11 @@ again2869:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2865
+	JLT     again3233
 
-done2866:
+done3234:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2864
+	JEQ     done3232
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -40059,15 +45311,15 @@ done2866:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2870:
+again3238:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2871:
+again3239:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2872:
+again3240:
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (R9), K1, Z4
 	VMAXPS    Z0, Z4, Z0
@@ -40082,13 +45334,13 @@ again2872:
 	VMAXPS    Z3, Z4, Z3
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again2872
+	JNZ       again3240
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again2871
+	JNZ       again3239
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again2870
+	JNZ       again3238
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -40100,13 +45352,13 @@ again2872:
 	VMOVUPS   Z3, K1, (SI)
 	ADDQ      48(AX), SI
 
-done2864:
+done3232:
 	IMUL3Q $0x04, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x04, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2863
+	JNZ    again3231
 	VZEROUPPER
 	RET
 
@@ -40123,12 +45375,12 @@ TEXT ·windowsGreatest5F32AVX512(SB), NOSPLIT, $32-8
 	MOVQ 32(AX), CX
 	LEAQ (CX)(CX*2), DX
 
-again2873:
+again3241:
 	XORL BX, BX
 	CMPQ BX, 8(SP)
-	JGE  done2876
+	JGE  done3244
 
-again2875:
+again3243:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -40140,15 +45392,15 @@ again2875:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 16(SP)
 
-again2877:
+again3245:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2878:
+again3246:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2879:
+again3247:
 	VMOVUPS (R9), Z5
 	VMAXPS  Z0, Z5, Z0
 	VMOVUPS (R9)(CX*1), Z5
@@ -40161,13 +45413,13 @@ again2879:
 	VMAXPS  Z4, Z5, Z4
 	ADDQ    96(AX), R9
 	DECQ    R10
-	JNZ     again2879
+	JNZ     again3247
 	ADDQ    88(AX), DI
 	DECQ    R8
-	JNZ     again2878
+	JNZ     again3246
 	ADDQ    80(AX), SI
 	DECQ    16(SP)
-	JNZ     again2877
+	JNZ     again3245
 	MOVQ    40(AX), SI
 	ADDQ    BX, SI
 	VMOVUPS Z0, (SI)
@@ -40182,11 +45434,11 @@ again2879:
 	ADDQ    48(AX), SI
 	ADDQ    $0x40, BX
 	CMPQ    BX, 8(SP)
-	JLT     again2875
+	JLT     again3243
 
-done2876:
+done3244:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2874
+	JEQ     done3242
 	MOVQ    16(AX), SI
 	ANDQ    $0x0f, SI
 	MOVQ    $-1, DI
@@ -40203,15 +45455,15 @@ done2876:
 	MOVQ    56(AX), DI
 	MOVQ    DI, 24(SP)
 
-again2880:
+again3248:
 	MOVQ SI, DI
 	MOVQ 64(AX), R8
 
-again2881:
+again3249:
 	MOVQ DI, R9
 	MOVQ 72(AX), R10
 
-again2882:
+again3250:
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (R9), K1, Z5
 	VMAXPS    Z0, Z5, Z0
@@ -40229,13 +45481,13 @@ again2882:
 	VMAXPS    Z4, Z5, Z4
 	ADDQ      96(AX), R9
 	DECQ      R10
-	JNZ       again2882
+	JNZ       again3250
 	ADDQ      88(AX), DI
 	DECQ      R8
-	JNZ       again2881
+	JNZ       again3249
 	ADDQ      80(AX), SI
 	DECQ      24(SP)
-	JNZ       again2880
+	JNZ       again3248
 	MOVQ      40(AX), SI
 	ADDQ      BX, SI
 	VMOVUPS   Z0, K1, (SI)
@@ -40249,13 +45501,13 @@ again2882:
 	VMOVUPS   Z4, K1, (SI)
 	ADDQ      48(AX), SI
 
-done2874:
+done3242:
 	IMUL3Q $0x05, 32(AX), BX
 	ADDQ   BX, 24(AX)
 	IMUL3Q $0x05, 48(AX), BX
 	ADDQ   BX, 40(AX)
 	DECQ   (SP)
-	JNZ    again2873
+	JNZ    again3241
 	VZEROUPPER
 	RET
 
@@ -40273,12 +45525,12 @@ TEXT ·windowsGreatest6F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2883:
+again3251:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2886
+	JGE  done3254
 
-again2885:
+again3253:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -40291,15 +45543,15 @@ again2885:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2887:
+again3255:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2888:
+again3256:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2889:
+again3257:
 	VMOVUPS (R10), Z6
 	VMAXPS  Z0, Z6, Z0
 	VMOVUPS (R10)(CX*1), Z6
@@ -40314,13 +45566,13 @@ again2889:
 	VMAXPS  Z5, Z6, Z5
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again2889
+	JNZ     again3257
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again2888
+	JNZ     again3256
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again2887
+	JNZ     again3255
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -40337,11 +45589,11 @@ again2889:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2885
+	JLT     again3253
 
-done2886:
+done3254:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2884
+	JEQ     done3252
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -40359,15 +45611,15 @@ done2886:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2890:
+again3258:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2891:
+again3259:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2892:
+again3260:
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (R10), K1, Z6
 	VMAXPS    Z0, Z6, Z0
@@ -40388,13 +45640,13 @@ again2892:
 	VMAXPS    Z5, Z6, Z5
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again2892
+	JNZ       again3260
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again2891
+	JNZ       again3259
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again2890
+	JNZ       again3258
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -40410,13 +45662,13 @@ again2892:
 	VMOVUPS   Z5, K1, (DI)
 	ADDQ      48(AX), DI
 
-done2884:
+done3252:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2883
+	JNZ    again3251
 	VZEROUPPER
 	RET
 
@@ -40434,12 +45686,12 @@ TEXT ·windowsGreatest7F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (CX)(CX*2), DX
 	LEAQ (DX)(CX*2), BX
 
-again2893:
+again3261:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2896
+	JGE  done3264
 
-again2895:
+again3263:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -40453,15 +45705,15 @@ again2895:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 16(SP)
 
-again2897:
+again3265:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2898:
+again3266:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2899:
+again3267:
 	VMOVUPS (R10), Z7
 	VMAXPS  Z0, Z7, Z0
 	VMOVUPS (R10)(CX*1), Z7
@@ -40478,13 +45730,13 @@ again2899:
 	VMAXPS  Z6, Z7, Z6
 	ADDQ    96(AX), R10
 	DECQ    R11
-	JNZ     again2899
+	JNZ     again3267
 	ADDQ    88(AX), R8
 	DECQ    R9
-	JNZ     again2898
+	JNZ     again3266
 	ADDQ    80(AX), DI
 	DECQ    16(SP)
-	JNZ     again2897
+	JNZ     again3265
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -40503,11 +45755,11 @@ again2899:
 	ADDQ    48(AX), DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2895
+	JLT     again3263
 
-done2896:
+done3264:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2894
+	JEQ     done3262
 	MOVQ    16(AX), DI
 	ANDQ    $0x0f, DI
 	MOVQ    $-1, R8
@@ -40526,15 +45778,15 @@ done2896:
 	MOVQ    56(AX), R8
 	MOVQ    R8, 24(SP)
 
-again2900:
+again3268:
 	MOVQ DI, R8
 	MOVQ 64(AX), R9
 
-again2901:
+again3269:
 	MOVQ R8, R10
 	MOVQ 72(AX), R11
 
-again2902:
+again3270:
 	VXORPS    Z7, Z7, Z7
 	VMOVUPS.Z (R10), K1, Z7
 	VMAXPS    Z0, Z7, Z0
@@ -40558,13 +45810,13 @@ again2902:
 	VMAXPS    Z6, Z7, Z6
 	ADDQ      96(AX), R10
 	DECQ      R11
-	JNZ       again2902
+	JNZ       again3270
 	ADDQ      88(AX), R8
 	DECQ      R9
-	JNZ       again2901
+	JNZ       again3269
 	ADDQ      80(AX), DI
 	DECQ      24(SP)
-	JNZ       again2900
+	JNZ       again3268
 	MOVQ      40(AX), DI
 	ADDQ      SI, DI
 	VMOVUPS   Z0, K1, (DI)
@@ -40582,13 +45834,13 @@ again2902:
 	VMOVUPS   Z6, K1, (DI)
 	ADDQ      48(AX), DI
 
-done2894:
+done3262:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2893
+	JNZ    again3261
 	VZEROUPPER
 	RET
 
@@ -40607,12 +45859,12 @@ TEXT ·windowsGreatest8F32AVX512(SB), NOSPLIT, $32-8
 	LEAQ (DX)(CX*2), BX
 	LEAQ (BX)(CX*2), SI
 
-again2903:
+again3271:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done2906
+	JGE  done3274
 
-again2905:
+again3273:
 	VXORPS  Z0, Z0, Z0
 	VMOVUPS vectorff7fffffff7fffff<>+0(SB), Z0
 	VMOVUPS Z0, Z1
@@ -40627,15 +45879,15 @@ again2905:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 16(SP)
 
-again2907:
+again3275:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2908:
+again3276:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2909:
+again3277:
 	VMOVUPS (R11), Z8
 	VMAXPS  Z0, Z8, Z0
 	VMOVUPS (R11)(CX*1), Z8
@@ -40654,13 +45906,13 @@ again2909:
 	VMAXPS  Z7, Z8, Z7
 	ADDQ    96(AX), R11
 	DECQ    R12
-	JNZ     again2909
+	JNZ     again3277
 	ADDQ    88(AX), R9
 	DECQ    R10
-	JNZ     again2908
+	JNZ     again3276
 	ADDQ    80(AX), R8
 	DECQ    16(SP)
-	JNZ     again2907
+	JNZ     again3275
 	MOVQ    40(AX), R8
 	ADDQ    DI, R8
 	VMOVUPS Z0, (R8)
@@ -40681,11 +45933,11 @@ again2909:
 	ADDQ    48(AX), R8
 	ADDQ    $0x40, DI
 	CMPQ    DI, 8(SP)
-	JLT     again2905
+	JLT     again3273
 
-done2906:
+done3274:
 	TESTQ   $0x0000000f, 16(AX)
-	JEQ     done2904
+	JEQ     done3272
 	MOVQ    16(AX), R8
 	ANDQ    $0x0f, R8
 	MOVQ    $-1, R9
@@ -40705,15 +45957,15 @@ done2906:
 	MOVQ    56(AX), R9
 	MOVQ    R9, 24(SP)
 
-again2910:
+again3278:
 	MOVQ R8, R9
 	MOVQ 64(AX), R10
 
-again2911:
+again3279:
 	MOVQ R9, R11
 	MOVQ 72(AX), R12
 
-again2912:
+again3280:
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z (R11), K1, Z8
 	VMAXPS    Z0, Z8, Z0
@@ -40740,13 +45992,13 @@ again2912:
 	VMAXPS    Z7, Z8, Z7
 	ADDQ      96(AX), R11
 	DECQ      R12
-	JNZ       again2912
+	JNZ       again3280
 	ADDQ      88(AX), R9
 	DECQ      R10
-	JNZ       again2911
+	JNZ       again3279
 	ADDQ      80(AX), R8
 	DECQ      24(SP)
-	JNZ       again2910
+	JNZ       again3278
 	MOVQ      40(AX), R8
 	ADDQ      DI, R8
 	VMOVUPS   Z0, K1, (R8)
@@ -40766,13 +46018,13 @@ again2912:
 	VMOVUPS   Z7, K1, (R8)
 	ADDQ      48(AX), R8
 
-done2904:
+done3272:
 	IMUL3Q $0x08, 32(AX), DI
 	ADDQ   DI, 24(AX)
 	IMUL3Q $0x08, 48(AX), DI
 	ADDQ   DI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2903
+	JNZ    again3271
 	VZEROUPPER
 	RET
 
@@ -40787,40 +46039,34 @@ TEXT ·overlap3By1x4F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again2913:
+again3281:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2916
+	JGE  done3284
 
-again2915:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2917
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3283:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip2917:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2918:
+again3285:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -40829,11 +46075,11 @@ again2918:
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2919
+	JGT         skip3286
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip2919:
+skip3286:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -40854,17 +46100,47 @@ skip2919:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2924
+	JGT         skip3291
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip2924:
+skip3291:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2918
-	CMPB    144(AX), $0x00
-	JEQ     skip2925
+	JNZ     again3285
+	CMPQ    136(AX), $0x00
+	JEQ     skip3292
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip3292:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3293
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z4, Z3, Z3
+
+skip3293:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3294
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip3294:
+	CMPB    160(AX), $0x00
+	JEQ     skip3295
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -40876,7 +46152,7 @@ skip2924:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip2925:
+skip3295:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -40889,35 +46165,27 @@ skip2925:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2915
+	JLT     again3283
 
-done2916:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2914
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2926
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3284:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3282
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip2926:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2927:
+again3296:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -40929,12 +46197,12 @@ again2927:
 	VMOVUPS.Z   (R8), K1, Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2928
+	JGT         skip3297
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip2928:
+skip3297:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -40959,18 +46227,51 @@ skip2928:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2933
+	JGT         skip3302
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip2933:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2927
-	CMPB    144(AX), $0x00
-	JEQ     skip2934
+skip3302:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3296
+	CMPQ      136(AX), $0x00
+	JEQ       skip3303
+	MOVQ      136(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip3303:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3304
+	MOVQ      144(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z3
+
+skip3304:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3305
+	MOVQ      152(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip3305:
+	CMPB    160(AX), $0x00
+	JEQ     skip3306
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -40982,7 +46283,7 @@ skip2933:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip2934:
+skip3306:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -40994,13 +46295,13 @@ skip2934:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done2914:
+done3282:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2913
+	JNZ    again3281
 	VZEROUPPER
 	RET
 
@@ -41015,41 +46316,35 @@ TEXT ·overlap3By1x5F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again2935:
+again3307:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2938
+	JGE  done3310
 
-again2937:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2939
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3309:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip2939:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2940:
+again3311:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -41058,11 +46353,11 @@ again2940:
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2941
+	JGT         skip3312
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip2941:
+skip3312:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -41088,17 +46383,50 @@ skip2941:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2947
+	JGT         skip3318
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip2947:
+skip3318:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2940
-	CMPB    144(AX), $0x00
-	JEQ     skip2948
+	JNZ     again3311
+	CMPQ    136(AX), $0x00
+	JEQ     skip3319
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip3319:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3320
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VMULPS  Z5, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VMULPS  Z5, Z4, Z4
+
+skip3320:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3321
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip3321:
+	CMPB    160(AX), $0x00
+	JEQ     skip3322
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -41112,7 +46440,7 @@ skip2947:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip2948:
+skip3322:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -41127,36 +46455,28 @@ skip2948:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2937
+	JLT     again3309
 
-done2938:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2936
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2949
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3310:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3308
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip2949:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2950:
+again3323:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -41168,12 +46488,12 @@ again2950:
 	VMOVUPS.Z   (R8), K1, Z7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2951
+	JGT         skip3324
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip2951:
+skip3324:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
@@ -41204,18 +46524,54 @@ skip2951:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2957
+	JGT         skip3330
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip2957:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2950
-	CMPB    144(AX), $0x00
-	JEQ     skip2958
+skip3330:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3323
+	CMPQ      136(AX), $0x00
+	JEQ       skip3331
+	MOVQ      136(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip3331:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3332
+	MOVQ      144(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
+
+skip3332:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3333
+	MOVQ      152(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip3333:
+	CMPB    160(AX), $0x00
+	JEQ     skip3334
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -41229,7 +46585,7 @@ skip2957:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip2958:
+skip3334:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -41243,13 +46599,13 @@ skip2958:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done2936:
+done3308:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2935
+	JNZ    again3307
 	VZEROUPPER
 	RET
 
@@ -41264,42 +46620,36 @@ TEXT ·overlap3By1x6F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again2959:
+again3335:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2962
+	JGE  done3338
 
-again2961:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2963
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3337:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip2963:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2964:
+again3339:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
@@ -41308,11 +46658,11 @@ again2964:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2965
+	JGT         skip3340
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip2965:
+skip3340:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -41343,17 +46693,53 @@ skip2965:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2972
+	JGT         skip3347
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip2972:
+skip3347:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2964
-	CMPB    144(AX), $0x00
-	JEQ     skip2973
+	JNZ     again3339
+	CMPQ    136(AX), $0x00
+	JEQ     skip3348
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip3348:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3349
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VMULPS  Z6, Z0, Z0
+	VMULPS  Z6, Z1, Z1
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMULPS  Z6, Z4, Z4
+	VMULPS  Z6, Z5, Z5
+
+skip3349:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3350
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip3350:
+	CMPB    160(AX), $0x00
+	JEQ     skip3351
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -41369,7 +46755,7 @@ skip2972:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip2973:
+skip3351:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -41386,37 +46772,29 @@ skip2973:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2961
+	JLT     again3337
 
-done2962:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2960
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip2974
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3338:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3336
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip2974:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2975:
+again3352:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -41428,12 +46806,12 @@ again2975:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2976
+	JGT         skip3353
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip2976:
+skip3353:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -41470,18 +46848,57 @@ skip2976:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2983
+	JGT         skip3360
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip2983:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again2975
-	CMPB    144(AX), $0x00
-	JEQ     skip2984
+skip3360:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3352
+	CMPQ      136(AX), $0x00
+	JEQ       skip3361
+	MOVQ      136(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip3361:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3362
+	MOVQ      144(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z4, Z4
+	VMULPS    Z6, Z5, Z5
+
+skip3362:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3363
+	MOVQ      152(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip3363:
+	CMPB    160(AX), $0x00
+	JEQ     skip3364
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -41497,7 +46914,7 @@ skip2983:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip2984:
+skip3364:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -41513,13 +46930,13 @@ skip2984:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
 
-done2960:
+done3336:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2959
+	JNZ    again3335
 	VZEROUPPER
 	RET
 
@@ -41534,43 +46951,37 @@ TEXT ·overlap3By1x7F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again2985:
+again3365:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done2988
+	JGE  done3368
 
-again2987:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip2989
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3367:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip2989:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again2990:
+again3369:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -41579,11 +46990,11 @@ again2990:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip2991
+	JGT         skip3370
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip2991:
+skip3370:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -41619,17 +47030,56 @@ skip2991:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip2999
+	JGT         skip3378
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip2999:
+skip3378:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again2990
-	CMPB    144(AX), $0x00
-	JEQ     skip3000
+	JNZ     again3369
+	CMPQ    136(AX), $0x00
+	JEQ     skip3379
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip3379:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3380
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VMULPS  Z7, Z0, Z0
+	VMULPS  Z7, Z1, Z1
+	VMULPS  Z7, Z2, Z2
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z7, Z4, Z4
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z7, Z6, Z6
+
+skip3380:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3381
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip3381:
+	CMPB    160(AX), $0x00
+	JEQ     skip3382
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -41647,7 +47097,7 @@ skip2999:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3000:
+skip3382:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -41666,38 +47116,30 @@ skip3000:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again2987
+	JLT     again3367
 
-done2988:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done2986
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3001
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3368:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3366
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3001:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3002:
+again3383:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -41709,12 +47151,12 @@ again3002:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3003
+	JGT         skip3384
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip3003:
+skip3384:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -41757,18 +47199,60 @@ skip3003:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3011
+	JGT         skip3392
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip3011:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3002
-	CMPB    144(AX), $0x00
-	JEQ     skip3012
+skip3392:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3383
+	CMPQ      136(AX), $0x00
+	JEQ       skip3393
+	MOVQ      136(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip3393:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3394
+	MOVQ      144(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VMULPS    Z7, Z0, Z0
+	VMULPS    Z7, Z1, Z1
+	VMULPS    Z7, Z2, Z2
+	VMULPS    Z7, Z3, Z3
+	VMULPS    Z7, Z4, Z4
+	VMULPS    Z7, Z5, Z5
+	VMULPS    Z7, Z6, Z6
+
+skip3394:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3395
+	MOVQ      152(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip3395:
+	CMPB    160(AX), $0x00
+	JEQ     skip3396
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -41786,7 +47270,7 @@ skip3011:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3012:
+skip3396:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -41804,13 +47288,13 @@ skip3012:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done2986:
+done3366:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again2985
+	JNZ    again3365
 	VZEROUPPER
 	RET
 
@@ -41825,44 +47309,38 @@ TEXT ·overlap3By1x8F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3013:
+again3397:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3016
+	JGE  done3400
 
-again3015:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3017
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3399:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3017:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3018:
+again3401:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -41871,11 +47349,11 @@ again3018:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3019
+	JGT         skip3402
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip3019:
+skip3402:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -41916,17 +47394,59 @@ skip3019:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3028
+	JGT         skip3411
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip3028:
+skip3411:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3018
-	CMPB    144(AX), $0x00
-	JEQ     skip3029
+	JNZ     again3401
+	CMPQ    136(AX), $0x00
+	JEQ     skip3412
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip3412:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3413
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VMULPS  Z8, Z0, Z0
+	VMULPS  Z8, Z1, Z1
+	VMULPS  Z8, Z2, Z2
+	VMULPS  Z8, Z3, Z3
+	VMULPS  Z8, Z4, Z4
+	VMULPS  Z8, Z5, Z5
+	VMULPS  Z8, Z6, Z6
+	VMULPS  Z8, Z7, Z7
+
+skip3413:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3414
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip3414:
+	CMPB    160(AX), $0x00
+	JEQ     skip3415
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -41946,7 +47466,7 @@ skip3028:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3029:
+skip3415:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -41967,39 +47487,31 @@ skip3029:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3015
+	JLT     again3399
 
-done3016:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3014
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3030
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3400:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3398
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3030:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3031:
+again3416:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -42011,12 +47523,12 @@ again3031:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3032
+	JGT         skip3417
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip3032:
+skip3417:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -42065,18 +47577,63 @@ skip3032:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3041
+	JGT         skip3426
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip3041:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3031
-	CMPB    144(AX), $0x00
-	JEQ     skip3042
+skip3426:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3416
+	CMPQ      136(AX), $0x00
+	JEQ       skip3427
+	MOVQ      136(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip3427:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3428
+	MOVQ      144(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z4, Z4
+	VMULPS    Z8, Z5, Z5
+	VMULPS    Z8, Z6, Z6
+	VMULPS    Z8, Z7, Z7
+
+skip3428:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3429
+	MOVQ      152(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip3429:
+	CMPB    160(AX), $0x00
+	JEQ     skip3430
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -42096,7 +47653,7 @@ skip3041:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3042:
+skip3430:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42116,13 +47673,13 @@ skip3042:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done3014:
+done3398:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3013
+	JNZ    again3397
 	VZEROUPPER
 	RET
 
@@ -42137,40 +47694,34 @@ TEXT ·overlap3By2x4F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3043:
+again3431:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3046
+	JGE  done3434
 
-again3045:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3047
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3433:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3047:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3048:
+again3435:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -42179,11 +47730,11 @@ again3048:
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3049
+	JGT         skip3436
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip3049:
+skip3436:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z5, Z7, Z0
@@ -42210,17 +47761,47 @@ skip3049:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3057
+	JGT         skip3444
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip3057:
+skip3444:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3048
-	CMPB    144(AX), $0x00
-	JEQ     skip3058
+	JNZ     again3435
+	CMPQ    136(AX), $0x00
+	JEQ     skip3445
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip3445:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3446
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z4, Z3, Z3
+
+skip3446:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3447
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip3447:
+	CMPB    160(AX), $0x00
+	JEQ     skip3448
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -42232,7 +47813,7 @@ skip3057:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3058:
+skip3448:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -42245,35 +47826,27 @@ skip3058:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3045
+	JLT     again3433
 
-done3046:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3044
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3059
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3434:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3432
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3059:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3060:
+again3449:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -42285,12 +47858,12 @@ again3060:
 	VMOVUPS.Z   (R8), K1, Z6
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3061
+	JGT         skip3450
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z4, Z7, Z0
 
-skip3061:
+skip3450:
 	ADDQ        CX, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
@@ -42324,18 +47897,51 @@ skip3061:
 	VFMADD231PS Z5, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3069
+	JGT         skip3458
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z6, Z4, Z3
 
-skip3069:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3060
-	CMPB    144(AX), $0x00
-	JEQ     skip3070
+skip3458:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3449
+	CMPQ      136(AX), $0x00
+	JEQ       skip3459
+	MOVQ      136(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip3459:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3460
+	MOVQ      144(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z3
+
+skip3460:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3461
+	MOVQ      152(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip3461:
+	CMPB    160(AX), $0x00
+	JEQ     skip3462
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -42347,7 +47953,7 @@ skip3069:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3070:
+skip3462:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42359,13 +47965,13 @@ skip3070:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done3044:
+done3432:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3043
+	JNZ    again3431
 	VZEROUPPER
 	RET
 
@@ -42380,41 +47986,35 @@ TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3071:
+again3463:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3074
+	JGE  done3466
 
-again3073:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3075
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3465:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3075:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3076:
+again3467:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -42423,11 +48023,11 @@ again3076:
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3077
+	JGT         skip3468
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip3077:
+skip3468:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z6, Z8, Z0
@@ -42461,17 +48061,50 @@ skip3077:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3087
+	JGT         skip3478
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip3087:
+skip3478:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3076
-	CMPB    144(AX), $0x00
-	JEQ     skip3088
+	JNZ     again3467
+	CMPQ    136(AX), $0x00
+	JEQ     skip3479
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip3479:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3480
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VMULPS  Z5, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VMULPS  Z5, Z4, Z4
+
+skip3480:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3481
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip3481:
+	CMPB    160(AX), $0x00
+	JEQ     skip3482
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -42485,7 +48118,7 @@ skip3087:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3088:
+skip3482:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -42500,36 +48133,28 @@ skip3088:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3073
+	JLT     again3465
 
-done3074:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3072
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3089
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3466:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3464
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3089:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3090:
+again3483:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -42541,12 +48166,12 @@ again3090:
 	VMOVUPS.Z   (R8), K1, Z7
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3091
+	JGT         skip3484
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z5, Z8, Z0
 
-skip3091:
+skip3484:
 	ADDQ        CX, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
@@ -42589,18 +48214,54 @@ skip3091:
 	VFMADD231PS Z6, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3101
+	JGT         skip3494
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z7, Z5, Z4
 
-skip3101:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3090
-	CMPB    144(AX), $0x00
-	JEQ     skip3102
+skip3494:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3483
+	CMPQ      136(AX), $0x00
+	JEQ       skip3495
+	MOVQ      136(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip3495:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3496
+	MOVQ      144(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
+
+skip3496:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3497
+	MOVQ      152(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip3497:
+	CMPB    160(AX), $0x00
+	JEQ     skip3498
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -42614,7 +48275,7 @@ skip3101:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3102:
+skip3498:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42628,13 +48289,13 @@ skip3102:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done3072:
+done3464:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3071
+	JNZ    again3463
 	VZEROUPPER
 	RET
 
@@ -42649,42 +48310,36 @@ TEXT ·overlap3By2x6F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3103:
+again3499:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3106
+	JGE  done3502
 
-again3105:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3107
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3501:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3107:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3108:
+again3503:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
@@ -42693,11 +48348,11 @@ again3108:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3109
+	JGT         skip3504
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip3109:
+skip3504:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z7, Z9, Z0
@@ -42738,17 +48393,53 @@ skip3109:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3121
+	JGT         skip3516
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip3121:
+skip3516:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3108
-	CMPB    144(AX), $0x00
-	JEQ     skip3122
+	JNZ     again3503
+	CMPQ    136(AX), $0x00
+	JEQ     skip3517
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip3517:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3518
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VMULPS  Z6, Z0, Z0
+	VMULPS  Z6, Z1, Z1
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMULPS  Z6, Z4, Z4
+	VMULPS  Z6, Z5, Z5
+
+skip3518:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3519
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip3519:
+	CMPB    160(AX), $0x00
+	JEQ     skip3520
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -42764,7 +48455,7 @@ skip3121:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3122:
+skip3520:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -42781,37 +48472,29 @@ skip3122:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3105
+	JLT     again3501
 
-done3106:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3104
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3123
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3502:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3500
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3123:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3124:
+again3521:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -42823,12 +48506,12 @@ again3124:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3125
+	JGT         skip3522
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z6, Z9, Z0
 
-skip3125:
+skip3522:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -42880,18 +48563,57 @@ skip3125:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3137
+	JGT         skip3534
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z8, Z6, Z5
 
-skip3137:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3124
-	CMPB    144(AX), $0x00
-	JEQ     skip3138
+skip3534:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3521
+	CMPQ      136(AX), $0x00
+	JEQ       skip3535
+	MOVQ      136(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip3535:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3536
+	MOVQ      144(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z4, Z4
+	VMULPS    Z6, Z5, Z5
+
+skip3536:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3537
+	MOVQ      152(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip3537:
+	CMPB    160(AX), $0x00
+	JEQ     skip3538
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -42907,7 +48629,7 @@ skip3137:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3138:
+skip3538:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -42923,13 +48645,13 @@ skip3138:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
 
-done3104:
+done3500:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3103
+	JNZ    again3499
 	VZEROUPPER
 	RET
 
@@ -42944,43 +48666,37 @@ TEXT ·overlap3By2x7F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3139:
+again3539:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3142
+	JGE  done3542
 
-again3141:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3143
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3541:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3143:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3144:
+again3543:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -42989,11 +48705,11 @@ again3144:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3145
+	JGT         skip3544
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip3145:
+skip3544:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z8, Z10, Z0
@@ -43041,17 +48757,56 @@ skip3145:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3159
+	JGT         skip3558
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip3159:
+skip3558:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3144
-	CMPB    144(AX), $0x00
-	JEQ     skip3160
+	JNZ     again3543
+	CMPQ    136(AX), $0x00
+	JEQ     skip3559
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip3559:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3560
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VMULPS  Z7, Z0, Z0
+	VMULPS  Z7, Z1, Z1
+	VMULPS  Z7, Z2, Z2
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z7, Z4, Z4
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z7, Z6, Z6
+
+skip3560:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3561
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip3561:
+	CMPB    160(AX), $0x00
+	JEQ     skip3562
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -43069,7 +48824,7 @@ skip3159:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3160:
+skip3562:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -43088,38 +48843,30 @@ skip3160:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3141
+	JLT     again3541
 
-done3142:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3140
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3161
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3542:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3540
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3161:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3162:
+again3563:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -43131,12 +48878,12 @@ again3162:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3163
+	JGT         skip3564
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z7, Z10, Z0
 
-skip3163:
+skip3564:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -43197,18 +48944,60 @@ skip3163:
 	VFMADD231PS Z8, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3177
+	JGT         skip3578
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z9, Z7, Z6
 
-skip3177:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3162
-	CMPB    144(AX), $0x00
-	JEQ     skip3178
+skip3578:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3563
+	CMPQ      136(AX), $0x00
+	JEQ       skip3579
+	MOVQ      136(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip3579:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3580
+	MOVQ      144(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VMULPS    Z7, Z0, Z0
+	VMULPS    Z7, Z1, Z1
+	VMULPS    Z7, Z2, Z2
+	VMULPS    Z7, Z3, Z3
+	VMULPS    Z7, Z4, Z4
+	VMULPS    Z7, Z5, Z5
+	VMULPS    Z7, Z6, Z6
+
+skip3580:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3581
+	MOVQ      152(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip3581:
+	CMPB    160(AX), $0x00
+	JEQ     skip3582
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -43226,7 +49015,7 @@ skip3177:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3178:
+skip3582:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -43244,13 +49033,13 @@ skip3178:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done3140:
+done3540:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3139
+	JNZ    again3539
 	VZEROUPPER
 	RET
 
@@ -43265,44 +49054,38 @@ TEXT ·overlap3By2x8F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3179:
+again3583:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3182
+	JGE  done3586
 
-again3181:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3183
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3585:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3183:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3184:
+again3587:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -43311,11 +49094,11 @@ again3184:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3185
+	JGT         skip3588
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip3185:
+skip3588:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z9, Z11, Z0
@@ -43370,17 +49153,59 @@ skip3185:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3201
+	JGT         skip3604
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip3201:
+skip3604:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3184
-	CMPB    144(AX), $0x00
-	JEQ     skip3202
+	JNZ     again3587
+	CMPQ    136(AX), $0x00
+	JEQ     skip3605
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip3605:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3606
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VMULPS  Z8, Z0, Z0
+	VMULPS  Z8, Z1, Z1
+	VMULPS  Z8, Z2, Z2
+	VMULPS  Z8, Z3, Z3
+	VMULPS  Z8, Z4, Z4
+	VMULPS  Z8, Z5, Z5
+	VMULPS  Z8, Z6, Z6
+	VMULPS  Z8, Z7, Z7
+
+skip3606:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3607
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip3607:
+	CMPB    160(AX), $0x00
+	JEQ     skip3608
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -43400,7 +49225,7 @@ skip3201:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3202:
+skip3608:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -43421,39 +49246,31 @@ skip3202:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3181
+	JLT     again3585
 
-done3182:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3180
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3203
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3586:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3584
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3203:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3204:
+again3609:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -43465,12 +49282,12 @@ again3204:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3205
+	JGT         skip3610
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z8, Z11, Z0
 
-skip3205:
+skip3610:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -43540,18 +49357,63 @@ skip3205:
 	VFMADD231PS Z9, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3221
+	JGT         skip3626
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z10, Z8, Z7
 
-skip3221:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3204
-	CMPB    144(AX), $0x00
-	JEQ     skip3222
+skip3626:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3609
+	CMPQ      136(AX), $0x00
+	JEQ       skip3627
+	MOVQ      136(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip3627:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3628
+	MOVQ      144(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z4, Z4
+	VMULPS    Z8, Z5, Z5
+	VMULPS    Z8, Z6, Z6
+	VMULPS    Z8, Z7, Z7
+
+skip3628:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3629
+	MOVQ      152(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip3629:
+	CMPB    160(AX), $0x00
+	JEQ     skip3630
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -43571,7 +49433,7 @@ skip3221:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3222:
+skip3630:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -43591,13 +49453,13 @@ skip3222:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done3180:
+done3584:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3179
+	JNZ    again3583
 	VZEROUPPER
 	RET
 
@@ -43612,40 +49474,34 @@ TEXT ·overlap5By1x4F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3223:
+again3631:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3226
+	JGE  done3634
 
-again3225:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3227
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3633:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3227:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3228:
+again3635:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -43658,19 +49514,19 @@ again3228:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3229
+	JGT         skip3636
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3229:
+skip3636:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3230
+	JGT         skip3637
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip3230:
+skip3637:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -43695,25 +49551,55 @@ skip3230:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3235
+	JGT         skip3642
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip3235:
+skip3642:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3236
+	JGT         skip3643
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3236:
+skip3643:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3228
-	CMPB    144(AX), $0x00
-	JEQ     skip3237
+	JNZ     again3635
+	CMPQ    136(AX), $0x00
+	JEQ     skip3644
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip3644:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3645
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z4, Z3, Z3
+
+skip3645:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3646
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip3646:
+	CMPB    160(AX), $0x00
+	JEQ     skip3647
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -43725,7 +49611,7 @@ skip3236:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3237:
+skip3647:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -43738,35 +49624,27 @@ skip3237:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3225
+	JLT     again3633
 
-done3226:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3224
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3238
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3634:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3632
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3238:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3239:
+again3648:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -43784,21 +49662,21 @@ again3239:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3240
+	JGT         skip3649
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3240:
+skip3649:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3241
+	JGT         skip3650
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 	VFMADD231PS Z4, Z9, Z1
 
-skip3241:
+skip3650:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -43827,27 +49705,60 @@ skip3241:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3246
+	JGT         skip3655
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z2
 	VFMADD231PS Z7, Z4, Z3
 
-skip3246:
+skip3655:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3247
+	JGT         skip3656
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3247:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3239
-	CMPB    144(AX), $0x00
-	JEQ     skip3248
+skip3656:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3648
+	CMPQ      136(AX), $0x00
+	JEQ       skip3657
+	MOVQ      136(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip3657:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3658
+	MOVQ      144(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z3
+
+skip3658:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3659
+	MOVQ      152(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip3659:
+	CMPB    160(AX), $0x00
+	JEQ     skip3660
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -43859,7 +49770,7 @@ skip3247:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3248:
+skip3660:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -43871,13 +49782,13 @@ skip3248:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done3224:
+done3632:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3223
+	JNZ    again3631
 	VZEROUPPER
 	RET
 
@@ -43892,41 +49803,35 @@ TEXT ·overlap5By1x5F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3249:
+again3661:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3252
+	JGE  done3664
 
-again3251:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3253
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3663:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3253:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3254:
+again3665:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -43939,19 +49844,19 @@ again3254:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3255
+	JGT         skip3666
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3255:
+skip3666:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3256
+	JGT         skip3667
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip3256:
+skip3667:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -43983,25 +49888,58 @@ skip3256:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3262
+	JGT         skip3673
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip3262:
+skip3673:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3263
+	JGT         skip3674
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3263:
+skip3674:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3254
-	CMPB    144(AX), $0x00
-	JEQ     skip3264
+	JNZ     again3665
+	CMPQ    136(AX), $0x00
+	JEQ     skip3675
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip3675:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3676
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VMULPS  Z5, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VMULPS  Z5, Z4, Z4
+
+skip3676:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3677
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip3677:
+	CMPB    160(AX), $0x00
+	JEQ     skip3678
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -44015,7 +49953,7 @@ skip3263:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3264:
+skip3678:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -44030,36 +49968,28 @@ skip3264:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3251
+	JLT     again3663
 
-done3252:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3250
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3265
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3664:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3662
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3265:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3266:
+again3679:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -44077,21 +50007,21 @@ again3266:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3267
+	JGT         skip3680
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3267:
+skip3680:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3268
+	JGT         skip3681
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 	VFMADD231PS Z5, Z10, Z1
 
-skip3268:
+skip3681:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -44128,27 +50058,63 @@ skip3268:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3274
+	JGT         skip3687
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z3
 	VFMADD231PS Z8, Z5, Z4
 
-skip3274:
+skip3687:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3275
+	JGT         skip3688
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3275:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3266
-	CMPB    144(AX), $0x00
-	JEQ     skip3276
+skip3688:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3679
+	CMPQ      136(AX), $0x00
+	JEQ       skip3689
+	MOVQ      136(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip3689:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3690
+	MOVQ      144(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
+
+skip3690:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3691
+	MOVQ      152(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip3691:
+	CMPB    160(AX), $0x00
+	JEQ     skip3692
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -44162,7 +50128,7 @@ skip3275:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3276:
+skip3692:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -44176,13 +50142,13 @@ skip3276:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done3250:
+done3662:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3249
+	JNZ    again3661
 	VZEROUPPER
 	RET
 
@@ -44197,42 +50163,36 @@ TEXT ·overlap5By1x6F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3277:
+again3693:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3280
+	JGE  done3696
 
-again3279:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3281
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3695:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3281:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3282:
+again3697:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
@@ -44245,19 +50205,19 @@ again3282:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3283
+	JGT         skip3698
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3283:
+skip3698:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3284
+	JGT         skip3699
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip3284:
+skip3699:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -44296,25 +50256,61 @@ skip3284:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3291
+	JGT         skip3706
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip3291:
+skip3706:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3292
+	JGT         skip3707
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3292:
+skip3707:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3282
-	CMPB    144(AX), $0x00
-	JEQ     skip3293
+	JNZ     again3697
+	CMPQ    136(AX), $0x00
+	JEQ     skip3708
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip3708:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3709
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VMULPS  Z6, Z0, Z0
+	VMULPS  Z6, Z1, Z1
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMULPS  Z6, Z4, Z4
+	VMULPS  Z6, Z5, Z5
+
+skip3709:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3710
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip3710:
+	CMPB    160(AX), $0x00
+	JEQ     skip3711
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -44330,7 +50326,7 @@ skip3292:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3293:
+skip3711:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -44347,37 +50343,29 @@ skip3293:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3279
+	JLT     again3695
 
-done3280:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3278
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3294
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3696:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3694
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3294:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3295:
+again3712:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -44395,21 +50383,21 @@ again3295:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3296
+	JGT         skip3713
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3296:
+skip3713:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3297
+	JGT         skip3714
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 	VFMADD231PS Z6, Z11, Z1
 
-skip3297:
+skip3714:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -44454,27 +50442,66 @@ skip3297:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3304
+	JGT         skip3721
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z4
 	VFMADD231PS Z9, Z6, Z5
 
-skip3304:
+skip3721:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3305
+	JGT         skip3722
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3305:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3295
-	CMPB    144(AX), $0x00
-	JEQ     skip3306
+skip3722:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3712
+	CMPQ      136(AX), $0x00
+	JEQ       skip3723
+	MOVQ      136(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip3723:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3724
+	MOVQ      144(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z4, Z4
+	VMULPS    Z6, Z5, Z5
+
+skip3724:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3725
+	MOVQ      152(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip3725:
+	CMPB    160(AX), $0x00
+	JEQ     skip3726
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -44490,7 +50517,7 @@ skip3305:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3306:
+skip3726:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -44506,13 +50533,13 @@ skip3306:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
 
-done3278:
+done3694:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3277
+	JNZ    again3693
 	VZEROUPPER
 	RET
 
@@ -44527,43 +50554,37 @@ TEXT ·overlap5By1x7F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3307:
+again3727:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3310
+	JGE  done3730
 
-again3309:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3311
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3729:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3311:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3312:
+again3731:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -44576,19 +50597,19 @@ again3312:
 	VMOVUPS     (R8), Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3313
+	JGT         skip3732
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3313:
+skip3732:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3314
+	JGT         skip3733
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip3314:
+skip3733:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -44634,25 +50655,64 @@ skip3314:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3322
+	JGT         skip3741
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip3322:
+skip3741:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3323
+	JGT         skip3742
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3323:
+skip3742:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3312
-	CMPB    144(AX), $0x00
-	JEQ     skip3324
+	JNZ     again3731
+	CMPQ    136(AX), $0x00
+	JEQ     skip3743
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip3743:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3744
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VMULPS  Z7, Z0, Z0
+	VMULPS  Z7, Z1, Z1
+	VMULPS  Z7, Z2, Z2
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z7, Z4, Z4
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z7, Z6, Z6
+
+skip3744:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3745
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip3745:
+	CMPB    160(AX), $0x00
+	JEQ     skip3746
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -44670,7 +50730,7 @@ skip3323:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3324:
+skip3746:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -44689,38 +50749,30 @@ skip3324:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3309
+	JLT     again3729
 
-done3310:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3308
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3325
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3730:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3728
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3325:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3326:
+again3747:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -44738,21 +50790,21 @@ again3326:
 	VMOVUPS.Z   (R8), K1, Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3327
+	JGT         skip3748
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3327:
+skip3748:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3328
+	JGT         skip3749
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 	VFMADD231PS Z7, Z12, Z1
 
-skip3328:
+skip3749:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -44805,27 +50857,69 @@ skip3328:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3336
+	JGT         skip3757
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z5
 	VFMADD231PS Z10, Z7, Z6
 
-skip3336:
+skip3757:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3337
+	JGT         skip3758
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3337:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3326
-	CMPB    144(AX), $0x00
-	JEQ     skip3338
+skip3758:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3747
+	CMPQ      136(AX), $0x00
+	JEQ       skip3759
+	MOVQ      136(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip3759:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3760
+	MOVQ      144(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VMULPS    Z7, Z0, Z0
+	VMULPS    Z7, Z1, Z1
+	VMULPS    Z7, Z2, Z2
+	VMULPS    Z7, Z3, Z3
+	VMULPS    Z7, Z4, Z4
+	VMULPS    Z7, Z5, Z5
+	VMULPS    Z7, Z6, Z6
+
+skip3760:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3761
+	MOVQ      152(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip3761:
+	CMPB    160(AX), $0x00
+	JEQ     skip3762
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -44843,7 +50937,7 @@ skip3337:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3338:
+skip3762:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -44861,13 +50955,13 @@ skip3338:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done3308:
+done3728:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3307
+	JNZ    again3727
 	VZEROUPPER
 	RET
 
@@ -44882,44 +50976,38 @@ TEXT ·overlap5By1x8F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3339:
+again3763:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3342
+	JGE  done3766
 
-again3341:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3343
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3765:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3343:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3344:
+again3767:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -44932,19 +51020,19 @@ again3344:
 	VMOVUPS     (R8), Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3345
+	JGT         skip3768
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3345:
+skip3768:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3346
+	JGT         skip3769
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip3346:
+skip3769:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -44997,25 +51085,67 @@ skip3346:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3355
+	JGT         skip3778
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip3355:
+skip3778:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3356
+	JGT         skip3779
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3356:
+skip3779:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3344
-	CMPB    144(AX), $0x00
-	JEQ     skip3357
+	JNZ     again3767
+	CMPQ    136(AX), $0x00
+	JEQ     skip3780
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip3780:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3781
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VMULPS  Z8, Z0, Z0
+	VMULPS  Z8, Z1, Z1
+	VMULPS  Z8, Z2, Z2
+	VMULPS  Z8, Z3, Z3
+	VMULPS  Z8, Z4, Z4
+	VMULPS  Z8, Z5, Z5
+	VMULPS  Z8, Z6, Z6
+	VMULPS  Z8, Z7, Z7
+
+skip3781:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3782
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip3782:
+	CMPB    160(AX), $0x00
+	JEQ     skip3783
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -45035,7 +51165,7 @@ skip3356:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3357:
+skip3783:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -45056,39 +51186,31 @@ skip3357:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3341
+	JLT     again3765
 
-done3342:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3340
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3358
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3766:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3764
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3358:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3359:
+again3784:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -45106,21 +51228,21 @@ again3359:
 	VMOVUPS.Z   (R8), K1, Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3360
+	JGT         skip3785
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3360:
+skip3785:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3361
+	JGT         skip3786
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 	VFMADD231PS Z8, Z13, Z1
 
-skip3361:
+skip3786:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -45181,27 +51303,72 @@ skip3361:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3370
+	JGT         skip3795
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z6
 	VFMADD231PS Z11, Z8, Z7
 
-skip3370:
+skip3795:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3371
+	JGT         skip3796
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3371:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3359
-	CMPB    144(AX), $0x00
-	JEQ     skip3372
+skip3796:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3784
+	CMPQ      136(AX), $0x00
+	JEQ       skip3797
+	MOVQ      136(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip3797:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3798
+	MOVQ      144(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z4, Z4
+	VMULPS    Z8, Z5, Z5
+	VMULPS    Z8, Z6, Z6
+	VMULPS    Z8, Z7, Z7
+
+skip3798:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3799
+	MOVQ      152(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip3799:
+	CMPB    160(AX), $0x00
+	JEQ     skip3800
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -45221,7 +51388,7 @@ skip3371:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3372:
+skip3800:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -45241,13 +51408,13 @@ skip3372:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done3340:
+done3764:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3339
+	JNZ    again3763
 	VZEROUPPER
 	RET
 
@@ -45262,40 +51429,34 @@ TEXT ·overlap5By2x4F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3373:
+again3801:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3376
+	JGE  done3804
 
-again3375:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3377
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3803:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3377:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3378:
+again3805:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z4
 	ADDQ        CX, R8
@@ -45308,18 +51469,18 @@ again3378:
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3379
+	JGT         skip3806
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3379:
+skip3806:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3380
+	JGT         skip3807
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip3380:
+skip3807:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z6, Z9, Z0
@@ -45352,24 +51513,54 @@ skip3380:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3388
+	JGT         skip3815
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip3388:
+skip3815:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3389
+	JGT         skip3816
 	VMOVUPS     (R10), Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3389:
+skip3816:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3378
-	CMPB    144(AX), $0x00
-	JEQ     skip3390
+	JNZ     again3805
+	CMPQ    136(AX), $0x00
+	JEQ     skip3817
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip3817:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3818
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VMULPS  Z4, Z0, Z0
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z4, Z2, Z2
+	VMULPS  Z4, Z3, Z3
+
+skip3818:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3819
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z4, Z3, Z3
+
+skip3819:
+	CMPB    160(AX), $0x00
+	JEQ     skip3820
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -45381,7 +51572,7 @@ skip3389:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3390:
+skip3820:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -45394,35 +51585,27 @@ skip3390:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3375
+	JLT     again3803
 
-done3376:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3374
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3391
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3804:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3802
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3391:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3392:
+again3821:
 	MOVQ        DI, R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
@@ -45440,20 +51623,20 @@ again3392:
 	VMOVUPS.Z   (R8), K1, Z8
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3393
+	JGT         skip3822
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z4, Z9, Z0
 
-skip3393:
+skip3822:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3394
+	JGT         skip3823
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
 	VFMADD231PS Z5, Z9, Z0
 
-skip3394:
+skip3823:
 	ADDQ        CX, R10
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R10), K1, Z9
@@ -45493,26 +51676,59 @@ skip3394:
 	VFMADD231PS Z6, Z4, Z3
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3402
+	JGT         skip3831
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z7, Z4, Z3
 
-skip3402:
+skip3831:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3403
+	JGT         skip3832
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R10), K1, Z4
 	VFMADD231PS Z8, Z4, Z3
 
-skip3403:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3392
-	CMPB    144(AX), $0x00
-	JEQ     skip3404
+skip3832:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3821
+	CMPQ      136(AX), $0x00
+	JEQ       skip3833
+	MOVQ      136(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip3833:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3834
+	MOVQ      144(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VMULPS    Z4, Z0, Z0
+	VMULPS    Z4, Z1, Z1
+	VMULPS    Z4, Z2, Z2
+	VMULPS    Z4, Z3, Z3
+
+skip3834:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3835
+	MOVQ      152(AX), DI
+	VXORPS    Z4, Z4, Z4
+	VMOVUPS.Z (DI)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+	VADDPS    Z4, Z1, Z1
+	VADDPS    Z4, Z2, Z2
+	VADDPS    Z4, Z3, Z3
+
+skip3835:
+	CMPB    160(AX), $0x00
+	JEQ     skip3836
 	VMOVUPS 16(SP), Z4
 	VMOVUPS 80(SP), Z5
 	VMAXPS  Z0, Z4, Z0
@@ -45524,7 +51740,7 @@ skip3403:
 	VMAXPS  Z3, Z4, Z3
 	VMINPS  Z3, Z5, Z3
 
-skip3404:
+skip3836:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -45536,13 +51752,13 @@ skip3404:
 	VMOVUPS Z3, K1, (DI)
 	ADDQ    CX, DI
 
-done3374:
+done3802:
 	IMUL3Q $0x04, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x04, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3373
+	JNZ    again3801
 	VZEROUPPER
 	RET
 
@@ -45557,41 +51773,35 @@ TEXT ·overlap5By2x5F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3405:
+again3837:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3408
+	JGE  done3840
 
-again3407:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3409
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3839:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3409:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3410:
+again3841:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z5
 	ADDQ        CX, R8
@@ -45604,18 +51814,18 @@ again3410:
 	VMOVUPS     (R8), Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3411
+	JGT         skip3842
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3411:
+skip3842:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3412
+	JGT         skip3843
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip3412:
+skip3843:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z10
 	VFMADD231PS Z7, Z10, Z0
@@ -45657,24 +51867,57 @@ skip3412:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3422
+	JGT         skip3853
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip3422:
+skip3853:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3423
+	JGT         skip3854
 	VMOVUPS     (R10), Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3423:
+skip3854:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3410
-	CMPB    144(AX), $0x00
-	JEQ     skip3424
+	JNZ     again3841
+	CMPQ    136(AX), $0x00
+	JEQ     skip3855
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip3855:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3856
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VMULPS  Z5, Z0, Z0
+	VMULPS  Z5, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z5, Z3, Z3
+	VMULPS  Z5, Z4, Z4
+
+skip3856:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3857
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z5
+	VADDPS  Z5, Z0, Z0
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+
+skip3857:
+	CMPB    160(AX), $0x00
+	JEQ     skip3858
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -45688,7 +51931,7 @@ skip3423:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3424:
+skip3858:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -45703,36 +51946,28 @@ skip3424:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3407
+	JLT     again3839
 
-done3408:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3406
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3425
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3840:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3838
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3425:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3426:
+again3859:
 	MOVQ        DI, R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
@@ -45750,20 +51985,20 @@ again3426:
 	VMOVUPS.Z   (R8), K1, Z9
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3427
+	JGT         skip3860
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z5, Z10, Z0
 
-skip3427:
+skip3860:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3428
+	JGT         skip3861
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
 	VFMADD231PS Z6, Z10, Z0
 
-skip3428:
+skip3861:
 	ADDQ        CX, R10
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R10), K1, Z10
@@ -45814,26 +52049,62 @@ skip3428:
 	VFMADD231PS Z7, Z5, Z4
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3438
+	JGT         skip3871
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z8, Z5, Z4
 
-skip3438:
+skip3871:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3439
+	JGT         skip3872
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R10), K1, Z5
 	VFMADD231PS Z9, Z5, Z4
 
-skip3439:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3426
-	CMPB    144(AX), $0x00
-	JEQ     skip3440
+skip3872:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3859
+	CMPQ      136(AX), $0x00
+	JEQ       skip3873
+	MOVQ      136(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip3873:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3874
+	MOVQ      144(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VMULPS    Z5, Z0, Z0
+	VMULPS    Z5, Z1, Z1
+	VMULPS    Z5, Z2, Z2
+	VMULPS    Z5, Z3, Z3
+	VMULPS    Z5, Z4, Z4
+
+skip3874:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3875
+	MOVQ      152(AX), DI
+	VXORPS    Z5, Z5, Z5
+	VMOVUPS.Z (DI)(SI*1), K1, Z5
+	VADDPS    Z5, Z0, Z0
+	VADDPS    Z5, Z1, Z1
+	VADDPS    Z5, Z2, Z2
+	VADDPS    Z5, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+
+skip3875:
+	CMPB    160(AX), $0x00
+	JEQ     skip3876
 	VMOVUPS 16(SP), Z5
 	VMOVUPS 80(SP), Z6
 	VMAXPS  Z0, Z5, Z0
@@ -45847,7 +52118,7 @@ skip3439:
 	VMAXPS  Z4, Z5, Z4
 	VMINPS  Z4, Z6, Z4
 
-skip3440:
+skip3876:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -45861,13 +52132,13 @@ skip3440:
 	VMOVUPS Z4, K1, (DI)
 	ADDQ    CX, DI
 
-done3406:
+done3838:
 	IMUL3Q $0x05, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x05, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3405
+	JNZ    again3837
 	VZEROUPPER
 	RET
 
@@ -45882,42 +52153,36 @@ TEXT ·overlap5By2x6F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3441:
+again3877:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3444
+	JGE  done3880
 
-again3443:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3445
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3879:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3445:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3446:
+again3881:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z6
 	ADDQ        CX, R8
@@ -45930,18 +52195,18 @@ again3446:
 	VMOVUPS     (R8), Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3447
+	JGT         skip3882
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3447:
+skip3882:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3448
+	JGT         skip3883
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip3448:
+skip3883:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z11
 	VFMADD231PS Z8, Z11, Z0
@@ -45992,24 +52257,60 @@ skip3448:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3460
+	JGT         skip3895
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip3460:
+skip3895:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3461
+	JGT         skip3896
 	VMOVUPS     (R10), Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3461:
+skip3896:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3446
-	CMPB    144(AX), $0x00
-	JEQ     skip3462
+	JNZ     again3881
+	CMPQ    136(AX), $0x00
+	JEQ     skip3897
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip3897:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3898
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VMULPS  Z6, Z0, Z0
+	VMULPS  Z6, Z1, Z1
+	VMULPS  Z6, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMULPS  Z6, Z4, Z4
+	VMULPS  Z6, Z5, Z5
+
+skip3898:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3899
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z6
+	VADDPS  Z6, Z0, Z0
+	VADDPS  Z6, Z1, Z1
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z6, Z4, Z4
+	VADDPS  Z6, Z5, Z5
+
+skip3899:
+	CMPB    160(AX), $0x00
+	JEQ     skip3900
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -46025,7 +52326,7 @@ skip3461:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3462:
+skip3900:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -46042,37 +52343,29 @@ skip3462:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3443
+	JLT     again3879
 
-done3444:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3442
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3463
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3880:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3878
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3463:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3464:
+again3901:
 	MOVQ        DI, R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
@@ -46090,20 +52383,20 @@ again3464:
 	VMOVUPS.Z   (R8), K1, Z10
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3465
+	JGT         skip3902
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z6, Z11, Z0
 
-skip3465:
+skip3902:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3466
+	JGT         skip3903
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
 	VFMADD231PS Z7, Z11, Z0
 
-skip3466:
+skip3903:
 	ADDQ        CX, R10
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R10), K1, Z11
@@ -46165,26 +52458,65 @@ skip3466:
 	VFMADD231PS Z8, Z6, Z5
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3478
+	JGT         skip3915
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z9, Z6, Z5
 
-skip3478:
+skip3915:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3479
+	JGT         skip3916
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R10), K1, Z6
 	VFMADD231PS Z10, Z6, Z5
 
-skip3479:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3464
-	CMPB    144(AX), $0x00
-	JEQ     skip3480
+skip3916:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3901
+	CMPQ      136(AX), $0x00
+	JEQ       skip3917
+	MOVQ      136(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip3917:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3918
+	MOVQ      144(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VMULPS    Z6, Z0, Z0
+	VMULPS    Z6, Z1, Z1
+	VMULPS    Z6, Z2, Z2
+	VMULPS    Z6, Z3, Z3
+	VMULPS    Z6, Z4, Z4
+	VMULPS    Z6, Z5, Z5
+
+skip3918:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3919
+	MOVQ      152(AX), DI
+	VXORPS    Z6, Z6, Z6
+	VMOVUPS.Z (DI)(SI*1), K1, Z6
+	VADDPS    Z6, Z0, Z0
+	VADDPS    Z6, Z1, Z1
+	VADDPS    Z6, Z2, Z2
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z6, Z4, Z4
+	VADDPS    Z6, Z5, Z5
+
+skip3919:
+	CMPB    160(AX), $0x00
+	JEQ     skip3920
 	VMOVUPS 16(SP), Z6
 	VMOVUPS 80(SP), Z7
 	VMAXPS  Z0, Z6, Z0
@@ -46200,7 +52532,7 @@ skip3479:
 	VMAXPS  Z5, Z6, Z5
 	VMINPS  Z5, Z7, Z5
 
-skip3480:
+skip3920:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -46216,13 +52548,13 @@ skip3480:
 	VMOVUPS Z5, K1, (DI)
 	ADDQ    CX, DI
 
-done3442:
+done3878:
 	IMUL3Q $0x06, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x06, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3441
+	JNZ    again3877
 	VZEROUPPER
 	RET
 
@@ -46237,43 +52569,37 @@ TEXT ·overlap5By2x7F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3481:
+again3921:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3484
+	JGE  done3924
 
-again3483:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3485
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3923:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3485:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3486:
+again3925:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z7
 	ADDQ        CX, R8
@@ -46286,18 +52612,18 @@ again3486:
 	VMOVUPS     (R8), Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3487
+	JGT         skip3926
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3487:
+skip3926:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3488
+	JGT         skip3927
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip3488:
+skip3927:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z12
 	VFMADD231PS Z9, Z12, Z0
@@ -46357,24 +52683,63 @@ skip3488:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3502
+	JGT         skip3941
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip3502:
+skip3941:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3503
+	JGT         skip3942
 	VMOVUPS     (R10), Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3503:
+skip3942:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3486
-	CMPB    144(AX), $0x00
-	JEQ     skip3504
+	JNZ     again3925
+	CMPQ    136(AX), $0x00
+	JEQ     skip3943
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip3943:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3944
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VMULPS  Z7, Z0, Z0
+	VMULPS  Z7, Z1, Z1
+	VMULPS  Z7, Z2, Z2
+	VMULPS  Z7, Z3, Z3
+	VMULPS  Z7, Z4, Z4
+	VMULPS  Z7, Z5, Z5
+	VMULPS  Z7, Z6, Z6
+
+skip3944:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3945
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z7
+	VADDPS  Z7, Z0, Z0
+	VADDPS  Z7, Z1, Z1
+	VADDPS  Z7, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z7, Z4, Z4
+	VADDPS  Z7, Z5, Z5
+	VADDPS  Z7, Z6, Z6
+
+skip3945:
+	CMPB    160(AX), $0x00
+	JEQ     skip3946
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -46392,7 +52757,7 @@ skip3503:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3504:
+skip3946:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -46411,38 +52776,30 @@ skip3504:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3483
+	JLT     again3923
 
-done3484:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3482
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3505
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3924:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3922
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3505:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3506:
+again3947:
 	MOVQ        DI, R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
@@ -46460,20 +52817,20 @@ again3506:
 	VMOVUPS.Z   (R8), K1, Z11
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3507
+	JGT         skip3948
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z7, Z12, Z0
 
-skip3507:
+skip3948:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3508
+	JGT         skip3949
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
 	VFMADD231PS Z8, Z12, Z0
 
-skip3508:
+skip3949:
 	ADDQ        CX, R10
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R10), K1, Z12
@@ -46546,26 +52903,68 @@ skip3508:
 	VFMADD231PS Z9, Z7, Z6
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3522
+	JGT         skip3963
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z10, Z7, Z6
 
-skip3522:
+skip3963:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3523
+	JGT         skip3964
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R10), K1, Z7
 	VFMADD231PS Z11, Z7, Z6
 
-skip3523:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3506
-	CMPB    144(AX), $0x00
-	JEQ     skip3524
+skip3964:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3947
+	CMPQ      136(AX), $0x00
+	JEQ       skip3965
+	MOVQ      136(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip3965:
+	CMPQ      144(AX), $0x00
+	JEQ       skip3966
+	MOVQ      144(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VMULPS    Z7, Z0, Z0
+	VMULPS    Z7, Z1, Z1
+	VMULPS    Z7, Z2, Z2
+	VMULPS    Z7, Z3, Z3
+	VMULPS    Z7, Z4, Z4
+	VMULPS    Z7, Z5, Z5
+	VMULPS    Z7, Z6, Z6
+
+skip3966:
+	CMPQ      152(AX), $0x00
+	JEQ       skip3967
+	MOVQ      152(AX), DI
+	VXORPS    Z7, Z7, Z7
+	VMOVUPS.Z (DI)(SI*1), K1, Z7
+	VADDPS    Z7, Z0, Z0
+	VADDPS    Z7, Z1, Z1
+	VADDPS    Z7, Z2, Z2
+	VADDPS    Z7, Z3, Z3
+	VADDPS    Z7, Z4, Z4
+	VADDPS    Z7, Z5, Z5
+	VADDPS    Z7, Z6, Z6
+
+skip3967:
+	CMPB    160(AX), $0x00
+	JEQ     skip3968
 	VMOVUPS 16(SP), Z7
 	VMOVUPS 80(SP), Z8
 	VMAXPS  Z0, Z7, Z0
@@ -46583,7 +52982,7 @@ skip3523:
 	VMAXPS  Z6, Z7, Z6
 	VMINPS  Z6, Z8, Z6
 
-skip3524:
+skip3968:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -46601,13 +53000,13 @@ skip3524:
 	VMOVUPS Z6, K1, (DI)
 	ADDQ    CX, DI
 
-done3482:
+done3922:
 	IMUL3Q $0x07, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x07, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3481
+	JNZ    again3921
 	VZEROUPPER
 	RET
 
@@ -46622,44 +53021,38 @@ TEXT ·overlap5By2x8F32AVX512(SB), NOSPLIT, $144-8
 	ANDQ         $-64, CX
 	MOVQ         CX, 8(SP)
 	MOVQ         48(AX), CX
-	VMOVSD       152(AX), X0
+	VMOVSD       168(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 16(SP)
-	VMOVSD       160(AX), X0
+	VMOVSD       176(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         176(AX), DX
-	MOVQ         184(AX), BX
+	MOVQ         192(AX), DX
+	MOVQ         200(AX), BX
 
-again3525:
+again3969:
 	XORL SI, SI
 	CMPQ SI, 8(SP)
-	JGE  done3528
+	JGE  done3972
 
-again3527:
-	VXORPS  Z0, Z0, Z0
-	CMPQ    136(AX), $0x00
-	JEQ     skip3529
-	MOVQ    136(AX), DI
-	VMOVUPS (DI)(SI*1), Z0
+again3971:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3529:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3530:
+again3973:
 	MOVQ        DI, R10
 	VMOVUPS     (R8), Z8
 	ADDQ        CX, R8
@@ -46672,18 +53065,18 @@ again3530:
 	VMOVUPS     (R8), Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3531
+	JGT         skip3974
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3531:
+skip3974:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3532
+	JGT         skip3975
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip3532:
+skip3975:
 	ADDQ        CX, R10
 	VMOVUPS     (R10), Z13
 	VFMADD231PS Z10, Z13, Z0
@@ -46752,24 +53145,66 @@ skip3532:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3548
+	JGT         skip3991
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip3548:
+skip3991:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3549
+	JGT         skip3992
 	VMOVUPS     (R10), Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3549:
+skip3992:
 	ADDQ    CX, R10
 	ADDQ    88(AX), DI
 	DECQ    R9
-	JNZ     again3530
-	CMPB    144(AX), $0x00
-	JEQ     skip3550
+	JNZ     again3973
+	CMPQ    136(AX), $0x00
+	JEQ     skip3993
+	MOVQ    136(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip3993:
+	CMPQ    144(AX), $0x00
+	JEQ     skip3994
+	MOVQ    144(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VMULPS  Z8, Z0, Z0
+	VMULPS  Z8, Z1, Z1
+	VMULPS  Z8, Z2, Z2
+	VMULPS  Z8, Z3, Z3
+	VMULPS  Z8, Z4, Z4
+	VMULPS  Z8, Z5, Z5
+	VMULPS  Z8, Z6, Z6
+	VMULPS  Z8, Z7, Z7
+
+skip3994:
+	CMPQ    152(AX), $0x00
+	JEQ     skip3995
+	MOVQ    152(AX), DI
+	VMOVUPS (DI)(SI*1), Z8
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z8, Z1, Z1
+	VADDPS  Z8, Z2, Z2
+	VADDPS  Z8, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z8, Z5, Z5
+	VADDPS  Z8, Z6, Z6
+	VADDPS  Z8, Z7, Z7
+
+skip3995:
+	CMPB    160(AX), $0x00
+	JEQ     skip3996
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -46789,7 +53224,7 @@ skip3549:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3550:
+skip3996:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, (DI)
@@ -46810,39 +53245,31 @@ skip3550:
 	ADDQ    CX, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
-	JLT     again3527
+	JLT     again3971
 
-done3528:
-	TESTQ     $0x0000000f, 16(AX)
-	JEQ       done3526
-	MOVQ      16(AX), DI
-	ANDQ      $0x0f, DI
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, R8
-	KMOVW     R8, K1
-	VXORPS    Z0, Z0, Z0
-	CMPQ      136(AX), $0x00
-	JEQ       skip3551
-	MOVQ      136(AX), DI
-	VXORPS    Z0, Z0, Z0
-	VMOVUPS.Z (DI)(SI*1), K1, Z0
-	VMOVUPS   Z0, Z0
+done3972:
+	TESTQ  $0x0000000f, 16(AX)
+	JEQ    done3970
+	MOVQ   16(AX), DI
+	ANDQ   $0x0f, DI
+	MOVQ   $-1, R8
+	BZHIQ  DI, R8, R8
+	KMOVW  R8, K1
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   24(AX), DI
+	ADDQ   SI, DI
+	MOVQ   104(AX), R8
+	ADDQ   SI, R8
+	MOVQ   64(AX), R9
 
-skip3551:
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	MOVQ    24(AX), DI
-	ADDQ    SI, DI
-	MOVQ    104(AX), R8
-	ADDQ    SI, R8
-	MOVQ    64(AX), R9
-
-again3552:
+again3997:
 	MOVQ        DI, R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
@@ -46860,20 +53287,20 @@ again3552:
 	VMOVUPS.Z   (R8), K1, Z12
 	ADDQ        CX, R8
 	CMPQ        DX, $0x00
-	JGT         skip3553
+	JGT         skip3998
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z8, Z13, Z0
 
-skip3553:
+skip3998:
 	ADDQ        CX, R10
 	CMPQ        DX, $0x01
-	JGT         skip3554
+	JGT         skip3999
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
 	VFMADD231PS Z9, Z13, Z0
 
-skip3554:
+skip3999:
 	ADDQ        CX, R10
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R10), K1, Z13
@@ -46957,26 +53384,71 @@ skip3554:
 	VFMADD231PS Z10, Z8, Z7
 	ADDQ        CX, R10
 	CMPQ        BX, $0x01
-	JGT         skip3570
+	JGT         skip4015
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z11, Z8, Z7
 
-skip3570:
+skip4015:
 	ADDQ        CX, R10
 	CMPQ        BX, $0x00
-	JGT         skip3571
+	JGT         skip4016
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R10), K1, Z8
 	VFMADD231PS Z12, Z8, Z7
 
-skip3571:
-	ADDQ    CX, R10
-	ADDQ    88(AX), DI
-	DECQ    R9
-	JNZ     again3552
-	CMPB    144(AX), $0x00
-	JEQ     skip3572
+skip4016:
+	ADDQ      CX, R10
+	ADDQ      88(AX), DI
+	DECQ      R9
+	JNZ       again3997
+	CMPQ      136(AX), $0x00
+	JEQ       skip4017
+	MOVQ      136(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip4017:
+	CMPQ      144(AX), $0x00
+	JEQ       skip4018
+	MOVQ      144(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VMULPS    Z8, Z0, Z0
+	VMULPS    Z8, Z1, Z1
+	VMULPS    Z8, Z2, Z2
+	VMULPS    Z8, Z3, Z3
+	VMULPS    Z8, Z4, Z4
+	VMULPS    Z8, Z5, Z5
+	VMULPS    Z8, Z6, Z6
+	VMULPS    Z8, Z7, Z7
+
+skip4018:
+	CMPQ      152(AX), $0x00
+	JEQ       skip4019
+	MOVQ      152(AX), DI
+	VXORPS    Z8, Z8, Z8
+	VMOVUPS.Z (DI)(SI*1), K1, Z8
+	VADDPS    Z8, Z0, Z0
+	VADDPS    Z8, Z1, Z1
+	VADDPS    Z8, Z2, Z2
+	VADDPS    Z8, Z3, Z3
+	VADDPS    Z8, Z4, Z4
+	VADDPS    Z8, Z5, Z5
+	VADDPS    Z8, Z6, Z6
+	VADDPS    Z8, Z7, Z7
+
+skip4019:
+	CMPB    160(AX), $0x00
+	JEQ     skip4020
 	VMOVUPS 16(SP), Z8
 	VMOVUPS 80(SP), Z9
 	VMAXPS  Z0, Z8, Z0
@@ -46996,7 +53468,7 @@ skip3571:
 	VMAXPS  Z7, Z8, Z7
 	VMINPS  Z7, Z9, Z7
 
-skip3572:
+skip4020:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
 	VMOVUPS Z0, K1, (DI)
@@ -47016,13 +53488,13 @@ skip3572:
 	VMOVUPS Z7, K1, (DI)
 	ADDQ    CX, DI
 
-done3526:
+done3970:
 	IMUL3Q $0x08, 32(AX), SI
 	ADDQ   SI, 24(AX)
 	IMUL3Q $0x08, 48(AX), SI
 	ADDQ   SI, 40(AX)
 	DECQ   (SP)
-	JNZ    again3525
+	JNZ    again3969
 	VZEROUPPER
 	RET
 
@@ -47044,12 +53516,12 @@ TEXT ·mixFromImage2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 32(AX), SI
 	MOVQ 40(AX), DI
 
-again3573:
+again4021:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done3576
+	JGE  done4024
 
-again3575:
+again4023:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -47069,11 +53541,11 @@ again3575:
 	VMOVUPS Z1, (R9)
 	ADDQ    $0x40, R8
 	CMPQ    R8, 8(SP)
-	JLT     again3575
+	JLT     again4023
 
-done3576:
+done4024:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done3574
+	JEQ       done4022
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -47101,7 +53573,7 @@ done3576:
 	ADDQ      CX, R9
 	VMOVUPS   Z1, K1, (R9)
 
-done3574:
+done4022:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -47109,7 +53581,7 @@ done3574:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again3573
+	JNZ  again4021
 	VZEROUPPER
 	RET
 
@@ -47133,12 +53605,12 @@ TEXT ·mixFromImage4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 48(AX), R8
 	MOVQ 56(AX), R9
 
-again3579:
+again4027:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3582
+	JGE  done4030
 
-again3581:
+again4029:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -47184,11 +53656,11 @@ again3581:
 	VMOVUPS     Z2, (R11)
 	ADDQ        $0x40, R10
 	CMPQ        R10, 8(SP)
-	JLT         again3581
+	JLT         again4029
 
-done3582:
+done4030:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3580
+	JEQ         done4028
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -47244,7 +53716,7 @@ done3582:
 	ADDQ        CX, R11
 	VMOVUPS     Z2, K1, (R11)
 
-done3580:
+done4028:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -47254,7 +53726,7 @@ done3580:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again3579
+	JNZ  again4027
 	VZEROUPPER
 	RET
 
@@ -47275,12 +53747,12 @@ TEXT ·mixFromFilter2F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again3585:
+again4033:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done3588
+	JGE  done4036
 
-again3587:
+again4035:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -47303,11 +53775,11 @@ again3587:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again3587
+	JLT         again4035
 
-done3588:
+done4036:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3586
+	JEQ         done4034
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -47337,14 +53809,14 @@ done3588:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done3586:
+done4034:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again3585
+	JNZ  again4033
 	VZEROUPPER
 	RET
 
@@ -47365,21 +53837,21 @@ TEXT ·mixFromProducts2F32AVX512(SB), NOSPLIT, $152-8
 	MOVQ         24(AX), BX
 	MOVQ         32(AX), SI
 	MOVQ         40(AX), DI
-	VMOVSD       128(AX), X0
+	VMOVSD       144(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 24(SP)
-	VMOVSD       136(AX), X0
+	VMOVSD       152(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again3591:
+again4039:
 	XORL R8, R8
 	CMPQ R8, 8(SP)
-	JGE  done3594
+	JGE  done4042
 
-again3593:
+again4041:
 	VMOVUPS (DX)(R8*1), Z0
 	VMOVUPS (BX)(R8*1), Z1
 	VMOVUPS (SI)(R8*1), Z2
@@ -47391,27 +53863,43 @@ again3593:
 	MOVQ    16(SP), R9
 	ADDQ    R8, R9
 	CMPQ    104(AX), $0x00
-	JEQ     skip3595
+	JEQ     skip4043
 	MOVQ    104(AX), R10
 	VMOVUPS (R10)(R8*1), Z2
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z2, Z1, Z1
 
-skip3595:
-	CMPB   120(AX), $0x00
-	JEQ    skip3596
+skip4043:
+	CMPQ    112(AX), $0x00
+	JEQ     skip4044
+	MOVQ    112(AX), R10
+	VMOVUPS (R10)(R8*1), Z2
+	VMULPS  Z2, Z0, Z0
+	VMULPS  Z2, Z1, Z1
+
+skip4044:
+	CMPQ    120(AX), $0x00
+	JEQ     skip4045
+	MOVQ    120(AX), R10
+	VMOVUPS (R10)(R8*1), Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z2, Z1, Z1
+
+skip4045:
+	CMPB   136(AX), $0x00
+	JEQ    skip4046
 	MOVQ   R9, R10
-	ADDQ   112(AX), R10
+	ADDQ   128(AX), R10
 	VADDPS (R10), Z0, Z0
 	ADDQ   CX, R10
 	CMPQ   96(AX), $0x01
-	JEQ    done3597
+	JEQ    done4047
 	VADDPS (R10), Z1, Z1
 
-done3597:
-skip3596:
-	CMPB    121(AX), $0x00
-	JEQ     skip3598
+done4047:
+skip4046:
+	CMPB    137(AX), $0x00
+	JEQ     skip4048
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -47419,21 +53907,21 @@ skip3596:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3598:
+skip4048:
 	VMOVUPS Z0, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done3599
+	JEQ     done4049
 	VMOVUPS Z1, (R9)
 
-done3599:
+done4049:
 	ADDQ $0x40, R8
 	CMPQ R8, 8(SP)
-	JLT  again3593
+	JLT  again4041
 
-done3594:
+done4042:
 	TESTQ     $0x0000000f, 8(AX)
-	JEQ       done3592
+	JEQ       done4040
 	MOVQ      8(AX), R9
 	ANDQ      $0x0f, R9
 	MOVQ      $-1, R10
@@ -47454,32 +53942,50 @@ done3594:
 	MOVQ      16(SP), R9
 	ADDQ      R8, R9
 	CMPQ      104(AX), $0x00
-	JEQ       skip3600
+	JEQ       skip4050
 	MOVQ      104(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10)(R8*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z2, Z1, Z1
 
-skip3600:
-	CMPB      120(AX), $0x00
-	JEQ       skip3601
+skip4050:
+	CMPQ      112(AX), $0x00
+	JEQ       skip4051
+	MOVQ      112(AX), R10
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10)(R8*1), K1, Z2
+	VMULPS    Z2, Z0, Z0
+	VMULPS    Z2, Z1, Z1
+
+skip4051:
+	CMPQ      120(AX), $0x00
+	JEQ       skip4052
+	MOVQ      120(AX), R10
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R10)(R8*1), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z1, Z1
+
+skip4052:
+	CMPB      136(AX), $0x00
+	JEQ       skip4053
 	MOVQ      R9, R8
-	ADDQ      112(AX), R8
+	ADDQ      128(AX), R8
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R8
 	CMPQ      96(AX), $0x01
-	JEQ       done3602
+	JEQ       done4054
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R8), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done3602:
-skip3601:
-	CMPB    121(AX), $0x00
-	JEQ     skip3603
+done4054:
+skip4053:
+	CMPB    137(AX), $0x00
+	JEQ     skip4055
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -47487,15 +53993,15 @@ skip3601:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3603:
+skip4055:
 	VMOVUPS Z0, K1, (R9)
 	ADDQ    CX, R9
 	CMPQ    96(AX), $0x01
-	JEQ     done3604
+	JEQ     done4056
 	VMOVUPS Z1, K1, (R9)
 
-done3604:
-done3592:
+done4056:
+done4040:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -47503,7 +54009,7 @@ done3592:
 	MOVQ 88(AX), R8
 	ADDQ R8, 16(SP)
 	DECQ (SP)
-	JNZ  again3591
+	JNZ  again4039
 	VZEROUPPER
 	RET
 
@@ -47526,21 +54032,21 @@ TEXT ·mixFromProducts4F32AVX512(SB), NOSPLIT, $152-8
 	MOVQ         40(AX), DI
 	MOVQ         48(AX), R8
 	MOVQ         56(AX), R9
-	VMOVSD       128(AX), X0
+	VMOVSD       144(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 24(SP)
-	VMOVSD       136(AX), X0
+	VMOVSD       152(AX), X0
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 88(SP)
 
-again3605:
+again4057:
 	XORL R10, R10
 	CMPQ R10, 8(SP)
-	JGE  done3608
+	JGE  done4060
 
-again3607:
+again4059:
 	VMOVUPS     (DX)(R10*1), Z0
 	VMOVUPS     (BX)(R10*1), Z1
 	VMOVUPS     (SI)(R10*1), Z2
@@ -47566,7 +54072,7 @@ again3607:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip3609
+	JEQ         skip4061
 	MOVQ        104(AX), R12
 	VMOVUPS     (R12)(R10*1), Z2
 	VADDPS      Z2, Z0, Z0
@@ -47574,29 +54080,49 @@ again3607:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip3609:
-	CMPB   120(AX), $0x00
-	JEQ    skip3610
+skip4061:
+	CMPQ    112(AX), $0x00
+	JEQ     skip4062
+	MOVQ    112(AX), R12
+	VMOVUPS (R12)(R10*1), Z2
+	VMULPS  Z2, Z0, Z0
+	VMULPS  Z2, Z4, Z4
+	VMULPS  Z2, Z6, Z6
+	VMULPS  Z2, Z1, Z1
+
+skip4062:
+	CMPQ    120(AX), $0x00
+	JEQ     skip4063
+	MOVQ    120(AX), R12
+	VMOVUPS (R12)(R10*1), Z2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z2, Z4, Z4
+	VADDPS  Z2, Z6, Z6
+	VADDPS  Z2, Z1, Z1
+
+skip4063:
+	CMPB   136(AX), $0x00
+	JEQ    skip4064
 	MOVQ   R11, R12
-	ADDQ   112(AX), R12
+	ADDQ   128(AX), R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x01
-	JEQ    done3611
+	JEQ    done4065
 	VADDPS (R12), Z4, Z4
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x02
-	JEQ    done3611
+	JEQ    done4065
 	VADDPS (R12), Z6, Z6
 	ADDQ   CX, R12
 	CMPQ   96(AX), $0x03
-	JEQ    done3611
+	JEQ    done4065
 	VADDPS (R12), Z1, Z1
 
-done3611:
-skip3610:
-	CMPB    121(AX), $0x00
-	JEQ     skip3612
+done4065:
+skip4064:
+	CMPB    137(AX), $0x00
+	JEQ     skip4066
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -47608,29 +54134,29 @@ skip3610:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3612:
+skip4066:
 	VMOVUPS Z0, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done3613
+	JEQ     done4067
 	VMOVUPS Z4, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done3613
+	JEQ     done4067
 	VMOVUPS Z6, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done3613
+	JEQ     done4067
 	VMOVUPS Z1, (R11)
 
-done3613:
+done4067:
 	ADDQ $0x40, R10
 	CMPQ R10, 8(SP)
-	JLT  again3607
+	JLT  again4059
 
-done3608:
+done4060:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3606
+	JEQ         done4058
 	MOVQ        8(AX), R11
 	ANDQ        $0x0f, R11
 	MOVQ        $-1, R12
@@ -47667,7 +54193,7 @@ done3608:
 	MOVQ        16(SP), R11
 	ADDQ        R10, R11
 	CMPQ        104(AX), $0x00
-	JEQ         skip3614
+	JEQ         skip4068
 	MOVQ        104(AX), R12
 	VXORPS      Z2, Z2, Z2
 	VMOVUPS.Z   (R12)(R10*1), K1, Z2
@@ -47676,37 +54202,59 @@ done3608:
 	VADDPS      Z2, Z6, Z6
 	VADDPS      Z2, Z1, Z1
 
-skip3614:
-	CMPB      120(AX), $0x00
-	JEQ       skip3615
+skip4068:
+	CMPQ      112(AX), $0x00
+	JEQ       skip4069
+	MOVQ      112(AX), R12
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R12)(R10*1), K1, Z2
+	VMULPS    Z2, Z0, Z0
+	VMULPS    Z2, Z4, Z4
+	VMULPS    Z2, Z6, Z6
+	VMULPS    Z2, Z1, Z1
+
+skip4069:
+	CMPQ      120(AX), $0x00
+	JEQ       skip4070
+	MOVQ      120(AX), R12
+	VXORPS    Z2, Z2, Z2
+	VMOVUPS.Z (R12)(R10*1), K1, Z2
+	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z4, Z4
+	VADDPS    Z2, Z6, Z6
+	VADDPS    Z2, Z1, Z1
+
+skip4070:
+	CMPB      136(AX), $0x00
+	JEQ       skip4071
 	MOVQ      R11, R10
-	ADDQ      112(AX), R10
+	ADDQ      128(AX), R10
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x01
-	JEQ       done3616
+	JEQ       done4072
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z4, Z4
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x02
-	JEQ       done3616
+	JEQ       done4072
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z6, Z6
 	ADDQ      CX, R10
 	CMPQ      96(AX), $0x03
-	JEQ       done3616
+	JEQ       done4072
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (R10), K1, Z2
 	VADDPS    Z2, Z1, Z1
 
-done3616:
-skip3615:
-	CMPB    121(AX), $0x00
-	JEQ     skip3617
+done4072:
+skip4071:
+	CMPB    137(AX), $0x00
+	JEQ     skip4073
 	VMOVUPS 24(SP), Z2
 	VMOVUPS 88(SP), Z3
 	VMAXPS  Z0, Z2, Z0
@@ -47718,23 +54266,23 @@ skip3615:
 	VMAXPS  Z1, Z2, Z1
 	VMINPS  Z1, Z3, Z1
 
-skip3617:
+skip4073:
 	VMOVUPS Z0, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x01
-	JEQ     done3618
+	JEQ     done4074
 	VMOVUPS Z4, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x02
-	JEQ     done3618
+	JEQ     done4074
 	VMOVUPS Z6, K1, (R11)
 	ADDQ    CX, R11
 	CMPQ    96(AX), $0x03
-	JEQ     done3618
+	JEQ     done4074
 	VMOVUPS Z1, K1, (R11)
 
-done3618:
-done3606:
+done4074:
+done4058:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
@@ -47744,7 +54292,7 @@ done3606:
 	MOVQ 88(AX), R10
 	ADDQ R10, 16(SP)
 	DECQ (SP)
-	JNZ  again3605
+	JNZ  again4057
 	VZEROUPPER
 	RET
 
@@ -47765,12 +54313,12 @@ TEXT ·mixFromFilter4F32AVX512(SB), NOSPLIT, $24-8
 	MOVQ 24(AX), BX
 	MOVQ 32(AX), SI
 
-again3619:
+again4075:
 	XORL DI, DI
 	CMPQ DI, 8(SP)
-	JGE  done3622
+	JGE  done4078
 
-again3621:
+again4077:
 	VMOVUPS     (DX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VMOVUPS     (SI)(DI*1), Z2
@@ -47804,11 +54352,11 @@ again3621:
 	VMOVUPS     Z2, (R8)
 	ADDQ        $0x40, DI
 	CMPQ        DI, 8(SP)
-	JLT         again3621
+	JLT         again4077
 
-done3622:
+done4078:
 	TESTQ       $0x0000000f, 8(AX)
-	JEQ         done3620
+	JEQ         done4076
 	MOVQ        8(AX), R8
 	ANDQ        $0x0f, R8
 	MOVQ        $-1, R9
@@ -47849,13 +54397,13 @@ done3622:
 	ADDQ        CX, R8
 	VMOVUPS     Z2, K1, (R8)
 
-done3620:
+done4076:
 	ADDQ 64(AX), DX
 	ADDQ 64(AX), BX
 	ADDQ 64(AX), SI
 	MOVQ 88(AX), DI
 	ADDQ DI, 16(SP)
 	DECQ (SP)
-	JNZ  again3619
+	JNZ  again4075
 	VZEROUPPER
 	RET

@@ -1,14 +1,15 @@
 package simd
 
-// Tiles describes a column of tiles of a matrix product: C = clamp(Scale*Scales*A*B + Bias + Addend), where each step but the
-// product is optional. A routine moves Table, C, Addend and Ahead past what it has done, so the next call continues.
+// Tiles describes a column of tiles of a matrix product: C = clamp((Scale*A*B + Shifts)*Scales + Bias + Addend). Each
+// step but the product is optional, and is rounded. A routine moves Table, C, Addend and Ahead past what it has done,
+// so the next call continues.
 //
 // Addresses come from Address, and strides are in bytes.
 type Tiles struct {
 	// Count tiles lie one below the other. Each has Rows rows and Columns columns.
 	Count, Rows, Columns int
 	// NextB, unless it is zero, puts the tiles side by side instead, and leads from the B of one to that of the next.
-	// All are then whole vectors wide, and a routine moves B, C, Scales, Bias and Addend.
+	// All are then whole vectors wide, and a routine moves B, C, Shifts, Scales, Bias and Addend.
 	NextB uintptr
 	// A row of A is Segments runs of Depth elements, which may lie anywhere. Table holds the address of the first
 	// run of each row; those of the next runs are TableStride further on.
@@ -17,10 +18,14 @@ type Tiles struct {
 	// The rows of B must be readable up to a whole number of vectors.
 	B, BStride uintptr
 	C, CStride uintptr
-	// Scales and Bias, if not zero, hold a value for each column. Addend holds one for each element, and may be C.
-	Scales, Bias, Addend, AddendStride uintptr
-	Scaled, Clamped                    bool
-	Scale, Min, Max                    float64
+	// Resumes says that C holds the sums over an earlier part of the depth, which are part of A*B.
+	Resumes bool
+	// Shifts, Scales and Bias, if not zero, hold a value for each column.
+	Shifts, Scales, Bias uintptr
+	// Addend, if not zero, holds a value for each element. It may be C.
+	Addend, AddendStride uintptr
+	Scaled, Clamped      bool
+	Scale, Min, Max      float64
 	// Ahead is the first row of the B that comes next, which is fetched into the cache meanwhile, up to AheadEnd.
 	Ahead, AheadStride, AheadEnd uintptr
 }
@@ -41,10 +46,10 @@ type Windows struct {
 	// Weights holds the factors of a weighted sum, for each tap and channel.
 	Weights       uintptr
 	WeightStrides [3]uintptr
-	// Bias, if not zero, holds a value to add to each channel of a weighted sum, which is then clamped if asked.
-	Bias     uintptr
-	Clamped  bool
-	Min, Max float64
+	// A weighted sum becomes clamp((sum + Shifts)*Scales + Bias). Those that are not zero hold a value for each channel.
+	Shifts, Scales, Bias uintptr
+	Clamped              bool
+	Min, Max             float64
 	// Divisor turns a sum into a mean.
 	Divisor float64
 	// Outside is for the routines of Overlaps alone. It counts the columns at the start and at the end of each group
@@ -64,10 +69,11 @@ type Mix struct {
 	// OutStride leads to the next row of a run, and OutStep to the next run.
 	Out, OutStride, OutStep uintptr
 
-	// The rest is for FromProducts, which stores only the first Outputs rows. To those it adds Bias, if that is not
-	// zero, and with Adds what lies AddendOffset after their places. Then it clamps them if asked.
-	Outputs            int
-	Bias, AddendOffset uintptr
-	Adds, Clamped      bool
-	Min, Max           float64
+	// The rest is for FromProducts, which stores only the first Outputs rows. It finishes them as Windows does, and
+	// with Adds it adds what lies AddendOffset after their places before it clamps them.
+	Outputs              int
+	Shifts, Scales, Bias uintptr
+	AddendOffset         uintptr
+	Adds, Clamped        bool
+	Min, Max             float64
 }

@@ -659,109 +659,98 @@ label4:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d400 // fadd v0, v0, v3
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVS 0(R7), F1
+	CMP $1, R4
+	BLE label13
+	ADD $4, R7, R9
+	VLD1 (R9), V1.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $8, R7, R9
+	VLD1 (R9), V1.S[2]
+label14:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label15
 	FMOVD Tiles_Scale(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul v0, v0, v1
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVS 0(R6), F1
-	CMP $1, R4
-	BLE label13
-	ADD $4, R6, R7
-	VLD1 (R7), V1.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $8, R6, R7
-	VLD1 (R7), V1.S[2]
-label14:
-	WORD $0x6e21dc00 // fmul v0, v0, v1
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
-	FMOVS 0(R6), F1
-	CMP $1, R4
-	BLE label16
-	ADD $4, R6, R7
-	VLD1 (R7), V1.S[1]
-label16:
-	CMP $2, R4
-	BLE label17
-	ADD $8, R6, R7
-	VLD1 (R7), V1.S[2]
-label17:
-	WORD $0x4e21d400 // fadd v0, v0, v1
 label15:
-	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
-	MOVD Tiles_AddendStride(R0), R7
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label16
 	FMOVS 0(R6), F1
 	CMP $1, R4
-	BLE label19
-	ADD $4, R6, R8
-	VLD1 (R8), V1.S[1]
-label19:
+	BLE label17
+	ADD $4, R6, R7
+	VLD1 (R7), V1.S[1]
+label17:
 	CMP $2, R4
-	BLE label20
-	ADD $8, R6, R8
-	VLD1 (R8), V1.S[2]
-label20:
-	WORD $0x4e21d400 // fadd v0, v0, v1
-	ADD R7, R6
+	BLE label18
+	ADD $8, R6, R7
+	VLD1 (R7), V1.S[2]
 label18:
-	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
-	FMOVD Tiles_Min(R0), F1
-	FCVTDS F1, F1
-	VDUP V1.S[0], V1.S4
-	FMOVD Tiles_Max(R0), F2
-	FCVTDS F2, F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x4e21f400 // fmax v0, v0, v1
-	WORD $0x4ea2f400 // fmin v0, v0, v2
+	WORD $0x4e21d400 // fadd v0, v0, v1
+label16:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label19
+	FMOVS 0(R6), F1
+	CMP $1, R4
+	BLE label20
+	ADD $4, R6, R7
+	VLD1 (R7), V1.S[1]
+label20:
+	CMP $2, R4
+	BLE label21
+	ADD $8, R6, R7
+	VLD1 (R7), V1.S[2]
 label21:
-	MOVD Tiles_C(R0), R6
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+label19:
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label22
-	MOVD Tiles_CStride(R0), R7
-	FMOVS F0, 0(R6)
+	FMOVS 0(R6), F1
 	CMP $1, R4
 	BLE label23
-	ADD $4, R6, R8
-	VST1 V0.S[1], (R8)
+	ADD $4, R6, R7
+	VLD1 (R7), V1.S[1]
 label23:
 	CMP $2, R4
 	BLE label24
-	ADD $8, R6, R8
-	VST1 V0.S[2], (R8)
+	ADD $8, R6, R7
+	VLD1 (R7), V1.S[2]
 label24:
-	ADD R7, R6
+	WORD $0x4e21d400 // fadd v0, v0, v1
 label22:
-label11:
-	CBNZ R4, label25
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label26
-	FMOVQ 0(R6), F1
-	WORD $0x6e21dc00 // fmul v0, v0, v1
-label26:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label27
-	FMOVQ 0(R6), F1
-	WORD $0x4e21d400 // fadd v0, v0, v1
-label27:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label28
+	CBZ R6, label25
 	MOVD Tiles_AddendStride(R0), R7
-	FMOVQ 0(R6), F1
+	FMOVS 0(R6), F1
+	CMP $1, R4
+	BLE label26
+	ADD $4, R6, R8
+	VLD1 (R8), V1.S[1]
+label26:
+	CMP $2, R4
+	BLE label27
+	ADD $8, R6, R8
+	VLD1 (R8), V1.S[2]
+label27:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R7, R6
-label28:
+label25:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
@@ -770,65 +759,138 @@ label28:
 	VDUP V2.S[0], V2.S4
 	WORD $0x4e21f400 // fmax v0, v0, v1
 	WORD $0x4ea2f400 // fmin v0, v0, v2
-label29:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label29
+	MOVD Tiles_CStride(R0), R7
+	FMOVS F0, 0(R6)
+	CMP $1, R4
+	BLE label30
+	ADD $4, R6, R8
+	VST1 V0.S[1], (R8)
+label30:
+	CMP $2, R4
+	BLE label31
+	ADD $8, R6, R8
+	VST1 V0.S[2], (R8)
+label31:
+	ADD R7, R6
+label29:
+label10:
+	CBNZ R4, label32
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label33
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label34
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R8, R7
+label34:
+label33:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label35
+	FMOVD Tiles_Scale(R0), F1
+	FCVTDS F1, F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+label35:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label36
+	FMOVQ 0(R6), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+label36:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label37
+	FMOVQ 0(R6), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+label37:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+label38:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label39
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVQ 0(R6), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+	ADD R7, R6
+label39:
+	MOVBU Tiles_Clamped(R0), R6
+	CBZ R6, label40
+	FMOVD Tiles_Min(R0), F1
+	FCVTDS F1, F1
+	VDUP V1.S[0], V1.S4
+	FMOVD Tiles_Max(R0), F2
+	FCVTDS F2, F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x4e21f400 // fmax v0, v0, v1
+	WORD $0x4ea2f400 // fmin v0, v0, v2
+label40:
+	MOVD Tiles_C(R0), R6
+	CBZ R6, label41
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
-label30:
-label25:
+label41:
+label32:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label31
+	CBZ R6, label42
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label32
+	CBZ R7, label43
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label32:
+label43:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label33
+	CBZ R7, label44
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label33:
+label44:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label45
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label45:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label46
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label46:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label47
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label47:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label48
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label36:
-label31:
-	CBNZ R6, label37
+label48:
+label42:
+	CBNZ R6, label49
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label50
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label50:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label51
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label51:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label52
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label52:
+label49:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -920,70 +982,109 @@ label4:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	FMOVS 16(R7), F2
+	CMP $1, R4
+	BLE label13
+	ADD $20, R7, R9
+	VLD1 (R9), V2.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $24, R7, R9
+	VLD1 (R9), V2.S[2]
+label14:
+	WORD $0x4e22d421 // fadd v1, v1, v2
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label15
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F2
-	WORD $0x6e22dc00 // fmul v0, v0, v2
-	FMOVS 16(R6), F3
-	CMP $1, R4
-	BLE label13
-	ADD $20, R6, R7
-	VLD1 (R7), V3.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $24, R6, R7
-	VLD1 (R7), V3.S[2]
-label14:
-	WORD $0x6e23dc21 // fmul v1, v1, v3
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label15:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label16
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVS 16(R6), F3
 	CMP $1, R4
-	BLE label16
+	BLE label17
 	ADD $20, R6, R7
 	VLD1 (R7), V3.S[1]
-label16:
+label17:
 	CMP $2, R4
-	BLE label17
+	BLE label18
 	ADD $24, R6, R7
 	VLD1 (R7), V3.S[2]
-label17:
+label18:
 	WORD $0x4e23d421 // fadd v1, v1, v3
-label15:
+label16:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label19
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	FMOVS 16(R6), F3
+	CMP $1, R4
+	BLE label20
+	ADD $20, R6, R7
+	VLD1 (R7), V3.S[1]
+label20:
+	CMP $2, R4
+	BLE label21
+	ADD $24, R6, R7
+	VLD1 (R7), V3.S[2]
+label21:
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+label19:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label22
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	FMOVS 16(R6), F3
+	CMP $1, R4
+	BLE label23
+	ADD $20, R6, R7
+	VLD1 (R7), V3.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $24, R6, R7
+	VLD1 (R7), V3.S[2]
+label24:
+	WORD $0x4e23d421 // fadd v1, v1, v3
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label25
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVS 16(R6), F2
 	CMP $1, R4
-	BLE label19
+	BLE label26
 	ADD $20, R6, R8
 	VLD1 (R8), V2.S[1]
-label19:
+label26:
 	CMP $2, R4
-	BLE label20
+	BLE label27
 	ADD $24, R6, R8
 	VLD1 (R8), V2.S[2]
-label20:
+label27:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label18:
+label25:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -994,51 +1095,78 @@ label18:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label23
+	BLE label30
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label23:
+label30:
 	CMP $2, R4
-	BLE label24
+	BLE label31
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label24:
+label31:
 	ADD R7, R6
-label22:
-label11:
-	CBNZ R4, label25
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label26
-	FMOVQ 0(R6), F2
+label29:
+label10:
+	CBNZ R4, label32
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label33
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label34
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	FMOVQ 16(R7), F2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+	ADD R8, R7
+label34:
+label33:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label35
+	FMOVD Tiles_Scale(R0), F2
+	FCVTDS F2, F2
+	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
-	FMOVQ 16(R6), F3
-	WORD $0x6e23dc21 // fmul v1, v1, v3
-label26:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label27
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+label35:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label36
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e23d421 // fadd v1, v1, v3
-label27:
+label36:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label37
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+label37:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+label38:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label28
+	CBZ R6, label39
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label28:
+label39:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label40
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -1049,66 +1177,71 @@ label28:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label29:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label41
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	ADD R7, R6
-label30:
-label25:
+label41:
+label32:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label31
+	CBZ R6, label42
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label32
+	CBZ R7, label43
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label32:
+label43:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label33
+	CBZ R7, label44
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label33:
+label44:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label45
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label45:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label46
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label46:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label47
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label47:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label48
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label36:
-label31:
-	CBNZ R6, label37
+label48:
+label42:
+	CBNZ R6, label49
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label50
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label50:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label51
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label51:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label52
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label52:
+label49:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1217,56 +1350,99 @@ label4:
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e2ad421 // fadd v1, v1, v10
 	WORD $0x4e2bd442 // fadd v2, v2, v11
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 16(R7), F3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	FMOVS 32(R7), F3
+	CMP $1, R4
+	BLE label13
+	ADD $36, R7, R9
+	VLD1 (R9), V3.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $40, R7, R9
+	VLD1 (R9), V3.S[2]
+label14:
+	WORD $0x4e23d442 // fadd v2, v2, v3
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label15
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F3
-	WORD $0x6e23dc00 // fmul v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x6e24dc21 // fmul v1, v1, v4
-	FMOVS 32(R6), F5
-	CMP $1, R4
-	BLE label13
-	ADD $36, R6, R7
-	VLD1 (R7), V5.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $40, R6, R7
-	VLD1 (R7), V5.S[2]
-label14:
-	WORD $0x6e25dc42 // fmul v2, v2, v5
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label15:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label16
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	FMOVS 32(R6), F5
 	CMP $1, R4
-	BLE label16
+	BLE label17
 	ADD $36, R6, R7
 	VLD1 (R7), V5.S[1]
-label16:
+label17:
 	CMP $2, R4
-	BLE label17
+	BLE label18
 	ADD $40, R6, R7
 	VLD1 (R7), V5.S[2]
-label17:
+label18:
 	WORD $0x4e25d442 // fadd v2, v2, v5
-label15:
+label16:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label19
+	FMOVQ 0(R6), F3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	FMOVS 32(R6), F5
+	CMP $1, R4
+	BLE label20
+	ADD $36, R6, R7
+	VLD1 (R7), V5.S[1]
+label20:
+	CMP $2, R4
+	BLE label21
+	ADD $40, R6, R7
+	VLD1 (R7), V5.S[2]
+label21:
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+label19:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label22
+	FMOVQ 0(R6), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	FMOVS 32(R6), F5
+	CMP $1, R4
+	BLE label23
+	ADD $36, R6, R7
+	VLD1 (R7), V5.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $40, R6, R7
+	VLD1 (R7), V5.S[2]
+label24:
+	WORD $0x4e25d442 // fadd v2, v2, v5
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label25
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1274,20 +1450,20 @@ label15:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	FMOVS 32(R6), F3
 	CMP $1, R4
-	BLE label19
+	BLE label26
 	ADD $36, R6, R8
 	VLD1 (R8), V3.S[1]
-label19:
+label26:
 	CMP $2, R4
-	BLE label20
+	BLE label27
 	ADD $40, R6, R8
 	VLD1 (R8), V3.S[2]
-label20:
+label27:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label18:
+label25:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -1300,47 +1476,79 @@ label18:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label23
+	BLE label30
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label23:
+label30:
 	CMP $2, R4
-	BLE label24
+	BLE label31
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label24:
+label31:
 	ADD R7, R6
-label22:
-label11:
-	CBNZ R4, label25
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label26
-	FMOVQ 0(R6), F3
+label29:
+label10:
+	CBNZ R4, label32
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label33
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label34
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 16(R7), F3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	FMOVQ 32(R7), F3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+	ADD R8, R7
+label34:
+label33:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label35
+	FMOVD Tiles_Scale(R0), F3
+	FCVTDS F3, F3
+	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x6e24dc21 // fmul v1, v1, v4
-	FMOVQ 32(R6), F5
-	WORD $0x6e25dc42 // fmul v2, v2, v5
-label26:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label27
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+label35:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label36
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x4e25d442 // fadd v2, v2, v5
-label27:
+label36:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label37
+	FMOVQ 0(R6), F3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+label37:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x4e25d442 // fadd v2, v2, v5
+label38:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label28
+	CBZ R6, label39
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1349,9 +1557,9 @@ label27:
 	FMOVQ 32(R6), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label28:
+label39:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label40
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -1364,67 +1572,72 @@ label28:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label29:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label41
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD R7, R6
-label30:
-label25:
+label41:
+label32:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label31
+	CBZ R6, label42
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label32
+	CBZ R7, label43
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label32:
+label43:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label33
+	CBZ R7, label44
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label33:
+label44:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label45
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label45:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label46
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label46:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label47
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label47:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label48
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label36:
-label31:
-	CBNZ R6, label37
+label48:
+label42:
+	CBNZ R6, label49
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label50
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label50:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label51
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label51:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label52
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label52:
+label49:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1550,8 +1763,35 @@ label4:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2fd463 // fadd v3, v3, v15
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	FMOVQ 32(R7), F4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	FMOVS 48(R7), F4
+	CMP $1, R4
+	BLE label13
+	ADD $52, R7, R9
+	VLD1 (R9), V4.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R7, R9
+	VLD1 (R9), V4.S[2]
+label14:
+	WORD $0x4e24d463 // fadd v3, v3, v4
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label15
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -1559,31 +1799,9 @@ label4:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F4
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	FMOVS 48(R6), F7
-	CMP $1, R4
-	BLE label13
-	ADD $52, R6, R7
-	VLD1 (R7), V7.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $56, R6, R7
-	VLD1 (R7), V7.S[2]
-label14:
-	WORD $0x6e27dc63 // fmul v3, v3, v7
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label15:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label16
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -1592,19 +1810,61 @@ label12:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVS 48(R6), F7
 	CMP $1, R4
-	BLE label16
+	BLE label17
 	ADD $52, R6, R7
 	VLD1 (R7), V7.S[1]
-label16:
+label17:
 	CMP $2, R4
-	BLE label17
+	BLE label18
 	ADD $56, R6, R7
 	VLD1 (R7), V7.S[2]
-label17:
+label18:
 	WORD $0x4e27d463 // fadd v3, v3, v7
-label15:
+label16:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label19
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	FMOVS 48(R6), F7
+	CMP $1, R4
+	BLE label20
+	ADD $52, R6, R7
+	VLD1 (R7), V7.S[1]
+label20:
+	CMP $2, R4
+	BLE label21
+	ADD $56, R6, R7
+	VLD1 (R7), V7.S[2]
+label21:
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+label19:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label22
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	FMOVS 48(R6), F7
+	CMP $1, R4
+	BLE label23
+	ADD $52, R6, R7
+	VLD1 (R7), V7.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $56, R6, R7
+	VLD1 (R7), V7.S[2]
+label24:
+	WORD $0x4e27d463 // fadd v3, v3, v7
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label25
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1614,20 +1874,20 @@ label15:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 48(R6), F4
 	CMP $1, R4
-	BLE label19
+	BLE label26
 	ADD $52, R6, R8
 	VLD1 (R8), V4.S[1]
-label19:
+label26:
 	CMP $2, R4
-	BLE label20
+	BLE label27
 	ADD $56, R6, R8
 	VLD1 (R8), V4.S[2]
-label20:
+label27:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label18:
+label25:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -1642,41 +1902,56 @@ label18:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label23
+	BLE label30
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label23:
+label30:
 	CMP $2, R4
-	BLE label24
+	BLE label31
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label24:
+label31:
 	ADD R7, R6
-label22:
-label11:
-	CBNZ R4, label25
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label26
-	FMOVQ 0(R6), F4
+label29:
+label10:
+	CBNZ R4, label32
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label33
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label34
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	FMOVQ 32(R7), F4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	FMOVQ 48(R7), F4
+	WORD $0x4e24d463 // fadd v3, v3, v4
+	ADD R8, R7
+label34:
+label33:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label35
+	FMOVD Tiles_Scale(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	FMOVQ 48(R6), F7
-	WORD $0x6e27dc63 // fmul v3, v3, v7
-label26:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label27
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+label35:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label36
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -1685,9 +1960,31 @@ label26:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x4e27d463 // fadd v3, v3, v7
-label27:
+label36:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label37
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+label37:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x4e27d463 // fadd v3, v3, v7
+label38:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label28
+	CBZ R6, label39
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1698,9 +1995,9 @@ label27:
 	FMOVQ 48(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label28:
+label39:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label40
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -1715,68 +2012,73 @@ label28:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label29:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label41
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD R7, R6
-label30:
-label25:
+label41:
+label32:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label31
+	CBZ R6, label42
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label32
+	CBZ R7, label43
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label32:
+label43:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label33
+	CBZ R7, label44
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label33:
+label44:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label45
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label45:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label46
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label46:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label47
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label47:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label48
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label36:
-label31:
-	CBNZ R6, label37
+label48:
+label42:
+	CBNZ R6, label49
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label50
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label50:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label51
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label51:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label52
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label52:
+label49:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1866,79 +2168,128 @@ label4:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVS 0(R7), F2
+	CMP $1, R4
+	BLE label13
+	ADD $4, R7, R9
+	VLD1 (R9), V2.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $8, R7, R9
+	VLD1 (R9), V2.S[2]
+label14:
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	ADD R8, R7
+	FMOVS 0(R7), F2
+	CMP $1, R4
+	BLE label15
+	ADD $4, R7, R9
+	VLD1 (R9), V2.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $8, R7, R9
+	VLD1 (R9), V2.S[2]
+label16:
+	WORD $0x4e22d421 // fadd v1, v1, v2
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label17
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVS 0(R6), F2
-	CMP $1, R4
-	BLE label13
-	ADD $4, R6, R7
-	VLD1 (R7), V2.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $8, R6, R7
-	VLD1 (R7), V2.S[2]
-label14:
-	WORD $0x6e22dc00 // fmul v0, v0, v2
-	WORD $0x6e22dc21 // fmul v1, v1, v2
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
-	FMOVS 0(R6), F2
-	CMP $1, R4
-	BLE label16
-	ADD $4, R6, R7
-	VLD1 (R7), V2.S[1]
-label16:
-	CMP $2, R4
-	BLE label17
-	ADD $8, R6, R7
-	VLD1 (R7), V2.S[2]
 label17:
-	WORD $0x4e22d400 // fadd v0, v0, v2
-	WORD $0x4e22d421 // fadd v1, v1, v2
-label15:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label18
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F2
 	CMP $1, R4
 	BLE label19
-	ADD $4, R6, R8
-	VLD1 (R8), V2.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V2.S[1]
 label19:
 	CMP $2, R4
 	BLE label20
+	ADD $8, R6, R7
+	VLD1 (R7), V2.S[2]
+label20:
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+label18:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label21
+	FMOVS 0(R6), F2
+	CMP $1, R4
+	BLE label22
+	ADD $4, R6, R7
+	VLD1 (R7), V2.S[1]
+label22:
+	CMP $2, R4
+	BLE label23
+	ADD $8, R6, R7
+	VLD1 (R7), V2.S[2]
+label23:
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+label21:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label24
+	FMOVS 0(R6), F2
+	CMP $1, R4
+	BLE label25
+	ADD $4, R6, R7
+	VLD1 (R7), V2.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $8, R6, R7
+	VLD1 (R7), V2.S[2]
+label26:
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+label24:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label27
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F2
+	CMP $1, R4
+	BLE label28
+	ADD $4, R6, R8
+	VLD1 (R8), V2.S[1]
+label28:
+	CMP $2, R4
+	BLE label29
 	ADD $8, R6, R8
 	VLD1 (R8), V2.S[2]
-label20:
+label29:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	ADD R7, R6
 	FMOVS 0(R6), F2
 	CMP $1, R4
-	BLE label21
+	BLE label30
 	ADD $4, R6, R8
 	VLD1 (R8), V2.S[1]
-label21:
+label30:
 	CMP $2, R4
-	BLE label22
+	BLE label31
 	ADD $8, R6, R8
 	VLD1 (R8), V2.S[2]
-label22:
+label31:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label18:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label23
+	CBZ R6, label32
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -1949,51 +2300,78 @@ label18:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label23:
+label32:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label24
+	CBZ R6, label33
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label25
+	BLE label34
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label25:
+label34:
 	CMP $2, R4
-	BLE label26
+	BLE label35
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label26:
+label35:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label27
+	BLE label36
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label27:
+label36:
 	CMP $2, R4
-	BLE label28
+	BLE label37
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label28:
+label37:
 	ADD R7, R6
-label24:
-label11:
-	CBNZ R4, label29
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F2
+label33:
+label10:
+	CBNZ R4, label38
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label39
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label40
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	ADD R8, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+	ADD R8, R7
+label40:
+label39:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label41
+	FMOVD Tiles_Scale(R0), F2
+	FCVTDS F2, F2
+	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label30:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label31
+label41:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label42
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e22d421 // fadd v1, v1, v2
-label31:
+label42:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label43
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+label43:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label44
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+label44:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label32
+	CBZ R6, label45
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
@@ -2001,9 +2379,9 @@ label31:
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label32:
+label45:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label33
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -2014,67 +2392,72 @@ label32:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label33:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label34
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
 	FMOVQ F1, 0(R6)
 	ADD R7, R6
-label34:
-label29:
+label47:
+label38:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label35
+	CBZ R6, label48
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label36
+	CBZ R7, label49
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label36:
+label49:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label37
+	CBZ R7, label50
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label37:
+label50:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label51
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label51:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label38
+	CBZ R7, label52
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label38:
+label52:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label39
+	CBZ R7, label53
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label39:
+label53:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label40
+	CBZ R7, label54
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label40:
-label35:
-	CBNZ R6, label41
+label54:
+label48:
+	CBNZ R6, label55
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label42
+	CBZ R7, label56
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label42:
+label56:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label43
+	CBZ R9, label57
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label43:
+label57:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label44
+	CBZ R9, label58
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label44:
-label41:
+label58:
+label55:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2193,8 +2576,46 @@ label4:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2fd463 // fadd v3, v3, v15
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVS 16(R7), F4
+	CMP $1, R4
+	BLE label13
+	ADD $20, R7, R9
+	VLD1 (R9), V4.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $24, R7, R9
+	VLD1 (R9), V4.S[2]
+label14:
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	FMOVS 16(R7), F4
+	CMP $1, R4
+	BLE label15
+	ADD $20, R7, R9
+	VLD1 (R9), V4.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $24, R7, R9
+	VLD1 (R9), V4.S[2]
+label16:
+	WORD $0x4e24d463 // fadd v3, v3, v4
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label17
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2202,82 +2623,100 @@ label4:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F4
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e24dc42 // fmul v2, v2, v4
-	FMOVS 16(R6), F5
-	CMP $1, R4
-	BLE label13
-	ADD $20, R6, R7
-	VLD1 (R7), V5.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $24, R6, R7
-	VLD1 (R7), V5.S[2]
-label14:
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e25dc63 // fmul v3, v3, v5
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label17:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label18
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 16(R6), F5
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $20, R6, R7
 	VLD1 (R7), V5.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $24, R6, R7
 	VLD1 (R7), V5.S[2]
-label17:
+label20:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
-label15:
+label18:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label21
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	FMOVS 16(R6), F5
+	CMP $1, R4
+	BLE label22
+	ADD $20, R6, R7
+	VLD1 (R7), V5.S[1]
+label22:
+	CMP $2, R4
+	BLE label23
+	ADD $24, R6, R7
+	VLD1 (R7), V5.S[2]
+label23:
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+label21:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label24
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	FMOVS 16(R6), F5
+	CMP $1, R4
+	BLE label25
+	ADD $20, R6, R7
+	VLD1 (R7), V5.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $24, R6, R7
+	VLD1 (R7), V5.S[2]
+label26:
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+label24:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVS 16(R6), F4
 	CMP $1, R4
-	BLE label19
+	BLE label28
 	ADD $20, R6, R8
 	VLD1 (R8), V4.S[1]
-label19:
+label28:
 	CMP $2, R4
-	BLE label20
+	BLE label29
 	ADD $24, R6, R8
 	VLD1 (R8), V4.S[2]
-label20:
+label29:
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	ADD R7, R6
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 16(R6), F4
 	CMP $1, R4
-	BLE label21
+	BLE label30
 	ADD $20, R6, R8
 	VLD1 (R8), V4.S[1]
-label21:
+label30:
 	CMP $2, R4
-	BLE label22
+	BLE label31
 	ADD $24, R6, R8
 	VLD1 (R8), V4.S[2]
-label22:
+label31:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label18:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label23
+	CBZ R6, label32
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2292,59 +2731,95 @@ label18:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label23:
+label32:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label24
+	CBZ R6, label33
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label25
+	BLE label34
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label25:
+label34:
 	CMP $2, R4
-	BLE label26
+	BLE label35
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label26:
+label35:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label27
+	BLE label36
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label27:
+label36:
 	CMP $2, R4
-	BLE label28
+	BLE label37
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label28:
+label37:
 	ADD R7, R6
-label24:
-label11:
-	CBNZ R4, label29
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F4
+label33:
+label10:
+	CBNZ R4, label38
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label39
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label40
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e24d463 // fadd v3, v3, v4
+	ADD R8, R7
+label40:
+label39:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label41
+	FMOVD Tiles_Scale(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e25dc63 // fmul v3, v3, v5
-label30:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label31
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+label41:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label42
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
-label31:
+label42:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label43
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+label43:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label44
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+label44:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label32
+	CBZ R6, label45
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2356,9 +2831,9 @@ label31:
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label32:
+label45:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label33
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2373,9 +2848,9 @@ label32:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label33:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label34
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -2383,59 +2858,64 @@ label33:
 	FMOVQ F2, 0(R6)
 	FMOVQ F3, 16(R6)
 	ADD R7, R6
-label34:
-label29:
+label47:
+label38:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label35
+	CBZ R6, label48
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label36
+	CBZ R7, label49
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label36:
+label49:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label37
+	CBZ R7, label50
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label37:
+label50:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label51
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label51:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label38
+	CBZ R7, label52
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label38:
+label52:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label39
+	CBZ R7, label53
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label39:
+label53:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label40
+	CBZ R7, label54
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label40:
-label35:
-	CBNZ R6, label41
+label54:
+label48:
+	CBNZ R6, label55
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label42
+	CBZ R7, label56
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label42:
+label56:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label43
+	CBZ R9, label57
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label43:
+label57:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label44
+	CBZ R9, label58
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label44:
-label41:
+label58:
+label55:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2559,8 +3039,50 @@ label4:
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	FMOVS 32(R7), F6
+	CMP $1, R4
+	BLE label13
+	ADD $36, R7, R9
+	VLD1 (R9), V6.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $40, R7, R9
+	VLD1 (R9), V6.S[2]
+label14:
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	FMOVS 32(R7), F6
+	CMP $1, R4
+	BLE label15
+	ADD $36, R7, R9
+	VLD1 (R9), V6.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $40, R7, R9
+	VLD1 (R9), V6.S[2]
+label16:
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label17
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -2570,32 +3092,9 @@ label4:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F6
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	WORD $0x6e26dc63 // fmul v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e27dc21 // fmul v1, v1, v7
-	WORD $0x6e27dc84 // fmul v4, v4, v7
-	FMOVS 32(R6), F8
-	CMP $1, R4
-	BLE label13
-	ADD $36, R6, R7
-	VLD1 (R7), V8.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $40, R6, R7
-	VLD1 (R7), V8.S[2]
-label14:
-	WORD $0x6e28dc42 // fmul v2, v2, v8
-	WORD $0x6e28dca5 // fmul v5, v5, v8
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label17:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label18
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d463 // fadd v3, v3, v6
@@ -2604,20 +3103,64 @@ label12:
 	WORD $0x4e27d484 // fadd v4, v4, v7
 	FMOVS 32(R6), F8
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $36, R6, R7
 	VLD1 (R7), V8.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $40, R6, R7
 	VLD1 (R7), V8.S[2]
-label17:
+label20:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label15:
+label18:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label21
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc84 // fmul v4, v4, v7
+	FMOVS 32(R6), F8
+	CMP $1, R4
+	BLE label22
+	ADD $36, R6, R7
+	VLD1 (R7), V8.S[1]
+label22:
+	CMP $2, R4
+	BLE label23
+	ADD $40, R6, R7
+	VLD1 (R7), V8.S[2]
+label23:
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dca5 // fmul v5, v5, v8
+label21:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label24
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d484 // fadd v4, v4, v7
+	FMOVS 32(R6), F8
+	CMP $1, R4
+	BLE label25
+	ADD $36, R6, R7
+	VLD1 (R7), V8.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $40, R6, R7
+	VLD1 (R7), V8.S[2]
+label26:
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+label24:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -2625,15 +3168,15 @@ label15:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	FMOVS 32(R6), F6
 	CMP $1, R4
-	BLE label19
+	BLE label28
 	ADD $36, R6, R8
 	VLD1 (R8), V6.S[1]
-label19:
+label28:
 	CMP $2, R4
-	BLE label20
+	BLE label29
 	ADD $40, R6, R8
 	VLD1 (R8), V6.S[2]
-label20:
+label29:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
@@ -2642,20 +3185,20 @@ label20:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 32(R6), F6
 	CMP $1, R4
-	BLE label21
+	BLE label30
 	ADD $36, R6, R8
 	VLD1 (R8), V6.S[1]
-label21:
+label30:
 	CMP $2, R4
-	BLE label22
+	BLE label31
 	ADD $40, R6, R8
 	VLD1 (R8), V6.S[2]
-label22:
+label31:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label18:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label23
+	CBZ R6, label32
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -2674,55 +3217,76 @@ label18:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label23:
+label32:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label24
+	CBZ R6, label33
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label25
+	BLE label34
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label25:
+label34:
 	CMP $2, R4
-	BLE label26
+	BLE label35
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label26:
+label35:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label27
+	BLE label36
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label27:
+label36:
 	CMP $2, R4
-	BLE label28
+	BLE label37
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label28:
+label37:
 	ADD R7, R6
-label24:
-label11:
-	CBNZ R4, label29
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F6
+label33:
+label10:
+	CBNZ R4, label38
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label39
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label40
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	FMOVQ 32(R7), F6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	FMOVQ 32(R7), F6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label40:
+label39:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label41
+	FMOVD Tiles_Scale(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
 	WORD $0x6e26dc63 // fmul v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e27dc21 // fmul v1, v1, v7
-	WORD $0x6e27dc84 // fmul v4, v4, v7
-	FMOVQ 32(R6), F8
-	WORD $0x6e28dc42 // fmul v2, v2, v8
-	WORD $0x6e28dca5 // fmul v5, v5, v8
-label30:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label31
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+label41:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label42
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d463 // fadd v3, v3, v6
@@ -2732,9 +3296,33 @@ label30:
 	FMOVQ 32(R6), F8
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label31:
+label42:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label43
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc84 // fmul v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dca5 // fmul v5, v5, v8
+label43:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label44
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d484 // fadd v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+label44:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label32
+	CBZ R6, label45
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -2750,9 +3338,9 @@ label31:
 	FMOVQ 32(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label32:
+label45:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label33
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -2771,9 +3359,9 @@ label32:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label33:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label34
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -2783,59 +3371,64 @@ label33:
 	FMOVQ F4, 16(R6)
 	FMOVQ F5, 32(R6)
 	ADD R7, R6
-label34:
-label29:
+label47:
+label38:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label35
+	CBZ R6, label48
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label36
+	CBZ R7, label49
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label36:
+label49:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label37
+	CBZ R7, label50
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label37:
+label50:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label51
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label51:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label38
+	CBZ R7, label52
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label38:
+label52:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label39
+	CBZ R7, label53
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label39:
+label53:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label40
+	CBZ R7, label54
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label40:
-label35:
-	CBNZ R6, label41
+label54:
+label48:
+	CBNZ R6, label55
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label42
+	CBZ R7, label56
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label42:
+label56:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label43
+	CBZ R9, label57
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label43:
+label57:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label44
+	CBZ R9, label58
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label44:
-label41:
+label58:
+label55:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2980,8 +3573,54 @@ label4:
 	WORD $0x4e2dd4a5 // fadd v5, v5, v13
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	FMOVS 48(R7), F8
+	CMP $1, R4
+	BLE label13
+	ADD $52, R7, R9
+	VLD1 (R9), V8.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R7, R9
+	VLD1 (R9), V8.S[2]
+label14:
+	WORD $0x4e28d463 // fadd v3, v3, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVS 48(R7), F8
+	CMP $1, R4
+	BLE label15
+	ADD $52, R7, R9
+	VLD1 (R9), V8.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $56, R7, R9
+	VLD1 (R9), V8.S[2]
+label16:
+	WORD $0x4e28d4e7 // fadd v7, v7, v8
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label17
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -2993,35 +3632,9 @@ label4:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F8
-	WORD $0x6e28dc00 // fmul v0, v0, v8
-	WORD $0x6e28dc84 // fmul v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e29dc21 // fmul v1, v1, v9
-	WORD $0x6e29dca5 // fmul v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x6e2adc42 // fmul v2, v2, v10
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	FMOVS 48(R6), F11
-	CMP $1, R4
-	BLE label13
-	ADD $52, R6, R7
-	VLD1 (R7), V11.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $56, R6, R7
-	VLD1 (R7), V11.S[2]
-label14:
-	WORD $0x6e2bdc63 // fmul v3, v3, v11
-	WORD $0x6e2bdce7 // fmul v7, v7, v11
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label17:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label18
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d484 // fadd v4, v4, v8
@@ -3033,20 +3646,70 @@ label12:
 	WORD $0x4e2ad4c6 // fadd v6, v6, v10
 	FMOVS 48(R6), F11
 	CMP $1, R4
-	BLE label16
+	BLE label19
 	ADD $52, R6, R7
 	VLD1 (R7), V11.S[1]
-label16:
+label19:
 	CMP $2, R4
-	BLE label17
+	BLE label20
 	ADD $56, R6, R7
 	VLD1 (R7), V11.S[2]
-label17:
+label20:
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label15:
+label18:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label21
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	FMOVS 48(R6), F11
+	CMP $1, R4
+	BLE label22
+	ADD $52, R6, R7
+	VLD1 (R7), V11.S[1]
+label22:
+	CMP $2, R4
+	BLE label23
+	ADD $56, R6, R7
+	VLD1 (R7), V11.S[2]
+label23:
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+label21:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label24
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	FMOVS 48(R6), F11
+	CMP $1, R4
+	BLE label25
+	ADD $52, R6, R7
+	VLD1 (R7), V11.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $56, R6, R7
+	VLD1 (R7), V11.S[2]
+label26:
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd4e7 // fadd v7, v7, v11
+label24:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -3056,15 +3719,15 @@ label15:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 48(R6), F8
 	CMP $1, R4
-	BLE label19
+	BLE label28
 	ADD $52, R6, R8
 	VLD1 (R8), V8.S[1]
-label19:
+label28:
 	CMP $2, R4
-	BLE label20
+	BLE label29
 	ADD $56, R6, R8
 	VLD1 (R8), V8.S[2]
-label20:
+label29:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
@@ -3075,20 +3738,20 @@ label20:
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 48(R6), F8
 	CMP $1, R4
-	BLE label21
+	BLE label30
 	ADD $52, R6, R8
 	VLD1 (R8), V8.S[1]
-label21:
+label30:
 	CMP $2, R4
-	BLE label22
+	BLE label31
 	ADD $56, R6, R8
 	VLD1 (R8), V8.S[2]
-label22:
+label31:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label18:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label23
+	CBZ R6, label32
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -3111,60 +3774,84 @@ label18:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label23:
+label32:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label24
+	CBZ R6, label33
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label25
+	BLE label34
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label25:
+label34:
 	CMP $2, R4
-	BLE label26
+	BLE label35
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label26:
+label35:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label27
+	BLE label36
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label27:
+label36:
 	CMP $2, R4
-	BLE label28
+	BLE label37
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label28:
+label37:
 	ADD R7, R6
-label24:
-label11:
-	CBNZ R4, label29
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F8
+label33:
+label10:
+	CBNZ R4, label38
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label39
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label40
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	FMOVQ 48(R7), F8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVQ 48(R7), F8
+	WORD $0x4e28d4e7 // fadd v7, v7, v8
+	ADD R8, R7
+label40:
+label39:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label41
+	FMOVD Tiles_Scale(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
 	WORD $0x6e28dc84 // fmul v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e29dc21 // fmul v1, v1, v9
-	WORD $0x6e29dca5 // fmul v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x6e2adc42 // fmul v2, v2, v10
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	FMOVQ 48(R6), F11
-	WORD $0x6e2bdc63 // fmul v3, v3, v11
-	WORD $0x6e2bdce7 // fmul v7, v7, v11
-label30:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label31
+	WORD $0x6e28dca5 // fmul v5, v5, v8
+	WORD $0x6e28dcc6 // fmul v6, v6, v8
+	WORD $0x6e28dce7 // fmul v7, v7, v8
+label41:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label42
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d484 // fadd v4, v4, v8
@@ -3177,9 +3864,39 @@ label30:
 	FMOVQ 48(R6), F11
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label31:
+label42:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label43
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+label43:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label44
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd4e7 // fadd v7, v7, v11
+label44:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label32
+	CBZ R6, label45
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -3199,9 +3916,9 @@ label31:
 	FMOVQ 48(R6), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label32:
+label45:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label33
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -3224,9 +3941,9 @@ label32:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label33:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label34
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -3238,59 +3955,64 @@ label33:
 	FMOVQ F6, 32(R6)
 	FMOVQ F7, 48(R6)
 	ADD R7, R6
-label34:
-label29:
+label47:
+label38:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label35
+	CBZ R6, label48
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label36
+	CBZ R7, label49
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label36:
+label49:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label37
+	CBZ R7, label50
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label37:
+label50:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label51
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label51:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label38
+	CBZ R7, label52
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label38:
+label52:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label39
+	CBZ R7, label53
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label39:
+label53:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label40
+	CBZ R7, label54
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label40:
-label35:
-	CBNZ R6, label41
+label54:
+label48:
+	CBNZ R6, label55
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label42
+	CBZ R7, label56
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label42:
+label56:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label43
+	CBZ R9, label57
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label43:
+label57:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label44
+	CBZ R9, label58
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label44:
-label41:
+label58:
+label55:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -3395,95 +4117,158 @@ label4:
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e2ad421 // fadd v1, v1, v10
 	WORD $0x4e2bd442 // fadd v2, v2, v11
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVS 0(R7), F3
+	CMP $1, R4
+	BLE label13
+	ADD $4, R7, R9
+	VLD1 (R9), V3.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $8, R7, R9
+	VLD1 (R9), V3.S[2]
+label14:
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	ADD R8, R7
+	FMOVS 0(R7), F3
+	CMP $1, R4
+	BLE label15
+	ADD $4, R7, R9
+	VLD1 (R9), V3.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $8, R7, R9
+	VLD1 (R9), V3.S[2]
+label16:
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	ADD R8, R7
+	FMOVS 0(R7), F3
+	CMP $1, R4
+	BLE label17
+	ADD $4, R7, R9
+	VLD1 (R9), V3.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $8, R7, R9
+	VLD1 (R9), V3.S[2]
+label18:
+	WORD $0x4e23d442 // fadd v2, v2, v3
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVS 0(R6), F3
-	CMP $1, R4
-	BLE label13
-	ADD $4, R6, R7
-	VLD1 (R7), V3.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $8, R6, R7
-	VLD1 (R7), V3.S[2]
-label14:
-	WORD $0x6e23dc00 // fmul v0, v0, v3
-	WORD $0x6e23dc21 // fmul v1, v1, v3
-	WORD $0x6e23dc42 // fmul v2, v2, v3
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
-	FMOVS 0(R6), F3
-	CMP $1, R4
-	BLE label16
-	ADD $4, R6, R7
-	VLD1 (R7), V3.S[1]
-label16:
-	CMP $2, R4
-	BLE label17
-	ADD $8, R6, R7
-	VLD1 (R7), V3.S[2]
-label17:
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	WORD $0x4e23d421 // fadd v1, v1, v3
-	WORD $0x4e23d442 // fadd v2, v2, v3
-label15:
-	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
-	MOVD Tiles_AddendStride(R0), R7
-	FMOVS 0(R6), F3
-	CMP $1, R4
-	BLE label19
-	ADD $4, R6, R8
-	VLD1 (R8), V3.S[1]
 label19:
-	CMP $2, R4
-	BLE label20
-	ADD $8, R6, R8
-	VLD1 (R8), V3.S[2]
-label20:
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	ADD R7, R6
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label20
 	FMOVS 0(R6), F3
 	CMP $1, R4
 	BLE label21
-	ADD $4, R6, R8
-	VLD1 (R8), V3.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V3.S[1]
 label21:
 	CMP $2, R4
 	BLE label22
+	ADD $8, R6, R7
+	VLD1 (R7), V3.S[2]
+label22:
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+label20:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label23
+	FMOVS 0(R6), F3
+	CMP $1, R4
+	BLE label24
+	ADD $4, R6, R7
+	VLD1 (R7), V3.S[1]
+label24:
+	CMP $2, R4
+	BLE label25
+	ADD $8, R6, R7
+	VLD1 (R7), V3.S[2]
+label25:
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+label23:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVS 0(R6), F3
+	CMP $1, R4
+	BLE label27
+	ADD $4, R6, R7
+	VLD1 (R7), V3.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $8, R6, R7
+	VLD1 (R7), V3.S[2]
+label28:
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+label26:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label29
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F3
+	CMP $1, R4
+	BLE label30
+	ADD $4, R6, R8
+	VLD1 (R8), V3.S[1]
+label30:
+	CMP $2, R4
+	BLE label31
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label22:
+label31:
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	ADD R7, R6
+	FMOVS 0(R6), F3
+	CMP $1, R4
+	BLE label32
+	ADD $4, R6, R8
+	VLD1 (R8), V3.S[1]
+label32:
+	CMP $2, R4
+	BLE label33
+	ADD $8, R6, R8
+	VLD1 (R8), V3.S[2]
+label33:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	ADD R7, R6
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label23
+	BLE label34
 	ADD $4, R6, R8
 	VLD1 (R8), V3.S[1]
-label23:
+label34:
 	CMP $2, R4
-	BLE label24
+	BLE label35
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label24:
+label35:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label18:
+label29:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label25
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -3496,65 +4281,97 @@ label18:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label25:
+label36:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label26
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label27
+	BLE label38
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label27:
+label38:
 	CMP $2, R4
-	BLE label28
+	BLE label39
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label28:
+label39:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label29
+	BLE label40
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label29:
+label40:
 	CMP $2, R4
-	BLE label30
+	BLE label41
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label30:
+label41:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label42
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label31:
+label42:
 	CMP $2, R4
-	BLE label32
+	BLE label43
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label32:
+label43:
 	ADD R7, R6
-label26:
-label11:
-	CBNZ R4, label33
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label34
-	FMOVQ 0(R6), F3
+label37:
+label10:
+	CBNZ R4, label44
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label45
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label46
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	ADD R8, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	ADD R8, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+	ADD R8, R7
+label46:
+label45:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label47
+	FMOVD Tiles_Scale(R0), F3
+	FCVTDS F3, F3
+	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label34:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label35
+label47:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label48
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e23d442 // fadd v2, v2, v3
-label35:
+label48:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label49
+	FMOVQ 0(R6), F3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+label49:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label50
+	FMOVQ 0(R6), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+label50:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label36
+	CBZ R6, label51
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -3565,9 +4382,9 @@ label35:
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label36:
+label51:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label37
+	CBZ R6, label52
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -3580,9 +4397,9 @@ label36:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label37:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label38
+	CBZ R6, label53
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -3590,59 +4407,64 @@ label37:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	ADD R7, R6
-label38:
-label33:
+label53:
+label44:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label39
+	CBZ R6, label54
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label40
+	CBZ R7, label55
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label40:
+label55:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label41
+	CBZ R7, label56
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label41:
+label56:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label57
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label57:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label42
+	CBZ R7, label58
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label42:
+label58:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label43
+	CBZ R7, label59
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label43:
+label59:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label44
+	CBZ R7, label60
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label44:
-label39:
-	CBNZ R6, label45
+label60:
+label54:
+	CBNZ R6, label61
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label46
+	CBZ R7, label62
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label46:
+label62:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label47
+	CBZ R9, label63
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label47:
+label63:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label48
+	CBZ R9, label64
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label48:
-label45:
+label64:
+label61:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -3764,8 +4586,61 @@ label4:
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	FMOVS 16(R7), F6
+	CMP $1, R4
+	BLE label13
+	ADD $20, R7, R9
+	VLD1 (R9), V6.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $24, R7, R9
+	VLD1 (R9), V6.S[2]
+label14:
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	FMOVS 16(R7), F6
+	CMP $1, R4
+	BLE label15
+	ADD $20, R7, R9
+	VLD1 (R9), V6.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $24, R7, R9
+	VLD1 (R9), V6.S[2]
+label16:
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	FMOVS 16(R7), F6
+	CMP $1, R4
+	BLE label17
+	ADD $20, R7, R9
+	VLD1 (R9), V6.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $24, R7, R9
+	VLD1 (R9), V6.S[2]
+label18:
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3775,101 +4650,121 @@ label4:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label10:
-	CBZ R4, label11
+label19:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label20
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	FMOVS 16(R6), F7
+	CMP $1, R4
+	BLE label21
+	ADD $20, R6, R7
+	VLD1 (R7), V7.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $24, R6, R7
+	VLD1 (R7), V7.S[2]
+label22:
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d463 // fadd v3, v3, v7
+	WORD $0x4e27d4a5 // fadd v5, v5, v7
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
+	CBZ R6, label23
 	FMOVQ 0(R6), F6
 	WORD $0x6e26dc00 // fmul v0, v0, v6
 	WORD $0x6e26dc42 // fmul v2, v2, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	FMOVS 16(R6), F7
 	CMP $1, R4
-	BLE label13
+	BLE label24
 	ADD $20, R6, R7
 	VLD1 (R7), V7.S[1]
-label13:
+label24:
 	CMP $2, R4
-	BLE label14
+	BLE label25
 	ADD $24, R6, R7
 	VLD1 (R7), V7.S[2]
-label14:
+label25:
 	WORD $0x6e27dc21 // fmul v1, v1, v7
 	WORD $0x6e27dc63 // fmul v3, v3, v7
 	WORD $0x6e27dca5 // fmul v5, v5, v7
-label12:
+label23:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+	CBZ R6, label26
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 16(R6), F7
 	CMP $1, R4
-	BLE label16
+	BLE label27
 	ADD $20, R6, R7
 	VLD1 (R7), V7.S[1]
-label16:
+label27:
 	CMP $2, R4
-	BLE label17
+	BLE label28
 	ADD $24, R6, R7
 	VLD1 (R7), V7.S[2]
-label17:
+label28:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label15:
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label29
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label19
+	BLE label30
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label19:
+label30:
 	CMP $2, R4
-	BLE label20
+	BLE label31
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label20:
+label31:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label21
+	BLE label32
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label21:
+label32:
 	CMP $2, R4
-	BLE label22
+	BLE label33
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label22:
+label33:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label23
+	BLE label34
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label23:
+label34:
 	CMP $2, R4
-	BLE label24
+	BLE label35
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label24:
+label35:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label18:
+label29:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label25
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3888,65 +4783,88 @@ label18:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label25:
+label36:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label26
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label27
+	BLE label38
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label27:
+label38:
 	CMP $2, R4
-	BLE label28
+	BLE label39
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label28:
+label39:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label29
+	BLE label40
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label29:
+label40:
 	CMP $2, R4
-	BLE label30
+	BLE label41
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label30:
+label41:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label42
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label31:
+label42:
 	CMP $2, R4
-	BLE label32
+	BLE label43
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label32:
+label43:
 	ADD R7, R6
-label26:
-label11:
-	CBNZ R4, label33
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label34
-	FMOVQ 0(R6), F6
+label37:
+label10:
+	CBNZ R4, label44
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label45
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label46
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label46:
+label45:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label47
+	FMOVD Tiles_Scale(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
 	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e27dc21 // fmul v1, v1, v7
-	WORD $0x6e27dc63 // fmul v3, v3, v7
-	WORD $0x6e27dca5 // fmul v5, v5, v7
-label34:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label35
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+label47:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label48
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -3955,9 +4873,31 @@ label34:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label35:
+label48:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label49
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	WORD $0x6e27dca5 // fmul v5, v5, v7
+label49:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label50
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d463 // fadd v3, v3, v7
+	WORD $0x4e27d4a5 // fadd v5, v5, v7
+label50:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label36
+	CBZ R6, label51
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3974,9 +4914,9 @@ label35:
 	FMOVQ 16(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label36:
+label51:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label37
+	CBZ R6, label52
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3995,9 +4935,9 @@ label36:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label37:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label38
+	CBZ R6, label53
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -4008,59 +4948,64 @@ label37:
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	ADD R7, R6
-label38:
-label33:
+label53:
+label44:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label39
+	CBZ R6, label54
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label40
+	CBZ R7, label55
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label40:
+label55:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label41
+	CBZ R7, label56
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label41:
+label56:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label57
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label57:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label42
+	CBZ R7, label58
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label42:
+label58:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label43
+	CBZ R7, label59
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label43:
+label59:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label44
+	CBZ R7, label60
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label44:
-label39:
-	CBNZ R6, label45
+label60:
+label54:
+	CBNZ R6, label61
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label46
+	CBZ R7, label62
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label46:
+label62:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label47
+	CBZ R9, label63
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label47:
+label63:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label48
+	CBZ R9, label64
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label48:
-label45:
+label64:
+label61:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -4193,8 +5138,67 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	FMOVS 32(R7), F9
+	CMP $1, R4
+	BLE label13
+	ADD $36, R7, R9
+	VLD1 (R9), V9.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $40, R7, R9
+	VLD1 (R9), V9.S[2]
+label14:
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	ADD R8, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+	FMOVS 32(R7), F9
+	CMP $1, R4
+	BLE label15
+	ADD $36, R7, R9
+	VLD1 (R9), V9.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $40, R7, R9
+	VLD1 (R9), V9.S[2]
+label16:
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	ADD R8, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e29d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e29d4e7 // fadd v7, v7, v9
+	FMOVS 32(R7), F9
+	CMP $1, R4
+	BLE label17
+	ADD $36, R7, R9
+	VLD1 (R9), V9.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $40, R7, R9
+	VLD1 (R9), V9.S[2]
+label18:
+	WORD $0x4e29d508 // fadd v8, v8, v9
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -4207,35 +5211,9 @@ label4:
 	WORD $0x6e29dcc6 // fmul v6, v6, v9
 	WORD $0x6e29dce7 // fmul v7, v7, v9
 	WORD $0x6e29dd08 // fmul v8, v8, v9
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F9
-	WORD $0x6e29dc00 // fmul v0, v0, v9
-	WORD $0x6e29dc63 // fmul v3, v3, v9
-	WORD $0x6e29dcc6 // fmul v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x6e2adc21 // fmul v1, v1, v10
-	WORD $0x6e2adc84 // fmul v4, v4, v10
-	WORD $0x6e2adce7 // fmul v7, v7, v10
-	FMOVS 32(R6), F11
-	CMP $1, R4
-	BLE label13
-	ADD $36, R6, R7
-	VLD1 (R7), V11.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $40, R6, R7
-	VLD1 (R7), V11.S[2]
-label14:
-	WORD $0x6e2bdc42 // fmul v2, v2, v11
-	WORD $0x6e2bdca5 // fmul v5, v5, v11
-	WORD $0x6e2bdd08 // fmul v8, v8, v11
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label19:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label20
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
@@ -4246,21 +5224,71 @@ label12:
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	FMOVS 32(R6), F11
 	CMP $1, R4
-	BLE label16
+	BLE label21
 	ADD $36, R6, R7
 	VLD1 (R7), V11.S[1]
-label16:
+label21:
 	CMP $2, R4
-	BLE label17
+	BLE label22
 	ADD $40, R6, R7
 	VLD1 (R7), V11.S[2]
-label17:
+label22:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
-label15:
+label20:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label23
+	FMOVQ 0(R6), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	FMOVS 32(R6), F11
+	CMP $1, R4
+	BLE label24
+	ADD $36, R6, R7
+	VLD1 (R7), V11.S[1]
+label24:
+	CMP $2, R4
+	BLE label25
+	ADD $40, R6, R7
+	VLD1 (R7), V11.S[2]
+label25:
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdd08 // fmul v8, v8, v11
+label23:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	FMOVS 32(R6), F11
+	CMP $1, R4
+	BLE label27
+	ADD $36, R6, R7
+	VLD1 (R7), V11.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $40, R6, R7
+	VLD1 (R7), V11.S[2]
+label28:
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd508 // fadd v8, v8, v11
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label29
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -4268,15 +5296,15 @@ label15:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label19
+	BLE label30
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label19:
+label30:
 	CMP $2, R4
-	BLE label20
+	BLE label31
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label20:
+label31:
 	WORD $0x4e29d442 // fadd v2, v2, v9
 	ADD R7, R6
 	FMOVQ 0(R6), F9
@@ -4285,15 +5313,15 @@ label20:
 	WORD $0x4e29d484 // fadd v4, v4, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label21
+	BLE label32
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label21:
+label32:
 	CMP $2, R4
-	BLE label22
+	BLE label33
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label22:
+label33:
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	ADD R7, R6
 	FMOVQ 0(R6), F9
@@ -4302,20 +5330,20 @@ label22:
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label23
+	BLE label34
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label23:
+label34:
 	CMP $2, R4
-	BLE label24
+	BLE label35
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label24:
+label35:
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R7, R6
-label18:
+label29:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label25
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -4340,72 +5368,100 @@ label18:
 	WORD $0x4eaaf4e7 // fmin v7, v7, v10
 	WORD $0x4e29f508 // fmax v8, v8, v9
 	WORD $0x4eaaf508 // fmin v8, v8, v10
-label25:
+label36:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label26
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label27
+	BLE label38
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label27:
+label38:
 	CMP $2, R4
-	BLE label28
+	BLE label39
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label28:
+label39:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label29
+	BLE label40
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label29:
+label40:
 	CMP $2, R4
-	BLE label30
+	BLE label41
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label30:
+label41:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label42
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label31:
+label42:
 	CMP $2, R4
-	BLE label32
+	BLE label43
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label32:
+label43:
 	ADD R7, R6
-label26:
-label11:
-	CBNZ R4, label33
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label34
-	FMOVQ 0(R6), F9
+label37:
+label10:
+	CBNZ R4, label44
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label45
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label46
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	FMOVQ 32(R7), F9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	ADD R8, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+	FMOVQ 32(R7), F9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	ADD R8, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e29d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e29d4e7 // fadd v7, v7, v9
+	FMOVQ 32(R7), F9
+	WORD $0x4e29d508 // fadd v8, v8, v9
+	ADD R8, R7
+label46:
+label45:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label47
+	FMOVD Tiles_Scale(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
 	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
 	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
 	WORD $0x6e29dcc6 // fmul v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x6e2adc21 // fmul v1, v1, v10
-	WORD $0x6e2adc84 // fmul v4, v4, v10
-	WORD $0x6e2adce7 // fmul v7, v7, v10
-	FMOVQ 32(R6), F11
-	WORD $0x6e2bdc42 // fmul v2, v2, v11
-	WORD $0x6e2bdca5 // fmul v5, v5, v11
-	WORD $0x6e2bdd08 // fmul v8, v8, v11
-label34:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label35
+	WORD $0x6e29dce7 // fmul v7, v7, v9
+	WORD $0x6e29dd08 // fmul v8, v8, v9
+label47:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label48
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
@@ -4418,9 +5474,39 @@ label34:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
-label35:
+label48:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label49
+	FMOVQ 0(R6), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdd08 // fmul v8, v8, v11
+label49:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label50
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd508 // fadd v8, v8, v11
+label50:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label36
+	CBZ R6, label51
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -4443,9 +5529,9 @@ label35:
 	FMOVQ 32(R6), F9
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R7, R6
-label36:
+label51:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label37
+	CBZ R6, label52
 	FMOVD Tiles_Min(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -4470,9 +5556,9 @@ label36:
 	WORD $0x4eaaf4e7 // fmin v7, v7, v10
 	WORD $0x4e29f508 // fmax v8, v8, v9
 	WORD $0x4eaaf508 // fmin v8, v8, v10
-label37:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label38
+	CBZ R6, label53
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -4486,59 +5572,64 @@ label37:
 	FMOVQ F7, 16(R6)
 	FMOVQ F8, 32(R6)
 	ADD R7, R6
-label38:
-label33:
+label53:
+label44:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label39
+	CBZ R6, label54
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label40
+	CBZ R7, label55
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label40:
+label55:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label41
+	CBZ R7, label56
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label41:
+label56:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label57
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label57:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label42
+	CBZ R7, label58
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label42:
+label58:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label43
+	CBZ R7, label59
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label43:
+label59:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label44
+	CBZ R7, label60
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label44:
-label39:
-	CBNZ R6, label45
+label60:
+label54:
+	CBNZ R6, label61
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label46
+	CBZ R7, label62
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label46:
+label62:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label47
+	CBZ R9, label63
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label47:
+label63:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label48
+	CBZ R9, label64
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label48:
-label45:
+label64:
+label61:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -4694,8 +5785,73 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVS 48(R7), F12
+	CMP $1, R4
+	BLE label13
+	ADD $52, R7, R9
+	VLD1 (R9), V12.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R7, R9
+	VLD1 (R9), V12.S[2]
+label14:
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVS 48(R7), F12
+	CMP $1, R4
+	BLE label15
+	ADD $52, R7, R9
+	VLD1 (R9), V12.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $56, R7, R9
+	VLD1 (R9), V12.S[2]
+label16:
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 48(R7), F12
+	CMP $1, R4
+	BLE label17
+	ADD $52, R7, R9
+	VLD1 (R9), V12.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $56, R7, R9
+	VLD1 (R9), V12.S[2]
+label18:
+	WORD $0x4e2cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -4711,39 +5867,9 @@ label4:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F12
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e2cdc84 // fmul v4, v4, v12
-	WORD $0x6e2cdd08 // fmul v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddca5 // fmul v5, v5, v13
-	WORD $0x6e2ddd29 // fmul v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e2edc42 // fmul v2, v2, v14
-	WORD $0x6e2edcc6 // fmul v6, v6, v14
-	WORD $0x6e2edd4a // fmul v10, v10, v14
-	FMOVS 48(R6), F15
-	CMP $1, R4
-	BLE label13
-	ADD $52, R6, R7
-	VLD1 (R7), V15.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $56, R6, R7
-	VLD1 (R7), V15.S[2]
-label14:
-	WORD $0x6e2fdc63 // fmul v3, v3, v15
-	WORD $0x6e2fdce7 // fmul v7, v7, v15
-	WORD $0x6e2fdd6b // fmul v11, v11, v15
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label19:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label20
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
@@ -4758,21 +5884,79 @@ label12:
 	WORD $0x4e2ed54a // fadd v10, v10, v14
 	FMOVS 48(R6), F15
 	CMP $1, R4
-	BLE label16
+	BLE label21
 	ADD $52, R6, R7
 	VLD1 (R7), V15.S[1]
-label16:
+label21:
 	CMP $2, R4
-	BLE label17
+	BLE label22
 	ADD $56, R6, R7
 	VLD1 (R7), V15.S[2]
-label17:
+label22:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
-label15:
+label20:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label23
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edcc6 // fmul v6, v6, v14
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	FMOVS 48(R6), F15
+	CMP $1, R4
+	BLE label24
+	ADD $52, R6, R7
+	VLD1 (R7), V15.S[1]
+label24:
+	CMP $2, R4
+	BLE label25
+	ADD $56, R6, R7
+	VLD1 (R7), V15.S[2]
+label25:
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+label23:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2ed4c6 // fadd v6, v6, v14
+	WORD $0x4e2ed54a // fadd v10, v10, v14
+	FMOVS 48(R6), F15
+	CMP $1, R4
+	BLE label27
+	ADD $52, R6, R7
+	VLD1 (R7), V15.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $56, R6, R7
+	VLD1 (R7), V15.S[2]
+label28:
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	WORD $0x4e2fd56b // fadd v11, v11, v15
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label29
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -4782,15 +5966,15 @@ label15:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label19
+	BLE label30
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label19:
+label30:
 	CMP $2, R4
-	BLE label20
+	BLE label31
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label20:
+label31:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -4801,15 +5985,15 @@ label20:
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label21
+	BLE label32
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label21:
+label32:
 	CMP $2, R4
-	BLE label22
+	BLE label33
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label22:
+label33:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -4820,20 +6004,20 @@ label22:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label23
+	BLE label34
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label23:
+label34:
 	CMP $2, R4
-	BLE label24
+	BLE label35
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label24:
+label35:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label18:
+label29:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label25
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -4864,79 +6048,112 @@ label18:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label25:
+label36:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label26
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label27
+	BLE label38
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label27:
+label38:
 	CMP $2, R4
-	BLE label28
+	BLE label39
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label28:
+label39:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label29
+	BLE label40
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label29:
+label40:
 	CMP $2, R4
-	BLE label30
+	BLE label41
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label30:
+label41:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label42
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label31:
+label42:
 	CMP $2, R4
-	BLE label32
+	BLE label43
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label32:
+label43:
 	ADD R7, R6
-label26:
-label11:
-	CBNZ R4, label33
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label34
-	FMOVQ 0(R6), F12
+label37:
+label10:
+	CBNZ R4, label44
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label45
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label46
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ 48(R7), F12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVQ 48(R7), F12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVQ 48(R7), F12
+	WORD $0x4e2cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label46:
+label45:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label47
+	FMOVD Tiles_Scale(R0), F12
+	FCVTDS F12, F12
+	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
 	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
 	WORD $0x6e2cdd08 // fmul v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddca5 // fmul v5, v5, v13
-	WORD $0x6e2ddd29 // fmul v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e2edc42 // fmul v2, v2, v14
-	WORD $0x6e2edcc6 // fmul v6, v6, v14
-	WORD $0x6e2edd4a // fmul v10, v10, v14
-	FMOVQ 48(R6), F15
-	WORD $0x6e2fdc63 // fmul v3, v3, v15
-	WORD $0x6e2fdce7 // fmul v7, v7, v15
-	WORD $0x6e2fdd6b // fmul v11, v11, v15
-label34:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label35
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
+	WORD $0x6e2cdd4a // fmul v10, v10, v12
+	WORD $0x6e2cdd6b // fmul v11, v11, v12
+label47:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label48
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
@@ -4953,9 +6170,47 @@ label34:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
-label35:
+label48:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label49
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edcc6 // fmul v6, v6, v14
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+label49:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label50
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2ed4c6 // fadd v6, v6, v14
+	WORD $0x4e2ed54a // fadd v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	WORD $0x4e2fd56b // fadd v11, v11, v15
+label50:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label36
+	CBZ R6, label51
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -4984,9 +6239,9 @@ label35:
 	FMOVQ 48(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label36:
+label51:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label37
+	CBZ R6, label52
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -5017,9 +6272,9 @@ label36:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label37:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label38
+	CBZ R6, label53
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -5036,59 +6291,64 @@ label37:
 	FMOVQ F10, 32(R6)
 	FMOVQ F11, 48(R6)
 	ADD R7, R6
-label38:
-label33:
+label53:
+label44:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label39
+	CBZ R6, label54
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label40
+	CBZ R7, label55
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label40:
+label55:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label41
+	CBZ R7, label56
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label41:
+label56:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label57
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label57:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label42
+	CBZ R7, label58
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label42:
+label58:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label43
+	CBZ R7, label59
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label43:
+label59:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label44
+	CBZ R7, label60
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label44:
-label39:
-	CBNZ R6, label45
+label60:
+label54:
+	CBNZ R6, label61
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label46
+	CBZ R7, label62
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label46:
+label62:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label47
+	CBZ R9, label63
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label47:
+label63:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label48
+	CBZ R9, label64
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label48:
-label45:
+label64:
+label61:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -5208,8 +6468,68 @@ label4:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2fd463 // fadd v3, v3, v15
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVS 0(R7), F4
+	CMP $1, R4
+	BLE label13
+	ADD $4, R7, R9
+	VLD1 (R9), V4.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $8, R7, R9
+	VLD1 (R9), V4.S[2]
+label14:
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	ADD R8, R7
+	FMOVS 0(R7), F4
+	CMP $1, R4
+	BLE label15
+	ADD $4, R7, R9
+	VLD1 (R9), V4.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $8, R7, R9
+	VLD1 (R9), V4.S[2]
+label16:
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	ADD R8, R7
+	FMOVS 0(R7), F4
+	CMP $1, R4
+	BLE label17
+	ADD $4, R7, R9
+	VLD1 (R9), V4.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $8, R7, R9
+	VLD1 (R9), V4.S[2]
+label18:
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	ADD R8, R7
+	FMOVS 0(R7), F4
+	CMP $1, R4
+	BLE label19
+	ADD $4, R7, R9
+	VLD1 (R9), V4.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $8, R7, R9
+	VLD1 (R9), V4.S[2]
+label20:
+	WORD $0x4e24d463 // fadd v3, v3, v4
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label21
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -5217,102 +6537,119 @@ label4:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVS 0(R6), F4
-	CMP $1, R4
-	BLE label13
-	ADD $4, R6, R7
-	VLD1 (R7), V4.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $8, R6, R7
-	VLD1 (R7), V4.S[2]
-label14:
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e24dc21 // fmul v1, v1, v4
-	WORD $0x6e24dc42 // fmul v2, v2, v4
-	WORD $0x6e24dc63 // fmul v3, v3, v4
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
-	FMOVS 0(R6), F4
-	CMP $1, R4
-	BLE label16
-	ADD $4, R6, R7
-	VLD1 (R7), V4.S[1]
-label16:
-	CMP $2, R4
-	BLE label17
-	ADD $8, R6, R7
-	VLD1 (R7), V4.S[2]
-label17:
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e24d421 // fadd v1, v1, v4
-	WORD $0x4e24d442 // fadd v2, v2, v4
-	WORD $0x4e24d463 // fadd v3, v3, v4
-label15:
-	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
-	MOVD Tiles_AddendStride(R0), R7
-	FMOVS 0(R6), F4
-	CMP $1, R4
-	BLE label19
-	ADD $4, R6, R8
-	VLD1 (R8), V4.S[1]
-label19:
-	CMP $2, R4
-	BLE label20
-	ADD $8, R6, R8
-	VLD1 (R8), V4.S[2]
-label20:
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	ADD R7, R6
-	FMOVS 0(R6), F4
-	CMP $1, R4
-	BLE label21
-	ADD $4, R6, R8
-	VLD1 (R8), V4.S[1]
 label21:
-	CMP $2, R4
-	BLE label22
-	ADD $8, R6, R8
-	VLD1 (R8), V4.S[2]
-label22:
-	WORD $0x4e24d421 // fadd v1, v1, v4
-	ADD R7, R6
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label22
 	FMOVS 0(R6), F4
 	CMP $1, R4
 	BLE label23
-	ADD $4, R6, R8
-	VLD1 (R8), V4.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V4.S[1]
 label23:
 	CMP $2, R4
 	BLE label24
+	ADD $8, R6, R7
+	VLD1 (R7), V4.S[2]
+label24:
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	WORD $0x4e24d463 // fadd v3, v3, v4
+label22:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVS 0(R6), F4
+	CMP $1, R4
+	BLE label26
+	ADD $4, R6, R7
+	VLD1 (R7), V4.S[1]
+label26:
+	CMP $2, R4
+	BLE label27
+	ADD $8, R6, R7
+	VLD1 (R7), V4.S[2]
+label27:
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label28
+	FMOVS 0(R6), F4
+	CMP $1, R4
+	BLE label29
+	ADD $4, R6, R7
+	VLD1 (R7), V4.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $8, R6, R7
+	VLD1 (R7), V4.S[2]
+label30:
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	WORD $0x4e24d463 // fadd v3, v3, v4
+label28:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label31
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F4
+	CMP $1, R4
+	BLE label32
+	ADD $4, R6, R8
+	VLD1 (R8), V4.S[1]
+label32:
+	CMP $2, R4
+	BLE label33
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label24:
+label33:
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	ADD R7, R6
+	FMOVS 0(R6), F4
+	CMP $1, R4
+	BLE label34
+	ADD $4, R6, R8
+	VLD1 (R8), V4.S[1]
+label34:
+	CMP $2, R4
+	BLE label35
+	ADD $8, R6, R8
+	VLD1 (R8), V4.S[2]
+label35:
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	ADD R7, R6
+	FMOVS 0(R6), F4
+	CMP $1, R4
+	BLE label36
+	ADD $4, R6, R8
+	VLD1 (R8), V4.S[1]
+label36:
+	CMP $2, R4
+	BLE label37
+	ADD $8, R6, R8
+	VLD1 (R8), V4.S[2]
+label37:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	ADD R7, R6
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label25
+	BLE label38
 	ADD $4, R6, R8
 	VLD1 (R8), V4.S[1]
-label25:
+label38:
 	CMP $2, R4
-	BLE label26
+	BLE label39
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label26:
+label39:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label18:
+label31:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label27
+	CBZ R6, label40
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -5327,79 +6664,116 @@ label18:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label27:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label28
+	CBZ R6, label41
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label29
+	BLE label42
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label29:
+label42:
 	CMP $2, R4
-	BLE label30
+	BLE label43
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label30:
+label43:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label44
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label31:
+label44:
 	CMP $2, R4
-	BLE label32
+	BLE label45
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label32:
+label45:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label46
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label33:
+label46:
 	CMP $2, R4
-	BLE label34
+	BLE label47
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label34:
+label47:
 	ADD R7, R6
 	FMOVS F3, 0(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label48
 	ADD $4, R6, R8
 	VST1 V3.S[1], (R8)
-label35:
+label48:
 	CMP $2, R4
-	BLE label36
+	BLE label49
 	ADD $8, R6, R8
 	VST1 V3.S[2], (R8)
-label36:
+label49:
 	ADD R7, R6
-label28:
-label11:
-	CBNZ R4, label37
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label38
-	FMOVQ 0(R6), F4
+label41:
+label10:
+	CBNZ R4, label50
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label51
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label52
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24d463 // fadd v3, v3, v4
+	ADD R8, R7
+label52:
+label51:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label53
+	FMOVD Tiles_Scale(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
 	WORD $0x6e24dc00 // fmul v0, v0, v4
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label38:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label39
+label53:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label54
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e24d463 // fadd v3, v3, v4
-label39:
+label54:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label55
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+label55:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label56
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	WORD $0x4e24d463 // fadd v3, v3, v4
+label56:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label40
+	CBZ R6, label57
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -5413,9 +6787,9 @@ label39:
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label40:
+label57:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label41
+	CBZ R6, label58
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -5430,9 +6804,9 @@ label40:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label41:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label42
+	CBZ R6, label59
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -5442,59 +6816,64 @@ label41:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	ADD R7, R6
-label42:
-label37:
+label59:
+label50:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label43
+	CBZ R6, label60
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label44
+	CBZ R7, label61
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label44:
+label61:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label45
+	CBZ R7, label62
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label45:
+label62:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label63
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label63:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label46
+	CBZ R7, label64
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label46:
+label64:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label47
+	CBZ R7, label65
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label47:
+label65:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label48
+	CBZ R7, label66
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label48:
-label43:
-	CBNZ R6, label49
+label66:
+label60:
+	CBNZ R6, label67
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label50
+	CBZ R7, label68
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label50:
+label68:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label51
+	CBZ R9, label69
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label51:
+label69:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label52
+	CBZ R9, label70
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label52:
-label49:
+label70:
+label67:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -5635,8 +7014,76 @@ label4:
 	WORD $0x4e2dd4a5 // fadd v5, v5, v13
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	FMOVS 16(R7), F8
+	CMP $1, R4
+	BLE label13
+	ADD $20, R7, R9
+	VLD1 (R9), V8.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $24, R7, R9
+	VLD1 (R9), V8.S[2]
+label14:
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	FMOVS 16(R7), F8
+	CMP $1, R4
+	BLE label15
+	ADD $20, R7, R9
+	VLD1 (R9), V8.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $24, R7, R9
+	VLD1 (R9), V8.S[2]
+label16:
+	WORD $0x4e28d463 // fadd v3, v3, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVS 16(R7), F8
+	CMP $1, R4
+	BLE label17
+	ADD $20, R7, R9
+	VLD1 (R9), V8.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $24, R7, R9
+	VLD1 (R9), V8.S[2]
+label18:
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVS 16(R7), F8
+	CMP $1, R4
+	BLE label19
+	ADD $20, R7, R9
+	VLD1 (R9), V8.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $24, R7, R9
+	VLD1 (R9), V8.S[2]
+label20:
+	WORD $0x4e28d4e7 // fadd v7, v7, v8
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label21
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -5648,10 +7095,32 @@ label4:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label10:
-	CBZ R4, label11
+label21:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label22
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVS 16(R6), F9
+	CMP $1, R4
+	BLE label23
+	ADD $20, R6, R7
+	VLD1 (R7), V9.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $24, R6, R7
+	VLD1 (R7), V9.S[2]
+label24:
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	WORD $0x4e29d4e7 // fadd v7, v7, v9
+label22:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
+	CBZ R6, label25
 	FMOVQ 0(R6), F8
 	WORD $0x6e28dc00 // fmul v0, v0, v8
 	WORD $0x6e28dc42 // fmul v2, v2, v8
@@ -5659,22 +7128,22 @@ label10:
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	FMOVS 16(R6), F9
 	CMP $1, R4
-	BLE label13
+	BLE label26
 	ADD $20, R6, R7
 	VLD1 (R7), V9.S[1]
-label13:
+label26:
 	CMP $2, R4
-	BLE label14
+	BLE label27
 	ADD $24, R6, R7
 	VLD1 (R7), V9.S[2]
-label14:
+label27:
 	WORD $0x6e29dc21 // fmul v1, v1, v9
 	WORD $0x6e29dc63 // fmul v3, v3, v9
 	WORD $0x6e29dca5 // fmul v5, v5, v9
 	WORD $0x6e29dce7 // fmul v7, v7, v9
-label12:
+label25:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+	CBZ R6, label28
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -5682,86 +7151,86 @@ label12:
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 16(R6), F9
 	CMP $1, R4
-	BLE label16
+	BLE label29
 	ADD $20, R6, R7
 	VLD1 (R7), V9.S[1]
-label16:
+label29:
 	CMP $2, R4
-	BLE label17
+	BLE label30
 	ADD $24, R6, R7
 	VLD1 (R7), V9.S[2]
-label17:
+label30:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label15:
+label28:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label31
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label19
+	BLE label32
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label19:
+label32:
 	CMP $2, R4
-	BLE label20
+	BLE label33
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label20:
+label33:
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label21
+	BLE label34
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label21:
+label34:
 	CMP $2, R4
-	BLE label22
+	BLE label35
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label22:
+label35:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d484 // fadd v4, v4, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label23
+	BLE label36
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label23:
+label36:
 	CMP $2, R4
-	BLE label24
+	BLE label37
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label24:
+label37:
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label25
+	BLE label38
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label25:
+label38:
 	CMP $2, R4
-	BLE label26
+	BLE label39
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label26:
+label39:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label18:
+label31:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label27
+	CBZ R6, label40
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -5784,80 +7253,108 @@ label18:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label27:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label28
+	CBZ R6, label41
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label29
+	BLE label42
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label29:
+label42:
 	CMP $2, R4
-	BLE label30
+	BLE label43
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label30:
+label43:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label44
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label31:
+label44:
 	CMP $2, R4
-	BLE label32
+	BLE label45
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label32:
+label45:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label46
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label33:
+label46:
 	CMP $2, R4
-	BLE label34
+	BLE label47
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label34:
+label47:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVS F7, 16(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label48
 	ADD $20, R6, R8
 	VST1 V7.S[1], (R8)
-label35:
+label48:
 	CMP $2, R4
-	BLE label36
+	BLE label49
 	ADD $24, R6, R8
 	VST1 V7.S[2], (R8)
-label36:
+label49:
 	ADD R7, R6
-label28:
-label11:
-	CBNZ R4, label37
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label38
-	FMOVQ 0(R6), F8
+label41:
+label10:
+	CBNZ R4, label50
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label51
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label52
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e28d4e7 // fadd v7, v7, v8
+	ADD R8, R7
+label52:
+label51:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label53
+	FMOVD Tiles_Scale(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
 	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
 	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
 	WORD $0x6e28dc84 // fmul v4, v4, v8
+	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e29dc21 // fmul v1, v1, v9
-	WORD $0x6e29dc63 // fmul v3, v3, v9
-	WORD $0x6e29dca5 // fmul v5, v5, v9
-	WORD $0x6e29dce7 // fmul v7, v7, v9
-label38:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label39
+	WORD $0x6e28dce7 // fmul v7, v7, v8
+label53:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label54
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -5868,9 +7365,35 @@ label38:
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label39:
+label54:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label55
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	WORD $0x6e28dcc6 // fmul v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	WORD $0x6e29dce7 // fmul v7, v7, v9
+label55:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label56
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	WORD $0x4e29d4e7 // fadd v7, v7, v9
+label56:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label40
+	CBZ R6, label57
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -5892,9 +7415,9 @@ label39:
 	FMOVQ 16(R6), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label40:
+label57:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label41
+	CBZ R6, label58
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -5917,9 +7440,9 @@ label40:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label41:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label42
+	CBZ R6, label59
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -5933,59 +7456,64 @@ label41:
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	ADD R7, R6
-label42:
-label37:
+label59:
+label50:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label43
+	CBZ R6, label60
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label44
+	CBZ R7, label61
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label44:
+label61:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label45
+	CBZ R7, label62
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label45:
+label62:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label63
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label63:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label46
+	CBZ R7, label64
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label46:
+label64:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label47
+	CBZ R7, label65
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label47:
+label65:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label48
+	CBZ R7, label66
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label48:
-label43:
-	CBNZ R6, label49
+label66:
+label60:
+	CBNZ R6, label67
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label50
+	CBZ R7, label68
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label50:
+label68:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label51
+	CBZ R9, label69
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label51:
+label69:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label52
+	CBZ R9, label70
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label52:
-label49:
+label70:
+label67:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -6139,8 +7667,84 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	FMOVS 32(R7), F12
+	CMP $1, R4
+	BLE label13
+	ADD $36, R7, R9
+	VLD1 (R9), V12.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $40, R7, R9
+	VLD1 (R9), V12.S[2]
+label14:
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	FMOVS 32(R7), F12
+	CMP $1, R4
+	BLE label15
+	ADD $36, R7, R9
+	VLD1 (R9), V12.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $40, R7, R9
+	VLD1 (R9), V12.S[2]
+label16:
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	FMOVS 32(R7), F12
+	CMP $1, R4
+	BLE label17
+	ADD $36, R7, R9
+	VLD1 (R9), V12.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $40, R7, R9
+	VLD1 (R9), V12.S[2]
+label18:
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 32(R7), F12
+	CMP $1, R4
+	BLE label19
+	ADD $36, R7, R9
+	VLD1 (R9), V12.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $40, R7, R9
+	VLD1 (R9), V12.S[2]
+label20:
+	WORD $0x4e2cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label21
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6156,38 +7760,9 @@ label4:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F12
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e2cdc63 // fmul v3, v3, v12
-	WORD $0x6e2cdcc6 // fmul v6, v6, v12
-	WORD $0x6e2cdd29 // fmul v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddc84 // fmul v4, v4, v13
-	WORD $0x6e2ddce7 // fmul v7, v7, v13
-	WORD $0x6e2ddd4a // fmul v10, v10, v13
-	FMOVS 32(R6), F14
-	CMP $1, R4
-	BLE label13
-	ADD $36, R6, R7
-	VLD1 (R7), V14.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $40, R6, R7
-	VLD1 (R7), V14.S[2]
-label14:
-	WORD $0x6e2edc42 // fmul v2, v2, v14
-	WORD $0x6e2edca5 // fmul v5, v5, v14
-	WORD $0x6e2edd08 // fmul v8, v8, v14
-	WORD $0x6e2edd6b // fmul v11, v11, v14
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label21:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label22
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd463 // fadd v3, v3, v12
@@ -6200,22 +7775,78 @@ label12:
 	WORD $0x4e2dd54a // fadd v10, v10, v13
 	FMOVS 32(R6), F14
 	CMP $1, R4
-	BLE label16
+	BLE label23
 	ADD $36, R6, R7
 	VLD1 (R7), V14.S[1]
-label16:
+label23:
 	CMP $2, R4
-	BLE label17
+	BLE label24
 	ADD $40, R6, R7
 	VLD1 (R7), V14.S[2]
-label17:
+label24:
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2ed4a5 // fadd v5, v5, v14
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
-label15:
+label22:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc84 // fmul v4, v4, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd4a // fmul v10, v10, v13
+	FMOVS 32(R6), F14
+	CMP $1, R4
+	BLE label26
+	ADD $36, R6, R7
+	VLD1 (R7), V14.S[1]
+label26:
+	CMP $2, R4
+	BLE label27
+	ADD $40, R6, R7
+	VLD1 (R7), V14.S[2]
+label27:
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edca5 // fmul v5, v5, v14
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x6e2edd6b // fmul v11, v11, v14
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label28
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd484 // fadd v4, v4, v13
+	WORD $0x4e2dd4e7 // fadd v7, v7, v13
+	WORD $0x4e2dd54a // fadd v10, v10, v13
+	FMOVS 32(R6), F14
+	CMP $1, R4
+	BLE label29
+	ADD $36, R6, R7
+	VLD1 (R7), V14.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $40, R6, R7
+	VLD1 (R7), V14.S[2]
+label30:
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2ed4a5 // fadd v5, v5, v14
+	WORD $0x4e2ed508 // fadd v8, v8, v14
+	WORD $0x4e2ed56b // fadd v11, v11, v14
+label28:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label31
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -6223,15 +7854,15 @@ label15:
 	WORD $0x4e2cd421 // fadd v1, v1, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label19
+	BLE label32
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label19:
+label32:
 	CMP $2, R4
-	BLE label20
+	BLE label33
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label20:
+label33:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -6240,15 +7871,15 @@ label20:
 	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label21
+	BLE label34
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label21:
+label34:
 	CMP $2, R4
-	BLE label22
+	BLE label35
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label22:
+label35:
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -6257,15 +7888,15 @@ label22:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label23
+	BLE label36
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label23:
+label36:
 	CMP $2, R4
-	BLE label24
+	BLE label37
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label24:
+label37:
 	WORD $0x4e2cd508 // fadd v8, v8, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -6274,20 +7905,20 @@ label24:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label25
+	BLE label38
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label25:
+label38:
 	CMP $2, R4
-	BLE label26
+	BLE label39
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label26:
+label39:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label18:
+label31:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label27
+	CBZ R6, label40
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6318,89 +7949,124 @@ label18:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label27:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label28
+	CBZ R6, label41
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label29
+	BLE label42
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label29:
+label42:
 	CMP $2, R4
-	BLE label30
+	BLE label43
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label30:
+label43:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label44
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label31:
+label44:
 	CMP $2, R4
-	BLE label32
+	BLE label45
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label32:
+label45:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label46
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label33:
+label46:
 	CMP $2, R4
-	BLE label34
+	BLE label47
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label34:
+label47:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label48
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label35:
+label48:
 	CMP $2, R4
-	BLE label36
+	BLE label49
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label36:
+label49:
 	ADD R7, R6
-label28:
-label11:
-	CBNZ R4, label37
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label38
-	FMOVQ 0(R6), F12
+label41:
+label10:
+	CBNZ R4, label50
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label51
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label52
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e2cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label52:
+label51:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label53
+	FMOVD Tiles_Scale(R0), F12
+	FCVTDS F12, F12
+	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
 	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
 	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddc84 // fmul v4, v4, v13
-	WORD $0x6e2ddce7 // fmul v7, v7, v13
-	WORD $0x6e2ddd4a // fmul v10, v10, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e2edc42 // fmul v2, v2, v14
-	WORD $0x6e2edca5 // fmul v5, v5, v14
-	WORD $0x6e2edd08 // fmul v8, v8, v14
-	WORD $0x6e2edd6b // fmul v11, v11, v14
-label38:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label39
+	WORD $0x6e2cdd4a // fmul v10, v10, v12
+	WORD $0x6e2cdd6b // fmul v11, v11, v12
+label53:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label54
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd463 // fadd v3, v3, v12
@@ -6416,9 +8082,45 @@ label38:
 	WORD $0x4e2ed4a5 // fadd v5, v5, v14
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
-label39:
+label54:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label55
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc84 // fmul v4, v4, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd4a // fmul v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edca5 // fmul v5, v5, v14
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x6e2edd6b // fmul v11, v11, v14
+label55:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label56
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd484 // fadd v4, v4, v13
+	WORD $0x4e2dd4e7 // fadd v7, v7, v13
+	WORD $0x4e2dd54a // fadd v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2ed4a5 // fadd v5, v5, v14
+	WORD $0x4e2ed508 // fadd v8, v8, v14
+	WORD $0x4e2ed56b // fadd v11, v11, v14
+label56:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label40
+	CBZ R6, label57
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -6448,9 +8150,9 @@ label39:
 	FMOVQ 32(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label40:
+label57:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label41
+	CBZ R6, label58
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6481,9 +8183,9 @@ label40:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label41:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label42
+	CBZ R6, label59
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -6501,59 +8203,64 @@ label41:
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	ADD R7, R6
-label42:
-label37:
+label59:
+label50:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label43
+	CBZ R6, label60
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label44
+	CBZ R7, label61
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label44:
+label61:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label45
+	CBZ R7, label62
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label45:
+label62:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label63
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label63:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label46
+	CBZ R7, label64
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label46:
+label64:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label47
+	CBZ R7, label65
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label47:
+label65:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label48
+	CBZ R7, label66
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label48:
-label43:
-	CBNZ R6, label49
+label66:
+label60:
+	CBNZ R6, label67
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label50
+	CBZ R7, label68
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label50:
+label68:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label51
+	CBZ R9, label69
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label51:
+label69:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label52
+	CBZ R9, label70
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label52:
-label49:
+label70:
+label67:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -6736,8 +8443,92 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d421 // fadd v1, v1, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d442 // fadd v2, v2, v16
+	FMOVS 48(R7), F16
+	CMP $1, R4
+	BLE label13
+	ADD $52, R7, R9
+	VLD1 (R9), V16.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R7, R9
+	VLD1 (R9), V16.S[2]
+label14:
+	WORD $0x4e30d463 // fadd v3, v3, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d4a5 // fadd v5, v5, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d4c6 // fadd v6, v6, v16
+	FMOVS 48(R7), F16
+	CMP $1, R4
+	BLE label15
+	ADD $52, R7, R9
+	VLD1 (R9), V16.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $56, R7, R9
+	VLD1 (R9), V16.S[2]
+label16:
+	WORD $0x4e30d4e7 // fadd v7, v7, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d508 // fadd v8, v8, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d529 // fadd v9, v9, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d54a // fadd v10, v10, v16
+	FMOVS 48(R7), F16
+	CMP $1, R4
+	BLE label17
+	ADD $52, R7, R9
+	VLD1 (R9), V16.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $56, R7, R9
+	VLD1 (R9), V16.S[2]
+label18:
+	WORD $0x4e30d56b // fadd v11, v11, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d58c // fadd v12, v12, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d5ad // fadd v13, v13, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d5ce // fadd v14, v14, v16
+	FMOVS 48(R7), F16
+	CMP $1, R4
+	BLE label19
+	ADD $52, R7, R9
+	VLD1 (R9), V16.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $56, R7, R9
+	VLD1 (R9), V16.S[2]
+label20:
+	WORD $0x4e30d5ef // fadd v15, v15, v16
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label21
 	FMOVD Tiles_Scale(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -6757,43 +8548,9 @@ label4:
 	WORD $0x6e30ddad // fmul v13, v13, v16
 	WORD $0x6e30ddce // fmul v14, v14, v16
 	WORD $0x6e30ddef // fmul v15, v15, v16
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F16
-	WORD $0x6e30dc00 // fmul v0, v0, v16
-	WORD $0x6e30dc84 // fmul v4, v4, v16
-	WORD $0x6e30dd08 // fmul v8, v8, v16
-	WORD $0x6e30dd8c // fmul v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x6e31dc21 // fmul v1, v1, v17
-	WORD $0x6e31dca5 // fmul v5, v5, v17
-	WORD $0x6e31dd29 // fmul v9, v9, v17
-	WORD $0x6e31ddad // fmul v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x6e32dc42 // fmul v2, v2, v18
-	WORD $0x6e32dcc6 // fmul v6, v6, v18
-	WORD $0x6e32dd4a // fmul v10, v10, v18
-	WORD $0x6e32ddce // fmul v14, v14, v18
-	FMOVS 48(R6), F19
-	CMP $1, R4
-	BLE label13
-	ADD $52, R6, R7
-	VLD1 (R7), V19.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $56, R6, R7
-	VLD1 (R7), V19.S[2]
-label14:
-	WORD $0x6e33dc63 // fmul v3, v3, v19
-	WORD $0x6e33dce7 // fmul v7, v7, v19
-	WORD $0x6e33dd6b // fmul v11, v11, v19
-	WORD $0x6e33ddef // fmul v15, v15, v19
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label21:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label22
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e30d484 // fadd v4, v4, v16
@@ -6811,22 +8568,88 @@ label12:
 	WORD $0x4e32d5ce // fadd v14, v14, v18
 	FMOVS 48(R6), F19
 	CMP $1, R4
-	BLE label16
+	BLE label23
 	ADD $52, R6, R7
 	VLD1 (R7), V19.S[1]
-label16:
+label23:
 	CMP $2, R4
-	BLE label17
+	BLE label24
 	ADD $56, R6, R7
 	VLD1 (R7), V19.S[2]
-label17:
+label24:
 	WORD $0x4e33d463 // fadd v3, v3, v19
 	WORD $0x4e33d4e7 // fadd v7, v7, v19
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
-label15:
+label22:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F16
+	WORD $0x6e30dc00 // fmul v0, v0, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e31dc21 // fmul v1, v1, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd29 // fmul v9, v9, v17
+	WORD $0x6e31ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e32dc42 // fmul v2, v2, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd4a // fmul v10, v10, v18
+	WORD $0x6e32ddce // fmul v14, v14, v18
+	FMOVS 48(R6), F19
+	CMP $1, R4
+	BLE label26
+	ADD $52, R6, R7
+	VLD1 (R7), V19.S[1]
+label26:
+	CMP $2, R4
+	BLE label27
+	ADD $56, R6, R7
+	VLD1 (R7), V19.S[2]
+label27:
+	WORD $0x6e33dc63 // fmul v3, v3, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd6b // fmul v11, v11, v19
+	WORD $0x6e33ddef // fmul v15, v15, v19
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label28
+	FMOVQ 0(R6), F16
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	WORD $0x4e30d508 // fadd v8, v8, v16
+	WORD $0x4e30d58c // fadd v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x4e31d421 // fadd v1, v1, v17
+	WORD $0x4e31d4a5 // fadd v5, v5, v17
+	WORD $0x4e31d529 // fadd v9, v9, v17
+	WORD $0x4e31d5ad // fadd v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	WORD $0x4e32d54a // fadd v10, v10, v18
+	WORD $0x4e32d5ce // fadd v14, v14, v18
+	FMOVS 48(R6), F19
+	CMP $1, R4
+	BLE label29
+	ADD $52, R6, R7
+	VLD1 (R7), V19.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $56, R6, R7
+	VLD1 (R7), V19.S[2]
+label30:
+	WORD $0x4e33d463 // fadd v3, v3, v19
+	WORD $0x4e33d4e7 // fadd v7, v7, v19
+	WORD $0x4e33d56b // fadd v11, v11, v19
+	WORD $0x4e33d5ef // fadd v15, v15, v19
+label28:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label31
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -6836,15 +8659,15 @@ label15:
 	WORD $0x4e30d442 // fadd v2, v2, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label19
+	BLE label32
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label19:
+label32:
 	CMP $2, R4
-	BLE label20
+	BLE label33
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label20:
+label33:
 	WORD $0x4e30d463 // fadd v3, v3, v16
 	ADD R7, R6
 	FMOVQ 0(R6), F16
@@ -6855,15 +8678,15 @@ label20:
 	WORD $0x4e30d4c6 // fadd v6, v6, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label21
+	BLE label34
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label21:
+label34:
 	CMP $2, R4
-	BLE label22
+	BLE label35
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label22:
+label35:
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 	ADD R7, R6
 	FMOVQ 0(R6), F16
@@ -6874,15 +8697,15 @@ label22:
 	WORD $0x4e30d54a // fadd v10, v10, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label23
+	BLE label36
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label23:
+label36:
 	CMP $2, R4
-	BLE label24
+	BLE label37
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label24:
+label37:
 	WORD $0x4e30d56b // fadd v11, v11, v16
 	ADD R7, R6
 	FMOVQ 0(R6), F16
@@ -6893,20 +8716,20 @@ label24:
 	WORD $0x4e30d5ce // fadd v14, v14, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label25
+	BLE label38
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label25:
+label38:
 	CMP $2, R4
-	BLE label26
+	BLE label39
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label26:
+label39:
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label18:
+label31:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label27
+	CBZ R6, label40
 	FMOVD Tiles_Min(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -6945,98 +8768,140 @@ label18:
 	WORD $0x4eb1f5ce // fmin v14, v14, v17
 	WORD $0x4e30f5ef // fmax v15, v15, v16
 	WORD $0x4eb1f5ef // fmin v15, v15, v17
-label27:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label28
+	CBZ R6, label41
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label29
+	BLE label42
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label29:
+label42:
 	CMP $2, R4
-	BLE label30
+	BLE label43
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label30:
+label43:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label44
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label31:
+label44:
 	CMP $2, R4
-	BLE label32
+	BLE label45
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label32:
+label45:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label46
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label33:
+label46:
 	CMP $2, R4
-	BLE label34
+	BLE label47
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label34:
+label47:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label48
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label35:
+label48:
 	CMP $2, R4
-	BLE label36
+	BLE label49
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label36:
+label49:
 	ADD R7, R6
-label28:
-label11:
-	CBNZ R4, label37
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label38
-	FMOVQ 0(R6), F16
+label41:
+label10:
+	CBNZ R4, label50
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label51
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label52
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d421 // fadd v1, v1, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d442 // fadd v2, v2, v16
+	FMOVQ 48(R7), F16
+	WORD $0x4e30d463 // fadd v3, v3, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d4a5 // fadd v5, v5, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d4c6 // fadd v6, v6, v16
+	FMOVQ 48(R7), F16
+	WORD $0x4e30d4e7 // fadd v7, v7, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d508 // fadd v8, v8, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d529 // fadd v9, v9, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d54a // fadd v10, v10, v16
+	FMOVQ 48(R7), F16
+	WORD $0x4e30d56b // fadd v11, v11, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d58c // fadd v12, v12, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d5ad // fadd v13, v13, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d5ce // fadd v14, v14, v16
+	FMOVQ 48(R7), F16
+	WORD $0x4e30d5ef // fadd v15, v15, v16
+	ADD R8, R7
+label52:
+label51:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label53
+	FMOVD Tiles_Scale(R0), F16
+	FCVTDS F16, F16
+	VDUP V16.S[0], V16.S4
 	WORD $0x6e30dc00 // fmul v0, v0, v16
+	WORD $0x6e30dc21 // fmul v1, v1, v16
+	WORD $0x6e30dc42 // fmul v2, v2, v16
+	WORD $0x6e30dc63 // fmul v3, v3, v16
 	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dca5 // fmul v5, v5, v16
+	WORD $0x6e30dcc6 // fmul v6, v6, v16
+	WORD $0x6e30dce7 // fmul v7, v7, v16
 	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd29 // fmul v9, v9, v16
+	WORD $0x6e30dd4a // fmul v10, v10, v16
+	WORD $0x6e30dd6b // fmul v11, v11, v16
 	WORD $0x6e30dd8c // fmul v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x6e31dc21 // fmul v1, v1, v17
-	WORD $0x6e31dca5 // fmul v5, v5, v17
-	WORD $0x6e31dd29 // fmul v9, v9, v17
-	WORD $0x6e31ddad // fmul v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x6e32dc42 // fmul v2, v2, v18
-	WORD $0x6e32dcc6 // fmul v6, v6, v18
-	WORD $0x6e32dd4a // fmul v10, v10, v18
-	WORD $0x6e32ddce // fmul v14, v14, v18
-	FMOVQ 48(R6), F19
-	WORD $0x6e33dc63 // fmul v3, v3, v19
-	WORD $0x6e33dce7 // fmul v7, v7, v19
-	WORD $0x6e33dd6b // fmul v11, v11, v19
-	WORD $0x6e33ddef // fmul v15, v15, v19
-label38:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label39
+	WORD $0x6e30ddad // fmul v13, v13, v16
+	WORD $0x6e30ddce // fmul v14, v14, v16
+	WORD $0x6e30ddef // fmul v15, v15, v16
+label53:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label54
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e30d484 // fadd v4, v4, v16
@@ -7057,9 +8922,55 @@ label38:
 	WORD $0x4e33d4e7 // fadd v7, v7, v19
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
-label39:
+label54:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label55
+	FMOVQ 0(R6), F16
+	WORD $0x6e30dc00 // fmul v0, v0, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e31dc21 // fmul v1, v1, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd29 // fmul v9, v9, v17
+	WORD $0x6e31ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e32dc42 // fmul v2, v2, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd4a // fmul v10, v10, v18
+	WORD $0x6e32ddce // fmul v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x6e33dc63 // fmul v3, v3, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd6b // fmul v11, v11, v19
+	WORD $0x6e33ddef // fmul v15, v15, v19
+label55:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label56
+	FMOVQ 0(R6), F16
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	WORD $0x4e30d508 // fadd v8, v8, v16
+	WORD $0x4e30d58c // fadd v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x4e31d421 // fadd v1, v1, v17
+	WORD $0x4e31d4a5 // fadd v5, v5, v17
+	WORD $0x4e31d529 // fadd v9, v9, v17
+	WORD $0x4e31d5ad // fadd v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	WORD $0x4e32d54a // fadd v10, v10, v18
+	WORD $0x4e32d5ce // fadd v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x4e33d463 // fadd v3, v3, v19
+	WORD $0x4e33d4e7 // fadd v7, v7, v19
+	WORD $0x4e33d56b // fadd v11, v11, v19
+	WORD $0x4e33d5ef // fadd v15, v15, v19
+label56:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label40
+	CBZ R6, label57
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -7097,9 +9008,9 @@ label39:
 	FMOVQ 48(R6), F16
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label40:
+label57:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label41
+	CBZ R6, label58
 	FMOVD Tiles_Min(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -7138,9 +9049,9 @@ label40:
 	WORD $0x4eb1f5ce // fmin v14, v14, v17
 	WORD $0x4e30f5ef // fmax v15, v15, v16
 	WORD $0x4eb1f5ef // fmin v15, v15, v17
-label41:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label42
+	CBZ R6, label59
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -7162,59 +9073,64 @@ label41:
 	FMOVQ F14, 32(R6)
 	FMOVQ F15, 48(R6)
 	ADD R7, R6
-label42:
-label37:
+label59:
+label50:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label43
+	CBZ R6, label60
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label44
+	CBZ R7, label61
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label44:
+label61:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label45
+	CBZ R7, label62
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label45:
+label62:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label63
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label63:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label46
+	CBZ R7, label64
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label46:
+label64:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label47
+	CBZ R7, label65
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label47:
+label65:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label48
+	CBZ R7, label66
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label48:
-label43:
-	CBNZ R6, label49
+label66:
+label60:
+	CBNZ R6, label67
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label50
+	CBZ R7, label68
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label50:
+label68:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label51
+	CBZ R9, label69
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label51:
+label69:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label52
+	CBZ R9, label70
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label52:
-label49:
+label70:
+label67:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -7329,8 +9245,81 @@ label4:
 	WORD $0x4e27d442 // fadd v2, v2, v7
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	WORD $0x4e29d484 // fadd v4, v4, v9
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVS 0(R7), F5
+	CMP $1, R4
+	BLE label13
+	ADD $4, R7, R9
+	VLD1 (R9), V5.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $8, R7, R9
+	VLD1 (R9), V5.S[2]
+label14:
+	WORD $0x4e25d400 // fadd v0, v0, v5
+	ADD R8, R7
+	FMOVS 0(R7), F5
+	CMP $1, R4
+	BLE label15
+	ADD $4, R7, R9
+	VLD1 (R9), V5.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $8, R7, R9
+	VLD1 (R9), V5.S[2]
+label16:
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	ADD R8, R7
+	FMOVS 0(R7), F5
+	CMP $1, R4
+	BLE label17
+	ADD $4, R7, R9
+	VLD1 (R9), V5.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $8, R7, R9
+	VLD1 (R9), V5.S[2]
+label18:
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	ADD R8, R7
+	FMOVS 0(R7), F5
+	CMP $1, R4
+	BLE label19
+	ADD $4, R7, R9
+	VLD1 (R9), V5.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $8, R7, R9
+	VLD1 (R9), V5.S[2]
+label20:
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	ADD R8, R7
+	FMOVS 0(R7), F5
+	CMP $1, R4
+	BLE label21
+	ADD $4, R7, R9
+	VLD1 (R9), V5.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $8, R7, R9
+	VLD1 (R9), V5.S[2]
+label22:
+	WORD $0x4e25d484 // fadd v4, v4, v5
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label23
 	FMOVD Tiles_Scale(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -7339,117 +9328,135 @@ label4:
 	WORD $0x6e25dc42 // fmul v2, v2, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
 	WORD $0x6e25dc84 // fmul v4, v4, v5
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVS 0(R6), F5
-	CMP $1, R4
-	BLE label13
-	ADD $4, R6, R7
-	VLD1 (R7), V5.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $8, R6, R7
-	VLD1 (R7), V5.S[2]
-label14:
-	WORD $0x6e25dc00 // fmul v0, v0, v5
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e25dc42 // fmul v2, v2, v5
-	WORD $0x6e25dc63 // fmul v3, v3, v5
-	WORD $0x6e25dc84 // fmul v4, v4, v5
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
-	FMOVS 0(R6), F5
-	CMP $1, R4
-	BLE label16
-	ADD $4, R6, R7
-	VLD1 (R7), V5.S[1]
-label16:
-	CMP $2, R4
-	BLE label17
-	ADD $8, R6, R7
-	VLD1 (R7), V5.S[2]
-label17:
-	WORD $0x4e25d400 // fadd v0, v0, v5
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e25d442 // fadd v2, v2, v5
-	WORD $0x4e25d463 // fadd v3, v3, v5
-	WORD $0x4e25d484 // fadd v4, v4, v5
-label15:
-	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
-	MOVD Tiles_AddendStride(R0), R7
-	FMOVS 0(R6), F5
-	CMP $1, R4
-	BLE label19
-	ADD $4, R6, R8
-	VLD1 (R8), V5.S[1]
-label19:
-	CMP $2, R4
-	BLE label20
-	ADD $8, R6, R8
-	VLD1 (R8), V5.S[2]
-label20:
-	WORD $0x4e25d400 // fadd v0, v0, v5
-	ADD R7, R6
-	FMOVS 0(R6), F5
-	CMP $1, R4
-	BLE label21
-	ADD $4, R6, R8
-	VLD1 (R8), V5.S[1]
-label21:
-	CMP $2, R4
-	BLE label22
-	ADD $8, R6, R8
-	VLD1 (R8), V5.S[2]
-label22:
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	ADD R7, R6
-	FMOVS 0(R6), F5
-	CMP $1, R4
-	BLE label23
-	ADD $4, R6, R8
-	VLD1 (R8), V5.S[1]
 label23:
-	CMP $2, R4
-	BLE label24
-	ADD $8, R6, R8
-	VLD1 (R8), V5.S[2]
-label24:
-	WORD $0x4e25d442 // fadd v2, v2, v5
-	ADD R7, R6
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVS 0(R6), F5
 	CMP $1, R4
 	BLE label25
-	ADD $4, R6, R8
-	VLD1 (R8), V5.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V5.S[1]
 label25:
 	CMP $2, R4
 	BLE label26
+	ADD $8, R6, R7
+	VLD1 (R7), V5.S[2]
+label26:
+	WORD $0x4e25d400 // fadd v0, v0, v5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x4e25d484 // fadd v4, v4, v5
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label27
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label28
+	ADD $4, R6, R7
+	VLD1 (R7), V5.S[1]
+label28:
+	CMP $2, R4
+	BLE label29
+	ADD $8, R6, R7
+	VLD1 (R7), V5.S[2]
+label29:
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+label27:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label30
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label31
+	ADD $4, R6, R7
+	VLD1 (R7), V5.S[1]
+label31:
+	CMP $2, R4
+	BLE label32
+	ADD $8, R6, R7
+	VLD1 (R7), V5.S[2]
+label32:
+	WORD $0x4e25d400 // fadd v0, v0, v5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x4e25d484 // fadd v4, v4, v5
+label30:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label33
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label34
+	ADD $4, R6, R8
+	VLD1 (R8), V5.S[1]
+label34:
+	CMP $2, R4
+	BLE label35
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label26:
+label35:
+	WORD $0x4e25d400 // fadd v0, v0, v5
+	ADD R7, R6
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label36
+	ADD $4, R6, R8
+	VLD1 (R8), V5.S[1]
+label36:
+	CMP $2, R4
+	BLE label37
+	ADD $8, R6, R8
+	VLD1 (R8), V5.S[2]
+label37:
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	ADD R7, R6
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label38
+	ADD $4, R6, R8
+	VLD1 (R8), V5.S[1]
+label38:
+	CMP $2, R4
+	BLE label39
+	ADD $8, R6, R8
+	VLD1 (R8), V5.S[2]
+label39:
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	ADD R7, R6
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label40
+	ADD $4, R6, R8
+	VLD1 (R8), V5.S[1]
+label40:
+	CMP $2, R4
+	BLE label41
+	ADD $8, R6, R8
+	VLD1 (R8), V5.S[2]
+label41:
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label27
+	BLE label42
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label27:
+label42:
 	CMP $2, R4
-	BLE label28
+	BLE label43
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label28:
+label43:
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R7, R6
-label18:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label44
 	FMOVD Tiles_Min(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -7466,93 +9473,135 @@ label18:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label29:
+label44:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label45
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label46
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label31:
+label46:
 	CMP $2, R4
-	BLE label32
+	BLE label47
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label32:
+label47:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label48
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label33:
+label48:
 	CMP $2, R4
-	BLE label34
+	BLE label49
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label34:
+label49:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label50
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label35:
+label50:
 	CMP $2, R4
-	BLE label36
+	BLE label51
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label36:
+label51:
 	ADD R7, R6
 	FMOVS F3, 0(R6)
 	CMP $1, R4
-	BLE label37
+	BLE label52
 	ADD $4, R6, R8
 	VST1 V3.S[1], (R8)
-label37:
+label52:
 	CMP $2, R4
-	BLE label38
+	BLE label53
 	ADD $8, R6, R8
 	VST1 V3.S[2], (R8)
-label38:
+label53:
 	ADD R7, R6
 	FMOVS F4, 0(R6)
 	CMP $1, R4
-	BLE label39
+	BLE label54
 	ADD $4, R6, R8
 	VST1 V4.S[1], (R8)
-label39:
+label54:
 	CMP $2, R4
-	BLE label40
+	BLE label55
 	ADD $8, R6, R8
 	VST1 V4.S[2], (R8)
-label40:
+label55:
 	ADD R7, R6
-label30:
-label11:
-	CBNZ R4, label41
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label42
-	FMOVQ 0(R6), F5
+label45:
+label10:
+	CBNZ R4, label56
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label57
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label58
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F5
+	WORD $0x4e25d400 // fadd v0, v0, v5
+	ADD R8, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	ADD R8, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	ADD R8, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	ADD R8, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e25d484 // fadd v4, v4, v5
+	ADD R8, R7
+label58:
+label57:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label59
+	FMOVD Tiles_Scale(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
 	WORD $0x6e25dc00 // fmul v0, v0, v5
 	WORD $0x6e25dc21 // fmul v1, v1, v5
 	WORD $0x6e25dc42 // fmul v2, v2, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
 	WORD $0x6e25dc84 // fmul v4, v4, v5
-label42:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label43
+label59:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label60
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d442 // fadd v2, v2, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	WORD $0x4e25d484 // fadd v4, v4, v5
-label43:
+label60:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label61
+	FMOVQ 0(R6), F5
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+label61:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label62
+	FMOVQ 0(R6), F5
+	WORD $0x4e25d400 // fadd v0, v0, v5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x4e25d484 // fadd v4, v4, v5
+label62:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label44
+	CBZ R6, label63
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
@@ -7569,9 +9618,9 @@ label43:
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R7, R6
-label44:
+label63:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label45
+	CBZ R6, label64
 	FMOVD Tiles_Min(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -7588,9 +9637,9 @@ label44:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label45:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label46
+	CBZ R6, label65
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -7602,59 +9651,64 @@ label45:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	ADD R7, R6
-label46:
-label41:
+label65:
+label56:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label47
+	CBZ R6, label66
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label48
+	CBZ R7, label67
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label48:
+label67:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label49
+	CBZ R7, label68
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label49:
+label68:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label69
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label69:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label50
+	CBZ R7, label70
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label50:
+label70:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label51
+	CBZ R7, label71
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label51:
+label71:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label52
+	CBZ R7, label72
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label52:
-label47:
-	CBNZ R6, label53
+label72:
+label66:
+	CBNZ R6, label73
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label54
+	CBZ R7, label74
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label54:
+label74:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label55
+	CBZ R9, label75
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label55:
+label75:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label56
+	CBZ R9, label76
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label56:
-label53:
+label76:
+label73:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -7794,8 +9848,91 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	FMOVS 16(R7), F10
+	CMP $1, R4
+	BLE label13
+	ADD $20, R7, R9
+	VLD1 (R9), V10.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $24, R7, R9
+	VLD1 (R9), V10.S[2]
+label14:
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	FMOVS 16(R7), F10
+	CMP $1, R4
+	BLE label15
+	ADD $20, R7, R9
+	VLD1 (R9), V10.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $24, R7, R9
+	VLD1 (R9), V10.S[2]
+label16:
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	FMOVS 16(R7), F10
+	CMP $1, R4
+	BLE label17
+	ADD $20, R7, R9
+	VLD1 (R9), V10.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $24, R7, R9
+	VLD1 (R9), V10.S[2]
+label18:
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	FMOVS 16(R7), F10
+	CMP $1, R4
+	BLE label19
+	ADD $20, R7, R9
+	VLD1 (R9), V10.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $24, R7, R9
+	VLD1 (R9), V10.S[2]
+label20:
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	FMOVS 16(R7), F10
+	CMP $1, R4
+	BLE label21
+	ADD $20, R7, R9
+	VLD1 (R9), V10.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $24, R7, R9
+	VLD1 (R9), V10.S[2]
+label22:
+	WORD $0x4e2ad529 // fadd v9, v9, v10
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label23
 	FMOVD Tiles_Scale(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -7809,10 +9946,34 @@ label4:
 	WORD $0x6e2adce7 // fmul v7, v7, v10
 	WORD $0x6e2add08 // fmul v8, v8, v10
 	WORD $0x6e2add29 // fmul v9, v9, v10
-label10:
-	CBZ R4, label11
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	FMOVS 16(R6), F11
+	CMP $1, R4
+	BLE label25
+	ADD $20, R6, R7
+	VLD1 (R7), V11.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $24, R6, R7
+	VLD1 (R7), V11.S[2]
+label26:
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4e7 // fadd v7, v7, v11
+	WORD $0x4e2bd529 // fadd v9, v9, v11
+label24:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
+	CBZ R6, label27
 	FMOVQ 0(R6), F10
 	WORD $0x6e2adc00 // fmul v0, v0, v10
 	WORD $0x6e2adc42 // fmul v2, v2, v10
@@ -7821,23 +9982,23 @@ label10:
 	WORD $0x6e2add08 // fmul v8, v8, v10
 	FMOVS 16(R6), F11
 	CMP $1, R4
-	BLE label13
+	BLE label28
 	ADD $20, R6, R7
 	VLD1 (R7), V11.S[1]
-label13:
+label28:
 	CMP $2, R4
-	BLE label14
+	BLE label29
 	ADD $24, R6, R7
 	VLD1 (R7), V11.S[2]
-label14:
+label29:
 	WORD $0x6e2bdc21 // fmul v1, v1, v11
 	WORD $0x6e2bdc63 // fmul v3, v3, v11
 	WORD $0x6e2bdca5 // fmul v5, v5, v11
 	WORD $0x6e2bdce7 // fmul v7, v7, v11
 	WORD $0x6e2bdd29 // fmul v9, v9, v11
-label12:
+label27:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+	CBZ R6, label30
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -7846,102 +10007,102 @@ label12:
 	WORD $0x4e2ad508 // fadd v8, v8, v10
 	FMOVS 16(R6), F11
 	CMP $1, R4
-	BLE label16
+	BLE label31
 	ADD $20, R6, R7
 	VLD1 (R7), V11.S[1]
-label16:
+label31:
 	CMP $2, R4
-	BLE label17
+	BLE label32
 	ADD $24, R6, R7
 	VLD1 (R7), V11.S[2]
-label17:
+label32:
 	WORD $0x4e2bd421 // fadd v1, v1, v11
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
-label15:
+label30:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label19
+	BLE label34
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label19:
+label34:
 	CMP $2, R4
-	BLE label20
+	BLE label35
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label20:
+label35:
 	WORD $0x4e2ad421 // fadd v1, v1, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label21
+	BLE label36
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label21:
+label36:
 	CMP $2, R4
-	BLE label22
+	BLE label37
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label22:
+label37:
 	WORD $0x4e2ad463 // fadd v3, v3, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label23
+	BLE label38
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label23:
+label38:
 	CMP $2, R4
-	BLE label24
+	BLE label39
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label24:
+label39:
 	WORD $0x4e2ad4a5 // fadd v5, v5, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad4c6 // fadd v6, v6, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label25
+	BLE label40
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label25:
+label40:
 	CMP $2, R4
-	BLE label26
+	BLE label41
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label26:
+label41:
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad508 // fadd v8, v8, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label27
+	BLE label42
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label27:
+label42:
 	CMP $2, R4
-	BLE label28
+	BLE label43
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label28:
+label43:
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label18:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label44
 	FMOVD Tiles_Min(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -7968,95 +10129,128 @@ label18:
 	WORD $0x4eabf508 // fmin v8, v8, v11
 	WORD $0x4e2af529 // fmax v9, v9, v10
 	WORD $0x4eabf529 // fmin v9, v9, v11
-label29:
+label44:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label45
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label46
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label31:
+label46:
 	CMP $2, R4
-	BLE label32
+	BLE label47
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label32:
+label47:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label48
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label33:
+label48:
 	CMP $2, R4
-	BLE label34
+	BLE label49
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label34:
+label49:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label50
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label35:
+label50:
 	CMP $2, R4
-	BLE label36
+	BLE label51
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label36:
+label51:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVS F7, 16(R6)
 	CMP $1, R4
-	BLE label37
+	BLE label52
 	ADD $20, R6, R8
 	VST1 V7.S[1], (R8)
-label37:
+label52:
 	CMP $2, R4
-	BLE label38
+	BLE label53
 	ADD $24, R6, R8
 	VST1 V7.S[2], (R8)
-label38:
+label53:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVS F9, 16(R6)
 	CMP $1, R4
-	BLE label39
+	BLE label54
 	ADD $20, R6, R8
 	VST1 V9.S[1], (R8)
-label39:
+label54:
 	CMP $2, R4
-	BLE label40
+	BLE label55
 	ADD $24, R6, R8
 	VST1 V9.S[2], (R8)
-label40:
+label55:
 	ADD R7, R6
-label30:
-label11:
-	CBNZ R4, label41
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label42
-	FMOVQ 0(R6), F10
+label45:
+label10:
+	CBNZ R4, label56
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label57
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label58
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e2ad529 // fadd v9, v9, v10
+	ADD R8, R7
+label58:
+label57:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label59
+	FMOVD Tiles_Scale(R0), F10
+	FCVTDS F10, F10
+	VDUP V10.S[0], V10.S4
 	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
 	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
 	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
 	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x6e2adce7 // fmul v7, v7, v10
 	WORD $0x6e2add08 // fmul v8, v8, v10
-	FMOVQ 16(R6), F11
-	WORD $0x6e2bdc21 // fmul v1, v1, v11
-	WORD $0x6e2bdc63 // fmul v3, v3, v11
-	WORD $0x6e2bdca5 // fmul v5, v5, v11
-	WORD $0x6e2bdce7 // fmul v7, v7, v11
-	WORD $0x6e2bdd29 // fmul v9, v9, v11
-label42:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label43
+	WORD $0x6e2add29 // fmul v9, v9, v10
+label59:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label60
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -8069,9 +10263,39 @@ label42:
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
-label43:
+label60:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label61
+	FMOVQ 0(R6), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x6e2add08 // fmul v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+	WORD $0x6e2bdd29 // fmul v9, v9, v11
+label61:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label62
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4e7 // fadd v7, v7, v11
+	WORD $0x4e2bd529 // fadd v9, v9, v11
+label62:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label44
+	CBZ R6, label63
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
@@ -8098,9 +10322,9 @@ label43:
 	FMOVQ 16(R6), F10
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label44:
+label63:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label45
+	CBZ R6, label64
 	FMOVD Tiles_Min(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -8127,9 +10351,9 @@ label44:
 	WORD $0x4eabf508 // fmin v8, v8, v11
 	WORD $0x4e2af529 // fmax v9, v9, v10
 	WORD $0x4eabf529 // fmin v9, v9, v11
-label45:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label46
+	CBZ R6, label65
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -8146,59 +10370,64 @@ label45:
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	ADD R7, R6
-label46:
-label41:
+label65:
+label56:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label47
+	CBZ R6, label66
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label48
+	CBZ R7, label67
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label48:
+label67:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label49
+	CBZ R7, label68
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label49:
+label68:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label69
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label69:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label50
+	CBZ R7, label70
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label50:
+label70:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label51
+	CBZ R7, label71
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label51:
+label71:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label52
+	CBZ R7, label72
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label52:
-label47:
-	CBNZ R6, label53
+label72:
+label66:
+	CBNZ R6, label73
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label54
+	CBZ R7, label74
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label54:
+label74:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label55
+	CBZ R9, label75
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label55:
+label75:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label56
+	CBZ R9, label76
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label56:
-label53:
+label76:
+label73:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -8373,8 +10602,101 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd421 // fadd v1, v1, v15
+	FMOVS 32(R7), F15
+	CMP $1, R4
+	BLE label13
+	ADD $36, R7, R9
+	VLD1 (R9), V15.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $40, R7, R9
+	VLD1 (R9), V15.S[2]
+label14:
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd484 // fadd v4, v4, v15
+	FMOVS 32(R7), F15
+	CMP $1, R4
+	BLE label15
+	ADD $36, R7, R9
+	VLD1 (R9), V15.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $40, R7, R9
+	VLD1 (R9), V15.S[2]
+label16:
+	WORD $0x4e2fd4a5 // fadd v5, v5, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd4c6 // fadd v6, v6, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	FMOVS 32(R7), F15
+	CMP $1, R4
+	BLE label17
+	ADD $36, R7, R9
+	VLD1 (R9), V15.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $40, R7, R9
+	VLD1 (R9), V15.S[2]
+label18:
+	WORD $0x4e2fd508 // fadd v8, v8, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd529 // fadd v9, v9, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd54a // fadd v10, v10, v15
+	FMOVS 32(R7), F15
+	CMP $1, R4
+	BLE label19
+	ADD $36, R7, R9
+	VLD1 (R9), V15.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $40, R7, R9
+	VLD1 (R9), V15.S[2]
+label20:
+	WORD $0x4e2fd56b // fadd v11, v11, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd58c // fadd v12, v12, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd5ad // fadd v13, v13, v15
+	FMOVS 32(R7), F15
+	CMP $1, R4
+	BLE label21
+	ADD $36, R7, R9
+	VLD1 (R9), V15.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $40, R7, R9
+	VLD1 (R9), V15.S[2]
+label22:
+	WORD $0x4e2fd5ce // fadd v14, v14, v15
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label23
 	FMOVD Tiles_Scale(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -8393,41 +10715,9 @@ label4:
 	WORD $0x6e2fdd8c // fmul v12, v12, v15
 	WORD $0x6e2fddad // fmul v13, v13, v15
 	WORD $0x6e2fddce // fmul v14, v14, v15
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F15
-	WORD $0x6e2fdc00 // fmul v0, v0, v15
-	WORD $0x6e2fdc63 // fmul v3, v3, v15
-	WORD $0x6e2fdcc6 // fmul v6, v6, v15
-	WORD $0x6e2fdd29 // fmul v9, v9, v15
-	WORD $0x6e2fdd8c // fmul v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x6e30dc21 // fmul v1, v1, v16
-	WORD $0x6e30dc84 // fmul v4, v4, v16
-	WORD $0x6e30dce7 // fmul v7, v7, v16
-	WORD $0x6e30dd4a // fmul v10, v10, v16
-	WORD $0x6e30ddad // fmul v13, v13, v16
-	FMOVS 32(R6), F17
-	CMP $1, R4
-	BLE label13
-	ADD $36, R6, R7
-	VLD1 (R7), V17.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $40, R6, R7
-	VLD1 (R7), V17.S[2]
-label14:
-	WORD $0x6e31dc42 // fmul v2, v2, v17
-	WORD $0x6e31dca5 // fmul v5, v5, v17
-	WORD $0x6e31dd08 // fmul v8, v8, v17
-	WORD $0x6e31dd6b // fmul v11, v11, v17
-	WORD $0x6e31ddce // fmul v14, v14, v17
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	WORD $0x4e2fd463 // fadd v3, v3, v15
@@ -8442,23 +10732,85 @@ label12:
 	WORD $0x4e30d5ad // fadd v13, v13, v16
 	FMOVS 32(R6), F17
 	CMP $1, R4
-	BLE label16
+	BLE label25
 	ADD $36, R6, R7
 	VLD1 (R7), V17.S[1]
-label16:
+label25:
 	CMP $2, R4
-	BLE label17
+	BLE label26
 	ADD $40, R6, R7
 	VLD1 (R7), V17.S[2]
-label17:
+label26:
 	WORD $0x4e31d442 // fadd v2, v2, v17
 	WORD $0x4e31d4a5 // fadd v5, v5, v17
 	WORD $0x4e31d508 // fadd v8, v8, v17
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
-label15:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label27
+	FMOVQ 0(R6), F15
+	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdcc6 // fmul v6, v6, v15
+	WORD $0x6e2fdd29 // fmul v9, v9, v15
+	WORD $0x6e2fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e30dc21 // fmul v1, v1, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dce7 // fmul v7, v7, v16
+	WORD $0x6e30dd4a // fmul v10, v10, v16
+	WORD $0x6e30ddad // fmul v13, v13, v16
+	FMOVS 32(R6), F17
+	CMP $1, R4
+	BLE label28
+	ADD $36, R6, R7
+	VLD1 (R7), V17.S[1]
+label28:
+	CMP $2, R4
+	BLE label29
+	ADD $40, R6, R7
+	VLD1 (R7), V17.S[2]
+label29:
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	WORD $0x6e31ddce // fmul v14, v14, v17
+label27:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label30
+	FMOVQ 0(R6), F15
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	WORD $0x4e2fd4c6 // fadd v6, v6, v15
+	WORD $0x4e2fd529 // fadd v9, v9, v15
+	WORD $0x4e2fd58c // fadd v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x4e30d421 // fadd v1, v1, v16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	WORD $0x4e30d4e7 // fadd v7, v7, v16
+	WORD $0x4e30d54a // fadd v10, v10, v16
+	WORD $0x4e30d5ad // fadd v13, v13, v16
+	FMOVS 32(R6), F17
+	CMP $1, R4
+	BLE label31
+	ADD $36, R6, R7
+	VLD1 (R7), V17.S[1]
+label31:
+	CMP $2, R4
+	BLE label32
+	ADD $40, R6, R7
+	VLD1 (R7), V17.S[2]
+label32:
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	WORD $0x4e31d4a5 // fadd v5, v5, v17
+	WORD $0x4e31d508 // fadd v8, v8, v17
+	WORD $0x4e31d56b // fadd v11, v11, v17
+	WORD $0x4e31d5ce // fadd v14, v14, v17
+label30:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -8466,15 +10818,15 @@ label15:
 	WORD $0x4e2fd421 // fadd v1, v1, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label19
+	BLE label34
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label19:
+label34:
 	CMP $2, R4
-	BLE label20
+	BLE label35
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label20:
+label35:
 	WORD $0x4e2fd442 // fadd v2, v2, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -8483,15 +10835,15 @@ label20:
 	WORD $0x4e2fd484 // fadd v4, v4, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label21
+	BLE label36
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label21:
+label36:
 	CMP $2, R4
-	BLE label22
+	BLE label37
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label22:
+label37:
 	WORD $0x4e2fd4a5 // fadd v5, v5, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -8500,15 +10852,15 @@ label22:
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label23
+	BLE label38
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label23:
+label38:
 	CMP $2, R4
-	BLE label24
+	BLE label39
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label24:
+label39:
 	WORD $0x4e2fd508 // fadd v8, v8, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -8517,15 +10869,15 @@ label24:
 	WORD $0x4e2fd54a // fadd v10, v10, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label25
+	BLE label40
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label25:
+label40:
 	CMP $2, R4
-	BLE label26
+	BLE label41
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label26:
+label41:
 	WORD $0x4e2fd56b // fadd v11, v11, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -8534,20 +10886,20 @@ label26:
 	WORD $0x4e2fd5ad // fadd v13, v13, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label27
+	BLE label42
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label27:
+label42:
 	CMP $2, R4
-	BLE label28
+	BLE label43
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label28:
+label43:
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label18:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label44
 	FMOVD Tiles_Min(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -8584,106 +10936,148 @@ label18:
 	WORD $0x4eb0f5ad // fmin v13, v13, v16
 	WORD $0x4e2ff5ce // fmax v14, v14, v15
 	WORD $0x4eb0f5ce // fmin v14, v14, v16
-label29:
+label44:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label45
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label46
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label31:
+label46:
 	CMP $2, R4
-	BLE label32
+	BLE label47
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label32:
+label47:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label48
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label33:
+label48:
 	CMP $2, R4
-	BLE label34
+	BLE label49
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label34:
+label49:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label50
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label35:
+label50:
 	CMP $2, R4
-	BLE label36
+	BLE label51
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label36:
+label51:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label37
+	BLE label52
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label37:
+label52:
 	CMP $2, R4
-	BLE label38
+	BLE label53
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label38:
+label53:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVS F14, 32(R6)
 	CMP $1, R4
-	BLE label39
+	BLE label54
 	ADD $36, R6, R8
 	VST1 V14.S[1], (R8)
-label39:
+label54:
 	CMP $2, R4
-	BLE label40
+	BLE label55
 	ADD $40, R6, R8
 	VST1 V14.S[2], (R8)
-label40:
+label55:
 	ADD R7, R6
-label30:
-label11:
-	CBNZ R4, label41
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label42
-	FMOVQ 0(R6), F15
+label45:
+label10:
+	CBNZ R4, label56
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label57
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label58
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd421 // fadd v1, v1, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e2fd442 // fadd v2, v2, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd484 // fadd v4, v4, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e2fd4a5 // fadd v5, v5, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd4c6 // fadd v6, v6, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e2fd508 // fadd v8, v8, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd529 // fadd v9, v9, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd54a // fadd v10, v10, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e2fd56b // fadd v11, v11, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd58c // fadd v12, v12, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd5ad // fadd v13, v13, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e2fd5ce // fadd v14, v14, v15
+	ADD R8, R7
+label58:
+label57:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label59
+	FMOVD Tiles_Scale(R0), F15
+	FCVTDS F15, F15
+	VDUP V15.S[0], V15.S4
 	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x6e2fdc21 // fmul v1, v1, v15
+	WORD $0x6e2fdc42 // fmul v2, v2, v15
 	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdc84 // fmul v4, v4, v15
+	WORD $0x6e2fdca5 // fmul v5, v5, v15
 	WORD $0x6e2fdcc6 // fmul v6, v6, v15
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x6e2fdd08 // fmul v8, v8, v15
 	WORD $0x6e2fdd29 // fmul v9, v9, v15
+	WORD $0x6e2fdd4a // fmul v10, v10, v15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
 	WORD $0x6e2fdd8c // fmul v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x6e30dc21 // fmul v1, v1, v16
-	WORD $0x6e30dc84 // fmul v4, v4, v16
-	WORD $0x6e30dce7 // fmul v7, v7, v16
-	WORD $0x6e30dd4a // fmul v10, v10, v16
-	WORD $0x6e30ddad // fmul v13, v13, v16
-	FMOVQ 32(R6), F17
-	WORD $0x6e31dc42 // fmul v2, v2, v17
-	WORD $0x6e31dca5 // fmul v5, v5, v17
-	WORD $0x6e31dd08 // fmul v8, v8, v17
-	WORD $0x6e31dd6b // fmul v11, v11, v17
-	WORD $0x6e31ddce // fmul v14, v14, v17
-label42:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label43
+	WORD $0x6e2fddad // fmul v13, v13, v15
+	WORD $0x6e2fddce // fmul v14, v14, v15
+label59:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label60
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	WORD $0x4e2fd463 // fadd v3, v3, v15
@@ -8702,9 +11096,51 @@ label42:
 	WORD $0x4e31d508 // fadd v8, v8, v17
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
-label43:
+label60:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label61
+	FMOVQ 0(R6), F15
+	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdcc6 // fmul v6, v6, v15
+	WORD $0x6e2fdd29 // fmul v9, v9, v15
+	WORD $0x6e2fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e30dc21 // fmul v1, v1, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dce7 // fmul v7, v7, v16
+	WORD $0x6e30dd4a // fmul v10, v10, v16
+	WORD $0x6e30ddad // fmul v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	WORD $0x6e31ddce // fmul v14, v14, v17
+label61:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label62
+	FMOVQ 0(R6), F15
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	WORD $0x4e2fd4c6 // fadd v6, v6, v15
+	WORD $0x4e2fd529 // fadd v9, v9, v15
+	WORD $0x4e2fd58c // fadd v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x4e30d421 // fadd v1, v1, v16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	WORD $0x4e30d4e7 // fadd v7, v7, v16
+	WORD $0x4e30d54a // fadd v10, v10, v16
+	WORD $0x4e30d5ad // fadd v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	WORD $0x4e31d4a5 // fadd v5, v5, v17
+	WORD $0x4e31d508 // fadd v8, v8, v17
+	WORD $0x4e31d56b // fadd v11, v11, v17
+	WORD $0x4e31d5ce // fadd v14, v14, v17
+label62:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label44
+	CBZ R6, label63
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -8741,9 +11177,9 @@ label43:
 	FMOVQ 32(R6), F15
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label44:
+label63:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label45
+	CBZ R6, label64
 	FMOVD Tiles_Min(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -8780,9 +11216,9 @@ label44:
 	WORD $0x4eb0f5ad // fmin v13, v13, v16
 	WORD $0x4e2ff5ce // fmax v14, v14, v15
 	WORD $0x4eb0f5ce // fmin v14, v14, v16
-label45:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label46
+	CBZ R6, label65
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -8804,59 +11240,64 @@ label45:
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	ADD R7, R6
-label46:
-label41:
+label65:
+label56:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label47
+	CBZ R6, label66
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label48
+	CBZ R7, label67
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label48:
+label67:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label49
+	CBZ R7, label68
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label49:
+label68:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label69
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label69:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label50
+	CBZ R7, label70
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label50:
+label70:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label51
+	CBZ R7, label71
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label51:
+label71:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label52
+	CBZ R7, label72
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label52:
-label47:
-	CBNZ R6, label53
+label72:
+label66:
+	CBNZ R6, label73
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label54
+	CBZ R7, label74
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label54:
+label74:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label55
+	CBZ R9, label75
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label55:
+label75:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label56
+	CBZ R9, label76
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label56:
-label53:
+label76:
+label73:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -9066,8 +11507,111 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d421 // fadd v1, v1, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d442 // fadd v2, v2, v20
+	FMOVS 48(R7), F20
+	CMP $1, R4
+	BLE label13
+	ADD $52, R7, R9
+	VLD1 (R9), V20.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R7, R9
+	VLD1 (R9), V20.S[2]
+label14:
+	WORD $0x4e34d463 // fadd v3, v3, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d484 // fadd v4, v4, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d4a5 // fadd v5, v5, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d4c6 // fadd v6, v6, v20
+	FMOVS 48(R7), F20
+	CMP $1, R4
+	BLE label15
+	ADD $52, R7, R9
+	VLD1 (R9), V20.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $56, R7, R9
+	VLD1 (R9), V20.S[2]
+label16:
+	WORD $0x4e34d4e7 // fadd v7, v7, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d529 // fadd v9, v9, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d54a // fadd v10, v10, v20
+	FMOVS 48(R7), F20
+	CMP $1, R4
+	BLE label17
+	ADD $52, R7, R9
+	VLD1 (R9), V20.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $56, R7, R9
+	VLD1 (R9), V20.S[2]
+label18:
+	WORD $0x4e34d56b // fadd v11, v11, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d58c // fadd v12, v12, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d5ad // fadd v13, v13, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d5ce // fadd v14, v14, v20
+	FMOVS 48(R7), F20
+	CMP $1, R4
+	BLE label19
+	ADD $52, R7, R9
+	VLD1 (R9), V20.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $56, R7, R9
+	VLD1 (R9), V20.S[2]
+label20:
+	WORD $0x4e34d5ef // fadd v15, v15, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d610 // fadd v16, v16, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d631 // fadd v17, v17, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d652 // fadd v18, v18, v20
+	FMOVS 48(R7), F20
+	CMP $1, R4
+	BLE label21
+	ADD $52, R7, R9
+	VLD1 (R9), V20.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $56, R7, R9
+	VLD1 (R9), V20.S[2]
+label22:
+	WORD $0x4e34d673 // fadd v19, v19, v20
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label23
 	FMOVD Tiles_Scale(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -9091,47 +11635,9 @@ label4:
 	WORD $0x6e34de31 // fmul v17, v17, v20
 	WORD $0x6e34de52 // fmul v18, v18, v20
 	WORD $0x6e34de73 // fmul v19, v19, v20
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F20
-	WORD $0x6e34dc00 // fmul v0, v0, v20
-	WORD $0x6e34dc84 // fmul v4, v4, v20
-	WORD $0x6e34dd08 // fmul v8, v8, v20
-	WORD $0x6e34dd8c // fmul v12, v12, v20
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x6e35dc21 // fmul v1, v1, v21
-	WORD $0x6e35dca5 // fmul v5, v5, v21
-	WORD $0x6e35dd29 // fmul v9, v9, v21
-	WORD $0x6e35ddad // fmul v13, v13, v21
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x6e36dc42 // fmul v2, v2, v22
-	WORD $0x6e36dcc6 // fmul v6, v6, v22
-	WORD $0x6e36dd4a // fmul v10, v10, v22
-	WORD $0x6e36ddce // fmul v14, v14, v22
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	FMOVS 48(R6), F23
-	CMP $1, R4
-	BLE label13
-	ADD $52, R6, R7
-	VLD1 (R7), V23.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $56, R6, R7
-	VLD1 (R7), V23.S[2]
-label14:
-	WORD $0x6e37dc63 // fmul v3, v3, v23
-	WORD $0x6e37dce7 // fmul v7, v7, v23
-	WORD $0x6e37dd6b // fmul v11, v11, v23
-	WORD $0x6e37ddef // fmul v15, v15, v23
-	WORD $0x6e37de73 // fmul v19, v19, v23
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
 	WORD $0x4e34d484 // fadd v4, v4, v20
@@ -9152,23 +11658,97 @@ label12:
 	WORD $0x4e36d652 // fadd v18, v18, v22
 	FMOVS 48(R6), F23
 	CMP $1, R4
-	BLE label16
+	BLE label25
 	ADD $52, R6, R7
 	VLD1 (R7), V23.S[1]
-label16:
+label25:
 	CMP $2, R4
-	BLE label17
+	BLE label26
 	ADD $56, R6, R7
 	VLD1 (R7), V23.S[2]
-label17:
+label26:
 	WORD $0x4e37d463 // fadd v3, v3, v23
 	WORD $0x4e37d4e7 // fadd v7, v7, v23
 	WORD $0x4e37d56b // fadd v11, v11, v23
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
-label15:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label27
+	FMOVQ 0(R6), F20
+	WORD $0x6e34dc00 // fmul v0, v0, v20
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e35dc21 // fmul v1, v1, v21
+	WORD $0x6e35dca5 // fmul v5, v5, v21
+	WORD $0x6e35dd29 // fmul v9, v9, v21
+	WORD $0x6e35ddad // fmul v13, v13, v21
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e36dc42 // fmul v2, v2, v22
+	WORD $0x6e36dcc6 // fmul v6, v6, v22
+	WORD $0x6e36dd4a // fmul v10, v10, v22
+	WORD $0x6e36ddce // fmul v14, v14, v22
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	FMOVS 48(R6), F23
+	CMP $1, R4
+	BLE label28
+	ADD $52, R6, R7
+	VLD1 (R7), V23.S[1]
+label28:
+	CMP $2, R4
+	BLE label29
+	ADD $56, R6, R7
+	VLD1 (R7), V23.S[2]
+label29:
+	WORD $0x6e37dc63 // fmul v3, v3, v23
+	WORD $0x6e37dce7 // fmul v7, v7, v23
+	WORD $0x6e37dd6b // fmul v11, v11, v23
+	WORD $0x6e37ddef // fmul v15, v15, v23
+	WORD $0x6e37de73 // fmul v19, v19, v23
+label27:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label30
+	FMOVQ 0(R6), F20
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	WORD $0x4e34d484 // fadd v4, v4, v20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	WORD $0x4e34d58c // fadd v12, v12, v20
+	WORD $0x4e34d610 // fadd v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x4e35d421 // fadd v1, v1, v21
+	WORD $0x4e35d4a5 // fadd v5, v5, v21
+	WORD $0x4e35d529 // fadd v9, v9, v21
+	WORD $0x4e35d5ad // fadd v13, v13, v21
+	WORD $0x4e35d631 // fadd v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x4e36d442 // fadd v2, v2, v22
+	WORD $0x4e36d4c6 // fadd v6, v6, v22
+	WORD $0x4e36d54a // fadd v10, v10, v22
+	WORD $0x4e36d5ce // fadd v14, v14, v22
+	WORD $0x4e36d652 // fadd v18, v18, v22
+	FMOVS 48(R6), F23
+	CMP $1, R4
+	BLE label31
+	ADD $52, R6, R7
+	VLD1 (R7), V23.S[1]
+label31:
+	CMP $2, R4
+	BLE label32
+	ADD $56, R6, R7
+	VLD1 (R7), V23.S[2]
+label32:
+	WORD $0x4e37d463 // fadd v3, v3, v23
+	WORD $0x4e37d4e7 // fadd v7, v7, v23
+	WORD $0x4e37d56b // fadd v11, v11, v23
+	WORD $0x4e37d5ef // fadd v15, v15, v23
+	WORD $0x4e37d673 // fadd v19, v19, v23
+label30:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -9178,15 +11758,15 @@ label15:
 	WORD $0x4e34d442 // fadd v2, v2, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label19
+	BLE label34
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label19:
+label34:
 	CMP $2, R4
-	BLE label20
+	BLE label35
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label20:
+label35:
 	WORD $0x4e34d463 // fadd v3, v3, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -9197,15 +11777,15 @@ label20:
 	WORD $0x4e34d4c6 // fadd v6, v6, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label21
+	BLE label36
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label21:
+label36:
 	CMP $2, R4
-	BLE label22
+	BLE label37
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label22:
+label37:
 	WORD $0x4e34d4e7 // fadd v7, v7, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -9216,15 +11796,15 @@ label22:
 	WORD $0x4e34d54a // fadd v10, v10, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label23
+	BLE label38
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label23:
+label38:
 	CMP $2, R4
-	BLE label24
+	BLE label39
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label24:
+label39:
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -9235,15 +11815,15 @@ label24:
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label25
+	BLE label40
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label25:
+label40:
 	CMP $2, R4
-	BLE label26
+	BLE label41
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label26:
+label41:
 	WORD $0x4e34d5ef // fadd v15, v15, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -9254,20 +11834,20 @@ label26:
 	WORD $0x4e34d652 // fadd v18, v18, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label27
+	BLE label42
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label27:
+label42:
 	CMP $2, R4
-	BLE label28
+	BLE label43
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label28:
+label43:
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R7, R6
-label18:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label29
+	CBZ R6, label44
 	FMOVD Tiles_Min(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -9314,117 +11894,168 @@ label18:
 	WORD $0x4eb5f652 // fmin v18, v18, v21
 	WORD $0x4e34f673 // fmax v19, v19, v20
 	WORD $0x4eb5f673 // fmin v19, v19, v21
-label29:
+label44:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label30
+	CBZ R6, label45
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label31
+	BLE label46
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label31:
+label46:
 	CMP $2, R4
-	BLE label32
+	BLE label47
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label32:
+label47:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label48
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label33:
+label48:
 	CMP $2, R4
-	BLE label34
+	BLE label49
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label34:
+label49:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label50
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label35:
+label50:
 	CMP $2, R4
-	BLE label36
+	BLE label51
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label36:
+label51:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label37
+	BLE label52
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label37:
+label52:
 	CMP $2, R4
-	BLE label38
+	BLE label53
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label38:
+label53:
 	ADD R7, R6
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R4
-	BLE label39
+	BLE label54
 	ADD $52, R6, R8
 	VST1 V19.S[1], (R8)
-label39:
+label54:
 	CMP $2, R4
-	BLE label40
+	BLE label55
 	ADD $56, R6, R8
 	VST1 V19.S[2], (R8)
-label40:
+label55:
 	ADD R7, R6
-label30:
-label11:
-	CBNZ R4, label41
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label42
-	FMOVQ 0(R6), F20
+label45:
+label10:
+	CBNZ R4, label56
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label57
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label58
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d421 // fadd v1, v1, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d442 // fadd v2, v2, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e34d463 // fadd v3, v3, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d484 // fadd v4, v4, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d4a5 // fadd v5, v5, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d4c6 // fadd v6, v6, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e34d4e7 // fadd v7, v7, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d529 // fadd v9, v9, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d54a // fadd v10, v10, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e34d56b // fadd v11, v11, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d58c // fadd v12, v12, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d5ad // fadd v13, v13, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d5ce // fadd v14, v14, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e34d5ef // fadd v15, v15, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d610 // fadd v16, v16, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d631 // fadd v17, v17, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d652 // fadd v18, v18, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e34d673 // fadd v19, v19, v20
+	ADD R8, R7
+label58:
+label57:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label59
+	FMOVD Tiles_Scale(R0), F20
+	FCVTDS F20, F20
+	VDUP V20.S[0], V20.S4
 	WORD $0x6e34dc00 // fmul v0, v0, v20
+	WORD $0x6e34dc21 // fmul v1, v1, v20
+	WORD $0x6e34dc42 // fmul v2, v2, v20
+	WORD $0x6e34dc63 // fmul v3, v3, v20
 	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x6e34dcc6 // fmul v6, v6, v20
+	WORD $0x6e34dce7 // fmul v7, v7, v20
 	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd29 // fmul v9, v9, v20
+	WORD $0x6e34dd4a // fmul v10, v10, v20
+	WORD $0x6e34dd6b // fmul v11, v11, v20
 	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x6e34ddad // fmul v13, v13, v20
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e34ddef // fmul v15, v15, v20
 	WORD $0x6e34de10 // fmul v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x6e35dc21 // fmul v1, v1, v21
-	WORD $0x6e35dca5 // fmul v5, v5, v21
-	WORD $0x6e35dd29 // fmul v9, v9, v21
-	WORD $0x6e35ddad // fmul v13, v13, v21
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x6e36dc42 // fmul v2, v2, v22
-	WORD $0x6e36dcc6 // fmul v6, v6, v22
-	WORD $0x6e36dd4a // fmul v10, v10, v22
-	WORD $0x6e36ddce // fmul v14, v14, v22
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	FMOVQ 48(R6), F23
-	WORD $0x6e37dc63 // fmul v3, v3, v23
-	WORD $0x6e37dce7 // fmul v7, v7, v23
-	WORD $0x6e37dd6b // fmul v11, v11, v23
-	WORD $0x6e37ddef // fmul v15, v15, v23
-	WORD $0x6e37de73 // fmul v19, v19, v23
-label42:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label43
+	WORD $0x6e34de31 // fmul v17, v17, v20
+	WORD $0x6e34de52 // fmul v18, v18, v20
+	WORD $0x6e34de73 // fmul v19, v19, v20
+label59:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label60
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
 	WORD $0x4e34d484 // fadd v4, v4, v20
@@ -9449,9 +12080,63 @@ label42:
 	WORD $0x4e37d56b // fadd v11, v11, v23
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
-label43:
+label60:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label61
+	FMOVQ 0(R6), F20
+	WORD $0x6e34dc00 // fmul v0, v0, v20
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e35dc21 // fmul v1, v1, v21
+	WORD $0x6e35dca5 // fmul v5, v5, v21
+	WORD $0x6e35dd29 // fmul v9, v9, v21
+	WORD $0x6e35ddad // fmul v13, v13, v21
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e36dc42 // fmul v2, v2, v22
+	WORD $0x6e36dcc6 // fmul v6, v6, v22
+	WORD $0x6e36dd4a // fmul v10, v10, v22
+	WORD $0x6e36ddce // fmul v14, v14, v22
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x6e37dc63 // fmul v3, v3, v23
+	WORD $0x6e37dce7 // fmul v7, v7, v23
+	WORD $0x6e37dd6b // fmul v11, v11, v23
+	WORD $0x6e37ddef // fmul v15, v15, v23
+	WORD $0x6e37de73 // fmul v19, v19, v23
+label61:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label62
+	FMOVQ 0(R6), F20
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	WORD $0x4e34d484 // fadd v4, v4, v20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	WORD $0x4e34d58c // fadd v12, v12, v20
+	WORD $0x4e34d610 // fadd v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x4e35d421 // fadd v1, v1, v21
+	WORD $0x4e35d4a5 // fadd v5, v5, v21
+	WORD $0x4e35d529 // fadd v9, v9, v21
+	WORD $0x4e35d5ad // fadd v13, v13, v21
+	WORD $0x4e35d631 // fadd v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x4e36d442 // fadd v2, v2, v22
+	WORD $0x4e36d4c6 // fadd v6, v6, v22
+	WORD $0x4e36d54a // fadd v10, v10, v22
+	WORD $0x4e36d5ce // fadd v14, v14, v22
+	WORD $0x4e36d652 // fadd v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x4e37d463 // fadd v3, v3, v23
+	WORD $0x4e37d4e7 // fadd v7, v7, v23
+	WORD $0x4e37d56b // fadd v11, v11, v23
+	WORD $0x4e37d5ef // fadd v15, v15, v23
+	WORD $0x4e37d673 // fadd v19, v19, v23
+label62:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label44
+	CBZ R6, label63
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -9498,9 +12183,9 @@ label43:
 	FMOVQ 48(R6), F20
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R7, R6
-label44:
+label63:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label45
+	CBZ R6, label64
 	FMOVD Tiles_Min(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -9547,9 +12232,9 @@ label44:
 	WORD $0x4eb5f652 // fmin v18, v18, v21
 	WORD $0x4e34f673 // fmax v19, v19, v20
 	WORD $0x4eb5f673 // fmin v19, v19, v21
-label45:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label46
+	CBZ R6, label65
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -9576,59 +12261,64 @@ label45:
 	FMOVQ F18, 32(R6)
 	FMOVQ F19, 48(R6)
 	ADD R7, R6
-label46:
-label41:
+label65:
+label56:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label47
+	CBZ R6, label66
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label48
+	CBZ R7, label67
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label48:
+label67:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label49
+	CBZ R7, label68
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label49:
+label68:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label69
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label69:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label50
+	CBZ R7, label70
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label50:
+label70:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label51
+	CBZ R7, label71
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label51:
+label71:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label52
+	CBZ R7, label72
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label52:
-label47:
-	CBNZ R6, label53
+label72:
+label66:
+	CBNZ R6, label73
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label54
+	CBZ R7, label74
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label54:
+label74:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label55
+	CBZ R9, label75
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label55:
+label75:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label56
+	CBZ R9, label76
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label56:
-label53:
+label76:
+label73:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -9754,8 +12444,94 @@ label4:
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVS 0(R7), F6
+	CMP $1, R4
+	BLE label13
+	ADD $4, R7, R9
+	VLD1 (R9), V6.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $8, R7, R9
+	VLD1 (R9), V6.S[2]
+label14:
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	ADD R8, R7
+	FMOVS 0(R7), F6
+	CMP $1, R4
+	BLE label15
+	ADD $4, R7, R9
+	VLD1 (R9), V6.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $8, R7, R9
+	VLD1 (R9), V6.S[2]
+label16:
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	ADD R8, R7
+	FMOVS 0(R7), F6
+	CMP $1, R4
+	BLE label17
+	ADD $4, R7, R9
+	VLD1 (R9), V6.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $8, R7, R9
+	VLD1 (R9), V6.S[2]
+label18:
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	ADD R8, R7
+	FMOVS 0(R7), F6
+	CMP $1, R4
+	BLE label19
+	ADD $4, R7, R9
+	VLD1 (R9), V6.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $8, R7, R9
+	VLD1 (R9), V6.S[2]
+label20:
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	ADD R8, R7
+	FMOVS 0(R7), F6
+	CMP $1, R4
+	BLE label21
+	ADD $4, R7, R9
+	VLD1 (R9), V6.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $8, R7, R9
+	VLD1 (R9), V6.S[2]
+label22:
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	ADD R8, R7
+	FMOVS 0(R7), F6
+	CMP $1, R4
+	BLE label23
+	ADD $4, R7, R9
+	VLD1 (R9), V6.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $8, R7, R9
+	VLD1 (R9), V6.S[2]
+label24:
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label25
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -9765,132 +12541,151 @@ label4:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVS 0(R6), F6
-	CMP $1, R4
-	BLE label13
-	ADD $4, R6, R7
-	VLD1 (R7), V6.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $8, R6, R7
-	VLD1 (R7), V6.S[2]
-label14:
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	WORD $0x6e26dc21 // fmul v1, v1, v6
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e26dc63 // fmul v3, v3, v6
-	WORD $0x6e26dc84 // fmul v4, v4, v6
-	WORD $0x6e26dca5 // fmul v5, v5, v6
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
-	FMOVS 0(R6), F6
-	CMP $1, R4
-	BLE label16
-	ADD $4, R6, R7
-	VLD1 (R7), V6.S[1]
-label16:
-	CMP $2, R4
-	BLE label17
-	ADD $8, R6, R7
-	VLD1 (R7), V6.S[2]
-label17:
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d421 // fadd v1, v1, v6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e26d463 // fadd v3, v3, v6
-	WORD $0x4e26d484 // fadd v4, v4, v6
-	WORD $0x4e26d4a5 // fadd v5, v5, v6
-label15:
-	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
-	MOVD Tiles_AddendStride(R0), R7
-	FMOVS 0(R6), F6
-	CMP $1, R4
-	BLE label19
-	ADD $4, R6, R8
-	VLD1 (R8), V6.S[1]
-label19:
-	CMP $2, R4
-	BLE label20
-	ADD $8, R6, R8
-	VLD1 (R8), V6.S[2]
-label20:
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	ADD R7, R6
-	FMOVS 0(R6), F6
-	CMP $1, R4
-	BLE label21
-	ADD $4, R6, R8
-	VLD1 (R8), V6.S[1]
-label21:
-	CMP $2, R4
-	BLE label22
-	ADD $8, R6, R8
-	VLD1 (R8), V6.S[2]
-label22:
-	WORD $0x4e26d421 // fadd v1, v1, v6
-	ADD R7, R6
-	FMOVS 0(R6), F6
-	CMP $1, R4
-	BLE label23
-	ADD $4, R6, R8
-	VLD1 (R8), V6.S[1]
-label23:
-	CMP $2, R4
-	BLE label24
-	ADD $8, R6, R8
-	VLD1 (R8), V6.S[2]
-label24:
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	ADD R7, R6
-	FMOVS 0(R6), F6
-	CMP $1, R4
-	BLE label25
-	ADD $4, R6, R8
-	VLD1 (R8), V6.S[1]
 label25:
-	CMP $2, R4
-	BLE label26
-	ADD $8, R6, R8
-	VLD1 (R8), V6.S[2]
-label26:
-	WORD $0x4e26d463 // fadd v3, v3, v6
-	ADD R7, R6
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label26
 	FMOVS 0(R6), F6
 	CMP $1, R4
 	BLE label27
-	ADD $4, R6, R8
-	VLD1 (R8), V6.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V6.S[1]
 label27:
 	CMP $2, R4
 	BLE label28
+	ADD $8, R6, R7
+	VLD1 (R7), V6.S[2]
+label28:
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+label26:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label29
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label30
+	ADD $4, R6, R7
+	VLD1 (R7), V6.S[1]
+label30:
+	CMP $2, R4
+	BLE label31
+	ADD $8, R6, R7
+	VLD1 (R7), V6.S[2]
+label31:
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+label29:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label32
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label33
+	ADD $4, R6, R7
+	VLD1 (R7), V6.S[1]
+label33:
+	CMP $2, R4
+	BLE label34
+	ADD $8, R6, R7
+	VLD1 (R7), V6.S[2]
+label34:
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+label32:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label36
+	ADD $4, R6, R8
+	VLD1 (R8), V6.S[1]
+label36:
+	CMP $2, R4
+	BLE label37
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label28:
+label37:
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	ADD R7, R6
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label38
+	ADD $4, R6, R8
+	VLD1 (R8), V6.S[1]
+label38:
+	CMP $2, R4
+	BLE label39
+	ADD $8, R6, R8
+	VLD1 (R8), V6.S[2]
+label39:
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	ADD R7, R6
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label40
+	ADD $4, R6, R8
+	VLD1 (R8), V6.S[1]
+label40:
+	CMP $2, R4
+	BLE label41
+	ADD $8, R6, R8
+	VLD1 (R8), V6.S[2]
+label41:
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	ADD R7, R6
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label42
+	ADD $4, R6, R8
+	VLD1 (R8), V6.S[1]
+label42:
+	CMP $2, R4
+	BLE label43
+	ADD $8, R6, R8
+	VLD1 (R8), V6.S[2]
+label43:
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	ADD R7, R6
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label44
+	ADD $4, R6, R8
+	VLD1 (R8), V6.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $8, R6, R8
+	VLD1 (R8), V6.S[2]
+label45:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label29
+	BLE label46
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label29:
+label46:
 	CMP $2, R4
-	BLE label30
+	BLE label47
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label30:
+label47:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label18:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label31
+	CBZ R6, label48
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -9909,97 +12704,124 @@ label18:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label31:
+label48:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label32
+	CBZ R6, label49
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label50
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label33:
+label50:
 	CMP $2, R4
-	BLE label34
+	BLE label51
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label34:
+label51:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label52
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label35:
+label52:
 	CMP $2, R4
-	BLE label36
+	BLE label53
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label36:
+label53:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label37
+	BLE label54
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label37:
+label54:
 	CMP $2, R4
-	BLE label38
+	BLE label55
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label38:
+label55:
 	ADD R7, R6
 	FMOVS F3, 0(R6)
 	CMP $1, R4
-	BLE label39
+	BLE label56
 	ADD $4, R6, R8
 	VST1 V3.S[1], (R8)
-label39:
+label56:
 	CMP $2, R4
-	BLE label40
+	BLE label57
 	ADD $8, R6, R8
 	VST1 V3.S[2], (R8)
-label40:
+label57:
 	ADD R7, R6
 	FMOVS F4, 0(R6)
 	CMP $1, R4
-	BLE label41
+	BLE label58
 	ADD $4, R6, R8
 	VST1 V4.S[1], (R8)
-label41:
+label58:
 	CMP $2, R4
-	BLE label42
+	BLE label59
 	ADD $8, R6, R8
 	VST1 V4.S[2], (R8)
-label42:
+label59:
 	ADD R7, R6
 	FMOVS F5, 0(R6)
 	CMP $1, R4
-	BLE label43
+	BLE label60
 	ADD $4, R6, R8
 	VST1 V5.S[1], (R8)
-label43:
+label60:
 	CMP $2, R4
-	BLE label44
+	BLE label61
 	ADD $8, R6, R8
 	VST1 V5.S[2], (R8)
-label44:
+label61:
 	ADD R7, R6
-label32:
-label11:
-	CBNZ R4, label45
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label46
-	FMOVQ 0(R6), F6
+label49:
+label10:
+	CBNZ R4, label62
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label63
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label64
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label64:
+label63:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label65
+	FMOVD Tiles_Scale(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
 	WORD $0x6e26dc00 // fmul v0, v0, v6
 	WORD $0x6e26dc21 // fmul v1, v1, v6
 	WORD $0x6e26dc42 // fmul v2, v2, v6
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label46:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label47
+label65:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label66
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d421 // fadd v1, v1, v6
@@ -10007,9 +12829,29 @@ label46:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
-label47:
+label66:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label67
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+label67:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label68
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+label68:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label48
+	CBZ R6, label69
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -10029,9 +12871,9 @@ label47:
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label48:
+label69:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label49
+	CBZ R6, label70
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -10050,9 +12892,9 @@ label48:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label49:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label50
+	CBZ R6, label71
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -10066,59 +12908,64 @@ label49:
 	ADD R7, R6
 	FMOVQ F5, 0(R6)
 	ADD R7, R6
-label50:
-label45:
+label71:
+label62:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label51
+	CBZ R6, label72
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label52
+	CBZ R7, label73
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label52:
+label73:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label53
+	CBZ R7, label74
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label53:
+label74:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label75
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label75:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label54
+	CBZ R7, label76
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label54:
+label76:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label55
+	CBZ R7, label77
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label55:
+label77:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label56
+	CBZ R7, label78
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label56:
-label51:
-	CBNZ R6, label57
+label78:
+label72:
+	CBNZ R6, label79
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label58
+	CBZ R7, label80
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label58:
+label80:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label59
+	CBZ R9, label81
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label59:
+label81:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label60
+	CBZ R9, label82
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label60:
-label57:
+label82:
+label79:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -10273,8 +13120,106 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	FMOVS 16(R7), F12
+	CMP $1, R4
+	BLE label13
+	ADD $20, R7, R9
+	VLD1 (R9), V12.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $24, R7, R9
+	VLD1 (R9), V12.S[2]
+label14:
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVS 16(R7), F12
+	CMP $1, R4
+	BLE label15
+	ADD $20, R7, R9
+	VLD1 (R9), V12.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $24, R7, R9
+	VLD1 (R9), V12.S[2]
+label16:
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	FMOVS 16(R7), F12
+	CMP $1, R4
+	BLE label17
+	ADD $20, R7, R9
+	VLD1 (R9), V12.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $24, R7, R9
+	VLD1 (R9), V12.S[2]
+label18:
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVS 16(R7), F12
+	CMP $1, R4
+	BLE label19
+	ADD $20, R7, R9
+	VLD1 (R9), V12.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $24, R7, R9
+	VLD1 (R9), V12.S[2]
+label20:
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVS 16(R7), F12
+	CMP $1, R4
+	BLE label21
+	ADD $20, R7, R9
+	VLD1 (R9), V12.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $24, R7, R9
+	VLD1 (R9), V12.S[2]
+label22:
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 16(R7), F12
+	CMP $1, R4
+	BLE label23
+	ADD $20, R7, R9
+	VLD1 (R9), V12.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $24, R7, R9
+	VLD1 (R9), V12.S[2]
+label24:
+	WORD $0x4e2cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label25
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -10290,10 +13235,36 @@ label4:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label10:
-	CBZ R4, label11
+label25:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 16(R6), F13
+	CMP $1, R4
+	BLE label27
+	ADD $20, R6, R7
+	VLD1 (R7), V13.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $24, R6, R7
+	VLD1 (R7), V13.S[2]
+label28:
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4e2dd4e7 // fadd v7, v7, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4e2dd56b // fadd v11, v11, v13
+label26:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
+	CBZ R6, label29
 	FMOVQ 0(R6), F12
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
 	WORD $0x6e2cdc42 // fmul v2, v2, v12
@@ -10303,24 +13274,24 @@ label10:
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	FMOVS 16(R6), F13
 	CMP $1, R4
-	BLE label13
+	BLE label30
 	ADD $20, R6, R7
 	VLD1 (R7), V13.S[1]
-label13:
+label30:
 	CMP $2, R4
-	BLE label14
+	BLE label31
 	ADD $24, R6, R7
 	VLD1 (R7), V13.S[2]
-label14:
+label31:
 	WORD $0x6e2ddc21 // fmul v1, v1, v13
 	WORD $0x6e2ddc63 // fmul v3, v3, v13
 	WORD $0x6e2ddca5 // fmul v5, v5, v13
 	WORD $0x6e2ddce7 // fmul v7, v7, v13
 	WORD $0x6e2ddd29 // fmul v9, v9, v13
 	WORD $0x6e2ddd6b // fmul v11, v11, v13
-label12:
+label29:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+	CBZ R6, label32
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
@@ -10330,118 +13301,118 @@ label12:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 16(R6), F13
 	CMP $1, R4
-	BLE label16
+	BLE label33
 	ADD $20, R6, R7
 	VLD1 (R7), V13.S[1]
-label16:
+label33:
 	CMP $2, R4
-	BLE label17
+	BLE label34
 	ADD $24, R6, R7
 	VLD1 (R7), V13.S[2]
-label17:
+label34:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2dd463 // fadd v3, v3, v13
 	WORD $0x4e2dd4a5 // fadd v5, v5, v13
 	WORD $0x4e2dd4e7 // fadd v7, v7, v13
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
-label15:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label19
+	BLE label36
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label19:
+label36:
 	CMP $2, R4
-	BLE label20
+	BLE label37
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label20:
+label37:
 	WORD $0x4e2cd421 // fadd v1, v1, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label21
+	BLE label38
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label21:
+label38:
 	CMP $2, R4
-	BLE label22
+	BLE label39
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label22:
+label39:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label23
+	BLE label40
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label23:
+label40:
 	CMP $2, R4
-	BLE label24
+	BLE label41
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label24:
+label41:
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label25
+	BLE label42
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label25:
+label42:
 	CMP $2, R4
-	BLE label26
+	BLE label43
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label26:
+label43:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd508 // fadd v8, v8, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label27
+	BLE label44
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label27:
+label44:
 	CMP $2, R4
-	BLE label28
+	BLE label45
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label28:
+label45:
 	WORD $0x4e2cd529 // fadd v9, v9, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label29
+	BLE label46
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label29:
+label46:
 	CMP $2, R4
-	BLE label30
+	BLE label47
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label30:
+label47:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label18:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label31
+	CBZ R6, label48
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -10472,110 +13443,148 @@ label18:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label31:
+label48:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label32
+	CBZ R6, label49
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label50
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label33:
+label50:
 	CMP $2, R4
-	BLE label34
+	BLE label51
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label34:
+label51:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label52
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label35:
+label52:
 	CMP $2, R4
-	BLE label36
+	BLE label53
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label36:
+label53:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label37
+	BLE label54
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label37:
+label54:
 	CMP $2, R4
-	BLE label38
+	BLE label55
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label38:
+label55:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVS F7, 16(R6)
 	CMP $1, R4
-	BLE label39
+	BLE label56
 	ADD $20, R6, R8
 	VST1 V7.S[1], (R8)
-label39:
+label56:
 	CMP $2, R4
-	BLE label40
+	BLE label57
 	ADD $24, R6, R8
 	VST1 V7.S[2], (R8)
-label40:
+label57:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVS F9, 16(R6)
 	CMP $1, R4
-	BLE label41
+	BLE label58
 	ADD $20, R6, R8
 	VST1 V9.S[1], (R8)
-label41:
+label58:
 	CMP $2, R4
-	BLE label42
+	BLE label59
 	ADD $24, R6, R8
 	VST1 V9.S[2], (R8)
-label42:
+label59:
 	ADD R7, R6
 	FMOVQ F10, 0(R6)
 	FMOVS F11, 16(R6)
 	CMP $1, R4
-	BLE label43
+	BLE label60
 	ADD $20, R6, R8
 	VST1 V11.S[1], (R8)
-label43:
+label60:
 	CMP $2, R4
-	BLE label44
+	BLE label61
 	ADD $24, R6, R8
 	VST1 V11.S[2], (R8)
-label44:
+label61:
 	ADD R7, R6
-label32:
-label11:
-	CBNZ R4, label45
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label46
-	FMOVQ 0(R6), F12
+label49:
+label10:
+	CBNZ R4, label62
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label63
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label64
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label64:
+label63:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label65
+	FMOVD Tiles_Scale(R0), F12
+	FCVTDS F12, F12
+	VDUP V12.S[0], V12.S4
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
 	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
 	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
 	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
 	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddc63 // fmul v3, v3, v13
-	WORD $0x6e2ddca5 // fmul v5, v5, v13
-	WORD $0x6e2ddce7 // fmul v7, v7, v13
-	WORD $0x6e2ddd29 // fmul v9, v9, v13
-	WORD $0x6e2ddd6b // fmul v11, v11, v13
-label46:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label47
+	WORD $0x6e2cdd6b // fmul v11, v11, v12
+label65:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label66
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
@@ -10590,9 +13599,43 @@ label46:
 	WORD $0x4e2dd4e7 // fadd v7, v7, v13
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
-label47:
+label66:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label67
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	WORD $0x6e2cdd4a // fmul v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	WORD $0x6e2ddd6b // fmul v11, v11, v13
+label67:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label68
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4e2dd4e7 // fadd v7, v7, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4e2dd56b // fadd v11, v11, v13
+label68:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label48
+	CBZ R6, label69
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -10624,9 +13667,9 @@ label47:
 	FMOVQ 16(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label48:
+label69:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label49
+	CBZ R6, label70
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -10657,9 +13700,9 @@ label48:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label49:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label50
+	CBZ R6, label71
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -10679,59 +13722,64 @@ label49:
 	FMOVQ F10, 0(R6)
 	FMOVQ F11, 16(R6)
 	ADD R7, R6
-label50:
-label45:
+label71:
+label62:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label51
+	CBZ R6, label72
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label52
+	CBZ R7, label73
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label52:
+label73:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label53
+	CBZ R7, label74
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label53:
+label74:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label75
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label75:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label54
+	CBZ R7, label76
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label54:
+label76:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label55
+	CBZ R7, label77
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label55:
+label77:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label56
+	CBZ R7, label78
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label56:
-label51:
-	CBNZ R6, label57
+label78:
+label72:
+	CBNZ R6, label79
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label58
+	CBZ R7, label80
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label58:
+label80:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label59
+	CBZ R9, label81
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label59:
+label81:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label60
+	CBZ R9, label82
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label60:
-label57:
+label82:
+label79:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -10927,8 +13975,118 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d421 // fadd v1, v1, v18
+	FMOVS 32(R7), F18
+	CMP $1, R4
+	BLE label13
+	ADD $36, R7, R9
+	VLD1 (R9), V18.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $40, R7, R9
+	VLD1 (R9), V18.S[2]
+label14:
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d463 // fadd v3, v3, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d484 // fadd v4, v4, v18
+	FMOVS 32(R7), F18
+	CMP $1, R4
+	BLE label15
+	ADD $36, R7, R9
+	VLD1 (R9), V18.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $40, R7, R9
+	VLD1 (R9), V18.S[2]
+label16:
+	WORD $0x4e32d4a5 // fadd v5, v5, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d4e7 // fadd v7, v7, v18
+	FMOVS 32(R7), F18
+	CMP $1, R4
+	BLE label17
+	ADD $36, R7, R9
+	VLD1 (R9), V18.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $40, R7, R9
+	VLD1 (R9), V18.S[2]
+label18:
+	WORD $0x4e32d508 // fadd v8, v8, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d529 // fadd v9, v9, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d54a // fadd v10, v10, v18
+	FMOVS 32(R7), F18
+	CMP $1, R4
+	BLE label19
+	ADD $36, R7, R9
+	VLD1 (R9), V18.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $40, R7, R9
+	VLD1 (R9), V18.S[2]
+label20:
+	WORD $0x4e32d56b // fadd v11, v11, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d58c // fadd v12, v12, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d5ad // fadd v13, v13, v18
+	FMOVS 32(R7), F18
+	CMP $1, R4
+	BLE label21
+	ADD $36, R7, R9
+	VLD1 (R9), V18.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $40, R7, R9
+	VLD1 (R9), V18.S[2]
+label22:
+	WORD $0x4e32d5ce // fadd v14, v14, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d5ef // fadd v15, v15, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d610 // fadd v16, v16, v18
+	FMOVS 32(R7), F18
+	CMP $1, R4
+	BLE label23
+	ADD $36, R7, R9
+	VLD1 (R9), V18.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $40, R7, R9
+	VLD1 (R9), V18.S[2]
+label24:
+	WORD $0x4e32d631 // fadd v17, v17, v18
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label25
 	FMOVD Tiles_Scale(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -10950,44 +14108,9 @@ label4:
 	WORD $0x6e32ddef // fmul v15, v15, v18
 	WORD $0x6e32de10 // fmul v16, v16, v18
 	WORD $0x6e32de31 // fmul v17, v17, v18
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F18
-	WORD $0x6e32dc00 // fmul v0, v0, v18
-	WORD $0x6e32dc63 // fmul v3, v3, v18
-	WORD $0x6e32dcc6 // fmul v6, v6, v18
-	WORD $0x6e32dd29 // fmul v9, v9, v18
-	WORD $0x6e32dd8c // fmul v12, v12, v18
-	WORD $0x6e32ddef // fmul v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x6e33dc21 // fmul v1, v1, v19
-	WORD $0x6e33dc84 // fmul v4, v4, v19
-	WORD $0x6e33dce7 // fmul v7, v7, v19
-	WORD $0x6e33dd4a // fmul v10, v10, v19
-	WORD $0x6e33ddad // fmul v13, v13, v19
-	WORD $0x6e33de10 // fmul v16, v16, v19
-	FMOVS 32(R6), F20
-	CMP $1, R4
-	BLE label13
-	ADD $36, R6, R7
-	VLD1 (R7), V20.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $40, R6, R7
-	VLD1 (R7), V20.S[2]
-label14:
-	WORD $0x6e34dc42 // fmul v2, v2, v20
-	WORD $0x6e34dca5 // fmul v5, v5, v20
-	WORD $0x6e34dd08 // fmul v8, v8, v20
-	WORD $0x6e34dd6b // fmul v11, v11, v20
-	WORD $0x6e34ddce // fmul v14, v14, v20
-	WORD $0x6e34de31 // fmul v17, v17, v20
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label25:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label26
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	WORD $0x4e32d463 // fadd v3, v3, v18
@@ -11004,24 +14127,92 @@ label12:
 	WORD $0x4e33d610 // fadd v16, v16, v19
 	FMOVS 32(R6), F20
 	CMP $1, R4
-	BLE label16
+	BLE label27
 	ADD $36, R6, R7
 	VLD1 (R7), V20.S[1]
-label16:
+label27:
 	CMP $2, R4
-	BLE label17
+	BLE label28
 	ADD $40, R6, R7
 	VLD1 (R7), V20.S[2]
-label17:
+label28:
 	WORD $0x4e34d442 // fadd v2, v2, v20
 	WORD $0x4e34d4a5 // fadd v5, v5, v20
 	WORD $0x4e34d508 // fadd v8, v8, v20
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
-label15:
+label26:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label29
+	FMOVQ 0(R6), F18
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	WORD $0x6e32dc63 // fmul v3, v3, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd29 // fmul v9, v9, v18
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e33dc21 // fmul v1, v1, v19
+	WORD $0x6e33dc84 // fmul v4, v4, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd4a // fmul v10, v10, v19
+	WORD $0x6e33ddad // fmul v13, v13, v19
+	WORD $0x6e33de10 // fmul v16, v16, v19
+	FMOVS 32(R6), F20
+	CMP $1, R4
+	BLE label30
+	ADD $36, R6, R7
+	VLD1 (R7), V20.S[1]
+label30:
+	CMP $2, R4
+	BLE label31
+	ADD $40, R6, R7
+	VLD1 (R7), V20.S[2]
+label31:
+	WORD $0x6e34dc42 // fmul v2, v2, v20
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd6b // fmul v11, v11, v20
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e34de31 // fmul v17, v17, v20
+label29:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label32
+	FMOVQ 0(R6), F18
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	WORD $0x4e32d529 // fadd v9, v9, v18
+	WORD $0x4e32d58c // fadd v12, v12, v18
+	WORD $0x4e32d5ef // fadd v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x4e33d421 // fadd v1, v1, v19
+	WORD $0x4e33d484 // fadd v4, v4, v19
+	WORD $0x4e33d4e7 // fadd v7, v7, v19
+	WORD $0x4e33d54a // fadd v10, v10, v19
+	WORD $0x4e33d5ad // fadd v13, v13, v19
+	WORD $0x4e33d610 // fadd v16, v16, v19
+	FMOVS 32(R6), F20
+	CMP $1, R4
+	BLE label33
+	ADD $36, R6, R7
+	VLD1 (R7), V20.S[1]
+label33:
+	CMP $2, R4
+	BLE label34
+	ADD $40, R6, R7
+	VLD1 (R7), V20.S[2]
+label34:
+	WORD $0x4e34d442 // fadd v2, v2, v20
+	WORD $0x4e34d4a5 // fadd v5, v5, v20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	WORD $0x4e34d56b // fadd v11, v11, v20
+	WORD $0x4e34d5ce // fadd v14, v14, v20
+	WORD $0x4e34d631 // fadd v17, v17, v20
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -11029,15 +14220,15 @@ label15:
 	WORD $0x4e32d421 // fadd v1, v1, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label19
+	BLE label36
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label19:
+label36:
 	CMP $2, R4
-	BLE label20
+	BLE label37
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label20:
+label37:
 	WORD $0x4e32d442 // fadd v2, v2, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -11046,15 +14237,15 @@ label20:
 	WORD $0x4e32d484 // fadd v4, v4, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label21
+	BLE label38
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label21:
+label38:
 	CMP $2, R4
-	BLE label22
+	BLE label39
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label22:
+label39:
 	WORD $0x4e32d4a5 // fadd v5, v5, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -11063,15 +14254,15 @@ label22:
 	WORD $0x4e32d4e7 // fadd v7, v7, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label23
+	BLE label40
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label23:
+label40:
 	CMP $2, R4
-	BLE label24
+	BLE label41
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label24:
+label41:
 	WORD $0x4e32d508 // fadd v8, v8, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -11080,15 +14271,15 @@ label24:
 	WORD $0x4e32d54a // fadd v10, v10, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label25
+	BLE label42
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label25:
+label42:
 	CMP $2, R4
-	BLE label26
+	BLE label43
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label26:
+label43:
 	WORD $0x4e32d56b // fadd v11, v11, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -11097,15 +14288,15 @@ label26:
 	WORD $0x4e32d5ad // fadd v13, v13, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label27
+	BLE label44
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label27:
+label44:
 	CMP $2, R4
-	BLE label28
+	BLE label45
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label28:
+label45:
 	WORD $0x4e32d5ce // fadd v14, v14, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -11114,20 +14305,20 @@ label28:
 	WORD $0x4e32d610 // fadd v16, v16, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label29
+	BLE label46
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label29:
+label46:
 	CMP $2, R4
-	BLE label30
+	BLE label47
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label30:
+label47:
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R7, R6
-label18:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label31
+	CBZ R6, label48
 	FMOVD Tiles_Min(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -11170,123 +14361,172 @@ label18:
 	WORD $0x4eb3f610 // fmin v16, v16, v19
 	WORD $0x4e32f631 // fmax v17, v17, v18
 	WORD $0x4eb3f631 // fmin v17, v17, v19
-label31:
+label48:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label32
+	CBZ R6, label49
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label50
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label33:
+label50:
 	CMP $2, R4
-	BLE label34
+	BLE label51
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label34:
+label51:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label52
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label35:
+label52:
 	CMP $2, R4
-	BLE label36
+	BLE label53
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label36:
+label53:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label37
+	BLE label54
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label37:
+label54:
 	CMP $2, R4
-	BLE label38
+	BLE label55
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label38:
+label55:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label39
+	BLE label56
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label39:
+label56:
 	CMP $2, R4
-	BLE label40
+	BLE label57
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label40:
+label57:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVS F14, 32(R6)
 	CMP $1, R4
-	BLE label41
+	BLE label58
 	ADD $36, R6, R8
 	VST1 V14.S[1], (R8)
-label41:
+label58:
 	CMP $2, R4
-	BLE label42
+	BLE label59
 	ADD $40, R6, R8
 	VST1 V14.S[2], (R8)
-label42:
+label59:
 	ADD R7, R6
 	FMOVQ F15, 0(R6)
 	FMOVQ F16, 16(R6)
 	FMOVS F17, 32(R6)
 	CMP $1, R4
-	BLE label43
+	BLE label60
 	ADD $36, R6, R8
 	VST1 V17.S[1], (R8)
-label43:
+label60:
 	CMP $2, R4
-	BLE label44
+	BLE label61
 	ADD $40, R6, R8
 	VST1 V17.S[2], (R8)
-label44:
+label61:
 	ADD R7, R6
-label32:
-label11:
-	CBNZ R4, label45
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label46
-	FMOVQ 0(R6), F18
+label49:
+label10:
+	CBNZ R4, label62
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label63
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label64
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d421 // fadd v1, v1, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d463 // fadd v3, v3, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d484 // fadd v4, v4, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e32d4a5 // fadd v5, v5, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d4e7 // fadd v7, v7, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e32d508 // fadd v8, v8, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d529 // fadd v9, v9, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d54a // fadd v10, v10, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e32d56b // fadd v11, v11, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d58c // fadd v12, v12, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d5ad // fadd v13, v13, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e32d5ce // fadd v14, v14, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d5ef // fadd v15, v15, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d610 // fadd v16, v16, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e32d631 // fadd v17, v17, v18
+	ADD R8, R7
+label64:
+label63:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label65
+	FMOVD Tiles_Scale(R0), F18
+	FCVTDS F18, F18
+	VDUP V18.S[0], V18.S4
 	WORD $0x6e32dc00 // fmul v0, v0, v18
+	WORD $0x6e32dc21 // fmul v1, v1, v18
+	WORD $0x6e32dc42 // fmul v2, v2, v18
 	WORD $0x6e32dc63 // fmul v3, v3, v18
+	WORD $0x6e32dc84 // fmul v4, v4, v18
+	WORD $0x6e32dca5 // fmul v5, v5, v18
 	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dce7 // fmul v7, v7, v18
+	WORD $0x6e32dd08 // fmul v8, v8, v18
 	WORD $0x6e32dd29 // fmul v9, v9, v18
+	WORD $0x6e32dd4a // fmul v10, v10, v18
+	WORD $0x6e32dd6b // fmul v11, v11, v18
 	WORD $0x6e32dd8c // fmul v12, v12, v18
+	WORD $0x6e32ddad // fmul v13, v13, v18
+	WORD $0x6e32ddce // fmul v14, v14, v18
 	WORD $0x6e32ddef // fmul v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x6e33dc21 // fmul v1, v1, v19
-	WORD $0x6e33dc84 // fmul v4, v4, v19
-	WORD $0x6e33dce7 // fmul v7, v7, v19
-	WORD $0x6e33dd4a // fmul v10, v10, v19
-	WORD $0x6e33ddad // fmul v13, v13, v19
-	WORD $0x6e33de10 // fmul v16, v16, v19
-	FMOVQ 32(R6), F20
-	WORD $0x6e34dc42 // fmul v2, v2, v20
-	WORD $0x6e34dca5 // fmul v5, v5, v20
-	WORD $0x6e34dd08 // fmul v8, v8, v20
-	WORD $0x6e34dd6b // fmul v11, v11, v20
-	WORD $0x6e34ddce // fmul v14, v14, v20
-	WORD $0x6e34de31 // fmul v17, v17, v20
-label46:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label47
+	WORD $0x6e32de10 // fmul v16, v16, v18
+	WORD $0x6e32de31 // fmul v17, v17, v18
+label65:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label66
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	WORD $0x4e32d463 // fadd v3, v3, v18
@@ -11308,9 +14548,57 @@ label46:
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
-label47:
+label66:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label67
+	FMOVQ 0(R6), F18
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	WORD $0x6e32dc63 // fmul v3, v3, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd29 // fmul v9, v9, v18
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e33dc21 // fmul v1, v1, v19
+	WORD $0x6e33dc84 // fmul v4, v4, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd4a // fmul v10, v10, v19
+	WORD $0x6e33ddad // fmul v13, v13, v19
+	WORD $0x6e33de10 // fmul v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x6e34dc42 // fmul v2, v2, v20
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd6b // fmul v11, v11, v20
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e34de31 // fmul v17, v17, v20
+label67:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label68
+	FMOVQ 0(R6), F18
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	WORD $0x4e32d529 // fadd v9, v9, v18
+	WORD $0x4e32d58c // fadd v12, v12, v18
+	WORD $0x4e32d5ef // fadd v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x4e33d421 // fadd v1, v1, v19
+	WORD $0x4e33d484 // fadd v4, v4, v19
+	WORD $0x4e33d4e7 // fadd v7, v7, v19
+	WORD $0x4e33d54a // fadd v10, v10, v19
+	WORD $0x4e33d5ad // fadd v13, v13, v19
+	WORD $0x4e33d610 // fadd v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x4e34d442 // fadd v2, v2, v20
+	WORD $0x4e34d4a5 // fadd v5, v5, v20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	WORD $0x4e34d56b // fadd v11, v11, v20
+	WORD $0x4e34d5ce // fadd v14, v14, v20
+	WORD $0x4e34d631 // fadd v17, v17, v20
+label68:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label48
+	CBZ R6, label69
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -11354,9 +14642,9 @@ label47:
 	FMOVQ 32(R6), F18
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R7, R6
-label48:
+label69:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label49
+	CBZ R6, label70
 	FMOVD Tiles_Min(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -11399,9 +14687,9 @@ label48:
 	WORD $0x4eb3f610 // fmin v16, v16, v19
 	WORD $0x4e32f631 // fmax v17, v17, v18
 	WORD $0x4eb3f631 // fmin v17, v17, v19
-label49:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label50
+	CBZ R6, label71
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -11427,59 +14715,64 @@ label49:
 	FMOVQ F16, 16(R6)
 	FMOVQ F17, 32(R6)
 	ADD R7, R6
-label50:
-label45:
+label71:
+label62:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label51
+	CBZ R6, label72
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label52
+	CBZ R7, label73
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label52:
+label73:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label53
+	CBZ R7, label74
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label53:
+label74:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label75
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label75:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label54
+	CBZ R7, label76
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label54:
+label76:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label55
+	CBZ R7, label77
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label55:
+label77:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label56
+	CBZ R7, label78
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label56:
-label51:
-	CBNZ R6, label57
+label78:
+label72:
+	CBNZ R6, label79
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label58
+	CBZ R7, label80
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label58:
+label80:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label59
+	CBZ R9, label81
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label59:
+label81:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label60
+	CBZ R9, label82
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label60:
-label57:
+label82:
+label79:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -11716,8 +15009,130 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d400 // fadd v0, v0, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d421 // fadd v1, v1, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d442 // fadd v2, v2, v24
+	FMOVS 48(R7), F24
+	CMP $1, R4
+	BLE label13
+	ADD $52, R7, R9
+	VLD1 (R9), V24.S[1]
+label13:
+	CMP $2, R4
+	BLE label14
+	ADD $56, R7, R9
+	VLD1 (R9), V24.S[2]
+label14:
+	WORD $0x4e38d463 // fadd v3, v3, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d484 // fadd v4, v4, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d4a5 // fadd v5, v5, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d4c6 // fadd v6, v6, v24
+	FMOVS 48(R7), F24
+	CMP $1, R4
+	BLE label15
+	ADD $52, R7, R9
+	VLD1 (R9), V24.S[1]
+label15:
+	CMP $2, R4
+	BLE label16
+	ADD $56, R7, R9
+	VLD1 (R9), V24.S[2]
+label16:
+	WORD $0x4e38d4e7 // fadd v7, v7, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d508 // fadd v8, v8, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d529 // fadd v9, v9, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d54a // fadd v10, v10, v24
+	FMOVS 48(R7), F24
+	CMP $1, R4
+	BLE label17
+	ADD $52, R7, R9
+	VLD1 (R9), V24.S[1]
+label17:
+	CMP $2, R4
+	BLE label18
+	ADD $56, R7, R9
+	VLD1 (R9), V24.S[2]
+label18:
+	WORD $0x4e38d56b // fadd v11, v11, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d58c // fadd v12, v12, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d5ad // fadd v13, v13, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d5ce // fadd v14, v14, v24
+	FMOVS 48(R7), F24
+	CMP $1, R4
+	BLE label19
+	ADD $52, R7, R9
+	VLD1 (R9), V24.S[1]
+label19:
+	CMP $2, R4
+	BLE label20
+	ADD $56, R7, R9
+	VLD1 (R9), V24.S[2]
+label20:
+	WORD $0x4e38d5ef // fadd v15, v15, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d610 // fadd v16, v16, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d631 // fadd v17, v17, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d652 // fadd v18, v18, v24
+	FMOVS 48(R7), F24
+	CMP $1, R4
+	BLE label21
+	ADD $52, R7, R9
+	VLD1 (R9), V24.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $56, R7, R9
+	VLD1 (R9), V24.S[2]
+label22:
+	WORD $0x4e38d673 // fadd v19, v19, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d694 // fadd v20, v20, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d6b5 // fadd v21, v21, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d6d6 // fadd v22, v22, v24
+	FMOVS 48(R7), F24
+	CMP $1, R4
+	BLE label23
+	ADD $52, R7, R9
+	VLD1 (R9), V24.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $56, R7, R9
+	VLD1 (R9), V24.S[2]
+label24:
+	WORD $0x4e38d6f7 // fadd v23, v23, v24
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label25
 	FMOVD Tiles_Scale(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -11745,51 +15160,9 @@ label4:
 	WORD $0x6e38deb5 // fmul v21, v21, v24
 	WORD $0x6e38ded6 // fmul v22, v22, v24
 	WORD $0x6e38def7 // fmul v23, v23, v24
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F24
-	WORD $0x6e38dc00 // fmul v0, v0, v24
-	WORD $0x6e38dc84 // fmul v4, v4, v24
-	WORD $0x6e38dd08 // fmul v8, v8, v24
-	WORD $0x6e38dd8c // fmul v12, v12, v24
-	WORD $0x6e38de10 // fmul v16, v16, v24
-	WORD $0x6e38de94 // fmul v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x6e39dc21 // fmul v1, v1, v25
-	WORD $0x6e39dca5 // fmul v5, v5, v25
-	WORD $0x6e39dd29 // fmul v9, v9, v25
-	WORD $0x6e39ddad // fmul v13, v13, v25
-	WORD $0x6e39de31 // fmul v17, v17, v25
-	WORD $0x6e39deb5 // fmul v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x6e3adc42 // fmul v2, v2, v26
-	WORD $0x6e3adcc6 // fmul v6, v6, v26
-	WORD $0x6e3add4a // fmul v10, v10, v26
-	WORD $0x6e3addce // fmul v14, v14, v26
-	WORD $0x6e3ade52 // fmul v18, v18, v26
-	WORD $0x6e3aded6 // fmul v22, v22, v26
-	FMOVS 48(R6), F27
-	CMP $1, R4
-	BLE label13
-	ADD $52, R6, R7
-	VLD1 (R7), V27.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $56, R6, R7
-	VLD1 (R7), V27.S[2]
-label14:
-	WORD $0x6e3bdc63 // fmul v3, v3, v27
-	WORD $0x6e3bdce7 // fmul v7, v7, v27
-	WORD $0x6e3bdd6b // fmul v11, v11, v27
-	WORD $0x6e3bddef // fmul v15, v15, v27
-	WORD $0x6e3bde73 // fmul v19, v19, v27
-	WORD $0x6e3bdef7 // fmul v23, v23, v27
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label15
+label25:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label26
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e38d484 // fadd v4, v4, v24
@@ -11813,24 +15186,106 @@ label12:
 	WORD $0x4e3ad6d6 // fadd v22, v22, v26
 	FMOVS 48(R6), F27
 	CMP $1, R4
-	BLE label16
+	BLE label27
 	ADD $52, R6, R7
 	VLD1 (R7), V27.S[1]
-label16:
+label27:
 	CMP $2, R4
-	BLE label17
+	BLE label28
 	ADD $56, R6, R7
 	VLD1 (R7), V27.S[2]
-label17:
+label28:
 	WORD $0x4e3bd463 // fadd v3, v3, v27
 	WORD $0x4e3bd4e7 // fadd v7, v7, v27
 	WORD $0x4e3bd56b // fadd v11, v11, v27
 	WORD $0x4e3bd5ef // fadd v15, v15, v27
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label15:
+label26:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label29
+	FMOVQ 0(R6), F24
+	WORD $0x6e38dc00 // fmul v0, v0, v24
+	WORD $0x6e38dc84 // fmul v4, v4, v24
+	WORD $0x6e38dd08 // fmul v8, v8, v24
+	WORD $0x6e38dd8c // fmul v12, v12, v24
+	WORD $0x6e38de10 // fmul v16, v16, v24
+	WORD $0x6e38de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e39dc21 // fmul v1, v1, v25
+	WORD $0x6e39dca5 // fmul v5, v5, v25
+	WORD $0x6e39dd29 // fmul v9, v9, v25
+	WORD $0x6e39ddad // fmul v13, v13, v25
+	WORD $0x6e39de31 // fmul v17, v17, v25
+	WORD $0x6e39deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e3adc42 // fmul v2, v2, v26
+	WORD $0x6e3adcc6 // fmul v6, v6, v26
+	WORD $0x6e3add4a // fmul v10, v10, v26
+	WORD $0x6e3addce // fmul v14, v14, v26
+	WORD $0x6e3ade52 // fmul v18, v18, v26
+	WORD $0x6e3aded6 // fmul v22, v22, v26
+	FMOVS 48(R6), F27
+	CMP $1, R4
+	BLE label30
+	ADD $52, R6, R7
+	VLD1 (R7), V27.S[1]
+label30:
+	CMP $2, R4
+	BLE label31
+	ADD $56, R6, R7
+	VLD1 (R7), V27.S[2]
+label31:
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	WORD $0x6e3bdce7 // fmul v7, v7, v27
+	WORD $0x6e3bdd6b // fmul v11, v11, v27
+	WORD $0x6e3bddef // fmul v15, v15, v27
+	WORD $0x6e3bde73 // fmul v19, v19, v27
+	WORD $0x6e3bdef7 // fmul v23, v23, v27
+label29:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label32
+	FMOVQ 0(R6), F24
+	WORD $0x4e38d400 // fadd v0, v0, v24
+	WORD $0x4e38d484 // fadd v4, v4, v24
+	WORD $0x4e38d508 // fadd v8, v8, v24
+	WORD $0x4e38d58c // fadd v12, v12, v24
+	WORD $0x4e38d610 // fadd v16, v16, v24
+	WORD $0x4e38d694 // fadd v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x4e39d421 // fadd v1, v1, v25
+	WORD $0x4e39d4a5 // fadd v5, v5, v25
+	WORD $0x4e39d529 // fadd v9, v9, v25
+	WORD $0x4e39d5ad // fadd v13, v13, v25
+	WORD $0x4e39d631 // fadd v17, v17, v25
+	WORD $0x4e39d6b5 // fadd v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x4e3ad442 // fadd v2, v2, v26
+	WORD $0x4e3ad4c6 // fadd v6, v6, v26
+	WORD $0x4e3ad54a // fadd v10, v10, v26
+	WORD $0x4e3ad5ce // fadd v14, v14, v26
+	WORD $0x4e3ad652 // fadd v18, v18, v26
+	WORD $0x4e3ad6d6 // fadd v22, v22, v26
+	FMOVS 48(R6), F27
+	CMP $1, R4
+	BLE label33
+	ADD $52, R6, R7
+	VLD1 (R7), V27.S[1]
+label33:
+	CMP $2, R4
+	BLE label34
+	ADD $56, R6, R7
+	VLD1 (R7), V27.S[2]
+label34:
+	WORD $0x4e3bd463 // fadd v3, v3, v27
+	WORD $0x4e3bd4e7 // fadd v7, v7, v27
+	WORD $0x4e3bd56b // fadd v11, v11, v27
+	WORD $0x4e3bd5ef // fadd v15, v15, v27
+	WORD $0x4e3bd673 // fadd v19, v19, v27
+	WORD $0x4e3bd6f7 // fadd v23, v23, v27
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label18
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -11840,15 +15295,15 @@ label15:
 	WORD $0x4e38d442 // fadd v2, v2, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label19
+	BLE label36
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label19:
+label36:
 	CMP $2, R4
-	BLE label20
+	BLE label37
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label20:
+label37:
 	WORD $0x4e38d463 // fadd v3, v3, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -11859,15 +15314,15 @@ label20:
 	WORD $0x4e38d4c6 // fadd v6, v6, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label21
+	BLE label38
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label21:
+label38:
 	CMP $2, R4
-	BLE label22
+	BLE label39
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label22:
+label39:
 	WORD $0x4e38d4e7 // fadd v7, v7, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -11878,15 +15333,15 @@ label22:
 	WORD $0x4e38d54a // fadd v10, v10, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label23
+	BLE label40
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label23:
+label40:
 	CMP $2, R4
-	BLE label24
+	BLE label41
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label24:
+label41:
 	WORD $0x4e38d56b // fadd v11, v11, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -11897,15 +15352,15 @@ label24:
 	WORD $0x4e38d5ce // fadd v14, v14, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label25
+	BLE label42
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label25:
+label42:
 	CMP $2, R4
-	BLE label26
+	BLE label43
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label26:
+label43:
 	WORD $0x4e38d5ef // fadd v15, v15, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -11916,15 +15371,15 @@ label26:
 	WORD $0x4e38d652 // fadd v18, v18, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label27
+	BLE label44
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label27:
+label44:
 	CMP $2, R4
-	BLE label28
+	BLE label45
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label28:
+label45:
 	WORD $0x4e38d673 // fadd v19, v19, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -11935,20 +15390,20 @@ label28:
 	WORD $0x4e38d6d6 // fadd v22, v22, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label29
+	BLE label46
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label29:
+label46:
 	CMP $2, R4
-	BLE label30
+	BLE label47
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label30:
+label47:
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label18:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label31
+	CBZ R6, label48
 	FMOVD Tiles_Min(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -12003,136 +15458,196 @@ label18:
 	WORD $0x4eb9f6d6 // fmin v22, v22, v25
 	WORD $0x4e38f6f7 // fmax v23, v23, v24
 	WORD $0x4eb9f6f7 // fmin v23, v23, v25
-label31:
+label48:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label32
+	CBZ R6, label49
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label33
+	BLE label50
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label33:
+label50:
 	CMP $2, R4
-	BLE label34
+	BLE label51
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label34:
+label51:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label35
+	BLE label52
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label35:
+label52:
 	CMP $2, R4
-	BLE label36
+	BLE label53
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label36:
+label53:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label37
+	BLE label54
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label37:
+label54:
 	CMP $2, R4
-	BLE label38
+	BLE label55
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label38:
+label55:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label39
+	BLE label56
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label39:
+label56:
 	CMP $2, R4
-	BLE label40
+	BLE label57
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label40:
+label57:
 	ADD R7, R6
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R4
-	BLE label41
+	BLE label58
 	ADD $52, R6, R8
 	VST1 V19.S[1], (R8)
-label41:
+label58:
 	CMP $2, R4
-	BLE label42
+	BLE label59
 	ADD $56, R6, R8
 	VST1 V19.S[2], (R8)
-label42:
+label59:
 	ADD R7, R6
 	FMOVQ F20, 0(R6)
 	FMOVQ F21, 16(R6)
 	FMOVQ F22, 32(R6)
 	FMOVS F23, 48(R6)
 	CMP $1, R4
-	BLE label43
+	BLE label60
 	ADD $52, R6, R8
 	VST1 V23.S[1], (R8)
-label43:
+label60:
 	CMP $2, R4
-	BLE label44
+	BLE label61
 	ADD $56, R6, R8
 	VST1 V23.S[2], (R8)
-label44:
+label61:
 	ADD R7, R6
-label32:
-label11:
-	CBNZ R4, label45
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label46
-	FMOVQ 0(R6), F24
+label49:
+label10:
+	CBNZ R4, label62
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label63
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label64
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d400 // fadd v0, v0, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d421 // fadd v1, v1, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d442 // fadd v2, v2, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e38d463 // fadd v3, v3, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d484 // fadd v4, v4, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d4a5 // fadd v5, v5, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d4c6 // fadd v6, v6, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e38d4e7 // fadd v7, v7, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d508 // fadd v8, v8, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d529 // fadd v9, v9, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d54a // fadd v10, v10, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e38d56b // fadd v11, v11, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d58c // fadd v12, v12, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d5ad // fadd v13, v13, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d5ce // fadd v14, v14, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e38d5ef // fadd v15, v15, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d610 // fadd v16, v16, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d631 // fadd v17, v17, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d652 // fadd v18, v18, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e38d673 // fadd v19, v19, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d694 // fadd v20, v20, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d6b5 // fadd v21, v21, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d6d6 // fadd v22, v22, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e38d6f7 // fadd v23, v23, v24
+	ADD R8, R7
+label64:
+label63:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label65
+	FMOVD Tiles_Scale(R0), F24
+	FCVTDS F24, F24
+	VDUP V24.S[0], V24.S4
 	WORD $0x6e38dc00 // fmul v0, v0, v24
+	WORD $0x6e38dc21 // fmul v1, v1, v24
+	WORD $0x6e38dc42 // fmul v2, v2, v24
+	WORD $0x6e38dc63 // fmul v3, v3, v24
 	WORD $0x6e38dc84 // fmul v4, v4, v24
+	WORD $0x6e38dca5 // fmul v5, v5, v24
+	WORD $0x6e38dcc6 // fmul v6, v6, v24
+	WORD $0x6e38dce7 // fmul v7, v7, v24
 	WORD $0x6e38dd08 // fmul v8, v8, v24
+	WORD $0x6e38dd29 // fmul v9, v9, v24
+	WORD $0x6e38dd4a // fmul v10, v10, v24
+	WORD $0x6e38dd6b // fmul v11, v11, v24
 	WORD $0x6e38dd8c // fmul v12, v12, v24
+	WORD $0x6e38ddad // fmul v13, v13, v24
+	WORD $0x6e38ddce // fmul v14, v14, v24
+	WORD $0x6e38ddef // fmul v15, v15, v24
 	WORD $0x6e38de10 // fmul v16, v16, v24
+	WORD $0x6e38de31 // fmul v17, v17, v24
+	WORD $0x6e38de52 // fmul v18, v18, v24
+	WORD $0x6e38de73 // fmul v19, v19, v24
 	WORD $0x6e38de94 // fmul v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x6e39dc21 // fmul v1, v1, v25
-	WORD $0x6e39dca5 // fmul v5, v5, v25
-	WORD $0x6e39dd29 // fmul v9, v9, v25
-	WORD $0x6e39ddad // fmul v13, v13, v25
-	WORD $0x6e39de31 // fmul v17, v17, v25
-	WORD $0x6e39deb5 // fmul v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x6e3adc42 // fmul v2, v2, v26
-	WORD $0x6e3adcc6 // fmul v6, v6, v26
-	WORD $0x6e3add4a // fmul v10, v10, v26
-	WORD $0x6e3addce // fmul v14, v14, v26
-	WORD $0x6e3ade52 // fmul v18, v18, v26
-	WORD $0x6e3aded6 // fmul v22, v22, v26
-	FMOVQ 48(R6), F27
-	WORD $0x6e3bdc63 // fmul v3, v3, v27
-	WORD $0x6e3bdce7 // fmul v7, v7, v27
-	WORD $0x6e3bdd6b // fmul v11, v11, v27
-	WORD $0x6e3bddef // fmul v15, v15, v27
-	WORD $0x6e3bde73 // fmul v19, v19, v27
-	WORD $0x6e3bdef7 // fmul v23, v23, v27
-label46:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label47
+	WORD $0x6e38deb5 // fmul v21, v21, v24
+	WORD $0x6e38ded6 // fmul v22, v22, v24
+	WORD $0x6e38def7 // fmul v23, v23, v24
+label65:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label66
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e38d484 // fadd v4, v4, v24
@@ -12161,9 +15676,71 @@ label46:
 	WORD $0x4e3bd5ef // fadd v15, v15, v27
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label47:
+label66:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label67
+	FMOVQ 0(R6), F24
+	WORD $0x6e38dc00 // fmul v0, v0, v24
+	WORD $0x6e38dc84 // fmul v4, v4, v24
+	WORD $0x6e38dd08 // fmul v8, v8, v24
+	WORD $0x6e38dd8c // fmul v12, v12, v24
+	WORD $0x6e38de10 // fmul v16, v16, v24
+	WORD $0x6e38de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e39dc21 // fmul v1, v1, v25
+	WORD $0x6e39dca5 // fmul v5, v5, v25
+	WORD $0x6e39dd29 // fmul v9, v9, v25
+	WORD $0x6e39ddad // fmul v13, v13, v25
+	WORD $0x6e39de31 // fmul v17, v17, v25
+	WORD $0x6e39deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e3adc42 // fmul v2, v2, v26
+	WORD $0x6e3adcc6 // fmul v6, v6, v26
+	WORD $0x6e3add4a // fmul v10, v10, v26
+	WORD $0x6e3addce // fmul v14, v14, v26
+	WORD $0x6e3ade52 // fmul v18, v18, v26
+	WORD $0x6e3aded6 // fmul v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	WORD $0x6e3bdce7 // fmul v7, v7, v27
+	WORD $0x6e3bdd6b // fmul v11, v11, v27
+	WORD $0x6e3bddef // fmul v15, v15, v27
+	WORD $0x6e3bde73 // fmul v19, v19, v27
+	WORD $0x6e3bdef7 // fmul v23, v23, v27
+label67:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label68
+	FMOVQ 0(R6), F24
+	WORD $0x4e38d400 // fadd v0, v0, v24
+	WORD $0x4e38d484 // fadd v4, v4, v24
+	WORD $0x4e38d508 // fadd v8, v8, v24
+	WORD $0x4e38d58c // fadd v12, v12, v24
+	WORD $0x4e38d610 // fadd v16, v16, v24
+	WORD $0x4e38d694 // fadd v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x4e39d421 // fadd v1, v1, v25
+	WORD $0x4e39d4a5 // fadd v5, v5, v25
+	WORD $0x4e39d529 // fadd v9, v9, v25
+	WORD $0x4e39d5ad // fadd v13, v13, v25
+	WORD $0x4e39d631 // fadd v17, v17, v25
+	WORD $0x4e39d6b5 // fadd v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x4e3ad442 // fadd v2, v2, v26
+	WORD $0x4e3ad4c6 // fadd v6, v6, v26
+	WORD $0x4e3ad54a // fadd v10, v10, v26
+	WORD $0x4e3ad5ce // fadd v14, v14, v26
+	WORD $0x4e3ad652 // fadd v18, v18, v26
+	WORD $0x4e3ad6d6 // fadd v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x4e3bd463 // fadd v3, v3, v27
+	WORD $0x4e3bd4e7 // fadd v7, v7, v27
+	WORD $0x4e3bd56b // fadd v11, v11, v27
+	WORD $0x4e3bd5ef // fadd v15, v15, v27
+	WORD $0x4e3bd673 // fadd v19, v19, v27
+	WORD $0x4e3bd6f7 // fadd v23, v23, v27
+label68:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label48
+	CBZ R6, label69
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -12219,9 +15796,9 @@ label47:
 	FMOVQ 48(R6), F24
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label48:
+label69:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label49
+	CBZ R6, label70
 	FMOVD Tiles_Min(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -12276,9 +15853,9 @@ label48:
 	WORD $0x4eb9f6d6 // fmin v22, v22, v25
 	WORD $0x4e38f6f7 // fmax v23, v23, v24
 	WORD $0x4eb9f6f7 // fmin v23, v23, v25
-label49:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label50
+	CBZ R6, label71
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -12310,59 +15887,64 @@ label49:
 	FMOVQ F22, 32(R6)
 	FMOVQ F23, 48(R6)
 	ADD R7, R6
-label50:
-label45:
+label71:
+label62:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label51
+	CBZ R6, label72
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label52
+	CBZ R7, label73
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label52:
+label73:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label53
+	CBZ R7, label74
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label53:
+label74:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label75
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label75:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label54
+	CBZ R7, label76
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label54:
+label76:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label55
+	CBZ R7, label77
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label55:
+label77:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label56
+	CBZ R7, label78
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label56:
-label51:
-	CBNZ R6, label57
+label78:
+label72:
+	CBNZ R6, label79
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label58
+	CBZ R7, label80
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label58:
+label80:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label59
+	CBZ R9, label81
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label59:
+label81:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label60
+	CBZ R9, label82
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label60:
-label57:
+label82:
+label79:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -12755,131 +16337,172 @@ label9:
 label4:
 	MOVD R10, Tiles_Ahead(R0)
 	WORD $0x4e61d400 // fadd v0, v0, v1
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVD 0(R7), F1
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0, v0, v1
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVD 0(R6), F1
-	WORD $0x6e61dc00 // fmul v0, v0, v1
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVD 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVD 0(R6), F1
+	WORD $0x6e61dc00 // fmul v0, v0, v1
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVD 0(R6), F1
+	WORD $0x4e61d400 // fadd v0, v0, v1
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD Tiles_Max(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x4e61f400 // fmax v0, v0, v1
 	WORD $0x4ee2f400 // fmin v0, v0, v2
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F1
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F1
+	WORD $0x4e61d400 // fadd v0, v0, v1
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F1
+	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0, v0, v1
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F1
+	WORD $0x6e61dc00 // fmul v0, v0, v1
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F1
+	WORD $0x4e61d400 // fadd v0, v0, v1
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD Tiles_Max(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x4e61f400 // fmax v0, v0, v1
 	WORD $0x4ee2f400 // fmin v0, v0, v2
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -12953,39 +16576,58 @@ label4:
 	MOVD R10, Tiles_Ahead(R0)
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	FMOVD 16(R7), F2
+	WORD $0x4e62d421 // fadd v1, v1, v2
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F2
-	WORD $0x6e62dc00 // fmul v0, v0, v2
-	FMOVD 16(R6), F3
-	WORD $0x6e63dc21 // fmul v1, v1, v3
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	FMOVD 16(R6), F3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	FMOVD 16(R6), F3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -12994,41 +16636,67 @@ label14:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F2
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	FMOVQ 16(R7), F2
+	WORD $0x4e62d421 // fadd v1, v1, v2
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F2
+	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
-	FMOVQ 16(R6), F3
-	WORD $0x6e63dc21 // fmul v1, v1, v3
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e62dc21 // fmul v1, v1, v2
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -13037,66 +16705,71 @@ label20:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13179,35 +16852,58 @@ label4:
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e65d442 // fadd v2, v2, v5
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	FMOVQ 16(R7), F3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+	FMOVD 32(R7), F3
+	WORD $0x4e63d442 // fadd v2, v2, v3
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F3
-	WORD $0x6e63dc00 // fmul v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x6e64dc21 // fmul v1, v1, v4
-	FMOVD 32(R6), F5
-	WORD $0x6e65dc42 // fmul v2, v2, v5
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVD 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	FMOVD 32(R6), F5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	FMOVD 32(R6), F5
+	WORD $0x4e65d442 // fadd v2, v2, v5
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -13216,9 +16912,9 @@ label13:
 	FMOVD 32(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -13229,37 +16925,68 @@ label14:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVD F2, 32(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F3
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	FMOVQ 16(R7), F3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+	FMOVQ 32(R7), F3
+	WORD $0x4e63d442 // fadd v2, v2, v3
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F3
+	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x6e64dc21 // fmul v1, v1, v4
-	FMOVQ 32(R6), F5
-	WORD $0x6e65dc42 // fmul v2, v2, v5
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+	WORD $0x6e63dc42 // fmul v2, v2, v3
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x4e65d442 // fadd v2, v2, v5
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -13268,9 +16995,9 @@ label19:
 	FMOVQ 32(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -13281,67 +17008,72 @@ label20:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13433,29 +17165,34 @@ label4:
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	WORD $0x4e67d463 // fadd v3, v3, v7
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	FMOVQ 32(R7), F4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	FMOVD 48(R7), F4
+	WORD $0x4e64d463 // fadd v3, v3, v4
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F4
-	WORD $0x6e64dc00 // fmul v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e65dc21 // fmul v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x6e66dc42 // fmul v2, v2, v6
-	FMOVD 48(R6), F7
-	WORD $0x6e67dc63 // fmul v3, v3, v7
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -13464,9 +17201,31 @@ label12:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVD 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	FMOVD 48(R6), F7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	FMOVD 48(R6), F7
+	WORD $0x4e67d463 // fadd v3, v3, v7
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -13477,9 +17236,9 @@ label13:
 	FMOVD 48(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -13492,31 +17251,45 @@ label14:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVD F3, 48(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F4
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	FMOVQ 32(R7), F4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	FMOVQ 48(R7), F4
+	WORD $0x4e64d463 // fadd v3, v3, v4
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F4
+	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e65dc21 // fmul v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x6e66dc42 // fmul v2, v2, v6
-	FMOVQ 48(R6), F7
-	WORD $0x6e67dc63 // fmul v3, v3, v7
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	WORD $0x6e64dc63 // fmul v3, v3, v4
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -13525,9 +17298,31 @@ label18:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x4e67d463 // fadd v3, v3, v7
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -13538,9 +17333,9 @@ label19:
 	FMOVQ 48(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -13553,68 +17348,73 @@ label20:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13688,28 +17488,47 @@ label4:
 	MOVD R10, Tiles_Ahead(R0)
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVD 0(R7), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	ADD R8, R7
+	FMOVD 0(R7), F2
+	WORD $0x4e62d421 // fadd v1, v1, v2
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVD 0(R6), F2
-	WORD $0x6e62dc00 // fmul v0, v0, v2
-	WORD $0x6e62dc21 // fmul v1, v1, v2
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVD 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	WORD $0x6e62dc21 // fmul v1, v1, v2
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVD 0(R6), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x4e62d421 // fadd v1, v1, v2
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -13717,9 +17536,9 @@ label13:
 	FMOVD 0(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -13728,31 +17547,57 @@ label14:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
 	FMOVD F1, 0(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F2
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	ADD R8, R7
+	FMOVQ 0(R7), F2
+	WORD $0x4e62d421 // fadd v1, v1, v2
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F2
+	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	WORD $0x6e62dc21 // fmul v1, v1, v2
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x4e62d421 // fadd v1, v1, v2
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -13760,9 +17605,9 @@ label19:
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -13771,67 +17616,72 @@ label20:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
 	FMOVQ F1, 0(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13920,36 +17770,62 @@ label4:
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	WORD $0x4e67d463 // fadd v3, v3, v7
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	FMOVD 16(R7), F4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	FMOVD 16(R7), F4
+	WORD $0x4e64d463 // fadd v3, v3, v4
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F4
-	WORD $0x6e64dc00 // fmul v0, v0, v4
-	WORD $0x6e64dc42 // fmul v2, v2, v4
-	FMOVD 16(R6), F5
-	WORD $0x6e65dc21 // fmul v1, v1, v5
-	WORD $0x6e65dc63 // fmul v3, v3, v5
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVD 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	FMOVD 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	FMOVD 16(R6), F5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	WORD $0x4e65d463 // fadd v3, v3, v5
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -13961,9 +17837,9 @@ label13:
 	FMOVD 16(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -13976,9 +17852,9 @@ label14:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -13986,29 +17862,64 @@ label15:
 	FMOVQ F2, 0(R6)
 	FMOVD F3, 16(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F4
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	FMOVQ 16(R7), F4
+	WORD $0x4e64d463 // fadd v3, v3, v4
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F4
+	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e65dc21 // fmul v1, v1, v5
-	WORD $0x6e65dc63 // fmul v3, v3, v5
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e64dc63 // fmul v3, v3, v4
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	WORD $0x4e65d463 // fadd v3, v3, v5
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -14020,9 +17931,9 @@ label19:
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -14035,9 +17946,9 @@ label20:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14045,59 +17956,64 @@ label21:
 	FMOVQ F2, 0(R6)
 	FMOVQ F3, 16(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -14201,8 +18117,30 @@ label4:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	FMOVD 32(R7), F6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	FMOVD 32(R7), F6
+	WORD $0x4e66d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -14211,22 +18149,9 @@ label4:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F6
-	WORD $0x6e66dc00 // fmul v0, v0, v6
-	WORD $0x6e66dc63 // fmul v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e67dc21 // fmul v1, v1, v7
-	WORD $0x6e67dc84 // fmul v4, v4, v7
-	FMOVD 32(R6), F8
-	WORD $0x6e68dc42 // fmul v2, v2, v8
-	WORD $0x6e68dca5 // fmul v5, v5, v8
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -14236,9 +18161,33 @@ label12:
 	FMOVD 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc84 // fmul v4, v4, v7
+	FMOVD 32(R6), F8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dca5 // fmul v5, v5, v8
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e67d421 // fadd v1, v1, v7
+	WORD $0x4e67d484 // fadd v4, v4, v7
+	FMOVD 32(R6), F8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	WORD $0x4e68d4a5 // fadd v5, v5, v8
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -14254,9 +18203,9 @@ label13:
 	FMOVD 32(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -14273,9 +18222,9 @@ label14:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14285,23 +18234,43 @@ label15:
 	FMOVQ F4, 16(R6)
 	FMOVD F5, 32(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F6
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	FMOVQ 32(R7), F6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	FMOVQ 32(R7), F6
+	WORD $0x4e66d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F6
+	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc21 // fmul v1, v1, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
 	WORD $0x6e66dc63 // fmul v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e67dc21 // fmul v1, v1, v7
-	WORD $0x6e67dc84 // fmul v4, v4, v7
-	FMOVQ 32(R6), F8
-	WORD $0x6e68dc42 // fmul v2, v2, v8
-	WORD $0x6e68dca5 // fmul v5, v5, v8
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	WORD $0x6e66dca5 // fmul v5, v5, v6
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -14311,9 +18280,33 @@ label18:
 	FMOVQ 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc84 // fmul v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dca5 // fmul v5, v5, v8
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e67d421 // fadd v1, v1, v7
+	WORD $0x4e67d484 // fadd v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	WORD $0x4e68d4a5 // fadd v5, v5, v8
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -14329,9 +18322,9 @@ label19:
 	FMOVQ 32(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -14348,9 +18341,9 @@ label20:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14360,59 +18353,64 @@ label21:
 	FMOVQ F4, 16(R6)
 	FMOVQ F5, 32(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -14531,8 +18529,34 @@ label4:
 	WORD $0x4e6dd4a5 // fadd v5, v5, v13
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e68d421 // fadd v1, v1, v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	FMOVD 48(R7), F8
+	WORD $0x4e68d463 // fadd v3, v3, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e68d4a5 // fadd v5, v5, v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e68d4c6 // fadd v6, v6, v8
+	FMOVD 48(R7), F8
+	WORD $0x4e68d4e7 // fadd v7, v7, v8
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -14543,25 +18567,9 @@ label4:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F8
-	WORD $0x6e68dc00 // fmul v0, v0, v8
-	WORD $0x6e68dc84 // fmul v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e69dc21 // fmul v1, v1, v9
-	WORD $0x6e69dca5 // fmul v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x6e6adc42 // fmul v2, v2, v10
-	WORD $0x6e6adcc6 // fmul v6, v6, v10
-	FMOVD 48(R6), F11
-	WORD $0x6e6bdc63 // fmul v3, v3, v11
-	WORD $0x6e6bdce7 // fmul v7, v7, v11
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -14574,9 +18582,39 @@ label12:
 	FMOVD 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	FMOVD 48(R6), F11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e69d421 // fadd v1, v1, v9
+	WORD $0x4e69d4a5 // fadd v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x4e6ad442 // fadd v2, v2, v10
+	WORD $0x4e6ad4c6 // fadd v6, v6, v10
+	FMOVD 48(R6), F11
+	WORD $0x4e6bd463 // fadd v3, v3, v11
+	WORD $0x4e6bd4e7 // fadd v7, v7, v11
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -14596,9 +18634,9 @@ label13:
 	FMOVD 48(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -14619,9 +18657,9 @@ label14:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14633,26 +18671,49 @@ label15:
 	FMOVQ F6, 32(R6)
 	FMOVD F7, 48(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F8
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e68d421 // fadd v1, v1, v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	FMOVQ 48(R7), F8
+	WORD $0x4e68d463 // fadd v3, v3, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e68d4a5 // fadd v5, v5, v8
+	FMOVQ 32(R7), F8
+	WORD $0x4e68d4c6 // fadd v6, v6, v8
+	FMOVQ 48(R7), F8
+	WORD $0x4e68d4e7 // fadd v7, v7, v8
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F8
+	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc21 // fmul v1, v1, v8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dc63 // fmul v3, v3, v8
 	WORD $0x6e68dc84 // fmul v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e69dc21 // fmul v1, v1, v9
-	WORD $0x6e69dca5 // fmul v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x6e6adc42 // fmul v2, v2, v10
-	WORD $0x6e6adcc6 // fmul v6, v6, v10
-	FMOVQ 48(R6), F11
-	WORD $0x6e6bdc63 // fmul v3, v3, v11
-	WORD $0x6e6bdce7 // fmul v7, v7, v11
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e68dca5 // fmul v5, v5, v8
+	WORD $0x6e68dcc6 // fmul v6, v6, v8
+	WORD $0x6e68dce7 // fmul v7, v7, v8
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -14665,9 +18726,39 @@ label18:
 	FMOVQ 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e69d421 // fadd v1, v1, v9
+	WORD $0x4e69d4a5 // fadd v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x4e6ad442 // fadd v2, v2, v10
+	WORD $0x4e6ad4c6 // fadd v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x4e6bd463 // fadd v3, v3, v11
+	WORD $0x4e6bd4e7 // fadd v7, v7, v11
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -14687,9 +18778,9 @@ label19:
 	FMOVQ 48(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -14710,9 +18801,9 @@ label20:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14724,59 +18815,64 @@ label21:
 	FMOVQ F6, 32(R6)
 	FMOVQ F7, 48(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -14859,31 +18955,54 @@ label4:
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e65d442 // fadd v2, v2, v5
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVD 0(R7), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	ADD R8, R7
+	FMOVD 0(R7), F3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+	ADD R8, R7
+	FMOVD 0(R7), F3
+	WORD $0x4e63d442 // fadd v2, v2, v3
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVD 0(R6), F3
-	WORD $0x6e63dc00 // fmul v0, v0, v3
-	WORD $0x6e63dc21 // fmul v1, v1, v3
-	WORD $0x6e63dc42 // fmul v2, v2, v3
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVD 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+	WORD $0x6e63dc42 // fmul v2, v2, v3
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVD 0(R6), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+	WORD $0x4e63d442 // fadd v2, v2, v3
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -14894,9 +19013,9 @@ label13:
 	FMOVD 0(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -14907,9 +19026,9 @@ label14:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -14917,25 +19036,56 @@ label15:
 	ADD R7, R6
 	FMOVD F2, 0(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F3
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	ADD R8, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+	ADD R8, R7
+	FMOVQ 0(R7), F3
+	WORD $0x4e63d442 // fadd v2, v2, v3
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F3
+	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+	WORD $0x6e63dc42 // fmul v2, v2, v3
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+	WORD $0x4e63d442 // fadd v2, v2, v3
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -14946,9 +19096,9 @@ label19:
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -14959,9 +19109,9 @@ label20:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -14969,59 +19119,64 @@ label21:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -15125,8 +19280,31 @@ label4:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	FMOVD 16(R7), F6
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	FMOVD 16(R7), F6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	FMOVD 16(R7), F6
+	WORD $0x4e66d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -15135,21 +19313,9 @@ label4:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F6
-	WORD $0x6e66dc00 // fmul v0, v0, v6
-	WORD $0x6e66dc42 // fmul v2, v2, v6
-	WORD $0x6e66dc84 // fmul v4, v4, v6
-	FMOVD 16(R6), F7
-	WORD $0x6e67dc21 // fmul v1, v1, v7
-	WORD $0x6e67dc63 // fmul v3, v3, v7
-	WORD $0x6e67dca5 // fmul v5, v5, v7
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -15158,9 +19324,31 @@ label12:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	FMOVD 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+	WORD $0x6e67dca5 // fmul v5, v5, v7
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	FMOVD 16(R6), F7
+	WORD $0x4e67d421 // fadd v1, v1, v7
+	WORD $0x4e67d463 // fadd v3, v3, v7
+	WORD $0x4e67d4a5 // fadd v5, v5, v7
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -15177,9 +19365,9 @@ label13:
 	FMOVD 16(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -15196,9 +19384,9 @@ label14:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -15209,22 +19397,44 @@ label15:
 	FMOVQ F4, 0(R6)
 	FMOVD F5, 16(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F6
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	FMOVQ 16(R7), F6
+	WORD $0x4e66d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F6
+	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc21 // fmul v1, v1, v6
 	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e67dc21 // fmul v1, v1, v7
-	WORD $0x6e67dc63 // fmul v3, v3, v7
-	WORD $0x6e67dca5 // fmul v5, v5, v7
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e66dca5 // fmul v5, v5, v6
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -15233,9 +19443,31 @@ label18:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+	WORD $0x6e67dca5 // fmul v5, v5, v7
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e67d421 // fadd v1, v1, v7
+	WORD $0x4e67d463 // fadd v3, v3, v7
+	WORD $0x4e67d4a5 // fadd v5, v5, v7
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -15252,9 +19484,9 @@ label19:
 	FMOVQ 16(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -15271,9 +19503,9 @@ label20:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -15284,59 +19516,64 @@ label21:
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -15443,8 +19680,37 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F9
+	WORD $0x4e69d400 // fadd v0, v0, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e69d421 // fadd v1, v1, v9
+	FMOVD 32(R7), F9
+	WORD $0x4e69d442 // fadd v2, v2, v9
+	ADD R8, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e69d463 // fadd v3, v3, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e69d484 // fadd v4, v4, v9
+	FMOVD 32(R7), F9
+	WORD $0x4e69d4a5 // fadd v5, v5, v9
+	ADD R8, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e69d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e69d4e7 // fadd v7, v7, v9
+	FMOVD 32(R7), F9
+	WORD $0x4e69d508 // fadd v8, v8, v9
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F9
 	VDUP V9.D[0], V9.D2
 	WORD $0x6e69dc00 // fmul v0, v0, v9
@@ -15456,25 +19722,9 @@ label4:
 	WORD $0x6e69dcc6 // fmul v6, v6, v9
 	WORD $0x6e69dce7 // fmul v7, v7, v9
 	WORD $0x6e69dd08 // fmul v8, v8, v9
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F9
-	WORD $0x6e69dc00 // fmul v0, v0, v9
-	WORD $0x6e69dc63 // fmul v3, v3, v9
-	WORD $0x6e69dcc6 // fmul v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x6e6adc21 // fmul v1, v1, v10
-	WORD $0x6e6adc84 // fmul v4, v4, v10
-	WORD $0x6e6adce7 // fmul v7, v7, v10
-	FMOVD 32(R6), F11
-	WORD $0x6e6bdc42 // fmul v2, v2, v11
-	WORD $0x6e6bdca5 // fmul v5, v5, v11
-	WORD $0x6e6bdd08 // fmul v8, v8, v11
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -15487,9 +19737,39 @@ label12:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F9
+	WORD $0x6e69dc00 // fmul v0, v0, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e6adc21 // fmul v1, v1, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adce7 // fmul v7, v7, v10
+	FMOVD 32(R6), F11
+	WORD $0x6e6bdc42 // fmul v2, v2, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdd08 // fmul v8, v8, v11
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F9
+	WORD $0x4e69d400 // fadd v0, v0, v9
+	WORD $0x4e69d463 // fadd v3, v3, v9
+	WORD $0x4e69d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x4e6ad421 // fadd v1, v1, v10
+	WORD $0x4e6ad484 // fadd v4, v4, v10
+	WORD $0x4e6ad4e7 // fadd v7, v7, v10
+	FMOVD 32(R6), F11
+	WORD $0x4e6bd442 // fadd v2, v2, v11
+	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	WORD $0x4e6bd508 // fadd v8, v8, v11
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -15512,9 +19792,9 @@ label13:
 	FMOVD 32(R6), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F9
 	VDUP V9.D[0], V9.D2
 	FMOVD Tiles_Max(R0), F10
@@ -15537,9 +19817,9 @@ label14:
 	WORD $0x4eeaf4e7 // fmin v7, v7, v10
 	WORD $0x4e69f508 // fmax v8, v8, v9
 	WORD $0x4eeaf508 // fmin v8, v8, v10
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -15553,26 +19833,53 @@ label15:
 	FMOVQ F7, 16(R6)
 	FMOVD F8, 32(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F9
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F9
+	WORD $0x4e69d400 // fadd v0, v0, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e69d421 // fadd v1, v1, v9
+	FMOVQ 32(R7), F9
+	WORD $0x4e69d442 // fadd v2, v2, v9
+	ADD R8, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e69d463 // fadd v3, v3, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e69d484 // fadd v4, v4, v9
+	FMOVQ 32(R7), F9
+	WORD $0x4e69d4a5 // fadd v5, v5, v9
+	ADD R8, R7
+	FMOVQ 0(R7), F9
+	WORD $0x4e69d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R7), F9
+	WORD $0x4e69d4e7 // fadd v7, v7, v9
+	FMOVQ 32(R7), F9
+	WORD $0x4e69d508 // fadd v8, v8, v9
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F9
+	VDUP V9.D[0], V9.D2
 	WORD $0x6e69dc00 // fmul v0, v0, v9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dc42 // fmul v2, v2, v9
 	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dc84 // fmul v4, v4, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
 	WORD $0x6e69dcc6 // fmul v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x6e6adc21 // fmul v1, v1, v10
-	WORD $0x6e6adc84 // fmul v4, v4, v10
-	WORD $0x6e6adce7 // fmul v7, v7, v10
-	FMOVQ 32(R6), F11
-	WORD $0x6e6bdc42 // fmul v2, v2, v11
-	WORD $0x6e6bdca5 // fmul v5, v5, v11
-	WORD $0x6e6bdd08 // fmul v8, v8, v11
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e69dce7 // fmul v7, v7, v9
+	WORD $0x6e69dd08 // fmul v8, v8, v9
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -15585,9 +19892,39 @@ label18:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F9
+	WORD $0x6e69dc00 // fmul v0, v0, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e6adc21 // fmul v1, v1, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adce7 // fmul v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x6e6bdc42 // fmul v2, v2, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdd08 // fmul v8, v8, v11
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F9
+	WORD $0x4e69d400 // fadd v0, v0, v9
+	WORD $0x4e69d463 // fadd v3, v3, v9
+	WORD $0x4e69d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x4e6ad421 // fadd v1, v1, v10
+	WORD $0x4e6ad484 // fadd v4, v4, v10
+	WORD $0x4e6ad4e7 // fadd v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x4e6bd442 // fadd v2, v2, v11
+	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	WORD $0x4e6bd508 // fadd v8, v8, v11
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -15610,9 +19947,9 @@ label19:
 	FMOVQ 32(R6), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F9
 	VDUP V9.D[0], V9.D2
 	FMOVD Tiles_Max(R0), F10
@@ -15635,9 +19972,9 @@ label20:
 	WORD $0x4eeaf4e7 // fmin v7, v7, v10
 	WORD $0x4e69f508 // fmax v8, v8, v9
 	WORD $0x4eeaf508 // fmin v8, v8, v10
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -15651,59 +19988,64 @@ label21:
 	FMOVQ F7, 16(R6)
 	FMOVQ F8, 32(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -15825,8 +20167,43 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd421 // fadd v1, v1, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	FMOVD 48(R7), F12
+	WORD $0x4e6cd463 // fadd v3, v3, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd4a5 // fadd v5, v5, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	FMOVD 48(R7), F12
+	WORD $0x4e6cd4e7 // fadd v7, v7, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd529 // fadd v9, v9, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd54a // fadd v10, v10, v12
+	FMOVD 48(R7), F12
+	WORD $0x4e6cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -15841,29 +20218,9 @@ label4:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F12
-	WORD $0x6e6cdc00 // fmul v0, v0, v12
-	WORD $0x6e6cdc84 // fmul v4, v4, v12
-	WORD $0x6e6cdd08 // fmul v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e6ddc21 // fmul v1, v1, v13
-	WORD $0x6e6ddca5 // fmul v5, v5, v13
-	WORD $0x6e6ddd29 // fmul v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e6edc42 // fmul v2, v2, v14
-	WORD $0x6e6edcc6 // fmul v6, v6, v14
-	WORD $0x6e6edd4a // fmul v10, v10, v14
-	FMOVD 48(R6), F15
-	WORD $0x6e6fdc63 // fmul v3, v3, v15
-	WORD $0x6e6fdce7 // fmul v7, v7, v15
-	WORD $0x6e6fdd6b // fmul v11, v11, v15
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -15880,9 +20237,47 @@ label12:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edcc6 // fmul v6, v6, v14
+	WORD $0x6e6edd4a // fmul v10, v10, v14
+	FMOVD 48(R6), F15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdce7 // fmul v7, v7, v15
+	WORD $0x6e6fdd6b // fmul v11, v11, v15
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e6dd421 // fadd v1, v1, v13
+	WORD $0x4e6dd4a5 // fadd v5, v5, v13
+	WORD $0x4e6dd529 // fadd v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e6ed442 // fadd v2, v2, v14
+	WORD $0x4e6ed4c6 // fadd v6, v6, v14
+	WORD $0x4e6ed54a // fadd v10, v10, v14
+	FMOVD 48(R6), F15
+	WORD $0x4e6fd463 // fadd v3, v3, v15
+	WORD $0x4e6fd4e7 // fadd v7, v7, v15
+	WORD $0x4e6fd56b // fadd v11, v11, v15
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -15911,9 +20306,9 @@ label13:
 	FMOVD 48(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -15942,9 +20337,9 @@ label14:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -15961,30 +20356,62 @@ label15:
 	FMOVQ F10, 32(R6)
 	FMOVD F11, 48(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F12
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd421 // fadd v1, v1, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	FMOVQ 48(R7), F12
+	WORD $0x4e6cd463 // fadd v3, v3, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd4a5 // fadd v5, v5, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	FMOVQ 48(R7), F12
+	WORD $0x4e6cd4e7 // fadd v7, v7, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd529 // fadd v9, v9, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd54a // fadd v10, v10, v12
+	FMOVQ 48(R7), F12
+	WORD $0x4e6cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F12
+	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc21 // fmul v1, v1, v12
+	WORD $0x6e6cdc42 // fmul v2, v2, v12
+	WORD $0x6e6cdc63 // fmul v3, v3, v12
 	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdca5 // fmul v5, v5, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdce7 // fmul v7, v7, v12
 	WORD $0x6e6cdd08 // fmul v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e6ddc21 // fmul v1, v1, v13
-	WORD $0x6e6ddca5 // fmul v5, v5, v13
-	WORD $0x6e6ddd29 // fmul v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e6edc42 // fmul v2, v2, v14
-	WORD $0x6e6edcc6 // fmul v6, v6, v14
-	WORD $0x6e6edd4a // fmul v10, v10, v14
-	FMOVQ 48(R6), F15
-	WORD $0x6e6fdc63 // fmul v3, v3, v15
-	WORD $0x6e6fdce7 // fmul v7, v7, v15
-	WORD $0x6e6fdd6b // fmul v11, v11, v15
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e6cdd29 // fmul v9, v9, v12
+	WORD $0x6e6cdd4a // fmul v10, v10, v12
+	WORD $0x6e6cdd6b // fmul v11, v11, v12
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -16001,9 +20428,47 @@ label18:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edcc6 // fmul v6, v6, v14
+	WORD $0x6e6edd4a // fmul v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdce7 // fmul v7, v7, v15
+	WORD $0x6e6fdd6b // fmul v11, v11, v15
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e6dd421 // fadd v1, v1, v13
+	WORD $0x4e6dd4a5 // fadd v5, v5, v13
+	WORD $0x4e6dd529 // fadd v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e6ed442 // fadd v2, v2, v14
+	WORD $0x4e6ed4c6 // fadd v6, v6, v14
+	WORD $0x4e6ed54a // fadd v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x4e6fd463 // fadd v3, v3, v15
+	WORD $0x4e6fd4e7 // fadd v7, v7, v15
+	WORD $0x4e6fd56b // fadd v11, v11, v15
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -16032,9 +20497,9 @@ label19:
 	FMOVQ 48(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -16063,9 +20528,9 @@ label20:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -16082,59 +20547,64 @@ label21:
 	FMOVQ F10, 32(R6)
 	FMOVQ F11, 48(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -16226,34 +20696,61 @@ label4:
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	WORD $0x4e67d463 // fadd v3, v3, v7
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVD 0(R7), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	ADD R8, R7
+	FMOVD 0(R7), F4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	ADD R8, R7
+	FMOVD 0(R7), F4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	ADD R8, R7
+	FMOVD 0(R7), F4
+	WORD $0x4e64d463 // fadd v3, v3, v4
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVD 0(R6), F4
-	WORD $0x6e64dc00 // fmul v0, v0, v4
-	WORD $0x6e64dc21 // fmul v1, v1, v4
-	WORD $0x6e64dc42 // fmul v2, v2, v4
-	WORD $0x6e64dc63 // fmul v3, v3, v4
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVD 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	WORD $0x6e64dc63 // fmul v3, v3, v4
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVD 0(R6), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	WORD $0x4e64d463 // fadd v3, v3, v4
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -16267,9 +20764,9 @@ label13:
 	FMOVD 0(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -16282,9 +20779,9 @@ label14:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -16294,27 +20791,63 @@ label15:
 	ADD R7, R6
 	FMOVD F3, 0(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F4
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	ADD R8, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64d463 // fadd v3, v3, v4
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F4
+	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	WORD $0x6e64dc63 // fmul v3, v3, v4
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	WORD $0x4e64d463 // fadd v3, v3, v4
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -16328,9 +20861,9 @@ label19:
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -16343,9 +20876,9 @@ label20:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -16355,59 +20888,64 @@ label21:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -16526,8 +21064,36 @@ label4:
 	WORD $0x4e6dd4a5 // fadd v5, v5, v13
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	FMOVD 16(R7), F8
+	WORD $0x4e68d421 // fadd v1, v1, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	FMOVD 16(R7), F8
+	WORD $0x4e68d463 // fadd v3, v3, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	FMOVD 16(R7), F8
+	WORD $0x4e68d4a5 // fadd v5, v5, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d4c6 // fadd v6, v6, v8
+	FMOVD 16(R7), F8
+	WORD $0x4e68d4e7 // fadd v7, v7, v8
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -16538,23 +21104,9 @@ label4:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F8
-	WORD $0x6e68dc00 // fmul v0, v0, v8
-	WORD $0x6e68dc42 // fmul v2, v2, v8
-	WORD $0x6e68dc84 // fmul v4, v4, v8
-	WORD $0x6e68dcc6 // fmul v6, v6, v8
-	FMOVD 16(R6), F9
-	WORD $0x6e69dc21 // fmul v1, v1, v9
-	WORD $0x6e69dc63 // fmul v3, v3, v9
-	WORD $0x6e69dca5 // fmul v5, v5, v9
-	WORD $0x6e69dce7 // fmul v7, v7, v9
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -16565,9 +21117,35 @@ label12:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	WORD $0x6e68dcc6 // fmul v6, v6, v8
+	FMOVD 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	WORD $0x6e69dce7 // fmul v7, v7, v9
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	WORD $0x4e68d4c6 // fadd v6, v6, v8
+	FMOVD 16(R6), F9
+	WORD $0x4e69d421 // fadd v1, v1, v9
+	WORD $0x4e69d463 // fadd v3, v3, v9
+	WORD $0x4e69d4a5 // fadd v5, v5, v9
+	WORD $0x4e69d4e7 // fadd v7, v7, v9
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -16589,9 +21167,9 @@ label13:
 	FMOVD 16(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -16612,9 +21190,9 @@ label14:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -16628,24 +21206,51 @@ label15:
 	FMOVQ F6, 0(R6)
 	FMOVD F7, 16(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F8
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e68d421 // fadd v1, v1, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e68d463 // fadd v3, v3, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e68d4a5 // fadd v5, v5, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68d4c6 // fadd v6, v6, v8
+	FMOVQ 16(R7), F8
+	WORD $0x4e68d4e7 // fadd v7, v7, v8
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F8
+	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc21 // fmul v1, v1, v8
 	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dc63 // fmul v3, v3, v8
 	WORD $0x6e68dc84 // fmul v4, v4, v8
+	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e69dc21 // fmul v1, v1, v9
-	WORD $0x6e69dc63 // fmul v3, v3, v9
-	WORD $0x6e69dca5 // fmul v5, v5, v9
-	WORD $0x6e69dce7 // fmul v7, v7, v9
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e68dce7 // fmul v7, v7, v8
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -16656,9 +21261,35 @@ label18:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	WORD $0x6e68dcc6 // fmul v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	WORD $0x6e69dce7 // fmul v7, v7, v9
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	WORD $0x4e68d4c6 // fadd v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e69d421 // fadd v1, v1, v9
+	WORD $0x4e69d463 // fadd v3, v3, v9
+	WORD $0x4e69d4a5 // fadd v5, v5, v9
+	WORD $0x4e69d4e7 // fadd v7, v7, v9
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -16680,9 +21311,9 @@ label19:
 	FMOVQ 16(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -16703,9 +21334,9 @@ label20:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -16719,59 +21350,64 @@ label21:
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -16893,8 +21529,44 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd421 // fadd v1, v1, v12
+	FMOVD 32(R7), F12
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd463 // fadd v3, v3, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	FMOVD 32(R7), F12
+	WORD $0x4e6cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd4e7 // fadd v7, v7, v12
+	FMOVD 32(R7), F12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd529 // fadd v9, v9, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd54a // fadd v10, v10, v12
+	FMOVD 32(R7), F12
+	WORD $0x4e6cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -16909,28 +21581,9 @@ label4:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F12
-	WORD $0x6e6cdc00 // fmul v0, v0, v12
-	WORD $0x6e6cdc63 // fmul v3, v3, v12
-	WORD $0x6e6cdcc6 // fmul v6, v6, v12
-	WORD $0x6e6cdd29 // fmul v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e6ddc21 // fmul v1, v1, v13
-	WORD $0x6e6ddc84 // fmul v4, v4, v13
-	WORD $0x6e6ddce7 // fmul v7, v7, v13
-	WORD $0x6e6ddd4a // fmul v10, v10, v13
-	FMOVD 32(R6), F14
-	WORD $0x6e6edc42 // fmul v2, v2, v14
-	WORD $0x6e6edca5 // fmul v5, v5, v14
-	WORD $0x6e6edd08 // fmul v8, v8, v14
-	WORD $0x6e6edd6b // fmul v11, v11, v14
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -16946,9 +21599,45 @@ label12:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc63 // fmul v3, v3, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc84 // fmul v4, v4, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd4a // fmul v10, v10, v13
+	FMOVD 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edca5 // fmul v5, v5, v14
+	WORD $0x6e6edd08 // fmul v8, v8, v14
+	WORD $0x6e6edd6b // fmul v11, v11, v14
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	WORD $0x4e6cd463 // fadd v3, v3, v12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	WORD $0x4e6cd529 // fadd v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e6dd421 // fadd v1, v1, v13
+	WORD $0x4e6dd484 // fadd v4, v4, v13
+	WORD $0x4e6dd4e7 // fadd v7, v7, v13
+	WORD $0x4e6dd54a // fadd v10, v10, v13
+	FMOVD 32(R6), F14
+	WORD $0x4e6ed442 // fadd v2, v2, v14
+	WORD $0x4e6ed4a5 // fadd v5, v5, v14
+	WORD $0x4e6ed508 // fadd v8, v8, v14
+	WORD $0x4e6ed56b // fadd v11, v11, v14
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -16978,9 +21667,9 @@ label13:
 	FMOVD 32(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -17009,9 +21698,9 @@ label14:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -17029,29 +21718,63 @@ label15:
 	FMOVQ F10, 16(R6)
 	FMOVD F11, 32(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F12
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd421 // fadd v1, v1, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd463 // fadd v3, v3, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd4e7 // fadd v7, v7, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd529 // fadd v9, v9, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd54a // fadd v10, v10, v12
+	FMOVQ 32(R7), F12
+	WORD $0x4e6cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F12
+	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc21 // fmul v1, v1, v12
+	WORD $0x6e6cdc42 // fmul v2, v2, v12
 	WORD $0x6e6cdc63 // fmul v3, v3, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdca5 // fmul v5, v5, v12
 	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdce7 // fmul v7, v7, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e6ddc21 // fmul v1, v1, v13
-	WORD $0x6e6ddc84 // fmul v4, v4, v13
-	WORD $0x6e6ddce7 // fmul v7, v7, v13
-	WORD $0x6e6ddd4a // fmul v10, v10, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e6edc42 // fmul v2, v2, v14
-	WORD $0x6e6edca5 // fmul v5, v5, v14
-	WORD $0x6e6edd08 // fmul v8, v8, v14
-	WORD $0x6e6edd6b // fmul v11, v11, v14
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e6cdd4a // fmul v10, v10, v12
+	WORD $0x6e6cdd6b // fmul v11, v11, v12
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -17067,9 +21790,45 @@ label18:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc63 // fmul v3, v3, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc84 // fmul v4, v4, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd4a // fmul v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edca5 // fmul v5, v5, v14
+	WORD $0x6e6edd08 // fmul v8, v8, v14
+	WORD $0x6e6edd6b // fmul v11, v11, v14
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	WORD $0x4e6cd463 // fadd v3, v3, v12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	WORD $0x4e6cd529 // fadd v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e6dd421 // fadd v1, v1, v13
+	WORD $0x4e6dd484 // fadd v4, v4, v13
+	WORD $0x4e6dd4e7 // fadd v7, v7, v13
+	WORD $0x4e6dd54a // fadd v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e6ed442 // fadd v2, v2, v14
+	WORD $0x4e6ed4a5 // fadd v5, v5, v14
+	WORD $0x4e6ed508 // fadd v8, v8, v14
+	WORD $0x4e6ed56b // fadd v11, v11, v14
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -17099,9 +21858,9 @@ label19:
 	FMOVQ 32(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -17130,9 +21889,9 @@ label20:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -17150,59 +21909,64 @@ label21:
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17343,8 +22107,52 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F16
+	WORD $0x4e70d400 // fadd v0, v0, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e70d421 // fadd v1, v1, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e70d442 // fadd v2, v2, v16
+	FMOVD 48(R7), F16
+	WORD $0x4e70d463 // fadd v3, v3, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e70d484 // fadd v4, v4, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e70d4a5 // fadd v5, v5, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e70d4c6 // fadd v6, v6, v16
+	FMOVD 48(R7), F16
+	WORD $0x4e70d4e7 // fadd v7, v7, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e70d508 // fadd v8, v8, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e70d529 // fadd v9, v9, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e70d54a // fadd v10, v10, v16
+	FMOVD 48(R7), F16
+	WORD $0x4e70d56b // fadd v11, v11, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e70d58c // fadd v12, v12, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e70d5ad // fadd v13, v13, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e70d5ce // fadd v14, v14, v16
+	FMOVD 48(R7), F16
+	WORD $0x4e70d5ef // fadd v15, v15, v16
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul v0, v0, v16
@@ -17363,33 +22171,9 @@ label4:
 	WORD $0x6e70ddad // fmul v13, v13, v16
 	WORD $0x6e70ddce // fmul v14, v14, v16
 	WORD $0x6e70ddef // fmul v15, v15, v16
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F16
-	WORD $0x6e70dc00 // fmul v0, v0, v16
-	WORD $0x6e70dc84 // fmul v4, v4, v16
-	WORD $0x6e70dd08 // fmul v8, v8, v16
-	WORD $0x6e70dd8c // fmul v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x6e71dc21 // fmul v1, v1, v17
-	WORD $0x6e71dca5 // fmul v5, v5, v17
-	WORD $0x6e71dd29 // fmul v9, v9, v17
-	WORD $0x6e71ddad // fmul v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x6e72dc42 // fmul v2, v2, v18
-	WORD $0x6e72dcc6 // fmul v6, v6, v18
-	WORD $0x6e72dd4a // fmul v10, v10, v18
-	WORD $0x6e72ddce // fmul v14, v14, v18
-	FMOVD 48(R6), F19
-	WORD $0x6e73dc63 // fmul v3, v3, v19
-	WORD $0x6e73dce7 // fmul v7, v7, v19
-	WORD $0x6e73dd6b // fmul v11, v11, v19
-	WORD $0x6e73ddef // fmul v15, v15, v19
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -17410,9 +22194,55 @@ label12:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F16
+	WORD $0x6e70dc00 // fmul v0, v0, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dd08 // fmul v8, v8, v16
+	WORD $0x6e70dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dc21 // fmul v1, v1, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd29 // fmul v9, v9, v17
+	WORD $0x6e71ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e72dc42 // fmul v2, v2, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd4a // fmul v10, v10, v18
+	WORD $0x6e72ddce // fmul v14, v14, v18
+	FMOVD 48(R6), F19
+	WORD $0x6e73dc63 // fmul v3, v3, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd6b // fmul v11, v11, v19
+	WORD $0x6e73ddef // fmul v15, v15, v19
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F16
+	WORD $0x4e70d400 // fadd v0, v0, v16
+	WORD $0x4e70d484 // fadd v4, v4, v16
+	WORD $0x4e70d508 // fadd v8, v8, v16
+	WORD $0x4e70d58c // fadd v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x4e71d421 // fadd v1, v1, v17
+	WORD $0x4e71d4a5 // fadd v5, v5, v17
+	WORD $0x4e71d529 // fadd v9, v9, v17
+	WORD $0x4e71d5ad // fadd v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e72d442 // fadd v2, v2, v18
+	WORD $0x4e72d4c6 // fadd v6, v6, v18
+	WORD $0x4e72d54a // fadd v10, v10, v18
+	WORD $0x4e72d5ce // fadd v14, v14, v18
+	FMOVD 48(R6), F19
+	WORD $0x4e73d463 // fadd v3, v3, v19
+	WORD $0x4e73d4e7 // fadd v7, v7, v19
+	WORD $0x4e73d56b // fadd v11, v11, v19
+	WORD $0x4e73d5ef // fadd v15, v15, v19
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -17450,9 +22280,9 @@ label13:
 	FMOVD 48(R6), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F16
 	VDUP V16.D[0], V16.D2
 	FMOVD Tiles_Max(R0), F17
@@ -17489,9 +22319,9 @@ label14:
 	WORD $0x4ef1f5ce // fmin v14, v14, v17
 	WORD $0x4e70f5ef // fmax v15, v15, v16
 	WORD $0x4ef1f5ef // fmin v15, v15, v17
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -17513,34 +22343,75 @@ label15:
 	FMOVQ F14, 32(R6)
 	FMOVD F15, 48(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F16
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F16
+	WORD $0x4e70d400 // fadd v0, v0, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e70d421 // fadd v1, v1, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e70d442 // fadd v2, v2, v16
+	FMOVQ 48(R7), F16
+	WORD $0x4e70d463 // fadd v3, v3, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e70d484 // fadd v4, v4, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e70d4a5 // fadd v5, v5, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e70d4c6 // fadd v6, v6, v16
+	FMOVQ 48(R7), F16
+	WORD $0x4e70d4e7 // fadd v7, v7, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e70d508 // fadd v8, v8, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e70d529 // fadd v9, v9, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e70d54a // fadd v10, v10, v16
+	FMOVQ 48(R7), F16
+	WORD $0x4e70d56b // fadd v11, v11, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e70d58c // fadd v12, v12, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e70d5ad // fadd v13, v13, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e70d5ce // fadd v14, v14, v16
+	FMOVQ 48(R7), F16
+	WORD $0x4e70d5ef // fadd v15, v15, v16
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F16
+	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul v0, v0, v16
+	WORD $0x6e70dc21 // fmul v1, v1, v16
+	WORD $0x6e70dc42 // fmul v2, v2, v16
+	WORD $0x6e70dc63 // fmul v3, v3, v16
 	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dca5 // fmul v5, v5, v16
+	WORD $0x6e70dcc6 // fmul v6, v6, v16
+	WORD $0x6e70dce7 // fmul v7, v7, v16
 	WORD $0x6e70dd08 // fmul v8, v8, v16
+	WORD $0x6e70dd29 // fmul v9, v9, v16
+	WORD $0x6e70dd4a // fmul v10, v10, v16
+	WORD $0x6e70dd6b // fmul v11, v11, v16
 	WORD $0x6e70dd8c // fmul v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x6e71dc21 // fmul v1, v1, v17
-	WORD $0x6e71dca5 // fmul v5, v5, v17
-	WORD $0x6e71dd29 // fmul v9, v9, v17
-	WORD $0x6e71ddad // fmul v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x6e72dc42 // fmul v2, v2, v18
-	WORD $0x6e72dcc6 // fmul v6, v6, v18
-	WORD $0x6e72dd4a // fmul v10, v10, v18
-	WORD $0x6e72ddce // fmul v14, v14, v18
-	FMOVQ 48(R6), F19
-	WORD $0x6e73dc63 // fmul v3, v3, v19
-	WORD $0x6e73dce7 // fmul v7, v7, v19
-	WORD $0x6e73dd6b // fmul v11, v11, v19
-	WORD $0x6e73ddef // fmul v15, v15, v19
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e70ddad // fmul v13, v13, v16
+	WORD $0x6e70ddce // fmul v14, v14, v16
+	WORD $0x6e70ddef // fmul v15, v15, v16
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -17561,9 +22432,55 @@ label18:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F16
+	WORD $0x6e70dc00 // fmul v0, v0, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dd08 // fmul v8, v8, v16
+	WORD $0x6e70dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dc21 // fmul v1, v1, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd29 // fmul v9, v9, v17
+	WORD $0x6e71ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e72dc42 // fmul v2, v2, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd4a // fmul v10, v10, v18
+	WORD $0x6e72ddce // fmul v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x6e73dc63 // fmul v3, v3, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd6b // fmul v11, v11, v19
+	WORD $0x6e73ddef // fmul v15, v15, v19
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F16
+	WORD $0x4e70d400 // fadd v0, v0, v16
+	WORD $0x4e70d484 // fadd v4, v4, v16
+	WORD $0x4e70d508 // fadd v8, v8, v16
+	WORD $0x4e70d58c // fadd v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x4e71d421 // fadd v1, v1, v17
+	WORD $0x4e71d4a5 // fadd v5, v5, v17
+	WORD $0x4e71d529 // fadd v9, v9, v17
+	WORD $0x4e71d5ad // fadd v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e72d442 // fadd v2, v2, v18
+	WORD $0x4e72d4c6 // fadd v6, v6, v18
+	WORD $0x4e72d54a // fadd v10, v10, v18
+	WORD $0x4e72d5ce // fadd v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x4e73d463 // fadd v3, v3, v19
+	WORD $0x4e73d4e7 // fadd v7, v7, v19
+	WORD $0x4e73d56b // fadd v11, v11, v19
+	WORD $0x4e73d5ef // fadd v15, v15, v19
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -17601,9 +22518,9 @@ label19:
 	FMOVQ 48(R6), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F16
 	VDUP V16.D[0], V16.D2
 	FMOVD Tiles_Max(R0), F17
@@ -17640,9 +22557,9 @@ label20:
 	WORD $0x4ef1f5ce // fmin v14, v14, v17
 	WORD $0x4e70f5ef // fmax v15, v15, v16
 	WORD $0x4ef1f5ef // fmin v15, v15, v17
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -17664,59 +22581,64 @@ label21:
 	FMOVQ F14, 32(R6)
 	FMOVQ F15, 48(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17817,8 +22739,31 @@ label4:
 	WORD $0x4e67d442 // fadd v2, v2, v7
 	WORD $0x4e68d463 // fadd v3, v3, v8
 	WORD $0x4e69d484 // fadd v4, v4, v9
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVD 0(R7), F5
+	WORD $0x4e65d400 // fadd v0, v0, v5
+	ADD R8, R7
+	FMOVD 0(R7), F5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	ADD R8, R7
+	FMOVD 0(R7), F5
+	WORD $0x4e65d442 // fadd v2, v2, v5
+	ADD R8, R7
+	FMOVD 0(R7), F5
+	WORD $0x4e65d463 // fadd v3, v3, v5
+	ADD R8, R7
+	FMOVD 0(R7), F5
+	WORD $0x4e65d484 // fadd v4, v4, v5
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul v0, v0, v5
@@ -17826,28 +22771,36 @@ label4:
 	WORD $0x6e65dc42 // fmul v2, v2, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVD 0(R6), F5
-	WORD $0x6e65dc00 // fmul v0, v0, v5
-	WORD $0x6e65dc21 // fmul v1, v1, v5
-	WORD $0x6e65dc42 // fmul v2, v2, v5
-	WORD $0x6e65dc63 // fmul v3, v3, v5
-	WORD $0x6e65dc84 // fmul v4, v4, v5
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVD 0(R6), F5
+	WORD $0x6e65dc00 // fmul v0, v0, v5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+	WORD $0x6e65dc84 // fmul v4, v4, v5
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVD 0(R6), F5
+	WORD $0x4e65d400 // fadd v0, v0, v5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	WORD $0x4e65d442 // fadd v2, v2, v5
+	WORD $0x4e65d463 // fadd v3, v3, v5
+	WORD $0x4e65d484 // fadd v4, v4, v5
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -17864,9 +22817,9 @@ label13:
 	FMOVD 0(R6), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F5
 	VDUP V5.D[0], V5.D2
 	FMOVD Tiles_Max(R0), F6
@@ -17881,9 +22834,9 @@ label14:
 	WORD $0x4ee6f463 // fmin v3, v3, v6
 	WORD $0x4e65f484 // fmax v4, v4, v5
 	WORD $0x4ee6f484 // fmin v4, v4, v6
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -17895,29 +22848,70 @@ label15:
 	ADD R7, R6
 	FMOVD F4, 0(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F5
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F5
+	WORD $0x4e65d400 // fadd v0, v0, v5
+	ADD R8, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	ADD R8, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e65d442 // fadd v2, v2, v5
+	ADD R8, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e65d463 // fadd v3, v3, v5
+	ADD R8, R7
+	FMOVQ 0(R7), F5
+	WORD $0x4e65d484 // fadd v4, v4, v5
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F5
+	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul v0, v0, v5
 	WORD $0x6e65dc21 // fmul v1, v1, v5
 	WORD $0x6e65dc42 // fmul v2, v2, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F5
+	WORD $0x6e65dc00 // fmul v0, v0, v5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+	WORD $0x6e65dc84 // fmul v4, v4, v5
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F5
+	WORD $0x4e65d400 // fadd v0, v0, v5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	WORD $0x4e65d442 // fadd v2, v2, v5
+	WORD $0x4e65d463 // fadd v3, v3, v5
+	WORD $0x4e65d484 // fadd v4, v4, v5
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -17934,9 +22928,9 @@ label19:
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F5
 	VDUP V5.D[0], V5.D2
 	FMOVD Tiles_Max(R0), F6
@@ -17951,9 +22945,9 @@ label20:
 	WORD $0x4ee6f463 // fmin v3, v3, v6
 	WORD $0x4e65f484 // fmax v4, v4, v5
 	WORD $0x4ee6f484 // fmin v4, v4, v6
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -17965,59 +22959,64 @@ label21:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18131,8 +23130,41 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad400 // fadd v0, v0, v10
+	FMOVD 16(R7), F10
+	WORD $0x4e6ad421 // fadd v1, v1, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad442 // fadd v2, v2, v10
+	FMOVD 16(R7), F10
+	WORD $0x4e6ad463 // fadd v3, v3, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad484 // fadd v4, v4, v10
+	FMOVD 16(R7), F10
+	WORD $0x4e6ad4a5 // fadd v5, v5, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad4c6 // fadd v6, v6, v10
+	FMOVD 16(R7), F10
+	WORD $0x4e6ad4e7 // fadd v7, v7, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad508 // fadd v8, v8, v10
+	FMOVD 16(R7), F10
+	WORD $0x4e6ad529 // fadd v9, v9, v10
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F10
 	VDUP V10.D[0], V10.D2
 	WORD $0x6e6adc00 // fmul v0, v0, v10
@@ -18145,25 +23177,9 @@ label4:
 	WORD $0x6e6adce7 // fmul v7, v7, v10
 	WORD $0x6e6add08 // fmul v8, v8, v10
 	WORD $0x6e6add29 // fmul v9, v9, v10
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F10
-	WORD $0x6e6adc00 // fmul v0, v0, v10
-	WORD $0x6e6adc42 // fmul v2, v2, v10
-	WORD $0x6e6adc84 // fmul v4, v4, v10
-	WORD $0x6e6adcc6 // fmul v6, v6, v10
-	WORD $0x6e6add08 // fmul v8, v8, v10
-	FMOVD 16(R6), F11
-	WORD $0x6e6bdc21 // fmul v1, v1, v11
-	WORD $0x6e6bdc63 // fmul v3, v3, v11
-	WORD $0x6e6bdca5 // fmul v5, v5, v11
-	WORD $0x6e6bdce7 // fmul v7, v7, v11
-	WORD $0x6e6bdd29 // fmul v9, v9, v11
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -18176,9 +23192,39 @@ label12:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F10
+	WORD $0x6e6adc00 // fmul v0, v0, v10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	WORD $0x6e6add08 // fmul v8, v8, v10
+	FMOVD 16(R6), F11
+	WORD $0x6e6bdc21 // fmul v1, v1, v11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+	WORD $0x6e6bdd29 // fmul v9, v9, v11
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F10
+	WORD $0x4e6ad400 // fadd v0, v0, v10
+	WORD $0x4e6ad442 // fadd v2, v2, v10
+	WORD $0x4e6ad484 // fadd v4, v4, v10
+	WORD $0x4e6ad4c6 // fadd v6, v6, v10
+	WORD $0x4e6ad508 // fadd v8, v8, v10
+	FMOVD 16(R6), F11
+	WORD $0x4e6bd421 // fadd v1, v1, v11
+	WORD $0x4e6bd463 // fadd v3, v3, v11
+	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	WORD $0x4e6bd4e7 // fadd v7, v7, v11
+	WORD $0x4e6bd529 // fadd v9, v9, v11
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -18205,9 +23251,9 @@ label13:
 	FMOVD 16(R6), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F10
 	VDUP V10.D[0], V10.D2
 	FMOVD Tiles_Max(R0), F11
@@ -18232,9 +23278,9 @@ label14:
 	WORD $0x4eebf508 // fmin v8, v8, v11
 	WORD $0x4e6af529 // fmax v9, v9, v10
 	WORD $0x4eebf529 // fmin v9, v9, v11
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -18251,26 +23297,58 @@ label15:
 	FMOVQ F8, 0(R6)
 	FMOVD F9, 16(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F10
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad400 // fadd v0, v0, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e6ad421 // fadd v1, v1, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad442 // fadd v2, v2, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e6ad463 // fadd v3, v3, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad484 // fadd v4, v4, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e6ad4a5 // fadd v5, v5, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad4c6 // fadd v6, v6, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e6ad4e7 // fadd v7, v7, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6ad508 // fadd v8, v8, v10
+	FMOVQ 16(R7), F10
+	WORD $0x4e6ad529 // fadd v9, v9, v10
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F10
+	VDUP V10.D[0], V10.D2
 	WORD $0x6e6adc00 // fmul v0, v0, v10
+	WORD $0x6e6adc21 // fmul v1, v1, v10
 	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adc63 // fmul v3, v3, v10
 	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adca5 // fmul v5, v5, v10
 	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	WORD $0x6e6adce7 // fmul v7, v7, v10
 	WORD $0x6e6add08 // fmul v8, v8, v10
-	FMOVQ 16(R6), F11
-	WORD $0x6e6bdc21 // fmul v1, v1, v11
-	WORD $0x6e6bdc63 // fmul v3, v3, v11
-	WORD $0x6e6bdca5 // fmul v5, v5, v11
-	WORD $0x6e6bdce7 // fmul v7, v7, v11
-	WORD $0x6e6bdd29 // fmul v9, v9, v11
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e6add29 // fmul v9, v9, v10
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -18283,9 +23361,39 @@ label18:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F10
+	WORD $0x6e6adc00 // fmul v0, v0, v10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	WORD $0x6e6add08 // fmul v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x6e6bdc21 // fmul v1, v1, v11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+	WORD $0x6e6bdd29 // fmul v9, v9, v11
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F10
+	WORD $0x4e6ad400 // fadd v0, v0, v10
+	WORD $0x4e6ad442 // fadd v2, v2, v10
+	WORD $0x4e6ad484 // fadd v4, v4, v10
+	WORD $0x4e6ad4c6 // fadd v6, v6, v10
+	WORD $0x4e6ad508 // fadd v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x4e6bd421 // fadd v1, v1, v11
+	WORD $0x4e6bd463 // fadd v3, v3, v11
+	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	WORD $0x4e6bd4e7 // fadd v7, v7, v11
+	WORD $0x4e6bd529 // fadd v9, v9, v11
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -18312,9 +23420,9 @@ label19:
 	FMOVQ 16(R6), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F10
 	VDUP V10.D[0], V10.D2
 	FMOVD Tiles_Max(R0), F11
@@ -18339,9 +23447,9 @@ label20:
 	WORD $0x4eebf508 // fmin v8, v8, v11
 	WORD $0x4e6af529 // fmax v9, v9, v10
 	WORD $0x4eebf529 // fmin v9, v9, v11
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -18358,59 +23466,64 @@ label21:
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18547,8 +23660,51 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd400 // fadd v0, v0, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd421 // fadd v1, v1, v15
+	FMOVD 32(R7), F15
+	WORD $0x4e6fd442 // fadd v2, v2, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd463 // fadd v3, v3, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd484 // fadd v4, v4, v15
+	FMOVD 32(R7), F15
+	WORD $0x4e6fd4a5 // fadd v5, v5, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd4c6 // fadd v6, v6, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd4e7 // fadd v7, v7, v15
+	FMOVD 32(R7), F15
+	WORD $0x4e6fd508 // fadd v8, v8, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd529 // fadd v9, v9, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd54a // fadd v10, v10, v15
+	FMOVD 32(R7), F15
+	WORD $0x4e6fd56b // fadd v11, v11, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd58c // fadd v12, v12, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd5ad // fadd v13, v13, v15
+	FMOVD 32(R7), F15
+	WORD $0x4e6fd5ce // fadd v14, v14, v15
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F15
 	VDUP V15.D[0], V15.D2
 	WORD $0x6e6fdc00 // fmul v0, v0, v15
@@ -18566,31 +23722,9 @@ label4:
 	WORD $0x6e6fdd8c // fmul v12, v12, v15
 	WORD $0x6e6fddad // fmul v13, v13, v15
 	WORD $0x6e6fddce // fmul v14, v14, v15
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F15
-	WORD $0x6e6fdc00 // fmul v0, v0, v15
-	WORD $0x6e6fdc63 // fmul v3, v3, v15
-	WORD $0x6e6fdcc6 // fmul v6, v6, v15
-	WORD $0x6e6fdd29 // fmul v9, v9, v15
-	WORD $0x6e6fdd8c // fmul v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x6e70dc21 // fmul v1, v1, v16
-	WORD $0x6e70dc84 // fmul v4, v4, v16
-	WORD $0x6e70dce7 // fmul v7, v7, v16
-	WORD $0x6e70dd4a // fmul v10, v10, v16
-	WORD $0x6e70ddad // fmul v13, v13, v16
-	FMOVD 32(R6), F17
-	WORD $0x6e71dc42 // fmul v2, v2, v17
-	WORD $0x6e71dca5 // fmul v5, v5, v17
-	WORD $0x6e71dd08 // fmul v8, v8, v17
-	WORD $0x6e71dd6b // fmul v11, v11, v17
-	WORD $0x6e71ddce // fmul v14, v14, v17
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -18609,9 +23743,51 @@ label12:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F15
+	WORD $0x6e6fdc00 // fmul v0, v0, v15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdcc6 // fmul v6, v6, v15
+	WORD $0x6e6fdd29 // fmul v9, v9, v15
+	WORD $0x6e6fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e70dc21 // fmul v1, v1, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dce7 // fmul v7, v7, v16
+	WORD $0x6e70dd4a // fmul v10, v10, v16
+	WORD $0x6e70ddad // fmul v13, v13, v16
+	FMOVD 32(R6), F17
+	WORD $0x6e71dc42 // fmul v2, v2, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd08 // fmul v8, v8, v17
+	WORD $0x6e71dd6b // fmul v11, v11, v17
+	WORD $0x6e71ddce // fmul v14, v14, v17
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F15
+	WORD $0x4e6fd400 // fadd v0, v0, v15
+	WORD $0x4e6fd463 // fadd v3, v3, v15
+	WORD $0x4e6fd4c6 // fadd v6, v6, v15
+	WORD $0x4e6fd529 // fadd v9, v9, v15
+	WORD $0x4e6fd58c // fadd v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x4e70d421 // fadd v1, v1, v16
+	WORD $0x4e70d484 // fadd v4, v4, v16
+	WORD $0x4e70d4e7 // fadd v7, v7, v16
+	WORD $0x4e70d54a // fadd v10, v10, v16
+	WORD $0x4e70d5ad // fadd v13, v13, v16
+	FMOVD 32(R6), F17
+	WORD $0x4e71d442 // fadd v2, v2, v17
+	WORD $0x4e71d4a5 // fadd v5, v5, v17
+	WORD $0x4e71d508 // fadd v8, v8, v17
+	WORD $0x4e71d56b // fadd v11, v11, v17
+	WORD $0x4e71d5ce // fadd v14, v14, v17
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -18648,9 +23824,9 @@ label13:
 	FMOVD 32(R6), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F15
 	VDUP V15.D[0], V15.D2
 	FMOVD Tiles_Max(R0), F16
@@ -18685,9 +23861,9 @@ label14:
 	WORD $0x4ef0f5ad // fmin v13, v13, v16
 	WORD $0x4e6ff5ce // fmax v14, v14, v15
 	WORD $0x4ef0f5ce // fmin v14, v14, v16
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -18709,32 +23885,73 @@ label15:
 	FMOVQ F13, 16(R6)
 	FMOVD F14, 32(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F15
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd400 // fadd v0, v0, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd421 // fadd v1, v1, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e6fd442 // fadd v2, v2, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd463 // fadd v3, v3, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd484 // fadd v4, v4, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e6fd4a5 // fadd v5, v5, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd4c6 // fadd v6, v6, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd4e7 // fadd v7, v7, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e6fd508 // fadd v8, v8, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd529 // fadd v9, v9, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd54a // fadd v10, v10, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e6fd56b // fadd v11, v11, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e6fd58c // fadd v12, v12, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e6fd5ad // fadd v13, v13, v15
+	FMOVQ 32(R7), F15
+	WORD $0x4e6fd5ce // fadd v14, v14, v15
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F15
+	VDUP V15.D[0], V15.D2
 	WORD $0x6e6fdc00 // fmul v0, v0, v15
+	WORD $0x6e6fdc21 // fmul v1, v1, v15
+	WORD $0x6e6fdc42 // fmul v2, v2, v15
 	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdc84 // fmul v4, v4, v15
+	WORD $0x6e6fdca5 // fmul v5, v5, v15
 	WORD $0x6e6fdcc6 // fmul v6, v6, v15
+	WORD $0x6e6fdce7 // fmul v7, v7, v15
+	WORD $0x6e6fdd08 // fmul v8, v8, v15
 	WORD $0x6e6fdd29 // fmul v9, v9, v15
+	WORD $0x6e6fdd4a // fmul v10, v10, v15
+	WORD $0x6e6fdd6b // fmul v11, v11, v15
 	WORD $0x6e6fdd8c // fmul v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x6e70dc21 // fmul v1, v1, v16
-	WORD $0x6e70dc84 // fmul v4, v4, v16
-	WORD $0x6e70dce7 // fmul v7, v7, v16
-	WORD $0x6e70dd4a // fmul v10, v10, v16
-	WORD $0x6e70ddad // fmul v13, v13, v16
-	FMOVQ 32(R6), F17
-	WORD $0x6e71dc42 // fmul v2, v2, v17
-	WORD $0x6e71dca5 // fmul v5, v5, v17
-	WORD $0x6e71dd08 // fmul v8, v8, v17
-	WORD $0x6e71dd6b // fmul v11, v11, v17
-	WORD $0x6e71ddce // fmul v14, v14, v17
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e6fddad // fmul v13, v13, v15
+	WORD $0x6e6fddce // fmul v14, v14, v15
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -18753,9 +23970,51 @@ label18:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F15
+	WORD $0x6e6fdc00 // fmul v0, v0, v15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdcc6 // fmul v6, v6, v15
+	WORD $0x6e6fdd29 // fmul v9, v9, v15
+	WORD $0x6e6fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e70dc21 // fmul v1, v1, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dce7 // fmul v7, v7, v16
+	WORD $0x6e70dd4a // fmul v10, v10, v16
+	WORD $0x6e70ddad // fmul v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x6e71dc42 // fmul v2, v2, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd08 // fmul v8, v8, v17
+	WORD $0x6e71dd6b // fmul v11, v11, v17
+	WORD $0x6e71ddce // fmul v14, v14, v17
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F15
+	WORD $0x4e6fd400 // fadd v0, v0, v15
+	WORD $0x4e6fd463 // fadd v3, v3, v15
+	WORD $0x4e6fd4c6 // fadd v6, v6, v15
+	WORD $0x4e6fd529 // fadd v9, v9, v15
+	WORD $0x4e6fd58c // fadd v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x4e70d421 // fadd v1, v1, v16
+	WORD $0x4e70d484 // fadd v4, v4, v16
+	WORD $0x4e70d4e7 // fadd v7, v7, v16
+	WORD $0x4e70d54a // fadd v10, v10, v16
+	WORD $0x4e70d5ad // fadd v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x4e71d442 // fadd v2, v2, v17
+	WORD $0x4e71d4a5 // fadd v5, v5, v17
+	WORD $0x4e71d508 // fadd v8, v8, v17
+	WORD $0x4e71d56b // fadd v11, v11, v17
+	WORD $0x4e71d5ce // fadd v14, v14, v17
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -18792,9 +24051,9 @@ label19:
 	FMOVQ 32(R6), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F15
 	VDUP V15.D[0], V15.D2
 	FMOVD Tiles_Max(R0), F16
@@ -18829,9 +24088,9 @@ label20:
 	WORD $0x4ef0f5ad // fmin v13, v13, v16
 	WORD $0x4e6ff5ce // fmax v14, v14, v15
 	WORD $0x4ef0f5ce // fmin v14, v14, v16
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -18853,59 +24112,64 @@ label21:
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -19065,8 +24329,61 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d400 // fadd v0, v0, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d421 // fadd v1, v1, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d442 // fadd v2, v2, v20
+	FMOVD 48(R7), F20
+	WORD $0x4e74d463 // fadd v3, v3, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d484 // fadd v4, v4, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d4a5 // fadd v5, v5, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d4c6 // fadd v6, v6, v20
+	FMOVD 48(R7), F20
+	WORD $0x4e74d4e7 // fadd v7, v7, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d508 // fadd v8, v8, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d529 // fadd v9, v9, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d54a // fadd v10, v10, v20
+	FMOVD 48(R7), F20
+	WORD $0x4e74d56b // fadd v11, v11, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d58c // fadd v12, v12, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d5ad // fadd v13, v13, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d5ce // fadd v14, v14, v20
+	FMOVD 48(R7), F20
+	WORD $0x4e74d5ef // fadd v15, v15, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d610 // fadd v16, v16, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d631 // fadd v17, v17, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d652 // fadd v18, v18, v20
+	FMOVD 48(R7), F20
+	WORD $0x4e74d673 // fadd v19, v19, v20
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul v0, v0, v20
@@ -19089,37 +24406,9 @@ label4:
 	WORD $0x6e74de31 // fmul v17, v17, v20
 	WORD $0x6e74de52 // fmul v18, v18, v20
 	WORD $0x6e74de73 // fmul v19, v19, v20
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F20
-	WORD $0x6e74dc00 // fmul v0, v0, v20
-	WORD $0x6e74dc84 // fmul v4, v4, v20
-	WORD $0x6e74dd08 // fmul v8, v8, v20
-	WORD $0x6e74dd8c // fmul v12, v12, v20
-	WORD $0x6e74de10 // fmul v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x6e75dc21 // fmul v1, v1, v21
-	WORD $0x6e75dca5 // fmul v5, v5, v21
-	WORD $0x6e75dd29 // fmul v9, v9, v21
-	WORD $0x6e75ddad // fmul v13, v13, v21
-	WORD $0x6e75de31 // fmul v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x6e76dc42 // fmul v2, v2, v22
-	WORD $0x6e76dcc6 // fmul v6, v6, v22
-	WORD $0x6e76dd4a // fmul v10, v10, v22
-	WORD $0x6e76ddce // fmul v14, v14, v22
-	WORD $0x6e76de52 // fmul v18, v18, v22
-	FMOVD 48(R6), F23
-	WORD $0x6e77dc63 // fmul v3, v3, v23
-	WORD $0x6e77dce7 // fmul v7, v7, v23
-	WORD $0x6e77dd6b // fmul v11, v11, v23
-	WORD $0x6e77ddef // fmul v15, v15, v23
-	WORD $0x6e77de73 // fmul v19, v19, v23
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -19144,9 +24433,63 @@ label12:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F20
+	WORD $0x6e74dc00 // fmul v0, v0, v20
+	WORD $0x6e74dc84 // fmul v4, v4, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd8c // fmul v12, v12, v20
+	WORD $0x6e74de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e75dc21 // fmul v1, v1, v21
+	WORD $0x6e75dca5 // fmul v5, v5, v21
+	WORD $0x6e75dd29 // fmul v9, v9, v21
+	WORD $0x6e75ddad // fmul v13, v13, v21
+	WORD $0x6e75de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e76dc42 // fmul v2, v2, v22
+	WORD $0x6e76dcc6 // fmul v6, v6, v22
+	WORD $0x6e76dd4a // fmul v10, v10, v22
+	WORD $0x6e76ddce // fmul v14, v14, v22
+	WORD $0x6e76de52 // fmul v18, v18, v22
+	FMOVD 48(R6), F23
+	WORD $0x6e77dc63 // fmul v3, v3, v23
+	WORD $0x6e77dce7 // fmul v7, v7, v23
+	WORD $0x6e77dd6b // fmul v11, v11, v23
+	WORD $0x6e77ddef // fmul v15, v15, v23
+	WORD $0x6e77de73 // fmul v19, v19, v23
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F20
+	WORD $0x4e74d400 // fadd v0, v0, v20
+	WORD $0x4e74d484 // fadd v4, v4, v20
+	WORD $0x4e74d508 // fadd v8, v8, v20
+	WORD $0x4e74d58c // fadd v12, v12, v20
+	WORD $0x4e74d610 // fadd v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x4e75d421 // fadd v1, v1, v21
+	WORD $0x4e75d4a5 // fadd v5, v5, v21
+	WORD $0x4e75d529 // fadd v9, v9, v21
+	WORD $0x4e75d5ad // fadd v13, v13, v21
+	WORD $0x4e75d631 // fadd v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x4e76d442 // fadd v2, v2, v22
+	WORD $0x4e76d4c6 // fadd v6, v6, v22
+	WORD $0x4e76d54a // fadd v10, v10, v22
+	WORD $0x4e76d5ce // fadd v14, v14, v22
+	WORD $0x4e76d652 // fadd v18, v18, v22
+	FMOVD 48(R6), F23
+	WORD $0x4e77d463 // fadd v3, v3, v23
+	WORD $0x4e77d4e7 // fadd v7, v7, v23
+	WORD $0x4e77d56b // fadd v11, v11, v23
+	WORD $0x4e77d5ef // fadd v15, v15, v23
+	WORD $0x4e77d673 // fadd v19, v19, v23
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -19193,9 +24536,9 @@ label13:
 	FMOVD 48(R6), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F20
 	VDUP V20.D[0], V20.D2
 	FMOVD Tiles_Max(R0), F21
@@ -19240,9 +24583,9 @@ label14:
 	WORD $0x4ef5f652 // fmin v18, v18, v21
 	WORD $0x4e74f673 // fmax v19, v19, v20
 	WORD $0x4ef5f673 // fmin v19, v19, v21
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19269,38 +24612,88 @@ label15:
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F20
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d400 // fadd v0, v0, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d421 // fadd v1, v1, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d442 // fadd v2, v2, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e74d463 // fadd v3, v3, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d484 // fadd v4, v4, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d4a5 // fadd v5, v5, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d4c6 // fadd v6, v6, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e74d4e7 // fadd v7, v7, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d508 // fadd v8, v8, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d529 // fadd v9, v9, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d54a // fadd v10, v10, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e74d56b // fadd v11, v11, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d58c // fadd v12, v12, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d5ad // fadd v13, v13, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d5ce // fadd v14, v14, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e74d5ef // fadd v15, v15, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74d610 // fadd v16, v16, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e74d631 // fadd v17, v17, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e74d652 // fadd v18, v18, v20
+	FMOVQ 48(R7), F20
+	WORD $0x4e74d673 // fadd v19, v19, v20
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F20
+	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul v0, v0, v20
+	WORD $0x6e74dc21 // fmul v1, v1, v20
+	WORD $0x6e74dc42 // fmul v2, v2, v20
+	WORD $0x6e74dc63 // fmul v3, v3, v20
 	WORD $0x6e74dc84 // fmul v4, v4, v20
+	WORD $0x6e74dca5 // fmul v5, v5, v20
+	WORD $0x6e74dcc6 // fmul v6, v6, v20
+	WORD $0x6e74dce7 // fmul v7, v7, v20
 	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd29 // fmul v9, v9, v20
+	WORD $0x6e74dd4a // fmul v10, v10, v20
+	WORD $0x6e74dd6b // fmul v11, v11, v20
 	WORD $0x6e74dd8c // fmul v12, v12, v20
+	WORD $0x6e74ddad // fmul v13, v13, v20
+	WORD $0x6e74ddce // fmul v14, v14, v20
+	WORD $0x6e74ddef // fmul v15, v15, v20
 	WORD $0x6e74de10 // fmul v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x6e75dc21 // fmul v1, v1, v21
-	WORD $0x6e75dca5 // fmul v5, v5, v21
-	WORD $0x6e75dd29 // fmul v9, v9, v21
-	WORD $0x6e75ddad // fmul v13, v13, v21
-	WORD $0x6e75de31 // fmul v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x6e76dc42 // fmul v2, v2, v22
-	WORD $0x6e76dcc6 // fmul v6, v6, v22
-	WORD $0x6e76dd4a // fmul v10, v10, v22
-	WORD $0x6e76ddce // fmul v14, v14, v22
-	WORD $0x6e76de52 // fmul v18, v18, v22
-	FMOVQ 48(R6), F23
-	WORD $0x6e77dc63 // fmul v3, v3, v23
-	WORD $0x6e77dce7 // fmul v7, v7, v23
-	WORD $0x6e77dd6b // fmul v11, v11, v23
-	WORD $0x6e77ddef // fmul v15, v15, v23
-	WORD $0x6e77de73 // fmul v19, v19, v23
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e74de31 // fmul v17, v17, v20
+	WORD $0x6e74de52 // fmul v18, v18, v20
+	WORD $0x6e74de73 // fmul v19, v19, v20
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -19325,9 +24718,63 @@ label18:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F20
+	WORD $0x6e74dc00 // fmul v0, v0, v20
+	WORD $0x6e74dc84 // fmul v4, v4, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd8c // fmul v12, v12, v20
+	WORD $0x6e74de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e75dc21 // fmul v1, v1, v21
+	WORD $0x6e75dca5 // fmul v5, v5, v21
+	WORD $0x6e75dd29 // fmul v9, v9, v21
+	WORD $0x6e75ddad // fmul v13, v13, v21
+	WORD $0x6e75de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e76dc42 // fmul v2, v2, v22
+	WORD $0x6e76dcc6 // fmul v6, v6, v22
+	WORD $0x6e76dd4a // fmul v10, v10, v22
+	WORD $0x6e76ddce // fmul v14, v14, v22
+	WORD $0x6e76de52 // fmul v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x6e77dc63 // fmul v3, v3, v23
+	WORD $0x6e77dce7 // fmul v7, v7, v23
+	WORD $0x6e77dd6b // fmul v11, v11, v23
+	WORD $0x6e77ddef // fmul v15, v15, v23
+	WORD $0x6e77de73 // fmul v19, v19, v23
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F20
+	WORD $0x4e74d400 // fadd v0, v0, v20
+	WORD $0x4e74d484 // fadd v4, v4, v20
+	WORD $0x4e74d508 // fadd v8, v8, v20
+	WORD $0x4e74d58c // fadd v12, v12, v20
+	WORD $0x4e74d610 // fadd v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x4e75d421 // fadd v1, v1, v21
+	WORD $0x4e75d4a5 // fadd v5, v5, v21
+	WORD $0x4e75d529 // fadd v9, v9, v21
+	WORD $0x4e75d5ad // fadd v13, v13, v21
+	WORD $0x4e75d631 // fadd v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x4e76d442 // fadd v2, v2, v22
+	WORD $0x4e76d4c6 // fadd v6, v6, v22
+	WORD $0x4e76d54a // fadd v10, v10, v22
+	WORD $0x4e76d5ce // fadd v14, v14, v22
+	WORD $0x4e76d652 // fadd v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x4e77d463 // fadd v3, v3, v23
+	WORD $0x4e77d4e7 // fadd v7, v7, v23
+	WORD $0x4e77d56b // fadd v11, v11, v23
+	WORD $0x4e77d5ef // fadd v15, v15, v23
+	WORD $0x4e77d673 // fadd v19, v19, v23
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -19374,9 +24821,9 @@ label19:
 	FMOVQ 48(R6), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F20
 	VDUP V20.D[0], V20.D2
 	FMOVD Tiles_Max(R0), F21
@@ -19421,9 +24868,9 @@ label20:
 	WORD $0x4ef5f652 // fmin v18, v18, v21
 	WORD $0x4e74f673 // fmax v19, v19, v20
 	WORD $0x4ef5f673 // fmin v19, v19, v21
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19450,59 +24897,64 @@ label21:
 	FMOVQ F18, 32(R6)
 	FMOVQ F19, 48(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -19612,8 +25064,34 @@ label4:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVD 0(R7), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	ADD R8, R7
+	FMOVD 0(R7), F6
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	ADD R8, R7
+	FMOVD 0(R7), F6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	ADD R8, R7
+	FMOVD 0(R7), F6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	ADD R8, R7
+	FMOVD 0(R7), F6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	ADD R8, R7
+	FMOVD 0(R7), F6
+	WORD $0x4e66d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -19622,20 +25100,9 @@ label4:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVD 0(R6), F6
-	WORD $0x6e66dc00 // fmul v0, v0, v6
-	WORD $0x6e66dc21 // fmul v1, v1, v6
-	WORD $0x6e66dc42 // fmul v2, v2, v6
-	WORD $0x6e66dc63 // fmul v3, v3, v6
-	WORD $0x6e66dc84 // fmul v4, v4, v6
-	WORD $0x6e66dca5 // fmul v5, v5, v6
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -19643,9 +25110,29 @@ label12:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVD 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc21 // fmul v1, v1, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	WORD $0x6e66dca5 // fmul v5, v5, v6
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVD 0(R6), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	WORD $0x4e66d4a5 // fadd v5, v5, v6
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19665,9 +25152,9 @@ label13:
 	FMOVD 0(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -19684,9 +25171,9 @@ label14:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -19700,21 +25187,47 @@ label15:
 	ADD R7, R6
 	FMOVD F5, 0(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F6
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	ADD R8, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66d4a5 // fadd v5, v5, v6
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F6
+	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc21 // fmul v1, v1, v6
 	WORD $0x6e66dc42 // fmul v2, v2, v6
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -19722,9 +25235,29 @@ label18:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc21 // fmul v1, v1, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	WORD $0x6e66dca5 // fmul v5, v5, v6
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	WORD $0x4e66d4a5 // fadd v5, v5, v6
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19744,9 +25277,9 @@ label19:
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -19763,9 +25296,9 @@ label20:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -19779,59 +25312,64 @@ label21:
 	ADD R7, R6
 	FMOVQ F5, 0(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -19956,8 +25494,46 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	FMOVD 16(R7), F12
+	WORD $0x4e6cd421 // fadd v1, v1, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	FMOVD 16(R7), F12
+	WORD $0x4e6cd463 // fadd v3, v3, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	FMOVD 16(R7), F12
+	WORD $0x4e6cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	FMOVD 16(R7), F12
+	WORD $0x4e6cd4e7 // fadd v7, v7, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	FMOVD 16(R7), F12
+	WORD $0x4e6cd529 // fadd v9, v9, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd54a // fadd v10, v10, v12
+	FMOVD 16(R7), F12
+	WORD $0x4e6cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -19972,27 +25548,9 @@ label4:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F12
-	WORD $0x6e6cdc00 // fmul v0, v0, v12
-	WORD $0x6e6cdc42 // fmul v2, v2, v12
-	WORD $0x6e6cdc84 // fmul v4, v4, v12
-	WORD $0x6e6cdcc6 // fmul v6, v6, v12
-	WORD $0x6e6cdd08 // fmul v8, v8, v12
-	WORD $0x6e6cdd4a // fmul v10, v10, v12
-	FMOVD 16(R6), F13
-	WORD $0x6e6ddc21 // fmul v1, v1, v13
-	WORD $0x6e6ddc63 // fmul v3, v3, v13
-	WORD $0x6e6ddca5 // fmul v5, v5, v13
-	WORD $0x6e6ddce7 // fmul v7, v7, v13
-	WORD $0x6e6ddd29 // fmul v9, v9, v13
-	WORD $0x6e6ddd6b // fmul v11, v11, v13
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -20007,9 +25565,43 @@ label12:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc42 // fmul v2, v2, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	WORD $0x6e6cdd4a // fmul v10, v10, v12
+	FMOVD 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc63 // fmul v3, v3, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	WORD $0x6e6ddd6b // fmul v11, v11, v13
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	WORD $0x4e6cd54a // fadd v10, v10, v12
+	FMOVD 16(R6), F13
+	WORD $0x4e6dd421 // fadd v1, v1, v13
+	WORD $0x4e6dd463 // fadd v3, v3, v13
+	WORD $0x4e6dd4a5 // fadd v5, v5, v13
+	WORD $0x4e6dd4e7 // fadd v7, v7, v13
+	WORD $0x4e6dd529 // fadd v9, v9, v13
+	WORD $0x4e6dd56b // fadd v11, v11, v13
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -20041,9 +25633,9 @@ label13:
 	FMOVD 16(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -20072,9 +25664,9 @@ label14:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -20094,28 +25686,65 @@ label15:
 	FMOVQ F10, 0(R6)
 	FMOVD F11, 16(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F12
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd421 // fadd v1, v1, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd463 // fadd v3, v3, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd4e7 // fadd v7, v7, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd529 // fadd v9, v9, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6cd54a // fadd v10, v10, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e6cd56b // fadd v11, v11, v12
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F12
+	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc21 // fmul v1, v1, v12
 	WORD $0x6e6cdc42 // fmul v2, v2, v12
+	WORD $0x6e6cdc63 // fmul v3, v3, v12
 	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdca5 // fmul v5, v5, v12
 	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdce7 // fmul v7, v7, v12
 	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e6ddc21 // fmul v1, v1, v13
-	WORD $0x6e6ddc63 // fmul v3, v3, v13
-	WORD $0x6e6ddca5 // fmul v5, v5, v13
-	WORD $0x6e6ddce7 // fmul v7, v7, v13
-	WORD $0x6e6ddd29 // fmul v9, v9, v13
-	WORD $0x6e6ddd6b // fmul v11, v11, v13
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e6cdd6b // fmul v11, v11, v12
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -20130,9 +25759,43 @@ label18:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc42 // fmul v2, v2, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	WORD $0x6e6cdd4a // fmul v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc63 // fmul v3, v3, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	WORD $0x6e6ddd6b // fmul v11, v11, v13
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	WORD $0x4e6cd54a // fadd v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e6dd421 // fadd v1, v1, v13
+	WORD $0x4e6dd463 // fadd v3, v3, v13
+	WORD $0x4e6dd4a5 // fadd v5, v5, v13
+	WORD $0x4e6dd4e7 // fadd v7, v7, v13
+	WORD $0x4e6dd529 // fadd v9, v9, v13
+	WORD $0x4e6dd56b // fadd v11, v11, v13
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -20164,9 +25827,9 @@ label19:
 	FMOVQ 16(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -20195,9 +25858,9 @@ label20:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -20217,59 +25880,64 @@ label21:
 	FMOVQ F10, 0(R6)
 	FMOVQ F11, 16(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -20421,8 +26089,58 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d400 // fadd v0, v0, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d421 // fadd v1, v1, v18
+	FMOVD 32(R7), F18
+	WORD $0x4e72d442 // fadd v2, v2, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d463 // fadd v3, v3, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d484 // fadd v4, v4, v18
+	FMOVD 32(R7), F18
+	WORD $0x4e72d4a5 // fadd v5, v5, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d4c6 // fadd v6, v6, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d4e7 // fadd v7, v7, v18
+	FMOVD 32(R7), F18
+	WORD $0x4e72d508 // fadd v8, v8, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d529 // fadd v9, v9, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d54a // fadd v10, v10, v18
+	FMOVD 32(R7), F18
+	WORD $0x4e72d56b // fadd v11, v11, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d58c // fadd v12, v12, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d5ad // fadd v13, v13, v18
+	FMOVD 32(R7), F18
+	WORD $0x4e72d5ce // fadd v14, v14, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d5ef // fadd v15, v15, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d610 // fadd v16, v16, v18
+	FMOVD 32(R7), F18
+	WORD $0x4e72d631 // fadd v17, v17, v18
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F18
 	VDUP V18.D[0], V18.D2
 	WORD $0x6e72dc00 // fmul v0, v0, v18
@@ -20443,34 +26161,9 @@ label4:
 	WORD $0x6e72ddef // fmul v15, v15, v18
 	WORD $0x6e72de10 // fmul v16, v16, v18
 	WORD $0x6e72de31 // fmul v17, v17, v18
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F18
-	WORD $0x6e72dc00 // fmul v0, v0, v18
-	WORD $0x6e72dc63 // fmul v3, v3, v18
-	WORD $0x6e72dcc6 // fmul v6, v6, v18
-	WORD $0x6e72dd29 // fmul v9, v9, v18
-	WORD $0x6e72dd8c // fmul v12, v12, v18
-	WORD $0x6e72ddef // fmul v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x6e73dc21 // fmul v1, v1, v19
-	WORD $0x6e73dc84 // fmul v4, v4, v19
-	WORD $0x6e73dce7 // fmul v7, v7, v19
-	WORD $0x6e73dd4a // fmul v10, v10, v19
-	WORD $0x6e73ddad // fmul v13, v13, v19
-	WORD $0x6e73de10 // fmul v16, v16, v19
-	FMOVD 32(R6), F20
-	WORD $0x6e74dc42 // fmul v2, v2, v20
-	WORD $0x6e74dca5 // fmul v5, v5, v20
-	WORD $0x6e74dd08 // fmul v8, v8, v20
-	WORD $0x6e74dd6b // fmul v11, v11, v20
-	WORD $0x6e74ddce // fmul v14, v14, v20
-	WORD $0x6e74de31 // fmul v17, v17, v20
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -20492,9 +26185,57 @@ label12:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F18
+	WORD $0x6e72dc00 // fmul v0, v0, v18
+	WORD $0x6e72dc63 // fmul v3, v3, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd29 // fmul v9, v9, v18
+	WORD $0x6e72dd8c // fmul v12, v12, v18
+	WORD $0x6e72ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dc21 // fmul v1, v1, v19
+	WORD $0x6e73dc84 // fmul v4, v4, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd4a // fmul v10, v10, v19
+	WORD $0x6e73ddad // fmul v13, v13, v19
+	WORD $0x6e73de10 // fmul v16, v16, v19
+	FMOVD 32(R6), F20
+	WORD $0x6e74dc42 // fmul v2, v2, v20
+	WORD $0x6e74dca5 // fmul v5, v5, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd6b // fmul v11, v11, v20
+	WORD $0x6e74ddce // fmul v14, v14, v20
+	WORD $0x6e74de31 // fmul v17, v17, v20
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F18
+	WORD $0x4e72d400 // fadd v0, v0, v18
+	WORD $0x4e72d463 // fadd v3, v3, v18
+	WORD $0x4e72d4c6 // fadd v6, v6, v18
+	WORD $0x4e72d529 // fadd v9, v9, v18
+	WORD $0x4e72d58c // fadd v12, v12, v18
+	WORD $0x4e72d5ef // fadd v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x4e73d421 // fadd v1, v1, v19
+	WORD $0x4e73d484 // fadd v4, v4, v19
+	WORD $0x4e73d4e7 // fadd v7, v7, v19
+	WORD $0x4e73d54a // fadd v10, v10, v19
+	WORD $0x4e73d5ad // fadd v13, v13, v19
+	WORD $0x4e73d610 // fadd v16, v16, v19
+	FMOVD 32(R6), F20
+	WORD $0x4e74d442 // fadd v2, v2, v20
+	WORD $0x4e74d4a5 // fadd v5, v5, v20
+	WORD $0x4e74d508 // fadd v8, v8, v20
+	WORD $0x4e74d56b // fadd v11, v11, v20
+	WORD $0x4e74d5ce // fadd v14, v14, v20
+	WORD $0x4e74d631 // fadd v17, v17, v20
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -20538,9 +26279,9 @@ label13:
 	FMOVD 32(R6), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F18
 	VDUP V18.D[0], V18.D2
 	FMOVD Tiles_Max(R0), F19
@@ -20581,9 +26322,9 @@ label14:
 	WORD $0x4ef3f610 // fmin v16, v16, v19
 	WORD $0x4e72f631 // fmax v17, v17, v18
 	WORD $0x4ef3f631 // fmin v17, v17, v19
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -20609,35 +26350,83 @@ label15:
 	FMOVQ F16, 16(R6)
 	FMOVD F17, 32(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F18
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d400 // fadd v0, v0, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d421 // fadd v1, v1, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e72d442 // fadd v2, v2, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d463 // fadd v3, v3, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d484 // fadd v4, v4, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e72d4a5 // fadd v5, v5, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d4c6 // fadd v6, v6, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d4e7 // fadd v7, v7, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e72d508 // fadd v8, v8, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d529 // fadd v9, v9, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d54a // fadd v10, v10, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e72d56b // fadd v11, v11, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d58c // fadd v12, v12, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d5ad // fadd v13, v13, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e72d5ce // fadd v14, v14, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72d5ef // fadd v15, v15, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e72d610 // fadd v16, v16, v18
+	FMOVQ 32(R7), F18
+	WORD $0x4e72d631 // fadd v17, v17, v18
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F18
+	VDUP V18.D[0], V18.D2
 	WORD $0x6e72dc00 // fmul v0, v0, v18
+	WORD $0x6e72dc21 // fmul v1, v1, v18
+	WORD $0x6e72dc42 // fmul v2, v2, v18
 	WORD $0x6e72dc63 // fmul v3, v3, v18
+	WORD $0x6e72dc84 // fmul v4, v4, v18
+	WORD $0x6e72dca5 // fmul v5, v5, v18
 	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dce7 // fmul v7, v7, v18
+	WORD $0x6e72dd08 // fmul v8, v8, v18
 	WORD $0x6e72dd29 // fmul v9, v9, v18
+	WORD $0x6e72dd4a // fmul v10, v10, v18
+	WORD $0x6e72dd6b // fmul v11, v11, v18
 	WORD $0x6e72dd8c // fmul v12, v12, v18
+	WORD $0x6e72ddad // fmul v13, v13, v18
+	WORD $0x6e72ddce // fmul v14, v14, v18
 	WORD $0x6e72ddef // fmul v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x6e73dc21 // fmul v1, v1, v19
-	WORD $0x6e73dc84 // fmul v4, v4, v19
-	WORD $0x6e73dce7 // fmul v7, v7, v19
-	WORD $0x6e73dd4a // fmul v10, v10, v19
-	WORD $0x6e73ddad // fmul v13, v13, v19
-	WORD $0x6e73de10 // fmul v16, v16, v19
-	FMOVQ 32(R6), F20
-	WORD $0x6e74dc42 // fmul v2, v2, v20
-	WORD $0x6e74dca5 // fmul v5, v5, v20
-	WORD $0x6e74dd08 // fmul v8, v8, v20
-	WORD $0x6e74dd6b // fmul v11, v11, v20
-	WORD $0x6e74ddce // fmul v14, v14, v20
-	WORD $0x6e74de31 // fmul v17, v17, v20
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e72de10 // fmul v16, v16, v18
+	WORD $0x6e72de31 // fmul v17, v17, v18
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -20659,9 +26448,57 @@ label18:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F18
+	WORD $0x6e72dc00 // fmul v0, v0, v18
+	WORD $0x6e72dc63 // fmul v3, v3, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd29 // fmul v9, v9, v18
+	WORD $0x6e72dd8c // fmul v12, v12, v18
+	WORD $0x6e72ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dc21 // fmul v1, v1, v19
+	WORD $0x6e73dc84 // fmul v4, v4, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd4a // fmul v10, v10, v19
+	WORD $0x6e73ddad // fmul v13, v13, v19
+	WORD $0x6e73de10 // fmul v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x6e74dc42 // fmul v2, v2, v20
+	WORD $0x6e74dca5 // fmul v5, v5, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd6b // fmul v11, v11, v20
+	WORD $0x6e74ddce // fmul v14, v14, v20
+	WORD $0x6e74de31 // fmul v17, v17, v20
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F18
+	WORD $0x4e72d400 // fadd v0, v0, v18
+	WORD $0x4e72d463 // fadd v3, v3, v18
+	WORD $0x4e72d4c6 // fadd v6, v6, v18
+	WORD $0x4e72d529 // fadd v9, v9, v18
+	WORD $0x4e72d58c // fadd v12, v12, v18
+	WORD $0x4e72d5ef // fadd v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x4e73d421 // fadd v1, v1, v19
+	WORD $0x4e73d484 // fadd v4, v4, v19
+	WORD $0x4e73d4e7 // fadd v7, v7, v19
+	WORD $0x4e73d54a // fadd v10, v10, v19
+	WORD $0x4e73d5ad // fadd v13, v13, v19
+	WORD $0x4e73d610 // fadd v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x4e74d442 // fadd v2, v2, v20
+	WORD $0x4e74d4a5 // fadd v5, v5, v20
+	WORD $0x4e74d508 // fadd v8, v8, v20
+	WORD $0x4e74d56b // fadd v11, v11, v20
+	WORD $0x4e74d5ce // fadd v14, v14, v20
+	WORD $0x4e74d631 // fadd v17, v17, v20
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -20705,9 +26542,9 @@ label19:
 	FMOVQ 32(R6), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F18
 	VDUP V18.D[0], V18.D2
 	FMOVD Tiles_Max(R0), F19
@@ -20748,9 +26585,9 @@ label20:
 	WORD $0x4ef3f610 // fmin v16, v16, v19
 	WORD $0x4e72f631 // fmax v17, v17, v18
 	WORD $0x4ef3f631 // fmin v17, v17, v19
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -20776,59 +26613,64 @@ label21:
 	FMOVQ F16, 16(R6)
 	FMOVQ F17, 32(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -21007,8 +26849,70 @@ label9:
 	CBNZ R13, label3
 label4:
 	MOVD R10, Tiles_Ahead(R0)
+	CBZ R4, label10
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label11
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label12
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d400 // fadd v0, v0, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d421 // fadd v1, v1, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d442 // fadd v2, v2, v24
+	FMOVD 48(R7), F24
+	WORD $0x4e78d463 // fadd v3, v3, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d484 // fadd v4, v4, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d4a5 // fadd v5, v5, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d4c6 // fadd v6, v6, v24
+	FMOVD 48(R7), F24
+	WORD $0x4e78d4e7 // fadd v7, v7, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d508 // fadd v8, v8, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d529 // fadd v9, v9, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d54a // fadd v10, v10, v24
+	FMOVD 48(R7), F24
+	WORD $0x4e78d56b // fadd v11, v11, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d58c // fadd v12, v12, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d5ad // fadd v13, v13, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d5ce // fadd v14, v14, v24
+	FMOVD 48(R7), F24
+	WORD $0x4e78d5ef // fadd v15, v15, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d610 // fadd v16, v16, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d631 // fadd v17, v17, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d652 // fadd v18, v18, v24
+	FMOVD 48(R7), F24
+	WORD $0x4e78d673 // fadd v19, v19, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d694 // fadd v20, v20, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d6b5 // fadd v21, v21, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d6d6 // fadd v22, v22, v24
+	FMOVD 48(R7), F24
+	WORD $0x4e78d6f7 // fadd v23, v23, v24
+	ADD R8, R7
+label12:
+label11:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label10
+	CBZ R6, label13
 	FMOVD Tiles_Scale(R0), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul v0, v0, v24
@@ -21035,41 +26939,9 @@ label4:
 	WORD $0x6e78deb5 // fmul v21, v21, v24
 	WORD $0x6e78ded6 // fmul v22, v22, v24
 	WORD $0x6e78def7 // fmul v23, v23, v24
-label10:
-	CBZ R4, label11
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label12
-	FMOVQ 0(R6), F24
-	WORD $0x6e78dc00 // fmul v0, v0, v24
-	WORD $0x6e78dc84 // fmul v4, v4, v24
-	WORD $0x6e78dd08 // fmul v8, v8, v24
-	WORD $0x6e78dd8c // fmul v12, v12, v24
-	WORD $0x6e78de10 // fmul v16, v16, v24
-	WORD $0x6e78de94 // fmul v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x6e79dc21 // fmul v1, v1, v25
-	WORD $0x6e79dca5 // fmul v5, v5, v25
-	WORD $0x6e79dd29 // fmul v9, v9, v25
-	WORD $0x6e79ddad // fmul v13, v13, v25
-	WORD $0x6e79de31 // fmul v17, v17, v25
-	WORD $0x6e79deb5 // fmul v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x6e7adc42 // fmul v2, v2, v26
-	WORD $0x6e7adcc6 // fmul v6, v6, v26
-	WORD $0x6e7add4a // fmul v10, v10, v26
-	WORD $0x6e7addce // fmul v14, v14, v26
-	WORD $0x6e7ade52 // fmul v18, v18, v26
-	WORD $0x6e7aded6 // fmul v22, v22, v26
-	FMOVD 48(R6), F27
-	WORD $0x6e7bdc63 // fmul v3, v3, v27
-	WORD $0x6e7bdce7 // fmul v7, v7, v27
-	WORD $0x6e7bdd6b // fmul v11, v11, v27
-	WORD $0x6e7bddef // fmul v15, v15, v27
-	WORD $0x6e7bde73 // fmul v19, v19, v27
-	WORD $0x6e7bdef7 // fmul v23, v23, v27
-label12:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label13
+label13:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label14
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -21098,9 +26970,71 @@ label12:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label13:
+label14:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label15
+	FMOVQ 0(R6), F24
+	WORD $0x6e78dc00 // fmul v0, v0, v24
+	WORD $0x6e78dc84 // fmul v4, v4, v24
+	WORD $0x6e78dd08 // fmul v8, v8, v24
+	WORD $0x6e78dd8c // fmul v12, v12, v24
+	WORD $0x6e78de10 // fmul v16, v16, v24
+	WORD $0x6e78de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e79dc21 // fmul v1, v1, v25
+	WORD $0x6e79dca5 // fmul v5, v5, v25
+	WORD $0x6e79dd29 // fmul v9, v9, v25
+	WORD $0x6e79ddad // fmul v13, v13, v25
+	WORD $0x6e79de31 // fmul v17, v17, v25
+	WORD $0x6e79deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e7adc42 // fmul v2, v2, v26
+	WORD $0x6e7adcc6 // fmul v6, v6, v26
+	WORD $0x6e7add4a // fmul v10, v10, v26
+	WORD $0x6e7addce // fmul v14, v14, v26
+	WORD $0x6e7ade52 // fmul v18, v18, v26
+	WORD $0x6e7aded6 // fmul v22, v22, v26
+	FMOVD 48(R6), F27
+	WORD $0x6e7bdc63 // fmul v3, v3, v27
+	WORD $0x6e7bdce7 // fmul v7, v7, v27
+	WORD $0x6e7bdd6b // fmul v11, v11, v27
+	WORD $0x6e7bddef // fmul v15, v15, v27
+	WORD $0x6e7bde73 // fmul v19, v19, v27
+	WORD $0x6e7bdef7 // fmul v23, v23, v27
+label15:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label16
+	FMOVQ 0(R6), F24
+	WORD $0x4e78d400 // fadd v0, v0, v24
+	WORD $0x4e78d484 // fadd v4, v4, v24
+	WORD $0x4e78d508 // fadd v8, v8, v24
+	WORD $0x4e78d58c // fadd v12, v12, v24
+	WORD $0x4e78d610 // fadd v16, v16, v24
+	WORD $0x4e78d694 // fadd v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x4e79d421 // fadd v1, v1, v25
+	WORD $0x4e79d4a5 // fadd v5, v5, v25
+	WORD $0x4e79d529 // fadd v9, v9, v25
+	WORD $0x4e79d5ad // fadd v13, v13, v25
+	WORD $0x4e79d631 // fadd v17, v17, v25
+	WORD $0x4e79d6b5 // fadd v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x4e7ad442 // fadd v2, v2, v26
+	WORD $0x4e7ad4c6 // fadd v6, v6, v26
+	WORD $0x4e7ad54a // fadd v10, v10, v26
+	WORD $0x4e7ad5ce // fadd v14, v14, v26
+	WORD $0x4e7ad652 // fadd v18, v18, v26
+	WORD $0x4e7ad6d6 // fadd v22, v22, v26
+	FMOVD 48(R6), F27
+	WORD $0x4e7bd463 // fadd v3, v3, v27
+	WORD $0x4e7bd4e7 // fadd v7, v7, v27
+	WORD $0x4e7bd56b // fadd v11, v11, v27
+	WORD $0x4e7bd5ef // fadd v15, v15, v27
+	WORD $0x4e7bd673 // fadd v19, v19, v27
+	WORD $0x4e7bd6f7 // fadd v23, v23, v27
+label16:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label14
+	CBZ R6, label17
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -21156,9 +27090,9 @@ label13:
 	FMOVD 48(R6), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label14:
+label17:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label15
+	CBZ R6, label18
 	FMOVD Tiles_Min(R0), F24
 	VDUP V24.D[0], V24.D2
 	FMOVD Tiles_Max(R0), F25
@@ -21211,9 +27145,9 @@ label14:
 	WORD $0x4ef9f6d6 // fmin v22, v22, v25
 	WORD $0x4e78f6f7 // fmax v23, v23, v24
 	WORD $0x4ef9f6f7 // fmin v23, v23, v25
-label15:
+label18:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label16
+	CBZ R6, label19
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -21245,42 +27179,101 @@ label15:
 	FMOVQ F22, 32(R6)
 	FMOVD F23, 48(R6)
 	ADD R7, R6
-label16:
-label11:
-	CBNZ R4, label17
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F24
+label19:
+label10:
+	CBNZ R4, label20
+	MOVBU Tiles_Resumes(R0), R6
+	CBZ R6, label21
+	MOVD Tiles_C(R0), R7
+	CBZ R7, label22
+	MOVD Tiles_CStride(R0), R8
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d400 // fadd v0, v0, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d421 // fadd v1, v1, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d442 // fadd v2, v2, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e78d463 // fadd v3, v3, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d484 // fadd v4, v4, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d4a5 // fadd v5, v5, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d4c6 // fadd v6, v6, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e78d4e7 // fadd v7, v7, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d508 // fadd v8, v8, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d529 // fadd v9, v9, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d54a // fadd v10, v10, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e78d56b // fadd v11, v11, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d58c // fadd v12, v12, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d5ad // fadd v13, v13, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d5ce // fadd v14, v14, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e78d5ef // fadd v15, v15, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d610 // fadd v16, v16, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d631 // fadd v17, v17, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d652 // fadd v18, v18, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e78d673 // fadd v19, v19, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78d694 // fadd v20, v20, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e78d6b5 // fadd v21, v21, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e78d6d6 // fadd v22, v22, v24
+	FMOVQ 48(R7), F24
+	WORD $0x4e78d6f7 // fadd v23, v23, v24
+	ADD R8, R7
+label22:
+label21:
+	MOVBU Tiles_Scaled(R0), R6
+	CBZ R6, label23
+	FMOVD Tiles_Scale(R0), F24
+	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul v0, v0, v24
+	WORD $0x6e78dc21 // fmul v1, v1, v24
+	WORD $0x6e78dc42 // fmul v2, v2, v24
+	WORD $0x6e78dc63 // fmul v3, v3, v24
 	WORD $0x6e78dc84 // fmul v4, v4, v24
+	WORD $0x6e78dca5 // fmul v5, v5, v24
+	WORD $0x6e78dcc6 // fmul v6, v6, v24
+	WORD $0x6e78dce7 // fmul v7, v7, v24
 	WORD $0x6e78dd08 // fmul v8, v8, v24
+	WORD $0x6e78dd29 // fmul v9, v9, v24
+	WORD $0x6e78dd4a // fmul v10, v10, v24
+	WORD $0x6e78dd6b // fmul v11, v11, v24
 	WORD $0x6e78dd8c // fmul v12, v12, v24
+	WORD $0x6e78ddad // fmul v13, v13, v24
+	WORD $0x6e78ddce // fmul v14, v14, v24
+	WORD $0x6e78ddef // fmul v15, v15, v24
 	WORD $0x6e78de10 // fmul v16, v16, v24
+	WORD $0x6e78de31 // fmul v17, v17, v24
+	WORD $0x6e78de52 // fmul v18, v18, v24
+	WORD $0x6e78de73 // fmul v19, v19, v24
 	WORD $0x6e78de94 // fmul v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x6e79dc21 // fmul v1, v1, v25
-	WORD $0x6e79dca5 // fmul v5, v5, v25
-	WORD $0x6e79dd29 // fmul v9, v9, v25
-	WORD $0x6e79ddad // fmul v13, v13, v25
-	WORD $0x6e79de31 // fmul v17, v17, v25
-	WORD $0x6e79deb5 // fmul v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x6e7adc42 // fmul v2, v2, v26
-	WORD $0x6e7adcc6 // fmul v6, v6, v26
-	WORD $0x6e7add4a // fmul v10, v10, v26
-	WORD $0x6e7addce // fmul v14, v14, v26
-	WORD $0x6e7ade52 // fmul v18, v18, v26
-	WORD $0x6e7aded6 // fmul v22, v22, v26
-	FMOVQ 48(R6), F27
-	WORD $0x6e7bdc63 // fmul v3, v3, v27
-	WORD $0x6e7bdce7 // fmul v7, v7, v27
-	WORD $0x6e7bdd6b // fmul v11, v11, v27
-	WORD $0x6e7bddef // fmul v15, v15, v27
-	WORD $0x6e7bde73 // fmul v19, v19, v27
-	WORD $0x6e7bdef7 // fmul v23, v23, v27
-label18:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label19
+	WORD $0x6e78deb5 // fmul v21, v21, v24
+	WORD $0x6e78ded6 // fmul v22, v22, v24
+	WORD $0x6e78def7 // fmul v23, v23, v24
+label23:
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label24
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -21309,9 +27302,71 @@ label18:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label19:
+label24:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label25
+	FMOVQ 0(R6), F24
+	WORD $0x6e78dc00 // fmul v0, v0, v24
+	WORD $0x6e78dc84 // fmul v4, v4, v24
+	WORD $0x6e78dd08 // fmul v8, v8, v24
+	WORD $0x6e78dd8c // fmul v12, v12, v24
+	WORD $0x6e78de10 // fmul v16, v16, v24
+	WORD $0x6e78de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e79dc21 // fmul v1, v1, v25
+	WORD $0x6e79dca5 // fmul v5, v5, v25
+	WORD $0x6e79dd29 // fmul v9, v9, v25
+	WORD $0x6e79ddad // fmul v13, v13, v25
+	WORD $0x6e79de31 // fmul v17, v17, v25
+	WORD $0x6e79deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e7adc42 // fmul v2, v2, v26
+	WORD $0x6e7adcc6 // fmul v6, v6, v26
+	WORD $0x6e7add4a // fmul v10, v10, v26
+	WORD $0x6e7addce // fmul v14, v14, v26
+	WORD $0x6e7ade52 // fmul v18, v18, v26
+	WORD $0x6e7aded6 // fmul v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x6e7bdc63 // fmul v3, v3, v27
+	WORD $0x6e7bdce7 // fmul v7, v7, v27
+	WORD $0x6e7bdd6b // fmul v11, v11, v27
+	WORD $0x6e7bddef // fmul v15, v15, v27
+	WORD $0x6e7bde73 // fmul v19, v19, v27
+	WORD $0x6e7bdef7 // fmul v23, v23, v27
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label26
+	FMOVQ 0(R6), F24
+	WORD $0x4e78d400 // fadd v0, v0, v24
+	WORD $0x4e78d484 // fadd v4, v4, v24
+	WORD $0x4e78d508 // fadd v8, v8, v24
+	WORD $0x4e78d58c // fadd v12, v12, v24
+	WORD $0x4e78d610 // fadd v16, v16, v24
+	WORD $0x4e78d694 // fadd v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x4e79d421 // fadd v1, v1, v25
+	WORD $0x4e79d4a5 // fadd v5, v5, v25
+	WORD $0x4e79d529 // fadd v9, v9, v25
+	WORD $0x4e79d5ad // fadd v13, v13, v25
+	WORD $0x4e79d631 // fadd v17, v17, v25
+	WORD $0x4e79d6b5 // fadd v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x4e7ad442 // fadd v2, v2, v26
+	WORD $0x4e7ad4c6 // fadd v6, v6, v26
+	WORD $0x4e7ad54a // fadd v10, v10, v26
+	WORD $0x4e7ad5ce // fadd v14, v14, v26
+	WORD $0x4e7ad652 // fadd v18, v18, v26
+	WORD $0x4e7ad6d6 // fadd v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x4e7bd463 // fadd v3, v3, v27
+	WORD $0x4e7bd4e7 // fadd v7, v7, v27
+	WORD $0x4e7bd56b // fadd v11, v11, v27
+	WORD $0x4e7bd5ef // fadd v15, v15, v27
+	WORD $0x4e7bd673 // fadd v19, v19, v27
+	WORD $0x4e7bd6f7 // fadd v23, v23, v27
+label26:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label20
+	CBZ R6, label27
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -21367,9 +27422,9 @@ label19:
 	FMOVQ 48(R6), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label20:
+label27:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label21
+	CBZ R6, label28
 	FMOVD Tiles_Min(R0), F24
 	VDUP V24.D[0], V24.D2
 	FMOVD Tiles_Max(R0), F25
@@ -21422,9 +27477,9 @@ label20:
 	WORD $0x4ef9f6d6 // fmin v22, v22, v25
 	WORD $0x4e78f6f7 // fmax v23, v23, v24
 	WORD $0x4ef9f6f7 // fmin v23, v23, v25
-label21:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label22
+	CBZ R6, label29
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -21456,59 +27511,64 @@ label21:
 	FMOVQ F22, 32(R6)
 	FMOVQ F23, 48(R6)
 	ADD R7, R6
-label22:
-label17:
+label29:
+label20:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label23
+	CBZ R6, label30
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label24
+	CBZ R7, label31
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label24:
+label31:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label25
+	CBZ R7, label32
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label25:
+label32:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label33
+	ADD $64, R7
+	MOVD R7, Tiles_Shifts(R0)
+label33:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label26
+	CBZ R7, label34
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label26:
+label34:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label27:
+label35:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label28
+	CBZ R7, label36
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
-label28:
-label23:
-	CBNZ R6, label29
+label36:
+label30:
+	CBNZ R6, label37
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label30
+	CBZ R7, label38
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label30:
+label38:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label31
+	CBZ R9, label39
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label31:
+label39:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label32
+	CBZ R9, label40
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label32:
-label29:
+label40:
+label37:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -21541,28 +27601,23 @@ label1:
 	CBZ R7, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label5
-	ADD R6, R8, R9
-	FMOVQ 0(R9), F0
-label5:
 	MOVD Windows_In(R0), R8
 	ADD R6, R8
 	MOVD Windows_Weights(R0), R9
 	ADD R6, R9
 	MOVD (Windows_Taps+0)(R0), R10
-	CBZ R10, label7
-label6:
+	CBZ R10, label6
+label5:
 	MOVD R8, R11
 	MOVD R9, R12
 	MOVD (Windows_Taps+8)(R0), R13
-	CBZ R13, label9
-label8:
+	CBZ R13, label8
+label7:
 	MOVD R11, R14
 	MOVD R12, R15
 	MOVD (Windows_Taps+16)(R0), R16
-	CBZ R16, label11
-label10:
+	CBZ R16, label10
+label9:
 	MOVD R14, R17
 	FMOVQ 0(R15), F5
 	FMOVQ 0(R17), F6
@@ -21573,27 +27628,45 @@ label10:
 	MOVD (Windows_WeightStrides+16)(R0), R19
 	ADD R19, R15
 	SUB $1, R16
-	CBNZ R16, label10
-label11:
+	CBNZ R16, label9
+label10:
 	MOVD (Windows_TapStrides+8)(R0), R14
 	ADD R14, R11
 	MOVD (Windows_WeightStrides+8)(R0), R15
 	ADD R15, R12
 	SUB $1, R13
-	CBNZ R13, label8
-label9:
+	CBNZ R13, label7
+label8:
 	MOVD (Windows_TapStrides+0)(R0), R11
 	ADD R11, R8
 	MOVD (Windows_WeightStrides+0)(R0), R12
 	ADD R12, R9
 	SUB $1, R10
-	CBNZ R10, label6
-label7:
-	MOVBU Windows_Clamped(R0), R8
+	CBNZ R10, label5
+label6:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label11
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x4e25d400 // fadd v0, v0, v5
+label11:
+	MOVD Windows_Scales(R0), R8
 	CBZ R8, label12
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+label12:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label13
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F5
+	WORD $0x4e25d400 // fadd v0, v0, v5
+label13:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label14
 	WORD $0x4e21f400 // fmax v0, v0, v1
 	WORD $0x4ea2f400 // fmin v0, v0, v2
-label12:
+label14:
 	MOVD Windows_Out(R0), R8
 	ADD R6, R8
 	FMOVQ F0, 0(R8)
@@ -21602,63 +27675,48 @@ label12:
 	SUB $1, R7
 	CBNZ R7, label3
 label4:
-	CBZ R4, label13
+	CBZ R4, label15
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R7
-	CBZ R7, label14
-	ADD R6, R7, R8
-	FMOVS 0(R8), F0
-	CMP $1, R4
-	BLE label15
-	ADD $4, R8, R9
-	VLD1 (R9), V0.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R8, R9
-	VLD1 (R9), V0.S[2]
-label16:
-label14:
 	MOVD Windows_In(R0), R7
 	ADD R6, R7
 	MOVD Windows_Weights(R0), R8
 	ADD R6, R8
 	MOVD (Windows_Taps+0)(R0), R9
-	CBZ R9, label18
-label17:
+	CBZ R9, label17
+label16:
 	MOVD R7, R10
 	MOVD R8, R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label20
-label19:
+	CBZ R12, label19
+label18:
 	MOVD R10, R13
 	MOVD R11, R14
 	MOVD (Windows_Taps+16)(R0), R15
-	CBZ R15, label22
-label21:
+	CBZ R15, label21
+label20:
 	MOVD R13, R16
 	FMOVS 0(R14), F5
 	CMP $1, R4
-	BLE label23
+	BLE label22
 	ADD $4, R14, R17
 	VLD1 (R17), V5.S[1]
-label23:
+label22:
 	CMP $2, R4
-	BLE label24
+	BLE label23
 	ADD $8, R14, R17
 	VLD1 (R17), V5.S[2]
-label24:
+label23:
 	FMOVS 0(R16), F6
 	CMP $1, R4
-	BLE label25
+	BLE label24
 	ADD $4, R16, R17
 	VLD1 (R17), V6.S[1]
-label25:
+label24:
 	CMP $2, R4
-	BLE label26
+	BLE label25
 	ADD $8, R16, R17
 	VLD1 (R17), V6.S[2]
-label26:
+label25:
 	WORD $0x4e25ccc0 // fmla v0, v6, v5
 	ADD R2, R16
 	MOVD (Windows_TapStrides+16)(R0), R16
@@ -21666,58 +27724,106 @@ label26:
 	MOVD (Windows_WeightStrides+16)(R0), R17
 	ADD R17, R14
 	SUB $1, R15
-	CBNZ R15, label21
-label22:
+	CBNZ R15, label20
+label21:
 	MOVD (Windows_TapStrides+8)(R0), R13
 	ADD R13, R10
 	MOVD (Windows_WeightStrides+8)(R0), R14
 	ADD R14, R11
 	SUB $1, R12
-	CBNZ R12, label19
-label20:
+	CBNZ R12, label18
+label19:
 	MOVD (Windows_TapStrides+0)(R0), R10
 	ADD R10, R7
 	MOVD (Windows_WeightStrides+0)(R0), R11
 	ADD R11, R8
 	SUB $1, R9
-	CBNZ R9, label17
-label18:
+	CBNZ R9, label16
+label17:
+	MOVD Windows_Shifts(R0), R7
+	CBZ R7, label26
+	ADD R6, R7, R8
+	FMOVS 0(R8), F5
+	CMP $1, R4
+	BLE label27
+	ADD $4, R8, R9
+	VLD1 (R9), V5.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $8, R8, R9
+	VLD1 (R9), V5.S[2]
+label28:
+	WORD $0x4e25d400 // fadd v0, v0, v5
+label26:
+	MOVD Windows_Scales(R0), R7
+	CBZ R7, label29
+	ADD R6, R7, R8
+	FMOVS 0(R8), F5
+	CMP $1, R4
+	BLE label30
+	ADD $4, R8, R9
+	VLD1 (R9), V5.S[1]
+label30:
+	CMP $2, R4
+	BLE label31
+	ADD $8, R8, R9
+	VLD1 (R9), V5.S[2]
+label31:
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+label29:
+	MOVD Windows_Bias(R0), R7
+	CBZ R7, label32
+	ADD R6, R7, R8
+	FMOVS 0(R8), F5
+	CMP $1, R4
+	BLE label33
+	ADD $4, R8, R9
+	VLD1 (R9), V5.S[1]
+label33:
+	CMP $2, R4
+	BLE label34
+	ADD $8, R8, R9
+	VLD1 (R9), V5.S[2]
+label34:
+	WORD $0x4e25d400 // fadd v0, v0, v5
+label32:
 	MOVBU Windows_Clamped(R0), R7
-	CBZ R7, label27
+	CBZ R7, label35
 	WORD $0x4e21f400 // fmax v0, v0, v1
 	WORD $0x4ea2f400 // fmin v0, v0, v2
-label27:
+label35:
 	MOVD Windows_Out(R0), R7
 	ADD R6, R7
 	FMOVS F0, 0(R7)
 	CMP $1, R4
-	BLE label28
+	BLE label36
 	ADD $4, R7, R8
 	VST1 V0.S[1], (R8)
-label28:
+label36:
 	CMP $2, R4
-	BLE label29
+	BLE label37
 	ADD $8, R7, R8
 	VST1 V0.S[2], (R8)
-label29:
+label37:
 	ADD R1, R7
-label13:
+label15:
 	MOVD Windows_InStride(R0), R6
 	MOVD $1, R7
 	MUL R7, R6
 	MOVD Windows_In(R0), R8
-	CBZ R8, label30
+	CBZ R8, label38
 	ADD R6, R8
 	MOVD R8, Windows_In(R0)
-label30:
+label38:
 	MOVD Windows_OutStride(R0), R6
 	MOVD $1, R7
 	MUL R7, R6
 	MOVD Windows_Out(R0), R8
-	CBZ R8, label31
+	CBZ R8, label39
 	ADD R6, R8
 	MOVD R8, Windows_Out(R0)
-label31:
+label39:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -21750,29 +27856,24 @@ label1:
 	CBZ R7, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label5
-	ADD R6, R8, R9
-	FMOVQ 0(R9), F0
-label5:
 	VMOV V0.B16, V1.B16
 	MOVD Windows_In(R0), R8
 	ADD R6, R8
 	MOVD Windows_Weights(R0), R9
 	ADD R6, R9
 	MOVD (Windows_Taps+0)(R0), R10
-	CBZ R10, label7
-label6:
+	CBZ R10, label6
+label5:
 	MOVD R8, R11
 	MOVD R9, R12
 	MOVD (Windows_Taps+8)(R0), R13
-	CBZ R13, label9
-label8:
+	CBZ R13, label8
+label7:
 	MOVD R11, R14
 	MOVD R12, R15
 	MOVD (Windows_Taps+16)(R0), R16
-	CBZ R16, label11
-label10:
+	CBZ R16, label10
+label9:
 	MOVD R14, R17
 	FMOVQ 0(R15), F6
 	FMOVQ 0(R17), F7
@@ -21786,29 +27887,50 @@ label10:
 	MOVD (Windows_WeightStrides+16)(R0), R19
 	ADD R19, R15
 	SUB $1, R16
-	CBNZ R16, label10
-label11:
+	CBNZ R16, label9
+label10:
 	MOVD (Windows_TapStrides+8)(R0), R14
 	ADD R14, R11
 	MOVD (Windows_WeightStrides+8)(R0), R15
 	ADD R15, R12
 	SUB $1, R13
-	CBNZ R13, label8
-label9:
+	CBNZ R13, label7
+label8:
 	MOVD (Windows_TapStrides+0)(R0), R11
 	ADD R11, R8
 	MOVD (Windows_WeightStrides+0)(R0), R12
 	ADD R12, R9
 	SUB $1, R10
-	CBNZ R10, label6
-label7:
-	MOVBU Windows_Clamped(R0), R8
+	CBNZ R10, label5
+label6:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label11
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+label11:
+	MOVD Windows_Scales(R0), R8
 	CBZ R8, label12
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+label12:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label13
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+label13:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label14
 	WORD $0x4e22f400 // fmax v0, v0, v2
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label12:
+label14:
 	MOVD Windows_Out(R0), R8
 	ADD R6, R8
 	FMOVQ F0, 0(R8)
@@ -21819,77 +27941,62 @@ label12:
 	SUB $1, R7
 	CBNZ R7, label3
 label4:
-	CBZ R4, label13
+	CBZ R4, label15
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R7
-	CBZ R7, label14
-	ADD R6, R7, R8
-	FMOVS 0(R8), F0
-	CMP $1, R4
-	BLE label15
-	ADD $4, R8, R9
-	VLD1 (R9), V0.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R8, R9
-	VLD1 (R9), V0.S[2]
-label16:
-label14:
 	VMOV V0.B16, V1.B16
 	MOVD Windows_In(R0), R7
 	ADD R6, R7
 	MOVD Windows_Weights(R0), R8
 	ADD R6, R8
 	MOVD (Windows_Taps+0)(R0), R9
-	CBZ R9, label18
-label17:
+	CBZ R9, label17
+label16:
 	MOVD R7, R10
 	MOVD R8, R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label20
-label19:
+	CBZ R12, label19
+label18:
 	MOVD R10, R13
 	MOVD R11, R14
 	MOVD (Windows_Taps+16)(R0), R15
-	CBZ R15, label22
-label21:
+	CBZ R15, label21
+label20:
 	MOVD R13, R16
 	FMOVS 0(R14), F6
 	CMP $1, R4
-	BLE label23
+	BLE label22
 	ADD $4, R14, R17
 	VLD1 (R17), V6.S[1]
-label23:
+label22:
 	CMP $2, R4
-	BLE label24
+	BLE label23
 	ADD $8, R14, R17
 	VLD1 (R17), V6.S[2]
-label24:
+label23:
 	FMOVS 0(R16), F7
 	CMP $1, R4
-	BLE label25
+	BLE label24
 	ADD $4, R16, R17
 	VLD1 (R17), V7.S[1]
-label25:
+label24:
 	CMP $2, R4
-	BLE label26
+	BLE label25
 	ADD $8, R16, R17
 	VLD1 (R17), V7.S[2]
-label26:
+label25:
 	WORD $0x4e26cce0 // fmla v0, v7, v6
 	ADD R2, R16
 	FMOVS 0(R16), F8
 	CMP $1, R4
-	BLE label27
+	BLE label26
 	ADD $4, R16, R17
 	VLD1 (R17), V8.S[1]
-label27:
+label26:
 	CMP $2, R4
-	BLE label28
+	BLE label27
 	ADD $8, R16, R17
 	VLD1 (R17), V8.S[2]
-label28:
+label27:
 	WORD $0x4e26cd01 // fmla v1, v8, v6
 	ADD R2, R16
 	MOVD (Windows_TapStrides+16)(R0), R16
@@ -21897,72 +28004,123 @@ label28:
 	MOVD (Windows_WeightStrides+16)(R0), R17
 	ADD R17, R14
 	SUB $1, R15
-	CBNZ R15, label21
-label22:
+	CBNZ R15, label20
+label21:
 	MOVD (Windows_TapStrides+8)(R0), R13
 	ADD R13, R10
 	MOVD (Windows_WeightStrides+8)(R0), R14
 	ADD R14, R11
 	SUB $1, R12
-	CBNZ R12, label19
-label20:
+	CBNZ R12, label18
+label19:
 	MOVD (Windows_TapStrides+0)(R0), R10
 	ADD R10, R7
 	MOVD (Windows_WeightStrides+0)(R0), R11
 	ADD R11, R8
 	SUB $1, R9
-	CBNZ R9, label17
-label18:
+	CBNZ R9, label16
+label17:
+	MOVD Windows_Shifts(R0), R7
+	CBZ R7, label28
+	ADD R6, R7, R8
+	FMOVS 0(R8), F6
+	CMP $1, R4
+	BLE label29
+	ADD $4, R8, R9
+	VLD1 (R9), V6.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $8, R8, R9
+	VLD1 (R9), V6.S[2]
+label30:
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+label28:
+	MOVD Windows_Scales(R0), R7
+	CBZ R7, label31
+	ADD R6, R7, R8
+	FMOVS 0(R8), F6
+	CMP $1, R4
+	BLE label32
+	ADD $4, R8, R9
+	VLD1 (R9), V6.S[1]
+label32:
+	CMP $2, R4
+	BLE label33
+	ADD $8, R8, R9
+	VLD1 (R9), V6.S[2]
+label33:
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+label31:
+	MOVD Windows_Bias(R0), R7
+	CBZ R7, label34
+	ADD R6, R7, R8
+	FMOVS 0(R8), F6
+	CMP $1, R4
+	BLE label35
+	ADD $4, R8, R9
+	VLD1 (R9), V6.S[1]
+label35:
+	CMP $2, R4
+	BLE label36
+	ADD $8, R8, R9
+	VLD1 (R9), V6.S[2]
+label36:
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+label34:
 	MOVBU Windows_Clamped(R0), R7
-	CBZ R7, label29
+	CBZ R7, label37
 	WORD $0x4e22f400 // fmax v0, v0, v2
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label29:
+label37:
 	MOVD Windows_Out(R0), R7
 	ADD R6, R7
 	FMOVS F0, 0(R7)
 	CMP $1, R4
-	BLE label30
+	BLE label38
 	ADD $4, R7, R8
 	VST1 V0.S[1], (R8)
-label30:
+label38:
 	CMP $2, R4
-	BLE label31
+	BLE label39
 	ADD $8, R7, R8
 	VST1 V0.S[2], (R8)
-label31:
+label39:
 	ADD R1, R7
 	FMOVS F1, 0(R7)
 	CMP $1, R4
-	BLE label32
+	BLE label40
 	ADD $4, R7, R8
 	VST1 V1.S[1], (R8)
-label32:
+label40:
 	CMP $2, R4
-	BLE label33
+	BLE label41
 	ADD $8, R7, R8
 	VST1 V1.S[2], (R8)
-label33:
+label41:
 	ADD R1, R7
-label13:
+label15:
 	MOVD Windows_InStride(R0), R6
 	MOVD $2, R7
 	MUL R7, R6
 	MOVD Windows_In(R0), R8
-	CBZ R8, label34
+	CBZ R8, label42
 	ADD R6, R8
 	MOVD R8, Windows_In(R0)
-label34:
+label42:
 	MOVD Windows_OutStride(R0), R6
 	MOVD $2, R7
 	MUL R7, R6
 	MOVD Windows_Out(R0), R8
-	CBZ R8, label35
+	CBZ R8, label43
 	ADD R6, R8
 	MOVD R8, Windows_Out(R0)
-label35:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -21995,11 +28153,6 @@ label1:
 	CBZ R7, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label5
-	ADD R6, R8, R9
-	FMOVQ 0(R9), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	MOVD Windows_In(R0), R8
@@ -22007,18 +28160,18 @@ label5:
 	MOVD Windows_Weights(R0), R9
 	ADD R6, R9
 	MOVD (Windows_Taps+0)(R0), R10
-	CBZ R10, label7
-label6:
+	CBZ R10, label6
+label5:
 	MOVD R8, R11
 	MOVD R9, R12
 	MOVD (Windows_Taps+8)(R0), R13
-	CBZ R13, label9
-label8:
+	CBZ R13, label8
+label7:
 	MOVD R11, R14
 	MOVD R12, R15
 	MOVD (Windows_Taps+16)(R0), R16
-	CBZ R16, label11
-label10:
+	CBZ R16, label10
+label9:
 	MOVD R14, R17
 	FMOVQ 0(R15), F7
 	FMOVQ 0(R17), F8
@@ -22035,31 +28188,55 @@ label10:
 	MOVD (Windows_WeightStrides+16)(R0), R19
 	ADD R19, R15
 	SUB $1, R16
-	CBNZ R16, label10
-label11:
+	CBNZ R16, label9
+label10:
 	MOVD (Windows_TapStrides+8)(R0), R14
 	ADD R14, R11
 	MOVD (Windows_WeightStrides+8)(R0), R15
 	ADD R15, R12
 	SUB $1, R13
-	CBNZ R13, label8
-label9:
+	CBNZ R13, label7
+label8:
 	MOVD (Windows_TapStrides+0)(R0), R11
 	ADD R11, R8
 	MOVD (Windows_WeightStrides+0)(R0), R12
 	ADD R12, R9
 	SUB $1, R10
-	CBNZ R10, label6
-label7:
-	MOVBU Windows_Clamped(R0), R8
+	CBNZ R10, label5
+label6:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label11
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e27d400 // fadd v0, v0, v7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d442 // fadd v2, v2, v7
+label11:
+	MOVD Windows_Scales(R0), R8
 	CBZ R8, label12
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F7
+	WORD $0x6e27dc00 // fmul v0, v0, v7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc42 // fmul v2, v2, v7
+label12:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label13
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F7
+	WORD $0x4e27d400 // fadd v0, v0, v7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d442 // fadd v2, v2, v7
+label13:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label14
 	WORD $0x4e23f400 // fmax v0, v0, v3
 	WORD $0x4ea4f400 // fmin v0, v0, v4
 	WORD $0x4e23f421 // fmax v1, v1, v3
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label12:
+label14:
 	MOVD Windows_Out(R0), R8
 	ADD R6, R8
 	FMOVQ F0, 0(R8)
@@ -22072,23 +28249,8 @@ label12:
 	SUB $1, R7
 	CBNZ R7, label3
 label4:
-	CBZ R4, label13
+	CBZ R4, label15
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R7
-	CBZ R7, label14
-	ADD R6, R7, R8
-	FMOVS 0(R8), F0
-	CMP $1, R4
-	BLE label15
-	ADD $4, R8, R9
-	VLD1 (R9), V0.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R8, R9
-	VLD1 (R9), V0.S[2]
-label16:
-label14:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	MOVD Windows_In(R0), R7
@@ -22096,67 +28258,67 @@ label14:
 	MOVD Windows_Weights(R0), R8
 	ADD R6, R8
 	MOVD (Windows_Taps+0)(R0), R9
-	CBZ R9, label18
-label17:
+	CBZ R9, label17
+label16:
 	MOVD R7, R10
 	MOVD R8, R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label20
-label19:
+	CBZ R12, label19
+label18:
 	MOVD R10, R13
 	MOVD R11, R14
 	MOVD (Windows_Taps+16)(R0), R15
-	CBZ R15, label22
-label21:
+	CBZ R15, label21
+label20:
 	MOVD R13, R16
 	FMOVS 0(R14), F7
 	CMP $1, R4
-	BLE label23
+	BLE label22
 	ADD $4, R14, R17
 	VLD1 (R17), V7.S[1]
-label23:
+label22:
 	CMP $2, R4
-	BLE label24
+	BLE label23
 	ADD $8, R14, R17
 	VLD1 (R17), V7.S[2]
-label24:
+label23:
 	FMOVS 0(R16), F8
 	CMP $1, R4
-	BLE label25
+	BLE label24
 	ADD $4, R16, R17
 	VLD1 (R17), V8.S[1]
-label25:
+label24:
 	CMP $2, R4
-	BLE label26
+	BLE label25
 	ADD $8, R16, R17
 	VLD1 (R17), V8.S[2]
-label26:
+label25:
 	WORD $0x4e27cd00 // fmla v0, v8, v7
 	ADD R2, R16
 	FMOVS 0(R16), F9
 	CMP $1, R4
-	BLE label27
+	BLE label26
 	ADD $4, R16, R17
 	VLD1 (R17), V9.S[1]
-label27:
+label26:
 	CMP $2, R4
-	BLE label28
+	BLE label27
 	ADD $8, R16, R17
 	VLD1 (R17), V9.S[2]
-label28:
+label27:
 	WORD $0x4e27cd21 // fmla v1, v9, v7
 	ADD R2, R16
 	FMOVS 0(R16), F10
 	CMP $1, R4
-	BLE label29
+	BLE label28
 	ADD $4, R16, R17
 	VLD1 (R17), V10.S[1]
-label29:
+label28:
 	CMP $2, R4
-	BLE label30
+	BLE label29
 	ADD $8, R16, R17
 	VLD1 (R17), V10.S[2]
-label30:
+label29:
 	WORD $0x4e27cd42 // fmla v2, v10, v7
 	ADD R2, R16
 	MOVD (Windows_TapStrides+16)(R0), R16
@@ -22164,86 +28326,140 @@ label30:
 	MOVD (Windows_WeightStrides+16)(R0), R17
 	ADD R17, R14
 	SUB $1, R15
-	CBNZ R15, label21
-label22:
+	CBNZ R15, label20
+label21:
 	MOVD (Windows_TapStrides+8)(R0), R13
 	ADD R13, R10
 	MOVD (Windows_WeightStrides+8)(R0), R14
 	ADD R14, R11
 	SUB $1, R12
-	CBNZ R12, label19
-label20:
+	CBNZ R12, label18
+label19:
 	MOVD (Windows_TapStrides+0)(R0), R10
 	ADD R10, R7
 	MOVD (Windows_WeightStrides+0)(R0), R11
 	ADD R11, R8
 	SUB $1, R9
-	CBNZ R9, label17
-label18:
+	CBNZ R9, label16
+label17:
+	MOVD Windows_Shifts(R0), R7
+	CBZ R7, label30
+	ADD R6, R7, R8
+	FMOVS 0(R8), F7
+	CMP $1, R4
+	BLE label31
+	ADD $4, R8, R9
+	VLD1 (R9), V7.S[1]
+label31:
+	CMP $2, R4
+	BLE label32
+	ADD $8, R8, R9
+	VLD1 (R9), V7.S[2]
+label32:
+	WORD $0x4e27d400 // fadd v0, v0, v7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d442 // fadd v2, v2, v7
+label30:
+	MOVD Windows_Scales(R0), R7
+	CBZ R7, label33
+	ADD R6, R7, R8
+	FMOVS 0(R8), F7
+	CMP $1, R4
+	BLE label34
+	ADD $4, R8, R9
+	VLD1 (R9), V7.S[1]
+label34:
+	CMP $2, R4
+	BLE label35
+	ADD $8, R8, R9
+	VLD1 (R9), V7.S[2]
+label35:
+	WORD $0x6e27dc00 // fmul v0, v0, v7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc42 // fmul v2, v2, v7
+label33:
+	MOVD Windows_Bias(R0), R7
+	CBZ R7, label36
+	ADD R6, R7, R8
+	FMOVS 0(R8), F7
+	CMP $1, R4
+	BLE label37
+	ADD $4, R8, R9
+	VLD1 (R9), V7.S[1]
+label37:
+	CMP $2, R4
+	BLE label38
+	ADD $8, R8, R9
+	VLD1 (R9), V7.S[2]
+label38:
+	WORD $0x4e27d400 // fadd v0, v0, v7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d442 // fadd v2, v2, v7
+label36:
 	MOVBU Windows_Clamped(R0), R7
-	CBZ R7, label31
+	CBZ R7, label39
 	WORD $0x4e23f400 // fmax v0, v0, v3
 	WORD $0x4ea4f400 // fmin v0, v0, v4
 	WORD $0x4e23f421 // fmax v1, v1, v3
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label31:
+label39:
 	MOVD Windows_Out(R0), R7
 	ADD R6, R7
 	FMOVS F0, 0(R7)
 	CMP $1, R4
-	BLE label32
+	BLE label40
 	ADD $4, R7, R8
 	VST1 V0.S[1], (R8)
-label32:
+label40:
 	CMP $2, R4
-	BLE label33
+	BLE label41
 	ADD $8, R7, R8
 	VST1 V0.S[2], (R8)
-label33:
+label41:
 	ADD R1, R7
 	FMOVS F1, 0(R7)
 	CMP $1, R4
-	BLE label34
+	BLE label42
 	ADD $4, R7, R8
 	VST1 V1.S[1], (R8)
-label34:
+label42:
 	CMP $2, R4
-	BLE label35
+	BLE label43
 	ADD $8, R7, R8
 	VST1 V1.S[2], (R8)
-label35:
+label43:
 	ADD R1, R7
 	FMOVS F2, 0(R7)
 	CMP $1, R4
-	BLE label36
+	BLE label44
 	ADD $4, R7, R8
 	VST1 V2.S[1], (R8)
-label36:
+label44:
 	CMP $2, R4
-	BLE label37
+	BLE label45
 	ADD $8, R7, R8
 	VST1 V2.S[2], (R8)
-label37:
+label45:
 	ADD R1, R7
-label13:
+label15:
 	MOVD Windows_InStride(R0), R6
 	MOVD $3, R7
 	MUL R7, R6
 	MOVD Windows_In(R0), R8
-	CBZ R8, label38
+	CBZ R8, label46
 	ADD R6, R8
 	MOVD R8, Windows_In(R0)
-label38:
+label46:
 	MOVD Windows_OutStride(R0), R6
 	MOVD $3, R7
 	MUL R7, R6
 	MOVD Windows_Out(R0), R8
-	CBZ R8, label39
+	CBZ R8, label47
 	ADD R6, R8
 	MOVD R8, Windows_Out(R0)
-label39:
+label47:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -22276,11 +28492,6 @@ label1:
 	CBZ R7, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label5
-	ADD R6, R8, R9
-	FMOVQ 0(R9), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -22289,18 +28500,18 @@ label5:
 	MOVD Windows_Weights(R0), R9
 	ADD R6, R9
 	MOVD (Windows_Taps+0)(R0), R10
-	CBZ R10, label7
-label6:
+	CBZ R10, label6
+label5:
 	MOVD R8, R11
 	MOVD R9, R12
 	MOVD (Windows_Taps+8)(R0), R13
-	CBZ R13, label9
-label8:
+	CBZ R13, label8
+label7:
 	MOVD R11, R14
 	MOVD R12, R15
 	MOVD (Windows_Taps+16)(R0), R16
-	CBZ R16, label11
-label10:
+	CBZ R16, label10
+label9:
 	MOVD R14, R17
 	FMOVQ 0(R15), F8
 	FMOVQ 0(R17), F9
@@ -22320,24 +28531,51 @@ label10:
 	MOVD (Windows_WeightStrides+16)(R0), R19
 	ADD R19, R15
 	SUB $1, R16
-	CBNZ R16, label10
-label11:
+	CBNZ R16, label9
+label10:
 	MOVD (Windows_TapStrides+8)(R0), R14
 	ADD R14, R11
 	MOVD (Windows_WeightStrides+8)(R0), R15
 	ADD R15, R12
 	SUB $1, R13
-	CBNZ R13, label8
-label9:
+	CBNZ R13, label7
+label8:
 	MOVD (Windows_TapStrides+0)(R0), R11
 	ADD R11, R8
 	MOVD (Windows_WeightStrides+0)(R0), R12
 	ADD R12, R9
 	SUB $1, R10
-	CBNZ R10, label6
-label7:
-	MOVBU Windows_Clamped(R0), R8
+	CBNZ R10, label5
+label6:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label11
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label11:
+	MOVD Windows_Scales(R0), R8
 	CBZ R8, label12
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label12:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label13
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label13:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label14
 	WORD $0x4e24f400 // fmax v0, v0, v4
 	WORD $0x4ea5f400 // fmin v0, v0, v5
 	WORD $0x4e24f421 // fmax v1, v1, v4
@@ -22346,7 +28584,7 @@ label7:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label12:
+label14:
 	MOVD Windows_Out(R0), R8
 	ADD R6, R8
 	FMOVQ F0, 0(R8)
@@ -22361,23 +28599,8 @@ label12:
 	SUB $1, R7
 	CBNZ R7, label3
 label4:
-	CBZ R4, label13
+	CBZ R4, label15
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R7
-	CBZ R7, label14
-	ADD R6, R7, R8
-	FMOVS 0(R8), F0
-	CMP $1, R4
-	BLE label15
-	ADD $4, R8, R9
-	VLD1 (R9), V0.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R8, R9
-	VLD1 (R9), V0.S[2]
-label16:
-label14:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -22386,80 +28609,80 @@ label14:
 	MOVD Windows_Weights(R0), R8
 	ADD R6, R8
 	MOVD (Windows_Taps+0)(R0), R9
-	CBZ R9, label18
-label17:
+	CBZ R9, label17
+label16:
 	MOVD R7, R10
 	MOVD R8, R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label20
-label19:
+	CBZ R12, label19
+label18:
 	MOVD R10, R13
 	MOVD R11, R14
 	MOVD (Windows_Taps+16)(R0), R15
-	CBZ R15, label22
-label21:
+	CBZ R15, label21
+label20:
 	MOVD R13, R16
 	FMOVS 0(R14), F8
 	CMP $1, R4
-	BLE label23
+	BLE label22
 	ADD $4, R14, R17
 	VLD1 (R17), V8.S[1]
-label23:
+label22:
 	CMP $2, R4
-	BLE label24
+	BLE label23
 	ADD $8, R14, R17
 	VLD1 (R17), V8.S[2]
-label24:
+label23:
 	FMOVS 0(R16), F9
 	CMP $1, R4
-	BLE label25
+	BLE label24
 	ADD $4, R16, R17
 	VLD1 (R17), V9.S[1]
-label25:
+label24:
 	CMP $2, R4
-	BLE label26
+	BLE label25
 	ADD $8, R16, R17
 	VLD1 (R17), V9.S[2]
-label26:
+label25:
 	WORD $0x4e28cd20 // fmla v0, v9, v8
 	ADD R2, R16
 	FMOVS 0(R16), F10
 	CMP $1, R4
-	BLE label27
+	BLE label26
 	ADD $4, R16, R17
 	VLD1 (R17), V10.S[1]
-label27:
+label26:
 	CMP $2, R4
-	BLE label28
+	BLE label27
 	ADD $8, R16, R17
 	VLD1 (R17), V10.S[2]
-label28:
+label27:
 	WORD $0x4e28cd41 // fmla v1, v10, v8
 	ADD R2, R16
 	FMOVS 0(R16), F11
 	CMP $1, R4
-	BLE label29
+	BLE label28
 	ADD $4, R16, R17
 	VLD1 (R17), V11.S[1]
-label29:
+label28:
 	CMP $2, R4
-	BLE label30
+	BLE label29
 	ADD $8, R16, R17
 	VLD1 (R17), V11.S[2]
-label30:
+label29:
 	WORD $0x4e28cd62 // fmla v2, v11, v8
 	ADD R2, R16
 	FMOVS 0(R16), F12
 	CMP $1, R4
-	BLE label31
+	BLE label30
 	ADD $4, R16, R17
 	VLD1 (R17), V12.S[1]
-label31:
+label30:
 	CMP $2, R4
-	BLE label32
+	BLE label31
 	ADD $8, R16, R17
 	VLD1 (R17), V12.S[2]
-label32:
+label31:
 	WORD $0x4e28cd83 // fmla v3, v12, v8
 	ADD R2, R16
 	MOVD (Windows_TapStrides+16)(R0), R16
@@ -22467,24 +28690,81 @@ label32:
 	MOVD (Windows_WeightStrides+16)(R0), R17
 	ADD R17, R14
 	SUB $1, R15
-	CBNZ R15, label21
-label22:
+	CBNZ R15, label20
+label21:
 	MOVD (Windows_TapStrides+8)(R0), R13
 	ADD R13, R10
 	MOVD (Windows_WeightStrides+8)(R0), R14
 	ADD R14, R11
 	SUB $1, R12
-	CBNZ R12, label19
-label20:
+	CBNZ R12, label18
+label19:
 	MOVD (Windows_TapStrides+0)(R0), R10
 	ADD R10, R7
 	MOVD (Windows_WeightStrides+0)(R0), R11
 	ADD R11, R8
 	SUB $1, R9
-	CBNZ R9, label17
-label18:
+	CBNZ R9, label16
+label17:
+	MOVD Windows_Shifts(R0), R7
+	CBZ R7, label32
+	ADD R6, R7, R8
+	FMOVS 0(R8), F8
+	CMP $1, R4
+	BLE label33
+	ADD $4, R8, R9
+	VLD1 (R9), V8.S[1]
+label33:
+	CMP $2, R4
+	BLE label34
+	ADD $8, R8, R9
+	VLD1 (R9), V8.S[2]
+label34:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label32:
+	MOVD Windows_Scales(R0), R7
+	CBZ R7, label35
+	ADD R6, R7, R8
+	FMOVS 0(R8), F8
+	CMP $1, R4
+	BLE label36
+	ADD $4, R8, R9
+	VLD1 (R9), V8.S[1]
+label36:
+	CMP $2, R4
+	BLE label37
+	ADD $8, R8, R9
+	VLD1 (R9), V8.S[2]
+label37:
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label35:
+	MOVD Windows_Bias(R0), R7
+	CBZ R7, label38
+	ADD R6, R7, R8
+	FMOVS 0(R8), F8
+	CMP $1, R4
+	BLE label39
+	ADD $4, R8, R9
+	VLD1 (R9), V8.S[1]
+label39:
+	CMP $2, R4
+	BLE label40
+	ADD $8, R8, R9
+	VLD1 (R9), V8.S[2]
+label40:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label38:
 	MOVBU Windows_Clamped(R0), R7
-	CBZ R7, label33
+	CBZ R7, label41
 	WORD $0x4e24f400 // fmax v0, v0, v4
 	WORD $0x4ea5f400 // fmin v0, v0, v5
 	WORD $0x4e24f421 // fmax v1, v1, v4
@@ -22493,74 +28773,74 @@ label18:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label33:
+label41:
 	MOVD Windows_Out(R0), R7
 	ADD R6, R7
 	FMOVS F0, 0(R7)
 	CMP $1, R4
-	BLE label34
+	BLE label42
 	ADD $4, R7, R8
 	VST1 V0.S[1], (R8)
-label34:
+label42:
 	CMP $2, R4
-	BLE label35
+	BLE label43
 	ADD $8, R7, R8
 	VST1 V0.S[2], (R8)
-label35:
+label43:
 	ADD R1, R7
 	FMOVS F1, 0(R7)
 	CMP $1, R4
-	BLE label36
+	BLE label44
 	ADD $4, R7, R8
 	VST1 V1.S[1], (R8)
-label36:
+label44:
 	CMP $2, R4
-	BLE label37
+	BLE label45
 	ADD $8, R7, R8
 	VST1 V1.S[2], (R8)
-label37:
+label45:
 	ADD R1, R7
 	FMOVS F2, 0(R7)
 	CMP $1, R4
-	BLE label38
+	BLE label46
 	ADD $4, R7, R8
 	VST1 V2.S[1], (R8)
-label38:
+label46:
 	CMP $2, R4
-	BLE label39
+	BLE label47
 	ADD $8, R7, R8
 	VST1 V2.S[2], (R8)
-label39:
+label47:
 	ADD R1, R7
 	FMOVS F3, 0(R7)
 	CMP $1, R4
-	BLE label40
+	BLE label48
 	ADD $4, R7, R8
 	VST1 V3.S[1], (R8)
-label40:
+label48:
 	CMP $2, R4
-	BLE label41
+	BLE label49
 	ADD $8, R7, R8
 	VST1 V3.S[2], (R8)
-label41:
+label49:
 	ADD R1, R7
-label13:
+label15:
 	MOVD Windows_InStride(R0), R6
 	MOVD $4, R7
 	MUL R7, R6
 	MOVD Windows_In(R0), R8
-	CBZ R8, label42
+	CBZ R8, label50
 	ADD R6, R8
 	MOVD R8, Windows_In(R0)
-label42:
+label50:
 	MOVD Windows_OutStride(R0), R6
 	MOVD $4, R7
 	MUL R7, R6
 	MOVD Windows_Out(R0), R8
-	CBZ R8, label43
+	CBZ R8, label51
 	ADD R6, R8
 	MOVD R8, Windows_Out(R0)
-label43:
+label51:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -22593,11 +28873,6 @@ label1:
 	CBZ R7, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label5
-	ADD R6, R8, R9
-	FMOVQ 0(R9), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -22607,18 +28882,18 @@ label5:
 	MOVD Windows_Weights(R0), R9
 	ADD R6, R9
 	MOVD (Windows_Taps+0)(R0), R10
-	CBZ R10, label7
-label6:
+	CBZ R10, label6
+label5:
 	MOVD R8, R11
 	MOVD R9, R12
 	MOVD (Windows_Taps+8)(R0), R13
-	CBZ R13, label9
-label8:
+	CBZ R13, label8
+label7:
 	MOVD R11, R14
 	MOVD R12, R15
 	MOVD (Windows_Taps+16)(R0), R16
-	CBZ R16, label11
-label10:
+	CBZ R16, label10
+label9:
 	MOVD R14, R17
 	FMOVQ 0(R15), F9
 	FMOVQ 0(R17), F10
@@ -22641,24 +28916,54 @@ label10:
 	MOVD (Windows_WeightStrides+16)(R0), R19
 	ADD R19, R15
 	SUB $1, R16
-	CBNZ R16, label10
-label11:
+	CBNZ R16, label9
+label10:
 	MOVD (Windows_TapStrides+8)(R0), R14
 	ADD R14, R11
 	MOVD (Windows_WeightStrides+8)(R0), R15
 	ADD R15, R12
 	SUB $1, R13
-	CBNZ R13, label8
-label9:
+	CBNZ R13, label7
+label8:
 	MOVD (Windows_TapStrides+0)(R0), R11
 	ADD R11, R8
 	MOVD (Windows_WeightStrides+0)(R0), R12
 	ADD R12, R9
 	SUB $1, R10
-	CBNZ R10, label6
-label7:
-	MOVBU Windows_Clamped(R0), R8
+	CBNZ R10, label5
+label6:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label11
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label11:
+	MOVD Windows_Scales(R0), R8
 	CBZ R8, label12
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label12:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label13
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label13:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label14
 	WORD $0x4e25f400 // fmax v0, v0, v5
 	WORD $0x4ea6f400 // fmin v0, v0, v6
 	WORD $0x4e25f421 // fmax v1, v1, v5
@@ -22669,7 +28974,7 @@ label7:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label12:
+label14:
 	MOVD Windows_Out(R0), R8
 	ADD R6, R8
 	FMOVQ F0, 0(R8)
@@ -22686,23 +28991,8 @@ label12:
 	SUB $1, R7
 	CBNZ R7, label3
 label4:
-	CBZ R4, label13
+	CBZ R4, label15
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R7
-	CBZ R7, label14
-	ADD R6, R7, R8
-	FMOVS 0(R8), F0
-	CMP $1, R4
-	BLE label15
-	ADD $4, R8, R9
-	VLD1 (R9), V0.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R8, R9
-	VLD1 (R9), V0.S[2]
-label16:
-label14:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -22712,93 +29002,93 @@ label14:
 	MOVD Windows_Weights(R0), R8
 	ADD R6, R8
 	MOVD (Windows_Taps+0)(R0), R9
-	CBZ R9, label18
-label17:
+	CBZ R9, label17
+label16:
 	MOVD R7, R10
 	MOVD R8, R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label20
-label19:
+	CBZ R12, label19
+label18:
 	MOVD R10, R13
 	MOVD R11, R14
 	MOVD (Windows_Taps+16)(R0), R15
-	CBZ R15, label22
-label21:
+	CBZ R15, label21
+label20:
 	MOVD R13, R16
 	FMOVS 0(R14), F9
 	CMP $1, R4
-	BLE label23
+	BLE label22
 	ADD $4, R14, R17
 	VLD1 (R17), V9.S[1]
-label23:
+label22:
 	CMP $2, R4
-	BLE label24
+	BLE label23
 	ADD $8, R14, R17
 	VLD1 (R17), V9.S[2]
-label24:
+label23:
 	FMOVS 0(R16), F10
 	CMP $1, R4
-	BLE label25
+	BLE label24
 	ADD $4, R16, R17
 	VLD1 (R17), V10.S[1]
-label25:
+label24:
 	CMP $2, R4
-	BLE label26
+	BLE label25
 	ADD $8, R16, R17
 	VLD1 (R17), V10.S[2]
-label26:
+label25:
 	WORD $0x4e29cd40 // fmla v0, v10, v9
 	ADD R2, R16
 	FMOVS 0(R16), F11
 	CMP $1, R4
-	BLE label27
+	BLE label26
 	ADD $4, R16, R17
 	VLD1 (R17), V11.S[1]
-label27:
+label26:
 	CMP $2, R4
-	BLE label28
+	BLE label27
 	ADD $8, R16, R17
 	VLD1 (R17), V11.S[2]
-label28:
+label27:
 	WORD $0x4e29cd61 // fmla v1, v11, v9
 	ADD R2, R16
 	FMOVS 0(R16), F12
 	CMP $1, R4
-	BLE label29
+	BLE label28
 	ADD $4, R16, R17
 	VLD1 (R17), V12.S[1]
-label29:
+label28:
 	CMP $2, R4
-	BLE label30
+	BLE label29
 	ADD $8, R16, R17
 	VLD1 (R17), V12.S[2]
-label30:
+label29:
 	WORD $0x4e29cd82 // fmla v2, v12, v9
 	ADD R2, R16
 	FMOVS 0(R16), F13
 	CMP $1, R4
-	BLE label31
+	BLE label30
 	ADD $4, R16, R17
 	VLD1 (R17), V13.S[1]
-label31:
+label30:
 	CMP $2, R4
-	BLE label32
+	BLE label31
 	ADD $8, R16, R17
 	VLD1 (R17), V13.S[2]
-label32:
+label31:
 	WORD $0x4e29cda3 // fmla v3, v13, v9
 	ADD R2, R16
 	FMOVS 0(R16), F14
 	CMP $1, R4
-	BLE label33
+	BLE label32
 	ADD $4, R16, R17
 	VLD1 (R17), V14.S[1]
-label33:
+label32:
 	CMP $2, R4
-	BLE label34
+	BLE label33
 	ADD $8, R16, R17
 	VLD1 (R17), V14.S[2]
-label34:
+label33:
 	WORD $0x4e29cdc4 // fmla v4, v14, v9
 	ADD R2, R16
 	MOVD (Windows_TapStrides+16)(R0), R16
@@ -22806,24 +29096,84 @@ label34:
 	MOVD (Windows_WeightStrides+16)(R0), R17
 	ADD R17, R14
 	SUB $1, R15
-	CBNZ R15, label21
-label22:
+	CBNZ R15, label20
+label21:
 	MOVD (Windows_TapStrides+8)(R0), R13
 	ADD R13, R10
 	MOVD (Windows_WeightStrides+8)(R0), R14
 	ADD R14, R11
 	SUB $1, R12
-	CBNZ R12, label19
-label20:
+	CBNZ R12, label18
+label19:
 	MOVD (Windows_TapStrides+0)(R0), R10
 	ADD R10, R7
 	MOVD (Windows_WeightStrides+0)(R0), R11
 	ADD R11, R8
 	SUB $1, R9
-	CBNZ R9, label17
-label18:
+	CBNZ R9, label16
+label17:
+	MOVD Windows_Shifts(R0), R7
+	CBZ R7, label34
+	ADD R6, R7, R8
+	FMOVS 0(R8), F9
+	CMP $1, R4
+	BLE label35
+	ADD $4, R8, R9
+	VLD1 (R9), V9.S[1]
+label35:
+	CMP $2, R4
+	BLE label36
+	ADD $8, R8, R9
+	VLD1 (R9), V9.S[2]
+label36:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label34:
+	MOVD Windows_Scales(R0), R7
+	CBZ R7, label37
+	ADD R6, R7, R8
+	FMOVS 0(R8), F9
+	CMP $1, R4
+	BLE label38
+	ADD $4, R8, R9
+	VLD1 (R9), V9.S[1]
+label38:
+	CMP $2, R4
+	BLE label39
+	ADD $8, R8, R9
+	VLD1 (R9), V9.S[2]
+label39:
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label37:
+	MOVD Windows_Bias(R0), R7
+	CBZ R7, label40
+	ADD R6, R7, R8
+	FMOVS 0(R8), F9
+	CMP $1, R4
+	BLE label41
+	ADD $4, R8, R9
+	VLD1 (R9), V9.S[1]
+label41:
+	CMP $2, R4
+	BLE label42
+	ADD $8, R8, R9
+	VLD1 (R9), V9.S[2]
+label42:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label40:
 	MOVBU Windows_Clamped(R0), R7
-	CBZ R7, label35
+	CBZ R7, label43
 	WORD $0x4e25f400 // fmax v0, v0, v5
 	WORD $0x4ea6f400 // fmin v0, v0, v6
 	WORD $0x4e25f421 // fmax v1, v1, v5
@@ -22834,86 +29184,86 @@ label18:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label35:
+label43:
 	MOVD Windows_Out(R0), R7
 	ADD R6, R7
 	FMOVS F0, 0(R7)
 	CMP $1, R4
-	BLE label36
-	ADD $4, R7, R8
-	VST1 V0.S[1], (R8)
-label36:
-	CMP $2, R4
-	BLE label37
-	ADD $8, R7, R8
-	VST1 V0.S[2], (R8)
-label37:
-	ADD R1, R7
-	FMOVS F1, 0(R7)
-	CMP $1, R4
-	BLE label38
-	ADD $4, R7, R8
-	VST1 V1.S[1], (R8)
-label38:
-	CMP $2, R4
-	BLE label39
-	ADD $8, R7, R8
-	VST1 V1.S[2], (R8)
-label39:
-	ADD R1, R7
-	FMOVS F2, 0(R7)
-	CMP $1, R4
-	BLE label40
-	ADD $4, R7, R8
-	VST1 V2.S[1], (R8)
-label40:
-	CMP $2, R4
-	BLE label41
-	ADD $8, R7, R8
-	VST1 V2.S[2], (R8)
-label41:
-	ADD R1, R7
-	FMOVS F3, 0(R7)
-	CMP $1, R4
-	BLE label42
-	ADD $4, R7, R8
-	VST1 V3.S[1], (R8)
-label42:
-	CMP $2, R4
-	BLE label43
-	ADD $8, R7, R8
-	VST1 V3.S[2], (R8)
-label43:
-	ADD R1, R7
-	FMOVS F4, 0(R7)
-	CMP $1, R4
 	BLE label44
 	ADD $4, R7, R8
-	VST1 V4.S[1], (R8)
+	VST1 V0.S[1], (R8)
 label44:
 	CMP $2, R4
 	BLE label45
 	ADD $8, R7, R8
-	VST1 V4.S[2], (R8)
+	VST1 V0.S[2], (R8)
 label45:
 	ADD R1, R7
-label13:
+	FMOVS F1, 0(R7)
+	CMP $1, R4
+	BLE label46
+	ADD $4, R7, R8
+	VST1 V1.S[1], (R8)
+label46:
+	CMP $2, R4
+	BLE label47
+	ADD $8, R7, R8
+	VST1 V1.S[2], (R8)
+label47:
+	ADD R1, R7
+	FMOVS F2, 0(R7)
+	CMP $1, R4
+	BLE label48
+	ADD $4, R7, R8
+	VST1 V2.S[1], (R8)
+label48:
+	CMP $2, R4
+	BLE label49
+	ADD $8, R7, R8
+	VST1 V2.S[2], (R8)
+label49:
+	ADD R1, R7
+	FMOVS F3, 0(R7)
+	CMP $1, R4
+	BLE label50
+	ADD $4, R7, R8
+	VST1 V3.S[1], (R8)
+label50:
+	CMP $2, R4
+	BLE label51
+	ADD $8, R7, R8
+	VST1 V3.S[2], (R8)
+label51:
+	ADD R1, R7
+	FMOVS F4, 0(R7)
+	CMP $1, R4
+	BLE label52
+	ADD $4, R7, R8
+	VST1 V4.S[1], (R8)
+label52:
+	CMP $2, R4
+	BLE label53
+	ADD $8, R7, R8
+	VST1 V4.S[2], (R8)
+label53:
+	ADD R1, R7
+label15:
 	MOVD Windows_InStride(R0), R6
 	MOVD $5, R7
 	MUL R7, R6
 	MOVD Windows_In(R0), R8
-	CBZ R8, label46
+	CBZ R8, label54
 	ADD R6, R8
 	MOVD R8, Windows_In(R0)
-label46:
+label54:
 	MOVD Windows_OutStride(R0), R6
 	MOVD $5, R7
 	MUL R7, R6
 	MOVD Windows_Out(R0), R8
-	CBZ R8, label47
+	CBZ R8, label55
 	ADD R6, R8
 	MOVD R8, Windows_Out(R0)
-label47:
+label55:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -22946,11 +29296,6 @@ label1:
 	CBZ R7, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label5
-	ADD R6, R8, R9
-	FMOVQ 0(R9), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -22961,18 +29306,18 @@ label5:
 	MOVD Windows_Weights(R0), R9
 	ADD R6, R9
 	MOVD (Windows_Taps+0)(R0), R10
-	CBZ R10, label7
-label6:
+	CBZ R10, label6
+label5:
 	MOVD R8, R11
 	MOVD R9, R12
 	MOVD (Windows_Taps+8)(R0), R13
-	CBZ R13, label9
-label8:
+	CBZ R13, label8
+label7:
 	MOVD R11, R14
 	MOVD R12, R15
 	MOVD (Windows_Taps+16)(R0), R16
-	CBZ R16, label11
-label10:
+	CBZ R16, label10
+label9:
 	MOVD R14, R17
 	FMOVQ 0(R15), F10
 	FMOVQ 0(R17), F11
@@ -22998,24 +29343,57 @@ label10:
 	MOVD (Windows_WeightStrides+16)(R0), R19
 	ADD R19, R15
 	SUB $1, R16
-	CBNZ R16, label10
-label11:
+	CBNZ R16, label9
+label10:
 	MOVD (Windows_TapStrides+8)(R0), R14
 	ADD R14, R11
 	MOVD (Windows_WeightStrides+8)(R0), R15
 	ADD R15, R12
 	SUB $1, R13
-	CBNZ R13, label8
-label9:
+	CBNZ R13, label7
+label8:
 	MOVD (Windows_TapStrides+0)(R0), R11
 	ADD R11, R8
 	MOVD (Windows_WeightStrides+0)(R0), R12
 	ADD R12, R9
 	SUB $1, R10
-	CBNZ R10, label6
-label7:
-	MOVBU Windows_Clamped(R0), R8
+	CBNZ R10, label5
+label6:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label11
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label11:
+	MOVD Windows_Scales(R0), R8
 	CBZ R8, label12
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label12:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label13
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label13:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label14
 	WORD $0x4e26f400 // fmax v0, v0, v6
 	WORD $0x4ea7f400 // fmin v0, v0, v7
 	WORD $0x4e26f421 // fmax v1, v1, v6
@@ -23028,7 +29406,7 @@ label7:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label12:
+label14:
 	MOVD Windows_Out(R0), R8
 	ADD R6, R8
 	FMOVQ F0, 0(R8)
@@ -23047,23 +29425,8 @@ label12:
 	SUB $1, R7
 	CBNZ R7, label3
 label4:
-	CBZ R4, label13
+	CBZ R4, label15
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R7
-	CBZ R7, label14
-	ADD R6, R7, R8
-	FMOVS 0(R8), F0
-	CMP $1, R4
-	BLE label15
-	ADD $4, R8, R9
-	VLD1 (R9), V0.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R8, R9
-	VLD1 (R9), V0.S[2]
-label16:
-label14:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -23074,106 +29437,106 @@ label14:
 	MOVD Windows_Weights(R0), R8
 	ADD R6, R8
 	MOVD (Windows_Taps+0)(R0), R9
-	CBZ R9, label18
-label17:
+	CBZ R9, label17
+label16:
 	MOVD R7, R10
 	MOVD R8, R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label20
-label19:
+	CBZ R12, label19
+label18:
 	MOVD R10, R13
 	MOVD R11, R14
 	MOVD (Windows_Taps+16)(R0), R15
-	CBZ R15, label22
-label21:
+	CBZ R15, label21
+label20:
 	MOVD R13, R16
 	FMOVS 0(R14), F10
 	CMP $1, R4
-	BLE label23
+	BLE label22
 	ADD $4, R14, R17
 	VLD1 (R17), V10.S[1]
-label23:
+label22:
 	CMP $2, R4
-	BLE label24
+	BLE label23
 	ADD $8, R14, R17
 	VLD1 (R17), V10.S[2]
-label24:
+label23:
 	FMOVS 0(R16), F11
 	CMP $1, R4
-	BLE label25
+	BLE label24
 	ADD $4, R16, R17
 	VLD1 (R17), V11.S[1]
-label25:
+label24:
 	CMP $2, R4
-	BLE label26
+	BLE label25
 	ADD $8, R16, R17
 	VLD1 (R17), V11.S[2]
-label26:
+label25:
 	WORD $0x4e2acd60 // fmla v0, v11, v10
 	ADD R2, R16
 	FMOVS 0(R16), F12
 	CMP $1, R4
-	BLE label27
+	BLE label26
 	ADD $4, R16, R17
 	VLD1 (R17), V12.S[1]
-label27:
+label26:
 	CMP $2, R4
-	BLE label28
+	BLE label27
 	ADD $8, R16, R17
 	VLD1 (R17), V12.S[2]
-label28:
+label27:
 	WORD $0x4e2acd81 // fmla v1, v12, v10
 	ADD R2, R16
 	FMOVS 0(R16), F13
 	CMP $1, R4
-	BLE label29
+	BLE label28
 	ADD $4, R16, R17
 	VLD1 (R17), V13.S[1]
-label29:
+label28:
 	CMP $2, R4
-	BLE label30
+	BLE label29
 	ADD $8, R16, R17
 	VLD1 (R17), V13.S[2]
-label30:
+label29:
 	WORD $0x4e2acda2 // fmla v2, v13, v10
 	ADD R2, R16
 	FMOVS 0(R16), F14
 	CMP $1, R4
-	BLE label31
+	BLE label30
 	ADD $4, R16, R17
 	VLD1 (R17), V14.S[1]
-label31:
+label30:
 	CMP $2, R4
-	BLE label32
+	BLE label31
 	ADD $8, R16, R17
 	VLD1 (R17), V14.S[2]
-label32:
+label31:
 	WORD $0x4e2acdc3 // fmla v3, v14, v10
 	ADD R2, R16
 	FMOVS 0(R16), F15
 	CMP $1, R4
-	BLE label33
+	BLE label32
 	ADD $4, R16, R17
 	VLD1 (R17), V15.S[1]
-label33:
+label32:
 	CMP $2, R4
-	BLE label34
+	BLE label33
 	ADD $8, R16, R17
 	VLD1 (R17), V15.S[2]
-label34:
+label33:
 	WORD $0x4e2acde4 // fmla v4, v15, v10
 	ADD R2, R16
 	FMOVS 0(R16), F16
 	CMP $1, R4
-	BLE label35
+	BLE label34
 	ADD $4, R16, R17
 	VLD1 (R17), V16.S[1]
-label35:
+label34:
 	CMP $2, R4
-	BLE label36
+	BLE label35
 	ADD $8, R16, R17
 	VLD1 (R17), V16.S[2]
-label36:
+label35:
 	WORD $0x4e2ace05 // fmla v5, v16, v10
 	ADD R2, R16
 	MOVD (Windows_TapStrides+16)(R0), R16
@@ -23181,24 +29544,87 @@ label36:
 	MOVD (Windows_WeightStrides+16)(R0), R17
 	ADD R17, R14
 	SUB $1, R15
-	CBNZ R15, label21
-label22:
+	CBNZ R15, label20
+label21:
 	MOVD (Windows_TapStrides+8)(R0), R13
 	ADD R13, R10
 	MOVD (Windows_WeightStrides+8)(R0), R14
 	ADD R14, R11
 	SUB $1, R12
-	CBNZ R12, label19
-label20:
+	CBNZ R12, label18
+label19:
 	MOVD (Windows_TapStrides+0)(R0), R10
 	ADD R10, R7
 	MOVD (Windows_WeightStrides+0)(R0), R11
 	ADD R11, R8
 	SUB $1, R9
-	CBNZ R9, label17
-label18:
+	CBNZ R9, label16
+label17:
+	MOVD Windows_Shifts(R0), R7
+	CBZ R7, label36
+	ADD R6, R7, R8
+	FMOVS 0(R8), F10
+	CMP $1, R4
+	BLE label37
+	ADD $4, R8, R9
+	VLD1 (R9), V10.S[1]
+label37:
+	CMP $2, R4
+	BLE label38
+	ADD $8, R8, R9
+	VLD1 (R9), V10.S[2]
+label38:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label36:
+	MOVD Windows_Scales(R0), R7
+	CBZ R7, label39
+	ADD R6, R7, R8
+	FMOVS 0(R8), F10
+	CMP $1, R4
+	BLE label40
+	ADD $4, R8, R9
+	VLD1 (R9), V10.S[1]
+label40:
+	CMP $2, R4
+	BLE label41
+	ADD $8, R8, R9
+	VLD1 (R9), V10.S[2]
+label41:
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label39:
+	MOVD Windows_Bias(R0), R7
+	CBZ R7, label42
+	ADD R6, R7, R8
+	FMOVS 0(R8), F10
+	CMP $1, R4
+	BLE label43
+	ADD $4, R8, R9
+	VLD1 (R9), V10.S[1]
+label43:
+	CMP $2, R4
+	BLE label44
+	ADD $8, R8, R9
+	VLD1 (R9), V10.S[2]
+label44:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label42:
 	MOVBU Windows_Clamped(R0), R7
-	CBZ R7, label37
+	CBZ R7, label45
 	WORD $0x4e26f400 // fmax v0, v0, v6
 	WORD $0x4ea7f400 // fmin v0, v0, v7
 	WORD $0x4e26f421 // fmax v1, v1, v6
@@ -23211,98 +29637,98 @@ label18:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label37:
+label45:
 	MOVD Windows_Out(R0), R7
 	ADD R6, R7
 	FMOVS F0, 0(R7)
 	CMP $1, R4
-	BLE label38
-	ADD $4, R7, R8
-	VST1 V0.S[1], (R8)
-label38:
-	CMP $2, R4
-	BLE label39
-	ADD $8, R7, R8
-	VST1 V0.S[2], (R8)
-label39:
-	ADD R1, R7
-	FMOVS F1, 0(R7)
-	CMP $1, R4
-	BLE label40
-	ADD $4, R7, R8
-	VST1 V1.S[1], (R8)
-label40:
-	CMP $2, R4
-	BLE label41
-	ADD $8, R7, R8
-	VST1 V1.S[2], (R8)
-label41:
-	ADD R1, R7
-	FMOVS F2, 0(R7)
-	CMP $1, R4
-	BLE label42
-	ADD $4, R7, R8
-	VST1 V2.S[1], (R8)
-label42:
-	CMP $2, R4
-	BLE label43
-	ADD $8, R7, R8
-	VST1 V2.S[2], (R8)
-label43:
-	ADD R1, R7
-	FMOVS F3, 0(R7)
-	CMP $1, R4
-	BLE label44
-	ADD $4, R7, R8
-	VST1 V3.S[1], (R8)
-label44:
-	CMP $2, R4
-	BLE label45
-	ADD $8, R7, R8
-	VST1 V3.S[2], (R8)
-label45:
-	ADD R1, R7
-	FMOVS F4, 0(R7)
-	CMP $1, R4
 	BLE label46
 	ADD $4, R7, R8
-	VST1 V4.S[1], (R8)
+	VST1 V0.S[1], (R8)
 label46:
 	CMP $2, R4
 	BLE label47
 	ADD $8, R7, R8
-	VST1 V4.S[2], (R8)
+	VST1 V0.S[2], (R8)
 label47:
 	ADD R1, R7
-	FMOVS F5, 0(R7)
+	FMOVS F1, 0(R7)
 	CMP $1, R4
 	BLE label48
 	ADD $4, R7, R8
-	VST1 V5.S[1], (R8)
+	VST1 V1.S[1], (R8)
 label48:
 	CMP $2, R4
 	BLE label49
 	ADD $8, R7, R8
-	VST1 V5.S[2], (R8)
+	VST1 V1.S[2], (R8)
 label49:
 	ADD R1, R7
-label13:
+	FMOVS F2, 0(R7)
+	CMP $1, R4
+	BLE label50
+	ADD $4, R7, R8
+	VST1 V2.S[1], (R8)
+label50:
+	CMP $2, R4
+	BLE label51
+	ADD $8, R7, R8
+	VST1 V2.S[2], (R8)
+label51:
+	ADD R1, R7
+	FMOVS F3, 0(R7)
+	CMP $1, R4
+	BLE label52
+	ADD $4, R7, R8
+	VST1 V3.S[1], (R8)
+label52:
+	CMP $2, R4
+	BLE label53
+	ADD $8, R7, R8
+	VST1 V3.S[2], (R8)
+label53:
+	ADD R1, R7
+	FMOVS F4, 0(R7)
+	CMP $1, R4
+	BLE label54
+	ADD $4, R7, R8
+	VST1 V4.S[1], (R8)
+label54:
+	CMP $2, R4
+	BLE label55
+	ADD $8, R7, R8
+	VST1 V4.S[2], (R8)
+label55:
+	ADD R1, R7
+	FMOVS F5, 0(R7)
+	CMP $1, R4
+	BLE label56
+	ADD $4, R7, R8
+	VST1 V5.S[1], (R8)
+label56:
+	CMP $2, R4
+	BLE label57
+	ADD $8, R7, R8
+	VST1 V5.S[2], (R8)
+label57:
+	ADD R1, R7
+label15:
 	MOVD Windows_InStride(R0), R6
 	MOVD $6, R7
 	MUL R7, R6
 	MOVD Windows_In(R0), R8
-	CBZ R8, label50
+	CBZ R8, label58
 	ADD R6, R8
 	MOVD R8, Windows_In(R0)
-label50:
+label58:
 	MOVD Windows_OutStride(R0), R6
 	MOVD $6, R7
 	MUL R7, R6
 	MOVD Windows_Out(R0), R8
-	CBZ R8, label51
+	CBZ R8, label59
 	ADD R6, R8
 	MOVD R8, Windows_Out(R0)
-label51:
+label59:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -23335,11 +29761,6 @@ label1:
 	CBZ R7, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label5
-	ADD R6, R8, R9
-	FMOVQ 0(R9), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -23351,18 +29772,18 @@ label5:
 	MOVD Windows_Weights(R0), R9
 	ADD R6, R9
 	MOVD (Windows_Taps+0)(R0), R10
-	CBZ R10, label7
-label6:
+	CBZ R10, label6
+label5:
 	MOVD R8, R11
 	MOVD R9, R12
 	MOVD (Windows_Taps+8)(R0), R13
-	CBZ R13, label9
-label8:
+	CBZ R13, label8
+label7:
 	MOVD R11, R14
 	MOVD R12, R15
 	MOVD (Windows_Taps+16)(R0), R16
-	CBZ R16, label11
-label10:
+	CBZ R16, label10
+label9:
 	MOVD R14, R17
 	FMOVQ 0(R15), F11
 	FMOVQ 0(R17), F12
@@ -23391,24 +29812,60 @@ label10:
 	MOVD (Windows_WeightStrides+16)(R0), R19
 	ADD R19, R15
 	SUB $1, R16
-	CBNZ R16, label10
-label11:
+	CBNZ R16, label9
+label10:
 	MOVD (Windows_TapStrides+8)(R0), R14
 	ADD R14, R11
 	MOVD (Windows_WeightStrides+8)(R0), R15
 	ADD R15, R12
 	SUB $1, R13
-	CBNZ R13, label8
-label9:
+	CBNZ R13, label7
+label8:
 	MOVD (Windows_TapStrides+0)(R0), R11
 	ADD R11, R8
 	MOVD (Windows_WeightStrides+0)(R0), R12
 	ADD R12, R9
 	SUB $1, R10
-	CBNZ R10, label6
-label7:
-	MOVBU Windows_Clamped(R0), R8
+	CBNZ R10, label5
+label6:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label11
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label11:
+	MOVD Windows_Scales(R0), R8
 	CBZ R8, label12
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F11
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label12:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label13
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label13:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label14
 	WORD $0x4e27f400 // fmax v0, v0, v7
 	WORD $0x4ea8f400 // fmin v0, v0, v8
 	WORD $0x4e27f421 // fmax v1, v1, v7
@@ -23423,7 +29880,7 @@ label7:
 	WORD $0x4ea8f4a5 // fmin v5, v5, v8
 	WORD $0x4e27f4c6 // fmax v6, v6, v7
 	WORD $0x4ea8f4c6 // fmin v6, v6, v8
-label12:
+label14:
 	MOVD Windows_Out(R0), R8
 	ADD R6, R8
 	FMOVQ F0, 0(R8)
@@ -23444,23 +29901,8 @@ label12:
 	SUB $1, R7
 	CBNZ R7, label3
 label4:
-	CBZ R4, label13
+	CBZ R4, label15
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R7
-	CBZ R7, label14
-	ADD R6, R7, R8
-	FMOVS 0(R8), F0
-	CMP $1, R4
-	BLE label15
-	ADD $4, R8, R9
-	VLD1 (R9), V0.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R8, R9
-	VLD1 (R9), V0.S[2]
-label16:
-label14:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -23472,119 +29914,119 @@ label14:
 	MOVD Windows_Weights(R0), R8
 	ADD R6, R8
 	MOVD (Windows_Taps+0)(R0), R9
-	CBZ R9, label18
-label17:
+	CBZ R9, label17
+label16:
 	MOVD R7, R10
 	MOVD R8, R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label20
-label19:
+	CBZ R12, label19
+label18:
 	MOVD R10, R13
 	MOVD R11, R14
 	MOVD (Windows_Taps+16)(R0), R15
-	CBZ R15, label22
-label21:
+	CBZ R15, label21
+label20:
 	MOVD R13, R16
 	FMOVS 0(R14), F11
 	CMP $1, R4
-	BLE label23
+	BLE label22
 	ADD $4, R14, R17
 	VLD1 (R17), V11.S[1]
-label23:
+label22:
 	CMP $2, R4
-	BLE label24
+	BLE label23
 	ADD $8, R14, R17
 	VLD1 (R17), V11.S[2]
-label24:
+label23:
 	FMOVS 0(R16), F12
 	CMP $1, R4
-	BLE label25
+	BLE label24
 	ADD $4, R16, R17
 	VLD1 (R17), V12.S[1]
-label25:
+label24:
 	CMP $2, R4
-	BLE label26
+	BLE label25
 	ADD $8, R16, R17
 	VLD1 (R17), V12.S[2]
-label26:
+label25:
 	WORD $0x4e2bcd80 // fmla v0, v12, v11
 	ADD R2, R16
 	FMOVS 0(R16), F13
 	CMP $1, R4
-	BLE label27
+	BLE label26
 	ADD $4, R16, R17
 	VLD1 (R17), V13.S[1]
-label27:
+label26:
 	CMP $2, R4
-	BLE label28
+	BLE label27
 	ADD $8, R16, R17
 	VLD1 (R17), V13.S[2]
-label28:
+label27:
 	WORD $0x4e2bcda1 // fmla v1, v13, v11
 	ADD R2, R16
 	FMOVS 0(R16), F14
 	CMP $1, R4
-	BLE label29
+	BLE label28
 	ADD $4, R16, R17
 	VLD1 (R17), V14.S[1]
-label29:
+label28:
 	CMP $2, R4
-	BLE label30
+	BLE label29
 	ADD $8, R16, R17
 	VLD1 (R17), V14.S[2]
-label30:
+label29:
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
 	ADD R2, R16
 	FMOVS 0(R16), F15
 	CMP $1, R4
-	BLE label31
+	BLE label30
 	ADD $4, R16, R17
 	VLD1 (R17), V15.S[1]
-label31:
+label30:
 	CMP $2, R4
-	BLE label32
+	BLE label31
 	ADD $8, R16, R17
 	VLD1 (R17), V15.S[2]
-label32:
+label31:
 	WORD $0x4e2bcde3 // fmla v3, v15, v11
 	ADD R2, R16
 	FMOVS 0(R16), F16
 	CMP $1, R4
-	BLE label33
+	BLE label32
 	ADD $4, R16, R17
 	VLD1 (R17), V16.S[1]
-label33:
+label32:
 	CMP $2, R4
-	BLE label34
+	BLE label33
 	ADD $8, R16, R17
 	VLD1 (R17), V16.S[2]
-label34:
+label33:
 	WORD $0x4e2bce04 // fmla v4, v16, v11
 	ADD R2, R16
 	FMOVS 0(R16), F17
 	CMP $1, R4
-	BLE label35
+	BLE label34
 	ADD $4, R16, R17
 	VLD1 (R17), V17.S[1]
-label35:
+label34:
 	CMP $2, R4
-	BLE label36
+	BLE label35
 	ADD $8, R16, R17
 	VLD1 (R17), V17.S[2]
-label36:
+label35:
 	WORD $0x4e2bce25 // fmla v5, v17, v11
 	ADD R2, R16
 	FMOVS 0(R16), F18
 	CMP $1, R4
-	BLE label37
+	BLE label36
 	ADD $4, R16, R17
 	VLD1 (R17), V18.S[1]
-label37:
+label36:
 	CMP $2, R4
-	BLE label38
+	BLE label37
 	ADD $8, R16, R17
 	VLD1 (R17), V18.S[2]
-label38:
+label37:
 	WORD $0x4e2bce46 // fmla v6, v18, v11
 	ADD R2, R16
 	MOVD (Windows_TapStrides+16)(R0), R16
@@ -23592,24 +30034,90 @@ label38:
 	MOVD (Windows_WeightStrides+16)(R0), R17
 	ADD R17, R14
 	SUB $1, R15
-	CBNZ R15, label21
-label22:
+	CBNZ R15, label20
+label21:
 	MOVD (Windows_TapStrides+8)(R0), R13
 	ADD R13, R10
 	MOVD (Windows_WeightStrides+8)(R0), R14
 	ADD R14, R11
 	SUB $1, R12
-	CBNZ R12, label19
-label20:
+	CBNZ R12, label18
+label19:
 	MOVD (Windows_TapStrides+0)(R0), R10
 	ADD R10, R7
 	MOVD (Windows_WeightStrides+0)(R0), R11
 	ADD R11, R8
 	SUB $1, R9
-	CBNZ R9, label17
-label18:
+	CBNZ R9, label16
+label17:
+	MOVD Windows_Shifts(R0), R7
+	CBZ R7, label38
+	ADD R6, R7, R8
+	FMOVS 0(R8), F11
+	CMP $1, R4
+	BLE label39
+	ADD $4, R8, R9
+	VLD1 (R9), V11.S[1]
+label39:
+	CMP $2, R4
+	BLE label40
+	ADD $8, R8, R9
+	VLD1 (R9), V11.S[2]
+label40:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label38:
+	MOVD Windows_Scales(R0), R7
+	CBZ R7, label41
+	ADD R6, R7, R8
+	FMOVS 0(R8), F11
+	CMP $1, R4
+	BLE label42
+	ADD $4, R8, R9
+	VLD1 (R9), V11.S[1]
+label42:
+	CMP $2, R4
+	BLE label43
+	ADD $8, R8, R9
+	VLD1 (R9), V11.S[2]
+label43:
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label41:
+	MOVD Windows_Bias(R0), R7
+	CBZ R7, label44
+	ADD R6, R7, R8
+	FMOVS 0(R8), F11
+	CMP $1, R4
+	BLE label45
+	ADD $4, R8, R9
+	VLD1 (R9), V11.S[1]
+label45:
+	CMP $2, R4
+	BLE label46
+	ADD $8, R8, R9
+	VLD1 (R9), V11.S[2]
+label46:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label44:
 	MOVBU Windows_Clamped(R0), R7
-	CBZ R7, label39
+	CBZ R7, label47
 	WORD $0x4e27f400 // fmax v0, v0, v7
 	WORD $0x4ea8f400 // fmin v0, v0, v8
 	WORD $0x4e27f421 // fmax v1, v1, v7
@@ -23624,110 +30132,110 @@ label18:
 	WORD $0x4ea8f4a5 // fmin v5, v5, v8
 	WORD $0x4e27f4c6 // fmax v6, v6, v7
 	WORD $0x4ea8f4c6 // fmin v6, v6, v8
-label39:
+label47:
 	MOVD Windows_Out(R0), R7
 	ADD R6, R7
 	FMOVS F0, 0(R7)
 	CMP $1, R4
-	BLE label40
-	ADD $4, R7, R8
-	VST1 V0.S[1], (R8)
-label40:
-	CMP $2, R4
-	BLE label41
-	ADD $8, R7, R8
-	VST1 V0.S[2], (R8)
-label41:
-	ADD R1, R7
-	FMOVS F1, 0(R7)
-	CMP $1, R4
-	BLE label42
-	ADD $4, R7, R8
-	VST1 V1.S[1], (R8)
-label42:
-	CMP $2, R4
-	BLE label43
-	ADD $8, R7, R8
-	VST1 V1.S[2], (R8)
-label43:
-	ADD R1, R7
-	FMOVS F2, 0(R7)
-	CMP $1, R4
-	BLE label44
-	ADD $4, R7, R8
-	VST1 V2.S[1], (R8)
-label44:
-	CMP $2, R4
-	BLE label45
-	ADD $8, R7, R8
-	VST1 V2.S[2], (R8)
-label45:
-	ADD R1, R7
-	FMOVS F3, 0(R7)
-	CMP $1, R4
-	BLE label46
-	ADD $4, R7, R8
-	VST1 V3.S[1], (R8)
-label46:
-	CMP $2, R4
-	BLE label47
-	ADD $8, R7, R8
-	VST1 V3.S[2], (R8)
-label47:
-	ADD R1, R7
-	FMOVS F4, 0(R7)
-	CMP $1, R4
 	BLE label48
 	ADD $4, R7, R8
-	VST1 V4.S[1], (R8)
+	VST1 V0.S[1], (R8)
 label48:
 	CMP $2, R4
 	BLE label49
 	ADD $8, R7, R8
-	VST1 V4.S[2], (R8)
+	VST1 V0.S[2], (R8)
 label49:
 	ADD R1, R7
-	FMOVS F5, 0(R7)
+	FMOVS F1, 0(R7)
 	CMP $1, R4
 	BLE label50
 	ADD $4, R7, R8
-	VST1 V5.S[1], (R8)
+	VST1 V1.S[1], (R8)
 label50:
 	CMP $2, R4
 	BLE label51
 	ADD $8, R7, R8
-	VST1 V5.S[2], (R8)
+	VST1 V1.S[2], (R8)
 label51:
 	ADD R1, R7
-	FMOVS F6, 0(R7)
+	FMOVS F2, 0(R7)
 	CMP $1, R4
 	BLE label52
 	ADD $4, R7, R8
-	VST1 V6.S[1], (R8)
+	VST1 V2.S[1], (R8)
 label52:
 	CMP $2, R4
 	BLE label53
 	ADD $8, R7, R8
-	VST1 V6.S[2], (R8)
+	VST1 V2.S[2], (R8)
 label53:
 	ADD R1, R7
-label13:
+	FMOVS F3, 0(R7)
+	CMP $1, R4
+	BLE label54
+	ADD $4, R7, R8
+	VST1 V3.S[1], (R8)
+label54:
+	CMP $2, R4
+	BLE label55
+	ADD $8, R7, R8
+	VST1 V3.S[2], (R8)
+label55:
+	ADD R1, R7
+	FMOVS F4, 0(R7)
+	CMP $1, R4
+	BLE label56
+	ADD $4, R7, R8
+	VST1 V4.S[1], (R8)
+label56:
+	CMP $2, R4
+	BLE label57
+	ADD $8, R7, R8
+	VST1 V4.S[2], (R8)
+label57:
+	ADD R1, R7
+	FMOVS F5, 0(R7)
+	CMP $1, R4
+	BLE label58
+	ADD $4, R7, R8
+	VST1 V5.S[1], (R8)
+label58:
+	CMP $2, R4
+	BLE label59
+	ADD $8, R7, R8
+	VST1 V5.S[2], (R8)
+label59:
+	ADD R1, R7
+	FMOVS F6, 0(R7)
+	CMP $1, R4
+	BLE label60
+	ADD $4, R7, R8
+	VST1 V6.S[1], (R8)
+label60:
+	CMP $2, R4
+	BLE label61
+	ADD $8, R7, R8
+	VST1 V6.S[2], (R8)
+label61:
+	ADD R1, R7
+label15:
 	MOVD Windows_InStride(R0), R6
 	MOVD $7, R7
 	MUL R7, R6
 	MOVD Windows_In(R0), R8
-	CBZ R8, label54
+	CBZ R8, label62
 	ADD R6, R8
 	MOVD R8, Windows_In(R0)
-label54:
+label62:
 	MOVD Windows_OutStride(R0), R6
 	MOVD $7, R7
 	MUL R7, R6
 	MOVD Windows_Out(R0), R8
-	CBZ R8, label55
+	CBZ R8, label63
 	ADD R6, R8
 	MOVD R8, Windows_Out(R0)
-label55:
+label63:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -23760,11 +30268,6 @@ label1:
 	CBZ R7, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label5
-	ADD R6, R8, R9
-	FMOVQ 0(R9), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -23777,18 +30280,18 @@ label5:
 	MOVD Windows_Weights(R0), R9
 	ADD R6, R9
 	MOVD (Windows_Taps+0)(R0), R10
-	CBZ R10, label7
-label6:
+	CBZ R10, label6
+label5:
 	MOVD R8, R11
 	MOVD R9, R12
 	MOVD (Windows_Taps+8)(R0), R13
-	CBZ R13, label9
-label8:
+	CBZ R13, label8
+label7:
 	MOVD R11, R14
 	MOVD R12, R15
 	MOVD (Windows_Taps+16)(R0), R16
-	CBZ R16, label11
-label10:
+	CBZ R16, label10
+label9:
 	MOVD R14, R17
 	FMOVQ 0(R15), F12
 	FMOVQ 0(R17), F13
@@ -23820,24 +30323,63 @@ label10:
 	MOVD (Windows_WeightStrides+16)(R0), R19
 	ADD R19, R15
 	SUB $1, R16
-	CBNZ R16, label10
-label11:
+	CBNZ R16, label9
+label10:
 	MOVD (Windows_TapStrides+8)(R0), R14
 	ADD R14, R11
 	MOVD (Windows_WeightStrides+8)(R0), R15
 	ADD R15, R12
 	SUB $1, R13
-	CBNZ R13, label8
-label9:
+	CBNZ R13, label7
+label8:
 	MOVD (Windows_TapStrides+0)(R0), R11
 	ADD R11, R8
 	MOVD (Windows_WeightStrides+0)(R0), R12
 	ADD R12, R9
 	SUB $1, R10
-	CBNZ R10, label6
-label7:
-	MOVBU Windows_Clamped(R0), R8
+	CBNZ R10, label5
+label6:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label11
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label11:
+	MOVD Windows_Scales(R0), R8
 	CBZ R8, label12
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label12:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label13
+	ADD R6, R8, R9
+	FMOVQ 0(R9), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label13:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label14
 	WORD $0x4e28f400 // fmax v0, v0, v8
 	WORD $0x4ea9f400 // fmin v0, v0, v9
 	WORD $0x4e28f421 // fmax v1, v1, v8
@@ -23854,7 +30396,7 @@ label7:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label12:
+label14:
 	MOVD Windows_Out(R0), R8
 	ADD R6, R8
 	FMOVQ F0, 0(R8)
@@ -23877,23 +30419,8 @@ label12:
 	SUB $1, R7
 	CBNZ R7, label3
 label4:
-	CBZ R4, label13
+	CBZ R4, label15
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R7
-	CBZ R7, label14
-	ADD R6, R7, R8
-	FMOVS 0(R8), F0
-	CMP $1, R4
-	BLE label15
-	ADD $4, R8, R9
-	VLD1 (R9), V0.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R8, R9
-	VLD1 (R9), V0.S[2]
-label16:
-label14:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -23906,132 +30433,132 @@ label14:
 	MOVD Windows_Weights(R0), R8
 	ADD R6, R8
 	MOVD (Windows_Taps+0)(R0), R9
-	CBZ R9, label18
-label17:
+	CBZ R9, label17
+label16:
 	MOVD R7, R10
 	MOVD R8, R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label20
-label19:
+	CBZ R12, label19
+label18:
 	MOVD R10, R13
 	MOVD R11, R14
 	MOVD (Windows_Taps+16)(R0), R15
-	CBZ R15, label22
-label21:
+	CBZ R15, label21
+label20:
 	MOVD R13, R16
 	FMOVS 0(R14), F12
 	CMP $1, R4
-	BLE label23
+	BLE label22
 	ADD $4, R14, R17
 	VLD1 (R17), V12.S[1]
-label23:
+label22:
 	CMP $2, R4
-	BLE label24
+	BLE label23
 	ADD $8, R14, R17
 	VLD1 (R17), V12.S[2]
-label24:
+label23:
 	FMOVS 0(R16), F13
 	CMP $1, R4
-	BLE label25
+	BLE label24
 	ADD $4, R16, R17
 	VLD1 (R17), V13.S[1]
-label25:
+label24:
 	CMP $2, R4
-	BLE label26
+	BLE label25
 	ADD $8, R16, R17
 	VLD1 (R17), V13.S[2]
-label26:
+label25:
 	WORD $0x4e2ccda0 // fmla v0, v13, v12
 	ADD R2, R16
 	FMOVS 0(R16), F14
 	CMP $1, R4
-	BLE label27
+	BLE label26
 	ADD $4, R16, R17
 	VLD1 (R17), V14.S[1]
-label27:
+label26:
 	CMP $2, R4
-	BLE label28
+	BLE label27
 	ADD $8, R16, R17
 	VLD1 (R17), V14.S[2]
-label28:
+label27:
 	WORD $0x4e2ccdc1 // fmla v1, v14, v12
 	ADD R2, R16
 	FMOVS 0(R16), F15
 	CMP $1, R4
-	BLE label29
+	BLE label28
 	ADD $4, R16, R17
 	VLD1 (R17), V15.S[1]
-label29:
+label28:
 	CMP $2, R4
-	BLE label30
+	BLE label29
 	ADD $8, R16, R17
 	VLD1 (R17), V15.S[2]
-label30:
+label29:
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	ADD R2, R16
 	FMOVS 0(R16), F16
 	CMP $1, R4
-	BLE label31
+	BLE label30
 	ADD $4, R16, R17
 	VLD1 (R17), V16.S[1]
-label31:
+label30:
 	CMP $2, R4
-	BLE label32
+	BLE label31
 	ADD $8, R16, R17
 	VLD1 (R17), V16.S[2]
-label32:
+label31:
 	WORD $0x4e2cce03 // fmla v3, v16, v12
 	ADD R2, R16
 	FMOVS 0(R16), F17
 	CMP $1, R4
-	BLE label33
+	BLE label32
 	ADD $4, R16, R17
 	VLD1 (R17), V17.S[1]
-label33:
+label32:
 	CMP $2, R4
-	BLE label34
+	BLE label33
 	ADD $8, R16, R17
 	VLD1 (R17), V17.S[2]
-label34:
+label33:
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 	ADD R2, R16
 	FMOVS 0(R16), F18
 	CMP $1, R4
-	BLE label35
+	BLE label34
 	ADD $4, R16, R17
 	VLD1 (R17), V18.S[1]
-label35:
+label34:
 	CMP $2, R4
-	BLE label36
+	BLE label35
 	ADD $8, R16, R17
 	VLD1 (R17), V18.S[2]
-label36:
+label35:
 	WORD $0x4e2cce45 // fmla v5, v18, v12
 	ADD R2, R16
 	FMOVS 0(R16), F19
 	CMP $1, R4
-	BLE label37
+	BLE label36
 	ADD $4, R16, R17
 	VLD1 (R17), V19.S[1]
-label37:
+label36:
 	CMP $2, R4
-	BLE label38
+	BLE label37
 	ADD $8, R16, R17
 	VLD1 (R17), V19.S[2]
-label38:
+label37:
 	WORD $0x4e2cce66 // fmla v6, v19, v12
 	ADD R2, R16
 	FMOVS 0(R16), F20
 	CMP $1, R4
-	BLE label39
+	BLE label38
 	ADD $4, R16, R17
 	VLD1 (R17), V20.S[1]
-label39:
+label38:
 	CMP $2, R4
-	BLE label40
+	BLE label39
 	ADD $8, R16, R17
 	VLD1 (R17), V20.S[2]
-label40:
+label39:
 	WORD $0x4e2cce87 // fmla v7, v20, v12
 	ADD R2, R16
 	MOVD (Windows_TapStrides+16)(R0), R16
@@ -24039,24 +30566,93 @@ label40:
 	MOVD (Windows_WeightStrides+16)(R0), R17
 	ADD R17, R14
 	SUB $1, R15
-	CBNZ R15, label21
-label22:
+	CBNZ R15, label20
+label21:
 	MOVD (Windows_TapStrides+8)(R0), R13
 	ADD R13, R10
 	MOVD (Windows_WeightStrides+8)(R0), R14
 	ADD R14, R11
 	SUB $1, R12
-	CBNZ R12, label19
-label20:
+	CBNZ R12, label18
+label19:
 	MOVD (Windows_TapStrides+0)(R0), R10
 	ADD R10, R7
 	MOVD (Windows_WeightStrides+0)(R0), R11
 	ADD R11, R8
 	SUB $1, R9
-	CBNZ R9, label17
-label18:
+	CBNZ R9, label16
+label17:
+	MOVD Windows_Shifts(R0), R7
+	CBZ R7, label40
+	ADD R6, R7, R8
+	FMOVS 0(R8), F12
+	CMP $1, R4
+	BLE label41
+	ADD $4, R8, R9
+	VLD1 (R9), V12.S[1]
+label41:
+	CMP $2, R4
+	BLE label42
+	ADD $8, R8, R9
+	VLD1 (R9), V12.S[2]
+label42:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label40:
+	MOVD Windows_Scales(R0), R7
+	CBZ R7, label43
+	ADD R6, R7, R8
+	FMOVS 0(R8), F12
+	CMP $1, R4
+	BLE label44
+	ADD $4, R8, R9
+	VLD1 (R9), V12.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $8, R8, R9
+	VLD1 (R9), V12.S[2]
+label45:
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label43:
+	MOVD Windows_Bias(R0), R7
+	CBZ R7, label46
+	ADD R6, R7, R8
+	FMOVS 0(R8), F12
+	CMP $1, R4
+	BLE label47
+	ADD $4, R8, R9
+	VLD1 (R9), V12.S[1]
+label47:
+	CMP $2, R4
+	BLE label48
+	ADD $8, R8, R9
+	VLD1 (R9), V12.S[2]
+label48:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label46:
 	MOVBU Windows_Clamped(R0), R7
-	CBZ R7, label41
+	CBZ R7, label49
 	WORD $0x4e28f400 // fmax v0, v0, v8
 	WORD $0x4ea9f400 // fmin v0, v0, v9
 	WORD $0x4e28f421 // fmax v1, v1, v8
@@ -24073,122 +30669,122 @@ label18:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label41:
+label49:
 	MOVD Windows_Out(R0), R7
 	ADD R6, R7
 	FMOVS F0, 0(R7)
 	CMP $1, R4
-	BLE label42
-	ADD $4, R7, R8
-	VST1 V0.S[1], (R8)
-label42:
-	CMP $2, R4
-	BLE label43
-	ADD $8, R7, R8
-	VST1 V0.S[2], (R8)
-label43:
-	ADD R1, R7
-	FMOVS F1, 0(R7)
-	CMP $1, R4
-	BLE label44
-	ADD $4, R7, R8
-	VST1 V1.S[1], (R8)
-label44:
-	CMP $2, R4
-	BLE label45
-	ADD $8, R7, R8
-	VST1 V1.S[2], (R8)
-label45:
-	ADD R1, R7
-	FMOVS F2, 0(R7)
-	CMP $1, R4
-	BLE label46
-	ADD $4, R7, R8
-	VST1 V2.S[1], (R8)
-label46:
-	CMP $2, R4
-	BLE label47
-	ADD $8, R7, R8
-	VST1 V2.S[2], (R8)
-label47:
-	ADD R1, R7
-	FMOVS F3, 0(R7)
-	CMP $1, R4
-	BLE label48
-	ADD $4, R7, R8
-	VST1 V3.S[1], (R8)
-label48:
-	CMP $2, R4
-	BLE label49
-	ADD $8, R7, R8
-	VST1 V3.S[2], (R8)
-label49:
-	ADD R1, R7
-	FMOVS F4, 0(R7)
-	CMP $1, R4
 	BLE label50
 	ADD $4, R7, R8
-	VST1 V4.S[1], (R8)
+	VST1 V0.S[1], (R8)
 label50:
 	CMP $2, R4
 	BLE label51
 	ADD $8, R7, R8
-	VST1 V4.S[2], (R8)
+	VST1 V0.S[2], (R8)
 label51:
 	ADD R1, R7
-	FMOVS F5, 0(R7)
+	FMOVS F1, 0(R7)
 	CMP $1, R4
 	BLE label52
 	ADD $4, R7, R8
-	VST1 V5.S[1], (R8)
+	VST1 V1.S[1], (R8)
 label52:
 	CMP $2, R4
 	BLE label53
 	ADD $8, R7, R8
-	VST1 V5.S[2], (R8)
+	VST1 V1.S[2], (R8)
 label53:
 	ADD R1, R7
-	FMOVS F6, 0(R7)
+	FMOVS F2, 0(R7)
 	CMP $1, R4
 	BLE label54
 	ADD $4, R7, R8
-	VST1 V6.S[1], (R8)
+	VST1 V2.S[1], (R8)
 label54:
 	CMP $2, R4
 	BLE label55
 	ADD $8, R7, R8
-	VST1 V6.S[2], (R8)
+	VST1 V2.S[2], (R8)
 label55:
 	ADD R1, R7
-	FMOVS F7, 0(R7)
+	FMOVS F3, 0(R7)
 	CMP $1, R4
 	BLE label56
 	ADD $4, R7, R8
-	VST1 V7.S[1], (R8)
+	VST1 V3.S[1], (R8)
 label56:
 	CMP $2, R4
 	BLE label57
 	ADD $8, R7, R8
-	VST1 V7.S[2], (R8)
+	VST1 V3.S[2], (R8)
 label57:
 	ADD R1, R7
-label13:
+	FMOVS F4, 0(R7)
+	CMP $1, R4
+	BLE label58
+	ADD $4, R7, R8
+	VST1 V4.S[1], (R8)
+label58:
+	CMP $2, R4
+	BLE label59
+	ADD $8, R7, R8
+	VST1 V4.S[2], (R8)
+label59:
+	ADD R1, R7
+	FMOVS F5, 0(R7)
+	CMP $1, R4
+	BLE label60
+	ADD $4, R7, R8
+	VST1 V5.S[1], (R8)
+label60:
+	CMP $2, R4
+	BLE label61
+	ADD $8, R7, R8
+	VST1 V5.S[2], (R8)
+label61:
+	ADD R1, R7
+	FMOVS F6, 0(R7)
+	CMP $1, R4
+	BLE label62
+	ADD $4, R7, R8
+	VST1 V6.S[1], (R8)
+label62:
+	CMP $2, R4
+	BLE label63
+	ADD $8, R7, R8
+	VST1 V6.S[2], (R8)
+label63:
+	ADD R1, R7
+	FMOVS F7, 0(R7)
+	CMP $1, R4
+	BLE label64
+	ADD $4, R7, R8
+	VST1 V7.S[1], (R8)
+label64:
+	CMP $2, R4
+	BLE label65
+	ADD $8, R7, R8
+	VST1 V7.S[2], (R8)
+label65:
+	ADD R1, R7
+label15:
 	MOVD Windows_InStride(R0), R6
 	MOVD $8, R7
 	MUL R7, R6
 	MOVD Windows_In(R0), R8
-	CBZ R8, label58
+	CBZ R8, label66
 	ADD R6, R8
 	MOVD R8, Windows_In(R0)
-label58:
+label66:
 	MOVD Windows_OutStride(R0), R6
 	MOVD $8, R7
 	MUL R7, R6
 	MOVD Windows_Out(R0), R8
-	CBZ R8, label59
+	CBZ R8, label67
 	ADD R6, R8
 	MOVD R8, Windows_Out(R0)
-label59:
+label67:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -28582,11 +35178,6 @@ label1:
 	CBZ R8, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -28596,8 +35187,8 @@ label5:
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
+	CBZ R12, label6
+label5:
 	MOVD R9, R13
 	FMOVQ 0(R10), F8
 	ADD R1, R10
@@ -28606,10 +35197,10 @@ label6:
 	FMOVQ 0(R10), F10
 	ADD R1, R10
 	CMP $0, R2
-	BGT label8
+	BGT label7
 	FMOVQ 0(R13), F11
 	WORD $0x4e28cd60 // fmla v0, v11, v8
-label8:
+label7:
 	ADD R1, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e29cd80 // fmla v0, v12, v9
@@ -28630,17 +35221,44 @@ label8:
 	WORD $0x4e29cd63 // fmla v3, v11, v9
 	ADD R1, R13
 	CMP $0, R3
-	BGT label9
+	BGT label8
 	FMOVQ 0(R13), F12
 	WORD $0x4e2acd83 // fmla v3, v12, v10
-label9:
+label8:
 	ADD R1, R13
 	ADD R11, R9
 	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label9:
+	MOVD Windows_Scales(R0), R9
 	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
 	WORD $0x4e24f400 // fmax v0, v0, v4
 	WORD $0x4ea5f400 // fmin v0, v0, v5
 	WORD $0x4e24f421 // fmax v1, v1, v4
@@ -28649,7 +35267,7 @@ label7:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label10:
+label12:
 	MOVD Windows_Out(R0), R9
 	ADD R7, R9
 	FMOVQ F0, 0(R9)
@@ -28664,23 +35282,8 @@ label10:
 	SUB $1, R8
 	CBNZ R8, label3
 label4:
-	CBZ R5, label11
+	CBZ R5, label13
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -28690,141 +35293,198 @@ label12:
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
 	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
+	CBZ R11, label15
+label14:
 	MOVD R8, R12
 	FMOVS 0(R9), F8
 	CMP $1, R5
-	BLE label17
+	BLE label16
 	ADD $4, R9, R13
 	VLD1 (R13), V8.S[1]
-label17:
+label16:
 	CMP $2, R5
-	BLE label18
+	BLE label17
 	ADD $8, R9, R13
 	VLD1 (R13), V8.S[2]
-label18:
+label17:
 	ADD R1, R9
 	FMOVS 0(R9), F9
 	CMP $1, R5
-	BLE label19
+	BLE label18
 	ADD $4, R9, R13
 	VLD1 (R13), V9.S[1]
-label19:
+label18:
 	CMP $2, R5
-	BLE label20
+	BLE label19
 	ADD $8, R9, R13
 	VLD1 (R13), V9.S[2]
-label20:
+label19:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
-	BLE label21
+	BLE label20
 	ADD $4, R9, R13
 	VLD1 (R13), V10.S[1]
-label21:
+label20:
 	CMP $2, R5
-	BLE label22
+	BLE label21
 	ADD $8, R9, R13
 	VLD1 (R13), V10.S[2]
-label22:
+label21:
 	ADD R1, R9
 	CMP $0, R2
-	BGT label23
+	BGT label22
 	FMOVS 0(R12), F11
 	CMP $1, R5
-	BLE label24
+	BLE label23
 	ADD $4, R12, R13
 	VLD1 (R13), V11.S[1]
-label24:
+label23:
 	CMP $2, R5
-	BLE label25
+	BLE label24
 	ADD $8, R12, R13
 	VLD1 (R13), V11.S[2]
-label25:
+label24:
 	WORD $0x4e28cd60 // fmla v0, v11, v8
-label23:
+label22:
 	ADD R1, R12
 	FMOVS 0(R12), F12
 	CMP $1, R5
-	BLE label26
+	BLE label25
 	ADD $4, R12, R13
 	VLD1 (R13), V12.S[1]
-label26:
+label25:
 	CMP $2, R5
-	BLE label27
+	BLE label26
 	ADD $8, R12, R13
 	VLD1 (R13), V12.S[2]
-label27:
+label26:
 	WORD $0x4e29cd80 // fmla v0, v12, v9
 	WORD $0x4e28cd81 // fmla v1, v12, v8
 	ADD R1, R12
 	FMOVS 0(R12), F13
 	CMP $1, R5
-	BLE label28
+	BLE label27
 	ADD $4, R12, R13
 	VLD1 (R13), V13.S[1]
-label28:
+label27:
 	CMP $2, R5
-	BLE label29
+	BLE label28
 	ADD $8, R12, R13
 	VLD1 (R13), V13.S[2]
-label29:
+label28:
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 	WORD $0x4e29cda1 // fmla v1, v13, v9
 	WORD $0x4e28cda2 // fmla v2, v13, v8
 	ADD R1, R12
 	FMOVS 0(R12), F14
 	CMP $1, R5
-	BLE label30
+	BLE label29
 	ADD $4, R12, R13
 	VLD1 (R13), V14.S[1]
-label30:
+label29:
 	CMP $2, R5
-	BLE label31
+	BLE label30
 	ADD $8, R12, R13
 	VLD1 (R13), V14.S[2]
-label31:
+label30:
 	WORD $0x4e2acdc1 // fmla v1, v14, v10
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
 	WORD $0x4e28cdc3 // fmla v3, v14, v8
 	ADD R1, R12
 	FMOVS 0(R12), F11
 	CMP $1, R5
-	BLE label32
+	BLE label31
 	ADD $4, R12, R13
 	VLD1 (R13), V11.S[1]
-label32:
+label31:
 	CMP $2, R5
-	BLE label33
+	BLE label32
 	ADD $8, R12, R13
 	VLD1 (R13), V11.S[2]
-label33:
+label32:
 	WORD $0x4e2acd62 // fmla v2, v11, v10
 	WORD $0x4e29cd63 // fmla v3, v11, v9
 	ADD R1, R12
 	CMP $0, R3
-	BGT label34
+	BGT label33
 	FMOVS 0(R12), F12
 	CMP $1, R5
-	BLE label35
+	BLE label34
 	ADD $4, R12, R13
 	VLD1 (R13), V12.S[1]
-label35:
+label34:
 	CMP $2, R5
-	BLE label36
+	BLE label35
 	ADD $8, R12, R13
 	VLD1 (R13), V12.S[2]
-label36:
+label35:
 	WORD $0x4e2acd83 // fmla v3, v12, v10
-label34:
+label33:
 	ADD R1, R12
 	ADD R10, R8
 	SUB $1, R11
-	CBNZ R11, label15
-label16:
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label36
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label37
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label37:
+	CMP $2, R5
+	BLE label38
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label38:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label36:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label39
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label40
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label41:
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label39:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label42
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label43
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label44:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label42:
 	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label37
+	CBZ R8, label45
 	WORD $0x4e24f400 // fmax v0, v0, v4
 	WORD $0x4ea5f400 // fmin v0, v0, v5
 	WORD $0x4e24f421 // fmax v1, v1, v4
@@ -28833,74 +35493,74 @@ label16:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label37:
+label45:
 	MOVD Windows_Out(R0), R8
 	ADD R7, R8
 	FMOVS F0, 0(R8)
 	CMP $1, R5
-	BLE label38
+	BLE label46
 	ADD $4, R8, R9
 	VST1 V0.S[1], (R9)
-label38:
+label46:
 	CMP $2, R5
-	BLE label39
+	BLE label47
 	ADD $8, R8, R9
 	VST1 V0.S[2], (R9)
-label39:
+label47:
 	ADD R1, R8
 	FMOVS F1, 0(R8)
 	CMP $1, R5
-	BLE label40
+	BLE label48
 	ADD $4, R8, R9
 	VST1 V1.S[1], (R9)
-label40:
+label48:
 	CMP $2, R5
-	BLE label41
+	BLE label49
 	ADD $8, R8, R9
 	VST1 V1.S[2], (R9)
-label41:
+label49:
 	ADD R1, R8
 	FMOVS F2, 0(R8)
 	CMP $1, R5
-	BLE label42
+	BLE label50
 	ADD $4, R8, R9
 	VST1 V2.S[1], (R9)
-label42:
+label50:
 	CMP $2, R5
-	BLE label43
+	BLE label51
 	ADD $8, R8, R9
 	VST1 V2.S[2], (R9)
-label43:
+label51:
 	ADD R1, R8
 	FMOVS F3, 0(R8)
 	CMP $1, R5
-	BLE label44
+	BLE label52
 	ADD $4, R8, R9
 	VST1 V3.S[1], (R9)
-label44:
+label52:
 	CMP $2, R5
-	BLE label45
+	BLE label53
 	ADD $8, R8, R9
 	VST1 V3.S[2], (R9)
-label45:
+label53:
 	ADD R1, R8
-label11:
+label13:
 	MOVD Windows_InStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Windows_In(R0), R9
-	CBZ R9, label46
+	CBZ R9, label54
 	ADD R7, R9
 	MOVD R9, Windows_In(R0)
-label46:
+label54:
 	MOVD Windows_OutStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Windows_Out(R0), R9
-	CBZ R9, label47
+	CBZ R9, label55
 	ADD R7, R9
 	MOVD R9, Windows_Out(R0)
-label47:
+label55:
 	SUB $1, R6
 	CBNZ R6, label1
 label2:
@@ -28934,11 +35594,6 @@ label1:
 	CBZ R8, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -28949,8 +35604,8 @@ label5:
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
+	CBZ R12, label6
+label5:
 	MOVD R9, R13
 	FMOVQ 0(R10), F9
 	ADD R1, R10
@@ -28959,10 +35614,10 @@ label6:
 	FMOVQ 0(R10), F11
 	ADD R1, R10
 	CMP $0, R2
-	BGT label8
+	BGT label7
 	FMOVQ 0(R13), F12
 	WORD $0x4e29cd80 // fmla v0, v12, v9
-label8:
+label7:
 	ADD R1, R13
 	FMOVQ 0(R13), F13
 	WORD $0x4e2acda0 // fmla v0, v13, v10
@@ -28988,17 +35643,47 @@ label8:
 	WORD $0x4e2acda4 // fmla v4, v13, v10
 	ADD R1, R13
 	CMP $0, R3
-	BGT label9
+	BGT label8
 	FMOVQ 0(R13), F14
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-label9:
+label8:
 	ADD R1, R13
 	ADD R11, R9
 	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label9:
+	MOVD Windows_Scales(R0), R9
 	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
 	WORD $0x4e25f400 // fmax v0, v0, v5
 	WORD $0x4ea6f400 // fmin v0, v0, v6
 	WORD $0x4e25f421 // fmax v1, v1, v5
@@ -29009,7 +35694,7 @@ label7:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label10:
+label12:
 	MOVD Windows_Out(R0), R9
 	ADD R7, R9
 	FMOVQ F0, 0(R9)
@@ -29026,23 +35711,8 @@ label10:
 	SUB $1, R8
 	CBNZ R8, label3
 label4:
-	CBZ R5, label11
+	CBZ R5, label13
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -29053,2412 +35723,214 @@ label12:
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
 	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
+	CBZ R11, label15
+label14:
 	MOVD R8, R12
 	FMOVS 0(R9), F9
 	CMP $1, R5
-	BLE label17
+	BLE label16
 	ADD $4, R9, R13
 	VLD1 (R13), V9.S[1]
-label17:
+label16:
 	CMP $2, R5
-	BLE label18
+	BLE label17
 	ADD $8, R9, R13
 	VLD1 (R13), V9.S[2]
-label18:
+label17:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
-	BLE label19
+	BLE label18
 	ADD $4, R9, R13
 	VLD1 (R13), V10.S[1]
-label19:
+label18:
 	CMP $2, R5
-	BLE label20
+	BLE label19
 	ADD $8, R9, R13
 	VLD1 (R13), V10.S[2]
-label20:
+label19:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
-	BLE label21
+	BLE label20
 	ADD $4, R9, R13
 	VLD1 (R13), V11.S[1]
-label21:
+label20:
 	CMP $2, R5
-	BLE label22
+	BLE label21
 	ADD $8, R9, R13
 	VLD1 (R13), V11.S[2]
-label22:
+label21:
 	ADD R1, R9
 	CMP $0, R2
-	BGT label23
+	BGT label22
 	FMOVS 0(R12), F12
 	CMP $1, R5
-	BLE label24
+	BLE label23
 	ADD $4, R12, R13
 	VLD1 (R13), V12.S[1]
-label24:
+label23:
 	CMP $2, R5
-	BLE label25
+	BLE label24
 	ADD $8, R12, R13
 	VLD1 (R13), V12.S[2]
-label25:
+label24:
 	WORD $0x4e29cd80 // fmla v0, v12, v9
-label23:
+label22:
 	ADD R1, R12
 	FMOVS 0(R12), F13
 	CMP $1, R5
-	BLE label26
+	BLE label25
 	ADD $4, R12, R13
 	VLD1 (R13), V13.S[1]
-label26:
+label25:
 	CMP $2, R5
-	BLE label27
+	BLE label26
 	ADD $8, R12, R13
 	VLD1 (R13), V13.S[2]
-label27:
+label26:
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 	WORD $0x4e29cda1 // fmla v1, v13, v9
 	ADD R1, R12
 	FMOVS 0(R12), F14
 	CMP $1, R5
-	BLE label28
+	BLE label27
 	ADD $4, R12, R13
 	VLD1 (R13), V14.S[1]
-label28:
+label27:
 	CMP $2, R5
-	BLE label29
+	BLE label28
 	ADD $8, R12, R13
 	VLD1 (R13), V14.S[2]
-label29:
+label28:
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 	WORD $0x4e2acdc1 // fmla v1, v14, v10
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label30
+	BLE label29
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label30:
+label29:
 	CMP $2, R5
-	BLE label31
+	BLE label30
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label31:
+label30:
 	WORD $0x4e2bcde1 // fmla v1, v15, v11
 	WORD $0x4e2acde2 // fmla v2, v15, v10
 	WORD $0x4e29cde3 // fmla v3, v15, v9
 	ADD R1, R12
 	FMOVS 0(R12), F12
 	CMP $1, R5
-	BLE label32
+	BLE label31
 	ADD $4, R12, R13
 	VLD1 (R13), V12.S[1]
-label32:
+label31:
 	CMP $2, R5
-	BLE label33
+	BLE label32
 	ADD $8, R12, R13
 	VLD1 (R13), V12.S[2]
-label33:
+label32:
 	WORD $0x4e2bcd82 // fmla v2, v12, v11
 	WORD $0x4e2acd83 // fmla v3, v12, v10
 	WORD $0x4e29cd84 // fmla v4, v12, v9
 	ADD R1, R12
 	FMOVS 0(R12), F13
 	CMP $1, R5
-	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label34:
-	CMP $2, R5
-	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label35:
-	WORD $0x4e2bcda3 // fmla v3, v13, v11
-	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R12
-	CMP $0, R3
-	BGT label36
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label38:
-	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-label36:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label15
-label16:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label39
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	WORD $0x4ea6f400 // fmin v0, v0, v6
-	WORD $0x4e25f421 // fmax v1, v1, v5
-	WORD $0x4ea6f421 // fmin v1, v1, v6
-	WORD $0x4e25f442 // fmax v2, v2, v5
-	WORD $0x4ea6f442 // fmin v2, v2, v6
-	WORD $0x4e25f463 // fmax v3, v3, v5
-	WORD $0x4ea6f463 // fmin v3, v3, v6
-	WORD $0x4e25f484 // fmax v4, v4, v5
-	WORD $0x4ea6f484 // fmin v4, v4, v6
-label39:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label40
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label40:
-	CMP $2, R5
-	BLE label41
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label41:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label42
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label42:
-	CMP $2, R5
-	BLE label43
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label43:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label44
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label44:
-	CMP $2, R5
-	BLE label45
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label45:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label46
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label46:
-	CMP $2, R5
-	BLE label47
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label47:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label48
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label48:
-	CMP $2, R5
-	BLE label49
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label49:
-	ADD R1, R8
-label11:
-	MOVD Windows_InStride(R0), R7
-	MOVD $5, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label50
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label50:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $5, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label51
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label51:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap3By1x6F32NEON(args *Windows)
-TEXT ·overlap3By1x6F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F6
-	FCVTDS F6, F6
-	VDUP V6.S[0], V6.S4
-	FMOVD Windows_Max(R0), F7
-	FCVTDS F7, F7
-	VDUP V7.S[0], V7.S4
-	FMOVD Windows_Divisor(R0), F8
-	FCVTDS F8, F8
-	VDUP V8.S[0], V8.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V9.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F10
-	ADD R1, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F13
-	WORD $0x4e2acda0 // fmla v0, v13, v10
-label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-	WORD $0x4e2acdc1 // fmla v1, v14, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ccde0 // fmla v0, v15, v12
-	WORD $0x4e2bcde1 // fmla v1, v15, v11
-	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2cce01 // fmla v1, v16, v12
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	WORD $0x4e2ace03 // fmla v3, v16, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F13
-	WORD $0x4e2ccda2 // fmla v2, v13, v12
-	WORD $0x4e2bcda3 // fmla v3, v13, v11
-	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2ccdc3 // fmla v3, v14, v12
-	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	WORD $0x4e2acdc5 // fmla v5, v14, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	WORD $0x4e2bcde5 // fmla v5, v15, v11
-	ADD R1, R13
-	CMP $0, R3
-	BGT label9
-	FMOVQ 0(R13), F16
-	WORD $0x4e2cce05 // fmla v5, v16, v12
-label9:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label10
-	WORD $0x4e26f400 // fmax v0, v0, v6
-	WORD $0x4ea7f400 // fmin v0, v0, v7
-	WORD $0x4e26f421 // fmax v1, v1, v6
-	WORD $0x4ea7f421 // fmin v1, v1, v7
-	WORD $0x4e26f442 // fmax v2, v2, v6
-	WORD $0x4ea7f442 // fmin v2, v2, v7
-	WORD $0x4e26f463 // fmax v3, v3, v6
-	WORD $0x4ea7f463 // fmin v3, v3, v7
-	WORD $0x4e26f484 // fmax v4, v4, v6
-	WORD $0x4ea7f484 // fmin v4, v4, v7
-	WORD $0x4e26f4a5 // fmax v5, v5, v6
-	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label10:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label11
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
-	MOVD R8, R12
-	FMOVS 0(R9), F10
-	CMP $1, R5
-	BLE label17
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
-label17:
-	CMP $2, R5
-	BLE label18
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
-label18:
-	ADD R1, R9
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label22:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label23
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label24
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label24:
-	CMP $2, R5
-	BLE label25
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label25:
-	WORD $0x4e2acda0 // fmla v0, v13, v10
-label23:
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label26
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label26:
-	CMP $2, R5
-	BLE label27
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label27:
-	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-	WORD $0x4e2acdc1 // fmla v1, v14, v10
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label28
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label28:
-	CMP $2, R5
-	BLE label29
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label29:
-	WORD $0x4e2ccde0 // fmla v0, v15, v12
-	WORD $0x4e2bcde1 // fmla v1, v15, v11
-	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label31:
-	WORD $0x4e2cce01 // fmla v1, v16, v12
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	WORD $0x4e2ace03 // fmla v3, v16, v10
-	ADD R1, R12
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label32:
-	CMP $2, R5
 	BLE label33
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label33:
+	CMP $2, R5
+	BLE label34
 	ADD $8, R12, R13
 	VLD1 (R13), V13.S[2]
-label33:
-	WORD $0x4e2ccda2 // fmla v2, v13, v12
+label34:
 	WORD $0x4e2bcda3 // fmla v3, v13, v11
 	WORD $0x4e2acda4 // fmla v4, v13, v10
 	ADD R1, R12
+	CMP $0, R3
+	BGT label35
 	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label34:
-	CMP $2, R5
-	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label35:
-	WORD $0x4e2ccdc3 // fmla v3, v14, v12
-	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	WORD $0x4e2acdc5 // fmla v5, v14, v10
-	ADD R1, R12
-	FMOVS 0(R12), F15
 	CMP $1, R5
 	BLE label36
 	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	VLD1 (R13), V14.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
 	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	VLD1 (R13), V14.S[2]
 label37:
-	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	WORD $0x4e2bcde5 // fmla v5, v15, v11
-	ADD R1, R12
-	CMP $0, R3
-	BGT label38
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label40:
-	WORD $0x4e2cce05 // fmla v5, v16, v12
-label38:
+	WORD $0x4e2bcdc4 // fmla v4, v14, v11
+label35:
 	ADD R1, R12
 	ADD R10, R8
 	SUB $1, R11
-	CBNZ R11, label15
-label16:
-	MOVBU Windows_Clamped(R0), R8
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label38
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label39
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label39:
+	CMP $2, R5
+	BLE label40
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label40:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label38:
+	MOVD Windows_Scales(R0), R8
 	CBZ R8, label41
-	WORD $0x4e26f400 // fmax v0, v0, v6
-	WORD $0x4ea7f400 // fmin v0, v0, v7
-	WORD $0x4e26f421 // fmax v1, v1, v6
-	WORD $0x4ea7f421 // fmin v1, v1, v7
-	WORD $0x4e26f442 // fmax v2, v2, v6
-	WORD $0x4ea7f442 // fmin v2, v2, v7
-	WORD $0x4e26f463 // fmax v3, v3, v6
-	WORD $0x4ea7f463 // fmin v3, v3, v7
-	WORD $0x4e26f484 // fmax v4, v4, v6
-	WORD $0x4ea7f484 // fmin v4, v4, v7
-	WORD $0x4e26f4a5 // fmax v5, v5, v6
-	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label41:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label42
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label42:
-	CMP $2, R5
-	BLE label43
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label43:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label44
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label44:
-	CMP $2, R5
-	BLE label45
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label45:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label46
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label46:
-	CMP $2, R5
-	BLE label47
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label47:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label48
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label48:
-	CMP $2, R5
-	BLE label49
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label49:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label50
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label50:
-	CMP $2, R5
-	BLE label51
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label51:
-	ADD R1, R8
-	FMOVS F5, 0(R8)
-	CMP $1, R5
-	BLE label52
-	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
-label52:
-	CMP $2, R5
-	BLE label53
-	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
-label53:
-	ADD R1, R8
-label11:
-	MOVD Windows_InStride(R0), R7
-	MOVD $6, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label54
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label54:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $6, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label55
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label55:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap3By1x7F32NEON(args *Windows)
-TEXT ·overlap3By1x7F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F7
-	FCVTDS F7, F7
-	VDUP V7.S[0], V7.S4
-	FMOVD Windows_Max(R0), F8
-	FCVTDS F8, F8
-	VDUP V8.S[0], V8.S4
-	FMOVD Windows_Divisor(R0), F9
-	FCVTDS F9, F9
-	VDUP V9.S[0], V9.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V10.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F14
-	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ccde0 // fmla v0, v15, v12
-	WORD $0x4e2bcde1 // fmla v1, v15, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2dce00 // fmla v0, v16, v13
-	WORD $0x4e2cce01 // fmla v1, v16, v12
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2dce21 // fmla v1, v17, v13
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	WORD $0x4e2bce23 // fmla v3, v17, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2dcdc2 // fmla v2, v14, v13
-	WORD $0x4e2ccdc3 // fmla v3, v14, v12
-	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2dcde3 // fmla v3, v15, v13
-	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	WORD $0x4e2bcde5 // fmla v5, v15, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2dce04 // fmla v4, v16, v13
-	WORD $0x4e2cce05 // fmla v5, v16, v12
-	WORD $0x4e2bce06 // fmla v6, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2dce25 // fmla v5, v17, v13
-	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R13
-	CMP $0, R3
-	BGT label9
-	FMOVQ 0(R13), F14
-	WORD $0x4e2dcdc6 // fmla v6, v14, v13
-label9:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label10
-	WORD $0x4e27f400 // fmax v0, v0, v7
-	WORD $0x4ea8f400 // fmin v0, v0, v8
-	WORD $0x4e27f421 // fmax v1, v1, v7
-	WORD $0x4ea8f421 // fmin v1, v1, v8
-	WORD $0x4e27f442 // fmax v2, v2, v7
-	WORD $0x4ea8f442 // fmin v2, v2, v8
-	WORD $0x4e27f463 // fmax v3, v3, v7
-	WORD $0x4ea8f463 // fmin v3, v3, v8
-	WORD $0x4e27f484 // fmax v4, v4, v7
-	WORD $0x4ea8f484 // fmin v4, v4, v8
-	WORD $0x4e27f4a5 // fmax v5, v5, v7
-	WORD $0x4ea8f4a5 // fmin v5, v5, v8
-	WORD $0x4e27f4c6 // fmax v6, v6, v7
-	WORD $0x4ea8f4c6 // fmin v6, v6, v8
-label10:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R1, R9
-	FMOVQ F6, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label11
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
 	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
-	MOVD R8, R12
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label17
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label17:
-	CMP $2, R5
-	BLE label18
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label18:
-	ADD R1, R9
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F13
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
-label22:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label23
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label24
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label24:
-	CMP $2, R5
-	BLE label25
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label25:
-	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-label23:
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label26
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label26:
-	CMP $2, R5
-	BLE label27
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label27:
-	WORD $0x4e2ccde0 // fmla v0, v15, v12
-	WORD $0x4e2bcde1 // fmla v1, v15, v11
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label28
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label28:
-	CMP $2, R5
-	BLE label29
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label29:
-	WORD $0x4e2dce00 // fmla v0, v16, v13
-	WORD $0x4e2cce01 // fmla v1, v16, v12
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label31:
-	WORD $0x4e2dce21 // fmla v1, v17, v13
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	WORD $0x4e2bce23 // fmla v3, v17, v11
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label32:
-	CMP $2, R5
-	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label33:
-	WORD $0x4e2dcdc2 // fmla v2, v14, v13
-	WORD $0x4e2ccdc3 // fmla v3, v14, v12
-	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label34:
-	CMP $2, R5
-	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label35:
-	WORD $0x4e2dcde3 // fmla v3, v15, v13
-	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	WORD $0x4e2bcde5 // fmla v5, v15, v11
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label36:
-	CMP $2, R5
-	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label37:
-	WORD $0x4e2dce04 // fmla v4, v16, v13
-	WORD $0x4e2cce05 // fmla v5, v16, v12
-	WORD $0x4e2bce06 // fmla v6, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label38:
-	CMP $2, R5
-	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label39:
-	WORD $0x4e2dce25 // fmla v5, v17, v13
-	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R12
-	CMP $0, R3
-	BGT label40
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label42:
-	WORD $0x4e2dcdc6 // fmla v6, v14, v13
-label40:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label15
-label16:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label43
-	WORD $0x4e27f400 // fmax v0, v0, v7
-	WORD $0x4ea8f400 // fmin v0, v0, v8
-	WORD $0x4e27f421 // fmax v1, v1, v7
-	WORD $0x4ea8f421 // fmin v1, v1, v8
-	WORD $0x4e27f442 // fmax v2, v2, v7
-	WORD $0x4ea8f442 // fmin v2, v2, v8
-	WORD $0x4e27f463 // fmax v3, v3, v7
-	WORD $0x4ea8f463 // fmin v3, v3, v8
-	WORD $0x4e27f484 // fmax v4, v4, v7
-	WORD $0x4ea8f484 // fmin v4, v4, v8
-	WORD $0x4e27f4a5 // fmax v5, v5, v7
-	WORD $0x4ea8f4a5 // fmin v5, v5, v8
-	WORD $0x4e27f4c6 // fmax v6, v6, v7
-	WORD $0x4ea8f4c6 // fmin v6, v6, v8
-label43:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label44
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label44:
-	CMP $2, R5
-	BLE label45
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label45:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label46
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label46:
-	CMP $2, R5
-	BLE label47
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label47:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label48
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label48:
-	CMP $2, R5
-	BLE label49
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label49:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label50
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label50:
-	CMP $2, R5
-	BLE label51
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label51:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label52
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label52:
-	CMP $2, R5
-	BLE label53
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label53:
-	ADD R1, R8
-	FMOVS F5, 0(R8)
-	CMP $1, R5
-	BLE label54
-	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
-label54:
-	CMP $2, R5
-	BLE label55
-	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
-label55:
-	ADD R1, R8
-	FMOVS F6, 0(R8)
-	CMP $1, R5
-	BLE label56
-	ADD $4, R8, R9
-	VST1 V6.S[1], (R9)
-label56:
-	CMP $2, R5
-	BLE label57
-	ADD $8, R8, R9
-	VST1 V6.S[2], (R9)
-label57:
-	ADD R1, R8
-label11:
-	MOVD Windows_InStride(R0), R7
-	MOVD $7, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label58
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label58:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $7, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label59
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label59:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap3By1x8F32NEON(args *Windows)
-TEXT ·overlap3By1x8F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F8
-	FCVTDS F8, F8
-	VDUP V8.S[0], V8.S4
-	FMOVD Windows_Max(R0), F9
-	FCVTDS F9, F9
-	VDUP V9.S[0], V9.S4
-	FMOVD Windows_Divisor(R0), F10
-	FCVTDS F10, F10
-	VDUP V10.S[0], V10.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V11.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10
-	FMOVQ 0(R10), F14
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ccde0 // fmla v0, v15, v12
-label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2dce00 // fmla v0, v16, v13
-	WORD $0x4e2cce01 // fmla v1, v16, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2ece20 // fmla v0, v17, v14
-	WORD $0x4e2dce21 // fmla v1, v17, v13
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2ece41 // fmla v1, v18, v14
-	WORD $0x4e2dce42 // fmla v2, v18, v13
-	WORD $0x4e2cce43 // fmla v3, v18, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ecde2 // fmla v2, v15, v14
-	WORD $0x4e2dcde3 // fmla v3, v15, v13
-	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2ece03 // fmla v3, v16, v14
-	WORD $0x4e2dce04 // fmla v4, v16, v13
-	WORD $0x4e2cce05 // fmla v5, v16, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2ece24 // fmla v4, v17, v14
-	WORD $0x4e2dce25 // fmla v5, v17, v13
-	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2ece45 // fmla v5, v18, v14
-	WORD $0x4e2dce46 // fmla v6, v18, v13
-	WORD $0x4e2cce47 // fmla v7, v18, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ecde6 // fmla v6, v15, v14
-	WORD $0x4e2dcde7 // fmla v7, v15, v13
-	ADD R1, R13
-	CMP $0, R3
-	BGT label9
-	FMOVQ 0(R13), F16
-	WORD $0x4e2ece07 // fmla v7, v16, v14
-label9:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label10
-	WORD $0x4e28f400 // fmax v0, v0, v8
-	WORD $0x4ea9f400 // fmin v0, v0, v9
-	WORD $0x4e28f421 // fmax v1, v1, v8
-	WORD $0x4ea9f421 // fmin v1, v1, v9
-	WORD $0x4e28f442 // fmax v2, v2, v8
-	WORD $0x4ea9f442 // fmin v2, v2, v9
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	WORD $0x4ea9f463 // fmin v3, v3, v9
-	WORD $0x4e28f484 // fmax v4, v4, v8
-	WORD $0x4ea9f484 // fmin v4, v4, v9
-	WORD $0x4e28f4a5 // fmax v5, v5, v8
-	WORD $0x4ea9f4a5 // fmin v5, v5, v9
-	WORD $0x4e28f4c6 // fmax v6, v6, v8
-	WORD $0x4ea9f4c6 // fmin v6, v6, v9
-	WORD $0x4e28f4e7 // fmax v7, v7, v8
-	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label10:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R1, R9
-	FMOVQ F6, 0(R9)
-	ADD R1, R9
-	FMOVQ F7, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label11
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
-	MOVD R8, R12
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label17
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label17:
-	CMP $2, R5
-	BLE label18
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label18:
-	ADD R1, R9
-	FMOVS 0(R9), F13
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F14
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
-label22:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label23
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label24
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label24:
-	CMP $2, R5
-	BLE label25
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label25:
-	WORD $0x4e2ccde0 // fmla v0, v15, v12
-label23:
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label26
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label26:
-	CMP $2, R5
-	BLE label27
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label27:
-	WORD $0x4e2dce00 // fmla v0, v16, v13
-	WORD $0x4e2cce01 // fmla v1, v16, v12
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label28
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label28:
-	CMP $2, R5
-	BLE label29
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label29:
-	WORD $0x4e2ece20 // fmla v0, v17, v14
-	WORD $0x4e2dce21 // fmla v1, v17, v13
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label31:
-	WORD $0x4e2ece41 // fmla v1, v18, v14
-	WORD $0x4e2dce42 // fmla v2, v18, v13
-	WORD $0x4e2cce43 // fmla v3, v18, v12
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label32:
-	CMP $2, R5
-	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label33:
-	WORD $0x4e2ecde2 // fmla v2, v15, v14
-	WORD $0x4e2dcde3 // fmla v3, v15, v13
-	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label34:
-	CMP $2, R5
-	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label35:
-	WORD $0x4e2ece03 // fmla v3, v16, v14
-	WORD $0x4e2dce04 // fmla v4, v16, v13
-	WORD $0x4e2cce05 // fmla v5, v16, v12
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label36:
-	CMP $2, R5
-	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label37:
-	WORD $0x4e2ece24 // fmla v4, v17, v14
-	WORD $0x4e2dce25 // fmla v5, v17, v13
-	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label38:
-	CMP $2, R5
-	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label39:
-	WORD $0x4e2ece45 // fmla v5, v18, v14
-	WORD $0x4e2dce46 // fmla v6, v18, v13
-	WORD $0x4e2cce47 // fmla v7, v18, v12
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label40:
-	CMP $2, R5
-	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label41:
-	WORD $0x4e2ecde6 // fmla v6, v15, v14
-	WORD $0x4e2dcde7 // fmla v7, v15, v13
-	ADD R1, R12
-	CMP $0, R3
-	BGT label42
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label43:
-	CMP $2, R5
-	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label44:
-	WORD $0x4e2ece07 // fmla v7, v16, v14
-label42:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label15
-label16:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label45
-	WORD $0x4e28f400 // fmax v0, v0, v8
-	WORD $0x4ea9f400 // fmin v0, v0, v9
-	WORD $0x4e28f421 // fmax v1, v1, v8
-	WORD $0x4ea9f421 // fmin v1, v1, v9
-	WORD $0x4e28f442 // fmax v2, v2, v8
-	WORD $0x4ea9f442 // fmin v2, v2, v9
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	WORD $0x4ea9f463 // fmin v3, v3, v9
-	WORD $0x4e28f484 // fmax v4, v4, v8
-	WORD $0x4ea9f484 // fmin v4, v4, v9
-	WORD $0x4e28f4a5 // fmax v5, v5, v8
-	WORD $0x4ea9f4a5 // fmin v5, v5, v9
-	WORD $0x4e28f4c6 // fmax v6, v6, v8
-	WORD $0x4ea9f4c6 // fmin v6, v6, v9
-	WORD $0x4e28f4e7 // fmax v7, v7, v8
-	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label45:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label46
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label46:
-	CMP $2, R5
-	BLE label47
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label47:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label48
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label48:
-	CMP $2, R5
-	BLE label49
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label49:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label50
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label50:
-	CMP $2, R5
-	BLE label51
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label51:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label52
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label52:
-	CMP $2, R5
-	BLE label53
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label53:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label54
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label54:
-	CMP $2, R5
-	BLE label55
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label55:
-	ADD R1, R8
-	FMOVS F5, 0(R8)
-	CMP $1, R5
-	BLE label56
-	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
-label56:
-	CMP $2, R5
-	BLE label57
-	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
-label57:
-	ADD R1, R8
-	FMOVS F6, 0(R8)
-	CMP $1, R5
-	BLE label58
-	ADD $4, R8, R9
-	VST1 V6.S[1], (R9)
-label58:
-	CMP $2, R5
-	BLE label59
-	ADD $8, R8, R9
-	VST1 V6.S[2], (R9)
-label59:
-	ADD R1, R8
-	FMOVS F7, 0(R8)
-	CMP $1, R5
-	BLE label60
-	ADD $4, R8, R9
-	VST1 V7.S[1], (R9)
-label60:
-	CMP $2, R5
-	BLE label61
-	ADD $8, R8, R9
-	VST1 V7.S[2], (R9)
-label61:
-	ADD R1, R8
-label11:
-	MOVD Windows_InStride(R0), R7
-	MOVD $8, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label62
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label62:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $8, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label63
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label63:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap3By2x4F32NEON(args *Windows)
-TEXT ·overlap3By2x4F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F4
-	FCVTDS F4, F4
-	VDUP V4.S[0], V4.S4
-	FMOVD Windows_Max(R0), F5
-	FCVTDS F5, F5
-	VDUP V5.S[0], V5.S4
-	FMOVD Windows_Divisor(R0), F6
-	FCVTDS F6, F6
-	VDUP V6.S[0], V6.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V7.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F8
-	ADD R1, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F11
-	WORD $0x4e28cd60 // fmla v0, v11, v8
-label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F12
-	WORD $0x4e29cd80 // fmla v0, v12, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
-	WORD $0x4e2acda0 // fmla v0, v13, v10
-	WORD $0x4e28cda1 // fmla v1, v13, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e29cdc1 // fmla v1, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F11
-	WORD $0x4e2acd61 // fmla v1, v11, v10
-	WORD $0x4e28cd62 // fmla v2, v11, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F12
-	WORD $0x4e29cd82 // fmla v2, v12, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
-	WORD $0x4e2acda2 // fmla v2, v13, v10
-	WORD $0x4e28cda3 // fmla v3, v13, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e29cdc3 // fmla v3, v14, v9
-	ADD R1, R13
-	CMP $0, R3
-	BGT label9
-	FMOVQ 0(R13), F11
-	WORD $0x4e2acd63 // fmla v3, v11, v10
-label9:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label10
-	WORD $0x4e24f400 // fmax v0, v0, v4
-	WORD $0x4ea5f400 // fmin v0, v0, v5
-	WORD $0x4e24f421 // fmax v1, v1, v4
-	WORD $0x4ea5f421 // fmin v1, v1, v5
-	WORD $0x4e24f442 // fmax v2, v2, v4
-	WORD $0x4ea5f442 // fmin v2, v2, v5
-	WORD $0x4e24f463 // fmax v3, v3, v4
-	WORD $0x4ea5f463 // fmin v3, v3, v5
-label10:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label11
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
-	MOVD R8, R12
-	FMOVS 0(R9), F8
-	CMP $1, R5
-	BLE label17
-	ADD $4, R9, R13
-	VLD1 (R13), V8.S[1]
-label17:
-	CMP $2, R5
-	BLE label18
-	ADD $8, R9, R13
-	VLD1 (R13), V8.S[2]
-label18:
-	ADD R1, R9
 	FMOVS 0(R9), F9
 	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F10
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
-label22:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label23
-	FMOVS 0(R12), F11
-	CMP $1, R5
-	BLE label24
-	ADD $4, R12, R13
-	VLD1 (R13), V11.S[1]
-label24:
-	CMP $2, R5
-	BLE label25
-	ADD $8, R12, R13
-	VLD1 (R13), V11.S[2]
-label25:
-	WORD $0x4e28cd60 // fmla v0, v11, v8
-label23:
-	ADD R1, R12
-	FMOVS 0(R12), F12
-	CMP $1, R5
-	BLE label26
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
-label26:
-	CMP $2, R5
-	BLE label27
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
-label27:
-	WORD $0x4e29cd80 // fmla v0, v12, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label28
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label28:
-	CMP $2, R5
-	BLE label29
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label29:
-	WORD $0x4e2acda0 // fmla v0, v13, v10
-	WORD $0x4e28cda1 // fmla v1, v13, v8
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label31:
-	WORD $0x4e29cdc1 // fmla v1, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F11
-	CMP $1, R5
-	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V11.S[1]
-label32:
-	CMP $2, R5
-	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V11.S[2]
-label33:
-	WORD $0x4e2acd61 // fmla v1, v11, v10
-	WORD $0x4e28cd62 // fmla v2, v11, v8
-	ADD R1, R12
-	FMOVS 0(R12), F12
-	CMP $1, R5
-	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
-label34:
-	CMP $2, R5
-	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
-label35:
-	WORD $0x4e29cd82 // fmla v2, v12, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label36:
-	CMP $2, R5
-	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label37:
-	WORD $0x4e2acda2 // fmla v2, v13, v10
-	WORD $0x4e28cda3 // fmla v3, v13, v8
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label38:
-	CMP $2, R5
-	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label39:
-	WORD $0x4e29cdc3 // fmla v3, v14, v9
-	ADD R1, R12
-	CMP $0, R3
-	BGT label40
-	FMOVS 0(R12), F11
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V11.S[1]
-label41:
-	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V11.S[2]
-label42:
-	WORD $0x4e2acd63 // fmla v3, v11, v10
-label40:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label15
-label16:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label43
-	WORD $0x4e24f400 // fmax v0, v0, v4
-	WORD $0x4ea5f400 // fmin v0, v0, v5
-	WORD $0x4e24f421 // fmax v1, v1, v4
-	WORD $0x4ea5f421 // fmin v1, v1, v5
-	WORD $0x4e24f442 // fmax v2, v2, v4
-	WORD $0x4ea5f442 // fmin v2, v2, v5
-	WORD $0x4e24f463 // fmax v3, v3, v4
-	WORD $0x4ea5f463 // fmin v3, v3, v5
-label43:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label44
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label44:
-	CMP $2, R5
-	BLE label45
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label45:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label46
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label46:
-	CMP $2, R5
-	BLE label47
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label47:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label48
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label48:
-	CMP $2, R5
-	BLE label49
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label49:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label50
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label50:
-	CMP $2, R5
-	BLE label51
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label51:
-	ADD R1, R8
-label11:
-	MOVD Windows_InStride(R0), R7
-	MOVD $4, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label52
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label52:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $4, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label53
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label53:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap3By2x5F32NEON(args *Windows)
-TEXT ·overlap3By2x5F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F5
-	FCVTDS F5, F5
-	VDUP V5.S[0], V5.S4
-	FMOVD Windows_Max(R0), F6
-	FCVTDS F6, F6
-	VDUP V6.S[0], V6.S4
-	FMOVD Windows_Divisor(R0), F7
-	FCVTDS F7, F7
-	VDUP V7.S[0], V7.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V8.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F9
-	ADD R1, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F12
-	WORD $0x4e29cd80 // fmla v0, v12, v9
-label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F13
-	WORD $0x4e2acda0 // fmla v0, v13, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-	WORD $0x4e29cdc1 // fmla v1, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2acde1 // fmla v1, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F12
-	WORD $0x4e2bcd81 // fmla v1, v12, v11
-	WORD $0x4e29cd82 // fmla v2, v12, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
-	WORD $0x4e2acda2 // fmla v2, v13, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	WORD $0x4e29cdc3 // fmla v3, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2acde3 // fmla v3, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F12
-	WORD $0x4e2bcd83 // fmla v3, v12, v11
-	WORD $0x4e29cd84 // fmla v4, v12, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
-	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R13
-	CMP $0, R3
-	BGT label9
-	FMOVQ 0(R13), F14
-	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-label9:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label10
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	WORD $0x4ea6f400 // fmin v0, v0, v6
-	WORD $0x4e25f421 // fmax v1, v1, v5
-	WORD $0x4ea6f421 // fmin v1, v1, v6
-	WORD $0x4e25f442 // fmax v2, v2, v5
-	WORD $0x4ea6f442 // fmin v2, v2, v6
-	WORD $0x4e25f463 // fmax v3, v3, v5
-	WORD $0x4ea6f463 // fmin v3, v3, v6
-	WORD $0x4e25f484 // fmax v4, v4, v5
-	WORD $0x4ea6f484 // fmin v4, v4, v6
-label10:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label11
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
 	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
-	MOVD R8, R12
-	FMOVS 0(R9), F9
-	CMP $1, R5
-	BLE label17
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
-label17:
-	CMP $2, R5
-	BLE label18
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
-label18:
-	ADD R1, R9
-	FMOVS 0(R9), F10
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label22:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label23
-	FMOVS 0(R12), F12
-	CMP $1, R5
-	BLE label24
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
-label24:
-	CMP $2, R5
-	BLE label25
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
-label25:
-	WORD $0x4e29cd80 // fmla v0, v12, v9
-label23:
-	ADD R1, R12
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label26
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label26:
-	CMP $2, R5
-	BLE label27
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label27:
-	WORD $0x4e2acda0 // fmla v0, v13, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label28
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label28:
-	CMP $2, R5
-	BLE label29
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label29:
-	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-	WORD $0x4e29cdc1 // fmla v1, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label31:
-	WORD $0x4e2acde1 // fmla v1, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F12
-	CMP $1, R5
-	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
-label32:
-	CMP $2, R5
-	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
-label33:
-	WORD $0x4e2bcd81 // fmla v1, v12, v11
-	WORD $0x4e29cd82 // fmla v2, v12, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label34:
-	CMP $2, R5
-	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label35:
-	WORD $0x4e2acda2 // fmla v2, v13, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label36:
-	CMP $2, R5
-	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label37:
-	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	WORD $0x4e29cdc3 // fmla v3, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label38:
-	CMP $2, R5
-	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label39:
-	WORD $0x4e2acde3 // fmla v3, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F12
-	CMP $1, R5
-	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
-label40:
-	CMP $2, R5
-	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
-label41:
-	WORD $0x4e2bcd83 // fmla v3, v12, v11
-	WORD $0x4e29cd84 // fmla v4, v12, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	VLD1 (R10), V9.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
 label43:
-	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R12
-	CMP $0, R3
-	BGT label44
-	FMOVS 0(R12), F14
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label41:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label44
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
 label46:
-	WORD $0x4e2bcdc4 // fmla v4, v14, v11
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
 label44:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label15
-label16:
 	MOVBU Windows_Clamped(R0), R8
 	CBZ R8, label47
 	WORD $0x4e25f400 // fmax v0, v0, v5
@@ -31534,7 +36006,7 @@ label56:
 	VST1 V4.S[2], (R9)
 label57:
 	ADD R1, R8
-label11:
+label13:
 	MOVD Windows_InStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
@@ -31551,6 +36023,2644 @@ label58:
 	ADD R7, R9
 	MOVD R9, Windows_Out(R0)
 label59:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap3By1x6F32NEON(args *Windows)
+TEXT ·overlap3By1x6F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Max(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Divisor(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V9.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F13
+	WORD $0x4e2acda0 // fmla v0, v13, v10
+label7:
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2bcdc0 // fmla v0, v14, v11
+	WORD $0x4e2acdc1 // fmla v1, v14, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+	WORD $0x4e2bcde1 // fmla v1, v15, v11
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e2ace03 // fmla v3, v16, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F13
+	WORD $0x4e2ccda2 // fmla v2, v13, v12
+	WORD $0x4e2bcda3 // fmla v3, v13, v11
+	WORD $0x4e2acda4 // fmla v4, v13, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2ccdc3 // fmla v3, v14, v12
+	WORD $0x4e2bcdc4 // fmla v4, v14, v11
+	WORD $0x4e2acdc5 // fmla v5, v14, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde4 // fmla v4, v15, v12
+	WORD $0x4e2bcde5 // fmla v5, v15, v11
+	ADD R1, R13
+	CMP $0, R3
+	BGT label8
+	FMOVQ 0(R13), F16
+	WORD $0x4e2cce05 // fmla v5, v16, v12
+label8:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label9:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
+label12:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label13
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label15
+label14:
+	MOVD R8, R12
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label16
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label16:
+	CMP $2, R5
+	BLE label17
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label17:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label21:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label22
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label23
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label23:
+	CMP $2, R5
+	BLE label24
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label24:
+	WORD $0x4e2acda0 // fmla v0, v13, v10
+label22:
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label25
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label25:
+	CMP $2, R5
+	BLE label26
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label26:
+	WORD $0x4e2bcdc0 // fmla v0, v14, v11
+	WORD $0x4e2acdc1 // fmla v1, v14, v10
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label27
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label27:
+	CMP $2, R5
+	BLE label28
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label28:
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+	WORD $0x4e2bcde1 // fmla v1, v15, v11
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label30:
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e2ace03 // fmla v3, v16, v10
+	ADD R1, R12
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label31
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label31:
+	CMP $2, R5
+	BLE label32
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label32:
+	WORD $0x4e2ccda2 // fmla v2, v13, v12
+	WORD $0x4e2bcda3 // fmla v3, v13, v11
+	WORD $0x4e2acda4 // fmla v4, v13, v10
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label33
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label33:
+	CMP $2, R5
+	BLE label34
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label34:
+	WORD $0x4e2ccdc3 // fmla v3, v14, v12
+	WORD $0x4e2bcdc4 // fmla v4, v14, v11
+	WORD $0x4e2acdc5 // fmla v5, v14, v10
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label36:
+	WORD $0x4e2ccde4 // fmla v4, v15, v12
+	WORD $0x4e2bcde5 // fmla v5, v15, v11
+	ADD R1, R12
+	CMP $0, R3
+	BGT label37
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label39:
+	WORD $0x4e2cce05 // fmla v5, v16, v12
+label37:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label40
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label41
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label42:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label40:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label43
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label44
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label45:
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label43:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label46
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label47
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label48:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label46:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label49
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
+label49:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label50
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label50:
+	CMP $2, R5
+	BLE label51
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label51:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label52
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label53:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label54
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label55:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label56
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label57:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label58
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label59:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label60
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label61:
+	ADD R1, R8
+label13:
+	MOVD Windows_InStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label62
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label62:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label63
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label63:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap3By1x7F32NEON(args *Windows)
+TEXT ·overlap3By1x7F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Max(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Windows_Divisor(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V10.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F14
+	WORD $0x4e2bcdc0 // fmla v0, v14, v11
+label7:
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+	WORD $0x4e2bcde1 // fmla v1, v15, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2bce23 // fmla v3, v17, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2dcdc2 // fmla v2, v14, v13
+	WORD $0x4e2ccdc3 // fmla v3, v14, v12
+	WORD $0x4e2bcdc4 // fmla v4, v14, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2dcde3 // fmla v3, v15, v13
+	WORD $0x4e2ccde4 // fmla v4, v15, v12
+	WORD $0x4e2bcde5 // fmla v5, v15, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce04 // fmla v4, v16, v13
+	WORD $0x4e2cce05 // fmla v5, v16, v12
+	WORD $0x4e2bce06 // fmla v6, v16, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2dce25 // fmla v5, v17, v13
+	WORD $0x4e2cce26 // fmla v6, v17, v12
+	ADD R1, R13
+	CMP $0, R3
+	BGT label8
+	FMOVQ 0(R13), F14
+	WORD $0x4e2dcdc6 // fmla v6, v14, v13
+label8:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label9:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label12:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	FMOVQ F6, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label13
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label15
+label14:
+	MOVD R8, R12
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label16
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label16:
+	CMP $2, R5
+	BLE label17
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label17:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label21:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label22
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label23
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label23:
+	CMP $2, R5
+	BLE label24
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label24:
+	WORD $0x4e2bcdc0 // fmla v0, v14, v11
+label22:
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label25
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label25:
+	CMP $2, R5
+	BLE label26
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label26:
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+	WORD $0x4e2bcde1 // fmla v1, v15, v11
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label27
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label27:
+	CMP $2, R5
+	BLE label28
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label28:
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label30:
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2bce23 // fmla v3, v17, v11
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label31
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label31:
+	CMP $2, R5
+	BLE label32
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label32:
+	WORD $0x4e2dcdc2 // fmla v2, v14, v13
+	WORD $0x4e2ccdc3 // fmla v3, v14, v12
+	WORD $0x4e2bcdc4 // fmla v4, v14, v11
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label33
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label33:
+	CMP $2, R5
+	BLE label34
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label34:
+	WORD $0x4e2dcde3 // fmla v3, v15, v13
+	WORD $0x4e2ccde4 // fmla v4, v15, v12
+	WORD $0x4e2bcde5 // fmla v5, v15, v11
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label36:
+	WORD $0x4e2dce04 // fmla v4, v16, v13
+	WORD $0x4e2cce05 // fmla v5, v16, v12
+	WORD $0x4e2bce06 // fmla v6, v16, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label37
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label37:
+	CMP $2, R5
+	BLE label38
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label38:
+	WORD $0x4e2dce25 // fmla v5, v17, v13
+	WORD $0x4e2cce26 // fmla v6, v17, v12
+	ADD R1, R12
+	CMP $0, R3
+	BGT label39
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label41:
+	WORD $0x4e2dcdc6 // fmla v6, v14, v13
+label39:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label42
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label43
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label44:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label42:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label45
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label46
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label47:
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label45:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label48
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label49
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label50:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label48:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label51
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label51:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label52
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label53:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label54
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label55:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label56
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label57:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label58
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label59:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label60
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label61:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label62
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label63:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label64
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label65:
+	ADD R1, R8
+label13:
+	MOVD Windows_InStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label66
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label66:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label67
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label67:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap3By1x8F32NEON(args *Windows)
+TEXT ·overlap3By1x8F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Windows_Max(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	FMOVD Windows_Divisor(R0), F10
+	FCVTDS F10, F10
+	VDUP V10.S[0], V10.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V11.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+label7:
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde2 // fmla v2, v15, v14
+	WORD $0x4e2dcde3 // fmla v3, v15, v13
+	WORD $0x4e2ccde4 // fmla v4, v15, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2ece03 // fmla v3, v16, v14
+	WORD $0x4e2dce04 // fmla v4, v16, v13
+	WORD $0x4e2cce05 // fmla v5, v16, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+	WORD $0x4e2dce25 // fmla v5, v17, v13
+	WORD $0x4e2cce26 // fmla v6, v17, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2ece45 // fmla v5, v18, v14
+	WORD $0x4e2dce46 // fmla v6, v18, v13
+	WORD $0x4e2cce47 // fmla v7, v18, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde6 // fmla v6, v15, v14
+	WORD $0x4e2dcde7 // fmla v7, v15, v13
+	ADD R1, R13
+	CMP $0, R3
+	BGT label8
+	FMOVQ 0(R13), F16
+	WORD $0x4e2ece07 // fmla v7, v16, v14
+label8:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label9:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
+	WORD $0x4e28f400 // fmax v0, v0, v8
+	WORD $0x4ea9f400 // fmin v0, v0, v9
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e28f442 // fmax v2, v2, v8
+	WORD $0x4ea9f442 // fmin v2, v2, v9
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4ea9f463 // fmin v3, v3, v9
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4ea9f484 // fmin v4, v4, v9
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4ea9f4a5 // fmin v5, v5, v9
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea9f4c6 // fmin v6, v6, v9
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+label12:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	FMOVQ F6, 0(R9)
+	ADD R1, R9
+	FMOVQ F7, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label13
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label15
+label14:
+	MOVD R8, R12
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label16
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label16:
+	CMP $2, R5
+	BLE label17
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label17:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label21:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label22
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label23
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label23:
+	CMP $2, R5
+	BLE label24
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label24:
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+label22:
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label25
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label25:
+	CMP $2, R5
+	BLE label26
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label26:
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label27
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label27:
+	CMP $2, R5
+	BLE label28
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label28:
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label30:
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label31
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label31:
+	CMP $2, R5
+	BLE label32
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label32:
+	WORD $0x4e2ecde2 // fmla v2, v15, v14
+	WORD $0x4e2dcde3 // fmla v3, v15, v13
+	WORD $0x4e2ccde4 // fmla v4, v15, v12
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label33
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label33:
+	CMP $2, R5
+	BLE label34
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label34:
+	WORD $0x4e2ece03 // fmla v3, v16, v14
+	WORD $0x4e2dce04 // fmla v4, v16, v13
+	WORD $0x4e2cce05 // fmla v5, v16, v12
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label36:
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+	WORD $0x4e2dce25 // fmla v5, v17, v13
+	WORD $0x4e2cce26 // fmla v6, v17, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label37
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label37:
+	CMP $2, R5
+	BLE label38
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label38:
+	WORD $0x4e2ece45 // fmla v5, v18, v14
+	WORD $0x4e2dce46 // fmla v6, v18, v13
+	WORD $0x4e2cce47 // fmla v7, v18, v12
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label39
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label39:
+	CMP $2, R5
+	BLE label40
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label40:
+	WORD $0x4e2ecde6 // fmla v6, v15, v14
+	WORD $0x4e2dcde7 // fmla v7, v15, v13
+	ADD R1, R12
+	CMP $0, R3
+	BGT label41
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label43:
+	WORD $0x4e2ece07 // fmla v7, v16, v14
+label41:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label44
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label45
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label46:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label44:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label47
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label48
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label48:
+	CMP $2, R5
+	BLE label49
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label49:
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label47:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label50
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label51
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label52:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label50:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label53
+	WORD $0x4e28f400 // fmax v0, v0, v8
+	WORD $0x4ea9f400 // fmin v0, v0, v9
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e28f442 // fmax v2, v2, v8
+	WORD $0x4ea9f442 // fmin v2, v2, v9
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4ea9f463 // fmin v3, v3, v9
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4ea9f484 // fmin v4, v4, v9
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4ea9f4a5 // fmin v5, v5, v9
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea9f4c6 // fmin v6, v6, v9
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+label53:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label54
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label55:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label56
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label57:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label58
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label59:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label60
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label61:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label62
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label63:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label64
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label65:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label66
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label67:
+	ADD R1, R8
+	FMOVS F7, 0(R8)
+	CMP $1, R5
+	BLE label68
+	ADD $4, R8, R9
+	VST1 V7.S[1], (R9)
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R8, R9
+	VST1 V7.S[2], (R9)
+label69:
+	ADD R1, R8
+label13:
+	MOVD Windows_InStride(R0), R7
+	MOVD $8, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label70
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label70:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $8, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label71
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label71:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap3By2x4F32NEON(args *Windows)
+TEXT ·overlap3By2x4F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	FMOVD Windows_Max(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Divisor(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V7.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F8
+	ADD R1, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F11
+	WORD $0x4e28cd60 // fmla v0, v11, v8
+label7:
+	ADD R1, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e29cd80 // fmla v0, v12, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F13
+	WORD $0x4e2acda0 // fmla v0, v13, v10
+	WORD $0x4e28cda1 // fmla v1, v13, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e29cdc1 // fmla v1, v14, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e2acd61 // fmla v1, v11, v10
+	WORD $0x4e28cd62 // fmla v2, v11, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e29cd82 // fmla v2, v12, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F13
+	WORD $0x4e2acda2 // fmla v2, v13, v10
+	WORD $0x4e28cda3 // fmla v3, v13, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e29cdc3 // fmla v3, v14, v9
+	ADD R1, R13
+	CMP $0, R3
+	BGT label8
+	FMOVQ 0(R13), F11
+	WORD $0x4e2acd63 // fmla v3, v11, v10
+label8:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label9:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label12:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label13
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label15
+label14:
+	MOVD R8, R12
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label16
+	ADD $4, R9, R13
+	VLD1 (R13), V8.S[1]
+label16:
+	CMP $2, R5
+	BLE label17
+	ADD $8, R9, R13
+	VLD1 (R13), V8.S[2]
+label17:
+	ADD R1, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label21:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label22
+	FMOVS 0(R12), F11
+	CMP $1, R5
+	BLE label23
+	ADD $4, R12, R13
+	VLD1 (R13), V11.S[1]
+label23:
+	CMP $2, R5
+	BLE label24
+	ADD $8, R12, R13
+	VLD1 (R13), V11.S[2]
+label24:
+	WORD $0x4e28cd60 // fmla v0, v11, v8
+label22:
+	ADD R1, R12
+	FMOVS 0(R12), F12
+	CMP $1, R5
+	BLE label25
+	ADD $4, R12, R13
+	VLD1 (R13), V12.S[1]
+label25:
+	CMP $2, R5
+	BLE label26
+	ADD $8, R12, R13
+	VLD1 (R13), V12.S[2]
+label26:
+	WORD $0x4e29cd80 // fmla v0, v12, v9
+	ADD R1, R12
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label27
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label27:
+	CMP $2, R5
+	BLE label28
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label28:
+	WORD $0x4e2acda0 // fmla v0, v13, v10
+	WORD $0x4e28cda1 // fmla v1, v13, v8
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label30:
+	WORD $0x4e29cdc1 // fmla v1, v14, v9
+	ADD R1, R12
+	FMOVS 0(R12), F11
+	CMP $1, R5
+	BLE label31
+	ADD $4, R12, R13
+	VLD1 (R13), V11.S[1]
+label31:
+	CMP $2, R5
+	BLE label32
+	ADD $8, R12, R13
+	VLD1 (R13), V11.S[2]
+label32:
+	WORD $0x4e2acd61 // fmla v1, v11, v10
+	WORD $0x4e28cd62 // fmla v2, v11, v8
+	ADD R1, R12
+	FMOVS 0(R12), F12
+	CMP $1, R5
+	BLE label33
+	ADD $4, R12, R13
+	VLD1 (R13), V12.S[1]
+label33:
+	CMP $2, R5
+	BLE label34
+	ADD $8, R12, R13
+	VLD1 (R13), V12.S[2]
+label34:
+	WORD $0x4e29cd82 // fmla v2, v12, v9
+	ADD R1, R12
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label36:
+	WORD $0x4e2acda2 // fmla v2, v13, v10
+	WORD $0x4e28cda3 // fmla v3, v13, v8
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label37
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label37:
+	CMP $2, R5
+	BLE label38
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label38:
+	WORD $0x4e29cdc3 // fmla v3, v14, v9
+	ADD R1, R12
+	CMP $0, R3
+	BGT label39
+	FMOVS 0(R12), F11
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V11.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V11.S[2]
+label41:
+	WORD $0x4e2acd63 // fmla v3, v11, v10
+label39:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label42
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label43
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label44:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label42:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label45
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label46
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label47:
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label45:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label48
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label49
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label50:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label48:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label51
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label51:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label52
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label53:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label54
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label55:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label56
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label57:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label58
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label59:
+	ADD R1, R8
+label13:
+	MOVD Windows_InStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label60
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label60:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label61
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label61:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap3By2x5F32NEON(args *Windows)
+TEXT ·overlap3By2x5F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Max(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Divisor(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V8.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F12
+	WORD $0x4e29cd80 // fmla v0, v12, v9
+label7:
+	ADD R1, R13
+	FMOVQ 0(R13), F13
+	WORD $0x4e2acda0 // fmla v0, v13, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2bcdc0 // fmla v0, v14, v11
+	WORD $0x4e29cdc1 // fmla v1, v14, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2acde1 // fmla v1, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e2bcd81 // fmla v1, v12, v11
+	WORD $0x4e29cd82 // fmla v2, v12, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F13
+	WORD $0x4e2acda2 // fmla v2, v13, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2bcdc2 // fmla v2, v14, v11
+	WORD $0x4e29cdc3 // fmla v3, v14, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2acde3 // fmla v3, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e2bcd83 // fmla v3, v12, v11
+	WORD $0x4e29cd84 // fmla v4, v12, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F13
+	WORD $0x4e2acda4 // fmla v4, v13, v10
+	ADD R1, R13
+	CMP $0, R3
+	BGT label8
+	FMOVQ 0(R13), F14
+	WORD $0x4e2bcdc4 // fmla v4, v14, v11
+label8:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label9:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label12:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label13
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label15
+label14:
+	MOVD R8, R12
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label16
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label16:
+	CMP $2, R5
+	BLE label17
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label17:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label21:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label22
+	FMOVS 0(R12), F12
+	CMP $1, R5
+	BLE label23
+	ADD $4, R12, R13
+	VLD1 (R13), V12.S[1]
+label23:
+	CMP $2, R5
+	BLE label24
+	ADD $8, R12, R13
+	VLD1 (R13), V12.S[2]
+label24:
+	WORD $0x4e29cd80 // fmla v0, v12, v9
+label22:
+	ADD R1, R12
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label25
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label25:
+	CMP $2, R5
+	BLE label26
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label26:
+	WORD $0x4e2acda0 // fmla v0, v13, v10
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label27
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label27:
+	CMP $2, R5
+	BLE label28
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label28:
+	WORD $0x4e2bcdc0 // fmla v0, v14, v11
+	WORD $0x4e29cdc1 // fmla v1, v14, v9
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label30:
+	WORD $0x4e2acde1 // fmla v1, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F12
+	CMP $1, R5
+	BLE label31
+	ADD $4, R12, R13
+	VLD1 (R13), V12.S[1]
+label31:
+	CMP $2, R5
+	BLE label32
+	ADD $8, R12, R13
+	VLD1 (R13), V12.S[2]
+label32:
+	WORD $0x4e2bcd81 // fmla v1, v12, v11
+	WORD $0x4e29cd82 // fmla v2, v12, v9
+	ADD R1, R12
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label33
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label33:
+	CMP $2, R5
+	BLE label34
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label34:
+	WORD $0x4e2acda2 // fmla v2, v13, v10
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label36:
+	WORD $0x4e2bcdc2 // fmla v2, v14, v11
+	WORD $0x4e29cdc3 // fmla v3, v14, v9
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label37
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label37:
+	CMP $2, R5
+	BLE label38
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label38:
+	WORD $0x4e2acde3 // fmla v3, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F12
+	CMP $1, R5
+	BLE label39
+	ADD $4, R12, R13
+	VLD1 (R13), V12.S[1]
+label39:
+	CMP $2, R5
+	BLE label40
+	ADD $8, R12, R13
+	VLD1 (R13), V12.S[2]
+label40:
+	WORD $0x4e2bcd83 // fmla v3, v12, v11
+	WORD $0x4e29cd84 // fmla v4, v12, v9
+	ADD R1, R12
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label42:
+	WORD $0x4e2acda4 // fmla v4, v13, v10
+	ADD R1, R12
+	CMP $0, R3
+	BGT label43
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label44
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label45:
+	WORD $0x4e2bcdc4 // fmla v4, v14, v11
+label43:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label46
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label47
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label48:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label46:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label49
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label50
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label50:
+	CMP $2, R5
+	BLE label51
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label51:
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label49:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label52
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label53
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label54:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label52:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label55
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label55:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label56
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label57:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label58
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label59:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label60
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label61:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label62
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label63:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label64
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label65:
+	ADD R1, R8
+label13:
+	MOVD Windows_InStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label66
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label66:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label67
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label67:
 	SUB $1, R6
 	CBNZ R6, label1
 label2:
@@ -31584,11 +38694,6 @@ label1:
 	CBZ R8, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -31600,8 +38705,8 @@ label5:
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
+	CBZ R12, label6
+label5:
 	MOVD R9, R13
 	FMOVQ 0(R10), F10
 	ADD R1, R10
@@ -31610,10 +38715,10 @@ label6:
 	FMOVQ 0(R10), F12
 	ADD R1, R10
 	CMP $0, R2
-	BGT label8
+	BGT label7
 	FMOVQ 0(R13), F13
 	WORD $0x4e2acda0 // fmla v0, v13, v10
-label8:
+label7:
 	ADD R1, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
@@ -31654,17 +38759,50 @@ label8:
 	WORD $0x4e2bce05 // fmla v5, v16, v11
 	ADD R1, R13
 	CMP $0, R3
-	BGT label9
+	BGT label8
 	FMOVQ 0(R13), F13
 	WORD $0x4e2ccda5 // fmla v5, v13, v12
-label9:
+label8:
 	ADD R1, R13
 	ADD R11, R9
 	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label9:
+	MOVD Windows_Scales(R0), R9
 	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
 	WORD $0x4e26f400 // fmax v0, v0, v6
 	WORD $0x4ea7f400 // fmin v0, v0, v7
 	WORD $0x4e26f421 // fmax v1, v1, v6
@@ -31677,7 +38815,7 @@ label7:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label10:
+label12:
 	MOVD Windows_Out(R0), R9
 	ADD R7, R9
 	FMOVQ F0, 0(R9)
@@ -31696,23 +38834,8 @@ label10:
 	SUB $1, R8
 	CBNZ R8, label3
 label4:
-	CBZ R5, label11
+	CBZ R5, label13
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -31724,231 +38847,294 @@ label12:
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
 	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
+	CBZ R11, label15
+label14:
 	MOVD R8, R12
 	FMOVS 0(R9), F10
 	CMP $1, R5
-	BLE label17
+	BLE label16
 	ADD $4, R9, R13
 	VLD1 (R13), V10.S[1]
-label17:
+label16:
 	CMP $2, R5
-	BLE label18
+	BLE label17
 	ADD $8, R9, R13
 	VLD1 (R13), V10.S[2]
-label18:
+label17:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
-	BLE label19
+	BLE label18
 	ADD $4, R9, R13
 	VLD1 (R13), V11.S[1]
-label19:
+label18:
 	CMP $2, R5
-	BLE label20
+	BLE label19
 	ADD $8, R9, R13
 	VLD1 (R13), V11.S[2]
-label20:
+label19:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
-	BLE label21
+	BLE label20
 	ADD $4, R9, R13
 	VLD1 (R13), V12.S[1]
-label21:
+label20:
 	CMP $2, R5
-	BLE label22
+	BLE label21
 	ADD $8, R9, R13
 	VLD1 (R13), V12.S[2]
-label22:
+label21:
 	ADD R1, R9
 	CMP $0, R2
-	BGT label23
+	BGT label22
 	FMOVS 0(R12), F13
 	CMP $1, R5
-	BLE label24
+	BLE label23
 	ADD $4, R12, R13
 	VLD1 (R13), V13.S[1]
-label24:
+label23:
 	CMP $2, R5
-	BLE label25
+	BLE label24
 	ADD $8, R12, R13
 	VLD1 (R13), V13.S[2]
-label25:
+label24:
 	WORD $0x4e2acda0 // fmla v0, v13, v10
-label23:
+label22:
 	ADD R1, R12
 	FMOVS 0(R12), F14
 	CMP $1, R5
-	BLE label26
+	BLE label25
 	ADD $4, R12, R13
 	VLD1 (R13), V14.S[1]
-label26:
+label25:
 	CMP $2, R5
-	BLE label27
+	BLE label26
 	ADD $8, R12, R13
 	VLD1 (R13), V14.S[2]
-label27:
+label26:
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label28
+	BLE label27
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label28:
+label27:
 	CMP $2, R5
-	BLE label29
+	BLE label28
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label29:
+label28:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2acde1 // fmla v1, v15, v10
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label30
+	BLE label29
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label30:
+label29:
 	CMP $2, R5
-	BLE label31
+	BLE label30
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label31:
+label30:
 	WORD $0x4e2bce01 // fmla v1, v16, v11
 	ADD R1, R12
 	FMOVS 0(R12), F13
 	CMP $1, R5
-	BLE label32
+	BLE label31
 	ADD $4, R12, R13
 	VLD1 (R13), V13.S[1]
-label32:
+label31:
 	CMP $2, R5
-	BLE label33
+	BLE label32
 	ADD $8, R12, R13
 	VLD1 (R13), V13.S[2]
-label33:
+label32:
 	WORD $0x4e2ccda1 // fmla v1, v13, v12
 	WORD $0x4e2acda2 // fmla v2, v13, v10
 	ADD R1, R12
 	FMOVS 0(R12), F14
 	CMP $1, R5
-	BLE label34
+	BLE label33
 	ADD $4, R12, R13
 	VLD1 (R13), V14.S[1]
-label34:
+label33:
 	CMP $2, R5
-	BLE label35
+	BLE label34
 	ADD $8, R12, R13
 	VLD1 (R13), V14.S[2]
-label35:
+label34:
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label36
+	BLE label35
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label36:
+label35:
 	CMP $2, R5
-	BLE label37
+	BLE label36
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label37:
+label36:
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2acde3 // fmla v3, v15, v10
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label38
+	BLE label37
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label38:
+label37:
 	CMP $2, R5
-	BLE label39
+	BLE label38
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label39:
+label38:
 	WORD $0x4e2bce03 // fmla v3, v16, v11
 	ADD R1, R12
 	FMOVS 0(R12), F13
 	CMP $1, R5
-	BLE label40
+	BLE label39
 	ADD $4, R12, R13
 	VLD1 (R13), V13.S[1]
-label40:
+label39:
 	CMP $2, R5
-	BLE label41
+	BLE label40
 	ADD $8, R12, R13
 	VLD1 (R13), V13.S[2]
-label41:
+label40:
 	WORD $0x4e2ccda3 // fmla v3, v13, v12
 	WORD $0x4e2acda4 // fmla v4, v13, v10
 	ADD R1, R12
 	FMOVS 0(R12), F14
 	CMP $1, R5
-	BLE label42
+	BLE label41
 	ADD $4, R12, R13
 	VLD1 (R13), V14.S[1]
-label42:
+label41:
 	CMP $2, R5
-	BLE label43
+	BLE label42
 	ADD $8, R12, R13
 	VLD1 (R13), V14.S[2]
-label43:
+label42:
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label44
+	BLE label43
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label44:
+label43:
 	CMP $2, R5
-	BLE label45
+	BLE label44
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label45:
+label44:
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
 	WORD $0x4e2acde5 // fmla v5, v15, v10
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label46
+	BLE label45
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label46:
+label45:
 	CMP $2, R5
-	BLE label47
+	BLE label46
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label47:
+label46:
 	WORD $0x4e2bce05 // fmla v5, v16, v11
 	ADD R1, R12
 	CMP $0, R3
-	BGT label48
+	BGT label47
 	FMOVS 0(R12), F13
 	CMP $1, R5
-	BLE label49
+	BLE label48
 	ADD $4, R12, R13
 	VLD1 (R13), V13.S[1]
-label49:
+label48:
 	CMP $2, R5
-	BLE label50
+	BLE label49
 	ADD $8, R12, R13
 	VLD1 (R13), V13.S[2]
-label50:
+label49:
 	WORD $0x4e2ccda5 // fmla v5, v13, v12
-label48:
+label47:
 	ADD R1, R12
 	ADD R10, R8
 	SUB $1, R11
-	CBNZ R11, label15
-label16:
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label50
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label51
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label52:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label50:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label53
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label54
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label55:
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label53:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label56
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label57
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label58:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label56:
 	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label51
+	CBZ R8, label59
 	WORD $0x4e26f400 // fmax v0, v0, v6
 	WORD $0x4ea7f400 // fmin v0, v0, v7
 	WORD $0x4e26f421 // fmax v1, v1, v6
@@ -31961,98 +39147,98 @@ label16:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label51:
+label59:
 	MOVD Windows_Out(R0), R8
 	ADD R7, R8
 	FMOVS F0, 0(R8)
 	CMP $1, R5
-	BLE label52
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label52:
-	CMP $2, R5
-	BLE label53
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label53:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label54
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label54:
-	CMP $2, R5
-	BLE label55
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label55:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label56
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label56:
-	CMP $2, R5
-	BLE label57
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label57:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label58
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label58:
-	CMP $2, R5
-	BLE label59
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label59:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
 	BLE label60
 	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
+	VST1 V0.S[1], (R9)
 label60:
 	CMP $2, R5
 	BLE label61
 	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
+	VST1 V0.S[2], (R9)
 label61:
 	ADD R1, R8
-	FMOVS F5, 0(R8)
+	FMOVS F1, 0(R8)
 	CMP $1, R5
 	BLE label62
 	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
+	VST1 V1.S[1], (R9)
 label62:
 	CMP $2, R5
 	BLE label63
 	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
+	VST1 V1.S[2], (R9)
 label63:
 	ADD R1, R8
-label11:
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label64
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label65:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label66
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label67:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label68
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label69:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label70
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label71:
+	ADD R1, R8
+label13:
 	MOVD Windows_InStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Windows_In(R0), R9
-	CBZ R9, label64
+	CBZ R9, label72
 	ADD R7, R9
 	MOVD R9, Windows_In(R0)
-label64:
+label72:
 	MOVD Windows_OutStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Windows_Out(R0), R9
-	CBZ R9, label65
+	CBZ R9, label73
 	ADD R7, R9
 	MOVD R9, Windows_Out(R0)
-label65:
+label73:
 	SUB $1, R6
 	CBNZ R6, label1
 label2:
@@ -32086,11 +39272,6 @@ label1:
 	CBZ R8, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -32103,8 +39284,8 @@ label5:
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
+	CBZ R12, label6
+label5:
 	MOVD R9, R13
 	FMOVQ 0(R10), F11
 	ADD R1, R10
@@ -32113,10 +39294,10 @@ label6:
 	FMOVQ 0(R10), F13
 	ADD R1, R10
 	CMP $0, R2
-	BGT label8
+	BGT label7
 	FMOVQ 0(R13), F14
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-label8:
+label7:
 	ADD R1, R13
 	FMOVQ 0(R13), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
@@ -32164,17 +39345,53 @@ label8:
 	WORD $0x4e2ccde6 // fmla v6, v15, v12
 	ADD R1, R13
 	CMP $0, R3
-	BGT label9
+	BGT label8
 	FMOVQ 0(R13), F16
 	WORD $0x4e2dce06 // fmla v6, v16, v13
-label9:
+label8:
 	ADD R1, R13
 	ADD R11, R9
 	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label9:
+	MOVD Windows_Scales(R0), R9
 	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
 	WORD $0x4e27f400 // fmax v0, v0, v7
 	WORD $0x4ea8f400 // fmin v0, v0, v8
 	WORD $0x4e27f421 // fmax v1, v1, v7
@@ -32189,7 +39406,7 @@ label7:
 	WORD $0x4ea8f4a5 // fmin v5, v5, v8
 	WORD $0x4e27f4c6 // fmax v6, v6, v7
 	WORD $0x4ea8f4c6 // fmin v6, v6, v8
-label10:
+label12:
 	MOVD Windows_Out(R0), R9
 	ADD R7, R9
 	FMOVQ F0, 0(R9)
@@ -32210,23 +39427,8 @@ label10:
 	SUB $1, R8
 	CBNZ R8, label3
 label4:
-	CBZ R5, label11
+	CBZ R5, label13
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -32239,258 +39441,324 @@ label12:
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
 	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
+	CBZ R11, label15
+label14:
 	MOVD R8, R12
 	FMOVS 0(R9), F11
 	CMP $1, R5
-	BLE label17
+	BLE label16
 	ADD $4, R9, R13
 	VLD1 (R13), V11.S[1]
-label17:
+label16:
 	CMP $2, R5
-	BLE label18
+	BLE label17
 	ADD $8, R9, R13
 	VLD1 (R13), V11.S[2]
-label18:
+label17:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
-	BLE label19
+	BLE label18
 	ADD $4, R9, R13
 	VLD1 (R13), V12.S[1]
-label19:
+label18:
 	CMP $2, R5
-	BLE label20
+	BLE label19
 	ADD $8, R9, R13
 	VLD1 (R13), V12.S[2]
-label20:
+label19:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
-	BLE label21
+	BLE label20
 	ADD $4, R9, R13
 	VLD1 (R13), V13.S[1]
-label21:
+label20:
 	CMP $2, R5
-	BLE label22
+	BLE label21
 	ADD $8, R9, R13
 	VLD1 (R13), V13.S[2]
-label22:
+label21:
 	ADD R1, R9
 	CMP $0, R2
-	BGT label23
+	BGT label22
 	FMOVS 0(R12), F14
 	CMP $1, R5
-	BLE label24
+	BLE label23
 	ADD $4, R12, R13
 	VLD1 (R13), V14.S[1]
-label24:
+label23:
 	CMP $2, R5
-	BLE label25
+	BLE label24
 	ADD $8, R12, R13
 	VLD1 (R13), V14.S[2]
-label25:
+label24:
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-label23:
+label22:
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label26
+	BLE label25
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label26:
+label25:
 	CMP $2, R5
-	BLE label27
+	BLE label26
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label27:
+label26:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label28
+	BLE label27
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label28:
+label27:
 	CMP $2, R5
-	BLE label29
+	BLE label28
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label29:
+label28:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2bce01 // fmla v1, v16, v11
 	ADD R1, R12
 	FMOVS 0(R12), F17
 	CMP $1, R5
-	BLE label30
+	BLE label29
 	ADD $4, R12, R13
 	VLD1 (R13), V17.S[1]
-label30:
+label29:
 	CMP $2, R5
-	BLE label31
+	BLE label30
 	ADD $8, R12, R13
 	VLD1 (R13), V17.S[2]
-label31:
+label30:
 	WORD $0x4e2cce21 // fmla v1, v17, v12
 	ADD R1, R12
 	FMOVS 0(R12), F14
 	CMP $1, R5
-	BLE label32
+	BLE label31
 	ADD $4, R12, R13
 	VLD1 (R13), V14.S[1]
-label32:
+label31:
 	CMP $2, R5
-	BLE label33
+	BLE label32
 	ADD $8, R12, R13
 	VLD1 (R13), V14.S[2]
-label33:
+label32:
 	WORD $0x4e2dcdc1 // fmla v1, v14, v13
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label34
+	BLE label33
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label34:
+label33:
 	CMP $2, R5
-	BLE label35
+	BLE label34
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label35:
+label34:
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label36
+	BLE label35
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label36:
+label35:
 	CMP $2, R5
-	BLE label37
+	BLE label36
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label37:
+label36:
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2bce03 // fmla v3, v16, v11
 	ADD R1, R12
 	FMOVS 0(R12), F17
 	CMP $1, R5
-	BLE label38
+	BLE label37
 	ADD $4, R12, R13
 	VLD1 (R13), V17.S[1]
-label38:
+label37:
 	CMP $2, R5
-	BLE label39
+	BLE label38
 	ADD $8, R12, R13
 	VLD1 (R13), V17.S[2]
-label39:
+label38:
 	WORD $0x4e2cce23 // fmla v3, v17, v12
 	ADD R1, R12
 	FMOVS 0(R12), F14
 	CMP $1, R5
-	BLE label40
+	BLE label39
 	ADD $4, R12, R13
 	VLD1 (R13), V14.S[1]
-label40:
+label39:
 	CMP $2, R5
-	BLE label41
+	BLE label40
 	ADD $8, R12, R13
 	VLD1 (R13), V14.S[2]
-label41:
+label40:
 	WORD $0x4e2dcdc3 // fmla v3, v14, v13
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label42
+	BLE label41
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label42:
+label41:
 	CMP $2, R5
-	BLE label43
+	BLE label42
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label43:
+label42:
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label44
+	BLE label43
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label44:
+label43:
 	CMP $2, R5
-	BLE label45
+	BLE label44
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label45:
+label44:
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 	WORD $0x4e2bce05 // fmla v5, v16, v11
 	ADD R1, R12
 	FMOVS 0(R12), F17
 	CMP $1, R5
-	BLE label46
+	BLE label45
 	ADD $4, R12, R13
 	VLD1 (R13), V17.S[1]
-label46:
+label45:
 	CMP $2, R5
-	BLE label47
+	BLE label46
 	ADD $8, R12, R13
 	VLD1 (R13), V17.S[2]
-label47:
+label46:
 	WORD $0x4e2cce25 // fmla v5, v17, v12
 	ADD R1, R12
 	FMOVS 0(R12), F14
 	CMP $1, R5
-	BLE label48
+	BLE label47
 	ADD $4, R12, R13
 	VLD1 (R13), V14.S[1]
-label48:
+label47:
 	CMP $2, R5
-	BLE label49
+	BLE label48
 	ADD $8, R12, R13
 	VLD1 (R13), V14.S[2]
-label49:
+label48:
 	WORD $0x4e2dcdc5 // fmla v5, v14, v13
 	WORD $0x4e2bcdc6 // fmla v6, v14, v11
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label50
+	BLE label49
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label50:
+label49:
 	CMP $2, R5
-	BLE label51
+	BLE label50
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label51:
+label50:
 	WORD $0x4e2ccde6 // fmla v6, v15, v12
 	ADD R1, R12
 	CMP $0, R3
-	BGT label52
+	BGT label51
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label53
+	BLE label52
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label53:
+label52:
 	CMP $2, R5
-	BLE label54
+	BLE label53
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label54:
+label53:
 	WORD $0x4e2dce06 // fmla v6, v16, v13
-label52:
+label51:
 	ADD R1, R12
 	ADD R10, R8
 	SUB $1, R11
-	CBNZ R11, label15
-label16:
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label54
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label55
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label56:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label54:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label57
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label58
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label59:
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label57:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label60
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label61
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label62:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label60:
 	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label55
+	CBZ R8, label63
 	WORD $0x4e27f400 // fmax v0, v0, v7
 	WORD $0x4ea8f400 // fmin v0, v0, v8
 	WORD $0x4e27f421 // fmax v1, v1, v7
@@ -32505,110 +39773,110 @@ label16:
 	WORD $0x4ea8f4a5 // fmin v5, v5, v8
 	WORD $0x4e27f4c6 // fmax v6, v6, v7
 	WORD $0x4ea8f4c6 // fmin v6, v6, v8
-label55:
+label63:
 	MOVD Windows_Out(R0), R8
 	ADD R7, R8
 	FMOVS F0, 0(R8)
 	CMP $1, R5
-	BLE label56
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label56:
-	CMP $2, R5
-	BLE label57
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label57:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label58
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label58:
-	CMP $2, R5
-	BLE label59
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label59:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label60
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label60:
-	CMP $2, R5
-	BLE label61
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label61:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label62
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label62:
-	CMP $2, R5
-	BLE label63
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label63:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
 	BLE label64
 	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
+	VST1 V0.S[1], (R9)
 label64:
 	CMP $2, R5
 	BLE label65
 	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
+	VST1 V0.S[2], (R9)
 label65:
 	ADD R1, R8
-	FMOVS F5, 0(R8)
+	FMOVS F1, 0(R8)
 	CMP $1, R5
 	BLE label66
 	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
+	VST1 V1.S[1], (R9)
 label66:
 	CMP $2, R5
 	BLE label67
 	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
+	VST1 V1.S[2], (R9)
 label67:
 	ADD R1, R8
-	FMOVS F6, 0(R8)
+	FMOVS F2, 0(R8)
 	CMP $1, R5
 	BLE label68
 	ADD $4, R8, R9
-	VST1 V6.S[1], (R9)
+	VST1 V2.S[1], (R9)
 label68:
 	CMP $2, R5
 	BLE label69
 	ADD $8, R8, R9
-	VST1 V6.S[2], (R9)
+	VST1 V2.S[2], (R9)
 label69:
 	ADD R1, R8
-label11:
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label70
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label71:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label72
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label72:
+	CMP $2, R5
+	BLE label73
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label73:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label74
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label75:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label77:
+	ADD R1, R8
+label13:
 	MOVD Windows_InStride(R0), R7
 	MOVD $7, R8
 	MUL R8, R7
 	MOVD Windows_In(R0), R9
-	CBZ R9, label70
+	CBZ R9, label78
 	ADD R7, R9
 	MOVD R9, Windows_In(R0)
-label70:
+label78:
 	MOVD Windows_OutStride(R0), R7
 	MOVD $7, R8
 	MUL R8, R7
 	MOVD Windows_Out(R0), R9
-	CBZ R9, label71
+	CBZ R9, label79
 	ADD R7, R9
 	MOVD R9, Windows_Out(R0)
-label71:
+label79:
 	SUB $1, R6
 	CBNZ R6, label1
 label2:
@@ -32642,11 +39910,6 @@ label1:
 	CBZ R8, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -32660,8 +39923,8 @@ label5:
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
+	CBZ R12, label6
+label5:
 	MOVD R9, R13
 	FMOVQ 0(R10), F12
 	ADD R1, R10
@@ -32670,10 +39933,10 @@ label6:
 	FMOVQ 0(R10), F14
 	ADD R1, R10
 	CMP $0, R2
-	BGT label8
+	BGT label7
 	FMOVQ 0(R13), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
-label8:
+label7:
 	ADD R1, R13
 	FMOVQ 0(R13), F16
 	WORD $0x4e2dce00 // fmla v0, v16, v13
@@ -32728,17 +39991,56 @@ label8:
 	WORD $0x4e2dce47 // fmla v7, v18, v13
 	ADD R1, R13
 	CMP $0, R3
-	BGT label9
+	BGT label8
 	FMOVQ 0(R13), F15
 	WORD $0x4e2ecde7 // fmla v7, v15, v14
-label9:
+label8:
 	ADD R1, R13
 	ADD R11, R9
 	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label9
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label9:
+	MOVD Windows_Scales(R0), R9
 	CBZ R9, label10
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label10:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label11:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label12
 	WORD $0x4e28f400 // fmax v0, v0, v8
 	WORD $0x4ea9f400 // fmin v0, v0, v9
 	WORD $0x4e28f421 // fmax v1, v1, v8
@@ -32755,7 +40057,7 @@ label7:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label10:
+label12:
 	MOVD Windows_Out(R0), R9
 	ADD R7, R9
 	FMOVQ F0, 0(R9)
@@ -32778,23 +40080,8 @@ label10:
 	SUB $1, R8
 	CBNZ R8, label3
 label4:
-	CBZ R5, label11
+	CBZ R5, label13
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label12
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label13
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label13:
-	CMP $2, R5
-	BLE label14
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label14:
-label12:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -32808,5193 +40095,370 @@ label12:
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
 	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label16
-label15:
+	CBZ R11, label15
+label14:
 	MOVD R8, R12
 	FMOVS 0(R9), F12
 	CMP $1, R5
-	BLE label17
+	BLE label16
 	ADD $4, R9, R13
 	VLD1 (R13), V12.S[1]
-label17:
+label16:
 	CMP $2, R5
-	BLE label18
+	BLE label17
 	ADD $8, R9, R13
 	VLD1 (R13), V12.S[2]
-label18:
+label17:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
-	BLE label19
+	BLE label18
 	ADD $4, R9, R13
 	VLD1 (R13), V13.S[1]
-label19:
+label18:
 	CMP $2, R5
-	BLE label20
+	BLE label19
 	ADD $8, R9, R13
 	VLD1 (R13), V13.S[2]
-label20:
+label19:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
-	BLE label21
+	BLE label20
 	ADD $4, R9, R13
 	VLD1 (R13), V14.S[1]
-label21:
+label20:
 	CMP $2, R5
-	BLE label22
+	BLE label21
 	ADD $8, R9, R13
 	VLD1 (R13), V14.S[2]
-label22:
+label21:
 	ADD R1, R9
 	CMP $0, R2
-	BGT label23
+	BGT label22
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label24
+	BLE label23
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label24:
+label23:
 	CMP $2, R5
-	BLE label25
+	BLE label24
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label25:
+label24:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
-label23:
+label22:
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label26
+	BLE label25
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label26:
+label25:
 	CMP $2, R5
-	BLE label27
+	BLE label26
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label27:
+label26:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	ADD R1, R12
 	FMOVS 0(R12), F17
 	CMP $1, R5
-	BLE label28
+	BLE label27
 	ADD $4, R12, R13
 	VLD1 (R13), V17.S[1]
-label28:
+label27:
 	CMP $2, R5
-	BLE label29
+	BLE label28
 	ADD $8, R12, R13
 	VLD1 (R13), V17.S[2]
-label29:
+label28:
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2cce21 // fmla v1, v17, v12
 	ADD R1, R12
 	FMOVS 0(R12), F18
 	CMP $1, R5
-	BLE label30
+	BLE label29
 	ADD $4, R12, R13
 	VLD1 (R13), V18.S[1]
-label30:
+label29:
 	CMP $2, R5
-	BLE label31
+	BLE label30
 	ADD $8, R12, R13
 	VLD1 (R13), V18.S[2]
-label31:
+label30:
 	WORD $0x4e2dce41 // fmla v1, v18, v13
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label32
+	BLE label31
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label32:
+label31:
 	CMP $2, R5
-	BLE label33
+	BLE label32
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label33:
+label32:
 	WORD $0x4e2ecde1 // fmla v1, v15, v14
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label34
+	BLE label33
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label34:
+label33:
 	CMP $2, R5
-	BLE label35
+	BLE label34
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label35:
+label34:
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	ADD R1, R12
 	FMOVS 0(R12), F17
 	CMP $1, R5
-	BLE label36
+	BLE label35
 	ADD $4, R12, R13
 	VLD1 (R13), V17.S[1]
-label36:
+label35:
 	CMP $2, R5
-	BLE label37
+	BLE label36
 	ADD $8, R12, R13
 	VLD1 (R13), V17.S[2]
-label37:
+label36:
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2cce23 // fmla v3, v17, v12
 	ADD R1, R12
 	FMOVS 0(R12), F18
 	CMP $1, R5
-	BLE label38
+	BLE label37
 	ADD $4, R12, R13
 	VLD1 (R13), V18.S[1]
-label38:
+label37:
 	CMP $2, R5
-	BLE label39
+	BLE label38
 	ADD $8, R12, R13
 	VLD1 (R13), V18.S[2]
-label39:
+label38:
 	WORD $0x4e2dce43 // fmla v3, v18, v13
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label40
+	BLE label39
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label40:
+label39:
 	CMP $2, R5
-	BLE label41
+	BLE label40
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label41:
+label40:
 	WORD $0x4e2ecde3 // fmla v3, v15, v14
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label42
+	BLE label41
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label42:
+label41:
 	CMP $2, R5
-	BLE label43
+	BLE label42
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label43:
+label42:
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 	ADD R1, R12
 	FMOVS 0(R12), F17
 	CMP $1, R5
-	BLE label44
+	BLE label43
 	ADD $4, R12, R13
 	VLD1 (R13), V17.S[1]
-label44:
+label43:
 	CMP $2, R5
-	BLE label45
+	BLE label44
 	ADD $8, R12, R13
 	VLD1 (R13), V17.S[2]
-label45:
+label44:
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 	WORD $0x4e2cce25 // fmla v5, v17, v12
 	ADD R1, R12
 	FMOVS 0(R12), F18
 	CMP $1, R5
-	BLE label46
+	BLE label45
 	ADD $4, R12, R13
 	VLD1 (R13), V18.S[1]
-label46:
+label45:
 	CMP $2, R5
-	BLE label47
+	BLE label46
 	ADD $8, R12, R13
 	VLD1 (R13), V18.S[2]
-label47:
+label46:
 	WORD $0x4e2dce45 // fmla v5, v18, v13
 	ADD R1, R12
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label48
+	BLE label47
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label48:
+label47:
 	CMP $2, R5
-	BLE label49
+	BLE label48
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label49:
+label48:
 	WORD $0x4e2ecde5 // fmla v5, v15, v14
 	WORD $0x4e2ccde6 // fmla v6, v15, v12
 	ADD R1, R12
 	FMOVS 0(R12), F16
 	CMP $1, R5
-	BLE label50
+	BLE label49
 	ADD $4, R12, R13
 	VLD1 (R13), V16.S[1]
-label50:
+label49:
 	CMP $2, R5
-	BLE label51
+	BLE label50
 	ADD $8, R12, R13
 	VLD1 (R13), V16.S[2]
-label51:
+label50:
 	WORD $0x4e2dce06 // fmla v6, v16, v13
 	ADD R1, R12
 	FMOVS 0(R12), F17
 	CMP $1, R5
-	BLE label52
+	BLE label51
 	ADD $4, R12, R13
 	VLD1 (R13), V17.S[1]
-label52:
+label51:
 	CMP $2, R5
-	BLE label53
+	BLE label52
 	ADD $8, R12, R13
 	VLD1 (R13), V17.S[2]
-label53:
+label52:
 	WORD $0x4e2ece26 // fmla v6, v17, v14
 	WORD $0x4e2cce27 // fmla v7, v17, v12
 	ADD R1, R12
 	FMOVS 0(R12), F18
 	CMP $1, R5
-	BLE label54
+	BLE label53
 	ADD $4, R12, R13
 	VLD1 (R13), V18.S[1]
-label54:
+label53:
 	CMP $2, R5
-	BLE label55
+	BLE label54
 	ADD $8, R12, R13
 	VLD1 (R13), V18.S[2]
-label55:
+label54:
 	WORD $0x4e2dce47 // fmla v7, v18, v13
 	ADD R1, R12
 	CMP $0, R3
-	BGT label56
+	BGT label55
 	FMOVS 0(R12), F15
 	CMP $1, R5
-	BLE label57
+	BLE label56
 	ADD $4, R12, R13
 	VLD1 (R13), V15.S[1]
-label57:
+label56:
 	CMP $2, R5
-	BLE label58
+	BLE label57
 	ADD $8, R12, R13
 	VLD1 (R13), V15.S[2]
-label58:
+label57:
 	WORD $0x4e2ecde7 // fmla v7, v15, v14
-label56:
+label55:
 	ADD R1, R12
 	ADD R10, R8
 	SUB $1, R11
-	CBNZ R11, label15
-label16:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label59
-	WORD $0x4e28f400 // fmax v0, v0, v8
-	WORD $0x4ea9f400 // fmin v0, v0, v9
-	WORD $0x4e28f421 // fmax v1, v1, v8
-	WORD $0x4ea9f421 // fmin v1, v1, v9
-	WORD $0x4e28f442 // fmax v2, v2, v8
-	WORD $0x4ea9f442 // fmin v2, v2, v9
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	WORD $0x4ea9f463 // fmin v3, v3, v9
-	WORD $0x4e28f484 // fmax v4, v4, v8
-	WORD $0x4ea9f484 // fmin v4, v4, v9
-	WORD $0x4e28f4a5 // fmax v5, v5, v8
-	WORD $0x4ea9f4a5 // fmin v5, v5, v9
-	WORD $0x4e28f4c6 // fmax v6, v6, v8
-	WORD $0x4ea9f4c6 // fmin v6, v6, v9
-	WORD $0x4e28f4e7 // fmax v7, v7, v8
-	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label59:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
+	CBNZ R11, label14
+label15:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label58
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
 	CMP $1, R5
-	BLE label60
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label60:
+	BLE label59
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label59:
 	CMP $2, R5
-	BLE label61
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label61:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
+	BLE label60
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label60:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label58:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label61
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label62
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
 label62:
 	CMP $2, R5
 	BLE label63
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
 label63:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label64
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label64:
-	CMP $2, R5
-	BLE label65
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label65:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label66
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label66:
-	CMP $2, R5
-	BLE label67
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label67:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label68
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label68:
-	CMP $2, R5
-	BLE label69
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label69:
-	ADD R1, R8
-	FMOVS F5, 0(R8)
-	CMP $1, R5
-	BLE label70
-	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
-label70:
-	CMP $2, R5
-	BLE label71
-	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
-label71:
-	ADD R1, R8
-	FMOVS F6, 0(R8)
-	CMP $1, R5
-	BLE label72
-	ADD $4, R8, R9
-	VST1 V6.S[1], (R9)
-label72:
-	CMP $2, R5
-	BLE label73
-	ADD $8, R8, R9
-	VST1 V6.S[2], (R9)
-label73:
-	ADD R1, R8
-	FMOVS F7, 0(R8)
-	CMP $1, R5
-	BLE label74
-	ADD $4, R8, R9
-	VST1 V7.S[1], (R9)
-label74:
-	CMP $2, R5
-	BLE label75
-	ADD $8, R8, R9
-	VST1 V7.S[2], (R9)
-label75:
-	ADD R1, R8
-label11:
-	MOVD Windows_InStride(R0), R7
-	MOVD $8, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label76
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label76:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $8, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label77
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label77:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap5By1x4F32NEON(args *Windows)
-TEXT ·overlap5By1x4F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F4
-	FCVTDS F4, F4
-	VDUP V4.S[0], V4.S4
-	FMOVD Windows_Max(R0), F5
-	FCVTDS F5, F5
-	VDUP V5.S[0], V5.S4
-	FMOVD Windows_Divisor(R0), F6
-	FCVTDS F6, F6
-	VDUP V6.S[0], V6.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V7.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F8
-	ADD R1, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F13
-	WORD $0x4e28cda0 // fmla v0, v13, v8
-label8:
-	ADD R1, R13
-	CMP $1, R2
-	BGT label9
-	FMOVQ 0(R13), F14
-	WORD $0x4e29cdc0 // fmla v0, v14, v9
-	WORD $0x4e28cdc1 // fmla v1, v14, v8
-label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-	WORD $0x4e29cde1 // fmla v1, v15, v9
-	WORD $0x4e28cde2 // fmla v2, v15, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e2ace01 // fmla v1, v16, v10
-	WORD $0x4e29ce02 // fmla v2, v16, v9
-	WORD $0x4e28ce03 // fmla v3, v16, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F13
-	WORD $0x4e2ccda0 // fmla v0, v13, v12
-	WORD $0x4e2bcda1 // fmla v1, v13, v11
-	WORD $0x4e2acda2 // fmla v2, v13, v10
-	WORD $0x4e29cda3 // fmla v3, v13, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2ccdc1 // fmla v1, v14, v12
-	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	WORD $0x4e2acdc3 // fmla v3, v14, v10
-	ADD R1, R13
-	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	WORD $0x4e2bcde3 // fmla v3, v15, v11
-label10:
-	ADD R1, R13
-	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F16
-	WORD $0x4e2cce03 // fmla v3, v16, v12
-label11:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label12
-	WORD $0x4e24f400 // fmax v0, v0, v4
-	WORD $0x4ea5f400 // fmin v0, v0, v5
-	WORD $0x4e24f421 // fmax v1, v1, v4
-	WORD $0x4ea5f421 // fmin v1, v1, v5
-	WORD $0x4e24f442 // fmax v2, v2, v4
-	WORD $0x4ea5f442 // fmin v2, v2, v5
-	WORD $0x4e24f463 // fmax v3, v3, v4
-	WORD $0x4ea5f463 // fmin v3, v3, v5
-label12:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label13
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
-	MOVD R8, R12
-	FMOVS 0(R9), F8
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V8.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V8.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F9
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
-label22:
-	ADD R1, R9
-	FMOVS 0(R9), F10
-	CMP $1, R5
-	BLE label23
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
-label23:
-	CMP $2, R5
-	BLE label24
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
-label24:
-	ADD R1, R9
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label25
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label25:
-	CMP $2, R5
-	BLE label26
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label26:
-	ADD R1, R9
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label27
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label27:
-	CMP $2, R5
-	BLE label28
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label28:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label29
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label31:
-	WORD $0x4e28cda0 // fmla v0, v13, v8
-label29:
-	ADD R1, R12
-	CMP $1, R2
-	BGT label32
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label34:
-	WORD $0x4e29cdc0 // fmla v0, v14, v9
-	WORD $0x4e28cdc1 // fmla v1, v14, v8
-label32:
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label35:
-	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label36:
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-	WORD $0x4e29cde1 // fmla v1, v15, v9
-	WORD $0x4e28cde2 // fmla v2, v15, v8
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label38:
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e2ace01 // fmla v1, v16, v10
-	WORD $0x4e29ce02 // fmla v2, v16, v9
-	WORD $0x4e28ce03 // fmla v3, v16, v8
-	ADD R1, R12
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label40:
-	WORD $0x4e2ccda0 // fmla v0, v13, v12
-	WORD $0x4e2bcda1 // fmla v1, v13, v11
-	WORD $0x4e2acda2 // fmla v2, v13, v10
-	WORD $0x4e29cda3 // fmla v3, v13, v9
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label42:
-	WORD $0x4e2ccdc1 // fmla v1, v14, v12
-	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	WORD $0x4e2acdc3 // fmla v3, v14, v10
-	ADD R1, R12
-	CMP $1, R3
-	BGT label43
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label44:
-	CMP $2, R5
-	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label45:
-	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	WORD $0x4e2bcde3 // fmla v3, v15, v11
-label43:
-	ADD R1, R12
-	CMP $0, R3
-	BGT label46
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label47:
-	CMP $2, R5
-	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label48:
-	WORD $0x4e2cce03 // fmla v3, v16, v12
-label46:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label17
-label18:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label49
-	WORD $0x4e24f400 // fmax v0, v0, v4
-	WORD $0x4ea5f400 // fmin v0, v0, v5
-	WORD $0x4e24f421 // fmax v1, v1, v4
-	WORD $0x4ea5f421 // fmin v1, v1, v5
-	WORD $0x4e24f442 // fmax v2, v2, v4
-	WORD $0x4ea5f442 // fmin v2, v2, v5
-	WORD $0x4e24f463 // fmax v3, v3, v4
-	WORD $0x4ea5f463 // fmin v3, v3, v5
-label49:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label50
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label50:
-	CMP $2, R5
-	BLE label51
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label51:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label52
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label52:
-	CMP $2, R5
-	BLE label53
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label53:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label54
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label54:
-	CMP $2, R5
-	BLE label55
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label55:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label56
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label56:
-	CMP $2, R5
-	BLE label57
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label57:
-	ADD R1, R8
-label13:
-	MOVD Windows_InStride(R0), R7
-	MOVD $4, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label58
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label58:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $4, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label59
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label59:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap5By1x5F32NEON(args *Windows)
-TEXT ·overlap5By1x5F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F5
-	FCVTDS F5, F5
-	VDUP V5.S[0], V5.S4
-	FMOVD Windows_Max(R0), F6
-	FCVTDS F6, F6
-	VDUP V6.S[0], V6.S4
-	FMOVD Windows_Divisor(R0), F7
-	FCVTDS F7, F7
-	VDUP V7.S[0], V7.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V8.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F9
-	ADD R1, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F14
-	WORD $0x4e29cdc0 // fmla v0, v14, v9
-label8:
-	ADD R1, R13
-	CMP $1, R2
-	BGT label9
-	FMOVQ 0(R13), F15
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-	WORD $0x4e29cde1 // fmla v1, v15, v9
-label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e2ace01 // fmla v1, v16, v10
-	WORD $0x4e29ce02 // fmla v2, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2bce21 // fmla v1, v17, v11
-	WORD $0x4e2ace22 // fmla v2, v17, v10
-	WORD $0x4e29ce23 // fmla v3, v17, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2dcdc0 // fmla v0, v14, v13
-	WORD $0x4e2ccdc1 // fmla v1, v14, v12
-	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	WORD $0x4e2acdc3 // fmla v3, v14, v10
-	WORD $0x4e29cdc4 // fmla v4, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2dcde1 // fmla v1, v15, v13
-	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	WORD $0x4e2bcde3 // fmla v3, v15, v11
-	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2dce02 // fmla v2, v16, v13
-	WORD $0x4e2cce03 // fmla v3, v16, v12
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
-	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F17
-	WORD $0x4e2dce23 // fmla v3, v17, v13
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-label10:
-	ADD R1, R13
-	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F14
-	WORD $0x4e2dcdc4 // fmla v4, v14, v13
-label11:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label12
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	WORD $0x4ea6f400 // fmin v0, v0, v6
-	WORD $0x4e25f421 // fmax v1, v1, v5
-	WORD $0x4ea6f421 // fmin v1, v1, v6
-	WORD $0x4e25f442 // fmax v2, v2, v5
-	WORD $0x4ea6f442 // fmin v2, v2, v6
-	WORD $0x4e25f463 // fmax v3, v3, v5
-	WORD $0x4ea6f463 // fmin v3, v3, v6
-	WORD $0x4e25f484 // fmax v4, v4, v5
-	WORD $0x4ea6f484 // fmin v4, v4, v6
-label12:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label13
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
-	MOVD R8, R12
-	FMOVS 0(R9), F9
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F10
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
-label22:
-	ADD R1, R9
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label23
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label23:
-	CMP $2, R5
-	BLE label24
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label24:
-	ADD R1, R9
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label25
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label25:
-	CMP $2, R5
-	BLE label26
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label26:
-	ADD R1, R9
-	FMOVS 0(R9), F13
-	CMP $1, R5
-	BLE label27
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
-label27:
-	CMP $2, R5
-	BLE label28
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
-label28:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label29
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label31:
-	WORD $0x4e29cdc0 // fmla v0, v14, v9
-label29:
-	ADD R1, R12
-	CMP $1, R2
-	BGT label32
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label34:
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-	WORD $0x4e29cde1 // fmla v1, v15, v9
-label32:
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label35:
-	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label36:
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e2ace01 // fmla v1, v16, v10
-	WORD $0x4e29ce02 // fmla v2, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label38:
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2bce21 // fmla v1, v17, v11
-	WORD $0x4e2ace22 // fmla v2, v17, v10
-	WORD $0x4e29ce23 // fmla v3, v17, v9
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label40:
-	WORD $0x4e2dcdc0 // fmla v0, v14, v13
-	WORD $0x4e2ccdc1 // fmla v1, v14, v12
-	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	WORD $0x4e2acdc3 // fmla v3, v14, v10
-	WORD $0x4e29cdc4 // fmla v4, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label42:
-	WORD $0x4e2dcde1 // fmla v1, v15, v13
-	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	WORD $0x4e2bcde3 // fmla v3, v15, v11
-	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label43:
-	CMP $2, R5
-	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label44:
-	WORD $0x4e2dce02 // fmla v2, v16, v13
-	WORD $0x4e2cce03 // fmla v3, v16, v12
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
-	CMP $1, R3
-	BGT label45
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label46
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label46:
-	CMP $2, R5
-	BLE label47
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label47:
-	WORD $0x4e2dce23 // fmla v3, v17, v13
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-label45:
-	ADD R1, R12
-	CMP $0, R3
-	BGT label48
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label49:
-	CMP $2, R5
-	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label50:
-	WORD $0x4e2dcdc4 // fmla v4, v14, v13
-label48:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label17
-label18:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label51
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	WORD $0x4ea6f400 // fmin v0, v0, v6
-	WORD $0x4e25f421 // fmax v1, v1, v5
-	WORD $0x4ea6f421 // fmin v1, v1, v6
-	WORD $0x4e25f442 // fmax v2, v2, v5
-	WORD $0x4ea6f442 // fmin v2, v2, v6
-	WORD $0x4e25f463 // fmax v3, v3, v5
-	WORD $0x4ea6f463 // fmin v3, v3, v6
-	WORD $0x4e25f484 // fmax v4, v4, v5
-	WORD $0x4ea6f484 // fmin v4, v4, v6
-label51:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label52
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label52:
-	CMP $2, R5
-	BLE label53
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label53:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label54
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label54:
-	CMP $2, R5
-	BLE label55
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label55:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label56
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label56:
-	CMP $2, R5
-	BLE label57
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label57:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label58
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label58:
-	CMP $2, R5
-	BLE label59
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label59:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label60
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label60:
-	CMP $2, R5
-	BLE label61
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
 label61:
-	ADD R1, R8
-label13:
-	MOVD Windows_InStride(R0), R7
-	MOVD $5, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label62
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label62:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $5, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label63
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label63:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap5By1x6F32NEON(args *Windows)
-TEXT ·overlap5By1x6F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F6
-	FCVTDS F6, F6
-	VDUP V6.S[0], V6.S4
-	FMOVD Windows_Max(R0), F7
-	FCVTDS F7, F7
-	VDUP V7.S[0], V7.S4
-	FMOVD Windows_Divisor(R0), F8
-	FCVTDS F8, F8
-	VDUP V8.S[0], V8.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V9.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F10
-	ADD R1, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10
-	FMOVQ 0(R10), F14
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F15
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-label8:
-	ADD R1, R13
-	CMP $1, R2
-	BGT label9
-	FMOVQ 0(R13), F16
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e2ace01 // fmla v1, v16, v10
-label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2bce21 // fmla v1, v17, v11
-	WORD $0x4e2ace22 // fmla v2, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2cce41 // fmla v1, v18, v12
-	WORD $0x4e2bce42 // fmla v2, v18, v11
-	WORD $0x4e2ace43 // fmla v3, v18, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ecde0 // fmla v0, v15, v14
-	WORD $0x4e2dcde1 // fmla v1, v15, v13
-	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	WORD $0x4e2bcde3 // fmla v3, v15, v11
-	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2ece01 // fmla v1, v16, v14
-	WORD $0x4e2dce02 // fmla v2, v16, v13
-	WORD $0x4e2cce03 // fmla v3, v16, v12
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	WORD $0x4e2ace05 // fmla v5, v16, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2ece22 // fmla v2, v17, v14
-	WORD $0x4e2dce23 // fmla v3, v17, v13
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	WORD $0x4e2bce25 // fmla v5, v17, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2ece43 // fmla v3, v18, v14
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2cce45 // fmla v5, v18, v12
-	ADD R1, R13
-	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ecde4 // fmla v4, v15, v14
-	WORD $0x4e2dcde5 // fmla v5, v15, v13
-label10:
-	ADD R1, R13
-	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F16
-	WORD $0x4e2ece05 // fmla v5, v16, v14
-label11:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label12
-	WORD $0x4e26f400 // fmax v0, v0, v6
-	WORD $0x4ea7f400 // fmin v0, v0, v7
-	WORD $0x4e26f421 // fmax v1, v1, v6
-	WORD $0x4ea7f421 // fmin v1, v1, v7
-	WORD $0x4e26f442 // fmax v2, v2, v6
-	WORD $0x4ea7f442 // fmin v2, v2, v7
-	WORD $0x4e26f463 // fmax v3, v3, v6
-	WORD $0x4ea7f463 // fmin v3, v3, v7
-	WORD $0x4e26f484 // fmax v4, v4, v6
-	WORD $0x4ea7f484 // fmin v4, v4, v7
-	WORD $0x4e26f4a5 // fmax v5, v5, v6
-	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label12:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label13
-	VMOVI $0, V0.B16
 	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
+	CBZ R8, label64
 	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
-	MOVD R8, R12
-	FMOVS 0(R9), F10
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label22:
-	ADD R1, R9
 	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label23
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label23:
-	CMP $2, R5
-	BLE label24
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label24:
-	ADD R1, R9
-	FMOVS 0(R9), F13
-	CMP $1, R5
-	BLE label25
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
-label25:
-	CMP $2, R5
-	BLE label26
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
-label26:
-	ADD R1, R9
-	FMOVS 0(R9), F14
-	CMP $1, R5
-	BLE label27
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
-label27:
-	CMP $2, R5
-	BLE label28
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
-label28:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label29
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label31:
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-label29:
-	ADD R1, R12
-	CMP $1, R2
-	BGT label32
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label34:
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e2ace01 // fmla v1, v16, v10
-label32:
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label35:
-	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label36:
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2bce21 // fmla v1, v17, v11
-	WORD $0x4e2ace22 // fmla v2, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label38:
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2cce41 // fmla v1, v18, v12
-	WORD $0x4e2bce42 // fmla v2, v18, v11
-	WORD $0x4e2ace43 // fmla v3, v18, v10
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label40:
-	WORD $0x4e2ecde0 // fmla v0, v15, v14
-	WORD $0x4e2dcde1 // fmla v1, v15, v13
-	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	WORD $0x4e2bcde3 // fmla v3, v15, v11
-	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label42:
-	WORD $0x4e2ece01 // fmla v1, v16, v14
-	WORD $0x4e2dce02 // fmla v2, v16, v13
-	WORD $0x4e2cce03 // fmla v3, v16, v12
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	WORD $0x4e2ace05 // fmla v5, v16, v10
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label43:
-	CMP $2, R5
-	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label44:
-	WORD $0x4e2ece22 // fmla v2, v17, v14
-	WORD $0x4e2dce23 // fmla v3, v17, v13
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	WORD $0x4e2bce25 // fmla v5, v17, v11
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label45:
-	CMP $2, R5
-	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label46:
-	WORD $0x4e2ece43 // fmla v3, v18, v14
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2cce45 // fmla v5, v18, v12
-	ADD R1, R12
-	CMP $1, R3
-	BGT label47
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label48
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label48:
-	CMP $2, R5
-	BLE label49
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label49:
-	WORD $0x4e2ecde4 // fmla v4, v15, v14
-	WORD $0x4e2dcde5 // fmla v5, v15, v13
-label47:
-	ADD R1, R12
-	CMP $0, R3
-	BGT label50
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label51:
-	CMP $2, R5
-	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label52:
-	WORD $0x4e2ece05 // fmla v5, v16, v14
-label50:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label17
-label18:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label53
-	WORD $0x4e26f400 // fmax v0, v0, v6
-	WORD $0x4ea7f400 // fmin v0, v0, v7
-	WORD $0x4e26f421 // fmax v1, v1, v6
-	WORD $0x4ea7f421 // fmin v1, v1, v7
-	WORD $0x4e26f442 // fmax v2, v2, v6
-	WORD $0x4ea7f442 // fmin v2, v2, v7
-	WORD $0x4e26f463 // fmax v3, v3, v6
-	WORD $0x4ea7f463 // fmin v3, v3, v7
-	WORD $0x4e26f484 // fmax v4, v4, v6
-	WORD $0x4ea7f484 // fmin v4, v4, v7
-	WORD $0x4e26f4a5 // fmax v5, v5, v6
-	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label53:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label54
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label54:
-	CMP $2, R5
-	BLE label55
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label55:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label56
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label56:
-	CMP $2, R5
-	BLE label57
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label57:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label58
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label58:
-	CMP $2, R5
-	BLE label59
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label59:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label60
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label60:
-	CMP $2, R5
-	BLE label61
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label61:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label62
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label62:
-	CMP $2, R5
-	BLE label63
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label63:
-	ADD R1, R8
-	FMOVS F5, 0(R8)
-	CMP $1, R5
-	BLE label64
-	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
-label64:
-	CMP $2, R5
-	BLE label65
-	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
-label65:
-	ADD R1, R8
-label13:
-	MOVD Windows_InStride(R0), R7
-	MOVD $6, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label66
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label66:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $6, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label67
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label67:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap5By1x7F32NEON(args *Windows)
-TEXT ·overlap5By1x7F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F7
-	FCVTDS F7, F7
-	VDUP V7.S[0], V7.S4
-	FMOVD Windows_Max(R0), F8
-	FCVTDS F8, F8
-	VDUP V8.S[0], V8.S4
-	FMOVD Windows_Divisor(R0), F9
-	FCVTDS F9, F9
-	VDUP V9.S[0], V9.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V10.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10
-	FMOVQ 0(R10), F14
-	ADD R1, R10
-	FMOVQ 0(R10), F15
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F16
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-label8:
-	ADD R1, R13
-	CMP $1, R2
-	BGT label9
-	FMOVQ 0(R13), F17
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2bce21 // fmla v1, v17, v11
-label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2cce41 // fmla v1, v18, v12
-	WORD $0x4e2bce42 // fmla v2, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
-	WORD $0x4e2ece60 // fmla v0, v19, v14
-	WORD $0x4e2dce61 // fmla v1, v19, v13
-	WORD $0x4e2cce62 // fmla v2, v19, v12
-	WORD $0x4e2bce63 // fmla v3, v19, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2fce00 // fmla v0, v16, v15
-	WORD $0x4e2ece01 // fmla v1, v16, v14
-	WORD $0x4e2dce02 // fmla v2, v16, v13
-	WORD $0x4e2cce03 // fmla v3, v16, v12
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2fce21 // fmla v1, v17, v15
-	WORD $0x4e2ece22 // fmla v2, v17, v14
-	WORD $0x4e2dce23 // fmla v3, v17, v13
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	WORD $0x4e2bce25 // fmla v5, v17, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2fce42 // fmla v2, v18, v15
-	WORD $0x4e2ece43 // fmla v3, v18, v14
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2cce45 // fmla v5, v18, v12
-	WORD $0x4e2bce46 // fmla v6, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
-	WORD $0x4e2fce63 // fmla v3, v19, v15
-	WORD $0x4e2ece64 // fmla v4, v19, v14
-	WORD $0x4e2dce65 // fmla v5, v19, v13
-	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2fce04 // fmla v4, v16, v15
-	WORD $0x4e2ece05 // fmla v5, v16, v14
-	WORD $0x4e2dce06 // fmla v6, v16, v13
-	ADD R1, R13
-	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F17
-	WORD $0x4e2fce25 // fmla v5, v17, v15
-	WORD $0x4e2ece26 // fmla v6, v17, v14
-label10:
-	ADD R1, R13
-	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F18
-	WORD $0x4e2fce46 // fmla v6, v18, v15
-label11:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label12
-	WORD $0x4e27f400 // fmax v0, v0, v7
-	WORD $0x4ea8f400 // fmin v0, v0, v8
-	WORD $0x4e27f421 // fmax v1, v1, v7
-	WORD $0x4ea8f421 // fmin v1, v1, v8
-	WORD $0x4e27f442 // fmax v2, v2, v7
-	WORD $0x4ea8f442 // fmin v2, v2, v8
-	WORD $0x4e27f463 // fmax v3, v3, v7
-	WORD $0x4ea8f463 // fmin v3, v3, v8
-	WORD $0x4e27f484 // fmax v4, v4, v7
-	WORD $0x4ea8f484 // fmin v4, v4, v8
-	WORD $0x4e27f4a5 // fmax v5, v5, v7
-	WORD $0x4ea8f4a5 // fmin v5, v5, v8
-	WORD $0x4e27f4c6 // fmax v6, v6, v7
-	WORD $0x4ea8f4c6 // fmin v6, v6, v8
-label12:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R1, R9
-	FMOVQ F6, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label13
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
-	MOVD R8, R12
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label22:
-	ADD R1, R9
-	FMOVS 0(R9), F13
-	CMP $1, R5
-	BLE label23
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
-label23:
-	CMP $2, R5
-	BLE label24
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
-label24:
-	ADD R1, R9
-	FMOVS 0(R9), F14
-	CMP $1, R5
-	BLE label25
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
-label25:
-	CMP $2, R5
-	BLE label26
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
-label26:
-	ADD R1, R9
-	FMOVS 0(R9), F15
-	CMP $1, R5
-	BLE label27
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
-label27:
-	CMP $2, R5
-	BLE label28
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
-label28:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label29
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label31:
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-label29:
-	ADD R1, R12
-	CMP $1, R2
-	BGT label32
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label34:
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2bce21 // fmla v1, v17, v11
-label32:
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label35:
-	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label36:
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2cce41 // fmla v1, v18, v12
-	WORD $0x4e2bce42 // fmla v2, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label38:
-	WORD $0x4e2ece60 // fmla v0, v19, v14
-	WORD $0x4e2dce61 // fmla v1, v19, v13
-	WORD $0x4e2cce62 // fmla v2, v19, v12
-	WORD $0x4e2bce63 // fmla v3, v19, v11
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label40:
-	WORD $0x4e2fce00 // fmla v0, v16, v15
-	WORD $0x4e2ece01 // fmla v1, v16, v14
-	WORD $0x4e2dce02 // fmla v2, v16, v13
-	WORD $0x4e2cce03 // fmla v3, v16, v12
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label42:
-	WORD $0x4e2fce21 // fmla v1, v17, v15
-	WORD $0x4e2ece22 // fmla v2, v17, v14
-	WORD $0x4e2dce23 // fmla v3, v17, v13
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	WORD $0x4e2bce25 // fmla v5, v17, v11
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label43:
-	CMP $2, R5
-	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label44:
-	WORD $0x4e2fce42 // fmla v2, v18, v15
-	WORD $0x4e2ece43 // fmla v3, v18, v14
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2cce45 // fmla v5, v18, v12
-	WORD $0x4e2bce46 // fmla v6, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label45:
-	CMP $2, R5
-	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label46:
-	WORD $0x4e2fce63 // fmla v3, v19, v15
-	WORD $0x4e2ece64 // fmla v4, v19, v14
-	WORD $0x4e2dce65 // fmla v5, v19, v13
-	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label47:
-	CMP $2, R5
-	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label48:
-	WORD $0x4e2fce04 // fmla v4, v16, v15
-	WORD $0x4e2ece05 // fmla v5, v16, v14
-	WORD $0x4e2dce06 // fmla v6, v16, v13
-	ADD R1, R12
-	CMP $1, R3
-	BGT label49
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label50
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label50:
-	CMP $2, R5
-	BLE label51
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label51:
-	WORD $0x4e2fce25 // fmla v5, v17, v15
-	WORD $0x4e2ece26 // fmla v6, v17, v14
-label49:
-	ADD R1, R12
-	CMP $0, R3
-	BGT label52
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label53:
-	CMP $2, R5
-	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label54:
-	WORD $0x4e2fce46 // fmla v6, v18, v15
-label52:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label17
-label18:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label55
-	WORD $0x4e27f400 // fmax v0, v0, v7
-	WORD $0x4ea8f400 // fmin v0, v0, v8
-	WORD $0x4e27f421 // fmax v1, v1, v7
-	WORD $0x4ea8f421 // fmin v1, v1, v8
-	WORD $0x4e27f442 // fmax v2, v2, v7
-	WORD $0x4ea8f442 // fmin v2, v2, v8
-	WORD $0x4e27f463 // fmax v3, v3, v7
-	WORD $0x4ea8f463 // fmin v3, v3, v8
-	WORD $0x4e27f484 // fmax v4, v4, v7
-	WORD $0x4ea8f484 // fmin v4, v4, v8
-	WORD $0x4e27f4a5 // fmax v5, v5, v7
-	WORD $0x4ea8f4a5 // fmin v5, v5, v8
-	WORD $0x4e27f4c6 // fmax v6, v6, v7
-	WORD $0x4ea8f4c6 // fmin v6, v6, v8
-label55:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label56
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label56:
-	CMP $2, R5
-	BLE label57
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label57:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label58
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label58:
-	CMP $2, R5
-	BLE label59
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label59:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label60
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label60:
-	CMP $2, R5
-	BLE label61
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label61:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label62
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label62:
-	CMP $2, R5
-	BLE label63
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label63:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label64
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label64:
-	CMP $2, R5
-	BLE label65
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label65:
-	ADD R1, R8
-	FMOVS F5, 0(R8)
-	CMP $1, R5
-	BLE label66
-	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
-label66:
-	CMP $2, R5
-	BLE label67
-	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
-label67:
-	ADD R1, R8
-	FMOVS F6, 0(R8)
-	CMP $1, R5
-	BLE label68
-	ADD $4, R8, R9
-	VST1 V6.S[1], (R9)
-label68:
-	CMP $2, R5
-	BLE label69
-	ADD $8, R8, R9
-	VST1 V6.S[2], (R9)
-label69:
-	ADD R1, R8
-label13:
-	MOVD Windows_InStride(R0), R7
-	MOVD $7, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label70
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label70:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $7, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label71
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label71:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap5By1x8F32NEON(args *Windows)
-TEXT ·overlap5By1x8F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F8
-	FCVTDS F8, F8
-	VDUP V8.S[0], V8.S4
-	FMOVD Windows_Max(R0), F9
-	FCVTDS F9, F9
-	VDUP V9.S[0], V9.S4
-	FMOVD Windows_Divisor(R0), F10
-	FCVTDS F10, F10
-	VDUP V10.S[0], V10.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V11.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10
-	FMOVQ 0(R10), F14
-	ADD R1, R10
-	FMOVQ 0(R10), F15
-	ADD R1, R10
-	FMOVQ 0(R10), F16
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F17
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-label8:
-	ADD R1, R13
-	CMP $1, R2
-	BGT label9
-	FMOVQ 0(R13), F18
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2cce41 // fmla v1, v18, v12
-label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F19
-	WORD $0x4e2ece60 // fmla v0, v19, v14
-	WORD $0x4e2dce61 // fmla v1, v19, v13
-	WORD $0x4e2cce62 // fmla v2, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
-	WORD $0x4e2fce80 // fmla v0, v20, v15
-	WORD $0x4e2ece81 // fmla v1, v20, v14
-	WORD $0x4e2dce82 // fmla v2, v20, v13
-	WORD $0x4e2cce83 // fmla v3, v20, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e30ce20 // fmla v0, v17, v16
-	WORD $0x4e2fce21 // fmla v1, v17, v15
-	WORD $0x4e2ece22 // fmla v2, v17, v14
-	WORD $0x4e2dce23 // fmla v3, v17, v13
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e30ce41 // fmla v1, v18, v16
-	WORD $0x4e2fce42 // fmla v2, v18, v15
-	WORD $0x4e2ece43 // fmla v3, v18, v14
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2cce45 // fmla v5, v18, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F19
-	WORD $0x4e30ce62 // fmla v2, v19, v16
-	WORD $0x4e2fce63 // fmla v3, v19, v15
-	WORD $0x4e2ece64 // fmla v4, v19, v14
-	WORD $0x4e2dce65 // fmla v5, v19, v13
-	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
-	WORD $0x4e30ce83 // fmla v3, v20, v16
-	WORD $0x4e2fce84 // fmla v4, v20, v15
-	WORD $0x4e2ece85 // fmla v5, v20, v14
-	WORD $0x4e2dce86 // fmla v6, v20, v13
-	WORD $0x4e2cce87 // fmla v7, v20, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e30ce24 // fmla v4, v17, v16
-	WORD $0x4e2fce25 // fmla v5, v17, v15
-	WORD $0x4e2ece26 // fmla v6, v17, v14
-	WORD $0x4e2dce27 // fmla v7, v17, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e30ce45 // fmla v5, v18, v16
-	WORD $0x4e2fce46 // fmla v6, v18, v15
-	WORD $0x4e2ece47 // fmla v7, v18, v14
-	ADD R1, R13
-	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F19
-	WORD $0x4e30ce66 // fmla v6, v19, v16
-	WORD $0x4e2fce67 // fmla v7, v19, v15
-label10:
-	ADD R1, R13
-	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F20
-	WORD $0x4e30ce87 // fmla v7, v20, v16
-label11:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label12
-	WORD $0x4e28f400 // fmax v0, v0, v8
-	WORD $0x4ea9f400 // fmin v0, v0, v9
-	WORD $0x4e28f421 // fmax v1, v1, v8
-	WORD $0x4ea9f421 // fmin v1, v1, v9
-	WORD $0x4e28f442 // fmax v2, v2, v8
-	WORD $0x4ea9f442 // fmin v2, v2, v9
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	WORD $0x4ea9f463 // fmin v3, v3, v9
-	WORD $0x4e28f484 // fmax v4, v4, v8
-	WORD $0x4ea9f484 // fmin v4, v4, v9
-	WORD $0x4e28f4a5 // fmax v5, v5, v8
-	WORD $0x4ea9f4a5 // fmin v5, v5, v9
-	WORD $0x4e28f4c6 // fmax v6, v6, v8
-	WORD $0x4ea9f4c6 // fmin v6, v6, v9
-	WORD $0x4e28f4e7 // fmax v7, v7, v8
-	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label12:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R1, R9
-	FMOVQ F6, 0(R9)
-	ADD R1, R9
-	FMOVQ F7, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label13
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	VMOV V0.B16, V7.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
-	MOVD R8, R12
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F13
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
-label22:
-	ADD R1, R9
-	FMOVS 0(R9), F14
-	CMP $1, R5
-	BLE label23
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
-label23:
-	CMP $2, R5
-	BLE label24
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
-label24:
-	ADD R1, R9
-	FMOVS 0(R9), F15
-	CMP $1, R5
-	BLE label25
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
-label25:
-	CMP $2, R5
-	BLE label26
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
-label26:
-	ADD R1, R9
-	FMOVS 0(R9), F16
-	CMP $1, R5
-	BLE label27
-	ADD $4, R9, R13
-	VLD1 (R13), V16.S[1]
-label27:
-	CMP $2, R5
-	BLE label28
-	ADD $8, R9, R13
-	VLD1 (R13), V16.S[2]
-label28:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label29
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label31:
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-label29:
-	ADD R1, R12
-	CMP $1, R2
-	BGT label32
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label34:
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2cce41 // fmla v1, v18, v12
-label32:
-	ADD R1, R12
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label35:
-	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label36:
-	WORD $0x4e2ece60 // fmla v0, v19, v14
-	WORD $0x4e2dce61 // fmla v1, v19, v13
-	WORD $0x4e2cce62 // fmla v2, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
-label38:
-	WORD $0x4e2fce80 // fmla v0, v20, v15
-	WORD $0x4e2ece81 // fmla v1, v20, v14
-	WORD $0x4e2dce82 // fmla v2, v20, v13
-	WORD $0x4e2cce83 // fmla v3, v20, v12
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label40:
-	WORD $0x4e30ce20 // fmla v0, v17, v16
-	WORD $0x4e2fce21 // fmla v1, v17, v15
-	WORD $0x4e2ece22 // fmla v2, v17, v14
-	WORD $0x4e2dce23 // fmla v3, v17, v13
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label42:
-	WORD $0x4e30ce41 // fmla v1, v18, v16
-	WORD $0x4e2fce42 // fmla v2, v18, v15
-	WORD $0x4e2ece43 // fmla v3, v18, v14
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2cce45 // fmla v5, v18, v12
-	ADD R1, R12
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label43:
-	CMP $2, R5
-	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label44:
-	WORD $0x4e30ce62 // fmla v2, v19, v16
-	WORD $0x4e2fce63 // fmla v3, v19, v15
-	WORD $0x4e2ece64 // fmla v4, v19, v14
-	WORD $0x4e2dce65 // fmla v5, v19, v13
-	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
-	CMP $1, R5
-	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
-label45:
-	CMP $2, R5
-	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
-label46:
-	WORD $0x4e30ce83 // fmla v3, v20, v16
-	WORD $0x4e2fce84 // fmla v4, v20, v15
-	WORD $0x4e2ece85 // fmla v5, v20, v14
-	WORD $0x4e2dce86 // fmla v6, v20, v13
-	WORD $0x4e2cce87 // fmla v7, v20, v12
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label47:
-	CMP $2, R5
-	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label48:
-	WORD $0x4e30ce24 // fmla v4, v17, v16
-	WORD $0x4e2fce25 // fmla v5, v17, v15
-	WORD $0x4e2ece26 // fmla v6, v17, v14
-	WORD $0x4e2dce27 // fmla v7, v17, v13
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label49:
-	CMP $2, R5
-	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label50:
-	WORD $0x4e30ce45 // fmla v5, v18, v16
-	WORD $0x4e2fce46 // fmla v6, v18, v15
-	WORD $0x4e2ece47 // fmla v7, v18, v14
-	ADD R1, R12
-	CMP $1, R3
-	BGT label51
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label52
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label52:
-	CMP $2, R5
-	BLE label53
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label53:
-	WORD $0x4e30ce66 // fmla v6, v19, v16
-	WORD $0x4e2fce67 // fmla v7, v19, v15
-label51:
-	ADD R1, R12
-	CMP $0, R3
-	BGT label54
-	FMOVS 0(R12), F20
-	CMP $1, R5
-	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
-label55:
-	CMP $2, R5
-	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
-label56:
-	WORD $0x4e30ce87 // fmla v7, v20, v16
-label54:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label17
-label18:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label57
-	WORD $0x4e28f400 // fmax v0, v0, v8
-	WORD $0x4ea9f400 // fmin v0, v0, v9
-	WORD $0x4e28f421 // fmax v1, v1, v8
-	WORD $0x4ea9f421 // fmin v1, v1, v9
-	WORD $0x4e28f442 // fmax v2, v2, v8
-	WORD $0x4ea9f442 // fmin v2, v2, v9
-	WORD $0x4e28f463 // fmax v3, v3, v8
-	WORD $0x4ea9f463 // fmin v3, v3, v9
-	WORD $0x4e28f484 // fmax v4, v4, v8
-	WORD $0x4ea9f484 // fmin v4, v4, v9
-	WORD $0x4e28f4a5 // fmax v5, v5, v8
-	WORD $0x4ea9f4a5 // fmin v5, v5, v9
-	WORD $0x4e28f4c6 // fmax v6, v6, v8
-	WORD $0x4ea9f4c6 // fmin v6, v6, v9
-	WORD $0x4e28f4e7 // fmax v7, v7, v8
-	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label57:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label58
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label58:
-	CMP $2, R5
-	BLE label59
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label59:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label60
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label60:
-	CMP $2, R5
-	BLE label61
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label61:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label62
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label62:
-	CMP $2, R5
-	BLE label63
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label63:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label64
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label64:
-	CMP $2, R5
-	BLE label65
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label65:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label66
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label66:
-	CMP $2, R5
-	BLE label67
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label67:
-	ADD R1, R8
-	FMOVS F5, 0(R8)
-	CMP $1, R5
-	BLE label68
-	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
-label68:
-	CMP $2, R5
-	BLE label69
-	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
-label69:
-	ADD R1, R8
-	FMOVS F6, 0(R8)
-	CMP $1, R5
-	BLE label70
-	ADD $4, R8, R9
-	VST1 V6.S[1], (R9)
-label70:
-	CMP $2, R5
-	BLE label71
-	ADD $8, R8, R9
-	VST1 V6.S[2], (R9)
-label71:
-	ADD R1, R8
-	FMOVS F7, 0(R8)
-	CMP $1, R5
-	BLE label72
-	ADD $4, R8, R9
-	VST1 V7.S[1], (R9)
-label72:
-	CMP $2, R5
-	BLE label73
-	ADD $8, R8, R9
-	VST1 V7.S[2], (R9)
-label73:
-	ADD R1, R8
-label13:
-	MOVD Windows_InStride(R0), R7
-	MOVD $8, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label74
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label74:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $8, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label75
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label75:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap5By2x4F32NEON(args *Windows)
-TEXT ·overlap5By2x4F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F4
-	FCVTDS F4, F4
-	VDUP V4.S[0], V4.S4
-	FMOVD Windows_Max(R0), F5
-	FCVTDS F5, F5
-	VDUP V5.S[0], V5.S4
-	FMOVD Windows_Divisor(R0), F6
-	FCVTDS F6, F6
-	VDUP V6.S[0], V6.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V7.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F8
-	ADD R1, R10
-	FMOVQ 0(R10), F9
-	ADD R1, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F13
-	WORD $0x4e28cda0 // fmla v0, v13, v8
-label8:
-	ADD R1, R13
-	CMP $1, R2
-	BGT label9
-	FMOVQ 0(R13), F14
-	WORD $0x4e29cdc0 // fmla v0, v14, v9
-label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-	WORD $0x4e28cde1 // fmla v1, v15, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e29ce01 // fmla v1, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
-	WORD $0x4e2ccda0 // fmla v0, v13, v12
-	WORD $0x4e2acda1 // fmla v1, v13, v10
-	WORD $0x4e28cda2 // fmla v2, v13, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2bcdc1 // fmla v1, v14, v11
-	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ccde1 // fmla v1, v15, v12
-	WORD $0x4e2acde2 // fmla v2, v15, v10
-	WORD $0x4e28cde3 // fmla v3, v15, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	WORD $0x4e29ce03 // fmla v3, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
-	WORD $0x4e2ccda2 // fmla v2, v13, v12
-	WORD $0x4e2acda3 // fmla v3, v13, v10
-	ADD R1, R13
-	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F14
-	WORD $0x4e2bcdc3 // fmla v3, v14, v11
-label10:
-	ADD R1, R13
-	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ccde3 // fmla v3, v15, v12
-label11:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label12
-	WORD $0x4e24f400 // fmax v0, v0, v4
-	WORD $0x4ea5f400 // fmin v0, v0, v5
-	WORD $0x4e24f421 // fmax v1, v1, v4
-	WORD $0x4ea5f421 // fmin v1, v1, v5
-	WORD $0x4e24f442 // fmax v2, v2, v4
-	WORD $0x4ea5f442 // fmin v2, v2, v5
-	WORD $0x4e24f463 // fmax v3, v3, v4
-	WORD $0x4ea5f463 // fmin v3, v3, v5
-label12:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label13
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
-	MOVD R8, R12
-	FMOVS 0(R9), F8
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V8.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V8.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F9
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
-label22:
-	ADD R1, R9
-	FMOVS 0(R9), F10
-	CMP $1, R5
-	BLE label23
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
-label23:
-	CMP $2, R5
-	BLE label24
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
-label24:
-	ADD R1, R9
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label25
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label25:
-	CMP $2, R5
-	BLE label26
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label26:
-	ADD R1, R9
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label27
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label27:
-	CMP $2, R5
-	BLE label28
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label28:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label29
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label31:
-	WORD $0x4e28cda0 // fmla v0, v13, v8
-label29:
-	ADD R1, R12
-	CMP $1, R2
-	BGT label32
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label34:
-	WORD $0x4e29cdc0 // fmla v0, v14, v9
-label32:
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label35:
-	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label36:
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-	WORD $0x4e28cde1 // fmla v1, v15, v8
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label38:
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e29ce01 // fmla v1, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label40:
-	WORD $0x4e2ccda0 // fmla v0, v13, v12
-	WORD $0x4e2acda1 // fmla v1, v13, v10
-	WORD $0x4e28cda2 // fmla v2, v13, v8
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label42:
-	WORD $0x4e2bcdc1 // fmla v1, v14, v11
-	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label43:
-	CMP $2, R5
-	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label44:
-	WORD $0x4e2ccde1 // fmla v1, v15, v12
-	WORD $0x4e2acde2 // fmla v2, v15, v10
-	WORD $0x4e28cde3 // fmla v3, v15, v8
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label45:
-	CMP $2, R5
-	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label46:
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	WORD $0x4e29ce03 // fmla v3, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
-	CMP $1, R5
-	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
-label47:
-	CMP $2, R5
-	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
-label48:
-	WORD $0x4e2ccda2 // fmla v2, v13, v12
-	WORD $0x4e2acda3 // fmla v3, v13, v10
-	ADD R1, R12
-	CMP $1, R3
-	BGT label49
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label50
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label50:
-	CMP $2, R5
-	BLE label51
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label51:
-	WORD $0x4e2bcdc3 // fmla v3, v14, v11
-label49:
-	ADD R1, R12
-	CMP $0, R3
-	BGT label52
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label53:
-	CMP $2, R5
-	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label54:
-	WORD $0x4e2ccde3 // fmla v3, v15, v12
-label52:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label17
-label18:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label55
-	WORD $0x4e24f400 // fmax v0, v0, v4
-	WORD $0x4ea5f400 // fmin v0, v0, v5
-	WORD $0x4e24f421 // fmax v1, v1, v4
-	WORD $0x4ea5f421 // fmin v1, v1, v5
-	WORD $0x4e24f442 // fmax v2, v2, v4
-	WORD $0x4ea5f442 // fmin v2, v2, v5
-	WORD $0x4e24f463 // fmax v3, v3, v4
-	WORD $0x4ea5f463 // fmin v3, v3, v5
-label55:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label56
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label56:
-	CMP $2, R5
-	BLE label57
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label57:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label58
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label58:
-	CMP $2, R5
-	BLE label59
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label59:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label60
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label60:
-	CMP $2, R5
-	BLE label61
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label61:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label62
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label62:
-	CMP $2, R5
-	BLE label63
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label63:
-	ADD R1, R8
-label13:
-	MOVD Windows_InStride(R0), R7
-	MOVD $4, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label64
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label64:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $4, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label65
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label65:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap5By2x5F32NEON(args *Windows)
-TEXT ·overlap5By2x5F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F5
-	FCVTDS F5, F5
-	VDUP V5.S[0], V5.S4
-	FMOVD Windows_Max(R0), F6
-	FCVTDS F6, F6
-	VDUP V6.S[0], V6.S4
-	FMOVD Windows_Divisor(R0), F7
-	FCVTDS F7, F7
-	VDUP V7.S[0], V7.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V8.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F9
-	ADD R1, R10
-	FMOVQ 0(R10), F10
-	ADD R1, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F14
-	WORD $0x4e29cdc0 // fmla v0, v14, v9
-label8:
-	ADD R1, R13
-	CMP $1, R2
-	BGT label9
-	FMOVQ 0(R13), F15
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e29ce01 // fmla v1, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2ace21 // fmla v1, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2dcdc0 // fmla v0, v14, v13
-	WORD $0x4e2bcdc1 // fmla v1, v14, v11
-	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ccde1 // fmla v1, v15, v12
-	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2dce01 // fmla v1, v16, v13
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	WORD $0x4e29ce03 // fmla v3, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	WORD $0x4e2ace23 // fmla v3, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
-	WORD $0x4e2dcdc2 // fmla v2, v14, v13
-	WORD $0x4e2bcdc3 // fmla v3, v14, v11
-	WORD $0x4e29cdc4 // fmla v4, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ccde3 // fmla v3, v15, v12
-	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2dce03 // fmla v3, v16, v13
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
-	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F17
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-label10:
-	ADD R1, R13
-	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F14
-	WORD $0x4e2dcdc4 // fmla v4, v14, v13
-label11:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label12
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	WORD $0x4ea6f400 // fmin v0, v0, v6
-	WORD $0x4e25f421 // fmax v1, v1, v5
-	WORD $0x4ea6f421 // fmin v1, v1, v6
-	WORD $0x4e25f442 // fmax v2, v2, v5
-	WORD $0x4ea6f442 // fmin v2, v2, v6
-	WORD $0x4e25f463 // fmax v3, v3, v5
-	WORD $0x4ea6f463 // fmin v3, v3, v6
-	WORD $0x4e25f484 // fmax v4, v4, v5
-	WORD $0x4ea6f484 // fmin v4, v4, v6
-label12:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label13
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
-	MOVD R8, R12
-	FMOVS 0(R9), F9
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F10
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
-label22:
-	ADD R1, R9
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label23
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label23:
-	CMP $2, R5
-	BLE label24
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label24:
-	ADD R1, R9
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label25
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label25:
-	CMP $2, R5
-	BLE label26
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label26:
-	ADD R1, R9
-	FMOVS 0(R9), F13
-	CMP $1, R5
-	BLE label27
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
-label27:
-	CMP $2, R5
-	BLE label28
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
-label28:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label29
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label31:
-	WORD $0x4e29cdc0 // fmla v0, v14, v9
-label29:
-	ADD R1, R12
-	CMP $1, R2
-	BGT label32
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label34:
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-label32:
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label35:
-	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label36:
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-	WORD $0x4e29ce01 // fmla v1, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label38:
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2ace21 // fmla v1, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label40:
-	WORD $0x4e2dcdc0 // fmla v0, v14, v13
-	WORD $0x4e2bcdc1 // fmla v1, v14, v11
-	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label42:
-	WORD $0x4e2ccde1 // fmla v1, v15, v12
-	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label43:
-	CMP $2, R5
-	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label44:
-	WORD $0x4e2dce01 // fmla v1, v16, v13
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	WORD $0x4e29ce03 // fmla v3, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label45:
-	CMP $2, R5
-	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label46:
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	WORD $0x4e2ace23 // fmla v3, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label47:
-	CMP $2, R5
-	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label48:
-	WORD $0x4e2dcdc2 // fmla v2, v14, v13
-	WORD $0x4e2bcdc3 // fmla v3, v14, v11
-	WORD $0x4e29cdc4 // fmla v4, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label49:
-	CMP $2, R5
-	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label50:
-	WORD $0x4e2ccde3 // fmla v3, v15, v12
-	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label51:
-	CMP $2, R5
-	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label52:
-	WORD $0x4e2dce03 // fmla v3, v16, v13
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
-	CMP $1, R3
-	BGT label53
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label54
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label54:
-	CMP $2, R5
-	BLE label55
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label55:
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-label53:
-	ADD R1, R12
-	CMP $0, R3
-	BGT label56
-	FMOVS 0(R12), F14
-	CMP $1, R5
-	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
-label57:
-	CMP $2, R5
-	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
-label58:
-	WORD $0x4e2dcdc4 // fmla v4, v14, v13
-label56:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label17
-label18:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label59
-	WORD $0x4e25f400 // fmax v0, v0, v5
-	WORD $0x4ea6f400 // fmin v0, v0, v6
-	WORD $0x4e25f421 // fmax v1, v1, v5
-	WORD $0x4ea6f421 // fmin v1, v1, v6
-	WORD $0x4e25f442 // fmax v2, v2, v5
-	WORD $0x4ea6f442 // fmin v2, v2, v6
-	WORD $0x4e25f463 // fmax v3, v3, v5
-	WORD $0x4ea6f463 // fmin v3, v3, v6
-	WORD $0x4e25f484 // fmax v4, v4, v5
-	WORD $0x4ea6f484 // fmin v4, v4, v6
-label59:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label60
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label60:
-	CMP $2, R5
-	BLE label61
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label61:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label62
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label62:
-	CMP $2, R5
-	BLE label63
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label63:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label64
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label64:
-	CMP $2, R5
-	BLE label65
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label65:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label66
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label66:
-	CMP $2, R5
-	BLE label67
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label67:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label68
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label68:
-	CMP $2, R5
-	BLE label69
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label69:
-	ADD R1, R8
-label13:
-	MOVD Windows_InStride(R0), R7
-	MOVD $5, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label70
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label70:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $5, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label71
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label71:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap5By2x6F32NEON(args *Windows)
-TEXT ·overlap5By2x6F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F6
-	FCVTDS F6, F6
-	VDUP V6.S[0], V6.S4
-	FMOVD Windows_Max(R0), F7
-	FCVTDS F7, F7
-	VDUP V7.S[0], V7.S4
-	FMOVD Windows_Divisor(R0), F8
-	FCVTDS F8, F8
-	VDUP V8.S[0], V8.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V9.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F10
-	ADD R1, R10
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10
-	FMOVQ 0(R10), F14
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F15
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-label8:
-	ADD R1, R13
-	CMP $1, R2
-	BGT label9
-	FMOVQ 0(R13), F16
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2ace21 // fmla v1, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2bce41 // fmla v1, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ecde0 // fmla v0, v15, v14
-	WORD $0x4e2ccde1 // fmla v1, v15, v12
-	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2dce01 // fmla v1, v16, v13
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2ece21 // fmla v1, v17, v14
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	WORD $0x4e2ace23 // fmla v3, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2dce42 // fmla v2, v18, v13
-	WORD $0x4e2bce43 // fmla v3, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ecde2 // fmla v2, v15, v14
-	WORD $0x4e2ccde3 // fmla v3, v15, v12
-	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2dce03 // fmla v3, v16, v13
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2ece23 // fmla v3, v17, v14
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	WORD $0x4e2ace25 // fmla v5, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2bce45 // fmla v5, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
-	WORD $0x4e2ecde4 // fmla v4, v15, v14
-	WORD $0x4e2ccde5 // fmla v5, v15, v12
-	ADD R1, R13
-	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F16
-	WORD $0x4e2dce05 // fmla v5, v16, v13
-label10:
-	ADD R1, R13
-	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F17
-	WORD $0x4e2ece25 // fmla v5, v17, v14
-label11:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label12
-	WORD $0x4e26f400 // fmax v0, v0, v6
-	WORD $0x4ea7f400 // fmin v0, v0, v7
-	WORD $0x4e26f421 // fmax v1, v1, v6
-	WORD $0x4ea7f421 // fmin v1, v1, v7
-	WORD $0x4e26f442 // fmax v2, v2, v6
-	WORD $0x4ea7f442 // fmin v2, v2, v7
-	WORD $0x4e26f463 // fmax v3, v3, v6
-	WORD $0x4ea7f463 // fmin v3, v3, v7
-	WORD $0x4e26f484 // fmax v4, v4, v6
-	WORD $0x4ea7f484 // fmin v4, v4, v7
-	WORD $0x4e26f4a5 // fmax v5, v5, v6
-	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label12:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label13
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
-	MOVD R8, R12
-	FMOVS 0(R9), F10
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label22:
-	ADD R1, R9
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label23
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label23:
-	CMP $2, R5
-	BLE label24
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label24:
-	ADD R1, R9
-	FMOVS 0(R9), F13
-	CMP $1, R5
-	BLE label25
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
-label25:
-	CMP $2, R5
-	BLE label26
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
-label26:
-	ADD R1, R9
-	FMOVS 0(R9), F14
-	CMP $1, R5
-	BLE label27
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
-label27:
-	CMP $2, R5
-	BLE label28
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
-label28:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label29
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label31:
-	WORD $0x4e2acde0 // fmla v0, v15, v10
-label29:
-	ADD R1, R12
-	CMP $1, R2
-	BGT label32
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label34:
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-label32:
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label35:
-	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label36:
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-	WORD $0x4e2ace21 // fmla v1, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label38:
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2bce41 // fmla v1, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label40:
-	WORD $0x4e2ecde0 // fmla v0, v15, v14
-	WORD $0x4e2ccde1 // fmla v1, v15, v12
-	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label42:
-	WORD $0x4e2dce01 // fmla v1, v16, v13
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label43:
-	CMP $2, R5
-	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label44:
-	WORD $0x4e2ece21 // fmla v1, v17, v14
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	WORD $0x4e2ace23 // fmla v3, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label45:
-	CMP $2, R5
-	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label46:
-	WORD $0x4e2dce42 // fmla v2, v18, v13
-	WORD $0x4e2bce43 // fmla v3, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label47:
-	CMP $2, R5
-	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label48:
-	WORD $0x4e2ecde2 // fmla v2, v15, v14
-	WORD $0x4e2ccde3 // fmla v3, v15, v12
-	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label49:
-	CMP $2, R5
-	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label50:
-	WORD $0x4e2dce03 // fmla v3, v16, v13
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label51:
-	CMP $2, R5
-	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label52:
-	WORD $0x4e2ece23 // fmla v3, v17, v14
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	WORD $0x4e2ace25 // fmla v5, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label53:
-	CMP $2, R5
-	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label54:
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2bce45 // fmla v5, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
-	CMP $1, R5
-	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
-label55:
-	CMP $2, R5
-	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
-label56:
-	WORD $0x4e2ecde4 // fmla v4, v15, v14
-	WORD $0x4e2ccde5 // fmla v5, v15, v12
-	ADD R1, R12
-	CMP $1, R3
-	BGT label57
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label58
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label58:
-	CMP $2, R5
-	BLE label59
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label59:
-	WORD $0x4e2dce05 // fmla v5, v16, v13
-label57:
-	ADD R1, R12
-	CMP $0, R3
-	BGT label60
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label61
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label61:
-	CMP $2, R5
-	BLE label62
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label62:
-	WORD $0x4e2ece25 // fmla v5, v17, v14
-label60:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label17
-label18:
-	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label63
-	WORD $0x4e26f400 // fmax v0, v0, v6
-	WORD $0x4ea7f400 // fmin v0, v0, v7
-	WORD $0x4e26f421 // fmax v1, v1, v6
-	WORD $0x4ea7f421 // fmin v1, v1, v7
-	WORD $0x4e26f442 // fmax v2, v2, v6
-	WORD $0x4ea7f442 // fmin v2, v2, v7
-	WORD $0x4e26f463 // fmax v3, v3, v6
-	WORD $0x4ea7f463 // fmin v3, v3, v7
-	WORD $0x4e26f484 // fmax v4, v4, v6
-	WORD $0x4ea7f484 // fmin v4, v4, v7
-	WORD $0x4e26f4a5 // fmax v5, v5, v6
-	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label63:
-	MOVD Windows_Out(R0), R8
-	ADD R7, R8
-	FMOVS F0, 0(R8)
-	CMP $1, R5
-	BLE label64
-	ADD $4, R8, R9
-	VST1 V0.S[1], (R9)
-label64:
-	CMP $2, R5
-	BLE label65
-	ADD $8, R8, R9
-	VST1 V0.S[2], (R9)
-label65:
-	ADD R1, R8
-	FMOVS F1, 0(R8)
-	CMP $1, R5
-	BLE label66
-	ADD $4, R8, R9
-	VST1 V1.S[1], (R9)
-label66:
-	CMP $2, R5
-	BLE label67
-	ADD $8, R8, R9
-	VST1 V1.S[2], (R9)
-label67:
-	ADD R1, R8
-	FMOVS F2, 0(R8)
-	CMP $1, R5
-	BLE label68
-	ADD $4, R8, R9
-	VST1 V2.S[1], (R9)
-label68:
-	CMP $2, R5
-	BLE label69
-	ADD $8, R8, R9
-	VST1 V2.S[2], (R9)
-label69:
-	ADD R1, R8
-	FMOVS F3, 0(R8)
-	CMP $1, R5
-	BLE label70
-	ADD $4, R8, R9
-	VST1 V3.S[1], (R9)
-label70:
-	CMP $2, R5
-	BLE label71
-	ADD $8, R8, R9
-	VST1 V3.S[2], (R9)
-label71:
-	ADD R1, R8
-	FMOVS F4, 0(R8)
-	CMP $1, R5
-	BLE label72
-	ADD $4, R8, R9
-	VST1 V4.S[1], (R9)
-label72:
-	CMP $2, R5
-	BLE label73
-	ADD $8, R8, R9
-	VST1 V4.S[2], (R9)
-label73:
-	ADD R1, R8
-	FMOVS F5, 0(R8)
-	CMP $1, R5
-	BLE label74
-	ADD $4, R8, R9
-	VST1 V5.S[1], (R9)
-label74:
-	CMP $2, R5
-	BLE label75
-	ADD $8, R8, R9
-	VST1 V5.S[2], (R9)
-label75:
-	ADD R1, R8
-label13:
-	MOVD Windows_InStride(R0), R7
-	MOVD $6, R8
-	MUL R8, R7
-	MOVD Windows_In(R0), R9
-	CBZ R9, label76
-	ADD R7, R9
-	MOVD R9, Windows_In(R0)
-label76:
-	MOVD Windows_OutStride(R0), R7
-	MOVD $6, R8
-	MUL R8, R7
-	MOVD Windows_Out(R0), R9
-	CBZ R9, label77
-	ADD R7, R9
-	MOVD R9, Windows_Out(R0)
-label77:
-	SUB $1, R6
-	CBNZ R6, label1
-label2:
-	RET
-
-// func overlap5By2x7F32NEON(args *Windows)
-TEXT ·overlap5By2x7F32NEON(SB), NOSPLIT, $0-8
-	MOVD args+0(FP), R0
-	MOVD Windows_OutStride(R0), R1
-	MOVD (Windows_Outside+0)(R0), R2
-	MOVD (Windows_Outside+8)(R0), R3
-	MOVD Windows_Channels(R0), R4
-	AND $3, R4, R5
-	LSR $2, R4
-	FMOVD Windows_Min(R0), F7
-	FCVTDS F7, F7
-	VDUP V7.S[0], V7.S4
-	FMOVD Windows_Max(R0), F8
-	FCVTDS F8, F8
-	VDUP V8.S[0], V8.S4
-	FMOVD Windows_Divisor(R0), F9
-	FCVTDS F9, F9
-	VDUP V9.S[0], V9.S4
-	MOVD $0xff7fffff, R6
-	VDUP R6, V10.S4
-	MOVD Windows_Count(R0), R6
-	CBZ R6, label2
-label1:
-	MOVD $0, R7
-	MOVD R4, R8
-	CBZ R8, label4
-label3:
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD Windows_In(R0), R9
-	ADD R7, R9
-	MOVD Windows_Weights(R0), R10
-	ADD R7, R10
-	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
-	MOVD R9, R13
-	FMOVQ 0(R10), F11
-	ADD R1, R10
-	FMOVQ 0(R10), F12
-	ADD R1, R10
-	FMOVQ 0(R10), F13
-	ADD R1, R10
-	FMOVQ 0(R10), F14
-	ADD R1, R10
-	FMOVQ 0(R10), F15
-	ADD R1, R10
-	CMP $0, R2
-	BGT label8
-	FMOVQ 0(R13), F16
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-label8:
-	ADD R1, R13
-	CMP $1, R2
-	BGT label9
-	FMOVQ 0(R13), F17
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2bce41 // fmla v1, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
-	WORD $0x4e2ece60 // fmla v0, v19, v14
-	WORD $0x4e2cce61 // fmla v1, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2fce00 // fmla v0, v16, v15
-	WORD $0x4e2dce01 // fmla v1, v16, v13
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2ece21 // fmla v1, v17, v14
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2fce41 // fmla v1, v18, v15
-	WORD $0x4e2dce42 // fmla v2, v18, v13
-	WORD $0x4e2bce43 // fmla v3, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
-	WORD $0x4e2ece62 // fmla v2, v19, v14
-	WORD $0x4e2cce63 // fmla v3, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2fce02 // fmla v2, v16, v15
-	WORD $0x4e2dce03 // fmla v3, v16, v13
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2ece23 // fmla v3, v17, v14
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2fce43 // fmla v3, v18, v15
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2bce45 // fmla v5, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
-	WORD $0x4e2ece64 // fmla v4, v19, v14
-	WORD $0x4e2cce65 // fmla v5, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
-	WORD $0x4e2fce04 // fmla v4, v16, v15
-	WORD $0x4e2dce05 // fmla v5, v16, v13
-	WORD $0x4e2bce06 // fmla v6, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e2ece25 // fmla v5, v17, v14
-	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2fce45 // fmla v5, v18, v15
-	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R13
-	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F19
-	WORD $0x4e2ece66 // fmla v6, v19, v14
-label10:
-	ADD R1, R13
-	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F16
-	WORD $0x4e2fce06 // fmla v6, v16, v15
-label11:
-	ADD R1, R13
-	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
-	CBZ R9, label12
-	WORD $0x4e27f400 // fmax v0, v0, v7
-	WORD $0x4ea8f400 // fmin v0, v0, v8
-	WORD $0x4e27f421 // fmax v1, v1, v7
-	WORD $0x4ea8f421 // fmin v1, v1, v8
-	WORD $0x4e27f442 // fmax v2, v2, v7
-	WORD $0x4ea8f442 // fmin v2, v2, v8
-	WORD $0x4e27f463 // fmax v3, v3, v7
-	WORD $0x4ea8f463 // fmin v3, v3, v8
-	WORD $0x4e27f484 // fmax v4, v4, v7
-	WORD $0x4ea8f484 // fmin v4, v4, v8
-	WORD $0x4e27f4a5 // fmax v5, v5, v7
-	WORD $0x4ea8f4a5 // fmin v5, v5, v8
-	WORD $0x4e27f4c6 // fmax v6, v6, v7
-	WORD $0x4ea8f4c6 // fmin v6, v6, v8
-label12:
-	MOVD Windows_Out(R0), R9
-	ADD R7, R9
-	FMOVQ F0, 0(R9)
-	ADD R1, R9
-	FMOVQ F1, 0(R9)
-	ADD R1, R9
-	FMOVQ F2, 0(R9)
-	ADD R1, R9
-	FMOVQ F3, 0(R9)
-	ADD R1, R9
-	FMOVQ F4, 0(R9)
-	ADD R1, R9
-	FMOVQ F5, 0(R9)
-	ADD R1, R9
-	FMOVQ F6, 0(R9)
-	ADD R1, R9
-	ADD $16, R7
-	SUB $1, R8
-	CBNZ R8, label3
-label4:
-	CBZ R5, label13
-	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
-	VMOV V0.B16, V1.B16
-	VMOV V0.B16, V2.B16
-	VMOV V0.B16, V3.B16
-	VMOV V0.B16, V4.B16
-	VMOV V0.B16, V5.B16
-	VMOV V0.B16, V6.B16
-	MOVD Windows_In(R0), R8
-	ADD R7, R8
-	MOVD Windows_Weights(R0), R9
-	ADD R7, R9
-	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
-	MOVD R8, R12
-	FMOVS 0(R9), F11
-	CMP $1, R5
-	BLE label19
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
-label19:
-	CMP $2, R5
-	BLE label20
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
-label20:
-	ADD R1, R9
-	FMOVS 0(R9), F12
-	CMP $1, R5
-	BLE label21
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
-label21:
-	CMP $2, R5
-	BLE label22
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
-label22:
-	ADD R1, R9
-	FMOVS 0(R9), F13
-	CMP $1, R5
-	BLE label23
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
-label23:
-	CMP $2, R5
-	BLE label24
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
-label24:
-	ADD R1, R9
-	FMOVS 0(R9), F14
-	CMP $1, R5
-	BLE label25
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
-label25:
-	CMP $2, R5
-	BLE label26
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
-label26:
-	ADD R1, R9
-	FMOVS 0(R9), F15
-	CMP $1, R5
-	BLE label27
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
-label27:
-	CMP $2, R5
-	BLE label28
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
-label28:
-	ADD R1, R9
-	CMP $0, R2
-	BGT label29
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label30
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label30:
-	CMP $2, R5
-	BLE label31
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label31:
-	WORD $0x4e2bce00 // fmla v0, v16, v11
-label29:
-	ADD R1, R12
-	CMP $1, R2
-	BGT label32
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label34:
-	WORD $0x4e2cce20 // fmla v0, v17, v12
-label32:
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label35:
-	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label36:
-	WORD $0x4e2dce40 // fmla v0, v18, v13
-	WORD $0x4e2bce41 // fmla v1, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label38:
-	WORD $0x4e2ece60 // fmla v0, v19, v14
-	WORD $0x4e2cce61 // fmla v1, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label40:
-	WORD $0x4e2fce00 // fmla v0, v16, v15
-	WORD $0x4e2dce01 // fmla v1, v16, v13
-	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label42:
-	WORD $0x4e2ece21 // fmla v1, v17, v14
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label43:
-	CMP $2, R5
-	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label44:
-	WORD $0x4e2fce41 // fmla v1, v18, v15
-	WORD $0x4e2dce42 // fmla v2, v18, v13
-	WORD $0x4e2bce43 // fmla v3, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label45:
-	CMP $2, R5
-	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label46:
-	WORD $0x4e2ece62 // fmla v2, v19, v14
-	WORD $0x4e2cce63 // fmla v3, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label47:
-	CMP $2, R5
-	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label48:
-	WORD $0x4e2fce02 // fmla v2, v16, v15
-	WORD $0x4e2dce03 // fmla v3, v16, v13
-	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label49:
-	CMP $2, R5
-	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label50:
-	WORD $0x4e2ece23 // fmla v3, v17, v14
-	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label51:
-	CMP $2, R5
-	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label52:
-	WORD $0x4e2fce43 // fmla v3, v18, v15
-	WORD $0x4e2dce44 // fmla v4, v18, v13
-	WORD $0x4e2bce45 // fmla v5, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label53:
-	CMP $2, R5
-	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label54:
-	WORD $0x4e2ece64 // fmla v4, v19, v14
-	WORD $0x4e2cce65 // fmla v5, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
-	CMP $1, R5
-	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
-label55:
-	CMP $2, R5
-	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
-label56:
-	WORD $0x4e2fce04 // fmla v4, v16, v15
-	WORD $0x4e2dce05 // fmla v5, v16, v13
-	WORD $0x4e2bce06 // fmla v6, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label57:
-	CMP $2, R5
-	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label58:
-	WORD $0x4e2ece25 // fmla v5, v17, v14
-	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label59
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label59:
-	CMP $2, R5
-	BLE label60
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label60:
-	WORD $0x4e2fce45 // fmla v5, v18, v15
-	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R12
-	CMP $1, R3
-	BGT label61
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label62
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label62:
-	CMP $2, R5
-	BLE label63
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label63:
-	WORD $0x4e2ece66 // fmla v6, v19, v14
-label61:
-	ADD R1, R12
-	CMP $0, R3
-	BGT label64
-	FMOVS 0(R12), F16
 	CMP $1, R5
 	BLE label65
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
 label65:
 	CMP $2, R5
 	BLE label66
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
 label66:
-	WORD $0x4e2fce06 // fmla v6, v16, v15
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 label64:
-	ADD R1, R12
-	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label17
-label18:
 	MOVBU Windows_Clamped(R0), R8
 	CBZ R8, label67
-	WORD $0x4e27f400 // fmax v0, v0, v7
-	WORD $0x4ea8f400 // fmin v0, v0, v8
-	WORD $0x4e27f421 // fmax v1, v1, v7
-	WORD $0x4ea8f421 // fmin v1, v1, v8
-	WORD $0x4e27f442 // fmax v2, v2, v7
-	WORD $0x4ea8f442 // fmin v2, v2, v8
-	WORD $0x4e27f463 // fmax v3, v3, v7
-	WORD $0x4ea8f463 // fmin v3, v3, v8
-	WORD $0x4e27f484 // fmax v4, v4, v7
-	WORD $0x4ea8f484 // fmin v4, v4, v8
-	WORD $0x4e27f4a5 // fmax v5, v5, v7
-	WORD $0x4ea8f4a5 // fmin v5, v5, v8
-	WORD $0x4e27f4c6 // fmax v6, v6, v7
-	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+	WORD $0x4e28f400 // fmax v0, v0, v8
+	WORD $0x4ea9f400 // fmin v0, v0, v9
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e28f442 // fmax v2, v2, v8
+	WORD $0x4ea9f442 // fmin v2, v2, v9
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4ea9f463 // fmin v3, v3, v9
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4ea9f484 // fmin v4, v4, v9
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4ea9f4a5 // fmin v5, v5, v9
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea9f4c6 // fmin v6, v6, v9
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
 label67:
 	MOVD Windows_Out(R0), R8
 	ADD R7, R8
@@ -38082,30 +40546,2342 @@ label80:
 	VST1 V6.S[2], (R9)
 label81:
 	ADD R1, R8
+	FMOVS F7, 0(R8)
+	CMP $1, R5
+	BLE label82
+	ADD $4, R8, R9
+	VST1 V7.S[1], (R9)
+label82:
+	CMP $2, R5
+	BLE label83
+	ADD $8, R8, R9
+	VST1 V7.S[2], (R9)
+label83:
+	ADD R1, R8
 label13:
 	MOVD Windows_InStride(R0), R7
-	MOVD $7, R8
+	MOVD $8, R8
 	MUL R8, R7
 	MOVD Windows_In(R0), R9
-	CBZ R9, label82
+	CBZ R9, label84
 	ADD R7, R9
 	MOVD R9, Windows_In(R0)
-label82:
+label84:
 	MOVD Windows_OutStride(R0), R7
-	MOVD $7, R8
+	MOVD $8, R8
 	MUL R8, R7
 	MOVD Windows_Out(R0), R9
-	CBZ R9, label83
+	CBZ R9, label85
 	ADD R7, R9
 	MOVD R9, Windows_Out(R0)
-label83:
+label85:
 	SUB $1, R6
 	CBNZ R6, label1
 label2:
 	RET
 
-// func overlap5By2x8F32NEON(args *Windows)
-TEXT ·overlap5By2x8F32NEON(SB), NOSPLIT, $0-8
+// func overlap5By1x4F32NEON(args *Windows)
+TEXT ·overlap5By1x4F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	FMOVD Windows_Max(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Divisor(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V7.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F8
+	ADD R1, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F13
+	WORD $0x4e28cda0 // fmla v0, v13, v8
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F14
+	WORD $0x4e29cdc0 // fmla v0, v14, v9
+	WORD $0x4e28cdc1 // fmla v1, v14, v8
+label8:
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+	WORD $0x4e29cde1 // fmla v1, v15, v9
+	WORD $0x4e28cde2 // fmla v2, v15, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e2ace01 // fmla v1, v16, v10
+	WORD $0x4e29ce02 // fmla v2, v16, v9
+	WORD $0x4e28ce03 // fmla v3, v16, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F13
+	WORD $0x4e2ccda0 // fmla v0, v13, v12
+	WORD $0x4e2bcda1 // fmla v1, v13, v11
+	WORD $0x4e2acda2 // fmla v2, v13, v10
+	WORD $0x4e29cda3 // fmla v3, v13, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2ccdc1 // fmla v1, v14, v12
+	WORD $0x4e2bcdc2 // fmla v2, v14, v11
+	WORD $0x4e2acdc3 // fmla v3, v14, v10
+	ADD R1, R13
+	CMP $1, R3
+	BGT label9
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde2 // fmla v2, v15, v12
+	WORD $0x4e2bcde3 // fmla v3, v15, v11
+label9:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label10
+	FMOVQ 0(R13), F16
+	WORD $0x4e2cce03 // fmla v3, v16, v12
+label10:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label11:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label14:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label15
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label17
+label16:
+	MOVD R8, R12
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V8.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V8.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label27:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label28
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label30:
+	WORD $0x4e28cda0 // fmla v0, v13, v8
+label28:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label31
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label32
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label33:
+	WORD $0x4e29cdc0 // fmla v0, v14, v9
+	WORD $0x4e28cdc1 // fmla v1, v14, v8
+label31:
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label34
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label34:
+	CMP $2, R5
+	BLE label35
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label35:
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+	WORD $0x4e29cde1 // fmla v1, v15, v9
+	WORD $0x4e28cde2 // fmla v2, v15, v8
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label36
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label36:
+	CMP $2, R5
+	BLE label37
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label37:
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e2ace01 // fmla v1, v16, v10
+	WORD $0x4e29ce02 // fmla v2, v16, v9
+	WORD $0x4e28ce03 // fmla v3, v16, v8
+	ADD R1, R12
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label39:
+	WORD $0x4e2ccda0 // fmla v0, v13, v12
+	WORD $0x4e2bcda1 // fmla v1, v13, v11
+	WORD $0x4e2acda2 // fmla v2, v13, v10
+	WORD $0x4e29cda3 // fmla v3, v13, v9
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label41:
+	WORD $0x4e2ccdc1 // fmla v1, v14, v12
+	WORD $0x4e2bcdc2 // fmla v2, v14, v11
+	WORD $0x4e2acdc3 // fmla v3, v14, v10
+	ADD R1, R12
+	CMP $1, R3
+	BGT label42
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label44:
+	WORD $0x4e2ccde2 // fmla v2, v15, v12
+	WORD $0x4e2bcde3 // fmla v3, v15, v11
+label42:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label45
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label46
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label47:
+	WORD $0x4e2cce03 // fmla v3, v16, v12
+label45:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label48
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label49
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label50:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label48:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label51
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label52
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label53:
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label51:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label54
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label55
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label56:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label54:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label57
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label57:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label58
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label59:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label60
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label61:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label62
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label63:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label64
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label65:
+	ADD R1, R8
+label15:
+	MOVD Windows_InStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label66
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label66:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label67
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label67:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap5By1x5F32NEON(args *Windows)
+TEXT ·overlap5By1x5F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Max(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Divisor(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V8.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F14
+	WORD $0x4e29cdc0 // fmla v0, v14, v9
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F15
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+	WORD $0x4e29cde1 // fmla v1, v15, v9
+label8:
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e2ace01 // fmla v1, v16, v10
+	WORD $0x4e29ce02 // fmla v2, v16, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2bce21 // fmla v1, v17, v11
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	WORD $0x4e29ce23 // fmla v3, v17, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2dcdc0 // fmla v0, v14, v13
+	WORD $0x4e2ccdc1 // fmla v1, v14, v12
+	WORD $0x4e2bcdc2 // fmla v2, v14, v11
+	WORD $0x4e2acdc3 // fmla v3, v14, v10
+	WORD $0x4e29cdc4 // fmla v4, v14, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2dcde1 // fmla v1, v15, v13
+	WORD $0x4e2ccde2 // fmla v2, v15, v12
+	WORD $0x4e2bcde3 // fmla v3, v15, v11
+	WORD $0x4e2acde4 // fmla v4, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2cce03 // fmla v3, v16, v12
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R13
+	CMP $1, R3
+	BGT label9
+	FMOVQ 0(R13), F17
+	WORD $0x4e2dce23 // fmla v3, v17, v13
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+label9:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label10
+	FMOVQ 0(R13), F14
+	WORD $0x4e2dcdc4 // fmla v4, v14, v13
+label10:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label11:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label14:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label15
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label17
+label16:
+	MOVD R8, R12
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label27:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label28
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label30:
+	WORD $0x4e29cdc0 // fmla v0, v14, v9
+label28:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label31
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label32
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label33:
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+	WORD $0x4e29cde1 // fmla v1, v15, v9
+label31:
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label34
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label34:
+	CMP $2, R5
+	BLE label35
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label35:
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e2ace01 // fmla v1, v16, v10
+	WORD $0x4e29ce02 // fmla v2, v16, v9
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label36
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label36:
+	CMP $2, R5
+	BLE label37
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label37:
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2bce21 // fmla v1, v17, v11
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	WORD $0x4e29ce23 // fmla v3, v17, v9
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label39:
+	WORD $0x4e2dcdc0 // fmla v0, v14, v13
+	WORD $0x4e2ccdc1 // fmla v1, v14, v12
+	WORD $0x4e2bcdc2 // fmla v2, v14, v11
+	WORD $0x4e2acdc3 // fmla v3, v14, v10
+	WORD $0x4e29cdc4 // fmla v4, v14, v9
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label41:
+	WORD $0x4e2dcde1 // fmla v1, v15, v13
+	WORD $0x4e2ccde2 // fmla v2, v15, v12
+	WORD $0x4e2bcde3 // fmla v3, v15, v11
+	WORD $0x4e2acde4 // fmla v4, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label43:
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2cce03 // fmla v3, v16, v12
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R12
+	CMP $1, R3
+	BGT label44
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label46:
+	WORD $0x4e2dce23 // fmla v3, v17, v13
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+label44:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label47
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label48
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label48:
+	CMP $2, R5
+	BLE label49
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label49:
+	WORD $0x4e2dcdc4 // fmla v4, v14, v13
+label47:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label50
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label51
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label52:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label50:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label53
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label54
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label55:
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label53:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label56
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label57
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label58:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label56:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label59
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label59:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label60
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label61:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label62
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label63:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label64
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label65:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label66
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label67:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label68
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label69:
+	ADD R1, R8
+label15:
+	MOVD Windows_InStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label70
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label70:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label71
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label71:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap5By1x6F32NEON(args *Windows)
+TEXT ·overlap5By1x6F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Max(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Divisor(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V9.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F15
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F16
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e2ace01 // fmla v1, v16, v10
+label8:
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2bce21 // fmla v1, v17, v11
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+	WORD $0x4e2cce41 // fmla v1, v18, v12
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	WORD $0x4e2ace43 // fmla v3, v18, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde0 // fmla v0, v15, v14
+	WORD $0x4e2dcde1 // fmla v1, v15, v13
+	WORD $0x4e2ccde2 // fmla v2, v15, v12
+	WORD $0x4e2bcde3 // fmla v3, v15, v11
+	WORD $0x4e2acde4 // fmla v4, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2ece01 // fmla v1, v16, v14
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2cce03 // fmla v3, v16, v12
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	WORD $0x4e2ace05 // fmla v5, v16, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2dce23 // fmla v3, v17, v13
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	WORD $0x4e2bce25 // fmla v5, v17, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2ece43 // fmla v3, v18, v14
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2cce45 // fmla v5, v18, v12
+	ADD R1, R13
+	CMP $1, R3
+	BGT label9
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde4 // fmla v4, v15, v14
+	WORD $0x4e2dcde5 // fmla v5, v15, v13
+label9:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label10
+	FMOVQ 0(R13), F16
+	WORD $0x4e2ece05 // fmla v5, v16, v14
+label10:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label11:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
+label14:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label15
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label17
+label16:
+	MOVD R8, R12
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label27:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label28
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label30:
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+label28:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label31
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label32
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label33:
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e2ace01 // fmla v1, v16, v10
+label31:
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label34
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label34:
+	CMP $2, R5
+	BLE label35
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label35:
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2bce21 // fmla v1, v17, v11
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label36
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label36:
+	CMP $2, R5
+	BLE label37
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label37:
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+	WORD $0x4e2cce41 // fmla v1, v18, v12
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	WORD $0x4e2ace43 // fmla v3, v18, v10
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label39:
+	WORD $0x4e2ecde0 // fmla v0, v15, v14
+	WORD $0x4e2dcde1 // fmla v1, v15, v13
+	WORD $0x4e2ccde2 // fmla v2, v15, v12
+	WORD $0x4e2bcde3 // fmla v3, v15, v11
+	WORD $0x4e2acde4 // fmla v4, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label41:
+	WORD $0x4e2ece01 // fmla v1, v16, v14
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2cce03 // fmla v3, v16, v12
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	WORD $0x4e2ace05 // fmla v5, v16, v10
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label43:
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2dce23 // fmla v3, v17, v13
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	WORD $0x4e2bce25 // fmla v5, v17, v11
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label44
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label45:
+	WORD $0x4e2ece43 // fmla v3, v18, v14
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2cce45 // fmla v5, v18, v12
+	ADD R1, R12
+	CMP $1, R3
+	BGT label46
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label48:
+	WORD $0x4e2ecde4 // fmla v4, v15, v14
+	WORD $0x4e2dcde5 // fmla v5, v15, v13
+label46:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label49
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label50
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label50:
+	CMP $2, R5
+	BLE label51
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label51:
+	WORD $0x4e2ece05 // fmla v5, v16, v14
+label49:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label52
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label53
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label54:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label52:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label55
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label56
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label57:
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label55:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label58
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label59
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label59:
+	CMP $2, R5
+	BLE label60
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label60:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label58:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label61
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
+label61:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label62
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label63:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label64
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label65:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label66
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label67:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label68
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label69:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label70
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label71:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label72
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label72:
+	CMP $2, R5
+	BLE label73
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label73:
+	ADD R1, R8
+label15:
+	MOVD Windows_InStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label74
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label74:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label75
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label75:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap5By1x7F32NEON(args *Windows)
+TEXT ·overlap5By1x7F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Max(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Windows_Divisor(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V10.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F16
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2bce21 // fmla v1, v17, v11
+label8:
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+	WORD $0x4e2cce41 // fmla v1, v18, v12
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2ece60 // fmla v0, v19, v14
+	WORD $0x4e2dce61 // fmla v1, v19, v13
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	WORD $0x4e2bce63 // fmla v3, v19, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fce00 // fmla v0, v16, v15
+	WORD $0x4e2ece01 // fmla v1, v16, v14
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2cce03 // fmla v3, v16, v12
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2fce21 // fmla v1, v17, v15
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2dce23 // fmla v3, v17, v13
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	WORD $0x4e2bce25 // fmla v5, v17, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2ece43 // fmla v3, v18, v14
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2cce45 // fmla v5, v18, v12
+	WORD $0x4e2bce46 // fmla v6, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2fce63 // fmla v3, v19, v15
+	WORD $0x4e2ece64 // fmla v4, v19, v14
+	WORD $0x4e2dce65 // fmla v5, v19, v13
+	WORD $0x4e2cce66 // fmla v6, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fce04 // fmla v4, v16, v15
+	WORD $0x4e2ece05 // fmla v5, v16, v14
+	WORD $0x4e2dce06 // fmla v6, v16, v13
+	ADD R1, R13
+	CMP $1, R3
+	BGT label9
+	FMOVQ 0(R13), F17
+	WORD $0x4e2fce25 // fmla v5, v17, v15
+	WORD $0x4e2ece26 // fmla v6, v17, v14
+label9:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label10
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce46 // fmla v6, v18, v15
+label10:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label11:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label14:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	FMOVQ F6, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label15
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label17
+label16:
+	MOVD R8, R12
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label27:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label28
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label30:
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+label28:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label31
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label32
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label33:
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2bce21 // fmla v1, v17, v11
+label31:
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label34
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label34:
+	CMP $2, R5
+	BLE label35
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label35:
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+	WORD $0x4e2cce41 // fmla v1, v18, v12
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label36
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label36:
+	CMP $2, R5
+	BLE label37
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label37:
+	WORD $0x4e2ece60 // fmla v0, v19, v14
+	WORD $0x4e2dce61 // fmla v1, v19, v13
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	WORD $0x4e2bce63 // fmla v3, v19, v11
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label39:
+	WORD $0x4e2fce00 // fmla v0, v16, v15
+	WORD $0x4e2ece01 // fmla v1, v16, v14
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2cce03 // fmla v3, v16, v12
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label41:
+	WORD $0x4e2fce21 // fmla v1, v17, v15
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2dce23 // fmla v3, v17, v13
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	WORD $0x4e2bce25 // fmla v5, v17, v11
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label43:
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2ece43 // fmla v3, v18, v14
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2cce45 // fmla v5, v18, v12
+	WORD $0x4e2bce46 // fmla v6, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label44
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label45:
+	WORD $0x4e2fce63 // fmla v3, v19, v15
+	WORD $0x4e2ece64 // fmla v4, v19, v14
+	WORD $0x4e2dce65 // fmla v5, v19, v13
+	WORD $0x4e2cce66 // fmla v6, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label46
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label47:
+	WORD $0x4e2fce04 // fmla v4, v16, v15
+	WORD $0x4e2ece05 // fmla v5, v16, v14
+	WORD $0x4e2dce06 // fmla v6, v16, v13
+	ADD R1, R12
+	CMP $1, R3
+	BGT label48
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label50:
+	WORD $0x4e2fce25 // fmla v5, v17, v15
+	WORD $0x4e2ece26 // fmla v6, v17, v14
+label48:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label51
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label52
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label53:
+	WORD $0x4e2fce46 // fmla v6, v18, v15
+label51:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label54
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label55
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label56:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label54:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label57
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label58
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label59:
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label57:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label60
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label61
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label62:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label60:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label63
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label63:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label64
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label65:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label66
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label67:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label68
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label69:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label70
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label71:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label72
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label72:
+	CMP $2, R5
+	BLE label73
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label73:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label74
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label75:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label77:
+	ADD R1, R8
+label15:
+	MOVD Windows_InStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label78
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label78:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label79
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label79:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap5By1x8F32NEON(args *Windows)
+TEXT ·overlap5By1x8F32NEON(SB), NOSPLIT, $0-8
 	MOVD args+0(FP), R0
 	MOVD Windows_OutStride(R0), R1
 	MOVD (Windows_Outside+0)(R0), R2
@@ -38132,11 +42908,6 @@ label1:
 	CBZ R8, label4
 label3:
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R9
-	CBZ R9, label5
-	ADD R7, R9, R10
-	FMOVQ 0(R10), F0
-label5:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -38150,8 +42921,8 @@ label5:
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
 	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label7
-label6:
+	CBZ R12, label6
+label5:
 	MOVD R9, R13
 	FMOVQ 0(R10), F12
 	ADD R1, R10
@@ -38164,101 +42935,126 @@ label6:
 	FMOVQ 0(R10), F16
 	ADD R1, R10
 	CMP $0, R2
-	BGT label8
+	BGT label7
 	FMOVQ 0(R13), F17
 	WORD $0x4e2cce20 // fmla v0, v17, v12
-label8:
+label7:
 	ADD R1, R13
 	CMP $1, R2
-	BGT label9
+	BGT label8
 	FMOVQ 0(R13), F18
 	WORD $0x4e2dce40 // fmla v0, v18, v13
-label9:
+	WORD $0x4e2cce41 // fmla v1, v18, v12
+label8:
 	ADD R1, R13
 	FMOVQ 0(R13), F19
 	WORD $0x4e2ece60 // fmla v0, v19, v14
-	WORD $0x4e2cce61 // fmla v1, v19, v12
+	WORD $0x4e2dce61 // fmla v1, v19, v13
+	WORD $0x4e2cce62 // fmla v2, v19, v12
 	ADD R1, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e2fce80 // fmla v0, v20, v15
-	WORD $0x4e2dce81 // fmla v1, v20, v13
+	WORD $0x4e2ece81 // fmla v1, v20, v14
+	WORD $0x4e2dce82 // fmla v2, v20, v13
+	WORD $0x4e2cce83 // fmla v3, v20, v12
 	ADD R1, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e30ce20 // fmla v0, v17, v16
-	WORD $0x4e2ece21 // fmla v1, v17, v14
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
-	WORD $0x4e2fce41 // fmla v1, v18, v15
-	WORD $0x4e2dce42 // fmla v2, v18, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
-	WORD $0x4e30ce61 // fmla v1, v19, v16
-	WORD $0x4e2ece62 // fmla v2, v19, v14
-	WORD $0x4e2cce63 // fmla v3, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
-	WORD $0x4e2fce82 // fmla v2, v20, v15
-	WORD $0x4e2dce83 // fmla v3, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e30ce22 // fmla v2, v17, v16
-	WORD $0x4e2ece23 // fmla v3, v17, v14
+	WORD $0x4e2fce21 // fmla v1, v17, v15
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 	ADD R1, R13
 	FMOVQ 0(R13), F18
-	WORD $0x4e2fce43 // fmla v3, v18, v15
+	WORD $0x4e30ce41 // fmla v1, v18, v16
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2ece43 // fmla v3, v18, v14
 	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2cce45 // fmla v5, v18, v12
 	ADD R1, R13
 	FMOVQ 0(R13), F19
-	WORD $0x4e30ce63 // fmla v3, v19, v16
+	WORD $0x4e30ce62 // fmla v2, v19, v16
+	WORD $0x4e2fce63 // fmla v3, v19, v15
 	WORD $0x4e2ece64 // fmla v4, v19, v14
-	WORD $0x4e2cce65 // fmla v5, v19, v12
+	WORD $0x4e2dce65 // fmla v5, v19, v13
+	WORD $0x4e2cce66 // fmla v6, v19, v12
 	ADD R1, R13
 	FMOVQ 0(R13), F20
+	WORD $0x4e30ce83 // fmla v3, v20, v16
 	WORD $0x4e2fce84 // fmla v4, v20, v15
-	WORD $0x4e2dce85 // fmla v5, v20, v13
+	WORD $0x4e2ece85 // fmla v5, v20, v14
+	WORD $0x4e2dce86 // fmla v6, v20, v13
+	WORD $0x4e2cce87 // fmla v7, v20, v12
 	ADD R1, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e30ce24 // fmla v4, v17, v16
-	WORD $0x4e2ece25 // fmla v5, v17, v14
-	WORD $0x4e2cce26 // fmla v6, v17, v12
+	WORD $0x4e2fce25 // fmla v5, v17, v15
+	WORD $0x4e2ece26 // fmla v6, v17, v14
+	WORD $0x4e2dce27 // fmla v7, v17, v13
 	ADD R1, R13
 	FMOVQ 0(R13), F18
-	WORD $0x4e2fce45 // fmla v5, v18, v15
-	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
-	WORD $0x4e30ce65 // fmla v5, v19, v16
-	WORD $0x4e2ece66 // fmla v6, v19, v14
-	WORD $0x4e2cce67 // fmla v7, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
-	WORD $0x4e2fce86 // fmla v6, v20, v15
-	WORD $0x4e2dce87 // fmla v7, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
-	WORD $0x4e30ce26 // fmla v6, v17, v16
-	WORD $0x4e2ece27 // fmla v7, v17, v14
+	WORD $0x4e30ce45 // fmla v5, v18, v16
+	WORD $0x4e2fce46 // fmla v6, v18, v15
+	WORD $0x4e2ece47 // fmla v7, v18, v14
 	ADD R1, R13
 	CMP $1, R3
-	BGT label10
-	FMOVQ 0(R13), F18
-	WORD $0x4e2fce47 // fmla v7, v18, v15
-label10:
+	BGT label9
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce66 // fmla v6, v19, v16
+	WORD $0x4e2fce67 // fmla v7, v19, v15
+label9:
 	ADD R1, R13
 	CMP $0, R3
-	BGT label11
-	FMOVQ 0(R13), F19
-	WORD $0x4e30ce67 // fmla v7, v19, v16
-label11:
+	BGT label10
+	FMOVQ 0(R13), F20
+	WORD $0x4e30ce87 // fmla v7, v20, v16
+label10:
 	ADD R1, R13
 	ADD R11, R9
 	SUB $1, R12
-	CBNZ R12, label6
-label7:
-	MOVBU Windows_Clamped(R0), R9
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label11:
+	MOVD Windows_Scales(R0), R9
 	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
 	WORD $0x4e28f400 // fmax v0, v0, v8
 	WORD $0x4ea9f400 // fmin v0, v0, v9
 	WORD $0x4e28f421 // fmax v1, v1, v8
@@ -38275,7 +43071,7 @@ label7:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label12:
+label14:
 	MOVD Windows_Out(R0), R9
 	ADD R7, R9
 	FMOVQ F0, 0(R9)
@@ -38298,23 +43094,8 @@ label12:
 	SUB $1, R8
 	CBNZ R8, label3
 label4:
-	CBZ R5, label13
+	CBZ R5, label15
 	VMOVI $0, V0.B16
-	MOVD Windows_Bias(R0), R8
-	CBZ R8, label14
-	ADD R7, R8, R9
-	FMOVS 0(R9), F0
-	CMP $1, R5
-	BLE label15
-	ADD $4, R9, R10
-	VLD1 (R10), V0.S[1]
-label15:
-	CMP $2, R5
-	BLE label16
-	ADD $8, R9, R10
-	VLD1 (R10), V0.S[2]
-label16:
-label14:
 	VMOV V0.B16, V1.B16
 	VMOV V0.B16, V2.B16
 	VMOV V0.B16, V3.B16
@@ -38328,216 +43109,234 @@ label14:
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
 	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label18
-label17:
+	CBZ R11, label17
+label16:
 	MOVD R8, R12
 	FMOVS 0(R9), F12
 	CMP $1, R5
-	BLE label19
+	BLE label18
 	ADD $4, R9, R13
 	VLD1 (R13), V12.S[1]
-label19:
+label18:
 	CMP $2, R5
-	BLE label20
+	BLE label19
 	ADD $8, R9, R13
 	VLD1 (R13), V12.S[2]
-label20:
+label19:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
-	BLE label21
+	BLE label20
 	ADD $4, R9, R13
 	VLD1 (R13), V13.S[1]
-label21:
+label20:
 	CMP $2, R5
-	BLE label22
+	BLE label21
 	ADD $8, R9, R13
 	VLD1 (R13), V13.S[2]
-label22:
+label21:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
-	BLE label23
+	BLE label22
 	ADD $4, R9, R13
 	VLD1 (R13), V14.S[1]
-label23:
+label22:
 	CMP $2, R5
-	BLE label24
+	BLE label23
 	ADD $8, R9, R13
 	VLD1 (R13), V14.S[2]
-label24:
+label23:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
-	BLE label25
+	BLE label24
 	ADD $4, R9, R13
 	VLD1 (R13), V15.S[1]
-label25:
+label24:
 	CMP $2, R5
-	BLE label26
+	BLE label25
 	ADD $8, R9, R13
 	VLD1 (R13), V15.S[2]
-label26:
+label25:
 	ADD R1, R9
 	FMOVS 0(R9), F16
 	CMP $1, R5
-	BLE label27
+	BLE label26
 	ADD $4, R9, R13
 	VLD1 (R13), V16.S[1]
-label27:
+label26:
 	CMP $2, R5
-	BLE label28
+	BLE label27
 	ADD $8, R9, R13
 	VLD1 (R13), V16.S[2]
-label28:
+label27:
 	ADD R1, R9
 	CMP $0, R2
-	BGT label29
+	BGT label28
 	FMOVS 0(R12), F17
 	CMP $1, R5
-	BLE label30
+	BLE label29
 	ADD $4, R12, R13
 	VLD1 (R13), V17.S[1]
-label30:
+label29:
 	CMP $2, R5
-	BLE label31
+	BLE label30
 	ADD $8, R12, R13
 	VLD1 (R13), V17.S[2]
-label31:
+label30:
 	WORD $0x4e2cce20 // fmla v0, v17, v12
-label29:
+label28:
 	ADD R1, R12
 	CMP $1, R2
-	BGT label32
+	BGT label31
 	FMOVS 0(R12), F18
 	CMP $1, R5
-	BLE label33
+	BLE label32
 	ADD $4, R12, R13
 	VLD1 (R13), V18.S[1]
-label33:
-	CMP $2, R5
-	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label34:
-	WORD $0x4e2dce40 // fmla v0, v18, v13
 label32:
-	ADD R1, R12
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label35:
 	CMP $2, R5
-	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label36:
-	WORD $0x4e2ece60 // fmla v0, v19, v14
-	WORD $0x4e2cce61 // fmla v1, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
-	CMP $1, R5
-	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
-label37:
-	CMP $2, R5
-	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
-label38:
-	WORD $0x4e2fce80 // fmla v0, v20, v15
-	WORD $0x4e2dce81 // fmla v1, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label39:
-	CMP $2, R5
-	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label40:
-	WORD $0x4e30ce20 // fmla v0, v17, v16
-	WORD $0x4e2ece21 // fmla v1, v17, v14
-	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label41:
-	CMP $2, R5
-	BLE label42
+	BLE label33
 	ADD $8, R12, R13
 	VLD1 (R13), V18.S[2]
-label42:
-	WORD $0x4e2fce41 // fmla v1, v18, v15
-	WORD $0x4e2dce42 // fmla v2, v18, v13
+label33:
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+	WORD $0x4e2cce41 // fmla v1, v18, v12
+label31:
 	ADD R1, R12
 	FMOVS 0(R12), F19
 	CMP $1, R5
-	BLE label43
+	BLE label34
 	ADD $4, R12, R13
 	VLD1 (R13), V19.S[1]
-label43:
+label34:
 	CMP $2, R5
-	BLE label44
+	BLE label35
 	ADD $8, R12, R13
 	VLD1 (R13), V19.S[2]
-label44:
-	WORD $0x4e30ce61 // fmla v1, v19, v16
-	WORD $0x4e2ece62 // fmla v2, v19, v14
-	WORD $0x4e2cce63 // fmla v3, v19, v12
+label35:
+	WORD $0x4e2ece60 // fmla v0, v19, v14
+	WORD $0x4e2dce61 // fmla v1, v19, v13
+	WORD $0x4e2cce62 // fmla v2, v19, v12
 	ADD R1, R12
 	FMOVS 0(R12), F20
 	CMP $1, R5
-	BLE label45
+	BLE label36
 	ADD $4, R12, R13
 	VLD1 (R13), V20.S[1]
-label45:
+label36:
 	CMP $2, R5
-	BLE label46
+	BLE label37
 	ADD $8, R12, R13
 	VLD1 (R13), V20.S[2]
-label46:
-	WORD $0x4e2fce82 // fmla v2, v20, v15
-	WORD $0x4e2dce83 // fmla v3, v20, v13
+label37:
+	WORD $0x4e2fce80 // fmla v0, v20, v15
+	WORD $0x4e2ece81 // fmla v1, v20, v14
+	WORD $0x4e2dce82 // fmla v2, v20, v13
+	WORD $0x4e2cce83 // fmla v3, v20, v12
 	ADD R1, R12
 	FMOVS 0(R12), F17
 	CMP $1, R5
-	BLE label47
+	BLE label38
 	ADD $4, R12, R13
 	VLD1 (R13), V17.S[1]
-label47:
+label38:
 	CMP $2, R5
-	BLE label48
+	BLE label39
 	ADD $8, R12, R13
 	VLD1 (R13), V17.S[2]
-label48:
-	WORD $0x4e30ce22 // fmla v2, v17, v16
-	WORD $0x4e2ece23 // fmla v3, v17, v14
+label39:
+	WORD $0x4e30ce20 // fmla v0, v17, v16
+	WORD $0x4e2fce21 // fmla v1, v17, v15
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 	ADD R1, R12
 	FMOVS 0(R12), F18
 	CMP $1, R5
-	BLE label49
+	BLE label40
 	ADD $4, R12, R13
 	VLD1 (R13), V18.S[1]
-label49:
+label40:
 	CMP $2, R5
-	BLE label50
+	BLE label41
 	ADD $8, R12, R13
 	VLD1 (R13), V18.S[2]
-label50:
-	WORD $0x4e2fce43 // fmla v3, v18, v15
+label41:
+	WORD $0x4e30ce41 // fmla v1, v18, v16
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2ece43 // fmla v3, v18, v14
 	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2cce45 // fmla v5, v18, v12
 	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label43:
+	WORD $0x4e30ce62 // fmla v2, v19, v16
+	WORD $0x4e2fce63 // fmla v3, v19, v15
+	WORD $0x4e2ece64 // fmla v4, v19, v14
+	WORD $0x4e2dce65 // fmla v5, v19, v13
+	WORD $0x4e2cce66 // fmla v6, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label44
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label45:
+	WORD $0x4e30ce83 // fmla v3, v20, v16
+	WORD $0x4e2fce84 // fmla v4, v20, v15
+	WORD $0x4e2ece85 // fmla v5, v20, v14
+	WORD $0x4e2dce86 // fmla v6, v20, v13
+	WORD $0x4e2cce87 // fmla v7, v20, v12
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label46
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label47:
+	WORD $0x4e30ce24 // fmla v4, v17, v16
+	WORD $0x4e2fce25 // fmla v5, v17, v15
+	WORD $0x4e2ece26 // fmla v6, v17, v14
+	WORD $0x4e2dce27 // fmla v7, v17, v13
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label48
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label48:
+	CMP $2, R5
+	BLE label49
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label49:
+	WORD $0x4e30ce45 // fmla v5, v18, v16
+	WORD $0x4e2fce46 // fmla v6, v18, v15
+	WORD $0x4e2ece47 // fmla v7, v18, v14
+	ADD R1, R12
+	CMP $1, R3
+	BGT label50
 	FMOVS 0(R12), F19
 	CMP $1, R5
 	BLE label51
@@ -38549,134 +43348,101 @@ label51:
 	ADD $8, R12, R13
 	VLD1 (R13), V19.S[2]
 label52:
-	WORD $0x4e30ce63 // fmla v3, v19, v16
-	WORD $0x4e2ece64 // fmla v4, v19, v14
-	WORD $0x4e2cce65 // fmla v5, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
-	CMP $1, R5
-	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
-label53:
-	CMP $2, R5
-	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
-label54:
-	WORD $0x4e2fce84 // fmla v4, v20, v15
-	WORD $0x4e2dce85 // fmla v5, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label55:
-	CMP $2, R5
-	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label56:
-	WORD $0x4e30ce24 // fmla v4, v17, v16
-	WORD $0x4e2ece25 // fmla v5, v17, v14
-	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label57:
-	CMP $2, R5
-	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label58:
-	WORD $0x4e2fce45 // fmla v5, v18, v15
-	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R12
-	FMOVS 0(R12), F19
-	CMP $1, R5
-	BLE label59
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label59:
-	CMP $2, R5
-	BLE label60
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label60:
-	WORD $0x4e30ce65 // fmla v5, v19, v16
-	WORD $0x4e2ece66 // fmla v6, v19, v14
-	WORD $0x4e2cce67 // fmla v7, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
-	CMP $1, R5
-	BLE label61
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
-label61:
-	CMP $2, R5
-	BLE label62
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
-label62:
-	WORD $0x4e2fce86 // fmla v6, v20, v15
-	WORD $0x4e2dce87 // fmla v7, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
-	CMP $1, R5
-	BLE label63
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
-label63:
-	CMP $2, R5
-	BLE label64
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
-label64:
-	WORD $0x4e30ce26 // fmla v6, v17, v16
-	WORD $0x4e2ece27 // fmla v7, v17, v14
-	ADD R1, R12
-	CMP $1, R3
-	BGT label65
-	FMOVS 0(R12), F18
-	CMP $1, R5
-	BLE label66
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
-label66:
-	CMP $2, R5
-	BLE label67
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
-label67:
-	WORD $0x4e2fce47 // fmla v7, v18, v15
-label65:
+	WORD $0x4e30ce66 // fmla v6, v19, v16
+	WORD $0x4e2fce67 // fmla v7, v19, v15
+label50:
 	ADD R1, R12
 	CMP $0, R3
-	BGT label68
-	FMOVS 0(R12), F19
+	BGT label53
+	FMOVS 0(R12), F20
 	CMP $1, R5
-	BLE label69
+	BLE label54
 	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
-label69:
+	VLD1 (R13), V20.S[1]
+label54:
 	CMP $2, R5
-	BLE label70
+	BLE label55
 	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
-label70:
-	WORD $0x4e30ce67 // fmla v7, v19, v16
-label68:
+	VLD1 (R13), V20.S[2]
+label55:
+	WORD $0x4e30ce87 // fmla v7, v20, v16
+label53:
 	ADD R1, R12
 	ADD R10, R8
 	SUB $1, R11
-	CBNZ R11, label17
-label18:
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label56
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label57
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label58:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label56:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label59
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label60
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label61:
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label59:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label62
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label63
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label63:
+	CMP $2, R5
+	BLE label64
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label64:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label62:
 	MOVBU Windows_Clamped(R0), R8
-	CBZ R8, label71
+	CBZ R8, label65
 	WORD $0x4e28f400 // fmax v0, v0, v8
 	WORD $0x4ea9f400 // fmin v0, v0, v9
 	WORD $0x4e28f421 // fmax v1, v1, v8
@@ -38693,6 +43459,1848 @@ label18:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+label65:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label66
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label67:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label68
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label69:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label70
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label71:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label72
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label72:
+	CMP $2, R5
+	BLE label73
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label73:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label74
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label75:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label77:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label78
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label78:
+	CMP $2, R5
+	BLE label79
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label79:
+	ADD R1, R8
+	FMOVS F7, 0(R8)
+	CMP $1, R5
+	BLE label80
+	ADD $4, R8, R9
+	VST1 V7.S[1], (R9)
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R8, R9
+	VST1 V7.S[2], (R9)
+label81:
+	ADD R1, R8
+label15:
+	MOVD Windows_InStride(R0), R7
+	MOVD $8, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label82
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label82:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $8, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label83
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label83:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap5By2x4F32NEON(args *Windows)
+TEXT ·overlap5By2x4F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	FMOVD Windows_Max(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Divisor(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V7.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F8
+	ADD R1, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F13
+	WORD $0x4e28cda0 // fmla v0, v13, v8
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F14
+	WORD $0x4e29cdc0 // fmla v0, v14, v9
+label8:
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+	WORD $0x4e28cde1 // fmla v1, v15, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e29ce01 // fmla v1, v16, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F13
+	WORD $0x4e2ccda0 // fmla v0, v13, v12
+	WORD $0x4e2acda1 // fmla v1, v13, v10
+	WORD $0x4e28cda2 // fmla v2, v13, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2bcdc1 // fmla v1, v14, v11
+	WORD $0x4e29cdc2 // fmla v2, v14, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde1 // fmla v1, v15, v12
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	WORD $0x4e28cde3 // fmla v3, v15, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e29ce03 // fmla v3, v16, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F13
+	WORD $0x4e2ccda2 // fmla v2, v13, v12
+	WORD $0x4e2acda3 // fmla v3, v13, v10
+	ADD R1, R13
+	CMP $1, R3
+	BGT label9
+	FMOVQ 0(R13), F14
+	WORD $0x4e2bcdc3 // fmla v3, v14, v11
+label9:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label10
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde3 // fmla v3, v15, v12
+label10:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label11:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label14:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label15
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label17
+label16:
+	MOVD R8, R12
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V8.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V8.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label27:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label28
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label30:
+	WORD $0x4e28cda0 // fmla v0, v13, v8
+label28:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label31
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label32
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label33:
+	WORD $0x4e29cdc0 // fmla v0, v14, v9
+label31:
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label34
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label34:
+	CMP $2, R5
+	BLE label35
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label35:
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+	WORD $0x4e28cde1 // fmla v1, v15, v8
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label36
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label36:
+	CMP $2, R5
+	BLE label37
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label37:
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e29ce01 // fmla v1, v16, v9
+	ADD R1, R12
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label39:
+	WORD $0x4e2ccda0 // fmla v0, v13, v12
+	WORD $0x4e2acda1 // fmla v1, v13, v10
+	WORD $0x4e28cda2 // fmla v2, v13, v8
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label41:
+	WORD $0x4e2bcdc1 // fmla v1, v14, v11
+	WORD $0x4e29cdc2 // fmla v2, v14, v9
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label43:
+	WORD $0x4e2ccde1 // fmla v1, v15, v12
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	WORD $0x4e28cde3 // fmla v3, v15, v8
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label44
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label45:
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e29ce03 // fmla v3, v16, v9
+	ADD R1, R12
+	FMOVS 0(R12), F13
+	CMP $1, R5
+	BLE label46
+	ADD $4, R12, R13
+	VLD1 (R13), V13.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R12, R13
+	VLD1 (R13), V13.S[2]
+label47:
+	WORD $0x4e2ccda2 // fmla v2, v13, v12
+	WORD $0x4e2acda3 // fmla v3, v13, v10
+	ADD R1, R12
+	CMP $1, R3
+	BGT label48
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label50:
+	WORD $0x4e2bcdc3 // fmla v3, v14, v11
+label48:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label51
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label52
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label53:
+	WORD $0x4e2ccde3 // fmla v3, v15, v12
+label51:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label54
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label55
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label56:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label54:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label57
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label58
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label59:
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label57:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label60
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label61
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label62:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label60:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label63
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label63:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label64
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label65:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label66
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label67:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label68
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label69:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label70
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label71:
+	ADD R1, R8
+label15:
+	MOVD Windows_InStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label72
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label72:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label73
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label73:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap5By2x5F32NEON(args *Windows)
+TEXT ·overlap5By2x5F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Max(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Divisor(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V8.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F14
+	WORD $0x4e29cdc0 // fmla v0, v14, v9
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F15
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+label8:
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e29ce01 // fmla v1, v16, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2ace21 // fmla v1, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2dcdc0 // fmla v0, v14, v13
+	WORD $0x4e2bcdc1 // fmla v1, v14, v11
+	WORD $0x4e29cdc2 // fmla v2, v14, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde1 // fmla v1, v15, v12
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce01 // fmla v1, v16, v13
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e29ce03 // fmla v3, v16, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2ace23 // fmla v3, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2dcdc2 // fmla v2, v14, v13
+	WORD $0x4e2bcdc3 // fmla v3, v14, v11
+	WORD $0x4e29cdc4 // fmla v4, v14, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde3 // fmla v3, v15, v12
+	WORD $0x4e2acde4 // fmla v4, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce03 // fmla v3, v16, v13
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R13
+	CMP $1, R3
+	BGT label9
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+label9:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label10
+	FMOVQ 0(R13), F14
+	WORD $0x4e2dcdc4 // fmla v4, v14, v13
+label10:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label11:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label14:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label15
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label17
+label16:
+	MOVD R8, R12
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label27:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label28
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label30:
+	WORD $0x4e29cdc0 // fmla v0, v14, v9
+label28:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label31
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label32
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label33:
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+label31:
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label34
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label34:
+	CMP $2, R5
+	BLE label35
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label35:
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+	WORD $0x4e29ce01 // fmla v1, v16, v9
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label36
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label36:
+	CMP $2, R5
+	BLE label37
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label37:
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2ace21 // fmla v1, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label39:
+	WORD $0x4e2dcdc0 // fmla v0, v14, v13
+	WORD $0x4e2bcdc1 // fmla v1, v14, v11
+	WORD $0x4e29cdc2 // fmla v2, v14, v9
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label41:
+	WORD $0x4e2ccde1 // fmla v1, v15, v12
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label43:
+	WORD $0x4e2dce01 // fmla v1, v16, v13
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e29ce03 // fmla v3, v16, v9
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label44
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label45:
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2ace23 // fmla v3, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label46
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label47:
+	WORD $0x4e2dcdc2 // fmla v2, v14, v13
+	WORD $0x4e2bcdc3 // fmla v3, v14, v11
+	WORD $0x4e29cdc4 // fmla v4, v14, v9
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label48
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label48:
+	CMP $2, R5
+	BLE label49
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label49:
+	WORD $0x4e2ccde3 // fmla v3, v15, v12
+	WORD $0x4e2acde4 // fmla v4, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label50
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label50:
+	CMP $2, R5
+	BLE label51
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label51:
+	WORD $0x4e2dce03 // fmla v3, v16, v13
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R12
+	CMP $1, R3
+	BGT label52
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label53
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label54:
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+label52:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label55
+	FMOVS 0(R12), F14
+	CMP $1, R5
+	BLE label56
+	ADD $4, R12, R13
+	VLD1 (R13), V14.S[1]
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R12, R13
+	VLD1 (R13), V14.S[2]
+label57:
+	WORD $0x4e2dcdc4 // fmla v4, v14, v13
+label55:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label58
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label59
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label59:
+	CMP $2, R5
+	BLE label60
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label60:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label58:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label61
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label62
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label63:
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label61:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label64
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label65
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label65:
+	CMP $2, R5
+	BLE label66
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label66:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label64:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label67
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label67:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label68
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label69:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label70
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label71:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label72
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label72:
+	CMP $2, R5
+	BLE label73
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label73:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label74
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label75:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label77:
+	ADD R1, R8
+label15:
+	MOVD Windows_InStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label78
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label78:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label79
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label79:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap5By2x6F32NEON(args *Windows)
+TEXT ·overlap5By2x6F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Max(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Divisor(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V9.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F15
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F16
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+label8:
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2ace21 // fmla v1, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+	WORD $0x4e2bce41 // fmla v1, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde0 // fmla v0, v15, v14
+	WORD $0x4e2ccde1 // fmla v1, v15, v12
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce01 // fmla v1, v16, v13
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece21 // fmla v1, v17, v14
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2ace23 // fmla v3, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2bce43 // fmla v3, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde2 // fmla v2, v15, v14
+	WORD $0x4e2ccde3 // fmla v3, v15, v12
+	WORD $0x4e2acde4 // fmla v4, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce03 // fmla v3, v16, v13
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece23 // fmla v3, v17, v14
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	WORD $0x4e2ace25 // fmla v5, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2bce45 // fmla v5, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde4 // fmla v4, v15, v14
+	WORD $0x4e2ccde5 // fmla v5, v15, v12
+	ADD R1, R13
+	CMP $1, R3
+	BGT label9
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce05 // fmla v5, v16, v13
+label9:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label10
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece25 // fmla v5, v17, v14
+label10:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label11:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
+label14:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label15
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label17
+label16:
+	MOVD R8, R12
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label27:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label28
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label30:
+	WORD $0x4e2acde0 // fmla v0, v15, v10
+label28:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label31
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label32
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label33:
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+label31:
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label34
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label34:
+	CMP $2, R5
+	BLE label35
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label35:
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+	WORD $0x4e2ace21 // fmla v1, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label36
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label36:
+	CMP $2, R5
+	BLE label37
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label37:
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+	WORD $0x4e2bce41 // fmla v1, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label39:
+	WORD $0x4e2ecde0 // fmla v0, v15, v14
+	WORD $0x4e2ccde1 // fmla v1, v15, v12
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label41:
+	WORD $0x4e2dce01 // fmla v1, v16, v13
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label43:
+	WORD $0x4e2ece21 // fmla v1, v17, v14
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2ace23 // fmla v3, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label44
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label45:
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2bce43 // fmla v3, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label46
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label47:
+	WORD $0x4e2ecde2 // fmla v2, v15, v14
+	WORD $0x4e2ccde3 // fmla v3, v15, v12
+	WORD $0x4e2acde4 // fmla v4, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label48
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label48:
+	CMP $2, R5
+	BLE label49
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label49:
+	WORD $0x4e2dce03 // fmla v3, v16, v13
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label50
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label50:
+	CMP $2, R5
+	BLE label51
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label51:
+	WORD $0x4e2ece23 // fmla v3, v17, v14
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	WORD $0x4e2ace25 // fmla v5, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label52
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label53:
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2bce45 // fmla v5, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label54
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label55:
+	WORD $0x4e2ecde4 // fmla v4, v15, v14
+	WORD $0x4e2ccde5 // fmla v5, v15, v12
+	ADD R1, R12
+	CMP $1, R3
+	BGT label56
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label57
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label58:
+	WORD $0x4e2dce05 // fmla v5, v16, v13
+label56:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label59
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label60
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label61:
+	WORD $0x4e2ece25 // fmla v5, v17, v14
+label59:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label62
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label63
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label63:
+	CMP $2, R5
+	BLE label64
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label64:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label62:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label65
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label66
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label67:
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label65:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label68
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label69
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label69:
+	CMP $2, R5
+	BLE label70
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label70:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label68:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label71
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
 label71:
 	MOVD Windows_Out(R0), R8
 	ADD R7, R8
@@ -38768,47 +45376,1555 @@ label82:
 	VST1 V5.S[2], (R9)
 label83:
 	ADD R1, R8
-	FMOVS F6, 0(R8)
+label15:
+	MOVD Windows_InStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label84
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label84:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label85
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label85:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap5By2x7F32NEON(args *Windows)
+TEXT ·overlap5By2x7F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Max(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Windows_Divisor(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V10.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F16
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+label8:
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+	WORD $0x4e2bce41 // fmla v1, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2ece60 // fmla v0, v19, v14
+	WORD $0x4e2cce61 // fmla v1, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fce00 // fmla v0, v16, v15
+	WORD $0x4e2dce01 // fmla v1, v16, v13
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece21 // fmla v1, v17, v14
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce41 // fmla v1, v18, v15
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2bce43 // fmla v3, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2cce63 // fmla v3, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fce02 // fmla v2, v16, v15
+	WORD $0x4e2dce03 // fmla v3, v16, v13
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece23 // fmla v3, v17, v14
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce43 // fmla v3, v18, v15
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2bce45 // fmla v5, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2ece64 // fmla v4, v19, v14
+	WORD $0x4e2cce65 // fmla v5, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fce04 // fmla v4, v16, v15
+	WORD $0x4e2dce05 // fmla v5, v16, v13
+	WORD $0x4e2bce06 // fmla v6, v16, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece25 // fmla v5, v17, v14
+	WORD $0x4e2cce26 // fmla v6, v17, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce45 // fmla v5, v18, v15
+	WORD $0x4e2dce46 // fmla v6, v18, v13
+	ADD R1, R13
+	CMP $1, R3
+	BGT label9
+	FMOVQ 0(R13), F19
+	WORD $0x4e2ece66 // fmla v6, v19, v14
+label9:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label10
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fce06 // fmla v6, v16, v15
+label10:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label11:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label14:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	FMOVQ F6, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label15
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label17
+label16:
+	MOVD R8, R12
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label27:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label28
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label30:
+	WORD $0x4e2bce00 // fmla v0, v16, v11
+label28:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label31
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label32
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label33:
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+label31:
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label34
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label34:
+	CMP $2, R5
+	BLE label35
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label35:
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+	WORD $0x4e2bce41 // fmla v1, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label36
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label36:
+	CMP $2, R5
+	BLE label37
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label37:
+	WORD $0x4e2ece60 // fmla v0, v19, v14
+	WORD $0x4e2cce61 // fmla v1, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label39:
+	WORD $0x4e2fce00 // fmla v0, v16, v15
+	WORD $0x4e2dce01 // fmla v1, v16, v13
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label41:
+	WORD $0x4e2ece21 // fmla v1, v17, v14
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label43:
+	WORD $0x4e2fce41 // fmla v1, v18, v15
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2bce43 // fmla v3, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label44
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label45:
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2cce63 // fmla v3, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label46
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label47:
+	WORD $0x4e2fce02 // fmla v2, v16, v15
+	WORD $0x4e2dce03 // fmla v3, v16, v13
+	WORD $0x4e2bce04 // fmla v4, v16, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label48
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label48:
+	CMP $2, R5
+	BLE label49
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label49:
+	WORD $0x4e2ece23 // fmla v3, v17, v14
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label50
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label50:
+	CMP $2, R5
+	BLE label51
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label51:
+	WORD $0x4e2fce43 // fmla v3, v18, v15
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	WORD $0x4e2bce45 // fmla v5, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label52
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label53:
+	WORD $0x4e2ece64 // fmla v4, v19, v14
+	WORD $0x4e2cce65 // fmla v5, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label54
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label55:
+	WORD $0x4e2fce04 // fmla v4, v16, v15
+	WORD $0x4e2dce05 // fmla v5, v16, v13
+	WORD $0x4e2bce06 // fmla v6, v16, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label56
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label57:
+	WORD $0x4e2ece25 // fmla v5, v17, v14
+	WORD $0x4e2cce26 // fmla v6, v17, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label58
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label59:
+	WORD $0x4e2fce45 // fmla v5, v18, v15
+	WORD $0x4e2dce46 // fmla v6, v18, v13
+	ADD R1, R12
+	CMP $1, R3
+	BGT label60
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label61
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label62:
+	WORD $0x4e2ece66 // fmla v6, v19, v14
+label60:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label63
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label64
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label65:
+	WORD $0x4e2fce06 // fmla v6, v16, v15
+label63:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label66
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label67
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label67:
+	CMP $2, R5
+	BLE label68
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label68:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label66:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label69
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label70
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label71:
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label69:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label72
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label73
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label73:
+	CMP $2, R5
+	BLE label74
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label74:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label72:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label75
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label75:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label77:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label78
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label78:
+	CMP $2, R5
+	BLE label79
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label79:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label80
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label81:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label82
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label82:
+	CMP $2, R5
+	BLE label83
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label83:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
 	CMP $1, R5
 	BLE label84
 	ADD $4, R8, R9
-	VST1 V6.S[1], (R9)
+	VST1 V4.S[1], (R9)
 label84:
 	CMP $2, R5
 	BLE label85
 	ADD $8, R8, R9
-	VST1 V6.S[2], (R9)
+	VST1 V4.S[2], (R9)
 label85:
 	ADD R1, R8
-	FMOVS F7, 0(R8)
+	FMOVS F5, 0(R8)
 	CMP $1, R5
 	BLE label86
 	ADD $4, R8, R9
-	VST1 V7.S[1], (R9)
+	VST1 V5.S[1], (R9)
 label86:
 	CMP $2, R5
 	BLE label87
 	ADD $8, R8, R9
-	VST1 V7.S[2], (R9)
+	VST1 V5.S[2], (R9)
 label87:
 	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label88
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label88:
+	CMP $2, R5
+	BLE label89
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label89:
+	ADD R1, R8
+label15:
+	MOVD Windows_InStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label90
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label90:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label91
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label91:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap5By2x8F32NEON(args *Windows)
+TEXT ·overlap5By2x8F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Windows_Max(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	FMOVD Windows_Divisor(R0), F10
+	FCVTDS F10, F10
+	VDUP V10.S[0], V10.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V11.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	FMOVQ 0(R10), F16
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F18
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+label8:
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2ece60 // fmla v0, v19, v14
+	WORD $0x4e2cce61 // fmla v1, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2fce80 // fmla v0, v20, v15
+	WORD $0x4e2dce81 // fmla v1, v20, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e30ce20 // fmla v0, v17, v16
+	WORD $0x4e2ece21 // fmla v1, v17, v14
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce41 // fmla v1, v18, v15
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce61 // fmla v1, v19, v16
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2cce63 // fmla v3, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2fce82 // fmla v2, v20, v15
+	WORD $0x4e2dce83 // fmla v3, v20, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e30ce22 // fmla v2, v17, v16
+	WORD $0x4e2ece23 // fmla v3, v17, v14
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce43 // fmla v3, v18, v15
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce63 // fmla v3, v19, v16
+	WORD $0x4e2ece64 // fmla v4, v19, v14
+	WORD $0x4e2cce65 // fmla v5, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2fce84 // fmla v4, v20, v15
+	WORD $0x4e2dce85 // fmla v5, v20, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e30ce24 // fmla v4, v17, v16
+	WORD $0x4e2ece25 // fmla v5, v17, v14
+	WORD $0x4e2cce26 // fmla v6, v17, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce45 // fmla v5, v18, v15
+	WORD $0x4e2dce46 // fmla v6, v18, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce65 // fmla v5, v19, v16
+	WORD $0x4e2ece66 // fmla v6, v19, v14
+	WORD $0x4e2cce67 // fmla v7, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2fce86 // fmla v6, v20, v15
+	WORD $0x4e2dce87 // fmla v7, v20, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e30ce26 // fmla v6, v17, v16
+	WORD $0x4e2ece27 // fmla v7, v17, v14
+	ADD R1, R13
+	CMP $1, R3
+	BGT label9
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce47 // fmla v7, v18, v15
+label9:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label10
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce67 // fmla v7, v19, v16
+label10:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label11
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label11:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label12
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label12:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 label13:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label14
+	WORD $0x4e28f400 // fmax v0, v0, v8
+	WORD $0x4ea9f400 // fmin v0, v0, v9
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e28f442 // fmax v2, v2, v8
+	WORD $0x4ea9f442 // fmin v2, v2, v9
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4ea9f463 // fmin v3, v3, v9
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4ea9f484 // fmin v4, v4, v9
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4ea9f4a5 // fmin v5, v5, v9
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea9f4c6 // fmin v6, v6, v9
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+label14:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	FMOVQ F6, 0(R9)
+	ADD R1, R9
+	FMOVQ F7, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label15
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label17
+label16:
+	MOVD R8, R12
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label18
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label18:
+	CMP $2, R5
+	BLE label19
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label19:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F16
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V16.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V16.S[2]
+label27:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label28
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label29
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label29:
+	CMP $2, R5
+	BLE label30
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label30:
+	WORD $0x4e2cce20 // fmla v0, v17, v12
+label28:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label31
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label32
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label33:
+	WORD $0x4e2dce40 // fmla v0, v18, v13
+label31:
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label34
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label34:
+	CMP $2, R5
+	BLE label35
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label35:
+	WORD $0x4e2ece60 // fmla v0, v19, v14
+	WORD $0x4e2cce61 // fmla v1, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label36
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label36:
+	CMP $2, R5
+	BLE label37
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label37:
+	WORD $0x4e2fce80 // fmla v0, v20, v15
+	WORD $0x4e2dce81 // fmla v1, v20, v13
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label39:
+	WORD $0x4e30ce20 // fmla v0, v17, v16
+	WORD $0x4e2ece21 // fmla v1, v17, v14
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label40
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label40:
+	CMP $2, R5
+	BLE label41
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label41:
+	WORD $0x4e2fce41 // fmla v1, v18, v15
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label42
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label42:
+	CMP $2, R5
+	BLE label43
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label43:
+	WORD $0x4e30ce61 // fmla v1, v19, v16
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2cce63 // fmla v3, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label44
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label44:
+	CMP $2, R5
+	BLE label45
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label45:
+	WORD $0x4e2fce82 // fmla v2, v20, v15
+	WORD $0x4e2dce83 // fmla v3, v20, v13
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label46
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label46:
+	CMP $2, R5
+	BLE label47
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label47:
+	WORD $0x4e30ce22 // fmla v2, v17, v16
+	WORD $0x4e2ece23 // fmla v3, v17, v14
+	WORD $0x4e2cce24 // fmla v4, v17, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label48
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label48:
+	CMP $2, R5
+	BLE label49
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label49:
+	WORD $0x4e2fce43 // fmla v3, v18, v15
+	WORD $0x4e2dce44 // fmla v4, v18, v13
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label50
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label50:
+	CMP $2, R5
+	BLE label51
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label51:
+	WORD $0x4e30ce63 // fmla v3, v19, v16
+	WORD $0x4e2ece64 // fmla v4, v19, v14
+	WORD $0x4e2cce65 // fmla v5, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label52
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label53:
+	WORD $0x4e2fce84 // fmla v4, v20, v15
+	WORD $0x4e2dce85 // fmla v5, v20, v13
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label54
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label55:
+	WORD $0x4e30ce24 // fmla v4, v17, v16
+	WORD $0x4e2ece25 // fmla v5, v17, v14
+	WORD $0x4e2cce26 // fmla v6, v17, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label56
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label57:
+	WORD $0x4e2fce45 // fmla v5, v18, v15
+	WORD $0x4e2dce46 // fmla v6, v18, v13
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label58
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label59:
+	WORD $0x4e30ce65 // fmla v5, v19, v16
+	WORD $0x4e2ece66 // fmla v6, v19, v14
+	WORD $0x4e2cce67 // fmla v7, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label60
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label61:
+	WORD $0x4e2fce86 // fmla v6, v20, v15
+	WORD $0x4e2dce87 // fmla v7, v20, v13
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label62
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label63:
+	WORD $0x4e30ce26 // fmla v6, v17, v16
+	WORD $0x4e2ece27 // fmla v7, v17, v14
+	ADD R1, R12
+	CMP $1, R3
+	BGT label64
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label65
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label65:
+	CMP $2, R5
+	BLE label66
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label66:
+	WORD $0x4e2fce47 // fmla v7, v18, v15
+label64:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label67
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label68
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label69:
+	WORD $0x4e30ce67 // fmla v7, v19, v16
+label67:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label16
+label17:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label70
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label71
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label71:
+	CMP $2, R5
+	BLE label72
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label72:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label70:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label73
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label74
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label75:
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label73:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label76
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label77
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label77:
+	CMP $2, R5
+	BLE label78
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label78:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label76:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label79
+	WORD $0x4e28f400 // fmax v0, v0, v8
+	WORD $0x4ea9f400 // fmin v0, v0, v9
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e28f442 // fmax v2, v2, v8
+	WORD $0x4ea9f442 // fmin v2, v2, v9
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4ea9f463 // fmin v3, v3, v9
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4ea9f484 // fmin v4, v4, v9
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4ea9f4a5 // fmin v5, v5, v9
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea9f4c6 // fmin v6, v6, v9
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+label79:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label80
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label81:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label82
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label82:
+	CMP $2, R5
+	BLE label83
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label83:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label84
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label84:
+	CMP $2, R5
+	BLE label85
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label85:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label86
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label86:
+	CMP $2, R5
+	BLE label87
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label87:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label88
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label88:
+	CMP $2, R5
+	BLE label89
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label89:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label90
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label90:
+	CMP $2, R5
+	BLE label91
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label91:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label92
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label92:
+	CMP $2, R5
+	BLE label93
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label93:
+	ADD R1, R8
+	FMOVS F7, 0(R8)
+	CMP $1, R5
+	BLE label94
+	ADD $4, R8, R9
+	VST1 V7.S[1], (R9)
+label94:
+	CMP $2, R5
+	BLE label95
+	ADD $8, R8, R9
+	VST1 V7.S[2], (R9)
+label95:
+	ADD R1, R8
+label15:
 	MOVD Windows_InStride(R0), R7
 	MOVD $8, R8
 	MUL R8, R7
 	MOVD Windows_In(R0), R9
-	CBZ R9, label88
+	CBZ R9, label96
 	ADD R7, R9
 	MOVD R9, Windows_In(R0)
-label88:
+label96:
 	MOVD Windows_OutStride(R0), R7
 	MOVD $8, R8
 	MUL R8, R7
 	MOVD Windows_Out(R0), R9
-	CBZ R9, label89
+	CBZ R9, label97
 	ADD R7, R9
 	MOVD R9, Windows_Out(R0)
-label89:
+label97:
 	SUB $1, R6
 	CBNZ R6, label1
 label2:
@@ -39467,15 +47583,29 @@ label3:
 	WORD $0x4ea4d468 // fsub v8, v3, v4
 	WORD $0x4e28d4a9 // fadd v9, v5, v8
 	ADD R10, R3, R12
-	MOVD Mix_Bias(R0), R13
+	MOVD Mix_Shifts(R0), R13
 	CBZ R13, label5
 	ADD R10, R13, R14
 	FMOVQ 0(R14), F10
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 label5:
-	MOVBU Mix_Adds(R0), R13
+	MOVD Mix_Scales(R0), R13
 	CBZ R13, label6
+	ADD R10, R13, R14
+	FMOVQ 0(R14), F10
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	WORD $0x6e2add29 // fmul v9, v9, v10
+label6:
+	MOVD Mix_Bias(R0), R13
+	CBZ R13, label7
+	ADD R10, R13, R14
+	FMOVQ 0(R14), F10
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	WORD $0x4e2ad529 // fadd v9, v9, v10
+label7:
+	MOVBU Mix_Adds(R0), R13
+	CBZ R13, label8
 	MOVD Mix_AddendOffset(R0), R14
 	ADD R14, R12, R15
 	FMOVQ 0(R15), F10
@@ -39483,173 +47613,207 @@ label5:
 	ADD R4, R15
 	MOVD Mix_Outputs(R0), R16
 	CMP $1, R16
-	BEQ label7
+	BEQ label9
 	FMOVQ 0(R15), F10
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R4, R15
-label7:
-label6:
+label9:
+label8:
 	MOVBU Mix_Clamped(R0), R13
-	CBZ R13, label8
+	CBZ R13, label10
 	WORD $0x4e20f4e7 // fmax v7, v7, v0
 	WORD $0x4ea1f4e7 // fmin v7, v7, v1
 	WORD $0x4e20f529 // fmax v9, v9, v0
 	WORD $0x4ea1f529 // fmin v9, v9, v1
-label8:
+label10:
 	FMOVQ F7, 0(R12)
 	ADD R4, R12
 	MOVD Mix_Outputs(R0), R13
 	CMP $1, R13
-	BEQ label9
+	BEQ label11
 	FMOVQ F9, 0(R12)
 	ADD R4, R12
-label9:
+label11:
 	ADD $16, R10
 	SUB $1, R11
 	CBNZ R11, label3
 label4:
-	CBZ R2, label10
+	CBZ R2, label12
 	ADD R10, R5, R11
 	FMOVS 0(R11), F2
 	CMP $1, R2
-	BLE label11
-	ADD $4, R11, R12
-	VLD1 (R12), V2.S[1]
-label11:
-	CMP $2, R2
-	BLE label12
-	ADD $8, R11, R12
-	VLD1 (R12), V2.S[2]
-label12:
-	ADD R10, R6, R11
-	FMOVS 0(R11), F3
-	CMP $1, R2
 	BLE label13
 	ADD $4, R11, R12
-	VLD1 (R12), V3.S[1]
+	VLD1 (R12), V2.S[1]
 label13:
 	CMP $2, R2
 	BLE label14
 	ADD $8, R11, R12
-	VLD1 (R12), V3.S[2]
+	VLD1 (R12), V2.S[2]
 label14:
-	ADD R10, R7, R11
-	FMOVS 0(R11), F4
+	ADD R10, R6, R11
+	FMOVS 0(R11), F3
 	CMP $1, R2
 	BLE label15
 	ADD $4, R11, R12
-	VLD1 (R12), V4.S[1]
+	VLD1 (R12), V3.S[1]
 label15:
 	CMP $2, R2
 	BLE label16
 	ADD $8, R11, R12
-	VLD1 (R12), V4.S[2]
+	VLD1 (R12), V3.S[2]
 label16:
-	ADD R10, R8, R11
-	FMOVS 0(R11), F5
+	ADD R10, R7, R11
+	FMOVS 0(R11), F4
 	CMP $1, R2
 	BLE label17
 	ADD $4, R11, R12
-	VLD1 (R12), V5.S[1]
+	VLD1 (R12), V4.S[1]
 label17:
 	CMP $2, R2
 	BLE label18
 	ADD $8, R11, R12
-	VLD1 (R12), V5.S[2]
+	VLD1 (R12), V4.S[2]
 label18:
+	ADD R10, R8, R11
+	FMOVS 0(R11), F5
+	CMP $1, R2
+	BLE label19
+	ADD $4, R11, R12
+	VLD1 (R12), V5.S[1]
+label19:
+	CMP $2, R2
+	BLE label20
+	ADD $8, R11, R12
+	VLD1 (R12), V5.S[2]
+label20:
 	WORD $0x4e24d466 // fadd v6, v3, v4
 	WORD $0x4e26d447 // fadd v7, v2, v6
 	WORD $0x4ea4d468 // fsub v8, v3, v4
 	WORD $0x4e28d4a9 // fadd v9, v5, v8
 	ADD R10, R3, R11
-	MOVD Mix_Bias(R0), R12
-	CBZ R12, label19
+	MOVD Mix_Shifts(R0), R12
+	CBZ R12, label21
 	ADD R10, R12, R13
 	FMOVS 0(R13), F10
 	CMP $1, R2
-	BLE label20
+	BLE label22
 	ADD $4, R13, R14
 	VLD1 (R14), V10.S[1]
-label20:
+label22:
 	CMP $2, R2
-	BLE label21
+	BLE label23
 	ADD $8, R13, R14
 	VLD1 (R14), V10.S[2]
-label21:
+label23:
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	WORD $0x4e2ad529 // fadd v9, v9, v10
-label19:
+label21:
+	MOVD Mix_Scales(R0), R12
+	CBZ R12, label24
+	ADD R10, R12, R13
+	FMOVS 0(R13), F10
+	CMP $1, R2
+	BLE label25
+	ADD $4, R13, R14
+	VLD1 (R14), V10.S[1]
+label25:
+	CMP $2, R2
+	BLE label26
+	ADD $8, R13, R14
+	VLD1 (R14), V10.S[2]
+label26:
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	WORD $0x6e2add29 // fmul v9, v9, v10
+label24:
+	MOVD Mix_Bias(R0), R12
+	CBZ R12, label27
+	ADD R10, R12, R13
+	FMOVS 0(R13), F10
+	CMP $1, R2
+	BLE label28
+	ADD $4, R13, R14
+	VLD1 (R14), V10.S[1]
+label28:
+	CMP $2, R2
+	BLE label29
+	ADD $8, R13, R14
+	VLD1 (R14), V10.S[2]
+label29:
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	WORD $0x4e2ad529 // fadd v9, v9, v10
+label27:
 	MOVBU Mix_Adds(R0), R12
-	CBZ R12, label22
+	CBZ R12, label30
 	MOVD Mix_AddendOffset(R0), R13
 	ADD R13, R11, R14
 	FMOVS 0(R14), F10
 	CMP $1, R2
-	BLE label24
+	BLE label32
 	ADD $4, R14, R15
 	VLD1 (R15), V10.S[1]
-label24:
+label32:
 	CMP $2, R2
-	BLE label25
+	BLE label33
 	ADD $8, R14, R15
 	VLD1 (R15), V10.S[2]
-label25:
+label33:
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	ADD R4, R14
 	MOVD Mix_Outputs(R0), R15
 	CMP $1, R15
-	BEQ label23
+	BEQ label31
 	FMOVS 0(R14), F10
 	CMP $1, R2
-	BLE label26
+	BLE label34
 	ADD $4, R14, R16
 	VLD1 (R16), V10.S[1]
-label26:
+label34:
 	CMP $2, R2
-	BLE label27
+	BLE label35
 	ADD $8, R14, R16
 	VLD1 (R16), V10.S[2]
-label27:
+label35:
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R4, R14
-label23:
-label22:
+label31:
+label30:
 	MOVBU Mix_Clamped(R0), R12
-	CBZ R12, label28
+	CBZ R12, label36
 	WORD $0x4e20f4e7 // fmax v7, v7, v0
 	WORD $0x4ea1f4e7 // fmin v7, v7, v1
 	WORD $0x4e20f529 // fmax v9, v9, v0
 	WORD $0x4ea1f529 // fmin v9, v9, v1
-label28:
+label36:
 	FMOVS F7, 0(R11)
 	CMP $1, R2
-	BLE label30
+	BLE label38
 	ADD $4, R11, R12
 	VST1 V7.S[1], (R12)
-label30:
+label38:
 	CMP $2, R2
-	BLE label31
+	BLE label39
 	ADD $8, R11, R12
 	VST1 V7.S[2], (R12)
-label31:
+label39:
 	ADD R4, R11
 	MOVD Mix_Outputs(R0), R12
 	CMP $1, R12
-	BEQ label29
+	BEQ label37
 	FMOVS F9, 0(R11)
 	CMP $1, R2
-	BLE label32
+	BLE label40
 	ADD $4, R11, R13
 	VST1 V9.S[1], (R13)
-label32:
+label40:
 	CMP $2, R2
-	BLE label33
+	BLE label41
 	ADD $8, R11, R13
 	VST1 V9.S[2], (R13)
-label33:
+label41:
 	ADD R4, R11
-label29:
-label10:
+label37:
+label12:
 	MOVD Mix_InStep(R0), R10
 	ADD R10, R5
 	ADD R10, R6
@@ -39730,7 +47894,7 @@ label3:
 	VMOV V24.B16, V25.B16
 	WORD $0x4e25ce39 // fmla v25, v17, v5
 	ADD R12, R3, R14
-	MOVD Mix_Bias(R0), R15
+	MOVD Mix_Shifts(R0), R15
 	CBZ R15, label5
 	ADD R12, R15, R16
 	FMOVQ 0(R16), F26
@@ -39739,8 +47903,26 @@ label3:
 	WORD $0x4e3ad6f7 // fadd v23, v23, v26
 	WORD $0x4e3ad739 // fadd v25, v25, v26
 label5:
-	MOVBU Mix_Adds(R0), R15
+	MOVD Mix_Scales(R0), R15
 	CBZ R15, label6
+	ADD R12, R15, R16
+	FMOVQ 0(R16), F26
+	WORD $0x6e3ade73 // fmul v19, v19, v26
+	WORD $0x6e3adeb5 // fmul v21, v21, v26
+	WORD $0x6e3adef7 // fmul v23, v23, v26
+	WORD $0x6e3adf39 // fmul v25, v25, v26
+label6:
+	MOVD Mix_Bias(R0), R15
+	CBZ R15, label7
+	ADD R12, R15, R16
+	FMOVQ 0(R16), F26
+	WORD $0x4e3ad673 // fadd v19, v19, v26
+	WORD $0x4e3ad6b5 // fadd v21, v21, v26
+	WORD $0x4e3ad6f7 // fadd v23, v23, v26
+	WORD $0x4e3ad739 // fadd v25, v25, v26
+label7:
+	MOVBU Mix_Adds(R0), R15
+	CBZ R15, label8
 	MOVD Mix_AddendOffset(R0), R16
 	ADD R16, R14, R17
 	FMOVQ 0(R17), F26
@@ -39748,26 +47930,26 @@ label5:
 	ADD R4, R17
 	MOVD Mix_Outputs(R0), R19
 	CMP $1, R19
-	BEQ label7
+	BEQ label9
 	FMOVQ 0(R17), F26
 	WORD $0x4e3ad6b5 // fadd v21, v21, v26
 	ADD R4, R17
 	MOVD Mix_Outputs(R0), R19
 	CMP $2, R19
-	BEQ label7
+	BEQ label9
 	FMOVQ 0(R17), F26
 	WORD $0x4e3ad6f7 // fadd v23, v23, v26
 	ADD R4, R17
 	MOVD Mix_Outputs(R0), R19
 	CMP $3, R19
-	BEQ label7
+	BEQ label9
 	FMOVQ 0(R17), F26
 	WORD $0x4e3ad739 // fadd v25, v25, v26
 	ADD R4, R17
-label7:
-label6:
+label9:
+label8:
 	MOVBU Mix_Clamped(R0), R15
-	CBZ R15, label8
+	CBZ R15, label10
 	WORD $0x4e26f673 // fmax v19, v19, v6
 	WORD $0x4ea7f673 // fmin v19, v19, v7
 	WORD $0x4e26f6b5 // fmax v21, v21, v6
@@ -39776,102 +47958,102 @@ label6:
 	WORD $0x4ea7f6f7 // fmin v23, v23, v7
 	WORD $0x4e26f739 // fmax v25, v25, v6
 	WORD $0x4ea7f739 // fmin v25, v25, v7
-label8:
+label10:
 	FMOVQ F19, 0(R14)
 	ADD R4, R14
 	MOVD Mix_Outputs(R0), R15
 	CMP $1, R15
-	BEQ label9
+	BEQ label11
 	FMOVQ F21, 0(R14)
 	ADD R4, R14
 	MOVD Mix_Outputs(R0), R15
 	CMP $2, R15
-	BEQ label9
+	BEQ label11
 	FMOVQ F23, 0(R14)
 	ADD R4, R14
 	MOVD Mix_Outputs(R0), R15
 	CMP $3, R15
-	BEQ label9
+	BEQ label11
 	FMOVQ F25, 0(R14)
 	ADD R4, R14
-label9:
+label11:
 	ADD $16, R12
 	SUB $1, R13
 	CBNZ R13, label3
 label4:
-	CBZ R2, label10
+	CBZ R2, label12
 	ADD R12, R5, R13
 	FMOVS 0(R13), F8
 	CMP $1, R2
-	BLE label11
-	ADD $4, R13, R14
-	VLD1 (R14), V8.S[1]
-label11:
-	CMP $2, R2
-	BLE label12
-	ADD $8, R13, R14
-	VLD1 (R14), V8.S[2]
-label12:
-	ADD R12, R6, R13
-	FMOVS 0(R13), F9
-	CMP $1, R2
 	BLE label13
 	ADD $4, R13, R14
-	VLD1 (R14), V9.S[1]
+	VLD1 (R14), V8.S[1]
 label13:
 	CMP $2, R2
 	BLE label14
 	ADD $8, R13, R14
-	VLD1 (R14), V9.S[2]
+	VLD1 (R14), V8.S[2]
 label14:
-	ADD R12, R7, R13
-	FMOVS 0(R13), F10
+	ADD R12, R6, R13
+	FMOVS 0(R13), F9
 	CMP $1, R2
 	BLE label15
 	ADD $4, R13, R14
-	VLD1 (R14), V10.S[1]
+	VLD1 (R14), V9.S[1]
 label15:
 	CMP $2, R2
 	BLE label16
 	ADD $8, R13, R14
-	VLD1 (R14), V10.S[2]
+	VLD1 (R14), V9.S[2]
 label16:
-	ADD R12, R8, R13
-	FMOVS 0(R13), F11
+	ADD R12, R7, R13
+	FMOVS 0(R13), F10
 	CMP $1, R2
 	BLE label17
 	ADD $4, R13, R14
-	VLD1 (R14), V11.S[1]
+	VLD1 (R14), V10.S[1]
 label17:
 	CMP $2, R2
 	BLE label18
 	ADD $8, R13, R14
-	VLD1 (R14), V11.S[2]
+	VLD1 (R14), V10.S[2]
 label18:
-	ADD R12, R9, R13
-	FMOVS 0(R13), F12
+	ADD R12, R8, R13
+	FMOVS 0(R13), F11
 	CMP $1, R2
 	BLE label19
 	ADD $4, R13, R14
-	VLD1 (R14), V12.S[1]
+	VLD1 (R14), V11.S[1]
 label19:
 	CMP $2, R2
 	BLE label20
 	ADD $8, R13, R14
-	VLD1 (R14), V12.S[2]
+	VLD1 (R14), V11.S[2]
 label20:
-	ADD R12, R10, R13
-	FMOVS 0(R13), F13
+	ADD R12, R9, R13
+	FMOVS 0(R13), F12
 	CMP $1, R2
 	BLE label21
 	ADD $4, R13, R14
-	VLD1 (R14), V13.S[1]
+	VLD1 (R14), V12.S[1]
 label21:
 	CMP $2, R2
 	BLE label22
 	ADD $8, R13, R14
-	VLD1 (R14), V13.S[2]
+	VLD1 (R14), V12.S[2]
 label22:
+	ADD R12, R10, R13
+	FMOVS 0(R13), F13
+	CMP $1, R2
+	BLE label23
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
+label23:
+	CMP $2, R2
+	BLE label24
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
+label24:
 	WORD $0x4e2ad52e // fadd v14, v9, v10
 	WORD $0x4eaad52f // fsub v15, v9, v10
 	WORD $0x4e2cd570 // fadd v16, v11, v12
@@ -39889,94 +48071,132 @@ label22:
 	VMOV V24.B16, V25.B16
 	WORD $0x4e25ce39 // fmla v25, v17, v5
 	ADD R12, R3, R13
-	MOVD Mix_Bias(R0), R14
-	CBZ R14, label23
+	MOVD Mix_Shifts(R0), R14
+	CBZ R14, label25
 	ADD R12, R14, R15
 	FMOVS 0(R15), F26
 	CMP $1, R2
-	BLE label24
+	BLE label26
 	ADD $4, R15, R16
 	VLD1 (R16), V26.S[1]
-label24:
+label26:
 	CMP $2, R2
-	BLE label25
+	BLE label27
 	ADD $8, R15, R16
 	VLD1 (R16), V26.S[2]
-label25:
+label27:
 	WORD $0x4e3ad673 // fadd v19, v19, v26
 	WORD $0x4e3ad6b5 // fadd v21, v21, v26
 	WORD $0x4e3ad6f7 // fadd v23, v23, v26
 	WORD $0x4e3ad739 // fadd v25, v25, v26
-label23:
+label25:
+	MOVD Mix_Scales(R0), R14
+	CBZ R14, label28
+	ADD R12, R14, R15
+	FMOVS 0(R15), F26
+	CMP $1, R2
+	BLE label29
+	ADD $4, R15, R16
+	VLD1 (R16), V26.S[1]
+label29:
+	CMP $2, R2
+	BLE label30
+	ADD $8, R15, R16
+	VLD1 (R16), V26.S[2]
+label30:
+	WORD $0x6e3ade73 // fmul v19, v19, v26
+	WORD $0x6e3adeb5 // fmul v21, v21, v26
+	WORD $0x6e3adef7 // fmul v23, v23, v26
+	WORD $0x6e3adf39 // fmul v25, v25, v26
+label28:
+	MOVD Mix_Bias(R0), R14
+	CBZ R14, label31
+	ADD R12, R14, R15
+	FMOVS 0(R15), F26
+	CMP $1, R2
+	BLE label32
+	ADD $4, R15, R16
+	VLD1 (R16), V26.S[1]
+label32:
+	CMP $2, R2
+	BLE label33
+	ADD $8, R15, R16
+	VLD1 (R16), V26.S[2]
+label33:
+	WORD $0x4e3ad673 // fadd v19, v19, v26
+	WORD $0x4e3ad6b5 // fadd v21, v21, v26
+	WORD $0x4e3ad6f7 // fadd v23, v23, v26
+	WORD $0x4e3ad739 // fadd v25, v25, v26
+label31:
 	MOVBU Mix_Adds(R0), R14
-	CBZ R14, label26
+	CBZ R14, label34
 	MOVD Mix_AddendOffset(R0), R15
 	ADD R15, R13, R16
 	FMOVS 0(R16), F26
 	CMP $1, R2
-	BLE label28
+	BLE label36
 	ADD $4, R16, R17
 	VLD1 (R17), V26.S[1]
-label28:
+label36:
 	CMP $2, R2
-	BLE label29
+	BLE label37
 	ADD $8, R16, R17
 	VLD1 (R17), V26.S[2]
-label29:
+label37:
 	WORD $0x4e3ad673 // fadd v19, v19, v26
 	ADD R4, R16
 	MOVD Mix_Outputs(R0), R17
 	CMP $1, R17
-	BEQ label27
+	BEQ label35
 	FMOVS 0(R16), F26
 	CMP $1, R2
-	BLE label30
+	BLE label38
 	ADD $4, R16, R19
 	VLD1 (R19), V26.S[1]
-label30:
+label38:
 	CMP $2, R2
-	BLE label31
+	BLE label39
 	ADD $8, R16, R19
 	VLD1 (R19), V26.S[2]
-label31:
+label39:
 	WORD $0x4e3ad6b5 // fadd v21, v21, v26
 	ADD R4, R16
 	MOVD Mix_Outputs(R0), R17
 	CMP $2, R17
-	BEQ label27
+	BEQ label35
 	FMOVS 0(R16), F26
 	CMP $1, R2
-	BLE label32
+	BLE label40
 	ADD $4, R16, R19
 	VLD1 (R19), V26.S[1]
-label32:
+label40:
 	CMP $2, R2
-	BLE label33
+	BLE label41
 	ADD $8, R16, R19
 	VLD1 (R19), V26.S[2]
-label33:
+label41:
 	WORD $0x4e3ad6f7 // fadd v23, v23, v26
 	ADD R4, R16
 	MOVD Mix_Outputs(R0), R17
 	CMP $3, R17
-	BEQ label27
+	BEQ label35
 	FMOVS 0(R16), F26
 	CMP $1, R2
-	BLE label34
+	BLE label42
 	ADD $4, R16, R19
 	VLD1 (R19), V26.S[1]
-label34:
+label42:
 	CMP $2, R2
-	BLE label35
+	BLE label43
 	ADD $8, R16, R19
 	VLD1 (R19), V26.S[2]
-label35:
+label43:
 	WORD $0x4e3ad739 // fadd v25, v25, v26
 	ADD R4, R16
-label27:
-label26:
+label35:
+label34:
 	MOVBU Mix_Clamped(R0), R14
-	CBZ R14, label36
+	CBZ R14, label44
 	WORD $0x4e26f673 // fmax v19, v19, v6
 	WORD $0x4ea7f673 // fmin v19, v19, v7
 	WORD $0x4e26f6b5 // fmax v21, v21, v6
@@ -39985,66 +48205,66 @@ label26:
 	WORD $0x4ea7f6f7 // fmin v23, v23, v7
 	WORD $0x4e26f739 // fmax v25, v25, v6
 	WORD $0x4ea7f739 // fmin v25, v25, v7
-label36:
+label44:
 	FMOVS F19, 0(R13)
 	CMP $1, R2
-	BLE label38
+	BLE label46
 	ADD $4, R13, R14
 	VST1 V19.S[1], (R14)
-label38:
+label46:
 	CMP $2, R2
-	BLE label39
+	BLE label47
 	ADD $8, R13, R14
 	VST1 V19.S[2], (R14)
-label39:
+label47:
 	ADD R4, R13
 	MOVD Mix_Outputs(R0), R14
 	CMP $1, R14
-	BEQ label37
+	BEQ label45
 	FMOVS F21, 0(R13)
 	CMP $1, R2
-	BLE label40
+	BLE label48
 	ADD $4, R13, R15
 	VST1 V21.S[1], (R15)
-label40:
+label48:
 	CMP $2, R2
-	BLE label41
+	BLE label49
 	ADD $8, R13, R15
 	VST1 V21.S[2], (R15)
-label41:
+label49:
 	ADD R4, R13
 	MOVD Mix_Outputs(R0), R14
 	CMP $2, R14
-	BEQ label37
+	BEQ label45
 	FMOVS F23, 0(R13)
 	CMP $1, R2
-	BLE label42
+	BLE label50
 	ADD $4, R13, R15
 	VST1 V23.S[1], (R15)
-label42:
+label50:
 	CMP $2, R2
-	BLE label43
+	BLE label51
 	ADD $8, R13, R15
 	VST1 V23.S[2], (R15)
-label43:
+label51:
 	ADD R4, R13
 	MOVD Mix_Outputs(R0), R14
 	CMP $3, R14
-	BEQ label37
+	BEQ label45
 	FMOVS F25, 0(R13)
 	CMP $1, R2
-	BLE label44
+	BLE label52
 	ADD $4, R13, R15
 	VST1 V25.S[1], (R15)
-label44:
+label52:
 	CMP $2, R2
-	BLE label45
+	BLE label53
 	ADD $8, R13, R15
 	VST1 V25.S[2], (R15)
-label45:
+label53:
 	ADD R4, R13
-label37:
-label10:
+label45:
+label12:
 	MOVD Mix_InStep(R0), R12
 	ADD R12, R5
 	ADD R12, R6

@@ -98,7 +98,8 @@ func products[T Factor](f *fenced, size int) {
 					B: Address(operand[T](f, segments*depth*padded)), BStride: uintptr(padded) * element,
 					C: Address(operand[T](f, count*rows*size)), CStride: uintptr(size) * element,
 					Addend: Address(operand[T](f, count*rows*size)), AddendStride: uintptr(size) * element,
-					Scales: Address(operand[T](f, size)), Bias: Address(operand[T](f, size)), Scaled: true, Clamped: true,
+					Shifts: Address(operand[T](f, size)), Scales: Address(operand[T](f, size)), Bias: Address(operand[T](f, size)),
+					Resumes: true, Scaled: true, Clamped: true,
 				})
 			})
 		}
@@ -115,6 +116,7 @@ func (f *fenced) windowsOver(channels, pixels, taps, stride int, outside [2]int)
 		TapStrides: [3]uintptr{0, uintptr(width) * pixel, pixel},
 		Out:        Address(operand[float32](f, pixels*channels)), OutStride: pixel,
 		Weights: Address(operand[float32](f, high*taps*channels)), WeightStrides: [3]uintptr{0, uintptr(taps) * pixel, pixel},
+		Shifts: Address(operand[float32](f, channels)), Scales: Address(operand[float32](f, channels)),
 		Bias: Address(operand[float32](f, channels)),
 	}
 }
@@ -148,6 +150,7 @@ func (f *fenced) transforms(length int) {
 				m.In[i] = Address(operand[float32](f, runs*length))
 			}
 			m.Out, m.Bias = Address(operand[float32](f, runs*len(matrix)*length)), Address(operand[float32](f, length))
+			m.Shifts, m.Scales = Address(operand[float32](f, length)), Address(operand[float32](f, length))
 			m.AddendOffset = Address(operand[float32](f, runs*len(matrix)*length)) - m.Out
 			f.try(Mixer(stage, tile), length, func() { Mixer(stage, tile)(&m) })
 		}

@@ -111,10 +111,8 @@ func mixGo(m *Mix, matrix [][]float32, finishes bool) {
 }
 
 func (m *Mix) finish(sums []float32, out, offset uintptr) {
+	finishChannels(sums, offset, m.Shifts, m.Scales, m.Bias)
 	for k := range sums {
-		if m.Bias != 0 {
-			sums[k] += elementsAt[float32](m.Bias+offset, MixUnit)[k]
-		}
 		if m.Adds {
 			sums[k] += elementsAt[float32](out+m.AddendOffset, MixUnit)[k]
 		}

@@ -37,7 +37,7 @@ type FloatRoutines[T tensor.Float] struct {
 	LeakyRelu                 func(dst, x, slope []T)
 	GradientRoutines[T]
 
-	// MulAdd is x*y + z. The product may or may not be rounded.
+	// MulAdd is x*y + z. The product is rounded, as it is in Normalize.
 	MulAdd func(dst, x, y, z []T)
 	// Clamp prefers low to high, keeps a NaN in x, and ignores one in a bound.
 	Clamp func(dst, x, low, high []T)

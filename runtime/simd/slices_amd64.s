@@ -5182,7 +5182,7 @@ done:
 	RET
 
 // func sliceNormalizeF32AVX2(dst []float32, x []float32, y []float32, z []float32, w []float32)
-// Requires: AVX, CMOV, FMA3
+// Requires: AVX, CMOV
 TEXT ·sliceNormalizeF32AVX2(SB), NOSPLIT, $160-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -5236,62 +5236,65 @@ wReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS     (DX), Y0
-	VMOVUPS     (DX)(R9*1), Y1
-	LEAQ        (DX)(R9*2), DX
-	VMOVUPS     (BX), Y2
-	VMOVUPS     (BX)(R10*1), Y3
-	LEAQ        (BX)(R10*2), BX
-	VMOVUPS     (SI), Y4
-	VMOVUPS     (SI)(R11*1), Y5
-	LEAQ        (SI)(R11*2), SI
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R12*1), Y7
-	LEAQ        (DI)(R12*2), DI
-	VSUBPS      Y2, Y0, Y8
-	VSUBPS      Y3, Y1, Y0
-	VFMADD213PS Y6, Y4, Y8
-	VFMADD213PS Y7, Y5, Y0
-	VMOVUPS     Y8, (AX)
-	VMOVUPS     Y0, 32(AX)
-	ADDQ        $0x00000040, AX
-	SUBQ        $0x10, CX
-	CMPQ        CX, $0x10
-	JGE         bundles
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(R9*1), Y1
+	LEAQ    (DX)(R9*2), DX
+	VMOVUPS (BX), Y2
+	VMOVUPS (BX)(R10*1), Y3
+	LEAQ    (BX)(R10*2), BX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(R11*1), Y5
+	LEAQ    (SI)(R11*2), SI
+	VMOVUPS (DI), Y6
+	VMOVUPS (DI)(R12*1), Y7
+	LEAQ    (DI)(R12*2), DI
+	VSUBPS  Y2, Y0, Y8
+	VSUBPS  Y3, Y1, Y0
+	VMULPS  Y4, Y8, Y1
+	VMULPS  Y5, Y0, Y2
+	VADDPS  Y6, Y1, Y0
+	VADDPS  Y7, Y2, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ        $0x00000008, R8
-	CMPQ        CX, R8
-	CMOVQLT     CX, R8
-	MOVQ        R8, R14
-	NEGQ        R14
-	LEAQ        onesThenZeros<>+0(SB), R13
-	VMOVUPS     32(R13)(R14*4), Y5
-	VMASKMOVPS  (DX), Y5, Y0
-	ADDQ        R9, DX
-	VMASKMOVPS  (BX), Y5, Y1
-	ADDQ        R10, BX
-	VMASKMOVPS  (SI), Y5, Y2
-	ADDQ        R11, SI
-	VMASKMOVPS  (DI), Y5, Y3
-	ADDQ        R12, DI
-	VSUBPS      Y1, Y0, Y4
-	VFMADD213PS Y3, Y2, Y4
-	VMASKMOVPS  Y4, Y5, (AX)
-	ADDQ        $0x00000020, AX
-	SUBQ        R8, CX
-	JNZ         vectors
+	MOVQ       $0x00000008, R8
+	CMPQ       CX, R8
+	CMOVQLT    CX, R8
+	MOVQ       R8, R14
+	NEGQ       R14
+	LEAQ       onesThenZeros<>+0(SB), R13
+	VMOVUPS    32(R13)(R14*4), Y5
+	VMASKMOVPS (DX), Y5, Y0
+	ADDQ       R9, DX
+	VMASKMOVPS (BX), Y5, Y1
+	ADDQ       R10, BX
+	VMASKMOVPS (SI), Y5, Y2
+	ADDQ       R11, SI
+	VMASKMOVPS (DI), Y5, Y3
+	ADDQ       R12, DI
+	VSUBPS     Y1, Y0, Y4
+	VMULPS     Y2, Y4, Y0
+	VADDPS     Y3, Y0, Y1
+	VMASKMOVPS Y1, Y5, (AX)
+	ADDQ       $0x00000020, AX
+	SUBQ       R8, CX
+	JNZ        vectors
 
 done:
 	VZEROUPPER
 	RET
 
 // func sliceMulAddF32AVX2(dst []float32, x []float32, y []float32, z []float32)
-// Requires: AVX, CMOV, FMA3
+// Requires: AVX, CMOV
 TEXT ·sliceMulAddF32AVX2(SB), NOSPLIT, $128-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -5334,60 +5337,65 @@ zReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS     (DX), Y0
-	VMOVUPS     (DX)(R8*1), Y1
-	LEAQ        (DX)(R8*2), DX
-	VMOVUPS     (DX), Y2
-	VMOVUPS     (DX)(R8*1), Y3
-	LEAQ        (DX)(R8*2), DX
-	VMOVUPS     (BX), Y4
-	VMOVUPS     (BX)(R9*1), Y5
-	LEAQ        (BX)(R9*2), BX
-	VMOVUPS     (BX), Y6
-	VMOVUPS     (BX)(R9*1), Y7
-	LEAQ        (BX)(R9*2), BX
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (SI)(R10*1), Y9
-	LEAQ        (SI)(R10*2), SI
-	VMOVUPS     (SI), Y10
-	VMOVUPS     (SI)(R10*1), Y11
-	LEAQ        (SI)(R10*2), SI
-	VFMADD213PS Y8, Y4, Y0
-	VFMADD213PS Y9, Y5, Y1
-	VFMADD213PS Y10, Y6, Y2
-	VFMADD213PS Y11, Y7, Y3
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     Y1, 32(AX)
-	VMOVUPS     Y2, 64(AX)
-	VMOVUPS     Y3, 96(AX)
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x20, CX
-	CMPQ        CX, $0x20
-	JGE         bundles
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(R8*1), Y1
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(R8*1), Y3
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(R9*1), Y5
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(R9*1), Y7
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (SI), Y8
+	VMOVUPS (SI)(R10*1), Y9
+	LEAQ    (SI)(R10*2), SI
+	VMOVUPS (SI), Y10
+	VMOVUPS (SI)(R10*1), Y11
+	LEAQ    (SI)(R10*2), SI
+	VMULPS  Y4, Y0, Y12
+	VMULPS  Y5, Y1, Y0
+	VMULPS  Y6, Y2, Y1
+	VMULPS  Y7, Y3, Y2
+	VADDPS  Y8, Y12, Y3
+	VADDPS  Y9, Y0, Y4
+	VADDPS  Y10, Y1, Y0
+	VADDPS  Y11, Y2, Y1
+	VMOVUPS Y3, (AX)
+	VMOVUPS Y4, 32(AX)
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y1, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ        $0x00000008, DI
-	CMPQ        CX, DI
-	CMOVQLT     CX, DI
-	MOVQ        DI, R12
-	NEGQ        R12
-	LEAQ        onesThenZeros<>+0(SB), R11
-	VMOVUPS     32(R11)(R12*4), Y3
-	VMASKMOVPS  (DX), Y3, Y0
-	ADDQ        R8, DX
-	VMASKMOVPS  (BX), Y3, Y1
-	ADDQ        R9, BX
-	VMASKMOVPS  (SI), Y3, Y2
-	ADDQ        R10, SI
-	VFMADD213PS Y2, Y1, Y0
-	VMASKMOVPS  Y0, Y3, (AX)
-	ADDQ        $0x00000020, AX
-	SUBQ        DI, CX
-	JNZ         vectors
+	MOVQ       $0x00000008, DI
+	CMPQ       CX, DI
+	CMOVQLT    CX, DI
+	MOVQ       DI, R12
+	NEGQ       R12
+	LEAQ       onesThenZeros<>+0(SB), R11
+	VMOVUPS    32(R11)(R12*4), Y4
+	VMASKMOVPS (DX), Y4, Y0
+	ADDQ       R8, DX
+	VMASKMOVPS (BX), Y4, Y1
+	ADDQ       R9, BX
+	VMASKMOVPS (SI), Y4, Y2
+	ADDQ       R10, SI
+	VMULPS     Y1, Y0, Y3
+	VADDPS     Y2, Y3, Y0
+	VMASKMOVPS Y0, Y4, (AX)
+	ADDQ       $0x00000020, AX
+	SUBQ       DI, CX
+	JNZ        vectors
 
 done:
 	VZEROUPPER
@@ -16329,7 +16337,7 @@ done:
 	RET
 
 // func sliceNormalizeF64AVX2(dst []float64, x []float64, y []float64, z []float64, w []float64)
-// Requires: AVX, CMOV, FMA3
+// Requires: AVX, CMOV
 TEXT ·sliceNormalizeF64AVX2(SB), NOSPLIT, $160-120
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -16383,62 +16391,65 @@ wReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS     (DX), Y0
-	VMOVUPS     (DX)(R9*1), Y1
-	LEAQ        (DX)(R9*2), DX
-	VMOVUPS     (BX), Y2
-	VMOVUPS     (BX)(R10*1), Y3
-	LEAQ        (BX)(R10*2), BX
-	VMOVUPS     (SI), Y4
-	VMOVUPS     (SI)(R11*1), Y5
-	LEAQ        (SI)(R11*2), SI
-	VMOVUPS     (DI), Y6
-	VMOVUPS     (DI)(R12*1), Y7
-	LEAQ        (DI)(R12*2), DI
-	VSUBPD      Y2, Y0, Y8
-	VSUBPD      Y3, Y1, Y0
-	VFMADD213PD Y6, Y4, Y8
-	VFMADD213PD Y7, Y5, Y0
-	VMOVUPS     Y8, (AX)
-	VMOVUPS     Y0, 32(AX)
-	ADDQ        $0x00000040, AX
-	SUBQ        $0x08, CX
-	CMPQ        CX, $0x08
-	JGE         bundles
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(R9*1), Y1
+	LEAQ    (DX)(R9*2), DX
+	VMOVUPS (BX), Y2
+	VMOVUPS (BX)(R10*1), Y3
+	LEAQ    (BX)(R10*2), BX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(R11*1), Y5
+	LEAQ    (SI)(R11*2), SI
+	VMOVUPS (DI), Y6
+	VMOVUPS (DI)(R12*1), Y7
+	LEAQ    (DI)(R12*2), DI
+	VSUBPD  Y2, Y0, Y8
+	VSUBPD  Y3, Y1, Y0
+	VMULPD  Y4, Y8, Y1
+	VMULPD  Y5, Y0, Y2
+	VADDPD  Y6, Y1, Y0
+	VADDPD  Y7, Y2, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x08, CX
+	CMPQ    CX, $0x08
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ        $0x00000004, R8
-	CMPQ        CX, R8
-	CMOVQLT     CX, R8
-	MOVQ        R8, R14
-	NEGQ        R14
-	LEAQ        onesThenZeros<>+0(SB), R13
-	VMOVUPS     32(R13)(R14*8), Y5
-	VMASKMOVPD  (DX), Y5, Y0
-	ADDQ        R9, DX
-	VMASKMOVPD  (BX), Y5, Y1
-	ADDQ        R10, BX
-	VMASKMOVPD  (SI), Y5, Y2
-	ADDQ        R11, SI
-	VMASKMOVPD  (DI), Y5, Y3
-	ADDQ        R12, DI
-	VSUBPD      Y1, Y0, Y4
-	VFMADD213PD Y3, Y2, Y4
-	VMASKMOVPD  Y4, Y5, (AX)
-	ADDQ        $0x00000020, AX
-	SUBQ        R8, CX
-	JNZ         vectors
+	MOVQ       $0x00000004, R8
+	CMPQ       CX, R8
+	CMOVQLT    CX, R8
+	MOVQ       R8, R14
+	NEGQ       R14
+	LEAQ       onesThenZeros<>+0(SB), R13
+	VMOVUPS    32(R13)(R14*8), Y5
+	VMASKMOVPD (DX), Y5, Y0
+	ADDQ       R9, DX
+	VMASKMOVPD (BX), Y5, Y1
+	ADDQ       R10, BX
+	VMASKMOVPD (SI), Y5, Y2
+	ADDQ       R11, SI
+	VMASKMOVPD (DI), Y5, Y3
+	ADDQ       R12, DI
+	VSUBPD     Y1, Y0, Y4
+	VMULPD     Y2, Y4, Y0
+	VADDPD     Y3, Y0, Y1
+	VMASKMOVPD Y1, Y5, (AX)
+	ADDQ       $0x00000020, AX
+	SUBQ       R8, CX
+	JNZ        vectors
 
 done:
 	VZEROUPPER
 	RET
 
 // func sliceMulAddF64AVX2(dst []float64, x []float64, y []float64, z []float64)
-// Requires: AVX, CMOV, FMA3
+// Requires: AVX, CMOV
 TEXT ·sliceMulAddF64AVX2(SB), NOSPLIT, $128-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -16481,60 +16492,65 @@ zReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS     (DX), Y0
-	VMOVUPS     (DX)(R8*1), Y1
-	LEAQ        (DX)(R8*2), DX
-	VMOVUPS     (DX), Y2
-	VMOVUPS     (DX)(R8*1), Y3
-	LEAQ        (DX)(R8*2), DX
-	VMOVUPS     (BX), Y4
-	VMOVUPS     (BX)(R9*1), Y5
-	LEAQ        (BX)(R9*2), BX
-	VMOVUPS     (BX), Y6
-	VMOVUPS     (BX)(R9*1), Y7
-	LEAQ        (BX)(R9*2), BX
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (SI)(R10*1), Y9
-	LEAQ        (SI)(R10*2), SI
-	VMOVUPS     (SI), Y10
-	VMOVUPS     (SI)(R10*1), Y11
-	LEAQ        (SI)(R10*2), SI
-	VFMADD213PD Y8, Y4, Y0
-	VFMADD213PD Y9, Y5, Y1
-	VFMADD213PD Y10, Y6, Y2
-	VFMADD213PD Y11, Y7, Y3
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     Y1, 32(AX)
-	VMOVUPS     Y2, 64(AX)
-	VMOVUPS     Y3, 96(AX)
-	ADDQ        $0x00000080, AX
-	SUBQ        $0x10, CX
-	CMPQ        CX, $0x10
-	JGE         bundles
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(R8*1), Y1
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(R8*1), Y3
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (BX), Y4
+	VMOVUPS (BX)(R9*1), Y5
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (BX), Y6
+	VMOVUPS (BX)(R9*1), Y7
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (SI), Y8
+	VMOVUPS (SI)(R10*1), Y9
+	LEAQ    (SI)(R10*2), SI
+	VMOVUPS (SI), Y10
+	VMOVUPS (SI)(R10*1), Y11
+	LEAQ    (SI)(R10*2), SI
+	VMULPD  Y4, Y0, Y12
+	VMULPD  Y5, Y1, Y0
+	VMULPD  Y6, Y2, Y1
+	VMULPD  Y7, Y3, Y2
+	VADDPD  Y8, Y12, Y3
+	VADDPD  Y9, Y0, Y4
+	VADDPD  Y10, Y1, Y0
+	VADDPD  Y11, Y2, Y1
+	VMOVUPS Y3, (AX)
+	VMOVUPS Y4, 32(AX)
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS Y1, 96(AX)
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x10, CX
+	CMPQ    CX, $0x10
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ        $0x00000004, DI
-	CMPQ        CX, DI
-	CMOVQLT     CX, DI
-	MOVQ        DI, R12
-	NEGQ        R12
-	LEAQ        onesThenZeros<>+0(SB), R11
-	VMOVUPS     32(R11)(R12*8), Y3
-	VMASKMOVPD  (DX), Y3, Y0
-	ADDQ        R8, DX
-	VMASKMOVPD  (BX), Y3, Y1
-	ADDQ        R9, BX
-	VMASKMOVPD  (SI), Y3, Y2
-	ADDQ        R10, SI
-	VFMADD213PD Y2, Y1, Y0
-	VMASKMOVPD  Y0, Y3, (AX)
-	ADDQ        $0x00000020, AX
-	SUBQ        DI, CX
-	JNZ         vectors
+	MOVQ       $0x00000004, DI
+	CMPQ       CX, DI
+	CMOVQLT    CX, DI
+	MOVQ       DI, R12
+	NEGQ       R12
+	LEAQ       onesThenZeros<>+0(SB), R11
+	VMOVUPS    32(R11)(R12*8), Y4
+	VMASKMOVPD (DX), Y4, Y0
+	ADDQ       R8, DX
+	VMASKMOVPD (BX), Y4, Y1
+	ADDQ       R9, BX
+	VMASKMOVPD (SI), Y4, Y2
+	ADDQ       R10, SI
+	VMULPD     Y1, Y0, Y3
+	VADDPD     Y2, Y3, Y0
+	VMASKMOVPD Y0, Y4, (AX)
+	ADDQ       $0x00000020, AX
+	SUBQ       DI, CX
+	JNZ        vectors
 
 done:
 	VZEROUPPER
@@ -24979,72 +24995,77 @@ wReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS     (DX), Z0
-	VMOVUPS     (DX)(R9*1), Z1
-	LEAQ        (DX)(R9*2), DX
-	VMOVUPS     (DX), Z2
-	VMOVUPS     (DX)(R9*1), Z3
-	LEAQ        (DX)(R9*2), DX
-	VMOVUPS     (BX), Z4
-	VMOVUPS     (BX)(R10*1), Z5
-	LEAQ        (BX)(R10*2), BX
-	VMOVUPS     (BX), Z6
-	VMOVUPS     (BX)(R10*1), Z7
-	LEAQ        (BX)(R10*2), BX
-	VMOVUPS     (SI), Z8
-	VMOVUPS     (SI)(R11*1), Z9
-	LEAQ        (SI)(R11*2), SI
-	VMOVUPS     (SI), Z10
-	VMOVUPS     (SI)(R11*1), Z11
-	LEAQ        (SI)(R11*2), SI
-	VMOVUPS     (DI), Z12
-	VMOVUPS     (DI)(R12*1), Z13
-	LEAQ        (DI)(R12*2), DI
-	VMOVUPS     (DI), Z14
-	VMOVUPS     (DI)(R12*1), Z15
-	LEAQ        (DI)(R12*2), DI
-	VSUBPS      Z4, Z0, Z16
-	VSUBPS      Z5, Z1, Z0
-	VSUBPS      Z6, Z2, Z1
-	VSUBPS      Z7, Z3, Z2
-	VFMADD213PS Z12, Z8, Z16
-	VFMADD213PS Z13, Z9, Z0
-	VFMADD213PS Z14, Z10, Z1
-	VFMADD213PS Z15, Z11, Z2
-	VMOVUPS     Z16, (AX)
-	VMOVUPS     Z0, 64(AX)
-	VMOVUPS     Z1, 128(AX)
-	VMOVUPS     Z2, 192(AX)
-	ADDQ        $0x00000100, AX
-	SUBQ        $0x40, CX
-	CMPQ        CX, $0x40
-	JGE         bundles
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(R9*1), Z1
+	LEAQ    (DX)(R9*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(R9*1), Z3
+	LEAQ    (DX)(R9*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R10*1), Z5
+	LEAQ    (BX)(R10*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R10*1), Z7
+	LEAQ    (BX)(R10*2), BX
+	VMOVUPS (SI), Z8
+	VMOVUPS (SI)(R11*1), Z9
+	LEAQ    (SI)(R11*2), SI
+	VMOVUPS (SI), Z10
+	VMOVUPS (SI)(R11*1), Z11
+	LEAQ    (SI)(R11*2), SI
+	VMOVUPS (DI), Z12
+	VMOVUPS (DI)(R12*1), Z13
+	LEAQ    (DI)(R12*2), DI
+	VMOVUPS (DI), Z14
+	VMOVUPS (DI)(R12*1), Z15
+	LEAQ    (DI)(R12*2), DI
+	VSUBPS  Z4, Z0, Z16
+	VSUBPS  Z5, Z1, Z0
+	VSUBPS  Z6, Z2, Z1
+	VSUBPS  Z7, Z3, Z2
+	VMULPS  Z8, Z16, Z3
+	VMULPS  Z9, Z0, Z4
+	VMULPS  Z10, Z1, Z0
+	VMULPS  Z11, Z2, Z1
+	VADDPS  Z12, Z3, Z2
+	VADDPS  Z13, Z4, Z3
+	VADDPS  Z14, Z0, Z4
+	VADDPS  Z15, Z1, Z0
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x40, CX
+	CMPQ    CX, $0x40
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ        $0x00000010, R8
-	CMPQ        CX, R8
-	CMOVQLT     CX, R8
-	MOVQ        $-1, R13
-	BZHIQ       R8, R13, R13
-	KMOVW       R13, K1
-	VMOVUPS.Z   (DX), K1, Z0
-	ADDQ        R9, DX
-	VMOVUPS.Z   (BX), K1, Z1
-	ADDQ        R10, BX
-	VMOVUPS.Z   (SI), K1, Z2
-	ADDQ        R11, SI
-	VMOVUPS.Z   (DI), K1, Z3
-	ADDQ        R12, DI
-	VSUBPS      Z1, Z0, Z4
-	VFMADD213PS Z3, Z2, Z4
-	VMOVUPS     Z4, K1, (AX)
-	ADDQ        $0x00000040, AX
-	SUBQ        R8, CX
-	JNZ         vectors
+	MOVQ      $0x00000010, R8
+	CMPQ      CX, R8
+	CMOVQLT   CX, R8
+	MOVQ      $-1, R13
+	BZHIQ     R8, R13, R13
+	KMOVW     R13, K1
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      R9, DX
+	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      R10, BX
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      R11, SI
+	VMOVUPS.Z (DI), K1, Z3
+	ADDQ      R12, DI
+	VSUBPS    Z1, Z0, Z4
+	VMULPS    Z2, Z4, Z0
+	VADDPS    Z3, Z0, Z1
+	VMOVUPS   Z1, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      R8, CX
+	JNZ       vectors
 
 done:
 	VZEROUPPER
@@ -25094,59 +25115,64 @@ zReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS     (DX), Z0
-	VMOVUPS     (DX)(R8*1), Z1
-	LEAQ        (DX)(R8*2), DX
-	VMOVUPS     (DX), Z2
-	VMOVUPS     (DX)(R8*1), Z3
-	LEAQ        (DX)(R8*2), DX
-	VMOVUPS     (BX), Z4
-	VMOVUPS     (BX)(R9*1), Z5
-	LEAQ        (BX)(R9*2), BX
-	VMOVUPS     (BX), Z6
-	VMOVUPS     (BX)(R9*1), Z7
-	LEAQ        (BX)(R9*2), BX
-	VMOVUPS     (SI), Z8
-	VMOVUPS     (SI)(R10*1), Z9
-	LEAQ        (SI)(R10*2), SI
-	VMOVUPS     (SI), Z10
-	VMOVUPS     (SI)(R10*1), Z11
-	LEAQ        (SI)(R10*2), SI
-	VFMADD213PS Z8, Z4, Z0
-	VFMADD213PS Z9, Z5, Z1
-	VFMADD213PS Z10, Z6, Z2
-	VFMADD213PS Z11, Z7, Z3
-	VMOVUPS     Z0, (AX)
-	VMOVUPS     Z1, 64(AX)
-	VMOVUPS     Z2, 128(AX)
-	VMOVUPS     Z3, 192(AX)
-	ADDQ        $0x00000100, AX
-	SUBQ        $0x40, CX
-	CMPQ        CX, $0x40
-	JGE         bundles
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(R8*1), Z1
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(R8*1), Z3
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R9*1), Z5
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R9*1), Z7
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (SI), Z8
+	VMOVUPS (SI)(R10*1), Z9
+	LEAQ    (SI)(R10*2), SI
+	VMOVUPS (SI), Z10
+	VMOVUPS (SI)(R10*1), Z11
+	LEAQ    (SI)(R10*2), SI
+	VMULPS  Z4, Z0, Z12
+	VMULPS  Z5, Z1, Z0
+	VMULPS  Z6, Z2, Z1
+	VMULPS  Z7, Z3, Z2
+	VADDPS  Z8, Z12, Z3
+	VADDPS  Z9, Z0, Z4
+	VADDPS  Z10, Z1, Z0
+	VADDPS  Z11, Z2, Z1
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS Z1, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x40, CX
+	CMPQ    CX, $0x40
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ        $0x00000010, DI
-	CMPQ        CX, DI
-	CMOVQLT     CX, DI
-	MOVQ        $-1, R11
-	BZHIQ       DI, R11, R11
-	KMOVW       R11, K1
-	VMOVUPS.Z   (DX), K1, Z0
-	ADDQ        R8, DX
-	VMOVUPS.Z   (BX), K1, Z1
-	ADDQ        R9, BX
-	VMOVUPS.Z   (SI), K1, Z2
-	ADDQ        R10, SI
-	VFMADD213PS Z2, Z1, Z0
-	VMOVUPS     Z0, K1, (AX)
-	ADDQ        $0x00000040, AX
-	SUBQ        DI, CX
-	JNZ         vectors
+	MOVQ      $0x00000010, DI
+	CMPQ      CX, DI
+	CMOVQLT   CX, DI
+	MOVQ      $-1, R11
+	BZHIQ     DI, R11, R11
+	KMOVW     R11, K1
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      R8, DX
+	VMOVUPS.Z (BX), K1, Z1
+	ADDQ      R9, BX
+	VMOVUPS.Z (SI), K1, Z2
+	ADDQ      R10, SI
+	VMULPS    Z1, Z0, Z3
+	VADDPS    Z2, Z3, Z0
+	VMOVUPS   Z0, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      DI, CX
+	JNZ       vectors
 
 done:
 	VZEROUPPER
@@ -37072,72 +37098,77 @@ wReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS     (DX), Z0
-	VMOVUPS     (DX)(R9*1), Z1
-	LEAQ        (DX)(R9*2), DX
-	VMOVUPS     (DX), Z2
-	VMOVUPS     (DX)(R9*1), Z3
-	LEAQ        (DX)(R9*2), DX
-	VMOVUPS     (BX), Z4
-	VMOVUPS     (BX)(R10*1), Z5
-	LEAQ        (BX)(R10*2), BX
-	VMOVUPS     (BX), Z6
-	VMOVUPS     (BX)(R10*1), Z7
-	LEAQ        (BX)(R10*2), BX
-	VMOVUPS     (SI), Z8
-	VMOVUPS     (SI)(R11*1), Z9
-	LEAQ        (SI)(R11*2), SI
-	VMOVUPS     (SI), Z10
-	VMOVUPS     (SI)(R11*1), Z11
-	LEAQ        (SI)(R11*2), SI
-	VMOVUPS     (DI), Z12
-	VMOVUPS     (DI)(R12*1), Z13
-	LEAQ        (DI)(R12*2), DI
-	VMOVUPS     (DI), Z14
-	VMOVUPS     (DI)(R12*1), Z15
-	LEAQ        (DI)(R12*2), DI
-	VSUBPD      Z4, Z0, Z16
-	VSUBPD      Z5, Z1, Z0
-	VSUBPD      Z6, Z2, Z1
-	VSUBPD      Z7, Z3, Z2
-	VFMADD213PD Z12, Z8, Z16
-	VFMADD213PD Z13, Z9, Z0
-	VFMADD213PD Z14, Z10, Z1
-	VFMADD213PD Z15, Z11, Z2
-	VMOVUPS     Z16, (AX)
-	VMOVUPS     Z0, 64(AX)
-	VMOVUPS     Z1, 128(AX)
-	VMOVUPS     Z2, 192(AX)
-	ADDQ        $0x00000100, AX
-	SUBQ        $0x20, CX
-	CMPQ        CX, $0x20
-	JGE         bundles
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(R9*1), Z1
+	LEAQ    (DX)(R9*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(R9*1), Z3
+	LEAQ    (DX)(R9*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R10*1), Z5
+	LEAQ    (BX)(R10*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R10*1), Z7
+	LEAQ    (BX)(R10*2), BX
+	VMOVUPS (SI), Z8
+	VMOVUPS (SI)(R11*1), Z9
+	LEAQ    (SI)(R11*2), SI
+	VMOVUPS (SI), Z10
+	VMOVUPS (SI)(R11*1), Z11
+	LEAQ    (SI)(R11*2), SI
+	VMOVUPS (DI), Z12
+	VMOVUPS (DI)(R12*1), Z13
+	LEAQ    (DI)(R12*2), DI
+	VMOVUPS (DI), Z14
+	VMOVUPS (DI)(R12*1), Z15
+	LEAQ    (DI)(R12*2), DI
+	VSUBPD  Z4, Z0, Z16
+	VSUBPD  Z5, Z1, Z0
+	VSUBPD  Z6, Z2, Z1
+	VSUBPD  Z7, Z3, Z2
+	VMULPD  Z8, Z16, Z3
+	VMULPD  Z9, Z0, Z4
+	VMULPD  Z10, Z1, Z0
+	VMULPD  Z11, Z2, Z1
+	VADDPD  Z12, Z3, Z2
+	VADDPD  Z13, Z4, Z3
+	VADDPD  Z14, Z0, Z4
+	VADDPD  Z15, Z1, Z0
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS Z0, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ        $0x00000008, R8
-	CMPQ        CX, R8
-	CMOVQLT     CX, R8
-	MOVQ        $-1, R13
-	BZHIQ       R8, R13, R13
-	KMOVW       R13, K1
-	VMOVUPD.Z   (DX), K1, Z0
-	ADDQ        R9, DX
-	VMOVUPD.Z   (BX), K1, Z1
-	ADDQ        R10, BX
-	VMOVUPD.Z   (SI), K1, Z2
-	ADDQ        R11, SI
-	VMOVUPD.Z   (DI), K1, Z3
-	ADDQ        R12, DI
-	VSUBPD      Z1, Z0, Z4
-	VFMADD213PD Z3, Z2, Z4
-	VMOVUPD     Z4, K1, (AX)
-	ADDQ        $0x00000040, AX
-	SUBQ        R8, CX
-	JNZ         vectors
+	MOVQ      $0x00000008, R8
+	CMPQ      CX, R8
+	CMOVQLT   CX, R8
+	MOVQ      $-1, R13
+	BZHIQ     R8, R13, R13
+	KMOVW     R13, K1
+	VMOVUPD.Z (DX), K1, Z0
+	ADDQ      R9, DX
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      R10, BX
+	VMOVUPD.Z (SI), K1, Z2
+	ADDQ      R11, SI
+	VMOVUPD.Z (DI), K1, Z3
+	ADDQ      R12, DI
+	VSUBPD    Z1, Z0, Z4
+	VMULPD    Z2, Z4, Z0
+	VADDPD    Z3, Z0, Z1
+	VMOVUPD   Z1, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      R8, CX
+	JNZ       vectors
 
 done:
 	VZEROUPPER
@@ -37187,59 +37218,64 @@ zReady:
 	JLT  tail
 
 bundles:
-	VMOVUPS     (DX), Z0
-	VMOVUPS     (DX)(R8*1), Z1
-	LEAQ        (DX)(R8*2), DX
-	VMOVUPS     (DX), Z2
-	VMOVUPS     (DX)(R8*1), Z3
-	LEAQ        (DX)(R8*2), DX
-	VMOVUPS     (BX), Z4
-	VMOVUPS     (BX)(R9*1), Z5
-	LEAQ        (BX)(R9*2), BX
-	VMOVUPS     (BX), Z6
-	VMOVUPS     (BX)(R9*1), Z7
-	LEAQ        (BX)(R9*2), BX
-	VMOVUPS     (SI), Z8
-	VMOVUPS     (SI)(R10*1), Z9
-	LEAQ        (SI)(R10*2), SI
-	VMOVUPS     (SI), Z10
-	VMOVUPS     (SI)(R10*1), Z11
-	LEAQ        (SI)(R10*2), SI
-	VFMADD213PD Z8, Z4, Z0
-	VFMADD213PD Z9, Z5, Z1
-	VFMADD213PD Z10, Z6, Z2
-	VFMADD213PD Z11, Z7, Z3
-	VMOVUPS     Z0, (AX)
-	VMOVUPS     Z1, 64(AX)
-	VMOVUPS     Z2, 128(AX)
-	VMOVUPS     Z3, 192(AX)
-	ADDQ        $0x00000100, AX
-	SUBQ        $0x20, CX
-	CMPQ        CX, $0x20
-	JGE         bundles
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(R8*1), Z1
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(R8*1), Z3
+	LEAQ    (DX)(R8*2), DX
+	VMOVUPS (BX), Z4
+	VMOVUPS (BX)(R9*1), Z5
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (BX), Z6
+	VMOVUPS (BX)(R9*1), Z7
+	LEAQ    (BX)(R9*2), BX
+	VMOVUPS (SI), Z8
+	VMOVUPS (SI)(R10*1), Z9
+	LEAQ    (SI)(R10*2), SI
+	VMOVUPS (SI), Z10
+	VMOVUPS (SI)(R10*1), Z11
+	LEAQ    (SI)(R10*2), SI
+	VMULPD  Z4, Z0, Z12
+	VMULPD  Z5, Z1, Z0
+	VMULPD  Z6, Z2, Z1
+	VMULPD  Z7, Z3, Z2
+	VADDPD  Z8, Z12, Z3
+	VADDPD  Z9, Z0, Z4
+	VADDPD  Z10, Z1, Z0
+	VADDPD  Z11, Z2, Z1
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS Z1, 192(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x20, CX
+	CMPQ    CX, $0x20
+	JGE     bundles
 
 tail:
 	TESTQ CX, CX
 	JZ    done
 
 vectors:
-	MOVQ        $0x00000008, DI
-	CMPQ        CX, DI
-	CMOVQLT     CX, DI
-	MOVQ        $-1, R11
-	BZHIQ       DI, R11, R11
-	KMOVW       R11, K1
-	VMOVUPD.Z   (DX), K1, Z0
-	ADDQ        R8, DX
-	VMOVUPD.Z   (BX), K1, Z1
-	ADDQ        R9, BX
-	VMOVUPD.Z   (SI), K1, Z2
-	ADDQ        R10, SI
-	VFMADD213PD Z2, Z1, Z0
-	VMOVUPD     Z0, K1, (AX)
-	ADDQ        $0x00000040, AX
-	SUBQ        DI, CX
-	JNZ         vectors
+	MOVQ      $0x00000008, DI
+	CMPQ      CX, DI
+	CMOVQLT   CX, DI
+	MOVQ      $-1, R11
+	BZHIQ     DI, R11, R11
+	KMOVW     R11, K1
+	VMOVUPD.Z (DX), K1, Z0
+	ADDQ      R8, DX
+	VMOVUPD.Z (BX), K1, Z1
+	ADDQ      R9, BX
+	VMOVUPD.Z (SI), K1, Z2
+	ADDQ      R10, SI
+	VMULPD    Z1, Z0, Z3
+	VADDPD    Z2, Z3, Z0
+	VMOVUPD   Z0, K1, (AX)
+	ADDQ      $0x00000040, AX
+	SUBQ      DI, CX
+	JNZ       vectors
 
 done:
 	VZEROUPPER

@@ -7964,14 +7964,18 @@ label5:
 	WORD $0x4ea5d420 // fsub v0, v1, v5
 	WORD $0x4ea6d441 // fsub v1, v2, v6
 	WORD $0x4ea7d462 // fsub v2, v3, v7
-	WORD $0x4e28ce0c // fmla v12, v16, v8
-	WORD $0x4e29cc0d // fmla v13, v0, v9
-	WORD $0x4e2acc2e // fmla v14, v1, v10
-	WORD $0x4e2bcc4f // fmla v15, v2, v11
-	FMOVQ F12, 0(R1)
-	FMOVQ F13, 16(R1)
-	FMOVQ F14, 32(R1)
-	FMOVQ F15, 48(R1)
+	WORD $0x6e28de03 // fmul v3, v16, v8
+	WORD $0x6e29dc04 // fmul v4, v0, v9
+	WORD $0x6e2adc20 // fmul v0, v1, v10
+	WORD $0x6e2bdc41 // fmul v1, v2, v11
+	WORD $0x4e2cd462 // fadd v2, v3, v12
+	WORD $0x4e2dd483 // fadd v3, v4, v13
+	WORD $0x4e2ed404 // fadd v4, v0, v14
+	WORD $0x4e2fd420 // fadd v0, v1, v15
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F0, 48(R1)
 	ADD $64, R1
 	SUB $16, R0
 	CMP $16, R0
@@ -7989,8 +7993,9 @@ label7:
 	FMOVQ 0(R8), F3
 	ADD R9<<2, R8
 	WORD $0x4ea1d404 // fsub v4, v0, v1
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	FMOVQ F3, 0(R1)
+	WORD $0x6e22dc80 // fmul v0, v4, v2
+	WORD $0x4e23d401 // fadd v1, v0, v3
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
 	SUB $4, R0
 	CMP $4, R0
@@ -8008,8 +8013,9 @@ label9:
 	FMOVS (R8), F3
 	ADD R9<<0, R8
 	WORD $0x4ea1d404 // fsub v4, v0, v1
-	WORD $0x4e22cc83 // fmla v3, v4, v2
-	FMOVS F3, (R1)
+	WORD $0x6e22dc80 // fmul v0, v4, v2
+	WORD $0x4e23d401 // fadd v1, v0, v3
+	FMOVS F1, (R1)
 	ADD $4, R1
 	SUB $1, R0
 	CMP $1, R0
@@ -8078,14 +8084,18 @@ label4:
 	FMOVQ 32(R6), F10
 	FMOVQ 48(R6), F11
 	ADD R7<<4, R6
-	WORD $0x4e24cc08 // fmla v8, v0, v4
-	WORD $0x4e25cc29 // fmla v9, v1, v5
-	WORD $0x4e26cc4a // fmla v10, v2, v6
-	WORD $0x4e27cc6b // fmla v11, v3, v7
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	FMOVQ F10, 32(R1)
-	FMOVQ F11, 48(R1)
+	WORD $0x6e24dc0c // fmul v12, v0, v4
+	WORD $0x6e25dc20 // fmul v0, v1, v5
+	WORD $0x6e26dc41 // fmul v1, v2, v6
+	WORD $0x6e27dc62 // fmul v2, v3, v7
+	WORD $0x4e28d583 // fadd v3, v12, v8
+	WORD $0x4e29d404 // fadd v4, v0, v9
+	WORD $0x4e2ad420 // fadd v0, v1, v10
+	WORD $0x4e2bd441 // fadd v1, v2, v11
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
 	ADD $64, R1
 	SUB $16, R0
 	CMP $16, R0
@@ -8100,8 +8110,9 @@ label6:
 	ADD R5<<2, R4
 	FMOVQ 0(R6), F2
 	ADD R7<<2, R6
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	FMOVQ F2, 0(R1)
+	WORD $0x6e21dc03 // fmul v3, v0, v1
+	WORD $0x4e22d460 // fadd v0, v3, v2
+	FMOVQ F0, 0(R1)
 	ADD $16, R1
 	SUB $4, R0
 	CMP $4, R0
@@ -8116,8 +8127,9 @@ label8:
 	ADD R5<<0, R4
 	FMOVS (R6), F2
 	ADD R7<<0, R6
-	WORD $0x4e21cc02 // fmla v2, v0, v1
-	FMOVS F2, (R1)
+	WORD $0x6e21dc03 // fmul v3, v0, v1
+	WORD $0x4e22d460 // fadd v0, v3, v2
+	FMOVS F0, (R1)
 	ADD $4, R1
 	SUB $1, R0
 	CMP $1, R0
@@ -24335,14 +24347,18 @@ label5:
 	WORD $0x4ee5d420 // fsub v0, v1, v5
 	WORD $0x4ee6d441 // fsub v1, v2, v6
 	WORD $0x4ee7d462 // fsub v2, v3, v7
-	WORD $0x4e68ce0c // fmla v12, v16, v8
-	WORD $0x4e69cc0d // fmla v13, v0, v9
-	WORD $0x4e6acc2e // fmla v14, v1, v10
-	WORD $0x4e6bcc4f // fmla v15, v2, v11
-	FMOVQ F12, 0(R1)
-	FMOVQ F13, 16(R1)
-	FMOVQ F14, 32(R1)
-	FMOVQ F15, 48(R1)
+	WORD $0x6e68de03 // fmul v3, v16, v8
+	WORD $0x6e69dc04 // fmul v4, v0, v9
+	WORD $0x6e6adc20 // fmul v0, v1, v10
+	WORD $0x6e6bdc41 // fmul v1, v2, v11
+	WORD $0x4e6cd462 // fadd v2, v3, v12
+	WORD $0x4e6dd483 // fadd v3, v4, v13
+	WORD $0x4e6ed404 // fadd v4, v0, v14
+	WORD $0x4e6fd420 // fadd v0, v1, v15
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F0, 48(R1)
 	ADD $64, R1
 	SUB $8, R0
 	CMP $8, R0
@@ -24360,8 +24376,9 @@ label7:
 	FMOVQ 0(R8), F3
 	ADD R9<<1, R8
 	WORD $0x4ee1d404 // fsub v4, v0, v1
-	WORD $0x4e62cc83 // fmla v3, v4, v2
-	FMOVQ F3, 0(R1)
+	WORD $0x6e62dc80 // fmul v0, v4, v2
+	WORD $0x4e63d401 // fadd v1, v0, v3
+	FMOVQ F1, 0(R1)
 	ADD $16, R1
 	SUB $2, R0
 	CMP $2, R0
@@ -24379,8 +24396,9 @@ label9:
 	FMOVD (R8), F3
 	ADD R9<<0, R8
 	WORD $0x4ee1d404 // fsub v4, v0, v1
-	WORD $0x4e62cc83 // fmla v3, v4, v2
-	FMOVD F3, (R1)
+	WORD $0x6e62dc80 // fmul v0, v4, v2
+	WORD $0x4e63d401 // fadd v1, v0, v3
+	FMOVD F1, (R1)
 	ADD $8, R1
 	SUB $1, R0
 	CMP $1, R0
@@ -24449,14 +24467,18 @@ label4:
 	FMOVQ 32(R6), F10
 	FMOVQ 48(R6), F11
 	ADD R7<<3, R6
-	WORD $0x4e64cc08 // fmla v8, v0, v4
-	WORD $0x4e65cc29 // fmla v9, v1, v5
-	WORD $0x4e66cc4a // fmla v10, v2, v6
-	WORD $0x4e67cc6b // fmla v11, v3, v7
-	FMOVQ F8, 0(R1)
-	FMOVQ F9, 16(R1)
-	FMOVQ F10, 32(R1)
-	FMOVQ F11, 48(R1)
+	WORD $0x6e64dc0c // fmul v12, v0, v4
+	WORD $0x6e65dc20 // fmul v0, v1, v5
+	WORD $0x6e66dc41 // fmul v1, v2, v6
+	WORD $0x6e67dc62 // fmul v2, v3, v7
+	WORD $0x4e68d583 // fadd v3, v12, v8
+	WORD $0x4e69d404 // fadd v4, v0, v9
+	WORD $0x4e6ad420 // fadd v0, v1, v10
+	WORD $0x4e6bd441 // fadd v1, v2, v11
+	FMOVQ F3, 0(R1)
+	FMOVQ F4, 16(R1)
+	FMOVQ F0, 32(R1)
+	FMOVQ F1, 48(R1)
 	ADD $64, R1
 	SUB $8, R0
 	CMP $8, R0
@@ -24471,8 +24493,9 @@ label6:
 	ADD R5<<1, R4
 	FMOVQ 0(R6), F2
 	ADD R7<<1, R6
-	WORD $0x4e61cc02 // fmla v2, v0, v1
-	FMOVQ F2, 0(R1)
+	WORD $0x6e61dc03 // fmul v3, v0, v1
+	WORD $0x4e62d460 // fadd v0, v3, v2
+	FMOVQ F0, 0(R1)
 	ADD $16, R1
 	SUB $2, R0
 	CMP $2, R0
@@ -24487,8 +24510,9 @@ label8:
 	ADD R5<<0, R4
 	FMOVD (R6), F2
 	ADD R7<<0, R6
-	WORD $0x4e61cc02 // fmla v2, v0, v1
-	FMOVD F2, (R1)
+	WORD $0x6e61dc03 // fmul v3, v0, v1
+	WORD $0x4e62d460 // fadd v0, v3, v2
+	FMOVD F0, (R1)
 	ADD $8, R1
 	SUB $1, R0
 	CMP $1, R0

@@ -191,7 +191,7 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 		returned[side] = append(function.Call(args), reflect.ValueOf(0))[0]
 	}
 	tolerance := 0.0
-	if ulpBounds[name] > 0 || slices.Contains([]string{"MulAdd", "Normalize", "Sum", "SumSquares", "Product", "ExpSum", "Atan2", "WidePow", "Swish", "Gelu", "GeluTanh"}, name) {
+	if ulpBounds[name] > 0 || slices.Contains([]string{"Sum", "SumSquares", "Product", "ExpSum", "Atan2", "WidePow", "Swish", "Gelu", "GeluTanh"}, name) {
 		tolerance = 2e-5
 	}
 	if !nearlyEqual(returned[0], returned[1], tolerance) {

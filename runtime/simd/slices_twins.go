@@ -74,7 +74,7 @@ func plainFloats[T tensor.Float]() FloatRoutines[T] {
 		LeakyRelu: Each2(plainLeakyRelu[T]), GradientRoutines: plainGradients[T](),
 		MulNoNaN: Each2(MulNoNaN[T]), DivNoNaN: Each2(DivNoNaN[T]), Xdivy: Each2(Xdivy[T]),
 		Atan2:  Each2(func(y, x T) T { return T(math.Atan2(float64(y), float64(x))) }),
-		MulAdd: Each3(func(x, y, z T) T { return x*y + z }),
+		MulAdd: Each3(func(x, y, z T) T { return T(x*y) + z }),
 		Clamp:  PlainClamp[T], Normalize: plainNormalize[T],
 
 		Product: plainProduct[T],
@@ -158,7 +158,7 @@ func plainLeakyRelu[T tensor.Float](x, slope T) T {
 func plainNormalize[T tensor.Float](dst, x, mean, scale, offset []T) {
 	mx, mm, ms, mo := IndexMask(x), IndexMask(mean), IndexMask(scale), IndexMask(offset)
 	for i := range dst {
-		dst[i] = (x[i&mx]-mean[i&mm])*scale[i&ms] + offset[i&mo]
+		dst[i] = T((x[i&mx]-mean[i&mm])*scale[i&ms]) + offset[i&mo]
 	}
 }
 

@@ -75,9 +75,6 @@ func foldWindow[T Factor](fold Fold, w *Windows) {
 	for c := range out {
 		out[c] = start
 	}
-	if fold == WeightedSum && w.Bias != 0 {
-		copy(out, elementsAt[T](w.Bias, w.Channels))
-	}
 	for z := range uintptr(w.Taps[0]) {
 		for y := range uintptr(w.Taps[1]) {
 			for x := range uintptr(w.Taps[2]) {
@@ -85,6 +82,9 @@ func foldWindow[T Factor](fold Fold, w *Windows) {
 				foldTap(fold, out, in, w.Weights+z*w.WeightStrides[0]+y*w.WeightStrides[1]+x*w.WeightStrides[2])
 			}
 		}
+	}
+	if fold == WeightedSum {
+		finishChannels(out, 0, w.Shifts, w.Scales, w.Bias)
 	}
 	switch {
 	case fold == Mean:

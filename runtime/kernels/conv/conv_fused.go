@@ -30,9 +30,8 @@ func newFused(depthwise bool) func(*op.Attrs) (op.Kernel, error) {
 func (v *convolution) convolveFused(steps *fused.Steps, c *op.Call) {
 	v.produce(c, func(out *tensor.Tensor) {
 		conv := prim.Conv[float32]{ConvShape: v.geometry(c.Shape(0), c.Shape(1)), Out: tensor.Data[float32](out), In: tensor.Data[float32](v.image(c, 0))}
-		filter := prim.MatrixOf(op.In[float32](c, 1), c.In(1).Count()/conv.OutChannels, conv.OutChannels)
-		filter, conv.Epilogue = steps.Apply(c, filter, func(i int) *tensor.Tensor { return v.image(c, i) })
-		conv.Filter = filter.Data
+		conv.Filter = op.In[float32](c, 1)
+		conv.Epilogue = steps.Epilogue(c, func(i int) *tensor.Tensor { return v.image(c, i) })
 		conv.Run(c.Team())
 	})
 }

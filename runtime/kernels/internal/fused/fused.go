@@ -3,13 +3,11 @@
 package fused
 
 import (
-	"math"
 	"slices"
 
 	"libtfgo/runtime/fuse"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/prim"
-	"libtfgo/runtime/simd"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -30,18 +28,19 @@ const firstArg = 2
 type Steps struct {
 	normalizes, adds bool
 	epsilon          float32
-	activation       prim.Epilogue[float32]
+	activation       fuse.Activation
+	slope            float32
 }
 
 // Read returns the steps that fused_ops names. It throws for a list that it does not know.
 func Read(a *op.Attrs) *Steps {
-	names, slope := a.Strings("fused_ops"), a.Float("leakyrelu_alpha")
-	s, rest, args := &Steps{epsilon: a.Float("epsilon")}, names, 1
+	names := a.Strings("fused_ops")
+	s, rest, args := &Steps{epsilon: a.Float("epsilon"), slope: a.Float("leakyrelu_alpha")}, names, 1
 	if len(names) == 0 {
 		status.Throw(status.Invalidf("fused_ops must not be empty"))
 	}
 	if activation, ok := activations[names[len(names)-1]]; ok {
-		s.activation, rest = activation.Epilogue(slope), names[:len(names)-1]
+		s.activation, rest = activation, names[:len(names)-1]
 	}
 	switch {
 	case slices.Equal(rest, []string{"BiasAdd"}):
@@ -74,30 +73,18 @@ func (f *Steps) Check(s *op.Shapes, result tensor.Shape, channels int) {
 	}
 }
 
-// Apply returns the weights, whose rows hold a value for each channel, and the epilogue that together give the
-// steps. Read returns an input with its channels last.
-func (f *Steps) Apply(c *op.Call, weights prim.Matrix[float32], read func(input int) *tensor.Tensor) (prim.Matrix[float32], prim.Epilogue[float32]) {
+// Epilogue returns the steps for one call. Read returns an input with its channels last.
+func (f *Steps) Epilogue(c *op.Call, read func(input int) *tensor.Tensor) prim.Epilogue[float32] {
 	floats := func(t *tensor.Tensor) []float32 { return tensor.Data[float32](c.Converted(t, tensor.Float32)) }
-	e := f.activation
-	if e.Bias = floats(c.In(firstArg)); f.adds {
+	arg := func(i int) []float32 { return floats(c.In(firstArg + i)) }
+	finish := fuse.Finish{Bias: arg(0)}
+	if f.normalizes {
+		finish = fuse.Normalizing(arg(0), arg(1), arg(2), arg(3), f.epsilon)
+	}
+	finish.Activation, finish.Slope = f.activation, f.slope
+	e := finish.Epilogue()
+	if f.adds {
 		e.Residual = floats(read(firstArg + 1))
 	}
-	if !f.normalizes {
-		return weights, e
-	}
-	scale, offset, mean, variance := e.Bias, floats(c.In(firstArg+1)), floats(c.In(firstArg+2)), floats(c.In(firstArg+3))
-	factors, scaled := floats(c.Temp(tensor.Float32, weights.Cols)), floats(c.Temp(tensor.Float32, weights.Rows, weights.Cols))
-	e.Bias = floats(c.Temp(tensor.Float32, weights.Cols))
-	for j := range factors {
-		factors[j] = scale[j] / float32(math.Sqrt(float64(variance[j]+f.epsilon)))
-		e.Bias[j] = offset[j] - mean[j]*factors[j]
-	}
-	for i := range weights.Rows {
-		row := scaled[i*weights.Cols:][:weights.Cols]
-		for j := range row {
-			row[j] = weights.Data[i*weights.RowStride+j*weights.ColStride]
-		}
-		simd.Slices().Float32.Mul(row, row, factors)
-	}
-	return prim.MatrixOf(scaled, weights.Rows, weights.Cols), e
+	return e
 }

@@ -15,7 +15,9 @@ type Loops interface {
 
 // Def defines an op that applies a loop to its broadcast inputs. Its dtype is the attribute T or, without one, bool.
 func Def(name string, types tensor.Set, loops Loops) op.Def {
-	return Shaped(name, types, op.ShapeBroadcast, loops)
+	def := Shaped(name, types, op.ShapeBroadcast, loops)
+	def.Traits |= op.Broadcasts
+	return def
 }
 
 // Shaped is Def with another shape rule.

@@ -41,16 +41,15 @@ func (o overlap) emit() {
 	countDown(count, func() {
 		acrossRow(o.Target, o.field("Channels"), whole, func(a access, offset Register) {
 			sums := o.Vecs(o.pixels)
-			o.Zero(sums[0])
-			ifSet(CMPQ, o.field("Bias"), func() { o.Move(sums[0], a.operand(plus(copyOf(o.field("Bias")), offset))) })
-			for _, sum := range sums[1:] {
-				o.Move(sum, sums[0])
+			for _, sum := range sums {
+				o.Zero(sum)
 			}
 			line, weights := o.fieldPlus("In", offset), o.fieldPlus("Weights", offset)
 			countDown(copyOf(o.field("Taps", 1)), func() {
 				o.line(a, sums, copyOf(line), weights, pixelBytes, before, after)
 				ADDQ(o.field("TapStrides", 1), line)
 			})
+			o.finishChannels(a, sums, offset)
 			clamp(sums)
 			out := o.fieldPlus("Out", offset)
 			for _, sum := range sums {

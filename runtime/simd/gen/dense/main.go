@@ -78,6 +78,28 @@ func (a arguments) splat(name string) VecVirtual {
 	return dst
 }
 
+// byChannel emits the steps that have a value for each channel. Apply combines the sums with the values at an address.
+func (a arguments) byChannel(apply func(values Register, combine func(sum, value Op))) {
+	add := func(sum, value Op) { a.Add(sum, sum, value) }
+	multiply := func(sum, value Op) { a.Mul(sum, sum, value) }
+	step := func(name string, combine func(sum, value Op)) {
+		ifSet(CMPQ, a.field(name), func() { apply(copyOf(a.field(name)), combine) })
+	}
+	step("Shifts", add)
+	step("Scales", multiply)
+	step("Bias", add)
+}
+
+// finishChannels is byChannel for sums that all belong to the vector of channels at offset.
+func (a arguments) finishChannels(memory access, sums []VecVirtual, offset Register) {
+	a.byChannel(func(values Register, combine func(sum, value Op)) {
+		value := memory.load(plus(values, offset))
+		for _, sum := range sums {
+			combine(sum, value)
+		}
+	})
+}
+
 // clamp limits values to the fields Min and Max if the field Clamped is set. NaN stays NaN.
 func (a arguments) clamp(values []VecVirtual) {
 	ifSet(CMPB, a.field("Clamped"), func() { a.limit(values, a.splat("Min"), a.splat("Max")) })

@@ -81,12 +81,7 @@ func (m mix) evaluate(values []VecVirtual) (results []VecVirtual) {
 }
 
 func (m mix) addTerms(a access, results []VecVirtual, offset, place, stride Register) {
-	ifSet(CMPQ, m.field("Bias"), func() {
-		bias := a.load(plus(copyOf(m.field("Bias")), offset))
-		for _, result := range results {
-			m.Add(result, result, bias)
-		}
-	})
+	m.finishChannels(a, results, offset)
 	ifSet(CMPB, m.field("Adds"), func() {
 		addend := copyOf(place)
 		ADDQ(m.field("AddendOffset"), addend)

@@ -73,7 +73,7 @@ func (t tile) next() {
 	TESTQ(step, step)
 	JEQ(LabelRef(below))
 	ADDQ(step, t.field("B"))
-	for _, name := range []string{"C", "Scales", "Bias", "Addend"} {
+	for _, name := range []string{"C", "Shifts", "Scales", "Bias", "Addend"} {
 		ifSet(CMPQ, t.field(name), func() { ADDQ(I32(t.vectors*t.Bytes), t.field(name)) })
 	}
 	JMP(LabelRef(done))
@@ -167,33 +167,30 @@ func (t tile) step(set [][]VecVirtual, rows []Register, offset Register, k int, 
 // finish applies the epilogue and stores the sums. Only the last vector of a row may be partial.
 func (t tile) finish() {
 	all := slices.Concat(t.sums...)
+	lastLanes := copyOf(t.field("Columns"))
+	SUBQ(U8((t.vectors-1)*t.Lanes()), lastLanes)
+	mask := t.FirstLanes(lastLanes)
+	accesses := slices.Repeat([]access{{Target: t.Target}}, t.vectors)
+	accesses[t.vectors-1].mask = &mask
+	addElements := func(name string) {
+		t.eachVector(name, func(j int, sum Op, place Mem) { t.Add(sum, sum, accesses[j].operand(place)) })
+	}
+	ifSet(CMPB, t.field("Resumes"), func() { addElements("C") })
 	ifSet(CMPB, t.field("Scaled"), func() {
 		scale := t.splat("Scale")
 		for _, sum := range all {
 			t.Mul(sum, sum, scale)
 		}
 	})
-	lastLanes := copyOf(t.field("Columns"))
-	SUBQ(U8((t.vectors-1)*t.Lanes()), lastLanes)
-	mask := t.FirstLanes(lastLanes)
-	accesses := slices.Repeat([]access{{Target: t.Target}}, t.vectors)
-	accesses[t.vectors-1].mask = &mask
-	byColumn := func(name string, combine func(sum, value Op)) {
-		ifSet(CMPQ, t.field(name), func() {
-			values := copyOf(t.field(name))
-			for j, a := range accesses {
-				value := a.load(t.At(values, j))
-				for _, sums := range t.sums {
-					combine(sums[j], value)
-				}
+	t.byChannel(func(values Register, combine func(sum, value Op)) {
+		for j, a := range accesses {
+			value := a.load(t.At(values, j))
+			for _, sums := range t.sums {
+				combine(sums[j], value)
 			}
-		})
-	}
-	byColumn("Scales", func(sum, value Op) { t.Mul(sum, sum, value) })
-	byColumn("Bias", func(sum, value Op) { t.Add(sum, sum, value) })
-	ifSet(CMPQ, t.field("Addend"), func() {
-		t.eachVector("Addend", func(j int, sum Op, place Mem) { t.Add(sum, sum, accesses[j].operand(place)) })
+		}
 	})
+	ifSet(CMPQ, t.field("Addend"), func() { addElements("Addend") })
 	t.clamp(all)
 	store := func() { t.eachVector("C", func(j int, sum Op, place Mem) { accesses[j].store(place, sum) }) }
 	if t.Is512() {

@@ -91,7 +91,6 @@ func (w window) channels(a access, offset Register) {
 	var weights Register
 	switch w.fold {
 	case weightedSum:
-		ifSet(CMPQ, w.field("Bias"), func() { w.Move(first, a.operand(Mem{Base: w.fieldPlus("Bias", offset)})) })
 		weights = w.fieldPlus("Weights", offset)
 	case greatest:
 		w.Move(first, w.Const(-math.MaxFloat32))
@@ -102,6 +101,7 @@ func (w window) channels(a access, offset Register) {
 	w.taps(a, 0, w.fieldPlus("In", offset), weights)
 	switch w.fold {
 	case weightedSum:
+		w.finishChannels(a, w.results, offset)
 		w.clamp(w.results)
 	case mean:
 		divisor := w.splat("Divisor")

@@ -76,6 +76,23 @@ func (a arguments) moveByStrides(name string, count int) {
 	})
 }
 
+// byChannel emits the steps that have a value for each channel. Apply combines the sums with the values at an address.
+func (a arguments) byChannel(apply func(values arm.R, combine arm.Operation)) {
+	a.ifAddress("Shifts", func(values arm.R) { apply(values, arm.Add) })
+	a.ifAddress("Scales", func(values arm.R) { apply(values, arm.Mul) })
+	a.ifAddress("Bias", func(values arm.R) { apply(values, arm.Add) })
+}
+
+// finishChannels is byChannel for sums that all belong to the vector of channels at offset.
+func (a arguments) finishChannels(memory arm.Access, sums []arm.V, offset arm.R) {
+	a.byChannel(func(values arm.R, combine arm.Operation) {
+		value := memory.Loaded(a.Plus(values, offset), 0)
+		for _, sum := range sums {
+			a.Do(combine, sum, sum, value)
+		}
+	})
+}
+
 func (a arguments) bounds() [2]arm.V {
 	return [...]arm.V{a.SplatDouble(a.field("Min")), a.SplatDouble(a.field("Max"))}
 }

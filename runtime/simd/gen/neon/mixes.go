@@ -40,12 +40,7 @@ func (m mix) emit() {
 			}
 			results, place := m.evaluate(values), m.Plus(out, offset)
 			if m.program.Finishes() {
-				m.ifAddress("Bias", func(bias arm.R) {
-					value := a.Loaded(m.Plus(bias, offset), 0)
-					for _, result := range results {
-						m.Do(arm.Add, result, result, value)
-					}
-				})
+				m.finishChannels(a, results, offset)
 				m.ifFlag("Adds", func() {
 					addend := m.Plus(place, m.get("AddendOffset"))
 					m.eachOutput(results, addend, stride, func(result arm.V) { m.Do(arm.Add, result, result, a.Loaded(addend, 0)) })

@@ -41,12 +41,6 @@ func (t tile) emit() {
 	_, lastLanes := t.Split(t.field("Columns"))
 	t.Repeat(t.field("Count"), func() {
 		t.Scope(func() { t.multiply(whole, rest) })
-		t.ifFlag("Scaled", func() {
-			scale := t.SplatDouble(t.field("Scale"))
-			for _, sum := range t.sums {
-				t.Do(arm.Mul, sum, sum, scale)
-			}
-		})
 		t.IfSet(lastLanes, func() { t.finish(arm.Access{Func: t.Func, Partial: true, Count: lastLanes}) })
 		t.Unless(fmt.Sprintf("CBNZ %v,", lastLanes), func() { t.finish(arm.Access{Func: t.Func}) })
 		t.next()
@@ -105,7 +99,7 @@ func (t tile) multiply(whole, rest arm.R) {
 	}
 }
 
-// finish applies the rest of the epilogue and stores the sums. Last is for the last vector of each row.
+// finish applies the epilogue and stores the sums. Last is for the last vector of each row.
 func (t tile) finish(last arm.Access) {
 	accesses := append(slices.Repeat([]arm.Access{{Func: t.Func}}, t.vectors-1), last)
 	eachVector := func(name string, visit func(a arm.Access, sum arm.V, row arm.R, offset int)) {
@@ -119,19 +113,23 @@ func (t tile) finish(last arm.Access) {
 			}
 		})
 	}
-	byColumn := func(name string, combine arm.Operation) {
-		t.ifAddress(name, func(values arm.R) {
-			for j, a := range accesses {
-				value := a.Loaded(values, j*arm.Bytes)
-				for i := j; i < len(t.sums); i += t.vectors {
-					t.Do(combine, t.sums[i], t.sums[i], value)
-				}
+	add := func(a arm.Access, sum arm.V, row arm.R, offset int) { t.Do(arm.Add, sum, sum, a.Loaded(row, offset)) }
+	t.ifFlag("Resumes", func() { eachVector("C", add) })
+	t.ifFlag("Scaled", func() {
+		scale := t.SplatDouble(t.field("Scale"))
+		for _, sum := range t.sums {
+			t.Do(arm.Mul, sum, sum, scale)
+		}
+	})
+	t.byChannel(func(values arm.R, combine arm.Operation) {
+		for j, a := range accesses {
+			value := a.Loaded(values, j*arm.Bytes)
+			for i := j; i < len(t.sums); i += t.vectors {
+				t.Do(combine, t.sums[i], t.sums[i], value)
 			}
-		})
-	}
-	byColumn("Scales", arm.Mul)
-	byColumn("Bias", arm.Add)
-	eachVector("Addend", func(a arm.Access, sum arm.V, row arm.R, offset int) { t.Do(arm.Add, sum, sum, a.Loaded(row, offset)) })
+		}
+	})
+	eachVector("Addend", add)
 	t.ifFlag("Clamped", func() { t.limit(t.sums, t.bounds()) })
 	eachVector("C", func(a arm.Access, sum arm.V, row arm.R, offset int) { a.Store(row, offset, sum) })
 }
@@ -141,7 +139,7 @@ func (t tile) next() {
 	step := t.get("NextB")
 	t.IfSet(step, func() {
 		t.move("B", step)
-		for _, name := range []string{"C", "Scales", "Bias", "Addend"} {
+		for _, name := range []string{"C", "Shifts", "Scales", "Bias", "Addend"} {
 			t.move(name, fmt.Sprintf("$%d", t.vectors*arm.Bytes))
 		}
 	})

@@ -65,16 +65,16 @@ func (w window) emit(addTaps func(a arm.Access, in, weights arm.R)) {
 				w.Advance(address, offset)
 				return address
 			}
-			switch w.Zero(w.results[0]); w.fold {
-			case weightedSum:
-				w.ifAddress("Bias", func(bias arm.R) { a.Load(w.results[0], w.Plus(bias, offset), 0) })
-			case greatest:
+			w.Zero(w.results[0])
+			if w.fold == greatest {
 				w.Move(w.results[0], lowest)
 			}
 			for _, result := range w.results[1:] {
 				w.Move(result, w.results[0])
 			}
-			if w.Scope(func() { addTaps(a, at("In"), at("Weights")) }); w.fold == weightedSum {
+			w.Scope(func() { addTaps(a, at("In"), at("Weights")) })
+			if w.fold == weightedSum {
+				w.finishChannels(a, w.results, offset)
 				w.ifFlag("Clamped", func() { w.limit(w.results, bounds) })
 			}
 			out := at("Out")

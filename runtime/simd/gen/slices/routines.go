@@ -77,8 +77,10 @@ func floatRoutines(t target) []routine {
 		binary("SquaredDifference", f, func(e *formula, x, y value) value { return e.square(e.sub(x, y)) }),
 		binary("MulNoNaN", f, of.mulNoNaN), binary("DivNoNaN", f, of.divNoNaN), binary("Xdivy", f, of.xdivy),
 		binary("LeakyRelu", f, func(e *formula, x, slope value) value { return e.leakyReluGrad(x, x, slope) }),
-		mapping("Normalize", f, 4, func(e *formula, in []value) value { return e.fma(e.sub(in[0], in[1]), in[2], in[3]) }),
-		mapping("MulAdd", f, 3, func(e *formula, in []value) value { return e.fma(in[0], in[1], in[2]) }),
+		mapping("Normalize", f, 4, func(e *formula, in []value) value {
+			return e.add(e.mul(e.sub(in[0], in[1]), in[2]), in[3])
+		}),
+		mapping("MulAdd", f, 3, func(e *formula, in []value) value { return e.add(e.mul(in[0], in[1]), in[2]) }),
 		mapping("Clamp", f, 3, func(e *formula, in []value) value { return e.atLeast(e.atMost(in[0], in[2]), in[1]) }),
 
 		binary("ReluGrad", f, of.reluGrad), binary("Relu6Grad", f, of.relu6Grad), binary("SoftsignGrad", f, of.softsignGrad),
