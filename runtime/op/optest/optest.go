@@ -120,6 +120,7 @@ func TryBlurring(t TB, env *op.Env, blurrings int, name string, attrs Attrs, in 
 		checkRuleSurvives(t, instance, inputs, blurrings)
 		return nil, err
 	}
+	coverage.noteRun(instance, inputs, outputs)
 	checkShapeRule(t, instance, inputs, outputs, blurrings)
 	if blurrings > 0 {
 		checkReuse(t, env, instance, inputs, outputs)

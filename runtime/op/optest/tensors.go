@@ -54,6 +54,7 @@ func As(dtype tensor.DType, t *tensor.Tensor) *tensor.Tensor {
 // Equal fails the test unless got has the dtype, shape and values of want. See Case.Tolerance.
 func Equal(t TB, got, want *tensor.Tensor, tolerance float64) {
 	t.Helper()
+	coverage.noteComparison(got, want)
 	switch dtype := want.DType(); {
 	case got.DType() != dtype || !got.Shape().Equal(want.Shape()):
 		t.Errorf("got %v, want %v", got, want)
