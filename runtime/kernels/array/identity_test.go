@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "libtfgo/runtime/op/optest"
+	"libtfgo/runtime/resource"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -18,4 +19,12 @@ func TestForwardingOps(t *testing.T) {
 		{Op: "EnsureShape", Name: "differs", Attrs: Attrs{"shape": tensor.Ranked(tensor.Shape{-1, 4})}, In: []any{x},
 			Code: status.InvalidArgument, Says: "[2,3] is not compatible with the expected shape [?,4]"},
 	})
+}
+
+func TestReferencesAreForwarded(t *testing.T) {
+	s := NewScript(t)
+	_, ref := s.Env.Resources.Handle(resource.Key{})
+	for _, name := range []string{"RefIdentity", "DebugGradientRefIdentity"} {
+		s.Gives(ref, name, Attrs{"T": tensor.Float32}, ref)
+	}
 }

@@ -26,6 +26,7 @@ func TestChecks(t *testing.T) {
 		finite, name := As(dtype, Floats(0, -60000, 1)), dtype.String()
 		cases = append(cases,
 			Case{Op: "CheckNumerics", Name: name, Attrs: m, In: []any{finite}, Want: List{finite}},
+			Case{Op: "CheckNumericsV2", Name: name, Attrs: m, In: []any{finite}, Want: List{finite}},
 			Case{Op: "CheckNumerics", Name: name, Attrs: m, In: []any{As(dtype, Floats(-inf, nan))}, Code: invalid, Says: "m : Tensor had Inf and NaN values"},
 			Case{Op: "CheckNumericsV2", Name: name, Attrs: m, In: []any{As(dtype, Floats(1, -inf))}, Code: invalid, Says: "had -Inf values"},
 			Case{Op: "CheckNumericsV2", Name: name, Attrs: m, In: []any{As(dtype, Floats(inf, -inf, nan))}, Code: invalid, Says: "-Inf, +Inf, and NaN"})
@@ -45,14 +46,19 @@ func TestPrinting(t *testing.T) {
 		{Op: "PrintV2", In: []any{tensor.Scalar("a")}},
 		{Op: "PrintV2", Name: "file", Attrs: Attrs{"output_stream": "file://" + path, "end": "!"}, In: []any{tensor.Scalar("b")}},
 	})
-	if got, want := string(status.Must(os.ReadFile(path))), "m[0 1 2...][0.1]\na\nb!"; got != want {
-		t.Errorf("printed %q, want %q", got, want)
-	}
+	Shows(t, string(status.Must(os.ReadFile(path))), "m[0 1 2...][0.1]\na\nb!", "Print", "PrintV2")
 }
 
 func TestTimestamp(t *testing.T) {
 	before := time.Now().Unix()
-	if got := int64(tensor.Data[float64](Run(t, NewEnv(), "Timestamp", nil)[0])[0]); got < before || got > time.Now().Unix() {
-		t.Errorf("got %d, and the clock said %d before", got, before)
+	got := int64(tensor.Data[float64](Run(t, NewEnv(), "Timestamp", nil)[0])[0])
+	Shows(t, got, min(max(got, before), time.Now().Unix()), "Timestamp")
+}
+
+func TestOnlyAFalseAssertionFails(t *testing.T) {
+	outcome := func(condition bool) status.Code {
+		_, err := Try(t, NewEnv(), "Assert", nil, tensor.Scalar(condition), List{Int(1)})
+		return status.CodeOf(err)
 	}
+	Shows(t, []status.Code{outcome(true), outcome(false)}, []status.Code{status.OK, status.InvalidArgument}, "Assert")
 }

@@ -20,6 +20,7 @@ func TestFilesAreWrittenFoundAndRead(t *testing.T) {
 	for _, name := range []string{"a/x.txt", "a/x.txt", "a/y.txt", "b/c/.z"} {
 		s.Do("WriteFile", nil, text(name), text("in\x00"+name))
 	}
+	Shows(t, string(status.Must(os.ReadFile("b/c/.z"))), "in\x00b/c/.z", "WriteFile")
 	s.Gives(text("in\x00a/x.txt"), "ReadFile", nil, text("file://"+folder+"/a/x.txt"))
 	for pattern, want := range map[string][]string{
 		"a/*": {"a/x.txt", "a/y.txt"}, "./a/[!x].*": {"./a/y.txt"}, "*/*/*": {"b/c/.z"}, "a/x.txt": {"a/x.txt"},
@@ -43,7 +44,8 @@ func TestShardsAreSavedMergedAndRestored(t *testing.T) {
 	s.Do("MergeV2Checkpoints", Attrs{"allow_missing_files": true}, texts("temp/0", "temp/1", "temp/2"), text("all"))
 	s.Gives(texts("all.data-00000-of-00002", "all.data-00001-of-00002", "all.index"), "MatchingFiles", nil, text("*"))
 
-	s.Gives(Floats(1, 2, 3, 4), "RestoreV2", float, text("all"), texts("w"), texts(""))
+	whole := s.Do("RestoreV2", float, text("all"), texts("w"), texts(""))
+	Shows(t, tensor.Data[float32](whole), []float32{1, 2, 3, 4}, "SaveV2", "MergeV2Checkpoints", "RestoreV2")
 	s.Gives(Floats(2, 3), "RestoreSlice", Attrs{"dt": tensor.Float32}, text("all"), text("w"), text("4 1,2"))
 	s.Gives(text("n"), "Restore", Attrs{"dt": tensor.String}, text("all"), text("name"))
 

@@ -79,3 +79,21 @@ func TestDecoders(t *testing.T) {
 			Code: status.InvalidArgument, Says: "too short"},
 	})
 }
+
+// The expected pixels are those that TensorFlow 2.19.1 decodes from its own files.
+func TestEncodedPixelsMatchTensorFlow(t *testing.T) {
+	s, picture := NewScript(t), tensor.Of[byte](tensor.Shape{2, 3, 1}, 10, 200, 90, 30, 250, 0)
+	photo := s.Do("EncodeJpeg", Attrs{"quality": 60}, picture)
+	coarse := s.Do("EncodeJpegVariableQuality", nil, picture, Int(30))
+	for name, c := range map[string]struct {
+		file *tensor.Tensor
+		want []byte
+	}{
+		"EncodeJpeg":                {photo, []byte{0, 247, 55, 13, 236, 5}},
+		"EncodeJpegVariableQuality": {coarse, []byte{2, 236, 41, 25, 242, 20}},
+		"EncodePng":                 {s.Do("EncodePng", nil, picture), picture.Bytes()},
+	} {
+		Shows(t, s.Do("DecodeImage", nil, c.file).Bytes(), c.want, name)
+	}
+	s.Gives(tensor.Of[byte](tensor.Shape{1, 2, 1}, 236, 5), "DecodeAndCropJpeg", nil, photo, Ints(1, 1, 1, 2))
+}

@@ -167,3 +167,13 @@ func TestMaps(t *testing.T) {
 		s.Fails(status.InvalidArgument, "not among the 1", "TensorMapLookup", values, one, a)
 	})
 }
+
+func TestEmptyContainers(t *testing.T) {
+	s := NewScript(t)
+	list := s.Do("EmptyTensorList", float, pair, Int(1))
+	s.Gives(Int(0), "TensorListLength", nil, list)
+	list = s.Do("TensorListPushBack", nil, list, Floats(1, 2))
+	expect(s, list, matrix(1, 2))
+	s.Fails(status.InvalidArgument, "", "TensorListPushBack", nil, list, Floats(3, 4))
+	s.Gives(tensor.Scalar(false), "OptionalHasValue", nil, s.Do("OptionalNone", nil))
+}

@@ -179,7 +179,7 @@ func checkOp(t *testing.T, name string, define definition, dtype tensor.DType, w
 		}
 	}
 	for v := range want {
-		Equal(t, status.Must(resource.ReadRef(in[v].(*tensor.Tensor))), As(dtype, want[v]), tolerance)
+		Equal(t, Held(in[v].(*tensor.Tensor)), As(dtype, want[v]), tolerance)
 	}
 }
 
@@ -215,7 +215,7 @@ func TestAFailedUpdateChangesNothing(t *testing.T) {
 		in[c.input] = c.value
 		s.Fails(status.InvalidArgument, says, name, nil, in...)
 	}
-	Equal(t, status.Must(resource.ReadRef(good[0].(*tensor.Tensor))), As(tensor.Float32, states[0]), 0)
+	Equal(t, Held(good[0].(*tensor.Tensor)), As(tensor.Float32, states[0]), 0)
 }
 
 func BenchmarkAdam(b *testing.B) {

@@ -58,6 +58,7 @@ func (p *pending) ends(code status.Code, want ...*tensor.Tensor) {
 
 func TestBothVersionsKeepOrder(t *testing.T) {
 	batch, first, two, rest, size := Ints(1, 2, 3), Int(1), Int(2), Ints(2, 3), Int(3)
+	no, yes := tensor.Scalar(false), tensor.Scalar(true)
 	for _, v := range []string{"", "V2"} {
 		LeaksNothing(t, func(s *Script) {
 			q := s.Do("FIFOQueue"+v, scalars(-1))
@@ -66,7 +67,9 @@ func TestBothVersionsKeepOrder(t *testing.T) {
 			s.Gives(first, "QueueDequeue"+v, ints, q)
 			s.Do("QueueEnqueue"+v, nil, q, List{first}) // Left behind.
 			s.Gives(rest, "QueueDequeueMany"+v, ints, q, two)
+			s.Gives(no, "QueueIsClosed"+v, nil, q)
 			s.Do("QueueClose"+v, nil, q)
+			s.Gives(yes, "QueueIsClosed"+v, nil, q)
 			s.Fails(status.Cancelled, "already closed", "QueueClose"+v, nil, q)
 			s.Fails(status.Cancelled, "is closed", "QueueEnqueueMany"+v, nil, q, List{batch})
 			s.Fails(status.OutOfRange, "requested 2, current size 1", "QueueDequeueMany"+v, ints, q, two)
@@ -194,4 +197,28 @@ func TestMisusedQueues(t *testing.T) {
 	s.Fails(status.InvalidArgument, "asked for as float", "QueueDequeueV2", Attrs{"component_types": []tensor.DType{tensor.Float32}}, q)
 	s.Fails(status.InvalidArgument, "must not be negative", "QueueDequeueManyV2", ints, q, Int(-1))
 	s.Fails(status.InvalidArgument, "specified shapes", "QueueDequeueManyV2", ints, shapeless, Int(1))
+}
+
+// The shuffled order is that of TensorFlow 2.19.1.
+func TestBothVersionsOfEachKindOfQueue(t *testing.T) {
+	seeded, ragged, longs := scalars(10), scalars(10), tensor.Vector[int64]
+	seeded["seed"], seeded["seed2"] = 7, 1
+	ragged["shapes"] = []tensor.Partial{tensor.Ranked(tensor.Shape{-1})}
+	ranked := Attrs{"component_types": []tensor.DType{tensor.Int64, tensor.Int32}}
+	for _, v := range []string{"", "V2"} {
+		s := NewScript(t)
+		q := s.Do("RandomShuffleQueue"+v, seeded)
+		s.Do("QueueEnqueueMany"+v, nil, q, List{Ints(0, 1, 2, 3, 4, 5)})
+		s.Gives(Ints(0, 1, 3, 5, 4, 2), "QueueDequeueMany"+v, ints, q, Int(6))
+
+		q = s.Do("PriorityQueue"+v, scalars(10))
+		s.Do("QueueEnqueueMany"+v, nil, q, List{longs(5, -1, 3), Ints(1, 2, 3)})
+		Equal(t, s.All("QueueDequeueMany"+v, ranked, q, Int(3))[1], Ints(2, 3, 1), 0)
+
+		q = s.Do("PaddingFIFOQueue"+v, ragged)
+		s.Do("QueueEnqueue"+v, nil, q, List{Ints(1)})
+		s.Do("QueueEnqueue"+v, nil, q, List{Ints(2, 3)})
+		s.Do("QueueClose"+v, nil, q)
+		s.Gives(Shaped(Ints(1, 0, 2, 3), 2, 2), "QueueDequeueUpTo"+v, ints, q, Int(5))
+	}
 }

@@ -9,6 +9,7 @@ import (
 
 	_ "libtfgo/runtime/kernels/variable"
 	. "libtfgo/runtime/op/optest"
+	"libtfgo/runtime/resource"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -89,11 +90,57 @@ func TestMoments(t *testing.T) {
 		{"StatelessParameterizedTruncatedNormal", nil, bounded(0, math.Inf(1)), 0.7979, 0.6028},
 		{"StatelessParameterizedTruncatedNormal", nil, bounded(-50, -10), -10.0981, 0.0972},
 	} {
-		samples := As(tensor.Float64, s.Do(c.op, c.attrs, append([]any{shape, seed}, c.parameters...)...))
-		mean, deviation := stat.MeanStdDev(tensor.Data[float64](samples), nil)
-		if math.Abs(mean-c.mean) > 4*c.deviation/math.Sqrt(count) || math.Abs(deviation/c.deviation-1) > 0.06 {
-			t.Errorf("%s has mean %v and deviation %v, want %v and %v", c.op, mean, deviation, c.mean, c.deviation)
+		samples := s.Do(c.op, c.attrs, append([]any{shape, seed}, c.parameters...)...)
+		checkMoments(t, c.op, samples, c.mean, c.deviation)
+	}
+	samples := s.Do("ParameterizedTruncatedNormal", seeds, Ints(1, count), Floats(5), Floats(2), Floats(3), Floats(7))
+	checkMoments(t, "ParameterizedTruncatedNormal", samples, 5, 2*0.5396)
+	samples = s.Do("StatefulRandomBinomial", nil, newState(s), philoxID, shape, number(100), number(0.25))
+	checkMoments(t, "StatefulRandomBinomial", samples, 25, math.Sqrt(100*0.25*0.75))
+}
+
+func checkMoments(t *testing.T, name string, samples *tensor.Tensor, wantMean, wantDeviation float64) {
+	t.Helper()
+	mean, deviation := stat.MeanStdDev(tensor.Data[float64](As(tensor.Float64, samples)), nil)
+	meanFits := math.Abs(mean-wantMean) <= 4*wantDeviation/math.Sqrt(float64(samples.Count()))
+	t.Logf("%s has mean %v and deviation %v, want %v and %v", name, mean, deviation, wantMean, wantDeviation)
+	Shows(t, meanFits && math.Abs(deviation/wantDeviation-1) <= 0.06, true, name)
+}
+
+var philoxID = tensor.Scalar[int64](1)
+
+// newState returns a generator's variable, with the counter 5, 6 and the key 7.
+func newState(s *Script) *tensor.Tensor {
+	attrs := Attrs{"dtype": tensor.Int64, "shape": tensor.Partial{}, "shared_name": resource.AnonymousName}
+	state := s.Do("VarHandleOp", attrs)
+	s.Do("AssignVariableOp", nil, state, tensor.Vector[int64](5, 6, 7))
+	return state
+}
+
+// The numbers and counters are those of TensorFlow 2.19.1, which runs StatefulStandardNormal only as its V2.
+func TestGeneratorsGiveTensorFlowsNumbers(t *testing.T) {
+	s, shape, long := NewScript(t), Ints(3), tensor.Scalar[int64]
+	normals := Floats(-1.2876658, 1.199022, 0.86798567)
+	bits := tensor.Vector[uint64](3778315770679474632, 16006226723579863624, 16216318533108757183)
+	for _, c := range []struct {
+		op      string
+		in      []any
+		want    *tensor.Tensor
+		counter int64
+	}{
+		{"StatefulStandardNormal", []any{shape}, normals, 773},
+		{"StatefulStandardNormalV2", []any{philoxID, shape}, normals, 773},
+		{"StatefulTruncatedNormal", []any{philoxID, shape}, normals, 773},
+		{"StatefulUniformFullInt", []any{philoxID, shape}, bits, 773},
+		{"StatefulUniformInt", []any{philoxID, shape, long(-9), long(99)}, tensor.Vector[int64](51, 31, 70), 773},
+		{"RngSkip", []any{philoxID, long(2)}, nil, 517},
+	} {
+		state := newState(s)
+		got := s.Do(c.op, nil, append([]any{state}, c.in...)...)
+		if c.want != nil {
+			Equal(t, got, c.want, 1e-6)
 		}
+		Equal(t, Held(state), tensor.Vector(c.counter, 6, 7), 0)
 	}
 }
 
@@ -119,8 +166,8 @@ func TestUnseededOpsDiffer(t *testing.T) {
 	s := NewScript(t)
 	for name, dtype := range map[string]tensor.DType{"RandomUniform": tensor.Float32, "NonDeterministicInts": tensor.Int64} {
 		draw := func() []byte { return s.Do(name, Attrs{"dtype": dtype}, Ints(8)).Bytes() }
-		if first := draw(); slices.Equal(first, draw()) {
-			t.Errorf("%s repeats itself", name)
-		}
+		first := draw()
+		repeats := slices.Equal(first, draw())
+		Shows(t, repeats, false, name)
 	}
 }

@@ -160,3 +160,11 @@ func TestSerializingKeepsEverything(t *testing.T) {
 		}
 	}
 }
+
+func TestDeserializeManySparseJoinsRows(t *testing.T) {
+	s, values := NewScript(t), Floats(3, -1, 4)
+	serialized := s.Do("SerializeManySparse", nil, places, values, square)
+	for o, got := range s.All("DeserializeManySparse", Attrs{"dtype": tensor.Float32}, serialized) {
+		Equal(t, got, List{places, values, square}[o], 0)
+	}
+}

@@ -42,9 +42,7 @@ func TestMerge(t *testing.T) {
 	for _, v := range valuesOf(s.Do("MergeSummary", nil, List{pictures, sound})) {
 		tags = append(tags, string(v.GetTag()))
 	}
-	if !slices.Equal(tags, []string{"in/image/0", "in/image/1", "out/audio"}) {
-		t.Errorf("got %q", tags)
-	}
+	Shows(t, tags, []string{"in/image/0", "in/image/1", "out/audio"}, "MergeSummary")
 	s.Fails(status.InvalidArgument, "out/audio", "MergeSummary", nil, List{sound, sound})
 }
 
@@ -55,6 +53,21 @@ func TestStretch(t *testing.T) {
 			t.Errorf("%v became %v", levels, got)
 		}
 	}
+}
+
+func eventsIn(t *testing.T, folder string) (events []*tfpb.Event) {
+	t.Helper()
+	path := status.Must(filepath.Glob(folder + "/events.out.tfevents.*.v2"))[0]
+	for rest := status.Must(os.ReadFile(path)); len(rest) > 0; {
+		end, event := 12+binary.LittleEndian.Uint64(rest), new(tfpb.Event)
+		if checkpoint.Checksum(rest[:8]) != binary.LittleEndian.Uint32(rest[8:]) ||
+			checkpoint.Checksum(rest[12:end]) != binary.LittleEndian.Uint32(rest[end:]) {
+			t.Fatal("a checksum is wrong")
+		}
+		status.Check(proto.Unmarshal(rest[12:end], event))
+		events, rest = append(events, event), rest[end+4:]
+	}
+	return events
 }
 
 func TestEventFile(t *testing.T) {
@@ -69,15 +82,7 @@ func TestEventFile(t *testing.T) {
 	s.Do("CloseSummaryWriter", nil, handle)
 	s.Fails(status.NotFound, "", "WriteScalarSummary", nil, handle, step, text("loss"), tensor.Scalar(0.5))
 
-	var events []*tfpb.Event
-	for rest := status.Must(os.ReadFile(status.Must(filepath.Glob(folder + "/events.out.tfevents.*.v2"))[0])); len(rest) > 0; {
-		end, event := 12+binary.LittleEndian.Uint64(rest), new(tfpb.Event)
-		if checkpoint.Checksum(rest[:8]) != binary.LittleEndian.Uint32(rest[8:]) || checkpoint.Checksum(rest[12:end]) != binary.LittleEndian.Uint32(rest[end:]) {
-			t.Fatal("a checksum is wrong")
-		}
-		status.Check(proto.Unmarshal(rest[12:end], event))
-		events, rest = append(events, event), rest[end+4:]
-	}
+	events := eventsIn(t, folder)
 	if len(events) != 3 || events[0].GetFileVersion() == "" || events[1].GetStep() != 7 ||
 		events[1].GetSummary().GetValue()[0].GetSimpleValue() != 0.5 || string(events[2].GetSummary().GetValue()[0].GetTag()) != "weights" {
 		t.Errorf("got %v", events)

@@ -175,6 +175,37 @@ func TestVocabularyFiles(t *testing.T) {
 			s.Do("InitializeTableFromTextFileV2", c.attrs, table, text(path))
 		}
 		s.Gives(longs(c.want...), "LookupTableFindV2", nil, table, texts("a", "b", "c"), long(-1))
+		ref := s.Do("HashTable", mapping(tensor.String, tensor.Int64))
+		s.Do("InitializeTableFromTextFile", c.attrs, ref, text(path))
+		s.Gives(longs(c.want...), "LookupTableFind", nil, ref, texts("a", "b", "c"), long(-1))
+	}
+}
+
+func TestEveryMutableTableKeepsTheLastValue(t *testing.T) {
+	scalars, vectors := mapping(tensor.Int64, tensor.Float32), mapping(tensor.Int64, tensor.Float32)
+	vectors["value_shape"] = tensor.Ranked(tensor.Shape{1})
+	for _, c := range []struct {
+		op      string
+		attrs   Attrs
+		marks   []any
+		version string // Of the ops that use the table.
+		element []int
+	}{
+		{"MutableHashTable", scalars, nil, "", nil},
+		{"MutableHashTableV2", scalars, nil, "V2", nil},
+		{"MutableHashTableOfTensors", vectors, nil, "", []int{1}},
+		{"AnonymousMutableHashTableOfTensors", vectors, nil, "V2", []int{1}},
+		{"MutableDenseHashTable", scalars, []any{long(0)}, "", nil},
+		{"MutableDenseHashTableV2", scalars, []any{long(0), long(-1)}, "V2", nil},
+	} {
+		s := NewScript(t)
+		values := func(x ...float32) *tensor.Tensor {
+			return Shaped(Floats(x...), append([]int{len(x)}, c.element...)...)
+		}
+		table, missing := s.Do(c.op, c.attrs, c.marks...), Shaped(Floats(-1), c.element...)
+		s.Do("LookupTableInsert"+c.version, nil, table, longs(5, 7), values(1, 2))
+		s.Do("LookupTableInsert"+c.version, nil, table, longs(5), values(3))
+		s.Gives(values(2, -1, 3), "LookupTableFind"+c.version, nil, table, longs(7, 6, 5), missing)
 	}
 }
 

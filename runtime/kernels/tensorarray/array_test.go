@@ -110,3 +110,38 @@ func TestStacks(t *testing.T) {
 		s.Fails(status.InvalidArgument, "closed", "StackPopV2", ints, limited)
 	})
 }
+
+func TestEveryVersionScattersSplitsAndCloses(t *testing.T) {
+	for _, v := range []string{"", "V2", "V3"} {
+		s := NewScript(t)
+		array := s.Do("TensorArray"+v, float, Int(2))
+		s.Do("TensorArrayScatter"+v, nil, array, Ints(1, 0), Iota(2, 2), flow)
+		s.Gives(Floats(2, 3), "TensorArrayRead"+v, float, array, zero, flow)
+
+		array = s.Do("TensorArray"+v, float, Int(2))
+		s.Do("TensorArraySplit"+v, nil, array, Iota(3), longs(1, 2), flow)
+		name := array
+		if v == "" { // The oldest gradient op takes the value of the reference.
+			name = Held(array)
+		}
+		gradient := s.Do("TensorArrayGrad"+v, Attrs{"source": "a"}, name, flow)
+		s.Do("TensorArrayWrite"+v, nil, gradient, one, Floats(5, 6), flow)
+		s.Gives(Floats(0, 5, 6), "TensorArrayConcat"+v, float, gradient, flow)
+		s.Gives(Iota(3), "TensorArrayConcat"+v, float, array, flow)
+
+		s.Gives(Int(2), "TensorArraySize"+v, nil, array, flow)
+		s.Do("TensorArrayClose"+v, nil, array)
+		_, err := Try(t, s.Env, "TensorArraySize"+v, nil, array, flow)
+		Shows(t, status.CodeOf(err), status.InvalidArgument, "TensorArrayClose"+v)
+	}
+}
+
+func TestAClosedStackTakesNothing(t *testing.T) {
+	s, ints := NewScript(t), Attrs{"elem_type": tensor.Int32}
+	for v, stack := range map[string]*tensor.Tensor{"": s.Do("Stack", ints), "V2": s.Do("StackV2", ints, Int(2))} {
+		s.Gives(one, "StackPush"+v, nil, stack, one)
+		s.Do("StackClose"+v, nil, stack)
+		_, err := Try(t, s.Env, "StackPush"+v, nil, stack, one)
+		Shows(t, status.CodeOf(err), status.InvalidArgument, "StackClose"+v)
+	}
+}

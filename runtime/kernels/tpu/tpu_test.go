@@ -41,3 +41,23 @@ func TestExecuteChecksItsBindings(t *testing.T) {
 	s.Do(update, bound([]int{0}, []int{0}), args, key)
 	s.Gives(Floats(9, 18), "ReadVariableOp", Attrs{"dtype": tensor.Float32}, variable)
 }
+
+func TestExecuteAndReshard(t *testing.T) {
+	s, cache, shape := NewScript(t), reshard.NewCache(servicetest.New(1, 0)), hlo.Array(tensor.Float32, 2)
+	status.Check(reshard.Attach(s.Env.Resources, cache))
+	// Negation stands for sharding and unsharding, so the format shows in the values.
+	negate := servicetest.Compile(cache.Service, "negate", shape, shape)
+	subtract := servicetest.Compile(cache.Service, "subtract", shape, shape, shape)
+	key := status.Must(cache.Insert(subtract, negate, negate)).Tensor()
+	oneFloat := Attrs{"Tresults": []tensor.DType{tensor.Float32}}
+	s.Gives(Floats(9, 18), "TPUExecute", oneFloat, List{Floats(10, 20), Floats(1, 2)}, key)
+
+	variable := s.Do("VarHandleOp", Attrs{"dtype": tensor.Float32, "shape": tensor.Partial{}, "shared_name": "v"})
+	state := s.Do("VarHandleOp", Attrs{"dtype": tensor.String, "shape": tensor.Partial{}, "shared_name": "state"})
+	s.Do("AssignVariableOp", nil, variable, Floats(1, -2))
+	s.Do("TPUReshardVariables", nil, List{variable}, key, state)
+	Equal(t, Held(state), key, 0)
+	Equal(t, Held(variable), Floats(-1, 2), 0)
+	s.Do("TPUReshardVariables", nil, List{variable}, reshard.Key{}.Tensor(), state)
+	Equal(t, Held(variable), Floats(1, -2), 0)
+}

@@ -107,7 +107,9 @@ func TestAMutexAdmitsOneAtATime(t *testing.T) {
 		}
 		s.Do("ConsumeMutexLock", nil, held)
 		s.Fails(status.InvalidArgument, "has not been consumed", "ConsumeMutexLock", nil, held)
-		if synctest.Wait(); len(results) != 1 || <-results != nil {
+		synctest.Wait()
+		Shows(t, len(results), 1, "MutexV2", "MutexLock", "ConsumeMutexLock")
+		if t.Failed() || <-results != nil {
 			t.Fatal("the mutex did not pass to one of those that waited")
 		}
 		if s.Env.Closing.Cancel(cancel.ErrCancelled); status.CodeOf(<-results) != status.Cancelled {

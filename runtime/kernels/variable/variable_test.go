@@ -87,9 +87,9 @@ func TestReferenceVariables(t *testing.T) {
 	ref = s.Do("Assign", nil, ref, fed)
 	tensor.Data[float32](fed)[0] = 100
 	ref = s.Do("AssignSub", nil, s.Do("AssignAdd", nil, ref, Floats(5, 5)), Floats(1, 0))
-	Equal(t, status.Must(resource.ReadRef(ref)), Floats(5, 7), 0)
+	Equal(t, Held(ref), Floats(5, 7), 0)
 	ref = s.Do("Assign", Attrs{"validate_shape": false}, ref, Floats(9))
-	Equal(t, status.Must(resource.ReadRef(ref)), Floats(9), 0)
+	Equal(t, Held(ref), Floats(9), 0)
 }
 
 func TestThreadsLoseNoUpdates(t *testing.T) {
@@ -118,4 +118,19 @@ func TestGather(t *testing.T) {
 	s.Fails(status.InvalidArgument, "indices[1] = 3 is not in [0, 3)", "ResourceGather", float, variable, Ints(0, 3))
 	s.Fails(status.InvalidArgument, "must be equal", "ResourceGather", batched, variable, Ints(0))
 	s.Fails(status.InvalidArgument, "rank 1 or more", "ResourceGather", float, holding(s, Iota()), Ints(0))
+}
+
+func TestTheOldestVariableOpTakesASlice(t *testing.T) {
+	s := NewScript(t)
+	ref := s.Do("Variable", Attrs{"dtype": tensor.Float32, "shape": tensor.Ranked(tensor.Shape{4})})
+	s.Do("Assign", nil, ref, Iota(4))
+	s.Do("StridedSliceAssign", nil, ref, Ints(3), Ints(0), Ints(-2), Floats(7, 8))
+	Equal(t, Held(ref), Floats(0, 8, 2, 7), 0)
+}
+
+func TestReadingSeveralVariables(t *testing.T) {
+	s, dtypes := NewScript(t), Attrs{"dtypes": []tensor.DType{tensor.Float32, tensor.Int32}}
+	got := s.All("_ReadVariablesOp", dtypes, List{holding(s, Floats(1, 2)), holding(s, Int(3))})
+	Equal(t, got[0], Floats(1, 2), 0)
+	Equal(t, got[1], Int(3), 0)
 }
