@@ -13,11 +13,23 @@ import (
 // These ops have TensorFlow's distributions, and not its numbers.
 func init() {
 	op.Register(
-		op.Def{Name: "StatefulRandomBinomial", Traits: op.Mutates, New: broadcasting(inVariable, 2, binomial)},
+		op.Def{Name: "StatefulRandomBinomial", Traits: op.Mutates, New: broadcasting(binomialVariable, 2, binomial)},
 		op.Def{Name: "StatelessRandomBinomial", New: broadcasting(stateless, 2, binomial)},
 		op.Def{Name: "ParameterizedTruncatedNormal", New: broadcasting(seeded, 4, boundedNormal)},
 		op.Def{Name: "StatelessParameterizedTruncatedNormal", New: broadcasting(stateless, 4, boundedNormal)},
 	)
+}
+
+// binomialVariable is inVariable, but moves the counter as far as TensorFlow does, which is further than the samples
+// need. Whatever the generator draws next is then the same as in TensorFlow.
+func binomialVariable(a *op.Attrs) source {
+	const blocksPerUnit, unitsPerDistribution = 50 * blocksPerSample, 3
+	variable, counts := inVariable(a), inputAt(a, "counts")
+	return source{variable.check, func(c *op.Call, _ uint64) philox {
+		distributions := c.Broadcast(c.Shape(counts), c.Shape(counts+1)).Count()
+		units := uint64(c.OutShape(0).Count()) + unitsPerDistribution*uint64(distributions)
+		return variable.take(c, units*blocksPerUnit)
+	}}
 }
 
 // parameters are those of one sample.

@@ -171,3 +171,23 @@ func TestUnseededOpsDiffer(t *testing.T) {
 		Shows(t, repeats, false, name)
 	}
 }
+
+// The counters are those of TensorFlow 2.19.1.
+func TestBinomialMovesTheGeneratorAsTensorFlowDoes(t *testing.T) {
+	s := NewScript(t)
+	for _, c := range []struct {
+		shape, counts, chances *tensor.Tensor
+		counter                int64
+	}{
+		{Ints(3), Iota(), Iota(), 76805},
+		{Ints(), Iota(), Iota(), 51205},
+		{Ints(0), Iota(), Iota(), 38405},
+		{Ints(3, 0), Iota(0), Iota(), 5},
+		{Ints(4, 2), Iota(2), Iota(), 179205},
+		{Ints(7, 2, 3), Iota(2, 1), Floats(0.25, 0.5, 0.75), 768005},
+	} {
+		state := newState(s)
+		s.Do("StatefulRandomBinomial", nil, state, philoxID, c.shape, c.counts, c.chances)
+		Equal(t, Held(state), tensor.Vector(c.counter, 6, 7), 0)
+	}
+}
