@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	side        = 256
+	side        = 512
 	matrixBytes = 4 * side * side
 )
 
