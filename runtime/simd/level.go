@@ -35,7 +35,7 @@ func Supported() []Level {
 	if runtime.GOARCH == "arm64" {
 		levels = append(levels, NEON)
 	}
-	if x := cpu.X86; x.HasAVX2 && x.HasFMA && x.HasBMI2 {
+	if x := cpu.X86; x.HasAVX2 && x.HasFMA && x.HasBMI2 && x.HasF16C {
 		levels = append(levels, AVX2)
 		if x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512BW && x.HasAVX512VL {
 			levels = append(levels, AVX512)
