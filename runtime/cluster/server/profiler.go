@@ -47,7 +47,8 @@ func (s *profilerService) Profile(ctx context.Context, request *profilerpb.Profi
 	if err != nil {
 		return nil, status.Errorf(status.Internal, "%v", err) // The code that TensorFlow's server gives.
 	}
-	sleep(untilTerminated, milliseconds(request.Opts.GetDurationMs()))
+	// Older clients give the duration in the request itself, and not in its options.
+	sleep(untilTerminated, milliseconds(cmp.Or(request.Opts.GetDurationMs(), request.DurationMs)))
 	profile := recording.Stop()
 	if err := ctx.Err(); err != nil {
 		return nil, rpcstatus.FromContextError(err).Err()

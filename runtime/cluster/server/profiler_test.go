@@ -79,6 +79,26 @@ func TestAClientThatLeavesEndsItsRecording(t *testing.T) {
 	waitUntilWatching(false)
 }
 
+func TestTheDurationMayBeInTheRequestItself(t *testing.T) {
+	service := connect(t)
+	request := &profilerpb.ProfileRequest{RepositoryRoot: t.TempDir(), SessionId: "run", DurationMs: math.MaxUint64}
+	ctx, stop := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer stop()
+	if _, err := service.Profile(ctx, request); rpcstatus.Code(err) != codes.DeadlineExceeded {
+		t.Errorf("a recording without an end gave %v", err)
+	}
+	waitUntilWatching(false)
+}
+
+func TestTheDurationInTheOptionsComesFirst(t *testing.T) {
+	request := &profilerpb.ProfileRequest{
+		RepositoryRoot: t.TempDir(), DurationMs: math.MaxUint64, Opts: &profilerpb.ProfileOptions{DurationMs: 1},
+	}
+	if _, err := connect(t).Profile(t.Context(), request); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestProfileErrors(t *testing.T) {
 	service, root := connect(t), t.TempDir()
 	file := filepath.Join(root, "file")
