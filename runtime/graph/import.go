@@ -82,9 +82,9 @@ func (im *importer) checkOptions() {
 }
 
 func (im *importer) createNodes(def *tfpb.GraphDef) {
-	var added Library
-	status.Check(added.Add(def.Library))
-	var unknown []string
+	library := &Library{Parent: &im.graph.Library}
+	status.Check(library.Add(def.Library))
+	status.Check(checkOpsExist(im.defs, library))
 	allowed := allowanceFor(im.defs, nil)
 	for i, nodeDef := range im.defs {
 		status.Check(checkNodeName(nodeDef.Name))
@@ -94,19 +94,10 @@ func (im *importer) createNodes(def *tfpb.GraphDef) {
 		if nodeDef.Op == "" {
 			status.Throw(status.Invalidf("the node %q names no op", nodeDef.Name))
 		}
-		signature, err := added.Signature(nodeDef.Op)
-		if err != nil {
-			if signature, err = im.graph.Library.Signature(nodeDef.Op); err != nil {
-				unknown = append(unknown, nodeDef.Op)
-				continue
-			}
-		}
+		signature := status.Must(library.Signature(nodeDef.Op))
 		n := status.Must(newNode(nodeDef.Name, signature, upgradedAttrs(nodeDef, def.GetVersions().GetProducer()), allowed))
 		n.ID, n.Device, n.extra = i, cmp.Or(nodeDef.Device, im.DefaultDevice), nodeDef.ProtoReflect().GetUnknown()
 		im.nodes, im.byName[n.Name] = append(im.nodes, n), n
-	}
-	if slices.Sort(unknown); len(unknown) > 0 {
-		status.Throw(status.Errorf(status.NotFound, "the graph uses ops or functions that TensorFlow 2.19 does not have: %q", slices.Compact(unknown)))
 	}
 }
 

@@ -112,3 +112,28 @@ func TestAStoredGraphOpensWhole(t *testing.T) {
 		t.Errorf("exported %v", exported)
 	}
 }
+
+func TestAnUnknownOpInAFunctionFailsTheImportIfItIsCalled(t *testing.T) {
+	const library = `library {
+		function {signature {name: "inner"} node_def {name: "n" op: "Zap"}}
+		function {signature {name: "outer"} node_def {name: "n" op: "inner"} node_def {name: "m" op: "outer"}
+			node_def {name: "o" op: "Pow3"}}}`
+	const noTensors = `attr {key: "Tin" value {list {}}} attr {key: "Tout" value {list {}}}`
+	for nodes, unknown := range map[string]string{
+		`node {name: "a" op: "inner"}`: `["Zap"]`,
+		`node {name: "a" op: "StatefulPartitionedCall" attr {key: "f" value {func {name: "outer"}}} ` +
+			noTensors + `}`: `["Pow3" "Zap"]`,
+		`node {name: "a" ` + one + `}`: "",
+		`node {name: "a" ` + one + `} node {name: "b" op: "If" input: "a" attr {key: "Tcond" value {type: DT_FLOAT}}
+			attr {key: "then_branch" value {func {name: "inner"}}}
+			attr {key: "else_branch" value {func {name: "inner"}}} ` + noTensors + `}`: "",
+	} {
+		b := sessiontest.New(t)
+		_, err := b.Import(parse(t, library+nodes), graph.ImportOptions{})
+		if unknown == "" {
+			b.Check(err)
+		} else {
+			b.Refuses(err, status.NotFound, unknown)
+		}
+	}
+}

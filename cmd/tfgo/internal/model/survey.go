@@ -78,10 +78,8 @@ func (s *Signature) MissingOps() []string {
 			missing[def.Op] = true
 		}
 	}
-	for _, def := range g.nodes { // An unknown op keeps the graph from loading, wherever it is.
-		if op.Lookup(def.Op) == nil && g.functions[def.Op] == nil {
-			missing[def.Op] = true
-		}
+	for _, name := range graph.UnknownOps(g.meta.GetGraphDef()) { // They keep the graph from loading.
+		missing[name] = true
 	}
 	delete(missing, "")
 	return slices.Sorted(maps.Keys(missing))
