@@ -97,7 +97,7 @@ func (d *decoder) checksum() {
 	d.require(binary.LittleEndian.Uint32(d.bytes(4)) == want)
 }
 
-// strings returns a tensor that shares the decoder's data.
+// strings returns a tensor that shares the decoder's data only if that holds nothing but one string.
 func (d *decoder) strings(shape tensor.Shape) *tensor.Tensor {
 	d.require(shape.Count() <= len(d.data))
 	t, lengths := status.Must(tensor.New(tensor.String, shape)), d.data
@@ -109,6 +109,12 @@ func (d *decoder) strings(shape tensor.Shape) *tensor.Tensor {
 		length, used := binary.Uvarint(lengths)
 		text := d.bytes(int(length))
 		tensor.Data[string](t)[i], lengths = unsafe.String(unsafe.SliceData(text), len(text)), lengths[used:]
+	}
+	if t.Count() > 1 {
+		if err := t.DetachStrings(); err != nil {
+			t.Release()
+			status.Throw(err)
+		}
 	}
 	return t
 }

@@ -40,6 +40,9 @@ func (c *Call) Run(instance *Instance, env *Env, inputs, results []*tensor.Tenso
 	if err == nil && slices.Contains(results, nil) {
 		err = status.Errorf(status.Internal, "the kernel left output %d unset", slices.Index(results, nil))
 	}
+	if err == nil && instance.traits&CutsStrings != 0 {
+		err = detachStrings(results)
+	}
 	for _, t := range c.owned {
 		t.Seal()
 	}
@@ -53,12 +56,21 @@ func (c *Call) Run(instance *Instance, env *Env, inputs, results []*tensor.Tenso
 	return err
 }
 
+func detachStrings(results []*tensor.Tensor) error {
+	for _, result := range results {
+		if err := result.DetachStrings(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *Call) invoke() (err error) {
 	defer status.Catch(&err)
 	if err := c.instance.kernel.Shape(&c.Shapes); err != nil {
 		return err
 	}
-	if c.instance.blocks && c.Env.Closing != nil {
+	if c.instance.traits&Blocks != 0 && c.Env.Closing != nil {
 		return c.runUntilClosing()
 	}
 	return c.instance.kernel.Run(c)

@@ -19,7 +19,7 @@ type Instance struct {
 
 	values Values
 	kernel Kernel
-	blocks bool
+	traits Traits
 }
 
 // MissingKernel returns "" if the op can run with these attributes. If not, it names what is missing: the op, or
@@ -63,7 +63,7 @@ func Instantiate(signature *Signature, values Values, node string) (_ *Instance,
 		return nil, status.Unimplementedf("there is no kernel for %s", signature.Name)
 	}
 	attrs := &Attrs{Node: node, instance: instance, values: values}
-	instance.kernel, instance.blocks = status.Must(def.New(attrs)), def.Traits&Blocks != 0
+	instance.kernel, instance.traits = status.Must(def.New(attrs)), def.Traits
 	return instance, attrs.checkAllRead()
 }
 

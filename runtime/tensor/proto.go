@@ -145,7 +145,7 @@ func decodeStrings(t *Tensor, content []byte) error {
 		}
 		body = body[used:]
 	}
-	text, strings := string(body), Data[string](t)
+	text, strings := unsafe.String(unsafe.SliceData(body), len(body)), Data[string](t)
 	for i := range strings {
 		length, used := protowire.ConsumeVarint(content)
 		if length > uint64(len(text)) {
@@ -156,7 +156,7 @@ func decodeStrings(t *Tensor, content []byte) error {
 	if text != "" {
 		return damaged
 	}
-	return nil
+	return t.DetachStrings()
 }
 
 // messageBytes returns what the elements take in a message, where strings that share their text each have a copy.

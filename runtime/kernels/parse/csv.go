@@ -11,7 +11,7 @@ import (
 	"libtfgo/runtime/tensor"
 )
 
-func init() { op.Register(op.Def{Name: "DecodeCSV", New: newDecodeCSV}) }
+func init() { op.Register(op.Def{Name: "DecodeCSV", Traits: op.CutsStrings, New: newDecodeCSV}) }
 
 type csvFormat struct {
 	delimiter byte

@@ -8,10 +8,15 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "ParseExample", New: exampleOp(version{rank: 1, namesInput: "names", listOfScalars: true})},
-		op.Def{Name: "ParseExampleV2", New: exampleOp(version{rank: scalarOrVector, namesInput: "names"})},
-		op.Def{Name: "ParseSingleExample", New: exampleOp(version{rank: 0})},
+		parser("ParseExample", exampleOp(version{rank: 1, namesInput: "names", listOfScalars: true})),
+		parser("ParseExampleV2", exampleOp(version{rank: scalarOrVector, namesInput: "names"})),
+		parser("ParseSingleExample", exampleOp(version{rank: 0})),
 	)
+}
+
+// parser defines an op whose string features are cut from its records.
+func parser(name string, newKernel func(*op.Attrs) (op.Kernel, error)) op.Def {
+	return op.Def{Name: name, Traits: op.CutsStrings, New: newKernel}
 }
 
 const scalarOrVector = -1

@@ -12,9 +12,10 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "ParseSequenceExample", New: sequenceOp(version{rank: 1, namesInput: "debug_name"})},
-		op.Def{Name: "ParseSequenceExampleV2", New: sequenceOp(version{rank: scalarOrVector, namesInput: "debug_name"})},
-		op.Def{Name: "ParseSingleSequenceExample", New: sequenceOp(version{rank: 0, namesInput: "debug_name", listOfScalars: true})},
+		parser("ParseSequenceExample", sequenceOp(version{rank: 1, namesInput: "debug_name"})),
+		parser("ParseSequenceExampleV2", sequenceOp(version{rank: scalarOrVector, namesInput: "debug_name"})),
+		parser("ParseSingleSequenceExample",
+			sequenceOp(version{rank: 0, namesInput: "debug_name", listOfScalars: true})),
 	)
 }
 

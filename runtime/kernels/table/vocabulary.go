@@ -55,6 +55,8 @@ func (v vocabulary) load(c *op.Call, t *table) error {
 	}
 	err = status.Try(func() {
 		keys, values := v.parse(c, &t.schema, unsafe.String(unsafe.SliceData(contents), len(contents)))
+		status.Check(keys.DetachStrings())
+		status.Check(values.DetachStrings())
 		status.Check(t.initialize(c, keys, values))
 	})
 	if err != nil {

@@ -20,8 +20,8 @@ func init() {
 		op.Def{Name: "StringLength", New: newLength},
 		op.Def{Name: "StringLower", New: func(a *op.Attrs) (op.Kernel, error) { return changingCase(a, 'A', cases.Lower) }},
 		op.Def{Name: "StringUpper", New: func(a *op.Attrs) (op.Kernel, error) { return changingCase(a, 'a', cases.Upper) }},
-		op.Def{Name: "StringStrip", New: newStrip},
-		op.Def{Name: "Substr", New: newSubstr},
+		op.Def{Name: "StringStrip", Traits: op.CutsStrings, New: newStrip},
+		op.Def{Name: "Substr", Traits: op.CutsStrings, New: newSubstr},
 		op.Def{Name: "EncodeBase64", New: newEncodeBase64},
 		op.Def{Name: "DecodeBase64", New: func(*op.Attrs) (op.Kernel, error) { return rewriting(lightGrain, appendFromBase64) }},
 	)

@@ -11,8 +11,8 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "StringSplit", New: newSplit},
-		op.Def{Name: "StringSplitV2", New: newSplitV2},
+		op.Def{Name: "StringSplit", Traits: op.CutsStrings, New: newSplit},
+		op.Def{Name: "StringSplitV2", Traits: op.CutsStrings, New: newSplitV2},
 	)
 }
 

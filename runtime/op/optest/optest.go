@@ -122,6 +122,7 @@ func TryBlurring(t TB, env *op.Env, blurrings int, name string, attrs Attrs, in 
 	}
 	coverage.noteRun(instance, inputs, outputs)
 	checkShapeRule(t, instance, inputs, outputs, blurrings)
+	checkStringsDetached(t, name, inputs, outputs)
 	if blurrings > 0 {
 		checkReuse(t, env, instance, inputs, outputs)
 	}

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"libtfgo/internal/limits"
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 )
@@ -22,9 +23,6 @@ func CheckSize(count, size int) {
 	}
 }
 
-// chunkSize bounds the memory that one short string keeps alive.
-const chunkSize = 4096
-
 // Arena cuts many short strings from few allocations. The zero value is ready.
 type Arena struct {
 	// Scratch is for the caller to build a string in.
@@ -36,11 +34,11 @@ type Arena struct {
 // Keep returns text as a string, and makes its memory the next Scratch.
 func (a *Arena) Keep(text []byte) string {
 	a.Scratch = text[:0]
-	if len(text) == 0 || len(text) > chunkSize/8 {
+	if len(text) == 0 || len(text) > limits.SharedTextBytes/8 {
 		return string(text)
 	}
 	if cap(a.chunk)-len(a.chunk) < len(text) {
-		a.chunk = make([]byte, 0, max(min(4*cap(a.chunk), chunkSize), len(text)))
+		a.chunk = make([]byte, 0, max(min(4*cap(a.chunk), limits.SharedTextBytes), len(text)))
 	}
 	start := len(a.chunk)
 	a.chunk = append(a.chunk, text...)
