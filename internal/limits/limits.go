@@ -12,6 +12,8 @@ const (
 	ListLength = 1 << 20
 	// VariantNesting is how deep lists, optionals, maps and other variants may hold each other.
 	VariantNesting = 256
+	// VariantRepeats is how many tensors the message of a variant may repeat because its parts are shared.
+	VariantRepeats = 1 << 20
 	// SharedTextBytes is the most text that several strings have in one allocation, which any of them keeps alive.
 	SharedTextBytes = 4096
 	// Devices is the most CPU devices of a session, a context or an XLA service.

@@ -162,6 +162,9 @@ func decodeStrings(t *Tensor, content []byte) error {
 // messageBytes returns what the elements take in a message, where strings that share their text each have a copy.
 func (t *Tensor) messageBytes() int {
 	total := len(t.Bytes())
+	if t.dtype.Is(Objects) {
+		total = t.count * int(unsafe.Sizeof(tfpb.VariantTensorDataProto{}))
+	}
 	if t.dtype == String {
 		for _, text := range Data[string](t) {
 			total += int(unsafe.Sizeof([]byte{})) + len(text)
@@ -172,19 +175,23 @@ func (t *Tensor) messageBytes() int {
 
 // Proto returns t as a message.
 func (t *Tensor) Proto() (*tfpb.TensorProto, error) {
-	p := &tfpb.TensorProto{Dtype: tfpb.DataType(t.dtype), TensorShape: Ranked(t.shape).Proto()}
+	if t.dtype.Is(Objects) {
+		return encodeVariants(t)
+	}
 	if err := buffer.Check(t.messageBytes(), 1); err != nil {
 		return nil, err
 	}
-	switch {
-	case t.dtype == String:
+	return t.protoWithoutObjects(), nil
+}
+
+func (t *Tensor) protoWithoutObjects() *tfpb.TensorProto {
+	p := &tfpb.TensorProto{Dtype: tfpb.DataType(t.dtype), TensorShape: Ranked(t.shape).Proto()}
+	if t.dtype == String {
 		for _, text := range Data[string](t) {
 			p.StringVal = append(p.StringVal, []byte(text))
 		}
-	case t.dtype.Is(Objects):
-		return p, encodeVariants(t, p)
-	default:
+	} else if t.dtype.Is(Plain) {
 		p.TensorContent = slices.Clone(t.Bytes())
 	}
-	return p, nil
+	return p
 }

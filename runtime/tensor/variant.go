@@ -6,11 +6,6 @@ import (
 	"libtfgo/runtime/status"
 )
 
-// Encodable is an Object that can be stored in a TensorProto.
-type Encodable interface {
-	Encode() (*tfpb.VariantTensorDataProto, error)
-}
-
 // Nesting is embedded in a variant that holds tensors. Freeing, adding and writing variants all recurse, and a loop
 // could otherwise wrap one until the stack overflows. The zero value holds no variant.
 type Nesting struct{ depth int }
@@ -61,21 +56,6 @@ func decodeVariants(t *Tensor, values []*tfpb.VariantTensorDataProto) (err error
 			objects[i] = nil
 			return err
 		}
-	}
-	return nil
-}
-
-func encodeVariants(t *Tensor, p *tfpb.TensorProto) (err error) {
-	for _, object := range Data[Object](t) {
-		value := &tfpb.VariantTensorDataProto{}
-		if encodable, ok := object.(Encodable); ok {
-			if value, err = encodable.Encode(); err != nil {
-				return err
-			}
-		} else if object != nil {
-			return status.Unimplementedf("writing a %v that holds a %T to a TensorProto", t.dtype, object)
-		}
-		p.VariantVal = append(p.VariantVal, value)
 	}
 	return nil
 }

@@ -24,14 +24,15 @@ func init() {
 
 // Encode implements tensor.Encodable. The metadata is varints (the number of unset elements, their indexes, the dtype
 // and the limit) and then the element shape.
-func (l *list) Encode() (_ *tfpb.VariantTensorDataProto, err error) {
-	defer status.Catch(&err)
-	data := &tfpb.VariantTensorDataProto{TypeName: listTypeName}
+func (l *list) Encode() (data tensor.Encoding, err error) {
+	data.TypeName = listTypeName
 	for _, item := range l.items.all() {
-		data.Tensors = append(data.Tensors, status.Must(item.Proto()))
+		data.Tensors = append(data.Tensors, item)
 	}
 	unset := l.items.length - len(data.Tensors)
-	status.Check(buffer.Check(unset, 4*binary.MaxVarintLen32))
+	if err := buffer.Check(unset, 4*binary.MaxVarintLen32); err != nil {
+		return data, err
+	}
 	metadata := binary.AppendUvarint(nil, uint64(unset))
 	for i := range l.items.length {
 		if l.items.at(i) == nil {
@@ -84,13 +85,9 @@ func decodeList(data *tfpb.VariantTensorDataProto) (_ tensor.Object, err error) 
 }
 
 // Encode implements tensor.Encodable. The metadata is one byte, which says whether there is a value.
-func (o *optional) Encode() (_ *tfpb.VariantTensorDataProto, err error) {
-	defer status.Catch(&err)
-	data := &tfpb.VariantTensorDataProto{TypeName: optionalTypeName, Metadata: []byte{byte(min(len(o.values), 1))}}
-	for _, value := range o.values {
-		data.Tensors = append(data.Tensors, status.Must(value.Proto()))
-	}
-	return data, nil
+func (o *optional) Encode() (tensor.Encoding, error) {
+	hasValue := byte(min(len(o.values), 1))
+	return tensor.Encoding{TypeName: optionalTypeName, Metadata: []byte{hasValue}, Tensors: o.values}, nil
 }
 
 func decodeOptional(data *tfpb.VariantTensorDataProto) (_ tensor.Object, err error) {

@@ -8,7 +8,6 @@ import (
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -59,7 +58,7 @@ func (l *list) built(fill func()) *list {
 }
 
 // ZerosLike implements algebra.Variant.
-func (l *list) ZerosLike(team parallel.Team) tensor.Object {
+func (l *list) ZerosLike(walk *algebra.Walk) tensor.Object {
 	zeros := &list{dtype: l.dtype, shape: l.shape, limit: unlimited, items: sequence{length: l.items.length}}
 	return zeros.built(func() {
 		var zero *tensor.Tensor
@@ -67,7 +66,7 @@ func (l *list) ZerosLike(team parallel.Team) tensor.Object {
 			if zero != nil && l.dtype != tensor.Variant && zero.Shape().Equal(item.Shape()) {
 				zero.Retain()
 			} else {
-				zero = algebra.ZerosLike(team, item)
+				zero = walk.ZerosLike(item)
 			}
 			zeros.items.set(i, zero)
 		}
@@ -75,7 +74,7 @@ func (l *list) ZerosLike(team parallel.Team) tensor.Object {
 }
 
 // Plus implements algebra.Variant.
-func (l *list) Plus(team parallel.Team, object tensor.Object) tensor.Object {
+func (l *list) Plus(walk *algebra.Walk, object tensor.Object) tensor.Object {
 	other, ok := object.(*list)
 	if !ok {
 		status.Throw(status.Invalidf("cannot add a tensor list and another kind of variant"))
@@ -88,7 +87,7 @@ func (l *list) Plus(team parallel.Team, object tensor.Object) tensor.Object {
 	sum := l.clone()
 	sum.shape, sum.limit = shape, unlimited
 	return sum.built(func() {
-		sum.items.merge(&other.items, func(a, b *tensor.Tensor) *tensor.Tensor { return algebra.Sum(team, a, b) })
+		sum.items.merge(&other.items, func(a, b *tensor.Tensor) *tensor.Tensor { return walk.Sum(a, b) })
 	})
 }
 

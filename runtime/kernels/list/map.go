@@ -9,7 +9,6 @@ import (
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/kernels/internal/rows"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -91,10 +90,10 @@ func (m *tensorMap) clone() *tensorMap {
 }
 
 // ZerosLike implements algebra.Variant. A key that is absent counts as zero.
-func (*tensorMap) ZerosLike(parallel.Team) tensor.Object { return newMap() }
+func (*tensorMap) ZerosLike(*algebra.Walk) tensor.Object { return newMap() }
 
 // Plus implements algebra.Variant.
-func (m *tensorMap) Plus(team parallel.Team, object tensor.Object) tensor.Object {
+func (m *tensorMap) Plus(walk *algebra.Walk, object tensor.Object) tensor.Object {
 	other, ok := object.(*tensorMap)
 	if !ok {
 		status.Throw(status.Invalidf("cannot add a tensor map and another kind of variant"))
@@ -103,7 +102,7 @@ func (m *tensorMap) Plus(team parallel.Team, object tensor.Object) tensor.Object
 	err := status.Try(func() {
 		for name, e := range other.entries {
 			if mine, found := m.entries[name]; found {
-				sum.put(name, e.key, algebra.Sum(team, mine.value, e.value))
+				sum.put(name, e.key, walk.Sum(mine.value, e.value))
 			} else {
 				sum.put(name, e.key, e.value.Retain())
 			}

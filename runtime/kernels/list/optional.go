@@ -5,7 +5,6 @@ import (
 
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -53,12 +52,12 @@ func (o *optional) Release() {
 }
 
 // ZerosLike implements algebra.Variant.
-func (o *optional) ZerosLike(team parallel.Team) tensor.Object {
-	return newOptional(len(o.values), func(i int) *tensor.Tensor { return algebra.ZerosLike(team, o.values[i]) })
+func (o *optional) ZerosLike(walk *algebra.Walk) tensor.Object {
+	return newOptional(len(o.values), func(i int) *tensor.Tensor { return walk.ZerosLike(o.values[i]) })
 }
 
 // Plus implements algebra.Variant.
-func (o *optional) Plus(team parallel.Team, object tensor.Object) tensor.Object {
+func (o *optional) Plus(walk *algebra.Walk, object tensor.Object) tensor.Object {
 	other, ok := object.(*optional)
 	if !ok {
 		status.Throw(status.Invalidf("cannot add an optional and another kind of variant"))
@@ -66,7 +65,7 @@ func (o *optional) Plus(team parallel.Team, object tensor.Object) tensor.Object 
 	if len(o.values) != len(other.values) {
 		status.Throw(status.Invalidf("cannot add optionals of %d and %d components", len(o.values), len(other.values)))
 	}
-	return newOptional(len(o.values), func(i int) *tensor.Tensor { return algebra.Sum(team, o.values[i], other.values[i]) })
+	return newOptional(len(o.values), func(i int) *tensor.Tensor { return walk.Sum(o.values[i], other.values[i]) })
 }
 
 func optionalValues(c *op.Call) []*tensor.Tensor {

@@ -10,7 +10,6 @@ import (
 	"libtfgo/runtime/kernels/internal/boxed"
 	"libtfgo/runtime/kernels/internal/rows"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/prim"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
@@ -41,20 +40,20 @@ func (v variant) splits() []*tensor.Tensor { return v.Tensors[:len(v.Tensors)-1]
 func (v variant) values() *tensor.Tensor { return v.Tensors[len(v.Tensors)-1] }
 
 // ZerosLike implements algebra.Variant: the zeros have the same rows.
-func (v variant) ZerosLike(team parallel.Team) tensor.Object {
-	zeros := algebra.ZerosLike(team, v.values())
+func (v variant) ZerosLike(walk *algebra.Walk) tensor.Object {
+	zeros := walk.ZerosLike(v.values())
 	defer zeros.Release()
 	return newVariant(v.splits(), zeros)
 }
 
 // Plus implements algebra.Variant.
-func (v variant) Plus(team parallel.Team, object tensor.Object) tensor.Object {
+func (v variant) Plus(walk *algebra.Walk, object tensor.Object) tensor.Object {
 	equal := func(a, b *tensor.Tensor) bool { return a.DType() == b.DType() && bytes.Equal(a.Bytes(), b.Bytes()) }
 	other, ok := object.(variant)
 	if !ok || !slices.EqualFunc(v.splits(), other.splits(), equal) {
 		status.Throw(status.Invalidf("a ragged tensor can be added only to another with the same row splits"))
 	}
-	sum := algebra.Sum(team, v.values(), other.values())
+	sum := walk.Sum(v.values(), other.values())
 	defer sum.Release()
 	return newVariant(v.splits(), sum)
 }

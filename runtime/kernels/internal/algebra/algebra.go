@@ -12,9 +12,9 @@ import (
 type Variant interface {
 	tensor.Object
 	// ZerosLike returns the zero of the same kind and shape.
-	ZerosLike(team parallel.Team) tensor.Object
+	ZerosLike(walk *Walk) tensor.Object
 	// Plus returns the sum with another object of the same kind.
-	Plus(team parallel.Team, other tensor.Object) tensor.Object
+	Plus(walk *Walk, other tensor.Object) tensor.Object
 }
 
 // filled returns a new tensor, which is freed if fill throws.
@@ -43,25 +43,61 @@ func Zeros(team parallel.Team, dtype tensor.DType, shape tensor.Shape) *tensor.T
 
 // ZerosLike is Zeros, except that each variant keeps its kind and shape.
 func ZerosLike(team parallel.Team, t *tensor.Tensor) *tensor.Tensor {
-	if t.DType() != tensor.Variant {
-		return Zeros(team, t.DType(), t.Shape())
+	return (&Walk{team: team}).ZerosLike(t)
+}
+
+// Sum returns a new tensor that holds a+b, which must agree in dtype and shape. An empty variant counts as zero.
+// It throws.
+func Sum(team parallel.Team, a, b *tensor.Tensor) *tensor.Tensor {
+	return (&Walk{team: team}).Sum(a, b)
+}
+
+// Walk is one ZerosLike or Sum, on its way through nested variants. It remembers its results, so that a part which
+// the operands share is computed once, and is shared in the result too. Without that, the work could double at each
+// level of nesting.
+type Walk struct {
+	team parallel.Team
+	// results has the sum for a pair of objects, and the zero for an object and nil.
+	results map[[2]tensor.Object]tensor.Object
+}
+
+func (w *Walk) once(x, y tensor.Object, compute func() tensor.Object) tensor.Object {
+	operands := [2]tensor.Object{x, y}
+	if result := w.results[operands]; result != nil {
+		return result
 	}
-	return filled(tensor.Variant, t.Shape(), func(zeros *tensor.Tensor) {
+	status.Check(w.team.Cancel.Err())
+	result := compute()
+	if w.results == nil {
+		w.results = map[[2]tensor.Object]tensor.Object{}
+	}
+	w.results[operands] = result
+	return result
+}
+
+// ZerosLike is the function of that name, for a tensor within a variant.
+func (w *Walk) ZerosLike(t *tensor.Tensor) *tensor.Tensor {
+	if t.DType() != tensor.Variant {
+		return Zeros(w.team, t.DType(), t.Shape())
+	}
+	return filled(tensor.Variant, t.Shape(), func(result *tensor.Tensor) {
+		zeros := tensor.Data[tensor.Object](result)
 		for i, object := range tensor.Data[tensor.Object](t) {
 			if object != nil {
-				tensor.Data[tensor.Object](zeros)[i] = variantAt(t, i).ZerosLike(team)
+				zeros[i] = w.once(object, nil, func() tensor.Object { return variantAt(t, i).ZerosLike(w) })
 			}
 		}
 	})
 }
 
-// Sum returns a new tensor that holds a+b, which must agree in dtype and shape. An empty variant counts as zero. It throws.
-func Sum(team parallel.Team, a, b *tensor.Tensor) *tensor.Tensor {
+// Sum is the function of that name, for tensors within variants.
+func (w *Walk) Sum(a, b *tensor.Tensor) *tensor.Tensor {
 	if a.DType() != b.DType() || !a.Shape().Equal(b.Shape()) {
 		status.Throw(status.Invalidf("cannot add %v and %v", a, b))
 	}
 	if a.DType().Is(tensor.Numbers) {
-		return filled(a.DType(), a.Shape(), func(sum *tensor.Tensor) { prim.Map(team, prim.OpAdd.For(a.DType()), sum, a, b) })
+		add := prim.OpAdd.For(a.DType())
+		return filled(a.DType(), a.Shape(), func(sum *tensor.Tensor) { prim.Map(w.team, add, sum, a, b) })
 	}
 	if a.DType() != tensor.Variant {
 		status.Throw(status.Invalidf("cannot add tensors of %v", a.DType()))
@@ -75,7 +111,7 @@ func Sum(team parallel.Team, a, b *tensor.Tensor) *tensor.Tensor {
 			case y == nil:
 				sums[i] = x
 			default:
-				sums[i] = variantAt(a, i).Plus(team, y)
+				sums[i] = w.once(x, y, func() tensor.Object { return variantAt(a, i).Plus(w, y) })
 			}
 		}
 	})

@@ -55,17 +55,9 @@ func (b *Box) Release() {
 	}
 }
 
-// Encode returns the box as a message.
-func (b *Box) Encode() (*tfpb.VariantTensorDataProto, error) {
-	message := &tfpb.VariantTensorDataProto{TypeName: b.TypeName, Metadata: []byte(b.Metadata)}
-	for _, t := range b.Tensors {
-		encoded, err := t.Proto()
-		if err != nil {
-			return nil, err
-		}
-		message.Tensors = append(message.Tensors, encoded)
-	}
-	return message, nil
+// Encode implements tensor.Encodable.
+func (b *Box) Encode() (tensor.Encoding, error) {
+	return tensor.Encoding{TypeName: b.TypeName, Metadata: []byte(b.Metadata), Tensors: b.Tensors}, nil
 }
 
 // Decode reads what Encode wrote, which must have at least the given number of tensors.

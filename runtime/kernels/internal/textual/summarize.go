@@ -71,7 +71,7 @@ func DescribeVariant(object tensor.Object) string {
 	typeName := ""
 	if encodable, ok := object.(tensor.Encodable); ok {
 		encoded, _ := encodable.Encode() // Without an encoding there is no name.
-		typeName = encoded.GetTypeName()
+		typeName = encoded.TypeName
 	}
 	return fmt.Sprintf("Variant<type: %s value: %s>", typeName, typeName[strings.LastIndexByte(typeName, ':')+1:])
 }
