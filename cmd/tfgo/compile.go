@@ -16,6 +16,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/xla/service"
 )
 
@@ -35,10 +36,15 @@ Arguments and results are row-major.
   tfgo compile step.pb --replicas 2 -o step.aot`,
 		Args: needs("the path of an HLO module", false),
 		RunE: func(command *cobra.Command, args []string) error {
-			return compileModule(command, args[0], out, replicas)
+			path, err := fileio.Path(args[0])
+			if err != nil {
+				return err
+			}
+			return compileModule(command, path, out, replicas)
 		},
 	}
-	command.Flags().StringVarP(&out, "out", "o", "", "the `file` to write (default: the module's name with .aot, in the current folder)")
+	pathFlag(command, &out, "out", "o",
+		"the `file` to write (default: the module's name with .aot, in the current folder)")
 	countFlag(command, &replicas, "replicas", 1, limits.XLAReplicas, "the `number` of copies that run together")
 	return command
 }

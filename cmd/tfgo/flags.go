@@ -12,6 +12,7 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/picture"
+	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
@@ -52,6 +53,14 @@ func countFlag(command *cobra.Command, target *int, name string, least, most int
 		return nil
 	})
 	status.Check(command.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions))
+}
+
+// pathFlag adds a flag that takes a path, with or without file:// in front.
+func pathFlag(command *cobra.Command, target *string, name, shorthand, usage string) {
+	command.Flags().FuncP(name, shorthand, usage, func(given string) (err error) {
+		*target, err = fileio.Path(given)
+		return err
+	})
 }
 
 func parsePixelRange(pair string) (picture.Range, error) {

@@ -43,9 +43,8 @@ or a call leaves out the ops inside it.
 		Args: needs(aModel, true),
 		RunE: f.profile,
 	}
-	flags := command.Flags()
-	flags.StringVar(&f.trace, "trace", "", "write a trace for Perfetto to this JSON `file`")
-	flags.StringVar(&f.logdir, "logdir", "", "write a trace for TensorBoard into this `folder`")
+	pathFlag(command, &f.trace, "trace", "", "write a trace for Perfetto to this JSON `file`")
+	pathFlag(command, &f.logdir, "logdir", "", "write a trace for TensorBoard into this `folder`")
 	status.Check(command.MarkFlagDirname("logdir"))
 	choiceFlag(command, &f.byNode, "by", "the `unit` of a row: %s (default type)", []option[bool]{{"type", false}, {"node", true}}...)
 	countFlag(command, &f.top, "top", 0, limits.ProfilerEvents, "the `number` of rows, or 0 for all")

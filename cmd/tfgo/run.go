@@ -47,7 +47,8 @@ A file that fails is reported, the others still run, and the exit code is 1.`,
 			return (&runs{job: j}).start(out)
 		},
 	}
-	command.Flags().StringVarP(&out, "out", "o", "", "write results to this `path`: a .json, .npy or .npz file, or a folder for .npy files")
+	pathFlag(command, &out, "out", "o",
+		"write results to this `path`: a .json, .npy or .npz file, or a folder for .npy files")
 	flags.addFlags(command)
 	return command
 }

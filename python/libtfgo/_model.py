@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
-from . import _wire, errors
+from . import _paths, _wire
 from ._convert import Array
 from ._session import Request, Session
 from ._signature import Signature
@@ -65,10 +64,7 @@ def load(path: str | os.PathLike[str], tags: str | Iterable[str] | None = None, 
 
     `tags` chooses among a SavedModel's graphs, if not "serve" or the only one. `threads` limits the cores that one run uses.
     """
-    text = os.fsdecode(path)
-    if not text or "\0" in text:
-        raise errors.InvalidArgumentError(f"{text!r} is not a path")
-    location = Path(os.path.expanduser(text)).absolute()
+    location = _paths.local(path)
     if location.name in ("saved_model.pb", "saved_model.pbtxt") and not os.path.isdir(location):
         location = location.parent
     return Model(Session(location, None if tags is None else _names(tags), _wire.config(threads=threads, soft_placement=True)))

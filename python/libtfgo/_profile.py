@@ -3,9 +3,8 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
-from . import errors
+from . import _paths, errors
 from ._library import c, call, call_for_bytes, new
 
 
@@ -15,7 +14,7 @@ def profile(path: str | os.PathLike[str]) -> Iterator[None]:
 
     A path that ends in .json gets a trace for Perfetto. Any other is a log directory for TensorBoard.
     """
-    location = Path(os.fsdecode(path)).expanduser().absolute()
+    location = _paths.local(path)
     is_trace = location.suffix.lower() == ".json"
     profiler = new("TFE_Profiler")
     try:

@@ -14,7 +14,19 @@ from support import BAG, DEMO, PATIENCE
 ROWS = np.array([[1, 2], [3, 4]], np.float32)
 
 
-@pytest.mark.parametrize("path", [DEMO, str(DEMO), f"{DEMO}/", os.fsencode(DEMO), DEMO / "saved_model.pb"])
+@pytest.mark.parametrize(
+    ("path", "error"), [("gs://bucket/model", libtfgo.UnimplementedError), ("file://model", libtfgo.NotFoundError)]
+)
+def test_only_local_paths_are_taken(path, error):
+    with pytest.raises(error, match=path):
+        libtfgo.load(path)
+    with pytest.raises(error, match=path), libtfgo.profile(path):
+        pass
+
+
+@pytest.mark.parametrize(
+    "path", [DEMO, str(DEMO), f"{DEMO}/", f"file://{DEMO}", os.fsencode(DEMO), DEMO / "saved_model.pb"]
+)
 def test_the_demo_model_knows_a_bag(path):
     model = libtfgo.load(path)
     assert repr(model.signatures) == "serving_default(file: string[]) -> {label: string[], probability: float32[]}"

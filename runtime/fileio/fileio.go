@@ -9,25 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"libtfgo/runtime/buffer"
 	"libtfgo/runtime/status"
 )
-
-// Path returns the local path that a name stands for. Other file systems, such as gs://, are UNIMPLEMENTED.
-func Path(name string) (string, error) {
-	scheme, rest, found := strings.Cut(name, "://")
-	switch {
-	case !found || scheme == "" || strings.Contains(scheme, "/"):
-		return name, nil
-	case scheme != "file":
-		return "", status.Unimplementedf("the file system %q of %q is not supported: only local files are", scheme, name)
-	}
-	_, path, _ := strings.Cut(rest, "/") // What comes before is a host.
-	return "/" + path, nil
-}
 
 // File is open for reading.
 type File struct {

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/session"
 	"libtfgo/runtime/status"
@@ -18,6 +19,7 @@ import (
 
 // Options say what to load, and how.
 type Options struct {
+	// Folder is a local path. Load also takes one with file:// in front.
 	Folder  string
 	Tags    []string
 	Session session.Options
@@ -27,6 +29,11 @@ type Options struct {
 
 // Load fills an empty graph, and returns a session on it that is ready to serve. On error the graph stays empty.
 func Load(g *graph.Graph, options Options) (*session.Session, *tfpb.MetaGraphDef, error) {
+	folder, err := fileio.Path(options.Folder)
+	if err != nil {
+		return nil, nil, err
+	}
+	options.Folder = folder
 	checkUnchanged := watch(options.Folder)
 	meta, err := Read(options.Folder, options.Tags)
 	if err != nil {

@@ -79,6 +79,22 @@ func TestEachFormLoads(t *testing.T) {
 	}
 }
 
+func TestAFolderMayHaveAScheme(t *testing.T) {
+	folder, meta, sum := writeModel(t)
+	status.Check(os.WriteFile(folder+"/saved_model.pb", status.Must(proto.Marshal(model(meta))), 0o600))
+	for _, fileOps := range []string{"1", "0"} {
+		t.Setenv("TFGO_FILE_OPS", fileOps)
+		b, options := sessiontest.New(t), savedmodel.Options{Folder: "gs://bucket/model", Tags: []string{"gpu", "serve"}}
+		_, _, err := savedmodel.Load(b.Graph, options)
+		b.Refuses(err, status.Unimplemented, "gs://bucket/model")
+		b.Session.Close()
+		options.Folder = "file://" + folder
+		b.Session, _, err = savedmodel.Load(b.Graph, options)
+		b.Check(err)
+		b.Gives(optest.Floats(42), nil, b.Node(sum).Out(0))
+	}
+}
+
 func TestABadModelLeavesTheGraphEmpty(t *testing.T) {
 	for name, c := range map[string]struct {
 		spoil func(*savedmodel.Options) error

@@ -106,6 +106,8 @@ func TestProfileErrors(t *testing.T) {
 	for request, want := range map[*profilerpb.ProfileRequest]codes.Code{
 		{RepositoryRoot: root, SessionId: ".."}: codes.InvalidArgument,
 		{RepositoryRoot: root, HostName: "a/b"}: codes.InvalidArgument,
+		{RepositoryRoot: "gs://bucket/logs"}:    codes.Unimplemented,
+		{RepositoryRoot: "file://" + root}:      codes.OK,
 		{SessionId: "run"}:                      codes.InvalidArgument,
 		{RepositoryRoot: file, SessionId: "a"}:  codes.FailedPrecondition,
 	} {

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"libtfgo/internal/environ"
+	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/status"
 )
 
@@ -28,6 +29,13 @@ func (f TLSFiles) Credentials() (credentials.TransportCredentials, error) {
 	}
 	if f.Cert == "" || f.Key == "" || f.CA == "" {
 		return nil, status.Invalidf("TLS needs all of TFGO_TLS_CERT, TFGO_TLS_KEY and TFGO_TLS_CA, got %q, %q and %q", f.Cert, f.Key, f.CA)
+	}
+	for _, name := range []*string{&f.Cert, &f.Key, &f.CA} {
+		path, err := fileio.Path(*name)
+		if err != nil {
+			return nil, err
+		}
+		*name = path
 	}
 	certificate, err := tls.LoadX509KeyPair(f.Cert, f.Key)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/runtime/fileio"
 	"libtfgo/runtime/profiler"
 	"libtfgo/runtime/status"
 )
@@ -26,7 +27,10 @@ func NewRun(logdir string) (Run, error) {
 	if logdir == "" {
 		return Run{}, status.Invalidf("the log directory is an empty string")
 	}
-	logdir, err := filepath.Abs(logdir)
+	logdir, err := fileio.Path(logdir)
+	if err == nil {
+		logdir, err = filepath.Abs(logdir)
+	}
 	if err != nil {
 		return Run{}, err
 	}
@@ -49,6 +53,9 @@ func NewRun(logdir string) (Run, error) {
 func (r Run) Check(host string) error {
 	if r.Root == "" {
 		return status.Invalidf("repository_root is empty")
+	}
+	if _, err := fileio.Path(r.Root); err != nil {
+		return err
 	}
 	if err := checkName("session_id", r.Session); err != nil {
 		return err
@@ -77,12 +84,16 @@ func (r Run) Save(host, tool string, data []byte) error {
 	if err := errors.Join(r.Check(host), checkName("a tool's name", tool)); err != nil {
 		return err
 	}
-	folder := filepath.Join(r.Root, r.Session)
+	root, err := fileio.Path(r.Root)
+	if err != nil {
+		return err
+	}
+	folder := filepath.Join(root, r.Session)
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
 	partial := filepath.Join(folder, fmt.Sprintf(".partial-%x", rand.Uint64()))
-	err := os.WriteFile(partial, data, 0o666)
+	err = os.WriteFile(partial, data, 0o666)
 	if err == nil {
 		err = os.Rename(partial, filepath.Join(folder, strings.ReplaceAll(host+"."+tool, ":", "_")))
 	}

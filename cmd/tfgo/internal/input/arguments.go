@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/runtime/fileio"
 )
 
 // Stdin is the path that stands for standard input.
@@ -31,6 +32,9 @@ type Arguments struct {
 // NAME=FILE from a file that has = in its name and is missing.
 func Parse(arguments, values []string, isInput func(name string) bool) (a Arguments, err error) {
 	for _, argument := range arguments {
+		if argument, err = fileio.Path(argument); err != nil {
+			return a, err
+		}
 		info, err := os.Stat(argument)
 		name, path, isNamed := strings.Cut(argument, "=")
 		switch {
@@ -39,6 +43,9 @@ func Parse(arguments, values []string, isInput func(name string) bool) (a Argume
 		case err != nil && isNamed && (isInput(name) || exists(path) || !strings.Contains(name, "/")):
 			if !exists(path) && (path == "" || json.Valid([]byte(path))) {
 				return a, fmt.Errorf("there is no file %s; to give the value itself, write --value %s", text.Quote(path), text.Shell(argument))
+			}
+			if path, err = fileio.Path(path); err != nil {
+				return a, err
 			}
 			a.Named = append(a.Named, Named{Name: name, Path: path})
 		case err == nil && info.IsDir():

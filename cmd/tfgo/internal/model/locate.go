@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/runtime/fileio"
 )
 
 const (
@@ -37,6 +38,9 @@ func graphFileIn(folder string) string {
 
 // locate returns the folder of a SavedModel or the file of a GraphDef. For anything else it says what that is.
 func locate(path string) (found string, isSavedModel bool, err error) {
+	if local, err := fileio.Path(path); err == nil { // Any other URL is explained below.
+		path = local
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
