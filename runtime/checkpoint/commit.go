@@ -15,7 +15,8 @@ const bridgeShards = 50000
 // rename is a variable so that tests can stop a commit at each step.
 var rename = (*fileio.Access).Rename
 
-// commit makes files, which are on the same file system, the data of the bundle at prefix.
+// commit makes files, which are on the same file system, the data of the bundle at prefix. The caller has locked
+// its folder.
 //
 // An index and its data cannot be replaced in one step, and the new data usually needs the names of the old. But
 // those names contain the number of shards that the index states. So a bridge goes first: the new data is linked
@@ -27,13 +28,13 @@ func commit(access *fileio.Access, prefix string, files []string, all entries) e
 	if err != nil {
 		return err
 	}
-	defer removeAll(access, final)
+	defer final.Close()
 	settle := func(*fileio.Access, ...string) error { return nil }
 	old, err := readIndex(access, prefix)
 	if err == nil { // There is something to lose, so it is worth waiting for the disk.
 		settle = syncAll
 	}
-	if err := errors.Join(settle(access, files...), settle(access, final), statAll(access, files)); err != nil {
+	if err := errors.Join(settle(access, files...), settle(access, final.Name), statAll(access, files)); err != nil {
 		return err
 	}
 	links := make([]string, shards)
@@ -50,7 +51,7 @@ func commit(access *fileio.Access, prefix string, files []string, all entries) e
 			return err
 		}
 	}
-	if err := rename(access, final, indexPath(prefix)); err != nil {
+	if err := rename(access, final.Name, indexPath(prefix)); err != nil {
 		return err
 	}
 	_ = settle(access, filepath.Dir(prefix)) // Not every file system can sync a folder.
@@ -64,7 +65,7 @@ func bridge(access *fileio.Access, prefix string, files, links []string, all ent
 	if err != nil {
 		return err
 	}
-	defer removeAll(access, draft)
+	defer draft.Close()
 	removeAll(access, links...)
 	for shard, file := range files {
 		if err = access.Link(file, links[shard]); err != nil {
@@ -73,8 +74,8 @@ func bridge(access *fileio.Access, prefix string, files, links []string, all ent
 	}
 	unsupported := errors.Is(err, errors.ErrUnsupported) || errors.Is(err, os.ErrPermission)
 	if err == nil {
-		if err = syncAll(access, draft); err == nil {
-			err = rename(access, draft, indexPath(prefix))
+		if err = syncAll(access, draft.Name); err == nil {
+			err = rename(access, draft.Name, indexPath(prefix))
 		}
 	}
 	if err != nil {

@@ -58,7 +58,7 @@ func TestSlicesAreFoundBeforeTheWholeIsAllocated(t *testing.T) {
 			all["w"].Slices = append(all["w"].Slices, half.proto())
 			all[half.key("w")] = &tfpb.BundleEntryProto{Dtype: tfpb.DataType(dtype), Shape: tensor.Ranked(half.Shape()).Proto(), Size: size}
 		}
-		status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)), indexPath(prefix)))
+		status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)).Name, indexPath(prefix)))
 		_, err := Restore(team, fileio.Anywhere, prefix, []Request{{Name: "w", DType: dtype}})
 		if code := status.CodeOf(err); code != status.OutOfRange && code != status.DataLoss {
 			t.Errorf("%v: got %v", dtype, err)
@@ -68,7 +68,7 @@ func TestSlicesAreFoundBeforeTheWholeIsAllocated(t *testing.T) {
 
 func TestAnAbsentSliceIsNoScalarWithoutADType(t *testing.T) {
 	prefix, all := saved(t), entries{"w": {Slices: []*tfpb.TensorSliceProto{{}}}}
-	status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)), indexPath(prefix)))
+	status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)).Name, indexPath(prefix)))
 	if _, err := Restore(team, fileio.Anywhere, prefix, []Request{{Name: "w"}}); status.CodeOf(err) != status.DataLoss {
 		t.Errorf("got %v", err)
 	}

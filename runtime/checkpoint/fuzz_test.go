@@ -83,7 +83,7 @@ func FuzzCheckpoint(f *testing.F) {
 			requests = append(requests, Request{Name: key, DType: tensor.DType(all[key].Dtype)})
 		}
 		status.Check(os.WriteFile(dataPath(prefix, 0, 1), data, 0o600))
-		status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)), indexPath(prefix)))
+		status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)).Name, indexPath(prefix)))
 		fuzztest.Watch(t)
 		batches := append(slices.Collect(slices.Chunk(requests, 1)), []Request{{"parts", tensor.Float32, slice("9000 3 101,1:1,2")}},
 			[]Request{{"bias", tensor.Float32, nil}, {"twin", tensor.Float32, nil}})

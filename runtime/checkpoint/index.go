@@ -69,8 +69,8 @@ func readIndex(access *fileio.Access, prefix string) (*index, error) {
 	return &index{header.NumShards, entries, crc32.ChecksumIEEE(data)}, nil
 }
 
-// draftIndex writes an index beside its final place, and returns the name of the file.
-func draftIndex(access *fileio.Access, prefix string, shards int32, entries map[string]*tfpb.BundleEntryProto) (string, error) {
+// draftIndex writes an index beside its final place.
+func draftIndex(access *fileio.Access, prefix string, shards int32, entries entries) (*fileio.Draft, error) {
 	return access.Draft(indexPath(prefix), func(file *os.File) error {
 		writer := table.NewWriter(file, &opt.Options{Compression: opt.NoCompression, BlockSize: indexBlockSize})
 		add := func(key string, message proto.Message) {

@@ -28,7 +28,8 @@ type Item struct {
 
 type entries = map[string]*tfpb.BundleEntryProto
 
-// Save writes a bundle of one data file. If it fails or is killed, an earlier bundle at prefix stays whole.
+// Save writes a bundle of one data file. If it fails or is killed, an earlier bundle at prefix stays whole. Of
+// several saves at once, the last to finish wins.
 func Save(team parallel.Team, access *fileio.Access, prefix string, items []Item) error {
 	prefix, err := prepare(access, prefix)
 	if err != nil {
@@ -52,17 +53,26 @@ func Save(team parallel.Team, access *fileio.Access, prefix string, items []Item
 	if err != nil {
 		return err
 	}
-	defer removeAll(access, draft)
-	return commit(access, prefix, []string{draft}, all)
+	defer draft.Close()
+	unlock, err := access.LockFolders(team.Cancel, filepath.Dir(prefix))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return commit(access, prefix, []string{draft.Name}, all)
 }
 
-// prepare returns the local form of a prefix, after making its folder. As in TensorFlow, the one above must exist.
+// prepare returns the local form of a prefix, after making its folder or clearing that of what killed saves have left.
+// As in TensorFlow, the folder above must exist.
 func prepare(access *fileio.Access, prefix string) (string, error) {
 	prefix, err := fileio.Path(prefix)
-	if err == nil {
-		if err = access.Mkdir(filepath.Dir(prefix)); errors.Is(err, fs.ErrExist) {
-			err = nil
-		}
+	if err != nil {
+		return "", err
+	}
+	err = access.Mkdir(filepath.Dir(prefix))
+	if errors.Is(err, fs.ErrExist) {
+		access.Sweep(filepath.Dir(prefix))
+		return prefix, nil
 	}
 	return prefix, err
 }
@@ -122,16 +132,30 @@ func addEntry(all entries, key string, entry *tfpb.BundleEntryProto) error {
 
 // Merge moves the bundles at sources into one at prefix. Their data files are renamed, not copied. If it fails or is
 // killed, an earlier bundle at prefix stays whole.
-func Merge(access *fileio.Access, sources []string, prefix string, allowMissing bool) error {
+func Merge(team parallel.Team, access *fileio.Access, sources []string, prefix string, allowMissing bool) error {
 	prefix, err := prepare(access, prefix)
 	if err != nil {
 		return err
 	}
-	all, files, spent := entries{}, []string(nil), []string(nil)
-	for _, source := range sources {
-		if source, err = fileio.Path(source); err != nil {
+	paths, folders := make([]string, len(sources)), []string{filepath.Dir(prefix)}
+	for i, source := range sources {
+		if paths[i], err = fileio.Path(source); err != nil {
 			return err
 		}
+		folders = append(folders, filepath.Dir(paths[i]))
+	}
+	// The sources are locked too, as two runs of one saver write their shards to the same place.
+	unlock, err := access.LockFolders(team.Cancel, folders...)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return mergeLocked(access, paths, prefix, allowMissing)
+}
+
+func mergeLocked(access *fileio.Access, sources []string, prefix string, allowMissing bool) error {
+	all, files, spent := entries{}, []string(nil), []string(nil)
+	for _, source := range sources {
 		index, err := readIndex(access, source)
 		switch missing := status.CodeOf(err) == status.NotFound; {
 		case missing && allowMissing:

@@ -2,7 +2,6 @@
 package fileio
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -65,21 +64,6 @@ func (a *Access) Read(name string) ([]byte, error) {
 	return data, file.Fill(data, 0)
 }
 
-// Draft writes a new file beside path, to be renamed or removed by the caller, and returns its name. If write fails
-// or throws, nothing is left behind.
-func (a *Access) Draft(path string, write func(*os.File) error) (name string, err error) {
-	name = filepath.Join(filepath.Dir(path), ".tempstate"+rand.Text())
-	file, err := a.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
-	if err == nil {
-		err = errors.Join(status.Try(func() { status.Check(write(file)) }), file.Close())
-	}
-	if err != nil {
-		_ = a.Remove(name) // The first error is the one to report.
-		return "", fmt.Errorf("writing %s: %w", path, err)
-	}
-	return name, nil
-}
-
 // Write sets the contents of a file, making its folders if need be. A failure leaves an earlier regular file whole.
 func (a *Access) Write(name, contents string) error {
 	path, err := Path(name)
@@ -93,20 +77,13 @@ func (a *Access) Write(name, contents string) error {
 	if err == nil && (!info.Mode().IsRegular() || !replaceable(path)) {
 		return a.put(path, os.O_TRUNC, contents)
 	}
-	draft, err := a.Draft(path, func(file *os.File) error {
+	return a.Replace(path, func(file *os.File) error {
 		if info != nil {
 			_ = file.Chmod(info.Mode()) // Some file systems have no modes.
 		}
 		_, err := file.WriteString(contents)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	if err := a.Rename(draft, path); err != nil {
-		return errors.Join(err, a.Remove(draft))
-	}
-	return nil
 }
 
 // Append adds text to a file, which it makes if need be.

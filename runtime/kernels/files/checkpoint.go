@@ -120,7 +120,8 @@ func newMerge(a *op.Attrs) (op.Kernel, error) {
 	}
 	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
 		sources := op.In[string](c, 0)
-		if err := checkpoint.Merge(c.Env.Files, sources, op.In[string](c, 1)[0], allowMissing); err != nil || !deleteFolders {
+		err := checkpoint.Merge(c.Team(), c.Env.Files, sources, op.In[string](c, 1)[0], allowMissing)
+		if err != nil || !deleteFolders {
 			return err
 		}
 		for _, source := range sources {

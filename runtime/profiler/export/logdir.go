@@ -3,7 +3,6 @@ package export
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,15 +91,11 @@ func (r Run) Save(host, tool string, data []byte) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
-	partial := filepath.Join(folder, fmt.Sprintf(".partial-%x", rand.Uint64()))
-	err = os.WriteFile(partial, data, 0o666)
-	if err == nil {
-		err = os.Rename(partial, filepath.Join(folder, strings.ReplaceAll(host+"."+tool, ":", "_")))
-	}
-	if err != nil {
-		os.Remove(partial)
-	}
-	return err
+	path := filepath.Join(folder, strings.ReplaceAll(host+"."+tool, ":", "_"))
+	return fileio.Anywhere.Replace(path, func(file *os.File) error {
+		_, err := file.Write(data)
+		return err
+	})
 }
 
 // Hostname returns the name of this machine.

@@ -89,18 +89,14 @@ func (g *Guard) Write(path string, write func(io.Writer) error) error {
 		return cannotWrite(path, err)
 	}
 	var cause error
-	draft, err := fileio.Anywhere.Draft(target, func(file *os.File) error {
+	err = fileio.Anywhere.Replace(target, func(file *os.File) error {
 		if earlier != nil {
 			_ = file.Chmod(earlier.Mode()) // Some file systems have no modes.
 		}
 		cause = fill(file)
 		return cause
 	})
-	if err == nil {
-		if err = os.Rename(draft, target); err != nil {
-			os.Remove(draft)
-		}
-	} else if cause != nil {
+	if cause != nil {
 		err = cause
 	}
 	return cannotWrite(path, err)
