@@ -87,10 +87,12 @@ class Tensor(Owned, NDArrayOperatorsMixin):
         dtype = self._dtype
         if not dtype.native and dtype is not BFLOAT16:
             raise BufferError(f"DLPack has no type for {dtype.name}")
-        if dtype is BFLOAT16 or max_version is None or max_version[0] < 1:
-            max_version = None
-        # Before version 1, DLPack cannot say that memory is read-only.
-        array: Any = _host.stored_elements(self._resolve(), writable=max_version is None)
+        array: Any = _host.stored_elements(self._resolve(), writable=False)
+        if max_version is None or max_version[0] < 1:
+            # Before version 1, DLPack cannot say that memory is read-only, so the consumer gets its own.
+            if copy is False:
+                raise BufferError("a tensor is read-only, so sharing it takes a max_version of (1, 0) or later")
+            array, max_version, copy = array.copy(), None, None
         options = {"stream": stream, "max_version": max_version, "dl_device": dl_device, "copy": copy}
         capsule = array.__dlpack__(**{name: value for name, value in options.items() if value is not None})
         return _dlpack.as_bfloat16(capsule) if dtype is BFLOAT16 else capsule
@@ -198,8 +200,8 @@ def from_dlpack(source: Any) -> Tensor:
     if not hasattr(source, "__dlpack__"):
         return adopt(_dlpack.take(source, context._context.address), context)
     try:
-        return adopt(_dlpack.take(source.__dlpack__(), context._context.address), context)
-    except (BufferError, errors.InvalidArgumentError):  # It is read-only, or has other strides.
+        return adopt(_dlpack.take(_dlpack.capsule_of(source), context._context.address), context)
+    except (BufferError, errors.InvalidArgumentError):  # It has other strides.
         return tensor(np.from_dlpack(source))
 
 

@@ -81,13 +81,56 @@ def test_memory_is_shared_both_ways():
     read_only = array.view()
     read_only.flags.writeable = False
     for made in (tensor(array), tensor(read_only), from_dlpack(Foreign(array)), from_dlpack(array.__dlpack__())):
-        for back in (made.numpy(), np.asarray(made), np.from_dlpack(made), from_dlpack(made.__dlpack__()).numpy()):
+        for back in (made.numpy(), np.asarray(made)):
             assert np.shares_memory(back, array)
     assert not np.shares_memory(tensor(array, copy=True), array)
     assert not np.shares_memory(np.array(tensor(array)), array)
     assert not tensor(array).numpy().flags.writeable
     assert_array_equal(from_dlpack(Foreign(array[::2])), array[::2])
     assert_array_equal(ops.Neg(Foreign(array)), -array)
+
+
+needs_versioned_dlpack = pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="needs NumPy 2.1")
+
+
+@needs_versioned_dlpack
+def test_versioned_capsules_share_read_only_memory():
+    array = np.frombuffer(bytes(range(48)), np.int32).reshape(3, 4)
+    for source in (array, tensor(array)):
+        for made in (from_dlpack(source.__dlpack__(max_version=(1, 0))), from_dlpack(Foreign(source))):
+            back = np.from_dlpack(made)
+            assert_array_equal(back, array)
+            assert np.shares_memory(back, array)
+            assert not back.flags.writeable
+    half = from_dlpack(tensor([1.5], "bfloat16").__dlpack__(max_version=(1, 0)))
+    assert (half.dtype, half[0]) == ("bfloat16", 1.5)
+
+
+@needs_versioned_dlpack
+def test_a_versioned_capsule_is_used_once_and_then_freed():
+    array = np.ones(10)
+    alive, capsule = weakref.ref(array), array.__dlpack__(max_version=(1, 0))
+    refused = array[::2].__dlpack__(max_version=(1, 0))
+    for _ in range(2):
+        with pytest.raises(libtfgo.InvalidArgumentError, match="strides"):
+            from_dlpack(refused)
+    made = from_dlpack(capsule)
+    with pytest.raises(libtfgo.InvalidArgumentError, match="not an unused DLPack capsule"):
+        from_dlpack(capsule)
+    del array, capsule, refused
+    assert alive() is not None
+    del made
+    gc.collect()
+    assert alive() is None
+
+
+def test_a_capsule_that_cannot_be_marked_read_only_holds_a_copy():
+    array = np.frombuffer(bytes(range(48)), np.int32)
+    exported = from_dlpack(tensor(array).__dlpack__()).numpy()
+    assert_array_equal(exported, array)
+    assert not np.shares_memory(exported, array)
+    with pytest.raises(BufferError, match="read-only"):
+        tensor(array).__dlpack__(copy=False)
 
 
 def test_what_dlpack_can_and_cannot_carry():
