@@ -42,6 +42,8 @@ type Session struct {
 	Devices device.Set
 	// SoftPlacement lets a node run on the first device when it asks for one that does not exist.
 	SoftPlacement atomic.Bool
+	// Advise, if set before the session is shared, may add advice to the error of a run.
+	Advise func(error) error
 
 	runtime   exec.Runtime
 	programs  exec.Cache
@@ -184,6 +186,9 @@ func (s *Session) Run(run Run) (results []*tensor.Tensor, metadata *tfpb.RunMeta
 	}
 	defer tensor.ReleaseAll(args)
 	results, err = program.Run(&env, args)
+	if err != nil && s.Advise != nil {
+		err = s.Advise(err)
+	}
 	return results, metadata, err
 }
 
