@@ -106,6 +106,9 @@ func (l loader) initialize() {
 		feeds[l.meta.SaverDef.FilenameTensorName] = checkpoint
 		l.run(l.meta.SaverDef.RestoreOpName, feeds)
 		delete(feeds, l.meta.SaverDef.FilenameTensorName)
+		if savedKeras3Layers(l.meta) {
+			l.session.Advise = adviseExport
+		}
 	}
 	if initializer := Initializer(l.meta); initializer != "" {
 		l.run(initializer, feeds)
