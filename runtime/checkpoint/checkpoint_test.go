@@ -204,11 +204,13 @@ func TestASaveWithoutRoomLeavesTheEarlierCheckpoint(t *testing.T) {
 func TestMergeReplacesACheckpoint(t *testing.T) {
 	items, prefix := sample(), filepath.Join(t.TempDir(), "all")
 	for range 2 {
-		status.Check(Merge(team, fileio.Anywhere, []string{saved(t, items[:6]...), saved(t, items[6:]...)}, prefix, false))
+		halves := []string{saved(t, items[:6]...), saved(t, items[6:]...)}
+		status.Check(Merge(team, fileio.Anywhere, halves, prefix, false))
 		expect(t, prefix, items...)
 		expectFiles(t, prefix, 3)
 	}
-	if err := Merge(team, fileio.Anywhere, []string{saved(t, items[0]), saved(t, items[0])}, prefix, false); status.CodeOf(err) != status.InvalidArgument {
+	twice := []string{saved(t, items[0]), saved(t, items[0])}
+	if err := Merge(team, fileio.Anywhere, twice, prefix, false); status.CodeOf(err) != status.InvalidArgument {
 		t.Errorf("merging a tensor with itself gave %v", err)
 	}
 	expect(t, prefix, items...)

@@ -18,7 +18,8 @@ func Path(name string) (string, error) {
 	case !found || !scheme.MatchString(system):
 		return name, nil
 	case system != "file":
-		return "", status.Unimplementedf("the file system %q of %q is not supported: only local files are", system, name)
+		return "", status.Unimplementedf(
+			"the file system %q of %q is not supported: only local files are", system, name)
 	}
 	_, path, found := strings.Cut(rest, "/") // What comes before is a host.
 	if !found {

@@ -84,7 +84,8 @@ func TestAFolderMayHaveAScheme(t *testing.T) {
 	status.Check(os.WriteFile(folder+"/saved_model.pb", status.Must(proto.Marshal(model(meta))), 0o600))
 	for _, fileOps := range []string{"1", "0"} {
 		t.Setenv("TFGO_FILE_OPS", fileOps)
-		b, options := sessiontest.New(t), savedmodel.Options{Folder: "gs://bucket/model", Tags: []string{"gpu", "serve"}}
+		b := sessiontest.New(t)
+		options := savedmodel.Options{Folder: "gs://bucket/model", Tags: []string{"gpu", "serve"}}
 		_, _, err := savedmodel.Load(b.Graph, options)
 		b.Refuses(err, status.Unimplemented, "gs://bucket/model")
 		b.Session.Close()
