@@ -71,6 +71,7 @@ type cThread struct {
 	deleted       [C.TFGO_MAX_DELETED]token
 	state         token
 	_             uintptr
+	_             [2]uint32
 }
 
 // Each pair must have one layout.

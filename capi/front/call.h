@@ -7,6 +7,11 @@
 
 enum { TFGO_MAX_DELETED = 6, TFGO_CHUNK_COUNT = 22 };
 
+// A thread's floating-point state: how its modes differ from the default, and the flags of past exceptions.
+typedef struct tfgo_floats {
+  uint32_t modes, flags;
+} tfgo_floats;
+
 // The storage of one of the host's threads. It must stay small: a library that is loaded with dlopen gets little.
 typedef struct tfgo_thread {
   bool may_enter, passing_signal;
@@ -15,6 +20,7 @@ typedef struct tfgo_thread {
   uintptr_t deleted[TFGO_MAX_DELETED];  // Tokens that quick.h has ended, whose objects the next call into Go recycles.
   uintptr_t state;                      // Go's to fill.
   struct tfgo_recent_cell* recent_cells;
+  tfgo_floats host_floats;  // What the call under way found, which its callbacks get.
 } tfgo_thread;
 
 // Where C finds the slots of a handle table.
@@ -34,8 +40,9 @@ typedef struct tfgo_call {
 } tfgo_call;
 
 // Marks the rest of a block as a call of the host's code. The functions are weak, as only the library's link has them.
-#define TFGO_IN_CALLBACK __attribute__((cleanup(tfgo_end_callback), unused)) char in_callback = tfgo_begin_callback()
-__attribute__((weak)) char tfgo_begin_callback(void);
-__attribute__((weak)) void tfgo_end_callback(char* unused);
+#define TFGO_IN_CALLBACK \
+  __attribute__((cleanup(tfgo_end_callback), unused)) tfgo_floats host_floats = tfgo_begin_callback()
+__attribute__((weak)) tfgo_floats tfgo_begin_callback(void);
+__attribute__((weak)) void tfgo_end_callback(const tfgo_floats* host_floats);
 
 #endif

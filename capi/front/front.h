@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "call.h"
+#include "floats.h"
 #include "tensorflow/c/tf_status.h"
 
 // Go's own thread-local word has this model too, so it adds no demand on the loader.
@@ -12,7 +13,12 @@ extern _Thread_local tfgo_thread tfgo_this_thread __attribute__((tls_model("init
 
 extern tfgo_shared_tables tfgo_tables __attribute__((visibility("hidden")));
 
-// Starts Go if no thread has. In a forked child, where Go cannot run, it sets the status and returns false.
+// Marks the rest of a block as a call into Go, which gets the default floating-point state.
+#define TFGO_IN_GO                                                                \
+  __attribute__((cleanup(tfgo_restore_floats), unused)) tfgo_floats host_floats = \
+      tfgo_this_thread.host_floats = tfgo_use_default_floats()
+
+// Starts Go if no thread has. Where Go cannot run, as in a forked child, it says why and returns false.
 bool tfgo_admit_thread(TF_Status* status);
 
 // Gives a status the code, and the message, which comes from malloc or is NULL. It returns false, and leaves the

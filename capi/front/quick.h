@@ -89,7 +89,10 @@ static inline bool tfgo_quick_TFE_OpAddInput(tfgo_call* call, TFE_Op* op, TFE_Te
     slot->notes[count] = (uintptr_t)input;
     atomic_store_explicit(&slot->note_count, count + 1, memory_order_release);
   }
-  if ((uint32_t)--slot->state == 0) tfgo_recycle((uintptr_t)op);  // Another thread has deleted the op meanwhile.
+  if ((uint32_t)--slot->state == 0) {  // Another thread has deleted the op meanwhile.
+    TFGO_IN_GO;
+    tfgo_recycle((uintptr_t)op);
+  }
   return noted;
 }
 

@@ -34,7 +34,10 @@ static void after_fork_in_child(void) {
 
 static void end_thread(void* storage) {
   tfgo_thread* thread = storage;
-  if ((thread->state || thread->deleted_count) && !refusal) tfgo_thread_ended(thread);
+  if ((thread->state || thread->deleted_count) && !refusal) {
+    TFGO_IN_GO;
+    tfgo_thread_ended(thread);
+  }
   free(thread->recent_cells);
   *thread = (tfgo_thread){0};
 }
@@ -85,6 +88,7 @@ static void start_go(void) {
 // Go's threads inherit the mask of the one that starts Go, so they leave the host's signals to the host's threads.
 // Go also changes the mask of each thread that enters it for the first time.
 static void introduce_thread(void) {
+  TFGO_IN_GO;
   sigset_t mask;
   tfgo_block_signals(&mask);
   pthread_once(&once, start_go);
@@ -103,6 +107,7 @@ bool tfgo_admit_thread(TF_Status* status) {
 }
 
 void tfgo_log_failure(tfgo_call* call) {
+  TFGO_IN_GO;
   tfgo_log(call->message);
   free(call->message);
 }

@@ -98,9 +98,19 @@ func (e *emitter) entry(p prototype) {
 		unlessQuick = fmt.Sprintf("if (!%s(%s)) ", quick, strings.Join(quickArgs, ", "))
 	}
 	fmt.Fprintf(&e.cText, "\nextern void tfgo_%s(%s);\n%s {\n  tfgo_call call;\n%s", p.name, strings.Join(types, ", "), p.declaration, declare)
-	fmt.Fprintf(&e.cText, "  if (tfgo_enter(&call, %[1]s)) {\n    %[5]stfgo_%[2]s(%[3]s);\n    tfgo_leave(&call, %[1]s);\n  }\n  return%[4]s;\n}\n",
-		status, p.name, strings.Join(args, ", "), result, unlessQuick)
+	fmt.Fprintf(&e.cText, entryBody, status, p.name, strings.Join(args, ", "), result, unlessQuick)
 }
+
+const entryBody = `  if (tfgo_enter(&call, %[1]s)) {
+    %[5]s{
+      TFGO_IN_GO;
+      tfgo_%[2]s(%[3]s);
+    }
+    tfgo_leave(&call, %[1]s);
+  }
+  return%[4]s;
+}
+`
 
 // export writes the Go function that turns C's arguments into the body's, and the body's outcome into C's.
 func (e *emitter) export(p prototype, function body) error {
