@@ -1,12 +1,16 @@
 // Starts Go on first use and not at load, so that a child forked before then works in full.
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 
 #include "front.h"
+#include "room.h"
 #include "signals.h"
 
 extern char** environ;
@@ -25,8 +29,12 @@ tfgo_shared_tables tfgo_tables;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_key;
 static const char* refusal;  // Why Go cannot run in this process.
+static TF_Code refusal_code;
+static atomic_bool start_allowed, refusal_logged;
 
 static void after_fork_in_child(void) {
+  refusal_code = TF_FAILED_PRECONDITION;
+  refusal_logged = false;
   refusal = "libtfgo was in use before this process was made by fork, and its threads do not survive a fork; "
             "fork before the first call, or spawn the process";
   tfgo_this_thread.may_enter = false;
@@ -72,6 +80,7 @@ static void start_go(void) {
   // The key comes before Go's own, so that its destructor runs while the thread can still call Go cheaply.
   char** vectors = new_process_vectors();
   if (!vectors || pthread_key_create(&thread_key, end_thread) || pthread_atfork(NULL, NULL, after_fork_in_child)) {
+    refusal_code = TF_RESOURCE_EXHAUSTED;
     refusal = "libtfgo cannot start: the process is out of memory or of thread-local keys";
     free(vectors);
     return;
@@ -96,12 +105,31 @@ static void introduce_thread(void) {
   tfgo_restore_mask(&mask);
 }
 
+// It takes no lock of stdio, as a forked child may have inherited one that is held.
+static void log_refusal_once(const char* reason) {
+  const char* level = getenv("TF_CPP_MIN_LOG_LEVEL");
+  if (level && (!strcmp(level, "2") || !strcmp(level, "3"))) return;
+  if (atomic_exchange(&refusal_logged, true)) return;
+  struct iovec line[] = {{"libtfgo: ", strlen("libtfgo: ")}, {(char*)reason, strlen(reason)}, {"\n", 1}};
+  if (writev(fileno(stderr), line, 3) < 0) refusal_logged = false;
+}
+
+static bool refuse(TF_Status* status, TF_Code code, const char* reason) {
+  TF_SetStatus(status, code, reason);
+  if (!status) log_refusal_once(reason);
+  return false;
+}
+
 bool tfgo_admit_thread(TF_Status* status) {
-  if (!refusal) introduce_thread();
-  if (refusal) {
-    TF_SetStatus(status, TF_FAILED_PRECONDITION, refusal);
-    return false;
+  if (!start_allowed) {  // This refusal does not last, as the host may raise its limit.
+    char reason[256];
+    bool has_room = tfgo_has_room_to_start(reason, sizeof reason);
+    // If another thread has started Go meanwhile, that is what took the room.
+    if (!has_room && !start_allowed) return refuse(status, TF_RESOURCE_EXHAUSTED, reason);
+    start_allowed = true;
   }
+  if (!refusal) introduce_thread();
+  if (refusal) return refuse(status, refusal_code, refusal);
   pthread_setspecific(thread_key, &tfgo_this_thread);
   return tfgo_this_thread.may_enter = true;
 }

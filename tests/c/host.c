@@ -27,6 +27,21 @@ TEST(a_child_forked_later_is_told_why_it_cannot_work) {
   compute(NULL);
 }
 
+static void allocate_in_vain(void* unused) {
+  (void)unused;
+  for (int i = 0; i < 3; i++) EXPECT(!TF_AllocateTensor(TF_FLOAT, SHAPE(1), sizeof(float)));
+}
+
+TEST(a_forked_child_without_a_status_is_told_once_on_stderr) {
+  compute(NULL);
+  in_forked_child(allocate_in_vain, NULL);
+  const char* said = take_stderr();
+  EXPECT(strstr(said, "fork") && strchr(said, '\n') == said + strlen(said) - 1);
+  setenv("TF_CPP_MIN_LOG_LEVEL", "2", 1);
+  in_forked_child(allocate_in_vain, NULL);
+  EXPECT_TEXT(take_stderr(), "");
+}
+
 static void fork_or_work(int index, void* ctx) {
   static atomic_bool forked;
   if (index > 0) {

@@ -48,6 +48,36 @@ TEST(huge_tensors_are_refused_under_ulimit) {
   EXPECT(setrlimit(RLIMIT_AS, &old) == 0);
 }
 
+typedef struct Limit {
+  int resource;
+  const char *figure, *name;
+  int64_t mebibytes;  // Beyond what the process has.
+} Limit;
+
+static void start_under(void* given) {
+  const Limit* limit = given;
+  struct rlimit old;
+  EXPECT(getrlimit(limit->resource, &old) == 0);
+  struct rlimit lowered = {process_figure(limit->figure) * 1024 + limit->mebibytes * MEBIBYTE, old.rlim_max};
+  EXPECT(setrlimit(limit->resource, &lowered) == 0);
+  TFE_ContextOptions* options = TFE_NewContextOptions();
+  if (!options) {
+    EXPECT_ERROR(TF_RESOURCE_EXHAUSTED, limit->name, TFE_NewContext(options, STATUS));
+    EXPECT(setrlimit(limit->resource, &old) == 0);
+  }
+  multiply_squares(new_context(false, 1), 128);
+}
+
+TEST(a_start_under_ulimit_works_or_is_refused_until_the_limit_is_raised) {
+  if (has_sanitizer()) return;  // Its own tables need more than any of these limits.
+  for (int step = 1; step <= 25; step++) {
+    in_forked_child(start_under, &(Limit){RLIMIT_AS, "VmSize", "ulimit -v", 100 * step});
+    in_forked_child(start_under, &(Limit){RLIMIT_DATA, "VmData", "ulimit -d", 10 * step});
+  }
+  const char* said = take_stderr();
+  EXPECT(strstr(said, "ulimit -v") && strstr(said, "ulimit -d"));
+}
+
 TEST(without_file_ops_a_context_reaches_no_file) {
   TFE_Context* free_ctx = new_context(false, 1);
   setenv("TFGO_FILE_OPS", "0", 1);
