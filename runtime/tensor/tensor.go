@@ -31,7 +31,9 @@ type Tensor struct {
 	sealed bool
 	// charged is true if the elements are on the Go heap and count towards the limit on memory.
 	charged bool
-	rider   atomic.Pointer[Rider]
+	// reach says whether the host can write to the elements. A view goes by that of its base.
+	reach atomic.Uint32
+	rider atomic.Pointer[Rider]
 }
 
 // maxUncharged is the most strings or objects that a tensor holds without being counted, which would cost threads a
@@ -186,8 +188,12 @@ func (t *Tensor) Release() {
 	} else if refs < 0 {
 		panic("a tensor was released twice")
 	}
-	if t.DropRider(); t.sealed {
+	t.DropRider()
+	if t.sealed {
 		t.releaseObjects()
+	}
+	if t.reach.Load() != libraryMemory {
+		t.reach.Store(libraryMemory)
 	}
 	if t.charged {
 		t.charged = false

@@ -38,12 +38,8 @@ func (t *Tensor) Bitcast(dtype DType, shape Shape) (*Tensor, error) {
 }
 
 func (t *Tensor) share(dtype DType, shape Shape, count int) *Tensor {
-	owner := t
-	if t.base != nil {
-		owner = t.base
-	}
 	view := newHeader(dtype, shape, count)
-	view.base, view.data = owner.Retain(), t.data
+	view.base, view.data = t.owner().Retain(), t.data
 	return view
 }
 
