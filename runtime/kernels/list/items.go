@@ -177,7 +177,7 @@ func newSet(a *op.Attrs) (op.Kernel, error) {
 		if l.checkElement(item.DType(), item.Shape()); !grows || index < 0 {
 			l.checkIndex(index)
 		}
-		l.items.set(index, item.Retain())
+		l.items.set(index, item.Keep())
 		return nil
 	}}, nil
 }

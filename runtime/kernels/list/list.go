@@ -112,7 +112,7 @@ func (l *list) checkIndex(index int) {
 
 func (l *list) push(item *tensor.Tensor) {
 	l.checkElement(item.DType(), item.Shape())
-	l.items.set(l.items.length, item.Retain())
+	l.items.set(l.items.length, item.Keep())
 }
 
 // variantAt returns element i of an input, which must be a V. Kind names that in messages.

@@ -148,7 +148,7 @@ func runHasKey(c *op.Call) error {
 }
 
 func runInsert(c *op.Call) error {
-	editMap(c).put(identity(c.In(1)), c.In(1), c.In(2).Retain())
+	editMap(c).put(identity(c.In(1)), c.Own(c.In(1).Keep()), c.In(2).Keep())
 	return nil
 }
 

@@ -73,7 +73,7 @@ func optionalValues(c *op.Call) []*tensor.Tensor {
 }
 
 func runOptional(c *op.Call) error {
-	emitVariant(c, newOptional(c.NumInputs(), func(i int) *tensor.Tensor { return c.In(i).Retain() }))
+	emitVariant(c, newOptional(c.NumInputs(), func(i int) *tensor.Tensor { return c.In(i).Keep() }))
 	return nil
 }
 

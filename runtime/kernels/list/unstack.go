@@ -44,7 +44,7 @@ func shapeOfFromTensor(s *op.Shapes) error {
 
 func runFromTensor(c *op.Call) error {
 	l := emitList(c, c.In(0).DType(), 1)
-	for i, row := range rows.Views(c, c.In(0)) {
+	for i, row := range rows.Views(c, c.Own(c.In(0).Keep())) {
 		l.items.set(i, row)
 	}
 	return nil
@@ -74,7 +74,7 @@ func (l *list) scatter(c *op.Call, from *tensor.Tensor, indices []int32) error {
 	if i := slices.IndexFunc(indices, func(index int32) bool { return index < 0 }); i >= 0 {
 		return status.Invalidf("indices[%d] = %d must not be negative", i, indices[i])
 	}
-	for i, row := range rows.Views(c, from) {
+	for i, row := range rows.Views(c, c.Own(from.Keep())) {
 		l.items.set(int(indices[i]), row)
 	}
 	return nil
@@ -122,7 +122,7 @@ func shapeOfSplit(s *op.Shapes) error {
 
 func runSplit(c *op.Call) error {
 	l := emitList(c, c.In(0).DType(), 1)
-	for i, part := range rows.Parts(c, c.In(0), op.In[int64](c, 2)) {
+	for i, part := range rows.Parts(c, c.Own(c.In(0).Keep()), op.In[int64](c, 2)) {
 		l.items.set(i, part)
 	}
 	return nil

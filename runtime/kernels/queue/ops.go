@@ -41,7 +41,10 @@ func runEnqueue(c *op.Call, q *queue) error {
 	}
 	e := make(element, len(components))
 	for i, t := range components {
-		e[i] = t.Retain()
+		e[i] = c.Own(t.Keep())
+	}
+	for _, t := range e {
+		t.Retain() // Only now, as Keep may throw.
 	}
 	return q.enqueue(c.Team().Cancel, []element{e})
 }

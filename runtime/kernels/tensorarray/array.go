@@ -108,7 +108,7 @@ func (a *array) write(c *op.Call, index int, value *tensor.Tensor) {
 	case !old.shape.Admits(shape.Dims):
 		status.Throw(status.Invalidf("cannot add a value of shape %v to index %d, whose shape is %v", shape, index, old.shape))
 	case old.value == nil:
-		a.slots[index] = slot{value: value.Retain(), shape: shape}
+		a.slots[index] = slot{value: value.Keep(), shape: shape}
 	default:
 		a.slots[index], a.summed = slot{value: algebra.Sum(c.Team(), old.value, value), shape: shape}, true
 		old.value.Release()

@@ -88,7 +88,7 @@ func newPush(a *op.Attrs) (op.Kernel, error) {
 		if s.checkDType(c.In(1).DType()); len(s.values) == s.limit {
 			return status.Invalidf("the stack overflowed its max_size of %d", s.limit)
 		}
-		s.values = append(s.values, c.SetOut(0, c.In(1)).Retain())
+		s.values = append(s.values, c.SetOut(0, c.In(1)).Keep())
 		return nil
 	})}, nil
 }

@@ -68,7 +68,7 @@ func Execute(c *op.Call, bindings []Binding) (err error) {
 	defer tensor.ReleaseAll(shared)
 	for i, binding := range bindings {
 		if binding.Output != NoUpdate {
-			locked.Set(variables[i], shared[binding.Output].Retain())
+			locked.Set(variables[i], shared[binding.Output].Keep())
 		}
 	}
 	for o, leaf := range returned {
