@@ -59,12 +59,12 @@ func (d dlType) dtype() (tensor.DType, error) {
 	return 0, status.Invalidf("no dtype has DLPack's type code %d with %d bits and %d lanes", d.code, d.bits, d.lanes)
 }
 
-func TFE_HandleToDLPack(h *eager.Value) (array[dlManagedTensor], error) {
+func TFE_HandleToDLPack(h *cHandle) (array[dlManagedTensor], error) {
 	dtype, ok := dlTypeOf(h.DType())
 	if !ok {
 		return 0, status.Invalidf("DLPack has no type for %v", h.DType())
 	}
-	t := computed(h)
+	t := exposed(h)
 	// One block holds the struct, then the shape, then the strides.
 	const headSize, dimSize = unsafe.Sizeof(dlManagedTensor{}), unsafe.Sizeof(0)
 	dims := slices.Concat([]int(t.Shape()), t.Shape().Strides())
@@ -122,5 +122,5 @@ func TFE_HandleFromDLPack(managed *dlManagedTensor, ctx *eager.Context) (token, 
 	memory := &callerMemory{data: managed.data + managed.byteOffset, length: length, release: func() { callCallback(deleter, address) }}
 	t := memory.inPlace(dtype, shape)
 	memory.releaseUnlessKept()
-	return newHandle(eager.NewValue(t, on)), nil
+	return adoptValue(eager.NewValue(t, on), true), nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"libtfgo/capi/handle"
 	"libtfgo/runtime/device"
@@ -10,28 +11,77 @@ import (
 	"libtfgo/runtime/tensor"
 )
 
+// cHandle is a TFE_TensorHandle.
+type cHandle struct {
+	eager.Value
+	// copied takes the place of the tensor once the caller has asked for memory that it cannot be given.
+	copied atomic.Pointer[tensor.Tensor]
+	// callersMemory is true if the caller has chosen the address, which then need not be aligned.
+	callersMemory bool
+}
+
 var (
-	tensorHandles = handle.NewRecyclingTable("TFE_TensorHandle", func(h *eager.Value) {
-		old := *h
-		*h = eager.Value{}
-		old.Release()
-	})
-	debugInfos = handle.NewTable[tensor.Shape]("TFE_TensorDebugInfo")
+	tensorHandles = handle.NewRecyclingTable("TFE_TensorHandle", (*cHandle).empty)
+	debugInfos    = handle.NewTable[tensor.Shape]("TFE_TensorDebugInfo")
 )
 
+func (h *cHandle) empty() {
+	value, copied := h.Value, h.copied.Load()
+	*h = cHandle{}
+	value.Release()
+	copied.Release()
+}
+
+// Retain returns a new reference to the value, with whatever the caller has written to it.
+func (h *cHandle) Retain() eager.Value {
+	if copied := h.copied.Load(); copied != nil && !h.IsFar() {
+		return eager.NewValue(copied.Retain(), h.Device)
+	}
+	return h.Value.Retain()
+}
+
 // newHandle takes over a reference to value.
-func newHandle(value eager.Value) token {
+func newHandle(value eager.Value) token { return adoptValue(value, false) }
+
+func adoptValue(value eager.Value, callersMemory bool) token {
 	made, h := tensorHandles.New()
-	*h = value
+	h.Value, h.callersMemory = value, callersMemory
 	tensorHandles.Shared(made).Quiet = isQuiet(value.Ready())
 	return made
 }
 
 // computed waits for the tensor of h, and throws the error of the op that was to compute it.
-func computed(h *eager.Value) *tensor.Tensor { return status.Must(h.Tensor()) }
+func computed(h *cHandle) *tensor.Tensor {
+	if copied := h.copied.Load(); copied != nil {
+		return copied
+	}
+	return status.Must(h.Tensor())
+}
+
+// exposed is computed for plain data whose address the caller gets. That is aligned, the same each time, and not in
+// memory that the library keeps.
+func exposed(h *cHandle) *tensor.Tensor {
+	if !h.DType().Is(tensor.Plain) {
+		status.Throw(errNotPlain(h))
+	}
+	t := computed(h)
+	if (t.Aligned() || h.callersMemory) && t.Expose() {
+		return t
+	}
+	copied := status.Must(t.Clone())
+	copied.Expose()
+	if !h.copied.CompareAndSwap(nil, copied) {
+		copied.Release() // Another thread has come first.
+	}
+	return h.copied.Load()
+}
+
+func errNotPlain(h *cHandle) error {
+	return status.Invalidf("the elements of a %v tensor are not plain memory", h.DType())
+}
 
 // shapeOf is computed for a caller that leaves a remote tensor where it is.
-func shapeOf(h *eager.Value) tensor.Shape { return status.Must(h.Shape()) }
+func shapeOf(h *cHandle) tensor.Shape { return status.Must(h.Shape()) }
 
 // unmirrored returns the value of t. The caller may have written to t since another handle's copies were made of it.
 func unmirrored(t *cTensor) *tensor.Tensor {
@@ -61,32 +111,43 @@ func TFE_AllocateHostTensor(_ *eager.Context, dtype tensor.DType, shape []int) t
 	return TF_AllocateTensor(dtype, shape, bytesFor(dtype, shape))
 }
 
-func TFE_DeleteTensorHandle(h token)                         { tensorHandles.Delete(h, "h") }
-func TFE_TensorHandleDataType(h *eager.Value) tensor.DType   { return h.DType() }
-func TFE_TensorHandleGetStatus(h *eager.Value) error         { return h.Wait() }
-func TFE_TensorHandleNumDims(h *eager.Value) int             { return len(shapeOf(h)) }
-func TFE_TensorHandleNumElements(h *eager.Value) int         { return shapeOf(h).Count() }
-func TFE_TensorHandleResolve(h *eager.Value) token           { return newTensor(computed(h)) }
-func TFE_TensorHandleCopySharingTensor(h *eager.Value) token { return newHandle(h.Retain()) }
+func TFE_DeleteTensorHandle(h token)                   { tensorHandles.Delete(h, "h") }
+func TFE_TensorHandleDataType(h *cHandle) tensor.DType { return h.DType() }
+func TFE_TensorHandleGetStatus(h *cHandle) error       { return h.Wait() }
+func TFE_TensorHandleNumDims(h *cHandle) int           { return len(shapeOf(h)) }
+func TFE_TensorHandleNumElements(h *cHandle) int       { return shapeOf(h).Count() }
+func TFE_TensorHandleCopySharingTensor(h *cHandle) token {
+	return adoptValue(h.Retain(), h.callersMemory)
+}
 
-func TFE_TensorHandleDim(h *eager.Value, index int) (int, error) {
+func TFE_TensorHandleResolve(h *cHandle) token {
+	if !h.DType().Is(tensor.Plain) {
+		return newTensor(computed(h))
+	}
+	t := exposed(h)
+	return adoptStorage(t.Retain(), t.DType(), t.Shape())
+}
+
+func TFE_TensorHandleDim(h *cHandle, index int) (int, error) {
 	return dimension(shapeOf(h), index)
 }
 
-func TFE_TensorHandleDeviceName(h *eager.Value) cString { return lastingStrings.get(h.Device.FullName) }
-func TFE_TensorHandleBackingDeviceName(h *eager.Value) cString {
+func TFE_TensorHandleDeviceName(h *cHandle) cString { return lastingStrings.get(h.Device.FullName) }
+func TFE_TensorHandleBackingDeviceName(h *cHandle) cString {
 	return lastingStrings.get(h.Location().FullName)
 }
-func TFE_TensorHandleDeviceType(h *eager.Value) cString {
+func TFE_TensorHandleDeviceType(h *cHandle) cString {
 	return lastingStrings.get(h.Device.Name.Type)
 }
-func TFE_TensorHandleDeviceID(h *eager.Value) int { return h.Device.Name.ID }
+func TFE_TensorHandleDeviceID(h *cHandle) int { return h.Device.Name.ID }
 
-func TFE_TensorHandleCopyToDevice(c *call, h *eager.Value, ctx *eager.Context, name string) token {
-	return newHandle(status.Must(ctx.Copy(c.eagerThread(), *h, name)))
+func TFE_TensorHandleCopyToDevice(c *call, h *cHandle, ctx *eager.Context, name string) token {
+	value := h.Retain()
+	defer value.Release()
+	return newHandle(status.Must(ctx.Copy(c.eagerThread(), value, name)))
 }
 
-func TFE_TensorHandleTensorDebugInfo(h *eager.Value) *tensor.Shape {
+func TFE_TensorHandleTensorDebugInfo(h *cHandle) *tensor.Shape {
 	return new(slices.Clone(shapeOf(h)))
 }
 func TFE_DeleteTensorDebugInfo(info token)                      { debugInfos.Delete(info, "debug_info") }
@@ -96,16 +157,14 @@ func TFE_TensorDebugInfoOnDeviceDim(info *tensor.Shape, index int) (int, error) 
 	return dimension(*info, index)
 }
 
-// plainMemory is computed for a tensor whose memory C can read.
-func plainMemory(h *eager.Value) *tensor.Tensor {
-	if !h.DType().Is(tensor.Plain) {
-		status.Throw(status.Invalidf("the elements of a %v tensor are not plain memory", h.DType()))
-	}
-	return computed(h)
-}
+func TFE_TensorHandleDevicePointer(h *cHandle) uintptr { return uintptr(exposed(h).Pointer()) }
 
-func TFE_TensorHandleDevicePointer(h *eager.Value) uintptr { return uintptr(plainMemory(h).Pointer()) }
-func TFE_TensorHandleDeviceMemorySize(h *eager.Value) int  { return len(plainMemory(h).Bytes()) }
+func TFE_TensorHandleDeviceMemorySize(h *cHandle) (int, error) {
+	if !h.DType().Is(tensor.Plain) {
+		return 0, errNotPlain(h)
+	}
+	return len(computed(h).Bytes()), nil
+}
 
 // TFE_NewTensorHandleFromDeviceMemory checks its own arguments, because the memory must be released if one is bad.
 func TFE_NewTensorHandleFromDeviceMemory(ctx token, deviceName cString, dtype tensor.DType, dims array[int], rank int,
@@ -115,7 +174,7 @@ func TFE_NewTensorHandleFromDeviceMemory(ctx token, deviceName cString, dtype te
 	defer memory.releaseUnlessKept()
 	context, _ := contexts.Get(ctx, "ctx")
 	on := status.Must(context.Devices().Find(deviceName.copy("device_name")))
-	return newHandle(eager.NewValue(memory.inPlace(dtype, dims.slice(rank, "dims")), on))
+	return adoptValue(eager.NewValue(memory.inPlace(dtype, dims.slice(rank, "dims")), on), true)
 }
 
 // inPlace returns a tensor of this memory, which is copied only if its elements are not aligned.
@@ -126,5 +185,6 @@ func (m *callerMemory) inPlace(dtype tensor.DType, shape tensor.Shape) *tensor.T
 	}
 	t := cTensor{dtype: dtype, shape: shape, storage: m.storage(dtype, shape, max(alignment, 1))}
 	defer t.storage.Release()
+	t.storage.Expose()
 	return t.value()
 }

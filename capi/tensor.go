@@ -17,31 +17,52 @@ type cTensor struct {
 	shape   tensor.Shape
 	storage *tensor.Tensor
 	shared  *handle.Shared
+	// ownedStrings counts the TF_TStrings at the start of storage that are freed with it.
+	ownedStrings int
 }
 
 var tensors = handle.NewRecyclingTable("TF_Tensor", func(t *cTensor) { t.replace(nil, 0, nil) })
 
-// replace takes over a reference to storage.
+// replace takes over a reference to storage, which must be memory that the library does not keep.
 func (t *cTensor) replace(storage *tensor.Tensor, dtype tensor.DType, shape tensor.Shape) {
 	old := t.storage
+	if t.ownedStrings > 0 {
+		freeStrings(tStringsIn(old)[:t.ownedStrings])
+		t.ownedStrings = 0
+	}
 	t.storage, t.dtype, t.shape = storage, dtype, append(t.shape[:0], shape...)
 	if storage != nil {
+		storage.Expose()
+		t.ownStrings()
 		t.shared.Word.Store(uint64(TF_TensorData(t)))
-		t.shared.Quiet = isQuiet(storage)
+		t.shared.Quiet = isQuiet(storage) && t.ownedStrings == 0
 	}
 	old.Release()
 }
 
-// show makes t present value, and keeps a reference of its own.
+// ownStrings makes t free the strings that its shape covers, unless they lie in the caller's memory. What follows them
+// may be anything, such as the bytes that they point to.
+func (t *cTensor) ownStrings() {
+	if t.dtype == tensor.String && t.storage.OwnsBlock() {
+		t.ownedStrings = max(t.ownedStrings, t.shape.Count())
+	}
+}
+
+// show is newTensor for a TF_Tensor that exists.
 func (t *cTensor) show(value *tensor.Tensor) {
 	t.replace(storageFor(value), value.DType(), value.Shape())
 }
 
+// storageFor returns a reference to aligned memory that holds value. That is a copy if anyone but the caller holds value.
 func storageFor(value *tensor.Tensor) *tensor.Tensor {
-	if value.DType() == tensor.String {
+	switch dtype := value.DType(); {
+	case dtype == tensor.String:
 		return writeStrings(value)
+	case dtype.Is(tensor.Objects), value.Aligned() && value.Unshared():
+		value.Expose() // Before the new reference makes it look shared.
+		return value.Retain()
 	}
-	return value.Retain()
+	return status.Must(value.Clone())
 }
 
 // value returns a new reference to t as the runtime sees it.
@@ -68,7 +89,7 @@ func (t *cTensor) proto() (*tfpb.TensorProto, error) {
 	return value.Proto()
 }
 
-// newTensor returns a TF_Tensor that presents value. The caller keeps its reference.
+// newTensor returns a TF_Tensor that presents value. The caller keeps its reference, and must only release it.
 func newTensor(value *tensor.Tensor) token {
 	return adoptStorage(storageFor(value), value.DType(), value.Shape())
 }
@@ -192,6 +213,7 @@ func TF_TensorData(t *cTensor) uintptr {
 func TF_SetShape(t *cTensor, shape []int) {
 	storageLayout(t.dtype, shape, len(t.storage.Bytes()))
 	t.shape = append(t.shape[:0], shape...)
+	t.ownStrings()
 }
 
 func TF_TensorBitcastFrom(from *cTensor, dtype tensor.DType, to *cTensor, shape []int) error {

@@ -43,19 +43,20 @@ func (s *tString) bytes() []byte {
 }
 
 // set fills an empty string. Long ones come from malloc, because callers may resize or free them.
-func (s *tString) set(text string) {
+func (s *tString) set(text string) error {
 	if len(text) <= smallCapacity {
 		s[0] = byte(len(text)<<2 + smallString)
 		copy(s[1:], text)
-		return
+		return nil
 	}
 	address := tryCString(text)
 	if address == 0 {
-		status.Throw(status.Errorf(status.ResourceExhausted, "out of memory when copying a string of %d bytes", len(text)))
+		return status.Errorf(status.ResourceExhausted, "out of memory when copying a string of %d bytes", len(text))
 	}
 	for i, word := range [...]uint64{uint64(len(text)<<2 | largeString), uint64(len(text)), uint64(address)} {
 		binary.LittleEndian.PutUint64(s[8*i:], word)
 	}
+	return nil
 }
 
 func tStringsIn(storage *tensor.Tensor) []tString {
@@ -71,18 +72,17 @@ func readStrings(storage *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
 	return tensor.Of(shape, texts...)
 }
 
-// writeStrings returns bytes that hold a TF_TString for each element of t, and that free them when released.
+// writeStrings returns bytes that hold a TF_TString for each element of t. The caller must free those strings.
 func writeStrings(t *tensor.Tensor) *tensor.Tensor {
-	memory := status.Must(tensor.New(tensor.Uint8, tensor.Shape{t.Count() * tStringSize}))
-	strings := tStringsIn(memory)
+	storage := status.Must(tensor.New(tensor.Uint8, tensor.Shape{t.Count() * tStringSize}))
+	strings := tStringsIn(storage)
 	clear(strings)
-	storage := status.Must(tensor.Wrap(tensor.Uint8, memory.Shape(), memory.Pointer(), memory.Count(), func() {
-		freeStrings(strings)
-		memory.Release()
-	}))
-	defer storage.Release()
 	for i, text := range tensor.Data[string](t) {
-		strings[i].set(text)
+		if err := strings[i].set(text); err != nil {
+			freeStrings(strings)
+			storage.Release()
+			status.Throw(err)
+		}
 	}
-	return storage.Retain()
+	return storage
 }

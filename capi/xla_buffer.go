@@ -59,7 +59,7 @@ func TF_NewShapedBufferFromTensor(s *cService, ordinal int, t *cTensor, layout t
 	return newShapedBuffer(s.device(ordinal).Upload(value, shape))
 }
 
-func TF_NewShapedBufferFromTensorHandle(s *cService, ordinal int, h *eager.Value) token {
+func TF_NewShapedBufferFromTensorHandle(s *cService, ordinal int, h *cHandle) token {
 	value := computed(h)
 	shape := status.Must(service.ArrayShape(value.DType(), value.Shape(), nil))
 	return newShapedBuffer(s.device(ordinal).Assemble(shape, []service.Source{{Tensor: value}}))

@@ -190,7 +190,7 @@ func (c *Context) Copy(thread *Thread, value Value, name string) (Value, error) 
 	if err != nil {
 		return Value{}, err
 	}
-	if s.isLocal(target) && !value.isFar() {
+	if s.isLocal(target) && !value.IsFar() {
 		value.Device = target
 		return value.Retain(), nil
 	}

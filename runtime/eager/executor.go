@@ -204,6 +204,9 @@ func (t *task) settle(results []Operand, err error) bool {
 		return false
 	}
 	for i, result := range results {
+		if result.Tensor != nil {
+			result.Tensor.NoteHandle()
+		}
 		t.outputs[i].tensor, t.outputs[i].remote, t.outputs[i].device = result.Tensor, result.Remote, result.Device
 	}
 	t.err = err

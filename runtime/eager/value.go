@@ -43,7 +43,10 @@ var succeeded = sync.OnceValue(func() *outcome {
 })
 
 // NewValue takes over a reference to t.
-func NewValue(t *tensor.Tensor, on *device.Device) Value { return Value{Device: on, ready: t} }
+func NewValue(t *tensor.Tensor, on *device.Device) Value {
+	t.NoteHandle()
+	return Value{Device: on, ready: t}
+}
 
 // DType returns the type of the elements, without waiting.
 func (v Value) DType() tensor.DType {
@@ -99,7 +102,8 @@ func (v Value) Location() *device.Device {
 	}
 }
 
-func (v Value) isFar() bool { return v.future != nil && v.future.far }
+// IsFar reports whether the tensor may be in another task.
+func (v Value) IsFar() bool { return v.future != nil && v.future.far }
 
 // await waits for a queued op. It gives up with the result of stopped once stop is closed.
 func (v Value) await(stop <-chan struct{}, stopped func() error) error {

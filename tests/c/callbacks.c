@@ -7,7 +7,7 @@ static atomic_int calls;
 static TFE_Context* ctx;
 static TFE_TensorHandle* variable;
 static TF_Session* session;
-static TF_Output value_in, assignment, value_out;
+static TF_Output other_in, sum, value_out;
 
 static void free_then_act(void* data, size_t length, void* action) {
   ((void (*)(void*))action)(NULL);
@@ -62,32 +62,29 @@ TEST(a_deallocator_may_delete_the_context_of_its_op) {
 
 static void read_variable(void* unused) { (void)unused, EXPECT(run_op(new_read(ctx, variable))); }
 
-TEST(a_deallocator_may_read_the_variable_that_lets_go_of_it) {
-  const char* updates[] = {"AssignVariableOp", "AssignAddVariableOp"};
+TEST(a_deallocator_may_read_the_variable_that_was_assigned_its_memory) {
   ctx = new_context(false, 1);
-  for (int i = 0; i < COUNT_OF(updates); i++) {
-    TFE_TensorHandle* first = new_handle(acting_tensor(read_variable));
-    variable = new_variable(ctx, first);
-    TFE_DeleteTensorHandle(first);
-    CALL(ctx, updates[i], variable, FLOAT_HANDLE(5));
-    EXPECT_INT(calls, i + 1);
-    EXPECT_HOLDS(run_op(new_read(ctx, variable)), 5);
-  }
+  variable = new_variable(ctx, FLOAT_HANDLE(5));
+  TFE_Op* assign = NEW_OP(ctx, "AssignVariableOp", variable);
+  OK(TFE_OpConsumeInput(assign, new_handle(acting_tensor(read_variable)), STATUS));
+  run_op(assign);
+  EXPECT_INT(calls, 1);
+  EXPECT_HOLDS(run_op(new_read(ctx, variable)), 0);
 }
 
-static void assign(TF_Tensor* value) {
-  run_target(session, value_in, value, assignment);
-  TF_DeleteTensor(value);
-}
-
-static void open_session_holding(TF_Tensor* value) {
+// Returns the name of a partial run that alone holds the value, until it is fed other_in.
+static const char* open_session_holding(TF_Tensor* value) {
   TF_Graph* graph = TF_NewGraph();
-  TF_Output handle = add_variable(graph, "v");
-  value_in = add_placeholder(graph, "value");
-  assignment = NODE(graph, "AssignVariableOp", "assign", handle, value_in);
-  value_out = add_read(graph, "read", handle);
+  TF_Output value_in = add_placeholder(graph, "value");
+  other_in = add_placeholder(graph, "other");
+  sum = NODE(graph, "AddV2", "sum", value_in, other_in);
+  value_out = add_constant(graph, "constant", FLOAT_VECTOR(1));
   session = new_session(graph);
-  assign(value);
+  const char* name;
+  OK(TF_SessionPRunSetup(session, ARRAY(TF_Output, value_in, other_in), &sum, 1, NULL, 0, &name, STATUS));
+  OK(TF_SessionPRun(session, name, &value_in, &value, 1, NULL, NULL, 0, NULL, 0, STATUS));
+  TF_DeleteTensor(value);
+  return name;
 }
 
 static void run_session(void* unused) {
@@ -103,11 +100,13 @@ static void delete_session(void* unused) { (void)unused, OK(TF_DeleteSession(ses
 TEST(a_deallocator_may_run_close_or_delete_its_session) {
   void (*actions[])(void*) = {run_session, close_session, delete_session};
   for (int i = 0; i < COUNT_OF(actions); i++) {
-    open_session_holding(acting_tensor(actions[i]));
-    TF_Tensor* next = FLOAT_VECTOR(1);
-    TF_SessionRun(session, NULL, &value_in, &next, 1, NULL, NULL, 0, (const TF_Operation*[]){assignment.oper}, 1, NULL, STATUS);
+    const char* name = open_session_holding(acting_tensor(actions[i]));
+    TF_Tensor *other = FLOAT_VECTOR(1), *result;
+    EXPECT_INT(calls, 2 * i);
+    TF_SessionPRun(session, name, &other_in, &other, 1, &sum, &result, 1, NULL, 0, STATUS);
     EXPECT_INT(calls, 2 * i + 1);
-    open_session_holding(acting_tensor(actions[i]));
+    TF_DeletePRunHandle(name);
+    TF_DeletePRunHandle(open_session_holding(acting_tensor(actions[i])));
     OK(TF_CloseSession(session, STATUS));
     EXPECT_INT(calls, 2 * i + 2);
   }

@@ -1,4 +1,6 @@
 // TF_Tensor.
+#include <malloc.h>
+
 #include "harness.h"
 
 TEST(allocated_tensor_describes_itself) {
@@ -98,4 +100,45 @@ TEST(strings_of_each_length_survive_a_handle) {
   for (int i = 0; i < COUNT_OF(texts); i++) {
     EXPECT_TEXT(text_of((Wire){TF_StringGetDataPointer(&back[i]), TF_StringGetSize(&back[i])}), texts[i]);
   }
+}
+
+enum { LONG_STRING = 1 << 20 };
+
+static size_t malloced(void) {
+#if __GLIBC_PREREQ(2, 33)
+  struct mallinfo2 heap = mallinfo2();
+#else
+  struct mallinfo heap = mallinfo();
+#endif
+  return heap.uordblks + heap.hblkhd;
+}
+
+TEST(an_allocated_tensor_frees_the_strings_that_were_put_in_it) {
+  const char* text = lasting(LONG_STRING);
+  size_t before = malloced();
+  for (int round = 0; round < 12; round++) {
+    TF_Tensor* t = TF_AllocateTensor(TF_STRING, SHAPE(1), 3 * sizeof(TF_TString));
+    TF_TString* strings = TF_TensorData(t);
+    TF_SetShape(t, SHAPE(2));
+    for (int i = 0; i < 2; i++) TF_StringCopy(&strings[i], text, LONG_STRING);
+    memset(&strings[2], TF_TSTR_LARGE, sizeof *strings);  // What lies past the shape is no string.
+    if (round % 3 == 0) TF_StringDealloc(&strings[0]);
+    if (round % 3 == 1) TF_SetShape(t, SHAPE(1));
+    TFE_TensorHandle* handle = new_handle(t);
+    TF_Tensor* back = resolve(handle);
+    EXPECT_INT(TF_StringGetSize(TF_TensorData(back)), round % 3 ? LONG_STRING : 0);
+    TF_DeleteTensor(back);
+    TFE_DeleteTensorHandle(handle);
+  }
+  EXPECT(malloced() < before + LONG_STRING);
+}
+
+TEST(strings_in_the_callers_memory_stay_the_callers) {
+  const char text[] = "too long to lie in the struct itself";
+  TF_TString string;
+  TF_StringInit(&string);
+  TF_StringCopy(&string, text, sizeof text);
+  TF_DeleteTensor(TF_NewTensor(TF_STRING, SCALAR, &string, sizeof string, NULL, NULL));
+  EXPECT_TEXT(TF_StringGetDataPointer(&string), text);
+  TF_StringDealloc(&string);
 }

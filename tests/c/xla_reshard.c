@@ -23,7 +23,9 @@ static TFE_TensorHandle* read_variable(TFE_Context* ctx, TFE_TensorHandle* varia
 
 static const void* address_of(TFE_Context* ctx, TFE_TensorHandle* variable) {
   TFE_TensorHandle* value = read_variable(ctx, variable);
-  const void* address = MUST(TFE_TensorHandleDevicePointer(value, STATUS));
+  TF_ShapedBuffer* shared = MUST(TF_NewShapedBufferFromTensorHandle(new_service(1), 0, value, STATUS));
+  const void* address = MUST(TF_ShapedBufferData(shared, STATUS));
+  TF_DeleteShapedBuffer(shared);
   TFE_DeleteTensorHandle(value);
   return address;
 }
