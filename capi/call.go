@@ -21,6 +21,13 @@ func (c *call) begin() {
 	}
 }
 
+// giveWay comes before a call's real work, so that a thread which calls back to back cannot keep others waiting.
+func (c *call) giveWay() {
+	if !c.inCallback() {
+		c.caller.turn.GiveWay()
+	}
+}
+
 // fail reports err to the caller of the named C function.
 func (c *call) fail(function string, err error) {
 	free(uintptr(c.message))

@@ -53,6 +53,7 @@ import (
 	"libtfgo/capi/handle"
 	"libtfgo/internal/environ"
 	"libtfgo/internal/warn"
+	"libtfgo/runtime/parallel"
 	"libtfgo/runtime/status"
 )
 
@@ -70,6 +71,7 @@ type cThread struct {
 	deletedCount  uint32
 	deleted       [C.TFGO_MAX_DELETED]token
 	state         token
+	turn          parallel.Turn
 	_             uintptr
 	_             [2]uint32
 }
@@ -89,12 +91,16 @@ func tfgo_started(tables uintptr) {
 }
 
 //export tfgo_thread_began
-func tfgo_thread_began() { reserveStack(nil) }
+func tfgo_thread_began() {
+	reserveStack(nil)
+	parallel.Callers.Add(1)
+}
 
 //export tfgo_thread_ended
 func tfgo_thread_ended(thread uintptr) {
 	at[cThread](thread).recycleDeleted()
 	threads.TryDelete(at[cThread](thread).state)
+	parallel.Callers.Add(-1)
 }
 
 //export tfgo_recycle

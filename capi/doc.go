@@ -28,9 +28,6 @@ import (
 	"libtfgo/runtime/parallel"
 )
 
-// spareProcessors lets the host's threads enter Go while the pool's workers spin.
-const spareProcessors = 2
-
-func init() { runtime.GOMAXPROCS(parallel.CPUs() + spareProcessors) }
+func init() { runtime.GOMAXPROCS(parallel.CPUs() + parallel.SpareProcessors) }
 
 func main() {}

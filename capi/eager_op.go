@@ -147,6 +147,7 @@ func argLength(args []*tfpb.OpDef_ArgDef, values op.Values, name string) (int, e
 }
 
 func TFE_Execute(c *call, o *cOp, retvals array[token], count *int32) (err error) {
+	c.giveWay()
 	room := retvals.slice(int(*count), "retvals")
 	o.forgetHandles()
 	if o.results, err = o.Execute(c.eagerThread(), o.results[:0], len(room)); err != nil {

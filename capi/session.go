@@ -117,16 +117,17 @@ func readFeeds(values []*tensor.Tensor, given []token) {
 }
 
 func TF_SessionRun(
-	given token, runOptions array[cBuffer], feeds array[cPort], feedValues []token, fetches array[cPort], fetched []token,
-	targets []token, metadataOut array[cBuffer],
+	c *call, given token, runOptions array[cBuffer], feeds array[cPort], feedValues []token, fetches array[cPort],
+	fetched []token, targets []token, metadataOut array[cBuffer],
 ) error {
-	return TF_SessionRunCancellable(given, runOptions, feeds, feedValues, fetches, fetched, targets, metadataOut, nil)
+	return TF_SessionRunCancellable(c, given, runOptions, feeds, feedValues, fetches, fetched, targets, metadataOut, nil)
 }
 
 func TF_SessionRunCancellable(
-	given token, runOptions array[cBuffer], feeds array[cPort], feedValues []token, fetches array[cPort], fetched []token,
-	targets []token, metadataOut array[cBuffer], manager *cancel.Manager,
+	c *call, given token, runOptions array[cBuffer], feeds array[cPort], feedValues []token, fetches array[cPort],
+	fetched []token, targets []token, metadataOut array[cBuffer], manager *cancel.Manager,
 ) error {
+	c.giveWay()
 	clear(fetched)
 	s := object(sessions, given, "session")
 	status.Check(metadataOut.orNil().checkEmpty())
@@ -154,7 +155,11 @@ func TF_SessionPRunSetup(s *cSession, feeds, fetches []cPort, targets []token, o
 	partialRunHandles.Store(*out, true)
 }
 
-func TF_SessionPRun(given token, name cString, feeds array[cPort], feedValues []token, fetches array[cPort], fetched, targets []token) error {
+func TF_SessionPRun(
+	c *call, given token, name cString, feeds array[cPort], feedValues []token, fetches array[cPort],
+	fetched, targets []token,
+) error {
+	c.giveWay()
 	clear(fetched)
 	s, values := object(sessions, given, "session"), make([]*tensor.Tensor, len(feedValues))
 	request := requestOf(feeds.slice(len(feedValues), "inputs"), fetches.slice(len(fetched), "outputs"), targets)

@@ -119,25 +119,32 @@ func (e *cExecutable) useArguments(given array[token], donate array[uint8], coun
 	return byReplica, end
 }
 
-func TF_XlaExecutableRun(e *cExecutable, ordinal int, given array[token], donate array[uint8], count int) token {
-	return TF_XlaExecutableRunCancellable(e, ordinal, given, donate, count, nil)
+func TF_XlaExecutableRun(
+	c *call, e *cExecutable, ordinal int, given array[token], donate array[uint8], count int,
+) token {
+	return TF_XlaExecutableRunCancellable(c, e, ordinal, given, donate, count, nil)
 }
 
 func TF_XlaExecutableRunCancellable(
-	e *cExecutable, ordinal int, given array[token], donate array[uint8], count int, manager *cancel.Manager,
+	c *call, e *cExecutable, ordinal int, given array[token], donate array[uint8], count int, manager *cancel.Manager,
 ) token {
+	c.giveWay()
 	arguments, end := e.useArguments(given, donate, count, 1)
 	defer end()
 	return newShapedBuffer(e.RunUntil(manager, ordinal, arguments[0]))
 }
 
-func TF_XlaExecutableRunReplicated(e *cExecutable, given array[token], donate array[uint8], count int, results []token) {
-	TF_XlaExecutableRunReplicatedCancellable(e, given, donate, count, results, nil)
+func TF_XlaExecutableRunReplicated(
+	c *call, e *cExecutable, given array[token], donate array[uint8], count int, results []token,
+) {
+	TF_XlaExecutableRunReplicatedCancellable(c, e, given, donate, count, results, nil)
 }
 
 func TF_XlaExecutableRunReplicatedCancellable(
-	e *cExecutable, given array[token], donate array[uint8], count int, results []token, manager *cancel.Manager,
+	c *call, e *cExecutable, given array[token], donate array[uint8], count int, results []token,
+	manager *cancel.Manager,
 ) {
+	c.giveWay()
 	arguments, end := e.useArguments(given, donate, count, len(results))
 	defer end()
 	for replica, result := range status.Must(e.RunReplicated(manager, arguments)) {

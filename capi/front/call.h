@@ -19,6 +19,7 @@ typedef struct tfgo_thread {
   uint32_t deleted_count;
   uintptr_t deleted[TFGO_MAX_DELETED];  // Tokens that quick.h has ended, whose objects the next call into Go recycles.
   uintptr_t state;                      // Go's to fill.
+  int64_t turn;                         // Go's too.
   struct tfgo_recent_cell* recent_cells;
   tfgo_floats host_floats;  // What the call under way found, which its callbacks get.
 } tfgo_thread;

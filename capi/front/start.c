@@ -42,7 +42,7 @@ static void after_fork_in_child(void) {
 
 static void end_thread(void* storage) {
   tfgo_thread* thread = storage;
-  if ((thread->state || thread->deleted_count) && !refusal) {
+  if (!refusal) {
     TFGO_IN_GO;
     tfgo_thread_ended(thread);
   }

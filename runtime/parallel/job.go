@@ -67,7 +67,7 @@ func (l loop) share(tasks, seats int) error {
 	j.work(0)
 	joined := int32(seats-1) - j.freeSeats.Swap(0)
 	if place != nil {
-		place.Store(nil)
+		place.CompareAndSwap(j, nil)
 	}
 	j.wait()
 	if failure := j.failure.Load(); failure != nil {
@@ -81,20 +81,14 @@ func (l loop) share(tasks, seats int) error {
 }
 
 func (j *job) wait() {
-	if finished := func() bool { return j.unfinished.Load() == 0 }; !spinUntil(finished) {
-		wake := make(chan struct{}, 1)
-		if j.parked.Store(&wake); !finished() {
-			<-wake
-		}
+	finished := func() bool { return j.unfinished.Load() == 0 }
+	if spinUntil(finished) {
+		return
 	}
-}
-
-func (j *job) hasSeat() bool { return j.freeSeats.Load() > 0 }
-
-func (j *job) join() {
-	if free := j.freeSeats.Load(); free > 0 && j.freeSeats.CompareAndSwap(free, free-1) {
-		j.work(len(j.shares) - int(free))
-		j.left.Add(1)
+	wake := make(chan struct{}, 1)
+	j.parked.Store(&wake)
+	if !finished() {
+		<-wake
 	}
 }
 
@@ -102,6 +96,9 @@ func (j *job) work(seat int) {
 	done := int64(0)
 	for i := range j.shares {
 		from := &j.shares[(seat+i)%len(j.shares)]
+		if i > 0 && from.next.Load() >= from.end { // Or every seat would write to every share.
+			continue
+		}
 		for task := from.next.Add(1) - 1; task < from.end; task = from.next.Add(1) - 1 {
 			if j.failure.Load() == nil {
 				if err := j.try(seat, int(task)); err != nil {

@@ -3,7 +3,10 @@ package parallel
 
 import (
 	"runtime"
+	"strconv"
+	"strings"
 
+	"libtfgo/internal/environ"
 	"libtfgo/runtime/cancel"
 	"libtfgo/runtime/status"
 )
@@ -20,6 +23,15 @@ type Team struct {
 	Limit int
 	// Cancel is polled between tasks.
 	Cancel *cancel.Manager
+}
+
+// NewTeam returns a team of at most so many threads. If that is not positive, TF_NUM_INTRAOP_THREADS gives the limit. As
+// in TensorFlow, a value that is no positive number is ignored.
+func NewTeam(threads int) Team {
+	if threads <= 0 {
+		threads, _ = strconv.Atoi(strings.TrimSpace(environ.Get("TF_NUM_INTRAOP_THREADS")))
+	}
+	return Team{Limit: max(threads, 0)}
 }
 
 // Size returns the most threads that will run one loop.

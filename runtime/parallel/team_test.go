@@ -48,7 +48,8 @@ func TestLoopsOverlapAndNestWithoutSharingASeat(t *testing.T) {
 			})
 		})
 	}
-	if threads.Wait(); total.Load() != callers*outer*inner {
+	threads.Wait()
+	if total.Load() != callers*outer*inner {
 		t.Errorf("%d tasks ran", total.Load())
 	}
 }
@@ -86,6 +87,15 @@ func TestForGivesEachSeatAsMuch(t *testing.T) {
 		})
 		if len(sizes)%CPUs() != 0 || slices.Max(sizes) > min(slices.Min(sizes)+1, maxGrainsPerRange) {
 			t.Errorf("%d items for each CPU make %d ranges of %d to %d", count, len(sizes), slices.Min(sizes), slices.Max(sizes))
+		}
+	}
+}
+
+func TestTheEnvironmentLimitsATeamThatHasNoLimit(t *testing.T) {
+	for setting, want := range map[string]int{"": 0, "3": 3, " 1 ": 1, "0": 0, "-2": 0, "many": 0} {
+		t.Setenv("TF_NUM_INTRAOP_THREADS", setting)
+		if got := []int{NewTeam(0).Limit, NewTeam(-1).Limit, NewTeam(5).Limit}; !slices.Equal(got, []int{want, want, 5}) {
+			t.Errorf("%q gives the limits %v", setting, got)
 		}
 	}
 }
