@@ -219,7 +219,7 @@ func (w *workload) batchOf(item array.Values) int {
 func (w *workload) describeSetup(load time.Duration) {
 	w.setup = setupReport{
 		Model: w.Graph.Model.Path, Signature: w.Name, Inputs: []inputReport{}, Batch: w.batchOf(w.items[0]),
-		Threads: parallel.Team{Limit: w.flags.threads}.Size(), ISA: simd.Active().String(), LoadMs: milliseconds(load),
+		Threads: parallel.NewTeam(w.flags.threads).Size(), ISA: simd.Active().String(), LoadMs: milliseconds(load),
 	}
 	values := maps.Clone(w.named)
 	maps.Copy(values, w.items[0])

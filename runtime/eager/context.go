@@ -74,7 +74,7 @@ func NewContext(options Options) (*Context, error) {
 	c := &Context{Options: options, files: files, executor: NewExecutor(options.Async)}
 	c.SoftPlacement.Store(options.Config.GetAllowSoftPlacement())
 	c.LogPlacement.Store(options.Config.GetLogDevicePlacement())
-	c.team = parallel.Team{Limit: int(options.Config.GetIntraOpParallelismThreads())}
+	c.team = parallel.NewTeam(int(options.Config.GetIntraOpParallelismThreads()))
 	c.own = Task{Devices: devices, Resources: &c.resources, Rendezvous: &rendezvous.Step{Table: new(rendezvous.Table)}, Collectives: new(collective.Task)}
 	c.own.Collectives.Join(collective.Cluster{Devices: devices})
 	c.Enter(c.own)

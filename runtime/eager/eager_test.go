@@ -200,3 +200,14 @@ func TestClosingRacesWithNewOps(t *testing.T) {
 		closing.Wait()
 	}
 }
+
+func TestTheEnvironmentCapsAContextsThreads(t *testing.T) {
+	t.Setenv("TF_NUM_INTRAOP_THREADS", "3")
+	for configured, want := range map[int32]int{0: 3, 5: 5} {
+		c := status.Must(NewContext(Options{Config: &tfpb.ConfigProto{IntraOpParallelismThreads: configured}}))
+		if got := c.Env().Team.Limit; got != want {
+			t.Errorf("with %d threads in the config the limit is %d, want %d", configured, got, want)
+		}
+		c.Close()
+	}
+}

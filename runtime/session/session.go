@@ -97,9 +97,10 @@ func New(g *graph.Graph, options Options) (*Session, error) {
 	s.SoftPlacement.Store(options.Config.GetAllowSoftPlacement())
 	s.runtime.Library, s.runtime.Devices, s.runtime.SoftPlacement = &g.Library, devices, &s.SoftPlacement
 	s.env = op.Env{
-		Team:   parallel.Team{Limit: int(options.Config.GetIntraOpParallelismThreads()), Cancel: &s.closing},
+		Team:   parallel.NewTeam(int(options.Config.GetIntraOpParallelismThreads())),
 		Device: devices[0], Resources: &s.resources, Functions: &s.runtime, Collectives: new(collective.Task), Files: files,
 	}
+	s.env.Team.Cancel = &s.closing
 	s.edits.Store(g.Edits())
 	open.Store(s, nil)
 	return s, nil
