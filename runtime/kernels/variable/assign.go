@@ -128,7 +128,11 @@ func newAssign(a *op.Attrs) (op.Kernel, error) {
 
 func runAssign(c *op.Call, validate bool) error {
 	forwardReference(c)
-	variable, value := status.Must(resource.GetOrCreate(c.Handle(0), resource.NewVariable)), c.Own(c.In(1).Keep())
+	variable, value := status.Must(resource.GetOrCreate(c.Handle(0), resource.NewVariable)), c.In(1)
+	if c.NumOutputs() > 0 && !value.Exclusive() { // Any caller of the reference form may refill what it fed.
+		value = c.Own(status.Must(value.Clone()))
+	}
+	value = c.Own(value.Keep())
 	return variable.Replace(func(old *tensor.Tensor) (*tensor.Tensor, error) {
 		dtype, shape := variable.DType, variable.Shape
 		if old != nil {
