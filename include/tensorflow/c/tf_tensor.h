@@ -29,7 +29,8 @@ typedef struct TF_AllocatorAttributes {
 TF_CAPI_EXPORT extern TF_Tensor* TF_NewTensor(TF_DataType dtype, const int64_t* dims, int num_dims, void* data, size_t len,
                           void (*deallocator)(void* data, size_t len, void* arg), void* deallocator_arg);
 
-// Makes a tensor of `len` aligned bytes for the caller to fill. Strings start out empty. Returns NULL on failure.
+// Makes a tensor of `len` aligned bytes for the caller to fill. Returns NULL on failure. Strings start out
+// empty, and are freed with the tensor.
 TF_CAPI_EXPORT extern TF_Tensor* TF_AllocateTensor(TF_DataType dtype, const int64_t* dims, int num_dims, size_t len);
 
 TF_CAPI_EXPORT extern void TF_DeleteTensor(TF_Tensor* tensor);
