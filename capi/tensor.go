@@ -53,7 +53,7 @@ func (t *cTensor) show(value *tensor.Tensor) {
 	t.replace(storageFor(value), value.DType(), value.Shape())
 }
 
-// storageFor returns a reference to aligned memory that holds value. That is a copy if anyone but the caller holds value.
+// storageFor returns a reference to aligned memory that holds value. That is a copy if others hold value too.
 func storageFor(value *tensor.Tensor) *tensor.Tensor {
 	switch dtype := value.DType(); {
 	case dtype == tensor.String:

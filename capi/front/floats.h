@@ -18,6 +18,12 @@ static inline tfgo_floats tfgo_read_floats(void) {
   return (tfgo_floats){modes, mxcsr & TFGO_MXCSR_FLAGS};
 }
 
+static inline uint32_t tfgo_read_float_flags(void) {
+  uint32_t mxcsr;
+  __asm__ volatile("stmxcsr %0" : "=m"(mxcsr) : : "memory");
+  return mxcsr & TFGO_MXCSR_FLAGS;
+}
+
 static inline void tfgo_write_floats(tfgo_floats state) {
   uint32_t mxcsr = ((uint16_t)state.modes ^ TFGO_DEFAULT_MXCSR) | state.flags;
   uint16_t x87 = (state.modes >> 16) ^ TFGO_DEFAULT_X87;
@@ -26,10 +32,16 @@ static inline void tfgo_write_floats(tfgo_floats state) {
 
 #elif defined(__aarch64__)
 
+static inline uint32_t tfgo_read_float_flags(void) {
+  uint64_t flags;
+  __asm__ volatile("mrs %0, fpsr" : "=r"(flags) : : "memory");
+  return flags;
+}
+
 static inline tfgo_floats tfgo_read_floats(void) {
-  uint64_t modes, flags;
-  __asm__ volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(modes), "=r"(flags) : : "memory");
-  return (tfgo_floats){modes, flags};
+  uint64_t modes;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(modes) : : "memory");
+  return (tfgo_floats){modes, tfgo_read_float_flags()};
 }
 
 static inline void tfgo_write_floats(tfgo_floats state) {
@@ -48,9 +60,9 @@ static inline tfgo_floats tfgo_use_default_floats(void) {
   return found;
 }
 
+// The thread must be in the default modes.
 static inline void tfgo_restore_floats(const tfgo_floats* wanted) {
-  tfgo_floats found = tfgo_read_floats();
-  if (found.modes != wanted->modes || found.flags != wanted->flags) tfgo_write_floats(*wanted);
+  if (wanted->modes || tfgo_read_float_flags() != wanted->flags) tfgo_write_floats(*wanted);
 }
 
 #endif

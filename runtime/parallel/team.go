@@ -25,8 +25,8 @@ type Team struct {
 	Cancel *cancel.Manager
 }
 
-// NewTeam returns a team of at most so many threads. If that is not positive, TF_NUM_INTRAOP_THREADS gives the limit. As
-// in TensorFlow, a value that is no positive number is ignored.
+// NewTeam returns a team of at most so many threads. If that is not positive, TF_NUM_INTRAOP_THREADS gives the limit.
+// As in TensorFlow, a value that is no positive number is ignored.
 func NewTeam(threads int) Team {
 	if threads <= 0 {
 		threads, _ = strconv.Atoi(strings.TrimSpace(environ.Get("TF_NUM_INTRAOP_THREADS")))

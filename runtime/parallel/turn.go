@@ -9,7 +9,7 @@ import (
 )
 
 // Go runs only as many threads as it has processors, and lets each keep its processor for 10 ms or more, even from one
-// call of the host to the next. In a crowd that adds up to seconds of waiting, so threads take shorter turns by themselves.
+// call of the host to the next. In a crowd that adds up to seconds of waiting, so threads take shorter turns.
 
 const (
 	// SpareProcessors is how many more of Go's processors than CPUs let the host's threads in while the workers spin.

@@ -6,7 +6,7 @@ import (
 )
 
 // This file keeps apart the memory that the host can write to and the memory that the library keeps, such as a
-// variable's value. The tensor that owns the memory notes who can reach it, and whichever side comes second gets a copy.
+// variable's value. The tensor that owns the memory notes who can reach it, and the side that comes second gets a copy.
 
 const (
 	// libraryMemory may be kept by the library, and the host cannot write to it.

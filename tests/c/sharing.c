@@ -4,26 +4,26 @@
 
 enum { SIDE = 16 };
 
+static atomic_int freed;
+
 static float* floats_in(TF_Tensor* t) { return TF_TensorData(t); }
 
 static void refill(TF_Tensor* t, float value) {
   for (int i = 0; i < TF_TensorElementCount(t); i++) floats_in(t)[i] = value;
 }
 
-static TF_Output add_assign(TF_Graph* graph, TF_Output variable, TF_Output value) {
-  TF_OperationDescription* description = describe(graph, "AssignVariableOp", "assign", ARRAY(TF_Output, variable, value));
-  TF_SetAttrType(description, "dtype", TF_FLOAT);
-  return finish(description);
-}
+static TFE_TensorHandle* int_scalar(int32_t value) { return new_handle(new_tensor(TF_INT32, SCALAR, &value)); }
 
 TEST(a_variable_changes_only_when_it_is_assigned) {
   TF_Graph* graph = TF_NewGraph();
-  TF_Output x = add_placeholder(graph, "x"), w = add_placeholder(graph, "w"), variable = add_variable(graph, "variable");
-  TF_Output assign = add_assign(graph, variable, NODE(graph, "Identity", "same", w)), read = add_read(graph, "read", variable);
+  TF_Output x = add_placeholder(graph, "x"), w = add_placeholder(graph, "w");
+  TF_Output variable = add_variable(graph, "variable"), read = add_read(graph, "read", variable);
+  TF_Output assign = NODE(graph, "AssignVariableOp", "assign", variable, NODE(graph, "Identity", "same", w));
   TF_Output y = NODE(graph, "MatMul", "y", x, read);
   TF_Session* session = new_session(graph);
   size_t size = SIDE * SIDE * sizeof(float);
-  TF_Tensor* fed[] = {new_square(SIDE, 0), TF_NewTensor(TF_FLOAT, SHAPE(SIDE, SIDE), aligned_alloc(64, size), size, free_and_count, lasting(sizeof(atomic_int)))};
+  TF_Tensor* fed[] = {new_square(SIDE, 0),
+                      TF_NewTensor(TF_FLOAT, SHAPE(SIDE, SIDE), aligned_alloc(64, size), size, free_and_count, &freed)};
   for (int value = 1; value <= 6; value++) {
     TF_Tensor* weights = fed[value / 4];
     refill(weights, value);
@@ -100,13 +100,13 @@ TEST(queues_and_lists_hold_what_they_were_given) {
   TFE_Context* ctx = new_context(false, 1);
   TF_Tensor* fed = FLOAT_VECTOR(1, 2);
   TFE_TensorHandle *value = MUST(TFE_NewTensorHandle(fed, STATUS)), *queue = new_queue(ctx);
-  TFE_TensorHandle* any_shape = new_handle(new_tensor(TF_INT32, SCALAR, &(int32_t){-1}));
+  TFE_TensorHandle* any_shape = int_scalar(-1);
   TFE_TensorHandle* list = CALL(ctx, "TensorListFromTensor", value, any_shape);
   put_in_queue(ctx, queue, value);
   refill(fed, 0);
   EXPECT_HOLDS(run_op(new_dequeue(ctx, queue)), 1, 2);
   for (int round = 0; round < 2; round++) {
-    TFE_Op* get = NEW_OP(ctx, "TensorListGetItem", list, new_handle(new_tensor(TF_INT32, SCALAR, &(int32_t){0})), any_shape);
+    TFE_Op* get = NEW_OP(ctx, "TensorListGetItem", list, int_scalar(0), any_shape);
     TFE_OpSetAttrType(get, "element_dtype", TF_FLOAT);
     TF_Tensor* item = resolve(run_op(get));
     EXPECT_FLOATS(item, 1);
@@ -116,8 +116,10 @@ TEST(queues_and_lists_hold_what_they_were_given) {
 
 TEST(equal_tensors_of_a_checkpoint_are_apart) {
   TFE_Context* ctx = new_context(false, 1);
-  TFE_TensorHandle* prefix = CALL(ctx, "Reshape", new_handle(new_strings(ARRAY(const char*, "./saved"))), new_handle(new_vector(TF_INT32, "", 0)));
-  TFE_TensorHandle *names = new_handle(new_strings(ARRAY(const char*, "a", "b"))), *whole = new_handle(new_strings(ARRAY(const char*, "", "")));
+  TFE_TensorHandle* prefix = new_handle(new_strings(ARRAY(const char*, "./saved")));
+  prefix = CALL(ctx, "Squeeze", prefix);
+  TFE_TensorHandle* names = new_handle(new_strings(ARRAY(const char*, "a", "b")));
+  TFE_TensorHandle* whole = new_handle(new_strings(ARRAY(const char*, "", "")));
   TFE_TensorHandle* values[] = {FLOAT_HANDLE(1, 2), FLOAT_HANDLE(1, 2)};
   TFE_Op* save = NEW_OP(ctx, "SaveV2", prefix, names, whole);
   OK(TFE_OpAddInputList(save, values, 2, STATUS));
@@ -135,8 +137,7 @@ TEST(slices_are_aligned) {
   TF_Output x = add_placeholder(graph, "x"), one = add_constant(graph, "one", INT_VECTOR(1));
   TF_Output slice = NODE(graph, "Slice", "slice", NODE(graph, "Neg", "negated", x), one, one);
   float* slices[4] = {[3] = floats_in(fetch(new_session(graph), x, FLOAT_VECTOR(0, -7), slice))};
-  for (int way = 0; way < 3; way++) {
-    slices[way] = memory_of(CALL(ctx, "Slice", FLOAT_HANDLE(0, 7), new_handle(INT_VECTOR(1)), new_handle(INT_VECTOR(1))), way);
-  }
+  TFE_TensorHandle* ones = new_handle(INT_VECTOR(1));
+  for (int way = 0; way < 3; way++) slices[way] = memory_of(CALL(ctx, "Slice", FLOAT_HANDLE(0, 7), ones, ones), way);
   for (int i = 0; i < COUNT_OF(slices); i++) EXPECT((uintptr_t)slices[i] % 64 == 0 && *slices[i] == 7);
 }

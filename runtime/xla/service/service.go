@@ -61,7 +61,8 @@ func New(options Options) (*Service, error) {
 	if err := cmp.Or(simd.CheckSetting(), buffer.ReadLimit()); err != nil {
 		return nil, err
 	}
-	s := &Service{devices: make([]Device, options.Devices), replicas: options.Replicas, team: parallel.NewTeam(options.Threads)}
+	team := parallel.NewTeam(options.Threads)
+	s := &Service{devices: make([]Device, options.Devices), replicas: options.Replicas, team: team}
 	for ordinal := range s.devices {
 		d := &s.devices[ordinal]
 		d.service, d.ordinal, d.arena.Limit = s, ordinal, options.MemoryLimit
