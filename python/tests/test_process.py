@@ -121,7 +121,7 @@ def test_the_programs_own_handlers_keep_working(tmp_path, folder):
 
 def test_multiprocessing_works_or_says_why_not(tmp_path, folder):
     script = """
-    import multiprocessing, sys, warnings
+    import multiprocessing, os, sys, warnings
     import libtfgo
     from libtfgo import ops
 
@@ -137,6 +137,7 @@ def test_multiprocessing_works_or_says_why_not(tmp_path, folder):
 
     if __name__ == "__main__":
         warnings.simplefilter("ignore", DeprecationWarning)
+        os.environ["TF_CPP_MIN_LOG_LEVEL"] = "2"  # A refused child would say why on stderr too.
         attempt("fork", load_and_run, [[1, 2]])
         model = libtfgo.load(sys.argv[1])
         attempt("spawn", model, libtfgo.tensor([[3, 4]]))
