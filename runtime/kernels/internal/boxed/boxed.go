@@ -3,7 +3,6 @@ package boxed
 
 import (
 	"cmp"
-	"slices"
 	"sync/atomic"
 
 	"libtfgo/proto/tfpb"
@@ -27,13 +26,14 @@ type Box struct {
 // New returns a box that takes a reference of its own to each tensor. Put it in a tensor at once, which will free it.
 // It throws.
 func New(typeName string, tensors ...*tensor.Tensor) *Box {
-	box := &Box{TypeName: typeName, Tensors: slices.Clone(tensors)}
-	for _, t := range tensors {
+	box := &Box{TypeName: typeName}
+	kept := make([]*tensor.Tensor, len(tensors))
+	defer func() { tensor.ReleaseAll(kept) }() // Only if it throws.
+	for i, t := range tensors {
 		status.Check(box.Admit(t))
+		kept[i] = t.Keep()
 	}
-	for _, t := range tensors {
-		t.Retain()
-	}
+	box.Tensors, kept = kept, nil
 	return box
 }
 
