@@ -38,7 +38,7 @@ func partialShape(dims array[int], rank int) tensor.Partial {
 		return tensor.Partial{}
 	}
 	if rank > limits.Rank {
-		status.Throw(status.Invalidf("a shape has %d dimensions, and the limit is %d", rank, limits.Rank))
+		status.Refusef("a shape has %d dimensions, and the limit is %d", rank, limits.Rank)
 	}
 	return tensor.Ranked(slices.Clone(dims.slice(rank, "dims")))
 }

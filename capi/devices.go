@@ -10,7 +10,7 @@ var deviceLists = handle.NewTable[device.Set]("TF_DeviceList")
 
 func deviceAt(list *device.Set, index int) *device.Device {
 	if index < 0 || index >= len(*list) {
-		status.Throw(status.Invalidf("index is %d, and the list has %d devices", index, len(*list)))
+		status.Refusef("index is %d, and the list has %d devices", index, len(*list))
 	}
 	return (*list)[index]
 }

@@ -56,7 +56,7 @@ func TFE_ContextSetServerDefWithTimeoutAndRetries(ctx *eager.Context, keepAlive 
 func clusterOf(ctx *eager.Context) *client.Cluster {
 	cluster, ok := ctx.Cluster().(*client.Cluster)
 	if !ok {
-		status.Throw(status.Invalidf("the context is in no cluster; call TFE_ContextSetServerDef first"))
+		status.Refusef("the context is in no cluster; call TFE_ContextSetServerDef first")
 	}
 	return cluster
 }

@@ -28,7 +28,7 @@ func (o *cOperation) attrs() op.Values {
 func (o *cOperation) anyAttr(name string) *tfpb.AttrValue {
 	attrs := o.attrs()
 	if attrs[name] == nil {
-		status.Throw(status.Invalidf("%v has no attribute %q; its attributes are %q", o.Node, name, slices.Sorted(maps.Keys(attrs))))
+		status.Refusef("%v has no attribute %q; its attributes are %q", o.Node, name, slices.Sorted(maps.Keys(attrs)))
 	}
 	return attrs[name]
 }
@@ -39,7 +39,7 @@ const emptyListKind = "list()"
 func (o *cOperation) attr(name, want string) *tfpb.AttrValue {
 	value := o.anyAttr(name)
 	if kind, _ := op.KindOf(value); kind != want && (kind != emptyListKind || !strings.HasPrefix(want, "list(")) {
-		status.Throw(status.Invalidf("the attribute %q of %v is of type %s, not %s", name, o.Node, kind, want))
+		status.Refusef("the attribute %q of %v is of type %s, not %s", name, o.Node, kind, want)
 	}
 	return value
 }
@@ -137,7 +137,7 @@ func TF_OperationGetAttrTypeList(o *cOperation, name string, out []tensor.DType)
 // pack copies items to the front of storage, and returns where they are and what is left.
 func pack[E any](storage, items []E) (array[E], []E) {
 	if len(items) > len(storage) {
-		status.Throw(status.Invalidf("storage_size is too small: %d are left, and the next item needs %d", len(storage), len(items)))
+		status.Refusef("storage_size is too small: %d are left, and the next item needs %d", len(storage), len(items))
 	}
 	copy(storage, items)
 	return array[E](uintptr(unsafe.Pointer(unsafe.SliceData(storage)))), storage[len(items):]

@@ -138,7 +138,7 @@ func (d *cDescription) setColocationOr(name string, value *tfpb.AttrValue) {
 		return
 	}
 	if kind, _ := op.KindOf(value); kind != "list(string)" && kind != emptyListKind {
-		status.Throw(status.Invalidf("the attribute %s must be of type list(string), got %s", name, kind))
+		status.Refusef("the attribute %s must be of type list(string), got %s", name, kind)
 	}
 	groups := mapSlice(value.GetList().GetS(), func(entry []byte) string { return string(entry) })
 	d.change(func() { d.colocated = groups })

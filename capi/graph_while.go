@@ -49,7 +49,7 @@ func takeLoop(params *cWhileParams) *cLoop {
 	defer cond.writing()()
 	loop := cond.loop
 	if cond.loop = nil; loop == nil {
-		status.Throw(status.Invalidf("params did not come from TF_NewWhile"))
+		status.Refusef("params did not come from TF_NewWhile")
 	}
 	return loop
 }

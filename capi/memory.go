@@ -18,7 +18,7 @@ func at[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
 // required is at for an argument that must not be NULL.
 func required[T any](address uintptr, argument string) *T {
 	if address == 0 {
-		status.Throw(status.Invalidf("%s is NULL", argument))
+		status.Refusef("%s is NULL", argument)
 	}
 	return at[T](address)
 }
@@ -48,7 +48,7 @@ func (a array[E]) slice(count int, argument string) []E {
 		return nil
 	}
 	if count < 0 || buffer.CheckSize(count, int(unsafe.Sizeof(*new(E)))) != nil {
-		status.Throw(status.Invalidf("%s cannot have %d elements", argument, count))
+		status.Refusef("%s cannot have %d elements", argument, count)
 	}
 	return unsafe.Slice(required[E](uintptr(a), argument), count)
 }

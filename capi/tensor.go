@@ -107,7 +107,7 @@ func bytesFor(dtype tensor.DType, shape tensor.Shape) int {
 	if dtype == tensor.String {
 		size = tStringSize
 	} else if size == 0 {
-		status.Throw(status.Invalidf("a tensor of %v cannot be made from bytes", dtype))
+		status.Refusef("a tensor of %v cannot be made from bytes", dtype)
 	}
 	count := status.Must(shape.CheckedCount())
 	status.Check(buffer.CheckSize(count, size))
@@ -118,7 +118,7 @@ func bytesFor(dtype tensor.DType, shape tensor.Shape) int {
 func storageLayout(dtype tensor.DType, shape tensor.Shape, length int) (tensor.DType, tensor.Shape) {
 	needed := bytesFor(dtype, shape)
 	if length < needed {
-		status.Throw(status.Invalidf("%v%v needs %d bytes, and len is %d", dtype, shape.String(), needed, length))
+		status.Refusef("%v%v needs %d bytes, and len is %d", dtype, shape.String(), needed, length)
 	}
 	if length > needed || dtype == tensor.String {
 		return tensor.Uint8, tensor.Shape{length}

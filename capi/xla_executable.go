@@ -57,7 +57,7 @@ func buildOptionsOf(given token) service.BuildOptions {
 	}
 	options, _ := buildOptions.Get(given, "options")
 	if a, set := options.Allocator.(cAllocator); set && (a.allocate == 0 || a.deallocate == 0) {
-		status.Throw(status.Invalidf("the device allocator needs both allocate and deallocate, and one is NULL"))
+		status.Refusef("the device allocator needs both allocate and deallocate, and one is NULL")
 	}
 	return *options
 }
@@ -75,7 +75,7 @@ const partitions = 1
 
 func checkRoom(places int, argument string) {
 	if places < partitions {
-		status.Throw(status.Invalidf("%s has room for %d, and needs room for %d", argument, places, partitions))
+		status.Refusef("%s has room for %d, and needs room for %d", argument, places, partitions)
 	}
 }
 

@@ -69,7 +69,7 @@ func resourcesOf(c *call, ctx *eager.Context, given []token) []*resource.Handle 
 		value := computed(h)
 		named := resource.OnlyHandle(value)
 		if named == nil {
-			status.Throw(status.Invalidf("a variable must be the handle of a resource, got %v", value))
+			status.Refusef("a variable must be the handle of a resource, got %v", value)
 		}
 		return named
 	})

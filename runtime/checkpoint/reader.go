@@ -124,12 +124,12 @@ func (r *reader) restore(team parallel.Team, request Request) *tensor.Tensor {
 	case err != nil:
 		status.Throw(r.damagedEntry(name, "has a bad shape: %v", err))
 	case dtype != request.DType:
-		status.Throw(status.Invalidf("tensor %q in %s is %v, and %v was asked for", name, indexPath(r.prefix), dtype, request.DType))
+		status.Refusef("tensor %q in %s is %v, and %v was asked for", name, indexPath(r.prefix), dtype, request.DType)
 	case request.Slice == nil:
 		request.Slice = whole(shape)
 	case !request.Slice.Full.Equal(shape):
-		status.Throw(status.Invalidf("tensor %q in %s has the shape %v, and a slice of %v was asked for",
-			name, indexPath(r.prefix), shape, request.Slice.Full))
+		status.Refusef("tensor %q in %s has the shape %v, and a slice of %v was asked for",
+			name, indexPath(r.prefix), shape, request.Slice.Full)
 	}
 	return r.assemble(team, request, r.piecesOf(request, entry))
 }
@@ -167,8 +167,8 @@ func (r *reader) piecesOf(request Request, entry *tfpb.BundleEntryProto) (pieces
 		pieces, missing = append(pieces, piece{stored, own}), missing-stored.intersect(wanted).Shape().Count()
 	}
 	if missing > 0 {
-		status.Throw(status.Invalidf("the slices of tensor %q in %s leave out %d of the elements that were asked for",
-			name, indexPath(r.prefix), missing))
+		status.Refusef("the slices of tensor %q in %s leave out %d of the elements that were asked for",
+			name, indexPath(r.prefix), missing)
 	}
 	return pieces
 }
@@ -241,7 +241,7 @@ func (r *reader) load(team parallel.Team, name string, p piece) *tensor.Tensor {
 		t = status.Must(tensor.New(dtype, shape))
 		d.sum = readChunks(team, file, t.Bytes(), entry.Offset)
 	case dtype == tensor.Resource:
-		status.Throw(status.Invalidf("tensor %q in %s is a resource handle, which cannot be restored", name, indexPath(r.prefix)))
+		status.Refusef("tensor %q in %s is a resource handle, which cannot be restored", name, indexPath(r.prefix))
 	default:
 		d.data = buffer.Make[byte](int(entry.Size))
 		status.Check(file.Fill(d.data, entry.Offset))

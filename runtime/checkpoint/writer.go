@@ -84,7 +84,7 @@ func (e *encoder) tensor(t *tensor.Tensor) {
 	case tensor.Variant:
 		e.variants(t)
 	case tensor.Resource:
-		status.Throw(status.Invalidf("a resource handle cannot be saved; save the value of its variable"))
+		status.Refusef("a resource handle cannot be saved; save the value of its variable")
 	default:
 		for chunk := range slices.Chunk(t.Bytes(), chunkSize) {
 			e.bytes(chunk)
@@ -100,10 +100,10 @@ func newEntry(all entries, item Item) *tfpb.BundleEntryProto {
 	key, shape := item.Name, item.Value.Shape()
 	switch slice := item.Slice; {
 	case key == "":
-		status.Throw(status.Invalidf("a saved tensor must have a name"))
+		status.Refusef("a saved tensor must have a name")
 	case slice == nil:
 	case !slice.Shape().Equal(shape):
-		status.Throw(status.Invalidf("tensor %q has the shape %v, and is saved as a slice of shape %v", key, shape, slice.Shape()))
+		status.Refusef("tensor %q has the shape %v, and is saved as a slice of shape %v", key, shape, slice.Shape())
 	case !slice.Full.Equal(shape):
 		list := describe(slice.Full)
 		list.Slices = []*tfpb.TensorSliceProto{slice.proto()}

@@ -23,19 +23,19 @@ var (
 
 func init() {
 	op.Register(
-		op.Def{Name: "LeakyRelu", New: func(a *op.Attrs) (op.Kernel, error) {
+		op.Def{Name: "LeakyRelu", New: func(a *op.Attrs) op.Kernel {
 			builds++
 			alpha := a.Float("alpha")
-			return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
+			return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 				op.Out[float32](c, 0)[0] = op.In[float32](c, 0)[0] + alpha
-				return nil
-			}}, nil
+			}}
 		}},
-		op.Def{Name: "Sqrt", New: op.Fixed(op.ShapeUnchanged, func(*op.Call) error { return status.Errorf(status.DataLoss, "torn") })},
-		op.Def{Name: "Identity", New: op.Fixed(op.ShapeUnchanged, func(c *op.Call) error {
+		op.Def{Name: "Sqrt", New: op.Fixed(op.ShapeUnchanged, func(*op.Call) {
+			status.Throw(status.Errorf(status.DataLoss, "torn"))
+		})},
+		op.Def{Name: "Identity", New: op.Fixed(op.ShapeUnchanged, func(c *op.Call) {
 			<-gate
 			c.SetOut(0, c.In(0))
-			return nil
 		})},
 	)
 }

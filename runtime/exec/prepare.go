@@ -49,7 +49,7 @@ func (p *Program) prepareNode(n *graph.Node) {
 	case graph.Const:
 		n.Value = p.lease.Decode(n.Attrs["value"].GetTensor())
 		if n.Value.DType() != n.Types[0] {
-			status.Throw(status.Invalidf("dtype is %v, but value is %v", n.Types[0], n.Value))
+			status.Refusef("dtype is %v, but value is %v", n.Types[0], n.Value)
 		}
 	case graph.Kernel:
 		n.Instance = status.Must(n.Instantiate())

@@ -130,7 +130,7 @@ func (c *Chain) Activation() (activation Activation, slope float32, ok bool) {
 // the team is cancelled.
 func (c *Chain) Run(team parallel.Team, outputs, inputs []*tensor.Tensor) {
 	if len(inputs) != c.inputs || len(outputs) != c.outputs {
-		status.Throw(status.Invalidf("a chain of %d inputs and %d outputs was given %d and %d", c.inputs, c.outputs, len(inputs), len(outputs)))
+		status.Refusef("a chain of %d inputs and %d outputs was given %d and %d", c.inputs, c.outputs, len(inputs), len(outputs))
 	}
 	var room [prim.MaxWideOperands]*tensor.Tensor
 	prim.Map(team, &c.loop, outputs[0], append(append(room[:0], inputs...), outputs[1:]...)...)

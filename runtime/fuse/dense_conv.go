@@ -70,7 +70,7 @@ func (s *ConvSpec) PacksPlainly(weights int) bool {
 // Pack packs a filter. It throws if that does not suit s, memory runs out or the team is cancelled.
 func (s *ConvSpec) Pack(team parallel.Team, filter []float32) *prim.Packed[float32] {
 	if !s.suits(len(filter)) {
-		status.Throw(status.Invalidf("%+v is not a convolution with %d weights", *s, len(filter)))
+		status.Refusef("%+v is not a convolution with %d weights", *s, len(filter))
 	}
 	return prim.PackFilter(team, s.shape(0, 0, 0), filter)
 }

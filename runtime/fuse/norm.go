@@ -28,7 +28,7 @@ var floatZero = []float32{0}
 // if the sizes disagree or the team is cancelled.
 func (n LayerNorm) Run(team parallel.Team, dst, x, residual []float32) {
 	if len(x) != len(dst) || residual != nil && len(residual) != len(dst) || len(dst) > 0 && (n.Width <= 0 || len(dst)%n.Width != 0) {
-		status.Throw(status.Invalidf("a layer norm of width %d cannot make %d elements of %d and %d", n.Width, len(dst), len(x), len(residual)))
+		status.Refusef("a layer norm of width %d cannot make %d elements of %d and %d", n.Width, len(dst), len(x), len(residual))
 	}
 	n.Scale, n.Offset = n.parameter("scales", n.Scale, floatOne), n.parameter("offsets", n.Offset, floatZero)
 	const passes, rowOverhead = 4, 256
@@ -44,7 +44,7 @@ func (n LayerNorm) parameter(name string, values, absent []float32) []float32 {
 		return absent
 	}
 	if len(values) != 1 && len(values) != n.Width {
-		status.Throw(status.Invalidf("a layer norm of width %d cannot have %d %s", n.Width, len(values), name))
+		status.Refusef("a layer norm of width %d cannot have %d %s", n.Width, len(values), name)
 	}
 	return values
 }

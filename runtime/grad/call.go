@@ -32,7 +32,7 @@ func callGiven(s *step, name string, values op.Values) []value {
 	signature := status.Must(s.graph.Library.Signature(name))
 	gradients := s.copyOp(signature, values, slices.Concat(s.in, s.dense()))
 	if len(gradients) != len(s.in) {
-		status.Throw(status.Invalidf("the gradient function %q gives %d tensors for %d inputs", name, len(gradients), len(s.in)))
+		status.Refusef("the gradient function %q gives %d tensors for %d inputs", name, len(gradients), len(s.in))
 	}
 	return gradients
 }
@@ -40,7 +40,7 @@ func callGiven(s *step, name string, values op.Values) []value {
 // copyOp adds a node, given its inputs as one list.
 func (b *builder) copyOp(signature *op.Signature, values op.Values, inputs []value) []value {
 	if want := len(status.Must(op.ArgTypes(signature.InputArg, values))); want != len(inputs) {
-		status.Throw(status.Invalidf("%s takes %d tensors, but there are %d", signature.Name, want, len(inputs)))
+		status.Refusef("%s takes %d tensors, but there are %d", signature.Name, want, len(inputs))
 	}
 	for i, input := range inputs {
 		inputs[i] = b.local(input)
@@ -63,12 +63,12 @@ var repeatable = map[string]bool{
 func (b *builder) inline(call *graph.Node, args []value, callers []string) []value {
 	callee, _ := call.Callee()
 	if slices.Contains(callers, callee.Name) {
-		status.Throw(status.Invalidf("the function %q calls itself", callee.Name))
+		status.Refusef("the function %q calls itself", callee.Name)
 	}
 	body := status.Must(b.graph.Library.Instantiate(callee))
 	if len(body.Args) != len(args) || len(body.Results) != len(call.Types) {
-		status.Throw(status.Invalidf("the function %q takes %d tensors and gives %d, but %v has %d and %d",
-			callee.Name, len(body.Args), len(body.Results), call, len(args), len(call.Types)))
+		status.Refusef("the function %q takes %d tensors and gives %d, but %v has %d and %d",
+			callee.Name, len(body.Args), len(body.Results), call, len(args), len(call.Types))
 	}
 	copies := map[*graph.Node][]value{}
 	for i, arg := range body.Args {

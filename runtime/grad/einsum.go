@@ -27,7 +27,7 @@ func einsumTerms(s *step) (terms []string, output string) {
 	equation := strings.NewReplacer("...", ellipsis, " ", "").Replace(string(s.node.Attrs["equation"].GetS()))
 	left, output, found := strings.Cut(equation, "->")
 	if terms = strings.Split(left, ","); !found || len(terms) != len(s.in) || len(terms) > 2 {
-		status.Throw(status.Invalidf("the equation %q does not suit %d inputs", s.node.Attrs["equation"].GetS(), len(s.in)))
+		status.Refusef("the equation %q does not suit %d inputs", s.node.Attrs["equation"].GetS(), len(s.in))
 	}
 	// An ellipsis that the output lacks is empty. One that a single operand has gets letters if its rank is known:
 	// the other operand's gradient then sums over it within the product.

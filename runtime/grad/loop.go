@@ -43,7 +43,7 @@ func behindIdentities(v value) value {
 func (p *pass) loopEndedBy(exit *graph.Node) *unit {
 	branch := exit.Inputs[0].Node
 	if branch.Role != graph.Switch || branch.Inputs[1].Node.Op() != "LoopCond" {
-		status.Throw(status.Invalidf("%v does not follow the Switch of a loop", exit))
+		status.Refusef("%v does not follow the Switch of a loop", exit)
 	}
 	condition := branch.Inputs[1]
 	if u := p.loops[condition.Node]; u != nil {
@@ -80,7 +80,7 @@ func readVariable(branch *graph.Node) *variable {
 		}
 	}
 	if v.merge.Role != graph.Merge || len(v.merge.Inputs) != 2 || v.enter == nil || v.next == none {
-		status.Throw(status.Invalidf("%v does not follow the Merge of an Enter and a NextIteration", branch))
+		status.Refusef("%v does not follow the Merge of an Enter and a NextIteration", branch)
 	}
 	for _, consumer := range branch.Out(0).Consumers() {
 		if consumer.Node.Role == graph.Exit {

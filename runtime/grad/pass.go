@@ -100,7 +100,7 @@ func (p *pass) sort(roots []value, within *loop) (order []*unit, entering []valu
 		}
 		v := top.rest[0]
 		if within != nil && p.isX[v] {
-			status.Throw(status.Invalidf("cannot differentiate by %v, which is inside a loop; use what enters the loop", v))
+			status.Refusef("cannot differentiate by %v, which is inside a loop; use what enters the loop", v)
 		}
 		if top.rest = top.rest[1:]; !p.varies[v] || within != nil && within.byNode[v.Node] != nil {
 			continue
@@ -112,9 +112,9 @@ func (p *pass) sort(roots []value, within *loop) (order []*unit, entering []valu
 		case role == graph.Enter && within != nil:
 			done[u], entering = true, append(entering, v)
 		case role == graph.Enter || role == graph.NextIteration:
-			status.Throw(status.Invalidf("cannot differentiate a tensor inside the loop of %v; use what the loop gives", v.Node))
+			status.Refusef("cannot differentiate a tensor inside the loop of %v; use what the loop gives", v.Node)
 		case seen:
-			status.Throw(status.Invalidf("%v is part of a cycle", v.Node))
+			status.Refusef("%v is part of a cycle", v.Node)
 		default:
 			done[u], stack = false, append(stack, visit{u, u.inputs})
 		}

@@ -32,8 +32,8 @@ func (a *allowance) take(args []*tfpb.OpDef_ArgDef, attrs op.Values) {
 	count := status.Must(op.ArgCount(args, attrs))
 	if a != nil {
 		if a.taken += count; a.taken > a.total {
-			status.Throw(status.Invalidf("with its %d tensors the nodes have %d inputs and outputs, and a graph or function of this size may have %d",
-				count, a.taken, a.total))
+			status.Refusef("with its %d tensors the nodes have %d inputs and outputs, and a graph or function of this size may have %d",
+				count, a.taken, a.total)
 		}
 	}
 	status.Check(buffer.CheckProcess(count, bytesPerTensor))

@@ -112,7 +112,7 @@ func (in *instantiation) build() {
 	var effects []*Node
 	for _, def := range in.def.NodeDef {
 		if in.nodes[def.Name] != nil {
-			status.Throw(status.Invalidf("two nodes are named %q", def.Name))
+			status.Refusef("two nodes are named %q", def.Name)
 		}
 		signature := status.Must(in.library.Signature(def.Op))
 		n := status.Must(newNode(def.Name, signature, in.substituted(def.Attr, signature.IsFunction), allowed))
@@ -165,7 +165,7 @@ func (in *instantiation) substituted(attrs op.Values, ofFunction bool) op.Values
 		switch v := value.GetValue().(type) {
 		case *tfpb.AttrValue_Placeholder:
 			if value = in.attrs[v.Placeholder]; value == nil {
-				status.Throw(status.Invalidf("the attribute %s refers to $%s, which has no value", name, v.Placeholder))
+				status.Refusef("the attribute %s refers to $%s, which has no value", name, v.Placeholder)
 			}
 			if ofFunction {
 				in.passOn(value)
@@ -192,7 +192,7 @@ func (in *instantiation) substitutedFunc(function *tfpb.NameAttrList) *tfpb.Name
 // passOn keeps a function that calls itself from doubling an attribute at each call.
 func (in *instantiation) passOn(value *tfpb.AttrValue) {
 	if in.passedOn += proto.Size(value); in.passedOn > limits.PassedAttrBytes {
-		status.Throw(status.Invalidf("it passes %d bytes of its attributes on to functions, and the limit is %d", in.passedOn, limits.PassedAttrBytes))
+		status.Refusef("it passes %d bytes of its attributes on to functions, and the limit is %d", in.passedOn, limits.PassedAttrBytes)
 	}
 }
 
@@ -203,7 +203,7 @@ func (in *instantiation) node(name string) *Node {
 	if arg := in.args[name]; len(arg) > 0 {
 		return arg[0].Node
 	}
-	status.Throw(status.Invalidf("there is no node named %q", name))
+	status.Refusef("there is no node named %q", name)
 	return nil
 }
 
@@ -226,7 +226,7 @@ func (in *instantiation) outputs(text string) []Output {
 		argName, rest, _ = strings.Cut(rest, ":")
 		start, end, err := op.ArgRange(n.Signature.OutputArg, n.Attrs, argName)
 		if err != nil {
-			status.Throw(status.Invalidf("%q does not exist: %v has no output named %q", text, n, argName))
+			status.Refusef("%q does not exist: %v has no output named %q", text, n, argName)
 		}
 		if index, err := strconv.Atoi(rest); err == nil && index >= 0 && index < end-start {
 			return []Output{n.Out(start + index)}
@@ -236,14 +236,14 @@ func (in *instantiation) outputs(text string) []Output {
 			outputs = append(outputs, n.Out(i))
 		}
 	} else if !isArg {
-		status.Throw(status.Invalidf("there is no argument or node for %q", text))
+		status.Refusef("there is no argument or node for %q", text)
 	}
 	if rest == "" {
 		return outputs
 	}
 	index, err := strconv.Atoi(rest)
 	if err != nil || index < 0 || index >= len(outputs) {
-		status.Throw(status.Invalidf("%q does not exist: there are %d such tensors", text, len(outputs)))
+		status.Refusef("%q does not exist: there are %d such tensors", text, len(outputs))
 	}
 	return outputs[index : index+1]
 }
@@ -251,7 +251,7 @@ func (in *instantiation) outputs(text string) []Output {
 func (in *instantiation) addResults(arg *tfpb.OpDef_ArgDef) {
 	text, ok := in.def.Ret[arg.Name]
 	if !ok {
-		status.Throw(status.Invalidf("nothing is returned for the output %q", arg.Name))
+		status.Refusef("nothing is returned for the output %q", arg.Name)
 	}
 	outputs, want := in.outputs(text), in.argTypes(arg)
 	got := make([]tensor.DType, len(outputs))
@@ -259,7 +259,7 @@ func (in *instantiation) addResults(arg *tfpb.OpDef_ArgDef) {
 		got[i] = output.DType().Base()
 	}
 	if !slices.Equal(got, want) {
-		status.Throw(status.Invalidf("the output %q must be %v, but %q is %v", arg.Name, want, text, got))
+		status.Refusef("the output %q must be %v, but %q is %v", arg.Name, want, text, got)
 	}
 	in.body.Results = append(in.body.Results, outputs...)
 }

@@ -70,7 +70,7 @@ func (im *importer) checkOptions() {
 	for key, value := range im.InputMap {
 		status.Check(im.graph.CheckNode(value.Node))
 		if (key.Index == ControlIndex) != (value.Index == ControlIndex) {
-			status.Throw(status.Invalidf("cannot map %q to %v: one is a control input and the other is a tensor", key, value))
+			status.Refusef("cannot map %q to %v: one is a control input and the other is a tensor", key, value)
 		}
 		if value.Index != ControlIndex {
 			status.Check(value.Check())
@@ -89,10 +89,10 @@ func (im *importer) createNodes(def *tfpb.GraphDef) {
 	for i, nodeDef := range im.defs {
 		status.Check(checkNodeName(nodeDef.Name))
 		if im.byName[nodeDef.Name] != nil {
-			status.Throw(status.Invalidf("the GraphDef has two nodes named %q", nodeDef.Name))
+			status.Refusef("the GraphDef has two nodes named %q", nodeDef.Name)
 		}
 		if nodeDef.Op == "" {
-			status.Throw(status.Invalidf("the node %q names no op", nodeDef.Name))
+			status.Refusef("the node %q names no op", nodeDef.Name)
 		}
 		signature := status.Must(library.Signature(nodeDef.Op))
 		n := status.Must(newNode(nodeDef.Name, signature, upgradedAttrs(nodeDef, def.GetVersions().GetProducer()), allowed))
@@ -162,7 +162,7 @@ func (im *importer) rename() {
 			n.Name = all.unique(n.Name)
 		}
 		if im.graph.byName[n.Name] != nil {
-			status.Throw(status.Invalidf("the graph already has a node named %q; import with a prefix, or uniquify the names", n.Name))
+			status.Refusef("the graph already has a node named %q; import with a prefix, or uniquify the names", n.Name)
 		}
 	}
 	for _, n := range im.nodes {
@@ -187,7 +187,7 @@ func (im *importer) renameColocation(n *Node) {
 		case isColocation && other != nil:
 			entries = append(entries, ColocationPrefix+other.Name)
 		case isColocation && !im.SkipColocationCheck:
-			status.Throw(status.Invalidf("%v is to be placed with the node %q, which the GraphDef does not have", n, name))
+			status.Refusef("%v is to be placed with the node %q, which the GraphDef does not have", n, name)
 		default:
 			entries = append(entries, string(entry))
 		}
@@ -247,7 +247,7 @@ func (im *importer) results() *ImportResults {
 	}
 	for _, name := range im.ReturnNodes {
 		if im.byName[name] == nil {
-			status.Throw(status.Invalidf("cannot return the node %q: the GraphDef has none of that name", name))
+			status.Refusef("cannot return the node %q: the GraphDef has none of that name", name)
 		}
 		results.Nodes = append(results.Nodes, im.byName[name])
 	}

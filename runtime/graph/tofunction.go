@@ -90,7 +90,7 @@ func argName(node string) string {
 
 func (w *functionWriter) argDef(name string, o Output) *tfpb.OpDef_ArgDef {
 	if o.DType().IsRef() {
-		status.Throw(status.Invalidf("%v is a reference (%v), which cannot be an input or output of the function %q", o, o.DType(), w.Name))
+		status.Refusef("%v is a reference (%v), which cannot be an input or output of the function %q", o, o.DType(), w.Name)
 	}
 	return &tfpb.OpDef_ArgDef{Name: name, Type: tfpb.DataType(o.DType())}
 }
@@ -100,7 +100,7 @@ func (w *functionWriter) addOutputArgs() {
 		base := argName(output.Node.Name)
 		if w.OutputNames != nil {
 			if base = w.OutputNames[i]; w.names.taken[base] {
-				status.Throw(status.Invalidf("two outputs of the function %q are named %q", w.Name, base))
+				status.Refusef("two outputs of the function %q are named %q", w.Name, base)
 			}
 		}
 		w.def.Signature.OutputArg = append(w.def.Signature.OutputArg, w.argDef(w.names.unique(base), output))
@@ -110,7 +110,7 @@ func (w *functionWriter) addOutputArgs() {
 func (w *functionWriter) addInputArgs() {
 	for _, input := range w.Inputs {
 		if w.args[input] != "" {
-			status.Throw(status.Invalidf("%v is twice an input of the function %q", input, w.Name))
+			status.Refusef("%v is twice an input of the function %q", input, w.Name)
 		}
 		name := w.names.unique(argName(input.Node.Name))
 		w.args[input], w.argOf[input.Node] = name, name
@@ -120,7 +120,7 @@ func (w *functionWriter) addInputArgs() {
 
 func (w *functionWriter) isInputNode(n *Node) bool {
 	if w.argOf[n] != "" && len(n.Types) != 1 {
-		status.Throw(status.Invalidf("%v has %d outputs, so to make one an input of the function %q, list the nodes of its body", n, len(n.Types), w.Name))
+		status.Refusef("%v has %d outputs, so to make one an input of the function %q, list the nodes of its body", n, len(n.Types), w.Name)
 	}
 	return w.argOf[n] != ""
 }
@@ -131,7 +131,7 @@ func (w *functionWriter) tensorName(o Output, user string) string {
 		return name
 	}
 	if w.members[o.Node] == "" {
-		status.Throw(status.Invalidf("%s %v, which is neither an input nor in the body of the function %q", user, o, w.Name))
+		status.Refusef("%s %v, which is neither an input nor in the body of the function %q", user, o, w.Name)
 	}
 	return w.members[o.Node] + o.Suffix()
 }
@@ -158,7 +158,7 @@ func (w *functionWriter) addNode(n *Node) {
 		name := w.members[control]
 		if name == "" {
 			if name = w.argOf[control]; name == "" {
-				status.Throw(status.Invalidf("%v waits for %v, which is not in the body of the function %q", n, control, w.Name))
+				status.Refusef("%v waits for %v, which is not in the body of the function %q", n, control, w.Name)
 			}
 		}
 		def.Input = append(def.Input, "^"+name)
@@ -185,10 +185,10 @@ func (w *functionWriter) addControlOutputs() {
 			name = w.ControlNames[i]
 		}
 		if w.members[n] == "" {
-			status.Throw(status.Invalidf("the control output %v is not in the body of the function %q", n, w.Name))
+			status.Refusef("the control output %v is not in the body of the function %q", n, w.Name)
 		}
 		if w.def.ControlRet[name] != "" {
-			status.Throw(status.Invalidf("two control outputs of the function %q are named %q", w.Name, name))
+			status.Refusef("two control outputs of the function %q are named %q", w.Name, name)
 		}
 		w.def.ControlRet[name] = w.members[n]
 	}

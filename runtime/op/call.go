@@ -67,21 +67,21 @@ func detachStrings(results []*tensor.Tensor) error {
 
 func (c *Call) invoke() (err error) {
 	defer status.Catch(&err)
-	if err := c.instance.kernel.Shape(&c.Shapes); err != nil {
-		return err
-	}
+	c.instance.kernel.Shape(&c.Shapes)
 	if c.instance.traits&Blocks != 0 && c.Env.Closing != nil {
-		return c.runUntilClosing()
+		c.runUntilClosing()
+	} else {
+		c.instance.kernel.Run(c)
 	}
-	return c.instance.kernel.Run(c)
+	return nil
 }
 
-func (c *Call) runUntilClosing() error {
+func (c *Call) runUntilClosing() {
 	env, either := *c.Env, new(cancel.Manager)
 	defer either.Follow(env.Team.Cancel)()
 	defer either.Follow(env.Closing)()
 	env.Team.Cancel, c.Env = either, &env
-	return c.instance.kernel.Run(c)
+	c.instance.kernel.Run(c)
 }
 
 // Team returns the threads that the kernel may use.
@@ -104,7 +104,7 @@ func (c *Call) TakeInputs(start int) []*tensor.Tensor {
 func (c *Call) Handle(i int) *resource.Handle {
 	handle := resource.FirstHandle(c.In(i))
 	if handle == nil {
-		status.Throw(status.Invalidf("%s does not hold a resource handle", c.Name(i)))
+		status.Refusef("%s does not hold a resource handle", c.Name(i))
 	}
 	return handle
 }

@@ -59,22 +59,19 @@ func NewFuncRef(function *tfpb.NameAttrList) FuncRef {
 }
 
 // Run is a kernel that passes all its inputs to the function.
-func (f FuncRef) Run(c *Call) error { return c.Return(c.Env.Functions.Call(c.Env, f, c.TakeInputs(0))) }
+func (f FuncRef) Run(c *Call) { c.Return(c.Env.Functions.Call(c.Env, f, c.TakeInputs(0))) }
 
 // Return makes the results of a function the outputs, and takes over the references to them.
-func (c *Call) Return(results []*tensor.Tensor, err error) error {
+func (c *Call) Return(results []*tensor.Tensor, err error) {
 	defer tensor.ReleaseAll(results)
-	if err != nil {
-		return err
-	}
+	status.Check(err)
 	if len(results) != c.NumOutputs() {
-		return status.Invalidf("the function returned %d results, and %d were expected", len(results), c.NumOutputs())
+		status.Refusef("the function returned %d results, and %d were expected", len(results), c.NumOutputs())
 	}
 	for o, result := range results {
 		if result.DType() != c.OutType(o) {
-			return status.Invalidf("result %d of the function is %v, and %v was expected", o, result.DType(), c.OutType(o))
+			status.Refusef("result %d of the function is %v, and %v was expected", o, result.DType(), c.OutType(o))
 		}
 		c.SetOut(o, result)
 	}
-	return nil
 }

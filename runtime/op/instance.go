@@ -63,7 +63,7 @@ func Instantiate(signature *Signature, values Values, node string) (_ *Instance,
 		return nil, status.Unimplementedf("there is no kernel for %s", signature.Name)
 	}
 	attrs := &Attrs{Node: node, instance: instance, values: values}
-	instance.kernel, instance.traits = status.Must(def.New(attrs)), def.Traits
+	instance.kernel, instance.traits = def.New(attrs), def.Traits
 	return instance, attrs.checkAllRead()
 }
 

@@ -89,18 +89,18 @@ func TestACallReleasesAllHoweverTheKernelEnds(t *testing.T) {
 	for _, c := range []struct {
 		says string
 		code status.Code
-		end  func(*Call) error
+		end  func(*Call)
 	}{
-		{"", status.OK, func(c *Call) error { c.Out(0); return nil }},
-		{`Neg (node "node"): no; the inputs are float[2]`, status.InvalidArgument, func(c *Call) error { c.Out(0); return status.Invalidf("no") }},
-		{"allocating", status.ResourceExhausted, func(c *Call) error { c.Allocate(0, 1<<60); return nil }},
-		{"a bug", status.Internal, func(c *Call) error { Out[float32](c, 0)[2] = 0; return nil }},
-		{"output 0 unset", status.Internal, func(*Call) error { return nil }},
+		{"", status.OK, func(c *Call) { c.Out(0) }},
+		{`Neg (node "node"): no; the inputs are float[2]`, status.InvalidArgument, func(c *Call) { c.Out(0); status.Refusef("no") }},
+		{"allocating", status.ResourceExhausted, func(c *Call) { c.Allocate(0, 1<<60) }},
+		{"a bug", status.Internal, func(c *Call) { Out[float32](c, 0)[2] = 0 }},
+		{"output 0 unset", status.Internal, func(*Call) {}},
 	} {
 		t.Run(c.says, func(t *testing.T) {
-			instance := status.Must(instantiate(t, "Neg", nil, Kernel{ShapeUnchanged, func(call *Call) error {
+			instance := status.Must(instantiate(t, "Neg", nil, Kernel{ShapeUnchanged, func(call *Call) {
 				call.Temp(tensor.Int8, 100)
-				return c.end(call)
+				c.end(call)
 			}}))
 			before, results := buffer.InUse(), make([]*tensor.Tensor, 1)
 			err := new(Call).Run(instance, &Env{}, []*tensor.Tensor{tensor.Vector[float32](1, 2)}, results)
@@ -113,7 +113,7 @@ func TestACallReleasesAllHoweverTheKernelEnds(t *testing.T) {
 }
 
 func TestOnlyAnUnsharedInputIsReused(t *testing.T) {
-	instance := status.Must(instantiate(t, "Neg", nil, Kernel{ShapeUnchanged, func(c *Call) error { c.OutReusing(0, 0); return nil }}))
+	instance := status.Must(instantiate(t, "Neg", nil, Kernel{ShapeUnchanged, func(c *Call) { c.OutReusing(0, 0) }}))
 	for _, shared := range []bool{false, true} {
 		input, results := tensor.Vector[float32](1), make([]*tensor.Tensor, 1)
 		if shared {

@@ -18,7 +18,7 @@ type Def struct {
 	Traits Traits
 	// New reads the attributes, once for any number of runs. It must succeed for dtypes without a kernel too,
 	// because graphs use the shape rule of ops that they never run.
-	New func(*Attrs) (Kernel, error)
+	New func(*Attrs) Kernel
 }
 
 // Types maps the name of a dtype attribute to a set of dtypes.
@@ -49,18 +49,18 @@ const (
 	CutsStrings
 )
 
-// Kernel is an op with its attributes read. One Kernel runs on many threads at once.
+// Kernel is an op with its attributes read. One Kernel runs on many threads at once. Its functions throw their errors.
 type Kernel struct {
 	// Shape checks the inputs and gives the shapes of the outputs. It runs before every Run, on actual tensors,
 	// and when a graph is built, where shapes and values may be unknown. So Run need not repeat its checks.
-	Shape func(*Shapes) error
+	Shape func(*Shapes)
 	// Run computes the outputs.
-	Run func(*Call) error
+	Run func(*Call)
 }
 
 // Fixed is the New of an op whose kernel depends on no attribute.
-func Fixed(shape func(*Shapes) error, run func(*Call) error) func(*Attrs) (Kernel, error) {
-	return func(*Attrs) (Kernel, error) { return Kernel{shape, run}, nil }
+func Fixed(shape func(*Shapes), run func(*Call)) func(*Attrs) Kernel {
+	return func(*Attrs) Kernel { return Kernel{shape, run} }
 }
 
 var registry = map[string]*Def{}

@@ -36,12 +36,11 @@ func (c *Call) Publish(key resource.Key) *resource.Handle {
 }
 
 // NewHandle is the New of an op that only gives the handle of its resource, which the first use creates.
-func NewHandle(a *Attrs) (Kernel, error) {
+func NewHandle(a *Attrs) Kernel {
 	keyOf := a.ResourceKey()
-	return Kernel{Shape: ShapesScalar, Run: func(c *Call) error {
+	return Kernel{Shape: ShapesScalar, Run: func(c *Call) {
 		c.Publish(keyOf(c))
-		return nil
-	}}, nil
+	}}
 }
 
 // Resource returns the resource that input i names, or throws.

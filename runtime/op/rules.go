@@ -6,45 +6,41 @@ import (
 )
 
 // ShapeUnchanged is the rule of an op whose first output has the shape of its first input.
-func ShapeUnchanged(s *Shapes) error {
+func ShapeUnchanged(s *Shapes) {
 	s.Same(0, 0)
-	return nil
 }
 
 // ShapeIs returns the rule of an op whose attribute gives the shape of its output.
-func ShapeIs(shape tensor.Partial) func(*Shapes) error {
-	return func(s *Shapes) error {
+func ShapeIs(shape tensor.Partial) func(*Shapes) {
+	return func(s *Shapes) {
 		s.SetPartial(0, shape)
-		return nil
 	}
 }
 
 // ShapesScalar is the rule of an op whose outputs, if any, are scalars.
-func ShapesScalar(s *Shapes) error {
+func ShapesScalar(s *Shapes) {
 	for o := range s.NumOutputs() {
 		s.Set(o)
 	}
-	return nil
 }
 
 // ShapesUnknown is the rule of an op of whose outputs nothing is known before it runs.
-func ShapesUnknown(*Shapes) error { return nil }
+func ShapesUnknown(*Shapes) {}
 
 // ShapeBroadcast is the rule of an op whose output has the shape that all its inputs broadcast to.
-func ShapeBroadcast(s *Shapes) error {
+func ShapeBroadcast(s *Shapes) {
 	shape := s.Shape(0)
 	for i := 1; i < s.NumInputs(); i++ {
 		shape = s.Broadcast(shape, s.Shape(i))
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
 // Broadcast returns the shape that a and b broadcast to, or throws.
 func (s *Shapes) Broadcast(a, b tensor.Shape) tensor.Shape {
 	shape := s.Dims(max(len(a), len(b)))
 	if !BroadcastInto(shape, a, b) {
-		status.Throw(status.Invalidf("incompatible shapes: %v and %v", a, b))
+		status.Refusef("incompatible shapes: %v and %v", a, b)
 	}
 	return shape
 }
@@ -71,7 +67,7 @@ func BroadcastInto(shape, a, b tensor.Shape) bool {
 // Axis returns axis as a number from 0 to rank-1; negative ones count from the end. It throws if axis is out of range.
 func Axis(axis, rank int) int {
 	if axis < -rank || axis >= rank {
-		status.Throw(status.Invalidf("axis %d is not in the range [%d, %d)", axis, -rank, rank))
+		status.Refusef("axis %d is not in the range [%d, %d)", axis, -rank, rank)
 	}
 	if axis < 0 {
 		return axis + rank

@@ -39,7 +39,7 @@ var errNotKnown = errors.New("not known before the graph runs")
 // Infer applies the shape rule to what is known of the inputs. The results own no tensors.
 func (in *Instance) Infer(inputs []Static) ([]Static, error) {
 	s := Shapes{instance: in, static: append([]Static{}, inputs...), outputs: make([]Static, len(in.Outputs))}
-	err := status.Try(func() { status.Check(in.kernel.Shape(&s)) })
+	err := status.Try(func() { in.kernel.Shape(&s) })
 	if errors.Is(err, errNotKnown) {
 		err = nil
 	}
@@ -86,7 +86,7 @@ func (s *Shapes) Ranked(i, rank int) tensor.Shape {
 		return tensor.UnknownShape(rank)
 	}
 	if len(shape.Dims) != rank {
-		status.Throw(status.Invalidf("%s must have rank %d, got shape %v", s.Name(i), rank, shape))
+		status.Refusef("%s must have rank %d, got shape %v", s.Name(i), rank, shape)
 	}
 	return shape.Dims
 }
@@ -95,7 +95,7 @@ func (s *Shapes) Ranked(i, rank int) tensor.Shape {
 func (s *Shapes) AtLeast(i, rank int) tensor.Shape {
 	shape := s.Shape(i)
 	if len(shape) < rank {
-		status.Throw(status.Invalidf("%s must have rank %d or more, got shape %v", s.Name(i), rank, shape))
+		status.Refusef("%s must have rank %d or more, got shape %v", s.Name(i), rank, shape)
 	}
 	return shape
 }
@@ -125,7 +125,7 @@ func (s *Shapes) Ints(i int) []int {
 // input must be a scalar.
 func (s *Shapes) Int(i int) int {
 	if s.In(i).Count() != 1 {
-		status.Throw(status.Invalidf("%s must hold one number, got shape %v", s.Name(i), s.Shape(i)))
+		status.Refusef("%s must hold one number, got shape %v", s.Name(i), s.Shape(i))
 	}
 	return s.Ints(i)[0]
 }
@@ -151,7 +151,7 @@ func (s *Shapes) AsShape(i int) tensor.Shape {
 	s.Ranked(i, 1)
 	sizes := s.Sizes(i)
 	if s.Known(i) && slices.ContainsFunc(sizes, func(size int) bool { return size < 0 }) {
-		status.Throw(status.Invalidf("%s must not have negative sizes, got %v", s.Name(i), []int(sizes)))
+		status.Refusef("%s must not have negative sizes, got %v", s.Name(i), []int(sizes))
 	}
 	return sizes
 }

@@ -14,7 +14,7 @@ func AddSizes(a, b int) int {
 		return tensor.Unknown
 	}
 	if a > math.MaxInt-b {
-		status.Throw(status.Invalidf("the size %d + %d is too large", a, b))
+		status.Refusef("the size %d + %d is too large", a, b)
 	}
 	return a + b
 }
@@ -26,7 +26,7 @@ func MultiplySizes(a, b int) int {
 	}
 	overflow, product := bits.Mul64(uint64(a), uint64(b))
 	if overflow != 0 || product > math.MaxInt {
-		status.Throw(status.Invalidf("the size %d * %d is too large", a, b))
+		status.Refusef("the size %d * %d is too large", a, b)
 	}
 	return int(product)
 }
@@ -47,6 +47,6 @@ func (s *Shapes) Joined(parts ...[]int) tensor.Shape {
 // Want throws unless input i can have the given shape.
 func (s *Shapes) Want(i int, want ...int) {
 	if shape := s.Partial(i); !shape.Admits(want) {
-		status.Throw(status.Invalidf("%s must have shape %s, got %v", s.Name(i), tensor.Shape(want).String(), shape))
+		status.Refusef("%s must have shape %s, got %v", s.Name(i), tensor.Shape(want).String(), shape)
 	}
 }

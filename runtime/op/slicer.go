@@ -36,7 +36,7 @@ func (k Slicer) Resolve(s *Shapes, input tensor.Shape) (tensor.Shape, prim.Strid
 	newAxes := k.newAxis & used &^ ellipsis
 	skipped := len(input) - items + bits.OnesCount32(newAxes|ellipsis)
 	if skipped < 0 {
-		status.Throw(status.Invalidf("%d indexes are too many for the shape %v", len(input)-skipped, input))
+		status.Refusef("%d indexes are too many for the shape %v", len(input)-skipped, input)
 	}
 	if ellipsis == 0 {
 		ellipsis = 1 << items
@@ -75,7 +75,7 @@ func (k Slicer) countItems(s *Shapes) int {
 	for i := sliceBegin; i <= sliceStrides; i++ {
 		count := s.Ranked(i, 1)[0]
 		if !tensor.SizesMatch(items, count) {
-			status.Throw(status.Invalidf("begin, end and strides must have one length, got %d and %d", items, count))
+			status.Refusef("begin, end and strides must have one length, got %d and %d", items, count)
 		}
 		items = max(items, count)
 	}
@@ -83,9 +83,9 @@ func (k Slicer) countItems(s *Shapes) int {
 	case items == tensor.Unknown:
 		status.Throw(errNotKnown)
 	case items > maxSliceItems:
-		status.Throw(status.Invalidf("a slice has %d indexes, and the limit is %d", items, maxSliceItems))
+		status.Refusef("a slice has %d indexes, and the limit is %d", items, maxSliceItems)
 	case bits.OnesCount32(k.ellipsis) > 1:
-		status.Throw(status.Invalidf("a slice may have one ellipsis, and ellipsis_mask is %#b", k.ellipsis))
+		status.Refusef("a slice may have one ellipsis, and ellipsis_mask is %#b", k.ellipsis)
 	}
 	return items
 }
@@ -116,10 +116,10 @@ func (b bounds) at(item int) bound {
 // sliceIndex returns the one index that an item picks on an axis of the given size.
 func sliceIndex(size, axis int, index, step bound) int {
 	if step.known && step.value <= 0 {
-		status.Throw(status.Invalidf("the stride of the single index on axis %d must be positive, got %d", axis, step.value))
+		status.Refusef("the stride of the single index on axis %d must be positive, got %d", axis, step.value)
 	}
 	if size != tensor.Unknown && index.known && (index.value < -size || index.value >= size) {
-		status.Throw(status.Invalidf("index %d is out of bounds for axis %d, whose size is %d", index.value, axis, size))
+		status.Refusef("index %d is out of bounds for axis %d, whose size is %d", index.value, axis, size)
 	}
 	if index.value < 0 {
 		return index.value + size
@@ -130,7 +130,7 @@ func sliceIndex(size, axis int, index, step bound) int {
 // sliceRange returns the first index that an item picks on an axis of the given size, and how many it picks.
 func sliceRange(size, axis int, begin, end, step bound) (first, count int) {
 	if step.known && step.value == 0 {
-		status.Throw(status.Invalidf("the stride on axis %d must not be zero", axis))
+		status.Refusef("the stride on axis %d must not be zero", axis)
 	}
 	if size == tensor.Unknown || !step.known || !begin.known && !begin.open || !end.known && !end.open {
 		return 0, tensor.Unknown
@@ -167,10 +167,10 @@ func (k Slicer) View(c *Call, t *tensor.Tensor) (tensor.Shape, prim.Strided) {
 }
 
 // Assign overwrites the slice of dst with value, which is broadcast to it.
-func (k Slicer) Assign(c *Call, dst, value *tensor.Tensor) error {
+func (k Slicer) Assign(c *Call, dst, value *tensor.Tensor) {
 	shape, view := k.View(c, dst)
 	if slices.Contains(shape, 0) {
-		return nil
+		return
 	}
 	strides, stride := c.Dims(len(shape)), 1
 	for own, size := range slices.Backward(value.Shape()) {
@@ -179,11 +179,10 @@ func (k Slicer) Assign(c *Call, dst, value *tensor.Tensor) error {
 			continue
 		}
 		if axis < 0 || size != shape[axis] {
-			return status.Invalidf("cannot broadcast a value of shape %v to a slice of shape %v", value.Shape(), shape)
+			status.Refusef("cannot broadcast a value of shape %v to a slice of shape %v", value.Shape(), shape)
 		}
 		strides[axis] = stride
 		stride *= size
 	}
 	prim.Copy(c.Team(), shape, view, prim.Strided{Tensor: value, Strides: strides})
-	return nil
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Runs holds the instantiations of a generic kernel, by dtype.
-type Runs map[tensor.DType]func(*Call) error
+type Runs map[tensor.DType]func(*Call)
 
 // wider maps a dtype to the next one that holds all its values.
 var wider = tensor.Table[tensor.DType]{
@@ -22,7 +22,7 @@ var wider = tensor.Table[tensor.DType]{
 // nearest that has one: halves to float32 and on to float64, small integers to int32 and on to int64, complex64 to
 // complex128. The inputs and outputs of that attribute are converted on the way in and out. So a kernel lists only
 // the dtypes that must be fast or whose results differ.
-func (a *Attrs) Typed(attr string, runs Runs) func(*Call) error {
+func (a *Attrs) Typed(attr string, runs Runs) func(*Call) {
 	dtype := a.Type(attr)
 	wide := dtype
 	for runs[wide] == nil && wide != tensor.Invalid {
@@ -32,13 +32,13 @@ func (a *Attrs) Typed(attr string, runs Runs) func(*Call) error {
 	case dtype:
 		return run
 	case tensor.Invalid:
-		return func(*Call) error { return status.Unimplementedf("there is no kernel for %s=%v", attr, dtype) }
+		return func(*Call) { status.Throw(status.Unimplementedf("there is no kernel for %s=%v", attr, dtype)) }
 	default:
 		return a.widened(attr, dtype, wide, run)
 	}
 }
 
-func (a *Attrs) widened(attr string, narrow, wide tensor.DType, run func(*Call) error) func(*Call) error {
+func (a *Attrs) widened(attr string, narrow, wide tensor.DType, run func(*Call)) func(*Call) {
 	instance := a.instance
 	ofAttr := func(args []*tfpb.OpDef_ArgDef, types []tensor.DType) (indexes []int) {
 		for i, dtype := range types {
@@ -49,7 +49,7 @@ func (a *Attrs) widened(attr string, narrow, wide tensor.DType, run func(*Call) 
 		return indexes
 	}
 	inputs, outputs := ofAttr(instance.Signature.InputArg, instance.Inputs), ofAttr(instance.Signature.OutputArg, instance.Outputs)
-	return func(c *Call) error {
+	return func(c *Call) {
 		narrowInputs, narrowTypes := c.inputs, c.outputTypes
 		defer func() { c.inputs, c.outputTypes = narrowInputs, narrowTypes }()
 		c.inputs, c.outputTypes = slices.Clone(narrowInputs), slices.Clone(narrowTypes)
@@ -59,12 +59,9 @@ func (a *Attrs) widened(attr string, narrow, wide tensor.DType, run func(*Call) 
 		for _, o := range outputs {
 			c.outputTypes[o] = wide
 		}
-		if err := run(c); err != nil {
-			return err
-		}
+		run(c)
 		for _, o := range outputs {
 			c.SetOut(o, c.Converted(c.results[o], narrow))
 		}
-		return nil
 	}
 }

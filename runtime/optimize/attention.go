@@ -183,11 +183,10 @@ func (m *attentionMatch) join(first, second contraction) bool {
 }
 
 func attentionKernel(attention fuse.Attention, shape tensor.Shape) op.Kernel {
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Set(0, shape...)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		var mask fuse.AttentionMask
 		if c.NumInputs() > 3 && c.In(3).DType() == tensor.Bool {
 			mask.Keep = op.In[bool](c, 3)
@@ -195,6 +194,5 @@ func attentionKernel(attention fuse.Attention, shape tensor.Shape) op.Kernel {
 			mask.Add = op.In[float32](c, 3)
 		}
 		attention.Run(c.Team(), op.Out[float32](c, 0), op.In[float32](c, 0), op.In[float32](c, 1), op.In[float32](c, 2), mask)
-		return nil
 	}}
 }

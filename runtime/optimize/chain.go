@@ -108,10 +108,9 @@ func chainKernel(chain *fuse.Chain, inputs int) op.Kernel {
 	for i := range all {
 		all[i] = i
 	}
-	return op.Kernel{Shape: op.ShapeBroadcast, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapeBroadcast, Run: func(c *op.Call) {
 		if c.OutReusing(0, all...).Count() > 0 {
 			chain.Run(c.Team(), c.Outputs(), c.Inputs())
 		}
-		return nil
 	}}
 }

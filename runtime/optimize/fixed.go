@@ -46,7 +46,7 @@ func (f *fixedValues) isDeferred(n *graph.Node) bool {
 
 // tensorOf returns the tensor of a value, or nil if an op fails. That is left for the run to report.
 func (f *fixedValues) tensorOf(value *weights.Value) (t *tensor.Tensor) {
-	_ = status.Try(func() { t = f.lease.Tensor(value) })
+	status.Tolerate(func() { t = f.lease.Tensor(value) })
 	return t
 }
 
@@ -85,9 +85,8 @@ func (f *fixedValues) supply(n *graph.Node) {
 	}
 	value := f.values[n.Out(0)]
 	n.Role = graph.Kernel
-	n.Instance = op.NewFused("_Weights", n.Name, nil, n.Types, op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
+	n.Instance = op.NewFused("_Weights", n.Name, nil, n.Types, op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 		c.SetOut(0, c.Own(value.Compute(c.Env)))
-		return nil
 	}})
 	n.Signature = n.Instance.Signature
 }

@@ -56,7 +56,7 @@ func fuseLayers(f *fuser) {
 		l.absorbActivation(f)
 		var run runLayer
 		// If packing fails, the ops stay as they are, and the run reports what is wrong with them.
-		if status.Try(func() { run = l.prepare(f, !exposed[n.ID]) }) == nil {
+		if status.Tolerate(func() { run = l.prepare(f, !exposed[n.ID]) }) {
 			f.replace(l.group, l.name, l.inputs, l.kernel(run, f.unfused(l.group, l.inputs).run))
 		}
 	}
@@ -87,7 +87,7 @@ func isProduct(n *graph.Node) bool {
 
 func (l *layer) last() graph.Output { return l.group[len(l.group)-1].Out(0) }
 
-func (l *layer) kernel(run runLayer, fallback func(*op.Call) error) op.Kernel {
+func (l *layer) kernel(run runLayer, fallback func(*op.Call)) op.Kernel {
 	outShape, reshaped := l.outShape, slices.Clone(l.reshaped)
 	resultShape := func(s *op.Shapes) tensor.Shape {
 		shape := outShape(s, s.Shape(0))
@@ -99,10 +99,11 @@ func (l *layer) kernel(run runLayer, fallback func(*op.Call) error) op.Kernel {
 		}
 		return shape
 	}
-	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 		shape := resultShape(&c.Shapes)
 		if shape == nil || c.In(0).Count() == 0 || shape.Count() == 0 {
-			return fallback(c)
+			fallback(c)
+			return
 		}
 		c.Set(0, shape...)
 		var residual []float32
@@ -111,6 +112,5 @@ func (l *layer) kernel(run runLayer, fallback func(*op.Call) error) op.Kernel {
 			c.OutReusing(0, 1)
 		}
 		run(c.Team(), op.Out[float32](c, 0), op.In[float32](c, 0), residual, c.In(0).Shape())
-		return nil
 	}}
 }

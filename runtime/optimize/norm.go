@@ -23,11 +23,10 @@ func fuseLayerNorms(f *fuser) {
 			continue
 		}
 		norm := m.LayerNorm
-		f.replace([]*graph.Node{n}, "_LayerNorm", []graph.Output{m.x}, op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
+		f.replace([]*graph.Node{n}, "_LayerNorm", []graph.Output{m.x}, op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 			if c.OutReusing(0, 0).Count() > 0 {
 				norm.Run(c.Team(), op.Out[float32](c, 0), op.In[float32](c, 0), nil)
 			}
-			return nil
 		}})
 	}
 }

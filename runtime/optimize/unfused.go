@@ -5,6 +5,7 @@ import (
 
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
+	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 	"libtfgo/runtime/weights"
 )
@@ -35,7 +36,7 @@ func (f *fuser) unfused(group []*graph.Node, inputs []graph.Output) *unfused {
 func (u *unfused) result() graph.Output { return u.nodes[len(u.nodes)-1].Out(0) }
 
 // resultShape applies the shape rules of the nodes to the inputs of a call.
-func (u *unfused) resultShape(c *op.Call) (tensor.Partial, error) {
+func (u *unfused) resultShape(c *op.Call) tensor.Partial {
 	known := map[graph.Output]op.Static{}
 	for i, input := range u.inputs {
 		known[input] = op.Static{Shape: tensor.Ranked(c.In(i).Shape())}
@@ -49,25 +50,20 @@ func (u *unfused) resultShape(c *op.Call) (tensor.Partial, error) {
 			args[i] = known[input]
 		}
 		outputs, err := n.Instance.Infer(args)
-		if err != nil {
-			return tensor.Partial{}, n.Explain(err)
-		}
+		status.Check(n.Explain(err))
 		for o, output := range outputs {
 			known[n.Out(o)] = output
 		}
 	}
-	return known[u.result()].Shape, nil
+	return known[u.result()].Shape
 }
 
 // run looks at the shapes first, since a mistake or an empty batch should not make it unpack any weights.
-func (u *unfused) run(c *op.Call) error {
-	shape, err := u.resultShape(c)
-	if err != nil {
-		return err
-	}
+func (u *unfused) run(c *op.Call) {
+	shape := u.resultShape(c)
 	if shape.Known() && shape.Dims.Count() == 0 {
 		c.Allocate(0, shape.Dims...)
-		return nil
+		return
 	}
 	values := map[graph.Output]*tensor.Tensor{}
 	for i, input := range u.inputs {
@@ -81,14 +77,10 @@ func (u *unfused) run(c *op.Call) error {
 		for i, input := range n.Inputs {
 			args[i] = values[input]
 		}
-		results, err := n.Compute(c.Env, args)
-		if err != nil {
-			return err
-		}
+		results := status.Must(n.Compute(c.Env, args))
 		for o, result := range results {
 			values[n.Out(o)] = c.Own(result)
 		}
 	}
 	c.SetOut(0, values[u.result()])
-	return nil
 }

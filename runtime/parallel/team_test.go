@@ -58,7 +58,7 @@ func TestAFailureEndsTheLoop(t *testing.T) {
 	for _, limit := range []int{0, 1} {
 		for want, fail := range map[status.Code]func(Team){
 			status.Cancelled:       func(team Team) { team.Cancel.Cancel(cancel.ErrCancelled) },
-			status.InvalidArgument: func(Team) { status.Throw(status.Invalidf("bad")) },
+			status.InvalidArgument: func(Team) { status.Refusef("bad") },
 			status.Internal:        func(Team) { panic(errors.New("bug")) },
 		} {
 			team := Team{Limit: limit, Cancel: new(cancel.Manager)}

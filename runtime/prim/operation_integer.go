@@ -123,7 +123,7 @@ func shiftCount[T tensor.Integer](count T) uint8 {
 
 func integerPow[T tensor.Integer](base, power T) T {
 	if power < 0 {
-		status.Throw(status.Invalidf("an integer cannot be raised to the negative power %d", int64(power)))
+		status.Refusef("an integer cannot be raised to the negative power %d", int64(power))
 	}
 	result := T(1)
 	for ; power > 0; power, base = power>>1, base*base {

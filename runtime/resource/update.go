@@ -13,18 +13,20 @@ import (
 var ErrUninitialized = status.Errorf(status.FailedPrecondition, "attempting to use a variable that is not initialized")
 
 // View lets look read the value, with writers kept out. Unlike Read, it never makes a writer copy the value.
-func (v *Variable) View(look func(value *tensor.Tensor) error) error {
+// It throws ErrUninitialized if there is no value.
+func (v *Variable) View(look func(value *tensor.Tensor)) {
 	v.mutex.RLock()
 	defer v.mutex.RUnlock()
-	if value := v.present(); value != nil {
-		return look(value)
+	value := v.present()
+	if value == nil {
+		status.Throw(ErrUninitialized)
 	}
-	return ErrUninitialized
+	look(value)
 }
 
 // Replace sets the value to the result of next, which is given the present value or nil, with other readers and
-// writers kept out. It takes over the reference to the result.
-func (v *Variable) Replace(next func(value *tensor.Tensor) (*tensor.Tensor, error)) error {
+// writers kept out. It takes over the reference to the result. If next throws, the value stays.
+func (v *Variable) Replace(next func(value *tensor.Tensor) *tensor.Tensor) {
 	var dropped *tensor.Tensor
 	defer func() { dropped.Release() }()
 	v.announce()
@@ -32,18 +34,13 @@ func (v *Variable) Replace(next func(value *tensor.Tensor) (*tensor.Tensor, erro
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	v.unstow()
-	value, err := next(v.value)
-	if err != nil {
-		return err
-	}
-	dropped = v.swap(value)
-	return nil
+	dropped = v.swap(next(v.value))
 }
 
-// Update lets change overwrite the elements of the value, with other readers and writers kept out. An uninitialized
-// variable is FAILED_PRECONDITION.
-func (v *Variable) Update(change func(value *tensor.Tensor) error) error {
-	return UpdateAll([]*Variable{v}, func() error { return change(v.value) })
+// Update lets change overwrite the elements of the value, with other readers and writers kept out. It throws
+// ErrUninitialized if there is no value.
+func (v *Variable) Update(change func(value *tensor.Tensor)) {
+	UpdateAll([]*Variable{v}, func() { change(v.value) })
 }
 
 // maxUpdatedTogether covers the optimizer with the most state.
@@ -51,7 +48,7 @@ const maxUpdatedTogether = 4
 
 // UpdateAll is Update for up to four variables at once, which need not be distinct. Change gets at their values
 // through Updating.
-func UpdateAll(variables []*Variable, change func() error) error {
+func UpdateAll(variables []*Variable, change func()) {
 	var shared [maxUpdatedTogether]*tensor.Tensor
 	var room [maxUpdatedTogether]*Variable
 	for _, v := range variables {
@@ -68,19 +65,16 @@ func UpdateAll(variables []*Variable, change func() error) error {
 		tensor.ReleaseAll(shared[:]) // Outside the locks: it may run a caller's deallocator.
 	}()
 	for i, v := range locked {
-		if v.unstow(); v.value == nil {
-			return ErrUninitialized
+		v.unstow()
+		if v.value == nil {
+			status.Throw(ErrUninitialized)
 		}
 		if !v.value.Exclusive() {
-			clone, err := v.value.Clone()
-			if err != nil {
-				return err
-			}
-			shared[i], v.value = v.value, clone
+			shared[i], v.value = v.value, status.Must(v.value.Clone())
 		}
 		v.version.Add(1)
 	}
-	return change()
+	change()
 }
 
 // lockAll locks each variable once, and returns the distinct ones in the same memory.

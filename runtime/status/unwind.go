@@ -5,14 +5,19 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+
+	"libtfgo/internal/warn"
 )
 
 // thrown marks a panic as an error on its way to a boundary, and not as a bug.
 type thrown struct{ err error }
 
-// Throw unwinds to the nearest boundary (a kernel call or a C export), which reports err. It is for accessors and
-// allocations that would otherwise put an error check on every line. All other code returns its errors.
+// Throw unwinds to the nearest Catch or Try, which reports err. Kernels, shape rules and loops throw, and return no
+// error. A function that returns an error never throws: it catches what its callees do.
 func Throw(err error) { panic(thrown{err}) }
+
+// Refusef throws an INVALID_ARGUMENT error.
+func Refusef(format string, args ...any) { Throw(Invalidf(format, args...)) }
 
 // Check throws err unless it is nil.
 func Check(err error) {
@@ -39,6 +44,16 @@ func Try(body func()) (err error) {
 	defer Catch(&err)
 	body()
 	return nil
+}
+
+// Tolerate runs work that can be done without, such as an optimisation, and reports whether it succeeded. It drops an
+// error that is thrown, but writes that of a bug to stderr.
+func Tolerate(work func()) bool {
+	err := Try(work)
+	if IsBug(err) {
+		warn.Printf("%v", err)
+	}
+	return err == nil
 }
 
 // Recovered turns a result of recover into an error. Call it in the deferred function, where the stack still shows

@@ -110,7 +110,7 @@ func Wrap(dtype DType, shape Shape, data unsafe.Pointer, size int, release func(
 // Of returns a tensor that holds a copy of values. It throws if they do not fill the shape or do not fit in memory.
 func Of[T any](shape Shape, values ...T) *Tensor {
 	if shape.Count() != len(values) {
-		status.Throw(status.Invalidf("%d values do not fill the shape %s", len(values), shape.String()))
+		status.Refusef("%d values do not fill the shape %s", len(values), shape.String())
 	}
 	t := status.Must(New(DTypeOf[T](), shape))
 	copy(Data[T](t), values)

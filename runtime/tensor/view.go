@@ -13,7 +13,7 @@ import (
 func (t *Tensor) View(offset int, shape Shape) *Tensor {
 	count := status.Must(shape.CheckedCount())
 	if offset < 0 || count > t.count-offset {
-		status.Throw(status.Invalidf("%v has too few elements for shape %s at offset %d", t, shape.String(), offset))
+		status.Refusef("%v has too few elements for shape %s at offset %d", t, shape.String(), offset)
 	}
 	view := t.share(t.dtype, shape, count)
 	if count > 0 {
@@ -104,7 +104,7 @@ func appendInts[T Integer](t *Tensor, ints []int) []int {
 func (t *Tensor) AppendInts(ints []int) []int {
 	read := intReaders[t.dtype]
 	if read == nil {
-		status.Throw(status.Invalidf("expected integers, got %v", t))
+		status.Refusef("expected integers, got %v", t)
 	}
 	return read(t, ints)
 }

@@ -133,13 +133,12 @@ func TestAKilledClientLeavesNothing(t *testing.T) {
 
 // ImmutableConst gets a kernel that leaves its output unwritten, so that a huge tensor takes no memory.
 func init() {
-	op.Register(op.Def{Name: "ImmutableConst", New: func(a *op.Attrs) (op.Kernel, error) {
+	op.Register(op.Def{Name: "ImmutableConst", New: func(a *op.Attrs) op.Kernel {
 		a.Ignore("memory_region_name")
 		shape := a.Shape("shape")
-		return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 			c.Allocate(0, shape.Dims...)
-			return nil
-		}}, nil
+		}}
 	}})
 }
 

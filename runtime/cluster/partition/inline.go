@@ -64,7 +64,7 @@ var standIn = &op.Signature{OpDef: &tfpb.OpDef{Name: "NoOp"}}
 func throughCalls(o graph.Output) graph.Output {
 	for steps := 0; o.Node.Signature == standIn; steps++ {
 		if steps > limits.InlineNodes {
-			status.Throw(status.Invalidf("%s is part of a cycle", o.Node.Name))
+			status.Refusef("%s is part of a cycle", o.Node.Name)
 		}
 		o = o.Node.Inputs[o.Index]
 	}

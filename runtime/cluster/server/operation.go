@@ -87,7 +87,7 @@ func (r *runner) runOperation(operation *clusterpb.Operation) *clusterpb.QueueRe
 func (r *runner) transfer(signature *op.Signature, attrs op.Values, inputs []eager.Operand, on *device.Device) []eager.Operand {
 	key, step := op.TransferKey(attrs), r.Env().Rendezvous
 	if len(inputs) != len(signature.InputArg) {
-		status.Throw(status.Invalidf("%s: expected %d inputs, got %d", signature.Name, len(signature.InputArg), len(inputs)))
+		status.Refusef("%s: expected %d inputs, got %d", signature.Name, len(signature.InputArg), len(inputs))
 	}
 	if len(inputs) == 1 {
 		status.Check(step.Send(key, status.Must(inputs[0].Fetch(r.cancelled, false))))
@@ -95,7 +95,7 @@ func (r *runner) transfer(signature *op.Signature, attrs op.Values, inputs []eag
 	}
 	value := status.Must(step.Recv(r.cancelled, key, tensor.DType(attrs["tensor_type"].GetType())))
 	if value == nil {
-		status.Throw(status.Invalidf("_Recv: %q is a dead tensor", key.Name))
+		status.Refusef("_Recv: %q is a dead tensor", key.Name)
 	}
 	return []eager.Operand{{Device: on, DType: value.DType(), Tensor: value}}
 }
@@ -127,7 +127,7 @@ func (r *runner) execute(signature *op.Signature, attrs op.Values, inputs []eage
 func (r *runner) answer(id int64, numbers []int32, outputs []eager.Operand, withDevices bool) *clusterpb.QueueResponse {
 	defer eager.ReleaseOperands(outputs)
 	if numbers != nil && len(numbers) != len(outputs) {
-		status.Throw(status.Invalidf("the function has %d results, and the request numbers %d", len(outputs), len(numbers)))
+		status.Refusef("the function has %d results, and the request numbers %d", len(outputs), len(numbers))
 	}
 	reply := new(clusterpb.QueueResponse)
 	for i, output := range outputs {

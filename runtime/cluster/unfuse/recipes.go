@@ -40,7 +40,7 @@ func unaryChain(r *rewrite) []string {
 	outputs := r.add("Identity", nil, r.inputs...)
 	for _, name := range r.attrs["op_names"].GetList().GetS() {
 		if op.TraitsOf(string(name))&op.Elementwise == 0 {
-			status.Throw(status.Invalidf("op_names has %q, which is not an elementwise op", name))
+			status.Refusef("op_names has %q, which is not an elementwise op", name)
 		}
 		outputs = r.add(string(name), nil, outputs[0])
 	}

@@ -95,7 +95,7 @@ func newRewrite(n *tfpb.NodeDef) *rewrite {
 func (r *rewrite) apply() []string {
 	r.attrs = status.Must(r.signature.Complete(r.node.Attr))
 	if want := len(status.Must(op.ArgTypes(r.signature.InputArg, r.attrs))); len(r.inputs) != want {
-		status.Throw(status.Invalidf("expected %d inputs, got %d", want, len(r.inputs)))
+		status.Refusef("expected %d inputs, got %d", want, len(r.inputs))
 	}
 	if recipe := recipes[r.name]; recipe != nil {
 		return recipe(r)

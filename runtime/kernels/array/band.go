@@ -11,23 +11,23 @@ func init() {
 	op.Register(op.Def{Name: "MatrixBandPart", Types: op.Types{"T": tensor.Plain}, New: op.Fixed(shapeBandPart, runBandPart)})
 }
 
-func shapeBandPart(s *op.Shapes) error {
+func shapeBandPart(s *op.Shapes) {
 	s.Same(0, 0)
 	wantScalars(s, 1, 2)
 	shape := s.AtLeast(0, 2)
 	for i, size := range shape[len(shape)-2:] {
 		if count := s.Int(1 + i); exceeds(count, size) {
-			return status.Invalidf("%s must be negative or at most %d, got %d", s.Name(1+i), size, count)
+			status.Refusef("%s must be negative or at most %d, got %d", s.Name(1+i), size, count)
 		}
 	}
-	return nil
 }
 
-func runBandPart(c *op.Call) error {
+func runBandPart(c *op.Call) {
 	in := c.In(0)
 	rows, cols, below, above := in.Dim(-2), in.Dim(-1), c.Int(1), c.Int(2)
 	if in.Count() == 0 || below < 0 && above < 0 {
-		return runShare(c)
+		runShare(c)
+		return
 	}
 	if below < 0 {
 		below = rows
@@ -45,5 +45,4 @@ func runBandPart(c *op.Call) error {
 			clear(to[right : at+cols*size])
 		}
 	})
-	return nil
 }

@@ -25,13 +25,13 @@ type blocks struct {
 	square []int
 }
 
-func blocking(rule func(blocks, *op.Shapes) error, run func(blocks, *op.Call) error) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func blocking(rule func(blocks, *op.Shapes), run func(blocks, *op.Call)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		var b blocks
 		if a.Has("block_size") {
 			b.square = []int{a.Int("block_size"), a.Int("block_size")}
 		}
-		return op.Kernel{Shape: func(s *op.Shapes) error { return rule(b, s) }, Run: func(c *op.Call) error { return run(b, c) }}, nil
+		return op.Kernel{Shape: func(s *op.Shapes) { rule(b, s) }, Run: func(c *op.Call) { run(b, c) }}
 	}
 }
 
@@ -52,7 +52,7 @@ func (b blocks) read(s *op.Shapes) (shape, block tensor.Shape, before, after []i
 		block = s.Ints(1)
 	}
 	if slices.ContainsFunc(block, func(size int) bool { return size < 1 }) {
-		status.Throw(status.Invalidf("the sizes of a block must be positive, got %v", []int(block)))
+		status.Refusef("the sizes of a block must be positive, got %v", []int(block))
 	}
 	if last := s.NumInputs() - 1; s.Known(last) {
 		before, after = margins(s, last, len(block))
@@ -63,30 +63,28 @@ func (b blocks) read(s *op.Shapes) (shape, block tensor.Shape, before, after []i
 	return s.Joined(shape), block, before, after
 }
 
-func (b blocks) shapeToBatch(s *op.Shapes) error {
+func (b blocks) shapeToBatch(s *op.Shapes) {
 	shape, block, before, after := b.read(s)
 	for i, size := range block {
 		shape[1+i] = divideSize("a padded size", op.AddSizes(shape[1+i], op.AddSizes(before[i], after[i])), size)
 	}
 	shape[0] = op.MultiplySizes(shape[0], productOfPositive(block))
 	s.Set(0, shape...)
-	return nil
 }
 
-func (b blocks) shapeToSpace(s *op.Shapes) error {
+func (b blocks) shapeToSpace(s *op.Shapes) {
 	shape, block, before, after := b.read(s)
 	shape[0] = divideSize("the batch size", shape[0], productOfPositive(block))
 	for i, size := range block {
 		full, cropped := op.MultiplySizes(shape[1+i], size), op.AddSizes(before[i], after[i])
 		if exceeds(cropped, full) {
-			return status.Invalidf("cannot crop %d and %d from axis %d, whose size is %d", before[i], after[i], 1+i, full)
+			status.Refusef("cannot crop %d and %d from axis %d, whose size is %d", before[i], after[i], 1+i, full)
 		}
 		if shape[1+i] = full - cropped; full == unknown || cropped == unknown {
 			shape[1+i] = unknown
 		}
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
 // eachPlace calls move for each place in a block. That place of every block makes one part of the batched tensor;
@@ -114,16 +112,15 @@ func (b blocks) eachPlace(c *op.Call, batched, space *tensor.Tensor, move func(p
 	}
 }
 
-func (b blocks) runToBatch(c *op.Call) error {
+func (b blocks) runToBatch(c *op.Call) {
 	if out := c.Out(0); out.Count() > 0 {
 		b.eachPlace(c, out, c.In(0), func(part, inner tensor.Shape, corner []int, inBatch, inSpace prim.Strided) {
 			prim.PadStrided(c.Team(), part, inBatch, inner, inSpace, nil, corner)
 		})
 	}
-	return nil
 }
 
-func (b blocks) runToSpace(c *op.Call) error {
+func (b blocks) runToSpace(c *op.Call) {
 	if out := c.Out(0); out.Count() > 0 {
 		b.eachPlace(c, c.In(0), out, func(_, inner tensor.Shape, corner []int, inBatch, inSpace prim.Strided) {
 			for axis, index := range corner {
@@ -132,5 +129,4 @@ func (b blocks) runToSpace(c *op.Call) error {
 			prim.Copy(c.Team(), inner, inSpace, inBatch)
 		})
 	}
-	return nil
 }

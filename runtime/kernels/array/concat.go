@@ -19,22 +19,22 @@ func init() {
 // concat says which inputs are the values and which is the axis.
 type concat struct{ start, end, axis int }
 
-func newConcat(a *op.Attrs) (op.Kernel, error) {
+func newConcat(a *op.Attrs) op.Kernel {
 	var k concat
 	if k.start, k.end = a.Inputs("values"); k.start == 0 {
 		k.axis = k.end
 	}
-	return op.Kernel{Shape: k.shape, Run: k.run}, nil
+	return op.Kernel{Shape: k.shape, Run: k.run}
 }
 
-func (k concat) shape(s *op.Shapes) error {
+func (k concat) shape(s *op.Shapes) {
 	wantOneValue(s, k.axis)
 	var first tensor.Partial
 	for i := k.start; i < k.end && !first.Ranked; i++ {
 		first = s.Partial(i)
 	}
 	if !first.Ranked {
-		return nil
+		return
 	}
 	rank := len(first.Dims)
 	setRank(s, 0, rank)
@@ -48,17 +48,15 @@ func (k concat) shape(s *op.Shapes) error {
 			case tensor.SizesMatch(shape[at], size):
 				shape[at] = max(shape[at], size)
 			default:
-				return status.Invalidf("%s has shape %v, which must match %v except on axis %d", s.Name(i), s.Partial(i), first, axis)
+				status.Refusef("%s has shape %v, which must match %v except on axis %d", s.Name(i), s.Partial(i), first, axis)
 			}
 		}
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
-func (k concat) run(c *op.Call) error {
+func (k concat) run(c *op.Call) {
 	joinInputs(c, c.Inputs()[k.start:k.end], c.Int(k.axis))
-	return nil
 }
 
 // joinInputs fills the output with parts that lie side by side on one of its axes.
@@ -75,29 +73,27 @@ func joinInputs(c *op.Call, parts []*tensor.Tensor, axis int) {
 }
 
 // newParallelConcat joins one row from each input into the declared shape.
-func newParallelConcat(a *op.Attrs) (op.Kernel, error) {
+func newParallelConcat(a *op.Attrs) op.Kernel {
 	declared, count := a.Shape("shape"), a.Int("N")
 	if !declared.Known() || len(declared.Dims) == 0 || declared.Dims[0] != count {
-		return op.Kernel{}, status.Invalidf("shape must be known in full and have a row for each of the %d values, got %v", count, declared)
+		status.Refusef("shape must be known in full and have a row for each of the %d values, got %v", count, declared)
 	}
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		row := s.Joined([]int{1}, declared.Dims[1:])
 		for i := range count {
 			s.Want(i, row...)
 		}
 		s.Set(0, declared.Dims...)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		joinInputs(c, c.Inputs(), 0)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
-func newPack(a *op.Attrs) (op.Kernel, error) {
+func newPack(a *op.Attrs) op.Kernel {
 	axis := a.Int("axis")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		part := s.Partial(0)
 		for i := 1; i < s.NumInputs(); i++ {
 			next := s.Partial(i)
@@ -106,7 +102,7 @@ func newPack(a *op.Attrs) (op.Kernel, error) {
 			}
 			merged, ok := part.Merge(next)
 			if !ok {
-				return status.Invalidf("all values must have one shape, but %s has %v and those before it have %v", s.Name(i), next, part)
+				status.Refusef("all values must have one shape, but %s has %v and those before it have %v", s.Name(i), next, part)
 			}
 			part = merged
 		}
@@ -114,11 +110,9 @@ func newPack(a *op.Attrs) (op.Kernel, error) {
 			at := op.Axis(axis, len(part.Dims)+1)
 			s.Set(0, s.Joined(part.Dims[:at], []int{s.NumInputs()}, part.Dims[at:])...)
 		}
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		joinInputs(c, c.Inputs(), axis)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }

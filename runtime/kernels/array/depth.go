@@ -31,38 +31,34 @@ func (l depthLayout) split(c *op.Call, image tensor.Shape, block int) tensor.Sha
 	return c.Joined(image[:l.height], []int{image[l.height] / block, block, image[l.height+1] / block, block}, image[l.height+2:])
 }
 
-func newSpaceToDepth(a *op.Attrs) (op.Kernel, error) {
+func newSpaceToDepth(a *op.Attrs) op.Kernel {
 	l, block := depthLayouts[a.String("data_format")], a.Int("block_size")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		shape := s.Joined(s.Ranked(0, l.rank))
 		shape[l.height] = divideSize("the height", shape[l.height], block)
 		shape[l.height+1] = divideSize("the width", shape[l.height+1], block)
 		shape[l.depth] = op.MultiplySizes(shape[l.depth], op.MultiplySizes(block, block))
 		s.Set(0, shape...)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		emitTransposed(c, c.In(0), l.split(c, c.Shape(0), block), l.toDepth)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
-func newDepthToSpace(a *op.Attrs) (op.Kernel, error) {
+func newDepthToSpace(a *op.Attrs) op.Kernel {
 	l, block := depthLayouts[a.String("data_format")], a.Int("block_size")
 	toSpace := make([]int, len(l.toDepth))
 	status.Check(invert(toSpace, l.toDepth))
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		shape := s.Joined(s.Ranked(0, l.rank))
 		shape[l.depth] = divideSize("the depth", shape[l.depth], op.MultiplySizes(block, block))
 		shape[l.height], shape[l.height+1] = op.MultiplySizes(shape[l.height], block), op.MultiplySizes(shape[l.height+1], block)
 		s.Set(0, shape...)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		deep, _ := permuted(c, nil, l.split(c, c.OutShape(0), block), l.toDepth)
 		emitTransposed(c, c.In(0), deep, toSpace)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }

@@ -23,32 +23,28 @@ func init() {
 	}
 }
 
-func shapeDiag(s *op.Shapes) error {
+func shapeDiag(s *op.Shapes) {
 	shape := s.AtLeast(0, 1)
 	s.Set(0, s.Joined(shape, shape)...)
-	return nil
 }
 
-func runDiag(c *op.Call) error {
+func runDiag(c *op.Call) {
 	count := c.In(0).Count()
 	prim.Copy(c.Team(), tensor.Shape{count}, prim.Strided{Tensor: zeroedOutput(c), Strides: []int{count + 1}}, prim.Strided{Tensor: c.In(0), Strides: []int{1}})
-	return nil
 }
 
-func shapeDiagPart(s *op.Shapes) error {
+func shapeDiagPart(s *op.Shapes) {
 	shape := s.Shape(0)
 	first, second := shape[:len(shape)/2], shape[len(shape)/2:]
 	if !first.Compatible(second) {
-		return status.Invalidf("the two halves of the shape must be equal, got %v", shape)
+		status.Refusef("the two halves of the shape must be equal, got %v", shape)
 	}
 	s.Set(0, first.Merge(second)...)
-	return nil
 }
 
-func runDiagPart(c *op.Call) error {
+func runDiagPart(c *op.Call) {
 	count := c.OutShape(0).Count()
 	emitView(c, 0, tensor.Shape{count}, prim.Strided{Tensor: c.In(0), Strides: []int{count + 1}})
-	return nil
 }
 
 // diagonals describes how a band of each matrix is packed: a row for each diagonal, the highest first, with the
@@ -59,16 +55,16 @@ type diagonals struct {
 	rightAbove, rightBelow bool
 }
 
-func packing(bandInput int, rule func(diagonals, *op.Shapes) error, run func(diagonals, *op.Call)) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func packing(bandInput int, rule func(diagonals, *op.Shapes), run func(diagonals, *op.Call)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		d := diagonals{bandInput: bandInput}
 		if a.Has("align") {
 			d.rightAbove, d.rightBelow = strings.HasPrefix(a.String("align"), "RIGHT"), strings.HasSuffix(a.String("align"), "RIGHT")
 		}
 		return op.Kernel{
-			Shape: func(s *op.Shapes) error { return rule(d, s) },
-			Run:   func(c *op.Call) error { run(d, c); return nil },
-		}, nil
+			Shape: func(s *op.Shapes) { rule(d, s) },
+			Run:   func(c *op.Call) { run(d, c) },
+		}
 	}
 }
 
@@ -79,7 +75,7 @@ func (d diagonals) band(s *op.Shapes) (lowest, highest int) {
 	wantAtMostVector(s, d.bandInput)
 	k := s.Ints(d.bandInput)
 	if len(k) < 1 || len(k) > 2 || k[0] > k[len(k)-1] {
-		status.Throw(status.Invalidf("k must be one diagonal, or the lowest and the highest, got %v", k))
+		status.Refusef("k must be one diagonal, or the lowest and the highest, got %v", k)
 	}
 	return k[0], k[len(k)-1]
 }
@@ -92,7 +88,7 @@ func (d diagonals) packedShape(s *op.Shapes) tensor.Shape {
 	longest := unknown
 	if rows != unknown && cols != unknown {
 		if lowest != 0 && (lowest <= -rows || lowest >= cols) || highest != 0 && (highest <= -rows || highest >= cols) {
-			status.Throw(status.Invalidf("a matrix of %d by %d has no diagonals %d to %d", rows, cols, lowest, highest))
+			status.Refusef("a matrix of %d by %d has no diagonals %d to %d", rows, cols, lowest, highest)
 		}
 		longest = min(rows+min(highest, 0), cols-max(lowest, 0))
 	}
@@ -131,12 +127,11 @@ func padding(c *op.Call) *tensor.Tensor {
 	return c.In(c.NumInputs() - 1)
 }
 
-func (d diagonals) shapePart(s *op.Shapes) error {
+func (d diagonals) shapePart(s *op.Shapes) {
 	if s.NumInputs() > 1 {
 		wantScalars(s, 2)
 	}
 	s.Set(0, d.packedShape(s)...)
-	return nil
 }
 
 func (d diagonals) runPart(c *op.Call) {
@@ -144,10 +139,9 @@ func (d diagonals) runPart(c *op.Call) {
 	d.eachDiagonal(c, c.In(0), c.Out(0), func(shape tensor.Shape, from, to prim.Strided) { prim.Copy(c.Team(), shape, to, from) })
 }
 
-func (d diagonals) shapeSet(s *op.Shapes) error {
+func (d diagonals) shapeSet(s *op.Shapes) {
 	s.Same(0, 0)
 	s.Want(1, d.packedShape(s)...)
-	return nil
 }
 
 func (d diagonals) unpack(c *op.Call, matrices, packed *tensor.Tensor) {
@@ -156,13 +150,13 @@ func (d diagonals) unpack(c *op.Call, matrices, packed *tensor.Tensor) {
 
 func (d diagonals) runSet(c *op.Call) { d.unpack(c, writableCopy(c), c.In(1)) }
 
-func (d diagonals) shapeMatrix(s *op.Shapes) error {
+func (d diagonals) shapeMatrix(s *op.Shapes) {
 	packed := s.AtLeast(0, 1)
 	batch, longest := packed[:len(packed)-1], packed[len(packed)-1]
 	lowest, highest := d.band(s)
 	if last := len(batch) - 1; lowest != highest {
 		if last < 0 || !tensor.SizesMatch(batch[last], highest-lowest+1) {
-			return status.Invalidf("the shape %v does not have a row for each of the diagonals %d to %d", packed, lowest, highest)
+			status.Refusef("the shape %v does not have a row for each of the diagonals %d to %d", packed, lowest, highest)
 		}
 		batch = batch[:last]
 	}
@@ -173,7 +167,7 @@ func (d diagonals) shapeMatrix(s *op.Shapes) error {
 		rows, cols = s.Int(2), s.Int(3)
 	}
 	if longest == unknown {
-		return nil
+		return
 	}
 	minRows, minCols := op.AddSizes(longest, -min(highest, 0)), op.AddSizes(longest, max(lowest, 0))
 	switch {
@@ -185,10 +179,9 @@ func (d diagonals) shapeMatrix(s *op.Shapes) error {
 		cols = minCols
 	}
 	if rows < minRows || cols < minCols || rows != minRows && cols != minCols {
-		return status.Invalidf("in a matrix of %d by %d, the longest of the diagonals %d to %d does not have %d elements", rows, cols, lowest, highest, longest)
+		status.Refusef("in a matrix of %d by %d, the longest of the diagonals %d to %d does not have %d elements", rows, cols, lowest, highest, longest)
 	}
 	s.Set(0, s.Joined(batch, []int{rows, cols})...)
-	return nil
 }
 
 func (d diagonals) runMatrix(c *op.Call) {

@@ -22,24 +22,21 @@ func init() {
 func sliceShape(s *op.Shapes, data, indexes int) tensor.Shape {
 	shape, prefix := s.Shape(data), s.Shape(indexes)
 	if len(shape) < len(prefix) || !shape[:len(prefix)].Compatible(prefix) {
-		status.Throw(status.Invalidf("the shape %v of %s must start with the shape %v of %s", shape, s.Name(data), prefix, s.Name(indexes)))
+		status.Refusef("the shape %v of %s must start with the shape %v of %s", shape, s.Name(data), prefix, s.Name(indexes))
 	}
 	return shape[len(prefix):]
 }
 
-func shapePartition(s *op.Shapes) error {
+func shapePartition(s *op.Shapes) {
 	shape := s.Joined([]int{unknown}, sliceShape(s, 0, 1))
 	for o := range s.NumOutputs() {
 		s.Set(o, shape...)
 	}
-	return nil
 }
 
-func runPartition(c *op.Call) error {
+func runPartition(c *op.Call) {
 	partitions := c.Indexes(1)
-	if err := checkIndexes("partitions", partitions, c.NumOutputs()); err != nil {
-		return err
-	}
+	status.Check(checkIndexes("partitions", partitions, c.NumOutputs()))
 	ends, sorted := c.Dims(c.NumOutputs()+1), c.IndexRoom(len(partitions))
 	for _, partition := range partitions {
 		ends[partition+1]++
@@ -57,16 +54,15 @@ func runPartition(c *op.Call) error {
 		prim.Gather(c.Team(), c.Allocate(o, shape...), c.In(0), prim.PickRows(c.In(0), shape[1:].Count(), sorted[start:end]))
 		start = end
 	}
-	return nil
 }
 
-func shapeStitch(s *op.Shapes) error {
+func shapeStitch(s *op.Shapes) {
 	pairs := s.NumInputs() / 2
 	slice := sliceShape(s, pairs, 0)
 	for i := range pairs {
 		next := sliceShape(s, pairs+i, i)
 		if !slice.Compatible(next) {
-			return status.Invalidf("%s has slices of shape %v, and those before it have %v", s.Name(pairs+i), next, slice)
+			status.Refusef("%s has slices of shape %v, and those before it have %v", s.Name(pairs+i), next, slice)
 		}
 		if !s.Running() {
 			slice = slice.Merge(next)
@@ -77,19 +73,17 @@ func shapeStitch(s *op.Shapes) error {
 	for i := range pairs {
 		if indexes := tensor.Data[int32](s.In(i)); len(indexes) > 0 {
 			if lowest := slices.Min(indexes); lowest < 0 {
-				return status.Invalidf("%s holds the negative index %d", s.Name(i), lowest)
+				status.Refusef("%s holds the negative index %d", s.Name(i), lowest)
 			}
 			rows = max(rows, int(slices.Max(indexes))+1)
 		}
 	}
 	s.Set(0, s.Joined([]int{rows}, slice)...)
-	return nil
 }
 
-func runStitch(c *op.Call) error {
+func runStitch(c *op.Call) {
 	pairs, out := c.NumInputs()/2, zeroedOutput(c)
 	for i := range pairs {
 		prim.Scatter(c.Team(), out, c.In(pairs+i), prim.PickRows(out, out.Shape()[1:].Count(), c.Indexes(i)))
 	}
-	return nil
 }

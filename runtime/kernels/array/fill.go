@@ -18,41 +18,36 @@ func init() {
 	)
 }
 
-func shapeFill(s *op.Shapes) error {
+func shapeFill(s *op.Shapes) {
 	wantAtMostVector(s, 0)
 	wantOneValue(s, 1)
 	s.Set(0, sizesOf(s, 0)...)
-	return nil
 }
 
-func runFill(c *op.Call) error {
+func runFill(c *op.Call) {
 	prim.Fill(c.Team(), c.Out(0), c.In(1))
-	return nil
 }
 
-func newEmpty(a *op.Attrs) (op.Kernel, error) {
+func newEmpty(a *op.Attrs) op.Kernel {
 	a.Ignore("init") // Zeros either way, so that recycled memory never shows.
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Set(0, s.AsShape(0)...)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		zeroedOutput(c)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
-func runZerosLike(c *op.Call) error {
+func runZerosLike(c *op.Call) {
 	if c.OutType(0) == tensor.Variant {
 		c.SetOut(0, c.Own(algebra.ZerosLike(c.Team(), c.In(0))))
 	} else {
 		prim.Fill(c.Team(), c.OutReusing(0, 0), nil)
 	}
-	return nil
 }
 
-func runOnesLike(c *op.Call) error {
+func runOnesLike(c *op.Call) {
 	one := c.Temp(tensor.Uint8)
 	one.Bytes()[0] = 1
 	if dtype := c.OutType(0); dtype.Size() > 1 {
@@ -61,25 +56,23 @@ func runOnesLike(c *op.Call) error {
 		one = c.Own(status.Must(one.Bitcast(dtype, nil)))
 	}
 	prim.Fill(c.Team(), c.OutReusing(0, 0), one)
-	return nil
 }
 
-func newOneHot(a *op.Attrs) (op.Kernel, error) {
+func newOneHot(a *op.Attrs) op.Kernel {
 	axis := a.Int("axis")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		wantScalars(s, 1, 2, 3)
 		shape := s.Shape(0)
 		if axis < -1 || axis > len(shape) {
-			return status.Invalidf("axis must be -1 or in the range [0, %d], got %d", len(shape), axis)
+			status.Refusef("axis must be -1 or in the range [0, %d], got %d", len(shape), axis)
 		}
 		at := op.Axis(axis, len(shape)+1)
 		s.Set(0, s.Joined(shape[:at], sizesOf(s, 1), shape[at:])...)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		out, on := c.Out(0), c.In(2)
 		if prim.Fill(c.Team(), out, c.In(3)); out.Count() == 0 {
-			return nil
+			return
 		}
 		at := op.Axis(axis, out.Rank())
 		indexes, depth, inner := c.Indexes(0), out.Dim(at), out.Shape()[at+1:].Count()
@@ -93,7 +86,6 @@ func newOneHot(a *op.Attrs) (op.Kernel, error) {
 		ons := c.Temp(on.DType(), len(indexes))
 		prim.Fill(c.Team(), ons, on)
 		prim.Scatter(c.Team(), out, ons, prim.PickRows(out, 1, indexes))
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }

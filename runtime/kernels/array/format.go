@@ -22,7 +22,7 @@ func dataFormats(a *op.Attrs) (from, to string) {
 	from, to = a.String("src_format"), a.String("dst_format")
 	letters, others := slices.Sorted(slices.Values([]byte(from))), slices.Sorted(slices.Values([]byte(to)))
 	if len(from) < 4 || len(from) > 5 || !slices.Equal(letters, others) || len(slices.Compact(letters)) != len(from) {
-		status.Throw(status.Invalidf("src_format and dst_format must be orders of the same 4 or 5 letters, got %q and %q", from, to))
+		status.Refusef("src_format and dst_format must be orders of the same 4 or 5 letters, got %q and %q", from, to)
 	}
 	return from, to
 }
@@ -36,21 +36,20 @@ func placesIn(format, letters string) []int {
 	return places
 }
 
-func newDimMap(a *op.Attrs) (op.Kernel, error) {
+func newDimMap(a *op.Attrs) op.Kernel {
 	from, to := dataFormats(a)
 	places := placesIn(to, from)
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		axes := c.Indexes(0)
 		for i, axis := range axes {
 			axes[i] = places[op.Axis(axis, len(places))]
 		}
 		emit.ShapedInts(c, 0, axes, c.OutShape(0)...)
-		return nil
 	}
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: run}, nil
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: run}
 }
 
-func newVecPermute(a *op.Attrs) (op.Kernel, error) {
+func newVecPermute(a *op.Attrs) op.Kernel {
 	from, to := dataFormats(a)
 	spatial := func(format string) string {
 		return string(slices.DeleteFunc([]byte(format), func(letter byte) bool { return !strings.Contains("HWD"[:len(format)-2], string(letter)) }))
@@ -60,21 +59,19 @@ func newVecPermute(a *op.Attrs) (op.Kernel, error) {
 	if len(spatial(from)) == len(from)-2 {
 		orders[len(from)-2] = placesIn(spatial(from), spatial(to))
 	}
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Same(0, 0)
 		shape := s.AtLeast(0, 1)
 		if len(shape) > 1 {
 			s.Want(0, unknown, 2)
 		}
 		if shape[0] != unknown && orders[shape[0]] == nil {
-			return status.Invalidf("x must have a row for each axis of %q, or for each of its axes of space, got shape %v", from, shape)
+			status.Refusef("x must have a row for each axis of %q, or for each of its axes of space, got shape %v", from, shape)
 		}
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		in := c.In(0)
 		prim.Gather(c.Team(), c.Out(0), in, prim.PickRows(in, in.Count()/in.Dim(0), orders[in.Dim(0)]))
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }

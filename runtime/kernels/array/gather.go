@@ -18,18 +18,18 @@ func init() {
 
 type gather struct{ batchDims int }
 
-func newGather(a *op.Attrs) (op.Kernel, error) {
+func newGather(a *op.Attrs) op.Kernel {
 	var k gather
 	if a.Ignore("validate_indices"); a.Has("batch_dims") { // Indexes are always checked.
 		k.batchDims = a.Int("batch_dims")
 	}
-	return op.Kernel{Shape: k.shape, Run: k.run}, nil
+	return op.Kernel{Shape: k.shape, Run: k.run}
 }
 
 // batchRank returns how many leading axes the params and the indices share.
 func (k gather) batchRank(indices tensor.Shape) int {
 	if k.batchDims < -len(indices) || k.batchDims > len(indices) {
-		status.Throw(status.Invalidf("batch_dims must be in the range [%d, %d], got %d", -len(indices), len(indices), k.batchDims))
+		status.Refusef("batch_dims must be in the range [%d, %d], got %d", -len(indices), len(indices), k.batchDims)
 	}
 	if k.batchDims < 0 {
 		return k.batchDims + len(indices)
@@ -45,34 +45,30 @@ func gatherAxis(s *op.Shapes) int {
 	return op.Axis(s.Int(2), len(s.Shape(0)))
 }
 
-func (k gather) shape(s *op.Shapes) error {
+func (k gather) shape(s *op.Shapes) {
 	params, indices := s.AtLeast(0, 1), s.Shape(1)
 	batch := k.batchRank(indices)
 	setRank(s, 0, len(params)-1+len(indices)-batch)
 	axis := gatherAxis(s)
 	if axis < batch {
-		return status.Invalidf("batch_dims is %d, and must not be above the axis, which is %d", batch, axis)
+		status.Refusef("batch_dims is %d, and must not be above the axis, which is %d", batch, axis)
 	}
 	if !params[:batch].Compatible(indices[:batch]) {
-		return status.Invalidf("the first %d sizes of params and indices must be equal, got shapes %v and %v", batch, params, indices)
+		status.Refusef("the first %d sizes of params and indices must be equal, got shapes %v and %v", batch, params, indices)
 	}
 	s.Set(0, s.Joined(params[:axis], indices[batch:], params[axis+1:])...)
-	return nil
 }
 
-func (k gather) run(c *op.Call) error {
+func (k gather) run(c *op.Call) {
 	params, batch, axis := c.Shape(0), k.batchRank(c.Shape(1)), gatherAxis(&c.Shapes)
 	if c.Out(0).Count() == 0 {
-		return nil
+		return
 	}
 	indexes := c.ReadIndexes(1)
-	if err := checkIndexes("indices", indexes, params[axis]); err != nil {
-		return err
-	}
+	status.Check(checkIndexes("indices", indexes, params[axis]))
 	prim.Gather(c.Team(), c.Out(0), c.In(0), prim.Picks{
 		Batches: params[:batch].Count(), Outer: params[batch:axis].Count(), Limit: params[axis], Width: params[axis+1:].Count(), Indexes: indexes,
 	})
-	return nil
 }
 
 func checkIndexes(name string, indexes []int, limit int) error {
@@ -84,8 +80,8 @@ func checkIndexes(name string, indexes []int, limit int) error {
 	return nil
 }
 
-func newGatherNd(a *op.Attrs) (op.Kernel, error) {
+func newGatherNd(a *op.Attrs) op.Kernel {
 	policy := points.PolicyOf(a)
-	rule := func(s *op.Shapes) error { return points.SetGathered(s, s.Shape(0)) }
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error { return policy.Gather(c, c.In(0)) }}, nil
+	rule := func(s *op.Shapes) { points.SetGathered(s, s.Shape(0)) }
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) { policy.Gather(c, c.In(0)) }}
 }

@@ -25,52 +25,47 @@ func init() {
 	)
 }
 
-func shapesForwarded(s *op.Shapes) error {
+func shapesForwarded(s *op.Shapes) {
 	for i := range s.NumOutputs() {
 		s.Same(i, i)
 	}
-	return nil
 }
 
-func runForward(c *op.Call) error {
+func runForward(c *op.Call) {
 	for i, input := range c.Inputs() {
 		c.SetOut(i, input)
 	}
-	return nil
 }
 
-func newEnsureShape(a *op.Attrs) (op.Kernel, error) {
+func newEnsureShape(a *op.Attrs) op.Kernel {
 	want := a.Shape("shape")
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		merged, ok := want.Merge(s.Partial(0))
 		if !ok {
-			return status.Invalidf("the shape %v is not compatible with the expected shape %v", s.Partial(0), want)
+			status.Refusef("the shape %v is not compatible with the expected shape %v", s.Partial(0), want)
 		}
 		s.SetPartial(0, merged)
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: runForward}, nil
+	return op.Kernel{Shape: shape, Run: runForward}
 }
 
-func newPreventGradient(a *op.Attrs) (op.Kernel, error) {
+func newPreventGradient(a *op.Attrs) op.Kernel {
 	a.Ignore("message") // It is for whoever asks for the gradient.
-	return op.Kernel{Shape: shapesForwarded, Run: runForward}, nil
+	return op.Kernel{Shape: shapesForwarded, Run: runForward}
 }
 
-func runDeepCopy(c *op.Call) error {
+func runDeepCopy(c *op.Call) {
 	writableCopy(c)
-	return nil
 }
 
 // newPlaceholderWithDefault promises only the declared shape, because a feed may differ from the default.
-func newPlaceholderWithDefault(a *op.Attrs) (op.Kernel, error) {
+func newPlaceholderWithDefault(a *op.Attrs) op.Kernel {
 	declared := a.Shape("shape")
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		if _, ok := declared.Merge(s.Partial(0)); !ok && !s.Running() {
-			return status.Invalidf("the default has shape %v, which is not compatible with the declared shape %v", s.Partial(0), declared)
+			status.Refusef("the default has shape %v, which is not compatible with the declared shape %v", s.Partial(0), declared)
 		}
 		s.SetPartial(0, declared)
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: runForward}, nil
+	return op.Kernel{Shape: shape, Run: runForward}
 }

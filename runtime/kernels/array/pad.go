@@ -42,7 +42,7 @@ func paddings(s *op.Shapes) (shape tensor.Shape, before, after []int) {
 	return s.Joined(s.Ranked(0, rank)), before, after
 }
 
-func shapePad(s *op.Shapes) error {
+func shapePad(s *op.Shapes) {
 	if s.NumInputs() > 2 {
 		wantScalars(s, 2)
 	}
@@ -51,20 +51,19 @@ func shapePad(s *op.Shapes) error {
 		shape[axis] = op.AddSizes(size, op.AddSizes(before[axis], after[axis]))
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
-func runPad(c *op.Call) error {
+func runPad(c *op.Call) {
 	shape, before, _ := paddings(&c.Shapes)
 	if shape.Equal(c.OutShape(0)) {
-		return runShare(c)
+		runShare(c)
+		return
 	}
 	var value *tensor.Tensor
 	if c.NumInputs() > 2 {
 		value = c.In(2)
 	}
 	prim.Pad(c.Team(), c.Out(0), c.In(0), value, before)
-	return nil
 }
 
 // mirror is how many elements at an edge a reflection leaves out: one for REFLECT, and none for SYMMETRIC.
@@ -79,27 +78,28 @@ func mirrorOf(a *op.Attrs) mirror {
 
 func (m mirror) check(axis, size, before, after int) {
 	if size != unknown && max(before, after) > size-int(m) {
-		status.Throw(status.Invalidf("the paddings %d and %d are too wide to mirror axis %d, whose size is %d", before, after, axis, size))
+		status.Refusef("the paddings %d and %d are too wide to mirror axis %d, whose size is %d", before, after, axis, size)
 	}
 }
 
-func newMirrorPad(a *op.Attrs) (op.Kernel, error) {
+func newMirrorPad(a *op.Attrs) op.Kernel {
 	m := mirrorOf(a)
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		shape, before, after := paddings(s)
 		for axis, size := range shape {
 			m.check(axis, size, before[axis], after[axis])
 		}
-		return shapePad(s)
+		shapePad(s)
 	}
-	return op.Kernel{Shape: rule, Run: m.pad}, nil
+	return op.Kernel{Shape: rule, Run: m.pad}
 }
 
 // pad places the input, and then grows it by its own reflections, the innermost axis first.
-func (m mirror) pad(c *op.Call) error {
+func (m mirror) pad(c *op.Call) {
 	filled, before, after := paddings(&c.Shapes)
 	if filled.Equal(c.OutShape(0)) {
-		return runShare(c)
+		runShare(c)
+		return
 	}
 	corner := whole(c, c.Out(0))
 	for axis, margin := range before {
@@ -119,5 +119,4 @@ func (m mirror) pad(c *op.Call) error {
 		filled[axis] = corner.Tensor.Dim(axis)
 		corner.Offset -= before[axis] * stride
 	}
-	return nil
 }

@@ -25,9 +25,9 @@ var roundings = tensor.Table[func(float64) float64]{
 	tensor.Float64:  func(x float64) float64 { return x },
 }
 
-func newRange(a *op.Attrs) (op.Kernel, error) {
+func newRange(a *op.Attrs) op.Kernel {
 	round := roundings[a.Type("Tidx")]
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Set(0, unknown)
 		for i := range s.NumInputs() {
 			wantOneValue(s, i)
@@ -37,11 +37,10 @@ func newRange(a *op.Attrs) (op.Kernel, error) {
 		} else {
 			s.Set(0, floatRangeSize(floatOf(s.In(0)), floatOf(s.In(1)), floatOf(s.In(2)), round))
 		}
-		return nil
 	}
 	return op.Kernel{Shape: rule, Run: a.Typed("Tidx", op.Runs{
 		tensor.Float32: runRange[float32], tensor.Float64: runRange[float64], tensor.Int32: runIntegerRange[int32], tensor.Int64: runIntegerRange[int64],
-	})}, nil
+	})}
 }
 
 func floatOf(t *tensor.Tensor) float64 {
@@ -53,7 +52,7 @@ func floatOf(t *tensor.Tensor) float64 {
 
 func checkRangeDirection[T int | float64](start, limit, delta T) {
 	if towards := delta > 0 && start <= limit || delta < 0 && start >= limit; !towards {
-		status.Throw(status.Invalidf("a delta of %v does not lead from %v to %v", delta, start, limit))
+		status.Refusef("a delta of %v does not lead from %v to %v", delta, start, limit)
 	}
 }
 
@@ -67,7 +66,7 @@ func integerRangeSize(start, limit, delta int) int {
 	}
 	size := span/step + min(span%step, 1)
 	if size > math.MaxInt {
-		status.Throw(status.Invalidf(rangeTooLong, start, limit, delta))
+		status.Refusef(rangeTooLong, start, limit, delta)
 	}
 	return int(size)
 }
@@ -77,23 +76,22 @@ func floatRangeSize(start, limit, delta float64, round func(float64) float64) in
 	checkRangeDirection(start, limit, delta)
 	size := math.Ceil(math.Abs(round(round(limit-start) / delta)))
 	if math.IsNaN(size) || size >= math.MaxInt {
-		status.Throw(status.Invalidf(rangeTooLong, start, limit, delta))
+		status.Refusef(rangeTooLong, start, limit, delta)
 	}
 	return int(size)
 }
 
-func runRange[T tensor.Real](c *op.Call) error {
+func runRange[T tensor.Real](c *op.Call) {
 	fillSteps(c.Team(), op.Out[T](c, 0), op.In[T](c, 0)[0], op.In[T](c, 2)[0])
-	return nil
 }
 
 // runIntegerRange moves its first block along with vector sums, which are exact.
-func runIntegerRange[T int32 | int64](c *op.Call) error {
+func runIntegerRange[T int32 | int64](c *op.Call) {
 	const block = 1024
 	out, step := op.Out[T](c, 0), op.In[T](c, 2)[0]
 	head, add := out[:min(block, len(out))], prim.OpAdd.For(c.OutType(0))
 	if fillSteps(c.Team(), head, op.In[T](c, 0)[0], step); len(out) == len(head) {
-		return nil
+		return
 	}
 	c.Team().For(len(out)-block, parallel.Grain(1), func(start, end int) {
 		for at, shift := block+start, make([]T, 1); at < block+end; at += block {
@@ -101,7 +99,6 @@ func runIntegerRange[T int32 | int64](c *op.Call) error {
 			prim.Apply(add, out[at:min(at+block, block+end)], head, shift)
 		}
 	})
-	return nil
 }
 
 func fillSteps[T tensor.Real](team parallel.Team, out []T, first, step T) {
@@ -116,25 +113,23 @@ func fillSteps[T tensor.Real](team parallel.Team, out []T, first, step T) {
 	}
 }
 
-func newLinSpace(a *op.Attrs) (op.Kernel, error) {
-	rule := func(s *op.Shapes) error {
+func newLinSpace(a *op.Attrs) op.Kernel {
+	rule := func(s *op.Shapes) {
 		s.Set(0, unknown)
 		wantScalars(s, 0, 1, 2)
 		count := s.Int(2)
 		if count <= 0 {
-			return status.Invalidf("num must be positive, got %d", count)
+			status.Refusef("num must be positive, got %d", count)
 		}
 		s.Set(0, count)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{tensor.Float32: runLinSpace[float32], tensor.Float64: runLinSpace[float64]})}, nil
+	return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{tensor.Float32: runLinSpace[float32], tensor.Float64: runLinSpace[float64]})}
 }
 
-func runLinSpace[T tensor.Float](c *op.Call) error {
+func runLinSpace[T tensor.Float](c *op.Call) {
 	out, start, stop := op.Out[T](c, 0), op.In[T](c, 0)[0], op.In[T](c, 1)[0]
 	last := len(out) - 1
 	if fillSteps(c.Team(), out, start, (stop-start)/T(last)); last > 0 {
 		out[last] = stop
 	}
-	return nil
 }

@@ -17,24 +17,23 @@ func init() {
 	)
 }
 
-func runShare(c *op.Call) error {
+func runShare(c *op.Call) {
 	c.Share(0, c.In(0), 0)
-	return nil
 }
 
-func shapeReshape(s *op.Shapes) error {
+func shapeReshape(s *op.Shapes) {
 	wantAtMostVector(s, 1)
 	input, sizes := s.Partial(0), s.Sizes(1)
 	shape, open, opens := s.Joined(sizes), 0, 0
 	for axis, size := range sizes {
 		if size < unknown {
-			return status.Invalidf("size %d of the shape %v is negative", axis, []int(sizes))
+			status.Refusef("size %d of the shape %v is negative", axis, []int(sizes))
 		} else if size == unknown {
 			open, opens = axis, opens+1
 		}
 	}
 	if opens > 1 && s.Known(1) {
-		return status.Invalidf("only one size may be -1, got %v", []int(sizes))
+		status.Refusef("only one size may be -1, got %v", []int(sizes))
 	}
 	empty := slices.Contains(sizes, 0)
 	// Beside a zero, an open size that is not a literal -1 could be anything.
@@ -45,10 +44,9 @@ func shapeReshape(s *op.Shapes) error {
 		shape[open] /= productOfPositive(sizes)
 	}
 	if input.Known() && shape.Known() && status.Must(shape.CheckedCount()) != input.Dims.Count() {
-		return status.Invalidf("cannot reshape %d elements to the shape %v", input.Dims.Count(), []int(sizes))
+		status.Refusef("cannot reshape %d elements to the shape %v", input.Dims.Count(), []int(sizes))
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
 func productOfPositive(sizes []int) int {
@@ -59,61 +57,57 @@ func productOfPositive(sizes []int) int {
 	return product
 }
 
-func shapeExpandDims(s *op.Shapes) error {
+func shapeExpandDims(s *op.Shapes) {
 	shape := s.Shape(0)
 	setRank(s, 0, len(shape)+1)
 	axis := op.Axis(s.Int(1), len(shape)+1)
 	s.Set(0, s.Joined(shape[:axis], []int{1}, shape[axis:])...)
-	return nil
 }
 
-func newSqueeze(a *op.Attrs) (op.Kernel, error) {
+func newSqueeze(a *op.Attrs) op.Kernel {
 	axes := a.Ints("squeeze_dims")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		input := s.Shape(0)
 		if len(axes) == 0 {
 			if input.Known() {
 				s.Set(0, slices.DeleteFunc(s.Joined(input), func(size int) bool { return size == 1 })...)
 			}
-			return nil
+			return
 		}
 		const dropped = unknown - 1
 		shape := s.Joined(input)
 		for _, axis := range axes {
 			if axis = op.Axis(axis, len(input)); !tensor.SizesMatch(input[axis], 1) {
-				return status.Invalidf("cannot squeeze axis %d, whose size is %d and not 1", axis, input[axis])
+				status.Refusef("cannot squeeze axis %d, whose size is %d and not 1", axis, input[axis])
 			}
 			shape[axis] = dropped
 		}
 		s.Set(0, slices.DeleteFunc(shape, func(size int) bool { return size == dropped })...)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: runShare}, nil
+	return op.Kernel{Shape: rule, Run: runShare}
 }
 
-func newBitcast(a *op.Attrs) (op.Kernel, error) {
+func newBitcast(a *op.Attrs) op.Kernel {
 	from, to := a.Type("T"), a.Type("type")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		shape := s.Shape(0)
 		switch last := len(shape) - 1; {
 		case from.Size() > to.Size():
 			shape = s.Joined(shape, []int{from.Size() / to.Size()})
 		case from.Size() == to.Size():
 		case last < 0 || !tensor.SizesMatch(shape[last], to.Size()/from.Size()):
-			return status.Invalidf("to bitcast %v to %v, the last size must be %d, got shape %v", from, to, to.Size()/from.Size(), shape)
+			status.Refusef("to bitcast %v to %v, the last size must be %d, got shape %v", from, to, to.Size()/from.Size(), shape)
 		default:
 			shape = shape[:last]
 		}
 		s.Set(0, shape...)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		if in := c.In(0); uintptr(in.Pointer())%uintptr(to.Size()) != 0 { // A slice may be too loosely aligned.
 			copy(c.Out(0).Bytes(), in.Bytes())
 		} else {
 			c.SetOut(0, c.Own(status.Must(in.Bitcast(to, c.OutShape(0)))))
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }

@@ -35,46 +35,45 @@ func listedAxes(s *op.Shapes, rank int) []int {
 	axes := s.Joined(s.Ints(1))
 	for i, axis := range axes {
 		if axes[i] = op.Axis(axis, rank); slices.Contains(axes[:i], axes[i]) {
-			status.Throw(status.Invalidf("axis %d is listed twice", axes[i]))
+			status.Refusef("axis %d is listed twice", axes[i])
 		}
 	}
 	return axes
 }
 
 // reversing returns the New of an op that reverses the axes that its second input names. A scalar ignores them.
-func reversing(axesOf func(s *op.Shapes, rank int) []int) func(*op.Attrs) (op.Kernel, error) {
-	rule := func(s *op.Shapes) error {
+func reversing(axesOf func(s *op.Shapes, rank int) []int) func(*op.Attrs) op.Kernel {
+	rule := func(s *op.Shapes) {
 		s.Same(0, 0)
 		if rank := len(s.Shape(0)); rank > 0 {
 			axesOf(s, rank)
 		}
-		return nil
 	}
-	return op.Fixed(rule, func(c *op.Call) error {
+	return op.Fixed(rule, func(c *op.Call) {
 		shape, view := c.Shape(0), whole(c, c.In(0))
 		if len(shape) == 0 {
-			return runShare(c)
+			runShare(c)
+			return
 		}
 		for _, axis := range axesOf(&c.Shapes, len(shape)) {
 			view.Offset += (shape[axis] - 1) * view.Strides[axis]
 			view.Strides[axis] = -view.Strides[axis]
 		}
 		emitView(c, 0, shape, view)
-		return nil
 	})
 }
 
 type reverseSequence struct{ batchAxis, timeAxis int }
 
-func newReverseSequence(a *op.Attrs) (op.Kernel, error) {
+func newReverseSequence(a *op.Attrs) op.Kernel {
 	k := reverseSequence{a.Int("batch_dim"), a.Int("seq_dim")}
 	if k.batchAxis < 0 || k.timeAxis < 0 || k.batchAxis == k.timeAxis {
-		return op.Kernel{}, status.Invalidf("batch_dim and seq_dim must differ and not be negative, got %d and %d", k.batchAxis, k.timeAxis)
+		status.Refusef("batch_dim and seq_dim must differ and not be negative, got %d and %d", k.batchAxis, k.timeAxis)
 	}
-	return op.Kernel{Shape: k.shape, Run: k.run}, nil
+	return op.Kernel{Shape: k.shape, Run: k.run}
 }
 
-func (k reverseSequence) shape(s *op.Shapes) error {
+func (k reverseSequence) shape(s *op.Shapes) {
 	s.Same(0, 0)
 	shape := s.Shape(0)
 	op.Axis(k.timeAxis, len(shape))
@@ -82,19 +81,18 @@ func (k reverseSequence) shape(s *op.Shapes) error {
 	shape = s.Joined(shape)
 	shape[k.batchAxis] = max(shape[k.batchAxis], s.Ranked(1, 1)[0])
 	s.Set(0, shape...)
-	return nil
 }
 
-func (k reverseSequence) run(c *op.Call) error {
+func (k reverseSequence) run(c *op.Call) {
 	in, out, lengths := c.In(0), c.Out(0), c.Indexes(1)
 	steps := in.Dim(k.timeAxis)
 	for i, length := range lengths {
 		if length < 0 || length > steps {
-			return status.Invalidf("seq_lengths[%d] is %d, which is not in the range [0, %d]", i, length, steps)
+			status.Refusef("seq_lengths[%d] is %d, which is not in the range [0, %d]", i, length, steps)
 		}
 	}
 	if in.Count() == 0 {
-		return nil
+		return
 	}
 	forwards, backwards := stridesOf(&c.Shapes, in.Shape()), stridesOf(&c.Shapes, in.Shape())
 	step := forwards[k.timeAxis]
@@ -112,18 +110,16 @@ func (k reverseSequence) run(c *op.Call) error {
 			move(steps-length, first+length*step, first+length*step, forwards)
 		}
 	})
-	return nil
 }
 
-func shapeRoll(s *op.Shapes) error {
+func shapeRoll(s *op.Shapes) {
 	s.Same(0, 0)
 	s.AtLeast(0, 1)
 	wantAtMostVector(s, 1)
 	s.Want(2, s.Shape(1)...)
-	return nil
 }
 
-func runRoll(c *op.Call) error {
+func runRoll(c *op.Call) {
 	shape, amounts := c.Shape(0), c.Indexes(1)
 	shifts := c.Dims(len(shape))
 	for i, axis := range c.Indexes(2) {
@@ -132,10 +128,10 @@ func runRoll(c *op.Call) error {
 		shifts[axis] = ((shifts[axis]+amounts[i]%size)%size + size) % size
 	}
 	if c.In(0).Count() == 0 || slices.Max(shifts) == 0 {
-		return runShare(c)
+		runShare(c)
+		return
 	}
 	rollBlock(c.Team(), c.Joined(shape), shifts, 0, whole(c, c.Out(0)), whole(c, c.In(0)))
-	return nil
 }
 
 // rollBlock swaps the two parts of a block on each axis from the given one on.

@@ -27,76 +27,73 @@ func init() {
 }
 
 // checkUpdates is points.CheckUpdates for the ops that take no vector of indices but an empty one.
-func checkUpdates(s *op.Shapes, i int, target tensor.Shape) error {
+func checkUpdates(s *op.Shapes, i int, target tensor.Shape) {
 	if indices := s.AtLeast(i, 1); len(indices) == 1 && indices[0] > 0 {
-		return status.Invalidf("indices must have rank 2 or more, with the coordinates on the last axis, got shape %v", indices)
+		status.Refusef("indices must have rank 2 or more, with the coordinates on the last axis, got shape %v", indices)
 	}
-	return points.CheckUpdates(s, i, target)
+	points.CheckUpdates(s, i, target)
 }
 
-func newScatterNd(a *op.Attrs) (op.Kernel, error) {
+func newScatterNd(a *op.Attrs) op.Kernel {
 	policy := points.PolicyOf(a)
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Set(0, s.AsShape(2)...)
-		return checkUpdates(s, 0, s.AsShape(2))
+		checkUpdates(s, 0, s.AsShape(2))
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error { return policy.Scatter(c, zeroedOutput(c), 0, prim.CombineAdd) }}, nil
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) { policy.Scatter(c, zeroedOutput(c), 0, prim.CombineAdd) }}
 }
 
-func tensorScatter(how prim.Combiner, check func(*op.Shapes, int, tensor.Shape) error) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func tensorScatter(how prim.Combiner, check func(*op.Shapes, int, tensor.Shape)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		policy := points.PolicyOf(a)
-		rule := func(s *op.Shapes) error {
+		rule := func(s *op.Shapes) {
 			s.Same(0, 0)
-			return check(s, 1, s.Shape(0))
+			check(s, 1, s.Shape(0))
 		}
-		return op.Kernel{Shape: rule, Run: func(c *op.Call) error { return policy.Scatter(c, writableCopy(c), 1, how) }}, nil
+		return op.Kernel{Shape: rule, Run: func(c *op.Call) { policy.Scatter(c, writableCopy(c), 1, how) }}
 	}
 }
 
 // rowScatter returns the New of an op that changes rows, whose indexes wrap around. It changes its input only if
 // nobody else holds that.
-func rowScatter(how prim.Combiner) func(*op.Attrs) (op.Kernel, error) {
-	rule := func(s *op.Shapes) error {
+func rowScatter(how prim.Combiner) func(*op.Attrs) op.Kernel {
+	rule := func(s *op.Shapes) {
 		s.Same(0, 0)
 		s.Want(2, s.Joined(s.Ranked(1, 1), s.AtLeast(0, 1)[1:])...)
-		return nil
 	}
-	return op.Fixed(rule, func(c *op.Call) error {
+	return op.Fixed(rule, func(c *op.Call) {
 		out := writableCopy(c)
 		if out.Count() == 0 {
-			return nil
+			return
 		}
 		indexes, rows := c.Indexes(1), out.Dim(0)
 		for i, index := range indexes {
 			indexes[i] = (index%rows + rows) % rows
 		}
 		points.ScatterPicks(c, out, c.In(2), prim.PickRows(out, out.Count()/rows, indexes), how)
-		return nil
 	})
 }
 
-func newMirrorPadGrad(a *op.Attrs) (op.Kernel, error) {
+func newMirrorPadGrad(a *op.Attrs) op.Kernel {
 	m := mirrorOf(a)
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		shape, before, after := paddings(s)
 		for axis, size := range shape {
 			if size == unknown {
 				continue
 			}
 			if shape[axis] = size - op.AddSizes(before[axis], after[axis]); shape[axis] < 0 {
-				return status.Invalidf("the paddings %d and %d are wider than axis %d, whose size is %d", before[axis], after[axis], axis, size)
+				status.Refusef("the paddings %d and %d are wider than axis %d, whose size is %d", before[axis], after[axis], axis, size)
 			}
 			m.check(axis, shape[axis], before[axis], after[axis])
 		}
 		s.Set(0, shape...)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: m.fold}, nil
+	return op.Kernel{Shape: rule, Run: m.fold}
 }
 
 // fold adds each reflection to the elements that it reflects, an axis at a time.
-func (m mirror) fold(c *op.Call) error {
+func (m mirror) fold(c *op.Call) {
 	shape, before, _ := paddings(&c.Shapes)
 	padded := c.In(0)
 	for axis, size := range c.OutShape(0) {
@@ -120,5 +117,4 @@ func (m mirror) fold(c *op.Call) error {
 		padded = folded
 	}
 	c.Share(0, padded, 0)
-	return nil
 }

@@ -23,17 +23,16 @@ func init() {
 	)
 }
 
-func newBound(a *op.Attrs) (op.Kernel, error) {
+func newBound(a *op.Attrs) op.Kernel {
 	upper := a.Op() == "UpperBound"
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Set(0, s.Ranked(1, 2)...)
 		s.Want(1, s.Ranked(0, 2)[0], unknown)
-		return nil
 	}
 	return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{
 		tensor.Float32: searchRows[float32](upper), tensor.Float64: searchRows[float64](upper),
 		tensor.Int64: searchRows[int64](upper), tensor.Uint64: searchRows[uint64](upper),
-	})}, nil
+	})}
 }
 
 // searchGrain returns the grain for binary searches among count elements.
@@ -55,12 +54,12 @@ func placeBefore[T tensor.Real](sorted []T, value T) int {
 	})
 }
 
-func searchRows[T tensor.Real](upper bool) func(*op.Call) error {
+func searchRows[T tensor.Real](upper bool) func(*op.Call) {
 	place := placeBefore[T]
 	if upper {
 		place = placeAfter[T]
 	}
-	return func(c *op.Call) error {
+	return func(c *op.Call) {
 		sorted, values, length, queries := op.In[T](c, 0), op.In[T](c, 1), c.In(0).Dim(1), c.In(1).Dim(1)
 		places := c.IndexRoom(len(values))
 		c.Team().For(len(values), searchGrain(length), func(start, end int) {
@@ -69,27 +68,25 @@ func searchRows[T tensor.Real](upper bool) func(*op.Call) error {
 			}
 		})
 		emit.ShapedInts(c, 0, places, c.OutShape(0)...)
-		return nil
 	}
 }
 
-func newBucketize(a *op.Attrs) (op.Kernel, error) {
+func newBucketize(a *op.Attrs) op.Kernel {
 	narrow := a.Floats("boundaries")
 	wide := make([]float64, len(narrow))
 	for i, boundary := range narrow {
 		if wide[i] = float64(boundary); i > 0 && boundary < narrow[i-1] {
-			return op.Kernel{}, status.Invalidf("the boundaries must be sorted, and %v follows %v", boundary, narrow[i-1])
+			status.Refusef("the boundaries must be sorted, and %v follows %v", boundary, narrow[i-1])
 		}
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		if c.In(0).DType() == tensor.Float64 {
 			bucketize(c, wide, op.In[float64](c, 0))
 		} else { // Integers are rounded to the type of the boundaries.
 			bucketize(c, narrow, tensor.Data[float32](c.Converted(c.In(0), tensor.Float32)))
 		}
-		return nil
 	}
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: run}, nil
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: run}
 }
 
 func bucketize[T tensor.Float](c *op.Call, boundaries, values []T) {
@@ -101,27 +98,24 @@ func bucketize[T tensor.Float](c *op.Call, boundaries, values []T) {
 	})
 }
 
-func shapeUnravelIndex(s *op.Shapes) error {
+func shapeUnravelIndex(s *op.Shapes) {
 	wantAtMostVector(s, 0)
 	s.Set(0, s.Joined(s.Ranked(1, 1), s.Shape(0))...)
-	return nil
 }
 
-func runUnravelIndex(c *op.Call) error {
+func runUnravelIndex(c *op.Call) {
 	indexes, shape := c.Indexes(0), c.Ints(1)
 	if slices.ContainsFunc(shape, func(size int) bool { return size <= 0 }) {
-		return status.Invalidf("dims must be positive, got %v", shape)
+		status.Refusef("dims must be positive, got %v", shape)
 	}
 	if len(indexes) == 0 {
-		return status.Invalidf("indices must not be empty")
+		status.Refusef("indices must not be empty")
 	}
 	count := productOfPositive(shape)
 	if c.OutType(0) == tensor.Int32 && count > math.MaxInt32 {
-		return status.Invalidf("dims %v have more elements than int32 can count", shape)
+		status.Refusef("dims %v have more elements than int32 can count", shape)
 	}
-	if err := checkIndexes("indices", indexes, count); err != nil {
-		return err
-	}
+	status.Check(checkIndexes("indices", indexes, count))
 	points, point := c.IndexRoom(len(shape)*len(indexes)), c.Dims(len(shape))
 	for i, index := range indexes {
 		tensor.Shape(shape).Unravel(point, index)
@@ -130,5 +124,4 @@ func runUnravelIndex(c *op.Call) error {
 		}
 	}
 	emit.ShapedInts(c, 0, points, c.OutShape(0)...)
-	return nil
 }

@@ -22,7 +22,7 @@ func init() {
 	)
 }
 
-func shapeOfShapes(s *op.Shapes) error {
+func shapeOfShapes(s *op.Shapes) {
 	for i := range s.NumInputs() {
 		if shape := s.Partial(i); shape.Ranked {
 			s.Set(i, len(shape.Dims))
@@ -31,53 +31,46 @@ func shapeOfShapes(s *op.Shapes) error {
 			s.Set(i, unknown)
 		}
 	}
-	return nil
 }
 
-func runShapes(c *op.Call) error {
+func runShapes(c *op.Call) {
 	for i, in := range c.Inputs() {
 		emit.ShapedInts(c, i, in.Shape(), in.Rank())
 	}
-	return nil
 }
 
 // measuring returns the New of an op whose result is one number that follows from its input's shape.
-func measuring(measure func(tensor.Shape) int) func(*op.Attrs) (op.Kernel, error) {
-	shape := func(s *op.Shapes) error {
+func measuring(measure func(tensor.Shape) int) func(*op.Attrs) op.Kernel {
+	shape := func(s *op.Shapes) {
 		s.Set(0)
 		s.SetSizes(0, measure(s.Shape(0)))
-		return nil
 	}
-	return op.Fixed(shape, func(c *op.Call) error {
+	return op.Fixed(shape, func(c *op.Call) {
 		emit.ShapedInts(c, 0, []int{measure(c.Shape(0))})
-		return nil
 	})
 }
 
-func shapeBroadcastArgs(s *op.Shapes) error {
+func shapeBroadcastArgs(s *op.Shapes) {
 	s.Set(0, unknown)
 	sizes := s.Broadcast(s.AsShape(0), s.AsShape(1))
 	s.Set(0, len(sizes))
 	s.SetSizes(0, sizes...)
-	return nil
 }
 
-func runBroadcastArgs(c *op.Call) error {
+func runBroadcastArgs(c *op.Call) {
 	sizes := c.Broadcast(c.Ints(0), c.Ints(1))
 	emit.Ints(c, 0, sizes...)
-	return nil
 }
 
-func shapeBroadcastGradientArgs(s *op.Shapes) error {
+func shapeBroadcastGradientArgs(s *op.Shapes) {
 	s.Set(0, unknown)
 	s.Set(1, unknown)
 	s.Broadcast(s.AsShape(0), s.AsShape(1))
-	return nil
 }
 
 // runBroadcastGradientArgs lists the axes over which each operand's gradient is summed: none if the shapes are
 // equal, and otherwise all on which the operand has one element.
-func runBroadcastGradientArgs(c *op.Call) error {
+func runBroadcastGradientArgs(c *op.Call) {
 	shapes := [2][]int{c.Ints(0), c.Ints(1)}
 	rank := max(len(shapes[0]), len(shapes[1]))
 	if slices.Equal(shapes[0], shapes[1]) {
@@ -92,27 +85,24 @@ func runBroadcastGradientArgs(c *op.Call) error {
 		}
 		emit.Ints(c, o, axes...)
 	}
-	return nil
 }
 
-func shapeConcatOffset(s *op.Shapes) error {
+func shapeConcatOffset(s *op.Shapes) {
 	wantScalars(s, 0)
 	for o := range s.NumOutputs() {
 		s.Set(o, s.Ranked(o+1, 1)...)
 	}
-	return nil
 }
 
-func runConcatOffset(c *op.Call) error {
+func runConcatOffset(c *op.Call) {
 	first := c.Ints(1)
 	axis, offset := op.Axis(c.Int(0), len(first)), c.Dims(len(first))
 	for o := range c.NumOutputs() {
 		shape := c.Ints(o + 1)
 		if len(shape) != len(first) || !slices.Equal(shape[:axis], first[:axis]) || !slices.Equal(shape[axis+1:], first[axis+1:]) {
-			return status.Invalidf("%s is %v, and must equal %v except on axis %d", c.Name(o+1), shape, first, axis)
+			status.Refusef("%s is %v, and must equal %v except on axis %d", c.Name(o+1), shape, first, axis)
 		}
 		emit.Ints(c, o, offset...)
 		offset[axis] += shape[axis]
 	}
-	return nil
 }

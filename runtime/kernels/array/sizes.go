@@ -17,7 +17,7 @@ func divideSize(what string, size, parts int) int {
 		return unknown
 	}
 	if size%parts != 0 {
-		status.Throw(status.Invalidf("%s is %d, which is not divisible by %d", what, size, parts))
+		status.Refusef("%s is %d, which is not divisible by %d", what, size, parts)
 	}
 	return size / parts
 }
@@ -42,21 +42,21 @@ func wantScalars(s *op.Shapes, inputs ...int) {
 // wantAtMostVector throws unless input i is a scalar or a vector.
 func wantAtMostVector(s *op.Shapes, i int) {
 	if shape := s.Partial(i); len(shape.Dims) > 1 {
-		status.Throw(status.Invalidf("%s must be a scalar or a vector, got shape %v", s.Name(i), shape))
+		status.Refusef("%s must be a scalar or a vector, got shape %v", s.Name(i), shape)
 	}
 }
 
 // wantOneValue throws unless input i is a scalar or, as old graphs have it, a vector of one element.
 func wantOneValue(s *op.Shapes, i int) {
 	if shape := s.Partial(i); len(shape.Dims) > 1 || !tensor.SizesMatch(shape.Dims.Count(), 1) {
-		status.Throw(status.Invalidf("%s must be a scalar, got shape %v", s.Name(i), shape))
+		status.Refusef("%s must be a scalar, got shape %v", s.Name(i), shape)
 	}
 }
 
 // wantNotNegative throws if any of the values of input i is negative.
 func wantNotNegative(s *op.Shapes, i int, values []int) {
 	if slices.ContainsFunc(values, func(value int) bool { return value < 0 }) {
-		status.Throw(status.Invalidf("%s must not be negative, got %v", s.Name(i), values))
+		status.Refusef("%s must not be negative, got %v", s.Name(i), values)
 	}
 }
 

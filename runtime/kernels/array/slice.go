@@ -16,7 +16,7 @@ func init() {
 	)
 }
 
-func shapeSlice(s *op.Shapes) error {
+func shapeSlice(s *op.Shapes) {
 	input := s.Partial(0).Dims
 	if !s.Partial(0).Ranked {
 		input = tensor.UnknownShape(len(s.Sizes(2)))
@@ -27,7 +27,7 @@ func shapeSlice(s *op.Shapes) error {
 	sizes := s.Sizes(2)
 	for _, size := range sizes {
 		if size < unknown {
-			return status.Invalidf("each size must be -1 or more, got %v", []int(sizes))
+			status.Refusef("each size must be -1 or more, got %v", []int(sizes))
 		}
 	}
 	s.Set(0, sizes...)
@@ -35,59 +35,53 @@ func shapeSlice(s *op.Shapes) error {
 	for axis, begin := range begins {
 		limit := input[axis]
 		if begin < 0 || limit != unknown && max(sizes[axis], 0) > limit-begin {
-			return status.Invalidf("the slice of size %v from %v does not fit in the shape %v", []int(sizes), begins, input)
+			status.Refusef("the slice of size %v from %v does not fit in the shape %v", []int(sizes), begins, input)
 		}
 		if sizes[axis] == unknown && s.Known(2) && limit != unknown {
 			shape[axis] = limit - begin
 		}
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
-func runSlice(c *op.Call) error {
+func runSlice(c *op.Call) {
 	view := whole(c, c.In(0))
 	for axis, begin := range c.Ints(1) {
 		view.Offset += begin * view.Strides[axis]
 	}
 	emitView(c, 0, c.OutShape(0), view)
-	return nil
 }
 
-func newStridedSlice(a *op.Attrs) (op.Kernel, error) {
+func newStridedSlice(a *op.Attrs) op.Kernel {
 	slicer := a.Slicer()
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		shape, _ := slicer.Resolve(s, s.Shape(0))
 		s.Set(0, shape...)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		shape, view := slicer.View(c, c.In(0))
 		emitView(c, 0, shape, view)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
-func newStridedSliceGrad(a *op.Attrs) (op.Kernel, error) {
+func newStridedSliceGrad(a *op.Attrs) op.Kernel {
 	const gradient = 4
 	slicer := a.Slicer()
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Set(0, s.AsShape(0)...)
 		shape, _ := slicer.Resolve(s, s.AsShape(0))
 		s.Want(gradient, shape...)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		shape, view := slicer.View(c, zeroedOutput(c))
 		prim.Copy(c.Team(), shape, view, whole(c, c.In(gradient)))
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
-func newStridedSliceUpdate(a *op.Attrs) (op.Kernel, error) {
+func newStridedSliceUpdate(a *op.Attrs) op.Kernel {
 	slicer := a.Slicer()
-	run := func(c *op.Call) error { return slicer.Assign(c, writableCopy(c), c.In(4)) }
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: run}, nil
+	run := func(c *op.Call) { slicer.Assign(c, writableCopy(c), c.In(4)) }
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: run}
 }

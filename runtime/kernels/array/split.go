@@ -11,8 +11,8 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "Split", Traits: op.Rearranges, New: op.Fixed(shapeSplit, func(c *op.Call) error { return emitParts(c, c.In(1), c.Int(0)) })},
-		op.Def{Name: "SplitV", Traits: op.Rearranges, New: op.Fixed(shapeSplitV, func(c *op.Call) error { return emitParts(c, c.In(0), c.Int(2)) })},
+		op.Def{Name: "Split", Traits: op.Rearranges, New: op.Fixed(shapeSplit, func(c *op.Call) { emitParts(c, c.In(1), c.Int(0)) })},
+		op.Def{Name: "SplitV", Traits: op.Rearranges, New: op.Fixed(shapeSplitV, func(c *op.Call) { emitParts(c, c.In(0), c.Int(2)) })},
 		op.Def{Name: "Unpack", Traits: op.Rearranges, New: newUnpack},
 	)
 }
@@ -26,53 +26,48 @@ func splitAxis(s *op.Shapes, value, axis int) (tensor.Shape, int) {
 	return s.Joined(shape), op.Axis(s.Int(axis), len(shape))
 }
 
-func shapeSplit(s *op.Shapes) error {
+func shapeSplit(s *op.Shapes) {
 	wantScalars(s, 0)
 	shape, axis := splitAxis(s, 1, 0)
 	shape[axis] = divideSize("the size of the axis to split", shape[axis], s.NumOutputs())
 	for o := range s.NumOutputs() {
 		s.Set(o, shape...)
 	}
-	return nil
 }
 
-func shapeSplitV(s *op.Shapes) error {
+func shapeSplitV(s *op.Shapes) {
 	s.Want(1, s.NumOutputs())
 	shape, axis := splitAxis(s, 0, 2)
 	sizes := tensor.UnknownShape(s.NumOutputs())
 	if s.Known(1) {
 		copy(sizes, s.Ints(1))
-		if err := completeSplitSizes(sizes, shape[axis]); err != nil {
-			return err
-		}
+		completeSplitSizes(sizes, shape[axis])
 	}
 	for o, size := range sizes {
 		shape[axis] = size
 		s.Set(o, shape...)
 	}
-	return nil
 }
 
 // completeSplitSizes checks that sizes add up to total, and gives what is left to the one that is -1.
-func completeSplitSizes(sizes []int, total int) error {
+func completeSplitSizes(sizes []int, total int) {
 	open, sum := slices.Index(sizes, unknown), 0
 	for i, size := range sizes {
 		if i != open && size < 0 {
-			return status.Invalidf("size_splits may have one -1 and no other negative size, got %v", sizes)
+			status.Refusef("size_splits may have one -1 and no other negative size, got %v", sizes)
 		}
 		sum = op.AddSizes(sum, max(size, 0))
 	}
 	if exceeds(sum, total) || open < 0 && !tensor.SizesMatch(sum, total) {
-		return status.Invalidf("size_splits %v do not add up to %d, the size of the axis", sizes, total)
+		status.Refusef("size_splits %v do not add up to %d, the size of the axis", sizes, total)
 	}
 	if open >= 0 && total != unknown {
 		sizes[open] = total - sum
 	}
-	return nil
 }
 
 // emitParts divides a tensor along an axis between the outputs.
-func emitParts(c *op.Call, in *tensor.Tensor, axis int) error {
+func emitParts(c *op.Call, in *tensor.Tensor, axis int) {
 	plane := c.Dims(2)
 	if in.Count() > 0 {
 		plane[0] = in.Shape()[:op.Axis(axis, in.Rank())].Count()
@@ -84,22 +79,20 @@ func emitParts(c *op.Call, in *tensor.Tensor, axis int) error {
 		emitView(c, o, plane, view)
 		view.Offset += plane[1]
 	}
-	return nil
 }
 
-func newUnpack(a *op.Attrs) (op.Kernel, error) {
+func newUnpack(a *op.Attrs) op.Kernel {
 	axis := a.Int("axis")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		shape := s.Shape(0)
 		at := op.Axis(axis, len(shape))
 		if !tensor.SizesMatch(shape[at], s.NumOutputs()) {
-			return status.Invalidf("axis %d of the shape %v must have the size num, which is %d", at, shape, s.NumOutputs())
+			status.Refusef("axis %d of the shape %v must have the size num, which is %d", at, shape, s.NumOutputs())
 		}
 		part := s.Joined(shape[:at], shape[at+1:])
 		for o := range s.NumOutputs() {
 			s.Set(o, part...)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error { return emitParts(c, c.In(0), axis) }}, nil
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) { emitParts(c, c.In(0), axis) }}
 }

@@ -14,7 +14,7 @@ func init() {
 	)
 }
 
-func shapeTile(s *op.Shapes) error {
+func shapeTile(s *op.Shapes) {
 	if input := s.Partial(0); input.Ranked {
 		s.Want(1, len(input.Dims))
 		setRank(s, 0, len(input.Dims))
@@ -25,35 +25,32 @@ func shapeTile(s *op.Shapes) error {
 		shape[axis] = op.MultiplySizes(shape[axis], multiple)
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
-func runTile(c *op.Call) error {
+func runTile(c *op.Call) {
 	in := whole(c, c.In(0))
 	shape, strides := c.Dims(2*len(in.Strides)), c.Dims(2*len(in.Strides))
 	for axis, multiple := range c.Ints(1) {
 		shape[2*axis], shape[2*axis+1], strides[2*axis+1] = multiple, in.Tensor.Dim(axis), in.Strides[axis]
 	}
 	emitView(c, 0, shape, prim.Strided{Tensor: in.Tensor, Strides: strides})
-	return nil
 }
 
-func shapeBroadcastTo(s *op.Shapes) error {
+func shapeBroadcastTo(s *op.Shapes) {
 	shape, input := s.Joined(s.AsShape(1)), s.Partial(0).Dims
 	for own, size := range input {
 		axis := own + len(shape) - len(input)
 		if axis < 0 || size != 1 && !tensor.SizesMatch(size, shape[axis]) {
-			return status.Invalidf("cannot broadcast the shape %v to %v", input, s.AsShape(1))
+			status.Refusef("cannot broadcast the shape %v to %v", input, s.AsShape(1))
 		}
 		if size != 1 {
 			shape[axis] = max(shape[axis], size)
 		}
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
-func runBroadcastTo(c *op.Call) error {
+func runBroadcastTo(c *op.Call) {
 	in, shape := whole(c, c.In(0)), c.OutShape(0)
 	strides := c.Dims(len(shape))
 	for own, size := range in.Tensor.Shape() {
@@ -62,5 +59,4 @@ func runBroadcastTo(c *op.Call) error {
 		}
 	}
 	emitView(c, 0, shape, prim.Strided{Tensor: in.Tensor, Strides: strides})
-	return nil
 }

@@ -26,31 +26,27 @@ func transposeOrder(s *op.Shapes) []int {
 	return order
 }
 
-func shapeTranspose(s *op.Shapes) error {
+func shapeTranspose(s *op.Shapes) {
 	rank := s.Ranked(1, 1)[0]
 	if rank == unknown || s.Partial(0).Ranked {
 		rank = len(s.Shape(0))
 	}
 	if rank > limits.Rank {
-		return status.Invalidf("perm has %d axes, and the limit is %d", rank, limits.Rank)
+		status.Refusef("perm has %d axes, and the limit is %d", rank, limits.Rank)
 	}
 	s.Want(1, rank)
 	setRank(s, 0, rank)
 	input, shape := s.Ranked(0, rank), s.Dims(rank)
 	order := transposeOrder(s)
-	if err := invert(s.Dims(rank), order); err != nil {
-		return err
-	}
+	status.Check(invert(s.Dims(rank), order))
 	for i, axis := range order {
 		shape[i] = input[axis]
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
-func runTranspose(c *op.Call) error {
+func runTranspose(c *op.Call) {
 	emitTransposed(c, c.In(0), c.Shape(0), transposeOrder(&c.Shapes))
-	return nil
 }
 
 // emitTransposed makes the output the elements of t, seen in the given shape, with axis order[i] in place i.
@@ -67,13 +63,13 @@ func permuted(c *op.Call, t *tensor.Tensor, shape tensor.Shape, order []int) (te
 	return sizes, prim.Strided{Tensor: t, Strides: strides}
 }
 
-func runConjugateTranspose(c *op.Call) error {
+func runConjugateTranspose(c *op.Call) {
 	if !c.OutType(0).Is(tensor.Complexes) {
-		return runTranspose(c)
+		runTranspose(c)
+		return
 	}
 	prim.Transpose(c.Team(), c.Out(0), c.In(0), transposeOrder(&c.Shapes))
 	prim.Map(c.Team(), prim.OpConj.For(c.OutType(0)), c.Out(0), c.Out(0))
-	return nil
 }
 
 // invert fills inverse with the place of each number in order, which must be a permutation.
@@ -93,16 +89,12 @@ func invert(inverse, order []int) error {
 	return nil
 }
 
-func shapeInvertPermutation(s *op.Shapes) error {
+func shapeInvertPermutation(s *op.Shapes) {
 	s.Set(0, s.Ranked(0, 1)...)
-	return nil
 }
 
-func runInvertPermutation(c *op.Call) error {
+func runInvertPermutation(c *op.Call) {
 	inverse := c.IndexRoom(c.In(0).Count())
-	if err := invert(inverse, c.Indexes(0)); err != nil {
-		return err
-	}
+	status.Check(invert(inverse, c.Indexes(0)))
 	emit.Ints(c, 0, inverse...)
-	return nil
 }

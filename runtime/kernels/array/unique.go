@@ -53,17 +53,16 @@ func uniqueAxis(s *op.Shapes) (shape tensor.Shape, axis int) {
 	return s.Ranked(0, 1), 0
 }
 
-func shapeUnique(s *op.Shapes) error {
+func shapeUnique(s *op.Shapes) {
 	for o := 1; o < s.NumOutputs(); o++ {
 		s.Set(o, unknown)
 	}
 	shape, axis := uniqueAxis(s)
 	s.Set(0, s.Joined(shape[:axis], []int{unknown}, shape[axis+1:])...)
 	s.Set(1, shape[axis])
-	return nil
 }
 
-func runUnique(c *op.Call) error {
+func runUnique(c *op.Call) {
 	shape, axis := uniqueAxis(&c.Shapes)
 	picks := prim.Picks{Batches: 1, Outer: shape[:axis].Count(), Limit: shape[axis], Width: shape[axis+1:].Count()}
 	numbers := classifySlices(c, c.In(0), picks)
@@ -79,18 +78,16 @@ func runUnique(c *op.Call) error {
 	if emit.Ints(c, 1, numbers...); c.NumOutputs() > 2 {
 		emit.Ints(c, 2, counts...)
 	}
-	return nil
 }
 
-func shapeListDiff(s *op.Shapes) error {
+func shapeListDiff(s *op.Shapes) {
 	for i := range 2 {
 		s.Ranked(i, 1)
 		s.Set(i, unknown)
 	}
-	return nil
 }
 
-func runListDiff(c *op.Call) error {
+func runListDiff(c *op.Call) {
 	x, y := c.In(0), c.In(1)
 	both := c.Temp(x.DType(), y.Count()+x.Count())
 	prim.Concat(c.Team(), both, []*tensor.Tensor{y, x}, 1)
@@ -106,5 +103,4 @@ func runListDiff(c *op.Call) error {
 	}
 	prim.Gather(c.Team(), c.Allocate(0, len(kept)), x, prim.PickRows(x, 1, kept))
 	emit.Ints(c, 1, kept...)
-	return nil
 }

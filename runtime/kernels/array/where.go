@@ -55,16 +55,15 @@ func markWordPairs(flags, elements []byte, mask uint64) {
 	}
 }
 
-func shapeWhere(s *op.Shapes) error {
+func shapeWhere(s *op.Shapes) {
 	s.Set(0, unknown, unknown)
 	s.Set(0, unknown, len(s.AtLeast(0, 1)))
-	return nil
 }
 
 // whereBlock is how many elements one task of Where searches.
 const whereBlock = 16 << 10
 
-func runWhere(c *op.Call) error {
+func runWhere(c *op.Call) {
 	shape, flags := c.Shape(0), truths(c, c.In(0))
 	blocks := (len(flags) + whereBlock - 1) / whereBlock
 	blockFlags := func(block int) []byte { return flags[block*whereBlock : min((block+1)*whereBlock, len(flags))] }
@@ -75,12 +74,11 @@ func runWhere(c *op.Call) error {
 	}
 	out := tensor.Data[int](c.Allocate(0, found[blocks], len(shape)))
 	if len(out) == 0 {
-		return nil
+		return
 	}
 	c.Team().Tasks(blocks, func(_, block int) {
 		listCoordinates(out[found[block]*len(shape):found[block+1]*len(shape)], shape, block*whereBlock, blockFlags(block))
 	})
-	return nil
 }
 
 // listCoordinates fills out with the coordinates of the flagged elements, of which the first is element start.

@@ -15,7 +15,7 @@ import (
 
 func init() {
 	def := func(name string, build func(*op.Attrs, keys) op.Kernel) op.Def {
-		return op.Def{Name: name, Traits: op.Blocks, New: func(a *op.Attrs) (op.Kernel, error) { return build(a, newKeys(a)), nil }}
+		return op.Def{Name: name, Traits: op.Blocks, New: func(a *op.Attrs) op.Kernel { return build(a, newKeys(a)) }}
 	}
 	op.Register(
 		def("CollectiveReduce", newReduce), def("CollectiveReduceV2", newReduce),
@@ -61,7 +61,7 @@ func newKeys(a *op.Attrs) (k keys) {
 	for _, name := range []string{"group_size", "group_key", "instance_key"} {
 		value := a.Int(name)
 		if value != int(int32(value)) {
-			status.Throw(status.Invalidf("%s must fit in 32 bits, and is %d", name, value))
+			status.Refusef("%s must fit in 32 bits, and is %d", name, value)
 		}
 		k.fixed = append(k.fixed, value)
 	}
@@ -87,7 +87,7 @@ func (k keys) size(s *op.Shapes) int {
 	}
 	size := k.get(s, groupSize)
 	if size < 1 {
-		status.Throw(status.Invalidf("group_size must be positive, not %d", size))
+		status.Refusef("group_size must be positive, not %d", size)
 	}
 	return size
 }
@@ -108,10 +108,9 @@ func (k keys) call(c *op.Call) (*collective.Task, collective.Call) {
 	}
 }
 
-func (k keys) shapeUnchanged(s *op.Shapes) error {
+func (k keys) shapeUnchanged(s *op.Shapes) {
 	s.Same(0, 0)
 	k.size(s)
-	return nil
 }
 
 var merges = map[string]prim.Operation{"Add": prim.OpAdd, "Mul": prim.OpMul, "Min": prim.OpMin, "Max": prim.OpMax}
@@ -128,9 +127,9 @@ func newReduce(a *op.Attrs, k keys) op.Kernel {
 	} else {
 		how.RingsPerDevice = a.Int("max_subdivs_per_device")
 	}
-	return op.Kernel{Shape: k.shapeUnchanged, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: k.shapeUnchanged, Run: func(c *op.Call) {
 		task, call := k.call(c)
-		return task.AllReduce(call, how, c.OutReusing(0, 0), c.In(0))
+		status.Check(task.AllReduce(call, how, c.OutReusing(0, 0), c.In(0)))
 	}}
 }
 
@@ -138,22 +137,21 @@ func newReduceScatter(a *op.Attrs, k keys) op.Kernel {
 	a.Ignore("max_subdivs_per_device") // One ring is within any limit.
 	how := reducerOf(a)
 	return op.Kernel{
-		Shape: func(s *op.Shapes) error {
+		Shape: func(s *op.Shapes) {
 			size, shape := k.size(s), s.Joined(s.AtLeast(0, 1))
 			switch {
 			case size == tensor.Unknown || shape[0] == tensor.Unknown:
 				shape[0] = tensor.Unknown
 			case shape[0]%size != 0:
-				return status.Invalidf("input must have as many rows for each of the %d members of the group, and has the shape %v", size, s.AtLeast(0, 1))
+				status.Refusef("input must have as many rows for each of the %d members of the group, and has the shape %v", size, s.AtLeast(0, 1))
 			default:
 				shape[0] /= size
 			}
 			s.Set(0, shape...)
-			return nil
 		},
-		Run: func(c *op.Call) error {
+		Run: func(c *op.Call) {
 			task, call := k.call(c)
-			return task.ReduceScatter(call, how, c.Out(0), c.In(0))
+			status.Check(task.ReduceScatter(call, how, c.Out(0), c.In(0)))
 		},
 	}
 }
@@ -163,16 +161,15 @@ func newGather(a *op.Attrs, k keys) op.Kernel {
 		a.Ignore("shape") // TensorFlow too takes the shape from the input.
 	}
 	return op.Kernel{
-		Shape: func(s *op.Shapes) error {
+		Shape: func(s *op.Shapes) {
 			size := k.size(s)
 			shape := s.Joined(s.AtLeast(0, 1))
 			shape[0] = op.MultiplySizes(shape[0], size)
 			s.Set(0, shape...)
-			return nil
 		},
-		Run: func(c *op.Call) error {
+		Run: func(c *op.Call) {
 			task, call := k.call(c)
-			return task.AllGather(call, c.Out(0), c.In(0))
+			status.Check(task.AllGather(call, c.Out(0), c.In(0)))
 		},
 	}
 }
@@ -186,13 +183,13 @@ func checkRows(members int, shape tensor.Shape) error {
 
 func newAllToAll(_ *op.Attrs, k keys) op.Kernel {
 	return op.Kernel{
-		Shape: func(s *op.Shapes) error {
+		Shape: func(s *op.Shapes) {
 			s.Same(0, 0)
-			return checkRows(k.size(s), s.AtLeast(0, 1))
+			status.Check(checkRows(k.size(s), s.AtLeast(0, 1)))
 		},
-		Run: func(c *op.Call) error {
+		Run: func(c *op.Call) {
 			task, call := k.call(c)
-			return task.Exchange(call, nil, c.Out(0), c.In(0))
+			status.Check(task.Exchange(call, nil, c.Out(0), c.In(0)))
 		},
 	}
 }
@@ -202,12 +199,12 @@ func newSend(a *op.Attrs, k keys) op.Kernel {
 	if a.Has("shape") {
 		declared = a.Shape("shape")
 	}
-	return op.Kernel{Shape: k.shapeUnchanged, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: k.shapeUnchanged, Run: func(c *op.Call) {
 		if !declared.Admits(c.In(0).Shape()) {
-			return status.Errorf(status.Internal, "input has the shape %v, and the attribute shape is %v", c.In(0).Shape(), declared)
+			status.Throw(status.Errorf(status.Internal, "input has the shape %v, and the attribute shape is %v", c.In(0).Shape(), declared))
 		}
 		task, call := k.call(c)
-		return task.SendBroadcast(call, c.SetOut(0, c.In(0)))
+		status.Check(task.SendBroadcast(call, c.SetOut(0, c.In(0))))
 	}}
 }
 
@@ -218,42 +215,39 @@ func newReceive(a *op.Attrs, k keys) op.Kernel {
 		shapeOf = func(*op.Shapes) tensor.Partial { return declared }
 	}
 	return op.Kernel{
-		Shape: func(s *op.Shapes) error {
+		Shape: func(s *op.Shapes) {
 			k.size(s)
 			shape := shapeOf(s)
 			if s.Running() && !shape.Known() {
-				return status.Invalidf("shape must be known in full, and is %v", shape)
+				status.Refusef("shape must be known in full, and is %v", shape)
 			}
 			s.SetPartial(0, shape)
-			return nil
 		},
-		Run: func(c *op.Call) error {
+		Run: func(c *op.Call) {
 			task, call := k.call(c)
-			return task.ReceiveBroadcast(call, c.Out(0))
+			status.Check(task.ReceiveBroadcast(call, c.Out(0)))
 		},
 	}
 }
 
-func assignGroupShape(s *op.Shapes) error {
+func assignGroupShape(s *op.Shapes) {
 	s.Set(0)
 	s.Set(1)
 	s.Ranked(0, 2)
 	s.Want(1)
 	s.Want(2)
-	return nil
 }
 
 // assignGroup finds the row of group_assignment that lists the device.
-func assignGroup(c *op.Call) error {
+func assignGroup(c *op.Call) {
 	index, width := op.Scalar[int32](&c.Shapes, 1), c.In(0).Dim(1)
 	at := slices.Index(op.In[int32](c, 0), index)
 	if at < 0 {
-		return status.Invalidf("device_index %d is not in group_assignment", index)
+		status.Refusef("device_index %d is not in group_assignment", index)
 	}
 	key := int(op.Scalar[int32](&c.Shapes, 2)) + at/width
 	if key == 0 || key > math.MaxInt32 {
-		return status.Invalidf("base_key and the device's row give the group key %d, which is reserved or too large", key)
+		status.Refusef("base_key and the device's row give the group key %d, which is reserved or too large", key)
 	}
 	op.Out[int32](c, 0)[0], op.Out[int32](c, 1)[0] = int32(width), int32(key)
-	return nil
 }

@@ -48,48 +48,43 @@ func (m *communicator) next(c *op.Call, timeout time.Duration) collective.Call {
 }
 
 // introduce waits for the other members, and learns their ranks.
-func (m *communicator) introduce(c *op.Call, rank int32) error {
+func (m *communicator) introduce(c *op.Call, rank int32) {
 	own, all, call := c.Own(tensor.Vector(rank)), c.Temp(tensor.Int32, int(m.size)), m.call(c, rankInstance, 0)
 	call.Stateless = true
-	if err := taskOf(c).AllGather(call, all, own); err != nil {
-		return err
-	}
+	status.Check(taskOf(c).AllGather(call, all, own))
 	taken := make([]bool, m.size)
 	for _, chosen := range tensor.Data[int32](all) {
 		if chosen < 0 || chosen >= m.size || taken[chosen] {
-			return status.Invalidf("each member of group %d needs a rank of its own below %d, and one has the rank %d", m.key, m.size, chosen)
+			status.Refusef("each member of group %d needs a rank of its own below %d, and one has the rank %d", m.key, m.size, chosen)
 		}
 		taken[chosen], m.chosen = true, append(m.chosen, int(chosen))
 	}
-	return nil
 }
 
-func newCommunicator(a *op.Attrs) (op.Kernel, error) {
+func newCommunicator(a *op.Attrs) op.Kernel {
 	a.Ignore("communication_hint")
 	timeout := timeoutOf(a)
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		s.Set(0)
 		for i := range s.NumInputs() {
 			s.Want(i)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		key, rank, size := op.Scalar[int32](&c.Shapes, 0), op.Scalar[int32](&c.Shapes, 1), op.Scalar[int32](&c.Shapes, 2)
 		if rank < 0 || rank >= size {
-			return status.Invalidf("rank must be from 0 to below group_size, and they are %d and %d", rank, size)
+			status.Refusef("rank must be from 0 to below group_size, and they are %d and %d", rank, size)
 		}
 		handle := c.Publish(resource.Key{Device: c.Env.Device, Container: "collective_op_group", Name: fmt.Sprintf("%d:%d:%d", key, rank, size)})
 		if _, err := resource.Get[*communicator](handle); status.CodeOf(err) != status.NotFound {
-			return err
+			status.Check(err)
+			return
 		}
 		fresh := &communicator{key: key, size: size, timeout: timeout}
-		if err := fresh.introduce(c, rank); err != nil {
-			return err
-		}
+		fresh.introduce(c, rank)
 		_, err := resource.GetOrCreate(handle, func() *communicator { return fresh })
-		return err
-	}}, nil
+		status.Check(err)
+	}}
 }
 
 // communicatorOf throws unless the op is for the whole group.
@@ -100,25 +95,22 @@ func communicatorOf(c *op.Call) *communicator {
 	return op.Resource[*communicator](c, 1)
 }
 
-func newReduceV3(a *op.Attrs) (op.Kernel, error) {
+func newReduceV3(a *op.Attrs) op.Kernel {
 	how, timeout := collective.Reducer{Merge: merges[a.String("reduction")], RingsPerDevice: -1}, timeoutOf(a)
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
-		return taskOf(c).AllReduce(communicatorOf(c).next(c, timeout), how, c.OutReusing(0, 0), c.In(0))
-	}}, nil
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
+		status.Check(taskOf(c).AllReduce(communicatorOf(c).next(c, timeout), how, c.OutReusing(0, 0), c.In(0)))
+	}}
 }
 
-func newAllToAllV3(a *op.Attrs) (op.Kernel, error) {
+func newAllToAllV3(a *op.Attrs) op.Kernel {
 	timeout := timeoutOf(a)
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		s.Same(0, 0)
 		s.AtLeast(0, 1)
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		m := communicatorOf(c)
-		if err := checkRows(int(m.size), c.In(0).Shape()); err != nil {
-			return err
-		}
-		return taskOf(c).Exchange(m.next(c, timeout), m.chosen, c.Out(0), c.In(0))
-	}}, nil
+		status.Check(checkRows(int(m.size), c.In(0).Shape()))
+		status.Check(taskOf(c).Exchange(m.next(c, timeout), m.chosen, c.Out(0), c.In(0)))
+	}}
 }

@@ -15,13 +15,12 @@ func init() {
 // truthful is the dtypes of the scalars that ToBool takes.
 const truthful = tensor.Floats&^tensor.Halves | tensor.Signed | 1<<tensor.Uint8 | 1<<tensor.Bool | 1<<tensor.String
 
-func runToBool(c *op.Call) error {
+func runToBool(c *op.Call) {
 	in := c.In(0)
 	if in.Rank() == 0 && !in.DType().Is(truthful) {
-		return status.Invalidf("a %v scalar cannot be a condition; the dtypes that can are %v", in.DType(), truthful)
+		status.Refusef("a %v scalar cannot be a condition; the dtypes that can are %v", in.DType(), truthful)
 	}
 	op.Out[bool](c, 0)[0] = truth(in)
-	return nil
 }
 
 // truth reads a condition: a scalar is true unless it is zero or an empty string, and any other tensor unless it is empty.
@@ -40,6 +39,6 @@ func truth(t *tensor.Tensor) bool {
 	case t.DType().Is(tensor.Integers):
 		return slices.ContainsFunc(t.Bytes(), func(b byte) bool { return b != 0 })
 	}
-	status.Throw(status.Invalidf("a condition cannot be %v", t))
+	status.Refusef("a condition cannot be %v", t)
 	return false
 }

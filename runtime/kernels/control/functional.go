@@ -21,54 +21,54 @@ func init() {
 	)
 }
 
-func newCall(a *op.Attrs) (op.Kernel, error) {
+func newCall(a *op.Attrs) op.Kernel {
 	a.Ignore("config", "config_proto", "executor_type")
-	return op.Kernel{Shape: op.ShapesUnknown, Run: a.Func("f").Run}, nil
+	return op.Kernel{Shape: op.ShapesUnknown, Run: a.Func("f").Run}
 }
 
 // recordedShapes is the rule of an op with the attribute output_shapes. It is a hint, which a run does not check.
-func recordedShapes(a *op.Attrs) func(*op.Shapes) error {
+func recordedShapes(a *op.Attrs) func(*op.Shapes) {
 	shapes := a.Shapes("output_shapes")
-	return func(s *op.Shapes) error {
+	return func(s *op.Shapes) {
 		if !s.Running() && len(shapes) == s.NumOutputs() {
 			for o, shape := range shapes {
 				s.SetPartial(o, shape)
 			}
 		}
-		return nil
 	}
 }
 
 // runBranch passes all inputs but the first to a function.
-func runBranch(c *op.Call, branch op.FuncRef) error {
-	return c.Return(c.Env.Functions.Call(c.Env, branch, c.TakeInputs(1)))
+func runBranch(c *op.Call, branch op.FuncRef) {
+	c.Return(c.Env.Functions.Call(c.Env, branch, c.TakeInputs(1)))
 }
 
-func newIf(a *op.Attrs) (op.Kernel, error) {
+func newIf(a *op.Attrs) op.Kernel {
 	then, otherwise := a.Func("then_branch"), a.Func("else_branch")
-	return op.Kernel{Shape: recordedShapes(a), Run: func(c *op.Call) error {
+	return op.Kernel{Shape: recordedShapes(a), Run: func(c *op.Call) {
 		if truth(c.In(0)) {
-			return runBranch(c, then)
+			runBranch(c, then)
+			return
 		}
-		return runBranch(c, otherwise)
-	}}, nil
+		runBranch(c, otherwise)
+	}}
 }
 
-func newCase(a *op.Attrs) (op.Kernel, error) {
+func newCase(a *op.Attrs) op.Kernel {
 	branches := a.Funcs("branches")
-	return op.Kernel{Shape: recordedShapes(a), Run: func(c *op.Call) error {
+	return op.Kernel{Shape: recordedShapes(a), Run: func(c *op.Call) {
 		index := int(op.Scalar[int32](&c.Shapes, 0))
 		if index < 0 || index >= len(branches) {
 			index = len(branches) - 1
 		}
-		return runBranch(c, branches[index])
-	}}, nil
+		runBranch(c, branches[index])
+	}}
 }
 
-func newWhile(a *op.Attrs) (op.Kernel, error) {
+func newWhile(a *op.Attrs) op.Kernel {
 	a.Ignore("parallel_iterations")
 	cond, body := a.Func("cond"), a.Func("body")
-	return op.Kernel{Shape: recordedShapes(a), Run: func(c *op.Call) error {
+	return op.Kernel{Shape: recordedShapes(a), Run: func(c *op.Call) {
 		// The loop owns its variables, so that the body can change a list or a tensor in place.
 		variables := c.TakeInputs(0)
 		defer func() { tensor.ReleaseAll(variables) }()
@@ -81,34 +81,35 @@ func newWhile(a *op.Attrs) (op.Kernel, error) {
 			if !holds(c.Env, cond, shared) {
 				final := variables
 				variables = nil
-				return c.Return(final, nil)
+				c.Return(final, nil)
+				return
 			}
 			variables = status.Must(c.Env.Functions.Call(c.Env, body, variables))
 		}
-	}}, nil
+	}}
 }
 
 func holds(env *op.Env, cond op.FuncRef, args []*tensor.Tensor) bool {
 	results := status.Must(env.Functions.Call(env, cond, args))
 	defer tensor.ReleaseAll(results)
 	if len(results) != 1 {
-		status.Throw(status.Invalidf("the condition %q must return one tensor, but returns %d", cond.Name, len(results)))
+		status.Refusef("the condition %q must return one tensor, but returns %d", cond.Name, len(results))
 	}
 	return truth(results[0])
 }
 
-func newFor(a *op.Attrs) (op.Kernel, error) {
+func newFor(a *op.Attrs) op.Kernel {
 	body := a.Func("body")
-	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 		start, limit, delta := op.Scalar[int32](&c.Shapes, 0), op.Scalar[int32](&c.Shapes, 1), op.Scalar[int32](&c.Shapes, 2)
 		if start < limit && delta <= 0 || start > limit && delta >= 0 {
-			return status.Invalidf("steps of %d never lead from %d to %d", delta, start, limit)
+			status.Refusef("steps of %d never lead from %d to %d", delta, start, limit)
 		}
 		variables := c.TakeInputs(3)
 		for i := int64(start); delta > 0 && i < int64(limit) || delta < 0 && i > int64(limit); i += int64(delta) {
 			args := append([]*tensor.Tensor{tensor.Scalar(int32(i))}, variables...) //nolint:gosec // Between two int32s.
 			variables = status.Must(c.Env.Functions.Call(c.Env, body, args))
 		}
-		return c.Return(variables, nil)
-	}}, nil
+		c.Return(variables, nil)
+	}}
 }

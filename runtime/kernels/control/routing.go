@@ -25,60 +25,55 @@ func init() {
 	)
 }
 
-func needsGraph(*op.Call) error {
-	return status.Invalidf("it leaves an output without a value, so it runs only in a graph or a function")
+func needsGraph(*op.Call) {
+	status.Refusef("it leaves an output without a value, so it runs only in a graph or a function")
 }
 
-func forward(c *op.Call) error {
+func forward(c *op.Call) {
 	c.SetOut(0, c.In(0))
-	return nil
 }
 
-func switchShape(s *op.Shapes) error {
+func switchShape(s *op.Shapes) {
 	for o := range s.NumOutputs() {
 		s.Same(o, 0)
 	}
 	s.Ranked(1, 0)
-	return nil
 }
 
-func loopCondShape(s *op.Shapes) error {
+func loopCondShape(s *op.Shapes) {
 	s.Set(0, s.Ranked(0, 0)...)
-	return nil
 }
 
-func mergeShape(s *op.Shapes) error {
+func mergeShape(s *op.Shapes) {
 	shape := s.Partial(0)
 	for i := 1; i < s.NumInputs(); i++ {
 		shape = shape.Relax(s.Partial(i))
 	}
 	s.SetPartial(0, shape)
 	s.Set(1)
-	return nil
 }
 
-func runMerge(c *op.Call) error {
+func runMerge(c *op.Call) {
 	if c.NumInputs() > 1 {
-		return status.Errorf(status.Internal, "only one input may have a value, but all %d do", c.NumInputs())
+		status.Throw(status.Errorf(status.Internal, "only one input may have a value, but all %d do", c.NumInputs()))
 	}
 	op.Out[int32](c, 1)[0] = 0
-	return forward(c)
+	forward(c)
 }
 
 // newEnter knows the shape only of what stays the same in every round.
-func newEnter(a *op.Attrs) (op.Kernel, error) {
+func newEnter(a *op.Attrs) op.Kernel {
 	a.Ignore("frame_name", "parallel_iterations")
 	if a.Bool("is_constant") {
-		return op.Kernel{Shape: op.ShapeUnchanged, Run: forward}, nil
+		return op.Kernel{Shape: op.ShapeUnchanged, Run: forward}
 	}
-	return op.Kernel{Shape: op.ShapesUnknown, Run: forward}, nil
+	return op.Kernel{Shape: op.ShapesUnknown, Run: forward}
 }
 
-func runRefSelect(c *op.Call) error {
+func runRefSelect(c *op.Call) {
 	index := int(op.Scalar[int32](&c.Shapes, 0))
 	if index < 0 || index >= c.NumInputs()-1 {
-		return status.Invalidf("index must be in [0, %d), got %d", c.NumInputs()-1, index)
+		status.Refusef("index must be in [0, %d), got %d", c.NumInputs()-1, index)
 	}
 	c.SetOut(0, c.In(1+index))
-	return nil
 }

@@ -28,21 +28,20 @@ func stepOf(c *op.Call) *rendezvous.Step {
 	return c.Env.Rendezvous
 }
 
-func newSend(a *op.Attrs) (op.Kernel, error) {
+func newSend(a *op.Attrs) op.Kernel {
 	key := transferKey(a)
-	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) error { return stepOf(c).Send(key, c.In(0).Retain()) }}, nil
+	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) { status.Check(stepOf(c).Send(key, c.In(0).Retain())) }}
 }
 
-func newRecv(a *op.Attrs) (op.Kernel, error) {
+func newRecv(a *op.Attrs) op.Kernel {
 	key, dtype := transferKey(a), a.Type("tensor_type")
-	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 		cancelled, release := c.Env.Waiting()
 		defer release()
 		value := status.Must(stepOf(c).Recv(cancelled, key, dtype))
 		if value == nil {
-			return status.Invalidf("%q has no value, because it is on a branch that was not taken", key.Name)
+			status.Refusef("%q has no value, because it is on a branch that was not taken", key.Name)
 		}
 		c.SetOut(0, c.Own(value))
-		return nil
-	}}, nil
+	}}
 }

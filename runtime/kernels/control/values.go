@@ -19,42 +19,40 @@ func init() {
 	)
 }
 
-func doNothing(*op.Call) error { return nil }
+func doNothing(*op.Call) {}
 
 // newConst serves eager calls. An executor decodes a graph's constants once, by itself.
-func newConst(a *op.Attrs) (op.Kernel, error) {
+func newConst(a *op.Attrs) op.Kernel {
 	value, dtype := a.Tensor("value"), a.Type("dtype")
 	if got := tensor.DType(value.GetDtype()); got != dtype {
-		return op.Kernel{}, status.Invalidf("dtype is %v, but value is a tensor of %v", dtype, got)
+		status.Refusef("dtype is %v, but value is a tensor of %v", dtype, got)
 	}
-	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 		c.SetOut(0, c.Own(status.Must(tensor.FromProto(value))))
-		return nil
-	}}, nil
+	}}
 }
 
-func newPlaceholder(a *op.Attrs) (op.Kernel, error) {
+func newPlaceholder(a *op.Attrs) op.Kernel {
 	shape, dtype := a.Shape("shape"), a.Type("dtype")
-	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(*op.Call) error {
-		return status.Invalidf("you must feed a value for this placeholder, of dtype %v and shape %v", dtype, shape)
-	}}, nil
+	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(*op.Call) {
+		status.Refusef("you must feed a value for this placeholder, of dtype %v and shape %v", dtype, shape)
+	}}
 }
 
 // newFakeParam stands in for the output of a branch that is never read. Unknown sizes become zero.
-func newFakeParam(a *op.Attrs) (op.Kernel, error) {
+func newFakeParam(a *op.Attrs) op.Kernel {
 	dims := make([]int, 0)
 	for _, size := range a.Shape("shape").Dims {
 		dims = append(dims, max(size, 0))
 	}
-	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 		if out := c.Allocate(0, dims...); out.DType().Size() > 0 {
 			clear(out.Bytes())
 		}
-		return nil
-	}}, nil
+	}}
 }
 
-func newDeviceIndex(a *op.Attrs) (op.Kernel, error) {
+func newDeviceIndex(a *op.Attrs) op.Kernel {
 	var index int32
 	for _, name := range a.Strings("device_names") {
 		if name == "CPU" {
@@ -62,8 +60,7 @@ func newDeviceIndex(a *op.Attrs) (op.Kernel, error) {
 		}
 		index++
 	}
-	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) {
 		op.Out[int32](c, 0)[0] = index
-		return nil
-	}}, nil
+	}}
 }

@@ -15,8 +15,8 @@ func init() {
 	for name, spatial := range map[string]int{"Conv2D": 2, "Conv3D": 3, "DepthwiseConv2dNative": 2} {
 		depthwise := name == "DepthwiseConv2dNative"
 		register := func(suffix string, kernel func(*convolution, *op.Attrs) op.Kernel) {
-			op.Register(op.Def{Name: name + suffix, New: func(a *op.Attrs) (op.Kernel, error) {
-				return kernel(readConvolution(a, spatial, depthwise), a), nil
+			op.Register(op.Def{Name: name + suffix, New: func(a *op.Attrs) op.Kernel {
+				return kernel(readConvolution(a, spatial, depthwise), a)
 			}})
 		}
 		register("", (*convolution).forward)
@@ -52,24 +52,24 @@ func readConvolution(a *op.Attrs, spatial int, depthwise bool) *convolution {
 	return v
 }
 
-func newAnyRank(a *op.Attrs) (op.Kernel, error) {
+func newAnyRank(a *op.Attrs) op.Kernel {
 	spatial, groups := len(a.Ints("strides"))-2, a.Int("groups")
 	if spatial != 2 && spatial != 3 {
-		return op.Kernel{}, status.Invalidf("strides must hold 4 or 5 numbers, got %v", a.Ints("strides"))
+		status.Refusef("strides must hold 4 or 5 numbers, got %v", a.Ints("strides"))
 	}
 	v := readConvolution(a, spatial, false)
 	if v.batchDims = a.Int("batch_dims"); v.batchDims < 0 || v.batchDims > limits.Rank || groups < 1 {
-		return op.Kernel{}, status.Invalidf("batch_dims must be a number of dimensions and groups positive, got %d and %d", v.batchDims, groups)
+		status.Refusef("batch_dims must be a number of dimensions and groups positive, got %d and %d", v.batchDims, groups)
 	}
 	kernel := v.forward(a)
-	kernel.Shape = func(s *op.Shapes) error {
+	kernel.Shape = func(s *op.Shapes) {
 		found := v.geometry(s.Ranked(0, v.rank()), s.Ranked(1, spatial+2)).Groups
 		if groups > 1 && !tensor.SizesMatch(found, groups) {
-			return status.Invalidf("groups is %d, but the input and the filter form %d", groups, found)
+			status.Refusef("groups is %d, but the input and the filter form %d", groups, found)
 		}
-		return v.forwardShape(s)
+		v.forwardShape(s)
 	}
-	return kernel, nil
+	return kernel
 }
 
 // geometry checks that the filter suits the image. Sizes that follow from Unknown ones are Unknown.
@@ -78,16 +78,16 @@ func (v *convolution) geometry(image, filter tensor.Shape) prim.ConvShape {
 	switch depth := filter[v.spatial]; {
 	case v.depthwise:
 		if !tensor.SizesMatch(shape.Channels, depth) {
-			status.Throw(status.Invalidf("the input %v and the filter %v must have the same depth", image, filter))
+			status.Refusef("the input %v and the filter %v must have the same depth", image, filter)
 		}
 		shape.Groups = max(shape.Channels, depth)
 		shape.OutChannels = tensor.Shape{shape.Groups, shape.OutChannels}.Count()
 	case shape.Channels == tensor.Unknown || depth == tensor.Unknown:
 	case depth == 0 || shape.Channels == 0 || shape.Channels%depth != 0:
-		status.Throw(status.Invalidf("the depth of the input %v must be a positive multiple of that of the filter %v", image, filter))
+		status.Refusef("the depth of the input %v must be a positive multiple of that of the filter %v", image, filter)
 	default:
 		if shape.Groups = shape.Channels / depth; shape.OutChannels > 0 && shape.OutChannels%shape.Groups != 0 {
-			status.Throw(status.Invalidf("the %d output channels of the filter must divide into %d groups", shape.OutChannels, shape.Groups))
+			status.Refusef("the %d output channels of the filter must divide into %d groups", shape.OutChannels, shape.Groups)
 		}
 	}
 	return shape
@@ -100,21 +100,19 @@ func (v *convolution) forward(a *op.Attrs) op.Kernel {
 }
 
 // bind gives a generic kernel its attributes.
-func bind[A any](attrs A, run func(A, *op.Call)) func(*op.Call) error {
-	return func(c *op.Call) error {
+func bind[A any](attrs A, run func(A, *op.Call)) func(*op.Call) {
+	return func(c *op.Call) {
 		run(attrs, c)
-		return nil
 	}
 }
 
-func (v *convolution) forwardShape(s *op.Shapes) error {
+func (v *convolution) forwardShape(s *op.Shapes) {
 	image, filter := s.Ranked(0, v.rank()), s.Ranked(1, v.spatial+2)
 	if s.Running() && !v.depthwise && slices.Contains(filter, 0) {
-		return status.Invalidf("filter must not be empty, got shape %v", filter)
+		status.Refusef("filter must not be empty, got shape %v", filter)
 	}
 	shape := v.geometry(image, filter)
 	s.Set(0, v.outShape(s, image, &shape.Window, shape.OutChannels)...)
-	return nil
 }
 
 func convolve[T simd.Factor](v *convolution, c *op.Call) {

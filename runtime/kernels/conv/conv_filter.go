@@ -11,7 +11,7 @@ import (
 
 func (v *convolution) filterGradient(a *op.Attrs) op.Kernel {
 	bySizes := a.Op() != "Conv2DBackpropFilterV2" && a.Op() != "Conv3DBackpropFilter"
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		var filter tensor.Shape
 		if bySizes {
 			filter = sizes(s, 1, v.spatial+2)
@@ -20,7 +20,6 @@ func (v *convolution) filterGradient(a *op.Attrs) op.Kernel {
 		}
 		v.checkGradient(s, s.Ranked(0, v.rank()), filter)
 		s.Set(0, filter...)
-		return nil
 	}
 	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(v, sumToFilter[float32]), tensor.Float64: bind(v, sumToFilter[float64])})}
 }

@@ -14,16 +14,16 @@ func init() {
 	)
 }
 
-func newFused(depthwise bool) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newFused(depthwise bool) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		v, steps := readConvolution(a, 2, depthwise), fused.Read(a)
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			image := s.Ranked(0, 4)
 			geometry := v.geometry(image, s.Ranked(1, 4))
 			steps.Check(s, v.outShape(s, image, &geometry.Window, geometry.OutChannels), geometry.OutChannels)
-			return v.forwardShape(s)
+			v.forwardShape(s)
 		}
-		return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(steps, v.convolveFused)})}, nil
+		return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(steps, v.convolveFused)})}
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 
 func (v *convolution) inputGradient(a *op.Attrs) op.Kernel {
 	bySizes := a.Op() != "Conv2DBackpropInputV2" && a.Op() != "Conv3DBackpropInput"
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		var image tensor.Shape
 		switch {
 		case !bySizes:
@@ -21,7 +21,6 @@ func (v *convolution) inputGradient(a *op.Attrs) op.Kernel {
 		}
 		v.checkGradient(s, image, s.Ranked(1, v.spatial+2))
 		s.Set(0, image...)
-		return nil
 	}
 	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
 		tensor.Float32: bind(v, spreadToInput[float32]), tensor.Float64: bind(v, spreadToInput[float64]), tensor.Int32: bind(v, spreadToInput[int32]),

@@ -22,7 +22,7 @@ type mirrored struct {
 	skipped int
 }
 
-func newMirrored(a *op.Attrs) (op.Kernel, error) {
+func newMirrored(a *op.Attrs) op.Kernel {
 	m := &mirrored{convolution: readConvolution(a, 2, false), resizes: a.Has("resize_align_corners")}
 	m.alignCorners = m.resizes && a.Bool("resize_align_corners")
 	if a.String("mode") == "REFLECT" {
@@ -30,7 +30,7 @@ func newMirrored(a *op.Attrs) (op.Kernel, error) {
 	}
 	return op.Kernel{Shape: m.shape, Run: a.Typed("T", op.Runs{
 		tensor.Float32: bind(m, convolveMirrored[float32]), tensor.Float64: bind(m, convolveMirrored[float64]),
-	})}, nil
+	})}
 }
 
 // sizes returns the height and width after resizing, the paddings of those two, and the padded shape.
@@ -40,40 +40,39 @@ func (m *mirrored) sizes(s *op.Shapes) (resized, paddings []int, padded tensor.S
 		resized = sizes(s, 1, 2)
 	}
 	if image.Count() == 0 || slices.Contains(resized, 0) {
-		status.Throw(status.Invalidf("the input %v and its size %v must not be empty", image, resized))
+		status.Refusef("the input %v and its size %v must not be empty", image, resized)
 	}
 	if shape := s.Ranked(at, 2); !shape.Compatible(tensor.Shape{4, 2}) {
-		status.Throw(status.Invalidf("paddings must have shape [4,2], got %v", shape))
+		status.Refusef("paddings must have shape [4,2], got %v", shape)
 	}
 	if padded = (tensor.Shape{image[0], tensor.Unknown, tensor.Unknown, image[3]}); !s.Known(at) {
 		return resized, nil, padded
 	}
 	paddings = s.Ints(at)
 	if slices.Min(paddings) < 0 || max(paddings[0], paddings[1], paddings[6], paddings[7]) > 0 {
-		status.Throw(status.Invalidf("paddings must be zero for the batch and the channels, and not negative, got %v", paddings))
+		status.Refusef("paddings must be zero for the batch and the channels, and not negative, got %v", paddings)
 	}
 	for i, size := range resized {
 		if before, after := paddings[2+2*i], paddings[3+2*i]; size != tensor.Unknown {
 			if padded[1+i] = before + size + after; max(before, after) > size-m.skipped {
-				status.Throw(status.Invalidf("the paddings %d and %d of a size of %d must be at most %d", before, after, size, size-m.skipped))
+				status.Refusef("the paddings %d and %d of a size of %d must be at most %d", before, after, size, size-m.skipped)
 			}
 		}
 	}
 	return resized, paddings[2:6], padded
 }
 
-func (m *mirrored) shape(s *op.Shapes) error {
+func (m *mirrored) shape(s *op.Shapes) {
 	_, _, padded := m.sizes(s)
 	filter := s.Ranked(s.NumInputs()-1, 4)
 	if !tensor.SizesMatch(padded[3], filter[2]) {
-		return status.Invalidf("the input %v and the filter %v must have the same depth", padded, filter)
+		status.Refusef("the input %v and the filter %v must have the same depth", padded, filter)
 	}
 	shape := m.geometry(padded, filter)
 	out := m.outShape(s, padded, &shape.Window, shape.OutChannels)
 	if s.Set(0, out...); slices.Contains(out, 0) {
-		return status.Invalidf("the output must not be empty, and would have shape %v", out)
+		status.Refusef("the output must not be empty, and would have shape %v", out)
 	}
-	return nil
 }
 
 // source returns the two inputs between which an index of the padded image lies, and the weight of the second.

@@ -33,18 +33,18 @@ type dilation struct {
 	dtype  tensor.DType
 }
 
-func newDilation(result dilationResult) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newDilation(result dilationResult) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		d := &dilation{readSliding(a, 2), result, a.Type("T")}
 		d.strides, d.dilations = d.spatialSteps(a, "strides"), d.spatialSteps(a, "rates")
-		return op.Kernel{Shape: d.shape, Run: realRuns(a, d, dilate[float32], dilate[float64], dilate[int64], dilate[uint64])}, nil
+		return op.Kernel{Shape: d.shape, Run: realRuns(a, d, dilate[float32], dilate[float64], dilate[int64], dilate[uint64])}
 	}
 }
 
-func (d *dilation) shape(s *op.Shapes) error {
+func (d *dilation) shape(s *op.Shapes) {
 	image, filter := s.Ranked(0, 4), s.Ranked(1, 3)
 	if !tensor.SizesMatch(image[3], filter[2]) {
-		return status.Invalidf("the input %v and the filter %v must have the same depth", image, filter)
+		status.Refusef("the input %v and the filter %v must have the same depth", image, filter)
 	}
 	window := d.window(image, filter)
 	shape := d.outShape(s, image, &window, max(image[3], filter[2]))
@@ -53,7 +53,6 @@ func (d *dilation) shape(s *op.Shapes) error {
 		shape = [...]tensor.Shape{image, filter}[d.result]
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
 // arithmeticOf returns the lowest finite value of a dtype that has been widened to T and, unless it is T, what

@@ -15,15 +15,15 @@ func init() {
 	op.Register(
 		op.Def{Name: "FractionalMaxPool", New: newFractional(fractionalMax[float32], fractionalMax[float64], fractionalMax[int64])},
 		op.Def{Name: "FractionalAvgPool", New: newFractional(fractionalMean[float32], fractionalMean[float64], fractionalMean[int64])},
-		op.Def{Name: "FractionalMaxPoolGrad", New: func(a *op.Attrs) (op.Kernel, error) {
+		op.Def{Name: "FractionalMaxPoolGrad", New: func(a *op.Attrs) op.Kernel {
 			overlapping := a.Bool("overlapping")
 			return op.Kernel{Shape: fractionalMaxGradientShape, Run: a.Typed("T", op.Runs{
 				tensor.Float32: bind(overlapping, fractionalMaxGradient[float32]), tensor.Float64: bind(overlapping, fractionalMaxGradient[float64]),
 				tensor.Int64: bind(overlapping, fractionalMaxGradient[int64]),
-			})}, nil
+			})}
 		}},
-		op.Def{Name: "FractionalAvgPoolGrad", New: func(a *op.Attrs) (op.Kernel, error) {
-			return op.Kernel{Shape: fractionalMeanGradientShape, Run: bind(a.Bool("overlapping"), fractionalMeanGradient)}, nil
+		op.Def{Name: "FractionalAvgPoolGrad", New: func(a *op.Attrs) op.Kernel {
+			return op.Kernel{Shape: fractionalMeanGradientShape, Run: bind(a.Bool("overlapping"), fractionalMeanGradient)}
 		}},
 	)
 }
@@ -36,24 +36,24 @@ type fractional struct {
 	fixed *random.Stream
 }
 
-func newFractional(single, double, integer func(*fractional, *op.Call)) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newFractional(single, double, integer func(*fractional, *op.Call)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		f := &fractional{ratios: a.Floats("pooling_ratio"), pseudoRandom: a.Bool("pseudo_random"), overlapping: a.Bool("overlapping")}
 		switch r, seed, seed2 := f.ratios, a.Int("seed"), a.Int("seed2"); {
 		case len(r) != 4 || !(min(r[0], r[1], r[2], r[3]) >= 1):
-			return op.Kernel{}, status.Invalidf("pooling_ratio must hold 4 numbers of at least 1, got %v", r)
+			status.Refusef("pooling_ratio must hold 4 numbers of at least 1, got %v", r)
 		case r[0] != 1 || r[3] != 1:
-			return op.Kernel{}, status.Unimplementedf("pooling_ratio must be 1 for the batch and the channels, got %v", r)
+			status.Throw(status.Unimplementedf("pooling_ratio must be 1 for the batch and the channels, got %v", r))
 		case a.Bool("deterministic"):
 			f.fixed = new(random.NewStream(seed, seed2))
 		case seed != 0 || seed2 != 0:
-			return op.Kernel{}, status.Invalidf("seed and seed2 must be 0 unless deterministic is set, got %d and %d", seed, seed2)
+			status.Refusef("seed and seed2 must be 0 unless deterministic is set, got %d and %d", seed, seed2)
 		}
-		return op.Kernel{Shape: f.shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(f, single), tensor.Float64: bind(f, double), tensor.Int64: bind(f, integer)})}, nil
+		return op.Kernel{Shape: f.shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(f, single), tensor.Float64: bind(f, double), tensor.Int64: bind(f, integer)})}
 	}
 }
 
-func (f *fractional) shape(s *op.Shapes) error {
+func (f *fractional) shape(s *op.Shapes) {
 	image, pooled, bounds := s.Ranked(0, 4), tensor.UnknownShape(4), tensor.UnknownShape(4)
 	for i, size := range image {
 		if size == tensor.Unknown {
@@ -63,13 +63,12 @@ func (f *fractional) shape(s *op.Shapes) error {
 			pooled[i] = min(int(float32(size)/f.ratios[i]), size)
 		}
 		if bounds[i] = pooled[i] + 1; pooled[i] == 0 {
-			return status.Invalidf("each size of the input %v must be at least its pooling_ratio %v", image, f.ratios)
+			status.Refusef("each size of the input %v must be at least its pooling_ratio %v", image, f.ratios)
 		}
 	}
 	s.Set(0, pooled...)
 	s.Set(1, bounds[1])
 	s.Set(2, bounds[2])
-	return nil
 }
 
 // draw fills the outputs that hold the bounds of the parts, and returns their region.
@@ -152,11 +151,11 @@ func fractionalMean[T tensor.Real](f *fractional, c *op.Call) {
 func checkParts(s *op.Shapes, image tensor.Shape, i int) {
 	pooled := s.Ranked(i, 4)
 	if !tensor.SizesMatch(pooled[0], image[0]) || !tensor.SizesMatch(pooled[3], image[3]) {
-		status.Throw(status.Invalidf("%s %v must have the batch and the channels of the input %v", s.Name(i), pooled, image))
+		status.Refusef("%s %v must have the batch and the channels of the input %v", s.Name(i), pooled, image)
 	}
 	for axis := 1; axis <= 2; axis++ {
 		if count := s.Shape(i + axis).Count(); count != tensor.Unknown && count <= pooled[axis] {
-			status.Throw(status.Invalidf("%s must have more than %d elements, got %d", s.Name(i+axis), pooled[axis], count))
+			status.Refusef("%s must have more than %d elements, got %d", s.Name(i+axis), pooled[axis], count)
 		}
 	}
 }
@@ -170,7 +169,7 @@ func givenRegion(c *op.Call, i int, overlapping bool) region {
 		bounds[axis] = c.Ints(at)[:c.In(i).Dim(1+axis)+1]
 		for j, end := range bounds[axis][1:] {
 			if start := bounds[axis][j]; start < 0 || start >= size || end < start || end == start && !overlapping {
-				status.Throw(status.Invalidf("%s has a part from %d to %d, which is empty or outside the input's size %d", c.Name(at), start, end, size))
+				status.Refusef("%s has a part from %d to %d, which is empty or outside the input's size %d", c.Name(at), start, end, size)
 			}
 			bounds[axis][j+1] = min(end, size)
 		}
@@ -178,15 +177,14 @@ func givenRegion(c *op.Call, i int, overlapping bool) region {
 	return partsRegion(image, bounds[0], bounds[1], overlapping)
 }
 
-func fractionalMaxGradientShape(s *op.Shapes) error {
+func fractionalMaxGradientShape(s *op.Shapes) {
 	image := s.Ranked(0, 4)
 	if image.Count() == 0 || s.Ranked(1, 4).Count() == 0 {
-		return status.Invalidf("orig_input and orig_output must not be empty, got %v and %v", image, s.Ranked(1, 4))
+		status.Refusef("orig_input and orig_output must not be empty, got %v and %v", image, s.Ranked(1, 4))
 	}
 	s.Set(0, image...)
 	expect(s, 2, s.Ranked(1, 4), "output")
 	checkParts(s, image, 2)
-	return nil
 }
 
 func fractionalMaxGradient[T tensor.Real](overlapping bool, c *op.Call) {
@@ -194,20 +192,19 @@ func fractionalMaxGradient[T tensor.Real](overlapping bool, c *op.Call) {
 	in, greatest, gradient, sums := op.In[T](c, 0), op.In[T](c, 1), op.In[T](c, 2), op.Out[T](c, 0)
 	eachGreatest(c, givenRegion(c, 2, overlapping), in, func(from, to int) {
 		if in[to] != greatest[from] {
-			status.Throw(status.Invalidf("element %d of orig_output is %v, but the greatest in its window is %v", from, greatest[from], in[to]))
+			status.Refusef("element %d of orig_output is %v, but the greatest in its window is %v", from, greatest[from], in[to])
 		}
 		sums[to] += gradient[from]
 	})
 }
 
-func fractionalMeanGradientShape(s *op.Shapes) error {
+func fractionalMeanGradientShape(s *op.Shapes) {
 	image := sizes(s, 0, 4)
 	if image.Count() == 0 {
-		return status.Invalidf("orig_input_tensor_shape must be positive, got %v", image)
+		status.Refusef("orig_input_tensor_shape must be positive, got %v", image)
 	}
 	s.Set(0, image...)
 	checkParts(s, image, 1)
-	return nil
 }
 
 // fractionalMeanGradient sums in float64, so that the shares of integers are not cut off one by one.

@@ -47,7 +47,7 @@ func (p *pooling) setSteps(ksize, strides []int) {
 	p.strides, channelStride = p.steps("strides", strides)
 	for i, taps := range p.taps[:p.spatial] {
 		if max(p.before[i], p.after[i]) >= taps {
-			status.Throw(status.Invalidf("the paddings %d and %d must be smaller than the window's size %d", p.before[i], p.after[i], taps))
+			status.Refusef("the paddings %d and %d must be smaller than the window's size %d", p.before[i], p.after[i], taps)
 		}
 	}
 	if p.channelTaps > 1 && (!p.acrossChannels || slices.Max(p.taps[:]) > 1 || channelStride != p.channelTaps) {
@@ -86,21 +86,20 @@ func (p *pooling) channelGeometry(s *op.Shapes, image tensor.Shape) (window prim
 }
 
 // shape gives each output the pooled shape of the first input.
-func (p *pooling) shape(s *op.Shapes) error {
+func (p *pooling) shape(s *op.Shapes) {
 	_, out := p.geometry(s, s.Ranked(0, p.rank()))
 	for o := range s.NumOutputs() {
 		s.Set(o, out...)
 	}
-	return nil
 }
 
-func newMaxPool(spatial int) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newMaxPool(spatial int) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		p := readPooling(a, spatial, spatial == 2)
 		return op.Kernel{Shape: p.shape, Run: a.Typed("T", op.Runs{
 			tensor.Float32: bind(p, maxPool[float32]), tensor.Float64: bind(p, maxPool[float64]),
 			tensor.Int32: bind(p, maxPool[int32]), tensor.Int64: bind(p, maxPool[int64]), tensor.QInt8: bind(p, maxPoolQuantized),
-		})}, nil
+		})}
 	}
 }
 
@@ -121,10 +120,10 @@ func maxPoolQuantized(p *pooling, c *op.Call) {
 	})
 }
 
-func newAvgPool(spatial int) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newAvgPool(spatial int) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		p := readPooling(a, spatial, false)
-		return op.Kernel{Shape: p.shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(p, avgPool[float32]), tensor.Float64: bind(p, avgPool[float64])})}, nil
+		return op.Kernel{Shape: p.shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(p, avgPool[float32]), tensor.Float64: bind(p, avgPool[float64])})}
 	}
 }
 

@@ -9,19 +9,19 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "MaxPoolWithArgmax", New: func(a *op.Attrs) (op.Kernel, error) {
+		op.Def{Name: "MaxPoolWithArgmax", New: func(a *op.Attrs) op.Kernel {
 			p := readArgmaxPooling(a)
 			p.channelTaps = 1 // This op accepts a window over the channels, and ignores it.
 			run := realRuns(a, p, poolWithArgmax[float32], poolWithArgmax[float64], poolWithArgmax[int64], poolWithArgmax[uint64])
-			return op.Kernel{Shape: p.forwardShape, Run: run}, nil
+			return op.Kernel{Shape: p.forwardShape, Run: run}
 		}},
-		op.Def{Name: "MaxPoolGradWithArgmax", New: func(a *op.Attrs) (op.Kernel, error) {
+		op.Def{Name: "MaxPoolGradWithArgmax", New: func(a *op.Attrs) op.Kernel {
 			p := readArgmaxPooling(a)
-			return op.Kernel{Shape: p.gradientShape, Run: bind(p, argmaxPooling.scatter)}, nil
+			return op.Kernel{Shape: p.gradientShape, Run: bind(p, argmaxPooling.scatter)}
 		}},
-		op.Def{Name: "MaxPoolGradGradWithArgmax", New: func(a *op.Attrs) (op.Kernel, error) {
+		op.Def{Name: "MaxPoolGradGradWithArgmax", New: func(a *op.Attrs) op.Kernel {
 			p := readArgmaxPooling(a)
-			return op.Kernel{Shape: p.gatherShape, Run: bind(p, argmaxPooling.gather)}, nil
+			return op.Kernel{Shape: p.gatherShape, Run: bind(p, argmaxPooling.gather)}
 		}},
 	)
 }
@@ -36,11 +36,11 @@ func readArgmaxPooling(a *op.Attrs) argmaxPooling {
 	return argmaxPooling{readPooling(a, 2, true), a.Bool("include_batch_in_index")}
 }
 
-func (p argmaxPooling) forwardShape(s *op.Shapes) error {
+func (p argmaxPooling) forwardShape(s *op.Shapes) {
 	if s.Running() && s.In(0).Count() == 0 {
-		return status.Invalidf("input must not be empty, got shape %v", s.Shape(0))
+		status.Refusef("input must not be empty, got shape %v", s.Shape(0))
 	}
-	return p.shape(s)
+	p.shape(s)
 }
 
 func poolWithArgmax[T tensor.Real](p argmaxPooling, c *op.Call) {
@@ -65,7 +65,7 @@ func (p argmaxPooling) places(c *op.Call) []int {
 			start, offset = offset, 0
 		}
 		if place < start || place >= start+size {
-			status.Throw(status.Invalidf("element %d of argmax is %d, and not in its image's range [%d, %d)", i, place, start, start+size))
+			status.Refusef("element %d of argmax is %d, and not in its image's range [%d, %d)", i, place, start, start+size)
 		}
 		places[i] += offset
 	}
@@ -77,13 +77,12 @@ func (p argmaxPooling) scatter(c *op.Call) {
 	prim.CombineRows(c.Team(), c.Out(0), c.In(1), 1, p.places(c), nil, prim.CombineAdd)
 }
 
-func (p argmaxPooling) gatherShape(s *op.Shapes) error {
+func (p argmaxPooling) gatherShape(s *op.Shapes) {
 	image := s.Ranked(0, p.rank())
 	_, pooled := p.geometry(s, image)
 	expect(s, 1, image, "input")
 	expect(s, 2, pooled, "output")
 	s.Set(0, pooled...)
-	return nil
 }
 
 func (p argmaxPooling) gather(c *op.Call) {

@@ -34,19 +34,18 @@ func (w *sliding) accumulate(c *op.Call, add func(out *tensor.Tensor)) {
 	})
 }
 
-func newAvgPoolGradient(spatial int) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newAvgPoolGradient(spatial int) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		p := readPooling(a, spatial, false)
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			image := sizes(s, 0, p.rank())
 			_, pooled := p.geometry(s, image)
 			expect(s, 1, pooled, "output")
 			s.Set(0, image...)
-			return nil
 		}
 		return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
 			tensor.Float32: bind(p, avgPoolGradient[float32]), tensor.Float64: bind(p, avgPoolGradient[float64]),
-		})}, nil
+		})}
 	}
 }
 
@@ -57,27 +56,26 @@ func avgPoolGradient[T tensor.Float](p *pooling, c *op.Call) {
 }
 
 // gradientShape is the rule of an op whose inputs after the first have its pooled shape.
-func (p *pooling) gradientShape(s *op.Shapes) error {
+func (p *pooling) gradientShape(s *op.Shapes) {
 	image := s.Ranked(0, p.rank())
 	_, pooled := p.geometry(s, image)
 	expect(s, 1, pooled, "output")
 	expect(s, 2, pooled, "output")
 	s.Set(0, image...)
-	return nil
 }
 
 // realRuns serves every real dtype with four instantiations of a kernel.
-func realRuns[A any](a *op.Attrs, attrs A, single, double, signed, unsigned func(A, *op.Call)) func(*op.Call) error {
+func realRuns[A any](a *op.Attrs, attrs A, single, double, signed, unsigned func(A, *op.Call)) func(*op.Call) {
 	return a.Typed("T", op.Runs{
 		tensor.Float32: bind(attrs, single), tensor.Float64: bind(attrs, double), tensor.Int64: bind(attrs, signed), tensor.Uint64: bind(attrs, unsigned),
 	})
 }
 
-func newMaxPoolGradient(a *op.Attrs) (op.Kernel, error) {
+func newMaxPoolGradient(a *op.Attrs) op.Kernel {
 	p := readPooling(a, 2, false)
 	return op.Kernel{
 		Shape: p.gradientShape, Run: realRuns(a, p, maxPoolGradient[float32], maxPoolGradient[float64], maxPoolGradient[int64], maxPoolGradient[uint64]),
-	}, nil
+	}
 }
 
 func maxPoolGradient[T tensor.Real](p *pooling, c *op.Call) {
@@ -87,9 +85,9 @@ func maxPoolGradient[T tensor.Real](p *pooling, c *op.Call) {
 	})
 }
 
-func newMaxPool3DGradient(a *op.Attrs) (op.Kernel, error) {
+func newMaxPool3DGradient(a *op.Attrs) op.Kernel {
 	p := readPooling(a, 3, false)
-	return op.Kernel{Shape: p.gradientShape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(p, maxPool3DGradient)})}, nil
+	return op.Kernel{Shape: p.gradientShape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(p, maxPool3DGradient)})}
 }
 
 // maxPool3DGradient gives the whole gradient to every input that is close to the greatest, unlike the op for two dimensions.
@@ -110,18 +108,17 @@ func maxPool3DGradient(p *pooling, c *op.Call) {
 	})
 }
 
-func newSecondGradient(spatial int) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newSecondGradient(spatial int) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		p := readPooling(a, spatial, false)
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			image := s.Ranked(0, p.rank())
 			_, pooled := p.geometry(s, image)
 			expect(s, 1, pooled, "output")
 			expect(s, 2, image, "input")
 			s.Set(0, pooled...)
-			return nil
 		}
-		return op.Kernel{Shape: shape, Run: realRuns(a, p, secondGradient[float32], secondGradient[float64], secondGradient[int64], secondGradient[uint64])}, nil
+		return op.Kernel{Shape: shape, Run: realRuns(a, p, secondGradient[float32], secondGradient[float64], secondGradient[int64], secondGradient[uint64])}
 	}
 }
 

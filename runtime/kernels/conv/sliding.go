@@ -32,7 +32,7 @@ func readSliding(a *op.Attrs, spatial int) sliding {
 	if a.Has("data_format") {
 		format := a.String("data_format")
 		if format == "NCHW_VECT_C" {
-			status.Throw(status.Invalidf("the data format %s is only for GPUs", format))
+			status.Refusef("the data format %s is only for GPUs", format)
 		}
 		w.channelsFirst = slices.Contains([]string{"NCHW", "NCDHW", "CHANNELS_FIRST"}, format)
 	}
@@ -45,12 +45,12 @@ func readSliding(a *op.Attrs, spatial int) sliding {
 func (w *sliding) readPaddings(explicit bool, paddings []int) {
 	if !explicit {
 		if len(paddings) > 0 {
-			status.Throw(status.Invalidf("explicit_paddings must be empty unless padding is EXPLICIT, got %v", paddings))
+			status.Refusef("explicit_paddings must be empty unless padding is EXPLICIT, got %v", paddings)
 		}
 		return
 	}
 	if want := 2 * (w.spatial + 2); len(paddings) != want || slices.Min(paddings) < 0 || slices.Max(paddings) > math.MaxInt32 {
-		status.Throw(status.Invalidf("explicit_paddings must hold %d numbers from 0 to %d, got %v", want, math.MaxInt32, paddings))
+		status.Refusef("explicit_paddings must hold %d numbers from 0 to %d, got %v", want, math.MaxInt32, paddings)
 	}
 	var sides [2][]int
 	for i, padding := range paddings {
@@ -59,7 +59,7 @@ func (w *sliding) readPaddings(explicit bool, paddings []int) {
 	for side, into := range []*[maxSpatial]int{&w.before, &w.after} {
 		batch, spatial, channels := w.split(sides[side])
 		if copy(into[:], spatial); batch[0] != 0 || channels != 0 {
-			status.Throw(status.Invalidf("explicit_paddings must be zero for the batch and the channels, got %v", paddings))
+			status.Refusef("explicit_paddings must be zero for the batch and the channels, got %v", paddings)
 		}
 	}
 }
@@ -77,7 +77,7 @@ func (w *sliding) split(values []int) (batch, spatial []int, channels int) {
 // channels. That for the batch must be one.
 func (w *sliding) steps(name string, values []int) (spatial [maxSpatial]int, channels int) {
 	if len(values) != w.spatial+2 || slices.Min(values) < 1 || slices.Max(values) > math.MaxInt32 {
-		status.Throw(status.Invalidf("%s must hold %d numbers from 1 to %d, got %v", name, w.spatial+2, math.MaxInt32, slices.Clone(values)))
+		status.Refusef("%s must hold %d numbers from 1 to %d, got %v", name, w.spatial+2, math.MaxInt32, slices.Clone(values))
 	}
 	batch, inner, channels := w.split(values)
 	if copy(spatial[:], inner); batch[0] != 1 {
@@ -110,11 +110,11 @@ func (w *sliding) window(image tensor.Shape, taps []int) prim.Window {
 func (w *sliding) axis(i, in, taps int) prim.Axis {
 	a := prim.Axis{In: in, Out: tensor.Unknown, Taps: taps, Stride: w.strides[i], Dilation: w.dilations[i]}
 	if taps > math.MaxInt32 {
-		status.Throw(status.Invalidf("a window of size %d is too large", taps))
+		status.Refusef("a window of size %d is too large", taps)
 	}
 	if in != tensor.Unknown && (w.same || taps != tensor.Unknown) {
 		if a = a.Padded(w.before[i], w.after[i], w.same); a.Out < 0 {
-			status.Throw(status.Invalidf("the output size would be negative: %d taps with dilation %d do not fit an input of size %d", taps, a.Dilation, in))
+			status.Refusef("the output size would be negative: %d taps with dilation %d do not fit an input of size %d", taps, a.Dilation, in)
 		}
 	}
 	return a
@@ -139,7 +139,7 @@ func (w *sliding) outShape(s *op.Shapes, image tensor.Shape, window *prim.Window
 // expect throws unless input i can have the shape that the forward op gives to the named tensor.
 func expect(s *op.Shapes, i int, want tensor.Shape, of string) {
 	if got := s.Ranked(i, len(want)); !got.Compatible(want) {
-		status.Throw(status.Invalidf("%s must have the shape %v of the forward op's %s, got %v", s.Name(i), want, of, got))
+		status.Refusef("%s must have the shape %v of the forward op's %s, got %v", s.Name(i), want, of, got)
 	}
 }
 
@@ -150,7 +150,7 @@ func sizes(s *op.Shapes, i, rank int) tensor.Shape {
 	}
 	shape := s.AsShape(i)
 	if len(shape) != rank {
-		status.Throw(status.Invalidf("%s must hold %d sizes, got %v", s.Name(i), rank, shape))
+		status.Refusef("%s must hold %d sizes, got %v", s.Name(i), rank, shape)
 	}
 	return shape
 }

@@ -22,8 +22,8 @@ type path struct {
 
 // decoder returns the kernel of an op that finds count paths for each sequence. The outputs are the indices, values
 // and shape of a sparse matrix for each of them, and then the scores.
-func decoder(count int, decode func(c *op.Call, in scores, sequence, steps int) []path) (op.Kernel, error) {
-	rule := func(s *op.Shapes) error {
+func decoder(count int, decode func(c *op.Call, in scores, sequence, steps int) []path) op.Kernel {
+	rule := func(s *op.Shapes) {
 		batch := s.Ranked(0, 3)[1]
 		if lengths := s.Ranked(1, 1); batch == tensor.Unknown {
 			batch = lengths[0]
@@ -34,16 +34,15 @@ func decoder(count int, decode func(c *op.Call, in scores, sequence, steps int) 
 			s.Set(2*count+rank, 2)
 		}
 		s.Set(3*count, batch, count)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		in, lengths := scoresOf(c), op.In[int32](c, 1)
 		if len(lengths) != in.batch {
-			return status.Errorf(status.FailedPrecondition, "sequence_length must have an element for each of the %d sequences, got %d", in.batch, len(lengths))
+			status.Throw(status.Errorf(status.FailedPrecondition, "sequence_length must have an element for each of the %d sequences, got %d", in.batch, len(lengths)))
 		}
 		for sequence, length := range lengths {
 			if int(length) > in.steps {
-				return status.Errorf(status.FailedPrecondition, "sequence_length[%d] is %d, and there are only %d steps", sequence, length, in.steps)
+				status.Throw(status.Errorf(status.FailedPrecondition, "sequence_length[%d] is %d, and there are only %d steps", sequence, length, in.steps))
 			}
 		}
 		paths, pathScores := buffer.Make[[]path](in.batch), c.Temp(tensor.Float64, in.batch, count)
@@ -57,9 +56,8 @@ func decoder(count int, decode func(c *op.Call, in scores, sequence, steps int) 
 			emitLabels(c, paths, rank, count)
 		}
 		emitFloats(c, 3*count, pathScores)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
 // emitLabels gives the sparse matrix whose rows are the paths of one rank.
@@ -77,11 +75,11 @@ func emitLabels(c *op.Call, paths [][]path, rank, count int) {
 	copy(op.Out[int64](c, 2*count+rank), []int64{int64(len(paths)), int64(longest)})
 }
 
-func newGreedyDecoder(a *op.Attrs) (op.Kernel, error) {
+func newGreedyDecoder(a *op.Attrs) op.Kernel {
 	merges, blankIndex := a.Bool("merge_repeated"), a.Int("blank_index")
 	return decoder(1, func(_ *op.Call, in scores, sequence, steps int) []path {
 		if blankIndex < -in.classes || blankIndex >= in.classes {
-			status.Throw(status.Invalidf("blank_index is %d, and there are %d classes", blankIndex, in.classes))
+			status.Refusef("blank_index is %d, and there are %d classes", blankIndex, in.classes)
 		}
 		found, blank, previous := path{}, (blankIndex+in.classes)%in.classes, -1
 		for step := range steps {
@@ -100,7 +98,7 @@ func newGreedyDecoder(a *op.Attrs) (op.Kernel, error) {
 	})
 }
 
-func newBeamDecoder(a *op.Attrs) (op.Kernel, error) {
+func newBeamDecoder(a *op.Attrs) op.Kernel {
 	width, count, merges := a.Int("beam_width"), a.Int("top_paths"), a.Bool("merge_repeated")
 	return decoder(count, func(c *op.Call, in scores, sequence, steps int) []path {
 		search := newBeam(width, c.Team().Cancel)
@@ -109,7 +107,7 @@ func newBeamDecoder(a *op.Attrs) (op.Kernel, error) {
 		}
 		best := search.ranked()
 		if len(best) < count {
-			status.Throw(status.Invalidf("top_paths is %d, and a beam of width %d holds only %d paths for sequence %d", count, width, len(best), sequence))
+			status.Refusef("top_paths is %d, and a beam of width %d holds only %d paths for sequence %d", count, width, len(best), sequence)
 		}
 		paths := make([]path, count)
 		for rank := range paths {

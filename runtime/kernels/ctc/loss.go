@@ -29,26 +29,25 @@ type loss struct {
 	blankFirst bool
 }
 
-func newLoss(a *op.Attrs) (op.Kernel, error) {
+func newLoss(a *op.Attrs) op.Kernel {
 	l := loss{a.Bool("preprocess_collapse_repeated"), a.Bool("ctc_merge_repeated"), a.Bool("ignore_longer_outputs_than_inputs"), a.Op() == "CTCLossV2"}
-	return op.Kernel{Shape: shapeLoss, Run: l.run}, nil
+	return op.Kernel{Shape: shapeLoss, Run: l.run}
 }
 
-func shapeLoss(s *op.Shapes) error {
+func shapeLoss(s *op.Shapes) {
 	inputs, lengths := s.Ranked(0, 3), s.Ranked(lengthsInput, 1)
 	indices, values := s.Ranked(labelIndicesInput, 2), s.Ranked(labelValuesInput, 1)
 	switch {
 	case inputs[1] == 0:
-		return status.Invalidf("the batch must not be empty, got inputs of shape %v", inputs)
+		status.Refusef("the batch must not be empty, got inputs of shape %v", inputs)
 	case !tensor.SizesMatch(inputs[1], lengths[0]):
-		return status.Invalidf("sequence_length must have an element for each of the %d sequences, got %d", inputs[1], lengths[0])
+		status.Refusef("sequence_length must have an element for each of the %d sequences, got %d", inputs[1], lengths[0])
 	case !indices.Compatible(tensor.Shape{values[0], 2}):
-		return status.Invalidf("labels_indices must have a row of 2 for each of the %d labels, got shape %v", values[0], indices)
+		status.Refusef("labels_indices must have a row of 2 for each of the %d labels, got shape %v", values[0], indices)
 	}
 	batch := max(inputs[1], lengths[0])
 	s.Set(0, batch)
 	s.Set(1, inputs[0], batch, inputs[2])
-	return nil
 }
 
 // labelsBySequence returns the labels of each sequence, from a sparse matrix in row-major order.
@@ -58,7 +57,7 @@ func labelsBySequence(c *op.Call, batch int) [][]int32 {
 	for i := range values {
 		place := places[2*i:][:2]
 		if slices.Min(place) < 0 || place[0] >= int64(batch) || i > 0 && slices.Compare(places[2*i-2:][:2], place) >= 0 {
-			status.Throw(status.Invalidf("labels_indices must rise and stay in a batch of %d, and row %d is %v", batch, i, place))
+			status.Refusef("labels_indices must rise and stay in a batch of %d, and row %d is %v", batch, i, place)
 		}
 		labels[place[0]] = values[i-len(labels[place[0]]) : i+1]
 	}
@@ -78,7 +77,7 @@ func (l loss) states(labels []int32, classes int) []int {
 		case !l.blankFirst && label >= blank: // These pad the labels at their end.
 			ended = true
 		case ended || label < 0 || label == blank || label >= classes:
-			status.Throw(status.Invalidf("label %d is %d, and must be one of %d classes, not the blank %d, and not follow a blank", i, label, classes, blank))
+			status.Refusef("label %d is %d, and must be one of %d classes, not the blank %d, and not follow a blank", i, label, classes, blank)
 		default:
 			states = append(states, label, blank)
 		}
@@ -86,20 +85,20 @@ func (l loss) states(labels []int32, classes int) []int {
 	return states
 }
 
-func (l loss) run(c *op.Call) error {
+func (l loss) run(c *op.Call) {
 	in, lengths := scoresOf(c), op.In[int32](c, lengthsInput)
 	lattices := buffer.Make[lattice](in.batch)
 	for sequence, labels := range labelsBySequence(c, in.batch) {
 		steps := int(lengths[sequence])
 		if steps < 0 || steps > in.steps {
-			return status.Invalidf("sequence_length[%d] is %d, which is not in the range [0, %d]", sequence, steps, in.steps)
+			status.Refusef("sequence_length[%d] is %d, which is not in the range [0, %d]", sequence, steps, in.steps)
 		}
 		if len(labels) == 0 && !l.blankFirst {
-			return status.Invalidf("sequence %d has no labels", sequence)
+			status.Refusef("sequence %d has no labels", sequence)
 		}
 		if len(labels) > steps {
 			if !l.skipsLongLabels {
-				return status.Invalidf("sequence %d has %d labels and only %d steps; ignore_longer_outputs_than_inputs skips such sequences", sequence, len(labels), steps)
+				status.Refusef("sequence %d has %d labels and only %d steps; ignore_longer_outputs_than_inputs skips such sequences", sequence, len(labels), steps)
 			}
 			steps = 0
 		}
@@ -112,7 +111,6 @@ func (l loss) run(c *op.Call) error {
 	})
 	emitFloats(c, 0, losses)
 	emitFloats(c, 1, gradient)
-	return nil
 }
 
 // lattice is all the ways in which the steps of one sequence can spell its labels.

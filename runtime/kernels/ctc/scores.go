@@ -43,7 +43,7 @@ type scores struct {
 func scoresOf(c *op.Call) scores {
 	in := c.In(0)
 	if in.Count() == 0 {
-		status.Throw(status.Invalidf("inputs must have a step, a sequence and a class, got shape %v", in.Shape()))
+		status.Refusef("inputs must have a step, a sequence and a class, got shape %v", in.Shape())
 	}
 	return scores{tensor.Data[float64](c.Converted(in, tensor.Float64)), in.Dim(0), in.Dim(1), in.Dim(2)}
 }

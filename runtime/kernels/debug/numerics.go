@@ -45,18 +45,18 @@ var scanners = tensor.Table[func(*tensor.Tensor, int, int) uint32]{
 	tensor.Float32: scanBits[uint32](0x7f8 << 20), tensor.Float64: scanBits[uint64](0x7ff << 52),
 }
 
-func newCheckNumerics(a *op.Attrs) (op.Kernel, error) {
+func newCheckNumerics(a *op.Attrs) op.Kernel {
 	message, scan, withSigns := a.String("message"), scanners[a.Type("T")], a.Op() == "CheckNumericsV2"
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		in := c.SetOut(0, c.In(0))
 		var kinds atomic.Uint32
 		c.Team().For(in.Count(), parallel.Grain(2), func(start, end int) { kinds.Or(scan(in, start, end)) })
 		if kinds.Load() == 0 {
-			return nil
+			return
 		}
 		// Programs match on this wording.
-		return status.Invalidf("%s : Tensor had %s values", message, nameKinds(kinds.Load(), withSigns))
-	}}, nil
+		status.Refusef("%s : Tensor had %s values", message, nameKinds(kinds.Load(), withSigns))
+	}}
 }
 
 func nameKinds(kinds uint32, withSigns bool) string {

@@ -23,9 +23,8 @@ func init() {
 	)
 }
 
-func scalarFirst(s *op.Shapes) error {
+func scalarFirst(s *op.Shapes) {
 	s.Ranked(0, 0)
-	return nil
 }
 
 // appendData appends the start of each tensor in brackets.
@@ -39,30 +38,29 @@ func appendData(text []byte, data []*tensor.Tensor, summarize int, separator str
 	return text
 }
 
-func newAssert(a *op.Attrs) (op.Kernel, error) {
+func newAssert(a *op.Attrs) op.Kernel {
 	summarize := a.Int("summarize")
-	return op.Kernel{Shape: scalarFirst, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: scalarFirst, Run: func(c *op.Call) {
 		if op.In[bool](c, 0)[0] {
-			return nil
+			return
 		}
-		return status.Invalidf("assertion failed: %s", appendData(nil, c.Inputs()[1:], summarize, " "))
-	}}, nil
+		status.Refusef("assertion failed: %s", appendData(nil, c.Inputs()[1:], summarize, " "))
+	}}
 }
 
-func newPrint(a *op.Attrs) (op.Kernel, error) {
+func newPrint(a *op.Attrs) op.Kernel {
 	message, firstN, summarize := a.String("message"), a.Int("first_n"), a.Int("summarize")
 	var runs atomic.Int64
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		c.SetOut(0, c.In(0))
 		if firstN < 0 || runs.Add(1) <= int64(firstN) {
 			// A closed stream must not fail the computation.
 			_, _ = os.Stderr.Write(append(appendData([]byte(message), c.Inputs()[1:], summarize, ""), '\n'))
 		}
-		return nil
-	}}, nil
+	}}
 }
 
-func newPrintV2(a *op.Attrs) (op.Kernel, error) {
+func newPrintV2(a *op.Attrs) op.Kernel {
 	name, end := a.String("output_stream"), a.String("end")
 	path, toFile := strings.CutPrefix(name, "file://")
 	stream := &os.Stderr
@@ -72,21 +70,20 @@ func newPrintV2(a *op.Attrs) (op.Kernel, error) {
 	case "stderr", "log(info)", "log(warning)", "log(error)":
 	default:
 		if !toFile {
-			return op.Kernel{}, status.Invalidf(
+			status.Refusef(
 				"output_stream is %q, and must be stdout, stderr, log(info), log(warning), log(error) or file://PATH", name)
 		}
 	}
-	return op.Kernel{Shape: scalarFirst, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: scalarFirst, Run: func(c *op.Call) {
 		text := op.In[string](c, 0)[0] + end
 		if toFile {
-			return c.Env.Files.Append(path, text)
+			status.Check(c.Env.Files.Append(path, text))
+			return
 		}
 		_, _ = io.WriteString(*stream, text) // A closed stream must not fail the computation.
-		return nil
-	}}, nil
+	}}
 }
 
-func runTimestamp(c *op.Call) error {
+func runTimestamp(c *op.Call) {
 	op.Out[float64](c, 0)[0] = float64(time.Now().UnixMicro()) / 1e6
-	return nil
 }

@@ -21,17 +21,16 @@ var fractionBits = tensor.Table[int]{
 	tensor.Float8E4M3FN: 3, tensor.Float8E4M3FNUZ: 3, tensor.Float8E4M3B11FNUZ: 3, tensor.Float8E5M2: 2, tensor.Float8E5M2FNUZ: 2,
 }
 
-func newCast(a *op.Attrs) (op.Kernel, error) {
+func newCast(a *op.Attrs) op.Kernel {
 	from, to, truncate := a.Type("SrcT"), a.Type("DstT"), a.Bool("Truncate")
 	kernel := op.Kernel{Shape: op.ShapeUnchanged}
 	switch {
 	case from == to:
-		kernel.Run = func(c *op.Call) error {
+		kernel.Run = func(c *op.Call) {
 			c.SetOut(0, c.In(0))
-			return nil
 		}
 	case !from.Is(tensor.Plain) || !to.Is(tensor.Plain):
-		kernel.Run = func(*op.Call) error { return status.Unimplementedf("cannot cast %v to %v", from, to) }
+		kernel.Run = func(*op.Call) { status.Throw(status.Unimplementedf("cannot cast %v to %v", from, to)) }
 	case truncate && truncates(to, from):
 		kernel.Run = mapping.Run(truncation(to, from))
 	default:
@@ -40,16 +39,15 @@ func newCast(a *op.Attrs) (op.Kernel, error) {
 	if from.Is(tensor.Indexes) && to.Is(tensor.Indexes) {
 		kernel.Shape = shapeCastSizes
 	}
-	return kernel, nil
+	return kernel
 }
 
 // shapeCastSizes lets a shape that is partly known pass through a cast.
-func shapeCastSizes(s *op.Shapes) error {
+func shapeCastSizes(s *op.Shapes) {
 	s.Same(0, 0)
 	if !s.Known(0) && len(s.Shape(0)) <= 1 {
 		s.SetSizes(0, s.Sizes(0)...)
 	}
-	return nil
 }
 
 // truncates reports whether the attribute Truncate counts. TensorFlow heeds it for bfloat16 only from float32.

@@ -22,22 +22,22 @@ func init() {
 // equality defines an op that can be told to answer with one bool for shapes that do not broadcast.
 func equality(name string, operation prim.Operation) op.Def {
 	const types = numbers | tensor.Quantized | 1<<tensor.Bool | 1<<tensor.String
-	return op.Def{Name: name, Types: op.Types{"T": types}, Traits: op.Elementwise, New: func(a *op.Attrs) (op.Kernel, error) {
+	return op.Def{Name: name, Types: op.Types{"T": types}, Traits: op.Elementwise, New: func(a *op.Attrs) op.Kernel {
 		run := mapping.Run(operation.For(a.Type("T")))
 		if a.Bool("incompatible_shape_error") {
-			return op.Kernel{Shape: op.ShapeBroadcast, Run: run}, nil
+			return op.Kernel{Shape: op.ShapeBroadcast, Run: run}
 		}
-		return op.Kernel{Shape: shapeBroadcastOrScalar, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shapeBroadcastOrScalar, Run: func(c *op.Call) {
 			if len(c.OutShape(0)) == 0 && c.In(0).Rank() > 0 {
 				op.Out[bool](c, 0)[0] = operation == prim.OpNotEqual
-				return nil
+				return
 			}
-			return run(c)
-		}}, nil
+			run(c)
+		}}
 	}}
 }
 
-func shapeBroadcastOrScalar(s *op.Shapes) error {
+func shapeBroadcastOrScalar(s *op.Shapes) {
 	x, y := s.Shape(0), s.Shape(1)
 	shape := s.Dims(max(len(x), len(y)))
 	switch {
@@ -46,10 +46,9 @@ func shapeBroadcastOrScalar(s *op.Shapes) error {
 	case x.Known() && y.Known(), x.Count() == 1, y.Count() == 1:
 		s.Set(0, shape...)
 	}
-	return nil
 }
 
-func newApproximateEqual(a *op.Attrs) (op.Kernel, error) {
+func newApproximateEqual(a *op.Attrs) op.Kernel {
 	dtype, tolerance := a.Type("T"), a.Float("tolerance")
 	var loop *prim.Loop
 	switch {
@@ -58,7 +57,7 @@ func newApproximateEqual(a *op.Attrs) (op.Kernel, error) {
 	case dtype.Is(floats):
 		loop = within(tolerance).Staged(tensor.Bool, tensor.Bool, tensor.Float32, dtype)
 	}
-	return op.Kernel{Shape: mapping.ShapesSame, Run: mapping.Run(loop)}, nil
+	return op.Kernel{Shape: mapping.ShapesSame, Run: mapping.Run(loop)}
 }
 
 func within[T tensor.Float](tolerance T) *prim.Loop {

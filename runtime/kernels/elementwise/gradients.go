@@ -39,12 +39,11 @@ func conjugating(gradient func(y, dy complex128) complex128) func(y, dy complex1
 	return func(y, dy complex128) complex128 { return gradient(cmplx.Conj(y), dy) }
 }
 
-func shapeSameCount(s *op.Shapes) error {
+func shapeSameCount(s *op.Shapes) {
 	s.Same(0, 0)
 	if y, dy := s.Shape(0), s.Shape(1); !tensor.SizesMatch(y.Count(), dy.Count()) {
-		return status.Invalidf("y and dy must have the same number of elements, got shapes %v and %v", y, dy)
+		status.Refusef("y and dy must have the same number of elements, got shapes %v and %v", y, dy)
 	}
-	return nil
 }
 
 // activationGradient defines a gradient that takes dy, and then the activation's argument x or its result y.

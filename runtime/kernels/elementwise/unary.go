@@ -53,22 +53,22 @@ func unary(name string, types tensor.Set, operation prim.Operation) op.Def {
 
 // changingField defines an op from complex numbers to their parts, or back. Tout must have the precision of T.
 func changingField(name string, operation prim.Operation) op.Def {
-	return op.Def{Name: name, Traits: op.Elementwise, New: func(a *op.Attrs) (op.Kernel, error) {
+	return op.Def{Name: name, Traits: op.Elementwise, New: func(a *op.Attrs) op.Kernel {
 		from, to := a.Type("T"), a.Type("Tout")
 		kernel := op.Kernel{Shape: op.ShapeBroadcast, Run: mapping.Run(operation.For(from))}
 		if want := operation.Result(from); to != want {
-			kernel.Run = func(*op.Call) error {
-				return status.Errorf(status.NotFound, "there is no kernel for T=%v and Tout=%v: set Tout to %v", from, to, want)
+			kernel.Run = func(*op.Call) {
+				status.Throw(status.Errorf(status.NotFound, "there is no kernel for T=%v and Tout=%v: set Tout to %v", from, to, want))
 			}
 		}
-		return kernel, nil
+		return kernel
 	}}
 }
 
 // sloped defines an op whose attribute alpha is the operation's last operand.
-func sloped(name string, rule func(*op.Shapes) error, operation prim.Operation) op.Def {
-	return op.Def{Name: name, Traits: op.Elementwise, New: func(a *op.Attrs) (op.Kernel, error) {
+func sloped(name string, rule func(*op.Shapes), operation prim.Operation) op.Def {
+	return op.Def{Name: name, Traits: op.Elementwise, New: func(a *op.Attrs) op.Kernel {
 		loop := operation.For(a.Type("T")).WithLast(a.Type("T"), float64(a.Float("alpha")))
-		return op.Kernel{Shape: rule, Run: mapping.Run(loop)}, nil
+		return op.Kernel{Shape: rule, Run: mapping.Run(loop)}
 	}}
 }

@@ -31,11 +31,11 @@ const (
 
 func checkLists(s *op.Shapes, count int) {
 	if shape := s.Partial(prefixInput); shape.Known() && shape.Dims.Count() != 1 {
-		status.Throw(status.Invalidf("prefix must be one string, got shape %v", shape))
+		status.Refusef("prefix must be one string, got shape %v", shape)
 	}
 	for _, i := range [...]int{namesInput, slicesInput} {
 		if length := s.Ranked(i, 1)[0]; !tensor.SizesMatch(length, count) {
-			status.Throw(status.Invalidf("%s has %d elements, and there are %d tensors", s.Name(i), length, count))
+			status.Refusef("%s has %d elements, and there are %d tensors", s.Name(i), length, count)
 		}
 	}
 }
@@ -48,34 +48,32 @@ func sliceOf(s *op.Shapes, i int) *checkpoint.Slice {
 	return status.Must(checkpoint.ParseSlice(tensor.Data[string](s.In(slicesInput))[i]))
 }
 
-func shapesOfSave(s *op.Shapes) error {
+func shapesOfSave(s *op.Shapes) {
 	checkLists(s, s.NumInputs()-firstTensorInput)
-	return nil
 }
 
-func runSave(c *op.Call) error {
+func runSave(c *op.Call) {
 	var items []checkpoint.Item
 	for i, name := range op.In[string](c, namesInput) {
 		items = append(items, checkpoint.Item{Name: name, Value: c.In(firstTensorInput + i), Slice: sliceOf(&c.Shapes, i)})
 	}
-	return checkpoint.Save(c.Team(), c.Env.Files, op.In[string](c, prefixInput)[0], items)
+	status.Check(checkpoint.Save(c.Team(), c.Env.Files, op.In[string](c, prefixInput)[0], items))
 }
 
-func shapesOfRestore(s *op.Shapes) error {
+func shapesOfRestore(s *op.Shapes) {
 	checkLists(s, s.NumOutputs())
-	return shapesOfSlices(s)
+	shapesOfSlices(s)
 }
 
-func shapesOfSlices(s *op.Shapes) error {
+func shapesOfSlices(s *op.Shapes) {
 	for o := range s.NumOutputs() {
 		if slice := sliceOf(s, o); slice != nil {
 			s.Set(o, slice.Shape()...)
 		}
 	}
-	return nil
 }
 
-func runRestore(c *op.Call) error {
+func runRestore(c *op.Call) {
 	var requests []checkpoint.Request
 	for o, name := range op.In[string](c, namesInput) {
 		requests = append(requests, checkpoint.Request{Name: name, DType: c.OutType(o), Slice: sliceOf(&c.Shapes, o)})
@@ -83,50 +81,47 @@ func runRestore(c *op.Call) error {
 	prefix := op.In[string](c, prefixInput)[0]
 	results, err := checkpoint.Restore(c.Team(), c.Env.Files, prefix, requests)
 	if status.CodeOf(err) == status.NotFound && glob(c, prefix+".index") == nil {
-		err = explainMissingIndex(c, prefix, err)
+		explainMissingIndex(c, prefix)
 	}
-	return c.Return(results, err)
+	c.Return(results, err)
 }
 
-// explainMissingIndex looks at what is at prefix, which is no bundle.
-func explainMissingIndex(c *op.Call, prefix string, notFound error) error {
+// explainMissingIndex throws a better error than NOT_FOUND if a file is at prefix, which is no bundle.
+func explainMissingIndex(c *op.Call, prefix string) {
 	for _, path := range glob(c, prefix) {
 		if info, err := c.Env.Files.Stat(path); err == nil && info.Mode().IsRegular() {
 			if stem := strings.TrimSuffix(path, filepath.Ext(path)); glob(c, stem+".index") != nil {
-				return status.Errorf(status.DataLoss, "%s is one file of a checkpoint; name the checkpoint by its prefix, %s", path, stem)
+				status.Throw(status.Errorf(status.DataLoss, "%s is one file of a checkpoint; name the checkpoint by its prefix, %s", path, stem))
 			}
-			return status.Unimplementedf("%s has no .index file, and the single-file checkpoints of TensorFlow 0.x are not supported", path)
+			status.Throw(status.Unimplementedf("%s has no .index file, and the single-file checkpoints of TensorFlow 0.x are not supported", path))
 		}
 	}
-	return notFound
 }
 
-func newRestoreOne(a *op.Attrs) (op.Kernel, error) {
+func newRestoreOne(a *op.Attrs) op.Kernel {
 	a.Ignore("preferred_shard")
-	return op.Kernel{Run: runRestore, Shape: func(s *op.Shapes) error {
+	return op.Kernel{Run: runRestore, Shape: func(s *op.Shapes) {
 		for i := range s.NumInputs() {
 			s.Ranked(i, 0)
 		}
-		return shapesOfSlices(s)
-	}}, nil
+		shapesOfSlices(s)
+	}}
 }
 
-func newMerge(a *op.Attrs) (op.Kernel, error) {
+func newMerge(a *op.Attrs) op.Kernel {
 	deleteFolders, allowMissing := a.Bool("delete_old_dirs"), a.Bool("allow_missing_files")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Ranked(0, 1)
 		s.Ranked(1, 0)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		sources := op.In[string](c, 0)
-		err := checkpoint.Merge(c.Team(), c.Env.Files, sources, op.In[string](c, 1)[0], allowMissing)
-		if err != nil || !deleteFolders {
-			return err
+		status.Check(checkpoint.Merge(c.Team(), c.Env.Files, sources, op.In[string](c, 1)[0], allowMissing))
+		if !deleteFolders {
+			return
 		}
 		for _, source := range sources {
 			_ = c.Env.Files.RemoveFolder(filepath.Dir(status.Must(fileio.Path(source)))) // A folder that holds anything else stays.
 		}
-		return nil
-	}}, nil
+	}}
 }

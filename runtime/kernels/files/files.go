@@ -22,39 +22,37 @@ func init() {
 	)
 }
 
-func shapesOfScalars(s *op.Shapes) error {
+func shapesOfScalars(s *op.Shapes) {
 	for i := range s.NumInputs() {
 		s.Ranked(i, 0)
 	}
-	return op.ShapesScalar(s)
+	op.ShapesScalar(s)
 }
 
-func runReadFile(c *op.Call) error {
+func runReadFile(c *op.Call) {
 	data, err := c.Env.Files.Read(op.In[string](c, 0)[0])
 	op.Out[string](c, 0)[0] = unsafe.String(unsafe.SliceData(data), len(data))
-	return err
+	status.Check(err)
 }
 
-func runWriteFile(c *op.Call) error {
-	return c.Env.Files.Write(op.In[string](c, 0)[0], op.In[string](c, 1)[0])
+func runWriteFile(c *op.Call) {
+	status.Check(c.Env.Files.Write(op.In[string](c, 0)[0], op.In[string](c, 1)[0]))
 }
 
-func shapeOfMatches(s *op.Shapes) error {
+func shapeOfMatches(s *op.Shapes) {
 	s.Set(0, tensor.Unknown)
 	if shape := s.Shape(0); len(shape) > 1 {
-		return status.Invalidf("pattern must be a scalar or a vector, got shape %v", shape)
+		status.Refusef("pattern must be a scalar or a vector, got shape %v", shape)
 	}
-	return nil
 }
 
-func runMatchingFiles(c *op.Call) error {
+func runMatchingFiles(c *op.Call) {
 	var names []string
 	for _, pattern := range op.In[string](c, 0) {
 		names = append(names, glob(c, pattern)...)
 	}
 	slices.Sort(names)
 	c.SetOut(0, c.Own(tensor.Vector(names...)))
-	return nil
 }
 
 // glob returns the paths that match a shell pattern, spelled as the pattern spells them. It throws.

@@ -21,32 +21,31 @@ func init() {
 // colorMap recolours pixels of three channels. Dst may be src. Amounts holds the op's second input, if it has one.
 type colorMap[T tensor.Float] func(dst, src, amounts []T)
 
-func newColorMap(leastRank int, single colorMap[float32], double colorMap[float64]) func(*op.Attrs) (op.Kernel, error) {
+func newColorMap(leastRank int, single colorMap[float32], double colorMap[float64]) func(*op.Attrs) op.Kernel {
 	code := status.InvalidArgument
 	if leastRank == 1 { // TensorFlow's conversions have a code of their own.
 		code = status.FailedPrecondition
 	}
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		s.ScalarsFrom(1)
 		images := s.AtLeast(0, leastRank)
 		if !tensor.SizesMatch(images[len(images)-1], 3) {
-			return status.Errorf(code, "images must have 3 channels, got shape %v", images)
+			status.Throw(status.Errorf(code, "images must have 3 channels, got shape %v", images))
 		}
-		return op.ShapeUnchanged(s)
+		op.ShapeUnchanged(s)
 	}
-	return func(a *op.Attrs) (op.Kernel, error) {
-		return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: single.run, tensor.Float64: double.run})}, nil
+	return func(a *op.Attrs) op.Kernel {
+		return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: single.run, tensor.Float64: double.run})}
 	}
 }
 
-func (m colorMap[T]) run(c *op.Call) error {
+func (m colorMap[T]) run(c *op.Call) {
 	var amounts []T
 	if c.NumInputs() > 1 {
 		amounts = op.In[T](c, 1)
 	}
 	src, dst := op.In[T](c, 0), tensor.Data[T](c.OutReusing(0, 0))
 	c.Team().For(len(src)/3, parallel.Grain(40), func(start, end int) { m(dst[3*start:3*end], src[3*start:3*end], amounts) })
-	return nil
 }
 
 // hueOf returns a colour's hue in sixths of a turn, from 0 to 6, and its lowest and highest level.
@@ -110,21 +109,21 @@ func scaleSaturation(dst, src, amounts []float32) {
 	}
 }
 
-func newAdjustContrast(a *op.Attrs) (op.Kernel, error) {
-	shape := func(s *op.Shapes) error {
+func newAdjustContrast(a *op.Attrs) op.Kernel {
+	shape := func(s *op.Shapes) {
 		s.ScalarsFrom(1)
 		s.AtLeast(0, 3)
-		return op.ShapeUnchanged(s)
+		op.ShapeUnchanged(s)
 	}
-	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: runAdjustContrast})}, nil
+	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: runAdjustContrast})}
 }
 
 // runAdjustContrast scales each level's distance from the mean of its image and channel.
-func runAdjustContrast(c *op.Call) error { //nolint:unparam // It has the type of a kernel.
+func runAdjustContrast(c *op.Call) { //nolint:unparam // It has the type of a kernel.
 	in, factor := c.In(0), op.In[float32](c, 1)[0]
 	src, dst := tensor.Data[float32](in), tensor.Data[float32](c.OutReusing(0, 0))
 	if len(src) == 0 {
-		return nil
+		return
 	}
 	pixels, channels := in.Dim(-3)*in.Dim(-2), in.Dim(-1)
 	size := pixels * channels
@@ -146,5 +145,4 @@ func runAdjustContrast(c *op.Call) error { //nolint:unparam // It has the type o
 			}
 		}
 	})
-	return nil
 }

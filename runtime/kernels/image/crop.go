@@ -85,21 +85,20 @@ func countBoxes(s *op.Shapes, i, want int) int {
 	return max(count, shapedAs(s, i+1, count)[0])
 }
 
-func newCropAndResize(a *op.Attrs) (op.Kernel, error) {
+func newCropAndResize(a *op.Attrs) op.Kernel {
 	nearest, outside := a.String("method") == "nearest", a.Float("extrapolation_value")
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		images, size := imagesAt(s, 0), sizesAt(s, 3, 2, 1)
 		count := s.Ranked(2, 1)[0]
 		if boxes := s.Ranked(1, 2); count > 0 || boxes.Count() > 0 { // Without boxes, any empty shape will do.
 			count = countBoxes(s, 1, count)
 		}
 		s.Set(0, count, size[0], size[1], images[3])
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		for i, corner := range op.In[float32](c, 1) {
 			if finite := abs(corner) <= math.MaxFloat32; !finite {
-				return status.Invalidf("boxes must be finite, and box %d holds %v", i/4, corner)
+				status.Refusef("boxes must be finite, and box %d holds %v", i/4, corner)
 			}
 		}
 		cr := newCropper(c, 1, c.Shape(0), c.OutShape(0), nearest)
@@ -109,9 +108,8 @@ func newCropAndResize(a *op.Attrs) (op.Kernel, error) {
 				cr.crop(dst[box*size:][:size], cr.imageOf(images, box), box, start, end, outside)
 			})
 		})
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: run}, nil
+	return op.Kernel{Shape: shape, Run: run}
 }
 
 // crop fills the rows of one crop from start to end.
@@ -161,18 +159,17 @@ func (cr cropper) eachCell(box int, grads []float32, visit func(at cell, grad []
 	}
 }
 
-func newCropGradImage(a *op.Attrs) (op.Kernel, error) {
+func newCropGradImage(a *op.Attrs) op.Kernel {
 	nearest := a.String("method") == "nearest"
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		grads, size := imagesAt(s, 0), sizesAt(s, 3, 4, 0)
 		countBoxes(s, 1, grads[0])
 		if size[1] == 0 || size[2] == 0 || !tensor.SizesMatch(size[3], grads[3]) {
-			return status.Invalidf("image_size must have rows, columns and the channels of grads %v, got %v", grads, size)
+			status.Refusef("image_size must have rows, columns and the channels of grads %v, got %v", grads, size)
 		}
 		s.Set(0, size...)
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		cr := newCropper(c, 1, c.OutShape(0), c.Shape(0), nearest)
 		computeInFloat32(c, func(out *tensor.Tensor) {
 			clear(out.Bytes())
@@ -187,8 +184,7 @@ func newCropGradImage(a *op.Attrs) (op.Kernel, error) {
 				}
 			})
 		})
-		return nil
-	}}, nil
+	}}
 }
 
 // spread adds the gradients of one crop to its image.
@@ -208,21 +204,20 @@ func (cr cropper) spread(image, grads []float32, box int) {
 	})
 }
 
-func shapeCropGradBoxes(s *op.Shapes) error {
+func shapeCropGradBoxes(s *op.Shapes) {
 	grads, images := imagesAt(s, 0), imagesAt(s, 1)
 	if !tensor.SizesMatch(grads[3], images[3]) {
-		return status.Invalidf("grads %v and image %v must have the same channels", grads, images)
+		status.Refusef("grads %v and image %v must have the same channels", grads, images)
 	}
 	s.Set(0, countBoxes(s, 2, grads[0]), 4)
-	return nil
 }
 
-func runCropGradBoxes(c *op.Call) error {
+func runCropGradBoxes(c *op.Call) {
 	cr := newCropper(c, 2, c.Shape(1), c.Shape(0), false)
 	cr.dividesFirst = true
 	dst, grads, images := op.Out[float32](c, 0), op.In[float32](c, 0), floatsAt(c, 1)
 	if clear(dst); len(grads) == 0 {
-		return nil
+		return
 	}
 	// pull shares the gradient of a pixel's position between the two edges of its box.
 	pull := func(box, axis, i int, grad float32) {
@@ -249,5 +244,4 @@ func runCropGradBoxes(c *op.Call) error {
 			})
 		}
 	})
-	return nil
 }

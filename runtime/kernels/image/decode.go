@@ -31,8 +31,8 @@ type decoder struct {
 	alwaysAnimated, animatedGIF bool
 }
 
-func newDecoder(formats ...codec.Format) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newDecoder(formats ...codec.Format) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		d := decoder{formats: formats, options: codec.Options{Channels: 3, JPEG: jpeg.Options{Ratio: 1, SmoothChroma: true}}}
 		if d.alwaysAnimated = !a.Has("channels"); !d.alwaysAnimated {
 			d.options.Channels = a.Int("channels")
@@ -43,30 +43,29 @@ func newDecoder(formats ...codec.Format) func(*op.Attrs) (op.Kernel, error) {
 		}
 		d.options.Wide = a.Has("dtype") && a.Type("dtype") != tensor.Uint8
 		if !slices.Contains([]int{0, 1, 3, 4}, d.options.Channels) {
-			return op.Kernel{}, status.Invalidf("channels must be 0, 1, 3 or 4, got %d", d.options.Channels)
+			status.Refusef("channels must be 0, 1, 3 or 4, got %d", d.options.Channels)
 		}
 		if a.Has("ratio") {
-			status.Check(readJpegOptions(a, &d.options.JPEG))
+			readJpegOptions(a, &d.options.JPEG)
 		}
-		return op.Kernel{Shape: d.shape, Run: d.run}, nil
+		return op.Kernel{Shape: d.shape, Run: d.run}
 	}
 }
 
-func readJpegOptions(a *op.Attrs, options *jpeg.Options) error {
+func readJpegOptions(a *op.Attrs, options *jpeg.Options) {
 	options.Ratio, options.SmoothChroma = a.Int("ratio"), a.Bool("fancy_upscaling")
 	options.Partial = a.Bool("try_recover_truncated")
 	a.Ignore("acceptable_fraction") // A recovered image has all its rows, and those that were lost are grey.
 	if !slices.Contains([]int{1, 2, 4, 8}, options.Ratio) {
-		return status.Invalidf("ratio must be 1, 2, 4 or 8, got %d", options.Ratio)
+		status.Refusef("ratio must be 1, 2, 4 or 8, got %d", options.Ratio)
 	}
 	method := a.String("dct_method")
 	if options.Accurate = method == "INTEGER_ACCURATE"; !options.Accurate && method != "" && method != "INTEGER_FAST" {
-		return status.Invalidf("dct_method must be empty, INTEGER_FAST or INTEGER_ACCURATE, got %q", method)
+		status.Refusef("dct_method must be empty, INTEGER_FAST or INTEGER_ACCURATE, got %q", method)
 	}
-	return nil
 }
 
-func (d decoder) shape(s *op.Shapes) error {
+func (d decoder) shape(s *op.Shapes) {
 	s.Ranked(0, 0)
 	shape := tensor.UnknownShape(4)
 	if d.options.Channels > 0 {
@@ -84,27 +83,23 @@ func (d decoder) shape(s *op.Shapes) error {
 	case !d.animatedGIF:
 		s.Set(0, shape[1:]...)
 	}
-	return nil
 }
 
-func (d decoder) run(c *op.Call) error {
+func (d decoder) run(c *op.Call) {
 	contents := op.In[string](c, 0)[0]
 	format := codec.FormatOf(contents)
 	if !slices.Contains(d.formats, format) {
-		return status.Invalidf("contents must be an image in one of the formats %v, got %v data that starts with %.16q", d.formats, format, contents)
+		status.Refusef("contents must be an image in one of the formats %v, got %v data that starts with %.16q", d.formats, format, contents)
 	}
 	options := d.options
 	if c.NumInputs() > 1 {
 		options.JPEG.Window = c.Ints(1)
 	}
-	frames, err := codec.Decode(c.Team(), contents, options)
-	if err != nil {
-		return err
-	}
+	frames := status.Must(codec.Decode(c.Team(), contents, options))
 	c.Own(frames)
 	if animated := d.alwaysAnimated || d.animatedGIF && format == codec.GIF; !animated {
 		if frames.Dim(0) != 1 {
-			return status.Invalidf("the GIF has %d frames; use DecodeGif or DecodeImage for an animation", frames.Dim(0))
+			status.Refusef("the GIF has %d frames; use DecodeGif or DecodeImage for an animation", frames.Dim(0))
 		}
 		frames = c.Reshaped(frames, frames.Shape()[1:]...)
 	}
@@ -118,7 +113,6 @@ func (d decoder) run(c *op.Call) error {
 	default:
 		scaleAll(tensor.Data[float32](pixels), 1.0/0xffff)
 	}
-	return nil
 }
 
 func scaleAll[T uint16 | float32](values []T, factor T) {
@@ -127,18 +121,13 @@ func scaleAll[T uint16 | float32](values []T, factor T) {
 	}
 }
 
-func shapeJpegShape(s *op.Shapes) error {
+func shapeJpegShape(s *op.Shapes) {
 	s.Ranked(0, 0)
 	s.Set(0, 3)
-	return nil
 }
 
-func runJpegShape(c *op.Call) error {
-	file, err := jpeg.Open(op.In[string](c, 0)[0])
-	if err != nil {
-		return err
-	}
+func runJpegShape(c *op.Call) {
+	file := status.Must(jpeg.Open(op.In[string](c, 0)[0]))
 	shape := c.Own(tensor.Vector(int32(file.Height), int32(file.Width), int32(file.Components())))
 	c.SetOut(0, c.Converted(shape, c.OutType(0)))
-	return nil
 }

@@ -7,8 +7,8 @@ import (
 )
 
 func init() {
-	newDraw := func(a *op.Attrs) (op.Kernel, error) {
-		return op.Kernel{Shape: shapeDrawBoxes, Run: a.Typed("T", op.Runs{tensor.Float32: runDrawBoxes})}, nil
+	newDraw := func(a *op.Attrs) op.Kernel {
+		return op.Kernel{Shape: shapeDrawBoxes, Run: a.Typed("T", op.Runs{tensor.Float32: runDrawBoxes})}
 	}
 	op.Register(op.Def{Name: "DrawBoundingBoxes", New: newDraw}, op.Def{Name: "DrawBoundingBoxesV2", New: newDraw})
 }
@@ -19,27 +19,26 @@ var defaultColors = [...][4]float32{
 	{0.5, 0.5, 0, 1}, {0.5, 0, 0, 1}, {0, 0, 0.5, 1}, {0, 1, 1, 1}, {1, 0, 1, 1},
 }
 
-func shapeDrawBoxes(s *op.Shapes) error {
+func shapeDrawBoxes(s *op.Shapes) {
 	images := s.Ranked(0, 4)
 	shapedAs(s, 1, images[0], tensor.Unknown, 4)
 	channels := images[3]
 	if !tensor.SizesMatch(channels, 1) && channels != 3 && channels != 4 {
-		return status.Invalidf("images must have 1, 3 or 4 channels, got shape %v", images)
+		status.Refusef("images must have 1, 3 or 4 channels, got shape %v", images)
 	}
 	if s.NumInputs() > 2 {
 		if colors := s.Ranked(2, 2); colors[1] != tensor.Unknown && colors[1] < channels {
-			return status.Invalidf("colors %v must have the %d channels of the images", colors, channels)
+			status.Refusef("colors %v must have the %d channels of the images", colors, channels)
 		}
 	}
 	s.Set(0, images...)
-	return nil
 }
 
-func runDrawBoxes(c *op.Call) error { //nolint:unparam // It has the type of a kernel.
+func runDrawBoxes(c *op.Call) { //nolint:unparam // It has the type of a kernel.
 	shape, boxes := c.Shape(0), op.In[float32](c, 1)
 	dst := tensor.Data[float32](c.OutReusing(0, 0))
 	if copy(dst, op.In[float32](c, 0)); len(dst) == 0 {
-		return nil
+		return
 	}
 	count, channels := c.Shape(1)[1], shape[3]
 	colorOf := func(box int) []float32 {
@@ -57,7 +56,6 @@ func runDrawBoxes(c *op.Call) error { //nolint:unparam // It has the type of a k
 			outline(dst[image*shape[1:].Count():], shape[1], shape[2], boxes[4*(image*count+box):], colorOf(box))
 		}
 	})
-	return nil
 }
 
 // outline draws the parts of a box's edges that lie in the image.

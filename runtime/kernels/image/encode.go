@@ -16,21 +16,20 @@ func init() {
 	)
 }
 
-func newEncodePng(a *op.Attrs) (op.Kernel, error) {
+func newEncodePng(a *op.Attrs) op.Kernel {
 	level := a.Int("compression")
 	if level < -1 || level > 9 {
-		return op.Kernel{}, status.Invalidf("compression must be from -1 to 9, got %d", level)
+		status.Refusef("compression must be from -1 to 9, got %d", level)
 	}
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		images := s.AtLeast(0, 3)
 		batch := len(images) - 3
 		if images[batch+2] > 4 || images.Count() == 0 || max(images[batch], images[batch+1]) > maxSide {
-			return status.Invalidf("image must have pixels of 1 to 4 channels, and at most %d a side, got shape %v", maxSide, images)
+			status.Refusef("image must have pixels of 1 to 4 channels, and at most %d a side, got shape %v", maxSide, images)
 		}
 		s.Set(0, images[:batch]...)
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		images, files := c.In(0), op.Out[string](c, 0)
 		one := images.Shape()[images.Rank()-3:]
 		c.Team().Tasks(len(files), func(_, i int) {
@@ -38,19 +37,18 @@ func newEncodePng(a *op.Attrs) (op.Kernel, error) {
 			defer image.Release()
 			files[i] = status.Must(codec.EncodePNG(c.Team(), image, level))
 		})
-		return nil
-	}}, nil
+	}}
 }
 
-func shapeEncodeJpeg(s *op.Shapes) error {
+func shapeEncodeJpeg(s *op.Shapes) {
 	s.ScalarsFrom(1)
 	if image := s.Ranked(0, 3); !tensor.SizesMatch(image[2], 1) && image[2] != 3 {
-		return status.Invalidf("the image must have 1 or 3 channels, got shape %v", image)
+		status.Refusef("the image must have 1 or 3 channels, got shape %v", image)
 	}
-	return op.ShapesScalar(s)
+	op.ShapesScalar(s)
 }
 
-func newEncodeJpeg(a *op.Attrs) (op.Kernel, error) {
+func newEncodeJpeg(a *op.Attrs) op.Kernel {
 	a.Ignore("optimize_size") // It would change the length of the file, and none of its pixels.
 	options := jpeg.Settings{
 		Progressive: a.Bool("progressive"), FullChroma: !a.Bool("chroma_downsampling"),
@@ -58,16 +56,14 @@ func newEncodeJpeg(a *op.Attrs) (op.Kernel, error) {
 		XDensity: a.Int("x_density"), YDensity: a.Int("y_density"), XMP: a.String("xmp_metadata"),
 	}
 	format := a.String("format")
-	return op.Kernel{Shape: shapeEncodeJpeg, Run: func(c *op.Call) (err error) {
+	return op.Kernel{Shape: shapeEncodeJpeg, Run: func(c *op.Call) {
 		if format != "" && (format == "rgb") != (c.In(0).Dim(2) == 3) {
-			return status.Invalidf("the format %q does not suit an image of %d channels", format, c.In(0).Dim(2))
+			status.Refusef("the format %q does not suit an image of %d channels", format, c.In(0).Dim(2))
 		}
-		op.Out[string](c, 0)[0], err = jpeg.Encode(c.Team(), c.In(0), options)
-		return err
-	}}, nil
+		op.Out[string](c, 0)[0] = status.Must(jpeg.Encode(c.Team(), c.In(0), options))
+	}}
 }
 
-func runEncodeJpegVariableQuality(c *op.Call) (err error) {
-	op.Out[string](c, 0)[0], err = jpeg.Encode(c.Team(), c.In(0), jpeg.Settings{Quality: c.Int(1), XDensity: 300, YDensity: 300})
-	return err
+func runEncodeJpegVariableQuality(c *op.Call) {
+	op.Out[string](c, 0)[0] = status.Must(jpeg.Encode(c.Team(), c.In(0), jpeg.Settings{Quality: c.Int(1), XDensity: 300, YDensity: 300}))
 }

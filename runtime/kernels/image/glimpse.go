@@ -19,24 +19,23 @@ type glimpse struct {
 	noise                              string
 }
 
-func newGlimpse(a *op.Attrs) (op.Kernel, error) {
+func newGlimpse(a *op.Attrs) op.Kernel {
 	g := glimpse{a.Bool("centered"), a.Bool("normalized"), a.Op() == "ExtractGlimpse", a.String("noise")}
 	switch uniform := a.Bool("uniform_noise"); {
 	case uniform && g.noise != "" && g.noise != "uniform":
-		return op.Kernel{}, status.Invalidf("uniform_noise must be false if noise is %q", g.noise)
+		status.Refusef("uniform_noise must be false if noise is %q", g.noise)
 	case uniform:
 		g.noise = "uniform"
 	case g.noise == "":
 		g.noise = "gaussian"
 	case g.noise != "uniform" && g.noise != "gaussian" && g.noise != "zero":
-		return op.Kernel{}, status.Invalidf("noise must be uniform, gaussian or zero, got %q", g.noise)
+		status.Refusef("noise must be uniform, gaussian or zero, got %q", g.noise)
 	}
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		images, size := s.Ranked(0, 4), sizesAt(s, 1, 2, 0)
 		s.Set(0, max(images[0], shapedAs(s, 2, images[0], 2)[0]), size[0], size[1], images[3])
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: g.run}, nil
+	return op.Kernel{Shape: shape, Run: g.run}
 }
 
 // start returns where a window begins along an axis of the image.
@@ -58,11 +57,11 @@ func (g glimpse) start(offset float32, size, window int) int {
 	return int(offset)
 }
 
-func (g glimpse) run(c *op.Call) error {
+func (g glimpse) run(c *op.Call) {
 	in, out := c.Shape(0), c.OutShape(0)
 	dst, src, offsets := op.Out[float32](c, 0), op.In[float32](c, 0), op.In[float32](c, 2)
 	if len(dst) == 0 {
-		return nil
+		return
 	}
 	channels, imageSize, windowSize := in[3], in[1:].Count(), out[1:].Count()
 	c.Team().For(in[0], parallel.Grain(windowSize), func(start, end int) {
@@ -78,7 +77,6 @@ func (g glimpse) run(c *op.Call) error {
 			}
 		}
 	})
-	return nil
 }
 
 // fillWithNoise draws levels that lie within the range of each channel of the image.

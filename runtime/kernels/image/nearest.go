@@ -67,24 +67,23 @@ func resizeNearest(c *op.Call, g grid) {
 	})
 }
 
-func newResizeNearestGrad(a *op.Attrs) (op.Kernel, error) {
+func newResizeNearestGrad(a *op.Attrs) op.Kernel {
 	g := readGrid(a)
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		grads, size := s.Ranked(0, 4), sizesAt(s, 1, 2, 1)
 		s.Set(0, grads[0], size[0], size[1], grads[3])
-		return nil
 	}
 	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
 		tensor.Float32: sumNearest[float32](g), tensor.Float64: sumNearest[float64](g), tensor.Int32: sumNearest[int32](g),
-	})}, nil
+	})}
 }
 
 // sumNearest adds the gradient of each resized pixel to the original one that it repeats.
-func sumNearest[T tensor.Real](g grid) func(*op.Call) error {
-	return func(c *op.Call) error {
+func sumNearest[T tensor.Real](g grid) func(*op.Call) {
+	return func(c *op.Call) {
 		dst, grads, in, out := op.Out[T](c, 0), op.In[T](c, 0), c.Shape(0), c.OutShape(0)
 		if clear(dst); len(grads) == 0 {
-			return nil
+			return
 		}
 		down, across := g.axes(out, in)
 		rows, columns, channels := down.nearest(), across.nearest(), in[3]
@@ -99,6 +98,5 @@ func sumNearest[T tensor.Real](g grid) func(*op.Call) error {
 				}
 			}
 		})
-		return nil
 	}
 }

@@ -19,7 +19,7 @@ const maxBoxes = math.MaxInt32
 
 func checkIoUThreshold(threshold float32) {
 	if valid := threshold >= 0 && threshold <= 1; !valid {
-		status.Throw(status.Invalidf("iou_threshold must be from 0 to 1, got %v", threshold))
+		status.Refusef("iou_threshold must be from 0 to 1, got %v", threshold)
 	}
 }
 
@@ -29,7 +29,7 @@ type nonMaxSuppression struct {
 	iouThreshold       float32
 }
 
-func newNonMaxSuppression(a *op.Attrs) (op.Kernel, error) {
+func newNonMaxSuppression(a *op.Attrs) op.Kernel {
 	n := nonMaxSuppression{
 		givenOverlaps: a.Op() == "NonMaxSuppressionWithOverlaps",
 		pad:           a.Has("pad_to_max_output_size") && a.Bool("pad_to_max_output_size"),
@@ -37,10 +37,10 @@ func newNonMaxSuppression(a *op.Attrs) (op.Kernel, error) {
 	if a.Has("iou_threshold") {
 		n.iouThreshold = a.Float("iou_threshold")
 	}
-	return op.Kernel{Shape: n.shape, Run: n.run}, nil
+	return op.Kernel{Shape: n.shape, Run: n.run}
 }
 
-func (n nonMaxSuppression) shape(s *op.Shapes) error {
+func (n nonMaxSuppression) shape(s *op.Shapes) {
 	count, columns := s.Ranked(0, 2)[0], 4
 	if n.givenOverlaps {
 		columns = count
@@ -49,12 +49,12 @@ func (n nonMaxSuppression) shape(s *op.Shapes) error {
 	shapedAs(s, 1, count)
 	s.ScalarsFrom(2)
 	if count > maxBoxes {
-		return status.Invalidf("there are %d boxes, and the limit is %d", count, maxBoxes)
+		status.Refusef("there are %d boxes, and the limit is %d", count, maxBoxes)
 	}
 	length := tensor.Unknown
 	if s.Known(2) {
 		if limit := s.Int(2); limit < 0 {
-			return status.Invalidf("max_output_size must not be negative, got %d", limit)
+			status.Refusef("max_output_size must not be negative, got %d", limit)
 		} else if n.pad {
 			length = limit
 		}
@@ -65,10 +65,9 @@ func (n nonMaxSuppression) shape(s *op.Shapes) error {
 	if s.NumOutputs() > 1 {
 		s.Set(s.NumOutputs() - 1)
 	}
-	return nil
 }
 
-func (n nonMaxSuppression) run(c *op.Call) error {
+func (n nonMaxSuppression) run(c *op.Call) {
 	s := suppression{limit: c.Int(2), maxOverlap: n.iouThreshold, minScore: -math.MaxFloat32, narrow: unchanged, cancel: c.Team().Cancel}
 	if c.In(1).DType() == tensor.Float16 {
 		s.narrow = func(x float32) float32 { return tensor.ToF16(x).Float32() }
@@ -77,7 +76,7 @@ func (n nonMaxSuppression) run(c *op.Call) error {
 		*setting = s.narrow(floatsAt(c, 3+i)[0])
 	}
 	if valid := s.sigma >= 0; !valid {
-		return status.Invalidf("soft_nms_sigma must not be negative, got %v", s.sigma)
+		status.Refusef("soft_nms_sigma must not be negative, got %v", s.sigma)
 	}
 	given, scores := floatsAt(c, 0), floatsAt(c, 1)
 	overlap := func(a, b int32) float32 { return given[int(a)*len(scores)+int(b)] }
@@ -108,5 +107,4 @@ func (n nonMaxSuppression) run(c *op.Call) error {
 		}
 		c.SetOut(1, c.Converted(finalScores, c.OutType(1)))
 	}
-	return nil
 }

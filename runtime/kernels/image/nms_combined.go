@@ -16,19 +16,19 @@ func init() { op.Register(op.Def{Name: "CombinedNonMaxSuppression", New: newComb
 // combinedSuppression suppresses within each class of each image, and keeps an image's best boxes of any class.
 type combinedSuppression struct{ padPerClass, clip bool }
 
-func newCombinedSuppression(a *op.Attrs) (op.Kernel, error) {
+func newCombinedSuppression(a *op.Attrs) op.Kernel {
 	n := combinedSuppression{a.Bool("pad_per_class"), a.Bool("clip_boxes")}
-	return op.Kernel{Shape: n.shape, Run: n.run}, nil
+	return op.Kernel{Shape: n.shape, Run: n.run}
 }
 
-func (n combinedSuppression) shape(s *op.Shapes) error {
+func (n combinedSuppression) shape(s *op.Shapes) {
 	boxes := shapedAs(s, 0, tensor.Unknown, tensor.Unknown, tensor.Unknown, 4)
 	scores := shapedAs(s, 1, boxes[0], boxes[1], tensor.Unknown)
 	if boxes[2] != 1 && !tensor.SizesMatch(boxes[2], scores[2]) {
-		return status.Invalidf("boxes %v must have one box for all classes of scores %v, or one for each", boxes, scores)
+		status.Refusef("boxes %v must have one box for all classes of scores %v, or one for each", boxes, scores)
 	}
 	if boxes[1] > maxBoxes {
-		return status.Invalidf("there are %d boxes, and the limit is %d", boxes[1], maxBoxes)
+		status.Refusef("there are %d boxes, and the limit is %d", boxes[1], maxBoxes)
 	}
 	s.ScalarsFrom(2)
 	batch, length := max(boxes[0], scores[0]), tensor.Unknown
@@ -36,7 +36,7 @@ func (n combinedSuppression) shape(s *op.Shapes) error {
 		perClass, total := s.Int(2), s.Int(3)
 		switch {
 		case perClass <= 0 || total <= 0:
-			return status.Invalidf("max_output_size_per_class and max_total_size must be positive, got %d and %d", perClass, total)
+			status.Refusef("max_output_size_per_class and max_total_size must be positive, got %d and %d", perClass, total)
 		case !n.padPerClass:
 			length = total
 		case scores[2] != tensor.Unknown:
@@ -47,10 +47,9 @@ func (n combinedSuppression) shape(s *op.Shapes) error {
 	s.Set(1, batch, length)
 	s.Set(2, batch, length)
 	s.Set(3, batch)
-	return nil
 }
 
-func (n combinedSuppression) run(c *op.Call) error {
+func (n combinedSuppression) run(c *op.Call) {
 	length := c.OutShape(1)[1]
 	s := suppression{limit: min(c.Int(2), length), maxOverlap: op.In[float32](c, 4)[0], minScore: op.In[float32](c, 5)[0],
 		narrow: unchanged, cancel: c.Team().Cancel}
@@ -60,7 +59,7 @@ func (n combinedSuppression) run(c *op.Call) error {
 	}
 	corners, scores := op.In[float32](c, 0), op.In[float32](c, 1)
 	if len(scores) == 0 {
-		return nil
+		return
 	}
 	batch, count, variants, classes := c.Shape(0)[0], c.Shape(0)[1], c.Shape(0)[2], c.Shape(1)[2]
 	boxes, selected := rectangles(corners), buffer.Make[[]candidate](batch*classes)
@@ -87,7 +86,6 @@ func (n combinedSuppression) run(c *op.Call) error {
 			}
 		}
 	}
-	return nil
 }
 
 type detection struct {

@@ -24,8 +24,8 @@ type patches struct {
 	padded                bool
 }
 
-func newPatches(axes int) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newPatches(axes int) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		spatial := func(name string) []int {
 			if !a.Has(name) {
 				return slices.Repeat([]int{1}, axes)
@@ -33,7 +33,7 @@ func newPatches(axes int) func(*op.Attrs) (op.Kernel, error) {
 			list := a.Ints(name)
 			switch {
 			case len(list) != axes+2 || slices.Max(list) > math.MaxInt32:
-				status.Throw(status.Invalidf("%s must be %d numbers that fit in an int32, got %v", name, axes+2, list))
+				status.Refusef("%s must be %d numbers that fit in an int32, got %v", name, axes+2, list)
 			case list[0] != 1 || list[axes+1] != 1:
 				status.Throw(status.Unimplementedf("%s must be 1 for the batch and the channels, got %v", name, list))
 			case slices.Min(list) < 1:
@@ -42,7 +42,7 @@ func newPatches(axes int) func(*op.Attrs) (op.Kernel, error) {
 			return list[1 : axes+1]
 		}
 		p := patches{spatial("ksizes"), spatial("strides"), spatial("rates"), a.String("padding") == "SAME"}
-		return op.Kernel{Shape: p.shape, Run: p.run}, nil
+		return op.Kernel{Shape: p.shape, Run: p.run}
 	}
 }
 
@@ -60,14 +60,14 @@ func (p patches) slide(axis, size int) (places, padding int) {
 	return places, padding
 }
 
-func (p patches) shape(s *op.Shapes) error {
+func (p patches) shape(s *op.Shapes) {
 	last := len(p.sizes) + 1
 	in := s.Ranked(0, last+1)
 	out := slices.Clone(in)
 	for axis := range p.sizes {
 		if size := in[axis+1]; size != tensor.Unknown {
 			if out[axis+1], _ = p.slide(axis, size); out[axis+1] < 0 {
-				return status.Invalidf("a window of %v at rates %v does not fit in the shape %v", p.sizes, p.rates, in)
+				status.Refusef("a window of %v at rates %v does not fit in the shape %v", p.sizes, p.rates, in)
 			}
 		}
 	}
@@ -75,14 +75,13 @@ func (p patches) shape(s *op.Shapes) error {
 		out[last] = status.Must(append(tensor.Shape{in[last]}, p.sizes...).CheckedCount())
 	}
 	s.Set(0, out...)
-	return nil
 }
 
 // run makes one strided copy for each element of the window, over the places where that element is in the image.
-func (p patches) run(c *op.Call) error {
+func (p patches) run(c *op.Call) {
 	in, out := c.In(0), c.Out(0)
 	if out.Count() == 0 {
-		return nil
+		return
 	}
 	if p.padded {
 		clear(out.Bytes())
@@ -111,5 +110,4 @@ func (p patches) run(c *op.Call) error {
 		}
 	}
 	visit(0, 0, 0, 0)
-	return nil
 }

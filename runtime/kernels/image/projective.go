@@ -21,7 +21,7 @@ type projective struct {
 	bilinear bool
 }
 
-func newProjective(a *op.Attrs) (op.Kernel, error) {
+func newProjective(a *op.Attrs) op.Kernel {
 	var p projective
 	switch mode := a.String("fill_mode"); mode {
 	case "REFLECT":
@@ -32,13 +32,13 @@ func newProjective(a *op.Attrs) (op.Kernel, error) {
 		p.fold = func(x, _ float32) float32 { return x }
 	case "CONSTANT":
 	default:
-		return op.Kernel{}, status.Invalidf("fill_mode must be REFLECT, WRAP, NEAREST or CONSTANT, got %q", mode)
+		status.Refusef("fill_mode must be REFLECT, WRAP, NEAREST or CONSTANT, got %q", mode)
 	}
 	method := a.String("interpolation")
 	if p.bilinear = method == "BILINEAR"; !p.bilinear && method != "NEAREST" {
-		return op.Kernel{}, status.Invalidf("interpolation must be NEAREST or BILINEAR, got %q", method)
+		status.Refusef("interpolation must be NEAREST or BILINEAR, got %q", method)
 	}
-	return op.Kernel{Shape: shapeProjective, Run: p.run}, nil
+	return op.Kernel{Shape: shapeProjective, Run: p.run}
 }
 
 func reflectInto(x, size float32) float32 {
@@ -63,14 +63,13 @@ func wrapInto(x, size float32) float32 {
 	return x - size*floor(x/(size-1))
 }
 
-func shapeProjective(s *op.Shapes) error {
+func shapeProjective(s *op.Shapes) {
 	images, transforms, size := s.Ranked(0, 4), shapedAs(s, 1, tensor.Unknown, 8), sizesAt(s, 2, 2, 1)
 	s.ScalarsFrom(3)
 	if transforms[0] != 1 && !tensor.SizesMatch(transforms[0], images[0]) {
-		return status.Invalidf("there must be one transform, or one for each of the %d images, got %d", images[0], transforms[0])
+		status.Refusef("there must be one transform, or one for each of the %d images, got %d", images[0], transforms[0])
 	}
 	s.Set(0, images[0], size[0], size[1], images[3])
-	return nil
 }
 
 func (p projective) folded(x float32, size int) float32 {
@@ -84,10 +83,10 @@ func (p projective) folded(x float32, size int) float32 {
 	return min(max(p.fold(x, float32(size)), 0), last)
 }
 
-func (p projective) run(c *op.Call) error {
+func (p projective) run(c *op.Call) {
 	if c.OutShape(0).Count() == 0 {
 		c.Out(0)
-		return nil
+		return
 	}
 	in := c.In(0)
 	outside := c.Temp(in.DType(), in.Dim(3))
@@ -98,12 +97,11 @@ func (p projective) run(c *op.Call) error {
 		warp(c, p, c.Out(0).Bytes(), in.Bytes(), outside.Bytes(), func(dst []byte, from picture[byte], y, x float32) {
 			copy(dst, from.at(round(y), round(x)))
 		})
-		return nil
+		return
 	}
 	computeInFloat32(c, func(out *tensor.Tensor) {
 		warp(c, p, tensor.Data[float32](out), floatsAt(c, 0), tensor.Data[float32](c.Converted(outside, tensor.Float32)), blend)
 	})
-	return nil
 }
 
 // picture is one image, and the pixel that surrounds it.

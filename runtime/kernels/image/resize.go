@@ -24,15 +24,15 @@ type grid struct{ alignCorners, halfPixel bool }
 func readGrid(a *op.Attrs) grid {
 	g := grid{a.Bool("align_corners"), a.Has("half_pixel_centers") && a.Bool("half_pixel_centers")}
 	if g.alignCorners && g.halfPixel {
-		status.Throw(status.Invalidf("align_corners and half_pixel_centers cannot both be true"))
+		status.Refusef("align_corners and half_pixel_centers cannot both be true")
 	}
 	return g
 }
 
-func onGrid(shape func(*op.Shapes) error, run func(*op.Call, grid)) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func onGrid(shape func(*op.Shapes), run func(*op.Call, grid)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		g := readGrid(a)
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) error { run(c, g); return nil }}, nil
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) { run(c, g) }}
 	}
 }
 
@@ -64,19 +64,17 @@ func (a axis) position(i int) float32 {
 	return float32(float32(i) * a.scale)
 }
 
-func shapeResized(s *op.Shapes) error {
+func shapeResized(s *op.Shapes) {
 	images, size := imagesAt(s, 0), sizesAt(s, 1, 2, 1)
 	if images[3] == 0 {
-		return status.Invalidf("%s must have at least one channel, got shape %v", s.Name(0), images)
+		status.Refusef("%s must have at least one channel, got shape %v", s.Name(0), images)
 	}
 	s.Set(0, images[0], size[0], size[1], images[3])
-	return nil
 }
 
-func shapeResizeGrad(s *op.Shapes) error {
+func shapeResizeGrad(s *op.Shapes) {
 	grads, original := imagesAt(s, 0), imagesAt(s, 1)
 	s.Set(0, grads[0], original[1], original[2], grads[3])
-	return nil
 }
 
 func resizeWith(newFilter func(axis) filter) func(*op.Call, grid) {

@@ -115,19 +115,19 @@ func (k sampling) filter(original, resized int, scale, shift float32, antialias 
 	})
 }
 
-func newScaleAndTranslate(rule func(*op.Shapes) error, gradient bool) func(*op.Attrs) (op.Kernel, error) {
-	shape := func(s *op.Shapes) error {
+func newScaleAndTranslate(rule func(*op.Shapes), gradient bool) func(*op.Attrs) op.Kernel {
+	shape := func(s *op.Shapes) {
 		shapedAs(s, 2, 2)
 		shapedAs(s, 3, 2)
-		return rule(s)
+		rule(s)
 	}
-	return func(a *op.Attrs) (op.Kernel, error) {
-		kernel, err := samplingNamed(a.String("kernel_type"))
+	return func(a *op.Attrs) op.Kernel {
+		kernel := status.Must(samplingNamed(a.String("kernel_type")))
 		antialias := a.Bool("antialias")
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 			scale, shift := op.In[float32](c, 2), op.In[float32](c, 3)
 			if positive := scale[0] > 0 && scale[1] > 0; !positive {
-				return status.Invalidf("scale must be positive, got %v", scale)
+				status.Refusef("scale must be positive, got %v", scale)
 			}
 			computeInFloat32(c, func(dst *tensor.Tensor) {
 				along := func(i int) filter {
@@ -139,7 +139,6 @@ func newScaleAndTranslate(rule func(*op.Shapes) error, gradient bool) func(*op.A
 				}
 				applyFilters(c, dst, along(0), along(1))
 			})
-			return nil
-		}}, err
+		}}
 	}
 }

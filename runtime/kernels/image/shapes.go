@@ -17,7 +17,7 @@ const maxSide = math.MaxInt32
 func imagesAt(s *op.Shapes, i int) tensor.Shape {
 	shape := s.Ranked(i, 4)
 	if shape[1] == 0 || shape[2] == 0 || max(shape[1], shape[2]) > maxSide {
-		status.Throw(status.Invalidf("the height and width of %s must be from 1 to %d, got shape %v", s.Name(i), maxSide, shape))
+		status.Refusef("the height and width of %s must be from 1 to %d, got shape %v", s.Name(i), maxSide, shape)
 	}
 	return shape
 }
@@ -26,7 +26,7 @@ func imagesAt(s *op.Shapes, i int) tensor.Shape {
 func shapedAs(s *op.Shapes, i int, want ...int) tensor.Shape {
 	shape := s.Ranked(i, len(want))
 	if !shape.Compatible(want) {
-		status.Throw(status.Invalidf("%s must have shape %s, got %v", s.Name(i), tensor.Shape(want).String(), shape))
+		status.Refusef("%s must have shape %s, got %v", s.Name(i), tensor.Shape(want).String(), shape)
 	}
 	return shape
 }
@@ -39,7 +39,7 @@ func sizesAt(s *op.Shapes, i, count, least int) tensor.Shape {
 	sizes := s.Sizes(i)
 	for _, size := range sizes {
 		if size < least && (s.Known(i) || size != tensor.Unknown) {
-			status.Throw(status.Invalidf("the elements of %s must be at least %d, got %v", s.Name(i), least, []int(sizes)))
+			status.Refusef("the elements of %s must be at least %d, got %v", s.Name(i), least, []int(sizes))
 		}
 	}
 	return sizes

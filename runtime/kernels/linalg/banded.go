@@ -18,29 +18,29 @@ func init() {
 	)
 }
 
-func newBandedSolve(a *op.Attrs) (op.Kernel, error) {
+func newBandedSolve(a *op.Attrs) op.Kernel {
 	isLower, adjoint := a.Bool("lower"), a.Bool("adjoint")
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		batch, _, n := matricesAt(s, 0)
 		if s.Shape(0).Count() == 0 || s.Shape(1).Count() == 0 {
-			return status.Invalidf("matrix and rhs must not be empty, got shapes %v and %v", s.Shape(0), s.Shape(1))
+			status.Refusef("matrix and rhs must not be empty, got shapes %v and %v", s.Shape(0), s.Shape(1))
 		}
-		return setSolution(s, batch, n, n, true)
+		setSolution(s, batch, n, n, true)
 	}
-	return kernel(a, shape, bandedSolve[float64](isLower, adjoint), bandedSolve[complex128](isLower, adjoint)), nil
+	return kernel(a, shape, bandedSolve[float64](isLower, adjoint), bandedSolve[complex128](isLower, adjoint))
 }
 
 // bandedSolve reads bands whose column i holds row i of the matrix, with the highest band first.
-func bandedSolve[T scalar](isLower, adjoint bool) func(*op.Call) error {
-	return func(c *op.Call) error {
-		return eachMatrix(c, solutionBatch(c), func(w *work[T]) {
+func bandedSolve[T scalar](isLower, adjoint bool) func(*op.Call) {
+	return func(c *op.Call) {
+		eachMatrix(c, solutionBatch(c), func(w *work[T]) {
 			bands, x := w.broadcastIn(0), w.out(0).set(w.broadcastIn(1))
 			diagonal := 0
 			if !isLower {
 				diagonal = bands.rows - 1
 			}
 			if slices.Contains(bands.row(diagonal), 0) {
-				status.Throw(status.Invalidf("matrix %d is not invertible: its diagonal holds a zero", w.index))
+				status.Refusef("matrix %d is not invertible: its diagonal holds a zero", w.index)
 			}
 			element := func(i, j int) T {
 				if adjoint {
@@ -64,20 +64,19 @@ func bandedSolve[T scalar](isLower, adjoint bool) func(*op.Call) error {
 	}
 }
 
-func shapeOfTridiagonalProduct(s *op.Shapes) error {
+func shapeOfTridiagonalProduct(s *op.Shapes) {
 	batch, rows, _ := matricesAt(s, 3)
 	want := slices.Concat(batch, tensor.Shape{1, rows})
 	for i := range 3 {
 		if !s.Shape(i).Compatible(want) {
-			return status.Invalidf("%s must have shape %v to suit rhs of shape %v, got %v", s.Name(i), want, s.Shape(3), s.Shape(i))
+			status.Refusef("%s must have shape %v to suit rhs of shape %v, got %v", s.Name(i), want, s.Shape(3), s.Shape(i))
 		}
 	}
 	s.Same(0, 3)
-	return nil
 }
 
-func runTridiagonalProduct[T scalar](c *op.Call) error {
-	return eachMatrix(c, batchOf(c, 3), func(w *work[T]) {
+func runTridiagonalProduct[T scalar](c *op.Call) {
+	eachMatrix(c, batchOf(c, 3), func(w *work[T]) {
 		x, out := w.in(3), w.out(0)
 		clear(out.data)
 		for band := range 3 {
@@ -97,26 +96,26 @@ type tridiagonal struct {
 	perturbation float64
 }
 
-func newTridiagonalSolve(a *op.Attrs) (op.Kernel, error) {
+func newTridiagonalSolve(a *op.Attrs) op.Kernel {
 	t := tridiagonal{pivots: a.Bool("partial_pivoting")}
 	if a.Bool("perturb_singular") {
 		if t.perturbation = precisionOf(a.Type("T")); !t.pivots {
-			return op.Kernel{}, status.Invalidf("perturb_singular needs partial_pivoting")
+			status.Refusef("perturb_singular needs partial_pivoting")
 		}
 	}
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		batch, bands, n := matricesAt(s, 0)
 		if !tensor.SizesMatch(bands, 3) {
-			return status.Invalidf("diagonals must hold 3 diagonals, got shape %v", s.Shape(0))
+			status.Refusef("diagonals must hold 3 diagonals, got shape %v", s.Shape(0))
 		}
-		return setSolution(s, batch, n, n, false)
+		setSolution(s, batch, n, n, false)
 	}
-	return kernel(a, shape, tridiagonalSolve[float64](t), tridiagonalSolve[complex128](t)), nil
+	return kernel(a, shape, tridiagonalSolve[float64](t), tridiagonalSolve[complex128](t))
 }
 
-func tridiagonalSolve[T scalar](t tridiagonal) func(*op.Call) error {
-	return func(c *op.Call) error {
-		return eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+func tridiagonalSolve[T scalar](t tridiagonal) func(*op.Call) {
+	return func(c *op.Call) {
+		eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
 			if x := w.out(0).set(w.in(1)); !w.solveTridiagonal(t, w.in(0), x) {
 				fillNaN(x.data)
 			}

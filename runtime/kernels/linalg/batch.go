@@ -21,23 +21,22 @@ func matricesAt(s *op.Shapes, i int) (batch tensor.Shape, rows, cols int) {
 func squares(s *op.Shapes) (batch tensor.Shape, size int) {
 	batch, rows, cols := matricesAt(s, 0)
 	if !tensor.SizesMatch(rows, cols) {
-		status.Throw(status.Invalidf("%s must hold square matrices, got shape %v", s.Name(0), s.Shape(0)))
+		status.Refusef("%s must hold square matrices, got shape %v", s.Name(0), s.Shape(0))
 	}
 	return batch, max(rows, cols)
 }
 
-func shapeOfSquares(s *op.Shapes) error {
+func shapeOfSquares(s *op.Shapes) {
 	batch, n := squares(s)
 	s.Set(0, append(batch, n, n)...)
-	return nil
 }
 
 // typed is the New of an op whose kernel depends on no attribute but T.
-func typed(shape func(*op.Shapes) error, onReal, onComplex func(*op.Call) error) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) { return kernel(a, shape, onReal, onComplex), nil }
+func typed(shape func(*op.Shapes), onReal, onComplex func(*op.Call)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel { return kernel(a, shape, onReal, onComplex) }
 }
 
-func kernel(a *op.Attrs, shape func(*op.Shapes) error, onReal, onComplex func(*op.Call) error) op.Kernel {
+func kernel(a *op.Attrs, shape func(*op.Shapes), onReal, onComplex func(*op.Call)) op.Kernel {
 	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float64: onReal, tensor.Complex128: onComplex})}
 }
 
@@ -51,13 +50,13 @@ type work[T scalar] struct {
 
 // eachMatrix allocates the outputs, and calls body for each member of a batch, unless all outputs are empty.
 // Threads share out the members or, if those are few, the products within each.
-func eachMatrix[T scalar](c *op.Call, batch tensor.Shape, body func(*work[T])) error {
+func eachMatrix[T scalar](c *op.Call, batch tensor.Shape, body func(*work[T])) {
 	elements := 0
 	for o := range c.NumOutputs() {
 		elements += c.Out(o).Count()
 	}
 	if elements == 0 {
-		return nil
+		return
 	}
 	count, inner, outer := batch.Count(), c.Team().Serial(), c.Team()
 	if count < outer.Size() {
@@ -72,7 +71,6 @@ func eachMatrix[T scalar](c *op.Call, batch tensor.Shape, body func(*work[T])) e
 			w.freeFrom(0)
 		}
 	})
-	return nil
 }
 
 func batchOf(c *op.Call, i int) tensor.Shape { return c.Shape(i)[:c.In(i).Rank()-2] }

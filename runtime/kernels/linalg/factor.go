@@ -19,8 +19,8 @@ func init() {
 }
 
 // runCholesky answers NaN for a matrix that is not positive definite, so that the rest of a batch survives.
-func runCholesky[T scalar](c *op.Call) error {
-	return eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+func runCholesky[T scalar](c *op.Call) {
+	eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
 		out := w.out(0).setHermitian(w.in(0))
 		if !w.cholesky(out) {
 			fillNaN(out.data)
@@ -31,43 +31,40 @@ func runCholesky[T scalar](c *op.Call) error {
 	})
 }
 
-func shapeOfLU(s *op.Shapes) error {
+func shapeOfLU(s *op.Shapes) {
 	batch, n := squares(s)
 	s.Set(0, append(batch, n, n)...)
 	s.Set(1, append(batch, n)...)
-	return nil
 }
 
 // invertibleLU is factorLU, and throws if a is singular.
 func (w *work[T]) invertibleLU(a matrix[T]) pivoted[T] {
 	lu := w.factorLU(a)
 	if lu.singular {
-		status.Throw(status.Invalidf("matrix %d of the input is not invertible", w.index))
+		status.Refusef("matrix %d of the input is not invertible", w.index)
 	}
 	return lu
 }
 
-func runLU[T scalar](c *op.Call) error {
+func runLU[T scalar](c *op.Call) {
 	orders := c.Temp(tensor.Int64, c.OutShape(1)...)
-	err := eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+	eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
 		lu := w.invertibleLU(w.out(0).set(w.in(0)))
 		copy(tensor.Data[int](orders)[w.index*lu.rows:], lu.order)
 	})
 	c.SetOut(1, c.Converted(orders, c.OutType(1)))
-	return err
 }
 
-func shapeOfDeterminant(s *op.Shapes) error {
+func shapeOfDeterminant(s *op.Shapes) {
 	batch, _ := squares(s)
 	for o := range s.NumOutputs() {
 		s.Set(o, batch...)
 	}
-	return nil
 }
 
 // runDeterminant gives the determinant or, with two outputs, its sign and the logarithm of its size.
-func runDeterminant[T scalar](c *op.Call) error {
-	return eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+func runDeterminant[T scalar](c *op.Call) {
+	eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
 		lu := w.factorLU(w.clone(w.in(0)))
 		// The size is kept as a fraction and a power of two, so that no partial product overflows.
 		sign, fraction, exponent := T(1), 1.0, 0
@@ -95,9 +92,9 @@ func runDeterminant[T scalar](c *op.Call) error {
 	})
 }
 
-func newQR(a *op.Attrs) (op.Kernel, error) {
+func newQR(a *op.Attrs) op.Kernel {
 	full := a.Bool("full_matrices")
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		batch, rows, cols := matricesAt(s, 0)
 		inner := min(rows, cols)
 		if full {
@@ -105,13 +102,12 @@ func newQR(a *op.Attrs) (op.Kernel, error) {
 		}
 		s.Set(0, append(batch, rows, inner)...)
 		s.Set(1, append(batch, inner, cols)...)
-		return nil
 	}
-	return kernel(a, shape, runQR[float64], runQR[complex128]), nil
+	return kernel(a, shape, runQR[float64], runQR[complex128])
 }
 
-func runQR[T scalar](c *op.Call) error {
-	return eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+func runQR[T scalar](c *op.Call) {
+	eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
 		a := w.clone(w.in(0))
 		w.applyAll(w.factorQR(a), w.out(0).setIdentity())
 		w.out(1).set(a)

@@ -20,30 +20,28 @@ func init() {
 }
 
 // inComplex128 runs body on each matrix of input 0, with room for its outputs, all in complex128.
-func inComplex128(c *op.Call, body func(w *work[complex128], a matrix[complex128], outputs []*tensor.Tensor)) error {
+func inComplex128(c *op.Call, body func(w *work[complex128], a matrix[complex128], outputs []*tensor.Tensor)) {
 	in, outputs := c.Converted(c.In(0), tensor.Complex128), make([]*tensor.Tensor, c.NumOutputs())
 	for o := range outputs {
 		outputs[o] = c.Temp(tensor.Complex128, c.OutShape(o)...)
 		clear(outputs[o].Bytes()) // The scalar that stands for unwanted eigenvectors is never written.
 	}
-	var err error
 	if in.Count() > 0 {
-		err = eachMatrix(c, batchOf(c, 0), func(w *work[complex128]) { body(w, member[complex128](in, w.index), outputs) })
+		eachMatrix(c, batchOf(c, 0), func(w *work[complex128]) { body(w, member[complex128](in, w.index), outputs) })
 	}
 	for o, out := range outputs {
 		c.SetOut(o, c.Converted(out, c.OutType(o)))
 	}
-	return err
 }
 
-func newEigen(a *op.Attrs) (op.Kernel, error) {
+func newEigen(a *op.Attrs) op.Kernel {
 	withVectors := a.Bool("compute_v")
-	return op.Kernel{Shape: shapeOfEigen(withVectors), Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shapeOfEigen(withVectors), Run: func(c *op.Call) {
 		in, out := c.In(0).DType(), c.OutType(0)
 		if single := in == tensor.Float32 || in == tensor.Complex64; single != (out == tensor.Complex64) {
-			return status.Invalidf("Tout must have the precision of T, got %v and %v", out, in)
+			status.Refusef("Tout must have the precision of T, got %v and %v", out, in)
 		}
-		return inComplex128(c, func(w *work[complex128], a matrix[complex128], outputs []*tensor.Tensor) {
+		inComplex128(c, func(w *work[complex128], a matrix[complex128], outputs []*tensor.Tensor) {
 			w.mustConverge(a.rows == 1 || a.finite())
 			t, basis := schur(w, a, withVectors)
 			order := room[int](w, t.rows)
@@ -58,7 +56,7 @@ func newEigen(a *op.Attrs) (op.Kernel, error) {
 				w.multiply(member[complex128](outputs[1], w.index), w.adjoint(basis), eigenvectors(w, t, order))
 			}
 		})
-	}}, nil
+	}}
 }
 
 // eigenvectors returns, as columns of length one, the eigenvectors of a triangle for the listed diagonal elements.
@@ -87,9 +85,9 @@ func eigenvectors(w *work[complex128], t matrix[complex128], order []int) matrix
 
 // ofTriangle is the New of a function of matrices, given how it overwrites an upper triangular one. Where the
 // function has no value, or no real one for a real matrix, the answer is NaN.
-func ofTriangle(function func(*work[complex128], matrix[complex128])) func(*op.Attrs) (op.Kernel, error) {
-	return op.Fixed(shapeOfSquares, func(c *op.Call) error {
-		return inComplex128(c, func(w *work[complex128], a matrix[complex128], outputs []*tensor.Tensor) {
+func ofTriangle(function func(*work[complex128], matrix[complex128])) func(*op.Attrs) op.Kernel {
+	return op.Fixed(shapeOfSquares, func(c *op.Call) {
+		inComplex128(c, func(w *work[complex128], a matrix[complex128], outputs []*tensor.Tensor) {
 			out := member[complex128](outputs[0], w.index)
 			if !a.finite() {
 				fillNaN(out.data)

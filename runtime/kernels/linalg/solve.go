@@ -17,40 +17,39 @@ func init() {
 
 // setSolution checks the right sides at input 1, and gives output 0 the shape of the solutions of systems with so
 // many equations and unknowns.
-func setSolution(s *op.Shapes, batch tensor.Shape, equations, unknowns int, broadcast bool) error {
+func setSolution(s *op.Shapes, batch tensor.Shape, equations, unknowns int, broadcast bool) {
 	own, rows, cols := matricesAt(s, 1)
 	switch {
 	case !tensor.SizesMatch(rows, equations):
-		return status.Invalidf("%s of shape %v must have %d rows to suit %s of shape %v", s.Name(1), s.Shape(1), equations, s.Name(0), s.Shape(0))
+		status.Refusef("%s of shape %v must have %d rows to suit %s of shape %v", s.Name(1), s.Shape(1), equations, s.Name(0), s.Shape(0))
 	case broadcast:
 		batch = s.Broadcast(batch, own)
 	case batch.Compatible(own):
 		batch = batch.Merge(own)
 	default:
-		return status.Invalidf("%s and %s must have the same batch dimensions, got shapes %v and %v", s.Name(0), s.Name(1), s.Shape(0), s.Shape(1))
+		status.Refusef("%s and %s must have the same batch dimensions, got shapes %v and %v", s.Name(0), s.Name(1), s.Shape(0), s.Shape(1))
 	}
 	s.Set(0, append(batch, unknowns, cols)...)
-	return nil
 }
 
 func solutionBatch(c *op.Call) tensor.Shape { return c.OutShape(0)[:len(c.OutShape(0))-2] }
 
-func shapeOfSolve(s *op.Shapes) error {
+func shapeOfSolve(s *op.Shapes) {
 	batch, n := squares(s)
-	return setSolution(s, batch, n, n, false)
+	setSolution(s, batch, n, n, false)
 }
 
-func newSolve(shape func(*op.Shapes) error) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newSolve(shape func(*op.Shapes)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		adjoint := a.Bool("adjoint")
-		return kernel(a, shape, solve[float64](adjoint), solve[complex128](adjoint)), nil
+		return kernel(a, shape, solve[float64](adjoint), solve[complex128](adjoint))
 	}
 }
 
 // solve inverts if there is no right side.
-func solve[T scalar](adjoint bool) func(*op.Call) error {
-	return func(c *op.Call) error {
-		return eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+func solve[T scalar](adjoint bool) func(*op.Call) {
+	return func(c *op.Call) {
+		eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
 			lu := w.invertibleLU(w.copyOf(w.in(0), adjoint))
 			if c.NumInputs() > 1 {
 				w.solveLU(lu, w.out(0), w.in(1))
@@ -61,21 +60,21 @@ func solve[T scalar](adjoint bool) func(*op.Call) error {
 	}
 }
 
-func newTriangularSolve(a *op.Attrs) (op.Kernel, error) {
+func newTriangularSolve(a *op.Attrs) op.Kernel {
 	half, adjoint := upper, a.Bool("adjoint")
 	if a.Bool("lower") != adjoint {
 		half = lower
 	}
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		batch, n := squares(s)
-		return setSolution(s, batch, n, n, true)
+		setSolution(s, batch, n, n, true)
 	}
-	return kernel(a, shape, triangularSolve[float64](half, adjoint), triangularSolve[complex128](half, adjoint)), nil
+	return kernel(a, shape, triangularSolve[float64](half, adjoint), triangularSolve[complex128](half, adjoint))
 }
 
-func triangularSolve[T scalar](half triangle, adjoint bool) func(*op.Call) error {
-	return func(c *op.Call) error {
-		return eachMatrix(c, solutionBatch(c), func(w *work[T]) {
+func triangularSolve[T scalar](half triangle, adjoint bool) func(*op.Call) {
+	return func(c *op.Call) {
+		eachMatrix(c, solutionBatch(c), func(w *work[T]) {
 			a := w.broadcastIn(0)
 			if adjoint {
 				a = w.adjoint(a)
@@ -93,23 +92,23 @@ func precisionOf(dtype tensor.DType) float64 {
 	return 0x1p-23
 }
 
-func newLeastSquares(a *op.Attrs) (op.Kernel, error) {
+func newLeastSquares(a *op.Attrs) op.Kernel {
 	fast, precision := a.Bool("fast"), precisionOf(a.Type("T"))
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		s.Ranked(2, 0)
 		batch, rows, cols := matricesAt(s, 0)
-		return setSolution(s, batch, rows, cols, false)
+		setSolution(s, batch, rows, cols, false)
 	}
-	return kernel(a, shape, leastSquares[float64](fast, precision), leastSquares[complex128](fast, precision)), nil
+	return kernel(a, shape, leastSquares[float64](fast, precision), leastSquares[complex128](fast, precision))
 }
 
-func leastSquares[T scalar](fast bool, precision float64) func(*op.Call) error {
-	return func(c *op.Call) error {
+func leastSquares[T scalar](fast bool, precision float64) func(*op.Call) {
+	return func(c *op.Call) {
 		penalty := op.In[float64](c, 2)[0]
 		if valid := penalty >= 0; !valid {
-			return status.Invalidf("l2_regularizer must not be negative, got %v", penalty)
+			status.Refusef("l2_regularizer must not be negative, got %v", penalty)
 		}
-		return eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
+		eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
 			switch a, x := w.in(0), w.out(0); {
 			case a.rows == 0:
 				clear(x.data)
@@ -131,7 +130,7 @@ func (w *work[T]) solveNormalEquations(a, x, b matrix[T], penalty float64) {
 			*gram.at(i, i) += fromReal[T](penalty)
 		}
 		if !w.cholesky(gram) {
-			status.Throw(status.Invalidf("matrix %d is rank deficient or ill-conditioned; set fast to false or raise l2_regularizer from %v", w.index, penalty))
+			status.Refusef("matrix %d is rank deficient or ill-conditioned; set fast to false or raise l2_regularizer from %v", w.index, penalty)
 		}
 		w.solveTriangular(gram, lower, sides)
 		w.solveTriangular(gram, upper, sides)

@@ -13,34 +13,33 @@ func init() {
 	op.Register(op.Def{Name: "SelfAdjointEigV2", New: newHermitianEigen}, op.Def{Name: "Svd", New: newSVD})
 }
 
-func shapeOfEigen(vectors bool) func(*op.Shapes) error {
-	return func(s *op.Shapes) error {
+func shapeOfEigen(vectors bool) func(*op.Shapes) {
+	return func(s *op.Shapes) {
 		batch, n := squares(s)
 		s.Set(0, append(batch, n)...)
 		if s.Set(1); vectors {
 			s.Set(1, append(batch, n, n)...)
 		}
-		return nil
 	}
 }
 
 // eachDecomposition is eachMatrix for an op that gives values and perhaps vectors. Vectors that were not asked for are
 // scalars, as in TensorFlow, and hold zero.
-func eachDecomposition[T scalar](c *op.Call, body func(*work[T])) error {
+func eachDecomposition[T scalar](c *op.Call, body func(*work[T])) {
 	if c.Out(1).Rank() == 0 {
 		for o := 1; o < c.NumOutputs(); o++ {
 			clear(c.Out(o).Bytes())
 		}
 		if c.Out(0).Count() == 0 {
-			return nil
+			return
 		}
 	}
-	return eachMatrix(c, batchOf(c, 0), body)
+	eachMatrix(c, batchOf(c, 0), body)
 }
 
 func (w *work[T]) mustConverge(converged bool) {
 	if !converged {
-		status.Throw(status.Invalidf("the decomposition of matrix %d did not converge; it may hold NaN or infinity", w.index))
+		status.Refusef("the decomposition of matrix %d did not converge; it may hold NaN or infinity", w.index)
 	}
 }
 
@@ -55,12 +54,12 @@ func (w *work[T]) realIdentity(n int) matrix[float64] {
 	return matrix[float64]{room[float64](w, n*(n|1)), n, n, n | 1}.setIdentity()
 }
 
-func newHermitianEigen(a *op.Attrs) (op.Kernel, error) {
-	return kernel(a, shapeOfEigen(a.Bool("compute_v")), runHermitianEigen[float64], runHermitianEigen[complex128]), nil
+func newHermitianEigen(a *op.Attrs) op.Kernel {
+	return kernel(a, shapeOfEigen(a.Bool("compute_v")), runHermitianEigen[float64], runHermitianEigen[complex128])
 }
 
-func runHermitianEigen[T scalar](c *op.Call) error {
-	return eachDecomposition(c, func(w *work[T]) {
+func runHermitianEigen[T scalar](c *op.Call) {
+	eachDecomposition(c, func(w *work[T]) {
 		n := w.in(0).rows
 		a := w.matrix(n, n).setHermitian(w.in(0))
 		w.mustConverge(n == 1 || a.finite())
@@ -118,9 +117,9 @@ func (m matrix[T]) setColumns(src matrix[float64]) matrix[T] {
 	return m
 }
 
-func newSVD(a *op.Attrs) (op.Kernel, error) {
+func newSVD(a *op.Attrs) op.Kernel {
 	vectors, full := a.Bool("compute_uv"), a.Bool("full_matrices")
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		batch, rows, cols := matricesAt(s, 0)
 		s.Set(0, append(batch, min(rows, cols))...)
 		for i, length := range [...]int{rows, cols} {
@@ -133,13 +132,12 @@ func newSVD(a *op.Attrs) (op.Kernel, error) {
 				s.Set(1+i, append(batch, length, min(rows, cols))...)
 			}
 		}
-		return nil
 	}
-	return kernel(a, shape, runSVD[float64], runSVD[complex128]), nil
+	return kernel(a, shape, runSVD[float64], runSVD[complex128])
 }
 
-func runSVD[T scalar](c *op.Call) error {
-	return eachDecomposition(c, func(w *work[T]) {
+func runSVD[T scalar](c *op.Call) {
+	eachDecomposition(c, func(w *work[T]) {
 		var u, v matrix[T]
 		if c.Out(1).Rank() > 1 {
 			u, v = w.out(1), w.out(2)

@@ -24,10 +24,9 @@ func init() {
 	)
 }
 
-func shapeOfNew(s *op.Shapes) error {
+func shapeOfNew(s *op.Shapes) {
 	s.Ranked(1, 0)
 	setList(s, elementShape(s, 0))
-	return nil
 }
 
 // emitList makes output 0 an empty list whose element shape is input i.
@@ -38,80 +37,71 @@ func emitList(c *op.Call, dtype tensor.DType, i int) *list {
 func nonNegative(c *op.Call, i int) int {
 	value := c.Int(i)
 	if value < 0 {
-		status.Throw(status.Invalidf("%s must not be negative, got %d", c.Name(i), value))
+		status.Refusef("%s must not be negative, got %d", c.Name(i), value)
 	}
 	return value
 }
 
-func runEmpty(c *op.Call, dtype tensor.DType) error {
+func runEmpty(c *op.Call, dtype tensor.DType) {
 	emitList(c, dtype, 0).limit = c.Int(1)
-	return nil
 }
 
-func runReserve(c *op.Call, dtype tensor.DType) error {
+func runReserve(c *op.Call, dtype tensor.DType) {
 	emitList(c, dtype, 0).items.resize(nonNegative(c, 1))
-	return nil
 }
 
-func shapeOfResize(s *op.Shapes) error {
+func shapeOfResize(s *op.Shapes) {
 	s.Ranked(0, 0)
 	s.Ranked(1, 0)
 	setList(s, s.Held(0))
-	return nil
 }
 
-func runResize(c *op.Call) error {
+func runResize(c *op.Call) {
 	edit(c).items.resize(nonNegative(c, 1))
-	return nil
 }
 
 // shapeOfQuery is the rule of an op that gives a scalar fact about one variant.
-func shapeOfQuery(s *op.Shapes) error {
+func shapeOfQuery(s *op.Shapes) {
 	s.Ranked(0, 0)
-	return op.ShapesScalar(s)
+	op.ShapesScalar(s)
 }
 
-func runLength(c *op.Call) error {
+func runLength(c *op.Call) {
 	length := listAt(c, 0, 0).items.length
 	if length > math.MaxInt32 {
-		return status.Invalidf("the list's length %d does not fit in int32", length)
+		status.Refusef("the list's length %d does not fit in int32", length)
 	}
 	op.Out[int32](c, 0)[0] = int32(length)
-	return nil
 }
 
 // shapeOfElementShape claims nothing of the output: a graph may know more of the elements than the list says.
-func shapeOfElementShape(s *op.Shapes) error {
+func shapeOfElementShape(s *op.Shapes) {
 	s.Ranked(0, 0)
-	return nil
 }
 
-func runElementShape(c *op.Call) error {
+func runElementShape(c *op.Call) {
 	if shape := listAt(c, 0, 0).shape; shape.Ranked {
 		emit.Ints(c, 0, shape.Dims...)
 	} else {
 		c.SetOut(0, c.Converted(c.Own(tensor.Scalar[int64](-1)), c.OutType(0)))
 	}
-	return nil
 }
 
 // shapeOfStore is the rule of an op whose last input becomes an element.
-func shapeOfStore(s *op.Shapes) error {
+func shapeOfStore(s *op.Shapes) {
 	s.Ranked(0, 0)
 	setList(s, s.Held(0))
 	if !s.Running() {
 		merged(s.Held(0), s.Partial(s.NumInputs()-1))
 	}
-	return nil
 }
 
-func runPush(c *op.Call) error {
+func runPush(c *op.Call) {
 	l := edit(c)
 	if l.limit != unlimited && l.items.length >= l.limit {
-		return status.Invalidf("cannot push onto a full list: max_num_elements is %d", l.limit)
+		status.Refusef("cannot push onto a full list: max_num_elements is %d", l.limit)
 	}
 	l.push(c.In(1))
-	return nil
 }
 
 // setElement says in a rule that output o is an element of the list at input 0, whose shape the last input hints at.
@@ -121,17 +111,16 @@ func setElement(s *op.Shapes, o int) {
 	}
 }
 
-func shapeOfPop(s *op.Shapes) error {
+func shapeOfPop(s *op.Shapes) {
 	setList(s, s.Held(0))
 	setElement(s, 1)
-	return nil
 }
 
-func runPop(c *op.Call) error {
+func runPop(c *op.Call) {
 	l := edit(c).checkDType(c.OutType(1))
 	last := l.items.length - 1
 	if last < 0 {
-		return status.Invalidf("cannot pop from an empty list")
+		status.Refusef("cannot pop from an empty list")
 	}
 	item := l.items.at(last)
 	if item == nil {
@@ -139,15 +128,13 @@ func runPop(c *op.Call) error {
 	}
 	c.SetOut(1, item)
 	l.items.resize(last)
-	return nil
 }
 
-func shapeOfGet(s *op.Shapes) error {
+func shapeOfGet(s *op.Shapes) {
 	setElement(s, 0)
-	return nil
 }
 
-func runGet(c *op.Call) error {
+func runGet(c *op.Call) {
 	l, index := listAt(c, 0, 0).checkDType(c.OutType(0)), c.Int(1)
 	l.checkIndex(index)
 	item := l.items.at(index)
@@ -159,7 +146,6 @@ func runGet(c *op.Call) error {
 		item = c.Own(algebra.Zeros(c.Team(), l.dtype, definite(shape)))
 	}
 	c.SetOut(0, item)
-	return nil
 }
 
 // commonShape merges a shape with that of each element that is set.
@@ -170,14 +156,13 @@ func (l *list) commonShape(shape tensor.Partial) tensor.Partial {
 	return shape
 }
 
-func newSet(a *op.Attrs) (op.Kernel, error) {
+func newSet(a *op.Attrs) op.Kernel {
 	grows := a.Bool("resize_if_index_out_of_bounds")
-	return op.Kernel{Shape: shapeOfStore, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shapeOfStore, Run: func(c *op.Call) {
 		l, index, item := edit(c), c.Int(1), c.In(2)
 		if l.checkElement(item.DType(), item.Shape()); !grows || index < 0 {
 			l.checkIndex(index)
 		}
 		l.items.set(index, item.Keep())
-		return nil
-	}}, nil
+	}}
 }

@@ -77,12 +77,12 @@ func (l *list) ZerosLike(walk *algebra.Walk) tensor.Object {
 func (l *list) Plus(walk *algebra.Walk, object tensor.Object) tensor.Object {
 	other, ok := object.(*list)
 	if !ok {
-		status.Throw(status.Invalidf("cannot add a tensor list and another kind of variant"))
+		status.Refusef("cannot add a tensor list and another kind of variant")
 	}
 	shape, agree := l.shape.Merge(other.shape)
 	if !agree || l.dtype != other.dtype || l.items.length != other.items.length {
-		status.Throw(status.Invalidf("cannot add a list of %d elements %v%v and a list of %d elements %v%v",
-			l.items.length, l.dtype, l.shape, other.items.length, other.dtype, other.shape))
+		status.Refusef("cannot add a list of %d elements %v%v and a list of %d elements %v%v",
+			l.items.length, l.dtype, l.shape, other.items.length, other.dtype, other.shape)
 	}
 	sum := l.clone()
 	sum.shape, sum.limit = shape, unlimited
@@ -93,20 +93,20 @@ func (l *list) Plus(walk *algebra.Walk, object tensor.Object) tensor.Object {
 
 func (l *list) checkDType(dtype tensor.DType) *list {
 	if l.dtype != dtype {
-		status.Throw(status.Invalidf("the list holds %v, and is used with the wrong dtype %v", l.dtype, dtype))
+		status.Refusef("the list holds %v, and is used with the wrong dtype %v", l.dtype, dtype)
 	}
 	return l
 }
 
 func (l *list) checkElement(dtype tensor.DType, shape tensor.Shape) {
 	if !l.checkDType(dtype).shape.Admits(shape) {
-		status.Throw(status.Invalidf("an element of shape %v is incompatible with the list's element shape %v", shape, l.shape))
+		status.Refusef("an element of shape %v is incompatible with the list's element shape %v", shape, l.shape)
 	}
 }
 
 func (l *list) checkIndex(index int) {
 	if uint(index) >= uint(l.items.length) {
-		status.Throw(status.Invalidf("index %d is out of range for a list of %d elements", index, l.items.length))
+		status.Refusef("index %d is out of range for a list of %d elements", index, l.items.length)
 	}
 }
 
@@ -119,7 +119,7 @@ func (l *list) push(item *tensor.Tensor) {
 func variantAt[V tensor.Object](c *op.Call, input, i int, kind string) V {
 	variant, ok := op.In[tensor.Object](c, input)[i].(V)
 	if !ok {
-		status.Throw(status.Invalidf("%s does not hold a %s", c.Name(input), kind))
+		status.Refusef("%s does not hold a %s", c.Name(input), kind)
 	}
 	return variant
 }
@@ -147,20 +147,20 @@ func elementShape(s *op.Shapes, i int) tensor.Partial {
 	given := s.Partial(i)
 	switch {
 	case len(given.Dims) > 1:
-		status.Throw(status.Invalidf("%s must be a vector, or the scalar -1, got shape %v", s.Name(i), given))
+		status.Refusef("%s must be a vector, or the scalar -1, got shape %v", s.Name(i), given)
 	case !given.Known():
 		return tensor.Partial{}
 	case len(given.Dims) == 0:
 		if s.Known(i) && s.Int(i) != -1 {
-			status.Throw(status.Invalidf("%s is the scalar %d; only -1, for an unknown rank, is allowed", s.Name(i), s.Int(i)))
+			status.Refusef("%s is the scalar %d; only -1, for an unknown rank, is allowed", s.Name(i), s.Int(i))
 		}
 		return tensor.Partial{}
 	case given.Dims[0] > limits.Rank:
-		status.Throw(status.Invalidf("%s has %d sizes, and the limit is %d", s.Name(i), given.Dims[0], limits.Rank))
+		status.Refusef("%s has %d sizes, and the limit is %d", s.Name(i), given.Dims[0], limits.Rank)
 	}
 	sizes := s.Sizes(i)
 	if slices.ContainsFunc(sizes, func(size int) bool { return size < tensor.Unknown }) {
-		status.Throw(status.Invalidf("%s must have sizes of -1 or more, got %v", s.Name(i), []int(sizes)))
+		status.Refusef("%s must have sizes of -1 or more, got %v", s.Name(i), []int(sizes))
 	}
 	return tensor.Ranked(sizes)
 }
@@ -178,7 +178,7 @@ func merged(a, b tensor.Partial) tensor.Partial {
 	}
 	shape, agree := a.Merge(b)
 	if !agree {
-		status.Throw(status.Invalidf("the element shapes %v and %v are incompatible", a, b))
+		status.Refusef("the element shapes %v and %v are incompatible", a, b)
 	}
 	return shape
 }
@@ -186,7 +186,7 @@ func merged(a, b tensor.Partial) tensor.Partial {
 // definite returns the sizes of a shape in which unset elements are to be read.
 func definite(shape tensor.Partial) tensor.Shape {
 	if !shape.Known() {
-		status.Throw(status.Invalidf("no element that is set shows the element shape, and %v is not fully defined", shape))
+		status.Refusef("no element that is set shows the element shape, and %v is not fully defined", shape)
 	}
 	return shape.Dims
 }
@@ -200,9 +200,9 @@ func setList(s *op.Shapes, element tensor.Partial) {
 }
 
 // withElementType is op.Fixed for an op that takes a list, whose element_dtype run checks.
-func withElementType(rule func(*op.Shapes) error, run func(*op.Call, tensor.DType) error) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func withElementType(rule func(*op.Shapes), run func(*op.Call, tensor.DType)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		dtype := a.Type("element_dtype")
-		return op.Kernel{Shape: rule, Run: func(c *op.Call) error { return run(c, dtype) }}, nil
+		return op.Kernel{Shape: rule, Run: func(c *op.Call) { run(c, dtype) }}
 	}
 }

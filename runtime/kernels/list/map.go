@@ -14,11 +14,11 @@ import (
 )
 
 func init() {
-	define := func(name string, rule func(*op.Shapes) error, run func(*op.Call) error) op.Def {
+	define := func(name string, rule func(*op.Shapes), run func(*op.Call)) op.Def {
 		keys := op.Types{"key_dtype": tensor.All &^ tensor.Objects}
-		return op.Def{Name: name, Types: keys, New: func(a *op.Attrs) (op.Kernel, error) {
+		return op.Def{Name: name, Types: keys, New: func(a *op.Attrs) op.Kernel {
 			a.Ignore("value_dtype") // Erasing states it, and does not need it.
-			return op.Kernel{Shape: rule, Run: run}, nil
+			return op.Kernel{Shape: rule, Run: run}
 		}}
 	}
 	op.Register(
@@ -96,7 +96,7 @@ func (*tensorMap) ZerosLike(*algebra.Walk) tensor.Object { return newMap() }
 func (m *tensorMap) Plus(walk *algebra.Walk, object tensor.Object) tensor.Object {
 	other, ok := object.(*tensorMap)
 	if !ok {
-		status.Throw(status.Invalidf("cannot add a tensor map and another kind of variant"))
+		status.Refusef("cannot add a tensor map and another kind of variant")
 	}
 	sum := m.clone()
 	err := status.Try(func() {
@@ -127,65 +127,57 @@ func editMap(c *op.Call) *tensorMap {
 	return emitVariant(c, m.clone())
 }
 
-func shapeOfMapRead(s *op.Shapes) error {
+func shapeOfMapRead(s *op.Shapes) {
 	s.Ranked(0, 0)
-	return nil
 }
 
-func runEmptyMap(c *op.Call) error {
+func runEmptyMap(c *op.Call) {
 	emitVariant(c, newMap())
-	return nil
 }
 
-func runMapSize(c *op.Call) error {
+func runMapSize(c *op.Call) {
 	op.Out[int32](c, 0)[0] = int32(len(inputMap(c).entries))
-	return nil
 }
 
-func runHasKey(c *op.Call) error {
+func runHasKey(c *op.Call) {
 	_, op.Out[bool](c, 0)[0] = inputMap(c).entries[identity(c.In(1))]
-	return nil
 }
 
-func runInsert(c *op.Call) error {
+func runInsert(c *op.Call) {
 	editMap(c).put(identity(c.In(1)), c.Own(c.In(1).Keep()), c.In(2).Keep())
-	return nil
 }
 
 // presentKey returns the identity of input 1, or throws if the map lacks it.
 func presentKey(c *op.Call) string {
 	name := identity(c.In(1))
 	if _, found := inputMap(c).entries[name]; !found {
-		status.Throw(status.Invalidf("the key is not among the %d of the map", len(inputMap(c).entries)))
+		status.Refusef("the key is not among the %d of the map", len(inputMap(c).entries))
 	}
 	return name
 }
 
-func runErase(c *op.Call) error {
+func runErase(c *op.Call) {
 	name := presentKey(c)
 	editMap(c).erase(name)
-	return nil
 }
 
-func runLookup(c *op.Call) error {
+func runLookup(c *op.Call) {
 	if value := c.SetOut(0, inputMap(c).entries[presentKey(c)].value); value.DType() != c.OutType(0) {
-		return status.Invalidf("the key's value is %v, and value_dtype is %v", value, c.OutType(0))
+		status.Refusef("the key's value is %v, and value_dtype is %v", value, c.OutType(0))
 	}
-	return nil
 }
 
-func runStackKeys(c *op.Call) error {
+func runStackKeys(c *op.Call) {
 	entries := inputMap(c).entries
 	names := slices.Sorted(maps.Keys(entries))
 	if len(names) == 0 {
-		return status.Invalidf("cannot stack the keys of an empty map")
+		status.Refusef("cannot stack the keys of an empty map")
 	}
 	shape := entries[names[0]].key.Shape()
 	for _, e := range entries {
 		if e.key.DType() != c.OutType(0) || !e.key.Shape().Equal(shape) {
-			return status.Invalidf("every key must be %v%v, and one is %v", c.OutType(0), shape, e.key)
+			status.Refusef("every key must be %v%v, and one is %v", c.OutType(0), shape, e.key)
 		}
 	}
 	rows.Stack(c, 0, len(names), shape, func(i int) *tensor.Tensor { return entries[names[i]].key })
-	return nil
 }

@@ -60,10 +60,10 @@ func (o *optional) ZerosLike(walk *algebra.Walk) tensor.Object {
 func (o *optional) Plus(walk *algebra.Walk, object tensor.Object) tensor.Object {
 	other, ok := object.(*optional)
 	if !ok {
-		status.Throw(status.Invalidf("cannot add an optional and another kind of variant"))
+		status.Refusef("cannot add an optional and another kind of variant")
 	}
 	if len(o.values) != len(other.values) {
-		status.Throw(status.Invalidf("cannot add optionals of %d and %d components", len(o.values), len(other.values)))
+		status.Refusef("cannot add optionals of %d and %d components", len(o.values), len(other.values))
 	}
 	return newOptional(len(o.values), func(i int) *tensor.Tensor { return walk.Sum(o.values[i], other.values[i]) })
 }
@@ -72,42 +72,38 @@ func optionalValues(c *op.Call) []*tensor.Tensor {
 	return variantAt[*optional](c, 0, 0, "value of type optional").values
 }
 
-func runOptional(c *op.Call) error {
+func runOptional(c *op.Call) {
 	emitVariant(c, newOptional(c.NumInputs(), func(i int) *tensor.Tensor { return c.In(i).Keep() }))
-	return nil
 }
 
-func runHasValue(c *op.Call) error {
+func runHasValue(c *op.Call) {
 	op.Out[bool](c, 0)[0] = len(optionalValues(c)) > 0
-	return nil
 }
 
-func newGetValue(a *op.Attrs) (op.Kernel, error) {
+func newGetValue(a *op.Attrs) op.Kernel {
 	shapes := a.Shapes("output_shapes")
 	if count := len(a.Types("output_types")); len(shapes) != count {
-		return op.Kernel{}, status.Invalidf("there are %d output_types and %d output_shapes", count, len(shapes))
+		status.Refusef("there are %d output_types and %d output_shapes", count, len(shapes))
 	}
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Ranked(0, 0)
 		for o, shape := range shapes {
 			s.SetPartial(o, shape)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		values := optionalValues(c)
 		if len(values) == 0 {
-			return status.Invalidf("the optional does not have a value")
+			status.Refusef("the optional does not have a value")
 		}
 		if len(values) != len(shapes) {
-			return status.Invalidf("the optional has %d components, and %d were expected", len(values), len(shapes))
+			status.Refusef("the optional has %d components, and %d were expected", len(values), len(shapes))
 		}
 		for o, value := range values {
 			if value.DType() != c.OutType(o) || !shapes[o].Admits(value.Shape()) {
-				return status.Invalidf("component %d of the optional is %v, and %v%v was expected", o, value, c.OutType(o), shapes[o])
+				status.Refusef("component %d of the optional is %v, and %v%v was expected", o, value, c.OutType(o), shapes[o])
 			}
 			c.SetOut(o, value)
 		}
-		return nil
-	}}, nil
+	}}
 }

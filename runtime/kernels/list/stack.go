@@ -27,32 +27,29 @@ func setStacked(s *op.Shapes, count int) {
 	}
 }
 
-func newStack(a *op.Attrs) (op.Kernel, error) {
+func newStack(a *op.Attrs) op.Kernel {
 	count := a.Int("num_elements")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		setStacked(s, max(count, tensor.Unknown))
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		l := listAt(c, 0, 0).checkDType(c.OutType(0))
 		if !tensor.SizesMatch(count, l.items.length) {
-			return status.Invalidf("num_elements is %d, and the list has %d elements", count, l.items.length)
+			status.Refusef("num_elements is %d, and the list has %d elements", count, l.items.length)
 		}
 		rows.Stack(c, 0, l.items.length, definite(l.commonShape(merged(l.shape, elementShape(&c.Shapes, 1)))), l.items.at)
-		return nil
-	}}, nil
+	}}
 }
 
-func shapeOfGather(s *op.Shapes) error {
+func shapeOfGather(s *op.Shapes) {
 	count := tensor.Unknown
 	if indices := s.Partial(1); indices.Ranked {
 		count = indices.Dims.Count()
 	}
 	setStacked(s, count)
-	return nil
 }
 
-func runGather(c *op.Call) error {
+func runGather(c *op.Call) {
 	l, indices := listAt(c, 0, 0).checkDType(c.OutType(0)), op.In[int32](c, 1)
 	at := func(i int) *tensor.Tensor { return l.items.at(int(indices[i])) }
 	shape := merged(l.shape, elementShape(&c.Shapes, 2))
@@ -62,10 +59,9 @@ func runGather(c *op.Call) error {
 		}
 	}
 	rows.Stack(c, 0, len(indices), definite(shape), at)
-	return nil
 }
 
-func newConcat(a *op.Attrs) (op.Kernel, error) {
+func newConcat(a *op.Attrs) op.Kernel {
 	var declared tensor.Partial
 	if a.Has("element_shape") {
 		declared = a.Shape("element_shape")
@@ -77,19 +73,18 @@ func newConcat(a *op.Attrs) (op.Kernel, error) {
 		}
 		return merged(held, elementShape(s, 1))
 	}
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Ranked(0, 0)
 		s.Set(1, tensor.Unknown)
 		s.SetPartial(0, withFirst(tensor.Unknown, withoutFirst(hint(s, s.Held(0)))))
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		l := listAt(c, 0, 0).checkDType(c.OutType(0))
-		return l.concat(c, hint(&c.Shapes, l.shape))
-	}}, nil
+		l.concat(c, hint(&c.Shapes, l.shape))
+	}}
 }
 
-func (l *list) concat(c *op.Call, element tensor.Partial) error {
+func (l *list) concat(c *op.Call, element tensor.Partial) {
 	row := withoutFirst(element)
 	for _, item := range l.items.all() {
 		row = merged(row, withoutFirst(tensor.Ranked(item.Shape())))
@@ -109,11 +104,10 @@ func (l *list) concat(c *op.Call, element tensor.Partial) error {
 		case usual != tensor.Unknown:
 			lengths[i] = int64(usual)
 		default:
-			return status.Invalidf("element %d is not set, and neither the element shape %v nor leading_dims gives its length", i, element)
+			status.Refusef("element %d is not set, and neither the element shape %v nor leading_dims gives its length", i, element)
 		}
 	}
 	rows.Concat(c, 0, lengths, shape, l.items.at)
-	return nil
 }
 
 // usualLength returns the size of the first axis that is declared, or that all set elements have, or Unknown.
@@ -133,26 +127,25 @@ func (l *list) usualLength(element tensor.Partial) int {
 	return length
 }
 
-func shapeOfConcatLists(s *op.Shapes) error {
+func shapeOfConcatLists(s *op.Shapes) {
 	shape, agree := s.Partial(0).Merge(s.Partial(1))
 	if !agree {
-		return status.Invalidf("the tensors of lists must have one shape, got %v and %v", s.Partial(0), s.Partial(1))
+		status.Refusef("the tensors of lists must have one shape, got %v and %v", s.Partial(0), s.Partial(1))
 	}
 	s.SetPartial(0, shape)
 	s.SetHeld(0, s.Held(0).Relax(s.Held(1)))
-	return nil
 }
 
-func runConcatLists(c *op.Call, dtype tensor.DType) error {
+func runConcatLists(c *op.Call, dtype tensor.DType) {
 	lists := op.Out[tensor.Object](c, 0)
 	for i := range lists {
 		front, back := listAt(c, 0, i).checkDType(dtype), listAt(c, 1, i).checkDType(dtype)
 		if front.shape.Ranked != back.shape.Ranked || !front.shape.Dims.Equal(back.shape.Dims) {
-			return status.Invalidf("the lists at %d must have identical element shapes, got %v and %v", i, front.shape, back.shape)
+			status.Refusef("the lists at %d must have identical element shapes, got %v and %v", i, front.shape, back.shape)
 		}
 		length := front.items.length + back.items.length
 		if length > math.MaxInt32 {
-			return status.Invalidf("the joined list would have %d elements, which does not fit in int32", length)
+			status.Refusef("the joined list would have %d elements, which does not fit in int32", length)
 		}
 		joined := front.clone()
 		lists[i] = joined
@@ -161,5 +154,4 @@ func runConcatLists(c *op.Call, dtype tensor.DType) error {
 			joined.items.set(front.items.length+j, item.Retain())
 		}
 	}
-	return nil
 }

@@ -29,68 +29,64 @@ func rowShape(s *op.Shapes, i int) tensor.Partial {
 }
 
 // checkOnePerRow checks that an input is a vector with an element for each row of another.
-func checkOnePerRow(s *op.Shapes, vector, rowsOf int) error {
+func checkOnePerRow(s *op.Shapes, vector, rowsOf int) {
 	if count, shape := s.Ranked(vector, 1)[0], s.AtLeast(rowsOf, 1); !tensor.SizesMatch(count, shape[0]) {
-		return status.Invalidf("%s has %d elements, and must have one for each row of the shape %v", s.Name(vector), count, shape)
+		status.Refusef("%s has %d elements, and must have one for each row of the shape %v", s.Name(vector), count, shape)
 	}
-	return nil
 }
 
-func shapeOfFromTensor(s *op.Shapes) error {
+func shapeOfFromTensor(s *op.Shapes) {
 	setList(s, elementShape(s, 1))
 	merged(rowShape(s, 0), elementShape(s, 1))
-	return nil
 }
 
-func runFromTensor(c *op.Call) error {
+func runFromTensor(c *op.Call) {
 	l := emitList(c, c.In(0).DType(), 1)
 	for i, row := range rows.Views(c, c.Own(c.In(0).Keep())) {
 		l.items.set(i, row)
 	}
-	return nil
 }
 
-func shapeOfScatter(s *op.Shapes) error {
+func shapeOfScatter(s *op.Shapes) {
 	setList(s, elementShape(s, 2))
 	merged(rowShape(s, 0), elementShape(s, 2))
-	return checkOnePerRow(s, 1, 0)
+	checkOnePerRow(s, 1, 0)
 }
 
-func runScatter(c *op.Call) error {
+func runScatter(c *op.Call) {
 	l, indices, length := emitList(c, c.In(0).DType(), 2), op.In[int32](c, 1), unlimited
 	if c.NumInputs() > 3 {
 		length = int(op.Scalar[int32](&c.Shapes, 3))
 	}
 	if length < unlimited {
-		return status.Invalidf("num_elements must be -1 or more, got %d", length)
+		status.Refusef("num_elements must be -1 or more, got %d", length)
 	}
 	if l.items.resize(max(length, 0)); length != unlimited && len(indices) > 0 {
 		l.checkIndex(int(slices.Max(indices)))
 	}
-	return l.scatter(c, c.In(0), indices)
+	l.scatter(c, c.In(0), indices)
 }
 
-func (l *list) scatter(c *op.Call, from *tensor.Tensor, indices []int32) error {
+func (l *list) scatter(c *op.Call, from *tensor.Tensor, indices []int32) {
 	if i := slices.IndexFunc(indices, func(index int32) bool { return index < 0 }); i >= 0 {
-		return status.Invalidf("indices[%d] = %d must not be negative", i, indices[i])
+		status.Refusef("indices[%d] = %d must not be negative", i, indices[i])
 	}
 	for i, row := range rows.Views(c, c.Own(from.Keep())) {
 		l.items.set(int(indices[i]), row)
 	}
-	return nil
 }
 
-func shapeOfScatterInto(s *op.Shapes) error {
+func shapeOfScatterInto(s *op.Shapes) {
 	s.Ranked(0, 0)
 	setList(s, s.Held(0))
 	merged(rowShape(s, 1), s.Held(0))
-	return checkOnePerRow(s, 2, 1)
+	checkOnePerRow(s, 2, 1)
 }
 
-func runScatterInto(c *op.Call) error {
+func runScatterInto(c *op.Call) {
 	l := edit(c)
 	l.checkElement(c.In(1).DType(), c.Shape(1)[1:])
-	return l.scatter(c, c.In(1), op.In[int32](c, 2))
+	l.scatter(c, c.In(1), op.In[int32](c, 2))
 }
 
 // withoutFirst returns the shape of the rows of elements that are cut or joined along their first axis.
@@ -99,7 +95,7 @@ func withoutFirst(element tensor.Partial) tensor.Partial {
 		return element
 	}
 	if len(element.Dims) == 0 {
-		status.Throw(status.Invalidf("elements that are split or concatenated must have rank 1 or more, got scalars"))
+		status.Refusef("elements that are split or concatenated must have rank 1 or more, got scalars")
 	}
 	return tensor.Ranked(element.Dims[1:])
 }
@@ -112,29 +108,27 @@ func withFirst(count int, row tensor.Partial) tensor.Partial {
 	return tensor.Ranked(slices.Concat(tensor.Shape{count}, row.Dims))
 }
 
-func shapeOfSplit(s *op.Shapes) error {
+func shapeOfSplit(s *op.Shapes) {
 	s.Ranked(2, 1)
 	row := withoutFirst(elementShape(s, 1))
 	setList(s, withFirst(tensor.Unknown, row))
 	merged(rowShape(s, 0), row)
-	return nil
 }
 
-func runSplit(c *op.Call) error {
+func runSplit(c *op.Call) {
 	l := emitList(c, c.In(0).DType(), 1)
 	for i, part := range rows.Parts(c, c.Own(c.In(0).Keep()), op.In[int64](c, 2)) {
 		l.items.set(i, part)
 	}
-	return nil
 }
 
-func shapeOfPushBatch(s *op.Shapes) error {
+func shapeOfPushBatch(s *op.Shapes) {
 	s.Set(0, s.Ranked(0, 1)...)
 	s.SetHeld(0, s.Held(0))
-	return checkOnePerRow(s, 0, 1)
+	checkOnePerRow(s, 0, 1)
 }
 
-func runPushBatch(c *op.Call) error {
+func runPushBatch(c *op.Call) {
 	lists := op.Out[tensor.Object](c, 0)
 	for i, row := range rows.Views(c, c.In(1)) {
 		c.Own(row)
@@ -142,5 +136,4 @@ func runPushBatch(c *op.Call) error {
 		lists[i] = l
 		l.push(row)
 	}
-	return nil
 }

@@ -10,9 +10,9 @@ import (
 )
 
 func init() {
-	op.Register(op.Def{Name: "Einsum", Types: op.Types{"T": tensor.Numbers}, New: func(a *op.Attrs) (op.Kernel, error) {
-		e, err := parseEquation(a.String("equation"), a.Int("N"))
-		return op.Kernel{Shape: e.shape, Run: e.run}, err
+	op.Register(op.Def{Name: "Einsum", Types: op.Types{"T": tensor.Numbers}, New: func(a *op.Attrs) op.Kernel {
+		e := parseEquation(a.String("equation"), a.Int("N"))
+		return op.Kernel{Shape: e.shape, Run: e.run}
 	}})
 }
 
@@ -31,7 +31,7 @@ type contraction struct {
 	sizes []int
 }
 
-func (e *equation) run(c *op.Call) error {
+func (e *equation) run(c *op.Call) {
 	inWorkingType(c, func(result *tensor.Tensor) {
 		k := contraction{c, e.sizes(&c.Shapes)}
 		input := func(i int) operand { return k.operand(c.Converted(c.In(i), result.DType()), &e.inputs[i]) }
@@ -46,7 +46,6 @@ func (e *equation) run(c *op.Call) error {
 		b := input(1)
 		k.multiply(out, k.sumAllBut(a, b, out), k.sumAllBut(b, a, out))
 	})
-	return nil
 }
 
 func (k contraction) operand(t *tensor.Tensor, term *subscripts) operand {

@@ -23,14 +23,14 @@ type equation struct {
 	letters string
 }
 
-func parseEquation(text string, inputs int) (*equation, error) {
+func parseEquation(text string, inputs int) *equation {
 	sides := strings.Split(text, "->")
 	if len(sides) != 2 {
-		return nil, status.Invalidf(`the equation %q must have exactly one "->"`, text)
+		status.Refusef(`the equation %q must have exactly one "->"`, text)
 	}
 	terms := strings.Split(sides[0], ",")
 	if len(terms) > 2 || len(terms) != inputs {
-		return nil, status.Invalidf("the equation %q has %d operands for %d inputs, and both must be 1 or both 2", text, len(terms), inputs)
+		status.Refusef("the equation %q has %d operands for %d inputs, and both must be 1 or both 2", text, len(terms), inputs)
 	}
 	e := new(equation)
 	for _, term := range terms {
@@ -38,16 +38,16 @@ func parseEquation(text string, inputs int) (*equation, error) {
 	}
 	known := len(e.letters)
 	if e.output = e.parseTerm(sides[1]); len(e.letters) > known {
-		return nil, status.Invalidf("the output of the equation %q has the labels %q, which no input has", text, e.letters[known:])
+		status.Refusef("the output of the equation %q has the labels %q, which no input has", text, e.letters[known:])
 	}
-	return e, nil
+	return e
 }
 
 func (e *equation) parseTerm(text string) subscripts {
 	term := subscripts{text: text, ellipsis: strings.Index(text, "...")}
 	letters := strings.Replace(text, "...", "", 1)
 	if strings.Contains(letters, ".") {
-		status.Throw(status.Invalidf("the subscripts %q may have one ellipsis and no other dots", text))
+		status.Refusef("the subscripts %q may have one ellipsis and no other dots", text)
 	}
 	for i := range len(letters) {
 		if strings.IndexByte(e.letters, letters[i]) < 0 {
@@ -81,7 +81,7 @@ func (e *equation) sizes(s *op.Shapes) tensor.Shape {
 		}
 	}
 	if len(broadcast) > 0 && e.output.ellipsis < 0 {
-		status.Throw(status.Invalidf("the inputs have the broadcast dimensions %v, but the output %q has no ellipsis", broadcast, e.output.text))
+		status.Refusef("the inputs have the broadcast dimensions %v, but the output %q has no ellipsis", broadcast, e.output.text)
 	}
 	sizes := s.Dims(len(e.letters) + len(broadcast))
 	for label := range len(e.letters) {
@@ -97,7 +97,7 @@ func (e *equation) sizes(s *op.Shapes) tensor.Shape {
 			switch label := term.labelAt(axis, len(shape), len(sizes)); {
 			case label >= len(e.letters) || size == tensor.Unknown:
 			case !tensor.SizesMatch(sizes[label], size):
-				status.Throw(status.Invalidf("label %q has the size %d, but dimension %d of %s has %d", e.letters[label], sizes[label], axis, s.Name(i), size))
+				status.Refusef("label %q has the size %d, but dimension %d of %s has %d", e.letters[label], sizes[label], axis, s.Name(i), size)
 			default:
 				sizes[label] = size
 			}
@@ -106,12 +106,11 @@ func (e *equation) sizes(s *op.Shapes) tensor.Shape {
 	return sizes
 }
 
-func (e *equation) shape(s *op.Shapes) error {
+func (e *equation) shape(s *op.Shapes) {
 	sizes := e.sizes(s)
 	shape := s.Dims(len(e.output.labels) + len(sizes) - len(e.letters))
 	for axis := range shape {
 		shape[axis] = sizes[e.output.labelAt(axis, len(shape), len(sizes))]
 	}
 	s.Set(0, shape...)
-	return nil
 }

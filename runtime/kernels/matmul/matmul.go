@@ -39,19 +39,19 @@ func plainProduct(a *op.Attrs) product {
 	return product{transposeA: a.Bool("transpose_a"), transposeB: a.Bool("transpose_b")}
 }
 
-func newPlain(hints ...string) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newPlain(hints ...string) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		a.Ignore(hints...)
 		p := plainProduct(a)
-		return op.Kernel{Shape: p.shape, Run: p.run}, nil
+		return op.Kernel{Shape: p.shape, Run: p.run}
 	}
 }
 
-func newBatched(batching batching) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newBatched(batching batching) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		a.Ignore("grad_x", "grad_y")
 		p := product{transposeA: a.Bool("adj_x"), transposeB: a.Bool("adj_y"), conjugate: true, batching: batching}
-		return op.Kernel{Shape: p.shape, Run: p.run}, nil
+		return op.Kernel{Shape: p.shape, Run: p.run}
 	}
 }
 
@@ -63,7 +63,7 @@ func matrixSize(shape tensor.Shape, transposed bool) (rows, cols int) {
 	return rows, cols
 }
 
-func (p product) shape(s *op.Shapes) error {
+func (p product) shape(s *op.Shapes) {
 	var a, b tensor.Shape
 	if p.batching == noBatches {
 		a, b = s.Ranked(0, 2), s.Ranked(1, 2)
@@ -73,26 +73,25 @@ func (p product) shape(s *op.Shapes) error {
 	rows, depthA := matrixSize(a, p.transposeA)
 	depthB, cols := matrixSize(b, p.transposeB)
 	if !tensor.SizesMatch(depthA, depthB) {
-		return status.Invalidf("matrix sizes are incompatible: %s of shape %v gives %d columns, and %s of shape %v gives %d rows",
+		status.Refusef("matrix sizes are incompatible: %s of shape %v gives %d columns, and %s of shape %v gives %d rows",
 			s.Name(0), a, depthA, s.Name(1), b, depthB)
 	}
 	batchA, batchB, shape := a[:len(a)-2], b[:len(b)-2], s.Dims(max(len(a), len(b)))
 	switch batch := shape[:len(shape)-2]; {
 	case p.batching == broadcastBatches:
 		if !op.BroadcastInto(batch, batchA, batchB) {
-			return status.Invalidf("the batch dimensions of %v and %v do not broadcast", a, b)
+			status.Refusef("the batch dimensions of %v and %v do not broadcast", a, b)
 		}
 	case !batchA.Compatible(batchB):
-		return status.Invalidf("the batch dimensions of %v and %v must be equal", a, b)
+		status.Refusef("the batch dimensions of %v and %v must be equal", a, b)
 	case len(batch) > 0:
 		copy(batch, batchA.Merge(batchB))
 	}
 	shape[len(shape)-2], shape[len(shape)-1] = rows, cols
 	s.Set(0, shape...)
-	return nil
 }
 
-func (p product) run(c *op.Call) error {
+func (p product) run(c *op.Call) {
 	inWorkingType(c, func(out *tensor.Tensor) {
 		a, b := p.factor(c, 0, out.DType(), p.transposeA), p.factor(c, 1, out.DType(), p.transposeB)
 		result, batch := innermost(out, false), prim.Batch{}
@@ -109,7 +108,6 @@ func (p product) run(c *op.Call) error {
 		}
 		multipliers[out.DType()](c.Team(), batch, result, a, b)
 	})
-	return nil
 }
 
 func (p product) factor(c *op.Call, input int, dtype tensor.DType, transposed bool) matrix {

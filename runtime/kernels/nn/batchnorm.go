@@ -40,7 +40,7 @@ func (k batchNorm) imageChannels(s *op.Shapes, i int) int {
 		return tensor.Unknown
 	}
 	if rank := len(shape.Dims); rank != 4 && rank != 5 {
-		status.Throw(status.Invalidf("%s must have rank 4 or 5, got shape %v", s.Name(i), shape))
+		status.Refusef("%s must have rank 4 or 5, got shape %v", s.Name(i), shape)
 	}
 	return k.channels(shape.Dims)
 }
@@ -56,10 +56,10 @@ func (k batchNorm) inverseDeviations(c *op.Call, variance *tensor.Tensor) *tenso
 	return inverse
 }
 
-func newBatchNorm(a *op.Attrs) (op.Kernel, error) {
+func newBatchNorm(a *op.Attrs) op.Kernel {
 	k := readBatchNorm(a)
 	k.pace = a.Float("exponential_avg_factor")
-	return op.Kernel{Shape: k.shape, Run: a.Typed("T", op.Runs{tensor.Float32: k.run})}, nil
+	return op.Kernel{Shape: k.shape, Run: a.Typed("T", op.Runs{tensor.Float32: k.run})}
 }
 
 // The outputs of the forward pass. The saved ones are for the gradient, and the last is only for GPUs.
@@ -71,7 +71,7 @@ const (
 	outReserve
 )
 
-func (k batchNorm) shape(s *op.Shapes) error {
+func (k batchNorm) shape(s *op.Shapes) {
 	s.Same(0, 0)
 	channels := k.imageChannels(s, 0)
 	for i := 1; i <= 4; i++ {
@@ -82,10 +82,9 @@ func (k batchNorm) shape(s *op.Shapes) error {
 	for o := outRunningMean; o <= outSavedVariance; o++ {
 		s.Set(o, channels)
 	}
-	return nil
 }
 
-func (k batchNorm) run(c *op.Call) error {
+func (k batchNorm) run(c *op.Call) {
 	if c.NumOutputs() > outReserve {
 		prim.Fill(c.Team(), c.Allocate(outReserve), nil)
 	}
@@ -98,7 +97,7 @@ func (k batchNorm) run(c *op.Call) error {
 		for o := outRunningMean; o <= outSavedVariance; o++ {
 			prim.Fill(c.Team(), c.Out(o), nan)
 		}
-		return nil
+		return
 	case k.training:
 		y, mean, variance = c.Out(0), c.Out(outSavedMean), c.Out(outSavedVariance)
 		k.measure(c, mean, variance, y)
@@ -110,7 +109,6 @@ func (k batchNorm) run(c *op.Call) error {
 	factor := k.inverseDeviations(c, variance)
 	prim.Map(c.Team(), prim.OpMul.For(tensor.Float32), factor, factor, scale)
 	prim.Map(c.Team(), prim.OpNormalize.For(tensor.Float32), y, x, k.along(c, mean, x), k.along(c, factor, x), k.along(c, offset, x))
-	return nil
 }
 
 // measure finds the batch's mean and variance, and from them the running ones. Spare is as large as the batch.
@@ -135,12 +133,12 @@ func (k batchNorm) blend(dst, old, measured []float32, correction float32) {
 	}
 }
 
-func newBatchNormGrad(a *op.Attrs) (op.Kernel, error) {
+func newBatchNormGrad(a *op.Attrs) op.Kernel {
 	k := readBatchNorm(a)
-	return op.Kernel{Shape: k.shapeGrad, Run: a.Typed("T", op.Runs{tensor.Float32: k.runGrad})}, nil
+	return op.Kernel{Shape: k.shapeGrad, Run: a.Typed("T", op.Runs{tensor.Float32: k.runGrad})}
 }
 
-func (k batchNorm) shapeGrad(s *op.Shapes) error {
+func (k batchNorm) shapeGrad(s *op.Shapes) {
 	s.SetPartial(0, mapping.Common(s, 0, 2))
 	channels := max(k.imageChannels(s, 0), k.imageChannels(s, 1))
 	for i := 2; i <= 4; i++ {
@@ -150,7 +148,6 @@ func (k batchNorm) shapeGrad(s *op.Shapes) error {
 	s.Set(2, channels)
 	s.Set(3, 0)
 	s.Set(4, 0)
-	return nil
 }
 
 // centredProduct is (x - mean) * dy.
@@ -160,7 +157,7 @@ var centredProduct = prim.Loop3(2*prim.CostVector, func(dst, x, mean, dy []float
 	r.Mul(dst, dst, dy)
 })
 
-func (k batchNorm) runGrad(c *op.Call) error {
+func (k batchNorm) runGrad(c *op.Call) {
 	dy, x, scale, team := c.In(0), c.In(1), c.In(2), c.Team()
 	dx, dScale, dOffset := c.Out(0), c.Out(1), c.Out(2)
 	c.Out(3)
@@ -168,7 +165,7 @@ func (k batchNorm) runGrad(c *op.Call) error {
 	if x.Count() == 0 {
 		prim.Fill(team, dScale, nil)
 		prim.Fill(team, dOffset, nil)
-		return nil
+		return
 	}
 	mul, axes := prim.OpMul.For(tensor.Float32), k.otherAxes(c, x.Rank())
 	mean, inverse := k.along(c, c.In(3), x), k.inverseDeviations(c, c.In(4))
@@ -181,7 +178,7 @@ func (k batchNorm) runGrad(c *op.Call) error {
 	prim.Map(team, mul, gain, scale, inverse)
 	if !k.training {
 		prim.Map(team, mul, dx, dy, k.along(c, gain, x))
-		return nil
+		return
 	}
 	// Each x also moves the batch's variance and mean, which adds a term that is linear in x - mean.
 	slope, shift := c.Temp(tensor.Float32, scale.Count()), c.Temp(tensor.Float32, scale.Count())
@@ -192,5 +189,4 @@ func (k batchNorm) runGrad(c *op.Call) error {
 	}
 	prim.Map(team, prim.OpNormalize.For(tensor.Float32), dx, x, mean, k.along(c, slope, x), k.along(c, shift, x))
 	prim.Map(team, prim.OpMulAdd.For(tensor.Float32), dx, dy, k.along(c, gain, x), dx)
-	return nil
 }

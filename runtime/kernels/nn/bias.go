@@ -54,37 +54,33 @@ func (l layout) otherAxes(c *op.Call, rank int) []int {
 func perChannel(s *op.Shapes, i, channels int) int {
 	length := s.Ranked(i, 1)[0]
 	if !tensor.SizesMatch(length, channels) {
-		status.Throw(status.Invalidf("%s must have an element for each of the %d channels, got %d", s.Name(i), channels, length))
+		status.Refusef("%s must have an element for each of the %d channels, got %d", s.Name(i), channels, length)
 	}
 	return max(length, channels)
 }
 
-func newBiasAdd(a *op.Attrs) (op.Kernel, error) {
+func newBiasAdd(a *op.Attrs) op.Kernel {
 	l, add := layoutOf(a), prim.OpAdd.For(a.Type("T"))
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Ranked(1, 1)
 		value := s.AtLeast(0, 2)
 		shape := s.Dims(len(value))
 		copy(shape, value)
 		shape[l.axis(len(shape))] = perChannel(s, 1, l.channels(value))
 		s.Set(0, shape...)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		prim.Map(c.Team(), add, c.OutReusing(0, 0), c.In(0), l.along(c, c.In(1), c.In(0)))
-		return nil
-	}}, nil
+	}}
 }
 
-func newBiasAddGrad(a *op.Attrs) (op.Kernel, error) {
+func newBiasAddGrad(a *op.Attrs) op.Kernel {
 	l := layoutOf(a)
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Set(0, tensor.Unknown)
 		s.Set(0, l.channels(s.AtLeast(0, 2)))
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		prim.Reduce(c.Team(), prim.OpAdd, c.Out(0), c.In(0), l.otherAxes(c, c.In(0).Rank()))
-		return nil
-	}}, nil
+	}}
 }

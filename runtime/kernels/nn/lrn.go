@@ -29,29 +29,28 @@ type localNorm struct {
 // pixelFunc computes one pixel from those of the inputs, with two spare ones.
 type pixelFunc func(k localNorm, dst []float32, in [3][]float32, a, b []float32)
 
-func localNorming(pixel pixelFunc) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func localNorming(pixel pixelFunc) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		alpha, beta := a.Float("alpha"), a.Float("beta")
 		k := localNorm{
 			FloatRoutines: simd.Floats[float32](), pixel: pixel, radius: a.Int("depth_radius"),
 			bias: []float32{a.Float("bias")}, alpha: []float32{alpha}, power: []float32{-beta}, slope: []float32{-2 * alpha * beta},
 		}
 		if k.radius < 0 || k.radius > math.MaxInt32 {
-			return op.Kernel{}, status.Invalidf("depth_radius must be from 0 to %d, got %d", math.MaxInt32, k.radius)
+			status.Refusef("depth_radius must be from 0 to %d, got %d", math.MaxInt32, k.radius)
 		}
-		return op.Kernel{Shape: shapeLocalNorm, Run: a.Typed("T", op.Runs{tensor.Float32: k.run})}, nil
+		return op.Kernel{Shape: shapeLocalNorm, Run: a.Typed("T", op.Runs{tensor.Float32: k.run})}
 	}
 }
 
-func shapeLocalNorm(s *op.Shapes) error {
+func shapeLocalNorm(s *op.Shapes) {
 	s.Set(0, s.Ranked(0, 4)...)
 	if shape := mapping.Common(s, 0, s.NumInputs()); shape.Ranked {
 		s.SetPartial(0, shape)
 	}
-	return nil
 }
 
-func (k localNorm) run(c *op.Call) error {
+func (k localNorm) run(c *op.Call) {
 	out, depth := op.Out[float32](c, 0), c.In(0).Dim(-1)
 	cost := (depth + prim.CostFunction) * (2*min(k.radius, depth) + 2*prim.CostScalar)
 	c.Team().For(len(out)/max(depth, 1), parallel.Grain(cost), func(start, end int) {
@@ -65,7 +64,6 @@ func (k localNorm) run(c *op.Call) error {
 			k.pixel(k, out[at:][:depth], in, spare.Data[:depth], spare.Data[depth:])
 		}
 	})
-	return nil
 }
 
 // sumNeighbours sets each element of dst to the sum of those of x within the radius.

@@ -16,21 +16,19 @@ func init() {
 	)
 }
 
-func overRows(apply func(team parallel.Team, dst, src *tensor.Tensor)) func(*op.Attrs) (op.Kernel, error) {
-	rule := func(s *op.Shapes) error {
+func overRows(apply func(team parallel.Team, dst, src *tensor.Tensor)) func(*op.Attrs) op.Kernel {
+	rule := func(s *op.Shapes) {
 		s.Set(0, s.AtLeast(0, 1)...)
-		return nil
 	}
-	return op.Fixed(rule, func(c *op.Call) error {
+	return op.Fixed(rule, func(c *op.Call) {
 		apply(c.Team(), c.OutReusing(0, 0), c.In(0))
-		return nil
 	})
 }
 
 // loss returns the New of an op that gives a loss for each row of logits, and its gradient.
-func loss(rule func(*op.Shapes) error, single, double func(*op.Call) error) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
-		return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{tensor.Float32: single, tensor.Float64: double})}, nil
+func loss(rule func(*op.Shapes), single, double func(*op.Call)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
+		return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{tensor.Float32: single, tensor.Float64: double})}
 	}
 }
 
@@ -39,17 +37,16 @@ func setLoss(s *op.Shapes, rows, classes int) {
 	s.Set(1, rows, classes)
 }
 
-func shapeCrossEntropy(s *op.Shapes) error {
+func shapeCrossEntropy(s *op.Shapes) {
 	setLoss(s, tensor.Unknown, tensor.Unknown)
 	shape := s.Broadcast(s.Shape(0), s.Shape(1))
 	if len(shape) != 2 {
-		return status.Invalidf("features and labels must broadcast to a matrix, got shapes %v and %v", s.Shape(0), s.Shape(1))
+		status.Refusef("features and labels must broadcast to a matrix, got shapes %v and %v", s.Shape(0), s.Shape(1))
 	}
 	setLoss(s, shape[0], shape[1])
-	return nil
 }
 
-func runCrossEntropy(c *op.Call) error {
+func runCrossEntropy(c *op.Call) {
 	logits, labels, losses, gradient := c.In(0), c.In(1), c.Out(0), c.OutReusing(1, 0)
 	team, dtype := c.Team(), gradient.DType()
 	terms := c.Temp(dtype, gradient.Shape()...)
@@ -63,26 +60,24 @@ func runCrossEntropy(c *op.Call) error {
 	prim.Map(team, prim.OpSub.For(dtype), losses, c.Own(prim.Number(dtype, 0)), losses)
 	prim.Map(team, prim.OpExp.For(dtype), gradient, gradient)
 	prim.Map(team, prim.OpSub.For(dtype), gradient, gradient, labels)
-	return nil
 }
 
-func shapeSparseEntropy(s *op.Shapes) error {
+func shapeSparseEntropy(s *op.Shapes) {
 	logits, labels := s.Ranked(0, 2), s.Ranked(1, 1)
 	switch {
 	case !tensor.SizesMatch(logits[0], labels[0]):
-		return status.Invalidf("labels must have an element for each row of features, got shapes %v and %v", labels, logits)
+		status.Refusef("labels must have an element for each row of features, got shapes %v and %v", labels, logits)
 	case s.Running() && logits[1] == 0:
-		return status.Invalidf("features must have at least one class, got shape %v", logits)
+		status.Refusef("features must have at least one class, got shape %v", logits)
 	}
 	setLoss(s, max(logits[0], labels[0]), logits[1])
-	return nil
 }
 
-func runSparseEntropy[T tensor.Float](c *op.Call) error {
+func runSparseEntropy[T tensor.Float](c *op.Call) {
 	labels, classes := c.Indexes(1), c.In(0).Dim(1)
 	for row, label := range labels {
 		if label < 0 || label >= classes {
-			return status.Invalidf("labels[%d] is %d, which is not in the range [0, %d)", row, label, classes)
+			status.Refusef("labels[%d] is %d, which is not in the range [0, %d)", row, label, classes)
 		}
 	}
 	losses, gradient := op.Out[T](c, 0), c.OutReusing(1, 0)
@@ -95,5 +90,4 @@ func runSparseEntropy[T tensor.Float](c *op.Call) error {
 	for row, label := range labels {
 		values[row*classes+label]--
 	}
-	return nil
 }

@@ -85,7 +85,7 @@ type kernel struct {
 	bounds              map[int]bound
 }
 
-func (m method) newKernel(a *op.Attrs) (op.Kernel, error) {
+func (m method) newKernel(a *op.Attrs) op.Kernel {
 	a.Ignore("use_locking") // An update always holds the variables' locks.
 	k := &kernel{program: program{attrs: a, dtype: a.Type("T")}, indices: dense}
 	for i, arg := range op.Lookup(a.Op()).InputArg {
@@ -113,10 +113,10 @@ func (m method) newKernel(a *op.Attrs) (op.Kernel, error) {
 		}
 	}
 	k.attrs = nil
-	return op.Kernel{Shape: k.rule, Run: k.run}, nil
+	return op.Kernel{Shape: k.rule, Run: k.run}
 }
 
-func (k *kernel) rule(s *op.Shapes) error {
+func (k *kernel) rule(s *op.Shapes) {
 	for i := k.variables; i < s.NumInputs(); i++ {
 		if i != k.gradient && i != k.indices {
 			s.Ranked(i, 0)
@@ -131,37 +131,35 @@ func (k *kernel) rule(s *op.Shapes) error {
 		shape = s.Partial(0)
 	}
 	if !shape.Ranked {
-		return nil
+		return
 	}
-	return k.checkGradient(s, shape.Dims)
+	k.checkGradient(s, shape.Dims)
 }
 
-func (k *kernel) checkGradient(s *op.Shapes, variable tensor.Shape) error {
+func (k *kernel) checkGradient(s *op.Shapes, variable tensor.Shape) {
 	want := variable
 	if k.indices != dense {
 		if len(variable) == 0 {
-			return status.Invalidf("var must have rank 1 or more, got a scalar")
+			status.Refusef("var must have rank 1 or more, got a scalar")
 		}
 		want = append(append(s.Dims(len(variable))[:0], s.Ranked(k.indices, 1)...), variable[1:]...)
 	}
 	if got := s.Partial(k.gradient); !got.Admits(want) {
-		return status.Invalidf("for var of shape %v, %s must have shape %v, got %v", variable, s.Name(k.gradient), want, got)
+		status.Refusef("for var of shape %v, %s must have shape %v, got %v", variable, s.Name(k.gradient), want, got)
 	}
-	return nil
 }
 
-func (k *kernel) checkBounds(c *op.Call) error {
+func (k *kernel) checkBounds(c *op.Call) {
 	for i := k.variables; len(k.bounds) > 0 && i < c.NumInputs(); i++ {
 		if b, bounded := k.bounds[i]; bounded {
 			if x := tensor.Data[float64](c.Converted(c.In(i), tensor.Float64))[0]; !b.holds(x) {
-				return status.Invalidf("%s must %s, got %v", b.input, b.must, x)
+				status.Refusef("%s must %s, got %v", b.input, b.must, x)
 			}
 		}
 	}
-	return nil
 }
 
-func (k *kernel) run(c *op.Call) error {
+func (k *kernel) run(c *op.Call) {
 	if c.NumOutputs() > 0 {
 		c.SetOut(0, c.In(0))
 	}
@@ -170,23 +168,23 @@ func (k *kernel) run(c *op.Call) error {
 	for i := range variables {
 		variables[i] = op.Resource[*resource.Variable](c, i)
 	}
-	status.Check(k.checkBounds(c))
+	k.checkBounds(c)
 	f := k.newFrame(c)
 	f.gradient = c.In(k.gradient).Pointer()
-	return resource.UpdateAll(variables, func() error {
+	resource.UpdateAll(variables, func() {
 		first := variables[0].Updating()
 		for i, variable := range variables {
 			value := variable.Updating()
 			if value.DType() != k.dtype || !value.Shape().Equal(first.Shape()) {
-				return status.Invalidf("%s must be %v%v, and holds %v", c.Name(i), k.dtype, first.Shape(), value)
+				status.Refusef("%s must be %v%v, and holds %v", c.Name(i), k.dtype, first.Shape(), value)
 			}
 			f.state[i] = value.Pointer()
 		}
-		if status.Check(k.checkGradient(&c.Shapes, first.Shape())); k.indices == dense {
+		if k.checkGradient(&c.Shapes, first.Shape()); k.indices == dense {
 			k.updateAll(c.Team(), f, first.Count())
-			return nil
+			return
 		}
-		return k.updateRows(c, f, first.Shape())
+		k.updateRows(c, f, first.Shape())
 	})
 }
 

@@ -12,15 +12,15 @@ import (
 )
 
 // updateRows gives each row to one thread, so that repeated indices take effect in order.
-func (k *kernel) updateRows(c *op.Call, shared frame, shape tensor.Shape) error {
+func (k *kernel) updateRows(c *op.Call, shared frame, shape tensor.Shape) {
 	rows, width := c.Indexes(k.indices), shape[1:].Count()
 	for i, row := range rows {
 		if uint(row) >= uint(shape[0]) {
-			return status.Invalidf("indices[%d] = %d is not in [0, %d)", i, row, shape[0])
+			status.Refusef("indices[%d] = %d is not in [0, %d)", i, row, shape[0])
 		}
 	}
 	if width == 0 {
-		return nil
+		return
 	}
 	owners := max(min(c.Team().Size(), len(rows)/parallel.Grain(k.cost*width+prim.CostFunction)/2), 1)
 	c.Team().Tasks(owners, func(_, owner int) {
@@ -36,7 +36,6 @@ func (k *kernel) updateRows(c *op.Call, shared frame, shape tensor.Shape) error 
 		}
 		b.flush()
 	})
-	return nil
 }
 
 // ownerOf keeps neighbouring rows, which may share a cache line, with one thread.

@@ -32,7 +32,7 @@ func (b *batch) fail(example int, key, format string, args ...any) {
 	if example < len(b.names) {
 		name = " (" + b.names[example] + ")"
 	}
-	status.Throw(status.Invalidf("example %d%s, feature %q: "+format, append([]any{example, name, key}, args...)...))
+	status.Refusef("example %d%s, feature %q: "+format, append([]any{example, name, key}, args...)...)
 }
 
 // key is a feature that is wanted.
@@ -61,7 +61,7 @@ func (b *batch) scan(number protowire.Number, keys []key, found func(example, k 
 			clear(values)
 			clear(present)
 			if err := eachEntry(b.examples[example], number, note); err != nil {
-				status.Throw(status.Invalidf("could not parse example %d, %.60q: %v", example, b.examples[example], err))
+				status.Refusef("could not parse example %d, %.60q: %v", example, b.examples[example], err)
 			}
 			for k, slot := range slotOf {
 				found(example, k, values[slot], present[slot])

@@ -21,34 +21,33 @@ type csvFormat struct {
 	selected []int
 }
 
-func newDecodeCSV(a *op.Attrs) (op.Kernel, error) {
+func newDecodeCSV(a *op.Attrs) op.Kernel {
 	delimiter, outputs := a.String("field_delim"), len(a.Types("OUT_TYPE"))
 	if len(delimiter) != 1 {
-		return op.Kernel{}, status.Invalidf("field_delim must be one byte, got %q", delimiter)
+		status.Refusef("field_delim must be one byte, got %q", delimiter)
 	}
 	f := &csvFormat{delimiter[0], a.Bool("use_quote_delim"), a.String("na_value"), a.Ints("select_cols")}
 	if len(f.selected) > 0 && len(f.selected) != outputs {
-		return op.Kernel{}, status.Invalidf("select_cols has %d columns for %d outputs", len(f.selected), outputs)
+		status.Refusef("select_cols has %d columns for %d outputs", len(f.selected), outputs)
 	}
 	for i, column := range f.selected {
 		if column < 0 || i > 0 && column <= f.selected[i-1] {
-			return op.Kernel{}, status.Invalidf("select_cols must rise strictly and not be negative, got %v", f.selected)
+			status.Refusef("select_cols must rise strictly and not be negative, got %v", f.selected)
 		}
 	}
-	return op.Kernel{Shape: shapeOfCSV, Run: f.run}, nil
+	return op.Kernel{Shape: shapeOfCSV, Run: f.run}
 }
 
-func shapeOfCSV(s *op.Shapes) error {
+func shapeOfCSV(s *op.Shapes) {
 	for o := range s.NumOutputs() {
 		s.Same(o, 0)
 		if given := s.Partial(1 + o); len(given.Dims) > 1 || given.Dims.Count() > 1 {
-			return status.Invalidf("%s must be a scalar or a vector of at most one element, got shape %v", s.Name(1+o), given)
+			status.Refusef("%s must be a scalar or a vector of at most one element, got shape %v", s.Name(1+o), given)
 		}
 	}
-	return nil
 }
 
-func (f *csvFormat) run(c *op.Call) error {
+func (f *csvFormat) run(c *op.Call) {
 	records, defaults, outputs := op.In[string](c, 0), c.Inputs()[1:], make([]*tensor.Tensor, c.NumOutputs())
 	for o := range outputs {
 		outputs[o] = c.Out(o)
@@ -58,28 +57,27 @@ func (f *csvFormat) run(c *op.Call) error {
 		for r := start; r < end; r++ {
 			var err error
 			if fields, err = f.split(fields[:0], records[r]); err != nil {
-				status.Throw(status.Invalidf("record %d, %.100q: %v", r, records[r], err))
+				status.Refusef("record %d, %.100q: %v", r, records[r], err)
 			}
 			if len(fields) != len(outputs) {
-				status.Throw(status.Invalidf("record %d, %.100q, has %d fields between %q, and %d are expected",
-					r, records[r], len(fields), f.delimiter, len(outputs)))
+				status.Refusef("record %d, %.100q, has %d fields between %q, and %d are expected",
+					r, records[r], len(fields), f.delimiter, len(outputs))
 			}
 			for o, text := range fields {
 				switch out := outputs[o]; {
 				case text == "" || text == f.missing:
 					if defaults[o].Count() == 0 {
-						status.Throw(status.Invalidf("field %d is required, and is missing in record %d", o, r))
+						status.Refusef("field %d is required, and is missing in record %d", o, r)
 					}
 					tensor.Copy(out, r, defaults[o], 0, 1)
 				case out.DType() == tensor.String:
 					tensor.Data[string](out)[r] = text
 				case !textual.Parsers[out.DType()](out, r, text):
-					status.Throw(status.Invalidf("field %d of record %d, %.100q, is not a valid %v", o, r, text, out.DType()))
+					status.Refusef("field %d of record %d, %.100q, is not a valid %v", o, r, text, out.DType())
 				}
 			}
 		}
 	})
-	return nil
 }
 
 // split appends the selected fields of a record. What follows the last of them is not looked at.

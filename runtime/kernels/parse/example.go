@@ -15,7 +15,7 @@ func init() {
 }
 
 // parser defines an op whose string features are cut from its records.
-func parser(name string, newKernel func(*op.Attrs) (op.Kernel, error)) op.Def {
+func parser(name string, newKernel func(*op.Attrs) op.Kernel) op.Def {
 	return op.Def{Name: name, Traits: op.CutsStrings, New: newKernel}
 }
 
@@ -48,10 +48,10 @@ func (src source) shape(s *op.Shapes) tensor.Shape {
 	if src.rank != scalarOrVector {
 		shape = s.Ranked(0, src.rank)
 	} else if shape = s.Shape(0); len(shape) > 1 {
-		status.Throw(status.Invalidf("serialized must be a scalar or a vector, got shape %v", shape))
+		status.Refusef("serialized must be a scalar or a vector, got shape %v", shape)
 	}
 	if names := s.Partial(src.namesAt); names.Known() && (len(names.Dims) > 1 || names.Dims.Count() > 0 && !names.Dims.Compatible(shape)) {
-		status.Throw(status.Invalidf("%s must be empty or have the shape of serialized, %v, got %v", s.Name(src.namesAt), shape, names))
+		status.Refusef("%s must be empty or have the shape of serialized, %v, got %v", s.Name(src.namesAt), shape, names)
 	}
 	return shape
 }
@@ -63,16 +63,15 @@ func (src source) batch(c *op.Call) *batch {
 	return newBatch(c, op.In[string](c, src.namesAt))
 }
 
-func exampleOp(v version) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func exampleOp(v version) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		src, wanted := v.source(a), readFeatures(a, "", v.listOfScalars)
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			wanted.setShapes(s, src.shape(s))
-			return wanted.checkDefaults(s)
+			wanted.checkDefaults(s)
 		}
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 			wanted.parse(src.batch(c))
-			return nil
-		}}, nil
+		}}
 	}
 }

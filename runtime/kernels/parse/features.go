@@ -46,7 +46,7 @@ func newForm(a *op.Attrs, keysName, typesAttr string, listOfScalars bool, output
 	for _, output := range outputs {
 		start, end := a.Outputs(output)
 		if end-start != len(f.dtypes) {
-			status.Throw(status.Invalidf("%s has %d types, and there are %d outputs %s", typesAttr, len(f.dtypes), end-start, output))
+			status.Refusef("%s has %d types, and there are %d outputs %s", typesAttr, len(f.dtypes), end-start, output)
 		}
 		f.at = append(f.at, start)
 	}
@@ -56,7 +56,7 @@ func newForm(a *op.Attrs, keysName, typesAttr string, listOfScalars bool, output
 func (f *form) appendKeys(keys []key, s *op.Shapes) []key {
 	names := f.names(s)
 	if len(names) != len(f.dtypes) {
-		status.Throw(status.Invalidf("%s has %d keys for %d types", f.label, len(names), len(f.dtypes)))
+		status.Refusef("%s has %d keys for %d types", f.label, len(names), len(f.dtypes))
 	}
 	for i, name := range names {
 		keys = append(keys, key{name, f.dtypes[i]})
@@ -85,13 +85,13 @@ func readWanted(a *op.Attrs, prefix, denseTypesAttr string, listOfScalars bool, 
 			row = row[1:]
 		}
 		if !shape.Ranked || !row.Known() {
-			status.Throw(status.Invalidf("%sdense_shapes has the shape %v, of which too little is known", prefix, shape))
+			status.Refusef("%sdense_shapes has the shape %v, of which too little is known", prefix, shape)
 		}
 		status.Must(row.CheckedCount())
 		w.denseShapes = append(w.denseShapes, shape.Dims)
 	}
 	if len(w.denseShapes) != len(w.dense.dtypes) {
-		status.Throw(status.Invalidf("%sdense_shapes has %d shapes for %d types", prefix, len(w.denseShapes), len(w.dense.dtypes)))
+		status.Refusef("%sdense_shapes has %d shapes for %d types", prefix, len(w.denseShapes), len(w.dense.dtypes))
 	}
 	return w
 }
@@ -131,17 +131,16 @@ func readFeatures(a *op.Attrs, prefix string, listOfScalars bool) *features {
 	return &features{readWanted(a, prefix, "T"+prefix+"dense", listOfScalars, prefix+"ragged_row_splits"), defaultsAt}
 }
 
-func (f *features) checkDefaults(s *op.Shapes) error {
+func (f *features) checkDefaults(s *op.Shapes) {
 	for i, shape := range f.denseShapes {
 		switch given := s.Partial(f.defaultsAt + i); {
 		case !given.Known():
 		case varies(shape) && given.Dims.Count() != 1:
-			return status.Invalidf("%s pads the shape %v, and must have one element, got shape %v", s.Name(f.defaultsAt+i), shape, given)
+			status.Refusef("%s pads the shape %v, and must have one element, got shape %v", s.Name(f.defaultsAt+i), shape, given)
 		case !varies(shape) && given.Dims.Count() > 0 && !given.Dims.Equal(shape):
-			return status.Invalidf("%s must be empty or have the shape %v, got %v", s.Name(f.defaultsAt+i), shape, given)
+			status.Refusef("%s must be empty or have the shape %v, got %v", s.Name(f.defaultsAt+i), shape, given)
 		}
 	}
-	return nil
 }
 
 func (f *features) parse(b *batch) {

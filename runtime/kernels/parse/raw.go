@@ -31,7 +31,7 @@ func rowBytes(s *op.Shapes) int {
 	if s.NumInputs() == 2 {
 		length := int(op.Scalar[int32](s, 1))
 		if length <= 0 {
-			status.Throw(status.Invalidf("fixed_length must be positive, got %d", length))
+			status.Refusef("fixed_length must be positive, got %d", length)
 		}
 		return length
 	}
@@ -40,29 +40,28 @@ func rowBytes(s *op.Shapes) int {
 		return 0
 	}
 	if i := slices.IndexFunc(texts, func(text string) bool { return len(text) != len(texts[0]) }); i >= 0 {
-		status.Throw(status.Invalidf("all strings must have one length: element %d has %d bytes, and the first has %d", i, len(texts[i]), len(texts[0])))
+		status.Refusef("all strings must have one length: element %d has %d bytes, and the first has %d", i, len(texts[i]), len(texts[0]))
 	}
 	return len(texts[0])
 }
 
-func newDecodeRaw(a *op.Attrs) (op.Kernel, error) {
+func newDecodeRaw(a *op.Attrs) op.Kernel {
 	dtype, littleEndian := a.Type("out_type"), a.Bool("little_endian")
 	wordSize := dtype.Size()
 	if dtype.Is(tensor.Complexes) {
 		wordSize /= 2
 	}
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		shape := append(slices.Clip(s.Shape(0)), tensor.Unknown)
 		s.Set(0, shape...)
 		length := rowBytes(s)
 		if length%dtype.Size() != 0 {
-			return status.Invalidf("a length of %d bytes is not a multiple of %d, the size of %v", length, dtype.Size(), dtype)
+			status.Refusef("a length of %d bytes is not a multiple of %d, the size of %v", length, dtype.Size(), dtype)
 		}
 		shape[len(shape)-1] = length / dtype.Size()
 		s.Set(0, shape...)
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		in, out, length := op.In[string](c, 0), c.Out(0).Bytes(), c.Out(0).Dim(-1)*dtype.Size()
 		c.Team().For(len(in), parallel.Grain(8+length/4), func(start, end int) {
 			for i := start; i < end; i++ {
@@ -76,8 +75,7 @@ func newDecodeRaw(a *op.Attrs) (op.Kernel, error) {
 				}
 			}
 		})
-		return nil
-	}}, nil
+	}}
 }
 
 var decompressors = map[string]func(io.Reader) (io.Reader, error){
@@ -88,16 +86,16 @@ var decompressors = map[string]func(io.Reader) (io.Reader, error){
 // inflateStep is how many bytes are inflated between checks on memory and cancellation.
 const inflateStep = 1 << 20
 
-func newDecodeCompressed(a *op.Attrs) (op.Kernel, error) {
+func newDecodeCompressed(a *op.Attrs) op.Kernel {
 	kind := a.String("compression_type")
 	open := decompressors[kind]
 	if open == nil && kind != "" {
-		return op.Kernel{}, status.Invalidf("compression_type is %q, and must be \"\", \"ZLIB\" or \"GZIP\"", kind)
+		status.Refusef("compression_type is %q, and must be \"\", \"ZLIB\" or \"GZIP\"", kind)
 	}
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		if open == nil {
 			c.SetOut(0, c.In(0))
-			return nil
+			return
 		}
 		in, out := op.In[string](c, 0), op.Out[string](c, 0)
 		var total atomic.Int64
@@ -115,28 +113,22 @@ func newDecodeCompressed(a *op.Attrs) (op.Kernel, error) {
 			}
 			out[i] = text.String()
 		})
-		return nil
-	}}, nil
+	}}
 }
 
-func shapeOfParseTensor(s *op.Shapes) error {
+func shapeOfParseTensor(s *op.Shapes) {
 	s.Ranked(0, 0)
-	return nil
 }
 
-func runParseTensor(c *op.Call) error {
+func runParseTensor(c *op.Call) {
 	parsed, err := textual.Unmarshal(op.In[string](c, 0)[0], c.OutType(0))
 	if err == nil {
 		c.SetOut(0, c.Own(parsed))
 	}
-	return err
+	status.Check(err)
 }
 
-func runSerializeTensor(c *op.Call) error {
-	message, err := c.In(0).Proto()
-	if err != nil {
-		return err
-	}
-	op.Out[string](c, 0)[0], err = textual.Marshal(message)
-	return err
+func runSerializeTensor(c *op.Call) {
+	message := status.Must(c.In(0).Proto())
+	op.Out[string](c, 0)[0] = status.Must(textual.Marshal(message))
 }

@@ -50,31 +50,31 @@ func readFeatureLists(a *op.Attrs, v version) *featureLists {
 	return f
 }
 
-func sequenceOp(v version) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func sequenceOp(v version) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		src, context, lists := v.source(a), readFeatures(a, "context_", v.listOfScalars), readFeatureLists(a, v)
 		for _, count := range []struct {
 			attr string
 			form form
 		}{{"Ncontext_dense", context.dense}, {"Nfeature_list_dense", lists.dense}} {
 			if a.Has(count.attr) && a.Int(count.attr) != len(count.form.dtypes) {
-				return op.Kernel{}, status.Invalidf("%s is %d, and there are %d types", count.attr, a.Int(count.attr), len(count.form.dtypes))
+				status.Refusef("%s is %d, and there are %d types", count.attr, a.Int(count.attr), len(count.form.dtypes))
 			}
 		}
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			batch := src.shape(s)
 			context.setShapes(s, batch)
 			lists.setShapes(s, append(slices.Clip(batch), tensor.Unknown))
 			for i := 0; lists.lengthsAt >= 0 && i < len(lists.denseShapes); i++ {
 				s.Set(lists.lengthsAt+i, batch...)
 			}
-			return context.checkDefaults(s)
+			context.checkDefaults(s)
 		}
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 			b := src.batch(c)
 			context.parse(b)
-			return lists.parse(b)
-		}}, nil
+			lists.parse(b)
+		}}
 	}
 }
 
@@ -119,11 +119,11 @@ func (b *batch) sequences(keys []key, required func(k int) bool) []sequences {
 	return all
 }
 
-func (f *featureLists) parse(b *batch) error {
+func (f *featureLists) parse(b *batch) {
 	keys, sparse, dense := f.keys(&b.Shapes), len(f.sparse.dtypes), len(f.denseShapes)
 	optional := f.optional(&b.Shapes, keys[sparse:][:dense])
 	if len(optional) != dense {
-		return status.Invalidf("feature_list_dense_missing_assumed_empty has %d elements for %d keys", len(optional), dense)
+		status.Refusef("feature_list_dense_missing_assumed_empty has %d elements for %d keys", len(optional), dense)
 	}
 	all := b.sequences(keys, func(k int) bool { return k >= sparse && k < sparse+dense && !optional[k-sparse] })
 	for i, s := range all[:sparse] {
@@ -144,7 +144,6 @@ func (f *featureLists) parse(b *batch) error {
 		b.emitExampleSplits(f.ragged.at[0]+i, s.starts)
 		emit.Ints(b.Call, f.ragged.at[1]+i, splits...)
 	}
-	return nil
 }
 
 // emitSteps makes output o a tensor with a row of a shape for each step, and zeros after an example's last.

@@ -27,10 +27,10 @@ type fakeQuant struct {
 	low, high []float32
 }
 
-func newFakeQuant(a *op.Attrs) (op.Kernel, error) {
+func newFakeQuant(a *op.Attrs) op.Kernel {
 	bits := a.Int("num_bits")
 	if bits < 2 || bits > 16 {
-		return op.Kernel{}, status.Invalidf("num_bits must be from 2 to 16, got %d", bits)
+		status.Refusef("num_bits must be from 2 to 16, got %d", bits)
 	}
 	k := fakeQuant{levels: levels{0, math.Ldexp(1, bits) - 1}, perChannel: strings.Contains(a.Op(), "PerChannel")}
 	if a.Bool("narrow_range") {
@@ -38,20 +38,20 @@ func newFakeQuant(a *op.Attrs) (op.Kernel, error) {
 	}
 	if a.Has("min") {
 		if k.low, k.high = []float32{a.Float("min")}, []float32{a.Float("max")}; !(k.low[0] < k.high[0]) {
-			return op.Kernel{}, status.Invalidf("min must be less than max, got %v and %v", k.low[0], k.high[0])
+			status.Refusef("min must be less than max, got %v and %v", k.low[0], k.high[0])
 		}
 	}
 	if strings.HasSuffix(a.Op(), "Gradient") {
 		k.x = 1
-		return op.Kernel{Shape: k.shape, Run: k.runGradient}, nil
+		return op.Kernel{Shape: k.shape, Run: k.runGradient}
 	}
-	return op.Kernel{Shape: k.shape, Run: k.run}, nil
+	return op.Kernel{Shape: k.shape, Run: k.run}
 }
 
-func (k fakeQuant) shape(s *op.Shapes) error {
+func (k fakeQuant) shape(s *op.Shapes) {
 	s.SetPartial(0, mapping.Common(s, 0, k.x+1))
 	if k.low != nil {
-		return nil
+		return
 	}
 	rank := 0
 	if k.perChannel {
@@ -65,7 +65,6 @@ func (k fakeQuant) shape(s *op.Shapes) error {
 	if k.perChannel {
 		checkRanges(s, k.x, len(s.AtLeast(k.x, 1))-1, k.x+1)
 	}
-	return nil
 }
 
 // grid has, for each channel, the ends of its range, the step between levels, its inverse, and the number of
@@ -95,15 +94,14 @@ func (k fakeQuant) start(c *op.Call) (*channelwise[float32], grid) {
 	return over[float32](c, c.In(k.x), axis), g
 }
 
-func (k fakeQuant) run(c *op.Call) error {
+func (k fakeQuant) run(c *op.Call) {
 	x, g := k.start(c)
 	x.then(prim.OpClamp, g.low, g.high).then(prim.OpSub, g.low).then(prim.OpMulAdd, g.perUnit, g.first)
 	x.round(halfUp).then(prim.OpMul, g.step).into(c.OutReusing(0, 0))
-	return nil
 }
 
 // runGradient passes dy to x within the range, and to the nearer end outside it.
-func (k fakeQuant) runGradient(c *op.Call) error {
+func (k fakeQuant) runGradient(c *op.Call) {
 	x, g := k.start(c)
 	for i, step := range g.step {
 		if step == 0 && g.perUnit[i] == 0 {
@@ -118,5 +116,4 @@ func (k fakeQuant) runGradient(c *op.Call) error {
 		x.reduce(prim.OpAdd, c.Out(2), dx)
 	}
 	x.gate(dx, dy, g.low, g.high, inRange)
-	return nil
 }

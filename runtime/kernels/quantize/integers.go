@@ -45,7 +45,7 @@ func readCoding(a *op.Attrs) coding {
 
 func (k coding) steps() float64 { return k.greatest - k.least }
 
-func (k coding) shape(s *op.Shapes) error {
+func (k coding) shape(s *op.Shapes) {
 	s.Same(0, 0)
 	channels := 1
 	if k.axis != wholeTensor {
@@ -60,9 +60,8 @@ func (k coding) shape(s *op.Shapes) error {
 	}
 	checkRanges(s, 0, k.axis, 1)
 	if k.mode == minFirst && channels != 1 && s.Running() {
-		return status.Unimplementedf("the mode %s takes one range, but axis %d has %d channels", minFirst, k.axis, channels)
+		status.Throw(status.Unimplementedf("the mode %s takes one range, but axis %d has %d channels", minFirst, k.axis, channels))
 	}
-	return nil
 }
 
 type quantizer struct {
@@ -72,18 +71,18 @@ type quantizer struct {
 	leastWidth float32
 }
 
-func newQuantize(a *op.Attrs) (op.Kernel, error) {
+func newQuantize(a *op.Attrs) op.Kernel {
 	k := quantizer{readCoding(a), a.String("round_mode"), a.Float("ensure_minimum_range")}
 	if k.rounding == halfToEven && k.mode != scaled {
-		return op.Kernel{}, status.Invalidf("the round_mode %s needs the mode %s, got %s", halfToEven, scaled, k.mode)
+		status.Refusef("the round_mode %s needs the mode %s, got %s", halfToEven, scaled, k.mode)
 	}
-	return op.Kernel{Shape: k.shape, Run: k.run}, nil
+	return op.Kernel{Shape: k.shape, Run: k.run}
 }
 
 func abs(x float32) float32   { return max(x, -x) }
 func round(x float32) float32 { return float32(math.Round(float64(x))) }
 
-func (k quantizer) run(c *op.Call) error {
+func (k quantizer) run(c *op.Call) {
 	givenLow, givenHigh := op.In[float32](c, 1), op.In[float32](c, 2)
 	checkOrdered(givenLow, givenHigh)
 	low, high, scales := op.Out[float32](c, 1), op.Out[float32](c, 2), make([]float32, len(givenLow))
@@ -110,15 +109,14 @@ func (k quantizer) run(c *op.Call) error {
 	whole := c.Temp(tensor.Float32, c.OutShape(0)...)
 	x.then(prim.OpClamp, least, []float32{float32(min(k.greatest, greatestInt32))}).into(whole)
 	prim.Convert(c.Team(), c.Out(0), whole)
-	return nil
 }
 
-func newDequantize(a *op.Attrs) (op.Kernel, error) {
+func newDequantize(a *op.Attrs) op.Kernel {
 	k, signed := readCoding(a), levelsOf[a.Type("T")].least < 0
 	if dtype := a.Type("dtype"); dtype != tensor.Float32 && k.mode != minCombined {
-		return op.Kernel{}, status.Invalidf("the dtype %v needs the mode %s, got %s", dtype, minCombined, k.mode)
+		status.Refusef("the dtype %v needs the mode %s, got %s", dtype, minCombined, k.mode)
 	}
-	return op.Kernel{Shape: k.shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: k.shape, Run: func(c *op.Call) {
 		low, high, values := op.In[float32](c, 1), op.In[float32](c, 2), c.Converted(c.In(0), tensor.Float32)
 		steps, x := make([]float32, len(low)), over[float32](c, values, k.axis)
 		for i := range steps {
@@ -138,6 +136,5 @@ func newDequantize(a *op.Attrs) (op.Kernel, error) {
 		}
 		x.into(values)
 		c.SetOut(0, c.Converted(values, c.OutType(0)))
-		return nil
-	}}, nil
+	}}
 }

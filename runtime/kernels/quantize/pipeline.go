@@ -25,7 +25,7 @@ func channelAxis(a *op.Attrs) int {
 	}
 	axis := a.Int("axis")
 	if axis < wholeTensor || axis >= limits.Rank {
-		status.Throw(status.Invalidf("axis must be -1 or an axis of the input, got %d", axis))
+		status.Refusef("axis must be -1 or an axis of the input, got %d", axis)
 	}
 	return axis
 }
@@ -35,10 +35,10 @@ func checkRanges(s *op.Shapes, x, axis, low int) {
 	for i := low; i <= low+1; i++ {
 		if axis == wholeTensor {
 			if shape := s.Shape(i); !tensor.SizesMatch(shape.Count(), 1) {
-				status.Throw(status.Invalidf("%s must hold one number, got shape %v", s.Name(i), shape))
+				status.Refusef("%s must hold one number, got shape %v", s.Name(i), shape)
 			}
 		} else if got, want := s.Ranked(i, 1)[0], s.AtLeast(x, axis+1)[axis]; !tensor.SizesMatch(got, want) {
-			status.Throw(status.Invalidf("%s must have an element for each of the %d channels, got %d", s.Name(i), want, got))
+			status.Refusef("%s must have an element for each of the %d channels, got %d", s.Name(i), want, got)
 		}
 	}
 }
@@ -166,7 +166,7 @@ func scaleWithin[T tensor.Float](l levels, low, high T) (scale T, byLow bool) {
 func checkOrdered[T tensor.Float](low, high []T) {
 	for i := range low {
 		if high[i] < low[i] {
-			status.Throw(status.Invalidf("range %d has the minimum %v above its maximum %v", i, low[i], high[i]))
+			status.Refusef("range %d has the minimum %v above its maximum %v", i, low[i], high[i])
 		}
 	}
 }

@@ -31,7 +31,7 @@ type roundTrip struct {
 
 const inputBits = 3
 
-func newRoundTrip(a *op.Attrs) (op.Kernel, error) {
+func newRoundTrip(a *op.Attrs) op.Kernel {
 	k := roundTrip{signed: a.Bool("signed_input"), given: a.Bool("range_given"), axis: channelAxis(a), mode: halfToEven}
 	k.narrow = a.Has("narrow_range") && a.Bool("narrow_range")
 	if a.Has("round_mode") {
@@ -45,9 +45,9 @@ func newRoundTrip(a *op.Attrs) (op.Kernel, error) {
 		k.levels(k.bits)
 	}
 	return op.Kernel{Shape: k.shape, Run: a.Typed("T", op.Runs{
-		tensor.Float32: func(c *op.Call) error { return runRoundTrip[float32](c, k) },
-		tensor.Float64: func(c *op.Call) error { return runRoundTrip[float64](c, k) },
-	})}, nil
+		tensor.Float32: func(c *op.Call) { runRoundTrip[float32](c, k) },
+		tensor.Float64: func(c *op.Call) { runRoundTrip[float64](c, k) },
+	})}
 }
 
 func (k roundTrip) levels(bits int) levels {
@@ -56,7 +56,7 @@ func (k roundTrip) levels(bits int) levels {
 		most--
 	}
 	if bits < 1 || bits > most {
-		status.Throw(status.Invalidf("num_bits must be from 1 to %d, got %d", most, bits))
+		status.Refusef("num_bits must be from 1 to %d, got %d", most, bits)
 	}
 	if !k.signed {
 		return levels{0, math.Ldexp(1, bits) - 1}
@@ -68,7 +68,7 @@ func (k roundTrip) levels(bits int) levels {
 	return levels{-half, half - 1}
 }
 
-func (k roundTrip) shape(s *op.Shapes) error {
+func (k roundTrip) shape(s *op.Shapes) {
 	s.Same(0, 0)
 	if k.bits == 0 {
 		s.Ranked(inputBits, 0)
@@ -81,7 +81,6 @@ func (k roundTrip) shape(s *op.Shapes) error {
 		}
 		checkRanges(s, 0, k.axis, 1)
 	}
-	return nil
 }
 
 func rangesOf[T tensor.Float](c *op.Call, k roundTrip, x *channelwise[T]) (low, high []T) {
@@ -101,14 +100,14 @@ func rangesOf[T tensor.Float](c *op.Call, k roundTrip, x *channelwise[T]) (low, 
 	return tensor.Data[T](least), tensor.Data[T](greatest)
 }
 
-func runRoundTrip[T tensor.Float](c *op.Call, k roundTrip) error {
+func runRoundTrip[T tensor.Float](c *op.Call, k roundTrip) {
 	if k.bits == 0 {
 		k.bits = c.Int(inputBits)
 	}
 	l, x := k.levels(k.bits), over[T](c, c.In(0), k.axis)
 	if c.In(0).Count() == 0 && !k.given {
 		c.Out(0)
-		return nil
+		return
 	}
 	low, high := rangesOf(c, k, x)
 	checkOrdered(low, high)
@@ -127,12 +126,11 @@ func runRoundTrip[T tensor.Float](c *op.Call, k roundTrip) error {
 		x.then(prim.OpClamp, low, high)
 	}
 	x.then(prim.OpMul, scales).round(k.mode).then(prim.OpMul, steps).into(c.OutReusing(0, 0))
-	return nil
 }
 
-func newRoundTripGradient(a *op.Attrs) (op.Kernel, error) {
+func newRoundTripGradient(a *op.Attrs) op.Kernel {
 	axis := channelAxis(a)
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.SetPartial(0, mapping.Common(s, 0, 2))
 		if axis == wholeTensor {
 			s.Ranked(2, 0)
@@ -141,19 +139,17 @@ func newRoundTripGradient(a *op.Attrs) (op.Kernel, error) {
 		s.Same(1, 2)
 		s.Same(2, 3)
 		checkRanges(s, 1, axis, 2)
-		return nil
 	}
 	return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{
 		tensor.Float32: roundTripGradient[float32](axis), tensor.Float64: roundTripGradient[float64](axis),
-	})}, nil
+	})}
 }
 
 // roundTripGradient passes dy to x within the range, and nothing to the range.
-func roundTripGradient[T tensor.Float](axis int) func(*op.Call) error {
-	return func(c *op.Call) error {
+func roundTripGradient[T tensor.Float](axis int) func(*op.Call) {
+	return func(c *op.Call) {
 		over[T](c, c.In(1), axis).gate(c.OutReusing(0, 0), c.In(0), op.In[T](c, 2), op.In[T](c, 3), inRange)
 		prim.Fill(c.Team(), c.Out(1), nil)
 		prim.Fill(c.Team(), c.Out(2), nil)
-		return nil
 	}
 }

@@ -51,17 +51,17 @@ func (c *config) newOrder() order {
 	return new(firstInFirstOut)
 }
 
-func (k kind) readConfig(a *op.Attrs) (*config, error) {
+func (k kind) readConfig(a *op.Attrs) *config {
 	c := &config{kind: k, dtypes: a.Types("component_types"), shapes: a.Shapes("shapes"), capacity: a.Int("capacity")}
 	if c.capacity < 0 {
 		c.capacity = math.MaxInt32
 	}
 	if len(c.shapes) != len(c.dtypes) && (len(c.shapes) > 0 || k == padding) {
-		return nil, status.Invalidf("there are %d component_types and %d shapes", len(c.dtypes), len(c.shapes))
+		status.Refusef("there are %d component_types and %d shapes", len(c.dtypes), len(c.shapes))
 	}
 	for _, shape := range c.shapes {
 		if !shape.Ranked || !shape.Known() && k != padding {
-			return nil, status.Invalidf("the shape %v must be fully defined or, in a padding queue, have a known rank", shape)
+			status.Refusef("the shape %v must be fully defined or, in a padding queue, have a known rank", shape)
 		}
 	}
 	switch k {
@@ -72,33 +72,29 @@ func (k kind) readConfig(a *op.Attrs) (*config, error) {
 	case shuffled:
 		c.minAfterDequeue, c.seeds = a.Int("min_after_dequeue"), [2]int{a.Int("seed"), a.Int("seed2")}
 		if c.minAfterDequeue < 0 || c.minAfterDequeue >= c.capacity {
-			return nil, status.Invalidf("min_after_dequeue is %d, and must be in [0, %d), below the capacity", c.minAfterDequeue, c.capacity)
+			status.Refusef("min_after_dequeue is %d, and must be in [0, %d), below the capacity", c.minAfterDequeue, c.capacity)
 		}
 	}
-	return c, nil
+	return c
 }
 
-func (k kind) newMaker(a *op.Attrs) (op.Kernel, error) {
-	declared, err := k.readConfig(a)
-	if err != nil {
-		return op.Kernel{}, err
-	}
-	rule := func(s *op.Shapes) error {
+func (k kind) newMaker(a *op.Attrs) op.Kernel {
+	declared := k.readConfig(a)
+	rule := func(s *op.Shapes) {
 		s.SetHandle(0)
-		return nil
 	}
 	keyOf, description := a.ResourceKey(), declared.String()
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		handle := c.Publish(keyOf(c))
 		q, err := resource.GetOrCreate(handle, func() *queue { return newQueue(declared) })
 		if err != nil || q.config == declared {
-			return err
+			status.Check(err)
+			return
 		}
 		if q.String() != description || declared.seeds != [2]int{} && declared.seeds != q.seeds {
-			return status.Invalidf("shared queue %v is %v, seeded %v; this is %v, seeded %v", handle, q.config, q.seeds, declared, declared.seeds)
+			status.Refusef("shared queue %v is %v, seeded %v; this is %v, seeded %v", handle, q.config, q.seeds, declared, declared.seeds)
 		}
-		return nil
-	}}, nil
+	}}
 }
 
 // checkComponents checks one element or, if batchRank is 1, a batch of them.

@@ -25,20 +25,18 @@ func init() {
 }
 
 // waiting is the New of an op that may wait on the queue at input 0.
-func waiting(rule func(*op.Shapes) error, run func(*op.Call, *queue) error) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func waiting(rule func(*op.Shapes), run func(*op.Call, *queue)) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		if timeout := a.Int("timeout_ms"); timeout != -1 {
-			return op.Kernel{}, status.Invalidf("timeout_ms must be -1, got %d: set a timeout on the run instead", timeout)
+			status.Refusef("timeout_ms must be -1, got %d: set a timeout on the run instead", timeout)
 		}
-		return op.Kernel{Shape: rule, Run: func(c *op.Call) error { return run(c, op.Resource[*queue](c, 0)) }}, nil
+		return op.Kernel{Shape: rule, Run: func(c *op.Call) { run(c, op.Resource[*queue](c, 0)) }}
 	}
 }
 
-func runEnqueue(c *op.Call, q *queue) error {
+func runEnqueue(c *op.Call, q *queue) {
 	components := c.Inputs()[1:]
-	if err := q.checkComponents(components, 0); err != nil {
-		return err
-	}
+	status.Check(q.checkComponents(components, 0))
 	e := make(element, len(components))
 	for i, t := range components {
 		e[i] = c.Own(t.Keep())
@@ -46,14 +44,15 @@ func runEnqueue(c *op.Call, q *queue) error {
 	for _, t := range e {
 		t.Retain() // Only now, as Keep may throw.
 	}
-	return q.enqueue(c.Team().Cancel, []element{e})
+	q.enqueue(c.Team().Cancel, []element{e})
 }
 
 // runEnqueueMany copies each row, so that one element that stays long does not keep its whole batch alive.
-func runEnqueueMany(c *op.Call, q *queue) error {
+func runEnqueueMany(c *op.Call, q *queue) {
 	components := c.Inputs()[1:]
 	if err := q.checkComponents(components, 1); err != nil || components[0].Dim(0) == 0 {
-		return err
+		status.Check(err)
+		return
 	}
 	var elements []element
 	err := status.Try(func() {
@@ -70,54 +69,47 @@ func runEnqueueMany(c *op.Call, q *queue) error {
 	})
 	if err != nil {
 		releaseAll(elements)
-		return err
+		status.Throw(err)
 	}
-	return q.enqueue(c.Team().Cancel, elements)
+	q.enqueue(c.Team().Cancel, elements)
 }
 
 func (q *queue) checkOutputs(c *op.Call) {
 	if c.NumOutputs() != len(q.dtypes) {
-		status.Throw(status.Invalidf("the queue's elements have %d components, and %d are asked for", len(q.dtypes), c.NumOutputs()))
+		status.Refusef("the queue's elements have %d components, and %d are asked for", len(q.dtypes), c.NumOutputs())
 	}
 	for o, dtype := range q.dtypes {
 		if c.OutType(o) != dtype {
-			status.Throw(status.Invalidf("component %d is %v, and is asked for as %v", o, dtype, c.OutType(o)))
+			status.Refusef("component %d is %v, and is asked for as %v", o, dtype, c.OutType(o))
 		}
 	}
 }
 
-func runDequeue(c *op.Call, q *queue) error {
+func runDequeue(c *op.Call, q *queue) {
 	q.checkOutputs(c)
-	taken, err := q.dequeue(c.Team().Cancel, 1, false)
-	if err != nil {
-		return err
-	}
-	return c.Return(taken[0], nil)
+	taken := q.dequeue(c.Team().Cancel, 1, false)
+	c.Return(taken[0], nil)
 }
 
-func shapesOfBatch(s *op.Shapes) error {
+func shapesOfBatch(s *op.Shapes) {
 	if s.Ranked(1, 0); s.Int(1) < 0 {
-		return status.Invalidf("n must not be negative, got %d", s.Int(1))
+		status.Refusef("n must not be negative, got %d", s.Int(1))
 	}
-	return nil
 }
 
-func dequeueBatch(fewerWillDo bool) func(*op.Call, *queue) error {
-	return func(c *op.Call, q *queue) (err error) {
+func dequeueBatch(fewerWillDo bool) func(*op.Call, *queue) {
+	return func(c *op.Call, q *queue) {
 		if q.checkOutputs(c); len(q.shapes) == 0 {
-			return status.Invalidf("dequeuing several elements requires a queue whose components have specified shapes")
+			status.Refusef("dequeuing several elements requires a queue whose components have specified shapes")
 		}
 		var taken []element
 		if count := c.Int(1); count > 0 {
-			if taken, err = q.dequeue(c.Team().Cancel, count, fewerWillDo); err != nil {
-				return err
-			}
+			taken = q.dequeue(c.Team().Cancel, count, fewerWillDo)
 		}
 		defer releaseAll(taken)
 		for o, shape := range q.shapes {
 			stackComponent(c, o, shape.Dims, taken)
 		}
-		return nil
 	}
 }
 
@@ -143,30 +135,28 @@ func stackComponent(c *op.Call, o int, shape tensor.Shape, taken []element) {
 	c.Out(o).Seal() // Now, while the elements still hold the objects.
 }
 
-func newClose(a *op.Attrs) (op.Kernel, error) {
+func newClose(a *op.Attrs) op.Kernel {
 	cancelsEnqueues := a.Bool("cancel_pending_enqueues")
-	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 		q := op.Resource[*queue](c, 0)
 		if !cancelsEnqueues {
-			return q.closeInTurn(c.Team().Cancel)
+			status.Check(q.closeInTurn(c.Team().Cancel))
+			return
 		}
 		q.closeNow()
-		return nil
-	}}, nil
+	}}
 }
 
-func runSize(c *op.Call) error {
+func runSize(c *op.Call) {
 	q := op.Resource[*queue](c, 0)
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	op.Out[int32](c, 0)[0] = int32(q.held.Len())
-	return nil
 }
 
-func runIsClosed(c *op.Call) error {
+func runIsClosed(c *op.Call) {
 	q := op.Resource[*queue](c, 0)
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	op.Out[bool](c, 0)[0] = q.closed
-	return nil
 }

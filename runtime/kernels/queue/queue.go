@@ -109,9 +109,9 @@ func (q *queue) closeInTurn(cancelled *cancel.Manager) error {
 }
 
 // enqueue takes over the elements, and adds each as soon as there is room.
-func (q *queue) enqueue(cancelled *cancel.Manager, elements []element) error {
+func (q *queue) enqueue(cancelled *cancel.Manager, elements []element) {
 	defer func() { releaseAll(elements) }()
-	return q.serve(&q.enqueuers, cancelled, func() (bool, error) {
+	status.Check(q.serve(&q.enqueuers, cancelled, func() (bool, error) {
 		if q.closed {
 			return true, status.Errorf(status.Cancelled, "the queue is closed")
 		}
@@ -120,7 +120,7 @@ func (q *queue) enqueue(cancelled *cancel.Manager, elements []element) error {
 			q.changes++
 		}
 		return len(elements) == 0, nil
-	}, func() {})
+	}, func() {}))
 }
 
 func (q *queue) pop(taken []element, count int) []element {
@@ -133,7 +133,7 @@ func (q *queue) pop(taken []element, count int) []element {
 
 // dequeue returns count elements or, if fewer will do and the queue is closed, those that are left. It takes them
 // as they come, so count may exceed the capacity, and puts them back if it fails.
-func (q *queue) dequeue(cancelled *cancel.Manager, count int, fewerWillDo bool) ([]element, error) {
+func (q *queue) dequeue(cancelled *cancel.Manager, count int, fewerWillDo bool) []element {
 	var taken []element
 	putBack := func() {
 		q.held.restore(taken)
@@ -154,5 +154,6 @@ func (q *queue) dequeue(cancelled *cancel.Manager, count int, fewerWillDo bool) 
 		taken = q.pop(taken, min(wanted, ready))
 		return len(taken) == count || q.closed, nil
 	}, putBack)
-	return taken, err
+	status.Check(err)
+	return taken
 }

@@ -25,7 +25,7 @@ func firstField(message []byte) (value []byte) {
 	for len(message) > 0 {
 		number, _, length := protowire.ConsumeField(message)
 		if length < 0 {
-			status.Throw(status.Invalidf("metadata is not a serialized CompositeTensorVariantMetadata: %v", protowire.ParseError(length)))
+			status.Refusef("metadata is not a serialized CompositeTensorVariantMetadata: %v", protowire.ParseError(length))
 		}
 		if number == 1 {
 			value = message[protowire.SizeTag(number):length]
@@ -42,40 +42,38 @@ func specClass(metadata string) uint64 {
 	return class
 }
 
-func newFromComponents(a *op.Attrs) (op.Kernel, error) {
+func newFromComponents(a *op.Attrs) op.Kernel {
 	metadata := a.String("metadata")
 	specClass(metadata)
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		out := op.Out[tensor.Object](c, 0)
 		box := boxed.New(compositeTypeName, c.Inputs()...)
 		out[0], box.Metadata = box, metadata
-		return nil
 	}
-	return op.Kernel{Shape: op.ShapesScalar, Run: run}, nil
+	return op.Kernel{Shape: op.ShapesScalar, Run: run}
 }
 
-func newToComponents(a *op.Attrs) (op.Kernel, error) {
+func newToComponents(a *op.Attrs) op.Kernel {
 	class := specClass(a.String("metadata"))
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		var box *boxed.Box
 		if objects := op.In[tensor.Object](c, 0); len(objects) > 0 {
 			box = boxed.Open(objects[0], compositeTypeName)
 		}
 		switch {
 		case box == nil:
-			return status.Invalidf("encoded does not hold a composite tensor")
+			status.Refusef("encoded does not hold a composite tensor")
 		case specClass(box.Metadata) != class:
-			return status.Invalidf("encoded holds a composite tensor of class %d, and %d was expected", specClass(box.Metadata), class)
+			status.Refusef("encoded holds a composite tensor of class %d, and %d was expected", specClass(box.Metadata), class)
 		case len(box.Tensors) != c.NumOutputs():
-			return status.Invalidf("encoded has %d components, and %d were expected", len(box.Tensors), c.NumOutputs())
+			status.Refusef("encoded has %d components, and %d were expected", len(box.Tensors), c.NumOutputs())
 		}
 		for o, component := range box.Tensors {
 			if component.DType() != c.OutType(o) {
-				return status.Invalidf("component %d is %v, and %v was expected", o, component.DType(), c.OutType(o))
+				status.Refusef("component %d is %v, and %v was expected", o, component.DType(), c.OutType(o))
 			}
 			c.SetOut(o, component)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: op.ShapesUnknown, Run: run}, nil
+	return op.Kernel{Shape: op.ShapesUnknown, Run: run}
 }

@@ -33,23 +33,23 @@ type toDense struct {
 	first int
 }
 
-func newToDense(a *op.Attrs) (op.Kernel, error) {
+func newToDense(a *op.Attrs) op.Kernel {
 	given := a.Strings("row_partition_types")
 	if count := a.Int("num_row_partition_tensors"); len(given) != count {
-		return op.Kernel{}, status.Invalidf("row_partition_types must name each of the %d partitions, got %q", count, given)
+		status.Refusef("row_partition_types must name each of the %d partitions, got %q", count, given)
 	}
 	k := toDense{given, partitionsInput}
 	if given[0] == byCount {
 		k = toDense{given[1:], partitionsInput + 1}
 	}
 	if len(k.kinds) == 0 || given[0] == byIDs || slices.ContainsFunc(k.kinds, func(kind string) bool { return kind != byIDs && kind != bySplits }) {
-		return op.Kernel{}, status.Invalidf("row_partition_types must be one or more of %s and %s, after %s unless the first is %[2]s, got %[4]q", byIDs, bySplits, byCount, given)
+		status.Refusef("row_partition_types must be one or more of %s and %s, after %s unless the first is %[2]s, got %[4]q", byIDs, bySplits, byCount, given)
 	}
-	return op.Kernel{Shape: k.shape, Run: k.run}, nil
+	return op.Kernel{Shape: k.shape, Run: k.run}
 }
 
 // shape leaves unknown the sizes that were asked for as -1. A scalar -1 asks that of all.
-func (k toDense) shape(s *op.Shapes) error {
+func (k toDense) shape(s *op.Shapes) {
 	if k.first > partitionsInput {
 		s.Ranked(partitionsInput, 0)
 	}
@@ -60,20 +60,19 @@ func (k toDense) shape(s *op.Shapes) error {
 	filler := s.Partial(defaultInput).Dims
 	for own, size := range filler {
 		if len(filler) > len(inner) || size != 1 && !tensor.SizesMatch(size, inner[own+len(inner)-len(filler)]) {
-			return status.Invalidf("cannot broadcast default_value, whose shape is %v, to the shape %v of a value", filler, inner)
+			status.Refusef("cannot broadcast default_value, whose shape is %v, to the shape %v of a value", filler, inner)
 		}
 	}
 	shape := s.Joined(tensor.UnknownShape(len(k.kinds)+1), inner)
 	s.Set(0, shape...)
 	asked := s.Sizes(shapeInput)
 	if len(s.Shape(shapeInput)) == 0 && asked[0] == unknown {
-		return nil
+		return
 	}
 	if len(s.Shape(shapeInput)) != 1 || !shape.Compatible(asked) || slices.Min(asked) < unknown {
-		return status.Invalidf("shape is %v, and the ragged tensor has the shape %v", []int(asked), shape)
+		status.Refusef("shape is %v, and the ragged tensor has the shape %v", []int(asked), shape)
 	}
 	s.Set(0, shape.Merge(asked)...)
-	return nil
 }
 
 // level is one ragged axis. It lists the row that each child is in, unless it has splits.
@@ -89,7 +88,7 @@ func (k toDense) level(c *op.Call, number int) level {
 		}
 		status.Check(rows.CheckOrder(c.Name(input), partition, children))
 		if partition[0] != 0 {
-			status.Throw(status.Invalidf("%s must start at 0, got %d", c.Name(input), partition[0]))
+			status.Refusef("%s must start at 0, got %d", c.Name(input), partition[0])
 		}
 		return level{splits: partition}
 	}
@@ -116,7 +115,7 @@ func (l level) children() int {
 	return len(l.ids)
 }
 
-func (k toDense) run(c *op.Call) error {
+func (k toDense) run(c *op.Call) {
 	levels, shape, values := make([]level, len(k.kinds)), c.Joined(c.OutShape(0)), c.In(valuesInput)
 	for number := range levels {
 		if levels[number] = k.level(c, number); shape[number+1] == unknown {
@@ -129,14 +128,14 @@ func (k toDense) run(c *op.Call) error {
 		outermost = c.Int(partitionsInput)
 	}
 	if outermost < 0 {
-		return status.Invalidf("the number of rows must not be negative, got %d", outermost)
+		status.Refusef("the number of rows must not be negative, got %d", outermost)
 	}
 	if shape[0] == unknown {
 		shape[0] = outermost
 	}
 	out := c.Allocate(0, shape...)
 	if out.Count() == 0 {
-		return nil
+		return
 	}
 	fillWithDefault(c, out)
 	width := values.Shape()[1:].Count()
@@ -153,11 +152,11 @@ func (k toDense) run(c *op.Call) error {
 		if !isLast {
 			places = c.IndexRoom(l.children())
 		} else if l.children() > values.Dim(0) {
-			return status.Invalidf("%s has %d row ids, and there are %d values", c.Name(k.first+number), l.children(), values.Dim(0))
+			status.Refusef("%s has %d row ids, and there are %d values", c.Name(k.first+number), l.children(), values.Dim(0))
 		}
 		l.eachRow(func(row, start, end int) {
 			if uint(row) >= uint(parents) {
-				status.Throw(status.Invalidf("%s has a row %d, and the level above has %d", c.Name(k.first+number), row, parents))
+				status.Refusef("%s has a row %d, and the level above has %d", c.Name(k.first+number), row, parents)
 			}
 			place, kept := placeOf(row), min(end-start, size)
 			if place < 0 {
@@ -174,7 +173,6 @@ func (k toDense) run(c *op.Call) error {
 		})
 		parents, placeOf = len(places), func(row int) int { return places[row] }
 	}
-	return nil
 }
 
 func fillWithDefault(c *op.Call, out *tensor.Tensor) {

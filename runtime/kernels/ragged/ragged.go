@@ -58,21 +58,20 @@ func setSplits(s *op.Shapes, levels int) {
 	}
 }
 
-func newGather(a *op.Attrs) (op.Kernel, error) {
+func newGather(a *op.Attrs) op.Kernel {
 	levels, outputLevels := a.Int("PARAMS_RAGGED_RANK"), a.Int("OUTPUT_RAGGED_RANK")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		setSplits(s, outputLevels)
 		s.Set(outputLevels, s.Joined([]int{unknown}, checkNested(s, levels)[1:])...)
 		if want := levels + len(s.Shape(levels+1)) - 1; outputLevels != want {
-			return status.Invalidf("OUTPUT_RAGGED_RANK must be %d for indices of shape %v, got %d", want, s.Shape(levels+1), outputLevels)
+			status.Refusef("OUTPUT_RAGGED_RANK must be %d for indices of shape %v, got %d", want, s.Shape(levels+1), outputLevels)
 		}
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		nested, picks, values := readNested(c, levels, rows.CheckOrder), c.ReadIndexes(levels+1), c.In(levels)
 		for i, index := range picks {
 			if uint(index) >= uint(len(nested[0])-1) {
-				return status.Invalidf("element %d of indices is %d, which is not in the range [0, %d)", i, index, len(nested[0])-1)
+				status.Refusef("element %d of indices is %d, which is not in the range [0, %d)", i, index, len(nested[0])-1)
 			}
 		}
 		emitUniform(c, c.Shape(levels+1))
@@ -87,9 +86,8 @@ func newGather(a *op.Attrs) (op.Kernel, error) {
 				prim.Gather(c.Team(), out, values, prim.PickRows(values, values.Shape()[1:].Count(), picks))
 			}
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
 // descend returns the splits of the picked rows and, if asked, the rows of the next level that they hold.
@@ -110,7 +108,7 @@ func descend(c *op.Call, splits, picks []int, listsChildren bool) (own, children
 	return own, children
 }
 
-func shapeToSparse(s *op.Shapes) error {
+func shapeToSparse(s *op.Shapes) {
 	s.Set(0, unknown, unknown)
 	s.Set(1, unknown)
 	s.Set(2, unknown)
@@ -119,10 +117,9 @@ func shapeToSparse(s *op.Shapes) error {
 	s.Set(0, values.Count(), levels+len(values))
 	s.Set(1, values.Count())
 	s.Set(2, levels+len(values))
-	return nil
 }
 
-func runToSparse(c *op.Call) error {
+func runToSparse(c *op.Call) {
 	levels := c.NumInputs() - 1
 	nested, values := readNested(c, levels, rows.CheckSplits), c.In(levels)
 	inner, shape := values.Shape()[1:], op.Out[int](c, 2)
@@ -147,7 +144,6 @@ func runToSparse(c *op.Call) error {
 			out = out[copy(out, point):]
 		}
 	}
-	return nil
 }
 
 func longestRow(splits []int) (longest int) {

@@ -89,6 +89,20 @@ func TestVariantsHoldRaggedTensors(t *testing.T) {
 	})
 }
 
+func TestAVariantKeepsNoMemoryThatTheHostCanWrite(t *testing.T) {
+	LeaksNothing(t, func(s *Script) {
+		fed, attrs := Floats(1, 2), Attrs{"metadata": "\x0a\x02\x08\x03"}
+		defer fed.Release()
+		fed.Expose()
+		encoded := s.Do("CompositeTensorVariantFromComponents", attrs, List{fed})
+		clear(fed.Bytes())
+		attrs["Tcomponents"] = []tensor.DType{tensor.Float32}
+		if got := tensor.Data[float32](s.Do("CompositeTensorVariantToComponents", attrs, encoded)); got[1] != 2 {
+			t.Errorf("the variant now holds %v", got)
+		}
+	})
+}
+
 func TestVariantsHoldComposites(t *testing.T) {
 	const ragged, sparse = "\x0a\x02\x08\x03", "\x0a\x02\x08\x01"
 	types := []tensor.DType{tensor.Float32, tensor.Int64}

@@ -11,15 +11,15 @@ import (
 )
 
 func init() {
-	op.Register(op.Def{Name: "RaggedRange", New: func(a *op.Attrs) (op.Kernel, error) {
+	op.Register(op.Def{Name: "RaggedRange", New: func(a *op.Attrs) op.Kernel {
 		return op.Kernel{Shape: shapeRange, Run: a.Typed("T", op.Runs{
 			tensor.Float32: ranging(floatSteps[float32]), tensor.Float64: ranging(floatSteps[float64]), tensor.Int64: ranging(integerSteps),
-		})}, nil
+		})}
 	}})
 }
 
 // shapeRange lets a scalar stand for every row.
-func shapeRange(s *op.Shapes) error {
+func shapeRange(s *op.Shapes) {
 	setSplits(s, 2)
 	rows, scalars := unknown, 0
 	for i := range s.NumInputs() {
@@ -34,7 +34,6 @@ func shapeRange(s *op.Shapes) error {
 		rows = 1
 	}
 	s.Set(0, op.AddSizes(rows, 1))
-	return nil
 }
 
 // floatSteps returns how many elements a range has that leads towards its limit, and math.MaxInt if that is too many.
@@ -53,21 +52,21 @@ func integerSteps(start, limit, delta int64) int {
 	return int(min(span/step+min(span%step, 1), math.MaxInt))
 }
 
-func ranging[T tensor.Float | int64](steps func(start, limit, delta T) int) func(*op.Call) error {
-	return func(c *op.Call) error {
+func ranging[T tensor.Float | int64](steps func(start, limit, delta T) int) func(*op.Call) {
+	return func(c *op.Call) {
 		starts, limits, deltas := op.In[T](c, 0), op.In[T](c, 1), op.In[T](c, 2)
 		at := func(operand []T, row int) T { return operand[row&simd.IndexMask(operand)] }
 		splits := c.ZeroedIndexes(c.OutShape(0)[0])
 		for row := range splits[1:] {
 			start, limit, delta, count := at(starts, row), at(limits, row), at(deltas, row), 0
 			if delta == 0 {
-				return status.Invalidf("the delta of row %d must not be zero", row)
+				status.Refusef("the delta of row %d must not be zero", row)
 			}
 			if away := delta > 0 && limit < start || delta < 0 && limit > start; !away {
 				count = steps(start, limit, delta)
 			}
 			if count >= math.MaxInt-splits[row] {
-				return status.Invalidf("row %d, from %v to %v by %v, makes more than 2^63-1 elements", row, start, limit, delta)
+				status.Refusef("row %d, from %v to %v by %v, makes more than 2^63-1 elements", row, start, limit, delta)
 			}
 			splits[row+1] = splits[row] + count
 		}
@@ -79,6 +78,5 @@ func ranging[T tensor.Float | int64](steps func(start, limit, delta T) int) func
 				values[i], value = value, value+delta
 			}
 		}
-		return nil
 	}
 }

@@ -51,22 +51,22 @@ func (v variant) Plus(walk *algebra.Walk, object tensor.Object) tensor.Object {
 	equal := func(a, b *tensor.Tensor) bool { return a.DType() == b.DType() && bytes.Equal(a.Bytes(), b.Bytes()) }
 	other, ok := object.(variant)
 	if !ok || !slices.EqualFunc(v.splits(), other.splits(), equal) {
-		status.Throw(status.Invalidf("a ragged tensor can be added only to another with the same row splits"))
+		status.Refusef("a ragged tensor can be added only to another with the same row splits")
 	}
 	sum := walk.Sum(v.values(), other.values())
 	defer sum.Release()
 	return newVariant(v.splits(), sum)
 }
 
-func newToVariant(a *op.Attrs) (op.Kernel, error) {
+func newToVariant(a *op.Attrs) op.Kernel {
 	batched, levels := a.Bool("batched_input"), a.Int("RAGGED_RANK")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		for i := range levels {
 			s.Ranked(i, 1)
 		}
 		if !batched {
 			s.Set(0)
-			return nil
+			return
 		}
 		s.Set(0, unknown)
 		if values := s.AtLeast(levels, 1); levels == 0 {
@@ -74,17 +74,15 @@ func newToVariant(a *op.Attrs) (op.Kernel, error) {
 		} else {
 			s.Set(0, max(s.Ranked(0, 1)[0]-1, unknown))
 		}
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		if batched {
 			emitRows(c, levels)
 		} else {
 			op.Out[tensor.Object](c, 0)[0] = newVariant(c.Inputs()[:levels], c.In(levels))
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
 // emitRows makes a variant of each outermost row, which shares the input's values.
@@ -112,14 +110,13 @@ func emitRows(c *op.Call, levels int) {
 	}
 }
 
-func shapeVariantGradient(s *op.Shapes) error {
+func shapeVariantGradient(s *op.Shapes) {
 	s.Set(0, s.AsShape(2)...)
-	return nil
 }
 
 // runVariantGradient joins the values of the variants. One that holds nothing stands for zeros, on the rows that the
 // splits give it.
-func runVariantGradient(c *op.Call) error {
+func runVariantGradient(c *op.Call) {
 	out, splits, objects, at := c.Out(0), c.ReadIndexes(1), op.In[tensor.Object](c, 0), 0
 	prim.Fill(c.Team(), out, nil)
 	for i, object := range objects {
@@ -127,12 +124,12 @@ func runVariantGradient(c *op.Call) error {
 		v, ok := object.(variant)
 		switch {
 		case ok && v.values().DType() != out.DType():
-			return status.Invalidf("element %d of encoded_ragged_grad must have %v values, got %v", i, out.DType(), v.values())
+			status.Refusef("element %d of encoded_ragged_grad must have %v values, got %v", i, out.DType(), v.values())
 		case ok:
 			count = v.values().Count()
 		case c.In(0).Rank() > 0:
 			if out.Rank() == 0 || len(splits) <= len(objects) || rows.CheckOrder("row_splits", splits[i:i+2], out.Dim(0)) != nil {
-				return status.Invalidf("row_splits does not say which rows of %v go with element %d, which holds no ragged tensor", out.Shape(), i)
+				status.Refusef("row_splits does not say which rows of %v go with element %d, which holds no ragged tensor", out.Shape(), i)
 			}
 			count = (splits[i+1] - splits[i]) * out.Shape()[1:].Count()
 		}
@@ -142,7 +139,6 @@ func runVariantGradient(c *op.Call) error {
 		at = op.AddSizes(at, count)
 	}
 	if at != out.Count() {
-		return status.Invalidf("the gradients have %d values, which do not fill the shape %v", at, out.Shape())
+		status.Refusef("the gradients have %d values, which do not fill the shape %v", at, out.Shape())
 	}
-	return nil
 }

@@ -19,20 +19,19 @@ type fromVariant struct {
 	splitsType            tensor.DType
 }
 
-func newFromVariant(a *op.Attrs) (op.Kernel, error) {
+func newFromVariant(a *op.Attrs) op.Kernel {
 	k := fromVariant{a.Int("input_ragged_rank"), a.Int("output_ragged_rank"), a.Type("Tsplits")}
-	return op.Kernel{Shape: k.shape, Run: k.run}, nil
+	return op.Kernel{Shape: k.shape, Run: k.run}
 }
 
 // shape also admits a vector of dense tensors for a dense result, which stacks them.
-func (k fromVariant) shape(s *op.Shapes) error {
+func (k fromVariant) shape(s *op.Shapes) {
 	setSplits(s, k.levels)
 	rank := len(s.Shape(0))
 	stacksDense := k.levels == 0 && k.elementLevels <= 0 && rank == 1
 	if own := k.levels - rank; !stacksDense && (own < 0 || k.elementLevels >= 0 && k.elementLevels != own) {
-		return status.Invalidf("output_ragged_rank is %d, and must be input_ragged_rank, %d, plus the rank of encoded_ragged, %d", k.levels, k.elementLevels, rank)
+		status.Refusef("output_ragged_rank is %d, and must be input_ragged_rank, %d, plus the rank of encoded_ragged, %d", k.levels, k.elementLevels, rank)
 	}
-	return nil
 }
 
 // elements returns the variants of the input, each of which must have the given ragged rank.
@@ -41,14 +40,14 @@ func (k fromVariant) elements(c *op.Call, levels int) []variant {
 	for i, object := range op.In[tensor.Object](c, 0) {
 		v, ok := object.(variant)
 		if !ok {
-			status.Throw(status.Invalidf("element %d of encoded_ragged does not hold a ragged tensor", i))
+			status.Refusef("element %d of encoded_ragged does not hold a ragged tensor", i)
 		}
 		if len(v.splits()) != levels || v.values().DType() != c.OutType(k.levels) {
-			status.Throw(status.Invalidf("element %d of encoded_ragged must have ragged rank %d and %v values, got %d and %v", i, levels, c.OutType(k.levels), len(v.splits()), v.values()))
+			status.Refusef("element %d of encoded_ragged must have ragged rank %d and %v values, got %d and %v", i, levels, c.OutType(k.levels), len(v.splits()), v.values())
 		}
 		for _, splits := range v.splits() {
 			if splits.DType() != k.splitsType || splits.Rank() != 1 || splits.Count() == 0 {
-				status.Throw(status.Invalidf("the splits of element %d of encoded_ragged must be %v vectors that are not empty, got %v", i, k.splitsType, splits))
+				status.Refusef("the splits of element %d of encoded_ragged must be %v vectors that are not empty, got %v", i, k.splitsType, splits)
 			}
 		}
 		elements[i] = v
@@ -56,7 +55,7 @@ func (k fromVariant) elements(c *op.Call, levels int) []variant {
 	return elements
 }
 
-func (k fromVariant) run(c *op.Call) error {
+func (k fromVariant) run(c *op.Call) {
 	batch := c.Shape(0)
 	levels := max(k.levels-len(batch), 0)
 	elements := k.elements(c, levels)
@@ -64,10 +63,11 @@ func (k fromVariant) run(c *op.Call) error {
 		for o, part := range elements[0].Tensors {
 			c.SetOut(o, part)
 		}
-		return nil
+		return
 	}
 	if k.levels == 0 {
-		return stackDense(c, elements)
+		stackDense(c, elements)
+		return
 	}
 	values := buffer.Make[*tensor.Tensor](len(elements))
 	for i, v := range elements {
@@ -87,7 +87,6 @@ func (k fromVariant) run(c *op.Call) error {
 	for level := range levels {
 		emit.Ints(c, len(batch)+level, joinSplits(c, elements, level)...)
 	}
-	return nil
 }
 
 // joinSplits returns the splits of one level of all the elements, one after the other.
@@ -115,11 +114,11 @@ func concatRows(c *op.Call, o int, parts []*tensor.Tensor) {
 	for i, part := range parts {
 		switch {
 		case part.Rank() == 0 || i > 0 && part.Rank() != len(shape):
-			status.Throw(status.Invalidf("the values of all elements must have one rank, which is not 0, got %v and %v", parts[0], part))
+			status.Refusef("the values of all elements must have one rank, which is not 0, got %v and %v", parts[0], part)
 		case i == 0 || shape[0] == 0 && part.Dim(0) > 0:
 			shape = slices.Clone(part.Shape())
 		case part.Dim(0) > 0 && !part.Shape()[1:].Equal(shape[1:]):
-			status.Throw(status.Invalidf("the values of element %d have shape %v, and those before it have rows of %v", i, part.Shape(), shape[1:]))
+			status.Refusef("the values of element %d have shape %v, and those before it have rows of %v", i, part.Shape(), shape[1:])
 		default:
 			shape[0] = op.AddSizes(shape[0], part.Dim(0))
 		}
@@ -127,13 +126,12 @@ func concatRows(c *op.Call, o int, parts []*tensor.Tensor) {
 	prim.Concat(c.Team(), c.Allocate(o, shape...), parts, 1)
 }
 
-func stackDense(c *op.Call, elements []variant) error {
+func stackDense(c *op.Call, elements []variant) {
 	parts, shape := buffer.Make[*tensor.Tensor](len(elements)), tensor.Shape{}
 	for i, v := range elements {
 		if parts[i], shape = v.values(), elements[0].values().Shape(); !parts[i].Shape().Equal(shape) {
-			return status.Invalidf("to be stacked, all elements must have one shape, got %v and %v", shape, parts[i].Shape())
+			status.Refusef("to be stacked, all elements must have one shape, got %v and %v", shape, parts[i].Shape())
 		}
 	}
 	prim.Concat(c.Team(), c.Allocate(0, c.Joined([]int{len(parts)}, shape)...), parts, 1)
-	return nil
 }

@@ -37,31 +37,30 @@ type parameters = [4]float64
 
 // broadcasting is the New of an op whose last inputs are so many parameters, which broadcast to the output. With a
 // seeded source they lie along its first axis.
-func broadcasting(newSource newSource, count int, sample func(*stream, parameters) float64) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func broadcasting(newSource newSource, count int, sample func(*stream, parameters) float64) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		src, shapeAt, leading := newSource(a), inputAt(a, "shape"), a.Has("seed2")
 		aligned := func(s *op.Shapes, i int, out tensor.Shape) tensor.Shape {
 			shape := s.Shape(i)
 			if leading && len(shape) > 1 {
-				status.Throw(status.Invalidf("%s must be a scalar or a vector, got shape %v", s.Name(i), shape))
+				status.Refusef("%s must be a scalar or a vector, got shape %v", s.Name(i), shape)
 			}
 			for leading && len(shape) < len(out) {
 				shape = append(shape[:len(shape):len(shape)], 1)
 			}
 			return shape
 		}
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			src.check(s)
 			out := shapeArgument(s, shapeAt)
 			s.Set(0, out...)
 			for i := s.NumInputs() - count; i < s.NumInputs(); i++ {
 				if !s.Broadcast(aligned(s, i, out), out).Compatible(out) {
-					return status.Invalidf("%s of shape %v does not broadcast to the shape %v", s.Name(i), s.Shape(i), out)
+					status.Refusef("%s of shape %v does not broadcast to the shape %v", s.Name(i), s.Shape(i), out)
 				}
 			}
-			return nil
 		}
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 			out, columns := c.OutShape(0), make([][]float64, count)
 			for k := range columns {
 				i := c.NumInputs() - count + k
@@ -81,8 +80,7 @@ func broadcasting(newSource newSource, count int, sample func(*stream, parameter
 				*s = stream{philox: g.skip(uint64(i) * blocksPerSample)}
 				return sample(s, p)
 			})
-			return nil
-		}}, nil
+		}}
 	}
 }
 
@@ -140,8 +138,8 @@ func boundedNormal(s *stream, p parameters) float64 {
 	mean, deviation := p[0], p[1]
 	low, high := (p[2]-mean)/deviation, (p[3]-mean)/deviation
 	if valid := deviation > 0 && p[2] < p[3] && low <= high && !math.IsInf(mean+deviation, 0); !valid {
-		status.Throw(status.Invalidf("the standard deviation must be positive and the minimum below the maximum, "+
-			"got mean %v, deviation %v and the range from %v to %v", mean, deviation, p[2], p[3]))
+		status.Refusef("the standard deviation must be positive and the minimum below the maximum, "+
+			"got mean %v, deviation %v and the range from %v to %v", mean, deviation, p[2], p[3])
 	}
 	if -low > high {
 		low, high, deviation = -high, -low, -deviation

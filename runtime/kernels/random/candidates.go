@@ -43,35 +43,34 @@ func zipfClasses(count int) classes {
 func checkTrueClasses(s *op.Shapes, perExample int) tensor.Shape {
 	shape := s.Ranked(0, 2)
 	if !tensor.SizesMatch(shape[1], perExample) {
-		status.Throw(status.Invalidf("true_classes must have num_true = %d columns, got shape %v", perExample, shape))
+		status.Refusef("true_classes must have num_true = %d columns, got shape %v", perExample, shape)
 	}
 	return shape
 }
 
-func shapeOfCandidates(a *op.Attrs) func(*op.Shapes) error {
+func shapeOfCandidates(a *op.Attrs) func(*op.Shapes) {
 	perExample, samples := a.Int("num_true"), a.Int("num_sampled")
-	return func(s *op.Shapes) error {
+	return func(s *op.Shapes) {
 		s.Set(0, samples)
 		s.Set(1, checkTrueClasses(s, perExample)[0], perExample)
 		s.Set(2, samples)
-		return nil
 	}
 }
 
-func candidateSampler(newClasses func(count int) classes) func(*op.Attrs) (op.Kernel, error) {
+func candidateSampler(newClasses func(count int) classes) func(*op.Attrs) op.Kernel {
 	const blocksPerCandidate = 512
-	return func(a *op.Attrs) (op.Kernel, error) {
+	return func(a *op.Attrs) op.Kernel {
 		src, count, unique := seeded(a), a.Int("range_max"), a.Bool("unique")
 		distribution := newClasses(count)
-		return op.Kernel{Shape: shapeOfCandidates(a), Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shapeOfCandidates(a), Run: func(c *op.Call) {
 			sampled := op.Out[int](c, 0)
 			for _, class := range op.In[int](c, 0) {
 				if class < 0 || class >= count {
-					return status.Invalidf("true_classes holds %d, which is not in the range [0, %d)", class, count)
+					status.Refusef("true_classes holds %d, which is not in the range [0, %d)", class, count)
 				}
 			}
 			if unique && len(sampled) > count {
-				return status.Invalidf("cannot draw %d distinct classes from %d", len(sampled), count)
+				status.Refusef("cannot draw %d distinct classes from %d", len(sampled), count)
 			}
 			tries := distribution.sample(c, &words{philox: src.take(c, uint64(len(sampled))*blocksPerCandidate)}, sampled, unique)
 			for o, listed := range [][]int{op.In[int](c, 0), sampled} {
@@ -83,8 +82,7 @@ func candidateSampler(newClasses func(count int) classes) func(*op.Attrs) (op.Ke
 					}
 				}
 			}
-			return nil
-		}}, nil
+		}}
 	}
 }
 
@@ -103,31 +101,29 @@ func (d classes) sample(c *op.Call, w *words, dst []int, unique bool) (tries int
 	return tries
 }
 
-func newAllCandidates(a *op.Attrs) (op.Kernel, error) {
+func newAllCandidates(a *op.Attrs) op.Kernel {
 	a.Ignore("unique", "seed", "seed2") // Each class is taken once.
-	return op.Kernel{Shape: shapeOfCandidates(a), Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shapeOfCandidates(a), Run: func(c *op.Call) {
 		for i := range op.Out[int](c, 0) {
 			op.Out[int](c, 0)[i] = i
 		}
 		one := c.Own(tensor.Scalar[float32](1))
 		prim.Fill(c.Team(), c.Out(1), one)
 		prim.Fill(c.Team(), c.Out(2), one)
-		return nil
-	}}, nil
+	}}
 }
 
-func newAccidentalHits(a *op.Attrs) (op.Kernel, error) {
+func newAccidentalHits(a *op.Attrs) op.Kernel {
 	a.Ignore("seed", "seed2") // Nothing is drawn.
 	perExample := a.Int("num_true")
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		checkTrueClasses(s, perExample)
 		s.Ranked(1, 1)
 		for o := range s.NumOutputs() {
 			s.Set(o, tensor.Unknown)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		placeOf := map[int]int{}
 		for place, class := range op.In[int](c, 1) {
 			placeOf[class] = place
@@ -141,6 +137,5 @@ func newAccidentalHits(a *op.Attrs) (op.Kernel, error) {
 		emit.Ints(c, 0, examples...)
 		emit.Ints(c, 1, places...)
 		prim.Fill(c.Team(), c.Allocate(2, len(places)), c.Own(tensor.Scalar[float32](-math.MaxFloat32)))
-		return nil
-	}}, nil
+	}}
 }

@@ -22,25 +22,24 @@ func init() {
 	)
 }
 
-func shapeOfMultinomial(s *op.Shapes) error {
+func shapeOfMultinomial(s *op.Shapes) {
 	logits := s.Ranked(0, 2)
 	s.Set(0, logits[0], tensor.Unknown)
 	samples := int(op.Scalar[int32](s, 1))
 	if samples < 0 || logits[1] == 0 {
-		return status.Invalidf("cannot draw %d samples from %d classes", samples, logits[1])
+		status.Refusef("cannot draw %d samples from %d classes", samples, logits[1])
 	}
 	s.Set(0, logits[0], samples)
-	return nil
 }
 
-func multinomial(newSource newSource) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func multinomial(newSource newSource) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		src := newSource(a)
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			src.check(s)
-			return shapeOfMultinomial(s)
+			shapeOfMultinomial(s)
 		}
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 			batch, classes, samples := c.In(0).Dim(0), c.In(0).Dim(1), c.Int(1)
 			reserved := 2 * batch * ((samples + 3) &^ 3)
 			chosen := c.Temp(tensor.Int64, batch, samples)
@@ -58,8 +57,7 @@ func multinomial(newSource newSource) func(*op.Attrs) (op.Kernel, error) {
 				}
 			})
 			c.SetOut(0, c.Converted(chosen, c.OutType(0)))
-			return nil
-		}}, nil
+		}}
 	}
 }
 
@@ -80,18 +78,18 @@ func accumulate(sums, logits []float64) (total float64) {
 	return total
 }
 
-func shuffling(newSource newSource) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func shuffling(newSource newSource) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		src := newSource(a)
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			src.check(s)
-			return op.ShapeUnchanged(s)
+			op.ShapeUnchanged(s)
 		}
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 			in := c.In(0)
 			if in.Count() <= 1 || in.Dim(0) <= 1 {
 				c.SetOut(0, in)
-				return nil
+				return
 			}
 			order, words := tensor.Data[int](c.Temp(tensor.Int64, in.Dim(0))), c.Temp(tensor.Uint32, in.Dim(0)-1)
 			fillTensor(c.Team(), words, src.take(c, uint64(words.Count()+3)/4), anyBits(c))
@@ -103,7 +101,6 @@ func shuffling(newSource newSource) func(*op.Attrs) (op.Kernel, error) {
 				order[i], order[other] = order[other], order[i]
 			}
 			emit.Rows(c, 0, in, order)
-			return nil
-		}}, nil
+		}}
 	}
 }

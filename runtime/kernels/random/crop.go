@@ -27,8 +27,8 @@ type cropper struct {
 	boxesOptional  bool
 }
 
-func newCropper(newSource newSource) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func newCropper(newSource newSource) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		cr := cropper{
 			source: newSource(a), aspects: a.Floats("aspect_ratio_range"), areas: a.Floats("area_range"),
 			attempts: a.Int("max_attempts"), boxesOptional: a.Bool("use_image_if_no_bounding_boxes"),
@@ -38,47 +38,46 @@ func newCropper(newSource newSource) func(*op.Attrs) (op.Kernel, error) {
 		}
 		valid := len(cr.aspects) == 2 && slices.Min(cr.aspects) > 0 && len(cr.areas) == 2 && slices.Min(cr.areas) > 0 && slices.Max(cr.areas) <= 1
 		if !valid || cr.attempts <= 0 {
-			return op.Kernel{}, status.Invalidf("aspect_ratio_range must be two positive numbers, area_range two in (0, 1] and max_attempts positive, "+
+			status.Refusef("aspect_ratio_range must be two positive numbers, area_range two in (0, 1] and max_attempts positive, "+
 				"got %v, %v and %d", cr.aspects, cr.areas, cr.attempts)
 		}
-		return op.Kernel{Shape: cr.shape, Run: cr.run}, nil
+		return op.Kernel{Shape: cr.shape, Run: cr.run}
 	}
 }
 
-func (cr cropper) shape(s *op.Shapes) error {
+func (cr cropper) shape(s *op.Shapes) {
 	cr.check(s)
 	checkLength(s, 0, 3)
 	s.Set(0, 3)
 	s.Set(1, 3)
 	s.Set(2, 1, 1, 4)
 	if boxes := s.Ranked(1, 3); !tensor.SizesMatch(boxes[2], 4) {
-		return status.Invalidf("bounding_boxes must have shape [batch, count, 4], got %v", boxes)
+		status.Refusef("bounding_boxes must have shape [batch, count, 4], got %v", boxes)
 	}
-	return nil
 }
 
-func (cr cropper) run(c *op.Call) error {
+func (cr cropper) run(c *op.Call) {
 	size := c.Ints(0)
 	if min(size[0], size[1]) <= 0 || max(size[0], size[1]) > math.MaxInt32 {
-		return status.Invalidf("the height and width in image_size must be from 1 to %d, got %v", math.MaxInt32, size)
+		status.Refusef("the height and width in image_size must be from 1 to %d, got %v", math.MaxInt32, size)
 	}
 	if c.NumInputs() > 2 {
 		cr.coverage = op.Scalar[float32](&c.Shapes, 2)
 	}
 	if valid := cr.coverage >= 0; !valid {
-		return status.Invalidf("min_object_covered must not be negative, got %v", cr.coverage)
+		status.Refusef("min_object_covered must not be negative, got %v", cr.coverage)
 	}
 	whole, height, width := image.Rect(0, 0, size[1], size[0]), float32(size[0]), float32(size[1])
 	var objects []image.Rectangle
 	for box := range slices.Chunk(op.In[float32](c, 1), 4) {
 		if valid := slices.Min(box) >= 0 && slices.Max(box) <= 1; !valid {
-			return status.Invalidf("the corners of bounding_boxes must be from 0 to 1, got %v", box)
+			status.Refusef("the corners of bounding_boxes must be from 0 to 1, got %v", box)
 		}
 		objects = append(objects, image.Rectangle{Min: image.Pt(int(box[1]*width), int(box[0]*height)), Max: image.Pt(int(box[3]*width), int(box[2]*height))})
 	}
 	if objects == nil {
 		if objects = append(objects, whole); !cr.boxesOptional {
-			return status.Invalidf("there are no bounding_boxes, and use_image_if_no_bounding_boxes is false")
+			status.Refusef("there are no bounding_boxes, and use_image_if_no_bounding_boxes is false")
 		}
 	}
 	crop, w := whole, &words{philox: cr.take(c, uint64(cr.attempts))}
@@ -97,7 +96,6 @@ func (cr cropper) run(c *op.Call) error {
 		c.SetOut(o, c.Converted(wide, c.OutType(o)))
 	}
 	copy(op.Out[float32](c, 2), []float32{float32(crop.Min.Y) / height, float32(crop.Min.X) / width, float32(crop.Max.Y) / height, float32(crop.Max.X) / width})
-	return nil
 }
 
 func area(size image.Point) float32 { return float32(size.X * size.Y) }

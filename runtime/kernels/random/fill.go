@@ -47,7 +47,7 @@ type distribution func(c *op.Call) sampler
 // shapeArgument returns the sizes that input i holds.
 func shapeArgument(s *op.Shapes, i int) tensor.Shape {
 	if s.Known(i) && !s.In(i).DType().Is(tensor.Indexes) {
-		status.Throw(status.Invalidf("%s must be int32 or int64, got %v", s.Name(i), s.In(i).DType()))
+		status.Refusef("%s must be int32 or int64, got %v", s.Name(i), s.In(i).DType())
 	}
 	return s.AsShape(i)
 }
@@ -55,26 +55,24 @@ func shapeArgument(s *op.Shapes, i int) tensor.Shape {
 // blockGrain shares out work at about 20 ns a block.
 var blockGrain = parallel.Grain(64)
 
-func filling(newSource newSource, choose distribution) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func filling(newSource newSource, choose distribution) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		src, shapeAt := newSource(a), inputAt(a, "shape")
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			src.check(s)
 			s.Set(0, shapeArgument(s, shapeAt)...)
-			return nil
 		}
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 			sample, out := choose(c), c.Out(0)
 			g := src.take(c, uint64(out.Count())*blocksPerSample)
 			if !out.DType().Is(tensor.Halves) {
 				fillTensor(c.Team(), out, g, sample)
-				return nil
+				return
 			}
 			wide := c.Temp(tensor.Float32, out.Shape()...)
 			fillTensor(c.Team(), wide, g, sample)
 			prim.Convert(c.Team(), out, wide)
-			return nil
-		}}, nil
+		}}
 	}
 }
 
@@ -196,7 +194,7 @@ func bounded(c *op.Call) sampler {
 		ordered = uint64(low) < uint64(high)
 	}
 	if !ordered && c.OutShape(0).Count() > 0 {
-		status.Throw(status.Invalidf("minval must be less than maxval, got %d and %d", low, high))
+		status.Refusef("minval must be less than maxval, got %d and %d", low, high)
 	}
 	if c.OutType(0).Size() == 4 {
 		return remainders[uint32](low, high)

@@ -44,10 +44,10 @@ func (s *stream) uniform() float64 { return s.draw(&s.uniforms, unitDoubles) }
 
 // parameterized is the New of an op whose first input is a shape and whose last holds the parameters of
 // distributions. With a seeded source that shape is of the samples of each distribution; otherwise it is the output's.
-func parameterized(newSource newSource, sample func(s *stream, parameter float64) float64) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func parameterized(newSource newSource, sample func(s *stream, parameter float64) float64) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		src, appends := newSource(a), a.Has("seed2")
-		shape := func(s *op.Shapes) error {
+		shape := func(s *op.Shapes) {
 			src.check(s)
 			last := s.NumInputs() - 1
 			out := shapeArgument(s, 0)
@@ -56,11 +56,10 @@ func parameterized(newSource newSource, sample func(s *stream, parameter float64
 			}
 			s.Set(0, out...)
 			if given := s.Shape(last); len(given) > len(out) || !given.Compatible(out[len(out)-len(given):]) {
-				return status.Invalidf("the shape %v must end with the shape of %s, %v", out, s.Name(last), given)
+				status.Refusef("the shape %v must end with the shape of %s, %v", out, s.Name(last), given)
 			}
-			return nil
 		}
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 			parameters := tensor.Data[float64](c.Converted(c.In(c.NumInputs()-1), tensor.Float64))
 			samples := c.OutShape(0).Count() / max(len(parameters), 1)
 			drawEach(c, src, func(s *stream, g philox, i int) float64 {
@@ -68,8 +67,7 @@ func parameterized(newSource newSource, sample func(s *stream, parameter float64
 				*s = stream{philox: g.skip(uint64(which*samples+i/len(parameters)) * blocksPerSample)}
 				return sample(s, parameters[which])
 			})
-			return nil
-		}}, nil
+		}}
 	}
 }
 

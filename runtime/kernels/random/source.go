@@ -53,7 +53,7 @@ func seeded(a *op.Attrs) source {
 
 func checkLength(s *op.Shapes, i, length int) {
 	if shape := s.Ranked(i, 1); !tensor.SizesMatch(shape[0], length) {
-		status.Throw(status.Invalidf("%s must have shape [%d], got %v", s.Name(i), length, shape))
+		status.Refusef("%s must have shape [%d], got %v", s.Name(i), length, shape)
 	}
 }
 
@@ -61,7 +61,7 @@ func stateless(a *op.Attrs) source {
 	at := inputAt(a, "seed")
 	return source{func(s *op.Shapes) { checkLength(s, at, 2) }, func(c *op.Call, _ uint64) philox {
 		if !c.In(at).DType().Is(tensor.Indexes) {
-			status.Throw(status.Invalidf("seed must be int32 or int64, got %v", c.In(at).DType()))
+			status.Refusef("seed must be int32 or int64, got %v", c.In(at).DType())
 		}
 		seed := c.Ints(at)
 		return fromSeed(uint64(seed[0]), uint64(seed[1]))
@@ -83,9 +83,9 @@ func checkAlgorithm(s *op.Shapes, i int) {
 	switch algorithm := s.Int(i); algorithm {
 	case algorithmPhilox, algorithmAutomatic:
 	case algorithmThreeFry:
-		status.Throw(status.Invalidf("the algorithm ThreeFry exists only under XLA: use Philox"))
+		status.Refusef("the algorithm ThreeFry exists only under XLA: use Philox")
 	default:
-		status.Throw(status.Invalidf("%s is %d, and must be 1 (Philox) or 3 (automatic)", s.Name(i), algorithm))
+		status.Refusef("%s is %d, and must be 1 (Philox) or 3 (automatic)", s.Name(i), algorithm)
 	}
 }
 
@@ -96,7 +96,7 @@ func keyed(a *op.Attrs) source {
 		checkLength(s, at, 1)
 		checkAlgorithm(s, at+2)
 		if counter := s.Ranked(at+1, 1); s.Running() && counter[0] < 2 {
-			status.Throw(status.Invalidf("counter must have at least 2 elements, got shape %v", counter))
+			status.Refusef("counter must have at least 2 elements, got shape %v", counter)
 		}
 	}
 	return source{check, func(c *op.Call, _ uint64) philox {
@@ -117,16 +117,15 @@ func inVariable(a *op.Attrs) source {
 		}
 	}
 	return source{check, func(c *op.Call, blocks uint64) (g philox) {
-		status.Check(status.Must(resource.Get[*resource.Variable](c.Handle(0))).Update(func(value *tensor.Tensor) error {
+		status.Must(resource.Get[*resource.Variable](c.Handle(0))).Update(func(value *tensor.Tensor) {
 			if value.DType() != tensor.Int64 || value.Rank() != 1 || value.Count() < stateSize {
-				return status.Invalidf("a generator's state must be a vector of at least %d int64s, got %v", stateSize, value)
+				status.Refusef("a generator's state must be a vector of at least %d int64s, got %v", stateSize, value)
 			}
 			state := tensor.Data[uint64](value)
 			g = philox{state[2], state[0], state[1]}
 			after := g.skip(blocks)
 			state[0], state[1] = after.low, after.high
-			return nil
-		}))
+		})
 		return g
 	}}
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 
 	"libtfgo/runtime/op"
+	"libtfgo/runtime/status"
 	"libtfgo/runtime/tensor"
 )
 
@@ -20,55 +21,49 @@ func init() {
 
 const wideIntegers = tensor.Indexes | 1<<tensor.Uint32 | 1<<tensor.Uint64
 
-func shapeOfEntropy(s *op.Shapes) error {
+func shapeOfEntropy(s *op.Shapes) {
 	s.Set(0, shapeArgument(s, 0)...)
-	return nil
 }
 
-func runEntropy(c *op.Call) error {
+func runEntropy(c *op.Call) {
 	_, err := rand.Read(c.Out(0).Bytes())
-	return err
+	status.Check(err)
 }
 
 // runGetAlgorithm fills the last output.
-func runGetAlgorithm(c *op.Call) error {
+func runGetAlgorithm(c *op.Call) {
 	op.Out[int32](c, c.NumOutputs()-1)[0] = algorithmPhilox
-	return nil
 }
 
-func newGetKeyCounter(a *op.Attrs) (op.Kernel, error) {
+func newGetKeyCounter(a *op.Attrs) op.Kernel {
 	src := stateless(a)
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		src.check(s)
 		s.Set(0, 1)
 		if s.Set(1, 2); s.NumOutputs() > 2 {
 			s.Set(2)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		g := src.take(c, 0)
 		op.Out[uint64](c, 0)[0] = g.key
 		if copy(op.Out[uint64](c, 1), []uint64{g.low, g.high}); c.NumOutputs() > 2 {
-			return runGetAlgorithm(c)
+			runGetAlgorithm(c)
 		}
-		return nil
-	}}, nil
+	}}
 }
 
-func newSkip(a *op.Attrs) (op.Kernel, error) {
+func newSkip(a *op.Attrs) op.Kernel {
 	src := inVariable(a)
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		src.check(s)
 		if s.Ranked(2, 0); s.NumOutputs() > 0 {
 			s.Set(0, stateSize)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		if g := src.take(c, uint64(c.Int(2))*blocksPerSample); c.NumOutputs() > 0 {
 			copy(op.Out[uint64](c, 0), []uint64{g.low, g.high, g.key})
 		}
-		return nil
-	}}, nil
+	}}
 }

@@ -17,41 +17,40 @@ func init() {
 	)
 }
 
-func shapeAddN(s *op.Shapes) error {
+func shapeAddN(s *op.Shapes) {
 	s.SetPartial(0, mapping.Common(s, 0, s.NumInputs()))
 	held := s.Held(0)
 	for i := 1; i < s.NumInputs(); i++ {
 		held = held.Relax(s.Held(i))
 	}
 	s.SetHeld(0, held)
-	return nil
 }
 
-func newAccumulate(a *op.Attrs) (op.Kernel, error) {
+func newAccumulate(a *op.Attrs) op.Kernel {
 	declared := a.Shape("shape")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		common := mapping.Common(s, 0, s.NumInputs())
 		shape, agree := common.Merge(declared)
 		if !agree {
-			return status.Invalidf("the inputs have the shape %v, but the attribute shape is %v", common, declared)
+			status.Refusef("the inputs have the shape %v, but the attribute shape is %v", common, declared)
 		}
 		s.SetPartial(0, shape)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: runAddN}, nil
+	return op.Kernel{Shape: rule, Run: runAddN}
 }
 
 // addBlock is how many elements take all their terms while they stay in the first cache.
 const addBlock = 2048
 
-func runAddN(c *op.Call) error {
+func runAddN(c *op.Call) {
 	terms := c.Inputs()
 	if len(terms) == 1 {
 		c.SetOut(0, terms[0])
-		return nil
+		return
 	}
 	if c.OutType(0) == tensor.Variant {
-		return addVariants(c)
+		addVariants(c)
+		return
 	}
 	out, add := c.OutReusing(0, 0, 1), prim.OpAdd.For(c.OutType(0))
 	if grain := parallel.Grain(add.Cost * (len(terms) - 1)); out.Count() < 2*grain {
@@ -59,7 +58,6 @@ func runAddN(c *op.Call) error {
 	} else {
 		c.Team().For(out.Count(), max(grain/addBlock, 1)*addBlock, func(start, end int) { addRange(add, out, terms, start, end) })
 	}
-	return nil
 }
 
 func addRange(add *prim.Loop, out *tensor.Tensor, terms []*tensor.Tensor, start, end int) {
@@ -73,11 +71,10 @@ func addRange(add *prim.Loop, out *tensor.Tensor, terms []*tensor.Tensor, start,
 	}
 }
 
-func addVariants(c *op.Call) error {
+func addVariants(c *op.Call) {
 	sums := c.In(0)
 	for _, term := range c.Inputs()[1:] {
 		sums = c.Own(algebra.Sum(c.Team(), sums, term))
 	}
 	c.SetOut(0, sums)
-	return nil
 }

@@ -20,14 +20,14 @@ type bincount struct {
 	byRow, binary bool
 }
 
-func newBincount(a *op.Attrs) (op.Kernel, error) {
+func newBincount(a *op.Attrs) op.Kernel {
 	k := bincount{byRow: a.Has("binary_output")}
 	k.binary = k.byRow && a.Bool("binary_output")
 	return op.Kernel{Shape: k.shape, Run: a.Typed("T", op.Runs{
-		tensor.Int64:   func(c *op.Call) error { return countBins[int64](c, k) },
-		tensor.Float32: func(c *op.Call) error { return countBins[float32](c, k) },
-		tensor.Float64: func(c *op.Call) error { return countBins[float64](c, k) },
-	})}, nil
+		tensor.Int64:   func(c *op.Call) { countBins[int64](c, k) },
+		tensor.Float32: func(c *op.Call) { countBins[float32](c, k) },
+		tensor.Float64: func(c *op.Call) { countBins[float64](c, k) },
+	})}
 }
 
 // binsOf returns the scalar input i, which must be at least least, or Unknown.
@@ -37,12 +37,12 @@ func binsOf(s *op.Shapes, i, least int) int {
 	}
 	bins := s.Int(i)
 	if bins < least {
-		status.Throw(status.Invalidf("%s must be at least %d, got %d", s.Name(i), least, bins))
+		status.Refusef("%s must be at least %d, got %d", s.Name(i), least, bins)
 	}
 	return bins
 }
 
-func (k bincount) shape(s *op.Shapes) error {
+func (k bincount) shape(s *op.Shapes) {
 	bins := binsOf(s, 1, 0)
 	switch {
 	case !k.byRow || len(s.Shape(0)) < 2:
@@ -50,16 +50,15 @@ func (k bincount) shape(s *op.Shapes) error {
 	case len(s.Shape(0)) == 2:
 		s.Set(0, s.Shape(0)[0], bins)
 	default:
-		return status.Invalidf("input must have rank 2 or less, got shape %v", s.Shape(0))
+		status.Refusef("input must have rank 2 or less, got shape %v", s.Shape(0))
 	}
 	values, weights := s.Shape(0), s.Shape(2)
 	if weights.Count() > 0 && (!tensor.SizesMatch(weights.Count(), values.Count()) || k.byRow && !weights.Compatible(values)) {
-		return status.Invalidf("weights must be empty or have the shape %v of %s, got %v", values, s.Name(0), weights)
+		status.Refusef("weights must be empty or have the shape %v of %s, got %v", values, s.Name(0), weights)
 	}
-	return nil
 }
 
-func countBins[T int64 | tensor.Float](c *op.Call, k bincount) error {
+func countBins[T int64 | tensor.Float](c *op.Call, k bincount) {
 	out, values, weights := c.Out(0), c.Indexes(0), op.In[T](c, 2)
 	prim.Fill(c.Team(), out, nil)
 	totals, bins, width := tensor.Data[T](out), out.Dim(-1), len(values)
@@ -70,7 +69,7 @@ func countBins[T int64 | tensor.Float](c *op.Call, k bincount) error {
 		for i := first; i < first+width; i++ {
 			switch value := values[i]; {
 			case value < 0:
-				return status.Invalidf("%s must not be negative, but its element %d is %d", c.Name(0), i, value)
+				status.Refusef("%s must not be negative, but its element %d is %d", c.Name(0), i, value)
 			case value >= bins:
 			case k.binary:
 				totals[value] = 1
@@ -81,23 +80,21 @@ func countBins[T int64 | tensor.Float](c *op.Call, k bincount) error {
 			}
 		}
 	}
-	return nil
 }
 
-func shapeHistogram(s *op.Shapes) error {
+func shapeHistogram(s *op.Shapes) {
 	s.Set(0, binsOf(s, 2, 1))
 	if shape := s.Ranked(1, 1); !tensor.SizesMatch(shape[0], 2) {
-		return status.Invalidf("value_range must have two elements, got shape %v", shape)
+		status.Refusef("value_range must have two elements, got shape %v", shape)
 	}
-	return nil
 }
 
 // runHistogram puts what lies outside the range in the first and the last bin.
-func runHistogram(c *op.Call) error {
+func runHistogram(c *op.Call) {
 	bounds := tensor.Data[float64](c.Converted(c.In(1), tensor.Float64))
 	low, high := bounds[0], bounds[1]
 	if !(low < high) {
-		return status.Invalidf("value_range must rise, got %v", bounds)
+		status.Refusef("value_range must rise, got %v", bounds)
 	}
 	out := c.Temp(tensor.Int64, c.OutShape(0)...)
 	prim.Fill(c.Team(), out, nil)
@@ -105,7 +102,7 @@ func runHistogram(c *op.Call) error {
 	step := high/bins - low/bins
 	for i, value := range tensor.Data[float64](c.Converted(c.In(0), tensor.Float64)) {
 		if value != value {
-			return status.Invalidf("values must not hold NaN, but element %d does", i)
+			status.Refusef("values must not hold NaN, but element %d does", i)
 		}
 		bin := 0
 		if place := (value - low) / step; place > 0 {
@@ -114,5 +111,4 @@ func runHistogram(c *op.Call) error {
 		counts[bin]++
 	}
 	c.SetOut(0, c.Converted(out, c.OutType(0)))
-	return nil
 }

@@ -20,28 +20,26 @@ func init() {
 }
 
 func locating(name string, operation prim.Operation) op.Def {
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		places := c.Temp(tensor.Int64, c.OutShape(0)...)
 		prim.LocateExtreme(c.Team(), operation, places, c.In(0), op.Axis(c.Int(1), c.In(0).Rank()))
 		c.SetOut(0, c.Converted(places, c.OutType(0)))
-		return nil
 	}
 	return op.Def{Name: name, Types: op.Types{"T": tensor.Reals | 1<<tensor.Bool}, New: op.Fixed(shapeLocated, run)}
 }
 
-func shapeLocated(s *op.Shapes) error {
+func shapeLocated(s *op.Shapes) {
 	s.Ranked(1, 0)
 	shape := s.AtLeast(0, 1)
 	if !s.Known(1) {
 		s.Set(0, tensor.UnknownShape(len(shape)-1)...)
-		return nil
+		return
 	}
 	axis := op.Axis(s.Int(1), len(shape))
 	if s.Running() && shape[axis] == 0 {
-		return status.Invalidf("axis %d of the shape %v is empty", axis, shape)
+		status.Refusef("axis %d of the shape %v is empty", axis, shape)
 	}
 	s.Set(0, append(append(s.Dims(len(shape))[:0], shape[:axis]...), shape[axis+1:]...)...)
-	return nil
 }
 
 // countOf returns how to read k, which old versions of an op take as an attribute and new ones as the given input.
@@ -61,62 +59,57 @@ func countOf(a *op.Attrs, input int) func(*op.Shapes) (k int, known bool) {
 // greatestIndex is the most that each narrow dtype of indexes can hold.
 var greatestIndex = tensor.Table[int]{tensor.Int16: math.MaxInt16, tensor.Int32: math.MaxInt32, tensor.Int64: math.MaxInt64}
 
-func newTopK(a *op.Attrs) (op.Kernel, error) {
+func newTopK(a *op.Attrs) op.Kernel {
 	a.Ignore("sorted") // A sorted answer suits both values.
 	count := countOf(a, 1)
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		k, known := count(s)
 		shape := s.AtLeast(0, 1)
 		last := len(shape) - 1
 		if known && (k < 0 || k > shape[last] && shape[last] != tensor.Unknown) {
-			return status.Invalidf("k is %d, and must be from 0 to the last size of the input's shape %v", k, shape)
+			status.Refusef("k is %d, and must be from 0 to the last size of the input's shape %v", k, shape)
 		}
 		picked := append(append(s.Dims(len(shape))[:0], shape[:last]...), k)
 		s.Set(0, picked...)
 		s.Set(1, picked...)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		if length := c.In(0).Dim(-1); length-1 > greatestIndex[c.OutType(1)] {
-			return status.Invalidf("the indexes of rows of %d elements do not fit in %v", length, c.OutType(1))
+			status.Refusef("the indexes of rows of %d elements do not fit in %v", length, c.OutType(1))
 		}
 		values, indexes := c.Out(0), c.Temp(tensor.Int64, c.OutShape(1)...)
 		prim.Rank(c.Team(), values, indexes, c.In(0), prim.Ranking{Take: values.Dim(-1), Descending: true})
 		c.SetOut(1, c.Converted(indexes, c.OutType(1)))
-		return nil
-	}}, nil
+	}}
 }
 
-func newNthElement(a *op.Attrs) (op.Kernel, error) {
+func newNthElement(a *op.Attrs) op.Kernel {
 	descending := a.Bool("reverse")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Ranked(1, 0)
 		shape := s.AtLeast(0, 1)
 		last := len(shape) - 1
 		s.Set(0, shape[:last]...)
 		if n := s.Int(1); n < 0 || n >= shape[last] && shape[last] != tensor.Unknown {
-			return status.Invalidf("n is %d, and must be an index of the last axis of the input's shape %v", n, shape)
+			status.Refusef("n is %d, and must be an index of the last axis of the input's shape %v", n, shape)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		prim.Rank(c.Team(), c.Out(0), nil, c.In(0), prim.Ranking{Skip: c.Int(1), Take: 1, Descending: descending})
-		return nil
-	}}, nil
+	}}
 }
 
-func newInTopK(a *op.Attrs) (op.Kernel, error) {
+func newInTopK(a *op.Attrs) op.Kernel {
 	count := countOf(a, 2)
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		count(s)
 		predictions, targets := s.Ranked(0, 2), s.Ranked(1, 1)
 		if !tensor.SizesMatch(predictions[0], targets[0]) {
-			return status.Invalidf("targets must have an element for each row of predictions, got shapes %v and %v", targets, predictions)
+			status.Refusef("targets must have an element for each row of predictions, got shapes %v and %v", targets, predictions)
 		}
 		s.Set(0, max(predictions[0], targets[0]))
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		k, _ := count(&c.Shapes)
 		predictions, classes, targets, hits := op.In[float32](c, 0), c.In(0).Dim(1), c.Indexes(1), op.Out[bool](c, 0)
 		c.Team().For(len(targets), parallel.Grain(classes*prim.CostScalar), func(start, end int) {
@@ -124,8 +117,7 @@ func newInTopK(a *op.Attrs) (op.Kernel, error) {
 				hits[row] = inTop(predictions[row*classes:][:classes], targets[row], k)
 			}
 		})
-		return nil
-	}}, nil
+	}}
 }
 
 // inTop counts ties in the target's favour. A row that is not all finite has no top.

@@ -18,37 +18,35 @@ func init() {
 		reduction("Min", tensor.Reals, folding(prim.OpMin)), reduction("Max", tensor.Reals, folding(prim.OpMax)),
 		reduction("All", tensor.All, folding(prim.OpAnd)), reduction("Any", tensor.All, folding(prim.OpOr)),
 		reduction("Mean", tensor.Numbers, mean), reduction("EuclideanNorm", tensor.Numbers, euclideanNorm),
-		op.Def{Name: "L2Loss", New: func(a *op.Attrs) (op.Kernel, error) {
+		op.Def{Name: "L2Loss", New: func(a *op.Attrs) op.Kernel {
 			run := a.Typed("T", op.Runs{tensor.Float32: runL2Loss[float32], tensor.Float64: runL2Loss[float64]})
-			return op.Kernel{Shape: op.ShapesScalar, Run: run}, nil
+			return op.Kernel{Shape: op.ShapesScalar, Run: run}
 		}},
 	)
 }
 
 // reduction defines an op that folds the axes that its second input lists.
 func reduction(name string, types tensor.Set, fold func(c *op.Call, axes []int)) op.Def {
-	return op.Def{Name: name, Types: op.Types{"T": types}, New: func(a *op.Attrs) (op.Kernel, error) {
+	return op.Def{Name: name, Types: op.Types{"T": types}, New: func(a *op.Attrs) op.Kernel {
 		keep := a.Bool("keep_dims")
-		rule := func(s *op.Shapes) error {
+		rule := func(s *op.Shapes) {
 			shapeReduced(s, keep)
-			return nil
 		}
-		return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 			fold(c, listedAxes(&c.Shapes))
-			return nil
-		}}, nil
+		}}
 	}}
 }
 
 func listedAxes(s *op.Shapes) []int {
 	rank := len(s.Shape(0))
 	if count := s.In(1).Count(); count > rank {
-		status.Throw(status.Invalidf("reduction_indices lists %d axes, but the input has the shape %v", count, s.Shape(0)))
+		status.Refusef("reduction_indices lists %d axes, but the input has the shape %v", count, s.Shape(0))
 	}
 	axes := s.Dims(rank)[:0]
 	for _, axis := range s.Ints(1) {
 		if axis = op.Axis(axis, rank); slices.Contains(axes, axis) {
-			status.Throw(status.Invalidf("reduction_indices lists axis %d twice", axis))
+			status.Refusef("reduction_indices lists axis %d twice", axis)
 		}
 		axes = append(axes, axis)
 	}
@@ -119,7 +117,7 @@ func euclideanNorm(c *op.Call, axes []int) {
 	c.SetOut(0, c.Converted(sums, c.OutType(0)))
 }
 
-func runL2Loss[T tensor.Float](c *op.Call) error {
+func runL2Loss[T tensor.Float](c *op.Call) {
 	const piece = 4096
 	x, r := op.In[T](c, 0), simd.Floats[T]()
 	sums := c.Temp(c.OutType(0), (len(x)+piece-1)/piece)
@@ -129,5 +127,4 @@ func runL2Loss[T tensor.Float](c *op.Call) error {
 		}
 	})
 	prim.Reduce(c.Team(), prim.OpAdd, c.Out(0), sums, []int{0})
-	return nil
 }

@@ -17,31 +17,28 @@ func init() {
 }
 
 func scan(name string, types tensor.Set, operation prim.Operation) op.Def {
-	return op.Def{Name: name, Types: op.Types{"T": types}, New: func(a *op.Attrs) (op.Kernel, error) {
+	return op.Def{Name: name, Types: op.Types{"T": types}, New: func(a *op.Attrs) op.Kernel {
 		exclusive, reverse := a.Bool("exclusive"), a.Bool("reverse")
-		return op.Kernel{Shape: shapeScan, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: shapeScan, Run: func(c *op.Call) {
 			order := prim.ScanOrder{Axis: op.Axis(c.Int(1), c.In(0).Rank()), Exclusive: exclusive, Reverse: reverse}
 			prim.Scan(c.Team(), operation, c.Out(0), c.In(0), order)
-			return nil
-		}}, nil
+		}}
 	}}
 }
 
-func shapeScan(s *op.Shapes) error {
+func shapeScan(s *op.Shapes) {
 	s.Same(0, 0)
 	s.Ranked(1, 0)
 	op.Axis(s.Int(1), len(s.Shape(0)))
-	return nil
 }
 
-func shapeIsotonic(s *op.Shapes) error {
+func shapeIsotonic(s *op.Shapes) {
 	s.Same(0, 0)
 	s.Same(1, 0)
-	return nil
 }
 
 // runIsotonic fits each row with the nearest one that never rises.
-func runIsotonic(c *op.Call) error {
+func runIsotonic(c *op.Call) {
 	shape := c.Shape(0)
 	fitted, segments, length := c.Temp(tensor.Float64, shape...), op.Out[int32](c, 1), shape[max(len(shape)-1, 0):].Count()
 	prim.Convert(c.Team(), fitted, c.In(0))
@@ -53,7 +50,6 @@ func runIsotonic(c *op.Call) error {
 		}
 	})
 	c.SetOut(0, c.Converted(fitted, c.OutType(0)))
-	return nil
 }
 
 // pool is a run of elements that share their mean.

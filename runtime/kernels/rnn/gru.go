@@ -44,19 +44,18 @@ func checkGRU(s *op.Shapes) (batch, inputs, cells int) {
 	return batch, inputs, cells
 }
 
-func shapeGRU(s *op.Shapes) error {
+func shapeGRU(s *op.Shapes) {
 	batch, _, cells := checkGRU(s)
 	for o := range s.NumOutputs() {
 		s.Set(o, batch, cells)
 	}
-	return nil
 }
 
-func runGRU(c *op.Call) error {
+func runGRU(c *op.Call) {
 	x, previous, vector := asMatrix(c.In(gruX)), asMatrix(c.In(gruPrevious)), simd.Floats[float32]()
 	reset, update, candidate, state := asMatrix(c.Out(0)), asMatrix(c.Out(1)), asMatrix(c.Out(2)), asMatrix(c.Out(3))
 	if len(state.Data) == 0 {
-		return nil
+		return
 	}
 	batch, cells := state.Rows, state.Cols
 	gates := asMatrix(c.Temp(tensor.Float32, batch, 2*cells))
@@ -73,24 +72,22 @@ func runGRU(c *op.Call) error {
 		vector.Sub(next, rowOf(previous, row), proposed)
 		vector.MulAdd(next, next, rowOf(update, row), proposed)
 	})
-	return nil
 }
 
-func shapeGRUGrad(s *op.Shapes) error {
+func shapeGRUGrad(s *op.Shapes) {
 	batch, inputs, cells := checkGRU(s)
 	s.Set(0, batch, inputs)
 	s.Set(1, batch, cells)
 	s.Set(2, batch, cells)
 	s.Set(3, batch, op.MultiplySizes(2, cells))
-	return nil
 }
 
 // runGRUGrad gives the slopes of the input, of the previous state, and of the candidate and the gates before their activations.
-func runGRUGrad(c *op.Call) error {
+func runGRUGrad(c *op.Call) {
 	dX, dPrevious, dCandidate, dGates := asMatrix(c.Out(0)), asMatrix(c.Out(1)), asMatrix(c.Out(2)), asMatrix(c.Out(3))
 	if len(dPrevious.Data) == 0 {
 		zeroOutputs(c)
-		return nil
+		return
 	}
 	batch, inputs, cells := dX.Rows, dX.Cols, dPrevious.Cols
 	previous, slope := op.In[float32](c, gruPrevious), op.In[float32](c, gruSlope)
@@ -113,5 +110,4 @@ func runGRUGrad(c *op.Call) error {
 	prim.MatMulAdd(c.Team(), dPrevious, dGates, rowsOf(gateWeights, inputs, cells).T(), 1)
 	prim.MatMul(c.Team(), dX, dCandidate, rowsOf(candidateWeights, 0, inputs).T())
 	prim.MatMulAdd(c.Team(), dX, dGates, rowsOf(gateWeights, 0, inputs).T(), 1)
-	return nil
 }

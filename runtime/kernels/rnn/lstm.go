@@ -61,7 +61,7 @@ func lstmOf(a *op.Attrs) lstm {
 	return l
 }
 
-func newLSTM(a *op.Attrs) (op.Kernel, error) {
+func newLSTM(a *op.Attrs) op.Kernel {
 	l := lstmOf(a)
 	if clip := a.Float("cell_clip"); clip > 0 {
 		l.lowestCell, l.highestCell = []float32{-clip}, []float32{clip}
@@ -94,12 +94,11 @@ func (l lstm) check(s *op.Shapes) tensor.Shape {
 	return s.Joined(x[:l.first], []int{max(batch, previous[0]), cells})
 }
 
-func (l lstm) shape(s *op.Shapes) error {
+func (l lstm) shape(s *op.Shapes) {
 	states := l.check(s)
 	for o := range s.NumOutputs() {
 		s.Set(o, states...)
 	}
-	return nil
 }
 
 // steps returns how many steps are run. The results of any later ones are zeros.
@@ -109,7 +108,7 @@ func (l lstm) steps(c *op.Call) int {
 	}
 	steps, limit := c.Int(0), c.In(l.first+lstmX).Dim(0)
 	if steps < 0 || steps > limit {
-		status.Throw(status.Invalidf("seq_len_max is %d, which is not in the range [0, %d]", steps, limit))
+		status.Refusef("seq_len_max is %d, which is not in the range [0, %d]", steps, limit)
 	}
 	return steps
 }
@@ -124,7 +123,7 @@ func peepholesOf(tensors ...*tensor.Tensor) peepholes {
 }
 
 // run multiplies the inputs of all steps at once, and leaves only the previous output for each step.
-func (l lstm) run(c *op.Call) error {
+func (l lstm) run(c *op.Call) {
 	steps, x, weights := l.steps(c), l.matrix(c, lstmX), l.matrix(c, lstmWeights)
 	cell, output := l.matrix(c, lstmPreviousCell), l.matrix(c, lstmPreviousOutput)
 	batch, cells := cell.Rows, cell.Cols
@@ -134,7 +133,7 @@ func (l lstm) run(c *op.Call) error {
 		clear(outs[o].Data[steps*len(cell.Data):])
 	}
 	if steps == 0 || len(cell.Data) == 0 {
-		return nil
+		return
 	}
 	gates, peep := asMatrix(c.Temp(tensor.Float32, steps*batch, 4*cells)), peepholesOf(c.Inputs()[l.first+lstmInputPeephole:]...)
 	biased := prim.Epilogue[float32]{Bias: op.In[float32](c, l.first+lstmBias)}
@@ -158,7 +157,6 @@ func (l lstm) run(c *op.Call) error {
 		})
 		cell, output = rowsOf(outs[cellState], first, batch), rowsOf(outs[cellOutput], first, batch)
 	}
-	return nil
 }
 
 // blocks divides a row of all four gates.

@@ -9,12 +9,12 @@ import (
 )
 
 func init() {
-	sequence := func(a *op.Attrs) (op.Kernel, error) {
+	sequence := func(a *op.Attrs) op.Kernel {
 		l := lstmOf(a)
 		return kernel(a, l.shapeSequenceGrad, l.runSequenceGrad)
 	}
 	op.Register(
-		op.Def{Name: "LSTMBlockCellGrad", New: func(a *op.Attrs) (op.Kernel, error) {
+		op.Def{Name: "LSTMBlockCellGrad", New: func(a *op.Attrs) op.Kernel {
 			l := lstmOf(a)
 			return kernel(a, l.shapeCellGrad, l.runCellGrad)
 		}},
@@ -32,23 +32,21 @@ func (l lstm) checkGrad(s *op.Shapes) tensor.Shape {
 	return states
 }
 
-func (l lstm) shapeCellGrad(s *op.Shapes) error {
+func (l lstm) shapeCellGrad(s *op.Shapes) {
 	states := l.checkGrad(s)
 	s.Set(0, states...)
 	s.Set(1, states[0], op.MultiplySizes(4, states[1]))
 	for i := range 3 {
 		s.Set(2+i, s.Ranked(lstmInputPeephole+i, 1)...)
 	}
-	return nil
 }
 
 // shapeSequenceGrad gives a slope for each input from x to the bias.
-func (l lstm) shapeSequenceGrad(s *op.Shapes) error {
+func (l lstm) shapeSequenceGrad(s *op.Shapes) {
 	l.checkGrad(s)
 	for o := range s.NumOutputs() {
 		s.Same(o, l.first+o)
 	}
-	return nil
 }
 
 // backward carries the slopes of a sequence from its end to its start.
@@ -103,21 +101,20 @@ func (b *backward) step(c *op.Call, first int, dGates, previous matrix) {
 	}
 }
 
-func (l lstm) runCellGrad(c *op.Call) error {
+func (l lstm) runCellGrad(c *op.Call) {
 	if zeroOutputs(c); c.Out(0).Count() > 0 {
 		nothingLater := c.Temp(tensor.Float32, c.OutShape(0)...)
 		prim.Fill(c.Team(), nothingLater, nil)
 		b := l.backward(c, asMatrix(c.Out(0)), asMatrix(nothingLater), peepholesOf(c.Out(2), c.Out(3), c.Out(4)))
 		b.step(c, 0, asMatrix(c.Out(1)), l.matrix(c, lstmPreviousCell))
 	}
-	return nil
 }
 
 // runSequenceGrad keeps the slopes of the gates of all steps, so that those of x and the weights take a few large products.
-func (l lstm) runSequenceGrad(c *op.Call) error {
+func (l lstm) runSequenceGrad(c *op.Call) {
 	steps, x, weights, firstCell := l.steps(c), l.matrix(c, lstmX), l.matrix(c, lstmWeights), l.matrix(c, lstmPreviousCell)
 	if zeroOutputs(c); steps == 0 || len(firstCell.Data) == 0 {
-		return nil
+		return
 	}
 	team, batch, cells := c.Team(), firstCell.Rows, firstCell.Cols
 	b := l.backward(c, asMatrix(c.Out(lstmPreviousCell)), asMatrix(c.Out(lstmPreviousOutput)),
@@ -140,5 +137,4 @@ func (l lstm) runSequenceGrad(c *op.Call) error {
 	prim.MatMul(team, rowsOf(dWeights, x.Cols, cells), l.matrix(c, lstmPreviousOutput).T(), rowsOf(dGates, 0, batch))
 	prim.MatMulAdd(team, rowsOf(dWeights, x.Cols, cells), rowsOf(l.matrix(c, lstmSaved+cellOutput), 0, later).T(), rowsOf(dGates, batch, later), 1)
 	prim.Reduce(team, prim.OpAdd, c.Out(lstmBias), allGates, []int{0})
-	return nil
 }

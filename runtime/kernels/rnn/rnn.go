@@ -10,8 +10,8 @@ import (
 
 type matrix = prim.Matrix[float32]
 
-func kernel(a *op.Attrs, rule func(*op.Shapes) error, run func(*op.Call) error) (op.Kernel, error) {
-	return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{tensor.Float32: run})}, nil
+func kernel(a *op.Attrs, rule func(*op.Shapes), run func(*op.Call)) op.Kernel {
+	return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{tensor.Float32: run})}
 }
 
 // asMatrix returns t as the rows along its last axis.

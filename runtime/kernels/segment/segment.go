@@ -37,11 +37,11 @@ func (r reduction) types() op.Types {
 }
 
 // kernel returns an op's kernel. Sums and products of halves are formed in float32.
-func (r reduction) kernel(a *op.Attrs, rule func(*op.Shapes) error, run func(*op.Call) error) (op.Kernel, error) {
+func (r reduction) kernel(a *op.Attrs, rule func(*op.Shapes), run func(*op.Call)) op.Kernel {
 	if a.Type("T").Is(tensor.Halves) && !r.picksExtreme() {
 		run = a.Typed("T", op.Runs{tensor.Float32: run})
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
 // largestFloats holds the largest finite value of each float.
@@ -91,7 +91,7 @@ func segmentCount(s *op.Shapes, i int) int {
 	}
 	count := s.Sizes(i)[0]
 	if count < 0 && s.Known(i) {
-		status.Throw(status.Invalidf("%s must not be negative, got %d", s.Name(i), count))
+		status.Refusef("%s must not be negative, got %d", s.Name(i), count)
 	}
 	return count
 }
@@ -101,7 +101,7 @@ func checkedIndexes(c *op.Call, i, lowest, limit int) []int {
 	indexes := c.ReadIndexes(i)
 	for at, index := range indexes {
 		if index < lowest || index >= limit {
-			status.Throw(status.Invalidf("element %d of %s is %d, which is not in the range [0, %d)", at, c.Name(i), index, limit))
+			status.Refusef("element %d of %s is %d, which is not in the range [0, %d)", at, c.Name(i), index, limit)
 		}
 	}
 	return indexes

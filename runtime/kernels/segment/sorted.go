@@ -13,18 +13,17 @@ import (
 
 func init() {
 	for name, r := range map[string]reduction{"Sum": sum, "Prod": product, "Min": minimum, "Max": maximum, "Mean": mean} {
-		build := func(a *op.Attrs) (op.Kernel, error) { return r.kernel(a, shapeSorted, r.runSorted) }
+		build := func(a *op.Attrs) op.Kernel { return r.kernel(a, shapeSorted, r.runSorted) }
 		op.Register(op.Def{Name: "Segment" + name, Types: r.types(), New: build})
 	}
 }
 
-func shapeSorted(s *op.Shapes) error {
+func shapeSorted(s *op.Shapes) {
 	ids, data := s.Ranked(1, 1), s.AtLeast(0, 1)
 	if !tensor.SizesMatch(ids[0], data[0]) {
-		return status.Invalidf("there must be a segment id for each of the %d rows of data, got %d", data[0], ids[0])
+		status.Refusef("there must be a segment id for each of the %d rows of data, got %d", data[0], ids[0])
 	}
 	s.Set(0, withRows(s, tensor.Unknown, data)...)
-	return nil
 }
 
 // sortedIDs returns input i, whose elements must not be negative or fall, and how many segments they name.
@@ -32,22 +31,21 @@ func sortedIDs(c *op.Call, i int) (ids []int, segments int) {
 	ids, previous := c.ReadIndexes(i), 0
 	for at, id := range ids {
 		if id < previous || id == math.MaxInt {
-			status.Throw(status.Invalidf("segment ids must be sorted and in the range [0, 2^63-1), and element %d is %d", at, id))
+			status.Refusef("segment ids must be sorted and in the range [0, 2^63-1), and element %d is %d", at, id)
 		}
 		previous, segments = id, id+1
 	}
 	return ids, segments
 }
 
-func (r reduction) runSorted(c *op.Call) error {
+func (r reduction) runSorted(c *op.Call) {
 	ids, segments := sortedIDs(c, 1)
 	out := c.Allocate(0, withRows(&c.Shapes, segments, c.Shape(0))...)
 	if !r.picksExtreme() || out.Count() == 0 {
 		r.reduceRows(c, out, ids, nil)
-		return nil
+		return
 	}
 	r.pickExtremes(c, out, boundsOf(c, ids, segments))
-	return nil
 }
 
 // boundsOf returns where each segment starts among the sorted ids, and where the last ends.

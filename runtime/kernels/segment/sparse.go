@@ -19,11 +19,11 @@ const (
 
 func init() {
 	for name, r := range map[string]reduction{"Sum": sum, "Mean": mean, "SqrtN": sqrtN} {
-		forward := func(a *op.Attrs) (op.Kernel, error) {
+		forward := func(a *op.Attrs) op.Kernel {
 			a.Ignore("sparse_gradient") // It chooses between the two gradients.
 			return r.kernel(a, shapeSparse, r.runSparse)
 		}
-		backward := func(a *op.Attrs) (op.Kernel, error) { return r.kernel(a, shapeSparse, r.runSparseGrad) }
+		backward := func(a *op.Attrs) op.Kernel { return r.kernel(a, shapeSparse, r.runSparseGrad) }
 		name = "SparseSegment" + name
 		op.Register(
 			op.Def{Name: name, New: forward},
@@ -37,9 +37,9 @@ func init() {
 // listsRows reports whether the op is a gradient that gives only the rows in use, and their indexes.
 func listsRows(s *op.Shapes) bool { return s.NumOutputs() > 1 }
 
-func shapeSparse(s *op.Shapes) error {
+func shapeSparse(s *op.Shapes) {
 	if indices, ids := s.Ranked(indicesInput, 1), s.Ranked(idsInput, 1); !indices.Compatible(ids) {
-		return status.Invalidf("indices and segment_ids must have one length, got %d and %d", indices[0], ids[0])
+		status.Refusef("indices and segment_ids must have one length, got %d and %d", indices[0], ids[0])
 	}
 	rows := tensor.Unknown
 	if s.NumInputs() > rowsInput {
@@ -50,23 +50,21 @@ func shapeSparse(s *op.Shapes) error {
 		s.Set(1, rows)
 	}
 	s.Set(0, withRows(s, rows, s.AtLeast(dataInput, 1))...)
-	return nil
 }
 
-func (r reduction) runSparse(c *op.Call) error {
+func (r reduction) runSparse(c *op.Call) {
 	ids, segments := sortedIDs(c, idsInput)
 	if c.NumInputs() > rowsInput {
 		if segments > c.Int(rowsInput) {
-			return status.Invalidf("the segment id %d is not below num_segments, which is %d", segments-1, c.Int(rowsInput))
+			status.Refusef("the segment id %d is not below num_segments, which is %d", segments-1, c.Int(rowsInput))
 		}
 		segments = c.Int(rowsInput)
 	}
 	from := checkedIndexes(c, indicesInput, 0, c.In(dataInput).Dim(0))
 	r.reduceRows(c, c.Allocate(0, withRows(&c.Shapes, segments, c.Shape(dataInput))...), ids, from)
-	return nil
 }
 
-func (r reduction) runSparseGrad(c *op.Call) error {
+func (r reduction) runSparseGrad(c *op.Call) {
 	gradient, rows := c.In(dataInput), c.Int(rowsInput)
 	var ids, to []int
 	if rows > 0 {
@@ -83,7 +81,6 @@ func (r reduction) runSparseGrad(c *op.Call) error {
 	}
 	prim.Fill(c.Team(), out, nil)
 	prim.CombineRows(c.Team(), out, gradient, rowWidth(out), to, ids, prim.CombineAdd)
-	return nil
 }
 
 // listRows makes output 1 the distinct indexes in order, replaces each index by its place there, and returns how

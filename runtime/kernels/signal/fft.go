@@ -31,24 +31,23 @@ type transform struct {
 // costPerPoint is a rough cost of a transform, in additions for each point.
 const costPerPoint = 64
 
-func (t transform) newComplex(a *op.Attrs) (op.Kernel, error) {
-	shape := func(s *op.Shapes) error {
+func (t transform) newComplex(a *op.Attrs) op.Kernel {
+	shape := func(s *op.Shapes) {
 		s.AtLeast(0, t.axes)
-		return op.ShapeUnchanged(s)
+		op.ShapeUnchanged(s)
 	}
 	return op.Kernel{Shape: shape, Run: a.Typed("Tcomplex", op.Runs{
 		tensor.Complex64: runComplex[complex64](t), tensor.Complex128: runComplex[complex128](t),
-	})}, nil
+	})}
 }
 
-func runComplex[C tensor.Complex](t transform) func(*op.Call) error {
-	return func(c *op.Call) error {
+func runComplex[C tensor.Complex](t transform) func(*op.Call) {
+	return func(c *op.Call) {
 		src, out := c.In(0), c.OutReusing(0, 0)
 		for axis := out.Rank() - 1; axis >= out.Rank()-t.axes && out.Count() > 0; axis-- {
 			alongAxis[C](c.Team(), out, src, axis, t.inverse)
 			src = out
 		}
-		return nil
 	}
 }
 
@@ -77,19 +76,18 @@ func alongAxis[C tensor.Complex](team parallel.Team, out, in *tensor.Tensor, axi
 	})
 }
 
-func (t transform) newReal(a *op.Attrs) (op.Kernel, error) {
+func (t transform) newReal(a *op.Attrs) op.Kernel {
 	realType, complexType := a.Type("Treal"), a.Type("Tcomplex")
 	run := runReal[float32, complex64]
 	if realType == tensor.Float64 {
 		run = runReal[float64, complex128]
 	}
-	return op.Kernel{Shape: t.shapeReal, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: t.shapeReal, Run: func(c *op.Call) {
 		if 2*realType.Size() != complexType.Size() {
-			return status.Invalidf("Treal and Tcomplex must have the same precision, got %v and %v", realType, complexType)
+			status.Refusef("Treal and Tcomplex must have the same precision, got %v and %v", realType, complexType)
 		}
 		run(c, t)
-		return nil
-	}}, nil
+	}}
 }
 
 // sides returns the sizes that a real transform reads and writes along one of its axes.
@@ -104,9 +102,9 @@ func (t transform) sides(axis, length int) (read, written int) {
 	return length, spectrum
 }
 
-func (t transform) shapeReal(s *op.Shapes) error {
+func (t transform) shapeReal(s *op.Shapes) {
 	if given := s.Ranked(1, 1); !tensor.SizesMatch(given[0], t.axes) {
-		return status.Invalidf("fft_length must have shape [%d], got %v", t.axes, given)
+		status.Refusef("fft_length must have shape [%d], got %v", t.axes, given)
 	}
 	in := s.AtLeast(0, t.axes)
 	first := len(in) - t.axes
@@ -115,12 +113,11 @@ func (t transform) shapeReal(s *op.Shapes) error {
 	for axis, length := range s.AsShape(1) {
 		read, written := t.sides(axis, length)
 		if size := in[first+axis]; size > 0 && size < read {
-			return status.Invalidf("axis %d of the input has size %d, and an fft_length of %d needs at least %d", first+axis, size, length, read)
+			status.Refusef("axis %d of the input has size %d, and an fft_length of %d needs at least %d", first+axis, size, length, read)
 		}
 		out[first+axis] = written
 	}
 	s.Set(0, out...)
-	return nil
 }
 
 func runReal[R tensor.Float, C tensor.Complex](c *op.Call, t transform) {

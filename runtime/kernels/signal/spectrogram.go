@@ -21,29 +21,28 @@ type spectrogram struct {
 	squared                bool
 }
 
-func newSpectrogram(a *op.Attrs) (op.Kernel, error) {
+func newSpectrogram(a *op.Attrs) op.Kernel {
 	g := spectrogram{window: a.Int("window_size"), stride: a.Int("stride"), squared: a.Bool("magnitude_squared")}
 	if g.window < 2 || g.window > limits.SpectrogramWindow || g.stride < 1 {
-		return op.Kernel{}, status.Invalidf("window_size must be from 2 to %d and stride positive, got %d and %d", limits.SpectrogramWindow, g.window, g.stride)
+		status.Refusef("window_size must be from 2 to %d and stride positive, got %d and %d", limits.SpectrogramWindow, g.window, g.stride)
 	}
 	g.length = 1 << bits.Len(uint(g.window-1))
-	return op.Kernel{Shape: g.shape, Run: g.run}, nil
+	return op.Kernel{Shape: g.shape, Run: g.run}
 }
 
-func (g spectrogram) shape(s *op.Shapes) error {
+func (g spectrogram) shape(s *op.Shapes) {
 	sound := s.Ranked(0, 2)
 	frames := min(sound[0], 0)
 	if sound[0] >= g.window {
 		frames = 1 + (sound[0]-g.window)/g.stride
 	}
 	s.Set(0, sound[1], frames, g.length/2+1)
-	return nil
 }
 
-func (g spectrogram) run(c *op.Call) error {
+func (g spectrogram) run(c *op.Call) {
 	dst, sound := op.Out[float32](c, 0), op.In[float32](c, 0)
 	if len(dst) == 0 {
-		return nil
+		return
 	}
 	channels, frames, bins := c.OutShape(0)[0], c.OutShape(0)[1], c.OutShape(0)[2]
 	hann := buffer.Make[float64](g.window)
@@ -69,7 +68,6 @@ func (g spectrogram) run(c *op.Call) error {
 			}
 		})
 	})
-	return nil
 }
 
 // mfcc sums the magnitudes of a spectrum in triangular bands, evenly spaced on the mel scale, and takes a cosine
@@ -79,28 +77,27 @@ type mfcc struct {
 	bands, coefficients int
 }
 
-func newMfcc(a *op.Attrs) (op.Kernel, error) {
+func newMfcc(a *op.Attrs) op.Kernel {
 	m := mfcc{
 		lowest: float64(a.Float("lower_frequency_limit")), highest: float64(a.Float("upper_frequency_limit")),
 		bands: a.Int("filterbank_channel_count"), coefficients: a.Int("dct_coefficient_count"),
 	}
 	if valid := m.lowest >= 0 && m.highest > m.lowest; !valid {
-		return op.Kernel{}, status.Invalidf("the frequency limits must ascend from 0 or more, got %v and %v", m.lowest, m.highest)
+		status.Refusef("the frequency limits must ascend from 0 or more, got %v and %v", m.lowest, m.highest)
 	}
 	if m.coefficients < 1 || m.coefficients > m.bands || m.bands > limits.MfccCosines/m.coefficients {
-		return op.Kernel{}, status.Invalidf("dct_coefficient_count must be from 1 to filterbank_channel_count, and their product at most %d, got %d and %d",
+		status.Refusef("dct_coefficient_count must be from 1 to filterbank_channel_count, and their product at most %d, got %d and %d",
 			limits.MfccCosines, m.coefficients, m.bands)
 	}
-	return op.Kernel{Shape: m.shape, Run: m.run}, nil
+	return op.Kernel{Shape: m.shape, Run: m.run}
 }
 
-func (m mfcc) shape(s *op.Shapes) error {
+func (m mfcc) shape(s *op.Shapes) {
 	spectra := s.Ranked(0, 3)
 	if s.Ranked(1, 0); spectra[2] == 0 || spectra[2] == 1 {
-		return status.Invalidf("the spectrogram must have at least 2 frequencies, got shape %v", spectra)
+		status.Refusef("the spectrogram must have at least 2 frequencies, got shape %v", spectra)
 	}
 	s.Set(0, spectra[0], spectra[1], m.coefficients)
-	return nil
 }
 
 func mel(hertz float64) float64 { return 1127 * math.Log1p(hertz/700) }
@@ -122,16 +119,16 @@ func (m mfcc) shares(binWidth float64, last int) []binShare {
 	return shares
 }
 
-func (m mfcc) run(c *op.Call) error {
+func (m mfcc) run(c *op.Call) {
 	const leastSum = 1e-12
 	dst, spectra, bins, rate := op.Out[float32](c, 0), op.In[float32](c, 0), c.Shape(0)[2], c.Int(1)
 	if rate <= 0 {
-		return status.Invalidf("sample_rate must be positive, got %d", rate)
+		status.Refusef("sample_rate must be positive, got %d", rate)
 	}
 	binWidth := 0.5 * float64(rate) / float64(bins-1)
 	if len(dst) == 0 || m.highest/binWidth >= float64(bins) { // TensorFlow answers zeros if the spectrum stops short of the limit.
 		clear(dst)
-		return nil
+		return
 	}
 	shares, cosines := m.shares(binWidth, int(m.highest/binWidth)), buffer.Make[float64](m.coefficients*m.bands)
 	for i := range cosines {
@@ -159,5 +156,4 @@ func (m mfcc) run(c *op.Call) error {
 			}
 		}
 	})
-	return nil
 }

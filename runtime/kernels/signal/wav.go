@@ -65,22 +65,19 @@ func parseWav(contents string) (format wavFormat, data string, err error) {
 	return format, data, nil
 }
 
-func newDecodeWav(a *op.Attrs) (op.Kernel, error) {
+func newDecodeWav(a *op.Attrs) op.Kernel {
 	wanted := tensor.Shape{a.Int("desired_samples"), a.Int("desired_channels")}
 	if min(wanted[0], wanted[1]) < tensor.Unknown {
-		return op.Kernel{}, status.Invalidf("desired_samples and desired_channels must be -1 or more, got %d and %d", wanted[0], wanted[1])
+		status.Refusef("desired_samples and desired_channels must be -1 or more, got %d and %d", wanted[0], wanted[1])
 	}
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		s.Ranked(0, 0)
 		s.Set(0, wanted...)
 		s.Set(1)
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		format, data, err := parseWav(op.In[string](c, 0)[0])
-		if err != nil {
-			return err
-		}
+		status.Check(err)
 		stored := tensor.Shape{len(data) / int(format.BytesPerFrame), int(format.Channels)}
 		dims := tensor.Shape{stored[0], stored[1]}
 		for i, size := range wanted {
@@ -97,29 +94,26 @@ func newDecodeWav(a *op.Attrs) (op.Kernel, error) {
 			}
 		}
 		op.Out[int32](c, 1)[0] = int32(format.SampleRate)
-		return nil
-	}}, nil
+	}}
 }
 
-func shapeEncodeWav(s *op.Shapes) error {
+func shapeEncodeWav(s *op.Shapes) {
 	s.Ranked(0, 2)
 	s.Ranked(1, 0)
-	return op.ShapesScalar(s)
+	op.ShapesScalar(s)
 }
 
-func runEncodeWav(c *op.Call) error {
-	file, err := EncodeWAV(op.In[float32](c, 0), c.Shape(0)[1], c.Int(1))
-	op.Out[string](c, 0)[0] = string(file)
-	return err
+func runEncodeWav(c *op.Call) {
+	op.Out[string](c, 0)[0] = string(EncodeWAV(op.In[float32](c, 0), c.Shape(0)[1], c.Int(1)))
 }
 
 // EncodeWAV returns a file of 16-bit samples. Sound holds levels from -1 to 1, with the channels interleaved.
-func EncodeWAV(sound []float32, channels, rate int) ([]byte, error) {
+func EncodeWAV(sound []float32, channels, rate int) []byte {
 	switch {
 	case channels == 0 || channels > maxWavChannels || len(sound) > (math.MaxUint32-wavHeaderSize)/2:
-		return nil, status.Invalidf("a WAV file holds from 1 to %d channels and less than 4 GiB, got %d channels and %d samples", maxWavChannels, channels, len(sound))
+		status.Refusef("a WAV file holds from 1 to %d channels and less than 4 GiB, got %d channels and %d samples", maxWavChannels, channels, len(sound))
 	case rate <= 0 || rate > math.MaxInt32:
-		return nil, status.Invalidf("sample_rate must be from 1 to %d, got %d", math.MaxInt32, rate)
+		status.Refusef("sample_rate must be from 1 to %d, got %d", math.MaxInt32, rate)
 	}
 	format, size := pcm16(uint16(channels), uint32(rate)), 2*len(sound)
 	header := bytes.NewBuffer(buffer.Make[byte](wavHeaderSize + size)[:0])
@@ -130,5 +124,5 @@ func EncodeWAV(sound []float32, channels, rate int) ([]byte, error) {
 	for _, level := range sound {
 		file = binary.LittleEndian.AppendUint16(file, uint16(int16(min(max(math.Round(float64(level)*fullScale), -fullScale), fullScale-1))))
 	}
-	return file, nil
+	return file
 }

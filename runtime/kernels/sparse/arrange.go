@@ -20,43 +20,40 @@ func init() {
 	)
 }
 
-func shapeReorder(s *op.Shapes) error {
+func shapeReorder(s *op.Shapes) {
 	count, rank := partsAt(0).check(s)
 	s.Set(0, count, rank)
 	s.Set(1, count)
-	return nil
 }
 
-func runReorder(c *op.Call) error {
+func runReorder(c *op.Call) {
 	e := partsAt(0).read(c)
 	order := e.sorted(c)
 	if slices.IsSorted(order) {
 		c.SetOut(0, c.In(0))
 		c.SetOut(1, e.values)
-		return nil
+		return
 	}
 	e.emit(c, order)
 	c.SetOut(1, picked(c, e.values, order))
-	return nil
 }
 
-func shapeReshape(s *op.Shapes) error {
+func shapeReshape(s *op.Shapes) {
 	indices, rank := s.Ranked(0, 2), s.Ranked(2, 1)[0]
 	s.Want(1, indices[1])
 	s.Set(0, indices[0], rank)
 	s.Set(1, rank)
-	return nil
 }
 
 // completeShape fills in the size of shape that is -1, if one is, so that it has count elements.
-func completeShape(shape tensor.Shape, count int) error {
+func completeShape(shape tensor.Shape, count int) {
 	open, known := slices.Index(shape, unknown), 1
 	for axis, size := range shape {
 		if axis == open {
 			continue
 		}
 		if size < 0 {
-			return status.Invalidf("new_shape may have one -1 and no other negative size, got %v", []int(shape))
+			status.Refusef("new_shape may have one -1 and no other negative size, got %v", []int(shape))
 		}
 		known = op.MultiplySizes(known, size)
 	}
@@ -65,24 +62,21 @@ func completeShape(shape tensor.Shape, count int) error {
 	case open >= 0 && known > 0 && count%known == 0:
 		shape[open] = count / known
 	default:
-		return status.Invalidf("cannot reshape %d elements to the shape %v", count, []int(shape))
+		status.Refusef("cannot reshape %d elements to the shape %v", count, []int(shape))
 	}
-	return nil
 }
 
-func runReshape(c *op.Call) error {
+func runReshape(c *op.Call) {
 	in, from, to := pointsAt(c, 0), tensor.Shape(c.ReadIndexes(1)), tensor.Shape(c.Indexes(2))
 	count := status.Must(from.CheckedCount())
-	if err := completeShape(to, count); err != nil {
-		return err
-	}
+	completeShape(to, count)
 	if emit.Ints(c, 1, to...); from.Equal(to) {
 		c.SetOut(0, c.In(0))
-		return nil
+		return
 	}
 	out := outputPoints(c, 0, in.count, len(to))
 	if count == 0 && in.count > 0 {
-		return status.Invalidf("the shape %v has no room for %d entries", from, in.count)
+		status.Refusef("the shape %v has no room for %d entries", from, in.count)
 	}
 	fromStrides, toStrides := from.Strides(), to.Strides()
 	for n := 0; n < in.count && out.rank > 0; n++ {
@@ -94,13 +88,12 @@ func runReshape(c *op.Call) error {
 			point[axis], offset = offset/stride, offset%stride
 		}
 	}
-	return nil
 }
 
-func newConcat(a *op.Attrs) (op.Kernel, error) {
+func newConcat(a *op.Attrs) op.Kernel {
 	operands, concatDim := a.Int("N"), a.Int("concat_dim")
 	operand := func(i int) parts { return parts{i, operands + i, 2*operands + i} }
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		total, rank := 0, unknown
 		for i := range operands {
 			s.Want(operand(i).shape, rank)
@@ -108,9 +101,8 @@ func newConcat(a *op.Attrs) (op.Kernel, error) {
 			total, rank = op.AddSizes(total, count), max(rank, own)
 		}
 		setSparse(s, total, rank)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		shape := c.Indexes(operand(0).shape)
 		axis, all := op.Axis(concatDim, len(shape)), newPoints(c, c.OutShape(0)[0], len(shape))
 		shape[axis] = 0
@@ -118,7 +110,7 @@ func newConcat(a *op.Attrs) (op.Kernel, error) {
 		for i := range operands {
 			e := operand(i).read(c)
 			if !slices.Equal(e.shape[:axis], shape[:axis]) || !slices.Equal(e.shape[axis+1:], shape[axis+1:]) {
-				return status.Invalidf("%s is %v, and must equal %v except on axis %d", c.Name(operand(i).shape), e.shape, c.Ints(operand(0).shape), axis)
+				status.Refusef("%s is %v, and must equal %v except on axis %d", c.Name(operand(i).shape), e.shape, c.Ints(operand(0).shape), axis)
 			}
 			for at := copy(rest, e.coordinates) - e.rank + axis; at >= 0; at -= e.rank {
 				rest[at] += shape[axis]
@@ -129,9 +121,8 @@ func newConcat(a *op.Attrs) (op.Kernel, error) {
 		all.emit(c, order)
 		c.SetOut(1, picked(c, chained(c, c.Inputs()[operands:2*operands]...), order))
 		emit.Ints(c, 2, shape...)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
 // emitWindow makes the outputs at out the listed entries, with their coordinates counted from a corner.
@@ -146,7 +137,7 @@ func (e *entries) emitWindow(c *op.Call, out parts, kept, corner, shape []int) {
 	emit.Ints(c, out.shape, shape...)
 }
 
-func shapeSplit(s *op.Shapes) error {
+func shapeSplit(s *op.Shapes) {
 	s.Ranked(0, 0)
 	_, rank := partsAt(1).check(s)
 	for o, pieces := 0, s.NumOutputs()/3; o < pieces; o++ {
@@ -154,15 +145,14 @@ func shapeSplit(s *op.Shapes) error {
 		s.Set(pieces+o, unknown)
 		s.Set(2*pieces+o, rank)
 	}
-	return nil
 }
 
 // runSplit gives what is left over from an even split to the first pieces, one index each.
-func runSplit(c *op.Call) error {
+func runSplit(c *op.Call) {
 	e, pieces := partsAt(1).read(c), c.NumOutputs()/3
 	axis := op.Axis(c.Int(0), e.rank)
 	if pieces > e.shape[axis] {
-		return status.Invalidf("cannot split axis %d, whose size is %d, into %d pieces", axis, e.shape[axis], pieces)
+		status.Refusef("cannot split axis %d, whose size is %d, into %d pieces", axis, e.shape[axis], pieces)
 	}
 	e.checkBounds(c)
 	size, longer, owners := e.shape[axis]/pieces, e.shape[axis]%pieces, c.IndexRoom(e.count)
@@ -182,20 +172,18 @@ func runSplit(c *op.Call) error {
 		e.emitWindow(c, parts{o, pieces + o, 2*pieces + o}, order[splits[o]:splits[o+1]], corner, shape)
 		corner[axis] += shape[axis]
 	}
-	return nil
 }
 
 const sliceStartInput, sliceSizeInput = 3, 4
 
-func shapeSlice(s *op.Shapes) error {
+func shapeSlice(s *op.Shapes) {
 	_, rank := partsAt(0).check(s)
 	s.Want(sliceStartInput, rank)
 	s.Want(sliceSizeInput, rank)
 	setSparse(s, unknown, rank)
-	return nil
 }
 
-func runSlice(c *op.Call) error {
+func runSlice(c *op.Call) {
 	e, starts, sizes := partsAt(0).read(c), c.ReadIndexes(sliceStartInput), c.ReadIndexes(sliceSizeInput)
 	checkSizes("size", sizes)
 	shape := c.Dims(e.rank)
@@ -221,5 +209,4 @@ func runSlice(c *op.Call) error {
 		}
 	}
 	e.emitWindow(c, partsAt(0), kept, starts, shape)
-	return nil
 }

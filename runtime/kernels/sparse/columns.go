@@ -33,7 +33,7 @@ type columnSource struct {
 func listInput(a *op.Attrs, name string, count int) int {
 	start, end := a.Inputs(name)
 	if end-start != count {
-		status.Throw(status.Invalidf("%s must have a tensor for each of %d columns, got %d", name, count, end-start))
+		status.Refusef("%s must have a tensor for each of %d columns, got %d", name, count, end-start)
 	}
 	return start
 }

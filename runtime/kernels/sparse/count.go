@@ -35,7 +35,7 @@ var denseBatches = batching{
 	shape: func(s *op.Shapes) tensor.Shape {
 		shape := s.AtLeast(0, 1)
 		if len(shape) > 2 {
-			status.Throw(status.Invalidf("values must be a vector or a matrix, got shape %v", shape))
+			status.Refusef("values must be a vector or a matrix, got shape %v", shape)
 		}
 		return shape[:len(shape)-1]
 	},
@@ -70,7 +70,7 @@ var raggedBatches = batching{
 	shape: func(s *op.Shapes) tensor.Shape {
 		splits := s.Ranked(0, 1)[0]
 		if splits == 0 {
-			status.Throw(status.Invalidf("splits must not be empty"))
+			status.Refusef("splits must not be empty")
 		}
 		return s.Joined([]int{max(splits-1, unknown)})
 	},
@@ -91,7 +91,7 @@ func (b batching) read(c *op.Call) (values, batches []int) {
 	values = c.ReadIndexes(b.values)
 	for i, value := range values {
 		if value < 0 {
-			status.Throw(status.Invalidf("values must not be negative, and element %d is %d", i, value))
+			status.Refusef("values must not be negative, and element %d is %d", i, value)
 		}
 	}
 	return values, b.batches(c)
@@ -116,19 +116,18 @@ func (b batching) tally(c *op.Call, out *tensor.Tensor, places []int, binary boo
 }
 
 // bincount returns the New of an op with a dense result, which drops the values from its size on.
-func bincount(b batching) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func bincount(b batching) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		binary := a.Bool("binary_output")
 		sizeInput, _ := a.Inputs("size")
-		rule := func(s *op.Shapes) error {
+		rule := func(s *op.Shapes) {
 			s.Ranked(sizeInput, 0)
 			batches := b.shape(s)
 			s.Set(0, s.Joined(batches, []int{unknown})...)
 			checkSizes("size", s.Ints(sizeInput))
 			s.Set(0, s.Joined(batches, s.Ints(sizeInput))...)
-			return nil
 		}
-		run := func(c *op.Call) error {
+		run := func(c *op.Call) {
 			out := c.Out(0)
 			values, places := b.read(c)
 			for i, value := range values {
@@ -137,27 +136,25 @@ func bincount(b batching) func(*op.Attrs) (op.Kernel, error) {
 				}
 			}
 			b.tally(c, out, places, binary)
-			return nil
 		}
-		return op.Kernel{Shape: rule, Run: run}, nil
+		return op.Kernel{Shape: rule, Run: run}
 	}
 }
 
-func (b batching) shapeCounted(s *op.Shapes) error {
+func (b batching) shapeCounted(s *op.Shapes) {
 	setSparse(s, unknown, unknown)
 	setSparse(s, unknown, len(b.shape(s))+1)
-	return nil
 }
 
 // sparseCount returns the New of an op that lists only the values that occur.
-func sparseCount(b batching) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func sparseCount(b batching) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		binary, minLength, maxLength := a.Bool("binary_output"), a.Int("minlength"), a.Int("maxlength")
-		run := func(c *op.Call) error {
+		run := func(c *op.Call) {
 			values, places := b.read(c)
 			shape := c.Joined(b.shape(&c.Shapes), []int{max(minLength, 1)})
 			if len(shape) > 1 && shape[0] == 0 {
-				return status.Invalidf("there must be a batch to count, got values of shape %v in none", c.Shape(b.values))
+				status.Refusef("there must be a batch to count, got values of shape %v in none", c.Shape(b.values))
 			}
 			pairs, last := newPoints(c, len(values), len(shape)), len(shape)-1
 			for i, value := range values {
@@ -180,8 +177,7 @@ func sparseCount(b batching) func(*op.Attrs) (op.Kernel, error) {
 			pairs.emit(c, firsts)
 			b.tally(c, c.Allocate(1, len(firsts)), places, binary)
 			emit.Ints(c, 2, shape...)
-			return nil
 		}
-		return op.Kernel{Shape: b.shapeCounted, Run: run}, nil
+		return op.Kernel{Shape: b.shapeCounted, Run: run}
 	}
 }

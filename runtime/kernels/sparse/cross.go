@@ -46,7 +46,7 @@ func crossesOf(c *op.Call, sources []columnSource) crosses {
 			x.splits = c.ZeroedIndexes(len(next.splits))
 		}
 		if len(next.splits) != len(x.splits) {
-			status.Throw(status.Invalidf("%s has %d rows, and the first column has %d", c.Name(source.values), len(next.splits)-1, len(x.splits)-1))
+			status.Refusef("%s has %d rows, and the first column has %d", c.Name(source.values), len(next.splits)-1, len(x.splits)-1)
 		}
 		x.columns = append(x.columns, next)
 	}
@@ -191,9 +191,9 @@ func valuesByDType(a *op.Attrs, dtype tensor.DType, o int) func(*op.Call, crosse
 }
 
 // sparseCross returns the kernel of an op with a sparse result. More holds the shapes of the inputs after the columns.
-func sparseCross(a *op.Attrs, emitValues func(*op.Call, crosses), more ...tensor.Shape) (op.Kernel, error) {
+func sparseCross(a *op.Attrs, emitValues func(*op.Call, crosses), more ...tensor.Shape) op.Kernel {
 	sources := append(sparseSources(a, "indices", "values", "shapes"), denseSources(a)...)
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		for _, source := range sources {
 			source.check(s)
 		}
@@ -201,27 +201,25 @@ func sparseCross(a *op.Attrs, emitValues func(*op.Call, crosses), more ...tensor
 			s.Want(s.NumInputs()-len(more)+i, shape...)
 		}
 		setSparse(s, unknown, 2)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		x := crossesOf(c, sources)
 		emitValues(c, x)
 		x.emitLayout(c)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
-func newSparseCross(a *op.Attrs) (op.Kernel, error) {
+func newSparseCross(a *op.Attrs) op.Kernel {
 	a.Ignore("internal_type") // Features are read in their own dtypes.
 	return sparseCross(a, valuesByDType(a, a.Type("out_type"), 1))
 }
 
-func newSparseCrossV2(a *op.Attrs) (op.Kernel, error) {
+func newSparseCrossV2(a *op.Attrs) op.Kernel {
 	return sparseCross(a, func(c *op.Call, x crosses) { x.emitTexts(c, 1, op.In[string](c, c.NumInputs()-1)[0]) }, nil)
 }
 
-func newSparseCrossHashed(a *op.Attrs) (op.Kernel, error) {
+func newSparseCrossHashed(a *op.Attrs) op.Kernel {
 	bucketsInput, _ := a.Inputs("num_buckets")
 	emitValues := func(c *op.Call, x crosses) {
 		strong, salt, hash := op.In[bool](c, bucketsInput+1)[0], op.In[uint64](c, bucketsInput+2), farm.Fingerprint64
@@ -233,21 +231,19 @@ func newSparseCrossHashed(a *op.Attrs) (op.Kernel, error) {
 	return sparseCross(a, emitValues, nil, nil, tensor.Shape{2})
 }
 
-func newRaggedCross(a *op.Attrs) (op.Kernel, error) {
+func newRaggedCross(a *op.Attrs) op.Kernel {
 	sources, emitValues := orderedSources(a), valuesByDType(a, a.Type("out_values_type"), 0)
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		for _, source := range sources {
 			source.check(s)
 		}
 		s.Set(0, unknown)
 		s.Set(1, unknown)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		x := crossesOf(c, sources)
 		emitValues(c, x)
 		emit.Ints(c, 1, x.splits...)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }

@@ -22,24 +22,23 @@ func init() {
 func looseIndices(s *op.Shapes) (count, rank int) {
 	shape := s.Joined(s.Shape(0), []int{1, 1})
 	if len(s.Shape(0)) > 2 {
-		status.Throw(status.Invalidf("sparse_indices must be a scalar, a vector or a matrix, got shape %v", s.Shape(0)))
+		status.Refusef("sparse_indices must be a scalar, a vector or a matrix, got shape %v", s.Shape(0))
 	}
 	return shape[0], shape[1]
 }
 
-func newToDense(a *op.Attrs) (op.Kernel, error) {
+func newToDense(a *op.Attrs) op.Kernel {
 	const shapeInput, valuesInput, defaultInput = 1, 2, 3
 	validates := a.Bool("validate_indices")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Ranked(defaultInput, 0)
 		s.Set(0, s.AsShape(shapeInput)...)
 		count, rank := looseIndices(s)
 		if s.Want(shapeInput, rank); len(s.Shape(valuesInput)) > 0 {
 			s.Want(valuesInput, count)
 		}
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		count, rank := looseIndices(&c.Shapes)
 		out := c.Out(0)
 		e := entries{points: pointsOf(c, c.In(0), count, rank), values: c.In(valuesInput), shape: out.Shape()}
@@ -53,51 +52,46 @@ func newToDense(a *op.Attrs) (op.Kernel, error) {
 		}
 		prim.Fill(c.Team(), out, c.In(defaultInput))
 		prim.Scatter(c.Team(), out, e.values, prim.PickRows(out, 1, offsets))
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
 // denseInput is the dense operand that follows a sparse one.
 const denseInput = 3
 
-func shapeDenseAdd(s *op.Shapes) error {
+func shapeDenseAdd(s *op.Shapes) {
 	s.Same(0, denseInput)
 	partsAt(0).check(s)
 	s.Want(denseInput, s.AsShape(2)...)
-	return nil
 }
 
-func runDenseAdd(c *op.Call) error {
+func runDenseAdd(c *op.Call) {
 	e, dense := partsAt(0).read(c), c.In(denseInput)
 	offsets, out := e.offsets(c, e.shape.Strides()), c.OutReusing(0, denseInput)
 	if out.Pointer() != dense.Pointer() {
 		prim.Copy(c.Team(), dense.Shape(), prim.Whole(out), prim.Whole(dense))
 	}
 	prim.CombineRows(c.Team(), out, e.values, 1, offsets, nil, prim.CombineAdd)
-	return nil
 }
 
 // withDense returns the New of an op that combines each entry with the same element of a broadcast dense tensor.
-func withDense(operation prim.Operation) func(*op.Attrs) (op.Kernel, error) {
-	rule := func(s *op.Shapes) error {
+func withDense(operation prim.Operation) func(*op.Attrs) op.Kernel {
+	rule := func(s *op.Shapes) {
 		count, _ := partsAt(0).check(s)
 		s.Set(0, count)
-		return nil
 	}
-	return op.Fixed(rule, func(c *op.Call) error {
+	return op.Fixed(rule, func(c *op.Call) {
 		e, dense := partsAt(0).read(c), c.In(denseInput)
 		strides := c.Dims(e.rank)
 		for own, stride := range dense.Shape().Strides() {
 			axis := own + e.rank - dense.Rank()
 			if axis < 0 || dense.Dim(own) != 1 && dense.Dim(own) != e.shape[axis] {
-				return status.Invalidf("cannot broadcast the dense shape %v to the sparse shape %v", dense.Shape(), e.shape)
+				status.Refusef("cannot broadcast the dense shape %v to the sparse shape %v", dense.Shape(), e.shape)
 			}
 			if dense.Dim(own) != 1 {
 				strides[axis] = stride
 			}
 		}
 		prim.Map(c.Team(), operation.For(dense.DType()), c.Out(0), e.values, picked(c, dense, e.offsets(c, strides)))
-		return nil
 	})
 }

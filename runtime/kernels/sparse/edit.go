@@ -15,14 +15,14 @@ func init() {
 	op.Register(op.Def{Name: "EditDistance", Types: op.Types{"T": classes.Types}, New: newEditDistance})
 }
 
-func shapeEditDistance(s *op.Shapes) error {
+func shapeEditDistance(s *op.Shapes) {
 	_, rank := partsAt(0).check(s)
 	partsAt(3).check(s)
 	wantRank(s, 2, rank, 2)
 	s.Want(5, rank)
 	hypothesis, truth := s.AsShape(2), s.AsShape(5)
 	if len(hypothesis) != len(truth) || len(truth) == 0 {
-		return status.Invalidf("the hypothesis and the truth must have one rank, got shapes %v and %v", hypothesis, truth)
+		status.Refusef("the hypothesis and the truth must have one rank, got shapes %v and %v", hypothesis, truth)
 	}
 	shape := s.Dims(len(truth) - 1)
 	for axis := range shape {
@@ -31,7 +31,6 @@ func shapeEditDistance(s *op.Shapes) error {
 		}
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
 // sequences holds the symbols of each row of a sparse tensor.
@@ -49,12 +48,12 @@ func sequencesOf(c *op.Call, e *entries, symbols []int, shape tensor.Shape) sequ
 
 func (s sequences) at(row int) []int { return s.symbols[s.splits[row]:s.splits[row+1]] }
 
-func newEditDistance(a *op.Attrs) (op.Kernel, error) {
+func newEditDistance(a *op.Attrs) op.Kernel {
 	normalizes := a.Bool("normalize")
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		first, second, distances := partsAt(0).read(c), partsAt(3).read(c), op.Out[float32](c, 0)
 		if len(distances) == 0 {
-			return status.Invalidf("there is no sequence to compare in the shapes %v and %v", first.shape, second.shape)
+			status.Refusef("there is no sequence to compare in the shapes %v and %v", first.shape, second.shape)
 		}
 		symbols := classes.Of(c, chained(c, first.values, second.values))
 		hypotheses := sequencesOf(c, first, symbols[:first.count], c.OutShape(0))
@@ -69,9 +68,8 @@ func newEditDistance(a *op.Attrs) (op.Kernel, error) {
 				}
 			}
 		})
-		return nil
 	}
-	return op.Kernel{Shape: shapeEditDistance, Run: run}, nil
+	return op.Kernel{Shape: shapeEditDistance, Run: run}
 }
 
 // levenshtein returns the fewest insertions, deletions and substitutions that turn a into b.

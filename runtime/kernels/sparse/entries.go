@@ -18,7 +18,7 @@ type entries struct {
 }
 
 func (e *entries) throwOutside(c *op.Call, n int) {
-	status.Throw(status.Invalidf("%s[%d] = %v is outside the shape %v", c.Name(e.input), n, e.at(n), []int(e.shape)))
+	status.Refusef("%s[%d] = %v is outside the shape %v", c.Name(e.input), n, e.at(n), []int(e.shape))
 }
 
 // checkBounds throws if a point is outside the shape.
@@ -38,9 +38,9 @@ func (e *entries) checkOrder(c *op.Call) {
 	for n := 1; n < e.count; n++ {
 		switch slices.Compare(e.at(n-1), e.at(n)) {
 		case 0:
-			status.Throw(status.Invalidf("%s[%d] = %v is repeated", c.Name(e.input), n, e.at(n)))
+			status.Refusef("%s[%d] = %v is repeated", c.Name(e.input), n, e.at(n))
 		case 1:
-			status.Throw(status.Invalidf("%s[%d] = %v is out of order; SparseReorder sorts indices", c.Name(e.input), n, e.at(n)))
+			status.Refusef("%s[%d] = %v is out of order; SparseReorder sorts indices", c.Name(e.input), n, e.at(n))
 		}
 	}
 }

@@ -32,16 +32,15 @@ func shapeFilled(s *op.Shapes, count int) {
 	s.Set(mapOutput, count)
 }
 
-func shapeFillSparse(s *op.Shapes) error {
+func shapeFillSparse(s *op.Shapes) {
 	count, rank := partsAt(0).check(s)
 	wantRank(s, 2, rank, 1)
 	shapeFilled(s, count)
 	s.Set(0, unknown, rank)
 	s.Set(emptinessOutput, s.AsShape(2)[0])
-	return nil
 }
 
-func shapeFillRagged(s *op.Shapes) error {
+func shapeFillRagged(s *op.Shapes) {
 	count := s.Ranked(0, 1)[0]
 	s.Want(1, count)
 	s.Ranked(2, 0)
@@ -49,19 +48,16 @@ func shapeFillRagged(s *op.Shapes) error {
 	s.Set(0, unknown)
 	checkSizes("nrows", s.Ints(2))
 	s.Set(emptinessOutput, s.Int(2))
-	return nil
 }
 
-func runFillSparse(c *op.Call) error {
+func runFillSparse(c *op.Call) {
 	e := partsAt(0).read(c)
 	fillEmptyRows(c, e, e.rank)
-	return nil
 }
 
 // runFillRagged takes the row numbers as points of one coordinate.
-func runFillRagged(c *op.Call) error {
+func runFillRagged(c *op.Call) {
 	fillEmptyRows(c, &entries{points: pointsOf(c, c.In(0), c.In(0).Count(), 1), values: c.In(1), shape: c.ReadIndexes(2)})
-	return nil
 }
 
 // fillEmptyRows groups the entries by row, and gives each row that has none the filler, at its start. A point of the
@@ -103,23 +99,21 @@ func fillEmptyRows(c *op.Call, e *entries, pointShape ...int) {
 	prim.Scatter(c.Team(), values, e.values, prim.PickRows(values, 1, places))
 }
 
-func shapeFillGrad(s *op.Shapes) error {
+func shapeFillGrad(s *op.Shapes) {
 	s.Ranked(1, 1)
 	s.Set(0, s.Ranked(0, 1)...)
 	s.Set(1)
-	return nil
 }
 
-func runFillGrad(c *op.Call) error {
+func runFillGrad(c *op.Call) {
 	places, gradient := c.ReadIndexes(0), c.In(1)
 	fillers := counting(c, gradient.Count())
 	for i, place := range places {
 		if uint(place) >= uint(len(fillers)) {
-			return status.Invalidf("reverse_index_map[%d] is %d, which is not in the range [0, %d)", i, place, len(fillers))
+			status.Refusef("reverse_index_map[%d] is %d, which is not in the range [0, %d)", i, place, len(fillers))
 		}
 		fillers[place] = -1
 	}
 	c.SetOut(0, picked(c, gradient, places))
 	prim.Reduce(c.Team(), prim.OpAdd, c.Out(1), picked(c, gradient, fillers), []int{0})
-	return nil
 }

@@ -20,7 +20,7 @@ func init() {
 // matMul says which axis of each factor is not summed over: the second of an adjoint sparse one, say.
 type matMul struct{ rowAxis, colAxis int }
 
-func newMatMul(a *op.Attrs) (op.Kernel, error) {
+func newMatMul(a *op.Attrs) op.Kernel {
 	m := matMul{0, 1}
 	if a.Bool("adjoint_a") {
 		m.rowAxis = 1
@@ -32,20 +32,19 @@ func newMatMul(a *op.Attrs) (op.Kernel, error) {
 	if a.Type("T").Is(tensor.Halves) {
 		run = a.Typed("T", op.Runs{tensor.Float32: run})
 	}
-	return op.Kernel{Shape: m.shape, Run: run}, nil
+	return op.Kernel{Shape: m.shape, Run: run}
 }
 
-func (m matMul) shape(s *op.Shapes) error {
+func (m matMul) shape(s *op.Shapes) {
 	partsAt(0).check(s)
 	s.Want(2, 2)
 	b := s.Ranked(denseInput, 2)
 	s.Set(0, unknown, b[m.colAxis])
 	a := s.AsShape(2)
 	if len(a) != 2 || !tensor.SizesMatch(a[1-m.rowAxis], b[1-m.colAxis]) {
-		return status.Invalidf("the inner sizes differ: axis %d of a, whose shape is %v, and axis %d of b, whose shape is %v", 1-m.rowAxis, a, 1-m.colAxis, b)
+		status.Refusef("the inner sizes differ: axis %d of a, whose shape is %v, and axis %d of b, whose shape is %v", 1-m.rowAxis, a, 1-m.colAxis, b)
 	}
 	s.Set(0, a[m.rowAxis], b[m.colAxis])
-	return nil
 }
 
 // terms is a run of entries, of which those in the rows from first up to last count.
@@ -96,10 +95,10 @@ func (m matMul) mix(c *op.Call, out *tensor.Tensor, a *entries, b *tensor.Tensor
 	prim.MixRows(c.Team(), out, b, out.Dim(1), taps, splits)
 }
 
-func (m matMul) run(c *op.Call) error {
+func (m matMul) run(c *op.Call) {
 	a, b, out := partsAt(0).read(c), c.In(denseInput), zeroed(c, c.Out(0))
 	if out.Count() == 0 || b.Count() == 0 || a.count == 0 {
-		return nil
+		return
 	}
 	a.checkBounds(c)
 	if m.rowAxis == 1 {
@@ -112,7 +111,7 @@ func (m matMul) run(c *op.Call) error {
 	}
 	if out.DType() == tensor.Float32 && out.Dim(1) > 1 && b.Dim(0) <= math.MaxInt32 {
 		m.mix(c, out, a, b)
-		return nil
+		return
 	}
 	// Each owner reads every entry and takes those of its own rows, so sums are formed in one order on any threads.
 	const minSharedWidth, roundElements = 16, 4 << 20
@@ -126,5 +125,4 @@ func (m matMul) run(c *op.Call) error {
 			add(out, b, terms{a.coordinates, a.values, start, min(start+round, a.count), m.rowAxis, rows * owner / owners, rows * (owner + 1) / owners})
 		})
 	}
-	return nil
 }

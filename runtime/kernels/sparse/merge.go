@@ -21,14 +21,13 @@ func init() {
 }
 
 // shapeUnion is the rule of an op on two sparse tensors of one shape.
-func shapeUnion(s *op.Shapes) error {
+func shapeUnion(s *op.Shapes) {
 	_, rank := partsAt(0).check(s)
 	partsAt(3).check(s)
 	wantRank(s, 2, rank, 1)
 	s.Want(5, rank)
 	s.Set(0, unknown, rank)
 	s.Set(1, unknown)
-	return nil
 }
 
 // union merges the points of the two operands, which are in row-major order. It applies the operation to the values
@@ -36,7 +35,7 @@ func shapeUnion(s *op.Shapes) error {
 func union(c *op.Call, operation prim.Operation) (merged points, values *tensor.Tensor) {
 	a, b := partsAt(0).read(c), partsAt(3).read(c)
 	if !a.shape.Equal(b.shape) {
-		status.Throw(status.Invalidf("the operands must have one shape, got %v and %v", a.shape, b.shape))
+		status.Refusef("the operands must have one shape, got %v and %v", a.shape, b.shape)
 	}
 	merged = newPoints(c, a.count+b.count, a.rank)
 	fromA, fromB := c.IndexRoom(merged.count)[:0], c.IndexRoom(merged.count)[:0]
@@ -62,27 +61,26 @@ func union(c *op.Call, operation prim.Operation) (merged points, values *tensor.
 	return merged, values
 }
 
-func extreme(operation prim.Operation) func(*op.Attrs) (op.Kernel, error) {
-	return op.Fixed(shapeUnion, func(c *op.Call) error {
+func extreme(operation prim.Operation) func(*op.Attrs) op.Kernel {
+	return op.Fixed(shapeUnion, func(c *op.Call) {
 		partsAt(0).read(c).checkBounds(c)
 		partsAt(3).read(c).checkBounds(c)
 		merged, values := union(c, operation)
 		copy(outputPoints(c, 0, merged.count, merged.rank).coordinates, merged.coordinates)
 		c.SetOut(1, values)
-		return nil
 	})
 }
 
 const thresholdInput = 6
 
-func shapeAdd(s *op.Shapes) error {
+func shapeAdd(s *op.Shapes) {
 	s.Ranked(thresholdInput, 0)
 	s.Set(2, s.Ranked(2, 1)...)
-	return shapeUnion(s)
+	shapeUnion(s)
 }
 
 // runAdd drops the sums of two entries whose magnitude is below the threshold. An entry without a partner stays.
-func runAdd(c *op.Call) error {
+func runAdd(c *op.Call) {
 	merged, sums := union(c, prim.OpAdd)
 	magnitudes := sums
 	if dtype := sums.DType(); dtype.Is(tensor.Complexes) {
@@ -99,7 +97,6 @@ func runAdd(c *op.Call) error {
 	merged.emit(c, kept)
 	c.SetOut(1, picked(c, sums, kept))
 	c.SetOut(2, c.In(2))
-	return nil
 }
 
 // matches returns where each of the wanted points is among the others, or -1. Both are in row-major order.
@@ -116,7 +113,7 @@ func matches(c *op.Call, wanted, among points) []int {
 	return places
 }
 
-func shapeAddGrad(s *op.Shapes) error {
+func shapeAddGrad(s *op.Shapes) {
 	sum := s.Ranked(3, 2)
 	s.Want(0, sum[0])
 	for o := range 2 {
@@ -124,31 +121,28 @@ func shapeAddGrad(s *op.Shapes) error {
 		s.Set(o, s.Ranked(1+o, 2)[0])
 	}
 	if sum[1] == 0 {
-		return status.Invalidf("sum_indices must have a column, got shape %v", sum)
+		status.Refusef("sum_indices must have a column, got shape %v", sum)
 	}
-	return nil
 }
 
-func runAddGrad(c *op.Call) error {
+func runAddGrad(c *op.Call) {
 	for o := range 2 {
 		c.SetOut(o, picked(c, c.In(0), matches(c, pointsAt(c, 1+o), pointsAt(c, 3))))
 	}
-	return nil
 }
 
-func shapeSliceGrad(s *op.Shapes) error {
+func shapeSliceGrad(s *op.Shapes) {
 	whole := s.Ranked(1, 2)
 	s.Want(2, whole[1])
 	s.Want(3, s.Ranked(0, 1)[0], whole[1])
 	if count := s.Ranked(3, 2)[0]; whole[0] != unknown && count > whole[0] {
-		return status.Invalidf("a slice of %d entries cannot have %d", whole[0], count)
+		status.Refusef("a slice of %d entries cannot have %d", whole[0], count)
 	}
 	s.Set(0, whole[0])
-	return nil
 }
 
 // runSliceGrad relies only on the slice having kept the order of the entries, whichever that was.
-func runSliceGrad(c *op.Call) error {
+func runSliceGrad(c *op.Call) {
 	whole, start, slice := pointsAt(c, 1), c.ReadIndexes(2), pointsAt(c, 3)
 	places, next, moved := c.IndexRoom(whole.count), 0, c.Dims(whole.rank)
 	for n := range places {
@@ -160,8 +154,7 @@ func runSliceGrad(c *op.Call) error {
 		}
 	}
 	if next < slice.count {
-		return status.Errorf(status.Internal, "output_indices[%d] = %v is not in a slice of input_indices from %v", next, slice.at(next), start)
+		status.Throw(status.Errorf(status.Internal, "output_indices[%d] = %v is not in a slice of input_indices from %v", next, slice.at(next), start))
 	}
 	c.SetOut(0, picked(c, c.In(0), places))
-	return nil
 }

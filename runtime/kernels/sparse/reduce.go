@@ -29,14 +29,14 @@ type reduction struct {
 	keepsDims bool
 }
 
-func reducing(how prim.Combiner) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func reducing(how prim.Combiner) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		r := reduction{how, a.Bool("keep_dims")}
 		run := r.run
 		if how == prim.CombineAdd && a.Type("T").Is(tensor.Halves) {
 			run = a.Typed("T", op.Runs{tensor.Float32: run})
 		}
-		return op.Kernel{Shape: r.shape, Run: run}, nil
+		return op.Kernel{Shape: r.shape, Run: run}
 	}
 }
 
@@ -58,23 +58,22 @@ func (r reduction) result(s *op.Shapes) (shape tensor.Shape, sources []int) {
 	return shape, sources
 }
 
-func (r reduction) shape(s *op.Shapes) error {
+func (r reduction) shape(s *op.Shapes) {
 	partsAt(0).check(s)
 	if axes := s.Partial(axesInput); len(axes.Dims) > 1 {
-		return status.Invalidf("reduction_axes must be a scalar or a vector, got shape %v", axes)
+		status.Refusef("reduction_axes must be a scalar or a vector, got shape %v", axes)
 	}
 	if s.NumOutputs() == 1 {
 		shape, _ := r.result(s)
 		s.Set(0, shape...)
-		return nil
+		return
 	}
 	setSparse(s, unknown, unknown)
 	shape, _ := r.result(s)
 	setSparse(s, unknown, len(shape))
-	return nil
 }
 
-func (r reduction) run(c *op.Call) error {
+func (r reduction) run(c *op.Call) {
 	e := partsAt(0).read(c)
 	shape, sources := r.result(&c.Shapes)
 	places := newPoints(c, e.count, len(shape))
@@ -90,7 +89,7 @@ func (r reduction) run(c *op.Call) error {
 		e.points, e.shape = places, shape
 		out := zeroed(c, c.Out(0))
 		r.combine(c, out, e.values, e.offsets(c, shape.Strides()))
-		return nil
+		return
 	}
 	order, groups := places.sorted(c), c.IndexRoom(e.count)
 	firsts := c.IndexRoom(e.count)[:0]
@@ -103,7 +102,6 @@ func (r reduction) run(c *op.Call) error {
 	places.emit(c, firsts)
 	r.combine(c, zeroed(c, c.Allocate(1, len(firsts))), e.values, groups)
 	emit.Ints(c, 2, shape...)
-	return nil
 }
 
 // combine reduces each value into its place in out, which starts as zeros.
@@ -114,15 +112,14 @@ func (r reduction) combine(c *op.Call, out, values *tensor.Tensor, places []int)
 	prim.CombineRows(c.Team(), out, values, 1, places, nil, r.how)
 }
 
-func shapeSoftmax(s *op.Shapes) error {
+func shapeSoftmax(s *op.Shapes) {
 	count, rank := partsAt(0).check(s)
 	wantRank(s, 2, rank, 2)
 	s.Set(0, count)
-	return nil
 }
 
 // runSoftmax gives its results in the row-major order of the points, whatever their order in the input.
-func runSoftmax(c *op.Call) error {
+func runSoftmax(c *op.Call) {
 	e := partsAt(0).read(c)
 	order, values := e.sorted(c), e.values
 	if !slices.IsSorted(order) {
@@ -132,7 +129,6 @@ func runSoftmax(c *op.Call) error {
 	for start, end := range e.runs(order, e.rank-1) {
 		softmaxRun(c, out, values, start, end)
 	}
-	return nil
 }
 
 func softmaxRun(c *op.Call, out, values *tensor.Tensor, start, end int) {

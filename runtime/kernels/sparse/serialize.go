@@ -53,37 +53,34 @@ func unpack(c *op.Call, i int, dtype tensor.DType, rank int) *tensor.Tensor {
 	} else if box := boxed.Open(op.In[tensor.Object](c, 0)[i], boxedTensor); box != nil {
 		t = box.Tensors[0]
 	} else {
-		status.Throw(status.Invalidf("element %d of serialized_sparse does not hold a tensor", i))
+		status.Refusef("element %d of serialized_sparse does not hold a tensor", i)
 	}
 	if t.DType() != dtype || t.Rank() != rank {
-		status.Throw(status.Invalidf("element %d of serialized_sparse must hold a %v tensor of rank %d, got %v", i, dtype, rank, t))
+		status.Refusef("element %d of serialized_sparse must hold a %v tensor of rank %d, got %v", i, dtype, rank, t)
 	}
 	return t
 }
 
-func shapeSerialize(s *op.Shapes) error {
+func shapeSerialize(s *op.Shapes) {
 	partsAt(0).check(s)
 	s.Set(0, 3)
-	return nil
 }
 
-func runSerialize(c *op.Call) error {
+func runSerialize(c *op.Call) {
 	for i, part := range c.Inputs() {
 		pack(c, i, part)
 	}
-	return nil
 }
 
-func shapeSerializeMany(s *op.Shapes) error {
+func shapeSerializeMany(s *op.Shapes) {
 	_, rank := partsAt(0).check(s)
 	wantRank(s, 2, rank, 2)
 	s.Set(0, unknown, 3)
 	s.Set(0, s.AsShape(2)[0], 3)
-	return nil
 }
 
 // runSerializeMany packs each slice along the first axis as a sparse tensor of its own.
-func runSerializeMany(c *op.Call) error {
+func runSerializeMany(c *op.Call) {
 	status.Check(buffer.Check(c.OutShape(0)[0], 3*boxed.Overhead))
 	c.Out(0)
 	e := partsAt(0).read(c)
@@ -101,34 +98,32 @@ func runSerializeMany(c *op.Call) error {
 		pack(c, 3*row+1, c.Own(e.values.View(start, tensor.Shape{count})))
 		pack(c, 3*row+2, shape)
 	}
-	return nil
 }
 
-func shapeDeserialize(s *op.Shapes) error {
+func shapeDeserialize(s *op.Shapes) {
 	setSparse(s, unknown, unknown)
 	if shape := s.AtLeast(0, 1); !tensor.SizesMatch(shape[len(shape)-1], 3) || shape.Count() == 0 {
-		return status.Invalidf("serialized_sparse must not be empty, and its last size must be 3, got shape %v", shape)
+		status.Refusef("serialized_sparse must not be empty, and its last size must be 3, got shape %v", shape)
 	}
-	return nil
 }
 
-func runDeserialize(c *op.Call) error {
+func runDeserialize(c *op.Call) {
 	batch := c.Shape(0)[:c.In(0).Rank()-1]
 	all := buffer.Make[[3]*tensor.Tensor](batch.Count())
 	for i := range all {
 		all[i] = [3]*tensor.Tensor{unpack(c, 3*i, tensor.Int64, 2), unpack(c, 3*i+1, c.OutType(1), 1), unpack(c, 3*i+2, tensor.Int64, 1)}
 	}
-	return emitStacked(c, batch, all)
+	emitStacked(c, batch, all)
 }
 
 // emitStacked makes the outputs one sparse tensor of several that lie in the shape batch, and is as large as the
 // largest of them on each axis.
-func emitStacked(c *op.Call, batch tensor.Shape, all [][3]*tensor.Tensor) error {
+func emitStacked(c *op.Call, batch tensor.Shape, all [][3]*tensor.Tensor) {
 	shape := c.Joined(batch, tensor.Data[int](all[0][2]))
 	values, rank, total := buffer.Make[*tensor.Tensor](len(all)), len(shape)-len(batch), 0
 	for i, held := range all {
 		if !held[0].Shape().Equal(tensor.Shape{held[1].Count(), rank}) || held[2].Count() != rank {
-			return status.Invalidf("the parts %v of sparse tensor %d do not make one of rank %d", held, i, rank)
+			status.Refusef("the parts %v of sparse tensor %d do not make one of rank %d", held, i, rank)
 		}
 		for axis, size := range tensor.Data[int](held[2]) {
 			shape[len(batch)+axis] = max(shape[len(batch)+axis], size)
@@ -145,5 +140,4 @@ func emitStacked(c *op.Call, batch tensor.Shape, all [][3]*tensor.Tensor) error 
 	}
 	c.SetOut(1, chained(c, values...))
 	emit.Ints(c, 2, shape...)
-	return nil
 }

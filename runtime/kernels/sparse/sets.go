@@ -92,15 +92,14 @@ func memberOrder[T int | string](values []T) func(a, b member) int {
 	}
 }
 
-func newSetSize(a *op.Attrs) (op.Kernel, error) {
+func newSetSize(a *op.Attrs) op.Kernel {
 	validates, only := a.Bool("validate_indices"), operand{0, true}
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		only.check(s)
 		shape := s.AsShape(2)
 		s.Set(0, shape[:max(len(shape)-1, 0)]...)
-		return nil
 	}
-	run := func(c *op.Call) error {
+	run := func(c *op.Call) {
 		values, sets, _ := only.read(c, validates)
 		members, compare := sortMembers(c, values, sets)
 		sizes := tensor.Data[int32](zeroed(c, c.Out(0)))
@@ -109,9 +108,8 @@ func newSetSize(a *op.Attrs) (op.Kernel, error) {
 				sizes[m.set]++
 			}
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: run}, nil
+	return op.Kernel{Shape: rule, Run: run}
 }
 
 // setRules say whether a value is in the result, given whether it is in each operand.
@@ -122,25 +120,24 @@ var setRules = map[string]func(inA, inB bool) bool{
 	"union":        func(_, _ bool) bool { return true },
 }
 
-func setOperation(first, second operand) func(*op.Attrs) (op.Kernel, error) {
-	rule := func(s *op.Shapes) error {
+func setOperation(first, second operand) func(*op.Attrs) op.Kernel {
+	rule := func(s *op.Shapes) {
 		rank, other := first.check(s), second.check(s)
 		if !tensor.SizesMatch(rank, other) {
-			return status.Invalidf("the two tensors of sets must have one rank, got %d and %d", rank, other)
+			status.Refusef("the two tensors of sets must have one rank, got %d and %d", rank, other)
 		}
 		setSparse(s, unknown, max(rank, other))
-		return nil
 	}
-	return func(a *op.Attrs) (op.Kernel, error) {
+	return func(a *op.Attrs) op.Kernel {
 		keeps, validates := setRules[strings.ToLower(a.String("set_operation"))], a.Bool("validate_indices")
 		if keeps == nil {
-			return op.Kernel{}, status.Invalidf("set_operation is %q, and must be one of %q", a.String("set_operation"), slices.Sorted(maps.Keys(setRules)))
+			status.Refusef("set_operation is %q, and must be one of %q", a.String("set_operation"), slices.Sorted(maps.Keys(setRules)))
 		}
-		run := func(c *op.Call) error {
+		run := func(c *op.Call) {
 			valuesA, setsA, shape := first.read(c, validates)
 			valuesB, setsB, other := second.read(c, validates)
 			if !shape.Equal(other) {
-				return status.Invalidf("the shapes must be equal but for the last axis, and start with %v and %v", shape, other)
+				status.Refusef("the shapes must be equal but for the last axis, and start with %v and %v", shape, other)
 			}
 			values := chained(c, valuesA, valuesB)
 			members, compare := sortMembers(c, values, setsA, setsB)
@@ -155,9 +152,8 @@ func setOperation(first, second operand) func(*op.Attrs) (op.Kernel, error) {
 				}
 			}
 			emitSets(c, kept, values, shape)
-			return nil
 		}
-		return op.Kernel{Shape: rule, Run: run}, nil
+		return op.Kernel{Shape: rule, Run: run}
 	}
 }
 

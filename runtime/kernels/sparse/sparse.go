@@ -37,7 +37,7 @@ func (p parts) read(c *op.Call) *entries {
 
 func checkSizes(name string, shape []int) {
 	if slices.ContainsFunc(shape, func(size int) bool { return size < 0 }) {
-		status.Throw(status.Invalidf("%s must not have negative sizes, got %v", name, shape))
+		status.Refusef("%s must not have negative sizes, got %v", name, shape)
 	}
 }
 
@@ -133,6 +133,6 @@ func zeroed(c *op.Call, t *tensor.Tensor) *tensor.Tensor {
 // wantRank throws if a sparse tensor, whose shape is input i, is known to have fewer axes.
 func wantRank(s *op.Shapes, i, rank, least int) {
 	if rank != unknown && rank < least {
-		status.Throw(status.Invalidf("%s must have %d or more sizes, got %d", s.Name(i), least, rank))
+		status.Refusef("%s must have %d or more sizes, got %d", s.Name(i), least, rank)
 	}
 }

@@ -43,7 +43,7 @@ func binary(name string, f func(x, y float64) float64) op.Def {
 }
 
 // shapeBetainc takes scalars, and tensors of one shape.
-func shapeBetainc(s *op.Shapes) error {
+func shapeBetainc(s *op.Shapes) {
 	var shape tensor.Shape
 	for i := range s.NumInputs() {
 		switch next := s.Shape(i); {
@@ -53,11 +53,10 @@ func shapeBetainc(s *op.Shapes) error {
 		case shape.Compatible(next):
 			shape = shape.Merge(next)
 		default:
-			return status.Invalidf("%s must be a scalar or have the shape %v, got %v", s.Name(i), shape, next)
+			status.Refusef("%s must be a scalar or have the shape %v, got %v", s.Name(i), shape, next)
 		}
 	}
 	s.Set(0, shape...)
-	return nil
 }
 
 // negligible reports whether a term no longer changes a sum. It holds for NaN, which so ends a series.

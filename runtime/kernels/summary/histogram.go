@@ -30,7 +30,7 @@ func histogram(*op.Attrs) describer {
 		h, counts := &tfpb.HistogramProto{Min: math.MaxFloat64, Max: -math.MaxFloat64}, make([]float64, len(limits))
 		for _, x := range tensor.Data[float64](c.Converted(c.In(first+1), tensor.Float64)) {
 			if !finite(x) {
-				status.Throw(status.Invalidf("the values of the histogram %q must be finite, got %v", tag, x))
+				status.Refusef("the values of the histogram %q must be finite, got %v", tag, x)
 			}
 			bucket, onLimit := slices.BinarySearch(limits, x)
 			if onLimit && bucket+1 < len(limits) {

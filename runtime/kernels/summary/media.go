@@ -38,7 +38,7 @@ func images(a *op.Attrs) describer {
 		shape := c.Ranked(first+1, 4)
 		channels := shape[3]
 		if channels != 1 && channels != 3 && channels != 4 || shape[1:].Count() == 0 || max(shape[1], shape[2]) > math.MaxInt32 {
-			status.Throw(status.Invalidf("tensor must hold images that have pixels of 1, 3 or 4 channels, got shape %v", shape))
+			status.Refusef("tensor must hold images that have pixels of 1, 3 or 4 channels, got shape %v", shape)
 		}
 		badColor := c.In(c.NumInputs() - 1)
 		if fixedColor != nil {
@@ -47,7 +47,7 @@ func images(a *op.Attrs) describer {
 		return eachMember(c, first, limit, "image", func(pixels *tensor.Tensor) *value {
 			if pixels.DType() != tensor.Uint8 {
 				if badColor.DType() != tensor.Uint8 || badColor.Count() < channels {
-					status.Throw(status.Invalidf("bad_color must hold at least %d uint8 levels, got %v", channels, badColor))
+					status.Refusef("bad_color must hold at least %d uint8 levels, got %v", channels, badColor)
 				}
 				levels := tensor.Data[float32](c.Converted(pixels, tensor.Float32))
 				pixels = c.Temp(tensor.Uint8, pixels.Shape()...)
@@ -95,11 +95,11 @@ func sounds(a *op.Attrs) describer {
 	return func(c *op.Call, first int) []*value {
 		shape, rate := c.Shape(first+1), op.Scalar[float32](&c.Shapes, first+2)
 		if valid := rate > 0; !valid || len(shape) != 2 && len(shape) != 3 {
-			status.Throw(status.Invalidf("tensor must have rank 2 or 3 and sample_rate be positive, got shape %v and %v", shape, rate))
+			status.Refusef("tensor must have rank 2 or 3 and sample_rate be positive, got shape %v and %v", shape, rate)
 		}
 		channels := shape[2:].Count()
 		return eachMember(c, first, limit, "audio", func(sound *tensor.Tensor) *value {
-			file := status.Must(signal.EncodeWAV(tensor.Data[float32](sound), channels, int(max(math.RoundToEven(float64(rate)), 1))))
+			file := signal.EncodeWAV(tensor.Data[float32](sound), channels, int(max(math.RoundToEven(float64(rate)), 1)))
 			return &value{Value: &tfpb.Summary_Value_Audio{Audio: &tfpb.Summary_Audio{
 				SampleRate: rate, NumChannels: int64(channels), LengthFrames: int64(shape[1]), EncodedAudioString: file, ContentType: "audio/wav",
 			}}}

@@ -34,33 +34,33 @@ type describer func(c *op.Call, first int) []*value
 
 type newDescriber func(*op.Attrs) describer
 
-func returning(newDescriber newDescriber) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func returning(newDescriber newDescriber) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		describe := newDescriber(a)
-		return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) error {
+		return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) {
 			serialized, err := messages.Marshal(&tfpb.Summary{Value: describe(c, 0)})
 			op.Out[string](c, 0)[0] = string(serialized)
-			return err
-		}}, nil
+			status.Check(err)
+		}}
 	}
 }
 
 // writing is the New of an op whose inputs start with a writer and a step.
-func writing(newDescriber newDescriber) func(*op.Attrs) (op.Kernel, error) {
-	return func(a *op.Attrs) (op.Kernel, error) {
+func writing(newDescriber newDescriber) func(*op.Attrs) op.Kernel {
+	return func(a *op.Attrs) op.Kernel {
 		describe := newDescriber(a)
-		return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
-			return op.Resource[*writer](c, 0).add(&tfpb.Event{
+		return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
+			status.Check(op.Resource[*writer](c, 0).add(&tfpb.Event{
 				WallTime: now(), Step: int64(c.Int(1)), What: &tfpb.Event_Summary{Summary: &tfpb.Summary{Value: describe(c, 2)}},
-			})
-		}}, nil
+			}))
+		}}
 	}
 }
 
 func scalars(*op.Attrs) describer {
 	return func(c *op.Call, first int) (values []*value) {
 		if !c.Shape(first).Equal(c.Shape(first + 1)) {
-			status.Throw(status.Invalidf("%s and %s must have the same shape, got %v and %v", c.Name(first), c.Name(first+1), c.Shape(first), c.Shape(first+1)))
+			status.Refusef("%s and %s must have the same shape, got %v and %v", c.Name(first), c.Name(first+1), c.Shape(first), c.Shape(first+1))
 		}
 		for i, number := range tensor.Data[float32](c.Converted(c.In(first+1), tensor.Float32)) {
 			values = append(values, &value{Tag: []byte(op.In[string](c, first)[i]), Value: &tfpb.Summary_Value_SimpleValue{SimpleValue: number}})
@@ -95,7 +95,7 @@ func parseSummaries(c *op.Call, first int) (values []*value) {
 		for at, serialized := range op.In[string](c, i) {
 			var summary tfpb.Summary
 			if err := proto.Unmarshal([]byte(serialized), &summary); err != nil {
-				status.Throw(status.Invalidf("element %d of %s is not a serialized Summary: %v", at, c.Name(i), err))
+				status.Refusef("element %d of %s is not a serialized Summary: %v", at, c.Name(i), err)
 			}
 			values = append(values, summary.GetValue()...)
 		}
@@ -111,7 +111,7 @@ func merged(*op.Attrs) describer {
 		for _, v := range values {
 			tag := string(v.GetTag())
 			if seen[tag] {
-				status.Throw(status.Invalidf("the tag %q is in more than one summary", tag))
+				status.Refusef("the tag %q is in more than one summary", tag)
 			}
 			seen[tag] = tag != ""
 		}

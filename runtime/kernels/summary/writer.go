@@ -96,34 +96,33 @@ func createWriter(access *fileio.Access, logdir, suffix string) (*writer, error)
 }
 
 // runCreate keeps a writer that exists. Max_queue and flush_millis bound a delay, and there is none.
-func runCreate(c *op.Call) error {
+func runCreate(c *op.Call) {
 	logdir, suffix := op.Scalar[string](&c.Shapes, 1), op.Scalar[string](&c.Shapes, 4)
 	c.Ranked(2, 0)
 	c.Ranked(3, 0)
 	_, err := resource.GetOrCreate(c.Handle(0), func() *writer { return status.Must(createWriter(c.Env.Files, logdir, suffix)) })
-	return err
+	status.Check(err)
 }
 
-func runFlush(c *op.Call) error { return op.Resource[*writer](c, 0).file.Sync() }
+func runFlush(c *op.Call) { status.Check(op.Resource[*writer](c, 0).file.Sync()) }
 
-func runClose(c *op.Call) error {
+func runClose(c *op.Call) {
 	op.Resource[*writer](c, 0) // Any other kind of resource must survive.
 	c.Handle(0).Destroy()
-	return nil
 }
 
-func runWriteGraph(c *op.Call) error {
+func runWriteGraph(c *op.Call) {
 	graph := []byte(op.Scalar[string](&c.Shapes, 2))
 	if err := proto.Unmarshal(graph, new(tfpb.GraphDef)); err != nil {
-		return status.Errorf(status.DataLoss, "tensor is not a serialized GraphDef: %v", err)
+		status.Throw(status.Errorf(status.DataLoss, "tensor is not a serialized GraphDef: %v", err))
 	}
-	return op.Resource[*writer](c, 0).add(&tfpb.Event{WallTime: now(), Step: int64(c.Int(1)), What: &tfpb.Event_GraphDef{GraphDef: graph}})
+	status.Check(op.Resource[*writer](c, 0).add(&tfpb.Event{WallTime: now(), Step: int64(c.Int(1)), What: &tfpb.Event_GraphDef{GraphDef: graph}}))
 }
 
-func runImportEvent(c *op.Call) error {
+func runImportEvent(c *op.Call) {
 	var event tfpb.Event
 	if err := proto.Unmarshal([]byte(op.Scalar[string](&c.Shapes, 1)), &event); err != nil {
-		return status.Errorf(status.DataLoss, "event is not a serialized Event: %v", err)
+		status.Throw(status.Errorf(status.DataLoss, "event is not a serialized Event: %v", err))
 	}
-	return op.Resource[*writer](c, 0).add(&event)
+	status.Check(op.Resource[*writer](c, 0).add(&event))
 }

@@ -33,14 +33,14 @@ func isPowerOfTwo(n int) bool { return n > 0 && bits.OnesCount(uint(n)) == 1 }
 func denseMaker(a *op.Attrs) func(*op.Call, *schema) store {
 	buckets, maxLoad := a.Int("initial_num_buckets"), float64(a.Float("max_load_factor"))
 	if buckets < minBuckets || !isPowerOfTwo(buckets) {
-		status.Throw(status.Invalidf("initial_num_buckets must be a power of 2 and at least %d, got %d", minBuckets, buckets))
+		status.Refusef("initial_num_buckets must be a power of 2 and at least %d, got %d", minBuckets, buckets)
 	}
 	if !(maxLoad > 0 && maxLoad < 1) {
-		status.Throw(status.Invalidf("max_load_factor must be between 0 and 1, got %v", maxLoad))
+		status.Refusef("max_load_factor must be between 0 and 1, got %v", maxLoad)
 	}
 	return func(c *op.Call, s *schema) store {
 		if s.keyShape = slices.Clone(c.Shape(0)); len(s.keyShape) > 1 || s.keyShape.Count() == 0 {
-			status.Throw(status.Invalidf("empty_key must be a scalar or a vector with elements, got shape %v", s.keyShape))
+			status.Refusef("empty_key must be a scalar or a vector with elements, got shape %v", s.keyShape)
 		}
 		if s.keyType == tensor.String {
 			return newProbed(c, s, buckets, maxLoad, func(text string) uint64 { return murmur.Hash64(textual.Bytes(text)) })
@@ -53,7 +53,7 @@ func newProbed[K key](c *op.Call, s *schema, buckets int, maxLoad float64, hash 
 	p := &probed[K]{schema: s, maxLoad: maxLoad, hash: hash, empty: slices.Clone(keysOf[K](c, c.In(0)))}
 	if c.NumInputs() > 1 {
 		if p.deleted = slices.Clone(keysOf[K](c, c.In(1))); !c.Shape(1).Equal(s.keyShape) || slices.Equal(p.empty, p.deleted) {
-			status.Throw(status.Invalidf("empty_key and deleted_key must have one shape and differ, got %v and %v", p.empty, p.deleted))
+			status.Refusef("empty_key and deleted_key must have one shape and differ, got %v and %v", p.empty, p.deleted)
 		}
 	}
 	p.rehash(c, buckets)
@@ -78,7 +78,7 @@ func (p *probed[K]) isMark(key []K) bool {
 // locate returns the bucket that holds key or, if there is none, the first free one on its path, or -1.
 func (p *probed[K]) locate(key []K) (bucket int, found bool) {
 	if p.isMark(key) {
-		status.Throw(status.Invalidf("the key %v is the table's empty_key or deleted_key", key))
+		status.Refusef("the key %v is the table's empty_key or deleted_key", key)
 	}
 	var hash uint64
 	for _, part := range key {
@@ -179,8 +179,8 @@ func (p *probed[K]) export(c *op.Call) {
 func (p *probed[K]) load(c *op.Call, keys, values *tensor.Tensor) {
 	if keys.Rank() != 2 || !isPowerOfTwo(keys.Dim(0)) || keys.Dim(1) != len(p.empty) ||
 		!values.Shape().Equal(tensor.Shape{keys.Dim(0), p.valueShape.Count()}) {
-		status.Throw(status.Invalidf("a dense table imports the buckets that it exports: keys [n,%d] and values [n,%d], "+
-			"where n is a power of 2; got %v and %v", len(p.empty), p.valueShape.Count(), keys.Shape(), values.Shape()))
+		status.Refusef("a dense table imports the buckets that it exports: keys [n,%d] and values [n,%d], "+
+			"where n is a power of 2; got %v and %v", len(p.empty), p.valueShape.Count(), keys.Shape(), values.Shape())
 	}
 	loaded, clone := slices.Clone(keysOf[K](c, keys)), status.Must(values.Clone())
 	p.values.Release()

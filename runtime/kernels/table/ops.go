@@ -22,21 +22,20 @@ func init() {
 	op.Register(op.Def{Name: "LookupTableRemoveV2", New: op.Fixed(op.ShapesUnknown, locked(true, runRemove))})
 }
 
-func locked(writes bool, run func(*op.Call, *table) error) func(*op.Call) error {
-	return func(c *op.Call) error { return use(c, writes, func(t *table) error { return run(c, t) }) }
+func locked(writes bool, run func(*op.Call, *table)) func(*op.Call) {
+	return func(c *op.Call) { use(c, writes, func(t *table) { run(c, t) }) }
 }
 
 // uninitialized tells by the size, because an immutable table cannot be initialized with nothing.
 func (t *table) uninitialized() bool { return t.flavor == immutable && t.store.size() == 0 }
 
-func shapeOfFind(s *op.Shapes) error {
+func shapeOfFind(s *op.Shapes) {
 	if value := s.Held(0); value.Ranked {
 		s.Set(0, slices.Concat(s.Shape(1), value.Dims)...)
 	}
-	return nil
 }
 
-func runFind(c *op.Call, t *table) error {
+func runFind(c *op.Call, t *table) {
 	keys, defaults := c.In(1), c.In(2)
 	t.checkTypes(keys.DType(), defaults.DType())
 	batch, width := t.batchShape(keys), t.valueShape.Count()
@@ -44,15 +43,15 @@ func runFind(c *op.Call, t *table) error {
 	switch {
 	case defaults.Shape().Equal(t.valueShape):
 	case !defaults.Shape().Equal(out.Shape()):
-		return status.Invalidf("default_value must have shape %v or %v, got %v", t.valueShape, out.Shape(), defaults.Shape())
+		status.Refusef("default_value must have shape %v or %v, got %v", t.valueShape, out.Shape(), defaults.Shape())
 	case t.flavor == mutable: // The others use only the first of several defaults, as in TensorFlow.
 		step = width
 	}
 	if t.uninitialized() {
-		return status.Errorf(status.FailedPrecondition, "table %v is not initialized", c.Handle(0))
+		status.Throw(status.Errorf(status.FailedPrecondition, "table %v is not initialized", c.Handle(0)))
 	}
 	if out.Count() == 0 {
-		return nil
+		return
 	}
 	rows := c.IndexRoom(batch.Count())
 	if values := t.store.find(c, keys, rows); values != nil {
@@ -64,87 +63,80 @@ func runFind(c *op.Call, t *table) error {
 		}
 	}
 	out.Seal() // Now, while the table still holds the objects.
-	return nil
 }
 
-func runSize(c *op.Call, t *table) error {
+func runSize(c *op.Call, t *table) {
 	op.Out[int64](c, 0)[0] = int64(t.store.size())
-	return nil
 }
 
-func runExport(c *op.Call, t *table) error {
+func runExport(c *op.Call, t *table) {
 	if t.checkTypes(c.OutType(0), c.OutType(1)); t.uninitialized() {
-		return status.Errorf(status.Aborted, "table %v is not initialized", c.Handle(0))
+		status.Throw(status.Errorf(status.Aborted, "table %v is not initialized", c.Handle(0)))
 	}
 	t.store.export(c)
-	return nil
 }
 
 var errImmutable = status.Unimplementedf("an immutable table cannot be changed: use a mutable one")
 
-func runInsert(c *op.Call, t *table) error {
+func runInsert(c *op.Call, t *table) {
 	t.checkTypes(c.In(1).DType(), c.In(2).DType())
 	if t.checkEntries(c.In(1), c.In(2)); t.flavor == immutable {
-		return errImmutable
+		status.Throw(errImmutable)
 	}
 	t.store.insert(c, c.In(1), c.In(2))
-	return nil
 }
 
-func runRemove(c *op.Call, t *table) error {
+func runRemove(c *op.Call, t *table) {
 	t.checkTypes(c.In(1).DType(), t.valueType)
 	if t.batchShape(c.In(1)); t.flavor == immutable {
-		return errImmutable
+		status.Throw(errImmutable)
 	}
 	t.store.remove(c, c.In(1))
-	return nil
 }
 
-func runImport(c *op.Call, t *table) error {
+func runImport(c *op.Call, t *table) {
 	if t.flavor == immutable {
-		return runInitialize(c, t)
+		runInitialize(c, t)
+		return
 	}
 	if t.checkTypes(c.In(1).DType(), c.In(2).DType()); t.flavor != dense {
 		t.checkEntries(c.In(1), c.In(2))
 	}
 	t.store.load(c, c.In(1), c.In(2))
-	return nil
 }
 
-func shapesOfInitialize(s *op.Shapes) error {
+func shapesOfInitialize(s *op.Shapes) {
 	if keys, values := s.Ranked(1, 1), s.Ranked(2, 1); !keys.Compatible(values) {
-		return status.Invalidf("there must be as many keys as values, got shapes %v and %v", keys, values)
+		status.Refusef("there must be as many keys as values, got shapes %v and %v", keys, values)
 	}
-	return nil
 }
 
-func runInitialize(c *op.Call, t *table) error {
+func runInitialize(c *op.Call, t *table) {
 	keys, values := c.In(1), c.In(2)
 	t.checkInitializable(c)
 	t.checkTypes(keys.DType(), values.DType())
 	switch t.checkEntries(keys, values); {
 	case keys.Count() == 0:
-		return status.Invalidf("an immutable table cannot be initialized with no keys")
+		status.Refusef("an immutable table cannot be initialized with no keys")
 	case t.uninitialized():
-		return t.initialize(c, keys, values)
+		t.initialize(c, keys, values)
 	case keys.Count() != t.store.size():
-		return status.Errorf(status.FailedPrecondition, "table %v was already initialized with different data: %d entries, not %d",
-			c.Handle(0), t.store.size(), keys.Count())
+		status.Throw(status.Errorf(status.FailedPrecondition, "table %v was already initialized with different data: %d entries, not %d",
+			c.Handle(0), t.store.size(), keys.Count()))
 	}
-	return nil
 }
 
 func (t *table) checkInitializable(c *op.Call) {
 	if t.flavor != immutable {
-		status.Throw(status.Invalidf("table %v is mutable, and so not initializable: insert or import its entries", c.Handle(0)))
+		status.Refusef("table %v is mutable, and so not initializable: insert or import its entries", c.Handle(0))
 	}
 }
 
 // initialize fills an immutable table, or leaves it empty.
-func (t *table) initialize(c *op.Call, keys, values *tensor.Tensor) error {
+func (t *table) initialize(c *op.Call, keys, values *tensor.Tensor) {
 	err := status.Try(func() { t.store.load(c, keys, values) })
 	if err != nil {
 		t.store.free()
 	}
-	return err
+	status.Check(err)
 }

@@ -72,7 +72,7 @@ func (t *table) Close() {
 }
 
 // use runs body on the table at input 0, with writers kept out and, if it writes, readers too.
-func use(c *op.Call, writes bool, body func(*table) error) error {
+func use(c *op.Call, writes bool, body func(*table)) {
 	t := op.Resource[*table](c, 0)
 	lock := t.mutex.RLocker()
 	if writes {
@@ -81,14 +81,14 @@ func use(c *op.Call, writes bool, body func(*table) error) error {
 	lock.Lock()
 	defer lock.Unlock()
 	if t.closed {
-		return status.Errorf(status.NotFound, "table %v was destroyed", c.Handle(0))
+		status.Throw(status.Errorf(status.NotFound, "table %v was destroyed", c.Handle(0)))
 	}
-	return body(t)
+	body(t)
 }
 
 func (s *schema) checkTypes(keys, values tensor.DType) {
 	if keys != s.keyType || values != s.valueType {
-		status.Throw(status.Invalidf("the table maps %v to %v, and is used as one from %v to %v", s.keyType, s.valueType, keys, values))
+		status.Refusef("the table maps %v to %v, and is used as one from %v to %v", s.keyType, s.valueType, keys, values)
 	}
 }
 
@@ -96,14 +96,14 @@ func (s *schema) checkTypes(keys, values tensor.DType) {
 func (s *schema) batchShape(keys *tensor.Tensor) tensor.Shape {
 	rank := keys.Rank() - len(s.keyShape)
 	if rank < 0 || !keys.Shape()[rank:].Equal(s.keyShape) {
-		status.Throw(status.Invalidf("the shape %v of the keys must end with the table's key shape %v", keys.Shape(), s.keyShape))
+		status.Refusef("the shape %v of the keys must end with the table's key shape %v", keys.Shape(), s.keyShape)
 	}
 	return keys.Shape()[:rank]
 }
 
 func (s *schema) checkEntries(keys, values *tensor.Tensor) {
 	if want := slices.Concat(s.batchShape(keys), s.valueShape); !values.Shape().Equal(want) {
-		status.Throw(status.Invalidf("for keys of shape %v the values must have shape %v, got %v", keys.Shape(), want, values.Shape()))
+		status.Refusef("for keys of shape %v the values must have shape %v, got %v", keys.Shape(), want, values.Shape())
 	}
 }
 
@@ -115,7 +115,7 @@ func init() {
 		valueRank int
 	}{{"HashTable", immutable, 0}, {"MutableHashTable", mutable, 0}, {"MutableHashTableOfTensors", mutable, 1}, {"MutableDenseHashTable", dense, anyRank}} {
 		for _, name := range []string{maker.name, maker.name + "V2", "Anonymous" + maker.name} {
-			op.Register(op.Def{Name: name, Types: types, New: func(a *op.Attrs) (op.Kernel, error) {
+			op.Register(op.Def{Name: name, Types: types, New: func(a *op.Attrs) op.Kernel {
 				return newMaker(a, maker.flavor, maker.valueRank)
 			}})
 		}
@@ -125,13 +125,13 @@ func init() {
 // anyRank allows values that are scalars or vectors.
 const anyRank = -1
 
-func newMaker(a *op.Attrs, flavor flavor, valueRank int) (op.Kernel, error) {
+func newMaker(a *op.Attrs, flavor flavor, valueRank int) op.Kernel {
 	a.Ignore("use_node_name_sharing") // A table without a shared name is always named after its node.
 	declared, keyOf := schema{flavor: flavor, keyType: a.Type("key_dtype"), valueType: a.Type("value_dtype")}, a.ResourceKey()
 	if a.Has("value_shape") {
 		shape := a.Shape("value_shape")
 		if !shape.Known() || len(shape.Dims) > 1 || len(shape.Dims) < valueRank {
-			return op.Kernel{}, status.Invalidf("value_shape must be a vector of known length or, in a dense table, a scalar; got %v", shape)
+			status.Refusef("value_shape must be a vector of known length or, in a dense table, a scalar; got %v", shape)
 		}
 		declared.valueShape = shape.Dims
 	}
@@ -139,13 +139,12 @@ func newMaker(a *op.Attrs, flavor flavor, valueRank int) (op.Kernel, error) {
 	if flavor == dense {
 		newStore = denseMaker(a)
 	}
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		if s.SetHandle(0); flavor != dense || len(s.Shape(0)) == 0 {
 			s.SetHeld(0, tensor.Ranked(declared.valueShape))
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		t, err := resource.GetOrCreate(c.Publish(keyOf(c)), func() *table {
 			t := &table{schema: declared}
 			t.store = newStore(c, &t.schema)
@@ -154,6 +153,6 @@ func newMaker(a *op.Attrs, flavor flavor, valueRank int) (op.Kernel, error) {
 		if err == nil {
 			t.checkTypes(declared.keyType, declared.valueType)
 		}
-		return err
-	}}, nil
+		status.Check(err)
+	}}
 }

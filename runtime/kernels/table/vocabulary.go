@@ -26,53 +26,48 @@ type vocabulary struct {
 	delimiter            string
 }
 
-func newVocabulary(a *op.Attrs) (op.Kernel, error) {
+func newVocabulary(a *op.Attrs) op.Kernel {
 	v := vocabulary{a.Int("key_index"), a.Int("value_index"), a.Int("vocab_size"), a.Int("offset"), a.String("delimiter")}
 	if len(v.delimiter) != 1 {
-		return op.Kernel{}, status.Invalidf("delimiter must be one byte, got %q", v.delimiter)
+		status.Refusef("delimiter must be one byte, got %q", v.delimiter)
 	}
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Ranked(1, 0)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: locked(true, v.load)}, nil
+	return op.Kernel{Shape: rule, Run: locked(true, v.load)}
 }
 
-func (v vocabulary) load(c *op.Call, t *table) error {
+func (v vocabulary) load(c *op.Call, t *table) {
 	t.checkInitializable(c)
 	checkField("key_index", v.keyIndex, t.keyType)
 	checkField("value_index", v.valueIndex, t.valueType)
 	name := op.In[string](c, 1)[0]
 	if name == "" {
-		return status.Invalidf("filename must not be empty")
+		status.Refusef("filename must not be empty")
 	}
 	if !t.uninitialized() {
-		return nil
+		return
 	}
-	contents, err := c.Env.Files.Read(name)
-	if err != nil {
-		return err
-	}
-	err = status.Try(func() {
+	contents := status.Must(c.Env.Files.Read(name))
+	err := status.Try(func() {
 		keys, values := v.parse(c, &t.schema, unsafe.String(unsafe.SliceData(contents), len(contents)))
 		status.Check(keys.DetachStrings())
 		status.Check(values.DetachStrings())
-		status.Check(t.initialize(c, keys, values))
+		t.initialize(c, keys, values)
 	})
 	if err != nil {
-		return fmt.Errorf("the vocabulary %s: %w", name, err)
+		status.Throw(fmt.Errorf("the vocabulary %s: %w", name, err))
 	}
-	return nil
 }
 
 func checkField(attr string, index int, dtype tensor.DType) {
 	switch {
 	case index == lineNumber && dtype != tensor.Int64:
-		status.Throw(status.Invalidf("%s names the line number, which is int64, and the table holds %v", attr, dtype))
+		status.Refusef("%s names the line number, which is int64, and the table holds %v", attr, dtype)
 	case index == wholeLine && dtype != tensor.String && !dtype.Is(tensor.Integers):
-		status.Throw(status.Invalidf("%s names the whole line, which is a string or an integer, and the table holds %v", attr, dtype))
+		status.Refusef("%s names the whole line, which is a string or an integer, and the table holds %v", attr, dtype)
 	case dtype != tensor.String && textual.Parsers[dtype] == nil:
-		status.Throw(status.Invalidf("%v cannot be read from a text file", dtype))
+		status.Refusef("%v cannot be read from a text file", dtype)
 	}
 }
 
@@ -86,7 +81,7 @@ func (v vocabulary) parse(c *op.Call, s *schema, text string) (keys, values *ten
 	}
 	switch {
 	case count < v.size:
-		status.Throw(status.Invalidf("vocab_size is %d, and the file has only %d lines", v.size, count))
+		status.Refusef("vocab_size is %d, and the file has only %d lines", v.size, count)
 	case count == 0 || v.size == 0:
 		status.Throw(status.Errorf(status.OutOfRange, "there are no lines to read"))
 	case v.size != allLines:
@@ -98,7 +93,7 @@ func (v vocabulary) parse(c *op.Call, s *schema, text string) (keys, values *ten
 		var line string
 		line, text, _ = strings.Cut(text, "\n")
 		if line = strings.TrimSuffix(line, "\r"); line == "" {
-			status.Throw(status.Invalidf("line %d is empty", i+1))
+			status.Refusef("line %d is empty", i+1)
 		}
 		v.store(keys, i, line, v.keyIndex)
 		v.store(values, i, line, v.valueIndex)
@@ -115,13 +110,13 @@ func (v vocabulary) store(dst *tensor.Tensor, i int, line string, index int) {
 	field := line
 	for column, rest, more := 0, line, true; column <= index; column++ {
 		if !more {
-			status.Throw(status.Invalidf("line %d has %d columns, and column %d is needed: %.80q", i+1, column, index, line))
+			status.Refusef("line %d has %d columns, and column %d is needed: %.80q", i+1, column, index, line)
 		}
 		field, rest, more = strings.Cut(rest, v.delimiter)
 	}
 	if dst.DType() == tensor.String {
 		tensor.Data[string](dst)[i] = field
 	} else if !textual.Parsers[dst.DType()](dst, i, field) {
-		status.Throw(status.Invalidf("%.80q in line %d is not a valid %v", field, i+1, dst.DType()))
+		status.Refusef("%.80q in line %d is not a valid %v", field, i+1, dst.DType())
 	}
 }

@@ -64,13 +64,13 @@ func (a *array) clear() {
 
 func (a *array) checkDType(dtype tensor.DType) {
 	if dtype != a.dtype {
-		status.Throw(status.Invalidf("the array holds %v, and is used with the wrong dtype %v", a.dtype, dtype))
+		status.Refusef("the array holds %v, and is used with the wrong dtype %v", a.dtype, dtype)
 	}
 }
 
 func (a *array) checkIndex(index int) {
 	if uint(index) >= uint(a.size) {
-		status.Throw(status.Invalidf("index %d is out of range for an array of size %d", index, a.size))
+		status.Refusef("index %d is out of range for an array of size %d", index, a.size)
 	}
 }
 
@@ -84,7 +84,7 @@ func (a *array) reach(size int) {
 func (a *array) refine(shape tensor.Partial) {
 	merged, agree := a.shape.Merge(shape)
 	if !agree {
-		status.Throw(status.Invalidf("the shape %v is incompatible with the array's element shape %v", shape, a.shape))
+		status.Refusef("the shape %v is incompatible with the array's element shape %v", shape, a.shape)
 	}
 	a.shape = merged
 }
@@ -102,11 +102,11 @@ func (a *array) write(c *op.Call, index int, value *tensor.Tensor) {
 	}
 	switch old := a.slots[index]; {
 	case old.read:
-		status.Throw(status.Invalidf("cannot write to index %d, because it has already been read", index))
+		status.Refusef("cannot write to index %d, because it has already been read", index)
 	case old.shape.Ranked && !a.sums:
-		status.Throw(status.Invalidf("cannot write to index %d, because it has already been written", index))
+		status.Refusef("cannot write to index %d, because it has already been written", index)
 	case !old.shape.Admits(shape.Dims):
-		status.Throw(status.Invalidf("cannot add a value of shape %v to index %d, whose shape is %v", shape, index, old.shape))
+		status.Refusef("cannot add a value of shape %v to index %d, whose shape is %v", shape, index, old.shape)
 	case old.value == nil:
 		a.slots[index] = slot{value: value.Keep(), shape: shape}
 	default:
@@ -122,14 +122,14 @@ func (a *array) take(c *op.Call, index int) (*tensor.Tensor, tensor.Shape) {
 	}
 	s := a.slots[index]
 	if s.cleared {
-		status.Throw(status.Invalidf("cannot read index %d twice, because it was cleared after the first read: set clear_after_read to false", index))
+		status.Refusef("cannot read index %d twice, because it was cleared after the first read: set clear_after_read to false", index)
 	}
 	value, shape := s.value, s.shape
 	if !shape.Ranked {
 		shape = a.shape
 	}
 	if !shape.Known() {
-		status.Throw(status.Invalidf("cannot read index %d as zeros: it was never written, and the element shape %v is not fully defined", index, shape))
+		status.Refusef("cannot read index %d as zeros: it was never written, and the element shape %v is not fully defined", index, shape)
 	}
 	if value != nil {
 		if c.Own(value); !a.clearsOnRead {

@@ -59,7 +59,7 @@ func inputHandle(c *op.Call) *resource.Handle {
 	}
 	names := op.In[string](c, 0)
 	if len(names) != 2 {
-		status.Throw(status.Invalidf("handle must be a container and a name, got shape %v", c.Shape(0)))
+		status.Refusef("handle must be a container and a name, got shape %v", c.Shape(0))
 	}
 	handle, scalar := c.Env.Transient().Handle(resource.Key{Device: c.Env.Device, Container: names[0], Name: names[1]})
 	c.Own(scalar)
@@ -67,53 +67,50 @@ func inputHandle(c *op.Call) *resource.Handle {
 }
 
 // locked returns a kernel that runs on the array at input 0, with its lock held.
-func locked(run func(*op.Call, *array) error) func(*op.Call) error {
-	return func(c *op.Call) error {
+func locked(run func(*op.Call, *array)) func(*op.Call) {
+	return func(c *op.Call) {
 		a := status.Must(resource.Get[*array](inputHandle(c)))
 		a.mutex.Lock()
 		defer a.mutex.Unlock()
 		if a.closed {
-			return status.Invalidf("the array has already been closed")
+			status.Refusef("the array has already been closed")
 		}
-		return run(c, a)
+		run(c, a)
 	}
 }
 
-func newMaker(attrs *op.Attrs) (op.Kernel, error) {
+func newMaker(attrs *op.Attrs) op.Kernel {
 	attrs.Ignore("tensor_array_name")
 	dtype, shape, grows, clears := attrs.Type("dtype"), attrs.Shape("element_shape"), attrs.Bool("dynamic_size"), attrs.Bool("clear_after_read")
 	identical := attrs.Has("identical_element_shapes") && attrs.Bool("identical_element_shapes")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Ranked(0, 0)
 		setHandle(s, shape)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		size := c.Int(0)
 		if size < 0 {
-			return status.Invalidf("size must not be negative, got %d", size)
+			status.Refusef("size must not be negative, got %d", size)
 		}
 		emitHandle(c, c.Own(create(c, &array{
 			dtype: dtype, identical: identical, clearsOnRead: clears, grows: grows,
 			shape: shape, size: size, slots: map[int]slot{}, packedSize: neverPacked,
 		})))
-		return nil
-	}}, nil
+	}}
 }
 
-func newGradient(attrs *op.Attrs) (op.Kernel, error) {
+func newGradient(attrs *op.Attrs) op.Kernel {
 	source := attrs.String("source")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		if s.NumInputs() > 2 {
 			setHandle(s, tensor.Partial{})
 		} else {
 			setHandle(s, s.Held(0))
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: locked(func(c *op.Call, a *array) error {
+	return op.Kernel{Shape: rule, Run: locked(func(c *op.Call, a *array) {
 		if a.summed {
-			return status.Invalidf("an array in which writes were summed has no gradient")
+			status.Refusef("an array in which writes were summed has no gradient")
 		}
 		var leading tensor.Shape
 		if c.NumInputs() > 2 {
@@ -126,6 +123,5 @@ func newGradient(attrs *op.Attrs) (op.Kernel, error) {
 			a.gradients[source] = create(c, a.newGradient(leading))
 		}
 		emitHandle(c, a.gradients[source])
-		return nil
-	})}, nil
+	})}
 }

@@ -30,57 +30,51 @@ func init() {
 	)
 }
 
-func runSize(c *op.Call, a *array) error {
+func runSize(c *op.Call, a *array) {
 	op.Out[int32](c, 0)[0] = int32(a.size)
-	return nil
 }
 
-func runClose(c *op.Call) error {
+func runClose(c *op.Call) {
 	a := status.Must(resource.Get[*array](inputHandle(c)))
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.clear()
-	return nil
 }
 
-func shapeOfRead(s *op.Shapes) error {
+func shapeOfRead(s *op.Shapes) {
 	s.Ranked(1, 0)
 	s.SetPartial(0, s.Held(0))
-	return nil
 }
 
-func runRead(c *op.Call, a *array) error {
+func runRead(c *op.Call, a *array) {
 	a.checkDType(c.OutType(0))
 	value, shape := a.take(c, c.Int(1))
 	if value == nil {
 		value = c.Own(algebra.Zeros(c.Team(), a.dtype, shape))
 	}
 	c.SetOut(0, value)
-	return nil
 }
 
 // setFlow says that the output is the last input: a scalar that only orders the ops.
 func setFlow(s *op.Shapes) { s.Set(0, s.Ranked(s.NumInputs()-1, 0)...) }
 
-func forwardFlow(c *op.Call) error {
+func forwardFlow(c *op.Call) {
 	c.SetOut(0, c.In(c.NumInputs()-1))
-	return nil
 }
 
-func shapeOfWrite(s *op.Shapes) error {
+func shapeOfWrite(s *op.Shapes) {
 	setFlow(s)
 	s.Ranked(1, 0)
-	return nil
 }
 
-func runWrite(c *op.Call, a *array) error {
+func runWrite(c *op.Call, a *array) {
 	a.write(c, c.Int(1), c.In(2))
-	return forwardFlow(c)
+	forwardFlow(c)
 }
 
-func newGather(attrs *op.Attrs) (op.Kernel, error) {
+func newGather(attrs *op.Attrs) op.Kernel {
 	hint, packs := attrs.Shape("element_shape"), attrs.Op() == "TensorArrayPack"
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		count := tensor.Shape{tensor.Unknown}
 		if !packs {
 			count = s.Ranked(1, 1)
@@ -88,16 +82,16 @@ func newGather(attrs *op.Attrs) (op.Kernel, error) {
 		if element, _ := hint.Merge(s.Held(0)); element.Ranked {
 			s.Set(0, slices.Concat(count, element.Dims)...)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: locked(func(c *op.Call, a *array) error {
+	return op.Kernel{Shape: rule, Run: locked(func(c *op.Call, a *array) {
 		a.checkDType(c.OutType(0))
 		if a.refine(hint); packs {
-			return a.gather(c, a.joinedSize(), func(i int) int { return i })
+			a.gather(c, a.joinedSize(), func(i int) int { return i })
+			return
 		}
 		indices := op.In[int32](c, 1)
-		return a.gather(c, len(indices), func(i int) int { return int(indices[i]) })
-	})}, nil
+		a.gather(c, len(indices), func(i int) int { return int(indices[i]) })
+	})}
 }
 
 // slotSize is about what a slot takes on the Go heap.
@@ -108,105 +102,100 @@ func roomForValues(count int) []*tensor.Tensor {
 	return make([]*tensor.Tensor, count)
 }
 
-func (a *array) gather(c *op.Call, count int, indexAt func(int) int) error {
+func (a *array) gather(c *op.Call, count int, indexAt func(int) int) {
 	if count == 0 && !a.shape.Known() {
-		return status.Unimplementedf("gathering no elements needs a fully defined element shape, and it is %v", a.shape)
+		status.Throw(status.Unimplementedf("gathering no elements needs a fully defined element shape, and it is %v", a.shape))
 	}
 	values, common := roomForValues(count), a.shape.Dims
 	for i := range values {
 		status.Check(c.Team().Cancel.Err())
 		value, shape := a.take(c, indexAt(i))
 		if i > 0 && !shape.Equal(common) || !a.shape.Admits(shape) {
-			return status.Invalidf("the elements have inconsistent shapes: %v, and %v at index %d", common, shape, indexAt(i))
+			status.Refusef("the elements have inconsistent shapes: %v, and %v at index %d", common, shape, indexAt(i))
 		}
 		values[i], common = value, shape
 	}
 	rows.Stack(c, 0, count, common, func(i int) *tensor.Tensor { return values[i] })
-	return nil
 }
 
-func shapeOfScatter(s *op.Shapes) error {
+func shapeOfScatter(s *op.Shapes) {
 	setFlow(s)
 	if count, value := s.Ranked(1, 1)[0], s.AtLeast(2, 1); !tensor.SizesMatch(count, value[0]) {
-		return status.Invalidf("indices has %d elements, and must have one for each row of the shape %v", count, value)
+		status.Refusef("indices has %d elements, and must have one for each row of the shape %v", count, value)
 	}
-	return nil
 }
 
-func runScatter(c *op.Call, a *array) error {
+func runScatter(c *op.Call, a *array) {
 	indices := op.In[int32](c, 1)
 	a.checkDType(c.In(2).DType())
 	for i, row := range rows.Views(c, c.In(2)) {
 		a.write(c, int(indices[i]), c.Own(row))
 	}
-	return forwardFlow(c)
+	forwardFlow(c)
 }
 
 // startPacked prepares for a tensor to be cut into all the elements.
 func (a *array) startPacked(value *tensor.Tensor, count int) {
 	a.checkDType(value.DType())
 	if a.reach(count); a.size != count {
-		status.Throw(status.Invalidf("the array has size %d, and %v is cut into %d elements", a.size, value, count))
+		status.Refusef("the array has size %d, and %v is cut into %d elements", a.size, value, count)
 	}
 	if !a.sums {
 		a.packedSize = count
 	}
 }
 
-func shapeOfUnpack(s *op.Shapes) error {
+func shapeOfUnpack(s *op.Shapes) {
 	setFlow(s)
 	s.AtLeast(1, 1)
-	return nil
 }
 
-func runUnpack(c *op.Call, a *array) error {
+func runUnpack(c *op.Call, a *array) {
 	a.startPacked(c.In(1), c.In(1).Dim(0))
 	for i, row := range rows.Views(c, c.In(1)) {
 		a.write(c, i, c.Own(row))
 	}
-	return forwardFlow(c)
+	forwardFlow(c)
 }
 
-func shapeOfSplit(s *op.Shapes) error {
+func shapeOfSplit(s *op.Shapes) {
 	s.Ranked(2, 1)
-	return shapeOfUnpack(s)
+	shapeOfUnpack(s)
 }
 
-func runSplit(c *op.Call, a *array) error {
+func runSplit(c *op.Call, a *array) {
 	parts := rows.Parts(c, c.In(1), op.In[int64](c, 2))
 	a.startPacked(c.In(1), c.In(2).Count())
 	for i, part := range parts {
 		a.write(c, i, c.Own(part))
 	}
-	return forwardFlow(c)
+	forwardFlow(c)
 }
 
-func newConcat(attrs *op.Attrs) (op.Kernel, error) {
+func newConcat(attrs *op.Attrs) op.Kernel {
 	hint := attrs.Shape("element_shape_except0")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		if s.Set(1, tensor.Unknown); hint.Ranked {
 			s.Set(0, slices.Concat(tensor.Shape{tensor.Unknown}, hint.Dims)...)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: locked(func(c *op.Call, a *array) error { return a.concat(c, hint) })}, nil
+	return op.Kernel{Shape: rule, Run: locked(func(c *op.Call, a *array) { a.concat(c, hint) })}
 }
 
-func (a *array) concat(c *op.Call, row tensor.Partial) error {
+func (a *array) concat(c *op.Call, row tensor.Partial) {
 	a.checkDType(c.OutType(0))
 	count := a.joinedSize()
 	if count == 0 && !row.Known() {
-		return status.Unimplementedf("concatenating no elements needs a fully defined element_shape_except0, and it is %v", row)
+		status.Throw(status.Unimplementedf("concatenating no elements needs a fully defined element_shape_except0, and it is %v", row))
 	}
 	values, lengths := roomForValues(count), emit.Room[int64](c, 1, count)
 	for i := range values {
 		status.Check(c.Team().Cancel.Err())
 		value, shape := a.take(c, i)
 		if len(shape) == 0 || !row.Admits(shape[1:]) {
-			return status.Invalidf("index %d has the shape %v, and must be rows of shape %v", i, shape, row)
+			status.Refusef("index %d has the shape %v, and must be rows of shape %v", i, shape, row)
 		}
 		values[i], lengths[i], row = value, int64(shape[0]), tensor.Ranked(shape[1:])
 	}
 	rows.Concat(c, 0, lengths, row.Dims, func(i int) *tensor.Tensor { return values[i] })
-	return nil
 }

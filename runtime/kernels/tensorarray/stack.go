@@ -43,67 +43,61 @@ func (s *stack) Close() {
 
 func (s *stack) checkDType(dtype tensor.DType) {
 	if dtype != s.dtype {
-		status.Throw(status.Invalidf("the stack holds %v, and is used with the wrong dtype %v", s.dtype, dtype))
+		status.Refusef("the stack holds %v, and is used with the wrong dtype %v", s.dtype, dtype)
 	}
 }
 
-func onStack(run func(*op.Call, *stack) error) func(*op.Call) error {
-	return func(c *op.Call) error {
+func onStack(run func(*op.Call, *stack)) func(*op.Call) {
+	return func(c *op.Call) {
 		s := op.Resource[*stack](c, 0)
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		if s.closed {
-			return status.Invalidf("the stack has already been closed")
+			status.Refusef("the stack has already been closed")
 		}
-		return run(c, s)
+		run(c, s)
 	}
 }
 
-func newStack(a *op.Attrs) (op.Kernel, error) {
+func newStack(a *op.Attrs) op.Kernel {
 	a.Ignore("stack_name")
 	dtype := a.Type("elem_type")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		if s.SetHandle(0); s.NumInputs() > 0 {
 			s.Ranked(0, 0)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		s := &stack{dtype: dtype, limit: -1}
 		if c.NumInputs() > 0 {
 			s.limit = c.Int(0)
 		}
 		emitHandle(c, c.Own(create(c, s)))
-		return nil
-	}}, nil
+	}}
 }
 
-func newPush(a *op.Attrs) (op.Kernel, error) {
+func newPush(a *op.Attrs) op.Kernel {
 	a.Ignore("swap_memory") // It moves values from a GPU to the host.
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Same(0, 1)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: onStack(func(c *op.Call, s *stack) error {
+	return op.Kernel{Shape: rule, Run: onStack(func(c *op.Call, s *stack) {
 		if s.checkDType(c.In(1).DType()); len(s.values) == s.limit {
-			return status.Invalidf("the stack overflowed its max_size of %d", s.limit)
+			status.Refusef("the stack overflowed its max_size of %d", s.limit)
 		}
 		s.values = append(s.values, c.SetOut(0, c.In(1)).Keep())
-		return nil
-	})}, nil
+	})}
 }
 
-func runPop(c *op.Call, s *stack) error {
+func runPop(c *op.Call, s *stack) {
 	last := len(s.values) - 1
 	if s.checkDType(c.OutType(0)); last < 0 {
-		return status.Invalidf("cannot pop from an empty stack")
+		status.Refusef("cannot pop from an empty stack")
 	}
 	c.SetOut(0, c.Own(s.values[last]))
 	s.values = s.values[:last]
-	return nil
 }
 
-func runCloseStack(c *op.Call) error {
+func runCloseStack(c *op.Call) {
 	op.Resource[*stack](c, 0).Close()
-	return nil
 }

@@ -18,18 +18,18 @@ import (
 func init() {
 	op.Register(
 		op.Def{Name: "StringLength", New: newLength},
-		op.Def{Name: "StringLower", New: func(a *op.Attrs) (op.Kernel, error) { return changingCase(a, 'A', cases.Lower) }},
-		op.Def{Name: "StringUpper", New: func(a *op.Attrs) (op.Kernel, error) { return changingCase(a, 'a', cases.Upper) }},
+		op.Def{Name: "StringLower", New: func(a *op.Attrs) op.Kernel { return changingCase(a, 'A', cases.Lower) }},
+		op.Def{Name: "StringUpper", New: func(a *op.Attrs) op.Kernel { return changingCase(a, 'a', cases.Upper) }},
 		op.Def{Name: "StringStrip", Traits: op.CutsStrings, New: newStrip},
 		op.Def{Name: "Substr", Traits: op.CutsStrings, New: newSubstr},
 		op.Def{Name: "EncodeBase64", New: newEncodeBase64},
-		op.Def{Name: "DecodeBase64", New: func(*op.Attrs) (op.Kernel, error) { return rewriting(lightGrain, appendFromBase64) }},
+		op.Def{Name: "DecodeBase64", New: func(*op.Attrs) op.Kernel { return rewriting(lightGrain, appendFromBase64) }},
 	)
 }
 
 func countsCharacters(a *op.Attrs) bool { return a.String("unit") == "UTF8_CHAR" }
 
-func newLength(a *op.Attrs) (op.Kernel, error) {
+func newLength(a *op.Attrs) op.Kernel {
 	if !countsCharacters(a) {
 		return mapping(lightGrain, func(text string) int32 { return int32(len(text)) })
 	}
@@ -44,10 +44,10 @@ func newLength(a *op.Attrs) (op.Kernel, error) {
 }
 
 // changingCase flips the case of the ASCII letters from first on or, for UTF-8, applies Unicode's rules.
-func changingCase(a *op.Attrs, first byte, newCaser func(language.Tag, ...cases.Option) cases.Caser) (op.Kernel, error) {
+func changingCase(a *op.Attrs, first byte, newCaser func(language.Tag, ...cases.Option) cases.Caser) op.Kernel {
 	encoding := a.String("encoding")
 	if encoding != "" && encoding != "utf-8" {
-		return op.Kernel{}, status.Invalidf("encoding is %q, and must be \"\" or \"utf-8\"", encoding)
+		status.Refusef("encoding is %q, and must be \"\" or \"utf-8\"", encoding)
 	}
 	return rewriting(lightGrain, func(dst []byte, text string) []byte {
 		start := len(dst)
@@ -64,17 +64,16 @@ func changingCase(a *op.Attrs, first byte, newCaser func(language.Tag, ...cases.
 	})
 }
 
-func newStrip(*op.Attrs) (op.Kernel, error) {
+func newStrip(*op.Attrs) op.Kernel {
 	return mapping(lightGrain, func(text string) string { return strings.Trim(text, textual.Spaces) })
 }
 
-func shapeOfSubstr(s *op.Shapes) error {
+func shapeOfSubstr(s *op.Shapes) {
 	positions, lengths := s.Shape(1), s.Shape(2)
 	if !positions.Compatible(lengths) {
-		return status.Invalidf("pos and len must have one shape, got %v and %v", positions, lengths)
+		status.Refusef("pos and len must have one shape, got %v and %v", positions, lengths)
 	}
 	s.Set(0, s.Broadcast(s.Shape(0), positions)...)
-	return nil
 }
 
 // broadcast returns input i in the shape of the first output.
@@ -94,12 +93,12 @@ func broadcast(c *op.Call, i int) *tensor.Tensor {
 	return wide
 }
 
-func newSubstr(a *op.Attrs) (op.Kernel, error) {
+func newSubstr(a *op.Attrs) op.Kernel {
 	cut := cutBytes
 	if countsCharacters(a) {
 		cut = cutCharacters
 	}
-	return op.Kernel{Shape: shapeOfSubstr, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shapeOfSubstr, Run: func(c *op.Call) {
 		out, in := op.Out[string](c, 0), tensor.Data[string](broadcast(c, 0))
 		positions := tensor.Data[int](c.Converted(broadcast(c, 1), tensor.Int64))
 		lengths := tensor.Data[int](c.Converted(broadcast(c, 2), tensor.Int64))
@@ -107,12 +106,11 @@ func newSubstr(a *op.Attrs) (op.Kernel, error) {
 			for i := start; i < end; i++ {
 				var ok bool
 				if out[i], ok = cut(in[i], positions[i], lengths[i]); !ok {
-					status.Throw(status.Invalidf("pos %d is out of range for element %d, %.100q", positions[i], i, in[i]))
+					status.Refusef("pos %d is out of range for element %d, %.100q", positions[i], i, in[i])
 				}
 			}
 		})
-		return nil
-	}}, nil
+	}}
 }
 
 // cutBytes counts a negative position from the end, and takes all the rest for a negative length.
@@ -152,7 +150,7 @@ func cutCharacters(text string, position, length int) (string, bool) {
 	return text[start:][:end], true
 }
 
-func newEncodeBase64(a *op.Attrs) (op.Kernel, error) {
+func newEncodeBase64(a *op.Attrs) op.Kernel {
 	encoding := base64.RawURLEncoding
 	if a.Bool("pad") {
 		encoding = base64.URLEncoding
@@ -167,7 +165,7 @@ func appendFromBase64(dst []byte, text string) []byte {
 	}
 	dst, err := encoding.AppendDecode(dst, textual.Bytes(text))
 	if err != nil || strings.ContainsAny(text, "\r\n") { // Go's decoder would skip line ends.
-		status.Throw(status.Invalidf("%.100q is not web-safe base64, which has - and _ in place of + and /", text))
+		status.Refusef("%.100q is not web-safe base64, which has - and _ in place of + and /", text)
 	}
 	return dst
 }

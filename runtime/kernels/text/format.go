@@ -29,33 +29,32 @@ type field struct {
 	verb             byte
 }
 
-func newAsString(a *op.Attrs) (op.Kernel, error) {
+func newAsString(a *op.Attrs) op.Kernel {
 	f := field{a.String("fill"), max(a.Int("width"), 0), a.Int("precision"), 'f'}
 	dtype, scientific, shortest := a.Type("T"), a.Bool("scientific"), a.Bool("shortest")
 	hasDigits := dtype.Is(tensor.Floats|tensor.Complexes) || dtype == tensor.String
 	switch {
 	case !hasDigits && (scientific || shortest || f.precision >= 0):
-		return op.Kernel{}, status.Invalidf("precision, scientific and shortest do not apply to %v", dtype)
+		status.Refusef("precision, scientific and shortest do not apply to %v", dtype)
 	case scientific && shortest:
-		return op.Kernel{}, status.Invalidf("scientific and shortest cannot both be set")
+		status.Refusef("scientific and shortest cannot both be set")
 	case len(f.flag) > 1 || strings.Trim(f.flag, " +-0#") != "":
-		return op.Kernel{}, status.Invalidf("fill is %q, and must be empty, a space, or one of + - 0 #", f.flag)
+		status.Refusef("fill is %q, and must be empty, a space, or one of + - 0 #", f.flag)
 	case max(f.width, f.precision) > limits.FieldWidth:
-		return op.Kernel{}, status.Invalidf("width %d and precision %d must not exceed %d", f.width, f.precision, limits.FieldWidth)
+		status.Refusef("width %d and precision %d must not exceed %d", f.width, f.precision, limits.FieldWidth)
 	case scientific:
 		f.verb = 'e'
 	case shortest:
 		f.verb = 'g'
 	}
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		if dtype == tensor.String && f.width <= 0 {
 			c.SetOut(0, c.In(0))
-			return nil
+			return
 		}
 		textual.CheckSize(c.In(0).Count(), max(f.width, f.precision, 1))
 		buildStrings(c, heavyGrain, f.writer(c, c.In(0)))
-		return nil
-	}}, nil
+	}}
 }
 
 func (f field) writer(c *op.Call, in *tensor.Tensor) func([]byte, int) []byte {
@@ -129,13 +128,13 @@ func (f field) pad(text []byte, start, at int, filler byte) []byte {
 	return text
 }
 
-func newStringFormat(a *op.Attrs) (op.Kernel, error) {
+func newStringFormat(a *op.Attrs) op.Kernel {
 	template, placeholder, summarize := a.String("template"), a.String("placeholder"), a.Int("summarize")
 	pieces := strings.Split(template, placeholder)
 	if inputs := len(a.Types("T")); max(len(pieces), 1) != inputs+1 {
-		return op.Kernel{}, status.Invalidf("the template %q has %d placeholders for %d inputs", template, len(pieces)-1, inputs)
+		status.Refusef("the template %q has %d placeholders for %d inputs", template, len(pieces)-1, inputs)
 	}
-	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) {
 		var text []byte
 		for i, piece := range pieces {
 			if text = append(text, piece...); i < c.NumInputs() {
@@ -143,33 +142,30 @@ func newStringFormat(a *op.Attrs) (op.Kernel, error) {
 			}
 		}
 		op.Out[string](c, 0)[0] = string(text)
-		return nil
-	}}, nil
+	}}
 }
 
-func runStringToNumber(c *op.Call) error {
+func runStringToNumber(c *op.Call) {
 	in, out, parse := op.In[string](c, 0), c.Out(0), textual.Parsers[c.OutType(0)]
 	c.Team().For(len(in), lightGrain, func(start, end int) {
 		for i := start; i < end; i++ {
 			if !parse(out, i, in[i]) {
-				status.Throw(status.Invalidf("element %d, %.100q, is not a valid %v", i, in[i], out.DType()))
+				status.Refusef("element %d, %.100q, is not a valid %v", i, in[i], out.DType())
 			}
 		}
 	})
-	return nil
 }
 
-func shapeOfScalars(s *op.Shapes) error {
+func shapeOfScalars(s *op.Shapes) {
 	s.ScalarsFrom(0)
-	return op.ShapesScalar(s)
+	op.ShapesScalar(s)
 }
 
 // runShardedName makes the name of one shard or, without a shard among the inputs, the pattern of all.
-func runShardedName(c *op.Call) error {
+func runShardedName(c *op.Call) {
 	last, shard := c.NumInputs()-1, "?????"
 	if last == 2 {
 		shard = fmt.Sprintf("%05d", c.Int(1))
 	}
 	op.Out[string](c, 0)[0] = fmt.Sprintf("%s-%s-of-%05d", op.In[string](c, 0)[0], shard, c.Int(last))
-	return nil
 }

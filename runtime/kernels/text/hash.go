@@ -16,40 +16,39 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "StringToHashBucket", New: func(a *op.Attrs) (op.Kernel, error) { return bucketing(a, murmur.Hash64) }},
-		op.Def{Name: "StringToHashBucketFast", New: func(a *op.Attrs) (op.Kernel, error) { return bucketing(a, farm.Fingerprint64) }},
+		op.Def{Name: "StringToHashBucket", New: func(a *op.Attrs) op.Kernel { return bucketing(a, murmur.Hash64) }},
+		op.Def{Name: "StringToHashBucketFast", New: func(a *op.Attrs) op.Kernel { return bucketing(a, farm.Fingerprint64) }},
 		op.Def{Name: "StringToHashBucketStrong", New: newStrongBuckets},
 		op.Def{Name: "Fingerprint", New: op.Fixed(shapeOfFingerprint, runFingerprint)},
 	)
 }
 
-func bucketing(a *op.Attrs, hash func([]byte) uint64) (op.Kernel, error) {
+func bucketing(a *op.Attrs, hash func([]byte) uint64) op.Kernel {
 	buckets := uint64(a.Int("num_buckets"))
 	return mapping(lightGrain, func(text string) uint64 { return hash(textual.Bytes(text)) % buckets })
 }
 
-func newStrongBuckets(a *op.Attrs) (op.Kernel, error) {
+func newStrongBuckets(a *op.Attrs) op.Kernel {
 	key := a.Ints("key")
 	if len(key) != 2 {
-		return op.Kernel{}, status.Invalidf("key must have 2 elements, got %v", key)
+		status.Refusef("key must have 2 elements, got %v", key)
 	}
 	return bucketing(a, func(data []byte) uint64 { return siphash.Hash(uint64(key[0]), uint64(key[1]), data) })
 }
 
 const fingerprintSize = 8
 
-func shapeOfFingerprint(s *op.Shapes) error {
+func shapeOfFingerprint(s *op.Shapes) {
 	s.Set(0, s.AtLeast(0, 1)[0], fingerprintSize)
 	if method := op.Scalar[string](s, 1); method != "farmhash64" {
-		return status.Invalidf("method is %q, and must be \"farmhash64\"", method)
+		status.Refusef("method is %q, and must be \"farmhash64\"", method)
 	}
-	return nil
 }
 
-func runFingerprint(c *op.Call) error {
+func runFingerprint(c *op.Call) {
 	in, out := c.In(0), op.Out[byte](c, 0)
 	if in.DType().Is(tensor.Objects) {
-		return status.Invalidf("a tensor of %v has no fingerprint", in.DType())
+		status.Refusef("a tensor of %v has no fingerprint", in.DType())
 	}
 	width := in.Shape()[1:].Count()
 	c.Team().For(in.Dim(0), parallel.Grain(32+width), func(start, end int) {
@@ -71,5 +70,4 @@ func runFingerprint(c *op.Call) error {
 			binary.LittleEndian.PutUint64(out[row*fingerprintSize:], farm.Fingerprint64(data))
 		}
 	})
-	return nil
 }

@@ -19,7 +19,7 @@ func init() {
 }
 
 // shapeOfJoin is the shape that all inputs but the scalars have.
-func shapeOfJoin(s *op.Shapes) error {
+func shapeOfJoin(s *op.Shapes) {
 	var common tensor.Shape
 	for i := range s.NumInputs() {
 		switch shape := s.Shape(i); {
@@ -27,16 +27,15 @@ func shapeOfJoin(s *op.Shapes) error {
 		case len(common) == 0:
 			common = shape
 		case !common.Compatible(shape):
-			return status.Invalidf("inputs must be scalars or have one shape, got %v and %v", common, shape)
+			status.Refusef("inputs must be scalars or have one shape, got %v and %v", common, shape)
 		}
 	}
 	s.Set(0, common...)
-	return nil
 }
 
-func newStringJoin(a *op.Attrs) (op.Kernel, error) {
+func newStringJoin(a *op.Attrs) op.Kernel {
 	separator := a.String("separator")
-	return op.Kernel{Shape: shapeOfJoin, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shapeOfJoin, Run: func(c *op.Call) {
 		parts, count, size := make([][]string, c.NumInputs()), c.OutShape(0).Count(), 0
 		for k := range parts {
 			parts[k] = op.In[string](c, k)
@@ -52,8 +51,7 @@ func newStringJoin(a *op.Attrs) (op.Kernel, error) {
 			}
 			return dst
 		})
-		return nil
-	}}, nil
+	}}
 }
 
 func appendJoined(dst []byte, texts []string, separator string) []byte {
@@ -79,16 +77,16 @@ func joinedAxes(s *op.Shapes, rank int) []bool {
 			status.Throw(status.Errorf(status.OutOfRange, "reduction_indices holds %d, which is not in the range [%d, %d)", axis, -rank, rank))
 		}
 		if axis = op.Axis(axis, rank); reduced[axis] {
-			status.Throw(status.Invalidf("reduction_indices %v name axis %d twice", s.Ints(1), axis))
+			status.Refusef("reduction_indices %v name axis %d twice", s.Ints(1), axis)
 		}
 		reduced[axis] = true
 	}
 	return reduced
 }
 
-func newReduceJoin(a *op.Attrs) (op.Kernel, error) {
+func newReduceJoin(a *op.Attrs) op.Kernel {
 	keepDims, separator := a.Bool("keep_dims"), a.String("separator")
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		in, out := s.Shape(0), tensor.Shape{}
 		for axis, reduced := range joinedAxes(s, len(in)) {
 			if !reduced {
@@ -98,12 +96,11 @@ func newReduceJoin(a *op.Attrs) (op.Kernel, error) {
 			}
 		}
 		s.Set(0, out...)
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		in, axes := c.In(0), c.Ints(1)
 		if c.Out(0); in.Count() == 0 {
-			return nil
+			return
 		}
 		var order []int
 		for axis, reduced := range joinedAxes(&c.Shapes, in.Rank()) {
@@ -121,37 +118,35 @@ func newReduceJoin(a *op.Attrs) (op.Kernel, error) {
 		buildStrings(c, parallel.Grain(32*size), func(dst []byte, i int) []byte {
 			return appendJoined(dst, texts[i*size:][:size], separator)
 		})
-		return nil
-	}}, nil
+	}}
 }
 
-func shapeOfSegmentJoin(s *op.Shapes) error {
+func shapeOfSegmentJoin(s *op.Shapes) {
 	s.Ranked(2, 0)
 	in, ids, segments := s.Shape(0), s.AtLeast(1, 1), tensor.Unknown
 	if len(ids) > len(in) {
-		return status.Errorf(status.OutOfRange, "segment_ids of shape %v has more dimensions than inputs of shape %v", ids, in)
+		status.Throw(status.Errorf(status.OutOfRange, "segment_ids of shape %v has more dimensions than inputs of shape %v", ids, in))
 	}
 	if !ids.Compatible(in[:len(ids)]) {
-		return status.Invalidf("the shape of segment_ids, %v, must be a prefix of that of inputs, %v", ids, in)
+		status.Refusef("the shape of segment_ids, %v, must be a prefix of that of inputs, %v", ids, in)
 	}
 	if s.Known(2) {
 		if segments = s.Int(2); segments < 0 {
-			return status.Invalidf("num_segments must not be negative, got %d", segments)
+			status.Refusef("num_segments must not be negative, got %d", segments)
 		}
 	}
 	s.Set(0, append(tensor.Shape{segments}, in[len(ids):]...)...)
-	return nil
 }
 
-func newSegmentJoin(a *op.Attrs) (op.Kernel, error) {
+func newSegmentJoin(a *op.Attrs) op.Kernel {
 	separator := a.String("separator")
-	return op.Kernel{Shape: shapeOfSegmentJoin, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shapeOfSegmentJoin, Run: func(c *op.Call) {
 		in, ids, out := op.In[string](c, 0), c.Ints(1), c.Out(0)
 		checkJoinedSize(in, separator)
 		members := buffer.Make[[]int](out.Dim(0))
 		for row, id := range ids {
 			if id < 0 || id >= len(members) {
-				return status.Invalidf("segment_ids[%d] = %d is not in [0, %d)", row, id, len(members))
+				status.Refusef("segment_ids[%d] = %d is not in [0, %d)", row, id, len(members))
 			}
 			members[id] = append(members[id], row)
 		}
@@ -165,6 +160,5 @@ func newSegmentJoin(a *op.Attrs) (op.Kernel, error) {
 			}
 			return dst
 		})
-		return nil
-	}}, nil
+	}}
 }

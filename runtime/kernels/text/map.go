@@ -35,21 +35,19 @@ func mapStrings[T any](c *op.Call, grain int, transform func(string) T) {
 }
 
 // mapping is the kernel that only calls mapStrings.
-func mapping[T any](grain int, transform func(string) T) (op.Kernel, error) {
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
+func mapping[T any](grain int, transform func(string) T) op.Kernel {
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		mapStrings(c, grain, transform)
-		return nil
-	}}, nil
+	}}
 }
 
 // rewriting is the kernel that replaces each string with what rewrite appends, at most a few times as much.
-func rewriting(grain int, rewrite func(dst []byte, text string) []byte) (op.Kernel, error) {
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
+func rewriting(grain int, rewrite func(dst []byte, text string) []byte) op.Kernel {
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		in := op.In[string](c, 0)
 		textual.CheckSize(1, totalLength(in))
 		buildStrings(c, grain, func(dst []byte, i int) []byte { return rewrite(dst, in[i]) })
-		return nil
-	}}, nil
+	}}
 }
 
 // totalLength may exceed the memory in use, because strings share their bytes.

@@ -19,23 +19,22 @@ type nGrams struct {
 	keepShort                    bool
 }
 
-func newNGrams(a *op.Attrs) (op.Kernel, error) {
+func newNGrams(a *op.Attrs) op.Kernel {
 	g := &nGrams{a.String("separator"), a.String("left_pad"), a.String("right_pad"), a.Ints("ngram_widths"),
 		a.Int("pad_width"), a.Bool("preserve_short_sequences")}
 	for _, width := range g.widths {
 		if width <= 0 || width > limits.GramWidth {
-			return op.Kernel{}, status.Invalidf("ngram_widths must be from 1 to %d, got %v", limits.GramWidth, g.widths)
+			status.Refusef("ngram_widths must be from 1 to %d, got %v", limits.GramWidth, g.widths)
 		}
 	}
 	if g.padWidth > limits.GramWidth {
-		return op.Kernel{}, status.Invalidf("pad_width must not exceed %d, got %d", limits.GramWidth, g.padWidth)
+		status.Refusef("pad_width must not exceed %d, got %d", limits.GramWidth, g.padWidth)
 	}
-	shape := func(s *op.Shapes) error {
+	shape := func(s *op.Shapes) {
 		s.Set(0, tensor.Unknown)
 		s.Set(1, s.Ranked(1, 1)...)
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: g.run}, nil
+	return op.Kernel{Shape: shape, Run: g.run}
 }
 
 // padding returns the tokens that are added on each side for n-grams of a width.
@@ -57,24 +56,22 @@ func (g *nGrams) eachWidth(length int, yield func(width, count int)) {
 	}
 	if g.keepShort && !found && length > 0 {
 		if g.padWidth < 0 {
-			status.Throw(status.Invalidf("pad_width must not be negative to preserve short sequences, got %d", g.padWidth))
+			status.Refusef("pad_width must not be negative to preserve short sequences, got %d", g.padWidth)
 		}
 		yield(length+2*g.padWidth, 1)
 	}
 }
 
-func (g *nGrams) run(c *op.Call) error {
+func (g *nGrams) run(c *op.Call) {
 	tokens, splits := op.In[string](c, 0), c.Ints(1)
 	starts := make([]int, len(splits))
 	if len(splits) > 0 {
-		if err := rows.CheckSplits("data_splits", splits, len(tokens)); err != nil {
-			return err
-		}
+		status.Check(rows.CheckSplits("data_splits", splits, len(tokens)))
 	}
 	if len(tokens) == 0 || len(splits) == 0 {
 		c.Allocate(0, 0)
 		emit.Ints(c, 1, starts...)
-		return nil
+		return
 	}
 	pieces := 0
 	for row := range len(splits) - 1 {
@@ -96,7 +93,6 @@ func (g *nGrams) run(c *op.Call) error {
 			})
 		}
 	})
-	return nil
 }
 
 func (g *nGrams) appendGram(dst []byte, words []string, first, width int) []byte {

@@ -26,13 +26,12 @@ type patternSource struct {
 	last    atomic.Pointer[regexp.Regexp]
 }
 
-func newPatternSource(a *op.Attrs, longest bool) (*patternSource, error) {
+func newPatternSource(a *op.Attrs, longest bool) *patternSource {
 	source := &patternSource{static: a.Has("pattern"), longest: longest}
-	if !source.static {
-		return source, nil
+	if source.static {
+		status.Must(source.compile(a.String("pattern")))
 	}
-	_, err := source.compile(a.String("pattern"))
-	return source, err
+	return source
 }
 
 func (p *patternSource) compile(pattern string) (*regexp.Regexp, error) {
@@ -54,21 +53,20 @@ func (p *patternSource) get(c *op.Call) *regexp.Regexp {
 	return status.Must(p.compile(op.In[string](c, 1)[0]))
 }
 
-func shapeOfRegex(s *op.Shapes) error {
+func shapeOfRegex(s *op.Shapes) {
 	s.ScalarsFrom(1)
-	return op.ShapeUnchanged(s)
+	op.ShapeUnchanged(s)
 }
 
-func newFullMatch(a *op.Attrs) (op.Kernel, error) {
-	source, err := newPatternSource(a, true) // If all of a text matches, that is its leftmost longest match.
-	return op.Kernel{Shape: shapeOfRegex, Run: func(c *op.Call) error {
+func newFullMatch(a *op.Attrs) op.Kernel {
+	source := newPatternSource(a, true) // If all of a text matches, that is its leftmost longest match.
+	return op.Kernel{Shape: shapeOfRegex, Run: func(c *op.Call) {
 		pattern := source.get(c)
 		mapStrings(c, heavyGrain, func(text string) bool {
 			match := pattern.FindStringIndex(text)
 			return match != nil && match[0] == 0 && match[1] == len(text)
 		})
-		return nil
-	}}, err
+	}}
 }
 
 // rewritePiece is literal text followed by a group of the match, or by nothing if group is negative.
@@ -101,8 +99,8 @@ func parseRewrite(rewrite string) (pieces []rewritePiece, lastGroup int) {
 	return pieces, lastGroup
 }
 
-func newReplace(a *op.Attrs) (op.Kernel, error) {
-	source, err := newPatternSource(a, false)
+func newReplace(a *op.Attrs) op.Kernel {
+	source := newPatternSource(a, false)
 	staticRewrite, limit := "", 1
 	if source.static {
 		staticRewrite = a.String("rewrite")
@@ -110,7 +108,7 @@ func newReplace(a *op.Attrs) (op.Kernel, error) {
 	if a.Bool("replace_global") {
 		limit = -1
 	}
-	return op.Kernel{Shape: shapeOfRegex, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shapeOfRegex, Run: func(c *op.Call) {
 		pattern, rewrite, in := source.get(c), staticRewrite, op.In[string](c, 0)
 		if !source.static {
 			rewrite = op.In[string](c, 2)[0]
@@ -118,7 +116,7 @@ func newReplace(a *op.Attrs) (op.Kernel, error) {
 		pieces, lastGroup := parseRewrite(rewrite)
 		if lastGroup > pattern.NumSubexp() { // RE2 replaces nothing.
 			c.SetOut(0, c.In(0))
-			return nil
+			return
 		}
 		var written atomic.Int64
 		buildStrings(c, heavyGrain, func(dst []byte, i int) []byte {
@@ -129,8 +127,7 @@ func newReplace(a *op.Attrs) (op.Kernel, error) {
 			written.Add(int64(len(dst)))
 			return dst
 		})
-		return nil
-	}}, err
+	}}
 }
 
 func appendReplaced(dst []byte, text string, matches [][]int, pieces []rewritePiece) []byte {

@@ -40,7 +40,7 @@ var scriptRanges = sync.OnceValue(func() (ranges []scriptRange) {
 	return ranges
 })
 
-func runUnicodeScript(c *op.Call) error {
+func runUnicodeScript(c *op.Call) {
 	in, out, ranges := op.In[rune](c, 0), op.Out[int32](c, 0), scriptRanges()
 	c.Team().For(len(in), lightGrain, func(start, end int) {
 		for i := start; i < end; i++ {
@@ -55,7 +55,6 @@ func runUnicodeScript(c *op.Call) error {
 			}
 		}
 	})
-	return nil
 }
 
 // scriptCodes gives the UScriptCode of each script.

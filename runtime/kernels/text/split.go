@@ -19,18 +19,17 @@ func init() {
 // A splitter passes each token of text to yield.
 type splitter func(text string, yield func(token string))
 
-func shapeOfSplit(s *op.Shapes) error {
+func shapeOfSplit(s *op.Shapes) {
 	s.Set(0, tensor.Unknown, 2)
 	s.Set(1, tensor.Unknown)
 	s.Set(2, 2)
 	s.Ranked(0, 1)
 	s.Ranked(1, 0)
-	return nil
 }
 
 // splitting is the kernel that gives tokens as a sparse matrix. It splits twice, so that the outputs are all it allocates.
-func splitting(newSplitter func(separator string) splitter) (op.Kernel, error) {
-	return op.Kernel{Shape: shapeOfSplit, Run: func(c *op.Call) error {
+func splitting(newSplitter func(separator string) splitter) op.Kernel {
+	return op.Kernel{Shape: shapeOfSplit, Run: func(c *op.Call) {
 		in, split := op.In[string](c, 0), newSplitter(op.In[string](c, 1)[0])
 		starts := make([]int, len(in)+1)
 		c.Team().For(len(in), lightGrain, func(start, end int) {
@@ -56,8 +55,7 @@ func splitting(newSplitter func(separator string) splitter) (op.Kernel, error) {
 			}
 		})
 		emit.Ints(c, 2, len(in), widest)
-		return nil
-	}}, nil
+	}}
 }
 
 type byteSet [256]bool
@@ -86,7 +84,7 @@ func splitBytes(text string, yield func(string)) {
 	}
 }
 
-func newSplit(a *op.Attrs) (op.Kernel, error) {
+func newSplit(a *op.Attrs) op.Kernel {
 	skipEmpty := a.Bool("skip_empty")
 	return splitting(func(delimiters string) splitter {
 		if delimiters == "" {
@@ -105,7 +103,7 @@ func newSplit(a *op.Attrs) (op.Kernel, error) {
 	})
 }
 
-func newSplitV2(a *op.Attrs) (op.Kernel, error) {
+func newSplitV2(a *op.Attrs) op.Kernel {
 	maxSplit, spaces := a.Int("maxsplit"), newByteSet(textual.Spaces)
 	more := func(splits int) bool { return maxSplit < 0 || splits < maxSplit }
 	atSpaces := func(text string, yield func(string)) {

@@ -29,7 +29,7 @@ type errorPolicy struct {
 func readErrorPolicy(a *op.Attrs) errorPolicy {
 	mode, replacement := a.String("errors"), a.Int("replacement_char")
 	if replacement < 0 || replacement > unicode.MaxRune {
-		status.Throw(status.Invalidf("replacement_char must be from 0 to %d, got %d", unicode.MaxRune, replacement))
+		status.Refusef("replacement_char must be from 0 to %d, got %d", unicode.MaxRune, replacement)
 	}
 	const controls = "replace_control_characters"
 	return errorPolicy{mode == "strict", mode == "ignore", a.Has(controls) && a.Bool(controls), rune(replacement)}
@@ -41,7 +41,7 @@ func (p errorPolicy) guard(decode decoder) decoder {
 		decode(text, func(r rune, offset int) {
 			switch {
 			case r == malformed && p.strict:
-				status.Throw(status.Invalidf("%.100q has a malformed character at byte %d", text, offset))
+				status.Refusef("%.100q has a malformed character at byte %d", text, offset)
 			case r != malformed && (r >= ' ' || !p.controlsToo):
 				yield(r, offset)
 			case !p.ignore:
@@ -55,19 +55,18 @@ func readDecoder(a *op.Attrs) decoder {
 	return readErrorPolicy(a).guard(status.Must(newDecoder(a.String("input_encoding"))))
 }
 
-func shapeOfUnicodeDecode(s *op.Shapes) error {
+func shapeOfUnicodeDecode(s *op.Shapes) {
 	for o := range s.NumOutputs() {
 		s.Set(o, tensor.Unknown)
 	}
 	if count := s.Shape(0).Count(); count != tensor.Unknown {
 		s.Set(0, count+1)
 	}
-	return nil
 }
 
-func newUnicodeDecode(a *op.Attrs) (op.Kernel, error) {
+func newUnicodeDecode(a *op.Attrs) op.Kernel {
 	decode := readDecoder(a)
-	return op.Kernel{Shape: shapeOfUnicodeDecode, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shapeOfUnicodeDecode, Run: func(c *op.Call) {
 		in := op.In[string](c, 0)
 		splits := make([]int, len(in)+1)
 		c.Team().For(len(in), heavyGrain, func(start, end int) {
@@ -95,11 +94,10 @@ func newUnicodeDecode(a *op.Attrs) (op.Kernel, error) {
 				})
 			}
 		})
-		return nil
-	}}, nil
+	}}
 }
 
-func newUnicodeTranscode(a *op.Attrs) (op.Kernel, error) {
+func newUnicodeTranscode(a *op.Attrs) op.Kernel {
 	decode, encode := readDecoder(a), encoders[a.String("output_encoding")]
 	return rewriting(heavyGrain, func(dst []byte, text string) []byte {
 		decode(text, func(r rune, _ int) { dst = encode(dst, r) })
@@ -107,39 +105,35 @@ func newUnicodeTranscode(a *op.Attrs) (op.Kernel, error) {
 	})
 }
 
-func shapeOfUnicodeEncode(s *op.Shapes) error {
+func shapeOfUnicodeEncode(s *op.Shapes) {
 	s.Ranked(0, 1)
 	switch splits := s.Ranked(1, 1)[0]; splits {
 	case 0:
-		return status.Invalidf("input_splits must not be empty")
+		status.Refusef("input_splits must not be empty")
 	case tensor.Unknown:
 		s.Set(0, tensor.Unknown)
 	default:
 		s.Set(0, splits-1)
 	}
-	return nil
 }
 
-func newUnicodeEncode(a *op.Attrs) (op.Kernel, error) {
+func newUnicodeEncode(a *op.Attrs) op.Kernel {
 	policy, encode := readErrorPolicy(a), encoders[a.String("output_encoding")]
-	return op.Kernel{Shape: shapeOfUnicodeEncode, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: shapeOfUnicodeEncode, Run: func(c *op.Call) {
 		characters, splits := op.In[rune](c, 0), c.Ints(1)
-		if err := rows.CheckSplits("input_splits", splits, len(characters)); err != nil {
-			return err
-		}
+		status.Check(rows.CheckSplits("input_splits", splits, len(characters)))
 		buildStrings(c, lightGrain, func(dst []byte, row int) []byte {
 			for _, r := range characters[splits[row]:splits[row+1]] {
 				switch {
 				case utf8.ValidRune(r):
 					dst = encode(dst, r)
 				case policy.strict:
-					status.Throw(status.Invalidf("%#x in row %d is not a Unicode character", r, row))
+					status.Refusef("%#x in row %d is not a Unicode character", r, row)
 				case !policy.ignore:
 					dst = encode(dst, policy.replacement)
 				}
 			}
 			return dst
 		})
-		return nil
-	}}, nil
+	}}
 }

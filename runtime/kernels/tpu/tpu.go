@@ -18,33 +18,29 @@ func init() {
 }
 
 // keyBeforeLast is the rule of an op whose key has that many inputs after it. Only the program knows the outputs.
-func keyBeforeLast(after int) func(*op.Shapes) error {
-	return func(s *op.Shapes) error {
-		status.Check(op.ShapesUnknown(s))
+func keyBeforeLast(after int) func(*op.Shapes) {
+	return func(s *op.Shapes) {
+		op.ShapesUnknown(s)
 		s.Want(s.NumInputs()-1-after, 3)
-		return nil
 	}
 }
 
-func runReshard(c *op.Call) error {
+func runReshard(c *op.Call) {
 	handles := make([]*resource.Handle, c.NumInputs()-2)
 	for i := range handles {
 		handles[i] = c.Handle(i)
 	}
-	key, err := reshard.ParseKey(c.In(len(handles)))
-	if err != nil {
-		return err
-	}
-	return reshard.Reshard(c.Env, handles, key, c.Handle(len(handles)+1))
+	key := status.Must(reshard.ParseKey(c.In(len(handles))))
+	status.Check(reshard.Reshard(c.Env, handles, key, c.Handle(len(handles)+1)))
 }
 
-func newExecute(a *op.Attrs) (_ op.Kernel, err error) {
+func newExecute(a *op.Attrs) op.Kernel {
 	var bindings []reshard.Binding
 	if a.Has("device_var_reads_indices") {
 		_, arguments := a.Inputs("args")
-		bindings, err = bind(a.Ints("device_var_reads_indices"), a.Ints("device_var_updates_indices"), arguments)
+		bindings = status.Must(bind(a.Ints("device_var_reads_indices"), a.Ints("device_var_updates_indices"), arguments))
 	}
-	return op.Kernel{Shape: keyBeforeLast(0), Run: func(c *op.Call) error { return reshard.Execute(c, bindings) }}, err
+	return op.Kernel{Shape: keyBeforeLast(0), Run: func(c *op.Call) { status.Check(reshard.Execute(c, bindings)) }}
 }
 
 func bind(reads, updates []int, arguments int) ([]reshard.Binding, error) {

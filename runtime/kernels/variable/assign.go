@@ -25,19 +25,19 @@ func init() {
 // update is an op that changes the elements of the variable at input 0.
 type update struct {
 	// check compares the variable's shape with the other inputs. Sizes may be unknown.
-	check func(s *op.Shapes, variable tensor.Shape) error
+	check func(s *op.Shapes, variable tensor.Shape)
 	// change overwrites the value, which has passed check and has the dtype of the last input.
-	change func(c *op.Call, value *tensor.Tensor) error
+	change func(c *op.Call, value *tensor.Tensor)
 }
 
 // registerUpdate adds both forms of an update.
 func registerUpdate(resourceName, referenceName string, dtypes tensor.Set, build func(*op.Attrs) update) {
 	for _, name := range []string{resourceName, referenceName} {
 		op.Register(op.Def{Name: name, Types: op.Types{"T": dtypes, "dtype": dtypes}, Traits: op.Mutates,
-			New: func(a *op.Attrs) (op.Kernel, error) {
+			New: func(a *op.Attrs) op.Kernel {
 				a.Ignore("use_locking") // An update always holds the variable's lock.
 				u := build(a)
-				return op.Kernel{Shape: u.rule, Run: u.run}, nil
+				return op.Kernel{Shape: u.rule, Run: u.run}
 			}})
 	}
 }
@@ -57,119 +57,113 @@ func forwardReference(c *op.Call) {
 	}
 }
 
-func (u update) rule(s *op.Shapes) error {
+func (u update) rule(s *op.Shapes) {
 	if s.NumOutputs() > 0 {
 		s.Same(0, 0)
 	}
 	if shape := variableShape(s); shape.Ranked {
-		return u.check(s, shape.Dims)
+		u.check(s, shape.Dims)
 	}
-	return nil
 }
 
-func (u update) run(c *op.Call) error {
+func (u update) run(c *op.Call) {
 	forwardReference(c)
 	variable, dtype := op.Resource[*resource.Variable](c, 0), c.In(c.NumInputs()-1).DType()
-	change := func(value *tensor.Tensor) error {
+	change := func(value *tensor.Tensor) {
 		status.Check(checkDType(value, dtype))
-		status.Check(u.check(&c.Shapes, value.Shape()))
-		return u.change(c, value)
+		u.check(&c.Shapes, value.Shape())
+		u.change(c, value)
 	}
 	if !dtype.Is(tensor.Objects) {
-		return variable.Update(change)
+		variable.Update(change)
+		return
 	}
 	// A tensor counts its references to objects when it is sealed, so they are changed in a new one.
-	return variable.Replace(func(old *tensor.Tensor) (*tensor.Tensor, error) {
+	variable.Replace(func(old *tensor.Tensor) *tensor.Tensor {
 		if old == nil {
-			return nil, resource.ErrUninitialized
+			status.Throw(resource.ErrUninitialized)
 		}
 		value := c.Temp(old.DType(), old.Shape()...)
 		tensor.Copy(value, 0, old, 0, old.Count())
-		err := status.Try(func() { status.Check(change(value)) })
-		if value.Seal(); err != nil {
-			return nil, err
-		}
-		return value.Retain(), nil
+		defer value.Seal() // While the old value still holds the objects.
+		change(value)
+		return value.Retain()
 	})
 }
 
-func checkSameShape(s *op.Shapes, variable tensor.Shape) error {
+func checkSameShape(s *op.Shapes, variable tensor.Shape) {
 	if !s.Partial(1).Admits(variable) {
-		return status.Invalidf("the variable has the shape %v and the value %v; the shapes must be equal", variable, s.Partial(1))
+		status.Refusef("the variable has the shape %v and the value %v; the shapes must be equal", variable, s.Partial(1))
 	}
-	return nil
 }
 
 func newAccumulate(operation prim.Operation) func(*op.Attrs) update {
 	return func(*op.Attrs) update {
-		return update{checkSameShape, func(c *op.Call, value *tensor.Tensor) error {
+		return update{checkSameShape, func(c *op.Call, value *tensor.Tensor) {
 			prim.Map(c.Team(), operation.For(value.DType()), value, value, c.In(1))
-			return nil
 		}}
 	}
 }
 
-func newAssign(a *op.Attrs) (op.Kernel, error) {
+func newAssign(a *op.Attrs) op.Kernel {
 	a.Ignore("use_locking")
 	validate := a.Bool("validate_shape")
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		shape, variable := s.Partial(1), variableShape(s)
 		if validate && variable.Ranked {
-			status.Check(checkSameShape(s, variable.Dims))
+			checkSameShape(s, variable.Dims)
 			shape, _ = shape.Merge(variable)
 		}
 		if s.NumOutputs() > 0 {
 			s.SetPartial(0, shape)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error { return runAssign(c, validate) }}, nil
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) { runAssign(c, validate) }}
 }
 
-func runAssign(c *op.Call, validate bool) error {
+func runAssign(c *op.Call, validate bool) {
 	forwardReference(c)
 	variable, value := status.Must(resource.GetOrCreate(c.Handle(0), resource.NewVariable)), c.In(1)
 	if c.NumOutputs() > 0 && !value.Exclusive() { // Any caller of the reference form may refill what it fed.
 		value = c.Own(status.Must(value.Clone()))
 	}
 	value = c.Own(value.Keep())
-	return variable.Replace(func(old *tensor.Tensor) (*tensor.Tensor, error) {
+	variable.Replace(func(old *tensor.Tensor) *tensor.Tensor {
 		dtype, shape := variable.DType, variable.Shape
 		if old != nil {
 			dtype, shape = old.DType(), tensor.Ranked(old.Shape())
 		}
 		if dtype != tensor.Invalid && dtype != value.DType() {
-			return nil, status.Invalidf("the variable holds %v, and is assigned the wrong dtype %v", dtype, value.DType())
+			status.Refusef("the variable holds %v, and is assigned the wrong dtype %v", dtype, value.DType())
 		}
 		if validate && shape.Ranked {
-			status.Check(checkSameShape(&c.Shapes, shape.Dims))
+			checkSameShape(&c.Shapes, shape.Dims)
 		}
-		return value.Retain(), nil
+		return value.Retain()
 	})
 }
 
 func newSliceAssign(a *op.Attrs) update {
 	slicer := a.Slicer()
 	return update{
-		check:  func(*op.Shapes, tensor.Shape) error { return nil },
-		change: func(c *op.Call, value *tensor.Tensor) error { return slicer.Assign(c, value, c.In(4)) },
+		check:  func(*op.Shapes, tensor.Shape) {},
+		change: func(c *op.Call, value *tensor.Tensor) { slicer.Assign(c, value, c.In(4)) },
 	}
 }
 
-func newCountUpTo(a *op.Attrs) (op.Kernel, error) {
+func newCountUpTo(a *op.Attrs) op.Kernel {
 	limit := a.Int("limit")
-	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) error {
-		return op.Resource[*resource.Variable](c, 0).Update(func(value *tensor.Tensor) error {
+	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) {
+		op.Resource[*resource.Variable](c, 0).Update(func(value *tensor.Tensor) {
 			if status.Check(checkDType(value, c.OutType(0))); value.Rank() != 0 {
-				return status.Invalidf("the counter must be a scalar, got shape %v", value.Shape())
+				status.Refusef("the counter must be a scalar, got shape %v", value.Shape())
 			}
 			count := value.AppendInts(nil)[0]
 			if count >= limit {
-				return status.Errorf(status.OutOfRange, "the counter has reached its limit of %d", limit)
+				status.Throw(status.Errorf(status.OutOfRange, "the counter has reached its limit of %d", limit))
 			}
 			tensor.Copy(c.Out(0), 0, value, 0, 1)
 			prim.Convert(c.Team(), value, c.Own(tensor.Scalar(int64(count+1))))
-			return nil
 		})
-	}}, nil
+	}}
 }

@@ -14,19 +14,18 @@ func init() {
 }
 
 // gatherKernel builds an op that copies part of a variable. Rule runs again once the variable's shape is at hand.
-func gatherKernel(rule func(s *op.Shapes, variable tensor.Shape) error, gather func(*op.Call, *tensor.Tensor) error) op.Kernel {
-	shape := func(s *op.Shapes) error {
+func gatherKernel(rule func(s *op.Shapes, variable tensor.Shape), gather func(*op.Call, *tensor.Tensor)) op.Kernel {
+	shape := func(s *op.Shapes) {
 		if held := s.Held(0); held.Ranked {
-			return rule(s, held.Dims)
+			rule(s, held.Dims)
 		}
-		return nil
 	}
-	return op.Kernel{Shape: shape, Run: func(c *op.Call) error {
-		return op.Resource[*resource.Variable](c, 0).View(func(value *tensor.Tensor) error {
+	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
+		op.Resource[*resource.Variable](c, 0).View(func(value *tensor.Tensor) {
 			status.Check(checkDType(value, c.OutType(0)))
-			status.Check(rule(&c.Shapes, value.Shape()))
+			rule(&c.Shapes, value.Shape())
 			defer c.Out(0).Seal() // While the variable still holds the objects.
-			return gather(c, value)
+			gather(c, value)
 		})
 	}}
 }
@@ -36,37 +35,35 @@ func checkedRows(c *op.Call, limit int) []int {
 	rows := c.Indexes(1)
 	for i, row := range rows {
 		if uint(row) >= uint(limit) {
-			status.Throw(status.Invalidf("indices[%d] = %d is not in [0, %d)", i, row, limit))
+			status.Refusef("indices[%d] = %d is not in [0, %d)", i, row, limit)
 		}
 	}
 	return rows
 }
 
-func newGather(a *op.Attrs) (op.Kernel, error) {
+func newGather(a *op.Attrs) op.Kernel {
 	a.Ignore("validate_indices")
 	batchDims := a.Int("batch_dims")
 	if batchDims < 0 {
-		return op.Kernel{}, status.Invalidf("batch_dims must not be negative, got %d", batchDims)
+		status.Refusef("batch_dims must not be negative, got %d", batchDims)
 	}
-	rule := func(s *op.Shapes, variable tensor.Shape) error {
+	rule := func(s *op.Shapes, variable tensor.Shape) {
 		if len(variable) <= batchDims {
-			return status.Invalidf("the variable must have rank %d or more, got shape %v", batchDims+1, variable)
+			status.Refusef("the variable must have rank %d or more, got shape %v", batchDims+1, variable)
 		}
 		indices := s.Shape(1)
 		if len(indices) < batchDims || !variable[:batchDims].Compatible(indices[:batchDims]) {
-			return status.Invalidf("the first %d dimensions of the variable %v and the indices %v must be equal", batchDims, variable, indices)
+			status.Refusef("the first %d dimensions of the variable %v and the indices %v must be equal", batchDims, variable, indices)
 		}
 		s.Set(0, s.Joined(indices, variable[batchDims+1:])...)
-		return nil
 	}
-	return gatherKernel(rule, func(c *op.Call, value *tensor.Tensor) error {
+	return gatherKernel(rule, func(c *op.Call, value *tensor.Tensor) {
 		shape := value.Shape()
 		prim.Gather(c.Team(), c.Out(0), value, prim.Picks{Batches: shape[:batchDims].Count(), Outer: 1, Limit: shape[batchDims],
 			Width: shape[batchDims+1:].Count(), Indexes: checkedRows(c, shape[batchDims])})
-		return nil
-	}), nil
+	})
 }
 
-func newGatherNd(*op.Attrs) (op.Kernel, error) {
-	return gatherKernel(points.SetGathered, points.Policy{}.Gather), nil
+func newGatherNd(*op.Attrs) op.Kernel {
+	return gatherKernel(points.SetGathered, points.Policy{}.Gather)
 }

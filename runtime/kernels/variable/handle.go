@@ -13,9 +13,9 @@ import (
 )
 
 func init() {
-	isInitialized := func(a *op.Attrs) (op.Kernel, error) {
+	isInitialized := func(a *op.Attrs) op.Kernel {
 		a.Ignore("dtype")
-		return op.Kernel{Shape: op.ShapesScalar, Run: runIsInitialized}, nil
+		return op.Kernel{Shape: op.ShapesScalar, Run: runIsInitialized}
 	}
 	op.Register(
 		op.Def{Name: "VarHandleOp", New: newVarHandle},
@@ -34,25 +34,23 @@ func init() {
 // unnamed is the one variable that all eager handles without a shared name refer to, as in TensorFlow.
 const unnamed = "_unnamed_variable"
 
-func newVarHandle(a *op.Attrs) (op.Kernel, error) {
+func newVarHandle(a *op.Attrs) op.Kernel {
 	a.Ignore("debug_name", "allowed_devices")
 	keyOf, dtype, shape := a.ResourceKey(), a.Type("dtype"), a.Shape("shape")
 	isUnnamed := a.String("shared_name") == "" && a.Node == ""
-	rule := func(s *op.Shapes) error {
+	rule := func(s *op.Shapes) {
 		s.Set(0)
 		s.SetHeld(0, shape)
-		return nil
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		key := keyOf(c)
 		if isUnnamed {
 			key.Name = unnamed
 		}
 		if handle := c.Publish(key); key.Name == resource.AnonymousName {
-			return declare(handle, dtype, tensor.Partial{})
+			status.Check(declare(handle, dtype, tensor.Partial{}))
 		}
-		return nil
-	}}, nil
+	}}
 }
 
 func declare(handle *resource.Handle, dtype tensor.DType, shape tensor.Partial) error {
@@ -60,22 +58,21 @@ func declare(handle *resource.Handle, dtype tensor.DType, shape tensor.Partial) 
 	return err
 }
 
-func newReference(a *op.Attrs) (op.Kernel, error) {
+func newReference(a *op.Attrs) op.Kernel {
 	keyOf, dtype, shape := a.ResourceKey(), a.Type("dtype"), a.Shape("shape")
 	if a.Op() == "Variable" && len(shape.Dims) == 0 { // The first version writes an unknown shape as a scalar.
 		shape = tensor.Partial{}
 	}
-	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(c *op.Call) error { return declare(c.Publish(keyOf(c)), dtype, shape) }}, nil
+	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(c *op.Call) { status.Check(declare(c.Publish(keyOf(c)), dtype, shape)) }}
 }
 
-func shapesRead(s *op.Shapes) error {
+func shapesRead(s *op.Shapes) {
 	if s.NumInputs() != s.NumOutputs() {
-		return status.Invalidf("%d dtypes were given for %d variables", s.NumOutputs(), s.NumInputs())
+		status.Refusef("%d dtypes were given for %d variables", s.NumOutputs(), s.NumInputs())
 	}
 	for i := range s.NumInputs() {
 		s.SetPartial(i, s.Held(i))
 	}
-	return nil
 }
 
 // read returns the value of the variable at input i until the kernel ends, or nil.
@@ -99,61 +96,54 @@ func checkDType(value *tensor.Tensor, want tensor.DType) error {
 	return nil
 }
 
-func runRead(c *op.Call) error {
+func runRead(c *op.Call) {
 	for i := range c.NumInputs() {
 		value := read(c, i)
 		if value == nil {
-			return missing(c.Handle(i))
+			status.Check(missing(c.Handle(i)))
+			return
 		}
-		if err := checkDType(c.SetOut(i, value), c.OutType(i)); err != nil {
-			return err
-		}
+		status.Check(checkDType(c.SetOut(i, value), c.OutType(i)))
 	}
-	return nil
 }
 
-func shapeOfShape(s *op.Shapes) error {
+func shapeOfShape(s *op.Shapes) {
 	s.Set(0, tensor.Unknown)
 	if held := s.Held(0); held.Ranked {
 		s.Set(0, len(held.Dims))
 		s.SetSizes(0, held.Dims...)
 	}
-	return nil
 }
 
-func runShape(c *op.Call) error {
-	return op.Resource[*resource.Variable](c, 0).View(func(value *tensor.Tensor) error {
+func runShape(c *op.Call) {
+	op.Resource[*resource.Variable](c, 0).View(func(value *tensor.Tensor) {
 		sizes := c.Temp(tensor.Int64, value.Rank())
 		for i, size := range value.Shape() {
 			if size > math.MaxInt32 && c.OutType(0) == tensor.Int32 {
-				return status.Invalidf("the shape %v does not fit in int32", value.Shape())
+				status.Refusef("the shape %v does not fit in int32", value.Shape())
 			}
 			tensor.Data[int64](sizes)[i] = int64(size)
 		}
 		prim.Convert(c.Team(), c.Allocate(0, value.Rank()), sizes)
-		return nil
 	})
 }
 
-func runIsInitialized(c *op.Call) error {
+func runIsInitialized(c *op.Call) {
 	op.Out[bool](c, 0)[0] = read(c, 0) != nil
-	return nil
 }
 
-func newDestroy(a *op.Attrs) (op.Kernel, error) {
+func newDestroy(a *op.Attrs) op.Kernel {
 	mayBeMissing := a.Bool("ignore_lookup_error")
-	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 		if handle := c.Handle(0); !handle.Destroy() && !mayBeMissing {
-			return status.Errorf(status.NotFound, "resource %v does not exist", handle)
+			status.Throw(status.Errorf(status.NotFound, "resource %v does not exist", handle))
 		}
-		return nil
-	}}, nil
+	}}
 }
 
 // runDisableCopyOnRead only checks its input: a read never copies, because an update copies what is still being read.
-func runDisableCopyOnRead(c *op.Call) error {
+func runDisableCopyOnRead(c *op.Call) {
 	if _, err := resource.Get[*resource.Variable](c.Handle(0)); err != nil {
-		return missing(c.Handle(0))
+		status.Check(missing(c.Handle(0)))
 	}
-	return nil
 }

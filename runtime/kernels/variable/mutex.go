@@ -56,7 +56,7 @@ func (l *lock) unlock() bool {
 	return m != nil
 }
 
-func runLock(c *op.Call) error {
+func runLock(c *op.Call) {
 	m := status.Must(resource.GetOrCreate(c.Handle(0), func() *mutex { return &mutex{taken: make(chan struct{}, 1)} }))
 	stopped := make(chan error, 2)
 	for _, cause := range [...]*cancel.Manager{c.Team().Cancel, &m.destroyed} {
@@ -64,18 +64,17 @@ func runLock(c *op.Call) error {
 	}
 	select {
 	case err := <-stopped:
-		return err
+		status.Check(err)
+		return
 	case m.taken <- struct{}{}:
 	}
 	l := new(lock)
 	l.held.Store(m)
 	c.SetOut(0, c.Own(tensor.OfObject(tensor.Variant, l)))
-	return nil
 }
 
-func runUnlock(c *op.Call) error {
+func runUnlock(c *op.Call) {
 	if l, ok := op.Scalar[tensor.Object](&c.Shapes, 0).(*lock); !ok || !l.unlock() {
-		return status.Invalidf("mutex_lock must be an output of MutexLock that has not been consumed")
+		status.Refusef("mutex_lock must be an output of MutexLock that has not been consumed")
 	}
-	return nil
 }

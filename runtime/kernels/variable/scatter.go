@@ -32,21 +32,20 @@ func init() {
 	}
 }
 
-func checkRowUpdates(s *op.Shapes, variable tensor.Shape) error {
+func checkRowUpdates(s *op.Shapes, variable tensor.Shape) {
 	if len(variable) == 0 {
-		return status.Invalidf("the variable must have rank 1 or more, got a scalar")
+		status.Refusef("the variable must have rank 1 or more, got a scalar")
 	}
 	if updates, want := s.Shape(2), s.Joined(s.Shape(1), variable[1:]); len(updates) > 0 && !updates.Compatible(want) {
-		return status.Invalidf("for indices %v into a variable %v, updates must be a scalar or have shape %v, got %v", s.Shape(1), variable, want, updates)
+		status.Refusef("for indices %v into a variable %v, updates must be a scalar or have shape %v, got %v", s.Shape(1), variable, want, updates)
 	}
-	return nil
 }
 
 func newScatter(how prim.Combiner) func(*op.Attrs) update {
-	change := func(c *op.Call, value *tensor.Tensor) error {
+	change := func(c *op.Call, value *tensor.Tensor) {
 		rows, updates, width := checkedRows(c, value.Dim(0)), c.In(2), value.Shape()[1:].Count()
 		if how == prim.CombineDiv && updates.DType().Is(tensor.Integers) && holdsZero(updates) {
-			return status.Invalidf("updates must not contain 0, as integers are divided by them")
+			status.Refusef("updates must not contain 0, as integers are divided by them")
 		}
 		if updates.Rank() == 0 {
 			updates = c.Temp(updates.DType(), len(rows), width)
@@ -55,7 +54,6 @@ func newScatter(how prim.Combiner) func(*op.Attrs) update {
 		if updates.Count() > 0 {
 			points.ScatterPicks(c, value, updates, prim.PickRows(value, width, rows), how)
 		}
-		return nil
 	}
 	return func(*op.Attrs) update { return update{checkRowUpdates, change} }
 }
@@ -74,8 +72,8 @@ func newScatterNd(how prim.Combiner) func(*op.Attrs) update {
 	return func(a *op.Attrs) update {
 		policy := points.PolicyOf(a)
 		return update{
-			check:  func(s *op.Shapes, variable tensor.Shape) error { return points.CheckUpdates(s, 1, variable) },
-			change: func(c *op.Call, value *tensor.Tensor) error { return policy.Scatter(c, value, 1, how) },
+			check:  func(s *op.Shapes, variable tensor.Shape) { points.CheckUpdates(s, 1, variable) },
+			change: func(c *op.Call, value *tensor.Tensor) { policy.Scatter(c, value, 1, how) },
 		}
 	}
 }

@@ -15,28 +15,27 @@ func init() {
 }
 
 // newTemporary ignores the name, because the reference edge says which variable is meant.
-func newTemporary(a *op.Attrs) (op.Kernel, error) {
+func newTemporary(a *op.Attrs) op.Kernel {
 	a.Ignore("var_name")
 	dtype, shape := a.Type("dtype"), a.Shape("shape")
-	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(c *op.Call) {
 		if !shape.Known() {
-			return status.Invalidf("the shape of a temporary variable must be fully defined, got %v", shape)
+			status.Refusef("the shape of a temporary variable must be fully defined, got %v", shape)
 		}
 		handle, scalar := c.Env.Transient().Handle(resource.Key{Device: c.Env.Device})
 		c.SetOut(0, c.Own(scalar))
 		status.Must(resource.GetOrCreate(handle, resource.NewVariable)).Assign(algebra.Zeros(c.Team(), dtype, shape.Dims))
-		return nil
-	}}, nil
+	}}
 }
 
-func newDestroyTemporary(a *op.Attrs) (op.Kernel, error) {
+func newDestroyTemporary(a *op.Attrs) op.Kernel {
 	name := a.String("var_name")
-	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) error {
+	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		value := read(c, 0)
 		if value == nil || c.Handle(0).Name != "" {
-			return status.Errorf(status.NotFound, "the temporary variable %q does not exist", name)
+			status.Throw(status.Errorf(status.NotFound, "the temporary variable %q does not exist", name))
 		}
 		c.Handle(0).Destroy()
-		return checkDType(c.SetOut(0, value), c.OutType(0))
-	}}, nil
+		status.Check(checkDType(c.SetOut(0, value), c.OutType(0)))
+	}}
 }

@@ -88,7 +88,7 @@ func quoteBlocks(text string) string {
 		if match := blockStart.FindStringSubmatch(line); match != nil {
 			length := slices.IndexFunc(lines[i+1:], func(line string) bool { return strings.HasPrefix(line, match[2]) })
 			if length < 0 {
-				status.Throw(status.Invalidf("the string that starts on line %d has no line %q to end it", i+1, match[2]))
+				status.Refusef("the string that starts on line %d has no line %q to end it", i+1, match[2])
 			}
 			line = match[1] + strconv.Quote(strings.Join(lines[i+1:][:length], "\n")) + lines[i+1+length][len(match[2]):]
 			i += length + 1

@@ -62,7 +62,7 @@ func (b *builder) onePiece(x value) value { return b.reshape(x, append([]int{1},
 // pieces cuts an axis into equal parts, and lays them along a new first axis.
 func (b *builder) pieces(x value, axis, count int) value {
 	if x.dims[axis]%count != 0 {
-		status.Throw(status.Invalidf("dimension %d of %v cannot be split among %d replicas", axis, x.dims, count))
+		status.Refusef("dimension %d of %v cannot be split among %d replicas", axis, x.dims, count)
 	}
 	dims := slices.Insert(slices.Clone(x.dims), axis, count)
 	dims[axis+1] /= count
@@ -79,7 +79,7 @@ func (b *builder) joinPieces(x value, axis int) value {
 func (b *builder) equalGroups(in *hlo.Instruction) (groups [][]int, size int) {
 	groups = in.ReplicaGroups(b.replicas)
 	if slices.ContainsFunc(groups, func(group []int) bool { return len(group) != len(groups[0]) }) {
-		status.Throw(status.Invalidf("its replica groups %v differ in size", groups))
+		status.Refusef("its replica groups %v differ in size", groups)
 	}
 	return groups, len(groups[0])
 }
@@ -88,7 +88,7 @@ func (b *builder) equalGroups(in *hlo.Instruction) (groups [][]int, size int) {
 func matching(in *hlo.Instruction, size int, results []value) []value {
 	for i, leaf := range in.Shape.Leaves() {
 		if !leaf.Dims.Equal(results[i].dims) {
-			status.Throw(status.Invalidf("its shape is %v, but groups of %d replicas give the dimensions %v", in.Shape, size, results[i].dims))
+			status.Refusef("its shape is %v, but groups of %d replicas give the dimensions %v", in.Shape, size, results[i].dims)
 		}
 	}
 	return results
@@ -143,7 +143,7 @@ func lowerAllToAll(b *builder, in *hlo.Instruction, operands []value) []value {
 		return []value{b.joinPieces(b.exchangeIn(groups, b.pieces(operands[0], axes[0], size)), axes[0])}
 	}
 	if len(operands) != size {
-		status.Throw(status.Invalidf("it has %d operands for groups of %d replicas", len(operands), size))
+		status.Refusef("it has %d operands for groups of %d replicas", len(operands), size)
 	}
 	return b.exchangeIn(groups, b.stack(0, operands...)).unstacked(0)
 }
@@ -157,7 +157,7 @@ func lowerPermute(b *builder, in *hlo.Instruction, x []value) value {
 	for _, pair := range in.SourceTargetPairs {
 		source, target := int(pair.Source), int(pair.Target)
 		if min(source, target) < 0 || max(source, target) >= b.replicas || sends[source] || routes[target].sources[0] >= 0 {
-			status.Throw(status.Invalidf("the pair {%d,%d} repeats a source or a target, or is not among %d replicas", source, target, b.replicas))
+			status.Refusef("the pair {%d,%d} repeats a source or a target, or is not among %d replicas", source, target, b.replicas)
 		}
 		sends[source], routes[target].sources[0] = true, source
 	}

@@ -53,7 +53,7 @@ func (in *Instruction) Blame(err error) error {
 // require throws INVALID_ARGUMENT unless ok. Read catches it.
 func require(ok bool, format string, args ...any) {
 	if !ok {
-		status.Throw(status.Invalidf(format, args...))
+		status.Refusef(format, args...)
 	}
 }
 
@@ -81,7 +81,7 @@ func parse(data []byte) *xlapb.HloModuleProto {
 		return wrapper.HloModule
 	}
 	require(err == nil, "the computation's %d bytes are not an HloModuleProto or an HloProto", len(data))
-	status.Throw(status.Invalidf("the module has no host_program_shape"))
+	status.Refusef("the module has no host_program_shape")
 	return nil
 }
 

@@ -31,7 +31,7 @@ func filled(dtype tensor.DType, shape tensor.Shape, fill func(*tensor.Tensor)) *
 func variantAt(t *tensor.Tensor, i int) Variant {
 	variant, ok := tensor.Data[tensor.Object](t)[i].(Variant)
 	if !ok {
-		status.Throw(status.Invalidf("element %d of %v is of a kind that has no zero and no sum", i, t))
+		status.Refusef("element %d of %v is of a kind that has no zero and no sum", i, t)
 	}
 	return variant
 }
@@ -93,14 +93,14 @@ func (w *Walk) ZerosLike(t *tensor.Tensor) *tensor.Tensor {
 // Sum is the function of that name, for tensors within variants.
 func (w *Walk) Sum(a, b *tensor.Tensor) *tensor.Tensor {
 	if a.DType() != b.DType() || !a.Shape().Equal(b.Shape()) {
-		status.Throw(status.Invalidf("cannot add %v and %v", a, b))
+		status.Refusef("cannot add %v and %v", a, b)
 	}
 	if a.DType().Is(tensor.Numbers) {
 		add := prim.OpAdd.For(a.DType())
 		return filled(a.DType(), a.Shape(), func(sum *tensor.Tensor) { prim.Map(w.team, add, sum, a, b) })
 	}
 	if a.DType() != tensor.Variant {
-		status.Throw(status.Invalidf("cannot add tensors of %v", a.DType()))
+		status.Refusef("cannot add tensors of %v", a.DType())
 	}
 	return filled(tensor.Variant, a.Shape(), func(sum *tensor.Tensor) {
 		sums := tensor.Data[tensor.Object](sum)

@@ -22,7 +22,7 @@ func ShapedInts(c *op.Call, o int, values []int, dims ...int) {
 	narrow := Room[int32](c, o, dims...)
 	for i, value := range values {
 		if narrow[i] = int32(value); int(narrow[i]) != value {
-			status.Throw(status.Invalidf("%d does not fit in output %d, which is int32", value, o))
+			status.Refusef("%d does not fit in output %d, which is int32", value, o)
 		}
 	}
 }

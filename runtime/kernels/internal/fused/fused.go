@@ -37,7 +37,7 @@ func Read(a *op.Attrs) *Steps {
 	names := a.Strings("fused_ops")
 	s, rest, args := &Steps{epsilon: a.Float("epsilon"), slope: a.Float("leakyrelu_alpha")}, names, 1
 	if len(names) == 0 {
-		status.Throw(status.Invalidf("fused_ops must not be empty"))
+		status.Refusef("fused_ops must not be empty")
 	}
 	if activation, ok := activations[names[len(names)-1]]; ok {
 		s.activation, rest = activation, names[:len(names)-1]
@@ -52,7 +52,7 @@ func Read(a *op.Attrs) *Steps {
 		status.Throw(status.Unimplementedf("the fusion %v is not handled", names))
 	}
 	if start, end := a.Inputs("args"); a.Int("num_args") != args || end-start != args {
-		status.Throw(status.Invalidf("the fusion %v takes %d args, got %d and num_args %d", names, args, end-start, a.Int("num_args")))
+		status.Refusef("the fusion %v takes %d args, got %d and num_args %d", names, args, end-start, a.Int("num_args"))
 	}
 	return s
 }
@@ -65,11 +65,11 @@ func (f *Steps) Check(s *op.Shapes, result tensor.Shape, channels int) {
 	}
 	for i := firstArg; i < firstArg+vectors; i++ {
 		if shape := s.Partial(i); shape.Ranked && !tensor.SizesMatch(shape.Dims.Count(), channels) {
-			status.Throw(status.Invalidf("%s must hold a value for each of %d channels, got shape %v", s.Name(i), channels, shape))
+			status.Refusef("%s must hold a value for each of %d channels, got shape %v", s.Name(i), channels, shape)
 		}
 	}
 	if f.adds && !s.Ranked(firstArg+1, len(result)).Compatible(result) {
-		status.Throw(status.Invalidf("%s must have the result's shape %v, got %v", s.Name(firstArg+1), result, s.Partial(firstArg+1)))
+		status.Refusef("%s must have the result's shape %v, got %v", s.Name(firstArg+1), result, s.Partial(firstArg+1))
 	}
 }
 

@@ -21,23 +21,22 @@ func Def(name string, types tensor.Set, loops Loops) op.Def {
 }
 
 // Shaped is Def with another shape rule.
-func Shaped(name string, types tensor.Set, rule func(*op.Shapes) error, loops Loops) op.Def {
-	return op.Def{Name: name, Types: op.Types{"T": types}, Traits: op.Elementwise, New: func(a *op.Attrs) (op.Kernel, error) {
+func Shaped(name string, types tensor.Set, rule func(*op.Shapes), loops Loops) op.Def {
+	return op.Def{Name: name, Types: op.Types{"T": types}, Traits: op.Elementwise, New: func(a *op.Attrs) op.Kernel {
 		dtype := tensor.Bool
 		if a.Has("T") {
 			dtype = a.Type("T")
 		}
-		return op.Kernel{Shape: rule, Run: Run(loops.For(dtype))}, nil
+		return op.Kernel{Shape: rule, Run: Run(loops.For(dtype))}
 	}}
 }
 
 var operands = [prim.MaxOperands]int{0, 1, 2, 3}
 
 // Run returns the kernel that applies a loop to all the inputs, in place if one of them is free.
-func Run(loop *prim.Loop) func(*op.Call) error {
-	return func(c *op.Call) error {
+func Run(loop *prim.Loop) func(*op.Call) {
+	return func(c *op.Call) {
 		prim.Map(c.Team(), loop, c.OutReusing(0, operands[:loop.Arity]...), c.Inputs()...)
-		return nil
 	}
 }
 
@@ -60,9 +59,8 @@ func (f Formula) For(dtype tensor.DType) *prim.Loop {
 }
 
 // ShapesSame is the rule of an op whose inputs and first output all have one shape.
-func ShapesSame(s *op.Shapes) error {
+func ShapesSame(s *op.Shapes) {
 	s.SetPartial(0, Common(s, 0, s.NumInputs()))
-	return nil
 }
 
 // Common returns the one shape that the inputs from start to end must have.
@@ -75,7 +73,7 @@ func Common(s *op.Shapes, start, end int) tensor.Partial {
 		}
 		merged, agree := shape.Merge(next)
 		if !agree {
-			status.Throw(status.Invalidf("%s and %s must have the same shape, got %v and %v", s.Name(start), s.Name(i), shape, next))
+			status.Refusef("%s and %s must have the same shape, got %v and %v", s.Name(start), s.Name(i), shape, next)
 		}
 		shape = merged
 	}

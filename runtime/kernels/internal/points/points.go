@@ -21,7 +21,7 @@ type Policy struct{ ignoresBad bool }
 func PolicyOf(a *op.Attrs) Policy {
 	policy := a.String("bad_indices_policy")
 	if known := []string{"", "DEFAULT", "ERROR", "IGNORE"}; !slices.Contains(known, policy) {
-		status.Throw(status.Invalidf("bad_indices_policy is %q, and must be one of %q", policy, known))
+		status.Refusef("bad_indices_policy is %q, and must be one of %q", policy, known)
 	}
 	return Policy{policy == "IGNORE"}
 }
@@ -35,7 +35,7 @@ func (p Policy) picks(c *op.Call, i, count, depth int, shape tensor.Shape) prim.
 		findRows(c.Team(), rows, c.ReadIndexes(i), shape[:depth])
 	}
 	if n := slices.Index(rows, -1); n >= 0 && !p.ignoresBad {
-		status.Throw(status.Invalidf("index %d is %v, which is outside the shape %v", n, c.ReadIndexes(i)[n*depth:][:depth], shape))
+		status.Refusef("index %d is %v, which is outside the shape %v", n, c.ReadIndexes(i)[n*depth:][:depth], shape)
 	}
 	return prim.Picks{Batches: 1, Outer: 1, Limit: shape[:depth].Count(), Width: shape[depth:].Count(), Indexes: rows}
 }
@@ -60,29 +60,27 @@ func findRows[T int32 | int](team parallel.Team, rows []int, coordinates []T, sh
 }
 
 // SetGathered gives output 0 the shape of the slices of params that input 1 points at.
-func SetGathered(s *op.Shapes, params tensor.Shape) error {
+func SetGathered(s *op.Shapes, params tensor.Shape) {
 	indices := s.AtLeast(1, 1)
 	last := len(indices) - 1
 	if depth := indices[last]; len(params) == 0 || depth > len(params) {
-		return status.Invalidf("an index has %d coordinates, and params has rank %d, which must be 1 or more", depth, len(params))
+		status.Refusef("an index has %d coordinates, and params has rank %d, which must be 1 or more", depth, len(params))
 	} else if depth != tensor.Unknown {
 		s.Set(0, s.Joined(indices[:last], params[depth:])...)
 	}
-	return nil
 }
 
 // Gather fills output 0, after SetGathered.
-func (p Policy) Gather(c *op.Call, params *tensor.Tensor) error {
+func (p Policy) Gather(c *op.Call, params *tensor.Tensor) {
 	out, depth := c.Out(0), c.In(1).Dim(-1)
 	count := c.Shape(1)[:c.In(1).Rank()-1].Count()
 	if count == 0 {
-		return nil
+		return
 	}
 	if params.Count() == 0 {
-		return status.Invalidf("cannot gather %d slices from params, which is empty", count)
+		status.Refusef("cannot gather %d slices from params, which is empty", count)
 	}
 	prim.Gather(c.Team(), out, params, p.picks(c, 1, count, depth, params.Shape()))
-	return nil
 }
 
 // ScatterPicks joins the slices of src with the chosen ones of dst.
@@ -104,26 +102,23 @@ func coordinateLayout(indices tensor.Shape) (points tensor.Shape, depth int) {
 }
 
 // CheckUpdates checks the shapes of the indices, which are input i, and of the updates, which follow.
-func CheckUpdates(s *op.Shapes, i int, target tensor.Shape) error {
+func CheckUpdates(s *op.Shapes, i int, target tensor.Shape) {
 	indices, updates := s.AtLeast(i, 1), s.AtLeast(i+1, 1)
 	points, depth := coordinateLayout(indices)
 	switch empty := slices.Contains(target, 0) || slices.Contains(indices, 0) || slices.Contains(updates, 0); {
 	case depth == tensor.Unknown:
-		return nil
 	case len(target) == 0 || depth > len(target):
-		return status.Invalidf("an index has %d coordinates, and the result has shape %v", depth, target)
+		status.Refusef("an index has %d coordinates, and the result has shape %v", depth, target)
 	case !updates.Compatible(s.Joined(points, target[depth:])):
-		return status.Invalidf("for indices of shape %v into %v, updates must have shape %v, got %v", indices, target, s.Joined(points, target[depth:]), updates)
+		status.Refusef("for indices of shape %v into %v, updates must have shape %v, got %v", indices, target, s.Joined(points, target[depth:]), updates)
 	case empty && (indices.Count() > 0 || updates.Count() > 0):
-		return status.Invalidf("indices %v and updates %v must both be empty if either is, or if the result %v is", indices, updates, target)
+		status.Refusef("indices %v and updates %v must both be empty if either is, or if the result %v is", indices, updates, target)
 	}
-	return nil
 }
 
 // Scatter applies the updates that follow the indices at input i.
-func (p Policy) Scatter(c *op.Call, dst *tensor.Tensor, i int, how prim.Combiner) error {
+func (p Policy) Scatter(c *op.Call, dst *tensor.Tensor, i int, how prim.Combiner) {
 	if points, depth := coordinateLayout(c.Shape(i)); c.In(i).Count() > 0 {
 		ScatterPicks(c, dst, c.In(i+1), p.picks(c, i, points.Count(), depth, dst.Shape()), how)
 	}
-	return nil
 }

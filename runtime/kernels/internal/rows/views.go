@@ -33,12 +33,12 @@ func Parts(c *op.Call, t *tensor.Tensor, lengths []int64) iter.Seq2[int, *tensor
 	left := int64(t.Dim(0))
 	for i, length := range lengths {
 		if length < 0 || length > left {
-			status.Throw(status.Invalidf("lengths[%d] = %d is not in [0, %d], which is what is left of %v", i, length, left, t))
+			status.Refusef("lengths[%d] = %d is not in [0, %d], which is what is left of %v", i, length, left, t)
 		}
 		left -= length
 	}
 	if left != 0 {
-		status.Throw(status.Invalidf("the lengths leave %d rows of %v unused", left, t))
+		status.Refusef("the lengths leave %d rows of %v unused", left, t)
 	}
 	return func(yield func(int, *tensor.Tensor) bool) {
 		shape, offset := slices.Clone(t.Shape()), 0
@@ -75,7 +75,7 @@ func Concat(c *op.Call, o int, lengths []int64, row tensor.Shape, at func(i int)
 	total := 0
 	for i, length := range lengths {
 		if total += int(length); length < 0 || total < 0 {
-			status.Throw(status.Invalidf("element %d cannot have %d rows", i, length))
+			status.Refusef("element %d cannot have %d rows", i, length)
 		}
 	}
 	out, offset := c.Allocate(o, slices.Concat(tensor.Shape{total}, row)...), 0
