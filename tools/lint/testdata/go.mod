@@ -1,0 +1,3 @@
+module libtfgo
+
+go 1.26.0
