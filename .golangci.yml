@@ -9,54 +9,39 @@ linters:
   default: standard
   enable: [copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nilerr, revive, unconvert, unparam, wastedassign]
   settings:
-    # The order of imports. Each rule keeps a layer from the packages below it; tests may import anything.
+    # The order of imports. Each rule keeps a folder from those that come before it; tests may import anything.
     depguard:
       rules:
-        monitoring:
-          files: ["!$test", "**/proto/**", "**/internal/{environ,guard,limits,shard,warn}/**"]
-          deny: [{pkg: libtfgo/monitoring}]
-        runtime:
-          files: ["!$test", "**/{proto,monitoring}/**", "**/internal/{environ,guard,limits,shard,warn}/**"]
+        below-runtime:
+          files: ["!$test", "**/{proto,monitoring}/**", "**/internal/**", "!**/{runtime,cmd}/**"]
           deny: [{pkg: libtfgo/runtime}]
-        profiler:
-          files: ["!$test", "**/runtime/{status,buffer,tensor,cancel,parallel,fileio}/**"]
-          deny: [{pkg: libtfgo/runtime/profiler}, {pkg: libtfgo/runtime/stats}, {pkg: libtfgo/runtime/telemetry}]
-        simd:
-          files: ["!$test", "**/runtime/{status,buffer,tensor,cancel,parallel,fileio,profiler,stats,telemetry}/**"]
-          deny: [{pkg: libtfgo/runtime/simd}]
-        prim:
-          files: ["!$test", "**/runtime/{status,buffer,tensor,cancel,parallel,fileio,profiler,stats,telemetry,simd}/**"]
-          deny: [{pkg: libtfgo/runtime/prim}]
-        fuse:
-          files: ["!$test", "**/runtime/{status,buffer,tensor,cancel,parallel,fileio,profiler,stats,telemetry,simd,prim}/**"]
-          deny: [{pkg: libtfgo/runtime/fuse}, {pkg: libtfgo/runtime/plan}]
-        device:
-          files: ["!$test", "**/runtime/{status,buffer,tensor,cancel,parallel,fileio,profiler,stats,telemetry,simd,prim,fuse,plan}/**"]
-          deny: [{pkg: libtfgo/runtime/device}, {pkg: libtfgo/runtime/resource}, {pkg: libtfgo/runtime/rendezvous}]
-        collective:
-          files: ["!$test", "**/runtime/**", "!**/runtime/{collective,op,weights,graph,optimize,exec,checkpoint,xla,kernels,grad,eager,session,savedmodel,cluster}/**"]
-          deny: [{pkg: libtfgo/runtime/collective}]
+        observe:
+          files: ["!$test", "**/runtime/base/**"]
+          deny: [{pkg: libtfgo/runtime/observe/}]
+        compute:
+          files: ["!$test", "**/runtime/{base,observe}/**"]
+          deny: [{pkg: libtfgo/runtime/compute/}]
+        state:
+          files: ["!$test", "**/runtime/{base,observe,compute}/**"]
+          deny: [{pkg: libtfgo/runtime/state/}]
         op:
-          files: ["!$test", "**/runtime/**", "!**/runtime/{op,weights,graph,optimize,exec,checkpoint,xla,kernels,grad,eager,session,savedmodel,cluster}/**"]
-          deny: [{pkg: libtfgo/runtime/op}]
-        graph:
-          files: ["!$test", "**/runtime/**", "!**/runtime/{graph,optimize,exec,checkpoint,xla,kernels,grad,eager,session,savedmodel,cluster}/**"]
-          deny: [{pkg: libtfgo/runtime/graph}, {pkg: libtfgo/runtime/optimize}, {pkg: libtfgo/runtime/exec}]
-        checkpoint:
-          files: ["!$test", "**/runtime/**", "!**/runtime/{checkpoint,xla,kernels,grad,eager,session,savedmodel,cluster}/**"]
-          deny: [{pkg: libtfgo/runtime/checkpoint}]
+          files: ["!$test", "**/runtime/{base,observe,compute,state}/**"]
+          deny: [{pkg: libtfgo/runtime/op/}, {pkg: libtfgo/runtime/op$}]
         xla:
-          files: ["!$test", "**/runtime/**", "!**/runtime/{xla,kernels,grad,eager,session,savedmodel,cluster}/**"]
-          deny: [{pkg: libtfgo/runtime/xla}]
+          files: ["!$test", "**/runtime/{base,observe,compute,state,op}/**"]
+          deny: [{pkg: libtfgo/runtime/xla/}]
         kernels:
-          files: ["!$test", "**/runtime/**", "!**/runtime/{kernels,grad,eager,session,savedmodel,cluster}/**"]
-          deny: [{pkg: libtfgo/runtime/kernels}, {pkg: libtfgo/runtime/grad}]
-        eager:
-          files: ["!$test", "**/runtime/**", "!**/runtime/{eager,session,savedmodel,cluster}/**"]
-          deny: [{pkg: libtfgo/runtime/eager}, {pkg: libtfgo/runtime/session}, {pkg: libtfgo/runtime/savedmodel}]
+          files: ["!$test", "**/runtime/{base,observe,compute,state,op,xla}/**"]
+          deny: [{pkg: libtfgo/runtime/kernels/}]
+        graph:
+          files: ["!$test", "**/runtime/{base,observe,compute,state,op,xla,kernels}/**"]
+          deny: [{pkg: libtfgo/runtime/graph/}, {pkg: libtfgo/runtime/graph$}]
+        run:
+          files: ["!$test", "**/runtime/{base,observe,compute,state,op,xla,kernels,graph}/**"]
+          deny: [{pkg: libtfgo/runtime/run/}]
         cluster:
-          files: ["!$test", "**/runtime/**", "!**/runtime/cluster/**"]
-          deny: [{pkg: libtfgo/runtime/cluster}]
+          files: ["!$test", "**/runtime/{base,observe,compute,state,op,xla,kernels,graph,run}/**"]
+          deny: [{pkg: libtfgo/runtime/cluster/}]
         capi:
           files: ["$all", "!**/capi/**"]
           deny: [{pkg: libtfgo/capi}]

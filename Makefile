@@ -71,7 +71,7 @@ arm64:
 
 # The NEON routines against their Go twins, and a model through the C API.
 test-arm64: arm64
-	GOARCH=arm64 CGO_ENABLED=0 $(GO) test -exec qemu-aarch64 ./runtime/simd ./runtime/fuse
+	GOARCH=arm64 CGO_ENABLED=0 $(GO) test -exec qemu-aarch64 ./runtime/compute/simd ./runtime/compute/layer
 	ln -sf libtfgo.so build/arm64/libtensorflow.so.2
 	aarch64-linux-gnu-gcc $(CFLAGS) -Iinclude -o build/arm64/classify examples/classify/classify.c -Lbuild/arm64 -ltfgo -Wl,-rpath,'$$ORIGIN'
 	qemu-aarch64 -L /usr/aarch64-linux-gnu build/arm64/classify examples/classify/model examples/classify/samples/*boot*.png | grep -i 'boot.*boot'

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // attrType is a TF_AttrType: an index into attrTypeNames.

@@ -5,9 +5,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/messages"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/status"
 )
 
 // cBuffer is a TF_Buffer.

@@ -3,9 +3,9 @@ package main
 import (
 	"libtfgo/capi/handle"
 	"libtfgo/internal/warn"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/run/eager"
 )
 
 type token = handle.Token

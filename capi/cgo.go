@@ -53,8 +53,8 @@ import (
 	"libtfgo/capi/handle"
 	"libtfgo/internal/environ"
 	"libtfgo/internal/warn"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
 )
 
 // call is a tfgo_call.

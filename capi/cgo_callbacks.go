@@ -62,7 +62,7 @@ import "C"
 import (
 	"unsafe"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 type word = C.uintptr_t

@@ -7,13 +7,13 @@ import (
 
 	"libtfgo/capi/handle"
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/eager"
+	"libtfgo/runtime/state/collective"
 )
 
 var remoteAccesses = handle.NewTable[collective.Access]("TF_CollectiveRemoteAccess")

@@ -2,8 +2,8 @@ package main
 
 import (
 	"libtfgo/capi/handle"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
 )
 
 var deviceLists = handle.NewTable[device.Set]("TF_DeviceList")

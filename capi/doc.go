@@ -24,8 +24,8 @@ package main
 import (
 	"runtime"
 
+	"libtfgo/runtime/base/parallel"
 	_ "libtfgo/runtime/kernels/all"
-	"libtfgo/runtime/parallel"
 )
 
 func init() { runtime.GOMAXPROCS(parallel.CPUs() + parallel.SpareProcessors) }

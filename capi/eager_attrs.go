@@ -6,10 +6,10 @@ import (
 
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/eager"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/eager"
 )
 
 // attrsView is a TFE_OpAttrs. It has its op's token, so that reading it keeps the op from being recycled.

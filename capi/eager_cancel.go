@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/capi/handle"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
 )
 
 var cancellationManagers = handle.NewTable[cancel.Manager]("TFE_CancellationManager")

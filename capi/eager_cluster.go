@@ -7,12 +7,12 @@ import (
 	"google.golang.org/protobuf/encoding/prototext"
 
 	"libtfgo/proto/clusterpb"
+	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/messages"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/run/eager"
 )
 
 func TFE_GetServerDef(text string) (array[cBuffer], error) {

@@ -3,8 +3,8 @@ package main
 import (
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/eager"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/run/eager"
 )
 
 var (

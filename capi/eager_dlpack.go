@@ -5,9 +5,9 @@ import (
 	"unsafe"
 
 	"libtfgo/capi/handle"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/eager"
 )
 
 // dlManagedTensor is DLPack's DLManagedTensor.

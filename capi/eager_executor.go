@@ -2,7 +2,7 @@ package main
 
 import (
 	"libtfgo/capi/handle"
-	"libtfgo/runtime/eager"
+	"libtfgo/runtime/run/eager"
 )
 
 var executors = handle.NewTable[eager.Executor]("TFE_Executor")

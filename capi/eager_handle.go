@@ -5,10 +5,10 @@ import (
 	"sync/atomic"
 
 	"libtfgo/capi/handle"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/eager"
 )
 
 // cHandle is a TFE_TensorHandle.

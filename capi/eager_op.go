@@ -3,9 +3,9 @@ package main
 import (
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/eager"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/run/eager"
 )
 
 // cOp is a TFE_Op.

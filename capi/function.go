@@ -5,9 +5,9 @@ import (
 
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/eager"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/run/eager"
 )
 
 // cFunction is a TF_Function. Graphs and contexts share its def, which is therefore replaced and never changed.

@@ -6,9 +6,9 @@ import (
 
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // cGraph is a TF_Graph. Its handle, and those of its operations, stay valid while a session uses it.

@@ -7,9 +7,9 @@ import (
 	"unsafe"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // cAttrMetadata is a TF_AttrMetadata.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // editing locks the graph for a change to some of its operations, and returns what unlocks it.

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"libtfgo/runtime/grad"
 	"libtfgo/runtime/graph"
+	"libtfgo/runtime/graph/grad"
 )
 
 func TF_AddGradients(g *cGraph, y, x []cPort, dx, dy array[cPort]) error {

@@ -3,8 +3,8 @@ package main
 import (
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/status"
 )
 
 // cImportResults is a TF_ImportGraphDefResults. It owns the arrays that it hands out.

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/status"
 )
 
 // cWhileParams is a TF_WhileParams.

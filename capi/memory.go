@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 )
 
 // at returns the C memory at an address.

@@ -7,8 +7,8 @@ import (
 	"libtfgo/capi/handle"
 	"libtfgo/monitoring"
 	"libtfgo/monitoring/promexport"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/address"
-	"libtfgo/runtime/status"
 )
 
 var (

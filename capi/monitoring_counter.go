@@ -3,7 +3,7 @@ package main
 import (
 	"libtfgo/capi/handle"
 	"libtfgo/monitoring"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 type cCounter = cMetric[monitoring.CounterCell]

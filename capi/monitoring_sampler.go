@@ -5,7 +5,7 @@ import (
 
 	"libtfgo/capi/handle"
 	"libtfgo/monitoring"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 type cSampler = cMetric[monitoring.SamplerCell]

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"libtfgo/capi/handle"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/profiler"
-	"libtfgo/runtime/profiler/export"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/observe/profiler"
+	"libtfgo/runtime/observe/profiler/export"
 )
 
 // cProfiler is a TFE_Profiler: a recording, or why it could not start.

@@ -3,7 +3,7 @@ package main
 import (
 	"libtfgo/capi/handle"
 	"libtfgo/monitoring"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // This file is the Go side of front/quick.h and front/quick_counter.h.

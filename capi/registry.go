@@ -3,9 +3,9 @@ package main
 import (
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/op/apidef"
-	"libtfgo/runtime/status"
 )
 
 var apiDefMaps = handle.NewTable[apidef.Map]("TF_ApiDefMap")

@@ -4,9 +4,9 @@ import (
 	"libtfgo/capi/handle"
 	"libtfgo/internal/warn"
 	"libtfgo/proto/clusterpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/status"
 )
 
 // A server is closed only when no thread is joining it, as that may be inside its transport.

@@ -6,13 +6,13 @@ import (
 
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/device"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/savedmodel"
-	"libtfgo/runtime/session"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/model"
+	"libtfgo/runtime/run/session"
 )
 
 // cSession is a TF_Session, which keeps its graph alive.
@@ -69,7 +69,7 @@ func TF_LoadSessionFromSavedModel(
 ) *cSession {
 	status.Check(metaGraph.orNil().checkEmpty())
 	return newSession(g, func() *session.Session {
-		s, meta, err := savedmodel.Load(g.Graph, savedmodel.Options{
+		s, meta, err := model.Load(g.Graph, model.Options{
 			Folder: folder, Tags: mapSlice(tags, func(tag cString) string { return tag.copy("an element of tags") }),
 			Session: *options, Run: parseRunOptions(runOptions),
 		})

@@ -5,9 +5,9 @@ import (
 
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // cTensor is a TF_Tensor. Its storage usually has the same dtype and shape. It differs for strings, which C reads as

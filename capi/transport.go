@@ -5,10 +5,10 @@ import (
 	"unsafe"
 
 	"libtfgo/capi/handle"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/server"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 var (

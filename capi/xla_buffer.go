@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"libtfgo/capi/handle"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/run/eager"
 	"libtfgo/runtime/xla/service"
 )
 

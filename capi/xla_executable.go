@@ -2,8 +2,8 @@ package main
 
 import (
 	"libtfgo/capi/handle"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/service"
 )

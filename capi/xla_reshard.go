@@ -1,10 +1,10 @@
 package main
 
 import (
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/eager"
+	"libtfgo/runtime/state/resource"
 	"libtfgo/runtime/xla/reshard"
 	"libtfgo/runtime/xla/service"
 )

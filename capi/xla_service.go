@@ -4,7 +4,7 @@ import (
 	"unsafe"
 
 	"libtfgo/capi/handle"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/reshard"
 	"libtfgo/runtime/xla/service"
 )

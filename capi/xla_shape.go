@@ -6,8 +6,8 @@ import (
 	"unsafe"
 
 	"libtfgo/capi/handle"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/service"
 )

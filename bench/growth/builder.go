@@ -6,12 +6,12 @@ import (
 	"strconv"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	_ "libtfgo/runtime/kernels/all"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/session"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/session"
 )
 
 type (

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strconv"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"time"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 )
 
 // cost is what one step of a workload takes.

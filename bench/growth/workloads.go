@@ -9,12 +9,12 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/grad"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/savedmodel"
-	"libtfgo/runtime/session"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/graph/grad"
+	"libtfgo/runtime/run/model"
+	"libtfgo/runtime/run/session"
 )
 
 type workload struct {
@@ -30,8 +30,8 @@ var workloads = []workload{
 	{"updates", "A chain of 100,000 control edges", 100_000, graphOf(updates)},
 	{"loop", "A `TF_NewWhile` loop of a million steps", 1_000_000, graphOf(frameLoop)},
 	{"while", "A `While` op of a million steps", 1_000_000, graphOf(functionalLoop)},
-	{"checkpoint", "A checkpoint of 10,000 tensors", 10_000, func(m *meter, size int) { model(m, size, 4) }},
-	{"model", "A model of 2.2 GB", 540_000, func(m *meter, size int) { model(m, 1, size) }},
+	{"checkpoint", "A checkpoint of 10,000 tensors", 10_000, func(m *meter, size int) { savedModel(m, size, 4) }},
+	{"model", "A model of 2.2 GB", 540_000, func(m *meter, size int) { savedModel(m, 1, size) }},
 }
 
 // formula is a scalar y of a float x, with its value at 1, and its slope there if it has a gradient.
@@ -126,8 +126,8 @@ func functionalLoop(b builder, x output, steps int) formula {
 	return formula{y: loop.Node.Out(1), value: float64(steps)}
 }
 
-// model saves, loads and runs a SavedModel that multiplies a row of x by each of count variables, and adds up the results.
-func model(m *meter, count, rows int) {
+// savedModel saves, loads and runs a SavedModel that multiplies a row of x by each of count variables, and adds up the results.
+func savedModel(m *meter, count, rows int) {
 	const columns = 1024
 	b := newBuilder()
 	x, prefix := b.input(tensor.Float32), b.input(tensor.String)
@@ -164,7 +164,7 @@ func model(m *meter, count, rows int) {
 	var s *session.Session
 	m.step("load", func() {
 		var err error
-		s, _, err = savedmodel.Load(graph.New(), savedmodel.Options{Folder: m.folder})
+		s, _, err = model.Load(graph.New(), model.Options{Folder: m.folder})
 		status.Check(err)
 	})
 	want := float64(rows * count * (count + 1) / 2)

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // Each step checks its own result.

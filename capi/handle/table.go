@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"libtfgo/internal/shard"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // Token is what C holds. It is never the address of anything, in this process or in a Go host's heap.

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 func TestBadTokensAreExplained(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 )
 
 // mostTimedRuns keeps the list of times from showing in the peak memory of a very quick model.

@@ -16,7 +16,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/base/fileio"
 	"libtfgo/runtime/xla/service"
 )
 

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/service"
 )
 

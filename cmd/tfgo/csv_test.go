@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 func inUTF16(text string, mark unicode.BOMPolicy) string {

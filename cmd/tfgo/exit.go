@@ -13,7 +13,7 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 const (

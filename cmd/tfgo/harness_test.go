@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // examples is found before any test changes the working directory.

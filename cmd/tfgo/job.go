@@ -13,7 +13,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/cmd/tfgo/internal/sheet"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 const maxThreads = 1 << 12

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"libtfgo"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/simd"
 )
 
 const asCommand = "TFGO_TEST_AS_COMMAND"

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/profilerpb"
-	"libtfgo/runtime/profiler"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/observe/profiler"
 )
 
 func TestBenchMakesOrTakesItsInputs(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 func TestEveryPathMayHaveAScheme(t *testing.T) {

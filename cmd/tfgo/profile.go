@@ -13,9 +13,9 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/text"
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/profiler"
-	"libtfgo/runtime/profiler/export"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/observe/profiler"
+	"libtfgo/runtime/observe/profiler/export"
 )
 
 type profileFlags struct {

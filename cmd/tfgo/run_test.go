@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 func TestTheDemoClassifiesItsSamples(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // selection is the flags that choose a graph and a signature of a model.

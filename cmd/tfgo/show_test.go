@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 func binaryGraph(text string) string {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"libtfgo"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/simd"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/compute/simd"
 )
 
 // tensorFlowVersion is what TF_Version gives.

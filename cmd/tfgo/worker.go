@@ -15,7 +15,7 @@ import (
 	"libtfgo/runtime/cluster/address"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/simd"
+	"libtfgo/runtime/compute/simd"
 )
 
 type workerFlags struct {

@@ -16,10 +16,10 @@ import (
 	"google.golang.org/protobuf/encoding/prototext"
 
 	"libtfgo/proto/clusterpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/clustertest"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/status"
 )
 
 // A child of the test binary is the command itself.

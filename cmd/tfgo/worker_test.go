@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/status"
 )
 
 func TestTheTaskComesFromTFConfigAndFlags(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/output"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 )
 
 const (

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
 )
 
 const (

@@ -3,9 +3,9 @@ package graph
 import (
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 // bytesPerTensor is roughly what a node, its kernel and a plan keep for one input or output.

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Body is a program: nodes that run in the order of the list. That order stands in for control edges, so a pass must

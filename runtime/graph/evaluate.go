@@ -3,8 +3,8 @@ package graph
 import (
 	"slices"
 
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/tensor"
 )
 
 // Evaluate returns the value of an output that depends only on constants and known shapes, or nil for any other.

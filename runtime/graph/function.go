@@ -11,9 +11,9 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Expansion is the nodes of a function with all their edges, not yet in any order.

@@ -11,11 +11,11 @@ import (
 
 	"libtfgo/internal/fuzztest"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/session"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/session"
 )
 
 // sampleGraphs returns the graphs that tools/sample_graphs.py has written.

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Version is the GraphDef version of TensorFlow 2.19, whose ops libtfgo has.

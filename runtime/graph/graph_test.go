@@ -3,12 +3,12 @@ package graph_test
 import (
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/op/optest"
-	"libtfgo/runtime/session/sessiontest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/session/sessiontest"
 )
 
 func shaped(b *sessiontest.Builder, dims ...int) graph.Output {

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // ImportOptions say how a GraphDef joins a graph. The zero value adds its nodes as they are.

@@ -9,10 +9,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op/optest"
-	"libtfgo/runtime/session/sessiontest"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/run/session/sessiontest"
 )
 
 const (

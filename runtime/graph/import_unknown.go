@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 // UnknownOps returns the names, sorted, for which importing def into an empty graph gives NOT_FOUND.

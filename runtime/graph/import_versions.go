@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 func checkVersions(versions *tfpb.VersionDef) error {

@@ -3,9 +3,9 @@ package graph
 import (
 	"slices"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // MaxInferredElements is the size of the largest tensor whose value inference works out. Shapes, axes and paddings

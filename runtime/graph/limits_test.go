@@ -9,11 +9,11 @@ import (
 	"libtfgo/internal/limits"
 	"libtfgo/internal/race"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op/optest"
-	"libtfgo/runtime/session/sessiontest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/session/sessiontest"
 )
 
 // repeated joins the texts of a format for each number from 1 to count, which is given with the one before.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Subgraph is the condition or the body of a loop, drawn in a graph of its own.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // ControlIndex is the Index of a TensorName that stands for a control edge.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Role sets apart the nodes that an executor runs itself, without a kernel.

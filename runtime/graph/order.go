@@ -4,8 +4,8 @@ import (
 	"container/heap"
 	"slices"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 // unit is a node, or a whole loop as its surroundings see it.

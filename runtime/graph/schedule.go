@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 // schedule fills b.Nodes with what the results and targets need, in the order in which it is to run.

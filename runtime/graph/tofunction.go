@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/messages"
+	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 // FunctionSpec says which part of a graph becomes a function.

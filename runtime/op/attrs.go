@@ -7,8 +7,8 @@ import (
 
 	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Attrs is what an op's New reads. The values have been checked against the signature and defaults filled in, so a

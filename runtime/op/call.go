@@ -3,13 +3,13 @@ package op
 import (
 	"slices"
 
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/profiler"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/observe/profiler"
+	"libtfgo/runtime/state/resource"
 )
 
 // Call is one run of a kernel. It keeps the books: every tensor that a kernel gets from it is released when the

@@ -8,8 +8,8 @@ import (
 	"libtfgo/internal/slicex"
 	"libtfgo/internal/warn"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Complete returns values with defaults filled in, after checking them against the signature. Names that start with

@@ -2,17 +2,17 @@ package op
 
 import (
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/fileio"
-	"libtfgo/runtime/messages"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/stats"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/observe/stats"
+	"libtfgo/runtime/state/collective"
+	"libtfgo/runtime/state/rendezvous"
+	"libtfgo/runtime/state/resource"
 )
 
 // Env is what a kernel may ask of the context or session that runs it.

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // NewFused returns an op that the optimiser has made of several. It is in no registry, and has no attributes.

@@ -1,6 +1,6 @@
 package op
 
-import "libtfgo/runtime/tensor"
+import "libtfgo/runtime/base/tensor"
 
 // maxInlineIndexes is how many indexes a Call keeps room for between runs.
 const maxInlineIndexes = 256

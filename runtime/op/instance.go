@@ -7,8 +7,8 @@ import (
 
 	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Instance is an op with all its attributes, ready to run.

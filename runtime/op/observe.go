@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"libtfgo/runtime/profiler"
+	"libtfgo/runtime/observe/profiler"
 )
 
 // invokeObserved is invoke while the profiler or run metadata is on.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 func valuesOf(attrs map[string]any) Values {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Def is all that libtfgo knows of an op beyond its signature.

@@ -6,9 +6,9 @@ import (
 	"hash/crc64"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/state/resource"
 )
 
 // ResourceKey returns how an op names its resource on a device. That of an op without the attributes container and

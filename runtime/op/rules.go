@@ -1,8 +1,8 @@
 package op
 
 import (
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // ShapeUnchanged is the rule of an op whose first output has the shape of its first input.

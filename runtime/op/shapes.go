@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Static is what a graph knows of a tensor before it runs.
@@ -34,13 +34,14 @@ type Shapes struct {
 	ints     []int // Backs the shapes and integers of one call.
 }
 
-var errNotKnown = errors.New("not known before the graph runs")
+// ErrNotKnown is thrown by a shape rule that needs what only a run will tell. It ends the rule without an error.
+var ErrNotKnown = errors.New("not known before the graph runs")
 
 // Infer applies the shape rule to what is known of the inputs. The results own no tensors.
 func (in *Instance) Infer(inputs []Static) ([]Static, error) {
 	s := Shapes{instance: in, static: append([]Static{}, inputs...), outputs: make([]Static, len(in.Outputs))}
 	err := status.Try(func() { in.kernel.Shape(&s) })
-	if errors.Is(err, errNotKnown) {
+	if errors.Is(err, ErrNotKnown) {
 		err = nil
 	}
 	return s.outputs, err
@@ -74,7 +75,7 @@ func (s *Shapes) Partial(i int) tensor.Partial {
 func (s *Shapes) Shape(i int) tensor.Shape {
 	shape := s.Partial(i)
 	if !shape.Ranked {
-		status.Throw(errNotKnown)
+		status.Throw(ErrNotKnown)
 	}
 	return shape.Dims
 }
@@ -109,7 +110,7 @@ func (s *Shapes) In(i int) *tensor.Tensor {
 		return s.inputs[i]
 	}
 	if s.static[i].Value == nil {
-		status.Throw(errNotKnown)
+		status.Throw(ErrNotKnown)
 	}
 	return s.static[i].Value
 }
@@ -141,7 +142,7 @@ func (s *Shapes) Sizes(i int) tensor.Shape {
 	}
 	count := s.Shape(i).Count()
 	if count == tensor.Unknown || count > limits.Rank {
-		status.Throw(errNotKnown)
+		status.Throw(ErrNotKnown)
 	}
 	return tensor.UnknownShape(count)
 }

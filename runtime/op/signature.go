@@ -11,8 +11,8 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // signatureTable has a sorted line for each of TensorFlow's ops, after one line of comment.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/bits"
 
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // AddSizes returns a + b, or Unknown if either is. It throws on overflow.

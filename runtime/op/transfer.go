@@ -1,8 +1,8 @@
 package op
 
 import (
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/rendezvous"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 // TransferKey returns the key, outside all loops, that the attributes of a _Send or a _Recv give.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Runs holds the instantiations of a generic kernel, by dtype.

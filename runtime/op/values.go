@@ -8,7 +8,7 @@ import (
 
 	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Values maps the names of attributes to their values. The values are shared, and never changed.

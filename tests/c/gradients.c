@@ -1,4 +1,4 @@
-// TF_AddGradients at the boundary. The derivatives themselves are tested in runtime/grad.
+// TF_AddGradients at the boundary. The derivatives themselves are tested in runtime/graph/grad.
 #include "harness.h"
 
 static TF_Output add_source(TF_Graph* graph, const char* name, TF_Tensor* value) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"libtfgo"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 var tree = os.DirFS("../..")

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/grad"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/graph/grad"
 	_ "libtfgo/runtime/kernels/all"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/tensor"
 )
 
 const introduction = `# Ops

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 const loopback = "127.0.0.1"

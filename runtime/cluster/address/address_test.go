@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"testing"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 func TestCheck(t *testing.T) {

@@ -8,15 +8,15 @@ import (
 	"sync/atomic"
 
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/partition"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/eager"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/eager"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 // Host is the task that a Cluster is in.

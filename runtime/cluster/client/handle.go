@@ -8,14 +8,14 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/partition"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/eager"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/eager"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 // urgentElements is the size from which a tensor is freed on its worker without delay.

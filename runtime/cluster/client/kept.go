@@ -3,8 +3,8 @@ package client
 import (
 	"sync"
 
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/run/eager"
 )
 
 // Kept holds the tensors that other tasks have handles to, by op and output. The zero value is ready.

@@ -13,10 +13,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/clusterpb"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/address"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/status"
 )
 
 const (

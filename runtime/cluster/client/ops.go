@@ -7,13 +7,13 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/partition"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/eager"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/eager"
 )
 
 // job is a request that is being carried out.

@@ -19,12 +19,12 @@ import (
 	"libtfgo/internal/environ"
 	"libtfgo/internal/limits"
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/address"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 const (

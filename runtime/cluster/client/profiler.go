@@ -12,10 +12,10 @@ import (
 	"google.golang.org/grpc"
 
 	"libtfgo/proto/profilerpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/address"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/profiler/export"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/observe/profiler/export"
 )
 
 // replyGrace is how long a server may take to reply once it has watched for the time asked.

@@ -16,8 +16,8 @@ import (
 	rpcstatus "google.golang.org/grpc/status"
 
 	"libtfgo/proto/profilerpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/address"
-	"libtfgo/runtime/status"
 )
 
 type fakeService struct {

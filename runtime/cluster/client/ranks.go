@@ -9,11 +9,11 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/collective"
 )
 
 // Ranks implements collective.Peers. It connects to a task when it first calls it. The zero value knows no task.

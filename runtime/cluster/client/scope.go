@@ -7,15 +7,15 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/partition"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/exec"
 	"libtfgo/runtime/graph"
+	"libtfgo/runtime/graph/exec"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/eager"
 )
 
 // Scope runs the functions of one library, wherever their nodes are. It implements op.Functions.

@@ -10,11 +10,11 @@ import (
 	"google.golang.org/grpc"
 
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // choreDelay is how long small chores are gathered, to be sent in one call.

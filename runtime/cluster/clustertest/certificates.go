@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/status"
 )
 
 // Certified returns the files of a task whose certificate is its own authority.

@@ -16,13 +16,13 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/eager"
 )
 
 // A child serves Orders on its standard input and output, until that closes.

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/eager"
 )
 
 // collectiveOp starts a rank's part, given the group's size, its key and the instance's.

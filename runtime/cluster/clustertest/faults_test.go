@@ -8,12 +8,12 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func (f *fixture) expectAlive(worker int, want bool) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 func TestAFunctionSpreadsFromAnyTask(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/run/eager"
 )
 
 // bothWays runs a test on two workers, with a synchronous executor and with an asynchronous one.

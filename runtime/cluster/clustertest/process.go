@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 const childVariable = "CLUSTERTEST_CHILD"

@@ -12,11 +12,11 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 // bare speaks to a worker as TensorFlow's client does, in the context 1.

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/address"
-	"libtfgo/runtime/status"
 )
 
 // relay stands before a worker. It counts the bytes that pass, and keeps the worker's address when that restarts.

@@ -13,12 +13,12 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 const (

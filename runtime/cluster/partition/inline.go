@@ -5,11 +5,11 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/device"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // inliner replaces calls by the nodes of their functions. Unlike the optimiser's it keeps every control edge, since no

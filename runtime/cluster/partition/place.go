@@ -3,10 +3,10 @@ package partition
 import (
 	"slices"
 
-	"libtfgo/runtime/device"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // placement gives each node a device.

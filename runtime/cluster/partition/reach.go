@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/device"
+	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 )

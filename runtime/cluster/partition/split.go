@@ -8,11 +8,11 @@ import (
 	"strconv"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/device"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Options say where a call is made.

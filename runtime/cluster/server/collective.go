@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"libtfgo/proto/clusterpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/collective"
 )
 
 // pullGrace is how long a reply to RecvBuf may take to leave a task that is stopping.

@@ -9,12 +9,12 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/state/collective"
 )
 
 // newRank returns a task of the job "rank", which task 0 leads.

@@ -14,14 +14,14 @@ import (
 	"libtfgo/internal/warn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/eager"
+	"libtfgo/runtime/state/rendezvous"
+	"libtfgo/runtime/state/resource"
 )
 
 // maxKeepAlive keeps a time that a client asks for within a time.Duration.

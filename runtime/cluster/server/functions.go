@@ -5,11 +5,11 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/unfuse"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 // registration is a function that other tasks have added, count times.

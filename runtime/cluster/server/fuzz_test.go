@@ -21,7 +21,9 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/profilerpb"
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/wire"
 	_ "libtfgo/runtime/kernels/array" // None of these families touches a file.
 	_ "libtfgo/runtime/kernels/collective"
@@ -29,10 +31,8 @@ import (
 	_ "libtfgo/runtime/kernels/elementwise"
 	_ "libtfgo/runtime/kernels/list"
 	_ "libtfgo/runtime/kernels/variable"
+	"libtfgo/runtime/observe/profiler/export"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/profiler/export"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // fuzzedMethods are what an input chooses from. Kept findings hold the index, so new ones go at the end.

@@ -10,9 +10,9 @@ import (
 	rpcstatus "google.golang.org/grpc/status"
 
 	"libtfgo/proto/profilerpb"
-	"libtfgo/runtime/profiler"
-	"libtfgo/runtime/profiler/export"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/observe/profiler"
+	"libtfgo/runtime/observe/profiler/export"
 )
 
 // briefRows is how many op types Monitor lists below level 2.

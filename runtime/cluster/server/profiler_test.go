@@ -15,9 +15,9 @@ import (
 	rpcstatus "google.golang.org/grpc/status"
 
 	"libtfgo/proto/profilerpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/address"
-	"libtfgo/runtime/profiler"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/observe/profiler"
 )
 
 func connect(t *testing.T) profilerpb.ProfilerServiceClient {

@@ -8,10 +8,10 @@ import (
 	"google.golang.org/grpc/mem"
 
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/run/eager"
 )
 
 // queued is an EnqueueRequest, with the elements of a large tensor apart.

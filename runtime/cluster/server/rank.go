@@ -4,8 +4,8 @@ import (
 	"libtfgo/internal/warn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/eager"
-	"libtfgo/runtime/rendezvous"
+	"libtfgo/runtime/run/eager"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 // EnableCollectives makes a context the task that def names, with a server of its own, until it is closed. Its ops stay

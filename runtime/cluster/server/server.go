@@ -12,9 +12,9 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/profilerpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/address"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/status"
 )
 
 const (

@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"libtfgo/proto/clusterpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/address"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 // greeted returns a connection on which the server has spoken first, and now waits.

@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/address"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/collective"
+	"libtfgo/runtime/state/rendezvous"
+	"libtfgo/runtime/state/resource"
 )
 
 // Task is one member of a cluster: its devices, their resources, and the server through which others use them.

@@ -5,10 +5,10 @@ import (
 	"sync"
 
 	"libtfgo/internal/warn"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 // Factory makes the custom transports of the servers whose protocol it accepts.

@@ -7,10 +7,10 @@ import (
 	"sync"
 	"testing"
 
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 // heldTransport is its own factory and carrier. It hands each receive to the test.

@@ -7,8 +7,8 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/wire"
-	"libtfgo/runtime/tensor"
 )
 
 func (t *Task) workerService() *grpc.ServiceDesc {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Undo replaces the private ops of def by public ones. Those that it does not know stay, and have no kernel.

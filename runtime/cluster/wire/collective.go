@@ -10,10 +10,10 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/state/collective"
 )
 
 // CollectiveDeviceType is the type of every member of a group.

@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 func inPieces(message []byte, size int) (pieces mem.BufferSlice) {

@@ -2,8 +2,8 @@ package wire
 
 import (
 	"libtfgo/proto/clusterpb"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
 )
 
 // TaskName returns the name of a task, which is the address space of its devices.

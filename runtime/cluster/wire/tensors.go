@@ -8,10 +8,10 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/state/resource"
 )
 
 // maxTensorBytes leaves room for the rest of a message.

@@ -9,8 +9,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"libtfgo/internal/environ"
-	"libtfgo/runtime/fileio"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/status"
 )
 
 // TLSFiles names the PEM files of a task: its certificate and key, and the authorities that vouch for its peers.

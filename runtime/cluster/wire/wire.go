@@ -10,8 +10,8 @@ import (
 	"google.golang.org/grpc/codes"
 	rpcstatus "google.golang.org/grpc/status"
 
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
 )
 
 // The services. The full name of a method is "/" + service + "/" + method.

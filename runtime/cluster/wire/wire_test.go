@@ -14,9 +14,9 @@ import (
 
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 func pushing(tensors ...*tfpb.TensorProto) *clusterpb.EnqueueRequest {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // A family's TestMain fails when one of its ops has no test of its values. This finds a family without that TestMain.

@@ -6,9 +6,9 @@ import (
 	"unsafe"
 
 	"libtfgo/internal/guard"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // guardedMemory holds all inputs, outputs and scratch space. A kernel or its assembly that strays from them faults.

@@ -3,8 +3,8 @@ package all
 import (
 	"strings"
 
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/reshard"
 	"libtfgo/runtime/xla/service/servicetest"

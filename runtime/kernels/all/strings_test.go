@@ -11,9 +11,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func liveHeap() int {

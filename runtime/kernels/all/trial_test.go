@@ -10,17 +10,17 @@ import (
 	"time"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/device"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/op/optest"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/collective"
+	"libtfgo/runtime/state/rendezvous"
+	"libtfgo/runtime/state/resource"
 )
 
 // trial is one run of an op, as a recipe: each attempt makes its inputs anew. It never changes once it has been tried.

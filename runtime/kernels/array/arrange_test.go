@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/tensor"
 )
 
 func TestJoiningAndSplitting(t *testing.T) {

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
 )
 
 func init() {

@@ -3,10 +3,10 @@ package array
 import (
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/resource"
 )
 
 func TestForwardingOps(t *testing.T) {

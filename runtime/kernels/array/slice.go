@@ -1,10 +1,11 @@
 package array
 
 import (
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/kernels/internal/slicing"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {
@@ -53,7 +54,7 @@ func runSlice(c *op.Call) {
 }
 
 func newStridedSlice(a *op.Attrs) op.Kernel {
-	slicer := a.Slicer()
+	slicer := slicing.New(a)
 	rule := func(s *op.Shapes) {
 		shape, _ := slicer.Resolve(s, s.Shape(0))
 		s.Set(0, shape...)
@@ -67,7 +68,7 @@ func newStridedSlice(a *op.Attrs) op.Kernel {
 
 func newStridedSliceGrad(a *op.Attrs) op.Kernel {
 	const gradient = 4
-	slicer := a.Slicer()
+	slicer := slicing.New(a)
 	rule := func(s *op.Shapes) {
 		s.Set(0, s.AsShape(0)...)
 		shape, _ := slicer.Resolve(s, s.AsShape(0))
@@ -81,7 +82,7 @@ func newStridedSliceGrad(a *op.Attrs) op.Kernel {
 }
 
 func newStridedSliceUpdate(a *op.Attrs) op.Kernel {
-	slicer := a.Slicer()
+	slicer := slicing.New(a)
 	run := func(c *op.Call) { slicer.Assign(c, writableCopy(c), c.In(4)) }
 	return op.Kernel{Shape: op.ShapeUnchanged, Run: run}
 }

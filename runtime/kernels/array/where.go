@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"libtfgo/internal/slicex"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

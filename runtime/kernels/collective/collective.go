@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"libtfgo/runtime/collective"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/collective"
 )
 
 func init() {

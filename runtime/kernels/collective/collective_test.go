@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/device"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/collective"
 )
 
 // member is what one device of a pair runs, and what it must get.

@@ -6,11 +6,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"libtfgo/runtime/collective"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/collective"
+	"libtfgo/runtime/state/resource"
 )
 
 // The third versions of the ops take their group from a resource, which also numbers their instances.

@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/collective"
-	"libtfgo/runtime/device"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/state/collective"
+	"libtfgo/runtime/state/resource"
 )
 
 // onThreeDevices runs body on each at once.

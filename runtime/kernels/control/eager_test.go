@@ -4,11 +4,11 @@ import (
 	"testing"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 func TestValues(t *testing.T) {

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	_ "libtfgo/runtime/kernels/array"
 	_ "libtfgo/runtime/kernels/elementwise"
 	_ "libtfgo/runtime/kernels/variable"
 	"libtfgo/runtime/op"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/session"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/run/session"
 )
 
 type outputs = []graph.Output

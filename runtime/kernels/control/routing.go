@@ -1,8 +1,8 @@
 package control
 
 import (
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 // The executor runs Switch, Merge and the ops of loops itself. Here are their shape rules, and what they do as eager ops.

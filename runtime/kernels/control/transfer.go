@@ -1,9 +1,9 @@
 package control
 
 import (
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/rendezvous"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/state/rendezvous"
 )
 
 // The executor runs the sends and receives of a graph itself, since they pass dead tensors on. These serve eager calls.

@@ -1,10 +1,10 @@
 package conv
 
 import (
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/tensor"
 )
 
 func (v *convolution) inputGradient(a *op.Attrs) op.Kernel {

@@ -3,11 +3,11 @@ package conv
 import (
 	"slices"
 
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

@@ -4,9 +4,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func line(values ...float32) *tensor.Tensor { return Shaped(Floats(values...), 1, 1, len(values), 1) }

@@ -3,9 +3,9 @@ package conv
 import (
 	"math"
 
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

@@ -5,9 +5,9 @@ import (
 	"container/heap"
 	"slices"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
 )
 
 // chance is the log probability that the steps so far spell a prefix: in all, and by what the last step gave.

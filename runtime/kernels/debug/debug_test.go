@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func TestChecks(t *testing.T) {

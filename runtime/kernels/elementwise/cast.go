@@ -3,12 +3,12 @@ package elementwise
 import (
 	"math"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/kernels/internal/mapping"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

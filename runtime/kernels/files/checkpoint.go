@@ -4,11 +4,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"libtfgo/runtime/checkpoint"
-	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/checkpoint"
 )
 
 func init() {

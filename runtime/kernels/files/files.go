@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unsafe"
 
-	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

@@ -1,11 +1,11 @@
 package image
 
 import (
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/tensor"
 )
 
 // between returns the two pixels, of size, that lie around a position.

@@ -3,11 +3,11 @@ package image
 import (
 	"slices"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/image/codec"
 	"libtfgo/runtime/kernels/image/jpeg"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

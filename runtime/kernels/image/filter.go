@@ -3,10 +3,10 @@ package image
 import (
 	"math"
 
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/tensor"
 )
 
 // filter is a sparse matrix that resamples one axis: pixel i of the result is the sum of taps[bounds[i]:bounds[i+1]].

@@ -4,9 +4,9 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
 )
 
 func init() {

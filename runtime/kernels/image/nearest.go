@@ -2,9 +2,9 @@ package image
 
 import (
 	"libtfgo/internal/slicex"
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/tensor"
 )
 
 // nearest returns the original pixel that each resized one repeats.

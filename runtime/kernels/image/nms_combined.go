@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() { op.Register(op.Def{Name: "CombinedNonMaxSuppression", New: newCombinedSuppression}) }

@@ -6,9 +6,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // grey returns a batch of one image with one channel.

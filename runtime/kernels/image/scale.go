@@ -4,10 +4,10 @@ import (
 	"math"
 	"strings"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

@@ -5,9 +5,9 @@ package image
 import (
 	"math"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // maxSide is the greatest height or width of an image that is resampled.

@@ -3,9 +3,9 @@ package image
 import (
 	"math"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
 )
 
 // candidate is a box that may yet be selected.

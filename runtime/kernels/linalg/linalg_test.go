@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func mat(rows int, values ...float32) *tensor.Tensor {

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/cmplxs"
 	"gonum.org/v1/gonum/floats"
 
-	"libtfgo/runtime/prim"
+	"libtfgo/runtime/compute/prim"
 )
 
 type scalar interface{ float64 | complex128 }

@@ -3,7 +3,7 @@ package linalg
 import (
 	"math"
 
-	"libtfgo/runtime/prim"
+	"libtfgo/runtime/compute/prim"
 )
 
 // reflections is a unitary matrix, kept as a product of Householder reflections I - scale*v*adjoint(v).

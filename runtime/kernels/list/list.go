@@ -6,10 +6,10 @@ import (
 	"sync/atomic"
 
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 const unlimited = -1

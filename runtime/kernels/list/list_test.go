@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	_ "libtfgo/runtime/kernels/array"
 	_ "libtfgo/runtime/kernels/reduce"
 	"libtfgo/runtime/op"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 var (

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/kernels/internal/rows"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"sync/atomic"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/tensor"
 )
 
 // version is a sequence beside a plain model of it.

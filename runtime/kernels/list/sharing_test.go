@@ -4,14 +4,14 @@ import (
 	"strings"
 	"testing"
 
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	_ "libtfgo/runtime/kernels/array"
 	_ "libtfgo/runtime/kernels/parse"
 	_ "libtfgo/runtime/kernels/reduce"
 	_ "libtfgo/runtime/kernels/text"
 	"libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // pairings put a tensor twice into one variant.

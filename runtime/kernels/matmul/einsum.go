@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

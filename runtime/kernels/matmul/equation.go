@@ -3,9 +3,9 @@ package matmul
 import (
 	"strings"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // subscripts names the dimensions of one tensor of an equation.

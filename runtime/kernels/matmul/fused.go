@@ -1,10 +1,10 @@
 package matmul
 
 import (
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/kernels/internal/fused"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/tensor"
 )
 
 func init() { op.Register(op.Def{Name: "_FusedMatMul", Types: fused.Types, New: newFused}) }

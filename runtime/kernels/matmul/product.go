@@ -2,10 +2,10 @@
 package matmul
 
 import (
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/tensor"
 )
 
 // matrix picks rows and columns of a tensor, as prim.Matrix does of a slice.

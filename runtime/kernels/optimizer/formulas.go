@@ -1,8 +1,8 @@
 package optimizer
 
 import (
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 )
 
 // The operands that every formula has.

@@ -3,9 +3,9 @@ package optimizer
 import (
 	"unsafe"
 
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
 )
 
 // frame is the memory that a program runs on. Each thread has a copy, with temporaries of its own.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"unsafe"
 
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/tensor"
 )
 
 // value is an operand of a formula: the place where its elements are while one block is computed.

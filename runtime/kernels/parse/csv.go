@@ -4,11 +4,11 @@ import (
 	"errors"
 	"strings"
 
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() { op.Register(op.Def{Name: "DecodeCSV", Traits: op.CutsStrings, New: newDecodeCSV}) }

@@ -9,9 +9,9 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"pgregory.net/rapid"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 const invalid = status.InvalidArgument

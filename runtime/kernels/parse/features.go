@@ -3,9 +3,9 @@ package parse
 import (
 	"slices"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // keyNames gives the names of some features in a run.

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"libtfgo/internal/fuzztest"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // editedInside edits a field at some depth of a message, and puts the lengths around it right.

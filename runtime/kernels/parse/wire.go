@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/textual"
-	"libtfgo/runtime/tensor"
 )
 
 var errDamaged = errors.New("the bytes are damaged, cut short, or another kind of message")

@@ -4,10 +4,10 @@ import (
 	"math"
 	"strings"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/kernels/internal/mapping"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
 )
 
 func init() {

@@ -3,9 +3,9 @@ package quantize
 import (
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 const invalid = status.InvalidArgument

@@ -5,7 +5,7 @@ import (
 	"container/heap"
 	"slices"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // order holds the elements of a queue, and decides which leaves next.

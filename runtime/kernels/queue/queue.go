@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // element has a tensor for each component. Whoever holds it holds a reference to each.

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 var ints = Attrs{"component_types": []tensor.DType{tensor.Int32}}

@@ -3,10 +3,10 @@ package ragged
 import (
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/boxed"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // compositeTypeName marks a variant that holds the components of any composite tensor: ragged, sparse or a user's own.

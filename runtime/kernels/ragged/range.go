@@ -3,11 +3,11 @@ package ragged
 import (
 	"math"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

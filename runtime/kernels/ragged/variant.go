@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/kernels/internal/boxed"
 	"libtfgo/runtime/kernels/internal/rows"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 const variantTypeName = "RaggedTensorVariant"

@@ -7,11 +7,11 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	_ "libtfgo/runtime/kernels/variable"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/resource"
 )
 
 var (

@@ -4,10 +4,10 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/resource"
 )
 
 // source is where an op gets its generator: from attributes, a seed, a key and a counter, or a variable.

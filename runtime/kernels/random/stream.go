@@ -1,6 +1,6 @@
 package random
 
-import "libtfgo/runtime/buffer"
+import "libtfgo/runtime/base/buffer"
 
 // Stream draws the numbers of a pair of seeds, for ops of other families. Each draw starts on a new block.
 type Stream struct{ g philox }

@@ -4,12 +4,12 @@ package reduce
 import (
 	"slices"
 
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

@@ -1,10 +1,10 @@
 package rnn
 
 import (
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

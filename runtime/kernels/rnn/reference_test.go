@@ -3,8 +3,8 @@ package rnn
 import (
 	"testing"
 
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/tensor"
 )
 
 // The expected values are those of TensorFlow 2.19.1.

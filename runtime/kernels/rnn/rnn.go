@@ -2,10 +2,10 @@
 package rnn
 
 import (
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/tensor"
 )
 
 type matrix = prim.Matrix[float32]

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }

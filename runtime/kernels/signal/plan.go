@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 )
 
 // plan computes the discrete Fourier transforms of one length, without scaling, on one thread at a time.

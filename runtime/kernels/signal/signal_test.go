@@ -5,9 +5,9 @@ import (
 	"math/cmplx"
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // The lengths are powers of two, smooth and prime, and so take each path of a plan.

@@ -5,10 +5,10 @@ import (
 	"math/bits"
 
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
 )
 
 func init() {

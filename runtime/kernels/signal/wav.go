@@ -6,10 +6,10 @@ import (
 	"math"
 	"strings"
 
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

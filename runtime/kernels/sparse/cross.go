@@ -11,13 +11,13 @@ import (
 	"github.com/dchest/siphash"
 	"github.com/dgryski/go-farm"
 
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

@@ -3,9 +3,9 @@ package sparse
 import (
 	"slices"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // entries is a sparse tensor. Nothing is known of its coordinates until they are checked.

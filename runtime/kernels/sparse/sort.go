@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 // sorted returns the numbers of the points in row-major order. Equal points keep their order.

@@ -6,10 +6,10 @@ import (
 	"iter"
 	"slices"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 const unknown = tensor.Unknown

@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // bucketLimits returns the upper bounds of the buckets, which grow by a tenth each, both ways from zero.

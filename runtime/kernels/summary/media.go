@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/image/codec"
 	"libtfgo/runtime/kernels/signal"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // eachMember describes the first members of the batch that follows a tag. They are numbered if there may be several.

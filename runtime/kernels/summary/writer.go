@@ -14,12 +14,12 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/checkpoint"
-	"libtfgo/runtime/fileio"
-	"libtfgo/runtime/messages"
+	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/state/checkpoint"
+	"libtfgo/runtime/state/resource"
 )
 
 func init() {

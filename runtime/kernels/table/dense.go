@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"libtfgo/internal/murmur"
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // probed is a store with open addressing. A checkpoint holds its buckets as they are, so the hash and the order of

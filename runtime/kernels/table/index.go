@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"slices"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 )
 
 var hashSeed = maphash.MakeSeed()

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"unsafe"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // What key_index and value_index may name besides a column.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // slot is one element of an array. It is written at most once, except in a gradient, and never after it is read.

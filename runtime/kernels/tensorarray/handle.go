@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/resource"
 )
 
 func init() {

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/ianaindex"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/kernels/internal/textual"
-	"libtfgo/runtime/status"
 )
 
 // malformed stands for bytes that are no character.

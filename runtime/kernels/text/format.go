@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

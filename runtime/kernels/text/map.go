@@ -2,9 +2,9 @@
 package text
 
 import (
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
 )
 
 // Grains for work on one string: a pass over its bytes, and formatting or matching.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
 )
 
 func init() {

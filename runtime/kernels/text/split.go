@@ -3,10 +3,10 @@ package text
 import (
 	"strings"
 
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/kernels/internal/textual"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/tensor"
 )
 
 func init() {

@@ -3,9 +3,9 @@
 package tpu
 
 import (
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/state/resource"
 	"libtfgo/runtime/xla/reshard"
 )
 

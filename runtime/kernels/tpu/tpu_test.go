@@ -3,10 +3,10 @@ package tpu
 import (
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	_ "libtfgo/runtime/kernels/variable"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/reshard"
 	"libtfgo/runtime/xla/service/servicetest"

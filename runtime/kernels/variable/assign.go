@@ -1,11 +1,12 @@
 package variable
 
 import (
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/kernels/internal/slicing"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/resource"
 )
 
 func init() {
@@ -144,7 +145,7 @@ func runAssign(c *op.Call, validate bool) {
 }
 
 func newSliceAssign(a *op.Attrs) update {
-	slicer := a.Slicer()
+	slicer := slicing.New(a)
 	return update{
 		check:  func(*op.Shapes, tensor.Shape) {},
 		change: func(c *op.Call, value *tensor.Tensor) { slicer.Assign(c, value, c.In(4)) },

@@ -1,10 +1,10 @@
 package variable
 
 import (
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/state/resource"
 )
 
 func init() {

@@ -4,10 +4,10 @@ import (
 	"sync"
 	"testing"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	. "libtfgo/runtime/op/optest"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/resource"
 )
 
 var float = Attrs{"dtype": tensor.Float32}

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/messages"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/status"
 )
 
 // Map holds an ApiDef for each op of a list. It is safe for concurrent use.

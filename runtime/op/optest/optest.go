@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/device"
-	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/resource"
 )
 
 // Attrs maps names to what op.Value takes. A float64 is taken as a float32.

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"slices"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // checkReuse runs an op without state again, on copies of its inputs that it is free to overwrite. The results must be

@@ -4,9 +4,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // checkShapeRule forgets random parts of what is known of the inputs. The rule must still accept them, and claim

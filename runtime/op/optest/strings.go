@@ -3,7 +3,7 @@ package optest
 import (
 	"unsafe"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // maxStringsChecked bounds the comparisons of checkStringsDetached, which tries every pair.

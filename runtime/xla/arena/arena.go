@@ -5,9 +5,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Stats are an arena's accounts, in bytes.

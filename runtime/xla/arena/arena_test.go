@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 )
 
 // filled is a block whose bytes all equal mark. Its address is set while it is pinned.

@@ -3,8 +3,8 @@ package arena
 import (
 	"unsafe"
 
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // loan is the pin that one tensor holds.

@@ -5,7 +5,7 @@ import (
 	"os"
 	"unsafe"
 
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/hlo"
 )
 

@@ -4,8 +4,8 @@ import (
 	"unsafe"
 
 	"libtfgo/internal/slicex"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/tensor"
 )
 
 // emitter turns regions into steps, and notes when each storage is in use. Its clock runs once through the body of a

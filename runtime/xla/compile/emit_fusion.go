@@ -3,7 +3,7 @@ package compile
 import (
 	"slices"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // mode is how an instruction of a fusion sees its slots.

@@ -6,10 +6,10 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/hlo"
 )
 

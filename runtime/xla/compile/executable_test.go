@@ -11,8 +11,8 @@ import (
 	"unsafe"
 
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/hlo/hlotest"
 )

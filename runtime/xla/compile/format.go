@@ -6,8 +6,8 @@ import (
 	"hash/crc32"
 
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 )
 

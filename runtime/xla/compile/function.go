@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 )
 
 // function is an elementwise operation. Stored programs hold these numbers, so new ones go at the end.

@@ -13,7 +13,7 @@ import (
 
 	"libtfgo/internal/fuzztest"
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/hlo/hlotest"
 )

@@ -3,8 +3,8 @@ package compile
 import (
 	"slices"
 
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 )
 

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 )
 

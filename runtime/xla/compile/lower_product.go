@@ -3,7 +3,7 @@ package compile
 import (
 	"slices"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 )
 

@@ -3,8 +3,8 @@ package compile
 import (
 	"slices"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 )
 
 // storage is the memory of one array, or of several in turn where each is made out of the last.

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/hlo/hlotest"
 )
 

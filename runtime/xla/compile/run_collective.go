@@ -4,7 +4,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // peers is how the replicas of a run reach each other.

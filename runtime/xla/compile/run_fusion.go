@@ -3,10 +3,10 @@ package compile
 import (
 	"unsafe"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/prim"
 )
 
 const (

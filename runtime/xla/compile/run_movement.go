@@ -4,10 +4,10 @@ import (
 	"slices"
 	"unsafe"
 
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 )
 
 func bytesAt(data unsafe.Pointer, count int) []byte { return unsafe.Slice((*byte)(data), count) }

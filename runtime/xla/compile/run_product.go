@@ -4,9 +4,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 )
 
 func bindReduce(s *step) routine {

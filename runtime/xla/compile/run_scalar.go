@@ -4,9 +4,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 )
 
 // Steps on single elements, such as the counters of loops, cost less than a call of a vector routine. So a run of them

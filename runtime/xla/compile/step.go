@@ -4,8 +4,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
 )
 
 // kernel says what a node or a step does. Stored programs hold these numbers, so new ones go at the end.

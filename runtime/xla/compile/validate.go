@@ -3,8 +3,8 @@ package compile
 import (
 	"slices"
 
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/xla/hlo"
 )
 

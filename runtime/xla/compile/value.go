@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/internal/slicex"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/hlo/hlotest"
 )

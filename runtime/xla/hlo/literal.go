@@ -3,8 +3,8 @@ package hlo
 import (
 	"libtfgo/internal/slicex"
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Literal is an array's elements, in the order of its layout.

@@ -9,7 +9,7 @@ import (
 	"libtfgo/internal/limits"
 	"libtfgo/internal/slicex"
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // Module is a verified program.

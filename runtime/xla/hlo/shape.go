@@ -9,8 +9,8 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/internal/slicex"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // ElementTypes are the dtypes that an array may have.

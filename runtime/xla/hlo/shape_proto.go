@@ -6,8 +6,8 @@ import (
 	"libtfgo/internal/limits"
 	"libtfgo/internal/slicex"
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 const (

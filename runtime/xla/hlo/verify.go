@@ -4,8 +4,8 @@ import (
 	"strings"
 	"sync"
 
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // rule says how many operands and computations an opcode takes, and what shape they give. Infer throws if they or

@@ -3,7 +3,7 @@ package hlo
 import (
 	"slices"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 func sameType(types tensor.Set) func(*Instruction) Shape {

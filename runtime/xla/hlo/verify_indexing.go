@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Indexing is how a gather or a scatter finds its windows in the operand.

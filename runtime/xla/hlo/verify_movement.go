@@ -5,7 +5,7 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/internal/slicex"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Pick returns the values at the given places.

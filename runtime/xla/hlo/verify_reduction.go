@@ -5,7 +5,7 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/internal/slicex"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 func resized(arrays []Shape, dims ...int) []Shape {

@@ -3,10 +3,10 @@ package reshard
 import (
 	"fmt"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/resource"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/service"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/state/resource"
 	"libtfgo/runtime/xla/service"
 )
 

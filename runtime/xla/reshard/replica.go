@@ -1,9 +1,9 @@
 package reshard
 
 import (
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/state/resource"
 	"libtfgo/runtime/xla/service"
 )
 

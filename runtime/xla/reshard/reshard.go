@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/state/resource"
 	"libtfgo/runtime/xla/service"
 )
 

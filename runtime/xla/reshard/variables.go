@@ -3,9 +3,9 @@ package reshard
 import (
 	"fmt"
 
-	"libtfgo/runtime/resource"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/state/resource"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/service"
 )

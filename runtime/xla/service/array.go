@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"unsafe"
 
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/xla/arena"
 	"libtfgo/runtime/xla/hlo"
 )

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/compile"
 	"libtfgo/runtime/xla/hlo"
 )

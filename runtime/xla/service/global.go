@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // GlobalHandle names one buffer for each replica. Handles count up from 1.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"unsafe"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/cancel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/compile"
 )
 

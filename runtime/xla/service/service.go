@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/simd"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/xla/arena"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"libtfgo/runtime/buffer"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op/optest"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/service"
 	"libtfgo/runtime/xla/service/servicetest"

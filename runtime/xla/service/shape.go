@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/xla/hlo"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Builder collects the elements of one input from their text.

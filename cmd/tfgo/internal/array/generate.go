@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Random returns a tensor of plain elements, the same each time: floats from 0 to 1, and integers that are 0 or 1,

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Spec is an input or output of a model.

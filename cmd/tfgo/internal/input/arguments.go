@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/base/fileio"
 )
 
 // Stdin is the path that stands for standard input.

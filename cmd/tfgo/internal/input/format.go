@@ -12,8 +12,8 @@ import (
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/npy"
 	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/image/codec"
-	"libtfgo/runtime/tensor"
 )
 
 // The formats of input files.

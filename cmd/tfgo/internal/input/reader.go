@@ -16,9 +16,9 @@ import (
 	"libtfgo/cmd/tfgo/internal/picture"
 	"libtfgo/cmd/tfgo/internal/sheet"
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // maxStreamBytes is the most that is read from a pipe or a device, which may never end.

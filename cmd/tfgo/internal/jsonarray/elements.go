@@ -9,7 +9,7 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 func isBytes(object map[string]any) bool { return len(object) == 1 && object["b64"] != nil }

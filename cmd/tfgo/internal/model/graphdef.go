@@ -14,11 +14,11 @@ import (
 	"libtfgo/internal/limits"
 	"libtfgo/proto/tfpb"
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/savedmodel"
-	"libtfgo/runtime/tensor"
+	savedmodel "libtfgo/runtime/run/model"
 )
 
 // readGraphDef returns a GraphDef, binary or in text, as the one graph of a SavedModel.

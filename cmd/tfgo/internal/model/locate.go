@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/base/fileio"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/savedmodel"
+	savedmodel "libtfgo/runtime/run/model"
 )
 
 // Model is what has been read of a model: its graphs, and not its variables.

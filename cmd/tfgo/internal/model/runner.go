@@ -6,11 +6,11 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/savedmodel"
-	"libtfgo/runtime/session"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	savedmodel "libtfgo/runtime/run/model"
+	"libtfgo/runtime/run/session"
 )
 
 // Runner calls one signature of a loaded model. It is safe for concurrent use.

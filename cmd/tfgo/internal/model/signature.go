@@ -12,8 +12,8 @@ import (
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/text"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/tensor"
 )
 
 const defaultSignature = "serving_default"

@@ -11,11 +11,11 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/savedmodel"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	savedmodel "libtfgo/runtime/run/model"
 )
 
 // The survey reads the messages and not the runtime's graph, since a graph with an unknown op cannot be imported.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Magic starts every .npy file.

@@ -12,7 +12,7 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // ReadArchive returns the arrays of a .npz file that are named after inputs. A lone array of another name is for the

@@ -9,11 +9,11 @@ import (
 	"unicode/utf8"
 
 	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 )
 
 // Read returns the array in a .npy file of the given size, as an input wants it.

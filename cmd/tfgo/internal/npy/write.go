@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"libtfgo/cmd/tfgo/internal/array"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Check returns an error if a .npy file cannot hold the output of that name.

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"libtfgo/runtime/fileio"
+	"libtfgo/runtime/base/fileio"
 )
 
 // Guard knows the files that a command reads, under whatever name.

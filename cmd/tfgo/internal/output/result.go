@@ -9,8 +9,8 @@ import (
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/jsonarray"
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Result is the outcome of one run.

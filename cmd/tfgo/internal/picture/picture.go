@@ -8,14 +8,14 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/kernels/image/codec"
 	"libtfgo/runtime/kernels/image/jpeg"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 
 	_ "libtfgo/runtime/kernels/image" // It has ResizeBilinear.
 )

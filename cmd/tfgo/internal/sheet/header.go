@@ -12,7 +12,7 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/text"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // maxTitleRows is how far down a header is looked for.

@@ -3,8 +3,8 @@ package codec
 import (
 	"cmp"
 
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // bmp reads uncompressed rows. As in TensorFlow, a pixel of one byte is a grey level whatever the palette says, and

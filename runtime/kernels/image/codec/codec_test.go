@@ -8,9 +8,9 @@ import (
 	"image/png"
 	"testing"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
 )
 
 // redAndClear returns a PNG and a GIF of two pixels, with a palette.

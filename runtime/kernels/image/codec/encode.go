@@ -6,10 +6,10 @@ import (
 	"hash/crc32"
 	"slices"
 
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // encodingWork is the memory that encoding may take, in multiples of the image's.

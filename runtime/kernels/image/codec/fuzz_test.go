@@ -13,10 +13,10 @@ import (
 	"testing"
 
 	"libtfgo/internal/fuzztest"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/kernels/image/jpeg"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 func stripes(height, width, channels int) *tensor.Tensor {

@@ -1,6 +1,6 @@
 package jpeg
 
-import "libtfgo/runtime/status"
+import "libtfgo/runtime/base/status"
 
 // The formulas are JFIF's, in 16-bit fixed point.
 const half = 1 << 15

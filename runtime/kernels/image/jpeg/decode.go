@@ -7,9 +7,9 @@ import (
 
 	"libtfgo/internal/limits"
 	"libtfgo/internal/slicex"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/parallel"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
 )
 
 // Options says how to decode.

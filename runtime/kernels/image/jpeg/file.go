@@ -6,7 +6,7 @@ package jpeg
 import (
 	"strings"
 
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 )
 
 // The markers, each of which follows a byte 0xff.

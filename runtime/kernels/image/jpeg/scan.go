@@ -3,7 +3,7 @@ package jpeg
 import (
 	"slices"
 
-	"libtfgo/runtime/cancel"
+	"libtfgo/runtime/base/cancel"
 )
 
 // scan decodes some coefficients of some components.

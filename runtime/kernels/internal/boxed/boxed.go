@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Overhead is about what each tensor in a box takes on the Go heap, even if it has no elements.

@@ -5,9 +5,9 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Types is the dtypes whose elements have classes.

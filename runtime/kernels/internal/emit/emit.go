@@ -2,9 +2,9 @@
 package emit
 
 import (
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Room allocates output o and returns its elements, which are arbitrary.

@@ -1,24 +1,24 @@
-// Package fused reads the attributes of the ops that TensorFlow's optimiser leaves in a graph in place of a product
+// Package layerd reads the attributes of the ops that TensorFlow's optimiser leaves in a graph in place of a product
 // and what follows it.
 package fused
 
 import (
 	"slices"
 
-	"libtfgo/runtime/fuse"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Types are the dtypes that have a kernel.
 var Types = op.Types{"T": tensor.Halves | tensor.SetOf(tensor.Float32), "TArgs": tensor.Floats}
 
-var activations = map[string]fuse.Activation{
-	"Relu": fuse.ActivationRelu, "Relu6": fuse.ActivationRelu6, "LeakyRelu": fuse.ActivationLeakyRelu, "Elu": fuse.ActivationElu,
-	"Sigmoid": fuse.ActivationSigmoid, "Tanh": fuse.ActivationTanh, "_MklSwish": fuse.ActivationSwish,
-	"GeluExact": fuse.ActivationGelu, "GeluApproximate": fuse.ActivationGeluTanh,
+var activations = map[string]layer.Activation{
+	"Relu": layer.ActivationRelu, "Relu6": layer.ActivationRelu6, "LeakyRelu": layer.ActivationLeakyRelu, "Elu": layer.ActivationElu,
+	"Sigmoid": layer.ActivationSigmoid, "Tanh": layer.ActivationTanh, "_MklSwish": layer.ActivationSwish,
+	"GeluExact": layer.ActivationGelu, "GeluApproximate": layer.ActivationGeluTanh,
 }
 
 // The inputs after the two factors are a bias and perhaps a residual, or the scale, offset, mean and variance of a batch norm.
@@ -28,7 +28,7 @@ const firstArg = 2
 type Steps struct {
 	normalizes, adds bool
 	epsilon          float32
-	activation       fuse.Activation
+	activation       layer.Activation
 	slope            float32
 }
 
@@ -77,9 +77,9 @@ func (f *Steps) Check(s *op.Shapes, result tensor.Shape, channels int) {
 func (f *Steps) Epilogue(c *op.Call, read func(input int) *tensor.Tensor) prim.Epilogue[float32] {
 	floats := func(t *tensor.Tensor) []float32 { return tensor.Data[float32](c.Converted(t, tensor.Float32)) }
 	arg := func(i int) []float32 { return floats(c.In(firstArg + i)) }
-	finish := fuse.Finish{Bias: arg(0)}
+	finish := layer.Finish{Bias: arg(0)}
 	if f.normalizes {
-		finish = fuse.Normalizing(arg(0), arg(1), arg(2), arg(3), f.epsilon)
+		finish = layer.Normalizing(arg(0), arg(1), arg(2), arg(3), f.epsilon)
 	}
 	finish.Activation, finish.Slope = f.activation, f.slope
 	e := finish.Epilogue()

@@ -2,10 +2,10 @@
 package mapping
 
 import (
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
 )
 
 // Loops gives the loop for each dtype of a set. Graphs also ask for other dtypes, whose loop they never run.

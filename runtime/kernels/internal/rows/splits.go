@@ -1,7 +1,7 @@
 // Package rows handles tensors row by row: it checks the splits of ragged tensors, and cuts tensors up and joins them.
 package rows
 
-import "libtfgo/runtime/status"
+import "libtfgo/runtime/base/status"
 
 // CheckOrder returns an error unless splits is not empty, never falls, and stays from 0 to count.
 func CheckOrder(name string, splits []int, count int) error {

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"libtfgo/internal/limits"
-	"libtfgo/runtime/buffer"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
 )
 
 // Bytes returns the memory of text, which must not be changed.

@@ -6,9 +6,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/tfpb"
-	"libtfgo/runtime/messages"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Marshal returns a message as the element of a string tensor.

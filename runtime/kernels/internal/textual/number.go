@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 // Spaces are the bytes that C's isspace accepts.

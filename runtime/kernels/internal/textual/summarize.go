@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/tensor"
 )
 
 type elementWriter func(dst []byte, t *tensor.Tensor, i int) []byte

@@ -24,9 +24,9 @@ import (
 
 	"libtfgo/internal/slicex"
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/prim"
-	"libtfgo/runtime/status"
-	"libtfgo/runtime/tensor"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/xla/hlo"
 )
 

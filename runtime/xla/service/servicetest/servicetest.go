@@ -5,7 +5,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"libtfgo/proto/xlapb"
-	"libtfgo/runtime/status"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/service"
 )

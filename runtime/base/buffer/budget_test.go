@@ -1,0 +1,130 @@
+package buffer
+
+import (
+	"math"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+
+	"golang.org/x/sys/unix"
+
+	"libtfgo/internal/race"
+	"libtfgo/runtime/base/status"
+)
+
+func setLimit(t *testing.T, value string) error {
+	t.Cleanup(func() { status.Check(ReadLimit()) })
+	t.Setenv(limitVariable, value)
+	return ReadLimit()
+}
+
+// fill takes blocks of a size until it is refused, and frees them.
+func fill(size int) (total int, err error) {
+	for {
+		block, err := Alloc(size)
+		if err != nil {
+			return total, err
+		}
+		defer block.Free()
+		total += size
+	}
+}
+
+func TestTheLimitCapsMemoryAndFreedBlocksOfAnySizeMakeRoom(t *testing.T) {
+	const most = 32 << 20
+	status.Check(setLimit(t, "32M"))
+	for _, size := range []int{1 << 20, 512, 3 << 20, maxSmall, most, 4096, 64 << 10} {
+		total, err := fill(size)
+		if status.CodeOf(err) != status.ResourceExhausted || !strings.Contains(err.Error(), "33554432 that TFGO_MEMORY_LIMIT") {
+			t.Errorf("blocks of %d bytes ended with %v", size, err)
+		}
+		if total > most || total < most*3/4 {
+			t.Errorf("blocks of %d bytes filled %d of %d", size, total, most)
+		}
+	}
+	if Trim(); charged.Load() != 0 || carved.Load() != 0 {
+		t.Errorf("%d bytes are held and %d carved, with none in use", charged.Load(), carved.Load())
+	}
+}
+
+func TestTrimmingLeavesBlocksInUseAlone(t *testing.T) {
+	var threads sync.WaitGroup
+	var done atomic.Bool
+	threads.Go(func() {
+		for !done.Load() {
+			Trim()
+			runtime.Gosched()
+		}
+	})
+	churn(t, 9)
+	done.Store(true)
+	threads.Wait()
+}
+
+func TestWorkingMemoryMustFitBesideTheTensors(t *testing.T) {
+	status.Check(setLimit(t, "8MiB"))
+	block := status.Must(Alloc(6 << 20))
+	if err := Check(1<<20, 4); status.CodeOf(err) != status.ResourceExhausted {
+		t.Errorf("4 MiB beside 6 gave %v", err)
+	}
+	if block.Free(); Check(1<<20, 4) != nil {
+		t.Error("4 MiB alone were refused")
+	}
+}
+
+func TestABadLimitIsNamed(t *testing.T) {
+	if err := setLimit(t, "lots"); status.CodeOf(err) != status.InvalidArgument || !strings.Contains(err.Error(), `TFGO_MEMORY_LIMIT is "lots"`) {
+		t.Error(err)
+	}
+}
+
+func TestUlimitLeavesRoomForTheGoHeap(t *testing.T) {
+	race.Skip(t)
+	const room = 512 << 20
+	for name, c := range map[string]struct {
+		resource int
+		used     int64
+	}{"ulimit -v": {unix.RLIMIT_AS, processUsage().addresses}, "ulimit -d": {unix.RLIMIT_DATA, processUsage().data}} {
+		var old unix.Rlimit
+		status.Check(unix.Getrlimit(c.resource, &old))
+		status.Check(unix.Setrlimit(c.resource, &unix.Rlimit{Cur: min(uint64(c.used+room), old.Max), Max: old.Max}))
+		total, err := fill(1 << 20)
+		heapErr, smallErr := Check(room, 1), Check(16<<20, 1)
+		status.Check(unix.Setrlimit(c.resource, &old))
+		for _, err := range []error{err, heapErr} {
+			if status.CodeOf(err) != status.ResourceExhausted || !strings.Contains(err.Error(), name) {
+				t.Errorf("%s gave %v", name, err)
+			}
+		}
+		if total < room/4 || total > room-32<<20 || smallErr != nil {
+			t.Errorf("%s: %d of %d bytes were filled, and then a small request gave %v", name, total, room, smallErr)
+		}
+	}
+}
+
+func TestContainerLimits(t *testing.T) {
+	const groups, v1, v2 = "proc/self/cgroup", "sys/fs/cgroup/memory/", "sys/fs/cgroup/"
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  int64
+	}{
+		"none":             {nil, math.MaxInt64},
+		"v2, unlimited":    {map[string]string{groups: "0::/\n", v2 + "memory.max": "max\n"}, math.MaxInt64},
+		"v2, own root":     {map[string]string{groups: "0::/\n", v2 + "memory.max": "4096\n"}, 4096},
+		"v2, on a parent":  {map[string]string{groups: "0::/a/b:c\n", v2 + "a/b:c/memory.max": "9000\n", v2 + "a/memory.max": "7000\n"}, 7000},
+		"v2, a sibling's":  {map[string]string{groups: "0::/a\n", v2 + "b/memory.max": "7000\n"}, math.MaxInt64},
+		"v1, own group":    {map[string]string{groups: "3:cpu:/b\n2:blkio,memory:/a\n0::/\n", v1 + "a/memory.limit_in_bytes": "5000\n", v1 + "b/memory.limit_in_bytes": "1\n"}, 5000},
+		"v1, mounted root": {map[string]string{groups: "4:memory:/docker/abc\n", v1 + "memory.limit_in_bytes": "6000\n"}, 6000},
+	} {
+		root := fstest.MapFS{}
+		for path, text := range c.files {
+			root[path] = &fstest.MapFile{Data: []byte(text)}
+		}
+		if got := containerLimit(root); got != c.want {
+			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package fileio
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"libtfgo/internal/environ"
+	"libtfgo/runtime/base/status"
+)
+
+const accessVariable = "TFGO_FILE_OPS"
+
+// Access is the right to use files, and an op's only way to them. A nil Access reaches no file. The methods that package
+// os has too do what those do, on local paths.
+type Access struct {
+	// spellings are absolute paths of the one folder that may be used.
+	spellings []string
+}
+
+// Anywhere reaches every file that the process can.
+var Anywhere = new(Access)
+
+// NewAccess returns what the environment allows a model from the given folder, which is empty if there is none.
+func NewAccess(folder string) (*Access, error) {
+	switch value := environ.Get(accessVariable); {
+	case value == "" || value == "1":
+		return Anywhere, nil
+	case value != "0":
+		return nil, status.Invalidf("%s is %q, and must be 0 or 1", accessVariable, value)
+	case folder == "":
+		return nil, nil
+	}
+	given, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := filepath.EvalSymlinks(given)
+	if err != nil {
+		return nil, err
+	}
+	return &Access{[]string{resolved, given}}, nil
+}
+
+func (a *Access) denied(path string) error {
+	if a == nil {
+		return status.Errorf(status.PermissionDenied, "%q is out of reach: with %s=0, only a SavedModel may use files, in its own folder", path, accessVariable)
+	}
+	return status.Errorf(status.PermissionDenied, "%q leads out of the model's folder %q, which %s=0 forbids", path, a.spellings[0], accessVariable)
+}
+
+// relative returns a path as seen from the folder. It goes by the names alone: os.Root keeps links from leading out.
+func (a *Access) relative(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if a != nil && err == nil {
+		for _, folder := range a.spellings {
+			if inner, err := filepath.Rel(folder, absolute); err == nil && filepath.IsLocal(inner) {
+				return inner, nil
+			}
+		}
+	}
+	return "", a.denied(path)
+}
+
+// use calls free or confined on a path, whichever the access calls for.
+func use[T any](a *Access, path string, free func(string) (T, error), confined func(*os.Root, string) (T, error)) (result T, err error) {
+	if a == Anywhere {
+		return free(path)
+	}
+	inner, err := a.relative(path)
+	if err != nil {
+		return result, err
+	}
+	root, err := os.OpenRoot(a.spellings[0])
+	if err != nil {
+		return result, err
+	}
+	defer root.Close()
+	result, err = confined(root, inner)
+	if _, fromSystem := errors.AsType[syscall.Errno](err); err != nil && !fromSystem { // os.Root has no name for its refusal.
+		return result, a.denied(path)
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		failure.Path = path
+	}
+	return result, err
+}
+
+// change is use for what has no result.
+func (a *Access) change(path string, free func(string) error, confined func(*os.Root, string) error) error {
+	_, err := use(a, path,
+		func(path string) (any, error) { return nil, free(path) },
+		func(root *os.Root, path string) (any, error) { return nil, confined(root, path) })
+	return err
+}
+
+// changePair is change for what takes two paths.
+func (a *Access) changePair(from, to string, free func(from, to string) error, confined func(*os.Root, string, string) error) error {
+	if a == Anywhere {
+		return free(from, to)
+	}
+	from, err := a.relative(from)
+	if err != nil {
+		return err
+	}
+	return a.change(to, nil, func(root *os.Root, to string) error { return confined(root, from, to) })
+}
+
+const fileMode, folderMode = 0o666, 0o777
+
+// OpenFile is os.OpenFile.
+func (a *Access) OpenFile(path string, flag int) (*os.File, error) {
+	return use(a, path,
+		func(path string) (*os.File, error) { return os.OpenFile(path, flag, fileMode) },
+		func(root *os.Root, path string) (*os.File, error) { return root.OpenFile(path, flag, fileMode) })
+}
+
+// Stat is os.Stat.
+func (a *Access) Stat(path string) (fs.FileInfo, error) {
+	return use(a, path, os.Stat, (*os.Root).Stat)
+}
+
+// Lstat is os.Lstat.
+func (a *Access) Lstat(path string) (fs.FileInfo, error) {
+	return use(a, path, os.Lstat, (*os.Root).Lstat)
+}
+
+// List returns the names in a folder, in no order.
+func (a *Access) List(path string) ([]string, error) {
+	folder, err := a.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.Readdirnames(0)
+}
+
+// Mkdir is os.Mkdir.
+func (a *Access) Mkdir(path string) error {
+	return a.change(path,
+		func(path string) error { return os.Mkdir(path, folderMode) },
+		func(root *os.Root, path string) error { return root.Mkdir(path, folderMode) })
+}
+
+// MkdirAll is os.MkdirAll.
+func (a *Access) MkdirAll(path string) error {
+	return a.change(path,
+		func(path string) error { return os.MkdirAll(path, folderMode) },
+		func(root *os.Root, path string) error { return root.MkdirAll(path, folderMode) })
+}
+
+// Remove is os.Remove.
+func (a *Access) Remove(path string) error { return a.change(path, os.Remove, (*os.Root).Remove) }
+
+// RemoveFolder removes an empty folder, and nothing else.
+func (a *Access) RemoveFolder(path string) error {
+	return a.change(path, syscall.Rmdir, func(root *os.Root, path string) error {
+		if info, err := root.Lstat(path); err == nil && !info.IsDir() {
+			return syscall.ENOTDIR
+		}
+		return root.Remove(path)
+	})
+}
+
+// Rename is os.Rename.
+func (a *Access) Rename(from, to string) error {
+	return a.changePair(from, to, os.Rename, (*os.Root).Rename)
+}
+
+// Link is os.Link.
+func (a *Access) Link(from, to string) error { return a.changePair(from, to, os.Link, (*os.Root).Link) }

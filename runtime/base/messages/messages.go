@@ -1,0 +1,76 @@
+// Package messages reads and writes protocol buffers within the limits of their format, some of which package protobuf
+// leaves unchecked.
+package messages
+
+import (
+	"bytes"
+	"fmt"
+
+	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/proto"
+
+	"libtfgo/internal/limits"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+)
+
+// Marshal returns equal bytes for equal messages. A message that no other implementation would read is
+// INVALID_ARGUMENT: one that is too large, or has a name that is not UTF-8.
+func Marshal(m proto.Message) ([]byte, error) {
+	size := proto.Size(m)
+	if err := CheckSize(size); err != nil {
+		return nil, status.Invalidf("cannot serialize a %s: %v", proto.MessageName(m).Name(), err)
+	}
+	if err := buffer.CheckProcess(size, 1); err != nil {
+		return nil, fmt.Errorf("serializing a %s: %w", proto.MessageName(m).Name(), err)
+	}
+	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(m)
+	if err != nil {
+		return nil, status.Invalidf("cannot serialize a %s: %v", proto.MessageName(m).Name(), err)
+	}
+	return data, nil
+}
+
+// CheckSize returns INVALID_ARGUMENT if no message can have so many bytes.
+func CheckSize(size int) error {
+	if size > limits.MessageBytes {
+		return status.Invalidf("it has %d bytes, and a protocol buffer holds at most %d", size, limits.MessageBytes)
+	}
+	return nil
+}
+
+// UnmarshalText reads the text format, after a byte order mark if there is one.
+func UnmarshalText(text []byte, m proto.Message, options prototext.UnmarshalOptions) error {
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	if err := checkNesting(text); err != nil {
+		return err
+	}
+	return options.Unmarshal(text, m)
+}
+
+// checkNesting makes up for package prototext, which does not count the depth of the unknown fields that it passes
+// over. Enough of them would overflow the stack, and so end the process.
+func checkNesting(text []byte) error {
+	depth := 0
+	var closer byte // Of the string or the comment that is open.
+	for at := 0; at < len(text); at++ {
+		switch char := text[at]; {
+		case closer != 0 && char == closer:
+			closer = 0
+		case closer != 0 && closer != '\n' && char == '\\':
+			at++
+		case closer != 0:
+		case char == '"' || char == '\'':
+			closer = char
+		case char == '#':
+			closer = '\n'
+		case char == '}' || char == '>':
+			depth--
+		case char == '{' || char == '<':
+			if depth++; depth > limits.MessageNesting {
+				return status.Invalidf("line %d: messages are nested more than %d deep", 1+bytes.Count(text[:at], []byte("\n")), limits.MessageNesting)
+			}
+		}
+	}
+	return nil
+}

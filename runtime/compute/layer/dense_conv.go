@@ -1,0 +1,125 @@
+package layer
+
+import (
+	"math"
+
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+)
+
+// ConvSpec describes a convolution of images that are laid out as batch, height, width and channels. Each pair
+// holds a value for the height and one for the width.
+type ConvSpec struct {
+	Taps, Strides, Dilations [2]int
+	// Before and After put zeros around the image: explicit paddings, and those of a Pad that is folded in.
+	Before, After [2]int
+	// Same then adds the padding SAME.
+	Same bool
+	// The filter is laid out as Taps, InChannels/Groups and OutChannels. An ordinary convolution has one group. A
+	// depthwise one has InChannels of them, and OutChannels is that times its multiplier.
+	InChannels, OutChannels, Groups int
+}
+
+func (s *ConvSpec) suits(weights int) bool {
+	valid := s.Groups > 0 && s.InChannels > 0 && s.OutChannels > 0 && s.InChannels%s.Groups == 0 && s.OutChannels%s.Groups == 0
+	for i := range 2 {
+		valid = valid && min(s.Taps[i], s.Strides[i], s.Dilations[i]) > 0 && min(s.Before[i], s.After[i]) >= 0 &&
+			max(s.Taps[i], s.Strides[i], s.Dilations[i], s.Before[i], s.After[i]) <= math.MaxInt32
+	}
+	return valid && weights == s.Taps[0]*s.Taps[1]*s.InChannels/s.Groups*s.OutChannels
+}
+
+// axis returns the geometry along the height or the width. Its Out is negative if the window does not fit.
+func (s *ConvSpec) axis(i, size int) prim.Axis {
+	return prim.Axis{In: size, Taps: s.Taps[i], Stride: s.Strides[i], Dilation: s.Dilations[i]}.Padded(s.Before[i], s.After[i], s.Same)
+}
+
+func (s *ConvSpec) shape(batch, height, width int) prim.ConvShape {
+	window := prim.Window{Batch: batch, Axes: [...]prim.Axis{prim.UnitAxis, s.axis(0, height), s.axis(1, width)}, Channels: s.InChannels}
+	return prim.ConvShape{Window: window, OutChannels: s.OutChannels, Groups: s.Groups}
+}
+
+// OutShape returns the shape of the result for an input of the given shape, in which sizes may be Unknown.
+func (s *ConvSpec) OutShape(in tensor.Shape) (out [4]int, err error) {
+	if len(in) != len(out) || !tensor.SizesMatch(in[3], s.InChannels) {
+		return out, status.Invalidf("the input must have rank 4 and %d channels, got shape %v", s.InChannels, in)
+	}
+	out = [...]int{in[0], tensor.Unknown, tensor.Unknown, s.OutChannels}
+	for i, size := range in[1:3] {
+		if size == tensor.Unknown {
+			continue
+		}
+		if out[1+i] = s.axis(i, size).Out; out[1+i] < 0 {
+			return out, status.Invalidf("the output size would be negative: a window of %v does not fit the input %v", s.Taps, in)
+		}
+	}
+	return out, nil
+}
+
+// PacksPlainly reports whether Pack takes a filter of that many weights, and lays it out as a matrix.
+func (s *ConvSpec) PacksPlainly(weights int) bool {
+	if !s.suits(weights) {
+		return false
+	}
+	shape := s.shape(0, 0, 0)
+	return shape.PacksPlainly()
+}
+
+// Pack packs a filter. It throws if that does not suit s, memory runs out or the team is cancelled.
+func (s *ConvSpec) Pack(team parallel.Team, filter []float32) *prim.Packed[float32] {
+	if !s.suits(len(filter)) {
+		status.Refusef("%+v is not a convolution with %d weights", *s, len(filter))
+	}
+	return prim.PackFilter(team, s.shape(0, 0, 0), filter)
+}
+
+// WinogradTile returns the side of the tiles with which Winograd's algorithm pays for images of a size, which may be
+// Unknown. It returns zero if that does not pay, or the filter has not that many weights.
+func (s *ConvSpec) WinogradTile(weights, height, width int) int {
+	const typicalSize = 32
+	if !s.suits(weights) {
+		return 0
+	}
+	if height <= 0 || width <= 0 {
+		height, width = typicalSize, typicalSize
+	}
+	shape := s.shape(1, height, width)
+	return shape.WinogradTile()
+}
+
+// PackWinograd is prim.PackWinograd for a tile that WinogradTile has given.
+func (s *ConvSpec) PackWinograd(team parallel.Team, filter []float32, tile int) *prim.WinogradFilter {
+	return prim.PackWinograd(team, s.shape(0, 0, 0), filter, tile)
+}
+
+// ConvLayer convolves float32 images of any size with a constant filter. Any number of threads may run it at once.
+type ConvLayer struct {
+	ConvSpec
+
+	// steps has the filter and the epilogue.
+	steps    prim.Conv[float32]
+	winograd *prim.WinogradFilter
+}
+
+// NewConvLayer borrows the result of spec.Pack.
+func NewConvLayer(spec ConvSpec, filter *prim.Packed[float32], finish Finish) *ConvLayer {
+	return &ConvLayer{ConvSpec: spec, steps: prim.Conv[float32]{Packed: filter, Epilogue: finish.Epilogue()}}
+}
+
+// NewWinogradLayer borrows the result of spec.PackWinograd, and the filter itself for the images that that declines.
+func NewWinogradLayer(spec ConvSpec, transformed *prim.WinogradFilter, filter []float32, finish Finish) *ConvLayer {
+	return &ConvLayer{spec, prim.Conv[float32]{Filter: filter, Epilogue: finish.Epilogue()}, transformed}
+}
+
+// Run fills out from in, whose shape OutShape must accept. Residual is nil or laid out like out, and may be out
+// itself; in must lie apart from out. Run throws if the team is cancelled.
+func (l *ConvLayer) Run(team parallel.Team, out, in, residual []float32, inShape tensor.Shape) {
+	conv := l.steps
+	conv.ConvShape = l.shape(inShape[0], inShape[1], inShape[2])
+	conv.Out, conv.In, conv.Residual = out, in, residual
+	if l.winograd == nil || !l.winograd.Run(team, conv) {
+		conv.Run(team)
+	}
+}

@@ -1,0 +1,2 @@
+// Package layer runs several ops as one, while their data is in registers or in the cache.
+package layer

@@ -1,0 +1,221 @@
+package prim
+
+import (
+	"slices"
+	"unsafe"
+
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+)
+
+// Map fills dst with the loop's results. An operand has as many elements as dst, or a shape that broadcasts to dst's.
+// One that has as many may share dst's memory. Small work makes no Go allocation.
+func Map(team parallel.Team, loop *Loop, dst *tensor.Tensor, operands ...*tensor.Tensor) {
+	count := dst.Count()
+	if count == 0 {
+		return
+	}
+	var in WideOperands
+	direct := count <= alwaysSerial
+	for i, operand := range operands {
+		in[i] = wholeSpan(operand)
+		direct = direct && (in[i].Count == count || in[i].Count == 1)
+	}
+	if direct {
+		loop.call(wholeSpan(dst), &in)
+		return
+	}
+	var room [inlineMapAxes]mapAxis
+	axes := appendMapAxes(room[:0], dst, operands)
+	plan := planMap(loop, dst, operands, axes)
+	if grain := parallel.Grain(loop.Cost); count < 2*grain {
+		plan.run(axes, 0, plan.blocks)
+	} else {
+		plan.share(team, slices.Clone(axes), max(grain*plan.blocks/count, 1))
+	}
+}
+
+const (
+	// alwaysSerial elements are too few to share out, whatever they cost.
+	alwaysSerial  = 64
+	inlineMapAxes = 6
+	// A loop is called on at least about minMapRun elements. Operands that are neither contiguous nor constant over
+	// so many are first written out, for a block of at most mapBlock, which stays in the first cache.
+	minMapRun = 1024
+	mapBlock  = 2048
+	// A row of longMapRow elements is worth a call of its own if the alternative is to write out a value for each row.
+	longMapRow  = 24
+	longWideRow = 256
+)
+
+// mapAxis has, for each operand, a stride in elements, which is zero where it is broadcast.
+type mapAxis struct {
+	size    int
+	strides [MaxWideOperands]int
+}
+
+// appendMapAxes lists the axes innermost first, and merges neighbours along which the same operands are broadcast.
+func appendMapAxes(axes []mapAxis, dst *tensor.Tensor, operands []*tensor.Tensor) []mapAxis {
+	next := [MaxWideOperands]int{1, 1, 1, 1, 1, 1, 1, 1}
+	for back := 1; back <= dst.Rank(); back++ {
+		axis := mapAxis{size: dst.Dim(-back)}
+		if axis.size == 1 {
+			continue
+		}
+		merges := len(axes) > 0
+		for i, operand := range operands {
+			if operand.Count() == dst.Count() || back <= operand.Rank() && operand.Dim(-back) == axis.size {
+				axis.strides[i] = next[i]
+				next[i] *= axis.size
+			}
+			merges = merges && (axis.strides[i] == 0) == (axes[len(axes)-1].strides[i] == 0)
+		}
+		if merges {
+			axes[len(axes)-1].size *= axis.size
+		} else {
+			axes = append(axes, axis)
+		}
+	}
+	return axes
+}
+
+// layout is how an operand lies over one block of the result.
+type layout uint8
+
+const (
+	contiguous layout = 1 << iota
+	constant
+	scattered = contiguous | constant
+)
+
+// mapPlan cuts the result into blocks. A block is take indexes of the axis cut, with all of the axes inside it.
+type mapPlan struct {
+	loop    *Loop
+	dst     Span
+	dstSize int
+	in      WideOperands
+	sizes   [MaxWideOperands]int
+	layouts [MaxWideOperands]layout
+
+	cut, inner, take int
+	perLine, blocks  int // Blocks along the axis cut, and in all.
+	scratchBytes     int // For each scattered operand.
+}
+
+func planMap(loop *Loop, dst *tensor.Tensor, operands []*tensor.Tensor, axes []mapAxis) mapPlan {
+	p := mapPlan{loop: loop, dst: wholeSpan(dst), dstSize: dst.DType().Stride(), inner: 1}
+	byRow, longRow := false, longMapRow
+	if loop.RunWide != nil {
+		longRow = longWideRow
+	}
+	for i, operand := range operands {
+		p.in[i], p.sizes[i] = wholeSpan(operand), operand.DType().Stride()
+		byRow = byRow || axes[0].size >= longRow && axes[0].strides[i] == 0 && operand.Count() > 1
+	}
+	for !byRow && p.cut < len(axes)-1 && p.inner*axes[p.cut].size < minMapRun {
+		p.inner *= axes[p.cut].size
+		p.cut++
+	}
+	for i := range operands {
+		for _, axis := range axes[:p.cut+1] {
+			if axis.strides[i] == 0 {
+				p.layouts[i] |= constant
+			} else {
+				p.layouts[i] |= contiguous
+			}
+		}
+		if p.layouts[i] == scattered {
+			p.scratchBytes = max(p.scratchBytes, min(mapBlock, dst.Count())*p.sizes[i])
+		}
+	}
+	length := axes[p.cut].size
+	if p.take = parallel.Grain(loop.Cost); p.cut > 0 {
+		p.take = max(min(p.take, mapBlock)/p.inner, 1)
+	}
+	p.perLine = (length + p.take - 1) / p.take
+	p.blocks = dst.Count() / (length * p.inner) * p.perLine
+	return p
+}
+
+// share is apart from Map so that only large work pays for the closure.
+func (p mapPlan) share(team parallel.Team, axes []mapAxis, grain int) {
+	team.For(p.blocks, grain, func(start, end int) { p.run(axes, start, end) })
+}
+
+// run computes the blocks from start to end.
+func (p *mapPlan) run(axes []mapAxis, start, end int) {
+	var scratch buffer.Scratch[byte]
+	if p.scratchBytes > 0 {
+		scratch = buffer.NewScratch[byte](p.loop.Arity * p.scratchBytes)
+		defer scratch.Free()
+	}
+	along, outer := &axes[p.cut], axes[p.cut+1:]
+	line, index := start/p.perLine, start%p.perLine*p.take
+	offsets, linesLeft := lineOffsets(outer, line)
+	var in, written WideOperands // Written is the source, and the length, of what the scratch holds.
+	for range end - start {
+		take := min(p.take, along.size-index)
+		count := take * p.inner
+		for i := range p.loop.Arity {
+			from := p.in[i].part(offsets[i]+index*along.strides[i], count, p.sizes[i])
+			switch p.layouts[i] {
+			case contiguous:
+				in[i] = from
+			case constant:
+				in[i] = Span{from.Data, 1}
+			default:
+				in[i] = SliceSpan(scratch.Data).part(i, count, p.scratchBytes)
+				if written[i].Data != from.Data || written[i].Count < count {
+					p.writeOut(in[i].Data, from.Data, i, axes[:p.cut+1], take, p.inner)
+					written[i] = from
+				}
+			}
+		}
+		p.loop.call(p.dst.part((line*along.size+index)*p.inner, count, p.dstSize), &in)
+		if index += take; index < along.size {
+			continue
+		}
+		if line, index, linesLeft = line+1, 0, linesLeft-1; linesLeft == 0 {
+			offsets, linesLeft = lineOffsets(outer, line)
+			continue
+		}
+		for i := range p.loop.Arity {
+			offsets[i] += outer[0].strides[i]
+		}
+	}
+}
+
+// lineOffsets returns where each operand starts for one index of the outer axes, and how many indexes the innermost
+// of those has from there on.
+func lineOffsets(outer []mapAxis, line int) (offsets [MaxWideOperands]int, left int) {
+	left = 1
+	for k := range outer {
+		index := line % outer[k].size
+		if line /= outer[k].size; k == 0 {
+			left = outer[k].size - index
+		}
+		for i := range offsets {
+			offsets[i] += index * outer[k].strides[i]
+		}
+	}
+	return offsets, left
+}
+
+// writeOut lays out operand i over count indexes of the last axis, each of inner elements. There are two axes or more.
+// Strings and objects move as plain bytes: the operand keeps alive what they point to.
+func (p *mapPlan) writeOut(dst, src unsafe.Pointer, i int, axes []mapAxis, count, inner int) {
+	size, last := p.sizes[i], len(axes)-1
+	rows := copyAxis{count, inner * size, axes[last].strides[i] * size}
+	switch cols := (copyAxis{inner, size, axes[0].strides[i] * size}); {
+	case last > 1:
+		below := axes[last-1].size
+		for row := range count {
+			p.writeOut(unsafe.Add(dst, row*rows.dst), unsafe.Add(src, row*rows.src), i, axes[:last], below, inner/below)
+		}
+	case cols.src == 0:
+		moversBySize[size].repeats(dst, src, rows, cols)
+	default:
+		moversBySize[size].runs(dst, src, rows, cols)
+	}
+}

@@ -1,0 +1,157 @@
+package prim
+
+import (
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
+)
+
+// Combiner says how a scattered element joins the one that is in its place.
+type Combiner int
+
+// The combiners. All suit real numbers, and all but the last two suit complex ones. CombineAdd also joins strings,
+// and is "or" on bools.
+const (
+	CombineAdd Combiner = iota
+	CombineSub
+	CombineMul
+	CombineDiv // No integer may be divided by zero.
+	CombineMin
+	CombineMax
+)
+
+// ScatterCombine is Scatter, but combines the slices of src with those of dst. Slices with equal indexes take effect
+// in order, so the result does not depend on the threads.
+func ScatterCombine(team parallel.Team, dst, src *tensor.Tensor, picks Picks, how Combiner) {
+	if src.Count() == 0 {
+		return
+	}
+	planes := picks.Batches * picks.Outer
+	if planes == 1 {
+		CombineRows(team, dst, src, picks.Width, picks.Indexes, nil, how)
+		return
+	}
+	combine, planeSize := newRowCombiner(dst, src, picks.Width, how), src.Count()/planes
+	team.For(planes, parallel.Grain(planeSize), func(start, end int) {
+		for plane := start; plane < end; plane++ {
+			combine(rowMoves{to: picks.ofPlane(plane), dstRow: plane * picks.Limit, srcRow: plane * (planeSize / picks.Width), last: picks.Limit})
+		}
+	})
+}
+
+// CombineRows combines row from[i] of src into row to[i] of dst, for each i in order unless to[i] is negative. Both
+// are seen as matrices of the given width. A nil from counts 0, 1, 2 and so on.
+func CombineRows(team parallel.Team, dst, src *tensor.Tensor, width int, to, from []int, how Combiner) {
+	if dst.Count() == 0 {
+		return
+	}
+	// Each owner reads every index and takes the rows of its own range, which repays only for rows of some width.
+	const minSharedWidth, roundElements = 16, 4 << 20
+	combine, rows, owners := newRowCombiner(dst, src, width, how), dst.Count()/width, 1
+	if width >= minSharedWidth {
+		owners = max(min(team.Size(), rows, len(to)/parallel.Grain(width)/2), 1)
+	}
+	round := max(roundElements/width, 1)
+	for start := 0; start < len(to); start += round {
+		team.Tasks(owners, func(_, owner int) {
+			moves := rowMoves{to: to[start:min(start+round, len(to))], srcRow: start, first: rows * owner / owners, last: rows * (owner + 1) / owners}
+			if from != nil {
+				moves.from, moves.srcRow = from[start:], 0
+			}
+			combine(moves)
+		})
+	}
+}
+
+// MixRows sets row i of dst to the sum of taps[bounds[i]:bounds[i+1]] over the rows of src. Both are float32 matrices
+// of the given width. Each sum stays in registers, so it beats CombineRows where the terms are grouped by row.
+func MixRows(team parallel.Team, dst, src *tensor.Tensor, width int, taps []simd.Tap, bounds []int) {
+	const costPerTap = 8
+	sums, rows := tensor.Data[float32](dst), len(bounds)-1
+	team.For(rows, parallel.Grain((1+len(taps)/max(rows, 1))*(width+costPerTap)), func(start, end int) {
+		simd.MixRows(sums[start*width:], tensor.Data[float32](src), width, taps, bounds[start:end+1])
+	})
+}
+
+// rowMoves sends row srcRow+from[i], or srcRow+i if from is nil, to row dstRow+to[i], where first <= to[i] < last.
+type rowMoves struct {
+	to, from       []int
+	dstRow, srcRow int
+	first, last    int
+}
+
+// all yields each source and row, before their offsets.
+func (m *rowMoves) all(yield func(source, row int) bool) {
+	for source, row := range m.to {
+		if m.from != nil {
+			source = m.from[source]
+		}
+		if row >= m.first && row < m.last && !yield(source, row) {
+			return
+		}
+	}
+}
+
+var combinerOperations = [...]Operation{OpAdd, OpSub, OpMul, OpDiv, OpMin, OpMax}
+
+// elementCombiners serve rows of one element, for which a call of a Loop would be most of the cost.
+var elementCombiners = tensor.Table[func(dst, src *tensor.Tensor, how Combiner, moves rowMoves)]{
+	tensor.Float32: combineElements[float32], tensor.Float64: combineElements[float64],
+	tensor.Int32: combineElements[int32], tensor.Int64: combineElements[int64],
+}
+
+func newRowCombiner(dst, src *tensor.Tensor, width int, how Combiner) func(rowMoves) {
+	if combine := elementCombiners[dst.DType()]; width == 1 && combine != nil {
+		return func(moves rowMoves) { combine(dst, src, how, moves) }
+	}
+	switch dst.DType() {
+	case tensor.Float32:
+		return floatRowCombiner[float32](dst, src, width, how)
+	case tensor.Float64:
+		return floatRowCombiner[float64](dst, src, width, how)
+	}
+	operation := combinerOperations[how]
+	if dst.DType() == tensor.Bool {
+		operation = OpOr
+	}
+	loop := operation.For(dst.DType())
+	return func(moves rowMoves) {
+		for source, row := range moves.all {
+			result := SpanOf(dst, (moves.dstRow+row)*width, width)
+			loop.Run(result, Operands{result, SpanOf(src, (moves.srcRow+source)*width, width)})
+		}
+	}
+}
+
+// floatRowCombiner calls the vector routines itself, because rows are short and a Loop's wrapping would show.
+func floatRowCombiner[T tensor.Float](dst, src *tensor.Tensor, width int, how Combiner) func(rowMoves) {
+	routines := simd.Floats[T]()
+	combine := [...]func(dst, x, y []T){routines.Add, routines.Sub, routines.Mul, routines.Div, routines.Min, routines.Max}[how]
+	return func(moves rowMoves) {
+		results, values := tensor.Data[T](dst)[moves.dstRow*width:], tensor.Data[T](src)[moves.srcRow*width:]
+		for source, row := range moves.all {
+			result := results[row*width:][:width]
+			combine(result, result, values[source*width:][:width])
+		}
+	}
+}
+
+func combineElements[T tensor.Real](dst, src *tensor.Tensor, how Combiner, moves rowMoves) {
+	results, values := tensor.Data[T](dst)[moves.dstRow:], tensor.Data[T](src)[moves.srcRow:]
+	for source, row := range moves.all {
+		switch result, x := &results[row], values[source]; how {
+		case CombineAdd:
+			*result += x
+		case CombineSub:
+			*result -= x
+		case CombineMul:
+			*result *= x
+		case CombineDiv:
+			*result /= x
+		case CombineMin:
+			*result = min(*result, x)
+		case CombineMax:
+			*result = max(*result, x)
+		}
+	}
+}

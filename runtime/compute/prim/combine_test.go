@@ -1,0 +1,72 @@
+package prim
+
+import (
+	"slices"
+	"testing"
+
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+)
+
+func TestScatterCombineInEveryDType(t *testing.T) {
+	as := func(dtype tensor.DType, values ...float32) *tensor.Tensor {
+		converted := status.Must(tensor.New(dtype, tensor.Shape{len(values)}))
+		Convert(parallel.Team{}, converted, tensor.Vector(values...))
+		return converted
+	}
+	picks := Picks{Batches: 1, Outer: 2, Limit: 2, Width: 1, Indexes: []int{1, -1, 1}}
+	for how, want := range map[Combiner][]float32{
+		CombineAdd: {1, 11, 2, 16}, CombineSub: {1, 1, 2, 2}, CombineMul: {1, 36, 2, 54}, CombineMin: {1, 2, 2, 1}, CombineMax: {1, 6, 2, 9},
+	} {
+		for dtype := range tensor.Numbers.Members() {
+			if dtype.Is(tensor.Complexes) && how >= CombineMin {
+				continue
+			}
+			dst := as(dtype, 1, 6, 2, 9)
+			if ScatterCombine(parallel.Team{}, dst, as(dtype, 2, 7, 3, 6, 7, 1), picks, how); !sameElements(dst, as(dtype, want...)) {
+				t.Errorf("combiner %d on %v went wrong", how, dtype)
+			}
+		}
+	}
+}
+
+func TestCombineRowsKeepsItsOrderOnManyThreads(t *testing.T) {
+	const rows, width, count = 7, 100, 3000
+	src, to, from := make([]float32, rows*width), make([]int, count), make([]int, count)
+	for i := range src {
+		src[i] = 1 / float32(i+1)
+	}
+	want := make([]float32, rows*width)
+	for i := range to {
+		to[i], from[i] = i*i%rows, i%rows
+		for col := range width {
+			want[to[i]*width+col] += src[from[i]*width+col]
+		}
+	}
+	dst := tensor.Vector(make([]float32, rows*width)...)
+	if CombineRows(parallel.Team{}, dst, tensor.Vector(src...), width, to, from, CombineAdd); !slices.Equal(tensor.Data[float32](dst), want) {
+		t.Error("the sums differ from those of a plain loop")
+	}
+}
+
+func TestConcatMatchesRowByRow(t *testing.T) {
+	for _, dtype := range movedDTypes {
+		for _, widths := range [][]int{{1, 0, 2}, {700, 3, 900}, {40000, 30001}} {
+			rows, parts, total := 150000/slices.Max(widths)/dtype.Stride()+1, []*tensor.Tensor{}, 0
+			for i, width := range widths {
+				parts, total = append(parts, patterned(dtype, i, rows, width)), total+width
+			}
+			got, want, at := patterned(dtype, 5, rows, total), patterned(dtype, 6, rows, total), 0
+			for row := range rows {
+				for i, width := range widths {
+					tensor.Copy(want, at, parts[i], row*width, width)
+					at += width
+				}
+			}
+			if Concat(parallel.Team{}, got, parts, rows); !sameElements(got, want) {
+				t.Errorf("joining %v of widths %v went wrong", dtype, widths)
+			}
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package prim
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/compute/simd"
+)
+
+func randomWindow(random *rand.Rand, channels int) Window {
+	w := Window{Batch: 1 + random.IntN(2), Axes: [3]Axis{UnitAxis, UnitAxis, UnitAxis}, Channels: channels}
+	for i := oneOf(random, 0, 1, 1, 1, 2); i < len(w.Axes); i++ {
+		a := Axis{In: 1 + random.IntN([]int{3, 6, 24}[i]), Taps: 1 + random.IntN(2+i), Stride: oneOf(random, 1, 1, 2, 3), Dilation: oneOf(random, 1, 1, 1, 2)}
+		a.Pad = oneOf(random, 0, 0, 1, 4)
+		a.Out = max(a.In+a.Pad+oneOf(random, 0, 0, 1, 4)-(a.Taps-1)*a.Dilation-1, 0)/a.Stride + 1
+		w.Axes[i] = a
+	}
+	return w
+}
+
+// eachPair is the definition of a window: it visits each output pixel with each tap that is inside the input.
+func eachPair(w Window, visit func(out, tap, in int)) {
+	for out := range w.OutPixels() {
+		for tap := range w.Taps() {
+			in, inStride, inside, outRest, tapRest := 0, 1, true, out, tap
+			for _, a := range slices.Backward(w.Axes[:]) {
+				at := outRest%a.Out*a.Stride + tapRest%a.Taps*a.Dilation - a.Pad
+				in, inStride, inside = in+at*inStride, inStride*a.In, inside && at >= 0 && at < a.In
+				outRest, tapRest = outRest/a.Out, tapRest/a.Taps
+			}
+			if inside {
+				visit(out, tap, in+outRest*inStride)
+			}
+		}
+	}
+}
+
+// eachProduct is the definition of a convolution: it visits the elements that meet in each product.
+func eachProduct(s ConvShape, visit func(out, filter, in int)) {
+	inGroup, outGroup := s.Channels/s.Groups, s.OutChannels/s.Groups
+	eachPair(s.Window, func(out, tap, in int) {
+		for j := range s.OutChannels {
+			for k := range inGroup {
+				visit(out*s.OutChannels+j, (tap*inGroup+k)*s.OutChannels+j, in*s.Channels+j/outGroup*inGroup+k)
+			}
+		}
+	})
+}
+
+func randomConvShape(random *rand.Rand) ConvShape {
+	groups, inGroup, outGroup := 1, 1+random.IntN(9), 1+random.IntN(20)
+	switch random.IntN(12) {
+	case 0, 1:
+		groups = 2 + random.IntN(2)
+	case 2, 3, 4, 5:
+		groups, inGroup, outGroup = 2+random.IntN(40), 1, oneOf(random, 1, 1, 1, 3)
+	case 6:
+		inGroup, outGroup = oneOf(random, 200, 530), 2
+	case 7:
+		inGroup, outGroup = 2, 150
+	}
+	return ConvShape{Window: randomWindow(random, groups*inGroup), OutChannels: groups * outGroup, Groups: groups}
+}
+
+// guards is the elements after a result that must not change.
+const guards = 20
+
+func checkConv[T simd.Factor](t *testing.T, random *rand.Rand) {
+	checkConvOf[T](t, random, randomConvShape(random))
+}
+
+func checkConvOf[T simd.Factor](t *testing.T, random *rand.Rand, shape ConvShape) {
+	c := Conv[T]{ConvShape: shape}
+	count := c.OutPixels() * c.OutChannels
+	c.In, c.Out = smallIntegers[T](random, c.InPixels()*c.Channels), smallIntegers[T](random, count+guards)
+	c.Filter, c.Epilogue = smallIntegers[T](random, c.depth()*c.OutChannels), randomEpilogue(random, c.Out, c.OutChannels)
+	before, want, packed := slices.Clone(c.Out), slices.Clone(c.Out), random.IntN(3) == 0
+	clear(want[:count])
+	eachProduct(c.ConvShape, func(out, filter, in int) { want[out] += c.In[in] * c.Filter[filter] })
+	for i, sum := range want[:count] {
+		want[i] = finished(c.Epilogue, sum, i, i%c.OutChannels)
+	}
+	simd.ForEachLevel(func(level simd.Level) {
+		copy(c.Out, before)
+		run := c
+		if packed {
+			run.Packed, run.Filter = PackFilter(parallel.Team{}, c.ConvShape, c.Filter), nil
+			defer run.Packed.Free()
+		}
+		if run.Run(parallel.Team{}); !slices.Equal(c.Out, want) {
+			t.Fatalf("%v, %T: %+v is wrong, packed %v", level, want, c.ConvShape, packed)
+		}
+	})
+}
+
+func TestConvMatchesDefinition(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	for range 100 {
+		for range 4 {
+			checkConv[float32](t, random)
+		}
+		oneOf(random, checkConv[float64], checkConv[int32])(t, random)
+	}
+}
+
+func TestDepthwiseWithOverlappingWindows(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	for range 300 {
+		channels := 2 + random.IntN(35)
+		w := Window{Batch: 1, Axes: [3]Axis{UnitAxis}, Channels: channels}
+		for i, limit := range []int{4, 60} {
+			a := Axis{In: 4 + random.IntN(limit), Taps: oneOf(random, 3, 5), Stride: 1 + random.IntN(2), Dilation: 1}
+			w.Axes[1+i] = a.Padded(random.IntN(3), random.IntN(3), false)
+		}
+		checkConvOf[float32](t, random, ConvShape{w, channels, channels})
+	}
+}
+
+func checkPools[T simd.Factor](t *testing.T, random *rand.Rand) {
+	w := randomWindow(random, 1+random.IntN(40))
+	count := w.OutPixels() * w.Channels
+	in, before := smallIntegers[T](random, w.InPixels()*w.Channels), smallIntegers[T](random, count+guards)
+	greatest, means, taps := slices.Clone(before), slices.Clone(before), make([]T, w.OutPixels())
+	fillWith(greatest[:count], simd.LowestFinite[T]())
+	clear(means[:count])
+	eachPair(w, func(out, _, pixel int) {
+		taps[out]++
+		for c, value := range in[pixel*w.Channels:][:w.Channels] {
+			at := out*w.Channels + c
+			greatest[at], means[at] = max(greatest[at], value), means[at]+value
+		}
+	})
+	for i := range count {
+		means[i] /= max(taps[i/w.Channels], 1)
+	}
+	simd.ForEachLevel(func(level simd.Level) {
+		got := slices.Clone(before)
+		if MaxPool(parallel.Team{}, w, got, in); !slices.Equal(got, greatest) {
+			t.Fatalf("%v, %T: the greatest of %+v is wrong", level, got, w)
+		}
+		if AvgPool(parallel.Team{}, w, got, in); !slices.Equal(got, means) {
+			t.Fatalf("%v, %T: the mean of %+v is wrong", level, got, w)
+		}
+	})
+}
+
+func TestPoolsMatchDefinition(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 300 {
+		oneOf(random, checkPools[float32], checkPools[float32], checkPools[float64], checkPools[int64])(t, random)
+	}
+}

@@ -1,0 +1,198 @@
+package prim
+
+import (
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/compute/simd"
+)
+
+// Run computes c, which has no common scale, by Winograd's algorithm. It does nothing and returns false if the image
+// is so uneven that an output could lose accuracy relative to its own window.
+func (f *WinogradFilter) Run(team parallel.Team, c Conv[float32]) bool {
+	if c.OutPixels() == 0 || c.InPixels() == 0 || c.scales() || !f.suits(team, &c) {
+		return false
+	}
+	newWinograd(team, &c, f).run()
+	return true
+}
+
+var (
+	// maxBlockTiles and maxGroupChannels keep the products of a task in the second cache.
+	maxBlockTiles    = 5 * simd.TileRows
+	maxGroupChannels = 64
+	// stripBytes of the input are transformed in one dimension and then the other, while they are in the first cache.
+	stripBytes = 20 << 10
+)
+
+// winograd runs one convolution with 3x3 taps. The output is cut into square tiles. The inputs under a tile are
+// transformed to points, each point has a matrix product over the channels, and the products are transformed to the
+// outputs. A task is a group of output channels of a block of tiles.
+type winograd struct {
+	Conv[float32]
+	team       parallel.Team
+	tile, side int
+	// An image has down by across tiles, and all is their number in the batch.
+	down, across, all int
+	blocks, groups    int
+	// A strip is up to stripTiles neighbours in a row.
+	groupChannels, panelWidth, stripTiles int
+	// The strides between the lines of a strip, and between the points of the inputs and of the products.
+	lineStride, inPlane, productPlane int
+
+	fromImage, fromProducts func(*simd.Mix)
+	zeros                   []float32
+}
+
+// winogradSeat is the memory of one thread.
+type winogradSeat struct {
+	*workspace[float32]
+	// block says whose transformed inputs are in points. It counts from 1, and is 0 before the first.
+	block                   int
+	lines, points, products []float32
+	memory                  buffer.Scratch[float32]
+}
+
+func newWinograd(team parallel.Team, c *Conv[float32], filter *WinogradFilter) *winograd {
+	w := &winograd{Conv: *c, team: team, tile: filter.tile, side: filter.tile + 2, panelWidth: filter.points.panelWidth}
+	w.Packed = filter.points
+	w.fromImage, w.fromProducts = simd.Mixer(simd.FromImage, w.tile), simd.Mixer(simd.FromProducts, w.tile)
+	w.down, w.across = divideUp(c.Axes[1].Out, w.tile), divideUp(c.Axes[2].Out, w.tile)
+	w.all = c.Batch * w.down * w.across
+	w.blocks, w.groupChannels = divideUp(w.all, maxBlockTiles), max(maxGroupChannels/w.panelWidth, 1)*w.panelWidth
+	threads := team.Size()
+	if w.all >= threads*2*simd.TileRows {
+		w.blocks = evenPart(w.blocks, 1, threads)
+	}
+	for w.groupChannels > w.panelWidth && w.blocks*divideUp(c.OutChannels, w.groupChannels) < threads {
+		w.groupChannels -= w.panelWidth
+	}
+	w.groups = divideUp(c.OutChannels, w.groupChannels)
+	w.stripTiles = max(stripBytes/(4*w.side*w.tile*c.Channels), 1)
+	tiles := divideUp(w.all, w.blocks)
+	w.lineStride = spread[float32]((w.stripTiles*w.tile + 2) * c.Channels)
+	w.inPlane, w.productPlane = spread[float32](tiles*c.Channels), spread[float32](tiles*w.groupChannels)
+	return w
+}
+
+func (w *winograd) run() {
+	count := w.OutPixels() * w.OutChannels
+	if len(w.Out) < count || w.Residual != nil && len(w.Residual) < count {
+		panic("an image reaches beyond its slice")
+	}
+	w.checkChannels(w.OutChannels)
+	zeros, seats := buffer.NewScratch[float32](w.lineStride), make([]winogradSeat, w.team.Size())
+	defer func() {
+		zeros.Free()
+		for _, s := range seats {
+			if s.memory.Free(); s.workspace != nil {
+				s.recycle()
+			}
+		}
+	}()
+	w.zeros = zeros.Data
+	clear(w.zeros)
+	w.team.Tasks(w.blocks*w.groups, func(seat, task int) { w.task(&seats[seat], task/w.groups, task%w.groups*w.groupChannels) })
+}
+
+func (w *winograd) task(s *winogradSeat, block, channel int) {
+	if s.workspace == nil {
+		lines, points := w.side*w.lineStride, w.side*w.side*w.inPlane
+		s.memory = buffer.NewScratch[float32](lines + points + w.side*w.side*w.productPlane)
+		s.workspace, s.lines, s.points, s.products = borrowWorkspace[float32](), s.memory.Data, s.memory.Data[lines:], s.memory.Data[lines+points:]
+	}
+	first, end := w.all*block/w.blocks, w.all*(block+1)/w.blocks
+	if s.block != block+1 {
+		w.eachStrip(first, end, w.stripTiles, func(t tileStrip) { w.transformInputs(s, t) })
+		s.block = block + 1
+	}
+	channels := min(w.groupChannels, w.OutChannels-channel)
+	w.multiply(s, end-first, channel, channels)
+	w.eachStrip(first, end, max(stripBytes/(4*w.side*w.side*channels), 1), func(t tileStrip) { w.transformProducts(s, t, channel, channels) })
+}
+
+// tileStrip is count neighbouring tiles. The first is number index in its block, and starts at the output y, x of an image.
+type tileStrip struct {
+	index, count int
+	image, y, x  int
+}
+
+func (w *winograd) eachStrip(first, end, limit int, visit func(tileStrip)) {
+	for at := first; at < end; {
+		row, col := at/w.across, at%w.across
+		count := min(limit, w.across-col, end-at)
+		visit(tileStrip{at - first, count, row / w.down, row % w.down * w.tile, col * w.tile})
+		at += count
+	}
+}
+
+// transformInputs goes down the columns of the strip first, as neighbouring tiles share some.
+func (w *winograd) transformInputs(s *winogradSeat, t tileStrip) {
+	height, width, channels, m := &w.Axes[1], &w.Axes[2], w.Channels, &s.mix
+	left, columns := width.Start(t.x), t.count*w.tile+2
+	first := min(max(-left, 0), columns)
+	end := max(min(width.In-left, columns), first)
+	*m = simd.Mix{Count: 1, Length: (end - first) * channels, Out: addressIn(s.lines, first*channels), OutStride: uintptr(4 * w.lineStride)}
+	for i := range w.side {
+		m.In[i] = simd.Address(w.zeros)
+		if y := height.Start(t.y + i); y >= 0 && y < height.In {
+			m.In[i] = addressIn(w.In, ((t.image*height.In+y)*width.In+left+first)*channels)
+		}
+		line := s.lines[i*w.lineStride:]
+		clear(line[:first*channels])
+		clear(line[end*channels : columns*channels])
+	}
+	w.fromImage(m)
+	m.Count, m.Length = t.count, channels
+	for i := range w.side {
+		setMixRows(m, addressIn(s.lines, i*w.lineStride), channels, w.tile*channels, w.inPlane, channels)
+		m.Out = addressIn(s.points, i*w.side*w.inPlane+t.index*channels)
+		w.fromImage(m)
+	}
+}
+
+func (w *winograd) multiply(s *winogradSeat, rows, channel, channels int) {
+	t, p, table, points := &s.tiles, w.Packed, aligned(&s.table, rows), w.side*w.side
+	*t = simd.Tiles{Segments: 1, Depth: w.Channels, CStride: uintptr(4 * channels)}
+	for point := range points {
+		status.Check(w.team.Cancel.Err())
+		fillAddresses(table, addressIn(s.points, point*w.inPlane), 4*w.Channels)
+		for col := 0; col < channels; col += w.panelWidth {
+			t.Table, t.Columns, t.C = simd.Address(table), min(w.panelWidth, channels-col), addressIn(s.products, point*w.productPlane+col)
+			t.B, t.BStride = p.locate(point, 0, channel+col)
+			switch {
+			case col+w.panelWidth < channels:
+				p.lookAhead(t, point, 0, channel+col+w.panelWidth, w.Channels)
+			case point+1 < points:
+				p.lookAhead(t, point+1, 0, channel, w.Channels)
+			default:
+				p.lookAhead(t, 0, 0, (channel+channels)%w.OutChannels, w.Channels)
+			}
+			multiplyRows(p.dense, t, rows)
+		}
+	}
+}
+
+func (w *winograd) transformProducts(s *winogradSeat, t tileStrip, channel, channels int) {
+	height, width, m, start := w.Axes[1].Out, w.Axes[2].Out, &s.mix, addressIn(s.products, t.index*channels)
+	rows, pixels := min(w.tile, height-t.y), min(t.count*w.tile, width-t.x)
+	*m = simd.Mix{Count: w.side, Length: t.count * channels, Outputs: rows, Out: start}
+	setMixRows(m, start, w.side*w.productPlane, w.productPlane, w.side*w.productPlane, w.productPlane)
+	w.fromProducts(m)
+	m.Shifts, m.Scales, m.Bias = w.channelsFrom(channel)
+	m.Length, m.Clamped, m.Min, m.Max = channels, w.Clamp, w.Min, w.Max
+	m.Adds, m.AddendOffset = w.Residual != nil, simd.Address(w.Residual)-simd.Address(w.Out)
+	for i := range rows {
+		offset := ((t.image*height+t.y+i)*width+t.x)*w.OutChannels + channel
+		finish := func(first, count, outputs int) {
+			if m.Count, m.Outputs, m.Out = count, outputs, addressIn(w.Out, offset+first*w.tile*w.OutChannels); count > 0 && outputs > 0 {
+				from := addressIn(s.products, i*w.side*w.productPlane+(t.index+first)*channels)
+				setMixRows(m, from, w.productPlane, channels, w.OutChannels, w.tile*w.OutChannels)
+				w.fromProducts(m)
+			}
+		}
+		finish(0, pixels/w.tile, w.tile)
+		finish(pixels/w.tile, 1, pixels%w.tile)
+		w.announce(Matrix[float32]{w.Out, pixels, channels, w.OutChannels, 1}, offset)
+	}
+}

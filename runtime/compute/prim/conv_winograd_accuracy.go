@@ -1,0 +1,145 @@
+package prim
+
+import (
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/compute/simd"
+)
+
+// Winograd's algorithm gives each output an error of about 1e-6 of a typical output of its tile. This file decides
+// when that is also small for every single output: the filter must mix all its inputs, and the image must have no
+// window that is much weaker than a pixel near it.
+
+const (
+	// Energies, which are sums of squares, must stay in this range, far from underflow and overflow.
+	minEnergy, maxEnergy = 1e-24, 1e24
+	// maxContrast is how many times the energy of a window a pixel of the same tile may have.
+	maxContrast = 64
+	// A weight counts as zero if its square is below this part of what is typical of its two channels.
+	negligible = 1e-10
+	// At most one in so many weights of an output channel may count as zero.
+	weightsPerZero = 24
+	// Weights that are all multiples of one unit, and at most so many bits long, can give exact sums.
+	exactBits = 20
+)
+
+// channelImportance returns the energy of each input channel's weights, relative to the greatest. The rows of the
+// filter are the taps and input channels. It returns nil unless the filter looks like that of a trained network.
+func channelImportance(filter Matrix[float32], channels int) []float32 {
+	r := simd.Floats[float32]()
+	ofInputs, ofOutputs, squares := make([]float32, channels), make([]float32, filter.Cols), make([]float32, filter.Cols)
+	for row := range filter.Rows {
+		r.Square(squares, filter.Data[row*filter.Cols:][:filter.Cols])
+		r.Add(ofOutputs, ofOutputs, squares)
+		ofInputs[row%channels] += r.Sum(squares)
+	}
+	total := r.Sum(ofInputs)
+	if !(total > minEnergy && total < maxEnergy) || hasFewBits(filter.Data[:filter.span()]) {
+		return nil
+	}
+	zeros, taps := make([]int, filter.Cols), float32(filter.Rows/channels)
+	for row := range filter.Rows {
+		least := negligible * ofInputs[row%channels] / total / taps
+		for col, weight := range filter.Data[row*filter.Cols:][:filter.Cols] {
+			if weight*weight < least*ofOutputs[col] {
+				zeros[col]++
+			}
+		}
+	}
+	if slices.Max(zeros)*weightsPerZero > filter.Rows {
+		return nil
+	}
+	r.Div(ofInputs, ofInputs, []float32{slices.Max(ofInputs)})
+	return ofInputs
+}
+
+// hasFewBits reports whether finite weights are whole numbers, perhaps times a power of two.
+func hasFewBits(weights []float32) bool {
+	r := simd.Floats[float32]()
+	_, exponent := math.Frexp(float64(max(r.Greatest(weights), -r.Least(weights))))
+	perUnit := math.Ldexp(1, exactBits-exponent)
+	return !slices.ContainsFunc(weights, func(weight float32) bool {
+		units := float64(weight) * perUnit
+		return units != math.Trunc(units)
+	})
+}
+
+// suits reports whether all the images are even enough. None is if it holds a NaN or an infinity.
+func (f *WinogradFilter) suits(team parallel.Team, c *Conv[float32]) bool {
+	energies := buffer.NewScratch[float32](c.InPixels())
+	defer energies.Free()
+	team.For(len(energies.Data), parallel.Grain(c.Channels), func(start, end int) {
+		f.measure(energies.Data[start:end], c.In[start*c.Channels:end*c.Channels])
+	})
+	var uneven atomic.Bool
+	pixels := c.Axes[1].In * c.Axes[2].In
+	team.For(c.Batch, parallel.Grain(16*pixels), func(start, end int) {
+		for image := start; image < end; image++ {
+			if !f.isEven(energies.Data[image*pixels:][:pixels], &c.Axes[1], &c.Axes[2]) {
+				uneven.Store(true)
+			}
+		}
+	})
+	return !uneven.Load()
+}
+
+// measure gives each pixel its energy, with the channels weighed by their importance.
+func (f *WinogradFilter) measure(energies, pixels []float32) {
+	const blockElements = 4096
+	channels, square, dots := len(f.importance), simd.Floats[float32]().Square, simd.DenseFor[float32]().Dots
+	blockPixels := max(blockElements/channels, 1)
+	squares := buffer.NewScratch[float32](blockPixels * channels)
+	defer squares.Free()
+	for first := 0; first < len(energies); first += blockPixels {
+		count := min(blockPixels, len(energies)-first)
+		square(squares.Data[:count*channels], pixels[first*channels:][:count*channels])
+		dots(&energies[first], &f.importance[0], &squares.Data[0], channels, count, channels)
+	}
+}
+
+// isEven reports whether each window of an image has enough energy beside the strongest pixel of its tile.
+func (f *WinogradFilter) isEven(energies []float32, height, width *Axis) bool {
+	r := simd.Floats[float32]()
+	weakest, strongest := r.Least(energies), r.Greatest(energies)
+	if !(strongest < maxEnergy) {
+		return false
+	}
+	if height.alwaysMeetsInput() && width.alwaysMeetsInput() && weakest > max(strongest/maxContrast, minEnergy) {
+		return true
+	}
+	// over returns the sum and the greatest of the energies under the windows of a square of outputs.
+	over := func(y, x, side int) (sum, greatest float32) {
+		left := min(max(width.Start(x), 0), width.In)
+		right := max(min(width.Start(x)+side+2, width.In), left)
+		for row := max(height.Start(y), 0); row < min(height.Start(y)+side+2, height.In); row++ {
+			for _, energy := range energies[row*width.In:][left:right] {
+				sum += energy
+				if energy > greatest {
+					greatest = energy
+				}
+			}
+		}
+		return sum, greatest
+	}
+	for top := 0; top < height.Out; top += f.tile {
+		for left := 0; left < width.Out; left += f.tile {
+			_, greatest := over(top, left, f.tile)
+			needed := max(greatest/maxContrast, minEnergy)
+			for y := top; y < min(top+f.tile, height.Out); y++ {
+				for x := left; x < min(left+f.tile, width.Out); x++ {
+					if sum, _ := over(y, x, 1); sum < needed {
+						return false
+					}
+				}
+			}
+		}
+	}
+	return true
+}
+
+// alwaysMeetsInput reports whether no window of neighbouring taps is all padding.
+func (a *Axis) alwaysMeetsInput() bool { return a.Start(0)+a.Taps > 0 && a.Start(a.Out-1) < a.In }

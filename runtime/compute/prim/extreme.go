@@ -1,0 +1,138 @@
+package prim
+
+import (
+	"math"
+	"slices"
+
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
+)
+
+// LocateExtreme fills the int64 dst with where along an axis of src, which is not empty, the least (OpMin) or the
+// greatest (OpMax) element first is. NaN is passed over. The dtype is bool or any real one.
+func LocateExtreme(team parallel.Team, operation Operation, dst, src *tensor.Tensor, axis int) {
+	if dst.Count() == 0 {
+		return
+	}
+	l := locator{team, operation == OpMax, tensor.Data[int64](dst), src, src.Dim(axis), src.Shape()[axis+1:].Count()}
+	switch dtype := src.DType(); {
+	case dtype == tensor.Float64:
+		locateFloats[float64](l)
+	case dtype.Is(tensor.Floats):
+		locateFloats[float32](l)
+	case dtype == tensor.Uint64:
+		locateIntegers[uint64](l)
+	default:
+		locateIntegers[int64](l)
+	}
+}
+
+// locator sees src as [outer, length, inner].
+type locator struct {
+	team          parallel.Team
+	greatest      bool
+	places        []int64
+	src           *tensor.Tensor
+	length, inner int
+}
+
+func locateFloats[T tensor.Float](l locator) {
+	if r := simd.Floats[T](); l.greatest {
+		locate(l, T(math.Inf(-1)), r.Greatest)
+	} else {
+		locate(l, T(math.Inf(1)), r.Least)
+	}
+}
+
+func locateIntegers[T tensor.Integer](l locator) {
+	if least, greatest := integerRange[T](); l.greatest {
+		locate(l, least, slices.Max[[]T])
+	} else {
+		locate(l, greatest, slices.Min[[]T])
+	}
+}
+
+// locateRun is how many elements are looked at in one go. Few runs of a long row hold a new extreme.
+const locateRun = 256
+
+// locate reads src as T. Fold finds the extreme of a run quickly, but gives NaN if the run holds one.
+func locate[T tensor.Real](l locator, worst T, fold func([]T) T) {
+	dtype, width := tensor.DTypeOf[T](), min(l.inner, locateRun)
+	tiles, widen := (l.inner+width-1)/width, Conversion(dtype, l.src.DType())
+	l.team.For(len(l.places)/l.inner*tiles, parallel.Grain(l.length*width*2+CostFunction), func(start, end int) {
+		scratch := buffer.NewScratch[T](2 * locateRun)
+		defer scratch.Free()
+		read := func(at, count int) []T {
+			if dtype == l.src.DType() {
+				return tensor.Data[T](l.src)[at:][:count]
+			}
+			widen.Run(SliceSpan(scratch.Data[:count]), Operands{SpanOf(l.src, at, count)})
+			return scratch.Data[:count]
+		}
+		if l.inner == 1 && l.length <= 2*shortRow {
+			for rows := locateRun / l.length; start < end; start += rows {
+				places := l.places[start:min(start+rows, end)]
+				locateInShortRows(places, read(start*l.length, len(places)*l.length), worst, l.greatest)
+			}
+			return
+		}
+		for task := start; task < end; task++ {
+			outer, column := task/tiles, task%tiles*width
+			first := outer*l.length*l.inner + column
+			places := l.places[outer*l.inner+column:][:min(width, l.inner-column)]
+			best := scratch.Data[locateRun:][:len(places)]
+			for i := range places {
+				places[i], best[i] = 0, worst
+			}
+			if l.inner > 1 {
+				for row := range l.length {
+					improveColumns(places, best, read(first+row*l.inner, len(places)), int64(row), l.greatest)
+				}
+				continue
+			}
+			for at := 0; at < l.length; at += locateRun {
+				improveRow(&places[0], &best[0], read(first+at, min(locateRun, l.length-at)), at, l.greatest, fold)
+			}
+		}
+	})
+}
+
+func beats[T tensor.Real](x, best T, greatest bool) bool {
+	return greatest && x > best || !greatest && x < best
+}
+
+func locateInShortRows[T tensor.Real](places []int64, rows []T, worst T, greatest bool) {
+	length := len(rows) / len(places)
+	for row := range places {
+		place, best := 0, worst
+		for i, x := range rows[row*length:][:length] {
+			if beats(x, best, greatest) {
+				place, best = i, x
+			}
+		}
+		places[row] = int64(place)
+	}
+}
+
+func improveColumns[T tensor.Real](places []int64, best, row []T, place int64, greatest bool) {
+	for i, x := range row {
+		if beats(x, best[i], greatest) {
+			places[i], best[i] = place, x
+		}
+	}
+}
+
+func improveRow[T tensor.Real](place *int64, best *T, run []T, at int, greatest bool, fold func([]T) T) {
+	switch extreme := fold(run); {
+	case beats(extreme, *best, greatest):
+		*place, *best = int64(at+slices.Index(run, extreme)), extreme
+	case math.IsNaN(float64(extreme)):
+		for i, x := range run {
+			if beats(x, *best, greatest) {
+				*place, *best = int64(at+i), x
+			}
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package prim
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+)
+
+// drawLargeShape reaches past each block size of the map and reduction loops.
+func drawLargeShape(t *rapid.T) tensor.Shape {
+	sizes := rapid.SliceOfN(rapid.SampledFrom([]int{1, 2, 3, 7, 70, 300, 1100, 9000}), 1, 4)
+	return sizes.Filter(func(s []int) bool { return tensor.Shape(s).Count() <= 200000 }).Draw(t, "shape")
+}
+
+// drawCollapsed returns shape with some axes of size 1, and those axes.
+func drawCollapsed(t *rapid.T, shape tensor.Shape) (collapsed tensor.Shape, axes []int) {
+	collapsed = slices.Clone(shape)
+	for axis := range shape {
+		if rapid.Bool().Draw(t, "collapse") {
+			collapsed[axis], axes = 1, append(axes, axis)
+		}
+	}
+	return collapsed, axes
+}
+
+// wholeFloats add up exactly in any order, and have many ties.
+func wholeFloats(seed uint64, shape tensor.Shape) *tensor.Tensor {
+	random, t := rand.New(rand.NewPCG(seed, 0)), status.Must(tensor.New(tensor.Float32, shape))
+	for i := range t.Count() {
+		tensor.Data[float32](t)[i] = float32(random.IntN(101) - 50)
+	}
+	return t
+}
+
+// collapsedIndex returns where element i of shape falls in collapsed.
+func collapsedIndex(i int, shape, collapsed tensor.Shape) (at int) {
+	for axis, stride := len(shape)-1, 1; axis >= 0; axis-- {
+		at += i % shape[axis] % collapsed[axis] * stride
+		i, stride = i/shape[axis], stride*collapsed[axis]
+	}
+	return at
+}
+
+func TestMapBroadcastsAnyAxes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		shape := drawLargeShape(t)
+		xShape, _ := drawCollapsed(t, shape)
+		yShape, _ := drawCollapsed(t, shape)
+		x, y, dst := wholeFloats(1, xShape), wholeFloats(2, yShape), wholeFloats(3, shape)
+		defer tensor.ReleaseAll([]*tensor.Tensor{x, y, dst})
+		Map(parallel.Team{}, OpSub.For(tensor.Float32), dst, x, y)
+		for i, got := range tensor.Data[float32](dst) {
+			if want := tensor.Data[float32](x)[collapsedIndex(i, shape, xShape)] - tensor.Data[float32](y)[collapsedIndex(i, shape, yShape)]; got != want {
+				t.Fatalf("element %d is %v, want %v", i, got, want)
+			}
+		}
+	})
+}
+
+func TestReduceFoldsAnyAxes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		shape := drawLargeShape(t)
+		left, axes := drawCollapsed(t, shape)
+		src, dst, want := wholeFloats(1, shape), wholeFloats(2, left), make([]float32, left.Count())
+		defer tensor.ReleaseAll([]*tensor.Tensor{src, dst})
+		for i, x := range tensor.Data[float32](src) {
+			want[collapsedIndex(i, shape, left)] += x
+		}
+		if Reduce(parallel.Team{}, OpAdd, dst, src, axes); !slices.Equal(tensor.Data[float32](dst), want) {
+			t.Fatalf("the sums over %v differ", axes)
+		}
+	})
+}
+
+func TestScanAndLocateFollowAnyAxis(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		shape := drawLargeShape(t)
+		axis, left := rapid.IntRange(0, len(shape)-1).Draw(t, "axis"), slices.Clone(shape)
+		left[axis] = 1
+		src, scanned, places := wholeFloats(1, shape), wholeFloats(2, shape), status.Must(tensor.New(tensor.Int64, left))
+		typed := status.Must(tensor.New(rapid.SampledFrom([]tensor.DType{tensor.Float32, tensor.Float16, tensor.Int8}).Draw(t, "dtype"), shape))
+		defer tensor.ReleaseAll([]*tensor.Tensor{src, scanned, places, typed})
+		Convert(parallel.Team{}, typed, src)
+		Scan(parallel.Team{}, OpAdd, scanned, src, ScanOrder{Axis: axis, Exclusive: true})
+		LocateExtreme(parallel.Team{}, OpMax, places, typed, axis)
+
+		sums, best, want := make([]float32, left.Count()), slices.Repeat([]float32{-99}, left.Count()), make([]int64, left.Count())
+		inner := shape[axis+1:].Count()
+		for i, x := range tensor.Data[float32](src) {
+			line := collapsedIndex(i, shape, left)
+			if got := tensor.Data[float32](scanned)[i]; got != sums[line] {
+				t.Fatalf("element %d of the scan is %v, want %v", i, got, sums[line])
+			}
+			if sums[line] += x; x > best[line] {
+				best[line], want[line] = x, int64(i/inner%shape[axis])
+			}
+		}
+		if got := tensor.Data[int64](places); !slices.Equal(got, want) {
+			t.Fatalf("the greatest are at %v, want %v", got, want)
+		}
+	})
+}
+
+func TestRankPicksAsAStableSortDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		length := rapid.IntRange(1, 2000).Draw(t, "length")
+		skip := rapid.IntRange(0, length-1).Draw(t, "skip")
+		ranking := Ranking{Skip: skip, Take: rapid.IntRange(1, length-skip).Draw(t, "take"), Descending: true}
+		picked := tensor.Shape{ranking.Take}
+		src, values, indexes := wholeFloats(1, tensor.Shape{length}), wholeFloats(2, picked), status.Must(tensor.New(tensor.Int64, picked))
+		defer tensor.ReleaseAll([]*tensor.Tensor{src, values, indexes})
+		Rank(parallel.Team{}, values, indexes, src, ranking)
+		x, order := tensor.Data[float32](src), make([]int64, length)
+		for i := range order {
+			order[i] = int64(i)
+		}
+		slices.SortStableFunc(order, func(a, b int64) int { return int(x[b] - x[a]) })
+		for i, want := range order[skip:][:ranking.Take] {
+			if got := tensor.Data[int64](indexes)[i]; got != want || tensor.Data[float32](values)[i] != x[want] {
+				t.Fatalf("pick %d is element %d, want %d", i, got, want)
+			}
+		}
+	})
+}
+
+func TestSoftmaxOfShortAndLongRows(t *testing.T) {
+	for _, length := range []int{1, 3, shortSoftmax, shortSoftmax + 1, softmaxPiece + 5} {
+		shape := tensor.Shape{6000/length + 1, length}
+		src, shares, logarithms := wholeFloats(1, shape), wholeFloats(1, shape), wholeFloats(2, shape)
+		Softmax(parallel.Team{}, shares, shares)
+		LogSoftmax(parallel.Team{}, logarithms, src)
+		for at := 0; at < src.Count(); at += length {
+			row, sum := tensor.Data[float32](src)[at:][:length], 0.0
+			for _, x := range row {
+				sum += math.Exp(float64(x))
+			}
+			for i, x := range row {
+				want, share, logarithm := float64(x)-math.Log(sum), tensor.Data[float32](shares)[at+i], tensor.Data[float32](logarithms)[at+i]
+				if !(math.Abs(float64(share)-math.Exp(want)) < 1e-6 && math.Abs(float64(logarithm)-want) < 2e-5) {
+					t.Fatalf("rows of %d: element %d has the share %v and the logarithm %v, want e^%v", length, at+i, share, logarithm, want)
+				}
+			}
+		}
+		tensor.ReleaseAll([]*tensor.Tensor{src, shares, logarithms})
+	}
+}
+
+func TestBitsOfAnyLengthAndAlignment(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		count := rapid.IntRange(1, 3*wordwiseFrom).Draw(t, "count")
+		x := rapid.SliceOfN(rapid.Uint16(), count+1, count+1).Draw(t, "x")[1:]
+		y := slices.Repeat([]uint16{rapid.Uint16().Draw(t, "y")}, rapid.SampledFrom([]int{1, count}).Draw(t, "repeats"))
+		got := make([]uint16, count)
+		Apply(OpAnd.For(tensor.Int16), got, x, y)
+		Apply(OpNot.For(tensor.Int16), got, got)
+		for i := range got {
+			if want := ^(x[i] & y[0]); got[i] != want {
+				t.Fatalf("element %d is %#x, want %#x", i, got[i], want)
+			}
+		}
+	})
+}

@@ -1,0 +1,223 @@
+package prim
+
+import (
+	"sync"
+
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
+)
+
+// Operation is an elementwise function, of any dtype for which it makes sense.
+type Operation int
+
+// Operations of one operand.
+const (
+	OpNeg Operation = iota
+	OpAbs           // Of a complex number, a float.
+	OpSign
+	OpSquare
+	OpSqrt
+	OpRsqrt
+	OpReciprocal
+	OpFloor
+	OpCeil
+	OpRound // Ties go to even.
+	OpExp
+	OpExpm1
+	OpLog
+	OpLog1p
+	OpSin
+	OpCos
+	OpTan
+	OpAsin
+	OpAcos
+	OpAtan
+	OpSinh
+	OpCosh
+	OpTanh
+	OpAsinh
+	OpAcosh
+	OpAtanh
+	OpErf
+	OpErfc
+	OpSigmoid
+	OpRelu
+	OpRelu6
+	OpElu
+	OpSelu
+	OpSoftplus
+	OpSoftsign
+	OpIsNaN
+	OpIsInf
+	OpIsFinite
+	OpNot // Logical for bools, bitwise for integers, as are OpAnd, OpOr and OpXor.
+	OpPopCount
+	OpConj
+	OpReal
+	OpImag
+	OpAngle
+	numUnary
+)
+
+// Operations of more operands. Integer division by zero and a negative integer power throw INVALID_ARGUMENT.
+const (
+	OpAdd Operation = numUnary + iota
+	OpSub
+	OpMul
+	OpDiv // Integers round towards zero.
+	OpFloorDiv
+	OpTruncateDiv
+	OpMod // With the sign of the dividend.
+	OpFloorMod
+	OpPow
+	OpMin // NaN if either operand is, as is OpMax.
+	OpMax
+	OpSquaredDifference
+	OpAtan2
+	OpLogAddExp
+	OpLeakyRelu // Of x and a slope.
+	OpMulNoNaN  // Zero where y is, as is OpDivNoNaN.
+	OpDivNoNaN
+	OpXdivy    // Zero where x is.
+	OpReluGrad // The gradients take their operands as simd.GradientRoutines do, and are for floats.
+	OpRelu6Grad
+	OpSoftsignGrad
+	OpEluGrad
+	OpSeluGrad
+	OpLeakyReluGrad
+	OpTanhGrad
+	OpSigmoidGrad
+	OpSqrtGrad
+	OpRsqrtGrad
+	OpReciprocalGrad
+	OpComplex
+	OpAnd
+	OpOr
+	OpXor
+	OpShiftLeft // Shifts clamp their count to the bits that there are.
+	OpShiftRight
+	OpEqual
+	OpNotEqual
+	OpLess
+	OpLessEqual
+	OpGreater
+	OpGreaterEqual
+	OpMulAdd    // x*y + z.
+	OpClamp     // Of x, low and high.
+	OpSelect    // Of a bool, and the values for true and for false. The dtype is that of the values.
+	OpNormalize // (x-mean)*scale + offset.
+	numOperations
+)
+
+// Result returns the dtype that the operation makes of operands of the given one.
+func (o Operation) Result(dtype tensor.DType) tensor.DType {
+	switch {
+	case o >= OpIsNaN && o <= OpIsFinite, o >= OpEqual && o <= OpGreaterEqual:
+		return tensor.Bool
+	case o == OpPopCount:
+		return tensor.Uint8
+	case o == OpComplex, dtype.Is(tensor.Complexes) && (o == OpAbs || o >= OpReal && o <= OpAngle):
+		return complexPartner[dtype]
+	}
+	return dtype
+}
+
+// complexPartner maps a complex dtype to that of its parts, and back.
+var complexPartner = tensor.Table[tensor.DType]{
+	tensor.Complex64: tensor.Float32, tensor.Float32: tensor.Complex64,
+	tensor.Complex128: tensor.Float64, tensor.Float64: tensor.Complex128,
+}
+
+type loopTable [numOperations]*Loop
+
+// loopTables are filled a dtype at a time, on first use.
+var loopTables tensor.Table[struct {
+	once  sync.Once
+	loops loopTable
+}]
+
+// For returns the loop for operands of a dtype, or nil if there is none.
+func (o Operation) For(dtype tensor.DType) *Loop { return loopsOf(dtype)[o] }
+
+func loopsOf(dtype tensor.DType) *loopTable {
+	entry := &loopTables[dtype]
+	entry.once.Do(func() {
+		loops := &entry.loops
+		loops.fill(dtype)
+		if loops[OpLess] != nil {
+			loops[OpGreater], loops[OpGreaterEqual] = loops[OpLess].Swapped(), loops[OpLessEqual].Swapped()
+		}
+		loops[OpSelect] = selection(dtype)
+	})
+	return &entry.loops
+}
+
+func (t *loopTable) fill(dtype tensor.DType) {
+	switch {
+	case dtype == tensor.Float32:
+		fillFloats[float32](t)
+		t[OpPow] = pow32()
+	case dtype == tensor.Float64:
+		fillFloats[float64](t)
+	case dtype.Is(tensor.Halves):
+		t.fillHalves(dtype)
+	case dtype == tensor.Complex64:
+		fillComplexes[complex64, float32](t)
+		t[OpAbs] = Loop1(CostScalar, abs64)
+	case dtype == tensor.Complex128:
+		fillComplexes[complex128, float64](t)
+	case dtype.Is(tensor.Integers):
+		integerFillers[dtype](t)
+		if dtype == tensor.Int32 {
+			t.vectoriseInt32()
+		}
+	case dtype.Is(tensor.Quantized):
+		integerFillers[storedAs[dtype]](t)
+	case dtype == tensor.Bool:
+		t.fillBools()
+	case dtype == tensor.String:
+		t[OpAdd] = Loop2(CostFunction, joinStrings)
+		t[OpEqual], t[OpNotEqual] = Loop2(CostScalar, simd.PlainEqual[string]), Loop2(CostScalar, simd.PlainNotEqual[string])
+	}
+}
+
+func (t *loopTable) fillHalves(dtype tensor.DType) {
+	for o, loop := range loopsOf(tensor.Float32) {
+		if o := Operation(o); loop != nil && o != OpComplex {
+			t[o] = loop.Staged(o.Result(dtype), o.Result(tensor.Float32), tensor.Float32, dtype)
+		}
+	}
+	// The quotient is rounded to a half before it is rounded to an integer.
+	t[OpFloorDiv], t[OpTruncateDiv] = t[OpDiv].then(t[OpFloor]), t[OpDiv].then(truncation[float32]().For(dtype, tensor.Float32))
+}
+
+func selection(dtype tensor.DType) *Loop {
+	switch dtype.Size() {
+	case 1:
+		return Loop3(CostScalar, simd.PlainSelect[uint8])
+	case 2:
+		return Loop3(CostScalar, simd.PlainSelect[uint16])
+	case 4:
+		return Loop3(CostVector, simd.Slices().Select32)
+	case 8:
+		return Loop3(CostScalar, simd.PlainSelect[uint64])
+	case 16:
+		return Loop3(CostScalar, simd.PlainSelect[[2]uint64])
+	}
+	if dtype == tensor.String {
+		return Loop3(CostScalar, simd.PlainSelect[string])
+	}
+	return Loop3(CostScalar, simd.PlainSelect[tensor.Object])
+}
+
+// joinStrings asks first whether the results fit in memory, because broadcasting can repeat a long string many times.
+func joinStrings(dst, x, y []string) {
+	mx, my, total := simd.IndexMask(x), simd.IndexMask(y), 0
+	for i := range dst {
+		total += len(x[i&mx]) + len(y[i&my])
+	}
+	status.Check(buffer.Check(total, 1))
+	simd.PlainAdd(dst, x, y)
+}

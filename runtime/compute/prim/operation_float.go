@@ -1,0 +1,144 @@
+package prim
+
+import (
+	"math"
+
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
+)
+
+func fillFloats[T tensor.Float](t *loopTable) {
+	r := simd.Floats[T]()
+	for o, f := range map[Operation]func(dst, x []T){
+		OpNeg: r.Neg, OpAbs: r.Abs, OpSquare: r.Square, OpFloor: r.Floor, OpCeil: r.Ceil, OpRound: r.Round, OpRelu: r.Relu, OpRelu6: r.Relu6,
+	} {
+		t[o] = Loop1(CostVector, f)
+	}
+	for o, f := range map[Operation]func(dst, x []T){
+		OpSqrt: r.Sqrt, OpRsqrt: r.Rsqrt, OpReciprocal: r.Reciprocal, OpExp: r.Exp, OpExpm1: r.Expm1, OpLog: r.Log, OpLog1p: r.Log1p,
+		OpSin: r.Sin, OpCos: r.Cos, OpTanh: r.Tanh, OpErf: r.Erf, OpErfc: r.Erfc, OpSigmoid: r.Sigmoid, OpElu: r.Elu, OpSelu: r.Selu,
+		OpSoftplus: r.Softplus, OpSoftsign: r.Softsign, OpSign: r.Sign,
+		OpTan: r.Tan, OpAsin: r.Asin, OpAcos: r.Acos, OpAtan: r.Atan, OpSinh: r.Sinh, OpCosh: r.Cosh, OpAsinh: r.Asinh, OpAcosh: r.Acosh, OpAtanh: r.Atanh,
+	} {
+		t[o] = Loop1(CostScalar, f)
+	}
+	for o, f := range map[Operation]func(dst, x, y []T){
+		OpAdd: r.Add, OpSub: r.Sub, OpMul: r.Mul, OpDiv: r.Div, OpMin: r.Min, OpMax: r.Max,
+		OpSquaredDifference: r.SquaredDifference, OpLeakyRelu: r.LeakyRelu, OpMulNoNaN: r.MulNoNaN, OpDivNoNaN: r.DivNoNaN, OpXdivy: r.Xdivy,
+		OpReluGrad: r.ReluGrad, OpRelu6Grad: r.Relu6Grad, OpSoftsignGrad: r.SoftsignGrad, OpEluGrad: r.EluGrad, OpSeluGrad: r.SeluGrad,
+		OpTanhGrad: r.TanhGrad, OpSigmoidGrad: r.SigmoidGrad, OpSqrtGrad: r.SqrtGrad, OpRsqrtGrad: r.RsqrtGrad, OpReciprocalGrad: r.ReciprocalGrad,
+	} {
+		t[o] = Loop2(CostVector, f)
+	}
+	for o, f := range map[Operation]func(x, y float64) float64{
+		OpMod: realMod, OpFloorMod: realFloorMod, OpPow: math.Pow, OpLogAddExp: logAddExp,
+	} {
+		t[o] = Loop2(CostFunction, simd.Each2(func(x, y T) T { return T(f(float64(x), float64(y))) }))
+	}
+	t[OpAtan2], t[OpLeakyReluGrad] = Loop2(2*CostScalar, r.Atan2), Loop3(CostVector, r.LeakyReluGrad)
+	t[OpEqual], t[OpNotEqual] = Loop2(CostVector, r.Equal), Loop2(CostVector, r.NotEqual)
+	t[OpLess], t[OpLessEqual] = Loop2(CostVector, r.Less), Loop2(CostVector, r.LessEqual)
+	t[OpIsNaN] = Loop1(CostVector, func(dst []bool, x []T) { r.NotEqual(dst, x, x) })
+	t[OpIsInf], t[OpIsFinite] = sizeTest(r.Equal, math.Inf(1)), sizeTest(r.Less, math.Inf(1))
+	t[OpFloorDiv], t[OpTruncateDiv] = t[OpDiv].then(t[OpFloor]), t[OpDiv].then(truncation[T]())
+	t[OpComplex] = Loop2(CostScalar, pairUp[T])
+	t[OpMulAdd], t[OpClamp], t[OpNormalize] = Loop3(CostVector, r.MulAdd), Loop3(CostVector, r.Clamp), Loop4(CostVector, r.Normalize)
+
+	fillSumAndProduct[T](t)
+	t[OpAdd].fold, t[OpMin].fold, t[OpMax].fold = sumRows(r.Sum), foldRows(r.Least), foldRows(r.Greatest)
+	t[OpMul].fold, t[OpLogAddExp].fold = foldRows(r.Product), foldRows(logSumExp[T])
+}
+
+func truncation[T tensor.Float]() *Loop { return Loop1(CostVector, simd.Floats[T]().Truncate) }
+
+// sizeTest makes a loop that compares the absolute value of x with a bound.
+func sizeTest[T tensor.Float](compare func(dst []bool, x, y []T), bound float64) *Loop {
+	abs, bounds := simd.Floats[T]().Abs, []T{T(bound)}
+	return Loop1(2*CostVector, func(dst []bool, x []T) {
+		sizes := buffer.NewScratch[T](min(len(dst), stagedBlock))
+		defer sizes.Free()
+		for start := 0; start < len(dst); start += stagedBlock {
+			block := sizes.Data[:min(stagedBlock, len(dst)-start)]
+			abs(block, x[start:][:len(block)])
+			compare(dst[start:][:len(block)], block, bounds)
+		}
+	})
+}
+
+// shortRow is the length up to which a plain loop over a row beats a call of a vector routine.
+const shortRow = 8
+
+// sumRows makes the fold of OpAdd.
+func sumRows[T tensor.Float](sum func([]T) T) func(dst, src Span) {
+	long := foldRows(sum)
+	return func(dst, src Span) {
+		sums, rows, length := elementsOf[T](dst), elementsOf[T](src), src.Count/dst.Count
+		if length > shortRow {
+			long(dst, src)
+			return
+		}
+		for i := range sums {
+			sums[i] = plainSum(rows[i*length:][:length])
+		}
+	}
+}
+
+func plainSum[T tensor.Number](x []T) (sum T) {
+	for _, v := range x {
+		sum += v
+	}
+	return sum
+}
+
+// realMod is math.Mod, without its bit-by-bit division where the quotient is an exact integer in float64.
+func realMod(x, y float64) float64 {
+	size, divisor := math.Abs(x), math.Abs(y)
+	if quotient := math.Floor(size / divisor); quotient < 1<<52 && divisor <= math.MaxFloat64 {
+		rest := math.FMA(-quotient, divisor, size)
+		if rest < 0 {
+			rest += divisor
+		}
+		return math.Copysign(rest, x)
+	}
+	return math.Mod(x, y)
+}
+
+func realFloorMod(x, y float64) float64 {
+	rest := realMod(x, y)
+	if rest != 0 && (rest < 0) != (y < 0) {
+		return rest + y
+	}
+	return rest
+}
+
+func logAddExp(x, y float64) float64 {
+	if x == y {
+		return x + math.Ln2
+	}
+	return max(x, y) + math.Log1p(math.Exp(-math.Abs(x-y)))
+}
+
+func logSumExp[T tensor.Float](x []T) T {
+	total := math.Inf(-1)
+	for _, v := range x {
+		total = logAddExp(total, float64(v))
+	}
+	return T(total)
+}
+
+// pow32 multiplies out squares and cubes, and takes other powers in float64.
+func pow32() *Loop {
+	r := simd.Slices()
+	wide := Loop2(4*CostScalar, r.WidePow).For(tensor.Float32, tensor.Float64)
+	return Loop2(wide.Cost, func(dst, x, y []float32) {
+		switch sameForAll := len(y) == 1 && len(x) == len(dst); {
+		case sameForAll && y[0] == 2:
+			r.Float32.Square(dst, x)
+		case sameForAll && y[0] == 3:
+			r.Cube(dst, x)
+		default:
+			Apply(wide, dst, x, y)
+		}
+	})
+}

@@ -1,0 +1,245 @@
+package prim
+
+import (
+	"fmt"
+	"sync"
+
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/compute/simd"
+)
+
+// Product is a matrix product with every option: C = Epilogue(A*B), for each index of Batch. The elements of C's rows
+// must lie together, and apart from A and B.
+type Product[T simd.Factor] struct {
+	C, A, B Matrix[T]
+	// Packed, if not nil, takes the place of B for the whole batch.
+	Packed *Packed[T]
+	Batch  Batch
+	Epilogue[T]
+}
+
+// Run computes the product.
+func (p Product[T]) Run(team parallel.Team) {
+	if p.Packed != nil {
+		p.B = Matrix[T]{Rows: p.Packed.depth, Cols: p.Packed.cols}
+	}
+	if p.A.Rows != p.C.Rows || p.A.Cols != p.B.Rows || p.B.Cols != p.C.Cols || !p.C.byRows() {
+		panic(fmt.Sprintf("%dx%d is not the row-major product of %dx%d and %dx%d", p.C.Rows, p.C.Cols, p.A.Rows, p.A.Cols, p.B.Rows, p.B.Cols))
+	}
+	m := newMultiplier(p)
+	defer m.recycle()
+	m.run(team)
+}
+
+// multiplier runs one product. A task is a block of C in one item of the batch. It goes through the depth in slices,
+// and for each through B in panels as wide as a tile. A is read where it lies, through a table of addresses. Unless
+// all of B is packed beforehand, a panel is packed just before the task uses it, so threads never wait for each other.
+//
+// Being on the heap, a multiplier also keeps the slices in place whose addresses the routines get.
+type multiplier[T simd.Factor] struct {
+	Product[T]
+	// patches, if it has an image, takes the place of A. The items of the batch are then the groups of channels.
+	patches patches[T]
+
+	dense *simd.Dense[T]
+	team  parallel.Team
+	// A row of A is segments runs of segmentDepth elements. A slice of the depth takes sliceSegments whole segments,
+	// or sliceDepth elements of one.
+	segments, segmentDepth    int
+	sliceSegments, sliceDepth int
+	panelWidth                int
+	method                    method
+	// inPlace is set if B needs no packing.
+	inPlace bool
+	// A task has at most blockRows by blockCols elements of C.
+	blockRows, blockCols int
+	rowBlocks, colBlocks int
+
+	runTasks func(start, end int) // m.tasks, bound once.
+}
+
+// method is how a block of C is computed.
+type method uint8
+
+const (
+	byTiles method = iota
+	byDots
+	byAddingRows
+)
+
+// Pools are indexed by poolOf.
+var multipliers, workspaces [4]sync.Pool
+
+func poolOf[T simd.Factor]() int {
+	index := bytesOf[T]() / 8
+	if half := T(1) / 2; half == 0 {
+		index += 2
+	}
+	return index
+}
+
+func newMultiplier[T simd.Factor](p Product[T]) *multiplier[T] {
+	m, _ := multipliers[poolOf[T]()].Get().(*multiplier[T])
+	if m == nil {
+		m = new(multiplier[T])
+		m.runTasks = m.tasks
+	}
+	m.Product, m.dense, m.segments, m.segmentDepth = p, simd.DenseFor[T](), 1, p.A.Cols
+	if p.Packed != nil {
+		m.dense = p.Packed.dense
+	}
+	return m
+}
+
+func (m *multiplier[T]) recycle() {
+	*m = multiplier[T]{runTasks: m.runTasks}
+	multipliers[poolOf[T]()].Put(m)
+}
+
+// maxSliceBytes bounds a row of A in one slice of the depth, and with it a panel, which must stay in cache.
+const maxSliceBytes = 4096
+
+var (
+	// maxBlockRows and maxBlockBytes, for a row of C, bound a task so that its parts of A and C stay in the second cache.
+	maxBlockRows  = 48 * simd.TileRows
+	maxBlockBytes = 2048
+	// maxSliceSegments bounds the table of addresses.
+	maxSliceSegments = 32
+	// streamedRows of B are read side by side when it is used only once: few enough for the CPU to follow each.
+	streamedRows = 16
+	// maxInPlaceBytes is the most of B that is used in place however often, as it stays in the first cache.
+	maxInPlaceBytes = 32 << 10
+	// packedBlockRows are enough where a task packs nothing. Its part of A then stays in cache even if the rows lie
+	// a power of two apart, and its rows of C may be twice as long.
+	packedBlockRows = 16 * simd.TileRows
+	// tallness stretches the blocks that pack their own panels of a large B, and narrows them, so that it is packed less often.
+	tallness = 4
+	// maxPackedBytes is the most of B that is packed all at once. A larger copy costs more in cache misses than packing
+	// each panel again for each block.
+	maxPackedBytes = 128 << 10
+	// taskProducts is the multiplications that repay handing a task to another thread.
+	taskProducts = 128 << 10
+	// tasksPerThread lets a fast thread take over from a slow one.
+	tasksPerThread = 2
+	// maxDotVectors is the most rows or columns of C for which dot products beat tiles.
+	maxDotVectors = 4
+)
+
+const cacheWayBytes = 4096
+
+func divideUp(a, b int) int { return (a + b - 1) / b }
+
+// evenPart returns the size of the parts, a multiple of unit, when total is split evenly into that many.
+func evenPart(total, parts, unit int) int { return divideUp(divideUp(total, unit), parts) * unit }
+
+// nthPart returns where a part starts and its size, when the units of total are dealt out so that no part has two more
+// than another. The first part is among the larger, since the caller starts on it before any worker can.
+func nthPart(n, total, parts, unit int) (start, size int) {
+	units := divideUp(total, unit)
+	start = divideUp(n*units, parts) * unit
+	return start, min(divideUp((n+1)*units, parts)*unit, total) - start
+}
+
+// evenPartUpTo is evenPart for the fewest parts that are no larger than limit, which is a multiple of unit.
+func evenPartUpTo(total, limit, unit int) int { return evenPart(total, divideUp(total, limit), unit) }
+
+func panelWidth[T simd.Factor](dense *simd.Dense[T], cols int) int {
+	return evenPartUpTo(cols, dense.Vectors*dense.Lanes, dense.Lanes)
+}
+
+func (m *multiplier[T]) run(team parallel.Team) {
+	items := m.Batch.count()
+	if items == 0 || m.C.span() == 0 {
+		return
+	}
+	m.checkBounds(items)
+	m.team, m.panelWidth = team, panelWidth(m.dense, m.C.Cols)
+	m.chooseSlices()
+	if m.packsWholeB(items) {
+		m.Packed = PackMatrix(team, m.B)
+		defer m.Packed.Free()
+	}
+	m.chooseBlocks(items)
+	team.For(items*m.rowBlocks*m.colBlocks, max(taskProducts/m.taskCost(), 1), m.runTasks)
+}
+
+// packsWholeB reports whether B is better packed once than by each of the blocks above one another.
+func (m *multiplier[T]) packsWholeB(items int) bool {
+	return m.Packed == nil && !m.inPlace && m.method == byTiles && items == 1 && m.C.Rows > maxBlockRows && m.B.Rows*m.B.Cols*bytesOf[T]() <= maxPackedBytes
+}
+
+// checkBounds panics unless the slices hold their matrices, since the routines check nothing.
+func (m *multiplier[T]) checkBounds(items int) {
+	inA, inB, inC := m.Batch.offsets(items - 1)
+	holds := func(data []T, offset, span int) bool { return data == nil || span == 0 || offset+span <= len(data) }
+	channels := m.C.Cols
+	if m.patches.image != nil {
+		channels *= items
+	}
+	m.checkChannels(channels)
+	if !holds(m.A.Data, inA, m.A.span()) || !holds(m.B.Data, inB, m.B.span()) || inC+m.C.span() > len(m.C.Data) ||
+		!holds(m.Residual, inC, m.C.span()) {
+		panic("a matrix reaches beyond its slice")
+	}
+}
+
+func (m *multiplier[T]) chooseSlices() {
+	size, limit := bytesOf[T](), maxSliceBytes/bytesOf[T]()
+	switch {
+	case m.Packed != nil:
+	case m.patches.image == nil && m.suitsDots():
+		m.method = byDots
+	case !m.B.byRows():
+	case m.B.RowStride <= m.panelWidth || m.B.span()*size <= maxInPlaceBytes:
+		m.inPlace = true
+	case m.patches.image == nil && m.suitsAddingRows():
+		m.method = byAddingRows
+	case m.C.Rows <= simd.TileRows:
+		if m.inPlace, limit = true, streamedRows; m.B.RowStride*size%cacheWayBytes == 0 {
+			limit /= 2 // The rows compete for one set of the cache.
+		}
+	}
+	depth := max(m.segmentDepth, 1)
+	m.sliceDepth = evenPartUpTo(depth, limit, 4)
+	m.sliceSegments = evenPartUpTo(max(m.segments, 1), min(max(limit/depth, 1), maxSliceSegments), 1)
+}
+
+// chooseBlocks starts from the largest blocks that suit the cache, and makes more until the threads have equal
+// shares. Halving the longer side adds the least to what must be read twice.
+func (m *multiplier[T]) chooseBlocks(items int) {
+	rows, cols, threads := m.C.Rows, m.C.Cols, m.team.Size()
+	rowParts, colParts := divideUp(rows, maxBlockRows), divideUp(cols, maxBlockBytes/bytesOf[T]())
+	switch deep := m.segments*m.segmentDepth*bytesOf[T]() >= maxSliceBytes/4; {
+	case rows <= simd.TileRows:
+		colParts = 1
+	case deep && m.Packed != nil:
+		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, 2)
+	case deep && rowParts > 1 && m.patches.image == nil && m.A.byRows() && m.method == byTiles && !m.inPlace:
+		rowParts, colParts = divideUp(rowParts, tallness), colParts*tallness
+	}
+	for {
+		m.rowBlocks, m.colBlocks = min(rowParts, divideUp(rows, simd.TileRows)), min(colParts, divideUp(cols, m.panelWidth))
+		m.blockRows, m.blockCols = evenPart(rows, m.rowBlocks, simd.TileRows), evenPart(cols, m.colBlocks, m.panelWidth)
+		tasks, wanted := items*m.rowBlocks*m.colBlocks, threads*tasksPerThread
+		if rows <= simd.TileRows { // Memory sets the pace, and long rows of B are read fastest.
+			wanted = threads
+		}
+		if threads == 1 || tasks >= 16*wanted || tasks >= wanted && tasks%threads == 0 || m.taskCost() < 2*taskProducts {
+			return
+		}
+		switch splitRows, splitCols := m.blockRows > simd.TileRows, m.blockCols > m.panelWidth; {
+		case splitRows && (min(m.blockRows, rows) > m.blockCols || !splitCols):
+			rowParts++
+		case splitCols:
+			colParts++
+		default:
+			return
+		}
+	}
+}
+
+// taskCost counts a tile as whole, since its loads take the time where it has few rows or columns.
+func (m *multiplier[T]) taskCost() int {
+	const overhead = 8 // In steps along the depth, for starting and storing a tile.
+	return m.blockRows * m.blockCols * (m.segments*m.segmentDepth + overhead)
+}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"libtfgo/runtime/compute/simd/gen/arm"
+)
+
+const (
+	// The largest tile leaves a register for each row of A, and two through which B passes.
+	tileRows, tileVectors = 6, 4
+	// sumsInFlight keep four multipliers busy.
+	sumsInFlight = 16
+)
+
+// allTiles emits a routine for each size of tile, and returns the rows of their table.
+func allTiles(file *arm.File, size int) string {
+	var table strings.Builder
+	for rows := 1; rows <= tileRows; rows++ {
+		var symbols []string
+		for vectors := 1; vectors <= tileVectors; vectors++ {
+			symbols = append(symbols, routine(file, fmt.Sprintf("tiles%dx%d", rows, vectors), size, "Tiles", func(a arguments) {
+				tile{a, rows, vectors, a.Vecs(rows * vectors)}.emit()
+			}))
+		}
+		fmt.Fprintf(&table, "{%s},\n", strings.Join(symbols, ", "))
+	}
+	return table.String()
+}
+
+type tile struct {
+	arguments
+	rows, vectors int
+	sums          []arm.V // Row after row.
+}
+
+func (t tile) emit() {
+	whole, rest := t.Split(t.field("Depth"))
+	_, lastLanes := t.Split(t.field("Columns"))
+	t.Repeat(t.field("Count"), func() {
+		t.Scope(func() { t.multiply(whole, rest) })
+		t.IfSet(lastLanes, func() { t.finish(arm.Access{Func: t.Func, Partial: true, Count: lastLanes}) })
+		t.Unless(fmt.Sprintf("CBNZ %v,", lastLanes), func() { t.finish(arm.Access{Func: t.Func}) })
+		t.next()
+	})
+}
+
+// multiply leaves A*B in the sums. A small tile has several sets of them that take turns, or each addition would
+// wait for the one before.
+func (t tile) multiply(whole, rest arm.R) {
+	sets := [][]arm.V{t.sums}
+	for len(sets) < t.Lanes() && 2*len(sets)*len(t.sums) <= sumsInFlight {
+		for range sets {
+			sets = append(sets, t.Vecs(len(t.sums)))
+		}
+	}
+	for _, sum := range slices.Concat(sets...) {
+		t.Zero(sum)
+	}
+	b, stride, table, tableStride := t.get("B"), t.get("BStride"), t.get("Table"), t.get("TableStride")
+	ahead, aheadStride, aheadEnd := t.get("Ahead"), t.get("AheadStride"), t.get("AheadEnd")
+	column, passing, turn := t.Vecs(t.rows), t.Vecs(2), 0
+	t.Repeat(t.field("Segments"), func() {
+		rows := make([]arm.R, t.rows)
+		for i := range rows {
+			rows[i] = t.From(fmt.Sprintf("%d(%v)", 8*i, table))
+		}
+		steps := func(count int, load string) {
+			for i, row := range rows {
+				t.Emit("%s.P %d(%v), F%d", load, count*t.Size, row, column[i])
+			}
+			for k := range count {
+				for j := range t.vectors {
+					turn = 1 - turn
+					arm.Access{Func: t.Func}.Load(passing[turn], b, j*arm.Bytes)
+					for i, x := range column {
+						t.AddLaneProduct(sets[k%len(sets)][i*t.vectors+j], passing[turn], x, k)
+					}
+				}
+				t.Advance(b, stride)
+			}
+		}
+		t.Repeat(whole, func() {
+			t.Emit("CMP %v, %v", aheadEnd, ahead)
+			t.Unless("BHS", func() {
+				t.Emit("PRFM (%v), PLDL2KEEP", ahead)
+				t.Advance(ahead, aheadStride)
+			})
+			steps(t.Lanes(), "FMOVQ")
+		})
+		t.Repeat(rest, func() { steps(1, "FMOV"+t.Letter()) })
+		t.Advance(table, tableStride)
+	})
+	t.Emit("MOVD %v, %s", ahead, t.field("Ahead"))
+	for i, sum := range slices.Concat(sets[1:]...) {
+		t.Do(arm.Add, t.sums[i%len(t.sums)], t.sums[i%len(t.sums)], sum)
+	}
+}
+
+// finish applies the epilogue and stores the sums. Last is for the last vector of each row.
+func (t tile) finish(last arm.Access) {
+	accesses := append(slices.Repeat([]arm.Access{{Func: t.Func}}, t.vectors-1), last)
+	eachVector := func(name string, visit func(a arm.Access, sum arm.V, row arm.R, offset int)) {
+		t.ifAddress(name, func(row arm.R) {
+			stride := t.get(name + "Stride")
+			for i, sum := range t.sums {
+				j := i % t.vectors
+				if t.Scope(func() { visit(accesses[j], sum, row, j*arm.Bytes) }); j == t.vectors-1 {
+					t.Advance(row, stride)
+				}
+			}
+		})
+	}
+	add := func(a arm.Access, sum arm.V, row arm.R, offset int) { t.Do(arm.Add, sum, sum, a.Loaded(row, offset)) }
+	t.ifFlag("Resumes", func() { eachVector("C", add) })
+	t.ifFlag("Scaled", func() {
+		scale := t.SplatDouble(t.field("Scale"))
+		for _, sum := range t.sums {
+			t.Do(arm.Mul, sum, sum, scale)
+		}
+	})
+	t.byChannel(func(values arm.R, combine arm.Operation) {
+		for j, a := range accesses {
+			value := a.Loaded(values, j*arm.Bytes)
+			for i := j; i < len(t.sums); i += t.vectors {
+				t.Do(combine, t.sums[i], t.sums[i], value)
+			}
+		}
+	})
+	eachVector("Addend", add)
+	t.ifFlag("Clamped", func() { t.limit(t.sums, t.bounds()) })
+	eachVector("C", func(a arm.Access, sum arm.V, row arm.R, offset int) { a.Store(row, offset, sum) })
+}
+
+// next moves the fields to the tile below, or to the one beside.
+func (t tile) next() {
+	step := t.get("NextB")
+	t.IfSet(step, func() {
+		t.move("B", step)
+		for _, name := range []string{"C", "Shifts", "Scales", "Bias", "Addend"} {
+			t.move(name, fmt.Sprintf("$%d", t.vectors*arm.Bytes))
+		}
+	})
+	t.Unless(fmt.Sprintf("CBNZ %v,", step), func() {
+		t.move("Table", fmt.Sprintf("$%d", 8*t.rows))
+		t.moveByStrides("C", t.rows)
+		t.moveByStrides("Addend", t.rows)
+	})
+}

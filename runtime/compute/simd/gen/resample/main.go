@@ -1,0 +1,124 @@
+// Command resample generates the routines that interpolate between the rows of an image.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+
+	"libtfgo/runtime/compute/simd/gen/isa"
+)
+
+func main() {
+	isa.UseTypes("resample_types.go")
+	for _, t := range isa.Targets {
+		lerpRows(t)
+		mixRows(t)
+	}
+	isa.Write("resample")
+}
+
+// rows is the state of a routine that fills rows of dst from rows of src.
+type rows struct {
+	isa.Target
+	dst, src     Register
+	width, whole Register // In elements: a row, and the part of it that fills vectors.
+	tail         isa.Mask
+}
+
+func newRows(t isa.Target) rows {
+	r := rows{Target: t, dst: Load(Param("dst").Base(), GP64()), src: Load(Param("src").Base(), GP64()),
+		width: Load(Param("width"), GP64()), whole: GP64()}
+	rest := GP64()
+	MOVQ(r.width, rest)
+	ANDQ(U8(t.Lanes()-1), rest)
+	MOVQ(r.width, r.whole)
+	SUBQ(rest, r.whole)
+	r.tail = t.FirstLanes(rest)
+	return r
+}
+
+// source returns the address of the row whose number is in memory, counted from base.
+func (r rows) source(base Register, number Mem) Register {
+	row := GP64()
+	MOVLQSX(number, row)
+	IMULQ(r.width, row)
+	LEAQ(r.Element(base, row), row)
+	return row
+}
+
+// fill writes one row of dst and moves on to the next. Compute gives the vector at a column, reading through load.
+func (r rows) fill(compute func(label string, column Register, load func(Mem) VecVirtual) VecVirtual) {
+	column := GP64()
+	XORQ(column, column)
+	Label("vector")
+	CMPQ(column, r.whole)
+	JGE(LabelRef("tail"))
+	r.Move(r.Element(r.dst, column), compute("vector", column, func(at Mem) VecVirtual { return r.Load(at) }))
+	ADDQ(U8(r.Lanes()), column)
+	JMP(LabelRef("vector"))
+	Label("tail")
+	CMPQ(column, r.width)
+	JGE(LabelRef("filled"))
+	r.StoreMasked(r.Element(r.dst, column), compute("tail", column, func(at Mem) VecVirtual {
+		loaded := r.Vec()
+		r.LoadMasked(loaded, at, r.tail)
+		return loaded
+	}), r.tail)
+	Label("filled")
+	LEAQ(r.Element(r.dst, r.width), r.dst)
+}
+
+// repeat runs body count times, moving item on by size bytes each time, and ends the routine.
+func repeat(count, item Register, size U8, body func()) {
+	Label("row")
+	DECQ(count)
+	JL(LabelRef("done"))
+	body()
+	ADDQ(size, item)
+	JMP(LabelRef("row"))
+	Label("done")
+	isa.End()
+}
+
+func lerpRows(t isa.Target) {
+	t.Func("lerpRows", "func(dst, src []T, width int, places []Between)")
+	r := newRows(t)
+	place := Load(Param("places").Base(), GP64())
+	repeat(Load(Param("places").Len(), GP64()), place, 12, func() {
+		lowRow, highRow, fraction := r.source(r.src, Mem{Base: place}), r.source(r.src, Mem{Base: place, Disp: 4}), t.Vec()
+		t.Broadcast(fraction, Mem{Base: place, Disp: 8})
+		r.fill(func(_ string, column Register, load func(Mem) VecVirtual) VecVirtual {
+			low, result := load(t.Element(lowRow, column)), load(t.Element(highRow, column))
+			t.Sub(result, result, low)
+			t.Mul(result, result, fraction)
+			t.Add(result, low, result)
+			return result
+		})
+	})
+}
+
+func mixRows(t isa.Target) {
+	t.Func("mixRows", "func(dst, src []T, width int, taps []Tap, bounds []int)")
+	r := newRows(t)
+	taps, bound, count := Load(Param("taps").Base(), GP64()), Load(Param("bounds").Base(), GP64()), Load(Param("bounds").Len(), GP64())
+	DECQ(count)
+	repeat(count, bound, 8, func() {
+		r.fill(func(label string, column Register, load func(Mem) VecVirtual) VecVirtual {
+			sum, weight, index, base := t.Vec(), t.Vec(), GP64(), GP64()
+			tap := Mem{Base: taps, Index: index, Scale: 8}
+			t.Zero(sum)
+			LEAQ(t.Element(r.src, column), base)
+			MOVQ(Mem{Base: bound}, index)
+			JMP(LabelRef(label + "Test"))
+			Label(label + "Tap")
+			t.Broadcast(weight, tap.Offset(4))
+			t.AddProduct(sum, weight, load(Mem{Base: r.source(base, tap)}))
+			INCQ(index)
+			Label(label + "Test")
+			CMPQ(index, Mem{Base: bound, Disp: 8})
+			JL(LabelRef(label + "Tap"))
+			return sum
+		})
+	})
+}

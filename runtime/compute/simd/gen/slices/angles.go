@@ -1,0 +1,114 @@
+package main
+
+import (
+	"math"
+
+	"libtfgo/runtime/compute/simd/gen/isa"
+)
+
+// quarterTurns returns the sine and cosine of what is left of |x| beyond a whole number of quarter turns, and a value
+// with that number in its low bits. It takes arguments within simd's maxQuickAngle.
+func (e *formula) quarterTurns(x value) (sin, cos, quadrant value) {
+	const single, nextSingle = 0x1.921fb6p0, -0x1.777a5cp-25
+	const double, nextDouble = 0x1.921fb54442d18p0, 0x1.1a62633145c07p-54
+	rest, shift := e.abs(x), e.number(e.integerShift())
+	quadrant = e.fma(rest, e.number(2/math.Pi), shift)
+	turns := e.sub(quadrant, shift)
+	for _, part := range pick(e.target, []float64{single, nextSingle, math.Pi/2 - single - nextSingle}, []float64{double, nextDouble, math.Pi/2 - double - nextDouble}) {
+		rest = e.fma(turns, e.number(-part), rest)
+	}
+	square := e.square(rest)
+	odd := series(pick(e.target, 4, 8), func(k float64) float64 { return math.Pow(-1, k+1) / factorial(2*k+3) })
+	even := series(pick(e.target, 6, 9), func(k float64) float64 { return math.Pow(-1, k) / factorial(2*k) })
+	return e.fma(e.mul(e.polynomial(square, odd...), square), rest, rest), e.polynomial(square, even...), quadrant
+}
+
+// bitAsSign moves one of the low bits of x to the sign.
+func (e *formula) bitAsSign(x value, bit int) value { return e.shiftLeft(x, 8*e.size-1-bit) }
+
+// whereSigned is yes in the lanes in which x, all of whose other bits are zero, has its sign set.
+func (e *formula) whereSigned(sign, yes, no value) value {
+	return e.where(e.or(sign, e.number(1)), isa.LT, e.number(0), yes, no)
+}
+
+// sine is sin(|x| + quarters*pi/2).
+func (e *formula) sine(x value, quarters uint64) value {
+	sin, cos, quadrant := e.quarterTurns(x)
+	quadrant = e.addInts(quadrant, e.bits(quarters))
+	return e.xor(e.whereSigned(e.bitAsSign(quadrant, 0), cos, sin), e.signOf(e.bitAsSign(quadrant, 1)))
+}
+
+func (e *formula) sin(x value) value { return e.xor(e.sine(x, 0), e.signOf(x)) }
+func (e *formula) cos(x value) value { return e.sine(x, 1) }
+
+func (e *formula) tan(x value) value {
+	sin, cos, quadrant := e.quarterTurns(x)
+	odd := e.bitAsSign(quadrant, 0)
+	ratio := e.div(e.whereSigned(odd, cos, sin), e.whereSigned(odd, sin, cos))
+	return e.xor(ratio, e.xor(odd, e.signOf(x)))
+}
+
+// atan2 is for float32, for which its polynomial was fitted.
+func (e *formula) atan2(y, x value) value {
+	across, up, zero := e.abs(x), e.abs(y), e.number(0)
+	slope := e.div(e.where(up, isa.GT, across, across, up), e.where(up, isa.GT, across, up, across))
+	slope = e.where(up, isa.EQ, across, e.where(up, isa.EQ, zero, zero, e.number(1)), slope)
+	square := e.square(slope)
+	terms := e.polynomial(square, -0.33333153, 0.19993773, -0.14211054, 0.106660016, -0.07552208, 0.043211773, -0.016367871, 0.0029206767)
+	angle := e.fma(e.mul(terms, square), slope, slope)
+	angle = e.where(up, isa.GT, across, e.sub(e.number(math.Pi/2), angle), angle)
+	return e.or(e.whereSigned(e.signOf(x), e.sub(e.number(math.Pi), angle), angle), e.signOf(y))
+}
+
+// otherSide is the square root of 1 - x².
+func (e *formula) otherSide(x value) value {
+	one := e.number(1)
+	return e.sqrt(e.mul(e.sub(one, x), e.add(one, x)))
+}
+
+func (e *formula) atan(x value) value { return e.atan2(x, e.number(1)) }
+func (e *formula) asin(x value) value { return e.atan2(x, e.otherSide(x)) }
+func (e *formula) acos(x value) value { return e.atan2(e.otherSide(x), x) }
+
+// halfExp is exp(x)/2 for x that is not negative, also where exp(x) alone would overflow.
+func (e *formula) halfExp(x value) value {
+	x = e.atMost(x, e.number(e.expHigh()+1))
+	n, biased := e.twos(x, 2*e.exponentBias())
+	return e.scale(e.mul(e.polynomial(e.rest(x, n), e.expTerms()...), e.number(0.5)), n, biased)
+}
+
+func (e *formula) cosh(x value) value {
+	half := e.halfExp(e.abs(x))
+	return e.add(half, e.div(e.number(0.25), half))
+}
+
+func (e *formula) sinh(x value) value {
+	size := e.abs(x)
+	grown := e.expm1Near(e.atMost(size, e.number(saturation)))
+	near := e.mul(e.add(grown, e.div(grown, e.add(grown, e.number(1)))), e.number(0.5))
+	return e.or(e.where(size, isa.GT, e.number(saturation), e.halfExp(size), near), e.signOf(x))
+}
+
+// inverseHyperbolic is log1p(excess), or for a size so large that the excess may have overflowed, log(2*size).
+func (e *formula) inverseHyperbolic(size, excess value) value {
+	const large = 1e17
+	logarithm := e.log1p(e.where(size, isa.GT, e.number(large), size, excess))
+	return e.add(logarithm, e.where(size, isa.GT, e.number(large), e.number(math.Ln2), e.number(0)))
+}
+
+func (e *formula) asinh(x value) value {
+	size, square, one := e.abs(x), e.square(x), e.number(1)
+	excess := e.add(size, e.div(square, e.add(one, e.sqrt(e.add(square, one)))))
+	return e.or(e.inverseHyperbolic(size, excess), e.signOf(x))
+}
+
+func (e *formula) acosh(x value) value {
+	above := e.sub(x, e.number(1))
+	result := e.inverseHyperbolic(x, e.add(above, e.sqrt(e.mul(above, e.add(x, e.number(1))))))
+	return e.where(x, isa.LT, e.number(1), e.number(math.NaN()), result)
+}
+
+func (e *formula) atanh(x value) value {
+	size := e.abs(x)
+	return e.or(e.mul(e.log1p(e.div(e.add(size, size), e.sub(e.number(1), size))), e.number(0.5)), e.signOf(x))
+}

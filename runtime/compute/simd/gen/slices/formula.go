@@ -1,0 +1,183 @@
+package main
+
+import (
+	"math"
+	"slices"
+
+	"libtfgo/runtime/compute/simd/gen/isa"
+)
+
+// target is an instruction set and the bytes in an element: 4 or 8.
+type target struct {
+	size int
+	// scales means that one instruction multiplies by any power of two.
+	scales bool
+	// spreadsNaN means that a minimum or maximum is NaN if either operand is. On x86 it is then the second operand.
+	spreadsNaN bool
+}
+
+// pick returns whichever of two things suits the element type.
+func pick[V any](t target, single, double V) V {
+	if t.size == 4 {
+		return single
+	}
+	return double
+}
+
+func (t target) mantissaBits() int { return pick(t, 23, 52) }
+func (t target) exponentBias() int { return pick(t, 127, 1023) }
+func (t target) signMask() uint64  { return 1 << (8*t.size - 1) }
+
+func (t target) bitsOf(number float64) uint64 {
+	return pick(t, uint64(math.Float32bits(float32(number))), math.Float64bits(number))
+}
+
+// operation is what one instruction, or a pair, does to each lane.
+type operation int
+
+const (
+	opInput    operation = iota
+	opConstant           // The immediate holds the bits.
+	opAdd
+	opSub
+	opMul
+	opDiv
+	opMin
+	opMax
+	opSqrt
+	opRound // The immediate is a rounding.
+	opFMA
+	opScale
+	opWhere // The immediate is an isa.Predicate.
+	opAnd
+	opOr
+	opXor
+	opAddInts
+	opSubInts
+	opMulInts
+	opMinInts
+	opMaxInts
+	opShiftLeft // The immediate is the count, as for opShiftRight.
+	opShiftRight
+	opFromInts
+	opToInts
+)
+
+type rounding uint64
+
+const (
+	toEven rounding = iota
+	down
+	up
+	toZero
+)
+
+// value is the index of a node.
+type value int
+
+type node struct {
+	operation
+	args      []value
+	immediate uint64
+}
+
+// formula is what a routine computes for one vector, for any instruction set. Each node follows its operands.
+type formula struct {
+	target
+	nodes  []node
+	result value
+}
+
+// record runs build on that many inputs.
+func record(t target, inputs int, build func(e *formula, in []value) value) *formula {
+	e, in := &formula{target: t}, make([]value, inputs)
+	for i := range in {
+		in[i] = e.node(opInput, 0)
+	}
+	e.result = build(e, in)
+	return e
+}
+
+func (e *formula) node(o operation, immediate uint64, args ...value) value {
+	e.nodes = append(e.nodes, node{o, args, immediate})
+	return value(len(e.nodes) - 1)
+}
+
+func (e *formula) bits(element uint64) value   { return e.node(opConstant, element) }
+func (e *formula) number(number float64) value { return e.bits(e.bitsOf(number)) }
+
+func (e *formula) isConstant(v value) bool { return e.nodes[v].operation == opConstant }
+func (e *formula) isZero(v value) bool     { return e.isConstant(v) && e.nodes[v].immediate == 0 }
+
+func (e *formula) add(a, b value) value { return e.node(opAdd, 0, a, b) }
+func (e *formula) sub(a, b value) value { return e.node(opSub, 0, a, b) }
+func (e *formula) mul(a, b value) value { return e.node(opMul, 0, a, b) }
+func (e *formula) div(a, b value) value { return e.node(opDiv, 0, a, b) }
+func (e *formula) and(a, b value) value { return e.node(opAnd, 0, a, b) }
+func (e *formula) or(a, b value) value  { return e.node(opOr, 0, a, b) }
+func (e *formula) xor(a, b value) value { return e.node(opXor, 0, a, b) }
+
+func (e *formula) addInts(a, b value) value { return e.node(opAddInts, 0, a, b) }
+func (e *formula) subInts(a, b value) value { return e.node(opSubInts, 0, a, b) }
+func (e *formula) mulInts(a, b value) value { return e.node(opMulInts, 0, a, b) }
+
+func (e *formula) minInts(a, b value) value { return e.node(opMinInts, 0, a, b) }
+func (e *formula) maxInts(a, b value) value { return e.node(opMaxInts, 0, a, b) }
+
+func (e *formula) shiftLeft(x value, count int) value  { return e.node(opShiftLeft, uint64(count), x) }
+func (e *formula) shiftRight(x value, count int) value { return e.node(opShiftRight, uint64(count), x) }
+
+func (e *formula) fromInts(x value) value { return e.node(opFromInts, 0, x) }
+func (e *formula) toInts(x value) value   { return e.node(opToInts, 0, x) }
+
+func (e *formula) square(x value) value { return e.mul(x, x) }
+func (e *formula) sqrt(x value) value   { return e.node(opSqrt, 0, x) }
+func (e *formula) abs(x value) value    { return e.and(x, e.bits(e.signMask()-1)) }
+func (e *formula) neg(x value) value    { return e.xor(x, e.bits(e.signMask())) }
+func (e *formula) signOf(x value) value { return e.and(x, e.bits(e.signMask())) }
+
+func (e *formula) round(x value, mode rounding) value { return e.node(opRound, uint64(mode), x) }
+
+// fma is a*b + c, rounded once.
+func (e *formula) fma(a, b, c value) value { return e.node(opFMA, 0, a, b, c) }
+
+// where is yes in the lanes in which the predicate holds for a and b, and no in the others.
+func (e *formula) where(a value, predicate isa.Predicate, b, yes, no value) value {
+	return e.node(opWhere, uint64(predicate), a, b, yes, no)
+}
+
+// atMost and atLeast keep a NaN in x, and ignore one in the limit.
+func (e *formula) atMost(x, limit value) value  { return e.limited(opMin, isa.LT, x, limit) }
+func (e *formula) atLeast(x, limit value) value { return e.limited(opMax, isa.GT, x, limit) }
+
+func (e *formula) limited(o operation, beyond isa.Predicate, x, limit value) value {
+	if e.spreadsNaN && !e.isConstant(limit) {
+		return e.where(limit, beyond, x, limit, x)
+	}
+	return e.node(o, 0, limit, x)
+}
+
+func (e *formula) within(x value, low, high float64) value {
+	return e.atMost(e.atLeast(x, e.number(low)), e.number(high))
+}
+
+// minimum and maximum are NaN if either operand is.
+func (e *formula) minimum(a, b value) value { return e.extreme(opMin, a, b) }
+func (e *formula) maximum(a, b value) value { return e.extreme(opMax, a, b) }
+
+func (e *formula) extreme(o operation, a, b value) value {
+	if e.spreadsNaN {
+		return e.node(o, 0, b, a)
+	}
+	return e.where(b, isa.Unordered, b, b, e.node(o, 0, b, a))
+}
+
+// polynomial takes its coefficients lowest power first.
+func (e *formula) polynomial(x value, coefficients ...float64) value {
+	last := len(coefficients) - 1
+	sum := e.number(coefficients[last])
+	for _, coefficient := range slices.Backward(coefficients[:last]) {
+		sum = e.fma(sum, x, e.number(coefficient))
+	}
+	return sum
+}

@@ -1,0 +1,205 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"libtfgo/runtime/compute/simd/gen/isa"
+)
+
+// stream walks one slice. With a step register, it may stand still on a vector that repeats a scalar.
+type stream struct {
+	format
+	at, step reg.Register
+	bytes    int
+}
+
+func openStream(t isa.Target, name string, f format) stream {
+	return stream{format: f, at: Load(Param(name).Base(), GP64()), bytes: f.size * t.Lanes()}
+}
+
+// allowScalar aims the stream at the aligned spare vector if its slice has one element.
+func (s *stream) allowScalar(t isa.Target, name string, spare Mem) {
+	s.step = GP64()
+	MOVQ(U32(s.bytes), s.step)
+	CMPQ(Load(Param(name).Len(), GP64()), U8(1))
+	JNE(LabelRef(name + "Ready"))
+	repeated := t.Vec()
+	map[int]func(...Op){1: VPBROADCASTB, 4: VBROADCASTSS, 8: VBROADCASTSD}[s.size](Mem{Base: s.at}, repeated)
+	LEAQ(spare, s.at)
+	t.Move(Mem{Base: s.at}, repeated)
+	XORQ(s.step, s.step)
+	Label(name + "Ready")
+}
+
+// walk visits the next count vectors, and moves past them. With a step register, count is 1 or even.
+func (s stream) walk(count int, visit func(i int, at Mem)) {
+	if s.step == nil {
+		for i := range count {
+			visit(i, Mem{Base: s.at, Disp: i * s.bytes})
+		}
+		ADDQ(U32(count*s.bytes), s.at)
+		return
+	}
+	if count == 1 {
+		visit(0, Mem{Base: s.at})
+		s.advance()
+	}
+	for i := 0; i+1 < count; i += 2 {
+		visit(i, Mem{Base: s.at})
+		visit(i+1, Mem{Base: s.at, Index: s.step, Scale: 1})
+		LEAQ(Mem{Base: s.at, Index: s.step, Scale: 2}, s.at)
+	}
+}
+
+func (s stream) advance() {
+	if s.step == nil {
+		ADDQ(U32(s.bytes), s.at)
+	} else {
+		ADDQ(s.step, s.at)
+	}
+}
+
+// x86Loop holds the registers of a routine while it is written.
+type x86Loop struct {
+	routine
+	layout
+	x86Emitter
+	inputs []stream
+	output stream
+	left   reg.Register
+	sums   []vector
+}
+
+func emitX86(t isa.Target, r routine) {
+	t.Func(r.symbol(), r.signature())
+	l := x86Loop{routine: r, layout: r.layoutFor(x86Target(t), t.Registers), x86Emitter: newX86Emitter(t)}
+	l.open()
+	for range l.totals {
+		l.sums = append(l.sums, t.Splat(r.identity))
+	}
+	l.wholeBundles()
+	if !r.converts() {
+		l.tail()
+	}
+	if r.fold != nil {
+		result, err := ReturnIndex(0).Resolve()
+		check(err)
+		isa.Pick(t, VMOVSS, VMOVSD)(l.foldLanes().AsX(), result.Addr)
+	}
+	isa.End()
+}
+
+func (l *x86Loop) open() {
+	counted := operandNames[0]
+	if l.out != nil {
+		counted, l.output = "dst", openStream(l.Target, "dst", *l.out)
+	}
+	l.left = Load(Param(counted).Len(), GP64())
+	for i, f := range l.in {
+		l.inputs = append(l.inputs, openStream(l.Target, operandNames[i], f))
+	}
+	if len(l.in) > 1 {
+		spare := GP64()
+		LEAQ(AllocLocal((len(l.in)+1)*l.Bytes).Offset(l.Bytes), spare)
+		ANDQ(I8(-l.Bytes), spare)
+		for i := range l.inputs {
+			l.inputs[i].allowScalar(l.Target, operandNames[i], l.At(spare, i))
+		}
+	}
+}
+
+// wholeBundles takes the layout's width of vectors at a time.
+func (l *x86Loop) wholeBundles() {
+	count := U8(l.width * l.Lanes())
+	CMPQ(l.left, count)
+	JLT(LabelRef("tail"))
+	Label("bundles")
+	in := make([][]vector, len(l.inputs))
+	for k, s := range l.inputs {
+		s.walk(l.width, func(_ int, at Mem) {
+			loaded := l.vectors.take()
+			loadX86(l.Target, s.format, loaded, at)
+			in[k] = append(in[k], loaded)
+		})
+	}
+	values := l.apply(l.formula, in...)
+	if l.out != nil {
+		l.output.walk(l.width, func(i int, at Mem) { storeX86(l.Target, *l.out, at, values[i]) })
+	}
+	if l.fold != nil {
+		l.include(l.foldTo(l.totals, values))
+	}
+	SUBQ(count, l.left)
+	CMPQ(l.left, count)
+	JGE(LabelRef("bundles"))
+	Label("tail")
+}
+
+// tail does what is left one masked vector at a time.
+func (l *x86Loop) tail() {
+	TESTQ(l.left, l.left)
+	JZ(LabelRef("done"))
+	Label("vectors")
+	l.vectors.freeAll()
+	count := GP64()
+	MOVQ(U32(l.Lanes()), count)
+	CMPQ(l.left, count)
+	CMOVQLT(l.left, count)
+	mask := l.FirstLanes(count)
+	var in [][]vector
+	for _, s := range l.inputs {
+		loaded := l.vectors.take()
+		l.LoadMasked(loaded, Mem{Base: s.at}, mask)
+		in = append(in, []vector{loaded})
+		s.advance()
+	}
+	result := l.apply(l.formula, in...)[0]
+	if l.out != nil {
+		l.StoreMasked(Mem{Base: l.output.at}, result, mask)
+		l.output.advance()
+	}
+	if l.fold != nil {
+		kept := l.Vec()
+		l.Select(kept, mask, result, l.Splat(l.identity))
+		l.include([]vector{kept})
+	}
+	SUBQ(count, l.left)
+	JNZ(LabelRef("vectors"))
+	Label("done")
+}
+
+// include folds each value into a total of its own.
+func (l *x86Loop) include(values []vector) {
+	for i, sum := range l.apply(l.folding, l.sums[:len(values)], values) {
+		l.Move(l.sums[i], sum)
+	}
+}
+
+// foldTo folds vectors in pairs until count are left.
+func (l *x86Loop) foldTo(count int, vectors []vector) []vector {
+	for len(vectors) > count {
+		vectors = l.apply(l.folding, vectors[:len(vectors)/2], vectors[len(vectors)/2:])
+	}
+	return vectors
+}
+
+// foldLanes combines every lane of the totals into the first of one register.
+func (l *x86Loop) foldLanes() vector {
+	l.vectors.freeAll()
+	sum := l.foldTo(1, l.sums)[0]
+	for distance := l.Bytes / 2; distance >= l.Size; distance /= 2 {
+		swapped := l.Vec()
+		switch swap := map[int]U8{32: 0x4e, 16: 0xb1, 8: 0x4e, 4: 0xb1}[distance]; {
+		case distance < 16:
+			VPERMILPS(swap, sum, swapped)
+		case l.Is512():
+			VSHUFF64X2(swap, sum, sum, swapped)
+		default:
+			VPERM2F128(U8(1), sum, sum, swapped)
+		}
+		sum = l.foldTo(1, []vector{sum, swapped})[0]
+	}
+	return sum
+}

@@ -1,0 +1,211 @@
+package simd
+
+import (
+	"math"
+
+	"libtfgo/runtime/base/tensor"
+)
+
+func (s *SliceRoutines) installPlain() {
+	*s = SliceRoutines{
+		Float32: plainFloats[float32](), Float64: plainFloats[float64](),
+
+		AddUint32: PlainAdd[uint32], SubUint32: PlainSub[uint32], MulUint32: PlainMul[uint32],
+		AddUint64: PlainAdd[uint64], SubUint64: PlainSub[uint64], Select32: PlainSelect[uint32],
+
+		And: Each2(func(x, y uint64) uint64 { return x & y }), Or: Each2(func(x, y uint64) uint64 { return x | y }),
+		Xor: Each2(func(x, y uint64) uint64 { return x ^ y }), MinInt32: PlainMin[int32], MaxInt32: PlainMax[int32],
+		EqualInt32: PlainEqual[int32], NotEqualInt32: PlainNotEqual[int32], LessInt32: PlainLess[int32], LessEqualInt32: PlainLessEqual[int32],
+		WidePow: Each2(math.Pow), ToUint8: Each1(func(x float32) uint8 { return uint8(int32(x)) }),
+
+		Swish:     gatedBy(plainSigmoid),
+		Gelu:      gatedBy(func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }),
+		GeluTanh:  gatedBy(func(x float64) float64 { return plainSigmoid(2 * GeluTanhSlope * x * (1 + GeluTanhCubic*x*x)) }),
+		HardSwish: Each1(func(x float32) float32 { return x * (min(max(x+3, 0), 6) * (1.0 / 6)) }),
+		Cube:      Each1(func(x float32) float32 { return x * x * x }),
+
+		FromHalf:    Each1(func(x uint16) float32 { return tensor.F16(x).Float32() }),
+		FromBFloat:  Each1(func(x uint16) float32 { return tensor.BF16(x).Float32() }),
+		ToHalf:      Each1(func(x float32) uint16 { return uint16(tensor.ToF16(x)) }),
+		ToBFloat:    Each1(func(x float32) uint16 { return uint16(tensor.ToBF16(x)) }),
+		FromFloat64: PlainConvert[float32, float64], ToFloat64: PlainConvert[float64, float32],
+		FromUint8: PlainConvert[float32, uint8], FromInt32: PlainConvert[float32, int32], ToInt32: PlainConvert[int32, float32],
+	}
+}
+
+// The gate of GeluTanh is (1 + tanh(GeluTanhSlope * (x + GeluTanhCubic*x³))) / 2.
+const (
+	GeluTanhSlope = math.Sqrt2 / math.SqrtPi
+	GeluTanhCubic = 0.044715
+)
+
+func gatedBy(gate func(float64) float64) func(dst, x []float32) {
+	return InFloat64[float32](func(x float64) float64 { return x * gate(x) })
+}
+
+// InFloat64 makes a loop of a function on float64.
+func InFloat64[T tensor.Float](f func(float64) float64) func(dst, x []T) {
+	return func(dst, x []T) {
+		for i := range dst {
+			dst[i] = T(f(float64(x[i])))
+		}
+	}
+}
+
+func plainFloats[T tensor.Float]() FloatRoutines[T] {
+	of := InFloat64[T]
+	return FloatRoutines[T]{
+		Neg: PlainNeg[T], Abs: of(math.Abs), Square: PlainSquare[T], Sqrt: of(math.Sqrt),
+		Rsqrt:      of(func(x float64) float64 { return 1 / math.Sqrt(x) }),
+		Reciprocal: Each1(func(x T) T { return 1 / x }),
+		Floor:      of(math.Floor), Ceil: of(math.Ceil), Round: of(math.RoundToEven),
+		Exp: of(wholeRangeExp), Expm1: of(math.Expm1), Log: of(wholeRangeLog), Log1p: of(math.Log1p),
+		Sin: of(math.Sin), Cos: of(math.Cos), Tanh: of(math.Tanh), Erf: of(math.Erf), Erfc: of(math.Erfc),
+		Truncate: of(math.Trunc), Sign: PlainSign[T], Tan: of(math.Tan), Asin: of(plainAsin), Acos: of(plainAcos), Atan: of(math.Atan),
+		Sinh: of(plainSinh), Cosh: of(plainCosh), Asinh: of(math.Asinh), Acosh: of(math.Acosh), Atanh: of(math.Atanh),
+		Relu: PlainRelu[T], Relu6: PlainRelu6[T], Sigmoid: of(plainSigmoid), Elu: of(plainElu), Selu: of(plainSelu),
+		Softplus: of(func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }),
+		Softsign: Each1(func(x T) T { return x / (max(x, -x) + 1) }),
+
+		Add: PlainAdd[T], Sub: PlainSub[T], Mul: PlainMul[T], Div: PlainDiv[T], Min: PlainMin[T], Max: PlainMax[T],
+		SquaredDifference: PlainSquaredDifference[T],
+		Equal:             PlainEqual[T], NotEqual: PlainNotEqual[T], Less: PlainLess[T], LessEqual: PlainLessEqual[T],
+
+		LeakyRelu: Each2(plainLeakyRelu[T]), GradientRoutines: plainGradients[T](),
+		MulNoNaN: Each2(MulNoNaN[T]), DivNoNaN: Each2(DivNoNaN[T]), Xdivy: Each2(Xdivy[T]),
+		Atan2:  Each2(func(y, x T) T { return T(math.Atan2(float64(y), float64(x))) }),
+		MulAdd: Each3(func(x, y, z T) T { return T(x*y) + z }),
+		Clamp:  PlainClamp[T], Normalize: plainNormalize[T],
+
+		Product: plainProduct[T],
+		Sum:     plainSum[T], SumSquares: plainSumSquares[T], Least: plainLeast[T], Greatest: plainGreatest[T], ExpSum: plainExpSum[T],
+	}
+}
+
+// wholeRangeExp is math.Exp, whose assembly for amd64 overflows a little early.
+func wholeRangeExp(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
+
+// wholeRangeLog is math.Log, whose assembly for amd64 misreads denormals.
+func wholeRangeLog(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p64) - 64*math.Ln2
+	}
+	return math.Log(x)
+}
+
+// Package math loses digits of the arc sine and cosine near 1, and overflows early in sinh and cosh.
+
+func plainAsin(x float64) float64 { return math.Atan2(x, math.Sqrt((1-x)*(1+x))) }
+func plainAcos(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
+
+const nearExpOverflow = 700
+
+func plainCosh(x float64) float64 {
+	if math.Abs(x) > nearExpOverflow {
+		root := math.Exp(math.Abs(x) / 2)
+		return root / 2 * root
+	}
+	return math.Cosh(x)
+}
+
+func plainSinh(x float64) float64 {
+	if math.Abs(x) > nearExpOverflow {
+		return math.Copysign(plainCosh(x), x)
+	}
+	return math.Sinh(x)
+}
+
+func plainSigmoid(x float64) float64 {
+	decay := math.Exp(-math.Abs(x))
+	if x < 0 {
+		return decay / (1 + decay)
+	}
+	return 1 / (1 + decay)
+}
+
+func plainElu(x float64) float64 {
+	if x < 0 {
+		return math.Expm1(x)
+	}
+	return x
+}
+
+// The constants that define the scaled exponential linear unit.
+const (
+	seluScale = 1.0507009873554805
+	seluAlpha = 1.6732632423543772
+)
+
+func plainSelu(x float64) float64 {
+	if x < 0 {
+		return seluScale * seluAlpha * math.Expm1(x)
+	}
+	return seluScale * x
+}
+
+func plainLeakyRelu[T tensor.Float](x, slope T) T {
+	if x > 0 {
+		return x
+	}
+	return x * slope
+}
+
+func plainNormalize[T tensor.Float](dst, x, mean, scale, offset []T) {
+	mx, mm, ms, mo := IndexMask(x), IndexMask(mean), IndexMask(scale), IndexMask(offset)
+	for i := range dst {
+		dst[i] = T((x[i&mx]-mean[i&mm])*scale[i&ms]) + offset[i&mo]
+	}
+}
+
+func plainSum[T tensor.Float](x []T) T {
+	sum := 0.0
+	for _, v := range x {
+		sum += float64(v)
+	}
+	return T(sum)
+}
+
+func plainSumSquares[T tensor.Float](x []T) T {
+	sum := 0.0
+	for _, v := range x {
+		sum += float64(v * v)
+	}
+	return T(sum)
+}
+
+func plainProduct[T tensor.Float](x []T) T {
+	product := T(1)
+	for _, v := range x {
+		product *= v
+	}
+	return product
+}
+
+func plainLeast[T tensor.Float](x []T) T {
+	least := T(math.Inf(1))
+	for _, v := range x {
+		least = min(least, v)
+	}
+	return least
+}
+
+func plainGreatest[T tensor.Float](x []T) T {
+	greatest := T(math.Inf(-1))
+	for _, v := range x {
+		greatest = max(greatest, v)
+	}
+	return greatest
+}
+
+func plainExpSum[T tensor.Float](dst, x, shift []T) T {
+	mx, ms := IndexMask(x), IndexMask(shift)
+	for i := range dst {
+		dst[i] = T(math.Exp(float64(x[i&mx] - shift[i&ms])))
+	}
+	return plainSum(dst)
+}

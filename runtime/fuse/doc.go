@@ -1,2 +1,0 @@
-// Package fuse runs several ops as one, while their data is in registers or in the cache.
-package fuse

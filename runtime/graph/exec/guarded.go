@@ -1,0 +1,125 @@
+package exec
+
+import (
+	"slices"
+	"sync"
+
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/graph"
+)
+
+// This file runs the control flow of TensorFlow 1. A Switch leaves one output dead, a node with a dead input is
+// skipped and leaves all its outputs dead, and a Merge passes on whichever input is alive.
+
+// aliveSignal is what a live control edge carries. As a string, it takes none of the memory that is counted.
+var aliveSignal = sync.OnceValue(func() *tensor.Tensor { return tensor.Scalar("alive") })
+
+// runLoop repeats the steps of a loop until no NextIteration is alive.
+func (s *state) runLoop(l *loop) (err error) {
+	outer, done := s.env.Round, slices.Repeat([]bool{true}, l.nodes)
+	defer func() { s.env.Round = outer }()
+	s.env.Round = outer.Enter(l.hash)
+	for again := true; again; s.env.Round.Iteration++ {
+		if l.receives() {
+			err = s.runUnorderedRound(l, done)
+		} else {
+			err = s.runSteps(l.steps)
+		}
+		if err != nil {
+			return err
+		}
+		again = false
+		for _, from := range l.carried {
+			again = again || s.slots[from] != nil
+			s.store(from+1, s.slots[from])
+			s.slots[from] = nil
+		}
+	}
+	for _, invariant := range l.invariants {
+		s.store(invariant, nil)
+	}
+	return nil
+}
+
+func (s *state) isDead(o operand) bool { return o.constant == nil && s.slots[o.slot] == nil }
+
+func (s *state) discard(operands []operand) {
+	for _, o := range operands {
+		if o.last {
+			s.store(o.slot, nil)
+		}
+	}
+}
+
+func (s *state) runGuarded(step *step) error {
+	var alive bool
+	switch step.node.Role {
+	case graph.Send:
+		return s.runSend(step)
+	case graph.Recv:
+		return s.runRecv(step)
+	case graph.Merge:
+		alive = slices.ContainsFunc(step.inputs, func(o operand) bool { return !s.isDead(o) })
+	case graph.ControlTrigger:
+		alive = true
+	default:
+		alive = !slices.ContainsFunc(step.inputs, s.isDead) && !slices.ContainsFunc(step.controls, s.isDead)
+	}
+	if !alive {
+		s.discard(step.inputs)
+		s.discard(step.controls)
+		return nil
+	}
+	if err := s.loadInputs(step); err != nil {
+		return err
+	}
+	s.discard(step.controls)
+	if step.signal != noSlot {
+		s.store(step.signal, aliveSignal().Retain())
+	}
+	if step.node.Role == graph.Kernel {
+		return s.runKernel(step)
+	}
+	defer tensor.ReleaseAll(s.inputs)
+	return step.node.Explain(s.route(step))
+}
+
+// route runs a node that has no kernel.
+func (s *state) route(step *step) error {
+	switch step.node.Role {
+	case graph.Const:
+		s.store(step.outputs[0], step.node.Value.Retain())
+	case graph.Enter, graph.Exit, graph.NextIteration:
+		s.store(step.outputs[0], s.inputs[0].Retain())
+	case graph.Merge:
+		index := slices.IndexFunc(s.inputs, func(t *tensor.Tensor) bool { return t != nil })
+		if s.store(step.outputs[0], s.inputs[index].Retain()); step.outputs[1] != noSlot {
+			s.store(step.outputs[1], tensor.Scalar(int32(index))) //nolint:gosec // At most limits.ListLength.
+		}
+	case graph.Switch:
+		branch, err := chosenBranch(s.inputs[1], len(step.outputs))
+		if err != nil {
+			return err
+		}
+		s.store(step.outputs[branch], s.inputs[0].Retain())
+	}
+	return nil
+}
+
+// chosenBranch reads a predicate, or an index. One that is out of range chooses the last branch.
+func chosenBranch(choice *tensor.Tensor, branches int) (int, error) {
+	if choice.Rank() != 0 {
+		return 0, status.Invalidf("the second input must be a scalar, got %v", choice)
+	}
+	if choice.DType() == tensor.Bool {
+		if tensor.Data[bool](choice)[0] {
+			return 1, nil
+		}
+		return 0, nil
+	}
+	if index := int(tensor.Data[int32](choice)[0]); index >= 0 && index < branches {
+		return index, nil
+	}
+	return branches - 1, nil
+}

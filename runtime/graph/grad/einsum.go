@@ -1,0 +1,88 @@
+package grad
+
+import (
+	"slices"
+	"strings"
+
+	"libtfgo/runtime/base/status"
+)
+
+// ellipsis stands for "..." while an equation is taken apart, so that each label is one byte.
+const ellipsis = "."
+
+func init() {
+	defineAll("Einsum", func(s *step) []value {
+		terms, output := einsumTerms(s)
+		gradients := make([]value, len(s.in))
+		for i := range gradients {
+			if s.wants(i) {
+				gradients[i] = einsumByOperand(s, terms, output, i)
+			}
+		}
+		return gradients
+	})
+}
+
+func einsumTerms(s *step) (terms []string, output string) {
+	equation := strings.NewReplacer("...", ellipsis, " ", "").Replace(string(s.node.Attrs["equation"].GetS()))
+	left, output, found := strings.Cut(equation, "->")
+	if terms = strings.Split(left, ","); !found || len(terms) != len(s.in) || len(terms) > 2 {
+		status.Refusef("the equation %q does not suit %d inputs", s.node.Attrs["equation"].GetS(), len(s.in))
+	}
+	// An ellipsis that the output lacks is empty. One that a single operand has gets letters if its rank is known:
+	// the other operand's gradient then sums over it within the product.
+	hasEllipsis := func(term string) bool { return strings.Contains(term, ellipsis) }
+	letters, i := "", slices.IndexFunc(terms, hasEllipsis)
+	if i >= 0 && hasEllipsis(output) {
+		shape, spare := s.in[i].Static().Shape, labelsOf("ABCDEFGHIJKLMNOPQRSTUVWXYZ", func(c rune) bool { return !strings.ContainsRune(equation, c) })
+		count := len(shape.Dims) - len(terms[i]) + 1
+		if !shape.Ranked || count < 0 || count > len(spare) || slices.ContainsFunc(terms[i+1:], hasEllipsis) {
+			return terms, output
+		}
+		letters = spare[:count]
+	}
+	for i, term := range terms {
+		terms[i] = strings.Replace(term, ellipsis, letters, 1)
+	}
+	return terms, strings.Replace(output, ellipsis, letters, 1)
+}
+
+// labelsOf returns the labels of a term that pass the test, each once.
+func labelsOf(term string, keep func(rune) bool) (labels string) {
+	for _, c := range term {
+		if keep(c) && !strings.ContainsRune(labels, c) {
+			labels += string(c)
+		}
+	}
+	return labels
+}
+
+func (b *builder) einsum(equation string, operands ...value) value {
+	return b.op("Einsum", operands, attrs{"equation": strings.ReplaceAll(equation, ellipsis, "...")})
+}
+
+func einsumByOperand(s *step, terms []string, output string, i int) value {
+	x, term, given, operands := s.in[i], terms[i], output, []value{s.dy}
+	if len(terms) == 2 {
+		given, operands = output+","+terms[1-i], append(operands, s.conj(s.in[1-i]))
+	}
+	shared := labelsOf(term, func(c rune) bool { return strings.ContainsRune(given, c) })
+	var gradient value
+	if len(terms) == 2 && strings.Contains(terms[1-i], ellipsis) {
+		// The other operand may have made the ellipsis larger. It goes first, where broadcasting can be undone.
+		shared = ellipsis + strings.Replace(shared, ellipsis, "", 1)
+		own := shared
+		if !strings.Contains(term, ellipsis) {
+			own = shared[1:]
+		}
+		gradient = s.unbroadcast(s.einsum(given+"->"+shared, operands...), s.einsum(term+"->"+own, x))
+		shared = own
+	} else {
+		gradient = s.einsum(given+"->"+shared, operands...)
+	}
+	if shared == term {
+		return gradient
+	}
+	// Ones bring back the labels that x alone has, and a repeated label puts the gradient on a diagonal.
+	return s.einsum(shared+","+term+"->"+term, gradient, s.op("OnesLike", x))
+}

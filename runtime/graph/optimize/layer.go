@@ -1,0 +1,116 @@
+package optimize
+
+import (
+	"slices"
+
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/graph"
+	"libtfgo/runtime/graph/weights"
+	"libtfgo/runtime/op"
+)
+
+// layerMatch is a product or convolution with constant weights, and the ops around it that it takes over.
+type layerMatch struct {
+	name  string
+	group []*graph.Node
+	// inputs holds the operand, and then the residual if there is one.
+	inputs   []graph.Output
+	weights  *weights.Value
+	channels int
+	finish   layer.Finish
+	// reshaped is the shape of the result, if a Reshape is in the group.
+	reshaped tensor.Shape
+
+	// packing tells apart the ways to pack the same weights.
+	packing any
+	// plain is the matrix that pack reorders, or zero if it does something else.
+	plain layout
+	pack  func(team parallel.Team, weights []float32) *prim.Packed[float32]
+	bind  func(*prim.Packed[float32], layer.Finish) runLayer
+	// conv is set for a convolution.
+	conv *layer.ConvSpec
+	// outShape returns the shape of the product, or nil for an operand that does not suit.
+	outShape func(s *op.Shapes, in tensor.Shape) tensor.Shape
+}
+
+type runLayer func(team parallel.Team, out, in, residual []float32, inShape tensor.Shape)
+
+// fuseLayers packs constant weights once, and lets each layer apply what follows it while its sums are in registers.
+func fuseLayers(f *fuser) {
+	exposed := exposedNodes(f.body)
+	for _, n := range f.body.Nodes {
+		if !f.isFree(n) || len(n.Inputs) != 2 || !f.fixed.has(n.Inputs[1]) {
+			continue
+		}
+		l := &layerMatch{group: []*graph.Node{n}, inputs: []graph.Output{n.Inputs[0]}, weights: f.fixed.valueOf(n.Inputs[1])}
+		if l.weights.DType != tensor.Float32 || l.weights.Shape.Count() == 0 || !l.asProduct(n) && !l.asConvolution(f, n) {
+			continue
+		}
+		for next := f.soleUser(n); next != nil && l.absorb(f, next); next = f.soleUser(next) {
+			l.group = append(l.group, next)
+		}
+		l.absorbActivation(f)
+		var run runLayer
+		// If packing fails, the ops stay as they are, and the run reports what is wrong with them.
+		if status.Tolerate(func() { run = l.prepare(f, !exposed[n.ID]) }) {
+			f.replace(l.group, l.name, l.inputs, l.kernel(run, f.unfused(l.group, l.inputs).run))
+		}
+	}
+}
+
+// exposedNodes marks the nodes whose values can be seen without passing through a further product or convolution: in
+// a result, in a variable, or in a comparison or whatever else does not give float32. The others are hidden layers.
+func exposedNodes(body *graph.Body) []bool {
+	exposed := make([]bool, len(body.Nodes))
+	for _, result := range body.Results {
+		exposed[result.Node.ID] = true
+	}
+	for _, n := range slices.Backward(body.Nodes) {
+		givesFloats := len(n.Types) > 0 && n.Types[0] == tensor.Float32 && n.IsPure()
+		if givesFloats && !exposed[n.ID] || isProduct(n) || is(n, "Shape", "ShapeN", "Size", "Rank") {
+			continue
+		}
+		for _, input := range n.Inputs {
+			exposed[input.Node.ID] = true
+		}
+	}
+	return exposed
+}
+
+func isProduct(n *graph.Node) bool {
+	return is(n, "MatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum", "Conv2D", "Conv2DBackpropInput", "DepthwiseConv2dNative")
+}
+
+func (l *layerMatch) last() graph.Output { return l.group[len(l.group)-1].Out(0) }
+
+func (l *layerMatch) kernel(run runLayer, fallback func(*op.Call)) op.Kernel {
+	outShape, reshaped := l.outShape, slices.Clone(l.reshaped)
+	resultShape := func(s *op.Shapes) tensor.Shape {
+		shape := outShape(s, s.Shape(0))
+		if shape != nil && reshaped != nil {
+			shape = reshaped
+		}
+		if s.NumInputs() > 1 && !s.Shape(1).Equal(shape) {
+			return nil
+		}
+		return shape
+	}
+	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
+		shape := resultShape(&c.Shapes)
+		if shape == nil || c.In(0).Count() == 0 || shape.Count() == 0 {
+			fallback(c)
+			return
+		}
+		c.Set(0, shape...)
+		var residual []float32
+		if c.NumInputs() > 1 {
+			residual = op.In[float32](c, 1)
+			c.OutReusing(0, 1)
+		}
+		run(c.Team(), op.Out[float32](c, 0), op.In[float32](c, 0), residual, c.In(0).Shape())
+	}}
+}

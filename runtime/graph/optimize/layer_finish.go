@@ -1,0 +1,157 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"libtfgo/internal/slicex"
+	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/graph"
+)
+
+// maxActivationNodes is above the longest spelling of an activation, which is GELU by tanh.
+const maxActivationNodes = 12
+
+// absorb makes the only user of the layer's result part of it, if the finish has a free step that does just the same.
+func (l *layerMatch) absorb(f *fuser, n *graph.Node) bool {
+	x := l.last()
+	perChannel := func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) }
+	switch {
+	case len(l.inputs) > 1: // The residual is the last step before the activation.
+	case is(n, "Reshape"):
+		return l.reshape(n)
+	case is(n, "Add", "AddV2"):
+		return l.add(perChannel(otherOperand(n, x))) || l.addResidual(otherOperand(n, x))
+	case is(n, "Mul"):
+		return l.multiply(perChannel(otherOperand(n, x)))
+	case n.Inputs[0] != x:
+	case is(n, "BiasAdd"):
+		return channelsLast(n) && lastSize(n.Inputs[1]) == lastSize(x) && l.add(perChannel(n.Inputs[1]))
+	case is(n, "Sub"):
+		return l.add(mapped(perChannel(n.Inputs[1]), func(v float32) float32 { return -v }))
+	case is(n, "RealDiv"):
+		divisors := perChannel(n.Inputs[1])
+		return !slices.ContainsFunc(divisors, func(v float32) bool { return !hasExactInverse(v) }) &&
+			l.multiply(mapped(divisors, func(v float32) float32 { return 1 / v }))
+	case is(n, "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"):
+		return f.usesFirstOutputOnly(n) && l.normalize(f, n)
+	}
+	return false
+}
+
+func (l *layerMatch) reshape(n *graph.Node) bool {
+	shape := n.Static[0].Shape
+	if !shapeOf(l.last()).Known() || !shape.Known() || len(shape.Dims) == 0 || constant(n.Inputs[1]) == nil {
+		return false
+	}
+	l.reshaped = shape.Dims
+	return true
+}
+
+func mapped(values []float32, change func(float32) float32) []float32 {
+	for i, value := range values {
+		values[i] = change(value)
+	}
+	return values
+}
+
+func (f *fuser) usesFirstOutputOnly(n *graph.Node) bool {
+	readsAnother := func(o graph.Output) bool { return o.Node == n && o.Index > 0 }
+	return !slices.ContainsFunc(f.users[n.ID], func(user *graph.Node) bool {
+		return user == nil && slices.ContainsFunc(f.body.Results, readsAnother) || user != nil && slices.ContainsFunc(user.Inputs, readsAnother)
+	})
+}
+
+// add takes a value for each channel, or nil.
+func (l *layerMatch) add(values []float32) bool {
+	switch finish := &l.finish; {
+	case values == nil || finish.Bias != nil:
+		return false
+	case finish.Shift == nil && finish.Scale == nil:
+		finish.Shift = values
+	default:
+		finish.Bias = values
+	}
+	return true
+}
+
+// multiply takes a value for each channel, or nil.
+func (l *layerMatch) multiply(values []float32) bool {
+	if values == nil || l.finish.Scale != nil || l.finish.Bias != nil {
+		return false
+	}
+	l.finish.Scale = values
+	return true
+}
+
+// maxShiftInDeviations keeps the error of adding a bias to a mean far below the deviation of the data.
+const maxShiftInDeviations = 16
+
+// normalize takes a batch norm with fixed statistics. A bias before it is added to its mean.
+func (l *layerMatch) normalize(f *fuser, n *graph.Node) bool {
+	if n.Attrs["is_training"].GetB() || !channelsLast(n) || lastSize(l.last()) != l.channels ||
+		l.finish.Scale != nil || l.finish.Bias != nil {
+		return false
+	}
+	vectors := slicex.Map(n.Inputs[1:], f.fixed.floats)
+	if slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) != l.channels }) {
+		return false
+	}
+	gamma, beta, mean, variance, epsilon := vectors[0], vectors[1], vectors[2], vectors[3], n.Attrs["epsilon"].GetF()
+	finish := layer.Normalizing(gamma, beta, mean, variance, epsilon)
+	for c, bias := range l.finish.Shift {
+		deviation := math.Sqrt(float64(variance[c] + epsilon))
+		if !(math.Abs(float64(bias)) <= maxShiftInDeviations*(deviation+math.Abs(float64(mean[c])))) {
+			return false
+		}
+		finish.Shift[c] += bias
+	}
+	l.finish = finish
+	return true
+}
+
+// addResidual takes a tensor that is expected to have the shape of the result.
+func (l *layerMatch) addResidual(o graph.Output) bool {
+	if !shapeOf(o).Ranked || !slices.Equal(shapeOf(o).Dims, shapeOf(l.last()).Dims) {
+		return false
+	}
+	l.inputs = append(l.inputs, o)
+	return true
+}
+
+// absorbActivation takes over the longest run of ops on the result alone that amounts to an activation.
+func (l *layerMatch) absorbActivation(f *fuser) {
+	x := l.last()
+	following := f.dependingOnlyOn(x)
+	for count := len(following); count > 0; count-- {
+		group := following[:count]
+		if !f.usedOnlyBy(x.Node, group) || slices.ContainsFunc(group[:count-1], func(n *graph.Node) bool { return !f.usedOnlyBy(n, group) }) {
+			continue
+		}
+		chain, _, err := compileChain(group)
+		if err != nil {
+			continue
+		}
+		if activation, slope, ok := chain.Activation(); ok {
+			l.group, l.finish.Activation, l.finish.Slope = append(l.group, group...), activation, slope
+			return
+		}
+	}
+}
+
+// dependingOnlyOn returns, in order, the elementwise nodes that need nothing but x, scalar constants and each other.
+func (f *fuser) dependingOnlyOn(x graph.Output) (nodes []*graph.Node) {
+	isOutside := func(o graph.Output) bool { return o != x && !isScalar(o) && !slices.Contains(nodes, o.Node) }
+	for i, source := 0, x.Node; ; i, source = i+1, nodes[i] {
+		for _, user := range f.users[source.ID] {
+			if len(nodes) < maxActivationNodes && f.isChainable(user) && !slices.Contains(nodes, user) && !slices.ContainsFunc(user.Inputs, isOutside) {
+				nodes = append(nodes, user)
+			}
+		}
+		if i == len(nodes) {
+			break
+		}
+	}
+	slices.SortFunc(nodes, func(a, b *graph.Node) int { return a.ID - b.ID })
+	return nodes
+}

@@ -1,0 +1,139 @@
+package optimize
+
+import (
+	"slices"
+	"strings"
+
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/graph"
+	"libtfgo/runtime/op"
+)
+
+// product says that the last axes of an operand are summed against the first axes of the weights.
+type product struct {
+	summed     int
+	transposed bool
+}
+
+func productOf(n *graph.Node) (product, bool) {
+	switch rank := len(shapeOf(n.Inputs[1]).Dims); {
+	case n.InTypes[0] != tensor.Float32 || !shapeOf(n.Inputs[0]).Ranked && !is(n, "MatMul"):
+	case is(n, "MatMul"):
+		return product{1, n.Attrs["transpose_b"].GetB()}, rank == 2 && !n.Attrs["transpose_a"].GetB()
+	case is(n, "BatchMatMulV2", "BatchMatMulV3"):
+		return product{1, n.Attrs["adj_y"].GetB()}, rank == 2 && !n.Attrs["adj_x"].GetB()
+	case is(n, "Einsum"):
+		summed := summedAxes(stringAttr(n, "equation"))
+		return product{summed: summed}, summed > 0
+	}
+	return product{}, false
+}
+
+// summedAxes returns the length of K for an equation of the form PK,KN->PN, and 0 for any other.
+func summedAxes(equation string) int {
+	operands, result, _ := strings.Cut(equation, "->")
+	left, right, _ := strings.Cut(operands, ",")
+	for summed := 1; summed < len(right) && summed <= len(left); summed++ {
+		kept, isSuffix := strings.CutSuffix(left, right[:summed])
+		labels := []byte(strings.TrimPrefix(kept, "...") + right)
+		slices.Sort(labels)
+		if isSuffix && result == kept+right[summed:] && !slices.Contains(labels, '.') && len(labels) == len(slices.Compact(labels)) {
+			return summed
+		}
+	}
+	return 0
+}
+
+func (l *layerMatch) asProduct(n *graph.Node) bool {
+	p, ok := productOf(n)
+	if !ok || p.summed >= len(l.weights.Shape) {
+		return false
+	}
+	dims := slices.Clone(l.weights.Shape)
+	plain := layout{dims[:p.summed].Count(), dims[p.summed:].Count(), 1, p.transposed}
+	if p.transposed {
+		slices.Reverse(dims)
+	}
+	summed, added, rank := dims[:p.summed], dims[p.summed:], len(n.Static[0].Shape.Dims)
+	l.name, l.channels, l.packing, l.plain = "_Dense", added.Count(), plain, plain
+	l.pack = func(team parallel.Team, weights []float32) *prim.Packed[float32] {
+		return prim.PackMatrix(team, plain.matrix(weights))
+	}
+	l.bind = func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
+		dense := layer.NewDenseLayer(weights, finish)
+		return func(team parallel.Team, out, in, residual []float32, _ tensor.Shape) {
+			dense.Run(team, out, in, residual)
+		}
+	}
+	l.outShape = func(s *op.Shapes, in tensor.Shape) tensor.Shape {
+		kept := rank - len(added)
+		if kept < 0 || len(in) != kept+len(summed) || !in[kept:].Equal(summed) {
+			return nil
+		}
+		return append(append(s.Dims(rank)[:0], in[:kept]...), added...)
+	}
+	return true
+}
+
+// spatial returns the height and the width of an attribute in the layout NHWC.
+func spatial(n *graph.Node, name string) [2]int {
+	values := n.Attrs[name].GetList().GetI()
+	return [2]int{int(values[1]), int(values[2])}
+}
+
+func (l *layerMatch) asConvolution(f *fuser, n *graph.Node) bool {
+	filter, channels := l.weights.Shape, lastSize(n.Inputs[0])
+	if !is(n, "Conv2D", "DepthwiseConv2dNative") || !channelsLast(n) || len(filter) != 4 {
+		return false
+	}
+	spec := layer.ConvSpec{
+		Taps: [2]int(filter), Strides: spatial(n, "strides"), Dilations: spatial(n, "dilations"), Same: stringAttr(n, "padding") == "SAME",
+		InChannels: filter[2], OutChannels: filter[3], Groups: 1,
+	}
+	if l.name = "_Convolution"; is(n, "DepthwiseConv2dNative") {
+		l.name, spec.OutChannels, spec.Groups = "_Depthwise", filter[2]*filter[3], filter[2]
+	} else if channels > filter[2] {
+		spec.InChannels, spec.Groups = channels, channels/filter[2]
+	}
+	if padding := n.Attrs["explicit_paddings"].GetList().GetI(); len(padding) == 8 {
+		spec.Before, spec.After = [2]int{int(padding[2]), int(padding[4])}, [2]int{int(padding[3]), int(padding[5])}
+	}
+	l.absorbPad(f, &spec)
+	l.channels, l.conv, l.packing = spec.OutChannels, &spec, "depthwise"
+	if spec.PacksPlainly(filter.Count()) {
+		l.plain = layout{filter.Count() / spec.OutChannels, spec.OutChannels, spec.Groups, false}
+		l.packing = l.plain
+	}
+	l.pack = spec.Pack
+	l.bind = func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
+		return layer.NewConvLayer(spec, weights, finish).Run
+	}
+	l.outShape = func(s *op.Shapes, in tensor.Shape) tensor.Shape {
+		out, err := spec.OutShape(in)
+		if err != nil {
+			return nil
+		}
+		return append(s.Dims(4)[:0], out[:]...)
+	}
+	return true
+}
+
+// absorbPad takes over the zeros that a Pad puts around the image.
+func (l *layerMatch) absorbPad(f *fuser, spec *layer.ConvSpec) {
+	pad := l.inputs[0].Node
+	if !is(pad, "Pad") || !f.isFree(pad) || f.soleUser(pad) == nil {
+		return
+	}
+	amounts := integers(pad.Inputs[1])
+	if len(amounts) != 8 || slices.Min(amounts) < 0 || amounts[0]|amounts[1]|amounts[6]|amounts[7] != 0 {
+		return
+	}
+	for axis := range 2 {
+		spec.Before[axis] += amounts[2+2*axis]
+		spec.After[axis] += amounts[3+2*axis]
+	}
+	l.group, l.inputs[0] = append([]*graph.Node{pad}, l.group...), pad.Inputs[0]
+}

@@ -1,0 +1,92 @@
+package optimize
+
+import (
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/graph/weights"
+	"libtfgo/runtime/state/resource"
+)
+
+// minStowedElements is the size from which packed weights take the place of their variable's tensor.
+const minStowedElements = 64 << 10
+
+// layout says which matrix a tensor of weights is. The columns of a grouped convolution are packed group by group.
+type layout struct {
+	rows, cols, groups int
+	transposed         bool
+}
+
+func (l layout) matrix(weights []float32) prim.Matrix[float32] {
+	if l.transposed {
+		return prim.MatrixOf(weights, l.rows, l.cols).T()
+	}
+	return prim.MatrixOf(weights, l.rows, l.cols)
+}
+
+// packedWeights are an entry of the store or, with a layout, the resource.Form of a variable.
+type packedWeights struct {
+	*prim.Packed[float32]
+	layout
+}
+
+// Restore implements resource.Form.
+func (w packedWeights) Restore(into *tensor.Tensor) {
+	w.Unpack(parallel.Team{}, w.matrix(tensor.Data[float32](into)))
+}
+
+// Release implements weights.Releaser.
+func (w packedWeights) Release() { w.Free() }
+
+// winogradWeights are an entry of the store. The filter is nil if the weights do not suit the algorithm.
+type winogradWeights struct{ filter *prim.WinogradFilter }
+
+// winogradPacking is the side of a tile.
+type winogradPacking int
+
+// Release implements weights.Releaser.
+func (w winogradWeights) Release() {
+	if w.filter != nil {
+		w.filter.Free()
+	}
+}
+
+// prepare finds or packs the weights, and returns what runs the layer. It throws.
+func (l *layerMatch) prepare(f *fuser, isHidden bool) runLayer {
+	if l.conv != nil && isHidden {
+		if run := l.prepareWinograd(f); run != nil {
+			return run
+		}
+	}
+	pack := func(t *tensor.Tensor) packedWeights {
+		return packedWeights{l.pack(f.env.Team, tensor.Data[float32](t)), l.plain}
+	}
+	if l.plain != (layout{}) && l.weights.Shape.Count() >= minStowedElements {
+		form := f.fixed.lease.Stow(l.weights, func(t *tensor.Tensor) resource.Form { return pack(t) })
+		if stowed, ok := form.(packedWeights); ok && stowed.layout == l.plain {
+			return l.bind(stowed.Packed, l.finish)
+		}
+	}
+	return l.bind(weights.Packed(f.fixed.lease, l.weights, l.packing, pack).Packed, l.finish)
+}
+
+// prepareWinograd returns nil unless the algorithm pays and the filter suits it.
+func (l *layerMatch) prepareWinograd(f *fuser) runLayer {
+	image := shapeOf(l.inputs[0]).Dims
+	if len(image) != 4 {
+		return nil
+	}
+	tile := l.conv.WinogradTile(l.weights.Shape.Count(), image[1], image[2])
+	if tile == 0 {
+		return nil
+	}
+	transformed := weights.Packed(f.fixed.lease, l.weights, winogradPacking(tile), func(t *tensor.Tensor) winogradWeights {
+		return winogradWeights{l.conv.PackWinograd(f.env.Team, tensor.Data[float32](t), tile)}
+	})
+	if transformed.filter == nil {
+		return nil
+	}
+	filter := tensor.Data[float32](f.fixed.lease.Tensor(l.weights))
+	return layer.NewWinogradLayer(*l.conv, transformed.filter, filter, l.finish).Run
+}

@@ -1,0 +1,106 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/graph"
+)
+
+// This file has the questions that patterns ask of nodes.
+
+// is reports whether a pass may treat n as one of the named ops. N may be nil.
+func is(n *graph.Node, ops ...string) bool {
+	return n != nil && !n.Guarded && !n.Signature.IsFunction && slices.Contains(ops, n.Op())
+}
+
+// isFloat reports whether n computes float32 from values, and its shape rule has accepted them.
+func isFloat(n *graph.Node) bool {
+	return len(n.Types) > 0 && n.Types[0] == tensor.Float32 && n.Static[0].Shape.Ranked &&
+		!slices.ContainsFunc(n.Inputs, func(input graph.Output) bool { return input.DType().IsRef() })
+}
+
+// constant returns the value of an output that is the same in every run, or nil.
+func constant(o graph.Output) *tensor.Tensor {
+	if o.Node.Guarded {
+		return nil
+	}
+	return o.Node.Value
+}
+
+// floats returns the elements of a float32 constant, or nil.
+func floats(o graph.Output) []float32 {
+	if value := constant(o); value != nil && value.DType() == tensor.Float32 && value.Count() > 0 {
+		return tensor.Data[float32](value)
+	}
+	return nil
+}
+
+// integers returns the elements of an integer constant, or nil.
+func integers(o graph.Output) []int {
+	if value := constant(o); value != nil && value.DType().Is(tensor.Integers) {
+		return value.AppendInts(nil)
+	}
+	return nil
+}
+
+func shapeOf(o graph.Output) tensor.Partial { return o.Static().Shape }
+
+// sameShape reports whether two outputs are known to have one shape.
+func sameShape(a, b graph.Output) bool {
+	return shapeOf(a).Known() && shapeOf(b).Known() && shapeOf(a).Dims.Equal(shapeOf(b).Dims)
+}
+
+// lastSize returns the size of the last axis, or Unknown.
+func lastSize(o graph.Output) int {
+	if dims := shapeOf(o).Dims; len(dims) > 0 {
+		return dims[len(dims)-1]
+	}
+	return tensor.Unknown
+}
+
+// otherOperand returns the input of a binary op that is not o.
+func otherOperand(n *graph.Node, o graph.Output) graph.Output {
+	if n.Inputs[0] == o {
+		return n.Inputs[1]
+	}
+	return n.Inputs[0]
+}
+
+// eitherOrder reports whether o is one of the named commutative ops, with operands that match.
+func eitherOrder(o graph.Output, match func(a, b graph.Output) bool, ops ...string) bool {
+	n := o.Node
+	return is(n, ops...) && (match(n.Inputs[0], n.Inputs[1]) || match(n.Inputs[1], n.Inputs[0]))
+}
+
+func stringAttr(n *graph.Node, name string) string { return string(n.Attrs[name].GetS()) }
+
+// channelsLast reports whether an op with the attribute data_format has the usual layout.
+func channelsLast(n *graph.Node) bool { return stringAttr(n, "data_format") == "NHWC" }
+
+// perChannel returns a fixed output's value for each channel, if it broadcasts over x without changing the shape of
+// x, and repeats every so many elements.
+func (f *fuser) perChannel(o, x graph.Output, channels int) []float32 {
+	dims, into := shapeOf(o).Dims, shapeOf(x).Dims
+	if !f.fixed.has(o) || !shapeOf(x).Ranked || len(dims) > len(into) || dims.Count() == 0 || channels%dims.Count() != 0 {
+		return nil
+	}
+	for len(dims) > 0 && dims[0] == 1 {
+		dims = dims[1:]
+	}
+	if !dims.Equal(into[len(into)-len(dims):]) {
+		return nil
+	}
+	values := f.fixed.floats(o)
+	if values == nil {
+		return nil
+	}
+	return slices.Repeat(values, channels/len(values))
+}
+
+// hasExactInverse reports whether dividing by a number is the same as multiplying by its inverse.
+func hasExactInverse(number float32) bool {
+	fraction, exponent := math.Frexp(float64(number))
+	return math.Abs(fraction) == 0.5 && exponent > -100 && exponent < 100
+}

@@ -1,0 +1,177 @@
+package optimize_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/graph"
+	"libtfgo/runtime/op/optest"
+	"libtfgo/runtime/run/session"
+	"libtfgo/runtime/run/session/sessiontest"
+)
+
+type (
+	builder = sessiontest.Builder
+	feeds   = sessiontest.Feeds
+	attrs   = optest.Attrs
+	output  = graph.Output
+)
+
+func scalar(v float32) *tensor.Tensor { return tensor.Scalar(v) }
+
+// runPlainly runs each op by itself.
+func runPlainly(b *builder, run session.Run) ([]*tensor.Tensor, error) {
+	run.Once = true
+	return b.Run(run)
+}
+
+// agrees checks that a run succeeds, with the results of the same run without the optimiser.
+func agrees(t *testing.T, b *builder, run session.Run) {
+	t.Helper()
+	if err := agreesOrIsRefused(t, b, run); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// agreesOrIsRefused also accepts that both runs refuse their inputs, and then returns the error.
+func agreesOrIsRefused(t *testing.T, b *builder, run session.Run) error {
+	t.Helper()
+	got, gotErr := b.Run(run)
+	want, wantErr := runPlainly(b, run)
+	if gotErr != nil || wantErr != nil {
+		if status.CodeOf(gotErr) != status.InvalidArgument || status.CodeOf(wantErr) != status.InvalidArgument {
+			t.Fatalf("optimised: %v; plain: %v", gotErr, wantErr)
+		}
+		return gotErr
+	}
+	for i := range want {
+		optest.Equal(t, got[i], want[i], 2e-4)
+	}
+	return nil
+}
+
+func window(padding string, stride int) attrs {
+	return attrs{"padding": padding, "strides": []int{1, stride, stride, 1}}
+}
+
+func moments(b *builder, x output) (mean, inverse output) {
+	keep := attrs{"keep_dims": true}
+	mean = b.Op("Mean", x, optest.Ints(-1), keep)
+	variance := b.Op("Mean", b.Op("SquaredDifference", x, b.Op("StopGradient", mean)), optest.Ints(-1), keep)
+	return mean, b.Op("Rsqrt", b.Op("AddV2", variance, scalar(1e-3)))
+}
+
+func TestPatterns(t *testing.T) {
+	row := func(seed uint64) *tensor.Tensor { return optest.Random(seed, 4) }
+	image := []int{2, 5, 6, 4}
+	for name, c := range map[string]struct {
+		dims  []int
+		build func(b *builder, x output) output
+		steps string
+	}{
+		"constants and shapes fold": {image, func(b *builder, x output) output {
+			return b.Op("Fill", b.Op("Shape", x), b.Op("Neg", scalar(2)))
+		}, ""},
+		"a large fill does not fold": {image, func(b *builder, _ output) output { return b.Op("Fill", optest.Ints(1<<19), scalar(2)) }, "Fill"},
+		"idle ops go": {image, func(b *builder, x output) output {
+			swapped := b.Op("Transpose", b.Op("Mul", scalar(1), x), optest.Ints(0, 3, 1, 2))
+			flat := b.Op("Reshape", b.Op("Transpose", swapped, optest.Ints(0, 2, 3, 1)), optest.Ints(-1))
+			return b.Op("Reshape", flat, optest.Ints(60, 4))
+		}, "Reshape"},
+		"repeats are shared": {image, func(b *builder, x output) output {
+			sum := func(keep bool) output { return b.Op("Sum", x, optest.Ints(0), attrs{"keep_dims": keep}) }
+			return b.Op("Sub", b.Op("AddN", []output{sum(true), sum(true)}), sum(false))
+		}, "Sum AddN Sum Sub"},
+		"dense with variables": {[]int{3, 4}, func(b *builder, x output) output {
+			product := b.Op("MatMul", x, b.Read(b.Variable(optest.Random(1, 4, 4))), attrs{"transpose_b": true})
+			return b.Op("Relu", b.Op("AddV2", b.Op("BiasAdd", product, b.Read(b.Variable(row(2)))), x))
+		}, "_Dense"},
+		"dense with heads": {[]int{2, 3, 4}, func(b *builder, x output) output {
+			heads := b.Op("Reshape", b.Op("BatchMatMulV2", x, optest.Random(1, 4, 6)), optest.Ints(2, 3, 2, 3))
+			return b.Op("AddV2", heads, optest.Random(2, 2, 3))
+		}, "_Dense"},
+		"einsum": {image, func(b *builder, x output) output {
+			return b.Op("Einsum", []output{x, b.Const(optest.Random(1, 6, 4, 2, 3))}, attrs{"equation": "...cd,cdef->...ef"})
+		}, "_Dense"},
+		"gelu": {[]int{3, 4}, func(b *builder, x output) output {
+			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
+			return b.Op("Mul", b.Op("Mul", scalar(0.5), y), b.Op("Erfc", b.Op("Mul", b.Op("Neg", y), scalar(math.Sqrt2/2))))
+		}, "_Dense"},
+		"a product with two users": {[]int{3, 4}, func(b *builder, x output) output {
+			y := b.Op("MatMul", x, optest.Random(1, 4, 4))
+			return b.Op("Pack", []output{b.Op("Relu", y), y})
+		}, "_Dense Relu Pack"},
+		"a scale after a residual": {[]int{3, 4}, func(b *builder, x output) output {
+			return b.Op("Mul", b.Op("AddV2", b.Op("MatMul", x, optest.Random(1, 4, 4)), x), row(2))
+		}, "_Dense Mul"},
+		"an infinite scale": {[]int{3, 4}, func(b *builder, x output) output {
+			return b.Op("Mul", b.Op("MatMul", x, optest.Random(1, 4, 4)), scalar(float32(math.Inf(1))))
+		}, "_Dense"},
+		"a division that is no product": {[]int{3, 4}, func(b *builder, x output) output {
+			return b.Op("RealDiv", b.Op("MatMul", x, optest.Random(1, 4, 4)), scalar(3))
+		}, "_Dense RealDiv"},
+		"padded convolution with batch norm": {image, func(b *builder, x output) output {
+			padded := b.Op("Pad", x, optest.Shaped(optest.Ints(0, 0, 0, 1, 2, 1, 0, 0), 4, 2))
+			y := b.Op("Conv2D", padded, optest.Random(1, 3, 3, 4, 4), window("SAME", 2))
+			return b.Op("Relu6", b.Op("FusedBatchNormV3", y, row(2), row(3), row(4), b.Op("Square", row(5)), attrs{"is_training": false}))
+		}, "_Convolution"},
+		"grouped convolution": {image, func(b *builder, x output) output {
+			return b.Op("Sub", b.Op("RealDiv", b.Op("Conv2D", x, optest.Random(1, 2, 2, 2, 4), window("VALID", 1)), scalar(4)), row(2))
+		}, "_Convolution"},
+		"depthwise with swish": {image, func(b *builder, x output) output {
+			y := b.Op("Mul", b.Op("DepthwiseConv2dNative", x, optest.Random(1, 3, 3, 4, 2), window("SAME", 1)), optest.Random(2, 1, 1, 1, 8))
+			return b.Op("Mul", y, b.Op("Sigmoid", y))
+		}, "_Depthwise"},
+		"chain": {image, func(b *builder, x output) output {
+			return b.Op("Maximum", b.Op("Tanh", b.Op("BiasAdd", x, row(1))), b.Op("LeakyRelu", b.Op("Mul", x, optest.Random(2, 6, 1))))
+		}, "_Chain"},
+		"attention by einsum": {image, func(b *builder, x output) output {
+			scores := b.Op("Einsum", []output{b.Op("Cos", x), x}, attrs{"equation": "aecd,abcd->acbe"})
+			mask := b.Op("Greater", optest.Random(1, 5, 5), scalar(-1))
+			weights := b.Op("Softmax", b.Op("SelectV2", mask, b.Op("Mul", scores, scalar(0.5)), scalar(-1e9)))
+			return b.Op("Einsum", []output{weights, x}, attrs{"equation": "acbe,aecd->abcd"})
+		}, "Cos _Attention"},
+		"attention by batched products": {[]int{2, 70, 3}, func(b *builder, x output) output {
+			scores := b.Op("RealDiv", b.Op("BatchMatMulV2", x, x, attrs{"adj_y": true}), scalar(3))
+			return b.Op("BatchMatMulV2", b.Op("Softmax", b.Op("AddV2", optest.Random(1, 2, 1, 70), scores)), x)
+		}, "_Attention"},
+		"layer norm, distributed": {image, func(b *builder, x output) output {
+			mean, inverse := moments(b, x)
+			k := b.Op("Mul", inverse, row(1))
+			return b.Op("AddV2", b.Op("Mul", x, k), b.Op("Sub", row(2), b.Op("Mul", mean, k)))
+		}, "_LayerNorm"},
+		"layer norm, negated": {image, func(b *builder, x output) output {
+			mean, k := moments(b, x)
+			return b.Op("AddV2", b.Op("Mul", x, k), b.Op("AddV2", b.Op("Mul", b.Op("Neg", mean), k), row(2)))
+		}, "_LayerNorm"},
+		"layer norm, centred": {image, func(b *builder, x output) output {
+			mean, inverse := moments(b, x)
+			return b.Op("AddV2", b.Op("Mul", b.Op("Mul", b.Op("Sub", x, mean), inverse), row(1)), row(2))
+		}, "_LayerNorm"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := sessiontest.New(t)
+			x := b.Input(tensor.Float32)
+			y := c.build(b, x)
+			run := sessiontest.Request(feeds{x: optest.Random(9, c.dims...)}, y)
+			if steps := b.Steps(run); steps != c.steps {
+				t.Errorf("the steps are %q, want %q", steps, c.steps)
+			}
+			agrees(t, b, run)
+			// So many shapes that the last plan serves them all, with empty and wrong ones among them.
+			for size := range 12 {
+				for axis := range c.dims {
+					dims := slices.Clone(c.dims)
+					dims[axis] = size
+					err := agreesOrIsRefused(t, b, sessiontest.Request(feeds{x: optest.Random(9, dims...)}, y))
+					if err != nil && size == c.dims[axis] {
+						t.Fatal(err)
+					}
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,73 @@
+package optimize
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/graph"
+)
+
+const (
+	// These are the sizes of the largest constants that are compared by their elements. Masks repeat, and weights do not.
+	maxComparedBytes     = 64
+	maxComparedMaskBytes = 1 << 20
+	// maxAlike bounds the search among nodes that differ in their attributes alone.
+	maxAlike = 8
+)
+
+// shareSubexpressions replaces each pure node that repeats an earlier one by that one.
+func shareSubexpressions(body *graph.Body) {
+	earlier, ids := map[string][]*graph.Node{}, map[*graph.Node]int{}
+	var key []byte
+	body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) []graph.Output {
+		ids[n] = len(ids)
+		if key = appendIdentity(key[:0], n, ids); len(key) > 0 {
+			alike := earlier[string(key)]
+			if i := slices.IndexFunc(alike, func(other *graph.Node) bool { return n.Role == graph.Const || sameAttrs(n, other) }); i >= 0 {
+				alike[i].Kept = alike[i].Kept || n.Kept
+				outputs := make([]graph.Output, len(n.Types))
+				for o := range outputs {
+					outputs[o] = alike[i].Out(o)
+				}
+				return outputs
+			}
+			if len(alike) < maxAlike {
+				earlier[string(key)] = append(alike, n)
+			}
+		}
+		emit(n)
+		return nil
+	})
+}
+
+// appendIdentity appends what equal nodes have in common, or nothing for a node that is like no other.
+func appendIdentity(key []byte, n *graph.Node, ids map[*graph.Node]int) []byte {
+	switch {
+	case n.Guarded:
+	case n.Role == graph.Const && n.Value != nil && isCompared(n.Value):
+		key = append(key, 0, byte(n.Value.DType()), byte(n.Value.Rank())) //nolint:gosec // Both are below 256.
+		for _, size := range n.Value.Shape() {
+			key = binary.AppendVarint(key, int64(size))
+		}
+		key = append(key, n.Value.Bytes()...)
+	case n.Role == graph.Kernel && n.IsPure() && !slices.ContainsFunc(n.Inputs, func(o graph.Output) bool { return o.DType().IsRef() }):
+		key = append(append(key, n.Op()...), 0)
+		for _, input := range n.Inputs {
+			key = binary.AppendVarint(binary.AppendVarint(key, int64(ids[input.Node])), int64(input.Index))
+		}
+	}
+	return key
+}
+
+func isCompared(value *tensor.Tensor) bool {
+	return value.DType().Size() > 0 && len(value.Bytes()) <= maxComparedBytes || value.DType() == tensor.Bool && value.Count() <= maxComparedMaskBytes
+}
+
+func sameAttrs(a, b *graph.Node) bool {
+	return maps.EqualFunc(a.Attrs, b.Attrs, func(x, y *tfpb.AttrValue) bool { return x == y || proto.Equal(x, y) })
+}

@@ -1,0 +1,117 @@
+package optimize_test
+
+import (
+	"bytes"
+	"sync"
+	"testing"
+
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/graph"
+	"libtfgo/runtime/op/optest"
+	"libtfgo/runtime/run/session"
+	"libtfgo/runtime/run/session/sessiontest"
+)
+
+// soleVariable returns a variable whose tensor nothing else holds, as after a load. Twin, if set, gets the same tensor.
+func soleVariable(b *builder, value *tensor.Tensor, twin bool) output {
+	fed, zero := b.Input(tensor.Float32), scalar(0)
+	defer zero.Release()
+	handle := b.Variable(zero)
+	fresh := b.Op("Neg", b.Op("Neg", fed))
+	run := sessiontest.Request(feeds{fed: value})
+	run.Once, run.Targets = true, []*graph.Node{b.Op("AssignVariableOp", handle, fresh).Node}
+	if twin {
+		run.Targets = append(run.Targets, b.Op("AssignVariableOp", b.Variable(zero), fresh).Node)
+	}
+	_, err := b.Run(run)
+	b.Check(err)
+	return handle
+}
+
+func TestLargeWeightsAreKeptOnce(t *testing.T) {
+	scale := optest.Random(3, 128)
+	for name, c := range map[string]struct {
+		in, weights []int
+		twin, twice bool
+		build       func(b *builder, x, w output) output
+	}{
+		"dense":      {[]int{520}, []int{520, 128}, false, false, func(b *builder, x, w output) output { return b.Op("MatMul", x, w) }},
+		"twins":      {[]int{520}, []int{520, 128}, true, false, func(b *builder, x, w output) output { return b.Op("MatMul", x, b.Op("Identity", w)) }},
+		"transposed": {[]int{520}, []int{128, 520}, false, false, func(b *builder, x, w output) output { return b.Op("MatMul", x, w, attrs{"transpose_b": true}) }},
+		"two layers": {[]int{520}, []int{520, 128}, false, false, func(b *builder, x, w output) output {
+			return b.Op("Maximum", b.Op("MatMul", x, w), b.Op("MatMul", b.Op("Cos", x), w))
+		}},
+		"grouped convolution": {[]int{2, 3, 260}, []int{2, 2, 130, 128}, false, false, func(b *builder, x, w output) output {
+			return b.Op("Conv2D", x, w, window("SAME", 1))
+		}},
+		"tied to an embedding": {[]int{520}, []int{520, 128}, false, true, func(b *builder, x, w output) output {
+			return b.Op("AddV2", b.Op("MatMul", x, w), b.Op("GatherV2", w, b.Op("ArgMax", x, optest.Int(1)), optest.Int(0)))
+		}},
+		"in both directions": {[]int{520}, []int{520, 128}, false, true, func(b *builder, x, w output) output {
+			return b.Op("MatMul", b.Op("Tanh", b.Op("MatMul", b.Op("MatMul", x, w), w, attrs{"transpose_b": true})), w)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			weights, inputs := optest.Random(1, c.weights...), optest.Random(2, append([]int{12}, c.in...)...)
+			size, atStart := int64(len(weights.Bytes())), buffer.InUse()
+			b := sessiontest.New(t)
+			v, x := soleVariable(b, weights, c.twin), b.Input(tensor.Float32)
+			y := b.Op("Mul", c.build(b, x, b.Read(v)), scale)
+			request := func(rows int) session.Run {
+				return sessiontest.Request(feeds{x: inputs.View(0, append(tensor.Shape{rows}, c.in...))}, y)
+			}
+			for rows := 1; rows <= 12; rows++ {
+				results, _, err := b.Session.Run(request(rows))
+				b.Check(err)
+				tensor.ReleaseAll(results)
+			}
+			if held := buffer.InUse() - atStart; !c.twice && held > size*3/2 {
+				t.Errorf("weights of %d bytes take %d", size, held)
+			}
+			agrees(t, b, request(0))
+			agrees(t, b, request(2))
+			if !bytes.Equal(b.Fetch(nil, b.Read(v)).Bytes(), weights.Bytes()) {
+				t.Error("the variable reads differently")
+			}
+		})
+	}
+}
+
+func TestStowedWeightsCanChangeAndAreFreed(t *testing.T) {
+	weights, in := optest.Random(1, 256, 256), optest.Random(2, 1, 256)
+	for name, change := range map[string]func(b *builder, v, value output) output{
+		"assign": func(b *builder, v, value output) output {
+			return b.Op("AssignVariableOp", v, b.Op("AddV2", b.Read(v), value))
+		},
+		"add": func(b *builder, v, value output) output { return b.Op("AssignAddVariableOp", v, value) },
+		"descend": func(b *builder, v, value output) output {
+			return b.Op("ResourceApplyGradientDescent", v, scalar(-1), value)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			atStart, b := buffer.InUse(), sessiontest.New(t)
+			v, x, value := soleVariable(b, weights, true), b.Input(tensor.Float32), b.Input(tensor.Float32)
+			serve, add := sessiontest.Request(feeds{x: in}, b.Op("MatMul", x, b.Read(v))), sessiontest.Request(feeds{value: weights})
+			add.Targets = []*graph.Node{change(b, v, value).Node}
+			repeat := func(run session.Run, times int) {
+				for range times {
+					results, _, err := b.Session.Run(run)
+					if tensor.ReleaseAll(results); err != nil {
+						t.Error(err)
+					}
+				}
+			}
+			repeat(serve, 10)
+			var threads sync.WaitGroup
+			threads.Go(func() { repeat(serve, 100) })
+			threads.Go(func() { repeat(add, 3) })
+			threads.Wait()
+			want := b.Fetch(feeds{x: in, value: weights}, b.Op("MatMul", x, b.Op("Mul", value, scalar(4))))
+			optest.Equal(t, b.Fetch(feeds{x: in}, serve.Fetches[0]), want, 1e-3)
+			if b.Close(); buffer.InUse()-atStart > 8<<10 {
+				t.Errorf("%d bytes are left", buffer.InUse()-atStart)
+			}
+		})
+	}
+}

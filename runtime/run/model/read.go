@@ -1,0 +1,123 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/messages"
+	"libtfgo/runtime/base/status"
+)
+
+const binaryFile, textFile = "saved_model.pb", "saved_model.pbtxt"
+
+// Read returns the meta graph in a SavedModel's folder that has exactly the given tags.
+func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
+	model, err := ReadAll(folder)
+	if err != nil {
+		return nil, err
+	}
+	if len(model.MetaGraphs) == 0 {
+		return nil, status.Errorf(status.NotFound, "the SavedModel in %q holds no graph: its file is empty, or of another kind", folder)
+	}
+	var available [][]string
+	for _, meta := range model.MetaGraphs {
+		own := tagSet(meta.GetMetaInfoDef().GetTags())
+		if slices.Equal(own, tagSet(tags)) {
+			return meta, nil
+		}
+		available = append(available, own)
+	}
+	return nil, status.Errorf(status.NotFound, "the SavedModel in %q has no graph with the tags %q; its tags are %q", folder, tags, available)
+}
+
+func tagSet(tags []string) []string { return slices.Compact(slices.Sorted(slices.Values(tags))) }
+
+// ReadAll returns all the meta graphs in a SavedModel's folder.
+func ReadAll(folder string) (*tfpb.SavedModel, error) {
+	for _, format := range []struct {
+		file  string
+		parse func([]byte, proto.Message) error
+	}{{binaryFile, proto.Unmarshal}, {textFile, ParseText}} {
+		path := filepath.Join(folder, format.file)
+		info, err := os.Stat(path)
+		if errors.Is(err, fs.ErrPermission) {
+			return nil, status.Errorf(status.PermissionDenied, "%v", err)
+		}
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if err := messages.CheckSize(int(info.Size())); err != nil {
+			return nil, fmt.Errorf("reading %q: %w", path, err)
+		}
+		if err := buffer.CheckProcess(int(info.Size()), 2); err != nil { // The file, and the message that it becomes.
+			return nil, fmt.Errorf("reading %q: %w", path, err)
+		}
+		data, err := os.ReadFile(path) //nolint:gosec // The caller chooses the model.
+		if err != nil {
+			return nil, err
+		}
+		model := &tfpb.SavedModel{}
+		if err := format.parse(data, model); err != nil {
+			return nil, status.Errorf(status.OutOfRange, "%q (%d bytes) is damaged or cut off: %v", path, len(data), err)
+		}
+		return model, nil
+	}
+	return nil, status.Errorf(status.NotFound, "%q is not a SavedModel: %s", folder, whyNotAModel(folder))
+}
+
+// watch returns a function that gives ABORTED if another model has since taken the place of the one in a folder. The
+// graph may then be that of one, and the variables or assets those of the other.
+func watch(folder string) (checkUnchanged func() error) {
+	stat := func() fs.FileInfo {
+		binary, _ := os.Stat(filepath.Join(folder, binaryFile))
+		text, _ := os.Stat(filepath.Join(folder, textFile))
+		return cmp.Or(binary, text)
+	}
+	before := stat()
+	return func() error {
+		now := stat()
+		if before == nil || now == nil || os.SameFile(now, before) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime()) {
+			return nil
+		}
+		return status.Errorf(status.Aborted, "%q was replaced while the model was being loaded; load it again", filepath.Join(folder, before.Name()))
+	}
+}
+
+func whyNotAModel(folder string) string {
+	switch info, err := os.Stat(folder); {
+	case err != nil:
+		return "there is no such folder"
+	case !info.IsDir():
+		return "it is a file; pass the folder that holds saved_model.pb"
+	}
+	return "it holds neither saved_model.pb nor saved_model.pbtxt"
+}
+
+// ParseText reads a message in text form. It passes over the fields that libtfgo does not use, since text has no way to keep them.
+func ParseText(text []byte, message proto.Message) error {
+	return messages.UnmarshalText(text, message, prototext.UnmarshalOptions{DiscardUnknown: true, Resolver: assetResolver{}})
+}
+
+// assetResolver reads an Any as an empty message, unless it is an asset. Each Any within an Any would be copied again.
+type assetResolver struct{ *protoregistry.Types }
+
+func (assetResolver) FindMessageByURL(url string) (protoreflect.MessageType, error) {
+	if asset := (&tfpb.AssetFileDef{}).ProtoReflect(); strings.HasSuffix(url, "/"+string(asset.Descriptor().FullName())) {
+		return asset.Type(), nil
+	}
+	return (&emptypb.Empty{}).ProtoReflect().Type(), nil
+}

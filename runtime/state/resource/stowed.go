@@ -1,0 +1,140 @@
+package resource
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+)
+
+// Form holds the elements of a tensor in another order, such as that of packed weights.
+type Form interface {
+	// Restore fills a tensor with the very bits that the form was made from.
+	Restore(into *tensor.Tensor)
+	Free()
+}
+
+// Stowed is the value of a variable that is kept only as a Form, until someone needs the tensor. It never changes.
+type Stowed struct {
+	DType tensor.DType
+	Shape tensor.Shape
+	Form  Form
+
+	refs      atomic.Int32
+	wasRead   atomic.Bool
+	restoring sync.Mutex
+	restored  atomic.Pointer[tensor.Tensor]
+}
+
+// Tensor returns the value, which lasts as long as s does. It throws if memory runs out.
+func (s *Stowed) Tensor() *tensor.Tensor {
+	if t := s.restored.Load(); t != nil {
+		return t
+	}
+	s.restoring.Lock()
+	defer s.restoring.Unlock()
+	if s.restored.Load() == nil {
+		s.restored.Store(s.restore())
+	}
+	return s.restored.Load()
+}
+
+// Borrow returns a new reference to the value, and leaves no second copy behind.
+func (s *Stowed) Borrow() *tensor.Tensor {
+	if t := s.restored.Load(); t != nil {
+		return t.Retain()
+	}
+	return s.restore()
+}
+
+// read is Borrow the first time, which may be for a checkpoint. A variable that is read again keeps its tensor.
+func (s *Stowed) read() *tensor.Tensor {
+	if s.wasRead.Swap(true) {
+		return s.Tensor().Retain()
+	}
+	return s.Borrow()
+}
+
+func (s *Stowed) restore() *tensor.Tensor {
+	t := status.Must(tensor.New(s.DType, s.Shape))
+	s.Form.Restore(t)
+	return t
+}
+
+// Release drops a reference. S may be nil.
+func (s *Stowed) Release() {
+	if s != nil && s.refs.Add(-1) == 0 {
+		s.Form.Free()
+		s.restored.Load().Release()
+	}
+}
+
+// Stow puts a form in the place of value in the variables that hold it, without changing their versions. That frees the
+// tensor, so it takes over the caller's reference. If anyone else holds the tensor, it does nothing and returns nil.
+func Stow(value *tensor.Tensor, holders []*Variable, form Form) *Stowed {
+	locked := Lock(holders...)
+	defer locked.Unlock()
+	holders = locked.variables
+	if !value.OwnedBy(len(holders)+1) || slices.ContainsFunc(holders, func(v *Variable) bool { return v.value != value }) {
+		return nil
+	}
+	s := &Stowed{DType: value.DType(), Shape: slices.Clone(value.Shape()), Form: form}
+	s.refs.Store(int32(len(holders) + 1))
+	for _, v := range holders {
+		v.value, v.stowed = nil, s
+		value.Release()
+	}
+	value.Release()
+	return s
+}
+
+// Peek is Read, but leaves a stowed value so. It returns a reference to one of its results, or two nils.
+func (v *Variable) Peek() (*tensor.Tensor, *Stowed) {
+	v.mutex.RLock()
+	defer v.mutex.RUnlock()
+	if v.stowed != nil {
+		v.stowed.refs.Add(1)
+	} else if v.value != nil {
+		v.value.Retain()
+	}
+	return v.value, v.stowed
+}
+
+// present returns the value, or nil, to a holder of either lock.
+func (v *Variable) present() *tensor.Tensor {
+	if v.stowed != nil {
+		return v.stowed.Tensor()
+	}
+	return v.value
+}
+
+// unstow readies the value for a change.
+func (v *Variable) unstow() {
+	if v.stowed != nil {
+		v.value = v.stowed.Tensor().Retain()
+		v.stowed.Release()
+		v.stowed = nil
+	}
+}
+
+// Holders lists, for each tensor, the variables that hold it among those with the same manager as h. A checkpoint
+// gives equal variables one tensor. The tensors are only keys: they may have been freed.
+func (h *Handle) Holders() map[*tensor.Tensor][]*Variable {
+	h.manager.mutex.Lock()
+	handles := slices.Collect(maps.Keys(h.manager.filled))
+	h.manager.mutex.Unlock()
+	holders := map[*tensor.Tensor][]*Variable{}
+	for _, other := range handles {
+		if held := other.held.Load(); held == nil {
+			continue
+		} else if v, ok := (*held).(*Variable); ok {
+			v.mutex.RLock()
+			holders[v.value] = append(holders[v.value], v)
+			v.mutex.RUnlock()
+		}
+	}
+	return holders
+}
