@@ -112,7 +112,8 @@ func TFE_OpGetFlatInput(o *cOp, index int) (token, error) {
 		return 0, status.Invalidf("index is %d, and %s has %d inputs", index, o.Signature().Name, len(o.given))
 	}
 	live, use := tensorHandles.Find(o.given[index])
-	if use.End(); live == nil {
+	use.End()
+	if live == nil {
 		o.given[index] = newHandle(o.Inputs()[index].Retain())
 		o.lent = append(o.lent, o.given[index])
 	}
@@ -150,7 +151,8 @@ func TFE_Execute(c *call, o *cOp, retvals array[token], count *int32) (err error
 	c.giveWay()
 	room := retvals.slice(int(*count), "retvals")
 	o.forgetHandles()
-	if o.results, err = o.Execute(c.eagerThread(), o.results[:0], len(room)); err != nil {
+	o.results, err = o.Execute(c.eagerThread(), o.results[:0], len(room))
+	if err != nil {
 		return err
 	}
 	for i, result := range o.results {

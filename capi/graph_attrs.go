@@ -62,7 +62,8 @@ func TF_OperationGetAttrMetadata(o *cOperation, name string) cAttrMetadata {
 		kind = def.Type
 	}
 	metadata := cAttrMetadata{listSize: -1, totalSize: -1}
-	if metadata.element, metadata.isList = parseAttrType(kind); metadata.isList {
+	metadata.element, metadata.isList = parseAttrType(kind)
+	if metadata.isList {
 		metadata.listSize = length
 	}
 	switch kind {
@@ -195,7 +196,8 @@ func decodeTensors(out []token, protos []*tfpb.TensorProto) (err error) {
 	values := make([]*tensor.Tensor, min(len(out), len(protos)))
 	defer tensor.ReleaseAll(values)
 	for i := range values {
-		if values[i], err = tensor.FromProto(protos[i]); err != nil {
+		values[i], err = tensor.FromProto(protos[i])
+		if err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,8 @@ func TF_FinishOperation(given token) (token, error) {
 	if d.mistake != nil {
 		return 0, status.Invalidf("%s: %v", op.Label(d.spec.Op, d.spec.Name), d.mistake)
 	}
-	if slices.Sort(d.colocated); len(d.colocated) > 0 {
+	slices.Sort(d.colocated)
+	if len(d.colocated) > 0 {
 		d.spec.Attrs[graph.ColocationAttr] = op.Value(slices.Compact(d.colocated))
 	}
 	g, use := graphs.Get(d.graph, "the operation's graph")

@@ -48,7 +48,8 @@ func takeLoop(params *cWhileParams) *cLoop {
 	defer use.End()
 	defer cond.writing()()
 	loop := cond.loop
-	if cond.loop = nil; loop == nil {
+	cond.loop = nil
+	if loop == nil {
 		status.Refusef("params did not come from TF_NewWhile")
 	}
 	return loop

@@ -29,7 +29,8 @@ func TF_ServerTarget(s *server.Task) cString { return lastingStrings.get("grpc:/
 func TF_DeleteServer(given token) error {
 	s, use := servers.Find(given)
 	defer use.End()
-	if servers.Delete(given, "server"); s == nil {
+	servers.Delete(given, "server")
+	if s == nil {
 		return nil
 	}
 	return s.Stop()

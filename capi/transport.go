@@ -98,7 +98,8 @@ func (f *serverFactory) NewTransport(task *server.Task) (_ server.Transport, err
 	t := &cTransport{factory: f, task: task, shared: newArray(make([]serverContext, 1))}
 	shared := t.shared.orNil()
 	shared.server = transports.Add(t)
-	if shared.context, err = callServerInit(f.init, shared.server); err != nil {
+	shared.context, err = callServerInit(f.init, shared.server)
+	if err != nil {
 		t.free()
 		return nil, err
 	}
@@ -206,7 +207,8 @@ func TF_RendezvousForwardToGrpc(callback uintptr) error {
 
 func TF_RendezvousDone(callback uintptr) error {
 	return endReceive(callback, func(filled *doneCallback) (d server.Delivery) {
-		if d.Err = filled.status.err(); d.Err != nil || filled.dead {
+		d.Err = filled.status.err()
+		if d.Err != nil || filled.dead {
 			return d
 		}
 		if err := status.Try(func() { d.Value = valueOf(filled.tensor, "the tensor") }); err != nil {

@@ -25,7 +25,8 @@ var (
 
 // newExecutable takes over a reference to e, unless there is an error, which it throws. Nil gives NULL.
 func newExecutable(e *service.Executable, err error) token {
-	if status.Check(err); e == nil {
+	status.Check(err)
+	if e == nil {
 		return 0
 	}
 	return executables.Add(&cExecutable{Executable: e})
@@ -45,7 +46,8 @@ func TF_XlaBuildOptionsSetResultLayout(o *service.BuildOptions, shape token) {
 }
 
 func TF_XlaBuildOptionsSetDeviceAllocator(o *service.BuildOptions, allocate, deallocate, argument uintptr) {
-	if o.Allocator = nil; allocate != 0 || deallocate != 0 {
+	o.Allocator = nil
+	if allocate != 0 || deallocate != 0 {
 		o.Allocator = cAllocator{allocate, deallocate, argument}
 	}
 }

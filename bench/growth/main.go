@@ -30,7 +30,8 @@ var (
 
 func main() {
 	log.SetFlags(0)
-	if flag.Parse(); *size > 0 {
+	flag.Parse()
+	if *size > 0 {
 		if err := status.Try(func() { status.Check(json.NewEncoder(os.Stdout).Encode(measure(named(flag.Arg(0)), *size))) }); err != nil {
 			log.Fatal(err)
 		}
@@ -50,7 +51,8 @@ func main() {
 		for i, c := range large {
 			fmt.Printf("| %s | %s | %.2f | %.1f | %.0f | %.1f |\n", title, c.Step, c.Seconds, c.Seconds/small[i].Seconds, c.Bytes/1e6, c.Bytes/small[i].Bytes)
 			// The kernel's time is not judged: on a virtual machine, what a fresh page costs varies severalfold.
-			if title = ""; c.UserSeconds > worstRatio*max(small[i].UserSeconds, leastSeconds) || c.Bytes > worstRatio*max(small[i].Bytes, leastBytes) {
+			title = ""
+			if c.UserSeconds > worstRatio*max(small[i].UserSeconds, leastSeconds) || c.Bytes > worstRatio*max(small[i].Bytes, leastBytes) {
 				steep = append(steep, w.name+": "+c.Step)
 			}
 		}

@@ -55,7 +55,8 @@ func graphOf(build func(b builder, x output, size int) formula) func(*meter, int
 		s := status.Must(session.New(imported, session.Options{}))
 		m.step("first run", func() { expect(s, x, f.y, f.value) })
 		m.step("next run", func() { expect(s, x, f.y, f.value) })
-		if s.Close(); f.slope != 0 {
+		s.Close()
+		if f.slope != 0 {
 			m.step("add and run the gradient", func() {
 				slope := status.Must(grad.Add(b.Graph, "gradients", []output{f.y}, []output{x}, nil))[0]
 				expect(status.Must(session.New(b.Graph, session.Options{})), x, slope, f.slope)

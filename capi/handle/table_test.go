@@ -62,7 +62,8 @@ func TestAnObjectIsRecycledOnceAndNeverWhileInUse(t *testing.T) {
 			}
 		})
 	}
-	if threads.Wait(); recycled.Load() != 3*rounds-1 {
+	threads.Wait()
+	if recycled.Load() != 3*rounds-1 {
 		t.Errorf("%d objects were recycled, want %d", recycled.Load(), 3*rounds-1)
 	}
 }
@@ -80,7 +81,8 @@ func TestNotesAreAppliedBeforeUseAndBeforeRecycling(t *testing.T) {
 	_, use := table.Get(token, "")
 	use.End()
 	note(3)
-	if table.Delete(token, ""); !slices.Equal(applied, []Token{1, 2, 3, 0}) {
+	table.Delete(token, "")
+	if !slices.Equal(applied, []Token{1, 2, 3, 0}) {
 		t.Errorf("the order was %v", applied)
 	}
 }

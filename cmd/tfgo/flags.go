@@ -47,7 +47,8 @@ func countFlag(command *cobra.Command, target *int, name string, least, most int
 		usage += fmt.Sprintf(" (default %d)", *target)
 	}
 	command.Flags().Func(name, usage, func(digits string) (err error) {
-		if *target, err = strconv.Atoi(digits); err != nil || *target < least || *target > most {
+		*target, err = strconv.Atoi(digits)
+		if err != nil || *target < least || *target > most {
 			return fmt.Errorf("it must be a whole number from %d to %d", least, most)
 		}
 		return nil
@@ -87,7 +88,8 @@ func parseShape(given string, specs []array.Spec) (array.Spec, tensor.Shape, err
 	shape := tensor.Shape{}
 	for _, digits := range strings.FieldsFunc(sizes, func(r rune) bool { return strings.ContainsRune(",x []()", r) }) {
 		size, err := strconv.Atoi(digits)
-		if shape = append(shape, size); err != nil || size < 0 {
+		shape = append(shape, size)
+		if err != nil || size < 0 {
 			return spec, nil, usagef("--shape %s: %q is not a size", given, digits)
 		}
 	}

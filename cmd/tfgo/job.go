@@ -104,7 +104,8 @@ func (j *job) narrow(m *model.Model, args []string) error {
 	for _, named := range j.Named {
 		feeds = append(feeds, named.Name)
 	}
-	if j.Signature, err = whole.Narrow(feeds, j.flags.fetches); err != nil {
+	j.Signature, err = whole.Narrow(feeds, j.flags.fetches)
+	if err != nil {
 		return usageError{err}
 	}
 	return nil

@@ -103,7 +103,8 @@ func record(w *workload, runs int) (_ *profiler.Profile, total time.Duration, _ 
 	defer recording.Stop()
 	for turn := range runs {
 		took, err := w.run(turn)
-		if total += took; err != nil {
+		total += took
+		if err != nil {
 			return nil, 0, err
 		}
 	}

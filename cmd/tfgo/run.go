@@ -100,7 +100,8 @@ func (r *runs) runIntoJSON(path string) error {
 			_, err = w.Write(encode(result))
 			return err
 		}
-		if failure = r.runAll(); err != nil {
+		failure = r.runAll()
+		if err != nil {
 			failure = nil // The guard names the file.
 		} else if r.failed == r.done { // An earlier file is worth more than a list of errors.
 			failure = cmp.Or(failure, r.outcome())
@@ -148,7 +149,8 @@ func (r *runs) runAll() error {
 		return err
 	}
 	defer r.endProgress()
-	if r.total = len(r.Files); r.total == 0 {
+	r.total = len(r.Files)
+	if r.total == 0 {
 		r.total = 1
 		return r.runItem("", array.Item{})
 	}
@@ -184,8 +186,10 @@ func (r *runs) runItem(path string, item array.Item) error {
 	if err := r.deliver(result); err != nil {
 		return err
 	}
-	if r.done++; result.Err != nil {
-		if r.failed++; path == "" {
+	r.done++
+	if result.Err != nil {
+		r.failed++
+		if path == "" {
 			r.warn("%v", result.Err)
 		} else {
 			r.warn("%s: %v", result.Label(), result.Err)

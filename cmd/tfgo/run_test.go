@@ -26,7 +26,8 @@ func TestTheDemoClassifiesItsSamples(t *testing.T) {
 			Input   string
 			Outputs struct{ Label string }
 		}
-		if status.Check(json.Unmarshal([]byte(line), &result)); result.Input == "samples/"+result.Outputs.Label+".png" {
+		status.Check(json.Unmarshal([]byte(line), &result))
+		if result.Input == "samples/"+result.Outputs.Label+".png" {
 			right++
 		}
 	}

@@ -70,7 +70,8 @@ func TestAWorkerServesOpsAndMetricsUntilASignal(t *testing.T) {
 
 		reply := status.Must(http.Get(announced(t, worker, "metrics are at")))
 		page := string(status.Must(io.ReadAll(reply.Body)))
-		if reply.Body.Close(); reply.StatusCode != http.StatusOK || !strings.Contains(page, "FIFOQueueV2") {
+		reply.Body.Close()
+		if reply.StatusCode != http.StatusOK || !strings.Contains(page, "FIFOQueueV2") {
 			t.Errorf("the metrics, with %s, do not count the op:\n%s", reply.Status, page)
 		}
 

@@ -128,7 +128,8 @@ func (w *workload) gather(f *workloadFlags) error {
 	for _, path := range w.Files {
 		items, err := w.read(path)
 		for _, item := range items {
-			if w.items = append(w.items, item.Values); item.Err != nil && err == nil {
+			w.items = append(w.items, item.Values)
+			if item.Err != nil && err == nil {
 				err = fmt.Errorf("%s: %w", output.Result{Input: path, Line: item.Line}.Label(), item.Err)
 			}
 		}
@@ -194,7 +195,8 @@ func (w *workload) generate(values array.Values, f *workloadFlags) (err error) {
 		case !isGiven && (!spec.Shape.Ranked || !shape.Known()):
 			return usagef("the shape of the input %v is not fixed; give a FILE, or --shape %s=%s", spec, spec.Name, shapeTemplate(shape))
 		}
-		if values[spec.Name], err = array.Random(spec.DType, shape); err != nil {
+		values[spec.Name], err = array.Random(spec.DType, shape)
+		if err != nil {
 			return fmt.Errorf("the input %q: %w", spec.Name, err)
 		}
 	}

@@ -161,7 +161,8 @@ func TestASmallFileThatClaimsMuchIsRefusedAtOnce(t *testing.T) {
 				runtime.ReadMemStats(&before)
 				err := claim(t, b)
 				runtime.ReadMemStats(&after)
-				if t.Log(err); err == nil || status.IsBug(err) || status.CodeOf(err) == status.Unknown {
+				t.Log(err)
+				if err == nil || status.IsBug(err) || status.CodeOf(err) == status.Unknown {
 					t.Error("that is no proper refusal")
 				}
 				if heap, tensors := after.TotalAlloc-before.TotalAlloc, buffer.Peak()-peak; heap > mostBytes || tensors > mostBytes {

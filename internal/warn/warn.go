@@ -27,7 +27,8 @@ func Printf(format string, args ...any) {
 	if time.Since(recent.since) > time.Second {
 		recent.since, recent.lines = time.Now(), 0
 	}
-	if recent.lines++; recent.lines <= linesPerSecond {
+	recent.lines++
+	if recent.lines <= linesPerSecond {
 		fmt.Fprintf(os.Stderr, "libtfgo: %s\n", fmt.Sprintf(format, args...))
 	}
 }

@@ -31,7 +31,8 @@ func allowanceFor(defs []*tfpb.NodeDef, function *tfpb.OpDef) *allowance {
 func (a *allowance) take(args []*tfpb.OpDef_ArgDef, attrs op.Values) {
 	count := status.Must(op.ArgCount(args, attrs))
 	if a != nil {
-		if a.taken += count; a.taken > a.total {
+		a.taken += count
+		if a.taken > a.total {
 			status.Refusef("with its %d tensors the nodes have %d inputs and outputs, and a graph or function of this size may have %d",
 				count, a.taken, a.total)
 		}

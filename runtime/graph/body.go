@@ -111,7 +111,8 @@ func (g *Graph) Extract(request Request) (*Body, error) {
 		n := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		for i, input := range n.Inputs {
-			if n.Inputs[i] = outputOf(input); n.InTypes[i].IsRef() && fed[input] != nil {
+			n.Inputs[i] = outputOf(input)
+			if n.InTypes[i].IsRef() && fed[input] != nil {
 				return nil, status.Invalidf("%v needs the variable %v itself, so a value cannot be fed for it", n, input)
 			}
 		}
@@ -185,7 +186,8 @@ func (b *Body) Prune() {
 		used[result.Node.ID] = true
 	}
 	for _, n := range slices.Backward(b.Nodes) {
-		if used[n.ID] = used[n.ID] || n.Guarded || n.Role == Arg || n.Kept && n.Role == Kernel; used[n.ID] {
+		used[n.ID] = used[n.ID] || n.Guarded || n.Role == Arg || n.Kept && n.Role == Kernel
+		if used[n.ID] {
 			for _, input := range n.Inputs {
 				used[input.Node.ID] = true
 			}

@@ -80,7 +80,8 @@ func postOrder[T comparable](roots []T, next func(T) []T) (order []T) {
 		switch {
 		case len(top.rest) > 0:
 			item := top.rest[0]
-			if top.rest = top.rest[1:]; !seen[item] {
+			top.rest = top.rest[1:]
+			if !seen[item] {
 				seen[item] = true
 				stack = append(stack, visit{item, next(item)})
 			}

@@ -116,7 +116,8 @@ func (in *instantiation) build() {
 		}
 		signature := status.Must(in.library.Signature(def.Op))
 		n := status.Must(newNode(def.Name, signature, in.substituted(def.Attr, signature.IsFunction), allowed))
-		if n.Device, in.nodes[def.Name] = def.Device, n; n.Signature.IsStateful && !onlyReads[n.Op()] {
+		n.Device, in.nodes[def.Name] = def.Device, n
+		if n.Signature.IsStateful && !onlyReads[n.Op()] {
 			effects = append(effects, n)
 		}
 	}
@@ -191,7 +192,8 @@ func (in *instantiation) substitutedFunc(function *tfpb.NameAttrList) *tfpb.Name
 
 // passOn keeps a function that calls itself from doubling an attribute at each call.
 func (in *instantiation) passOn(value *tfpb.AttrValue) {
-	if in.passedOn += proto.Size(value); in.passedOn > limits.PassedAttrBytes {
+	in.passedOn += proto.Size(value)
+	if in.passedOn > limits.PassedAttrBytes {
 		status.Refusef("it passes %d bytes of its attributes on to functions, and the limit is %d", in.passedOn, limits.PassedAttrBytes)
 	}
 }

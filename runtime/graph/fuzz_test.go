@@ -99,7 +99,8 @@ func importAndRun(t *testing.T, def *tfpb.GraphDef) (last error) {
 		run.Once = true
 		want, _, err := plain.Run(run)
 		// Values may differ by rounding, of which an edited graph can make anything.
-		if fuzztest.Refused(t, err); len(got) > 0 && len(want) > 0 && got[0].String() != want[0].String() {
+		fuzztest.Refused(t, err)
+		if len(got) > 0 && len(want) > 0 && got[0].String() != want[0].String() {
 			t.Errorf("%v gives %v, and %v when it is optimised", n, want[0], got[0])
 		}
 		tensor.ReleaseAll(append(got, want...))

@@ -145,7 +145,8 @@ func (im *importer) connect() {
 func (im *importer) rename() {
 	prefix := strings.TrimSuffix(im.Prefix, "/")
 	if im.Prefix != "" {
-		if status.Check(checkNodeName(prefix)); im.UniquifyPrefix {
+		status.Check(checkNodeName(prefix))
+		if im.UniquifyPrefix {
 			prefix = im.graph.UniqueScope(prefix)
 		}
 		prefix += "/"
@@ -158,7 +159,8 @@ func (im *importer) rename() {
 		}
 	}
 	for _, n := range im.nodes {
-		if n.Name = prefix + n.Name; existing.taken[n.Name] {
+		n.Name = prefix + n.Name
+		if existing.taken[n.Name] {
 			n.Name = all.unique(n.Name)
 		}
 		if im.graph.byName[n.Name] != nil {

@@ -55,7 +55,8 @@ func (in *Inference) infer(n *Node, useValues bool) error {
 	}
 	inputs := make([]op.Static, len(n.Inputs))
 	for i, input := range n.Inputs {
-		if inputs[i] = input.Static(); !useValues {
+		inputs[i] = input.Static()
+		if !useValues {
 			inputs[i].Value, inputs[i].Sizes = nil, tensor.Partial{}
 		}
 	}
@@ -139,7 +140,8 @@ func (in *Inference) inferValues(n *Node, instance *op.Instance, inputs []op.Sta
 	}
 	for i, s := range n.Static {
 		if s.Value == nil && s.Sizes.Known() {
-			if n.Static[i].Value = sizesTensor(n.Types[i], s); n.Static[i].Value != nil {
+			n.Static[i].Value = sizesTensor(n.Types[i], s)
+			if n.Static[i].Value != nil {
 				in.own(n.Static[i].Value)
 			}
 		}
@@ -173,7 +175,8 @@ func (in *Inference) rearrangeSizes(n *Node, instance *op.Instance, inputs []op.
 			if !inputs[i].Sizes.Ranked {
 				inputs[i].Sizes = tensor.Ranked(tensor.UnknownShape(inputs[i].Shape.Dims.Count()))
 			}
-			if inputs[i].Value = sizesTensor(n.InTypes[i], inputs[i]); inputs[i].Value == nil {
+			inputs[i].Value = sizesTensor(n.InTypes[i], inputs[i])
+			if inputs[i].Value == nil {
 				return
 			}
 			defer inputs[i].Value.Release()
@@ -202,7 +205,8 @@ func sizesTensor(dtype tensor.DType, s op.Static) *tensor.Tensor {
 func integers[T int32 | int64](shape tensor.Shape, sizes []int) *tensor.Tensor {
 	values := make([]T, len(sizes))
 	for i, size := range sizes {
-		if values[i] = T(size); int(values[i]) != size {
+		values[i] = T(size)
+		if int(values[i]) != size {
 			return nil
 		}
 	}

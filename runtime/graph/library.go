@@ -32,7 +32,8 @@ type Library struct {
 func (l *Library) Function(name string) *Function {
 	l.mu.RLock()
 	function := l.functions[name]
-	if l.mu.RUnlock(); function == nil && l.Parent != nil {
+	l.mu.RUnlock()
+	if function == nil && l.Parent != nil {
 		return l.Parent.Function(name)
 	}
 	return function

@@ -232,7 +232,8 @@ func withoutHints(attrs op.Values) op.Values {
 func withAttr(attrs op.Values, name string, value *tfpb.AttrValue) op.Values {
 	changed := make(op.Values, len(attrs)+1)
 	maps.Copy(changed, attrs)
-	if changed[name] = value; value == nil {
+	changed[name] = value
+	if value == nil {
 		delete(changed, name)
 	}
 	return changed

@@ -78,19 +78,22 @@ func order(nodes []*Node, successors [][]*Node) ([]*Node, error) {
 		ready := unitQueue(slices.DeleteFunc(members[frame], func(u *unit) bool { return u.waiting > 0 }))
 		for heap.Init(&ready); len(ready) > 0; {
 			u := ready[0]
-			if heap.Pop(&ready); u.node != nil {
+			heap.Pop(&ready)
+			if u.node != nil {
 				sorted = append(sorted, u.node)
 			} else {
 				emit(u.frame)
 			}
 			for _, next := range u.next {
-				if next.waiting--; next.waiting == 0 {
+				next.waiting--
+				if next.waiting == 0 {
 					heap.Push(&ready, next)
 				}
 			}
 		}
 	}
-	if emit(nil); len(sorted) < len(nodes) {
+	emit(nil)
+	if len(sorted) < len(nodes) {
 		stuck := slices.IndexFunc(units, func(u unit) bool { return u.waiting > 0 })
 		return nil, status.Invalidf("%v is part of a loop that needs its own result before it starts", nodes[stuck])
 	}

@@ -16,7 +16,8 @@ func TestWhatReplacesAKeptNodeIsKept(t *testing.T) {
 		emit(n)
 		return nil
 	})
-	if body.Prune(); !slices.Equal(body.Nodes, []*Node{effect}) {
+	body.Prune()
+	if !slices.Equal(body.Nodes, []*Node{effect}) {
 		t.Errorf("%d nodes are left, want only the input of the target", len(body.Nodes))
 	}
 }

@@ -36,7 +36,8 @@ func (b *Body) schedule(targets []*Node) error {
 		}
 	}
 	var err error
-	if b.Nodes, err = order(b.Nodes, successors); err != nil {
+	b.Nodes, err = order(b.Nodes, successors)
+	if err != nil {
 		return err
 	}
 	b.number()
@@ -111,7 +112,8 @@ func assignFrames(nodes []*Node, successors [][]*Node) error {
 		}
 		for _, next := range successors[n.ID] {
 			next.Frame = n.outputFrame()
-			if waiting[next.ID]--; waiting[next.ID] == 0 {
+			waiting[next.ID]--
+			if waiting[next.ID] == 0 {
 				ready = append(ready, next)
 			}
 		}

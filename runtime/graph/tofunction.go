@@ -53,7 +53,8 @@ func (g *Graph) ToFunction(spec FunctionSpec) (_ *tfpb.FunctionDef, err error) {
 	}
 	w.addOutputArgs()
 	w.addInputArgs()
-	if w.Nodes = distinct(w.Nodes); w.AllNodes {
+	w.Nodes = distinct(w.Nodes)
+	if w.AllNodes {
 		w.Nodes = slices.DeleteFunc(slices.Clone(g.nodes), w.isInputNode)
 	}
 	for _, n := range w.Nodes {

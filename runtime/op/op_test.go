@@ -105,7 +105,8 @@ func TestACallReleasesAllHoweverTheKernelEnds(t *testing.T) {
 			before, results := buffer.InUse(), make([]*tensor.Tensor, 1)
 			err := new(Call).Run(instance, &Env{}, []*tensor.Tensor{tensor.Vector[float32](1, 2)}, results)
 			expectError(t, err, c.code, c.says)
-			if results[0].Release(); buffer.InUse() != before || (results[0] == nil) != (err != nil) {
+			results[0].Release()
+			if buffer.InUse() != before || (results[0] == nil) != (err != nil) {
 				t.Errorf("%d bytes are left, and the result is %p", buffer.InUse()-before, results[0])
 			}
 		})

@@ -181,7 +181,8 @@ func (s *Shapes) Set(o int, dims ...int) {
 
 // SetPartial gives what is known of the shape of output o.
 func (s *Shapes) SetPartial(o int, shape tensor.Partial) {
-	if s.outputs[o].Shape = shape; shape.Ranked {
+	s.outputs[o].Shape = shape
+	if shape.Ranked {
 		s.Set(o, shape.Dims...)
 	}
 }

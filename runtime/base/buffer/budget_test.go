@@ -45,7 +45,8 @@ func TestTheLimitCapsMemoryAndFreedBlocksOfAnySizeMakeRoom(t *testing.T) {
 			t.Errorf("blocks of %d bytes filled %d of %d", size, total, most)
 		}
 	}
-	if Trim(); charged.Load() != 0 || carved.Load() != 0 {
+	Trim()
+	if charged.Load() != 0 || carved.Load() != 0 {
 		t.Errorf("%d bytes are held and %d carved, with none in use", charged.Load(), carved.Load())
 	}
 }
@@ -70,7 +71,8 @@ func TestWorkingMemoryMustFitBesideTheTensors(t *testing.T) {
 	if err := Check(1<<20, 4); status.CodeOf(err) != status.ResourceExhausted {
 		t.Errorf("4 MiB beside 6 gave %v", err)
 	}
-	if block.Free(); Check(1<<20, 4) != nil {
+	block.Free()
+	if Check(1<<20, 4) != nil {
 		t.Error("4 MiB alone were refused")
 	}
 }

@@ -49,7 +49,8 @@ func TestBlocksAreAlignedApartAndCounted(t *testing.T) {
 	for seed := range uint64(4) {
 		threads.Go(func() { churn(t, seed) })
 	}
-	if threads.Wait(); InUse() != 0 {
+	threads.Wait()
+	if InUse() != 0 {
 		t.Errorf("%d bytes are in use after all were freed", InUse())
 	}
 }
@@ -69,7 +70,8 @@ func TestLargeBlocksAreReusedAndThenReturned(t *testing.T) {
 	}
 	second.Free()
 	sweep()
-	if sweep(); spare.bytes != 0 {
+	sweep()
+	if spare.bytes != 0 {
 		t.Errorf("%d spare bytes are left after two sweeps", spare.bytes)
 	}
 }

@@ -94,7 +94,8 @@ func sweep() {
 	for i := range spare.blocks {
 		spare.blocks[i].stale = true
 	}
-	if spare.sweeping = len(spare.blocks) > 0; spare.sweeping {
+	spare.sweeping = len(spare.blocks) > 0
+	if spare.sweeping {
 		time.AfterFunc(sweepPeriod, sweep)
 	}
 }

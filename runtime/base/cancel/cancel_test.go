@@ -33,7 +33,8 @@ func TestACallbackMayUseItsManager(t *testing.T) {
 		m.Cancel(ErrCancelled)
 		accepted = m.TryDeregister(token) || m.Register(m.NewToken(), func() {})
 	})
-	if m.Cancel(ErrCancelled); accepted {
+	m.Cancel(ErrCancelled)
+	if accepted {
 		t.Error("a manager that was cancelling changed its callbacks")
 	}
 }
@@ -43,7 +44,8 @@ func TestFollow(t *testing.T) {
 	child.Follow(&parent)
 	former.Follow(&parent)()
 	former.Follow(nil)
-	if parent.Cancel(ErrCancelled); !errors.Is(child.Err(), ErrCancelled) || former.Err() != nil {
+	parent.Cancel(ErrCancelled)
+	if !errors.Is(child.Err(), ErrCancelled) || former.Err() != nil {
 		t.Errorf("the follower has %v, and the one that stopped has %v", child.Err(), former.Err())
 	}
 }
@@ -55,7 +57,8 @@ func TestNoCallbackIsLostInARace(t *testing.T) {
 		var threads sync.WaitGroup
 		threads.Go(func() { m.Notify(func() { calls.Add(1) }) })
 		threads.Go(func() { m.Cancel(ErrCancelled) })
-		if threads.Wait(); calls.Load() != 1 {
+		threads.Wait()
+		if calls.Load() != 1 {
 			t.Fatalf("the callback ran %d times", calls.Load())
 		}
 	}

@@ -59,7 +59,8 @@ func (n *Name) set(field, value string) {
 	case "task":
 		n.Task = number
 	case "type":
-		if n.Type = value; value == "cpu" || value == "gpu" {
+		n.Type = value
+		if value == "cpu" || value == "gpu" {
 			n.Type = strings.ToUpper(value)
 		}
 	case "id":

@@ -23,7 +23,8 @@ func PartialFromProto(p *tfpb.TensorShapeProto) (Partial, error) {
 	}
 	dims := make(Shape, len(p.GetDim()))
 	for i, dim := range p.GetDim() {
-		if dims[i] = int(dim.GetSize()); dims[i] < Unknown {
+		dims[i] = int(dim.GetSize())
+		if dims[i] < Unknown {
 			return Partial{}, status.Invalidf("dimension %d of a shape is %d, and must be -1 or more", i, dims[i])
 		}
 	}
@@ -78,7 +79,8 @@ func FromProto(p *tfpb.TensorProto) (*Tensor, error) {
 	default:
 		copy(t.Bytes(), content)
 	}
-	if t.Seal(); err != nil {
+	t.Seal()
+	if err != nil {
 		t.Release()
 		return nil, err
 	}

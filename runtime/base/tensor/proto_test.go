@@ -19,7 +19,8 @@ func TestEveryDTypeSurvivesAProto(t *testing.T) {
 	for dtype := range (All &^ Objects).Members() {
 		for _, shape := range []Shape{nil, {0, 3}, {2, 3}} {
 			original := status.Must(New(dtype, shape))
-			if _, _ = random.Read(original.Bytes()); dtype == String && original.count > 0 {
+			_, _ = random.Read(original.Bytes())
+			if dtype == String && original.count > 0 {
 				Data[string](original)[0] = "\xff\x00"
 			}
 			if back, err := FromProto(status.Must(original.Proto())); err != nil || !identical(back, original) {

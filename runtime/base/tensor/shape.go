@@ -85,7 +85,8 @@ func (s Shape) Unravel(point []int, element int) {
 func (s Shape) String() string {
 	sizes := make([]string, len(s))
 	for i, size := range s {
-		if sizes[i] = strconv.Itoa(size); size == Unknown {
+		sizes[i] = strconv.Itoa(size)
+		if size == Unknown {
 			sizes[i] = "?"
 		}
 	}

@@ -27,7 +27,8 @@ func TestImpossibleTensorsAreRefused(t *testing.T) {
 		{Float32, Shape{1 << 62, 0}, status.OK},
 	} {
 		made, err := New(c.dtype, c.shape)
-		if made.Release(); status.CodeOf(err) != c.want {
+		made.Release()
+		if status.CodeOf(err) != c.want {
 			t.Errorf("%v%v gave %v, want %v", c.dtype, c.shape, err, c.want)
 		}
 	}
@@ -38,16 +39,19 @@ func TestViewsShareMemoryAndKeepItAlive(t *testing.T) {
 	whole := Vector[int32](0, 1, 2, 3, 4)
 	tail := whole.View(1, Shape{2, 2})
 	last := status.Must(tail.Bitcast(Uint32, Shape{4}))
-	if tail.Release(); whole.Exclusive() || last.Exclusive() {
+	tail.Release()
+	if whole.Exclusive() || last.Exclusive() {
 		t.Error("shared memory is called exclusive")
 	}
 	if err := status.Try(func() { whole.View(2, Shape{4}) }); err == nil {
 		t.Error("a view reaches beyond its tensor")
 	}
-	if whole.Release(); !last.Exclusive() || !slices.Equal(last.AppendInts(nil), []int{1, 2, 3, 4}) {
+	whole.Release()
+	if !last.Exclusive() || !slices.Equal(last.AppendInts(nil), []int{1, 2, 3, 4}) {
 		t.Errorf("the last view holds %v", last.AppendInts(nil))
 	}
-	if last.Release(); buffer.InUse() != before {
+	last.Release()
+	if buffer.InUse() != before {
 		t.Errorf("%d bytes were not freed", buffer.InUse()-before)
 	}
 }
@@ -62,10 +66,12 @@ func TestWrappedMemoryIsNeverExclusiveAndIsReleasedOnce(t *testing.T) {
 	}
 	wrapped := status.Must(wrap(2))
 	view := wrapped.View(1, nil)
-	if wrapped.Release(); view.Exclusive() || releases != 0 {
+	wrapped.Release()
+	if view.Exclusive() || releases != 0 {
 		t.Error("the view may overwrite the memory, or has lost it")
 	}
-	if view.Release(); releases != 1 {
+	view.Release()
+	if releases != 1 {
 		t.Errorf("the memory was released %d times", releases)
 	}
 }
@@ -79,10 +85,12 @@ func TestEachTensorHoldsItsObjects(t *testing.T) {
 	object := new(counted)
 	first := OfObject(Variant, object)
 	second := status.Must(first.Clone())
-	if second.Seal(); object.refs != 2 {
+	second.Seal()
+	if object.refs != 2 {
 		t.Errorf("two tensors hold %d references", object.refs)
 	}
-	if ReleaseAll([]*Tensor{first, nil, second}); object.refs != 0 {
+	ReleaseAll([]*Tensor{first, nil, second})
+	if object.refs != 0 {
 		t.Errorf("%d references are left", object.refs)
 	}
 }

@@ -52,7 +52,8 @@ func decodeVariants(t *Tensor, values []*tfpb.VariantTensorDataProto) (err error
 		if decode == nil {
 			return status.Unimplementedf("reading a variant of type %q", value.GetTypeName())
 		}
-		if objects[i], err = decode(value); err != nil {
+		objects[i], err = decode(value)
+		if err != nil {
 			objects[i] = nil
 			return err
 		}

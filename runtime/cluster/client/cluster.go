@@ -94,7 +94,8 @@ func (c *Cluster) Close() {
 	c.unfollow()
 	c.changing.Lock()
 	defer c.changing.Unlock()
-	if c.hangUp(); c.stopKeepingAlive != nil {
+	c.hangUp()
+	if c.stopKeepingAlive != nil {
 		c.stopKeepingAlive()
 		c.closeContexts(c.view.Load().number, slices.Collect(maps.Values(c.view.Load().workers)))
 	}
@@ -151,7 +152,8 @@ func (c *Cluster) Adopt(number uint64, def *clusterpb.ServerDef, described []*cl
 	for _, d := range devices {
 		task, before := d.Name.AddressSpace(), old.byName[d.FullName]
 		if address, listed := addresses[task]; listed && task != c.host.Name && workers[task] == nil {
-			if workers[task] = old.workers[task]; before == nil || before.Incarnation != d.Incarnation || workers[task].address != address {
+			workers[task] = old.workers[task]
+			if before == nil || before.Incarnation != d.Incarnation || workers[task].address != address {
 				workers[task] = c.newWorker(task, address)
 			}
 		}
@@ -225,7 +227,8 @@ func (c *Cluster) Scope() *Scope { return c.scope }
 
 // Forget implements eager.Cluster.
 func (c *Cluster) Forget(removed string) {
-	if c.scope.Reset(); removed != "" {
+	c.scope.Reset()
+	if removed != "" {
 		for _, w := range c.view.Load().workers {
 			w.unregister(removed)
 		}

@@ -59,7 +59,8 @@ func (h *handle) Release() {
 	if h.refs.Add(-1) != 0 {
 		return
 	}
-	if h.mirrors.Release(); h.worker != nil && h.err == nil && !h.borrowed {
+	h.mirrors.Release()
+	if h.worker != nil && h.err == nil && !h.borrowed {
 		h.worker.later(&clusterpb.QueueItem{HandleToDecref: &clusterpb.RemoteTensorHandle{OpId: h.id, OutputNum: h.output}}, h.shape.Count() >= urgentElements)
 	}
 }

@@ -220,7 +220,8 @@ func (w *worker) keepAliveUntil(ctx context.Context, interval time.Duration) {
 // IsAlive reports whether the task of the given name answers.
 func (c *Cluster) IsAlive(task string) (bool, error) {
 	name, err := device.ParseName(task)
-	if name.Replica = max(name.Replica, 0); err != nil || name.AddressSpace() == c.host.Name {
+	name.Replica = max(name.Replica, 0)
+	if err != nil || name.AddressSpace() == c.host.Name {
 		return err == nil, err
 	}
 	w := c.view.Load().workers[name.AddressSpace()]

@@ -69,7 +69,8 @@ func (j *job) located(operand eager.Operand) eager.Operand {
 		return operand
 	}
 	if h, ok := operand.Remote.(*handle); ok && h.cluster == j.cluster {
-		if status.Check(h.settled(j.cancelled)); h.worker != nil {
+		status.Check(h.settled(j.cancelled))
+		if h.worker != nil {
 			status.Check(context.Cause(h.worker.ctx))
 			return h.operand()
 		}
@@ -136,7 +137,8 @@ func (j *job) push(t *tensor.Tensor, to *handle) {
 	to.shape = slices.Clone(t.Shape())
 	to.expected = tensor.Ranked(to.shape)
 	item := &clusterpb.SendTensorOp{OpId: to.id, Tensors: []*tfpb.TensorProto{message}, DeviceName: to.device.FullName}
-	if j.fill(to, &request{item: &clusterpb.QueueItem{SendTensor: item}, content: content}); content != nil {
+	j.fill(to, &request{item: &clusterpb.QueueItem{SendTensor: item}, content: content})
+	if content != nil {
 		status.Check(to.wait(j.cancelled)) // Until then the memory is being read, and it may be the caller's.
 	}
 }
@@ -194,7 +196,8 @@ func (j *job) runRemotely(id int64, w *worker) ([]eager.Operand, error) {
 		eager.ReleaseOperands(held)
 		answered(err)
 	}
-	if w.enqueue(r); waits || r.isDone() {
+	w.enqueue(r)
+	if waits || r.isDone() {
 		if err := r.wait(j.cancelled); err != nil {
 			eager.ReleaseOperands(outputs)
 			return nil, err
@@ -238,7 +241,8 @@ func (w *worker) describe(handles []*handle, shapes []*tfpb.TensorShapeProto, de
 		return status.Errorf(status.Internal, "%v replied with %d shapes for %d outputs", w.name, len(shapes), len(handles))
 	}
 	for i, h := range handles {
-		if h.shape, err = tensor.ShapeFromProto(shapes[i]); err != nil {
+		h.shape, err = tensor.ShapeFromProto(shapes[i])
+		if err != nil {
 			return err
 		}
 		if h.roams && i < len(devices) && devices[i] != "" {
@@ -256,7 +260,8 @@ func (h *handle) moveTo(name string) error {
 	if err != nil {
 		return err
 	}
-	if h.device = on; !c.isLocal(on) {
+	h.device = on
+	if !c.isLocal(on) {
 		h.worker, err = c.workerOf(on)
 		return err
 	}

@@ -127,7 +127,8 @@ func (p *Peer) redial(ctx context.Context) {
 func (p *Peer) expect(replies int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.waiting += replies; p.waiting > 0 && !p.watched {
+	p.waiting += replies
+	if p.waiting > 0 && !p.watched {
 		p.watched = true
 		time.AfterFunc(p.dialer.Patience/4, p.watch)
 	}
@@ -142,7 +143,8 @@ func (p *Peer) watch() {
 	if waiting && connection != nil {
 		ctx, release := context.WithTimeout(context.Background(), p.dialer.Patience*3/4)
 		err := p.channel.Invoke(ctx, "/"+wire.WorkerService+"/GetStatus", new(clusterpb.GetStatusRequest), new(clusterpb.Empty))
-		if release(); status.CodeOf(wire.FromRPC(p.Address, err)) == status.DeadlineExceeded {
+		release()
+		if status.CodeOf(wire.FromRPC(p.Address, err)) == status.DeadlineExceeded {
 			_ = connection.Close() // It may be closed already.
 		}
 	}

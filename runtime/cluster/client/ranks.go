@@ -29,7 +29,8 @@ type Ranks struct {
 func (r *Ranks) Learn(dialer Dialer, addresses map[device.Name]string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.dialer = dialer; r.addresses == nil {
+	r.dialer = dialer
+	if r.addresses == nil {
 		r.addresses, r.peers = map[string]string{}, map[string]*Peer{}
 	}
 	for task, address := range addresses {

@@ -91,7 +91,8 @@ func (s *Scope) reachOf(name string, attrs op.Values) *reach {
 	}
 	r := &reach{functions: partition.Reachable(s.library, name, attrs)}
 	r.tasks = partition.Requested(r.functions)
-	if r.isLocal = len(r.tasks.Beyond(s.cluster.host.Name)) == 0; byName {
+	r.isLocal = len(r.tasks.Beyond(s.cluster.host.Name)) == 0
+	if byName {
 		s.reaches.Store(name, r)
 	}
 	return r

@@ -147,7 +147,8 @@ func (w *worker) later(chore *clusterpb.QueueItem, urgent bool) {
 	if w.ctx.Err() != nil {
 		return
 	}
-	if w.chores = append(w.chores, chore); urgent {
+	w.chores = append(w.chores, chore)
+	if urgent {
 		go w.sendChores()
 	} else if len(w.chores) == 1 {
 		time.AfterFunc(choreDelay, w.sendChores)
@@ -284,7 +285,8 @@ func (w *worker) receive(s *stream) {
 func (w *worker) drain(cancelled *cancel.Manager) error {
 	w.mutex.Lock()
 	last := w.last
-	if w.mutex.Unlock(); last != nil && last.wait(cancelled) != nil {
+	w.mutex.Unlock()
+	if last != nil && last.wait(cancelled) != nil {
 		return cancelled.Err()
 	}
 	return nil

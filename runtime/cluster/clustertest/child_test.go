@@ -58,7 +58,8 @@ func newChild(t testing.TB) *child {
 		if err == nil {
 			Eventually(t, "the child has freed all tensors", func() bool { return c.held() == 0 })
 		}
-		if c.Close(); c.Wait() != 0 || err != nil {
+		c.Close()
+		if c.Wait() != 0 || err != nil {
 			t.Errorf("a child has stopped with %v and the exit code %d:\n%s", err, c.Wait(), c.Log())
 		}
 	})

@@ -84,7 +84,8 @@ func TestAFrozenWorkerFailsItsCallsAlone(t *testing.T) {
 	shape, unknown := stuck.Shape()
 	err := stuck.Wait()
 	f.workers[0].Signal(syscall.SIGCONT)
-	if f.must(unknown); !shape.Equal(tensor.Shape{1}) {
+	f.must(unknown)
+	if !shape.Equal(tensor.Shape{1}) {
 		t.Errorf("the shape was foreseen as %v", shape)
 	}
 	f.fails(err, status.Unavailable, "")

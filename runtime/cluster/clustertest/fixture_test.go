@@ -223,7 +223,8 @@ func (f *fixture) copy(value eager.Value, to string) eager.Value {
 func (f *fixture) expect(value eager.Value, want ...float32) {
 	f.t.Helper()
 	got, err := value.Tensor()
-	if f.must(err); !slices.Equal(tensor.Data[float32](got), want) {
+	f.must(err)
+	if !slices.Equal(tensor.Data[float32](got), want) {
 		f.t.Fatalf("got %v, want %v", tensor.Data[float32](got), want)
 	}
 }

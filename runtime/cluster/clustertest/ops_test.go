@@ -31,11 +31,13 @@ func TestTensorsTravelInEveryDirection(t *testing.T) {
 		} {
 			far := f.copy(f.run(on(0), "Identity", f.local(value)), on(1))
 			shape, err := far.Shape()
-			if f.must(err); !shape.Equal(value.Shape()) || far.Location().FullName != on(1) {
+			f.must(err)
+			if !shape.Equal(value.Shape()) || far.Location().FullName != on(1) {
 				f.t.Fatalf("%v became %v on %s", value, shape, far.Location().FullName)
 			}
 			back, err := f.run(here, "Identity", f.run(on(0), "Identity", far)).Tensor()
-			if f.must(err); !proto.Equal(status.Must(back.Proto()), status.Must(value.Proto())) {
+			f.must(err)
+			if !proto.Equal(status.Must(back.Proto()), status.Must(value.Proto())) {
 				f.t.Fatalf("%v changed on the way", value)
 			}
 		}

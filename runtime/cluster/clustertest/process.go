@@ -70,7 +70,8 @@ func (p *Process) Signal(signal syscall.Signal) {
 // Kill ends the process with SIGKILL. The test fails if it has ended by itself without a Wait.
 func (p *Process) Kill() {
 	if !p.Ended() {
-		if p.Signal(syscall.SIGKILL); p.Wait() != -1 {
+		p.Signal(syscall.SIGKILL)
+		if p.Wait() != -1 {
 			p.t.Errorf("a process has ended unasked, with %v:\n%s", p.command.ProcessState, p.Log())
 		}
 	}

@@ -75,7 +75,8 @@ func (s *Sockets) NewTransport(task *server.Task) (server.Transport, error) {
 }
 
 func (s *Sockets) Start() (err error) {
-	if s.listener, err = net.Listen("unix", socketOf(s.task.Name)); err == nil {
+	s.listener, err = net.Listen("unix", socketOf(s.task.Name))
+	if err == nil {
 		service := rpc.NewServer()
 		err = service.Register(s)
 		go service.Accept(s.listener)
@@ -117,7 +118,8 @@ func (s *Sockets) fetch(step int64, key rendezvous.Key) (d server.Delivery) {
 		return server.Delivery{Err: status.Errorf(status.DataLoss, "lost on purpose")}
 	}
 	var reply []byte
-	if d.Err = withCode(source.Call("Sockets.Take", Wanted{step, key.String()}, &reply)); len(reply) > 0 {
+	d.Err = withCode(source.Call("Sockets.Take", Wanted{step, key.String()}, &reply))
+	if len(reply) > 0 {
 		message := new(tfpb.TensorProto)
 		status.Check(proto.Unmarshal(reply, message))
 		d.Value, d.Err = tensor.FromProto(message)
@@ -148,7 +150,8 @@ func TestACustomTransportCarriesWhatWorkersPull(t *testing.T) {
 	for i, want := range []string{"begin:1 declined:1 delete:1 end:1", "begin:2 carried:3 delete:1 end:2"} {
 		var calls string
 		f.must(f.workers[i].ask("Stop", 0, nil))
-		if f.must(f.workers[i].ask("TransportCalls", 0, &calls)); !strings.Contains(calls, want) {
+		f.must(f.workers[i].ask("TransportCalls", 0, &calls))
+		if !strings.Contains(calls, want) {
 			t.Errorf("the transport of worker %d got the calls %s, want %s", i, calls, want)
 		}
 	}

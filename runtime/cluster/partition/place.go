@@ -43,7 +43,8 @@ func (p *placement) choose(n *graph.Node) *device.Device {
 	var owners []*device.Device
 	for i, input := range n.Inputs {
 		if owner := p.ownerOf(input); input.DType() == tensor.Resource && owner != nil {
-			if owners = append(owners, owner); passesInputsOn[n.Op()] && i < len(n.Types) {
+			owners = append(owners, owner)
+			if passesInputsOn[n.Op()] && i < len(n.Types) {
 				p.owners[n.Out(i)] = owner
 			}
 		}
@@ -81,7 +82,8 @@ func (p *placement) checkLoops(nodes []*graph.Node) {
 	depth := map[*graph.Node]int{}
 	for _, n := range nodes {
 		check := func(from *graph.Node) {
-			if depth[n] = max(depth[n], depth[from]); (depth[from] > 0 || from.Role == graph.NextIteration) && p.on[from] != p.on[n] {
+			depth[n] = max(depth[n], depth[from])
+			if (depth[from] > 0 || from.Role == graph.NextIteration) && p.on[from] != p.on[n] {
 				status.Throw(status.Unimplementedf("%v and %v are on different devices within a loop of Enter and Exit nodes; use While", from, n))
 			}
 		}

@@ -186,7 +186,8 @@ func (t *Task) createContext(_ context.Context, request *clusterpb.CreateContext
 		local.Close()
 		return nil, err
 	}
-	if t.contexts.add(s); request.KeepAliveSecs > 0 {
+	t.contexts.add(s)
+	if request.KeepAliveSecs > 0 {
 		t.contexts.expireAfter(s, time.Duration(min(request.KeepAliveSecs, maxKeepAlive))*time.Second)
 	}
 	return &clusterpb.CreateContextResponse{DeviceAttributes: wire.Describe(t.Devices)}, nil

@@ -57,7 +57,8 @@ func (s *served) register(request *clusterpb.RegisterFunctionOp) error {
 	if s.functions == nil {
 		s.functions = map[string]*registration{}
 	}
-	if known.count++; known.scope == nil {
+	known.count++
+	if known.scope == nil {
 		s.cluster.Added()
 	}
 	s.functions[name] = known
@@ -71,11 +72,13 @@ func (s *served) remove(name string) error {
 	if known == nil {
 		return status.Invalidf("cannot remove the function %q: none of that name has been registered", name)
 	}
-	if known.count--; known.count > 0 {
+	known.count--
+	if known.count > 0 {
 		return nil
 	}
 	delete(s.functions, name)
-	if known.drop(); known.scope != nil || s.isOwn {
+	known.drop()
+	if known.scope != nil || s.isOwn {
 		return nil
 	}
 	return s.RemoveFunction(name)

@@ -168,7 +168,8 @@ func confine(t *testing.T, request *profilerpb.ProfileRequest) {
 
 func (o *oneRequest) SendMsg(reply any) error {
 	data, err := wire.Codec{}.Marshal(reply)
-	if data.Free(); err != nil {
+	data.Free()
+	if err != nil {
 		o.t.Fatalf("the reply cannot be sent: %v", err)
 	}
 	return nil

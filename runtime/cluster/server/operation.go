@@ -144,7 +144,8 @@ func (r *runner) answer(id int64, numbers []int32, outputs []eager.Operand, with
 		} else {
 			shape = output.Tensor.Shape()
 		}
-		if reply.Shape = append(reply.Shape, tensor.Ranked(shape).Proto()); withDevices {
+		reply.Shape = append(reply.Shape, tensor.Ranked(shape).Proto())
+		if withDevices {
 			reply.Device = append(reply.Device, output.Device.FullName)
 		}
 		number := int32(i)

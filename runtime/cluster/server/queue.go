@@ -34,7 +34,8 @@ type runner struct {
 
 // within runs body in a context, until the caller hangs up or the context is closed.
 func (t *Task) within(r *runner, id uint64, hungUp *cancel.Manager, body func()) (err error) {
-	if r.served, err = t.contexts.use(id); err != nil {
+	r.served, err = t.contexts.use(id)
+	if err != nil {
 		return err
 	}
 	defer r.calls.Done()
@@ -65,7 +66,8 @@ func (t *Task) streamingEnqueue(_ any, stream grpc.ServerStream) (err error) {
 		if err == nil {
 			err = stream.SendMsg(reply)
 		}
-		if r.served = nil; err != nil {
+		r.served = nil
+		if err != nil {
 			return err
 		}
 	}

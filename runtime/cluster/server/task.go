@@ -63,21 +63,24 @@ func NewTask(def *clusterpb.ServerDef, files wire.TLSFiles) (*Task, error) {
 	if !listed {
 		return nil, status.Invalidf("the cluster of the ServerDef has no task %d in a job %q", def.TaskIndex, def.JobName)
 	}
-	if t.Devices, err = device.NewSet(def.DefaultSessionConfig); err != nil {
+	t.Devices, err = device.NewSet(def.DefaultSessionConfig)
+	if err != nil {
 		return nil, err
 	}
 	for _, d := range t.Devices {
 		d.Name.Job, d.Name.Task = t.Name.Job, t.Name.Task
 		d.FullName = d.Name.String()
 	}
-	if t.Dialer, err = client.NewDialer(files); err != nil {
+	t.Dialer, err = client.NewDialer(files)
+	if err != nil {
 		return nil, err
 	}
 	host, _, _ := net.SplitHostPort(own) // Listen reports a malformed address.
 	if def.Port != 0 {
 		own = net.JoinHostPort(host, strconv.Itoa(int(def.Port)))
 	}
-	if t.listener, err = address.Listen(own); err != nil {
+	t.listener, err = address.Listen(own)
+	if err != nil {
 		return nil, err
 	}
 	t.Address = net.JoinHostPort(cmp.Or(host, "localhost"), strconv.Itoa(address.Port(t.listener)))
@@ -146,7 +149,8 @@ func (t *Task) Close() error {
 func (t *Task) Join() error {
 	t.mutex.Lock()
 	started := t.server != nil
-	if t.mutex.Unlock(); started {
+	t.mutex.Unlock()
+	if started {
 		<-t.stopped
 		return t.custom.join()
 	}

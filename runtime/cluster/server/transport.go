@@ -123,7 +123,8 @@ func (c *customTransport) stop() error {
 	c.mutex.Lock()
 	c.stopping = true
 	c.mutex.Unlock()
-	if c.lookups.Wait(); !c.started {
+	c.lookups.Wait()
+	if !c.started {
 		return nil
 	}
 	return c.Stop()
@@ -140,7 +141,8 @@ func (t *Task) RecvLocalAsync(step int64, key string, done func(*tensor.Tensor, 
 			done(value, err)
 		})
 	}
-	if t.custom.mutex.Unlock(); stopping {
+	t.custom.mutex.Unlock()
+	if stopping {
 		done(nil, errStopped)
 	}
 }
@@ -159,7 +161,8 @@ func (t *Task) Carry(cancelled *cancel.Manager, step *rendezvous.Table, key rend
 	var once sync.Once
 	carried.receive(step.ID, key, sourceAddress, func(d Delivery) {
 		isWanted := false
-		if once.Do(func() { isWanted = true }); isWanted {
+		once.Do(func() { isWanted = true })
+		if isWanted {
 			delivered <- d
 		} else {
 			d.Value.Release()
@@ -215,7 +218,8 @@ func (c *customTransport) leave(step *rendezvous.Table, carried *carriedStep) {
 	c.mutex.Lock()
 	delete(c.steps, step)
 	c.mutex.Unlock()
-	if carried.busy.Wait(); carried.carrier() != nil {
+	carried.busy.Wait()
+	if carried.carrier() != nil {
 		carried.carrier().End()
 	}
 }

@@ -159,7 +159,8 @@ func (b *Bulk) extract(reader *mem.Reader, end int, path Path) (rest []byte, ok 
 			if value >= BulkBytes {
 				return nil, false
 			}
-			if rest = protowire.AppendVarint(rest, tag); kind == protowire.BytesType {
+			rest = protowire.AppendVarint(rest, tag)
+			if kind == protowire.BytesType {
 				rest = protowire.AppendVarint(rest, value)
 			}
 			rest = append(rest, make([]byte, value)...)
@@ -173,7 +174,8 @@ func (b *Bulk) extract(reader *mem.Reader, end int, path Path) (rest []byte, ok 
 			}
 			rest, seen = protowire.AppendBytes(protowire.AppendVarint(rest, tag), inner), true
 		default:
-			if b.Content, err1 = tensor.New(tensor.Uint8, tensor.Shape{int(value)}); err1 != nil {
+			b.Content, err1 = tensor.New(tensor.Uint8, tensor.Shape{int(value)})
+			if err1 != nil {
 				return nil, false
 			}
 			_, _ = io.ReadFull(reader, b.Content.Bytes())

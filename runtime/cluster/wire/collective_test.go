@@ -63,7 +63,8 @@ func TestPostedIsARecvBufResponseInTheChunksAskedFor(t *testing.T) {
 				status.Check(proto.Unmarshal(pieces.Materialize(), reply))
 				status.Check(proto.Unmarshal(reply.TransportOptions.Value, extra))
 				want := slices.Collect(slices.Chunk(data, max(length, 1)))
-				if pieces.Free(); reply.TransportOptions.TypeUrl != chunksTypeURL || !slices.EqualFunc(extra.TensorContent, want, bytes.Equal) {
+				pieces.Free()
+				if reply.TransportOptions.TypeUrl != chunksTypeURL || !slices.EqualFunc(extra.TensorContent, want, bytes.Equal) {
 					t.Errorf("with the limit %d, %d bytes came as %d chunks of %q", limit, size, len(extra.TensorContent), reply.TransportOptions.TypeUrl)
 				}
 			}

@@ -34,7 +34,8 @@ func TestABulkIsAnOrdinaryMessageOnTheWire(t *testing.T) {
 	if err := proto.Unmarshal(data.Materialize(), got); err != nil || !proto.Equal(got, want) {
 		t.Errorf("the message has changed: %v", err)
 	}
-	if data.Free(); buffer.InUse() != before {
+	data.Free()
+	if buffer.InUse() != before {
 		t.Error("the tensor outlives its buffer")
 	}
 }

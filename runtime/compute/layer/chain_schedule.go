@@ -94,7 +94,8 @@ func (c *Chain) schedule(nodes []formulaNode, outputs []Value) {
 			var args []place
 			for _, arg := range node.args {
 				args = append(args, places[arg])
-				if uses[arg]--; uses[arg] == 0 && places[arg].kind == inTemporary {
+				uses[arg]--
+				if uses[arg] == 0 && places[arg].kind == inTemporary {
 					free = append(free, places[arg])
 				}
 			}

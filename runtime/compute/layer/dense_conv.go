@@ -51,7 +51,8 @@ func (s *ConvSpec) OutShape(in tensor.Shape) (out [4]int, err error) {
 		if size == tensor.Unknown {
 			continue
 		}
-		if out[1+i] = s.axis(i, size).Out; out[1+i] < 0 {
+		out[1+i] = s.axis(i, size).Out
+		if out[1+i] < 0 {
 			return out, status.Invalidf("the output size would be negative: a window of %v does not fit the input %v", s.Taps, in)
 		}
 	}

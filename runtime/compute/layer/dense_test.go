@@ -45,7 +45,8 @@ func checkLayer(t *testing.T, random *rand.Rand, sums []float32, channels int, r
 	}
 	residual, inUse := normalValues(random, len(sums)), buffer.InUse()
 	out := slices.Clone(residual)
-	if run(finish, out, out); buffer.InUse() != inUse {
+	run(finish, out, out)
+	if buffer.InUse() != inUse {
 		t.Errorf("%d bytes leaked", buffer.InUse()-inUse)
 	}
 	for i, sum := range sums {
@@ -82,7 +83,8 @@ func TestConvLayer(t *testing.T) {
 	}
 	for round := range 150 {
 		spec := ConvSpec{Taps: pair(1, 3), Strides: pair(1, 2), Dilations: pair(1, 2), Before: pair(0, 2), After: pair(0, 3), Same: random.IntN(2) == 0, Groups: 1}
-		switch spec.InChannels, spec.OutChannels = 2+random.IntN(20), 1+random.IntN(20); round % 4 {
+		spec.InChannels, spec.OutChannels = 2+random.IntN(20), 1+random.IntN(20)
+		switch round % 4 {
 		case 1:
 			spec.Groups, spec.OutChannels = spec.InChannels, spec.InChannels*(1+random.IntN(2))
 		case 3:

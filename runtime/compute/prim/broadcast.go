@@ -130,7 +130,8 @@ func planMap(loop *Loop, dst *tensor.Tensor, operands []*tensor.Tensor, axes []m
 		}
 	}
 	length := axes[p.cut].size
-	if p.take = parallel.Grain(loop.Cost); p.cut > 0 {
+	p.take = parallel.Grain(loop.Cost)
+	if p.cut > 0 {
 		p.take = max(min(p.take, mapBlock)/p.inner, 1)
 	}
 	p.perLine = (length + p.take - 1) / p.take
@@ -173,10 +174,12 @@ func (p *mapPlan) run(axes []mapAxis, start, end int) {
 			}
 		}
 		p.loop.call(p.dst.part((line*along.size+index)*p.inner, count, p.dstSize), &in)
-		if index += take; index < along.size {
+		index += take
+		if index < along.size {
 			continue
 		}
-		if line, index, linesLeft = line+1, 0, linesLeft-1; linesLeft == 0 {
+		line, index, linesLeft = line+1, 0, linesLeft-1
+		if linesLeft == 0 {
 			offsets, linesLeft = lineOffsets(outer, line)
 			continue
 		}
@@ -192,7 +195,8 @@ func lineOffsets(outer []mapAxis, line int) (offsets [MaxWideOperands]int, left 
 	left = 1
 	for k := range outer {
 		index := line % outer[k].size
-		if line /= outer[k].size; k == 0 {
+		line /= outer[k].size
+		if k == 0 {
 			left = outer[k].size - index
 		}
 		for i := range offsets {

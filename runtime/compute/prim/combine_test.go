@@ -24,7 +24,8 @@ func TestScatterCombineInEveryDType(t *testing.T) {
 				continue
 			}
 			dst := as(dtype, 1, 6, 2, 9)
-			if ScatterCombine(parallel.Team{}, dst, as(dtype, 2, 7, 3, 6, 7, 1), picks, how); !sameElements(dst, as(dtype, want...)) {
+			ScatterCombine(parallel.Team{}, dst, as(dtype, 2, 7, 3, 6, 7, 1), picks, how)
+			if !sameElements(dst, as(dtype, want...)) {
 				t.Errorf("combiner %d on %v went wrong", how, dtype)
 			}
 		}
@@ -45,7 +46,8 @@ func TestCombineRowsKeepsItsOrderOnManyThreads(t *testing.T) {
 		}
 	}
 	dst := tensor.Vector(make([]float32, rows*width)...)
-	if CombineRows(parallel.Team{}, dst, tensor.Vector(src...), width, to, from, CombineAdd); !slices.Equal(tensor.Data[float32](dst), want) {
+	CombineRows(parallel.Team{}, dst, tensor.Vector(src...), width, to, from, CombineAdd)
+	if !slices.Equal(tensor.Data[float32](dst), want) {
 		t.Error("the sums differ from those of a plain loop")
 	}
 }
@@ -64,7 +66,8 @@ func TestConcatMatchesRowByRow(t *testing.T) {
 					at += width
 				}
 			}
-			if Concat(parallel.Team{}, got, parts, rows); !sameElements(got, want) {
+			Concat(parallel.Team{}, got, parts, rows)
+			if !sameElements(got, want) {
 				t.Errorf("joining %v of widths %v went wrong", dtype, widths)
 			}
 		}

@@ -47,7 +47,8 @@ func concatRange(dst *tensor.Tensor, parts []*tensor.Tensor, rows, start, end in
 				element.runs(unsafe.Add(dst.Pointer(), (row*width+from)*size), unsafe.Add(part.Pointer(), (row*partWidth+from-edge)*size),
 					copyAxis{height, width * size, partWidth * size}, copyAxis{to - from, size, size})
 			}
-			if edge += partWidth; edge >= right {
+			edge += partWidth
+			if edge >= right {
 				break
 			}
 		}

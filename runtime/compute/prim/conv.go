@@ -144,8 +144,10 @@ func (p *patches[T]) locate(table []uintptr, copies *[]T, b *block, s depthSlice
 				}
 				entries, x = entries[count:], x+count
 			}
-			if x, y = 0, y+1; y == p.Axes[1].Out {
-				if y, z = 0, z+1; z == p.Axes[0].Out {
+			x, y = 0, y+1
+			if y == p.Axes[1].Out {
+				y, z = 0, z+1
+				if z == p.Axes[0].Out {
 					z, image = 0, image+1
 				}
 			}

@@ -89,7 +89,8 @@ func checkConvOf[T simd.Factor](t *testing.T, random *rand.Rand, shape ConvShape
 			run.Packed, run.Filter = PackFilter(parallel.Team{}, c.ConvShape, c.Filter), nil
 			defer run.Packed.Free()
 		}
-		if run.Run(parallel.Team{}); !slices.Equal(c.Out, want) {
+		run.Run(parallel.Team{})
+		if !slices.Equal(c.Out, want) {
 			t.Fatalf("%v, %T: %+v is wrong, packed %v", level, want, c.ConvShape, packed)
 		}
 	})
@@ -137,10 +138,12 @@ func checkPools[T simd.Factor](t *testing.T, random *rand.Rand) {
 	}
 	simd.ForEachLevel(func(level simd.Level) {
 		got := slices.Clone(before)
-		if MaxPool(parallel.Team{}, w, got, in); !slices.Equal(got, greatest) {
+		MaxPool(parallel.Team{}, w, got, in)
+		if !slices.Equal(got, greatest) {
 			t.Fatalf("%v, %T: the greatest of %+v is wrong", level, got, w)
 		}
-		if AvgPool(parallel.Team{}, w, got, in); !slices.Equal(got, means) {
+		AvgPool(parallel.Team{}, w, got, in)
+		if !slices.Equal(got, means) {
 			t.Fatalf("%v, %T: the mean of %+v is wrong", level, got, w)
 		}
 	})

@@ -85,7 +85,8 @@ func (w *winograd) run() {
 	defer func() {
 		zeros.Free()
 		for _, s := range seats {
-			if s.memory.Free(); s.workspace != nil {
+			s.memory.Free()
+			if s.workspace != nil {
 				s.recycle()
 			}
 		}
@@ -185,7 +186,8 @@ func (w *winograd) transformProducts(s *winogradSeat, t tileStrip, channel, chan
 	for i := range rows {
 		offset := ((t.image*height+t.y+i)*width+t.x)*w.OutChannels + channel
 		finish := func(first, count, outputs int) {
-			if m.Count, m.Outputs, m.Out = count, outputs, addressIn(w.Out, offset+first*w.tile*w.OutChannels); count > 0 && outputs > 0 {
+			m.Count, m.Outputs, m.Out = count, outputs, addressIn(w.Out, offset+first*w.tile*w.OutChannels)
+			if count > 0 && outputs > 0 {
 				from := addressIn(s.products, i*w.side*w.productPlane+(t.index+first)*channels)
 				setMixRows(m, from, w.productPlane, channels, w.OutChannels, w.tile*w.OutChannels)
 				w.fromProducts(m)

@@ -71,7 +71,8 @@ func TestCopyMatchesElementByElement(t *testing.T) {
 		want := Strided{status.Must(dst.Tensor.Clone()), dst.Offset, dst.Strides}
 		defer tensor.ReleaseAll([]*tensor.Tensor{dst.Tensor, src.Tensor, want.Tensor})
 		Copy(parallel.Team{}, shape, dst, src)
-		if copyOneByOne(shape, want, src); !sameElements(dst.Tensor, want.Tensor) {
+		copyOneByOne(shape, want, src)
+		if !sameElements(dst.Tensor, want.Tensor) {
 			t.Fatalf("copying %v from %v to %v went wrong", shape, src, dst)
 		}
 	})
@@ -86,7 +87,8 @@ func TestLargeCopiesAreSplitIntoBlocks(t *testing.T) {
 			simd.ForEachLevel(func(level simd.Level) {
 				got := patterned(dtype, 3, shape...)
 				defer got.Release()
-				if Copy(parallel.Team{}, shape, Whole(got), Strided{Tensor: src, Strides: strides}); !sameElements(got, want) {
+				Copy(parallel.Team{}, shape, Whole(got), Strided{Tensor: src, Strides: strides})
+				if !sameElements(got, want) {
 					t.Errorf("%v: copying %v with strides %v went wrong", level, dtype, strides)
 				}
 			})
@@ -107,7 +109,8 @@ func TestPadSurroundsWithAValueOrZeros(t *testing.T) {
 	for value, border := range map[*tensor.Tensor]string{nil: "", tensor.Scalar("-"): "-"} {
 		want := slices.Repeat([]string{border}, 9)
 		want[4], want[5] = "a", "b"
-		if Pad(parallel.Team{}, dst, src, value, []int{1, 1}); !slices.Equal(tensor.Data[string](dst), want) {
+		Pad(parallel.Team{}, dst, src, value, []int{1, 1})
+		if !slices.Equal(tensor.Data[string](dst), want) {
 			t.Errorf("got %q, want %q", tensor.Data[string](dst), want)
 		}
 	}

@@ -73,7 +73,8 @@ func TestReduceFoldsAnyAxes(t *testing.T) {
 		for i, x := range tensor.Data[float32](src) {
 			want[collapsedIndex(i, shape, left)] += x
 		}
-		if Reduce(parallel.Team{}, OpAdd, dst, src, axes); !slices.Equal(tensor.Data[float32](dst), want) {
+		Reduce(parallel.Team{}, OpAdd, dst, src, axes)
+		if !slices.Equal(tensor.Data[float32](dst), want) {
 			t.Fatalf("the sums over %v differ", axes)
 		}
 	})
@@ -98,7 +99,8 @@ func TestScanAndLocateFollowAnyAxis(t *testing.T) {
 			if got := tensor.Data[float32](scanned)[i]; got != sums[line] {
 				t.Fatalf("element %d of the scan is %v, want %v", i, got, sums[line])
 			}
-			if sums[line] += x; x > best[line] {
+			sums[line] += x
+			if x > best[line] {
 				best[line], want[line] = x, int64(i/inner%shape[axis])
 			}
 		}

@@ -119,7 +119,8 @@ func bytesOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
 func multiplyAs[R simd.Factor, T any](team parallel.Team, batch Batch, c, a, b Matrix[T], scale float64, add bool) {
 	product := Product[R]{C: matrixAs[R](c), A: matrixAs[R](a), B: matrixAs[R](b), Batch: batch}
-	if product.Scale = scale; add {
+	product.Scale = scale
+	if add {
 		product.Residual = product.C.Data
 	}
 	product.Run(team)

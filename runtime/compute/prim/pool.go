@@ -189,7 +189,8 @@ func (s *slider[T]) line(w *simd.Windows, steps *Epilogue[T], out []T, line, x i
 		w.In, w.Out, w.Taps[1] = addressIn(s.in, (linePixel-width.Pad)*s.Channels), simd.Address(out), endY-firstY
 		w.Weights = addressIn(s.weights, firstY*width.Taps*s.Channels)
 		for _, run := range s.runs {
-			if w.Count, w.Pixels, w.Outside = run.count, run.pixels, run.outside; run.count > 0 {
+			w.Count, w.Pixels, w.Outside = run.count, run.pixels, run.outside
+			if run.count > 0 {
 				s.overlaps[run.pixels](w)
 			}
 		}
@@ -221,7 +222,8 @@ func (s *slider[T]) groups(w *simd.Windows, count int) {
 		groups = divideUp(count, simd.WindowPixels)
 		small, larger = count/groups, count%groups
 	}
-	if w.Count, w.Pixels = larger, small+1; larger > 0 {
+	w.Count, w.Pixels = larger, small+1
+	if larger > 0 {
 		simd.Slide[T](s.fold, w)
 	}
 	w.Count, w.Pixels = groups-larger, small

@@ -195,7 +195,8 @@ func (m *multiplier[T]) chooseSlices() {
 	case m.patches.image == nil && m.suitsAddingRows():
 		m.method = byAddingRows
 	case m.C.Rows <= simd.TileRows:
-		if m.inPlace, limit = true, streamedRows; m.B.RowStride*size%cacheWayBytes == 0 {
+		m.inPlace, limit = true, streamedRows
+		if m.B.RowStride*size%cacheWayBytes == 0 {
 			limit /= 2 // The rows compete for one set of the cache.
 		}
 	}

@@ -51,7 +51,8 @@ func coldWeights(b *testing.B, count int) func() []float32 {
 	const beyondCaches = 24 << 20
 	all, at := ones[float32](b, beyondCaches), 0
 	return func() []float32 {
-		if at += count; at+count > len(all) {
+		at += count
+		if at+count > len(all) {
 			at = 0
 		}
 		return all[at:][:count]

@@ -149,7 +149,8 @@ func (m *multiplier[T]) sideways(t *simd.Tiles, rows, cols int) (panels int) {
 	if rows > simd.TileRows || cols < 2*m.panelWidth || t.Depth == 0 || m.Packed == nil && !m.inPlace {
 		return 0
 	}
-	if t.NextB = uintptr(m.panelWidth * bytesOf[T]()); m.Packed != nil {
+	t.NextB = uintptr(m.panelWidth * bytesOf[T]())
+	if m.Packed != nil {
 		t.NextB *= uintptr(m.Packed.depth)
 	}
 	panels = min(cols/m.panelWidth, maxPanels)
@@ -166,7 +167,8 @@ func multiplyRows[T simd.Factor](dense *simd.Dense[T], t *simd.Tiles, rows int) 
 		tiles = divideUp(rows, simd.TileRows)
 		short, taller = rows/tiles, rows%tiles
 	}
-	if t.Count, t.Rows = taller, short+1; taller > 0 {
+	t.Count, t.Rows = taller, short+1
+	if taller > 0 {
 		dense.Multiply(t)
 	}
 	t.Count, t.Rows = tiles-taller, short

@@ -113,7 +113,8 @@ func checkProduct[T simd.Factor](t *testing.T, random *rand.Rand, rows, depth, c
 			p.Packed = PackMatrix(parallel.Team{}, p.B)
 			defer p.Packed.Free()
 		}
-		if p.Run(parallel.Team{}); !slices.Equal(p.C.Data, want) {
+		p.Run(parallel.Team{})
+		if !slices.Equal(p.C.Data, want) {
 			t.Fatalf("%v, %T: %dx%dx%d is wrong with strides %d,%d and %d,%d, packed %v",
 				level, want, rows, depth, cols, p.A.RowStride, p.A.ColStride, p.B.RowStride, p.B.ColStride, packed)
 		}
@@ -159,7 +160,8 @@ func TestUnpackGivesBackEachBit(t *testing.T) {
 			}
 			packed := packGroups(parallel.Team{}, view(want), groups)
 			packed.Unpack(parallel.Team{}, view(got))
-			if packed.Free(); !slices.Equal(got, want) {
+			packed.Free()
+			if !slices.Equal(got, want) {
 				t.Fatalf("%v: %dx%d in %d groups, transposed %v, came back changed", level, rows, cols, groups, transposed)
 			}
 		}
@@ -181,7 +183,8 @@ func TestComplexProducts(t *testing.T) {
 				want[i/cols*c.RowStride+i%cols*c.ColStride] -= a.Data[i/cols*a.RowStride+k*a.ColStride] * b.Data[k*b.RowStride+i%cols*b.ColStride]
 			}
 		}
-		if MatMulAdd(parallel.Team{}, c, a, b, -1); !slices.Equal(c.Data, want) {
+		MatMulAdd(parallel.Team{}, c, a, b, -1)
+		if !slices.Equal(c.Data, want) {
 			t.Fatalf("%dx%dx%d: got %v, want %v", rows, depth, cols, c.Data, want)
 		}
 	}

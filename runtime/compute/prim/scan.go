@@ -45,7 +45,8 @@ func Scan(team parallel.Team, operation Operation, dst, src *tensor.Tensor, orde
 			to, from := SpanOf(dst, at, columns), SpanOf(src, at, columns)
 			if order.Exclusive {
 				loop.fold(to, Span{})
-				if count--; count == 0 {
+				count--
+				if count == 0 {
 					continue
 				}
 				to = to.part(step, columns, size)

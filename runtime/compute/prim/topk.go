@@ -102,7 +102,8 @@ func floatKeys(keys []uint64, flip uint64) {
 	const top, infinity = 1 << 63, 0x7ff << 52
 	for i, key := range keys {
 		size, sign := key&^top, uint64(int64(key)>>63)
-		if key = top + (size ^ sign - sign); size > infinity {
+		key = top + (size ^ sign - sign)
+		if size > infinity {
 			key = math.MaxUint64
 		}
 		keys[i] = key ^ flip

@@ -14,7 +14,8 @@ var UnitAxis = Axis{In: 1, Out: 1, Taps: 1, Stride: 1, Dilation: 1}
 // spread around those until there is an output for each stride. Out is negative if the window is far too large.
 func (a Axis) Padded(before, after int, same bool) Axis {
 	size, reach := before+a.In+after, (a.Taps-1)*a.Dilation+1
-	if a.Pad, a.Out = before, (size-reach+a.Stride)/a.Stride; same {
+	a.Pad, a.Out = before, (size-reach+a.Stride)/a.Stride
+	if same {
 		a.Out = size/a.Stride + min(size%a.Stride, 1)
 		a.Pad += max((a.Out-1)*a.Stride+reach-size, 0) / 2
 	}

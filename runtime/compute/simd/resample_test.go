@@ -21,12 +21,14 @@ func TestResamplingRows(t *testing.T) {
 			for j := range width {
 				want[1+j], want[1+width+j], want[1+2*width+j] = 0.75*src[j]+0.25*src[2*width+j], src[width+j], src[2*width+j]
 			}
-			if LerpRows(got[1:], src, width, places); !slices.Equal(got, want) {
+			LerpRows(got[1:], src, width, places)
+			if !slices.Equal(got, want) {
 				t.Fatalf("%v: LerpRows of width %d gives %v, want %v", level, width, got, want)
 			}
 			clear(got[1 : 1+width])
 			clear(want[1+3*width:][:width])
-			if MixRows(got[1:], src, width, taps, bounds); !slices.Equal(got, want) {
+			MixRows(got[1:], src, width, taps, bounds)
+			if !slices.Equal(got, want) {
 				t.Fatalf("%v: MixRows of width %d gives %v, want %v", level, width, got, want)
 			}
 		}

@@ -117,7 +117,8 @@ func TestFunctionsAreExactAtTheirLimits(t *testing.T) {
 		for name, want := range map[string][]float32{"Exp": {0, 1, inf}, "Tanh": {-1, 0, 1}, "Erf": {-1, 0, 1},
 			"Erfc": {2, 1, 0}, "Sigmoid": {0, 0.5, 1}, "Expm1": {-1, 0, inf}} {
 			got := []float32{-inf, 0, inf}
-			if routineNamed(Floats[float32](), name)(got, got); !slices.Equal(got, want) {
+			routineNamed(Floats[float32](), name)(got, got)
+			if !slices.Equal(got, want) {
 				t.Errorf("%s at level %v: got %v, want %v", name, level, got, want)
 			}
 		}
@@ -132,7 +133,8 @@ func TestRationalFunctionsNeverPassOne(t *testing.T) {
 	got := make([]float32, len(x))
 	ForEachLevel(func(level Level) {
 		for _, name := range []string{"Tanh", "Erf"} {
-			if routineNamed(Floats[float32](), name)(got, x); slices.Max(got) != 1 {
+			routineNamed(Floats[float32](), name)(got, x)
+			if slices.Max(got) != 1 {
 				t.Errorf("%s at level %v reaches %v", name, level, slices.Max(got))
 			}
 		}

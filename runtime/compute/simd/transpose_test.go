@@ -15,11 +15,13 @@ func TestTranspose32MatchesAPlainLoop(t *testing.T) {
 				src, got := make([]uint32, cols*srcStride), slices.Repeat([]uint32{guard}, gap+rows*dstStride)
 				want := slices.Clone(got)
 				for i := range src {
-					if src[i] = uint32(i); i%srcStride < rows {
+					src[i] = uint32(i)
+					if i%srcStride < rows {
 						want[gap+i%srcStride*dstStride+i/srcStride] = src[i]
 					}
 				}
-				if Transpose32(got[gap:], dstStride, src, srcStride, rows, cols); !slices.Equal(got, want) {
+				Transpose32(got[gap:], dstStride, src, srcStride, rows, cols)
+				if !slices.Equal(got, want) {
 					t.Errorf("%v: %d by %d went wrong", level, rows, cols)
 				}
 			}
@@ -36,7 +38,8 @@ func TestReverse32MatchesAPlainLoop(t *testing.T) {
 			for i := range src {
 				src[i], want[count-i] = uint32(i), uint32(i)
 			}
-			if Reverse32(got[1:count+1], src); !slices.Equal(got, want) {
+			Reverse32(got[1:count+1], src)
+			if !slices.Equal(got, want) {
 				t.Errorf("%v: got %v, want %v", level, got, want)
 			}
 		}

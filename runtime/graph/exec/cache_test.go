@@ -17,7 +17,8 @@ func TestAClosedRuntimeKeepsNoProgram(t *testing.T) {
 	for _, closed := range []bool{false, true} {
 		program, err := runtime.Function(op.FuncRef{Name: name, Key: name})
 		b.Check(err)
-		if program.Release(); (buffer.InUse() == before) != closed {
+		program.Release()
+		if (buffer.InUse() == before) != closed {
 			t.Errorf("closed %v: it holds %d bytes", closed, buffer.InUse()-before)
 		}
 		runtime.Close()

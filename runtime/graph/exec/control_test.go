@@ -135,7 +135,8 @@ func TestRecursionHasALimit(t *testing.T) {
 		return outputs{b.Op("PartitionedCall", in, attrs{"Tout": oneInt, "f": &tfpb.NameAttrList{Name: "again"}})}
 	})
 	_, err := b.Run(sessiontest.Request(nil, b.Op("again", optest.Int(0))))
-	if b.Refuses(err, status.ResourceExhausted, "2000 calls deep"); len(err.Error()) > 10_000 {
+	b.Refuses(err, status.ResourceExhausted, "2000 calls deep")
+	if len(err.Error()) > 10_000 {
 		t.Errorf("the message has %d bytes", len(err.Error()))
 	}
 }

@@ -94,7 +94,8 @@ func (s *state) route(step *step) error {
 		s.store(step.outputs[0], s.inputs[0].Retain())
 	case graph.Merge:
 		index := slices.IndexFunc(s.inputs, func(t *tensor.Tensor) bool { return t != nil })
-		if s.store(step.outputs[0], s.inputs[index].Retain()); step.outputs[1] != noSlot {
+		s.store(step.outputs[0], s.inputs[index].Retain())
+		if step.outputs[1] != noSlot {
 			s.store(step.outputs[1], tensor.Scalar(int32(index))) //nolint:gosec // At most limits.ListLength.
 		}
 	case graph.Switch:

@@ -121,7 +121,8 @@ func (p *plan) suits(env *op.Env, args []*tensor.Tensor) bool {
 // relax drops from assumed, and from the device, what the plan assumes otherwise.
 func (p *plan) relax(assumed []assumption, only *device.Device) *device.Device {
 	for i, a := range p.assumed {
-		if assumed[i].shape = assumed[i].shape.Relax(a.shape); assumed[i].handle != a.handle {
+		assumed[i].shape = assumed[i].shape.Relax(a.shape)
+		if assumed[i].handle != a.handle {
 			assumed[i].handle = nil
 		}
 	}
@@ -142,7 +143,8 @@ type compiler struct {
 func (p *plan) compile(r *Runtime, staged bool) {
 	c, waits := compiler{p, map[graph.Output]slot{}, map[*graph.Frame][]slot{}}, 0
 	for _, n := range p.body.Nodes {
-		if p.stateful = p.stateful || n.Signature.IsStateful || len(n.Functions()) > 0; n.Frame == nil && n.Blocks() {
+		p.stateful = p.stateful || n.Signature.IsStateful || len(n.Functions()) > 0
+		if n.Frame == nil && n.Blocks() {
 			waits++
 		}
 		p.transfers = p.transfers || n.Role >= graph.Send
@@ -247,7 +249,8 @@ func (c compiler) nest(steps []step) {
 				loops[n.Enters] = c.newLoop(n.Enters)
 			}
 			inner := loops[n.Enters]
-			if inner.entries = append(inner.entries, n); isInvariant(n) {
+			inner.entries = append(inner.entries, n)
+			if isInvariant(n) {
 				inner.invariants = append(inner.invariants, used...)
 			}
 		case graph.Exit:

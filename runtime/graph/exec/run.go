@@ -35,10 +35,12 @@ func (p *plan) begin(env *op.Env) *state {
 	s.env, s.device = *env, env.Device
 	s.env.Depth++
 	s.env.Round = rendezvous.Round{}
-	if s.ownsRendezvous = p.transfers && env.Rendezvous == nil; s.ownsRendezvous {
+	s.ownsRendezvous = p.transfers && env.Rendezvous == nil
+	if s.ownsRendezvous {
 		s.env.Rendezvous = &rendezvous.Step{Table: new(rendezvous.Table)}
 	}
-	if s.ownsStep = p.stateful && env.Step == nil; s.ownsStep {
+	s.ownsStep = p.stateful && env.Step == nil
+	if s.ownsStep {
 		s.env.Step = &resource.Manager{}
 	}
 	return s
@@ -77,7 +79,8 @@ func (p *plan) run(env *op.Env, args []*tensor.Tensor) (_ []*tensor.Tensor, err 
 	}
 	results := make([]*tensor.Tensor, len(p.results))
 	for i := range results {
-		if results[i], err = p.result(s, i); err != nil {
+		results[i], err = p.result(s, i)
+		if err != nil {
 			tensor.ReleaseAll(results)
 			return nil, err
 		}
@@ -126,7 +129,8 @@ func (s *state) runStep(step *step) error {
 
 func (s *state) loadInputs(step *step) (err error) {
 	for i := range step.inputs {
-		if s.inputs[i], err = s.load(&step.inputs[i]); err != nil {
+		s.inputs[i], err = s.load(&step.inputs[i])
+		if err != nil {
 			tensor.ReleaseAll(s.inputs[:i])
 			return step.node.Explain(step.node.Inputs[i].Node.Explain(err))
 		}
@@ -135,7 +139,8 @@ func (s *state) loadInputs(step *step) (err error) {
 }
 
 func (s *state) runKernel(step *step) error {
-	if s.env.Device = step.device; step.device == nil {
+	s.env.Device = step.device
+	if step.device == nil {
 		s.env.Device = s.device
 	}
 	s.ops++

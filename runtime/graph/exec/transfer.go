@@ -38,7 +38,8 @@ func (s *state) runRecv(step *step) error {
 }
 
 func (s *state) finishTransfer(step *step, alive bool) {
-	if s.discard(step.controls); alive && step.signal != noSlot {
+	s.discard(step.controls)
+	if alive && step.signal != noSlot {
 		s.store(step.signal, aliveSignal().Retain())
 	}
 }
@@ -49,7 +50,8 @@ func (s *state) runUnorderedRound(l *loop, done []bool) error {
 	d := &dataflow{state: s, done: done, finished: make(chan outcome)}
 	for i := range l.steps {
 		step := &l.steps[i]
-		if d.rest = append(d.rest, step); step.loop != nil {
+		d.rest = append(d.rest, step)
+		if step.loop != nil {
 			for _, exit := range step.loop.exits {
 				done[exit.ID] = false
 			}

@@ -12,7 +12,8 @@ func init() {
 		refuseInLoop(s)
 		sides, dtype := make([]value, 2), typeOf(cmp.Or(s.dys...))
 		for i, dy := range s.dys {
-			if sides[i] = dy; dy == none {
+			sides[i] = dy
+			if dy == none {
 				sides[i] = s.zeros(s.out[i], dtype)
 			}
 		}

@@ -20,7 +20,8 @@ func callGradient(s *step) []value {
 	args := make([]value, len(s.in))
 	var xs []value
 	for i, input := range s.in {
-		if args[i] = s.op("Identity", input); s.wants(i) {
+		args[i] = s.op("Identity", input)
+		if s.wants(i) {
 			xs = append(xs, args[i])
 		}
 	}

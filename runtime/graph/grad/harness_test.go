@@ -162,7 +162,8 @@ func (b *bench) check(outputs ...value) {
 			above := loss()
 			x.elements[j] = middle - step
 			want := (above - loss()) / (2 * step)
-			if x.elements[j] = middle; !(math.Abs(got.elements[j]-want) <= tolerance*max(1, math.Abs(want))) {
+			x.elements[j] = middle
+			if !(math.Abs(got.elements[j]-want) <= tolerance*max(1, math.Abs(want))) {
 				b.t.Fatalf("input %d, element %d: the gradient is %v, but finite differences give %v", i, j, got.elements[j], want)
 			}
 		}

@@ -102,7 +102,8 @@ func (p *pass) sort(roots []value, within *loop) (order []*unit, entering []valu
 		if within != nil && p.isX[v] {
 			status.Refusef("cannot differentiate by %v, which is inside a loop; use what enters the loop", v)
 		}
-		if top.rest = top.rest[1:]; !p.varies[v] || within != nil && within.byNode[v.Node] != nil {
+		top.rest = top.rest[1:]
+		if !p.varies[v] || within != nil && within.byNode[v.Node] != nil {
 			continue
 		}
 		u := p.unitOf(v.Node)

@@ -75,7 +75,8 @@ func (s *step) number(name string) int { return int(s.node.Attrs[name].GetI()) }
 func (s *step) dense() []value {
 	dys := make([]value, len(s.dys))
 	for i, dy := range s.dys {
-		if dys[i] = dy; dy == none {
+		dys[i] = dy
+		if dy == none {
 			dys[i] = s.op("ZerosLike", s.out[i])
 		}
 	}

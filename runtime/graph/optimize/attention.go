@@ -77,7 +77,8 @@ func (f *fuser) contractionOf(n *graph.Node) (c contraction, ok bool) {
 			sizes[label] = shape.Dims[axis]
 		}
 	}
-	if c.column = result[len(result)-1]; strings.IndexByte(left, c.column) >= 0 {
+	c.column = result[len(result)-1]
+	if strings.IndexByte(left, c.column) >= 0 {
 		c.a, c.b = c.b, c.a
 	}
 	for _, label := range []byte(c.a.labels) {

@@ -93,7 +93,8 @@ func (l *layerMatch) asConvolution(f *fuser, n *graph.Node) bool {
 		Taps: [2]int(filter), Strides: spatial(n, "strides"), Dilations: spatial(n, "dilations"), Same: stringAttr(n, "padding") == "SAME",
 		InChannels: filter[2], OutChannels: filter[3], Groups: 1,
 	}
-	if l.name = "_Convolution"; is(n, "DepthwiseConv2dNative") {
+	l.name = "_Convolution"
+	if is(n, "DepthwiseConv2dNative") {
 		l.name, spec.OutChannels, spec.Groups = "_Depthwise", filter[2]*filter[3], filter[2]
 	} else if channels > filter[2] {
 		spec.InChannels, spec.Groups = channels, channels/filter[2]

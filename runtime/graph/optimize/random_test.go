@@ -86,7 +86,8 @@ func TestRunsSeeAssignmentsFromOtherThreads(t *testing.T) {
 				results, _, err := b.Session.Run(read)
 				status.Check(err)
 				value := tensor.Data[float32](results[0])[0]
-				if tensor.ReleaseAll(results); value < seen {
+				tensor.ReleaseAll(results)
+				if value < seen {
 					t.Errorf("read %v after %v", value, seen)
 				}
 				seen = value
@@ -155,14 +156,16 @@ func TestNewShapesShareWeightsAndClosingFreesThem(t *testing.T) {
 		batch := inputs.View(0, tensor.Shape{rows, size})
 		results, _, err := b.Session.Run(sessiontest.Request(feeds{x: batch}, y))
 		b.Check(err)
-		if tensor.ReleaseAll(append(results, batch)); rows == 1 {
+		tensor.ReleaseAll(append(results, batch))
+		if rows == 1 {
 			afterFirst = buffer.InUse()
 		}
 	}
 	if grown := buffer.InUse() - afterFirst; grown > size*size {
 		t.Errorf("99 more shapes took %d bytes", grown)
 	}
-	if b.Close(); buffer.InUse()-atStart > 1024 {
+	b.Close()
+	if buffer.InUse()-atStart > 1024 {
 		t.Errorf("%d bytes are left", buffer.InUse()-atStart)
 	}
 }

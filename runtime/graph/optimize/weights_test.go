@@ -97,7 +97,8 @@ func TestStowedWeightsCanChangeAndAreFreed(t *testing.T) {
 			repeat := func(run session.Run, times int) {
 				for range times {
 					results, _, err := b.Session.Run(run)
-					if tensor.ReleaseAll(results); err != nil {
+					tensor.ReleaseAll(results)
+					if err != nil {
 						t.Error(err)
 					}
 				}
@@ -109,7 +110,8 @@ func TestStowedWeightsCanChangeAndAreFreed(t *testing.T) {
 			threads.Wait()
 			want := b.Fetch(feeds{x: in, value: weights}, b.Op("MatMul", x, b.Op("Mul", value, scalar(4))))
 			optest.Equal(t, b.Fetch(feeds{x: in}, serve.Fetches[0]), want, 1e-3)
-			if b.Close(); buffer.InUse()-atStart > 8<<10 {
+			b.Close()
+			if buffer.InUse()-atStart > 8<<10 {
 				t.Errorf("%d bytes are left", buffer.InUse()-atStart)
 			}
 		})

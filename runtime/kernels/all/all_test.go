@@ -120,7 +120,8 @@ func explore(t *testing.T, g *generator, starter *trial) {
 			faults[kind] = true
 			t.Errorf("%s\n%v", result.fault, next)
 		}
-		if last, hint = next, result.err; hint == nil && (len(accepted) == 0 || g.oneIn(extremesEvery)) && len(extremes) == 0 {
+		last, hint = next, result.err
+		if hint == nil && (len(accepted) == 0 || g.oneIn(extremesEvery)) && len(extremes) == 0 {
 			extremes = g.extremes(next)
 		}
 		switch {

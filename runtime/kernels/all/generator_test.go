@@ -152,7 +152,8 @@ func (g *generator) attr(def *tfpb.OpDef_AttrDef) *tfpb.AttrValue {
 func (g *generator) fresh() *trial {
 	t := &trial{signature: g.signature, attrs: op.Values{}, args: make([][]operand, len(g.signature.InputArg))}
 	for _, def := range g.signature.Attr {
-		if t.attrs[def.Name] = def.DefaultValue; def.DefaultValue == nil || g.oneIn(6) {
+		t.attrs[def.Name] = def.DefaultValue
+		if def.DefaultValue == nil || g.oneIn(6) {
 			t.attrs[def.Name] = g.attr(def)
 		}
 	}
@@ -287,7 +288,8 @@ func (g *generator) resize(operands []*operand) {
 		replace(axes[0], g.size())
 		return
 	}
-	if replace(axes[0], 0); !g.oneIn(3) {
+	replace(axes[0], 0)
+	if !g.oneIn(3) {
 		replace(axes[1], pick(g.Rand, []int{math.MaxInt32, 1 << 40, 1 << 40, math.MaxInt64}))
 	}
 }
@@ -304,7 +306,8 @@ func (g *generator) vary(o, other *operand) {
 	case 1:
 		o.dims = other.dims
 	case 2:
-		if o.dims = slices.Clone(o.dims); len(o.dims) > 0 {
+		o.dims = slices.Clone(o.dims)
+		if len(o.dims) > 0 {
 			o.dims[g.IntN(len(o.dims))] = g.size()
 		}
 	case 3: // The operand becomes the shape of the other.

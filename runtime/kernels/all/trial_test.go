@@ -119,7 +119,8 @@ func (a *attempt) Fatalf(format string, args ...any) { a.Errorf(format, args...)
 // Call stands for every function: it returns its arguments, until a loop has gone round a few times.
 func (a *attempt) Call(_ *op.Env, _ op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	const maxCalls = 5
-	if a.calls++; a.calls > maxCalls {
+	a.calls++
+	if a.calls > maxCalls {
 		tensor.ReleaseAll(args)
 		return nil, status.Errorf(status.Aborted, "the function has been called enough")
 	}
@@ -307,7 +308,8 @@ func (a *attempt) filled(dtype tensor.DType, o operand) *tensor.Tensor {
 		prim.Convert(parallel.Team{}, t, wide)
 	default:
 		for i := range t.Bytes() {
-			if t.Bytes()[i] = byte(number(i/size) >> (i % size * 8)); dtype == tensor.Bool {
+			t.Bytes()[i] = byte(number(i/size) >> (i % size * 8))
+			if dtype == tensor.Bool {
 				t.Bytes()[i] &= 1
 			}
 		}

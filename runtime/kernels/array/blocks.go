@@ -80,7 +80,8 @@ func (b blocks) shapeToSpace(s *op.Shapes) {
 		if exceeds(cropped, full) {
 			status.Refusef("cannot crop %d and %d from axis %d, whose size is %d", before[i], after[i], 1+i, full)
 		}
-		if shape[1+i] = full - cropped; full == unknown || cropped == unknown {
+		shape[1+i] = full - cropped
+		if full == unknown || cropped == unknown {
 			shape[1+i] = unknown
 		}
 	}

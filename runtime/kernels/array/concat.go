@@ -21,7 +21,8 @@ type concat struct{ start, end, axis int }
 
 func newConcat(a *op.Attrs) op.Kernel {
 	var k concat
-	if k.start, k.end = a.Inputs("values"); k.start == 0 {
+	k.start, k.end = a.Inputs("values")
+	if k.start == 0 {
 		k.axis = k.end
 	}
 	return op.Kernel{Shape: k.shape, Run: k.run}

@@ -71,14 +71,16 @@ func newOneHot(a *op.Attrs) op.Kernel {
 	}
 	run := func(c *op.Call) {
 		out, on := c.Out(0), c.In(2)
-		if prim.Fill(c.Team(), out, c.In(3)); out.Count() == 0 {
+		prim.Fill(c.Team(), out, c.In(3))
+		if out.Count() == 0 {
 			return
 		}
 		at := op.Axis(axis, out.Rank())
 		indexes, depth, inner := c.Indexes(0), out.Dim(at), out.Shape()[at+1:].Count()
 		for first := 0; first < len(indexes); first += inner {
 			for i, index := range indexes[first : first+inner] {
-				if indexes[first+i] = first*depth + index*inner + i; uint(index) >= uint(depth) {
+				indexes[first+i] = first*depth + index*inner + i
+				if uint(index) >= uint(depth) {
 					indexes[first+i] = -1
 				}
 			}

@@ -20,7 +20,8 @@ type gather struct{ batchDims int }
 
 func newGather(a *op.Attrs) op.Kernel {
 	var k gather
-	if a.Ignore("validate_indices"); a.Has("batch_dims") { // Indexes are always checked.
+	a.Ignore("validate_indices")
+	if a.Has("batch_dims") { // Indexes are always checked.
 		k.batchDims = a.Int("batch_dims")
 	}
 	return op.Kernel{Shape: k.shape, Run: k.run}

@@ -90,7 +90,8 @@ func runIntegerRange[T int32 | int64](c *op.Call) {
 	const block = 1024
 	out, step := op.Out[T](c, 0), op.In[T](c, 2)[0]
 	head, add := out[:min(block, len(out))], prim.OpAdd.For(c.OutType(0))
-	if fillSteps(c.Team(), head, op.In[T](c, 0)[0], step); len(out) == len(head) {
+	fillSteps(c.Team(), head, op.In[T](c, 0)[0], step)
+	if len(out) == len(head) {
 		return
 	}
 	c.Team().For(len(out)-block, parallel.Grain(1), func(start, end int) {
@@ -129,7 +130,8 @@ func newLinSpace(a *op.Attrs) op.Kernel {
 func runLinSpace[T tensor.Float](c *op.Call) {
 	out, start, stop := op.Out[T](c, 0), op.In[T](c, 0)[0], op.In[T](c, 1)[0]
 	last := len(out) - 1
-	if fillSteps(c.Team(), out, start, (stop-start)/T(last)); last > 0 {
+	fillSteps(c.Team(), out, start, (stop-start)/T(last))
+	if last > 0 {
 		out[last] = stop
 	}
 }

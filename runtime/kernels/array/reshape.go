@@ -38,7 +38,8 @@ func shapeReshape(s *op.Shapes) {
 	empty := slices.Contains(sizes, 0)
 	// Beside a zero, an open size that is not a literal -1 could be anything.
 	if opens == 1 && input.Known() && (!empty || s.Known(1)) {
-		if shape[open] = input.Dims.Count(); empty {
+		shape[open] = input.Dims.Count()
+		if empty {
 			shape[open] = productOfPositive(input.Dims)
 		}
 		shape[open] /= productOfPositive(sizes)

@@ -34,7 +34,8 @@ func listedAxes(s *op.Shapes, rank int) []int {
 	s.Ranked(1, 1)
 	axes := s.Joined(s.Ints(1))
 	for i, axis := range axes {
-		if axes[i] = op.Axis(axis, rank); slices.Contains(axes[:i], axes[i]) {
+		axes[i] = op.Axis(axis, rank)
+		if slices.Contains(axes[:i], axes[i]) {
 			status.Refusef("axis %d is listed twice", axes[i])
 		}
 	}

@@ -82,7 +82,8 @@ func newMirrorPadGrad(a *op.Attrs) op.Kernel {
 			if size == unknown {
 				continue
 			}
-			if shape[axis] = size - op.AddSizes(before[axis], after[axis]); shape[axis] < 0 {
+			shape[axis] = size - op.AddSizes(before[axis], after[axis])
+			if shape[axis] < 0 {
 				status.Refusef("the paddings %d and %d are wider than axis %d, whose size is %d", before[axis], after[axis], axis, size)
 			}
 			m.check(axis, shape[axis], before[axis], after[axis])
@@ -102,7 +103,8 @@ func (m mirror) fold(c *op.Call) {
 		}
 		sources := c.IndexRoom(shape[axis])
 		for i := range sources {
-			switch sources[i] = i - before[axis]; {
+			sources[i] = i - before[axis]
+			switch {
 			case sources[i] < 0:
 				sources[i] = int(m) - 1 - sources[i]
 			case sources[i] >= size:

@@ -75,7 +75,8 @@ func newBucketize(a *op.Attrs) op.Kernel {
 	narrow := a.Floats("boundaries")
 	wide := make([]float64, len(narrow))
 	for i, boundary := range narrow {
-		if wide[i] = float64(boundary); i > 0 && boundary < narrow[i-1] {
+		wide[i] = float64(boundary)
+		if i > 0 && boundary < narrow[i-1] {
 			status.Refusef("the boundaries must be sorted, and %v follows %v", boundary, narrow[i-1])
 		}
 	}

@@ -75,7 +75,8 @@ func runUnique(c *op.Call) {
 	}
 	picks.Indexes = firsts
 	prim.Gather(c.Team(), c.Allocate(0, c.Joined(shape[:axis], []int{len(firsts)}, shape[axis+1:])...), c.In(0), picks)
-	if emit.Ints(c, 1, numbers...); c.NumOutputs() > 2 {
+	emit.Ints(c, 1, numbers...)
+	if c.NumOutputs() > 2 {
 		emit.Ints(c, 2, counts...)
 	}
 }

@@ -58,7 +58,8 @@ func newAnyRank(a *op.Attrs) op.Kernel {
 		status.Refusef("strides must hold 4 or 5 numbers, got %v", a.Ints("strides"))
 	}
 	v := readConvolution(a, spatial, false)
-	if v.batchDims = a.Int("batch_dims"); v.batchDims < 0 || v.batchDims > limits.Rank || groups < 1 {
+	v.batchDims = a.Int("batch_dims")
+	if v.batchDims < 0 || v.batchDims > limits.Rank || groups < 1 {
 		status.Refusef("batch_dims must be a number of dimensions and groups positive, got %d and %d", v.batchDims, groups)
 	}
 	kernel := v.forward(a)
@@ -86,7 +87,8 @@ func (v *convolution) geometry(image, filter tensor.Shape) prim.ConvShape {
 	case depth == 0 || shape.Channels == 0 || shape.Channels%depth != 0:
 		status.Refusef("the depth of the input %v must be a positive multiple of that of the filter %v", image, filter)
 	default:
-		if shape.Groups = shape.Channels / depth; shape.OutChannels > 0 && shape.OutChannels%shape.Groups != 0 {
+		shape.Groups = shape.Channels / depth
+		if shape.OutChannels > 0 && shape.OutChannels%shape.Groups != 0 {
 			status.Refusef("the %d output channels of the filter must divide into %d groups", shape.OutChannels, shape.Groups)
 		}
 	}

@@ -25,7 +25,8 @@ func (v *convolution) filterGradient(a *op.Attrs) op.Kernel {
 }
 
 func sumToFilter[T simd.Factor](v *convolution, c *op.Call) {
-	if prim.Fill(c.Team(), c.Out(0), nil); c.Out(0).Count() == 0 || c.In(0).Count() == 0 || c.In(2).Count() == 0 {
+	prim.Fill(c.Team(), c.Out(0), nil)
+	if c.Out(0).Count() == 0 || c.In(0).Count() == 0 || c.In(2).Count() == 0 {
 		return
 	}
 	sums := filterSums[T]{

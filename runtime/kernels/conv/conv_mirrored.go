@@ -36,7 +36,8 @@ func newMirrored(a *op.Attrs) op.Kernel {
 // sizes returns the height and width after resizing, the paddings of those two, and the padded shape.
 func (m *mirrored) sizes(s *op.Shapes) (resized, paddings []int, padded tensor.Shape) {
 	image, at := s.Ranked(0, 4), s.NumInputs()-2
-	if resized = image[1:3]; m.resizes {
+	resized = image[1:3]
+	if m.resizes {
 		resized = sizes(s, 1, 2)
 	}
 	if image.Count() == 0 || slices.Contains(resized, 0) {
@@ -45,7 +46,8 @@ func (m *mirrored) sizes(s *op.Shapes) (resized, paddings []int, padded tensor.S
 	if shape := s.Ranked(at, 2); !shape.Compatible(tensor.Shape{4, 2}) {
 		status.Refusef("paddings must have shape [4,2], got %v", shape)
 	}
-	if padded = (tensor.Shape{image[0], tensor.Unknown, tensor.Unknown, image[3]}); !s.Known(at) {
+	padded = (tensor.Shape{image[0], tensor.Unknown, tensor.Unknown, image[3]})
+	if !s.Known(at) {
 		return resized, nil, padded
 	}
 	paddings = s.Ints(at)
@@ -54,7 +56,8 @@ func (m *mirrored) sizes(s *op.Shapes) (resized, paddings []int, padded tensor.S
 	}
 	for i, size := range resized {
 		if before, after := paddings[2+2*i], paddings[3+2*i]; size != tensor.Unknown {
-			if padded[1+i] = before + size + after; max(before, after) > size-m.skipped {
+			padded[1+i] = before + size + after
+			if max(before, after) > size-m.skipped {
 				status.Refusef("the paddings %d and %d of a size of %d must be at most %d", before, after, size, size-m.skipped)
 			}
 		}
@@ -70,14 +73,16 @@ func (m *mirrored) shape(s *op.Shapes) {
 	}
 	shape := m.geometry(padded, filter)
 	out := m.outShape(s, padded, &shape.Window, shape.OutChannels)
-	if s.Set(0, out...); slices.Contains(out, 0) {
+	s.Set(0, out...)
+	if slices.Contains(out, 0) {
 		status.Refusef("the output must not be empty, and would have shape %v", out)
 	}
 }
 
 // source returns the two inputs between which an index of the padded image lies, and the weight of the second.
 func (m *mirrored) source(index, in, resized, before int) (low, high int, weight float32) {
-	if index -= before; index < 0 {
+	index -= before
+	if index < 0 {
 		index = m.skipped - 1 - index
 	} else if index >= resized {
 		index = 2*resized - 1 - m.skipped - index

@@ -82,7 +82,8 @@ type winner[T any] struct {
 
 func dilate[T tensor.Real](d *dilation, c *op.Call) {
 	in, filter, out, window := op.In[T](c, 0), op.In[T](c, 1), op.Out[T](c, 0), d.window(c.Shape(0), c.Shape(1))
-	if prim.Fill(c.Team(), c.Out(0), nil); len(out) == 0 || len(in) == 0 && d.result != dilated {
+	prim.Fill(c.Team(), c.Out(0), nil)
+	if len(out) == 0 || len(in) == 0 && d.result != dilated {
 		return
 	}
 	var gradient []T
@@ -99,7 +100,8 @@ func dilate[T tensor.Real](d *dilation, c *op.Call) {
 		compare := func(tap, pixel int) {
 			weights := filter[s.at(tap):][:s.count]
 			for i, value := range in[s.at(pixel):][:s.count] {
-				if value += weights[i]; narrow != nil {
+				value += weights[i]
+				if narrow != nil {
 					value = narrow(value)
 				}
 				if value > winners[i].sum {

@@ -59,10 +59,12 @@ func (f *fractional) shape(s *op.Shapes) {
 		if size == tensor.Unknown {
 			continue
 		}
-		if pooled[i] = size; f.ratios[i] != 1 {
+		pooled[i] = size
+		if f.ratios[i] != 1 {
 			pooled[i] = min(int(float32(size)/f.ratios[i]), size)
 		}
-		if bounds[i] = pooled[i] + 1; pooled[i] == 0 {
+		bounds[i] = pooled[i] + 1
+		if pooled[i] == 0 {
 			status.Refusef("each size of the input %v must be at least its pooling_ratio %v", image, f.ratios)
 		}
 	}

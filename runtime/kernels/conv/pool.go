@@ -60,7 +60,8 @@ func (p *pooling) setSteps(ksize, strides []int) {
 func (p pooling) geometry(s *op.Shapes, image tensor.Shape) (window prim.Window, out tensor.Shape) {
 	if p.stepsAt != 0 {
 		s.Ranked(p.stepsAt, 1)
-		if s.Ranked(p.stepsAt+1, 1); !s.Known(p.stepsAt) || !s.Known(p.stepsAt+1) {
+		s.Ranked(p.stepsAt+1, 1)
+		if !s.Known(p.stepsAt) || !s.Known(p.stepsAt+1) {
 			return window, tensor.UnknownShape(len(image))
 		}
 		p.setSteps(s.Ints(p.stepsAt), s.Ints(p.stepsAt+1))
@@ -78,7 +79,8 @@ func (p *pooling) channelGeometry(s *op.Shapes, image tensor.Shape) (window prim
 	pixels := p.window(image, p.taps[:])
 	line := prim.Axis{In: pixels.Channels, Out: tensor.Unknown, Taps: p.channelTaps, Stride: p.channelTaps, Dilation: 1}
 	if line.In != tensor.Unknown {
-		if line.Out = line.In / line.Taps; line.In%line.Taps != 0 {
+		line.Out = line.In / line.Taps
+		if line.In%line.Taps != 0 {
 			status.Throw(status.Unimplementedf("a window of %d channels must divide the %d of the input", line.Taps, line.In))
 		}
 	}

@@ -58,7 +58,8 @@ func (w *sliding) readPaddings(explicit bool, paddings []int) {
 	}
 	for side, into := range []*[maxSpatial]int{&w.before, &w.after} {
 		batch, spatial, channels := w.split(sides[side])
-		if copy(into[:], spatial); batch[0] != 0 || channels != 0 {
+		copy(into[:], spatial)
+		if batch[0] != 0 || channels != 0 {
 			status.Refusef("explicit_paddings must be zero for the batch and the channels, got %v", paddings)
 		}
 	}
@@ -80,7 +81,8 @@ func (w *sliding) steps(name string, values []int) (spatial [maxSpatial]int, cha
 		status.Refusef("%s must hold %d numbers from 1 to %d, got %v", name, w.spatial+2, math.MaxInt32, slices.Clone(values))
 	}
 	batch, inner, channels := w.split(values)
-	if copy(spatial[:], inner); batch[0] != 1 {
+	copy(spatial[:], inner)
+	if batch[0] != 1 {
 		status.Throw(status.Errorf(w.refusal, "%s must be 1 for the batch, got %v", name, slices.Clone(values)))
 	}
 	return spatial, channels

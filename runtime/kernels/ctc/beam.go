@@ -42,7 +42,8 @@ func (p *prefix) labels(mergeRepeats bool) []int64 {
 	for ; p.parent != nil; p = p.parent {
 		labels = append(labels, int64(p.last))
 	}
-	if slices.Reverse(labels); mergeRepeats {
+	slices.Reverse(labels)
+	if mergeRepeats {
 		return slices.Compact(labels)
 	}
 	return labels

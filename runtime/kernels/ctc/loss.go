@@ -148,7 +148,8 @@ func (l lattice) loss(team parallel.Team, gradient []float64) float64 {
 	}
 	total := impossible
 	for state := range ahead {
-		if ahead[state] = impossible; state >= width-2 {
+		ahead[state] = impossible
+		if state >= width-2 {
 			ahead[state], total = 0, logAdd(total, behind[(l.steps-1)*width+state])
 		}
 	}

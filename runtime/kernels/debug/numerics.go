@@ -72,7 +72,8 @@ func nameKinds(kinds uint32, withSigns bool) string {
 	} else {
 		add("Inf", minusInfinity|plusInfinity)
 	}
-	if add("NaN", notANumber); len(names) == 3 {
+	add("NaN", notANumber)
+	if len(names) == 3 {
 		return "-Inf, +Inf, and NaN"
 	}
 	return strings.Join(names, " and ")

@@ -95,7 +95,8 @@ func turnHue(dst, src, amounts []float32) {
 	turn := 6 * (amounts[0] - floor(amounts[0]))
 	for i := 0; i < len(src); i += 3 {
 		hue, low, high := hueOf(src[i], src[i+1], src[i+2])
-		if hue += turn; hue >= 6 {
+		hue += turn
+		if hue >= 6 {
 			hue -= 6
 		}
 		setHue(dst[i:], hue, low, high)

@@ -216,7 +216,8 @@ func runCropGradBoxes(c *op.Call) {
 	cr := newCropper(c, 2, c.Shape(1), c.Shape(0), false)
 	cr.dividesFirst = true
 	dst, grads, images := op.Out[float32](c, 0), op.In[float32](c, 0), floatsAt(c, 1)
-	if clear(dst); len(grads) == 0 {
+	clear(dst)
+	if len(grads) == 0 {
 		return
 	}
 	// pull shares the gradient of a pixel's position between the two edges of its box.

@@ -34,7 +34,8 @@ type decoder struct {
 func newDecoder(formats ...codec.Format) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		d := decoder{formats: formats, options: codec.Options{Channels: 3, JPEG: jpeg.Options{Ratio: 1, SmoothChroma: true}}}
-		if d.alwaysAnimated = !a.Has("channels"); !d.alwaysAnimated {
+		d.alwaysAnimated = !a.Has("channels")
+		if !d.alwaysAnimated {
 			d.options.Channels = a.Int("channels")
 		}
 		if a.Has("expand_animations") {
@@ -60,7 +61,8 @@ func readJpegOptions(a *op.Attrs, options *jpeg.Options) {
 		status.Refusef("ratio must be 1, 2, 4 or 8, got %d", options.Ratio)
 	}
 	method := a.String("dct_method")
-	if options.Accurate = method == "INTEGER_ACCURATE"; !options.Accurate && method != "" && method != "INTEGER_FAST" {
+	options.Accurate = method == "INTEGER_ACCURATE"
+	if !options.Accurate && method != "" && method != "INTEGER_FAST" {
 		status.Refusef("dct_method must be empty, INTEGER_FAST or INTEGER_ACCURATE, got %q", method)
 	}
 }

@@ -37,7 +37,8 @@ func shapeDrawBoxes(s *op.Shapes) {
 func runDrawBoxes(c *op.Call) { //nolint:unparam // It has the type of a kernel.
 	shape, boxes := c.Shape(0), op.In[float32](c, 1)
 	dst := tensor.Data[float32](c.OutReusing(0, 0))
-	if copy(dst, op.In[float32](c, 0)); len(dst) == 0 {
+	copy(dst, op.In[float32](c, 0))
+	if len(dst) == 0 {
 		return
 	}
 	count, channels := c.Shape(1)[1], shape[3]

@@ -15,7 +15,8 @@ func (a axis) nearest() []int32 {
 		if a.halfPixel {
 			position += 0.5
 		}
-		if position *= a.scale; a.alignCorners {
+		position *= a.scale
+		if a.alignCorners {
 			position = round(position)
 		}
 		indexes[i] = indexWithin(floor(position), a.original)
@@ -82,7 +83,8 @@ func newResizeNearestGrad(a *op.Attrs) op.Kernel {
 func sumNearest[T tensor.Real](g grid) func(*op.Call) {
 	return func(c *op.Call) {
 		dst, grads, in, out := op.Out[T](c, 0), op.In[T](c, 0), c.Shape(0), c.OutShape(0)
-		if clear(dst); len(grads) == 0 {
+		clear(dst)
+		if len(grads) == 0 {
 			return
 		}
 		down, across := g.axes(out, in)

@@ -66,7 +66,8 @@ func (p patches) shape(s *op.Shapes) {
 	out := slices.Clone(in)
 	for axis := range p.sizes {
 		if size := in[axis+1]; size != tensor.Unknown {
-			if out[axis+1], _ = p.slide(axis, size); out[axis+1] < 0 {
+			out[axis+1], _ = p.slide(axis, size)
+			if out[axis+1] < 0 {
 				status.Refusef("a window of %v at rates %v does not fit in the shape %v", p.sizes, p.rates, in)
 			}
 		}
@@ -104,7 +105,8 @@ func (p patches) run(c *op.Call) {
 		for k := range p.sizes[axis] {
 			shift := k*p.rates[axis] - padding
 			first, end := max(stride-1-shift, 0)/stride, min((size-shift+stride-1)/stride, places)
-			if shape[axis+1] = end - first; first < end {
+			shape[axis+1] = end - first
+			if first < end {
 				visit(axis+1, element*p.sizes[axis]+k, to+first*dst.Strides[axis+1], from+(first*stride+shift)*steps[axis+1])
 			}
 		}

@@ -35,7 +35,8 @@ func newProjective(a *op.Attrs) op.Kernel {
 		status.Refusef("fill_mode must be REFLECT, WRAP, NEAREST or CONSTANT, got %q", mode)
 	}
 	method := a.String("interpolation")
-	if p.bilinear = method == "BILINEAR"; !p.bilinear && method != "NEAREST" {
+	p.bilinear = method == "BILINEAR"
+	if !p.bilinear && method != "NEAREST" {
 		status.Refusef("interpolation must be NEAREST or BILINEAR, got %q", method)
 	}
 	return op.Kernel{Shape: shapeProjective, Run: p.run}
@@ -44,12 +45,14 @@ func newProjective(a *op.Attrs) op.Kernel {
 func reflectInto(x, size float32) float32 {
 	period := 2 * size
 	if x < 0 {
-		if x += period * floor(-x/period); x < -size {
+		x += period * floor(-x/period)
+		if x < -size {
 			return x + period
 		}
 		return -x - 1
 	}
-	if x -= period * floor(x/period); x >= size {
+	x -= period * floor(x/period)
+	if x >= size {
 		return period - x - 1
 	}
 	return x
@@ -90,7 +93,8 @@ func (p projective) run(c *op.Call) {
 	}
 	in := c.In(0)
 	outside := c.Temp(in.DType(), in.Dim(3))
-	if clear(outside.Bytes()); c.NumInputs() > 3 {
+	clear(outside.Bytes())
+	if c.NumInputs() > 3 {
 		prim.Fill(c.Team(), outside, c.Converted(c.In(3), in.DType()))
 	}
 	if !p.bilinear {

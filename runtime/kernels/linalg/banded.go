@@ -99,7 +99,8 @@ type tridiagonal struct {
 func newTridiagonalSolve(a *op.Attrs) op.Kernel {
 	t := tridiagonal{pivots: a.Bool("partial_pivoting")}
 	if a.Bool("perturb_singular") {
-		if t.perturbation = precisionOf(a.Type("T")); !t.pivots {
+		t.perturbation = precisionOf(a.Type("T"))
+		if !t.pivots {
 			status.Refusef("perturb_singular needs partial_pivoting")
 		}
 	}

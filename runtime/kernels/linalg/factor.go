@@ -75,7 +75,8 @@ func runDeterminant[T scalar](c *op.Call) {
 			pivot := *lu.at(i, i)
 			size, scale := math.Frexp(abs(pivot))
 			product, carry := math.Frexp(fraction * size)
-			if fraction, exponent = product, exponent+scale+carry; size != 0 && !math.IsInf(size, 0) {
+			fraction, exponent = product, exponent+scale+carry
+			if size != 0 && !math.IsInf(size, 0) {
 				sign *= pivot / fromReal[T](abs(pivot))
 			} else if realPart(pivot) < 0 {
 				sign = -sign

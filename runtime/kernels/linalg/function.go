@@ -73,7 +73,8 @@ func eigenvectors(w *work[complex128], t matrix[complex128], order []int) matrix
 			if gap == 0 {
 				gap = complex(least, 0)
 			}
-			if v[i] = dot(t.row(i)[i+1:k+1], v[i+1:]) / gap; cmplx.Abs(v[i]) > huge {
+			v[i] = dot(t.row(i)[i+1:k+1], v[i+1:]) / gap
+			if cmplx.Abs(v[i]) > huge {
 				divide(v, complex(cmplx.Abs(v[i]), 0))
 			}
 		}
@@ -95,7 +96,8 @@ func ofTriangle(function func(*work[complex128], matrix[complex128])) func(*op.A
 			}
 			t, basis := schur(w, a, true)
 			function(w, t)
-			if w.multiply(out, w.adjoint(basis), w.product(t, basis)); !c.OutType(0).Is(tensor.Complexes) && !nearlyReal(out.data) {
+			w.multiply(out, w.adjoint(basis), w.product(t, basis))
+			if !c.OutType(0).Is(tensor.Complexes) && !nearlyReal(out.data) {
 				fillNaN(out.data)
 			}
 		})
@@ -129,14 +131,16 @@ func logarithm(w *work[complex128], t matrix[complex128]) {
 	n := t.rows
 	logs := room[complex128](w, n)
 	for i := range logs {
-		if logs[i] = cmplx.Log(*t.at(i, i)); *t.at(i, i) == 0 {
+		logs[i] = cmplx.Log(*t.at(i, i))
+		if *t.at(i, i) == 0 {
 			fillNaN(t.data)
 			return
 		}
 	}
 	identity, power, scale := w.matrix(n, n).setIdentity(), w.matrix(n, n), complex(2, 0)
 	for {
-		if addScaled(power.set(t).data, -1, identity.data); !power.finite() || norm(power.data) <= reach {
+		addScaled(power.set(t).data, -1, identity.data)
+		if !power.finite() || norm(power.data) <= reach {
 			break
 		}
 		squareRoot(w, t)

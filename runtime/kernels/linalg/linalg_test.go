@@ -104,7 +104,8 @@ func (c checker) run(name string, attrs Attrs, inputs ...dense) (outputs []dense
 func (c checker) random(seed uint64, rows, cols int) dense {
 	m, parts := blank(rows, cols), tensor.Data[float32](Random(seed, 2*rows*cols))
 	for i := range m.data {
-		if m.data[i] = complex(float64(parts[2*i]), 0); c.dtype == tensor.Complex128 {
+		m.data[i] = complex(float64(parts[2*i]), 0)
+		if c.dtype == tensor.Complex128 {
 			m.data[i] += complex(0, float64(parts[2*i+1]))
 		}
 	}

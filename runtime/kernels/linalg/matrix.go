@@ -142,7 +142,8 @@ func (m matrix[T]) setAdjoint(src matrix[T]) matrix[T] {
 
 func (m matrix[T]) setIdentity() matrix[T] {
 	for i := range m.rows {
-		if clear(m.row(i)); i < m.cols {
+		clear(m.row(i))
+		if i < m.cols {
 			*m.at(i, i) = 1
 		}
 	}

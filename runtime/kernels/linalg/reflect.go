@@ -93,7 +93,8 @@ func (w *work[T]) applyGroup(r reflections[T], start int, b matrix[T], adjoint b
 		if adjoint {
 			half, scale = lower, conj(scale)
 		}
-		if *overlaps.at(i, i) = 1; scale != 0 {
+		*overlaps.at(i, i) = 1
+		if scale != 0 {
 			*overlaps.at(i, i) = 1 / scale
 		}
 	}
@@ -151,7 +152,8 @@ func (w *work[T]) toBidiagonal(a matrix[T]) (left, right reflections[T], diagona
 	for k := range n {
 		w.poll()
 		left.zeroColumn(k, a.from(k, k), spare)
-		if diagonal[k] = realPart(*a.at(k, k)); k < n-1 {
+		diagonal[k] = realPart(*a.at(k, k))
+		if k < n-1 {
 			copy(right.vector(k), a.row(k)[k+1:])
 			conjugate(right.vector(k))
 			above[k] = right.aim(k)

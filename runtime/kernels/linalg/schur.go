@@ -64,7 +64,8 @@ func schur(w *work[complex128], a matrix[complex128], withBasis bool) (t, basis 
 			if k > first {
 				*t.at(k+1, k-1) = 0
 			}
-			if r.columns(t, k, min(k+2, last)+1); withBasis {
+			r.columns(t, k, min(k+2, last)+1)
+			if withBasis {
 				r.rows(basis.row(k), basis.row(k+1))
 			}
 			if k+1 < last {

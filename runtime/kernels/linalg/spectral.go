@@ -17,7 +17,8 @@ func shapeOfEigen(vectors bool) func(*op.Shapes) {
 	return func(s *op.Shapes) {
 		batch, n := squares(s)
 		s.Set(0, append(batch, n)...)
-		if s.Set(1); vectors {
+		s.Set(1)
+		if vectors {
 			s.Set(1, append(batch, n, n)...)
 		}
 	}
@@ -66,7 +67,8 @@ func runHermitianEigen[T scalar](c *op.Call) {
 		q := w.toHessenberg(a, true)
 		values, beside := room[float64](w, n), room[float64](w, n-1)
 		for i := range n {
-			if values[i] = realPart(*a.at(i, i)); i > 0 {
+			values[i] = realPart(*a.at(i, i))
+			if i > 0 {
 				beside[i-1] = realPart(*a.at(i, i-1))
 			}
 		}

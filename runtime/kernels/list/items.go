@@ -106,7 +106,8 @@ func runPush(c *op.Call) {
 
 // setElement says in a rule that output o is an element of the list at input 0, whose shape the last input hints at.
 func setElement(s *op.Shapes, o int) {
-	if s.Ranked(0, 0); !s.Running() {
+	s.Ranked(0, 0)
+	if !s.Running() {
 		s.SetPartial(o, merged(s.Held(0), elementShape(s, s.NumInputs()-1)))
 	}
 }
@@ -160,7 +161,8 @@ func newSet(a *op.Attrs) op.Kernel {
 	grows := a.Bool("resize_if_index_out_of_bounds")
 	return op.Kernel{Shape: shapeOfStore, Run: func(c *op.Call) {
 		l, index, item := edit(c), c.Int(1), c.In(2)
-		if l.checkElement(item.DType(), item.Shape()); !grows || index < 0 {
+		l.checkElement(item.DType(), item.Shape())
+		if !grows || index < 0 {
 			l.checkIndex(index)
 		}
 		l.items.set(index, item.Keep())

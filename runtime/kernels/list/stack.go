@@ -22,7 +22,8 @@ func init() {
 
 // setStacked says in a rule that output 0 is count elements, whose shape the last input hints at.
 func setStacked(s *op.Shapes, count int) {
-	if s.Ranked(0, 0); !s.Running() {
+	s.Ranked(0, 0)
+	if !s.Running() {
 		s.SetPartial(0, withFirst(count, merged(s.Held(0), elementShape(s, s.NumInputs()-1))))
 	}
 }
@@ -54,7 +55,8 @@ func runGather(c *op.Call) {
 	at := func(i int) *tensor.Tensor { return l.items.at(int(indices[i])) }
 	shape := merged(l.shape, elementShape(&c.Shapes, 2))
 	for i, index := range indices {
-		if l.checkIndex(int(index)); at(i) != nil {
+		l.checkIndex(int(index))
+		if at(i) != nil {
 			shape = merged(shape, tensor.Ranked(at(i).Shape()))
 		}
 	}

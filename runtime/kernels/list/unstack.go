@@ -61,7 +61,8 @@ func runScatter(c *op.Call) {
 	if length < unlimited {
 		status.Refusef("num_elements must be -1 or more, got %d", length)
 	}
-	if l.items.resize(max(length, 0)); length != unlimited && len(indices) > 0 {
+	l.items.resize(max(length, 0))
+	if length != unlimited && len(indices) > 0 {
 		l.checkIndex(int(slices.Max(indices)))
 	}
 	l.scatter(c, c.In(0), indices)

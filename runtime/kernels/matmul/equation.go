@@ -37,7 +37,8 @@ func parseEquation(text string, inputs int) *equation {
 		e.inputs = append(e.inputs, e.parseTerm(term))
 	}
 	known := len(e.letters)
-	if e.output = e.parseTerm(sides[1]); len(e.letters) > known {
+	e.output = e.parseTerm(sides[1])
+	if len(e.letters) > known {
 		status.Refusef("the output of the equation %q has the labels %q, which no input has", text, e.letters[known:])
 	}
 	return e

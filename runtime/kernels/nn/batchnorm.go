@@ -75,7 +75,8 @@ func (k batchNorm) shape(s *op.Shapes) {
 	s.Same(0, 0)
 	channels := k.imageChannels(s, 0)
 	for i := 1; i <= 4; i++ {
-		if s.Ranked(i, 1); i <= 2 || !k.training || k.pace != 1 {
+		s.Ranked(i, 1)
+		if i <= 2 || !k.training || k.pace != 1 {
 			channels = perChannel(s, i, channels)
 		}
 	}
@@ -127,7 +128,8 @@ func (k batchNorm) measure(c *op.Call, mean, variance, spare *tensor.Tensor) {
 
 func (k batchNorm) blend(dst, old, measured []float32, correction float32) {
 	for i, value := range measured {
-		if dst[i] = k.pace * correction * value; k.pace != 1 {
+		dst[i] = k.pace * correction * value
+		if k.pace != 1 {
 			dst[i] += (1 - k.pace) * old[i]
 		}
 	}

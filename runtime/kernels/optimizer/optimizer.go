@@ -180,7 +180,8 @@ func (k *kernel) run(c *op.Call) {
 			}
 			f.state[i] = value.Pointer()
 		}
-		if k.checkGradient(&c.Shapes, first.Shape()); k.indices == dense {
+		k.checkGradient(&c.Shapes, first.Shape())
+		if k.indices == dense {
 			k.updateAll(c.Team(), f, first.Count())
 			return
 		}

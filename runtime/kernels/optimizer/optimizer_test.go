@@ -55,7 +55,8 @@ func adagradOf(epsilon float64) definition {
 func ftrlOf(shrinkage, power float64) definition {
 	return func(v []float64, g float64, timesRate bool) {
 		unit, before := 1.0, math.Pow(v[1], power)
-		if v[1] += g * g; timesRate {
+		v[1] += g * g
+		if timesRate {
 			unit = lr
 		}
 		v[2] += unit * (g + 2*shrinkage*v[0] - (math.Pow(v[1], power)-before)/lr*v[0])
@@ -74,14 +75,16 @@ var definitions = map[string]definition{
 	"GradientDescent":         func(v []float64, g float64, _ bool) { v[0] -= lr * g },
 	"ProximalGradientDescent": func(v []float64, g float64, _ bool) { v[0] = shrunk(v[0]-lr*g, lr*l1) / (1 + lr*l2) },
 	"Momentum": func(v []float64, g float64, nesterov bool) {
-		if v[1] = beta1*v[1] + g; nesterov {
+		v[1] = beta1*v[1] + g
+		if nesterov {
 			v[0] -= lr * (g + beta1*v[1])
 		} else {
 			v[0] -= lr * v[1]
 		}
 	},
 	"KerasMomentum": func(v []float64, g float64, nesterov bool) {
-		if v[1] = beta1*v[1] - lr*g; nesterov {
+		v[1] = beta1*v[1] - lr*g
+		if nesterov {
 			v[0] += beta1*v[1] - lr*g
 		} else {
 			v[0] += v[1]

@@ -30,7 +30,8 @@ func (k *kernel) updateRows(c *op.Call, shared frame, shape tensor.Shape) {
 		defer room.Free()
 		b.packInto(unsafe.Pointer(unsafe.SliceData(room.Data)))
 		for i, row := range rows {
-			if status.Check(c.Team().Cancel.Err()); owners == 1 || ownerOf(row, owners) == owner {
+			status.Check(c.Team().Cancel.Err())
+			if owners == 1 || ownerOf(row, owners) == owner {
 				b.add(row, i)
 			}
 		}

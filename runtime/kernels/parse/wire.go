@@ -128,7 +128,8 @@ func countValues(dtype tensor.DType, f field) int {
 	case dtype == tensor.Int64 && (packed || f.kind == protowire.VarintType):
 		count, unfinished := 0, 0
 		for i := range len(f.body) {
-			if unfinished++; unfinished > binary.MaxVarintLen64 {
+			unfinished++
+			if unfinished > binary.MaxVarintLen64 {
 				return -1
 			}
 			if f.body[i] < 0x80 {

@@ -37,7 +37,8 @@ func newFakeQuant(a *op.Attrs) op.Kernel {
 		k.least = 1
 	}
 	if a.Has("min") {
-		if k.low, k.high = []float32{a.Float("min")}, []float32{a.Float("max")}; !(k.low[0] < k.high[0]) {
+		k.low, k.high = []float32{a.Float("min")}, []float32{a.Float("max")}
+		if !(k.low[0] < k.high[0]) {
 			status.Refusef("min must be less than max, got %v and %v", k.low[0], k.high[0])
 		}
 	}

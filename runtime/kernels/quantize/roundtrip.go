@@ -114,7 +114,8 @@ func runRoundTrip[T tensor.Float](c *op.Call, k roundTrip) {
 	scales, steps := make([]T, len(low)), make([]T, len(low))
 	for i := range low {
 		var byLow bool
-		if scales[i], byLow = scaleWithin(l, low[i], high[i]); byLow {
+		scales[i], byLow = scaleWithin(l, low[i], high[i])
+		if byLow {
 			steps[i] = low[i] / T(l.least)
 			high[i] = T(l.greatest) * steps[i]
 		} else {

@@ -66,7 +66,8 @@ func (k kind) readConfig(a *op.Attrs) *config {
 	}
 	switch k {
 	case priority:
-		if c.dtypes = slices.Insert(c.dtypes, 0, tensor.Int64); len(c.shapes) > 0 {
+		c.dtypes = slices.Insert(c.dtypes, 0, tensor.Int64)
+		if len(c.shapes) > 0 {
 			c.shapes = slices.Insert(c.shapes, 0, tensor.Ranked(nil))
 		}
 	case shuffled:

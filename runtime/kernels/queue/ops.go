@@ -92,14 +92,16 @@ func runDequeue(c *op.Call, q *queue) {
 }
 
 func shapesOfBatch(s *op.Shapes) {
-	if s.Ranked(1, 0); s.Int(1) < 0 {
+	s.Ranked(1, 0)
+	if s.Int(1) < 0 {
 		status.Refusef("n must not be negative, got %d", s.Int(1))
 	}
 }
 
 func dequeueBatch(fewerWillDo bool) func(*op.Call, *queue) {
 	return func(c *op.Call, q *queue) {
-		if q.checkOutputs(c); len(q.shapes) == 0 {
+		q.checkOutputs(c)
+		if len(q.shapes) == 0 {
 			status.Refusef("dequeuing several elements requires a queue whose components have specified shapes")
 		}
 		var taken []element

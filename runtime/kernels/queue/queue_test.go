@@ -40,7 +40,8 @@ func start(t *testing.T, env *op.Env, name string, attrs Attrs, in ...any) *pend
 
 func (p *pending) waits() *pending {
 	p.t.Helper()
-	if synctest.Wait(); p.done {
+	synctest.Wait()
+	if p.done {
 		p.t.Fatalf("the op ended, with the error %v", p.err)
 	}
 	return p
@@ -48,7 +49,8 @@ func (p *pending) waits() *pending {
 
 func (p *pending) ends(code status.Code, want ...*tensor.Tensor) {
 	p.t.Helper()
-	if synctest.Wait(); !p.done || status.CodeOf(p.err) != code {
+	synctest.Wait()
+	if !p.done || status.CodeOf(p.err) != code {
 		p.t.Fatalf("done is %v and the error is %v, want code %d", p.done, p.err, code)
 	}
 	for o := range want {
@@ -141,7 +143,8 @@ func TestThreadsLoseNoElements(t *testing.T) {
 			}
 		})
 	}
-	if group.Wait(); sums[0]+sums[1]+sums[2]+sums[3] != 4*30*1111 {
+	group.Wait()
+	if sums[0]+sums[1]+sums[2]+sums[3] != 4*30*1111 {
 		t.Errorf("the consumers got %v", sums)
 	}
 }

@@ -118,7 +118,8 @@ func (l level) children() int {
 func (k toDense) run(c *op.Call) {
 	levels, shape, values := make([]level, len(k.kinds)), c.Joined(c.OutShape(0)), c.In(valuesInput)
 	for number := range levels {
-		if levels[number] = k.level(c, number); shape[number+1] == unknown {
+		levels[number] = k.level(c, number)
+		if shape[number+1] == unknown {
 			shape[number+1] = 0
 			levels[number].eachRow(func(_, start, end int) { shape[number+1] = max(shape[number+1], end-start) })
 		}
@@ -166,7 +167,8 @@ func (k toDense) run(c *op.Call) {
 				tensor.Copy(out, place*size*width, values, start*width, kept*width)
 			}
 			for child := 0; !isLast && child < end-start; child++ {
-				if places[start+child] = place*size + child; child >= kept {
+				places[start+child] = place*size + child
+				if child >= kept {
 					places[start+child] = -1
 				}
 			}

@@ -129,7 +129,8 @@ func concatRows(c *op.Call, o int, parts []*tensor.Tensor) {
 func stackDense(c *op.Call, elements []variant) {
 	parts, shape := buffer.Make[*tensor.Tensor](len(elements)), tensor.Shape{}
 	for i, v := range elements {
-		if parts[i], shape = v.values(), elements[0].values().Shape(); !parts[i].Shape().Equal(shape) {
+		parts[i], shape = v.values(), elements[0].values().Shape()
+		if !parts[i].Shape().Equal(shape) {
 			status.Refusef("to be stacked, all elements must have one shape, got %v and %v", shape, parts[i].Shape())
 		}
 	}

@@ -95,7 +95,8 @@ func drawEach(c *op.Call, src source, draw func(s *stream, g philox, i int) floa
 	c.Team().For(len(values), parallel.Grain(prim.CostSeries), func(start, end int) {
 		s := new(stream)
 		for i := start; i < end; i++ {
-			if values[i] = draw(s, g, i); limit > 0 {
+			values[i] = draw(s, g, i)
+			if limit > 0 {
 				values[i] = min(values[i], limit)
 			}
 		}

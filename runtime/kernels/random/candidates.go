@@ -77,7 +77,8 @@ func candidateSampler(newClasses func(count int) classes) func(*op.Attrs) op.Ker
 				expected := op.Out[float32](c, 1+o)
 				for i, class := range listed {
 					p := distribution.probability(class)
-					if expected[i] = p * float32(tries); tries > len(sampled) {
+					expected[i] = p * float32(tries)
+					if tries > len(sampled) {
 						expected[i] = float32(-math.Expm1(float64(tries) * math.Log1p(-float64(p))))
 					}
 				}
@@ -93,7 +94,8 @@ func (d classes) sample(c *op.Call, w *words, dst []int, unique bool) (tries int
 	for taken := map[int]bool{}; len(dst) > 0; tries++ {
 		status.Check(c.Team().Cancel.Err())
 		if class := d.draw(w); !taken[class] {
-			if dst[0], dst = class, dst[1:]; unique {
+			dst[0], dst = class, dst[1:]
+			if unique {
 				taken[class] = true
 			}
 		}

@@ -76,7 +76,8 @@ func (cr cropper) run(c *op.Call) {
 		objects = append(objects, image.Rectangle{Min: image.Pt(int(box[1]*width), int(box[0]*height)), Max: image.Pt(int(box[3]*width), int(box[2]*height))})
 	}
 	if objects == nil {
-		if objects = append(objects, whole); !cr.boxesOptional {
+		objects = append(objects, whole)
+		if !cr.boxesOptional {
 			status.Refusef("there are no bounding_boxes, and use_image_if_no_bounding_boxes is false")
 		}
 	}

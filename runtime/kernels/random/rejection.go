@@ -32,7 +32,8 @@ type spare struct {
 }
 
 func (s *stream) draw(kept *spare, transform func(block) [2]float64) float64 {
-	if kept.held = !kept.held; !kept.held {
+	kept.held = !kept.held
+	if !kept.held {
 		return kept.value
 	}
 	pair := transform(s.next())

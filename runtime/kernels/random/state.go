@@ -40,14 +40,16 @@ func newGetKeyCounter(a *op.Attrs) op.Kernel {
 	shape := func(s *op.Shapes) {
 		src.check(s)
 		s.Set(0, 1)
-		if s.Set(1, 2); s.NumOutputs() > 2 {
+		s.Set(1, 2)
+		if s.NumOutputs() > 2 {
 			s.Set(2)
 		}
 	}
 	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		g := src.take(c, 0)
 		op.Out[uint64](c, 0)[0] = g.key
-		if copy(op.Out[uint64](c, 1), []uint64{g.low, g.high}); c.NumOutputs() > 2 {
+		copy(op.Out[uint64](c, 1), []uint64{g.low, g.high})
+		if c.NumOutputs() > 2 {
 			runGetAlgorithm(c)
 		}
 	}}
@@ -57,7 +59,8 @@ func newSkip(a *op.Attrs) op.Kernel {
 	src := inVariable(a)
 	shape := func(s *op.Shapes) {
 		src.check(s)
-		if s.Ranked(2, 0); s.NumOutputs() > 0 {
+		s.Ranked(2, 0)
+		if s.NumOutputs() > 0 {
 			s.Set(0, stateSize)
 		}
 	}

@@ -32,7 +32,8 @@ func newBincount(a *op.Attrs) op.Kernel {
 
 // binsOf returns the scalar input i, which must be at least least, or Unknown.
 func binsOf(s *op.Shapes, i, least int) int {
-	if s.Ranked(i, 0); !s.Known(i) {
+	s.Ranked(i, 0)
+	if !s.Known(i) {
 		return tensor.Unknown
 	}
 	bins := s.Int(i)

@@ -49,7 +49,8 @@ func countOf(a *op.Attrs, input int) func(*op.Shapes) (k int, known bool) {
 		return func(*op.Shapes) (int, bool) { return k, true }
 	}
 	return func(s *op.Shapes) (int, bool) {
-		if s.Ranked(input, 0); !s.Known(input) {
+		s.Ranked(input, 0)
+		if !s.Known(input) {
 			return tensor.Unknown, false
 		}
 		return s.Int(input), true

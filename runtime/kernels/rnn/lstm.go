@@ -55,7 +55,8 @@ type lstm struct {
 
 func lstmOf(a *op.Attrs) lstm {
 	l := lstm{candidateBlock: 1, forgetBlock: 2, peeps: a.Bool("use_peephole")}
-	if l.first, _ = a.Inputs("x"); strings.HasSuffix(a.Op(), "V2") {
+	l.first, _ = a.Inputs("x")
+	if strings.HasSuffix(a.Op(), "V2") {
 		l.candidateBlock, l.forgetBlock = 2, 1
 	}
 	return l
@@ -86,7 +87,8 @@ func (l lstm) check(s *op.Shapes) tensor.Shape {
 	s.Want(l.first+lstmPreviousOutput, batch, cells)
 	s.Want(l.first+lstmWeights, op.AddSizes(inputs, cells), op.MultiplySizes(4, cells))
 	for i := lstmInputPeephole; i <= lstmOutputPeephole; i++ {
-		if s.Ranked(l.first+i, 1); l.peeps {
+		s.Ranked(l.first+i, 1)
+		if l.peeps {
 			s.Want(l.first+i, cells)
 		}
 	}

@@ -102,7 +102,8 @@ func (b *backward) step(c *op.Call, first int, dGates, previous matrix) {
 }
 
 func (l lstm) runCellGrad(c *op.Call) {
-	if zeroOutputs(c); c.Out(0).Count() > 0 {
+	zeroOutputs(c)
+	if c.Out(0).Count() > 0 {
 		nothingLater := c.Temp(tensor.Float32, c.OutShape(0)...)
 		prim.Fill(c.Team(), nothingLater, nil)
 		b := l.backward(c, asMatrix(c.Out(0)), asMatrix(nothingLater), peepholesOf(c.Out(2), c.Out(3), c.Out(4)))
@@ -113,7 +114,8 @@ func (l lstm) runCellGrad(c *op.Call) {
 // runSequenceGrad keeps the slopes of the gates of all steps, so that those of x and the weights take a few large products.
 func (l lstm) runSequenceGrad(c *op.Call) {
 	steps, x, weights, firstCell := l.steps(c), l.matrix(c, lstmX), l.matrix(c, lstmWeights), l.matrix(c, lstmPreviousCell)
-	if zeroOutputs(c); steps == 0 || len(firstCell.Data) == 0 {
+	zeroOutputs(c)
+	if steps == 0 || len(firstCell.Data) == 0 {
 		return
 	}
 	team, batch, cells := c.Team(), firstCell.Rows, firstCell.Cols

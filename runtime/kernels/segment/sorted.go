@@ -100,7 +100,8 @@ func (r reduction) pickExtremes(c *op.Call, out *tensor.Tensor, bounds []int) {
 func sumRows(c *op.Call, out *tensor.Tensor, ids, from []int) {
 	taps := tensor.Data[simd.Tap](c.Temp(tensor.Int64, len(ids)))
 	for i := range taps {
-		if taps[i] = (simd.Tap{Row: int32(i), Weight: 1}); from != nil {
+		taps[i] = (simd.Tap{Row: int32(i), Weight: 1})
+		if from != nil {
 			taps[i].Row = int32(from[i])
 		}
 	}

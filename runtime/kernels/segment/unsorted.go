@@ -30,7 +30,8 @@ func shapeUnsorted(s *op.Shapes) {
 
 func (r reduction) runUnsorted(c *op.Call) {
 	out := c.Out(0)
-	if prim.Fill(c.Team(), out, r.identity(c, out.DType())); c.In(0).Count() > 0 {
+	prim.Fill(c.Team(), out, r.identity(c, out.DType()))
+	if c.In(0).Count() > 0 {
 		ids := checkedIndexes(c, 1, math.MinInt, out.Dim(0)) // A negative id drops its row.
 		prim.CombineRows(c.Team(), out, c.In(0), rowWidth(out), ids, nil, r.how)
 	}

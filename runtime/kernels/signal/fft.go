@@ -61,7 +61,8 @@ func alongAxis[C tensor.Complex](team parallel.Team, out, in *tensor.Tensor, axi
 				for k := range p.line {
 					p.line[k] = complex128(src[first+k*step])
 				}
-				if p.forward(); inverse { // The inverse is the forward transform, reversed and scaled.
+				p.forward()
+				if inverse { // The inverse is the forward transform, reversed and scaled.
 					slices.Reverse(p.line[1:])
 					scale := 1 / float64(n)
 					for k, value := range p.line {

@@ -94,7 +94,8 @@ func newMfcc(a *op.Attrs) op.Kernel {
 
 func (m mfcc) shape(s *op.Shapes) {
 	spectra := s.Ranked(0, 3)
-	if s.Ranked(1, 0); spectra[2] == 0 || spectra[2] == 1 {
+	s.Ranked(1, 0)
+	if spectra[2] == 0 || spectra[2] == 1 {
 		status.Refusef("the spectrogram must have at least 2 frequencies, got shape %v", spectra)
 	}
 	s.Set(0, spectra[0], spectra[1], m.coefficients)

@@ -45,13 +45,15 @@ func parseWav(contents string) (format wavFormat, data string, err error) {
 			return format, "", status.Invalidf("the WAV file ends within the header of a chunk")
 		}
 		name, size := rest[:4], int(binary.LittleEndian.Uint32([]byte(rest[4:8])))
-		if rest = rest[8:]; name == "data" || name == "fmt " {
+		rest = rest[8:]
+		if name == "data" || name == "fmt " {
 			if _, seen := chunks[name]; seen || size > len(rest) {
 				return format, "", status.Invalidf("the WAV file's %q chunk of %d bytes is cut short or repeated", name, size)
 			}
 			chunks[name] = rest[:size]
 		}
-		if rest = rest[min(size, len(rest)):]; size%2 == 1 { // The byte of padding, which some writers leave out.
+		rest = rest[min(size, len(rest)):]
+		if size%2 == 1 { // The byte of padding, which some writers leave out.
 			rest = strings.TrimPrefix(rest, "\x00")
 		}
 	}

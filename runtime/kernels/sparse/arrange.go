@@ -70,7 +70,8 @@ func runReshape(c *op.Call) {
 	in, from, to := pointsAt(c, 0), tensor.Shape(c.ReadIndexes(1)), tensor.Shape(c.Indexes(2))
 	count := status.Must(from.CheckedCount())
 	completeShape(to, count)
-	if emit.Ints(c, 1, to...); from.Equal(to) {
+	emit.Ints(c, 1, to...)
+	if from.Equal(to) {
 		c.SetOut(0, c.In(0))
 		return
 	}
@@ -166,7 +167,8 @@ func runSplit(c *op.Call) {
 	order, splits := groupByRow(c, owners, pieces)
 	corner, shape := c.Dims(e.rank), c.Joined(e.shape)
 	for o := range pieces {
-		if shape[axis] = size; o < longer {
+		shape[axis] = size
+		if o < longer {
 			shape[axis]++
 		}
 		e.emitWindow(c, parts{o, pieces + o, 2*pieces + o}, order[splits[o]:splits[o+1]], corner, shape)

@@ -58,7 +58,8 @@ var sparseBatches = batching{
 	},
 	batches: func(c *op.Call) []int {
 		e := partsAt(0).read(c)
-		if e.checkBounds(c); e.rank == 1 {
+		e.checkBounds(c)
+		if e.rank == 1 {
 			return c.ZeroedIndexes(e.count)
 		}
 		return e.rows(c)
@@ -131,7 +132,8 @@ func bincount(b batching) func(*op.Attrs) op.Kernel {
 			out := c.Out(0)
 			values, places := b.read(c)
 			for i, value := range values {
-				if places[i] = places[i]*out.Dim(-1) + value; value >= out.Dim(-1) {
+				places[i] = places[i]*out.Dim(-1) + value
+				if value >= out.Dim(-1) {
 					places[i] = -1
 				}
 			}

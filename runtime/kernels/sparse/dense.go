@@ -34,7 +34,8 @@ func newToDense(a *op.Attrs) op.Kernel {
 		s.Ranked(defaultInput, 0)
 		s.Set(0, s.AsShape(shapeInput)...)
 		count, rank := looseIndices(s)
-		if s.Want(shapeInput, rank); len(s.Shape(valuesInput)) > 0 {
+		s.Want(shapeInput, rank)
+		if len(s.Shape(valuesInput)) > 0 {
 			s.Want(valuesInput, count)
 		}
 	}

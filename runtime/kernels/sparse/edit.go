@@ -26,7 +26,8 @@ func shapeEditDistance(s *op.Shapes) {
 	}
 	shape := s.Dims(len(truth) - 1)
 	for axis := range shape {
-		if shape[axis] = max(hypothesis[axis], truth[axis]); min(hypothesis[axis], truth[axis]) == unknown {
+		shape[axis] = max(hypothesis[axis], truth[axis])
+		if min(hypothesis[axis], truth[axis]) == unknown {
 			shape[axis] = unknown
 		}
 	}

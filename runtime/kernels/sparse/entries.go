@@ -75,7 +75,8 @@ func rising(numbers []int) bool {
 func (e *entries) rows(c *op.Call) []int {
 	rows := c.IndexRoom(e.count)
 	for n := range rows {
-		if rows[n] = e.coordinates[n*e.rank]; uint(rows[n]) >= uint(e.shape[0]) {
+		rows[n] = e.coordinates[n*e.rank]
+		if uint(rows[n]) >= uint(e.shape[0]) {
 			e.throwOutside(c, n)
 		}
 	}

@@ -66,7 +66,8 @@ func fillEmptyRows(c *op.Call, e *entries, pointShape ...int) {
 	order, splits := groupByRow(c, e.rows(c), e.shape[0])
 	empty, places, total := op.Out[bool](c, emptinessOutput), op.Out[int](c, mapOutput), e.count
 	for row := range empty {
-		if empty[row] = splits[row] == splits[row+1]; empty[row] {
+		empty[row] = splits[row] == splits[row+1]
+		if empty[row] {
 			total++
 		}
 	}

@@ -106,7 +106,8 @@ func matches(c *op.Call, wanted, among points) []int {
 		for next < among.count && slices.Compare(among.at(next), wanted.at(n)) < 0 {
 			next++
 		}
-		if places[n] = -1; next < among.count && slices.Equal(among.at(next), wanted.at(n)) {
+		places[n] = -1
+		if next < among.count && slices.Equal(among.at(next), wanted.at(n)) {
 			places[n], next = next, next+1
 		}
 	}
@@ -149,7 +150,8 @@ func runSliceGrad(c *op.Call) {
 		for axis, index := range whole.at(n) {
 			moved[axis] = index - start[axis]
 		}
-		if places[n] = -1; next < slice.count && slices.Equal(slice.at(next), moved) {
+		places[n] = -1
+		if next < slice.count && slices.Equal(slice.at(next), moved) {
 			places[n], next = next, next+1
 		}
 	}

@@ -80,7 +80,8 @@ func (r reduction) run(c *op.Call) {
 	for n := range e.count {
 		from, to := e.at(n), places.at(n)
 		for axis, source := range sources {
-			if to[axis] = 0; source >= 0 {
+			to[axis] = 0
+			if source >= 0 {
 				to[axis] = from[source]
 			}
 		}

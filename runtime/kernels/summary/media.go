@@ -20,7 +20,8 @@ func eachMember(c *op.Call, first, limit int, kind string, describe func(member 
 	for i := range min(limit, batch.Dim(0)) {
 		status.Check(c.Team().Cancel.Err())
 		v := describe(c.Own(batch.View(i*shape.Count(), shape)))
-		if v.Tag = []byte(tag); limit > 1 {
+		v.Tag = []byte(tag)
+		if limit > 1 {
 			v.Tag = fmt.Appendf(v.Tag, "/%d", i)
 		}
 		values = append(values, v)
@@ -74,14 +75,17 @@ func stretch(dst []byte, levels []float32, badColor []byte) {
 			low, high = min(low, slices.Min(pixel)), max(high, slices.Max(pixel))
 		}
 	}
-	if scale = 255; low < 0 {
+	scale = 255
+	if low < 0 {
 		high, scale, offset = max(high, -low), 127, 128
 	}
-	if scale /= high; high < negligible {
+	scale /= high
+	if high < negligible {
 		scale = 0
 	}
 	for pixel := range slices.Chunk(levels, len(badColor)) {
-		if copy(dst, badColor); !isBad(pixel) {
+		copy(dst, badColor)
+		if !isBad(pixel) {
 			for i, level := range pixel {
 				dst[i] = byte(float32(level*scale) + offset)
 			}

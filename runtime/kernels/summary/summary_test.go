@@ -49,7 +49,8 @@ func TestMerge(t *testing.T) {
 func TestStretch(t *testing.T) {
 	for want, levels := range map[string][]float32{"\x00\x7f\xff": {0, 1, 2}, "\x01\x80\x09": {-2, 0, float32(math.Inf(1))}, "\x00\x00\x00": {0, 0, 0}} {
 		got := make([]byte, len(levels))
-		if stretch(got, levels, []byte{9}); string(got) != want {
+		stretch(got, levels, []byte{9})
+		if string(got) != want {
 			t.Errorf("%v became %v", levels, got)
 		}
 	}

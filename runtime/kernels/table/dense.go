@@ -39,7 +39,8 @@ func denseMaker(a *op.Attrs) func(*op.Call, *schema) store {
 		status.Refusef("max_load_factor must be between 0 and 1, got %v", maxLoad)
 	}
 	return func(c *op.Call, s *schema) store {
-		if s.keyShape = slices.Clone(c.Shape(0)); len(s.keyShape) > 1 || s.keyShape.Count() == 0 {
+		s.keyShape = slices.Clone(c.Shape(0))
+		if len(s.keyShape) > 1 || s.keyShape.Count() == 0 {
 			status.Refusef("empty_key must be a scalar or a vector with elements, got shape %v", s.keyShape)
 		}
 		if s.keyType == tensor.String {
@@ -52,7 +53,8 @@ func denseMaker(a *op.Attrs) func(*op.Call, *schema) store {
 func newProbed[K key](c *op.Call, s *schema, buckets int, maxLoad float64, hash func(K) uint64) store {
 	p := &probed[K]{schema: s, maxLoad: maxLoad, hash: hash, empty: slices.Clone(keysOf[K](c, c.In(0)))}
 	if c.NumInputs() > 1 {
-		if p.deleted = slices.Clone(keysOf[K](c, c.In(1))); !c.Shape(1).Equal(s.keyShape) || slices.Equal(p.empty, p.deleted) {
+		p.deleted = slices.Clone(keysOf[K](c, c.In(1)))
+		if !c.Shape(1).Equal(s.keyShape) || slices.Equal(p.empty, p.deleted) {
 			status.Refusef("empty_key and deleted_key must have one shape and differ, got %v and %v", p.empty, p.deleted)
 		}
 	}
@@ -108,7 +110,8 @@ func (p *probed[K]) find(c *op.Call, given *tensor.Tensor, rows []int) *tensor.T
 	c.Team().For(len(rows), parallel.Grain(lookupCost), func(start, end int) {
 		for i := start; i < end; i++ {
 			bucket, found := p.locate(p.keyAt(keys, i))
-			if rows[i] = bucket; !found {
+			rows[i] = bucket
+			if !found {
 				rows[i] = -1
 			}
 		}
@@ -120,7 +123,8 @@ func (p *probed[K]) find(c *op.Call, given *tensor.Tensor, rows []int) *tensor.T
 func (p *probed[K]) put(keys []K, values *tensor.Tensor, i int) {
 	bucket, found := p.locate(p.keyAt(keys, i))
 	if held := p.keyAt(p.keys, bucket); !found {
-		if p.entries++; !slices.Equal(held, p.empty) {
+		p.entries++
+		if !slices.Equal(held, p.empty) {
 			p.vacated--
 		}
 		copy(held, p.keyAt(keys, i))

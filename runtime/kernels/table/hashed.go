@@ -64,7 +64,8 @@ func (h *hashed[K]) find(c *op.Call, given *tensor.Tensor, rows []int) *tensor.T
 
 func (h *hashed[K]) reserve(c *op.Call, count int) {
 	status.Check(buffer.Check(count, entrySize))
-	if h.rows.reserve(count); h.values != nil && count <= h.values.Dim(0) {
+	h.rows.reserve(count)
+	if h.values != nil && count <= h.values.Dim(0) {
 		return
 	}
 	values := h.newValues(c, max(count, 2*h.size()))

@@ -18,7 +18,8 @@ func TestKeysWithEqualHashesStayApart(t *testing.T) {
 	expect := func(want ...int) {
 		t.Helper()
 		got := make([]int, 2)
-		if x.find(pair, got); !slices.Equal(got, want) {
+		x.find(pair, got)
+		if !slices.Equal(got, want) {
 			t.Errorf("found %v, want %v", got, want)
 		}
 	}

@@ -70,7 +70,8 @@ func runSize(c *op.Call, t *table) {
 }
 
 func runExport(c *op.Call, t *table) {
-	if t.checkTypes(c.OutType(0), c.OutType(1)); t.uninitialized() {
+	t.checkTypes(c.OutType(0), c.OutType(1))
+	if t.uninitialized() {
 		status.Throw(status.Errorf(status.Aborted, "table %v is not initialized", c.Handle(0)))
 	}
 	t.store.export(c)
@@ -80,7 +81,8 @@ var errImmutable = status.Unimplementedf("an immutable table cannot be changed: 
 
 func runInsert(c *op.Call, t *table) {
 	t.checkTypes(c.In(1).DType(), c.In(2).DType())
-	if t.checkEntries(c.In(1), c.In(2)); t.flavor == immutable {
+	t.checkEntries(c.In(1), c.In(2))
+	if t.flavor == immutable {
 		status.Throw(errImmutable)
 	}
 	t.store.insert(c, c.In(1), c.In(2))
@@ -88,7 +90,8 @@ func runInsert(c *op.Call, t *table) {
 
 func runRemove(c *op.Call, t *table) {
 	t.checkTypes(c.In(1).DType(), t.valueType)
-	if t.batchShape(c.In(1)); t.flavor == immutable {
+	t.batchShape(c.In(1))
+	if t.flavor == immutable {
 		status.Throw(errImmutable)
 	}
 	t.store.remove(c, c.In(1))
@@ -99,7 +102,8 @@ func runImport(c *op.Call, t *table) {
 		runInitialize(c, t)
 		return
 	}
-	if t.checkTypes(c.In(1).DType(), c.In(2).DType()); t.flavor != dense {
+	t.checkTypes(c.In(1).DType(), c.In(2).DType())
+	if t.flavor != dense {
 		t.checkEntries(c.In(1), c.In(2))
 	}
 	t.store.load(c, c.In(1), c.In(2))
@@ -115,7 +119,8 @@ func runInitialize(c *op.Call, t *table) {
 	keys, values := c.In(1), c.In(2)
 	t.checkInitializable(c)
 	t.checkTypes(keys.DType(), values.DType())
-	switch t.checkEntries(keys, values); {
+	t.checkEntries(keys, values)
+	switch {
 	case keys.Count() == 0:
 		status.Refusef("an immutable table cannot be initialized with no keys")
 	case t.uninitialized():

@@ -140,7 +140,8 @@ func newMaker(a *op.Attrs, flavor flavor, valueRank int) op.Kernel {
 		newStore = denseMaker(a)
 	}
 	rule := func(s *op.Shapes) {
-		if s.SetHandle(0); flavor != dense || len(s.Shape(0)) == 0 {
+		s.SetHandle(0)
+		if flavor != dense || len(s.Shape(0)) == 0 {
 			s.SetHeld(0, tensor.Ranked(declared.valueShape))
 		}
 	}

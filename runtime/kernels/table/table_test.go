@@ -89,7 +89,8 @@ func TestMutableTablesAgreeWithAMap(t *testing.T) {
 				Equal(t, run("LookupTableSizeV2", nil, table)[0], keep(long(int64(len(model)))), 0)
 			},
 		})
-		if tensor.ReleaseAll(made); buffer.InUse() != before {
+		tensor.ReleaseAll(made)
+		if buffer.InUse() != before {
 			t.Fatalf("%d bytes leaked", buffer.InUse()-before)
 		}
 	})
@@ -117,7 +118,8 @@ func TestATableHoldsItsVariants(t *testing.T) {
 		s.Do("LookupTableInsertV2", nil, table, long(key), value)
 	}
 	s.Do("LookupTableRemoveV2", nil, table, long(1))
-	if value.Release(); object.refs != 2 {
+	value.Release()
+	if object.refs != 2 {
 		t.Errorf("two entries hold %d references", object.refs)
 	}
 }

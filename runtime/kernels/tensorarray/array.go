@@ -132,11 +132,13 @@ func (a *array) take(c *op.Call, index int) (*tensor.Tensor, tensor.Shape) {
 		status.Refusef("cannot read index %d as zeros: it was never written, and the element shape %v is not fully defined", index, shape)
 	}
 	if value != nil {
-		if c.Own(value); !a.clearsOnRead {
+		c.Own(value)
+		if !a.clearsOnRead {
 			value.Retain()
 		}
 	}
-	if s.read = true; a.clearsOnRead {
+	s.read = true
+	if a.clearsOnRead {
 		s.value, s.cleared = nil, true
 	}
 	a.slots[index] = s

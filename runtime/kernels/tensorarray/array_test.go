@@ -40,7 +40,8 @@ func TestAnArrayEndsWithItsHandle(t *testing.T) {
 	made := Run(t, env, "TensorArrayV3", float, one)
 	made = append(made, Run(t, env, "TensorArrayGradV3", Attrs{"source": "s"}, made[0], flow)...)
 	made = append(made, Run(t, env, "TensorArrayWriteV3", nil, made[2], zero, value, flow)...)
-	if tensor.ReleaseAll(made); buffer.InUse() != before || !value.Exclusive() {
+	tensor.ReleaseAll(made)
+	if buffer.InUse() != before || !value.Exclusive() {
 		t.Error("the array or its gradient is still held")
 	}
 }

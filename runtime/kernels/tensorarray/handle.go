@@ -41,14 +41,16 @@ func emitHandle(c *op.Call, scalar *tensor.Tensor) {
 	if c.OutType(0) == tensor.String {
 		scalar = c.Own(status.Must(resource.ReadRef(scalar)))
 	}
-	if c.SetOut(0, scalar); c.NumOutputs() > 1 {
+	c.SetOut(0, scalar)
+	if c.NumOutputs() > 1 {
 		op.Out[float32](c, 1)[0] = 0
 	}
 }
 
 func setHandle(s *op.Shapes, element tensor.Partial) {
 	s.SetHandle(0)
-	if s.SetHeld(0, element); s.NumOutputs() > 1 {
+	s.SetHeld(0, element)
+	if s.NumOutputs() > 1 {
 		s.Set(1)
 	}
 }
@@ -116,7 +118,8 @@ func newGradient(attrs *op.Attrs) op.Kernel {
 		if c.NumInputs() > 2 {
 			leading = slices.Clone(c.AsShape(2))
 		}
-		if a.grows = false; a.gradients == nil {
+		a.grows = false
+		if a.gradients == nil {
 			a.gradients = map[string]*tensor.Tensor{}
 		}
 		if a.gradients[source] == nil {

@@ -85,7 +85,8 @@ func newGather(attrs *op.Attrs) op.Kernel {
 	}
 	return op.Kernel{Shape: rule, Run: locked(func(c *op.Call, a *array) {
 		a.checkDType(c.OutType(0))
-		if a.refine(hint); packs {
+		a.refine(hint)
+		if packs {
 			a.gather(c, a.joinedSize(), func(i int) int { return i })
 			return
 		}
@@ -137,7 +138,8 @@ func runScatter(c *op.Call, a *array) {
 // startPacked prepares for a tensor to be cut into all the elements.
 func (a *array) startPacked(value *tensor.Tensor, count int) {
 	a.checkDType(value.DType())
-	if a.reach(count); a.size != count {
+	a.reach(count)
+	if a.size != count {
 		status.Refusef("the array has size %d, and %v is cut into %d elements", a.size, value, count)
 	}
 	if !a.sums {
@@ -175,7 +177,8 @@ func runSplit(c *op.Call, a *array) {
 func newConcat(attrs *op.Attrs) op.Kernel {
 	hint := attrs.Shape("element_shape_except0")
 	rule := func(s *op.Shapes) {
-		if s.Set(1, tensor.Unknown); hint.Ranked {
+		s.Set(1, tensor.Unknown)
+		if hint.Ranked {
 			s.Set(0, slices.Concat(tensor.Shape{tensor.Unknown}, hint.Dims)...)
 		}
 	}

@@ -63,7 +63,8 @@ func newStack(a *op.Attrs) op.Kernel {
 	a.Ignore("stack_name")
 	dtype := a.Type("elem_type")
 	rule := func(s *op.Shapes) {
-		if s.SetHandle(0); s.NumInputs() > 0 {
+		s.SetHandle(0)
+		if s.NumInputs() > 0 {
 			s.Ranked(0, 0)
 		}
 	}
@@ -82,7 +83,8 @@ func newPush(a *op.Attrs) op.Kernel {
 		s.Same(0, 1)
 	}
 	return op.Kernel{Shape: rule, Run: onStack(func(c *op.Call, s *stack) {
-		if s.checkDType(c.In(1).DType()); len(s.values) == s.limit {
+		s.checkDType(c.In(1).DType())
+		if len(s.values) == s.limit {
 			status.Refusef("the stack overflowed its max_size of %d", s.limit)
 		}
 		s.values = append(s.values, c.SetOut(0, c.In(1)).Keep())
@@ -91,7 +93,8 @@ func newPush(a *op.Attrs) op.Kernel {
 
 func runPop(c *op.Call, s *stack) {
 	last := len(s.values) - 1
-	if s.checkDType(c.OutType(0)); last < 0 {
+	s.checkDType(c.OutType(0))
+	if last < 0 {
 		status.Refusef("cannot pop from an empty stack")
 	}
 	c.SetOut(0, c.Own(s.values[last]))

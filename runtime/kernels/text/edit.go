@@ -105,7 +105,8 @@ func newSubstr(a *op.Attrs) op.Kernel {
 		c.Team().For(len(out), lightGrain, func(start, end int) {
 			for i := start; i < end; i++ {
 				var ok bool
-				if out[i], ok = cut(in[i], positions[i], lengths[i]); !ok {
+				out[i], ok = cut(in[i], positions[i], lengths[i])
+				if !ok {
 					status.Refusef("pos %d is out of range for element %d, %.100q", positions[i], i, in[i])
 				}
 			}

@@ -137,7 +137,8 @@ func newStringFormat(a *op.Attrs) op.Kernel {
 	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) {
 		var text []byte
 		for i, piece := range pieces {
-			if text = append(text, piece...); i < c.NumInputs() {
+			text = append(text, piece...)
+			if i < c.NumInputs() {
 				text = textual.AppendEdges(text, c.In(i), summarize)
 			}
 		}

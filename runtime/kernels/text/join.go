@@ -99,7 +99,8 @@ func newReduceJoin(a *op.Attrs) op.Kernel {
 	}
 	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		in, axes := c.In(0), c.Ints(1)
-		if c.Out(0); in.Count() == 0 {
+		c.Out(0)
+		if in.Count() == 0 {
 			return
 		}
 		var order []int

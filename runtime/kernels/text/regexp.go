@@ -135,7 +135,8 @@ func appendReplaced(dst []byte, text string, matches [][]int, pieces []rewritePi
 	for _, match := range matches {
 		dst, done = append(dst, text[done:match[0]]...), match[1]
 		for _, piece := range pieces {
-			if dst = append(dst, piece.literal...); piece.group >= 0 && match[2*piece.group] >= 0 {
+			dst = append(dst, piece.literal...)
+			if piece.group >= 0 && match[2*piece.group] >= 0 {
 				dst = append(dst, text[match[2*piece.group]:match[2*piece.group+1]]...)
 			}
 		}

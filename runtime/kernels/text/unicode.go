@@ -87,7 +87,8 @@ func newUnicodeDecode(a *op.Attrs) op.Kernel {
 			at := splits[start]
 			for _, text := range in[start:end] {
 				decode(text, func(r rune, offset int) {
-					if characters[at] = r; len(offsets) > 0 {
+					characters[at] = r
+					if len(offsets) > 0 {
 						offsets[at] = offset
 					}
 					at++

@@ -156,7 +156,8 @@ func newCountUpTo(a *op.Attrs) op.Kernel {
 	limit := a.Int("limit")
 	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) {
 		op.Resource[*resource.Variable](c, 0).Update(func(value *tensor.Tensor) {
-			if status.Check(checkDType(value, c.OutType(0))); value.Rank() != 0 {
+			status.Check(checkDType(value, c.OutType(0)))
+			if value.Rank() != 0 {
 				status.Refusef("the counter must be a scalar, got shape %v", value.Shape())
 			}
 			count := value.AppendInts(nil)[0]

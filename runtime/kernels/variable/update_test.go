@@ -61,10 +61,12 @@ func TestScatteredObjectsLiveAsLongAsTheirPlace(t *testing.T) {
 	other := handle(s, "other", tensor.Float32)
 	variable := holding(s, Shaped(other, 1))
 	s.Do("ResourceScatterUpdate", nil, variable, Int(0), made[0])
-	if tensor.ReleaseAll(made); value.Exclusive() {
+	tensor.ReleaseAll(made)
+	if value.Exclusive() {
 		t.Error("the scattered handle was dropped")
 	}
-	if s.Do("ResourceScatterUpdate", nil, variable, Int(0), other); !value.Exclusive() {
+	s.Do("ResourceScatterUpdate", nil, variable, Int(0), other)
+	if !value.Exclusive() {
 		t.Error("the overwritten handle was kept")
 	}
 }
@@ -102,7 +104,8 @@ func TestAMutexAdmitsOneAtATime(t *testing.T) {
 				results <- err
 			}()
 		}
-		if synctest.Wait(); len(results) != 0 {
+		synctest.Wait()
+		if len(results) != 0 {
 			t.Fatal("the mutex was locked twice")
 		}
 		s.Do("ConsumeMutexLock", nil, held)
@@ -112,7 +115,8 @@ func TestAMutexAdmitsOneAtATime(t *testing.T) {
 		if t.Failed() || <-results != nil {
 			t.Fatal("the mutex did not pass to one of those that waited")
 		}
-		if s.Env.Closing.Cancel(cancel.ErrCancelled); status.CodeOf(<-results) != status.Cancelled {
+		s.Env.Closing.Cancel(cancel.ErrCancelled)
+		if status.CodeOf(<-results) != status.Cancelled {
 			t.Error("closing did not cancel the wait")
 		}
 	})

@@ -49,7 +49,8 @@ func (c *Collector) AddOp(device, node, opType string, start time.Time) {
 	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.ops++; c.ops > limits.RecordedOps {
+	c.ops++
+	if c.ops > limits.RecordedOps {
 		return
 	}
 	at := slices.IndexFunc(c.devices, func(d *tfpb.DeviceStepStats) bool { return d.Device == device })

@@ -169,7 +169,8 @@ func instantiate(name string, attrs Attrs, in []any) (*op.Instance, List, error)
 	}
 	given := make([]tensor.DType, len(inputs))
 	for i, input := range inputs {
-		if given[i] = input.DType(); i < len(instance.Inputs) && instance.Inputs[i].IsRef() {
+		given[i] = input.DType()
+		if i < len(instance.Inputs) && instance.Inputs[i].IsRef() {
 			given[i] = instance.Inputs[i]
 		}
 	}

@@ -67,7 +67,8 @@ func LeaksNothing(t *testing.T, body func(*Script)) {
 	t.Helper()
 	before, s := buffer.InUse(), &Script{T: t, Env: NewEnv()}
 	body(s)
-	if s.close(); buffer.InUse() != before {
+	s.close()
+	if buffer.InUse() != before {
 		t.Errorf("%d bytes leaked", buffer.InUse()-before)
 	}
 }

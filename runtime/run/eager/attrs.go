@@ -33,7 +33,8 @@ func (a attrs) all() iter.Seq2[[]byte, []byte] {
 		for rest := a; len(rest) > 0; {
 			name, nameSize := protowire.ConsumeBytes(rest)
 			value, valueSize := protowire.ConsumeBytes(rest[nameSize:])
-			if rest = rest[nameSize+valueSize:]; !yield(name, value) {
+			rest = rest[nameSize+valueSize:]
+			if !yield(name, value) {
 				return
 			}
 		}

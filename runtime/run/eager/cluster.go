@@ -63,7 +63,8 @@ func (o Operand) Retain() Operand {
 
 // Release drops a reference. The zero Operand is allowed.
 func (o Operand) Release() {
-	if o.Tensor.Release(); o.Remote != nil {
+	o.Tensor.Release()
+	if o.Remote != nil {
 		o.Remote.Release()
 	}
 }
@@ -147,7 +148,8 @@ func (o *Op) clusterRequest(placed *device.Device, room int) (r *Request, err er
 		}
 	}
 	if r.Instance == nil {
-		if r.Values, err = o.checkedValues(); err == nil {
+		r.Values, err = o.checkedValues()
+		if err == nil {
 			r.Outputs, err = op.ArgTypes(o.signature.OutputArg, r.Values)
 		}
 	}

@@ -119,7 +119,8 @@ func (c *Context) ClearCaches() {
 
 func (c *Context) forgetFunctions(removed string) {
 	s := c.site.Load()
-	if s.functions.Reset(); s.cluster != nil {
+	s.functions.Reset()
+	if s.cluster != nil {
 		s.cluster.Forget(removed)
 	}
 }
@@ -134,7 +135,8 @@ func (c *Context) Signature(name string) (*op.Signature, error) { return c.libra
 func (c *Context) AsyncWait(thread *Thread) (first error) {
 	for _, executor := range []*Executor{c.executor, thread.Executor(c)} {
 		if err := executor.Wait(); err != nil {
-			if executor.ClearError(); first == nil {
+			executor.ClearError()
+			if first == nil {
 				first = err
 			}
 		}

@@ -62,7 +62,8 @@ func (f *fixture) try(name string, input Value, alpha float32) (Value, error) {
 	var o Op
 	status.Check(o.Reset(f.Context, name))
 	o.AddInput(input)
-	if o.Cancel = f.cancel; alpha != 0 {
+	o.Cancel = f.cancel
+	if alpha != 0 {
 		o.SetFloat("alpha", alpha)
 	}
 	results, err := o.Execute(&f.thread, nil, 1)
@@ -103,7 +104,8 @@ func TestKernelsAreBuiltOnceForEachSetOfAttributes(t *testing.T) {
 		}
 	}
 	f.ClearCaches()
-	if f.expect(f.add(scalar(1), 1), 2); builds-before != distinct+1 {
+	f.expect(f.add(scalar(1), 1), 2)
+	if builds-before != distinct+1 {
 		t.Errorf("%d kernels were built, want %d", builds-before, distinct+1)
 	}
 }
@@ -132,7 +134,8 @@ func TestPlacementPolicies(t *testing.T) {
 	for policy, want := range map[Policy]status.Code{Silent: status.OK, Explicit: status.InvalidArgument, SilentForInt32: status.InvalidArgument} {
 		f.thread.SetPolicy(f.Context, policy)
 		result, err := f.try("LeakyRelu", NewValue(tensor.Scalar[float32](1), f.Devices()[1]), 1)
-		if result.Release(); status.CodeOf(err) != want {
+		result.Release()
+		if status.CodeOf(err) != want {
 			t.Errorf("policy %d gave %v, want %v", policy, err, want)
 		}
 	}

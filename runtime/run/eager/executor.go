@@ -77,7 +77,8 @@ func (e *Executor) sent() (answered func(error)) {
 	return func(err error) {
 		e.mutex.Lock()
 		defer e.mutex.Unlock()
-		if e.unanswered--; e.err == nil {
+		e.unanswered--
+		if e.err == nil {
 			e.err = err
 		}
 		e.changed.Broadcast()
@@ -141,7 +142,8 @@ func (e *Executor) drain() {
 			e.fail(err)
 			return
 		}
-		if head.end(results, nil); head.err != nil { // It was cancelled while it ran.
+		head.end(results, nil)
+		if head.err != nil { // It was cancelled while it ran.
 			e.fail(head.err)
 			return
 		}

@@ -75,7 +75,8 @@ func (o *Op) Inputs() []Value { return o.inputs }
 // AddInput takes over a reference to value: the next argument, or the next tensor of a list.
 func (o *Op) AddInput(value Value) {
 	args, next := o.signature.InputArg, len(o.argLengths)
-	if o.lengthsLost = o.lengthsLost || next == len(args) || op.IsList(args[next]); !o.lengthsLost {
+	o.lengthsLost = o.lengthsLost || next == len(args) || op.IsList(args[next])
+	if !o.lengthsLost {
 		o.argLengths = append(o.argLengths, 1)
 	}
 	o.inputs = append(o.inputs, value)
@@ -117,7 +118,8 @@ func (o *Op) Execute(thread *Thread, results []Value, room int) ([]Value, error)
 	default:
 		results, err = o.run(kernel, chosen.mirroring, results)
 	}
-	if o.clearInputs(); err != nil {
+	o.clearInputs()
+	if err != nil {
 		telemetry.EagerOpFailed(err)
 	}
 	return results, err

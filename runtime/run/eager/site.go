@@ -53,7 +53,8 @@ func (c *Context) Enter(t Task) {
 func (c *Context) Leave() { c.Enter(c.own) }
 
 func (s *site) close() {
-	if s.functions.Close(); s.leave != nil {
+	s.functions.Close()
+	if s.leave != nil {
 		s.leave()
 	}
 }

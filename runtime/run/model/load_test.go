@@ -118,7 +118,8 @@ func TestABadModelLeavesTheGraphEmpty(t *testing.T) {
 			b.Check(os.WriteFile(folder+"/saved_model.pb", status.Must(proto.Marshal(savedModel(meta))), 0o600))
 			b.Check(c.spoil(&options))
 			_, _, err := model.Load(b.Graph, options)
-			if b.Refuses(err, c.code, c.says); len(b.Nodes()) != 0 {
+			b.Refuses(err, c.code, c.says)
+			if len(b.Nodes()) != 0 {
 				t.Errorf("the graph has %d nodes", len(b.Nodes()))
 			}
 		})

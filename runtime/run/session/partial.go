@@ -150,7 +150,8 @@ func (r *stagedRun) advance(request graph.Request, values []*tensor.Tensor) (_ [
 	}
 	results := make([]*tensor.Tensor, len(request.Fetches))
 	for i, fetch := range request.Fetches {
-		if results[i], err = r.run.Fetch(r.unfetched[fetch]); err != nil {
+		results[i], err = r.run.Fetch(r.unfetched[fetch])
+		if err != nil {
 			tensor.ReleaseAll(results)
 			return nil, err
 		}

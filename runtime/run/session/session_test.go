@@ -63,7 +63,8 @@ func TestTracingGivesEachNodeUnderItsDevice(t *testing.T) {
 			got = append(got, device.Device[strings.LastIndex(device.Device, "CPU"):]+" "+node.NodeName)
 		}
 	}
-	if slices.Sort(got); !slices.Equal(got, []string{"CPU:0 Abs_1", "CPU:1 Neg_2"}) {
+	slices.Sort(got)
+	if !slices.Equal(got, []string{"CPU:0 Abs_1", "CPU:1 Neg_2"}) {
 		t.Errorf("traced %q", got)
 	}
 }

@@ -142,7 +142,8 @@ func TestDamageIsNamedAndNeverReadAsData(t *testing.T) {
 		try := func(contents []byte, code status.Code) {
 			status.Check(os.WriteFile(path, contents, 0o666))
 			results, err := restoreItems(prefix, items)
-			if tensor.ReleaseAll(results); err == nil { // The index has padding.
+			tensor.ReleaseAll(results)
+			if err == nil { // The index has padding.
 				expect(t, prefix, items...)
 			} else if status.CodeOf(err) != code || !strings.Contains(err.Error(), path) {
 				t.Fatalf("got %v, want code %d and the name %s", err, code, path)
@@ -167,7 +168,8 @@ func TestAnInterruptedSaveLeavesAWholeCheckpoint(t *testing.T) {
 	for renames, want := range []Item{earlier, later, later} {
 		prefix, done := saved(t, earlier), 0
 		rename = func(_ *fileio.Access, from, to string) error {
-			if done++; done > renames {
+			done++
+			if done > renames {
 				expect(t, prefix, want) // As a kill would leave it.
 				return syscall.EIO
 			}

@@ -203,7 +203,8 @@ func (r *reader) open(shard int32) (file *fileio.File, done func() error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if file = r.files[shard]; file == nil {
-		if file = status.Must(openData(r.access, dataPath(r.prefix, shard, r.shards))); len(r.files) == maxOpenShards {
+		file = status.Must(openData(r.access, dataPath(r.prefix, shard, r.shards)))
+		if len(r.files) == maxOpenShards {
 			return file, file.Close
 		}
 		r.files[shard] = file

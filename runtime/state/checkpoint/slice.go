@@ -141,7 +141,8 @@ func (s *Slice) pick(t *tensor.Tensor, inner *Slice) prim.Strided {
 func (s *Slice) key(name string) string {
 	key := []byte{0}
 	for _, b := range []byte(name) {
-		if key = append(key, b); b == 0 || b == 0xff {
+		key = append(key, b)
+		if b == 0 || b == 0xff {
 			key = append(key, ^b)
 		}
 	}

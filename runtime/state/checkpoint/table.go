@@ -66,7 +66,8 @@ func walkTable(file []byte, visit func(key, value []byte) error) error {
 func cutNumbers(data []byte, numbers []uint64) (rest []byte, ok bool) {
 	for i := range numbers {
 		var used int
-		if numbers[i], used = binary.Uvarint(data); used <= 0 {
+		numbers[i], used = binary.Uvarint(data)
+		if used <= 0 {
 			return nil, false
 		}
 		data = data[used:]
@@ -118,7 +119,8 @@ func walkBlock(block []byte, visit func(key, value []byte) error) error {
 			return errMalformedBlock
 		}
 		key, records = append(key[:shared], rest[:own]...), rest[own+valueSize:]
-		if keyBytes += len(key); keyBytes > maxExpansion*len(block) {
+		keyBytes += len(key)
+		if keyBytes > maxExpansion*len(block) {
 			return fmt.Errorf("the keys of a block are more than %d times as long as the block", maxExpansion)
 		}
 		if err := visit(key, rest[own:][:valueSize]); err != nil {

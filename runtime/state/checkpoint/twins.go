@@ -52,7 +52,8 @@ func (r *reader) holds(team parallel.Team, entry *tfpb.BundleEntryProto, want []
 		expected := want[i*piece : min((i+1)*piece, len(want))]
 		stored := buffer.NewScratch[byte](len(expected))
 		defer stored.Free()
-		if status.Check(file.Fill(stored.Data, entry.Offset+int64(i)*piece)); !bytes.Equal(stored.Data, expected) {
+		status.Check(file.Fill(stored.Data, entry.Offset+int64(i)*piece))
+		if !bytes.Equal(stored.Data, expected) {
 			differs.Store(true)
 		}
 	})

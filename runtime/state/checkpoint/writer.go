@@ -139,7 +139,8 @@ func Merge(team parallel.Team, access *fileio.Access, sources []string, prefix s
 	}
 	paths, folders := make([]string, len(sources)), []string{filepath.Dir(prefix)}
 	for i, source := range sources {
-		if paths[i], err = fileio.Path(source); err != nil {
+		paths[i], err = fileio.Path(source)
+		if err != nil {
 			return err
 		}
 		folders = append(folders, filepath.Dir(paths[i]))

@@ -179,7 +179,8 @@ func TestEachTransferEndsOnceWhateverRacesWithIt(t *testing.T) {
 		racing.Go(func() { access.Receive(Source{Device: name, Local: true}, "key", name, zeros(1), interrupt, done) })
 		racing.Go([]func(){func() { interrupt.Cancel(cancel.ErrCancelled) }, func() { access.Abort(nil) }, func() {}}[round%3])
 		racing.Wait()
-		if access.Close(); len(ended) != 2 || len(task.steps) != 0 {
+		access.Close()
+		if len(ended) != 2 || len(task.steps) != 0 {
 			t.Fatalf("round %d: %d callbacks, %d steps left", round, len(ended), len(task.steps))
 		}
 		if first, second := <-ended, <-ended; (first == nil) != (second == nil) {

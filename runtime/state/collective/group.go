@@ -117,7 +117,8 @@ func (t *Task) enterGroup(ctx context.Context, request GroupRequest) (*group, er
 		g = t.keepGroup(&group{key: request.Key, size: request.Size, formed: make(chan struct{})})
 	}
 	if g.failed == nil {
-		if g.failed = g.add(request); g.failed != nil && g.ranks == nil {
+		g.failed = g.add(request)
+		if g.failed != nil && g.ranks == nil {
 			close(g.formed)
 		}
 	}
@@ -162,7 +163,8 @@ func (g *group) add(request GroupRequest) error {
 	if g.ranks != nil {
 		return status.Errorf(status.Internal, "%s cannot join group %d, which already has its %d members", request.Device.Name, g.key, g.size)
 	}
-	if g.members = append(g.members, request.Device); len(g.members) < int(g.size) {
+	g.members = append(g.members, request.Device)
+	if len(g.members) < int(g.size) {
 		return nil
 	}
 	return g.form()
@@ -171,7 +173,8 @@ func (g *group) add(request GroupRequest) error {
 func (g *group) form() (err error) {
 	ranks := make([]rank, g.size)
 	for i, member := range g.members {
-		if ranks[i], err = rankOf(member); err != nil {
+		ranks[i], err = rankOf(member)
+		if err != nil {
 			return err
 		}
 	}

@@ -158,7 +158,8 @@ func (g *group) enter(request InstanceRequest) (*instance, error) {
 		return nil, status.Errorf(status.Internal, "rank %d cannot send broadcast %d, whose source is rank %d", rank, request.Key, in.source)
 	}
 	if in.asked != nil {
-		if in.asked[rank] = true; len(in.asked) == len(g.ranks) {
+		in.asked[rank] = true
+		if len(in.asked) == len(g.ranks) {
 			in.settle(in.source)
 		}
 	}

@@ -70,7 +70,8 @@ func (how Reducer) offsets(size, tasks, bytes int) []int {
 	}
 	offsets := make([]int, count)
 	for ring := range offsets {
-		if offsets[ring] = ring * max(1, devices/count); ring%2 == 1 {
+		offsets[ring] = ring * max(1, devices/count)
+		if ring%2 == 1 {
 			offsets[ring] *= -1
 		}
 	}

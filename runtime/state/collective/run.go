@@ -74,7 +74,8 @@ func (t *Task) run(call Call, kind Kind, out *tensor.Tensor, isSource bool, body
 
 func (r *run) resolve(kind Kind, out *tensor.Tensor, isSource bool) (err error) {
 	self := Member{r.Device.FullName, r.Device.Incarnation}
-	if r.group, err = r.task.resolveGroup(r.ctx, GroupRequest{r.GroupKey, r.GroupSize, self}); err != nil {
+	r.group, err = r.task.resolveGroup(r.ctx, GroupRequest{r.GroupKey, r.GroupSize, self})
+	if err != nil {
 		return err
 	}
 	r.rank = r.group.rankNamed(self.Name)

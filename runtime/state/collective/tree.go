@@ -47,7 +47,8 @@ func treesOf(rank int, tasks [][]int, source int) []tree {
 	var own tree
 	for i, ranks := range tasks {
 		within := newTree(1+i, ranks, source)
-		if roots = append(roots, ranks[within.source]); slices.Contains(ranks, rank) {
+		roots = append(roots, ranks[within.source])
+		if slices.Contains(ranks, rank) {
 			own = within
 		}
 	}

@@ -36,7 +36,8 @@ func (w *watch) add(task string, count int) {
 	if w.awaited == nil {
 		w.awaited = map[string]int{}
 	}
-	if w.awaited[task] += count; w.awaited[task] == 0 {
+	w.awaited[task] += count
+	if w.awaited[task] == 0 {
 		delete(w.awaited, task)
 	}
 }

@@ -60,7 +60,8 @@ func (s *Steps) End(id int64) {
 	s.mutex.Lock()
 	step := s.find(id)
 	delete(s.live, id)
-	if s.ended[id], s.order = true, append(s.order, id); len(s.order) > rememberedSteps {
+	s.ended[id], s.order = true, append(s.order, id)
+	if len(s.order) > rememberedSteps {
 		delete(s.ended, s.order[0])
 		s.order = s.order[1:]
 	}
@@ -72,7 +73,8 @@ func (s *Steps) End(id int64) {
 func (s *Steps) Recv(cancelled *cancel.Manager, id int64, key Key) (*tensor.Tensor, error) {
 	s.mutex.Lock()
 	if closed := s.closed; closed != nil || s.ended[id] {
-		if s.mutex.Unlock(); closed != nil {
+		s.mutex.Unlock()
+		if closed != nil {
 			return nil, closed
 		}
 		return nil, errEnded(id)
@@ -83,7 +85,8 @@ func (s *Steps) Recv(cancelled *cancel.Manager, id int64, key Key) (*tensor.Tens
 	defer func() {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		if step.receivers--; step.receivers == 0 && !step.begun && s.live[id] == step {
+		step.receivers--
+		if step.receivers == 0 && !step.begun && s.live[id] == step {
 			delete(s.live, id)
 		}
 	}()

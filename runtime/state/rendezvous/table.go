@@ -49,7 +49,8 @@ func (t *Table) meet(key Key, e *entry) (*entry, error) {
 		return nil, nil
 	}
 	other := queue[0]
-	if t.set(key, queue[1:]); other.arrived != nil {
+	t.set(key, queue[1:])
+	if other.arrived != nil {
 		other.value = e.value
 		close(other.arrived)
 	}
@@ -102,7 +103,8 @@ func (t *Table) Abort(cause error) {
 	t.mutex.Unlock()
 	for _, queue := range queues {
 		for _, e := range queue {
-			if e.err = cause; e.arrived != nil {
+			e.err = cause
+			if e.arrived != nil {
 				close(e.arrived)
 			} else {
 				e.value.Release()

@@ -110,7 +110,8 @@ func (b *Block) Release() {
 }
 
 func (b *Block) release() {
-	if b.refs--; b.refs > 0 {
+	b.refs--
+	if b.refs > 0 {
 		return
 	}
 	a := b.arena

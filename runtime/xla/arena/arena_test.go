@@ -71,7 +71,8 @@ func TestBlocksSurviveAnyHistory(t *testing.T) {
 		}
 		live := 0
 		for _, f := range blocks {
-			if live += roundUp(f.size, buffer.Alignment); !f.intact() {
+			live += roundUp(f.size, buffer.Alignment)
+			if !f.intact() {
 				t.Fatalf("the block of step %d has changed, or has moved while pinned", f.mark)
 			}
 		}
@@ -81,7 +82,8 @@ func TestBlocksSurviveAnyHistory(t *testing.T) {
 		for _, f := range blocks {
 			f.free()
 		}
-		if a.Trim(); a.Stats().Reserved != 0 || len(a.segments) != 0 {
+		a.Trim()
+		if a.Stats().Reserved != 0 || len(a.segments) != 0 {
 			t.Fatalf("an empty arena has %d segments and %+v", len(a.segments), a.Stats())
 		}
 	})
@@ -113,7 +115,8 @@ func TestCompactionLowersResidentMemory(t *testing.T) {
 	before := residentBytes(t)
 	status.Check(a.Compact())
 	fall := before - residentBytes(t)
-	if t.Logf("resident memory fell by %d KiB", fall>>10); fall < size*count/2 {
+	t.Logf("resident memory fell by %d KiB", fall>>10)
+	if fall < size*count/2 {
 		t.Errorf("that is too little, with holes of %d KiB", size*count*3/4>>10)
 	}
 	for i, f := range kept {
@@ -146,7 +149,8 @@ func TestIdleSegmentsGoBack(t *testing.T) {
 	var a Arena
 	fill(&a, 100, 1).free()
 	for sweeps, want := range []int{minSegment, 0} {
-		if a.sweep(); a.Stats().Reserved != want {
+		a.sweep()
+		if a.Stats().Reserved != want {
 			t.Errorf("after %d sweeps, %d bytes are reserved", sweeps+1, a.Stats().Reserved)
 		}
 	}

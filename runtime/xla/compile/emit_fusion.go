@@ -69,7 +69,8 @@ func (e *emitter) fusion(g *group) {
 	operands, end := e.operands(f.loaded), e.tick()
 	for i, o := range operands {
 		// Only what is read in step with the writing can be overwritten by the same fusion.
-		if o.storage.last = end; !f.loaded[i].isWhole() {
+		o.storage.last = end
+		if !f.loaded[i].isWhole() {
 			o.storage.read = end
 		}
 		operands[i].view = o.merged()
@@ -123,7 +124,8 @@ func (f *fuser) compute(n *node, start int) {
 	}
 	now := f.tick()
 	for _, v := range n.inputs {
-		if in.args = append(in.args, f.slotOf(v)); v.node.storage != nil {
+		in.args = append(in.args, f.slotOf(v))
+		if v.node.storage != nil {
 			v.node.storage.read = now
 		}
 	}
@@ -161,7 +163,8 @@ func (f *fuser) finish() []int {
 			if arg >= 0 {
 				continue
 			}
-			if in.args[k] = slots[-1-arg]; lastRead[-1-arg] == i {
+			in.args[k] = slots[-1-arg]
+			if lastRead[-1-arg] == i {
 				free, lastRead[-1-arg] = append(free, in.args[k]), -1
 			}
 		}

@@ -157,7 +157,8 @@ func runTogether(run routine, frames []frame) error {
 		f.peers, f.team.Cancel = m, failure
 		running.Go(func() {
 			err := status.Try(func() { run(f) })
-			if m.leave(err); err != nil {
+			m.leave(err)
+			if err != nil {
 				failure.Cancel(err)
 			}
 		})

@@ -140,7 +140,8 @@ func (e *encoder) view(v view) {
 }
 
 func (e *encoder) shape(s hlo.Shape) {
-	if e.int(int(s.DType)); !s.IsTuple() {
+	e.int(int(s.DType))
+	if !s.IsTuple() {
 		e.ints(s.Dims)
 		e.ints(s.Layout)
 		return
@@ -205,7 +206,8 @@ func (d *decoder) ints() (list []int) {
 
 func (d *decoder) shape(depth int) (s hlo.Shape) {
 	wellFormed(depth < maxDepth)
-	if s.DType = tensor.DType(d.int()); !s.IsTuple() {
+	s.DType = tensor.DType(d.int())
+	if !s.IsTuple() {
 		s.Dims, s.Layout = d.ints(), d.ints()
 		wellFormed(s.Validate() == nil)
 		return s

@@ -189,7 +189,8 @@ func (b *builder) elementwise(f function, dtype tensor.DType, operands ...value)
 		}
 	}
 	for i := range inputs {
-		if inputs[i].dims = computed; isLargeTranspose(inputs[i].view) {
+		inputs[i].dims = computed
+		if isLargeTranspose(inputs[i].view) {
 			inputs[i] = b.dense(inputs[i])
 		}
 	}

@@ -153,7 +153,8 @@ func (b *builder) unknown(v value) value {
 // add returns the result of n, which has the given dimensions.
 func (b *builder) add(n *node, dims ...int) value {
 	status.Check(hlo.Array(n.dtype, dims...).Validate())
-	if n.count = tensor.Shape(dims).Count(); n.count == 0 {
+	n.count = tensor.Shape(dims).Count()
+	if n.count == 0 {
 		return b.constant(n.dtype, nil, dims...)
 	}
 	if n.blocks != nil {
@@ -179,7 +180,8 @@ func (n *node) key() string {
 	e.ints([]int{int(n.kernel), int(n.dtype), n.count, len(n.inputs)})
 	e.ints(n.params)
 	for _, v := range n.inputs {
-		if e.int(v.node.id); n.kernel == kernelMap {
+		e.int(v.node.id)
+		if n.kernel == kernelMap {
 			v.view = v.merged()
 		}
 		e.view(v.view)

@@ -180,7 +180,8 @@ func (b *builder) loop(initial []value, test func([]value) value, body func([]va
 	// What the body passes on unchanged is read where it lies.
 	n := &node{kernel: kernelWhile, inputs: slices.Clone(initial), blocks: []*region{testing, stepping}}
 	for i, v := range state {
-		if v.node.readOnly = v.sameAs(stepping.results[i]); v.node.readOnly {
+		v.node.readOnly = v.sameAs(stepping.results[i])
+		if v.node.readOnly {
 			n.inputs[i] = b.dense(initial[i])
 		}
 	}

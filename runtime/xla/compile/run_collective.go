@@ -81,7 +81,8 @@ func (m *meeting) meet(at place, members, replica int, offer unsafe.Pointer) ([]
 		m.open[at] = g
 	}
 	g.offers[replica] = offer
-	if g.missing--; g.missing == 0 {
+	g.missing--
+	if g.missing == 0 {
 		delete(m.open, at)
 		m.busy += members - 1
 		m.changed.Broadcast()
@@ -95,7 +96,8 @@ func (m *meeting) meet(at place, members, replica int, offer unsafe.Pointer) ([]
 
 // rest notes that a replica waits or is done. If it was the last busy one, those that wait would do so for ever.
 func (m *meeting) rest() {
-	if m.busy--; m.busy == 0 && len(m.open) > 0 && m.err == nil {
+	m.busy--
+	if m.busy == 0 && len(m.open) > 0 && m.err == nil {
 		m.err = status.Invalidf("the replicas do not reach the same collectives, so some would wait for ever")
 		m.changed.Broadcast()
 	}

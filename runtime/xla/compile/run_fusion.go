@@ -65,12 +65,14 @@ func bindFusion(s *step) routine {
 		}
 		u.ports = append(u.ports, p)
 	}
-	if u.piece = width; width == 1 {
+	u.piece = width
+	if width == 1 {
 		u.lines, u.lineLength = rows/shortestRun, shortestRun
 		pieces := (shortestRun + blockElements - 1) / blockElements
 		u.piece = min(alignUp((shortestRun+pieces-1)/pieces), shortestRun)
 	}
-	if u.blockLines = 1; u.lineLength < longLine {
+	u.blockLines = 1
+	if u.lineLength < longLine {
 		u.blockLines = min(blockElements/u.lineLength, u.lines)
 	}
 	u.perLine = (u.lineLength + u.piece - 1) / u.piece

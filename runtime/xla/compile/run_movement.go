@@ -89,7 +89,8 @@ func bindScatter(s *step) routine {
 	}
 	return func(f *frame) {
 		for i, distance := range elements[int64](f, distances) {
-			if status.Check(f.team.Cancel.Err()); distance < 0 {
+			status.Check(f.team.Cancel.Err())
+			if distance < 0 {
 				continue
 			}
 			to, from := unsafe.Add(f.at(window), int(distance)*size), unsafe.Add(f.at(updates), i*m.bytes)

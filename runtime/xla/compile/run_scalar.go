@@ -148,7 +148,8 @@ func bindScalarWhile(s *step) routine {
 func runScalars(code []locatedStep, rounds int) bool {
 	for i := 0; ; i++ {
 		if i >= len(code) {
-			if i, rounds = 0, rounds-1; rounds == 0 {
+			i, rounds = 0, rounds-1
+			if rounds == 0 {
 				return true
 			}
 		}

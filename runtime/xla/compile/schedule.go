@@ -43,7 +43,8 @@ func schedule(r *region) (groups []*group) {
 				earliest = u.group
 			}
 		}
-		if n.group = earliest; earliest == nil || !earliest.admit(n) {
+		n.group = earliest
+		if earliest == nil || !earliest.admit(n) {
 			n.group = &group{rank: len(groups), rows: n.count, width: n.foldWidth()}
 			groups = append(groups, n.group)
 		}
@@ -70,7 +71,8 @@ func (n *node) dropDeadState() {
 	}
 	for len(pending) > 0 {
 		next := pending[len(pending)-1].node
-		if pending = pending[:len(pending)-1]; seen[next] || next.region != test && next.region != body {
+		pending = pending[:len(pending)-1]
+		if seen[next] || next.region != test && next.region != body {
 			continue
 		}
 		seen[next], pending = true, append(pending, next.inputs...)

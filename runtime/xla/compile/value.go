@@ -135,7 +135,8 @@ func (v value) filling(dims []int) value {
 // sliced takes count indexes of an axis, which are step apart.
 func (v value) sliced(axis, start, count, step int) value {
 	v = v.with(slices.Clone(v.dims), slices.Clone(v.strides))
-	if v.dims[axis] = count; count > 0 {
+	v.dims[axis] = count
+	if count > 0 {
 		v.offset += start * v.strides[axis] * v.dtype.Size()
 	}
 	if count > 1 {

@@ -119,7 +119,8 @@ func inferCollective(in *Instruction) Shape {
 	require(len(declared) == len(results), "its shape is %v for %d operands", in.Shape, len(results))
 	for i := range results {
 		x := in.array(i)
-		if results[i] = x; len(in.Called) > 0 {
+		results[i] = x
+		if len(in.Called) > 0 {
 			in.Called[0].expectCombiner(x)
 		}
 		switch {

@@ -76,7 +76,8 @@ func (c *Cache) Insert(main, sharding, unsharding *service.Executable) (key Key,
 		}
 	}
 	if sharding != nil || unsharding != nil {
-		if key.Format, err = formatOf(sharding, unsharding); err != nil {
+		key.Format, err = formatOf(sharding, unsharding)
+		if err != nil {
 			return key, err
 		}
 	}

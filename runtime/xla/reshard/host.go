@@ -75,7 +75,8 @@ func (h *Host) attend(program *service.Executable, replica int) *meeting {
 	}
 	m := h.open[digest][at]
 	m.attended[replica] = true
-	if m.absent--; m.absent == 0 {
+	m.absent--
+	if m.absent == 0 {
 		h.strike(digest, m)
 	}
 	return m

@@ -21,7 +21,8 @@ type replica struct {
 // plan adds a program of a cache entry to those that are due, if the entry has one.
 func (r *replica) plan(key Key, target Target) (program *service.Executable, err error) {
 	if r.host == nil {
-		if r.host, err = HostOf(r.env.Resources); err != nil {
+		r.host, err = HostOf(r.env.Resources)
+		if err != nil {
 			return nil, err
 		}
 	}

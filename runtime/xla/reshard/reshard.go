@@ -88,7 +88,8 @@ func (r *replica) convert(locked *resource.Locked, variables []*resource.Variabl
 			return err
 		}
 		between, err = shareLeaves(ordinary, nil)
-		if ordinary.Close(); err != nil {
+		ordinary.Close()
+		if err != nil {
 			return err
 		}
 		for i, t := range between {
@@ -104,7 +105,8 @@ func (r *replica) convert(locked *resource.Locked, variables []*resource.Variabl
 		return err
 	}
 	defer result.Close()
-	if tensor.ReleaseAll(between); shards {
+	tensor.ReleaseAll(between)
+	if shards {
 		// The new values are not pinned yet, and so settle where the old ones were.
 		for _, v := range variables {
 			if r.device.Lent(locked.Value(v)) {

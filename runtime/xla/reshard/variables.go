@@ -15,7 +15,8 @@ func variablesOf(handles []*resource.Handle) ([]*resource.Variable, error) {
 	variables := make([]*resource.Variable, len(handles))
 	for i, handle := range handles {
 		var err error
-		if variables[i], err = resource.Get[*resource.Variable](handle); status.CodeOf(err) == status.NotFound {
+		variables[i], err = resource.Get[*resource.Variable](handle)
+		if status.CodeOf(err) == status.NotFound {
 			err = resource.ErrUninitialized
 		}
 		if err != nil {
@@ -41,7 +42,8 @@ func checkDistinct(variables []*resource.Variable) error {
 func valuesOf(locked *resource.Locked, variables []*resource.Variable) ([]service.Source, error) {
 	values := make([]service.Source, len(variables))
 	for i, v := range variables {
-		if values[i] = (service.Source{Tensor: locked.Value(v), Physical: true}); values[i].Tensor == nil {
+		values[i] = (service.Source{Tensor: locked.Value(v), Physical: true})
+		if values[i].Tensor == nil {
 			return nil, fmt.Errorf("variable %d: %w", i, resource.ErrUninitialized)
 		}
 	}
@@ -142,7 +144,8 @@ func shareLeaves(b *service.Buffer, dims []tensor.Shape) (_ []*tensor.Tensor, er
 		if dims != nil {
 			shape = dims[i]
 		}
-		if values[i], err = b.ShareLeaf(i, leaf.DType, shape); err != nil {
+		values[i], err = b.ShareLeaf(i, leaf.DType, shape)
+		if err != nil {
 			tensor.ReleaseAll(values)
 			return nil, err
 		}

@@ -60,7 +60,8 @@ func (r *residence) leaveIfUnused() {
 	e := r.executable
 	r.device.arena.Refund(r.bytes)
 	delete(r.device.loaded, e)
-	if delete(e.loadedOn, r.device); len(e.loadedOn) == 0 {
+	delete(e.loadedOn, r.device)
+	if len(e.loadedOn) == 0 {
 		e.program.Unload()
 	}
 }

@@ -112,11 +112,13 @@ func TestAFlushedProgramGoesWhenItsRunEnds(t *testing.T) {
 	s, shape := servicetest.New(1, 0), hlo.Array(tensor.Float32, 1)
 	d, negate := status.Must(s.Device(0)), servicetest.Compile(s, "negate", shape, shape)
 	launch := status.Must(negate.Prepare(d, []service.Argument{{Buffer: status.Must(d.Upload(optest.Floats(4), shape))}}, nil))
-	if d.FlushPrograms(); d.Stats().Program == 0 {
+	d.FlushPrograms()
+	if d.Stats().Program == 0 {
 		t.Error("the program went during its run")
 	}
 	result := status.Must(launch.Finish(service.Execute(launch)))
-	if optest.Equal(t, status.Must(result.Copy()), optest.Floats(-4), 0); d.Stats().Program != 0 {
+	optest.Equal(t, status.Must(result.Copy()), optest.Floats(-4), 0)
+	if d.Stats().Program != 0 {
 		t.Errorf("%d bytes of program are left", d.Stats().Program)
 	}
 }

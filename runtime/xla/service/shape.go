@@ -33,7 +33,8 @@ func TupleShape(elements []hlo.Shape) (hlo.Shape, error) {
 
 func fits(shape hlo.Shape, depth int, parts *int) bool {
 	for _, element := range shape.Elements {
-		if *parts++; *parts > limits.XLATupleParts || depth == limits.XLANesting || !fits(element, depth+1, parts) {
+		*parts++
+		if *parts > limits.XLATupleParts || depth == limits.XLANesting || !fits(element, depth+1, parts) {
 			return false
 		}
 	}

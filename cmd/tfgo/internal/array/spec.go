@@ -81,7 +81,8 @@ func ShapeText(shape tensor.Partial) string {
 	}
 	sizes := make([]string, len(shape.Dims))
 	for i, size := range shape.Dims {
-		if sizes[i] = strconv.Itoa(size); size == tensor.Unknown {
+		sizes[i] = strconv.Itoa(size)
+		if size == tensor.Unknown {
 			sizes[i] = "?"
 		}
 	}

@@ -49,7 +49,8 @@ func Parse(arguments, values []string, isInput func(name string) bool) (a Argume
 			}
 			a.Named = append(a.Named, Named{Name: name, Path: path})
 		case err == nil && info.IsDir():
-			if a.Files, err = appendFolder(a.Files, argument); err != nil {
+			a.Files, err = appendFolder(a.Files, argument)
+			if err != nil {
 				return a, err
 			}
 		default:

@@ -29,7 +29,8 @@ type flattener struct {
 func toTensor(value any, spec array.Spec) (*tensor.Tensor, error) {
 	f := flattener{Builder: array.Builder{Spec: spec}}
 	for list, ok := value.([]any); ok; list, ok = list[0].([]any) {
-		if f.shape = append(f.shape, len(list)); len(list) == 0 {
+		f.shape = append(f.shape, len(list))
+		if len(list) == 0 {
 			break
 		}
 	}

@@ -74,7 +74,8 @@ func readDocument(source string, firstLine int, specs []array.Spec, note text.No
 	}
 	values := array.Values{}
 	for name, spec := range chosen {
-		if values[spec.Name], err = toTensor(object[name], spec); err != nil {
+		values[spec.Name], err = toTensor(object[name], spec)
+		if err != nil {
 			values.Release()
 			return nil, err
 		}

@@ -56,7 +56,8 @@ func (w *writer) list(shape tensor.Shape) {
 		w.done++
 		return
 	}
-	if w.out = append(w.out, '['); shape[0] == 0 {
+	w.out = append(w.out, '[')
+	if shape[0] == 0 {
 		w.done++
 	}
 	for i := range shape[0] {

@@ -104,7 +104,8 @@ func (g *Graph) Tensor(name string) (array.Spec, bool) {
 		if parsed.Index >= len(node.Types) {
 			return spec, false
 		}
-		if spec.DType = node.Types[parsed.Index].Base(); isPlaceholder(def) && def.Attr["shape"].GetShape() != nil {
+		spec.DType = node.Types[parsed.Index].Base()
+		if isPlaceholder(def) && def.Attr["shape"].GetShape() != nil {
 			spec.Shape, _ = tensor.PartialFromProto(def.Attr["shape"].GetShape()) // A bad shape stays unknown.
 		}
 	}

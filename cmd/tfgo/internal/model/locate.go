@@ -171,7 +171,8 @@ func savedModelsBelow(root string) (found []string) {
 		for _, folder := range level {
 			entries, _ := os.ReadDir(folder) // A folder that cannot be read has nothing to suggest.
 			for _, entry := range entries {
-				if budget--; budget < 0 {
+				budget--
+				if budget < 0 {
 					return found
 				}
 				if entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), ".") {

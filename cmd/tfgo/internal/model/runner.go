@@ -55,11 +55,13 @@ func (s *Signature) explain(err error) error {
 
 func (r *Runner) resolve() (err error) {
 	for name, value := range r.Signature.defaults {
-		if r.defaults[name], err = tensor.FromProto(value); err != nil {
+		r.defaults[name], err = tensor.FromProto(value)
+		if err != nil {
 			return fmt.Errorf("the default of the input %q: %w", name, err)
 		}
 	}
-	if r.feeds, err = r.outputs(r.Inputs); err == nil {
+	r.feeds, err = r.outputs(r.Inputs)
+	if err == nil {
 		r.fetches, err = r.outputs(r.Outputs)
 	}
 	return err

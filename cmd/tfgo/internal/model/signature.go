@@ -145,7 +145,8 @@ func (s *Signature) markOptional() {
 		isInput[graph.ParseTensorName(input.Tensor).Node] = true
 	}
 	for _, node := range s.neededNodes() {
-		if isNeeded[node.Name] = true; isPlaceholder(node) && node.Op != "PlaceholderWithDefault" && !isInput[node.Name] {
+		isNeeded[node.Name] = true
+		if isPlaceholder(node) && node.Op != "PlaceholderWithDefault" && !isInput[node.Name] {
 			if spec, found := s.Graph.Tensor(node.Name); found {
 				s.Inputs = append(s.Inputs, spec)
 			}

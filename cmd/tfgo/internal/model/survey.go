@@ -31,7 +31,8 @@ func (g *Graph) reach(roots, feeds []string) (nodes []*tfpb.NodeDef) {
 		name := graph.ParseTensorName(pending[len(pending)-1]).Node
 		pending = pending[:len(pending)-1]
 		if node := g.nodes[name]; node != nil && !seen[name] {
-			if seen[name], nodes = true, append(nodes, node); !isFed[name] {
+			seen[name], nodes = true, append(nodes, node)
+			if !isFed[name] {
 				pending = append(pending, node.Input...)
 			}
 		}

@@ -79,7 +79,8 @@ func parseHeader(dictionary string) (header, error) {
 		return header{}, errors.New("it is an array of records; save each field as an array, with np.savez(FILE, **{n: a[n] for n in a.dtype.names})")
 	}
 	h := header{kind: descr[2][0], bigEndian: descr[1] == ">", fortran: order[1] == "True"}
-	if h.size, _ = strconv.Atoi(descr[3]); h.kind == 'U' { // Objects have no size.
+	h.size, _ = strconv.Atoi(descr[3])
+	if h.kind == 'U' { // Objects have no size.
 		h.size *= 4
 	}
 	for _, digits := range strings.FieldsFunc(shape[1], func(r rune) bool { return r < '0' || r > '9' }) {

@@ -39,7 +39,8 @@ func ReadArchive(data []byte, specs []array.Spec, note text.Notes) (array.Values
 	}
 	values := array.Values{}
 	for name, spec := range chosen {
-		if values[spec.Name], err = readMember(members[name], spec); err != nil {
+		values[spec.Name], err = readMember(members[name], spec)
+		if err != nil {
 			values.Release()
 			return nil, fmt.Errorf("the array %q: %w", name, err)
 		}

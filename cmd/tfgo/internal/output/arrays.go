@@ -76,14 +76,16 @@ func (a *Arrays) Save(r *Result) error {
 		}
 	}
 	for i := 0; i < len(files) && r.Err == nil; i++ {
-		if r.Err = a.Check(files[i]); r.Err == nil {
+		r.Err = a.Check(files[i])
+		if r.Err == nil {
 			r.Err = npy.Check(r.Outputs[i], r.Names[i])
 		}
 	}
 	if r.Err != nil {
 		return nil //nolint:nilerr // It is the error of this run alone.
 	}
-	if r.Files = files; a.Kind == NPZ {
+	r.Files = files
+	if a.Kind == NPZ {
 		return a.Write(a.Path, func(w io.Writer) error { return npy.WriteArchive(w, fileNames(r.Names), r.Outputs) })
 	}
 	for i, path := range files {

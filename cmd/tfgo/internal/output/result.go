@@ -43,7 +43,8 @@ func (r Result) Label() string {
 func (r Result) JSON() (line []byte, err error) {
 	defer status.Catch(&err)
 	quote := func(s string) []byte { return status.Must(text.JSON(s)) }
-	if line = []byte("{"); r.Input != "" {
+	line = []byte("{")
+	if r.Input != "" {
 		line = fmt.Appendf(line, `"input": %s, `, quote(r.Input))
 	}
 	if r.Line > 0 {
@@ -61,7 +62,8 @@ func (r Result) JSON() (line []byte, err error) {
 		if i > 0 {
 			line = append(line, ", "...)
 		}
-		if line = fmt.Appendf(line, "%s: ", quote(name)); r.Files != nil {
+		line = fmt.Appendf(line, "%s: ", quote(name))
+		if r.Files != nil {
 			line = append(line, quote(r.Files[i])...)
 		} else if line, err = jsonarray.Append(line, r.Outputs[i], 0); err != nil {
 			return nil, fmt.Errorf("the output %q: %w", name, err)
@@ -80,7 +82,8 @@ func (r Result) Text(most int) (out []byte, shortened bool, err error) {
 		width = max(width, utf8.RuneCountInString(text.Printable(name)))
 	}
 	for i, t := range r.Outputs {
-		if out = fmt.Appendf(out, "%s%-*s  ", indent, width, text.Printable(r.Names[i])); t.Rank() > 0 {
+		out = fmt.Appendf(out, "%s%-*s  ", indent, width, text.Printable(r.Names[i]))
+		if t.Rank() > 0 {
 			out = fmt.Appendf(out, "%s  ", array.Describe(t))
 		}
 		if r.Files != nil {

@@ -209,7 +209,8 @@ func (t *table) filledColumns(note text.Notes) (columns []int) {
 		if end == 0 {
 			start = first
 		}
-		if start = min(start, first); t.header.cells == nil {
+		start = min(start, first)
+		if t.header.cells == nil {
 			end = max(end, len(r.cells))
 		}
 		if i > 0 {

@@ -53,7 +53,8 @@ func Read(source string, specs []array.Spec, options Options, note text.Notes) (
 		return nil, err
 	}
 	if t.decimal == 0 {
-		if t.decimal, err = t.findDecimal(numberColumns(bindings), note); err != nil {
+		t.decimal, err = t.findDecimal(numberColumns(bindings), note)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -164,7 +165,8 @@ func (t *table) shapeOf(b binding, rows int) tensor.Shape {
 func (t *table) values(bindings []binding, rows []row) (_ array.Values, err error) {
 	values := array.Values{}
 	for _, b := range bindings {
-		if values[b.Name], err = t.tensor(b, rows); err != nil {
+		values[b.Name], err = t.tensor(b, rows)
+		if err != nil {
 			values.Release()
 			return nil, err
 		}

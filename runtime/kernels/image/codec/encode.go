@@ -34,7 +34,8 @@ func EncodePNG(team parallel.Team, pixels *tensor.Tensor, level int) (string, er
 	filtered[0] = paethFilter
 	for y := range height {
 		status.Check(team.Cancel.Err())
-		if copy(row[step:], pixels.Bytes()[y*length:]); size == 2 {
+		copy(row[step:], pixels.Bytes()[y*length:])
+		if size == 2 {
 			for i := step; i < len(row); i += 2 {
 				binary.BigEndian.PutUint16(row[i:], binary.NativeEndian.Uint16(row[i:]))
 			}

@@ -26,7 +26,8 @@ type gifOutline struct{ frames, height, width, pixels int }
 func outlineGIF(contents string) (outline gifOutline, err error) {
 	at := 0
 	take := func(count int) string {
-		if at += count; at > len(contents) {
+		at += count
+		if at > len(contents) {
 			status.Throw(errCutShort)
 		}
 		return contents[at-count : at]

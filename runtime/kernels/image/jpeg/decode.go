@@ -64,7 +64,8 @@ func (f *File) Decode(team parallel.Team, options Options, channels int, room fu
 	strip, planes := window, make([]plane, uses)
 	strip.Min.X -= strip.Min.X % (8 / options.Ratio * f.maxAcross)
 	for i := range planes {
-		if planes[i], err = f.transform(team, &f.components[i], options, strip); err != nil {
+		planes[i], err = f.transform(team, &f.components[i], options, strip)
+		if err != nil {
 			return err
 		}
 	}

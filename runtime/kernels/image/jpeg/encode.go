@@ -120,7 +120,8 @@ func (e *encoder) quantize(team parallel.Team, index int, pixels []byte) {
 			blocks := c.blocks[row*c.stride:][:across]
 			for y := 8 * row; y < 8*row+8; y++ {
 				top := min(y*covers, (e.Height-1)/covers*covers)
-				if e.levels(levels, pixels, index, top); covers > 1 {
+				e.levels(levels, pixels, index, top)
+				if covers > 1 {
 					e.levels(below, pixels, index, top+1)
 					for x := range 8 * across { // The rounding alternates, so that it has no bias.
 						levels[x] = (levels[2*x] + levels[2*x+1] + below[2*x] + below[2*x+1] + 1 + int16(x&1)) >> 2
@@ -157,7 +158,8 @@ func (e *encoder) writeHeaders(settings Settings) {
 		marker = markerProgressive
 	}
 	e.file = append(e.file, 0xff, markerStart)
-	if e.writeSegment(markerJFIF, appendUint16(jfif, settings.XDensity, settings.YDensity, 0)); settings.XMP != "" {
+	e.writeSegment(markerJFIF, appendUint16(jfif, settings.XDensity, settings.YDensity, 0))
+	if settings.XMP != "" {
 		e.writeSegment(markerXMP, []byte(xmpNamespace+settings.XMP))
 	}
 	tables := e.components[:min(e.Components(), 2)]
@@ -250,7 +252,8 @@ func (e *encoder) writeBits(value, count int) {
 func (e *encoder) flush() {
 	for ; e.count >= 8; e.count -= 8 {
 		next := byte(e.pending >> (e.count - 8))
-		if e.file = append(e.file, next); next == 0xff {
+		e.file = append(e.file, next)
+		if next == 0xff {
 			e.file = append(e.file, 0)
 		}
 	}

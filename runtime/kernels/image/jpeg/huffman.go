@@ -41,7 +41,8 @@ func newDecoder(table string) *decoder {
 	d, place := &decoder{symbols: table[maxCodeBits:]}, 0
 	valid := eachCode(table, func(symbol byte, code, length int) {
 		d.limits[length], d.offsets[length] = code+1, place-code
-		if place++; length <= quickBits {
+		place++
+		if length <= quickBits {
 			spare := quickBits - length
 			for i := range 1 << spare {
 				d.quick[code<<spare+i] = entry{symbol, byte(length)}

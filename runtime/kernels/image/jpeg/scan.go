@@ -117,7 +117,8 @@ func (f *File) readScan(stop *cancel.Manager) error {
 		if f.restartInterval > 0 && untilRestart == 0 && !atEnd {
 			untilRestart, atEnd = f.restartInterval, !s.restart()
 		}
-		if untilRestart--; !s.starved() {
+		untilRestart--
+		if !s.starved() {
 			eachBlock(s.members, x, y, func(m *member, column, row int) { s.decode(s, m, &m.blocks[row*m.stride+column]) })
 		}
 	})
@@ -189,7 +190,8 @@ func (s *scan) nextRun(m *member) (zeros, size int, more bool) {
 func (s *scan) firstAC(m *member, b *block) {
 	for k := s.first; k <= s.last && s.emptyBlocks == 0; k++ {
 		if zeros, size, more := s.nextRun(m); more {
-			if k += zeros; size > 0 {
+			k += zeros
+			if size > 0 {
 				b[zigzag[k]] = int16(s.number(size) << s.shift)
 			}
 		}
@@ -208,7 +210,8 @@ func (s *scan) refineAC(m *member, b *block) {
 		if size > 0 && !s.bit() {
 			value = -value
 		}
-		if k = s.refineUpTo(b, k, zeros); size > 0 {
+		k = s.refineUpTo(b, k, zeros)
+		if size > 0 {
 			b[zigzag[k]] = value
 		}
 	}
@@ -224,7 +227,8 @@ func (s *scan) refineUpTo(b *block, k, zeros int) int {
 	for bit := int16(1) << s.shift; k <= s.last; k++ {
 		switch value := &b[zigzag[k]&63]; {
 		case *value == 0:
-			if zeros--; zeros < 0 {
+			zeros--
+			if zeros < 0 {
 				return k
 			}
 		case s.bit() && *value&bit == 0:

@@ -21,7 +21,8 @@ type Variant interface {
 func filled(dtype tensor.DType, shape tensor.Shape, fill func(*tensor.Tensor)) *tensor.Tensor {
 	t := status.Must(tensor.New(dtype, shape))
 	err := status.Try(func() { fill(t) })
-	if t.Seal(); err != nil {
+	t.Seal()
+	if err != nil {
 		t.Release()
 		status.Throw(err)
 	}

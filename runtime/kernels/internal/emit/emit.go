@@ -21,7 +21,8 @@ func ShapedInts(c *op.Call, o int, values []int, dims ...int) {
 	}
 	narrow := Room[int32](c, o, dims...)
 	for i, value := range values {
-		if narrow[i] = int32(value); int(narrow[i]) != value {
+		narrow[i] = int32(value)
+		if int(narrow[i]) != value {
 			status.Refusef("%d does not fit in output %d, which is int32", value, o)
 		}
 	}

@@ -50,7 +50,8 @@ func findRows[T int32 | int](team parallel.Team, rows []int, coordinates []T, sh
 			at := start*len(shape) + axis
 			for n, row := range part {
 				index := int(coordinates[at])
-				if part[n] = row*size + index; row < 0 || uint(index) >= uint(size) {
+				part[n] = row*size + index
+				if row < 0 || uint(index) >= uint(size) {
 					part[n] = -1
 				}
 				at += len(shape)

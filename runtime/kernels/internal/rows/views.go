@@ -20,7 +20,8 @@ func Views(c *op.Call, t *tensor.Tensor) iter.Seq2[int, *tensor.Tensor] {
 	return func(yield func(int, *tensor.Tensor) bool) {
 		shape := t.Shape()[1:]
 		for i, size := 0, shape.Count(); i < t.Dim(0); i++ {
-			if status.Check(c.Team().Cancel.Err()); !yield(i, t.View(i*size, shape)) {
+			status.Check(c.Team().Cancel.Err())
+			if !yield(i, t.View(i*size, shape)) {
 				return
 			}
 		}
@@ -44,7 +45,8 @@ func Parts(c *op.Call, t *tensor.Tensor, lengths []int64) iter.Seq2[int, *tensor
 		shape, offset := slices.Clone(t.Shape()), 0
 		for i, length := range lengths {
 			shape[0] = int(length)
-			if status.Check(c.Team().Cancel.Err()); !yield(i, t.View(offset, shape)) {
+			status.Check(c.Team().Cancel.Err())
+			if !yield(i, t.View(offset, shape)) {
 				return
 			}
 			offset += shape.Count()
@@ -74,7 +76,8 @@ func Stack(c *op.Call, o, count int, shape tensor.Shape, at func(i int) *tensor.
 func Concat(c *op.Call, o int, lengths []int64, row tensor.Shape, at func(i int) *tensor.Tensor) {
 	total := 0
 	for i, length := range lengths {
-		if total += int(length); length < 0 || total < 0 {
+		total += int(length)
+		if length < 0 || total < 0 {
 			status.Refusef("element %d cannot have %d rows", i, length)
 		}
 	}

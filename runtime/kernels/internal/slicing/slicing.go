@@ -155,7 +155,8 @@ func sliceRange(size, axis int, begin, end, step bound) (first, count int) {
 	if span == 0 || (span < 0) != (step.value < 0) {
 		return 0, 0
 	}
-	if count = span / step.value; span%step.value != 0 {
+	count = span / step.value
+	if span%step.value != 0 {
 		count++
 	}
 	return first, count

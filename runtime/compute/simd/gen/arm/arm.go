@@ -81,7 +81,8 @@ func (f *Func) Reg() R {
 	if f.general == platform {
 		f.general++
 	}
-	if f.general++; f.general > linker {
+	f.general++
+	if f.general > linker {
 		log.Fatalf("%s needs too many general registers", f.Name)
 	}
 	return R(f.general - 1)

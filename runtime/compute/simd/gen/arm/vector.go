@@ -28,7 +28,8 @@ func (f *Func) Whole(v V) string { return fmt.Sprintf("V%d.%s%d", v, f.Letter(),
 // Vec returns an unused vector register.
 func (f *Func) Vec() V {
 	const registers = 32
-	if f.vectors++; f.vectors > registers {
+	f.vectors++
+	if f.vectors > registers {
 		log.Fatalf("%s needs too many vector registers", f.Name)
 	}
 	return V(f.vectors - 1)
@@ -62,7 +63,8 @@ func (f *Func) Splat(value float64) V {
 // SplatDouble returns a new register with a float64 from memory in each lane, rounded to the element type.
 func (f *Func) SplatDouble(address string) V {
 	dst := f.Vec()
-	if f.Emit("FMOVD %s, F%d", address, dst); f.Size == 4 {
+	f.Emit("FMOVD %s, F%d", address, dst)
+	if f.Size == 4 {
 		f.Emit("FCVTDS F%d, F%[1]d", dst)
 	}
 	f.Emit("VDUP V%d.%s[0], %s", dst, f.Letter(), f.Whole(dst))

@@ -73,7 +73,8 @@ func (o overlap) line(a access, sums []VecVirtual, in, weights, pixelBytes, befo
 		var outside Register
 		inward, skip := min(column, columns-1-column), newLabel("skip")
 		if inward < o.width/2 {
-			if outside = before; inward != column {
+			outside = before
+			if inward != column {
 				outside = after
 			}
 			CMPQ(outside, U8(inward))

@@ -44,7 +44,8 @@ func (m mix) emit() {
 				values[i] = a.load(plus(row, offset))
 			}
 			results, place := m.evaluate(values), copyOf(out)
-			if ADDQ(offset, place); m.Finishes() {
+			ADDQ(offset, place)
+			if m.Finishes() {
 				m.addTerms(a, results, offset, place, stride)
 				clamp(results)
 			}
@@ -94,7 +95,8 @@ func (m mix) eachOutput(results []VecVirtual, place, stride Register, visit func
 	done := newLabel("done")
 	for i, result := range results {
 		if i > 0 {
-			if ADDQ(stride, place); m.Finishes() {
+			ADDQ(stride, place)
+			if m.Finishes() {
 				CMPQ(m.field("Outputs"), U8(i))
 				JEQ(LabelRef(done))
 			}

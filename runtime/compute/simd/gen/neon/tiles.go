@@ -107,7 +107,8 @@ func (t tile) finish(last arm.Access) {
 			stride := t.get(name + "Stride")
 			for i, sum := range t.sums {
 				j := i % t.vectors
-				if t.Scope(func() { visit(accesses[j], sum, row, j*arm.Bytes) }); j == t.vectors-1 {
+				t.Scope(func() { visit(accesses[j], sum, row, j*arm.Bytes) })
+				if j == t.vectors-1 {
 					t.Advance(row, stride)
 				}
 			}

@@ -102,7 +102,8 @@ func (w window) taps(a arm.Access, dimension int, in, weights, inStride arm.R) {
 				w.taps(a, dimension+1, w.From(in), w.From(weights), inStride)
 			}
 		})
-		if w.Advance(in, w.get("TapStrides", dimension)); w.fold == weightedSum {
+		w.Advance(in, w.get("TapStrides", dimension))
+		if w.fold == weightedSum {
 			w.Advance(weights, w.get("WeightStrides", dimension))
 		}
 	})
