@@ -9,8 +9,8 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// Body is a program: nodes that run in the order of the list. That order stands in for control edges, so a pass must
-// not change the order of stateful nodes. Only the control edges that leave guarded nodes remain.
+// Body is a program: nodes in an order in which they can run, with all their edges. A pass keeps that order among the
+// nodes that have state, and hands on the control edges of the nodes that it removes.
 type Body struct {
 	Nodes []*Node
 	// Args are in Nodes too, and have the role Arg.
@@ -20,8 +20,8 @@ type Body struct {
 
 // Schedule is what only the nodes of a Body have.
 type Schedule struct {
-	// Guarded nodes may run many times, late or not at all: they follow a Switch, an Enter or an op that waits.
-	// Passes leave them alone.
+	// Guarded nodes may run many times, late or not at all: they follow a Switch, an Enter or an op that waits. A run
+	// has to heed only the control edges that leave these, since the order of the list takes care of the others.
 	Guarded bool
 	// Kept nodes run even if nothing uses their outputs.
 	Kept bool
@@ -146,53 +146,8 @@ func (b *Body) Copy() *Body {
 	return c
 }
 
-// Rewrite passes each node in turn to visit, which calls emit for the nodes that take its place, often the node itself.
-// It returns the outputs that replace those of the node, or nil to keep them. The inputs of a node have been replaced
-// by the time that it is visited.
-func (b *Body) Rewrite(visit func(n *Node, emit func(*Node)) []Output) {
-	old, replaced := b.Nodes, map[*Node][]Output{}
-	b.Nodes = make([]*Node, 0, len(old))
-	emit := func(n *Node) { b.Nodes = append(b.Nodes, n) }
-	redirect := func(outputs []Output) {
-		for i, o := range outputs {
-			if replacement := replaced[o.Node]; replacement != nil {
-				outputs[i] = replacement[o.Index]
-			}
-		}
-	}
-	for _, n := range old {
-		redirect(n.Inputs)
-		if outputs := visit(n, emit); outputs != nil {
-			replaced[n] = outputs
-			for _, o := range outputs { // A target may be no more than an Identity of the op whose effect is wanted.
-				o.Node.Kept = o.Node.Kept || n.Kept
-			}
-		}
-	}
-	redirect(b.Results)
-	b.number()
-}
-
 func (b *Body) number() {
 	for i, n := range b.Nodes {
 		n.ID = i
 	}
-}
-
-// Prune removes the nodes that are neither kept nor used.
-func (b *Body) Prune() {
-	used := make([]bool, len(b.Nodes))
-	for _, result := range b.Results {
-		used[result.Node.ID] = true
-	}
-	for _, n := range slices.Backward(b.Nodes) {
-		used[n.ID] = used[n.ID] || n.Guarded || n.Role == Arg || n.Kept && n.Role == Kernel
-		if used[n.ID] {
-			for _, input := range n.Inputs {
-				used[input.Node.ID] = true
-			}
-		}
-	}
-	b.Nodes = slices.DeleteFunc(b.Nodes, func(n *Node) bool { return !used[n.ID] })
-	b.number()
 }

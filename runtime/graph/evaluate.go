@@ -22,7 +22,7 @@ func Evaluate(output Output) (*tensor.Tensor, error) {
 		return needed
 	})
 	if slices.ContainsFunc(order, func(n *Node) bool {
-		return n.Role > Const || !n.IsPure() || n.Role == Kernel && op.MissingKernel(n.Signature, n.Attrs) != ""
+		return n.Role != Kernel && n.Role != Const || !n.IsPure() || n.Role == Kernel && op.MissingKernel(n.Signature, n.Attrs) != ""
 	}) {
 		return nil, nil
 	}

@@ -27,7 +27,7 @@ func (g *Graph) Def() *tfpb.GraphDef {
 	return def
 }
 
-// Def returns the body as a GraphDef, to be read by people. Its order stands in for most control edges.
+// Def returns the body as a GraphDef, to be read by people.
 func (b *Body) Def() *tfpb.GraphDef {
 	def := &tfpb.GraphDef{Versions: &tfpb.VersionDef{Producer: Version}}
 	for _, n := range b.Nodes {

@@ -16,38 +16,29 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// Expansion is the nodes of a function with all their edges, not yet in any order.
-type Expansion struct {
+// expansion is the nodes of a function, not yet in any order.
+type expansion struct {
 	Args    []*Node
 	Results []Output
 	// Effects must run, whether or not the results need them.
 	Effects []*Node
 }
 
-// Nodes returns the nodes that the function needs. Each follows its inputs, unless they close a loop.
-func (e *Expansion) Nodes() []*Node {
-	roots := slices.Clone(e.Args)
-	for _, result := range e.Results {
-		roots = append(roots, result.Node)
-	}
-	return postOrder(append(roots, e.Effects...), (*Node).predecessors)
-}
-
 // Instantiate returns the body of a function for given attributes.
 func (l *Library) Instantiate(ref op.FuncRef) (*Body, error) {
-	expansion, err := l.Expand(ref)
+	nodes, err := l.expand(ref)
 	if err != nil {
 		return nil, err
 	}
-	body := &Body{Args: expansion.Args, Results: expansion.Results}
-	if err := body.schedule(expansion.Effects); err != nil {
+	body := &Body{Args: nodes.Args, Results: nodes.Results}
+	if err := body.schedule(nodes.Effects); err != nil {
 		return nil, fmt.Errorf("in the function %q: %w", ref.Name, err)
 	}
 	return body, nil
 }
 
-// Expand returns the nodes of a function for given attributes.
-func (l *Library) Expand(ref op.FuncRef) (*Expansion, error) {
+// expand returns the nodes of a function for given attributes.
+func (l *Library) expand(ref op.FuncRef) (*expansion, error) {
 	function := l.Function(ref.Name)
 	if function == nil {
 		if signature := op.Lookup(ref.Name); signature != nil {
@@ -67,12 +58,12 @@ func (l *Library) Expand(ref op.FuncRef) (*Expansion, error) {
 }
 
 // wrapOp returns a function that runs one op, since an attribute of type func may name one.
-func wrapOp(signature *op.Signature, attrs op.Values) (*Expansion, error) {
+func wrapOp(signature *op.Signature, attrs op.Values) (*expansion, error) {
 	n, err := NewNode(signature.Name, signature, attrs)
 	if err != nil {
 		return nil, err
 	}
-	body := &Expansion{Effects: []*Node{n}}
+	body := &expansion{Effects: []*Node{n}}
 	for i, dtype := range n.InTypes {
 		body.Args = append(body.Args, newArg("arg"+strconv.Itoa(i), dtype))
 		n.Inputs = append(n.Inputs, body.Args[i].Out(0))
@@ -89,7 +80,7 @@ type instantiation struct {
 	attrs   op.Values
 	args    map[string][]Output
 	nodes   map[string]*Node
-	body    Expansion
+	body    expansion
 	// passedOn is the bytes of attributes that the function hands to others.
 	passedOn int
 }
@@ -156,7 +147,7 @@ func outsideLoops(nodes []*Node) []*Node {
 			depth[n]--
 		}
 	}
-	return slices.DeleteFunc(nodes, func(n *Node) bool { return depth[n] > 0 && n.Role < Send })
+	return slices.DeleteFunc(nodes, func(n *Node) bool { return depth[n] > 0 && !n.Transfers() })
 }
 
 // substituted returns attrs with each placeholder replaced by the function's attribute of that name.

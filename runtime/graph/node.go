@@ -150,6 +150,23 @@ func (n *Node) Instantiate() (*op.Instance, error) {
 // Op returns the name of the node's op or function.
 func (n *Node) Op() string { return n.Signature.Name }
 
+// Routes reports whether the node is part of a branch, a loop or a transfer, which an executor runs itself.
+func (n *Node) Routes() bool { return n.Role >= Switch }
+
+// Transfers reports whether the node passes a tensor between devices.
+func (n *Node) Transfers() bool { return n.Role == Send || n.Role == Recv }
+
+// IsInvariant reports whether the node is an Enter whose tensor serves all the rounds of its loop.
+func (n *Node) IsInvariant() bool { return n.Role == Enter && n.Attrs["is_constant"].GetB() }
+
+// Blocks reports whether the node may wait for another.
+func (n *Node) Blocks() bool { return op.TraitsOf(n.Op())&op.Blocks != 0 }
+
+// NamesVariable reports whether the node gives a variable's handle or reference, and takes no input.
+func (n *Node) NamesVariable() bool {
+	return n.Op() == "VarHandleOp" || n.Op() == "VariableV2" || n.Op() == "Variable"
+}
+
 // Out returns output i.
 func (n *Node) Out(i int) Output { return Output{n, i} }
 

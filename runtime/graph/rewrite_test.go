@@ -3,15 +3,18 @@ package graph
 import (
 	"slices"
 	"testing"
+
+	"libtfgo/runtime/op"
 )
 
 func TestWhatReplacesAKeptNodeIsKept(t *testing.T) {
-	effect := &Node{Role: Kernel}
-	target := &Node{Role: Kernel, Schedule: Schedule{Kept: true}, Inputs: []Output{effect.Out(0)}}
-	body := &Body{Nodes: []*Node{effect, {Role: Kernel}, target}}
-	body.Rewrite(func(n *Node, emit func(*Node)) []Output {
+	neg := op.Lookup("Neg")
+	effect := &Node{Role: Kernel, Signature: neg}
+	target := &Node{Role: Kernel, Signature: neg, Schedule: Schedule{Kept: true}, Inputs: []Output{effect.Out(0)}}
+	body := &Body{Nodes: []*Node{effect, {Role: Kernel, Signature: neg}, target}}
+	body.Rewrite(func(n *Node, emit func(*Node)) *Replacement {
 		if n == target {
-			return n.Inputs
+			return Bypass(n, n.Inputs...)
 		}
 		emit(n)
 		return nil

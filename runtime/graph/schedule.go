@@ -31,7 +31,7 @@ func (b *Body) schedule(targets []*Node) error {
 		return err
 	}
 	for _, root := range roots {
-		if frame := root.outputFrame(); frame != nil && root.Role < Send {
+		if frame := root.outputFrame(); frame != nil && !root.Transfers() {
 			return status.Invalidf("%v is inside the loop %q, so it cannot be fetched or run alone", root, frame.Name)
 		}
 	}
@@ -47,7 +47,6 @@ func (b *Body) schedule(targets []*Node) error {
 		for _, control := range n.Controls {
 			control.Kept = true
 		}
-		n.Controls = slices.DeleteFunc(n.Controls, func(control *Node) bool { return !control.Guarded })
 	}
 	return nil
 }
@@ -64,14 +63,16 @@ func forwardReference(n *Node) {
 
 func (b *Body) markGuarded() {
 	for _, n := range b.Nodes {
-		n.Guarded = n.Guarded || n.Role >= Switch || n.Blocks() ||
-			slices.ContainsFunc(n.Inputs, func(input Output) bool { return input.Node.Guarded }) ||
-			slices.ContainsFunc(n.Controls, func(control *Node) bool { return control.Guarded })
+		n.noteGuards()
 	}
 }
 
-// Blocks reports whether the node may wait for another.
-func (n *Node) Blocks() bool { return op.TraitsOf(n.Op())&op.Blocks != 0 }
+// noteGuards marks n as guarded if it, or any node before it, calls for that.
+func (n *Node) noteGuards() {
+	n.Guarded = n.Guarded || n.Routes() || n.Blocks() ||
+		slices.ContainsFunc(n.Inputs, func(input Output) bool { return input.Node.Guarded }) ||
+		slices.ContainsFunc(n.Controls, func(control *Node) bool { return control.Guarded })
+}
 
 // outputFrame returns the loop in which the node's consumers run.
 func (n *Node) outputFrame() *Frame {

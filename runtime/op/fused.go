@@ -18,3 +18,6 @@ func NewFused(name, node string, inputs, outputs []tensor.DType, kernel Kernel) 
 	signature := &Signature{OpDef: &tfpb.OpDef{Name: name, InputArg: args("input", inputs), OutputArg: args("output", outputs)}}
 	return &Instance{Signature: signature, Node: node, Inputs: inputs, Outputs: outputs, kernel: kernel}
 }
+
+// Formula returns that of the kernel, or nil.
+func (in *Instance) Formula() Formula { return in.kernel.Formula }

@@ -55,7 +55,7 @@ func Instantiate(signature *Signature, values Values, node string) (_ *Instance,
 		Outputs: status.Must(ArgTypes(signature.OutputArg, values)),
 	}
 	if signature.IsFunction {
-		instance.kernel = Kernel{ShapesUnknown, NewFuncRef(&tfpb.NameAttrList{Name: signature.Name, Attr: values}).Run}
+		instance.kernel = Kernel{Shape: ShapesUnknown, Run: NewFuncRef(&tfpb.NameAttrList{Name: signature.Name, Attr: values}).Run}
 		return instance, nil
 	}
 	def := registry[signature.Name]

@@ -98,7 +98,7 @@ func TestACallReleasesAllHoweverTheKernelEnds(t *testing.T) {
 		{"output 0 unset", status.Internal, func(*Call) {}},
 	} {
 		t.Run(c.says, func(t *testing.T) {
-			instance := status.Must(instantiate(t, "Neg", nil, Kernel{ShapeUnchanged, func(call *Call) {
+			instance := status.Must(instantiate(t, "Neg", nil, Kernel{Shape: ShapeUnchanged, Run: func(call *Call) {
 				call.Temp(tensor.Int8, 100)
 				c.end(call)
 			}}))
@@ -114,7 +114,7 @@ func TestACallReleasesAllHoweverTheKernelEnds(t *testing.T) {
 }
 
 func TestOnlyAnUnsharedInputIsReused(t *testing.T) {
-	instance := status.Must(instantiate(t, "Neg", nil, Kernel{ShapeUnchanged, func(c *Call) { c.OutReusing(0, 0) }}))
+	instance := status.Must(instantiate(t, "Neg", nil, Kernel{Shape: ShapeUnchanged, Run: func(c *Call) { c.OutReusing(0, 0) }}))
 	for _, shared := range []bool{false, true} {
 		input, results := tensor.Vector[float32](1), make([]*tensor.Tensor, 1)
 		if shared {

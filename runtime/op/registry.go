@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
+	"libtfgo/runtime/compute/prim"
 )
 
 // Def is all that libtfgo knows of an op beyond its signature.
@@ -31,8 +33,10 @@ type Traits uint32
 const (
 	// Elementwise ops compute each element of their one output from the same element of each broadcast input.
 	Elementwise Traits = 1 << iota
-	// Broadcasts marks elementwise ops that take any shapes that broadcast. The others refuse some.
-	Broadcasts
+	// Reduces marks ops that fold the axes of their first input that the second lists.
+	Reduces
+	// AlongRows marks ops whose output has the shape of their input, and whose Formula folds the last axis on the way.
+	AlongRows
 	// Forwards marks ops whose output i is their input i, unchanged.
 	Forwards
 	// Rearranges marks ops that pick and arrange integers without looking at them, and so can run on a shape that
@@ -56,11 +60,24 @@ type Kernel struct {
 	Shape func(*Shapes)
 	// Run computes the outputs.
 	Run func(*Call)
+	// Formula, if it is not nil, says what Run computes in a form that can be fused with other ops.
+	Formula Formula
+}
+
+// Formula adds an op to a loop, given a value for each input that holds elements. The inputs broadcast.
+type Formula func(b *loop.Builder, inputs []loop.Value) loop.Value
+
+// Applying returns the formula of an op that is one operation, or nil if that cannot be fused for the dtype.
+func Applying(operation prim.Operation, dtype tensor.DType) Formula {
+	if _, fusible := operation.Fusible(dtype); !fusible {
+		return nil
+	}
+	return func(b *loop.Builder, inputs []loop.Value) loop.Value { return b.Apply(operation, inputs...) }
 }
 
 // Fixed is the New of an op whose kernel depends on no attribute.
 func Fixed(shape func(*Shapes), run func(*Call)) func(*Attrs) Kernel {
-	return func(*Attrs) Kernel { return Kernel{shape, run} }
+	return func(*Attrs) Kernel { return Kernel{Shape: shape, Run: run} }
 }
 
 var registry = map[string]*Def{}

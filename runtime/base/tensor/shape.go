@@ -75,6 +75,20 @@ func (s Shape) Strides() []int {
 	return strides
 }
 
+// BroadcastStrides fills strides, which has an element for each axis of a shape that s broadcasts to, and returns it.
+// A stride is zero along an axis over which a tensor of shape s repeats.
+func (s Shape) BroadcastStrides(strides []int) []int {
+	clear(strides)
+	stride := 1
+	for back := 1; back <= min(len(s), len(strides)); back++ {
+		if size := s[len(s)-back]; size != 1 {
+			strides[len(strides)-back] = stride
+			stride *= size
+		}
+	}
+	return strides
+}
+
 // Unravel fills the start of point with the coordinates of an element, given its place in row-major order.
 func (s Shape) Unravel(point []int, element int) {
 	for axis, size := range slices.Backward(s) {

@@ -18,7 +18,7 @@ type placement struct {
 	owners map[graph.Output]*device.Device
 }
 
-func place(e *graph.Expansion, nodes []*graph.Node, options Options) *placement {
+func place(e *graph.Body, nodes []*graph.Node, options Options) *placement {
 	p := &placement{options, map[*graph.Node]*device.Device{}, map[string]*device.Device{"": options.Home}, map[graph.Output]*device.Device{}}
 	for i, arg := range e.Args {
 		p.on[arg] = options.Args[i]

@@ -43,12 +43,18 @@ type Part struct {
 // Split returns the parts of a function that have anything to do. Their names are new.
 func Split(function op.FuncRef, options Options) (_ []*Part, err error) {
 	defer status.Catch(&err)
-	e := (&inliner{library: options.Library}).expand(function)
+	e := status.Must(options.Library.Instantiate(function))
+	e.Inline(options.Library.Instantiate)
 	if len(e.Args) != len(options.Args) {
 		return nil, status.Invalidf("the function %q takes %d inputs, got %d", function.Name, len(e.Args), len(options.Args))
 	}
-	finish(e)
-	nodes := e.Nodes()
+	nodes, isAwaited := e.Nodes, map[*graph.Node]bool{}
+	for _, n := range nodes {
+		n.Controls = slices.DeleteFunc(n.Controls, func(control *graph.Node) bool { return control.Role == graph.Arg })
+		for _, control := range n.Controls {
+			isAwaited[control] = true
+		}
+	}
 	s := &splitter{
 		placement: place(e, nodes, options), prefix: fmt.Sprintf("%s_%016x_", function.Name, rand.Uint64()),
 		args: map[*graph.Node]int{}, nodeNames: map[*graph.Node]string{}, taken: map[string]bool{},
@@ -65,9 +71,9 @@ func Split(function op.FuncRef, options Options) (_ []*Part, err error) {
 			s.write(s.partOn(s.on[n]), n)
 		}
 	}
-	for _, effect := range e.Effects {
-		if effect.Role != graph.Arg && !isEverywhere(effect) {
-			s.partOn(s.on[effect]).mustRun(s.nodeNames[effect])
+	for _, n := range nodes {
+		if n.Kept && !isAwaited[n] && n.Role != graph.Arg && !isEverywhere(n) {
+			s.partOn(s.on[n]).mustRun(s.nodeNames[n])
 		}
 	}
 	for i, result := range e.Results {

@@ -1,2 +1,2 @@
-// Package layer runs several ops as one, while their data is in registers or in the cache.
+// Package layer holds dense layers, convolutions and attention: products with packed weights and an epilogue.
 package layer

@@ -16,14 +16,14 @@ func Map(team parallel.Team, loop *Loop, dst *tensor.Tensor, operands ...*tensor
 	if count == 0 {
 		return
 	}
-	var in WideOperands
+	var in Operands
 	direct := count <= alwaysSerial
 	for i, operand := range operands {
 		in[i] = wholeSpan(operand)
 		direct = direct && (in[i].Count == count || in[i].Count == 1)
 	}
 	if direct {
-		loop.call(wholeSpan(dst), &in)
+		loop.Run(wholeSpan(dst), in)
 		return
 	}
 	var room [inlineMapAxes]mapAxis
@@ -45,30 +45,33 @@ const (
 	minMapRun = 1024
 	mapBlock  = 2048
 	// A row of longMapRow elements is worth a call of its own if the alternative is to write out a value for each row.
-	longMapRow  = 24
-	longWideRow = 256
+	longMapRow = 24
 )
 
 // mapAxis has, for each operand, a stride in elements, which is zero where it is broadcast.
 type mapAxis struct {
 	size    int
-	strides [MaxWideOperands]int
+	strides [MaxOperands]int
 }
 
 // appendMapAxes lists the axes innermost first, and merges neighbours along which the same operands are broadcast.
 func appendMapAxes(axes []mapAxis, dst *tensor.Tensor, operands []*tensor.Tensor) []mapAxis {
-	next := [MaxWideOperands]int{1, 1, 1, 1, 1, 1, 1, 1}
-	for back := 1; back <= dst.Rank(); back++ {
-		axis := mapAxis{size: dst.Dim(-back)}
-		if axis.size == 1 {
+	var room [MaxOperands][inlineMapAxes]int
+	var strides [MaxOperands][]int
+	for i, operand := range operands {
+		shape := operand.Shape()
+		if operand.Count() == dst.Count() {
+			shape = dst.Shape()
+		}
+		strides[i] = shape.BroadcastStrides(slices.Grow(room[i][:0], dst.Rank())[:dst.Rank()])
+	}
+	for index, size := range slices.Backward(dst.Shape()) {
+		if size == 1 {
 			continue
 		}
-		merges := len(axes) > 0
-		for i, operand := range operands {
-			if operand.Count() == dst.Count() || back <= operand.Rank() && operand.Dim(-back) == axis.size {
-				axis.strides[i] = next[i]
-				next[i] *= axis.size
-			}
+		axis, merges := mapAxis{size: size}, len(axes) > 0
+		for i := range operands {
+			axis.strides[i] = strides[i][index]
 			merges = merges && (axis.strides[i] == 0) == (axes[len(axes)-1].strides[i] == 0)
 		}
 		if merges {
@@ -94,9 +97,9 @@ type mapPlan struct {
 	loop    *Loop
 	dst     Span
 	dstSize int
-	in      WideOperands
-	sizes   [MaxWideOperands]int
-	layouts [MaxWideOperands]layout
+	in      Operands
+	sizes   [MaxOperands]int
+	layouts [MaxOperands]layout
 
 	cut, inner, take int
 	perLine, blocks  int // Blocks along the axis cut, and in all.
@@ -105,13 +108,10 @@ type mapPlan struct {
 
 func planMap(loop *Loop, dst *tensor.Tensor, operands []*tensor.Tensor, axes []mapAxis) mapPlan {
 	p := mapPlan{loop: loop, dst: wholeSpan(dst), dstSize: dst.DType().Stride(), inner: 1}
-	byRow, longRow := false, longMapRow
-	if loop.RunWide != nil {
-		longRow = longWideRow
-	}
+	byRow := false
 	for i, operand := range operands {
 		p.in[i], p.sizes[i] = wholeSpan(operand), operand.DType().Stride()
-		byRow = byRow || axes[0].size >= longRow && axes[0].strides[i] == 0 && operand.Count() > 1
+		byRow = byRow || axes[0].size >= longMapRow && axes[0].strides[i] == 0 && operand.Count() > 1
 	}
 	for !byRow && p.cut < len(axes)-1 && p.inner*axes[p.cut].size < minMapRun {
 		p.inner *= axes[p.cut].size
@@ -154,7 +154,7 @@ func (p *mapPlan) run(axes []mapAxis, start, end int) {
 	along, outer := &axes[p.cut], axes[p.cut+1:]
 	line, index := start/p.perLine, start%p.perLine*p.take
 	offsets, linesLeft := lineOffsets(outer, line)
-	var in, written WideOperands // Written is the source, and the length, of what the scratch holds.
+	var in, written Operands // Written is the source, and the length, of what the scratch holds.
 	for range end - start {
 		take := min(p.take, along.size-index)
 		count := take * p.inner
@@ -173,7 +173,7 @@ func (p *mapPlan) run(axes []mapAxis, start, end int) {
 				}
 			}
 		}
-		p.loop.call(p.dst.part((line*along.size+index)*p.inner, count, p.dstSize), &in)
+		p.loop.Run(p.dst.part((line*along.size+index)*p.inner, count, p.dstSize), in)
 		index += take
 		if index < along.size {
 			continue
@@ -191,7 +191,7 @@ func (p *mapPlan) run(axes []mapAxis, start, end int) {
 
 // lineOffsets returns where each operand starts for one index of the outer axes, and how many indexes the innermost
 // of those has from there on.
-func lineOffsets(outer []mapAxis, line int) (offsets [MaxWideOperands]int, left int) {
+func lineOffsets(outer []mapAxis, line int) (offsets [MaxOperands]int, left int) {
 	left = 1
 	for k := range outer {
 		index := line % outer[k].size

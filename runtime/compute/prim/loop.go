@@ -7,11 +7,8 @@ import (
 	"libtfgo/runtime/base/tensor"
 )
 
-// The most operands that Loop.Run and Loop.RunWide take.
-const (
-	MaxOperands     = 4
-	MaxWideOperands = 8
-)
+// MaxOperands is the most operands of a Loop.
+const MaxOperands = 4
 
 // Span is a run of neighbouring elements, of a dtype that the holder knows.
 type Span struct {
@@ -21,9 +18,6 @@ type Span struct {
 
 // Operands are the spans that a Loop reads.
 type Operands [MaxOperands]Span
-
-// WideOperands are Operands for Loop.RunWide.
-type WideOperands [MaxWideOperands]Span
 
 // SpanOf returns count elements of t from start on.
 func SpanOf(t *tensor.Tensor, start, count int) Span {
@@ -42,8 +36,8 @@ func wholeSpan(t *tensor.Tensor) Span { return Span{t.Pointer(), t.Count()} }
 
 func (s Span) part(start, count, size int) Span { return Span{unsafe.Add(s.Data, start*size), count} }
 
-// OperandPart returns count elements of the given size from start on, or the single element that stands for all.
-func (s Span) OperandPart(start, count, size int) Span {
+// operandPart returns count elements of the given size from start on, or the single element that stands for all.
+func (s Span) operandPart(start, count, size int) Span {
 	if s.Count == 1 {
 		return s
 	}
@@ -59,8 +53,6 @@ type Loop struct {
 	// Run fills dst. An operand has as many elements as dst, and may be dst itself. Where there are several, an
 	// operand may have one element, which stands for all.
 	Run func(dst Span, in Operands)
-	// RunWide takes the place of Run in a loop that does the work of several. Only Map can run such a loop.
-	RunWide func(dst Span, in WideOperands)
 	// Arity is the number of operands.
 	Arity int
 	// Cost is the time for one element, as parallel.Grain counts it.
@@ -70,14 +62,6 @@ type Loop struct {
 	fold func(dst, src Span)
 	// scan stores the running results of count elements that are stride bytes apart.
 	scan func(dst, src unsafe.Pointer, count, stride int)
-}
-
-func (l *Loop) call(dst Span, in *WideOperands) {
-	if l.RunWide != nil {
-		l.RunWide(dst, *in)
-	} else {
-		l.Run(dst, Operands(in[:MaxOperands]))
-	}
 }
 
 // Typical values of Loop.Cost.
@@ -157,10 +141,10 @@ func (l *Loop) After(dtype tensor.DType, first *Loop) *Loop {
 		defer scratch.Free()
 		for start := 0; start < dst.Count; start += stagedBlock {
 			count := min(stagedBlock, dst.Count-start)
-			y := in[1].OperandPart(start, count, size)
+			y := in[1].operandPart(start, count, size)
 			between := Span{scratch.Pointer(), y.Count}
 			first.Run(between, Operands{y})
-			l.Run(dst.part(start, count, size), Operands{in[0].OperandPart(start, count, size), between})
+			l.Run(dst.part(start, count, size), Operands{in[0].operandPart(start, count, size), between})
 		}
 	}}
 }
@@ -187,7 +171,7 @@ func (l *Loop) Staged(result, innerResult, inner, operand tensor.DType) *Loop {
 			count := min(block, dst.Count-start)
 			var staged Operands
 			for i, from := range in[:l.Arity] {
-				from = from.OperandPart(start, count, operandSize)
+				from = from.operandPart(start, count, operandSize)
 				staged[i] = spare.part((i+1)*block, from.Count, room)
 				read.Run(staged[i], Operands{from})
 			}

@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"slices"
 	"sync"
 
 	"libtfgo/runtime/base/buffer"
@@ -14,8 +15,9 @@ type Operation int
 
 // Operations of one operand.
 const (
-	OpNeg Operation = iota
-	OpAbs           // Of a complex number, a float.
+	OpCopy Operation = iota // The operand itself. See Conversion for a copy to another dtype.
+	OpNeg
+	OpAbs // Of a complex number, a float.
 	OpSign
 	OpSquare
 	OpSqrt
@@ -23,7 +25,9 @@ const (
 	OpReciprocal
 	OpFloor
 	OpCeil
-	OpRound // Ties go to even.
+	OpRound     // Ties go to even.
+	OpRoundAway // Ties go away from zero.
+	OpCbrt
 	OpExp
 	OpExpm1
 	OpLog
@@ -49,6 +53,10 @@ const (
 	OpSelu
 	OpSoftplus
 	OpSoftsign
+	OpSwish // This and the next three are those of simd.SliceRoutines, and are not for float64.
+	OpGelu
+	OpGeluTanh
+	OpHardSwish
 	OpIsNaN
 	OpIsInf
 	OpIsFinite
@@ -72,7 +80,8 @@ const (
 	OpMod // With the sign of the dividend.
 	OpFloorMod
 	OpPow
-	OpMin // NaN if either operand is, as is OpMax.
+	OpRootOrPow // OpPow, but the much faster OpSqrt where the one power for all is a half.
+	OpMin       // NaN if either operand is, as is OpMax.
 	OpMax
 	OpSquaredDifference
 	OpAtan2
@@ -141,6 +150,13 @@ var loopTables tensor.Table[struct {
 // For returns the loop for operands of a dtype, or nil if there is none.
 func (o Operation) For(dtype tensor.DType) *Loop { return loopsOf(dtype)[o] }
 
+// Fusible returns o, and reports whether it has a loop for a plain dtype that never throws. Only such a loop can be
+// fused with others, since an error must name its op.
+func (o Operation) Fusible(dtype tensor.DType) (Operation, bool) {
+	divides := slices.Contains([]Operation{OpDiv, OpFloorDiv, OpTruncateDiv, OpMod, OpFloorMod, OpPow}, o)
+	return o, dtype.Is(tensor.Plain) && o.For(dtype) != nil && (!divides || dtype.Is(tensor.Floats|tensor.Complexes))
+}
+
 func loopsOf(dtype tensor.DType) *loopTable {
 	entry := &loopTables[dtype]
 	entry.once.Do(func() {
@@ -148,6 +164,9 @@ func loopsOf(dtype tensor.DType) *loopTable {
 		loops.fill(dtype)
 		if loops[OpLess] != nil {
 			loops[OpGreater], loops[OpGreaterEqual] = loops[OpLess].Swapped(), loops[OpLessEqual].Swapped()
+		}
+		if dtype.Is(tensor.Plain) {
+			loops[OpCopy] = Conversion(dtype, dtype)
 		}
 		loops[OpSelect] = selection(dtype)
 	})
@@ -158,7 +177,7 @@ func (t *loopTable) fill(dtype tensor.DType) {
 	switch {
 	case dtype == tensor.Float32:
 		fillFloats[float32](t)
-		t[OpPow] = pow32()
+		t.fillSingles()
 	case dtype == tensor.Float64:
 		fillFloats[float64](t)
 	case dtype.Is(tensor.Halves):

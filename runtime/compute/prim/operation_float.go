@@ -42,12 +42,32 @@ func fillFloats[T tensor.Float](t *loopTable) {
 	t[OpIsNaN] = Loop1(CostVector, func(dst []bool, x []T) { r.NotEqual(dst, x, x) })
 	t[OpIsInf], t[OpIsFinite] = sizeTest(r.Equal, math.Inf(1)), sizeTest(r.Less, math.Inf(1))
 	t[OpFloorDiv], t[OpTruncateDiv] = t[OpDiv].then(t[OpFloor]), t[OpDiv].then(truncation[T]())
+	t[OpRoundAway], t[OpCbrt] = Loop1(CostScalar, simd.InFloat64[T](math.Round)), Loop1(CostFunction, simd.InFloat64[T](math.Cbrt))
+	t[OpRootOrPow] = rootOrPow[T](t)
 	t[OpComplex] = Loop2(CostScalar, pairUp[T])
 	t[OpMulAdd], t[OpClamp], t[OpNormalize] = Loop3(CostVector, r.MulAdd), Loop3(CostVector, r.Clamp), Loop4(CostVector, r.Normalize)
 
 	fillSumAndProduct[T](t)
 	t[OpAdd].fold, t[OpMin].fold, t[OpMax].fold = sumRows(r.Sum), foldRows(r.Least), foldRows(r.Greatest)
 	t[OpMul].fold, t[OpLogAddExp].fold = foldRows(r.Product), foldRows(logSumExp[T])
+}
+
+// fillSingles adds the loops that float32 has and float64 lacks, or has slower.
+func (t *loopTable) fillSingles() {
+	r := simd.Slices()
+	t[OpPow] = pow32()
+	t[OpSwish], t[OpHardSwish] = Loop1(CostScalar, r.Swish), Loop1(CostVector, r.HardSwish)
+	t[OpGelu], t[OpGeluTanh] = Loop1(CostScalar, r.Gelu), Loop1(CostScalar, r.GeluTanh)
+}
+
+func rootOrPow[T tensor.Float](t *loopTable) *Loop {
+	return Loop2(CostScalar, func(dst, x, y []T) {
+		if len(y) == 1 && y[0] == 0.5 && len(x) == len(dst) {
+			Apply(t[OpSqrt], dst, x)
+		} else {
+			Apply(t[OpPow], dst, x, y)
+		}
+	})
 }
 
 func truncation[T tensor.Float]() *Loop { return Loop1(CostVector, simd.Floats[T]().Truncate) }

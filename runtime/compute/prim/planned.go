@@ -31,17 +31,29 @@ func (p *PlannedCopy) Run(team parallel.Team, dst, src unsafe.Pointer) {
 	p.job.run(team, dst, src, p.outer)
 }
 
-// PackPlane writes out, row after row, a small matrix of plain elements of the given size. Strides are in bytes.
-func PackPlane(dst, src unsafe.Pointer, size, rows, cols, rowStride, colStride int) {
+// Plane is a matrix in memory. Its strides are in elements.
+type Plane struct {
+	Data                 unsafe.Pointer
+	RowStride, ColStride int
+}
+
+// DensePlane returns the plane whose rows of cols elements lie one after the other.
+func DensePlane(data unsafe.Pointer, cols int) Plane { return Plane{data, cols, 1} }
+
+// MovePlane copies a small matrix of plain elements of the given size, on the calling thread.
+func MovePlane(size, rows, cols int, dst, src Plane) {
 	element := moversBySize[size]
 	move := element.strided
-	switch colStride {
-	case size:
+	switch {
+	case dst.ColStride != 1:
+	case src.ColStride == 1:
 		move = element.runs
-	case 0:
+	case src.ColStride == 0:
 		move = element.repeats
 	}
-	move(dst, src, copyAxis{rows, cols * size, rowStride}, copyAxis{cols, size, colStride})
+	down := copyAxis{rows, dst.RowStride * size, src.RowStride * size}
+	across := copyAxis{cols, dst.ColStride * size, src.ColStride * size}
+	move(dst.Data, src.Data, down, across)
 }
 
 // Folds reports whether Fold can be called.

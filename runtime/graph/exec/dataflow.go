@@ -33,7 +33,7 @@ func newDataflow(p *plan, s *state, given []*graph.Node) *dataflow {
 		d.rest = append(d.rest, &p.steps[i])
 	}
 	for _, n := range p.body.Nodes {
-		d.done[n.ID] = n.Role == graph.Const && !n.Guarded
+		d.done[n.ID] = !n.Guarded && (n.Role == graph.Const || n.Role == graph.NoOp)
 	}
 	d.markDone(given...)
 	return d

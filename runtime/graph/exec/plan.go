@@ -147,7 +147,7 @@ func (p *plan) compile(r *Runtime, staged bool) {
 		if n.Frame == nil && n.Blocks() {
 			waits++
 		}
-		p.transfers = p.transfers || n.Role >= graph.Send
+		p.transfers = p.transfers || n.Transfers()
 		for frame := n.Frame; n.Role == graph.Recv && frame != nil; frame = frame.Parent {
 			c.scratch[frame] = nil
 		}
@@ -161,13 +161,16 @@ func (p *plan) compile(r *Runtime, staged bool) {
 	for i, n := range slices.Backward(p.body.Nodes) {
 		s := &steps[i]
 		s.node, s.device = n, status.Must(r.place(n.Device))
-		if n.Role >= graph.Send {
+		if n.Transfers() {
 			s.key = new(op.TransferKey(n.Attrs))
 		}
-		s.inputs, s.controls = make([]operand, len(n.Inputs)), make([]operand, len(n.Controls))
-		for j, control := range slices.Backward(n.Controls) {
-			s.controls[j] = c.use(control.Out(graph.ControlIndex), n.Frame, false)
+		s.inputs = make([]operand, len(n.Inputs))
+		for _, control := range n.Controls {
+			if control.Guarded {
+				s.controls = append(s.controls, c.use(control.Out(graph.ControlIndex), n.Frame, false))
+			}
 		}
+		slices.Reverse(s.controls)
 		for j, input := range slices.Backward(n.Inputs) {
 			s.inputs[j] = c.use(input, n.Frame, input.DType().IsRef() && !n.InTypes[j].IsRef())
 		}
@@ -177,8 +180,6 @@ func (p *plan) compile(r *Runtime, staged bool) {
 	}
 	c.nest(steps)
 }
-
-func isInvariant(n *graph.Node) bool { return n.Role == graph.Enter && n.Attrs["is_constant"].GetB() }
 
 func (c compiler) use(o graph.Output, frame *graph.Frame, reference bool) operand {
 	switch n := o.Node; {
@@ -196,7 +197,7 @@ func (c compiler) use(o graph.Output, frame *graph.Frame, reference bool) operan
 		c.slotOf[o] = s
 		c.slots++
 	}
-	last := !seen && !isInvariant(o.Node)
+	last := !seen && !o.Node.IsInvariant()
 	if scratch, receives := c.scratch[frame]; receives && last {
 		c.scratch[frame], last = append(scratch, s), false
 	}
@@ -250,7 +251,7 @@ func (c compiler) nest(steps []step) {
 			}
 			inner := loops[n.Enters]
 			inner.entries = append(inner.entries, n)
-			if isInvariant(n) {
+			if n.IsInvariant() {
 				inner.invariants = append(inner.invariants, used...)
 			}
 		case graph.Exit:

@@ -3,9 +3,11 @@ package exec
 import (
 	"slices"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/graph"
 	"libtfgo/runtime/graph/optimize"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/state/resource"
@@ -115,7 +117,7 @@ func (p *Program) specializes() bool { return optimize.Enabled() && !p.Once }
 
 // freezes reports whether the variable that a node of the body names may count as a constant.
 func (p *Program) freezes(node int) bool {
-	return p.specializes() && p.mayFreeze && !p.churn.isVolatile(node)
+	return !p.effects.unknown && !p.churn.isVolatile(node)
 }
 
 func (p *Program) assume(args []*tensor.Tensor) []assumption {
@@ -124,7 +126,7 @@ func (p *Program) assume(args []*tensor.Tensor) []assumption {
 		if p.specializes() {
 			assumed[i].shape = tensor.Ranked(slices.Clone(arg.Shape()))
 		}
-		if p.freezes(p.body.Args[i].ID) {
+		if p.specializes() && p.freezes(p.body.Args[i].ID) {
 			assumed[i].handle = resource.OnlyHandle(arg)
 		}
 	}
@@ -153,7 +155,8 @@ func (p *Program) newPlan(env *op.Env, args []*tensor.Tensor, assumed []assumpti
 func (p *Program) specialize(result *plan, env *op.Env, args []*tensor.Tensor) {
 	options := optimize.Options{
 		Args: make([]op.Static, len(args)), Env: env, Lease: result.lease,
-		Frozen: func(node int) bool { return result.device != nil && p.freezes(node) },
+		Unsteady: slicex.Map(p.effects.unsteady, func(n *graph.Node) int { return n.ID }),
+		Frozen:   func(node int) bool { return result.device != nil && p.freezes(node) },
 		OnOwnDevice: func(request string) bool {
 			placed, _ := p.runtime.place(request)
 			return placed == env.Device

@@ -22,18 +22,18 @@ type Options struct {
 // Prepare builds the kernels of a body, which it takes over. The caller must release the program.
 func (r *Runtime) Prepare(body *graph.Body, options Options) (_ *Program, err error) {
 	defer status.Catch(&err)
-	s := &survey{library: r.Library, bodies: map[string]*graph.Body{}, missing: map[string]bool{}}
+	s := &survey{library: r.Library, bodies: map[string]*graph.Body{}, missing: map[string]bool{}, summaries: map[string]summary{}}
 	s.walk(body, 0)
 	if len(s.missing) > 0 {
 		return nil, status.Unimplementedf("libtfgo has no kernel for: %s", strings.Join(slices.Sorted(maps.Keys(s.missing)), ", "))
 	}
 	p := &Program{Options: options, runtime: r, body: body, lease: r.weights.NewLease(nil, nil)}
 	p.users.Store(1)
-	p.mayFreeze = !s.writes
 	if optimize.Enabled() && !r.KeepsCalls {
-		optimize.Inline(body, s.instantiate)
+		body.Inline(s.instantiate)
 	}
 	body.Prune()
+	p.effects = s.effectsOf(body)
 	for _, n := range body.Nodes {
 		if err := status.Try(func() { p.prepareNode(n) }); err != nil {
 			p.Release()
@@ -77,12 +77,13 @@ const (
 
 // survey looks through a body and all the functions that it may call.
 type survey struct {
-	library *graph.Library
-	bodies  map[string]*graph.Body
-	missing map[string]bool
-	// writes is set if any node may change a variable.
-	writes bool
-	bytes  int
+	library   *graph.Library
+	bodies    map[string]*graph.Body
+	missing   map[string]bool
+	summaries map[string]summary
+	// hasEffects is set if any node may change a variable, or wait.
+	hasEffects bool
+	bytes      int
 }
 
 func (s *survey) instantiate(function op.FuncRef) (_ *graph.Body, err error) {
@@ -100,6 +101,7 @@ func (s *survey) instantiate(function op.FuncRef) (_ *graph.Body, err error) {
 
 func (s *survey) walk(body *graph.Body, depth int) {
 	for _, n := range body.Nodes {
+		s.hasEffects = s.hasEffects || op.TraitsOf(n.Op())&(op.Mutates|op.Blocks) != 0
 		if n.Role != graph.Kernel {
 			continue
 		}
@@ -107,12 +109,11 @@ func (s *survey) walk(body *graph.Body, depth int) {
 			s.missing[missing] = true
 			continue
 		}
-		s.writes = s.writes || mayWrite(n)
 		for _, function := range n.Functions() {
 			switch {
 			case s.bodies[function.Key] != nil:
 			case depth == maxSurveyDepth || len(function.Attrs) > 0 && s.bytes > maxSurveyBytes:
-				s.writes = true
+				s.hasEffects = true
 			default:
 				callee, err := s.instantiate(function)
 				status.Check(n.Explain(err))
@@ -120,9 +121,4 @@ func (s *survey) walk(body *graph.Body, depth int) {
 			}
 		}
 	}
-}
-
-// mayWrite reports whether a node may change a variable, or wait while another run does.
-func mayWrite(n *graph.Node) bool {
-	return op.TraitsOf(n.Op())&(op.Mutates|op.Blocks) != 0 || n.Op() == "DestroyResourceOp"
 }

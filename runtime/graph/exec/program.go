@@ -18,14 +18,14 @@ type Program struct {
 	Options
 	runtime *Runtime
 	body    *graph.Body
+	effects effects
 	lease   *weights.Lease
 	users   atomic.Int64
 	plans   planList
 
 	// planning is held while a plan is made, and guards what follows.
-	planning  sync.Mutex
-	mayFreeze bool
-	churn     churn
+	planning sync.Mutex
+	churn    churn
 }
 
 // Release drops the caller's reference.

@@ -8,6 +8,7 @@ import (
 	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
+	"libtfgo/runtime/op/einsum"
 )
 
 // labelled is a tensor of known shape with a letter for each axis.
@@ -23,10 +24,10 @@ func (t labelled) size(label byte) int {
 // stride is zero along an axis that the tensor is broadcast over.
 func (t labelled) stride(label byte) int {
 	axis := strings.IndexByte(t.labels, label)
-	if axis < 0 || t.size(label) == 1 {
+	if axis < 0 {
 		return 0
 	}
-	return shapeOf(t.Output).Dims[axis+1:].Count()
+	return shapeOf(t.Output).Dims.BroadcastStrides(make([]int, len(t.labels)))[axis]
 }
 
 func (t labelled) strides(heads []byte, row, column byte) layer.Strides {
@@ -47,9 +48,8 @@ type contraction struct {
 // equationOf spells a product in the notation of Einsum.
 func equationOf(n *graph.Node) (left, right, result string) {
 	if is(n, "Einsum") {
-		operands, result, _ := strings.Cut(stringAttr(n, "equation"), "->")
-		left, right, _ = strings.Cut(operands, ",")
-		return left, right, result
+		e := einsum.Parse(stringAttr(n, "equation"), 2)
+		return e.Inputs[0], e.Inputs[1], e.Output
 	}
 	const headLabels = "abcdef"
 	heads := headLabels[:min(max(len(n.Static[0].Shape.Dims)-2, 0), len(headLabels))]
@@ -59,7 +59,8 @@ func equationOf(n *graph.Node) (left, right, result string) {
 
 // contractionOf reads a product without broadcasts, in which b gives the last axis of the result.
 func (f *fuser) contractionOf(n *graph.Node) (c contraction, ok bool) {
-	if !is(n, "Einsum", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3") || !f.isFree(n) || len(n.Inputs) != 2 {
+	if !is(n, "Einsum", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3") || !f.isFree(n) || len(n.Inputs) != 2 ||
+		strings.Contains(stringAttr(n, "equation"), einsum.Ellipsis) {
 		return c, false
 	}
 	left, right, result := equationOf(n)
@@ -150,7 +151,7 @@ func (m *attentionMatch) scales(n *graph.Node, scores labelled) bool {
 func (m *attentionMatch) masks(n *graph.Node, scores labelled) bool {
 	var mask graph.Output
 	switch {
-	case is(n, additions...):
+	case is(n, "Add", "AddV2"):
 		mask = otherOperand(n, scores.Output)
 	case is(n, "SelectV2") && n.Inputs[1] == scores.Output && isScalar(n.Inputs[2]):
 		mask, m.Hidden = n.Inputs[0], floats(n.Inputs[2])[0]

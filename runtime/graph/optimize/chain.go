@@ -4,113 +4,195 @@ import (
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
-	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
 )
 
-// maxChainNodes keeps the search for a group linear. A longer run of ops becomes several chains.
-const maxChainNodes = 32
+const (
+	// maxChainNodes keeps the search for a group linear. A longer run of ops becomes several chains.
+	maxChainNodes = 32
+	// minFoldedRun is the fewest neighbouring elements for which rows that lie in pieces are worth gathering.
+	minFoldedRun = 8
+)
 
-func isScalar(o graph.Output) bool { return floats(o) != nil && constant(o).Rank() == 0 }
+// rows is a shape, and the axes along which it is folded. With no axes there are no rows, only elements.
+type rows struct {
+	shape  tensor.Shape
+	folded []int
+}
+
+// chain is a group of ops that run as one loop, and of which only the last is stored. Each gives a value for every
+// element of one shape, or for every row. That is the one rule behind norms, softmax and masks, however they are spelt.
+type chain struct {
+	rows
+	nodes  []*graph.Node
+	perRow map[*graph.Node]bool
+}
+
+func hasTrait(n *graph.Node, traits op.Traits) bool { return op.TraitsOf(n.Op())&traits != 0 }
+
+func folds(n *graph.Node) bool { return hasTrait(n, op.Reduces|op.AlongRows) }
 
 func (f *fuser) isChainable(n *graph.Node) bool {
-	if !f.isFree(n) || n.Signature.IsFunction || !layer.Chainable(n.Op()) ||
-		slices.ContainsFunc(n.InTypes, func(dtype tensor.DType) bool { return dtype != tensor.Float32 }) {
-		return false
-	}
-	return len(n.Inputs) == 1 || op.TraitsOf(n.Op())&op.Broadcasts != 0 || broadcastsAsChecked(n)
+	return f.isFree(n) && n.Instance.Formula() != nil && (!folds(n) || foldedRows(n).folded != nil)
 }
 
-// broadcastsAsChecked reports whether an op that refuses some shapes which broadcast has seen all that it could
-// refuse, and pairs its inputs up as a broadcast would.
-func broadcastsAsChecked(n *graph.Node) bool {
-	if is(n, "BiasAdd", "BiasAddV1") {
-		return (is(n, "BiasAddV1") || channelsLast(n)) && len(shapeOf(n.Inputs[0]).Dims) > 1 &&
-			lastSize(n.Inputs[0]) != tensor.Unknown && shapeOf(n.Inputs[1]).Known()
+// foldedRows returns the rows of an op that folds, or nothing if they do not suit a loop.
+func foldedRows(n *graph.Node) rows {
+	shape, axes := shapeOf(n.Inputs[0]).Dims, []int{-1}
+	if hasTrait(n, op.Reduces) {
+		axes = integers(n.Inputs[1])
 	}
-	return !slices.ContainsFunc(n.Inputs[1:], func(o graph.Output) bool {
-		return !sameShape(o, n.Inputs[0]) && !(is(n, "ClipByValue") && shapeOf(o).Ranked && len(shapeOf(o).Dims) == 0)
-	})
+	if len(shape) == 0 || len(axes) == 0 {
+		return rows{}
+	}
+	var sizes tensor.Shape
+	for i, axis := range axes {
+		axes[i] = op.Axis(axis, len(shape))
+		sizes = append(sizes, shape[axes[i]])
+	}
+	slices.Sort(axes)
+	together := len(shape)
+	for slices.Contains(axes, together-1) {
+		together--
+	}
+	width, inPieces := sizes.Count(), together > axes[0]
+	if width > loop.MaxRow || width == 0 || width == 1 ||
+		inPieces && (width == tensor.Unknown || shape[together:].Count() < minFoldedRun) {
+		return rows{}
+	}
+	return rows{shape, axes}
 }
 
-// fuseChains runs each group of elementwise ops with one result a block at a time, so that only the result is stored.
+// fuseChains runs each group of elementwise ops and reductions a block at a time, so that only its result is stored.
 func fuseChains(f *fuser) {
+	rowsOf := f.valuesPerRow()
 	for _, last := range slices.Backward(f.body.Nodes) {
 		if !f.isChainable(last) {
 			continue
 		}
-		group := f.chainEndingIn(last)
-		if len(group) < 2 {
+		c := f.chainEndingIn(last, rowsOf)
+		if !slices.ContainsFunc(c.nodes, folds) { // The values for each row are then better off in a chain of their own.
+			c = f.chainEndingIn(last, nil)
+		}
+		if len(c.nodes) > 1 {
+			k := newChainKernel(f, c)
+			f.replace(c.nodes, "_Chain", k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
+		}
+	}
+}
+
+// valuesPerRow returns the rows of the reductions, and of the elementwise ops that go on with their results.
+func (f *fuser) valuesPerRow() map[*graph.Node]rows {
+	rowsOf := map[*graph.Node]rows{}
+	for _, n := range f.body.Nodes {
+		switch {
+		case !f.isChainable(n) || hasTrait(n, op.AlongRows):
+		case hasTrait(n, op.Reduces):
+			rowsOf[n] = foldedRows(n)
+		default:
+			for _, input := range n.Inputs {
+				r, isPerRow := rowsOf[input.Node]
+				if isPerRow && r.keptBy(input.Node) && slices.Equal(dimsOf(n), dimsOf(input.Node)) {
+					rowsOf[n] = r
+				}
+			}
+		}
+	}
+	return rowsOf
+}
+
+func dimsOf(n *graph.Node) tensor.Shape { return n.Static[0].Shape.Dims }
+
+// keptBy reports whether a value for each row has the folded axes still, so that it broadcasts over its row.
+func (r rows) keptBy(n *graph.Node) bool { return len(dimsOf(n)) == len(r.shape) }
+
+// chainEndingIn returns, in order, the ops whose results go to last alone and that fit one set of rows.
+func (f *fuser) chainEndingIn(last *graph.Node, rowsOf map[*graph.Node]rows) *chain {
+	c := &chain{rows: rows{shape: dimsOf(last)}, perRow: map[*graph.Node]bool{}}
+	if r, isPerRow := rowsOf[last]; isPerRow {
+		c.rows = r
+	}
+	// A node is looked at after all its readers, since the latest comes first.
+	for waiting := []*graph.Node{last}; len(waiting) > 0 && len(c.nodes) < maxChainNodes; {
+		n := slices.MaxFunc(waiting, byPosition)
+		waiting = slices.DeleteFunc(waiting, func(other *graph.Node) bool { return other == n })
+		isCandidate := n == last || f.isChainable(n) && n.Device == last.Device && f.usedOnlyBy(n, c.nodes)
+		if !isCandidate || !c.admit(n, rowsOf) {
 			continue
 		}
-		if chain, inputs, err := compileChain(group); err == nil && len(inputs) > 0 {
-			f.replace(group, "_Chain", inputs, chainKernel(chain, len(inputs)))
-		}
-	}
-}
-
-// chainEndingIn returns, in order, the ops of the same shape whose results go to last alone.
-func (f *fuser) chainEndingIn(last *graph.Node) []*graph.Node {
-	group := []*graph.Node{last}
-	for grown := true; grown && len(group) < maxChainNodes; {
-		grown = false
-		for _, input := range chainInputs(group) {
-			n := input.Node
-			if f.isChainable(n) && slices.Equal(n.Static[0].Shape.Dims, last.Static[0].Shape.Dims) && f.usedOnlyBy(n, group) &&
-				len(chainInputs(append(group, n))) < layer.MaxChainTensors {
-				group, grown = append(group, n), true
-			}
-		}
-	}
-	slices.SortFunc(group, func(a, b *graph.Node) int { return a.ID - b.ID })
-	return group
-}
-
-// chainInputs returns the tensors that a group reads from outside, scalar constants aside.
-func chainInputs(group []*graph.Node) (inputs []graph.Output) {
-	for _, n := range group {
 		for _, input := range n.Inputs {
-			if !isScalar(input) && !slices.Contains(group, input.Node) && !slices.Contains(inputs, input) {
-				inputs = append(inputs, input)
-			}
+			waiting = append(waiting, input.Node)
 		}
 	}
-	return inputs
+	slices.Reverse(c.nodes)
+	return c
 }
 
-// compileChain returns the chain for a group that is in order, and its inputs.
-func compileChain(group []*graph.Node) (*layer.Chain, []graph.Output, error) {
-	var formula layer.Formula
-	inputs, values := chainInputs(group), map[graph.Output]layer.Value{}
-	for _, input := range inputs {
-		values[input] = formula.Input()
+func byPosition(a, b *graph.Node) int { return a.ID - b.ID }
+
+// admit adds n if it has the chain's shape or its rows. The first node with rows decides what those are.
+func (c *chain) admit(n *graph.Node, rowsOf map[*graph.Node]rows) bool {
+	needed, isPerRow := rowsOf[n]
+	switch {
+	case hasTrait(n, op.Reduces) && !isPerRow, isPerRow && len(c.nodes) > 0 && !needed.keptBy(n):
+		return false
+	case hasTrait(n, op.AlongRows):
+		needed = foldedRows(n)
+	case !isPerRow:
+		needed = rows{dimsOf(n), c.folded}
 	}
-	for _, n := range group {
-		var operands []layer.Value
-		for _, input := range n.Inputs {
-			if _, known := values[input]; !known {
-				values[input] = formula.Constant(floats(input)[0])
-			}
-			operands = append(operands, values[input])
-		}
-		if is(n, "LeakyRelu") {
-			operands = append(operands, formula.Constant(n.Attrs["alpha"].GetF()))
-		}
-		values[n.Out(0)] = formula.Op(n.Op(), operands...)
+	if !slices.Equal(needed.shape, c.shape) || c.folded != nil && !slices.Equal(needed.folded, c.folded) {
+		return false
 	}
-	chain, err := formula.Compile(values[group[len(group)-1].Out(0)])
-	return chain, inputs, err
+	c.folded, c.perRow[n] = needed.folded, isPerRow
+	c.nodes = append(c.nodes, n)
+	return true
 }
 
-func chainKernel(chain *layer.Chain, inputs int) op.Kernel {
-	all := make([]int, inputs)
-	for i := range all {
-		all[i] = i
+// port is an input of a chain, as the ops of one level read it.
+type port struct {
+	graph.Output
+	level loop.Level
+}
+
+// operands returns the inputs of an op that hold elements.
+func operands(n *graph.Node) []graph.Output {
+	if hasTrait(n, op.Reduces) {
+		return n.Inputs[:1]
 	}
-	return op.Kernel{Shape: op.ShapeBroadcast, Run: func(c *op.Call) {
-		if c.OutReusing(0, all...).Count() > 0 {
-			chain.Run(c.Team(), c.Outputs(), c.Inputs())
+	return n.Inputs
+}
+
+// compile returns the loop of the chain, and what its ports read. One more port takes the result.
+func (c *chain) compile() (loop.Code, []port) {
+	var b loop.Builder
+	var ports []port
+	computed, read := map[*graph.Node]loop.Value{}, map[port]loop.Value{}
+	for _, n := range c.nodes {
+		level := loop.PerElement
+		if c.perRow[n] && !folds(n) {
+			level = loop.PerRow
 		}
-	}}
+		var args []loop.Value
+		for _, input := range operands(n) {
+			value, known := computed[input.Node]
+			if number := constant(input); number != nil && number.Count() == 1 {
+				value, known = b.Constant(number.DType(), number.Bytes()), true
+			}
+			if !known {
+				value, known = read[port{input, level}]
+			}
+			if !known {
+				value = b.Input(input.DType(), level)
+				read[port{input, level}], ports = value, append(ports, port{input, level})
+			}
+			args = append(args, value)
+		}
+		computed[n] = n.Instance.Formula()(&b, args)
+	}
+	b.Output(computed[c.nodes[len(c.nodes)-1]])
+	b.RecogniseActivations()
+	return b.Code(), ports
 }

@@ -62,7 +62,7 @@ func (f *fixedValues) floats(o graph.Output) []float32 {
 	return nil
 }
 
-// constant returns a Const for the value of a variable. That of a large one gets its tensor in settle.
+// constant returns a Const for a value. That of a large one gets its tensor in settle.
 func (f *fixedValues) constant(name string, value *weights.Value) *graph.Node {
 	n := graph.NewUnfilledConst(name, value.DType, value.Shape)
 	f.values[n.Out(0)] = value
@@ -144,19 +144,30 @@ func (f *fixedValues) settle(body *graph.Body) {
 			needed[input.Node.ID] = needed[input.Node.ID] || replacements[n] == nil
 		}
 	}
-	body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) []graph.Output {
+	body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
 		return emitInstead(n, replacements[n], emit)
 	})
 }
 
-// emitInstead emits the constants that replace n and returns their outputs. If there are none, it emits n.
-func emitInstead(n *graph.Node, constants []*graph.Node, emit func(*graph.Node)) (outputs []graph.Output) {
+// emitInstead emits the constants that replace n, which wait for what n does. If there are none, it emits n.
+func emitInstead(n *graph.Node, constants []*graph.Node, emit func(*graph.Node)) *graph.Replacement {
 	if constants == nil {
 		emit(n)
+		return nil
 	}
+	replacement := &graph.Replacement{Instead: n.Controls}
 	for _, constant := range constants {
-		emit(constant)
-		outputs = append(outputs, constant.Out(0))
+		emitWaiting(constant, n.Frame, n.Controls, emit)
+		replacement.Outputs = append(replacement.Outputs, constant.Out(0))
 	}
-	return outputs
+	return replacement
+}
+
+// emitWaiting emits a Const with control edges. If any is guarded, the Const runs in the given loop.
+func emitWaiting(constant *graph.Node, frame *graph.Frame, controls []*graph.Node, emit func(*graph.Node)) {
+	constant.WaitFor(controls...)
+	if constant.Guarded {
+		constant.Frame = frame
+	}
+	emit(constant)
 }

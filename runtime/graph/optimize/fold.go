@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/internal/slicex"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/graph/weights"
@@ -14,10 +15,21 @@ import (
 // big Fill, is cheaper to compute than to keep.
 const maxFoldGrowth = 1 << 18
 
-// folder infers shapes, and replaces whatever is then known by a constant.
+// maxBypassedControls keeps a long run of identities from handing on ever more control edges.
+const maxBypassedControls = 16
+
+// folder infers shapes, and replaces whatever is then known by a constant. A constant that stands for a value on a
+// branch has the control edges that make it dead when the branch is not taken.
 type folder struct {
-	freezer
+	*freezer
+	fixed     *fixedValues
 	inference *graph.Inference
+	// fetched has the nodes of the results.
+	fetched map[*graph.Node]bool
+	// passed holds the fixed value that an output of a Switch or an Enter passes on.
+	passed map[graph.Output]*weights.Value
+	gates  map[graph.Output]*graph.Node
+	emit   func(*graph.Node)
 }
 
 // closer lets a lease own the values of an inference.
@@ -26,34 +38,110 @@ type closer struct{ *graph.Inference }
 func (c closer) Release() { c.Close() }
 
 func fold(body *graph.Body, options Options, fixed *fixedValues) {
-	f := &folder{freezer{options, fixed, map[graph.Output]variable{}}, new(graph.Inference)}
+	f := &folder{
+		freezer: newFreezer(body, options), fixed: fixed, inference: new(graph.Inference),
+		fetched: map[*graph.Node]bool{}, passed: map[graph.Output]*weights.Value{}, gates: map[graph.Output]*graph.Node{},
+	}
 	f.Lease.Keep(closer{f.inference})
 	for i, arg := range body.Args {
 		arg.Static[0].Shape = f.Args[i].Shape
-		f.noteHandle(arg, f.Args[i].Value)
+	}
+	for _, result := range body.Results {
+		f.fetched[result.Node] = true
 	}
 	body.Rewrite(f.visit)
 }
 
-func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) []graph.Output {
-	if n.Guarded || n.Role == graph.Arg {
+func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
+	if n.Role == graph.Arg {
 		emit(n)
 		return nil
 	}
-	f.freezeReferences(n, emit)
-	if op.TraitsOf(n.Op())&op.Forwards != 0 && forwardsAsIs(n) {
-		return n.Inputs
+	f.emit = emit
+	f.substituteInputs(n)
+	if hasTrait(n, op.Forwards) && n.Role == graph.Kernel && forwardsAsIs(n) && canBypass(n, n.Inputs...) {
+		return graph.Bypass(n, n.Inputs...)
 	}
-	if value := f.frozenRead(n); value != nil {
-		return emitInstead(n, []*graph.Node{f.fixed.constant(n.Name, value)}, emit)
+	if is(n, "ReadVariableOp") {
+		if value := f.value(n.Inputs[0], n.Types[0]); value != nil {
+			f.waitForInputs(n)
+			return emitInstead(n, []*graph.Node{f.fixed.constant(n.Name, value)}, emit)
+		}
 	}
 	f.infer(n)
-	f.noteVariable(n)
-	if same, ok := unchangedInput(n); ok {
-		return []graph.Output{same}
+	f.freezer.visit(n)
+	if same, ok := unchangedInput(n); ok && canBypass(n, same) {
+		return graph.Bypass(n, same)
 	}
 	skipInnerReshape(n)
+	f.notePassed(n)
 	return emitInstead(n, f.constantsFor(n), emit)
+}
+
+// canBypass reports whether the given outputs are alive just when those of n are, and are so for its control edges too.
+func canBypass(n *graph.Node, outputs ...graph.Output) bool {
+	isLost := func(input graph.Output) bool {
+		return input.Node.Guarded && (len(outputs) > 1 || input != outputs[0] || n.Kept && input.Node.Role == graph.Switch)
+	}
+	return len(n.Controls) <= maxBypassedControls && !slices.ContainsFunc(n.Controls, isGuarded) &&
+		!slices.ContainsFunc(n.Inputs, isLost)
+}
+
+// conditions returns the nodes for which something must wait that takes the place of a reader of o.
+func (f *folder) conditions(o graph.Output) []*graph.Node {
+	switch {
+	case f.fixed.has(o):
+		return o.Node.Controls
+	case !o.Node.Guarded:
+		return nil
+	case f.gates[o] == nil:
+		f.gates[o] = graph.Gate(o, f.emit)
+	}
+	return []*graph.Node{f.gates[o]}
+}
+
+// waitForInputs gives n the control edges with which it could do without its inputs.
+func (f *folder) waitForInputs(n *graph.Node) {
+	var controls []*graph.Node
+	for _, input := range n.Inputs {
+		controls = append(controls, f.conditions(input)...)
+	}
+	n.WaitFor(controls...)
+}
+
+// substituteInputs gives n a Const for each fixed value that reaches it by way of a Switch, an Enter or a reference.
+func (f *folder) substituteInputs(n *graph.Node) {
+	for i, input := range n.Inputs {
+		value := f.passed[input]
+		if input.DType().IsRef() && !n.InTypes[i].IsRef() {
+			value = f.value(input, n.InTypes[i])
+		}
+		if value != nil {
+			substitute := f.fixed.constant(input.Node.Name, value)
+			emitWaiting(substitute, n.Frame, f.conditions(input), f.emit)
+			n.Inputs[i] = substitute.Out(0)
+		}
+	}
+}
+
+// notePassed lets the readers of a Switch or an Enter have its fixed input. It then passes on an empty tensor, so that
+// weights are needed only in their packed form.
+func (f *folder) notePassed(n *graph.Node) {
+	if !n.Routes() || !passesFirstInput(n) || f.fetched[n] || !f.fixed.has(n.Inputs[0]) {
+		return
+	}
+	value := f.fixed.valueOf(n.Inputs[0])
+	if !value.DType.Is(tensor.Plain) {
+		return
+	}
+	for o := range n.Types {
+		f.passed[n.Out(o)] = value
+	}
+	empty := status.Must(tensor.New(value.DType, tensor.Shape{0}))
+	f.Lease.Keep(empty)
+	stub := graph.NewConst(n.Name, empty)
+	emitWaiting(stub, n.Frame, f.conditions(n.Inputs[0]), f.emit)
+	n.Inputs[0] = stub.Out(0)
 }
 
 // forwardsAsIs reports whether a node that forwards its inputs does not also read a reference variable.
@@ -68,7 +156,7 @@ func (f *folder) infer(n *graph.Node) {
 		return
 	}
 	if f.inference.Infer(n) != nil {
-		f.fixed.refused = true
+		f.fixed.refused = f.fixed.refused || !n.Guarded
 		return
 	}
 	for i, dtype := range n.Types {
@@ -87,12 +175,14 @@ func (f *folder) constantsFor(n *graph.Node) []*graph.Node {
 		return nil
 	}
 	if !slices.ContainsFunc(n.Static, isNotInferred) {
+		f.waitForInputs(n)
 		return slicex.Map(n.Static, func(s op.Static) *graph.Node { return graph.NewConst(n.Name, s.Value) })
 	}
 	inputs, ok := f.fixedInputs(n)
 	if !ok {
 		return nil
 	}
+	f.waitForInputs(n)
 	f.fixed.derive(n, inputs)
 	if slices.ContainsFunc(n.Static, func(s op.Static) bool { return isLarge(s.Shape.Dims) }) {
 		return nil

@@ -7,12 +7,13 @@ import (
 	"libtfgo/runtime/state/resource"
 )
 
-// freezer turns the reads of variables into constants.
+// freezer finds the variables that count as constants, and their values.
 type freezer struct {
 	Options
-	fixed *fixedValues
 	// variables holds the frozen variable that an output names.
 	variables map[graph.Output]variable
+	// unsteady has the variables that may change during a run. It is nil if any may.
+	unsteady map[*resource.Handle]bool
 }
 
 // variable is a handle, with the ID that the node which names it had before the passes.
@@ -21,25 +22,70 @@ type variable struct {
 	handle *resource.Handle
 }
 
-// noteVariable finds the variable that a node names, if it names the same one in every run.
-func (f *freezer) noteVariable(n *graph.Node) {
-	if !is(n, "VarHandleOp", "VariableV2", "Variable") || !f.Frozen(n.ID) {
+func newFreezer(body *graph.Body, options Options) *freezer {
+	f := &freezer{options, map[graph.Output]variable{}, map[*resource.Handle]bool{}}
+	args := map[*graph.Node]*resource.Handle{}
+	for i, arg := range body.Args {
+		args[arg] = resource.OnlyHandle(f.Args[i].Value)
+	}
+	for _, id := range options.Unsteady {
+		n := body.Nodes[id]
+		handle := args[n]
+		if n.Role != graph.Arg {
+			handle = f.handleOf(n)
+		}
+		if handle == nil && !isAnonymous(n) {
+			f.unsteady = nil
+			return f
+		}
+		f.unsteady[handle] = true
+	}
+	for _, arg := range body.Args {
+		f.note(arg, args[arg])
+	}
+	return f
+}
+
+// isAnonymous reports whether a node makes a new variable in each run.
+func isAnonymous(n *graph.Node) bool { return stringAttr(n, "shared_name") == resource.AnonymousName }
+
+// handleOf returns the variable that a node names in every run, or nil if that is not known.
+func (f *freezer) handleOf(n *graph.Node) *resource.Handle {
+	if isAnonymous(n) || n.Device != "" && !f.OnOwnDevice(n.Device) {
+		return nil
+	}
+	results, err := n.Compute(f.Env, nil)
+	if err != nil {
+		return nil
+	}
+	f.Lease.Keep(results[0])
+	return resource.OnlyHandle(results[0])
+}
+
+// visit notes the variable that a node names or passes on.
+func (f *freezer) visit(n *graph.Node) {
+	if n.NamesVariable() && f.unsteady != nil && f.Frozen(n.ID) {
+		f.note(n, f.handleOf(n))
+	}
+	if !passesFirstInput(n) {
 		return
 	}
-	if n.Device != "" && !f.OnOwnDevice(n.Device) || stringAttr(n, "shared_name") == resource.AnonymousName {
-		return
-	}
-	if results, err := n.Compute(f.Env, nil); err == nil {
-		f.noteHandle(n, results[0])
-		tensor.ReleaseAll(results)
+	if v, isFrozen := f.variables[n.Inputs[0]]; isFrozen {
+		for o := range n.Types {
+			f.variables[n.Out(o)], n.Static[o].Held = v, n.Inputs[0].Static().Held
+		}
 	}
 }
 
-// noteHandle relies only on the shape of the variable. Its value is frozen once a node reads it whole, so a table
-// whose rows are looked up can change in place, and the plan stays.
-func (f *freezer) noteHandle(n *graph.Node, scalar *tensor.Tensor) {
-	handle := resource.OnlyHandle(scalar)
-	if handle == nil || !f.Frozen(n.ID) {
+// passesFirstInput reports whether each output of n, when it is alive, is the first input.
+func passesFirstInput(n *graph.Node) bool {
+	return n.Role == graph.Switch || n.IsInvariant() || is(n, "Identity", "RefIdentity")
+}
+
+// note relies only on the shape of the variable. Its value is frozen once a node reads it whole, so a table whose
+// rows are looked up can change in place, and the plan stays.
+func (f *freezer) note(n *graph.Node, handle *resource.Handle) {
+	if handle == nil || f.unsteady[handle] || !f.Frozen(n.ID) {
 		return
 	}
 	shape, hasValue := f.Lease.Shape(n.ID, handle)
@@ -52,8 +98,8 @@ func (f *freezer) noteHandle(n *graph.Node, scalar *tensor.Tensor) {
 	}
 }
 
-// frozenValue returns the value of the variable that an output names, if it is frozen and has that dtype, or nil.
-func (f *freezer) frozenValue(o graph.Output, dtype tensor.DType) *weights.Value {
+// value returns that of the variable that an output names, if it is frozen and has that dtype, or nil.
+func (f *freezer) value(o graph.Output, dtype tensor.DType) *weights.Value {
 	v, isFrozen := f.variables[o]
 	if !isFrozen {
 		return nil
@@ -62,25 +108,4 @@ func (f *freezer) frozenValue(o graph.Output, dtype tensor.DType) *weights.Value
 		return value
 	}
 	return nil
-}
-
-// frozenRead returns the value that a ReadVariableOp gives, or nil.
-func (f *freezer) frozenRead(n *graph.Node) *weights.Value {
-	if !is(n, "ReadVariableOp") {
-		return nil
-	}
-	return f.frozenValue(n.Inputs[0], n.Types[0])
-}
-
-// freezeReferences gives a constant to each input that wants the value of a reference variable.
-func (f *freezer) freezeReferences(n *graph.Node, emit func(*graph.Node)) {
-	for i, input := range n.Inputs {
-		if !input.DType().IsRef() || n.InTypes[i].IsRef() {
-			continue
-		}
-		if value := f.frozenValue(input, n.InTypes[i]); value != nil {
-			n.Inputs[i] = f.fixed.constant(input.Node.Name, value).Out(0)
-			emit(n.Inputs[i].Node)
-		}
-	}
 }

@@ -14,7 +14,7 @@ type fuser struct {
 	body  *graph.Body
 	env   *op.Env
 	fixed *fixedValues
-	// users lists the nodes that read each node, once for each edge. Nil stands for a use outside the body.
+	// users lists the nodes that read each node, once for each edge. Nil stands for a control edge, or a use outside the body.
 	users    [][]*graph.Node
 	absorbed []bool
 }
@@ -24,6 +24,9 @@ func newFuser(body *graph.Body, env *op.Env, fixed *fixedValues) *fuser {
 	for _, n := range body.Nodes {
 		for _, input := range n.Inputs {
 			f.users[input.Node.ID] = append(f.users[input.Node.ID], n)
+		}
+		for _, control := range n.Controls {
+			f.users[control.ID] = append(f.users[control.ID], nil)
 		}
 		if n.Kept {
 			f.users[n.ID] = append(f.users[n.ID], nil)
@@ -38,10 +41,11 @@ func newFuser(body *graph.Body, env *op.Env, fixed *fixedValues) *fuser {
 // maxMemberInputs is more than any node of a group has. Each producer asks about its user, which must cost little.
 const maxMemberInputs = 16
 
-// isFree reports whether n, which may be nil, can join a group.
+// isFree reports whether n, which may be nil, can join a group. Its shape rule must have accepted its inputs.
 func (f *fuser) isFree(n *graph.Node) bool {
-	return n != nil && !n.Guarded && n.Role == graph.Kernel && !f.absorbed[n.ID] && !f.fixed.isDeferred(n) &&
-		len(n.Inputs) <= maxMemberInputs && isFloat(n)
+	return n != nil && n.Role == graph.Kernel && !f.absorbed[n.ID] && !f.fixed.isDeferred(n) &&
+		len(n.Inputs) <= maxMemberInputs && len(n.Types) > 0 && n.Static[0].Shape.Ranked &&
+		!slices.ContainsFunc(n.Inputs, func(input graph.Output) bool { return input.DType().IsRef() })
 }
 
 // soleUser returns the only node that reads n, if that is free, or nil.
@@ -57,12 +61,21 @@ func (f *fuser) usedOnlyBy(n *graph.Node, group []*graph.Node) bool {
 	return !slices.ContainsFunc(f.users[n.ID], func(user *graph.Node) bool { return !slices.Contains(group, user) })
 }
 
-// replace turns the last node of a group into an op with the given inputs and one result.
+// replace turns the last node of a group into an op with the given inputs and one result. That waits for whatever the
+// nodes did, and for whatever the constants did that it has built in.
 func (f *fuser) replace(group []*graph.Node, name string, inputs []graph.Output, kernel op.Kernel) {
+	var controls []*graph.Node
 	for _, n := range group {
 		f.absorbed[n.ID] = true
+		controls = append(controls, n.Controls...)
+		for _, input := range n.Inputs {
+			if f.fixed.has(input) {
+				controls = append(controls, input.Node.Controls...)
+			}
+		}
 	}
 	last := group[len(group)-1]
+	last.WaitFor(controls...)
 	last.InTypes, last.Types = make([]tensor.DType, len(inputs)), last.Types[:1]
 	for i, input := range inputs {
 		last.InTypes[i] = input.DType()

@@ -43,7 +43,7 @@ type runLayer func(team parallel.Team, out, in, residual []float32, inShape tens
 func fuseLayers(f *fuser) {
 	exposed := exposedNodes(f.body)
 	for _, n := range f.body.Nodes {
-		if !f.isFree(n) || len(n.Inputs) != 2 || !f.fixed.has(n.Inputs[1]) {
+		if !f.isFree(n) || !isProduct(n) || len(n.Inputs) != 2 || n.Types[0] != tensor.Float32 || !f.fixed.has(n.Inputs[1]) {
 			continue
 		}
 		l := &layerMatch{group: []*graph.Node{n}, inputs: []graph.Output{n.Inputs[0]}, weights: f.fixed.valueOf(n.Inputs[1])}
@@ -70,7 +70,7 @@ func exposedNodes(body *graph.Body) []bool {
 		exposed[result.Node.ID] = true
 	}
 	for _, n := range slices.Backward(body.Nodes) {
-		givesFloats := len(n.Types) > 0 && n.Types[0] == tensor.Float32 && n.IsPure()
+		givesFloats := len(n.Types) > 0 && n.Types[0] == tensor.Float32 && n.IsPure() && n.Role != graph.NextIteration
 		if givesFloats && !exposed[n.ID] || isProduct(n) || is(n, "Shape", "ShapeN", "Size", "Rank") {
 			continue
 		}

@@ -128,12 +128,9 @@ func (l *layerMatch) absorbActivation(f *fuser) {
 		if !f.usedOnlyBy(x.Node, group) || slices.ContainsFunc(group[:count-1], func(n *graph.Node) bool { return !f.usedOnlyBy(n, group) }) {
 			continue
 		}
-		chain, _, err := compileChain(group)
-		if err != nil {
-			continue
-		}
-		if activation, slope, ok := chain.Activation(); ok {
-			l.group, l.finish.Activation, l.finish.Slope = append(l.group, group...), activation, slope
+		code, _ := (&chain{nodes: group}).compile()
+		if activation, constant, ok := code.Activation(); ok {
+			l.group, l.finish.Activation, l.finish.Constant = append(l.group, group...), activation, constant
 			return
 		}
 	}
@@ -144,7 +141,8 @@ func (f *fuser) dependingOnlyOn(x graph.Output) (nodes []*graph.Node) {
 	isOutside := func(o graph.Output) bool { return o != x && !isScalar(o) && !slices.Contains(nodes, o.Node) }
 	for i, source := 0, x.Node; ; i, source = i+1, nodes[i] {
 		for _, user := range f.users[source.ID] {
-			if len(nodes) < maxActivationNodes && f.isChainable(user) && !slices.Contains(nodes, user) && !slices.ContainsFunc(user.Inputs, isOutside) {
+			if len(nodes) < maxActivationNodes && f.isChainable(user) && !folds(user) && !slices.Contains(nodes, user) &&
+				!slices.ContainsFunc(user.Inputs, isOutside) {
 				nodes = append(nodes, user)
 			}
 		}
@@ -152,6 +150,6 @@ func (f *fuser) dependingOnlyOn(x graph.Output) (nodes []*graph.Node) {
 			break
 		}
 	}
-	slices.SortFunc(nodes, func(a, b *graph.Node) int { return a.ID - b.ID })
+	slices.SortFunc(nodes, byPosition)
 	return nodes
 }

@@ -10,6 +10,7 @@ import (
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
+	"libtfgo/runtime/op/einsum"
 )
 
 // product says that the last axes of an operand are summed against the first axes of the weights.
@@ -26,19 +27,18 @@ func productOf(n *graph.Node) (product, bool) {
 	case is(n, "BatchMatMulV2", "BatchMatMulV3"):
 		return product{1, n.Attrs["adj_y"].GetB()}, rank == 2 && !n.Attrs["adj_x"].GetB()
 	case is(n, "Einsum"):
-		summed := summedAxes(stringAttr(n, "equation"))
+		summed := summedAxes(n)
 		return product{summed: summed}, summed > 0
 	}
 	return product{}, false
 }
 
 // summedAxes returns the length of K for an equation of the form PK,KN->PN, and 0 for any other.
-func summedAxes(equation string) int {
-	operands, result, _ := strings.Cut(equation, "->")
-	left, right, _ := strings.Cut(operands, ",")
+func summedAxes(n *graph.Node) int {
+	left, right, result := equationOf(n)
 	for summed := 1; summed < len(right) && summed <= len(left); summed++ {
 		kept, isSuffix := strings.CutSuffix(left, right[:summed])
-		labels := []byte(strings.TrimPrefix(kept, "...") + right)
+		labels := []byte(strings.TrimPrefix(kept, einsum.Ellipsis) + right)
 		slices.Sort(labels)
 		if isSuffix && result == kept+right[summed:] && !slices.Contains(labels, '.') && len(labels) == len(slices.Compact(labels)) {
 			return summed

@@ -12,22 +12,14 @@ import (
 
 // is reports whether a pass may treat n as one of the named ops. N may be nil.
 func is(n *graph.Node, ops ...string) bool {
-	return n != nil && !n.Guarded && !n.Signature.IsFunction && slices.Contains(ops, n.Op())
+	return n != nil && !n.Signature.IsFunction && slices.Contains(ops, n.Op())
 }
 
-// isFloat reports whether n computes float32 from values, and its shape rule has accepted them.
-func isFloat(n *graph.Node) bool {
-	return len(n.Types) > 0 && n.Types[0] == tensor.Float32 && n.Static[0].Shape.Ranked &&
-		!slices.ContainsFunc(n.Inputs, func(input graph.Output) bool { return input.DType().IsRef() })
-}
+// constant returns the tensor of a Const, or nil.
+func constant(o graph.Output) *tensor.Tensor { return o.Node.Value }
 
-// constant returns the value of an output that is the same in every run, or nil.
-func constant(o graph.Output) *tensor.Tensor {
-	if o.Node.Guarded {
-		return nil
-	}
-	return o.Node.Value
-}
+// isScalar reports whether an output is a float32 constant of rank 0.
+func isScalar(o graph.Output) bool { return floats(o) != nil && constant(o).Rank() == 0 }
 
 // floats returns the elements of a float32 constant, or nil.
 func floats(o graph.Output) []float32 {
@@ -66,12 +58,6 @@ func otherOperand(n *graph.Node, o graph.Output) graph.Output {
 		return n.Inputs[1]
 	}
 	return n.Inputs[0]
-}
-
-// eitherOrder reports whether o is one of the named commutative ops, with operands that match.
-func eitherOrder(o graph.Output, match func(a, b graph.Output) bool, ops ...string) bool {
-	n := o.Node
-	return is(n, ops...) && (match(n.Inputs[0], n.Inputs[1]) || match(n.Inputs[1], n.Inputs[0]))
 }
 
 func stringAttr(n *graph.Node, name string) string { return string(n.Attrs[name].GetS()) }

@@ -1,5 +1,5 @@
-// Package optimize rewrites a body so that it gives the same results sooner. Inline applies to every run of a body.
-// Specialize applies to runs with given shapes, for as long as the variables that it read stay as they are.
+// Package optimize rewrites a body so that it gives the same results sooner, in runs with given shapes and for as
+// long as the variables that it has built in stay as they are.
 package optimize
 
 import (
@@ -18,9 +18,10 @@ var Enabled = sync.OnceValue(func() bool { return os.Getenv("TFGO_OPTIMIZE") != 
 type Options struct {
 	// Args holds the shape of each argument, and the Value of those resources that will be the same in every run.
 	Args []op.Static
-	// Frozen reports whether the variable that a node names may count as a constant. The body must not change it.
-	// The node is given by its ID, which is also the Reader of the guards.
-	Frozen func(node int) bool
+	// Unsteady lists the nodes that name the variables which may change during a run. Frozen reports whether any other
+	// variable may count as a constant. Nodes are given by their ID, which is also the Reader of the guards.
+	Unsteady []int
+	Frozen   func(node int) bool
 	// Env runs the ops that are folded. Lease keeps their results.
 	Env   *op.Env
 	Lease *weights.Lease
@@ -33,7 +34,7 @@ func Specialize(body *graph.Body, options Options) {
 	fixed := &fixedValues{lease: options.Lease, values: map[graph.Output]*weights.Value{}}
 	fold(body, options, fixed)
 	shareSubexpressions(body)
-	for _, pass := range []func(*fuser){fuseLayerNorms, fuseAttention, fuseLayers, fuseChains} {
+	for _, pass := range []func(*fuser){fuseAttention, fuseLayers, fuseChains} {
 		body.Prune()
 		pass(newFuser(body, options.Env, fixed))
 	}

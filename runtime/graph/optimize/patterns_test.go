@@ -57,10 +57,10 @@ func window(padding string, stride int) attrs {
 	return attrs{"padding": padding, "strides": []int{1, stride, stride, 1}}
 }
 
-func moments(b *builder, x output) (mean, inverse output) {
+func moments(b *builder, x output, axes ...int32) (mean, inverse output) {
 	keep := attrs{"keep_dims": true}
-	mean = b.Op("Mean", x, optest.Ints(-1), keep)
-	variance := b.Op("Mean", b.Op("SquaredDifference", x, b.Op("StopGradient", mean)), optest.Ints(-1), keep)
+	mean = b.Op("Mean", x, optest.Ints(axes...), keep)
+	variance := b.Op("Mean", b.Op("SquaredDifference", x, b.Op("StopGradient", mean)), optest.Ints(axes...), keep)
 	return mean, b.Op("Rsqrt", b.Op("AddV2", variance, scalar(1e-3)))
 }
 
@@ -112,7 +112,7 @@ func TestPatterns(t *testing.T) {
 		}, "_Dense"},
 		"a division that is no product": {[]int{3, 4}, func(b *builder, x output) output {
 			return b.Op("RealDiv", b.Op("MatMul", x, optest.Random(1, 4, 4)), scalar(3))
-		}, "_Dense RealDiv"},
+		}, "_Dense"},
 		"padded convolution with batch norm": {image, func(b *builder, x output) output {
 			padded := b.Op("Pad", x, optest.Shaped(optest.Ints(0, 0, 0, 1, 2, 1, 0, 0), 4, 2))
 			y := b.Op("Conv2D", padded, optest.Random(1, 3, 3, 4, 4), window("SAME", 2))
@@ -138,19 +138,39 @@ func TestPatterns(t *testing.T) {
 			scores := b.Op("RealDiv", b.Op("BatchMatMulV2", x, x, attrs{"adj_y": true}), scalar(3))
 			return b.Op("BatchMatMulV2", b.Op("Softmax", b.Op("AddV2", optest.Random(1, 2, 1, 70), scores)), x)
 		}, "_Attention"},
+		"RMS norm": {image, func(b *builder, x output) output {
+			meanSquare := b.Op("Mean", b.Op("Square", x), optest.Ints(-1), attrs{"keep_dims": true})
+			return b.Op("Mul", b.Op("Mul", x, b.Op("Rsqrt", b.Op("AddV2", meanSquare, scalar(1e-6)))), row(1))
+		}, "_Chain"},
+		"group norm": {[]int{2, 5, 3, 8}, func(b *builder, x output) output {
+			mean, inverse := moments(b, x, 1, 3)
+			return b.Op("Mul", b.Op("Mul", b.Op("Sub", x, mean), inverse), optest.Random(1, 3, 8))
+		}, "_Chain"},
+		"softmax with a mask": {image, func(b *builder, x output) output {
+			kept := b.Op("Cast", b.Op("Greater", x, row(1)), attrs{"DstT": tensor.Float32})
+			return b.Op("Softmax", b.Op("AddV2", x, b.Op("Mul", b.Op("Sub", scalar(1), kept), scalar(-1e4))))
+		}, "_Chain"},
+		"softmax spelt out": {image, func(b *builder, x output) output {
+			keep := attrs{"keep_dims": true}
+			powers := b.Op("Exp", b.Op("Sub", x, b.Op("Max", x, optest.Ints(-1), keep)))
+			return b.Op("RealDiv", powers, b.Op("Sum", powers, optest.Ints(-1), keep))
+		}, "_Chain"},
+		"a chain that ends in a sum": {image, func(b *builder, x output) output {
+			return b.Op("Sum", b.Op("Square", x), optest.Ints(2, 3))
+		}, "_Chain"},
 		"layer norm, distributed": {image, func(b *builder, x output) output {
-			mean, inverse := moments(b, x)
+			mean, inverse := moments(b, x, -1)
 			k := b.Op("Mul", inverse, row(1))
 			return b.Op("AddV2", b.Op("Mul", x, k), b.Op("Sub", row(2), b.Op("Mul", mean, k)))
-		}, "_LayerNorm"},
+		}, "_Chain"},
 		"layer norm, negated": {image, func(b *builder, x output) output {
-			mean, k := moments(b, x)
+			mean, k := moments(b, x, -1)
 			return b.Op("AddV2", b.Op("Mul", x, k), b.Op("AddV2", b.Op("Mul", b.Op("Neg", mean), k), row(2)))
-		}, "_LayerNorm"},
+		}, "_Chain"},
 		"layer norm, centred": {image, func(b *builder, x output) output {
-			mean, inverse := moments(b, x)
+			mean, inverse := moments(b, x, -1)
 			return b.Op("AddV2", b.Op("Mul", b.Op("Mul", b.Op("Sub", x, mean), inverse), row(1)), row(2))
-		}, "_LayerNorm"},
+		}, "_Chain"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := sessiontest.New(t)

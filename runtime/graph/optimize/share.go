@@ -24,17 +24,18 @@ const (
 func shareSubexpressions(body *graph.Body) {
 	earlier, ids := map[string][]*graph.Node{}, map[*graph.Node]int{}
 	var key []byte
-	body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) []graph.Output {
+	body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
 		ids[n] = len(ids)
 		if key = appendIdentity(key[:0], n, ids); len(key) > 0 {
 			alike := earlier[string(key)]
 			if i := slices.IndexFunc(alike, func(other *graph.Node) bool { return n.Role == graph.Const || sameAttrs(n, other) }); i >= 0 {
-				alike[i].Kept = alike[i].Kept || n.Kept
 				outputs := make([]graph.Output, len(n.Types))
 				for o := range outputs {
 					outputs[o] = alike[i].Out(o)
 				}
-				return outputs
+				replacement := graph.Bypass(n, outputs...)
+				replacement.After = slices.DeleteFunc(slices.Clone(n.Controls), isGuarded) // The earlier node has these too.
+				return replacement
 			}
 			if len(alike) < maxAlike {
 				earlier[string(key)] = append(alike, n)
@@ -48,7 +49,6 @@ func shareSubexpressions(body *graph.Body) {
 // appendIdentity appends what equal nodes have in common, or nothing for a node that is like no other.
 func appendIdentity(key []byte, n *graph.Node, ids map[*graph.Node]int) []byte {
 	switch {
-	case n.Guarded:
 	case n.Role == graph.Const && n.Value != nil && isCompared(n.Value):
 		key = append(key, 0, byte(n.Value.DType()), byte(n.Value.Rank())) //nolint:gosec // Both are below 256.
 		for _, size := range n.Value.Shape() {
@@ -60,9 +60,18 @@ func appendIdentity(key []byte, n *graph.Node, ids map[*graph.Node]int) []byte {
 		for _, input := range n.Inputs {
 			key = binary.AppendVarint(binary.AppendVarint(key, int64(ids[input.Node])), int64(input.Index))
 		}
+	default:
+		return key
+	}
+	for _, control := range n.Controls {
+		if control.Guarded {
+			key = binary.AppendVarint(key, int64(-1-ids[control]))
+		}
 	}
 	return key
 }
+
+func isGuarded(n *graph.Node) bool { return n.Guarded }
 
 func isCompared(value *tensor.Tensor) bool {
 	return value.DType().Size() > 0 && len(value.Bytes()) <= maxComparedBytes || value.DType() == tensor.Bool && value.Count() <= maxComparedMaskBytes

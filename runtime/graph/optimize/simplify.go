@@ -23,7 +23,7 @@ func unchangedInput(n *graph.Node) (graph.Output, bool) {
 		for i, axis := range order {
 			unchanged = unchanged && axis == i
 		}
-		if inner := x.Node; !unchanged && is(inner, "Transpose") && undoes(order, integers(inner.Inputs[1])) {
+		if inner := x.Node; !unchanged && is(inner, "Transpose") && !inner.Guarded && undoes(order, integers(inner.Inputs[1])) {
 			x, unchanged = inner.Inputs[0], len(shapeOf(inner.Inputs[0]).Dims) == len(order)
 		}
 	case "Mul":
@@ -57,7 +57,7 @@ func skipInnerReshape(n *graph.Node) {
 	if !is(n, "Reshape") {
 		return
 	}
-	if inner := n.Inputs[0].Node; is(inner, "Reshape", "ExpandDims", "Squeeze") &&
+	if inner := n.Inputs[0].Node; is(inner, "Reshape", "ExpandDims", "Squeeze") && !inner.Guarded &&
 		inner.Static[0].Shape.Known() && shapeOf(inner.Inputs[0]).Known() && !inner.Inputs[0].DType().IsRef() {
 		n.Inputs[0] = inner.Inputs[0]
 	}

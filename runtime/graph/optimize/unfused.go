@@ -35,8 +35,8 @@ func (f *fuser) unfused(group []*graph.Node, inputs []graph.Output) *unfused {
 
 func (u *unfused) result() graph.Output { return u.nodes[len(u.nodes)-1].Out(0) }
 
-// resultShape applies the shape rules of the nodes to the inputs of a call.
-func (u *unfused) resultShape(c *op.Call) tensor.Partial {
+// shapes applies the shape rules of the nodes to the inputs of a call, and throws their errors.
+func (u *unfused) shapes(c *op.Call) map[graph.Output]op.Static {
 	known := map[graph.Output]op.Static{}
 	for i, input := range u.inputs {
 		known[input] = op.Static{Shape: tensor.Ranked(c.In(i).Shape())}
@@ -55,12 +55,12 @@ func (u *unfused) resultShape(c *op.Call) tensor.Partial {
 			known[n.Out(o)] = output
 		}
 	}
-	return known[u.result()].Shape
+	return known
 }
 
 // run looks at the shapes first, since a mistake or an empty batch should not make it unpack any weights.
 func (u *unfused) run(c *op.Call) {
-	shape := u.resultShape(c)
+	shape := u.shapes(c)[u.result()].Shape
 	if shape.Known() && shape.Dims.Count() == 0 {
 		c.Allocate(0, shape.Dims...)
 		return

@@ -5,6 +5,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/kernels/internal/mapping"
@@ -35,6 +36,7 @@ func newCast(a *op.Attrs) op.Kernel {
 		kernel.Run = mapping.Run(truncation(to, from))
 	default:
 		kernel.Run = mapping.Run(prim.Conversion(to, from))
+		kernel.Formula = func(b *loop.Builder, inputs []loop.Value) loop.Value { return b.Convert(to, inputs[0]) }
 	}
 	if from.Is(tensor.Indexes) && to.Is(tensor.Indexes) {
 		kernel.Shape = shapeCastSizes

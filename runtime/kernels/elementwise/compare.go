@@ -25,7 +25,7 @@ func equality(name string, operation prim.Operation) op.Def {
 	return op.Def{Name: name, Types: op.Types{"T": types}, Traits: op.Elementwise, New: func(a *op.Attrs) op.Kernel {
 		run := mapping.Run(operation.For(a.Type("T")))
 		if a.Bool("incompatible_shape_error") {
-			return op.Kernel{Shape: op.ShapeBroadcast, Run: run}
+			return op.Kernel{Shape: op.ShapeBroadcast, Run: run, Formula: op.Applying(operation, a.Type("T"))}
 		}
 		return op.Kernel{Shape: shapeBroadcastOrScalar, Run: func(c *op.Call) {
 			if len(c.OutShape(0)) == 0 && c.In(0).Rank() > 0 {

@@ -5,6 +5,7 @@ package elementwise
 import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/kernels/internal/mapping"
 	"libtfgo/runtime/op"
@@ -68,7 +69,10 @@ func changingField(name string, operation prim.Operation) op.Def {
 // sloped defines an op whose attribute alpha is the operation's last operand.
 func sloped(name string, rule func(*op.Shapes), operation prim.Operation) op.Def {
 	return op.Def{Name: name, Traits: op.Elementwise, New: func(a *op.Attrs) op.Kernel {
-		loop := operation.For(a.Type("T")).WithLast(a.Type("T"), float64(a.Float("alpha")))
-		return op.Kernel{Shape: rule, Run: mapping.Run(loop)}
+		dtype, alpha := a.Type("T"), float64(a.Float("alpha"))
+		formula := func(b *loop.Builder, inputs []loop.Value) loop.Value {
+			return b.Apply(operation, append(inputs, b.Number(dtype, alpha))...)
+		}
+		return op.Kernel{Shape: rule, Run: mapping.Run(operation.For(dtype).WithLast(dtype, alpha)), Formula: formula}
 	}}
 }

@@ -6,6 +6,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
+	"libtfgo/runtime/op/einsum"
 )
 
 // subscripts names the dimensions of one tensor of an equation.
@@ -24,32 +25,18 @@ type equation struct {
 }
 
 func parseEquation(text string, inputs int) *equation {
-	sides := strings.Split(text, "->")
-	if len(sides) != 2 {
-		status.Refusef(`the equation %q must have exactly one "->"`, text)
+	parsed, e := einsum.Parse(text, inputs), new(equation)
+	for _, term := range parsed.Inputs {
+		e.inputs = append(e.inputs, e.number(term))
 	}
-	terms := strings.Split(sides[0], ",")
-	if len(terms) > 2 || len(terms) != inputs {
-		status.Refusef("the equation %q has %d operands for %d inputs, and both must be 1 or both 2", text, len(terms), inputs)
-	}
-	e := new(equation)
-	for _, term := range terms {
-		e.inputs = append(e.inputs, e.parseTerm(term))
-	}
-	known := len(e.letters)
-	e.output = e.parseTerm(sides[1])
-	if len(e.letters) > known {
-		status.Refusef("the output of the equation %q has the labels %q, which no input has", text, e.letters[known:])
-	}
+	e.output = e.number(parsed.Output)
 	return e
 }
 
-func (e *equation) parseTerm(text string) subscripts {
-	term := subscripts{text: text, ellipsis: strings.Index(text, "...")}
-	letters := strings.Replace(text, "...", "", 1)
-	if strings.Contains(letters, ".") {
-		status.Refusef("the subscripts %q may have one ellipsis and no other dots", text)
-	}
+// number gives a number to each letter of a term.
+func (e *equation) number(text string) subscripts {
+	term := subscripts{text: einsum.Spelt(text), ellipsis: strings.Index(text, einsum.Ellipsis)}
+	letters := strings.Replace(text, einsum.Ellipsis, "", 1)
 	for i := range len(letters) {
 		if strings.IndexByte(e.letters, letters[i]) < 0 {
 			e.letters += letters[i : i+1]

@@ -120,12 +120,5 @@ func (p product) factor(c *op.Call, input int, dtype tensor.DType, transposed bo
 
 // batchStrides returns the strides of t's matrices along a batch of the given rank, with zero where it broadcasts.
 func batchStrides(c *op.Call, t *tensor.Tensor, rank int) []int {
-	strides, stride := c.Dims(rank), t.Dim(-2)*t.Dim(-1)
-	for back := 1; back <= t.Rank()-2; back++ {
-		if size := t.Dim(-2 - back); size != 1 {
-			strides[rank-back] = stride
-			stride *= size
-		}
-	}
-	return strides
+	return t.Shape().BroadcastStrides(c.Dims(rank + 2))[:rank]
 }

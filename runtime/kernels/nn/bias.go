@@ -69,9 +69,13 @@ func newBiasAdd(a *op.Attrs) op.Kernel {
 		shape[l.axis(len(shape))] = perChannel(s, 1, l.channels(value))
 		s.Set(0, shape...)
 	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
+	kernel := op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		prim.Map(c.Team(), add, c.OutReusing(0, 0), c.In(0), l.along(c, c.In(1), c.In(0)))
 	}}
+	if !l.channelsFirst {
+		kernel.Formula = op.Applying(prim.OpAdd, a.Type("T"))
+	}
+	return kernel
 }
 
 func newBiasAddGrad(a *op.Attrs) op.Kernel {

@@ -4,16 +4,29 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/op"
 )
 
 func init() {
 	op.Register(
-		op.Def{Name: "Softmax", New: overRows(prim.Softmax)}, op.Def{Name: "LogSoftmax", New: overRows(prim.LogSoftmax)},
+		op.Def{Name: "Softmax", Traits: op.AlongRows, New: newSoftmax},
+		op.Def{Name: "LogSoftmax", New: overRows(prim.LogSoftmax)},
 		op.Def{Name: "SoftmaxCrossEntropyWithLogits", New: loss(shapeCrossEntropy, runCrossEntropy, runCrossEntropy)},
 		op.Def{Name: "SparseSoftmaxCrossEntropyWithLogits", New: loss(shapeSparseEntropy, runSparseEntropy[float32], runSparseEntropy[float64])},
 	)
+}
+
+func newSoftmax(a *op.Attrs) op.Kernel {
+	kernel := overRows(prim.Softmax)(a)
+	if dtype := a.Type("T"); !dtype.Is(tensor.Halves) {
+		kernel.Formula = func(b *loop.Builder, inputs []loop.Value) loop.Value {
+			powers := b.Apply(prim.OpExp, b.Apply(prim.OpSub, inputs[0], b.Fold(prim.OpMax, dtype, inputs[0])))
+			return b.Apply(prim.OpMul, powers, b.Apply(prim.OpReciprocal, b.Fold(prim.OpAdd, dtype, powers)))
+		}
+	}
+	return kernel
 }
 
 func overRows(apply func(team parallel.Team, dst, src *tensor.Tensor)) func(*op.Attrs) op.Kernel {

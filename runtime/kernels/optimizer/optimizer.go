@@ -4,15 +4,21 @@ package optimizer
 
 import (
 	"slices"
+	"unsafe"
 
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/state/resource"
 )
 
-const maxVariables = 4
+// These are the most that any of the ops has.
+const maxVariables, maxInputs = 4, 11
+
+// addresses has the first element of each input or, for a variable, of its value.
+type addresses [maxInputs]unsafe.Pointer
 
 // forms says which ops TensorFlow has for a formula, beyond the dense one on resource variables.
 type forms int
@@ -24,11 +30,11 @@ const (
 
 // method is a way to apply gradients.
 type method struct {
-	name    string
-	formula func(*program)
-	dtypes  tensor.Set
-	forms   forms
-	bounds  []bound
+	name   string
+	write  func(*formula)
+	dtypes tensor.Set
+	forms  forms
+	bounds []bound
 }
 
 // bound restricts the sign of a scalar input.
@@ -79,7 +85,8 @@ const dense = -1
 
 // kernel is a method with the places of an op's inputs. The variables come first.
 type kernel struct {
-	program
+	program             *loop.Program
+	dtype               tensor.DType
 	variables, gradient int
 	indices             int // Or dense.
 	bounds              map[int]bound
@@ -87,32 +94,38 @@ type kernel struct {
 
 func (m method) newKernel(a *op.Attrs) op.Kernel {
 	a.Ignore("use_locking") // An update always holds the variables' locks.
-	k := &kernel{program: program{attrs: a, dtype: a.Type("T")}, indices: dense}
-	for i, arg := range op.Lookup(a.Op()).InputArg {
-		switch {
-		case arg.IsRef || tensor.DType(arg.Type) == tensor.Resource:
-			k.variables++
-		case arg.Name == "grad" || arg.Name == "delta":
-			k.gradient = i
-		case arg.Name == "indices":
-			k.indices = i
-		}
-	}
+	k := &kernel{dtype: a.Type("T"), indices: dense}
 	if !k.dtype.Is(m.dtypes) {
 		k.dtype = tensor.Float32 // There is no kernel, and the formula is wanted only to read the attributes.
 	}
-	m.formula(&k.program)
-	k.packTemporaries()
+	f := &formula{attrs: a, dtype: k.dtype}
+	for i, arg := range op.Lookup(a.Op()).InputArg {
+		dtype, level := k.dtype, loop.Uniform
+		switch {
+		case arg.IsRef || tensor.DType(arg.Type) == tensor.Resource:
+			k.variables++
+			level = loop.PerElement
+		case arg.Name == "grad" || arg.Name == "delta":
+			k.gradient, level = i, loop.PerElement
+		case arg.Name == "indices":
+			k.indices = i
+		case arg.Name == "global_step":
+			dtype = tensor.Int64
+		}
+		f.inputs = append(f.inputs, f.Input(dtype, level))
+	}
+	f.weights, f.grad = f.inputs[0], f.inputs[k.gradient]
+	m.write(f)
+	k.program = loop.Bind(f.Code())
 	k.bounds = map[int]bound{}
 	for _, b := range m.bounds {
 		if b.input == "lr" && a.Has("multiply_linear_by_lr") && a.Bool("multiply_linear_by_lr") {
 			b = notNegative("lr")
 		}
 		if k.indices != dense || !a.Has("multiply_linear_by_lr") { // TensorFlow lets the dense FTRL ops take any value.
-			k.bounds[k.inputAt(b.input)] = b
+			k.bounds[f.inputAt(b.input)] = b
 		}
 	}
-	k.attrs = nil
 	return op.Kernel{Shape: k.rule, Run: k.run}
 }
 
@@ -169,8 +182,10 @@ func (k *kernel) run(c *op.Call) {
 		variables[i] = op.Resource[*resource.Variable](c, i)
 	}
 	k.checkBounds(c)
-	f := k.newFrame(c)
-	f.gradient = c.In(k.gradient).Pointer()
+	var ports addresses
+	for i, input := range c.Inputs() {
+		ports[i] = input.Pointer()
+	}
 	resource.UpdateAll(variables, func() {
 		first := variables[0].Updating()
 		for i, variable := range variables {
@@ -178,28 +193,21 @@ func (k *kernel) run(c *op.Call) {
 			if value.DType() != k.dtype || !value.Shape().Equal(first.Shape()) {
 				status.Refusef("%s must be %v%v, and holds %v", c.Name(i), k.dtype, first.Shape(), value)
 			}
-			f.state[i] = value.Pointer()
+			ports[i] = value.Pointer()
 		}
 		k.checkGradient(&c.Shapes, first.Shape())
 		if k.indices == dense {
-			k.updateAll(c.Team(), f, first.Count())
+			k.update(c.Team(), &ports, first.Count())
 			return
 		}
-		k.updateRows(c, f, first.Shape())
+		k.updateRows(c, ports, first.Shape())
 	})
 }
 
-func (k *kernel) updateAll(team parallel.Team, f frame, count int) {
-	block := blockBytes / f.size
-	if grain := max(parallel.Grain(k.cost)/block, 1) * block; count >= 2*grain {
-		shared := f
-		team.For(count, grain, func(start, end int) { k.updateRange(shared, start, end) })
-	} else {
-		k.updateRange(f, 0, count)
+// update changes count neighbouring elements of the variables.
+func (k *kernel) update(team parallel.Team, ports *addresses, count int) {
+	if count > 0 {
+		layout := k.program.Dense(count)
+		layout.Run(team, ports[:])
 	}
-}
-
-func (k *kernel) updateRange(f frame, start, end int) {
-	defer k.equip(&f).Free()
-	k.update(&f, start, start, end-start)
 }

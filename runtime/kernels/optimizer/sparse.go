@@ -12,7 +12,7 @@ import (
 )
 
 // updateRows gives each row to one thread, so that repeated indices take effect in order.
-func (k *kernel) updateRows(c *op.Call, shared frame, shape tensor.Shape) {
+func (k *kernel) updateRows(c *op.Call, ports addresses, shape tensor.Shape) {
 	rows, width := c.Indexes(k.indices), shape[1:].Count()
 	for i, row := range rows {
 		if uint(row) >= uint(shape[0]) {
@@ -22,13 +22,15 @@ func (k *kernel) updateRows(c *op.Call, shared frame, shape tensor.Shape) {
 	if width == 0 {
 		return
 	}
-	owners := max(min(c.Team().Size(), len(rows)/parallel.Grain(k.cost*width+prim.CostFunction)/2), 1)
+	owners := max(min(c.Team().Size(), len(rows)/parallel.Grain(k.program.Cost()*width+prim.CostFunction)/2), 1)
 	c.Team().Tasks(owners, func(_, owner int) {
-		b := batch{kernel: k, target: shared, width: width}
-		defer k.equip(&b.target).Free()
-		room := buffer.NewScratch[byte]((k.variables + 1) * blockBytes)
+		b := batch{kernel: k, team: c.Team().Serial(), target: ports, packed: ports, width: width}
+		room := buffer.NewScratch[byte]((k.variables + 1) * batchBytes)
 		defer room.Free()
-		b.packInto(unsafe.Pointer(unsafe.SliceData(room.Data)))
+		b.packed[k.gradient] = room.Pointer()
+		for v := range k.variables {
+			b.packed[v] = unsafe.Add(room.Pointer(), (v+1)*batchBytes)
+		}
 		for i, row := range rows {
 			status.Check(c.Team().Cancel.Err())
 			if owners == 1 || ownerOf(row, owners) == owner {
@@ -46,6 +48,8 @@ func ownerOf(row, owners int) int {
 }
 
 const (
+	// batchBytes of each variable are copied at a time.
+	batchBytes   = 4096
 	maxBatchRows = 128
 	filterBits   = 1 << 14
 )
@@ -54,29 +58,27 @@ const (
 // their cache misses overlap.
 type batch struct {
 	*kernel
-	target, packed frame
+	team           parallel.Team
+	target, packed addresses
 	width, count   int
 	rows, sources  [maxBatchRows]int // In the variables, and in the gradient.
 	// seen has a bit for each row, shared with others. A false alarm only ends a batch early.
 	seen [filterBits / 64]uint64
 }
 
-func (b *batch) packInto(room unsafe.Pointer) {
-	b.packed = b.target
-	b.packed.gradient = room
-	for v := range b.variables {
-		b.packed.state[v] = unsafe.Add(room, (v+1)*blockBytes)
-	}
-}
-
 func (b *batch) add(row, source int) {
-	rowBytes := b.width * b.target.size
-	if 2*rowBytes > blockBytes {
-		b.update(&b.target, row*b.width, source*b.width, b.width)
+	rowBytes := b.width * b.dtype.Size()
+	if 2*rowBytes > batchBytes {
+		inPlace := b.target
+		inPlace[b.gradient] = unsafe.Add(inPlace[b.gradient], source*rowBytes)
+		for v := range b.variables {
+			inPlace[v] = unsafe.Add(inPlace[v], row*rowBytes)
+		}
+		b.update(b.team, &inPlace, b.width)
 		return
 	}
 	word, bit := &b.seen[row%filterBits/64], uint64(1)<<(row%64)
-	if *word&bit != 0 || b.count == maxBatchRows || (b.count+1)*rowBytes > blockBytes {
+	if *word&bit != 0 || b.count == maxBatchRows || (b.count+1)*rowBytes > batchBytes {
 		b.flush()
 	}
 	*word |= bit
@@ -85,20 +87,20 @@ func (b *batch) add(row, source int) {
 }
 
 func (b *batch) flush() {
-	rows, size := b.rows[:b.count], b.width*b.target.size
+	rows, size := b.rows[:b.count], b.width*b.dtype.Size()
 	rowOf := func(matrix unsafe.Pointer, row int) []byte {
 		return unsafe.Slice((*byte)(unsafe.Add(matrix, row*size)), size)
 	}
 	for i, row := range rows {
-		copy(rowOf(b.packed.gradient, i), rowOf(b.target.gradient, b.sources[i]))
+		copy(rowOf(b.packed[b.gradient], i), rowOf(b.target[b.gradient], b.sources[i]))
 		for v := range b.variables {
-			copy(rowOf(b.packed.state[v], i), rowOf(b.target.state[v], row))
+			copy(rowOf(b.packed[v], i), rowOf(b.target[v], row))
 		}
 	}
-	b.update(&b.packed, 0, 0, len(rows)*b.width)
+	b.update(b.team, &b.packed, len(rows)*b.width)
 	for i, row := range rows {
 		for v := range b.variables {
-			copy(rowOf(b.target.state[v], row), rowOf(b.packed.state[v], i))
+			copy(rowOf(b.target[v], row), rowOf(b.packed[v], i))
 		}
 		b.seen[row%filterBits/64] = 0
 	}

@@ -6,9 +6,11 @@ import (
 	"math"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/kernels/internal/mapping"
@@ -45,16 +47,25 @@ func checkRanges(s *op.Shapes, x, axis, low int) {
 
 // channelwise applies loops whose other operands depend on the channel.
 type channelwise[T tensor.Float] struct {
-	call     *op.Call
-	x        *tensor.Tensor
-	axis     int
-	stages   []*prim.Loop
+	call    *op.Call
+	x       *tensor.Tensor
+	axis    int
+	builder loop.Builder
+	// result is what the steps so far make of the operands, of which x is the first.
+	result   loop.Value
 	operands []*tensor.Tensor
 }
 
 // over starts with the elements of x.
 func over[T tensor.Float](c *op.Call, x *tensor.Tensor, axis int) *channelwise[T] {
-	return &channelwise[T]{call: c, x: x, axis: axis, operands: []*tensor.Tensor{x}}
+	p := &channelwise[T]{call: c, x: x, axis: axis}
+	p.result = p.input(x)
+	return p
+}
+
+func (p *channelwise[T]) input(t *tensor.Tensor) loop.Value {
+	p.operands = append(p.operands, t)
+	return p.builder.Input(t.DType(), loop.PerElement)
 }
 
 // spread makes an operand of a value for each channel, or of one for all.
@@ -68,10 +79,11 @@ func (p *channelwise[T]) spread(values []T) *tensor.Tensor {
 
 // then adds an operation on the results so far.
 func (p *channelwise[T]) then(operation prim.Operation, operands ...[]T) *channelwise[T] {
+	args := []loop.Value{p.result}
 	for _, values := range operands {
-		p.operands = append(p.operands, p.spread(values))
+		args = append(args, p.input(p.spread(values)))
 	}
-	p.stages = append(p.stages, operation.For(tensor.DTypeOf[T]()))
+	p.result = p.builder.Apply(operation, args...)
 	return p
 }
 
@@ -89,21 +101,18 @@ func (p *channelwise[T]) round(mode string) *channelwise[T] {
 	case halfUp:
 		return p.then(prim.OpAdd, []T{0.5}).then(prim.OpFloor)
 	}
-	p.stages = append(p.stages, prim.Loop1(prim.CostScalar, simd.InFloat64[T](math.Round)))
-	return p
+	return p.then(prim.OpRoundAway)
 }
 
-// into stores the results in dst, which may be x. The stages round where TensorFlow does, so ties fall alike.
+// into stores the results in dst, which may be x. The steps round where TensorFlow does, so ties fall alike.
 func (p *channelwise[T]) into(dst *tensor.Tensor) {
-	loop := prim.Loop{Arity: len(p.operands), Cost: len(p.stages), RunWide: func(dst prim.Span, in prim.WideOperands) {
-		operands, rest := prim.Operands{in[0]}, in[1:]
-		for _, stage := range p.stages {
-			rest = rest[copy(operands[1:stage.Arity], rest):]
-			stage.Run(dst, operands)
-			operands[0] = dst
-		}
-	}}
-	prim.Map(p.call.Team(), &loop, dst, p.operands...)
+	if dst.Count() == 0 {
+		return
+	}
+	p.builder.Output(p.result)
+	ports := append(p.operands, dst)
+	layout := loop.Bind(p.builder.Code()).Broadcasting(p.x.Shape(), nil, slicex.Map(ports, (*tensor.Tensor).Shape))
+	layout.Run(p.call.Team(), slicex.Map(ports, (*tensor.Tensor).Pointer))
 }
 
 // reduce folds a tensor like x into a value for each channel.
@@ -119,7 +128,7 @@ func (p *channelwise[T]) reduce(operation prim.Operation, dst, src *tensor.Tenso
 
 // gate sets dst to dy times 1 where x passes a test against its channel's range, and times 0 elsewhere.
 func (p *channelwise[T]) gate(dst, dy *tensor.Tensor, low, high []T, passes func(x, low, high T) bool) {
-	loop := prim.Loop4(2*prim.CostScalar, func(dst, dy, x, low, high []T) {
+	gated := prim.Loop4(2*prim.CostScalar, func(dst, dy, x, low, high []T) {
 		ml, mh := simd.IndexMask(low), simd.IndexMask(high)
 		for i := range dst {
 			var slope T
@@ -129,7 +138,7 @@ func (p *channelwise[T]) gate(dst, dy *tensor.Tensor, low, high []T, passes func
 			dst[i] = dy[i] * slope
 		}
 	})
-	prim.Map(p.call.Team(), loop, dst, dy, p.x, p.spread(low), p.spread(high))
+	prim.Map(p.call.Team(), gated, dst, dy, p.x, p.spread(low), p.spread(high))
 }
 
 func inRange[T tensor.Float](x, low, high T) bool { return x >= low && x <= high }

@@ -7,6 +7,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/op"
@@ -14,10 +15,10 @@ import (
 
 func init() {
 	op.Register(
-		reduction("Sum", tensor.Numbers, folding(prim.OpAdd)), reduction("Prod", tensor.Numbers, folding(prim.OpMul)),
-		reduction("Min", tensor.Reals, folding(prim.OpMin)), reduction("Max", tensor.Reals, folding(prim.OpMax)),
-		reduction("All", tensor.All, folding(prim.OpAnd)), reduction("Any", tensor.All, folding(prim.OpOr)),
-		reduction("Mean", tensor.Numbers, mean), reduction("EuclideanNorm", tensor.Numbers, euclideanNorm),
+		folding("Sum", tensor.Numbers, prim.OpAdd), folding("Prod", tensor.Numbers, prim.OpMul),
+		folding("Min", tensor.Reals, prim.OpMin), folding("Max", tensor.Reals, prim.OpMax),
+		folding("All", tensor.All, prim.OpAnd), folding("Any", tensor.All, prim.OpOr),
+		reduction("Mean", tensor.Numbers, mean, averageFormula), reduction("EuclideanNorm", tensor.Numbers, euclideanNorm, nil),
 		op.Def{Name: "L2Loss", New: func(a *op.Attrs) op.Kernel {
 			run := a.Typed("T", op.Runs{tensor.Float32: runL2Loss[float32], tensor.Float64: runL2Loss[float64]})
 			return op.Kernel{Shape: op.ShapesScalar, Run: run}
@@ -25,18 +26,22 @@ func init() {
 	)
 }
 
-// reduction defines an op that folds the axes that its second input lists.
-func reduction(name string, types tensor.Set, fold func(c *op.Call, axes []int)) op.Def {
-	return op.Def{Name: name, Types: op.Types{"T": types}, New: func(a *op.Attrs) op.Kernel {
+// reduction defines an op that folds the axes that its second input lists. Its formula is for float32 and float64.
+func reduction(name string, types tensor.Set, fold func(c *op.Call, axes []int), formula op.Formula) op.Def {
+	return op.Def{Name: name, Types: op.Types{"T": types}, Traits: op.Reduces, New: func(a *op.Attrs) op.Kernel {
 		keep := a.Bool("keep_dims")
-		rule := func(s *op.Shapes) {
-			shapeReduced(s, keep)
+		kernel := op.Kernel{
+			Shape: func(s *op.Shapes) { shapeReduced(s, keep) },
+			Run:   func(c *op.Call) { fold(c, listedAxes(&c.Shapes)) },
 		}
-		return op.Kernel{Shape: rule, Run: func(c *op.Call) {
-			fold(c, listedAxes(&c.Shapes))
-		}}
+		if a.Has("T") && a.Type("T").Is(tensor.Floats&^tensor.Halves) {
+			kernel.Formula = formula
+		}
+		return kernel
 	}}
 }
+
+func averageFormula(b *loop.Builder, inputs []loop.Value) loop.Value { return b.Average(inputs[0]) }
 
 func listedAxes(s *op.Shapes) []int {
 	rank := len(s.Shape(0))
@@ -83,12 +88,15 @@ func forwarded(c *op.Call) bool {
 	return same
 }
 
-func folding(operation prim.Operation) func(*op.Call, []int) {
-	return func(c *op.Call, axes []int) {
+func folding(name string, types tensor.Set, operation prim.Operation) op.Def {
+	fold := func(c *op.Call, axes []int) {
 		if !forwarded(c) {
 			prim.Reduce(c.Team(), operation, c.Out(0), c.In(0), axes)
 		}
 	}
+	return reduction(name, types, fold, func(b *loop.Builder, inputs []loop.Value) loop.Value {
+		return b.Fold(operation, b.DType(inputs[0]), inputs[0])
+	})
 }
 
 func mean(c *op.Call, axes []int) {

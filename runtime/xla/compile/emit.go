@@ -61,13 +61,13 @@ func (e *emitter) push(s step) {
 }
 
 func (e *emitter) copy(to, from operand) {
-	if from.count() > 0 {
+	if from.Count() > 0 {
 		e.push(step{kernel: kernelCopy, operands: []operand{to, from}})
 	}
 }
 
 func denseIn(s *storage, like view) operand {
-	return operand{view: denseView(like.dtype, like.dims...), storage: s}
+	return operand{view: denseView(like.dtype, like.Dims...), storage: s}
 }
 
 // copied returns new storage that holds the operand in row-major order.
@@ -141,7 +141,7 @@ func (e *emitter) group(g *group) {
 	case kernelCopy:
 		n.storage = e.allocate(n.bytes())
 		for i, piece := range n.inputs {
-			if piece.count() > 0 {
+			if piece.Count() > 0 {
 				e.copy(operand{view: n.places[i], storage: n.storage}, e.operand(piece))
 			}
 		}

@@ -200,7 +200,7 @@ func TestForgedProgramsAreRefusedWithoutAPanic(t *testing.T) {
 		"no such function":        func(_ *program, s *step) { s.params[3] = int(numFunctions) },
 		"no rows":                 func(_ *program, s *step) { s.params[0] = 0 },
 		"a billion temporaries":   func(_ *program, s *step) { s.params[6] = 1 << 30 },
-		"a stride that overflows": func(_ *program, s *step) { s.operands[0].strides[0] = 1 << 62 },
+		"a stride that overflows": func(_ *program, s *step) { s.operands[0].Strides[0] = 1 << 62 },
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := decode(stored)

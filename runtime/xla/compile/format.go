@@ -135,8 +135,8 @@ func (e *encoder) ints(list []int) {
 func (e *encoder) view(v view) {
 	e.int(int(v.dtype))
 	e.int(v.offset)
-	e.ints(v.dims)
-	e.ints(v.strides)
+	e.ints(v.Dims)
+	e.ints(v.Strides)
 }
 
 func (e *encoder) shape(s hlo.Shape) {
@@ -219,14 +219,15 @@ func (d *decoder) shape(depth int) (s hlo.Shape) {
 }
 
 func (d *decoder) operand() operand {
-	o := operand{space: d.below(len(d.spaces)), view: view{dtype: tensor.DType(d.int()), offset: d.int(), dims: d.ints(), strides: d.ints()}}
-	count, err := o.dims.CheckedCount()
+	o := operand{space: d.below(len(d.spaces)), view: view{dtype: tensor.DType(d.int()), offset: d.int()}}
+	o.Dims, o.Strides = d.ints(), d.ints()
+	count, err := o.Dims.CheckedCount()
 	room := d.spaces[o.space]
-	wellFormed(err == nil && count > 0 && count <= maxViewElements && isElementType(o.dtype) && len(o.dims) == len(o.strides) && uint(o.offset) <= uint(room))
+	wellFormed(err == nil && count > 0 && count <= maxViewElements && isElementType(o.dtype) && len(o.Dims) == len(o.Strides) && uint(o.offset) <= uint(room))
 	first, last := o.offset, o.offset
-	for axis, size := range o.dims {
+	for axis, size := range o.Dims {
 		if size > 1 {
-			stride, longest := o.strides[axis], room/(size-1)
+			stride, longest := o.Strides[axis], room/(size-1)
 			wellFormed(-longest <= stride && stride <= longest) // So nothing overflows.
 			reach := (size - 1) * stride * o.dtype.Size()
 			first, last = first+min(reach, 0), last+max(reach, 0)

@@ -1,12 +1,10 @@
 package compile
 
 import (
-	"math"
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
-	"libtfgo/runtime/compute/simd"
 )
 
 // function is an elementwise operation. Stored programs hold these numbers, so new ones go at the end.
@@ -73,7 +71,7 @@ const (
 )
 
 var operations = [numFunctions]prim.Operation{
-	fnSelect: prim.OpSelect, fnAdd: prim.OpAdd, fnSub: prim.OpSub, fnMul: prim.OpMul, fnDiv: prim.OpDiv, fnMod: prim.OpMod,
+	fnConvert: prim.OpCopy, fnSelect: prim.OpSelect, fnAdd: prim.OpAdd, fnSub: prim.OpSub, fnMul: prim.OpMul, fnDiv: prim.OpDiv, fnMod: prim.OpMod,
 	fnPow: prim.OpPow, fnMin: prim.OpMin, fnMax: prim.OpMax, fnAtan2: prim.OpAtan2, fnAnd: prim.OpAnd, fnOr: prim.OpOr,
 	fnXor: prim.OpXor, fnShiftLeft: prim.OpShiftLeft, fnShiftRight: prim.OpShiftRight, fnEqual: prim.OpEqual,
 	fnNotEqual: prim.OpNotEqual, fnLess: prim.OpLess, fnLessEqual: prim.OpLessEqual, fnComplex: prim.OpComplex,
@@ -83,24 +81,20 @@ var operations = [numFunctions]prim.Operation{
 	fnErf: prim.OpErf, fnSin: prim.OpSin, fnCos: prim.OpCos, fnTan: prim.OpTan, fnAsin: prim.OpAsin, fnAcos: prim.OpAcos,
 	fnSinh: prim.OpSinh, fnCosh: prim.OpCosh, fnTanh: prim.OpTanh, fnAsinh: prim.OpAsinh, fnAcosh: prim.OpAcosh,
 	fnAtanh: prim.OpAtanh, fnIsFinite: prim.OpIsFinite, fnReal: prim.OpReal, fnImag: prim.OpImag, fnMulAdd: prim.OpMulAdd,
-	fnLeakyRelu: prim.OpLeakyRelu,
-	// These two have loops of their own, and like any rounding keep their dtype.
-	fnRoundAway: prim.OpRound, fnCbrt: prim.OpRound,
+	fnLeakyRelu: prim.OpLeakyRelu, fnRoundAway: prim.OpRoundAway, fnCbrt: prim.OpCbrt,
 }
 
-// loop returns the loop of f, or nil. The operand's dtype is that of the last one.
-func (f function) loop(result, operand tensor.DType) *prim.Loop {
-	switch f {
-	case fnNone:
+// functionOf undoes operations.
+func functionOf(operation prim.Operation) function {
+	return fnConvert + function(slices.Index(operations[fnConvert:], operation))
+}
+
+// loop returns the loop of f for operands of a dtype, or nil.
+func (f function) loop(dtype tensor.DType) *prim.Loop {
+	if f == fnNone {
 		return nil
-	case fnConvert:
-		return prim.Conversion(result, operand)
-	case fnRoundAway:
-		return prim.Loop1(prim.CostScalar, simd.Each1(math.Round)).For(operand, tensor.Float64)
-	case fnCbrt:
-		return prim.Loop1(prim.CostFunction, simd.Each1(math.Cbrt)).For(operand, tensor.Float64)
 	}
-	return operations[f].For(operand)
+	return operations[f].For(dtype)
 }
 
 // narrowFloats are computed in float32, and rounded after each operation.
@@ -171,8 +165,8 @@ func (b *builder) choose(test, yes, no value) value {
 
 func commonDims(operands ...value) tensor.Shape {
 	for _, v := range operands {
-		if len(v.dims) > 0 {
-			return v.dims
+		if len(v.Dims) > 0 {
+			return v.Dims
 		}
 	}
 	return nil
@@ -184,12 +178,12 @@ func (b *builder) elementwise(f function, dtype tensor.DType, operands ...value)
 	dims := commonDims(operands...)
 	inputs, computed := each(operands, func(v value) value { return v.filling(dims) }), slices.Clone(dims)
 	for axis, size := range dims {
-		if size > 1 && !slices.ContainsFunc(inputs, func(v value) bool { return v.strides[axis] != 0 }) {
+		if size > 1 && !slices.ContainsFunc(inputs, func(v value) bool { return v.Strides[axis] != 0 }) {
 			computed[axis] = 1
 		}
 	}
 	for i := range inputs {
-		inputs[i].dims = computed
+		inputs[i].Dims = computed
 		if isLargeTranspose(inputs[i].view) {
 			inputs[i] = b.dense(inputs[i])
 		}
@@ -197,18 +191,18 @@ func (b *builder) elementwise(f function, dtype tensor.DType, operands ...value)
 	result := b.add(&node{kernel: kernelMap, dtype: dtype, inputs: inputs, params: []int{int(f)}}, computed...)
 	for axis := range dims {
 		if computed[axis] != dims[axis] {
-			result.strides[axis] = 0
+			result.Strides[axis] = 0
 		}
 	}
-	result.dims = dims
+	result.Dims = dims
 	return result
 }
 
 // isLargeTranspose reports whether v is read faster after a blocked copy than row by row.
 func isLargeTranspose(v view) bool {
 	m := v.merged()
-	_, stride := m.innermost()
-	return v.count() > maxFolded && stride > 1 && slices.Contains(m.strides, 1) && !slices.Contains(m.strides, 0)
+	_, stride := m.Innermost()
+	return v.Count() > maxFolded && stride > 1 && slices.Contains(m.Strides, 1) && !slices.Contains(m.Strides, 0)
 }
 
 // function returns what a node of kernelMap computes, and fnNone for any other.

@@ -147,7 +147,7 @@ func (b *builder) given(dtype tensor.DType, dims ...int) value {
 
 // unknown returns an array like v with which to see what a computation does. Nothing that runs may depend on it.
 func (b *builder) unknown(v value) value {
-	return b.record(&node{kernel: kernelGiven, dtype: v.dtype, count: v.count()}).whole(v.dims...)
+	return b.record(&node{kernel: kernelGiven, dtype: v.dtype, count: v.Count()}).whole(v.Dims...)
 }
 
 // add returns the result of n, which has the given dimensions.
@@ -198,7 +198,7 @@ func (n *node) canFold() bool {
 		limit = max(limit, n.inputs[0].node.count)
 	}
 	return n.count <= limit && n.kernel != kernelReplica && n.kernel != kernelExchange &&
-		!slices.ContainsFunc(n.inputs, func(v value) bool { return v.node.kernel != kernelConstant || v.count() > limit })
+		!slices.ContainsFunc(n.inputs, func(v value) bool { return v.node.kernel != kernelConstant || v.Count() > limit })
 }
 
 // block returns the region that body builds.
@@ -216,18 +216,18 @@ func (b *builder) withParts(n *node, like []value) []value {
 	n.dtype = tensor.Uint8
 	b.record(n)
 	return each(like, func(v value) value {
-		part := b.record(&node{kernel: kernelPart, dtype: v.dtype, count: v.count(), inputs: []value{n.whole(0)}})
+		part := b.record(&node{kernel: kernelPart, dtype: v.dtype, count: v.Count(), inputs: []value{n.whole(0)}})
 		n.parts = append(n.parts, part)
-		return part.whole(v.dims...)
+		return part.whole(v.Dims...)
 	})
 }
 
 // dense returns v with its elements together, in row-major order.
 func (b *builder) dense(v value) value {
-	if v.isDense() {
-		return v.with(v.dims, v.dims.Strides())
+	if v.IsDense() {
+		return v.with(v.Dims, v.Dims.Strides())
 	}
-	return b.assemble(v.dims, []value{v}, []view{denseView(v.dtype, v.dims...)})
+	return b.assemble(v.Dims, []value{v}, []view{denseView(v.dtype, v.Dims...)})
 }
 
 // assemble copies each piece to its place in a new array, in order.
@@ -267,7 +267,7 @@ func (b *builder) number(dtype tensor.DType, number float64) value {
 
 // uniformBytes returns the one element that v repeats, if it is such a constant.
 func (v value) uniformBytes() []byte {
-	if v.node.kernel != kernelConstant || v.count() == 0 || slices.ContainsFunc(v.merged().strides, func(s int) bool { return s != 0 }) {
+	if v.node.kernel != kernelConstant || v.Count() == 0 || slices.ContainsFunc(v.merged().Strides, func(s int) bool { return s != 0 }) {
 		return nil
 	}
 	return v.node.data[v.offset:][:v.dtype.Size()]

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/hlo/hlotest"
 )
@@ -52,9 +53,9 @@ func arraysOf(text string) (arrays [][]float64) {
 
 // placesOf returns where in memory each element is, in row-major order.
 func placesOf(shape hlo.Shape) []int {
-	v, places := view{dims: shape.Dims, strides: shape.Strides()}, make([]int, shape.Dims.Count())
+	v, places := loop.View{Dims: shape.Dims, Strides: shape.Strides()}, make([]int, shape.Dims.Count())
 	for i := range places {
-		places[i] = v.distanceTo(i)
+		places[i] = v.DistanceTo(i)
 	}
 	return places
 }

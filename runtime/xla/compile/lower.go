@@ -170,7 +170,7 @@ func lowerWhile(b *builder, in *hlo.Instruction, x []value) []value {
 
 // loop replaces the state with what body makes of it, while test holds.
 func (b *builder) loop(initial []value, test func([]value) value, body func([]value) []value) []value {
-	givenLike := func(v value) value { return b.given(v.dtype, v.dims...) }
+	givenLike := func(v value) value { return b.given(v.dtype, v.Dims...) }
 	testing := b.block(func() []value { return []value{test(each(initial, givenLike))} })
 	var state []value
 	stepping := b.block(func() []value {

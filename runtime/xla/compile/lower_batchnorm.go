@@ -15,18 +15,18 @@ func featuresOf(b *builder, in *hlo.Instruction, operands []value) (features, []
 }
 
 func (f features) along(fn function, x, perFeature value) value {
-	return f.apply(fn, x, perFeature.broadcast(x.dims, f.axis))
+	return f.apply(fn, x, perFeature.broadcast(x.Dims, f.axis))
 }
 
 func (f features) sum(x value) value {
-	if x.count() == 0 {
-		return f.number(x.dtype, 0).broadcast([]int{x.dims[f.axis]})
+	if x.Count() == 0 {
+		return f.number(x.dtype, 0).broadcast([]int{x.Dims[f.axis]})
 	}
-	return f.reduce(combiner{known: fnAdd}, []value{x}, hlo.OtherAxes(len(x.dims), []int{f.axis}))[0]
+	return f.reduce(combiner{known: fnAdd}, []value{x}, hlo.OtherAxes(len(x.Dims), []int{f.axis}))[0]
 }
 
 func (f features) mean(x value) value {
-	return f.apply(fnDiv, f.sum(x), f.number(x.dtype, float64(x.count()/max(x.dims[f.axis], 1))))
+	return f.apply(fnDiv, f.sum(x), f.number(x.dtype, float64(x.Count()/max(x.Dims[f.axis], 1))))
 }
 
 func (f features) inverseDeviation(in *hlo.Instruction, variance value) value {

@@ -39,7 +39,7 @@ func (b *builder) exchange(x value, routes []route) value {
 		params = append(append(params, r.leader, r.members, r.piece), r.sources...)
 	}
 	n := &node{kernel: kernelExchange, dtype: x.dtype, inputs: []value{b.dense(x)}, params: params}
-	return b.add(n, append([]int{len(routes[0].sources)}, x.dims[1:]...)...)
+	return b.add(n, append([]int{len(routes[0].sources)}, x.Dims[1:]...)...)
 }
 
 // exchangeIn has each replica copy from all of its group: the only piece, or the piece of its own place in the group.
@@ -51,29 +51,29 @@ func (b *builder) exchangeIn(groups [][]int, x value) value {
 	for _, group := range groups {
 		sources := slices.Concat(group, slices.Repeat([]int{-1}, most-len(group)))
 		for place, replica := range group {
-			routes[replica] = route{group[0], len(group), place % x.dims[0], sources}
+			routes[replica] = route{group[0], len(group), place % x.Dims[0], sources}
 		}
 	}
 	return b.exchange(x, routes)
 }
 
-func (b *builder) onePiece(x value) value { return b.reshape(x, append([]int{1}, x.dims...)...) }
+func (b *builder) onePiece(x value) value { return b.reshape(x, append([]int{1}, x.Dims...)...) }
 
 // pieces cuts an axis into equal parts, and lays them along a new first axis.
 func (b *builder) pieces(x value, axis, count int) value {
-	if x.dims[axis]%count != 0 {
-		status.Refusef("dimension %d of %v cannot be split among %d replicas", axis, x.dims, count)
+	if x.Dims[axis]%count != 0 {
+		status.Refusef("dimension %d of %v cannot be split among %d replicas", axis, x.Dims, count)
 	}
-	dims := slices.Insert(slices.Clone(x.dims), axis, count)
+	dims := slices.Insert(slices.Clone(x.Dims), axis, count)
 	dims[axis+1] /= count
 	return b.reshape(x, dims...).transposed(append([]int{axis}, hlo.OtherAxes(len(dims), []int{axis})...))
 }
 
 // joinPieces undoes pieces.
 func (b *builder) joinPieces(x value, axis int) value {
-	dims := slices.Clone(x.dims[1:])
-	dims[axis] *= x.dims[0]
-	return b.reshape(x.untransposed(append([]int{axis}, hlo.OtherAxes(len(x.dims), []int{axis})...)), dims...)
+	dims := slices.Clone(x.Dims[1:])
+	dims[axis] *= x.Dims[0]
+	return b.reshape(x.untransposed(append([]int{axis}, hlo.OtherAxes(len(x.Dims), []int{axis})...)), dims...)
 }
 
 func (b *builder) equalGroups(in *hlo.Instruction) (groups [][]int, size int) {
@@ -87,15 +87,15 @@ func (b *builder) equalGroups(in *hlo.Instruction) (groups [][]int, size int) {
 // matching throws unless the results have the declared dimensions, which depend on the size of the groups.
 func matching(in *hlo.Instruction, size int, results []value) []value {
 	for i, leaf := range in.Shape.Leaves() {
-		if !leaf.Dims.Equal(results[i].dims) {
-			status.Refusef("its shape is %v, but groups of %d replicas give the dimensions %v", in.Shape, size, results[i].dims)
+		if !leaf.Dims.Equal(results[i].Dims) {
+			status.Refusef("its shape is %v, but groups of %d replicas give the dimensions %v", in.Shape, size, results[i].Dims)
 		}
 	}
 	return results
 }
 
 func (b *builder) combinePieces(in *hlo.Instruction, x value) value {
-	if x.count() == 0 {
+	if x.Count() == 0 {
 		return x.at(0, 0)
 	}
 	c := b.combinerOf(in.Called[0])
@@ -108,7 +108,7 @@ func lowerAllReduce(b *builder, in *hlo.Instruction, operands []value) []value {
 		all := b.exchangeIn(groups, b.onePiece(x))
 		total := b.combinePieces(in, all)
 		for _, group := range groups {
-			for i := 0; i < len(group) && len(group) < all.dims[0]; i++ {
+			for i := 0; i < len(group) && len(group) < all.Dims[0]; i++ {
 				isMember := b.with(fnEqual, b.replicaID(), int64(group[i]))
 				total = b.choose(isMember, b.combinePieces(in, all.sliced(0, 0, len(group), 1)), total)
 			}

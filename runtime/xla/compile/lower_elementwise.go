@@ -131,7 +131,7 @@ func lowerPart(b *builder, in *hlo.Instruction, x []value) value {
 	case isComplex:
 		return b.apply(fnImag, x[0])
 	}
-	return b.number(x[0].dtype, 0).filling(x[0].dims)
+	return b.number(x[0].dtype, 0).filling(x[0].Dims)
 }
 
 func lowerExtreme(b *builder, in *hlo.Instruction, x []value) value {

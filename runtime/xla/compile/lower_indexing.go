@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/xla/hlo"
 )
 
@@ -14,34 +15,34 @@ import (
 // gather returns the window as it is at each distance. The dimensions of the distances come first.
 func (b *builder) gather(window, distances value) value {
 	n := &node{kernel: kernelGather, dtype: window.dtype, inputs: []value{window, b.dense(distances)}}
-	return b.add(n, slices.Concat(distances.dims, window.dims)...)
+	return b.add(n, slices.Concat(distances.Dims, window.Dims)...)
 }
 
 // scatter returns x with the updates combined into it by f, or with fnNone written over it. The dimensions of the
 // updates are those of the distances, and then those of a window that has the given strides in a row-major x.
 // A negative distance is skipped.
 func (b *builder) scatter(x value, strides []int, distances, updates value, f function) value {
-	if updates.count() == 0 {
+	if updates.Count() == 0 {
 		return x
 	}
-	window := view{dtype: x.dtype, dims: updates.dims[len(distances.dims):], strides: strides}
+	window := view{dtype: x.dtype, View: loop.View{Dims: updates.Dims[len(distances.Dims):], Strides: strides}}
 	return b.add(&node{
 		kernel: kernelScatter, dtype: x.dtype, inputs: []value{x, b.dense(distances), b.dense(updates)},
 		places: []view{window}, params: []int{int(f)},
-	}, x.dims...)
+	}, x.Dims...)
 }
 
 // scatterWith is scatter for several arrays and any computation.
 func (b *builder) scatterWith(c *hlo.Computation, arrays []value, strides []int, distances value, updates []value) []value {
-	if updates[0].count() == 0 {
+	if updates[0].Count() == 0 {
 		return arrays
 	}
-	if f, ok := b.recognise(c); ok && (f == fnNone || f.loop(arrays[0].dtype, arrays[0].dtype) != nil) {
+	if f, ok := b.recognise(c); ok && (f == fnNone || f.loop(arrays[0].dtype) != nil) {
 		return []value{b.scatter(arrays[0], strides, distances, updates[0], f)}
 	}
-	window := updates[0].dims[len(distances.dims):]
+	window := updates[0].Dims[len(distances.Dims):]
 	distances, updates = b.dense(distances), each(updates, b.dense)
-	return b.repeat(distances.count(), arrays, func(i value, state []value) []value {
+	return b.repeat(distances.Count(), arrays, func(i value, state []value) []value {
 		distance := b.gather(distances.with(nil, nil), i)
 		inside, start := b.with(fnMax, distance, 0), b.with(fnMul, i, int64(window.Count()))
 		combined := b.mapOver(c, slices.Concat(
@@ -66,10 +67,10 @@ func (b *builder) wideIndex(index value) value {
 func (b *builder) locate(x view, sizes, axes []int, starts []value) value {
 	var total []value
 	for i, axis := range axes {
-		if room := x.dims[axis] - sizes[axis]; room > 0 {
+		if room := x.Dims[axis] - sizes[axis]; room > 0 {
 			distance := b.with(fnMin, b.with(fnMax, b.wideIndex(starts[i]), 0), int64(room))
-			if x.strides[axis] != 1 {
-				distance = b.with(fnMul, distance, int64(x.strides[axis]))
+			if x.Strides[axis] != 1 {
+				distance = b.with(fnMul, distance, int64(x.Strides[axis]))
 			}
 			if total = append(total, distance); len(total) == 2 {
 				total = []value{b.apply(fnAdd, total...)}
@@ -84,7 +85,7 @@ func (b *builder) locate(x view, sizes, axes []int, starts []value) value {
 
 // unstacked returns the arrays at each index of an axis.
 func (v value) unstacked(axis int) []value {
-	parts := make([]value, v.dims[axis])
+	parts := make([]value, v.Dims[axis])
 	for i := range parts {
 		parts[i] = v.at(axis, i)
 	}
@@ -93,29 +94,29 @@ func (v value) unstacked(axis int) []value {
 
 // locateSlice is locate for the start indexes of a dynamic slice or update.
 func (b *builder) locateSlice(x view, sizes []int, starts []value) value {
-	if len(starts) == 1 && len(starts[0].dims) == 1 {
+	if len(starts) == 1 && len(starts[0].Dims) == 1 {
 		starts = starts[0].unstacked(0)
 	}
 	return b.locate(x, sizes, hlo.OtherAxes(len(sizes)), starts)
 }
 
 func lowerDynamicSlice(b *builder, in *hlo.Instruction, x []value) value {
-	return b.gather(x[0].with(in.Shape.Dims, x[0].strides), b.locateSlice(x[0].view, in.Shape.Dims, x[1:]))
+	return b.gather(x[0].with(in.Shape.Dims, x[0].Strides), b.locateSlice(x[0].view, in.Shape.Dims, x[1:]))
 }
 
 func lowerDynamicUpdate(b *builder, _ *hlo.Instruction, x []value) value {
-	array, update := denseView(x[0].dtype, x[0].dims...), x[1]
-	if update.dims.Equal(array.dims) {
+	array, update := denseView(x[0].dtype, x[0].Dims...), x[1]
+	if update.Dims.Equal(array.Dims) {
 		return update
 	}
-	return b.scatter(x[0], array.strides, b.locateSlice(array, update.dims, x[2:]), update, fnNone)
+	return b.scatter(x[0], array.Strides, b.locateSlice(array, update.Dims, x[2:]), update, fnNone)
 }
 
 // startsOf returns where the windows of a gather or scatter start along some axes, as arrays of the dimensions points.
 func (b *builder) startsOf(n hlo.Indexing, indexes value) (points, axes []int, starts []value) {
-	others := hlo.OtherAxes(len(indexes.dims), []int{n.VectorAxis})
-	points, starts = hlo.Pick(indexes.dims, others), []value{indexes}
-	if n.VectorAxis < len(indexes.dims) {
+	others := hlo.OtherAxes(len(indexes.Dims), []int{n.VectorAxis})
+	points, starts = hlo.Pick(indexes.Dims, others), []value{indexes}
+	if n.VectorAxis < len(indexes.Dims) {
 		starts = indexes.unstacked(n.VectorAxis)
 	}
 	for _, axis := range n.IndexBatchAxes {
@@ -134,27 +135,27 @@ func lowerGather(b *builder, in *hlo.Instruction, operands []value) value {
 		return b.zeros(in.Shape)[0]
 	}
 	points, axes, starts := b.startsOf(n, operands[1])
-	window := x.with(hlo.Pick(sizes, n.KeptAxes), hlo.Pick(x.strides, n.KeptAxes))
+	window := x.with(hlo.Pick(sizes, n.KeptAxes), hlo.Pick(x.Strides, n.KeptAxes))
 	return b.gather(window, b.locate(x.view, sizes, axes, starts).filling(points)).untransposed(pointsFirst(n, in.Shape.Rank()))
 }
 
 func lowerScatter(b *builder, in *hlo.Instruction, operands []value) []value {
 	count, n := len(operands)/2, in.Indexing()
 	arrays, updates := operands[:count], operands[count+1:]
-	x := denseView(arrays[0].dtype, arrays[0].dims...)
-	if x.count() == 0 {
+	x := denseView(arrays[0].dtype, arrays[0].Dims...)
+	if x.Count() == 0 {
 		return arrays
 	}
-	sizes := slices.Repeat([]int{1}, len(x.dims))
+	sizes := slices.Repeat([]int{1}, len(x.Dims))
 	for i, axis := range n.KeptAxes {
-		sizes[axis] = updates[0].dims[n.WindowAxes[i]]
+		sizes[axis] = updates[0].Dims[n.WindowAxes[i]]
 	}
 	points, axes, starts := b.startsOf(n, operands[count])
 	distances := b.locate(x, sizes, axes, starts).filling(points)
 	for i, axis := range n.StartAxes {
-		fits := b.with(fnLessEqual, b.wideIndex(starts[i]).unsigned(), int64(x.dims[axis]-sizes[axis]))
+		fits := b.with(fnLessEqual, b.wideIndex(starts[i]).unsigned(), int64(x.Dims[axis]-sizes[axis]))
 		distances = b.choose(fits, distances, b.index(-1))
 	}
-	updates = each(updates, func(v value) value { return v.transposed(pointsFirst(n, len(v.dims))) })
-	return b.scatterWith(in.Called[0], arrays, hlo.Pick(x.strides, n.KeptAxes), distances, updates)
+	updates = each(updates, func(v value) value { return v.transposed(pointsFirst(n, len(v.Dims))) })
+	return b.scatterWith(in.Called[0], arrays, hlo.Pick(x.Strides, n.KeptAxes), distances, updates)
 }

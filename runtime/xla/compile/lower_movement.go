@@ -54,17 +54,17 @@ func lowerConcatenate(b *builder, in *hlo.Instruction, x []value) value {
 }
 
 func (b *builder) concatenate(axis int, pieces ...value) value {
-	dims := slices.Clone(pieces[0].dims)
+	dims := slices.Clone(pieces[0].Dims)
 	for _, piece := range pieces[1:] {
-		dims[axis] += piece.dims[axis]
+		dims[axis] += piece.Dims[axis]
 	}
 	whole, places, start := value{view: denseView(pieces[0].dtype, dims...)}, make([]view, len(pieces)), 0
 	for i, piece := range pieces {
-		if piece.dims[axis] == dims[axis] {
+		if piece.Dims[axis] == dims[axis] {
 			return piece
 		}
-		places[i] = whole.sliced(axis, start, piece.dims[axis], 1).view
-		start += piece.dims[axis]
+		places[i] = whole.sliced(axis, start, piece.Dims[axis], 1).view
+		start += piece.Dims[axis]
 	}
 	return b.assemble(dims, pieces, places)
 }
@@ -72,7 +72,7 @@ func (b *builder) concatenate(axis int, pieces ...value) value {
 // stack joins arrays along a new axis.
 func (b *builder) stack(axis int, pieces ...value) value {
 	return b.concatenate(axis, each(pieces, func(v value) value {
-		return b.reshape(v, slices.Insert(slices.Clone(v.dims), axis, 1)...)
+		return b.reshape(v, slices.Insert(slices.Clone(v.Dims), axis, 1)...)
 	})...)
 }
 
@@ -92,20 +92,20 @@ func (b *builder) pad(x, filler value, dims tensor.Shape, starts, steps []int) v
 	place := whole
 	for axis, step := range steps {
 		first := max(step-1-starts[axis], 0) / step
-		count := max(min(x.dims[axis], max(dims[axis]-starts[axis]+step-1, 0)/step)-first, 0)
+		count := max(min(x.Dims[axis], max(dims[axis]-starts[axis]+step-1, 0)/step)-first, 0)
 		x, place = x.sliced(axis, first, count, 1), place.sliced(axis, starts[axis]+first*step, count, step)
 	}
 	switch {
-	case x.dims.Equal(dims):
+	case x.Dims.Equal(dims):
 		return x
-	case x.count() == 0:
+	case x.Count() == 0:
 		return filler.broadcast(dims)
 	}
 	return b.assemble(dims, []value{filler.broadcast(dims), x}, []view{whole.view, place.view})
 }
 
 func lowerGetSize(b *builder, in *hlo.Instruction, x []value) value {
-	return b.integer(tensor.Int32, int64(x[0].dims[in.Axes()[0]]))
+	return b.integer(tensor.Int32, int64(x[0].Dims[in.Axes()[0]]))
 }
 
 func lowerSetSize(b *builder, in *hlo.Instruction, x []value) value {

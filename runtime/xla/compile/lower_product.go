@@ -18,7 +18,7 @@ func (b *builder) factors(operands []value, result tensor.DType) (x, y value) {
 }
 
 func lowerDot(b *builder, in *hlo.Instruction, operands []value) value {
-	if operands[0].count() == 0 {
+	if operands[0].Count() == 0 {
 		return b.zeros(in.Shape)[0]
 	}
 	x, y := b.factors(operands, in.Shape.DType)
@@ -30,26 +30,26 @@ func lowerDot(b *builder, in *hlo.Instruction, operands []value) value {
 // matrices returns x with the batch axes, one axis for the rows and one for the columns. It copies only where strides
 // cannot say that, or where neither rows nor columns lie together.
 func (b *builder) matrices(x value, batch, rows, columns []int) value {
-	dims := append(hlo.Pick(x.dims, batch), tensor.Shape(hlo.Pick(x.dims, rows)).Count(), tensor.Shape(hlo.Pick(x.dims, columns)).Count())
+	dims := append(hlo.Pick(x.Dims, batch), tensor.Shape(hlo.Pick(x.Dims, rows)).Count(), tensor.Shape(hlo.Pick(x.Dims, columns)).Count())
 	x = b.reshape(x.transposed(slices.Concat(batch, rows, columns)), dims...)
 	row, column := len(batch), len(batch)+1
-	liesAlong := func(inner, outer int) bool { return x.strides[inner] == 1 && x.strides[outer] >= dims[inner] }
-	if slices.Min(x.strides) >= 0 && (liesAlong(column, row) || liesAlong(row, column)) {
+	liesAlong := func(inner, outer int) bool { return x.Strides[inner] == 1 && x.Strides[outer] >= dims[inner] }
+	if slices.Min(x.Strides) >= 0 && (liesAlong(column, row) || liesAlong(row, column)) {
 		return x
 	}
 	return b.dense(x)
 }
 
 func (b *builder) product(x, y value) value {
-	last := len(x.dims) - 1
-	return b.add(&node{kernel: kernelProduct, dtype: x.dtype, inputs: []value{x, y}}, append(slices.Clone(x.dims[:last]), y.dims[last])...)
+	last := len(x.Dims) - 1
+	return b.add(&node{kernel: kernelProduct, dtype: x.dtype, inputs: []value{x, y}}, append(slices.Clone(x.Dims[:last]), y.Dims[last])...)
 }
 
 // maxImageAxes is the most spatial dimensions of prim's convolution.
 const maxImageAxes = 3
 
 func lowerConvolution(b *builder, in *hlo.Instruction, operands []value) value {
-	if operands[0].count() == 0 || operands[1].count() == 0 {
+	if operands[0].Count() == 0 || operands[1].Count() == 0 {
 		return b.zeros(in.Shape)[0]
 	}
 	image, filter := b.factors(operands, in.Shape.DType)
@@ -74,8 +74,8 @@ func lowerConvolution(b *builder, in *hlo.Instruction, operands []value) value {
 
 // batchesToChannels makes each group of the batch a group of channels.
 func (b *builder) batchesToChannels(image value, groups int) value {
-	last := len(image.dims) - 1
-	dims := slices.Clone(image.dims)
+	last := len(image.Dims) - 1
+	dims := slices.Clone(image.Dims)
 	dims[0] /= groups
 	split := b.reshape(image, append([]int{groups}, dims...)...)
 	dims[last] *= groups
@@ -84,7 +84,7 @@ func (b *builder) batchesToChannels(image value, groups int) value {
 
 // padImage writes out the padding and the dilation of the spatial axes.
 func (b *builder) padImage(image value, w windowing) value {
-	dims := slices.Clone(image.dims)
+	dims := slices.Clone(image.Dims)
 	for axis, s := range w.slides {
 		dims[axis+1] = s.extent()
 	}
@@ -107,12 +107,12 @@ func (b *builder) convolve(image, filter value, w windowing, groups int, dims []
 func (b *builder) convolveByProduct(image, filter value, w windowing, groups int, dims []int) value {
 	spatial := len(w.slides)
 	image = b.padImage(image, w)
-	image = b.reshape(image, append(slices.Clone(image.dims[:spatial+1]), groups, image.dims[spatial+1]/groups)...)
+	image = b.reshape(image, append(slices.Clone(image.Dims[:spatial+1]), groups, image.Dims[spatial+1]/groups)...)
 	var taps []int
 	for axis, s := range w.slides {
-		taps, image = append(taps, len(image.dims)), s.windows(image, axis+1)
+		taps, image = append(taps, len(image.Dims)), s.windows(image, axis+1)
 	}
-	filter = b.reshape(filter, filter.dims[:spatial+1].Count(), groups, filter.dims[spatial+1]/groups)
+	filter = b.reshape(filter, filter.Dims[:spatial+1].Count(), groups, filter.Dims[spatial+1]/groups)
 	product := b.product(
 		b.matrices(image, []int{spatial + 1}, hlo.OtherAxes(spatial+1), append(taps, spatial+2)),
 		b.matrices(filter, []int{1}, []int{0}, []int{2}))

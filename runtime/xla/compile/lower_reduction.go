@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/xla/hlo"
 )
 
@@ -36,7 +37,7 @@ func (b *builder) recognise(c *hlo.Computation) (_ function, ok bool) {
 		candidates = candidates[4:]
 	}
 	for _, f := range candidates {
-		if f.loop(dtype, widened(dtype)) != nil &&
+		if f.loop(widened(dtype)) != nil &&
 			(result.sameAs(b.apply(f, pair[0], pair[1])) || result.sameAs(b.apply(f, pair[1], pair[0]))) {
 			return f, true
 		}
@@ -64,28 +65,25 @@ func lowerReduce(b *builder, in *hlo.Instruction, x []value) []value {
 	c, count := b.combinerOf(in.Called[0]), len(x)/2
 	x = b.accumulating(c, x)
 	totals := each(x[count:], func(v value) value { return v.filling(in.Shape.Leaves()[0].Dims) })
-	if x[0].count() > 0 {
+	if x[0].Count() > 0 {
 		totals = c.join(totals, b.reduce(c, x[:count], slices.Sorted(slices.Values(in.Axes()))))
 	}
 	return b.castTo(in.Shape, totals)
 }
 
-// maxFusedRow is the longest row that is reduced, and used again, while it is in the cache.
-const maxFusedRow = 16384
-
 // reduce joins the elements along some axes, in rising order, of arrays that are not empty.
 func (b *builder) reduce(c combiner, arrays []value, axes []int) []value {
 	x := arrays[0]
-	kept := hlo.OtherAxes(len(x.dims), axes)
-	dims := tensor.Shape(hlo.Pick(x.dims, kept))
-	length := x.count() / dims.Count()
-	if loop := c.known.loop(x.dtype, x.dtype); length == 1 || loop == nil || !loop.Folds() {
+	kept := hlo.OtherAxes(len(x.Dims), axes)
+	dims := tensor.Shape(hlo.Pick(x.Dims, kept))
+	length := x.Count() / dims.Count()
+	if join := c.known.loop(x.dtype); length == 1 || join == nil || !join.Folds() {
 		return b.reduceInPairs(c, each(arrays, func(v value) value {
 			return b.reshape(v.transposed(slices.Concat(axes, kept)), append([]int{length}, dims...)...)
 		}))
 	}
-	trailing := x.dims[axes[0]:].Count() == length
-	if _, stride := x.merged().innermost(); !trailing || length > maxFusedRow || stride == 0 || isLargeTranspose(x.view) {
+	trailing := x.Dims[axes[0]:].Count() == length
+	if _, stride := x.merged().Innermost(); !trailing || length > loop.MaxRow || stride == 0 || isLargeTranspose(x.view) {
 		n := &node{kernel: kernelReduce, dtype: x.dtype, inputs: []value{b.dense(x)}, params: append([]int{int(c.known)}, axes...)}
 		return []value{b.add(n, dims...)}
 	}
@@ -95,7 +93,7 @@ func (b *builder) reduce(c combiner, arrays []value, axes []int) []value {
 // reduceInPairs halves the first axis again and again. It joins only neighbours, so the order of elements is kept.
 func (b *builder) reduceInPairs(c combiner, arrays []value) []value {
 	var leftOver [][]value
-	for length := arrays[0].dims[0]; ; length /= 2 {
+	for length := arrays[0].Dims[0]; ; length /= 2 {
 		if length%2 == 1 {
 			leftOver = append(leftOver, each(arrays, func(v value) value { return v.at(0, length-1) }))
 		}

@@ -10,20 +10,20 @@ import (
 // A sort finds the order of each row, and gathers every operand by it. It is always stable.
 
 func lowerSort(b *builder, in *hlo.Instruction, x []value) []value {
-	if x[0].count() <= 1 {
+	if x[0].Count() <= 1 {
 		return x
 	}
-	axisLast := append(hlo.OtherAxes(len(x[0].dims), in.Axes()), in.Axes()...)
+	axisLast := append(hlo.OtherAxes(len(x[0].Dims), in.Axes()), in.Axes()...)
 	x = each(x, func(v value) value { return b.dense(v.transposed(axisLast)) })
 	var distances value
 	if key, descending, ok := b.sortKey(in.Called[0], x); ok {
-		distances = b.fromRowStarts(b.rank(key, key.dims[len(key.dims)-1], descending), key.dims)
+		distances = b.fromRowStarts(b.rank(key, key.Dims[len(key.Dims)-1], descending), key.Dims)
 	} else {
 		comparing := b.block(func() []value {
 			left, right := b.given(tensor.Int64), b.given(tensor.Int64)
 			return b.inline(in.Called[0], interleave(b.elementsAt(x, left), b.elementsAt(x, right)), false)
 		})
-		distances = b.add(&node{kernel: kernelSort, dtype: tensor.Int64, params: x[0].dims[len(axisLast)-1:], blocks: []*region{comparing}}, x[0].dims...)
+		distances = b.add(&node{kernel: kernelSort, dtype: tensor.Int64, params: x[0].Dims[len(axisLast)-1:], blocks: []*region{comparing}}, x[0].Dims...)
 	}
 	return each(b.elementsAt(x, distances), func(v value) value { return v.untransposed(axisLast) })
 }
@@ -58,7 +58,7 @@ func (b *builder) sortKey(c *hlo.Computation, arrays []value) (key value, descen
 	key, other, mixed := sides[0][0], sides[1][0], sides[2]
 	descending = mixed[0].sameAs(other) && mixed[1].sameAs(key)
 	ok = key.sameAs(sides[0][1]) && (descending || mixed[0].sameAs(key) && mixed[1].sameAs(other))
-	return b.reshape(key, arrays[0].dims...), descending, ok
+	return b.reshape(key, arrays[0].Dims...), descending, ok
 }
 
 // rank returns where in its row each of the first count keys in order is.
@@ -67,15 +67,15 @@ func (b *builder) rank(keys value, count int, descending bool) value {
 	if descending {
 		direction = 1
 	}
-	dims := append(slices.Clone(keys.dims[:len(keys.dims)-1]), count)
+	dims := append(slices.Clone(keys.Dims[:len(keys.Dims)-1]), count)
 	return b.add(&node{kernel: kernelRank, dtype: tensor.Int64, inputs: []value{b.dense(keys)}, params: []int{count, direction}}, dims...)
 }
 
 // fromRowStarts turns places in the rows of a dense array into distances from its start.
 func (b *builder) fromRowStarts(places value, dims tensor.Shape) value {
 	last := len(dims) - 1
-	flat := []int{dims[:last].Count(), places.dims[last]}
-	return b.reshape(b.apply(fnAdd, b.reshape(places, flat...), b.with(fnMul, b.iota(flat, 0), int64(dims[last]))), places.dims...)
+	flat := []int{dims[:last].Count(), places.Dims[last]}
+	return b.reshape(b.apply(fnAdd, b.reshape(places, flat...), b.with(fnMul, b.iota(flat, 0), int64(dims[last]))), places.Dims...)
 }
 
 func lowerTopK(b *builder, in *hlo.Instruction, operands []value) []value {
@@ -85,5 +85,5 @@ func lowerTopK(b *builder, in *hlo.Instruction, operands []value) []value {
 		keys = keys.unsigned()
 	}
 	places := b.rank(keys, int(in.K), in.Largest)
-	return append(b.elementsAt([]value{x}, b.fromRowStarts(places, x.dims)), b.cast(places, tensor.Int32))
+	return append(b.elementsAt([]value{x}, b.fromRowStarts(places, x.Dims)), b.cast(places, tensor.Int32))
 }

@@ -36,9 +36,9 @@ func (b *builder) padFor(w windowing, x, filler value) value {
 
 // windows replaces an axis of v with the places of the window, and appends an axis for its taps.
 func (s slide) windows(v value, axis int) value {
-	tapStride := v.strides[axis] * s.dilation
+	tapStride := v.Strides[axis] * s.dilation
 	v = v.sliced(axis, 0, s.places, s.stride)
-	return v.with(append(v.dims, s.taps), append(v.strides, tapStride))
+	return v.with(append(v.Dims, s.taps), append(v.Strides, tapStride))
 }
 
 // reduceWindows joins the windows of padded arrays one axis at a time, from the last, which keeps their order.
@@ -68,7 +68,7 @@ func (b *builder) reduceWindows(c combiner, arrays []value, w windowing) []value
 					done += run
 				}
 				if shift := run * s.dilation; done < s.taps {
-					count := arrays[0].dims[axis] - shift
+					count := arrays[0].Dims[axis] - shift
 					arrays = c.join(slicedAll(arrays, axis, 0, count, 1), slicedAll(arrays, axis, shift, count, 1))
 				}
 			}
@@ -106,15 +106,15 @@ func lowerReduceWindow(b *builder, in *hlo.Instruction, x []value) []value {
 // lowerSelectAndScatter reduces each window to the index of its chosen element, where padding has the index -1.
 func lowerSelectAndScatter(b *builder, in *hlo.Instruction, operands []value) value {
 	x, source, initial := operands[0], operands[1], operands[2]
-	if source.count() == 0 {
-		return initial.filling(x.dims)
+	if source.Count() == 0 {
+		return initial.filling(x.Dims)
 	}
 	choice := combiner{join: func(left, right []value) []value {
 		preferred := b.mapOver(in.Called[0], []value{left[0], right[0]})[0]
 		keeps := b.apply(fnOr, b.with(fnLess, right[1], 0), b.apply(fnAnd, preferred, b.apply(fnLessEqual, b.index(0), left[1])))
 		return []value{b.choose(keeps, left[0], right[0]), b.choose(keeps, left[1], right[1])}
 	}}
-	w, indexes := windowingOf(in, source.dims), b.reshape(b.iota([]int{x.count()}, 0), x.dims...)
+	w, indexes := windowingOf(in, source.Dims), b.reshape(b.iota([]int{x.Count()}, 0), x.Dims...)
 	chosen := b.reduceWindows(choice, []value{b.padFor(w, x, initial), b.padFor(w, indexes, b.index(-1))}, w)[1]
-	return b.scatterWith(in.Called[1], []value{initial.filling(x.dims)}, nil, chosen, []value{source})[0]
+	return b.scatterWith(in.Called[1], []value{initial.filling(x.Dims)}, nil, chosen, []value{source})[0]
 }

@@ -25,7 +25,7 @@ func bindReplica(s *step) routine {
 
 func bindExchange(s *step) routine {
 	dst, src := &s.operands[0], &s.operands[1]
-	size := src.bytes() / src.dims[0]
+	size := src.bytes() / src.Dims[0]
 	slots := dst.bytes() / size
 	return func(f *frame) {
 		p := s.params[f.replica*(3+slots):]

@@ -31,10 +31,10 @@ type mover struct {
 
 func moverOf(dst, src view) mover {
 	const shortRun = 64 << 10
-	if dst.isDense() && src.isDense() && dst.bytes() <= shortRun {
+	if dst.IsDense() && src.IsDense() && dst.bytes() <= shortRun {
 		return mover{bytes: dst.bytes()}
 	}
-	return mover{dst.bytes(), prim.PlanCopy(dst.dtype, dst.dims, dst.strides, src.strides)}
+	return mover{dst.bytes(), prim.PlanCopy(dst.dtype, dst.Dims, dst.Strides, src.Strides)}
 }
 
 func (m mover) move(team parallel.Team, dst, src unsafe.Pointer) {
@@ -62,7 +62,7 @@ func bindIota(s *step) routine {
 
 func bindGather(s *step) routine {
 	dst, window, distances := &s.operands[0], &s.operands[1], &s.operands[2]
-	m, size, count := moverOf(denseView(window.dtype, window.dims...), window.view), window.dtype.Size(), distances.count()
+	m, size, count := moverOf(denseView(window.dtype, window.Dims...), window.view), window.dtype.Size(), distances.Count()
 	grain := parallel.Grain(prim.CostScalar*4 + m.bytes/4)
 	gather := func(f *frame, team parallel.Team, start, end int) {
 		to, from := f.at(dst), f.at(window)
@@ -81,9 +81,9 @@ func bindGather(s *step) routine {
 // bindScatter applies the updates in order, so the result does not depend on the threads.
 func bindScatter(s *step) routine {
 	window, distances, updates := &s.operands[0], &s.operands[1], &s.operands[2]
-	m, size, runs := moverOf(window.view, denseView(window.dtype, window.dims...)), window.dtype.Size(), window.merged()
-	loop, count := function(s.params[0]).loop(window.dtype, window.dtype), window.count()
-	run, stride := runs.innermost()
+	m, size, runs := moverOf(window.view, denseView(window.dtype, window.Dims...)), window.dtype.Size(), window.merged()
+	loop, count := function(s.params[0]).loop(window.dtype), window.Count()
+	run, stride := runs.Innermost()
 	if stride != 1 {
 		run = 1
 	}
@@ -99,7 +99,7 @@ func bindScatter(s *step) routine {
 				continue
 			}
 			for at := 0; at < count; at += run {
-				dst := prim.Span{Data: unsafe.Add(to, runs.distanceTo(at)*size), Count: run}
+				dst := prim.Span{Data: unsafe.Add(to, runs.DistanceTo(at)*size), Count: run}
 				loop.Run(dst, prim.Operands{dst, {Data: unsafe.Add(from, at*size), Count: run}})
 			}
 		}
@@ -114,10 +114,10 @@ func (f *frame) tensor(o *operand, dims tensor.Shape) *tensor.Tensor {
 func bindRank(s *step) routine {
 	dst, keys := &s.operands[0], &s.operands[1]
 	ranking := prim.Ranking{Take: s.params[0], Descending: s.params[1] != 0}
-	dims := tensor.Shape{dst.count() / ranking.Take, ranking.Take}
+	dims := tensor.Shape{dst.Count() / ranking.Take, ranking.Take}
 	return func(f *frame) {
 		sorted := status.Must(tensor.New(keys.dtype, dims))
-		places, src := f.tensor(dst, dims), f.tensor(keys, keys.dims)
+		places, src := f.tensor(dst, dims), f.tensor(keys, keys.Dims)
 		defer tensor.ReleaseAll([]*tensor.Tensor{sorted, places, src})
 		prim.Rank(f.team, sorted, places, src, ranking)
 	}

@@ -12,7 +12,7 @@ import (
 func bindReduce(s *step) routine {
 	dst, src := &s.operands[0], &s.operands[1]
 	return func(f *frame) {
-		totals, terms := f.tensor(dst, dst.dims), f.tensor(src, src.dims)
+		totals, terms := f.tensor(dst, dst.Dims), f.tensor(src, src.Dims)
 		defer totals.Release()
 		defer terms.Release()
 		prim.Reduce(f.team, operations[s.params[0]], totals, terms, s.params[1:])
@@ -29,10 +29,10 @@ func bindProduct(s *step) routine { return productBinders[s.operands[0].dtype](s
 
 func bindProductOf[T prim.Factor](s *step) routine {
 	c, a, b := s.operands[0], &s.operands[1], &s.operands[2]
-	rank := len(a.dims) - 2
-	c.dims = slices.Concat(a.dims[:rank+1], b.dims[rank+1:])
-	c.strides = c.dims.Strides()
-	batch := prim.Batch{Shape: a.dims[:rank], A: a.strides[:rank], B: b.strides[:rank], C: c.strides[:rank]}
+	rank := len(a.Dims) - 2
+	c.Dims = slices.Concat(a.Dims[:rank+1], b.Dims[rank+1:])
+	c.Strides = c.Dims.Strides()
+	batch := prim.Batch{Shape: a.Dims[:rank], A: a.Strides[:rank], B: b.Strides[:rank], C: c.Strides[:rank]}
 	return func(f *frame) {
 		prim.BatchMatMul(f.team, batch, matrixAt[T](f, &c), matrixAt[T](f, a), matrixAt[T](f, b))
 	}
@@ -40,10 +40,10 @@ func bindProductOf[T prim.Factor](s *step) routine {
 
 // matrixAt returns the first matrix of a batch, with the memory of all.
 func matrixAt[T any](f *frame, o *operand) prim.Matrix[T] {
-	row := len(o.dims) - 2
+	row := len(o.Dims) - 2
 	return prim.Matrix[T]{
-		Data: unsafe.Slice((*T)(f.at(o)), o.distanceTo(o.count()-1)+1),
-		Rows: o.dims[row], Cols: o.dims[row+1], RowStride: o.strides[row], ColStride: o.strides[row+1],
+		Data: unsafe.Slice((*T)(f.at(o)), o.DistanceTo(o.Count()-1)+1),
+		Rows: o.Dims[row], Cols: o.Dims[row+1], RowStride: o.Strides[row], ColStride: o.Strides[row+1],
 	}
 }
 
@@ -52,7 +52,7 @@ var convolvers = tensor.Table[func(*frame, *step, prim.ConvShape)]{
 }
 
 func bindConvolve(s *step) routine {
-	image, filter := s.operands[1].dims, s.operands[2].dims
+	image, filter := s.operands[1].Dims, s.operands[2].Dims
 	spatial := len(image) - 2
 	shape := prim.ConvShape{Groups: s.params[0], OutChannels: filter[spatial+1]}
 	shape.Window = prim.Window{Batch: image[0], Channels: image[spatial+1], Axes: [...]prim.Axis{prim.UnitAxis, prim.UnitAxis, prim.UnitAxis}}

@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 )
 
@@ -74,23 +75,23 @@ type scalarStep struct {
 }
 
 func (s *step) isScalar() bool {
-	return s.kernel == kernelCopy && s.operands[0].count() == 1 || s.kernel == kernelMap && s.params[0]*s.params[1] == 1
+	return s.kernel == kernelCopy && s.operands[0].Count() == 1 || s.kernel == kernelMap && s.params[0]*s.params[1] == 1
 }
 
 func (s *step) scalarStep() scalarStep {
 	dtype := s.operands[0].dtype
-	in := instruction{function: fnConvert, result: dtype, operand: dtype, args: []int{1}}
+	in := loop.Instruction{Operation: prim.OpCopy, Result: dtype, Operand: dtype, Args: []int{1}}
 	if s.kernel == kernelMap {
-		in = readInstructions(s.params)[0]
+		in = s.code().Instructions[0]
 	}
 	addressOf := func(slot int) address { return address{s.operands[slot].space, s.operands[slot].offset} }
-	bound := scalarStep{code: scalarCodes[in.operand][in.function], dst: addressOf(in.dst), loop: in.function.loop(in.result, in.operand)}
+	bound := scalarStep{code: scalarCodes[in.Operand][functionOf(in.Operation)], dst: addressOf(in.Dst), loop: in.Loop()}
 	for i := range bound.args {
-		bound.args[i] = addressOf(in.args[min(i, len(in.args)-1)])
+		bound.args[i] = addressOf(in.Args[min(i, len(in.Args)-1)])
 	}
 	if s.kernel == kernelCopy {
 		bound.code = scalarMoves[dtype.Size()]
-	} else if in.function == fnConvert && in.operand == tensor.Int32 && in.result == tensor.Int64 {
+	} else if in.Operation == prim.OpCopy && in.Operand == tensor.Int32 && in.Result == tensor.Int64 {
 		bound.code = widen32
 	}
 	return bound

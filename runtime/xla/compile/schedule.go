@@ -1,6 +1,10 @@
 package compile
 
-import "slices"
+import (
+	"slices"
+
+	"libtfgo/runtime/compute/loop"
+)
 
 // group is the nodes of one step. Several are a fusion, which works on rows of a width: each of its nodes has an
 // element for each of the rows, or for each place in them.
@@ -101,7 +105,7 @@ func (n *node) foldWidth() int {
 	if n.kernel != kernelFold {
 		return 1
 	}
-	return n.inputs[0].count() / n.count
+	return n.inputs[0].Count() / n.count
 }
 
 // admit reports whether n can join g, and then cuts g into the rows that n needs.
@@ -115,7 +119,7 @@ func (g *group) admit(n *node) bool {
 			continue
 		}
 		repeats, ok := u.repeatsEach()
-		if !ok || width > 1 && width != repeats || u.count() != rows*width {
+		if !ok || width > 1 && width != repeats || u.Count() != rows*width {
 			return false
 		}
 		rows, width = n.count, repeats
@@ -126,7 +130,7 @@ func (g *group) admit(n *node) bool {
 		}
 		width = folded
 	}
-	if width > maxFusedRow {
+	if width > loop.MaxRow {
 		return false
 	}
 	g.rows, g.width = rows, width
@@ -136,12 +140,12 @@ func (g *group) admit(n *node) bool {
 // repeatsEach reports whether v is all of its node's elements in order, each several times over.
 func (v value) repeatsEach() (times int, ok bool) {
 	m := v.merged()
-	times, stride := m.innermost()
+	times, stride := m.Innermost()
 	if stride != 0 {
 		return 0, false
 	}
-	outer := len(m.dims) - 1
-	return times, v.with(m.dims[:outer], m.strides[:outer]).isWhole()
+	outer := len(m.Dims) - 1
+	return times, v.with(m.Dims[:outer], m.Strides[:outer]).isWhole()
 }
 
 // diesIn reports whether n is read once by g, and by nothing after it.

@@ -69,7 +69,7 @@ type frame struct {
 
 func (f *frame) at(o *operand) unsafe.Pointer { return unsafe.Add(f.spaces[o.space], o.offset) }
 
-func elements[T any](f *frame, o *operand) []T { return unsafe.Slice((*T)(f.at(o)), o.count()) }
+func elements[T any](f *frame, o *operand) []T { return unsafe.Slice((*T)(f.at(o)), o.Count()) }
 
 // routine is steps whose loops have been chosen for this CPU. It throws what goes wrong.
 type routine func(*frame)

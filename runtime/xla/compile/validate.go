@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/xla/hlo"
 )
@@ -17,7 +18,7 @@ func (s *step) validate(replicas int) {
 	switch s.kernel {
 	case kernelCopy:
 		has(2, 0, 0)
-		wellFormed(s.operands[0].dtype.Size() == s.operands[1].dtype.Size() && s.operands[0].dims.Equal(s.operands[1].dims))
+		wellFormed(s.operands[0].dtype.Size() == s.operands[1].dtype.Size() && s.operands[0].Dims.Equal(s.operands[1].Dims))
 	case kernelMap:
 		s.validateFusion()
 	case kernelReduce:
@@ -25,12 +26,12 @@ func (s *step) validate(replicas int) {
 		wellFormed(function(s.params[0]).exists())
 	case kernelProduct:
 		has(3, 0, 0)
-		wellFormed(productBinders[s.operands[0].dtype] != nil && len(s.operands[1].dims) >= 2 && len(s.operands[1].dims) == len(s.operands[2].dims))
+		wellFormed(productBinders[s.operands[0].dtype] != nil && len(s.operands[1].Dims) >= 2 && len(s.operands[1].Dims) == len(s.operands[2].Dims))
 	case kernelConvolve:
 		wellFormed(len(s.operands) == 3)
-		spatial := len(s.operands[1].dims) - 2
+		spatial := len(s.operands[1].Dims) - 2
 		has(3, 1+4*spatial, 0)
-		wellFormed(convolvers[s.operands[0].dtype] != nil && spatial >= 0 && spatial <= maxImageAxes && len(s.operands[2].dims) == spatial+2)
+		wellFormed(convolvers[s.operands[0].dtype] != nil && spatial >= 0 && spatial <= maxImageAxes && len(s.operands[2].Dims) == spatial+2)
 	case kernelGather:
 		has(3, 0, 0)
 	case kernelScatter:
@@ -50,7 +51,7 @@ func (s *step) validate(replicas int) {
 		has(1, 0, max(len(s.blocks), 1))
 	case kernelExchange:
 		has(2, 3*replicas, 0)
-		wellFormed(len(s.operands[1].dims) > 0)
+		wellFormed(len(s.operands[1].Dims) > 0)
 	}
 }
 
@@ -65,16 +66,16 @@ func (s *step) validateFusion() {
 	for p := s.params[2:]; len(p) > 0; p = p[instructionHeader+p[instructionHeader-1]:] {
 		wellFormed(len(p) >= instructionHeader)
 		args := p[instructionHeader-1]
-		wellFormed(args > 0 && args <= len(prim.Operands{}) && instructionHeader+args <= len(p))
+		wellFormed(args > 0 && args <= len(prim.Operands{}) && instructionHeader+args <= len(p) && function(p[1]).exists())
 	}
-	code := readInstructions(s.params)
+	code := s.code().Instructions
 	slots := len(s.operands)
 	if !s.isScalar() {
 		slots += len(code)
 	}
 	for _, in := range code {
-		wellFormed(in.mode >= perElement && in.mode <= spreading && in.function.exists() && isElementType(in.result) && isElementType(in.operand))
-		wellFormed(in.mode == spreading || in.function.loop(in.result, in.operand) != nil)
-		wellFormed(min(in.dst, slices.Min(in.args)) >= 0 && max(in.dst, slices.Max(in.args)) < slots)
+		wellFormed(in.Mode >= loop.EachElement && in.Mode <= loop.Spread)
+		wellFormed(isElementType(in.Result) && isElementType(in.Operand) && in.Loop() != nil)
+		wellFormed(min(in.Dst, slices.Min(in.Args)) >= 0 && max(in.Dst, slices.Max(in.Args)) < slots)
 	}
 }

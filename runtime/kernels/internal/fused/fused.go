@@ -15,10 +15,10 @@ import (
 // Types are the dtypes that have a kernel.
 var Types = op.Types{"T": tensor.Halves | tensor.SetOf(tensor.Float32), "TArgs": tensor.Floats}
 
-var activations = map[string]layer.Activation{
-	"Relu": layer.ActivationRelu, "Relu6": layer.ActivationRelu6, "LeakyRelu": layer.ActivationLeakyRelu, "Elu": layer.ActivationElu,
-	"Sigmoid": layer.ActivationSigmoid, "Tanh": layer.ActivationTanh, "_MklSwish": layer.ActivationSwish,
-	"GeluExact": layer.ActivationGelu, "GeluApproximate": layer.ActivationGeluTanh,
+var activations = map[string]prim.Operation{
+	"Relu": prim.OpRelu, "Relu6": prim.OpRelu6, "LeakyRelu": prim.OpLeakyRelu, "Elu": prim.OpElu,
+	"Sigmoid": prim.OpSigmoid, "Tanh": prim.OpTanh, "_MklSwish": prim.OpSwish,
+	"GeluExact": prim.OpGelu, "GeluApproximate": prim.OpGeluTanh,
 }
 
 // The inputs after the two factors are a bias and perhaps a residual, or the scale, offset, mean and variance of a batch norm.
@@ -28,7 +28,7 @@ const firstArg = 2
 type Steps struct {
 	normalizes, adds bool
 	epsilon          float32
-	activation       layer.Activation
+	activation       prim.Operation
 	slope            float32
 }
 
@@ -81,7 +81,7 @@ func (f *Steps) Epilogue(c *op.Call, read func(input int) *tensor.Tensor) prim.E
 	if f.normalizes {
 		finish = layer.Normalizing(arg(0), arg(1), arg(2), arg(3), f.epsilon)
 	}
-	finish.Activation, finish.Slope = f.activation, f.slope
+	finish.Activation, finish.Constant = f.activation, f.slope
 	e := finish.Epilogue()
 	if f.adds {
 		e.Residual = floats(read(firstArg + 1))

@@ -15,9 +15,7 @@ type Loops interface {
 
 // Def defines an op that applies a loop to its broadcast inputs. Its dtype is the attribute T or, without one, bool.
 func Def(name string, types tensor.Set, loops Loops) op.Def {
-	def := Shaped(name, types, op.ShapeBroadcast, loops)
-	def.Traits |= op.Broadcasts
-	return def
+	return Shaped(name, types, op.ShapeBroadcast, loops)
 }
 
 // Shaped is Def with another shape rule.
@@ -27,8 +25,20 @@ func Shaped(name string, types tensor.Set, rule func(*op.Shapes), loops Loops) o
 		if a.Has("T") {
 			dtype = a.Type("T")
 		}
-		return op.Kernel{Shape: rule, Run: Run(loops.For(dtype))}
+		return op.Kernel{Shape: rule, Run: Run(loops.For(dtype)), Formula: formulaOf(loops, dtype)}
 	}}
+}
+
+// formulaOf returns nil unless loops is, or extends, an operation of prim that has a loop for the dtype.
+func formulaOf(loops Loops, dtype tensor.DType) op.Formula {
+	named, ok := loops.(interface {
+		Fusible(tensor.DType) (prim.Operation, bool)
+	})
+	if !ok {
+		return nil
+	}
+	operation, _ := named.Fusible(dtype)
+	return op.Applying(operation, dtype)
 }
 
 var operands = [prim.MaxOperands]int{0, 1, 2, 3}

@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -15,17 +16,17 @@ import (
 
 const testSlope = 0.25
 
-var activationFormulas = []func(x float64) float64{
-	ActivationNone:      func(x float64) float64 { return x },
-	ActivationRelu:      func(x float64) float64 { return max(x, 0) },
-	ActivationRelu6:     func(x float64) float64 { return min(max(x, 0), 6) },
-	ActivationLeakyRelu: func(x float64) float64 { return max(x, testSlope*x) },
-	ActivationElu:       func(x float64) float64 { return max(x, 0) + math.Expm1(min(x, 0)) },
-	ActivationSigmoid:   func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
-	ActivationTanh:      math.Tanh,
-	ActivationSwish:     func(x float64) float64 { return x / (1 + math.Exp(-x)) },
-	ActivationGelu:      func(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 },
-	ActivationGeluTanh:  func(x float64) float64 { return x * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x))) / 2 },
+var activationFormulas = map[prim.Operation]func(x float64) float64{
+	prim.OpCopy:      func(x float64) float64 { return x },
+	prim.OpRelu:      func(x float64) float64 { return max(x, 0) },
+	prim.OpRelu6:     func(x float64) float64 { return min(max(x, 0), 6) },
+	prim.OpLeakyRelu: func(x float64) float64 { return max(x, testSlope*x) },
+	prim.OpElu:       func(x float64) float64 { return max(x, 0) + math.Expm1(min(x, 0)) },
+	prim.OpSigmoid:   func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
+	prim.OpTanh:      math.Tanh,
+	prim.OpSwish:     func(x float64) float64 { return x / (1 + math.Exp(-x)) },
+	prim.OpGelu:      func(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 },
+	prim.OpGeluTanh:  func(x float64) float64 { return x * (1 + math.Tanh(math.Sqrt(2/math.Pi)*(x+0.044715*x*x*x))) / 2 },
 }
 
 func normalValues(random *rand.Rand, count int) []float32 {
@@ -39,9 +40,10 @@ func normalValues(random *rand.Rand, count int) []float32 {
 // checkLayer compares a layer that has a random finish with the formula, applied to plain sums.
 func checkLayer(t *testing.T, random *rand.Rand, sums []float32, channels int, run func(finish Finish, out, residual []float32)) {
 	t.Helper()
+	activations := slices.Sorted(maps.Keys(activationFormulas))
 	finish := Finish{
 		Shift: normalValues(random, channels), Scale: normalValues(random, channels), Bias: normalValues(random, channels),
-		Activation: Activation(random.IntN(len(activationFormulas))), Slope: testSlope,
+		Activation: activations[random.IntN(len(activations))], Constant: testSlope,
 	}
 	residual, inUse := normalValues(random, len(sums)), buffer.InUse()
 	out := slices.Clone(residual)

@@ -1,0 +1,46 @@
+package layer
+
+import (
+	"math"
+	"slices"
+
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+)
+
+// Finish is what a layer does to its sums while they are in registers or in the cache:
+// Activation((sum + Shift)*Scale + Bias + residual), where the residual comes with each run. Each step is rounded.
+// The zero value does nothing.
+type Finish struct {
+	// Shift, Scale and Bias are nil, or hold a value for each output channel.
+	Shift, Scale, Bias []float32
+	// Activation takes one operand or, as prim.OpLeakyRelu does, Constant as its second.
+	Activation prim.Operation
+	Constant   float32
+}
+
+// Epilogue returns the steps for a product or a convolution. They refer to the slices of f.
+func (f *Finish) Epilogue() prim.Epilogue[float32] {
+	e := prim.Epilogue[float32]{Shifts: f.Shift, Scales: f.Scale, Bias: f.Bias}
+	switch f.Activation {
+	case prim.OpCopy:
+	case prim.OpRelu:
+		e.Clamp, e.Max = true, math.Inf(1)
+	case prim.OpRelu6:
+		e.Clamp, e.Max = true, 6
+	default:
+		loop, constant := f.Activation.For(tensor.Float32), []float32{f.Constant}
+		e.Then = func(_ int, part []float32) { prim.Apply(loop, part, part, constant) }
+	}
+	return e
+}
+
+// Normalizing returns the finish of a batch norm with fixed statistics.
+func Normalizing(gamma, beta, mean, variance []float32, epsilon float32) Finish {
+	f := Finish{Shift: make([]float32, len(mean)), Scale: make([]float32, len(mean)), Bias: slices.Clone(beta)}
+	for c := range mean {
+		f.Shift[c] = -mean[c]
+		f.Scale[c] = gamma[c] * (1 / float32(math.Sqrt(float64(variance[c]+epsilon))))
+	}
+	return f
+}

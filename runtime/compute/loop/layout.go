@@ -1,0 +1,124 @@
+package loop
+
+import (
+	"slices"
+
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+)
+
+const (
+	// blockElements go through all the steps together. A few such blocks fit in the first cache.
+	blockElements = 1024
+	// A line of longLine elements is worth its own calls of the routines, if that spares writing out an operand.
+	longLine = 192
+	// A row of longRow elements is worth a call of its own, if that spares spreading a value over it.
+	longRow = 32
+	// MaxRow is the longest row that is worth folding, and using again, while it is in the cache.
+	MaxRow = 16384
+)
+
+// Layout is a program with the sizes and strides of its ports. The elements form lines, which are the rows if the
+// program has any. A block is some whole lines, or a piece of one.
+type Layout struct {
+	*Program
+	// strided has an entry for each port, or none if all are dense.
+	strided []stridedPort
+
+	lines, lineLength          int
+	blockLines, piece, perLine int
+	slotBytes, scratchSlots    int
+	blocks, grain              int
+	// byRows is set if the steps that read a spread value run once for each row.
+	byRows bool
+}
+
+// stridedPort is the merged view of a port, if that is not dense.
+type stridedPort struct {
+	View
+	isStrided bool
+	// scratch numbers the slot of scratch memory through which the elements pass where they do not lie together.
+	scratch int
+}
+
+// Dense returns the layout for count elements without rows, in ports that are dense or uniform. It does not allocate.
+func (p *Program) Dense(count int) Layout {
+	l := Layout{Program: p, lines: 1, lineLength: count, scratchSlots: p.temporaries()}
+	l.cut(false)
+	return l
+}
+
+func (p *Program) temporaries() int { return p.slots - len(p.ports) - len(p.constants) }
+
+// Over returns the layout for rows of a width, neither of which is zero. Without rows in the program the width is 1.
+// Each port has a view with as many elements as its level says.
+func (p *Program) Over(rows, width int, views []View) *Layout {
+	l := &Layout{Program: p, lines: rows, lineLength: width, scratchSlots: p.temporaries()}
+	l.strided = make([]stridedPort, len(views))
+	shortestRun := rows
+	for i, view := range views {
+		if view.IsDense() {
+			continue
+		}
+		port := stridedPort{View: view.Merged(), isStrided: true, scratch: l.scratchSlots}
+		run, stride := port.Innermost()
+		if len(port.Dims) > 1 || stride != 0 || p.ports[i].whole {
+			shortestRun = min(shortestRun, run)
+			l.scratchSlots++
+		}
+		l.strided[i] = port
+	}
+	linesAreRows := p.hasRows || width > 1
+	if !linesAreRows {
+		l.lines, l.lineLength = rows/shortestRun, shortestRun
+	}
+	l.cut(linesAreRows)
+	return l
+}
+
+// Broadcasting returns the layout for tensors whose shapes broadcast to one that is not empty. The rows run along the
+// folded axes, which are in rising order. A port for each row has the size 1 along those.
+func (p *Program) Broadcasting(shape tensor.Shape, folded []int, shapes []tensor.Shape) *Layout {
+	var order []int
+	for axis := range shape {
+		if !slices.Contains(folded, axis) {
+			order = append(order, axis)
+		}
+	}
+	axesAt := [...]int{Uniform: 0, PerRow: len(order), PerElement: len(shape)}
+	order = append(order, folded...)
+	views := make([]View, len(shapes))
+	for i, own := range shapes {
+		strides := own.BroadcastStrides(make([]int, len(shape)))
+		for _, axis := range order[:axesAt[p.ports[i].Level]] {
+			views[i].Dims = append(views[i].Dims, shape[axis])
+			views[i].Strides = append(views[i].Strides, strides[axis])
+		}
+	}
+	width := 1
+	for _, axis := range folded {
+		width *= shape[axis]
+	}
+	return p.Over(shape.Count()/width, width, views)
+}
+
+func divideUp(a, b int) int { return (a + b - 1) / b }
+
+func alignUp(n int) int { return divideUp(n, buffer.Alignment) * buffer.Alignment }
+
+// cut chooses the blocks. It never cuts a row.
+func (l *Layout) cut(linesAreRows bool) {
+	l.piece, l.blockLines = l.lineLength, 1
+	if !linesAreRows && l.lineLength > blockElements {
+		l.piece = alignUp(divideUp(l.lineLength, divideUp(l.lineLength, blockElements)))
+	}
+	if linesAreRows || l.lineLength < longLine {
+		l.blockLines = min(max(blockElements/l.lineLength, 1), l.lines)
+	}
+	l.byRows = l.blockLines == 1 || l.lineLength >= longRow
+	l.perLine = divideUp(l.lineLength, l.piece)
+	l.blocks = divideUp(l.lines, l.blockLines) * l.perLine
+	l.slotBytes = alignUp(l.blockLines * l.piece * l.widest)
+	l.grain = parallel.Grain(l.blockLines * l.piece * l.cost)
+}

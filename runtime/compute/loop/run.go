@@ -1,0 +1,171 @@
+package loop
+
+import (
+	"slices"
+	"unsafe"
+
+	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/prim"
+)
+
+// Run computes the loop, given the address of the first element of each port. A port that is written may share its
+// memory with one of the same view that is read. Small work makes no Go allocation. Run throws if the team is cancelled.
+func (l *Layout) Run(team parallel.Team, addresses []unsafe.Pointer) {
+	if l.blocks < 2*l.grain || team.Size() == 1 {
+		l.runBlocks(team, addresses, 0, l.blocks)
+		return
+	}
+	share(team, *l, slices.Clone(addresses))
+}
+
+// share is apart from Run so that only large work pays for the closure.
+func share(team parallel.Team, l Layout, addresses []unsafe.Pointer) {
+	team.For(l.blocks, l.grain, func(start, end int) { l.runBlocks(team, addresses, start, end) })
+}
+
+// block is the part of the arrays that the steps are working on.
+type block struct {
+	// It has count elements from first on, which are in so many lines from line on.
+	first, count int
+	line, lines  int
+}
+
+// extent returns the first value and the number of values that a port of some level has in the block.
+func (b *block) extent(level Level) (first, count int) {
+	if level == PerRow {
+		return b.line, b.lines
+	}
+	return b.first, b.count
+}
+
+// inlineSlots are enough for most loops, whose spans then stay on the stack.
+const inlineSlots = 24
+
+func (l *Layout) runBlocks(team parallel.Team, addresses []unsafe.Pointer, start, end int) {
+	var scratch buffer.Scratch[byte]
+	if l.scratchSlots > 0 || l.hasRows {
+		scratch = buffer.NewScratch[byte](l.scratchSlots*l.slotBytes + buffer.Alignment) // The last part is for a divisor.
+		defer scratch.Free()
+	}
+	var spanRoom, sourceRoom [inlineSlots]prim.Span
+	spans, sources := spanRoom[:], sourceRoom[:]
+	if l.slots > inlineSlots {
+		spans, sources = make([]prim.Span, l.slots), make([]prim.Span, len(l.ports))
+	}
+	l.begin(spans, addresses, scratch.Pointer())
+	for index := start; index < end; index++ {
+		status.Check(team.Cancel.Err())
+		line, column := index/l.perLine*l.blockLines, index%l.perLine*l.piece
+		b := block{first: line*l.lineLength + column, line: line, lines: min(l.blockLines, l.lines-line)}
+		b.count = b.lines * min(l.piece, l.lineLength-column)
+		flushes := false
+		for i := range l.ports {
+			port := &l.ports[i]
+			first, count := b.extent(port.Level)
+			switch {
+			case port.Level == Uniform:
+			case l.strided == nil || !l.strided[i].isStrided:
+				spans[i] = prim.Span{Data: unsafe.Add(addresses[i], first*port.size), Count: count}
+			default:
+				spans[i] = l.fetch(i, addresses[i], first, count, scratch.Pointer(), &sources[i])
+				flushes = flushes || port.written
+			}
+		}
+		l.compute(spans, &b, scratch.Pointer())
+		if flushes {
+			l.flush(spans, addresses, &b)
+		}
+	}
+}
+
+// begin fills the spans that are the same for all blocks, and computes the uniform values.
+func (l *Layout) begin(spans []prim.Span, addresses []unsafe.Pointer, scratch unsafe.Pointer) {
+	for i := range l.ports {
+		spans[i] = prim.Span{Data: addresses[i], Count: 1}
+	}
+	first := len(l.ports) + copy(spans[len(l.ports):], l.constants)
+	for slot := first; slot < l.slots; slot++ {
+		spans[slot] = prim.Span{Data: unsafe.Add(scratch, (slot-first)*l.slotBytes), Count: 1}
+	}
+	for i := range l.once {
+		s := &l.once[i]
+		s.loop.Run(spans[s.Dst], s.operands(spans))
+	}
+}
+
+func (s *step) operands(spans []prim.Span) (in prim.Operands) {
+	for i, arg := range s.Args {
+		in[i] = spans[arg]
+	}
+	return in
+}
+
+// compute runs the steps on one block.
+func (l *Layout) compute(spans []prim.Span, b *block, scratch unsafe.Pointer) {
+	for i := range l.steps {
+		s := &l.steps[i]
+		dst, in := &spans[s.Dst], s.operands(spans)
+		dst.Count = b.lines
+		switch s.Mode {
+		case EachElement:
+			dst.Count = b.count
+			if l.byRows && b.lines > 1 && s.spread != [prim.MaxOperands]bool{} {
+				s.runByRows(*dst, &in, b.lines, l.lineLength)
+			} else {
+				s.loop.Run(*dst, in)
+			}
+		case EachRow:
+			s.loop.Run(*dst, in)
+		case Fold:
+			s.loop.Fold(*dst, in[0])
+		case Average:
+			s.loop.Fold(*dst, in[0])
+			l.divideByWidth(*dst, s.Result, unsafe.Add(scratch, l.scratchSlots*l.slotBytes))
+		case Spread:
+			if l.byRows {
+				s.loop.Run(*dst, in) // The steps that read it take one value for each row.
+			} else {
+				dst.Count = b.count
+				repeated := prim.Plane{Data: in[0].Data, RowStride: 1}
+				prim.MovePlane(s.size, b.lines, l.lineLength, prim.DensePlane(dst.Data, l.lineLength), repeated)
+			}
+		}
+	}
+}
+
+// runByRows calls the routine for each row, with the one value of each spread argument.
+func (s *step) runByRows(dst prim.Span, in *prim.Operands, rows, width int) {
+	var advances [prim.MaxOperands]int
+	for i := range s.Args {
+		switch {
+		case s.spread[i]:
+			in[i].Count, advances[i] = 1, s.sizes[i]
+		case in[i].Count > 1:
+			in[i].Count, advances[i] = width, width*s.sizes[i]
+		}
+	}
+	dst.Count = width
+	for row := 1; ; row++ {
+		s.loop.Run(dst, *in)
+		if row == rows {
+			return
+		}
+		dst.Data = unsafe.Add(dst.Data, width*s.size)
+		for i := range in {
+			in[i].Data = unsafe.Add(in[i].Data, advances[i])
+		}
+	}
+}
+
+// divideByWidth puts the divisor in room, which is scratch memory.
+func (l *Layout) divideByWidth(sums prim.Span, dtype tensor.DType, room unsafe.Pointer) {
+	if dtype == tensor.Float32 {
+		*(*float32)(room) = float32(l.lineLength)
+	} else {
+		*(*float64)(room) = float64(l.lineLength)
+	}
+	prim.OpDiv.For(dtype).Run(sums, prim.Operands{sums, {Data: room, Count: 1}})
+}
