@@ -27,7 +27,8 @@ var (
 const allocationLimit = 1 << 20
 
 // TestEveryOpSurvivesAnyInput runs each registered op on random dtypes, attributes, shapes and values. The op may fail,
-// but must not panic, hang, leak, touch memory outside its tensors and scratch space, change a shared input or contradict its shape rule.
+// but must not panic, hang, leak, touch memory outside its tensors and scratch space, change a shared input or
+// contradict its shape rule.
 //
 // Inputs that are wholly random would seldom pass an op's first check. So each trial varies an earlier one that met a
 // new outcome, and takes the hint where an error says what shape it wanted. Each op must succeed at least once, so
@@ -62,7 +63,9 @@ func registeredSignatures() (all []*op.Signature) {
 func turn(name string) int {
 	signature := op.Lookup(name)
 	hasObject := func(args []*tfpb.OpDef_ArgDef) bool {
-		return slices.ContainsFunc(args, func(arg *tfpb.OpDef_ArgDef) bool { return arg.IsRef || isObject(tensor.DType(arg.Type)) })
+		return slices.ContainsFunc(args, func(arg *tfpb.OpDef_ArgDef) bool {
+			return arg.IsRef || isObject(tensor.DType(arg.Type))
+		})
 	}
 	switch takes := hasObject(signature.InputArg); {
 	case !takes && (hasObject(signature.OutputArg) || encoders.MatchString(name)):

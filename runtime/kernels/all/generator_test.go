@@ -19,17 +19,22 @@ func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(
 
 // words are the strings of inputs and attributes. None is an absolute path, leads out of a folder or names a host.
 var words = []string{
-	"", "a", "1", "b c", "-2.5", "é\xff", ",", "NHWC", "NCHW", "UTF-8", "ab,bc->ac", "...a->a...", "union", "ROW_SPLITS", "(a*)b", "%s",
-	"stderr", "FIRST_DIM_SIZE", "VALUE_ROWIDS", "RD", "lanczos3", "NEAREST", "BILINEAR", "farmhash64", "wav", "Relu", "BiasAdd", "1 0,1",
-	"\x0a\x09\x0a\x07\x0a\x01a\x12\x02\x1a\x00", "\x08\x01\x12\x04\x12\x02\x08\x02", "\x89PNG\r\n\x1a\n", "\xff\xd8\xff", "GIF89a", "BM", "RIFF",
+	"", "a", "1", "b c", "-2.5", "é\xff", ",", "NHWC", "NCHW", "UTF-8",
+	"ab,bc->ac", "...a->a...", "union", "ROW_SPLITS", "(a*)b", "%s",
+	"stderr", "FIRST_DIM_SIZE", "VALUE_ROWIDS", "RD", "lanczos3",
+	"NEAREST", "BILINEAR", "farmhash64", "wav", "Relu", "BiasAdd", "1 0,1",
+	"\x0a\x09\x0a\x07\x0a\x01a\x12\x02\x1a\x00", "\x08\x01\x12\x04\x12\x02\x08\x02",
+	"\x89PNG\r\n\x1a\n", "\xff\xd8\xff", "GIF89a", "BM", "RIFF",
 }
 
 func word(number int) string { return words[uint(number)%uint(len(words))] }
 
 var (
 	smallNumbers   = []int{0, 0, 1, 1, 1, 2, 2, 3, 4, 5, 7, -1, -1, -2}
-	extremeNumbers = []int{math.MaxInt32, math.MinInt32, math.MaxInt64, math.MinInt64, 1 << 16, 1 << 32, 1 << 40, 1 << 62, -1 << 40}
-	likelyDTypes   = []tensor.DType{tensor.Float32, tensor.Int64, tensor.Int32, tensor.String}
+	extremeNumbers = []int{
+		math.MaxInt32, math.MinInt32, math.MaxInt64, math.MinInt64, 1 << 16, 1 << 32, 1 << 40, 1 << 62, -1 << 40,
+	}
+	likelyDTypes = []tensor.DType{tensor.Float32, tensor.Int64, tensor.Int32, tensor.String}
 )
 
 // sources holds a few ways to make an object for each op that has shown one.
@@ -105,7 +110,8 @@ func (g *generator) partial() tensor.Partial {
 }
 
 func (g *generator) isListLength(attr string) bool {
-	return slices.ContainsFunc(slices.Concat(g.signature.InputArg, g.signature.OutputArg), func(arg *tfpb.OpDef_ArgDef) bool { return arg.NumberAttr == attr })
+	return slices.ContainsFunc(slices.Concat(g.signature.InputArg, g.signature.OutputArg),
+		func(arg *tfpb.OpDef_ArgDef) bool { return arg.NumberAttr == attr })
 }
 
 // attr returns a value of the right type. The number of tensors in a list of inputs or outputs stays small.
@@ -142,9 +148,12 @@ func (g *generator) attr(def *tfpb.OpDef_AttrDef) *tfpb.AttrValue {
 		"string": func() any { return text() }, "list(string)": func() any { return repeated(length, text) },
 		"type": func() any { return dtype() }, "list(type)": func() any { return repeated(length, dtype) },
 		"shape": func() any { return g.partial() }, "list(shape)": func() any { return repeated(length, g.partial) },
-		"func": func() any { return function }, "list(func)": func() any { return slices.Repeat([]*tfpb.NameAttrList{function}, length) },
+		"func":       func() any { return function },
+		"list(func)": func() any { return slices.Repeat([]*tfpb.NameAttrList{function}, length) },
 		"tensor": func() any {
-			return &tfpb.TensorProto{Dtype: tfpb.DataType(dtype()), TensorShape: g.partial().Proto(), FloatVal: repeated(length, float)}
+			return &tfpb.TensorProto{
+				Dtype: tfpb.DataType(dtype()), TensorShape: g.partial().Proto(), FloatVal: repeated(length, float),
+			}
 		},
 	}[def.Type]())
 }
@@ -168,7 +177,9 @@ func (g *generator) fit(t *trial, dims []int) {
 		types := status.Must(op.ArgTypes([]*tfpb.OpDef_ArgDef{arg}, t.attrs))
 		for n, dtype := range types {
 			if n == len(t.args[i]) {
-				t.args[i] = append(t.args[i], operand{dims: dims, numbers: pick(g.Rand, [][]int{{0, 0}, {1, 1}, {0, 1}, {1, 2}, {2, 2}})})
+				t.args[i] = append(t.args[i], operand{
+					dims: dims, numbers: pick(g.Rand, [][]int{{0, 0}, {1, 1}, {0, 1}, {1, 2}, {2, 2}}),
+				})
 			}
 			if o := &t.args[i][n]; o.dtype != dtype {
 				o.dtype, o.source = dtype, g.source(dtype)
@@ -181,14 +192,16 @@ func (g *generator) fit(t *trial, dims []int) {
 var (
 	nameParts = regexp.MustCompile(`[A-Z][a-z]{2,}`)
 	// What the encoders write is worth giving to the decoders.
-	encoders, decoders = regexp.MustCompile(`^(Encode|Serialize)`), regexp.MustCompile(`^(Decode|Deserialize|Parse|Extract)`)
+	encoders = regexp.MustCompile(`^(Encode|Serialize)`)
+	decoders = regexp.MustCompile(`^(Decode|Deserialize|Parse|Extract)`)
 )
 
 func isObject(dtype tensor.DType) bool { return dtype.IsRef() || dtype.Is(tensor.Objects) }
 
 // source returns a way to make an object of a dtype, mostly by an op whose name is like this one's. It may be nil.
 func (g *generator) source(dtype tensor.DType) *source {
-	if !isObject(dtype) && (dtype != tensor.String || !decoders.MatchString(g.signature.Name)) || dtype != tensor.Variant && g.oneIn(4) {
+	if !isObject(dtype) && (dtype != tensor.String || !decoders.MatchString(g.signature.Name)) ||
+		dtype != tensor.Variant && g.oneIn(4) {
 		return nil
 	}
 	var best *source
@@ -255,7 +268,8 @@ func (g *generator) extremes(t *trial) (all []*trial) {
 			}
 		}
 		for i, o := range slices.Concat(t.args...) {
-			if changed, operands := t.clone(); o.dtype == tensor.Int32 || o.dtype == tensor.Int64 {
+			if o.dtype == tensor.Int32 || o.dtype == tensor.Int64 {
+				changed, operands := t.clone()
 				operands[i].numbers = slices.Clone(o.numbers)
 				operands[i].numbers[g.IntN(len(o.numbers))] = extreme >> (64 - 8*o.dtype.Size())
 				all = append(all, changed)
@@ -326,7 +340,8 @@ func (g *generator) vary(o, other *operand) {
 	}
 }
 
-var shapeHint = regexp.MustCompile(`(\w+)(?:\[(\d+)\])? must (?:have rank (\d)\b|have (?:the )?shape \[([\d,?]*)\]|be a scalar)`)
+var shapeHint = regexp.MustCompile(
+	`(\w+)(?:\[(\d+)\])? must (?:have rank (\d)\b|have (?:the )?shape \[([\d,?]*)\]|be a scalar)`)
 
 // repaired returns t with the shape that its error asks of an input, or nil if that says no such thing.
 func (g *generator) repaired(t *trial, err error) *trial {

@@ -10,7 +10,8 @@ import (
 	"libtfgo/runtime/xla/service/servicetest"
 )
 
-// neverSucceed lists the ops whose kernels only check and refuse: a session feeds them, or its executor does their work.
+// neverSucceed lists the ops whose kernels only check and refuse: a session feeds them, or its executor does their
+// work.
 var neverSucceed = []string{"Placeholder", "PlaceholderV2", "Switch", "RefSwitch", "_SwitchN"}
 
 // starters returns a trial that succeeds for each op that chance seldom satisfies. The search varies it like any other.
@@ -18,7 +19,8 @@ func starters() map[string]*trial {
 	all := map[string]*trial{}
 	add := func(name string, args ...any) { all[name] = recipe(name, args...) }
 	for _, family := range []func(adder){
-		startContainers, startTensorArrays, startFiles, startTransfers, startOptimizers, startRandom, startWindows, startParsers, startRagged,
+		startContainers, startTensorArrays, startFiles, startTransfers,
+		startOptimizers, startRandom, startWindows, startParsers, startRagged,
 		startArrays, startPrograms,
 	} {
 		family(add)
@@ -38,7 +40,8 @@ var (
 func startContainers(add adder) {
 	components, elements := attrs{"component_types": oneFloat}, attrs{"elem_type": tensor.Float32}
 	for suffix, stackArgs := range map[string][]any{"": {elements}, "V2": {elements, int32Of(-1)}} {
-		add("StackPop"+suffix, elements, recipe("StackPush"+suffix, recipe("Stack"+suffix, stackArgs...).output(), floats(2)).result(0))
+		add("StackPop"+suffix, elements,
+			recipe("StackPush"+suffix, recipe("Stack"+suffix, stackArgs...).output(), floats(2)).result(0))
 		empty := recipe("FIFOQueue"+suffix, components, attrs{"shapes": oneScalar}).output()
 		add("QueueEnqueue"+suffix, empty, list{floats()})
 		add("QueueEnqueueMany"+suffix, empty, list{floats(3)})
@@ -48,7 +51,8 @@ func startContainers(add adder) {
 		add("QueueDequeueUpTo"+suffix, components, queue, int32Of(2))
 		table := recipe("HashTable"+suffix, attrs{"key_dtype": tensor.String, "value_dtype": tensor.Int64}).output()
 		add("InitializeTable"+suffix, table, texts("a", "1"), int64s(1, 2))
-		add("InitializeTableFromTextFile"+suffix, fileOf("words", "a\t1\nb\t2\n"), attrs{"key_index": 0, "value_index": 1}, table, text("words"))
+		add("InitializeTableFromTextFile"+suffix, fileOf("words", "a\t1\nb\t2\n"),
+			attrs{"key_index": 0, "value_index": 1}, table, text("words"))
 		filled := recipe("InitializeTable"+suffix, table, texts("a", "1"), int64s(1, 2)).result(0)
 		add("LookupTableFind"+suffix, filled, texts("a", ""), int64Of(0))
 		pairs := attrs{"key_dtype": tensor.Int64, "value_dtype": tensor.Float32}
@@ -59,7 +63,8 @@ func startContainers(add adder) {
 	}
 	add("ConsumeMutexLock", recipe("MutexLock", recipe("MutexV2").output()).output())
 
-	ofFloats, rows := attrs{"element_dtype": tensor.Float32}, recipe("TensorListFromTensor", floats(3, 2), int32s(2)).output()
+	ofFloats := attrs{"element_dtype": tensor.Float32}
+	rows := recipe("TensorListFromTensor", floats(3, 2), int32s(2)).output()
 	add("TensorListStack", ofFloats, rows, int32s(2))
 	add("TensorListGather", ofFloats, rows, int32s(2, 0), int32s(2))
 	add("TensorListGetItem", ofFloats, rows, int32Of(1), int32s(2))
@@ -67,7 +72,8 @@ func startContainers(add adder) {
 	add("TensorListConcat", ofFloats, rows)
 	add("TensorListConcatV2", ofFloats, rows, int32s(2), int64s(2, 2, 2))
 	add("TensorListConcatLists", ofFloats, rows, rows)
-	add("OptionalGetValue", attrs{"output_types": oneFloat, "output_shapes": oneScalar}, recipe("OptionalFromValue", list{floats()}).output())
+	add("OptionalGetValue", attrs{"output_types": oneFloat, "output_shapes": oneScalar},
+		recipe("OptionalFromValue", list{floats()}).output())
 	add("MutableDenseHashTableV2", attrs{"value_dtype": tensor.Float32, "initial_num_buckets": 4}, int64Of(0), int64Of(-1))
 	add("TensorListPushBackBatch", recipe("Pack", list{rows, rows}).output(), floats(2, 2))
 	entries := recipe("TensorMapInsert", recipe("EmptyTensorMap").output(), int32Of(1), floats(2)).output()
@@ -100,14 +106,16 @@ func fileOf(name, contents string) *trial { return recipe("WriteFile", text(name
 
 func startFiles(add adder) {
 	add("ReadFile", fileOf("words", "a"), text("words"))
-	saved, ofFloats := recipe("SaveV2", text("saved"), texts("a"), texts(""), list{floats(2, 2)}), attrs{"dt": tensor.Float32}
+	saved := recipe("SaveV2", text("saved"), texts("a"), texts(""), list{floats(2, 2)})
+	ofFloats := attrs{"dt": tensor.Float32}
 	add("SaveV2", text("part"), texts("a"), texts("4 2 0,2:-"), list{floats(2, 2)})
 	add("RestoreV2", saved, attrs{"dtypes": oneFloat}, text("saved"), texts("a"), texts(""))
 	add("Restore", saved, ofFloats, text("saved"), text("a"))
 	add("RestoreSlice", saved, ofFloats, text("saved"), text("a"), text("2 2 0,1:-"))
 	add("MergeV2Checkpoints", saved, texts("saved"), text("merged"))
 
-	writer := recipe("CreateSummaryFileWriter", recipe("SummaryWriter").output(), text("logs"), int32Of(1), int32Of(1), text("")).result(0)
+	writer := recipe("CreateSummaryFileWriter", recipe("SummaryWriter").output(),
+		text("logs"), int32Of(1), int32Of(1), text("")).result(0)
 	add("CloseSummaryWriter", writer)
 	add("FlushSummaryWriter", writer)
 	add("WriteScalarSummary", writer, int64Of(1), text("a"), floats())
@@ -122,7 +130,8 @@ func startTransfers(add adder) {
 		add(prefix+"Send", key, floats(2))
 		add(prefix+"Recv", key, attrs{"tensor_type": tensor.Float32}, recipe("Send", key, floats(2)))
 	}
-	one, two, sum, ofFloats := int32Of(1), int32Of(2), attrs{"merge_op": "Add", "final_op": "Div"}, attrs{"T": tensor.Float32}
+	one, two := int32Of(1), int32Of(2)
+	sum, ofFloats := attrs{"merge_op": "Add", "final_op": "Div"}, attrs{"T": tensor.Float32}
 	group := func(size int) attrs { return attrs{"group_size": size, "group_key": 1, "instance_key": 1} }
 	shape := attrs{"shape": tensor.Ranked(dims{2})}
 	add("CollectiveReduce", group(1), sum, attrs{"subdiv_offsets": []int{0}}, floats(2))
@@ -133,7 +142,8 @@ func startTransfers(add adder) {
 	add("CollectiveGatherV2", floats(2), one, one, one, list{})
 	add("CollectiveAllToAllV2", floats(1, 2), one, one, one, list{})
 	add("CollectiveBcastSendV2", floats(2), one, one, one)
-	add("CollectiveBcastRecvV2", ofFloats, two, one, one, int32s(2), peer(recipe("CollectiveBcastSendV2", floats(2), two, one, one)))
+	add("CollectiveBcastRecvV2", ofFloats, two, one, one, int32s(2),
+		peer(recipe("CollectiveBcastSendV2", floats(2), two, one, one)))
 }
 
 // startOptimizers gives each update variables and a gradient of one shape, and scalars for the rest.
@@ -144,8 +154,10 @@ func startOptimizers(add adder) {
 		}
 		var args []any
 		for _, arg := range signature.InputArg {
-			o, named := map[string]operand{"grad": floats(2, 3), "delta": floats(2, 3), "indices": int32s(1, 0), "global_step": int64Of(1),
-				"lr_power": filledWith(tensor.Float32, nil, -1)}[arg.Name]
+			o, named := map[string]operand{
+				"grad": floats(2, 3), "delta": floats(2, 3), "indices": int32s(1, 0),
+				"global_step": int64Of(1), "lr_power": filledWith(tensor.Float32, nil, -1),
+			}[arg.Name]
 			switch {
 			case arg.IsRef:
 				o = filledWith(tensor.Float32.Ref(), dims{2, 3}, 1, 2)
@@ -163,16 +175,20 @@ func startOptimizers(add adder) {
 func startRandom(add adder) {
 	state, philox, shape := recipe("AssignVariableOp", variable(3), int64s(1, 2, 3)).result(0), int64Of(1), int64s(2, 3)
 	add("StatefulStandardNormal", state, shape)
-	for _, name := range []string{"StatefulStandardNormalV2", "StatefulTruncatedNormal", "StatefulUniform", "StatefulUniformFullInt"} {
+	for _, name := range []string{
+		"StatefulStandardNormalV2", "StatefulTruncatedNormal", "StatefulUniform", "StatefulUniformFullInt",
+	} {
 		add(name, state, philox, shape)
 	}
 	add("StatefulUniformInt", state, philox, shape, int64Of(0), int64Of(5))
 	add("StatefulRandomBinomial", state, philox, shape, floats(), filledWith(tensor.Float32, nil, 3))
 	add("RngSkip", state, philox, int64Of(2))
 	add("RngReadAndSkip", state, int32Of(1), filledWith(tensor.Uint64, nil, 2))
-	add("StatelessRandomGammaV3", shape, filledWith(tensor.Uint64, dims{1}, 1), filledWith(tensor.Uint64, dims{2}, 1), int32Of(1), floats(3))
+	add("StatelessRandomGammaV3", shape, filledWith(tensor.Uint64, dims{1}, 1),
+		filledWith(tensor.Uint64, dims{2}, 1), int32Of(1), floats(3))
 	add("StatelessRandomPoisson", attrs{"dtype": tensor.Int32}, shape, int32s(1, 2), floats(3))
-	add("LogUniformCandidateSampler", attrs{"num_true": 1, "num_sampled": 2, "unique": true, "range_max": 5}, filledWith(tensor.Int64, dims{2, 1}, 1))
+	add("LogUniformCandidateSampler", attrs{"num_true": 1, "num_sampled": 2, "unique": true, "range_max": 5},
+		filledWith(tensor.Int64, dims{2, 1}, 1))
 	image, box := int32s(9, 9, 3), filledWith(tensor.Float32, dims{1, 1, 4}, 0, 0, 1, 1)
 	add("SampleDistortedBoundingBox", image, box)
 	add("SampleDistortedBoundingBoxV2", image, box, floats())
@@ -225,24 +241,34 @@ func startParsers(add adder) {
 		feature  = "\x0a\x0d\x0a\x01a\x12\x08\x12\x06\x0a\x04\x00\x00\x80\x3f" // The float 1, under the key "a".
 		example  = "\x0a\x0f" + feature
 		sequence = example + "\x12\x11\x0a\x0f\x0a\x01a\x12\x0a\x0a\x08\x12\x06\x0a\x04\x00\x00\x80\x3f"
-		bitmap   = "BM\x3a\x00\x00\x00\x00\x00\x00\x00\x36\x00\x00\x00\x28\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x01\x00\x18\x00"
+		bitmap   = "BM\x3a\x00\x00\x00\x00\x00\x00\x00\x36\x00\x00\x00" +
+			"\x28\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x01\x00\x18\x00"
 	)
 	none, defaults := texts(), list{floats()}
 	features := attrs{"sparse_types": oneFloat, "dense_shapes": oneScalar}
 	add("ParseExample", features, texts(example), none, list{text("a")}, list{text("1")}, defaults)
-	add("ParseSingleExample", features, attrs{"num_sparse": 1, "sparse_keys": []string{"a"}, "dense_keys": []string{"b"}}, text(example), defaults)
-	add("ParseExampleV2", features, attrs{"num_sparse": 1, "ragged_value_types": oneFloat, "ragged_split_types": []tensor.DType{tensor.Int64}},
+	add("ParseSingleExample", features,
+		attrs{"num_sparse": 1, "sparse_keys": []string{"a"}, "dense_keys": []string{"b"}}, text(example), defaults)
+	add("ParseExampleV2", features,
+		attrs{"num_sparse": 1, "ragged_value_types": oneFloat, "ragged_split_types": []tensor.DType{tensor.Int64}},
 		texts(example), none, texts(","), texts("1"), texts("a"), defaults)
-	steps := attrs{"Nfeature_list_dense": 1, "feature_list_dense_types": oneFloat, "feature_list_dense_shapes": oneScalar, "context_dense_shapes": oneScalar}
+	steps := attrs{
+		"Nfeature_list_dense": 1, "feature_list_dense_types": oneFloat,
+		"feature_list_dense_shapes": oneScalar, "context_dense_shapes": oneScalar,
+	}
 	add("ParseSequenceExample", steps, attrs{
-		"Ncontext_dense": 1, "context_dense_keys": []string{"a"}, "feature_list_dense_keys": []string{"a"}, "context_sparse_keys": []string{},
+		"Ncontext_dense": 1, "context_dense_keys": []string{"a"},
+		"feature_list_dense_keys": []string{"a"}, "context_sparse_keys": []string{},
 		"feature_list_sparse_keys": []string{}, "feature_list_dense_missing_assumed_empty": []string{},
 	}, texts(sequence), none, defaults)
-	add("ParseSequenceExampleV2", steps, texts(sequence), none, none, texts("a"), none, none, texts("a"), none, filledWith(tensor.Bool, dims{1}, 0), defaults)
-	add("ParseSingleSequenceExample", steps, text(sequence), none, list{}, list{text("a")}, list{}, list{text("a")}, defaults, text(""))
+	add("ParseSequenceExampleV2", steps, texts(sequence), none, none, texts("a"),
+		none, none, texts("a"), none, filledWith(tensor.Bool, dims{1}, 0), defaults)
+	add("ParseSingleSequenceExample", steps, text(sequence), none,
+		list{}, list{text("a")}, list{}, list{text("a")}, defaults, text(""))
 	pixels := filledWith(tensor.Uint8, dims{9, 17, 3}, 1, 2, 200)
 	photo, drawing := recipe("EncodeJpeg", pixels).output(), recipe("EncodePng", pixels).output()
-	add("EncodePng", filledWith(tensor.Uint8, dims{400, 1, 1, 1}, 1, 2)) // A compressor for each image would be too much heap.
+	// A compressor for each image would be too much heap.
+	add("EncodePng", filledWith(tensor.Uint8, dims{400, 1, 1, 1}, 1, 2))
 	add("DecodeAndCropJpeg", photo, int32s(1, 2, 7, 5))
 	add("ExtractJpegShape", photo)
 	for _, name := range []string{"DecodeJpeg", "DecodePng", "DecodeGif", "DecodeImage"} {
@@ -268,18 +294,24 @@ func startRagged(add adder) {
 	for _, name := range []string{"SparseSparseMaximum", "SparseSparseMinimum", "EditDistance"} {
 		add(name, indices, values, shape, indices, values, shape)
 	}
-	for _, name := range []string{"SparseDenseCwiseAdd", "SparseDenseCwiseMul", "SparseDenseCwiseDiv", "SparseTensorDenseMatMul", "SparseTensorDenseAdd"} {
+	for _, name := range []string{
+		"SparseDenseCwiseAdd", "SparseDenseCwiseMul", "SparseDenseCwiseDiv",
+		"SparseTensorDenseMatMul", "SparseTensorDenseAdd",
+	} {
 		add(name, indices, floats(2), shape, floats(2, 2))
 	}
 	add("SparseConcat", attrs{"concat_dim": 1}, list{indices, indices}, list{values, values}, list{shape, shape})
-	add("SparseCrossHashed", list{indices}, list{values}, list{shape}, list{dense}, int64Of(7), filledWith(tensor.Bool, nil, 1), int64s(1, 2))
+	add("SparseCrossHashed", list{indices}, list{values}, list{shape},
+		list{dense}, int64Of(7), filledWith(tensor.Bool, nil, 1), int64s(1, 2))
 	add("RaggedCountSparseOutput", attrs{"binary_output": false}, splits, int64s(1, 2, 1), floats(3))
 	add("RaggedTensorFromVariant", attrs{"input_ragged_rank": 0, "output_ragged_rank": 1, "Tvalues": tensor.Float32},
 		recipe("RaggedTensorToVariant", attrs{"batched_input": true}, list{splits}, floats(3)).output())
 	add("RaggedTensorToSparse", list{splits}, floats(3))
-	add("RaggedTensorToTensor", attrs{"row_partition_types": []string{"ROW_SPLITS"}}, int64s(-1, -1), floats(3), floats(), list{splits})
+	add("RaggedTensorToTensor", attrs{"row_partition_types": []string{"ROW_SPLITS"}},
+		int64s(-1, -1), floats(3), floats(), list{splits})
 	add("RaggedCross", attrs{
-		"input_order": "RSD", "hashed_output": false, "num_buckets": 0, "hash_key": 1, "out_values_type": tensor.String, "out_row_splits_type": tensor.Int64,
+		"input_order": "RSD", "hashed_output": false, "num_buckets": 0, "hash_key": 1,
+		"out_values_type": tensor.String, "out_row_splits_type": tensor.Int64,
 	}, list{int64s(1, 2, 3)}, list{splits}, list{indices}, list{values}, list{shape}, list{dense})
 }
 
@@ -302,6 +334,9 @@ func startPrograms(add adder) {
 	}}
 	add("TPUExecute", attrs{"Tresults": oneFloat}, list{floats(2, 3)}, key)
 	matrix := recipe("AssignVariableOp", variable(2, 3), floats(2, 3)).result(0)
-	add("TPUExecuteAndUpdateVariables", attrs{"Tresults": noDTypes, "device_var_reads_indices": []int{0}, "device_var_updates_indices": []int{0}}, list{matrix}, key)
-	add("TPUReshardVariables", list{matrix}, key, recipe("VarHandleOp", attrs{"dtype": tensor.String, "shape": tensor.Partial{}}).output())
+	add("TPUExecuteAndUpdateVariables",
+		attrs{"Tresults": noDTypes, "device_var_reads_indices": []int{0}, "device_var_updates_indices": []int{0}},
+		list{matrix}, key)
+	add("TPUReshardVariables", list{matrix}, key,
+		recipe("VarHandleOp", attrs{"dtype": tensor.String, "shape": tensor.Partial{}}).output())
 }

@@ -33,7 +33,8 @@ type trial struct {
 	peer   *trial
 }
 
-// operand describes one input. A resource or a reference without a source is a variable that holds the tensor described.
+// operand describes one input. A resource or a reference without a source is a variable that holds the tensor
+// described.
 type operand struct {
 	dtype tensor.DType
 	dims  []int
@@ -44,7 +45,8 @@ type operand struct {
 	made func(*attempt) *tensor.Tensor
 }
 
-// source makes a resource, a variant or a reference: it is one of the inputs and outputs of a trial, after that has run.
+// source makes a resource, a variant or a reference: it is one of the inputs and outputs of a trial, after that has
+// run.
 type source struct {
 	trial *trial
 	index int
@@ -78,9 +80,12 @@ func (t *trial) depth() (depth int) {
 
 // declaresShapes reports whether a shape rule may be repeating a random claim that the op does not need to check.
 func (t *trial) declaresShapes() bool {
-	return slices.ContainsFunc(t.signature.Attr, func(def *tfpb.OpDef_AttrDef) bool { return strings.Contains(def.Type, "shape") }) ||
+	isShape := func(def *tfpb.OpDef_AttrDef) bool { return strings.Contains(def.Type, "shape") }
+	return slices.ContainsFunc(t.signature.Attr, isShape) ||
 		slices.ContainsFunc(t.signature.InputArg, func(arg *tfpb.OpDef_ArgDef) bool { return arg.Name == "element_shape" }) ||
-		slices.ContainsFunc(slices.Concat(t.args...), func(o operand) bool { return o.source != nil && o.source.trial.declaresShapes() })
+		slices.ContainsFunc(slices.Concat(t.args...), func(o operand) bool {
+			return o.source != nil && o.source.trial.declaresShapes()
+		})
 }
 
 // result is what became of a trial.
@@ -182,7 +187,8 @@ func (t *trial) attempt(patient bool) result {
 		inputs := len(slices.Concat(t.args...))
 		for index, dtype := range types {
 			changed := index >= inputs || t.signature.IsStateful && t.signature.OutputArg == nil
-			if changed && tensors[index].Count() > 0 && (isObject(dtype) || dtype == tensor.String && encoders.MatchString(t.signature.Name)) {
+			if changed && tensors[index].Count() > 0 &&
+				(isObject(dtype) || dtype == tensor.String && encoders.MatchString(t.signature.Name)) {
 				a.objects = append(a.objects, source{t, index, dtype})
 			}
 		}
@@ -195,7 +201,8 @@ func (t *trial) attempt(patient bool) result {
 	case status.IsBug(a.err):
 		a.fault = a.err.Error()
 	case a.fault != "":
-	case a.err != nil && (status.CodeOf(a.err) == status.Unknown || len(strings.Fields(a.err.Error())) < 3 || strings.Contains(a.err.Error(), "%!")):
+	case a.err != nil && (status.CodeOf(a.err) == status.Unknown ||
+		len(strings.Fields(a.err.Error())) < 3 || strings.Contains(a.err.Error(), "%!")):
 		a.Errorf("this is no proper error: %v", a.err)
 	case guardedMemory.Taken() != taken:
 		a.Errorf("%d blocks leaked, after the result %v", guardedMemory.Taken()-taken, a.err)
@@ -247,7 +254,8 @@ func (a *attempt) run(t *trial, blurrings int) (tensors []*tensor.Tensor, types 
 		}
 		in = append(in, slices.Clone(tensors[start:]))
 	}
-	return append(tensors, a.do(blurrings, t.signature.Name, attrs, in...)...), append(types, status.Must(op.ArgTypes(t.signature.OutputArg, t.attrs))...)
+	tensors = append(tensors, a.do(blurrings, t.signature.Name, attrs, in...)...)
+	return tensors, append(types, status.Must(op.ArgTypes(t.signature.OutputArg, t.attrs))...)
 }
 
 func (a *attempt) build(t *trial, o operand) *tensor.Tensor {
@@ -261,12 +269,16 @@ func (a *attempt) build(t *trial, o operand) *tensor.Tensor {
 	name := fmt.Sprint("variable", len(a.held))
 	switch {
 	case o.dtype.IsRef():
-		variable := a.do(0, "VariableV2", optest.Attrs{"dtype": o.dtype.Base(), "shape": tensor.Partial{}, "shared_name": name})[0]
+		variable := a.do(0, "VariableV2", optest.Attrs{
+			"dtype": o.dtype.Base(), "shape": tensor.Partial{}, "shared_name": name,
+		})[0]
 		a.do(0, "Assign", optest.Attrs{"T": o.dtype.Base(), "validate_shape": false}, variable, a.filled(o.dtype.Base(), o))
 		return variable
 	case o.dtype == tensor.Resource && len(o.numbers) > 1:
 		dtype := t.variableType()
-		variable := a.do(0, "VarHandleOp", optest.Attrs{"dtype": dtype, "shape": tensor.Partial{}, "shared_name": resource.AnonymousName})[0]
+		variable := a.do(0, "VarHandleOp", optest.Attrs{
+			"dtype": dtype, "shape": tensor.Partial{}, "shared_name": resource.AnonymousName,
+		})[0]
 		a.do(0, "AssignVariableOp", nil, variable, a.filled(dtype, o))
 		return variable
 	}
@@ -284,14 +296,16 @@ func (t *trial) variableType() tensor.DType {
 }
 
 var specialFloats = map[int]float64{
-	math.MaxInt64: math.Inf(1), math.MinInt64: math.Inf(-1), math.MinInt32: math.NaN(), 3: 0.5, 5: 0.25, 7: 1e-30, 1 << 62: 3e38,
+	math.MaxInt64: math.Inf(1), math.MinInt64: math.Inf(-1),
+	math.MinInt32: math.NaN(), 3: 0.5, 5: 0.25, 7: 1e-30, 1 << 62: 3e38,
 }
 
 // filled returns the tensor that an operand describes. Resources and variants hold nothing.
 func (a *attempt) filled(dtype tensor.DType, o operand) *tensor.Tensor {
 	t := a.hold(status.Must(tensor.New(dtype, o.dims)))
 	number := func(i int) int { return o.numbers[i%len(o.numbers)] }
-	switch size := dtype.Size(); {
+	size := dtype.Size()
+	switch {
 	case dtype == tensor.String:
 		for i := range t.Count() {
 			tensor.Data[string](t)[i] = word(number(i))

@@ -8,7 +8,9 @@ import (
 )
 
 func init() {
-	op.Register(op.Def{Name: "MatrixBandPart", Types: op.Types{"T": tensor.Plain}, New: op.Fixed(shapeBandPart, runBandPart)})
+	op.Register(op.Def{
+		Name: "MatrixBandPart", Types: op.Types{"T": tensor.Plain}, New: op.Fixed(shapeBandPart, runBandPart),
+	})
 }
 
 func shapeBandPart(s *op.Shapes) {

@@ -18,10 +18,10 @@ func init() {
 	)
 }
 
-// blocks describes how the places inside blocks of space move to the batch. The first input is [batch, space...,
-// rest...], and the last is the margins of the space.
+// blocks describes an op that cuts the spatial axes into blocks and moves each position within a block to the batch
+// axis, or back. The first input has the shape [batch, space..., rest...], and the last holds the paddings or crops.
 type blocks struct {
-	// square is the shape of a block where an attribute gives it, and nil where the second input does.
+	// square is the block shape if the attribute block_size gives it, and nil if the second input does.
 	square []int
 }
 
@@ -88,11 +88,15 @@ func (b blocks) shapeToSpace(s *op.Shapes) {
 	s.Set(0, shape...)
 }
 
-// eachPlace calls move for each place in a block. That place of every block makes one part of the batched tensor;
-// inner is the shape of what the part has inside the margins, and corner is where that starts.
-func (b blocks) eachPlace(c *op.Call, batched, space *tensor.Tensor, move func(part, inner tensor.Shape, corner []int, inBatch, inSpace prim.Strided)) {
+// blockMover copies the elements that lie at one position in every block. In the batched tensor they make a slice of
+// the shape part. Inner is the shape of that slice without its margins, and corner is where inner starts in it.
+type blockMover func(part, inner tensor.Shape, corner []int, inBatch, inSpace prim.Strided)
+
+// eachPlace calls move for each position in a block.
+func (b blocks) eachPlace(c *op.Call, batched, space *tensor.Tensor, move blockMover) {
 	_, block, before, _ := b.read(&c.Shapes)
-	part, inner, corner, place := c.Joined(batched.Shape()), c.Joined(space.Shape()), c.Dims(space.Rank()), c.Dims(len(block))
+	part, inner := c.Joined(batched.Shape()), c.Joined(space.Shape())
+	corner, place := c.Dims(space.Rank()), c.Dims(len(block))
 	part[0] = space.Dim(0)
 	inBatch, inSpace, strides := whole(c, batched), whole(c, space), stridesOf(&c.Shapes, space.Shape())
 	for i, size := range block {

@@ -86,10 +86,7 @@ func newParallelConcat(a *op.Attrs) op.Kernel {
 		}
 		s.Set(0, declared.Dims...)
 	}
-	run := func(c *op.Call) {
-		joinInputs(c, c.Inputs(), 0)
-	}
-	return op.Kernel{Shape: rule, Run: run}
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) { joinInputs(c, c.Inputs(), 0) }}
 }
 
 func newPack(a *op.Attrs) op.Kernel {
@@ -112,8 +109,5 @@ func newPack(a *op.Attrs) op.Kernel {
 			s.Set(0, s.Joined(part.Dims[:at], []int{s.NumInputs()}, part.Dims[at:])...)
 		}
 	}
-	run := func(c *op.Call) {
-		joinInputs(c, c.Inputs(), axis)
-	}
-	return op.Kernel{Shape: rule, Run: run}
+	return op.Kernel{Shape: rule, Run: func(c *op.Call) { joinInputs(c, c.Inputs(), axis) }}
 }

@@ -1,7 +1,6 @@
 package array
 
 import (
-	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
 )
@@ -13,7 +12,7 @@ func init() {
 	)
 }
 
-// depthLayout is a data format. The width follows the height.
+// depthLayout says where a data format has its axes. The width is the axis after the height.
 type depthLayout struct {
 	rank, height, depth int
 	// toDepth reorders the axes of an image whose height and width are each split into blocks and places in a block.
@@ -28,7 +27,8 @@ var depthLayouts = map[string]depthLayout{
 
 // split returns the shape of an image with its height and width each as two axes.
 func (l depthLayout) split(c *op.Call, image tensor.Shape, block int) tensor.Shape {
-	return c.Joined(image[:l.height], []int{image[l.height] / block, block, image[l.height+1] / block, block}, image[l.height+2:])
+	height, width := image[l.height], image[l.height+1]
+	return c.Joined(image[:l.height], []int{height / block, block, width / block, block}, image[l.height+2:])
 }
 
 func newSpaceToDepth(a *op.Attrs) op.Kernel {
@@ -49,11 +49,12 @@ func newSpaceToDepth(a *op.Attrs) op.Kernel {
 func newDepthToSpace(a *op.Attrs) op.Kernel {
 	l, block := depthLayouts[a.String("data_format")], a.Int("block_size")
 	toSpace := make([]int, len(l.toDepth))
-	status.Check(invert(toSpace, l.toDepth))
+	invert(toSpace, l.toDepth)
 	rule := func(s *op.Shapes) {
 		shape := s.Joined(s.Ranked(0, l.rank))
 		shape[l.depth] = divideSize("the depth", shape[l.depth], op.MultiplySizes(block, block))
-		shape[l.height], shape[l.height+1] = op.MultiplySizes(shape[l.height], block), op.MultiplySizes(shape[l.height+1], block)
+		shape[l.height] = op.MultiplySizes(shape[l.height], block)
+		shape[l.height+1] = op.MultiplySizes(shape[l.height+1], block)
 		s.Set(0, shape...)
 	}
 	run := func(c *op.Call) {

@@ -30,7 +30,8 @@ func shapeDiag(s *op.Shapes) {
 
 func runDiag(c *op.Call) {
 	count := c.In(0).Count()
-	prim.Copy(c.Team(), tensor.Shape{count}, prim.Strided{Tensor: zeroedOutput(c), Strides: []int{count + 1}}, prim.Strided{Tensor: c.In(0), Strides: []int{1}})
+	diagonal := prim.Strided{Tensor: zeroedOutput(c), Strides: []int{count + 1}}
+	prim.Copy(c.Team(), tensor.Shape{count}, diagonal, prim.Strided{Tensor: c.In(0), Strides: []int{1}})
 }
 
 func shapeDiagPart(s *op.Shapes) {
@@ -50,7 +51,7 @@ func runDiagPart(c *op.Call) {
 // diagonals describes how a band of each matrix is packed: a row for each diagonal, the highest first, with the
 // short ones pushed to the left or the right. The first versions of the ops know only the main diagonal.
 type diagonals struct {
-	// bandInput is the input that names the lowest and the highest diagonal, if the op has that many.
+	// bandInput is the index of the input k, which names the lowest and the highest diagonal. Version 1 lacks it.
 	bandInput              int
 	rightAbove, rightBelow bool
 }
@@ -59,7 +60,8 @@ func packing(bandInput int, rule func(diagonals, *op.Shapes), run func(diagonals
 	return func(a *op.Attrs) op.Kernel {
 		d := diagonals{bandInput: bandInput}
 		if a.Has("align") {
-			d.rightAbove, d.rightBelow = strings.HasPrefix(a.String("align"), "RIGHT"), strings.HasSuffix(a.String("align"), "RIGHT")
+			d.rightAbove = strings.HasPrefix(a.String("align"), "RIGHT")
+			d.rightBelow = strings.HasSuffix(a.String("align"), "RIGHT")
 		}
 		return op.Kernel{
 			Shape: func(s *op.Shapes) { rule(d, s) },
@@ -98,8 +100,11 @@ func (d diagonals) packedShape(s *op.Shapes) tensor.Shape {
 	return s.Joined(batch, []int{highest - lowest + 1, longest})
 }
 
-// eachDiagonal calls move with the places of each diagonal of the band, in the matrices and in their packed form.
-func (d diagonals) eachDiagonal(c *op.Call, matrices, packed *tensor.Tensor, move func(shape tensor.Shape, inMatrices, inPacked prim.Strided)) {
+// diagonalMover copies one diagonal of every matrix, given its place in the matrices and in their packed form.
+type diagonalMover func(shape tensor.Shape, inMatrices, inPacked prim.Strided)
+
+// eachDiagonal calls move for each diagonal of the band.
+func (d diagonals) eachDiagonal(c *op.Call, matrices, packed *tensor.Tensor, move diagonalMover) {
 	if matrices.Count() == 0 || packed.Count() == 0 {
 		return
 	}
@@ -119,7 +124,7 @@ func (d diagonals) eachDiagonal(c *op.Call, matrices, packed *tensor.Tensor, mov
 	}
 }
 
-// padding returns the last input of the versions that have it, and nil, which is zero, for the first.
+// padding returns the padding value, which is the last input. Version 1 has none, and gets nil, which fills with zero.
 func padding(c *op.Call) *tensor.Tensor {
 	if c.NumInputs() == 1 {
 		return nil
@@ -136,7 +141,9 @@ func (d diagonals) shapePart(s *op.Shapes) {
 
 func (d diagonals) runPart(c *op.Call) {
 	prim.Fill(c.Team(), c.Out(0), padding(c))
-	d.eachDiagonal(c, c.In(0), c.Out(0), func(shape tensor.Shape, from, to prim.Strided) { prim.Copy(c.Team(), shape, to, from) })
+	d.eachDiagonal(c, c.In(0), c.Out(0), func(shape tensor.Shape, from, to prim.Strided) {
+		prim.Copy(c.Team(), shape, to, from)
+	})
 }
 
 func (d diagonals) shapeSet(s *op.Shapes) {
@@ -145,7 +152,9 @@ func (d diagonals) shapeSet(s *op.Shapes) {
 }
 
 func (d diagonals) unpack(c *op.Call, matrices, packed *tensor.Tensor) {
-	d.eachDiagonal(c, matrices, packed, func(shape tensor.Shape, to, from prim.Strided) { prim.Copy(c.Team(), shape, to, from) })
+	d.eachDiagonal(c, matrices, packed, func(shape tensor.Shape, to, from prim.Strided) {
+		prim.Copy(c.Team(), shape, to, from)
+	})
 }
 
 func (d diagonals) runSet(c *op.Call) { d.unpack(c, writableCopy(c), c.In(1)) }
@@ -154,7 +163,8 @@ func (d diagonals) shapeMatrix(s *op.Shapes) {
 	packed := s.AtLeast(0, 1)
 	batch, longest := packed[:len(packed)-1], packed[len(packed)-1]
 	lowest, highest := d.band(s)
-	if last := len(batch) - 1; lowest != highest {
+	if lowest != highest {
+		last := len(batch) - 1
 		if last < 0 || !tensor.SizesMatch(batch[last], highest-lowest+1) {
 			status.Refusef("the shape %v does not have a row for each of the diagonals %d to %d", packed, lowest, highest)
 		}
@@ -179,7 +189,8 @@ func (d diagonals) shapeMatrix(s *op.Shapes) {
 		cols = minCols
 	}
 	if rows < minRows || cols < minCols || rows != minRows && cols != minCols {
-		status.Refusef("in a matrix of %d by %d, the longest of the diagonals %d to %d does not have %d elements", rows, cols, lowest, highest, longest)
+		status.Refusef("in a matrix of %d by %d, the longest of the diagonals %d to %d does not have %d elements",
+			rows, cols, lowest, highest, longest)
 	}
 	s.Set(0, s.Joined(batch, []int{rows, cols})...)
 }

@@ -36,7 +36,7 @@ func shapePartition(s *op.Shapes) {
 
 func runPartition(c *op.Call) {
 	partitions := c.Indexes(1)
-	status.Check(checkIndexes("partitions", partitions, c.NumOutputs()))
+	checkIndexes("partitions", partitions, c.NumOutputs())
 	ends, sorted := c.Dims(c.NumOutputs()+1), c.IndexRoom(len(partitions))
 	for _, partition := range partitions {
 		ends[partition+1]++

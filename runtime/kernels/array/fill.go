@@ -12,7 +12,7 @@ func init() {
 	op.Register(
 		op.Def{Name: "Fill", Traits: op.Rearranges, New: op.Fixed(shapeFill, runFill)},
 		op.Def{Name: "Empty", New: newEmpty},
-		op.Def{Name: "ZerosLike", Types: op.Types{"T": tensor.All &^ tensor.SetOf(tensor.Resource)}, New: op.Fixed(op.ShapeUnchanged, runZerosLike)},
+		op.Def{Name: "ZerosLike", Types: notResources, New: op.Fixed(op.ShapeUnchanged, runZerosLike)},
 		op.Def{Name: "OnesLike", New: op.Fixed(op.ShapeUnchanged, runOnesLike)},
 		op.Def{Name: "OneHot", New: newOneHot},
 	)
@@ -29,14 +29,11 @@ func runFill(c *op.Call) {
 }
 
 func newEmpty(a *op.Attrs) op.Kernel {
-	a.Ignore("init") // Zeros either way, so that recycled memory never shows.
-	rule := func(s *op.Shapes) {
-		s.Set(0, s.AsShape(0)...)
+	a.Ignore("init") // The output is always zeroed, so that it never shows recycled memory.
+	return op.Kernel{
+		Shape: func(s *op.Shapes) { s.Set(0, s.AsShape(0)...) },
+		Run:   func(c *op.Call) { zeroedOutput(c) },
 	}
-	run := func(c *op.Call) {
-		zeroedOutput(c)
-	}
-	return op.Kernel{Shape: rule, Run: run}
 }
 
 func runZerosLike(c *op.Call) {

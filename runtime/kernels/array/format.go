@@ -52,7 +52,10 @@ func newDimMap(a *op.Attrs) op.Kernel {
 func newVecPermute(a *op.Attrs) op.Kernel {
 	from, to := dataFormats(a)
 	spatial := func(format string) string {
-		return string(slices.DeleteFunc([]byte(format), func(letter byte) bool { return !strings.Contains("HWD"[:len(format)-2], string(letter)) }))
+		letters := "HWD"[:len(format)-2]
+		return string(slices.DeleteFunc([]byte(format), func(letter byte) bool {
+			return strings.IndexByte(letters, letter) < 0
+		}))
 	}
 	// The input lists every axis, or only those of space.
 	orders := map[int][]int{len(from): placesIn(from, to)}

@@ -20,8 +20,8 @@ type gather struct{ batchDims int }
 
 func newGather(a *op.Attrs) op.Kernel {
 	var k gather
-	a.Ignore("validate_indices")
-	if a.Has("batch_dims") { // Indexes are always checked.
+	a.Ignore("validate_indices") // Indexes are always checked.
+	if a.Has("batch_dims") {
 		k.batchDims = a.Int("batch_dims")
 	}
 	return op.Kernel{Shape: k.shape, Run: k.run}
@@ -66,19 +66,20 @@ func (k gather) run(c *op.Call) {
 		return
 	}
 	indexes := c.ReadIndexes(1)
-	status.Check(checkIndexes("indices", indexes, params[axis]))
+	checkIndexes("indices", indexes, params[axis])
 	prim.Gather(c.Team(), c.Out(0), c.In(0), prim.Picks{
-		Batches: params[:batch].Count(), Outer: params[batch:axis].Count(), Limit: params[axis], Width: params[axis+1:].Count(), Indexes: indexes,
+		Batches: params[:batch].Count(), Outer: params[batch:axis].Count(),
+		Limit: params[axis], Width: params[axis+1:].Count(), Indexes: indexes,
 	})
 }
 
-func checkIndexes(name string, indexes []int, limit int) error {
+// checkIndexes throws unless every index is in the range [0, limit).
+func checkIndexes(name string, indexes []int, limit int) {
 	for i, index := range indexes {
 		if uint(index) >= uint(limit) {
-			return status.Invalidf("element %d of %s is %d, which is not in the range [0, %d)", i, name, index, limit)
+			status.Refusef("element %d of %s is %d, which is not in the range [0, %d)", i, name, index, limit)
 		}
 	}
-	return nil
 }
 
 func newGatherNd(a *op.Attrs) op.Kernel {

@@ -7,6 +7,9 @@ import (
 	"libtfgo/runtime/op"
 )
 
+// notResources lets T be any dtype but a resource.
+var notResources = op.Types{"T": tensor.All &^ tensor.SetOf(tensor.Resource)}
+
 func init() {
 	forward := op.Fixed(shapesForwarded, runForward)
 	op.Register(
@@ -14,12 +17,12 @@ func init() {
 		op.Def{Name: "IdentityN", Traits: op.Forwards, New: forward},
 		op.Def{Name: "StopGradient", Traits: op.Forwards, New: forward},
 		op.Def{Name: "Snapshot", Traits: op.Forwards, New: forward},
-		op.Def{Name: "GuaranteeConst", Types: op.Types{"T": tensor.All &^ tensor.SetOf(tensor.Resource)}, Traits: op.Forwards, New: forward},
+		op.Def{Name: "GuaranteeConst", Types: notResources, Traits: op.Forwards, New: forward},
 		op.Def{Name: "DebugGradientIdentity", Traits: op.Forwards, New: forward},
 		op.Def{Name: "RefIdentity", New: forward},
 		op.Def{Name: "DebugGradientRefIdentity", New: forward},
 		op.Def{Name: "PreventGradient", Traits: op.Forwards, New: newPreventGradient},
-		op.Def{Name: "DeepCopy", New: op.Fixed(op.ShapeUnchanged, runDeepCopy)},
+		op.Def{Name: "DeepCopy", New: op.Fixed(op.ShapeUnchanged, func(c *op.Call) { writableCopy(c) })},
 		op.Def{Name: "EnsureShape", New: newEnsureShape},
 		op.Def{Name: "PlaceholderWithDefault", New: newPlaceholderWithDefault},
 	)
@@ -50,12 +53,8 @@ func newEnsureShape(a *op.Attrs) op.Kernel {
 }
 
 func newPreventGradient(a *op.Attrs) op.Kernel {
-	a.Ignore("message") // It is for whoever asks for the gradient.
+	a.Ignore("message") // Only the error for an attempt to differentiate the op shows it.
 	return op.Kernel{Shape: shapesForwarded, Run: runForward}
-}
-
-func runDeepCopy(c *op.Call) {
-	writableCopy(c)
 }
 
 // newPlaceholderWithDefault promises only the declared shape, because a feed may differ from the default.
@@ -63,7 +62,8 @@ func newPlaceholderWithDefault(a *op.Attrs) op.Kernel {
 	declared := a.Shape("shape")
 	shape := func(s *op.Shapes) {
 		if _, ok := declared.Merge(s.Partial(0)); !ok && !s.Running() {
-			status.Refusef("the default has shape %v, which is not compatible with the declared shape %v", s.Partial(0), declared)
+			status.Refusef("the default has shape %v, which is not compatible with the declared shape %v",
+				s.Partial(0), declared)
 		}
 		s.SetPartial(0, declared)
 	}

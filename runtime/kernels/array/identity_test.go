@@ -15,7 +15,8 @@ func TestForwardingOps(t *testing.T) {
 		{Op: "Identity", In: []any{x}, Want: List{x}},
 		{Op: "StopGradient", In: []any{words}, Want: List{words}},
 		{Op: "IdentityN", In: []any{List{x, words}}, Want: List{x, words}},
-		{Op: "EnsureShape", Name: "fits", Attrs: Attrs{"shape": tensor.Ranked(tensor.Shape{-1, 3})}, In: []any{x}, Want: List{x}},
+		{Op: "EnsureShape", Name: "fits", Attrs: Attrs{"shape": tensor.Ranked(tensor.Shape{-1, 3})}, In: []any{x},
+			Want: List{x}},
 		{Op: "EnsureShape", Name: "differs", Attrs: Attrs{"shape": tensor.Ranked(tensor.Shape{-1, 4})}, In: []any{x},
 			Code: status.InvalidArgument, Says: "[2,3] is not compatible with the expected shape [?,4]"},
 	})

@@ -15,6 +15,7 @@ func init() {
 	op.Register(
 		op.Def{Name: "Pad", New: pad},
 		op.Def{Name: "PadV2", New: pad},
+		op.Def{Name: "MirrorPadGrad", Types: op.Types{"T": tensor.Numbers}, New: newMirrorPadGrad},
 		op.Def{Name: "MirrorPad", New: newMirrorPad},
 	)
 }
@@ -111,12 +112,63 @@ func (m mirror) pad(c *op.Call) {
 		backwards[axis] = -stride
 		reflect := func(count, to, from int) {
 			filled[axis] = count
-			prim.Copy(c.Team(), filled, prim.Strided{Tensor: corner.Tensor, Offset: corner.Offset + to*stride, Strides: corner.Strides},
-				prim.Strided{Tensor: corner.Tensor, Offset: corner.Offset + from*stride, Strides: backwards})
+			dst := prim.Strided{Tensor: corner.Tensor, Offset: corner.Offset + to*stride, Strides: corner.Strides}
+			src := prim.Strided{Tensor: corner.Tensor, Offset: corner.Offset + from*stride, Strides: backwards}
+			prim.Copy(c.Team(), filled, dst, src)
 		}
 		reflect(before[axis], -before[axis], before[axis]-1+int(m))
 		reflect(after[axis], size, size-1-int(m))
 		filled[axis] = corner.Tensor.Dim(axis)
 		corner.Offset -= before[axis] * stride
 	}
+}
+
+func newMirrorPadGrad(a *op.Attrs) op.Kernel {
+	m := mirrorOf(a)
+	rule := func(s *op.Shapes) {
+		shape, before, after := paddings(s)
+		for axis, size := range shape {
+			if size == unknown {
+				continue
+			}
+			shape[axis] = size - op.AddSizes(before[axis], after[axis])
+			if shape[axis] < 0 {
+				status.Refusef("the paddings %d and %d are wider than axis %d, whose size is %d",
+					before[axis], after[axis], axis, size)
+			}
+			m.check(axis, shape[axis], before[axis], after[axis])
+		}
+		s.Set(0, shape...)
+	}
+	return op.Kernel{Shape: rule, Run: m.fold}
+}
+
+// fold adds each reflection to the elements that it reflects, an axis at a time.
+func (m mirror) fold(c *op.Call) {
+	shape, before, _ := paddings(&c.Shapes)
+	padded := c.In(0)
+	for axis, size := range c.OutShape(0) {
+		if size == shape[axis] || padded.Count() == 0 {
+			continue
+		}
+		sources := c.IndexRoom(shape[axis])
+		for i := range sources {
+			sources[i] = i - before[axis]
+			switch {
+			case sources[i] < 0:
+				sources[i] = int(m) - 1 - sources[i]
+			case sources[i] >= size:
+				sources[i] = 2*size - 1 - int(m) - sources[i]
+			}
+		}
+		shape[axis] = size
+		folded := c.Temp(padded.DType(), shape...)
+		prim.Fill(c.Team(), folded, nil)
+		picks := prim.Picks{
+			Batches: 1, Outer: shape[:axis].Count(), Limit: size, Width: shape[axis+1:].Count(), Indexes: sources,
+		}
+		prim.ScatterCombine(c.Team(), folded, padded, picks, prim.CombineAdd)
+		padded = folded
+	}
+	c.Share(0, padded, 0)
 }

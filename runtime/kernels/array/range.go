@@ -39,7 +39,8 @@ func newRange(a *op.Attrs) op.Kernel {
 		}
 	}
 	return op.Kernel{Shape: rule, Run: a.Typed("Tidx", op.Runs{
-		tensor.Float32: runRange[float32], tensor.Float64: runRange[float64], tensor.Int32: runIntegerRange[int32], tensor.Int64: runIntegerRange[int64],
+		tensor.Float32: runRange[float32], tensor.Float64: runRange[float64],
+		tensor.Int32: runIntegerRange[int32], tensor.Int64: runIntegerRange[int64],
 	})}
 }
 
@@ -85,7 +86,7 @@ func runRange[T tensor.Real](c *op.Call) {
 	fillSteps(c.Team(), op.Out[T](c, 0), op.In[T](c, 0)[0], op.In[T](c, 2)[0])
 }
 
-// runIntegerRange moves its first block along with vector sums, which are exact.
+// runIntegerRange fills the first block, and makes each later one by adding an offset to it, which is exact.
 func runIntegerRange[T int32 | int64](c *op.Call) {
 	const block = 1024
 	out, step := op.Out[T](c, 0), op.In[T](c, 2)[0]
@@ -110,7 +111,7 @@ func fillSteps[T tensor.Real](team parallel.Team, out []T, first, step T) {
 		}
 	})
 	if len(out) > 0 {
-		out[0] = first // Even if the step is infinite.
+		out[0] = first // An infinite step times zero would have made it NaN.
 	}
 }
 
@@ -124,7 +125,9 @@ func newLinSpace(a *op.Attrs) op.Kernel {
 		}
 		s.Set(0, count)
 	}
-	return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{tensor.Float32: runLinSpace[float32], tensor.Float64: runLinSpace[float64]})}
+	return op.Kernel{Shape: rule, Run: a.Typed("T", op.Runs{
+		tensor.Float32: runLinSpace[float32], tensor.Float64: runLinSpace[float64],
+	})}
 }
 
 func runLinSpace[T tensor.Float](c *op.Call) {

@@ -36,7 +36,7 @@ func shapeReshape(s *op.Shapes) {
 		status.Refusef("only one size may be -1, got %v", []int(sizes))
 	}
 	empty := slices.Contains(sizes, 0)
-	// Beside a zero, an open size that is not a literal -1 could be anything.
+	// If another size is zero, the element count says nothing of an unknown size. Only a literal -1 is then inferred.
 	if opens == 1 && input.Known() && (!empty || s.Known(1)) {
 		shape[open] = input.Dims.Count()
 		if empty {
@@ -104,7 +104,7 @@ func newBitcast(a *op.Attrs) op.Kernel {
 		s.Set(0, shape...)
 	}
 	run := func(c *op.Call) {
-		if in := c.In(0); uintptr(in.Pointer())%uintptr(to.Size()) != 0 { // A slice may be too loosely aligned.
+		if in := c.In(0); uintptr(in.Pointer())%uintptr(to.Size()) != 0 { // A slice may be misaligned for the new dtype.
 			copy(c.Out(0).Bytes(), in.Bytes())
 		} else {
 			c.SetOut(0, c.Own(status.Must(in.Bitcast(to, c.OutShape(0)))))

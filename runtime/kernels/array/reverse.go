@@ -103,7 +103,8 @@ func (k reverseSequence) run(c *op.Call) {
 		part[k.batchAxis] = 1
 		move := func(count, to, from int, strides []int) {
 			part[k.timeAxis] = count
-			prim.Copy(c.Team().Serial(), part, prim.Strided{Tensor: out, Offset: to, Strides: forwards}, prim.Strided{Tensor: in, Offset: from, Strides: strides})
+			dst := prim.Strided{Tensor: out, Offset: to, Strides: forwards}
+			prim.Copy(c.Team().Serial(), part, dst, prim.Strided{Tensor: in, Offset: from, Strides: strides})
 		}
 		for batch := start; batch < end; batch++ {
 			first, length := batch*forwards[k.batchAxis], lengths[batch]

@@ -22,11 +22,10 @@ func init() {
 		op.Def{Name: "InplaceUpdate", New: rowScatter(points.Overwrite)},
 		op.Def{Name: "InplaceAdd", Types: numbers, New: rowScatter(prim.CombineAdd)},
 		op.Def{Name: "InplaceSub", Types: numbers, New: rowScatter(prim.CombineSub)},
-		op.Def{Name: "MirrorPadGrad", Types: numbers, New: newMirrorPadGrad},
 	)
 }
 
-// checkUpdates is points.CheckUpdates for the ops that take no vector of indices but an empty one.
+// checkUpdates is points.CheckUpdates, but also refuses indices of rank 1 unless they are empty.
 func checkUpdates(s *op.Shapes, i int, target tensor.Shape) {
 	if indices := s.AtLeast(i, 1); len(indices) == 1 && indices[0] > 0 {
 		status.Refusef("indices must have rank 2 or more, with the coordinates on the last axis, got shape %v", indices)
@@ -72,51 +71,4 @@ func rowScatter(how prim.Combiner) func(*op.Attrs) op.Kernel {
 		}
 		points.ScatterPicks(c, out, c.In(2), prim.PickRows(out, out.Count()/rows, indexes), how)
 	})
-}
-
-func newMirrorPadGrad(a *op.Attrs) op.Kernel {
-	m := mirrorOf(a)
-	rule := func(s *op.Shapes) {
-		shape, before, after := paddings(s)
-		for axis, size := range shape {
-			if size == unknown {
-				continue
-			}
-			shape[axis] = size - op.AddSizes(before[axis], after[axis])
-			if shape[axis] < 0 {
-				status.Refusef("the paddings %d and %d are wider than axis %d, whose size is %d", before[axis], after[axis], axis, size)
-			}
-			m.check(axis, shape[axis], before[axis], after[axis])
-		}
-		s.Set(0, shape...)
-	}
-	return op.Kernel{Shape: rule, Run: m.fold}
-}
-
-// fold adds each reflection to the elements that it reflects, an axis at a time.
-func (m mirror) fold(c *op.Call) {
-	shape, before, _ := paddings(&c.Shapes)
-	padded := c.In(0)
-	for axis, size := range c.OutShape(0) {
-		if size == shape[axis] || padded.Count() == 0 {
-			continue
-		}
-		sources := c.IndexRoom(shape[axis])
-		for i := range sources {
-			sources[i] = i - before[axis]
-			switch {
-			case sources[i] < 0:
-				sources[i] = int(m) - 1 - sources[i]
-			case sources[i] >= size:
-				sources[i] = 2*size - 1 - int(m) - sources[i]
-			}
-		}
-		shape[axis] = size
-		folded := c.Temp(padded.DType(), shape...)
-		prim.Fill(c.Team(), folded, nil)
-		picks := prim.Picks{Batches: 1, Outer: shape[:axis].Count(), Limit: size, Width: shape[axis+1:].Count(), Indexes: sources}
-		prim.ScatterCombine(c.Team(), folded, padded, picks, prim.CombineAdd)
-		padded = folded
-	}
-	c.Share(0, padded, 0)
 }

@@ -46,7 +46,7 @@ func placeAfter[T tensor.Real](sorted []T, value T) int {
 	return sort.Search(len(sorted), func(i int) bool { return value < sorted[i] })
 }
 
-// placeBefore returns the first such place.
+// placeBefore returns the first place at which value can join sorted without breaking its order.
 func placeBefore[T tensor.Real](sorted []T, value T) int {
 	return sort.Search(len(sorted), func(i int) bool {
 		below := sorted[i] < value
@@ -116,7 +116,7 @@ func runUnravelIndex(c *op.Call) {
 	if c.OutType(0) == tensor.Int32 && count > math.MaxInt32 {
 		status.Refusef("dims %v have more elements than int32 can count", shape)
 	}
-	status.Check(checkIndexes("indices", indexes, count))
+	checkIndexes("indices", indexes, count)
 	points, point := c.IndexRoom(len(shape)*len(indexes)), c.Dims(len(shape))
 	for i, index := range indexes {
 		tensor.Shape(shape).Unravel(point, index)

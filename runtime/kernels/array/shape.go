@@ -99,7 +99,8 @@ func runConcatOffset(c *op.Call) {
 	axis, offset := op.Axis(c.Int(0), len(first)), c.Dims(len(first))
 	for o := range c.NumOutputs() {
 		shape := c.Ints(o + 1)
-		if len(shape) != len(first) || !slices.Equal(shape[:axis], first[:axis]) || !slices.Equal(shape[axis+1:], first[axis+1:]) {
+		if len(shape) != len(first) || !slices.Equal(shape[:axis], first[:axis]) ||
+			!slices.Equal(shape[axis+1:], first[axis+1:]) {
 			status.Refusef("%s is %v, and must equal %v except on axis %d", c.Name(o+1), shape, first, axis)
 		}
 		emit.Ints(c, o, offset...)

@@ -25,7 +25,7 @@ func divideSize(what string, size, parts int) int {
 // exceeds reports whether value is known to be above size.
 func exceeds(value, size int) bool { return size != unknown && value > size }
 
-// setRank says of output o only its rank, for a rule that may end before it learns the sizes.
+// setRank records the rank of output o, in case the rule stops at an unknown value before it finds the sizes.
 func setRank(s *op.Shapes, o, rank int) {
 	if !s.Running() {
 		s.Set(o, tensor.UnknownShape(rank)...)
@@ -84,7 +84,8 @@ func whole(c *op.Call, t *tensor.Tensor) prim.Strided {
 	return prim.Strided{Tensor: t, Strides: stridesOf(&c.Shapes, t.Shape())}
 }
 
-// emitView makes output o the elements that view picks at each index of shape. It shares them if they are neighbours.
+// emitView makes output o the elements that view picks at each index of shape. If they are contiguous, it shares their
+// memory and copies nothing.
 func emitView(c *op.Call, o int, shape tensor.Shape, view prim.Strided) {
 	if slices.Contains(shape, 0) {
 		c.Out(o)

@@ -11,11 +11,14 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "Split", Traits: op.Rearranges, New: op.Fixed(shapeSplit, func(c *op.Call) { emitParts(c, c.In(1), c.Int(0)) })},
-		op.Def{Name: "SplitV", Traits: op.Rearranges, New: op.Fixed(shapeSplitV, func(c *op.Call) { emitParts(c, c.In(0), c.Int(2)) })},
+		op.Def{Name: "Split", Traits: op.Rearranges, New: op.Fixed(shapeSplit, runSplit)},
+		op.Def{Name: "SplitV", Traits: op.Rearranges, New: op.Fixed(shapeSplitV, runSplitV)},
 		op.Def{Name: "Unpack", Traits: op.Rearranges, New: newUnpack},
 	)
 }
+
+func runSplit(c *op.Call)  { emitParts(c, c.In(1), c.Int(0)) }
+func runSplitV(c *op.Call) { emitParts(c, c.In(0), c.Int(2)) }
 
 // splitAxis returns a copy of the shape of the input that is split, and the axis.
 func splitAxis(s *op.Shapes, value, axis int) (tensor.Shape, int) {

@@ -38,7 +38,7 @@ func shapeTranspose(s *op.Shapes) {
 	setRank(s, 0, rank)
 	input, shape := s.Ranked(0, rank), s.Dims(rank)
 	order := transposeOrder(s)
-	status.Check(invert(s.Dims(rank), order))
+	invert(s.Dims(rank), order)
 	for i, axis := range order {
 		shape[i] = input[axis]
 	}
@@ -72,21 +72,20 @@ func runConjugateTranspose(c *op.Call) {
 	prim.Map(c.Team(), prim.OpConj.For(c.OutType(0)), c.Out(0), c.Out(0))
 }
 
-// invert fills inverse with the place of each number in order, which must be a permutation.
-func invert(inverse, order []int) error {
+// invert fills inverse with the place of each number in order. It throws unless order is a permutation.
+func invert(inverse, order []int) {
 	for i := range inverse {
 		inverse[i] = -1
 	}
 	for i, value := range order {
 		if value < 0 || value >= len(order) {
-			return status.Invalidf("element %d of the permutation is %d, which is not in the range [0, %d)", i, value, len(order))
+			status.Refusef("element %d of the permutation is %d, which is not in the range [0, %d)", i, value, len(order))
 		}
 		if inverse[value] >= 0 {
-			return status.Invalidf("the permutation has %d twice", value)
+			status.Refusef("the permutation has %d twice", value)
 		}
 		inverse[value] = i
 	}
-	return nil
 }
 
 func shapeInvertPermutation(s *op.Shapes) {
@@ -95,6 +94,6 @@ func shapeInvertPermutation(s *op.Shapes) {
 
 func runInvertPermutation(c *op.Call) {
 	inverse := c.IndexRoom(c.In(0).Count())
-	status.Check(invert(inverse, c.Indexes(0)))
+	invert(inverse, c.Indexes(0))
 	emit.Ints(c, 0, inverse...)
 }

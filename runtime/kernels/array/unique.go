@@ -9,7 +9,8 @@ import (
 )
 
 func init() {
-	types, unique := op.Types{"T": tensor.Reals | tensor.SetOf(tensor.Bool, tensor.String)}, op.Fixed(shapeUnique, runUnique)
+	types := op.Types{"T": tensor.Reals | tensor.SetOf(tensor.Bool, tensor.String)}
+	unique := op.Fixed(shapeUnique, runUnique)
 	op.Register(
 		op.Def{Name: "Unique", Types: types, New: unique},
 		op.Def{Name: "UniqueV2", Types: types, New: unique},
@@ -19,7 +20,7 @@ func init() {
 	)
 }
 
-// classifySlices is classes.Of for the slices of t that picks can choose from.
+// classifySlices returns a number for each slice of t along the axis of picks, equal for equal slices.
 func classifySlices(c *op.Call, t *tensor.Tensor, picks prim.Picks) []int {
 	if t.Count() == 0 {
 		numbers := c.IndexRoom(picks.Limit)

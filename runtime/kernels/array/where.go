@@ -86,7 +86,7 @@ func listCoordinates(out []int, shape tensor.Shape, start int, flags []byte) {
 	var room [8]int
 	point, last := append(room[:0], shape...), len(shape)-1
 	const minAverageGap = 16
-	if len(out)/len(shape)*minAverageGap < len(flags) { // Searching for the few beats counting through the rest.
+	if len(out)/len(shape)*minAverageGap < len(flags) { // Few are flagged, so it is faster to search for each.
 		for at := -1; len(out) > 0; out = out[len(shape):] {
 			at += 1 + bytes.IndexByte(flags[at+1:], 1)
 			shape.Unravel(out, start+at)
@@ -96,7 +96,7 @@ func listCoordinates(out []int, shape tensor.Shape, start int, flags []byte) {
 	shape.Unravel(point, start)
 	for _, flag := range flags {
 		if flag != 0 {
-			for axis, index := range point { //nolint:staticcheck // A point is too short to repay a call of copy.
+			for axis, index := range point { //nolint:staticcheck // For so few elements, a loop is faster than copy.
 				out[axis] = index
 			}
 			out = out[len(point):]

@@ -34,7 +34,8 @@ const (
 	instanceKey
 )
 
-// keys reads those numbers: from attributes in the first version of an op, and from inputs in the second.
+// keys reads the group size, group key and instance key: from attributes in the first version of an op, and from inputs
+// in the second.
 type keys struct {
 	fixed      []int
 	firstInput int
@@ -42,7 +43,7 @@ type keys struct {
 	stateless  bool
 }
 
-// timeoutOf returns 0 for none.
+// timeoutOf reads the attribute timeout_seconds. Zero means no timeout.
 func timeoutOf(a *op.Attrs) time.Duration {
 	if seconds := float64(a.Float("timeout_seconds")); seconds > 0 {
 		return max(1, time.Duration(min(seconds, math.MaxInt32)*float64(time.Second)))
@@ -75,7 +76,7 @@ func (k keys) get(s *op.Shapes, which int) int {
 	return int(op.Scalar[int32](s, k.firstInput+which))
 }
 
-// size returns the size of the group, or Unknown, after checking the shapes of all three.
+// size checks that the size and the keys are scalars, and returns the size of the group, or Unknown.
 func (k keys) size(s *op.Shapes) int {
 	if k.fixed == nil {
 		for which := range instanceKey + 1 {
@@ -116,7 +117,9 @@ func (k keys) shapeUnchanged(s *op.Shapes) {
 var merges = map[string]prim.Operation{"Add": prim.OpAdd, "Mul": prim.OpMul, "Min": prim.OpMin, "Max": prim.OpMax}
 
 func reducerOf(a *op.Attrs) collective.Reducer {
-	return collective.Reducer{Merge: merges[a.String("merge_op")], Average: a.String("final_op") == "Div", RingsPerDevice: -1}
+	return collective.Reducer{
+		Merge: merges[a.String("merge_op")], Average: a.String("final_op") == "Div", RingsPerDevice: -1,
+	}
 }
 
 func newReduce(a *op.Attrs, k keys) op.Kernel {
@@ -143,7 +146,8 @@ func newReduceScatter(a *op.Attrs, k keys) op.Kernel {
 			case size == tensor.Unknown || shape[0] == tensor.Unknown:
 				shape[0] = tensor.Unknown
 			case shape[0]%size != 0:
-				status.Refusef("input must have as many rows for each of the %d members of the group, and has the shape %v", size, s.AtLeast(0, 1))
+				status.Refusef("input must have as many rows for each of the %d members of the group, and has the shape %v",
+					size, s.AtLeast(0, 1))
 			default:
 				shape[0] /= size
 			}
@@ -174,18 +178,18 @@ func newGather(a *op.Attrs, k keys) op.Kernel {
 	}
 }
 
-func checkRows(members int, shape tensor.Shape) error {
+// checkRows throws unless the shape has a row for each member of the group.
+func checkRows(members int, shape tensor.Shape) {
 	if !tensor.SizesMatch(shape[0], members) {
-		return status.Invalidf("input must have a row for each of the %d members of the group, and has the shape %v", members, shape)
+		status.Refusef("input must have a row for each of the %d members of the group, and has the shape %v", members, shape)
 	}
-	return nil
 }
 
 func newAllToAll(_ *op.Attrs, k keys) op.Kernel {
 	return op.Kernel{
 		Shape: func(s *op.Shapes) {
 			s.Same(0, 0)
-			status.Check(checkRows(k.size(s), s.AtLeast(0, 1)))
+			checkRows(k.size(s), s.AtLeast(0, 1))
 		},
 		Run: func(c *op.Call) {
 			task, call := k.call(c)
@@ -201,7 +205,8 @@ func newSend(a *op.Attrs, k keys) op.Kernel {
 	}
 	return op.Kernel{Shape: k.shapeUnchanged, Run: func(c *op.Call) {
 		if !declared.Admits(c.In(0).Shape()) {
-			status.Throw(status.Errorf(status.Internal, "input has the shape %v, and the attribute shape is %v", c.In(0).Shape(), declared))
+			status.Throw(status.Errorf(status.Internal, "input has the shape %v, and the attribute shape is %v",
+				c.In(0).Shape(), declared))
 		}
 		task, call := k.call(c)
 		status.Check(task.SendBroadcast(call, c.SetOut(0, c.In(0))))

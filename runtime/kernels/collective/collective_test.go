@@ -24,7 +24,8 @@ type member struct {
 
 func runPair(t *testing.T, pair ...member) {
 	t.Helper()
-	task, devices := new(collective.Task), status.Must(device.NewSet(&tfpb.ConfigProto{DeviceCount: map[string]int32{"CPU": 2}}))
+	task := new(collective.Task)
+	devices := status.Must(device.NewSet(&tfpb.ConfigProto{DeviceCount: map[string]int32{"CPU": 2}}))
 	var running sync.WaitGroup
 	for rank, m := range pair {
 		running.Go(func() {
@@ -51,7 +52,8 @@ func keyed(input *tensor.Tensor) []any { return []any{input, Int(2), Int(1), Int
 func TestBothVersionsOfReduceWorkTogether(t *testing.T) {
 	for dtype := range (tensor.Floats | tensor.Indexes).Members() {
 		for how, want := range map[[2]string]*tensor.Tensor{
-			{"Add", "Id"}: Floats(8, -2), {"Add", "Div"}: Floats(4, -1), {"Mul", "Id"}: Floats(12, -15), {"Min", "Id"}: Floats(2, -5), {"Max", "Id"}: Floats(6, 3),
+			{"Add", "Id"}: Floats(8, -2), {"Add", "Div"}: Floats(4, -1),
+			{"Mul", "Id"}: Floats(12, -15), {"Min", "Id"}: Floats(2, -5), {"Max", "Id"}: Floats(6, 3),
 		} {
 			attrs := Attrs{"merge_op": how[0], "final_op": how[1]}
 			first := withKeys(attrs)
@@ -70,7 +72,8 @@ func TestGatherBroadcastAndAllToAll(t *testing.T) {
 		member{"CollectiveBcastRecvV2", Attrs{"T": tensor.Float32}, []any{Int(2), Int(1), Int(5), Ints(1, 2)}, row})
 	runPair(t, member{"CollectiveBcastRecv", withKeys(Attrs{"shape": shape, "T": tensor.Float32}), nil, row},
 		member{"CollectiveBcastSendV2", nil, keyed(row)[:4], row})
-	runPair(t, member{"CollectiveAllToAllV2", nil, keyed(Ints(1, 2)), Ints(1, 3)}, member{"CollectiveAllToAllV2", nil, keyed(Ints(3, 4)), Ints(2, 4)})
+	runPair(t, member{"CollectiveAllToAllV2", nil, keyed(Ints(1, 2)), Ints(1, 3)},
+		member{"CollectiveAllToAllV2", nil, keyed(Ints(3, 4)), Ints(2, 4)})
 }
 
 func TestReduceScatter(t *testing.T) {
@@ -85,13 +88,18 @@ func TestArguments(t *testing.T) {
 		{Op: "CollectiveAssignGroupV2", In: []any{groups, Int(3), Int(10)}, Want: List{Int(2), Int(11)}},
 		{Op: "CollectiveAssignGroupV2", In: []any{groups, Int(4), Int(10)}, Code: invalid, Says: "device_index 4"},
 		{Op: "CollectiveAssignGroupV2", In: []any{groups, Int(0), Int(0)}, Code: invalid, Says: "reserved"},
-		{Op: "CollectiveGatherV2", In: []any{Floats(1), Int(0), Int(1), Int(1), List{}}, Code: invalid, Says: "group_size must be positive"},
-		{Op: "CollectiveGatherV2", In: []any{Floats(1), Int(1), Ints(1, 2), Int(1), List{}}, Code: invalid, Says: "group_key"},
+		{Op: "CollectiveGatherV2", In: []any{Floats(1), Int(0), Int(1), Int(1), List{}},
+			Code: invalid, Says: "group_size must be positive"},
+		{Op: "CollectiveGatherV2", In: []any{Floats(1), Int(1), Ints(1, 2), Int(1), List{}},
+			Code: invalid, Says: "group_key"},
 		{Op: "CollectiveGatherV2", In: keyed(Int(1)), Code: invalid},
-		{Op: "CollectiveReduceScatterV2", Attrs: Attrs{"merge_op": "Add", "final_op": "Id"}, In: keyed(Ints(1, 2, 3)), Code: invalid, Says: "as many rows"},
+		{Op: "CollectiveReduceScatterV2", Attrs: Attrs{"merge_op": "Add", "final_op": "Id"}, In: keyed(Ints(1, 2, 3)),
+			Code: invalid, Says: "as many rows"},
 		{Op: "CollectiveInitializeCommunicator", In: []any{Int(1), Int(2), Int(2)}, Code: invalid, Says: "rank must be"},
 		{Op: "CollectiveAllToAllV2", In: keyed(Ints(1, 2, 3)), Code: invalid, Says: "a row for each"},
-		{Op: "CollectiveBcastRecvV2", Attrs: Attrs{"T": tensor.Bool}, In: []any{Int(2), Int(1), Int(5), Ints(-1)}, Code: invalid},
-		{Op: "CollectiveBcastSend", Attrs: withKeys(Attrs{"shape": tensor.Ranked(tensor.Shape{3})}), In: []any{Floats(1)}, Code: status.Internal},
+		{Op: "CollectiveBcastRecvV2", Attrs: Attrs{"T": tensor.Bool}, In: []any{Int(2), Int(1), Int(5), Ints(-1)},
+			Code: invalid},
+		{Op: "CollectiveBcastSend", Attrs: withKeys(Attrs{"shape": tensor.Ranked(tensor.Shape{3})}), In: []any{Floats(1)},
+			Code: status.Internal},
 	})
 }

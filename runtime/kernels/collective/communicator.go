@@ -39,7 +39,8 @@ func (*communicator) Close()       {}
 
 func (m *communicator) call(c *op.Call, instance int32, timeout time.Duration) collective.Call {
 	return collective.Call{
-		Device: c.Env.Device, Team: c.Team(), Timeout: cmp.Or(timeout, m.timeout), GroupKey: m.key, GroupSize: m.size, InstanceKey: instance,
+		Device: c.Env.Device, Team: c.Team(), Timeout: cmp.Or(timeout, m.timeout),
+		GroupKey: m.key, GroupSize: m.size, InstanceKey: instance,
 	}
 }
 
@@ -55,7 +56,8 @@ func (m *communicator) introduce(c *op.Call, rank int32) {
 	taken := make([]bool, m.size)
 	for _, chosen := range tensor.Data[int32](all) {
 		if chosen < 0 || chosen >= m.size || taken[chosen] {
-			status.Refusef("each member of group %d needs a rank of its own below %d, and one has the rank %d", m.key, m.size, chosen)
+			status.Refusef("each member of group %d needs a rank of its own below %d, and one has the rank %d",
+				m.key, m.size, chosen)
 		}
 		taken[chosen], m.chosen = true, append(m.chosen, int(chosen))
 	}
@@ -75,7 +77,8 @@ func newCommunicator(a *op.Attrs) op.Kernel {
 		if rank < 0 || rank >= size {
 			status.Refusef("rank must be from 0 to below group_size, and they are %d and %d", rank, size)
 		}
-		handle := c.Publish(resource.Key{Device: c.Env.Device, Container: "collective_op_group", Name: fmt.Sprintf("%d:%d:%d", key, rank, size)})
+		name := fmt.Sprintf("%d:%d:%d", key, rank, size)
+		handle := c.Publish(resource.Key{Device: c.Env.Device, Container: "collective_op_group", Name: name})
 		if _, err := resource.Get[*communicator](handle); status.CodeOf(err) != status.NotFound {
 			status.Check(err)
 			return
@@ -110,7 +113,7 @@ func newAllToAllV3(a *op.Attrs) op.Kernel {
 	}
 	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		m := communicatorOf(c)
-		status.Check(checkRows(int(m.size), c.In(0).Shape()))
+		checkRows(int(m.size), c.In(0).Shape())
 		status.Check(taskOf(c).Exchange(m.next(c, timeout), m.chosen, c.Out(0), c.In(0)))
 	}}
 }

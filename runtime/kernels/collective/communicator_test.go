@@ -30,13 +30,16 @@ func onThreeDevices(t *testing.T, body func(i int32, run func(name string, attrs
 
 func TestACommunicatorNumbersInstancesAndOrdersRows(t *testing.T) {
 	onThreeDevices(t, func(i int32, run func(string, Attrs, ...any) (List, error)) {
-		for length := range 2 { // The second time finds the first communicator, and so takes new instance keys for new shapes.
+		// The second time finds the first communicator, and so takes new instance keys for new shapes.
+		for length := range 2 {
 			m := status.Must(run("CollectiveInitializeCommunicator", nil, Int(5), Int((i+1)%3), Int(3)))[0]
 			rows := func(x ...int32) any { return Shaped(Ints(x...), []int{3, 1}[:1+length]...) }
 			Equal(t, status.Must(run("CollectiveReduceV3", Attrs{"reduction": "Max"}, Ints(i, -i), m, Ints()))[0], Ints(2, 0), 0)
 			got := status.Must(run("CollectiveAllToAllV3", nil, rows(10*i, 10*i+1, 10*i+2), m, Ints()))[0]
 			Equal(t, got, Shaped(Ints(20+i, i, 10+i), got.Shape()...), 0)
-			for want, in := range map[status.Code][]any{status.Unimplemented: {rows(1, 2, 3), m, Ints(0)}, status.InvalidArgument: {Ints(1, 2), m, Ints()}} {
+			for want, in := range map[status.Code][]any{
+				status.Unimplemented: {rows(1, 2, 3), m, Ints(0)}, status.InvalidArgument: {Ints(1, 2), m, Ints()},
+			} {
 				if _, err := run("CollectiveAllToAllV3", nil, in...); status.CodeOf(err) != want {
 					t.Errorf("got %v, want %v", err, want)
 				}
@@ -47,7 +50,8 @@ func TestACommunicatorNumbersInstancesAndOrdersRows(t *testing.T) {
 
 func TestTwoMembersCannotShareARank(t *testing.T) {
 	onThreeDevices(t, func(i int32, run func(string, Attrs, ...any) (List, error)) {
-		if _, err := run("CollectiveInitializeCommunicator", nil, Int(5), Int(i/2), Int(3)); status.CodeOf(err) != status.InvalidArgument {
+		_, err := run("CollectiveInitializeCommunicator", nil, Int(5), Int(i/2), Int(3))
+		if status.CodeOf(err) != status.InvalidArgument {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -12,7 +12,7 @@ func init() {
 	op.Register(op.Def{Name: "ToBool", New: op.Fixed(op.ShapesScalar, runToBool)})
 }
 
-// truthful is the dtypes of the scalars that ToBool takes.
+// truthful is the set of dtypes that ToBool accepts for a scalar.
 const truthful = tensor.Floats&^tensor.Halves | tensor.Signed | 1<<tensor.Uint8 | 1<<tensor.Bool | 1<<tensor.String
 
 func runToBool(c *op.Call) {
@@ -23,7 +23,8 @@ func runToBool(c *op.Call) {
 	op.Out[bool](c, 0)[0] = truth(in)
 }
 
-// truth reads a condition: a scalar is true unless it is zero or an empty string, and any other tensor unless it is empty.
+// truth reads a condition: a scalar is true unless it is zero or an empty string, and any other tensor unless it is
+// empty.
 func truth(t *tensor.Tensor) bool {
 	switch {
 	case t.Rank() > 0:

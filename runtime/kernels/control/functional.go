@@ -48,9 +48,9 @@ func newIf(a *op.Attrs) op.Kernel {
 	return op.Kernel{Shape: recordedShapes(a), Run: func(c *op.Call) {
 		if truth(c.In(0)) {
 			runBranch(c, then)
-			return
+		} else {
+			runBranch(c, otherwise)
 		}
-		runBranch(c, otherwise)
 	}}
 }
 

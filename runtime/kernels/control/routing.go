@@ -5,7 +5,8 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// The executor runs Switch, Merge and the ops of loops itself. Here are their shape rules, and what they do as eager ops.
+// The executor runs Switch, Merge and the ops of loops itself. Here are their shape rules, and what they do as eager
+// ops.
 func init() {
 	for _, prefix := range []string{"", "Ref"} {
 		op.Register(
@@ -61,7 +62,7 @@ func runMerge(c *op.Call) {
 	forward(c)
 }
 
-// newEnter knows the shape only of what stays the same in every round.
+// newEnter passes on the shape only of a loop constant, since any other value may change shape between iterations.
 func newEnter(a *op.Attrs) op.Kernel {
 	a.Ignore("frame_name", "parallel_iterations")
 	if a.Bool("is_constant") {

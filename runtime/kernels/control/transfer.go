@@ -9,7 +9,10 @@ import (
 // The executor runs the sends and receives of a graph itself, since they pass dead tensors on. These serve eager calls.
 func init() {
 	for _, prefix := range []string{"", "_", "_Host"} {
-		op.Register(op.Def{Name: prefix + "Send", New: newSend}, op.Def{Name: prefix + "Recv", Traits: op.Blocks, New: newRecv})
+		op.Register(
+			op.Def{Name: prefix + "Send", New: newSend},
+			op.Def{Name: prefix + "Recv", Traits: op.Blocks, New: newRecv},
+		)
 	}
 }
 

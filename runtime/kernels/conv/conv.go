@@ -97,7 +97,9 @@ func (v *convolution) geometry(image, filter tensor.Shape) prim.ConvShape {
 
 func (v *convolution) forward(a *op.Attrs) op.Kernel {
 	return op.Kernel{Shape: v.forwardShape, Run: a.Typed("T", op.Runs{
-		tensor.Float32: bind(v, convolve[float32]), tensor.Float64: bind(v, convolve[float64]), tensor.Int32: bind(v, convolve[int32]),
+		tensor.Float32: bind(v, convolve[float32]),
+		tensor.Float64: bind(v, convolve[float64]),
+		tensor.Int32:   bind(v, convolve[int32]),
 	})}
 }
 
@@ -120,7 +122,8 @@ func (v *convolution) forwardShape(s *op.Shapes) {
 func convolve[T simd.Factor](v *convolution, c *op.Call) {
 	v.produce(c, func(out *tensor.Tensor) {
 		prim.Conv[T]{
-			ConvShape: v.geometry(c.Shape(0), c.Shape(1)), Out: tensor.Data[T](out), In: tensor.Data[T](v.image(c, 0)), Filter: op.In[T](c, 1),
+			ConvShape: v.geometry(c.Shape(0), c.Shape(1)), Out: tensor.Data[T](out),
+			In: tensor.Data[T](v.image(c, 0)), Filter: op.In[T](c, 1),
 		}.Run(c.Team())
 	})
 }

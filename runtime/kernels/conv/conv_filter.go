@@ -21,7 +21,9 @@ func (v *convolution) filterGradient(a *op.Attrs) op.Kernel {
 		v.checkGradient(s, s.Ranked(0, v.rank()), filter)
 		s.Set(0, filter...)
 	}
-	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(v, sumToFilter[float32]), tensor.Float64: bind(v, sumToFilter[float64])})}
+	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
+		tensor.Float32: bind(v, sumToFilter[float32]), tensor.Float64: bind(v, sumToFilter[float64]),
+	})}
 }
 
 func sumToFilter[T simd.Factor](v *convolution, c *op.Call) {
@@ -30,7 +32,8 @@ func sumToFilter[T simd.Factor](v *convolution, c *op.Call) {
 		return
 	}
 	sums := filterSums[T]{
-		ConvShape: v.geometry(c.Shape(0), c.OutShape(0)), out: op.Out[T](c, 0), in: tensor.Data[T](v.image(c, 0)), gradient: tensor.Data[T](v.image(c, 2)),
+		ConvShape: v.geometry(c.Shape(0), c.OutShape(0)), out: op.Out[T](c, 0),
+		in: tensor.Data[T](v.image(c, 0)), gradient: tensor.Data[T](v.image(c, 2)),
 	}
 	if sums.Groups > 1 && sums.Groups == sums.Channels {
 		sums.byChannels(c)
@@ -75,8 +78,8 @@ func (f *filterSums[T]) byProducts(c *op.Call) {
 	}
 }
 
-// byChannels is for one input channel in each group. The pixels form a fixed number of parts with sums of their own,
-// so the result does not depend on the threads.
+// byChannels handles groups that have one input channel each. It cuts the pixels into a fixed number of parts and sums
+// each part separately, so the result does not depend on the number of threads.
 func (f *filterSums[T]) byChannels(c *op.Call) {
 	const maxParts = 32
 	pixels, copies := f.OutPixels(), f.OutChannels/f.Channels
@@ -100,7 +103,7 @@ func (f *filterSums[T]) byChannels(c *op.Call) {
 	}
 }
 
-// addProducts adds to sums each gradient times its input. An input has that many gradients in a row.
+// addProducts adds to sums each gradient times its input. Each input has copies consecutive gradients.
 func addProducts[T simd.Factor](sums, in, gradient []T, copies int) {
 	if copies == 1 {
 		sums, gradient = sums[:len(in)], gradient[:len(in)]

@@ -29,9 +29,12 @@ func newFused(depthwise bool) func(*op.Attrs) op.Kernel {
 
 func (v *convolution) convolveFused(steps *fused.Steps, c *op.Call) {
 	v.produce(c, func(out *tensor.Tensor) {
-		conv := prim.Conv[float32]{ConvShape: v.geometry(c.Shape(0), c.Shape(1)), Out: tensor.Data[float32](out), In: tensor.Data[float32](v.image(c, 0))}
-		conv.Filter = op.In[float32](c, 1)
-		conv.Epilogue = steps.Epilogue(c, func(i int) *tensor.Tensor { return v.image(c, i) })
-		conv.Run(c.Team())
+		prim.Conv[float32]{
+			ConvShape: v.geometry(c.Shape(0), c.Shape(1)),
+			Out:       tensor.Data[float32](out),
+			In:        tensor.Data[float32](v.image(c, 0)),
+			Filter:    op.In[float32](c, 1),
+			Epilogue:  steps.Epilogue(c, func(i int) *tensor.Tensor { return v.image(c, i) }),
+		}.Run(c.Team())
 	})
 }

@@ -23,7 +23,9 @@ func (v *convolution) inputGradient(a *op.Attrs) op.Kernel {
 		s.Set(0, image...)
 	}
 	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
-		tensor.Float32: bind(v, spreadToInput[float32]), tensor.Float64: bind(v, spreadToInput[float64]), tensor.Int32: bind(v, spreadToInput[int32]),
+		tensor.Float32: bind(v, spreadToInput[float32]),
+		tensor.Float64: bind(v, spreadToInput[float64]),
+		tensor.Int32:   bind(v, spreadToInput[int32]),
 	})}
 }
 
@@ -42,8 +44,9 @@ func (v *convolution) checkGradient(s *op.Shapes, image, filter tensor.Shape) {
 	expect(s, 2, v.outShape(s, image, &shape.Window, shape.OutChannels), "output")
 }
 
-// phase is the inputs first, first+Stride and so on of a strided axis. All are reached by the same taps: lastTap and
-// those tapStep apart before it. So their gradient is a convolution of the output's, with the geometry of Axis.
+// phase is a set of inputs along a strided axis: first, first+Stride and so on. The same taps reach all of them, namely
+// lastTap and every tapStep-th tap before it. Their gradient is therefore a plain convolution of the output's gradient,
+// whose geometry is Axis.
 type phase struct {
 	prim.Axis
 	first, lastTap, tapStep int
@@ -61,7 +64,10 @@ func phasesOf(a prim.Axis) (phases []phase) {
 		if p.first >= a.In {
 			continue
 		}
-		p.Axis = prim.Axis{In: a.Out, Out: (a.In-1-p.first)/a.Stride + 1, Taps: (a.Taps-1-tap)/step + 1, Stride: 1, Dilation: a.Dilation / common}
+		p.Axis = prim.Axis{
+			In: a.Out, Out: (a.In-1-p.first)/a.Stride + 1,
+			Taps: (a.Taps-1-tap)/step + 1, Stride: 1, Dilation: a.Dilation / common,
+		}
 		p.lastTap = tap + (p.Taps-1)*step
 		p.Pad = (p.lastTap*a.Dilation - a.Pad - p.first) / a.Stride
 		phases = append(phases, p)
@@ -95,7 +101,9 @@ func spreadToInput[T simd.Factor](v *convolution, c *op.Call) {
 			for _, y := range phases[1] {
 				for _, x := range phases[2] {
 					shape := s.reverse(filter, [...]phase{z, y, x})
-					prim.Conv[T]{ConvShape: shape, Out: tensor.Data[T](part), In: gradient, Filter: tensor.Data[T](filter)}.Run(c.Team())
+					prim.Conv[T]{
+						ConvShape: shape, Out: tensor.Data[T](part), In: gradient, Filter: tensor.Data[T](filter),
+					}.Run(c.Team())
 					if strided {
 						s.interleave(part, [...]phase{z, y, x})
 					}
@@ -105,7 +113,7 @@ func spreadToInput[T simd.Factor](v *convolution, c *op.Call) {
 	})
 }
 
-// spreader moves the data of one phase of each axis.
+// spreader prepares the filter and places the result for one combination of phases, one from each axis.
 type spreader struct {
 	*op.Call
 	forward prim.ConvShape
@@ -124,9 +132,12 @@ func (s *spreader) largestPart() int {
 // convolution that uses it.
 func (s *spreader) reverse(filter *tensor.Tensor, phases [maxSpatial]phase) prim.ConvShape {
 	f := &s.forward
-	reversed := prim.ConvShape{Window: prim.Window{Batch: f.Batch, Channels: f.OutChannels}, OutChannels: f.Channels, Groups: f.Groups}
+	reversed := prim.ConvShape{
+		Window: prim.Window{Batch: f.Batch, Channels: f.OutChannels}, OutChannels: f.Channels, Groups: f.Groups,
+	}
 	ins, outs := f.Channels/f.Groups, f.OutChannels/f.Groups
-	shape, from := tensor.Shape{0, 0, 0, outs, f.Groups, ins}, prim.Strided{Tensor: s.In(1), Strides: []int{0, 0, 0, 1, outs, f.OutChannels}}
+	shape := tensor.Shape{0, 0, 0, outs, f.Groups, ins}
+	from := prim.Strided{Tensor: s.In(1), Strides: []int{0, 0, 0, 1, outs, f.OutChannels}}
 	stride := ins * f.OutChannels
 	for i := maxSpatial - 1; i >= 0; i-- {
 		p := &phases[i]
@@ -142,7 +153,8 @@ func (s *spreader) reverse(filter *tensor.Tensor, phases [maxSpatial]phase) prim
 func (s *spreader) interleave(part *tensor.Tensor, phases [maxSpatial]phase) {
 	f := &s.forward
 	shape := tensor.Shape{f.Batch, 0, 0, 0, f.Channels}
-	to := prim.Strided{Tensor: s.out, Strides: tensor.Shape{f.Batch, f.Axes[0].In, f.Axes[1].In, f.Axes[2].In, f.Channels}.Strides()}
+	image := tensor.Shape{f.Batch, f.Axes[0].In, f.Axes[1].In, f.Axes[2].In, f.Channels}
+	to := prim.Strided{Tensor: s.out, Strides: image.Strides()}
 	for i, p := range phases {
 		shape[1+i] = p.Out
 		to.Offset += p.first * to.Strides[1+i]

@@ -11,10 +11,14 @@ import (
 )
 
 func init() {
-	op.Register(op.Def{Name: "FusedPadConv2D", New: newMirrored}, op.Def{Name: "FusedResizeAndPadConv2D", New: newMirrored})
+	op.Register(
+		op.Def{Name: "FusedPadConv2D", New: newMirrored},
+		op.Def{Name: "FusedResizeAndPadConv2D", New: newMirrored},
+	)
 }
 
-// mirrored is a convolution of an image that is first resized, if the op has a size, and then padded with its mirror images.
+// mirrored is a convolution of an image that is first resized, if the op has a size, and then padded with its mirror
+// images.
 type mirrored struct {
 	*convolution
 	resizes, alignCorners bool
@@ -46,7 +50,7 @@ func (m *mirrored) sizes(s *op.Shapes) (resized, paddings []int, padded tensor.S
 	if shape := s.Ranked(at, 2); !shape.Compatible(tensor.Shape{4, 2}) {
 		status.Refusef("paddings must have shape [4,2], got %v", shape)
 	}
-	padded = (tensor.Shape{image[0], tensor.Unknown, tensor.Unknown, image[3]})
+	padded = tensor.Shape{image[0], tensor.Unknown, tensor.Unknown, image[3]}
 	if !s.Known(at) {
 		return resized, nil, padded
 	}
@@ -55,7 +59,8 @@ func (m *mirrored) sizes(s *op.Shapes) (resized, paddings []int, padded tensor.S
 		status.Refusef("paddings must be zero for the batch and the channels, and not negative, got %v", paddings)
 	}
 	for i, size := range resized {
-		if before, after := paddings[2+2*i], paddings[3+2*i]; size != tensor.Unknown {
+		before, after := paddings[2+2*i], paddings[3+2*i]
+		if size != tensor.Unknown {
 			padded[1+i] = before + size + after
 			if max(before, after) > size-m.skipped {
 				status.Refusef("the paddings %d and %d of a size of %d must be at most %d", before, after, size, size-m.skipped)
@@ -109,22 +114,31 @@ func convolveMirrored[T tensor.Float](m *mirrored, c *op.Call) {
 			pixel := func(y, x int) []T { return in[((line/shape[1]*height+y)*width+x)*channels:][:channels] }
 			top, bottom, down := m.source(line%shape[1], height, resized[0], paddings[0])
 			left, right, across := m.source(at%shape[2], width, resized[1], paddings[2])
-			out, topLeft, topRight, bottomLeft, bottomRight := padded[at*channels:][:channels], pixel(top, left), pixel(top, right), pixel(bottom, left), pixel(bottom, right)
+			out := padded[at*channels:][:channels]
+			topLeft, topRight := pixel(top, left), pixel(top, right)
+			bottomLeft, bottomRight := pixel(bottom, left), pixel(bottom, right)
 			if down == 0 && across == 0 {
 				copy(out, topLeft)
 				continue
 			}
 			for i := range out {
-				upper, lower := topLeft[i]+(topRight[i]-topLeft[i])*T(across), bottomLeft[i]+(bottomRight[i]-bottomLeft[i])*T(across)
+				upper := topLeft[i] + (topRight[i]-topLeft[i])*T(across)
+				lower := bottomLeft[i] + (bottomRight[i]-bottomLeft[i])*T(across)
 				out[i] = upper + (lower-upper)*T(down)
 			}
 		}
 	})
 	filter := c.In(c.NumInputs() - 1)
-	prim.Conv[T]{ConvShape: m.centred(m.geometry(shape, filter.Shape())), Out: op.Out[T](c, 0), In: padded, Filter: tensor.Data[T](filter)}.Run(c.Team())
+	prim.Conv[T]{
+		ConvShape: m.centred(m.geometry(shape, filter.Shape())),
+		Out:       op.Out[T](c, 0),
+		In:        padded,
+		Filter:    tensor.Data[T](filter),
+	}.Run(c.Team())
 }
 
-// centred moves the windows to the middle of an image that they do not cover, which only these ops do.
+// centred shifts the windows so that they are centred on the image. Other convolutions leave any spare pixels at the
+// end.
 func (m *mirrored) centred(shape prim.ConvShape) prim.ConvShape {
 	for i := range shape.Axes {
 		a := &shape.Axes[i]

@@ -27,25 +27,40 @@ func TestConvolutions(t *testing.T) {
 	mirror := Shaped(Ints(0, 0, 0, 0, 1, 2, 0, 0), 4, 2)
 	Check(t, []Case{
 		{Name: "same", Op: "Conv2D", Attrs: along("SAME", 1), In: []any{in, filter}, Want: List{line(21, 32, 43, 4)}},
-		{Name: "half", Op: "Conv2D", Attrs: along("VALID", 2), In: []any{As(tensor.Float16, in), As(tensor.Float16, filter)}, Want: List{As(tensor.Float16, line(21, 43))}},
-		{Name: "dilated", Op: "Conv2D", Attrs: along("VALID", 1, "dilations", []int{1, 1, 2, 1}), In: []any{in, filter}, Want: List{line(31, 42)}},
-		{Name: "explicit", Op: "Conv2D", Attrs: along("EXPLICIT", 3, "explicit_paddings", []int{0, 0, 0, 0, 1, 0, 0, 0}), In: []any{in, filter}, Want: List{line(10, 43)}},
-		{Name: "channels first", Op: "Conv2D", Attrs: along("VALID", 1, "data_format", "NCHW"), In: []any{Iota(1, 2, 1, 2), Iota(1, 1, 2, 2)},
+		{Name: "half", Op: "Conv2D", Attrs: along("VALID", 2), In: []any{As(tensor.Float16, in), As(tensor.Float16, filter)},
+			Want: List{As(tensor.Float16, line(21, 43))}},
+		{Name: "dilated", Op: "Conv2D", Attrs: along("VALID", 1, "dilations", []int{1, 1, 2, 1}), In: []any{in, filter},
+			Want: List{line(31, 42)}},
+		{Name: "explicit", Op: "Conv2D", Attrs: along("EXPLICIT", 3, "explicit_paddings", []int{0, 0, 0, 0, 1, 0, 0, 0}),
+			In: []any{in, filter}, Want: List{line(10, 43)}},
+		{Name: "channels first", Op: "Conv2D", Attrs: along("VALID", 1, "data_format", "NCHW"),
+			In:   []any{Iota(1, 2, 1, 2), Iota(1, 1, 2, 2)},
 			Want: List{Shaped(Floats(4, 6, 6, 10), 1, 2, 1, 2)}},
-		{Name: "no images", Op: "Conv2D", Attrs: along("SAME", 2), In: []any{Iota(0, 1, 4, 1), filter}, Want: List{Iota(0, 1, 2, 1)}},
-		{Name: "two batch dimensions", Op: "Conv", Attrs: along("VALID", 1, "batch_dims", 2), In: []any{Iota(2, 1, 1, 2, 1), filter}, Want: List{Shaped(Floats(10, 32), 2, 1, 1, 1, 1)}},
-		{Name: "multiplier", Op: "DepthwiseConv2dNative", Attrs: along("VALID", 1), In: []any{Shaped(Floats(1, 10), 1, 1, 1, 2), Iota(1, 1, 2, 2)},
+		{Name: "no images", Op: "Conv2D", Attrs: along("SAME", 2), In: []any{Iota(0, 1, 4, 1), filter},
+			Want: List{Iota(0, 1, 2, 1)}},
+		{Name: "two batch dimensions", Op: "Conv", Attrs: along("VALID", 1, "batch_dims", 2),
+			In: []any{Iota(2, 1, 1, 2, 1), filter}, Want: List{Shaped(Floats(10, 32), 2, 1, 1, 1, 1)}},
+		{Name: "multiplier", Op: "DepthwiseConv2dNative", Attrs: along("VALID", 1),
+			In:   []any{Shaped(Floats(1, 10), 1, 1, 1, 2), Iota(1, 1, 2, 2)},
 			Want: List{Shaped(Floats(0, 1, 20, 30), 1, 1, 1, 4)}},
-		{Name: "height and width alone", Op: "Conv2DBackpropInput", Attrs: along("VALID", 3), In: []any{Ints(1, 5), filter, line(1, 2)}, Want: List{line(1, 10, 0, 2, 20)}},
-		{Name: "reflect", Op: "FusedPadConv2D", Attrs: along("VALID", 1, "mode", "REFLECT"), In: []any{in, mirror, taps(1)}, Want: List{line(2, 1, 2, 3, 4, 3, 2)}},
-		{Name: "resize", Op: "FusedResizeAndPadConv2D", Attrs: along("VALID", 1, "mode", "SYMMETRIC", "resize_align_corners", true),
-			In: []any{line(2, 4), Ints(1, 3), mirror, taps(1)}, Want: List{line(2, 2, 3, 4, 4, 3)}},
-		{Name: "batch norm", Op: "_FusedDepthwiseConv2dNative", Attrs: along("VALID", 1, "fused_ops", []string{"FusedBatchNorm", "Relu"}, "epsilon", 1.0),
-			In: []any{in, filter, List{Floats(4), Floats(1), Floats(30), Floats(3)}}, Want: List{line(0, 5, 27)}},
-		{Name: "depths differ", Op: "Conv2D", Attrs: along("SAME", 1), In: []any{Iota(1, 1, 1, 3), Iota(1, 1, 2, 1)}, Code: status.InvalidArgument, Says: "multiple"},
-		{Name: "window too large", Op: "Conv2D", Attrs: along("VALID", 1), In: []any{line(1), taps(1, 2, 3)}, Code: status.InvalidArgument, Says: "negative"},
-		{Name: "no stride", Op: "Conv2D", Attrs: along("VALID", 0), In: []any{in, filter}, Code: status.InvalidArgument, Says: "strides"},
-		{Name: "wrong gradient", Op: "Conv2DBackpropFilter", Attrs: along("VALID", 1), In: []any{in, Ints(1, 2, 1, 1), in}, Code: status.InvalidArgument, Says: "out_backprop"},
+		{Name: "height and width alone", Op: "Conv2DBackpropInput", Attrs: along("VALID", 3),
+			In: []any{Ints(1, 5), filter, line(1, 2)}, Want: List{line(1, 10, 0, 2, 20)}},
+		{Name: "reflect", Op: "FusedPadConv2D", Attrs: along("VALID", 1, "mode", "REFLECT"), In: []any{in, mirror, taps(1)},
+			Want: List{line(2, 1, 2, 3, 4, 3, 2)}},
+		{Name: "resize", Op: "FusedResizeAndPadConv2D",
+			Attrs: along("VALID", 1, "mode", "SYMMETRIC", "resize_align_corners", true),
+			In:    []any{line(2, 4), Ints(1, 3), mirror, taps(1)}, Want: List{line(2, 2, 3, 4, 4, 3)}},
+		{Name: "batch norm", Op: "_FusedDepthwiseConv2dNative",
+			Attrs: along("VALID", 1, "fused_ops", []string{"FusedBatchNorm", "Relu"}, "epsilon", 1.0),
+			In:    []any{in, filter, List{Floats(4), Floats(1), Floats(30), Floats(3)}}, Want: List{line(0, 5, 27)}},
+		{Name: "depths differ", Op: "Conv2D", Attrs: along("SAME", 1), In: []any{Iota(1, 1, 1, 3), Iota(1, 1, 2, 1)},
+			Code: status.InvalidArgument, Says: "multiple"},
+		{Name: "window too large", Op: "Conv2D", Attrs: along("VALID", 1), In: []any{line(1), taps(1, 2, 3)},
+			Code: status.InvalidArgument, Says: "negative"},
+		{Name: "no stride", Op: "Conv2D", Attrs: along("VALID", 0), In: []any{in, filter},
+			Code: status.InvalidArgument, Says: "strides"},
+		{Name: "wrong gradient", Op: "Conv2DBackpropFilter", Attrs: along("VALID", 1), In: []any{in, Ints(1, 2, 1, 1), in},
+			Code: status.InvalidArgument, Says: "out_backprop"},
 	})
 }
 
@@ -88,16 +103,22 @@ func TestGradientsAreAdjoint(t *testing.T) {
 		}
 		image, filter, strides, dilations := tensor.Shape{upTo(2)}, tensor.Shape{}, []int{1}, []int{1}
 		for range spatial {
-			image, filter, strides, dilations = append(image, 6+upTo(5)), append(filter, upTo(3)), append(strides, upTo(4)), append(dilations, upTo(3))
+			image, filter = append(image, 6+upTo(5)), append(filter, upTo(3))
+			strides, dilations = append(strides, upTo(4)), append(dilations, upTo(3))
 		}
 		if name == "DepthwiseConv2dNative" {
 			groups = 1
 		}
-		x, f := smallIntegers(random, append(image, groups*depth)), smallIntegers(random, append(filter, depth, groups*upTo(3)))
-		attrs := Attrs{"padding": []string{"SAME", "VALID"}[random.IntN(2)], "strides": append(strides, 1), "dilations": append(dilations, 1)}
+		x := smallIntegers(random, append(image, groups*depth))
+		f := smallIntegers(random, append(filter, depth, groups*upTo(3)))
+		attrs := Attrs{
+			"padding": []string{"SAME", "VALID"}[random.IntN(2)],
+			"strides": append(strides, 1), "dilations": append(dilations, 1),
+		}
 		y := s.Do(name, attrs, x, f)
 		dy := smallIntegers(random, y.Shape())
-		dx, df := s.Do(name+"BackpropInput"+version, attrs, shapeOf(x), f, dy), s.Do(name+"BackpropFilter"+version, attrs, x, shapeOf(f), dy)
+		dx := s.Do(name+"BackpropInput"+version, attrs, shapeOf(x), f, dy)
+		df := s.Do(name+"BackpropFilter"+version, attrs, x, shapeOf(f), dy)
 		if want := dot(dy, y); dot(dx, x) != want || dot(df, f) != want {
 			t.Fatalf("%s %v of %v and %v: got %v and %v, want %v", name, attrs, x, f, dot(dx, x), dot(df, f), want)
 		}

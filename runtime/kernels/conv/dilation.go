@@ -17,7 +17,8 @@ func init() {
 	)
 }
 
-// dilationResult is which of the three ops it is. A gradient's value is the input whose shape it has.
+// dilationResult says which of the three ops runs. For a gradient, it is also the index of the input whose shape the
+// result has.
 type dilationResult int
 
 const (
@@ -55,8 +56,9 @@ func (d *dilation) shape(s *op.Shapes) {
 	s.Set(0, shape...)
 }
 
-// arithmeticOf returns the lowest finite value of a dtype that has been widened to T and, unless it is T, what
-// rounds or wraps a sum as the dtype does. That decides which sum is the greatest.
+// arithmeticOf describes a dtype whose values have been widened to T. It returns the dtype's lowest finite value, and a
+// function that rounds or wraps a sum as the dtype would, or nil if the dtype is T. The rounding matters because it
+// decides which sum is the greatest.
 func arithmeticOf[T tensor.Real](dtype tensor.DType) (lowest T, narrow func(T) T) {
 	spare := 64 - 8*dtype.Size()
 	switch {
@@ -72,7 +74,9 @@ func arithmeticOf[T tensor.Real](dtype tensor.DType) (lowest T, narrow func(T) T
 	return -T(greatestFloats[dtype]), narrow
 }
 
-var greatestFloats = tensor.Table[float64]{tensor.Float16: 65504, tensor.BFloat16: 0x1.fep127, tensor.Float32: math.MaxFloat32, tensor.Float64: math.MaxFloat64}
+var greatestFloats = tensor.Table[float64]{
+	tensor.Float16: 65504, tensor.BFloat16: 0x1.fep127, tensor.Float32: math.MaxFloat32, tensor.Float64: math.MaxFloat64,
+}
 
 // winner is the greatest sum of one channel so far, and the tap and the pixel that gave it.
 type winner[T any] struct {
@@ -116,7 +120,8 @@ func dilate[T tensor.Real](d *dilation, c *op.Call) {
 			}
 			window.EachTap(pixel, compare)
 			for i, w := range winners {
-				switch at := s.at(pixel) + i; d.result {
+				at := s.at(pixel) + i
+				switch d.result {
 				case dilated:
 					out[at] = w.sum
 				case gradientOfInput:
@@ -129,9 +134,11 @@ func dilate[T tensor.Real](d *dilation, c *op.Call) {
 	})
 }
 
-// cornerOf returns the input pixel that is nearest to the first tap of a window. It wins if no sum does.
+// cornerOf returns the input pixel that is nearest to the first tap of a window. It takes the gradient if no sum is
+// above the lowest value.
 func cornerOf(w *prim.Window, outPixel int) int {
 	rows, cols := &w.Axes[1], &w.Axes[2]
 	nearest := func(a *prim.Axis, out int) int { return min(max(a.Start(out), 0), a.In-1) }
-	return (outPixel/cols.Out/rows.Out*rows.In+nearest(rows, outPixel/cols.Out%rows.Out))*cols.In + nearest(cols, outPixel%cols.Out)
+	image, row, col := outPixel/cols.Out/rows.Out, outPixel/cols.Out%rows.Out, outPixel%cols.Out
+	return (image*rows.In+nearest(rows, row))*cols.In + nearest(cols, col)
 }

@@ -51,7 +51,8 @@ func (p *pooling) setSteps(ksize, strides []int) {
 		}
 	}
 	if p.channelTaps > 1 && (!p.acrossChannels || slices.Max(p.taps[:]) > 1 || channelStride != p.channelTaps) {
-		status.Throw(status.Unimplementedf("ksize %v with strides %v pools the channels, which only MaxPool does, in separate windows of one pixel",
+		status.Throw(status.Unimplementedf(
+			"ksize %v with strides %v pools the channels, which only MaxPool does, in separate windows of one pixel",
 			slices.Clone(ksize), slices.Clone(strides)))
 	}
 }
@@ -73,7 +74,7 @@ func (p pooling) geometry(s *op.Shapes, image tensor.Shape) (window prim.Window,
 	return window, p.outShape(s, image, &window, window.Channels)
 }
 
-// channelGeometry sees the channels of each pixel as a line of pixels.
+// channelGeometry is geometry for a window over the channels. It treats the channels of each pixel as a row of pixels.
 func (p *pooling) channelGeometry(s *op.Shapes, image tensor.Shape) (window prim.Window, out tensor.Shape) {
 	p.strides = [...]int{1, 1, 1}
 	pixels := p.window(image, p.taps[:])
@@ -84,7 +85,8 @@ func (p *pooling) channelGeometry(s *op.Shapes, image tensor.Shape) (window prim
 			status.Throw(status.Unimplementedf("a window of %d channels must divide the %d of the input", line.Taps, line.In))
 		}
 	}
-	return prim.Window{Batch: pixels.InPixels(), Axes: [...]prim.Axis{prim.UnitAxis, prim.UnitAxis, line}, Channels: 1}, p.outShape(s, image, &pixels, line.Out)
+	window = prim.Window{Batch: pixels.InPixels(), Axes: [...]prim.Axis{prim.UnitAxis, prim.UnitAxis, line}, Channels: 1}
+	return window, p.outShape(s, image, &pixels, line.Out)
 }
 
 // shape gives each output the pooled shape of the first input.
@@ -100,7 +102,8 @@ func newMaxPool(spatial int) func(*op.Attrs) op.Kernel {
 		p := readPooling(a, spatial, spatial == 2)
 		return op.Kernel{Shape: p.shape, Run: a.Typed("T", op.Runs{
 			tensor.Float32: bind(p, maxPool[float32]), tensor.Float64: bind(p, maxPool[float64]),
-			tensor.Int32: bind(p, maxPool[int32]), tensor.Int64: bind(p, maxPool[int64]), tensor.QInt8: bind(p, maxPoolQuantized),
+			tensor.Int32: bind(p, maxPool[int32]), tensor.Int64: bind(p, maxPool[int64]),
+			tensor.QInt8: bind(p, maxPoolQuantized),
 		})}
 	}
 }
@@ -116,8 +119,8 @@ func maxPoolQuantized(p *pooling, c *op.Call) {
 	plain := func(t *tensor.Tensor) *tensor.Tensor { return c.Own(status.Must(t.Bitcast(tensor.Int8, t.Shape()))) }
 	p.produce(c, func(out *tensor.Tensor) {
 		window, _ := p.geometry(&c.Shapes, c.Shape(0))
-		wide := c.Temp(tensor.Int32, out.Shape()...)
-		prim.MaxPool(c.Team(), window, tensor.Data[int32](wide), tensor.Data[int32](c.Converted(plain(p.image(c, 0)), tensor.Int32)))
+		in, wide := c.Converted(plain(p.image(c, 0)), tensor.Int32), c.Temp(tensor.Int32, out.Shape()...)
+		prim.MaxPool(c.Team(), window, tensor.Data[int32](wide), tensor.Data[int32](in))
 		prim.Convert(c.Team(), plain(out), wide)
 	})
 }
@@ -125,7 +128,9 @@ func maxPoolQuantized(p *pooling, c *op.Call) {
 func newAvgPool(spatial int) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		p := readPooling(a, spatial, false)
-		return op.Kernel{Shape: p.shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(p, avgPool[float32]), tensor.Float64: bind(p, avgPool[float64])})}
+		return op.Kernel{Shape: p.shape, Run: a.Typed("T", op.Runs{
+			tensor.Float32: bind(p, avgPool[float32]), tensor.Float64: bind(p, avgPool[float64]),
+		})}
 	}
 }
 

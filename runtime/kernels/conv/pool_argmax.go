@@ -12,7 +12,8 @@ func init() {
 		op.Def{Name: "MaxPoolWithArgmax", New: func(a *op.Attrs) op.Kernel {
 			p := readArgmaxPooling(a)
 			p.channelTaps = 1 // This op accepts a window over the channels, and ignores it.
-			run := realRuns(a, p, poolWithArgmax[float32], poolWithArgmax[float64], poolWithArgmax[int64], poolWithArgmax[uint64])
+			run := realRuns(a, p,
+				poolWithArgmax[float32], poolWithArgmax[float64], poolWithArgmax[int64], poolWithArgmax[uint64])
 			return op.Kernel{Shape: p.forwardShape, Run: run}
 		}},
 		op.Def{Name: "MaxPoolGradWithArgmax", New: func(a *op.Attrs) op.Kernel {
@@ -50,7 +51,9 @@ func poolWithArgmax[T tensor.Real](p argmaxPooling, c *op.Call) {
 		if !p.wholeBatch {
 			period /= c.In(0).Dim(0)
 		}
-		eachGreatest(c, p.region(c, c.Shape(0)), in, func(to, from int) { out[to], places[to] = in[from], int64(from%period) })
+		eachGreatest(c, p.region(c, c.Shape(0)), in, func(to, from int) {
+			out[to], places[to] = in[from], int64(from%period)
+		})
 	}
 	c.SetOut(1, c.Converted(indexes, c.OutType(1)))
 }

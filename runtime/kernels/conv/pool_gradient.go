@@ -67,21 +67,26 @@ func (p *pooling) gradientShape(s *op.Shapes) {
 // realRuns serves every real dtype with four instantiations of a kernel.
 func realRuns[A any](a *op.Attrs, attrs A, single, double, signed, unsigned func(A, *op.Call)) func(*op.Call) {
 	return a.Typed("T", op.Runs{
-		tensor.Float32: bind(attrs, single), tensor.Float64: bind(attrs, double), tensor.Int64: bind(attrs, signed), tensor.Uint64: bind(attrs, unsigned),
+		tensor.Float32: bind(attrs, single), tensor.Float64: bind(attrs, double),
+		tensor.Int64: bind(attrs, signed), tensor.Uint64: bind(attrs, unsigned),
 	})
 }
 
 func newMaxPoolGradient(a *op.Attrs) op.Kernel {
 	p := readPooling(a, 2, false)
 	return op.Kernel{
-		Shape: p.gradientShape, Run: realRuns(a, p, maxPoolGradient[float32], maxPoolGradient[float64], maxPoolGradient[int64], maxPoolGradient[uint64]),
+		Shape: p.gradientShape,
+		Run: realRuns(a, p, maxPoolGradient[float32], maxPoolGradient[float64],
+			maxPoolGradient[int64], maxPoolGradient[uint64]),
 	}
 }
 
 func maxPoolGradient[T tensor.Real](p *pooling, c *op.Call) {
 	p.accumulate(c, func(out *tensor.Tensor) {
 		sums, gradient := tensor.Data[T](out), tensor.Data[T](p.image(c, 2))
-		eachGreatest(c, p.region(c, c.Shape(0)), tensor.Data[T](p.image(c, 0)), func(from, to int) { sums[to] += gradient[from] })
+		eachGreatest(c, p.region(c, c.Shape(0)), tensor.Data[T](p.image(c, 0)), func(from, to int) {
+			sums[to] += gradient[from]
+		})
 	})
 }
 
@@ -90,7 +95,8 @@ func newMaxPool3DGradient(a *op.Attrs) op.Kernel {
 	return op.Kernel{Shape: p.gradientShape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(p, maxPool3DGradient)})}
 }
 
-// maxPool3DGradient gives the whole gradient to every input that is close to the greatest, unlike the op for two dimensions.
+// maxPool3DGradient gives the whole gradient to every input that is close to the greatest, unlike the op for two
+// dimensions.
 func maxPool3DGradient(p *pooling, c *op.Call) {
 	const tolerance = 1e-5
 	p.accumulate(c, func(out *tensor.Tensor) {
@@ -118,14 +124,19 @@ func newSecondGradient(spatial int) func(*op.Attrs) op.Kernel {
 			expect(s, 2, image, "input")
 			s.Set(0, pooled...)
 		}
-		return op.Kernel{Shape: shape, Run: realRuns(a, p, secondGradient[float32], secondGradient[float64], secondGradient[int64], secondGradient[uint64])}
+		return op.Kernel{
+			Shape: shape,
+			Run: realRuns(a, p, secondGradient[float32], secondGradient[float64],
+				secondGradient[int64], secondGradient[uint64]),
+		}
 	}
 }
 
 // secondGradient picks the gradient at the first input of each window that equals the forward op's output.
 func secondGradient[T tensor.Real](p *pooling, c *op.Call) {
 	p.accumulate(c, func(out *tensor.Tensor) {
-		picked, in, greatest, gradient := tensor.Data[T](out), tensor.Data[T](p.image(c, 0)), tensor.Data[T](p.image(c, 1)), tensor.Data[T](p.image(c, 2))
+		picked, in := tensor.Data[T](out), tensor.Data[T](p.image(c, 0))
+		greatest, gradient := tensor.Data[T](p.image(c, 1)), tensor.Data[T](p.image(c, 2))
 		eachWindow(c, p.region(c, c.Shape(0)), func(to int, places []int, count int) {
 			for i := range count {
 				for _, place := range places {

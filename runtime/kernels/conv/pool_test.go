@@ -16,19 +16,29 @@ func TestPooling(t *testing.T) {
 	inDepth := Attrs{"padding": "SAME", "strides": []int{1, 1, 1, 1, 1}, "ksize": []int{1, 2, 1, 1, 1}}
 	Check(t, []Case{
 		{Name: "bytes", Op: "MaxPool", Attrs: pairs, In: []any{As(tensor.Uint8, in)}, Want: List{As(tensor.Uint8, greatest)}},
-		{Name: "channels", Op: "MaxPoolV2", Attrs: Attrs{"padding": "VALID"}, In: []any{Iota(1, 1, 1, 4), Ints(1, 1, 1, 2), Ints(1, 1, 1, 2)},
+		{Name: "channels", Op: "MaxPoolV2", Attrs: Attrs{"padding": "VALID"},
+			In:   []any{Iota(1, 1, 1, 4), Ints(1, 1, 1, 2), Ints(1, 1, 1, 2)},
 			Want: List{Shaped(Floats(1, 3), 1, 1, 1, 2)}},
 		{Name: "padding does not count", Op: "AvgPool", Attrs: pairs, In: []any{in}, Want: List{line(3, 5, 3.5, 2)}},
-		{Name: "nor gets a share", Op: "AvgPoolGrad", Attrs: pairs, In: []any{Ints(1, 1, 4, 1), gradient}, Want: List{line(0.5, 5.5, 55, 1050)}},
-		{Name: "the first of equals", Op: "MaxPoolGrad", Attrs: pairs, In: []any{in, greatest, gradient}, Want: List{line(0, 11, 100, 1000)}},
-		{Name: "all equals", Op: "MaxPool3DGrad", Attrs: inDepth, In: []any{volume(in), volume(greatest), volume(gradient)}, Want: List{volume(line(0, 11, 110, 1000))}},
-		{Name: "second", Op: "MaxPoolGradGrad", Attrs: pairs, In: []any{in, greatest, gradient}, Want: List{line(10, 10, 100, 1000)}},
+		{Name: "nor gets a share", Op: "AvgPoolGrad", Attrs: pairs, In: []any{Ints(1, 1, 4, 1), gradient},
+			Want: List{line(0.5, 5.5, 55, 1050)}},
+		{Name: "the first of equals", Op: "MaxPoolGrad", Attrs: pairs, In: []any{in, greatest, gradient},
+			Want: List{line(0, 11, 100, 1000)}},
+		{Name: "all equals", Op: "MaxPool3DGrad", Attrs: inDepth, In: []any{volume(in), volume(greatest), volume(gradient)},
+			Want: List{volume(line(0, 11, 110, 1000))}},
+		{Name: "second", Op: "MaxPoolGradGrad", Attrs: pairs, In: []any{in, greatest, gradient},
+			Want: List{line(10, 10, 100, 1000)}},
 		{Name: "argmax", Op: "MaxPoolWithArgmax", Attrs: pairs, In: []any{in}, Want: List{greatest, argmax}},
-		{Name: "scatter", Op: "MaxPoolGradWithArgmax", Attrs: pairs, In: []any{in, gradient, argmax}, Want: List{line(0, 11, 100, 1000)}},
-		{Name: "gather", Op: "MaxPoolGradGradWithArgmax", Attrs: pairs, In: []any{in, gradient, argmax}, Want: List{line(10, 10, 100, 1000)}},
-		{Name: "argmax outside", Op: "MaxPoolGradWithArgmax", Attrs: pairs, In: []any{in, gradient, As(tensor.Int64, in)}, Code: status.InvalidArgument, Says: "range"},
-		{Name: "huge window", Op: "MaxPool", Attrs: along("SAME", 4, "ksize", []int{1, 1<<31 - 1, 1<<31 - 1, 1}), In: []any{in}, Want: List{line(5)}},
-		{Name: "batch", Op: "AvgPool", Attrs: along("SAME", 1, "ksize", []int{2, 1, 1, 1}), In: []any{in}, Code: status.Unimplemented, Says: "batch"},
+		{Name: "scatter", Op: "MaxPoolGradWithArgmax", Attrs: pairs, In: []any{in, gradient, argmax},
+			Want: List{line(0, 11, 100, 1000)}},
+		{Name: "gather", Op: "MaxPoolGradGradWithArgmax", Attrs: pairs, In: []any{in, gradient, argmax},
+			Want: List{line(10, 10, 100, 1000)}},
+		{Name: "argmax outside", Op: "MaxPoolGradWithArgmax", Attrs: pairs, In: []any{in, gradient, As(tensor.Int64, in)},
+			Code: status.InvalidArgument, Says: "range"},
+		{Name: "huge window", Op: "MaxPool", Attrs: along("SAME", 4, "ksize", []int{1, 1<<31 - 1, 1<<31 - 1, 1}),
+			In: []any{in}, Want: List{line(5)}},
+		{Name: "batch", Op: "AvgPool", Attrs: along("SAME", 1, "ksize", []int{2, 1, 1, 1}), In: []any{in},
+			Code: status.Unimplemented, Says: "batch"},
 	})
 }
 
@@ -37,20 +47,26 @@ func TestDilation(t *testing.T) {
 	bytes := func(t *tensor.Tensor) *tensor.Tensor { return As(tensor.Uint8, t) }
 	Check(t, []Case{
 		{Name: "sums", Op: "Dilation2D", Attrs: attrs, In: []any{in, filter}, Want: List{line(8, 6, 3)}},
-		{Name: "sums wrap", Op: "Dilation2D", Attrs: attrs, In: []any{bytes(line(9, 255)), bytes(filter)}, Want: List{bytes(line(9, 255))}},
-		{Name: "input", Op: "Dilation2DBackpropInput", Attrs: attrs, In: []any{in, filter, line(1, 10, 100)}, Want: List{line(0, 1, 110)}},
-		{Name: "filter", Op: "Dilation2DBackpropFilter", Attrs: attrs, In: []any{in, filter, line(1, 10, 100)}, Want: List{Shaped(Floats(100, 11), 1, 2, 1)}},
+		{Name: "sums wrap", Op: "Dilation2D", Attrs: attrs, In: []any{bytes(line(9, 255)), bytes(filter)},
+			Want: List{bytes(line(9, 255))}},
+		{Name: "input", Op: "Dilation2DBackpropInput", Attrs: attrs, In: []any{in, filter, line(1, 10, 100)},
+			Want: List{line(0, 1, 110)}},
+		{Name: "filter", Op: "Dilation2DBackpropFilter", Attrs: attrs, In: []any{in, filter, line(1, 10, 100)},
+			Want: List{Shaped(Floats(100, 11), 1, 2, 1)}},
 	})
 }
 
 func TestFractionalPartsCoverTheImage(t *testing.T) {
 	s := NewScript(t)
 	for size := 2; size < 40; size++ {
-		attrs := Attrs{"pooling_ratio": []float32{1, 1, 1.7, 1}, "pseudo_random": size%2 == 0, "deterministic": true, "seed": size}
+		attrs := Attrs{
+			"pooling_ratio": []float32{1, 1, 1.7, 1}, "pseudo_random": size%2 == 0, "deterministic": true, "seed": size,
+		}
 		in := Iota(1, 1, size, 1)
 		got := s.All("FractionalMaxPool", attrs, in)
 		bounds, least := got[2].AppendInts(nil), size/got[0].Count()
-		if again := s.All("FractionalAvgPool", attrs, in); bounds[0] != 0 || bounds[len(bounds)-1] != size || !slices.Equal(again[2].AppendInts(nil), bounds) {
+		again := s.All("FractionalAvgPool", attrs, in)
+		if bounds[0] != 0 || bounds[len(bounds)-1] != size || !slices.Equal(again[2].AppendInts(nil), bounds) {
 			t.Fatalf("%d is cut at %v, and then at %v", size, bounds, again[2].AppendInts(nil))
 		}
 		for i, greatest := range tensor.Data[float32](got[0]) {
@@ -64,8 +80,11 @@ func TestFractionalPartsCoverTheImage(t *testing.T) {
 func TestFractionalGradients(t *testing.T) {
 	rows, cols, overlapping := tensor.Vector[int64](0, 1), tensor.Vector[int64](0, 1, 3), Attrs{"overlapping": true}
 	Check(t, []Case{
-		{Name: "greatest", Op: "FractionalMaxPoolGrad", Attrs: overlapping, In: []any{line(1, 5, 3), line(5, 5), line(1, 10), rows, cols}, Want: List{line(0, 11, 0)}},
-		{Name: "mean", Op: "FractionalAvgPoolGrad", In: []any{tensor.Vector[int64](1, 1, 3, 1), line(1, 10), rows, cols}, Want: List{line(1, 5, 5)}},
-		{Name: "outside", Op: "FractionalAvgPoolGrad", In: []any{tensor.Vector[int64](1, 1, 1, 1), line(1, 10), rows, cols}, Code: status.InvalidArgument, Says: "outside"},
+		{Name: "greatest", Op: "FractionalMaxPoolGrad", Attrs: overlapping,
+			In: []any{line(1, 5, 3), line(5, 5), line(1, 10), rows, cols}, Want: List{line(0, 11, 0)}},
+		{Name: "mean", Op: "FractionalAvgPoolGrad", In: []any{tensor.Vector[int64](1, 1, 3, 1), line(1, 10), rows, cols},
+			Want: List{line(1, 5, 5)}},
+		{Name: "outside", Op: "FractionalAvgPoolGrad", In: []any{tensor.Vector[int64](1, 1, 1, 1), line(1, 10), rows, cols},
+			Code: status.InvalidArgument, Says: "outside"},
 	})
 }

@@ -17,9 +17,9 @@ const maxSpatial = len(prim.Window{}.Axes)
 type sliding struct {
 	batchDims, spatial int
 	channelsFirst      bool
-	// same asks for the padding that gives an output for each stride. Otherwise there is that of before and after.
+	// same is set for SAME padding, which gives an output for each stride. Otherwise before and after hold the padding.
 	same bool
-	// refusal is the code for a step along the batch or the channels, which differs from op to op.
+	// refusal is the status code for a stride or dilation along the batch or the channels. It differs from op to op.
 	refusal status.Code
 	// These hold a value for each spatial dimension.
 	strides, dilations, before, after [maxSpatial]int
@@ -28,7 +28,10 @@ type sliding struct {
 // readSliding reads the layout and the padding of an op with that many spatial dimensions. Its steps are all one.
 func readSliding(a *op.Attrs, spatial int) sliding {
 	ones := [maxSpatial]int{1, 1, 1}
-	w := sliding{batchDims: 1, spatial: spatial, same: a.String("padding") == "SAME", refusal: status.Unimplemented, strides: ones, dilations: ones}
+	w := sliding{
+		batchDims: 1, spatial: spatial, same: a.String("padding") == "SAME",
+		refusal: status.Unimplemented, strides: ones, dilations: ones,
+	}
 	if a.Has("data_format") {
 		format := a.String("data_format")
 		if format == "NCHW_VECT_C" {
@@ -49,7 +52,8 @@ func (w *sliding) readPaddings(explicit bool, paddings []int) {
 		}
 		return
 	}
-	if want := 2 * (w.spatial + 2); len(paddings) != want || slices.Min(paddings) < 0 || slices.Max(paddings) > math.MaxInt32 {
+	want := 2 * (w.spatial + 2)
+	if len(paddings) != want || slices.Min(paddings) < 0 || slices.Max(paddings) > math.MaxInt32 {
 		status.Refusef("explicit_paddings must hold %d numbers from 0 to %d, got %v", want, math.MaxInt32, paddings)
 	}
 	var sides [2][]int
@@ -102,7 +106,11 @@ func (w *sliding) rank() int { return w.batchDims + w.spatial + 1 }
 // window returns the geometry for an image of the given shape. Sizes that follow from Unknown ones are Unknown.
 func (w *sliding) window(image tensor.Shape, taps []int) prim.Window {
 	batch, spatial, channels := w.split(image)
-	window := prim.Window{Batch: tensor.Shape(batch).Count(), Axes: [...]prim.Axis{prim.UnitAxis, prim.UnitAxis, prim.UnitAxis}, Channels: channels}
+	window := prim.Window{
+		Batch:    tensor.Shape(batch).Count(),
+		Axes:     [...]prim.Axis{prim.UnitAxis, prim.UnitAxis, prim.UnitAxis},
+		Channels: channels,
+	}
 	for i, in := range spatial {
 		window.Axes[maxSpatial-w.spatial+i] = w.axis(i, in, taps[i])
 	}
@@ -116,7 +124,8 @@ func (w *sliding) axis(i, in, taps int) prim.Axis {
 	}
 	if in != tensor.Unknown && (w.same || taps != tensor.Unknown) {
 		if a = a.Padded(w.before[i], w.after[i], w.same); a.Out < 0 {
-			status.Refusef("the output size would be negative: %d taps with dilation %d do not fit an input of size %d", taps, a.Dilation, in)
+			status.Refusef("the output size would be negative: %d taps with dilation %d do not fit an input of size %d",
+				taps, a.Dilation, in)
 		}
 	}
 	return a
@@ -169,7 +178,8 @@ func (w *sliding) image(c *op.Call, i int) *tensor.Tensor {
 	return moved
 }
 
-// produce has compute fill the first output as an image with its channels last, unless it is empty.
+// produce calls compute to fill output 0 with the channels last, and then moves them first if the data format asks for
+// that. It does nothing for an empty output.
 func (w *sliding) produce(c *op.Call, compute func(out *tensor.Tensor)) {
 	switch out := c.Out(0); {
 	case out.Count() == 0:

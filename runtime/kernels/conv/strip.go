@@ -40,10 +40,10 @@ func (s *strip) eachPixel(pixels int, visit func(pixel int)) {
 	}
 }
 
-// region visits the input pixels from which an output pixel is made.
+// region describes the windows of a pooling op. Its eachTap visits the input pixels that make one output pixel.
 type region struct {
 	batch, channels int
-	// outPixels counts those of one image.
+	// outPixels is the number of output pixels in one image.
 	outPixels int
 	eachTap   func(outPixel int, visit func(tap, inPixel int))
 }

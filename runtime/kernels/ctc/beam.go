@@ -10,7 +10,8 @@ import (
 	"libtfgo/runtime/base/status"
 )
 
-// chance is the log probability that the steps so far spell a prefix: in all, and by what the last step gave.
+// chance holds log probabilities that the steps so far spell a prefix: in total, by the paths that end in a blank, and
+// by those that end in a label.
 type chance struct{ total, blank, label float64 }
 
 func noChance() chance { return chance{impossible, impossible, impossible} }
@@ -78,7 +79,9 @@ func newBeam(width int, cancel *cancel.Manager) *beam {
 
 // ranked returns the prefixes in the beam, the most likely first.
 func (b *beam) ranked() []*prefix {
-	return slices.SortedStableFunc(slices.Values(b.kept), func(p, q *prefix) int { return cmp.Compare(q.now.total, p.now.total) })
+	return slices.SortedStableFunc(slices.Values(b.kept), func(p, q *prefix) int {
+		return cmp.Compare(q.now.total, p.now.total)
+	})
 }
 
 func (b *beam) admits(total float64) bool {

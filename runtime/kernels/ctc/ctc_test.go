@@ -24,7 +24,8 @@ func chancesOfLabels(logits []float64) map[string]float64 {
 			row := logits[step*testClasses:][:testClasses]
 			chance *= math.Exp(row[class]) / (math.Exp(row[0]) + math.Exp(row[1]) + math.Exp(row[2]))
 		}
-		chances[fmt.Sprint(slices.DeleteFunc(slices.Compact(slices.Clone(path)), func(class int) bool { return class == testClasses-1 }))] += chance
+		isBlank := func(class int) bool { return class == testClasses-1 }
+		chances[fmt.Sprint(slices.DeleteFunc(slices.Compact(slices.Clone(path)), isBlank))] += chance
 	}
 	return chances
 }
@@ -50,7 +51,8 @@ func TestLossAndGradientMatchASumOverAllPaths(t *testing.T) {
 			slopes[i] = (lossAt(moved) - lossAt(logits)) / nudge
 		}
 		Check(t, []Case{{
-			Op: "CTCLoss", Name: fmt.Sprint(labels), In: []any{inputs, labelPlaces(len(labels)), Ints(labels...), Ints(testSteps)},
+			Op: "CTCLoss", Name: fmt.Sprint(labels),
+			In:   []any{inputs, labelPlaces(len(labels)), Ints(labels...), Ints(testSteps)},
 			Want: List{tensor.Vector(lossAt(logits)), tensor.Of(inputs.Shape(), slopes...)}, Tolerance: 1e-5,
 		}})
 	}
@@ -63,7 +65,9 @@ func TestAWideBeamFindsTheLikeliestLabels(t *testing.T) {
 		for _, chance := range chances {
 			best = max(best, chance)
 		}
-		out := Run(t, NewEnv(), "CTCBeamSearchDecoder", Attrs{"beam_width": 100, "top_paths": 1, "merge_repeated": false}, inputs, Ints(testSteps))
+		out := Run(t, NewEnv(), "CTCBeamSearchDecoder", Attrs{
+			"beam_width": 100, "top_paths": 1, "merge_repeated": false,
+		}, inputs, Ints(testSteps))
 		if labels := fmt.Sprint(tensor.Data[int64](out[1])); chances[labels] != best {
 			t.Errorf("%s has the probability %v, and the best is %v", labels, chances[labels], best)
 		}
@@ -74,9 +78,13 @@ func TestAWideBeamFindsTheLikeliestLabels(t *testing.T) {
 func TestGreedyDecodingAndRefusals(t *testing.T) {
 	inputs, longs := Shaped(Floats(0, 2, 1, 0, 3, 1, 0, 1, 2, 0, 1, 0), testSteps, 1, testClasses), tensor.Vector[int64]
 	Check(t, []Case{
-		{Op: "CTCGreedyDecoder", Attrs: Attrs{"merge_repeated": true}, In: []any{inputs, Ints(4)}, Want: List{labelPlaces(2), longs(1, 1), longs(1, 2), Shaped(Floats(-8), 1, 1)}},
-		{Op: "CTCGreedyDecoder", Name: "too long", In: []any{inputs, Ints(5)}, Code: status.FailedPrecondition, Says: "only 4 steps"},
-		{Op: "CTCLoss", Name: "more labels than steps", In: []any{inputs, labelPlaces(2), Ints(0, 1), Ints(1)}, Code: status.InvalidArgument, Says: "2 labels"},
-		{Op: "CTCLoss", Name: "no labels", In: []any{inputs, labelPlaces(0), Ints(), Ints(4)}, Code: status.InvalidArgument, Says: "no labels"},
+		{Op: "CTCGreedyDecoder", Attrs: Attrs{"merge_repeated": true}, In: []any{inputs, Ints(4)},
+			Want: List{labelPlaces(2), longs(1, 1), longs(1, 2), Shaped(Floats(-8), 1, 1)}},
+		{Op: "CTCGreedyDecoder", Name: "too long", In: []any{inputs, Ints(5)},
+			Code: status.FailedPrecondition, Says: "only 4 steps"},
+		{Op: "CTCLoss", Name: "more labels than steps", In: []any{inputs, labelPlaces(2), Ints(0, 1), Ints(1)},
+			Code: status.InvalidArgument, Says: "2 labels"},
+		{Op: "CTCLoss", Name: "no labels", In: []any{inputs, labelPlaces(0), Ints(), Ints(4)},
+			Code: status.InvalidArgument, Says: "no labels"},
 	})
 }

@@ -24,8 +24,8 @@ type path struct {
 // and shape of a sparse matrix for each of them, and then the scores.
 func decoder(count int, decode func(c *op.Call, in scores, sequence, steps int) []path) op.Kernel {
 	rule := func(s *op.Shapes) {
-		batch := s.Ranked(0, 3)[1]
-		if lengths := s.Ranked(1, 1); batch == tensor.Unknown {
+		batch, lengths := s.Ranked(0, 3)[1], s.Ranked(1, 1)
+		if batch == tensor.Unknown {
 			batch = lengths[0]
 		}
 		for rank := range count {
@@ -38,11 +38,13 @@ func decoder(count int, decode func(c *op.Call, in scores, sequence, steps int) 
 	run := func(c *op.Call) {
 		in, lengths := scoresOf(c), op.In[int32](c, 1)
 		if len(lengths) != in.batch {
-			status.Throw(status.Errorf(status.FailedPrecondition, "sequence_length must have an element for each of the %d sequences, got %d", in.batch, len(lengths)))
+			status.Throw(status.Errorf(status.FailedPrecondition,
+				"sequence_length must have an element for each of the %d sequences, got %d", in.batch, len(lengths)))
 		}
 		for sequence, length := range lengths {
 			if int(length) > in.steps {
-				status.Throw(status.Errorf(status.FailedPrecondition, "sequence_length[%d] is %d, and there are only %d steps", sequence, length, in.steps))
+				status.Throw(status.Errorf(status.FailedPrecondition, "sequence_length[%d] is %d, and there are only %d steps",
+					sequence, length, in.steps))
 			}
 		}
 		paths, pathScores := buffer.Make[[]path](in.batch), c.Temp(tensor.Float64, in.batch, count)
@@ -66,7 +68,8 @@ func emitLabels(c *op.Call, paths [][]path, rank, count int) {
 	for _, found := range paths {
 		total, longest = total+len(found[rank].labels), max(longest, len(found[rank].labels))
 	}
-	indices, values := tensor.Data[int64](c.Allocate(rank, total, 2))[:0], tensor.Data[int64](c.Allocate(count+rank, total))[:0]
+	indices := tensor.Data[int64](c.Allocate(rank, total, 2))[:0]
+	values := tensor.Data[int64](c.Allocate(count+rank, total))[:0]
 	for sequence, found := range paths {
 		for place, label := range found[rank].labels {
 			indices, values = append(indices, int64(sequence), int64(place)), append(values, label)
@@ -107,7 +110,8 @@ func newBeamDecoder(a *op.Attrs) op.Kernel {
 		}
 		best := search.ranked()
 		if len(best) < count {
-			status.Refusef("top_paths is %d, and a beam of width %d holds only %d paths for sequence %d", count, width, len(best), sequence)
+			status.Refusef("top_paths is %d, and a beam of width %d holds only %d paths for sequence %d",
+				count, width, len(best), sequence)
 		}
 		paths := make([]path, count)
 		for rank := range paths {

@@ -30,7 +30,12 @@ type loss struct {
 }
 
 func newLoss(a *op.Attrs) op.Kernel {
-	l := loss{a.Bool("preprocess_collapse_repeated"), a.Bool("ctc_merge_repeated"), a.Bool("ignore_longer_outputs_than_inputs"), a.Op() == "CTCLossV2"}
+	l := loss{
+		collapsesLabels: a.Bool("preprocess_collapse_repeated"),
+		mergesRepeats:   a.Bool("ctc_merge_repeated"),
+		skipsLongLabels: a.Bool("ignore_longer_outputs_than_inputs"),
+		blankFirst:      a.Op() == "CTCLossV2",
+	}
 	return op.Kernel{Shape: shapeLoss, Run: l.run}
 }
 
@@ -77,7 +82,8 @@ func (l loss) states(labels []int32, classes int) []int {
 		case !l.blankFirst && label >= blank: // These pad the labels at their end.
 			ended = true
 		case ended || label < 0 || label == blank || label >= classes:
-			status.Refusef("label %d is %d, and must be one of %d classes, not the blank %d, and not follow a blank", i, label, classes, blank)
+			status.Refusef("label %d is %d, and must be one of %d classes, not the blank %d, and not follow a blank",
+				i, label, classes, blank)
 		default:
 			states = append(states, label, blank)
 		}
@@ -98,7 +104,9 @@ func (l loss) run(c *op.Call) {
 		}
 		if len(labels) > steps {
 			if !l.skipsLongLabels {
-				status.Refusef("sequence %d has %d labels and only %d steps; ignore_longer_outputs_than_inputs skips such sequences", sequence, len(labels), steps)
+				status.Refusef(
+					"sequence %d has %d labels and only %d steps; ignore_longer_outputs_than_inputs skips such sequences",
+					sequence, len(labels), steps)
 			}
 			steps = 0
 		}
@@ -137,7 +145,8 @@ func (l lattice) loss(team parallel.Team, gradient []float64) float64 {
 	width := len(l.states)
 	scratch := buffer.NewScratch[float64](l.steps*(width+1) + width)
 	defer scratch.Free()
-	norms, behind, ahead := scratch.Data[:l.steps], scratch.Data[l.steps:][:l.steps*width], scratch.Data[l.steps*(width+1):]
+	norms, ahead := scratch.Data[:l.steps], scratch.Data[l.steps*(width+1):]
+	behind := scratch.Data[l.steps:][:l.steps*width]
 	for step := range l.steps {
 		status.Check(team.Cancel.Err())
 		logits := l.in.row(step, l.sequence)

@@ -25,7 +25,7 @@ func logAdd(a, b float64) float64 {
 	return a + math.Log1p(math.Exp(b-a))
 }
 
-// logSum is logAdd for any number of terms but none.
+// logSum is logAdd for one term or more.
 func logSum(terms []float64) float64 {
 	largest, total := slices.Max(terms), 0.0
 	for _, term := range terms {

@@ -11,7 +11,10 @@ import (
 )
 
 func init() {
-	op.Register(op.Def{Name: "CheckNumerics", New: newCheckNumerics}, op.Def{Name: "CheckNumericsV2", New: newCheckNumerics})
+	op.Register(
+		op.Def{Name: "CheckNumerics", New: newCheckNumerics},
+		op.Def{Name: "CheckNumericsV2", New: newCheckNumerics},
+	)
 }
 
 // The kinds of values that are not finite, as bits of a set.
@@ -21,7 +24,8 @@ const (
 	notANumber
 )
 
-// scanBits finds the kinds in floats whose infinity has the given bits.
+// scanBits returns a function that reports which kinds of non-finite value occur in a range of a tensor. It reads the
+// floats as integers, given the bits of their positive infinity.
 func scanBits[T uint16 | uint32 | uint64](infinity T) func(*tensor.Tensor, int, int) uint32 {
 	magnitude := ^T(0) >> 1
 	return func(t *tensor.Tensor, start, end int) (kinds uint32) {

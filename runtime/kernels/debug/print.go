@@ -78,9 +78,9 @@ func newPrintV2(a *op.Attrs) op.Kernel {
 		text := op.In[string](c, 0)[0] + end
 		if toFile {
 			status.Check(c.Env.Files.Append(path, text))
-			return
+		} else {
+			_, _ = io.WriteString(*stream, text) // A closed stream must not fail the computation.
 		}
-		_, _ = io.WriteString(*stream, text) // A closed stream must not fail the computation.
 	}}
 }
 

@@ -86,14 +86,16 @@ func runRestore(c *op.Call) {
 	c.Return(results, err)
 }
 
-// explainMissingIndex throws a better error than NOT_FOUND if a file is at prefix, which is no bundle.
+// explainMissingIndex throws a more helpful error than NOT_FOUND if prefix names a file, and not a checkpoint.
 func explainMissingIndex(c *op.Call, prefix string) {
 	for _, path := range glob(c, prefix) {
 		if info, err := c.Env.Files.Stat(path); err == nil && info.Mode().IsRegular() {
 			if stem := strings.TrimSuffix(path, filepath.Ext(path)); glob(c, stem+".index") != nil {
-				status.Throw(status.Errorf(status.DataLoss, "%s is one file of a checkpoint; name the checkpoint by its prefix, %s", path, stem))
+				status.Throw(status.Errorf(status.DataLoss, "%s is one file of a checkpoint; name the checkpoint by its prefix, %s",
+					path, stem))
 			}
-			status.Throw(status.Unimplementedf("%s has no .index file, and the single-file checkpoints of TensorFlow 0.x are not supported", path))
+			status.Throw(status.Unimplementedf(
+				"%s has no .index file, and the single-file checkpoints of TensorFlow 0.x are not supported", path))
 		}
 	}
 }
@@ -101,9 +103,7 @@ func explainMissingIndex(c *op.Call, prefix string) {
 func newRestoreOne(a *op.Attrs) op.Kernel {
 	a.Ignore("preferred_shard")
 	return op.Kernel{Run: runRestore, Shape: func(s *op.Shapes) {
-		for i := range s.NumInputs() {
-			s.Ranked(i, 0)
-		}
+		s.ScalarsFrom(0)
 		shapesOfSlices(s)
 	}}
 }
@@ -121,7 +121,8 @@ func newMerge(a *op.Attrs) op.Kernel {
 			return
 		}
 		for _, source := range sources {
-			_ = c.Env.Files.RemoveFolder(filepath.Dir(status.Must(fileio.Path(source)))) // A folder that holds anything else stays.
+			// This fails for a folder that holds anything else, which is meant to stay.
+			_ = c.Env.Files.RemoveFolder(filepath.Dir(status.Must(fileio.Path(source))))
 		}
 	}}
 }

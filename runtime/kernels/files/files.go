@@ -23,16 +23,13 @@ func init() {
 }
 
 func shapesOfScalars(s *op.Shapes) {
-	for i := range s.NumInputs() {
-		s.Ranked(i, 0)
-	}
+	s.ScalarsFrom(0)
 	op.ShapesScalar(s)
 }
 
 func runReadFile(c *op.Call) {
-	data, err := c.Env.Files.Read(op.In[string](c, 0)[0])
+	data := status.Must(c.Env.Files.Read(op.In[string](c, 0)[0]))
 	op.Out[string](c, 0)[0] = unsafe.String(unsafe.SliceData(data), len(data))
-	status.Check(err)
 }
 
 func runWriteFile(c *op.Call) {
@@ -84,8 +81,9 @@ func glob(c *op.Call, pattern string) []string {
 	return found
 }
 
-// matchesIn returns the names that match in a folder, which is empty or ends in a slash. A plain name on the way to others
-// is taken on trust, as it may lie above the folder that can be reached. It throws.
+// matchesIn returns the names in a folder that match a pattern. The folder is empty or ends in a slash. If onTheWay is
+// set, more of the path follows, and a name without wildcards is not looked up, because it may lie above the folders
+// that the model may read. It throws.
 func matchesIn(access *fileio.Access, folder, pattern string, onTheWay bool) []string {
 	if !strings.ContainsAny(pattern, `*?[\`) {
 		if !onTheWay {
@@ -106,7 +104,8 @@ func matchesIn(access *fileio.Access, folder, pattern string, onTheWay bool) []s
 	})
 }
 
-// isThere is false for what the system does not show, and throws for what the model may not look at.
+// isThere reports whether a look-up succeeded. It is false for an error of the operating system, and throws if the
+// model is not allowed to look.
 func isThere(err error) bool {
 	if refusal, ok := errors.AsType[*status.Error](err); ok {
 		status.Throw(refusal)

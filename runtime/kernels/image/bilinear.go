@@ -8,7 +8,7 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// between returns the two pixels, of size, that lie around a position.
+// between returns the two pixels on either side of a position, along an axis of the given size.
 func between(position float32, size int) simd.Between {
 	below := floor(position)
 	return simd.Between{Low: indexWithin(below, size), High: indexWithin(ceil(position), size), Fraction: position - below}
@@ -59,7 +59,8 @@ func resizeBilinear(c *op.Call, g grid) {
 		dst, src := tensor.Data[float32](out), floatsAt(c, 0)
 		stride, width := in[2]*in[3], len(columns)*in[3]
 		forRows(c.Team(), in[0], len(rows), width, func(image, start, end int) {
-			interpolate(dst[(image*len(rows)+start)*width:], width, src[image*in[1]*stride:], stride, in[3], rows[start:end], columns)
+			to, from := dst[(image*len(rows)+start)*width:], src[image*in[1]*stride:]
+			interpolate(to, width, from, stride, in[3], rows[start:end], columns)
 		})
 	})
 }

@@ -45,7 +45,9 @@ func (m colorMap[T]) run(c *op.Call) {
 		amounts = op.In[T](c, 1)
 	}
 	src, dst := op.In[T](c, 0), tensor.Data[T](c.OutReusing(0, 0))
-	c.Team().For(len(src)/3, parallel.Grain(40), func(start, end int) { m(dst[3*start:3*end], src[3*start:3*end], amounts) })
+	c.Team().For(len(src)/3, parallel.Grain(40), func(start, end int) {
+		m(dst[3*start:3*end], src[3*start:3*end], amounts)
+	})
 }
 
 // hueOf returns a colour's hue in sixths of a turn, from 0 to 6, and its lowest and highest level.
@@ -120,7 +122,7 @@ func newAdjustContrast(a *op.Attrs) op.Kernel {
 }
 
 // runAdjustContrast scales each level's distance from the mean of its image and channel.
-func runAdjustContrast(c *op.Call) { //nolint:unparam // It has the type of a kernel.
+func runAdjustContrast(c *op.Call) {
 	in, factor := c.In(0), op.In[float32](c, 1)[0]
 	src, dst := tensor.Data[float32](in), tensor.Data[float32](c.OutReusing(0, 0))
 	if len(src) == 0 {

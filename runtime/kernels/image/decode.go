@@ -91,14 +91,14 @@ func (d decoder) run(c *op.Call) {
 	contents := op.In[string](c, 0)[0]
 	format := codec.FormatOf(contents)
 	if !slices.Contains(d.formats, format) {
-		status.Refusef("contents must be an image in one of the formats %v, got %v data that starts with %.16q", d.formats, format, contents)
+		status.Refusef("contents must be an image in one of the formats %v, got %v data that starts with %.16q",
+			d.formats, format, contents)
 	}
 	options := d.options
 	if c.NumInputs() > 1 {
 		options.JPEG.Window = c.Ints(1)
 	}
-	frames := status.Must(codec.Decode(c.Team(), contents, options))
-	c.Own(frames)
+	frames := c.Own(status.Must(codec.Decode(c.Team(), contents, options)))
 	if animated := d.alwaysAnimated || d.animatedGIF && format == codec.GIF; !animated {
 		if frames.Dim(0) != 1 {
 			status.Refusef("the GIF has %d frames; use DecodeGif or DecodeImage for an animation", frames.Dim(0))

@@ -34,7 +34,7 @@ func shapeDrawBoxes(s *op.Shapes) {
 	s.Set(0, images...)
 }
 
-func runDrawBoxes(c *op.Call) { //nolint:unparam // It has the type of a kernel.
+func runDrawBoxes(c *op.Call) {
 	shape, boxes := c.Shape(0), op.In[float32](c, 1)
 	dst := tensor.Data[float32](c.OutReusing(0, 0))
 	copy(dst, op.In[float32](c, 0))
@@ -67,11 +67,14 @@ func outline(image []float32, height, width int, corners, color []float32) {
 		}
 		return -1
 	}
-	top, left, bottom, right := pixel(corners[0], height), pixel(corners[1], width), pixel(corners[2], height), pixel(corners[3], width)
+	top, left := pixel(corners[0], height), pixel(corners[1], width)
+	bottom, right := pixel(corners[2], height), pixel(corners[3], width)
 	if top > bottom || left > right {
 		return
 	}
-	for _, edge := range [][4]int{{top, left, top, right}, {bottom, left, bottom, right}, {top, left, bottom, left}, {top, right, bottom, right}} {
+	for _, edge := range [][4]int{
+		{top, left, top, right}, {bottom, left, bottom, right}, {top, left, bottom, left}, {top, right, bottom, right},
+	} {
 		for y := max(edge[0], 0); y <= min(edge[2], height-1); y++ {
 			for x := max(edge[1], 0); x <= min(edge[3], width-1); x++ {
 				copy(image[(y*width+x)*len(color):], color)

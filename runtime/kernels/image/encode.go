@@ -35,7 +35,7 @@ func newEncodePng(a *op.Attrs) op.Kernel {
 		c.Team().Tasks(len(files), func(_, i int) {
 			image := images.View(i*one.Count(), one)
 			defer image.Release()
-			files[i] = status.Must(codec.EncodePNG(c.Team(), image, level))
+			files[i] = codec.EncodePNG(c.Team(), image, level)
 		})
 	}}
 }
@@ -60,10 +60,12 @@ func newEncodeJpeg(a *op.Attrs) op.Kernel {
 		if format != "" && (format == "rgb") != (c.In(0).Dim(2) == 3) {
 			status.Refusef("the format %q does not suit an image of %d channels", format, c.In(0).Dim(2))
 		}
-		op.Out[string](c, 0)[0] = status.Must(jpeg.Encode(c.Team(), c.In(0), options))
+		op.Out[string](c, 0)[0] = jpeg.Encode(c.Team(), c.In(0), options)
 	}}
 }
 
 func runEncodeJpegVariableQuality(c *op.Call) {
-	op.Out[string](c, 0)[0] = status.Must(jpeg.Encode(c.Team(), c.In(0), jpeg.Settings{Quality: c.Int(1), XDensity: 300, YDensity: 300}))
+	op.Out[string](c, 0)[0] = jpeg.Encode(c.Team(), c.In(0), jpeg.Settings{
+		Quality: c.Int(1), XDensity: 300, YDensity: 300,
+	})
 }

@@ -51,11 +51,12 @@ func (f filter) apply(c *op.Call, dst, src []float32, inner int) {
 	count := len(f.bounds) - 1
 	cost := (len(f.taps)/count + 1) * (inner/4 + 4)
 	forRows(c.Team(), len(dst)/(count*inner), count, cost, func(outer, start, end int) {
-		simd.MixRows(dst[(outer*count+start)*inner:], src[outer*f.sources*inner:][:f.sources*inner], inner, f.taps, f.bounds[start:end+1])
+		plane := src[outer*f.sources*inner:][:f.sources*inner]
+		simd.MixRows(dst[(outer*count+start)*inner:], plane, inner, f.taps, f.bounds[start:end+1])
 	})
 }
 
-// columnCost is how much dearer it is to filter across than down: a pixel's channels seldom fill a vector.
+// columnCost is how much slower it is to filter across than down, since a pixel's channels seldom fill a vector.
 const columnCost = 4
 
 // applyFilters fills the images in out from those at input 0, filtering first along the axis that leaves less work.
@@ -93,7 +94,8 @@ func normalize(taps []simd.Tap) bool {
 func (a axis) linearFilter() filter {
 	return newFilter(a.original, a.resized, 2*a.resized, func(taps []simd.Tap, i int) []simd.Tap {
 		place := between(a.position(i), a.original)
-		return append(taps, simd.Tap{Row: place.Low, Weight: 1 - place.Fraction}, simd.Tap{Row: place.High, Weight: place.Fraction})
+		return append(taps,
+			simd.Tap{Row: place.Low, Weight: 1 - place.Fraction}, simd.Tap{Row: place.High, Weight: place.Fraction})
 	})
 }
 
@@ -108,7 +110,7 @@ func cubic(distance, slope float64) float64 {
 	return 0
 }
 
-// cubicFilter repeats the edge on the old grids. With half-pixel centres it leaves out what lies beyond the edge.
+// cubicFilter leaves out the pixels beyond the edge if the grid has half-pixel centres, and otherwise repeats the edge.
 func (a axis) cubicFilter() filter {
 	const steps = 1024 // TensorFlow rounds positions to this fraction of a pixel.
 	slope := -0.75

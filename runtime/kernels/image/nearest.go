@@ -59,7 +59,8 @@ func resizeNearest(c *op.Call, g grid) {
 	forRows(c.Team(), in.Dim(0), len(rows), width/8, func(image, start, end int) {
 		dst, src := out.Bytes()[image*len(rows)*width:], in.Bytes()[image*in.Dim(1)*stride:]
 		for y := start; y < end; y++ {
-			if row := dst[y*width:][:width]; y > start && rows[y] == rows[y-1] {
+			row := dst[y*width:][:width]
+			if y > start && rows[y] == rows[y-1] {
 				copy(row, dst[(y-1)*width:])
 			} else {
 				pickColumns(row, src[int(rows[y])*stride:][:stride], pixel, columns)

@@ -68,7 +68,9 @@ func (n nonMaxSuppression) shape(s *op.Shapes) {
 }
 
 func (n nonMaxSuppression) run(c *op.Call) {
-	s := suppression{limit: c.Int(2), maxOverlap: n.iouThreshold, minScore: -math.MaxFloat32, narrow: unchanged, cancel: c.Team().Cancel}
+	s := suppression{
+		limit: c.Int(2), maxOverlap: n.iouThreshold, minScore: -math.MaxFloat32, narrow: unchanged, cancel: c.Team().Cancel,
+	}
 	if c.In(1).DType() == tensor.Float16 {
 		s.narrow = func(x float32) float32 { return tensor.ToF16(x).Float32() }
 	}

@@ -23,7 +23,8 @@ func TestColors(t *testing.T) {
 		{Op: "AdjustHue", In: []any{pixel(1, 0, 0), number(-0.5)}, Want: List{pixel(0, 1, 1)}},
 		{Op: "AdjustSaturation", In: []any{pixel(1, 0, 0), number(0.5)}, Want: List{pixel(1, 0.5, 0.5)}},
 		{Op: "AdjustContrastv2", In: []any{grey(1, 2, 1, 3), number(2)}, Want: List{grey(1, 2, 0, 4)}},
-		{Op: "DrawBoundingBoxes", In: []any{grey(3, 3, make([]float32, 9)...), Shaped(Floats(0, 0, 1, 2), 1, 1, 4)}, Want: List{grey(3, 3, 1, 1, 1, 1, 0, 0, 1, 1, 1)}},
+		{Op: "DrawBoundingBoxes", In: []any{grey(3, 3, make([]float32, 9)...), Shaped(Floats(0, 0, 1, 2), 1, 1, 4)},
+			Want: List{grey(3, 3, 1, 1, 1, 1, 0, 0, 1, 1, 1)}},
 	})
 }
 
@@ -33,11 +34,17 @@ func TestSuppression(t *testing.T) {
 	Check(t, []Case{
 		{Op: "NonMaxSuppressionV3", In: []any{boxes, scores, Int(5), number(0.3), number(0)}, Want: List{Ints(1, 2)}},
 		{Op: "NonMaxSuppressionV3", In: []any{boxes, scores, Int(5), number(0.4), number(0.25)}, Want: List{Ints(1, 0)}},
-		{Op: "NonMaxSuppressionV3", In: []any{boxes, scores, Int(5), number(2), number(0)}, Code: status.InvalidArgument, Says: "iou_threshold"},
-		{Op: "NonMaxSuppressionV4", Attrs: Attrs{"pad_to_max_output_size": true}, In: []any{boxes, scores, Int(3), number(0.3), number(0)}, Want: List{Ints(1, 2, 0), Int(2)}},
+		{Op: "NonMaxSuppressionV3", In: []any{boxes, scores, Int(5), number(2), number(0)},
+			Code: status.InvalidArgument, Says: "iou_threshold"},
+		{Op: "NonMaxSuppressionV4", Attrs: Attrs{"pad_to_max_output_size": true},
+			In: []any{boxes, scores, Int(3), number(0.3), number(0)}, Want: List{Ints(1, 2, 0), Int(2)}},
 		{Op: "NonMaxSuppressionV5", In: []any{boxes, scores, Int(3), number(1), number(0), number(1.0 / 18)},
 			Want: List{Ints(1, 2, 0), Floats(0.75, 0.25, 0.18393972), Int(3)}, Tolerance: 1e-6},
-		{Op: "CombinedNonMaxSuppression", In: []any{Shaped(boxes, 1, 3, 1, 4), Shaped(Floats(0.5, 0.625, 0.75, 0, 0, 0), 1, 3, 2), Int(3), Int(3), number(0.3), number(0.1)},
+		{Op: "CombinedNonMaxSuppression",
+			In: []any{
+				Shaped(boxes, 1, 3, 1, 4), Shaped(Floats(0.5, 0.625, 0.75, 0, 0, 0), 1, 3, 2),
+				Int(3), Int(3), number(0.3), number(0.1),
+			},
 			Want: List{nil, Shaped(Floats(0.75, 0.625, 0), 1, 3), Shaped(Floats(0, 1, 0), 1, 3), Ints(2)}},
 	})
 }
@@ -61,21 +68,27 @@ func TestDecoders(t *testing.T) {
 	status.Check(gif.EncodeAll(&encoded, &gif.GIF{Image: []*image.Paletted{frame(1, 0), frame(0, 1)}, Delay: []int{0, 0}}))
 	text, levels := tensor.Scalar[string], tensor.Of[byte]
 	animation, flat := text(encoded.String()), levels(tensor.Shape{1, 2, 1}, 200, 200)
-	bitmap := "BM\x00\x00\x00\x00\x00\x00\x00\x00\x20\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x01\x00\x18\x00\x00\x00" + "\x01\x02\x03\x00\x04\x05\x06\x00"
+	bitmap := "BM\x00\x00\x00\x00\x00\x00\x00\x00\x20\x00\x00\x00" +
+		"\x00\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x01\x00\x18\x00\x00\x00" +
+		"\x01\x02\x03\x00\x04\x05\x06\x00"
 	photo := Run(t, NewEnv(), "EncodeJpeg", Attrs{"quality": 100}, flat)[0]
 	png := tensor.Data[string](Run(t, NewEnv(), "EncodePng", nil, flat)[0])[0]
 	Check(t, []Case{
-		{Op: "DecodeGif", In: []any{animation}, Want: List{levels(tensor.Shape{2, 1, 2, 3}, 9, 8, 7, 0, 0, 0, 9, 8, 7, 9, 8, 7)}},
-		{Op: "DecodeImage", Attrs: Attrs{"expand_animations": false}, In: []any{animation}, Want: List{levels(tensor.Shape{1, 2, 3}, 9, 8, 7, 0, 0, 0)}},
+		{Op: "DecodeGif", In: []any{animation},
+			Want: List{levels(tensor.Shape{2, 1, 2, 3}, 9, 8, 7, 0, 0, 0, 9, 8, 7, 9, 8, 7)}},
+		{Op: "DecodeImage", Attrs: Attrs{"expand_animations": false}, In: []any{animation},
+			Want: List{levels(tensor.Shape{1, 2, 3}, 9, 8, 7, 0, 0, 0)}},
 		{Op: "DecodePng", In: []any{animation}, Code: status.InvalidArgument, Says: "2 frames"},
 		{Op: "DecodeBmp", In: []any{text(bitmap)}, Want: List{levels(tensor.Shape{2, 1, 3}, 6, 5, 4, 3, 2, 1)}},
 		{Op: "DecodeBmp", In: []any{text(bitmap[:36])}, Code: status.InvalidArgument},
 		{Op: "DecodeJpeg", In: []any{photo}, Want: List{flat}},
-		{Op: "DecodeImage", Attrs: Attrs{"dtype": tensor.Float32}, In: []any{photo}, Want: List{Shaped(Floats(200.0/255, 200.0/255), 1, 2, 1)}, Tolerance: 1e-6},
+		{Op: "DecodeImage", Attrs: Attrs{"dtype": tensor.Float32}, In: []any{photo},
+			Want: List{Shaped(Floats(200.0/255, 200.0/255), 1, 2, 1)}, Tolerance: 1e-6},
 		{Op: "DecodeAndCropJpeg", In: []any{photo, Ints(0, 1, 1, 2)}, Code: status.InvalidArgument, Says: "crop window"},
 		{Op: "ExtractJpegShape", In: []any{photo}, Want: List{Ints(1, 2, 1)}},
 		{Op: "DecodeImage", In: []any{text("hello")}, Code: status.InvalidArgument, Says: "hello"},
-		{Name: "a small file cannot claim much memory", Op: "DecodePng", In: []any{text(png[:16] + "\x00\x00\x40\x00\x00\x00\x40\x00" + png[24:])},
+		{Name: "a small file cannot claim much memory", Op: "DecodePng",
+			In:   []any{text(png[:16] + "\x00\x00\x40\x00\x00\x00\x40\x00" + png[24:])},
 			Code: status.InvalidArgument, Says: "too short"},
 	})
 }

@@ -14,7 +14,8 @@ func init() {
 	)
 }
 
-// projective fills each pixel of the result from where a 3 by 3 matrix, less its last element, sends it.
+// projective fills each output pixel from the point of the input that a 3 by 3 matrix maps it to. The matrix is given
+// as 8 numbers, and the ninth is 1.
 type projective struct {
 	// fold brings a coordinate that is beyond an edge back into the image. It is nil if the outside has a colour.
 	fold     func(x, size float32) float32
@@ -104,7 +105,8 @@ func (p projective) run(c *op.Call) {
 		return
 	}
 	computeInFloat32(c, func(out *tensor.Tensor) {
-		warp(c, p, tensor.Data[float32](out), floatsAt(c, 0), tensor.Data[float32](c.Converted(outside, tensor.Float32)), blend)
+		surround := tensor.Data[float32](c.Converted(outside, tensor.Float32))
+		warp(c, p, tensor.Data[float32](out), floatsAt(c, 0), surround, blend)
 	})
 }
 
@@ -143,7 +145,8 @@ func warp[T any](c *op.Call, p projective, dst, src, outside []T, sample func(ds
 				if depth := project(t[6], t[7], 1); depth == 0 {
 					copy(to, outside)
 				} else {
-					sample(to, from, p.folded(project(t[3], t[4], t[5])/depth, in[1]), p.folded(project(t[0], t[1], t[2])/depth, in[2]))
+					y, x := project(t[3], t[4], t[5])/depth, project(t[0], t[1], t[2])/depth
+					sample(to, from, p.folded(y, in[1]), p.folded(x, in[2]))
 				}
 			}
 		}

@@ -19,33 +19,48 @@ func grey(height, width int, levels ...float32) *tensor.Tensor {
 func TestResampling(t *testing.T) {
 	ramp, square, whole := grey(1, 2, 0, 4), grey(2, 2, 1, 2, 3, 4), Shaped(Floats(0, 0, 1, 1), 1, 4)
 	shift := func(mode string) Attrs { return Attrs{"interpolation": "BILINEAR", "fill_mode": mode} }
-	shifted := []any{grey(1, 3, 1, 2, 3), Shaped(Floats(1, 0, 2, 0, 1, 0, 0, 0), 1, 8), Ints(1, 3), tensor.Scalar[float32](9)}
+	shifted := []any{
+		grey(1, 3, 1, 2, 3), Shaped(Floats(1, 0, 2, 0, 1, 0, 0, 0), 1, 8), Ints(1, 3), tensor.Scalar[float32](9),
+	}
 	Check(t, []Case{
 		{Op: "ResizeBilinear", In: []any{ramp, Ints(1, 4)}, Want: List{grey(1, 4, 0, 2, 4, 4)}},
-		{Op: "ResizeBilinear", Attrs: Attrs{"half_pixel_centers": true}, In: []any{As(tensor.Uint8, ramp), Ints(1, 4)}, Want: List{grey(1, 4, 0, 1, 3, 4)}},
-		{Op: "ResizeBilinear", Attrs: Attrs{"align_corners": true}, In: []any{ramp, Ints(1, 5)}, Want: List{grey(1, 5, 0, 1, 2, 3, 4)}},
+		{Op: "ResizeBilinear", Attrs: Attrs{"half_pixel_centers": true}, In: []any{As(tensor.Uint8, ramp), Ints(1, 4)},
+			Want: List{grey(1, 4, 0, 1, 3, 4)}},
+		{Op: "ResizeBilinear", Attrs: Attrs{"align_corners": true}, In: []any{ramp, Ints(1, 5)},
+			Want: List{grey(1, 5, 0, 1, 2, 3, 4)}},
 		{Op: "ResizeBilinear", In: []any{ramp, Ints(0, 4)}, Code: status.InvalidArgument, Says: "[0 4]"},
 		{Op: "ResizeBilinear", In: []any{ramp, Ints(1<<30, 1<<20)}, Code: status.ResourceExhausted},
 		{Op: "ResizeNearestNeighbor", In: []any{square, Ints(1, 4)}, Want: List{grey(1, 4, 1, 1, 2, 2)}},
 		{Op: "ResizeNearestNeighborGrad", In: []any{grey(1, 4, 1, 2, 3, 4), Ints(1, 2)}, Want: List{grey(1, 2, 3, 7)}},
 		{Op: "ResizeArea", In: []any{square, Ints(1, 1)}, Want: List{grey(1, 1, 2.5)}},
-		{Name: "one row has no corners to align", Op: "ResizeArea", Attrs: Attrs{"align_corners": true}, In: []any{grey(1, 1, 7), Ints(2, 1)}, Want: List{grey(2, 1, 7, 7)}},
+		{Name: "one row has no corners to align", Op: "ResizeArea", Attrs: Attrs{"align_corners": true},
+			In: []any{grey(1, 1, 7), Ints(2, 1)}, Want: List{grey(2, 1, 7, 7)}},
 		{Op: "ResizeBicubic", In: []any{ramp, Ints(1, 4)}, Want: List{grey(1, 4, 0, 2, 4, 4.375)}},
-		{Op: "ScaleAndTranslate", Attrs: Attrs{"kernel_type": "box"}, In: []any{square, Ints(1, 1), Floats(0.5, 0.5), Floats(0, 0)}, Want: List{grey(1, 1, 2.5)}},
+		{Op: "ScaleAndTranslate", Attrs: Attrs{"kernel_type": "box"},
+			In: []any{square, Ints(1, 1), Floats(0.5, 0.5), Floats(0, 0)}, Want: List{grey(1, 1, 2.5)}},
 		{Op: "CropAndResize", In: []any{square, whole, Ints(0), Ints(1, 3)}, Want: List{grey(1, 3, 2, 2.5, 3)}},
-		{Op: "CropAndResize", Attrs: Attrs{"extrapolation_value": -1.0}, In: []any{square, Shaped(Floats(0, 0, 0, 2), 1, 4), Ints(0), Ints(1, 3)}, Want: List{grey(1, 3, 1, 2, -1)}},
-		{Op: "CropAndResize", In: []any{square, whole, Ints(1), Ints(1, 3)}, Code: status.OutOfRange, Says: "box_ind[0] is 1"},
-		{Op: "CropAndResizeGradImage", Attrs: Attrs{"T": tensor.Float32}, In: []any{grey(1, 1, 4), whole, Ints(0), Ints(1, 2, 2, 1)}, Want: List{grey(2, 2, 1, 1, 1, 1)}},
-		{Op: "CropAndResizeGradBoxes", In: []any{grey(1, 1, 1), square, whole, Ints(0)}, Want: List{Shaped(Floats(1, 0.5, 1, 0.5), 1, 4)}},
+		{Op: "CropAndResize", Attrs: Attrs{"extrapolation_value": -1.0},
+			In: []any{square, Shaped(Floats(0, 0, 0, 2), 1, 4), Ints(0), Ints(1, 3)}, Want: List{grey(1, 3, 1, 2, -1)}},
+		{Op: "CropAndResize", In: []any{square, whole, Ints(1), Ints(1, 3)},
+			Code: status.OutOfRange, Says: "box_ind[0] is 1"},
+		{Op: "CropAndResizeGradImage", Attrs: Attrs{"T": tensor.Float32},
+			In: []any{grey(1, 1, 4), whole, Ints(0), Ints(1, 2, 2, 1)}, Want: List{grey(2, 2, 1, 1, 1, 1)}},
+		{Op: "CropAndResizeGradBoxes", In: []any{grey(1, 1, 1), square, whole, Ints(0)},
+			Want: List{Shaped(Floats(1, 0.5, 1, 0.5), 1, 4)}},
 		{Op: "ImageProjectiveTransformV3", Attrs: shift("CONSTANT"), In: shifted, Want: List{grey(1, 3, 3, 9, 9)}},
 		{Op: "ImageProjectiveTransformV3", Attrs: shift("REFLECT"), In: shifted, Want: List{grey(1, 3, 3, 3, 2)}},
 		{Op: "ImageProjectiveTransformV3", Attrs: shift("MIRROR"), In: shifted, Code: status.InvalidArgument, Says: "MIRROR"},
-		{Op: "ExtractGlimpseV2", Attrs: Attrs{"centered": false, "normalized": false, "uniform_noise": false, "noise": "zero"},
-			In: []any{square, Ints(1, 2), Shaped(Floats(1, 1), 1, 2)}, Want: List{grey(1, 2, 4, 0)}},
-		{Op: "ExtractImagePatches", Attrs: Attrs{"ksizes": []int{1, 1, 2, 1}, "strides": []int{1, 1, 1, 1}, "rates": []int{1, 1, 1, 1}, "padding": "SAME"},
+		{Op: "ExtractGlimpseV2",
+			Attrs: Attrs{"centered": false, "normalized": false, "uniform_noise": false, "noise": "zero"},
+			In:    []any{square, Ints(1, 2), Shaped(Floats(1, 1), 1, 2)}, Want: List{grey(1, 2, 4, 0)}},
+		{Op: "ExtractImagePatches",
+			Attrs: Attrs{
+				"ksizes": []int{1, 1, 2, 1}, "strides": []int{1, 1, 1, 1}, "rates": []int{1, 1, 1, 1}, "padding": "SAME",
+			},
 			In: []any{square}, Want: List{Shaped(Floats(1, 2, 2, 0, 3, 4, 4, 0), 1, 2, 2, 2)}},
-		{Name: "sparse windows are centred", Op: "ExtractVolumePatches", Attrs: Attrs{"ksizes": []int{1, 1, 1, 1, 1}, "strides": []int{1, 1, 3, 1, 1}, "padding": "SAME"},
-			In: []any{Iota(1, 1, 3, 1, 1)}, Want: List{Shaped(Floats(1), 1, 1, 1, 1, 1)}},
+		{Name: "sparse windows are centred", Op: "ExtractVolumePatches",
+			Attrs: Attrs{"ksizes": []int{1, 1, 1, 1, 1}, "strides": []int{1, 1, 3, 1, 1}, "padding": "SAME"},
+			In:    []any{Iota(1, 1, 3, 1, 1)}, Want: List{Shaped(Floats(1), 1, 1, 1, 1, 1)}},
 	})
 }
 

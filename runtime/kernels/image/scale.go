@@ -23,27 +23,25 @@ type sampling struct {
 	weight func(distance float64) float64
 }
 
-func samplingNamed(name string) (sampling, error) {
-	switch strings.ToLower(name) {
-	case "lanczos1":
-		return lanczos(1), nil
-	case "lanczos3":
-		return lanczos(3), nil
-	case "lanczos5":
-		return lanczos(5), nil
-	case "gaussian":
-		return sampling{1.5, gaussian}, nil
-	case "box":
-		return sampling{1, box}, nil
-	case "triangle":
-		return sampling{1, func(x float64) float64 { return max(1-x, 0) }}, nil
-	case "keyscubic":
-		return sampling{2, func(x float64) float64 { return cubic(x, -0.5) }}, nil
-	case "mitchellcubic":
-		return sampling{2, mitchell}, nil
+// samplings holds the kernels by the lower-case values of the attribute kernel_type.
+var samplings = map[string]sampling{
+	"lanczos1":      lanczos(1),
+	"lanczos3":      lanczos(3),
+	"lanczos5":      lanczos(5),
+	"gaussian":      {1.5, gaussian},
+	"box":           {1, box},
+	"triangle":      {1, func(x float64) float64 { return max(1-x, 0) }},
+	"keyscubic":     {2, func(x float64) float64 { return cubic(x, -0.5) }},
+	"mitchellcubic": {2, mitchell},
+}
+
+func samplingNamed(name string) sampling {
+	found, ok := samplings[strings.ToLower(name)]
+	if !ok {
+		status.Refusef("kernel_type is %q, and must be one of lanczos1, lanczos3, lanczos5, gaussian, "+
+			"box, triangle, keyscubic, mitchellcubic", name)
 	}
-	return sampling{}, status.Invalidf("kernel_type is %q, and must be one of lanczos1, lanczos3, lanczos5, gaussian, "+
-		"box, triangle, keyscubic, mitchellcubic", name)
+	return found
 }
 
 func lanczos(radius float64) sampling {
@@ -122,7 +120,7 @@ func newScaleAndTranslate(rule func(*op.Shapes), gradient bool) func(*op.Attrs) 
 		rule(s)
 	}
 	return func(a *op.Attrs) op.Kernel {
-		kernel := status.Must(samplingNamed(a.String("kernel_type")))
+		kernel := samplingNamed(a.String("kernel_type"))
 		antialias := a.Bool("antialias")
 		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 			scale, shift := op.In[float32](c, 2), op.In[float32](c, 3)

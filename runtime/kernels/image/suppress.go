@@ -12,7 +12,7 @@ import (
 type candidate struct {
 	score float32
 	box   int32
-	// compared counts the selected boxes that have had their effect on the score.
+	// compared is how many of the selected boxes have already been applied to the score.
 	compared int32
 }
 
@@ -48,8 +48,11 @@ type suppression struct {
 
 func unchanged(x float32) float32 { return x }
 
+// overlapFunc returns how much two boxes overlap, given their numbers.
+type overlapFunc func(a, b int32) float32
+
 // choose returns the selected boxes, best first. The score of box i is scores[i*stride].
-func (s suppression) choose(scores []float32, count, stride int, overlap func(a, b int32) float32) (selected []candidate) {
+func (s suppression) choose(scores []float32, count, stride int, overlap overlapFunc) (selected []candidate) {
 	memory := buffer.NewScratch[candidate](count)
 	defer memory.Free()
 	waiting := queue(memory.Data[:0])
@@ -79,7 +82,7 @@ func (s suppression) choose(scores []float32, count, stride int, overlap func(a,
 }
 
 // rescore applies the selected boxes to a candidate, the latest first: that is the likeliest to overlap it.
-func (s suppression) rescore(c candidate, selected []candidate, overlap func(a, b int32) float32) (score float32, alive bool) {
+func (s suppression) rescore(c candidate, selected []candidate, overlap overlapFunc) (score float32, alive bool) {
 	score = c.score
 	for i := len(selected) - 1; i >= 0 && score > s.minScore; i-- {
 		switch shared := overlap(c.box, selected[i].box); {
@@ -90,7 +93,7 @@ func (s suppression) rescore(c candidate, selected []candidate, overlap func(a, 
 			}
 		case shared > s.maxOverlap:
 			return score, false
-		case shared != shared:
+		case math.IsNaN(float64(shared)):
 			score = 0
 		}
 	}

@@ -14,7 +14,10 @@ func init() {
 	op.Register(
 		op.Def{Name: "BandedTriangularSolve", New: newBandedSolve},
 		op.Def{Name: "TridiagonalSolve", New: newTridiagonalSolve},
-		op.Def{Name: "TridiagonalMatMul", New: typed(shapeOfTridiagonalProduct, runTridiagonalProduct[float64], runTridiagonalProduct[complex128])},
+		op.Def{
+			Name: "TridiagonalMatMul",
+			New:  typed(shapeOfTridiagonalProduct, runTridiagonalProduct[float64], runTridiagonalProduct[complex128]),
+		},
 	)
 }
 

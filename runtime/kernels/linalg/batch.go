@@ -49,7 +49,7 @@ type work[T scalar] struct {
 }
 
 // eachMatrix allocates the outputs, and calls body for each member of a batch, unless all outputs are empty.
-// Threads share out the members or, if those are few, the products within each.
+// A large batch is divided between the threads. In a small one, each matrix product uses all of them.
 func eachMatrix[T scalar](c *op.Call, batch tensor.Shape, body func(*work[T])) {
 	elements := 0
 	for o := range c.NumOutputs() {
@@ -77,7 +77,7 @@ func batchOf(c *op.Call, i int) tensor.Shape { return c.Shape(i)[:c.In(i).Rank()
 
 func (w *work[T]) poll() { status.Check(w.team.Cancel.Err()) }
 
-// freeFrom frees all but the first so many pieces of memory.
+// freeFrom frees the scratch memory, except the first kept blocks.
 func (w *work[T]) freeFrom(kept int) {
 	for _, block := range w.blocks[kept:] {
 		block.Free()
@@ -85,7 +85,7 @@ func (w *work[T]) freeFrom(kept int) {
 	w.blocks = w.blocks[:kept]
 }
 
-// room returns count elements with arbitrary values, which last until the member is done.
+// room returns count elements with arbitrary values, which are freed when this member of the batch is done.
 func room[E any, T scalar](w *work[T], count int) []E {
 	scratch := buffer.NewScratch[E](count)
 	w.blocks = append(w.blocks, scratch.Block)

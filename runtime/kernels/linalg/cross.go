@@ -10,7 +10,8 @@ import (
 func init() {
 	op.Register(op.Def{Name: "Cross", New: func(a *op.Attrs) op.Kernel {
 		return op.Kernel{Shape: shapeOfCross, Run: a.Typed("T", op.Runs{
-			tensor.Float32: runCross[float32], tensor.Float64: runCross[float64], tensor.Int64: runCross[int64], tensor.Uint64: runCross[int64],
+			tensor.Float32: runCross[float32], tensor.Float64: runCross[float64],
+			tensor.Int64: runCross[int64], tensor.Uint64: runCross[int64],
 		})}
 	}})
 }

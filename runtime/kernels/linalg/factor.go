@@ -9,11 +9,12 @@ import (
 )
 
 func init() {
+	determinant := typed(shapeOfDeterminant, runDeterminant[float64], runDeterminant[complex128])
 	op.Register(
 		op.Def{Name: "Cholesky", New: typed(shapeOfSquares, runCholesky[float64], runCholesky[complex128])},
 		op.Def{Name: "Lu", New: typed(shapeOfLU, runLU[float64], runLU[complex128])},
-		op.Def{Name: "MatrixDeterminant", New: typed(shapeOfDeterminant, runDeterminant[float64], runDeterminant[complex128])},
-		op.Def{Name: "LogMatrixDeterminant", New: typed(shapeOfDeterminant, runDeterminant[float64], runDeterminant[complex128])},
+		op.Def{Name: "MatrixDeterminant", New: determinant},
+		op.Def{Name: "LogMatrixDeterminant", New: determinant},
 		op.Def{Name: "Qr", New: newQR},
 	)
 }

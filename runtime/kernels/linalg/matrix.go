@@ -163,7 +163,7 @@ func (m matrix[T]) setHermitian(src matrix[T]) matrix[T] {
 func (m matrix[T]) finite() bool {
 	for i := range m.rows {
 		for _, x := range m.row(i) {
-			if x*0 != 0 {
+			if x*0 != 0 { // The product is NaN for an infinity or a NaN, real or complex.
 				return false
 			}
 		}

@@ -21,13 +21,15 @@ func setSolution(s *op.Shapes, batch tensor.Shape, equations, unknowns int, broa
 	own, rows, cols := matricesAt(s, 1)
 	switch {
 	case !tensor.SizesMatch(rows, equations):
-		status.Refusef("%s of shape %v must have %d rows to suit %s of shape %v", s.Name(1), s.Shape(1), equations, s.Name(0), s.Shape(0))
+		status.Refusef("%s of shape %v must have %d rows to suit %s of shape %v",
+			s.Name(1), s.Shape(1), equations, s.Name(0), s.Shape(0))
 	case broadcast:
 		batch = s.Broadcast(batch, own)
 	case batch.Compatible(own):
 		batch = batch.Merge(own)
 	default:
-		status.Refusef("%s and %s must have the same batch dimensions, got shapes %v and %v", s.Name(0), s.Name(1), s.Shape(0), s.Shape(1))
+		status.Refusef("%s and %s must have the same batch dimensions, got shapes %v and %v",
+			s.Name(0), s.Name(1), s.Shape(0), s.Shape(1))
 	}
 	s.Set(0, append(batch, unknowns, cols)...)
 }
@@ -46,7 +48,7 @@ func newSolve(shape func(*op.Shapes)) func(*op.Attrs) op.Kernel {
 	}
 }
 
-// solve inverts if there is no right side.
+// solve returns the kernel of MatrixSolve, and of MatrixInverse, whose right side is the identity.
 func solve[T scalar](adjoint bool) func(*op.Call) {
 	return func(c *op.Call) {
 		eachMatrix(c, batchOf(c, 0), func(w *work[T]) {
@@ -130,13 +132,15 @@ func (w *work[T]) solveNormalEquations(a, x, b matrix[T], penalty float64) {
 			*gram.at(i, i) += fromReal[T](penalty)
 		}
 		if !w.cholesky(gram) {
-			status.Refusef("matrix %d is rank deficient or ill-conditioned; set fast to false or raise l2_regularizer from %v", w.index, penalty)
+			status.Refusef("matrix %d is rank deficient or ill-conditioned; set fast to false or raise l2_regularizer from %v",
+				w.index, penalty)
 		}
 		w.solveTriangular(gram, lower, sides)
 		w.solveTriangular(gram, upper, sides)
 		return sides
 	}
-	if adjoint := w.adjoint(a); a.rows >= a.cols {
+	adjoint := w.adjoint(a)
+	if a.rows >= a.cols {
 		solve(w.product(adjoint, a), w.multiply(x, adjoint, b))
 	} else {
 		w.multiply(x, adjoint, solve(w.product(a, adjoint), w.clone(b)))

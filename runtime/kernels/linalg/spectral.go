@@ -10,7 +10,11 @@ import (
 )
 
 func init() {
-	op.Register(op.Def{Name: "SelfAdjointEigV2", New: newHermitianEigen}, op.Def{Name: "Svd", New: newSVD})
+	op.Register(
+		op.Def{Name: "Eig", New: newEigen},
+		op.Def{Name: "SelfAdjointEigV2", New: newHermitianEigen},
+		op.Def{Name: "Svd", New: newSVD},
+	)
 }
 
 func shapeOfEigen(vectors bool) func(*op.Shapes) {
@@ -50,7 +54,8 @@ func setReals[T scalar](dst []T, values []float64) {
 	}
 }
 
-// realIdentity has rows that are not a power of two apart, since gonum walks down its columns.
+// realIdentity returns an identity matrix with an odd stride. Gonum walks down its columns, and a stride that is a
+// power of two would keep evicting the same cache lines.
 func (w *work[T]) realIdentity(n int) matrix[float64] {
 	return matrix[float64]{room[float64](w, n*(n|1)), n, n, n | 1}.setIdentity()
 }
@@ -76,7 +81,8 @@ func runHermitianEigen[T scalar](c *op.Call) {
 			w.mustConverge(gonum.Implementation{}.Dsterf(n, values, beside))
 		} else {
 			rotated, vectors := w.realIdentity(n), w.out(1)
-			w.mustConverge(gonum.Implementation{}.Dsteqr(lapack.EVOrig, n, values, beside, rotated.data, rotated.stride, room[float64](w, 2*n)))
+			w.mustConverge(gonum.Implementation{}.Dsteqr(lapack.EVOrig, n, values, beside,
+				rotated.data, rotated.stride, room[float64](w, 2*n)))
 			for i := range n {
 				setReals(vectors.row(i), rotated.row(i))
 			}

@@ -16,7 +16,7 @@ func init() {
 		op.Def{Name: "TensorListReserve", New: withElementType(shapeOfNew, runReserve)},
 		op.Def{Name: "TensorListResize", New: op.Fixed(shapeOfResize, runResize)},
 		op.Def{Name: "TensorListLength", New: op.Fixed(shapeOfQuery, runLength)},
-		op.Def{Name: "TensorListElementShape", New: op.Fixed(shapeOfElementShape, runElementShape)},
+		op.Def{Name: "TensorListElementShape", New: op.Fixed(shapeOfRead, runElementShape)},
 		op.Def{Name: "TensorListPushBack", New: op.Fixed(shapeOfStore, runPush)},
 		op.Def{Name: "TensorListPopBack", New: op.Fixed(shapeOfPop, runPop)},
 		op.Def{Name: "TensorListGetItem", New: op.Fixed(shapeOfGet, runGet)},
@@ -74,8 +74,9 @@ func runLength(c *op.Call) {
 	op.Out[int32](c, 0)[0] = int32(length)
 }
 
-// shapeOfElementShape claims nothing of the output: a graph may know more of the elements than the list says.
-func shapeOfElementShape(s *op.Shapes) {
+// shapeOfRead is the rule of an op that reads one variant, and whose output's shape is not known until it runs. That
+// includes TensorListElementShape: a graph may know more about the elements than the list itself records.
+func shapeOfRead(s *op.Shapes) {
 	s.Ranked(0, 0)
 }
 
@@ -104,7 +105,7 @@ func runPush(c *op.Call) {
 	l.push(c.In(1))
 }
 
-// setElement says in a rule that output o is an element of the list at input 0, whose shape the last input hints at.
+// setElement gives output o the shape of an element of the list at input 0. The last input is a hint of that shape.
 func setElement(s *op.Shapes, o int) {
 	s.Ranked(0, 0)
 	if !s.Running() {

@@ -77,7 +77,8 @@ func TestCuttingAndJoining(t *testing.T) {
 	expect(s, s.Do("TensorListScatter", nil, matrix(1, 2, 3, 4), Ints(1, 0), pair), matrix(3, 4, 1, 2))
 	expect(s, s.Do("TensorListResize", nil, list, Int(1)), matrix(1, 2))
 	expect(s, s.Do("TensorListResize", nil, list, Int(0)), matrix())
-	expect(s, s.Do("TensorListSetItem", Attrs{"resize_if_index_out_of_bounds": true}, list, Int(2), Floats(9, 9)), matrix(1, 2, 3, 4, 9, 9))
+	expect(s, s.Do("TensorListSetItem", Attrs{"resize_if_index_out_of_bounds": true}, list, Int(2), Floats(9, 9)),
+		matrix(1, 2, 3, 4, 9, 9))
 	expect(s, s.Do("TensorListConcatLists", float, list, list), matrix(1, 2, 3, 4, 1, 2, 3, 4))
 	batch := s.Do("TensorListPushBackBatch", nil, s.Do("Pack", nil, List{list, list}), matrix(5, 6, 7, 8))
 	expect(s, s.All("Unpack", Attrs{"num": 2}, batch)[1], matrix(1, 2, 3, 4, 7, 8))
@@ -89,7 +90,8 @@ func TestCuttingAndJoining(t *testing.T) {
 	Equal(t, joined[0], matrix(0, 1, 2, 3, 4, 5, 0, 0), 0)
 	Equal(t, joined[1], longs(1, 0, 2, 1), 0)
 	s.Fails(status.InvalidArgument, "element 3 is not set", "TensorListConcatV2", float, longer, anyShape, longs())
-	s.Fails(status.InvalidArgument, "cannot have -1 rows", "TensorListConcatV2", float, longer, anyShape, longs(0, 0, 0, -1))
+	s.Fails(status.InvalidArgument, "cannot have -1 rows",
+		"TensorListConcatV2", float, longer, anyShape, longs(0, 0, 0, -1))
 	s.Fails(status.InvalidArgument, "incompatible", "TensorListStack", float, parts, anyShape)
 }
 
@@ -120,7 +122,8 @@ func TestMisusedLists(t *testing.T) {
 }
 
 func TestGradientsAddAndZeroNestedVariants(t *testing.T) {
-	rows, second, update, doubled, zeros := matrix(1, 2, 3, 4), Ints(1), matrix(10, 20), matrix(2, 4, 16, 28), matrix(0, 0, 0, 0)
+	rows, second, update := matrix(1, 2, 3, 4), Ints(1), matrix(10, 20)
+	doubled, zeros := matrix(2, 4, 16, 28), matrix(0, 0, 0, 0)
 	value := Attrs{"output_types": []tensor.DType{tensor.Variant}, "output_shapes": []tensor.Partial{{}}}
 	LeaksNothing(t, func(s *Script) {
 		full := s.Do("OptionalFromValue", nil, List{s.Do("TensorListFromTensor", nil, rows, pair)})
@@ -149,7 +152,9 @@ func TestEncodingsAreTensorFlows(t *testing.T) {
 			t.Errorf("the metadata %q gave %v", damaged, err)
 		}
 	}
-	for optional, has := range map[*tensor.Tensor]bool{s.Do("OptionalNone", nil): false, s.Do("OptionalFromValue", nil, List{list}): true} {
+	for optional, has := range map[*tensor.Tensor]bool{
+		s.Do("OptionalNone", nil): false, s.Do("OptionalFromValue", nil, List{list}): true,
+	} {
 		s.Gives(tensor.Scalar(has), "OptionalHasValue", nil, status.Must(tensor.FromProto(status.Must(optional.Proto()))))
 	}
 }

@@ -17,7 +17,7 @@ func init() {
 	define := func(name string, rule func(*op.Shapes), run func(*op.Call)) op.Def {
 		keys := op.Types{"key_dtype": tensor.All &^ tensor.Objects}
 		return op.Def{Name: name, Types: keys, New: func(a *op.Attrs) op.Kernel {
-			a.Ignore("value_dtype") // Erasing states it, and does not need it.
+			a.Ignore("value_dtype") // Each value carries its own dtype.
 			return op.Kernel{Shape: rule, Run: run}
 		}}
 	}
@@ -27,14 +27,14 @@ func init() {
 		define("TensorMapHasKey", shapeOfQuery, runHasKey),
 		define("TensorMapInsert", shapeOfQuery, runInsert),
 		define("TensorMapErase", shapeOfQuery, runErase),
-		define("TensorMapLookup", shapeOfMapRead, runLookup),
-		define("TensorMapStackKeys", shapeOfMapRead, runStackKeys),
+		define("TensorMapLookup", shapeOfRead, runLookup),
+		define("TensorMapStackKeys", shapeOfRead, runStackKeys),
 	)
 }
 
 type entry struct{ key, value *tensor.Tensor }
 
-// tensorMap maps tensors to tensors. The keys of entries are given by identity.
+// tensorMap maps tensors to tensors. Each entry is stored under the identity of its key.
 type tensorMap struct {
 	refs    atomic.Int32
 	entries map[string]entry
@@ -125,10 +125,6 @@ func editMap(c *op.Call) *tensorMap {
 		return m
 	}
 	return emitVariant(c, m.clone())
-}
-
-func shapeOfMapRead(s *op.Shapes) {
-	s.Ranked(0, 0)
 }
 
 func runEmptyMap(c *op.Call) {

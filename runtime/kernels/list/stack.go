@@ -20,7 +20,8 @@ func init() {
 	)
 }
 
-// setStacked says in a rule that output 0 is count elements, whose shape the last input hints at.
+// setStacked gives output 0 the shape of count elements of the list at input 0. The last input is a hint of their
+// shape.
 func setStacked(s *op.Shapes, count int) {
 	s.Ranked(0, 0)
 	if !s.Running() {
@@ -30,9 +31,7 @@ func setStacked(s *op.Shapes, count int) {
 
 func newStack(a *op.Attrs) op.Kernel {
 	count := a.Int("num_elements")
-	rule := func(s *op.Shapes) {
-		setStacked(s, max(count, tensor.Unknown))
-	}
+	rule := func(s *op.Shapes) { setStacked(s, max(count, tensor.Unknown)) }
 	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
 		l := listAt(c, 0, 0).checkDType(c.OutType(0))
 		if !tensor.SizesMatch(count, l.items.length) {
@@ -106,7 +105,8 @@ func (l *list) concat(c *op.Call, element tensor.Partial) {
 		case usual != tensor.Unknown:
 			lengths[i] = int64(usual)
 		default:
-			status.Refusef("element %d is not set, and neither the element shape %v nor leading_dims gives its length", i, element)
+			status.Refusef("element %d is not set, and neither the element shape %v nor leading_dims gives its length",
+				i, element)
 		}
 	}
 	rows.Concat(c, 0, lengths, shape, l.items.at)

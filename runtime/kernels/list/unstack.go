@@ -90,25 +90,6 @@ func runScatterInto(c *op.Call) {
 	l.scatter(c, c.In(1), op.In[int32](c, 2))
 }
 
-// withoutFirst returns the shape of the rows of elements that are cut or joined along their first axis.
-func withoutFirst(element tensor.Partial) tensor.Partial {
-	if !element.Ranked {
-		return element
-	}
-	if len(element.Dims) == 0 {
-		status.Refusef("elements that are split or concatenated must have rank 1 or more, got scalars")
-	}
-	return tensor.Ranked(element.Dims[1:])
-}
-
-// withFirst returns the shape of count rows.
-func withFirst(count int, row tensor.Partial) tensor.Partial {
-	if !row.Ranked {
-		return row
-	}
-	return tensor.Ranked(slices.Concat(tensor.Shape{count}, row.Dims))
-}
-
 func shapeOfSplit(s *op.Shapes) {
 	s.Ranked(2, 1)
 	row := withoutFirst(elementShape(s, 1))

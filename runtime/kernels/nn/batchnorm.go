@@ -24,7 +24,7 @@ func init() {
 type batchNorm struct {
 	layout
 	epsilon float32
-	// training takes the mean and the variance from the batch. They move the running ones by the share pace.
+	// In training, the mean and the variance come from the batch, and enter the running averages with the weight pace.
 	training bool
 	pace     float32
 }
@@ -109,7 +109,8 @@ func (k batchNorm) run(c *op.Call) {
 	}
 	factor := k.inverseDeviations(c, variance)
 	prim.Map(c.Team(), prim.OpMul.For(tensor.Float32), factor, factor, scale)
-	prim.Map(c.Team(), prim.OpNormalize.For(tensor.Float32), y, x, k.along(c, mean, x), k.along(c, factor, x), k.along(c, offset, x))
+	prim.Map(c.Team(), prim.OpNormalize.For(tensor.Float32), y,
+		x, k.along(c, mean, x), k.along(c, factor, x), k.along(c, offset, x))
 }
 
 // measure finds the batch's mean and variance, and from them the running ones. Spare is as large as the batch.

@@ -14,7 +14,10 @@ import (
 )
 
 func init() {
-	op.Register(op.Def{Name: "LRN", New: localNorming(localNorm.forward)}, op.Def{Name: "LRNGrad", New: localNorming(localNorm.backward)})
+	op.Register(
+		op.Def{Name: "LRN", New: localNorming(localNorm.forward)},
+		op.Def{Name: "LRNGrad", New: localNorming(localNorm.backward)},
+	)
 }
 
 // localNorm divides each channel of a pixel by (bias + alpha * the sum of the squares of its neighbours) to the beta.
@@ -22,11 +25,12 @@ type localNorm struct {
 	*simd.FloatRoutines[float32]
 	pixel  pixelFunc
 	radius int
-	// Each of these is a single element, as vector routines take a number. Slope is -2*alpha*beta.
+	// These are slices of one element, which is how the vector routines take a scalar. Power is -beta, and slope is
+	// -2*alpha*beta.
 	bias, alpha, power, slope []float32
 }
 
-// pixelFunc computes one pixel from those of the inputs, with two spare ones.
+// pixelFunc computes one output pixel from the same pixel of each input. A and b are scratch space of a pixel each.
 type pixelFunc func(k localNorm, dst []float32, in [3][]float32, a, b []float32)
 
 func localNorming(pixel pixelFunc) func(*op.Attrs) op.Kernel {
@@ -34,7 +38,8 @@ func localNorming(pixel pixelFunc) func(*op.Attrs) op.Kernel {
 		alpha, beta := a.Float("alpha"), a.Float("beta")
 		k := localNorm{
 			FloatRoutines: simd.Floats[float32](), pixel: pixel, radius: a.Int("depth_radius"),
-			bias: []float32{a.Float("bias")}, alpha: []float32{alpha}, power: []float32{-beta}, slope: []float32{-2 * alpha * beta},
+			bias: []float32{a.Float("bias")}, alpha: []float32{alpha},
+			power: []float32{-beta}, slope: []float32{-2 * alpha * beta},
 		}
 		if k.radius < 0 || k.radius > math.MaxInt32 {
 			status.Refusef("depth_radius must be from 0 to %d, got %d", math.MaxInt32, k.radius)
@@ -76,14 +81,14 @@ func (k localNorm) sumNeighbours(dst, x []float32) {
 	}
 }
 
-// norms sets dst to the base of the divisor.
+// norms sets dst to bias + alpha * the sum of the squares of each channel's neighbours.
 func (k localNorm) norms(dst, x, spare []float32) {
 	k.Square(spare, x)
 	k.sumNeighbours(dst, spare)
 	k.MulAdd(dst, dst, k.alpha, k.bias)
 }
 
-// raise sets dst, which is not norms, to norms to the minus beta.
+// raise sets dst to norms to the power of -beta. The two must not overlap.
 func (k localNorm) raise(dst, norms []float32) {
 	switch k.power[0] {
 	case -0.5:

@@ -14,7 +14,10 @@ func init() {
 		op.Def{Name: "Softmax", Traits: op.AlongRows, New: newSoftmax},
 		op.Def{Name: "LogSoftmax", New: overRows(prim.LogSoftmax)},
 		op.Def{Name: "SoftmaxCrossEntropyWithLogits", New: loss(shapeCrossEntropy, runCrossEntropy, runCrossEntropy)},
-		op.Def{Name: "SparseSoftmaxCrossEntropyWithLogits", New: loss(shapeSparseEntropy, runSparseEntropy[float32], runSparseEntropy[float64])},
+		op.Def{
+			Name: "SparseSoftmaxCrossEntropyWithLogits",
+			New:  loss(shapeSparseEntropy, runSparseEntropy[float32], runSparseEntropy[float64]),
+		},
 	)
 }
 
@@ -30,12 +33,10 @@ func newSoftmax(a *op.Attrs) op.Kernel {
 }
 
 func overRows(apply func(team parallel.Team, dst, src *tensor.Tensor)) func(*op.Attrs) op.Kernel {
-	rule := func(s *op.Shapes) {
-		s.Set(0, s.AtLeast(0, 1)...)
-	}
-	return op.Fixed(rule, func(c *op.Call) {
-		apply(c.Team(), c.OutReusing(0, 0), c.In(0))
-	})
+	return op.Fixed(
+		func(s *op.Shapes) { s.Set(0, s.AtLeast(0, 1)...) },
+		func(c *op.Call) { apply(c.Team(), c.OutReusing(0, 0), c.In(0)) },
+	)
 }
 
 // loss returns the New of an op that gives a loss for each row of logits, and its gradient.

@@ -41,7 +41,8 @@ type key struct {
 	dtype tensor.DType
 }
 
-// scan calls found for each example and key, in parallel, with the last entry of that name in one of the example's maps.
+// scan calls found for each example and key, in parallel, with the last entry of that name in one of the example's
+// maps.
 func (b *batch) scan(number protowire.Number, keys []key, found func(example, k int, value string, present bool)) {
 	slots, slotOf := make(map[string]int, len(keys)), make([]int, len(keys))
 	for k, key := range keys {
@@ -121,7 +122,9 @@ func (b *batch) emitValues(o int, col column) (splits []int, longest int) {
 
 // emitSparse fills the three outputs of a sparse tensor. The lists lie in a grid of the given shape, and locate gives
 // the position of one, of which only the last coordinates are used if the grid has fewer.
-func (b *batch) emitSparse(indicesAt, valuesAt, shapeAt int, col column, grid tensor.Shape, locate func(list int) [2]int) {
+func (b *batch) emitSparse(
+	indicesAt, valuesAt, shapeAt int, col column, grid tensor.Shape, locate func(list int) [2]int,
+) {
 	splits, longest := b.emitValues(valuesAt, col)
 	indices := emit.Room[int](b.Call, indicesAt, splits[len(col.lists)], len(grid)+1)[:0]
 	for i, list := range col.lists {

@@ -14,7 +14,7 @@ func init() {
 	)
 }
 
-// parser defines an op whose string features are cut from its records.
+// parser defines a parsing op. Its string outputs share memory with its input.
 func parser(name string, newKernel func(*op.Attrs) op.Kernel) op.Def {
 	return op.Def{Name: name, Traits: op.CutsStrings, New: newKernel}
 }
@@ -50,7 +50,8 @@ func (src source) shape(s *op.Shapes) tensor.Shape {
 	} else if shape = s.Shape(0); len(shape) > 1 {
 		status.Refusef("serialized must be a scalar or a vector, got shape %v", shape)
 	}
-	if names := s.Partial(src.namesAt); names.Known() && (len(names.Dims) > 1 || names.Dims.Count() > 0 && !names.Dims.Compatible(shape)) {
+	names := s.Partial(src.namesAt)
+	if names.Known() && (len(names.Dims) > 1 || names.Dims.Count() > 0 && !names.Dims.Compatible(shape)) {
 		status.Refusef("%s must be empty or have the shape of serialized, %v, got %v", s.Name(src.namesAt), shape, names)
 	}
 	return shape
@@ -70,8 +71,6 @@ func exampleOp(v version) func(*op.Attrs) op.Kernel {
 			wanted.setShapes(s, src.shape(s))
 			wanted.checkDefaults(s)
 		}
-		return op.Kernel{Shape: shape, Run: func(c *op.Call) {
-			wanted.parse(src.batch(c))
-		}}
+		return op.Kernel{Shape: shape, Run: func(c *op.Call) { wanted.parse(src.batch(c)) }}
 	}
 }

@@ -70,20 +70,25 @@ func shapes(list ...tensor.Shape) (partials []tensor.Partial) {
 // everyForm asks for the sparse strings s, the floats f, the padded integers p and the ragged integers p.
 func everyForm(name string, serialized, defaultOfF *tensor.Tensor) Case {
 	return Case{Op: "ParseExampleV2", Name: name,
-		Attrs: Attrs{"num_sparse": 1, "sparse_types": dtypes(tensor.String), "dense_shapes": shapes(tensor.Shape{2}, tensor.Shape{-1}),
+		Attrs: Attrs{"num_sparse": 1, "sparse_types": dtypes(tensor.String),
+			"dense_shapes":       shapes(tensor.Shape{2}, tensor.Shape{-1}),
 			"ragged_value_types": dtypes(tensor.Int64), "ragged_split_types": dtypes(tensor.Int32)},
 		In: []any{serialized, words(), words("s"), words("f", "p"), words("p"), List{defaultOfF, tensor.Scalar[int64](9)}}}
 }
 
-var fullExample = example("s", bytesFeature("a", ""), "f", floatFeature(1, 2), "other", "\xff", "p", intFeature(-1, 300))
+var fullExample = example("s", bytesFeature("a", ""), "f", floatFeature(1, 2),
+	"other", "\xff", "p", intFeature(-1, 300))
 
 func TestExamples(t *testing.T) {
 	unpacked := delimited(3, "\x08\x05")
-	batch := everyForm("batch", words(fullExample, example("p", intFeature(1, 2, 3), "f", "")+example("p", unpacked)), Floats(7, 8))
+	batch := everyForm("batch",
+		words(fullExample, example("p", intFeature(1, 2, 3), "f", "")+example("p", unpacked)), Floats(7, 8))
 	batch.Want = List{Shaped(longs(0, 0, 0, 1), 2, 2), words("a", ""), longs(2, 2),
 		Shaped(Floats(1, 2, 7, 8), 2, 2), Shaped(longs(-1, 300, 5, 9), 2, 2), longs(-1, 300, 5), Ints(0, 2, 3)}
 	single := everyForm("single", word(fullExample), Floats())
-	single.Want = List{Shaped(longs(0, 1), 2, 1), words("a", ""), longs(2), Floats(1, 2), longs(-1, 300), longs(-1, 300), nil}
+	single.Want = List{
+		Shaped(longs(0, 1), 2, 1), words("a", ""), longs(2), Floats(1, 2), longs(-1, 300), longs(-1, 300), nil,
+	}
 	failing := func(serialized string, fallback *tensor.Tensor, says string) Case {
 		c := everyForm(says, words(serialized), fallback)
 		c.Code, c.Says = invalid, says
@@ -97,9 +102,15 @@ func TestExamples(t *testing.T) {
 		failing(example("f", floatFeature(1)), Floats(), "needs 2 values, got 1"),
 		failing(example("f", intFeature(1, 2)), Floats(), "expected values of float, got int64"),
 		failing(example("p", delimited(3, delimited(1, "\x80"))), Floats(1, 2), `feature "p": the bytes are damaged`),
-		{Op: "ParseExample", Attrs: old, In: []any{words(fullExample), words("n"), List{}, List{word("f")}, List{Floats()}}, Want: List{Shaped(Floats(1, 2), 1, 2)}},
-		{Op: "ParseExample", Name: "named", Attrs: old, In: []any{words(""), words("n"), List{}, List{word("f")}, List{Floats()}}, Code: invalid, Says: "example 0 (n)"},
-		{Op: "ParseSingleExample", Attrs: Attrs{"num_sparse": 0, "sparse_keys": []string{}, "dense_keys": []string{"f"}, "sparse_types": dtypes(), "dense_shapes": shapes(tensor.Shape{1, 2})},
+		{Op: "ParseExample", Attrs: old, In: []any{words(fullExample), words("n"), List{}, List{word("f")}, List{Floats()}},
+			Want: List{Shaped(Floats(1, 2), 1, 2)}},
+		{Op: "ParseExample", Name: "named", Attrs: old,
+			In: []any{words(""), words("n"), List{}, List{word("f")}, List{Floats()}}, Code: invalid, Says: "example 0 (n)"},
+		{Op: "ParseSingleExample",
+			Attrs: Attrs{
+				"num_sparse": 0, "sparse_keys": []string{}, "dense_keys": []string{"f"},
+				"sparse_types": dtypes(), "dense_shapes": shapes(tensor.Shape{1, 2}),
+			},
 			In: []any{word(fullExample), List{Floats()}}, Want: List{Shaped(Floats(1, 2), 1, 2)}},
 	})
 }
@@ -130,17 +141,25 @@ func TestSequenceExamples(t *testing.T) {
 		"feature_list_ragged_value_types": dtypes(tensor.String), "feature_list_ragged_split_types": dtypes(tensor.Int32)})
 	fallback, abcd := List{tensor.Scalar[int64](9)}, words("a", "b", "c", "d")
 	inputs := func(optional bool) []any {
-		return []any{words(first, second), words(), words(), words("c"), words(), words("s"), words("d"), words("s"), tensor.Vector(optional), fallback}
+		return []any{
+			words(first, second), words(), words(), words("c"), words(),
+			words("s"), words("d"), words("s"), tensor.Vector(optional), fallback,
+		}
 	}
 	Check(t, []Case{
 		{Op: "ParseSequenceExampleV2", Attrs: attrs, In: inputs(true), Want: List{longs(4, 9),
-			Shaped(longs(0, 0, 0, 0, 2, 0, 0, 2, 1, 1, 0, 0), 4, 3), abcd, longs(2, 3, 2), Shaped(Floats(1, 2, 0, 0), 2, 2), longs(2, 0),
+			Shaped(longs(0, 0, 0, 0, 2, 0, 0, 2, 1, 1, 0, 0), 4, 3), abcd,
+			longs(2, 3, 2), Shaped(Floats(1, 2, 0, 0), 2, 2), longs(2, 0),
 			abcd, Ints(0, 3, 4), Ints(0, 1, 1, 3, 4)}},
-		{Op: "ParseSequenceExampleV2", Name: "missing", Attrs: attrs, In: inputs(false), Code: invalid, Says: `example 1, feature "d"`},
-		{Op: "ParseSequenceExample", Attrs: with(Attrs{"feature_list_dense_missing_assumed_empty": []string{"d"}, "Ncontext_dense": 1,
-			"context_sparse_keys": []string{}, "context_dense_keys": []string{"c"}, "feature_list_sparse_keys": []string{}, "feature_list_dense_keys": []string{"d"}}),
+		{Op: "ParseSequenceExampleV2", Name: "missing", Attrs: attrs, In: inputs(false),
+			Code: invalid, Says: `example 1, feature "d"`},
+		{Op: "ParseSequenceExample",
+			Attrs: with(Attrs{"feature_list_dense_missing_assumed_empty": []string{"d"}, "Ncontext_dense": 1,
+				"context_sparse_keys": []string{}, "context_dense_keys": []string{"c"},
+				"feature_list_sparse_keys": []string{}, "feature_list_dense_keys": []string{"d"}}),
 			In: []any{words(second), words(), fallback}, Want: List{longs(9), Shaped(Floats(), 1, 0), longs(0)}},
-		{Op: "ParseSingleSequenceExample", Attrs: with(Attrs{}), In: []any{word(first), words(), List{}, List{word("c")}, List{}, List{word("d")}, fallback, word("")},
+		{Op: "ParseSingleSequenceExample", Attrs: with(Attrs{}),
+			In:   []any{word(first), words(), List{}, List{word("c")}, List{}, List{word("d")}, fallback, word("")},
 			Want: List{tensor.Scalar[int64](4), Floats(1, 2)}},
 	})
 }

@@ -75,8 +75,9 @@ func readWanted(a *op.Attrs, prefix, denseTypesAttr string, listOfScalars bool, 
 	w := wanted{
 		sparse: newForm(a, prefix+"sparse_keys", prefix+"sparse_types", listOfScalars,
 			prefix+"sparse_indices", prefix+"sparse_values", prefix+"sparse_shapes"),
-		dense:  newForm(a, prefix+"dense_keys", denseTypesAttr, listOfScalars, prefix+"dense_values"),
-		ragged: newForm(a, prefix+"ragged_keys", prefix+"ragged_value_types", false, append(raggedSplits, prefix+"ragged_values")...),
+		dense: newForm(a, prefix+"dense_keys", denseTypesAttr, listOfScalars, prefix+"dense_values"),
+		ragged: newForm(a, prefix+"ragged_keys", prefix+"ragged_value_types", false,
+			append(raggedSplits, prefix+"ragged_values")...),
 	}
 	mayVary := prefix == "" // Only an Example's features may have a first dimension of any size.
 	for _, shape := range a.Shapes(prefix + "dense_shapes") {
@@ -151,7 +152,8 @@ func (f *features) parse(b *batch) {
 	}
 	columns = columns[len(f.sparse.dtypes):]
 	for i, shape := range f.denseShapes {
-		if o, fallback := f.dense.at[0]+i, b.In(f.defaultsAt+i); varies(shape) {
+		o, fallback := f.dense.at[0]+i, b.In(f.defaultsAt+i)
+		if varies(shape) {
 			b.emitPadded(o, columns[i], shape[1:], fallback)
 		} else {
 			b.emitFixed(o, columns[i], shape, fallback)

@@ -67,7 +67,8 @@ func fuzzParser(f *testing.F, samples []string, c Case) {
 }
 
 func FuzzExample(f *testing.F) {
-	unpacked := example("f", delimited(2, "\x0d\x00\x00\x80\x3f\x0d\x00\x00\x00\x40"), "p", delimited(3, "\x08\x05\x08\x80\x01"))
+	unpacked := example("f", delimited(2, "\x0d\x00\x00\x80\x3f\x0d\x00\x00\x00\x40"),
+		"p", delimited(3, "\x08\x05\x08\x80\x01"))
 	fuzzParser(f, []string{fullExample, unpacked, fullExample + unpacked}, everyForm("", nil, Floats(7, 8)))
 }
 
@@ -79,8 +80,12 @@ func FuzzSequenceExample(f *testing.F) {
 			"Ncontext_sparse": 1, "context_sparse_types": dtypes(tensor.String), "context_dense_shapes": shapes(tensor.Shape{2}),
 			"context_ragged_value_types": dtypes(tensor.Int64), "context_ragged_split_types": dtypes(tensor.Int64),
 			"Nfeature_list_sparse": 1, "feature_list_sparse_types": dtypes(tensor.String),
-			"Nfeature_list_dense": 1, "feature_list_dense_types": dtypes(tensor.Float32), "feature_list_dense_shapes": shapes(tensor.Shape{2}),
+			"Nfeature_list_dense": 1, "feature_list_dense_types": dtypes(tensor.Float32),
+			"feature_list_dense_shapes":       shapes(tensor.Shape{2}),
 			"feature_list_ragged_value_types": dtypes(tensor.Int64), "feature_list_ragged_split_types": dtypes(tensor.Int32),
 		},
-		In: []any{nil, words(), words("s"), words("f"), words("p"), words("s"), words("d"), words("r"), tensor.Vector(true), List{Floats(7, 8)}}})
+		In: []any{
+			nil, words(), words("s"), words("f"), words("p"), words("s"),
+			words("d"), words("r"), tensor.Vector(true), List{Floats(7, 8)},
+		}})
 }

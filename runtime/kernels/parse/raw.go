@@ -40,7 +40,8 @@ func rowBytes(s *op.Shapes) int {
 		return 0
 	}
 	if i := slices.IndexFunc(texts, func(text string) bool { return len(text) != len(texts[0]) }); i >= 0 {
-		status.Refusef("all strings must have one length: element %d has %d bytes, and the first has %d", i, len(texts[i]), len(texts[0]))
+		status.Refusef("all strings must have one length: element %d has %d bytes, and the first has %d",
+			i, len(texts[i]), len(texts[0]))
 	}
 	return len(texts[0])
 }
@@ -121,11 +122,7 @@ func shapeOfParseTensor(s *op.Shapes) {
 }
 
 func runParseTensor(c *op.Call) {
-	parsed, err := textual.Unmarshal(op.In[string](c, 0)[0], c.OutType(0))
-	if err == nil {
-		c.SetOut(0, c.Own(parsed))
-	}
-	status.Check(err)
+	c.SetOut(0, c.Own(status.Must(textual.Unmarshal(op.In[string](c, 0)[0], c.OutType(0)))))
 }
 
 func runSerializeTensor(c *op.Call) {

@@ -31,7 +31,8 @@ type featureLists struct {
 func readFeatureLists(a *op.Attrs, v version) *featureLists {
 	const prefix, optional = "feature_list_", "feature_list_dense_missing_assumed_empty"
 	f := &featureLists{lengthsAt: -1}
-	f.wanted = readWanted(a, prefix, prefix+"dense_types", v.listOfScalars, prefix+"ragged_outer_splits", prefix+"ragged_inner_splits")
+	f.wanted = readWanted(a, prefix, prefix+"dense_types", v.listOfScalars,
+		prefix+"ragged_outer_splits", prefix+"ragged_inner_splits")
 	if v.rank != 0 {
 		f.lengthsAt = newForm(a, prefix+"dense_keys", prefix+"dense_types", false, prefix+"dense_lengths").at[0]
 	}
@@ -97,11 +98,12 @@ func (b *batch) sequences(keys []key, required func(k int) bool) []sequences {
 				"feature_list_dense_missing_assumed_empty would allow that")
 		}
 		lists := &steps[k*len(b.examples)+example]
-		if err := eachMember(featureList, func(feature string) error {
+		intact := eachMember(featureList, func(feature string) bool {
 			*lists = append(*lists, b.read(example, keys[k], feature))
-			return nil
-		}); err != nil {
-			b.fail(example, keys[k].name, "%v", err)
+			return true
+		})
+		if !intact {
+			b.fail(example, keys[k].name, "%v", errDamaged)
 		}
 	})
 	all := make([]sequences, len(keys))
@@ -151,7 +153,8 @@ func (b *batch) emitSteps(o int, s sequences, row tensor.Shape) {
 	size := row.Count()
 	for i, list := range s.lists {
 		if list.count != size {
-			b.fail(s.positions[i][0], s.name, "the shape %v needs %d values, and step %d has %d", row, size, s.positions[i][1], list.count)
+			b.fail(s.positions[i][0], s.name, "the shape %v needs %d values, and step %d has %d",
+				row, size, s.positions[i][1], list.count)
 		}
 	}
 	out := b.Allocate(o, slices.Concat(b.shape, tensor.Shape{s.longest}, row)...)

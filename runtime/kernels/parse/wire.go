@@ -44,16 +44,17 @@ func cutField(message string) (f field, rest string, err error) {
 	return field{number, kind, message[start:end]}, message[end:], nil
 }
 
-// eachMember yields the content of each field of a message that has only the repeated, length-delimited field 1.
-func eachMember(message string, yield func(string) error) (err error) {
-	var f field
-	for message != "" && err == nil {
-		if f, message, err = cutField(message); err != nil || f.number != 1 || f.kind != protowire.BytesType {
-			return errDamaged
+// eachMember visits the content of each field of a message that has only the repeated, length-delimited field 1. It
+// reports whether the message is intact, and visit reports the same of each member.
+func eachMember(message string, visit func(member string) bool) bool {
+	for message != "" {
+		f, rest, err := cutField(message)
+		if err != nil || f.number != 1 || f.kind != protowire.BytesType || !visit(f.body) {
+			return false
 		}
-		err = yield(f.body)
+		message = rest
 	}
-	return err
+	return true
 }
 
 // The fields of Example and SequenceExample. Each holds a message whose field 1 is a map from strings to messages.
@@ -64,22 +65,23 @@ const (
 
 // eachEntry yields the entries of one of an example's maps, in order. Concatenated examples merge.
 func eachEntry(example string, number protowire.Number, yield func(key, value string)) (err error) {
-	readEntry := func(entry string) (err error) {
+	readEntry := func(entry string) bool {
 		var parts [3]string
-		var f field
 		for entry != "" {
-			if f, entry, err = cutField(entry); err != nil || f.number > 2 || f.kind != protowire.BytesType {
-				return errDamaged
+			f, rest, err := cutField(entry)
+			if err != nil || f.number > 2 || f.kind != protowire.BytesType {
+				return false
 			}
-			parts[f.number] = f.body
+			parts[f.number], entry = f.body, rest
 		}
 		yield(parts[1], parts[2])
-		return nil
+		return true
 	}
 	var f field
 	for example != "" && err == nil {
-		if f, example, err = cutField(example); err == nil && f.number == number && f.kind == protowire.BytesType {
-			err = eachMember(f.body, readEntry)
+		f, example, err = cutField(example)
+		if err == nil && f.number == number && f.kind == protowire.BytesType && !eachMember(f.body, readEntry) {
+			return errDamaged
 		}
 	}
 	return err

@@ -57,7 +57,7 @@ func images(a *op.Attrs) describer {
 			const defaultCompression = -1
 			return &value{Value: &tfpb.Summary_Value_Image{Image: &tfpb.Summary_Image{
 				Height: int32(shape[1]), Width: int32(shape[2]), Colorspace: int32(channels),
-				EncodedImageString: []byte(status.Must(codec.EncodePNG(c.Team(), pixels, defaultCompression))),
+				EncodedImageString: []byte(codec.EncodePNG(c.Team(), pixels, defaultCompression)),
 			}}}
 		})
 	}

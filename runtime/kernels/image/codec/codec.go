@@ -64,13 +64,14 @@ type decoding struct {
 }
 
 // Decode returns the pixels of a file as [frames, height, width, channels]. The caller releases them.
-func Decode(team parallel.Team, contents string, options Options) (*tensor.Tensor, error) {
+func Decode(team parallel.Team, contents string, options Options) (_ *tensor.Tensor, err error) {
+	defer status.Catch(&err)
 	d, format := &decoding{Options: options, team: team, contents: contents}, FormatOf(contents)
-	decode := map[Format]func() error{JPEG: d.jpeg, PNG: d.png, GIF: d.gif, BMP: d.bmp}[format]
+	decode := map[Format]func(){JPEG: d.jpeg, PNG: d.png, GIF: d.gif, BMP: d.bmp}[format]
 	if decode == nil {
 		return nil, status.Invalidf("the data is not a JPEG, PNG, GIF or BMP image")
 	}
-	if err := status.Try(func() { status.Check(decode()) }); err != nil {
+	if err := status.Try(decode); err != nil {
 		d.frames.Release()
 		return nil, fmt.Errorf("cannot decode the %s image of %d bytes: %w", format, len(contents), err)
 	}
@@ -91,37 +92,41 @@ type cancellable struct {
 }
 
 func (c cancellable) Read(p []byte) (int, error) {
-	status.Check(c.team.Cancel.Err())
+	if err := c.team.Cancel.Err(); err != nil {
+		return 0, err
+	}
 	return c.contents.Read(p)
 }
 
-// admit refuses an image that is empty, too large, or that needs more than the file's bytes to hold it. Decoding
-// takes workPerPixel bytes of memory.
-func (d *decoding) admit(height, width int, leastBytesPerPixel float64, workPerPixel int) error {
+// admit throws for an image that is empty, too large, or has more pixels than the file's bytes could hold. It also
+// checks that there is memory to decode it, at workPerPixel bytes a pixel.
+func (d *decoding) admit(height, width int, leastBytesPerPixel float64, workPerPixel int) {
 	switch pixels := float64(height) * float64(width); {
 	case height <= 0 || width <= 0 || pixels > limits.ImagePixels:
-		return status.Invalidf("it declares %d rows of %d pixels, and must have from 1 to %d pixels", height, width, limits.ImagePixels)
+		status.Refusef("it declares %d rows of %d pixels, and must have from 1 to %d pixels",
+			height, width, limits.ImagePixels)
 	case pixels*leastBytesPerPixel > float64(len(d.contents)):
-		return status.Invalidf("it declares %d rows of %d pixels, and is too short to hold them", height, width)
+		status.Refusef("it declares %d rows of %d pixels, and is too short to hold them", height, width)
 	}
-	return buffer.Check(height*width, workPerPixel)
+	status.Check(buffer.Check(height*width, workPerPixel))
 }
 
-func (d *decoding) jpeg() error {
+func (d *decoding) jpeg() {
 	const leastBytesPerPixel = 1.0 / 8 / 64 // Each block of 64 pixels takes a bit at least.
-	file, err := jpeg.Open(d.contents)
-	if err != nil {
-		return err
-	}
-	status.Check(d.admit(file.Height, file.Width, leastBytesPerPixel, 3*file.Components()))
+	file := status.Must(jpeg.Open(d.contents))
+	d.admit(file.Height, file.Width, leastBytesPerPixel, 3*file.Components())
 	channels := cmp.Or(d.Channels, min(file.Components(), 3))
-	return file.Decode(d.team, d.JPEG, channels, func(height, width int) []byte {
+	status.Check(file.Decode(d.team, d.JPEG, channels, func(height, width int) []byte {
 		return d.allocate(tensor.Uint8, 1, height, width, channels).Bytes()
-	})
+	}))
 }
 
-func damaged(err error) error {
-	return status.Invalidf("it is damaged or of an unsupported kind: %v", err)
+// checkDecoded throws if a decoder of the standard library failed, because it was cancelled or the file is damaged.
+func (d *decoding) checkDecoded(err error) {
+	if err != nil {
+		status.Check(d.team.Cancel.Err())
+		status.Refusef("it is damaged or of an unsupported kind: %v", err)
+	}
 }
 
 var errCutShort = status.Invalidf("it is cut short")

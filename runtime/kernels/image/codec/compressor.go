@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// compressors holds idle ones by level. Each takes up to a megabyte, which a batch of small images should pay once.
+// compressors holds idle zlib writers, by level. Each takes up to a megabyte, so a batch of small images reuses them.
 var compressors [zlib.BestCompression - zlib.HuffmanOnly + 1]sync.Pool
 
 func compressorFor(dst io.Writer, level int) (*zlib.Writer, error) {

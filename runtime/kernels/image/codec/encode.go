@@ -16,16 +16,14 @@ import (
 const encodingWork = 4
 
 // EncodePNG compresses an image of uint8 or uint16 and 1 to 4 channels, at one of zlib's levels. Package png would
-// not keep the channels: it has no grey with alpha, and drops an alpha that is opaque.
-func EncodePNG(team parallel.Team, pixels *tensor.Tensor, level int) (string, error) {
+// not keep the channels: it has no grey with alpha, and drops an alpha that is opaque. It throws.
+func EncodePNG(team parallel.Team, pixels *tensor.Tensor, level int) string {
 	height, width, channels, size := pixels.Dim(0), pixels.Dim(1), pixels.Dim(2), pixels.DType().Size()
-	if err := buffer.Check(len(pixels.Bytes()), encodingWork); err != nil {
-		return "", err
-	}
+	status.Check(buffer.Check(len(pixels.Bytes()), encodingWork))
 	var compressed bytes.Buffer
 	stream, err := compressorFor(&compressed, level)
 	if err != nil {
-		return "", status.Invalidf("%v", err)
+		status.Refusef("%v", err)
 	}
 	defer recycleCompressor(stream, level)
 	step, length := channels*size, width*channels*size
@@ -54,7 +52,7 @@ func EncodePNG(team parallel.Team, pixels *tensor.Tensor, level int) (string, er
 	for part := range slices.Chunk(compressed.Bytes(), 1<<20) {
 		file = appendChunk(file, "IDAT", part)
 	}
-	return string(appendChunk(file, "IEND", nil)), nil
+	return string(appendChunk(file, "IEND", nil))
 }
 
 const paethFilter = 4

@@ -41,20 +41,23 @@ func decoded(t *testing.T, contents []byte, options Options) *tensor.Tensor {
 func withFrame(file, components string) string {
 	at := strings.Index(file, "\xff\xc0")
 	end := at + 2 + bigEndian(file[at+2:at+4])
-	return file[:at+3] + string([]byte{byte(8 + len(components))}) + file[at+4:at+9] + string([]byte{byte(len(components) / 3)}) + components + file[end:]
+	return file[:at+3] + string([]byte{byte(8 + len(components))}) + file[at+4:at+9] +
+		string([]byte{byte(len(components) / 3)}) + components + file[end:]
 }
 
 // FuzzJPEG also checks that a window is a part of the whole, where chroma is not smoothed.
 func FuzzJPEG(f *testing.F) {
 	encode := func(channels int, settings jpeg.Settings) string {
-		return status.Must(jpeg.Encode(parallel.Team{}, stripes(19, 21, channels), settings))
+		return jpeg.Encode(parallel.Team{}, stripes(19, 21, channels), settings)
 	}
 	colour := encode(3, jpeg.Settings{Quality: 10})
 	samples := []string{
-		string(status.Must(os.ReadFile("../jpeg/testdata/sequential.jpg"))), string(status.Must(os.ReadFile("../jpeg/testdata/progressive.jpg"))),
+		string(status.Must(os.ReadFile("../jpeg/testdata/sequential.jpg"))),
+		string(status.Must(os.ReadFile("../jpeg/testdata/progressive.jpg"))),
 		colour, encode(1, jpeg.Settings{Quality: 10, Progressive: true}),
 		colour[:2] + "\xff\xdd\x00\x04\x00\x01" + colour[2:len(colour)-20] + "\xff\xd0" + colour[len(colour)-20:],
-		withFrame(colour, "\x01\x41\x00\x02\x21\x01\x03\x12\x01"), withFrame(colour, "\x01\x22\x00\x02\x11\x01\x03\x11\x01\x04\x12\x00"),
+		withFrame(colour, "\x01\x41\x00\x02\x21\x01\x03\x12\x01"),
+		withFrame(colour, "\x01\x22\x00\x02\x11\x01\x03\x11\x01\x04\x12\x00"),
 	}
 	for i, sample := range samples {
 		f.Add([]byte(sample), uint8(9*i), uint8(i), uint8(3*i))
@@ -115,7 +118,7 @@ func FuzzImage(f *testing.F) {
 	)
 	samples := []string{asPNG, asGIF, animation.String(), bmp}
 	for channels, chunk := range []string{clearGrey, "", gamma, ""} {
-		file := status.Must(EncodePNG(parallel.Team{}, stripes(2, 4, 1+channels), 0))
+		file := EncodePNG(parallel.Team{}, stripes(2, 4, 1+channels), 0)
 		samples = append(samples, file[:afterHeader]+chunk+file[afterHeader:])
 	}
 	for _, sample := range samples {
@@ -124,14 +127,17 @@ func FuzzImage(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, contents []byte, flags uint8) {
 		fuzztest.Watch(t)
-		options := Options{Channels: []int{0, 1, 3, 4}[flags&3], Wide: flags&4 != 0, FirstFrame: flags&8 != 0, JPEG: jpeg.Options{Ratio: 1}}
+		options := Options{
+			Channels: []int{0, 1, 3, 4}[flags&3], Wide: flags&4 != 0, FirstFrame: flags&8 != 0, JPEG: jpeg.Options{Ratio: 1},
+		}
 		frames := decoded(t, resealed(contents), options)
 		if frames == nil || frames.Count() > 1<<12 {
 			return
 		}
 		first := frames.View(0, frames.Shape()[1:])
 		defer first.Release()
-		again, err := Decode(parallel.Team{}, status.Must(EncodePNG(parallel.Team{}, first, 0)), Options{Wide: first.DType() == tensor.Uint16})
+		file := EncodePNG(parallel.Team{}, first, 0)
+		again, err := Decode(parallel.Team{}, file, Options{Wide: first.DType() == tensor.Uint16})
 		defer again.Release()
 		if err != nil || !bytes.Equal(again.Bytes(), first.Bytes()) {
 			t.Errorf("%v comes back from a PNG as other pixels, or with the error %v", first, err)

@@ -23,7 +23,7 @@ const (
 type gifOutline struct{ frames, height, width, pixels int }
 
 // outlineGIF walks the blocks without decompressing them.
-func outlineGIF(contents string) (outline gifOutline, err error) {
+func outlineGIF(contents string) (outline gifOutline) {
 	at := 0
 	take := func(count int) string {
 		at += count
@@ -41,15 +41,18 @@ func outlineGIF(contents string) (outline gifOutline, err error) {
 	for {
 		switch kind := take(1); kind {
 		case ";":
-			return outline, nil
+			return outline
 		case ",":
 			frame := take(9)
 			width, height := littleEndian(frame[4:6]), littleEndian(frame[6:8])
-			outline = gifOutline{outline.frames + 1, max(outline.height, height), max(outline.width, width), outline.pixels + width*height}
+			outline = gifOutline{
+				frames: outline.frames + 1, pixels: outline.pixels + width*height,
+				height: max(outline.height, height), width: max(outline.width, width),
+			}
 			skipPalette(frame[8])
 		case "!":
 		default:
-			return outline, status.Invalidf("it has a block of the unknown kind %q at offset %d", kind, at-1)
+			status.Refusef("it has a block of the unknown kind %q at offset %d", kind, at-1)
 		}
 		take(1) // The label of an extension, or the code size of a frame.
 		for size := take(1)[0]; size > 0; size = take(1)[0] {
@@ -58,29 +61,23 @@ func outlineGIF(contents string) (outline gifOutline, err error) {
 	}
 }
 
-func (d *decoding) gif() error {
+func (d *decoding) gif() {
 	if d.Channels != 0 && d.Channels != 3 {
-		return status.Invalidf("channels must be 0 or 3 for a GIF, got %d", d.Channels)
+		status.Refusef("channels must be 0 or 3 for a GIF, got %d", d.Channels)
 	}
-	outline, err := outlineGIF(d.contents)
-	if err != nil {
-		return err
-	}
+	outline := outlineGIF(d.contents)
 	if d.FirstFrame {
 		outline.frames = min(outline.frames, 1)
 	}
 	if outline.frames == 0 || outline.frames > limits.GIFFrames {
-		return status.Invalidf("it has %d frames, and must have from 1 to %d", outline.frames, limits.GIFFrames)
+		status.Refusef("it has %d frames, and must have from 1 to %d", outline.frames, limits.GIFFrames)
 	}
 	if float64(outline.pixels)*leastGIFBytesPerPixel > float64(len(d.contents)) {
-		return status.Invalidf("its frames declare %d pixels, and it is too short to hold them", outline.pixels)
+		status.Refusef("its frames declare %d pixels, and it is too short to hold them", outline.pixels)
 	}
-	status.Check(d.admit(outline.frames*outline.height, outline.width, 0, 5))
+	d.admit(outline.frames*outline.height, outline.width, 0, 5)
 	status.Check(buffer.Check(outline.frames, gifFrameWork))
-	frames, err := d.gifFrames()
-	if err != nil {
-		return damaged(err)
-	}
+	frames := d.gifFrames()
 	canvases := d.allocate(tensor.Uint8, len(frames), outline.height, outline.width, 3).Bytes()
 	size := 3 * outline.height * outline.width
 	clear(canvases[:size])
@@ -90,24 +87,21 @@ func (d *decoding) gif() error {
 		}
 		paint(canvases[i*size:][:size], image.Rect(0, 0, outline.width, outline.height), frame)
 	}
-	return nil
 }
 
-func (d *decoding) gifFrames() ([]*image.Paletted, error) {
+func (d *decoding) gifFrames() []*image.Paletted {
 	// Package gif refuses a frame that overhangs the declared screen, so it is shown the largest screen there is.
 	rest := d.reader()
 	rest.contents.Reset(d.contents[10:])
 	stream := io.MultiReader(strings.NewReader(d.contents[:6]+"\xff\xff\xff\xff"), rest)
 	if d.FirstFrame {
 		first, err := gif.Decode(stream)
-		frame, _ := first.(*image.Paletted)
-		return []*image.Paletted{frame}, err
+		d.checkDecoded(err)
+		return []*image.Paletted{first.(*image.Paletted)}
 	}
 	all, err := gif.DecodeAll(stream)
-	if err != nil {
-		return nil, err
-	}
-	return all.Image, nil
+	d.checkDecoded(err)
+	return all.Image
 }
 
 // paint draws the opaque pixels of a frame over the canvas.

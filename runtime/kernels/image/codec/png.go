@@ -31,15 +31,16 @@ type pngHeader struct {
 	gamma float64
 }
 
-func readPNGHeader(contents string) (h pngHeader, err error) {
+func readPNGHeader(contents string) (h pngHeader) {
 	for rest := contents[len(pngSignature):]; len(rest) >= 12; {
 		length, kind := bigEndian(rest[:4]), rest[4:8]
 		if length > len(rest)-12 {
 			break
 		}
-		switch data := rest[8 : 8+length]; {
+		data := rest[8 : 8+length]
+		switch {
 		case kind == "IDAT":
-			return h, nil
+			return h
 		case kind == "IHDR" && length == 13:
 			h.width, h.height, h.depth, h.colorType = bigEndian(data[:4]), bigEndian(data[4:8]), int(data[8]), data[9]
 		case kind == "tRNS":
@@ -51,7 +52,8 @@ func readPNGHeader(contents string) (h pngHeader, err error) {
 		}
 		rest = rest[12+length:]
 	}
-	return h, errCutShort
+	status.Throw(errCutShort)
+	return h
 }
 
 // samples returns how many numbers the file stores for a pixel.
@@ -72,25 +74,21 @@ func (h pngHeader) channels() int {
 	return 3
 }
 
-func (d *decoding) png() error {
-	header, err := readPNGHeader(d.contents)
-	if err != nil {
-		return err
-	}
-	status.Check(d.admit(header.height, header.width, float64(header.depth*header.samples())/8/maxDeflateRatio, 2*max(header.depth, 8)))
+func (d *decoding) png() {
+	header := readPNGHeader(d.contents)
+	leastBytesPerPixel := float64(header.depth*header.samples()) / 8 / maxDeflateRatio
+	d.admit(header.height, header.width, leastBytesPerPixel, 2*max(header.depth, 8))
 	decoded, err := png.Decode(d.reader())
-	if err != nil {
-		return damaged(err)
-	}
+	d.checkDecoded(err)
 	dtype, convert := tensor.Uint8, convertPNG[uint8]
 	if d.Wide {
 		dtype, convert = tensor.Uint16, convertPNG[uint16]
 	}
-	convert(d.team, d.allocate(dtype, 1, header.height, header.width, cmp.Or(d.Channels, header.channels())), decoded, header)
-	return nil
+	out := d.allocate(dtype, 1, header.height, header.width, cmp.Or(d.Channels, header.channels()))
+	convert(d.team, out, decoded, header)
 }
 
-// convertPNG fills out with the channels that it has room for.
+// convertPNG copies the decoded pixels to out, converted to out's number of channels.
 func convertPNG[T uint8 | uint16](team parallel.Team, out *tensor.Tensor, decoded image.Image, header pngHeader) {
 	width, channels := header.width, out.Dim(3)
 	read, grey := rowReader(decoded), header.greyMixer()

@@ -6,7 +6,11 @@ import "libtfgo/runtime/base/status"
 const half = 1 << 15
 
 // fromRGB holds the weights of red, green and blue in luma, blueness and redness, and what is added to each.
-var fromRGB = [3][4]int32{{19595, 38470, 7471, half}, {-11059, -21709, 32768, 128<<16 + half - 1}, {32768, -27439, -5329, 128<<16 + half - 1}}
+var fromRGB = [3][4]int32{
+	{19595, 38470, 7471, half},
+	{-11059, -21709, 32768, 128<<16 + half - 1},
+	{32768, -27439, -5329, 128<<16 + half - 1},
+}
 
 func mix(weights *[4]int32, r, g, b byte) byte {
 	return byte((weights[0]*int32(r) + weights[1]*int32(g) + weights[2]*int32(b) + weights[3]) >> 16)
@@ -16,25 +20,26 @@ func mix(weights *[4]int32, r, g, b byte) byte {
 type painter func(dst []byte, rows *[4][]byte)
 
 // painterFor returns how to make pixels of 1 or 3 channels, and how many components that takes.
-func (f *File) painterFor(channels int) (paint painter, uses int, err error) {
+func (f *File) painterFor(channels int) (paint painter, uses int) {
 	count := f.Components()
 	isRGB := count == 3 && !f.jfif && (f.adobe && f.adobeTransform == 0 ||
 		!f.adobe && f.components[0].id == 'R' && f.components[1].id == 'G' && f.components[2].id == 'B')
 	switch {
 	case channels == 1 && isRGB:
-		return paintRGBAsGrey, 3, nil
+		return paintRGBAsGrey, 3
 	case channels == 1 && (count == 1 || count == 3):
-		return func(dst []byte, rows *[4][]byte) { copy(dst, rows[0]) }, 1, nil
+		return func(dst []byte, rows *[4][]byte) { copy(dst, rows[0]) }, 1
 	case channels == 3 && count == 1:
-		return func(dst []byte, rows *[4][]byte) { interleave(dst, rows[0], rows[0], rows[0]) }, 1, nil
+		return func(dst []byte, rows *[4][]byte) { interleave(dst, rows[0], rows[0], rows[0]) }, 1
 	case channels == 3 && isRGB:
-		return func(dst []byte, rows *[4][]byte) { interleave(dst, rows[0], rows[1], rows[2]) }, 3, nil
+		return func(dst []byte, rows *[4][]byte) { interleave(dst, rows[0], rows[1], rows[2]) }, 3
 	case channels == 3 && count == 3:
-		return paintYCbCr, 3, nil
+		return paintYCbCr, 3
 	case channels == 3 && count == 4:
-		return f.paintInks, 4, nil
+		return f.paintInks, 4
 	}
-	return nil, 0, status.Invalidf("its %d components cannot give %d channels; channels must be 0, 1 or 3", count, channels)
+	status.Refusef("its %d components cannot give %d channels; channels must be 0, 1 or 3", count, channels)
+	return nil, 0
 }
 
 func interleave(dst, red, green, blue []byte) {
@@ -57,7 +62,7 @@ func paintYCbCr(dst []byte, rows *[4][]byte) {
 	}
 }
 
-// paintInks reads CMYK. Adobe's files hold the light that each ink leaves, perhaps as YCbCr, and others the ink.
+// paintInks converts CMYK to RGB. Adobe's files store the inverse of each ink, perhaps as YCbCr. Others store the ink.
 func (f *File) paintInks(dst []byte, rows *[4][]byte) {
 	var flipColor, flipBlack byte
 	switch {

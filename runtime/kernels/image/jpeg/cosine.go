@@ -31,12 +31,14 @@ func fastInverse(steps *[64]uint16) inverse {
 			at := func(y int) int32 { return int32(b[8*y+x]) * factors[8*y+x] }
 			if b[8+x]|b[16+x]|b[24+x]|b[32+x]|b[40+x]|b[48+x]|b[56+x] == 0 {
 				level := at(0)
-				work[0][x], work[1][x], work[2][x], work[3][x], work[4][x], work[5][x], work[6][x], work[7][x] = level, level, level, level, level, level, level, level
+				work[0][x], work[1][x], work[2][x], work[3][x] = level, level, level, level
+				work[4][x], work[5][x], work[6][x], work[7][x] = level, level, level, level
 				continue
 			}
 			e0, e1, e2, e3 := fastEven(at(0), at(2), at(4), at(6))
 			o0, o1, o2, o3 := fastOdd(at(1), at(3), at(5), at(7))
-			work[0][x], work[1][x], work[2][x], work[3][x], work[4][x], work[5][x], work[6][x], work[7][x] = e0+o0, e1+o1, e2+o2, e3+o3, e3-o3, e2-o2, e1-o1, e0-o0
+			work[0][x], work[1][x], work[2][x], work[3][x] = e0+o0, e1+o1, e2+o2, e3+o3
+			work[4][x], work[5][x], work[6][x], work[7][x] = e3-o3, e2-o2, e1-o1, e0-o0
 		}
 		for y := range work {
 			w, row := &work[y], (*[8]byte)(dst[y*stride:])
@@ -70,11 +72,14 @@ type basis struct {
 	weights [][8]int
 }
 
-// bases holds the accurate transform, and those that give fewer samples, by their number.
+// bases holds a basis for each number of samples along a block: 8 for the accurate transform, and fewer to shrink.
 var bases = [...]basis{
 	1: {13, [][8]int{{8192}}},
 	2: {15, [][8]int{{32768, 29692, 0, -10426, 0, 6967, 0, -5906}}},
-	4: {14, [][8]int{{16384, 20995, 15137, 7373, 0, -4926, -6270, -4176}, {16384, 8697, -15137, -17799, 0, 11893, 6270, -1730}}},
+	4: {14, [][8]int{
+		{16384, 20995, 15137, 7373, 0, -4926, -6270, -4176},
+		{16384, 8697, -15137, -17799, 0, 11893, 6270, -1730},
+	}},
 	8: {13, [][8]int{
 		{8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260},
 		{8192, 9633, 4433, -2259, -8192, -11362, -10704, -6436},
@@ -86,7 +91,7 @@ var bases = [...]basis{
 // extraBits is the precision that is kept between the two passes of a transform.
 const extraBits = 2
 
-// samples sets element at of each of the first size rows of dst.
+// samples transforms the frequencies f into size samples, and stores them in column at of dst.
 func (t basis) samples(dst *[8][8]int, at, size int, f *[8]int, shift int) {
 	for i := range t.weights {
 		w := &t.weights[i]

@@ -44,16 +44,17 @@ func (f *frame) allocate() buffer.Block {
 }
 
 // Decode reads the rest of the file, and fills the memory that room returns with pixels of 1 or 3 channels.
-func (f *File) Decode(team parallel.Team, options Options, channels int, room func(height, width int) []byte) error {
-	paint, uses, err := f.painterFor(channels)
-	if err != nil {
-		return err
-	}
+func (f *File) Decode(
+	team parallel.Team, options Options, channels int, room func(height, width int) []byte,
+) (err error) {
+	defer status.Catch(&err)
+	paint, uses := f.painterFor(channels)
 	window := image.Rect(0, 0, ceilDiv(f.Width, options.Ratio), ceilDiv(f.Height, options.Ratio))
 	if w, whole := options.Window, window; w != nil {
 		window = image.Rectangle{Max: image.Pt(w[3], w[2])}.Add(image.Pt(w[1], w[0]))
 		if window.Empty() || !window.In(whole) {
-			return status.Invalidf("the crop window %v is empty or not inside its %d rows of %d pixels", w, whole.Dy(), whole.Dx())
+			return status.Invalidf("the crop window %v is empty or not inside its %d rows of %d pixels",
+				w, whole.Dy(), whole.Dx())
 		}
 	}
 	defer f.allocate().Free()
@@ -64,10 +65,7 @@ func (f *File) Decode(team parallel.Team, options Options, channels int, room fu
 	strip, planes := window, make([]plane, uses)
 	strip.Min.X -= strip.Min.X % (8 / options.Ratio * f.maxAcross)
 	for i := range planes {
-		planes[i], err = f.transform(team, &f.components[i], options, strip)
-		if err != nil {
-			return err
-		}
+		planes[i] = f.transform(team, &f.components[i], options, strip)
 	}
 	dst, width := room(window.Dy(), window.Dx()), window.Dx()*channels
 	team.For(window.Dy(), parallel.Grain(8*width), func(start, end int) {
@@ -94,11 +92,11 @@ func (f *File) readScans(team parallel.Team) error {
 	return status.Invalidf("it has more than %d scans", limits.JPEGScans)
 }
 
-// transform turns the blocks of a window, which starts with a unit, into samples. Each row of blocks leaves its samples in its
-// own memory, so they need no other.
-func (f *File) transform(team parallel.Team, c *component, options Options, window image.Rectangle) (plane, error) {
+// transform turns the blocks under a window into samples. The window's left edge must be that of a unit. Each row of
+// blocks is overwritten with its own samples, so no more memory is needed.
+func (f *File) transform(team parallel.Team, c *component, options Options, window image.Rectangle) plane {
 	if f.maxAcross%c.across != 0 || f.maxDown%c.down != 0 {
-		return plane{}, status.Invalidf("its sampling factors %d by %d do not divide %d by %d", c.across, c.down, f.maxAcross, f.maxDown)
+		status.Refusef("its sampling factors %d by %d do not divide %d by %d", c.across, c.down, f.maxAcross, f.maxDown)
 	}
 	p := plane{across: f.maxAcross / c.across, down: f.maxDown / c.down, smooth: options.SmoothChroma && options.Ratio < 8}
 	size := 8 / options.Ratio
@@ -126,5 +124,5 @@ func (f *File) transform(team parallel.Team, c *component, options Options, wind
 			}
 		}
 	})
-	return p, nil
+	return p
 }

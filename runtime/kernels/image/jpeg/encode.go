@@ -32,23 +32,25 @@ const (
 	encodingWork = 8
 )
 
-// Encode returns the file for a uint8 image of 1 or 3 channels.
-func Encode(team parallel.Team, pixels *tensor.Tensor, settings Settings) (string, error) {
-	e := encoder{frame: frame{Height: pixels.Dim(0), Width: pixels.Dim(1), maxAcross: 1, maxDown: 1, progressive: settings.Progressive}}
+// Encode returns the file for a uint8 image of 1 or 3 channels. It throws.
+func Encode(team parallel.Team, pixels *tensor.Tensor, settings Settings) string {
+	e := encoder{frame: frame{
+		Height: pixels.Dim(0), Width: pixels.Dim(1), maxAcross: 1, maxDown: 1, progressive: settings.Progressive,
+	}}
 	switch {
 	case pixels.Count() == 0 || max(e.Height, e.Width) > maxSide:
-		return "", status.Invalidf("a JPEG must have from 1 to %d pixels a side, got shape %v", maxSide, pixels.Shape())
+		status.Refusef("a JPEG must have from 1 to %d pixels a side, got shape %v", maxSide, pixels.Shape())
 	case settings.Quality < 0 || settings.Quality > 100:
-		return "", status.Invalidf("quality must be from 0 to 100, got %d", settings.Quality)
+		status.Refusef("quality must be from 0 to 100, got %d", settings.Quality)
 	case len(settings.XMP) > maxXMP:
-		return "", status.Invalidf("xmp_metadata has %d bytes, and the limit is %d", len(settings.XMP), maxXMP)
+		status.Refusef("xmp_metadata has %d bytes, and the limit is %d", len(settings.XMP), maxXMP)
 	}
-	if err := buffer.Check(pixels.Count(), encodingWork); err != nil {
-		return "", err
-	}
+	status.Check(buffer.Check(pixels.Count(), encodingWork))
 	for i := range pixels.Dim(2) {
 		table := min(i, 1)
-		e.components = append(e.components, component{id: byte(i + 1), across: 1, down: 1, tableNumber: byte(table), steps: stepsFor(table, settings.Quality)})
+		e.components = append(e.components, component{
+			id: byte(i + 1), across: 1, down: 1, tableNumber: byte(table), steps: stepsFor(table, settings.Quality),
+		})
 	}
 	if e.Components() > 1 && !settings.FullChroma {
 		e.components[0].across, e.components[0].down, e.maxAcross, e.maxDown = 2, 2, 2, 2
@@ -68,7 +70,7 @@ func Encode(team parallel.Team, pixels *tensor.Tensor, settings Settings) (strin
 	} else {
 		e.writeScan(team, members, 0, 63)
 	}
-	return string(append(e.file, 0xff, markerEnd)), nil
+	return string(append(e.file, 0xff, markerEnd))
 }
 
 func stepsFor(table, quality int) *[64]uint16 {
@@ -204,7 +206,7 @@ func (e *encoder) writeScan(team parallel.Team, members []member, first, last in
 		eachBlock(members, x, y, func(m *member, column, row int) {
 			b := &m.blocks[row*m.stride+column]
 			if 8*column*e.maxAcross >= e.Width*m.across || 8*row*e.maxDown >= e.Height*m.down {
-				b[0] = int16(m.level) // The cheapest way to fill a unit.
+				b[0] = int16(m.level) // The block lies outside the image, and repeating the level takes the fewest bits.
 			}
 			if first == 0 {
 				e.writeNumber(&books[0][m.tableNumber], 0, int(b[0])-m.level)
@@ -218,7 +220,7 @@ func (e *encoder) writeScan(team parallel.Team, members []member, first, last in
 }
 
 func (e *encoder) writeAC(book *codebook, b *block, order []byte) {
-	var present uint64 // A set of places in order, since a test for each would be mispredicted.
+	var present uint64 // A bit for each coefficient that is not zero. A branch on each would often be mispredicted.
 	for k, at := range order {
 		present |= uint64(min(uint16(b[at&63]), 1)) << (k & 63)
 	}

@@ -95,7 +95,9 @@ func Open(contents string) (*File, error) {
 	if !found {
 		return nil, status.Invalidf("the data is not a JPEG image: it starts with %.16q", contents)
 	}
-	f := &File{rest: rest, codes: [2][4]string{{standardCodes[0][0], standardCodes[0][1]}, {standardCodes[1][0], standardCodes[1][1]}}}
+	f := &File{rest: rest, codes: [2][4]string{
+		{standardCodes[0][0], standardCodes[0][1]}, {standardCodes[1][0], standardCodes[1][1]},
+	}}
 	if err := f.nextScan(); err != nil {
 		return nil, err
 	}
@@ -175,7 +177,8 @@ func (f *File) readFrame(data string) error {
 	}
 	f.Height, f.Width = uint16At(data, 1), uint16At(data, 3)
 	if data[0] != 8 || min(f.Height, f.Width) == 0 || max(f.Height, f.Width) > maxSide {
-		return status.Invalidf("it must have 8 bits a sample and from 1 to %d pixels a side, got %d bits and %d by %d", maxSide, data[0], f.Height, f.Width)
+		return status.Invalidf("it must have 8 bits a sample and from 1 to %d pixels a side, got %d bits and %d by %d",
+			maxSide, data[0], f.Height, f.Width)
 	}
 	for data = data[6:]; data != ""; data = data[3:] {
 		c := component{id: data[0], across: int(data[1] >> 4), down: int(data[1] & 15), tableNumber: data[2]}

@@ -2,7 +2,7 @@ package jpeg
 
 const (
 	maxCodeBits = 16
-	// Codes of up to quickBits are found with one look.
+	// Codes of up to quickBits are decoded with one look-up in a table.
 	quickBits = 10
 )
 
@@ -68,7 +68,7 @@ func (d *decoder) search(bits uint64) entry {
 // bitReader reads the coded data of a scan. At a marker or at the end of the file, it goes on with zeros.
 type bitReader struct {
 	data string
-	// The top count bits of bits are unread. The last padding of all that were ever added are not from the file.
+	// The top count bits of bits are unread. Padding counts the zero bits that were added after the data ran out.
 	bits           uint64
 	count, padding int
 }

@@ -32,7 +32,7 @@ func waves(height, width, channels int) *tensor.Tensor {
 }
 
 func encode(pixels *tensor.Tensor, settings Settings) string {
-	return status.Must(Encode(parallel.Team{}, pixels, settings))
+	return Encode(parallel.Team{}, pixels, settings)
 }
 
 func decode(contents string, options Options, channels int) (pixels []byte, err error) {
@@ -58,7 +58,9 @@ func TestFilesKeepThePictureAndSuitAnotherDecoder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		height, width := rapid.IntRange(1, 40).Draw(t, "height"), rapid.IntRange(1, 40).Draw(t, "width")
 		channels := rapid.SampledFrom([]int{1, 3}).Draw(t, "channels")
-		settings := Settings{Quality: 95, FullChroma: rapid.Bool().Draw(t, "full"), Progressive: rapid.Bool().Draw(t, "progressive")}
+		settings := Settings{
+			Quality: 95, FullChroma: rapid.Bool().Draw(t, "full"), Progressive: rapid.Bool().Draw(t, "progressive"),
+		}
 		picture := waves(height, width, channels)
 		defer picture.Release()
 		file := encode(picture, settings)
@@ -89,7 +91,8 @@ func TestAgreesWithTensorFlowToTheByte(t *testing.T) {
 	for _, name := range []string{"sequential.jpg", "progressive.jpg"} {
 		var got []byte
 		for _, options := range []Options{
-			usual, {Ratio: 1, Accurate: true}, {Ratio: 2, SmoothChroma: true}, {Ratio: 4, SmoothChroma: true}, {Ratio: 8, SmoothChroma: true},
+			usual, {Ratio: 1, Accurate: true}, {Ratio: 2, SmoothChroma: true},
+			{Ratio: 4, SmoothChroma: true}, {Ratio: 8, SmoothChroma: true},
 		} {
 			got = append(got, status.Must(decode(read(name), options, 3))...)
 		}
@@ -140,7 +143,9 @@ func TestCutFile(t *testing.T) {
 }
 
 func TestDamageGivesPixelsOrAnError(t *testing.T) {
-	files := []string{encode(waves(19, 27, 3), Settings{Quality: 80}), string(status.Must(os.ReadFile("testdata/progressive.jpg")))}
+	files := []string{
+		encode(waves(19, 27, 3), Settings{Quality: 80}), string(status.Must(os.ReadFile("testdata/progressive.jpg"))),
+	}
 	before := buffer.InUse()
 	for _, file := range files {
 		for at := range len(file) {

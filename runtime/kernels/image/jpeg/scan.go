@@ -38,10 +38,15 @@ func (f *File) newScan() (*scan, error) {
 		before := int(band[2] >> 4)
 		s.first, s.last, s.shift = int(band[0]), int(band[1]), int(band[2]&15)
 		needsDC, needsAC = s.first == 0 && before == 0, s.first > 0
-		if s.first > s.last || s.last > 63 || needsAC && count > 1 || !needsAC && s.last > 0 || s.shift > 13 || before > 0 && before != s.shift+1 {
-			return nil, damaged("a progressive scan has the coefficients %d to %d and the bits %d to %d", s.first, s.last, s.shift, before)
+		badBand := s.first > s.last || s.last > 63 || needsAC && count > 1 || !needsAC && s.last > 0
+		if badBand || s.shift > 13 || before > 0 && before != s.shift+1 {
+			return nil, damaged("a progressive scan has the coefficients %d to %d and the bits %d to %d",
+				s.first, s.last, s.shift, before)
 		}
-		s.decode = [2][2]func(*scan, *member, *block){{(*scan).firstDC, (*scan).refineDC}, {(*scan).firstAC, (*scan).refineAC}}[min(s.first, 1)][min(before, 1)]
+		s.decode = [2][2]func(*scan, *member, *block){
+			{(*scan).firstDC, (*scan).refineDC},
+			{(*scan).firstAC, (*scan).refineAC},
+		}[min(s.first, 1)][min(before, 1)]
 	}
 	for i := range count {
 		id, tables := header[1+2*i], header[2+2*i]
@@ -63,10 +68,12 @@ func (f *File) newScan() (*scan, error) {
 	return s, nil
 }
 
-// unusedComponent allows for the encoders that give all components one id.
+// unusedComponent returns the first component with the id that the scan does not have yet, or nil. Some encoders give
+// all components one id.
 func (f *File) unusedComponent(s *scan, id byte) *component {
 	for i := range f.components {
-		if c := &f.components[i]; c.id == id && !slices.ContainsFunc(s.members, func(m member) bool { return m.component == c }) {
+		c := &f.components[i]
+		if c.id == id && !slices.ContainsFunc(s.members, func(m member) bool { return m.component == c }) {
 			return c
 		}
 	}

@@ -28,7 +28,7 @@ type Box struct {
 func New(typeName string, tensors ...*tensor.Tensor) *Box {
 	box := &Box{TypeName: typeName}
 	kept := make([]*tensor.Tensor, len(tensors))
-	defer func() { tensor.ReleaseAll(kept) }() // Only if it throws.
+	defer func() { tensor.ReleaseAll(kept) }() // On success, kept is nil by then.
 	for i, t := range tensors {
 		status.Check(box.Admit(t))
 		kept[i] = t.Keep()
@@ -61,9 +61,11 @@ func (b *Box) Encode() (tensor.Encoding, error) {
 }
 
 // Decode reads what Encode wrote, which must have at least the given number of tensors.
-func Decode(message *tfpb.VariantTensorDataProto, minTensors int) (*Box, error) {
+func Decode(message *tfpb.VariantTensorDataProto, minTensors int) (_ *Box, err error) {
+	defer status.Catch(&err)
 	if len(message.GetTensors()) < minTensors {
-		return nil, status.Invalidf("a %s needs %d tensors, and has %d", message.GetTypeName(), minTensors, len(message.GetTensors()))
+		return nil, status.Invalidf("a %s needs %d tensors, and has %d",
+			message.GetTypeName(), minTensors, len(message.GetTensors()))
 	}
 	box := &Box{TypeName: message.GetTypeName(), Metadata: string(message.GetMetadata())}
 	for _, encoded := range message.GetTensors() {

@@ -29,7 +29,8 @@ func Of(c *op.Call, t *tensor.Tensor) []int {
 	return ofInts(c, t.AppendInts(c.IndexRoom(t.Count())[:0]))
 }
 
-// ofInts replaces each key by its class. Keys that lie close together index a table, which beats a map.
+// ofInts replaces each key by its class. If the keys span a small range they index a table, which is faster than
+// hashing.
 func ofInts(c *op.Call, keys []int) []int {
 	const maxSlotsPerKey = 8
 	if len(keys) == 0 {

@@ -11,7 +11,7 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// Overwrite stands beside the combiners for a scatter that keeps nothing of the old element.
+// Overwrite is an extra prim.Combiner, for a scatter that replaces the old element.
 const Overwrite prim.Combiner = -1
 
 // Policy says what becomes of coordinates that lie outside a tensor.
@@ -111,15 +111,18 @@ func CheckUpdates(s *op.Shapes, i int, target tensor.Shape) {
 	case len(target) == 0 || depth > len(target):
 		status.Refusef("an index has %d coordinates, and the result has shape %v", depth, target)
 	case !updates.Compatible(s.Joined(points, target[depth:])):
-		status.Refusef("for indices of shape %v into %v, updates must have shape %v, got %v", indices, target, s.Joined(points, target[depth:]), updates)
+		status.Refusef("for indices of shape %v into %v, updates must have shape %v, got %v",
+			indices, target, s.Joined(points, target[depth:]), updates)
 	case empty && (indices.Count() > 0 || updates.Count() > 0):
-		status.Refusef("indices %v and updates %v must both be empty if either is, or if the result %v is", indices, updates, target)
+		status.Refusef("indices %v and updates %v must both be empty if either is, or if the result %v is",
+			indices, updates, target)
 	}
 }
 
 // Scatter applies the updates that follow the indices at input i.
 func (p Policy) Scatter(c *op.Call, dst *tensor.Tensor, i int, how prim.Combiner) {
-	if points, depth := coordinateLayout(c.Shape(i)); c.In(i).Count() > 0 {
+	if c.In(i).Count() > 0 {
+		points, depth := coordinateLayout(c.Shape(i))
 		ScatterPicks(c, dst, c.In(i+1), p.picks(c, i, points.Count(), depth, dst.Shape()), how)
 	}
 }

@@ -11,7 +11,8 @@ func CheckOrder(name string, splits []int, count int) error {
 	previous := 0
 	for i, split := range splits {
 		if split < previous || split > count {
-			return status.Invalidf("%s[%d] = %d is not in [%d, %d]: splits must be sorted and within the values", name, i, split, previous, count)
+			return status.Invalidf("%s[%d] = %d is not in [%d, %d]: splits must be sorted and within the values",
+				name, i, split, previous, count)
 		}
 		previous = split
 	}
@@ -24,7 +25,8 @@ func CheckSplits(name string, splits []int, count int) error {
 		return err
 	}
 	if first, last := splits[0], splits[len(splits)-1]; first != 0 || last != count {
-		return status.Invalidf("%s must run from 0 to the number of values, %d, and run from %d to %d", name, count, first, last)
+		return status.Invalidf("%s must run from 0 to the number of values, %d, and run from %d to %d",
+			name, count, first, last)
 	}
 	return nil
 }

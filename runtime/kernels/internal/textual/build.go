@@ -18,8 +18,10 @@ const slack = 4
 // CheckSize throws RESOURCE_EXHAUSTED unless count strings of that size could be built on the Go heap, whose own
 // failure would end the process.
 func CheckSize(count, size int) {
-	if overflow, total := bits.Mul64(uint64(count), uint64(size)); overflow != 0 || buffer.Check(int(total), slack) != nil {
-		status.Throw(status.Errorf(status.ResourceExhausted, "out of memory: cannot build %d strings of %d bytes", count, size))
+	overflow, total := bits.Mul64(uint64(count), uint64(size))
+	if overflow != 0 || buffer.Check(int(total), slack) != nil {
+		status.Throw(status.Errorf(status.ResourceExhausted, "out of memory: cannot build %d strings of %d bytes",
+			count, size))
 	}
 }
 

@@ -18,7 +18,7 @@ func appendUnsigned[T tensor.UnsignedInteger](dst []byte, t *tensor.Tensor, i in
 	return strconv.AppendUint(dst, uint64(tensor.Data[T](t)[i]), 10)
 }
 
-// appendExactly uses the few digits if they read back as x, and otherwise the many.
+// appendExactly appends x with few significant digits if that reads back as x, and otherwise with many.
 func appendExactly(dst []byte, x float64, bits, few, many int) []byte {
 	short := AppendFloat(dst, x, 'g', few, false)
 	if back, _ := strconv.ParseFloat(string(short[len(dst):]), bits); back == x {
@@ -39,7 +39,9 @@ var elementWriters = tensor.Table[elementWriter]{
 	tensor.Uint8: appendUnsigned[uint8], tensor.Uint16: appendUnsigned[uint16], tensor.Uint32: appendUnsigned[uint32],
 	tensor.Uint64: appendUnsigned[uint64], tensor.QUint8: appendUnsigned[uint8], tensor.QUint16: appendUnsigned[uint16],
 	tensor.Bool: appendUnsigned[uint8], tensor.Float16: appendHalf[tensor.F16], tensor.BFloat16: appendHalf[tensor.BF16],
-	tensor.Float32: func(dst []byte, t *tensor.Tensor, i int) []byte { return appendSingle(dst, tensor.Data[float32](t)[i]) },
+	tensor.Float32: func(dst []byte, t *tensor.Tensor, i int) []byte {
+		return appendSingle(dst, tensor.Data[float32](t)[i])
+	},
 	tensor.Float64: func(dst []byte, t *tensor.Tensor, i int) []byte {
 		return appendExactly(dst, tensor.Data[float64](t)[i], 64, 15, 17)
 	},
@@ -124,7 +126,10 @@ func AppendHead(dst []byte, t *tensor.Tensor, limit int) []byte {
 	s := newSummary(dst, t, limit)
 	if t.Rank() < 2 || elementWriters[t.DType()] == nil {
 		s.flat("")
-	} else if s.head(0); s.limit < t.Count() {
+		return s.text
+	}
+	s.head(0)
+	if s.limit < t.Count() {
 		s.write("...")
 	}
 	return s.text
