@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"libtfgo/runtime/base/buffer"
+	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 )
@@ -46,5 +47,18 @@ func TestCutFilesAreInvalid(t *testing.T) {
 	}
 	if buffer.InUse() != before {
 		t.Error("memory leaked")
+	}
+}
+
+func TestCancellationIsNotReportedAsDamage(t *testing.T) {
+	team := parallel.Team{Cancel: new(cancel.Manager)}
+	team.Cancel.Cancel(status.Errorf(status.Cancelled, "the run was cancelled"))
+	asPNG, asGIF := redAndClear()
+	for _, file := range []string{asPNG, asGIF} {
+		for _, firstFrame := range []bool{false, true} {
+			if _, err := Decode(team, file, Options{FirstFrame: firstFrame}); status.CodeOf(err) != status.Cancelled {
+				t.Errorf("a %s: got %v", FormatOf(file), err)
+			}
+		}
 	}
 }
