@@ -91,7 +91,7 @@ func (a *Attrs) Strings(name string) []string {
 
 // Types returns an attribute of type list(type).
 func (a *Attrs) Types(name string) []tensor.DType {
-	return slicex.Map(a.get(name).GetList().GetType(), func(d tfpb.DataType) tensor.DType { return tensor.DType(d) })
+	return slicex.Map(a.get(name).GetList().GetType(), dtypeOf)
 }
 
 // Shapes returns an attribute of type list(shape). It throws if a shape is malformed.
@@ -119,6 +119,8 @@ func (a *Attrs) argRange(args []*tfpb.OpDef_ArgDef, name string) (start, end int
 	status.Check(err)
 	return start, end
 }
+
+func dtypeOf(d tfpb.DataType) tensor.DType { return tensor.DType(d) }
 
 func mustPartial(shape *tfpb.TensorShapeProto) tensor.Partial {
 	return status.Must(tensor.PartialFromProto(shape))

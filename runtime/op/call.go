@@ -12,8 +12,8 @@ import (
 	"libtfgo/runtime/state/resource"
 )
 
-// Call is one run of a kernel. It keeps the books: every tensor that a kernel gets from it is released when the
-// kernel ends, however it ends, so a kernel retains only what it stores. Allocating methods throw on failure.
+// Call is one run of a kernel. Every tensor that a kernel gets from it is released when the kernel returns or throws,
+// so a kernel retains only what it stores. Allocating methods throw on failure.
 //
 // The zero value is ready, and reusing one Call for many runs avoids allocation.
 type Call struct {
@@ -76,6 +76,7 @@ func (c *Call) invoke() (err error) {
 	return nil
 }
 
+// runUntilClosing runs a kernel that waits, and cancels it if the context is deleted meanwhile.
 func (c *Call) runUntilClosing() {
 	env, either := *c.Env, new(cancel.Manager)
 	defer either.Follow(env.Team.Cancel)()

@@ -85,7 +85,7 @@ func AllowedTypes(def *tfpb.OpDef_AttrDef) tensor.Set {
 	if def.GetAllowedValues() == nil {
 		return tensor.All
 	}
-	return tensor.SetOf(slicex.Map(def.AllowedValues.GetList().GetType(), func(d tfpb.DataType) tensor.DType { return tensor.DType(d) })...)
+	return tensor.SetOf(slicex.Map(def.AllowedValues.GetList().GetType(), dtypeOf)...)
 }
 
 // Infer adds to values the dtypes and lengths that follow from the inputs, given as the dtypes of each argument.

@@ -34,7 +34,7 @@ type Env struct {
 	Depth int
 	// Collectives is what the collective ops of the task share.
 	Collectives *collective.Task
-	// Files is the way to the files that the op may use.
+	// Files opens files for the op, and refuses those that it may not use.
 	Files *fileio.Access
 }
 

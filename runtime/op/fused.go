@@ -7,7 +7,7 @@ import (
 	"libtfgo/runtime/base/tensor"
 )
 
-// NewFused returns an op that the optimiser has made of several. It is in no registry, and has no attributes.
+// NewFused returns an op that the optimiser has made by fusing several. It is not registered, and has no attributes.
 func NewFused(name, node string, inputs, outputs []tensor.DType, kernel Kernel) *Instance {
 	args := func(prefix string, types []tensor.DType) (defs []*tfpb.OpDef_ArgDef) {
 		for i, dtype := range types {
@@ -15,7 +15,9 @@ func NewFused(name, node string, inputs, outputs []tensor.DType, kernel Kernel) 
 		}
 		return defs
 	}
-	signature := &Signature{OpDef: &tfpb.OpDef{Name: name, InputArg: args("input", inputs), OutputArg: args("output", outputs)}}
+	signature := &Signature{OpDef: &tfpb.OpDef{
+		Name: name, InputArg: args("input", inputs), OutputArg: args("output", outputs),
+	}}
 	return &Instance{Signature: signature, Node: node, Inputs: inputs, Outputs: outputs, kernel: kernel}
 }
 

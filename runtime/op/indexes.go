@@ -25,7 +25,7 @@ func (c *Call) ZeroedIndexes(count int) []int {
 	return room
 }
 
-// ReadIndexes is Indexes for a kernel that leaves them alone, and makes no copy of int64.
+// ReadIndexes is Indexes for a kernel that does not change the result. It makes no copy of an int64 input.
 func (c *Call) ReadIndexes(i int) []int {
 	if in := c.In(i); in.DType() == tensor.Int64 {
 		return tensor.Data[int](in)

@@ -46,7 +46,8 @@ func MissingKernel(signature *Signature, values Values) string {
 }
 
 // Instantiate builds the kernel for values that Complete has returned. Node is empty for an eager op. If
-// MissingKernel objects to a dtype, the instance can still infer shapes, but must not run.
+// MissingKernel objects to a dtype, the instance can still infer shapes, but must not run. The same holds for
+// the instance that comes with the error for an attribute that is not handled.
 func Instantiate(signature *Signature, values Values, node string) (_ *Instance, err error) {
 	defer status.Catch(&err)
 	instance := &Instance{
@@ -86,7 +87,7 @@ func (in *Instance) argName(args []*tfpb.OpDef_ArgDef, index int) string {
 
 func (in *Instance) argAt(args []*tfpb.OpDef_ArgDef, index int) (arg *tfpb.OpDef_ArgDef, offset int) {
 	for _, arg = range args {
-		length := status.Must(ArgLength(arg, in.values))
+		length, _ := ArgLength(arg, in.values) // ArgTypes has already accepted these lengths.
 		if index < length {
 			break
 		}
@@ -119,7 +120,7 @@ const maxInputsDescribed = 12
 
 // explain adds to a kernel's error the op, the node and the inputs.
 func (in *Instance) explain(err error, inputs []*tensor.Tensor) error {
-	if len(inputs) == 0 || slices.Contains(inputs, nil) { // A function has taken them, and has explained itself.
+	if len(inputs) == 0 || slices.Contains(inputs, nil) { // Inputs that were handed to a function are nil.
 		return fmt.Errorf("%s: %w", Label(in.Signature.Name, in.Node), err)
 	}
 	described := slicex.Map(inputs[:min(len(inputs), maxInputsDescribed)], (*tensor.Tensor).String)

@@ -27,7 +27,8 @@ func Kernels(names ...string) *tfpb.KernelList {
 				set = AllowedTypes(attr)
 			}
 			allowed := Value(slices.Collect((set & AllowedTypes(attr)).Members()))
-			kernel.Constraint = append(kernel.Constraint, &tfpb.KernelDef_AttrConstraint{Name: attr.Name, AllowedValues: allowed})
+			kernel.Constraint = append(kernel.Constraint,
+				&tfpb.KernelDef_AttrConstraint{Name: attr.Name, AllowedValues: allowed})
 		}
 		list.Kernel = append(list.Kernel, kernel)
 	}

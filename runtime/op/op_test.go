@@ -58,7 +58,8 @@ func TestAttributesFollowFromInputsAndDefaults(t *testing.T) {
 	signature, given := Lookup("Pack"), Values{}
 	signature.Infer(given, [][]tensor.DType{{tensor.Int8.Ref(), tensor.Int8}})
 	complete := status.Must(signature.Complete(given))
-	if types := status.Must(ArgTypes(signature.InputArg, complete)); !slices.Equal(types, []tensor.DType{tensor.Int8, tensor.Int8}) {
+	types := status.Must(ArgTypes(signature.InputArg, complete))
+	if !slices.Equal(types, []tensor.DType{tensor.Int8, tensor.Int8}) {
 		t.Errorf("the inputs are %v", types)
 	}
 	if complete["axis"] == nil || given["axis"] != nil {
@@ -80,7 +81,8 @@ func instantiate(t *testing.T, name string, attrs map[string]any, kernel Kernel)
 func TestWhatAKernelDoesNotHandleIsUnimplemented(t *testing.T) {
 	_, err := instantiate(t, "MatMul", map[string]any{"transpose_a": true}, Kernel{})
 	expectError(t, err, status.Unimplemented, "transpose_a")
-	if missing := MissingKernel(Lookup("MatMul"), valuesOf(map[string]any{"T": tensor.Int32})); missing != "MatMul with T=int32" {
+	missing := MissingKernel(Lookup("MatMul"), valuesOf(map[string]any{"T": tensor.Int32}))
+	if missing != "MatMul with T=int32" {
 		t.Errorf("what is missing is %q", missing)
 	}
 }
@@ -92,7 +94,10 @@ func TestACallReleasesAllHoweverTheKernelEnds(t *testing.T) {
 		end  func(*Call)
 	}{
 		{"", status.OK, func(c *Call) { c.Out(0) }},
-		{`Neg (node "node"): no; the inputs are float[2]`, status.InvalidArgument, func(c *Call) { c.Out(0); status.Refusef("no") }},
+		{`Neg (node "node"): no; the inputs are float[2]`, status.InvalidArgument, func(c *Call) {
+			c.Out(0)
+			status.Refusef("no")
+		}},
 		{"allocating", status.ResourceExhausted, func(c *Call) { c.Allocate(0, 1<<60) }},
 		{"a bug", status.Internal, func(c *Call) { Out[float32](c, 0)[2] = 0 }},
 		{"output 0 unset", status.Internal, func(*Call) {}},

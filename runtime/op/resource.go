@@ -11,8 +11,8 @@ import (
 	"libtfgo/runtime/state/resource"
 )
 
-// ResourceKey returns how an op names its resource on a device. That of an op without the attributes container and
-// shared_name is anonymous. With an empty shared name, a node's resource is named after the node, and eager ops
+// ResourceKey returns a function that gives the key of an op's resource on the call's device. The resource is anonymous
+// if the op has no attribute shared_name. If that is empty, a node's resource is named after the node, and eager ops
 // with equal attributes share one.
 func (a *Attrs) ResourceKey() func(*Call) resource.Key {
 	var container, name string
@@ -38,9 +38,7 @@ func (c *Call) Publish(key resource.Key) *resource.Handle {
 // NewHandle is the New of an op that only gives the handle of its resource, which the first use creates.
 func NewHandle(a *Attrs) Kernel {
 	keyOf := a.ResourceKey()
-	return Kernel{Shape: ShapesScalar, Run: func(c *Call) {
-		c.Publish(keyOf(c))
-	}}
+	return Kernel{Shape: ShapesScalar, Run: func(c *Call) { c.Publish(keyOf(c)) }}
 }
 
 // Resource returns the resource that input i names, or throws.

@@ -6,15 +6,11 @@ import (
 )
 
 // ShapeUnchanged is the rule of an op whose first output has the shape of its first input.
-func ShapeUnchanged(s *Shapes) {
-	s.Same(0, 0)
-}
+func ShapeUnchanged(s *Shapes) { s.Same(0, 0) }
 
 // ShapeIs returns the rule of an op whose attribute gives the shape of its output.
 func ShapeIs(shape tensor.Partial) func(*Shapes) {
-	return func(s *Shapes) {
-		s.SetPartial(0, shape)
-	}
+	return func(s *Shapes) { s.SetPartial(0, shape) }
 }
 
 // ShapesScalar is the rule of an op whose outputs, if any, are scalars.
@@ -24,7 +20,7 @@ func ShapesScalar(s *Shapes) {
 	}
 }
 
-// ShapesUnknown is the rule of an op of whose outputs nothing is known before it runs.
+// ShapesUnknown is the rule of an op whose output shapes are not known until it runs.
 func ShapesUnknown(*Shapes) {}
 
 // ShapeBroadcast is the rule of an op whose output has the shape that all its inputs broadcast to.

@@ -92,7 +92,8 @@ func (s *Shapes) Ranked(i, rank int) tensor.Shape {
 	return shape.Dims
 }
 
-// AtLeast returns the shape of input i, which must have at least the given rank. It ends the rule if the rank is unknown.
+// AtLeast returns the shape of input i, which must have at least the given rank. It ends the rule if the rank is
+// unknown.
 func (s *Shapes) AtLeast(i, rank int) tensor.Shape {
 	shape := s.Shape(i)
 	if len(shape) < rank {
@@ -131,8 +132,8 @@ func (s *Shapes) Int(i int) int {
 	return s.Ints(i)[0]
 }
 
-// Sizes returns the elements of the integer input i, with Unknown for those that are, or ends the rule if not even
-// their number is known. Known elements are not checked, and may be negative.
+// Sizes returns the elements of the integer input i, with Unknown in place of those that are not known. It ends the
+// rule if even their number is unknown. Known elements are not checked, and may be negative.
 func (s *Shapes) Sizes(i int) tensor.Shape {
 	if s.Known(i) {
 		return s.Ints(i)

@@ -44,7 +44,9 @@ func Lookup(name string) *Signature {
 			lines = lines[:start]
 		default:
 			def := &tfpb.OpDef{}
-			status.Check(prototext.Unmarshal([]byte(text), def))
+			if err := prototext.Unmarshal([]byte(text), def); err != nil {
+				panic(err) // The table is compiled in, so this is a bug.
+			}
 			def.Name = key
 			parsed, _ := parsedSignatures.LoadOrStore(key, &Signature{OpDef: def})
 			return parsed.(*Signature)
@@ -105,7 +107,8 @@ func ArgLength(arg *tfpb.OpDef_ArgDef, values Values) (int, error) {
 		length = value.GetI()
 	}
 	if length < 0 || length > limits.ListLength {
-		return 0, status.Invalidf("attribute %q makes %q a list of %d tensors; it must be 0 to %d", name, arg.Name, length, limits.ListLength)
+		return 0, status.Invalidf("attribute %q makes %q a list of %d tensors; it must be 0 to %d",
+			name, arg.Name, length, limits.ListLength)
 	}
 	return int(length), nil
 }

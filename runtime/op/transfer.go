@@ -13,7 +13,7 @@ func TransferKey(values Values) rendezvous.Key {
 	}
 }
 
-// Waiting returns what ends an op that waits: the cancellation of its run, or the deletion of its context.
+// Waiting returns a manager for an op that waits. It is cancelled when the run is, or when the context is deleted.
 func (e *Env) Waiting() (_ *cancel.Manager, release func()) {
 	either := new(cancel.Manager)
 	stopFirst, stopSecond := either.Follow(e.Team.Cancel), either.Follow(e.Closing)

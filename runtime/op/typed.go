@@ -28,13 +28,13 @@ func (a *Attrs) Typed(attr string, runs Runs) func(*Call) {
 	for runs[wide] == nil && wide != tensor.Invalid {
 		wide = wider[wide]
 	}
-	switch run := runs[wide]; wide {
+	switch wide {
 	case dtype:
-		return run
+		return runs[wide]
 	case tensor.Invalid:
 		return func(*Call) { status.Throw(status.Unimplementedf("there is no kernel for %s=%v", attr, dtype)) }
 	default:
-		return a.widened(attr, dtype, wide, run)
+		return a.widened(attr, dtype, wide, runs[wide])
 	}
 }
 
@@ -48,7 +48,8 @@ func (a *Attrs) widened(attr string, narrow, wide tensor.DType, run func(*Call))
 		}
 		return indexes
 	}
-	inputs, outputs := ofAttr(instance.Signature.InputArg, instance.Inputs), ofAttr(instance.Signature.OutputArg, instance.Outputs)
+	inputs := ofAttr(instance.Signature.InputArg, instance.Inputs)
+	outputs := ofAttr(instance.Signature.OutputArg, instance.Outputs)
 	return func(c *Call) {
 		narrowInputs, narrowTypes := c.inputs, c.outputTypes
 		defer func() { c.inputs, c.outputTypes = narrowInputs, narrowTypes }()

@@ -25,7 +25,7 @@ type Dense[T Factor] struct {
 	// AddRows adds each row of a matrix, times its factor, to the sums. Rows lie stride apart.
 	AddRows func(sums, factors, matrix *T, stride, rows, columns int)
 
-	tiles [TileRows][]func(*Tiles) // By rows and vectors, each less one.
+	tiles [TileRows][]func(*Tiles) // Indexed by rows-1 and vectors-1.
 }
 
 // Multiply computes the tiles.
@@ -58,8 +58,8 @@ func DenseFor[T Factor]() *Dense[T] {
 	return portable.(*Dense[T])
 }
 
-// Address returns where a slice starts, or zero for nil. The garbage collector does not know it for a pointer: the
-// slice must stay reachable from the heap for as long as the address is used.
+// Address returns where a slice starts, or zero for nil. The garbage collector does not treat the result as a pointer,
+// so the slice must stay reachable from the heap for as long as the address is used.
 func Address[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
 
 // elementsAt undoes Address.
@@ -85,7 +85,8 @@ func tilesGo[T Factor](t *Tiles) {
 			finishRow(&row, rowSums[T](&row))
 			row.move(unsafe.Sizeof(t.Table), 0, t.CStride, t.AddendStride, 0)
 		}
-		if width := uintptr(t.Columns) * unsafe.Sizeof(T(0)); t.NextB != 0 {
+		width := uintptr(t.Columns) * unsafe.Sizeof(T(0))
+		if t.NextB != 0 {
 			t.move(0, t.NextB, width, width, width)
 		} else {
 			*t = row
@@ -112,7 +113,7 @@ func finishRow[T Factor](t *Tiles, sums [portableLanes]T) {
 			sums[j] += out[j]
 		}
 		if t.Scaled {
-			sums[j] = T(sums[j] * T(t.Scale))
+			sums[j] = T(sums[j] * T(t.Scale)) //nolint:unconvert // The conversion rounds the product.
 		}
 	}
 	finishChannels(sums[:t.Columns], 0, t.Shifts, t.Scales, t.Bias)
@@ -127,7 +128,8 @@ func finishRow[T Factor](t *Tiles, sums [portableLanes]T) {
 	}
 }
 
-// finishChannels makes each sum (sum + shift)*scale + bias, with the values from offset on. A zero address skips its step.
+// finishChannels makes each sum (sum + shift)*scale + bias, with the values from offset on. A zero address skips its
+// step.
 func finishChannels[T Factor](sums []T, offset, shifts, scales, bias uintptr) {
 	if shifts != 0 {
 		PlainAdd(sums, sums, elementsAt[T](shifts+offset, len(sums)))

@@ -111,7 +111,8 @@ func (f *fenced) windowsOver(channels, pixels, taps, stride int, outside [2]int)
 	const high = 2
 	pixel, width := uintptr(4*channels), (pixels-1)*stride+taps-outside[0]-outside[1]
 	return &Windows{
-		Count: 1, Pixels: pixels, Channels: channels, Taps: [3]int{1, high, taps}, Outside: outside, Divisor: 1, Clamped: true,
+		Count: 1, Pixels: pixels, Channels: channels, Taps: [3]int{1, high, taps}, Outside: outside,
+		Divisor: 1, Clamped: true,
 		In: Address(operand[float32](f, high*width*channels)) - uintptr(outside[0])*pixel, InStride: uintptr(stride) * pixel,
 		TapStrides: [3]uintptr{0, uintptr(width) * pixel, pixel},
 		Out:        Address(operand[float32](f, pixels*channels)), OutStride: pixel,
@@ -145,7 +146,10 @@ func (f *fenced) transforms(length int) {
 	for stage := range numStages {
 		for _, tile := range []int{2, MaxTile} {
 			matrix, row := MixMatrix(stage, tile), uintptr(4*length)
-			m := Mix{Count: runs, Length: length, InStep: row, OutStride: row, OutStep: uintptr(len(matrix)) * row, Outputs: tile, Adds: true, Clamped: true}
+			m := Mix{
+				Count: runs, Length: length, InStep: row, OutStride: row, OutStep: uintptr(len(matrix)) * row, Outputs: tile,
+				Adds: true, Clamped: true,
+			}
 			for i := range matrix[0] {
 				m.In[i] = Address(operand[float32](f, runs*length))
 			}
@@ -159,10 +163,12 @@ func (f *fenced) transforms(length int) {
 
 func (f *fenced) moves(size int) {
 	f.try(resamplers[active].lerp, size, func() {
-		LerpRows(operand[float32](f, 2*size), operand[float32](f, 2*size), size, copied(f, Between{0, 1, 0.5}, Between{1, 0, 0.5}))
+		LerpRows(operand[float32](f, 2*size), operand[float32](f, 2*size), size,
+			copied(f, Between{0, 1, 0.5}, Between{1, 0, 0.5}))
 	})
 	f.try(resamplers[active].mix, size, func() {
-		MixRows(operand[float32](f, 2*size), operand[float32](f, 2*size), size, copied(f, Tap{0, 1}, Tap{1, 1}, Tap{1, 1}), copied(f, 0, 2, 3))
+		MixRows(operand[float32](f, 2*size), operand[float32](f, 2*size), size,
+			copied(f, Tap{0, 1}, Tap{1, 1}, Tap{1, 1}), copied(f, 0, 2, 3))
 	})
 	if reverse := reversers[active]; reverse != nil {
 		f.try(reverse, size, func() { Reverse32(operand[uint32](f, size), operand[uint32](f, size)) })
@@ -192,8 +198,11 @@ func TestEveryRoutineStaysBetweenGuardPages(t *testing.T) {
 	})
 	// Slice routines may lie behind wrappers, and the whole table of them has been called.
 	for _, file := range status.Must(filepath.Glob("*_" + runtime.GOARCH + ".s")) {
-		for _, found := range regexp.MustCompile(`(?m)^TEXT ·(\w+)`).FindAllStringSubmatch(string(status.Must(os.ReadFile(file))), -1) {
-			runs := slices.ContainsFunc(Supported(), func(l Level) bool { return strings.HasSuffix(found[1], strings.ToUpper(l.String())) })
+		text := string(status.Must(os.ReadFile(file)))
+		for _, found := range regexp.MustCompile(`(?m)^TEXT ·(\w+)`).FindAllStringSubmatch(text, -1) {
+			runs := slices.ContainsFunc(Supported(), func(l Level) bool {
+				return strings.HasSuffix(found[1], strings.ToUpper(l.String()))
+			})
 			if runs && !f.called[found[1]] && !strings.HasPrefix(file, "slices_") {
 				t.Errorf("%s has not run between guard pages", found[1])
 			}

@@ -31,7 +31,8 @@ func Mixer(stage Stage, tile int) func(*Mix) {
 	return func(m *Mix) { mixGo(m, matrix, stage == FromProducts) }
 }
 
-// finitePoints are followed by infinity. Those for 4 have few bits, and keep the errors near their least.
+// finitePoints holds the interpolation points for each size of tile, without the last, which is infinity. Those for
+// tiles of 4 have few bits, and keep the rounding errors close to the least possible.
 var finitePoints = [MaxTile + 1][]float64{2: {0, 1, -1}, 4: {0, 0.625, -0.625, 1.5, -1.5}}
 
 // MixMatrix returns for each result of a transform the factors of its inputs.
@@ -52,7 +53,9 @@ func MixMatrix(stage Stage, tile int) [][]float32 {
 	matrix := make([][]float32, tile+2)
 	for i := range matrix {
 		roots, value := polynomialWithout(points, i)
-		matrix[i] = [...][]float32{FromImage: roots, FromFilter: powers(i, 3, 1/value), FromProducts: powers(i, tile, 1)}[stage]
+		matrix[i] = [...][]float32{
+			FromImage: roots, FromFilter: powers(i, 3, 1/value), FromProducts: powers(i, tile, 1),
+		}[stage]
 	}
 	if stage != FromProducts {
 		return matrix

@@ -21,7 +21,8 @@ var ulpBounds = map[string]float64{
 	"Sigmoid": 3, "Erf": 7, "Erfc": 7,
 }
 
-var edgeValues = []float64{0, math.Copysign(0, -1), 1, -1, 0.5, 2.5, 6, math.Inf(1), math.Inf(-1), math.NaN(), 1e-45, -1e-40,
+var edgeValues = []float64{0, math.Copysign(0, -1), 1, -1, 0.5, 2.5, 6, math.Inf(1), math.Inf(-1),
+	math.NaN(), 1e-45, -1e-40,
 	5e-324, 1e-310, 88.7, 88.8, -87.4, -103.9, -104.1, 709.7, 709.8, -745, -746, math.MaxFloat32, -math.MaxFloat32}
 
 func routineNamed[T tensor.Float](routines *FloatRoutines[T], name string) func(dst, x []T) {
@@ -179,7 +180,8 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 		if len(args) > 2 && i > 0 && random.IntN(3) == 0 {
 			count = 1
 		}
-		args[i] = randomOperand(random, kind.In(i), count, length%2 == 0 && !slices.Contains([]string{"ExpSum", "ToInt32", "ToUint8"}, name))
+		args[i] = randomOperand(random, kind.In(i), count,
+			length%2 == 0 && !slices.Contains([]string{"ExpSum", "ToInt32", "ToUint8"}, name))
 	}
 	if name == "Product" { // Partial products must not overflow in any order.
 		args[0] = args[0].Slice(0, min(length, 33))
@@ -193,7 +195,9 @@ func compareWithTwin(t *testing.T, name string, routine, twin reflect.Value, len
 		returned[side] = append(function.Call(args), reflect.ValueOf(0))[0]
 	}
 	tolerance := 0.0
-	if ulpBounds[name] > 0 || slices.Contains([]string{"Sum", "SumSquares", "Product", "ExpSum", "Atan2", "WidePow", "Swish", "Gelu", "GeluTanh"}, name) {
+	if ulpBounds[name] > 0 || slices.Contains([]string{
+		"Sum", "SumSquares", "Product", "ExpSum", "Atan2", "WidePow", "Swish", "Gelu", "GeluTanh",
+	}, name) {
 		tolerance = 2e-5
 	}
 	if !nearlyEqual(returned[0], returned[1], tolerance) {
@@ -214,7 +218,9 @@ func compareAllWithTwins(t *testing.T, routines, twins reflect.Value) {
 			compareAllWithTwins(t, routine, twin)
 			continue
 		}
-		for _, length := range []int{0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 48, 63, 64, 65, 100, 127, 128, 129, 300} {
+		for _, length := range []int{
+			0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 48, 63, 64, 65, 100, 127, 128, 129, 300,
+		} {
 			compareWithTwin(t, field.Name, routine, twin, length, random)
 		}
 	}
@@ -234,7 +240,8 @@ func TestPowersAndAnglesOfEveryPairOfEdges(t *testing.T) {
 			x, y = append(x, float32(a)), append(y, float32(b))
 		}
 	}
-	wideX, wideY, powers, angles := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x)), make([]float32, len(x))
+	wideX, wideY := make([]float64, len(x)), make([]float64, len(x))
+	powers, angles := make([]float64, len(x)), make([]float32, len(x))
 	PlainConvert(wideX, x)
 	PlainConvert(wideY, y)
 	ForEachLevel(func(level Level) {

@@ -15,7 +15,8 @@ func (s *SliceRoutines) installPlain() {
 
 		And: Each2(func(x, y uint64) uint64 { return x & y }), Or: Each2(func(x, y uint64) uint64 { return x | y }),
 		Xor: Each2(func(x, y uint64) uint64 { return x ^ y }), MinInt32: PlainMin[int32], MaxInt32: PlainMax[int32],
-		EqualInt32: PlainEqual[int32], NotEqualInt32: PlainNotEqual[int32], LessInt32: PlainLess[int32], LessEqualInt32: PlainLessEqual[int32],
+		EqualInt32: PlainEqual[int32], NotEqualInt32: PlainNotEqual[int32],
+		LessInt32: PlainLess[int32], LessEqualInt32: PlainLessEqual[int32],
 		WidePow: Each2(math.Pow), ToUint8: Each1(func(x float32) uint8 { return uint8(int32(x)) }),
 
 		Swish:     gatedBy(plainSigmoid),
@@ -29,7 +30,8 @@ func (s *SliceRoutines) installPlain() {
 		ToHalf:      Each1(func(x float32) uint16 { return uint16(tensor.ToF16(x)) }),
 		ToBFloat:    Each1(func(x float32) uint16 { return uint16(tensor.ToBF16(x)) }),
 		FromFloat64: PlainConvert[float32, float64], ToFloat64: PlainConvert[float64, float32],
-		FromUint8: PlainConvert[float32, uint8], FromInt32: PlainConvert[float32, int32], ToInt32: PlainConvert[int32, float32],
+		FromUint8: PlainConvert[float32, uint8],
+		FromInt32: PlainConvert[float32, int32], ToInt32: PlainConvert[int32, float32],
 	}
 }
 
@@ -61,7 +63,8 @@ func plainFloats[T tensor.Float]() FloatRoutines[T] {
 		Floor:      of(math.Floor), Ceil: of(math.Ceil), Round: of(math.RoundToEven),
 		Exp: of(wholeRangeExp), Expm1: of(math.Expm1), Log: of(wholeRangeLog), Log1p: of(math.Log1p),
 		Sin: of(math.Sin), Cos: of(math.Cos), Tanh: of(math.Tanh), Erf: of(math.Erf), Erfc: of(math.Erfc),
-		Truncate: of(math.Trunc), Sign: PlainSign[T], Tan: of(math.Tan), Asin: of(plainAsin), Acos: of(plainAcos), Atan: of(math.Atan),
+		Truncate: of(math.Trunc), Sign: PlainSign[T],
+		Tan: of(math.Tan), Asin: of(plainAsin), Acos: of(plainAcos), Atan: of(math.Atan),
 		Sinh: of(plainSinh), Cosh: of(plainCosh), Asinh: of(math.Asinh), Acosh: of(math.Acosh), Atanh: of(math.Atanh),
 		Relu: PlainRelu[T], Relu6: PlainRelu6[T], Sigmoid: of(plainSigmoid), Elu: of(plainElu), Selu: of(plainSelu),
 		Softplus: of(func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }),
@@ -74,11 +77,12 @@ func plainFloats[T tensor.Float]() FloatRoutines[T] {
 		LeakyRelu: Each2(plainLeakyRelu[T]), GradientRoutines: plainGradients[T](),
 		MulNoNaN: Each2(MulNoNaN[T]), DivNoNaN: Each2(DivNoNaN[T]), Xdivy: Each2(Xdivy[T]),
 		Atan2:  Each2(func(y, x T) T { return T(math.Atan2(float64(y), float64(x))) }),
-		MulAdd: Each3(func(x, y, z T) T { return T(x*y) + z }),
+		MulAdd: Each3(func(x, y, z T) T { return T(x*y) + z }), //nolint:unconvert // It rounds the product.
 		Clamp:  PlainClamp[T], Normalize: plainNormalize[T],
 
 		Product: plainProduct[T],
-		Sum:     plainSum[T], SumSquares: plainSumSquares[T], Least: plainLeast[T], Greatest: plainGreatest[T], ExpSum: plainExpSum[T],
+		Sum:     plainSum[T], SumSquares: plainSumSquares[T],
+		Least: plainLeast[T], Greatest: plainGreatest[T], ExpSum: plainExpSum[T],
 	}
 }
 
@@ -158,7 +162,7 @@ func plainLeakyRelu[T tensor.Float](x, slope T) T {
 func plainNormalize[T tensor.Float](dst, x, mean, scale, offset []T) {
 	mx, mm, ms, mo := IndexMask(x), IndexMask(mean), IndexMask(scale), IndexMask(offset)
 	for i := range dst {
-		dst[i] = T((x[i&mx]-mean[i&mm])*scale[i&ms]) + offset[i&mo]
+		dst[i] = T((x[i&mx]-mean[i&mm])*scale[i&ms]) + offset[i&mo] //nolint:unconvert // It rounds the product.
 	}
 }
 

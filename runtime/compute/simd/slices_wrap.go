@@ -20,7 +20,7 @@ func (r *FloatRoutines[T]) takeAnyAngle(plain *FloatRoutines[T]) {
 // maxQuickAngle is as far as three float32 parts of pi reduce an angle accurately.
 const maxQuickAngle = 1 << 17
 
-// anyAngle leaves large angles to the plain loop.
+// anyAngle returns a loop that uses quick for the angles within maxQuickAngle, and plain for the others.
 func (r *FloatRoutines[T]) anyAngle(quick, plain func(dst, x []T)) func(dst, x []T) {
 	const block = 1024
 	return func(dst, x []T) {

@@ -45,13 +45,14 @@ func Reverse32(dst, src []uint32) {
 	}
 }
 
-// cover needs no partial tiles: the last in each direction overlaps the one before it.
+// cover transposes a whole matrix without partial tiles: the last in each direction overlaps the one before it.
 func (t tileTransposer) cover(dst []uint32, dstStride int, src []uint32, srcStride, rows, cols int) {
 	_, _ = dst[(rows-1)*dstStride+cols-1], src[(cols-1)*srcStride+rows-1]
 	for next := 0; next < rows; next += t.side {
 		row := min(next, rows-t.side)
 		t.strip(&dst[row*dstStride], dstStride, &src[row], srcStride, cols/t.side)
-		if col := cols - t.side; cols%t.side != 0 {
+		col := cols - t.side
+		if cols%t.side != 0 {
 			t.strip(&dst[row*dstStride+col], dstStride, &src[col*srcStride+row], srcStride, 1)
 		}
 	}

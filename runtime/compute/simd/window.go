@@ -21,7 +21,7 @@ const (
 // WindowPixels is the most windows in a group.
 const WindowPixels = 8
 
-// windowsF32 holds the assembly for float32, by pixels less one.
+// windowsF32 holds the assembly for float32, indexed by level, fold and pixels-1.
 var windowsF32 [numLevels][numFolds][WindowPixels]func(*Windows)
 
 // MinOverlapPixels is the fewest windows in a group for the routines of Overlaps.
@@ -34,15 +34,20 @@ var overlaps [numLevels][6][3][WindowPixels + 1]func(*Windows)
 // neighbouring taps across. They read In from the first column, padding or not. It returns nil if there are none.
 func Overlaps[T Factor](taps, stride int) *[WindowPixels + 1]func(*Windows) {
 	table := &overlaps[active]
-	if _, single := any(T(0)).(float32); !single || taps >= len(table) || stride >= len(table[0]) || table[taps][stride][WindowPixels] == nil {
+	if !isFloat32[T]() || taps >= len(table) || stride >= len(table[0]) || table[taps][stride][WindowPixels] == nil {
 		return nil
 	}
 	return &table[taps][stride]
 }
 
+func isFloat32[T Factor]() bool {
+	_, is := any(T(0)).(float32)
+	return is
+}
+
 // Slide computes the windows.
 func Slide[T Factor](fold Fold, w *Windows) {
-	if _, single := any(T(0)).(float32); single {
+	if isFloat32[T]() {
 		if routine := windowsF32[active][fold][w.Pixels-1]; routine != nil {
 			routine(w)
 			return

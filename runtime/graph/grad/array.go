@@ -102,11 +102,15 @@ func init() {
 	diagonal := func(s *step) value { return s.op("MatrixDiagPart", s.dy) }
 	define("MatrixDiag", diagonal)
 	define("MatrixDiagPart", func(s *step) value { return s.op("MatrixSetDiag", s.op("ZerosLike", s.x), s.dy) })
-	define("MatrixSetDiag", func(s *step) value { return s.op("MatrixSetDiag", s.dy, s.op("ZerosLike", s.in[1])) }, diagonal)
+	define("MatrixSetDiag", func(s *step) value {
+		return s.op("MatrixSetDiag", s.dy, s.op("ZerosLike", s.in[1]))
+	}, diagonal)
 
 	band := func(s *step, k value) value { return s.sibling("MatrixDiagPartV3", s.dy, k, s.scalar(typeOf(s.dy), 0)) }
 	define("MatrixDiagV3", func(s *step) value { return band(s, s.in[1]) })
-	define("MatrixDiagPartV3", func(s *step) value { return s.sibling("MatrixSetDiagV3", s.op("ZerosLike", s.x), s.dy, s.in[1]) })
+	define("MatrixDiagPartV3", func(s *step) value {
+		return s.sibling("MatrixSetDiagV3", s.op("ZerosLike", s.x), s.dy, s.in[1])
+	})
 	define("MatrixSetDiagV3",
 		func(s *step) value { return s.sibling("MatrixSetDiagV3", s.dy, s.op("ZerosLike", s.in[1]), s.in[2]) },
 		func(s *step) value { return band(s, s.in[2]) })

@@ -23,7 +23,9 @@ func init() {
 	broadcasting("Div RealDiv DivNoNan",
 		func(s *step) value { return s.op(s.node.Op(), s.dy, s.conj(s.in[1])) },
 		func(s *step) value { return s.times(s.dy, s.conj(s.op(s.node.Op(), s.neg(s.y), s.in[1]))) })
-	broadcasting("FloorMod", unchanged, func(s *step) value { return s.times(s.dy, s.neg(s.op("FloorDiv", s.x, s.in[1]))) })
+	broadcasting("FloorMod", unchanged, func(s *step) value {
+		return s.times(s.dy, s.neg(s.op("FloorDiv", s.x, s.in[1])))
+	})
 	broadcasting("SquaredDifference",
 		func(s *step) value { return s.times(twiceRealPart(s), s.minus(s.x, s.in[1])) },
 		func(s *step) value { return s.times(twiceRealPart(s), s.minus(s.in[1], s.x)) })
@@ -48,7 +50,7 @@ func init() {
 		})
 }
 
-// twiceRealPart is of dy: the squared difference of complex numbers is real.
+// twiceRealPart returns twice the real part of dy. The rest has no effect, as a squared difference is always real.
 func twiceRealPart(s *step) value { return s.plus(s.dy, s.conj(s.dy)) }
 
 func powerByBase(s *step) value {

@@ -6,7 +6,8 @@ import (
 	"libtfgo/runtime/base/status"
 )
 
-// A Switch and a Merge outside loops are each other's gradient. What belongs to the branch not taken does not run.
+// Outside loops, the gradient of a Switch is a Merge, and that of a Merge is a Switch. So the gradient of the branch
+// that was not taken does not run.
 func init() {
 	defineAll("Switch RefSwitch", func(s *step) []value {
 		refuseInLoop(s)
@@ -31,7 +32,7 @@ func init() {
 	})
 }
 
-// refuseInLoop throws in a loop, whose tape needs a value from every round.
+// refuseInLoop throws if the node is in a loop. The tape records a value in every round, and a branch may give none.
 func refuseInLoop(s *step) {
 	if s.tape != nil {
 		status.Throw(status.Unimplementedf("a branch inside a loop cannot be differentiated; use SelectV2"))

@@ -16,7 +16,8 @@ type builder struct {
 	graph       *graph.Graph
 	root, scope string
 	counts      map[string]int
-	// pivot, if set, is what nodes without inputs wait for, which puts them in its loop or branch.
+	// pivot, if set, becomes a control input of each node that has no inputs, which puts that node in the pivot's loop or
+	// branch.
 	pivot *graph.Node
 	// tape, if set, brings the tensors of a forward loop into the backward loop that is being built.
 	tape *tape
@@ -113,7 +114,7 @@ func (b *builder) local(v value) value {
 	return b.tape.replay(v)
 }
 
-// constant consumes t.
+// constant adds a Const node with the value t, and releases t.
 func (b *builder) constant(t *tensor.Tensor) value {
 	defer t.Release()
 	return b.op("Const", attrs{"dtype": t.DType(), "value": status.Must(t.Proto())})

@@ -54,7 +54,7 @@ func (b *builder) copyOp(signature *op.Signature, values op.Values, inputs []val
 	return outputsOf(b.add(signature.Name, values, args...))
 }
 
-// repeatable lists the stateful ops that give the same again, as long as no variable is assigned.
+// repeatable lists the stateful ops that give the same result when run again, as long as no variable is assigned.
 var repeatable = map[string]bool{
 	"ReadVariableOp": true, "ResourceGather": true, "ResourceGatherNd": true, "VariableShape": true, "VarHandleOp": true,
 	"LookupTableFindV2": true, "LookupTableSizeV2": true,

@@ -50,14 +50,20 @@ func TestLoops(t *testing.T) {
 			})
 		},
 		"growing": func(b *bench) []value {
-			return repeat(b.builder, 2, list(b.x(2)), func(b *builder, v []value) []value { return list(b.join(v[0], b.square(v[0]))) })
+			return repeat(b.builder, 2, list(b.x(2)), func(b *builder, v []value) []value {
+				return list(b.join(v[0], b.square(v[0])))
+			})
 		},
 		"nested": func(b *bench) []value {
-			return repeat(b.builder, 2, list(b.x(1, 2), b.x(2, 2), b.x()), func(b *builder, v []value) []value { return repeat(b, 3, v, recur) })
+			return repeat(b.builder, 2, list(b.x(1, 2), b.x(2, 2), b.x()), func(b *builder, v []value) []value {
+				return repeat(b, 3, v, recur)
+			})
 		},
 		"entering constant": func(b *bench) []value {
 			scale := b.op("Enter", b.x(), attrs{"frame_name": "loop", "is_constant": true})
-			results := repeat(b.builder, 3, list(b.x(2)), func(b *builder, v []value) []value { return list(b.op("Sin", b.times(v[0], v[0]))) })
+			results := repeat(b.builder, 3, list(b.x(2)), func(b *builder, v []value) []value {
+				return list(b.op("Sin", b.times(v[0], v[0])))
+			})
 			status.Check(b.graph.SetInput(graph.Input{Node: b.graph.Node("loop/body/part/Mul"), Index: 1}, scale))
 			return results
 		},
@@ -109,7 +115,9 @@ func TestLoopsThatAreRefused(t *testing.T) {
 // function adds a function of float64 tensors, whose nodes are given as name, op and inputs. The last is its result.
 func (b *bench) function(name string, args []string, nodes ...[]string) attrs {
 	double := tfpb.DataType(tensor.Float64)
-	def := &tfpb.FunctionDef{Signature: &tfpb.OpDef{Name: name, OutputArg: []*tfpb.OpDef_ArgDef{{Name: "y", Type: double}}}}
+	def := &tfpb.FunctionDef{
+		Signature: &tfpb.OpDef{Name: name, OutputArg: []*tfpb.OpDef_ArgDef{{Name: "y", Type: double}}},
+	}
 	for _, arg := range args {
 		def.Signature.InputArg = append(def.Signature.InputArg, &tfpb.OpDef_ArgDef{Name: arg, Type: double})
 	}
@@ -128,9 +136,11 @@ func (b *bench) function(name string, args []string, nodes ...[]string) attrs {
 func TestFunctions(t *testing.T) {
 	b := newBench(t, tensor.Float64, true)
 	b.function("Wave", []string{"x"}, []string{"sin", "Sin", "x"})
-	scaled := b.function("Scaled", []string{"x", "k"}, []string{"wave", "Wave", "x"}, []string{"product", "Mul", "wave:y:0", "k"})
+	scaled := b.function("Scaled", []string{"x", "k"}, []string{"wave", "Wave", "x"},
+		[]string{"product", "Mul", "wave:y:0", "k"})
 	x, k := b.x(3), b.x()
-	b.check(b.op("Scaled", x, k), b.op("PartitionedCall", list(x, x), scaled), b.op("StatefulPartitionedCall", list(k, x), scaled))
+	b.check(b.op("Scaled", x, k), b.op("PartitionedCall", list(x, x), scaled),
+		b.op("StatefulPartitionedCall", list(k, x), scaled))
 
 	b.function("Endless", []string{"x"}, []string{"again", "Endless", "x"})
 	b.refuses(status.InvalidArgument, "calls itself", "g", list(b.op("Endless", x)), list(x), nil)
@@ -143,7 +153,9 @@ func TestAFunctionWithAGradientOfItsOwn(t *testing.T) {
 	b.function("Stepped", []string{"x"}, []string{"floor", "Floor", "x"})
 	b.function("Outer", []string{"x"}, []string{"inner", "Stepped", "x"})
 	b.function("Slope", []string{"x", "dy"}, []string{"product", "Mul", "x", "dy"})
-	status.Check(b.graph.Library.Add(&tfpb.FunctionDefLibrary{Gradient: []*tfpb.GradientDef{{FunctionName: "Stepped", GradientFunc: "Slope"}}}))
+	status.Check(b.graph.Library.Add(&tfpb.FunctionDefLibrary{
+		Gradient: []*tfpb.GradientDef{{FunctionName: "Stepped", GradientFunc: "Slope"}},
+	}))
 	x := b.given(shape{2}, 1.5, 4)
 	b.expect(b.op("Stepped", x), x, 1.5, 4)
 	b.expect(b.op("Outer", x), x, 1.5, 4)

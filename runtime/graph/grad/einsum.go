@@ -34,7 +34,8 @@ func einsumTerms(s *step) (terms []string, output string) {
 	hasEllipsis := func(term string) bool { return strings.Contains(term, ellipsis) }
 	letters, i := "", slices.IndexFunc(terms, hasEllipsis)
 	if i >= 0 && hasEllipsis(output) {
-		shape, spare := s.in[i].Static().Shape, labelsOf("ABCDEFGHIJKLMNOPQRSTUVWXYZ", func(c rune) bool { return !strings.ContainsRune(equation, c) })
+		shape := s.in[i].Static().Shape
+		spare := labelsOf("ABCDEFGHIJKLMNOPQRSTUVWXYZ", func(c rune) bool { return !strings.ContainsRune(equation, c) })
 		count := len(shape.Dims) - len(terms[i]) + 1
 		if !shape.Ranked || count < 0 || count > len(spare) || slices.ContainsFunc(terms[i+1:], hasEllipsis) {
 			return terms, output
@@ -83,6 +84,6 @@ func einsumByOperand(s *step, terms []string, output string, i int) value {
 	if shared == term {
 		return gradient
 	}
-	// Ones bring back the labels that x alone has, and a repeated label puts the gradient on a diagonal.
+	// A product with ones restores the labels that only x has. A repeated label puts the gradient on a diagonal.
 	return s.einsum(shared+","+term+"->"+term, gradient, s.op("OnesLike", x))
 }

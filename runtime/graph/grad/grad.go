@@ -5,6 +5,8 @@
 package grad
 
 import (
+	"slices"
+
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
@@ -20,42 +22,42 @@ var none value
 // which must be free. The caller holds the graph's lock. On error the graph is as it was.
 func Add(g *graph.Graph, scope string, ys, xs, seeds []graph.Output) (gradients []graph.Output, err error) {
 	err = g.Atomically(func() error {
-		if scope == "" {
-			return status.Invalidf("the prefix is empty")
-		}
-		if g.HasScope(scope) {
-			return status.Invalidf("the prefix %q conflicts with the name of a node in the graph", scope)
-		}
-		for _, values := range [][]value{ys, xs, seeds} {
-			status.Check(g.CheckOutputs(values...))
-		}
-		b := &builder{graph: g, root: scope, scope: scope, counts: map[string]int{}}
-		p := newPass(ys, xs)
-		for _, x := range xs {
-			if !p.feedsY[x.Node] {
-				return status.Invalidf("cannot differentiate by %v: it is unreachable from the outputs %v", x, ys)
-			}
-		}
-		if seeds == nil {
-			for _, y := range ys {
-				seeds = append(seeds, b.op("OnesLike", y))
-			}
-		}
-		for i, y := range ys {
-			status.Check(checkSeed(y, seeds[i]))
-		}
-		gradients = p.run(b, ys, seeds, xs)
-		return nil
+		return status.Try(func() { gradients = differentiate(g, scope, ys, xs, seeds) })
 	})
 	return gradients, err
 }
 
-func checkSeed(y, seed value) error {
+func differentiate(g *graph.Graph, scope string, ys, xs, seeds []value) []value {
+	if scope == "" {
+		status.Refusef("the prefix is empty")
+	}
+	if g.HasScope(scope) {
+		status.Refusef("the prefix %q conflicts with the name of a node in the graph", scope)
+	}
+	status.Check(g.CheckOutputs(slices.Concat(ys, xs, seeds)...))
+	b := &builder{graph: g, root: scope, scope: scope, counts: map[string]int{}}
+	p := newPass(ys, xs)
+	for _, x := range xs {
+		if !p.feedsY[x.Node] {
+			status.Refusef("cannot differentiate by %v: it is unreachable from the outputs %v", x, ys)
+		}
+	}
+	if seeds == nil {
+		for _, y := range ys {
+			seeds = append(seeds, b.op("OnesLike", y))
+		}
+	}
+	for i, y := range ys {
+		checkSeed(y, seeds[i])
+	}
+	return p.run(b, ys, seeds, xs)
+}
+
+func checkSeed(y, seed value) {
 	if _, fits := y.Static().Shape.Merge(seed.Static().Shape); !fits || typeOf(seed) != typeOf(y) {
-		return status.Invalidf("the initial gradient %v is %v%v, but it belongs to %v, which is %v%v",
+		status.Refusef("the initial gradient %v is %v%v, but it belongs to %v, which is %v%v",
 			seed, typeOf(seed), seed.Static().Shape, y, typeOf(y), y.Static().Shape)
 	}
-	return nil
 }
 
 func typeOf(v value) tensor.DType { return v.DType().Base() }

@@ -52,7 +52,8 @@ func TestBadRequests(t *testing.T) {
 func TestWhereNothingFlows(t *testing.T) {
 	b := newBench(t, tensor.Float32, true)
 	x, other := b.given(shape{2}, 1.5, 3), b.given(shape{2}, 2, 2)
-	for _, y := range list(b.op("StopGradient", x), b.op("Floor", x), b.cast(b.int32(x), b.dtype), b.op("Less", x, x), b.shape(x)) {
+	for _, y := range list(b.op("StopGradient", x), b.op("Floor", x), b.cast(b.int32(x), b.dtype),
+		b.op("Less", x, x), b.shape(x)) {
 		if got := b.gradients(list(y), list(x), nil); got[0] != none {
 			t.Errorf("%v has the gradient %v", y.Node, got[0])
 		}
@@ -112,9 +113,11 @@ func TestVariables(t *testing.T) {
 	b := newBench(t, tensor.Float32, true)
 	s, float := b.session(), attrs{"dtype": tensor.Float32}
 	handle := b.variable(s, shape{2, 2}, 1, 2, 3, 4)
-	b.expectIn(s, b.times(b.op("ReadVariableOp", handle, float), b.op("ReadVariableOp", handle, float)), handle, 2, 4, 6, 8)
+	b.expectIn(s,
+		b.times(b.op("ReadVariableOp", handle, float), b.op("ReadVariableOp", handle, float)), handle, 2, 4, 6, 8)
 	b.expectIn(s, b.op("ResourceGather", handle, []int{1, 1}, float), handle, 0, 0, 2, 2)
-	b.expectIn(s, b.op("ResourceGather", handle, b.ints(shape{2, 1}, 1, 0), float, attrs{"batch_dims": 1}), handle, 0, 1, 1, 0)
+	b.expectIn(s,
+		b.op("ResourceGather", handle, b.ints(shape{2, 1}, 1, 0), float, attrs{"batch_dims": 1}), handle, 0, 1, 1, 0)
 	b.expectIn(s, b.op("ResourceGatherNd", handle, []int{1, 0}, float), handle, 0, 0, 1, 0)
 
 	reference := b.op("VariableV2", float, attrs{"shape": tensor.Ranked(shape{2})})

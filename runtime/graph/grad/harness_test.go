@@ -123,7 +123,8 @@ func (b *bench) check(outputs ...value) {
 	b.t.Helper()
 	var ys, seeds []value
 	for _, y := range outputs {
-		if part := (attrs{"Tout": tensor.Float64}); isComplex(y) {
+		if isComplex(y) {
+			part := attrs{"Tout": tensor.Float64}
 			ys = append(ys, b.op("Real", y, part), b.op("Imag", y, part))
 		} else {
 			ys = append(ys, y)

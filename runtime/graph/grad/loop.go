@@ -13,7 +13,7 @@ type loop struct {
 	variables []*variable
 	// byNode maps the Merge and the Switch of each variable to it.
 	byNode map[*graph.Node]*variable
-	// body is what varies in a round, and entering the constants of the loop that vary.
+	// body holds the units inside the loop that depend on the xs. entering holds the loop's constants that do.
 	body     []*unit
 	entering []value
 }
@@ -33,7 +33,8 @@ func (v *variable) current() value { return v.branch.Out(1) }
 func (v *variable) isFixed() bool { return behindIdentities(v.next) == v.current() }
 
 func behindIdentities(v value) value {
-	for seen := 0; v.Node.Op() == "Identity" && seen < len(v.Node.Graph().Nodes()); seen++ { // An edit can make a cycle.
+	// The count is bounded because editing a graph can make a cycle of Identity nodes.
+	for seen := 0; v.Node.Op() == "Identity" && seen < len(v.Node.Graph().Nodes()); seen++ {
 		v = v.Node.Inputs[0]
 	}
 	return v

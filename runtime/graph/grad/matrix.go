@@ -102,5 +102,6 @@ func init() {
 
 // scaledInverse multiplies the inverse of the adjoint of each matrix by a number.
 func (s *step) scaledInverse(scales value) value {
-	return s.times(s.op("ExpandDims", s.op("ExpandDims", scales, -1), -1), s.op("MatrixInverse", s.x, attrs{"adjoint": true}))
+	return s.times(s.op("ExpandDims", s.op("ExpandDims", scales, -1), -1),
+		s.op("MatrixInverse", s.x, attrs{"adjoint": true}))
 }

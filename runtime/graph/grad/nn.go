@@ -31,7 +31,9 @@ func batchNorm(s *step, gradientOp string) []value {
 func init() {
 	define("Softmax", func(s *step) value { return s.throughSoftmax(s.y, s.dy) })
 	define("LogSoftmax", func(s *step) value { return s.minus(s.dy, s.times(s.sumLast(s.dy), s.op("Exp", s.y))) })
-	defineAll("SparseSoftmaxCrossEntropyWithLogits", func(s *step) []value { return []value{crossEntropyByLogits(s, s.x)} })
+	defineAll("SparseSoftmaxCrossEntropyWithLogits", func(s *step) []value {
+		return []value{crossEntropyByLogits(s, s.x)}
+	})
 	defineAll("SoftmaxCrossEntropyWithLogits", func(s *step) []value {
 		logits := s.op("BroadcastTo", s.x, s.shape(s.out[1]))
 		gradients := []value{s.unbroadcast(crossEntropyByLogits(s, logits), s.x), none}
@@ -51,7 +53,8 @@ func (b *builder) throughSoftmax(probabilities, dy value) value {
 	return b.times(b.minus(dy, b.sumLast(b.times(dy, probabilities))), probabilities)
 }
 
-// crossEntropyByLogits uses the op's second output, softmax less labels. That has a gradient in second derivatives.
+// crossEntropyByLogits uses the op's second output, which is the softmax minus the labels. That output has a gradient
+// of its own when a second derivative is taken.
 func crossEntropyByLogits(s *step, logits value) value {
 	byLoss, bySlope := none, none
 	if s.dy != none {
@@ -94,7 +97,9 @@ func init() {
 	define("FractionalAvgPool", func(s *step) value {
 		return s.sibling("FractionalAvgPoolGrad", s.cast(s.shape(s.x), tensor.Int64), s.dy, s.out[1], s.out[2])
 	})
-	define("FractionalMaxPool", func(s *step) value { return s.sibling("FractionalMaxPoolGrad", s.x, s.y, s.dy, s.out[1], s.out[2]) })
+	define("FractionalMaxPool", func(s *step) value {
+		return s.sibling("FractionalMaxPoolGrad", s.x, s.y, s.dy, s.out[1], s.out[2])
+	})
 }
 
 // Resampling of images.

@@ -19,13 +19,17 @@ func init() {
 		for _, format := range []string{"NHWC", "NCHW"} {
 			try32("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", func(b *bench) []any {
 				mean, variance := b.constant(tensor.Vector[float32](0.5, -1)), b.constant(tensor.Vector[float32](2, 0.5))
-				return of(b.x(2, 2, 3, 2), b.x(2), b.x(2), mean, variance, attrs{"is_training": training, "data_format": format, "epsilon": float32(0.1)})
+				return of(b.x(2, 2, 3, 2), b.x(2), b.x(2), mean, variance, attrs{
+					"is_training": training, "data_format": format, "epsilon": float32(0.1),
+				})
 			})
 		}
 	}
 	try("SparseSoftmaxCrossEntropyWithLogits", func(b *bench) []any { return of(b.x(2, 3), []int{2, 0}) })
 	for _, rows := range [][2]int{{2, 2}, {2, 1}, {1, 2}} {
-		try("SoftmaxCrossEntropyWithLogits", func(b *bench) []any { return of(b.x(rows[0], 3), b.op("Softmax", b.x(rows[1], 3))) })
+		try("SoftmaxCrossEntropyWithLogits", func(b *bench) []any {
+			return of(b.x(rows[0], 3), b.op("Softmax", b.x(rows[1], 3)))
+		})
 	}
 	try("CTCLoss", func(b *bench) []any {
 		return of(b.x(4, 2, 3), b.longs(shape{3, 2}, 0, 0, 0, 1, 1, 0), []int{1, 0, 1}, []int{4, 3})
@@ -41,15 +45,28 @@ func init() {
 	} {
 		try("Conv2D DepthwiseConv2dNative", func(b *bench) []any { return of(b.x(2, 4, 3, 2), b.x(2, 3, 2, 2), window) })
 	}
-	flat, deep := attrs{"strides": []int{1, 2, 2, 1}, "padding": "SAME"}, attrs{"strides": []int{1, 1, 2, 1, 1}, "padding": "VALID"}
+	flat := attrs{"strides": []int{1, 2, 2, 1}, "padding": "SAME"}
+	deep := attrs{"strides": []int{1, 1, 2, 1, 1}, "padding": "VALID"}
 	try("Conv2D", func(b *bench) []any { return of(b.x(1, 3, 3, 4), b.x(2, 2, 2, 2), flat) })
-	try("Conv2DBackpropInput", func(b *bench) []any { return of([]int{1, 4, 3, 2}, b.x(2, 2, 2, 3), b.x(1, 2, 2, 3), flat) })
-	try("Conv2DBackpropFilter", func(b *bench) []any { return of(b.x(1, 4, 3, 2), []int{2, 2, 2, 3}, b.x(1, 2, 2, 3), flat) })
-	try("DepthwiseConv2dNativeBackpropInput", func(b *bench) []any { return of([]int{1, 4, 3, 2}, b.x(2, 2, 2, 2), b.x(1, 2, 2, 4), flat) })
-	try("DepthwiseConv2dNativeBackpropFilter", func(b *bench) []any { return of(b.x(1, 4, 3, 2), []int{2, 2, 2, 2}, b.x(1, 2, 2, 4), flat) })
+	try("Conv2DBackpropInput", func(b *bench) []any {
+		return of([]int{1, 4, 3, 2}, b.x(2, 2, 2, 3), b.x(1, 2, 2, 3), flat)
+	})
+	try("Conv2DBackpropFilter", func(b *bench) []any {
+		return of(b.x(1, 4, 3, 2), []int{2, 2, 2, 3}, b.x(1, 2, 2, 3), flat)
+	})
+	try("DepthwiseConv2dNativeBackpropInput", func(b *bench) []any {
+		return of([]int{1, 4, 3, 2}, b.x(2, 2, 2, 2), b.x(1, 2, 2, 4), flat)
+	})
+	try("DepthwiseConv2dNativeBackpropFilter", func(b *bench) []any {
+		return of(b.x(1, 4, 3, 2), []int{2, 2, 2, 2}, b.x(1, 2, 2, 4), flat)
+	})
 	try("Conv3D", func(b *bench) []any { return of(b.x(1, 3, 4, 2, 2), b.x(2, 2, 1, 2, 1), deep) })
-	try("Conv3DBackpropInputV2", func(b *bench) []any { return of([]int{1, 3, 4, 2, 2}, b.x(2, 2, 1, 2, 1), b.x(1, 2, 2, 2, 1), deep) })
-	try("Conv3DBackpropFilterV2", func(b *bench) []any { return of(b.x(1, 3, 4, 2, 2), []int{2, 2, 1, 2, 1}, b.x(1, 2, 2, 2, 1), deep) })
+	try("Conv3DBackpropInputV2", func(b *bench) []any {
+		return of([]int{1, 3, 4, 2, 2}, b.x(2, 2, 1, 2, 1), b.x(1, 2, 2, 2, 1), deep)
+	})
+	try("Conv3DBackpropFilterV2", func(b *bench) []any {
+		return of(b.x(1, 3, 4, 2, 2), []int{2, 2, 1, 2, 1}, b.x(1, 2, 2, 2, 1), deep)
+	})
 	try("Dilation2D", func(b *bench) []any {
 		return of(b.x(1, 4, 3, 2), b.between(-0.7, 1, 2, 2, 2), flat, attrs{"rates": []int{1, 1, 1, 1}})
 	})
@@ -71,10 +88,13 @@ func init() {
 // Images.
 func init() {
 	for _, grid := range []attrs{{}, {"align_corners": true}, {"half_pixel_centers": true}} {
-		try32("ResizeBilinear ResizeBicubic ResizeNearestNeighbor", func(b *bench) []any { return of(b.x(1, 3, 4, 2), []int{5, 3}, grid) })
+		try32("ResizeBilinear ResizeBicubic ResizeNearestNeighbor", func(b *bench) []any {
+			return of(b.x(1, 3, 4, 2), []int{5, 3}, grid)
+		})
 	}
 	try32("ScaleAndTranslate", func(b *bench) []any {
-		return of(b.x(1, 3, 4, 1), []int{4, 3}, b.constant(tensor.Vector[float32](1.5, 0.7)), b.constant(tensor.Vector[float32](0.2, -0.3)))
+		return of(b.x(1, 3, 4, 1), []int{4, 3}, b.constant(tensor.Vector[float32](1.5, 0.7)),
+			b.constant(tensor.Vector[float32](0.2, -0.3)))
 	})
 	for _, method := range []string{"bilinear", "nearest"} {
 		try32("CropAndResize", func(b *bench) []any {
@@ -111,6 +131,7 @@ func TestSecondDerivativesOfANetwork(t *testing.T) {
 	b := newBench(t, tensor.Float64, true)
 	x, weights, bias := b.x(3, 2), b.x(2, 4), b.x(4)
 	hidden := b.op("Tanh", b.op("BiasAdd", b.op("MatMul", x, weights), bias))
-	loss := b.op("Mean", b.op("SparseSoftmaxCrossEntropyWithLogits", b.times(hidden, b.op("Sigmoid", hidden)), []int{0, 3, 1}), 0)
+	loss := b.op("Mean",
+		b.op("SparseSoftmaxCrossEntropyWithLogits", b.times(hidden, b.op("Sigmoid", hidden)), []int{0, 3, 1}), 0)
 	b.check(b.gradients([]value{loss}, b.xs, nil)...)
 }

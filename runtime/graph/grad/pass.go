@@ -9,7 +9,7 @@ import (
 	"libtfgo/runtime/graph"
 )
 
-// pass is the part of a graph that lies between some xs and ys.
+// pass is the part of a graph that lies between some xs and ys. A tensor varies if it depends on the xs.
 type pass struct {
 	isX, varies map[value]bool
 	feedsY      map[*graph.Node]bool
@@ -18,7 +18,7 @@ type pass struct {
 	units map[*graph.Node]*unit
 }
 
-// unit is what has one rule: a node, or a whole loop as its surroundings see it.
+// unit is what one gradient rule applies to: a node, or a whole loop seen from outside.
 type unit struct {
 	node            *graph.Node
 	inputs, outputs []value

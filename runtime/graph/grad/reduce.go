@@ -26,7 +26,7 @@ func (s *step) isReduced() value {
 	return s.op("Any", s.op("Equal", listed, s.axes(s.x)), 0)
 }
 
-// kept gives a tensor of the shape of a reduction's output the rank of its input.
+// kept reshapes v, which has the shape of a reduction's output, to the shape that keep_dims would give.
 func (s *step) kept(v value) value {
 	if s.flag("keep_dims") {
 		return v
@@ -53,7 +53,8 @@ func (s *step) scanBack(v value) value {
 	return s.sibling("Cumsum", v, s.in[1], attrs{"reverse": !s.flag("reverse")})
 }
 
-// cumulativeProduct divides each element out again. Of the zeros only the first has a gradient, found with 1 in its place.
+// cumulativeProduct gives the gradient of Cumprod by dividing each element out of the products. That fails at zeros.
+// Only the first zero has a gradient, which is found by putting 1 in its place.
 func cumulativeProduct(s *step) value {
 	isZero := s.op("Equal", s.x, 0.0)
 	zerosSoFar := s.sibling("Cumsum", s.int32(isZero), s.in[1], attrs{"exclusive": false})
@@ -72,11 +73,14 @@ func init() {
 		return s.sharedInSegment(s.cast(s.op("Equal", s.x, s.bySegment(s.y)), typeOf(s.x)))
 	})
 	for _, name := range []string{"SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN"} {
-		define(name+" "+name+"WithNumSegments", func(s *step) value { return s.op(name+"Grad", s.dy, s.in[1], s.in[2], s.dim(s.x, 0)) })
+		define(name+" "+name+"WithNumSegments", func(s *step) value {
+			return s.op(name+"Grad", s.dy, s.in[1], s.in[2], s.dim(s.x, 0))
+		})
 	}
 }
 
-// bySegment gives each row of the input the row of v for its segment. Rows of a negative segment are dropped, and get zeros.
+// bySegment gives each row of the input the row of v for its segment. Rows of a negative segment are dropped, and get
+// zeros.
 func (s *step) bySegment(v value) value {
 	segments := s.in[1]
 	if !s.isUnsorted() {

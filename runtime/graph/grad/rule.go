@@ -83,7 +83,8 @@ func (s *step) dense() []value {
 	return dys
 }
 
-// siblings adds an op that takes the attributes it shares with the node, other than dtypes.
+// siblings adds an op and returns its outputs. The op copies the attributes that it shares with the node, except
+// dtypes.
 func (s *step) siblings(name string, args ...any) []value {
 	shared := attrs{}
 	for _, def := range op.Lookup(name).Attr {

@@ -92,7 +92,9 @@ func init() {
 		func(_ *bench, x func(...int) value) []any { return of(x(2, 3)) })
 	try(`Abs Sign Tan Atan Asinh Erf Erfc Relu Elu Selu Softplus Softsign L2Loss Softmax LogSoftmax`,
 		func(b *bench) []any { return of(b.x(2, 3)) })
-	try("Log Log1p Sqrt Rsqrt Asin Acos Atanh Erfinv Ndtri Lgamma Digamma", func(b *bench) []any { return of(b.between(0.1, 0.9, 5)) })
+	try("Log Log1p Sqrt Rsqrt Asin Acos Atanh Erfinv Ndtri Lgamma Digamma", func(b *bench) []any {
+		return of(b.between(0.1, 0.9, 5))
+	})
 	try("Log Log1p Sqrt Rsqrt Tan Asin Acos Atan Asinh Acosh Atanh Conj", func(b *bench) []any { return of(b.z(5)) })
 	try("Acosh", func(b *bench) []any { return of(b.between(1.2, 3, 5)) })
 	try("Relu6", func(b *bench) []any { return of(b.between(-3, 9, 8)) })
@@ -104,13 +106,17 @@ func init() {
 	try32("Cast", func(b *bench) []any { return of(b.x(3), attrs{"DstT": tensor.Float64}) })
 	try("Cast", func(b *bench) []any { return of(b.z(3), attrs{"DstT": tensor.Float64}) })
 	try("CheckNumerics CheckNumericsV2", func(b *bench) []any { return of(b.x(3), attrs{"message": "x"}) })
-	try("EnsureShape PlaceholderWithDefault", func(b *bench) []any { return of(b.x(3), attrs{"shape": tensor.Ranked(shape{3})}) })
+	try("EnsureShape PlaceholderWithDefault", func(b *bench) []any {
+		return of(b.x(3), attrs{"shape": tensor.Ranked(shape{3})})
+	})
 
 	for _, shapes := range [][2]shape{{{2, 3}, {2, 3}}, {{2, 1, 3}, {4, 1}}, {{}, {3}}, {{0, 2}, {2}}} {
 		tryBoth("Add AddV2 Sub Mul MulNoNan Div RealDiv DivNoNan SquaredDifference Xdivy",
 			func(_ *bench, x func(...int) value) []any { return of(x(shapes[0]...), x(shapes[1]...)) })
 		try("Maximum Minimum Atan2 FloorMod", func(b *bench) []any { return of(b.x(shapes[0]...), b.x(shapes[1]...)) })
-		try("Pow Xlogy Xlog1py", func(b *bench) []any { return of(b.between(0.5, 2, shapes[0]...), b.between(0.5, 2, shapes[1]...)) })
+		try("Pow Xlogy Xlog1py", func(b *bench) []any {
+			return of(b.between(0.5, 2, shapes[0]...), b.between(0.5, 2, shapes[1]...))
+		})
 	}
 	try("Pow Xlogy Xlog1py", func(b *bench) []any { return of(b.z(3), b.z(3)) })
 	try("Pow", func(b *bench) []any { return of(b.x(4), 3.0) })
@@ -169,20 +175,28 @@ func init() {
 	try("StridedSlice", func(b *bench) []any {
 		return of(b.x(5), b.longs(shape{1}, 1), b.longs(shape{1}, 4), b.longs(shape{1}, 2))
 	})
-	try("StridedSliceGrad", func(b *bench) []any { return of([]int{3, 5}, []int{1, -1}, []int{2, 0}, []int{1, -2}, b.x(3), masks) })
-	try("TensorStridedSliceUpdate", func(b *bench) []any { return of(b.x(3, 5), []int{1, -1}, []int{2, 0}, []int{1, -2}, b.x(3), masks) })
+	try("StridedSliceGrad", func(b *bench) []any {
+		return of([]int{3, 5}, []int{1, -1}, []int{2, 0}, []int{1, -2}, b.x(3), masks)
+	})
+	try("TensorStridedSliceUpdate", func(b *bench) []any {
+		return of(b.x(3, 5), []int{1, -1}, []int{2, 0}, []int{1, -2}, b.x(3), masks)
+	})
 	margins := func(b *bench) value { return b.ints(shape{2, 2}, 1, 0, 2, 1) }
 	try("Pad", func(b *bench) []any { return of(b.x(2, 3), margins(b)) })
 	try("PadV2", func(b *bench) []any { return of(b.x(2, 3), margins(b), b.x()) })
 	for _, mode := range []string{"REFLECT", "SYMMETRIC"} {
 		try("MirrorPad MirrorPadGrad", func(b *bench) []any { return of(b.x(3, 6), margins(b), attrs{"mode": mode}) })
 	}
-	tryBoth("Transpose ConjugateTranspose", func(_ *bench, x func(...int) value) []any { return of(x(2, 3, 2), []int{1, 2, 0}) })
+	tryBoth("Transpose ConjugateTranspose", func(_ *bench, x func(...int) value) []any {
+		return of(x(2, 3, 2), []int{1, 2, 0})
+	})
 	try("ReverseV2", func(b *bench) []any { return of(b.x(2, 3), []int{-1}) })
 	try("ReverseSequence", func(b *bench) []any { return of(b.x(3, 2), []int{2, 3}, attrs{"seq_dim": 0, "batch_dim": 1}) })
 	try("Roll", func(b *bench) []any { return of(b.x(3, 4), []int{1, -5}, []int{0, 1}) })
 	try("SpaceToDepth DepthToSpace", func(b *bench) []any { return of(b.x(1, 2, 2, 4), attrs{"block_size": 2}) })
-	try("SpaceToBatch BatchToSpace", func(b *bench) []any { return of(b.x(4, 3, 3, 1), margins(b), attrs{"block_size": 2}) })
+	try("SpaceToBatch BatchToSpace", func(b *bench) []any {
+		return of(b.x(4, 3, 3, 1), margins(b), attrs{"block_size": 2})
+	})
 	try("SpaceToBatchND BatchToSpaceND", func(b *bench) []any { return of(b.x(4, 3, 3), []int{2, 2}, margins(b)) })
 	try("Diag DiagPart", func(b *bench) []any { return of(b.x(3, 3)) })
 	try("MatrixDiag MatrixDiagPart", func(b *bench) []any { return of(b.x(2, 2, 3)) })
@@ -233,7 +247,9 @@ func init() {
 		tryBoth("MatMul", func(_ *bench, x func(...int) value) []any {
 			return of(x(left...), x(right...), attrs{"transpose_a": flips[0], "transpose_b": flips[1]})
 		})
-		for names, batches := range map[string][2][]int{"BatchMatMul": {{2}, {2}}, "BatchMatMulV2": {{2}, {}}, "BatchMatMulV3": {{2, 1}, {2}}} {
+		for names, batches := range map[string][2][]int{
+			"BatchMatMul": {{2}, {2}}, "BatchMatMulV2": {{2}, {}}, "BatchMatMulV3": {{2, 1}, {2}},
+		} {
 			tryBoth(names, func(_ *bench, x func(...int) value) []any {
 				a, b := x(slices.Concat(batches[0], left)...), x(slices.Concat(batches[1], right)...)
 				settings := attrs{"adj_x": flips[0], "adj_y": flips[1]}
@@ -252,14 +268,21 @@ func init() {
 		})
 	}
 	for _, adjoint := range []attrs{{"adjoint": false}, {"adjoint": true}} {
-		tryBoth("MatrixInverse", func(b *bench, x func(...int) value) []any { return of(b.wellConditioned(x(2, 3, 3)), adjoint) })
-		tryBoth("MatrixSolve", func(b *bench, x func(...int) value) []any { return of(b.wellConditioned(x(3, 3)), x(3, 2), adjoint) })
+		tryBoth("MatrixInverse", func(b *bench, x func(...int) value) []any {
+			return of(b.wellConditioned(x(2, 3, 3)), adjoint)
+		})
+		tryBoth("MatrixSolve", func(b *bench, x func(...int) value) []any {
+			return of(b.wellConditioned(x(3, 3)), x(3, 2), adjoint)
+		})
 	}
 	tryBoth("MatrixDeterminant", func(_ *bench, x func(...int) value) []any { return of(x(2, 3, 3)) })
 	for equation, shapes := range map[string][]shape{
-		"ab,bc->ac": {{2, 3}, {3, 2}}, "abc,acd->dab": {{2, 1, 3}, {2, 3, 2}}, "ab,cb->c": {{2, 3}, {2, 3}}, "aa,a->": {{2, 2}, {2}},
-		"...b,bc->...c": {{2, 2, 3}, {3, 2}}, "ab,b...->a...": {{2, 3}, {3, 2}}, "a...b,...bc->c...a": {{2, 2, 1, 3}, {2, 3, 2}},
-		"...a,a->": {{3}, {3}}, "ab->ba": {{2, 3}}, "aab->a": {{2, 2, 3}}, "a...->...": {{2, 3}}, "a->aa": {{3}}, ",a->a": {{}, {2}},
+		"ab,bc->ac": {{2, 3}, {3, 2}}, "abc,acd->dab": {{2, 1, 3}, {2, 3, 2}}, "ab,cb->c": {{2, 3}, {2, 3}},
+		"aa,a->":        {{2, 2}, {2}},
+		"...b,bc->...c": {{2, 2, 3}, {3, 2}}, "ab,b...->a...": {{2, 3}, {3, 2}},
+		"a...b,...bc->c...a": {{2, 2, 1, 3}, {2, 3, 2}},
+		"...a,a->":           {{3}, {3}}, "ab->ba": {{2, 3}}, "aab->a": {{2, 2, 3}}, "a...->...": {{2, 3}},
+		"a->aa": {{3}}, ",a->a": {{}, {2}},
 	} {
 		tryBoth("Einsum", func(_ *bench, x func(...int) value) []any {
 			var operands []value

@@ -47,12 +47,12 @@ func (f *frame) exit(v *variable) value {
 type tape struct {
 	loop             *loop
 	forward, reverse frame
-	// backward holds the nodes of the reverse loop, and replayed its stand-ins for tensors of the forward loop.
+	// backward holds the nodes of the reverse loop. replayed maps tensors of the forward loop to their stand-ins there.
 	backward map[*graph.Node]bool
 	replayed map[value]value
 }
 
-// newTape makes the loop count its rounds, and starts a reverse loop of as many, which b surrounds.
+// newTape adds a counter of rounds to the loop, and starts a reverse loop that runs as many. B builds outside both.
 func newTape(b *builder, l *loop) *tape {
 	t := &tape{loop: l, backward: map[*graph.Node]bool{}, replayed: map[value]value{}}
 	derive := func(tape *tape) *builder {
@@ -106,7 +106,8 @@ func (t *tape) standIn(v value) value {
 	return popped[1]
 }
 
-// fixed brings in a tensor from outside. It waits for the pivot, or what follows from it alone would run a round too many.
+// fixed brings a tensor from outside into the reverse loop. The copy waits for the pivot. Otherwise, nodes that depend
+// only on it would also run in the final round, in which the condition is false.
 func (t *tape) fixed(v value) value {
 	inside := t.reverse.inside
 	copied := inside.op("Identity", t.reverse.enter(v, true))

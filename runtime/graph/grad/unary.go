@@ -41,7 +41,9 @@ func init() {
 	slope("Erf", func(s *step) value { return s.times(s.op("Exp", s.neg(s.square(s.x))), 2/math.SqrtPi) })
 	slope("Erfc", func(s *step) value { return s.times(s.op("Exp", s.neg(s.square(s.x))), -2/math.SqrtPi) })
 	slope("Erfinv", func(s *step) value { return s.times(s.op("Exp", s.square(s.y)), math.SqrtPi/2) })
-	slope("Ndtri", func(s *step) value { return s.times(s.op("Exp", s.times(s.square(s.y), 0.5)), math.Sqrt2*math.SqrtPi) })
+	slope("Ndtri", func(s *step) value {
+		return s.times(s.op("Exp", s.times(s.square(s.y), 0.5)), math.Sqrt2*math.SqrtPi)
+	})
 	slope("Lgamma", func(s *step) value { return s.op("Digamma", s.x) })
 	slope("Digamma", func(s *step) value { return s.op("Polygamma", 1.0, s.x) })
 }
@@ -62,7 +64,9 @@ func init() {
 		func(s *step) value { return s.sibling(s.node.Op(), s.dy, s.in[1]) },
 		func(s *step) value { return s.op("ZerosLike", s.in[1]) })
 	again := func(s *step) value { return s.op(s.node.Op(), s.conj(s.x), s.dy) }
-	define("TanhGrad", func(s *step) value { return s.times(s.times(s.dy, s.conj(s.in[1])), s.times(s.conj(s.x), -2.0)) }, again)
+	define("TanhGrad", func(s *step) value {
+		return s.times(s.times(s.dy, s.conj(s.in[1])), s.times(s.conj(s.x), -2.0))
+	}, again)
 	define("SigmoidGrad", func(s *step) value {
 		return s.times(s.times(s.dy, s.conj(s.in[1])), s.minus(1.0, s.times(s.conj(s.x), 2.0)))
 	}, again)
@@ -95,7 +99,9 @@ func init() {
 	defineAll("QuantizeAndDequantizeV4", func(s *step) []value {
 		return s.siblings("QuantizeAndDequantizeV4Grad", s.dy, s.x, s.in[1], s.in[2])
 	})
-	define("FakeQuantWithMinMaxArgs", func(s *step) value { return s.sibling("FakeQuantWithMinMaxArgsGradient", s.dy, s.x) })
+	define("FakeQuantWithMinMaxArgs", func(s *step) value {
+		return s.sibling("FakeQuantWithMinMaxArgsGradient", s.dy, s.x)
+	})
 	defineAll("FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", func(s *step) []value {
 		return s.siblings(s.node.Op()+"Gradient", s.dy, s.x, s.in[1], s.in[2])
 	})

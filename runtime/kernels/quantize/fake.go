@@ -20,7 +20,7 @@ func init() {
 // fakeQuant rounds floats to levels of which one is exactly zero.
 type fakeQuant struct {
 	levels
-	// x is the input with the floats. A gradient has dy before it.
+	// x is the number of the input to be rounded: 0, or 1 in a gradient, whose first input is dy.
 	x          int
 	perChannel bool
 	// low and high hold the range, if attributes give it. If not, the two inputs after x do.
@@ -59,7 +59,8 @@ func (k fakeQuant) shape(s *op.Shapes) {
 		rank = 1
 	}
 	for i := 1; i <= 2; i++ {
-		if shape := s.Ranked(k.x+i, rank); i < s.NumOutputs() {
+		shape := s.Ranked(k.x+i, rank)
+		if i < s.NumOutputs() {
 			s.Set(i, shape...)
 		}
 	}
@@ -72,8 +73,8 @@ func (k fakeQuant) shape(s *op.Shapes) {
 // steps from zero to the first level.
 type grid struct{ low, high, step, perUnit, first []float32 }
 
-// start returns the floats and their grid. A range is moved by less than a step, or until it takes in zero. The range
-// from 0 to 0 has not been learnt yet, and keeps a grid of zeros.
+// start returns a pipeline over x, and the grid of each channel. Each range is shifted so that zero is one of its
+// levels. A range from 0 to 0 has not been learnt yet, and its grid is all zeros.
 func (k fakeQuant) start(c *op.Call) (*channelwise[float32], grid) {
 	lows, highs, axis := k.low, k.high, wholeTensor
 	if lows == nil {

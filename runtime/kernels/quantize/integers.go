@@ -24,11 +24,14 @@ const (
 )
 
 var levelsOf = tensor.Table[levels]{
-	tensor.QInt8: {math.MinInt8, math.MaxInt8}, tensor.QInt16: {math.MinInt16, math.MaxInt16}, tensor.QInt32: {math.MinInt32, math.MaxInt32},
-	tensor.QUint8: {0, math.MaxUint8}, tensor.QUint16: {0, math.MaxUint16},
+	tensor.QInt8:   {math.MinInt8, math.MaxInt8},
+	tensor.QInt16:  {math.MinInt16, math.MaxInt16},
+	tensor.QInt32:  {math.MinInt32, math.MaxInt32},
+	tensor.QUint8:  {0, math.MaxUint8},
+	tensor.QUint16: {0, math.MaxUint16},
 }
 
-// coding relates floats to a quantized dtype.
+// coding says how floats map to the integers of a quantized dtype.
 type coding struct {
 	levels
 	mode string
@@ -60,14 +63,16 @@ func (k coding) shape(s *op.Shapes) {
 	}
 	checkRanges(s, 0, k.axis, 1)
 	if k.mode == minFirst && channels != 1 && s.Running() {
-		status.Throw(status.Unimplementedf("the mode %s takes one range, but axis %d has %d channels", minFirst, k.axis, channels))
+		status.Throw(status.Unimplementedf("the mode %s takes one range, but axis %d has %d channels",
+			minFirst, k.axis, channels))
 	}
 }
 
 type quantizer struct {
 	coding
 	rounding string
-	// leastWidth is the narrowest range, as a share of the size of its ends or of 1.
+	// leastWidth is the narrowest range allowed, as a fraction of the magnitude of its larger end, or of 1 if that is
+	// more.
 	leastWidth float32
 }
 
@@ -105,7 +110,7 @@ func (k quantizer) run(c *op.Call) {
 	default:
 		x.then(prim.OpClamp, low, high).then(prim.OpMul, scales).round(k.rounding)
 	}
-	const greatestInt32 = 1<<31 - 1<<7 // Of those that float32 holds.
+	const greatestInt32 = 1<<31 - 1<<7 // The greatest int32 that a float32 holds exactly.
 	whole := c.Temp(tensor.Float32, c.OutShape(0)...)
 	x.then(prim.OpClamp, least, []float32{float32(min(k.greatest, greatestInt32))}).into(whole)
 	prim.Convert(c.Team(), c.Out(0), whole)
@@ -122,15 +127,20 @@ func newDequantize(a *op.Attrs) op.Kernel {
 		for i := range steps {
 			if k.mode != scaled {
 				steps[i] = float32(float64(high[i]-low[i]) / k.steps())
-			} else if steps[i] = high[i] / float32(k.greatest); signed {
+				continue
+			}
+			steps[i] = high[i] / float32(k.greatest)
+			if signed {
 				steps[i] = max(steps[i], low[i]/float32(k.least))
 			}
 		}
-		switch least := float32(k.least); {
+		least := float32(k.least)
+		switch {
 		case k.mode == scaled:
 			x.then(prim.OpMul, steps)
 		case k.mode == minFirst && steps[0] != 0:
-			x.then(prim.OpMul, steps).then(prim.OpAdd, []float32{float32(round(low[0]/steps[0])*steps[0]) - float32(least*steps[0])})
+			offset := float32(round(low[0]/steps[0])*steps[0]) - float32(least*steps[0])
+			x.then(prim.OpMul, steps).then(prim.OpAdd, []float32{offset})
 		default:
 			x.then(prim.OpSub, []float32{least}).then(prim.OpMul, steps).then(prim.OpAdd, low)
 		}

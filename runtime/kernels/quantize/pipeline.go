@@ -45,7 +45,7 @@ func checkRanges(s *op.Shapes, x, axis, low int) {
 	}
 }
 
-// channelwise applies loops whose other operands depend on the channel.
+// channelwise is a pipeline of elementwise operations on x. Their other operands hold a value for each channel.
 type channelwise[T tensor.Float] struct {
 	call    *op.Call
 	x       *tensor.Tensor
@@ -56,7 +56,7 @@ type channelwise[T tensor.Float] struct {
 	operands []*tensor.Tensor
 }
 
-// over starts with the elements of x.
+// over starts an empty pipeline on x, whose channels lie along axis.
 func over[T tensor.Float](c *op.Call, x *tensor.Tensor, axis int) *channelwise[T] {
 	p := &channelwise[T]{call: c, x: x, axis: axis}
 	p.result = p.input(x)
@@ -77,7 +77,7 @@ func (p *channelwise[T]) spread(values []T) *tensor.Tensor {
 	return mapping.Along(p.call, vector, p.axis, p.x.Rank())
 }
 
-// then adds an operation on the results so far.
+// then appends an operation, whose first operand is the result of the stages before it.
 func (p *channelwise[T]) then(operation prim.Operation, operands ...[]T) *channelwise[T] {
 	args := []loop.Value{p.result}
 	for _, values := range operands {
@@ -104,7 +104,8 @@ func (p *channelwise[T]) round(mode string) *channelwise[T] {
 	return p.then(prim.OpRoundAway)
 }
 
-// into stores the results in dst, which may be x. The steps round where TensorFlow does, so ties fall alike.
+// into runs the pipeline and stores the results in dst, which may be x. Each stage rounds to T, as in TensorFlow, so
+// that a value halfway between two levels goes to the same one.
 func (p *channelwise[T]) into(dst *tensor.Tensor) {
 	if dst.Count() == 0 {
 		return
@@ -115,7 +116,7 @@ func (p *channelwise[T]) into(dst *tensor.Tensor) {
 	layout.Run(p.call.Team(), slicex.Map(ports, (*tensor.Tensor).Pointer))
 }
 
-// reduce folds a tensor like x into a value for each channel.
+// reduce folds src, which has the shape of x, into a value for each channel.
 func (p *channelwise[T]) reduce(operation prim.Operation, dst, src *tensor.Tensor) {
 	var axes []int
 	for axis := range p.x.Rank() {

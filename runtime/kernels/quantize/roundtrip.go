@@ -21,10 +21,10 @@ func init() {
 // roundTrip rounds floats to the multiples of a step.
 type roundTrip struct {
 	signed, narrow bool
-	// given takes the range from the inputs, or from fixed, and not from the data.
+	// given says that the range comes from fixed or, if that is nil, from the inputs. Otherwise it is that of the data.
 	given bool
 	fixed []float32
-	// bits is zero if an input gives it.
+	// bits is zero if the input inputBits gives the number of bits.
 	bits, axis int
 	mode       string
 }

@@ -38,7 +38,8 @@ type config struct {
 }
 
 func (c *config) String() string {
-	return fmt.Sprintf("a %s of %v with shapes %v, capacity %d and min_after_dequeue %d", c.kind, c.dtypes, c.shapes, c.capacity, c.minAfterDequeue)
+	return fmt.Sprintf("a %s of %v with shapes %v, capacity %d and min_after_dequeue %d",
+		c.kind, c.dtypes, c.shapes, c.capacity, c.minAfterDequeue)
 }
 
 func (c *config) newOrder() order {
@@ -81,39 +82,35 @@ func (k kind) readConfig(a *op.Attrs) *config {
 
 func (k kind) newMaker(a *op.Attrs) op.Kernel {
 	declared := k.readConfig(a)
-	rule := func(s *op.Shapes) {
-		s.SetHandle(0)
-	}
 	keyOf, description := a.ResourceKey(), declared.String()
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
+	return op.Kernel{Shape: func(s *op.Shapes) { s.SetHandle(0) }, Run: func(c *op.Call) {
 		handle := c.Publish(keyOf(c))
-		q, err := resource.GetOrCreate(handle, func() *queue { return newQueue(declared) })
-		if err != nil || q.config == declared {
-			status.Check(err)
+		q := status.Must(resource.GetOrCreate(handle, func() *queue { return newQueue(declared) }))
+		if q.config == declared {
 			return
 		}
 		if q.String() != description || declared.seeds != [2]int{} && declared.seeds != q.seeds {
-			status.Refusef("shared queue %v is %v, seeded %v; this is %v, seeded %v", handle, q.config, q.seeds, declared, declared.seeds)
+			status.Refusef("shared queue %v is %v, seeded %v; this is %v, seeded %v",
+				handle, q.config, q.seeds, declared, declared.seeds)
 		}
 	}}
 }
 
-// checkComponents checks one element or, if batchRank is 1, a batch of them.
-func (c *config) checkComponents(components []*tensor.Tensor, batchRank int) error {
+// checkComponents throws unless the tensors are one element of the queue or, if batchRank is 1, a batch of them.
+func (c *config) checkComponents(components []*tensor.Tensor, batchRank int) {
 	if len(components) != len(c.dtypes) {
-		return status.Invalidf("the queue's elements have %d components, got %d", len(c.dtypes), len(components))
+		status.Refusef("the queue's elements have %d components, got %d", len(c.dtypes), len(components))
 	}
 	for i, t := range components {
 		switch {
 		case t.DType() != c.dtypes[i]:
-			return status.Invalidf("component %d must be %v, got %v", i, c.dtypes[i], t.DType())
+			status.Refusef("component %d must be %v, got %v", i, c.dtypes[i], t.DType())
 		case t.Rank() < batchRank || !t.Shape()[:batchRank].Equal(components[0].Shape()[:batchRank]):
-			return status.Invalidf("the components of a batch must have a first axis of one size, got %v and %v", components[0], t)
+			status.Refusef("the components of a batch must have a first axis of one size, got %v and %v", components[0], t)
 		case len(c.shapes) > 0 && !c.shapes[i].Admits(t.Shape()[batchRank:]):
-			return status.Invalidf("component %d must have the shape %v, got %v", i, c.shapes[i], t.Shape()[batchRank:])
+			status.Refusef("component %d must have the shape %v, got %v", i, c.shapes[i], t.Shape()[batchRank:])
 		case c.kind == priority && i == 0 && t.Rank() != batchRank:
-			return status.Invalidf("a priority must be a scalar, got shape %v", t.Shape()[batchRank:])
+			status.Refusef("a priority must be a scalar, got shape %v", t.Shape()[batchRank:])
 		}
 	}
-	return nil
 }

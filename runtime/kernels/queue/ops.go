@@ -36,13 +36,13 @@ func waiting(rule func(*op.Shapes), run func(*op.Call, *queue)) func(*op.Attrs) 
 
 func runEnqueue(c *op.Call, q *queue) {
 	components := c.Inputs()[1:]
-	status.Check(q.checkComponents(components, 0))
+	q.checkComponents(components, 0)
 	e := make(element, len(components))
 	for i, t := range components {
 		e[i] = c.Own(t.Keep())
 	}
 	for _, t := range e {
-		t.Retain() // Only now, as Keep may throw.
+		t.Retain() // Retain only after every Keep, since a throw from one would leak the earlier references.
 	}
 	q.enqueue(c.Team().Cancel, []element{e})
 }
@@ -50,8 +50,8 @@ func runEnqueue(c *op.Call, q *queue) {
 // runEnqueueMany copies each row, so that one element that stays long does not keep its whole batch alive.
 func runEnqueueMany(c *op.Call, q *queue) {
 	components := c.Inputs()[1:]
-	if err := q.checkComponents(components, 1); err != nil || components[0].Dim(0) == 0 {
-		status.Check(err)
+	q.checkComponents(components, 1)
+	if components[0].Dim(0) == 0 {
 		return
 	}
 	var elements []element
@@ -87,8 +87,7 @@ func (q *queue) checkOutputs(c *op.Call) {
 
 func runDequeue(c *op.Call, q *queue) {
 	q.checkOutputs(c)
-	taken := q.dequeue(c.Team().Cancel, 1, false)
-	c.Return(taken[0], nil)
+	c.Return(q.dequeue(c.Team().Cancel, 1, false)[0], nil)
 }
 
 func shapesOfBatch(s *op.Shapes) {
@@ -131,21 +130,22 @@ func stackComponent(c *op.Call, o int, shape tensor.Shape, taken []element) {
 		prim.Fill(c.Team(), out, nil)
 		strides := largest.Strides()
 		for i, e := range taken {
-			prim.Copy(c.Team(), e[o].Shape(), prim.Strided{Tensor: out, Offset: i * largest.Count(), Strides: strides}, prim.Whole(e[o]))
+			place := prim.Strided{Tensor: out, Offset: i * largest.Count(), Strides: strides}
+			prim.Copy(c.Team(), e[o].Shape(), place, prim.Whole(e[o]))
 		}
 	}
-	c.Out(o).Seal() // Now, while the elements still hold the objects.
+	c.Out(o).Seal() // Sealing retains the output's objects, so it must come before the elements are released.
 }
 
 func newClose(a *op.Attrs) op.Kernel {
 	cancelsEnqueues := a.Bool("cancel_pending_enqueues")
 	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
 		q := op.Resource[*queue](c, 0)
-		if !cancelsEnqueues {
-			status.Check(q.closeInTurn(c.Team().Cancel))
-			return
+		if cancelsEnqueues {
+			q.closeNow()
+		} else {
+			q.closeInTurn(c.Team().Cancel)
 		}
-		q.closeNow()
 	}}
 }
 

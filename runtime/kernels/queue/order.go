@@ -13,7 +13,7 @@ type order interface {
 	Len() int
 	push(element)
 	pop() element
-	// restore undoes the pops of the elements.
+	// restore puts back elements that were popped.
 	restore([]element)
 }
 

@@ -31,7 +31,7 @@ type queue struct {
 
 	mutex   sync.Mutex
 	changed sync.Cond
-	// changes lets an op that goes back to waiting tell whether it has done anything that others wait for.
+	// changes counts pushes and pops. An op that must go on waiting wakes the others only if it has changed the count.
 	changes              int
 	held                 order
 	enqueuers, dequeuers line
@@ -65,9 +65,9 @@ func (q *queue) closeNow() {
 	q.changed.Broadcast()
 }
 
-// serve waits for its turn in a line, and then calls step after each change to the queue, until that is done. If
-// the wait is cancelled, it calls abandon. Both run with the lock held.
-func (q *queue) serve(l *line, cancelled *cancel.Manager, step func() (done bool, err error), abandon func()) error {
+// serve waits for its turn in a line, and then calls step after each change to the queue, until step reports that it is
+// done or throws. If the wait is cancelled, serve calls abandon and throws. Both run with the lock held.
+func (q *queue) serve(l *line, cancelled *cancel.Manager, step func() (done bool), abandon func()) {
 	defer cancelled.Notify(func() {
 		q.mutex.Lock()
 		defer q.mutex.Unlock()
@@ -86,41 +86,41 @@ func (q *queue) serve(l *line, cancelled *cancel.Manager, step func() (done bool
 			continue
 		}
 		before := q.changes
-		if done, err := step(); done || err != nil {
-			return err
+		if step() {
+			return
 		}
 		if q.changes != before {
 			q.changed.Broadcast()
 		}
 	}
 	abandon()
-	return cancelled.Err()
+	status.Throw(cancelled.Err())
 }
 
 // closeInTurn closes the queue once the enqueues that came before are done.
-func (q *queue) closeInTurn(cancelled *cancel.Manager) error {
-	return q.serve(&q.enqueuers, cancelled, func() (bool, error) {
+func (q *queue) closeInTurn(cancelled *cancel.Manager) {
+	q.serve(&q.enqueuers, cancelled, func() bool {
 		if q.closed {
-			return true, status.Errorf(status.Cancelled, "the queue is already closed")
+			status.Throw(status.Errorf(status.Cancelled, "the queue is already closed"))
 		}
 		q.closed = true
-		return true, nil
+		return true
 	}, func() {})
 }
 
 // enqueue takes over the elements, and adds each as soon as there is room.
 func (q *queue) enqueue(cancelled *cancel.Manager, elements []element) {
 	defer func() { releaseAll(elements) }()
-	status.Check(q.serve(&q.enqueuers, cancelled, func() (bool, error) {
+	q.serve(&q.enqueuers, cancelled, func() bool {
 		if q.closed {
-			return true, status.Errorf(status.Cancelled, "the queue is closed")
+			status.Throw(status.Errorf(status.Cancelled, "the queue is closed"))
 		}
 		for ; len(elements) > 0 && q.held.Len() < q.capacity; elements = elements[1:] {
 			q.held.push(elements[0])
 			q.changes++
 		}
-		return len(elements) == 0, nil
-	}, func() {}))
+		return len(elements) == 0
+	}, func() {})
 }
 
 func (q *queue) pop(taken []element, count int) []element {
@@ -139,12 +139,13 @@ func (q *queue) dequeue(cancelled *cancel.Manager, count int, fewerWillDo bool) 
 		q.held.restore(taken)
 		taken = nil
 	}
-	err := q.serve(&q.dequeuers, cancelled, func() (bool, error) {
+	q.serve(&q.dequeuers, cancelled, func() bool {
 		wanted, ready := count-len(taken), q.held.Len()
 		switch left := len(taken) + ready; {
 		case q.closed && left < count && (!fewerWillDo || left == 0):
 			putBack()
-			return true, status.Errorf(status.OutOfRange, "the queue is closed and has insufficient elements (requested %d, current size %d)", count, left)
+			status.Throw(status.Errorf(status.OutOfRange,
+				"the queue is closed and has insufficient elements (requested %d, current size %d)", count, left))
 		case q.closed:
 		case q.kind == priority && ready < wanted: // A batch must be sorted as a whole.
 			ready = 0
@@ -152,8 +153,7 @@ func (q *queue) dequeue(cancelled *cancel.Manager, count int, fewerWillDo bool) 
 			ready -= q.minAfterDequeue
 		}
 		taken = q.pop(taken, min(wanted, ready))
-		return len(taken) == count || q.closed, nil
+		return len(taken) == count || q.closed
 	}, putBack)
-	status.Check(err)
 	return taken
 }

@@ -16,7 +16,9 @@ import (
 var ints = Attrs{"component_types": []tensor.DType{tensor.Int32}}
 
 func scalars(capacity int) Attrs {
-	return Attrs{"component_types": ints["component_types"], "shapes": []tensor.Partial{tensor.Ranked(nil)}, "capacity": capacity}
+	return Attrs{
+		"component_types": ints["component_types"], "shapes": []tensor.Partial{tensor.Ranked(nil)}, "capacity": capacity,
+	}
 }
 
 // pending is an op that runs on a goroutine of its own, in a synctest bubble.
@@ -151,7 +153,9 @@ func TestThreadsLoseNoElements(t *testing.T) {
 
 func TestPadding(t *testing.T) {
 	s := NewScript(t)
-	q := s.Do("PaddingFIFOQueueV2", Attrs{"component_types": ints["component_types"], "shapes": []tensor.Partial{tensor.Ranked(tensor.Shape{-1, -1})}})
+	q := s.Do("PaddingFIFOQueueV2", Attrs{
+		"component_types": ints["component_types"], "shapes": []tensor.Partial{tensor.Ranked(tensor.Shape{-1, -1})},
+	})
 	s.Do("QueueEnqueueV2", nil, q, List{Shaped(Ints(1, 2), 1, 2)})
 	s.Do("QueueEnqueueV2", nil, q, List{Shaped(Ints(3, 4), 2, 1)})
 	s.Gives(Shaped(Ints(), 0, 0, 0), "QueueDequeueManyV2", ints, q, Int(0))
@@ -163,7 +167,8 @@ func TestPriorities(t *testing.T) {
 		s, longs := NewScript(t), tensor.Vector[int64]
 		q := s.Do("PriorityQueueV2", scalars(-1))
 		s.Do("QueueEnqueueManyV2", nil, q, List{longs(5, 3), Ints(1, 2)})
-		batch := start(t, s.Env, "QueueDequeueManyV2", Attrs{"component_types": []tensor.DType{tensor.Int64, tensor.Int32}}, q, Int(3)).waits()
+		batch := start(t, s.Env, "QueueDequeueManyV2",
+			Attrs{"component_types": []tensor.DType{tensor.Int64, tensor.Int32}}, q, Int(3)).waits()
 		s.Do("QueueEnqueueManyV2", nil, q, List{longs(3, -1), Ints(3, 4)})
 		batch.ends(status.OK, longs(-1, 3, 3), Ints(4, 2, 3))
 	})
@@ -179,7 +184,8 @@ func TestShuffling(t *testing.T) {
 		s.Gives(Int(2), "QueueSizeV2", nil, q)
 		s.Do("QueueCloseV2", nil, q)
 		batch.ends(status.OK)
-		if got := tensor.Data[int32](batch.outputs[0]); slices.IsSorted(got) || !slices.Equal(slices.Sorted(slices.Values(got)), values) {
+		got := tensor.Data[int32](batch.outputs[0])
+		if slices.IsSorted(got) || !slices.Equal(slices.Sorted(slices.Values(got)), values) {
 			t.Errorf("got %v, want a shuffle of %v", got, values)
 		}
 	})
@@ -197,7 +203,8 @@ func TestMisusedQueues(t *testing.T) {
 	s.Fails(status.InvalidArgument, "have 1 components", "QueueEnqueueV2", nil, q, List{Int(1), Int(2)})
 	s.Fails(status.InvalidArgument, "first axis", "QueueEnqueueManyV2", nil, q, List{Int(1)})
 	s.Fails(status.InvalidArgument, "timeout_ms", "QueueEnqueueV2", Attrs{"timeout_ms": 5}, q, List{Int(1)})
-	s.Fails(status.InvalidArgument, "asked for as float", "QueueDequeueV2", Attrs{"component_types": []tensor.DType{tensor.Float32}}, q)
+	s.Fails(status.InvalidArgument, "asked for as float", "QueueDequeueV2",
+		Attrs{"component_types": []tensor.DType{tensor.Float32}}, q)
 	s.Fails(status.InvalidArgument, "must not be negative", "QueueDequeueManyV2", ints, q, Int(-1))
 	s.Fails(status.InvalidArgument, "specified shapes", "QueueDequeueManyV2", ints, shapeless, Int(1))
 }

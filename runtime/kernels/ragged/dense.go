@@ -27,7 +27,7 @@ const (
 	bySplits = "ROW_SPLITS"
 )
 
-// toDense holds the kind of partition of each ragged axis, and the input of the first.
+// toDense holds the kind of partition of each ragged axis, and the number of the input that partitions the first.
 type toDense struct {
 	kinds []string
 	first int
@@ -42,8 +42,10 @@ func newToDense(a *op.Attrs) op.Kernel {
 	if given[0] == byCount {
 		k = toDense{given[1:], partitionsInput + 1}
 	}
-	if len(k.kinds) == 0 || given[0] == byIDs || slices.ContainsFunc(k.kinds, func(kind string) bool { return kind != byIDs && kind != bySplits }) {
-		status.Refusef("row_partition_types must be one or more of %s and %s, after %s unless the first is %[2]s, got %[4]q", byIDs, bySplits, byCount, given)
+	isUnknown := func(kind string) bool { return kind != byIDs && kind != bySplits }
+	if len(k.kinds) == 0 || given[0] == byIDs || slices.ContainsFunc(k.kinds, isUnknown) {
+		status.Refusef("row_partition_types must be one or more of %s and %s, after %s unless the first is %[2]s, "+
+			"got %[4]q", byIDs, bySplits, byCount, given)
 	}
 	return op.Kernel{Shape: k.shape, Run: k.run}
 }
@@ -75,7 +77,7 @@ func (k toDense) shape(s *op.Shapes) {
 	s.Set(0, shape.Merge(asked)...)
 }
 
-// level is one ragged axis. It lists the row that each child is in, unless it has splits.
+// level is one ragged axis. It has either the row of each child, in ids, or where each row starts, in splits.
 type level struct{ ids, splits []int }
 
 func (k toDense) level(c *op.Call, number int) level {
@@ -140,7 +142,7 @@ func (k toDense) run(c *op.Call) {
 	}
 	fillWithDefault(c, out)
 	width := values.Shape()[1:].Count()
-	// A place counts the rows of the output at one level. Rows that are cut off have none.
+	// A row's place is its number among the output's rows of the same level, or -1 if it is cut off.
 	parents, placeOf := outermost, func(row int) int {
 		if row >= shape[0] {
 			return -1

@@ -51,7 +51,7 @@ func emitUniform(c *op.Call, shape tensor.Shape) {
 	}
 }
 
-// setSplits says that the first outputs are vectors.
+// setSplits gives the first outputs, one for each level, the shape of a vector of unknown length.
 func setSplits(s *op.Shapes, levels int) {
 	for o := range levels {
 		s.Set(o, unknown)
@@ -64,7 +64,8 @@ func newGather(a *op.Attrs) op.Kernel {
 		setSplits(s, outputLevels)
 		s.Set(outputLevels, s.Joined([]int{unknown}, checkNested(s, levels)[1:])...)
 		if want := levels + len(s.Shape(levels+1)) - 1; outputLevels != want {
-			status.Refusef("OUTPUT_RAGGED_RANK must be %d for indices of shape %v, got %d", want, s.Shape(levels+1), outputLevels)
+			status.Refusef("OUTPUT_RAGGED_RANK must be %d for indices of shape %v, got %d",
+				want, s.Shape(levels+1), outputLevels)
 		}
 	}
 	run := func(c *op.Call) {

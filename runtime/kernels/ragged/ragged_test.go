@@ -24,14 +24,19 @@ func TestGatherAndRange(t *testing.T) {
 	Check(t, []Case{
 		{Op: "RaggedGather", Attrs: Attrs{"OUTPUT_RAGGED_RANK": 2}, In: []any{nested, values, Ints(2, 1, 0)},
 			Want: List{longs(0, 1, 1, 3), longs(0, 3, 5, 5), Floats(3, 4, 5, 1, 2)}},
-		{Op: "RaggedGather", Name: "scalar", Attrs: Attrs{"OUTPUT_RAGGED_RANK": 1}, In: []any{nested, values, Int(0)}, Want: List{longs(0, 2, 2), Floats(1, 2)}},
-		{Op: "RaggedGather", Name: "matrix", Attrs: Attrs{"OUTPUT_RAGGED_RANK": 2}, In: []any{List{inner}, values, Shaped(Ints(1, 0), 2, 1)},
+		{Op: "RaggedGather", Name: "scalar", Attrs: Attrs{"OUTPUT_RAGGED_RANK": 1}, In: []any{nested, values, Int(0)},
+			Want: List{longs(0, 2, 2), Floats(1, 2)}},
+		{Op: "RaggedGather", Name: "matrix", Attrs: Attrs{"OUTPUT_RAGGED_RANK": 2},
+			In:   []any{List{inner}, values, Shaped(Ints(1, 0), 2, 1)},
 			Want: List{longs(0, 1, 2), longs(0, 0, 2), Floats(1, 2)}},
-		{Op: "RaggedGather", Name: "outside", Attrs: Attrs{"OUTPUT_RAGGED_RANK": 2}, In: []any{nested, values, Ints(3)}, Code: invalid, Says: "[0, 3)"},
-		{Op: "RaggedGather", Name: "bad splits", Attrs: Attrs{"OUTPUT_RAGGED_RANK": 1}, In: []any{List{longs(0, 6)}, values, Ints(0)}, Code: invalid, Says: "[1] = 6"},
+		{Op: "RaggedGather", Name: "outside", Attrs: Attrs{"OUTPUT_RAGGED_RANK": 2}, In: []any{nested, values, Ints(3)},
+			Code: invalid, Says: "[0, 3)"},
+		{Op: "RaggedGather", Name: "bad splits", Attrs: Attrs{"OUTPUT_RAGGED_RANK": 1},
+			In: []any{List{longs(0, 6)}, values, Ints(0)}, Code: invalid, Says: "[1] = 6"},
 		{Op: "RaggedRange", In: []any{Ints(0, 5, 4), Int(3), Ints(2, 1, -1)}, Want: List{longs(0, 2, 2, 3), Ints(0, 2, 4)}},
 		{Op: "RaggedRange", Name: "no delta", In: []any{Int(0), Int(3), Int(0)}, Code: invalid, Says: "zero"},
-		{Op: "RaggedRange", Name: "endless", In: []any{Floats(0), Floats(float32(math.Inf(1))), Floats(1)}, Code: invalid, Says: "2^63"},
+		{Op: "RaggedRange", Name: "endless", In: []any{Floats(0), Floats(float32(math.Inf(1))), Floats(1)},
+			Code: invalid, Says: "2^63"},
 	})
 }
 
@@ -41,14 +46,18 @@ func TestConversions(t *testing.T) {
 	Check(t, []Case{
 		{Op: "RaggedTensorToSparse", In: []any{List{outer, inner}, values},
 			Want: List{Shaped(longs(0, 0, 0, 0, 0, 1, 2, 0, 0, 2, 0, 1, 2, 0, 2), 5, 3), values, longs(3, 2, 3)}},
-		{Op: "RaggedTensorToSparse", Name: "values left over", In: []any{List{outer}, values}, Code: invalid, Says: "number of values, 5"},
+		{Op: "RaggedTensorToSparse", Name: "values left over", In: []any{List{outer}, values},
+			Code: invalid, Says: "number of values, 5"},
 		{Op: "RaggedTensorToTensor", Attrs: splits, In: []any{long(-1), values, filler, List{outer, inner}},
 			Want: List{Shaped(Floats(1, 2, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 3, 4, 5, 9, 9, 9), 3, 2, 3)}},
-		{Op: "RaggedTensorToTensor", Name: "cut and padded", Attrs: splits, In: []any{longs(4, 1, 2), values, filler, List{outer, inner}},
+		{Op: "RaggedTensorToTensor", Name: "cut and padded", Attrs: splits,
+			In:   []any{longs(4, 1, 2), values, filler, List{outer, inner}},
 			Want: List{Shaped(Floats(1, 2, 9, 9, 3, 4, 9, 9), 4, 1, 2)}},
-		{Op: "RaggedTensorToTensor", Name: "row ids", Attrs: ids, In: []any{long(-1), Iota(1, 2), Floats(7, 8), List{long(3), longs(1)}},
+		{Op: "RaggedTensorToTensor", Name: "row ids", Attrs: ids,
+			In:   []any{long(-1), Iota(1, 2), Floats(7, 8), List{long(3), longs(1)}},
 			Want: List{Shaped(Floats(7, 8, 0, 1, 7, 8), 3, 1, 2)}},
-		{Op: "RaggedTensorToTensor", Name: "id outside", Attrs: ids, In: []any{long(-1), Floats(1), filler, List{long(1), longs(1)}}, Code: invalid, Says: "row 1"},
+		{Op: "RaggedTensorToTensor", Name: "id outside", Attrs: ids,
+			In: []any{long(-1), Floats(1), filler, List{long(1), longs(1)}}, Code: invalid, Says: "row 1"},
 	})
 }
 
@@ -80,12 +89,14 @@ func TestVariantsHoldRaggedTensors(t *testing.T) {
 
 		message := status.Must(rows.Proto())
 		for want, result := range map[*tensor.Tensor]*tensor.Tensor{
-			doubled: algebra.Sum(s.Env.Team, rows, rows), zeros: algebra.ZerosLike(s.Env.Team, rows), values: status.Must(tensor.FromProto(message)),
+			doubled: algebra.Sum(s.Env.Team, rows, rows), zeros: algebra.ZerosLike(s.Env.Team, rows),
+			values: status.Must(tensor.FromProto(message)),
 		} {
 			checkParts(t, s.All("RaggedTensorFromVariant", fromVariantAttrs(1, 2), result), outer, inner, want)
 			result.Release()
 		}
-		s.Gives(dense, "RaggedTensorFromVariant", fromVariantAttrs(0, 0), s.Do("RaggedTensorToVariant", batched, List{}, dense))
+		s.Gives(dense, "RaggedTensorFromVariant", fromVariantAttrs(0, 0),
+			s.Do("RaggedTensorToVariant", batched, List{}, dense))
 	})
 }
 
@@ -108,8 +119,11 @@ func TestVariantsHoldComposites(t *testing.T) {
 	types := []tensor.DType{tensor.Float32, tensor.Int64}
 	LeaksNothing(t, func(s *Script) {
 		encoded := s.Do("CompositeTensorVariantFromComponents", Attrs{"metadata": ragged}, List{values, inner})
-		checkParts(t, s.All("CompositeTensorVariantToComponents", Attrs{"metadata": ragged, "Tcomponents": types}, encoded), values, inner)
-		s.Fails(invalid, "class 3", "CompositeTensorVariantToComponents", Attrs{"metadata": sparse, "Tcomponents": types}, encoded)
-		s.Fails(invalid, "2 components", "CompositeTensorVariantToComponents", Attrs{"metadata": ragged, "Tcomponents": types[:1]}, encoded)
+		checkParts(t,
+			s.All("CompositeTensorVariantToComponents", Attrs{"metadata": ragged, "Tcomponents": types}, encoded), values, inner)
+		s.Fails(invalid, "class 3", "CompositeTensorVariantToComponents",
+			Attrs{"metadata": sparse, "Tcomponents": types}, encoded)
+		s.Fails(invalid, "2 components", "CompositeTensorVariantToComponents",
+			Attrs{"metadata": ragged, "Tcomponents": types[:1]}, encoded)
 	})
 }

@@ -13,7 +13,8 @@ import (
 func init() {
 	op.Register(op.Def{Name: "RaggedRange", New: func(a *op.Attrs) op.Kernel {
 		return op.Kernel{Shape: shapeRange, Run: a.Typed("T", op.Runs{
-			tensor.Float32: ranging(floatSteps[float32]), tensor.Float64: ranging(floatSteps[float64]), tensor.Int64: ranging(integerSteps),
+			tensor.Float32: ranging(floatSteps[float32]), tensor.Float64: ranging(floatSteps[float64]),
+			tensor.Int64: ranging(integerSteps),
 		})}
 	}})
 }
@@ -36,7 +37,8 @@ func shapeRange(s *op.Shapes) {
 	s.Set(0, op.AddSizes(rows, 1))
 }
 
-// floatSteps returns how many elements a range has that leads towards its limit, and math.MaxInt if that is too many.
+// floatSteps returns the number of elements in a range whose delta points towards its limit, or math.MaxInt on
+// overflow.
 func floatSteps[T tensor.Float](start, limit, delta T) int {
 	if steps := math.Ceil(math.Abs(float64((limit - start) / delta))); steps < math.MaxInt {
 		return int(steps)

@@ -69,7 +69,8 @@ func newToVariant(a *op.Attrs) op.Kernel {
 			return
 		}
 		s.Set(0, unknown)
-		if values := s.AtLeast(levels, 1); levels == 0 {
+		values := s.AtLeast(levels, 1)
+		if levels == 0 {
 			s.Set(0, values[0])
 		} else {
 			s.Set(0, max(s.Ranked(0, 1)[0]-1, unknown))
@@ -110,9 +111,7 @@ func emitRows(c *op.Call, levels int) {
 	}
 }
 
-func shapeVariantGradient(s *op.Shapes) {
-	s.Set(0, s.AsShape(2)...)
-}
+func shapeVariantGradient(s *op.Shapes) { s.Set(0, s.AsShape(2)...) }
 
 // runVariantGradient joins the values of the variants. One that holds nothing stands for zeros, on the rows that the
 // splits give it.
@@ -128,8 +127,10 @@ func runVariantGradient(c *op.Call) {
 		case ok:
 			count = v.values().Count()
 		case c.In(0).Rank() > 0:
-			if out.Rank() == 0 || len(splits) <= len(objects) || rows.CheckOrder("row_splits", splits[i:i+2], out.Dim(0)) != nil {
-				status.Refusef("row_splits does not say which rows of %v go with element %d, which holds no ragged tensor", out.Shape(), i)
+			if out.Rank() == 0 || len(splits) <= len(objects) ||
+				rows.CheckOrder("row_splits", splits[i:i+2], out.Dim(0)) != nil {
+				status.Refusef("row_splits does not say which rows of %v go with element %d, which holds no ragged tensor",
+					out.Shape(), i)
 			}
 			count = (splits[i+1] - splits[i]) * out.Shape()[1:].Count()
 		}

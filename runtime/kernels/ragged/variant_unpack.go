@@ -13,7 +13,8 @@ import (
 
 func init() { op.Register(op.Def{Name: "RaggedTensorFromVariant", New: newFromVariant}) }
 
-// fromVariant holds the ragged rank of each element, or -1 if that is to follow from the input's rank, and the result's.
+// fromVariant holds the ragged ranks of each element and of the result. If elementLevels is -1, it is inferred from the
+// rank of the input.
 type fromVariant struct {
 	elementLevels, levels int
 	splitsType            tensor.DType
@@ -30,7 +31,8 @@ func (k fromVariant) shape(s *op.Shapes) {
 	rank := len(s.Shape(0))
 	stacksDense := k.levels == 0 && k.elementLevels <= 0 && rank == 1
 	if own := k.levels - rank; !stacksDense && (own < 0 || k.elementLevels >= 0 && k.elementLevels != own) {
-		status.Refusef("output_ragged_rank is %d, and must be input_ragged_rank, %d, plus the rank of encoded_ragged, %d", k.levels, k.elementLevels, rank)
+		status.Refusef("output_ragged_rank is %d, and must be input_ragged_rank, %d, plus the rank of encoded_ragged, %d",
+			k.levels, k.elementLevels, rank)
 	}
 }
 
@@ -43,11 +45,13 @@ func (k fromVariant) elements(c *op.Call, levels int) []variant {
 			status.Refusef("element %d of encoded_ragged does not hold a ragged tensor", i)
 		}
 		if len(v.splits()) != levels || v.values().DType() != c.OutType(k.levels) {
-			status.Refusef("element %d of encoded_ragged must have ragged rank %d and %v values, got %d and %v", i, levels, c.OutType(k.levels), len(v.splits()), v.values())
+			status.Refusef("element %d of encoded_ragged must have ragged rank %d and %v values, got %d and %v",
+				i, levels, c.OutType(k.levels), len(v.splits()), v.values())
 		}
 		for _, splits := range v.splits() {
 			if splits.DType() != k.splitsType || splits.Rank() != 1 || splits.Count() == 0 {
-				status.Refusef("the splits of element %d of encoded_ragged must be %v vectors that are not empty, got %v", i, k.splitsType, splits)
+				status.Refusef("the splits of element %d of encoded_ragged must be %v vectors that are not empty, got %v",
+					i, k.splitsType, splits)
 			}
 		}
 		elements[i] = v
@@ -118,7 +122,8 @@ func concatRows(c *op.Call, o int, parts []*tensor.Tensor) {
 		case i == 0 || shape[0] == 0 && part.Dim(0) > 0:
 			shape = slices.Clone(part.Shape())
 		case part.Dim(0) > 0 && !part.Shape()[1:].Equal(shape[1:]):
-			status.Refusef("the values of element %d have shape %v, and those before it have rows of %v", i, part.Shape(), shape[1:])
+			status.Refusef("the values of element %d have shape %v, and those before it have rows of %v",
+				i, part.Shape(), shape[1:])
 		default:
 			shape[0] = op.AddSizes(shape[0], part.Dim(0))
 		}

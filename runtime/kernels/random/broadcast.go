@@ -35,8 +35,8 @@ func binomialVariable(a *op.Attrs) source {
 // parameters are those of one sample.
 type parameters = [4]float64
 
-// broadcasting is the New of an op whose last inputs are so many parameters, which broadcast to the output. With a
-// seeded source they lie along its first axis.
+// broadcasting is the New of an op whose last count inputs are parameters that broadcast to the output. With a seeded
+// source they are scalars, or vectors along the output's first axis.
 func broadcasting(newSource newSource, count int, sample func(*stream, parameters) float64) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		src, shapeAt, leading := newSource(a), inputAt(a, "shape"), a.Has("seed2")
@@ -87,7 +87,8 @@ func broadcasting(newSource newSource, count int, sample func(*stream, parameter
 // largest holds the greatest float64 that converts to each integer dtype.
 var largest = tensor.Table[float64]{tensor.Int32: math.MaxInt32, tensor.Int64: math.MaxInt64 - 1023}
 
-// drawEach fills output 0 with samples that each start a stream of their own, somewhere after g, in the room s.
+// drawEach fills output 0 by calling draw for each element i. Draw starts a stream for that element at some distance
+// after g, and keeps it in s, which a thread reuses to avoid allocation.
 func drawEach(c *op.Call, src source, draw func(s *stream, g philox, i int) float64) {
 	wide, limit := c.Temp(tensor.Float64, c.OutShape(0)...), largest[c.OutType(0)]
 	values := tensor.Data[float64](wide)

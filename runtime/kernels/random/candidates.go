@@ -27,7 +27,10 @@ type classes struct {
 }
 
 func uniformClasses(count int) classes {
-	return classes{func(w *words) int { return int(below(uint64(count), w.pair)) }, func(int) float32 { return 1 / float32(count) }}
+	return classes{
+		func(w *words) int { return int(below(uint64(count), w.pair)) },
+		func(int) float32 { return 1 / float32(count) },
+	}
 }
 
 func zipfClasses(count int) classes {
@@ -72,7 +75,8 @@ func candidateSampler(newClasses func(count int) classes) func(*op.Attrs) op.Ker
 			if unique && len(sampled) > count {
 				status.Refusef("cannot draw %d distinct classes from %d", len(sampled), count)
 			}
-			tries := distribution.sample(c, &words{philox: src.take(c, uint64(len(sampled))*blocksPerCandidate)}, sampled, unique)
+			w := &words{philox: src.take(c, uint64(len(sampled))*blocksPerCandidate)}
+			tries := distribution.sample(c, w, sampled, unique)
 			for o, listed := range [][]int{op.In[int](c, 0), sampled} {
 				expected := op.Out[float32](c, 1+o)
 				for i, class := range listed {

@@ -36,10 +36,11 @@ func newCropper(newSource newSource) func(*op.Attrs) op.Kernel {
 		if a.Has("min_object_covered") {
 			cr.coverage = a.Float("min_object_covered")
 		}
-		valid := len(cr.aspects) == 2 && slices.Min(cr.aspects) > 0 && len(cr.areas) == 2 && slices.Min(cr.areas) > 0 && slices.Max(cr.areas) <= 1
+		valid := len(cr.aspects) == 2 && slices.Min(cr.aspects) > 0 &&
+			len(cr.areas) == 2 && slices.Min(cr.areas) > 0 && slices.Max(cr.areas) <= 1
 		if !valid || cr.attempts <= 0 {
-			status.Refusef("aspect_ratio_range must be two positive numbers, area_range two in (0, 1] and max_attempts positive, "+
-				"got %v, %v and %d", cr.aspects, cr.areas, cr.attempts)
+			status.Refusef("aspect_ratio_range must be two positive numbers, area_range two in (0, 1] and "+
+				"max_attempts positive, got %v, %v and %d", cr.aspects, cr.areas, cr.attempts)
 		}
 		return op.Kernel{Shape: cr.shape, Run: cr.run}
 	}
@@ -73,7 +74,10 @@ func (cr cropper) run(c *op.Call) {
 		if valid := slices.Min(box) >= 0 && slices.Max(box) <= 1; !valid {
 			status.Refusef("the corners of bounding_boxes must be from 0 to 1, got %v", box)
 		}
-		objects = append(objects, image.Rectangle{Min: image.Pt(int(box[1]*width), int(box[0]*height)), Max: image.Pt(int(box[3]*width), int(box[2]*height))})
+		objects = append(objects, image.Rectangle{
+			Min: image.Pt(int(box[1]*width), int(box[0]*height)),
+			Max: image.Pt(int(box[3]*width), int(box[2]*height)),
+		})
 	}
 	if objects == nil {
 		objects = append(objects, whole)
@@ -84,9 +88,11 @@ func (cr cropper) run(c *op.Call) {
 	crop, w := whole, &words{philox: cr.take(c, uint64(cr.attempts))}
 	for range cr.attempts {
 		status.Check(c.Team().Cancel.Err())
-		if tried := cr.propose(w, whole.Max); !tried.Empty() && slices.ContainsFunc(objects, func(object image.Rectangle) bool {
+		tried := cr.propose(w, whole.Max)
+		isCovered := func(object image.Rectangle) bool {
 			return !object.Empty() && area(tried.Intersect(object).Size())/area(object.Size()) >= cr.coverage
-		}) {
+		}
+		if !tried.Empty() && slices.ContainsFunc(objects, isCovered) {
 			crop = tried
 			break
 		}
@@ -96,7 +102,10 @@ func (cr cropper) run(c *op.Call) {
 		copy(tensor.Data[int](wide), values)
 		c.SetOut(o, c.Converted(wide, c.OutType(o)))
 	}
-	copy(op.Out[float32](c, 2), []float32{float32(crop.Min.Y) / height, float32(crop.Min.X) / width, float32(crop.Max.Y) / height, float32(crop.Max.X) / width})
+	copy(op.Out[float32](c, 2), []float32{
+		float32(crop.Min.Y) / height, float32(crop.Min.X) / width,
+		float32(crop.Max.Y) / height, float32(crop.Max.X) / width,
+	})
 }
 
 func area(size image.Point) float32 { return float32(size.X * size.Y) }

@@ -16,18 +16,31 @@ func init() {
 	for _, family := range []struct {
 		distribution distribution
 		dtypes       tensor.Set
-		// The ops whose source is seeded, stateless, keyed and in a variable.
+		// names holds the op for each source: seeded, stateless, keyed and inVariable. Some are empty.
 		names [4]string
 	}{
-		{uniform, tensor.Floats, [...]string{"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2", "StatefulUniform"}},
-		{normal, tensor.Floats, [...]string{"RandomStandardNormal", "StatelessRandomNormal", "StatelessRandomNormalV2", "StatefulStandardNormalV2"}},
+		{uniform, tensor.Floats, [...]string{
+			"RandomUniform", "StatelessRandomUniform", "StatelessRandomUniformV2", "StatefulUniform",
+		}},
+		{normal, tensor.Floats, [...]string{
+			"RandomStandardNormal", "StatelessRandomNormal", "StatelessRandomNormalV2", "StatefulStandardNormalV2",
+		}},
 		{normal, tensor.Floats, [...]string{3: "StatefulStandardNormal"}},
-		{truncated, tensor.Floats, [...]string{"TruncatedNormal", "StatelessTruncatedNormal", "StatelessTruncatedNormalV2", "StatefulTruncatedNormal"}},
-		{bounded, wideIntegers, [...]string{"RandomUniformInt", "StatelessRandomUniformInt", "StatelessRandomUniformIntV2", "StatefulUniformInt"}},
-		{anyBits, wideIntegers, [...]string{1: "StatelessRandomUniformFullInt", "StatelessRandomUniformFullIntV2", "StatefulUniformFullInt"}},
+		{truncated, tensor.Floats, [...]string{
+			"TruncatedNormal", "StatelessTruncatedNormal", "StatelessTruncatedNormalV2", "StatefulTruncatedNormal",
+		}},
+		{bounded, wideIntegers, [...]string{
+			"RandomUniformInt", "StatelessRandomUniformInt", "StatelessRandomUniformIntV2", "StatefulUniformInt",
+		}},
+		{anyBits, wideIntegers, [...]string{
+			1: "StatelessRandomUniformFullInt", "StatelessRandomUniformFullIntV2", "StatefulUniformFullInt",
+		}},
 	} {
 		for kind, newSource := range []newSource{seeded, stateless, keyed, inVariable} {
-			def := op.Def{Name: family.names[kind], Types: op.Types{"dtype": family.dtypes}, New: filling(newSource, family.distribution)}
+			def := op.Def{
+				Name: family.names[kind], Types: op.Types{"dtype": family.dtypes},
+				New: filling(newSource, family.distribution),
+			}
 			if kind == len(family.names)-1 {
 				def.Traits = op.Mutates
 			}
@@ -38,7 +51,7 @@ func init() {
 	}
 }
 
-// A sampler fills blocks with elements of 4 or 8 bytes. They are the blocks from first on of the whole output.
+// A sampler fills blocks with elements of 4 or 8 bytes. First is the position of blocks[0] in the whole output.
 type sampler func(g philox, first int, blocks []block)
 
 // A distribution gives the sampler for a run.
@@ -122,7 +135,8 @@ func unitFloats(mantissaBits uint) sampler {
 }
 
 var uniformSamplers = tensor.Table[sampler]{
-	tensor.BFloat16: unitFloats(7), tensor.Float16: unitFloats(10), tensor.Float32: unitFloats(23), tensor.Float64: doubles(unitDoubles),
+	tensor.BFloat16: unitFloats(7), tensor.Float16: unitFloats(10),
+	tensor.Float32: unitFloats(23), tensor.Float64: doubles(unitDoubles),
 }
 
 func uniform(c *op.Call) sampler { return uniformSamplers[c.OutType(0)] }

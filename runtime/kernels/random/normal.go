@@ -57,7 +57,8 @@ func sincos32(angle float32) (sin, cos float32) {
 	x := float64(angle) - float64(quarters)*(math.Pi/2)
 	square := x * x
 	sin = float32(x + x*square*(-0x1.555545995a603p-3+square*(0x1.1107605230bc4p-7-square*0x1.994eb3774cf24p-13)))
-	cos = float32(1 + square*(-0x1.ffffffd0c621cp-2+square*(0x1.55553e1068f19p-5+square*(-0x1.6c087e89a359dp-10+square*0x1.99343027bf8c3p-16))))
+	higher := 0x1.55553e1068f19p-5 + square*(-0x1.6c087e89a359dp-10+square*0x1.99343027bf8c3p-16)
+	cos = float32(1 + square*(-0x1.ffffffd0c621cp-2+square*higher))
 	turned := [...]float32{sin, cos, -sin, -cos}
 	return turned[quarters&3], turned[(quarters+1)&3]
 }

@@ -13,8 +13,8 @@ type block = [4]uint32
 // philox is the state of Philox-4x32-10 (Salmon and others, 2011): a key, and a counter of 128 bits.
 type philox struct{ key, low, high uint64 }
 
-// blocksPerSample is how far apart samples start that may need any number of words, and how far a generator with
-// state moves for each element.
+// blocksPerSample is the number of blocks set aside for a sample that may need any number of words. A generator with
+// state also advances by that much for each element that it draws.
 const blocksPerSample = 256
 
 // skip returns the generator as it is after that many blocks.

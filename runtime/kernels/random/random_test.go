@@ -47,9 +47,11 @@ func TestSeedsGiveTensorFlowsNumbers(t *testing.T) {
 			Want: List{Floats(0.5441101, 0.20738031, 0.07356432)}},
 		{Op: "StatelessRandomGetKeyCounter", In: []any{Ints(1, 2)},
 			Want: List{tensor.Vector[uint64](10413732777507651514), tensor.Vector[uint64](0, 17830669156045600267)}},
-		{Op: "LogUniformCandidateSampler", Attrs: Attrs{"seed": 1, "seed2": 2, "num_true": 1, "num_sampled": 3, "unique": true, "range_max": 50}, In: []any{Shaped(tensor.Vector[int64](4), 1, 1)},
+		{Op: "LogUniformCandidateSampler", Attrs: Attrs{"seed": 1, "seed2": 2, "num_true": 1, "num_sampled": 3,
+			"unique": true, "range_max": 50}, In: []any{Shaped(tensor.Vector[int64](4), 1, 1)},
 			Want: List{tensor.Vector[int64](1, 4, 2), nil, nil}},
-		{Op: "SampleDistortedBoundingBox", Attrs: seeds, In: []any{Ints(40, 50, 3), Shaped(Floats(0.0, 0.0, 0.5, 0.5), 1, 1, 4)},
+		{Op: "SampleDistortedBoundingBox", Attrs: seeds,
+			In:   []any{Ints(40, 50, 3), Shaped(Floats(0.0, 0.0, 0.5, 0.5), 1, 1, 4)},
 			Want: List{Ints(6, 1, 0), Ints(16, 16, -1), Shaped(Floats(0.15, 0.02, 0.55, 0.34), 1, 1, 4)}},
 	})
 }
@@ -60,10 +62,13 @@ func TestBadInput(t *testing.T) {
 	Check(t, []Case{
 		{Op: "StatelessRandomUniform", In: []any{Ints(2), Ints(1)}, Code: status.InvalidArgument, Says: "shape [2]"},
 		{Op: "StatelessRandomUniform", In: []any{Ints(-2), seed}, Code: status.InvalidArgument, Says: "negative"},
-		{Op: "StatelessRandomUniformV2", In: []any{Ints(2), key, counter, Int(2)}, Code: status.InvalidArgument, Says: "ThreeFry"},
+		{Op: "StatelessRandomUniformV2", In: []any{Ints(2), key, counter, Int(2)},
+			Code: status.InvalidArgument, Says: "ThreeFry"},
 		{Op: "RandomUniformInt", In: []any{Ints(2), Int(3), Int(3)}, Code: status.InvalidArgument, Says: "3 and 3"},
-		{Op: "StatelessRandomBinomial", In: []any{Ints(2), seed, Floats(1, 2, 3), one}, Code: status.InvalidArgument, Says: "[3]"},
-		{Op: "StatelessParameterizedTruncatedNormal", In: []any{Ints(2), seed, one, one, one, one}, Code: status.InvalidArgument, Says: "from 1 to 1"},
+		{Op: "StatelessRandomBinomial", In: []any{Ints(2), seed, Floats(1, 2, 3), one},
+			Code: status.InvalidArgument, Says: "[3]"},
+		{Op: "StatelessParameterizedTruncatedNormal", In: []any{Ints(2), seed, one, one, one, one},
+			Code: status.InvalidArgument, Says: "from 1 to 1"},
 		{Op: "UniformCandidateSampler", Attrs: Attrs{"num_true": 1, "num_sampled": 3, "unique": true, "range_max": 2},
 			In: []any{tensor.Of[int64](tensor.Shape{1, 1}, 0)}, Code: status.InvalidArgument, Says: "3 distinct"},
 	})
@@ -164,7 +169,9 @@ func TestGeneratorVariableMovesOn(t *testing.T) {
 
 func TestUnseededOpsDiffer(t *testing.T) {
 	s := NewScript(t)
-	for name, dtype := range map[string]tensor.DType{"RandomUniform": tensor.Float32, "NonDeterministicInts": tensor.Int64} {
+	for name, dtype := range map[string]tensor.DType{
+		"RandomUniform": tensor.Float32, "NonDeterministicInts": tensor.Int64,
+	} {
 		draw := func() []byte { return s.Do(name, Attrs{"dtype": dtype}, Ints(8)).Bytes() }
 		first := draw()
 		repeats := slices.Equal(first, draw())

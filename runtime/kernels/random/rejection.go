@@ -43,8 +43,9 @@ func (s *stream) draw(kept *spare, transform func(block) [2]float64) float64 {
 
 func (s *stream) uniform() float64 { return s.draw(&s.uniforms, unitDoubles) }
 
-// parameterized is the New of an op whose first input is a shape and whose last holds the parameters of
-// distributions. With a seeded source that shape is of the samples of each distribution; otherwise it is the output's.
+// parameterized is the New of an op whose first input is a shape and whose last holds a parameter for each
+// distribution. With a seeded source, the output's shape is that shape followed by the parameters'. With any other
+// source, the first input is the whole shape of the output.
 func parameterized(newSource newSource, sample func(s *stream, parameter float64) float64) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		src, appends := newSource(a), a.Has("seed2")
@@ -126,7 +127,8 @@ func poisson(s *stream, rate float64) float64 {
 		if k < 0 || margin < 0.013 && v > margin {
 			continue
 		}
-		if logFactorial, _ := math.Lgamma(k + 1); math.Log(v*scale/(a/(margin*margin)+b)) <= -rate+k*math.Log(rate)-logFactorial {
+		logFactorial, _ := math.Lgamma(k + 1)
+		if math.Log(v*scale/(a/(margin*margin)+b)) <= -rate+k*math.Log(rate)-logFactorial {
 			return k
 		}
 	}

@@ -25,7 +25,7 @@ func inputAt(a *op.Attrs, name string) int {
 	return at
 }
 
-// startAt returns the generator for the attributes seed and seed2. Without either it starts anywhere.
+// startAt returns the generator for the attributes seed and seed2. If both are zero, it starts at a random place.
 func startAt(seed, seed2 int) philox {
 	if seed == 0 && seed2 == 0 {
 		return philox{key: rand.Uint64(), high: rand.Uint64()}
@@ -33,22 +33,17 @@ func startAt(seed, seed2 int) philox {
 	return philox{key: uint64(seed), high: uint64(seed2)}
 }
 
-// Words returns a function that gives, a word at a time and to one thread, the stream for the attributes seed and seed2.
-func Words(seed, seed2 int) func() uint32 {
-	g, words, used := startAt(seed, seed2), block{}, -1
-	return func() uint32 {
-		if used = (used + 1) % len(words); used == 0 {
-			words = g.next()
-		}
-		return words[used]
-	}
-}
+// Words returns a function that gives the next word of the stream for the attributes seed and seed2. The function is
+// not safe for concurrent use.
+func Words(seed, seed2 int) func() uint32 { return (&words{philox: startAt(seed, seed2)}).word }
 
 // seeded keeps its state in the kernel.
 func seeded(a *op.Attrs) source {
 	start := startAt(a.Int("seed"), a.Int("seed2"))
 	var used atomic.Uint64
-	return source{func(*op.Shapes) {}, func(_ *op.Call, blocks uint64) philox { return start.skip(used.Add(blocks) - blocks) }}
+	return source{func(*op.Shapes) {}, func(_ *op.Call, blocks uint64) philox {
+		return start.skip(used.Add(blocks) - blocks)
+	}}
 }
 
 func checkLength(s *op.Shapes, i, length int) {

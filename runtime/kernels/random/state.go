@@ -15,22 +15,18 @@ func init() {
 		op.Def{Name: "StatelessRandomGetKeyCounterAlg", New: newGetKeyCounter},
 		op.Def{Name: "RngSkip", Traits: op.Mutates, New: newSkip},
 		op.Def{Name: "RngReadAndSkip", Traits: op.Mutates, New: newSkip},
-		op.Def{Name: "NonDeterministicInts", Types: op.Types{"dtype": wideIntegers}, New: op.Fixed(shapeOfEntropy, runEntropy)},
+		op.Def{Name: "NonDeterministicInts", Types: op.Types{"dtype": wideIntegers},
+			New: op.Fixed(shapeOfEntropy, runEntropy)},
 	)
 }
 
 const wideIntegers = tensor.Indexes | 1<<tensor.Uint32 | 1<<tensor.Uint64
 
-func shapeOfEntropy(s *op.Shapes) {
-	s.Set(0, shapeArgument(s, 0)...)
-}
+func shapeOfEntropy(s *op.Shapes) { s.Set(0, shapeArgument(s, 0)...) }
 
-func runEntropy(c *op.Call) {
-	_, err := rand.Read(c.Out(0).Bytes())
-	status.Check(err)
-}
+func runEntropy(c *op.Call) { status.Must(rand.Read(c.Out(0).Bytes())) }
 
-// runGetAlgorithm fills the last output.
+// runGetAlgorithm stores the number of the Philox algorithm in the last output.
 func runGetAlgorithm(c *op.Call) {
 	op.Out[int32](c, c.NumOutputs()-1)[0] = algorithmPhilox
 }
@@ -65,7 +61,8 @@ func newSkip(a *op.Attrs) op.Kernel {
 		}
 	}
 	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
-		if g := src.take(c, uint64(c.Int(2))*blocksPerSample); c.NumOutputs() > 0 {
+		g := src.take(c, uint64(c.Int(2))*blocksPerSample)
+		if c.NumOutputs() > 0 {
 			copy(op.Out[uint64](c, 0), []uint64{g.low, g.high, g.key})
 		}
 	}}

@@ -5,7 +5,7 @@ import "libtfgo/runtime/base/buffer"
 // Stream draws the numbers of a pair of seeds, for ops of other families. Each draw starts on a new block.
 type Stream struct{ g philox }
 
-// NewStream starts a stream. With both seeds zero it starts anywhere.
+// NewStream starts a stream. If both seeds are zero, it starts at a random place.
 func NewStream(seed, seed2 int) Stream { return Stream{startAt(seed, seed2)} }
 
 // Words draws count words.

@@ -39,7 +39,7 @@ func newAccumulate(a *op.Attrs) op.Kernel {
 	return op.Kernel{Shape: rule, Run: runAddN}
 }
 
-// addBlock is how many elements take all their terms while they stay in the first cache.
+// addBlock is how many elements are summed over all the terms at a time, so that the sums stay in the L1 cache.
 const addBlock = 2048
 
 func runAddN(c *op.Call) {
@@ -56,7 +56,9 @@ func runAddN(c *op.Call) {
 	if grain := parallel.Grain(add.Cost * (len(terms) - 1)); out.Count() < 2*grain {
 		addRange(add, out, terms, 0, out.Count())
 	} else {
-		c.Team().For(out.Count(), max(grain/addBlock, 1)*addBlock, func(start, end int) { addRange(add, out, terms, start, end) })
+		c.Team().For(out.Count(), max(grain/addBlock, 1)*addBlock, func(start, end int) {
+			addRange(add, out, terms, start, end)
+		})
 	}
 }
 

@@ -54,7 +54,8 @@ func (k bincount) shape(s *op.Shapes) {
 		status.Refusef("input must have rank 2 or less, got shape %v", s.Shape(0))
 	}
 	values, weights := s.Shape(0), s.Shape(2)
-	if weights.Count() > 0 && (!tensor.SizesMatch(weights.Count(), values.Count()) || k.byRow && !weights.Compatible(values)) {
+	if weights.Count() > 0 && (!tensor.SizesMatch(weights.Count(), values.Count()) ||
+		k.byRow && !weights.Compatible(values)) {
 		status.Refusef("weights must be empty or have the shape %v of %s, got %v", values, s.Name(0), weights)
 	}
 }

@@ -39,10 +39,10 @@ func shapeLocated(s *op.Shapes) {
 	if s.Running() && shape[axis] == 0 {
 		status.Refusef("axis %d of the shape %v is empty", axis, shape)
 	}
-	s.Set(0, append(append(s.Dims(len(shape))[:0], shape[:axis]...), shape[axis+1:]...)...)
+	s.Set(0, s.Joined(shape[:axis], shape[axis+1:])...)
 }
 
-// countOf returns how to read k, which old versions of an op take as an attribute and new ones as the given input.
+// countOf returns a function that reads k: from an attribute in old versions of an op, and from an input in new ones.
 func countOf(a *op.Attrs, input int) func(*op.Shapes) (k int, known bool) {
 	if a.Has("k") {
 		k := a.Int("k")
@@ -58,7 +58,9 @@ func countOf(a *op.Attrs, input int) func(*op.Shapes) (k int, known bool) {
 }
 
 // greatestIndex is the most that each narrow dtype of indexes can hold.
-var greatestIndex = tensor.Table[int]{tensor.Int16: math.MaxInt16, tensor.Int32: math.MaxInt32, tensor.Int64: math.MaxInt64}
+var greatestIndex = tensor.Table[int]{
+	tensor.Int16: math.MaxInt16, tensor.Int32: math.MaxInt32, tensor.Int64: math.MaxInt64,
+}
 
 func newTopK(a *op.Attrs) op.Kernel {
 	a.Ignore("sorted") // A sorted answer suits both values.
@@ -70,7 +72,7 @@ func newTopK(a *op.Attrs) op.Kernel {
 		if known && (k < 0 || k > shape[last] && shape[last] != tensor.Unknown) {
 			status.Refusef("k is %d, and must be from 0 to the last size of the input's shape %v", k, shape)
 		}
-		picked := append(append(s.Dims(len(shape))[:0], shape[:last]...), k)
+		picked := s.Joined(shape[:last], []int{k})
 		s.Set(0, picked...)
 		s.Set(1, picked...)
 	}
@@ -106,7 +108,8 @@ func newInTopK(a *op.Attrs) op.Kernel {
 		count(s)
 		predictions, targets := s.Ranked(0, 2), s.Ranked(1, 1)
 		if !tensor.SizesMatch(predictions[0], targets[0]) {
-			status.Refusef("targets must have an element for each row of predictions, got shapes %v and %v", targets, predictions)
+			status.Refusef("targets must have an element for each row of predictions, got shapes %v and %v",
+				targets, predictions)
 		}
 		s.Set(0, max(predictions[0], targets[0]))
 	}
@@ -121,7 +124,8 @@ func newInTopK(a *op.Attrs) op.Kernel {
 	}}
 }
 
-// inTop counts ties in the target's favour. A row that is not all finite has no top.
+// inTop reports whether the target's score is among the k highest. Ties count in its favour, and the answer is false if
+// any score is not finite.
 func inTop(scores []float32, target, k int) bool {
 	if target < 0 || target >= len(scores) {
 		return false

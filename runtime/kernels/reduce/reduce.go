@@ -79,7 +79,7 @@ func shapeReduced(s *op.Shapes, keep bool) {
 	s.Set(0, left...)
 }
 
-// forwarded makes the input the output if each result would be a single element.
+// forwarded makes the input the output, and reports true, if each result is the reduction of just one element.
 func forwarded(c *op.Call) bool {
 	same := c.In(0).Count() == c.OutShape(0).Count()
 	if same {

@@ -20,7 +20,8 @@ func TestFolds(t *testing.T) {
 	const invalid = status.InvalidArgument
 	Check(t, []Case{
 		{Op: "Sum", In: []any{Iota(2, 3), Int(-1)}, Want: List{Floats(3, 12)}},
-		{Op: "Sum", Attrs: Attrs{"keep_dims": true}, In: []any{Iota(2, 2, 2), Ints(2, 0)}, Want: List{Shaped(Floats(10, 18), 1, 2, 1)}},
+		{Op: "Sum", Attrs: Attrs{"keep_dims": true}, In: []any{Iota(2, 2, 2), Ints(2, 0)},
+			Want: List{Shaped(Floats(10, 18), 1, 2, 1)}},
 		{Op: "Sum", In: []any{Iota(2, 1), Ints(1)}, Want: List{Iota(2)}},
 		{Op: "Sum", In: []any{Iota(2, 3), Ints(1, -1)}, Code: invalid, Says: "axis 1 twice"},
 		{Op: "Sum", In: []any{Iota(2), Ints(1)}, Code: invalid, Says: "[-1, 1)"},
@@ -35,7 +36,8 @@ func TestFolds(t *testing.T) {
 		{Op: "L2Loss", In: []any{Iota(0)}, Want: List{number(0)}},
 		{Op: "AddN", In: []any{List{Iota(2), Iota(2), Floats(5, 5)}}, Want: List{Floats(5, 7)}},
 		{Op: "AddN", In: []any{List{Iota(2), Iota(1)}}, Code: invalid, Says: "inputs[1]"},
-		{Op: "AccumulateNV2", Attrs: Attrs{"shape": tensor.Ranked(tensor.Shape{3})}, In: []any{List{Iota(2)}}, Code: invalid, Says: "[3]"},
+		{Op: "AccumulateNV2", Attrs: Attrs{"shape": tensor.Ranked(tensor.Shape{3})}, In: []any{List{Iota(2)}},
+			Code: invalid, Says: "[3]"},
 	})
 }
 
@@ -49,9 +51,11 @@ func TestLongSumOfTensors(t *testing.T) {
 
 func TestScans(t *testing.T) {
 	Check(t, []Case{
-		{Op: "Cumsum", Attrs: Attrs{"exclusive": true, "reverse": true}, In: []any{Ints(1, 2, 3), Int(0)}, Want: List{Ints(5, 3, 0)}},
+		{Op: "Cumsum", Attrs: Attrs{"exclusive": true, "reverse": true}, In: []any{Ints(1, 2, 3), Int(0)},
+			Want: List{Ints(5, 3, 0)}},
 		{Op: "Cumprod", In: []any{Iota(2, 2), Int(0)}, Want: List{Shaped(Floats(0, 1, 0, 3), 2, 2)}},
-		{Op: "CumulativeLogsumexp", In: []any{Floats(-inf, 0, 0), Int(-1)}, Want: List{Floats(-inf, 0, math.Ln2)}, Tolerance: 1e-6},
+		{Op: "CumulativeLogsumexp", In: []any{Floats(-inf, 0, 0), Int(-1)},
+			Want: List{Floats(-inf, 0, math.Ln2)}, Tolerance: 1e-6},
 		{Op: "Cumsum", In: []any{Iota(2), Ints(0)}, Code: status.InvalidArgument, Says: "axis must have rank 0"},
 		{Op: "IsotonicRegression", In: []any{Floats(5, 1, 2, 6, 0)}, Want: List{Floats(5, 3, 3, 3, 0), Ints(0, 1, 1, 1, 2)}},
 	})
@@ -67,7 +71,8 @@ func TestRanking(t *testing.T) {
 		{Op: "TopKV2", In: []any{Floats(1, 3, 2, 3), Int(3)}, Want: List{Floats(3, 3, 2), Ints(1, 3, 2)}},
 		{Op: "TopKV2", In: []any{Iota(2, 0), Int(0)}, Want: List{Iota(2, 0), nil}},
 		{Op: "TopKV2", In: []any{Iota(2), Int(3)}, Code: invalid, Says: "k is 3"},
-		{Op: "TopKV2", Attrs: Attrs{"index_type": tensor.Int16}, In: []any{Iota(40000), Int(1)}, Code: invalid, Says: "int16"},
+		{Op: "TopKV2", Attrs: Attrs{"index_type": tensor.Int16}, In: []any{Iota(40000), Int(1)},
+			Code: invalid, Says: "int16"},
 		{Op: "NthElement", Attrs: Attrs{"reverse": true}, In: []any{Ints(4, 9, 1, 7), Int(1)}, Want: List{Int(7)}},
 		{Op: "NthElement", In: []any{Iota(2), Int(2)}, Code: invalid, Says: "n is 2"},
 		{Op: "InTopKV2", In: []any{scores, Ints(2, 1), Int(1)}, Want: List{tensor.Vector(true, false)}},
@@ -81,10 +86,12 @@ func TestCounting(t *testing.T) {
 	Check(t, []Case{
 		{Op: "Bincount", In: []any{values, Int(2), Iota(4)}, Want: List{Floats(2, 1)}},
 		{Op: "DenseBincount", In: []any{values, Int(2), Ints()}, Want: List{Shaped(Ints(0, 2, 1, 0), 2, 2)}},
-		{Op: "DenseBincount", Attrs: Attrs{"binary_output": true}, In: []any{Ints(1, 1), Int(2), Ints()}, Want: List{Ints(0, 1)}},
+		{Op: "DenseBincount", Attrs: Attrs{"binary_output": true}, In: []any{Ints(1, 1), Int(2), Ints()},
+			Want: List{Ints(0, 1)}},
 		{Op: "Bincount", In: []any{Ints(-1), Int(2), Ints()}, Code: invalid, Says: "negative"},
 		{Op: "Bincount", In: []any{Ints(1), Int(2), Iota(2)}, Code: invalid, Says: "weights"},
-		{Op: "HistogramFixedWidth", In: []any{Floats(-inf, 0.5, 1, 2.9, inf), Floats(0, 3), Int(3)}, Want: List{Ints(2, 1, 2)}},
+		{Op: "HistogramFixedWidth", In: []any{Floats(-inf, 0.5, 1, 2.9, inf), Floats(0, 3), Int(3)},
+			Want: List{Ints(2, 1, 2)}},
 		{Op: "HistogramFixedWidth", In: []any{Floats(nan), Floats(0, 3), Int(3)}, Code: invalid, Says: "NaN"},
 		{Op: "HistogramFixedWidth", In: []any{Floats(1), Floats(3, 3), Int(3)}, Code: invalid, Says: "rise"},
 	})

@@ -37,7 +37,7 @@ func shapeIsotonic(s *op.Shapes) {
 	s.Same(1, 0)
 }
 
-// runIsotonic fits each row with the nearest one that never rises.
+// runIsotonic replaces each row with the non-increasing sequence that is nearest to it.
 func runIsotonic(c *op.Call) {
 	shape := c.Shape(0)
 	fitted, segments, length := c.Temp(tensor.Float64, shape...), op.Out[int32](c, 1), shape[max(len(shape)-1, 0):].Count()

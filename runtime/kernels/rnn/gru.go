@@ -82,7 +82,8 @@ func shapeGRUGrad(s *op.Shapes) {
 	s.Set(3, batch, op.MultiplySizes(2, cells))
 }
 
-// runGRUGrad gives the slopes of the input, of the previous state, and of the candidate and the gates before their activations.
+// runGRUGrad computes the gradients of the input, of the previous state, and of the candidate and the gates before
+// their activations.
 func runGRUGrad(c *op.Call) {
 	dX, dPrevious, dCandidate, dGates := asMatrix(c.Out(0)), asMatrix(c.Out(1)), asMatrix(c.Out(2)), asMatrix(c.Out(3))
 	if len(dPrevious.Data) == 0 {

@@ -16,7 +16,7 @@ func init() {
 	}
 }
 
-// The inputs of every LSTM op, counted from x. Ops on a whole sequence have its length before them.
+// The inputs of every LSTM op, counted from x. An op on a whole sequence has one more before x: the sequence's length.
 const (
 	lstmX = iota
 	lstmPreviousCell
@@ -26,7 +26,7 @@ const (
 	lstmForgetPeephole
 	lstmOutputPeephole
 	lstmBias
-	// lstmSaved is where a gradient's inputs go on with the outputs of the forward op.
+	// lstmSaved is the first of a gradient's further inputs, which are the outputs of the forward op.
 	lstmSaved
 )
 
@@ -45,7 +45,7 @@ const (
 // lstm is a cell, or a sequence of them. The weights have a block of columns for each gate: the input gate's first,
 // the output gate's last.
 type lstm struct {
-	// first is the input x: 1 for a sequence, and 0 for one cell.
+	// first is the number of the input x: 1 for a sequence, and 0 for one cell.
 	first                       int
 	candidateBlock, forgetBlock int
 	peeps                       bool
@@ -124,7 +124,8 @@ func peepholesOf(tensors ...*tensor.Tensor) peepholes {
 	return peepholes{tensor.Data[float32](tensors[0]), tensor.Data[float32](tensors[1]), tensor.Data[float32](tensors[2])}
 }
 
-// run multiplies the inputs of all steps at once, and leaves only the previous output for each step.
+// run multiplies the inputs of all steps by their weights at once. Each step then adds only the product of the previous
+// output.
 func (l lstm) run(c *op.Call) {
 	steps, x, weights := l.steps(c), l.matrix(c, lstmX), l.matrix(c, lstmWeights)
 	cell, output := l.matrix(c, lstmPreviousCell), l.matrix(c, lstmPreviousOutput)
@@ -137,9 +138,12 @@ func (l lstm) run(c *op.Call) {
 	if steps == 0 || len(cell.Data) == 0 {
 		return
 	}
-	gates, peep := asMatrix(c.Temp(tensor.Float32, steps*batch, 4*cells)), peepholesOf(c.Inputs()[l.first+lstmInputPeephole:]...)
+	gates := asMatrix(c.Temp(tensor.Float32, steps*batch, 4*cells))
+	peep := peepholesOf(c.Inputs()[l.first+lstmInputPeephole:]...)
 	biased := prim.Epilogue[float32]{Bias: op.In[float32](c, l.first+lstmBias)}
-	prim.Product[float32]{C: gates, A: rowsOf(x, 0, gates.Rows), B: rowsOf(weights, 0, x.Cols), Epilogue: biased}.Run(c.Team())
+	prim.Product[float32]{
+		C: gates, A: rowsOf(x, 0, gates.Rows), B: rowsOf(weights, 0, x.Cols), Epilogue: biased,
+	}.Run(c.Team())
 	recurrence := prim.Product[float32]{B: rowsOf(weights, x.Cols, cells)}
 	if steps > 1 {
 		recurrence.Packed = prim.PackMatrix(c.Team(), recurrence.B)
@@ -161,7 +165,7 @@ func (l lstm) run(c *op.Call) {
 	}
 }
 
-// blocks divides a row of all four gates.
+// blocks splits a row of gates into the columns of each of the four.
 func (l lstm) blocks(gates []float32) (input, proposed, forget, output []float32) {
 	cells := len(gates) / 4
 	return gates[:cells], gates[l.candidateBlock*cells:][:cells], gates[l.forgetBlock*cells:][:cells], gates[3*cells:]

@@ -41,7 +41,7 @@ func (l lstm) shapeCellGrad(s *op.Shapes) {
 	}
 }
 
-// shapeSequenceGrad gives a slope for each input from x to the bias.
+// shapeSequenceGrad gives each output the shape of the input, from x to the bias, whose gradient it is.
 func (l lstm) shapeSequenceGrad(s *op.Shapes) {
 	l.checkGrad(s)
 	for o := range s.NumOutputs() {
@@ -49,19 +49,22 @@ func (l lstm) shapeSequenceGrad(s *op.Shapes) {
 	}
 }
 
-// backward carries the slopes of a sequence from its end to its start.
+// backward propagates gradients through a sequence, from its last step to its first.
 type backward struct {
 	lstm
-	// saved holds the outputs of the forward op, and then come the slopes of two of them.
+	// saved holds the outputs of the forward op. cellSlope and outputSlope are the given gradients of two of them.
 	saved                  [squashedCell + 1]matrix
 	cellSlope, outputSlope matrix
 	peep, dPeep            peepholes
-	// dCell and dOutput are what the later steps add to the slopes of this step's states. They start as zeros.
+	// dCell and dOutput are what the later steps add to the gradients of this step's states. They start as zeros.
 	dCell, dOutput matrix
 }
 
 func (l lstm) backward(c *op.Call, dCell, dOutput matrix, dPeep peepholes) *backward {
-	b := &backward{lstm: l, dCell: dCell, dOutput: dOutput, dPeep: dPeep, peep: peepholesOf(c.Inputs()[l.first+lstmInputPeephole:]...)}
+	b := &backward{
+		lstm: l, dCell: dCell, dOutput: dOutput,
+		peep: peepholesOf(c.Inputs()[l.first+lstmInputPeephole:]...), dPeep: dPeep,
+	}
 	for o := range b.saved {
 		b.saved[o] = l.matrix(c, lstmSaved+o)
 	}
@@ -69,12 +72,13 @@ func (l lstm) backward(c *op.Call, dCell, dOutput matrix, dPeep peepholes) *back
 	return b
 }
 
-// step fills dGates for the step whose rows start at first, and turns dCell into the slope of the previous cell state.
-// The clipping of the state has no part in it, as in TensorFlow.
+// step fills dGates for the step whose rows start at first, and turns dCell into the gradient of the previous cell
+// state. As in TensorFlow, it ignores the clipping of the state.
 func (b *backward) step(c *op.Call, first int, dGates, previous matrix) {
 	eachRow(c.Team(), dGates.Rows, previous.Cols, func(row int) {
 		saved := func(o int) []float32 { return rowOf(b.saved[o], first+row) }
-		inputs, forgets, outputs, proposals, squashed := saved(inputGate), saved(forgetGate), saved(outputGate), saved(candidate), saved(squashedCell)
+		inputs, forgets, outputs := saved(inputGate), saved(forgetGate), saved(outputGate)
+		proposals, squashed := saved(candidate), saved(squashedCell)
 		cellSlope, outputSlope := rowOf(b.cellSlope, first+row), rowOf(b.outputSlope, first+row)
 		before, dCell, dOutput := rowOf(previous, row), rowOf(b.dCell, row), rowOf(b.dOutput, row)
 		dInput, dProposed, dForget, dOutputGate := b.blocks(rowOf(dGates, row))
@@ -111,7 +115,8 @@ func (l lstm) runCellGrad(c *op.Call) {
 	}
 }
 
-// runSequenceGrad keeps the slopes of the gates of all steps, so that those of x and the weights take a few large products.
+// runSequenceGrad keeps the gradients of the gates of all steps, so that those of x and the weights can be computed in
+// a few large products.
 func (l lstm) runSequenceGrad(c *op.Call) {
 	steps, x, weights, firstCell := l.steps(c), l.matrix(c, lstmX), l.matrix(c, lstmWeights), l.matrix(c, lstmPreviousCell)
 	zeroOutputs(c)
@@ -137,6 +142,7 @@ func (l lstm) runSequenceGrad(c *op.Call) {
 	prim.MatMul(team, rowsOf(asMatrix(c.Out(lstmX)), 0, dGates.Rows), dGates, rowsOf(weights, 0, x.Cols).T())
 	prim.MatMul(team, rowsOf(dWeights, 0, x.Cols), rowsOf(x, 0, dGates.Rows).T(), dGates)
 	prim.MatMul(team, rowsOf(dWeights, x.Cols, cells), l.matrix(c, lstmPreviousOutput).T(), rowsOf(dGates, 0, batch))
-	prim.MatMulAdd(team, rowsOf(dWeights, x.Cols, cells), rowsOf(l.matrix(c, lstmSaved+cellOutput), 0, later).T(), rowsOf(dGates, batch, later), 1)
+	prim.MatMulAdd(team, rowsOf(dWeights, x.Cols, cells),
+		rowsOf(l.matrix(c, lstmSaved+cellOutput), 0, later).T(), rowsOf(dGates, batch, later), 1)
 	prim.Reduce(team, prim.OpAdd, c.Out(lstmBias), allGates, []int{0})
 }

@@ -36,7 +36,9 @@ func eachRow(team parallel.Team, batch, cells int, body func(row int)) {
 
 // affine sets out to the rows of x and h, side by side, times weights plus bias.
 func affine(team parallel.Team, out, x, h, weights matrix, bias []float32) {
-	prim.Product[float32]{C: out, A: x, B: rowsOf(weights, 0, x.Cols), Epilogue: prim.Epilogue[float32]{Bias: bias}}.Run(team)
+	prim.Product[float32]{
+		C: out, A: x, B: rowsOf(weights, 0, x.Cols), Epilogue: prim.Epilogue[float32]{Bias: bias},
+	}.Run(team)
 	prim.MatMulAdd(team, out, h, rowsOf(weights, x.Cols, h.Cols), 1)
 }
 

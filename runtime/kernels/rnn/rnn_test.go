@@ -24,9 +24,13 @@ func TestOneCellFollowsItsFormulas(t *testing.T) {
 	Check(t, []Case{
 		{Op: "LSTMBlockCell", Attrs: Attrs{"use_peephole": true, "cell_clip": 2.5}, In: in, Tolerance: 1e-6,
 			Want: List{one(i), one(2.5), one(f), one(o), one(math.Tanh(1)), one(math.Tanh(2.5)), one(o * math.Tanh(2.5))}},
-		{Op: "LSTMBlockCell", Name: "short bias", In: append(slices.Clone(in[:lstmBias]), Floats(1)), Code: status.InvalidArgument, Says: "b must have shape [4]"},
-		{Op: "BlockLSTM", Name: "too many steps", In: append([]any{tensor.Scalar[int64](2), Iota(1, 1, 1)}, in[1:]...), Code: status.InvalidArgument, Says: "seq_len_max is 2"},
-		{Op: "GRUBlockCell", In: []any{one(1), one(2), Shaped(Floats(0.1, 0.2, 0.1, 0.2), 2, 2), Shaped(Floats(0.3, 0.4), 2, 1), Floats(0.2, 0.4), Floats(0.5)},
+		{Op: "LSTMBlockCell", Name: "short bias", In: append(slices.Clone(in[:lstmBias]), Floats(1)),
+			Code: status.InvalidArgument, Says: "b must have shape [4]"},
+		{Op: "BlockLSTM", Name: "too many steps", In: append([]any{tensor.Scalar[int64](2), Iota(1, 1, 1)}, in[1:]...),
+			Code: status.InvalidArgument, Says: "seq_len_max is 2"},
+		{Op: "GRUBlockCell",
+			In: []any{one(1), one(2), Shaped(Floats(0.1, 0.2, 0.1, 0.2), 2, 2), Shaped(Floats(0.3, 0.4), 2, 1),
+				Floats(0.2, 0.4), Floats(0.5)},
 			Want: List{one(reset), one(update), one(proposed), one(update*2 + (1-update)*proposed)}, Tolerance: 1e-6},
 	})
 }
@@ -70,7 +74,8 @@ func followedBy(in []any, more ...*tensor.Tensor) []any {
 func TestLSTMGradientsMatchDifferences(t *testing.T) {
 	env, attrs, cell := NewEnv(), Attrs{"use_peephole": true}, []int{2}
 	for forward, backward := range map[string]string{"BlockLSTM": "BlockLSTMGrad", "BlockLSTMV2": "BlockLSTMGradV2"} {
-		in := append([]any{tensor.Scalar[int64](3)}, randomInputs([]int{4, 2, 1}, []int{2, 2}, []int{2, 2}, []int{3, 8}, cell, cell, cell, []int{8})...)
+		in := append([]any{tensor.Scalar[int64](3)},
+			randomInputs([]int{4, 2, 1}, []int{2, 2}, []int{2, 2}, []int{3, 8}, cell, cell, cell, []int{8})...)
 		cellSlope, outputSlope := Random(20, 4, 2, 2), Random(21, 4, 2, 2)
 		run := func() List { return Run(t, env, forward, Attrs{"use_peephole": true, "cell_clip": -1.0}, in...) }
 		for i, got := range Run(t, env, backward, attrs, followedBy(in, append(run(), cellSlope, outputSlope)...)...) {
@@ -88,9 +93,12 @@ func TestCellGradientsMatchDifferences(t *testing.T) {
 	lstm := func() List {
 		return Run(t, env, "LSTMBlockCell", Attrs{"use_peephole": true, "cell_clip": -1.0}, in...)
 	}
-	got := Run(t, env, "LSTMBlockCellGrad", Attrs{"use_peephole": true}, followedBy(in, append(lstm()[:cellOutput], slope, slope)...)...)
+	got := Run(t, env, "LSTMBlockCellGrad", Attrs{"use_peephole": true},
+		followedBy(in, append(lstm()[:cellOutput], slope, slope)...)...)
 	for o, i := range map[int]int{0: lstmPreviousCell, 2: lstmInputPeephole, 4: lstmOutputPeephole} {
-		checkSlope(t, in[i].(*tensor.Tensor), got[o], func() float64 { return dot(lstm()[cellState], slope) + dot(lstm()[cellOutput], slope) })
+		checkSlope(t, in[i].(*tensor.Tensor), got[o], func() float64 {
+			return dot(lstm()[cellState], slope) + dot(lstm()[cellOutput], slope)
+		})
 	}
 
 	in = randomInputs([]int{2, 1}, state, []int{4, 6}, []int{4, 3}, []int{6}, cell)

@@ -11,7 +11,7 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// reduction is a way to make one row of many.
+// reduction is a way to combine the rows of a segment into one.
 type reduction struct {
 	how prim.Combiner
 	// divisor gives what the sum of a segment of count rows is divided by. It is nil where there is no division.
@@ -46,7 +46,8 @@ func (r reduction) kernel(a *op.Attrs, rule func(*op.Shapes), run func(*op.Call)
 
 // largestFloats holds the largest finite value of each float.
 var largestFloats = tensor.Table[float64]{
-	tensor.Float16: 0x1.ffcp15, tensor.BFloat16: 0x1.fep127, tensor.Float32: math.MaxFloat32, tensor.Float64: math.MaxFloat64,
+	tensor.Float16: 0x1.ffcp15, tensor.BFloat16: 0x1.fep127,
+	tensor.Float32: math.MaxFloat32, tensor.Float64: math.MaxFloat64,
 }
 
 func scalarOf[T any](c *op.Call, dtype tensor.DType, value T) *tensor.Tensor {
@@ -80,7 +81,7 @@ func rowWidth(t *tensor.Tensor) int { return t.Count() / max(t.Dim(0), 1) }
 
 // withRows returns shape with another first size.
 func withRows(s *op.Shapes, rows int, shape tensor.Shape) tensor.Shape {
-	return append(append(s.Dims(len(shape))[:0], rows), shape[1:]...)
+	return s.Joined([]int{rows}, shape[1:])
 }
 
 // segmentCount returns input i, a number of rows, or tensor.Unknown.
@@ -109,8 +110,7 @@ func checkedIndexes(c *op.Call, i, lowest, limit int) []int {
 
 // countRows returns how often each of the numbers below segments is in ids.
 func countRows(c *op.Call, ids []int, segments int) []int {
-	counts := c.IndexRoom(segments)
-	clear(counts)
+	counts := c.ZeroedIndexes(segments)
 	for _, id := range ids {
 		counts[id]++
 	}

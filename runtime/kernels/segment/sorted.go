@@ -26,7 +26,7 @@ func shapeSorted(s *op.Shapes) {
 	s.Set(0, withRows(s, tensor.Unknown, data)...)
 }
 
-// sortedIDs returns input i, whose elements must not be negative or fall, and how many segments they name.
+// sortedIDs returns input i, whose elements must be sorted and not negative, and the number of segments.
 func sortedIDs(c *op.Call, i int) (ids []int, segments int) {
 	ids, previous := c.ReadIndexes(i), 0
 	for at, id := range ids {
@@ -62,8 +62,9 @@ func boundsOf(c *op.Call, ids []int, segments int) []int {
 	return bounds
 }
 
-// pickExtremes halves the rows of each segment again and again, which takes a few long loops in place of many short
-// ones. The halves may overlap, because an extreme does not mind repeats. An empty segment is zero.
+// pickExtremes reduces a segment by combining the first half of its rows with the second, repeatedly, which takes a few
+// long loops in place of many short ones. The halves may overlap, since repeating a row does not change a minimum or
+// maximum. An empty segment gives zeros.
 func (r reduction) pickExtremes(c *op.Call, out *tensor.Tensor, bounds []int) {
 	const blockElements = 4096
 	in, width, pick := c.In(0), rowWidth(out), prim.OpMax.For(out.DType())
@@ -100,7 +101,7 @@ func (r reduction) pickExtremes(c *op.Call, out *tensor.Tensor, bounds []int) {
 func sumRows(c *op.Call, out *tensor.Tensor, ids, from []int) {
 	taps := tensor.Data[simd.Tap](c.Temp(tensor.Int64, len(ids)))
 	for i := range taps {
-		taps[i] = (simd.Tap{Row: int32(i), Weight: 1})
+		taps[i] = simd.Tap{Row: int32(i), Weight: 1}
 		if from != nil {
 			taps[i].Row = int32(from[i])
 		}

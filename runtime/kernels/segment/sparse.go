@@ -6,6 +6,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/kernels/internal/emit"
 	"libtfgo/runtime/op"
 )
 
@@ -93,8 +94,6 @@ func listRows(c *op.Call, indexes []int) int {
 	for i, index := range indexes {
 		indexes[i], _ = slices.BinarySearch(distinct, index)
 	}
-	listed := c.Temp(tensor.Int64, len(distinct))
-	copy(tensor.Data[int](listed), distinct)
-	c.SetOut(1, c.Converted(listed, c.OutType(1)))
+	emit.Ints(c, 1, distinct...)
 	return len(distinct)
 }

@@ -91,7 +91,7 @@ func (t transform) newReal(a *op.Attrs) op.Kernel {
 	}}
 }
 
-// sides returns the sizes that a real transform reads and writes along one of its axes.
+// sides returns how many elements a real transform of the given length reads and writes along one of its axes.
 func (t transform) sides(axis, length int) (read, written int) {
 	spectrum := length
 	if axis == t.axes-1 && length > 0 {
@@ -114,7 +114,8 @@ func (t transform) shapeReal(s *op.Shapes) {
 	for axis, length := range s.AsShape(1) {
 		read, written := t.sides(axis, length)
 		if size := in[first+axis]; size > 0 && size < read {
-			status.Refusef("axis %d of the input has size %d, and an fft_length of %d needs at least %d", first+axis, size, length, read)
+			status.Refusef("axis %d of the input has size %d, and an fft_length of %d needs at least %d",
+				first+axis, size, length, read)
 		}
 		out[first+axis] = written
 	}

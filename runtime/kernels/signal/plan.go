@@ -32,7 +32,7 @@ const (
 	maxFactorSum = 40
 	// planBytes bounds the memory of a plan, for each point.
 	planBytes = 320
-	// Plans are kept for reuse only for so many lengths, up to this one.
+	// Plans are kept for reuse for at most maxKeptLengths different lengths, none above maxKeptLength.
 	maxKeptLengths, maxKeptLength = 64, 1 << 16
 )
 
@@ -119,7 +119,7 @@ func (p *plan) convolve() {
 	for k, value := range p.padded {
 		p.padded[k] = value * p.chirpSpectrum[k]
 	}
-	p.radix.forward(p.padded) // Reversed, it is the inverse.
+	p.radix.forward(p.padded) // The forward transform, read in reverse, is the inverse.
 	for k := range p.line {
 		p.line[k] = p.padded[-k&(len(p.padded)-1)] * p.chirp[k]
 	}
@@ -152,9 +152,9 @@ func (p *plan) forwardReal() {
 
 // inverseReal transforms half into samples.
 func (p *plan) inverseReal() {
-	switch n := len(p.line); {
+	switch {
 	case p.chirp != nil: // The inverse is the forward transform of the reversed spectrum.
-		for k := 1; k < n-k; k++ {
+		for k, n := 1, len(p.line); k < n-k; k++ {
 			p.line[k], p.line[n-k] = cmplx.Conj(p.line[k]), p.line[k]
 		}
 		p.convolve()

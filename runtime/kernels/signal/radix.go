@@ -27,7 +27,7 @@ func turnRight(z complex128) complex128 { return complex(imag(z), -real(z)) }
 // forward transforms a line of the full length, or of half of it, in place.
 func (f *radixFFT) forward(line []complex128) {
 	src, dst, quarter := line, f.spare[:len(line)], len(line)/4
-	run := 1 // So many transforms are interleaved.
+	run := 1 // The number of transforms that are interleaved.
 	for ; run <= quarter; run *= 4 {
 		step := len(f.roots) / len(line)
 		as, bs, cs, ds := src[:quarter], src[quarter:][:quarter], src[2*quarter:][:quarter], src[3*quarter:][:quarter]
@@ -36,7 +36,8 @@ func (f *radixFFT) forward(line []complex128) {
 			for i := start; i < min(start+run, quarter); i++ {
 				sum, difference, otherSum, turned := as[i]+cs[i], as[i]-cs[i], bs[i]+ds[i], turnRight(bs[i]-ds[i])
 				at := 3*start + i
-				dst[at], dst[at+run], dst[at+2*run], dst[at+3*run] = sum+otherSum, w1*(difference+turned), w2*(sum-otherSum), w3*(difference-turned)
+				dst[at], dst[at+run] = sum+otherSum, w1*(difference+turned)
+				dst[at+2*run], dst[at+3*run] = w2*(sum-otherSum), w3*(difference-turned)
 			}
 		}
 		src, dst = dst, src
@@ -50,8 +51,9 @@ func (f *radixFFT) forward(line []complex128) {
 	}
 }
 
-// untangle converts between the transform of real samples that were paired as complex numbers and their own,
-// for all but the first and the last frequency. Direction is 1 to get their own, and -1 to go back.
+// untangle takes the transform of real samples that were packed in pairs as complex numbers, and turns it into the
+// spectrum of the samples themselves. With a direction of -1, not 1, it does the reverse. It skips the first and the
+// last frequency.
 func (f *radixFFT) untangle(half []complex128, direction, scale float64) {
 	last := len(half) - 1
 	for k := 1; k <= last-k; k++ {

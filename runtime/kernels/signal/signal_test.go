@@ -34,17 +34,23 @@ func TestOps(t *testing.T) {
 	sound := Shaped(Floats(0, 0.5, -1, 0.25), 2, 2)
 	file := Run(t, NewEnv(), "EncodeWav", nil, sound, Int(8000))[0]
 	Check(t, []Case{
-		{Op: "FFT2D", In: []any{As(tensor.Complex64, Iota(2, 2))}, Want: List{tensor.Of[complex64](tensor.Shape{2, 2}, 6, -2, -4, 0)}},
-		{Name: "a long input is cut", Op: "RFFT", In: []any{Floats(1, 2, 3), Ints(2)}, Want: List{tensor.Vector[complex64](3, -1)}},
+		{Op: "FFT2D", In: []any{As(tensor.Complex64, Iota(2, 2))},
+			Want: List{tensor.Of[complex64](tensor.Shape{2, 2}, 6, -2, -4, 0)}},
+		{Name: "a long input is cut", Op: "RFFT", In: []any{Floats(1, 2, 3), Ints(2)},
+			Want: List{tensor.Vector[complex64](3, -1)}},
 		{Op: "RFFT", In: []any{Floats(1, 2, 3), Ints(4)}, Code: status.InvalidArgument, Says: "at least 4"},
 		{Op: "DecodeWav", In: []any{file}, Want: List{sound, Int(8000)}},
-		{Op: "DecodeWav", Attrs: Attrs{"desired_channels": 1, "desired_samples": 3}, In: []any{file}, Want: List{Shaped(Floats(0, -1, 0), 3, 1), nil}},
-		{Op: "DecodeWav", In: []any{tensor.Scalar(tensor.Data[string](file)[0][:46])}, Code: status.InvalidArgument, Says: "cut short"},
+		{Op: "DecodeWav", Attrs: Attrs{"desired_channels": 1, "desired_samples": 3}, In: []any{file},
+			Want: List{Shaped(Floats(0, -1, 0), 3, 1), nil}},
+		{Op: "DecodeWav", In: []any{tensor.Scalar(tensor.Data[string](file)[0][:46])},
+			Code: status.InvalidArgument, Says: "cut short"},
 		{Op: "EncodeWav", In: []any{sound, Int(0)}, Code: status.InvalidArgument, Says: "sample_rate"},
 		{Op: "AudioSpectrogram", Attrs: Attrs{"window_size": 4, "stride": 2}, In: []any{Shaped(Floats(1, 1, 1, 1, 1), 5, 1)},
 			Want: List{Shaped(Floats(2, 1, 0), 1, 1, 3)}, Tolerance: 1e-6},
-		{Name: "silence has the floor in each band", Op: "Mfcc", Attrs: Attrs{"filterbank_channel_count": 2, "dct_coefficient_count": 2},
-			In: []any{Shaped(Floats(make([]float32, 9)...), 1, 1, 9), Int(16000)}, Want: List{Shaped(Floats(float32(2*math.Log(1e-12)), 0), 1, 1, 2)}, Tolerance: 1e-6},
+		{Name: "silence has the floor in each band", Op: "Mfcc",
+			Attrs: Attrs{"filterbank_channel_count": 2, "dct_coefficient_count": 2},
+			In:    []any{Shaped(Floats(make([]float32, 9)...), 1, 1, 9), Int(16000)},
+			Want:  List{Shaped(Floats(float32(2*math.Log(1e-12)), 0), 1, 1, 2)}, Tolerance: 1e-6},
 	})
 }
 

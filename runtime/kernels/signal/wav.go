@@ -13,7 +13,10 @@ import (
 )
 
 func init() {
-	op.Register(op.Def{Name: "DecodeWav", New: newDecodeWav}, op.Def{Name: "EncodeWav", New: op.Fixed(shapeEncodeWav, runEncodeWav)})
+	op.Register(
+		op.Def{Name: "DecodeWav", New: newDecodeWav},
+		op.Def{Name: "EncodeWav", New: op.Fixed(shapeEncodeWav, runEncodeWav)},
+	)
 }
 
 // wavFormat is the chunk "fmt " of a WAV file.
@@ -35,20 +38,20 @@ func pcm16(channels uint16, rate uint32) wavFormat {
 }
 
 // parseWav returns the format of a file and its samples.
-func parseWav(contents string) (format wavFormat, data string, err error) {
+func parseWav(contents string) (format wavFormat, data string) {
 	if len(contents) < 12 || contents[:4] != "RIFF" || contents[8:12] != "WAVE" {
-		return format, "", status.Invalidf("the data is not a WAV file: it starts with %.12q", contents)
+		status.Refusef("the data is not a WAV file: it starts with %.12q", contents)
 	}
 	chunks := map[string]string{}
 	for rest := contents[12:]; rest != ""; {
 		if len(rest) < 8 {
-			return format, "", status.Invalidf("the WAV file ends within the header of a chunk")
+			status.Refusef("the WAV file ends within the header of a chunk")
 		}
 		name, size := rest[:4], int(binary.LittleEndian.Uint32([]byte(rest[4:8])))
 		rest = rest[8:]
 		if name == "data" || name == "fmt " {
 			if _, seen := chunks[name]; seen || size > len(rest) {
-				return format, "", status.Invalidf("the WAV file's %q chunk of %d bytes is cut short or repeated", name, size)
+				status.Refusef("the WAV file's %q chunk of %d bytes is cut short or repeated", name, size)
 			}
 			chunks[name] = rest[:size]
 		}
@@ -59,12 +62,12 @@ func parseWav(contents string) (format wavFormat, data string, err error) {
 	}
 	data, found := chunks["data"]
 	if !found || binary.Read(strings.NewReader(chunks["fmt "]), binary.LittleEndian, &format) != nil {
-		return format, "", status.Invalidf("the WAV file lacks its format or its data")
+		status.Refusef("the WAV file lacks its format or its data")
 	}
 	if format.Channels == 0 || format.Channels > maxWavChannels || format != pcm16(format.Channels, format.SampleRate) {
-		return format, "", status.Invalidf("the WAV file must hold 16-bit PCM, and its header says %+v", format)
+		status.Refusef("the WAV file must hold 16-bit PCM, and its header says %+v", format)
 	}
-	return format, data, nil
+	return format, data
 }
 
 func newDecodeWav(a *op.Attrs) op.Kernel {
@@ -78,8 +81,7 @@ func newDecodeWav(a *op.Attrs) op.Kernel {
 		s.Set(1)
 	}
 	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
-		format, data, err := parseWav(op.In[string](c, 0)[0])
-		status.Check(err)
+		format, data := parseWav(op.In[string](c, 0)[0])
 		stored := tensor.Shape{len(data) / int(format.BytesPerFrame), int(format.Channels)}
 		dims := tensor.Shape{stored[0], stored[1]}
 		for i, size := range wanted {
@@ -113,18 +115,24 @@ func runEncodeWav(c *op.Call) {
 func EncodeWAV(sound []float32, channels, rate int) []byte {
 	switch {
 	case channels == 0 || channels > maxWavChannels || len(sound) > (math.MaxUint32-wavHeaderSize)/2:
-		status.Refusef("a WAV file holds from 1 to %d channels and less than 4 GiB, got %d channels and %d samples", maxWavChannels, channels, len(sound))
+		status.Refusef("a WAV file holds from 1 to %d channels and less than 4 GiB, got %d channels and %d samples",
+			maxWavChannels, channels, len(sound))
 	case rate <= 0 || rate > math.MaxInt32:
 		status.Refusef("sample_rate must be from 1 to %d, got %d", math.MaxInt32, rate)
 	}
 	format, size := pcm16(uint16(channels), uint32(rate)), 2*len(sound)
 	header := bytes.NewBuffer(buffer.Make[byte](wavHeaderSize + size)[:0])
-	for _, field := range []any{[]byte("RIFF"), uint32(wavHeaderSize - 8 + size), []byte("WAVEfmt "), uint32(binary.Size(format)), format, []byte("data"), uint32(size)} {
+	for _, field := range []any{
+		[]byte("RIFF"), uint32(wavHeaderSize - 8 + size),
+		[]byte("WAVEfmt "), uint32(binary.Size(format)), format,
+		[]byte("data"), uint32(size),
+	} {
 		status.Check(binary.Write(header, binary.LittleEndian, field))
 	}
 	file := header.Bytes()
 	for _, level := range sound {
-		file = binary.LittleEndian.AppendUint16(file, uint16(int16(min(max(math.Round(float64(level)*fullScale), -fullScale), fullScale-1))))
+		sample := int16(min(max(math.Round(float64(level)*fullScale), -fullScale), fullScale-1))
+		file = binary.LittleEndian.AppendUint16(file, uint16(sample))
 	}
 	return file
 }

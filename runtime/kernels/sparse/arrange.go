@@ -111,7 +111,8 @@ func newConcat(a *op.Attrs) op.Kernel {
 		for i := range operands {
 			e := operand(i).read(c)
 			if !slices.Equal(e.shape[:axis], shape[:axis]) || !slices.Equal(e.shape[axis+1:], shape[axis+1:]) {
-				status.Refusef("%s is %v, and must equal %v except on axis %d", c.Name(operand(i).shape), e.shape, c.Ints(operand(0).shape), axis)
+				status.Refusef("%s is %v, and must equal %v except on axis %d",
+					c.Name(operand(i).shape), e.shape, c.Ints(operand(0).shape), axis)
 			}
 			for at := copy(rest, e.coordinates) - e.rank + axis; at >= 0; at -= e.rank {
 				rest[at] += shape[axis]

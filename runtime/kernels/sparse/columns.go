@@ -66,9 +66,12 @@ func raggedSources(a *op.Attrs) (sources []columnSource) {
 // orderedSources returns the columns of all forms in the order that input_order gives.
 func orderedSources(a *op.Attrs) (sources []columnSource) {
 	order, left := a.String("input_order"), map[form][]columnSource{
-		raggedForm: raggedSources(a), sparseForm: sparseSources(a, "sparse_indices", "sparse_values", "sparse_shape"), denseForm: denseSources(a),
+		raggedForm: raggedSources(a),
+		sparseForm: sparseSources(a, "sparse_indices", "sparse_values", "sparse_shape"),
+		denseForm:  denseSources(a),
 	}
-	mismatch := status.Invalidf("input_order is %q, and must have an R, an S or a D for each of the %d ragged, %d sparse and %d dense inputs",
+	mismatch := status.Invalidf(
+		"input_order is %q, and must have an R, an S or a D for each of the %d ragged, %d sparse and %d dense inputs",
 		order, len(left[raggedForm]), len(left[sparseForm]), len(left[denseForm]))
 	if len(order) != len(left[raggedForm])+len(left[sparseForm])+len(left[denseForm]) {
 		status.Throw(mismatch)

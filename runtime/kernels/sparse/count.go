@@ -24,7 +24,7 @@ func init() {
 // batching is one way in which the first inputs divide the values into batches, which are counted apart.
 type batching struct {
 	values int
-	// shape checks the inputs, and returns a shape that is the number of batches, or is empty for a plain vector.
+	// shape checks the inputs, and returns [number of batches], or an empty shape if the values are not in batches.
 	shape func(*op.Shapes) tensor.Shape
 	// batches returns the batch of each value.
 	batches func(*op.Call) []int
@@ -98,8 +98,8 @@ func (b batching) read(c *op.Call) (values, batches []int) {
 	return values, b.batches(c)
 }
 
-// tally fills out with the sum of the weights, which are the last input, that fall in each place, or with one where
-// any do if it is binary. Without weights, each counts as one. A negative place drops its weight.
+// tally adds each weight, from the last input, to its place in out. If there are no weights, each is 1. With binary
+// set, a place gets 1 however many values fall in it. A negative place drops its weight.
 func (b batching) tally(c *op.Call, out *tensor.Tensor, places []int, binary bool) {
 	weights := c.In(c.NumInputs() - 1)
 	if weights.Count() > 0 {
@@ -116,7 +116,7 @@ func (b batching) tally(c *op.Call, out *tensor.Tensor, places []int, binary boo
 	prim.CombineRows(c.Team(), zeroed(c, out), weights, 1, places, nil, how)
 }
 
-// bincount returns the New of an op with a dense result, which drops the values from its size on.
+// bincount returns the New of an op with a dense result. Values that are not below the input size are dropped.
 func bincount(b batching) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		binary := a.Bool("binary_output")

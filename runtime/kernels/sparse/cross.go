@@ -31,7 +31,8 @@ func init() {
 
 const defaultSeparator = "_X_"
 
-// crosses is, for each row of a batch, every way to choose one feature from each column. The last column varies fastest.
+// crosses is, for each row of a batch, every way to choose one feature from each column. The last column varies
+// fastest.
 type crosses struct {
 	columns []column
 	// splits holds where the crosses of each row start.
@@ -46,7 +47,8 @@ func crossesOf(c *op.Call, sources []columnSource) crosses {
 			x.splits = c.ZeroedIndexes(len(next.splits))
 		}
 		if len(next.splits) != len(x.splits) {
-			status.Refusef("%s has %d rows, and the first column has %d", c.Name(source.values), len(next.splits)-1, len(x.splits)-1)
+			status.Refusef("%s has %d rows, and the first column has %d",
+				c.Name(source.values), len(next.splits)-1, len(x.splits)-1)
 		}
 		x.columns = append(x.columns, next)
 	}
@@ -190,7 +192,7 @@ func valuesByDType(a *op.Attrs, dtype tensor.DType, o int) func(*op.Call, crosse
 	}
 }
 
-// sparseCross returns the kernel of an op with a sparse result. More holds the shapes of the inputs after the columns.
+// sparseCross returns the kernel of an op with a sparse result. Any inputs after the columns have the shapes in more.
 func sparseCross(a *op.Attrs, emitValues func(*op.Call, crosses), more ...tensor.Shape) op.Kernel {
 	sources := append(sparseSources(a, "indices", "values", "shapes"), denseSources(a)...)
 	rule := func(s *op.Shapes) {
@@ -226,7 +228,8 @@ func newSparseCrossHashed(a *op.Attrs) op.Kernel {
 		if strong {
 			hash = func(data []byte) uint64 { return siphash.Hash(salt[0], salt[1], data) }
 		}
-		x.emitHashes(c, 1, func(col column) []uint64 { return col.hashes(c, hash, strong || col.form != denseForm) }, nil, c.Int(bucketsInput))
+		hashesOf := func(col column) []uint64 { return col.hashes(c, hash, strong || col.form != denseForm) }
+		x.emitHashes(c, 1, hashesOf, nil, c.Int(bucketsInput))
 	}
 	return sparseCross(a, emitValues, nil, nil, tensor.Shape{2})
 }

@@ -83,7 +83,7 @@ func levenshtein(team parallel.Team, a, b []int) int {
 	}
 	scratch := buffer.NewScratch[int](len(b))
 	defer scratch.Free()
-	costs := scratch.Data[:len(b)] // From the part of a that has been read to each prefix of b.
+	costs := scratch.Data[:len(b)] // costs[j] is the distance from the part of a read so far to b[:j+1].
 	for j := range costs {
 		costs[j] = j + 1
 	}

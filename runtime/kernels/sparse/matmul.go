@@ -17,7 +17,7 @@ func init() {
 	op.Register(op.Def{Name: "SparseTensorDenseMatMul", Types: types, New: newMatMul})
 }
 
-// matMul says which axis of each factor is not summed over: the second of an adjoint sparse one, say.
+// matMul holds the axis of each factor that is not summed over: 0 and 1, unless the factor is adjoint.
 type matMul struct{ rowAxis, colAxis int }
 
 func newMatMul(a *op.Attrs) op.Kernel {
@@ -42,12 +42,13 @@ func (m matMul) shape(s *op.Shapes) {
 	s.Set(0, unknown, b[m.colAxis])
 	a := s.AsShape(2)
 	if len(a) != 2 || !tensor.SizesMatch(a[1-m.rowAxis], b[1-m.colAxis]) {
-		status.Refusef("the inner sizes differ: axis %d of a, whose shape is %v, and axis %d of b, whose shape is %v", 1-m.rowAxis, a, 1-m.colAxis, b)
+		status.Refusef("the inner sizes differ: axis %d of a, whose shape is %v, and axis %d of b, whose shape is %v",
+			1-m.rowAxis, a, 1-m.colAxis, b)
 	}
 	s.Set(0, a[m.rowAxis], b[m.colAxis])
 }
 
-// terms is a run of entries, of which those in the rows from first up to last count.
+// terms is the entries from start up to end. Only those whose row is from first up to last are added.
 type terms struct {
 	coordinates []int
 	values      *tensor.Tensor
@@ -57,7 +58,8 @@ type terms struct {
 }
 
 var termAdders = tensor.Table[func(out, b *tensor.Tensor, t terms)]{
-	tensor.Float32: addTerms[float32], tensor.Float64: addTerms[float64], tensor.Int32: addTerms[int32], tensor.Int64: addTerms[int64],
+	tensor.Float32: addTerms[float32], tensor.Float64: addTerms[float64],
+	tensor.Int32: addTerms[int32], tensor.Int64: addTerms[int64],
 	tensor.Complex64: addTerms[complex64], tensor.Complex128: addTerms[complex128],
 }
 
@@ -65,7 +67,7 @@ var termAdders = tensor.Table[func(out, b *tensor.Tensor, t terms)]{
 func addTerms[T tensor.Number](out, b *tensor.Tensor, t terms) {
 	sums, factors, values, width := tensor.Data[T](out), tensor.Data[T](b), tensor.Data[T](t.values), out.Dim(1)
 	rowsAt, innersAt := t.coordinates[t.rowAxis:], t.coordinates[1-t.rowAxis:]
-	if width == 1 { // One owner has all the rows.
+	if width == 1 { // Such a narrow product is never split among threads, so every row is in range.
 		for n := t.start; n < t.end; n++ {
 			sums[rowsAt[2*n]] += values[n] * factors[innersAt[2*n]]
 		}
@@ -113,7 +115,8 @@ func (m matMul) run(c *op.Call) {
 		m.mix(c, out, a, b)
 		return
 	}
-	// Each owner reads every entry and takes those of its own rows, so sums are formed in one order on any threads.
+	// Each thread owns a range of rows. It reads every entry and adds those of its own rows, so the order of each sum does
+	// not depend on the number of threads.
 	const minSharedWidth, roundElements = 16, 4 << 20
 	rows, width, add := out.Dim(0), out.Dim(1), termAdders[out.DType()]
 	owners, round := 1, max(roundElements/width, 1)
@@ -122,7 +125,8 @@ func (m matMul) run(c *op.Call) {
 	}
 	for start := 0; start < a.count; start += round {
 		c.Team().Tasks(owners, func(_, owner int) {
-			add(out, b, terms{a.coordinates, a.values, start, min(start+round, a.count), m.rowAxis, rows * owner / owners, rows * (owner + 1) / owners})
+			first, last := rows*owner/owners, rows*(owner+1)/owners
+			add(out, b, terms{a.coordinates, a.values, start, min(start+round, a.count), m.rowAxis, first, last})
 		})
 	}
 }

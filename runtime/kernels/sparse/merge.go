@@ -12,7 +12,8 @@ import (
 func init() {
 	reals := op.Types{"T": tensor.Reals}
 	op.Register(
-		op.Def{Name: "SparseAdd", Types: op.Types{"T": tensor.Numbers, "Treal": tensor.Reals}, New: op.Fixed(shapeAdd, runAdd)},
+		op.Def{Name: "SparseAdd", Types: op.Types{"T": tensor.Numbers, "Treal": tensor.Reals},
+			New: op.Fixed(shapeAdd, runAdd)},
 		op.Def{Name: "SparseSparseMaximum", Types: reals, New: extreme(prim.OpMax)},
 		op.Def{Name: "SparseSparseMinimum", Types: reals, New: extreme(prim.OpMin)},
 		op.Def{Name: "SparseAddGrad", New: op.Fixed(shapeAddGrad, runAddGrad)},
@@ -142,7 +143,7 @@ func shapeSliceGrad(s *op.Shapes) {
 	s.Set(0, whole[0])
 }
 
-// runSliceGrad relies only on the slice having kept the order of the entries, whichever that was.
+// runSliceGrad assumes only that the slice has its entries in the same order as the input, which need not be sorted.
 func runSliceGrad(c *op.Call) {
 	whole, start, slice := pointsAt(c, 1), c.ReadIndexes(2), pointsAt(c, 3)
 	places, next, moved := c.IndexRoom(whole.count), 0, c.Dims(whole.rank)
@@ -156,7 +157,8 @@ func runSliceGrad(c *op.Call) {
 		}
 	}
 	if next < slice.count {
-		status.Throw(status.Errorf(status.Internal, "output_indices[%d] = %v is not in a slice of input_indices from %v", next, slice.at(next), start))
+		status.Throw(status.Errorf(status.Internal, "output_indices[%d] = %v is not in a slice of input_indices from %v",
+			next, slice.at(next), start))
 	}
 	c.SetOut(0, picked(c, c.In(0), places))
 }

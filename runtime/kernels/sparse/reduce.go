@@ -23,7 +23,7 @@ func init() {
 
 const axesInput = 3
 
-// reduction combines the entries that there are, and no implied zero. An op with one output gives a dense result.
+// reduction combines the stored entries only, not the implied zeros. An op with one output gives a dense result.
 type reduction struct {
 	how       prim.Combiner
 	keepsDims bool
@@ -40,7 +40,7 @@ func reducing(how prim.Combiner) func(*op.Attrs) op.Kernel {
 	}
 }
 
-// result returns the reduced shape, and for each of its axes the input's that it keeps, or -1.
+// result returns the reduced shape and, for each of its axes, the axis of the input that it comes from, or -1.
 func (r reduction) result(s *op.Shapes) (shape tensor.Shape, sources []int) {
 	input := s.AsShape(2)
 	reduced := s.Dims(len(input))
@@ -107,7 +107,7 @@ func (r reduction) run(c *op.Call) {
 
 // combine reduces each value into its place in out, which starts as zeros.
 func (r reduction) combine(c *op.Call, out, values *tensor.Tensor, places []int) {
-	if r.how == prim.CombineMax { // Any one of a group's values displaces the zero.
+	if r.how == prim.CombineMax { // Start from one of each group's values, as its maximum may be below zero.
 		prim.Scatter(c.Team(), out, values, prim.PickRows(out, 1, places))
 	}
 	prim.CombineRows(c.Team(), out, values, 1, places, nil, r.how)

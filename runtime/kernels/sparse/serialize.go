@@ -111,13 +111,15 @@ func runDeserialize(c *op.Call) {
 	batch := c.Shape(0)[:c.In(0).Rank()-1]
 	all := buffer.Make[[3]*tensor.Tensor](batch.Count())
 	for i := range all {
-		all[i] = [3]*tensor.Tensor{unpack(c, 3*i, tensor.Int64, 2), unpack(c, 3*i+1, c.OutType(1), 1), unpack(c, 3*i+2, tensor.Int64, 1)}
+		all[i] = [3]*tensor.Tensor{
+			unpack(c, 3*i, tensor.Int64, 2), unpack(c, 3*i+1, c.OutType(1), 1), unpack(c, 3*i+2, tensor.Int64, 1),
+		}
 	}
 	emitStacked(c, batch, all)
 }
 
-// emitStacked makes the outputs one sparse tensor of several that lie in the shape batch, and is as large as the
-// largest of them on each axis.
+// emitStacked makes the outputs one sparse tensor that stacks all the given ones. Its shape is batch, followed by their
+// largest size on each axis.
 func emitStacked(c *op.Call, batch tensor.Shape, all [][3]*tensor.Tensor) {
 	shape := c.Joined(batch, tensor.Data[int](all[0][2]))
 	values, rank, total := buffer.Make[*tensor.Tensor](len(all)), len(shape)-len(batch), 0

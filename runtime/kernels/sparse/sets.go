@@ -131,7 +131,8 @@ func setOperation(first, second operand) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		keeps, validates := setRules[strings.ToLower(a.String("set_operation"))], a.Bool("validate_indices")
 		if keeps == nil {
-			status.Refusef("set_operation is %q, and must be one of %q", a.String("set_operation"), slices.Sorted(maps.Keys(setRules)))
+			status.Refusef("set_operation is %q, and must be one of %q",
+				a.String("set_operation"), slices.Sorted(maps.Keys(setRules)))
 		}
 		run := func(c *op.Call) {
 			valuesA, setsA, shape := first.read(c, validates)

@@ -27,7 +27,8 @@ func (p *points) sorted(c *op.Call) []int {
 	return order
 }
 
-// sortAxis sorts order by one coordinate, a digit at a time and stably. It returns which of the two slices holds the result.
+// sortAxis is a stable radix sort of order by one coordinate. It returns first the slice that holds the result, order
+// or spare, and then the other.
 func (p *points) sortAxis(c *op.Call, order, spare []int, axis int) (result, other []int) {
 	const digitBits = 11
 	coordinates, rank := p.coordinates[axis:], p.rank

@@ -81,7 +81,7 @@ func (p *points) emit(c *op.Call, order []int) {
 	prim.Gather(c.Team(), c.Allocate(0, len(order), p.rank), p.tensor, rows)
 }
 
-// runs yields where each run of order starts and ends whose points share their first axes.
+// runs yields the start and end of each stretch of order whose points agree on the given number of leading axes.
 func (p *points) runs(order []int, axes int) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		for start := 0; start < len(order); {

@@ -13,7 +13,7 @@ func besselY1(x float64) float64 { return math.Y1(max(x, 0)) }
 // order is that of a modified Bessel function: 0 or 1.
 type order float64
 
-// From here on, the asymptotic series reach a term that does not matter before they diverge.
+// asymptoticBessel is the argument from which the asymptotic series converge to full precision before they diverge.
 const asymptoticBessel = 25
 
 // i is the function of the first kind, and scaledI that times exp(-|x|).
@@ -34,14 +34,16 @@ func (n order) scaledI(x float64) float64 {
 	if !(size >= asymptoticBessel) {
 		return n.i(x) * math.Exp(-size)
 	}
-	value := series(func(k float64) float64 { return ((2*k-1)*(2*k-1) - 4*float64(n)) / (8 * k * size) }) / math.Sqrt(2*math.Pi) / math.Sqrt(size)
+	value := series(func(k float64) float64 {
+		return ((2*k-1)*(2*k-1) - 4*float64(n)) / (8 * k * size)
+	}) / math.Sqrt(2*math.Pi) / math.Sqrt(size)
 	if n == 1 {
 		return math.Copysign(value, x)
 	}
 	return value
 }
 
-// Up to here the functions of the second kind are power series, and beyond they are integrals.
+// seriesK is the argument up to which the functions of the second kind use power series, and beyond which integrals.
 const seriesK = 2
 
 // k is the function of the second kind, and scaledK that times exp(x).

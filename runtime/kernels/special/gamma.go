@@ -90,7 +90,7 @@ func lowerGammaByShape(a, x float64) float64 {
 	return -sampleByShape(a, x) * math.Exp((a-1)*math.Log(x)-x-logGamma(a))
 }
 
-// imaginaryStep, added to a, makes the imaginary part of a result its derivative by a, times the step.
+// imaginaryStep is for differentiation by a complex step: the imaginary part of f(a + i*step) is step times f'(a).
 const imaginaryStep = 0x1p-100
 
 // sampleByShape is how fast a sample x of the gamma distribution moves with the shape a, at a fixed quantile.

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/mathext"
 )
 
-// Each function here is a power series near zero. Far from it, an asymptotic series reaches a term that does not
-// matter before it diverges.
+// Each function here uses a power series near zero. Far from zero it uses an asymptotic series, which reaches full
+// precision before it diverges.
 
 // dawson is exp(-x²) times the integral of exp(t²) from 0 to x.
 func dawson(x float64) float64 {

@@ -23,8 +23,10 @@ func init() {
 		unary("Erfinv", math.Erfinv), unary("Ndtri", normalQuantile),
 
 		unary("BesselJ0", math.J0), unary("BesselJ1", math.J1), unary("BesselY0", besselY0), unary("BesselY1", besselY1),
-		unary("BesselI0", order(0).i), unary("BesselI0e", order(0).scaledI), unary("BesselI1", order(1).i), unary("BesselI1e", order(1).scaledI),
-		unary("BesselK0", order(0).k), unary("BesselK0e", order(0).scaledK), unary("BesselK1", order(1).k), unary("BesselK1e", order(1).scaledK),
+		unary("BesselI0", order(0).i), unary("BesselI0e", order(0).scaledI),
+		unary("BesselI1", order(1).i), unary("BesselI1e", order(1).scaledI),
+		unary("BesselK0", order(0).k), unary("BesselK0e", order(0).scaledK),
+		unary("BesselK1", order(1).k), unary("BesselK1e", order(1).scaledK),
 
 		unary("Dawsn", dawson), unary("Expint", exponentialIntegral), unary("Spence", spence),
 		unary("FresnelCos", func(x float64) float64 { return real(fresnel(x)) }),
@@ -39,7 +41,9 @@ func unary(name string, f func(float64) float64) op.Def {
 }
 
 func binary(name string, f func(x, y float64) float64) op.Def {
-	return mapping.Def(name, tensor.Floats, mapping.Formula{Double: func() *prim.Loop { return prim.Loop2(prim.CostSeries, simd.Each2(f)) }})
+	return mapping.Def(name, tensor.Floats, mapping.Formula{Double: func() *prim.Loop {
+		return prim.Loop2(prim.CostSeries, simd.Each2(f))
+	}})
 }
 
 // shapeBetainc takes scalars, and tensors of one shape.
@@ -59,7 +63,7 @@ func shapeBetainc(s *op.Shapes) {
 	s.Set(0, shape...)
 }
 
-// negligible reports whether a term no longer changes a sum. It holds for NaN, which so ends a series.
+// negligible reports whether a term no longer changes a sum. It is true for NaN, so that a NaN ends a series.
 func negligible(term, sum float64) bool { return !(math.Abs(term) > 0x1p-54*math.Abs(sum)) }
 
 // series returns 1 + ratio(1) + ratio(1)*ratio(2) + ..., as far as the terms matter.

@@ -22,13 +22,19 @@ func TestIdentities(t *testing.T) {
 		"Wronskian": func(x float64) (_, _ float64) {
 			return x * (order(0).i(x)*order(1).k(x) + order(1).i(x)*order(0).k(x)), 1
 		},
-		"scaled I":         func(x float64) (_, _ float64) { return -order(1).scaledI(-x) * math.Exp(x), slopeOf(order(0).i, x) },
-		"scaled K":         func(x float64) (_, _ float64) { return order(1).scaledK(x), -slopeOf(order(0).k, x) * math.Exp(x) },
-		"Dawson":           func(x float64) (_, _ float64) { return slopeOf(dawson, x), 1 - 2*x*dawson(x) },
-		"Ei":               func(x float64) (_, _ float64) { return slopeOf(exponentialIntegral, x), math.Exp(x) / x },
-		"Spence":           func(x float64) (_, _ float64) { return slopeOf(spence, x), math.Log(x) / (1 - x) },
-		"polygamma":        func(x float64) (_, _ float64) { return polygamma(1, x), slopeOf(digamma, x) },
-		"zeta below zero":  func(x float64) (_, _ float64) { return zeta(3, -100.3-x), zeta(3, -99.3-x) - math.Pow(100.3+x, -3) },
+		"scaled I": func(x float64) (_, _ float64) {
+			return -order(1).scaledI(-x) * math.Exp(x), slopeOf(order(0).i, x)
+		},
+		"scaled K": func(x float64) (_, _ float64) {
+			return order(1).scaledK(x), -slopeOf(order(0).k, x) * math.Exp(x)
+		},
+		"Dawson":    func(x float64) (_, _ float64) { return slopeOf(dawson, x), 1 - 2*x*dawson(x) },
+		"Ei":        func(x float64) (_, _ float64) { return slopeOf(exponentialIntegral, x), math.Exp(x) / x },
+		"Spence":    func(x float64) (_, _ float64) { return slopeOf(spence, x), math.Log(x) / (1 - x) },
+		"polygamma": func(x float64) (_, _ float64) { return polygamma(1, x), slopeOf(digamma, x) },
+		"zeta below zero": func(x float64) (_, _ float64) {
+			return zeta(3, -100.3-x), zeta(3, -99.3-x) - math.Pow(100.3+x, -3)
+		},
 		"incomplete gamma": func(x float64) (_, _ float64) { return upperGamma(0.5, x), math.Erfc(math.Sqrt(x)) },
 		"Fresnel": func(x float64) (_, _ float64) {
 			return slopeOf(func(x float64) float64 { return imag(fresnel(x)) }, x), math.Sin(math.Pi / 2 * x * x)
@@ -48,7 +54,10 @@ func TestIdentities(t *testing.T) {
 func TestNoArgumentPanicsOrHangs(t *testing.T) {
 	edges := tensor.Vector(0, 1, -1, 2, 0.5, -1e15-0.5, 5e-324, 1e7, 1e300, math.Inf(1), math.Inf(-1), math.NaN())
 	s, column := NewScript(t), Shaped(edges, edges.Count(), 1)
-	for _, name := range []string{"Lgamma", "Digamma", "Erfinv", "Ndtri", "BesselI0", "BesselI1e", "BesselK0e", "BesselK1", "BesselY1", "Dawsn", "Expint", "Spence", "FresnelCos"} {
+	for _, name := range []string{
+		"Lgamma", "Digamma", "Erfinv", "Ndtri", "BesselI0", "BesselI1e", "BesselK0e", "BesselK1", "BesselY1", "Dawsn",
+		"Expint", "Spence", "FresnelCos",
+	} {
 		if got := tensor.Data[float64](s.Do(name, nil, edges)); !math.IsNaN(got[len(got)-1]) {
 			t.Errorf("%s of NaN is %v", name, got[len(got)-1])
 		}
@@ -65,12 +74,15 @@ func TestNoArgumentPanicsOrHangs(t *testing.T) {
 func TestValues(t *testing.T) {
 	inf, nan := float32(math.Inf(1)), float32(math.NaN())
 	Check(t, []Case{
-		{Op: "Zeta", In: []any{Floats(2, 1, 0.5), Floats(1)}, Want: List{Floats(math.Pi*math.Pi/6, inf, nan)}, Tolerance: 1e-6},
+		{Op: "Zeta", In: []any{Floats(2, 1, 0.5), Floats(1)},
+			Want: List{Floats(math.Pi*math.Pi/6, inf, nan)}, Tolerance: 1e-6},
 		{Op: "Digamma", In: []any{Floats(1, 0)}, Want: List{Floats(-eulerGamma, nan)}, Tolerance: 1e-6},
 		{Op: "Ndtri", In: []any{Floats(0, 0.5, 1, 2)}, Want: List{Floats(-inf, 0, inf, nan)}},
 		{Op: "BesselK0e", In: []any{Floats(-1000, 0, inf)}, Want: List{Floats(inf, inf, 0)}},
 		{Op: "FresnelSin", In: []any{Floats(-inf, 0, nan)}, Want: List{Floats(-0.5, 0, nan)}},
-		{Op: "Betainc", In: []any{tensor.Scalar[float32](2), Floats(1, 1), Floats(0.5, 1)}, Want: List{Floats(0.25, 1)}, Tolerance: 1e-6},
-		{Op: "Betainc", In: []any{Floats(2), Floats(1, 1), Floats(0.5, 1)}, Code: status.InvalidArgument, Says: "b must be a scalar"},
+		{Op: "Betainc", In: []any{tensor.Scalar[float32](2), Floats(1, 1), Floats(0.5, 1)},
+			Want: List{Floats(0.25, 1)}, Tolerance: 1e-6},
+		{Op: "Betainc", In: []any{Floats(2), Floats(1, 1), Floats(0.5, 1)},
+			Code: status.InvalidArgument, Says: "b must be a scalar"},
 	})
 }

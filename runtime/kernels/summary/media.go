@@ -13,8 +13,9 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// eachMember describes the first members of the batch that follows a tag. They are numbered if there may be several.
-func eachMember(c *op.Call, first, limit int, kind string, describe func(member *tensor.Tensor) *value) (values []*value) {
+// eachMember calls describe on up to limit members of a batch. Input first is the tag, and the next is the batch. If
+// limit is above 1, each member's tag ends with its number.
+func eachMember(c *op.Call, first, limit int, kind string, describe func(*tensor.Tensor) *value) (values []*value) {
 	tag, batch := op.Scalar[string](&c.Shapes, first)+"/"+kind, c.In(first+1)
 	shape := batch.Shape()[1:]
 	for i := range min(limit, batch.Dim(0)) {
@@ -38,7 +39,8 @@ func images(a *op.Attrs) describer {
 	return func(c *op.Call, first int) []*value {
 		shape := c.Ranked(first+1, 4)
 		channels := shape[3]
-		if channels != 1 && channels != 3 && channels != 4 || shape[1:].Count() == 0 || max(shape[1], shape[2]) > math.MaxInt32 {
+		if channels != 1 && channels != 3 && channels != 4 || shape[1:].Count() == 0 ||
+			max(shape[1], shape[2]) > math.MaxInt32 {
 			status.Refusef("tensor must hold images that have pixels of 1, 3 or 4 channels, got shape %v", shape)
 		}
 		badColor := c.In(c.NumInputs() - 1)
@@ -105,7 +107,8 @@ func sounds(a *op.Attrs) describer {
 		return eachMember(c, first, limit, "audio", func(sound *tensor.Tensor) *value {
 			file := signal.EncodeWAV(tensor.Data[float32](sound), channels, int(max(math.RoundToEven(float64(rate)), 1)))
 			return &value{Value: &tfpb.Summary_Value_Audio{Audio: &tfpb.Summary_Audio{
-				SampleRate: rate, NumChannels: int64(channels), LengthFrames: int64(shape[1]), EncodedAudioString: file, ContentType: "audio/wav",
+				SampleRate: rate, NumChannels: int64(channels), LengthFrames: int64(shape[1]),
+				EncodedAudioString: file, ContentType: "audio/wav",
 			}}}
 		})
 	}

@@ -38,9 +38,7 @@ func returning(newDescriber newDescriber) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		describe := newDescriber(a)
 		return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) {
-			serialized, err := messages.Marshal(&tfpb.Summary{Value: describe(c, 0)})
-			op.Out[string](c, 0)[0] = string(serialized)
-			status.Check(err)
+			op.Out[string](c, 0)[0] = string(status.Must(messages.Marshal(&tfpb.Summary{Value: describe(c, 0)})))
 		}}
 	}
 }
@@ -50,9 +48,10 @@ func writing(newDescriber newDescriber) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		describe := newDescriber(a)
 		return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
-			status.Check(op.Resource[*writer](c, 0).add(&tfpb.Event{
-				WallTime: now(), Step: int64(c.Int(1)), What: &tfpb.Event_Summary{Summary: &tfpb.Summary{Value: describe(c, 2)}},
-			}))
+			op.Resource[*writer](c, 0).add(&tfpb.Event{
+				WallTime: now(), Step: int64(c.Int(1)),
+				What: &tfpb.Event_Summary{Summary: &tfpb.Summary{Value: describe(c, 2)}},
+			})
 		}}
 	}
 }
@@ -60,10 +59,13 @@ func writing(newDescriber newDescriber) func(*op.Attrs) op.Kernel {
 func scalars(*op.Attrs) describer {
 	return func(c *op.Call, first int) (values []*value) {
 		if !c.Shape(first).Equal(c.Shape(first + 1)) {
-			status.Refusef("%s and %s must have the same shape, got %v and %v", c.Name(first), c.Name(first+1), c.Shape(first), c.Shape(first+1))
+			status.Refusef("%s and %s must have the same shape, got %v and %v",
+				c.Name(first), c.Name(first+1), c.Shape(first), c.Shape(first+1))
 		}
 		for i, number := range tensor.Data[float32](c.Converted(c.In(first+1), tensor.Float32)) {
-			values = append(values, &value{Tag: []byte(op.In[string](c, first)[i]), Value: &tfpb.Summary_Value_SimpleValue{SimpleValue: number}})
+			values = append(values, &value{
+				Tag: []byte(op.In[string](c, first)[i]), Value: &tfpb.Summary_Value_SimpleValue{SimpleValue: number},
+			})
 		}
 		return values
 	}
@@ -79,12 +81,14 @@ func namedTensor(a *op.Attrs) describer {
 	return func(c *op.Call, first int) []*value { return []*value{{NodeName: name, Value: tensorAt(c, first)}} }
 }
 
-// taggedTensor takes the places of the tag and the tensor, which the metadata follows.
+// taggedTensor describes a tensor under a tag. Tag and data are the offsets of their inputs; the metadata is at 2.
 func taggedTensor(tag, data int) newDescriber {
 	return func(*op.Attrs) describer {
 		return func(c *op.Call, first int) []*value {
 			return []*value{{
-				Tag: []byte(op.Scalar[string](&c.Shapes, first+tag)), Metadata: []byte(op.Scalar[string](&c.Shapes, first+2)), Value: tensorAt(c, first+data),
+				Tag:      []byte(op.Scalar[string](&c.Shapes, first+tag)),
+				Metadata: []byte(op.Scalar[string](&c.Shapes, first+2)),
+				Value:    tensorAt(c, first+data),
 			}}
 		}
 	}

@@ -28,7 +28,8 @@ func valuesOf(serialized *tensor.Tensor) []*value {
 func TestHistogram(t *testing.T) {
 	s := NewScript(t)
 	h := valuesOf(s.Do("HistogramSummary", nil, text("h"), Floats(1, -3, 1)))[0].GetHisto()
-	if h.GetMin() != -3 || h.GetSumSquares() != 11 || !slices.Equal(h.GetBucket(), []float64{0, 1, 0, 2, 0}) || h.GetBucketLimit()[2] > 1 || h.GetBucketLimit()[3] <= 1 {
+	if h.GetMin() != -3 || h.GetSumSquares() != 11 || !slices.Equal(h.GetBucket(), []float64{0, 1, 0, 2, 0}) ||
+		h.GetBucketLimit()[2] > 1 || h.GetBucketLimit()[3] <= 1 {
 		t.Errorf("got %v", h)
 	}
 	s.Fails(status.InvalidArgument, "NaN", "HistogramSummary", nil, text("h"), Floats(float32(math.NaN())))
@@ -47,7 +48,9 @@ func TestMerge(t *testing.T) {
 }
 
 func TestStretch(t *testing.T) {
-	for want, levels := range map[string][]float32{"\x00\x7f\xff": {0, 1, 2}, "\x01\x80\x09": {-2, 0, float32(math.Inf(1))}, "\x00\x00\x00": {0, 0, 0}} {
+	for want, levels := range map[string][]float32{
+		"\x00\x7f\xff": {0, 1, 2}, "\x01\x80\x09": {-2, 0, float32(math.Inf(1))}, "\x00\x00\x00": {0, 0, 0},
+	} {
 		got := make([]byte, len(levels))
 		stretch(got, levels, []byte{9})
 		if string(got) != want {
@@ -75,7 +78,8 @@ func TestEventFile(t *testing.T) {
 	s, folder, step := NewScript(t), filepath.Join(t.TempDir(), "entraînement"), tensor.Scalar[int64](7)
 	handle := s.Do("SummaryWriter", Attrs{"shared_name": "log"})
 	s.Fails(status.NotFound, "", "FlushSummaryWriter", nil, handle)
-	s.Fails(status.InvalidArgument, "../x", "CreateSummaryFileWriter", nil, handle, text(folder), Int(10), Int(1000), text("../x"))
+	s.Fails(status.InvalidArgument, "../x", "CreateSummaryFileWriter", nil, handle, text(folder), Int(10),
+		Int(1000), text("../x"))
 	s.Do("CreateSummaryFileWriter", nil, handle, text(folder), Int(10), Int(1000), text(".v2"))
 	s.Do("WriteScalarSummary", nil, handle, step, text("loss"), tensor.Scalar(0.5))
 	s.Do("WriteSummary", nil, handle, step, Floats(1, 2), text("weights"), text(""))
@@ -85,7 +89,8 @@ func TestEventFile(t *testing.T) {
 
 	events := eventsIn(t, folder)
 	if len(events) != 3 || events[0].GetFileVersion() == "" || events[1].GetStep() != 7 ||
-		events[1].GetSummary().GetValue()[0].GetSimpleValue() != 0.5 || string(events[2].GetSummary().GetValue()[0].GetTag()) != "weights" {
+		events[1].GetSummary().GetValue()[0].GetSimpleValue() != 0.5 ||
+		string(events[2].GetSummary().GetValue()[0].GetTag()) != "weights" {
 		t.Errorf("got %v", events)
 	}
 }

@@ -19,7 +19,7 @@ type probed[K key] struct {
 	*schema
 	maxLoad        float64
 	hash           func(K) uint64
-	empty, deleted []K // The keys that mark buckets.
+	empty, deleted []K // The keys that mark a bucket as never used, and as vacated.
 
 	keys             []K
 	values           *tensor.Tensor
@@ -122,7 +122,8 @@ func (p *probed[K]) find(c *op.Call, given *tensor.Tensor, rows []int) *tensor.T
 // put stores entry i of keys and values. There must be a free bucket.
 func (p *probed[K]) put(keys []K, values *tensor.Tensor, i int) {
 	bucket, found := p.locate(p.keyAt(keys, i))
-	if held := p.keyAt(p.keys, bucket); !found {
+	held := p.keyAt(p.keys, bucket)
+	if !found {
 		p.entries++
 		if !slices.Equal(held, p.empty) {
 			p.vacated--

@@ -19,7 +19,8 @@ const (
 	entrySize = 64
 )
 
-// hashed is a store that keeps its entries packed, in the order of their arrival until one is removed.
+// hashed is a store whose entries have no gaps. They are in the order of insertion, except that the last entry takes
+// the place of one that is removed.
 type hashed[K key] struct {
 	*schema
 	rows   index[K]
@@ -52,13 +53,14 @@ func (h *hashed[K]) size() int { return len(h.rows.keys) }
 
 func (h *hashed[K]) free() {
 	h.values.Release()
-	h.rows, h.values = index[K]{}, nil
-	h.rows.reserve(0)
+	h.rows, h.values = newIndex[K](), nil
 }
 
 func (h *hashed[K]) find(c *op.Call, given *tensor.Tensor, rows []int) *tensor.Tensor {
 	keys := keysOf[K](c, given)
-	c.Team().For(len(keys), parallel.Grain(lookupCost), func(start, end int) { h.rows.find(keys[start:end], rows[start:end]) })
+	c.Team().For(len(keys), parallel.Grain(lookupCost), func(start, end int) {
+		h.rows.find(keys[start:end], rows[start:end])
+	})
 	return h.values
 }
 
@@ -83,7 +85,8 @@ func (h *hashed[K]) insert(c *op.Call, given, values *tensor.Tensor) {
 		status.Check(c.Team().Cancel.Err())
 		row, isNew := h.rows.add(key)
 		if !isNew && h.flavor == immutable && !sameElement(h.values, row, values, i) {
-			status.Throw(status.Errorf(status.FailedPrecondition, "the key %#v has different values, the second at position %d", key, i))
+			status.Throw(status.Errorf(status.FailedPrecondition, "the key %#v has different values, the second at position %d",
+				key, i))
 		}
 		tensor.Overwrite(h.values, row*width, values, i*width, width)
 	}

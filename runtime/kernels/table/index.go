@@ -25,6 +25,9 @@ type index[K key] struct {
 	slots []slot // A power of 2, at most half full, probed linearly.
 }
 
+// newIndex returns an empty index. It has free slots, at which a search can end.
+func newIndex[K key]() index[K] { return index[K]{slots: make([]slot, 2)} }
+
 func (x *index[K]) next(at int) int { return (at + 1) & (len(x.slots) - 1) }
 
 func (x *index[K]) home(hash uint32) int { return int(hash) & (len(x.slots) - 1) }
@@ -46,7 +49,7 @@ func (x *index[K]) locate(k K, hash uint32) int {
 	return at
 }
 
-// reserve makes room for count keys in all. It throws.
+// reserve makes room for count keys in all.
 func (x *index[K]) reserve(count int) {
 	if count > math.MaxInt32 {
 		status.Throw(status.Errorf(status.ResourceExhausted, "a table cannot hold %d entries", count))
@@ -71,7 +74,8 @@ func (x *index[K]) reserve(count int) {
 func (x *index[K]) add(k K) (number int, isNew bool) {
 	hash := hashOf(k)
 	s := &x.slots[x.locate(k, hash)]
-	if isNew = s.number == 0; isNew {
+	isNew = s.number == 0
+	if isNew {
 		x.keys = append(x.keys, k)
 		*s = slot{hash, uint32(len(x.keys))}
 	}
@@ -111,7 +115,7 @@ func preload(texts []string, numbers []int) {
 	runtime.KeepAlive(sum)
 }
 
-// remove drops a key and returns its number, which passes to the last key, or returns -1.
+// remove drops a key and returns its number, or -1 if it is absent. The last key takes over that number.
 func (x *index[K]) remove(k K) int {
 	gap, last := x.locate(k, hashOf(k)), len(x.keys)-1
 	number := int(x.slots[gap].number) - 1

@@ -26,7 +26,7 @@ func locked(writes bool, run func(*op.Call, *table)) func(*op.Call) {
 	return func(c *op.Call) { use(c, writes, func(t *table) { run(c, t) }) }
 }
 
-// uninitialized tells by the size, because an immutable table cannot be initialized with nothing.
+// uninitialized reports whether the table is immutable and empty, since one cannot be initialized with no entries.
 func (t *table) uninitialized() bool { return t.flavor == immutable && t.store.size() == 0 }
 
 func shapeOfFind(s *op.Shapes) {
@@ -39,7 +39,7 @@ func runFind(c *op.Call, t *table) {
 	keys, defaults := c.In(1), c.In(2)
 	t.checkTypes(keys.DType(), defaults.DType())
 	batch, width := t.batchShape(keys), t.valueShape.Count()
-	out, step := c.Allocate(0, append(append(c.Dims(len(batch) + len(t.valueShape))[:0], batch...), t.valueShape...)...), 0
+	out, step := c.Allocate(0, c.Joined(batch, t.valueShape)...), 0
 	switch {
 	case defaults.Shape().Equal(t.valueShape):
 	case !defaults.Shape().Equal(out.Shape()):
@@ -62,7 +62,7 @@ func runFind(c *op.Call, t *table) {
 			tensor.Copy(out, i*width, defaults, i*step, width)
 		}
 	}
-	out.Seal() // Now, while the table still holds the objects.
+	out.Seal() // Sealing retains the output's objects, so it must come before the table is unlocked.
 }
 
 func runSize(c *op.Call, t *table) {
@@ -126,7 +126,8 @@ func runInitialize(c *op.Call, t *table) {
 	case t.uninitialized():
 		t.initialize(c, keys, values)
 	case keys.Count() != t.store.size():
-		status.Throw(status.Errorf(status.FailedPrecondition, "table %v was already initialized with different data: %d entries, not %d",
+		status.Throw(status.Errorf(status.FailedPrecondition,
+			"table %v was already initialized with different data: %d entries, not %d",
 			c.Handle(0), t.store.size(), keys.Count()))
 	}
 }
@@ -137,11 +138,10 @@ func (t *table) checkInitializable(c *op.Call) {
 	}
 }
 
-// initialize fills an immutable table, or leaves it empty.
+// initialize fills an immutable table. If that fails, it leaves the table empty and throws.
 func (t *table) initialize(c *op.Call, keys, values *tensor.Tensor) {
-	err := status.Try(func() { t.store.load(c, keys, values) })
-	if err != nil {
+	if err := status.Try(func() { t.store.load(c, keys, values) }); err != nil {
 		t.store.free()
+		status.Throw(err)
 	}
-	status.Check(err)
 }

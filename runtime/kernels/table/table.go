@@ -71,7 +71,7 @@ func (t *table) Close() {
 	t.closed = true
 }
 
-// use runs body on the table at input 0, with writers kept out and, if it writes, readers too.
+// use runs body on the table at input 0, holding its lock: exclusively if writes is set, and shared if not.
 func use(c *op.Call, writes bool, body func(*table)) {
 	t := op.Resource[*table](c, 0)
 	lock := t.mutex.RLocker()
@@ -113,7 +113,12 @@ func init() {
 		name      string
 		flavor    flavor
 		valueRank int
-	}{{"HashTable", immutable, 0}, {"MutableHashTable", mutable, 0}, {"MutableHashTableOfTensors", mutable, 1}, {"MutableDenseHashTable", dense, anyRank}} {
+	}{
+		{"HashTable", immutable, 0},
+		{"MutableHashTable", mutable, 0},
+		{"MutableHashTableOfTensors", mutable, 1},
+		{"MutableDenseHashTable", dense, anyRank},
+	} {
 		for _, name := range []string{maker.name, maker.name + "V2", "Anonymous" + maker.name} {
 			op.Register(op.Def{Name: name, Types: types, New: func(a *op.Attrs) op.Kernel {
 				return newMaker(a, maker.flavor, maker.valueRank)
@@ -127,7 +132,8 @@ const anyRank = -1
 
 func newMaker(a *op.Attrs, flavor flavor, valueRank int) op.Kernel {
 	a.Ignore("use_node_name_sharing") // A table without a shared name is always named after its node.
-	declared, keyOf := schema{flavor: flavor, keyType: a.Type("key_dtype"), valueType: a.Type("value_dtype")}, a.ResourceKey()
+	declared := schema{flavor: flavor, keyType: a.Type("key_dtype"), valueType: a.Type("value_dtype")}
+	keyOf := a.ResourceKey()
 	if a.Has("value_shape") {
 		shape := a.Shape("value_shape")
 		if !shape.Known() || len(shape.Dims) > 1 || len(shape.Dims) < valueRank {
@@ -146,14 +152,11 @@ func newMaker(a *op.Attrs, flavor flavor, valueRank int) op.Kernel {
 		}
 	}
 	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
-		t, err := resource.GetOrCreate(c.Publish(keyOf(c)), func() *table {
+		t := status.Must(resource.GetOrCreate(c.Publish(keyOf(c)), func() *table {
 			t := &table{schema: declared}
 			t.store = newStore(c, &t.schema)
 			return t
-		})
-		if err == nil {
-			t.checkTypes(declared.keyType, declared.valueType)
-		}
-		status.Check(err)
+		}))
+		t.checkTypes(declared.keyType, declared.valueType)
 	}}
 }

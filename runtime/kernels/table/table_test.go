@@ -30,7 +30,8 @@ func TestImmutableTablesOfBothVersions(t *testing.T) {
 		s.Fails(status.FailedPrecondition, "not initialized", "LookupTableFind"+v, nil, table, Ints(1), text("?"))
 		s.Fails(status.Aborted, "not initialized", "LookupTableExport"+v, exported(tensor.Int32, tensor.String), table)
 		s.Fails(status.InvalidArgument, "no keys", "InitializeTable"+v, nil, table, Ints(), texts())
-		s.Fails(status.FailedPrecondition, "key 1 has different values", "InitializeTable"+v, nil, table, Ints(1, 1), texts("a", "b"))
+		s.Fails(status.FailedPrecondition, "key 1 has different values", "InitializeTable"+v, nil, table,
+			Ints(1, 1), texts("a", "b"))
 		s.Gives(long(0), "LookupTableSize"+v, nil, table)
 		s.Do("InitializeTable"+v, nil, table, Ints(1, -2, 1), texts("a", "b", "a"))
 		s.Do("LookupTableImport"+v, nil, table, Ints(1, -2), texts("a", "b"))
@@ -39,7 +40,8 @@ func TestImmutableTablesOfBothVersions(t *testing.T) {
 		s.Fails(status.FailedPrecondition, "already initialized", "InitializeTable"+v, nil, table, Ints(1), texts("a"))
 		s.Fails(status.Unimplemented, "immutable", "LookupTableInsert"+v, nil, table, Ints(1), texts("a"))
 		s.Fails(status.InvalidArgument, "from int64 to string", "LookupTableFind"+v, nil, table, longs(1), text("?"))
-		s.Fails(status.InvalidArgument, "default_value must have shape", "LookupTableFind"+v, nil, table, Ints(1), texts("a", "b"))
+		s.Fails(status.InvalidArgument, "default_value must have shape", "LookupTableFind"+v, nil, table,
+			Ints(1), texts("a", "b"))
 	}
 }
 
@@ -113,7 +115,8 @@ func (c *counted) Release() { c.refs-- }
 
 func TestATableHoldsItsVariants(t *testing.T) {
 	s, object := NewScript(t), new(counted)
-	table, value := s.Do("AnonymousMutableHashTable", mapping(tensor.Int64, tensor.Variant)), tensor.OfObject(tensor.Variant, object)
+	table := s.Do("AnonymousMutableHashTable", mapping(tensor.Int64, tensor.Variant))
+	value := tensor.OfObject(tensor.Variant, object)
 	for _, key := range []int64{1, 2, 3, 2} {
 		s.Do("LookupTableInsertV2", nil, table, long(key), value)
 	}
@@ -129,15 +132,18 @@ func TestDenseTablesKeepTensorFlowsLayout(t *testing.T) {
 	s, attrs := NewScript(t), Attrs{"value_dtype": tensor.Int64, "initial_num_buckets": 4}
 	words := s.Do("AnonymousMutableDenseHashTable", attrs, text(""), text("$"))
 	s.Do("LookupTableInsertV2", nil, words, texts("a", "bb", "c", "a longer key"), longs(1, 2, 3, 4))
-	s.Gives(Shaped(texts("bb", "", "a longer key", "", "a", "c", "", ""), 8, 1), "LookupTableExportV2", exported(tensor.String, tensor.Int64), words)
+	s.Gives(Shaped(texts("bb", "", "a longer key", "", "a", "c", "", ""), 8, 1), "LookupTableExportV2",
+		exported(tensor.String, tensor.Int64), words)
 
 	pairs := s.Do("AnonymousMutableDenseHashTable", attrs, longs(0, 0), longs(-1, -1))
 	s.Do("LookupTableInsertV2", nil, pairs, Shaped(longs(1, 2, 3, 4, -5, 6, 7, 800), 4, 2), longs(1, 2, 3, 4))
-	Equal(t, s.All("LookupTableExportV2", exported(tensor.Int64, tensor.Int64), pairs)[1], Shaped(longs(4, 0, 0, 1, 0, 0, 3, 2), 8, 1), 0)
+	Equal(t, s.All("LookupTableExportV2", exported(tensor.Int64, tensor.Int64), pairs)[1],
+		Shaped(longs(4, 0, 0, 1, 0, 0, 3, 2), 8, 1), 0)
 
 	s.Fails(status.InvalidArgument, "empty_key or deleted_key", "LookupTableFindV2", nil, words, text("$"), long(0))
 	s.Fails(status.InvalidArgument, "key shape [2]", "LookupTableFindV2", nil, pairs, longs(1, 2, 3), long(0))
-	s.Fails(status.InvalidArgument, "power of 2", "LookupTableImportV2", nil, words, Shaped(texts("a", "b", "c"), 3, 1), Shaped(longs(1, 2, 3), 3, 1))
+	s.Fails(status.InvalidArgument, "power of 2", "LookupTableImportV2", nil, words, Shaped(texts("a", "b", "c"), 3, 1),
+		Shaped(longs(1, 2, 3), 3, 1))
 	s.Fails(status.InvalidArgument, "differ", "AnonymousMutableDenseHashTable", attrs, long(0), long(0))
 	attrs["initial_num_buckets"] = 1 << 60
 	s.Fails(status.ResourceExhausted, "", "AnonymousMutableDenseHashTable", attrs, long(0), long(1))
@@ -164,7 +170,8 @@ func TestVocabularyFiles(t *testing.T) {
 		{contents: "1,a\n2\n", attrs: columns, code: status.InvalidArgument, says: "line 2 has 1 columns"},
 		{contents: "x,a\n", attrs: columns, code: status.InvalidArgument, says: `"x" in line 1 is not a valid int64`},
 		{contents: "a\na\n", attrs: lines, code: status.FailedPrecondition, says: `key "a" has different values`},
-		{contents: "a\n", attrs: Attrs{"key_index": -1, "value_index": -1}, code: status.InvalidArgument, says: "line number"},
+		{contents: "a\n", attrs: Attrs{"key_index": -1, "value_index": -1},
+			code: status.InvalidArgument, says: "line number"},
 	} {
 		s, path := NewScript(t), filepath.Join(t.TempDir(), "wörter.txt")
 		status.Check(os.WriteFile(path, []byte(c.contents), 0o666))
@@ -219,7 +226,8 @@ func BenchmarkFind(b *testing.B) {
 	for i := range queries {
 		queries[i] = fmt.Sprint("word", i*7919%len(words))
 	}
-	table, keys, missing := Run(b, env, "AnonymousHashTable", mapping(tensor.String, tensor.Float32))[0], texts(queries...), Iota()
+	table := Run(b, env, "AnonymousHashTable", mapping(tensor.String, tensor.Float32))[0]
+	keys, missing := texts(queries...), Iota()
 	Run(b, env, "InitializeTableV2", nil, table, texts(words...), Iota(len(words)))
 	for b.Loop() {
 		tensor.ReleaseAll(Run(b, env, "LookupTableFindV2", nil, table, keys, missing))

@@ -31,10 +31,7 @@ func newVocabulary(a *op.Attrs) op.Kernel {
 	if len(v.delimiter) != 1 {
 		status.Refusef("delimiter must be one byte, got %q", v.delimiter)
 	}
-	rule := func(s *op.Shapes) {
-		s.Ranked(1, 0)
-	}
-	return op.Kernel{Shape: rule, Run: locked(true, v.load)}
+	return op.Kernel{Shape: func(s *op.Shapes) { s.Ranked(1, 0) }, Run: locked(true, v.load)}
 }
 
 func (v vocabulary) load(c *op.Call, t *table) {

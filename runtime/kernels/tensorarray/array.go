@@ -19,7 +19,7 @@ type slot struct {
 	read, cleared bool
 }
 
-// array's methods need its lock, and throw.
+// array is a tensor array. Callers of its methods, other than Close, must hold its lock.
 type array struct {
 	dtype tensor.DType
 	// identical makes the first write decide the shape of all elements.
@@ -35,7 +35,7 @@ type array struct {
 	summed        bool
 	// packedSize is how many elements the last split or unpack wrote. A gradient joins only that many.
 	packedSize int
-	// gradients has the handle of an array for each source, which is one computation of gradients.
+	// gradients holds the handle of a gradient array for each source. A source names one computation of gradients.
 	gradients map[string]*tensor.Tensor
 }
 
@@ -122,14 +122,16 @@ func (a *array) take(c *op.Call, index int) (*tensor.Tensor, tensor.Shape) {
 	}
 	s := a.slots[index]
 	if s.cleared {
-		status.Refusef("cannot read index %d twice, because it was cleared after the first read: set clear_after_read to false", index)
+		status.Refusef(
+			"cannot read index %d twice, because it was cleared after the first read: set clear_after_read to false", index)
 	}
 	value, shape := s.value, s.shape
 	if !shape.Ranked {
 		shape = a.shape
 	}
 	if !shape.Known() {
-		status.Refusef("cannot read index %d as zeros: it was never written, and the element shape %v is not fully defined", index, shape)
+		status.Refusef("cannot read index %d as zeros: it was never written, and the element shape %v is not fully defined",
+			index, shape)
 	}
 	if value != nil {
 		c.Own(value)

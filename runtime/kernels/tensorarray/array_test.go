@@ -82,7 +82,8 @@ func TestGradientsSumAndTakeTheForwardShapes(t *testing.T) {
 		s.Do("TensorArrayWrite"+v, nil, gradient("a"), one, Floats(1, 2), flow)
 		s.Do("TensorArrayGrad"+v, Attrs{"source": "second order"}, gradient("a"), flow)
 		s.Do("TensorArrayWrite"+v, nil, gradient("a"), one, Floats(10, 20), flow)
-		s.Fails(status.InvalidArgument, "whose shape is [1]", "TensorArrayWrite"+v, nil, gradient("a"), zero, Floats(1, 2), flow)
+		s.Fails(status.InvalidArgument, "whose shape is [1]", "TensorArrayWrite"+v, nil, gradient("a"),
+			zero, Floats(1, 2), flow)
 		s.Fails(status.InvalidArgument, "summed", "TensorArrayGrad"+v, Attrs{"source": "b"}, gradient("a"), flow)
 		s.Fails(status.InvalidArgument, "out of range", "TensorArrayWrite"+v, nil, array, Int(2), Floats(1), flow)
 		s.Gives(Floats(0, 11, 22), "TensorArrayConcat"+v, float, gradient("a"), flow)

@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	// The handles of the versions are a reference edge, a container and a name as two strings, and a resource.
+	// Each version has its own kind of handle: a reference edge, two strings (container and name), and a resource.
 	op.RegisterVersions(3,
 		op.Def{Name: "TensorArray", New: newMaker},
 		op.Def{Name: "TensorArrayGrad", New: newGradient},
@@ -24,8 +24,8 @@ const container = "_tensor_arrays"
 
 var serial atomic.Int64
 
-// create returns a handle for a new resource. That has a name only if output 0 is not a resource; without one, it
-// is freed as soon as the last op that uses it is done.
+// create returns a handle for the new resource r. If output 0 is a resource handle, r gets no name, and is freed as
+// soon as the last op that uses it is done. The older kinds of handle need a name.
 func create[R resource.Resource](c *op.Call, r R) *tensor.Tensor {
 	key := resource.Key{Device: c.Env.Device, Container: container}
 	if c.OutType(0) != tensor.Resource {
@@ -83,7 +83,8 @@ func locked(run func(*op.Call, *array)) func(*op.Call) {
 
 func newMaker(attrs *op.Attrs) op.Kernel {
 	attrs.Ignore("tensor_array_name")
-	dtype, shape, grows, clears := attrs.Type("dtype"), attrs.Shape("element_shape"), attrs.Bool("dynamic_size"), attrs.Bool("clear_after_read")
+	dtype, shape := attrs.Type("dtype"), attrs.Shape("element_shape")
+	grows, clears := attrs.Bool("dynamic_size"), attrs.Bool("clear_after_read")
 	identical := attrs.Has("identical_element_shapes") && attrs.Bool("identical_element_shapes")
 	rule := func(s *op.Shapes) {
 		s.Ranked(0, 0)

@@ -55,7 +55,7 @@ func runRead(c *op.Call, a *array) {
 	c.SetOut(0, value)
 }
 
-// setFlow says that the output is the last input: a scalar that only orders the ops.
+// setFlow gives output 0 the shape of the last input. That is the flow: a scalar whose only job is to order the ops.
 func setFlow(s *op.Shapes) { s.Set(0, s.Ranked(s.NumInputs()-1, 0)...) }
 
 func forwardFlow(c *op.Call) {
@@ -105,7 +105,8 @@ func roomForValues(count int) []*tensor.Tensor {
 
 func (a *array) gather(c *op.Call, count int, indexAt func(int) int) {
 	if count == 0 && !a.shape.Known() {
-		status.Throw(status.Unimplementedf("gathering no elements needs a fully defined element shape, and it is %v", a.shape))
+		status.Throw(status.Unimplementedf("gathering no elements needs a fully defined element shape, and it is %v",
+			a.shape))
 	}
 	values, common := roomForValues(count), a.shape.Dims
 	for i := range values {
@@ -189,7 +190,8 @@ func (a *array) concat(c *op.Call, row tensor.Partial) {
 	a.checkDType(c.OutType(0))
 	count := a.joinedSize()
 	if count == 0 && !row.Known() {
-		status.Throw(status.Unimplementedf("concatenating no elements needs a fully defined element_shape_except0, and it is %v", row))
+		status.Throw(status.Unimplementedf(
+			"concatenating no elements needs a fully defined element_shape_except0, and it is %v", row))
 	}
 	values, lengths := roomForValues(count), emit.Room[int64](c, 1, count)
 	for i := range values {

@@ -79,10 +79,7 @@ func newStack(a *op.Attrs) op.Kernel {
 
 func newPush(a *op.Attrs) op.Kernel {
 	a.Ignore("swap_memory") // It moves values from a GPU to the host.
-	rule := func(s *op.Shapes) {
-		s.Same(0, 1)
-	}
-	return op.Kernel{Shape: rule, Run: onStack(func(c *op.Call, s *stack) {
+	return op.Kernel{Shape: func(s *op.Shapes) { s.Same(0, 1) }, Run: onStack(func(c *op.Call, s *stack) {
 		s.checkDType(c.In(1).DType())
 		if len(s.values) == s.limit {
 			status.Refusef("the stack overflowed its max_size of %d", s.limit)

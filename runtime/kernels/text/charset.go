@@ -112,7 +112,7 @@ func byMark(newDecoder func(binary.ByteOrder) decoder, bigMark, littleMark strin
 	}
 }
 
-// tableDecoder reads one byte a character. The gaps of the C1 range are those control characters.
+// tableDecoder reads one byte a character. A byte from 0x80 to 0x9f that the table lacks is a C1 control character.
 func tableDecoder(table *charmap.Charmap) decoder {
 	return stepping(func(text string) (rune, int) {
 		switch r := table.DecodeByte(text[0]); {
@@ -131,7 +131,8 @@ func multibyteDecoder(charset encoding.Encoding) decoder {
 		source, data := charset.NewDecoder(), textual.Bytes(text)
 		var room [8 * utf8.UTFMax]byte
 		for start, end := 0, 1; end <= len(data); end++ {
-			written, read, _ := source.Transform(room[:], data[start:end], end == len(data)) // It can only want more.
+			// The only possible error is that the input ends within a character.
+			written, read, _ := source.Transform(room[:], data[start:end], end == len(data))
 			for i, r := range string(room[:written]) {
 				if r == utf8.RuneError {
 					r = malformed
@@ -144,7 +145,7 @@ func multibyteDecoder(charset encoding.Encoding) decoder {
 }
 
 // newDecoder finds a character set by name. Case and punctuation do not matter in the names of Unicode's own.
-func newDecoder(name string) (decoder, error) {
+func newDecoder(name string) decoder {
 	plain := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
@@ -153,34 +154,35 @@ func newDecoder(name string) (decoder, error) {
 	}, name)
 	switch plain {
 	case "utf8":
-		return stepping(firstOfUTF8), nil
+		return stepping(firstOfUTF8)
 	case "ascii", "usascii":
-		return stepping(firstOfASCII), nil
+		return stepping(firstOfASCII)
 	case "utf16":
-		return byMark(utf16Decoder, "\xfe\xff", "\xff\xfe"), nil
+		return byMark(utf16Decoder, "\xfe\xff", "\xff\xfe")
 	case "utf16be":
-		return utf16Decoder(binary.BigEndian), nil
+		return utf16Decoder(binary.BigEndian)
 	case "utf16le":
-		return utf16Decoder(binary.LittleEndian), nil
+		return utf16Decoder(binary.LittleEndian)
 	case "utf32":
-		return byMark(utf32Decoder, "\x00\x00\xfe\xff", "\xff\xfe\x00\x00"), nil
+		return byMark(utf32Decoder, "\x00\x00\xfe\xff", "\xff\xfe\x00\x00")
 	case "utf32be":
-		return utf32Decoder(binary.BigEndian), nil
+		return utf32Decoder(binary.BigEndian)
 	case "utf32le":
-		return utf32Decoder(binary.LittleEndian), nil
+		return utf32Decoder(binary.LittleEndian)
 	}
 	// IANA's names go first, because the web reads Latin-1 as Windows-1252.
 	for _, find := range []func(string) (encoding.Encoding, error){ianaindex.IANA.Encoding, htmlindex.Get} {
 		for _, spelling := range []string{name, plain} {
 			charset, _ := find(spelling) // An unknown name gives nil.
 			if table, ok := charset.(*charmap.Charmap); ok {
-				return tableDecoder(table), nil
+				return tableDecoder(table)
 			} else if charset != nil && charset != encoding.Replacement {
-				return multibyteDecoder(charset), nil
+				return multibyteDecoder(charset)
 			}
 		}
 	}
-	return nil, status.Invalidf("input_encoding %q is not a known character set", name)
+	status.Refusef("input_encoding %q is not a known character set", name)
+	return nil
 }
 
 // encoders append a character in each of the output encodings.

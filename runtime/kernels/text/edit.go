@@ -43,7 +43,7 @@ func newLength(a *op.Attrs) op.Kernel {
 	})
 }
 
-// changingCase flips the case of the ASCII letters from first on or, for UTF-8, applies Unicode's rules.
+// changingCase flips the case of the 26 ASCII letters that start at first or, for UTF-8, applies Unicode's rules.
 func changingCase(a *op.Attrs, first byte, newCaser func(language.Tag, ...cases.Option) cases.Caser) op.Kernel {
 	encoding := a.String("encoding")
 	if encoding != "" && encoding != "utf-8" {
@@ -156,7 +156,9 @@ func newEncodeBase64(a *op.Attrs) op.Kernel {
 	if a.Bool("pad") {
 		encoding = base64.URLEncoding
 	}
-	return rewriting(lightGrain, func(dst []byte, text string) []byte { return encoding.AppendEncode(dst, textual.Bytes(text)) })
+	return rewriting(lightGrain, func(dst []byte, text string) []byte {
+		return encoding.AppendEncode(dst, textual.Bytes(text))
+	})
 }
 
 func appendFromBase64(dst []byte, text string) []byte {

@@ -55,8 +55,9 @@ func runFingerprint(c *op.Call) {
 		var hashes []byte
 		for row := start; row < end; row++ {
 			var data []byte
-			switch size := width * in.DType().Size(); {
+			switch {
 			case in.DType() != tensor.String:
+				size := width * in.DType().Size()
 				data = in.Bytes()[row*size:][:size]
 			case width == 1:
 				data = textual.Bytes(tensor.Data[string](in)[row])

@@ -74,7 +74,8 @@ func joinedAxes(s *op.Shapes, rank int) []bool {
 	reduced := make([]bool, rank)
 	for _, axis := range s.Ints(1) {
 		if axis < -rank || axis >= rank {
-			status.Throw(status.Errorf(status.OutOfRange, "reduction_indices holds %d, which is not in the range [%d, %d)", axis, -rank, rank))
+			status.Throw(status.Errorf(status.OutOfRange, "reduction_indices holds %d, which is not in the range [%d, %d)",
+				axis, -rank, rank))
 		}
 		if axis = op.Axis(axis, rank); reduced[axis] {
 			status.Refusef("reduction_indices %v name axis %d twice", s.Ints(1), axis)
@@ -126,7 +127,8 @@ func shapeOfSegmentJoin(s *op.Shapes) {
 	s.Ranked(2, 0)
 	in, ids, segments := s.Shape(0), s.AtLeast(1, 1), tensor.Unknown
 	if len(ids) > len(in) {
-		status.Throw(status.Errorf(status.OutOfRange, "segment_ids of shape %v has more dimensions than inputs of shape %v", ids, in))
+		status.Throw(status.Errorf(status.OutOfRange, "segment_ids of shape %v has more dimensions than inputs of shape %v",
+			ids, in))
 	}
 	if !ids.Compatible(in[:len(ids)]) {
 		status.Refusef("the shape of segment_ids, %v, must be a prefix of that of inputs, %v", ids, in)

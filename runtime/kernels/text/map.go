@@ -7,7 +7,7 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// Grains for work on one string: a pass over its bytes, and formatting or matching.
+// The grains of parallel work on strings: light for one pass over the bytes, and heavy for formatting or matching.
 var (
 	lightGrain = parallel.Grain(64)
 	heavyGrain = parallel.Grain(512)
@@ -41,7 +41,8 @@ func mapping[T any](grain int, transform func(string) T) op.Kernel {
 	}}
 }
 
-// rewriting is the kernel that replaces each string with what rewrite appends, at most a few times as much.
+// rewriting is the kernel that replaces each string with what rewrite appends. The check of memory assumes that this is
+// at most a few times as long as the string.
 func rewriting(grain int, rewrite func(dst []byte, text string) []byte) op.Kernel {
 	return op.Kernel{Shape: op.ShapeUnchanged, Run: func(c *op.Call) {
 		in := op.In[string](c, 0)
@@ -50,7 +51,7 @@ func rewriting(grain int, rewrite func(dst []byte, text string) []byte) op.Kerne
 	}}
 }
 
-// totalLength may exceed the memory in use, because strings share their bytes.
+// totalLength sums the lengths. That may exceed the memory in use, because strings can share their bytes.
 func totalLength(texts []string) (total int) {
 	for _, text := range texts {
 		total += len(text)

@@ -76,7 +76,9 @@ func (g *nGrams) run(c *op.Call) {
 	pieces := 0
 	for row := range len(splits) - 1 {
 		starts[row+1] = starts[row]
-		g.eachWidth(splits[row+1]-splits[row], func(width, count int) { starts[row+1], pieces = starts[row+1]+count, pieces+count*width })
+		g.eachWidth(splits[row+1]-splits[row], func(width, count int) {
+			starts[row+1], pieces = starts[row+1]+count, pieces+count*width
+		})
 	}
 	textual.CheckSize(pieces, 1+len(g.separator)+max(len(g.leftPad), len(g.rightPad), totalLength(tokens)/len(tokens)))
 	emit.Ints(c, 1, starts...)

@@ -19,7 +19,8 @@ func init() {
 	)
 }
 
-// patternSource gives the pattern of a run: the attribute, or else the second input, of which it remembers the last.
+// patternSource gives the regular expression for a run. It comes from the attribute pattern if static is set, and from
+// input 1 if not. The last one compiled is cached.
 type patternSource struct {
 	static  bool
 	longest bool
@@ -29,28 +30,28 @@ type patternSource struct {
 func newPatternSource(a *op.Attrs, longest bool) *patternSource {
 	source := &patternSource{static: a.Has("pattern"), longest: longest}
 	if source.static {
-		status.Must(source.compile(a.String("pattern")))
+		source.compile(a.String("pattern"))
 	}
 	return source
 }
 
-func (p *patternSource) compile(pattern string) (*regexp.Regexp, error) {
+func (p *patternSource) compile(pattern string) *regexp.Regexp {
 	compiled, err := regexp.Compile(pattern)
 	if err != nil {
-		return nil, status.Invalidf("invalid pattern %.200q: %v", pattern, err)
+		status.Refusef("invalid pattern %.200q: %v", pattern, err)
 	}
 	if p.longest {
 		compiled.Longest()
 	}
 	p.last.Store(compiled)
-	return compiled, nil
+	return compiled
 }
 
 func (p *patternSource) get(c *op.Call) *regexp.Regexp {
 	if last := p.last.Load(); p.static || last != nil && last.String() == op.In[string](c, 1)[0] {
 		return last
 	}
-	return status.Must(p.compile(op.In[string](c, 1)[0]))
+	return p.compile(op.In[string](c, 1)[0])
 }
 
 func shapeOfRegex(s *op.Shapes) {

@@ -27,7 +27,8 @@ func shapeOfSplit(s *op.Shapes) {
 	s.Ranked(1, 0)
 }
 
-// splitting is the kernel that gives tokens as a sparse matrix. It splits twice, so that the outputs are all it allocates.
+// splitting is the kernel that returns tokens as a sparse matrix. It splits each string twice, first to count the
+// tokens and then to store them, so that it needs no list of them in between.
 func splitting(newSplitter func(separator string) splitter) op.Kernel {
 	return op.Kernel{Shape: shapeOfSplit, Run: func(c *op.Call) {
 		in, split := op.In[string](c, 0), newSplitter(op.In[string](c, 1)[0])

@@ -52,7 +52,7 @@ func (p errorPolicy) guard(decode decoder) decoder {
 }
 
 func readDecoder(a *op.Attrs) decoder {
-	return readErrorPolicy(a).guard(status.Must(newDecoder(a.String("input_encoding"))))
+	return readErrorPolicy(a).guard(newDecoder(a.String("input_encoding")))
 }
 
 func shapeOfUnicodeDecode(s *op.Shapes) {

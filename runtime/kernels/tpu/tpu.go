@@ -17,7 +17,8 @@ func init() {
 	)
 }
 
-// keyBeforeLast is the rule of an op whose key has that many inputs after it. Only the program knows the outputs.
+// keyBeforeLast returns the shape rule of an op whose program key is followed by that many inputs. The shapes of the
+// outputs are unknown, since they depend on the program.
 func keyBeforeLast(after int) func(*op.Shapes) {
 	return func(s *op.Shapes) {
 		op.ShapesUnknown(s)
@@ -38,25 +39,27 @@ func newExecute(a *op.Attrs) op.Kernel {
 	var bindings []reshard.Binding
 	if a.Has("device_var_reads_indices") {
 		_, arguments := a.Inputs("args")
-		bindings = status.Must(bind(a.Ints("device_var_reads_indices"), a.Ints("device_var_updates_indices"), arguments))
+		bindings = bind(a.Ints("device_var_reads_indices"), a.Ints("device_var_updates_indices"), arguments)
 	}
 	return op.Kernel{Shape: keyBeforeLast(0), Run: func(c *op.Call) { status.Check(reshard.Execute(c, bindings)) }}
 }
 
-func bind(reads, updates []int, arguments int) ([]reshard.Binding, error) {
+// bind pairs each argument that is read from a variable with the output that updates that variable.
+func bind(reads, updates []int, arguments int) []reshard.Binding {
 	if len(reads) != len(updates) {
-		return nil, status.Invalidf("device_var_reads_indices has %d entries, and device_var_updates_indices %d", len(reads), len(updates))
+		status.Refusef("device_var_reads_indices has %d entries, and device_var_updates_indices %d", len(reads), len(updates))
 	}
 	bindings, read, updated := make([]reshard.Binding, len(reads)), map[int]bool{}, map[int]bool{}
 	for i, argument := range reads {
 		output := updates[i]
 		switch {
 		case argument < 0 || argument >= arguments || read[argument]:
-			return nil, status.Invalidf("device_var_reads_indices must be distinct places among %d args, got %v", arguments, reads)
+			status.Refusef("device_var_reads_indices must be distinct places among %d args, got %v", arguments, reads)
 		case output < reshard.NoUpdate || updated[output]:
-			return nil, status.Invalidf("device_var_updates_indices must be distinct outputs or -1, got %v", updates)
+			status.Refusef("device_var_updates_indices must be distinct outputs or -1, got %v", updates)
 		}
-		bindings[i], read[argument], updated[output] = reshard.Binding{Argument: argument, Output: output}, true, output != reshard.NoUpdate
+		bindings[i] = reshard.Binding{Argument: argument, Output: output}
+		read[argument], updated[output] = true, output != reshard.NoUpdate
 	}
-	return bindings, nil
+	return bindings
 }

@@ -16,7 +16,8 @@ func TestExecuteChecksItsBindings(t *testing.T) {
 	const update = "TPUExecuteAndUpdateVariables"
 	s, cache, shape := NewScript(t), reshard.NewCache(servicetest.New(1, 0)), hlo.Array(tensor.Float32, 2)
 	status.Check(reshard.Attach(s.Env.Resources, cache))
-	key := status.Must(cache.Insert(servicetest.Compile(cache.Service, "subtract", shape, shape, shape), nil, nil)).Tensor()
+	program := servicetest.Compile(cache.Service, "subtract", shape, shape, shape)
+	key := status.Must(cache.Insert(program, nil, nil)).Tensor()
 	variable := s.Do("VarHandleOp", Attrs{"dtype": tensor.Float32, "shape": tensor.Partial{}, "shared_name": "v"})
 	args := List{variable, Floats(1, 2)}
 	bound := func(reads, updates []int, results ...tensor.DType) Attrs {

@@ -31,7 +31,7 @@ type update struct {
 	change func(c *op.Call, value *tensor.Tensor)
 }
 
-// registerUpdate adds both forms of an update.
+// registerUpdate registers an update under two names: for resource variables, and for reference variables.
 func registerUpdate(resourceName, referenceName string, dtypes tensor.Set, build func(*op.Attrs) update) {
 	for _, name := range []string{resourceName, referenceName} {
 		op.Register(op.Def{Name: name, Types: op.Types{"T": dtypes, "dtype": dtypes}, Traits: op.Mutates,
@@ -71,7 +71,7 @@ func (u update) run(c *op.Call) {
 	forwardReference(c)
 	variable, dtype := op.Resource[*resource.Variable](c, 0), c.In(c.NumInputs()-1).DType()
 	change := func(value *tensor.Tensor) {
-		status.Check(checkDType(value, dtype))
+		checkDType(value, dtype)
 		u.check(&c.Shapes, value.Shape())
 		u.change(c, value)
 	}
@@ -79,14 +79,14 @@ func (u update) run(c *op.Call) {
 		variable.Update(change)
 		return
 	}
-	// A tensor counts its references to objects when it is sealed, so they are changed in a new one.
+	// A tensor retains its objects once, when it is sealed. So objects are changed in a new tensor, not in place.
 	variable.Replace(func(old *tensor.Tensor) *tensor.Tensor {
 		if old == nil {
 			status.Throw(resource.ErrUninitialized)
 		}
 		value := c.Temp(old.DType(), old.Shape()...)
 		tensor.Copy(value, 0, old, 0, old.Count())
-		defer value.Seal() // While the old value still holds the objects.
+		defer value.Seal() // The new value must retain the objects before the old one is released.
 		change(value)
 		return value.Retain()
 	})
@@ -125,7 +125,8 @@ func newAssign(a *op.Attrs) op.Kernel {
 func runAssign(c *op.Call, validate bool) {
 	forwardReference(c)
 	variable, value := status.Must(resource.GetOrCreate(c.Handle(0), resource.NewVariable)), c.In(1)
-	if c.NumOutputs() > 0 && !value.Exclusive() { // Any caller of the reference form may refill what it fed.
+	// The reference form copies a shared value, because a caller may refill the buffer that it fed.
+	if c.NumOutputs() > 0 && !value.Exclusive() {
 		value = c.Own(status.Must(value.Clone()))
 	}
 	value = c.Own(value.Keep())
@@ -156,7 +157,7 @@ func newCountUpTo(a *op.Attrs) op.Kernel {
 	limit := a.Int("limit")
 	return op.Kernel{Shape: op.ShapesScalar, Run: func(c *op.Call) {
 		op.Resource[*resource.Variable](c, 0).Update(func(value *tensor.Tensor) {
-			status.Check(checkDType(value, c.OutType(0)))
+			checkDType(value, c.OutType(0))
 			if value.Rank() != 0 {
 				status.Refusef("the counter must be a scalar, got shape %v", value.Shape())
 			}

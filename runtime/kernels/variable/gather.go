@@ -13,7 +13,8 @@ func init() {
 	op.Register(op.Def{Name: "ResourceGather", New: newGather}, op.Def{Name: "ResourceGatherNd", New: newGatherNd})
 }
 
-// gatherKernel builds an op that copies part of a variable. Rule runs again once the variable's shape is at hand.
+// gatherKernel builds an op that copies part of a variable. A shape rule cannot see the variable during a run, so the
+// kernel applies rule again to its actual shape.
 func gatherKernel(rule func(s *op.Shapes, variable tensor.Shape), gather func(*op.Call, *tensor.Tensor)) op.Kernel {
 	shape := func(s *op.Shapes) {
 		if held := s.Held(0); held.Ranked {
@@ -22,9 +23,9 @@ func gatherKernel(rule func(s *op.Shapes, variable tensor.Shape), gather func(*o
 	}
 	return op.Kernel{Shape: shape, Run: func(c *op.Call) {
 		op.Resource[*resource.Variable](c, 0).View(func(value *tensor.Tensor) {
-			status.Check(checkDType(value, c.OutType(0)))
+			checkDType(value, c.OutType(0))
 			rule(&c.Shapes, value.Shape())
-			defer c.Out(0).Seal() // While the variable still holds the objects.
+			defer c.Out(0).Seal() // The output must retain the objects before the variable can change.
 			gather(c, value)
 		})
 	}}
@@ -53,14 +54,17 @@ func newGather(a *op.Attrs) op.Kernel {
 		}
 		indices := s.Shape(1)
 		if len(indices) < batchDims || !variable[:batchDims].Compatible(indices[:batchDims]) {
-			status.Refusef("the first %d dimensions of the variable %v and the indices %v must be equal", batchDims, variable, indices)
+			status.Refusef("the first %d dimensions of the variable %v and the indices %v must be equal",
+				batchDims, variable, indices)
 		}
 		s.Set(0, s.Joined(indices, variable[batchDims+1:])...)
 	}
 	return gatherKernel(rule, func(c *op.Call, value *tensor.Tensor) {
 		shape := value.Shape()
-		prim.Gather(c.Team(), c.Out(0), value, prim.Picks{Batches: shape[:batchDims].Count(), Outer: 1, Limit: shape[batchDims],
-			Width: shape[batchDims+1:].Count(), Indexes: checkedRows(c, shape[batchDims])})
+		prim.Gather(c.Team(), c.Out(0), value, prim.Picks{
+			Batches: shape[:batchDims].Count(), Outer: 1, Limit: shape[batchDims],
+			Width: shape[batchDims+1:].Count(), Indexes: checkedRows(c, shape[batchDims]),
+		})
 	})
 }
 

@@ -47,15 +47,18 @@ func newVarHandle(a *op.Attrs) op.Kernel {
 		if isUnnamed {
 			key.Name = unnamed
 		}
-		if handle := c.Publish(key); key.Name == resource.AnonymousName {
-			status.Check(declare(handle, dtype, tensor.Partial{}))
+		handle := c.Publish(key)
+		if key.Name == resource.AnonymousName {
+			declare(handle, dtype, tensor.Partial{})
 		}
 	}}
 }
 
-func declare(handle *resource.Handle, dtype tensor.DType, shape tensor.Partial) error {
-	_, err := resource.GetOrCreate(handle, func() *resource.Variable { return &resource.Variable{DType: dtype, Shape: shape} })
-	return err
+// declare creates a variable that has no value yet, unless the handle already names one.
+func declare(handle *resource.Handle, dtype tensor.DType, shape tensor.Partial) {
+	status.Must(resource.GetOrCreate(handle, func() *resource.Variable {
+		return &resource.Variable{DType: dtype, Shape: shape}
+	}))
 }
 
 func newReference(a *op.Attrs) op.Kernel {
@@ -63,7 +66,7 @@ func newReference(a *op.Attrs) op.Kernel {
 	if a.Op() == "Variable" && len(shape.Dims) == 0 { // The first version writes an unknown shape as a scalar.
 		shape = tensor.Partial{}
 	}
-	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(c *op.Call) { status.Check(declare(c.Publish(keyOf(c)), dtype, shape)) }}
+	return op.Kernel{Shape: op.ShapeIs(shape), Run: func(c *op.Call) { declare(c.Publish(keyOf(c)), dtype, shape) }}
 }
 
 func shapesRead(s *op.Shapes) {
@@ -85,25 +88,24 @@ func read(c *op.Call, i int) *tensor.Tensor {
 	return nil
 }
 
-func missing(handle *resource.Handle) error {
-	return status.Errorf(status.FailedPrecondition, "could not find variable %v: it was never initialized, or was destroyed", handle)
+func throwMissing(handle *resource.Handle) {
+	status.Throw(status.Errorf(status.FailedPrecondition,
+		"could not find variable %v: it was never initialized, or was destroyed", handle))
 }
 
-func checkDType(value *tensor.Tensor, want tensor.DType) error {
+func checkDType(value *tensor.Tensor, want tensor.DType) {
 	if value.DType() != want {
-		return status.Invalidf("the variable holds %v, and is used with the wrong dtype %v", value, want)
+		status.Refusef("the variable holds %v, and is used with the wrong dtype %v", value, want)
 	}
-	return nil
 }
 
 func runRead(c *op.Call) {
 	for i := range c.NumInputs() {
 		value := read(c, i)
 		if value == nil {
-			status.Check(missing(c.Handle(i)))
-			return
+			throwMissing(c.Handle(i))
 		}
-		status.Check(checkDType(c.SetOut(i, value), c.OutType(i)))
+		checkDType(c.SetOut(i, value), c.OutType(i))
 	}
 }
 
@@ -144,6 +146,6 @@ func newDestroy(a *op.Attrs) op.Kernel {
 // runDisableCopyOnRead only checks its input: a read never copies, because an update copies what is still being read.
 func runDisableCopyOnRead(c *op.Call) {
 	if _, err := resource.Get[*resource.Variable](c.Handle(0)); err != nil {
-		status.Check(missing(c.Handle(0)))
+		throwMissing(c.Handle(0))
 	}
 }

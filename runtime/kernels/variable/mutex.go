@@ -32,7 +32,7 @@ func (m *mutex) Close() {
 	m.destroyed.Cancel(status.Errorf(status.Cancelled, "the mutex was destroyed"))
 }
 
-// lock is the variant that holds a mutex, until it is consumed or dropped, as it is when a run fails.
+// lock is the variant that keeps a mutex locked. It unlocks when it is consumed or freed, so a failed run unlocks too.
 type lock struct {
 	refs atomic.Int32
 	held atomic.Pointer[mutex]
@@ -64,8 +64,7 @@ func runLock(c *op.Call) {
 	}
 	select {
 	case err := <-stopped:
-		status.Check(err)
-		return
+		status.Throw(err)
 	case m.taken <- struct{}{}:
 	}
 	l := new(lock)

@@ -37,7 +37,8 @@ func checkRowUpdates(s *op.Shapes, variable tensor.Shape) {
 		status.Refusef("the variable must have rank 1 or more, got a scalar")
 	}
 	if updates, want := s.Shape(2), s.Joined(s.Shape(1), variable[1:]); len(updates) > 0 && !updates.Compatible(want) {
-		status.Refusef("for indices %v into a variable %v, updates must be a scalar or have shape %v, got %v", s.Shape(1), variable, want, updates)
+		status.Refusef("for indices %v into a variable %v, updates must be a scalar or have shape %v, got %v",
+			s.Shape(1), variable, want, updates)
 	}
 }
 

@@ -36,6 +36,6 @@ func newDestroyTemporary(a *op.Attrs) op.Kernel {
 			status.Throw(status.Errorf(status.NotFound, "the temporary variable %q does not exist", name))
 		}
 		c.Handle(0).Destroy()
-		status.Check(checkDType(c.SetOut(0, value), c.OutType(0)))
+		checkDType(c.SetOut(0, value), c.OutType(0))
 	}}
 }

@@ -24,7 +24,9 @@ func TestScattersOfBothForms(t *testing.T) {
 	} {
 		for _, dtype := range []tensor.DType{tensor.Float32, tensor.Float16, tensor.Int64} {
 			start, updates := As(dtype, Floats(12, 8, 24)), As(dtype, Floats(2, 6, 4))
-			for name, indices := range map[string]*tensor.Tensor{"Scatter": Ints(2, 0, 2), "ScatterNd": Shaped(Ints(2, 0, 2), 3, 1)} {
+			for name, indices := range map[string]*tensor.Tensor{
+				"Scatter": Ints(2, 0, 2), "ScatterNd": Shaped(Ints(2, 0, 2), 3, 1),
+			} {
 				if name == "ScatterNd" && (how == "Mul" || how == "Div") {
 					continue
 				}
@@ -41,7 +43,8 @@ func TestPartialUpdates(t *testing.T) {
 	s := NewScript(t)
 	variable := holding(s, Iota(3, 2))
 	s.Do("ResourceScatterAdd", nil, variable, Ints(2), tensor.Scalar[float32](10))
-	s.Do("ResourceScatterNdUpdate", Attrs{"bad_indices_policy": "IGNORE"}, variable, Shaped(Ints(0, 1, 5, 0), 2, 2), Floats(7, 8))
+	s.Do("ResourceScatterNdUpdate", Attrs{"bad_indices_policy": "IGNORE"}, variable,
+		Shaped(Ints(0, 1, 5, 0), 2, 2), Floats(7, 8))
 	s.Do("ResourceStridedSliceAssign", nil, variable, Ints(1), Ints(2), Ints(1), Floats(-1))
 	s.Fails(status.InvalidArgument, "indices[1] = -1", "ResourceScatterUpdate", nil, variable, Ints(0, -1), Iota(2, 2))
 	s.Fails(status.InvalidArgument, "have shape [1,2]", "ResourceScatterUpdate", nil, variable, Ints(0), Iota(2))
@@ -56,7 +59,8 @@ func TestPartialUpdates(t *testing.T) {
 func TestScatteredObjectsLiveAsLongAsTheirPlace(t *testing.T) {
 	s := NewScript(t)
 	value := Floats(1)
-	made := List{Run(t, s.Env, "VarHandleOp", Attrs{"dtype": tensor.Float32, "shape": tensor.Partial{}, "shared_name": resource.AnonymousName})[0]}
+	anonymous := Attrs{"dtype": tensor.Float32, "shape": tensor.Partial{}, "shared_name": resource.AnonymousName}
+	made := List{Run(t, s.Env, "VarHandleOp", anonymous)[0]}
 	s.Do("AssignVariableOp", nil, made[0], value)
 	other := handle(s, "other", tensor.Float32)
 	variable := holding(s, Shaped(other, 1))
@@ -73,7 +77,9 @@ func TestScatteredObjectsLiveAsLongAsTheirPlace(t *testing.T) {
 
 func TestCounters(t *testing.T) {
 	s, limit := NewScript(t), Attrs{"limit": 2, "T": tensor.Int32}
-	for name, counter := range map[string]*tensor.Tensor{"ResourceCountUpTo": holding(s, Int(0)), "CountUpTo": reference(s, Int(0))} {
+	for name, counter := range map[string]*tensor.Tensor{
+		"ResourceCountUpTo": holding(s, Int(0)), "CountUpTo": reference(s, Int(0)),
+	} {
 		s.Gives(Int(0), name, limit, counter)
 		s.Gives(Int(1), name, limit, counter)
 		s.Fails(status.OutOfRange, "limit of 2", name, limit, counter)
@@ -85,7 +91,9 @@ func TestCounters(t *testing.T) {
 func TestTemporaryVariables(t *testing.T) {
 	value, named := Floats(1, 2), Attrs{"var_name": "sum", "T": tensor.Float32}
 	LeaksNothing(t, func(s *Script) {
-		ref := s.Do("TemporaryVariable", Attrs{"dtype": tensor.Float32, "shape": tensor.Ranked(tensor.Shape{2}), "var_name": "sum"})
+		ref := s.Do("TemporaryVariable", Attrs{
+			"dtype": tensor.Float32, "shape": tensor.Ranked(tensor.Shape{2}), "var_name": "sum",
+		})
 		s.Gives(value, "DestroyTemporaryVariable", named, s.Do("AssignAdd", nil, ref, value))
 		s.Fails(status.NotFound, `"sum"`, "DestroyTemporaryVariable", named, ref)
 	})

@@ -114,7 +114,8 @@ func TestGather(t *testing.T) {
 	s.Gives(Shaped(Floats(4, 5, 0, 1), 2, 2), "ResourceGather", float, variable, Ints(2, 0))
 	s.Gives(Floats(1, 2, 5), "ResourceGather", batched, variable, Ints(1, 0, 1))
 	s.Gives(Iota(0, 2), "ResourceGather", float, variable, Ints())
-	s.Gives(tensor.Scalar("b"), "ResourceGather", Attrs{"dtype": tensor.String}, holding(s, tensor.Vector("a", "b")), Int(1))
+	s.Gives(tensor.Scalar("b"), "ResourceGather", Attrs{"dtype": tensor.String},
+		holding(s, tensor.Vector("a", "b")), Int(1))
 	s.Fails(status.InvalidArgument, "indices[1] = 3 is not in [0, 3)", "ResourceGather", float, variable, Ints(0, 3))
 	s.Fails(status.InvalidArgument, "must be equal", "ResourceGather", batched, variable, Ints(0))
 	s.Fails(status.InvalidArgument, "rank 1 or more", "ResourceGather", float, holding(s, Iota()), Ints(0))

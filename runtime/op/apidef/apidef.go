@@ -30,11 +30,13 @@ func New(ops *tfpb.OpList) *Map {
 	m := &Map{defs: map[string]*tfpb.ApiDef{}}
 	for _, signature := range ops.Op {
 		def := &tfpb.ApiDef{
-			GraphOpName: signature.Name, Visibility: tfpb.ApiDef_VISIBLE, Endpoint: []*tfpb.ApiDef_Endpoint{{Name: signature.Name}},
-			Summary: signature.Summary, Description: signature.Description,
+			GraphOpName: signature.Name, Visibility: tfpb.ApiDef_VISIBLE,
+			Endpoint: []*tfpb.ApiDef_Endpoint{{Name: signature.Name}},
+			Summary:  signature.Summary, Description: signature.Description,
 		}
 		for _, arg := range signature.InputArg {
-			def.InArg, def.ArgOrder = append(def.InArg, &tfpb.ApiDef_Arg{Name: arg.Name, RenameTo: arg.Name}), append(def.ArgOrder, arg.Name)
+			def.InArg = append(def.InArg, &tfpb.ApiDef_Arg{Name: arg.Name, RenameTo: arg.Name})
+			def.ArgOrder = append(def.ArgOrder, arg.Name)
 		}
 		for _, arg := range signature.OutputArg {
 			def.OutArg = append(def.OutArg, &tfpb.ApiDef_Arg{Name: arg.Name, RenameTo: arg.Name})
@@ -47,7 +49,7 @@ func New(ops *tfpb.OpList) *Map {
 	return m
 }
 
-// Get returns the ApiDef of an op, or nil. It ends the time in which Put is allowed.
+// Get returns the ApiDef of an op, or nil. After the first Get, Put fails.
 func (m *Map) Get(name string) *tfpb.ApiDef {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -55,7 +57,7 @@ func (m *Map) Get(name string) *tfpb.ApiDef {
 	return m.defs[name]
 }
 
-// Put merges ApiDefs in text form, or none of them. Those of ops that the map lacks are passed over.
+// Put merges ApiDefs in text form into the map, and changes nothing on error. It skips ops that the map lacks.
 func (m *Map) Put(text string) (err error) {
 	defer status.Catch(&err)
 	m.mu.Lock()

@@ -1,5 +1,6 @@
 // Package optest runs ops in tests. Beyond the results, every run checks that the op leaks no memory, leaves shared
-// inputs alone, gives the same results when it may overwrite them, and has a shape rule that stays true when less is known.
+// inputs alone, gives the same results when it may overwrite them, and has a shape rule that stays true when less is
+// known.
 package optest
 
 import (
@@ -97,8 +98,8 @@ func Try(t TB, env *op.Env, name string, attrs Attrs, in ...any) (List, error) {
 	return TryBlurring(t, env, blurrings, name, attrs, in...)
 }
 
-// TryBlurring is Try with a given number of checks of the shape rule, for tests that run very many ops.
-// With none, the op runs only once.
+// TryBlurring is Try with a given number of blurrings, for tests that run very many ops. A blurring checks the shape
+// rule with a random part of the inputs unknown. With none, the op runs only once.
 func TryBlurring(t TB, env *op.Env, blurrings int, name string, attrs Attrs, in ...any) (List, error) {
 	t.Helper()
 	instance, inputs, err := instantiate(name, attrs, in)

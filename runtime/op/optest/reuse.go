@@ -14,12 +14,16 @@ import (
 func checkReuse(t TB, env *op.Env, instance *op.Instance, inputs, outputs List) {
 	t.Helper()
 	isObject := func(dtype tensor.DType) bool { return dtype.IsRef() || dtype.Is(tensor.Objects) }
-	if mayVary(instance.Signature) || slices.ContainsFunc(instance.Inputs, isObject) || slices.ContainsFunc(instance.Outputs, isObject) {
+	if mayVary(instance.Signature) || slices.ContainsFunc(slices.Concat(instance.Inputs, instance.Outputs), isObject) {
 		return
 	}
 	copies, again := make(List, len(inputs)), make(List, len(outputs))
 	for i, input := range inputs {
-		copies[i] = status.Must(input.Clone())
+		clone, err := input.Clone()
+		if err != nil {
+			t.Fatalf("%v", err)
+		}
+		copies[i] = clone
 	}
 	defer tensor.ReleaseAll(again)
 	if err := new(op.Call).Run(instance, env, copies, again); err != nil {

@@ -101,7 +101,8 @@ func (f *Func) AddLaneProduct(sum, a, b V, lane int) {
 }
 
 func (f *Func) word(o Operation, dst, a, b V, suffix string) {
-	f.Emit("WORD $%#x // %s v%d, v%d, v%d%s", o.bits|uint32(f.Size/8)<<22|uint32(b)<<16|uint32(a)<<5|uint32(dst), o.name, dst, a, b, suffix)
+	f.Emit("WORD $%#x // %s v%d, v%d, v%d%s",
+		o.bits|uint32(f.Size/8)<<22|uint32(b)<<16|uint32(a)<<5|uint32(dst), o.name, dst, a, b, suffix)
 }
 
 // Access reads and writes whole vectors or, if Partial, only as many lanes as the register Count says, which is at

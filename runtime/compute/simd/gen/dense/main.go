@@ -27,7 +27,8 @@ func main() {
 				8*t.Size, t.Name, t.Type(), t.Lanes(), tileVectors(t), pack(t), dots(t), addRows(t))
 			fmt.Fprintf(&table, "tiles: [TileRows][]func(*Tiles){\n%s},\n}\n", allTiles(t))
 		}
-		fmt.Fprintf(&table, "windowsF32[%s] = [numFolds][WindowPixels]func(*Windows){\n%s}\n", single.Name, allWindows(single))
+		fmt.Fprintf(&table, "windowsF32[%s] = [numFolds][WindowPixels]func(*Windows){\n%s}\n",
+			single.Name, allWindows(single))
 		table.WriteString(allOverlaps(single) + allMixes(single))
 	}
 	isa.Write("dense")
@@ -206,7 +207,8 @@ func (a access) load(src Mem) VecVirtual {
 		return a.Load(src)
 	}
 	dst := a.Vec()
-	a.Zero(dst) // To the allocator a masked load reads its destination, which would then be live from the start.
+	// The allocator takes a masked load to read its destination, which would then be live from the routine's start.
+	a.Zero(dst)
 	a.LoadMasked(dst, src, *a.mask)
 	return dst
 }

@@ -62,7 +62,8 @@ func (m mix) emit() {
 func (m mix) evaluate(values []VecVirtual) (results []VecVirtual) {
 	for _, step := range m.Steps {
 		value := m.Vec()
-		switch term := values[step.Term]; {
+		term := values[step.Term]
+		switch {
 		case step.Base == winograd.None:
 			m.Mul(value, term, m.Const(step.Factor))
 		case step.Factor == 1:

@@ -25,7 +25,8 @@ func pack(t isa.Target) string {
 	return t.Symbol("pack")
 }
 
-// rowsTogether share each load of the vector or of the sums. The CPU fetches that many streams faster than one or eight.
+// rowsTogether is how many rows share each load of the vector or of the sums. The CPU fetches four streams of memory
+// faster than one or eight.
 const rowsTogether = 4
 
 // inGroups emits body for rowsTogether rows at a time and then for single ones, and moves matrix past them.
@@ -71,7 +72,8 @@ func addRows(t isa.Target) string {
 
 func dots(t isa.Target) string {
 	t.Func("dots", "func(out, vector, matrix *T, stride, rows, depth int)")
-	out, vector, matrix, left, depth := parameter("out"), parameter("vector"), parameter("matrix"), parameter("rows"), parameter("depth")
+	out, vector, matrix := parameter("out"), parameter("vector"), parameter("matrix")
+	left, depth := parameter("rows"), parameter("depth")
 	stride, whole := wholeBytes(t, parameter("stride"), t.Size), wholeBytes(t, depth, t.Bytes)
 	inGroups(left, matrix, stride, func(rows []Register) {
 		sums := t.Vecs(len(rows))

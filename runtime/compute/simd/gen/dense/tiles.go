@@ -14,9 +14,9 @@ import (
 
 const (
 	tileRows = 6
-	// unrolled steps along the depth make one turn of the main loop.
+	// unrolled is the number of steps along the depth in one turn of the main loop.
 	unrolled = 4
-	// sumsInFlight keep the multipliers busy, and fit in the registers at every level.
+	// sumsInFlight is enough independent sums to keep the multipliers busy. They fit in the registers at every level.
 	sumsInFlight = 12
 )
 
@@ -120,7 +120,7 @@ func (t tile) multiply(mainBytes, allBytes Mem) {
 	XORL(aheadStride.As32(), aheadStride.As32())
 	CMPQ(ahead, t.field("AheadEnd"))
 	CMOVQCS(t.field("AheadStride"), aheadStride)
-	CMOVQCC(b, ahead) // With nothing left to fetch, ask for what is at hand.
+	CMOVQCC(b, ahead) // With nothing left to prefetch, aim at B, which is already in the cache.
 	countDown(segments, func() {
 		rows, offset := make([]Register, t.rows), GP64()
 		for i := range rows {

@@ -120,7 +120,7 @@ func (w window) channels(a access, offset Register) {
 func (w window) taps(a access, dimension int, in, weights Register) {
 	const dimensions = 3
 	var counter Op = copyOf(w.field("Taps", dimension))
-	if dimension == 0 { // Registers are short, and this loop seldom turns.
+	if dimension == 0 { // Registers are scarce, and this loop has few turns, so its counter is on the stack.
 		counter = local(counter.(Register))
 	}
 	countDown(counter, func() {
@@ -145,7 +145,8 @@ func (w window) tap(a access, in, weights Register) {
 		weight = a.load(Mem{Base: weights})
 	}
 	for i, result := range w.results {
-		switch place := w.pixel(in, i); w.fold {
+		place := w.pixel(in, i)
+		switch w.fold {
 		case weightedSum:
 			w.AddProduct(result, weight, a.operand(place))
 		case mean:

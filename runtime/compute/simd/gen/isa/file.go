@@ -46,7 +46,7 @@ func Write(group string) {
 
 var needs512 = regexp.MustCompile(`\b([XY](1[6-9]|[23]\d)|[ZK]\d+)\b|// Requires:.*AVX512`)
 
-// checkRegisters fails if an AVX2 routine needs AVX-512. The allocator hands out Y16 and above without a word.
+// checkRegisters fails if an AVX2 routine needs AVX-512. The allocator hands out Y16 and above without a warning.
 func checkRegisters(path string) {
 	text, err := os.ReadFile(path)
 	check(err)

@@ -29,7 +29,9 @@ type arguments struct {
 }
 
 func routine(file *arm.File, name string, size int, structType string, body func(arguments)) string {
-	return file.Func(name, size, "(args *"+structType+")", 8, func(f *arm.Func) { body(arguments{f, structType, f.From("args+0(FP)")}) })
+	return file.Func(name, size, "(args *"+structType+")", 8, func(f *arm.Func) {
+		body(arguments{f, structType, f.From("args+0(FP)")})
+	})
 }
 
 // field returns the address of a field, or of a word in it if it is an array.

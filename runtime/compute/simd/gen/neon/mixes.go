@@ -9,9 +9,10 @@ import (
 
 func allMixes(file *arm.File) {
 	for _, program := range winograd.Programs() {
-		file.Install("mixes[NEON][%s][%d] = %s", program.Stage, program.Tile, routine(file, program.Name(), 4, "Mix", func(a arguments) {
+		symbol := routine(file, program.Name(), 4, "Mix", func(a arguments) {
 			mix{a, program, map[float64]arm.V{}}.emit()
-		}))
+		})
+		file.Install("mixes[NEON][%s][%d] = %s", program.Stage, program.Tile, symbol)
 	}
 }
 
@@ -60,7 +61,8 @@ func (m mix) emit() {
 func (m mix) evaluate(values []arm.V) (results []arm.V) {
 	for _, step := range m.program.Steps {
 		value := m.Vec()
-		switch term := values[step.Term]; {
+		term := values[step.Term]
+		switch {
 		case step.Base == winograd.None:
 			m.Do(arm.Mul, value, term, m.factors[step.Factor])
 		case step.Factor == 1:

@@ -24,7 +24,8 @@ func pack(file *arm.File, size int) string {
 
 func dots(file *arm.File, size int) string {
 	return file.Func("dots", size, "(out, vector, matrix *T, stride, rows, depth int)", 48, func(f *arm.Func) {
-		out, vector, matrix, stride := f.From("out+0(FP)"), f.From("vector+8(FP)"), f.From("matrix+16(FP)"), bytesOf(f, "stride+24(FP)")
+		out, vector := f.From("out+0(FP)"), f.From("vector+8(FP)")
+		matrix, stride := f.From("matrix+16(FP)"), bytesOf(f, "stride+24(FP)")
 		whole, rest := f.Split("depth+40(FP)")
 		inGroups(f, "rows+32(FP)", matrix, stride, func(rows []arm.R) {
 			sums := f.Vecs(len(rows))
@@ -49,7 +50,8 @@ func dots(file *arm.File, size int) string {
 
 func addRows(file *arm.File, size int) string {
 	return file.Func("addRows", size, "(sums, factors, matrix *T, stride, rows, columns int)", 48, func(f *arm.Func) {
-		sums, factors, matrix, stride := f.From("sums+0(FP)"), f.From("factors+8(FP)"), f.From("matrix+16(FP)"), bytesOf(f, "stride+24(FP)")
+		sums, factors := f.From("sums+0(FP)"), f.From("factors+8(FP)")
+		matrix, stride := f.From("matrix+16(FP)"), bytesOf(f, "stride+24(FP)")
 		whole, rest := f.Split("columns+40(FP)")
 		inGroups(f, "rows+32(FP)", matrix, stride, func(rows []arm.R) {
 			splats := f.Vecs(len(rows))
@@ -87,8 +89,10 @@ func inGroups(f *arm.Func, count string, matrix, stride arm.R, body func(rows []
 }
 
 func transposeStrip(file *arm.File) string {
-	return file.Func("transposeStrip", 4, "(dst *uint32, dstStride int, src *uint32, srcStride, tiles int)", 40, func(f *arm.Func) {
-		dst, dstStride, src, srcStride := f.From("dst+0(FP)"), bytesOf(f, "dstStride+8(FP)"), f.From("src+16(FP)"), bytesOf(f, "srcStride+24(FP)")
+	const signature = "(dst *uint32, dstStride int, src *uint32, srcStride, tiles int)"
+	return file.Func("transposeStrip", 4, signature, 40, func(f *arm.Func) {
+		dst, dstStride := f.From("dst+0(FP)"), bytesOf(f, "dstStride+8(FP)")
+		src, srcStride := f.From("src+16(FP)"), bytesOf(f, "srcStride+24(FP)")
 		whole := arm.Access{Func: f}
 		f.Repeat("tiles+32(FP)", func() {
 			rows := f.Vecs(4)

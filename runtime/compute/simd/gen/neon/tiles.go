@@ -11,7 +11,7 @@ import (
 const (
 	// The largest tile leaves a register for each row of A, and two through which B passes.
 	tileRows, tileVectors = 6, 4
-	// sumsInFlight keep four multipliers busy.
+	// sumsInFlight is enough independent sums to keep four multipliers busy.
 	sumsInFlight = 16
 )
 

@@ -19,11 +19,12 @@ const (
 func allWindows(file *arm.File) {
 	for _, fold := range []string{weightedSum, mean, greatest} {
 		for pixels := 1; pixels <= windowPixels; pixels++ {
-			file.Install("windowsF32[NEON][%s][%d] = %s", fold, pixels-1, routine(file, fmt.Sprintf("windows%s%d", fold, pixels), 4, "Windows", func(a arguments) {
+			symbol := routine(file, fmt.Sprintf("windows%s%d", fold, pixels), 4, "Windows", func(a arguments) {
 				w := newWindow(a, fold, pixels)
 				inStride := a.get("InStride")
 				w.emit(func(access arm.Access, in, weights arm.R) { w.taps(access, 0, in, weights, inStride) })
-			}))
+			})
+			file.Install("windowsF32[NEON][%s][%d] = %s", fold, pixels-1, symbol)
 		}
 	}
 }
@@ -33,10 +34,11 @@ func allOverlaps(file *arm.File) {
 		for stride := 1; stride <= 2; stride++ {
 			for pixels := minOverlapPixels; pixels <= windowPixels; pixels++ {
 				name := fmt.Sprintf("overlap%dBy%dx%d", taps, stride, pixels)
-				file.Install("overlaps[NEON][%d][%d][%d] = %s", taps, stride, pixels, routine(file, name, 4, "Windows", func(a arguments) {
+				symbol := routine(file, name, 4, "Windows", func(a arguments) {
 					o := overlap{newWindow(a, weightedSum, pixels), taps, stride, [...]arm.R{a.get("Outside", 0), a.get("Outside", 1)}}
 					o.emit(o.lines)
-				}))
+				})
+				file.Install("overlaps[NEON][%d][%d][%d] = %s", taps, stride, pixels, symbol)
 			}
 		}
 	}
@@ -54,7 +56,7 @@ func newWindow(a arguments, fold string, pixels int) window {
 	return window{a, fold, a.Vecs(pixels), a.get("OutStride")}
 }
 
-// emit has addTaps fold the windows into the results.
+// emit writes the routine. AddTaps emits the part that folds the windows into the results.
 func (w window) emit(addTaps func(a arm.Access, in, weights arm.R)) {
 	whole, rest := w.Split(w.field("Channels"))
 	bounds, divisor, lowest := w.bounds(), w.SplatDouble(w.field("Divisor")), w.Splat(-math.MaxFloat32)
@@ -115,7 +117,8 @@ func (w window) tap(a arm.Access, in, weights, inStride arm.R) {
 		weight = a.Loaded(weights, 0)
 	}
 	for _, result := range w.results {
-		switch x := a.Loaded(in, 0); w.fold {
+		x := a.Loaded(in, 0)
+		switch w.fold {
 		case weightedSum:
 			w.Do(arm.AddProduct, result, x, weight)
 		case mean:

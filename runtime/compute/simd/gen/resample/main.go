@@ -101,7 +101,8 @@ func lerpRows(t isa.Target) {
 func mixRows(t isa.Target) {
 	t.Func("mixRows", "func(dst, src []T, width int, taps []Tap, bounds []int)")
 	r := newRows(t)
-	taps, bound, count := Load(Param("taps").Base(), GP64()), Load(Param("bounds").Base(), GP64()), Load(Param("bounds").Len(), GP64())
+	taps := Load(Param("taps").Base(), GP64())
+	bound, count := Load(Param("bounds").Base(), GP64()), Load(Param("bounds").Len(), GP64())
 	DECQ(count)
 	repeat(count, bound, 8, func() {
 		r.fill(func(label string, column Register, load func(Mem) VecVirtual) VecVirtual {

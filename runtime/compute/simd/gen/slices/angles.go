@@ -14,7 +14,10 @@ func (e *formula) quarterTurns(x value) (sin, cos, quadrant value) {
 	rest, shift := e.abs(x), e.number(e.integerShift())
 	quadrant = e.fma(rest, e.number(2/math.Pi), shift)
 	turns := e.sub(quadrant, shift)
-	for _, part := range pick(e.target, []float64{single, nextSingle, math.Pi/2 - single - nextSingle}, []float64{double, nextDouble, math.Pi/2 - double - nextDouble}) {
+	for _, part := range pick(e.target,
+		[]float64{single, nextSingle, math.Pi/2 - single - nextSingle},
+		[]float64{double, nextDouble, math.Pi/2 - double - nextDouble},
+	) {
 		rest = e.fma(turns, e.number(-part), rest)
 	}
 	square := e.square(rest)
@@ -26,7 +29,8 @@ func (e *formula) quarterTurns(x value) (sin, cos, quadrant value) {
 // bitAsSign moves one of the low bits of x to the sign.
 func (e *formula) bitAsSign(x value, bit int) value { return e.shiftLeft(x, 8*e.size-1-bit) }
 
-// whereSigned is yes in the lanes in which x, all of whose other bits are zero, has its sign set.
+// whereSigned picks yes in the lanes in which sign has its sign bit set, and no in the others. All the other bits of
+// sign must be zero.
 func (e *formula) whereSigned(sign, yes, no value) value {
 	return e.where(e.or(sign, e.number(1)), isa.LT, e.number(0), yes, no)
 }
@@ -54,7 +58,8 @@ func (e *formula) atan2(y, x value) value {
 	slope := e.div(e.where(up, isa.GT, across, across, up), e.where(up, isa.GT, across, up, across))
 	slope = e.where(up, isa.EQ, across, e.where(up, isa.EQ, zero, zero, e.number(1)), slope)
 	square := e.square(slope)
-	terms := e.polynomial(square, -0.33333153, 0.19993773, -0.14211054, 0.106660016, -0.07552208, 0.043211773, -0.016367871, 0.0029206767)
+	terms := e.polynomial(square,
+		-0.33333153, 0.19993773, -0.14211054, 0.106660016, -0.07552208, 0.043211773, -0.016367871, 0.0029206767)
 	angle := e.fma(e.mul(terms, square), slope, slope)
 	angle = e.where(up, isa.GT, across, e.sub(e.number(math.Pi/2), angle), angle)
 	return e.or(e.whereSigned(e.signOf(x), e.sub(e.number(math.Pi), angle), angle), e.signOf(y))

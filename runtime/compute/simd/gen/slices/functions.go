@@ -48,7 +48,7 @@ func (e *formula) taylorTerms() []float64 {
 	return series(pick(e.target, 8, 14), func(k float64) float64 { return 1 / factorial(k) })
 }
 
-// twoTo takes integers for which the result is a normal number.
+// twoTo is 2^n. N must be an integer for which that is a normal number.
 func (e *formula) twoTo(n value) value {
 	return e.shiftLeft(e.add(n, e.number(e.integerShift()+float64(e.exponentBias()))), e.mantissaBits())
 }
@@ -83,10 +83,10 @@ func (e *formula) expBelowHigh(x value) value {
 	return e.scale(power, n, biased)
 }
 
-// saturation is an argument beyond which exp(x) and 1 are too far apart to meet in one sum.
+// saturation is an argument beyond which adding 1 to exp(x), or exp(-x) to 1, has no effect.
 const saturation = 40
 
-// expm1Near takes arguments within saturation.
+// expm1Near is exp(x) - 1 for an x from -saturation to saturation.
 func (e *formula) expm1Near(x value) value {
 	n, biased := e.twos(x, e.exponentBias())
 	rest := e.rest(x, n)
@@ -111,7 +111,8 @@ func (e *formula) sigmoidal(x value, reachesOne float64, above, below []float64)
 func (e *formula) tanh(x value) value {
 	if e.size == 4 {
 		return e.sigmoidal(x, 8.113835,
-			[]float64{1, 0.13415858, 0.003537077, 2.1299356e-05, 1.4332984e-08}, []float64{1, 0.46749184, 0.026034486, 0.00033537697, 8.1718724e-07})
+			[]float64{1, 0.13415858, 0.003537077, 2.1299356e-05, 1.4332984e-08},
+			[]float64{1, 0.46749184, 0.026034486, 0.00033537697, 8.1718724e-07})
 	}
 	grown := e.expm1Near(e.atMost(e.abs(e.add(x, x)), e.number(saturation)))
 	return e.or(e.div(grown, e.add(grown, e.number(2))), e.signOf(x))
@@ -204,7 +205,8 @@ func (e *formula) widePow(x, y value) value {
 	power := e.exp(e.where(size, isa.EQ, e.number(1), e.number(0), e.unlessZero(y, exponent)))
 	half := e.mul(y, e.number(0.5))
 	signed := e.or(power, e.where(e.sub(half, e.round(half, down)), isa.EQ, e.number(0.5), e.signOf(x), e.number(0)))
-	fractional := e.where(x, isa.EQ, e.number(math.Inf(-1)), signed, e.where(x, isa.LT, e.number(0), e.number(math.NaN()), signed))
+	fractional := e.where(x, isa.EQ, e.number(math.Inf(-1)), signed,
+		e.where(x, isa.LT, e.number(0), e.number(math.NaN()), signed))
 	return e.where(y, isa.EQ, e.round(y, down), signed, fractional)
 }
 

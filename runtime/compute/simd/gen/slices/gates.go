@@ -26,7 +26,8 @@ func (e *formula) geluTanh(x value) value {
 
 // gelu is a sigmoid too, of a polynomial that was fitted to the log-odds of the normal distribution.
 func (e *formula) gelu(x value) value {
-	odds := e.polynomial(e.square(x), -2.3022094, -0.10483512, 9.4049225e-05, 0.00015957994, -1.14398335e-05, 3.8163125e-07, -5.067235e-09)
+	odds := e.polynomial(e.square(x),
+		-2.3022094, -0.10483512, 9.4049225e-05, 0.00015957994, -1.14398335e-05, 3.8163125e-07, -5.067235e-09)
 	return e.overOnePlusTwoTo(x, e.mul(x, odds))
 }
 

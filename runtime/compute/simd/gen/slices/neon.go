@@ -46,7 +46,9 @@ var (
 		toEven: {"frintn", 0x4e218800, sizeBit}, down: {"frintm", 0x4e219800, sizeBit}, up: {"frintp", 0x4ea18800, sizeBit},
 		toZero: {"frintz", 0x4ea19800, sizeBit},
 	}
-	neonEqual, neonAtLeast, neonAbove = neonInstruction{"fcmeq", 0x4e20e400, sizeBit}, neonInstruction{"fcmge", 0x6e20e400, sizeBit}, neonInstruction{"fcmgt", 0x6ea0e400, sizeBit}
+	neonEqual   = neonInstruction{"fcmeq", 0x4e20e400, sizeBit}
+	neonAtLeast = neonInstruction{"fcmge", 0x6e20e400, sizeBit}
+	neonAbove   = neonInstruction{"fcmgt", 0x6ea0e400, sizeBit}
 	// neonSelect keeps the bits of its first source where the destination has ones, and of its second elsewhere.
 	neonSelect = neonInstruction{"bsl", 0x6e601c00, 0}
 
@@ -129,7 +131,8 @@ func (n *neonEmitter) where(dst, a arm.V, predicate isa.Predicate, b, yes, no ar
 	case isa.LE:
 		predicate, a, b = isa.GE, b, a
 	}
-	n.do(map[isa.Predicate]neonInstruction{isa.EQ: neonEqual, isa.GE: neonAtLeast, isa.GT: neonAbove}[predicate], dst, a, b)
+	comparisons := map[isa.Predicate]neonInstruction{isa.EQ: neonEqual, isa.GE: neonAtLeast, isa.GT: neonAbove}
+	n.do(comparisons[predicate], dst, a, b)
 	n.do(neonSelect, dst, yes, no)
 }
 

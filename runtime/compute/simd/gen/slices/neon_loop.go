@@ -48,7 +48,8 @@ func emitNEON(file *arm.File, t target, r routine) string {
 	if r.fold != nil {
 		resultBytes = t.size
 	}
-	name := file.FuncWithFrame(r.symbol(), t.size, r.signature()[len("func"):], frameBytes, argumentBytes+resultBytes, func(f *arm.Func) {
+	signature := r.signature()[len("func"):]
+	name := file.FuncWithFrame(r.symbol(), t.size, signature, frameBytes, argumentBytes+resultBytes, func(f *arm.Func) {
 		l.Func, l.vectors = f, newPool(neonRegisters-l.totals, func(i int) arm.V { return arm.V(i) })
 		l.open(t)
 		l.run(l.width * l.Lanes())
@@ -157,7 +158,7 @@ func (l *neonLoop) write(values []arm.V, count int) {
 	l.advance(l.output, count)
 }
 
-// advance takes a power of two as the count of a stream that may repeat.
+// advance moves a stream past count elements. If the stream may repeat a scalar, count must be a power of two.
 func (l *neonLoop) advance(s neonStream, count int) {
 	if s.mayRepeat {
 		l.Emit("ADD %v<<%d, %v", s.step, bits.TrailingZeros(uint(count)), s.at)

@@ -80,7 +80,7 @@ func (r routine) installation(symbol string) string {
 // layout is how a routine's main loop uses the registers of a target.
 type layout struct {
 	formula, folding *formula
-	// The loop takes width vectors at a time, and folds them into so many totals.
+	// The loop takes width vectors at a time. Totals is the number of registers that it folds them into.
 	width, totals int
 }
 
@@ -91,7 +91,9 @@ func (r routine) layoutFor(t target, registers int) layout {
 		l.folding = record(t, 2, func(e *formula, in []value) value { return r.fold(e, in[0], in[1]) })
 	}
 	widths := []int{4, 3, 2, 1}
-	if len(r.in) > 1 || r.fold != nil { // The steps of operands that may be scalars are shifted, and totals are folded in pairs.
+	// The width must be a power of two if an operand may be a scalar, whose step is scaled by a shift, or if there are
+	// totals, which are folded in pairs.
+	if len(r.in) > 1 || r.fold != nil {
 		widths = []int{4, 2, 1}
 	}
 	if r.converts() {
@@ -101,7 +103,7 @@ func (r routine) layoutFor(t target, registers int) layout {
 		if r.fold != nil {
 			l.totals = l.width
 		}
-		if r.fold != nil && r.out != nil { // The formula takes longer than folding into one total.
+		if r.fold != nil && r.out != nil { // One total is enough, as the formula takes longer than the fold.
 			l.totals = 1
 		}
 		if l.formula.registersFor(len(r.in), l.width)+l.totals <= registers {

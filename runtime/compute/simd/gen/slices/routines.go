@@ -28,7 +28,9 @@ func mapping(name string, f format, arity int, build func(*formula, []value) val
 }
 
 func unary(name string, in, out format, build func(*formula, value) value) routine {
-	return routine{name: name, in: []format{in}, out: &out, build: func(e *formula, in []value) value { return build(e, in[0]) }}
+	return routine{name: name, in: []format{in}, out: &out, build: func(e *formula, in []value) value {
+		return build(e, in[0])
+	}}
 }
 
 func binary(name string, f format, build func(e *formula, x, y value) value) routine {
@@ -52,7 +54,7 @@ func rounded(mode rounding) func(*formula, value) value {
 	return func(e *formula, x value) value { return e.round(x, mode) }
 }
 
-// of is the receiver of the formulas that are methods.
+// of abbreviates the receiver in method expressions such as of.neg.
 type of = *formula
 
 // floatRoutines exist for float32 and for float64.
@@ -68,8 +70,10 @@ func floatRoutines(t target) []routine {
 		one("Relu", func(e *formula, x value) value { return e.atLeast(x, e.number(0)) }),
 		one("Relu6", func(e *formula, x value) value { return e.within(x, 0, 6) }),
 		one("Softsign", func(e *formula, x value) value { return e.div(x, e.add(e.abs(x), e.number(1))) }),
-		one("Exp", of.exp), one("Expm1", of.expm1), one("Log", of.log), one("Log1p", of.log1p), one("Tanh", of.tanh), one("Sigmoid", of.sigmoid),
-		one("Softplus", of.softplus), one("Elu", of.elu), one("Selu", of.selu), one("Sin", of.sin), one("Cos", of.cos), one("Tan", of.tan),
+		one("Exp", of.exp), one("Expm1", of.expm1), one("Log", of.log), one("Log1p", of.log1p),
+		one("Tanh", of.tanh), one("Sigmoid", of.sigmoid),
+		one("Softplus", of.softplus), one("Elu", of.elu), one("Selu", of.selu),
+		one("Sin", of.sin), one("Cos", of.cos), one("Tan", of.tan),
 		one("Sinh", of.sinh), one("Cosh", of.cosh), one("Asinh", of.asinh), one("Acosh", of.acosh), one("Atanh", of.atanh),
 
 		binary("Add", f, of.add), binary("Sub", f, of.sub), binary("Mul", f, of.mul), binary("Div", f, of.div),
@@ -87,7 +91,8 @@ func floatRoutines(t target) []routine {
 		binary("EluGrad", f, of.eluGrad), binary("SeluGrad", f, of.seluGrad),
 		mapping("LeakyReluGrad", f, 3, func(e *formula, in []value) value { return e.leakyReluGrad(in[0], in[1], in[2]) }),
 		binary("TanhGrad", f, of.tanhGrad), binary("SigmoidGrad", f, of.sigmoidGrad),
-		binary("SqrtGrad", f, of.sqrtGrad), binary("RsqrtGrad", f, of.rsqrtGrad), binary("ReciprocalGrad", f, of.reciprocalGrad),
+		binary("SqrtGrad", f, of.sqrtGrad), binary("RsqrtGrad", f, of.rsqrtGrad),
+		binary("ReciprocalGrad", f, of.reciprocalGrad),
 
 		folded(unstored(one("Sum", unchanged)), of.add, 0), folded(unstored(one("Product", unchanged)), of.mul, 1),
 		folded(unstored(one("SumSquares", of.square)), of.add, 0),
@@ -105,8 +110,10 @@ func singleRoutines(t target) []routine {
 		return test(name, f, func(e *formula, x, y value) value { return e.holds(x, predicate, y) })
 	}
 	return []routine{
-		one("Erf", of.erf), one("Erfc", of.erfc), one("Asin", of.asin), one("Acos", of.acos), one("Atan", of.atan), binary("Atan2", f, of.atan2),
-		comparison("Equal", isa.EQ), comparison("NotEqual", isa.NE), comparison("Less", isa.LT), comparison("LessEqual", isa.LE),
+		one("Erf", of.erf), one("Erfc", of.erfc),
+		one("Asin", of.asin), one("Acos", of.acos), one("Atan", of.atan), binary("Atan2", f, of.atan2),
+		comparison("Equal", isa.EQ), comparison("NotEqual", isa.NE),
+		comparison("Less", isa.LT), comparison("LessEqual", isa.LE),
 	}
 }
 
@@ -126,7 +133,8 @@ func (e *formula) holds(x value, predicate isa.Predicate, y value) value {
 func gatedRoutines(t target) []routine {
 	f := native(t)
 	return []routine{
-		unary("Swish", f, f, of.swish), unary("Gelu", f, f, of.gelu), unary("GeluTanh", f, f, of.geluTanh), unary("HardSwish", f, f, of.hardSwish),
+		unary("Swish", f, f, of.swish), unary("Gelu", f, f, of.gelu), unary("GeluTanh", f, f, of.geluTanh),
+		unary("HardSwish", f, f, of.hardSwish),
 		unary("Cube", f, f, func(e *formula, x value) value { return e.mul(e.square(x), x) }),
 	}
 }
@@ -148,7 +156,8 @@ func formatRoutines(t target) []routine {
 		unary("FromBFloat", words, f, func(e *formula, x value) value { return e.shiftLeft(x, 16) }),
 		unary("ToBFloat", f, words, of.toBFloat),
 		unary("FromFloat64", doubles, f, unchanged), unary("ToFloat64", f, doubles, unchanged),
-		unary("FromUint8", bytes, f, of.fromInts), unary("FromInt32", ints, f, of.fromInts), unary("ToInt32", f, ints, of.toInts),
+		unary("FromUint8", bytes, f, of.fromInts),
+		unary("FromInt32", ints, f, of.fromInts), unary("ToInt32", f, ints, of.toInts),
 		unary("ToUint8", f, bytes, func(e *formula, x value) value { return e.and(e.toInts(x), e.bits(0xff)) }),
 		selection,
 	}
@@ -156,7 +165,9 @@ func formatRoutines(t target) []routine {
 
 func integerRoutines(t target) []routine {
 	f := format{goType: fmt.Sprint("uint", 8*t.size), size: t.size}
-	routines := []routine{binary(fmt.Sprint("AddUint", 8*t.size), f, of.addInts), binary(fmt.Sprint("SubUint", 8*t.size), f, of.subInts)}
+	routines := []routine{
+		binary(fmt.Sprint("AddUint", 8*t.size), f, of.addInts), binary(fmt.Sprint("SubUint", 8*t.size), f, of.subInts),
+	}
 	if t.size == 8 {
 		return append(routines, binary("And", f, of.and), binary("Or", f, of.or), binary("Xor", f, of.xor))
 	}
@@ -165,7 +176,8 @@ func integerRoutines(t target) []routine {
 	compare := func(e *formula, x value, predicate isa.Predicate, y value) value {
 		return e.holds(e.fromInts(e.xor(x, y)), predicate, e.number(0))
 	}
-	return append(routines, binary("MulUint32", f, of.mulInts), binary("MinInt32", signed, of.minInts), binary("MaxInt32", signed, of.maxInts),
+	return append(routines, binary("MulUint32", f, of.mulInts),
+		binary("MinInt32", signed, of.minInts), binary("MaxInt32", signed, of.maxInts),
 		test("EqualInt32", signed, func(e *formula, x, y value) value { return compare(e, x, isa.EQ, y) }),
 		test("NotEqualInt32", signed, func(e *formula, x, y value) value { return compare(e, x, isa.NE, y) }),
 		test("LessInt32", signed, func(e *formula, x, y value) value { return compare(e, x, isa.NE, e.maxInts(x, y)) }),

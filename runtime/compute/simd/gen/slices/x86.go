@@ -51,7 +51,9 @@ type x86Emitter struct {
 
 func newX86Emitter(t isa.Target) x86Emitter {
 	spec := t.Vec().Mask()
-	return x86Emitter{t, newPool(t.Registers, func(i int) vector { return reg.Vector.Lookup(reg.Index(i), reg.Spec(spec)).(vector) })}
+	return x86Emitter{t, newPool(t.Registers, func(i int) vector {
+		return reg.Vector.Lookup(reg.Index(i), reg.Spec(spec)).(vector)
+	})}
 }
 
 // apply emits a formula for the vectors of each input, and returns the registers of its results.
@@ -113,14 +115,16 @@ var x86Instructions = map[operation][2]func(...Op){
 	opAdd: {VADDPS, VADDPD}, opSub: {VSUBPS, VSUBPD}, opMul: {VMULPS, VMULPD}, opDiv: {VDIVPS, VDIVPD},
 	opMin: {VMINPS, VMINPD}, opMax: {VMAXPS, VMAXPD}, opSqrt: {VSQRTPS, VSQRTPD}, opScale: {VSCALEFPS, VSCALEFPD},
 	opAnd: {VANDPS, VANDPS}, opOr: {VORPS, VORPS}, opXor: {VXORPS, VXORPS},
-	opAddInts: {VPADDD, VPADDQ}, opSubInts: {VPSUBD, VPSUBQ}, opMulInts: {VPMULLD}, opMinInts: {VPMINSD}, opMaxInts: {VPMAXSD},
+	opAddInts: {VPADDD, VPADDQ}, opSubInts: {VPSUBD, VPSUBQ}, opMulInts: {VPMULLD},
+	opMinInts: {VPMINSD}, opMaxInts: {VPMAXSD},
 	opShiftLeft: {VPSLLD, VPSLLQ}, opShiftRight: {VPSRLD, VPSRLQ}, opFromInts: {VCVTDQ2PS}, opToInts: {VCVTTPS2DQ},
 }
 
 func (x x86Emitter) instruction(dst vector, s step[vector]) {
 	const noException = 8
 	t, pair := x.Target, x86Instructions[s.operation]
-	switch emit := isa.Pick(t, pair[0], pair[1]); {
+	emit := isa.Pick(t, pair[0], pair[1])
+	switch {
 	case s.operation == opRound && t.Is512():
 		isa.Pick(t, VRNDSCALEPS, VRNDSCALEPD)(U8(s.immediate|noException), s.in[0], dst)
 	case s.operation == opRound:

@@ -191,7 +191,8 @@ func (l *x86Loop) foldLanes() vector {
 	sum := l.foldTo(1, l.sums)[0]
 	for distance := l.Bytes / 2; distance >= l.Size; distance /= 2 {
 		swapped := l.Vec()
-		switch swap := map[int]U8{32: 0x4e, 16: 0xb1, 8: 0x4e, 4: 0xb1}[distance]; {
+		swap := map[int]U8{32: 0x4e, 16: 0xb1, 8: 0x4e, 4: 0xb1}[distance]
+		switch {
 		case distance < 16:
 			VPERMILPS(swap, sum, swapped)
 		case l.Is512():

@@ -29,7 +29,8 @@ func (r rows) next() Mem {
 func transposeStrip(t isa.Target) {
 	t.Func("transposeStrip", "func(dst *uint32, dstStride int, src *uint32, srcStride, tiles int)")
 	dst, tiles := Load(Param("dst"), GP64()), Load(Param("tiles"), GP64())
-	to, from := rows{GP64(), Load(Param("dstStride"), GP64())}, rows{Load(Param("src"), GP64()), Load(Param("srcStride"), GP64())}
+	to := rows{GP64(), Load(Param("dstStride"), GP64())}
+	from := rows{Load(Param("src"), GP64()), Load(Param("srcStride"), GP64())}
 	SHLQ(t.Shift(), to.stride)
 	SHLQ(t.Shift(), from.stride)
 	SUBQ(from.stride, from.at)
