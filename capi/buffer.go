@@ -25,20 +25,17 @@ func (b *cBuffer) bytes() []byte {
 	return b.data.slice(b.length, "the buffer's data")
 }
 
-func (b *cBuffer) checkEmpty() error {
+// checkEmpty throws if the buffer holds data. A nil buffer is empty.
+func (b *cBuffer) checkEmpty() {
 	if b != nil && b.data != 0 {
-		return status.Invalidf("the buffer for the result must be empty, and holds %d bytes", b.length)
+		status.Refusef("the buffer for the result must be empty, and holds %d bytes", b.length)
 	}
-	return nil
 }
 
 // fill gives an empty buffer a copy of contents.
-func (b *cBuffer) fill(contents []byte) error {
-	if err := b.checkEmpty(); err != nil {
-		return err
-	}
+func (b *cBuffer) fill(contents []byte) {
+	b.checkEmpty()
 	b.overwrite(contents)
-	return nil
 }
 
 // overwrite is fill for the functions whose callers may pass a buffer that they have not initialized.
@@ -47,43 +44,34 @@ func (b *cBuffer) overwrite(contents []byte) {
 }
 
 // fillWith gives an empty buffer a serialized message.
-func (b *cBuffer) fillWith(message proto.Message) error {
-	contents, err := messages.Marshal(message)
-	if err != nil {
-		return err
-	}
-	return b.fill(contents)
-}
+func (b *cBuffer) fillWith(message proto.Message) { b.fill(status.Must(messages.Marshal(message))) }
 
 // newBuffer returns a TF_Buffer that holds a serialized message, for the caller to delete.
-func newBuffer(message proto.Message) (array[cBuffer], error) {
+func newBuffer(message proto.Message) array[cBuffer] {
 	var filled cBuffer
-	if err := filled.fillWith(message); err != nil {
-		return 0, err
-	}
-	return newArray([]cBuffer{filled}), nil
+	filled.fillWith(message)
+	return newArray([]cBuffer{filled})
 }
 
 // parse returns the message in serialized, which it does not keep.
 func parse[M any, P interface {
 	*M
 	proto.Message
-}](serialized []byte) (P, error) {
-	if err := buffer.CheckProcess(len(serialized), 1); err != nil {
-		return nil, err
-	}
+}](serialized []byte) P {
+	status.Check(buffer.CheckProcess(len(serialized), 1))
 	message := P(new(M))
 	err := messages.CheckSize(len(serialized))
 	if err == nil {
 		err = proto.Unmarshal(serialized, message)
 	}
 	if err != nil {
-		return nil, status.Invalidf("the %d bytes are not a %s: %v", len(serialized), message.ProtoReflect().Descriptor().Name(), err)
+		kind := message.ProtoReflect().Descriptor().Name()
+		status.Refusef("the %d bytes are not a %s: %v", len(serialized), kind, err)
 	}
-	return message, nil
+	return message
 }
 
-// TF_SetStatusFromIOError sets the status by failing.
+// TF_SetStatusFromIOError fills in the call's outcome itself, so that the message does not start with its name.
 func TF_SetStatusFromIOError(c *call, number syscall.Errno, context cString) {
 	if number != 0 {
 		c.code, c.message = status.CodeOfErrno(number), tryCString(context.view()+"; "+number.Error())

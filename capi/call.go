@@ -14,7 +14,7 @@ var errDeletedMeanwhile = status.Invalidf("another thread has deleted the object
 
 func callAt(address uintptr) *call { return at[call](address) }
 
-// begin starts a call, which must not see objects that its thread has deleted.
+// begin recycles the objects that the thread has deleted in C since its last call into Go.
 func (c *call) begin() {
 	if c.caller.deletedCount != 0 {
 		c.caller.recycleDeleted()
@@ -28,16 +28,12 @@ func (c *call) giveWay() {
 	}
 }
 
-// fail reports err to the caller of the named C function.
-func (c *call) fail(function string, err error) {
-	free(uintptr(c.message))
-	c.code, c.message = status.CodeOf(err), tryCString(function+": "+err.Error())
-}
-
-// catch, when deferred, turns a panic into a failure.
+// catch, when deferred, makes whatever is thrown or panics the failure of the named C function.
 func (c *call) catch(function string) {
 	if value := recover(); value != nil {
-		c.fail(function, status.Recovered(value))
+		err := status.Recovered(value)
+		free(uintptr(c.message))
+		c.code, c.message = status.CodeOf(err), tryCString(function+": "+err.Error())
 	}
 }
 
@@ -45,7 +41,7 @@ func (c *call) catch(function string) {
 // work that the call would wait for.
 func (c *call) inCallback() bool { return c.caller.callbackDepth != 0 }
 
-// finish runs an ending that waits for an object's work. In a callback it only starts it.
+// finish runs a function that closes an object and waits for its work. In a callback it does not wait for the function.
 func (c *call) finish(ending func()) {
 	if !c.inCallback() {
 		ending()

@@ -21,7 +21,8 @@ static inline void call_callback(uintptr_t function, uintptr_t argument) {
   ((void (*)(void*))function)((void*)argument);
 }
 
-static inline uintptr_t call_allocate(uintptr_t function, uintptr_t argument, int device, size_t size, size_t alignment) {
+static inline uintptr_t call_allocate(uintptr_t function, uintptr_t argument, int device, size_t size,
+                                      size_t alignment) {
   TFGO_IN_CALLBACK;
   return (uintptr_t)((void* (*)(void*, int, size_t, size_t))function)((void*)argument, device, size, alignment);
 }
@@ -86,7 +87,8 @@ var (
 //export tfgo_started
 func tfgo_started(tables uintptr) {
 	at[sharedTables](tables).connect()
-	// Or Go would end the process when its stderr is a broken pipe. front/signals.c then gives the signal to the host.
+	// Without this, Go would end the process when its stderr is a broken pipe. front/signals.c then gives the signal to
+	// the host.
 	signal.Ignore(syscall.SIGPIPE)
 }
 
@@ -118,13 +120,13 @@ func tfgo_delete_exported(managed uintptr) {
 
 func callDeallocator(function, data uintptr, length int, argument uintptr) {
 	if function != 0 {
-		C.call_deallocator(C.uintptr_t(function), C.uintptr_t(data), C.size_t(length), C.uintptr_t(argument))
+		C.call_deallocator(word(function), word(data), C.size_t(length), word(argument))
 	}
 }
 
 func callCallback(function, argument uintptr) {
 	if function != 0 {
-		C.call_callback(C.uintptr_t(function), C.uintptr_t(argument))
+		C.call_callback(word(function), word(argument))
 	}
 }
 
@@ -132,12 +134,12 @@ func callCallback(function, argument uintptr) {
 type cAllocator struct{ allocate, deallocate, argument uintptr }
 
 func (a cAllocator) Allocate(device, size, alignment int) unsafe.Pointer {
-	address := C.call_allocate(C.uintptr_t(a.allocate), C.uintptr_t(a.argument), C.int(device), C.size_t(size), C.size_t(alignment))
+	address := C.call_allocate(word(a.allocate), word(a.argument), C.int(device), C.size_t(size), C.size_t(alignment))
 	return unsafe.Pointer(at[byte](uintptr(address)))
 }
 
 func (a cAllocator) Deallocate(device int, data unsafe.Pointer, size int) {
-	C.call_deallocate(C.uintptr_t(a.deallocate), C.uintptr_t(a.argument), C.int(device), C.uintptr_t(uintptr(data)), C.size_t(size))
+	C.call_deallocate(word(a.deallocate), word(a.argument), C.int(device), word(uintptr(data)), C.size_t(size))
 }
 
 // tryMalloc returns memory for the caller or free to release, or 0.

@@ -117,7 +117,9 @@ func callStepInit(function, server uintptr) uintptr {
 
 func callServerInit(function uintptr, server token) (context uintptr, err error) {
 	if function != 0 {
-		err = lendStatus(nil, func(s cStatus) { context = uintptr(C.call_server_init(word(function), word(server), word(s))) })
+		err = lendStatus(nil, func(s cStatus) {
+			context = uintptr(C.call_server_init(word(function), word(server), word(s)))
+		})
 	}
 	return context, err
 }
@@ -136,11 +138,12 @@ func callReceive(function, key, args, callback, context uintptr) {
 }
 
 func callRecvLocalDone(function, userData uintptr, t token, err error) {
-	_ = lendStatus(err, func(s cStatus) { // The callee cannot change it.
+	_ = lendStatus(err, func(s cStatus) { // The callee cannot change the status.
 		C.call_recv_local_done(word(function), word(userData), word(t), t == 0 && err == nil, word(s))
 	})
 }
 
 func callTransferDone(function, userData uintptr, err error) {
-	_ = lendStatus(err, func(s cStatus) { C.call_transfer_done(word(function), word(userData), word(s)) }) // Nor can this one.
+	// The callee cannot change the status.
+	_ = lendStatus(err, func(s cStatus) { C.call_transfer_done(word(function), word(userData), word(s)) })
 }

@@ -9,7 +9,6 @@ import (
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
-	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/server"
 	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/run/eager"
@@ -18,18 +17,18 @@ import (
 
 var remoteAccesses = handle.NewTable[collective.Access]("TF_CollectiveRemoteAccess")
 
-func TFE_EnableCollectiveOps(ctx *eager.Context, serialized []byte) error {
+func TFE_EnableCollectiveOps(ctx *eager.Context, serialized []byte) {
 	protectSignalHandlers()
-	return server.EnableCollectives(ctx, status.Must(parse[clusterpb.ServerDef](serialized)), wire.TLSFromEnvironment())
+	status.Check(server.EnableCollectives(ctx, parse[clusterpb.ServerDef](serialized), wire.TLSFromEnvironment()))
 }
 
 func TFE_AbortCollectiveOps(ctx *eager.Context, reason cStatus) {
 	ctx.Env().Collectives.Abort(reason.err())
 }
 
-func TFE_CollectiveOpsCheckPeerHealth(ctx *eager.Context, task string, milliseconds int64) error {
+func TFE_CollectiveOpsCheckPeerHealth(ctx *eager.Context, task string, milliseconds int64) {
 	timeout := time.Duration(min(max(milliseconds, 0), math.MaxInt32)) * time.Millisecond
-	return ctx.Env().Collectives.CheckPeer(context.Background(), task, timeout)
+	status.Check(ctx.Env().Collectives.CheckPeer(context.Background(), task, timeout))
 }
 
 func TF_NewCollectiveRemoteAccessDistributed(ctx *eager.Context, step int64) *collective.Access {
@@ -46,26 +45,33 @@ func TF_CollectiveRemoteAccessStartAbort(access *collective.Access, reason cStat
 	access.Abort(reason.err())
 }
 
-func TF_CollectiveRemoteAccessPostToPeer(access token, key, from cString, t, cancellation token, done, userData uintptr) {
-	beginTransfer(access, cancellation, done, userData, func(a *collective.Access, interrupt *cancel.Manager, end func(error)) {
+func TF_CollectiveRemoteAccessPostToPeer(
+	access token, key, from cString, t, cancellation token, done, userData uintptr,
+) {
+	post := func(a *collective.Access, interrupt *cancel.Manager, end func(error)) {
 		a.Post(key.copy("key"), from.copy("from_device"), valueOf(t, "from_tensor"), interrupt, end)
-	})
+	}
+	beginTransfer(access, cancellation, done, userData, post)
 }
 
 func TF_CollectiveRemoteAccessRecvFromPeer(access token, peerDevice, peerTask cString, isLocal bool, key, to cString,
 	t, cancellation token, done, userData uintptr,
 ) {
-	beginTransfer(access, cancellation, done, userData, func(a *collective.Access, interrupt *cancel.Manager, end func(error)) {
+	receive := func(a *collective.Access, interrupt *cancel.Manager, end func(error)) {
 		from := collective.Source{Device: peerDevice.copy("peer_device"), Local: isLocal}
 		if !isLocal {
 			from.Task = peerTask.copy("peer_task")
 		}
 		a.Receive(from, key.copy("key"), to.copy("to_device"), valueOf(t, "to_tensor"), interrupt, end)
-	})
+	}
+	beginTransfer(access, cancellation, done, userData, receive)
 }
 
+// transfer starts a transfer to or from a peer, which calls end with its outcome.
+type transfer func(a *collective.Access, interrupt *cancel.Manager, end func(error))
+
 // beginTransfer reports a bad argument through the caller's callback, like any other failure.
-func beginTransfer(access, cancellation token, done, userData uintptr, begin func(*collective.Access, *cancel.Manager, func(error))) {
+func beginTransfer(access, cancellation token, done, userData uintptr, begin transfer) {
 	required[byte](done, "done")
 	end := func(err error) { callTransferDone(done, userData, err) }
 	err := status.Try(func() {
@@ -79,11 +85,4 @@ func beginTransfer(access, cancellation token, done, userData uintptr, begin fun
 	if err != nil {
 		end(err)
 	}
-}
-
-// valueOf returns a new reference to the value of a TF_Tensor, which must be live.
-func valueOf(given token, argument string) *tensor.Tensor {
-	t, use := tensors.Get(given, argument)
-	defer use.End()
-	return t.value()
 }

@@ -12,14 +12,14 @@ func jitOptions(enable bool) *tfpb.GraphOptions {
 	return &tfpb.GraphOptions{OptimizerOptions: &tfpb.OptimizerOptions{GlobalJitLevel: level}}
 }
 
-func TF_CreateConfig(xla, allowGrowth bool, cpus int32) (array[cBuffer], error) {
+func TF_CreateConfig(xla, allowGrowth bool, cpus int32) array[cBuffer] {
 	return newBuffer(&tfpb.ConfigProto{
 		DeviceCount: map[string]int32{"CPU": cpus}, InterOpParallelismThreads: 1,
 		GpuOptions: &tfpb.GPUOptions{AllowGrowth: allowGrowth}, GraphOptions: jitOptions(xla),
 	})
 }
 
-func TF_CreateRunOptions(fullTrace bool) (array[cBuffer], error) {
+func TF_CreateRunOptions(fullTrace bool) array[cBuffer] {
 	options := &tfpb.RunOptions{}
 	if fullTrace {
 		options.TraceLevel = tfpb.RunOptions_FULL_TRACE

@@ -1,5 +1,5 @@
 // Command capi is the library's C boundary, built as an archive. A function is written in two places: its prototype
-// in a header, and a body of the same name here. tools/genapi writes the rest, and turns errors and panics into the
+// in a header, and a body of the same name here. tools/genapi writes the rest, and turns throws and panics into the
 // caller's TF_Status, which a body never sees.
 //
 // A body takes the C parameters in order. Their Go types say how each is checked:
@@ -14,8 +14,12 @@
 //	cStatus                                a TF_Status that is an input, and is not set
 //	*call                                  no C parameter: the calling thread
 //
-// Numbers, enums, structs and other pointers (as uintptr) are converted. A body returns its result, an error, or both.
-// It returns an object as a token, or as a pointer that the glue adds to the table of the C type.
+// Numbers, enums, structs and other pointers (as uintptr) are converted. A body returns only its C result. It returns
+// an object as a token, or as a pointer that the glue adds to the table of the C type.
+//
+// A body never returns an error: it fails by throwing, and so do the helpers here. The glue catches, and then leaves
+// the result at zero, or at -1 for a signed integer. Only what the runtime calls back, such as a transport, returns
+// errors.
 //
 // Hand-written C is in front/, and in cgo*.go for what Go must call. front/quick.h serves the plain case of a few
 // very short calls without entering Go.

@@ -36,7 +36,7 @@ func TFE_OpSetAttrFloatList(o *cOp, name string, values []float32)     { o.Set(n
 func TFE_OpSetAttrBoolList(o *cOp, name string, values []byte)         { o.Set(name, boolList(values)) }
 func TFE_OpSetAttrTypeList(o *cOp, name string, values []tensor.DType) { o.Set(name, values) }
 func TFE_OpSetAttrTensor(o *cOp, name string, value *cTensor) {
-	o.Set(name, status.Must(value.proto()))
+	o.Set(name, value.proto())
 }
 
 func TFE_OpSetAttrStringList(o *cOp, name string, values array[array[byte]], lengths []int) {
@@ -52,25 +52,25 @@ func TFE_OpSetAttrShapeList(o *cOp, name string, dims array[array[int]], ranks [
 }
 
 func TFE_OpSetAttrValueProto(o *cOp, name string, serialized []byte) {
-	o.Set(name, status.Must(parse[tfpb.AttrValue](serialized)))
+	o.Set(name, parse[tfpb.AttrValue](serialized))
 }
 
-func TFE_OpGetAttrType(o *cOp, name string, isList *bool) (attrType, error) {
+func TFE_OpGetAttrType(o *cOp, name string, isList *bool) attrType {
 	return declaredAttrType(o.Signature(), name, isList)
 }
 
-func TFE_OpNameGetAttrType(ctx *eager.Context, opName, name string, isList *bool) (attrType, error) {
+func TFE_OpNameGetAttrType(ctx *eager.Context, opName, name string, isList *bool) attrType {
 	return declaredAttrType(status.Must(ctx.Signature(opName)), name, isList)
 }
 
-func declaredAttrType(signature *op.Signature, name string, isList *bool) (element attrType, err error) {
+func declaredAttrType(signature *op.Signature, name string, isList *bool) (element attrType) {
 	def := signature.AttrDef(name)
 	if def == nil {
-		return 0, status.Invalidf("%s has no attribute %q; the attributes are %q",
+		status.Refusef("%s has no attribute %q; the attributes are %q",
 			signature.Name, name, mapSlice(signature.Attr, (*tfpb.OpDef_AttrDef).GetName))
 	}
 	element, *isList = parseAttrType(def.Type)
-	return element, nil
+	return element
 }
 
 func TFE_OpGetAttrs(given token) token {
@@ -78,7 +78,7 @@ func TFE_OpGetAttrs(given token) token {
 	defer use.End()
 	if o.attrsView == 0 {
 		o.attrsView, o.shared.Quiet = opAttrs.Add(&attrsView{given}), false
-		o.shared.Word.Store(1) // The view shows what inputs imply, so C must not hold them back.
+		o.shared.Word.Store(takesNoNotes) // The view shows the attributes that follow from inputs as they are added.
 	}
 	return o.attrsView
 }
@@ -95,6 +95,6 @@ func asFunction(o *eager.Op) *tfpb.NameAttrList {
 	return &tfpb.NameAttrList{Name: o.Signature().Name, Attr: status.Must(o.Values())}
 }
 
-func TFE_OpAttrsSerialize(attrs *attrsView, buf *cBuffer) error {
-	return buf.fillWith(attrs.read())
+func TFE_OpAttrsSerialize(attrs *attrsView, buf *cBuffer) {
+	buf.fillWith(attrs.read())
 }

@@ -46,7 +46,9 @@ func TFE_CancellationManagerIsCancelling(manager *cancel.Manager) bool {
 
 func TFE_CancellationManagerGetToken(manager *cancel.Manager) cancel.Token { return manager.NewToken() }
 
-func TFE_CancellationManagerRegisterCallback(manager *cancel.Manager, id cancel.Token, given *cancelCallback, _ cString) bool {
+func TFE_CancellationManagerRegisterCallback(
+	manager *cancel.Manager, id cancel.Token, given *cancelCallback, _ cString,
+) bool {
 	callback := *given
 	return manager.Register(id, func() { callCallback(callback.function, callback.context) })
 }

@@ -15,39 +15,43 @@ import (
 	"libtfgo/runtime/run/eager"
 )
 
-func TFE_GetServerDef(text string) (array[cBuffer], error) {
+func TFE_GetServerDef(text string) array[cBuffer] {
 	def := new(clusterpb.ServerDef)
 	if err := messages.UnmarshalText([]byte(text), def, prototext.UnmarshalOptions{}); err != nil {
-		return 0, status.Errorf(status.Internal, "the text is not a ServerDef: %v", err) // The code that TensorFlow gives.
+		// INTERNAL is the code that TensorFlow gives.
+		status.Throw(status.Errorf(status.Internal, "the text is not a ServerDef: %v", err))
 	}
 	return newBuffer(def)
 }
 
 func membership(keepAlive int, serialized []byte, timeoutMs int64) client.Membership {
 	return client.Membership{
-		Def: status.Must(parse[clusterpb.ServerDef](serialized)), KeepAlive: keepAlive,
+		Def: parse[clusterpb.ServerDef](serialized), KeepAlive: keepAlive,
 		Timeout: time.Duration(min(max(timeoutMs, 0), math.MaxInt64/int64(time.Millisecond))) * time.Millisecond,
 	}
 }
 
-func TFE_ContextSetServerDef(ctx *eager.Context, keepAlive int, serialized []byte) error {
-	return TFE_ContextSetServerDefWithTimeoutAndRetries(ctx, keepAlive, serialized, 0, 0, false)
+func TFE_ContextSetServerDef(ctx *eager.Context, keepAlive int, serialized []byte) {
+	TFE_ContextSetServerDefWithTimeoutAndRetries(ctx, keepAlive, serialized, 0, 0, false)
 }
 
-func TFE_ContextSetServerDefWithTimeout(ctx *eager.Context, keepAlive int, serialized []byte, timeoutMs int64, clearExisting bool) error {
-	return TFE_ContextSetServerDefWithTimeoutAndRetries(ctx, keepAlive, serialized, timeoutMs, 0, clearExisting)
+func TFE_ContextSetServerDefWithTimeout(
+	ctx *eager.Context, keepAlive int, serialized []byte, timeoutMs int64, clearExisting bool,
+) {
+	TFE_ContextSetServerDefWithTimeoutAndRetries(ctx, keepAlive, serialized, timeoutMs, 0, clearExisting)
 }
 
-func TFE_ContextSetServerDefWithTimeoutAndRetries(ctx *eager.Context, keepAlive int, serialized []byte, timeoutMs int64, retries int,
-	clearExisting bool,
-) error {
+func TFE_ContextSetServerDefWithTimeoutAndRetries(
+	ctx *eager.Context, keepAlive int, serialized []byte, timeoutMs int64, retries int, clearExisting bool,
+) {
 	protectSignalHandlers()
 	members := membership(keepAlive, serialized, timeoutMs)
 	members.ClearExisting = clearExisting
 	for ; ; retries-- {
 		err := server.Lead(ctx, members, wire.TLSFromEnvironment())
 		if code := status.CodeOf(err); retries <= 0 || code != status.DeadlineExceeded && code != status.Unavailable {
-			return err
+			status.Check(err)
+			return
 		}
 	}
 }
@@ -61,16 +65,16 @@ func clusterOf(ctx *eager.Context) *client.Cluster {
 	return cluster
 }
 
-func TFE_ContextUpdateServerDef(ctx *eager.Context, keepAlive int, serialized []byte) error {
-	return TFE_ContextUpdateServerDefWithTimeout(ctx, keepAlive, serialized, 0)
+func TFE_ContextUpdateServerDef(ctx *eager.Context, keepAlive int, serialized []byte) {
+	TFE_ContextUpdateServerDefWithTimeout(ctx, keepAlive, serialized, 0)
 }
 
-func TFE_ContextUpdateServerDefWithTimeout(ctx *eager.Context, keepAlive int, serialized []byte, timeoutMs int64) error {
-	return clusterOf(ctx).Lead(membership(keepAlive, serialized, timeoutMs))
+func TFE_ContextUpdateServerDefWithTimeout(ctx *eager.Context, keepAlive int, serialized []byte, timeoutMs int64) {
+	status.Check(clusterOf(ctx).Lead(membership(keepAlive, serialized, timeoutMs)))
 }
 
-func TFE_ContextCheckAlive(ctx *eager.Context, task string) (bool, error) {
-	return clusterOf(ctx).IsAlive(task)
+func TFE_ContextCheckAlive(ctx *eager.Context, task string) bool {
+	return status.Must(clusterOf(ctx).IsAlive(task))
 }
 
 func TFE_GetContextId(ctx *eager.Context) uint64 {

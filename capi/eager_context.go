@@ -4,6 +4,7 @@ import (
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/run/eager"
 )
 
@@ -18,25 +19,18 @@ func TFE_NewContextOptions() *eager.Options {
 func TFE_DeleteContextOptions(options token)                        { contextOptions.Delete(options, "options") }
 func TFE_ContextOptionsSetAsync(options *eager.Options, async bool) { options.Async = async }
 
-func TFE_ContextOptionsSetConfig(options *eager.Options, serialized []byte) error {
-	config, err := parse[tfpb.ConfigProto](serialized)
-	if err == nil {
-		options.Config = config
-	}
-	return err
+func TFE_ContextOptionsSetConfig(options *eager.Options, serialized []byte) {
+	options.Config = parse[tfpb.ConfigProto](serialized)
 }
 
-func TFE_ContextOptionsSetDevicePlacementPolicy(options *eager.Options, policy eager.Policy) error {
-	err := policy.Check()
-	if err == nil {
-		options.Policy = policy
-	}
-	return err
+func TFE_ContextOptionsSetDevicePlacementPolicy(options *eager.Options, policy eager.Policy) {
+	status.Check(policy.Check())
+	options.Policy = policy
 }
 
-func TFE_NewContext(options *eager.Options) (*eager.Context, error) {
+func TFE_NewContext(options *eager.Options) *eager.Context {
 	protectSignalHandlers()
-	return eager.NewContext(*options)
+	return status.Must(eager.NewContext(*options))
 }
 
 func TFE_DeleteContext(c *call, ctx token) {
@@ -50,12 +44,9 @@ func TFE_ContextClearCaches(ctx *eager.Context)             { ctx.ClearCaches() 
 func TFE_ContextStartStep(*eager.Context)                   {}
 func TFE_ContextEndStep(*eager.Context)                     {}
 
-func TFE_ContextSetThreadLocalDevicePlacementPolicy(c *call, ctx *eager.Context, policy eager.Policy) error {
-	err := policy.Check()
-	if err == nil {
-		c.thread().eager.SetPolicy(ctx, policy)
-	}
-	return err
+func TFE_ContextSetThreadLocalDevicePlacementPolicy(c *call, ctx *eager.Context, policy eager.Policy) {
+	status.Check(policy.Check())
+	c.thread().eager.SetPolicy(ctx, policy)
 }
 
 func TFE_ContextGetDevicePlacementPolicy(c *call, ctx *eager.Context) eager.Policy {
@@ -86,12 +77,8 @@ func TFE_ContextDisableRunMetadata(ctx *eager.Context) {
 	ctx.Stats.Export()
 }
 
-func TFE_ContextExportRunMetadata(c *call, ctx *eager.Context, buf *cBuffer) error {
-	if err := buf.checkEmpty(); err != nil {
-		return err
-	}
-	if err := c.eagerThread().Executor(ctx).Wait(); err != nil {
-		return err
-	}
-	return buf.fillWith(ctx.Stats.Export())
+func TFE_ContextExportRunMetadata(c *call, ctx *eager.Context, buf *cBuffer) {
+	buf.checkEmpty()
+	status.Check(c.eagerThread().Executor(ctx).Wait())
+	buf.fillWith(ctx.Stats.Export())
 }

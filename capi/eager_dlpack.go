@@ -59,10 +59,10 @@ func (d dlType) dtype() (tensor.DType, error) {
 	return 0, status.Invalidf("no dtype has DLPack's type code %d with %d bits and %d lanes", d.code, d.bits, d.lanes)
 }
 
-func TFE_HandleToDLPack(h *cHandle) (array[dlManagedTensor], error) {
+func TFE_HandleToDLPack(h *cHandle) array[dlManagedTensor] {
 	dtype, ok := dlTypeOf(h.DType())
 	if !ok {
-		return 0, status.Invalidf("DLPack has no type for %v", h.DType())
+		status.Refusef("DLPack has no type for %v", h.DType())
 	}
 	t := exposed(h)
 	// One block holds the struct, then the shape, then the strides.
@@ -72,14 +72,15 @@ func TFE_HandleToDLPack(h *cHandle) (array[dlManagedTensor], error) {
 	shape := array[int](block + headSize)
 	copy(shape.slice(len(dims), ""), dims)
 	managed := dlManagedTensor{ // DLPack gives all of a machine's memory the device number 0.
-		deviceType: dlCPU, rank: int32(t.Rank()), dtype: dtype, shape: shape, strides: shape + array[int](t.Rank()*int(dimSize)),
+		deviceType: dlCPU, rank: int32(t.Rank()), dtype: dtype,
+		shape: shape, strides: shape + array[int](t.Rank()*int(dimSize)),
 		context: exported.Add(t.Retain()), deleter: dlpackDeleterAddress(),
 	}
-	if t.Count() > 0 { // It asks for NULL where there are no elements.
+	if t.Count() > 0 { // DLPack asks for NULL where there are no elements.
 		managed.data = uintptr(t.Pointer())
 	}
 	*at[dlManagedTensor](block) = managed
-	return array[dlManagedTensor](block), nil
+	return array[dlManagedTensor](block)
 }
 
 func deleteExported(managed *dlManagedTensor) {
@@ -93,34 +94,33 @@ func TFE_CallDLManagedTensorDeleter(managed array[dlManagedTensor]) {
 	}
 }
 
-func TFE_HandleFromDLPack(managed *dlManagedTensor, ctx *eager.Context) (token, error) {
+func TFE_HandleFromDLPack(managed *dlManagedTensor, ctx *eager.Context) token {
 	if managed.deviceType != dlCPU && managed.deviceType != dlCUDAHost && managed.deviceType != dlROCmHost {
-		return 0, status.Invalidf("the tensor is on DLPack's device type %d, and must be in the CPU's memory (type %d)", managed.deviceType, dlCPU)
+		status.Refusef("the tensor is on DLPack's device type %d, and must be in the CPU's memory (type %d)",
+			managed.deviceType, dlCPU)
 	}
 	devices, number := ctx.Devices(), int(managed.deviceID)
 	if number < 0 || number >= len(devices) { // TensorFlow numbers its CPU devices here.
-		return 0, status.Invalidf("the tensor is on DLPack's device number %d, and the context has %d CPUs", number, len(devices))
+		status.Refusef("the tensor is on DLPack's device number %d, and the context has %d CPUs", number, len(devices))
 	}
-	dtype, err := managed.dtype.dtype()
-	if err != nil {
-		return 0, err
-	}
-	on, shape := devices[number], tensor.Shape(slices.Clone(managed.shape.slice(int(managed.rank), "shape")))
+	dtype := status.Must(managed.dtype.dtype())
+	shape := tensor.Shape(slices.Clone(managed.shape.slice(int(managed.rank), "shape")))
 	length := bytesFor(dtype, shape)
 	if managed.data == 0 && length > 0 {
-		return 0, status.Invalidf("the data of a tensor of shape %v is NULL", shape)
+		status.Refusef("the data of a tensor of shape %v is NULL", shape)
 	}
 	if managed.strides != 0 && length > 0 {
 		strides := managed.strides.slice(len(shape), "strides")
 		for i, compact := range shape.Strides() {
 			if shape[i] > 1 && strides[i] != compact {
-				return 0, status.Invalidf("the strides %v of shape %v are not compact and row-major", strides, shape)
+				status.Refusef("the strides %v of shape %v are not compact and row-major", strides, shape)
 			}
 		}
 	}
 	deleter, address := managed.deleter, uintptr(unsafe.Pointer(managed))
-	memory := &callerMemory{data: managed.data + managed.byteOffset, length: length, release: func() { callCallback(deleter, address) }}
+	release := func() { callCallback(deleter, address) }
+	memory := &callerMemory{data: managed.data + managed.byteOffset, length: length, release: release}
 	t := memory.inPlace(dtype, shape)
 	memory.releaseUnlessKept()
-	return adoptValue(eager.NewValue(t, on), true), nil
+	return adoptValue(eager.NewValue(t, devices[number]), true)
 }

@@ -14,7 +14,7 @@ import (
 // cHandle is a TFE_TensorHandle.
 type cHandle struct {
 	eager.Value
-	// copied takes the place of the tensor once the caller has asked for memory that it cannot be given.
+	// copied replaces the tensor once the caller has asked for an address, if the tensor's own memory cannot be exposed.
 	copied atomic.Pointer[tensor.Tensor]
 	// callersMemory is true if the caller has chosen the address, which then need not be aligned.
 	callersMemory bool
@@ -58,12 +58,10 @@ func computed(h *cHandle) *tensor.Tensor {
 	return status.Must(h.Tensor())
 }
 
-// exposed is computed for plain data whose address the caller gets. That is aligned, the same each time, and not in
-// memory that the library keeps.
+// exposed waits for the tensor of h, which must be plain data, and returns it in memory whose address the caller may
+// have: aligned, the same on each call, and not shared with anything that the library keeps.
 func exposed(h *cHandle) *tensor.Tensor {
-	if !h.DType().Is(tensor.Plain) {
-		status.Throw(errNotPlain(h))
-	}
+	checkPlain(h)
 	t := computed(h)
 	if (t.Aligned() || h.callersMemory) && t.Expose() {
 		return t
@@ -76,14 +74,17 @@ func exposed(h *cHandle) *tensor.Tensor {
 	return h.copied.Load()
 }
 
-func errNotPlain(h *cHandle) error {
-	return status.Invalidf("the elements of a %v tensor are not plain memory", h.DType())
+func checkPlain(h *cHandle) {
+	if !h.DType().Is(tensor.Plain) {
+		status.Refusef("the elements of a %v tensor are not plain memory", h.DType())
+	}
 }
 
-// shapeOf is computed for a caller that leaves a remote tensor where it is.
+// shapeOf waits for the shape of h, without fetching a remote tensor.
 func shapeOf(h *cHandle) tensor.Shape { return status.Must(h.Shape()) }
 
-// unmirrored returns the value of t. The caller may have written to t since another handle's copies were made of it.
+// unmirrored returns the value of t, and forgets the copies that other tasks have of it: the caller may have written to
+// t since they were made.
 func unmirrored(t *cTensor) *tensor.Tensor {
 	value := t.value()
 	value.DropRider()
@@ -98,13 +99,13 @@ func TFE_NewTensorHandleFromTensor(ctx *eager.Context, t *cTensor) token {
 	return newHandle(eager.NewValue(unmirrored(t), ctx.Devices()[0]))
 }
 
-func TFE_NewTensorHandleFromScalar(dtype tensor.DType, data []byte) (token, error) {
+func TFE_NewTensorHandleFromScalar(dtype tensor.DType, data []byte) token {
 	if !dtype.Is(tensor.Plain) || len(data) != dtype.Size() {
-		return 0, status.Invalidf("%d bytes are not one plain element of %v", len(data), dtype)
+		status.Refusef("%d bytes are not one plain element of %v", len(data), dtype)
 	}
 	scalar := status.Must(tensor.New(dtype, nil))
 	copy(scalar.Bytes(), data)
-	return newHandle(eager.NewValue(scalar, device.Host)), nil
+	return newHandle(eager.NewValue(scalar, device.Host))
 }
 
 func TFE_AllocateHostTensor(_ *eager.Context, dtype tensor.DType, shape []int) token {
@@ -128,7 +129,7 @@ func TFE_TensorHandleResolve(h *cHandle) token {
 	return adoptStorage(t.Retain(), t.DType(), t.Shape())
 }
 
-func TFE_TensorHandleDim(h *cHandle, index int) (int, error) {
+func TFE_TensorHandleDim(h *cHandle, index int) int {
 	return dimension(shapeOf(h), index)
 }
 
@@ -153,17 +154,15 @@ func TFE_TensorHandleTensorDebugInfo(h *cHandle) *tensor.Shape {
 func TFE_DeleteTensorDebugInfo(info token)                      { debugInfos.Delete(info, "debug_info") }
 func TFE_TensorDebugInfoOnDeviceNumDims(info *tensor.Shape) int { return len(*info) }
 
-func TFE_TensorDebugInfoOnDeviceDim(info *tensor.Shape, index int) (int, error) {
+func TFE_TensorDebugInfoOnDeviceDim(info *tensor.Shape, index int) int {
 	return dimension(*info, index)
 }
 
 func TFE_TensorHandleDevicePointer(h *cHandle) uintptr { return uintptr(exposed(h).Pointer()) }
 
-func TFE_TensorHandleDeviceMemorySize(h *cHandle) (int, error) {
-	if !h.DType().Is(tensor.Plain) {
-		return 0, errNotPlain(h)
-	}
-	return len(computed(h).Bytes()), nil
+func TFE_TensorHandleDeviceMemorySize(h *cHandle) int {
+	checkPlain(h)
+	return len(computed(h).Bytes())
 }
 
 // TFE_NewTensorHandleFromDeviceMemory checks its own arguments, because the memory must be released if one is bad.

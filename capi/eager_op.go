@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"libtfgo/capi/handle"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
@@ -40,33 +42,31 @@ func (o *cOp) forgetHandles() {
 // noteGiven records the handles of inputs that have just been added.
 func (o *cOp) noteGiven(inputs ...token) { o.given, o.shared.Quiet = append(o.given, inputs...), false }
 
-func TFE_NewOp(ctx token, name cString) (token, error) {
+func TFE_NewOp(ctx token, name cString) token {
 	context, _ := contexts.Get(ctx, "ctx")
 	text := name.required("op_or_function_name")
 	made, o := ops.New()
 	o.shared = ops.Shared(made)
 	if err := o.Reset(context, text); err != nil {
 		ops.TryDelete(made)
-		return 0, err
+		status.Throw(err)
 	}
 	o.context, o.shared.Quiet = ctx, true
-	return made, nil
+	return made
 }
 
 func TFE_DeleteOp(o token) { ops.Delete(o, "op") }
 
-func TFE_OpReset(o *cOp, name, deviceName cString) error {
-	if err := o.Reset(o.Context, name.required("op_or_function_name")); err != nil {
-		return err
-	}
+func TFE_OpReset(o *cOp, name, deviceName cString) {
+	status.Check(o.Reset(o.Context, name.required("op_or_function_name")))
 	o.forgetHandles()
-	return o.SetDevice(deviceName.view())
+	status.Check(o.SetDevice(deviceName.view()))
 }
 
-func TFE_OpGetName(o *cOp) cString               { return lastingStrings.get(o.Signature().Name) }
-func TFE_OpGetContext(o *cOp) token              { return o.context }
-func TFE_OpSetDevice(o *cOp, name cString) error { return o.SetDevice(name.view()) }
-func TFE_OpGetDevice(o *cOp) cString             { return lastingStrings.get(o.DeviceName()) }
+func TFE_OpGetName(o *cOp) cString         { return lastingStrings.get(o.Signature().Name) }
+func TFE_OpGetContext(o *cOp) token        { return o.context }
+func TFE_OpSetDevice(o *cOp, name cString) { status.Check(o.SetDevice(name.view())) }
+func TFE_OpGetDevice(o *cOp) cString       { return lastingStrings.get(o.DeviceName()) }
 
 func retained(h token, argument string) eager.Value {
 	value, use := tensorHandles.Get(h, argument)
@@ -86,7 +86,7 @@ func TFE_OpConsumeInput(given, input token) {
 	TFE_OpAddInput(o, input)
 }
 
-func TFE_OpAddInputList(o *cOp, inputs []token) error {
+func TFE_OpAddInputList(o *cOp, inputs []token) {
 	var values []eager.Value
 	err := status.Try(func() {
 		for _, input := range inputs {
@@ -97,19 +97,17 @@ func TFE_OpAddInputList(o *cOp, inputs []token) error {
 		for _, value := range values {
 			value.Release()
 		}
-		return err
+		status.Throw(err)
 	}
-	if err = o.AddInputList(values); err == nil {
-		o.noteGiven(inputs...)
-	}
-	return err
+	status.Check(o.AddInputList(values))
+	o.noteGiven(inputs...)
 }
 
 func TFE_OpGetFlatInputCount(o *cOp) int { return len(o.Inputs()) }
 
-func TFE_OpGetFlatInput(o *cOp, index int) (token, error) {
+func TFE_OpGetFlatInput(o *cOp, index int) token {
 	if index < 0 || index >= len(o.given) {
-		return 0, status.Invalidf("index is %d, and %s has %d inputs", index, o.Signature().Name, len(o.given))
+		status.Refusef("index is %d, and %s has %d inputs", index, o.Signature().Name, len(o.given))
 	}
 	live, use := tensorHandles.Find(o.given[index])
 	use.End()
@@ -117,48 +115,39 @@ func TFE_OpGetFlatInput(o *cOp, index int) (token, error) {
 		o.given[index] = newHandle(o.Inputs()[index].Retain())
 		o.lent = append(o.lent, o.given[index])
 	}
-	return o.given[index], nil
+	return o.given[index]
 }
 
-func TFE_OpGetInputLength(o *cOp, name string) (int, error) {
+func TFE_OpGetInputLength(o *cOp, name string) int {
 	return o.argLength(o.Signature().InputArg, name)
 }
 
-func TFE_OpGetOutputLength(o *cOp, name string) (int, error) {
+func TFE_OpGetOutputLength(o *cOp, name string) int {
 	return o.argLength(o.Signature().OutputArg, name)
 }
 
-func (o *cOp) argLength(args []*tfpb.OpDef_ArgDef, name string) (int, error) {
+func (o *cOp) argLength(args []*tfpb.OpDef_ArgDef, name string) int {
 	values := status.Must(o.Values())
 	for _, def := range o.Signature().Attr {
 		if values[def.Name] == nil {
 			values[def.Name] = def.DefaultValue
 		}
 	}
-	return argLength(args, values, name)
-}
-
-func argLength(args []*tfpb.OpDef_ArgDef, values op.Values, name string) (int, error) {
-	for _, arg := range args {
-		if arg.Name == name {
-			return op.ArgLength(arg, values)
-		}
+	at := slices.IndexFunc(args, func(arg *tfpb.OpDef_ArgDef) bool { return arg.Name == name })
+	if at < 0 {
+		status.Refusef("there is no argument %q among %q", name, mapSlice(args, (*tfpb.OpDef_ArgDef).GetName))
 	}
-	return 0, status.Invalidf("there is no argument %q among %q", name, mapSlice(args, (*tfpb.OpDef_ArgDef).GetName))
+	return status.Must(op.ArgLength(args[at], values))
 }
 
-func TFE_Execute(c *call, o *cOp, retvals array[token], count *int32) (err error) {
+func TFE_Execute(c *call, o *cOp, retvals array[token], count *int32) {
 	c.giveWay()
 	room := retvals.slice(int(*count), "retvals")
 	o.forgetHandles()
-	o.results, err = o.Execute(c.eagerThread(), o.results[:0], len(room))
-	if err != nil {
-		return err
-	}
+	o.results = status.Must(o.Execute(c.eagerThread(), o.results[:0], len(room)))
 	for i, result := range o.results {
 		room[i] = newHandle(result)
 	}
 	clear(o.results)
 	*count = int32(len(o.results))
-	return nil
 }

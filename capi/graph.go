@@ -20,7 +20,7 @@ type cGraph struct {
 	strings cStrings
 	// handleData is what the caller has said of resource outputs. The graph's lock guards it.
 	handleData map[graph.Output]*tfpb.HandleData
-	// loop is set in the condition of a loop that is being described.
+	// loop is set if this is the condition graph of a loop between TF_NewWhile and TF_FinishWhile.
 	loop *cLoop
 
 	tokensMutex sync.Mutex
@@ -77,7 +77,7 @@ func (g *cGraph) writing() (unlock func()) {
 	return g.Unlock
 }
 
-// tokenOf returns the one TF_Operation of a node, which may be nil.
+// tokenOf returns the TF_Operation of a node, the same on each call, or NULL for a nil node.
 func (g *cGraph) tokenOf(n *graph.Node) token {
 	g.tokensMutex.Lock()
 	defer g.tokensMutex.Unlock()
@@ -101,17 +101,16 @@ func (g *cGraph) own(port cPort, argument string) graph.Output {
 
 func TF_NewGraph() token { return newGraph(graph.New()).self }
 
-func TF_DeleteGraph(given token) error {
+func TF_DeleteGraph(given token) {
 	if given == 0 {
-		return nil
+		return
 	}
 	g, use := graphs.Get(given, "graph")
 	defer use.End()
 	if g.deleted.Swap(true) {
-		return status.Invalidf("graph has been deleted already")
+		status.Refusef("graph has been deleted already")
 	}
 	g.release()
-	return nil
 }
 
 // object returns what a handle stands for, in a table whose objects own nothing.
@@ -135,18 +134,18 @@ func TF_GraphNextOperation(g *cGraph, position *uint) token {
 	return g.tokenOf(g.Nodes()[*position-1])
 }
 
-func TF_GraphToGraphDef(g *cGraph, out *cBuffer) error {
+func TF_GraphToGraphDef(g *cGraph, out *cBuffer) {
 	defer g.reading()()
-	return out.fillWith(g.Def())
+	out.fillWith(g.Def())
 }
 
-func TF_GraphVersions(g *cGraph, out *cBuffer) error {
+func TF_GraphVersions(g *cGraph, out *cBuffer) {
 	defer g.reading()()
-	return out.fillWith(g.Versions())
+	out.fillWith(g.Versions())
 }
 
-func TF_GraphGetOpDef(g *cGraph, name string, out *cBuffer) error {
-	return out.fillWith(status.Must(g.Library.Signature(name)).OpDef)
+func TF_GraphGetOpDef(g *cGraph, name string, out *cBuffer) {
+	out.fillWith(status.Must(g.Library.Signature(name)).OpDef)
 }
 
 func TF_GraphGetTensorNumDims(g *cGraph, output cPort) int {
@@ -161,31 +160,31 @@ func rankOf(shape tensor.Partial) int {
 	return len(shape.Dims)
 }
 
-func TF_GraphGetTensorShape(g *cGraph, output cPort, dims array[int], rank int) error {
+func TF_GraphGetTensorShape(g *cGraph, output cPort, dims array[int], rank int) {
 	defer g.reading()()
 	o := g.own(output, "output")
 	shape := o.Static().Shape
 	if rank != rankOf(shape) {
-		return status.Invalidf("num_dims is %d, but %v has the shape %v", rank, o, shape)
+		status.Refusef("num_dims is %d, but %v has the shape %v", rank, o, shape)
 	}
 	copy(dims.slice(len(shape.Dims), "dims"), shape.Dims)
-	return nil
 }
 
-func TF_GraphSetTensorShape(g *cGraph, output cPort, dims array[int], rank int) error {
+func TF_GraphSetTensorShape(g *cGraph, output cPort, dims array[int], rank int) {
 	defer g.writing()()
 	shape := status.Must(tensor.PartialFromProto(partialShape(dims, rank).Proto()))
-	return g.RefineShape(g.own(output, "output"), shape)
+	status.Check(g.RefineShape(g.own(output, "output"), shape))
 }
 
-func TF_TryEvaluateConstant(g *cGraph, output cPort, result *token) (bool, error) {
+func TF_TryEvaluateConstant(g *cGraph, output cPort, result *token) bool {
 	defer g.reading()()
 	*result = 0
 	value, err := graph.Evaluate(g.own(output, "output"))
 	if value == nil {
-		return false, err
+		status.Check(err)
+		return false
 	}
 	defer value.Release()
 	*result = newTensor(value)
-	return true, nil
+	return true
 }

@@ -88,7 +88,8 @@ func TF_OperationGetNumAttrs(o *cOperation) int { return len(o.attrs()) }
 func (o *cOperation) attrName(index int) string {
 	names := slices.Sorted(maps.Keys(o.attrs()))
 	if index < 0 || index >= len(names) {
-		status.Throw(status.Errorf(status.OutOfRange, "%v has %d attributes, so there is no attribute %d", o.Node, len(names), index))
+		status.Throw(status.Errorf(status.OutOfRange,
+			"%v has %d attributes, so there is no attribute %d", o.Node, len(names), index))
 	}
 	return names[index]
 }
@@ -144,7 +145,9 @@ func pack[E any](storage, items []E) (array[E], []E) {
 	return array[E](uintptr(unsafe.Pointer(unsafe.SliceData(storage)))), storage[len(items):]
 }
 
-func TF_OperationGetAttrStringList(o *cOperation, name string, values array[array[byte]], lengths []int, storage []byte) {
+func TF_OperationGetAttrStringList(
+	o *cOperation, name string, values array[array[byte]], lengths []int, storage []byte,
+) {
 	texts := o.list(name, "string").S
 	pointers := values.slice(min(len(texts), len(lengths)), "values")
 	for i := range pointers {
@@ -162,7 +165,9 @@ func TF_OperationGetAttrShape(o *cOperation, name string, out array[int64], room
 	copy(out.slice(max(min(room, len(dims)), 0), "value"), dims)
 }
 
-func TF_OperationGetAttrShapeList(o *cOperation, name string, dims array[array[int64]], ranks []int32, storage []int64) {
+func TF_OperationGetAttrShapeList(
+	o *cOperation, name string, dims array[array[int64]], ranks []int32, storage []int64,
+) {
 	shapes := o.list(name, "shape").Shape
 	pointers := dims.slice(min(len(shapes), len(ranks)), "dims")
 	for i := range pointers {
@@ -171,49 +176,32 @@ func TF_OperationGetAttrShapeList(o *cOperation, name string, dims array[array[i
 	}
 }
 
-func TF_OperationGetAttrTensorShapeProto(o *cOperation, name string, out *cBuffer) error {
-	return out.fillWith(o.attr(name, "shape").GetShape())
+func TF_OperationGetAttrTensorShapeProto(o *cOperation, name string, out *cBuffer) {
+	out.fillWith(o.attr(name, "shape").GetShape())
 }
 
 func TF_OperationGetAttrTensorShapeProtoList(o *cOperation, name string, out []array[cBuffer]) {
-	fill(out, o.list(name, "shape").Shape, func(shape *tfpb.TensorShapeProto) array[cBuffer] { return status.Must(newBuffer(shape)) })
+	fill(out, o.list(name, "shape").Shape, func(shape *tfpb.TensorShapeProto) array[cBuffer] { return newBuffer(shape) })
 }
 
-func TF_OperationGetAttrValueProto(o *cOperation, name string, out *cBuffer) error {
-	return out.fillWith(o.anyAttr(name))
+func TF_OperationGetAttrValueProto(o *cOperation, name string, out *cBuffer) {
+	out.fillWith(o.anyAttr(name))
 }
 
-func TF_OperationGetAttrTensor(o *cOperation, name string, out *token) error {
+func TF_OperationGetAttrTensor(o *cOperation, name string, out *token) {
 	*out = 0
-	return decodeTensors(unsafe.Slice(out, 1), []*tfpb.TensorProto{o.attr(name, "tensor").GetTensor()})
+	decodeTensors(unsafe.Slice(out, 1), []*tfpb.TensorProto{o.attr(name, "tensor").GetTensor()})
 }
 
-func TF_OperationGetAttrTensorList(o *cOperation, name string, out []token) error {
-	return decodeTensors(out, o.list(name, "tensor").Tensor)
+func TF_OperationGetAttrTensorList(o *cOperation, name string, out []token) {
+	decodeTensors(out, o.list(name, "tensor").Tensor)
 }
 
-func decodeTensors(out []token, protos []*tfpb.TensorProto) (err error) {
+func decodeTensors(out []token, protos []*tfpb.TensorProto) {
 	values := make([]*tensor.Tensor, min(len(out), len(protos)))
 	defer tensor.ReleaseAll(values)
 	for i := range values {
-		values[i], err = tensor.FromProto(protos[i])
-		if err != nil {
-			return err
-		}
+		values[i] = status.Must(tensor.FromProto(protos[i]))
 	}
-	return handOut(out, values)
-}
-
-// handOut makes a TF_Tensor of each value, or of none.
-func handOut(out []token, values []*tensor.Tensor) error {
-	for i, value := range values {
-		if err := status.Try(func() { out[i] = newTensor(value) }); err != nil {
-			for _, made := range out[:i] {
-				tensors.TryDelete(made)
-			}
-			clear(out[:i])
-			return err
-		}
-	}
-	return nil
+	handOut(out, values)
 }

@@ -54,12 +54,12 @@ func TF_NewOperation(g *cGraph, opType, name string) *cDescription {
 	return &cDescription{graph: g.self, spec: graph.Spec{Op: opType, Name: name, Attrs: op.Values{}}}
 }
 
-func TF_FinishOperation(given token) (token, error) {
+func TF_FinishOperation(given token) token {
 	d := object(descriptions, given, "desc")
 	descriptions.Delete(given, "desc")
 	d.change(func() { d.finished = true })
 	if d.mistake != nil {
-		return 0, status.Invalidf("%s: %v", op.Label(d.spec.Op, d.spec.Name), d.mistake)
+		status.Refusef("%s: %v", op.Label(d.spec.Op, d.spec.Name), d.mistake)
 	}
 	slices.Sort(d.colocated)
 	if len(d.colocated) > 0 {
@@ -72,13 +72,14 @@ func TF_FinishOperation(given token) (token, error) {
 	if status.CodeOf(err) == status.OutOfRange {
 		err = status.Invalidf("%s: %v", op.Label(d.spec.Op, d.spec.Name), err)
 	}
-	return g.tokenOf(n), err
+	status.Check(err)
+	return g.tokenOf(n)
 }
 
 func TF_NewOperationLocked(g *cGraph, opType, name string) *cDescription {
 	return TF_NewOperation(g, opType, name)
 }
-func TF_FinishOperationLocked(given token) (token, error) { return TF_FinishOperation(given) }
+func TF_FinishOperationLocked(given token) token { return TF_FinishOperation(given) }
 
 func TF_SetDevice(d *cDescription, device string) { d.change(func() { d.spec.Device = device }) }
 
@@ -104,7 +105,7 @@ func TF_SetAttrFloat(d *cDescription, name string, value float32)     { d.set(na
 func TF_SetAttrBool(d *cDescription, name string, value bool)         { d.set(name, value) }
 func TF_SetAttrType(d *cDescription, name string, value tensor.DType) { d.set(name, value) }
 func TF_SetAttrTensor(d *cDescription, name string, value *cTensor) {
-	d.set(name, status.Must(value.proto()))
+	d.set(name, value.proto())
 }
 
 func TF_SetAttrIntList(d *cDescription, name string, values []int) { d.set(name, slices.Clone(values)) }
@@ -129,10 +130,10 @@ func TF_SetAttrStringList(d *cDescription, name string, values array[array[byte]
 }
 
 func TF_SetAttrValueProto(d *cDescription, name string, serialized []byte) {
-	d.setColocationOr(name, status.Must(parse[tfpb.AttrValue](serialized)))
+	d.setColocationOr(name, parse[tfpb.AttrValue](serialized))
 }
 
-// setColocationOr sets an attribute. That of colocation replaces what TF_ColocateWith has asked for so far.
+// setColocationOr sets an attribute. The colocation attribute replaces what TF_ColocateWith has asked for so far.
 func (d *cDescription) setColocationOr(name string, value *tfpb.AttrValue) {
 	if name != graph.ColocationAttr {
 		d.set(name, value)
@@ -154,7 +155,7 @@ func TF_SetAttrShapeList(d *cDescription, name string, dims array[array[int]], r
 }
 
 func parseShape(serialized []byte) tensor.Partial {
-	return status.Must(tensor.PartialFromProto(status.Must(parse[tfpb.TensorShapeProto](serialized))))
+	return status.Must(tensor.PartialFromProto(parse[tfpb.TensorShapeProto](serialized)))
 }
 
 func TF_SetAttrTensorShapeProto(d *cDescription, name string, serialized []byte) {
@@ -162,13 +163,15 @@ func TF_SetAttrTensorShapeProto(d *cDescription, name string, serialized []byte)
 }
 
 func TF_SetAttrTensorShapeProtoList(d *cDescription, name string, protos array[array[byte]], lengths []int) {
-	d.set(name, mapSlice(stringList(protos, lengths), func(serialized string) tensor.Partial { return parseShape([]byte(serialized)) }))
+	d.set(name, mapSlice(stringList(protos, lengths), func(serialized string) tensor.Partial {
+		return parseShape([]byte(serialized))
+	}))
 }
 
 func TF_SetAttrTensorList(d *cDescription, name string, values []token) {
 	d.set(name, mapSlice(values, func(given token) *tfpb.TensorProto {
 		t, use := tensors.Get(given, "an element of values")
 		defer use.End()
-		return status.Must(t.proto())
+		return t.proto()
 	}))
 }

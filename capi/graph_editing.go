@@ -17,10 +17,10 @@ func (g *cGraph) editing(changed ...*cOperation) (unlock func()) {
 	return g.writing()
 }
 
-func TF_UpdateEdge(g *cGraph, source, destination cPort) error {
+func TF_UpdateEdge(g *cGraph, source, destination cPort) {
 	o := object(operations, destination.operation, "dst.oper")
 	defer g.editing(o)()
-	return g.SetInput(graph.Input{Node: o.Node, Index: int(destination.index)}, source.output("new_src.oper"))
+	status.Check(g.SetInput(graph.Input{Node: o.Node, Index: int(destination.index)}, source.output("new_src.oper")))
 }
 
 func TF_AddOperationControlInput(g *cGraph, o, input *cOperation) {
@@ -38,14 +38,14 @@ func TF_SetRequestedDevice(g *cGraph, o *cOperation, device string) {
 	g.SetDevice(o.Node, device)
 }
 
-func TF_SetAttr(g *cGraph, o *cOperation, name string, value *cBuffer) error {
+func TF_SetAttr(g *cGraph, o *cOperation, name string, value *cBuffer) {
 	defer g.editing(o)()
-	return g.SetAttr(o.Node, name, status.Must(parse[tfpb.AttrValue](value.bytes())))
+	status.Check(g.SetAttr(o.Node, name, parse[tfpb.AttrValue](value.bytes())))
 }
 
-func TF_ClearAttr(g *cGraph, o *cOperation, name string) error {
+func TF_ClearAttr(g *cGraph, o *cOperation, name string) {
 	defer g.editing(o)()
-	return g.SetAttr(o.Node, name, nil)
+	status.Check(g.SetAttr(o.Node, name, nil))
 }
 
 func TF_SetFullType(g *cGraph, o *cOperation, fullType *cBuffer) {
@@ -55,7 +55,7 @@ func TF_SetFullType(g *cGraph, o *cOperation, fullType *cBuffer) {
 
 func TF_SetRequireShapeInferenceFns(*cGraph, bool) {}
 
-func TF_GetHandleShapeAndType(g *cGraph, output cPort) (array[cBuffer], error) {
+func TF_GetHandleShapeAndType(g *cGraph, output cPort) array[cBuffer] {
 	defer g.reading()()
 	o := g.own(output, "output")
 	if data := g.handleData[o]; data != nil {
@@ -63,7 +63,7 @@ func TF_GetHandleShapeAndType(g *cGraph, output cPort) (array[cBuffer], error) {
 	}
 	dtype := cmp.Or(o.Node.Attrs["dtype"], o.Node.Attrs["element_dtype"]).GetType()
 	if o.DType() != tensor.Resource && o.DType() != tensor.Variant || dtype == 0 || tensor.DType(dtype) == o.DType() {
-		return 0, nil
+		return 0
 	}
 	return newBuffer(&tfpb.HandleData{
 		IsSet: true, ShapeAndType: []*tfpb.HandleData_ShapeAndType{{Shape: o.Static().Held.Proto(), Dtype: dtype}},
@@ -72,7 +72,7 @@ func TF_GetHandleShapeAndType(g *cGraph, output cPort) (array[cBuffer], error) {
 
 func TF_SetHandleShapeAndType(g *cGraph, output cPort, serialized []byte) {
 	defer g.writing()()
-	o, data := g.own(output, "output"), status.Must(parse[tfpb.HandleData](serialized))
+	o, data := g.own(output, "output"), parse[tfpb.HandleData](serialized)
 	if len(data.ShapeAndType) > 0 {
 		o.Node.Static[o.Index].Held = status.Must(tensor.PartialFromProto(data.ShapeAndType[0].Shape))
 	}

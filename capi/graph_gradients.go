@@ -1,15 +1,16 @@
 package main
 
 import (
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/graph/grad"
 )
 
-func TF_AddGradients(g *cGraph, y, x []cPort, dx, dy array[cPort]) error {
-	return TF_AddGradientsWithPrefix(g, 0, y, x, dx, dy)
+func TF_AddGradients(g *cGraph, y, x []cPort, dx, dy array[cPort]) {
+	TF_AddGradientsWithPrefix(g, 0, y, x, dx, dy)
 }
 
-func TF_AddGradientsWithPrefix(g *cGraph, prefix cString, y, x []cPort, dx, dy array[cPort]) error {
+func TF_AddGradientsWithPrefix(g *cGraph, prefix cString, y, x []cPort, dx, dy array[cPort]) {
 	ys, xs, room := outputsOf(y, "an element of y"), outputsOf(x, "an element of x"), dy.slice(len(x), "dy")
 	var seeds []graph.Output
 	if dx != 0 {
@@ -22,12 +23,11 @@ func TF_AddGradientsWithPrefix(g *cGraph, prefix cString, y, x []cPort, dx, dy a
 	} else {
 		scope = g.UniqueScope("gradients")
 	}
-	gradients, err := grad.Add(g.Graph, scope, ys, xs, seeds)
+	gradients := status.Must(grad.Add(g.Graph, scope, ys, xs, seeds))
 	fill(room, gradients, func(gradient graph.Output) cPort {
 		if gradient.Node == nil {
 			return cPort{index: -1}
 		}
 		return g.portOf(gradient)
 	})
-	return err
 }

@@ -68,7 +68,7 @@ func TF_ImportGraphDefOptionsAddReturnOperation(o *graph.ImportOptions, name str
 }
 
 func (g *cGraph) importDef(serialized *cBuffer, options *graph.ImportOptions) *graph.ImportResults {
-	def := status.Must(parse[tfpb.GraphDef](serialized.bytes()))
+	def := parse[tfpb.GraphDef](serialized.bytes())
 	defer g.writing()()
 	return status.Must(g.Import(def, *options))
 }
@@ -77,18 +77,19 @@ func TF_GraphImportGraphDef(g *cGraph, def *cBuffer, options *graph.ImportOption
 	g.importDef(def, options)
 }
 
-func TF_GraphImportGraphDefWithReturnOutputs(g *cGraph, def *cBuffer, options *graph.ImportOptions, outputs []cPort) error {
+func TF_GraphImportGraphDefWithReturnOutputs(g *cGraph, def *cBuffer, options *graph.ImportOptions, outputs []cPort) {
 	if len(outputs) != len(options.ReturnOutputs) {
-		return status.Invalidf("num_return_outputs is %d, and the options ask for %d", len(outputs), len(options.ReturnOutputs))
+		status.Refusef("num_return_outputs is %d, and the options ask for %d", len(outputs), len(options.ReturnOutputs))
 	}
 	fill(outputs, g.importDef(def, options).Outputs, g.portOf)
-	return nil
 }
 
 func TF_GraphImportGraphDefWithResults(g *cGraph, def *cBuffer, options *graph.ImportOptions) *cImportResults {
 	r := &cImportResults{ImportResults: g.importDef(def, options)}
 	r.outputs, r.nodes = newArray(mapSlice(r.Outputs, g.portOf)), newArray(mapSlice(r.Nodes, g.tokenOf))
-	r.unusedNames = newArray(mapSlice(r.UnusedMappings, func(name graph.TensorName) cString { return r.strings.get(name.Node) }))
+	r.unusedNames = newArray(mapSlice(r.UnusedMappings, func(name graph.TensorName) cString {
+		return r.strings.get(name.Node)
+	}))
 	r.unusedIndexes = newArray(mapSlice(r.UnusedMappings, func(name graph.TensorName) int32 { return int32(name.Index) }))
 	return r
 }
@@ -101,15 +102,18 @@ func TF_ImportGraphDefResultsReturnOperations(r *cImportResults, count *int32, n
 	*count, *nodes = int32(len(r.Nodes)), r.nodes
 }
 
-func TF_ImportGraphDefResultsMissingUnusedInputMappings(r *cImportResults, count *int32, names *array[cString], indexes *array[int32]) {
+func TF_ImportGraphDefResultsMissingUnusedInputMappings(
+	r *cImportResults, count *int32, names *array[cString], indexes *array[int32],
+) {
 	*count, *names, *indexes = int32(len(r.UnusedMappings)), r.unusedNames, r.unusedIndexes
 }
 
 func TF_DeleteImportGraphDefResults(results token) {
 	if r := importResults.Delete(results, "results"); r != nil {
-		for _, address := range []uintptr{uintptr(r.outputs), uintptr(r.nodes), uintptr(r.unusedNames), uintptr(r.unusedIndexes)} {
-			free(address)
-		}
+		free(uintptr(r.outputs))
+		free(uintptr(r.nodes))
+		free(uintptr(r.unusedNames))
+		free(uintptr(r.unusedIndexes))
 		r.strings.free()
 	}
 }

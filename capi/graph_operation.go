@@ -23,7 +23,7 @@ type cPort struct {
 	index     int32
 }
 
-// output does not check the index.
+// output returns the graph's output for p. It checks the operation, and not the index.
 func (p cPort) output(argument string) graph.Output {
 	return object(operations, p.operation, argument).Out(int(p.index))
 }
@@ -37,7 +37,8 @@ func (p cPort) asOutput() (graph.Output, *cGraph) {
 func (p cPort) asInput() *cOperation {
 	o := object(operations, p.operation, "oper_in.oper")
 	if p.index < 0 || int(p.index) >= len(o.InTypes) {
-		status.Throw(status.Errorf(status.OutOfRange, "%v has %d inputs, so there is no input %d", o.Node, len(o.InTypes), p.index))
+		status.Throw(status.Errorf(status.OutOfRange, "%v has %d inputs, so there is no input %d",
+			o.Node, len(o.InTypes), p.index))
 	}
 	return o
 }
@@ -75,18 +76,19 @@ func TF_OperationOutputType(port cPort) tensor.DType {
 
 func TF_OperationInputType(port cPort) tensor.DType { return port.asInput().InTypes[port.index] }
 
-func TF_OperationOutputListLength(o *cOperation, name string) (int, error) {
+func TF_OperationOutputListLength(o *cOperation, name string) int {
 	return o.listLength(o.Signature.OutputArg, name)
 }
 
-func TF_OperationInputListLength(o *cOperation, name string) (int, error) {
+func TF_OperationInputListLength(o *cOperation, name string) int {
 	return o.listLength(o.Signature.InputArg, name)
 }
 
-func (o *cOperation) listLength(args []*tfpb.OpDef_ArgDef, name string) (int, error) {
+func (o *cOperation) listLength(args []*tfpb.OpDef_ArgDef, name string) int {
 	defer o.owner.reading()()
 	start, end, err := op.ArgRange(args, o.Attrs, name)
-	return end - start, o.Explain(err)
+	status.Check(o.Explain(err))
+	return end - start
 }
 
 func TF_OperationInput(port cPort) cPort {
@@ -121,7 +123,7 @@ func TF_OperationGetControlOutputs(o *cOperation, room []token) int {
 	return fill(room, o.Followers(), o.owner.tokenOf)
 }
 
-func TF_OperationToNodeDef(o *cOperation, out *cBuffer) error {
+func TF_OperationToNodeDef(o *cOperation, out *cBuffer) {
 	defer o.owner.reading()()
-	return out.fillWith(o.Def())
+	out.fillWith(o.Def())
 }

@@ -25,12 +25,13 @@ type cLoop struct {
 	params     cWhileParams
 }
 
-func TF_NewWhile(g *cGraph, inputs []cPort) (cWhileParams, error) {
+func TF_NewWhile(g *cGraph, inputs []cPort) cWhileParams {
 	if len(inputs) == 0 {
-		return cWhileParams{}, status.Invalidf("a loop needs at least one input")
+		status.Refusef("a loop needs at least one input")
 	}
 	loop := &cLoop{parent: g.self, initial: mapSlice(inputs, func(p cPort) graph.Output { return g.own(p, "an input") })}
-	loop.cond, loop.body = status.Must(graph.NewSubgraph("cond", loop.initial)), status.Must(graph.NewSubgraph("body", loop.initial))
+	loop.cond = status.Must(graph.NewSubgraph("cond", loop.initial))
+	loop.body = status.Must(graph.NewSubgraph("body", loop.initial))
 	cond, body := newGraph(loop.cond.Graph), newGraph(loop.body.Graph)
 	cond.loop = loop
 	loop.params = cWhileParams{
@@ -39,7 +40,7 @@ func TF_NewWhile(g *cGraph, inputs []cPort) (cWhileParams, error) {
 		bodyGraph: body.self, bodyInputs: newArray(mapSlice(loop.body.Inputs, body.portOf)),
 		bodyOutputs: newArray(mapSlice(inputs, func(cPort) cPort { return cPort{index: -1} })),
 	}
-	return loop.params, nil
+	return loop.params
 }
 
 // takeLoop returns the loop that params describe, which the caller must free.
@@ -60,13 +61,13 @@ func (l *cLoop) free() {
 		free(uintptr(ports))
 	}
 	for _, g := range []token{l.params.condGraph, l.params.bodyGraph} {
-		_ = status.Try(func() { status.Check(TF_DeleteGraph(g)) }) // The caller may have deleted it.
+		_ = status.Try(func() { TF_DeleteGraph(g) }) // The caller may have deleted it.
 	}
 }
 
 func TF_AbortWhile(params *cWhileParams) { takeLoop(params).free() }
 
-func TF_FinishWhile(params *cWhileParams, outputs array[cPort]) error {
+func TF_FinishWhile(params *cWhileParams, outputs array[cPort]) {
 	loop := takeLoop(params)
 	defer loop.free()
 	g, use := graphs.Get(loop.parent, "the loop's graph")
@@ -79,9 +80,5 @@ func TF_FinishWhile(params *cWhileParams, outputs array[cPort]) error {
 		part.RLock()
 		defer part.RUnlock()
 	}
-	final, err := g.AddLoop(name, loop.initial, loop.cond, loop.body)
-	if err == nil {
-		fill(room, final, g.portOf)
-	}
-	return err
+	fill(room, status.Must(g.AddLoop(name, loop.initial, loop.cond, loop.body)), g.portOf)
 }

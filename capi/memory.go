@@ -42,7 +42,7 @@ func newArray[E any](elements []E) array[E] {
 	return a
 }
 
-// slice returns the elements in place. Callers may pass any pointer, NULL included, for none.
+// slice returns the elements in place. If the count is zero, the pointer may be anything, NULL included.
 func (a array[E]) slice(count int, argument string) []E {
 	if count == 0 {
 		return nil

@@ -18,7 +18,8 @@ var (
 )
 
 func init() {
-	status.Check(metrics.AddTally("/tfgo/handles", "Objects of the C API that have not been deleted, by type.", "type", heldByCaller))
+	const help = "Objects of the C API that have not been deleted, by type."
+	status.Check(metrics.AddTally("/tfgo/handles", help, "type", heldByCaller))
 }
 
 func heldByCaller(yield func(cType string, count int) bool) {
@@ -38,11 +39,12 @@ type cMetric[C any] struct {
 	deleted bool
 }
 
-func newMetric[C any](metric *monitoring.Metric[C], err error) (*cMetric[C], error) {
+func newMetric[C any](metric *monitoring.Metric[C], err error) *cMetric[C] {
 	if errors.Is(err, monitoring.ErrDuplicate) {
 		err = status.Errorf(status.AlreadyExists, "%v", err)
 	}
-	return &cMetric[C]{Metric: metric}, err
+	status.Check(err)
+	return &cMetric[C]{Metric: metric}
 }
 
 func (m *cMetric[C]) cell(cells *handle.Table[C], labels ...string) token {
@@ -63,7 +65,7 @@ func (m *cMetric[C]) cell(cells *handle.Table[C], labels ...string) token {
 	return token(tag.Load())
 }
 
-// delete does nothing to nil.
+// delete removes the metric, and ends the tokens of its cells. A nil metric is allowed.
 func (m *cMetric[C]) delete(cells *handle.Table[C]) {
 	if m == nil {
 		return
@@ -77,7 +79,7 @@ func (m *cMetric[C]) delete(cells *handle.Table[C]) {
 	}
 }
 
-func TF_MetricsToPrometheusText(buf *cBuffer) error { return buf.fill(status.Must(exporter().Text())) }
+func TF_MetricsToPrometheusText(buf *cBuffer) { buf.fill(status.Must(exporter().Text())) }
 
 // metricsServer is a TF_MetricsServer.
 type metricsServer struct {
@@ -85,13 +87,10 @@ type metricsServer struct {
 	port int
 }
 
-func TF_NewMetricsServer(where string) (*metricsServer, error) {
+func TF_NewMetricsServer(where string) *metricsServer {
 	protectSignalHandlers()
-	listener, err := address.Listen(where)
-	if err != nil {
-		return nil, err
-	}
-	return &metricsServer{exporter().Serve(listener), address.Port(listener)}, nil
+	listener := status.Must(address.Listen(where))
+	return &metricsServer{exporter().Serve(listener), address.Port(listener)}
 }
 
 func TF_MetricsServerPort(server *metricsServer) int { return server.port }

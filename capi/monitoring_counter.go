@@ -17,22 +17,21 @@ var (
 
 func TFE_MonitoringCounterCellValue(cell *monitoring.CounterCell) int64 { return cell.Value() }
 
-func TFE_MonitoringCounterCellIncrementBy(cell *monitoring.CounterCell, value int64) error {
+func TFE_MonitoringCounterCellIncrementBy(cell *monitoring.CounterCell, value int64) {
 	if !cell.Add(value) {
-		return status.Invalidf("a counter cannot go down, and value is %d", value)
+		status.Refusef("a counter cannot go down, and value is %d", value)
 	}
-	return nil
 }
 
-func TFE_MonitoringNewCounter0(name, help string) (*cCounter, error) {
+func TFE_MonitoringNewCounter0(name, help string) *cCounter {
 	return newMetric(metrics.NewCounter(name, help))
 }
 
-func TFE_MonitoringNewCounter1(name, help, label1 string) (*cCounter, error) {
+func TFE_MonitoringNewCounter1(name, help, label1 string) *cCounter {
 	return newMetric(metrics.NewCounter(name, help, label1))
 }
 
-func TFE_MonitoringNewCounter2(name, help, label1, label2 string) (*cCounter, error) {
+func TFE_MonitoringNewCounter2(name, help, label1, label2 string) *cCounter {
 	return newMetric(metrics.NewCounter(name, help, label1, label2))
 }
 

@@ -45,15 +45,15 @@ func TFE_MonitoringStringGaugeCellValue(cell *monitoring.StringCell, buf *cBuffe
 	buf.overwrite([]byte(cell.Load()))
 }
 
-func TFE_MonitoringNewIntGauge0(name, help string) (*cIntGauge, error) {
+func TFE_MonitoringNewIntGauge0(name, help string) *cIntGauge {
 	return newMetric(metrics.NewIntGauge(name, help))
 }
 
-func TFE_MonitoringNewIntGauge1(name, help, label1 string) (*cIntGauge, error) {
+func TFE_MonitoringNewIntGauge1(name, help, label1 string) *cIntGauge {
 	return newMetric(metrics.NewIntGauge(name, help, label1))
 }
 
-func TFE_MonitoringNewIntGauge2(name, help, label1, label2 string) (*cIntGauge, error) {
+func TFE_MonitoringNewIntGauge2(name, help, label1, label2 string) *cIntGauge {
 	return newMetric(metrics.NewIntGauge(name, help, label1, label2))
 }
 
@@ -73,15 +73,15 @@ func TFE_MonitoringGetCellIntGauge2(m *cIntGauge, label1, label2 cString) token 
 	return m.cell(intGaugeCells, label1.required("label1"), label2.required("label2"))
 }
 
-func TFE_MonitoringNewBoolGauge0(name, help string) (*cBoolGauge, error) {
+func TFE_MonitoringNewBoolGauge0(name, help string) *cBoolGauge {
 	return newMetric(metrics.NewBoolGauge(name, help))
 }
 
-func TFE_MonitoringNewBoolGauge1(name, help, label1 string) (*cBoolGauge, error) {
+func TFE_MonitoringNewBoolGauge1(name, help, label1 string) *cBoolGauge {
 	return newMetric(metrics.NewBoolGauge(name, help, label1))
 }
 
-func TFE_MonitoringNewBoolGauge2(name, help, label1, label2 string) (*cBoolGauge, error) {
+func TFE_MonitoringNewBoolGauge2(name, help, label1, label2 string) *cBoolGauge {
 	return newMetric(metrics.NewBoolGauge(name, help, label1, label2))
 }
 
@@ -107,23 +107,23 @@ func TFE_MonitoringGetCellBoolGauge2(m *cBoolGauge, label1, label2 cString) toke
 	return m.cell(boolGaugeCells, label1.required("label1"), label2.required("label2"))
 }
 
-func TFE_MonitoringNewStringGauge0(name, help string) (*cStringGauge, error) {
+func TFE_MonitoringNewStringGauge0(name, help string) *cStringGauge {
 	return newMetric(metrics.NewStringGauge(name, help))
 }
 
-func TFE_MonitoringNewStringGauge1(name, help, label1 string) (*cStringGauge, error) {
+func TFE_MonitoringNewStringGauge1(name, help, label1 string) *cStringGauge {
 	return newMetric(metrics.NewStringGauge(name, help, label1))
 }
 
-func TFE_MonitoringNewStringGauge2(name, help, label1, label2 string) (*cStringGauge, error) {
+func TFE_MonitoringNewStringGauge2(name, help, label1, label2 string) *cStringGauge {
 	return newMetric(metrics.NewStringGauge(name, help, label1, label2))
 }
 
-func TFE_MonitoringNewStringGauge3(name, help, label1, label2, label3 string) (*cStringGauge, error) {
+func TFE_MonitoringNewStringGauge3(name, help, label1, label2, label3 string) *cStringGauge {
 	return newMetric(metrics.NewStringGauge(name, help, label1, label2, label3))
 }
 
-func TFE_MonitoringNewStringGauge4(name, help, label1, label2, label3, label4 string) (*cStringGauge, error) {
+func TFE_MonitoringNewStringGauge4(name, help, label1, label2, label3, label4 string) *cStringGauge {
 	return newMetric(metrics.NewStringGauge(name, help, label1, label2, label3, label4))
 }
 
@@ -160,5 +160,6 @@ func TFE_MonitoringGetCellStringGauge3(m *cStringGauge, label1, label2, label3 c
 }
 
 func TFE_MonitoringGetCellStringGauge4(m *cStringGauge, label1, label2, label3, label4 cString) token {
-	return m.cell(stringGaugeCells, label1.required("label1"), label2.required("label2"), label3.required("label3"), label4.required("label4"))
+	return m.cell(stringGaugeCells, label1.required("label1"), label2.required("label2"),
+		label3.required("label3"), label4.required("label4"))
 }

@@ -18,33 +18,31 @@ var (
 	samplers2    = handle.NewTable[cSampler]("TFE_MonitoringSampler2")
 )
 
-func TFE_MonitoringNewExponentialBuckets(scale, growth float64, count int) (*monitoring.Buckets, error) {
-	buckets, err := monitoring.ExponentialBuckets(scale, growth, count)
-	return &buckets, err
+func TFE_MonitoringNewExponentialBuckets(scale, growth float64, count int) *monitoring.Buckets {
+	return new(status.Must(monitoring.ExponentialBuckets(scale, growth, count)))
 }
 
 func TFE_MonitoringDeleteBuckets(buckets token) { bucketLists.Delete(buckets, "buckets") }
 
-func TFE_MonitoringSamplerCellAdd(cell *monitoring.SamplerCell, value float64) error {
+func TFE_MonitoringSamplerCellAdd(cell *monitoring.SamplerCell, value float64) {
 	if !cell.Add(value) {
-		return status.Invalidf("a sampler cannot count %v", value)
+		status.Refusef("a sampler cannot count %v", value)
 	}
-	return nil
 }
 
 func TFE_MonitoringSamplerCellValue(cell *monitoring.SamplerCell, buf *cBuffer) {
 	buf.overwrite(status.Must(proto.Marshal(cell.Value())))
 }
 
-func TFE_MonitoringNewSampler0(name string, buckets *monitoring.Buckets, help string) (*cSampler, error) {
+func TFE_MonitoringNewSampler0(name string, buckets *monitoring.Buckets, help string) *cSampler {
 	return newMetric(metrics.NewSampler(name, help, *buckets))
 }
 
-func TFE_MonitoringNewSampler1(name string, buckets *monitoring.Buckets, help, label1 string) (*cSampler, error) {
+func TFE_MonitoringNewSampler1(name string, buckets *monitoring.Buckets, help, label1 string) *cSampler {
 	return newMetric(metrics.NewSampler(name, help, *buckets, label1))
 }
 
-func TFE_MonitoringNewSampler2(name string, buckets *monitoring.Buckets, help, label1, label2 string) (*cSampler, error) {
+func TFE_MonitoringNewSampler2(name string, buckets *monitoring.Buckets, help, label1, label2 string) *cSampler {
 	return newMetric(metrics.NewSampler(name, help, *buckets, label1, label2))
 }
 

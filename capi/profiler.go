@@ -52,31 +52,32 @@ func TFE_ProfilerSerializeToChromeTrace(p *cProfiler, buf *cBuffer) {
 	buf.overwrite(export.Chrome(p.profile()))
 }
 
-func TFE_ProfilerSaveToLogdir(p *cProfiler, logdir string) error {
+func TFE_ProfilerSaveToLogdir(p *cProfiler, logdir string) {
 	profile := p.profile()
-	return status.Must(export.NewRun(logdir)).SaveProfile(export.Hostname(), profile)
+	status.Check(status.Must(export.NewRun(logdir)).SaveProfile(export.Hostname(), profile))
 }
 
-func TFE_StartProfilerServer(port int) error {
+func TFE_StartProfilerServer(port int) {
 	if port < 1 { // Port 0 would pick one that the caller cannot learn.
-		return status.Invalidf("the port must be from 1 to 65535, not %d", port)
+		status.Refusef("the port must be from 1 to 65535, not %d", port)
 	}
 	protectSignalHandlers()
-	_, err := server.StartSecured(strconv.Itoa(port), wire.TLSFromEnvironment())
-	return err
+	status.Must(server.StartSecured(strconv.Itoa(port), wire.TLSFromEnvironment()))
 }
 
 func TFE_ProfilerClientStartTracing(target, logdir string, workers cString, datasetOps bool, milliseconds int,
 	attempts int,
-) (bool, error) {
+) bool {
 	protectSignalHandlers()
-	return true, client.Trace(client.TraceOptions{
+	status.Check(client.Trace(client.TraceOptions{
 		Address: target, Workers: strings.Clone(workers.view()), Logdir: logdir,
 		Duration: time.Duration(milliseconds) * time.Millisecond, Attempts: attempts, IncludeDatasetOps: datasetOps,
-	})
+	}))
+	return true
 }
 
 func TFE_ProfilerClientMonitor(target string, milliseconds int, level int32, timestamp bool, result *cBuffer) {
 	protectSignalHandlers()
-	result.overwrite([]byte(status.Must(client.Monitor(target, time.Duration(milliseconds)*time.Millisecond, level, timestamp))))
+	duration := time.Duration(milliseconds) * time.Millisecond
+	result.overwrite([]byte(status.Must(client.Monitor(target, duration, level, timestamp))))
 }

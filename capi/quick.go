@@ -30,11 +30,16 @@ func (t *cThread) recycleDeleted() {
 // maxQuietBytes bounds the memory that a deleted object holds until its thread's next call.
 const maxQuietBytes = 4 << 10
 
-// isQuiet reports whether releasing t runs no deallocator and frees little. A nil tensor is not quiet.
+// isQuiet reports whether the release of t can wait for the thread's next call unnoticed: it runs no deallocator and
+// frees little. A nil tensor is not quiet.
 func isQuiet(t *tensor.Tensor) bool {
 	return t != nil && t.OwnsBlock() && len(t.Bytes()) <= maxQuietBytes
 }
 
+// takesNoNotes, as an op's shared word, makes C pass each input to Go at once, and not note it in the op's slot.
+const takesNoNotes = 1
+
+// addNotedInput adds an input that C has noted in the op's slot.
 func addNotedInput(o *cOp, input token) {
 	value, use := tensorHandles.Adopt(input)
 	defer use.End()
@@ -42,7 +47,8 @@ func addNotedInput(o *cOp, input token) {
 	o.noteGiven(input)
 }
 
-// countInC lets C add to a new counter cell.
+// countInC lets C add to a new counter cell without entering Go. C counts in the low bits of the slot's shared word,
+// and the high bits hold the token's generation.
 func countInC(cell *monitoring.CounterCell, made token) {
 	const countBits = 42
 	word, zero := &counterCells.Shared(made).Word, uint64(made)>>32<<countBits

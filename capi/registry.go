@@ -10,7 +10,7 @@ import (
 
 var apiDefMaps = handle.NewTable[apidef.Map]("TF_ApiDefMap")
 
-func TF_GetAllOpList() (array[cBuffer], error) {
+func TF_GetAllOpList() array[cBuffer] {
 	list := &tfpb.OpList{}
 	for signature := range op.Signatures() {
 		list.Op = append(list.Op, signature.OpDef)
@@ -18,56 +18,60 @@ func TF_GetAllOpList() (array[cBuffer], error) {
 	return newBuffer(list)
 }
 
-func TF_GetAllRegisteredKernels() (array[cBuffer], error) {
+func TF_GetAllRegisteredKernels() array[cBuffer] {
 	return newBuffer(op.Kernels(op.Registered()...))
 }
 
-func TF_GetRegisteredKernelsForOp(name string) (array[cBuffer], error) {
+func TF_GetRegisteredKernelsForOp(name string) array[cBuffer] {
 	return newBuffer(op.Kernels(name))
 }
 
-func TF_OpIsStateful(name string) (int, error) {
+func TF_OpIsStateful(name string) int {
 	signature := op.Lookup(name)
 	if signature == nil {
-		return 0, status.Errorf(status.NotFound, "there is no op named %q", name)
+		status.Throw(status.Errorf(status.NotFound, "there is no op named %q", name))
 	}
 	if signature.IsStateful {
-		return 1, nil
+		return 1
 	}
-	return 0, nil
+	return 0
 }
 
 func TF_NewApiDefMap(ops *cBuffer) *apidef.Map {
-	return apidef.New(status.Must(parse[tfpb.OpList](ops.bytes())))
+	return apidef.New(parse[tfpb.OpList](ops.bytes()))
 }
 func TF_DeleteApiDefMap(m token) { apiDefMaps.Delete(m, "apimap") }
 
-func TF_ApiDefMapPut(m *apidef.Map, text []byte) error { return m.Put(string(text)) }
+func TF_ApiDefMapPut(m *apidef.Map, text []byte) { status.Check(m.Put(string(text))) }
 
-func TF_ApiDefMapGet(m *apidef.Map, name []byte) (array[cBuffer], error) {
+func TF_ApiDefMapGet(m *apidef.Map, name []byte) array[cBuffer] {
 	if def := m.Get(string(name)); def != nil {
 		return newBuffer(def)
 	}
-	return 0, nil
+	return 0
 }
 
-func TF_LoadLibrary(file string) (token, error) {
-	return 0, status.Unimplementedf("cannot load %q: plugins are built for TensorFlow's C++, which libtfgo does not have", file)
+func TF_LoadLibrary(file string) token {
+	status.Throw(status.Unimplementedf(
+		"cannot load %q: plugins are built for TensorFlow's C++, which libtfgo does not have", file))
+	return 0
 }
 
-func TF_LoadPluggableDeviceLibrary(file string) (token, error) { return TF_LoadLibrary(file) }
+func TF_LoadPluggableDeviceLibrary(file string) token { return TF_LoadLibrary(file) }
 
 var errNoLibrary = status.Invalidf("lib_handle is not a TF_Library: none can be loaded")
 
-func TF_GetOpList(token) (cBuffer, error) { return cBuffer{}, errNoLibrary }
-
-func TF_DeleteLibraryHandle(library token) error {
-	if library != 0 {
-		return errNoLibrary
-	}
-	return nil
+func TF_GetOpList(token) cBuffer {
+	status.Throw(errNoLibrary)
+	return cBuffer{}
 }
 
-func TF_DeletePluggableDeviceLibraryHandle(library token) error {
-	return TF_DeleteLibraryHandle(library)
+func TF_DeleteLibraryHandle(library token) {
+	if library != 0 {
+		status.Throw(errNoLibrary)
+	}
+}
+
+func TF_DeletePluggableDeviceLibraryHandle(library token) {
+	TF_DeleteLibraryHandle(library)
 }

@@ -16,9 +16,9 @@ var servers = handle.NewOwningTable("TF_Server", func(s *server.Task) {
 	}
 })
 
-func TF_NewServer(serialized []byte) (*server.Task, error) {
+func TF_NewServer(serialized []byte) *server.Task {
 	protectSignalHandlers()
-	return server.NewTask(status.Must(parse[clusterpb.ServerDef](serialized)), wire.TLSFromEnvironment())
+	return status.Must(server.NewTask(parse[clusterpb.ServerDef](serialized), wire.TLSFromEnvironment()))
 }
 
 func TF_ServerStart(s *server.Task) error    { return s.Start() }
@@ -26,12 +26,11 @@ func TF_ServerStop(s *server.Task) error     { return s.Stop() }
 func TF_ServerJoin(s *server.Task) error     { return s.Join() }
 func TF_ServerTarget(s *server.Task) cString { return lastingStrings.get("grpc://" + s.Address) }
 
-func TF_DeleteServer(given token) error {
+func TF_DeleteServer(given token) {
 	s, use := servers.Find(given)
 	defer use.End()
 	servers.Delete(given, "server")
-	if s == nil {
-		return nil
+	if s != nil {
+		status.Check(s.Stop())
 	}
-	return s.Stop()
 }

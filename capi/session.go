@@ -33,7 +33,7 @@ func TF_DeleteSessionOptions(options token)                { sessionOptions.Dele
 func TF_SetTarget(options *session.Options, target string) { options.Target = target }
 
 func TF_SetConfig(options *session.Options, serialized []byte) {
-	options.Config = status.Must(parse[tfpb.ConfigProto](serialized))
+	options.Config = parse[tfpb.ConfigProto](serialized)
 }
 
 func TF_EnableXLACompilation(options *session.Options, enable bool) {
@@ -41,7 +41,7 @@ func TF_EnableXLACompilation(options *session.Options, enable bool) {
 	options.Config.GraphOptions = jitOptions(enable)
 }
 
-// newSession keeps the graph for the session that open returns.
+// newSession wraps the session that open returns, and keeps its graph alive from before the call until it is deleted.
 func newSession(g *cGraph, open func() *session.Session) *cSession {
 	protectSignalHandlers()
 	g.retain()
@@ -55,30 +55,33 @@ func TF_NewSession(g *cGraph, options *session.Options) *cSession {
 	return newSession(g, func() *session.Session { return status.Must(session.New(g.Graph, *options)) })
 }
 
-func TF_Reset(options *session.Options, _ []cString) error { return session.CloseAll(*options) }
+func TF_Reset(options *session.Options, _ []cString) { status.Check(session.CloseAll(*options)) }
 
 func parseRunOptions(serialized array[cBuffer]) *tfpb.RunOptions {
 	if serialized == 0 {
 		return nil
 	}
-	return status.Must(parse[tfpb.RunOptions](serialized.orNil().bytes()))
+	return parse[tfpb.RunOptions](serialized.orNil().bytes())
 }
 
 func TF_LoadSessionFromSavedModel(
-	options *session.Options, runOptions array[cBuffer], folder string, tags []cString, g *cGraph, metaGraph array[cBuffer],
+	options *session.Options, runOptions array[cBuffer], folder string, tags []cString, g *cGraph,
+	metaGraph array[cBuffer],
 ) *cSession {
-	status.Check(metaGraph.orNil().checkEmpty())
+	metaGraph.orNil().checkEmpty()
 	return newSession(g, func() *session.Session {
 		s, meta, err := model.Load(g.Graph, model.Options{
 			Folder: folder, Tags: mapSlice(tags, func(tag cString) string { return tag.copy("an element of tags") }),
 			Session: *options, Run: parseRunOptions(runOptions),
 		})
-		if err == nil && metaGraph != 0 {
-			if err = metaGraph.orNil().fillWith(meta); err != nil {
+		status.Check(err)
+		if metaGraph != 0 {
+			if err := status.Try(func() { metaGraph.orNil().fillWith(meta) }); err != nil {
 				s.Close()
+				status.Throw(err)
 			}
 		}
-		return status.Must(s, err)
+		return s
 	})
 }
 
@@ -106,31 +109,26 @@ func requestOf(feeds, fetches []cPort, targets []token) graph.Request {
 	}
 }
 
-// readFeeds gives values a reference to each tensor.
+// readFeeds fills values with a new reference to the value of each TF_Tensor.
 func readFeeds(values []*tensor.Tensor, given []token) {
-	read := func(given token) *tensor.Tensor {
-		t, use := tensors.Get(given, "an element of input_values")
-		defer use.End()
-		return t.value()
-	}
-	fill(values, given, read)
+	fill(values, given, func(t token) *tensor.Tensor { return valueOf(t, "an element of input_values") })
 }
 
 func TF_SessionRun(
 	c *call, given token, runOptions array[cBuffer], feeds array[cPort], feedValues []token, fetches array[cPort],
 	fetched []token, targets []token, metadataOut array[cBuffer],
-) error {
-	return TF_SessionRunCancellable(c, given, runOptions, feeds, feedValues, fetches, fetched, targets, metadataOut, nil)
+) {
+	TF_SessionRunCancellable(c, given, runOptions, feeds, feedValues, fetches, fetched, targets, metadataOut, nil)
 }
 
 func TF_SessionRunCancellable(
 	c *call, given token, runOptions array[cBuffer], feeds array[cPort], feedValues []token, fetches array[cPort],
 	fetched []token, targets []token, metadataOut array[cBuffer], manager *cancel.Manager,
-) error {
+) {
 	c.giveWay()
 	clear(fetched)
 	s := object(sessions, given, "session")
-	status.Check(metadataOut.orNil().checkEmpty())
+	metadataOut.orNil().checkEmpty()
 	run := session.Run{
 		Request: requestOf(feeds.slice(len(feedValues), "inputs"), fetches.slice(len(fetched), "outputs"), targets),
 		Values:  make([]*tensor.Tensor, len(feedValues)), Options: parseRunOptions(runOptions), Cancel: manager,
@@ -138,14 +136,12 @@ func TF_SessionRunCancellable(
 	defer tensor.ReleaseAll(run.Values)
 	readFeeds(run.Values, feedValues)
 	results, metadata, err := s.Run(run)
-	if err != nil {
-		return err
-	}
+	status.Check(err)
 	defer tensor.ReleaseAll(results)
 	if metadataOut != 0 && metadata != nil {
-		status.Check(metadataOut.orNil().fillWith(metadata))
+		metadataOut.orNil().fillWith(metadata)
 	}
-	return handOut(fetched, results)
+	handOut(fetched, results)
 }
 
 func TF_SessionPRunSetup(s *cSession, feeds, fetches []cPort, targets []token, out *cString) {
@@ -158,7 +154,7 @@ func TF_SessionPRunSetup(s *cSession, feeds, fetches []cPort, targets []token, o
 func TF_SessionPRun(
 	c *call, given token, name cString, feeds array[cPort], feedValues []token, fetches array[cPort],
 	fetched, targets []token,
-) error {
+) {
 	c.giveWay()
 	clear(fetched)
 	s, values := object(sessions, given, "session"), make([]*tensor.Tensor, len(feedValues))
@@ -167,13 +163,12 @@ func TF_SessionPRun(
 	readFeeds(values, feedValues)
 	results := status.Must(s.PartialRun(name.copy("handle"), request, values))
 	defer tensor.ReleaseAll(results)
-	return handOut(fetched, results)
+	handOut(fetched, results)
 }
 
-func TF_DeletePRunHandle(name cString) error {
+func TF_DeletePRunHandle(name cString) {
 	if _, live := partialRunHandles.LoadAndDelete(name); !live && name != 0 {
-		return status.Invalidf("handle did not come from TF_SessionPRunSetup, or has been deleted")
+		status.Refusef("handle did not come from TF_SessionPRunSetup, or has been deleted")
 	}
 	free(uintptr(name))
-	return nil
 }

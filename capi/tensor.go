@@ -48,7 +48,7 @@ func (t *cTensor) ownStrings() {
 	}
 }
 
-// show is newTensor for a TF_Tensor that exists.
+// show makes t present value in place of what it held. The caller keeps its reference.
 func (t *cTensor) show(value *tensor.Tensor) {
 	t.replace(storageFor(value), value.DType(), value.Shape())
 }
@@ -82,16 +82,36 @@ func (t *cTensor) value() *tensor.Tensor {
 	return t.storage.Retain()
 }
 
+// valueOf returns a new reference to the value of a TF_Tensor, which must be live.
+func valueOf(given token, argument string) *tensor.Tensor {
+	t, use := tensors.Get(given, argument)
+	defer use.End()
+	return t.value()
+}
+
 // proto returns t as a message.
-func (t *cTensor) proto() (*tfpb.TensorProto, error) {
+func (t *cTensor) proto() *tfpb.TensorProto {
 	value := t.value()
 	defer value.Release()
-	return value.Proto()
+	return status.Must(value.Proto())
 }
 
 // newTensor returns a TF_Tensor that presents value. The caller keeps its reference, and must only release it.
 func newTensor(value *tensor.Tensor) token {
 	return adoptStorage(storageFor(value), value.DType(), value.Shape())
+}
+
+// handOut fills out with a TF_Tensor for each value. If one cannot be made, it deletes the others and throws.
+func handOut(out []token, values []*tensor.Tensor) {
+	for i, value := range values {
+		if err := status.Try(func() { out[i] = newTensor(value) }); err != nil {
+			for _, made := range out[:i] {
+				tensors.TryDelete(made)
+			}
+			clear(out[:i])
+			status.Throw(err)
+		}
+	}
 }
 
 func adoptStorage(storage *tensor.Tensor, dtype tensor.DType, shape tensor.Shape) token {
@@ -101,7 +121,8 @@ func adoptStorage(storage *tensor.Tensor, dtype tensor.DType, shape tensor.Shape
 	return made
 }
 
-// bytesFor returns how many bytes C needs for a tensor. It throws if that is no size, or if C cannot hold the dtype.
+// bytesFor returns how many bytes C needs for a tensor. It throws if the shape is invalid or too large, or if C cannot
+// hold the dtype.
 func bytesFor(dtype tensor.DType, shape tensor.Shape) int {
 	size := dtype.Size()
 	if dtype == tensor.String {
@@ -135,7 +156,8 @@ type callerMemory struct {
 }
 
 func handedOver(data uintptr, length int, deallocator, argument uintptr) *callerMemory {
-	return &callerMemory{data: data, length: length, release: func() { callDeallocator(deallocator, data, length, argument) }}
+	release := func() { callDeallocator(deallocator, data, length, argument) }
+	return &callerMemory{data: data, length: length, release: release}
 }
 
 // releaseUnlessKept, when deferred, makes the deallocator run exactly once whatever happens.
@@ -151,7 +173,8 @@ func (m *callerMemory) storage(dtype tensor.DType, shape tensor.Shape, alignment
 	storageType, storageShape := storageLayout(dtype, shape, m.length)
 	bytes := array[byte](m.data).slice(m.length, "data")
 	if m.length > 0 && m.data%uintptr(alignment) == 0 || dtype == tensor.String {
-		storage := status.Must(tensor.Wrap(storageType, storageShape, unsafe.Pointer(unsafe.SliceData(bytes)), m.length, m.release))
+		data := unsafe.Pointer(unsafe.SliceData(bytes))
+		storage := status.Must(tensor.Wrap(storageType, storageShape, data, m.length, m.release))
 		m.kept = true
 		return storage
 	}
@@ -160,7 +183,9 @@ func (m *callerMemory) storage(dtype tensor.DType, shape tensor.Shape, alignment
 	return storage
 }
 
-func TF_NewTensor(dtype tensor.DType, dims array[int], rank int, data uintptr, length int, deallocator, argument uintptr) token {
+func TF_NewTensor(
+	dtype tensor.DType, dims array[int], rank int, data uintptr, length int, deallocator, argument uintptr,
+) token {
 	memory := handedOver(data, length, deallocator, argument)
 	defer memory.releaseUnlessKept()
 	shape := dims.slice(rank, "dims")
@@ -194,13 +219,13 @@ func TF_TensorElementCount(t *cTensor) int   { return t.shape.Count() }
 func TF_TensorByteSize(t *cTensor) int       { return len(t.storage.Bytes()) }
 func TF_TensorIsAligned(t *cTensor) bool     { return TF_TensorData(t)%buffer.Alignment == 0 }
 
-func TF_Dim(t *cTensor, index int) (int, error) { return dimension(t.shape, index) }
+func TF_Dim(t *cTensor, index int) int { return dimension(t.shape, index) }
 
-func dimension(shape tensor.Shape, index int) (int, error) {
+func dimension(shape tensor.Shape, index int) int {
 	if index < 0 || index >= len(shape) {
-		return 0, status.Invalidf("the shape %v has no dimension %d", shape, index)
+		status.Refusef("the shape %v has no dimension %d", shape, index)
 	}
-	return shape[index], nil
+	return shape[index]
 }
 
 func TF_TensorData(t *cTensor) uintptr {
@@ -216,26 +241,14 @@ func TF_SetShape(t *cTensor, shape []int) {
 	t.ownStrings()
 }
 
-func TF_TensorBitcastFrom(from *cTensor, dtype tensor.DType, to *cTensor, shape []int) error {
+func TF_TensorBitcastFrom(from *cTensor, dtype tensor.DType, to *cTensor, shape []int) {
 	value := from.value()
 	defer value.Release()
-	cast, err := value.Bitcast(dtype, shape)
-	if err == nil {
-		to.replace(cast, dtype, shape)
-	}
-	return err
+	to.replace(status.Must(value.Bitcast(dtype, shape)), dtype, shape)
 }
 
-func TF_TensorFromProto(from *cBuffer, to *cTensor) error {
-	message, err := parse[tfpb.TensorProto](from.bytes())
-	if err != nil {
-		return err
-	}
-	value, err := tensor.FromProto(message)
-	if err != nil {
-		return err
-	}
+func TF_TensorFromProto(from *cBuffer, to *cTensor) {
+	value := status.Must(tensor.FromProto(parse[tfpb.TensorProto](from.bytes())))
 	defer value.Release()
 	to.show(value)
-	return nil
 }

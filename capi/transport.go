@@ -1,22 +1,16 @@
 package main
 
 import (
-	"sync"
-	"unsafe"
-
 	"libtfgo/capi/handle"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/server"
-	"libtfgo/runtime/state/rendezvous"
 )
 
 var (
 	rendezvousBuilders = handle.NewTable[rendezvousBuilder]("TF_RemoteRendezvousBuilder")
 	serverFactories    = handle.NewTable[serverFactory]("TF_GrpcServerFactory")
 	transports         = handle.NewTable[cTransport]("TF_GrpcServer")
-	// receiving maps the address of each TF_RendezvousDoneCallback that has yet to end to its func(server.Delivery).
-	receiving sync.Map
 )
 
 type rendezvousBuilder struct{ init, receive, delete uintptr }
@@ -26,41 +20,10 @@ type serverFactory struct {
 	builder                                 rendezvousBuilder
 }
 
-// The structs of tfgo/rendezvous_types.h.
-type (
-	serverContext struct {
-		server  token
-		context uintptr
-	}
-	sizedText struct {
-		text   cString
-		length int
-	}
-	parsedKey struct {
-		source, target, full sizedText
-		step                 int64
-		address              sizedText
-	}
-	allocatorAttributes struct {
-		onHost, _ bool
-		bits      uint32
-		_         int32
-	}
-	rendezvousArgs struct{ _, attributes uintptr }
-	doneCallback   struct {
-		_, args uintptr
-		tensor  token
-		status  cStatus
-		dead    bool
-	}
-)
-
-// receiveBlock is one allocation with all that a receive function gets. The texts follow it.
-type receiveBlock struct {
-	callback   doneCallback
-	key        parsedKey
-	args       rendezvousArgs
-	attributes allocatorAttributes
+// serverContext is a TF_ServerContext.
+type serverContext struct {
+	server  token
+	context uintptr
 }
 
 func TF_NewRemoteRendezvousBuilder(initStep, receive, deleteStep uintptr) *rendezvousBuilder {
@@ -72,7 +35,9 @@ func TF_DeleteRemoteRendezvousBuilder(builder token) {
 	rendezvousBuilders.Delete(builder, "rendezvous_builder")
 }
 
-func TF_NewGrpcServerFactory(accept, initServer, start, stop, join, deleteServer uintptr, builder token) *serverFactory {
+func TF_NewGrpcServerFactory(
+	accept, initServer, start, stop, join, deleteServer uintptr, builder token,
+) *serverFactory {
 	required[byte](accept, "accept_function")
 	factory := &serverFactory{accept: accept, init: initServer, start: start, stop: stop, join: join, delete: deleteServer}
 	if builder != 0 {
@@ -95,6 +60,7 @@ func (f *serverFactory) Accepts(protocol string) bool {
 }
 
 func (f *serverFactory) NewTransport(task *server.Task) (_ server.Transport, err error) {
+	defer status.Catch(&err)
 	t := &cTransport{factory: f, task: task, shared: newArray(make([]serverContext, 1))}
 	shared := t.shared.orNil()
 	shared.server = transports.Add(t)
@@ -156,64 +122,4 @@ func TF_GrpcServerRecvLocalAsync(given token, step int64, key array[byte], keyLe
 	if err != nil {
 		callRecvLocalDone(done, userData, 0, err)
 	}
-}
-
-type cCarrier struct {
-	builder rendezvousBuilder
-	context uintptr
-}
-
-func (c cCarrier) End() { callCallback(c.builder.delete, c.context) }
-
-func (c cCarrier) Receive(step int64, key rendezvous.Key, sourceAddress string, done func(server.Delivery)) {
-	full := key.String()
-	texts := key.Source + "\x00" + key.Target + "\x00" + full + "\x00" + sourceAddress + "\x00"
-	address := tryMalloc(int(unsafe.Sizeof(receiveBlock{})) + len(texts))
-	if address == 0 {
-		done(server.Delivery{Err: status.Errorf(status.ResourceExhausted, "out of memory for the key %q", full)})
-		return
-	}
-	block, next := at[receiveBlock](address), address+unsafe.Sizeof(receiveBlock{})
-	copy(array[byte](next).slice(len(texts), ""), texts)
-	take := func(text string) sizedText {
-		next += uintptr(len(text) + 1)
-		return sizedText{cString(next - uintptr(len(text)+1)), len(text)}
-	}
-	*block = receiveBlock{
-		callback:   doneCallback{args: address + unsafe.Offsetof(block.args)},
-		key:        parsedKey{take(key.Source), take(key.Target), take(full), step, take(sourceAddress)},
-		args:       rendezvousArgs{attributes: address + unsafe.Offsetof(block.attributes)},
-		attributes: allocatorAttributes{onHost: true, bits: 1},
-	}
-	receiving.Store(address, done)
-	callReceive(c.builder.receive, address+unsafe.Offsetof(block.key), block.callback.args, address, c.context)
-}
-
-// endReceive reads a callback only once it is known to be one that has not ended.
-func endReceive(callback uintptr, read func(*doneCallback) server.Delivery) error {
-	done, isPending := receiving.LoadAndDelete(callback)
-	if !isPending {
-		return status.Invalidf("callback is NULL, has been ended or is not a TF_RendezvousDoneCallback")
-	}
-	delivery := read(at[doneCallback](callback))
-	free(callback)
-	done.(func(server.Delivery))(delivery)
-	return nil
-}
-
-func TF_RendezvousForwardToGrpc(callback uintptr) error {
-	return endReceive(callback, func(*doneCallback) server.Delivery { return server.Delivery{Declined: true} })
-}
-
-func TF_RendezvousDone(callback uintptr) error {
-	return endReceive(callback, func(filled *doneCallback) (d server.Delivery) {
-		d.Err = filled.status.err()
-		if d.Err != nil || filled.dead {
-			return d
-		}
-		if err := status.Try(func() { d.Value = valueOf(filled.tensor, "the tensor") }); err != nil {
-			d.Err = status.Errorf(status.Internal, "the transport has delivered no tensor: %v", err)
-		}
-		return d
-	})
 }

@@ -30,7 +30,7 @@ func newShapedBuffer(value *service.Buffer, err error) token {
 	return made
 }
 
-// useBuffers returns the buffers of live tokens, which are not closed before end is called. It throws.
+// useBuffers returns the buffers of live tokens, which are not closed before end is called.
 func useBuffers(given []token, argument string) (buffers []*service.Buffer, end func()) {
 	var uses []handle.Use[cShapedBuffer]
 	end = func() {
@@ -71,14 +71,13 @@ func TF_NewTupleShapedBuffer(s *cService, ordinal int, given []token) token {
 	return newShapedBuffer(s.device(ordinal).Tuple(elements))
 }
 
-func TF_DeleteShapedBuffer(given token) error {
+func TF_DeleteShapedBuffer(given token) {
 	b, use := shapedBuffers.Find(given)
 	defer use.End()
 	if b != nil && b.Registered() {
-		return status.Invalidf("buffer is global data, and goes with TF_LocalServiceUnregister")
+		status.Refusef("buffer is global data, and goes with TF_LocalServiceUnregister")
 	}
 	shapedBuffers.Delete(given, "buffer")
-	return nil
 }
 
 func TF_ShapedBufferShape(b *cShapedBuffer) token       { return b.shape.get(b.Shape()) }

@@ -32,8 +32,9 @@ func newExecutable(e *service.Executable, err error) token {
 	return executables.Add(&cExecutable{Executable: e})
 }
 
-func TF_NewXlaBuildOptions() *service.BuildOptions                            { return new(service.DefaultBuildOptions()) }
-func TF_DeleteXlaBuildOptions(options token)                                  { buildOptions.Delete(options, "options") }
+func TF_NewXlaBuildOptions() *service.BuildOptions { return new(service.DefaultBuildOptions()) }
+func TF_DeleteXlaBuildOptions(options token)       { buildOptions.Delete(options, "options") }
+
 func TF_XlaBuildOptionsSetNumReplicas(o *service.BuildOptions, count int)     { o.Replicas = count }
 func TF_XlaBuildOptionsSetDeviceOrdinal(o *service.BuildOptions, ordinal int) { o.Device = ordinal }
 
@@ -52,7 +53,7 @@ func TF_XlaBuildOptionsSetDeviceAllocator(o *service.BuildOptions, allocate, dea
 	}
 }
 
-// buildOptionsOf takes NULL for the defaults. It throws.
+// buildOptionsOf returns a checked copy of the options, or the defaults for NULL.
 func buildOptionsOf(given token) service.BuildOptions {
 	if given == 0 {
 		return service.DefaultBuildOptions()
@@ -64,7 +65,7 @@ func buildOptionsOf(given token) service.BuildOptions {
 	return *options
 }
 
-// argumentLayouts returns nil for all row-major.
+// argumentLayouts returns the shapes that the caller gives, or nil if every argument is to be row-major.
 func argumentLayouts(given array[token], count int) []hlo.Shape {
 	if given == 0 && count == -1 {
 		return nil
@@ -81,13 +82,17 @@ func checkRoom(places int, argument string) {
 	}
 }
 
-func TF_LocalServiceCompileExecutables(s *cService, module []byte, layouts array[token], count int, options token, results []token) int {
+func TF_LocalServiceCompileExecutables(
+	s *cService, module []byte, layouts array[token], count int, options token, results []token,
+) int {
 	checkRoom(len(results), "executables")
 	results[0] = newExecutable(s.Compile(module, argumentLayouts(layouts, count), buildOptionsOf(options)))
 	return partitions
 }
 
-func TF_LocalServiceCompileAotResults(s *cService, module []byte, layouts array[token], count int, options token, results []uintptr) int {
+func TF_LocalServiceCompileAotResults(
+	s *cService, module []byte, layouts array[token], count int, options token, results []uintptr,
+) int {
 	checkRoom(len(results), "aot_results")
 	var filled cBuffer
 	filled.overwrite(status.Must(s.CompileAot(module, argumentLayouts(layouts, count), buildOptionsOf(options))))
@@ -108,7 +113,9 @@ func TF_XlaExecutableGetSignature(e *cExecutable, parameters, result array[token
 }
 
 // useArguments is useBuffers for a run. It checks the counts before it reads that far into the caller's arrays.
-func (e *cExecutable) useArguments(given array[token], donate array[uint8], count, replicas int) ([][]service.Argument, func()) {
+func (e *cExecutable) useArguments(
+	given array[token], donate array[uint8], count, replicas int,
+) ([][]service.Argument, func()) {
 	status.Check(e.CheckCounts(count, replicas))
 	buffers, end := useBuffers(given.slice(count*replicas, "arguments"), "arguments")
 	all, byReplica := make([]service.Argument, len(buffers)), make([][]service.Argument, replicas)

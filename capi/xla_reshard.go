@@ -9,10 +9,10 @@ import (
 	"libtfgo/runtime/xla/service"
 )
 
-func keyOf(t *cTensor) (reshard.Key, error) {
+func keyOf(t *cTensor) reshard.Key {
 	value := t.value()
 	defer value.Release()
-	return reshard.ParseKey(value)
+	return status.Must(reshard.ParseKey(value))
 }
 
 // retainOptional returns a new reference to an executable, or nil for NULL.
@@ -35,24 +35,28 @@ func TF_CompilationCacheInsert(s *cService, main *cExecutable, givenSharding, gi
 	return newTensor(key)
 }
 
-func TF_CompilationCacheRelease(s *cService, key *cTensor) error {
-	return s.cache.Release(status.Must(keyOf(key)))
+func TF_CompilationCacheRelease(s *cService, key *cTensor) {
+	status.Check(s.cache.Release(keyOf(key)))
 }
 
-func TFE_ContextSetLocalService(ctx *eager.Context, s *cService) error {
-	return reshard.Attach(ctx.Resources(), s.cache)
+func TFE_ContextSetLocalService(ctx *eager.Context, s *cService) {
+	status.Check(reshard.Attach(ctx.Resources(), s.cache))
 }
 
-func TF_ReshardCheckIsValidKey(key *cTensor) { status.Must(keyOf(key)) }
+func TF_ReshardCheckIsValidKey(key *cTensor) { keyOf(key) }
 
 func TF_ReshardIsDefaultKey(given *cTensor) bool {
-	key, err := keyOf(given)
+	value := given.value()
+	defer value.Release()
+	key, err := reshard.ParseKey(value)
 	return err == nil && key.IsDefault()
 }
 
-func TF_ReshardGetComputationCacheEntry(s *cService, given *cTensor, target reshard.Target, output array[cBuffer]) token {
-	key, base := status.Must(keyOf(given)), output.orNil()
-	status.Check(base.checkEmpty())
+func TF_ReshardGetComputationCacheEntry(
+	s *cService, given *cTensor, target reshard.Target, output array[cBuffer],
+) token {
+	key, base := keyOf(given), output.orNil()
+	base.checkEmpty()
 	made := newExecutable(s.cache.Fetch(key, target))
 	if base != nil {
 		base.overwrite([]byte(key.RendezvousBase))
@@ -60,7 +64,7 @@ func TF_ReshardGetComputationCacheEntry(s *cService, given *cTensor, target resh
 	return made
 }
 
-// resourcesOf returns what the handles name, once the ops that this thread has queued are done with it.
+// resourcesOf waits for the ops that this thread has queued, and returns the resource that each handle names.
 func resourcesOf(c *call, ctx *eager.Context, given []token) []*resource.Handle {
 	status.Check(c.eagerThread().Executor(ctx).Wait())
 	return mapSlice(given, func(each token) *resource.Handle {
@@ -80,17 +84,20 @@ func TF_ReshardBuildInputBuffers(c *call, ctx *eager.Context, variables []token,
 	return newShapedBuffer(reshard.BuildInputBuffers(device, resourcesOf(c, ctx, variables), shape.Shape))
 }
 
-func TF_ReshardUpdateOutputVariables(c *call, ctx *eager.Context, result *cShapedBuffer, dims array[array[int]], ranks array[int32], variables []token) {
+func TF_ReshardUpdateOutputVariables(
+	c *call, ctx *eager.Context, result *cShapedBuffer, dims array[array[int]], ranks array[int32], variables []token,
+) {
 	host := status.Must(reshard.HostOf(ctx.Resources()))
 	var shapes []tensor.Shape
 	if dims != 0 || ranks != 0 {
 		for i, rank := range ranks.slice(len(variables), "output_num_dims") {
-			shapes = append(shapes, dims.slice(len(variables), "output_dims")[i].slice(int(rank), "an element of output_dims"))
+			sizes := dims.slice(len(variables), "output_dims")[i]
+			shapes = append(shapes, sizes.slice(int(rank), "an element of output_dims"))
 		}
 	}
 	status.Check(host.UpdateOutputVariables(result.Buffer, shapes, resourcesOf(c, ctx, variables)))
 	shapedBuffers.TryDelete(token(result.Token))
 }
 
-func TF_ReshardFlushProgramMemory(s *cService, ordinal int)      { s.device(ordinal).FlushPrograms() }
-func TF_ReshardPerformCompaction(s *cService, ordinal int) error { return s.device(ordinal).Compact() }
+func TF_ReshardFlushProgramMemory(s *cService, ordinal int) { s.device(ordinal).FlushPrograms() }
+func TF_ReshardPerformCompaction(s *cService, ordinal int)  { status.Check(s.device(ordinal).Compact()) }

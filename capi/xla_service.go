@@ -23,7 +23,7 @@ var (
 	})
 )
 
-// device throws if there is none with that ordinal.
+// device returns the device with the ordinal, or throws.
 func (s *cService) device(ordinal int) *service.Device { return status.Must(s.Device(ordinal)) }
 
 func TF_NewLocalServiceOptions() *service.Options { return new(service.DefaultOptions()) }
@@ -37,45 +37,41 @@ func TF_LocalServiceOptionsSetIntraOpParallelismThreads(o *service.Options, coun
 }
 func TF_LocalServiceOptionsSetMemoryLimit(o *service.Options, bytes int) { o.MemoryLimit = bytes }
 
-func TF_NewLocalService(given token) (*cService, error) {
+func TF_NewLocalService(given token) *cService {
 	options := TF_NewLocalServiceOptions()
 	if given != 0 {
 		options, _ = serviceOptions.Get(given, "options")
 	}
 	protectSignalHandlers()
-	made, err := service.New(*options)
-	if err != nil {
-		return nil, err
-	}
-	return &cService{made, reshard.NewCache(made)}, nil
+	made := status.Must(service.New(*options))
+	return &cService{made, reshard.NewCache(made)}
 }
 
 func TF_DeleteLocalService(given token) { services.Delete(given, "service") }
 
-func TF_LocalServiceReplicaNumberToDeviceOrdinal(s *cService, replica int) (int, error) {
-	return s.ReplicaNumberToDeviceOrdinal(replica)
+func TF_LocalServiceReplicaNumberToDeviceOrdinal(s *cService, replica int) int {
+	return status.Must(s.ReplicaNumberToDeviceOrdinal(replica))
 }
 
 // TF_LocalServiceGetMemoryStats sees the struct as words, of which the first is its size.
-func TF_LocalServiceGetMemoryStats(s *cService, ordinal int, words array[uint]) error {
+func TF_LocalServiceGetMemoryStats(s *cService, ordinal int, words array[uint]) {
 	const wordSize = uint(unsafe.Sizeof(uint(0)))
 	stats, size := s.device(ordinal).Stats(), *required[uint](uintptr(words), "stats")
 	if size < wordSize {
-		return status.Invalidf("stats->struct_size is %d, and must be set to sizeof(TF_XlaMemoryStats)", size)
+		status.Refusef("stats->struct_size is %d, and must be set to sizeof(TF_XlaMemoryStats)", size)
 	}
 	fields := []uint{size, uint(stats.Live), uint(stats.PeakLive), uint(stats.Reserved), uint(stats.Program)}
 	copy(words.slice(min(int(size/wordSize), len(fields)), "stats"), fields)
-	return nil
 }
 
-func TF_LocalServiceRegisterReplicatedBuffers(s *cService, given []token, tag cString) (service.GlobalHandle, error) {
+func TF_LocalServiceRegisterReplicatedBuffers(s *cService, given []token, tag cString) service.GlobalHandle {
 	buffers, end := useBuffers(given, "buffers")
 	defer end()
 	text := ""
 	if tag != 0 {
 		text = tag.copy("tag")
 	}
-	return s.Register(buffers, text)
+	return status.Must(s.Register(buffers, text))
 }
 
 func TF_LocalServiceGlobalDataToShapedBuffer(s *cService, data service.GlobalHandle, replica int) token {

@@ -70,14 +70,13 @@ func TF_NewXlaTupleShape(elements []token) *cShape {
 	return &cShape{Shape: status.Must(service.TupleShape(xlaShapesOf(elements, "an element")))}
 }
 
-func TF_DeleteXlaShape(given token) error {
+func TF_DeleteXlaShape(given token) {
 	s, use := xlaShapes.Find(given)
 	defer use.End()
 	if s != nil && s.borrowed {
-		return status.Invalidf("shape is borrowed, and goes with the object that it came from")
+		status.Refusef("shape is borrowed, and goes with the object that it came from")
 	}
 	xlaShapes.Delete(given, "shape")
-	return nil
 }
 
 // store fills an output that may be NULL.

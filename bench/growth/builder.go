@@ -58,7 +58,9 @@ func (b builder) input(dtype tensor.DType) output {
 }
 
 func (b builder) variable(shape ...int) output {
-	return b.op("VarHandleOp", attrs{"dtype": tensor.Float32, "shape": tensor.Ranked(shape), "shared_name": strconv.Itoa(len(b.Nodes()))})
+	return b.op("VarHandleOp", attrs{
+		"dtype": tensor.Float32, "shape": tensor.Ranked(shape), "shared_name": strconv.Itoa(len(b.Nodes())),
+	})
 }
 
 func (b builder) read(variable output, controls ...any) output {
@@ -66,21 +68,26 @@ func (b builder) read(variable output, controls ...any) output {
 }
 
 // function defines a function of scalars.
-func (b builder) function(name string, inputs []tensor.DType, body func(builder, []output) []output) *tfpb.NameAttrList {
+func (b builder) function(
+	name string, inputs []tensor.DType, body func(builder, []output) []output,
+) *tfpb.NameAttrList {
 	inner, spec := newBuilder(), graph.FunctionSpec{Name: name, AllNodes: true}
 	defer inner.Release()
 	for _, dtype := range inputs {
 		spec.Inputs = append(spec.Inputs, inner.input(dtype))
 	}
 	spec.Outputs = body(inner, spec.Inputs)
-	status.Check(b.Library.Add(&tfpb.FunctionDefLibrary{Function: []*tfpb.FunctionDef{status.Must(inner.ToFunction(spec))}}))
+	def := status.Must(inner.ToFunction(spec))
+	status.Check(b.Library.Add(&tfpb.FunctionDefLibrary{Function: []*tfpb.FunctionDef{def}}))
 	return &tfpb.NameAttrList{Name: name}
 }
 
 // expect throws unless y is as wanted where x is 1. The two may be of a graph that the session's was imported from.
 func expect(s *session.Session, x, y output, want float64) {
 	own := func(o output) []output { return []output{s.Graph.Node(o.Node.Name).Out(o.Index)} }
-	results, _, err := s.Run(session.Run{Request: graph.Request{Feeds: own(x), Fetches: own(y)}, Values: []*tensor.Tensor{tensor.Scalar[float32](1)}})
+	results, _, err := s.Run(session.Run{
+		Request: graph.Request{Feeds: own(x), Fetches: own(y)}, Values: []*tensor.Tensor{tensor.Scalar[float32](1)},
+	})
 	status.Check(err)
 	defer tensor.ReleaseAll(results)
 	if got := float64(tensor.Data[float32](results[0])[0]); math.Abs(got-want) > 1e-2*math.Abs(want) {

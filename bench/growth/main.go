@@ -1,5 +1,5 @@
-// Command growth runs each workload at full size and at a tenth of it, and prints what each step costs. It fails if a cost
-// grows much faster than the size. Arguments name the workloads to run, and the default is all.
+// Command growth runs each workload at full size and at a tenth of it, and prints what each step costs. It fails if a
+// cost grows much faster than the size. Arguments name the workloads to run, and the default is all.
 package main
 
 import (
@@ -32,7 +32,8 @@ func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	if *size > 0 {
-		if err := status.Try(func() { status.Check(json.NewEncoder(os.Stdout).Encode(measure(named(flag.Arg(0)), *size))) }); err != nil {
+		report := func() { status.Check(json.NewEncoder(os.Stdout).Encode(measure(named(flag.Arg(0)), *size))) }
+		if err := status.Try(report); err != nil {
 			log.Fatal(err)
 		}
 		return
@@ -49,10 +50,12 @@ func main() {
 	for _, w := range chosen {
 		small, large, title := leastCosts(w, w.size/factor), leastCosts(w, w.size), w.title
 		for i, c := range large {
-			fmt.Printf("| %s | %s | %.2f | %.1f | %.0f | %.1f |\n", title, c.Step, c.Seconds, c.Seconds/small[i].Seconds, c.Bytes/1e6, c.Bytes/small[i].Bytes)
-			// The kernel's time is not judged: on a virtual machine, what a fresh page costs varies severalfold.
+			fmt.Printf("| %s | %s | %.2f | %.1f | %.0f | %.1f |\n",
+				title, c.Step, c.Seconds, c.Seconds/small[i].Seconds, c.Bytes/1e6, c.Bytes/small[i].Bytes)
 			title = ""
-			if c.UserSeconds > worstRatio*max(small[i].UserSeconds, leastSeconds) || c.Bytes > worstRatio*max(small[i].Bytes, leastBytes) {
+			// The kernel's time is not judged: on a virtual machine, what a fresh page costs varies severalfold.
+			if c.UserSeconds > worstRatio*max(small[i].UserSeconds, leastSeconds) ||
+				c.Bytes > worstRatio*max(small[i].Bytes, leastBytes) {
 				steep = append(steep, w.name+": "+c.Step)
 			}
 		}
@@ -87,7 +90,9 @@ func leastCosts(w workload, size int) (least []cost) {
 			log.Fatalf("%s of size %d: %v", w.name, size, err)
 		}
 		for i, c := range least {
-			costs[i] = cost{c.Step, min(costs[i].Seconds, c.Seconds), min(costs[i].UserSeconds, c.UserSeconds), min(costs[i].Bytes, c.Bytes)}
+			costs[i] = cost{
+				c.Step, min(costs[i].Seconds, c.Seconds), min(costs[i].UserSeconds, c.UserSeconds), min(costs[i].Bytes, c.Bytes),
+			}
 		}
 		least = costs
 	}

@@ -40,7 +40,8 @@ func (m *meter) step(name string, work func()) {
 	buffer.Trim()
 	debug.FreeOSMemory()
 	const resetPeak = "5"
-	_ = os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0) // Where that fails, the peak is that of all steps so far.
+	// Where that fails, the peak is that of all steps so far.
+	_ = os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0)
 	allBefore, userBefore := cpuSeconds()
 	work()
 	all, user := cpuSeconds()

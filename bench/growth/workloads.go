@@ -110,13 +110,16 @@ func loopGoesOn(b builder, v []output, steps int) []output {
 }
 
 func loopRound(b builder, v []output) []output {
-	return []output{b.op("AddV2", v[0], tensor.Scalar[int32](1)), b.op("AddV2", v[1], b.op("Square", v[2])), b.op("Abs", v[2])}
+	return []output{
+		b.op("AddV2", v[0], tensor.Scalar[int32](1)), b.op("AddV2", v[1], b.op("Square", v[2])), b.op("Abs", v[2]),
+	}
 }
 
 func frameLoop(b builder, x output, steps int) formula {
 	start := loopStart(b, x)
 	cond, body := status.Must(graph.NewSubgraph("cond", start)), status.Must(graph.NewSubgraph("body", start))
-	cond.Outputs, body.Outputs = loopGoesOn(builder{cond.Graph}, cond.Inputs, steps), loopRound(builder{body.Graph}, body.Inputs)
+	cond.Outputs = loopGoesOn(builder{cond.Graph}, cond.Inputs, steps)
+	body.Outputs = loopRound(builder{body.Graph}, body.Inputs)
 	return formula{status.Must(b.AddLoop("loop", start, cond, body))[1], float64(steps), float64(2 * steps)}
 }
 
@@ -127,7 +130,8 @@ func functionalLoop(b builder, x output, steps int) formula {
 	return formula{y: loop.Node.Out(1), value: float64(steps)}
 }
 
-// savedModel saves, loads and runs a SavedModel that multiplies a row of x by each of count variables, and adds up the results.
+// savedModel saves, loads and runs a SavedModel that multiplies a row of x by each of count variables, and adds up the
+// results.
 func savedModel(m *meter, count, rows int) {
 	const columns = 1024
 	b := newBuilder()
@@ -141,14 +145,18 @@ func savedModel(m *meter, count, rows int) {
 			keys[i] = "layer" + strconv.Itoa(i)
 		}
 		names, whole := b.constant(tensor.Vector(keys...)), b.constant(tensor.Vector(make([]string, count)...))
-		stored := b.op("RestoreV2", prefix, names, whole, attrs{"dtypes": slices.Repeat([]tensor.DType{tensor.Float32}, count)})
+		stored := b.op("RestoreV2", prefix, names, whole, attrs{
+			"dtypes": slices.Repeat([]tensor.DType{tensor.Float32}, count),
+		})
 		var assignments []any
 		for i := range keys {
 			weights := b.variable(rows, columns)
 			values[i], products[i] = b.op("Fill", shape, tensor.Scalar(float32(i+1))), b.op("MatMul", row, b.read(weights))
 			assignments = append(assignments, b.op("AssignVariableOp", weights, stored.Node.Out(i)).Node)
 		}
-		y, save, restore = b.op("Sum", b.op("AddN", products), zero), b.op("SaveV2", prefix, names, whole, values), b.op("NoOp", assignments...)
+		y = b.op("Sum", b.op("AddN", products), zero)
+		save = b.op("SaveV2", prefix, names, whole, values)
+		restore = b.op("NoOp", assignments...)
 	})
 	m.step("save", func() {
 		s := status.Must(session.New(b.Graph, session.Options{}))
@@ -158,7 +166,9 @@ func savedModel(m *meter, count, rows int) {
 			Values:  []*tensor.Tensor{tensor.Scalar(filepath.Join(m.folder, "variables", "variables"))}, Once: true,
 		})
 		status.Check(err)
-		meta := &tfpb.MetaGraphDef{GraphDef: b.Def(), SaverDef: &tfpb.SaverDef{FilenameTensorName: prefix.String(), RestoreOpName: restore.Node.Name}}
+		meta := &tfpb.MetaGraphDef{
+			GraphDef: b.Def(), SaverDef: &tfpb.SaverDef{FilenameTensorName: prefix.String(), RestoreOpName: restore.Node.Name},
+		}
 		file := status.Must(proto.Marshal(&tfpb.SavedModel{MetaGraphs: []*tfpb.MetaGraphDef{meta}}))
 		status.Check(os.WriteFile(filepath.Join(m.folder, "saved_model.pb"), file, 0o666))
 	})

@@ -10,7 +10,7 @@ import (
 // tfgo_slot in front/quick.h.
 type Shared struct {
 	state atomic.Uint64
-	// Word means what the owner of the table and its C code agree on.
+	// Word is for the table's owner and its C code. It holds the address of a tensor's data, for example.
 	Word atomic.Uint64
 	// Quiet lets C end the token's life, and leave the recycling to the thread's next call. Set it only while the
 	// caller could not tell the difference.

@@ -102,7 +102,7 @@ func Counts(yield func(cType string, count int) bool) {
 	}
 }
 
-// count returns -1 if there has never been an object.
+// count returns how many objects are live or in use, or -1 if there has never been one.
 func (t *Table[T]) count() int {
 	if t.chunks[0].Load() == nil {
 		return -1
@@ -155,7 +155,8 @@ func (t *Table[T]) grow(shard uint8) *slot[T] {
 	growing.Lock()
 	defer growing.Unlock()
 	if t.made == maxSlots {
-		status.Throw(status.Errorf(status.ResourceExhausted, "there are %d objects of type %s, which is the limit", t.made, t.name))
+		status.Throw(status.Errorf(status.ResourceExhausted, "there are %d objects of type %s, which is the limit",
+			t.made, t.name))
 	}
 	chunk, offset := locate(t.made)
 	if offset == 0 {
@@ -229,7 +230,8 @@ func (t *Table[T]) Get(token Token, argument string) (*T, Use[T]) {
 }
 
 func (t *Table[T]) complaint(token Token, argument string) error {
-	switch kind := int((token ^ mark) >> kindShift); {
+	kind := int((token ^ mark) >> kindShift)
+	switch {
 	case token == 0:
 		return status.Invalidf("%s is NULL, and must be a %s", argument, t.name)
 	case token>>kindShift == t.kind>>kindShift:
@@ -279,7 +281,8 @@ func (t *Table[T]) TryDelete(token Token) (value *T, deleted bool) {
 	return nil, false
 }
 
-// release returns a slot to the shard that it came from, so that one thread making and another deleting stay in balance.
+// release returns a slot to the shard that it came from, so that one thread making and another deleting stay in
+// balance.
 func (t *Table[T]) release(s *slot[T]) {
 	if s.noteCount.Load() != 0 {
 		t.applyNotes(s)

@@ -126,7 +126,10 @@ func summarize(times []time.Duration) latencyReport {
 	for _, t := range times {
 		sum += t
 	}
-	return latencyReport{milliseconds(times[0]), milliseconds(sum) / float64(len(times)), percentile(50), percentile(90), percentile(99), percentile(100)}
+	return latencyReport{
+		Min: milliseconds(times[0]), Mean: milliseconds(sum) / float64(len(times)),
+		P50: percentile(50), P90: percentile(90), P99: percentile(99), Max: percentile(100),
+	}
 }
 
 // peakResident returns the most memory that the process has had, or 0. Getrusage would count that of its parent too.
@@ -145,9 +148,12 @@ func (r benchReport) describe(p *page) {
 	if r.FirstRunMs > 0 {
 		p.row("First run", grouped("%.1f ms", r.FirstRunMs))
 	}
-	p.row("Measured", grouped("%s in %.2f s, by %s", text.Count(r.Runs, "run"), r.Seconds, text.Count(r.Concurrency, "caller")))
+	runs, callers := text.Count(r.Runs, "run"), text.Count(r.Concurrency, "caller")
+	p.row("Measured", grouped("%s in %.2f s, by %s", runs, r.Seconds, callers))
 	l := r.LatencyMs
-	p.row("Latency, ms", fmt.Sprintf("p50 %.3f  p90 %.3f  p99 %.3f  (min %.3f, mean %.3f, max %.3f)", l.P50, l.P90, l.P99, l.Min, l.Mean, l.Max))
+	p.row("Latency, ms", fmt.Sprintf("p50 %.3f  p90 %.3f  p99 %.3f  (min %.3f, mean %.3f, max %.3f)",
+		l.P50, l.P90, l.P99, l.Min, l.Mean, l.Max))
 	p.row("Throughput", grouped("%.1f runs/s, %.1f examples/s", r.RunsPerSecond, r.ExamplesPerSecond))
-	p.row("Peak memory", fmt.Sprintf("%s resident, %s in tensors", byteSize(r.PeakResidentBytes), byteSize(r.PeakTensorBytes)))
+	p.row("Peak memory", fmt.Sprintf("%s resident, %s in tensors",
+		byteSize(r.PeakResidentBytes), byteSize(r.PeakTensorBytes)))
 }

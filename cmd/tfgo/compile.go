@@ -28,7 +28,8 @@ func newCompileCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "compile MODULE",
 		Short: "Compile an XLA module ahead of time",
-		Long: `Compile a serialized HloModuleProto into the bytes that TF_LocalServiceLoadAotResult loads. They run on any CPU.
+		Long: `Compile a serialized HloModuleProto into the bytes that TF_LocalServiceLoadAotResult loads. ` +
+			`They run on any CPU.
 Arguments and results are row-major.
 
 ` + howToGetModule,
@@ -95,7 +96,9 @@ func readModule(path string, stdin io.Reader) ([]byte, error) {
 	case bytes.HasPrefix(start, []byte("HloModule")):
 		return nil, &model.Refusal{Path: path, What: "HLO as text, not a serialized HloModuleProto", Advice: howToGetModule}
 	case bytes.HasPrefix(start, []byte("module ")) || bytes.HasPrefix(module, []byte("ML\xefR")):
-		return nil, &model.Refusal{Path: path, What: "StableHLO or other MLIR, not a serialized HloModuleProto", Advice: howToGetModule}
+		return nil, &model.Refusal{
+			Path: path, What: "StableHLO or other MLIR, not a serialized HloModuleProto", Advice: howToGetModule,
+		}
 	}
 	return module, nil
 }
@@ -103,7 +106,9 @@ func readModule(path string, stdin io.Reader) ([]byte, error) {
 // whyNotCompiled says what path is, if it is something other than a module.
 func whyNotCompiled(path string, cause error) error {
 	if what := model.Identify(path); what != "" {
-		return &model.Refusal{Path: path, What: what + ", not an XLA module", Advice: howToGetModule + "\nModels need no compiling for tfgo run."}
+		return &model.Refusal{
+			Path: path, What: what + ", not an XLA module", Advice: howToGetModule + "\nModels need no compiling for tfgo run.",
+		}
 	}
 	return fmt.Errorf("%s: %w", path, cause)
 }

@@ -10,10 +10,16 @@ import (
 
 func TestCompileWritesWhatTheServiceWould(t *testing.T) {
 	module := contentsOf(filepath.Join(examples, "replicas/step.pb"))
-	inFolder(t, files{"in/step.pb": module, "cut.pb": module[:100], "m.txt": "HloModule m", "m.mlir": "module @jit_f {", "m.h5": "\x89HDF\r\n\x1a\n"})
+	inFolder(t, files{
+		"in/step.pb": module, "cut.pb": module[:100], "m.txt": "HloModule m", "m.mlir": "module @jit_f {",
+		"m.h5": "\x89HDF\r\n\x1a\n",
+	})
 	for _, c := range []trial{
 		{line: "compile in/step.pb --replicas 2", out: "Wrote step.aot…Replicas 2\nParameter 0 f32[…Result ("},
-		{line: "compile - -o piped.aot --replicas 2 --json", stdin: module, out: `{"file":"piped.aot","bytes":…"replicas":2,"parameters":["f32[`},
+		{
+			line: "compile - -o piped.aot --replicas 2 --json", stdin: module,
+			out: `{"file":"piped.aot","bytes":…"replicas":2,"parameters":["f32[`,
+		},
 		{line: "compile in/step.pb --replicas 2 -o in/step.pb", code: 1, err: "is one of the inputs"},
 		{line: "compile cut.pb -o step.aot", code: 1, err: "cut.pb: "},
 		{line: "compile gone.pb", code: 1, err: "gone.pb: no such file"},
@@ -28,7 +34,8 @@ func TestCompileWritesWhatTheServiceWould(t *testing.T) {
 	}
 	options := service.DefaultOptions()
 	options.Devices, options.Replicas = 2, 2
-	want := string(status.Must(status.Must(service.New(options)).CompileAot([]byte(module), nil, service.BuildOptions{Replicas: 2})))
+	compiler := status.Must(service.New(options))
+	want := string(status.Must(compiler.CompileAot([]byte(module), nil, service.BuildOptions{Replicas: 2})))
 	if contentsOf("step.aot") != want || contentsOf("piped.aot") != want {
 		t.Error("the files differ from what the service compiles")
 	}

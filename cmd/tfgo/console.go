@@ -85,7 +85,7 @@ func (c *console) warn(format string, args ...any) {
 	fmt.Fprintln(c.err, "tfgo:", text.Printable(fmt.Sprintf(format, args...)))
 }
 
-// note says what was assumed of a file, for the first file of which it holds.
+// note warns of what was assumed about a file. Each note is printed once, for the first file that it applies to.
 func (c *console) note(path, note string) {
 	if !c.noted[note] {
 		c.noted[note] = true
@@ -98,8 +98,10 @@ func (c *console) showProgress(done, total int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.bar == nil && total > 1 && isTerminal(c.err) {
-		c.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(c.err), progressbar.OptionShowCount(), progressbar.OptionShowIts(),
-			progressbar.OptionSetItsString("run"), progressbar.OptionSetWidth(20), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		c.bar = progressbar.NewOptions(total,
+			progressbar.OptionSetWriter(c.err), progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish(),
+			progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("run"),
+			progressbar.OptionThrottle(100*time.Millisecond))
 	}
 	if c.bar != nil {
 		if c.bar.GetMax() != total {
@@ -111,7 +113,7 @@ func (c *console) showProgress(done, total int) {
 
 func (c *console) hideBar() {
 	if c.bar != nil {
-		_ = c.bar.Clear() // As above.
+		_ = c.bar.Clear() // A bar that cannot be cleared loses nothing.
 	}
 }
 
@@ -122,7 +124,7 @@ func (c *console) endProgress() {
 	c.bar = nil
 }
 
-// page is text in columns. What is put in a cell stays text, wherever it came from.
+// page is text in columns. Control characters in a cell are escaped, as they may come from a model.
 type page struct{ columns *tabwriter.Writer }
 
 func (p *page) row(cells ...string) {

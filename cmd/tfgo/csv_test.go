@@ -41,7 +41,10 @@ func TestCSVAsSpreadsheetsSaveItReadsAsACleanFileDoes(t *testing.T) {
 		{"name,B,A\nu,-2,1.5\nv,4,1234.5\n", "--columns a,b", ""},
 		{"1,500;-2\n1234,500;4,000\n", "--decimal comma --separator semicolon", ""},
 	} {
-		trials = append(trials, trial{line: "run m t.CSV " + c.flags, files: files{"t.CSV": c.csv}, out: "x float64 [2, 2] [[1.5, -2.0], [1234.5, 4.0]]\n", err: c.note})
+		trials = append(trials, trial{
+			line: "run m t.CSV " + c.flags, files: files{"t.CSV": c.csv}, out: "x float64 [2, 2] [[1.5, -2.0], [1234.5, 4.0]]\n",
+			err: c.note,
+		})
 	}
 	checkAll(t, echo("x double -1,2"), trials)
 }
@@ -81,14 +84,25 @@ func TestCSVRowsFillTheShapesOfTheInputs(t *testing.T) {
 	table := func(csv string, inputs ...string) files { return echo(inputs...).with("t.csv", csv) }
 	const line = "run m t.csv --json"
 	checkAll(t, nil, []trial{
-		{line: line, files: table("Report;;\nNAME ;note;Age\n caf\xe9 ;x;3,0\n\" a;\"\"b\"\"\n\";5\" disk;4\n", "age int32 -1,1", "name string -1"),
+		{line: line, files: table(
+			"Report;;\nNAME ;note;Age\n caf\xe9 ;x;3,0\n\" a;\"\"b\"\"\n\";5\" disk;4\n", "age int32 -1,1", "name string -1"),
 			out: `{"age": [[3], [4]], "name": ["café", " a;\"b\"\n"]}`, err: "Windows-1252"},
-		{line: line, files: table("a,b\n1,2\n", "a float -1", "c float -1"), code: 1, out: "error", err: "line 1 has no column for c; its cells are: a, b"},
+		{
+			line: line, files: table("a,b\n1,2\n", "a float -1", "c float -1"), code: 1, out: "error",
+			err: "line 1 has no column for c; its cells are: a, b",
+		},
 		{line: line, files: table("id,text\n1,a; b\n2,c\n", "text string -1"), out: `{"text": ["a; b", "c"]}`},
-		{line: line, files: table("one two\nthree four\n", "text string -1"), out: `["one two", "three four"]`, err: "line 1 was taken for data"},
+		{
+			line: line, files: table("one two\nthree four\n", "text string -1"), out: `["one two", "three four"]`,
+			err: "line 1 was taken for data",
+		},
 		{line: line, files: table("1,2\n3,x\n5,6\n", "x float 1,2"), code: 1,
-			out: `"line": 1, "outputs": {"x": [[1.0, 2.0]]}…"line": 2, "error"…"line": 3, "outputs": {"x": [[5.0, 6.0]]}`, err: "1 of 3 runs"},
-		{line: line, files: table("x\n1\n\"\"\n2\n", "x float -1"), code: 1, out: "error", err: "line 3, column 1…the cell is empty"},
+			out: `"line": 1, "outputs": {"x": [[1.0, 2.0]]}…"line": 2, "error"…"line": 3, "outputs": {"x": [[5.0, 6.0]]}`,
+			err: "1 of 3 runs"},
+		{
+			line: line, files: table("x\n1\n\"\"\n2\n", "x float -1"), code: 1, out: "error",
+			err: "line 3, column 1…the cell is empty",
+		},
 		{line: line, files: table("TRUE\nfalse\n", "x bool"), out: `{"x": true}…{"x": false}`},
 		{line: line, files: table("1,2,3,4\n", "x int32 -1,2,2"), out: "[[[1, 2], [3, 4]]]"},
 		{line: line, files: table("1,2\n3,4\n", "x int32 -1,2,2"), out: "[[[1, 2], [3, 4]]]"},

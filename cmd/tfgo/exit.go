@@ -53,7 +53,8 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		status.Check(err)
 	})
 	var stop interrupted
-	switch err = cmp.Or(out.err, err); {
+	err = cmp.Or(out.err, err)
+	switch {
 	case err == nil:
 		return 0
 	case errors.As(context.Cause(ctx), &stop):
@@ -64,7 +65,8 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	case errors.Is(err, errReported):
 		return exitFailure
 	case !started && out.err == nil || errors.As(err, new(usageError)):
-		fmt.Fprintf(stderr, "tfgo: %s\nRun '%s --help' for usage.\n", printableLines(strings.TrimSpace(err.Error())), command.CommandPath())
+		fmt.Fprintf(stderr, "tfgo: %s\nRun '%s --help' for usage.\n",
+			printableLines(strings.TrimSpace(err.Error())), command.CommandPath())
 		return exitUsage
 	case errors.As(err, new(*model.Refusal)):
 		fmt.Fprintln(stderr, "tfgo:", printableLines(err.Error()))

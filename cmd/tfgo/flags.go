@@ -38,10 +38,11 @@ func choiceFlag[T any](command *cobra.Command, target *T, name, usage string, op
 		*target = options[at].value
 		return nil
 	})
-	status.Check(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	completions := cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	status.Check(command.RegisterFlagCompletionFunc(name, completions))
 }
 
-// countFlag adds a flag that takes a whole number from least on. If it is not given, the target keeps its value.
+// countFlag adds a flag that takes a whole number from least to most. If it is not given, the target keeps its value.
 func countFlag(command *cobra.Command, target *int, name string, least, most int, usage string) {
 	if *target > 0 {
 		usage += fmt.Sprintf(" (default %d)", *target)
@@ -83,7 +84,8 @@ func parseShape(given string, specs []array.Spec) (array.Spec, tensor.Shape, err
 		spec, found = array.Find(specs, name)
 	}
 	if !found {
-		return spec, nil, usagef("--shape must be NAME=SIZE,SIZE,... for one of the generated inputs %q, not %q", array.Names(specs), given)
+		return spec, nil, usagef("--shape must be NAME=SIZE,SIZE,... for one of the generated inputs %q, not %q",
+			array.Names(specs), given)
 	}
 	shape := tensor.Shape{}
 	for _, digits := range strings.FieldsFunc(sizes, func(r rune) bool { return strings.ContainsRune(",x []()", r) }) {

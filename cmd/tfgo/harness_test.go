@@ -58,7 +58,8 @@ type trial struct {
 func (c trial) check(t *testing.T) {
 	t.Helper()
 	if got := tfgo(t, c.line, c.stdin); got.code != c.code || !says(got.out, c.out) || !says(got.err, c.err) {
-		t.Errorf("tfgo %s, with %.300q\ngave %d, %.1000q and %.1000q\nwant %d, %q and %q", c.line, c.files, got.code, got.out, got.err, c.code, c.out, c.err)
+		t.Errorf("tfgo %s, with %.300q\ngave %d, %.1000q and %.1000q\nwant %d, %q and %q",
+			c.line, c.files, got.code, got.out, got.err, c.code, c.out, c.err)
 	}
 }
 
@@ -122,13 +123,15 @@ func signature(name, fields string) string {
 }
 
 func port(side, name, tensor, dtype, sizes string) string {
-	return fmt.Sprintf("%s {key: %q value {name: %q dtype: DT_%s tensor_shape %s}} ", side, name, tensor, strings.ToUpper(dtype), shapeProto(sizes))
+	return fmt.Sprintf("%s {key: %q value {name: %q dtype: DT_%s tensor_shape %s}} ",
+		side, name, tensor, strings.ToUpper(dtype), shapeProto(sizes))
 }
 
 const currentVersion = "versions {producer: 2129}"
 
 func metaGraph(tags, nodes, signatures string) string {
-	return fmt.Sprintf("meta_graphs {meta_info_def {tags: [%s]} graph_def {%s %s} %s}\n", tags, nodes, currentVersion, signatures)
+	return fmt.Sprintf("meta_graphs {meta_info_def {tags: [%s]} graph_def {%s %s} %s}\n",
+		tags, nodes, currentVersion, signatures)
 }
 
 // echo returns a SavedModel in the folder m that gives back its inputs, each of which is "NAME DTYPE SIZES".
@@ -151,7 +154,9 @@ func (f files) with(path, contents string) files {
 
 // frozen is y = x * w + b, where b has a default.
 var frozen = placeholder("x", "float", "-1,2") +
-	node("w", "Const", typed("dtype", "float")+`attr {key: "value" value {tensor {dtype: DT_FLOAT tensor_shape {dim {size: 2}} float_val: [2, 3]}}}`) +
+	node("w", "Const", typed("dtype", "float")+
+		`attr {key: "value" value {tensor {dtype: DT_FLOAT tensor_shape {dim {size: 2}} float_val: [2, 3]}}}`) +
 	node("zero", "Const", typed("dtype", "float")+`attr {key: "value" value {tensor {dtype: DT_FLOAT tensor_shape {}}}}`) +
 	node("b", "PlaceholderWithDefault", typed("dtype", "float")+`attr {key: "shape" value {shape {}}}`, "zero") +
-	node("product", "Mul", typed("T", "float"), "x", "w") + node("y", "AddV2", typed("T", "float"), "product", "b") + currentVersion
+	node("product", "Mul", typed("T", "float"), "x", "w") +
+	node("y", "AddV2", typed("T", "float"), "product", "b") + currentVersion

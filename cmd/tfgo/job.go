@@ -30,23 +30,28 @@ func (f *jobFlags) addFlags(command *cobra.Command) {
 	f.selection.addFlags(command, "the only one, or ")
 	flags, csv := command.Flags(), &f.reader.Sheet
 	flags.StringArrayVar(&f.values, "value", nil, "an input, as `NAME=VALUE`, where VALUE is JSON or the text of a string")
-	flags.StringSliceVar(&f.fetches, "fetch", nil, "the `names` of the outputs to compute, or of any tensors of the graph (default: all outputs)")
+	flags.StringSliceVar(&f.fetches, "fetch", nil,
+		"the `names` of the outputs to compute, or of any tensors of the graph (default: all outputs)")
 	f.completeInputs(command, "value")
 	f.completeOutputs(command, "fetch")
-	countFlag(command, &f.threads, "threads", 0, maxThreads, "the most threads that one op uses, a `number` (default: all)")
+	countFlag(command, &f.threads, "threads", 0, maxThreads,
+		"the most threads that one op uses, a `number` (default: all)")
 	var formats []option[string]
 	for _, format := range input.Formats {
 		formats = append(formats, option[string]{format, format})
 	}
-	choiceFlag(command, &f.reader.Format, "format", "the `format` of the input files: %s (default: found from each)", formats...)
-	flags.Func("pixel-range", "images: what black and white become, as `LOW,HIGH` (default 0,255)", func(pair string) (err error) {
+	choiceFlag(command, &f.reader.Format, "format", "the `format` of the input files: %s (default: found from each)",
+		formats...)
+	const aboutPixels = "images: what black and white become, as `LOW,HIGH` (default 0,255)"
+	flags.Func("pixel-range", aboutPixels, func(pair string) (err error) {
 		f.reader.Pixels, err = parsePixelRange(pair)
 		return err
 	})
 	flags.StringSliceVar(&csv.Columns, "columns", nil, "CSV: the `names` of the columns that make up the input, in order")
 	choiceFlag(command, &csv.Separator, "separator", "CSV: the `name` of what is between cells: %s",
 		[]option[rune]{{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}, {"bar", '|'}}...)
-	choiceFlag(command, &csv.Decimal, "decimal", "CSV: the decimal `mark`: %s", []option[rune]{{"point", '.'}, {"comma", ','}}...)
+	choiceFlag(command, &csv.Decimal, "decimal", "CSV: the decimal `mark`: %s",
+		[]option[rune]{{"point", '.'}, {"comma", ','}}...)
 	choiceFlag(command, &csv.Header, "header", "CSV: the `answer` to whether there is a header: %s",
 		[]option[sheet.Header]{{"yes", sheet.HeaderYes}, {"no", sheet.HeaderNo}}...)
 }
@@ -74,7 +79,9 @@ func (f *jobFlags) open(command *cobra.Command, args []string) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{console: newConsole(command), ctx: command.Context(), flags: f, named: array.Values{}, readTime: time.Since(start)}
+	j := &job{
+		console: newConsole(command), ctx: command.Context(), flags: f, named: array.Values{}, readTime: time.Since(start),
+	}
 	f.reader.Stdin, f.reader.Note = command.InOrStdin(), j.note
 	if err := j.narrow(m, args[1:]); err != nil {
 		m.Close()
@@ -115,7 +122,8 @@ func (j *job) readNamed() error {
 	for _, named := range j.Named {
 		spec, _ := array.Find(j.Inputs, named.Name)
 		if j.named[spec.Name] != nil {
-			return usagef("the input %q is given twice; for a run on each of several files, give them without %s=", spec.Name, named.Name)
+			return usagef("the input %q is given twice; for a run on each of several files, give them without %s=",
+				spec.Name, named.Name)
 		}
 		value, err := await(j.ctx, func() (*tensor.Tensor, error) { return j.flags.reader.ReadNamed(named, spec) })
 		if err != nil {

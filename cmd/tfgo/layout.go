@@ -74,7 +74,9 @@ func parseJobs(texts []string) (map[string]addresses, error) {
 
 // serverDef returns the task's server. Listen, if given, takes the place of the task's own address.
 func (l layout) serverDef(listen string, config *tfpb.ConfigProto) (*clusterpb.ServerDef, error) {
-	def := &clusterpb.ServerDef{Cluster: new(clusterpb.ClusterDef), JobName: l.Task.Type, Protocol: "grpc", DefaultSessionConfig: config}
+	def := &clusterpb.ServerDef{
+		Cluster: new(clusterpb.ClusterDef), JobName: l.Task.Type, Protocol: "grpc", DefaultSessionConfig: config,
+	}
 	if l.Protocol != "" {
 		def.Protocol = l.Protocol
 	}

@@ -90,20 +90,24 @@ func TestAFullDiskAndAClosedPipeAreNoSuccess(t *testing.T) {
 	reader.Close()
 	for _, line := range []string{"--help", "completion zsh", "show demo", "run demo samples --json"} {
 		var complaint bytes.Buffer
-		if code := execute(t.Context(), strings.Fields(line), nil, full, &complaint); code != 1 || !strings.Contains(complaint.String(), "no space left") {
+		code := execute(t.Context(), strings.Fields(line), nil, full, &complaint)
+		if code != 1 || !strings.Contains(complaint.String(), "no space left") {
 			t.Errorf("tfgo %s on a full disk gave %d, %q", line, code, &complaint)
 		}
 	}
 	var complaint bytes.Buffer
 	command := process(t, "run demo samples")
 	command.Stdout, command.Stderr = closed, &complaint
-	if err := command.Run(); command.ProcessState.ExitCode() != 141 || complaint.Len() > 0 {
+	err = command.Run()
+	if command.ProcessState.ExitCode() != 141 || complaint.Len() > 0 {
 		t.Errorf("a closed pipe gave %v, %q", err, &complaint)
 	}
 }
 
 func TestASignalEndsARunAndLeavesNoPartOfAFile(t *testing.T) {
-	for signal, want := range map[syscall.Signal]string{syscall.SIGINT: "signal: interrupt", syscall.SIGTERM: "exit status 143"} {
+	for signal, want := range map[syscall.Signal]string{
+		syscall.SIGINT: "signal: interrupt", syscall.SIGTERM: "exit status 143",
+	} {
 		earlier := files{"r.json": "earlier"}
 		inFolder(t, earlier)
 		command := process(t, "run demo samples/bag.png gone - -o r.json")
@@ -114,7 +118,8 @@ func TestASignalEndsARunAndLeavesNoPartOfAFile(t *testing.T) {
 		status.Check(command.Process.Signal(signal))
 		rest, err := string(status.Must(io.ReadAll(complaints))), command.Wait()
 		// A shell starts its background jobs with SIGINT ignored, and then the code must do.
-		if got := fmt.Sprint(err); got != want && got != fmt.Sprint("exit status ", 128+int(signal)) || rest != "tfgo: interrupted\n" || written(earlier) != nil {
+		if got := fmt.Sprint(err); got != want && got != fmt.Sprint("exit status ", 128+int(signal)) ||
+			rest != "tfgo: interrupted\n" || written(earlier) != nil {
 			t.Errorf("%v gave %v and %q, and left %q", signal, err, rest, written(earlier))
 		}
 	}
@@ -128,7 +133,8 @@ func onTerminal(t *testing.T, line string) string {
 	}
 	defer screen.Close()
 	status.Check(unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
-	terminal := status.Must(os.OpenFile(fmt.Sprint("/dev/pts/", status.Must(unix.IoctlGetInt(int(screen.Fd()), unix.TIOCGPTN))), os.O_RDWR|syscall.O_NOCTTY, 0))
+	number := status.Must(unix.IoctlGetInt(int(screen.Fd()), unix.TIOCGPTN))
+	terminal := status.Must(os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0))
 	go func() {
 		defer terminal.Close()
 		execute(t.Context(), strings.Fields(line), nil, terminal, terminal)

@@ -18,7 +18,10 @@ import (
 
 func TestBenchMakesOrTakesItsInputs(t *testing.T) {
 	checkAll(t, files{"g.pbtxt": frozen, "x.json": "[[1, 2], [3, 4], [5, 6]]"}, []trial{
-		{line: "bench g.pbtxt --runs 5", out: "Input x: float32 [1, 2], generated\n…5 runs in…Latency, ms p50…Throughput…Peak memory"},
+		{
+			line: "bench g.pbtxt --runs 5",
+			out:  "Input x: float32 [1, 2], generated\n…5 runs in…Latency, ms p50…Throughput…Peak memory",
+		},
 		{line: "bench g.pbtxt --duration 1ns --batch 8 --threads 1", out: "[8, 2], generated\nThreads 1,…1 run in"},
 		{line: "bench g.pbtxt x.json --runs 1", out: "[3, 2], given"},
 		{line: "bench g.pbtxt x=x.json --runs 1 --batch 4", out: "[4, 2], given"},
@@ -29,7 +32,10 @@ func TestBenchMakesOrTakesItsInputs(t *testing.T) {
 		{line: "bench g.pbtxt --shape 1,3", code: 2, err: "cannot have that shape"},
 		{line: "bench g.pbtxt --shape 1,2 --batch 4", code: 2, err: "starts with 1, and --batch is 4"},
 		{line: "bench demo", code: 2, err: "cannot be generated"},
-		{line: "bench m --batch 2", files: echo("x float 1,3"), code: 2, err: "--batch needs an input whose first size is not fixed"},
+		{
+			line: "bench m --batch 2", files: echo("x float 1,3"), code: 2,
+			err: "--batch needs an input whose first size is not fixed",
+		},
 		{line: "bench g.pbtxt --runs 0", code: 2, err: "a whole number from 1"},
 		{line: "bench g.pbtxt --runs 1 --duration 1s", code: 2, err: "either --runs or --duration"},
 		{line: "bench g.pbtxt x.json gone", code: 1, err: "gone: no such file"},
@@ -41,7 +47,8 @@ func TestBenchReportsFiguresThatAgree(t *testing.T) {
 	inFolder(t, files{"g.pbtxt": frozen})
 	var r benchReport
 	status.Check(json.Unmarshal([]byte(tfgo(t, "bench g.pbtxt --runs 50 --batch 4 --concurrency 3 --json", "").out), &r))
-	if l := r.LatencyMs; r.Runs != 50 || r.Batch != 4 || math.Abs(r.ExamplesPerSecond*r.Seconds-200) > 1e-6 || l.Min <= 0 || l.Max < l.P50 ||
+	if l := r.LatencyMs; r.Runs != 50 || r.Batch != 4 ||
+		math.Abs(r.ExamplesPerSecond*r.Seconds-200) > 1e-6 || l.Min <= 0 || l.Max < l.P50 ||
 		r.PeakResidentBytes < 1<<20 || r.PeakTensorBytes == 0 {
 		t.Errorf("the report is %+v", r)
 	}
@@ -62,7 +69,10 @@ func TestPercentilesAreTimesThatWereSeen(t *testing.T) {
 
 func TestTheCostOfAnOpLeavesOutThoseInsideIt(t *testing.T) {
 	event := func(kind profiler.Kind, opType string, start, length time.Duration) profiler.Event {
-		return profiler.Event{Kind: kind, Type: opType, Name: fmt.Sprint(start), Start: start * time.Millisecond, Duration: length * time.Millisecond}
+		return profiler.Event{
+			Kind: kind, Type: opType, Name: fmt.Sprint(start), Start: start * time.Millisecond,
+			Duration: length * time.Millisecond,
+		}
 	}
 	recorded := &profiler.Profile{Lines: []profiler.Line{{Events: []profiler.Event{
 		event(profiler.Run, "SessionRun", 0, 30), event(profiler.Op, "While", 0, 16), event(profiler.Op, "MatMul", 1, 6),
@@ -77,7 +87,10 @@ func TestTheCostOfAnOpLeavesOutThoseInsideIt(t *testing.T) {
 func TestProfileListsOpsAndWritesTraces(t *testing.T) {
 	inFolder(t, files{"x.png": contentsOf(filepath.Join(examples, "classify/samples/bag.png"))})
 	for _, c := range []trial{
-		{line: "profile demo x.png --top 0 --runs 2 --trace t.json --logdir logs", out: "2 runs of…Trace t.json…--logdir logs…ms/run share calls/run op\n…% 1 DecodeImage\n"},
+		{
+			line: "profile demo x.png --top 0 --runs 2 --trace t.json --logdir logs",
+			out:  "2 runs of…Trace t.json…--logdir logs…ms/run share calls/run op\n…% 1 DecodeImage\n",
+		},
 		{line: "profile demo x.png --top 1 --by node", out: "op node\n…(all others)"},
 		{line: "profile demo x.png --top 0 --json", out: `"runs":10…{"type":"DecodeImage","calls_per_run":1,`},
 		{line: "profile demo x.png --trace x.png", code: 2, err: "is one of the inputs"},
@@ -89,7 +102,8 @@ func TestProfileListsOpsAndWritesTraces(t *testing.T) {
 		t.Errorf("the trace is %.500s", trace)
 	}
 	var space profilerpb.XSpace
-	status.Check(proto.Unmarshal([]byte(contentsOf(status.Must(filepath.Glob("logs/plugins/profile/*/*.xplane.pb"))[0])), &space))
+	saved := status.Must(filepath.Glob("logs/plugins/profile/*/*.xplane.pb"))
+	status.Check(proto.Unmarshal([]byte(contentsOf(saved[0])), &space))
 	if !strings.Contains(space.String(), ":DecodeImage") {
 		t.Errorf("TensorBoard's file is %.500v", space.String())
 	}

@@ -29,7 +29,10 @@ func TestNumPyFilesAreReadAndWrittenBack(t *testing.T) {
 		{"int32", plain("<f4", "(1,)", "\x00\x00\x00\x40"), "[2]", ""},
 		{"complex64", plain(">c8", "()", "\x3f\x80\x00\x00\x40\x00\x00\x00"), `{"re": 1.0, "im": 2.0}`, ""},
 		{"uint8", npyFile(1, "'|u1'", "True", "(2, 3)", "\x01\x02\x03\x04\x05\x06"), "[[1, 3, 5], [2, 4, 6]]", ""},
-		{"string", npyFile(1, "'|S2'", "True", "(2, 2)", "a\x00\x00b\xff\x00\x00\x00"), `[["a", {"b64": "/w=="}], ["\u0000b", ""]]`, ""},
+		{
+			"string", npyFile(1, "'|S2'", "True", "(2, 2)", "a\x00\x00b\xff\x00\x00\x00"),
+			`[["a", {"b64": "/w=="}], ["\u0000b", ""]]`, "",
+		},
 		{"string", plain(">U2", "(1,)", "\x00\x00\x00\xe9\x00\x00\x00\x00"), `["é"]`, ""},
 		{"float", plain("<f4", "(2, 0)", ""), "[[], []]", ""},
 		{"float", zipOf(files{"arr_0.npy": plain("|u1", "()", "\x07")}), "7.0", ""},

@@ -46,7 +46,8 @@ or a call leaves out the ops inside it.
 	pathFlag(command, &f.trace, "trace", "", "write a trace for Perfetto to this JSON `file`")
 	pathFlag(command, &f.logdir, "logdir", "", "write a trace for TensorBoard into this `folder`")
 	status.Check(command.MarkFlagDirname("logdir"))
-	choiceFlag(command, &f.byNode, "by", "the `unit` of a row: %s (default type)", []option[bool]{{"type", false}, {"node", true}}...)
+	choiceFlag(command, &f.byNode, "by", "the `unit` of a row: %s (default type)",
+		[]option[bool]{{"type", false}, {"node", true}}...)
 	countFlag(command, &f.top, "top", 0, limits.ProfilerEvents, "the `number` of rows, or 0 for all")
 	f.runs = 10
 	f.addFlags(command, "the `number` of runs to record")
@@ -84,10 +85,13 @@ func (f *profileFlags) profile(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	r := profileReport{setupReport: w.setup, Runs: f.runs, MsPerRun: milliseconds(took) / float64(f.runs), DroppedEvents: recorded.Dropped}
+	r := profileReport{
+		setupReport: w.setup, Runs: f.runs, MsPerRun: milliseconds(took) / float64(f.runs), DroppedEvents: recorded.Dropped,
+	}
 	r.Ops, r.Others = topCosts(costs(recorded, f.runs, f.byNode), f.top)
 	if recorded.Dropped > 0 {
-		w.warn("note: a recording holds %d events, and %d more are missing from the table and the trace; give fewer --runs", limits.ProfilerEvents, recorded.Dropped)
+		w.warn("note: a recording holds %d events, and %d more are missing from the table and the trace; give fewer --runs",
+			limits.ProfilerEvents, recorded.Dropped)
 	}
 	saving := f.save(w, recorded, &r) // The table is worth having even if this fails.
 	return cmp.Or(w.report(r, r.describe), saving)
@@ -183,7 +187,9 @@ func topCosts(rows []cost, top int) ([]cost, *cost) {
 	}
 	var others cost
 	for _, c := range rows[top:] {
-		others.CallsPerRun, others.MsPerRun, others.Percent = others.CallsPerRun+c.CallsPerRun, others.MsPerRun+c.MsPerRun, others.Percent+c.Percent
+		others.CallsPerRun += c.CallsPerRun
+		others.MsPerRun += c.MsPerRun
+		others.Percent += c.Percent
 	}
 	return rows[:top], &others
 }
@@ -199,7 +205,8 @@ func (r profileReport) describe(p *page) {
 	}
 	p.row()
 	row := func(c cost) {
-		p.row(fmt.Sprintf("%9.3f", c.MsPerRun), fmt.Sprintf("%5.1f%%", c.Percent), fmt.Sprintf("%9.6g", c.CallsPerRun), c.Type, c.Node)
+		took, share := fmt.Sprintf("%9.3f", c.MsPerRun), fmt.Sprintf("%5.1f%%", c.Percent)
+		p.row(took, share, fmt.Sprintf("%9.6g", c.CallsPerRun), c.Type, c.Node)
 	}
 	node := ""
 	if len(r.Ops) > 0 && r.Ops[0].Node != "" {

@@ -64,7 +64,8 @@ type runs struct {
 
 func (r *runs) start(out string) error {
 	if lacking := r.lacking(); len(r.Files) == 0 && len(lacking) > 0 {
-		return usagef("the model needs %s; give a FILE, NAME=FILE, --value NAME=VALUE, or - for standard input", describeSpecs(lacking))
+		return usagef("the model needs %s; give a FILE, NAME=FILE, --value NAME=VALUE, or - for standard input",
+			describeSpecs(lacking))
 	}
 	if out == "" || out == "-" {
 		r.deliver = r.show
@@ -97,7 +98,10 @@ func (r *runs) runIntoJSON(path string) error {
 	var failure error
 	err := r.guard.Write(path, func(w io.Writer) (err error) {
 		r.deliver = func(result *output.Result) error {
-			_, err = w.Write(encode(result))
+			var line []byte
+			if line, err = encode(result); err == nil {
+				_, err = w.Write(line)
+			}
 			return err
 		}
 		failure = r.runAll()
@@ -112,18 +116,22 @@ func (r *runs) runIntoJSON(path string) error {
 }
 
 // encode returns a result as a line of JSON. If an output has no such form, that becomes the result's error.
-func encode(result *output.Result) []byte {
+func encode(result *output.Result) ([]byte, error) {
 	line, err := result.JSON()
 	if err != nil {
 		result.Err = err
-		return status.Must(result.JSON())
+		return result.JSON()
 	}
-	return line
+	return line, nil
 }
 
 func (r *runs) show(result *output.Result) error {
 	if r.json {
-		return r.print(encode(result))
+		line, err := encode(result)
+		if err != nil {
+			return err
+		}
+		return r.print(line)
 	}
 	if result.Err != nil {
 		return nil //nolint:nilerr // runItem reports it.
@@ -170,11 +178,16 @@ func (r *runs) runAll() error {
 	return nil
 }
 
-func (r *runs) runItem(path string, item array.Item) error {
+func (r *runs) runItem(path string, item array.Item) (err error) {
+	defer status.Catch(&err)
 	r.showProgress(r.done, r.total)
-	result := &output.Result{Input: path, Line: item.Line, Alone: r.total == 1, Names: array.Names(r.Outputs), Err: item.Err}
+	result := &output.Result{
+		Input: path, Line: item.Line, Alone: r.total == 1, Names: array.Names(r.Outputs), Err: item.Err,
+	}
 	if result.Err == nil {
-		result.Err = status.Try(func() { result.Outputs = status.Must(status.Must(r.runner.Prepare(r.named, item.Values)).Run()) })
+		result.Err = status.Try(func() {
+			result.Outputs = status.Must(status.Must(r.runner.Prepare(r.named, item.Values)).Run())
+		})
 	}
 	defer tensor.ReleaseAll(result.Outputs)
 	if r.ctx.Err() != nil {

@@ -22,8 +22,10 @@ type selection struct {
 func (s *selection) addFlags(command *cobra.Command, otherwise string) {
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&s.signature, "signature", "s", "", "the `name` of the signature (default: "+otherwise+"serving_default)")
-	flags.Func("tags", "the `tags` of the graph, with commas between (default: "+otherwise+"serve)", func(list string) error {
+	flags.StringVarP(&s.signature, "signature", "s", "",
+		"the `name` of the signature (default: "+otherwise+"serving_default)")
+	aboutTags := "the `tags` of the graph, with commas between (default: " + otherwise + "serve)"
+	flags.Func("tags", aboutTags, func(list string) error {
 		s.tags = append([]string{}, strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })...)
 		return nil
 	})
@@ -54,7 +56,8 @@ func (s *selection) completeOutputs(command *cobra.Command, flag string) {
 
 // completeInputs makes a flag complete NAME= for the signature's inputs.
 func (s *selection) completeInputs(command *cobra.Command, flag string) {
-	complete(command, flag, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace, func(m *model.Model) (words []string) {
+	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+	complete(command, flag, directive, func(m *model.Model) (words []string) {
 		for _, input := range status.Must(s.choose(m)).Inputs {
 			words = append(words, input.Name+"=")
 		}
@@ -63,8 +66,10 @@ func (s *selection) completeInputs(command *cobra.Command, flag string) {
 }
 
 // complete makes a flag offer words from the model that the command names. If words throws, it offers none.
-func complete(command *cobra.Command, flag string, directive cobra.ShellCompDirective, words func(*model.Model) []string) {
-	status.Check(command.RegisterFlagCompletionFunc(flag, func(_ *cobra.Command, args []string, typed string) (offers []string, _ cobra.ShellCompDirective) {
+func complete(
+	command *cobra.Command, flag string, directive cobra.ShellCompDirective, words func(*model.Model) []string,
+) {
+	offer := func(_ *cobra.Command, args []string, typed string) (offers []string, _ cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			_ = status.Try(func() { // There is no place for an error in the middle of a line.
 				m := status.Must(model.Open(args[0]))
@@ -73,6 +78,8 @@ func complete(command *cobra.Command, flag string, directive cobra.ShellCompDire
 			})
 		}
 		// Shells expand what they are offered, so a name from a model must be a plain word.
-		return slices.DeleteFunc(offers, func(word string) bool { return !strings.HasPrefix(word, typed) || text.Shell(word) != word }), directive
-	}))
+		isUnfit := func(word string) bool { return !strings.HasPrefix(word, typed) || text.Shell(word) != word }
+		return slices.DeleteFunc(offers, isUnfit), directive
+	}
+	status.Check(command.RegisterFlagCompletionFunc(flag, offer))
 }

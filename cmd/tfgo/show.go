@@ -11,6 +11,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/runtime/base/status"
 )
 
 func newShowCommand() *cobra.Command {
@@ -18,7 +19,8 @@ func newShowCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "show MODEL",
 		Short: "Say what a model takes and gives, and whether libtfgo can run it",
-		Long: `Show a model's tags, signatures, shapes and parameter count, and any op that libtfgo lacks. The model is not run.
+		Long: `Show a model's tags, signatures, shapes and parameter count, and any op that libtfgo lacks. ` +
+			`The model is not run.
 
 A frozen graph has no signatures. Its inputs are its placeholders, and its outputs the tensors that nothing reads.`,
 		Example: `  tfgo show my_model
@@ -77,7 +79,8 @@ type tensorReport struct {
 // orEmpty keeps a list from becoming null in JSON.
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
-func describeModel(path string, flags selection) (*modelReport, error) {
+func describeModel(path string, flags selection) (_ *modelReport, err error) {
+	defer status.Catch(&err)
 	m, err := model.Open(path)
 	if err != nil {
 		return nil, err
@@ -115,7 +118,9 @@ func describeGraph(g *model.Graph, signatures []*model.Signature) graphReport {
 	for _, s := range signatures {
 		missing := s.MissingOps()
 		r.MissingOps = append(r.MissingOps, missing...)
-		r.Signatures = append(r.Signatures, signatureReport{s.Name, describeTensors(s.Inputs), describeTensors(s.Outputs), orEmpty(missing)})
+		r.Signatures = append(r.Signatures, signatureReport{
+			s.Name, describeTensors(s.Inputs), describeTensors(s.Outputs), orEmpty(missing),
+		})
 	}
 	r.MissingOps = orEmpty(slices.Compact(slices.Sorted(slices.Values(r.MissingOps))))
 	return r
@@ -124,7 +129,10 @@ func describeGraph(g *model.Graph, signatures []*model.Signature) graphReport {
 func describeTensors(specs []array.Spec) []tensorReport {
 	reports := make([]tensorReport, len(specs))
 	for i, spec := range specs {
-		reports[i] = tensorReport{spec.Name, spec.Tensor, array.TypeName(spec.DType), nil, spec.Optional, strings.TrimPrefix(array.ShapeText(spec.Shape), "of ")}
+		reports[i] = tensorReport{
+			Name: spec.Name, Tensor: spec.Tensor, DType: array.TypeName(spec.DType), Optional: spec.Optional,
+			shapeText: strings.TrimPrefix(array.ShapeText(spec.Shape), "of "),
+		}
 		if spec.Shape.Ranked {
 			reports[i].Shape = orEmpty(spec.Shape.Dims)
 		}

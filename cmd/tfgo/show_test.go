@@ -43,27 +43,53 @@ var several = files{"m/saved_model.pbtxt": metaGraph(`"serve"`,
 }
 
 func TestShowDescribesAModel(t *testing.T) {
-	variable := node("v", "VariableV2", typed("dtype", "float")+`attr {key: "shape" value {shape {dim {size: 1500}}}}`) + node("y", "Neg", typed("T", "float"), "v")
+	variable := node("v", "VariableV2", typed("dtype", "float")+
+		`attr {key: "shape" value {shape {dim {size: 1500}}}}`) + node("y", "Neg", typed("T", "float"), "v")
 	unsaved := metaGraph(`"serve"`, variable, signature("s", port("outputs", "y", "y:0", "float", "1500")))
 	checkAll(t, nil, []trial{
-		{line: "show demo/", out: "(SavedModel)\nTags serve\nSaved by TensorFlow 2.19.1\nParameters 61,210 in 19 variables (239.1 KiB)\nMissing ops none\n\n" +
-			"Signature serving_default\n input file string [] serving_default_file:0\n output label string []…output probability float32 []"},
-		{line: "show demo --json", out: `"format":"SavedModel"…"tags":["serve"]…"parameters":61210,…"missing_ops":[],"problems":[]…` +
+		{line: "show demo/", out: "(SavedModel)\nTags serve\nSaved by TensorFlow 2.19.1\n" +
+			"Parameters 61,210 in 19 variables (239.1 KiB)\nMissing ops none\n\n" +
+			"Signature serving_default\n input file string [] serving_default_file:0\n" +
+			" output label string []…output probability float32 []"},
+		{line: "show demo --json", out: `"format":"SavedModel"…"tags":["serve"]…"parameters":61210,…` +
+			`"missing_ops":[],"problems":[]…` +
 			`"inputs":[{"name":"file","tensor":"serving_default_file:0","dtype":"string","shape":[]}]`},
 		{line: "show g.pb", files: files{"g.pb": binaryGraph(frozen)},
-			out: "(GraphDef)\nParameters 2 in 1 constant (8 bytes)…input x float32 [?, 2] x:0\n input b float32 [] b:0 optional\n output y float32 [?, 2] y:0\n"},
-		{line: "show f", files: files{"f/g.pbtxt": "\ufeff" + strings.ReplaceAll(frozen, "\n", "\r\n"), "f/README": "x"}, out: "f/g.pbtxt (GraphDef)"},
+			out: "(GraphDef)\nParameters 2 in 1 constant (8 bytes)…" +
+				"input x float32 [?, 2] x:0\n input b float32 [] b:0 optional\n output y float32 [?, 2] y:0\n"},
+		{
+			line: "show f", files: files{"f/g.pbtxt": "\ufeff" + strings.ReplaceAll(frozen, "\n", "\r\n"), "f/README": "x"},
+			out: "f/g.pbtxt (GraphDef)",
+		},
 		{line: "show m", files: several,
-			out: "Tags serve\n…Missing ops PyFuncStateless\n…Signature negate\n…any shape…Signature python (cannot run without PyFuncStateless)…Tags gpu, serve…No signature"},
-		{line: "show m -s negate --json", files: several, out: `"missing_ops":[],"problems":[],"signatures":[{"name":"negate"…"shape":null`},
+			out: "Tags serve\n…Missing ops PyFuncStateless\n…Signature negate\n…any shape…" +
+				"Signature python (cannot run without PyFuncStateless)…Tags gpu, serve…No signature"},
+		{
+			line: "show m -s negate --json", files: several,
+			out: `"missing_ops":[],"problems":[],"signatures":[{"name":"negate"…"shape":null`,
+		},
 		{line: "show m --tags gpu,serve", files: several, out: "(SavedModel)\nTags gpu, serve"},
 		{line: "show m --tags train", files: several, code: 2, err: `choose among ["serve" "gpu,serve"]`},
-		{line: "show g.pb", files: files{"g.pb": binaryGraph(placeholder("x", "string", "-1") + node("y", "SentencepieceOp", "", "x"))},
+		{line: "show g.pb", files: files{
+			"g.pb": binaryGraph(placeholder("x", "string", "-1") + node("y", "SentencepieceOp", "", "x")),
+		},
 			out: "Missing ops SentencepieceOp…input x string [?]"},
-		{line: "show g.pbtxt", files: files{"g.pbtxt": node("y", "Neg", typed("T", "float"), "gone")}, out: `Problem the graph cannot be loaded…"gone`},
-		{line: "show g.pbtxt", files: files{"g.pbtxt": variable}, out: "Parameters 1,500 in 1 variable…Problem the graph is not frozen"},
-		{line: "show m", files: files{"m/saved_model.pbtxt": unsaved}, out: `Problem…"m/variables/variables.index" is missing`},
-		{line: "run m", files: files{"m/saved_model.pbtxt": unsaved}, code: 1, err: `"m/variables/variables.index" is missing`},
+		{
+			line: "show g.pbtxt", files: files{"g.pbtxt": node("y", "Neg", typed("T", "float"), "gone")},
+			out: `Problem the graph cannot be loaded…"gone`,
+		},
+		{
+			line: "show g.pbtxt", files: files{"g.pbtxt": variable},
+			out: "Parameters 1,500 in 1 variable…Problem the graph is not frozen",
+		},
+		{
+			line: "show m", files: files{"m/saved_model.pbtxt": unsaved},
+			out: `Problem…"m/variables/variables.index" is missing`,
+		},
+		{
+			line: "run m", files: files{"m/saved_model.pbtxt": unsaved}, code: 1,
+			err: `"m/variables/variables.index" is missing`,
+		},
 		{line: "show m", files: files{"m/saved_model.pbtxt": unsaved, "m/variables/variables.index": "x",
 			"m/variables/variables.data-00000-of-00001": "version https://git-lfs.github.com/spec/v1\n"}, out: "git lfs pull"},
 		{line: "show m", files: echo("a\x1b[2J\u009b\u202e\tb float"), out: `input a\x1b[2J\u009b\u202e\tb float32`},
@@ -105,7 +131,10 @@ func TestEveryCommandSaysWhatIsNoModel(t *testing.T) {
 		{"m.pb", files{"m.pb": ""}, "is empty"},
 		{"m.pb", files{"m.pb": graph[:len(graph)-20]}, "damaged or cut off"},
 		{"m", files{"m/saved_model.pb": "\x08\x01\x12\x7f"}, "damaged or cut off"},
-		{"copy.pb", files{"copy.pb": contentsOf(filepath.Join(examples, "classify/model/saved_model.pb"))}, "Name it saved_model.pb"},
+		{
+			"copy.pb", files{"copy.pb": contentsOf(filepath.Join(examples, "classify/model/saved_model.pb"))},
+			"Name it saved_model.pb",
+		},
 		{"m.pb", files{"m.pb": contentsOf(filepath.Join(examples, "replicas/step.pb"))}, "tfgo compile m.pb"},
 		{"samples/bag.png", nil, "The model comes first"},
 		{"demo/saved_model.pb", nil, "a part of a SavedModel.\nGive the folder that holds saved_model.pb:\n demo\n"},
@@ -113,7 +142,10 @@ func TestEveryCommandSaysWhatIsNoModel(t *testing.T) {
 		{"demo/variables/variables.index", nil, "a part of a SavedModel…\n demo\n"},
 		{"demo/variables/variables", nil, "the checkpoint of a SavedModel…\n demo\n"},
 		{"a", files{"a/b/c/saved_model.pbtxt": saved}, "1 SavedModel below it…\n a/b/c\n"},
-		{"a/", files{"a/9/saved_model.pbtxt": saved, "a/10/saved_model.pbtxt": saved}, "TensorFlow Serving, of which the latest is 10…\n a/10\n a/9\n"},
+		{
+			"a/", files{"a/9/saved_model.pbtxt": saved, "a/10/saved_model.pbtxt": saved},
+			"TensorFlow Serving, of which the latest is 10…\n a/10\n a/9\n",
+		},
 		{"m", files{"m/variables/variables.index": "x"}, "has lost its saved_model.pb"},
 		{"m", files{"m/a.pb": graph, "m/b.pb": graph}, "several graphs…m/a.pb, m/b.pb"},
 		{"m", files{"m/notes.txt": "x"}, "a folder without saved_model.pb"},

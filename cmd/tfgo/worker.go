@@ -46,13 +46,17 @@ The cluster and the task come from TF_CONFIG. Each flag replaces its part of tha
 	flags.StringVar(&f.job, "job", "", "the `name` of this task's job (default: the only one)")
 	flags.StringVar(&f.task, "task", "", "the `index` of this task in its job (default 0)")
 	flags.StringVar(&f.listen, "listen", "", "the `address` to listen on (default: the task's own in the cluster)")
-	flags.StringVar(&f.leader, "leader", "", "the `task` that forms collective groups (default: the chief, or else worker 0)")
+	flags.StringVar(&f.leader, "leader", "",
+		"the `task` that forms collective groups (default: the chief, or else worker 0)")
 	flags.Int32Var(&f.devices, "devices", 1, "how many CPU devices the task has")
 	flags.Int32Var(&f.threads, "threads", 0, "the most threads that one op uses (default: all)")
-	flags.StringVar(&f.metrics, "metrics", "", "serve Prometheus metrics at /metrics on this `address`; a bare port means loopback")
-	flags.StringVar(&f.tls.Cert, "tls-cert", environment.Cert, "the PEM `file` with this task's certificate, or TFGO_TLS_CERT")
+	flags.StringVar(&f.metrics, "metrics", "",
+		"serve Prometheus metrics at /metrics on this `address`; a bare port means loopback")
+	flags.StringVar(&f.tls.Cert, "tls-cert", environment.Cert,
+		"the PEM `file` with this task's certificate, or TFGO_TLS_CERT")
 	flags.StringVar(&f.tls.Key, "tls-key", environment.Key, "the PEM `file` with its key, or TFGO_TLS_KEY")
-	flags.StringVar(&f.tls.CA, "tls-ca", environment.CA, "the PEM `file` with the authorities that vouch for peers, or TFGO_TLS_CA")
+	flags.StringVar(&f.tls.CA, "tls-ca", environment.CA,
+		"the PEM `file` with the authorities that vouch for peers, or TFGO_TLS_CA")
 	return command
 }
 

@@ -48,10 +48,13 @@ func dialWorker(t *testing.T, worker *clustertest.Process, files wire.TLSFiles) 
 
 func TestAWorkerServesOpsAndMetricsUntilASignal(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
-		worker := clustertest.Spawn(t, []string{`TF_CONFIG={"cluster": {"ps": ["127.0.0.1:0"]}, "task": {"type": "ps", "index": 0}}`},
+		worker := clustertest.Spawn(t, []string{
+			`TF_CONFIG={"cluster": {"ps": ["127.0.0.1:0"]}, "task": {"type": "ps", "index": 0}}`,
+		},
 			"worker", "--metrics", "0", "--devices", "2")
 		peer := dialWorker(t, worker, wire.TLSFiles{})
-		if devices, err := peer.Status(t.Context()); len(devices) != 2 || devices[1].Name != "/job:ps/replica:0/task:0/device:CPU:1" {
+		devices, err := peer.Status(t.Context())
+		if len(devices) != 2 || devices[1].Name != "/job:ps/replica:0/task:0/device:CPU:1" {
 			t.Fatalf("the worker has the devices %v, %v", devices, err)
 		}
 		enqueue := func(operation string) error {
@@ -65,7 +68,8 @@ func TestAWorkerServesOpsAndMetricsUntilASignal(t *testing.T) {
 		status.Check(enqueue(`id: 1 name: "FIFOQueueV2" ` + floats))
 		waiting := make(chan error)
 		go func() {
-			waiting <- enqueue(`id: 2 name: "QueueDequeueV2" op_inputs { remote_handle { op_id: 1 op_device: "/job:ps/replica:0/task:0/device:CPU:0" } } ` + floats)
+			waiting <- enqueue(`id: 2 name: "QueueDequeueV2" ` +
+				`op_inputs { remote_handle { op_id: 1 op_device: "/job:ps/replica:0/task:0/device:CPU:0" } } ` + floats)
 		}()
 
 		reply := status.Must(http.Get(announced(t, worker, "metrics are at")))
@@ -100,13 +104,15 @@ func TestAWorkerWithTLSRefusesPeersWithoutAValidCertificate(t *testing.T) {
 		"flags, which win over them": clustertest.Spawn(t, variables(other), flags...),
 	} {
 		for files, want := range map[wire.TLSFiles]status.Code{
-			good: status.OK, {}: status.Unavailable, other: status.Unavailable, {Cert: other.Cert, Key: other.Key, CA: good.CA}: status.Unavailable,
+			good: status.OK, {}: status.Unavailable, other: status.Unavailable,
+			{Cert: other.Cert, Key: other.Key, CA: good.CA}: status.Unavailable,
 		} {
 			if _, err := dialWorker(t, worker, files).Status(t.Context()); status.CodeOf(err) != want {
 				t.Errorf("with %s, a peer with %v got %v, want %v", name, files, err, want)
 			}
 		}
-		if err := callWithoutCertificate(announced(t, worker, "listens on"), good.CA); err == nil || !strings.Contains(err.Error(), "certificate required") {
+		if err := callWithoutCertificate(announced(t, worker, "listens on"), good.CA); err == nil ||
+			!strings.Contains(err.Error(), "certificate required") {
 			t.Errorf("with %s, a peer without a certificate got %v", name, err)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 func TestTheTaskComesFromTFConfigAndFlags(t *testing.T) {
-	const config = `{"cluster": {"chief": ["c:1"], "worker": ["a:1", "b:1"]}, "task": {"type": "worker", "index": 1}, "environment": "cloud"}`
+	const config = `{"cluster": {"chief": ["c:1"], "worker": ["a:1", "b:1"]}, ` +
+		`"task": {"type": "worker", "index": 1}, "environment": "cloud"}`
 	for _, c := range []struct {
 		config string
 		flags  workerFlags
@@ -37,7 +38,8 @@ func TestTheTaskComesFromTFConfigAndFlags(t *testing.T) {
 		got := fmt.Sprint(err)
 		if err == nil {
 			own := status.Must(wire.Addresses(def))[wire.TaskName(def.JobName, def.TaskIndex)]
-			got = fmt.Sprintf("%s %d %s led by %s", def.JobName, def.TaskIndex, own, def.DefaultSessionConfig.Experimental.CollectiveGroupLeader)
+			got = fmt.Sprintf("%s %d %s led by %s",
+				def.JobName, def.TaskIndex, own, def.DefaultSessionConfig.Experimental.CollectiveGroupLeader)
 		}
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s with %+v gave %q, want %q", c.config, c.flags, got, c.want)

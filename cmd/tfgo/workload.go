@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	maxRuns      = 10_000_000
-	aboutInputs  = "Inputs are given as for tfgo run, and several files take turns. Those that are not given are generated: floats from\n0 to 1, and integers that are 0 or 1. Strings must be given."
+	maxRuns     = 10_000_000
+	aboutInputs = "Inputs are given as for tfgo run, and several files take turns. " +
+		"Those that are not given are generated: floats from\n0 to 1, and integers that are 0 or 1. Strings must be given."
 	usualWarmups = 3
 )
 
@@ -36,7 +37,8 @@ func (f *workloadFlags) addFlags(command *cobra.Command, aboutRuns string) {
 	f.warmup = usualWarmups
 	countFlag(command, &f.runs, "runs", 1, maxRuns, aboutRuns)
 	countFlag(command, &f.warmup, "warmup", 0, maxRuns, "the `number` of runs before those that count")
-	countFlag(command, &f.batch, "batch", 1, math.MaxInt32, "the `size` of a batch; given inputs are cut or repeated to it (default: theirs, or 1)")
+	countFlag(command, &f.batch, "batch", 1, math.MaxInt32,
+		"the `size` of a batch; given inputs are cut or repeated to it (default: theirs, or 1)")
 	command.Flags().StringArrayVar(&f.shapes, "shape", nil, "the shape of a generated input, as `NAME=SIZE,SIZE,...`")
 	f.jobFlags.addFlags(command)
 	f.completeInputs(command, "shape")
@@ -120,7 +122,8 @@ func (w *workload) prepare(f *workloadFlags, outputs []string) error {
 // gather reads or generates the inputs, in batches of the size that was asked for.
 func (w *workload) gather(f *workloadFlags) error {
 	if f.batch > 1 && !slices.ContainsFunc(w.Inputs, hasBatch) {
-		return usagef("--batch needs an input whose first size is not fixed, and the model takes %s", cmp.Or(describeSpecs(w.Inputs), "none"))
+		return usagef("--batch needs an input whose first size is not fixed, and the model takes %s",
+			cmp.Or(describeSpecs(w.Inputs), "none"))
 	}
 	if len(w.Files) > 0 && len(f.shapes) > 0 {
 		return usagef("--shape is for generated inputs, and with a FILE there are none; give that as NAME=FILE")
@@ -193,7 +196,8 @@ func (w *workload) generate(values array.Values, f *workloadFlags) (err error) {
 		case !spec.DType.Is(tensor.Plain):
 			return usagef("the input %v cannot be generated; give it as a FILE, as NAME=FILE or with --value", spec)
 		case !isGiven && (!spec.Shape.Ranked || !shape.Known()):
-			return usagef("the shape of the input %v is not fixed; give a FILE, or --shape %s=%s", spec, spec.Name, shapeTemplate(shape))
+			return usagef("the shape of the input %v is not fixed; give a FILE, or --shape %s=%s",
+				spec, spec.Name, shapeTemplate(shape))
 		}
 		values[spec.Name], err = array.Random(spec.DType, shape)
 		if err != nil {
@@ -228,7 +232,9 @@ func (w *workload) describeSetup(load time.Duration) {
 	for _, spec := range w.Inputs {
 		if t := values[spec.Name]; t != nil {
 			generated := len(w.Files) == 0 && w.named[spec.Name] == nil
-			w.setup.Inputs = append(w.setup.Inputs, inputReport{spec.Name, array.TypeName(t.DType()), orEmpty(t.Shape()), generated})
+			w.setup.Inputs = append(w.setup.Inputs, inputReport{
+				spec.Name, array.TypeName(t.DType()), orEmpty(t.Shape()), generated,
+			})
 		}
 	}
 }
@@ -259,7 +265,8 @@ func (r setupReport) describe(p *page) {
 	}
 	for _, input := range r.Inputs {
 		origin := map[bool]string{true: "generated", false: "given"}[input.Generated]
-		p.row("Input", fmt.Sprintf("%s: %s %s, %s", input.Name, input.DType, array.ShapeText(tensor.Ranked(input.Shape)), origin))
+		shape := array.ShapeText(tensor.Ranked(input.Shape))
+		p.row("Input", fmt.Sprintf("%s: %s %s, %s", input.Name, input.DType, shape, origin))
 	}
 	p.row("Threads", fmt.Sprintf("%d, with %s", r.Threads, r.ISA))
 }

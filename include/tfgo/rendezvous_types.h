@@ -28,6 +28,7 @@ typedef struct TF_DeviceContext TF_DeviceContext;
 //
 // A callback is ended once, from any thread and at any time, by TF_RendezvousDone or TF_RendezvousForwardToGrpc. The key
 // and the arguments last until then. A cancelled step does not wait for its callbacks, which must be ended all the same.
+// Ending one again is logged and does nothing: its address is not used again until 65,536 others have ended.
 
 // Lasts until the factory's delete_function is called.
 typedef struct TF_ServerContext {
@@ -64,7 +65,7 @@ struct TF_RendezvousArgs {
 // The transport fills in the last three fields, which start as zero. The library may go on using the tensor's memory, so
 // nothing may write to it afterwards. A missing tensor, or one of the wrong dtype, fails the receive with TF_INTERNAL.
 struct TF_RendezvousDoneCallback {
-  void* internal;
+  void* internal;  // The library's. The transport must not change it.
   const struct TF_RendezvousArgs* recv_args;
   TF_Tensor* tensor;  // Not read if the receive has failed or is dead.
   TF_Status* status;  // NULL counts as TF_OK.

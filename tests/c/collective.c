@@ -148,7 +148,7 @@ TEST(a_post_is_pulled_by_another_task) {
 
 // ---- Custom transports.
 
-static enum { CARRY, FORWARD, LOSE, FORGET_THE_TENSOR, REFUSE_TO_START } behaviour;
+static enum { CARRY, FORWARD, END_AGAIN, LOSE, FORGET_THE_TENSOR, REFUSE_TO_START } behaviour;
 static const TF_GrpcServer* servers[MAX_TASKS];
 static char stages[MAX_TASKS][64];
 static atomic_int carried, open_steps;
@@ -185,7 +185,7 @@ static void deliver(void* given, TF_Tensor* tensor, bool dead, const TF_Status* 
   TF_RendezvousDoneCallback* callback = given;
   EXPECT(!dead && TF_GetCode(status) == TF_OK);
   carried++;
-  callback->tensor = behaviour == CARRY ? tensor : NULL;
+  callback->tensor = behaviour == CARRY || behaviour == END_AGAIN ? tensor : NULL;
   if (behaviour == LOSE) TF_SetStatus(callback->status = TF_NewStatus(), TF_DATA_LOSS, "dropped on the way");
   TF_RendezvousDone(callback);
   TF_DeleteTensor(tensor);
@@ -195,6 +195,14 @@ static void receive(TF_ParsedKey* key, TF_RendezvousArgs* args, TF_RendezvousDon
   EXPECT(((TF_ServerContext*)context)->server == servers[0] && args->alloc_attrs->on_host && callback->recv_args == args);
   EXPECT_TEXT(key->src_device, DEVICE(1));
   EXPECT_TEXT(key->src_address, TF_GrpcServerAddress(servers[1]));
+  static TF_RendezvousDoneCallback* _Atomic previous;
+  TF_RendezvousDoneCallback* ended = atomic_exchange(&previous, callback);
+  if (behaviour == END_AGAIN) {  // None of these may end the receive under way.
+    EXPECT(ended != callback);
+    TF_RendezvousDone(ended);
+    TF_RendezvousForwardToGrpc(ended);
+    TF_RendezvousDone((TF_RendezvousDoneCallback*)key);
+  }
   if (behaviour == FORWARD) {
     TF_RendezvousForwardToGrpc(callback);
   } else {
@@ -234,6 +242,20 @@ TEST(a_custom_transport_carries_forwards_and_fails) {
   TF_DeleteServer(worker);
   for (int i = 0; i < 2; i++) EXPECT_TEXT(stages[i], "init start stop join delete");
   EXPECT_INT(open_steps, 0);
+}
+
+TEST(ending_a_callback_again_leaves_later_receives_alone) {
+  TF_Server* worker = new_custom_server();
+  OK(TF_ServerStart(worker, STATUS));
+  TFE_Context* ctx = new_context(false, 1);
+  Wire def = rank_def(0, "grpc+test");
+  OK(TFE_ContextSetServerDef(ctx, 0, def.data, def.size, STATUS));
+  EXPECT_HOLDS(remote_value(ctx), -1, -2);
+  behaviour = END_AGAIN;
+  for (int i = 0; i < 8; i++) EXPECT_HOLDS(remote_value(ctx), -1, -2);
+  EXPECT_INT(carried, 9);
+  TFE_DeleteContext(ctx);
+  TF_DeleteServer(worker);
 }
 
 TEST(a_transport_that_does_not_start_is_only_deleted) {

@@ -110,7 +110,8 @@ func compileProbes(include string, functions map[string]string) (*dwarf.Data, er
 	}
 	defer os.RemoveAll(folder)
 	object := filepath.Join(folder, "probes.o")
-	words := append(strings.Fields(cmp.Or(os.Getenv("CC"), "cc")), "-g", "-fno-eliminate-unused-debug-types", "-I", include, "-c", "-o", object, "-xc", "-")
+	words := append(strings.Fields(cmp.Or(os.Getenv("CC"), "cc")), "-g", "-fno-eliminate-unused-debug-types",
+		"-I", include, "-c", "-o", object, "-xc", "-")
 	compiler := exec.Command(words[0], words[1:]...)
 	compiler.Stdin, compiler.Stderr = strings.NewReader(source.String()), os.Stderr
 	if err := compiler.Run(); err != nil {

@@ -32,7 +32,8 @@ func fields(owner, path string, start int64, t *dwarf.StructType) (lines []strin
 		if inner, ok := field.Type.(*dwarf.StructType); ok && inner.StructName == "" {
 			lines = append(lines, fields(owner, path+field.Name+".", start+field.ByteOffset, inner)...)
 		} else {
-			lines = append(lines, fmt.Sprintf("struct %s: at %3d, %s%s is %s", owner, start+field.ByteOffset, path, field.Name, spell(field.Type)))
+			lines = append(lines, fmt.Sprintf("struct %s: at %3d, %s%s is %s",
+				owner, start+field.ByteOffset, path, field.Name, spell(field.Type)))
 		}
 	}
 	return lines

@@ -22,12 +22,8 @@ type bodies struct {
 	imports map[string]string
 }
 
-// body lists the Go types of a function. The result leaves out the error.
-type body struct {
-	params []string
-	result string
-	fails  bool
-}
+// body lists the Go types of a function's parameters and results.
+type body struct{ params, results []string }
 
 var (
 	exportName  = regexp.MustCompile(`^TFE?_`)
@@ -67,15 +63,7 @@ func (b *bodies) visit(node ast.Node) bool {
 		b.imports[filepath.Base(strings.Trim(n.Path.Value, `"`))] = n.Path.Value
 	case *ast.FuncDecl:
 		if n.Recv == nil && exportName.MatchString(n.Name.Name) {
-			function := body{params: typesOf(n.Type.Params)}
-			for _, result := range typesOf(n.Type.Results) {
-				if result == "error" {
-					function.fails = true
-				} else {
-					function.result = result
-				}
-			}
-			b.functions[n.Name.Name] = function
+			b.functions[n.Name.Name] = body{typesOf(n.Type.Params), typesOf(n.Type.Results)}
 		}
 		return false
 	case *ast.ValueSpec:

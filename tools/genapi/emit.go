@@ -82,7 +82,8 @@ func (e *emitter) entry(p prototype) {
 	var declare, result, unlessQuick string
 	if p.result != (cType{base: "void"}) {
 		resultType, _, _ := strings.Cut(p.declaration, p.name+"(")
-		declare, result = fmt.Sprintf("  union { char bytes[sizeof(%[1]s)]; %[1]svalue; } returned = {{0}};\n", resultType), " returned.value"
+		declare = fmt.Sprintf("  union { char bytes[sizeof(%[1]s)]; %[1]svalue; } returned = {{0}};\n", resultType)
+		result = " returned.value"
 		types, args = append(types, "uintptr_t"), append(args, "(uintptr_t)&returned")
 		quickArgs = append(quickArgs, "&returned.value")
 	}
@@ -97,7 +98,8 @@ func (e *emitter) entry(p prototype) {
 	if quick := "tfgo_quick_" + p.name; e.inC[quick] {
 		unlessQuick = fmt.Sprintf("if (!%s(%s)) ", quick, strings.Join(quickArgs, ", "))
 	}
-	fmt.Fprintf(&e.cText, "\nextern void tfgo_%s(%s);\n%s {\n  tfgo_call call;\n%s", p.name, strings.Join(types, ", "), p.declaration, declare)
+	fmt.Fprintf(&e.cText, "\nextern void tfgo_%s(%s);\n%s {\n  tfgo_call call;\n%s",
+		p.name, strings.Join(types, ", "), p.declaration, declare)
 	fmt.Fprintf(&e.cText, entryBody, status, p.name, strings.Join(args, ", "), result, unlessQuick)
 }
 
@@ -115,18 +117,23 @@ const entryBody = `  if (tfgo_enter(&call, %[1]s)) {
 // export writes the Go function that turns C's arguments into the body's, and the body's outcome into C's.
 func (e *emitter) export(p prototype, function body) error {
 	params, _ := crossing(p)
+	if slices.Contains(function.results, "error") || len(function.results) > 1 {
+		return fmt.Errorf("a body returns only its C result, and fails by throwing")
+	}
 	declared := []string{"call uintptr"}
-	if function.result != "" {
+	hasResult := len(function.results) == 1
+	if hasResult {
 		declared = append(declared, "returned uintptr")
 	}
-	if (function.result == "") != (p.result == cType{base: "void"}) {
+	if hasResult == (p.result == cType{base: "void"}) {
 		return fmt.Errorf("the header and the body do not agree on whether there is a result")
 	}
 	for _, param := range params {
 		declared = append(declared, param.name+"_ "+e.wire(param.cType))
 	}
 	out := &e.goText
-	fmt.Fprintf(out, "\n//export tfgo_%[1]s\nfunc tfgo_%[1]s(%[2]s) {\ndefer callAt(call).catch(%[1]q)\ncallAt(call).begin()\n", p.name, strings.Join(declared, ", "))
+	fmt.Fprintf(out, "\n//export tfgo_%[1]s\nfunc tfgo_%[1]s(%[2]s) {\n", p.name, strings.Join(declared, ", "))
+	fmt.Fprintf(out, "defer callAt(call).catch(%q)\ncallAt(call).begin()\n", p.name)
 	if p.result.pointers == 0 && slices.Contains(failAsMinusOne, p.result.base) {
 		fmt.Fprintf(out, "*at[%s](returned) = -1\n", e.wire(p.result))
 	}
@@ -146,15 +153,9 @@ func (e *emitter) export(p prototype, function body) error {
 		return fmt.Errorf("the body has no parameter for %s", params[0].name)
 	}
 	invocation := fmt.Sprintf("%s(%s)", p.name, strings.Join(args, ", "))
-	check := fmt.Sprintf("if err != nil {\ncallAt(call).fail(%q, err)\nreturn\n}\n", p.name)
-	switch {
-	case function.result != "" && function.fails:
-		fmt.Fprintf(out, "value, err := %s\n%s%s\n", invocation, check, e.storeResult(p.result, function.result))
-	case function.result != "":
-		fmt.Fprintf(out, "value := %s\n%s\n", invocation, e.storeResult(p.result, function.result))
-	case function.fails:
-		fmt.Fprintf(out, "err := %s\n%s", invocation, check)
-	default:
+	if hasResult {
+		fmt.Fprintf(out, "value := %s\n%s\n", invocation, e.storeResult(p.result, function.results[0]))
+	} else {
 		fmt.Fprintln(out, invocation)
 	}
 	out.WriteString("}\n")
@@ -175,7 +176,8 @@ func (e *emitter) argument(goType string, params []cParam) (expression string, u
 		}
 		return fmt.Sprintf("array[%s](%s).slice(int(%s_), %q)", goType[2:], raw, params[1].name, param.name), 2, nil
 	case strings.HasPrefix(goType, "*") && table != "" && param.pointers == 1:
-		fmt.Fprintf(&e.goText, "%[1]sObject, %[1]sUse := %[2]s.Get(token(%[1]s), %[3]q)\ndefer %[1]sUse.End()\n", raw, table, param.name)
+		fmt.Fprintf(&e.goText, "%[1]sObject, %[1]sUse := %[2]s.Get(token(%[1]s), %[3]q)\ndefer %[1]sUse.End()\n",
+			raw, table, param.name)
 		return raw + "Object", 1, nil
 	case strings.HasPrefix(goType, "*"):
 		return fmt.Sprintf("required[%s](%s, %q)", goType[1:], raw, param.name), 1, nil

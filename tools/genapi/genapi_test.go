@@ -36,7 +36,7 @@ func generateFrom(t *testing.T, body, c string) (string, error) {
 	return string(all), err
 }
 
-const soundBody = "func TF_BoxSum(b *box, values []float32, done uintptr) (int, error)"
+const soundBody = "func TF_BoxSum(b *box, values []float32, done uintptr) int"
 
 func TestArgumentsAreCheckedAndDescribed(t *testing.T) {
 	text, err := generateFrom(t, soundBody, "static inline bool tfgo_quick_TF_BoxSum(tfgo_call* call) {}")
@@ -57,7 +57,8 @@ func TestAHeaderAndItsBodyMustAgree(t *testing.T) {
 		{soundBody, "int TF_BoxSum(void) {}", "must be defined once"},
 		{soundBody + "\nfunc TF_Extra()", "", "TF_Extra is defined in capi, and no header"},
 		{"func TF_BoxSum(b *box, values []float32) int", "", "no parameter for done"},
-		{"func TF_BoxSum(b *box, values []float32, done uintptr) error", "", "whether there is a result"},
+		{"func TF_BoxSum(b *box, values []float32, done uintptr)", "", "whether there is a result"},
+		{"func TF_BoxSum(b *box, values []float32, done uintptr) (int, error)", "", "fails by throwing"},
 	} {
 		if _, err := generateFrom(t, c.body, c.c); err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%q gave %v, want %q", c.body, err, c.says)

@@ -52,8 +52,9 @@ var (
 
 func readHeaders(folder string) (*api, error) {
 	a := &api{opaque: map[string]bool{}, scalars: map[string]string{
-		"bool": "bool", "unsigned char": "uint8", "TF_Bool": "uint8", "int": "int32", "int32_t": "int32", "unsigned int": "uint32",
-		"uint32_t": "uint32", "int64_t": "int64", "uint64_t": "uint64", "size_t": "uint64", "float": "float32", "double": "float64",
+		"bool": "bool", "unsigned char": "uint8", "TF_Bool": "uint8", "float": "float32", "double": "float64",
+		"int": "int32", "int32_t": "int32", "unsigned int": "uint32", "uint32_t": "uint32",
+		"int64_t": "int64", "uint64_t": "uint64", "size_t": "uint64",
 	}}
 	headers := os.DirFS(folder)
 	return a, fs.WalkDir(headers, ".", func(path string, _ fs.DirEntry, err error) error {

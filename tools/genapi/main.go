@@ -1,6 +1,6 @@
 // Command genapi writes the glue between the headers and the Go bodies: a C entry point and a cgo export for each
-// function that a header declares and package capi defines. The comment of that package gives the rules. It also writes the
-// table from which the C tests misuse every function.
+// function that a header declares and package capi defines. The comment of that package gives the rules. It also writes
+// the table from which the C tests misuse every function.
 package main
 
 import (

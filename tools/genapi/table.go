@@ -50,7 +50,8 @@ func wrapper(p prototype) string {
 	for _, param := range p.params {
 		names = append(names, param.name)
 	}
-	return fmt.Sprintf("%s { return note_made(%q, REAL(%s)(%s)); }\n", p.declaration, p.result.base, p.name, strings.Join(names, ", "))
+	return fmt.Sprintf("%s { return note_made(%q, REAL(%s)(%s)); }\n",
+		p.declaration, p.result.base, p.name, strings.Join(names, ", "))
 }
 
 // kindOf returns the Kind of misuse.h that a type is.

@@ -93,8 +93,9 @@ func compile(folder string) (*pluginpb.CodeGeneratorRequest, error) {
 	for _, path := range paths {
 		request.FileToGenerate = append(request.FileToGenerate, filepath.Base(path))
 	}
+	sources := &protocompile.SourceResolver{ImportPaths: []string{folder, filepath.Join(folder, "../tfpb")}}
 	compiler := protocompile.Compiler{
-		Resolver: protocompile.WithStandardImports(&protocompile.SourceResolver{ImportPaths: []string{folder, filepath.Join(folder, "../tfpb")}}),
+		Resolver: protocompile.WithStandardImports(sources),
 	}
 	files, err := compiler.Compile(context.Background(), request.FileToGenerate...)
 	if err != nil {

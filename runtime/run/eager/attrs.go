@@ -41,7 +41,8 @@ func (a attrs) all() iter.Seq2[[]byte, []byte] {
 	}
 }
 
-// set stores an attribute unless it has a value already, from an earlier call or from an input. It keeps neither argument.
+// set stores an attribute unless it has a value already, from an earlier call or from an input. It keeps neither
+// argument.
 func (o *Op) set(name string, value []byte) {
 	for existing := range o.attrs.all() {
 		if string(existing) == name {
@@ -75,7 +76,8 @@ func (o *Op) SetType(name string, value tensor.DType) { o.setVarint(name, typeFi
 // SetFloat sets an attribute of type float.
 func (o *Op) SetFloat(name string, value float32) {
 	var room [8]byte
-	o.set(name, protowire.AppendFixed32(protowire.AppendTag(room[:0], floatField, protowire.Fixed32Type), math.Float32bits(value)))
+	tag := protowire.AppendTag(room[:0], floatField, protowire.Fixed32Type)
+	o.set(name, protowire.AppendFixed32(tag, math.Float32bits(value)))
 }
 
 // SetString sets an attribute of type string.

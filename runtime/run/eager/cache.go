@@ -19,9 +19,9 @@ import (
 
 const (
 	recentKernels = 512
-	// maxCacheBytes bounds the kernels that can be built again without a change in any result.
+	// maxCacheBytes is the size at which the cache drops the kernels that keep no state.
 	maxCacheBytes = 32 << 20
-	// bytesPerKernel is roughly what one takes beyond its attributes.
+	// bytesPerKernel is roughly what a kernel takes beyond its attributes.
 	bytesPerKernel = 2 << 10
 )
 
@@ -131,7 +131,8 @@ func (o *Op) checkedValues() (op.Values, error) {
 	return values, op.CheckInputs(o.signature, values, want, o.inputTypes())
 }
 
-func (o *Op) build() (*kernel, error) {
+func (o *Op) build() (_ *kernel, err error) {
+	defer status.Catch(&err)
 	values, err := o.checkedValues()
 	if err != nil {
 		return nil, err
@@ -145,7 +146,8 @@ func (o *Op) build() (*kernel, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(instance.Outputs, tensor.DType.IsRef) {
-		return nil, status.Errorf(status.FailedPrecondition, "an op with a reference output runs only in a graph; use the op for resources")
+		return nil, status.Errorf(status.FailedPrecondition,
+			"an op with a reference output runs only in a graph; use the op for resources")
 	}
 	keepsState := signature.IsStateful && !signature.IsFunction && len(values["shared_name"].GetS()) == 0
 	return &kernel{
@@ -154,7 +156,8 @@ func (o *Op) build() (*kernel, error) {
 	}, nil
 }
 
-// runsOf has one count for all functions: a program may make new ones for ever, and a count is never freed.
+// runsOf returns the counter of an op's runs. All functions share one: a program may make new functions for ever, and
+// a counter is never freed.
 func runsOf(signature *op.Signature) *monitoring.CounterCell {
 	if signature.IsFunction {
 		return telemetry.EagerOps("function")
@@ -162,7 +165,8 @@ func runsOf(signature *op.Signature) *monitoring.CounterCell {
 	return telemetry.EagerOps(signature.Name)
 }
 
-// completeValues adds the defaults. TensorFlow's code for a missing attribute is NOT_FOUND, unless inputs are missing too.
+// completeValues returns the attributes with their defaults. TensorFlow's code for a missing attribute is NOT_FOUND,
+// unless inputs are missing too.
 func (o *Op) completeValues() (op.Values, error) {
 	values, err := o.Values()
 	if err != nil {

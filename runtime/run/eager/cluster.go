@@ -25,9 +25,10 @@ type Cluster interface {
 	Run(request *Request) ([]Operand, error)
 	// Wait returns when the other tasks have answered all that has been sent to them.
 	Wait()
-	// Added is told of each new function, which older ones may call.
+	// Added is called after a function is added to the context, since functions that were added earlier may call it.
 	Added()
-	// Forget drops what has been prepared of any function and, if a name is given, takes that function from the other tasks.
+	// Forget drops what has been prepared of any function and, if a name is given, takes that function from the other
+	// tasks.
 	Forget(removed string)
 }
 
@@ -77,14 +78,14 @@ func (o Operand) Fetch(cancelled *cancel.Manager, mirror bool) (*tensor.Tensor, 
 	return o.Tensor.Retain(), nil
 }
 
-// Value takes over the reference.
+// Value returns o as a Value, which takes over the reference.
 func (o Operand) Value() Value { return o.value(false) }
 
-func (o Operand) value(roams bool) Value {
+func (o Operand) value(placedLate bool) Value {
 	if o.Remote == nil {
 		return NewValue(o.Tensor, o.Device)
 	}
-	f := &future{dtype: o.DType, outcome: succeeded(), far: true, roams: roams, remote: o.Remote}
+	f := &future{dtype: o.DType, outcome: succeeded(), far: true, placedLate: placedLate, remote: o.Remote}
 	f.refs.Store(1)
 	return Value{Device: o.Device, future: f}
 }
@@ -110,7 +111,8 @@ type Request struct {
 	Env op.Env
 	// Mirror keeps the copies that are made of inputs, for later ops.
 	Mirror bool
-	// Sent is set for an asynchronous executor. It is told of work that goes on after Run, and then of its outcome.
+	// Sent is set for an asynchronous executor. The cluster calls it for work that goes on after Run returns, and calls
+	// answered with the outcome of that work.
 	Sent func() (answered func(error))
 }
 
@@ -121,10 +123,14 @@ func (r *Request) name() string {
 	return r.Signature.Name
 }
 
-func (r *Request) roams() bool { return r.Signature != nil && r.Signature.IsFunction }
+// placedLate reports whether the devices of the results are known only after the run, as those of a function are.
+func (r *Request) placedLate() bool { return r.Signature != nil && r.Signature.IsFunction }
 
-// runOn borrows inputs, and gives up on them with the result of stopped once stop is closed.
-func (r *Request) runOn(cluster Cluster, inputs []Value, stop <-chan struct{}, stopped func() error) ([]Operand, error) {
+// runOn waits for the inputs, which it borrows, and runs the request. If stop is closed while it waits, it returns the
+// result of stopped.
+func (r *Request) runOn(
+	cluster Cluster, inputs []Value, stop <-chan struct{}, stopped func() error,
+) ([]Operand, error) {
 	r.Inputs = make([]Operand, len(inputs))
 	for i, input := range inputs {
 		if err := input.await(stop, stopped); err != nil {
@@ -162,17 +168,22 @@ func (o *Op) clusterRequest(placed *device.Device, room int) (r *Request, err er
 }
 
 // submit runs or queues a request. It borrows inputs.
-func (s *site) submit(c *Context, r *Request, inputs []Value, chosen choice, cancelled *cancel.Manager, results []Value) ([]Value, error) {
+func (s *site) submit(
+	c *Context, r *Request, inputs []Value, chosen choice, cancelled *cancel.Manager, results []Value,
+) ([]Value, error) {
 	r.Env, r.Mirror = s.env, chosen.mirroring == MirrorAll
 	r.Env.Device, r.Env.Team.Cancel = s.devices[0], cancelled
 	if chosen.executor.async {
 		r.Sent = chosen.executor.sent
-		t := &task{context: c, request: r, cluster: s.cluster, env: r.Env, inputs: slices.Clone(inputs), outputs: make([]future, len(r.Outputs))}
+		t := &task{
+			context: c, request: r, cluster: s.cluster, env: r.Env, inputs: slices.Clone(inputs),
+			outputs: make([]future, len(r.Outputs)),
+		}
 		for _, input := range inputs {
 			input.Retain()
 		}
 		for i, dtype := range r.Outputs {
-			t.outputs[i].dtype, t.outputs[i].far, t.outputs[i].roams = dtype, true, r.roams()
+			t.outputs[i].dtype, t.outputs[i].far, t.outputs[i].placedLate = dtype, true, r.placedLate()
 		}
 		return chosen.executor.enqueue(t, func(int) *device.Device { return r.Device }, results)
 	}
@@ -180,7 +191,7 @@ func (s *site) submit(c *Context, r *Request, inputs []Value, chosen choice, can
 	defer release()
 	outputs, err := r.runOn(s.cluster, inputs, stop, cancelled.Err)
 	for _, output := range outputs {
-		results = append(results, output.value(r.roams()))
+		results = append(results, output.value(r.placedLate()))
 	}
 	return results, err
 }

@@ -75,7 +75,10 @@ func NewContext(options Options) (*Context, error) {
 	c.SoftPlacement.Store(options.Config.GetAllowSoftPlacement())
 	c.LogPlacement.Store(options.Config.GetLogDevicePlacement())
 	c.team = parallel.NewTeam(int(options.Config.GetIntraOpParallelismThreads()))
-	c.own = Task{Devices: devices, Resources: &c.resources, Rendezvous: &rendezvous.Step{Table: new(rendezvous.Table)}, Collectives: new(collective.Task)}
+	c.own = Task{
+		Devices: devices, Resources: &c.resources, Rendezvous: &rendezvous.Step{Table: new(rendezvous.Table)},
+		Collectives: new(collective.Task),
+	}
 	c.own.Collectives.Join(collective.Cluster{Devices: devices})
 	c.Enter(c.own)
 	return c, nil

@@ -122,8 +122,11 @@ func TestTheKernelCacheIsBounded(t *testing.T) {
 
 func TestAFailedOpReleasesItsInputs(t *testing.T) {
 	f, before := newFixture(t, false), buffer.InUse()
-	for name, says := range map[string]string{"Sqrt": "torn", "Exp": "no kernel for Exp", "AddV2": "expected 2 inputs", "Cast": "DstT"} {
-		if _, err := f.try(name, scalar(1), 0); err == nil || !strings.Contains(err.Error(), says) || buffer.InUse() != before {
+	for name, says := range map[string]string{
+		"Sqrt": "torn", "Exp": "no kernel for Exp", "AddV2": "expected 2 inputs", "Cast": "DstT",
+	} {
+		if _, err := f.try(name, scalar(1), 0); err == nil ||
+			!strings.Contains(err.Error(), says) || buffer.InUse() != before {
 			t.Errorf("%s gave %v, and left %d bytes", name, err, buffer.InUse()-before)
 		}
 	}
@@ -131,7 +134,9 @@ func TestAFailedOpReleasesItsInputs(t *testing.T) {
 
 func TestPlacementPolicies(t *testing.T) {
 	f := newFixture(t, false)
-	for policy, want := range map[Policy]status.Code{Silent: status.OK, Explicit: status.InvalidArgument, SilentForInt32: status.InvalidArgument} {
+	for policy, want := range map[Policy]status.Code{
+		Silent: status.OK, Explicit: status.InvalidArgument, SilentForInt32: status.InvalidArgument,
+	} {
 		f.thread.SetPolicy(f.Context, policy)
 		result, err := f.try("LeakyRelu", NewValue(tensor.Scalar[float32](1), f.Devices()[1]), 1)
 		result.Release()

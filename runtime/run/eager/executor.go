@@ -69,7 +69,7 @@ func (e *Executor) ClearError() {
 	e.err = nil
 }
 
-// sent counts work that another task has yet to answer. Its failure is the executor's.
+// sent counts work that another task has yet to answer. An error passed to answered becomes the executor's.
 func (e *Executor) sent() (answered func(error)) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()

@@ -23,10 +23,11 @@ type Op struct {
 
 	signature *op.Signature
 	attrs     attrs
-	request   request
+	asked     askedDevice
 	ranOn     *device.Device
 	inputs    []Value
-	// argLengths counts the inputs of each argument, up to a list that was added one tensor at a time.
+	// argLengths counts the inputs of each argument so far. It stops, and lengthsLost is set, at a list whose tensors are
+	// added one at a time, since nothing marks the end of that list.
 	argLengths  []int
 	lengthsLost bool
 
@@ -58,7 +59,7 @@ func (o *Op) Clear() {
 	if cap(o.attrs)+cap(o.key) > maxKeptBytes {
 		o.attrs, o.key = nil, nil
 	}
-	o.Context, o.Cancel, o.attrs, o.request.wanted, o.ranOn, o.env = nil, nil, o.attrs[:0], false, nil, op.Env{}
+	o.Context, o.Cancel, o.attrs, o.asked.isSet, o.ranOn, o.env = nil, nil, o.attrs[:0], false, nil, op.Env{}
 }
 
 func (o *Op) clearInputs() {
@@ -84,8 +85,8 @@ func (o *Op) AddInput(value Value) {
 
 // AddInputList takes over references to values, which are the whole of the next argument, on failure too.
 func (o *Op) AddInputList(values []Value) error {
-	if args, next := o.signature.InputArg, len(o.argLengths); !o.lengthsLost {
-		if next == len(args) || !op.IsList(args[next]) {
+	if !o.lengthsLost {
+		if args, next := o.signature.InputArg, len(o.argLengths); next == len(args) || !op.IsList(args[next]) {
 			releaseAll(values)
 			return status.Invalidf("%s: argument %d is not a list; the op has %d arguments", o.signature.Name, next, len(args))
 		}

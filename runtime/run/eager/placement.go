@@ -31,23 +31,24 @@ func (p Policy) Check() error {
 	return nil
 }
 
-// request is the device that an op asks for. The last one that was parsed is kept, for ops that are reset and reused.
-type request struct {
-	wanted bool
-	text   string
-	name   device.Name
+// askedDevice is the device that an op asks for. The text and its parsed name outlast a reset, so that an op which is
+// reused need not parse them again.
+type askedDevice struct {
+	isSet bool
+	text  string
+	name  device.Name
 }
 
 // SetDevice asks for a device by a full or partial name, or for none. It does not keep text.
 func (o *Op) SetDevice(text string) error {
-	if text != "" && text != o.request.text {
+	if text != "" && text != o.asked.text {
 		name, err := device.ParseName(strings.Clone(text))
 		if err != nil {
 			return err
 		}
-		o.request.text, o.request.name = strings.Clone(text), name
+		o.asked.text, o.asked.name = strings.Clone(text), name
 	}
-	o.request.wanted, o.ranOn = text != "", nil
+	o.asked.isSet, o.ranOn = text != "", nil
 	return nil
 }
 
@@ -56,8 +57,8 @@ func (o *Op) DeviceName() string {
 	switch {
 	case o.ranOn != nil:
 		return o.ranOn.FullName
-	case o.request.wanted:
-		return o.request.name.String()
+	case o.asked.isSet:
+		return o.asked.name.String()
 	}
 	return ""
 }
@@ -69,8 +70,8 @@ func (o *Op) place(s *site, policy Policy) (_ *device.Device, err error) {
 		devices = s.cluster.Devices()
 	}
 	placed := devices[0]
-	if o.request.wanted {
-		if placed, err = devices.Place(o.request.name, c.SoftPlacement.Load()); err != nil {
+	if o.asked.isSet {
+		if placed, err = devices.Place(o.asked.name, c.SoftPlacement.Load()); err != nil {
 			return nil, err
 		}
 	}
@@ -103,7 +104,8 @@ func (s *site) homeOf(value Value) *device.Device {
 
 func (o *Op) checkInputDevices(placed, host *device.Device, policy Policy) error {
 	for i, input := range o.inputs {
-		if input.Device.Name == placed.Name || input.Device == device.Host && placed == host || policy == SilentForInt32 && input.DType() == tensor.Int32 {
+		isThere := input.Device.Name == placed.Name || input.Device == device.Host && placed == host
+		if isThere || policy == SilentForInt32 && input.DType() == tensor.Int32 {
 			continue
 		}
 		err := status.Invalidf("input %d is on %s and the op is on %s; copy it there, or use the silent placement policy",

@@ -36,8 +36,8 @@ func (c *Context) Enter(t Task) {
 	s := &site{devices: t.Devices, cluster: t.Cluster, leave: t.Leave}
 	s.functions.Library, s.functions.Devices, s.functions.SoftPlacement = &c.library, t.Devices, &c.SoftPlacement
 	s.env = op.Env{
-		Functions: &s.functions, Team: c.team, Resources: t.Resources, Rendezvous: t.Rendezvous, Closing: &c.closing, Stats: &c.Stats,
-		Collectives: t.Collectives, Files: c.files,
+		Functions: &s.functions, Team: c.team, Closing: &c.closing, Stats: &c.Stats, Files: c.files,
+		Resources: t.Resources, Rendezvous: t.Rendezvous, Collectives: t.Collectives,
 	}
 	if t.Cluster != nil {
 		s.env.Functions = t.Cluster
@@ -76,10 +76,10 @@ func (c *Context) Devices() device.Set { return c.site.Load().devices }
 // AllDevices returns the devices of the whole cluster, this task's first.
 func (c *Context) AllDevices() device.Set { return c.site.Load().allDevices() }
 
-// Cluster returns that of the context's task, or nil.
+// Cluster returns the cluster that the context runs ops on, or nil.
 func (c *Context) Cluster() Cluster { return c.site.Load().cluster }
 
-// Env returns what ops run with, but for a device.
+// Env returns the environment of the context's ops, with no device set.
 func (c *Context) Env() op.Env { return c.site.Load().env }
 
 // Library returns the context's functions.

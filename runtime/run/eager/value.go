@@ -22,8 +22,8 @@ type future struct {
 	refs    atomic.Int32
 	dtype   tensor.DType
 	outcome *outcome
-	// far is set if the tensor may be in another task, and roams if only the outcome tells on which device.
-	far, roams bool
+	// far is set if the tensor may be in another task, and placedLate if its device is known only once the op has run.
+	far, placedLate bool
 	// The tensor or the remote is set before the outcome is done, unless the op fails.
 	tensor *tensor.Tensor
 	remote Remote
@@ -90,10 +90,11 @@ func (v Value) Shape() (tensor.Shape, error) {
 	return operand.Tensor.Shape(), nil
 }
 
-// Location returns the device that holds the tensor. That of a function's result in a cluster is known only after the call.
+// Location returns the device that holds the tensor. For a function's result in a cluster, it waits for the call to
+// end.
 func (v Value) Location() *device.Device {
 	switch f := v.future; {
-	case f == nil || !f.roams || v.await(nil, nil) != nil:
+	case f == nil || !f.placedLate || v.await(nil, nil) != nil:
 		return v.Device
 	case f.remote != nil:
 		return f.remote.Device()
@@ -118,7 +119,7 @@ func (v Value) await(stop <-chan struct{}, stopped func() error) error {
 	}
 }
 
-// operand returns v, after await, without a new reference.
+// operand returns v as an Operand, without a new reference. Call await first.
 func (v Value) operand() Operand {
 	if f := v.future; f != nil {
 		return Operand{cmp.Or(f.device, v.Device), f.dtype, f.tensor, f.remote}

@@ -10,7 +10,7 @@ import (
 
 // savedKeras3Layers reports whether tf.saved_model.save was given Keras 3 layers. Their private attributes are then
 // named in the meta graph's graph of objects, which libtfgo keeps as unread bytes. Neither model.export() nor Keras 2
-// stores this one.
+// stores the attribute that is looked for.
 func savedKeras3Layers(meta *tfpb.MetaGraphDef) bool {
 	return bytes.Contains(meta.ProtoReflect().GetUnknown(), []byte("_inbound_nodes"))
 }

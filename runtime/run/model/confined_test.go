@@ -37,7 +37,9 @@ var fileOps = map[string]func(b *sessiontest.Builder, in func(name string) *tens
 	},
 	"save": func(b *sessiontest.Builder, in func(string) *tensor.Tensor) graph.Output { return save(b, in("saved")) },
 	"restore": func(b *sessiontest.Builder, in func(string) *tensor.Tensor) graph.Output {
-		return b.Op("RestoreV2", in("saved"), tensor.Vector("x"), tensor.Vector(""), optest.Attrs{"dtypes": []tensor.DType{tensor.Float32}})
+		return b.Op("RestoreV2", in("saved"), tensor.Vector("x"), tensor.Vector(""), optest.Attrs{
+			"dtypes": []tensor.DType{tensor.Float32},
+		})
 	},
 	"restore one": func(b *sessiontest.Builder, in func(string) *tensor.Tensor) graph.Output {
 		return b.Op("Restore", in("saved"), tensor.Scalar("x"), optest.Attrs{"dt": tensor.Float32})
@@ -51,10 +53,13 @@ var fileOps = map[string]func(b *sessiontest.Builder, in func(name string) *tens
 	},
 	"summary": func(b *sessiontest.Builder, in func(string) *tensor.Tensor) graph.Output {
 		writer := b.Op("SummaryWriter")
-		return b.Op("CreateSummaryFileWriter", writer, in("logs"), tensor.Scalar[int32](1), tensor.Scalar[int32](1), tensor.Scalar(""))
+		return b.Op("CreateSummaryFileWriter", writer, in("logs"), tensor.Scalar[int32](1),
+			tensor.Scalar[int32](1), tensor.Scalar(""))
 	},
 	"print": func(b *sessiontest.Builder, in func(string) *tensor.Tensor) graph.Output {
-		return b.Op("PrintV2", tensor.Scalar("x"), optest.Attrs{"output_stream": "file://" + tensor.Data[string](in("printed"))[0]})
+		return b.Op("PrintV2", tensor.Scalar("x"), optest.Attrs{
+			"output_stream": "file://" + tensor.Data[string](in("printed"))[0],
+		})
 	},
 }
 
@@ -85,7 +90,10 @@ func TestFileOpsOffKeepsAModelInItsFolder(t *testing.T) {
 	furnish(t, outside)
 	furnish(t, folder+"/own")
 	status.Check(os.WriteFile(folder+"/saved_model.pb", status.Must(proto.Marshal(savedModel(meta))), 0o600))
-	links := map[string]string{folder + "/absolute": outside, folder + "/relative": "../" + filepath.Base(outside), folder + "/alias": "own", parent + "/latest": folder}
+	links := map[string]string{
+		folder + "/absolute": outside, folder + "/relative": "../" + filepath.Base(outside), folder + "/alias": "own",
+		parent + "/latest": folder,
+	}
 	status.Check(os.Mkdir(folder+"/linked", 0o750))
 	for _, name := range []string{"words", "new", "saved.index", "parts", "logs", "printed"} {
 		links[folder+"/linked/"+name] = filepath.Join("../..", filepath.Base(outside), name)
@@ -110,7 +118,9 @@ func TestFileOpsOffKeepsAModelInItsFolder(t *testing.T) {
 			_, err := b.Run(session.Run{Request: graph.Request{Targets: []*graph.Node{target.Node}}})
 			return err
 		}
-		places := []string{outside, filepath.Base(outside), folder + "/../" + filepath.Base(outside), folder + "/absolute", "latest/relative"}
+		places := []string{
+			outside, filepath.Base(outside), folder + "/../" + filepath.Base(outside), folder + "/absolute", "latest/relative",
+		}
 		if name != "list" && name != "save" { // These see or replace the links themselves.
 			places = append(places, folder+"/linked")
 		}

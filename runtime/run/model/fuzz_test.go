@@ -32,7 +32,8 @@ func inOldForm(meta *tfpb.MetaGraphDef) *tfpb.MetaGraphDef {
 	return old
 }
 
-// FuzzSavedModel edits all of a model but its graph, which is left to FuzzGraphDef. The model is confined to its folder.
+// FuzzSavedModel edits all of a model but its graph, which is left to FuzzGraphDef. The model is confined to its
+// folder.
 func FuzzSavedModel(f *testing.F) {
 	f.Setenv("TFGO_FILE_OPS", "1") // The fuzzer's workers inherit what is set below.
 	folder, meta, _ := writeModel(f)

@@ -40,10 +40,10 @@ func Load(g *graph.Graph, options Options) (*session.Session, *tfpb.MetaGraphDef
 		return nil, nil, err
 	}
 	s, err := Start(g, meta, options)
-	if replaced := checkUnchanged(); err == nil && replaced != nil {
-		abandon(s)
-		return nil, nil, replaced
-	} else if err != nil {
+	if replaced := checkUnchanged(); replaced != nil || err != nil {
+		if err == nil {
+			abandon(s)
+		}
 		return nil, nil, cmp.Or(replaced, err)
 	}
 	return s, meta, nil
@@ -148,7 +148,8 @@ func Initializer(meta *tfpb.MetaGraphDef) string {
 		if collection := meta.CollectionDef[key]; collection != nil {
 			nodes := collection.GetNodeList().GetValue()
 			if len(nodes) != 1 {
-				status.Throw(status.Errorf(status.FailedPrecondition, "the collection %s must name one node, but names %q", key, nodes))
+				status.Throw(status.Errorf(status.FailedPrecondition, "the collection %s must name one node, but names %q",
+					key, nodes))
 			}
 			return nodes[0]
 		}

@@ -24,17 +24,25 @@ func writeModel(t testing.TB) (folder string, meta *tfpb.MetaGraphDef, sum strin
 	b, folder := sessiontest.New(t), filepath.Join(t.TempDir(), "modèle 1")
 	b.Check(os.MkdirAll(filepath.Join(folder, "assets"), 0o750))
 	b.Check(os.WriteFile(filepath.Join(folder, "assets", "number.txt"), []byte("40"), 0o600))
-	stored, loaded, path, asset := b.Variable(optest.Floats(2)), b.Variable(optest.Floats(0)), b.Input(tensor.String), b.Input(tensor.String)
+	stored := b.Variable(optest.Floats(2))
+	loaded := b.Variable(optest.Floats(0))
+	path := b.Input(tensor.String)
+	asset := b.Input(tensor.String)
 	names, whole := tensor.Vector("stored"), tensor.Vector("")
-	b.Do(b.Op("SaveV2", tensor.Scalar(filepath.Join(folder, "variables", "variables")), names, whole, []graph.Output{b.Read(stored)}).Node)
-	restore := b.Op("AssignVariableOp", stored, b.Op("RestoreV2", path, names, whole, optest.Attrs{"dtypes": []tensor.DType{tensor.Float32}}))
+	checkpoint := tensor.Scalar(filepath.Join(folder, "variables", "variables"))
+	b.Do(b.Op("SaveV2", checkpoint, names, whole, []graph.Output{b.Read(stored)}).Node)
+	restore := b.Op("AssignVariableOp", stored, b.Op("RestoreV2", path, names, whole, optest.Attrs{
+		"dtypes": []tensor.DType{tensor.Float32},
+	}))
 	initialize := b.Op("AssignVariableOp", loaded, b.Op("StringToNumber", b.Op("ReadFile", asset)))
 	sum = b.Op("AddV2", b.Read(stored), b.Read(loaded), sessiontest.Device("/device:GPU:0")).Node.Name
 	return folder, &tfpb.MetaGraphDef{
 		MetaInfoDef: &tfpb.MetaGraphDef_MetaInfoDef{Tags: []string{"serve", "gpu"}}, GraphDef: b.Def(),
 		SaverDef:     &tfpb.SaverDef{FilenameTensorName: path.String(), RestoreOpName: restore.Node.Name},
 		AssetFileDef: []*tfpb.AssetFileDef{{Filename: "number.txt", TensorInfo: named(asset.String())}},
-		SignatureDef: map[string]*tfpb.SignatureDef{initKey: {Outputs: map[string]*tfpb.TensorInfo{initKey: named(initialize.Node.Name)}}},
+		SignatureDef: map[string]*tfpb.SignatureDef{
+			initKey: {Outputs: map[string]*tfpb.TensorInfo{initKey: named(initialize.Node.Name)}},
+		},
 	}, sum
 }
 
@@ -57,11 +65,14 @@ func TestEachFormLoads(t *testing.T) {
 		"initialiser in a collection": func(meta *tfpb.MetaGraphDef) (string, []byte) {
 			nodes := &tfpb.CollectionDef_NodeList{Value: []string{meta.SignatureDef[initKey].Outputs[initKey].GetName()}}
 			meta.SignatureDef = nil
-			meta.CollectionDef = map[string]*tfpb.CollectionDef{"legacy_init_op": {Kind: &tfpb.CollectionDef_NodeList_{NodeList: nodes}}}
+			meta.CollectionDef = map[string]*tfpb.CollectionDef{
+				"legacy_init_op": {Kind: &tfpb.CollectionDef_NodeList_{NodeList: nodes}},
+			}
 			return binary(meta)
 		},
 		"text from Windows, with a later field": func(meta *tfpb.MetaGraphDef) (string, []byte) {
-			return "saved_model.pbtxt", []byte("\ufeff" + strings.ReplaceAll(prototext.Format(savedModel(meta)), "\n", "\r\n") + "later {x: 1}")
+			text := strings.ReplaceAll(prototext.Format(savedModel(meta)), "\n", "\r\n")
+			return "saved_model.pbtxt", []byte("\ufeff" + text + "later {x: 1}")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -102,12 +113,23 @@ func TestABadModelLeavesTheGraphEmpty(t *testing.T) {
 		code  status.Code
 		says  string
 	}{
-		"no folder":    {func(o *model.Options) error { return os.RemoveAll(o.Folder) }, status.NotFound, "no such folder"},
-		"a file":       {func(o *model.Options) error { o.Folder += "/saved_model.pb"; return nil }, status.NotFound, "it is a file"},
-		"too few tags": {func(o *model.Options) error { o.Tags = o.Tags[:1]; return nil }, status.NotFound, `["gpu" "serve"]`},
-		"cut off":      {func(o *model.Options) error { return os.Truncate(o.Folder+"/saved_model.pb", 50) }, status.OutOfRange, "50 bytes"},
-		"empty":        {func(o *model.Options) error { return os.Truncate(o.Folder+"/saved_model.pb", 0) }, status.NotFound, "holds no graph"},
-		"no asset":     {func(o *model.Options) error { return os.RemoveAll(o.Folder + "/assets") }, status.NotFound, "number.txt"},
+		"no folder": {func(o *model.Options) error { return os.RemoveAll(o.Folder) }, status.NotFound, "no such folder"},
+		"a file": {
+			func(o *model.Options) error { o.Folder += "/saved_model.pb"; return nil }, status.NotFound, "it is a file",
+		},
+		"too few tags": {
+			func(o *model.Options) error { o.Tags = o.Tags[:1]; return nil }, status.NotFound, `["gpu" "serve"]`,
+		},
+		"cut off": {
+			func(o *model.Options) error { return os.Truncate(o.Folder+"/saved_model.pb", 50) }, status.OutOfRange, "50 bytes",
+		},
+		"empty": {
+			func(o *model.Options) error { return os.Truncate(o.Folder+"/saved_model.pb", 0) }, status.NotFound,
+			"holds no graph",
+		},
+		"no asset": {
+			func(o *model.Options) error { return os.RemoveAll(o.Folder + "/assets") }, status.NotFound, "number.txt",
+		},
 		"no weights": {func(o *model.Options) error {
 			return os.Remove(o.Folder + "/variables/variables.data-00000-of-00001")
 		}, status.NotFound, "variables.data"},

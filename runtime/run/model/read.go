@@ -31,7 +31,8 @@ func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
 		return nil, err
 	}
 	if len(model.MetaGraphs) == 0 {
-		return nil, status.Errorf(status.NotFound, "the SavedModel in %q holds no graph: its file is empty, or of another kind", folder)
+		return nil, status.Errorf(status.NotFound,
+			"the SavedModel in %q holds no graph: its file is empty, or of another kind", folder)
 	}
 	var available [][]string
 	for _, meta := range model.MetaGraphs {
@@ -41,7 +42,8 @@ func Read(folder string, tags []string) (*tfpb.MetaGraphDef, error) {
 		}
 		available = append(available, own)
 	}
-	return nil, status.Errorf(status.NotFound, "the SavedModel in %q has no graph with the tags %q; its tags are %q", folder, tags, available)
+	return nil, status.Errorf(status.NotFound, "the SavedModel in %q has no graph with the tags %q; its tags are %q",
+		folder, tags, available)
 }
 
 func tagSet(tags []string) []string { return slices.Compact(slices.Sorted(slices.Values(tags))) }
@@ -90,10 +92,12 @@ func watch(folder string) (checkUnchanged func() error) {
 	before := stat()
 	return func() error {
 		now := stat()
-		if before == nil || now == nil || os.SameFile(now, before) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime()) {
+		if before == nil || now == nil ||
+			os.SameFile(now, before) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime()) {
 			return nil
 		}
-		return status.Errorf(status.Aborted, "%q was replaced while the model was being loaded; load it again", filepath.Join(folder, before.Name()))
+		return status.Errorf(status.Aborted, "%q was replaced while the model was being loaded; load it again",
+			filepath.Join(folder, before.Name()))
 	}
 }
 
@@ -107,9 +111,12 @@ func whyNotAModel(folder string) string {
 	return "it holds neither saved_model.pb nor saved_model.pbtxt"
 }
 
-// ParseText reads a message in text form. It passes over the fields that libtfgo does not use, since text has no way to keep them.
+// ParseText reads a message in text form. It passes over the fields that libtfgo does not use, since text has no way to
+// keep them.
 func ParseText(text []byte, message proto.Message) error {
-	return messages.UnmarshalText(text, message, prototext.UnmarshalOptions{DiscardUnknown: true, Resolver: assetResolver{}})
+	return messages.UnmarshalText(text, message, prototext.UnmarshalOptions{
+		DiscardUnknown: true, Resolver: assetResolver{},
+	})
 }
 
 // assetResolver reads an Any as an empty message, unless it is an asset. Each Any within an Any would be copied again.

@@ -61,7 +61,8 @@ var errClosed = status.Errorf(status.Cancelled, "the session has been closed")
 
 func (o Options) checkTarget() error {
 	if o.Target != "" {
-		return status.Errorf(status.NotFound, "no kind of session has the target %q; leave it empty to run in this process", o.Target)
+		return status.Errorf(status.NotFound, "no kind of session has the target %q; leave it empty to run in this process",
+			o.Target)
 	}
 	return nil
 }
@@ -71,13 +72,13 @@ var open sync.Map
 
 // CloseAll closes the sessions of the target that options name.
 func CloseAll(options Options) error {
-	err := options.checkTarget()
-	for s := range open.Range {
-		if err == nil {
-			s.(*Session).Close()
-		}
+	if err := options.checkTarget(); err != nil {
+		return err
 	}
-	return err
+	for s := range open.Range {
+		s.(*Session).Close()
+	}
+	return nil
 }
 
 // New returns a session, which must be closed. The graph must outlive it.

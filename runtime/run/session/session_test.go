@@ -45,7 +45,8 @@ func TestClosingEndsARunThatWaits(t *testing.T) {
 func TestRunsOfOneNodeShareItsState(t *testing.T) {
 	b := sessiontest.New(t)
 	random := b.Op("RandomUniform", optest.Ints(4), optest.Attrs{"dtype": tensor.Float32, "seed": 1, "seed2": 2})
-	if first, second := b.Fetch(nil, random), b.Fetch(nil, b.Op("Identity", random)); slices.Equal(first.Bytes(), second.Bytes()) {
+	first, second := b.Fetch(nil, random), b.Fetch(nil, b.Op("Identity", random))
+	if slices.Equal(first.Bytes(), second.Bytes()) {
 		t.Error("a second fetch started the sequence again")
 	}
 }
@@ -74,7 +75,9 @@ func TestAPartialRunRunsEachNodeOnce(t *testing.T) {
 	v, x, y := b.Variable(optest.Floats(0)), b.Input(tensor.Float32), b.Input(tensor.Float32)
 	total := b.Read(v, sessiontest.After{b.Op("AssignAddVariableOp", v, x).Node})
 	product := b.Op("Mul", total, y)
-	name, err := b.Session.SetUpPartialRun(graph.Request{Feeds: []graph.Output{x, y}, Fetches: []graph.Output{total, product}})
+	name, err := b.Session.SetUpPartialRun(graph.Request{
+		Feeds: []graph.Output{x, y}, Fetches: []graph.Output{total, product},
+	})
 	b.Check(err)
 	step := func(given feeds, fetch graph.Output) ([]*tensor.Tensor, error) {
 		run := sessiontest.Request(given, fetch)

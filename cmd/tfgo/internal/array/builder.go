@@ -24,7 +24,8 @@ type Builder struct {
 
 // overflows are the least magnitudes that round to infinity.
 var overflows = map[tensor.DType]float64{
-	tensor.Float16: 0x1.ffep15, tensor.BFloat16: 0x1.ffp127, tensor.Float32: 0x1.ffffffp127, tensor.Complex64: 0x1.ffffffp127,
+	tensor.Float16: 0x1.ffep15, tensor.BFloat16: 0x1.ffp127,
+	tensor.Float32: 0x1.ffffffp127, tensor.Complex64: 0x1.ffffffp127,
 }
 
 // IsNumber reports whether s is a decimal number, NaN or infinity.
@@ -76,7 +77,8 @@ func (b *Builder) refuse(s string) error {
 
 func (b *Builder) addFloat(s string) error {
 	x, err := strconv.ParseFloat(s, 64)
-	if limit, limited := overflows[b.DType]; err != nil || strings.ContainsAny(s, "xX_") || limited && finite(x) && math.Abs(x) >= limit {
+	limit, limited := overflows[b.DType]
+	if err != nil || strings.ContainsAny(s, "xX_") || limited && finite(x) && math.Abs(x) >= limit {
 		return b.refuse(s)
 	}
 	b.floats = append(b.floats, x)

@@ -52,8 +52,7 @@ func Cast(t *tensor.Tensor, dtype tensor.DType) *tensor.Tensor {
 func (s Spec) Fit(t *tensor.Tensor) (_ *tensor.Tensor, err error) {
 	defer status.Catch(&err)
 	shape, fits := s.FitShape(t.Shape())
-	from := t.DType()
-	if !fits || from != s.DType && (!from.Is(tensor.Plain) || !s.DType.Is(tensor.Plain) || from.Is(tensor.Complexes) && !s.DType.Is(tensor.Complexes)) {
+	if !fits || !converts(t.DType(), s.DType) {
 		return nil, fmt.Errorf("the input %v cannot take %s", s, Describe(t))
 	}
 	converted := Cast(t, s.DType)
@@ -66,10 +65,17 @@ func (s Spec) Fit(t *tensor.Tensor) (_ *tensor.Tensor, err error) {
 	return converted.View(0, shape), nil
 }
 
+// converts reports whether Fit may turn one dtype into another. It never drops an imaginary part.
+func converts(from, to tensor.DType) bool {
+	losesImaginary := from.Is(tensor.Complexes) && !to.Is(tensor.Complexes)
+	return from == to || from.Is(tensor.Plain) && to.Is(tensor.Plain) && !losesImaginary
+}
+
 // FitShape returns the shape, with a first or last dimension of size 1 if that is what makes it fit.
 func (s Spec) FitShape(shape tensor.Shape) (tensor.Shape, bool) {
 	one := tensor.Shape{1}
-	for _, candidate := range []tensor.Shape{shape, slices.Concat(one, shape), slices.Concat(shape, one), slices.Concat(one, shape, one)} {
+	first, last := slices.Concat(one, shape), slices.Concat(shape, one)
+	for _, candidate := range []tensor.Shape{shape, first, last, slices.Concat(first, one)} {
 		if s.Shape.Admits(candidate) {
 			return candidate, true
 		}

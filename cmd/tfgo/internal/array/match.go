@@ -6,7 +6,8 @@ import (
 	"libtfgo/cmd/tfgo/internal/text"
 )
 
-// Match returns the input for each of a file's names that has one. A lone name of another kind is for the only input.
+// Match returns the input for each of a file's names that has one. If the file has one name and the model one
+// input, they match whatever the name is.
 func Match(names []string, specs []Spec, note text.Notes) (map[string]Spec, error) {
 	chosen, taken := map[string]Spec{}, map[string]string{}
 	var unused []string
@@ -26,7 +27,8 @@ func Match(names []string, specs []Spec, note text.Notes) (map[string]Spec, erro
 	}
 	for _, spec := range specs {
 		if _, given := taken[spec.Name]; !given && !spec.Optional {
-			return nil, fmt.Errorf("it has nothing named %q, which the model needs; its names are: %s", spec.Name, text.List(names))
+			return nil, fmt.Errorf("it has nothing named %q, which the model needs; its names are: %s",
+				spec.Name, text.List(names))
 		}
 	}
 	if len(unused) > 0 {

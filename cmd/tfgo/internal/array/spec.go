@@ -62,7 +62,8 @@ func Only(specs []Spec) (Spec, error) {
 	case 1:
 		return specs[0], nil
 	}
-	return Spec{}, fmt.Errorf("it holds one value, and the model takes %d inputs, %q; give each as NAME=FILE, or all by name in one .npz, JSON or CSV file",
+	return Spec{}, fmt.Errorf("it holds one value, and the model takes %d inputs, %q; "+
+		"give each as NAME=FILE, or all by name in one .npz, JSON or CSV file",
 		len(specs), Names(specs))
 }
 

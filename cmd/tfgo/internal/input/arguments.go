@@ -42,7 +42,8 @@ func Parse(arguments, values []string, isInput func(name string) bool) (a Argume
 			a.Files = append(a.Files, argument)
 		case err != nil && isNamed && (isInput(name) || exists(path) || !strings.Contains(name, "/")):
 			if !exists(path) && (path == "" || json.Valid([]byte(path))) {
-				return a, fmt.Errorf("there is no file %s; to give the value itself, write --value %s", text.Quote(path), text.Shell(argument))
+				return a, fmt.Errorf("there is no file %s; to give the value itself, write --value %s",
+					text.Quote(path), text.Shell(argument))
 			}
 			if path, err = fileio.Path(path); err != nil {
 				return a, err

@@ -31,9 +31,11 @@ const (
 var Formats = []string{NPY, NPZ, JSON, CSV, Image, Bytes}
 
 var (
-	byExtension = map[string]string{".json": JSON, ".jsonl": JSON, ".ndjson": JSON, ".csv": CSV, ".tsv": CSV, ".npy": NPY, ".npz": NPZ}
-	otherImage  = regexp.MustCompile(`(?s)^(RIFF.{1,4}WEBP|II\*\x00|MM\x00\*|....ftyp(heic|heix|mif1|avif))`)
-	jsonStart   = regexp.MustCompile(`^\x{feff}?\s*[\[{]`)
+	byExtension = map[string]string{
+		".json": JSON, ".jsonl": JSON, ".ndjson": JSON, ".csv": CSV, ".tsv": CSV, ".npy": NPY, ".npz": NPZ,
+	}
+	otherImage = regexp.MustCompile(`(?s)^(RIFF.{1,4}WEBP|II\*\x00|MM\x00\*|....ftyp(heic|heix|mif1|avif))`)
+	jsonStart  = regexp.MustCompile(`^\x{feff}?\s*[\[{]`)
 )
 
 // formatOf goes by a file's first bytes, then by its name, and then by what the model takes.

@@ -35,8 +35,8 @@ type Reader struct {
 	Note func(path, note string)
 }
 
-// Read returns the items in a file, which are for some of the inputs. It gives at least one, and what is wrong with
-// the file as a whole is the error of that.
+// Read returns the items in a file, which are for some of the inputs. There is always at least one: if the
+// file as a whole cannot be read, one item holds that error.
 func (r *Reader) Read(path string, specs []array.Spec) []array.Item {
 	var items []array.Item
 	err := status.Try(func() {
@@ -56,7 +56,7 @@ func (r *Reader) Read(path string, specs []array.Spec) []array.Item {
 	return items
 }
 
-// decode throws.
+// decode returns the items in data of the given format. It throws if the data as a whole is faulty.
 func (r *Reader) decode(format string, data []byte, specs []array.Spec, note text.Notes) []array.Item {
 	switch format {
 	case NPZ:
@@ -79,7 +79,8 @@ func (r *Reader) decode(format string, data []byte, specs []array.Spec, note tex
 	return []array.Item{{Values: array.Values{spec.Name: value}}}
 }
 
-func oneString(s string, spec array.Spec) (*tensor.Tensor, error) {
+func oneString(s string, spec array.Spec) (_ *tensor.Tensor, err error) {
+	defer status.Catch(&err)
 	t := tensor.Scalar(s)
 	defer t.Release()
 	return spec.Fit(t)
@@ -115,7 +116,8 @@ func Contents(path string, stdin io.Reader) ([]byte, error) {
 func (r *Reader) ReadNamed(named Named, spec array.Spec) (*tensor.Tensor, error) {
 	spec.Optional = false
 	var items []array.Item
-	switch specs := []array.Spec{spec}; {
+	specs := []array.Spec{spec}
+	switch {
 	case named.Path != "":
 		items = r.Read(named.Path, specs)
 	case spec.DType == tensor.String && strings.IndexAny(named.Literal, `["{`) != 0:
@@ -128,7 +130,8 @@ func (r *Reader) ReadNamed(named Named, spec array.Spec) (*tensor.Tensor, error)
 		for _, item := range items {
 			item.Values.Release()
 		}
-		err = fmt.Errorf("it holds %d values for the input %v, and NAME=FILE takes one; give it without %s= to run each", len(items), spec, named.Name)
+		err = fmt.Errorf("it holds %d values for the input %v, and NAME=FILE takes one; give it without %s= to run each",
+			len(items), spec, named.Name)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", text.Printable(cmp.Or(named.Path, "--value "+named.Name)), err)

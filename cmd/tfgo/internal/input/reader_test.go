@@ -15,14 +15,22 @@ import (
 )
 
 var pieces = map[string][]string{
-	CSV:  {"\n", "\n", "\n", ",", ",", ";", "\t", " ", `"`, `""`, "0", "1", "2.5", "1,234", "x", "y", "x_0", "Total", "sep=", "\r", "\xff", "é"},
-	JSON: {"[", "[", "]", "]", ",", "{", "}", `"x":`, `"y":`, `"b64":`, `"inputs":`, `"AA=="`, "1", "1e400", "NaN", "null", "true", "\n", `"`},
+	CSV: {
+		"\n", "\n", "\n", ",", ",", ";", "\t", " ", `"`, `""`, "0", "1", "2.5", "1,234", "x", "y", "x_0", "Total", "sep=",
+		"\r", "\xff", "é",
+	},
+	JSON: {
+		"[", "[", "]", "]", ",", "{", "}", `"x":`, `"y":`, `"b64":`, `"inputs":`, `"AA=="`, "1", "1e400", "NaN", "null",
+		"true", "\n", `"`,
+	},
 }
 
 func anySpecs(t *rapid.T) (specs []array.Spec) {
 	for _, name := range []string{"x", "y"}[:rapid.IntRange(1, 2).Draw(t, "inputs")] {
 		spec := array.Spec{Name: name, Optional: rapid.Bool().Draw(t, "optional")}
-		spec.DType = rapid.SampledFrom([]tensor.DType{tensor.Float32, tensor.Int8, tensor.Bool, tensor.String, tensor.Complex64, tensor.Variant}).Draw(t, "dtype")
+		spec.DType = rapid.SampledFrom([]tensor.DType{
+			tensor.Float32, tensor.Int8, tensor.Bool, tensor.String, tensor.Complex64, tensor.Variant,
+		}).Draw(t, "dtype")
 		if rapid.Bool().Draw(t, "ranked") {
 			spec.Shape = tensor.Ranked(rapid.SliceOfN(rapid.IntRange(-1, 2), 0, 3).Draw(t, "shape"))
 		}
@@ -48,7 +56,8 @@ func TestAnyTextFitsItsInputsOrIsRefused(t *testing.T) {
 				}
 				for _, spec := range specs {
 					value := item.Values[spec.Name]
-					if item.Err == nil && (value == nil && !spec.Optional || value != nil && (value.DType() != spec.DType || !spec.Shape.Admits(value.Shape()))) {
+					if item.Err == nil && (value == nil && !spec.Optional ||
+						value != nil && (value.DType() != spec.DType || !spec.Shape.Admits(value.Shape()))) {
 						t.Fatalf("%q gave %v for %v", source, value, spec)
 					}
 				}

@@ -87,7 +87,8 @@ func parse(source string, firstLine int) (document any, err error) {
 	at := func(offset int64, cause string) error {
 		before := source[:max(offset, 0)]
 		line := before[strings.LastIndex(before, "\n")+1:]
-		return fmt.Errorf("line %d, column %d: %s", firstLine+strings.Count(before, "\n"), utf8.RuneCountInString(line)+1, cause)
+		return fmt.Errorf("line %d, column %d: %s",
+			firstLine+strings.Count(before, "\n"), utf8.RuneCountInString(line)+1, cause)
 	}
 	decoder := json.NewDecoder(strings.NewReader(source))
 	decoder.UseNumber()
@@ -101,7 +102,8 @@ func parse(source string, firstLine int) (document any, err error) {
 		return nil, err
 	}
 	if rest := strings.TrimLeft(source[decoder.InputOffset():], " \t\n"); rest != "" {
-		return nil, at(int64(len(source)-len(rest)), "more follows the JSON value; a list needs [ and ], and several values need a line each")
+		return nil, at(int64(len(source)-len(rest)),
+			"more follows the JSON value; a list needs [ and ], and several values need a line each")
 	}
 	return document, nil
 }

@@ -22,7 +22,8 @@ const (
 	headBytes   = 4096
 	exportKeras = "Export it as a SavedModel, in Python with TensorFlow, and give tfgo that folder:\n" +
 		"  import keras; keras.models.load_model(PYTHON).export(\"exported\")"
-	needsNetwork = "It has no graph to run. In Python, build the model, load these weights, and export a SavedModel with " +
+	needsNetwork = "It has no graph to run. In Python, build the model, load these weights, " +
+		"and export a SavedModel with " +
 		"model.export(\"exported\") or tf.saved_model.save(model, \"exported\")."
 	throughONNX = "Export it to ONNX with torch.onnx.export, and convert that to a SavedModel with onnx2tf."
 )
@@ -34,24 +35,40 @@ var (
 	kerasModel   = kind{"a Keras model", exportKeras}
 	kerasHDF5    = kind{"a Keras model in HDF5 (.h5)", exportKeras}
 	kerasWeights = kind{"an HDF5 file of Keras weights", needsNetwork}
-	tflite       = kind{"a TensorFlow Lite (LiteRT) model", "It cannot be converted back. Give tfgo the SavedModel that it was made from, or run it with LiteRT."}
-	onnx         = kind{"an ONNX model", "Run it with ONNX Runtime, or convert it to a SavedModel and give tfgo that folder:\n  onnx2tf -i SHELL -o exported -osd"}
-	checkpoint   = kind{"a TensorFlow checkpoint", needsNetwork}
-	pytorch      = kind{"a PyTorch file", throughONNX}
-	pickle       = kind{"a Python pickle, such as one of PyTorch or scikit-learn", "tfgo runs only TensorFlow's graphs."}
-	safetensors  = kind{"a safetensors file of weights", needsNetwork}
-	gguf         = kind{"a GGUF model", "Run it with llama.cpp."}
-	tfjs         = kind{"a TensorFlow.js model", "Give tfgo the SavedModel that it was made from, or convert it with tensorflowjs_converter."}
-	hubModule    = kind{"a TensorFlow Hub module of TensorFlow 1", "In Python, load it with hub.load, and export it with tf.saved_model.save."}
-	zipArchive   = kind{"a zip archive", "Unpack it, and give tfgo the folder that holds saved_model.pb:\n  unzip SHELL -d unpacked"}
-	tarArchive   = kind{"a tar archive or a compressed file", "Unpack it, and give tfgo the folder that holds saved_model.pb:\n  mkdir unpacked && tar -xf SHELL -C unpacked"}
+	tflite       = kind{
+		"a TensorFlow Lite (LiteRT) model",
+		"It cannot be converted back. Give tfgo the SavedModel that it was made from, or run it with LiteRT.",
+	}
+	onnx = kind{"an ONNX model", "Run it with ONNX Runtime, or convert it to a SavedModel and give tfgo that " +
+		"folder:\n  onnx2tf -i SHELL -o exported -osd"}
+	checkpoint  = kind{"a TensorFlow checkpoint", needsNetwork}
+	pytorch     = kind{"a PyTorch file", throughONNX}
+	pickle      = kind{"a Python pickle, such as one of PyTorch or scikit-learn", "tfgo runs only TensorFlow's graphs."}
+	safetensors = kind{"a safetensors file of weights", needsNetwork}
+	gguf        = kind{"a GGUF model", "Run it with llama.cpp."}
+	tfjs        = kind{
+		"a TensorFlow.js model", "Give tfgo the SavedModel that it was made from, or convert it with tensorflowjs_converter.",
+	}
+	hubModule = kind{
+		"a TensorFlow Hub module of TensorFlow 1",
+		"In Python, load it with hub.load, and export it with tf.saved_model.save.",
+	}
+	zipArchive = kind{
+		"a zip archive", "Unpack it, and give tfgo the folder that holds saved_model.pb:\n  unzip SHELL -d unpacked",
+	}
+	tarArchive = kind{
+		"a tar archive or a compressed file",
+		"Unpack it, and give tfgo the folder that holds saved_model.pb:\n  mkdir unpacked && tar -xf SHELL -C unpacked",
+	}
 	lfsPointer   = kind{"a Git LFS pointer that stands in for the real file", "Fetch that with:\n  git lfs pull"}
 	webPage      = kind{"a web page", "A download may have saved it in place of the model; download the raw file."}
 	storedXLA    = kind{"a compiled XLA program", "A program loads it through tfgo/local_service.h."}
 	hloModule    = kind{"an XLA module (HLO)", "Compile it with:\n  tfgo compile SHELL"}
 	inputFile    = kind{"data, such as an input", "The model comes first: tfgo run MODEL SHELL"}
-	renamedModel = kind{"the graph of a SavedModel", "Name it saved_model.pb, in a folder with its variables, and give tfgo that folder."}
-	emptyFile    = kind{"empty", "A download or an export may have failed."}
+	renamedModel = kind{
+		"the graph of a SavedModel", "Name it saved_model.pb, in a folder with its variables, and give tfgo that folder.",
+	}
+	emptyFile = kind{"empty", "A download or an export may have failed."}
 )
 
 // magics are how files start.
@@ -106,7 +123,8 @@ func identify(name string) (kind, bool) {
 		return inputFile, true
 	case htmlStart.Match(head):
 		return webPage, true
-	case at(0, "{") && (bytes.Contains(head, []byte(`"modelTopology"`)) || bytes.Contains(head, []byte(`"weightsManifest"`))):
+	case at(0, "{") && (bytes.Contains(head, []byte(`"modelTopology"`)) ||
+		bytes.Contains(head, []byte(`"weightsManifest"`))):
 		return tfjs, true
 	case at(0, "version https://git-lfs"):
 		return lfsPointer, true
@@ -180,7 +198,8 @@ func (k kind) at(path string) *Refusal {
 	return &Refusal{Path: path, What: k.what + ", not a SavedModel or a GraphDef", Advice: advice, kind: k}
 }
 
-// Identify says what is at path, for a command that wants an XLA module. It returns "" for one, and for what is unknown.
+// Identify says what is at path, for a command that wants an XLA module. It returns "" for one, and for what is
+// unknown.
 func Identify(path string) string {
 	m, err := Open(path)
 	if refusal := (*Refusal)(nil); errors.As(err, &refusal) && refusal.kind != hloModule {

@@ -124,7 +124,8 @@ func (g *Graph) ends() *Signature {
 	}
 	for _, node := range g.graphDef().Node {
 		// What only stores or checks something is no result, and neither is an idle part of a loop.
-		idle := op.TraitsOf(node.Op)&op.Mutates != 0 || slices.Contains([]string{"Const", "Exit", "Switch", "VarIsInitializedOp"}, node.Op)
+		idle := op.TraitsOf(node.Op)&op.Mutates != 0 ||
+			slices.Contains([]string{"Const", "Exit", "Switch", "VarIsInitializedOp"}, node.Op)
 		if !isPlaceholder(node) && (isRead[node.Name] || idle || g.servesCheckpoints(node)) {
 			continue
 		}

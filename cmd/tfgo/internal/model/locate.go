@@ -46,7 +46,8 @@ func locate(path string) (found string, isSavedModel bool, err error) {
 	case err != nil:
 		return "", false, whyAbsent(path, err)
 	case info.IsDir() && graphFileIn(path) != "":
-		if what, _ := identify(graphFileIn(path)); slices.Contains([]kind{lfsPointer, webPage, emptyFile, onnx, tflite}, what) {
+		what, _ := identify(graphFileIn(path))
+		if slices.Contains([]kind{lfsPointer, webPage, emptyFile, onnx, tflite}, what) {
 			return "", false, what.at(graphFileIn(path))
 		}
 		return path, true, nil
@@ -98,7 +99,9 @@ func isPartOf(folder, path string) bool {
 }
 
 // parts are what a SavedModel's folder holds.
-var parts = []string{"saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb", "variables", "assets", "assets.extra"}
+var parts = []string{
+	"saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb", "variables", "assets", "assets.extra",
+}
 
 func refuse(path, what, advice string) *Refusal {
 	return &Refusal{Path: path, What: what, Advice: advice}
@@ -160,7 +163,8 @@ func locateIn(folder string) (string, error) {
 	case savedModelAbove(folder) != "":
 		return "", suggest(folder, "a folder inside a SavedModel", savedModelAbove(folder))
 	}
-	return "", refuse(folder, "a folder without saved_model.pb", "Give the folder of a SavedModel, or the .pb file of a frozen graph.")
+	return "", refuse(folder, "a folder without saved_model.pb",
+		"Give the folder of a SavedModel, or the .pb file of a frozen graph.")
 }
 
 // savedModelsBelow returns those at the least depth that has any.
@@ -192,14 +196,16 @@ func savedModelsBelow(root string) (found []string) {
 
 func suggestBelow(folder string, below []string) *Refusal {
 	version := func(path string) int64 {
-		if number, err := strconv.ParseInt(filepath.Base(path), 10, 64); err == nil && filepath.Dir(path) == filepath.Clean(folder) {
+		number, err := strconv.ParseInt(filepath.Base(path), 10, 64)
+		if err == nil && filepath.Dir(path) == filepath.Clean(folder) {
 			return number
 		}
 		return -1
 	}
 	slices.SortStableFunc(below, func(a, b string) int { return cmp.Compare(version(b), version(a)) })
 	if version(below[0]) >= 0 {
-		return suggest(folder, "a folder of numbered versions for TensorFlow Serving, of which the latest is "+filepath.Base(below[0]), below...)
+		return suggest(folder,
+			"a folder of numbered versions for TensorFlow Serving, of which the latest is "+filepath.Base(below[0]), below...)
 	}
 	return suggest(folder, "not a model itself, but has "+text.Count(len(below), "SavedModel")+" below it", below...)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
 	savedmodel "libtfgo/runtime/run/model"
 )
 
@@ -34,7 +35,8 @@ type Graph struct {
 }
 
 // Open reads the model at path. If something else is there, the error says what, and what to do.
-func Open(path string) (*Model, error) {
+func Open(path string) (_ *Model, err error) {
+	defer status.Catch(&err)
 	path, isSavedModel, err := locate(path)
 	if err != nil {
 		return nil, err
@@ -94,7 +96,8 @@ func (m *Model) Graph(tags []string) (*Graph, error) {
 			return g, nil
 		}
 	}
-	return nil, fmt.Errorf("the model has no graph with the tags %q; choose among %q with --tags", strings.Join(tags, ","), m.TagSets())
+	return nil, fmt.Errorf("the model has no graph with the tags %q; choose among %q with --tags",
+		strings.Join(tags, ","), m.TagSets())
 }
 
 // TagSets returns the tags of each graph, with commas between them.

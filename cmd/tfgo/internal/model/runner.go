@@ -28,7 +28,8 @@ type Runner struct {
 func (s *Signature) Load(ctx context.Context, threads int) (_ *Runner, err error) {
 	g, r := graph.New(), &Runner{Signature: s, defaults: array.Values{}}
 	r.session, err = savedmodel.Start(g, s.Graph.meta, savedmodel.Options{
-		Folder: s.Graph.Model.Path, Session: session.Options{Config: &tfpb.ConfigProto{IntraOpParallelismThreads: int32(threads)}},
+		Folder:  s.Graph.Model.Path,
+		Session: session.Options{Config: &tfpb.ConfigProto{IntraOpParallelismThreads: int32(threads)}},
 	})
 	if err != nil {
 		g.Release()
@@ -72,7 +73,8 @@ func (r *Runner) outputs(specs []array.Spec) (outputs []graph.Output, err error)
 		name := graph.ParseTensorName(spec.Tensor)
 		node := r.session.Graph.Node(name.Node)
 		if node == nil {
-			return nil, fmt.Errorf("the signature says that %q is the tensor %q, which the graph does not have", spec.Name, spec.Tensor)
+			return nil, fmt.Errorf("the signature says that %q is the tensor %q, which the graph does not have",
+				spec.Name, spec.Tensor)
 		}
 		outputs = append(outputs, node.Out(name.Index))
 	}

@@ -12,6 +12,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/array"
 	"libtfgo/cmd/tfgo/internal/text"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
 )
@@ -28,8 +29,12 @@ type Signature struct {
 
 func (g *Graph) readSignatures() (signatures []*Signature) {
 	for _, name := range slices.Sorted(maps.Keys(g.meta.SignatureDef)) {
-		if def := g.meta.SignatureDef[name]; !strings.HasPrefix(name, "__saved_model_") {
-			s := &Signature{Graph: g, Name: name, Inputs: g.specs(def.GetInputs()), Outputs: g.specs(def.GetOutputs()), defaults: def.GetDefaults()}
+		if !strings.HasPrefix(name, "__saved_model_") {
+			def := g.meta.SignatureDef[name]
+			s := &Signature{
+				Graph: g, Name: name, Inputs: g.specs(def.GetInputs()), Outputs: g.specs(def.GetOutputs()),
+				defaults: def.GetDefaults(),
+			}
 			s.markOptional()
 			signatures = append(signatures, s)
 		}
@@ -51,9 +56,17 @@ func (g *Graph) appendSpecs(specs []array.Spec, name string, info *tfpb.TensorIn
 	dtype := tensor.DType(info.GetDtype()).Base()
 	if sparse := info.GetCooSparse(); sparse != nil {
 		return append(specs,
-			array.Spec{Name: name + ".indices", Tensor: sparse.IndicesTensorName, DType: tensor.Int64, Shape: tensor.Ranked(tensor.UnknownShape(2))},
-			array.Spec{Name: name + ".values", Tensor: sparse.ValuesTensorName, DType: dtype, Shape: tensor.Ranked(tensor.UnknownShape(1))},
-			array.Spec{Name: name + ".dense_shape", Tensor: sparse.DenseShapeTensorName, DType: tensor.Int64, Shape: tensor.Ranked(tensor.UnknownShape(1))})
+			array.Spec{
+				Name: name + ".indices", Tensor: sparse.IndicesTensorName, DType: tensor.Int64,
+				Shape: tensor.Ranked(tensor.UnknownShape(2)),
+			},
+			array.Spec{
+				Name: name + ".values", Tensor: sparse.ValuesTensorName, DType: dtype, Shape: tensor.Ranked(tensor.UnknownShape(1)),
+			},
+			array.Spec{
+				Name: name + ".dense_shape", Tensor: sparse.DenseShapeTensorName, DType: tensor.Int64,
+				Shape: tensor.Ranked(tensor.UnknownShape(1)),
+			})
 	}
 	if composite := info.GetCompositeTensor(); composite != nil {
 		for i, component := range composite.Components {
@@ -88,7 +101,8 @@ func (g *Graph) Signature(name string) (*Signature, error) {
 	if g.Signatures[0].Name == "" {
 		return nil, fmt.Errorf("the model has no signatures, so none named %q; choose tensors with --fetch", name)
 	}
-	return nil, fmt.Errorf("the model has no signature %q; choose among %q with --signature", cmp.Or(name, defaultSignature), g.SignatureNames())
+	return nil, fmt.Errorf("the model has no signature %q; choose among %q with --signature",
+		cmp.Or(name, defaultSignature), g.SignatureNames())
 }
 
 // SignatureNames returns the names that Signature accepts.
@@ -103,7 +117,8 @@ func (g *Graph) SignatureNames() (names []string) {
 
 // Narrow returns the signature with only the fetches as its outputs, if there are any, and with the feeds among its
 // inputs. Both may also name any tensor of the graph.
-func (s *Signature) Narrow(feeds, fetches []string) (*Signature, error) {
+func (s *Signature) Narrow(feeds, fetches []string) (_ *Signature, err error) {
+	defer status.Catch(&err)
 	narrow := *s
 	narrow.Inputs = slices.Clone(s.Inputs)
 	for _, name := range feeds {
@@ -112,7 +127,8 @@ func (s *Signature) Narrow(feeds, fetches []string) (*Signature, error) {
 		}
 		spec, found := s.Graph.Tensor(name)
 		if !found {
-			return nil, fmt.Errorf("the model has no input or tensor %q; its inputs are: %s", name, text.List(array.Names(s.Inputs)))
+			return nil, fmt.Errorf("the model has no input or tensor %q; its inputs are: %s",
+				name, text.List(array.Names(s.Inputs)))
 		}
 		narrow.Inputs = append(narrow.Inputs, spec)
 	}
@@ -123,7 +139,8 @@ func (s *Signature) Narrow(feeds, fetches []string) (*Signature, error) {
 		spec, found := array.Find(s.Outputs, name)
 		if !found {
 			if spec, found = s.Graph.Tensor(name); !found {
-				return nil, fmt.Errorf("the model has no output or tensor %q; its outputs are: %s", name, text.List(array.Names(s.Outputs)))
+				return nil, fmt.Errorf("the model has no output or tensor %q; its outputs are: %s",
+					name, text.List(array.Names(s.Outputs)))
 			}
 		}
 		if !slices.Contains(array.Names(narrow.Outputs), spec.Name) {
@@ -154,7 +171,8 @@ func (s *Signature) markOptional() {
 	}
 	for i, input := range s.Inputs {
 		node := s.Graph.nodes[graph.ParseTensorName(input.Tensor).Node]
-		s.Inputs[i].Optional = s.defaults[input.Name] != nil || node.GetOp() == "PlaceholderWithDefault" || node != nil && !isNeeded[node.Name]
+		s.Inputs[i].Optional = s.defaults[input.Name] != nil || node.GetOp() == "PlaceholderWithDefault" ||
+			node != nil && !isNeeded[node.Name]
 	}
 }
 

@@ -72,7 +72,8 @@ func (s *Signature) MissingOps() []string {
 	nodes := slices.DeleteFunc(s.neededNodes(), func(node *tfpb.NodeDef) bool { return isFed[node.Name] })
 	for _, def := range g.withCallees(slices.Concat(nodes, g.reach(g.loadingRoots(), nil))) {
 		if signature := op.Lookup(def.Op); signature != nil {
-			if node, _ := graph.NewNode(def.Name, signature, def.Attr); node.Role == graph.Kernel { // Bad attributes are Check's matter.
+			// Bad attributes are Check's matter.
+			if node, _ := graph.NewNode(def.Name, signature, def.Attr); node.Role == graph.Kernel {
 				missing[op.MissingKernel(signature, def.Attr)] = true
 			}
 		} else if g.functions[def.Op] == nil {
@@ -144,11 +145,13 @@ func weigh(nodes []*tfpb.NodeDef) (variables, constants Weights) {
 			continue
 		}
 		seen[node] = true
-		switch dtype := tensor.DType(node.Attr["dtype"].GetType()); node.Op {
+		dtype := tensor.DType(node.Attr["dtype"].GetType())
+		switch node.Op {
 		case "VarHandleOp", "VariableV2", "Variable":
 			variables.add(dtype, node.Attr["shape"].GetShape())
 		case "Const":
-			if shape := node.Attr["value"].GetTensor().GetTensorShape(); dtype.Is(array.Inexact|tensor.Quantized) && len(shape.GetDim()) > 0 {
+			shape := node.Attr["value"].GetTensor().GetTensorShape()
+			if dtype.Is(array.Inexact|tensor.Quantized) && len(shape.GetDim()) > 0 {
 				constants.add(dtype, shape)
 			}
 		}
@@ -181,7 +184,9 @@ func (g *Graph) checkVariables() string {
 	case !g.hasCheckpoint():
 		return fmt.Sprintf("the model has variables, and %q is missing", index)
 	}
-	shards := slices.DeleteFunc(g.Model.Files(), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), "variables.data-") })
+	shards := slices.DeleteFunc(g.Model.Files(), func(path string) bool {
+		return !strings.HasPrefix(filepath.Base(path), "variables.data-")
+	})
 	for _, path := range append(shards, index) {
 		if what, _ := identify(path); what == lfsPointer {
 			return fmt.Sprintf("%q is a Git LFS pointer; fetch the real file with git lfs pull", path)

@@ -21,7 +21,8 @@ const maxHeaderBytes = 1 << 20
 
 // dtypes maps NumPy's kind and size to a dtype.
 var dtypes = map[string]tensor.DType{
-	"b1": tensor.Bool, "f2": tensor.Float16, "f4": tensor.Float32, "f8": tensor.Float64, "c8": tensor.Complex64, "c16": tensor.Complex128,
+	"b1": tensor.Bool, "f2": tensor.Float16, "f4": tensor.Float32, "f8": tensor.Float64,
+	"c8": tensor.Complex64, "c16": tensor.Complex128,
 	"i1": tensor.Int8, "i2": tensor.Int16, "i4": tensor.Int32, "i8": tensor.Int64,
 	"u1": tensor.Uint8, "u2": tensor.Uint16, "u4": tensor.Uint32, "u8": tensor.Uint64,
 }
@@ -70,17 +71,21 @@ func readHeader(r io.Reader) (h header, size int, err error) {
 }
 
 func parseHeader(dictionary string) (header, error) {
-	descr, order, shape := descrEntry.FindStringSubmatch(dictionary), orderEntry.FindStringSubmatch(dictionary), shapeEntry.FindStringSubmatch(dictionary)
+	descr := descrEntry.FindStringSubmatch(dictionary)
+	order := orderEntry.FindStringSubmatch(dictionary)
+	shape := shapeEntry.FindStringSubmatch(dictionary)
 	damaged := fmt.Errorf("its header is damaged: %s", text.Quote(strings.TrimSpace(dictionary)))
 	if descr == nil || order == nil || shape == nil {
 		return header{}, damaged
 	}
 	if descr[4] != "" {
-		return header{}, errors.New("it is an array of records; save each field as an array, with np.savez(FILE, **{n: a[n] for n in a.dtype.names})")
+		return header{}, errors.New(
+			"it is an array of records; save each field as an array, with np.savez(FILE, **{n: a[n] for n in a.dtype.names})")
 	}
 	h := header{kind: descr[2][0], bigEndian: descr[1] == ">", fortran: order[1] == "True"}
+	// Objects have no size, which leaves it at zero.
 	h.size, _ = strconv.Atoi(descr[3])
-	if h.kind == 'U' { // Objects have no size.
+	if h.kind == 'U' { // Its size counts characters of UTF-32.
 		h.size *= 4
 	}
 	for _, digits := range strings.FieldsFunc(shape[1], func(r rune) bool { return r < '0' || r > '9' }) {
@@ -105,7 +110,8 @@ func (h header) dtype(wanted tensor.DType) (tensor.DType, error) {
 	case (h.kind == 'V' || name == "f1") && wanted.Is(tensor.Float8s|1<<tensor.BFloat16) && h.size == wanted.Size():
 		return wanted, nil
 	case h.kind == 'O':
-		return 0, errors.New("it holds pickled Python objects, which tfgo does not load; save it with .astype(str), .astype(bytes) or a dtype of numbers")
+		return 0, errors.New("it holds pickled Python objects, which tfgo does not load; " +
+			"save it with .astype(str), .astype(bytes) or a dtype of numbers")
 	case h.kind == 'M' || h.kind == 'm':
 		return 0, errors.New("it holds dates or durations; save it with .astype('int64'), in the unit that the model expects")
 	}
@@ -118,7 +124,8 @@ func encodeHeader(descr string, shape tensor.Shape) []byte {
 	for _, size := range shape {
 		fmt.Fprintf(&sizes, "%d, ", size)
 	}
-	dictionary := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, strings.TrimSpace(sizes.String()))
+	dictionary := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }",
+		descr, strings.TrimSpace(sizes.String()))
 	dictionary += strings.Repeat(" ", alignment-1-(prefix+len(dictionary))%alignment) + "\n"
 	return append(binary.LittleEndian.AppendUint16([]byte(Magic+"\x01\x00"), uint16(len(dictionary))), dictionary...)
 }

@@ -25,9 +25,11 @@ func Read(r io.Reader, size int64, spec array.Spec) (_ *tensor.Tensor, err error
 	}
 	dtype, count, left := status.Must(h.dtype(spec.DType)), status.Must(h.shape.CheckedCount()), size-int64(used)
 	if needed := float64(count) * float64(h.size); needed > float64(left) {
-		return nil, fmt.Errorf("it is cut off: an array of the shape %v needs %.0f bytes, and it has %d", h.shape, needed, left)
+		return nil, fmt.Errorf("it is cut off: an array of the shape %v needs %.0f bytes, and it has %d",
+			h.shape, needed, left)
 	} else if needed < float64(left) {
-		return nil, fmt.Errorf("it has %.0f bytes more than an array of the shape %v needs; a .npy file must hold one array", float64(left)-needed, h.shape)
+		return nil, fmt.Errorf("it has %.0f bytes more than an array of the shape %v needs; a .npy file must hold one array",
+			float64(left)-needed, h.shape)
 	}
 	t := status.Must(tensor.New(dtype, h.shape))
 	defer func() { t.Release() }()

@@ -17,19 +17,23 @@ func Check(t *tensor.Tensor, name string) error {
 	if t.DType().Is(tensor.Objects) {
 		return fmt.Errorf("the output %q is %s, which NumPy does not have", name, array.Describe(t))
 	}
-	if t.DType() == tensor.String && slices.ContainsFunc(tensor.Data[string](t), func(s string) bool { return strings.HasSuffix(s, "\x00") }) {
-		return fmt.Errorf("the output %q has a string that ends in a zero byte, which NumPy would drop; write it as JSON", name)
+	endsInZero := func(s string) bool { return strings.HasSuffix(s, "\x00") }
+	if t.DType() == tensor.String && slices.ContainsFunc(tensor.Data[string](t), endsInZero) {
+		return fmt.Errorf("the output %q has a string that ends in a zero byte, which NumPy would drop; write it as JSON",
+			name)
 	}
 	return nil
 }
 
-// Write stores a tensor that passes Check as a .npy file. Floats that NumPy lacks become float32, and strings become bytes.
+// Write stores a tensor that passes Check as a .npy file. Floats that NumPy lacks become float32, and strings become
+// bytes.
 func Write(w io.Writer, t *tensor.Tensor) (err error) {
 	defer status.Catch(&err)
 	dtype := array.Storage(t.DType())
 	switch {
 	case dtype == tensor.String:
-		return writeStrings(w, t)
+		writeStrings(w, t)
+		return nil
 	case dtype.Is(tensor.Float8s | 1<<tensor.BFloat16):
 		dtype = tensor.Float32
 	}
@@ -44,7 +48,7 @@ func Write(w io.Writer, t *tensor.Tensor) (err error) {
 	return err
 }
 
-func writeStrings(w io.Writer, t *tensor.Tensor) error {
+func writeStrings(w io.Writer, t *tensor.Tensor) {
 	width := 1
 	for _, s := range tensor.Data[string](t) {
 		width = max(width, len(s))
@@ -55,5 +59,5 @@ func writeStrings(w io.Writer, t *tensor.Tensor) error {
 		status.Must(out.WriteString(s))
 		status.Must(out.Write(zeros[len(s):]))
 	}
-	return out.Flush()
+	status.Check(out.Flush())
 }

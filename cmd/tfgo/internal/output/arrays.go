@@ -25,17 +25,20 @@ const (
 	NPZ
 )
 
-// KindOf goes by the extension. A path without one is a folder, unless it is a pipe or a device.
+var kinds = map[string]Kind{"": Folder, ".json": JSONLines, ".jsonl": JSONLines, ".npy": NPY, ".npz": NPZ}
+
+// KindOf returns the kind that the extension names. A path without one is a folder, unless it is a pipe or a device.
 func KindOf(path string) (Kind, error) {
 	extension := strings.ToLower(filepath.Ext(path))
-	kind, known := map[string]Kind{"": Folder, ".json": JSONLines, ".jsonl": JSONLines, ".npy": NPY, ".npz": NPZ}[extension]
+	kind, known := kinds[extension]
 	switch info, err := os.Stat(path); {
 	case err == nil && info.IsDir():
 		return Folder, nil
 	case err == nil && !info.Mode().IsRegular() && kind == Folder:
 		return JSONLines, nil
 	case !known || err == nil && kind == Folder:
-		return 0, fmt.Errorf("--out must end in .json, .jsonl, .npy or .npz, or be a folder such as results/, and %q is none of these", path)
+		return 0, fmt.Errorf(
+			"--out must end in .json, .jsonl, .npy or .npz, or be a folder such as results/, and %q is none of these", path)
 	}
 	return kind, nil
 }
@@ -48,7 +51,7 @@ type Arrays struct {
 	folders names
 }
 
-// Admit returns an error unless there is room for that many runs with those outputs.
+// Admit returns an error unless the path can hold the outputs, of several runs if several is set.
 func (a *Arrays) Admit(several bool, outputs []string) error {
 	switch {
 	case a.Kind == Folder:
@@ -56,14 +59,15 @@ func (a *Arrays) Admit(several bool, outputs []string) error {
 	case several:
 		return fmt.Errorf("%q can hold one run, and there are several; give a folder or a .json file", a.Path)
 	case a.Kind == NPY && len(outputs) > 1:
-		return fmt.Errorf("%q can hold one array, and the outputs are %s; choose one with --fetch, or give a .npz file or a folder",
+		return fmt.Errorf(
+			"%q can hold one array, and the outputs are %s; choose one with --fetch, or give a .npz file or a folder",
 			a.Path, text.List(outputs))
 	}
 	return a.Check(a.Path)
 }
 
-// Save writes the outputs of a run that has succeeded, and notes their files in the result. What only this run
-// suffers from becomes its error. The error that is returned, such as a full disk, would meet every run.
+// Save writes the outputs of a run that has succeeded, and notes their files in the result. A failure that
+// concerns only this run becomes the result's error. One that every run would meet, such as a full disk, is returned.
 func (a *Arrays) Save(r *Result) error {
 	if err := a.Admit(!r.Alone, r.Names); err != nil {
 		return err

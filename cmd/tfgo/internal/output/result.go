@@ -72,8 +72,10 @@ func (r Result) JSON() (line []byte, err error) {
 	return append(line, "}}\n"...), nil
 }
 
-// Text returns the result for people. If most is positive, it leaves out the elements after that many, and reports that.
+// Text returns the result for people. If most is positive, it leaves out the elements after that many, and reports
+// that.
 func (r Result) Text(most int) (out []byte, shortened bool, err error) {
+	defer status.Catch(&err)
 	indent, width := "", 0
 	if !r.Alone {
 		out, indent = fmt.Appendf(out, "%s\n", r.Label()), "  "

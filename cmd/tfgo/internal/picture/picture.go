@@ -89,7 +89,9 @@ func Read(contents string, spec array.Spec, pixels Range, note text.Notes) (_ *t
 	}
 	s := image.Shape()
 	shapes := []tensor.Shape{s, s[1:], s[:3], s[1:3], {1, image.Count()}}
-	at := slices.IndexFunc(shapes, func(shape tensor.Shape) bool { return shape.Count() == image.Count() && spec.Shape.Admits(shape) })
+	at := slices.IndexFunc(shapes, func(shape tensor.Shape) bool {
+		return shape.Count() == image.Count() && spec.Shape.Admits(shape)
+	})
 	if at < 0 {
 		return nil, fmt.Errorf("the input %v cannot take an image of the shape %v", spec, s[1:])
 	}
@@ -118,7 +120,8 @@ func grey(image *tensor.Tensor) *tensor.Tensor {
 func resize(image *tensor.Tensor, height, width int) *tensor.Tensor {
 	size := tensor.Vector(int32(height), int32(width))
 	defer size.Release()
-	node := status.Must(graph.NewNode("", op.Lookup("ResizeBilinear"), op.Values{"T": op.Value(tensor.Float32), "half_pixel_centers": op.Value(true)}))
+	attrs := op.Values{"T": op.Value(tensor.Float32), "half_pixel_centers": op.Value(true)}
+	node := status.Must(graph.NewNode("", op.Lookup("ResizeBilinear"), attrs))
 	return status.Must(node.Compute(&op.Env{}, []*tensor.Tensor{image, size}))[0]
 }
 

@@ -87,7 +87,8 @@ func (t *table) checkDistinct(bindings []binding) error {
 		for _, column := range b.columns {
 			name := fold(t.header.cell(column))
 			if first, twice := seen[name]; twice && first != column {
-				return fmt.Errorf("line %d: columns %d and %d are both named %q", t.header.line, first+1, column+1, t.header.cell(column))
+				return fmt.Errorf("line %d: columns %d and %d are both named %q",
+					t.header.line, first+1, column+1, t.header.cell(column))
 			}
 			seen[name] = column
 		}
@@ -107,7 +108,8 @@ func byName(r row, specs []array.Spec) (bindings []binding) {
 	return bindings
 }
 
-// suits tells a column that is named after the only input from one of its features that has that name, as x in x,y,z.
+// suits reports whether the columns named after the only input are that whole input. In a header x,y,z, the column x
+// may instead be one feature of an input that is also named x.
 func (r row) suits(bindings []binding, only array.Spec) bool {
 	width := 0
 	for _, b := range bindings {
@@ -116,7 +118,8 @@ func (r row) suits(bindings []binding, only array.Spec) bool {
 		}
 	}
 	d := only.Shape.Dims
-	return width == len(r.cells) || len(bindings) > 1 || only.Shape.Ranked && (d.Count() == width || len(d) > 0 && d[1:].Count() == width)
+	fills := only.Shape.Ranked && (d.Count() == width || len(d) > 0 && d[1:].Count() == width)
+	return width == len(r.cells) || len(bindings) > 1 || fills
 }
 
 func fold(name string) string { return strings.ToLower(norm.NFKC.String(strings.TrimSpace(name))) }
@@ -180,7 +183,8 @@ func (t *table) findHeader(spec array.Spec, header Header, note text.Notes) erro
 	case header == HeaderYes:
 		t.takeHeader(first)
 	case spec.DType == tensor.String:
-		note("line %d was taken for data, since it does not name the input %q; if it is a header, give --header yes", t.rows[0].line, spec.Name)
+		note("line %d was taken for data, since it does not name the input %q; if it is a header, give --header yes",
+			t.rows[0].line, spec.Name)
 	case r.isWords() && !slices.ContainsFunc(t.rows[:first], func(above row) bool { return isNumber(above.cells[0]) }):
 		t.takeHeader(first)
 	case first > 0 && len(t.rows[first-1].cells) > 1 && t.rows[first-1].isWords(): // The rows have outgrown their header.
@@ -189,7 +193,8 @@ func (t *table) findHeader(spec array.Spec, header Header, note text.Notes) erro
 		t.takeHeader(first)
 	case r.countsColumns() && first+1 < len(t.rows):
 		if strings.ContainsAny(strings.Join(t.rows[first+1].cells, ""), ".,") {
-			return fmt.Errorf("line %d counts from 0, as a header of pandas does; give --header yes, or --header no if it is data", r.line)
+			return fmt.Errorf(
+				"line %d counts from 0, as a header of pandas does; give --header yes, or --header no if it is data", r.line)
 		}
 		note("line %d was taken for data; if it is a header, give --header yes", r.line)
 	case !slices.ContainsFunc(t.rows[:first], func(above row) bool { return !above.isWords() }):
@@ -198,7 +203,8 @@ func (t *table) findHeader(spec array.Spec, header Header, note text.Notes) erro
 	return nil
 }
 
-// filledColumns returns the columns from the first that holds anything, without the row numbers that pandas and R write.
+// filledColumns returns the columns from the first that holds anything, without the row numbers that pandas and R
+// write.
 func (t *table) filledColumns(note text.Notes) (columns []int) {
 	start, end, counts := len(t.header.cells), len(t.header.cells), t.header.cells != nil
 	for i, r := range append([]row{t.header}, t.rows...) {

@@ -69,9 +69,11 @@ func (t *table) findDecimal(columns []int, note text.Notes) (rune, error) {
 	switch hasComma := strings.Contains(doubtfulCell, ","); {
 	case doubt == "" || !hasComma && (t.separator == ',' || t.separator == ' '):
 	case !hasComma && t.separator != ';':
-		note("%s: the point in %s was taken for a decimal point; if it sets thousands apart, give --decimal comma", doubt, doubtfulCell)
+		note("%s: the point in %s was taken for a decimal point; if it sets thousands apart, give --decimal comma",
+			doubt, doubtfulCell)
 	default:
-		return 0, fmt.Errorf("%s: %s could have a decimal mark or a thousands separator; say which with --decimal point or --decimal comma",
+		return 0, fmt.Errorf(
+			"%s: %s could have a decimal mark or a thousands separator; say which with --decimal point or --decimal comma",
 			doubt, doubtfulCell)
 	}
 	return '.', nil

@@ -87,7 +87,9 @@ func findSeparator(source, candidates string) (best rune) {
 // parse reads up to most rows, or all if most is negative. On error the last row is as much as could be read of it.
 func parse(source string, separator rune, lazyQuotes bool, most int) (rows []row, err error) {
 	reader := csv.NewReader(strings.NewReader(source))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, lazyQuotes, separator != '\t'
+	reader.Comma, reader.TrimLeadingSpace = separator, separator != '\t'
+	reader.FieldsPerRecord = -1
+	reader.LazyQuotes = lazyQuotes
 	line, rest := 1, source
 	isQuoted := func(field int) bool {
 		at, column := reader.FieldPos(field)

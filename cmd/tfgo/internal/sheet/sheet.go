@@ -14,14 +14,14 @@ import (
 // Header says whether a table has a row of names.
 type Header int
 
-// The answers.
+// The choices for Header. HeaderAuto finds out from the file.
 const (
 	HeaderAuto Header = iota
 	HeaderYes
 	HeaderNo
 )
 
-// Options settle what a file leaves open. What is zero is found from the file.
+// Options settle what a file leaves open. A field that is zero is worked out from the file.
 type Options struct {
 	Separator, Decimal rune
 	Header             Header
@@ -37,7 +37,8 @@ type table struct {
 
 // Read returns all the rows as one batch, or an item for each row if the model takes one example at a time.
 func Read(source string, specs []array.Spec, options Options, note text.Notes) ([]array.Item, error) {
-	rows, separator, err := split(source, options, slices.ContainsFunc(specs, func(s array.Spec) bool { return s.DType == tensor.String }))
+	hasText := slices.ContainsFunc(specs, func(s array.Spec) bool { return s.DType == tensor.String })
+	rows, separator, err := split(source, options, hasText)
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +200,8 @@ func (t *table) add(builder *array.Builder, r row, column int) error {
 	case ok:
 		return builder.Add(number)
 	case r.line == t.rows[0].line && t.header.cells != nil && !slices.ContainsFunc(r.cells, isNumber):
-		return fmt.Errorf("%w; if the header takes two rows, or has a row of units, make it one", whyNoNumber(cell, t.decimal))
+		return fmt.Errorf("%w; if the header takes two rows, or has a row of units, make it one",
+			whyNoNumber(cell, t.decimal))
 	case r.line == t.rows[0].line && t.header.cells == nil:
 		return fmt.Errorf("%w; if this is a header, give --header yes", whyNoNumber(cell, t.decimal))
 	}

@@ -38,9 +38,8 @@ type Feeds map[graph.Output]*tensor.Tensor
 func New(t testing.TB) *Builder {
 	t.Helper()
 	b := &Builder{Graph: graph.New(), t: t}
-	var err error
-	b.Session, err = session.New(b.Graph, session.Options{Config: &tfpb.ConfigProto{DeviceCount: map[string]int32{"CPU": 2}}})
-	b.Check(err)
+	config := &tfpb.ConfigProto{DeviceCount: map[string]int32{"CPU": 2}}
+	b.Session = status.Must(session.New(b.Graph, session.Options{Config: config}))
 	t.Cleanup(b.Close)
 	return b
 }
@@ -68,7 +67,8 @@ func (b *Builder) Refuses(err error, code status.Code, says string) {
 }
 
 // Try adds a node. Its arguments are outputs, lists of them, tensors for constants, optest.Attrs, After and Device.
-func (b *Builder) Try(opName string, args ...any) (*graph.Node, error) {
+func (b *Builder) Try(opName string, args ...any) (_ *graph.Node, err error) {
+	defer status.Catch(&err)
 	spec := graph.Spec{Op: opName, Attrs: op.Values{}}
 	for _, arg := range args {
 		switch arg := arg.(type) {
@@ -114,7 +114,9 @@ func (b *Builder) Input(dtype tensor.DType) graph.Output {
 
 // Variable adds a resource variable, and gives it a value.
 func (b *Builder) Variable(value *tensor.Tensor) graph.Output {
-	handle := b.Op("VarHandleOp", optest.Attrs{"dtype": value.DType(), "shape": tensor.Partial{}, "shared_name": fmt.Sprint("v", len(b.Nodes()))})
+	handle := b.Op("VarHandleOp", optest.Attrs{
+		"dtype": value.DType(), "shape": tensor.Partial{}, "shared_name": fmt.Sprint("v", len(b.Nodes())),
+	})
 	b.Do(b.Op("AssignVariableOp", handle, value).Node)
 	return handle
 }
@@ -125,7 +127,9 @@ func (b *Builder) Read(handle graph.Output, more ...any) graph.Output {
 }
 
 // Function adds a function, whose body is built in a graph of its own that has the functions so far.
-func (b *Builder) Function(name string, inputs []tensor.DType, body func(*Builder, []graph.Output) []graph.Output) *tfpb.NameAttrList {
+func (b *Builder) Function(
+	name string, inputs []tensor.DType, body func(*Builder, []graph.Output) []graph.Output,
+) *tfpb.NameAttrList {
 	b.t.Helper()
 	inner, spec := New(b.t), graph.FunctionSpec{Name: name, AllNodes: true}
 	defer inner.Close()
@@ -143,7 +147,8 @@ func (b *Builder) Function(name string, inputs []tensor.DType, body func(*Builde
 // Request returns the run that fetches the outputs.
 func Request(feeds Feeds, fetches ...graph.Output) session.Run {
 	run := session.Run{Request: graph.Request{Fetches: fetches}}
-	for _, n := range slices.SortedFunc(maps.Keys(feeds), func(a, b graph.Output) int { return strings.Compare(a.String(), b.String()) }) {
+	byName := func(a, b graph.Output) int { return strings.Compare(a.String(), b.String()) }
+	for _, n := range slices.SortedFunc(maps.Keys(feeds), byName) {
 		run.Feeds, run.Values = append(run.Feeds, n), append(run.Values, feeds[n])
 	}
 	return run
