@@ -2,6 +2,7 @@ package main
 
 import (
 	"libtfgo/capi/handle"
+	"libtfgo/internal/spawn"
 	"libtfgo/internal/warn"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
@@ -47,11 +48,11 @@ func (c *call) finish(ending func()) {
 		ending()
 		return
 	}
-	go func() {
+	spawn.Go(func() {
 		if err := status.Try(ending); err != nil {
 			warn.Printf("closing an object for a callback: %v", err)
 		}
-	}()
+	})
 }
 
 // reserveStack makes the goroutine's stack grow once, without touching it. A signal handler that lacks SA_ONSTACK runs

@@ -7,13 +7,13 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
 )
@@ -99,7 +99,7 @@ func (f *benchFlags) bench(command *cobra.Command, args []string) error {
 
 // measure returns the time of each run. Every caller makes at least one, if there are that many.
 func (f *benchFlags) measure(w *workload) ([]time.Duration, error) {
-	var callers sync.WaitGroup
+	var callers spawn.Group
 	var turns atomic.Int64
 	times, errs := make([][]time.Duration, f.concurrency), make([]error, f.concurrency)
 	most, deadline := cmp.Or(f.runs, mostTimedRuns), time.Now().Add(f.duration)

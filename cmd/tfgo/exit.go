@@ -13,6 +13,7 @@ import (
 
 	"libtfgo/cmd/tfgo/internal/model"
 	"libtfgo/cmd/tfgo/internal/text"
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/status"
 )
 
@@ -118,7 +119,7 @@ func (w *checkedWriter) Write(data []byte) (n int, err error) {
 func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	var result, none T
 	done := make(chan error, 1)
-	go func() { done <- status.Try(func() { result = status.Must(work()) }) }()
+	spawn.Go(func() { done <- status.Try(func() { result = status.Must(work()) }) })
 	select {
 	case err := <-done:
 		return result, err

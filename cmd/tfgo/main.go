@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"libtfgo/internal/spawn"
 	_ "libtfgo/runtime/kernels/all"
 )
 
@@ -16,11 +17,11 @@ func main() {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
 	ctx, cancel := context.WithCancelCause(context.Background())
-	go func() {
+	spawn.Go(func() {
 		received := <-signals
 		signal.Stop(signals) // A second signal ends the process at once.
 		cancel(interrupted{received.(syscall.Signal)})
-	}()
+	})
 	code := execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 	if code == exitSignal+int(syscall.SIGINT) { // A shell leaves its loop only if the signal itself ends the command.
 		_ = syscall.Kill(os.Getpid(), syscall.SIGINT) // If it fails, the exit code says the same.

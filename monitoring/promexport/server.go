@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/spawn"
 )
 
 const (
@@ -32,10 +33,10 @@ func (e *Exporter) Serve(listener net.Listener) *Server {
 		http: &http.Server{Handler: routes, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout},
 		done: make(chan struct{}),
 	}
-	go func() {
+	spawn.Go(func() {
 		defer close(s.done)
 		_ = s.http.Serve(listener) // It closes the listener and returns once Stop is called.
-	}()
+	})
 	return s
 }
 

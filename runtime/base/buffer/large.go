@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"libtfgo/internal/spawn"
 )
 
 const (
@@ -74,7 +76,7 @@ func freeLarge(b Block) {
 	dropOldestWhile(func() bool { return spare.bytes > maxSpareBytes || len(spare.blocks) > maxSpareBlocks })
 	if !spare.sweeping {
 		spare.sweeping = true
-		time.AfterFunc(sweepPeriod, sweep)
+		spawn.After(sweepPeriod, sweep)
 	}
 }
 
@@ -96,7 +98,7 @@ func sweep() {
 	}
 	spare.sweeping = len(spare.blocks) > 0
 	if spare.sweeping {
-		time.AfterFunc(sweepPeriod, sweep)
+		spawn.After(sweepPeriod, sweep)
 	}
 }
 

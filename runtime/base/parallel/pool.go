@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"libtfgo/internal/spawn"
 )
 
 const (
@@ -40,7 +42,7 @@ func startWorkers() {
 	pool.alarm = make(chan struct{}, cpus)
 	pool.sleepers.Store(int32(cpus - 1))
 	for range cpus - 1 {
-		go serve()
+		spawn.Go(serve)
 	}
 }
 

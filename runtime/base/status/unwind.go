@@ -12,6 +12,9 @@ import (
 // thrown marks a panic as an error on its way to a boundary, and not as a bug.
 type thrown struct{ err error }
 
+// String lets package spawn print a throw that has met no boundary.
+func (t thrown) String() string { return t.err.Error() }
+
 // Throw unwinds to the nearest Catch or Try, which reports err. Kernels, shape rules and loops throw, and return no
 // error. A function that returns an error never throws: it catches what its callees do.
 func Throw(err error) { panic(thrown{err}) }

@@ -3,7 +3,7 @@ package tensor
 import (
 	"sync/atomic"
 
-	"libtfgo/runtime/base/status"
+	"libtfgo/internal/spawn"
 )
 
 // Seal makes a new, filled tensor of objects take a reference to each. This lets ops move objects like any other
@@ -37,5 +37,5 @@ func (t *Tensor) releaseObjects() {
 		return
 	}
 	rest := &Tensor{dtype: t.dtype, count: t.count, data: t.data}
-	go status.Try(func() { rest.eachObject(Object.Release) }) //nolint:errcheck // Nobody is left to tell.
+	spawn.Go(func() { rest.eachObject(Object.Release) })
 }

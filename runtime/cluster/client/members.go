@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
@@ -51,7 +51,7 @@ func (m Membership) Check() error {
 // each calls visit for all the workers at once, and returns the first error in their order.
 func each(workers []*worker, visit func(i int, w *worker) error) error {
 	errs := make([]error, len(workers))
-	var calls sync.WaitGroup
+	var calls spawn.Group
 	for i, w := range workers {
 		calls.Go(func() {
 			if err := status.Try(func() { status.Check(visit(i, w)) }); err != nil {
@@ -201,7 +201,7 @@ func (c *Cluster) keepAlive() {
 	c.stopKeepingAlive = stop
 	for _, w := range c.view.Load().workers {
 		if w.keepAlive > 0 {
-			go w.keepAliveUntil(ctx, w.keepAlive)
+			spawn.Go(func() { w.keepAliveUntil(ctx, w.keepAlive) })
 		}
 	}
 }

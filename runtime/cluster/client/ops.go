@@ -124,8 +124,8 @@ func (j *job) track() func(error) {
 func (j *job) fill(h *handle, r *request) {
 	answered := j.track()
 	r.outcome, r.afterwards = h.outcome, func(err error) {
+		defer answered(err)
 		h.Release()
-		answered(err)
 	}
 	j.hold(h.operand()).Retain()
 	h.worker.enqueue(r)
@@ -193,8 +193,8 @@ func (j *job) runRemotely(id int64, w *worker) ([]eager.Operand, error) {
 		return w.describe(handles, reply.GetShape(), reply.GetDevice())
 	}
 	r.afterwards = func(err error) {
+		defer answered(err)
 		eager.ReleaseOperands(held)
-		answered(err)
 	}
 	w.enqueue(r)
 	if waits || r.isDone() {

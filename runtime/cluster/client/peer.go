@@ -18,6 +18,7 @@ import (
 
 	"libtfgo/internal/environ"
 	"libtfgo/internal/limits"
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
@@ -130,13 +131,14 @@ func (p *Peer) expect(replies int) {
 	p.waiting += replies
 	if p.waiting > 0 && !p.watched {
 		p.watched = true
-		time.AfterFunc(p.dialer.Patience/4, p.watch)
+		spawn.After(p.dialer.Patience/4, p.watch)
 	}
 }
 
 // watch tells a frozen peer from one that is busy, and hangs up on it. gRPC's own pings would not do: TensorFlow's
 // server takes frequent ones for abuse.
 func (p *Peer) watch() {
+	defer p.watchAgain()
 	p.mutex.Lock()
 	connection, waiting := p.connection, p.waiting > 0
 	p.mutex.Unlock()
@@ -148,6 +150,10 @@ func (p *Peer) watch() {
 			_ = connection.Close() // It may be closed already.
 		}
 	}
+}
+
+// watchAgain schedules the next watch, if replies are still due.
+func (p *Peer) watchAgain() {
 	p.mutex.Lock()
 	p.watched = false
 	p.mutex.Unlock()

@@ -5,12 +5,12 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
 	"google.golang.org/grpc"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/profilerpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/address"
@@ -60,7 +60,7 @@ func Trace(options TraceOptions) error {
 
 func traceAll(targets []string, run export.Run, options TraceOptions) error {
 	errs, recorded := make([]error, len(targets)), make([]bool, len(targets))
-	var calls sync.WaitGroup
+	var calls spawn.Group
 	for i, target := range targets {
 		calls.Go(func() { recorded[i], errs[i] = traceOne(target, run, options) })
 	}
@@ -72,6 +72,7 @@ func traceAll(targets []string, run export.Run, options TraceOptions) error {
 }
 
 func traceOne(target string, run export.Run, options TraceOptions) (recorded bool, err error) {
+	defer status.Catch(&err)
 	duration := uint64(options.Duration.Milliseconds())
 	request := &profilerpb.ProfileRequest{
 		RepositoryRoot: run.Root, SessionId: run.Session, HostName: target, DurationMs: duration,

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/cancel"
@@ -113,7 +114,7 @@ func (s *Scope) runSplit(caller *op.Env, function op.FuncRef, inputs []eager.Ope
 			outputs[p.Results[i]] = result
 		}
 	}
-	var others sync.WaitGroup
+	var others spawn.Group
 	for i, p := range made.parts {
 		if i == len(made.parts)-1 {
 			run(p)

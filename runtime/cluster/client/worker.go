@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/device"
@@ -99,6 +101,9 @@ func (r *request) finish(reply *clusterpb.QueueResponse, err error) {
 type stream struct {
 	rpc  grpc.ClientStream
 	peer *Peer
+	// Calling end breaks off the stream, and so fails the requests that are unanswered.
+	ctx context.Context
+	end context.CancelCauseFunc
 	// The worker's mutex guards these. The backlog is the last of the unanswered, which have yet to be sent.
 	unanswered, backlog []*request
 }
@@ -109,7 +114,7 @@ func (c *Cluster) newWorker(name device.Name, address string) *worker {
 	w.peer = sync.OnceValues(func() (*Peer, error) {
 		peer, err := c.host.Dialer.Dial(address)
 		if err == nil {
-			context.AfterFunc(w.ctx, peer.Close)
+			spawn.OnDone(w.ctx, peer.Close)
 		}
 		return peer, err
 	})
@@ -149,9 +154,9 @@ func (w *worker) later(chore *clusterpb.QueueItem, urgent bool) {
 	}
 	w.chores = append(w.chores, chore)
 	if urgent {
-		go w.sendChores()
+		spawn.Go(w.sendChores)
 	} else if len(w.chores) == 1 {
-		time.AfterFunc(choreDelay, w.sendChores)
+		spawn.After(choreDelay, w.sendChores)
 	}
 }
 
@@ -211,7 +216,14 @@ func (w *worker) flush(s *stream) {
 	s.backlog = nil
 	w.mutex.Unlock()
 	for _, r := range backlog {
-		_ = s.rpc.SendMsg(w.message(r)) // A failure ends the stream, and receive learns why.
+		s.send(w.message(r))
+	}
+}
+
+// send writes one message. Any failure ends the stream, and receive learns why.
+func (s *stream) send(message any) {
+	if err := status.Try(func() { _ = s.rpc.SendMsg(message) }); err != nil {
+		s.end(err)
 	}
 }
 
@@ -227,58 +239,84 @@ func (w *worker) send(r *request, bulk *wire.Bulk) error {
 	s := w.stream
 	if s == nil {
 		w.mutex.Unlock()
-		peer.redial(w.ctx)
-		rpc, err := peer.channel.NewStream(w.ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, "/"+wire.EagerService+"/StreamingEnqueue")
+		opened, err := w.openStream(peer)
 		if err != nil {
 			peer.expect(-1)
-			return wire.FromRPC(w.address, err)
+			return err
 		}
-		s = &stream{rpc: rpc, peer: peer}
 		w.mutex.Lock()
-		w.stream = s
-		go w.receive(s)
+		s, w.stream = opened, opened
+		spawn.Go(func() { w.receive(opened) })
 	}
 	s.unanswered, w.last = append(s.unanswered, r), r.outcome
 	w.flush(s)
-	_ = s.rpc.SendMsg(bulk) // As in flush.
+	s.send(bulk)
 	return nil
 }
 
-func (w *worker) receive(s *stream) {
-	for {
-		reply := new(clusterpb.EnqueueResponse)
-		err := s.rpc.RecvMsg(reply)
-		if err == io.EOF { //nolint:errorlint // gRPC returns the very value.
-			err = status.Errorf(status.Unavailable, "%s has ended the stream of ops", w.address)
-		} else {
-			err = w.explain(wire.FromRPC(w.address, err))
-		}
-		w.mutex.Lock()
-		answered := s.unanswered
-		if err == nil {
-			answered = slices.Clone(answered[:min(1, len(answered))])
-			clear(s.unanswered[:len(answered)])
-		} else {
-			w.stream = nil
-		}
-		s.unanswered = s.unanswered[len(answered):]
-		if len(s.backlog) > 0 && err == nil {
-			go func() { // Sending may wait, and replies must be read meanwhile.
-				w.sending.Lock()
-				defer w.sending.Unlock()
-				w.mutex.Lock()
-				w.flush(s)
-			}()
-		}
-		w.mutex.Unlock()
-		s.peer.expect(-len(answered))
-		for _, r := range answered {
-			r.finish(append(reply.QueueResponse, nil)[0], err)
-		}
-		if err != nil {
-			return
-		}
+func (w *worker) openStream(peer *Peer) (*stream, error) {
+	peer.redial(w.ctx)
+	ctx, end := context.WithCancelCause(w.ctx)
+	bothWays := &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}
+	rpc, err := peer.channel.NewStream(ctx, bothWays, "/"+wire.EagerService+"/StreamingEnqueue")
+	if err != nil {
+		end(err)
+		return nil, wire.FromRPC(w.address, err)
 	}
+	return &stream{rpc: rpc, peer: peer, ctx: ctx, end: end}, nil
+}
+
+// receive answers requests until the stream breaks or a bug stops it, and then fails all that are left.
+func (w *worker) receive(s *stream) {
+	var err error
+	for err == nil {
+		err = w.receiveOne(s)
+	}
+	s.end(err)
+	w.mutex.Lock()
+	unanswered := s.unanswered
+	s.unanswered, w.stream = nil, nil
+	w.mutex.Unlock()
+	s.peer.expect(-len(unanswered))
+	for _, r := range unanswered {
+		status.Tolerate(func() { r.finish(nil, err) }) // A bug in one must not leave the others waiting.
+	}
+}
+
+// receiveOne waits for a reply, and finishes the oldest request with it.
+func (w *worker) receiveOne(s *stream) (err error) {
+	defer status.Catch(&err)
+	reply := new(clusterpb.EnqueueResponse)
+	switch err := s.rpc.RecvMsg(reply); {
+	case err == io.EOF: //nolint:errorlint // gRPC returns the very value.
+		return status.Errorf(status.Unavailable, "%s has ended the stream of ops", w.address)
+	case err != nil:
+		return w.explain(cmp.Or(context.Cause(s.ctx), wire.FromRPC(w.address, err)))
+	}
+	if r := w.takeOldest(s); r != nil {
+		s.peer.expect(-1)
+		r.finish(append(reply.QueueResponse, nil)[0], nil)
+	}
+	return nil
+}
+
+// takeOldest removes the request that a reply has come for, if there is one, and starts to send the backlog.
+func (w *worker) takeOldest(s *stream) (r *request) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if len(s.unanswered) > 0 {
+		r, s.unanswered[0] = s.unanswered[0], nil
+		s.unanswered = s.unanswered[1:]
+	}
+	if len(s.backlog) > 0 {
+		spawn.Go(func() { // Sending may wait, and replies must be read meanwhile.
+			w.sending.Lock()
+			defer w.sending.Unlock()
+			w.mutex.Lock()
+			w.flush(s)
+		})
+	}
+	return r
 }
 
 // drain waits for the replies to all that has been sent. Their errors are those of the outputs.

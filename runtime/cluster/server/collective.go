@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -64,7 +65,7 @@ func (t *Task) recvBuf(ctx context.Context, request *clusterpb.RecvBufRequest) (
 func (t *Task) finishPulls() {
 	if last := t.lastPull.Load(); last != nil && time.Since(*last) < pullGrace {
 		t.Collectives.Abort(status.Errorf(status.Unavailable, "%v is stopping", t.Name)) // As if it were gone already.
-		defer time.AfterFunc(pullGrace, t.server.Stop).Stop()
+		defer spawn.After(pullGrace, t.server.Stop).Stop()
 		t.server.rpc.GracefulStop()
 	}
 }

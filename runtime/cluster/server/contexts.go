@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/internal/warn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
@@ -130,7 +131,7 @@ func (c *contexts) closeAll() {
 
 // expireAfter closes a context once it has had no call for that long. It needs changing.
 func (c *contexts) expireAfter(s *served, life time.Duration) {
-	s.expiry = time.AfterFunc(life, func() {
+	s.expiry = spawn.After(life, func() {
 		c.changing.Lock()
 		defer c.changing.Unlock()
 		if left := life - time.Since(*s.lastCall.Load()); left > 0 && c.find(s.cluster.ID) == s {

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/profilerpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/address"
@@ -62,7 +63,7 @@ func serve(listener net.Listener, security credentials.TransportCredentials, pat
 		rpc.RegisterService(service, nil)
 	}
 	running, hangUp := context.WithCancel(context.Background())
-	go func() { _ = rpc.Serve(closingListener{listener, running}) }() // It returns once the listener is closed.
+	spawn.Go(func() { _ = rpc.Serve(closingListener{listener, running}) }) // It returns once the listener is closed.
 	return &Server{rpc, hangUp}
 }
 
@@ -76,8 +77,8 @@ type closingListener struct {
 func (l closingListener) Accept() (net.Conn, error) {
 	connection, err := l.Listener.Accept()
 	if err == nil {
-		forget := context.AfterFunc(l.running, func() { _ = connection.Close() }) // It may be closed already.
-		time.AfterFunc(handshakeTime, func() { forget() })
+		forget := spawn.OnDone(l.running, func() { _ = connection.Close() }) // It may be closed already.
+		spawn.After(handshakeTime, func() { forget() })
 	}
 	return connection, err
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/internal/warn"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
@@ -88,8 +89,10 @@ type customTransport struct {
 	mutex    sync.Mutex
 	stopping bool
 	steps    map[*rendezvous.Table]*carriedStep
-	// lookups counts the calls of RecvLocalAsync, and carriers the steps whose Carrier has yet to end.
-	lookups, carriers sync.WaitGroup
+	// lookups runs the calls of RecvLocalAsync.
+	lookups spawn.Group
+	// carriers counts the steps whose Carrier has yet to end.
+	carriers sync.WaitGroup
 }
 
 type carriedStep struct {
@@ -207,7 +210,8 @@ func (c *customTransport) enter(step *rendezvous.Table) (*carriedStep, error) {
 		carried = &carriedStep{carrier: sync.OnceValue(c.BeginStep)}
 		c.steps[step] = carried
 		c.carriers.Add(1)
-		step.Over.Notify(func() { go c.leave(step, carried) })
+		leave := func() { c.leave(step, carried) }
+		step.Over.Notify(func() { spawn.Go(leave) })
 	}
 	carried.busy.Add(1)
 	return carried, nil

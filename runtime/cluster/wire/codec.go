@@ -3,7 +3,6 @@ package wire
 import (
 	"encoding/binary"
 	"io"
-	"runtime"
 	"sync"
 
 	"google.golang.org/grpc/encoding"
@@ -12,6 +11,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/tensor"
 )
 
@@ -120,7 +120,7 @@ func Lend(t *tensor.Tensor, data []byte) mem.Buffer {
 		return mem.SliceBuffer(append([]byte(nil), data...))
 	}
 	l := &loan{sync.OnceFunc(t.Retain().Release)}
-	runtime.AddCleanup(l, func(end func()) { end() }, l.end) // gRPC forgets the buffers of a connection that breaks.
+	spawn.OnCollect(l, l.end) // gRPC forgets the buffers of a connection that breaks.
 	return mem.NewBuffer(&data, l)
 }
 

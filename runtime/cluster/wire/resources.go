@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sync"
 	"weak"
 
 	"google.golang.org/protobuf/proto"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/device"
@@ -53,12 +53,12 @@ func ticketOf(handle *resource.Handle) uint64 {
 	}
 	ticket := rand.Uint64()
 	exported.tickets[pointer], exported.handles[ticket] = ticket, pointer
-	runtime.AddCleanup(handle, func(ticket uint64) {
+	spawn.OnCollect(handle, func() {
 		exported.Lock()
 		defer exported.Unlock()
 		delete(exported.tickets, exported.handles[ticket])
 		delete(exported.handles, ticket)
-	}, ticket)
+	})
 	return ticket
 }
 

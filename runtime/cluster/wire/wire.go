@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	rpcstatus "google.golang.org/grpc/status"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
 )
@@ -86,5 +87,5 @@ var errHungUp = status.Errorf(status.Cancelled, "the caller has cancelled the ca
 // Cancellation returns a manager that is cancelled when the context of a handler ends.
 func Cancellation(ctx context.Context) (_ *cancel.Manager, release func() bool) {
 	cancelled := new(cancel.Manager)
-	return cancelled, context.AfterFunc(ctx, func() { cancelled.Cancel(errHungUp) })
+	return cancelled, spawn.OnDone(ctx, func() { cancelled.Cancel(errHungUp) })
 }

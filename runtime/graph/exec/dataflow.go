@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -93,7 +94,7 @@ func (d *dataflow) start(s *step) {
 	own := &state{slots: d.state.slots, env: d.state.env, device: d.state.device}
 	own.env.Team.Cancel = &d.abort
 	d.running++
-	go func() { d.finished <- outcome{s, status.Try(func() { status.Check(own.runStep(s)) })} }()
+	spawn.Go(func() { d.finished <- outcome{s, status.Try(func() { status.Check(own.runStep(s)) })} })
 }
 
 func (d *dataflow) await() error {

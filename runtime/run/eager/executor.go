@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -123,7 +124,11 @@ func (e *Executor) accept(t *task) error {
 		return e.err
 	}
 	if len(e.queue) == 0 {
-		go e.drain()
+		spawn.Go(func() {
+			if err := status.Try(e.drain); err != nil {
+				e.fail(err)
+			}
+		})
 	}
 	e.queue, e.bytes, e.accepted = append(e.queue, t), e.bytes+t.bytes, e.accepted+1
 	return nil

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unsafe"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/cancel"
@@ -200,7 +201,7 @@ const longestTimeoutMs = 1 << 42
 func (s *Session) limitTime(env *op.Env, ms int64) (stop func()) {
 	deadline := new(cancel.Manager)
 	unfollow := deadline.Follow(env.Team.Cancel)
-	timer := time.AfterFunc(time.Duration(min(ms, longestTimeoutMs))*time.Millisecond, func() {
+	timer := spawn.After(time.Duration(min(ms, longestTimeoutMs))*time.Millisecond, func() {
 		deadline.Cancel(status.Errorf(status.DeadlineExceeded, "the run did not end within its timeout of %d ms", ms))
 	})
 	env.Team.Cancel = deadline

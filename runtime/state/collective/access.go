@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -77,10 +78,10 @@ func (a *Access) Receive(from Source, key, to string, t *tensor.Tensor, interrup
 		a.step.meet(key, &party{take: copyInto(t.Bytes(), key), done: end}, either)
 	default:
 		ctx, stop := until(context.Background(), either)
-		go func() {
+		spawn.Go(func() {
 			defer stop()
 			end(status.Try(func() { status.Check(a.task.pull(ctx, a.step, key, from.Task, from.Device, to, t.Bytes())) }))
-		}()
+		})
 	}
 }
 

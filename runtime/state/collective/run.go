@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
@@ -55,11 +56,11 @@ func (t *Task) run(call Call, kind Kind, out *tensor.Tensor, isSource bool, body
 	defer t.aborted.Notify(func() { r.fail(t.aborted.Err()) })()
 	defer call.Team.Cancel.Notify(func() { r.fail(call.Team.Cancel.Err()) })()
 	if call.Timeout > 0 {
-		defer time.AfterFunc(call.Timeout, func() {
+		defer spawn.After(call.Timeout, func() {
 			r.fail(status.Errorf(status.DeadlineExceeded, "instance %d of group %d has timed out after %v", call.InstanceKey, call.GroupKey, call.Timeout))
 		}).Stop()
 	}
-	defer time.AfterFunc(watchInterval, r.watchPeers).Stop()
+	defer spawn.After(watchInterval, r.watchPeers).Stop()
 	err := explain(r.ctx, status.Try(func() {
 		status.Check(r.resolve(kind, out, isSource))
 		body(r)
@@ -130,7 +131,7 @@ func (r *run) receive(key string, from int, t *tensor.Tensor) {
 
 // together runs count parts at once. The first to throw ends the others, and its error is thrown.
 func (r *run) together(count int, part func(i int)) {
-	var running sync.WaitGroup
+	var running spawn.Group
 	var once sync.Once
 	var first error
 	try := func(i int) {

@@ -1,6 +1,10 @@
 package arena
 
-import "time"
+import (
+	"time"
+
+	"libtfgo/internal/spawn"
+)
 
 const (
 	// An empty segment that nobody has used for a whole sweepPeriod goes back to the system.
@@ -14,7 +18,7 @@ const (
 func (a *Arena) sweepLater() {
 	if !a.sweeping {
 		a.sweeping = true
-		time.AfterFunc(sweepPeriod, a.sweep)
+		spawn.After(sweepPeriod, a.sweep)
 	}
 }
 

@@ -2,10 +2,10 @@ package compile
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
+	"libtfgo/internal/spawn"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/parallel"
@@ -147,7 +147,7 @@ func (e *Executable) commit(call Call, computed []unsafe.Pointer) {
 }
 
 func runTogether(run routine, frames []frame) error {
-	var running sync.WaitGroup
+	var running spawn.Group
 	m, failure := newMeeting(len(frames)), new(cancel.Manager)
 	for r := range frames {
 		f := &frames[r]

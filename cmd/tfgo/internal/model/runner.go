@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"libtfgo/cmd/tfgo/internal/array"
+	"libtfgo/internal/spawn"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -35,7 +36,7 @@ func (s *Signature) Load(ctx context.Context, threads int) (_ *Runner, err error
 		g.Release()
 		return nil, s.explain(err)
 	}
-	r.unwatch = context.AfterFunc(ctx, r.session.Close)
+	r.unwatch = spawn.OnDone(ctx, r.session.Close)
 	if err := r.resolve(); err != nil {
 		r.Close()
 		return nil, err
