@@ -1,4 +1,7 @@
-"""Times libtfgo beside TensorFlow and LiteRT, after checking its answers. A run of every case updates docs/performance.md."""
+"""Times libtfgo beside TensorFlow and LiteRT, after checking its answers.
+
+A run of every case updates docs/performance.md.
+"""
 
 import argparse
 import os
@@ -18,13 +21,19 @@ MOST_ROUNDS = 3
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("bench/run", description=__doc__, epilog=f"cases: {' '.join(case.name for case in CASES)}")
+    parser = argparse.ArgumentParser(
+        "bench/run", description=__doc__, epilog=f"cases: {' '.join(case.name for case in CASES)}"
+    )
     parser.add_argument("--only", metavar="REGEX", help="run the cases whose names match")
-    parser.add_argument("--rounds", type=int, metavar="N", help=f"default: up to {MOST_ROUNDS}, as fit in {BUDGET_SECONDS} s")
+    parser.add_argument(
+        "--rounds", type=int, metavar="N", help=f"default: up to {MOST_ROUNDS}, as fit in {BUDGET_SECONDS} s"
+    )
     parser.add_argument(
         "--library", type=Path, metavar="FILE", default=ROOT / "build/libtfgo.so", help="default: build/libtfgo.so"
     )
-    parser.add_argument("--page", type=Path, metavar="FILE", help="the Markdown page to write, with the chart beside it")
+    parser.add_argument(
+        "--page", type=Path, metavar="FILE", help="the Markdown page to write, with the chart beside it"
+    )
     options = parser.parse_args()
     try:
         options.cases = [case for case in CASES if re.search(options.only or "", case.name)]

@@ -34,7 +34,9 @@ class Chart:
         self.elements.append(f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" {style}>{escape(words)}</text>')
 
     def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
-        self.elements.append(f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" fill="{colour}"/>')
+        self.elements.append(
+            f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" fill="{colour}"/>'
+        )
 
     def line(self, points: list[tuple[float, float]], colour: str, width: int = 1) -> None:
         path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
@@ -62,13 +64,16 @@ class Chart:
                 length = row.lead(runtime) * scale
                 self.box(LEFT, y, length, BAR - 1, COLOURS[runtime])
                 # A short bar's figure goes past the reference's line, which would strike it out.
-                self.text(LEFT + max(length, scale) + 5, y + BAR - 3, three_digits(row.lead(runtime)), style='font-size="11"')
+                self.text(
+                    LEFT + max(length, scale) + 5, y + BAR - 3, three_digits(row.lead(runtime)), style='font-size="11"'
+                )
         self.top = bottom + 44
 
     def memory_curves(self, row: Row) -> None:
         self.heading("Memory of a server that sees a new shape on each request (less is better)", row)
         requests = len(row.by_runtime[OURS].history)
-        marks, bottom = ticks(max(max(figure.history) for figure in row.by_runtime.values()) / 1e6), self.top + CURVE_HEIGHT
+        marks = ticks(max(max(figure.history) for figure in row.by_runtime.values()) / 1e6)
+        bottom = self.top + CURVE_HEIGHT
 
         def place(request: float, megabytes: float) -> tuple[float, float]:
             return LEFT + (RIGHT - LEFT) * request / requests, bottom - CURVE_HEIGHT * megabytes / marks[-1]
@@ -91,7 +96,8 @@ class Chart:
         height = self.top + MARGIN
         return "\n".join(
             [
-                f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}"'
+                f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}"'
+                f' viewBox="0 0 {WIDTH} {height}"'
                 f' font-family="sans-serif" font-size="12" fill="{INK}">',
                 '<rect width="100%" height="100%" fill="white"/>',
                 *self.elements,

@@ -18,7 +18,9 @@ MODEL_TOLERANCE = 1e-3
 
 
 def write_kernel(folder: Path, kernel: Kernel, random: Random) -> Manifest:
-    inputs = {name: normal(random, *x) if isinstance(x, tuple) else np.array(x, np.int32) for name, x in kernel.inputs.items()}
+    inputs = {
+        name: normal(random, *x) if isinstance(x, tuple) else np.array(x, np.int32) for name, x in kernel.inputs.items()
+    }
     answer = getattr(tf.raw_ops, kernel.op)(**inputs, **kernel.attributes).numpy()
     manifest = Manifest(KERNEL_TOLERANCE)
     add_request(folder, manifest, Request(inputs, {"result": answer}))
@@ -31,7 +33,9 @@ def convert(saved_model: Path) -> bytes:
 
 def convert_for_shapes(model: keras.Model, inputs: Arrays) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
-        model.export(scratch, verbose=False, input_signature=[tf.TensorSpec(x.shape, x.dtype, n) for n, x in inputs.items()])
+        model.export(
+            scratch, verbose=False, input_signature=[tf.TensorSpec(x.shape, x.dtype, n) for n, x in inputs.items()]
+        )
         return convert(Path(scratch))
 
 
@@ -52,7 +56,9 @@ def write_network(folder: Path, network: Network) -> Manifest:
     for index, request in enumerate(requests):
         converted = folder / (f"model_{index}.tflite" if network.has_loop else "model.tflite")
         if not converted.exists():
-            converted.write_bytes(convert_for_shapes(network.model, request.inputs) if network.has_loop else convert(saved_model))
+            converted.write_bytes(
+                convert_for_shapes(network.model, request.inputs) if network.has_loop else convert(saved_model)
+            )
         manifest.litert_files.append(converted.name)
         add_request(folder, manifest, request)
     return manifest

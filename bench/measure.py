@@ -120,7 +120,11 @@ def main() -> None:
     runtime.add_argument("--litert-threads", type=int)
     options = parser.parse_args()
     workload = Workload(options.folder)
-    start = library_starter(workload, options.library) if options.library else litert_starter(workload, options.litert_threads)
+    start = (
+        library_starter(workload, options.library)
+        if options.library
+        else litert_starter(workload, options.litert_threads)
+    )
     try:
         figures = GROUPS[options.group](start, workload)
     except WrongAnswerError as error:

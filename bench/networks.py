@@ -31,7 +31,9 @@ def normal(random: Random, *shape: int) -> Array:
 
 def images(random: Random, count: int, height: int, width: int) -> Array:
     """Noise at several scales, in [-1, 1]. Pooling would average white noise away, and every answer would be alike."""
-    octaves = (tf.image.resize(normal(random, count, cells, cells, 3), (height, width)).numpy() for cells in (2, 7, 28, height))
+    octaves = (
+        tf.image.resize(normal(random, count, cells, cells, 3), (height, width)).numpy() for cells in (2, 7, 28, height)
+    )
     return np.tanh(0.45 * sum(octaves))
 
 
@@ -101,7 +103,10 @@ def bert_small(random: Random) -> Network:
 
     def padded(count: int) -> Arrays:
         used = np.arange(length) < random.integers(length // 4, length + 1, (count, 1))
-        return {"ids": (random.integers(1, vocabulary, used.shape) * used).astype(np.int32), "mask": used.astype(np.int32)}
+        return {
+            "ids": (random.integers(1, vocabulary, used.shape) * used).astype(np.int32),
+            "mask": used.astype(np.int32),
+        }
 
     inputs = {name: keras.Input((length,), dtype="int32", name=name) for name in ("ids", "mask")}
     visible = keras.ops.cast(inputs["mask"][:, None, :], "bool")

@@ -20,7 +20,9 @@ def describe_machine() -> str:
     if "cpu family" in fields:  # A virtual machine often gives only the brand.
         name += f" (family {fields['cpu family']}, model {fields['model']})"
     features = (fields.get("flags") or fields.get("Features", "")).split()
-    vectors = [title for flag, title in (("avx512f", "AVX-512"), ("avx2", "AVX2"), ("asimd", "NEON")) if flag in features]
+    vectors = [
+        title for flag, title in (("avx512f", "AVX-512"), ("avx2", "AVX2"), ("asimd", "NEON")) if flag in features
+    ]
     settings = [f"{setting}={os.environ[setting]}" for setting in SETTINGS if setting in os.environ]
     return ", ".join([name, *vectors[:1], counted(len(os.sched_getaffinity(0)), "core"), *settings])
 
@@ -48,7 +50,9 @@ def table(rows: list[Row], peers: list[str]) -> str:
         lines.append([row.title, *figures, *ratios])
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     lines.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
-    return "\n".join(f"| {' | '.join([title.ljust(first), *map(str.rjust, cells, widths)])} |" for title, *cells in lines)
+    return "\n".join(
+        f"| {' | '.join([title.ljust(first), *map(str.rjust, cells, widths)])} |" for title, *cells in lines
+    )
 
 
 def tables(results: Results) -> str:

@@ -35,7 +35,8 @@ class SessionRunner:
         )
         feeds, fetches = self._find(self.manifest.inputs), self._find(self.manifest.outputs)
         self.fed, self.fetched = (P * len(feeds))(), (P * len(fetches))()
-        self.arguments = (self.session, None, feeds, self.fed, len(feeds), fetches, self.fetched, len(fetches), None, 0, None)
+        inputs, outputs = (feeds, self.fed, len(feeds)), (fetches, self.fetched, len(fetches))
+        self.arguments = (self.session, None, *inputs, *outputs, None, 0, None)
 
     def _find(self, tensors: dict[str, str]) -> ctypes.Array[Output]:
         found = (Output * len(tensors))()
@@ -57,7 +58,10 @@ class SessionRunner:
         self.library.checked(self.library.api.TF_SessionRun, *self.arguments)
 
     def results(self) -> Arrays:
-        return {name: self.library.to_array(tensor) for name, tensor in zip(self.manifest.outputs, self.fetched, strict=True)}
+        return {
+            name: self.library.to_array(tensor)
+            for name, tensor in zip(self.manifest.outputs, self.fetched, strict=True)
+        }
 
 
 class OpRunner:

@@ -58,7 +58,9 @@ class Workload:
                 raise WrongAnswerError(f"{name} is {got.dtype}{list(got.shape)}, not {want.dtype}{list(want.shape)}")
             error, allowed = np.abs(got - want).max(), self.manifest.tolerance * np.abs(want).max()
             if not error <= allowed:  # NaN fails too.
-                raise WrongAnswerError(f"{name} is {error:.3g} from the reference's answer, and {allowed:.3g} is allowed")
+                raise WrongAnswerError(
+                    f"{name} is {error:.3g} from the reference's answer, and {allowed:.3g} is allowed"
+                )
 
 
 def add_request(folder: Path, manifest: Manifest, request: Request) -> None:

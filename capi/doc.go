@@ -17,9 +17,8 @@
 // Numbers, enums, structs and other pointers (as uintptr) are converted. A body returns only its C result. It returns
 // an object as a token, or as a pointer that the glue adds to the table of the C type.
 //
-// A body never returns an error: it fails by throwing, and so do the helpers here. The glue catches, and then leaves
-// the result at zero, or at -1 for a signed integer. Only what the runtime calls back, such as a transport, returns
-// errors.
+// A body never returns an error: it fails by throwing, as do most helpers here. The glue catches, and leaves the result
+// at zero, or at -1 for a signed integer. Methods that the runtime calls, such as a transport's, return errors.
 //
 // Hand-written C is in front/, and in cgo*.go for what Go must call. front/quick.h serves the plain case of a few
 // very short calls without entering Go.

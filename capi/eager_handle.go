@@ -114,7 +114,7 @@ func TFE_AllocateHostTensor(_ *eager.Context, dtype tensor.DType, shape []int) t
 
 func TFE_DeleteTensorHandle(h token)                   { tensorHandles.Delete(h, "h") }
 func TFE_TensorHandleDataType(h *cHandle) tensor.DType { return h.DType() }
-func TFE_TensorHandleGetStatus(h *cHandle) error       { return h.Wait() }
+func TFE_TensorHandleGetStatus(h *cHandle)             { status.Check(h.Wait()) }
 func TFE_TensorHandleNumDims(h *cHandle) int           { return len(shapeOf(h)) }
 func TFE_TensorHandleNumElements(h *cHandle) int       { return shapeOf(h).Count() }
 func TFE_TensorHandleCopySharingTensor(h *cHandle) token {

@@ -21,9 +21,9 @@ func TF_NewServer(serialized []byte) *server.Task {
 	return status.Must(server.NewTask(parse[clusterpb.ServerDef](serialized), wire.TLSFromEnvironment()))
 }
 
-func TF_ServerStart(s *server.Task) error    { return s.Start() }
-func TF_ServerStop(s *server.Task) error     { return s.Stop() }
-func TF_ServerJoin(s *server.Task) error     { return s.Join() }
+func TF_ServerStart(s *server.Task)          { status.Check(s.Start()) }
+func TF_ServerStop(s *server.Task)           { status.Check(s.Stop()) }
+func TF_ServerJoin(s *server.Task)           { status.Check(s.Join()) }
 func TF_ServerTarget(s *server.Task) cString { return lastingStrings.get("grpc://" + s.Address) }
 
 func TF_DeleteServer(given token) {

@@ -90,7 +90,7 @@ func TF_CloseSession(c *call, s *cSession) {
 	c.finish(s.Close)
 }
 
-func TF_ExtendSession(s *cSession) error            { return s.CheckOpen() }
+func TF_ExtendSession(s *cSession)                  { status.Check(s.CheckOpen()) }
 func TF_SessionListDevices(s *cSession) *device.Set { return &s.Devices }
 
 func TF_DeleteSession(c *call, given token) {

@@ -35,7 +35,9 @@ def attention() -> None:
     x = tf.gather(weights(5, 4), fed(None, 3, dtype=tf.int32))
     mean, variance = tf.nn.moments(x, [-1], keepdims=True)
     x = tf.nn.batch_normalization(x, mean, variance, weights(4), weights(4), 1e-5)
-    heads = tf.transpose(tf.reshape(tf.einsum("abc,cd->abd", x, weights(4, 4)), [tf.shape(x)[0], 3, 2, 2]), [0, 2, 1, 3])
+    heads = tf.transpose(
+        tf.reshape(tf.einsum("abc,cd->abd", x, weights(4, 4)), [tf.shape(x)[0], 3, 2, 2]), [0, 2, 1, 3]
+    )
     tf.nn.gelu(tf.nn.softmax(tf.matmul(heads, heads, transpose_b=True) * 0.5) @ heads)
 
 

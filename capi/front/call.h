@@ -18,10 +18,10 @@ typedef struct tfgo_thread {
   uint16_t callback_depth;  // How many of the host's callbacks the thread is inside.
   uint32_t deleted_count;
   uintptr_t deleted[TFGO_MAX_DELETED];  // Tokens that quick.h has ended, whose objects the next call into Go recycles.
-  uintptr_t state;                      // Go's to fill.
-  int64_t turn;                         // Go's too.
+  uintptr_t state;                      // The token of the thread's state in Go, which sets it.
+  int64_t turn;                         // A parallel.Turn, which only Go touches.
   struct tfgo_recent_cell* recent_cells;
-  tfgo_floats host_floats;  // What the call under way found, which its callbacks get.
+  tfgo_floats host_floats;  // The host's state when the call began, which its callbacks run in.
 } tfgo_thread;
 
 // Where C finds the slots of a handle table.

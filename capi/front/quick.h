@@ -8,7 +8,7 @@
 #include "front.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 
-// A handle.Shared. That package describes tokens and states.
+// Go's handle.Shared. Package handle describes tokens and states.
 typedef struct tfgo_slot {
   _Atomic uint64_t state, word;
   bool quiet;
@@ -24,7 +24,9 @@ extern void tfgo_recycle(uintptr_t token);
 // The state of a token's slot while the token is live and no call is using it.
 static inline uint64_t tfgo_idle_state(const void* token) { return (uintptr_t)token >> 32 << 32 | TFGO_ALIVE; }
 
-static inline bool tfgo_is_live(uint64_t state, const void* token) { return (state & -TFGO_ALIVE) == tfgo_idle_state(token); }
+static inline bool tfgo_is_live(uint64_t state, const void* token) {
+  return (state & -TFGO_ALIVE) == tfgo_idle_state(token);
+}
 
 // Returns the slot of a live token, or NULL.
 static inline tfgo_slot* tfgo_find(tfgo_directory* directory, const void* token) {

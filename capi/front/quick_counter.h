@@ -9,7 +9,7 @@
 
 enum { TFGO_COUNT_BITS = 42, TFGO_RECENT_CELLS = 64 };
 
-// A counter's word has the token's generation, above a part of the count. Threads that collide go on to Go, which
+// A counter's word has the token's generation, above what C has counted. Threads that collide go on to Go, which
 // spreads them over several words.
 static inline bool tfgo_quick_TFE_MonitoringCounterCellIncrementBy(tfgo_call* call, TFE_MonitoringCounterCell* cell,
                                                                   int64_t value) {
@@ -30,7 +30,8 @@ typedef struct tfgo_recent_cell {
 
 // Returns the thread's entry for these labels, whose cell may be NULL or dead, or NULL if they cannot be kept.
 static inline tfgo_recent_cell* tfgo_recent(tfgo_thread* thread, const void* counter, const char** labels, int count) {
-  if (!thread->recent_cells && !(thread->recent_cells = calloc(TFGO_RECENT_CELLS, sizeof(tfgo_recent_cell)))) return NULL;
+  if (!thread->recent_cells) thread->recent_cells = calloc(TFGO_RECENT_CELLS, sizeof(tfgo_recent_cell));
+  if (!thread->recent_cells) return NULL;
   char key[sizeof thread->recent_cells->labels];
   size_t size = 0, hash = (uintptr_t)counter >> TFGO_INDEX_SHIFT;
   for (int i = 0; i < count; i++) {
@@ -65,12 +66,14 @@ static inline bool tfgo_quick_TFE_MonitoringGetCellCounter1(tfgo_call* call, TFE
 }
 
 static inline bool tfgo_quick_TFE_MonitoringGetCellCounter2(tfgo_call* call, TFE_MonitoringCounterCell** result,
-                                                           TFE_MonitoringCounter2* counter, const char* label1, const char* label2) {
+                                                            TFE_MonitoringCounter2* counter, const char* label1,
+                                                            const char* label2) {
   tfgo_recent_cell* entry = tfgo_recent(call->thread, counter, (const char*[]){label1, label2}, 2);
   if (!entry) return false;
   if (!tfgo_find(&tfgo_tables.counter_cells, entry->cell)) {
     entry->cell = NULL;
-    tfgo_TFE_MonitoringGetCellCounter2((uintptr_t)call, (uintptr_t)&entry->cell, (uintptr_t)counter, (uintptr_t)label1, (uintptr_t)label2);
+    tfgo_TFE_MonitoringGetCellCounter2((uintptr_t)call, (uintptr_t)&entry->cell, (uintptr_t)counter, (uintptr_t)label1,
+                                       (uintptr_t)label2);
   }
   *result = entry->cell;
   return true;

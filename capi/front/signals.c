@@ -26,7 +26,9 @@ static struct shared_signal* find(int number) {
   return s;
 }
 
-static bool is_function(const struct sigaction* action) { return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN; }
+static bool is_function(const struct sigaction* action) {
+  return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
 
 static bool interrupted_the_library(const ucontext_t* context) {
 #if defined(__x86_64__)
@@ -117,7 +119,8 @@ void tfgo_protect_signal_handlers(void) {
   for (int number = 1; number < NSIG; number++) {
     struct sigaction action;
     if (sigaction(number, NULL, &action) || action.sa_sigaction == dispatch) continue;
-    // A handler of faults stays in front: it may end by restoring the one that it found, which would then call it again.
+    // A handler of faults stays in front: it may end by restoring the one that it found, which would then call it
+    // again.
     if (number == SIGURG || (number == SIGPIPE && action.sa_handler == SIG_DFL)) {
       find(number)->host = action;
       stand_before_host(find(number));

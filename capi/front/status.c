@@ -75,7 +75,9 @@ TF_Status* TF_NewStatus(void) {
   unlock_slots();
   if (!status) return NULL;
   uintptr_t generation = status->generation++ % GENERATIONS;
-  return (TF_Status*)(status->token = STATUS_MARK | generation << GENERATION_SHIFT | (uintptr_t)status->index << INDEX_SHIFT);
+  uintptr_t token = STATUS_MARK | generation << GENERATION_SHIFT | (uintptr_t)status->index << INDEX_SHIFT;
+  status->token = token;
+  return (TF_Status*)token;
 }
 
 void TF_DeleteStatus(TF_Status* s) {

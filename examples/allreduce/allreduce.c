@@ -40,7 +40,9 @@ static TFE_TensorHandle* matrix(const float* values, int64_t rows, int64_t colum
   return handle;
 }
 
-static TFE_TensorHandle* integer(int32_t value) { return TFE_NewTensorHandleFromScalar(TF_INT32, &value, sizeof value, status); }
+static TFE_TensorHandle* integer(int32_t value) {
+  return TFE_NewTensorHandleFromScalar(TF_INT32, &value, sizeof value, status);
+}
 
 static TFE_TensorHandle* shared(TFE_TensorHandle* handle) { return TFE_TensorHandleCopySharingTensor(handle, status); }
 
@@ -84,11 +86,12 @@ static void open_context(void) {
 
 static void join_cluster(int rank, const int ports[RANKS]) {
   char text[512];
-  snprintf(text, sizeof text,
-           "cluster { job { name: 'worker' tasks { key: 0 value: '127.0.0.1:%d' } tasks { key: 1 value: '127.0.0.1:%d' } } }"
-           "job_name: 'worker' task_index: %d protocol: 'grpc'"
-           "default_session_config { experimental { collective_group_leader: '/job:worker/replica:0/task:0' } }",
-           ports[0], ports[1], rank);
+  snprintf(
+      text, sizeof text,
+      "cluster { job { name: 'worker' tasks { key: 0 value: '127.0.0.1:%d' } tasks { key: 1 value: '127.0.0.1:%d' } } }"
+      "job_name: 'worker' task_index: %d protocol: 'grpc'"
+      "default_session_config { experimental { collective_group_leader: '/job:worker/replica:0/task:0' } }",
+      ports[0], ports[1], rank);
   TF_Buffer* server_def = TFE_GetServerDef(text, status);
   check();
   TFE_EnableCollectiveOps(context, server_def->data, server_def->length, status);
@@ -100,7 +103,8 @@ static void join_cluster(int rank, const int ports[RANKS]) {
 static void train(int rank, int ranks, float learned[FEATURES]) {
   int count = EXAMPLES / ranks;
   TFE_TensorHandle *x = matrix(features[rank * count], count, FEATURES), *y = matrix(&labels[rank * count], count, 1);
-  TFE_TensorHandle *weights = matrix((float[FEATURES]){0}, FEATURES, 1), *rate = matrix(&(float){2.0f / (float)count}, 1, 1);
+  TFE_TensorHandle* weights = matrix((float[FEATURES]){0}, FEATURES, 1);
+  TFE_TensorHandle* rate = matrix(&(float){2.0f / (float)count}, 1, 1);
   for (int step = 0; step < STEPS; step++) {
     TFE_TensorHandle* errors = OP("Sub", OP("Sigmoid", OP("MatMul", shared(x), shared(weights))), shared(y));
     TFE_Op* product = BEGIN("MatMul", shared(x), errors);

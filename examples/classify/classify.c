@@ -85,10 +85,12 @@ static void DeleteAll(TF_Tensor** results) {
 // The first run gives the answer, and those that follow are timed.
 static void Report(const Model* model, const char* path, TF_Tensor* file, TF_Status* status) {
   TF_Tensor *answer[kNumOutputs] = {NULL}, *repeat[kNumOutputs] = {NULL};
-  TF_SessionRun(model->session, NULL, &model->input, &file, 1, model->outputs, answer, kNumOutputs, NULL, 0, NULL, status);
+  TF_SessionRun(model->session, NULL, &model->input, &file, 1, model->outputs, answer, kNumOutputs, NULL, 0, NULL,
+                status);
   double start = Milliseconds();
   for (int run = 0; run < kTimedRuns && TF_GetCode(status) == TF_OK; run++) {
-    TF_SessionRun(model->session, NULL, &model->input, &file, 1, model->outputs, repeat, kNumOutputs, NULL, 0, NULL, status);
+    TF_SessionRun(model->session, NULL, &model->input, &file, 1, model->outputs, repeat, kNumOutputs, NULL, 0, NULL,
+                  status);
     DeleteAll(repeat);
   }
   double each = (Milliseconds() - start) / kTimedRuns;

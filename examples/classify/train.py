@@ -29,7 +29,9 @@ def read_split(folder: Path, split: str) -> tuple[Bytes, Bytes]:
     """The images and labels of "train" or "t10k"."""
 
     def read(name: str, header_size: int) -> Bytes:
-        return np.frombuffer(gzip.decompress((folder / f"{split}-{name}-ubyte.gz").read_bytes()), np.uint8, offset=header_size)
+        return np.frombuffer(
+            gzip.decompress((folder / f"{split}-{name}-ubyte.gz").read_bytes()), np.uint8, offset=header_size
+        )
 
     return read("images-idx3", 16).reshape(-1, SIDE, SIDE, 1), read("labels-idx1", 8)
 

@@ -67,14 +67,16 @@ static void save_trace(TFE_Profiler* profiler, const char* path) {
     exit(1);
   }
   TF_DeleteBuffer(trace);
-  printf("Wrote %s, without the last %lld events. Open it in Perfetto.\n", path, (long long)TFE_ProfilerDroppedEvents(profiler, status));
+  printf("Wrote %s, without the last %lld events. Open it in Perfetto.\n", path,
+         (long long)TFE_ProfilerDroppedEvents(profiler, status));
 }
 
 int main(int argc, char** argv) {
   status = TF_NewStatus();
   double seconds = argc > 2 ? atof(argv[2]) : 10;
   TFE_MonitoringBuckets* buckets = TFE_MonitoringNewExponentialBuckets(1e-5, 2, 16);
-  TFE_MonitoringSampler0* latency = TFE_MonitoringNewSampler0("/example/step_seconds", buckets, status, "Duration of a step.");
+  TFE_MonitoringSampler0* latency =
+      TFE_MonitoringNewSampler0("/example/step_seconds", buckets, status, "Duration of a step.");
   check();
   TF_MetricsServer* server = TF_NewMetricsServer(argc > 1 ? argv[1] : "9464", status);
   check();

@@ -50,7 +50,8 @@ static void compile_and_store(const char* module_path, const char* stored_path) 
   TF_LocalServiceCompileAotResults(service, module, size, NULL, -1, options, &compiled, 1, status);
   check();
   FILE* file = fopen(stored_path, "wb");
-  require(file && fwrite(compiled->data, 1, compiled->length, file) == compiled->length && fclose(file) == 0, stored_path);
+  require(file && fwrite(compiled->data, 1, compiled->length, file) == compiled->length && fclose(file) == 0,
+          stored_path);
   printf("stored %zu bytes in %s\n", compiled->length, stored_path);
   TF_DeleteBuffer(compiled);
   TF_DeleteXlaBuildOptions(options);

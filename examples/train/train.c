@@ -90,7 +90,9 @@ static TF_Output finish_as(TF_OperationDescription* description, const char* att
 
 static TF_Output placeholder(TF_DataType dtype) { return finish_as(begin("Placeholder", NULL, 0), "dtype", dtype); }
 
-static TF_Output value_of(TF_Output variable) { return finish_as(BEGIN("ReadVariableOp", variable), "dtype", TF_FLOAT); }
+static TF_Output value_of(TF_Output variable) {
+  return finish_as(BEGIN("ReadVariableOp", variable), "dtype", TF_FLOAT);
+}
 
 // Consumes the tensor.
 static TF_Output constant(TF_Tensor* tensor) {
@@ -120,7 +122,8 @@ static void add_network(Model* model) {
     x = OP("BiasAdd", OP("MatMul", x, value_of(model->weights[i])), value_of(model->weights[i + 1]));
     if (layer < LAYERS - 1) x = OP("Relu", x);
   }
-  TF_Output rows = constant(new_scalar(TF_INT32, &(int32_t){0})), columns = constant(new_scalar(TF_INT32, &(int32_t){1}));
+  TF_Output rows = constant(new_scalar(TF_INT32, &(int32_t){0}));
+  TF_Output columns = constant(new_scalar(TF_INT32, &(int32_t){1}));
   model->labels = placeholder(TF_INT64);
   model->loss = OP("Mean", OP("SparseSoftmaxCrossEntropyWithLogits", x, model->labels), rows);
   TF_Output is_right = OP("Equal", OP("ArgMax", x, columns), model->labels);
@@ -131,14 +134,16 @@ static void add_training(Model* model) {
   TF_Output gradients[WEIGHTS];
   TF_AddGradients(graph, &model->loss, 1, model->weights, WEIGHTS, NULL, status, gradients);
   check();
-  TF_Output rate = constant(new_scalar(TF_FLOAT, &(float){0.05f})), momentum = constant(new_scalar(TF_FLOAT, &(float){0.9f}));
+  TF_Output rate = constant(new_scalar(TF_FLOAT, &(float){0.05f}));
+  TF_Output momentum = constant(new_scalar(TF_FLOAT, &(float){0.9f}));
   for (int i = 0; i < WEIGHTS; i++) {
     int64_t dims[2];
     TF_Operation* weight = model->weights[i].oper;
     int rank = (int)TF_OperationGetAttrMetadata(weight, "shape", status).total_size;
     TF_OperationGetAttrShape(weight, "shape", dims, rank, status);
     TF_Output velocity = variable(dims, rank, 0, &model->initialize[WEIGHTS + i]);
-    TF_OperationDescription* update = BEGIN("ResourceApplyMomentum", model->weights[i], velocity, rate, gradients[i], momentum);
+    TF_OperationDescription* update =
+        BEGIN("ResourceApplyMomentum", model->weights[i], velocity, rate, gradients[i], momentum);
     // No weight changes until every gradient has been computed from it.
     for (int j = 0; j < WEIGHTS; j++) TF_AddControlInput(update, gradients[j].oper);
     model->update[i] = finish(update).oper;
@@ -176,7 +181,8 @@ static TF_Session* new_session(void) {
 }
 
 // Feeds a batch, runs the targets, and returns a scalar.
-static float run(TF_Session* session, const Model* model, TF_Tensor* batch[2], TF_Output fetch, TF_Operation** targets, int count) {
+static float run(TF_Session* session, const Model* model, TF_Tensor* batch[2], TF_Output fetch, TF_Operation** targets,
+                 int count) {
   TF_Tensor* result;
   TF_SessionRun(session, NULL, (TF_Output[]){model->points, model->labels}, batch, 2, &fetch, &result, 1,
                 (const TF_Operation**)targets, count, NULL, status);
@@ -186,15 +192,18 @@ static float run(TF_Session* session, const Model* model, TF_Tensor* batch[2], T
   return value;
 }
 
-static void run_with_prefix(TF_Session* session, const Model* model, const char* prefix, TF_Operation** targets, int count) {
+static void run_with_prefix(TF_Session* session, const Model* model, const char* prefix, TF_Operation** targets,
+                            int count) {
   TF_Tensor* text = new_strings(&prefix, 1);
-  TF_SessionRun(session, NULL, &model->prefix, &text, 1, NULL, NULL, 0, (const TF_Operation**)targets, count, NULL, status);
+  TF_SessionRun(session, NULL, &model->prefix, &text, 1, NULL, NULL, 0, (const TF_Operation**)targets, count, NULL,
+                status);
   TF_DeleteTensor(text);
   check();
 }
 
 static void train(TF_Session* session, Model* model) {
-  TF_SessionRun(session, NULL, NULL, NULL, 0, NULL, NULL, 0, (const TF_Operation**)model->initialize, 2 * WEIGHTS, NULL, status);
+  TF_SessionRun(session, NULL, NULL, NULL, 0, NULL, NULL, 0, (const TF_Operation**)model->initialize, 2 * WEIGHTS, NULL,
+                status);
   check();
   for (int step = 0; step <= STEPS; step++) {
     TF_Tensor* batch[2];

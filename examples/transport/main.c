@@ -58,7 +58,8 @@ static bool be_client(const TF_Buffer* def) {
   TF_Tensor *square = compute_on_worker(context, "Square", 12), *text = compute_on_worker(context, "AsString", 2024);
   int number = *(int32_t*)TF_TensorData(square), length = (int)TF_StringGetSize(TF_TensorData(text));
   const char* digits = TF_StringGetDataPointer(TF_TensorData(text));
-  printf("the worker says %d and \"%.*s\"; %d tensors came over a Unix socket\n", number, length, digits, tensors_carried());
+  printf("the worker says %d and \"%.*s\"; %d tensors came over a Unix socket\n", number, length, digits,
+         tensors_carried());
   bool right = number == 144 && length == 4 && !memcmp(digits, "2024", 4) && tensors_carried() == 2;
   TF_DeleteTensor(square);
   TF_DeleteTensor(text);

@@ -54,7 +54,8 @@ int tensors_carried(void) { return carried; }
 
 static bool address_of(const char* task_address, struct sockaddr_un* address) {
   address->sun_family = AF_UNIX;
-  return snprintf(address->sun_path, sizeof address->sun_path, "%s/%s", socket_folder, task_address) < (int)sizeof address->sun_path;
+  int length = snprintf(address->sun_path, sizeof address->sun_path, "%s/%s", socket_folder, task_address);
+  return length < (int)sizeof address->sun_path;
 }
 
 // Links
@@ -80,7 +81,8 @@ static bool start_link(Link wanted) {
   pthread_t thread;
   pthread_mutex_lock(&transport->mutex);
   wanted.next = transport->links;
-  bool started = link && wanted.socket >= 0 && !transport->stopped && (*link = wanted, !pthread_create(&thread, NULL, run_link, link));
+  bool started = link && wanted.socket >= 0 && !transport->stopped &&
+                 (*link = wanted, !pthread_create(&thread, NULL, run_link, link));
   if (started) {
     transport->links = link;
     pthread_detach(thread);
@@ -96,7 +98,8 @@ static int new_socket(void) { return socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC,
 
 static bool move(const Link* link, bool sending, void* data, size_t size) {
   for (char *next = data, *end = next + size; next < end;) {
-    ssize_t moved = sending ? send(link->socket, next, end - next, MSG_NOSIGNAL) : recv(link->socket, next, end - next, 0);
+    ssize_t moved =
+        sending ? send(link->socket, next, end - next, MSG_NOSIGNAL) : recv(link->socket, next, end - next, 0);
     if (moved == 0 || (moved < 0 && errno != EINTR)) return false;
     if (moved > 0) next += moved;
   }
@@ -133,14 +136,16 @@ static bool get_tensor(const Link* link, const Reply* reply, TF_Tensor** tensor)
   bool ok = true;
   for (int64_t i = 0; ok && i < TF_TensorElementCount(*tensor); i++) {
     uint64_t length;
-    ok = get(link, &length, sizeof length) && length <= INT32_MAX && get(link, TF_TString_ResizeUninitialized(&strings[i], length), length);
+    ok = get(link, &length, sizeof length) && length <= INT32_MAX &&
+         get(link, TF_TString_ResizeUninitialized(&strings[i], length), length);
   }
   return ok;
 }
 
 static void delete_received(TF_Tensor* tensor) {
   if (tensor && TF_TensorType(tensor) == TF_STRING) {
-    for (int64_t i = 0; i < TF_TensorElementCount(tensor); i++) TF_StringDealloc((TF_TString*)TF_TensorData(tensor) + i);
+    for (int64_t i = 0; i < TF_TensorElementCount(tensor); i++)
+      TF_StringDealloc((TF_TString*)TF_TensorData(tensor) + i);
   }
   TF_DeleteTensor(tensor);
 }
@@ -166,7 +171,8 @@ static void keep_found(void* user_data, TF_Tensor* tensor, bool dead, const TF_S
 static void answer(Link* link) {
   Request request;
   char key[MAX_TEXT];
-  if (!get(link, &request, sizeof request) || request.key_length > sizeof key || !get(link, key, request.key_length)) return;
+  if (!get(link, &request, sizeof request) || request.key_length > sizeof key || !get(link, key, request.key_length))
+    return;
   Found found;
   sem_init(&found.ready, 0, 0);
   TF_GrpcServerRecvLocalAsync(link->transport->server, request.step_id, key, request.key_length, keep_found, &found);
@@ -177,7 +183,8 @@ static void answer(Link* link) {
     found.reply.rank = TF_NumDims(found.tensor);
   }
   // If a write fails, the receiver finds the connection closed.
-  if (put(link, &found.reply, sizeof found.reply) && put(link, found.message, found.reply.message_length) && found.tensor) {
+  if (put(link, &found.reply, sizeof found.reply) && put(link, found.message, found.reply.message_length) &&
+      found.tensor) {
     put_tensor(link, found.tensor);
   }
   TF_DeleteTensor(found.tensor);
@@ -205,10 +212,12 @@ static void fetch(Link* link) {
   char message[MAX_TEXT] = "";
   TF_Tensor* tensor = NULL;
   bool ok = put(link, &request, sizeof request) && put(link, link->key->full_key, request.key_length) &&
-            get(link, &reply, sizeof reply) && (uint32_t)reply.message_length < sizeof message && get(link, message, reply.message_length) &&
+            get(link, &reply, sizeof reply) && (uint32_t)reply.message_length < sizeof message &&
+            get(link, message, reply.message_length) &&
             (reply.code != TF_OK || reply.dead || get_tensor(link, &reply, &tensor));
   TF_Status* status = TF_NewStatus();
-  TF_SetStatus(status, ok ? (TF_Code)reply.code : TF_UNAVAILABLE, ok ? message : "the Unix socket to the source task has broken");
+  TF_SetStatus(status, ok ? (TF_Code)reply.code : TF_UNAVAILABLE,
+               ok ? message : "the Unix socket to the source task has broken");
   carried += ok && tensor;
   callback->tensor = tensor;
   callback->status = status;
@@ -224,7 +233,8 @@ static void receive(TF_ParsedKey* key, TF_RendezvousArgs* args, TF_RendezvousDon
   (void)args;
   struct sockaddr_un source;
   Link link = {.transport = transport, .socket = new_socket(), .work = fetch, .key = key, .callback = callback};
-  if (key->full_key_len > MAX_TEXT || !address_of(key->src_address, &source) || connect(link.socket, (struct sockaddr*)&source, sizeof source)) {
+  if (key->full_key_len > MAX_TEXT || !address_of(key->src_address, &source) ||
+      connect(link.socket, (struct sockaddr*)&source, sizeof source)) {
     close(link.socket);
     link.socket = -1;
   }
@@ -237,7 +247,9 @@ static bool accepts(const char* protocol) { return !strcmp(protocol, "grpc+unix"
 
 static void* server_init(const TF_GrpcServer* server, TF_Status* status) {
   Transport* transport = malloc(sizeof *transport);
-  if (transport) *transport = (Transport){.server = server, .mutex = PTHREAD_MUTEX_INITIALIZER, .link_ended = PTHREAD_COND_INITIALIZER};
+  if (transport)
+    *transport =
+        (Transport){.server = server, .mutex = PTHREAD_MUTEX_INITIALIZER, .link_ended = PTHREAD_COND_INITIALIZER};
   if (transport && address_of(TF_GrpcServerAddress(server), &transport->address)) return transport;
   TF_SetStatus(status, TF_RESOURCE_EXHAUSTED, transport ? "the path of the Unix socket is too long" : "out of memory");
   free(transport);
@@ -278,7 +290,8 @@ static void server_join(const TF_GrpcServer* server, void* context, TF_Status* s
 void register_unix_transport(const char* folder) {
   socket_folder = folder;
   TF_RemoteRendezvousBuilder* builder = TF_NewRemoteRendezvousBuilder(step_init, receive, NULL);
-  TF_GrpcServerFactory* factory = TF_NewGrpcServerFactory(accepts, server_init, server_start, server_stop, server_join, free, builder);
+  TF_GrpcServerFactory* factory =
+      TF_NewGrpcServerFactory(accepts, server_init, server_start, server_stop, server_join, free, builder);
   TF_RegisterGrpcServerFactory("unix", factory);
   TF_DeleteGrpcServerFactory(factory);
   TF_DeleteRemoteRendezvousBuilder(builder);

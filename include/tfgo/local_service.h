@@ -31,7 +31,8 @@ TF_CAPI_EXPORT extern void TF_LocalServiceOptionsSetPlatform(TF_LocalServiceOpti
 TF_CAPI_EXPORT extern void TF_LocalServiceOptionsSetDeviceCount(TF_LocalServiceOptions* options, int count);
 TF_CAPI_EXPORT extern void TF_LocalServiceOptionsSetNumberOfReplicas(TF_LocalServiceOptions* options, int count);
 // Without a positive count, a run may use every core.
-TF_CAPI_EXPORT extern void TF_LocalServiceOptionsSetIntraOpParallelismThreads(TF_LocalServiceOptions* options, int count);
+TF_CAPI_EXPORT extern void TF_LocalServiceOptionsSetIntraOpParallelismThreads(TF_LocalServiceOptions* options,
+                                                                              int count);
 // Unless it is 0, a call that would take a device's live_bytes + program_bytes past this is TF_RESOURCE_EXHAUSTED.
 TF_CAPI_EXPORT extern void TF_LocalServiceOptionsSetMemoryLimit(TF_LocalServiceOptions* options, int64_t bytes);
 
@@ -144,9 +145,9 @@ TF_CAPI_EXPORT extern void TF_XlaBuildOptionsSetDeviceAllocator(
     TF_XlaBuildOptions* options, void* (*allocate)(void* user_data, int device_ordinal, size_t size, size_t alignment),
     void (*deallocate)(void* user_data, int device_ordinal, void* data, size_t size), void* user_data);
 
-// Compiles a serialized xla.HloModuleProto or xla.HloProto into executables[0], and returns 1, the number of partitions.
-// `argument_layouts` has each parameter's shape in the layout that runs will pass, or is NULL, with a count of -1, for
-// row-major. `options` may be NULL. An opcode or element type that is lacking is TF_UNIMPLEMENTED.
+// Compiles a serialized xla.HloModuleProto or xla.HloProto into executables[0], and returns 1, the number of
+// partitions. `argument_layouts` has each parameter's shape in the layout that runs will pass, or is NULL, with a count
+// of -1, for row-major. `options` may be NULL. An opcode or element type that is lacking is TF_UNIMPLEMENTED.
 TF_CAPI_EXPORT extern int TF_LocalServiceCompileExecutables(TF_LocalService* service, const void* computation,
                                                             size_t computation_len,
                                                             const TF_XlaShape* const* argument_layouts,
@@ -156,27 +157,29 @@ TF_CAPI_EXPORT extern int TF_LocalServiceCompileExecutables(TF_LocalService* ser
 // Compiles to a new TF_Buffer instead, whose bytes depend only on the module, the layouts and the replica count.
 TF_CAPI_EXPORT extern int TF_LocalServiceCompileAotResults(TF_LocalService* service, const void* computation,
                                                            size_t computation_len,
-                                                           const TF_XlaShape* const* argument_layouts, int num_arguments,
-                                                           const TF_XlaBuildOptions* options, TF_Buffer** aot_results,
-                                                           int max_aot_results, TF_Status* status);
+                                                           const TF_XlaShape* const* argument_layouts,
+                                                           int num_arguments, const TF_XlaBuildOptions* options,
+                                                           TF_Buffer** aot_results, int max_aot_results,
+                                                           TF_Status* status);
 // Turns those bytes into an executable, reading only the device and the allocator from `options`, which may be NULL.
 // Another format version, or more replicas than the service has, is TF_FAILED_PRECONDITION. The checksum finds damage
 // and not malice, so treat the bytes as you would a shared library.
 TF_CAPI_EXPORT extern TF_XlaExecutable* TF_LocalServiceLoadAotResult(TF_LocalService* service, const void* aot_result,
                                                                      size_t aot_result_len,
-                                                                     const TF_XlaBuildOptions* options, TF_Status* status);
+                                                                     const TF_XlaBuildOptions* options,
+                                                                     TF_Status* status);
 TF_CAPI_EXPORT extern void TF_DeleteXlaExecutable(TF_XlaExecutable* executable);
 
 // Returns the number of replicas. The outputs that are not NULL borrow a tuple of the parameters, and the result.
-TF_CAPI_EXPORT extern int TF_XlaExecutableGetSignature(const TF_XlaExecutable* executable, const TF_XlaShape** parameters,
-                                                       const TF_XlaShape** result);
+TF_CAPI_EXPORT extern int TF_XlaExecutableGetSignature(const TF_XlaExecutable* executable,
+                                                       const TF_XlaShape** parameters, const TF_XlaShape** result);
 
 // ---- Running. A call returns when the run is over. Nothing is converted: each argument must have the compiled shape
 // and layout, and be on the device that runs.
 //
-// `donate`, unless it is NULL, has a flag for each parameter. Success leaves a flagged buffer without a value, though it
-// must still be deleted. An output that the module aliases to it, in the same layout, takes its arena memory if nothing
-// else refers to that. A MUST_ALIAS parameter has to be donated, and a donated buffer may be passed only once.
+// `donate`, unless it is NULL, has a flag for each parameter. Success leaves a flagged buffer without a value, though
+// it must still be deleted. An output that the module aliases to it, in the same layout, takes its arena memory if
+// nothing else refers to that. A MUST_ALIAS parameter has to be donated, and a donated buffer may be passed only once.
 
 // Runs an executable of one replica.
 TF_CAPI_EXPORT extern TF_ShapedBuffer* TF_XlaExecutableRun(TF_XlaExecutable* executable, int device_ordinal,
@@ -184,9 +187,10 @@ TF_CAPI_EXPORT extern TF_ShapedBuffer* TF_XlaExecutableRun(TF_XlaExecutable* exe
                                                            int num_arguments, TF_Status* status);
 // Runs every replica of the executable, each on its device. `arguments` has `num_arguments` for replica 0, then those
 // for replica 1, and so on, and `results` gets one for each. They succeed or fail together.
-TF_CAPI_EXPORT extern void TF_XlaExecutableRunReplicated(TF_XlaExecutable* executable, TF_ShapedBuffer* const* arguments,
-                                                         const TF_Bool* donate, int num_arguments,
-                                                         TF_ShapedBuffer** results, int num_replicas, TF_Status* status);
+TF_CAPI_EXPORT extern void TF_XlaExecutableRunReplicated(TF_XlaExecutable* executable,
+                                                         TF_ShapedBuffer* const* arguments, const TF_Bool* donate,
+                                                         int num_arguments, TF_ShapedBuffer** results, int num_replicas,
+                                                         TF_Status* status);
 
 #ifdef __cplusplus
 }

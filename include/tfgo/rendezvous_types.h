@@ -26,9 +26,9 @@ typedef struct TF_DeviceContext TF_DeviceContext;
 // the step's context. The receive function is then called for each tensor, from several threads at once, and must not
 // wait. The builder's delete_function follows once the step is over and the transport has ended all its callbacks.
 //
-// A callback is ended once, from any thread and at any time, by TF_RendezvousDone or TF_RendezvousForwardToGrpc. The key
-// and the arguments last until then. A cancelled step does not wait for its callbacks, which must be ended all the same.
-// Ending one again is logged and does nothing: its address is not used again until 65,536 others have ended.
+// A callback is ended once, from any thread and at any time, by TF_RendezvousDone or TF_RendezvousForwardToGrpc. The
+// key and the arguments last until then. A cancelled step does not wait for its callbacks, which must be ended all the
+// same. Ending one again is logged and does nothing: its address is not used again until 65,536 others have ended.
 
 // Lasts until the factory's delete_function is called.
 typedef struct TF_ServerContext {
@@ -62,8 +62,9 @@ struct TF_RendezvousArgs {
   const struct TF_RendezvousAllocatorAttributes* alloc_attrs;
 };
 
-// The transport fills in the last three fields, which start as zero. The library may go on using the tensor's memory, so
-// nothing may write to it afterwards. A missing tensor, or one of the wrong dtype, fails the receive with TF_INTERNAL.
+// The transport fills in the last three fields, which start as zero. The library may go on using the tensor's memory,
+// so nothing may write to it afterwards. A missing tensor, or one of the wrong dtype, fails the receive with
+// TF_INTERNAL.
 struct TF_RendezvousDoneCallback {
   void* internal;  // The library's. The transport must not change it.
   const struct TF_RendezvousArgs* recv_args;
@@ -77,7 +78,8 @@ TF_CAPI_EXPORT extern void TF_RendezvousForwardToGrpc(TF_RendezvousDoneCallback*
 
 // ---- Sending.
 
-// The callee deletes `tensor`, and must not write to it. It is NULL on error and if `dead`. The status lasts for the call.
+// The callee deletes `tensor`, and must not write to it. It is NULL on error and if `dead`. The status lasts for the
+// call.
 typedef void (*TF_RecvLocalDoneCallback)(void* user_data, TF_Tensor* tensor, bool dead, const TF_Status* status);
 
 // Asks for the next tensor that the server's task sends under the key, even before the step begins. It returns at once,
@@ -85,15 +87,17 @@ typedef void (*TF_RecvLocalDoneCallback)(void* user_data, TF_Tensor* tensor, boo
 //   TF_INVALID_ARGUMENT  the key is malformed, or its source is in another task
 //   TF_ABORTED           the key is for an earlier process of this task, or the step ended without the send
 //   TF_CANCELLED         the server has been stopped
-TF_CAPI_EXPORT extern void TF_GrpcServerRecvLocalAsync(const TF_GrpcServer* server, int64_t step_id, const char* full_key,
-                          size_t full_key_len, TF_RecvLocalDoneCallback done, void* user_data);
+TF_CAPI_EXPORT extern void TF_GrpcServerRecvLocalAsync(const TF_GrpcServer* server, int64_t step_id,
+                                                       const char* full_key, size_t full_key_len,
+                                                       TF_RecvLocalDoneCallback done, void* user_data);
 
 // Such as "/job:worker/replica:0/task:1", and the task's own host:port. Both last as long as the server.
 TF_CAPI_EXPORT extern const char* TF_GrpcServerTaskName(const TF_GrpcServer* server);
 TF_CAPI_EXPORT extern const char* TF_GrpcServerAddress(const TF_GrpcServer* server);
 
-// ---- Factories. A server whose ServerDef has a protocol other than "grpc" belongs to the first registered factory that
-// accepts it; with none, it is TF_NOT_FOUND. For each server, the factory's functions run at most once, in this order:
+// ---- Factories. A server whose ServerDef has a protocol other than "grpc" belongs to the first registered factory
+// that accepts it; with none, it is TF_NOT_FOUND. For each server, the factory's functions run at most once, in this
+// order:
 //
 //   init    when the server is made. It returns the context of the others, which do not run if it sets an error.
 //   start   before the server answers a call or receives a tensor.
@@ -102,13 +106,15 @@ TF_CAPI_EXPORT extern const char* TF_GrpcServerAddress(const TF_GrpcServer* serv
 //   join    in TF_ServerJoin or on deletion. It may wait for the transport's threads.
 //   delete  after that of every step. The TF_GrpcServer is valid from init until this returns.
 //
-// An error that one sets goes to the call that caused it. A context stops, joins and deletes its server when it is deleted.
+// An error that one sets goes to the call that caused it. A context stops, joins and deletes its server when it is
+// deleted.
 
 // Only `accept_function` is required; without it the result is NULL. The builder is copied. Without one, tensors travel
 // by RecvTensor.
 TF_CAPI_EXPORT extern TF_GrpcServerFactory* TF_NewGrpcServerFactory(
     bool (*accept_function)(const char*), void* (*init_function)(const TF_GrpcServer*, TF_Status*),
-    void (*start_function)(const TF_GrpcServer*, void*, TF_Status*), void (*stop_function)(const TF_GrpcServer*, void*, TF_Status*),
+    void (*start_function)(const TF_GrpcServer*, void*, TF_Status*),
+    void (*stop_function)(const TF_GrpcServer*, void*, TF_Status*),
     void (*join_function)(const TF_GrpcServer*, void*, TF_Status*), void (*delete_function)(void*),
     TF_RemoteRendezvousBuilder* rendezvous_builder);
 

@@ -50,7 +50,9 @@ def _tag() -> str:
 def _make() -> None:
     environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
     if subprocess.run(["sh", "build.sh", "all", LIBRARY], cwd=ROOT, env=environment).returncode:
-        sys.exit("libtfgo cannot be built: see above. From source it needs Go, a C compiler and make; a wheel needs none.")
+        sys.exit(
+            "libtfgo cannot be built: see above. From source it needs Go, a C compiler and make; a wheel needs none."
+        )
 
 
 def _write_wheel(folder: str, package: dict[str, bytes]) -> str:
@@ -63,7 +65,8 @@ def _write_wheel(folder: str, package: dict[str, bytes]) -> str:
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nGenerator: {__name__}\nRoot-Is-Purelib: false\nTag: {_tag()}\n".encode(),
     }
     record = [
-        f"{path},sha256={base64.urlsafe_b64encode(hashlib.sha256(contents).digest()).decode().rstrip('=')},{len(contents)}"
+        f"{path},sha256={base64.urlsafe_b64encode(hashlib.sha256(contents).digest()).decode().rstrip('=')}"
+        f",{len(contents)}"
         for path, contents in files.items()
     ]
     files[f"{info}/RECORD"] = "\n".join([*record, f"{info}/RECORD,,", ""]).encode()
@@ -92,7 +95,11 @@ def _source_files() -> list[str]:
     if (ROOT / ".git").exists():
         return os.fsdecode(subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT)).split("\0")
     paths = (path.relative_to(ROOT) for path in sorted(ROOT.rglob("*")))
-    return [str(path) for path in paths if path.parts[0] not in ("build", "dist", "PKG-INFO") and "__pycache__" not in path.parts]
+    return [
+        str(path)
+        for path in paths
+        if path.parts[0] not in ("build", "dist", "PKG-INFO") and "__pycache__" not in path.parts
+    ]
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:

@@ -86,4 +86,6 @@ class Attribute(NamedTuple):
                 raise TypeError("it is not a list")
             return _wire.nested(1, *map(_ENCODERS[element], value))
         except (TypeError, ValueError, OverflowError) as error:
-            raise errors.InvalidArgumentError(f"{what} must be of type {self.type}, and is {value!r}: {error}") from None
+            raise errors.InvalidArgumentError(
+                f"{what} must be of type {self.type}, and is {value!r}: {error}"
+            ) from None

@@ -22,10 +22,14 @@ def server_def(cluster: Cluster, job: str, task: int, config: bytes) -> bytes:
         raise TypeError(f"cluster must be a dict such as {{'worker': ['localhost:2222']}}, and is {cluster!r}")
     jobs = []
     for name, given in cluster.items():
-        addresses = given if isinstance(given, Mapping) else dict(enumerate([given] if isinstance(given, str) else given))
+        addresses = (
+            given if isinstance(given, Mapping) else dict(enumerate([given] if isinstance(given, str) else given))
+        )
         tasks = [
             _wire.nested(
-                2, _wire.integer(1, c_integer(index, "a task's index")), _wire.nested(2, c_string(address, "an address"))
+                2,
+                _wire.integer(1, c_integer(index, "a task's index")),
+                _wire.nested(2, c_string(address, "an address")),
             )
             for index, address in addresses.items()
         ]

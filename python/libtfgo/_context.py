@@ -29,7 +29,9 @@ class Context:
     def devices(self) -> list[str]:
         """The full names of the devices, those of other tasks included."""
         found = Owned(call(c.TFE_ContextListDevices, self._context.address), c.TF_DeleteDeviceList)
-        return [call(c.TF_DeviceListName, found.address, i).decode() for i in range(c.TF_DeviceListCount(found.address))]
+        return [
+            call(c.TF_DeviceListName, found.address, i).decode() for i in range(c.TF_DeviceListCount(found.address))
+        ]
 
     def connect(
         self, cluster: Cluster, job: str = "client", task: int = 0, *, timeout: float = 60, keep_alive: int = 600
@@ -45,7 +47,12 @@ class Context:
         if not timeout > 0:
             raise errors.InvalidArgumentError(f"timeout must be above 0, and is {timeout}")
         definition = server_def(cluster, job, task, self._config)
-        arguments = (c_integer(keep_alive, "keep_alive"), definition, len(definition), math.ceil(min(timeout, 1e9) * 1000))
+        arguments = (
+            c_integer(keep_alive, "keep_alive"),
+            definition,
+            len(definition),
+            math.ceil(min(timeout, 1e9) * 1000),
+        )
 
         def join() -> None:
             thread = this_thread()
@@ -61,7 +68,9 @@ class Context:
 
     def is_alive(self, task: str) -> bool:
         """Asks whether a task, such as "/job:worker/replica:0/task:0", answers."""
-        return _interrupt.in_background(lambda: call(c.TFE_ContextCheckAlive, self._context.address, c_string(task, "task")))
+        return _interrupt.in_background(
+            lambda: call(c.TFE_ContextCheckAlive, self._context.address, c_string(task, "task"))
+        )
 
     def enable_collectives(self, cluster: Cluster, job: str = "worker", task: int = 0) -> None:
         """Serves as one task of a cluster. Ops stay local, and collective ops can have members in the other tasks."""

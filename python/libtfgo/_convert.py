@@ -46,7 +46,10 @@ def _as_array(value: Any, what: str, dtype: type | None = None) -> Array:
 
 
 def natural_dtype(value: Any, what: str) -> DType:
-    """Returns an array's own dtype. As in TensorFlow, Python's floats are float32 and its integers int32 if they fit."""
+    """Returns an array's own dtype.
+
+    As in TensorFlow, Python's floats are float32 and its integers int32 if they fit.
+    """
     if type(value) is np.ndarray and value.dtype in _dtypes.BY_NUMPY:
         return _dtypes.BY_NUMPY[value.dtype]
     if type(value) is float:
@@ -71,7 +74,9 @@ def convert(value: Any, dtype: DType, what: str) -> Array:
     if dtype.native and type(value) is np.ndarray and value.dtype == dtype.storage:
         return value
     if dtype.storage is None:
-        raise InvalidArgumentError(f"{what} must be a libtfgo.Tensor of {dtype.name}, which cannot be made from an array")
+        raise InvalidArgumentError(
+            f"{what} must be a libtfgo.Tensor of {dtype.name}, which cannot be made from an array"
+        )
     if dtype.code == STRING.code:
         return _as_strings(value, what)
     if _is_plain_scalar(value, dtype):
@@ -97,7 +102,9 @@ def _as_strings(value: Any, what: str) -> Array:
     strings = np.empty(given.size, object)
     for i, item in enumerate(given.ravel()):
         if not isinstance(item, _TEXT):
-            raise InvalidArgumentError(f"{what} must be a rectangular array of str or bytes, and holds {reprlib.repr(item)}")
+            raise InvalidArgumentError(
+                f"{what} must be a rectangular array of str or bytes, and holds {reprlib.repr(item)}"
+            )
         try:
             strings[i] = item.encode(errors="surrogateescape") if isinstance(item, str) else bytes(item)
         except UnicodeEncodeError as error:

@@ -30,7 +30,8 @@ _STORED_AS = {
     15: ("qint16", "i2"), 16: ("quint16", "u2"),
 }  # fmt: skip
 _OPAQUE = {
-    20: "resource", 21: "variant", 24: "float8_e5m2", 25: "float8_e4m3fn", 26: "float8_e4m3fnuz", 27: "float8_e4m3b11fnuz",
+    20: "resource", 21: "variant", 24: "float8_e5m2", 25: "float8_e4m3fn", 26: "float8_e4m3fnuz",
+    27: "float8_e4m3b11fnuz",
     28: "float8_e5m2fnuz", 29: "int4", 30: "uint4",
 }  # fmt: skip
 
@@ -40,7 +41,9 @@ BY_CODE = {
     **{code: DType(code, name, None, False) for code, name in _OPAQUE.items()},
 }
 BY_NAME = {dtype.name: dtype for dtype in BY_CODE.values()}
-STRING, BFLOAT16, FLOAT32, INT32, INT64 = (BY_NAME[name] for name in ("string", "bfloat16", "float32", "int32", "int64"))
+STRING, BFLOAT16, FLOAT32, INT32, INT64 = (
+    BY_NAME[name] for name in ("string", "bfloat16", "float32", "int32", "int64")
+)
 
 BY_NUMPY = {dtype.storage: dtype for dtype in BY_CODE.values() if dtype.native}
 _REFERENCE_OFFSET = 100
@@ -63,4 +66,6 @@ def parse(given: Any) -> DType:
         found = BY_NUMPY.get(dtype) or (STRING if dtype.kind in "OSUT" else BY_NAME.get(dtype.name))
         if found:
             return found
-    raise errors.InvalidArgumentError(f"{given!r} is not a dtype of TensorFlow's; those are {', '.join(sorted(BY_NAME))}")
+    raise errors.InvalidArgumentError(
+        f"{given!r} is not a dtype of TensorFlow's; those are {', '.join(sorted(BY_NAME))}"
+    )

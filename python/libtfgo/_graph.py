@@ -30,7 +30,9 @@ class Graph:
         found = c.TF_GraphOperationByName(self.address, c_string(name, "a name in the graph").split(b":")[0])
         if not found:
             similar = difflib.get_close_matches(name, [name_of(each) for each in self.operations()])
-            raise errors.NotFoundError(f"the graph has no {name!r}" + (f"; similar names are {similar}" if similar else ""))
+            raise errors.NotFoundError(
+                f"the graph has no {name!r}" + (f"; similar names are {similar}" if similar else "")
+            )
         return found
 
     def output(self, name: str) -> Output:

@@ -28,13 +28,17 @@ class _Memory:
 
 
 def view(address: int, shape: tuple[int, ...], storage: np.dtype[Any], owner: object, writable: bool) -> Array:
-    return np.asarray(_Memory({"data": (address, not writable), "shape": shape, "typestr": storage.str, "version": 3}, owner))
+    return np.asarray(
+        _Memory({"data": (address, not writable), "shape": shape, "typestr": storage.str, "version": 3}, owner)
+    )
 
 
 def allocate(dtype: DType, shape: tuple[int, ...], size: int) -> Owned:
     address = c.TF_AllocateTensor(dtype.code, struct.pack(f"{len(shape)}q", *shape), len(shape), size)
     if not address:
-        raise errors.ResourceExhaustedError(f"cannot allocate {size} bytes for a tensor of {dtype.name} and shape {shape}")
+        raise errors.ResourceExhaustedError(
+            f"cannot allocate {size} bytes for a tensor of {dtype.name} and shape {shape}"
+        )
     return Owned(address, c.TF_DeleteTensor)
 
 

@@ -37,7 +37,9 @@ class _Functions:
         for library, prototypes in ((self._quick, _prototypes.QUICK), (self._slow, _prototypes.SLOW)):
             if name in prototypes:
                 function = getattr(library, name)
-                function.restype, *function.argtypes = (_prototypes.C_TYPES[code] for code in prototypes[name] if code != ":")
+                function.restype, *function.argtypes = (
+                    _prototypes.C_TYPES[code] for code in prototypes[name] if code != ":"
+                )
                 setattr(self, name, function)
                 return function
         raise AttributeError(name)
@@ -60,7 +62,9 @@ class Owned:
         self.__del__ = partial(delete, address, *more)
 
     def __reduce__(self) -> NoReturn:
-        raise TypeError("this object of libtfgo lives in one process, and cannot be pickled or copied; make another there")
+        raise TypeError(
+            "this object of libtfgo lives in one process, and cannot be pickled or copied; make another there"
+        )
 
 
 _ERRORS = {kind.code: kind for kind in errors.Error.__subclasses__()}

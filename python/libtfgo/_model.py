@@ -34,10 +34,16 @@ class Model:
             return self._default(*positional, **named)
         if not self.signatures:
             raise TypeError("the model has no signatures; name its tensors with model.run(outputs, inputs)")
-        raise TypeError(f"the model has no default signature; call one of these as model.signatures[name]:\n{self.signatures}")
+        raise TypeError(
+            f"the model has no default signature; call one of these as model.signatures[name]:\n{self.signatures}"
+        )
 
     def run(
-        self, outputs: str | Iterable[str] = (), inputs: Mapping[str, Any] | None = None, *, targets: str | Iterable[str] = ()
+        self,
+        outputs: str | Iterable[str] = (),
+        inputs: Mapping[str, Any] | None = None,
+        *,
+        targets: str | Iterable[str] = (),
     ) -> dict[str, Array]:
         """Computes tensors of the graph, named as in "dense/Relu:0", and runs the operations in `targets`."""
         graph, inputs = self._session.open().graph, inputs or {}
@@ -62,9 +68,12 @@ class Model:
 def load(path: str | os.PathLike[str], tags: str | Iterable[str] | None = None, *, threads: int | None = None) -> Model:
     """Loads the folder of a SavedModel, or a file that holds a frozen GraphDef.
 
-    `tags` chooses among a SavedModel's graphs, if not "serve" or the only one. `threads` limits the cores that one run uses.
+    `tags` chooses among a SavedModel's graphs, if not "serve" or the only one.
+    `threads` limits the cores that one run uses.
     """
     location = _paths.local(path)
     if location.name in ("saved_model.pb", "saved_model.pbtxt") and not os.path.isdir(location):
         location = location.parent
-    return Model(Session(location, None if tags is None else _names(tags), _wire.config(threads=threads, soft_placement=True)))
+    return Model(
+        Session(location, None if tags is None else _names(tags), _wire.config(threads=threads, soft_placement=True))
+    )

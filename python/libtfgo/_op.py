@@ -50,8 +50,11 @@ class Op:
         self._gives_lists = any(each.is_list for each in self._outputs)
         self._result: Any = None
         if len(self._outputs) > 1:
-            self._result = namedtuple(name.lstrip("_"), [_python_name(each.name) for each in self._outputs], rename=True)  # type: ignore[misc]
-        implied = {name for each in self._inputs for name in (each.type_attribute, each.length_attribute, each.types_attribute)}
+            fields = [_python_name(each.name) for each in self._outputs]
+            self._result = namedtuple(name.lstrip("_"), fields, rename=True)  # type: ignore[misc]
+        implied = {
+            name for each in self._inputs for name in (each.type_attribute, each.length_attribute, each.types_attribute)
+        }
         stated = [each for each in self._attributes.values() if each.name not in implied]
         self._required = [each.name for each in stated if each.required]
         self.__doc__ = self._usage(stated)
@@ -59,7 +62,8 @@ class Op:
     def _usage(self, stated: list[Attribute]) -> str:
         attributes = [f"{_python_name(each.name)}: {each.type}{'' if each.required else ' = ...'}" for each in stated]
         inputs, outputs = (
-            [_python_name(each.name) + ": list" * each.is_list for each in side] for side in (self._inputs, self._outputs)
+            [_python_name(each.name) + ": list" * each.is_list for each in side]
+            for side in (self._inputs, self._outputs)
         )
         parameters = [*inputs, "*", *attributes] if attributes else inputs
         return f"{self.__name__}({', '.join(parameters)}) -> {', '.join(outputs) or None}"
@@ -68,7 +72,8 @@ class Op:
         return f"<libtfgo op {self.__doc__}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial, (_call_by_name, self.__name__)  # Unpickling must not need the library, which a fork may have lost.
+        # Unpickling must not need the library, which a fork may have lost.
+        return partial, (_call_by_name, self.__name__)
 
     def _bind(self, positional: Sequence[Any], named: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         """Sorts a call's arguments into inputs and attributes."""
@@ -94,7 +99,9 @@ class Op:
         by_type: dict[str, list[Any]] = {}
         for argument, given in zip(self._inputs, inputs, strict=True):
             if argument.is_list and not isinstance(given, list | tuple):
-                raise TypeError(f"{self.__name__}: input {argument.name!r} must be a list, and is a {type(given).__name__}")
+                raise TypeError(
+                    f"{self.__name__}: input {argument.name!r} must be a list, and is a {type(given).__name__}"
+                )
             by_type.setdefault(argument.type_attribute, []).extend(given if argument.is_list else [given])
 
         def convert(value: Any, argument: _Argument, position: int) -> Tensor:
@@ -104,7 +111,9 @@ class Op:
             if name and name not in chosen:
                 stated = attributes.get(name)
                 chosen[name] = (
-                    common_dtype(by_type[name], self._attributes[name], what) if stated is None else _dtypes.parse(stated)
+                    common_dtype(by_type[name], self._attributes[name], what)
+                    if stated is None
+                    else _dtypes.parse(stated)
                 )
             listed = attributes.get(argument.types_attribute) or ()
             dtype = argument.dtype or chosen.get(name)
@@ -113,7 +122,9 @@ class Op:
 
         chosen: dict[str, DType] = {}
         return [
-            [convert(value, argument, i) for i, value in enumerate(given)] if argument.is_list else convert(given, argument, 0)
+            [convert(value, argument, i) for i, value in enumerate(given)]
+            if argument.is_list
+            else convert(given, argument, 0)
             for argument, given in zip(self._inputs, inputs, strict=True)
         ]
 

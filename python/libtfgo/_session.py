@@ -41,7 +41,11 @@ def _only_tags(folder: Path) -> tuple[str, ...] | None:
     """Returns the tags of a SavedModel that the library has read, if it has just one graph."""
     file = folder / "saved_model.pb"
     graphs = _wire.Message(file.read_bytes()).messages(2) if file.is_file() else []
-    return tuple(str(tag, errors="surrogateescape") for tag in graphs[0].message(1).fields[4]) if len(graphs) == 1 else None
+    return (
+        tuple(str(tag, errors="surrogateescape") for tag in graphs[0].message(1).fields[4])
+        if len(graphs) == 1
+        else None
+    )
 
 
 class _Loaded:
@@ -55,9 +59,12 @@ class _Loaded:
             self.session = Owned(call(c.TF_NewSession, self.graph.address, options.address), c.TF_DeleteSession, None)
             return
         meta_graph, c_tags = new("TF_Buffer"), (ctypes.c_char_p * len(tags))(*[c_string(tag, "a tag") for tag in tags])
-        arguments = (options.address, None, os.fsencode(path), c_tags, len(tags), self.graph.address, meta_graph.address)
+        source = (os.fsencode(path), c_tags, len(tags))
+        arguments = (options.address, None, *source, self.graph.address, meta_graph.address)
         self.session = Owned(call(c.TF_LoadSessionFromSavedModel, *arguments), c.TF_DeleteSession, None)
-        self.signature_defs = {name: bytes(each) for name, each in _wire.Message(contents_of(meta_graph)).map(5).items()}
+        self.signature_defs = {
+            name: bytes(each) for name, each in _wire.Message(contents_of(meta_graph)).map(5).items()
+        }
 
     def _import_graph(self, path: Path) -> None:
         if problem := _OTHER_FORMATS.get(path.suffix.lower()):
@@ -69,7 +76,9 @@ class _Loaded:
         except PermissionError as error:
             raise errors.PermissionDeniedError(str(error)) from None
         except errors.InvalidArgumentError as error:
-            raise errors.InvalidArgumentError(f"{str(path)!r} is neither a SavedModel's folder nor a GraphDef: {error}") from None
+            raise errors.InvalidArgumentError(
+                f"{str(path)!r} is neither a SavedModel's folder nor a GraphDef: {error}"
+            ) from None
 
     def plan(self, request: Request) -> tuple[bytes, bytes, bytes]:
         """Returns the C arrays for a request."""
@@ -127,7 +136,8 @@ class Session:
         try:
             _interrupt.call_cancellable(
                 _scope.current().manager, c.TF_SessionRunCancellable, loaded.session.address, None,
-                feeds, pointers(values), len(values), fetches, fetched, len(fetched), targets, len(request.targets), None,
+                feeds, pointers(values), len(values), fetches, fetched, len(fetched),
+                targets, len(request.targets), None,
             )  # fmt: skip
         finally:
             results = [Owned(address, c.TF_DeleteTensor) for address in fetched if address]

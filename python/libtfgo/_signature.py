@@ -28,7 +28,9 @@ class TensorSpec:
 
 
 def _fits(shape: tuple[int, ...], wanted: Shape) -> bool:
-    return len(shape) == len(wanted) and all([size is None or size == got for size, got in zip(wanted, shape, strict=True)])
+    return len(shape) == len(wanted) and all(
+        [size is None or size == got for size, got in zip(wanted, shape, strict=True)]
+    )
 
 
 def _listing(specs: Mapping[str, TensorSpec]) -> str:
@@ -51,7 +53,8 @@ class Signature:
         self.inputs: Mapping[str, TensorSpec] = inputs
         self.outputs: Mapping[str, TensorSpec] = outputs
         self._session, self._defaults = session, defaults
-        self._request = Request(*(tuple(spec.name for spec in side.values()) for side in (inputs, outputs)), targets)  # type: ignore[call-arg]
+        feeds, fetches = (tuple(spec.name for spec in side.values()) for side in (inputs, outputs))
+        self._request = Request(feeds, fetches, targets)
         self._feeds = [
             (key, _dtypes.BY_NAME.get(str(spec.dtype)) or _dtypes.of_code(0), spec.shape, f"the input {key!r}")
             for key, spec in inputs.items()
@@ -73,7 +76,9 @@ class Signature:
                 raise TypeError(f"the input {twice.pop()!r} is given twice; the model takes {self}")
             named = first | named
         problems = [f"there is no input {key!r}" for key in named if key not in self.inputs]
-        problems += [f"the input {key!r} is missing" for key, spec in self.inputs.items() if not (key in named or spec.optional)]
+        problems += [
+            f"the input {key!r} is missing" for key, spec in self.inputs.items() if not (key in named or spec.optional)
+        ]
         if problems:
             raise TypeError(f"{', and '.join(problems)}; the model takes {self}")
         return self._defaults | named

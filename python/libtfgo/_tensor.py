@@ -74,7 +74,9 @@ class Tensor(Owned, NDArrayOperatorsMixin):
             del options["out"]  # As for any constant, `t += 1` makes a new value.
         if isinstance(options.get("where"), Tensor):
             options["where"] = options["where"].numpy()
-        return getattr(ufunc, method)(*[each.numpy() if isinstance(each, Tensor) else each for each in inputs], **options)
+        return getattr(ufunc, method)(
+            *[each.numpy() if isinstance(each, Tensor) else each for each in inputs], **options
+        )
 
     def __dlpack__(
         self,

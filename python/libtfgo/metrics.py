@@ -26,12 +26,16 @@ class _Metric:
     def __init__(self, kind: str, name: str, description: str, labels: Iterable[str], *buckets: int) -> None:
         self.name, self.labels = name, (labels,) if isinstance(labels, str) else tuple(labels)
         if len(set(self.labels)) != len(self.labels) or len(self.labels) > MAX_LABELS[kind]:
-            raise errors.InvalidArgumentError(f"{name} can have {MAX_LABELS[kind]} different labels, and has {self.labels}")
+            raise errors.InvalidArgumentError(
+                f"{name} can have {MAX_LABELS[kind]} different labels, and has {self.labels}"
+            )
         make, self._get_cell, delete = (
             getattr(c, f"TFE_Monitoring{verb}{kind}{len(self.labels)}") for verb in ("New", "GetCell", "Delete")
         )
         status, names = this_thread().status, [c_string(label, "a label") for label in self.labels]
-        address = make(c_string(name, "a metric's name"), *buckets, status, c_string(description, "description"), *names)
+        address = make(
+            c_string(name, "a metric's name"), *buckets, status, c_string(description, "description"), *names
+        )
         check(status)
         self._metric = Owned(address, delete)
 
@@ -78,7 +82,8 @@ class Gauge(_Metric):
             self._set(self._cell(labels), c_string(value, what))  # type: ignore[arg-type]
         else:
             least, most = (0, 1) if self._type is bool else (-_INT64_MAX - 1, _INT64_MAX)
-            self._set(self._cell(labels), c_integer(bool(value) if isinstance(value, np.bool_) else value, what, least, most))  # type: ignore[arg-type]
+            plain = bool(value) if isinstance(value, np.bool_) else value
+            self._set(self._cell(labels), c_integer(plain, what, least, most))  # type: ignore[arg-type]
 
     def value(self, /, **labels: object) -> int | bool | str:
         cell = self._cell(labels)
@@ -109,7 +114,9 @@ class Histogram(_Metric):
         buckets: int = 40,
     ) -> None:
         if not (0 < start < math.inf and 1 < factor < math.inf):
-            raise errors.InvalidArgumentError(f"start must be above 0 and factor above 1, and they are {start} and {factor}")
+            raise errors.InvalidArgumentError(
+                f"start must be above 0 and factor above 1, and they are {start} and {factor}"
+            )
         this_thread()
         address = c.TFE_MonitoringNewExponentialBuckets(start, factor, c_integer(buckets, "buckets", 1, _MAX_BUCKETS))
         limits = Owned(address, c.TFE_MonitoringDeleteBuckets)

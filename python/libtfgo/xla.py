@@ -61,7 +61,9 @@ class Buffer:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False or self._length() >= 0:
-            raise ValueError(f"a buffer becomes an array only by a copy, and only if it is no tuple; this is {self.spec}")
+            raise ValueError(
+                f"a buffer becomes an array only by a copy, and only if it is no tuple; this is {self.spec}"
+            )
         array = self.numpy()
         return array if dtype is None else array.astype(dtype, copy=False)
 
@@ -86,7 +88,9 @@ class Service:
         if threads is not None:
             c.TF_LocalServiceOptionsSetIntraOpParallelismThreads(options.address, c_integer(threads, "threads", 1))
         if memory_limit is not None:
-            c.TF_LocalServiceOptionsSetMemoryLimit(options.address, c_integer(memory_limit, "memory_limit", 1, 2**63 - 1))
+            c.TF_LocalServiceOptionsSetMemoryLimit(
+                options.address, c_integer(memory_limit, "memory_limit", 1, 2**63 - 1)
+            )
         self._service = Owned(call(c.TF_NewLocalService, options.address), c.TF_DeleteLocalService)
 
     def _compile(self, function: Any, delete: Any, module: bytes, replicas: int) -> Owned:
@@ -94,14 +98,17 @@ class Service:
         c.TF_XlaBuildOptionsSetNumReplicas(options.address, c_integer(replicas, "replicas", 1))
 
         def work() -> Owned:
-            call(function, self._service.address, serialized, len(serialized), None, -1, options.address, ctypes.byref(result), 1)
+            source = (serialized, len(serialized), None, -1)
+            call(function, self._service.address, *source, options.address, ctypes.byref(result), 1)
             return Owned(result.value or 0, delete)
 
         return _interrupt.in_background(work)
 
     def compile(self, module: bytes, *, replicas: int = 1) -> "Executable":
         """Compiles a serialized HloModuleProto."""
-        return Executable(self, self._compile(c.TF_LocalServiceCompileExecutables, c.TF_DeleteXlaExecutable, module, replicas))
+        return Executable(
+            self, self._compile(c.TF_LocalServiceCompileExecutables, c.TF_DeleteXlaExecutable, module, replicas)
+        )
 
     def compile_aot(self, module: bytes, *, replicas: int = 1) -> bytes:
         """Compiles to bytes that `load` takes, in any process."""
@@ -152,14 +159,19 @@ class Executable:
     def __init__(self, service: Service, executable: Owned) -> None:
         self._service, self._executable = service, executable
         parameters, result = ctypes.c_void_p(), ctypes.c_void_p()
-        self.replicas: int = c.TF_XlaExecutableGetSignature(executable.address, ctypes.byref(parameters), ctypes.byref(result))
+        self.replicas: int = c.TF_XlaExecutableGetSignature(
+            executable.address, ctypes.byref(parameters), ctypes.byref(result)
+        )
         self.parameters: tuple[Spec, ...] = _spec_of(parameters.value)  # type: ignore[assignment]
         self.result = _spec_of(result.value)
 
     def _arguments(self, values: Sequence[Any], device: int) -> list[Owned]:
         if len(values) != len(self.parameters):
             raise TypeError(f"the program takes {self.parameters}, and was given {len(values)} arguments")
-        return [self._service._put(value, self.parameters[i], device, f"argument {i}")._buffer for i, value in enumerate(values)]
+        return [
+            self._service._put(value, self.parameters[i], device, f"argument {i}")._buffer
+            for i, value in enumerate(values)
+        ]
 
     def _flags(self, donate: Iterable[int]) -> bytes:
         positions = {c_integer(each, "a position in donate", 0, len(self.parameters) - 1) for each in donate}
@@ -177,7 +189,8 @@ class Executable:
             raise TypeError(f"the program has {self.replicas} replicas, and was given arguments for {len(arguments)}")
         buffers = [buffer for replica, values in enumerate(arguments) for buffer in self._arguments(values, replica)]
         results = (ctypes.c_void_p * self.replicas)()
-        run = (self._executable.address, pointers(buffers), self._flags(donate), len(self.parameters), results, self.replicas)
+        given = (pointers(buffers), self._flags(donate), len(self.parameters))
+        run = (self._executable.address, *given, results, self.replicas)
         _interrupt.call_cancellable(_scope.current().manager, c.TF_XlaExecutableRunReplicatedCancellable, *run)
         return [Buffer(result) for result in results if result]
 

@@ -24,7 +24,11 @@ def shape(*sizes):
 
 
 def node(name, op, inputs="", *attrs):
-    return f'node {{ name: "{name}" op: "{op}" ' + " ".join([*(f'input: "{each}"' for each in inputs.split()), *attrs]) + " }"
+    return (
+        f'node {{ name: "{name}" op: "{op}" '
+        + " ".join([*(f'input: "{each}"' for each in inputs.split()), *attrs])
+        + " }"
+    )
 
 
 def placeholder(name, dtype, sizes="shape { unknown_rank: true }"):
@@ -32,16 +36,20 @@ def placeholder(name, dtype, sizes="shape { unknown_rank: true }"):
 
 
 def constant(name, values):
-    return node(name, "Const", "", attr("dtype", "type: DT_FLOAT"), attr("value", f"tensor {{ dtype: DT_FLOAT {values} }}"))
+    return node(
+        name, "Const", "", attr("dtype", "type: DT_FLOAT"), attr("value", f"tensor {{ dtype: DT_FLOAT {values} }}")
+    )
 
 
 def signature(name, inputs, outputs, more=""):
     def entries(side, tensors):
         return " ".join(
-            f'{side} {{ key: "{key}" value {{ {info if "{" in info else f"name: {info!r}"} }} }}' for key, info in tensors.items()
+            f'{side} {{ key: "{key}" value {{ {info if "{" in info else f"name: {info!r}"} }} }}'
+            for key, info in tensors.items()
         )
 
-    return f'signature_def {{ key: "{name}" value {{ {entries("inputs", inputs)} {entries("outputs", outputs)} {more} }} }}'
+    sides = f"{entries('inputs', inputs)} {entries('outputs', outputs)}"
+    return f'signature_def {{ key: "{name}" value {{ {sides} {more} }} }}'
 
 
 FLOAT, FLOATS = attr("T", "type: DT_FLOAT"), "list { type: DT_FLOAT }"
@@ -63,7 +71,9 @@ NODES = [
     node("take", "QueueDequeueV2", "queue", attr("component_types", FLOATS)),
     node("put", "QueueEnqueueV2", "queue any", attr("Tcomponents", FLOATS)),
 ]
-SPARSE = 'coo_sparse { values_tensor_name: "any:0" indices_tensor_name: "indices:0" dense_shape_tensor_name: "sizes:0" }'
+SPARSE = (
+    'coo_sparse { values_tensor_name: "any:0" indices_tensor_name: "indices:0" dense_shape_tensor_name: "sizes:0" }'
+)
 FIVE = 'defaults { key: "x" value { dtype: DT_FLOAT float_val: 5 } }'
 SERVING = [
     signature("serving_default", {"x": "x:0", "scale": "scale:0"}, {"y": "y:0"}),

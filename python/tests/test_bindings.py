@@ -35,4 +35,6 @@ def test_each_dtype_has_its_code():
     codes = re.findall(
         r"TF_(\w+) = (\d+)", re.search(r"enum TF_DataType \{(.*?)\}", HEADERS, re.S)[1].lower().replace("tf_", "TF_")
     )
-    assert {renamed.get(name, name): int(code) for name, code in codes} == {n: d.code for n, d in _dtypes.BY_NAME.items()}
+    assert {renamed.get(name, name): int(code) for name, code in codes} == {
+        n: d.code for n, d in _dtypes.BY_NAME.items()
+    }

@@ -5,7 +5,10 @@ from libtfgo import ops
 
 
 def test_ops_run_on_workers_that_come_and_go():
-    with libtfgo.Server({"worker": ["localhost:0"]}) as first, libtfgo.Server({"worker": {1: "localhost:0"}}, task=1) as second:
+    with (
+        libtfgo.Server({"worker": ["localhost:0"]}) as first,
+        libtfgo.Server({"worker": {1: "localhost:0"}}, task=1) as second,
+    ):
         context = libtfgo.Context()
         context.connect({"worker": [first.address]})
         with context, libtfgo.device("/job:worker/task:0"):

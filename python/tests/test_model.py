@@ -57,7 +57,12 @@ def test_inputs_are_converted(model, x):
 
 
 def test_the_ways_to_pass_inputs(model):
-    for result in (model(ROWS), model({"x": ROWS}), model(x=libtfgo.tensor(ROWS)), model(x=libtfgo.tensor(ROWS, "float64"))):
+    for result in (
+        model(ROWS),
+        model({"x": ROWS}),
+        model(x=libtfgo.tensor(ROWS)),
+        model(x=libtfgo.tensor(ROWS, "float64")),
+    ):
         assert_array_equal(result["y"], 2 * ROWS)
     assert_array_equal(model(ROWS, scale=3)["y"], 3 * ROWS)
     assert model(np.empty((0, 2)))["y"].shape == (0, 2)
@@ -65,7 +70,8 @@ def test_the_ways_to_pass_inputs(model):
 
 def test_signatures_say_what_they_take(model):
     inputs = model.signatures["serving_default"].inputs
-    assert (inputs["x"].dtype, inputs["x"].shape, inputs["x"].name, inputs["x"].optional) == (np.float32, (None, 2), "x:0", False)
+    x = inputs["x"]
+    assert (x.dtype, x.shape, x.name, x.optional) == (np.float32, (None, 2), "x:0", False)
     assert inputs["scale"].optional
     assert repr(model.signatures["odd/names"]).startswith("odd/names('a b:0': int32[...], self: string[...]) -> ")
     with pytest.raises(KeyError, match=r"no signature 'predict'.*odd/names"):
@@ -136,7 +142,9 @@ def test_tensors_are_run_by_name(model):
 def test_a_frozen_graph_gets_a_signature(tmp_path):
     def node(name, op, type_attribute, *inputs):
         attribute = _wire.nested(5, _wire.nested(1, type_attribute), _wire.nested(2, _wire.integer(6, 1)))
-        return _wire.nested(1, _wire.nested(1, name), _wire.nested(2, op), *[_wire.nested(3, each) for each in inputs], attribute)
+        return _wire.nested(
+            1, _wire.nested(1, name), _wire.nested(2, op), *[_wire.nested(3, each) for each in inputs], attribute
+        )
 
     (tmp_path / "graph.pb").write_bytes(node(b"in/x", b"Placeholder", b"dtype") + node(b"out", b"Neg", b"T", b"in/x"))
     assert libtfgo.load(tmp_path / "graph.pb")({"in/x": 1}) == {"out": -1}

@@ -68,6 +68,10 @@ def test_one_profile_runs_at_a_time(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(OSError), libtfgo.profile(tmp_path / "file/trace.json"):
         pytest.fail("the block ran")
-    with libtfgo.profile(tmp_path / "logs"), pytest.raises(libtfgo.UnavailableError), libtfgo.profile(tmp_path / "second"):
+    with (
+        libtfgo.profile(tmp_path / "logs"),
+        pytest.raises(libtfgo.UnavailableError),
+        libtfgo.profile(tmp_path / "second"),
+    ):
         pytest.fail("the block ran")
     assert len(list(tmp_path.glob("logs/plugins/profile/*/*.xplane.pb"))) == 1

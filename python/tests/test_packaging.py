@@ -29,7 +29,8 @@ def output_of(*command, cwd):
 def test_pip_brings_the_library_and_the_command(tmp_path):
     output_of(*INSTALL, ROOT, cwd=tmp_path)
     site = tmp_path / "site"
-    script = f"import libtfgo; print(libtfgo.__file__, libtfgo.load({str(DEMO)!r})(open({str(BAG)!r}, 'rb').read())['label'])"
+    label = f"libtfgo.load({str(DEMO)!r})(open({str(BAG)!r}, 'rb').read())['label']"
+    script = f"import libtfgo; print(libtfgo.__file__, {label})"
     assert output_of(sys.executable, "-c", script, cwd=site) == f"{site}/libtfgo/__init__.py b'bag'\n"
     assert '"bag"' in output_of(site / "bin/tfgo", "run", DEMO, BAG, "--json", cwd=site)
     assert (site / "libtfgo/py.typed").exists()

@@ -51,7 +51,8 @@ def test_ctrl_c_stops_what_would_never_end(tmp_path, folder):
         with libtfgo.Server({"worker": ["localhost:0"]}) as worker, libtfgo.Context() as context:
             context.connect({"worker": [worker.address]})
             with libtfgo.device("/job:worker/task:0"), libtfgo.Executor() as executor:
-                finish(executor, ops.QueueDequeueV2(ops.FIFOQueueV2(component_types=["int32"]), component_types=["int32"])[0])
+                queue = ops.FIFOQueueV2(component_types=["int32"])
+                finish(executor, ops.QueueDequeueV2(queue, component_types=["int32"])[0])
 
     for work in (
         lambda: on_a_worker(lambda executor, _: executor.wait()), lambda: on_a_worker(lambda _, value: value.numpy()),

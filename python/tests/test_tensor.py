@@ -27,7 +27,8 @@ def test_arrays_come_back_whatever_their_layout(dtype, shape):
     ("value", "dtype"),
     [
         (1, "int32"), (2**40, "int64"), ([1, 2**31], "int64"), (1.5, "float32"), ([1, 2.5], "float32"), (True, "bool"),
-        (1j, "complex128"), ([], "float32"), (np.float64(1), "float64"), ([np.ones(2, np.int8)], "int8"), ("é", "string"),
+        (1j, "complex128"), ([], "float32"), (np.float64(1), "float64"),
+        ([np.ones(2, np.int8)], "int8"), ("é", "string"),
         ([b"a"], "string"), (np.array(["a", "bc"]), "string"), (np.array([1, 2], object), "int64"), (range(3), "int32"),
     ],
 )  # fmt: skip
@@ -38,10 +39,13 @@ def test_values_have_a_natural_dtype(value, dtype):
 @pytest.mark.parametrize(
     ("value", "dtype"),
     [
-        (1.5, "int32"), (float("nan"), "int32"), (2**31, "int32"), (-1, "uint8"), (np.int64(-1), "uint64"), (2**64, "uint64"),
+        (1.5, "int32"), (float("nan"), "int32"), (2**31, "int32"),
+        (-1, "uint8"), (np.int64(-1), "uint64"), (2**64, "uint64"),
         (2, "bool"), (1e39, "float32"), (70000, "float16"), (1 + 1j, "float32"), (10**400, "float64"), ("1", "float32"),
-        ([1, "2"], "int32"), (1, "string"), (["a", 1], "string"), ([["a"], []], "string"), ("\ud800", "string"), (1, "resource"),
-        ({1, 2}, "int32"), (np.datetime64("2020"), "int64"), (np.ma.array([1, 2], mask=[0, 1]), "int64"), (1, "float31"),
+        ([1, "2"], "int32"), (1, "string"), (["a", 1], "string"),
+        ([["a"], []], "string"), ("\ud800", "string"), (1, "resource"),
+        ({1, 2}, "int32"), (np.datetime64("2020"), "int64"),
+        (np.ma.array([1, 2], mask=[0, 1]), "int64"), (1, "float31"),
         (3.4e38, "bfloat16"), ([2**63, 1.5], "uint64"),
     ],
 )  # fmt: skip
@@ -170,7 +174,8 @@ def test_objects_in_a_cycle_free_their_memory(folder):
 
 def test_a_tensor_acts_as_a_constant_array():
     pair = original = tensor([1, 2])
-    assert (len(pair), list(pair), pair[1], (pair + 1).tolist(), (pair == 2).tolist()) == (2, [1, 2], 2, [2, 3], [False, True])
+    assert (len(pair), list(pair), pair[1]) == (2, [1, 2], 2)
+    assert ((pair + 1).tolist(), (pair == 2).tolist()) == ([2, 3], [False, True])
     pair += 1
     assert (pair.tolist(), np.sum(original), repr(original)) == ([2, 3], 3, "Tensor([1, 2], dtype=int32)")
     assert (float(tensor(1.5)), "ab"[tensor(1)], bool(tensor(0)), f"{tensor(0.5):.2f}") == (1.5, "b", False, "0.50")

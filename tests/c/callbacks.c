@@ -121,7 +121,8 @@ static void delete_manager(void* manager) {
 TEST(a_cancel_callback_may_delete_its_manager) {
   TFE_CancellationManager* manager = TFE_NewCancellationManager();
   TFE_CancellationToken token = TFE_CancellationManagerGetToken(manager);
-  EXPECT(TFE_CancellationManagerRegisterCallback(manager, token, &(TFE_CancelCallback){delete_manager, manager}, "test"));
+  EXPECT(
+      TFE_CancellationManagerRegisterCallback(manager, token, &(TFE_CancelCallback){delete_manager, manager}, "test"));
   TFE_CancellationManagerStartCancel(manager);
   EXPECT_INT(calls, 1);
 }

@@ -29,7 +29,8 @@ TEST(registered_callbacks_run_once) {
   TFE_CancellationManagerStartCancel(manager);
   TFE_CancellationManagerStartCancel(manager);
   EXPECT(TFE_CancellationManagerIsCancelled(manager) && !TFE_CancellationManagerTryDeregisterCallback(manager, token));
-  EXPECT(!TFE_CancellationManagerRegisterCallback(manager, token + 9, &(TFE_CancelCallback){count_call, &withdrawn}, NULL));
+  EXPECT(!TFE_CancellationManagerRegisterCallback(manager, token + 9, &(TFE_CancelCallback){count_call, &withdrawn},
+                                                  NULL));
   EXPECT(kept == 1 && withdrawn == 0);
 }
 
@@ -80,7 +81,8 @@ TEST(long_products_stop) {
   TFE_Context* ctx = new_context(false, 1);
   TFE_TensorHandle* square = ones(ctx, INT_VECTOR(8192, 8192));
   on_threads(2, run_or_cancel, cancellable(NEW_OP(ctx, "MatMul", square, square)));
-  TFE_Op* convolution = NEW_OP(ctx, "Conv2D", ones(ctx, INT_VECTOR(1, 256, 256, 128)), ones(ctx, INT_VECTOR(25, 25, 128, 128)));
+  TFE_Op* convolution =
+      NEW_OP(ctx, "Conv2D", ones(ctx, INT_VECTOR(1, 256, 256, 128)), ones(ctx, INT_VECTOR(25, 25, 128, 128)));
   TFE_OpSetAttrIntList(convolution, "strides", SHAPE(1, 1, 1, 1));
   TFE_OpSetAttrString(convolution, "padding", "SAME", 4);
   on_threads(2, run_or_cancel, cancellable(convolution));

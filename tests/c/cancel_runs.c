@@ -28,7 +28,8 @@ static void run_or_cancel(int index, void* unused) {
 TEST(a_session_outlives_its_cancelled_run) {
   TF_Graph* graph = TF_NewGraph();
   size = add_constant(graph, "size", INT_VECTOR(1, 1));
-  TF_Output ones = NODE(graph, "Fill", "ones", size, add_constant(graph, "one", new_tensor(TF_FLOAT, SCALAR, &(float){1})));
+  TF_Output ones =
+      NODE(graph, "Fill", "ones", size, add_constant(graph, "one", new_tensor(TF_FLOAT, SCALAR, &(float){1})));
   product = NODE(graph, "MatMul", "product", ones, ones);
   session = new_session(graph);
   manager = TFE_NewCancellationManager();
@@ -46,7 +47,8 @@ TEST(a_cancelled_executable_takes_no_donation) {
   manager = TFE_NewCancellationManager();
   EXPECT_VALUE(MUST(TF_XlaExecutableRunCancellable(executable, -1, &x, NULL, 1, manager, STATUS)), 1, 2, 3, 4, 5, 6);
   TFE_CancellationManagerStartCancel(manager);
-  EXPECT_ERROR(TF_CANCELLED, "cancelled", TF_XlaExecutableRunCancellable(executable, -1, &x, &donate, 1, manager, STATUS));
+  EXPECT_ERROR(TF_CANCELLED, "cancelled",
+               TF_XlaExecutableRunCancellable(executable, -1, &x, &donate, 1, manager, STATUS));
   EXPECT_ERROR(TF_CANCELLED, "cancelled",
                TF_XlaExecutableRunReplicatedCancellable(executable, &x, &donate, 1, &result, 1, manager, STATUS));
   EXPECT_VALUE(x, 1, 2, 3, 4, 5, 6);

@@ -33,7 +33,8 @@ void expect_text(const char* file, int line, const char* what, const char* got, 
 
 void expect_status(const char* file, int line, TF_Code code, const char* words) {
   if (TF_GetCode(STATUS) != code || !strstr(TF_Message(STATUS), words)) {
-    fail_at(file, line, "the status is %d \"%s\", want %d with \"%s\"", TF_GetCode(STATUS), TF_Message(STATUS), code, words);
+    fail_at(file, line, "the status is %d \"%s\", want %d with \"%s\"", TF_GetCode(STATUS), TF_Message(STATUS), code,
+            words);
   }
 }
 

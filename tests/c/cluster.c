@@ -59,7 +59,8 @@ TEST(a_context_runs_ops_on_a_worker) {
   connect_to(ctx, started_worker("127.0.0.1:0"));
   EXPECT(TFE_GetContextId(ctx) != 0);
   EXPECT_TEXT(MUST(TF_DeviceListName(MUST(TFE_ContextListDevices(ctx, STATUS)), 1, STATUS)), REMOTE);
-  TFE_TensorHandle *far = negate_remotely(ctx, older), *unread = MUST(TFE_TensorHandleCopyToDevice(older, ctx, REMOTE, STATUS));
+  TFE_TensorHandle* far = negate_remotely(ctx, older);
+  TFE_TensorHandle* unread = MUST(TFE_TensorHandleCopyToDevice(older, ctx, REMOTE, STATUS));
   EXPECT_TEXT(MUST(TFE_TensorHandleBackingDeviceName(far, STATUS)), REMOTE);
   EXPECT_INT(MUST(TFE_TensorHandleDim(unread, 0, STATUS)), 2);
   EXPECT_HOLDS(CALL(ctx, "Square", far), 1, 4);
@@ -118,7 +119,8 @@ TEST(bad_descriptions_of_servers_are_refused) {
   TF_Buffer* def = server_def("absent", "127.0.0.1:1", 2);
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "absent", TF_NewServer(def->data, def->length, STATUS));
   def = server_def("client", "no port", 2);
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "no port", TFE_ContextSetServerDef(new_context(false, 1), 0, def->data, def->length, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "no port",
+               TFE_ContextSetServerDef(new_context(false, 1), 0, def->data, def->length, STATUS));
   setenv("TFGO_TLS_CERT", "alone.pem", 1);
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "TFGO_TLS_KEY", new_worker("127.0.0.1:0"));
 }
@@ -144,7 +146,8 @@ TEST(a_reset_closes_every_session) {
   TF_SessionOptions* options = TF_NewSessionOptions();
   TF_Session* session = MUST(TF_NewSession(TF_NewGraph(), options, STATUS));
   OK(TF_Reset(options, NULL, 0, STATUS));
-  EXPECT_ERROR(TF_CANCELLED, "closed", TF_SessionRun(session, NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, 0, NULL, STATUS));
+  EXPECT_ERROR(TF_CANCELLED, "closed",
+               TF_SessionRun(session, NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, 0, NULL, STATUS));
   TF_SetTarget(options, "elsewhere");
   EXPECT_ERROR(TF_NOT_FOUND, "elsewhere", TF_Reset(options, NULL, 0, STATUS));
 }

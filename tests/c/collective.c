@@ -20,7 +20,8 @@ static void reserve_ports(int count) {
   for (task_count = 0; task_count < count; task_count++) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int holder = socket(AF_INET, SOCK_STREAM, 0);
-    EXPECT(!setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) && !bind(holder, (struct sockaddr*)&address, sizeof address));
+    EXPECT(!setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) &&
+           !bind(holder, (struct sockaddr*)&address, sizeof address));
     EXPECT(!getsockname(holder, (struct sockaddr*)&address, &(socklen_t){sizeof address}));
     ports[task_count] = ntohs(address.sin_port);
   }
@@ -33,8 +34,8 @@ static Wire rank_def(int index, const char* protocol) {
     sprintf(address, "127.0.0.1:%d", ports[i]);
     job = MESSAGE(job, NESTED(2, int_field(1, i), text_field(2, address)));
   }
-  return MESSAGE(NESTED(1, bytes_field(1, job)), text_field(2, "rank"), int_field(3, index), NESTED(4, NESTED(16, text_field(1, TASK(0)))),
-                 text_field(5, protocol));
+  return MESSAGE(NESTED(1, bytes_field(1, job)), text_field(2, "rank"), int_field(3, index),
+                 NESTED(4, NESTED(16, text_field(1, TASK(0)))), text_field(5, protocol));
 }
 
 static void start_ranks(int count) {
@@ -48,7 +49,8 @@ static void start_ranks(int count) {
 static TFE_TensorHandle* integer(int32_t value) { return new_handle(new_tensor(TF_INT32, SCALAR, &value)); }
 
 static TFE_Op* new_sum(int rank, int instance) {
-  TFE_Op* op = NEW_OP(contexts[rank], "CollectiveReduceV2", FLOAT_HANDLE(rank, 1), integer(task_count), integer(1), integer(instance));
+  TFE_Op* op = NEW_OP(contexts[rank], "CollectiveReduceV2", FLOAT_HANDLE(rank, 1), integer(task_count), integer(1),
+                      integer(instance));
   TFE_OpSetAttrString(op, "merge_op", "Add", 3);
   TFE_OpSetAttrString(op, "final_op", "Id", 2);
   return op;
@@ -116,7 +118,8 @@ static Outcome* post(TF_CollectiveRemoteAccess* access, const char* key, TF_Tens
 
 static Outcome* pull(TF_CollectiveRemoteAccess* access, const char* key, TF_Tensor* tensor) {
   Outcome* outcome = new_outcome();
-  TF_CollectiveRemoteAccessRecvFromPeer(access, DEVICE(0), TASK(0), false, key, DEVICE(1), tensor, NULL, note_outcome, outcome);
+  TF_CollectiveRemoteAccessRecvFromPeer(access, DEVICE(0), TASK(0), false, key, DEVICE(1), tensor, NULL, note_outcome,
+                                        outcome);
   return outcome;
 }
 
@@ -192,7 +195,8 @@ static void deliver(void* given, TF_Tensor* tensor, bool dead, const TF_Status* 
 }
 
 static void receive(TF_ParsedKey* key, TF_RendezvousArgs* args, TF_RendezvousDoneCallback* callback, void* context) {
-  EXPECT(((TF_ServerContext*)context)->server == servers[0] && args->alloc_attrs->on_host && callback->recv_args == args);
+  EXPECT(((TF_ServerContext*)context)->server == servers[0] && args->alloc_attrs->on_host &&
+         callback->recv_args == args);
   EXPECT_TEXT(key->src_device, DEVICE(1));
   EXPECT_TEXT(key->src_address, TF_GrpcServerAddress(servers[1]));
   static TF_RendezvousDoneCallback* _Atomic previous;
@@ -212,7 +216,8 @@ static void receive(TF_ParsedKey* key, TF_RendezvousArgs* args, TF_RendezvousDon
 
 static TF_Server* new_custom_server(void) {
   TF_RemoteRendezvousBuilder* builder = TF_NewRemoteRendezvousBuilder(step_init, receive, step_delete);
-  TF_RegisterGrpcServerFactory("test", TF_NewGrpcServerFactory(accepts, server_init, server_start, server_stop, server_join, server_delete, builder));
+  TF_RegisterGrpcServerFactory("test", TF_NewGrpcServerFactory(accepts, server_init, server_start, server_stop,
+                                                               server_join, server_delete, builder));
   reserve_ports(2);
   Wire unknown = rank_def(1, "grpc+unknown"), def = rank_def(1, "grpc+test");
   EXPECT_ERROR(TF_NOT_FOUND, "grpc+unknown", TF_NewServer(unknown.data, unknown.size, STATUS));

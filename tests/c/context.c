@@ -10,7 +10,8 @@ TEST(config_sets_the_devices) {
   EXPECT(MUST(TF_DeviceListIncarnation(list, 0, STATUS)) != TF_DeviceListIncarnation(list, 1, STATUS));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "2 devices", TF_DeviceListName(list, 2, STATUS));
   TF_DeleteDeviceList(list);
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "ConfigProto", TFE_ContextOptionsSetConfig(TFE_NewContextOptions(), "\xff", 1, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "ConfigProto",
+               TFE_ContextOptionsSetConfig(TFE_NewContextOptions(), "\xff", 1, STATUS));
 }
 
 TEST(host_address_space) {

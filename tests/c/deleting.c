@@ -27,7 +27,8 @@ typedef struct Race {
 // Any of the ways in which a call may find that its object has gone.
 static bool succeeded(void) {
   TF_Code code = TF_GetCode(STATUS);
-  bool gone = strstr(TF_Message(STATUS), "deleted") || code == TF_CANCELLED || code == TF_FAILED_PRECONDITION || code == TF_NOT_FOUND;
+  bool gone = strstr(TF_Message(STATUS), "deleted") || code == TF_CANCELLED || code == TF_FAILED_PRECONDITION ||
+              code == TF_NOT_FOUND;
   if (code != TF_OK && !gone) FAIL("%s", TF_Message(STATUS));
   return code == TF_OK;
 }
@@ -79,8 +80,10 @@ static bool call_function(void) { return holds_or_fails(try_call("weigh", x, NUL
 // The function has a constant, which its compiled form holds.
 static void add_function(void) {
   TF_Graph* body = TF_NewGraph();
-  TF_Output in = add_placeholder(body, "x"), out = NODE(body, "MatMul", "y", in, add_constant(body, "w", new_square(SIDE, 3)));
-  OK(TFE_ContextAddFunction(ctx, MUST(TF_GraphToFunction(body, "weigh", 0, -1, NULL, 1, &in, 1, &out, NULL, NULL, NULL, STATUS)), STATUS));
+  TF_Output in = add_placeholder(body, "x");
+  TF_Output out = NODE(body, "MatMul", "y", in, add_constant(body, "w", new_square(SIDE, 3)));
+  OK(TFE_ContextAddFunction(
+      ctx, MUST(TF_GraphToFunction(body, "weigh", 0, -1, NULL, 1, &in, 1, &out, NULL, NULL, NULL, STATUS)), STATUS));
 }
 
 static void set_up_eager(int round) {
@@ -115,7 +118,8 @@ static bool reuse_op(void) {
 }
 
 TEST(an_op) {
-  for (int round = 0; round < ROUNDS; round++) set_up_eager(round), race(round, 1, "TFE_Op", op = new_op(ctx, "MatMul", NULL, 0), reuse_op);
+  for (int round = 0; round < ROUNDS; round++)
+    set_up_eager(round), race(round, 1, "TFE_Op", op = new_op(ctx, "MatMul", NULL, 0), reuse_op);
 }
 
 static TFE_Executor* executor;
@@ -129,7 +133,8 @@ static bool multiply_on_executor(void) {
 
 TEST(an_executor) {
   set_up_eager(0);
-  for (int round = 0; round < ROUNDS; round++) race(round, 2, "TFE_Executor", executor = TFE_NewExecutor(true, false, 0), multiply_on_executor);
+  for (int round = 0; round < ROUNDS; round++)
+    race(round, 2, "TFE_Executor", executor = TFE_NewExecutor(true, false, 0), multiply_on_executor);
 }
 
 static TFE_TensorHandle* queue;
@@ -172,7 +177,8 @@ TEST(a_cancellation_manager) {
 static void set_up_session(void) {
   graph = TF_NewGraph();
   TF_Output weights = add_variable(graph, "w");
-  TF_Output assignment = NODE(graph, "AssignVariableOp", "assign", weights, add_constant(graph, "initial", new_square(SIDE, 3)));
+  TF_Output assignment =
+      NODE(graph, "AssignVariableOp", "assign", weights, add_constant(graph, "initial", new_square(SIDE, 3)));
   input = add_placeholder(graph, "x");
   output = NODE(graph, "MatMul", "y", input, add_read(graph, "read", weights));
   run_target(session = new_session(graph), NO_FEED, assignment);
@@ -231,7 +237,8 @@ TEST(a_graph) {
 
 static bool load_model(void) {
   const char* tag = "serve";
-  TF_LoadSessionFromSavedModel(TF_NewSessionOptions(), NULL, project_path("examples/classify/model"), &tag, 1, graph, NULL, STATUS);
+  TF_LoadSessionFromSavedModel(TF_NewSessionOptions(), NULL, project_path("examples/classify/model"), &tag, 1, graph,
+                               NULL, STATUS);
   succeeded();
   return false;
 }

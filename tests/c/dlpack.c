@@ -25,11 +25,13 @@ TEST(exported_memory_stays_alive) {
   TFE_TensorHandle* h = new_handle(TF_NewTensor(TF_FLOAT, SHAPE(2), data, 8, free_and_count, &freed));
   Managed* out = MUST(TFE_HandleToDLPack(h, STATUS));
   TFE_DeleteTensorHandle(h);
-  EXPECT(out->device_type == DL_CPU && out->rank == 1 && out->shape[0] == 2 && out->code == DL_FLOAT && out->bits == 32);
+  EXPECT(out->device_type == DL_CPU && out->rank == 1 && out->shape[0] == 2 && out->code == DL_FLOAT &&
+         out->bits == 32);
   EXPECT(freed == 0 && ((float*)out->data)[1] == 4);
   TFE_CallDLManagedTensorDeleter(out);
   EXPECT_INT(freed, 1);
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "string", TFE_HandleToDLPack(new_handle(new_strings(ARRAY(const char*, "a"))), STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "string",
+               TFE_HandleToDLPack(new_handle(new_strings(ARRAY(const char*, "a"))), STATUS));
 }
 
 static void count_deletion(Managed* managed) { ++*(atomic_int*)managed->context; }
@@ -38,7 +40,8 @@ TEST(a_tensor_is_taken_over_only_on_success) {
   TFE_Context* ctx = new_context(false, 1);
   float data[] = {0, 1, 2, 3, 4};
   int64_t strides[] = {1, 2};
-  Managed in = {data, DL_CUDA, 0, 2, DL_FLOAT, 32, 1, (int64_t[]){2, 2}, strides, sizeof(float), &freed, count_deletion};
+  Managed in = {data,   DL_CUDA,       0, 2, DL_FLOAT, 32, 1, (int64_t[]){2, 2}, strides, sizeof(float),
+                &freed, count_deletion};
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "device type 2", TFE_HandleFromDLPack(&in, STATUS, ctx));
   in.device_type = DL_CPU;
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "strides", TFE_HandleFromDLPack(&in, STATUS, ctx));
@@ -65,7 +68,8 @@ TEST(each_dtype_has_its_code_and_comes_back) {
     EXPECT(out->code == cases[i][1] && out->bits == cases[i][2] && out->lanes == 1 && out->byte_offset == 0);
     EXPECT(out->strides[0] == 3 && out->strides[1] == 1);  // In elements, not bytes.
     TFE_TensorHandle* back = MUST(TFE_HandleFromDLPack(out, STATUS, ctx));
-    EXPECT(TFE_TensorHandleDataType(back) == (TF_DataType)cases[i][0] && TFE_TensorHandleDevicePointer(back, STATUS) == out->data);
+    EXPECT(TFE_TensorHandleDataType(back) == (TF_DataType)cases[i][0] &&
+           TFE_TensorHandleDevicePointer(back, STATUS) == out->data);
   }
 }
 
@@ -74,7 +78,8 @@ TEST(an_export_is_on_device_zero_and_has_no_data_if_it_is_empty) {
   Managed* empty = export(new_handle(new_tensor(TF_FLOAT, SHAPE(3, 0), NULL)));
   EXPECT(!empty->data && empty->rank == 2 && empty->shape[0] == 3 && empty->shape[1] == 0);
   EXPECT_INT(MUST(TFE_TensorHandleDim(MUST(TFE_HandleFromDLPack(empty, STATUS, ctx)), 0, STATUS)), 3);
-  Managed* scalar = export(MUST(TFE_TensorHandleCopyToDevice(new_handle(new_tensor(TF_FLOAT, SCALAR, &(float){5})), ctx, CPU(1), STATUS)));
+  Managed* scalar = export(
+      MUST(TFE_TensorHandleCopyToDevice(new_handle(new_tensor(TF_FLOAT, SCALAR, &(float){5})), ctx, CPU(1), STATUS)));
   EXPECT(scalar->device_id == 0 && scalar->rank == 0 && *(float*)scalar->data == 5);
   scalar->deleter(scalar);
 }
@@ -117,7 +122,8 @@ TEST(what_cannot_be_read_is_refused) {
       {{NULL, DL_CPU, 0, 1, DL_FLOAT, 32, 1, two, NULL, 256, &freed, count_deletion}, "is NULL"},
   };
   for (int i = 0; i < COUNT_OF(cases); i++) {
-    if (TFE_HandleFromDLPack((void*)&cases[i].in, STATUS, ctx) || !*TF_Message(STATUS) || !strstr(TF_Message(STATUS), cases[i].words)) {
+    if (TFE_HandleFromDLPack((void*)&cases[i].in, STATUS, ctx) || !*TF_Message(STATUS) ||
+        !strstr(TF_Message(STATUS), cases[i].words)) {
       FAIL("case %d says \"%s\"", i, TF_Message(STATUS));
     }
   }
@@ -128,7 +134,8 @@ static void call_deleter(void* managed) { ((Managed*)managed)->deleter(managed);
 static void call_deleter_on_thread(int index, void* managed) { (void)index, call_deleter(managed); }
 
 TEST(the_deleter_may_be_called_by_a_new_thread_or_a_forked_child) {
-  TFE_TensorHandle* h = new_handle(TF_NewTensor(TF_UINT8, SHAPE(64), aligned_alloc(64, 64), 64, free_and_count, &freed));
+  TFE_TensorHandle* h =
+      new_handle(TF_NewTensor(TF_UINT8, SHAPE(64), aligned_alloc(64, 64), 64, free_and_count, &freed));
   Managed* out = export(h);
   TFE_DeleteTensorHandle(h);
   in_forked_child(call_deleter, out);

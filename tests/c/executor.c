@@ -18,7 +18,8 @@ TEST(an_error_discards_the_queue_and_stays_until_cleared) {
   TFE_Context* ctx = new_context(true, 1);
   TFE_Executor* executor = TFE_ContextGetExecutorForThread(ctx);
   TFE_TensorHandle *queue = new_queue(ctx), *pair = FLOAT_HANDLE(1, 2);
-  TFE_TensorHandle *bad = CALL(ctx, "AddV2", run_op(new_dequeue(ctx, queue)), pair), *discarded = CALL(ctx, "Neg", pair);
+  TFE_TensorHandle* bad = CALL(ctx, "AddV2", run_op(new_dequeue(ctx, queue)), pair);
+  TFE_TensorHandle* discarded = CALL(ctx, "Neg", pair);
   put_in_queue(ctx, queue, FLOAT_HANDLE(1, 2, 3));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "AddV2", TFE_ExecutorWaitForAllPendingNodes(executor, STATUS));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "has not been cleared", try_op(NEW_OP(ctx, "Neg", pair)));

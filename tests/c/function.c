@@ -15,10 +15,12 @@ TEST(a_function_survives_serializing_and_runs_in_a_graph) {
   OK(TF_GraphCopyFunction(graph, function, new_function("slope", "Neg", NULL), STATUS));
   TF_DeleteFunction(function);
   OK(TF_GraphCopyFunction(graph, original, NULL, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "a different function", TF_GraphCopyFunction(graph, new_function("square", "Abs", NULL), NULL, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "a different function",
+               TF_GraphCopyFunction(graph, new_function("square", "Abs", NULL), NULL, STATUS));
   OK(TF_GraphGetOpDef(graph, "square", signature, STATUS));
   EXPECT_TEXT(text_of(get_bytes(get_bytes(wire_of(signature), 2, 0), 1, 0)), "x");
-  EXPECT_FLOATS(fetch(new_session(graph), NO_FEED, NODE(graph, "square", "y", add_constant(graph, "x", FLOAT_VECTOR(4)))), 16);
+  EXPECT_FLOATS(
+      fetch(new_session(graph), NO_FEED, NODE(graph, "square", "y", add_constant(graph, "x", FLOAT_VECTOR(4)))), 16);
   OK(TF_GraphRemoveFunction(graph, "slope", STATUS));
   EXPECT_INT(MUST(TF_GraphGetFunctions(graph, &function, 1, STATUS)), TF_GraphNumFunctions(graph));
   EXPECT_TEXT(TF_FunctionName(function), "square");
@@ -28,9 +30,10 @@ TEST(a_control_output_runs_and_a_missing_node_is_named) {
   TF_Graph* body = TF_NewGraph();
   TF_Output x = add_placeholder(body, "x"), y = NODE(body, "Neg", "y", x), check = NODE(body, "Reciprocal", "check", x);
   const TF_Operation* nodes[] = {y.oper, check.oper};
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "x:0", TF_GraphToFunction(body, "f", 0, 1, nodes, 0, NULL, 1, &y, NULL, NULL, NULL, STATUS));
-  TF_Function* function = MUST(TF_GraphToFunctionWithControlOutputs(body, "f", 1, 2, nodes, 1, &x, 1, &y, (const char*[]){"out"},
-      1, nodes + 1, NULL, NULL, "Negates.", STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "x:0",
+               TF_GraphToFunction(body, "f", 0, 1, nodes, 0, NULL, 1, &y, NULL, NULL, NULL, STATUS));
+  TF_Function* function = MUST(TF_GraphToFunctionWithControlOutputs(
+      body, "f", 1, 2, nodes, 1, &x, 1, &y, (const char*[]){"out"}, 1, nodes + 1, NULL, NULL, "Negates.", STATUS));
   EXPECT(strlen(TF_FunctionName(function)) > strlen("f_"));
   TFE_Context* ctx = new_context(false, 1);
   OK(TFE_ContextAddFunction(ctx, function, STATUS));

@@ -21,7 +21,9 @@ static TF_Tensor* computed(TF_Graph* graph, TF_Output output) {
   return result;
 }
 
-static bool is_under(TF_Output output, const char* scope) { return !strncmp(TF_OperationName(output.oper), scope, strlen(scope)); }
+static bool is_under(TF_Output output, const char* scope) {
+  return !strncmp(TF_OperationName(output.oper), scope, strlen(scope));
+}
 
 TEST(initial_gradients_weight_the_sum) {
   TF_Graph* graph = TF_NewGraph();
@@ -44,7 +46,8 @@ TEST(prefixes) {
   EXPECT(is_under(slope, "inputs/slopes/"));
   const char* taken[] = {"gradients", "inputs", "Square"};
   for (int i = 0; i < COUNT_OF(taken); i++) {
-    EXPECT_ERROR(TF_INVALID_ARGUMENT, taken[i], TF_AddGradientsWithPrefix(graph, taken[i], &y, 1, &x, 1, NULL, STATUS, &slope));
+    EXPECT_ERROR(TF_INVALID_ARGUMENT, taken[i],
+                 TF_AddGradientsWithPrefix(graph, taken[i], &y, 1, &x, 1, NULL, STATUS, &slope));
   }
 }
 

@@ -35,7 +35,8 @@ TEST(a_mistake_in_a_description_is_reported_when_it_is_finished) {
   TF_Output x = add_placeholder(graph, "x");
   TF_OperationDescription* description = describe(graph, "Neg", "y", ARRAY(TF_Output, {NULL, 0}));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "NULL", TF_FinishOperation(description, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "no output 4", TF_FinishOperation(describe(graph, "Neg", "y", ARRAY(TF_Output, {x.oper, 4})), STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "no output 4",
+               TF_FinishOperation(describe(graph, "Neg", "y", ARRAY(TF_Output, {x.oper, 4})), STATUS));
   EXPECT_ERROR(TF_NOT_FOUND, "Nag", TF_FinishOperation(describe(graph, "Nag", "y", &x, 1), STATUS));
   EXPECT(TF_GraphOperationByName(graph, "y") == NULL);
 }
@@ -120,7 +121,8 @@ TEST(list_attributes_read_back) {
   void* texts[2];
   size_t lengths[2];
   char storage[8] = "";
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "too small", TF_OperationGetAttrStringList(n, "_s", texts, lengths, 2, storage, 2, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "too small",
+               TF_OperationGetAttrStringList(n, "_s", texts, lengths, 2, storage, 2, STATUS));
   OK(TF_OperationGetAttrStringList(n, "_s", texts, lengths, 2, storage, 3, STATUS));
   EXPECT(lengths[0] == 2 && !strcmp(texts[1], "c"));
   OK(TF_OperationGetAttrStringList(n, "_class", texts, lengths, 2, storage, 7, STATUS));
@@ -139,7 +141,8 @@ TEST(list_attributes_read_back) {
   OK(TF_OperationGetAttrShapeList(n, "_shape", dims, ranks, 2, sizes, 2, STATUS));
   OK(TF_OperationGetAttrTensorList(n, "_tensor", &tensor, 1, STATUS));
   OK(TF_OperationGetAttrTensorShapeProtoList(n, "_proto", &proto, 1, STATUS));
-  EXPECT(ints[0] == 4 && ints[1] == 0 && f == 1.5f && bools[1] == 1 && type == TF_BOOL && ranks[0] == -1 && dims[1][0] == 3);
+  EXPECT(ints[0] == 4 && ints[1] == 0 && f == 1.5f && bools[1] == 1 && type == TF_BOOL && ranks[0] == -1 &&
+         dims[1][0] == 3);
   EXPECT_FLOATS(tensor, 8);
   EXPECT_INT(get_int(get_bytes(wire_of(proto), 2, 0), 1), 4);
   TF_DeleteBuffer(proto);
@@ -163,7 +166,8 @@ TEST(an_export_imports_with_options) {
   TF_ImportGraphDefOptionsAddControlDependency(options, three.oper);
   TF_ImportGraphDefOptionsAddReturnOutput(options, "y", 0);
   TF_ImportGraphDefOptionsAddReturnOperation(options, "x");
-  EXPECT(TF_ImportGraphDefOptionsNumReturnOutputs(options) == 1 && TF_ImportGraphDefOptionsNumReturnOperations(options) == 1);
+  EXPECT(TF_ImportGraphDefOptionsNumReturnOutputs(options) == 1 &&
+         TF_ImportGraphDefOptionsNumReturnOperations(options) == 1);
   TF_ImportGraphDefResults* results = MUST(TF_GraphImportGraphDefWithResults(graph, def, options, STATUS));
   int count, *indexes;
   TF_Output *outputs, again;
@@ -187,7 +191,8 @@ TEST(an_export_imports_with_options) {
 TEST(operations_can_be_edited) {
   TF_Graph* graph = TF_NewGraph();
   TF_SetRequireShapeInferenceFns(graph, true);
-  TF_Output x = add_placeholder(graph, "x"), y = NODE(graph, "Neg", "y", x), two = add_constant(graph, "two", FLOAT_VECTOR(2));
+  TF_Output x = add_placeholder(graph, "x"), y = NODE(graph, "Neg", "y", x);
+  TF_Output two = add_constant(graph, "two", FLOAT_VECTOR(2));
   OK(TF_UpdateEdge(graph, two, (TF_Input){y.oper, 0}, STATUS));
   TF_AddOperationControlInput(graph, y.oper, x.oper);
   EXPECT_INT(TF_OperationNumControlInputs(y.oper), 1);
@@ -223,7 +228,8 @@ TEST(the_handles_inside_a_loops_parameters_are_checked) {
       EXPECT_ERROR(TF_INVALID_ARGUMENT, in_body ? "body_outputs" : "cond_output", TF_FinishWhile(&loop, STATUS, &y));
       EXPECT_ERROR(TF_INVALID_ARGUMENT, "has been deleted", TF_FinishWhile(&loop, STATUS, &y));
     }
-    EXPECT_ERROR(TF_INVALID_ARGUMENT, "cond_graph", TF_FinishWhile(&(TF_WhileParams){.cond_graph = wrong[i]}, STATUS, &y));
+    EXPECT_ERROR(TF_INVALID_ARGUMENT, "cond_graph",
+                 TF_FinishWhile(&(TF_WhileParams){.cond_graph = wrong[i]}, STATUS, &y));
   }
 }
 

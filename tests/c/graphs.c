@@ -1,6 +1,7 @@
 #include "graphs.h"
 
-TF_OperationDescription* describe(TF_Graph* graph, const char* type, const char* name, const TF_Output* inputs, int count) {
+TF_OperationDescription* describe(TF_Graph* graph, const char* type, const char* name, const TF_Output* inputs,
+                                  int count) {
   TF_OperationDescription* description = TF_NewOperation(graph, type, name);
   for (int i = 0; i < count; i++) TF_AddInput(description, inputs[i]);
   return description;
@@ -51,7 +52,8 @@ TF_Session* new_session(TF_Graph* graph) {
 }
 
 void run_target(TF_Session* session, TF_Output input, TF_Tensor* value, TF_Output target) {
-  OK(TF_SessionRun(session, NULL, &input, &value, value != NULL, NULL, NULL, 0, (const TF_Operation*[]){target.oper}, 1, NULL, STATUS));
+  OK(TF_SessionRun(session, NULL, &input, &value, value != NULL, NULL, NULL, 0, (const TF_Operation*[]){target.oper}, 1,
+                   NULL, STATUS));
 }
 
 TF_Tensor* fetch(TF_Session* session, TF_Output input, TF_Tensor* value, TF_Output output) {

@@ -8,7 +8,8 @@
 #define NODE(graph, type, name, ...) finish(describe(graph, type, name, ARRAY(TF_Output, __VA_ARGS__)))
 #define NO_FEED (TF_Output){NULL, 0}, NULL
 
-TF_OperationDescription* describe(TF_Graph* graph, const char* type, const char* name, const TF_Output* inputs, int count);
+TF_OperationDescription* describe(TF_Graph* graph, const char* type, const char* name, const TF_Output* inputs,
+                                  int count);
 TF_Output finish(TF_OperationDescription* description);
 TF_Output add_constant(TF_Graph* graph, const char* name, TF_Tensor* value);
 // A placeholder of floats, of unknown shape.

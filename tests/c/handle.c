@@ -26,7 +26,8 @@ static atomic_int freed;
 
 static TFE_TensorHandle* try_lend(TFE_Context* ctx, const char* device, int64_t count) {
   float* data = memcpy(malloc(8), (float[]){3, 4}, 8);
-  TFE_TensorHandle* h = TFE_NewTensorHandleFromDeviceMemory(ctx, device, TF_FLOAT, SHAPE(count), data, 8, free_and_count, &freed, STATUS);
+  TFE_TensorHandle* h =
+      TFE_NewTensorHandleFromDeviceMemory(ctx, device, TF_FLOAT, SHAPE(count), data, 8, free_and_count, &freed, STATUS);
   EXPECT(!h || TFE_TensorHandleDevicePointer(h, NULL) == data);
   return h;
 }

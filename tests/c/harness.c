@@ -18,7 +18,8 @@ static int test_count;
 
 void add_test(const char* file, const char* name, void (*body)(void)) {
   const char* area = basename(file);
-  if (test_count == MAX_TESTS || asprintf(&tests[test_count].name, "%.*s/%s", (int)strcspn(area, "."), area, name) < 0) abort();
+  if (test_count == MAX_TESTS || asprintf(&tests[test_count].name, "%.*s/%s", (int)strcspn(area, "."), area, name) < 0)
+    abort();
   tests[test_count++].body = body;
 }
 

@@ -37,8 +37,9 @@
 #define MUST(...) __extension__({ __typeof__(__VA_ARGS__) result_; OK(result_ = (__VA_ARGS__)); result_; })
 
 // The call must set STATUS to `code`, with `words` in the message.
-#define EXPECT_ERROR(code, words, ...) \
-  (TF_SetStatus(STATUS, TF_UNKNOWN, "the status was not set"), (void)(__VA_ARGS__), expect_status(__FILE__, __LINE__, code, words))
+#define EXPECT_ERROR(code, words, ...)                                              \
+  (TF_SetStatus(STATUS, TF_UNKNOWN, "the status was not set"), (void)(__VA_ARGS__), \
+   expect_status(__FILE__, __LINE__, code, words))
 
 // A pointer to the values and their count, as two arguments.
 #define ARRAY(type, ...) (type[]){__VA_ARGS__}, COUNT_OF(((type[]){__VA_ARGS__}))

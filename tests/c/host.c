@@ -157,7 +157,9 @@ static struct rusage usage(void) {
   return now;
 }
 
-static double cpu_seconds(struct rusage u) { return u.ru_utime.tv_sec + u.ru_stime.tv_sec + (u.ru_utime.tv_usec + u.ru_stime.tv_usec) / 1e6; }
+static double cpu_seconds(struct rusage u) {
+  return u.ru_utime.tv_sec + u.ru_stime.tv_sec + (u.ru_utime.tv_usec + u.ru_stime.tv_usec) / 1e6;
+}
 
 TEST(an_idle_library_uses_no_cpu) {
   TFE_Context* ctx = new_context(true, 1);

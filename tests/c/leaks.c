@@ -11,7 +11,9 @@
 
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
 
-const char* __asan_default_options(void) { return "leak_check_at_exit=0:allocator_may_return_null=1:detect_stack_use_after_return=1"; }
+const char* __asan_default_options(void) {
+  return "leak_check_at_exit=0:allocator_may_return_null=1:detect_stack_use_after_return=1";
+}
 
 typedef struct Made {
   const char* type;
@@ -68,31 +70,37 @@ void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* count, TF_Status* 
   NOTING(TFE_TensorHandle, results, *count, REAL(TFE_Execute)(op, results, count, own));
 }
 
-void TF_SessionRun(TF_Session* session, const TF_Buffer* options, const TF_Output* inputs, TF_Tensor* const* values, int input_count,
-                   const TF_Output* outputs, TF_Tensor** results, int count, const TF_Operation* const* targets, int target_count,
-                   TF_Buffer* metadata, TF_Status* status) {
+void TF_SessionRun(TF_Session* session, const TF_Buffer* options, const TF_Output* inputs, TF_Tensor* const* values,
+                   int input_count, const TF_Output* outputs, TF_Tensor** results, int count,
+                   const TF_Operation* const* targets, int target_count, TF_Buffer* metadata, TF_Status* status) {
   NOTING(TF_Tensor, results, count,
-         REAL(TF_SessionRun)(session, options, inputs, values, input_count, outputs, results, count, targets, target_count, metadata, own));
+         REAL(TF_SessionRun)(session, options, inputs, values, input_count, outputs, results, count, targets,
+                             target_count, metadata, own));
 }
 
-void TF_SessionRunCancellable(TF_Session* session, const TF_Buffer* options, const TF_Output* inputs, TF_Tensor* const* values,
-                              int input_count, const TF_Output* outputs, TF_Tensor** results, int count, const TF_Operation* const* targets,
-                              int target_count, TF_Buffer* metadata, TFE_CancellationManager* manager, TF_Status* status) {
+void TF_SessionRunCancellable(TF_Session* session, const TF_Buffer* options, const TF_Output* inputs,
+                              TF_Tensor* const* values, int input_count, const TF_Output* outputs, TF_Tensor** results,
+                              int count, const TF_Operation* const* targets, int target_count, TF_Buffer* metadata,
+                              TFE_CancellationManager* manager, TF_Status* status) {
   NOTING(TF_Tensor, results, count,
-         REAL(TF_SessionRunCancellable)(session, options, inputs, values, input_count, outputs, results, count, targets, target_count, metadata,
-                                        manager, own));
+         REAL(TF_SessionRunCancellable)(session, options, inputs, values, input_count, outputs, results, count, targets,
+                                        target_count, metadata, manager, own));
 }
 
-void TF_SessionPRun(TF_Session* session, const char* handle, const TF_Output* inputs, TF_Tensor* const* values, int input_count,
-                    const TF_Output* outputs, TF_Tensor** results, int count, const TF_Operation* const* targets, int target_count,
-                    TF_Status* status) {
+void TF_SessionPRun(TF_Session* session, const char* handle, const TF_Output* inputs, TF_Tensor* const* values,
+                    int input_count, const TF_Output* outputs, TF_Tensor** results, int count,
+                    const TF_Operation* const* targets, int target_count, TF_Status* status) {
   NOTING(TF_Tensor, results, count,
-         REAL(TF_SessionPRun)(session, handle, inputs, values, input_count, outputs, results, count, targets, target_count, own));
+         REAL(TF_SessionPRun)(session, handle, inputs, values, input_count, outputs, results, count, targets,
+                              target_count, own));
 }
 
-void TF_SessionPRunSetup(TF_Session* session, const TF_Output* inputs, int input_count, const TF_Output* outputs, int output_count,
-                         const TF_Operation* const* targets, int target_count, const char** handle, TF_Status* status) {
-  NOTING(char, handle, 1, REAL(TF_SessionPRunSetup)(session, inputs, input_count, outputs, output_count, targets, target_count, handle, own));
+void TF_SessionPRunSetup(TF_Session* session, const TF_Output* inputs, int input_count, const TF_Output* outputs,
+                         int output_count, const TF_Operation* const* targets, int target_count, const char** handle,
+                         TF_Status* status) {
+  NOTING(char, handle, 1,
+         REAL(TF_SessionPRunSetup)(session, inputs, input_count, outputs, output_count, targets, target_count, handle,
+                                   own));
 }
 
 unsigned char TF_TryEvaluateConstant(TF_Graph* graph, TF_Output output, TF_Tensor** result, TF_Status* status) {
@@ -105,7 +113,8 @@ void TF_OperationGetAttrTensor(TF_Operation* oper, const char* name, TF_Tensor**
   NOTING(TF_Tensor, result, 1, REAL(TF_OperationGetAttrTensor)(oper, name, result, own));
 }
 
-void TF_OperationGetAttrTensorList(TF_Operation* oper, const char* name, TF_Tensor** results, int room, TF_Status* status) {
+void TF_OperationGetAttrTensorList(TF_Operation* oper, const char* name, TF_Tensor** results, int room,
+                                   TF_Status* status) {
   NOTING(TF_Tensor, results, room, REAL(TF_OperationGetAttrTensorList)(oper, name, results, room, own));
 }
 
@@ -115,34 +124,41 @@ int TF_GraphGetFunctions(TF_Graph* graph, TF_Function** results, int room, TF_St
   return count;
 }
 
-int TF_LocalServiceCompileExecutables(TF_LocalService* service, const void* module, size_t size, const TF_XlaShape* const* layouts,
-                                      int layout_count, const TF_XlaBuildOptions* options, TF_XlaExecutable** results, int room,
+int TF_LocalServiceCompileExecutables(TF_LocalService* service, const void* module, size_t size,
+                                      const TF_XlaShape* const* layouts, int layout_count,
+                                      const TF_XlaBuildOptions* options, TF_XlaExecutable** results, int room,
                                       TF_Status* status) {
   int count;
   NOTING(TF_XlaExecutable, results, count,
-         count = REAL(TF_LocalServiceCompileExecutables)(service, module, size, layouts, layout_count, options, results, room, own));
+         count = REAL(TF_LocalServiceCompileExecutables)(service, module, size, layouts, layout_count, options, results,
+                                                         room, own));
   return count;
 }
 
-int TF_LocalServiceCompileAotResults(TF_LocalService* service, const void* module, size_t size, const TF_XlaShape* const* layouts,
-                                     int layout_count, const TF_XlaBuildOptions* options, TF_Buffer** results, int room, TF_Status* status) {
+int TF_LocalServiceCompileAotResults(TF_LocalService* service, const void* module, size_t size,
+                                     const TF_XlaShape* const* layouts, int layout_count,
+                                     const TF_XlaBuildOptions* options, TF_Buffer** results, int room,
+                                     TF_Status* status) {
   int count;
   NOTING(TF_Buffer, results, count,
-         count = REAL(TF_LocalServiceCompileAotResults)(service, module, size, layouts, layout_count, options, results, room, own));
+         count = REAL(TF_LocalServiceCompileAotResults)(service, module, size, layouts, layout_count, options, results,
+                                                        room, own));
   return count;
 }
 
-void TF_XlaExecutableRunReplicated(TF_XlaExecutable* executable, TF_ShapedBuffer* const* arguments, const TF_Bool* donate,
-                                   int argument_count, TF_ShapedBuffer** results, int count, TF_Status* status) {
+void TF_XlaExecutableRunReplicated(TF_XlaExecutable* executable, TF_ShapedBuffer* const* arguments,
+                                   const TF_Bool* donate, int argument_count, TF_ShapedBuffer** results, int count,
+                                   TF_Status* status) {
   NOTING(TF_ShapedBuffer, results, count,
          REAL(TF_XlaExecutableRunReplicated)(executable, arguments, donate, argument_count, results, count, own));
 }
 
-void TF_XlaExecutableRunReplicatedCancellable(TF_XlaExecutable* executable, TF_ShapedBuffer* const* arguments, const TF_Bool* donate,
-                                              int argument_count, TF_ShapedBuffer** results, int count, TFE_CancellationManager* manager,
-                                              TF_Status* status) {
+void TF_XlaExecutableRunReplicatedCancellable(TF_XlaExecutable* executable, TF_ShapedBuffer* const* arguments,
+                                              const TF_Bool* donate, int argument_count, TF_ShapedBuffer** results,
+                                              int count, TFE_CancellationManager* manager, TF_Status* status) {
   NOTING(TF_ShapedBuffer, results, count,
-         REAL(TF_XlaExecutableRunReplicatedCancellable)(executable, arguments, donate, argument_count, results, count, manager, own));
+         REAL(TF_XlaExecutableRunReplicatedCancellable)(executable, arguments, donate, argument_count, results, count,
+                                                        manager, own));
 }
 
 // A loop that is neither finished nor aborted holds two graphs and their ports.

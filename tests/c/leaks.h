@@ -4,7 +4,11 @@
 #define TFGO_TESTS_LEAKS_H_
 
 // The library's own function.
-#define REAL(name) __extension__({ static __typeof__(name)* _Atomic real; real ? real : (real = library_function(#name)); })
+#define REAL(name)                                  \
+  __extension__({                                   \
+    static __typeof__(name)* _Atomic real;          \
+    real ? real : (real = library_function(#name)); \
+  })
 
 void* library_function(const char* name);
 

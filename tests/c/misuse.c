@@ -66,7 +66,8 @@ static void try_numbers(const Export* function, int position) {
     if (p->kind == NUMBERS) {
       mistake.wrong.pointer = wide ? boxed(&numbers[i], sizeof(int64_t)) : boxed(&(int){numbers[i]}, sizeof(int));
     } else if (numbers[i] == INT32_MAX) {
-      mistake.others = WITHOUT_ARRAYS;  // An array could have 2^31 elements, and then nobody can tell that it is shorter.
+      // An array could have 2^31 elements, and then nobody can tell that it is shorter.
+      mistake.others = WITHOUT_ARRAYS;
     }
     try_mistake(function, position, mistake);
   }
@@ -118,7 +119,8 @@ static void try_objects(const Export* function, int position) {
     try_mistake(function, position, mistakes[i]);
   }
   // A call that fails halfway through an array must let go of what it has taken.
-  if (is_array(p->kind)) try_mistake(function, position, (Mistake){"deleted in second place", mistakes[1].wrong, NULL, COUNTS_OF_TWO});
+  if (is_array(p->kind))
+    try_mistake(function, position, (Mistake){"deleted in second place", mistakes[1].wrong, NULL, COUNTS_OF_TWO});
 }
 
 static void try_indexes(const Export* function, int position) {
@@ -132,7 +134,8 @@ void misuse(const Export* function) {
     if (kind == NUMBER || kind == NUMBERS) try_numbers(function, i);
     if (kind >= OBJECT) try_objects(function, i);
     if (kind >= PORT) try_indexes(function, i);
-    if (kind == MEMORY && is(function->parameters[i].type, "char")) try_mistake(function, i, (Mistake){.description = "full of NULL", {zeros()}});
+    if (kind == MEMORY && is(function->parameters[i].type, "char"))
+      try_mistake(function, i, (Mistake){.description = "full of NULL", {zeros()}});
     if (kind == TEXT || kind == CALLBACK || is_array(kind)) try_mistake(function, i, (Mistake){.description = "NULL"});
   }
   EXPECT_HOLDS(CALL(new_context(false, 1), "Neg", FLOAT_HANDLE(1)), -1);

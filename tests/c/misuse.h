@@ -4,7 +4,8 @@
 
 #include "harness.h"
 
-// A PORT is a TF_Output or TF_Input. The plurals are pointers to the singulars, and MEMORY is a pointer to anything else.
+// A PORT is a TF_Output or TF_Input. The plurals are pointers to the singulars, and MEMORY is a pointer to anything
+// else.
 typedef enum Kind { NUMBER, NUMBERS, TEXT, MEMORY, STRUCT, CALLBACK, OBJECT, OBJECTS, PORT, PORTS } Kind;
 
 enum { MAX_PARAMETERS = 20 };

@@ -13,7 +13,9 @@ static Wire instruction(int id, const char* opcode, Wire shape, Wire details) {
   return NESTED(2, text_field(1, name), text_field(2, opcode), bytes_field(3, shape), int_field(35, id), details);
 }
 
-static Wire parameter(int id, int number, Wire shape) { return instruction(id, "parameter", shape, int_field(9, number)); }
+static Wire parameter(int id, int number, Wire shape) {
+  return instruction(id, "parameter", shape, int_field(9, number));
+}
 
 static Wire computation(int id, const char* name, int root, Wire instructions) {
   return NESTED(3, text_field(1, name), instructions, int_field(5, id), int_field(6, root));
@@ -47,7 +49,8 @@ static Wire contracting(int left, int right) { return NESTED(30, int_field(1, le
 
 Wire two_dots_module(void) {
   Wire gram = instruction(2, "dot", matrix_of(ROWS, ROWS), MESSAGE(operand(1), operand(1), contracting(1, 1)));
-  return module((Wire){0}, 1, 3, MESSAGE(gram, instruction(3, "dot", matrix(), MESSAGE(operand(2), operand(1), contracting(1, 0)))));
+  return module((Wire){0}, 1, 3,
+                MESSAGE(gram, instruction(3, "dot", matrix(), MESSAGE(operand(2), operand(1), contracting(1, 0)))));
 }
 
 TF_LocalService* new_service(int devices) {
@@ -60,7 +63,8 @@ TF_LocalService* new_service(int devices) {
 }
 
 TF_XlaShape* matrix_shape(Layout layout) {
-  return MUST(TF_NewXlaArrayShape(TF_FLOAT, (int64_t[]){ROWS, COLUMNS}, layout == COLUMN_MAJOR ? (int64_t[]){0, 1} : NULL, 2, STATUS));
+  return MUST(TF_NewXlaArrayShape(TF_FLOAT, (int64_t[]){ROWS, COLUMNS},
+                                  layout == COLUMN_MAJOR ? (int64_t[]){0, 1} : NULL, 2, STATUS));
 }
 
 TF_XlaBuildOptions* for_replicas(int count) {
@@ -71,7 +75,9 @@ TF_XlaBuildOptions* for_replicas(int count) {
 
 TF_XlaExecutable* compile(TF_LocalService* service, Wire module, const TF_XlaBuildOptions* options) {
   TF_XlaExecutable* executable;
-  EXPECT_INT(MUST(TF_LocalServiceCompileExecutables(service, module.data, module.size, NULL, -1, options, &executable, 1, STATUS)), 1);
+  EXPECT_INT(MUST(TF_LocalServiceCompileExecutables(service, module.data, module.size, NULL, -1, options, &executable,
+                                                    1, STATUS)),
+             1);
   return executable;
 }
 

@@ -25,7 +25,8 @@ TEST(counters) {
   EXPECT(TFE_MonitoringCounterCellValue(cell) == 3 && strstr(take_stderr(), "cannot go down"));
   TFE_MonitoringCounterCellIncrementBy(TFE_MonitoringGetCellCounter1(c1, "x"), 4);
   TFE_MonitoringCounterCellIncrementBy(TFE_MonitoringGetCellCounter2(c2, "x", "y"), 5);
-  EXPECT(TFE_MonitoringGetCellCounter0(c0) == cell && TFE_MonitoringGetCellCounter2(c2, "xy", "") != TFE_MonitoringGetCellCounter2(c2, "x", "y"));
+  EXPECT(TFE_MonitoringGetCellCounter0(c0) == cell &&
+         TFE_MonitoringGetCellCounter2(c2, "xy", "") != TFE_MonitoringGetCellCounter2(c2, "x", "y"));
   EXPECT(strstr(scrape(), "# HELP own_c0_total Plain.\n"));
   EXPECT_LINE("# TYPE own_c0_total counter\nown_c0_total 3");
   EXPECT_LINE("own_c1_total{a=\"x\"} 4");
@@ -106,8 +107,9 @@ TEST(string_gauges) {
   TFE_MonitoringStringGauge3* g3 = MUST(TFE_MonitoringNewStringGauge3("own3", STATUS, "", "a", "b", "c"));
   TFE_MonitoringStringGauge4* g4 = MUST(TFE_MonitoringNewStringGauge4("own4", STATUS, "", "a", "b", "c", "d"));
   TFE_MonitoringStringGaugeCell* cells[] = {
-      TFE_MonitoringGetCellStringGauge0(g0), TFE_MonitoringGetCellStringGauge1(g1, "1"), TFE_MonitoringGetCellStringGauge2(g2, "1", "2"),
-      TFE_MonitoringGetCellStringGauge3(g3, "1", "2", "3"), TFE_MonitoringGetCellStringGauge4(g4, "1", "2", "3", "4")};
+      TFE_MonitoringGetCellStringGauge0(g0), TFE_MonitoringGetCellStringGauge1(g1, "1"),
+      TFE_MonitoringGetCellStringGauge2(g2, "1", "2"), TFE_MonitoringGetCellStringGauge3(g3, "1", "2", "3"),
+      TFE_MonitoringGetCellStringGauge4(g4, "1", "2", "3", "4")};
   for (int i = 0; i < COUNT_OF(cells); i++) {
     char text[] = "v1";
     TFE_MonitoringStringGaugeCellSet(cells[i], text);
@@ -133,7 +135,8 @@ TEST(samplers) {
   TFE_MonitoringSampler2* s2 = MUST(TFE_MonitoringNewSampler2("own2", buckets, STATUS, "", "a", "b"));
   TFE_MonitoringDeleteBuckets(buckets);
   const double samples[] = {1, 5, NAN, 50};
-  for (int i = 0; i < COUNT_OF(samples); i++) TFE_MonitoringSamplerCellAdd(TFE_MonitoringGetCellSampler0(s0), samples[i]);
+  for (int i = 0; i < COUNT_OF(samples); i++)
+    TFE_MonitoringSamplerCellAdd(TFE_MonitoringGetCellSampler0(s0), samples[i]);
   TF_Buffer value;
   TFE_MonitoringSamplerCellValue(TFE_MonitoringGetCellSampler0(s0), &value);
   EXPECT(!memcmp(get_bytes(wire_of(&value), SUM, 0).data, &(double){56}, 8));
@@ -167,7 +170,8 @@ TEST(awkward_names_and_labels_are_mapped) {
 
 static void count_labels(int index, void* counter) {
   for (int i = 0; i < 26000; i++) {
-    TFE_MonitoringCounterCellIncrementBy(TFE_MonitoringGetCellCounter1(counter, (char[]){'a' + (i + index) % 26, 0}), 1);
+    TFE_MonitoringCounterCellIncrementBy(TFE_MonitoringGetCellCounter1(counter, (char[]){'a' + (i + index) % 26, 0}),
+                                         1);
   }
 }
 
@@ -203,7 +207,8 @@ TEST(threads_that_end_leave_no_memory_in_use) {
 static const char* http_get(int port, const char* path) {
   static char reply[1 << 16];
   int connection = socket(AF_INET, SOCK_STREAM, 0);
-  struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+  struct sockaddr_in address = {
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
   if (connect(connection, (struct sockaddr*)&address, sizeof address)) return NULL;
   dprintf(connection, "GET %s HTTP/1.0\r\n\r\n", path);
   reply[fread(reply, 1, sizeof reply - 1, fdopen(connection, "r"))] = 0;

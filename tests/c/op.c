@@ -113,7 +113,8 @@ TEST(reset_forgets_all_but_the_context) {
 TEST(a_consumed_input_becomes_the_output_unless_it_is_shared) {
   TFE_Context* ctx = new_context(false, 1);
   for (int shared = 0; shared < 2; shared++) {
-    TFE_TensorHandle *x = FLOAT_HANDLE(1, 2), *other = shared ? MUST(TFE_TensorHandleCopySharingTensor(x, STATUS)) : NULL;
+    TFE_TensorHandle* x = FLOAT_HANDLE(1, 2);
+    TFE_TensorHandle* other = shared ? MUST(TFE_TensorHandleCopySharingTensor(x, STATUS)) : NULL;
     void* memory = TFE_TensorHandleDevicePointer(x, STATUS);
     TFE_Op* op = new_op(ctx, "Neg", NULL, 0);
     OK(TFE_OpConsumeInput(op, x, STATUS));
@@ -163,7 +164,9 @@ TEST(inputs_keep_their_order_however_many_and_however_added) {
 
 static void run_on_this_thread(int index, void* op) { EXPECT_HOLDS(run_op(op), index - 1); }
 
-TEST(an_op_may_move_to_another_thread) { on_threads(1, run_on_this_thread, NEW_OP(new_context(false, 1), "Neg", FLOAT_HANDLE(1))); }
+TEST(an_op_may_move_to_another_thread) {
+  on_threads(1, run_on_this_thread, NEW_OP(new_context(false, 1), "Neg", FLOAT_HANDLE(1)));
+}
 
 TEST(a_view_of_attributes_follows_later_inputs) {
   TFE_Context* ctx = new_context(false, 1);
@@ -177,7 +180,8 @@ TEST(a_view_of_attributes_follows_later_inputs) {
 TEST(deleting_an_op_releases_its_inputs_at_once) {
   for (int looked_at = 0; looked_at < 2; looked_at++) {
     atomic_int freed = 0;
-    TFE_TensorHandle* x = new_handle(TF_NewTensor(TF_FLOAT, SHAPE(16), aligned_alloc(64, 64), 64, free_and_count, &freed));
+    TFE_TensorHandle* x =
+        new_handle(TF_NewTensor(TF_FLOAT, SHAPE(16), aligned_alloc(64, 64), 64, free_and_count, &freed));
     TFE_Op* op = NEW_OP(new_context(false, 1), "Neg", x);
     if (looked_at) EXPECT_INT(TFE_OpGetFlatInputCount(op, STATUS), 1);
     TFE_DeleteTensorHandle(x);

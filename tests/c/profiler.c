@@ -38,7 +38,8 @@ TEST(a_recording_holds_the_ops_of_its_time) {
   OK(TFE_ProfilerSerializeToChromeTrace(profiler, &json, STATUS));
   EXPECT(strstr(text_of(wire_of(&json)), "\"name\":\"Neg\""));
   OK(TFE_ProfilerSaveToLogdir(profiler, "журнал", STATUS));
-  EXPECT(count_files("журнал/plugins/profile/*/*.xplane.pb") == 1 && count_files("журнал/events.out.tfevents.*") == 1);
+  EXPECT(count_files("журнал/plugins/profile/*/*.xplane.pb") == 1);
+  EXPECT(count_files("журнал/events.out.tfevents.*") == 1);
 }
 
 TEST(one_recording_runs_at_a_time) {
@@ -63,11 +64,13 @@ static char address[32];
 static atomic_bool asked;
 
 static void work_or_ask(int index, void* ctx) {
-  for (TFE_TensorHandle* x = FLOAT_HANDLE(1); index == 0 && !asked; usleep(200)) TFE_DeleteTensorHandle(CALL(ctx, "Neg", x));
+  for (TFE_TensorHandle* x = FLOAT_HANDLE(1); index == 0 && !asked; usleep(200))
+    TFE_DeleteTensorHandle(CALL(ctx, "Neg", x));
   if (index == 0) return;
   EXPECT(MUST(TFE_ProfilerClientStartTracing(address, "logs", NULL, true, 100, 50, STATUS)));
   TF_Buffer report = {0};
-  while (!strstr(text_of(wire_of(&report)), "Neg")) OK(TFE_ProfilerClientMonitor(address, 100, 1, false, &report, STATUS));
+  while (!strstr(text_of(wire_of(&report)), "Neg"))
+    OK(TFE_ProfilerClientMonitor(address, 100, 1, false, &report, STATUS));
   asked = true;
 }
 
@@ -90,7 +93,8 @@ TEST(a_server_is_traced_and_monitored) {
 
 TEST(clients_report_what_went_wrong) {
   start_server();
-  EXPECT_ERROR(TF_UNAVAILABLE, "no op ran", EXPECT(!TFE_ProfilerClientStartTracing(address, "logs", "", true, 1, 2, STATUS)));
+  EXPECT_ERROR(TF_UNAVAILABLE, "no op ran",
+               EXPECT(!TFE_ProfilerClientStartTracing(address, "logs", "", true, 1, 2, STATUS)));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "0 ms", TFE_ProfilerClientStartTracing(address, "logs", "", true, 0, 1, STATUS));
   TF_Buffer report = {0};
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "host:port", TFE_ProfilerClientMonitor("no port", 1, 1, false, &report, STATUS));

@@ -10,7 +10,8 @@ typedef struct Served {
 
 static void serve(int thread, void* shared) {
   Served* served = shared;
-  for (int i = 0; i < 200; i++) EXPECT_FLOATS(fetch(served->session, served->x, FLOAT_VECTOR(thread, i), served->y), -thread, -i);
+  for (int i = 0; i < 200; i++)
+    EXPECT_FLOATS(fetch(served->session, served->x, FLOAT_VECTOR(thread, i), served->y), -thread, -i);
 }
 
 TEST(many_threads_run_a_session_whose_graph_was_deleted) {
@@ -22,7 +23,8 @@ TEST(many_threads_run_a_session_whose_graph_was_deleted) {
   on_threads(4, serve, &served);
   OK(TF_CloseSession(served.session, STATUS));
   TF_Tensor* result = FLOAT_VECTOR(0);
-  EXPECT_ERROR(TF_CANCELLED, "closed", TF_SessionRun(served.session, NULL, NULL, NULL, 0, &served.y, &result, 1, NULL, 0, NULL, STATUS));
+  EXPECT_ERROR(TF_CANCELLED, "closed",
+               TF_SessionRun(served.session, NULL, NULL, NULL, 0, &served.y, &result, 1, NULL, 0, NULL, STATUS));
   EXPECT(result == NULL);
   OK(TF_DeleteSession(served.session, STATUS));
   EXPECT(TF_OperationName(served.y.oper) == NULL);
@@ -73,9 +75,12 @@ TEST(a_saved_model_loads_by_its_tag) {
   EXPECT(file && fwrite(model.data, model.size, 1, file) == 1 && fclose(file) == 0);
   TF_SessionOptions* options = TF_NewSessionOptions();
   const char *serve = "serve", *train = "train";
-  EXPECT_ERROR(TF_NOT_FOUND, "[[\"serve\"]]", TF_LoadSessionFromSavedModel(options, NULL, "my modèle", &train, 1, graph, NULL, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "must be empty", TF_LoadSessionFromSavedModel(options, NULL, "my modèle", &serve, 1, written, NULL, STATUS));
-  TF_Session* session = MUST(TF_LoadSessionFromSavedModel(options, NULL, "my modèle/", &serve, 1, graph, meta, STATUS));
+  EXPECT_ERROR(TF_NOT_FOUND, "[[\"serve\"]]",
+               TF_LoadSessionFromSavedModel(options, NULL, "my modèle", &train, 1, graph, NULL, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "must be empty",
+               TF_LoadSessionFromSavedModel(options, NULL, "my modèle", &serve, 1, written, NULL, STATUS));
+  TF_Session* session =
+      MUST(TF_LoadSessionFromSavedModel(options, NULL, "my modèle/", &serve, 1, graph, meta, STATUS));
   EXPECT_FLOATS(fetch(session, output_named(graph, "x"), FLOAT_VECTOR(5), output_named(graph, "y")), 25);
   EXPECT_TEXT(text_of(get_bytes(wire_of(meta), 7, 0)), "unread");
 }
@@ -83,7 +88,8 @@ TEST(a_saved_model_loads_by_its_tag) {
 TEST(ops_and_kernels_are_listed) {
   TF_Buffer* ops = TF_GetAllOpList();
   EXPECT(count_fields(wire_of(ops), 1) > count_fields(wire_of(MUST(TF_GetAllRegisteredKernels(STATUS))), 1));
-  EXPECT_TEXT(text_of(get_bytes(get_bytes(wire_of(MUST(TF_GetRegisteredKernelsForOp("Neg", STATUS))), 1, 0), 2, 0)), "CPU");
+  EXPECT_TEXT(text_of(get_bytes(get_bytes(wire_of(MUST(TF_GetRegisteredKernelsForOp("Neg", STATUS))), 1, 0), 2, 0)),
+              "CPU");
   EXPECT_INT(MUST(TF_GetRegisteredKernelsForOp("Nag", STATUS))->length, 0);
   EXPECT(MUST(TF_OpIsStateful("RandomUniform", STATUS)) && !MUST(TF_OpIsStateful("Neg", STATUS)));
   TF_ApiDefMap* map = MUST(TF_NewApiDefMap(ops, STATUS));

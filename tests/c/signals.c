@@ -136,7 +136,8 @@ static void warn_into_broken_pipe(void* given) {
 TEST(a_broken_pipe_of_the_librarys_does_not_end_the_host) {
   in_each_order(warn_into_broken_pipe, SIGPIPE, SIG_IGN);
   in_each_order(warn_into_broken_pipe, SIGPIPE, count_signal);
-  for (Order order = 0; order < AFTER_THE_CONTEXT; order++) in_forked_child(warn_into_broken_pipe, &(Trial){SIGPIPE, order, SIG_DFL, 0});
+  for (Order order = 0; order < AFTER_THE_CONTEXT; order++)
+    in_forked_child(warn_into_broken_pipe, &(Trial){SIGPIPE, order, SIG_DFL, 0});
 }
 
 // ---- Signals that arrive while the library works.
@@ -157,7 +158,8 @@ static void work_under_a_profiler(void* trial) {
 // This signal reaches the library's own threads too, so a handler that comes last must ask for a signal stack.
 TEST(a_profiler_may_sample_every_thread) {
   for (Order order = 0; order <= AFTER_THE_CONTEXT; order++) {
-    in_forked_child(work_under_a_profiler, &(Trial){SIGPROF, order, count_signal, order == AFTER_THE_CONTEXT ? SA_ONSTACK : 0});
+    in_forked_child(work_under_a_profiler,
+                    &(Trial){SIGPROF, order, count_signal, order == AFTER_THE_CONTEXT ? SA_ONSTACK : 0});
   }
 }
 
@@ -165,7 +167,8 @@ static void work_under_interrupts(void* trial) {
   TFE_Context* ctx = set_up(trial);
   if (((Trial*)trial)->order == AFTER_THE_CONTEXT) handler_stack = 64 << 10;  // It runs on the goroutine's stack.
   timer_t timer;
-  EXPECT(!timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGINT}, &timer));
+  EXPECT(
+      !timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGINT}, &timer));
   EXPECT(!timer_settime(timer, 0, &(struct itimerspec){{0, 2000000}, {0, 2000000}}, NULL));
   work_until_interrupted_often(ctx, 100);
 }

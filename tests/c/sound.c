@@ -7,7 +7,8 @@
 
 // Sound texts, by the name of the parameter. Any other gets a new word, which names no file and no server.
 static const char* const sound_texts[][2] = {
-    {"op_or_function_name", "Neg"}, {"op_type", "Timestamp"}, {"attr_name", "T"}, {"device_name", CPU(0)}, {"address", "0"},
+    {"op_or_function_name", "Neg"}, {"op_type", "Timestamp"}, {"attr_name", "T"},
+    {"device_name", CPU(0)},        {"address", "0"},
 };
 
 // The API names these types, and never makes one.
@@ -55,7 +56,8 @@ Object* shared_graph;
 static Argument sound(const Parameter* p, Object** made) {
   switch (p->kind) {
     case NUMBER:
-      return (Argument){.number = is(p->type, "double") ? 2 : !strstr(p->name, "index") && !is(p->name, "port") && !is(p->name, "device_ordinal")};
+      if (is(p->type, "double")) return (Argument){.number = 2};
+      return (Argument){.number = !strstr(p->name, "index") && !is(p->name, "port") && !is(p->name, "device_ordinal")};
     case TEXT:
       return (Argument){sound_text(p->name)};
     case CALLBACK:
@@ -77,7 +79,8 @@ static Argument sound(const Parameter* p, Object** made) {
 
 Call sound_call(const Export* function) {
   Call call = {0};
-  for (int i = 0; function->parameters[i].name; i++) call.arguments[i] = sound(&function->parameters[i], &call.objects[i]);
+  for (int i = 0; function->parameters[i].name; i++)
+    call.arguments[i] = sound(&function->parameters[i], &call.objects[i]);
   if (strstr(function->name, "Reshard") && is(function->parameters->type, "TFE_Context")) {
     OK(TFE_ContextSetLocalService(call.arguments[0].pointer, new_service(1), STATUS));
   }
@@ -96,7 +99,8 @@ Object* make(const char* type) {
   static int depth;
   if (is(type, "TF_Graph") && shared_graph) return shared_graph;
   Object* object = boxed(&(Object){.type = type}, sizeof(Object));
-  if (is(type, "TF_XlaExecutable")) object->pointer = compile(new_service(1), identity_module(), NULL);  // No plain argument is a module.
+  if (is(type, "TF_XlaExecutable"))
+    object->pointer = compile(new_service(1), identity_module(), NULL);  // No plain argument is a module.
   if (is(type, "TF_Server")) object->pointer = new_lone_server();
   for (int i = 0; i < depth; i++) {
     if (is(making[i], type)) return object;
@@ -144,4 +148,6 @@ void* deleted(const char* type) {
   return object->pointer;
 }
 
-void* of_another_kind(const char* type) { return make(is(type, "TF_Tensor") ? "TFE_ContextOptions" : "TF_Tensor")->pointer; }
+void* of_another_kind(const char* type) {
+  return make(is(type, "TF_Tensor") ? "TFE_ContextOptions" : "TF_Tensor")->pointer;
+}

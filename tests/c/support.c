@@ -12,7 +12,9 @@ TF_Tensor* new_tensor(TF_DataType dtype, const int64_t* dims, int rank, const vo
   return tensor;
 }
 
-TF_Tensor* new_vector(TF_DataType dtype, const void* elements, int count) { return new_tensor(dtype, SHAPE(count), elements); }
+TF_Tensor* new_vector(TF_DataType dtype, const void* elements, int count) {
+  return new_tensor(dtype, SHAPE(count), elements);
+}
 
 TF_Tensor* new_strings(const char** texts, int count) {
   TF_Tensor* tensor = TF_AllocateTensor(TF_STRING, SHAPE(count), count * sizeof(TF_TString));
@@ -27,7 +29,8 @@ void expect_floats(const char* file, int line, const TF_Tensor* tensor, const fl
   expect_int(file, line, "the number of elements", TF_TensorElementCount(tensor), count);
   const float* got = TF_TensorData(tensor);
   for (int i = 0; i < count; i++) {
-    if (!(fabsf(got[i] - want[i]) <= 1e-5f * fabsf(want[i]))) fail_at(file, line, "element %d is %g, want %g", i, got[i], want[i]);
+    if (!(fabsf(got[i] - want[i]) <= 1e-5f * fabsf(want[i])))
+      fail_at(file, line, "element %d is %g, want %g", i, got[i], want[i]);
   }
 }
 
@@ -150,7 +153,8 @@ TFE_Op* new_read(TFE_Context* ctx, TFE_TensorHandle* variable) {
 
 TF_Server* new_lone_server(void) {
   enum { CLUSTER = 1, JOB_NAME = 2, PROTOCOL = 5, JOB = 1, NAME = 1, TASKS = 2, ADDRESS = 2 };
-  Wire def = MESSAGE(NESTED(CLUSTER, NESTED(JOB, text_field(NAME, "lone"), NESTED(TASKS, text_field(ADDRESS, "127.0.0.1:0")))),
-                     text_field(JOB_NAME, "lone"), text_field(PROTOCOL, "grpc"));
+  Wire def =
+      MESSAGE(NESTED(CLUSTER, NESTED(JOB, text_field(NAME, "lone"), NESTED(TASKS, text_field(ADDRESS, "127.0.0.1:0")))),
+              text_field(JOB_NAME, "lone"), text_field(PROTOCOL, "grpc"));
   return MUST(TF_NewServer(def.data, def.size, STATUS));
 }

@@ -16,7 +16,8 @@ TEST(sizes_of_dtypes) {
   const struct {
     TF_DataType dtype;
     int size;
-  } cases[] = {{TF_BOOL, 1}, {TF_HALF, 2}, {TF_BFLOAT16, 2}, {TF_UINT32, 4}, {TF_COMPLEX128, 16}, {TF_STRING, 0}, {TF_VARIANT, 0}};
+  } cases[] = {{TF_BOOL, 1},        {TF_HALF, 2},   {TF_BFLOAT16, 2}, {TF_UINT32, 4},
+               {TF_COMPLEX128, 16}, {TF_STRING, 0}, {TF_VARIANT, 0}};
   for (int i = 0; i < COUNT_OF(cases); i++) EXPECT_INT(TF_DataTypeSize(cases[i].dtype), cases[i].size);
 }
 
@@ -90,7 +91,8 @@ TEST(from_proto) {
                        bytes_field(CONTENT, (Wire){(const char*)(float[]){5, 6}, 8}));
   TF_Tensor* t = INT_VECTOR(0);
   OK(TF_TensorFromProto(&(TF_Buffer){proto.data, proto.size, NULL}, t, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "TensorProto", TF_TensorFromProto(&(TF_Buffer){proto.data, proto.size - 1, NULL}, t, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "TensorProto",
+               TF_TensorFromProto(&(TF_Buffer){proto.data, proto.size - 1, NULL}, t, STATUS));
   EXPECT_FLOATS(t, 5, 6);
 }
 

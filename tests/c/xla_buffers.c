@@ -12,7 +12,8 @@ TEST(options_are_checked_when_the_service_is_made) {
   TF_LocalServiceOptionsSetIntraOpParallelismThreads(options, 1);
   TF_LocalService* service = MUST(TF_NewLocalService(options, STATUS));
   EXPECT_INT(MUST(TF_LocalServiceReplicaNumberToDeviceOrdinal(service, 1, STATUS)), 1);
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "replica 2", EXPECT_INT(TF_LocalServiceReplicaNumberToDeviceOrdinal(service, 2, STATUS), -1));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "replica 2",
+               EXPECT_INT(TF_LocalServiceReplicaNumberToDeviceOrdinal(service, 2, STATUS), -1));
 }
 
 TEST(a_tuple_shape_lends_its_elements) {
@@ -33,34 +34,42 @@ TEST(a_tuple_shape_lends_its_elements) {
 }
 
 TEST(impossible_shapes_are_refused) {
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "permutation", TF_NewXlaArrayShape(TF_FLOAT, (int64_t[]){1, 1}, SHAPE(1, 1), STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "too large", TF_NewXlaArrayShape(TF_FLOAT, (int64_t[]){INT64_MAX, 2}, NULL, 2, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "permutation",
+               TF_NewXlaArrayShape(TF_FLOAT, (int64_t[]){1, 1}, SHAPE(1, 1), STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "too large",
+               TF_NewXlaArrayShape(TF_FLOAT, (int64_t[]){INT64_MAX, 2}, NULL, 2, STATUS));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "type", TF_NewXlaArrayShape((TF_DataType)0, NULL, SCALAR, STATUS));
   const TF_XlaShape* doubled = matrix_shape(ROW_MAJOR);
-  for (int i = 0; i < 64 && doubled; i++) doubled = TF_NewXlaTupleShape(ARRAY(const TF_XlaShape*, doubled, doubled), STATUS);
+  for (int i = 0; i < 64 && doubled; i++)
+    doubled = TF_NewXlaTupleShape(ARRAY(const TF_XlaShape*, doubled, doubled), STATUS);
   EXPECT(strstr(TF_Message(STATUS), "parts in all"));
 }
 
 TEST(a_layout_is_the_order_in_memory) {
   TF_LocalService* service = new_service(2);
-  TF_ShapedBuffer* buffer = MUST(TF_NewShapedBufferFromTensor(service, 1, MATRIX(1, 2, 3, 4, 5, 6), matrix_shape(COLUMN_MAJOR), STATUS));
+  TF_ShapedBuffer* buffer =
+      MUST(TF_NewShapedBufferFromTensor(service, 1, MATRIX(1, 2, 3, 4, 5, 6), matrix_shape(COLUMN_MAJOR), STATUS));
   EXPECT(!memcmp(data_of(buffer), (float[]){1, 4, 2, 5, 3, 6}, sizeof(float[6])));
   EXPECT_VALUE(buffer, 1, 2, 3, 4, 5, 6);
   EXPECT_INT(TF_ShapedBufferDeviceOrdinal(buffer), 1);
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "row-major", TF_ShapedBufferToTensorHandle(buffer, new_context(false, 1), STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "f32[2,3]", TF_NewShapedBufferFromTensor(service, 0, FLOAT_VECTOR(1), matrix_shape(ROW_MAJOR), STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "string", TF_NewShapedBufferFromTensor(service, 0, new_strings(ARRAY(const char*, "a")), NULL, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "f32[2,3]",
+               TF_NewShapedBufferFromTensor(service, 0, FLOAT_VECTOR(1), matrix_shape(ROW_MAJOR), STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "string",
+               TF_NewShapedBufferFromTensor(service, 0, new_strings(ARRAY(const char*, "a")), NULL, STATUS));
 }
 
 TEST(an_array_lives_until_its_last_reference_goes) {
   TF_LocalService* service = new_service(1);
-  TF_ShapedBuffer *array = upload(service, 0, FLOAT_VECTOR(7, 8)), *empty = upload(service, 0, new_vector(TF_INT32, NULL, 0));
+  TF_ShapedBuffer* array = upload(service, 0, FLOAT_VECTOR(7, 8));
+  TF_ShapedBuffer* empty = upload(service, 0, new_vector(TF_INT32, NULL, 0));
   TF_ShapedBuffer* tuple = MUST(TF_NewTupleShapedBuffer(service, 0, BUFFERS(empty, array, array), STATUS));
   TF_ShapedBuffer* part = MUST(TF_ShapedBufferSubBuffer(tuple, SHAPE(2), STATUS));
   EXPECT_INT(TF_XlaShapeGetTuple(TF_ShapedBufferShape(tuple), NULL), 3);
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "no element [3]", TF_ShapedBufferSubBuffer(tuple, SHAPE(3), STATUS));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "tuple", TF_ShapedBufferData(tuple, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "another service", TF_NewTupleShapedBuffer(new_service(1), 0, BUFFERS(array), STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "another service",
+               TF_NewTupleShapedBuffer(new_service(1), 0, BUFFERS(array), STATUS));
   TFE_TensorHandle* handle = MUST(TF_ShapedBufferToTensorHandle(part, new_context(false, 1), STATUS));
   TF_ShapedBuffer* buffers[] = {array, empty, tuple, part};
   for (int i = 0; i < COUNT_OF(buffers); i++) TF_DeleteShapedBuffer(buffers[i]);
@@ -94,7 +103,8 @@ TEST(the_memory_limit_is_for_each_device) {
   TF_LocalServiceOptionsSetMemoryLimit(options, 100);
   TF_LocalService* service = MUST(TF_NewLocalService(options, STATUS));
   upload(service, 0, FLOAT_VECTOR(1));
-  EXPECT_ERROR(TF_RESOURCE_EXHAUSTED, "limit of 100", TF_NewShapedBufferFromTensor(service, 0, FLOAT_VECTOR(1), NULL, STATUS));
+  EXPECT_ERROR(TF_RESOURCE_EXHAUSTED, "limit of 100",
+               TF_NewShapedBufferFromTensor(service, 0, FLOAT_VECTOR(1), NULL, STATUS));
   upload(service, 1, FLOAT_VECTOR(1));
   TF_XlaMemoryStats old = {offsetof(TF_XlaMemoryStats, reserved_bytes), -1, -1, -1, -1};
   OK(TF_LocalServiceGetMemoryStats(service, 1, &old, STATUS));
@@ -106,7 +116,8 @@ TEST(global_data_owns_its_buffers) {
   TF_ShapedBuffer *first = upload(service, 0, FLOAT_VECTOR(1)), *second = upload(service, 1, FLOAT_VECTOR(2));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "buffers[1]",
                EXPECT_INT(TF_LocalServiceRegisterReplicatedBuffers(service, BUFFERS(first, first), NULL, STATUS), -1));
-  TF_GlobalDataHandle data = MUST(TF_LocalServiceRegisterReplicatedBuffers(service, BUFFERS(first, second), "bias", STATUS));
+  TF_GlobalDataHandle data =
+      MUST(TF_LocalServiceRegisterReplicatedBuffers(service, BUFFERS(first, second), "bias", STATUS));
   TF_ShapedBuffer* borrowed = MUST(TF_LocalServiceGlobalDataToShapedBuffer(service, data, 1, STATUS));
   TF_DeleteShapedBuffer(borrowed);
   EXPECT(strstr(take_stderr(), "global data"));

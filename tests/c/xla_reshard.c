@@ -32,22 +32,27 @@ static const void* address_of(TFE_Context* ctx, TFE_TensorHandle* variable) {
 
 static TF_Tensor* default_key(void) { return new_strings(ARRAY(const char*, "", "", "")); }
 static TFE_TensorHandle* handle_of(TF_Tensor* key) { return MUST(TFE_NewTensorHandle(key, STATUS)); }
-static const char* part_of(TF_Tensor* key, int i) { return TF_StringGetDataPointer((TF_TString*)TF_TensorData(key) + i); }
+static const char* part_of(TF_Tensor* key, int i) {
+  return TF_StringGetDataPointer((TF_TString*)TF_TensorData(key) + i);
+}
 
-static TF_XlaExecutable* compile_for(TF_LocalService* service, Wire module, int count, Layout arguments, Layout result) {
+static TF_XlaExecutable* compile_for(TF_LocalService* service, Wire module, int count, Layout arguments,
+                                     Layout result) {
   TF_XlaBuildOptions* options = TF_NewXlaBuildOptions();
   TF_XlaBuildOptionsSetResultLayout(options, matrix_shape(result));
   const TF_XlaShape* layouts[] = {matrix_shape(arguments), matrix_shape(arguments)};
   TF_XlaExecutable* executable;
-  OK(TF_LocalServiceCompileExecutables(service, module.data, module.size, layouts, count, options, &executable, 1, STATUS));
+  OK(TF_LocalServiceCompileExecutables(service, module.data, module.size, layouts, count, options, &executable, 1,
+                                       STATUS));
   return executable;
 }
 
 // An entry whose main program adds column-major matrices.
 static TF_Tensor* insert_add(TF_LocalService* service) {
-  return MUST(TF_CompilationCacheInsert(service, compile_for(service, binary_module("add", MAY_ALIAS), 2, COLUMN_MAJOR, COLUMN_MAJOR),
-                                        compile_for(service, identity_module(), 1, ROW_MAJOR, COLUMN_MAJOR),
-                                        compile_for(service, identity_module(), 1, COLUMN_MAJOR, ROW_MAJOR), STATUS));
+  return MUST(TF_CompilationCacheInsert(
+      service, compile_for(service, binary_module("add", MAY_ALIAS), 2, COLUMN_MAJOR, COLUMN_MAJOR),
+      compile_for(service, identity_module(), 1, ROW_MAJOR, COLUMN_MAJOR),
+      compile_for(service, identity_module(), 1, COLUMN_MAJOR, ROW_MAJOR), STATUS));
 }
 
 static TFE_Op* new_reshard(TFE_Context* ctx, TFE_TensorHandle* variable, TF_Tensor* key, TFE_TensorHandle* state) {
@@ -58,7 +63,8 @@ static TFE_Op* new_reshard(TFE_Context* ctx, TFE_TensorHandle* variable, TF_Tens
   return op;
 }
 
-static TFE_Op* new_execute(TFE_Context* ctx, const char* name, TF_Tensor* key, int results, TFE_TensorHandle** arguments, int count) {
+static TFE_Op* new_execute(TFE_Context* ctx, const char* name, TF_Tensor* key, int results,
+                           TFE_TensorHandle** arguments, int count) {
   TFE_Op* op = new_op(ctx, name, NULL, 0);
   OK(TFE_OpAddInputList(op, arguments, count, STATUS));
   OK(TFE_OpAddInput(op, handle_of(key), STATUS));
@@ -68,7 +74,8 @@ static TFE_Op* new_execute(TFE_Context* ctx, const char* name, TF_Tensor* key, i
 
 // Adds to a variable.
 static TFE_Op* new_update(TFE_Context* ctx, TF_Tensor* key, TFE_TensorHandle* variable, TF_Tensor* addend) {
-  TFE_Op* op = new_execute(ctx, "TPUExecuteAndUpdateVariables", key, 0, ARRAY(TFE_TensorHandle*, variable, new_handle(addend)));
+  TFE_Op* op =
+      new_execute(ctx, "TPUExecuteAndUpdateVariables", key, 0, ARRAY(TFE_TensorHandle*, variable, new_handle(addend)));
   TFE_OpSetAttrIntList(op, "device_var_reads_indices", SHAPE(0));
   TFE_OpSetAttrIntList(op, "device_var_updates_indices", SHAPE(0));
   return op;
@@ -93,12 +100,15 @@ TEST(an_entry_stays_until_it_is_released) {
   TF_Tensor *key = insert_add(service), *twin = insert_add(service);
   EXPECT(strcmp(part_of(key, 0), part_of(twin, 0)) && *part_of(key, 2) && !strcmp(part_of(key, 2), part_of(twin, 2)));
   TF_Buffer* base = TF_NewBuffer();
-  TF_XlaExecutable* sharding = MUST(TF_ReshardGetComputationCacheEntry(service, key, TF_FETCH_TARGET_SHARDING, base, STATUS));
+  TF_XlaExecutable* sharding =
+      MUST(TF_ReshardGetComputationCacheEntry(service, key, TF_FETCH_TARGET_SHARDING, base, STATUS));
   EXPECT_TEXT(text_of(wire_of(base)), part_of(key, 1));
   OK(TF_CompilationCacheRelease(service, key, STATUS));
-  EXPECT_ERROR(TF_NOT_FOUND, part_of(key, 0), TF_ReshardGetComputationCacheEntry(service, key, TF_FETCH_TARGET_MAIN, NULL, STATUS));
+  EXPECT_ERROR(TF_NOT_FOUND, part_of(key, 0),
+               TF_ReshardGetComputationCacheEntry(service, key, TF_FETCH_TARGET_MAIN, NULL, STATUS));
   EXPECT_ERROR(TF_NOT_FOUND, "no entry", TF_CompilationCacheRelease(new_service(1), twin, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "unsharding takes", TF_CompilationCacheInsert(service, sharding, sharding, sharding, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "unsharding takes",
+               TF_CompilationCacheInsert(service, sharding, sharding, sharding, STATUS));
   TF_Tensor* bare = MUST(TF_CompilationCacheInsert(service, sharding, NULL, NULL, STATUS));
   EXPECT(!MUST(TF_ReshardGetComputationCacheEntry(service, bare, TF_FETCH_TARGET_UNSHARDING, NULL, STATUS)));
 }
@@ -108,10 +118,13 @@ TEST(a_format_names_the_modules_however_they_were_loaded) {
   Wire module = identity_module();
   TF_Buffer* stored;
   OK(TF_LocalServiceCompileAotResults(service, module.data, module.size, NULL, -1, NULL, &stored, 1, STATUS));
-  TF_XlaExecutable* programs[] = {compile(service, module, NULL), MUST(TF_LocalServiceLoadAotResult(service, stored->data, stored->length, NULL, STATUS)),
-                                  compile(service, MESSAGE(module, text_field(1, "renamed")), NULL)};
+  TF_XlaExecutable* programs[] = {
+      compile(service, module, NULL),
+      MUST(TF_LocalServiceLoadAotResult(service, stored->data, stored->length, NULL, STATUS)),
+      compile(service, MESSAGE(module, text_field(1, "renamed")), NULL)};
   const char* formats[COUNT_OF(programs)];
-  for (int i = 0; i < COUNT_OF(programs); i++) formats[i] = part_of(MUST(TF_CompilationCacheInsert(service, programs[i], programs[i], programs[i], STATUS)), 2);
+  for (int i = 0; i < COUNT_OF(programs); i++)
+    formats[i] = part_of(MUST(TF_CompilationCacheInsert(service, programs[i], programs[i], programs[i], STATUS)), 2);
   EXPECT(!strcmp(formats[0], formats[1]) && strcmp(formats[0], formats[2]));
 }
 
@@ -119,7 +132,8 @@ TEST(a_resharded_variable_is_updated_in_place) {
   TF_LocalService* service = new_service(1);
   TFE_Context* ctx = new_context(false, 1);
   TF_Tensor* key = insert_add(service);
-  TFE_TensorHandle *variable = placed_variable(ctx, CPU(0), TF_FLOAT, MATRIX(1, 2, 3, 4, 5, 6)), *state = placed_variable(ctx, CPU(0), TF_STRING, NULL);
+  TFE_TensorHandle* variable = placed_variable(ctx, CPU(0), TF_FLOAT, MATRIX(1, 2, 3, 4, 5, 6));
+  TFE_TensorHandle* state = placed_variable(ctx, CPU(0), TF_STRING, NULL);
   EXPECT_ERROR(TF_FAILED_PRECONDITION, "no local service", try_op(new_reshard(ctx, variable, key, state)));
   OK(TFE_ContextSetLocalService(ctx, service, STATUS));
   EXPECT_ERROR(TF_ALREADY_EXISTS, "", TFE_ContextSetLocalService(ctx, service, STATUS));
@@ -146,15 +160,19 @@ TEST(the_steps_see_queued_assignments) {
   TF_ShapedBuffer* snapshot = MUST(TF_ReshardBuildInputBuffers(ctx, &variable, 1, shape, 0, STATUS));
   CALL(ctx, "AssignAddVariableOp", variable, new_handle(MATRIX(100)));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "dimensions [7]",
-               TF_ReshardUpdateOutputVariables(ctx, snapshot, (const int64_t*[]){(int64_t[]){7}}, (int[]){1}, &variable, 1, STATUS));
+               TF_ReshardUpdateOutputVariables(ctx, snapshot, (const int64_t*[]){(int64_t[]){7}}, (int[]){1}, &variable,
+                                               1, STATUS));
   EXPECT_HOLDS(read_variable(ctx, variable), 101, 2, 3, 4, 5, 6);
-  OK(TF_ReshardUpdateOutputVariables(ctx, snapshot, (const int64_t*[]){(int64_t[]){6}}, (int[]){1}, &variable, 1, STATUS));
+  OK(TF_ReshardUpdateOutputVariables(ctx, snapshot, (const int64_t*[]){(int64_t[]){6}}, (int[]){1}, &variable, 1,
+                                     STATUS));
   EXPECT_HOLDS(read_variable(ctx, variable), 1, 2, 3, 4, 5, 6);
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "deleted", TF_ShapedBufferData(snapshot, STATUS));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "variable 0", TF_ReshardBuildInputBuffers(ctx, &variable, 1, shape, 0, STATUS));
   variable = placed_variable(ctx, CPU(0), TF_FLOAT, NULL);
-  EXPECT_ERROR(TF_FAILED_PRECONDITION, "not initialized", TF_ReshardBuildInputBuffers(ctx, &variable, 1, shape, 0, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "resource", TF_ReshardBuildInputBuffers(ctx, ARRAY(TFE_TensorHandle*, FLOAT_HANDLE(1)), shape, 0, STATUS));
+  EXPECT_ERROR(TF_FAILED_PRECONDITION, "not initialized",
+               TF_ReshardBuildInputBuffers(ctx, &variable, 1, shape, 0, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "resource",
+               TF_ReshardBuildInputBuffers(ctx, ARRAY(TFE_TensorHandle*, FLOAT_HANDLE(1)), shape, 0, STATUS));
 }
 
 typedef struct Replicas {
@@ -177,7 +195,8 @@ static Replicas new_replicas(bool async) {
 static void sum_with_one_mistake(int replica, void* replicas) {
   for (int round = 0; round < 20; round++) {
     if (round % 5 == 2) {
-      EXPECT_ERROR(TF_INVALID_ARGUMENT, "argument 0", try_op(new_sum(replicas, replica, replica == round % 2 ? FLOAT_VECTOR(1) : MATRIX(0))));
+      EXPECT_ERROR(TF_INVALID_ARGUMENT, "argument 0",
+                   try_op(new_sum(replicas, replica, replica == round % 2 ? FLOAT_VECTOR(1) : MATRIX(0))));
     } else {
       EXPECT_HOLDS(run_op(new_sum(replicas, replica, MATRIX(round, replica))), 2 * round, 1, 0, 0, 0, 0);
     }
@@ -205,11 +224,13 @@ static TF_Output add_resource(TF_Graph* graph, const char* name) {
 TEST(a_function_updates_both_replicas) {
   Replicas replicas = new_replicas(false);
   TF_Graph* body = TF_NewGraph();
-  TF_Output key = add_constant(body, "key", replicas.key), inputs[] = {add_resource(body, "a"), add_resource(body, "b")};
+  TF_Output key = add_constant(body, "key", replicas.key);
+  TF_Output inputs[] = {add_resource(body, "a"), add_resource(body, "b")};
   const TF_Operation* updates[2];
   TFE_TensorHandle* variables[2];
   for (int replica = 0; replica < 2; replica++) {
-    TF_OperationDescription* update = describe(body, "TPUExecuteAndUpdateVariables", replica ? "second" : "first", NULL, 0);
+    TF_OperationDescription* update =
+        describe(body, "TPUExecuteAndUpdateVariables", replica ? "second" : "first", NULL, 0);
     TF_AddInputList(update, inputs + replica, 1);
     TF_AddInput(update, key);
     TF_SetDevice(update, replica ? CPU(1) : CPU(0));
@@ -219,8 +240,10 @@ TEST(a_function_updates_both_replicas) {
     updates[replica] = finish(update).oper;
     variables[replica] = placed_variable(replicas.ctx, replica ? CPU(1) : CPU(0), TF_FLOAT, MATRIX(1, replica));
   }
-  TF_Function* function = MUST(TF_GraphToFunctionWithControlOutputs(body, "both", 0, -1, NULL, 2, inputs, 0, NULL, NULL, 2, updates, NULL, NULL, NULL, STATUS));
+  TF_Function* function = MUST(TF_GraphToFunctionWithControlOutputs(body, "both", 0, -1, NULL, 2, inputs, 0, NULL, NULL,
+                                                                    2, updates, NULL, NULL, NULL, STATUS));
   OK(TFE_ContextAddFunction(replicas.ctx, function, STATUS));
   for (int round = 0; round < 4; round++) run_op(new_op(replicas.ctx, "both", variables, 2));
-  for (int replica = 0; replica < 2; replica++) EXPECT_HOLDS(read_variable(replicas.ctx, variables[replica]), 16, 8, 0, 0, 0, 0);
+  for (int replica = 0; replica < 2; replica++)
+    EXPECT_HOLDS(read_variable(replicas.ctx, variables[replica]), 16, 8, 0, 0, 0, 0);
 }

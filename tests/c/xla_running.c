@@ -1,14 +1,17 @@
 // Compiling, storing and running HLO modules.
 #include "modules.h"
 
-#define RUN(executable, donate, ...) \
-  TF_XlaExecutableRun(executable, -1, (TF_ShapedBuffer*[]){__VA_ARGS__}, donate, COUNT_OF(((TF_ShapedBuffer*[]){__VA_ARGS__})), STATUS)
+#define RUN(executable, donate, ...)                                             \
+  TF_XlaExecutableRun(executable, -1, (TF_ShapedBuffer*[]){__VA_ARGS__}, donate, \
+                      COUNT_OF(((TF_ShapedBuffer*[]){__VA_ARGS__})), STATUS)
 
 static const TF_Bool first_donated[] = {1, 0};
 
 static TF_Buffer* compile_aot(TF_LocalService* service, Wire module, const TF_XlaBuildOptions* options) {
   TF_Buffer* stored;
-  EXPECT_INT(MUST(TF_LocalServiceCompileAotResults(service, module.data, module.size, NULL, -1, options, &stored, 1, STATUS)), 1);
+  EXPECT_INT(
+      MUST(TF_LocalServiceCompileAotResults(service, module.data, module.size, NULL, -1, options, &stored, 1, STATUS)),
+      1);
   return stored;
 }
 
@@ -24,25 +27,37 @@ TEST(an_executable_is_specialised_to_layouts) {
   TF_DeleteXlaBuildOptions(options);
   const int64_t* order;
   EXPECT_INT(TF_XlaExecutableGetSignature(executable, &parameters, &returned), 1);
-  EXPECT(TF_XlaShapeGetTuple(parameters, NULL) == 2 && TF_XlaShapeGetArray(returned, NULL, NULL, &order) == 2 && order[0] == 0);
-  TF_ShapedBuffer* x = MUST(TF_NewShapedBufferFromTensor(service, 1, MATRIX(10, 20, 30, 40, 50, 60), layouts[0], STATUS));
+  EXPECT(TF_XlaShapeGetTuple(parameters, NULL) == 2 && TF_XlaShapeGetArray(returned, NULL, NULL, &order) == 2 &&
+         order[0] == 0);
+  TF_ShapedBuffer* x =
+      MUST(TF_NewShapedBufferFromTensor(service, 1, MATRIX(10, 20, 30, 40, 50, 60), layouts[0], STATUS));
   TF_ShapedBuffer* y = upload(service, 1, MATRIX(1, 2, 3, 4, 5, 6));
   EXPECT(!memcmp(data_of(MUST(RUN(executable, NULL, x, y))), (float[]){9, 36, 18, 45, 27, 54}, sizeof(float[6])));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "argument 0: the buffer is f32[2,3], and", RUN(executable, NULL, y, y));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "argument 1: the buffer is on device 0", RUN(executable, NULL, x, upload(service, 0, MATRIX(0))));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "argument 1: the buffer is on device 0",
+               RUN(executable, NULL, x, upload(service, 0, MATRIX(0))));
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "takes 2 arguments", RUN(executable, NULL, x));
 }
 
 TEST(a_bad_module_or_option_is_named) {
   TF_LocalService* service = new_service(1);
   TF_XlaExecutable* out = NULL;
-  Wire good = identity_module(), unknown = binary_module("juggle", NO_ALIAS), misshapen = binary_module("negate", NO_ALIAS);
-  EXPECT_ERROR(TF_UNIMPLEMENTED, "juggle", TF_LocalServiceCompileExecutables(service, unknown.data, unknown.size, NULL, -1, NULL, &out, 1, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "negate.3", TF_LocalServiceCompileExecutables(service, misshapen.data, misshapen.size, NULL, -1, NULL, &out, 1, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "", TF_LocalServiceCompileExecutables(service, good.data, good.size / 2, NULL, -1, NULL, &out, 1, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "", TF_LocalServiceCompileExecutables(service, good.data, good.size, NULL, 0, NULL, &out, 1, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "room", TF_LocalServiceCompileExecutables(service, good.data, good.size, NULL, -1, NULL, &out, 0, STATUS));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "replicas", TF_LocalServiceCompileExecutables(service, good.data, good.size, NULL, -1, for_replicas(2), &out, 1, STATUS));
+  Wire good = identity_module(), unknown = binary_module("juggle", NO_ALIAS);
+  Wire misshapen = binary_module("negate", NO_ALIAS);
+  EXPECT_ERROR(TF_UNIMPLEMENTED, "juggle",
+               TF_LocalServiceCompileExecutables(service, unknown.data, unknown.size, NULL, -1, NULL, &out, 1, STATUS));
+  EXPECT_ERROR(
+      TF_INVALID_ARGUMENT, "negate.3",
+      TF_LocalServiceCompileExecutables(service, misshapen.data, misshapen.size, NULL, -1, NULL, &out, 1, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "",
+               TF_LocalServiceCompileExecutables(service, good.data, good.size / 2, NULL, -1, NULL, &out, 1, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "",
+               TF_LocalServiceCompileExecutables(service, good.data, good.size, NULL, 0, NULL, &out, 1, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "room",
+               TF_LocalServiceCompileExecutables(service, good.data, good.size, NULL, -1, NULL, &out, 0, STATUS));
+  EXPECT_ERROR(
+      TF_INVALID_ARGUMENT, "replicas",
+      TF_LocalServiceCompileExecutables(service, good.data, good.size, NULL, -1, for_replicas(2), &out, 1, STATUS));
   EXPECT(!out);
 }
 
@@ -66,13 +81,18 @@ TEST(stored_bytes_load_in_another_service_unless_damaged) {
   TF_Buffer* stored = compile_aot(new_service(1), binary_module("multiply", NO_ALIAS), NULL);
   TF_LocalService* service = new_service(1);
   TF_ShapedBuffer* x = upload(service, 0, MATRIX(1, 2, 3));
-  EXPECT_VALUE(MUST(RUN(MUST(TF_LocalServiceLoadAotResult(service, stored->data, stored->length, NULL, STATUS)), NULL, x, x)), 1, 4, 9, 0, 0, 0);
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "", TF_LocalServiceLoadAotResult(service, stored->data, stored->length - 1, NULL, STATUS));
+  EXPECT_VALUE(
+      MUST(RUN(MUST(TF_LocalServiceLoadAotResult(service, stored->data, stored->length, NULL, STATUS)), NULL, x, x)), 1,
+      4, 9, 0, 0, 0);
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "",
+               TF_LocalServiceLoadAotResult(service, stored->data, stored->length - 1, NULL, STATUS));
   ((char*)stored->data)[stored->length / 2] ^= 1;
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "", TF_LocalServiceLoadAotResult(service, stored->data, stored->length, NULL, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "",
+               TF_LocalServiceLoadAotResult(service, stored->data, stored->length, NULL, STATUS));
   TF_DeleteBuffer(stored);
   stored = compile_aot(new_service(2), all_reduce_module(), for_replicas(2));
-  EXPECT_ERROR(TF_FAILED_PRECONDITION, "2 replicas", TF_LocalServiceLoadAotResult(service, stored->data, stored->length, NULL, STATUS));
+  EXPECT_ERROR(TF_FAILED_PRECONDITION, "2 replicas",
+               TF_LocalServiceLoadAotResult(service, stored->data, stored->length, NULL, STATUS));
 }
 
 TEST(replicas_succeed_or_fail_together) {
@@ -80,7 +100,8 @@ TEST(replicas_succeed_or_fail_together) {
   TF_XlaExecutable* sum = compile(service, all_reduce_module(), for_replicas(2));
   TF_ShapedBuffer *x = upload(service, 0, MATRIX(1, 2)), *y = upload(service, 1, MATRIX(30, 40)), *results[2] = {0};
   EXPECT_ERROR(TF_INVALID_ARGUMENT, "2 replicas", RUN(sum, NULL, x));
-  EXPECT_ERROR(TF_INVALID_ARGUMENT, "replica 1: argument 0", TF_XlaExecutableRunReplicated(sum, (TF_ShapedBuffer*[]){x, x}, first_donated, 1, results, 2, STATUS));
+  EXPECT_ERROR(TF_INVALID_ARGUMENT, "replica 1: argument 0",
+               TF_XlaExecutableRunReplicated(sum, (TF_ShapedBuffer*[]){x, x}, first_donated, 1, results, 2, STATUS));
   EXPECT(!results[0] && stats_of(service, 0).live_bytes == 64 && stats_of(service, 0).program_bytes == 0);
   OK(TF_XlaExecutableRunReplicated(sum, (TF_ShapedBuffer*[]){x, y}, first_donated, 1, results, 2, STATUS));
   for (int replica = 0; replica < 2; replica++) {

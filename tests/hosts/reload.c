@@ -9,7 +9,8 @@
 
 #include "tensorflow/c/eager/c_api.h"
 
-#define EXPECT(condition) ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: %s is false\n", __FILE__, __LINE__, #condition), exit(1)))
+#define EXPECT(condition) \
+  ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: %s is false\n", __FILE__, __LINE__, #condition), exit(1)))
 #define API(name) ((__typeof__(name)*)dlsym(library, #name))
 
 static void* library;

@@ -22,7 +22,8 @@ snapshot() { (cd "$1" && find . -printf '%p %y %l\n' -type f -exec cksum {} + | 
 
 have() {
   for program; do
-    command -v "$program" >/dev/null || { echo "skip install: the checks that need $program, which is not installed" && return 1; }
+    command -v "$program" >/dev/null ||
+      { echo "skip install: the checks that need $program, which is not installed" && return 1; }
   done
 }
 
@@ -63,7 +64,8 @@ mock_tensorflow() {
     ln -s $library.so.2 "$1/lib/$library.so"
   done
   printf '#include <stdio.h>\n#include <tensorflow/c/c_api.h>\nint main(void) { puts(TF_Version()); }\n' >old.c
-  $cc old.c -o old -I"$1/include" -L"$1/lib" -Wl,--no-as-needed -ltensorflow -ltensorflow_framework -Wl,--enable-new-dtags,-rpath,"$1/lib"
+  $cc old.c -o old -I"$1/include" -L"$1/lib" -Wl,--no-as-needed -ltensorflow -ltensorflow_framework \
+    -Wl,--enable-new-dtags,-rpath,"$1/lib"
   $cc old.c -o old-rpath -I"$1/include" -L"$1/lib" -ltensorflow -Wl,--disable-new-dtags,-rpath,"$1/lib"
 }
 
@@ -72,7 +74,8 @@ check_switch() {
   expect "LD_LIBRARY_PATH=$1" 2.19.1 "$(LD_LIBRARY_PATH=$1 ./old 2>&1)"
   ln -sfn "$1" "$scratch/preload"
   expect "LD_PRELOAD from $1" 2.19.1 "$(LD_PRELOAD=$scratch/preload/libtensorflow.so.2 ./old-rpath 2>&1)"
-  expect "mocks loaded beside $1" 0 "$(LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=$scratch/preload/libtensorflow.so.2 ./old-rpath | grep -cF "$prefix/lib/libtensorflow")"
+  expect "mocks loaded beside $1" 0 "$(LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=$scratch/preload/libtensorflow.so.2 \
+    ./old-rpath | grep -cF "$prefix/lib/libtensorflow")"
 }
 
 prefix="$work/it's a prefix"

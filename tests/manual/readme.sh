@@ -29,7 +29,8 @@ make() {
 
 # The environment sees the interpreter's NumPy and pip, so nothing is fetched. Despite its name,
 # PIP_NO_BUILD_ISOLATION=0 turns isolation off.
-export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore PIP_IGNORE_INSTALLED=1 PIP_NO_DEPS=1
+export PIP_NO_INDEX=1 PIP_NO_BUILD_ISOLATION=0 PIP_DISABLE_PIP_VERSION_CHECK=1
+export PIP_ROOT_USER_ACTION=ignore PIP_IGNORE_INSTALLED=1 PIP_NO_DEPS=1
 python3() {
   command "$python" "$@" --system-site-packages --without-pip
   printf '#!/bin/sh\ncd "%s" && exec "%s" -m pip "$@"\n' "$repo" "$PWD/.venv/bin/python" >.venv/bin/pip
@@ -56,7 +57,8 @@ run() {
   trap 'fail "this failed: $BASH_COMMAND"' ERR
   eval "$commands" >"$scratch/printed" </dev/null
   printed=$(<"$scratch/printed")
-  [[ $# == 1 || $printed == "$2" || $2 == *... && $printed == "${2%...}"* ]] || fail "'$first' printed '$printed', and not '$2'"
+  [[ $# == 1 || $printed == "$2" || $2 == *... && $printed == "${2%...}"* ]] ||
+    fail "'$first' printed '$printed', and not '$2'"
   echo "ok   README.md: $first"
 }
 

@@ -46,7 +46,11 @@ static void work(int thread, void* stretch) {
 
 static void take_figures(int stretch, double seconds) {
   int64_t values[COUNT_OF(figures)] = {
-      process_figure("VmRSS"), metric("tfgo_memory_in_use_bytes"), metric("tfgo_handles"), process_figure("Threads"), open_files(),
+      process_figure("VmRSS"),
+      metric("tfgo_memory_in_use_bytes"),
+      metric("tfgo_handles"),
+      process_figure("Threads"),
+      open_files(),
   };
   printf("%7.0f", seconds);
   for (int i = 0; i < COUNT_OF(figures); i++) printf("%14" PRId64, figures[i].values[stretch] = values[i]);
@@ -84,7 +88,8 @@ int main(int argc, char** argv) {
     take_figures(stretch, now() - start);
   }
   for (int kind = 0; kind < WORK_KINDS; kind++) printf("%10lld %s\n", done[kind], works[kind].name);
-  printf("%10" PRId64 " eager ops and %" PRId64 " session runs in all\n", metric("tfgo_eager_ops_total"), metric("tfgo_session_run_seconds_count"));
+  printf("%10" PRId64 " eager ops and %" PRId64 " session runs in all\n", metric("tfgo_eager_ops_total"),
+         metric("tfgo_session_run_seconds_count"));
   bool flat = true;
   for (int i = 0; i < COUNT_OF(figures); i++) flat &= is_flat(i);
   if (flat) puts("Every answer was right, and every figure is flat.");

@@ -103,7 +103,8 @@ static void load_a_model(unsigned* seed) {
   TF_Session* session = MUST(TF_LoadSessionFromSavedModel(options, NULL, model_folder, &tag, 1, graph, NULL, STATUS));
   for (int i = 0; i < 3; i++) {
     int image = below(seed, COUNT_OF(images));
-    TF_Tensor* label = fetch(session, output_named(graph, "serving_default_file"), images[image].file, output_named(graph, "StatefulPartitionedCall"));
+    TF_Tensor* label = fetch(session, output_named(graph, "serving_default_file"), images[image].file,
+                             output_named(graph, "StatefulPartitionedCall"));
     EXPECT(!strcasecmp(TF_StringGetDataPointer(TF_TensorData(label)), images[image].label));
     TF_DeleteTensor(label);
   }
@@ -121,7 +122,8 @@ static void cancel_an_op(unsigned* seed) {
   TFE_Executor *usual = TFE_ContextGetExecutorForThread(ctx), *own = TFE_NewExecutor(true, false, 0);
   TFE_CancellationManager* manager = TFE_NewCancellationManager();
   int calls = 0;
-  EXPECT(TFE_CancellationManagerRegisterCallback(manager, TFE_CancellationManagerGetToken(manager), &(TFE_CancelCallback){count_call, &calls}, "soak"));
+  EXPECT(TFE_CancellationManagerRegisterCallback(manager, TFE_CancellationManagerGetToken(manager),
+                                                 &(TFE_CancelCallback){count_call, &calls}, "soak"));
   TFE_TensorHandle* queue = new_queue(ctx);
   TFE_ContextSetExecutorForThread(ctx, own);
   TFE_Op* op = new_dequeue(ctx, queue);
@@ -165,8 +167,9 @@ static void update_metrics(unsigned* seed) {
 }
 
 const Work works[WORK_KINDS] = {
-    {"bursts of eager ops", run_eager_ops}, {"bursts of session runs", run_sessions}, {"models loaded and unloaded", load_a_model},
-    {"cancellations", cancel_an_op},        {"metrics made and scraped", update_metrics},
+    {"bursts of eager ops", run_eager_ops},       {"bursts of session runs", run_sessions},
+    {"models loaded and unloaded", load_a_model}, {"cancellations", cancel_an_op},
+    {"metrics made and scraped", update_metrics},
 };
 
 void set_up_work(void) {

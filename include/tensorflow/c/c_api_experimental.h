@@ -11,8 +11,8 @@ extern "C" {
 #endif
 
 // Returns a serialized ConfigProto. The first two options are recorded and change nothing.
-TF_CAPI_EXPORT extern TF_Buffer* TF_CreateConfig(unsigned char enable_xla_compilation, unsigned char gpu_memory_allow_growth,
-                          unsigned int num_cpu_devices);
+TF_CAPI_EXPORT extern TF_Buffer* TF_CreateConfig(unsigned char enable_xla_compilation,
+                                                 unsigned char gpu_memory_allow_growth, unsigned int num_cpu_devices);
 
 // Returns a serialized RunOptions, which asks for step stats or for nothing.
 TF_CAPI_EXPORT extern TF_Buffer* TF_CreateRunOptions(unsigned char enable_full_trace);
@@ -30,7 +30,8 @@ TF_CAPI_EXPORT extern int TF_OpIsStateful(const char* op_type, TF_Status* status
 
 // Starts the server that a serialized ServerDef describes, and moves the context into its task. The context's ops stay
 // local, and its collective ops can have members in the other tasks.
-TF_CAPI_EXPORT extern void TFE_EnableCollectiveOps(TFE_Context* ctx, const void* proto, size_t proto_len, TF_Status* status);
+TF_CAPI_EXPORT extern void TFE_EnableCollectiveOps(TFE_Context* ctx, const void* proto, size_t proto_len,
+                                                   TF_Status* status);
 
 // Fails the task's collective ops, now and from now on, with the code and message in `status`, which is only read.
 TF_CAPI_EXPORT extern void TFE_AbortCollectiveOps(TFE_Context* ctx, TF_Status* status);

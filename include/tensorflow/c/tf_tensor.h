@@ -26,8 +26,9 @@ typedef struct TF_AllocatorAttributes {
 
 // Makes a tensor of the caller's memory: in place if it is aligned to TF_TensorDefaultAlignment, and of a copy if not.
 // The deallocator, which may be NULL, runs exactly once, on any thread. Returns NULL if `len` is too small.
-TF_CAPI_EXPORT extern TF_Tensor* TF_NewTensor(TF_DataType dtype, const int64_t* dims, int num_dims, void* data, size_t len,
-                          void (*deallocator)(void* data, size_t len, void* arg), void* deallocator_arg);
+TF_CAPI_EXPORT extern TF_Tensor* TF_NewTensor(TF_DataType dtype, const int64_t* dims, int num_dims, void* data,
+                                              size_t len, void (*deallocator)(void* data, size_t len, void* arg),
+                                              void* deallocator_arg);
 
 // Makes a tensor of `len` aligned bytes for the caller to fill. Returns NULL on failure. Strings start out
 // empty, and are freed with the tensor.

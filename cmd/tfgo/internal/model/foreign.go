@@ -23,8 +23,7 @@ const (
 	exportKeras = "Export it as a SavedModel, in Python with TensorFlow, and give tfgo that folder:\n" +
 		"  import keras; keras.models.load_model(PYTHON).export(\"exported\")"
 	needsNetwork = "It has no graph to run. In Python, build the model, load these weights, " +
-		"and export a SavedModel with " +
-		"model.export(\"exported\") or tf.saved_model.save(model, \"exported\")."
+		"and export a SavedModel with model.export(\"exported\") or tf.saved_model.save(model, \"exported\")."
 	throughONNX = "Export it to ONNX with torch.onnx.export, and convert that to a SavedModel with onnx2tf."
 )
 

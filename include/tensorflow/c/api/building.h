@@ -90,7 +90,8 @@ typedef struct TF_WhileParams {
   const char* name;
 } TF_WhileParams;
 
-// `inputs` are the first values of the loop's variables. Pass the result to one of the next two functions, which free it.
+// `inputs` are the first values of the loop's variables. Pass the result to one of the next two functions, which free
+// it.
 TF_CAPI_EXPORT extern TF_WhileParams TF_NewWhile(TF_Graph* g, TF_Output* inputs, int ninputs, TF_Status* status);
 
 // Adds the loop, and writes the last value of each variable to `outputs`.

@@ -45,7 +45,8 @@ typedef enum TFE_ContextMirroringPolicy {
 
 TF_CAPI_EXPORT extern void TFE_ContextOptionsSetMirroringPolicy(TFE_ContextOptions* options,
     TFE_ContextMirroringPolicy policy);
-TF_CAPI_EXPORT extern void TFE_ContextSetThreadLocalMirroringPolicy(TFE_Context* ctx, TFE_ContextMirroringPolicy policy);
+TF_CAPI_EXPORT extern void TFE_ContextSetThreadLocalMirroringPolicy(TFE_Context* ctx,
+                                                                    TFE_ContextMirroringPolicy policy);
 // Returns the policy of the calling thread.
 TF_CAPI_EXPORT extern TFE_ContextMirroringPolicy TFE_ContextGetMirroringPolicy(TFE_Context* ctx);
 

@@ -104,36 +104,37 @@ typedef struct TFE_MonitoringStringGauge0 TFE_MonitoringStringGauge0;
 TF_CAPI_EXPORT extern TFE_MonitoringStringGauge0* TFE_MonitoringNewStringGauge0(const char* name, TF_Status* status,
                           const char* description);
 TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge0(TFE_MonitoringStringGauge0* gauge);
-TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge0(TFE_MonitoringStringGauge0* gauge);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge0(
+    TFE_MonitoringStringGauge0* gauge);
 
 typedef struct TFE_MonitoringStringGauge1 TFE_MonitoringStringGauge1;
 TF_CAPI_EXPORT extern TFE_MonitoringStringGauge1* TFE_MonitoringNewStringGauge1(const char* name, TF_Status* status,
                           const char* description, const char* label1);
 TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge1(TFE_MonitoringStringGauge1* gauge);
-TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge1(TFE_MonitoringStringGauge1* gauge,
-                          const char* label1);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge1(
+    TFE_MonitoringStringGauge1* gauge, const char* label1);
 
 typedef struct TFE_MonitoringStringGauge2 TFE_MonitoringStringGauge2;
 TF_CAPI_EXPORT extern TFE_MonitoringStringGauge2* TFE_MonitoringNewStringGauge2(const char* name, TF_Status* status,
                           const char* description, const char* label1, const char* label2);
 TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge2(TFE_MonitoringStringGauge2* gauge);
-TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge2(TFE_MonitoringStringGauge2* gauge,
-                          const char* label1, const char* label2);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge2(
+    TFE_MonitoringStringGauge2* gauge, const char* label1, const char* label2);
 
 typedef struct TFE_MonitoringStringGauge3 TFE_MonitoringStringGauge3;
 TF_CAPI_EXPORT extern TFE_MonitoringStringGauge3* TFE_MonitoringNewStringGauge3(const char* name, TF_Status* status,
                           const char* description, const char* label1, const char* label2, const char* label3);
 TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge3(TFE_MonitoringStringGauge3* gauge);
-TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge3(TFE_MonitoringStringGauge3* gauge,
-                          const char* label1, const char* label2, const char* label3);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge3(
+    TFE_MonitoringStringGauge3* gauge, const char* label1, const char* label2, const char* label3);
 
 typedef struct TFE_MonitoringStringGauge4 TFE_MonitoringStringGauge4;
 TF_CAPI_EXPORT extern TFE_MonitoringStringGauge4* TFE_MonitoringNewStringGauge4(const char* name, TF_Status* status,
                           const char* description, const char* label1, const char* label2, const char* label3,
                           const char* label4);
 TF_CAPI_EXPORT extern void TFE_MonitoringDeleteStringGauge4(TFE_MonitoringStringGauge4* gauge);
-TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge4(TFE_MonitoringStringGauge4* gauge,
-                          const char* label1, const char* label2, const char* label3, const char* label4);
+TF_CAPI_EXPORT extern TFE_MonitoringStringGaugeCell* TFE_MonitoringGetCellStringGauge4(
+    TFE_MonitoringStringGauge4* gauge, const char* label1, const char* label2, const char* label3, const char* label4);
 
 // ---- Samplers, whose cells are histograms.
 
@@ -153,21 +154,26 @@ TF_CAPI_EXPORT extern TFE_MonitoringBuckets* TFE_MonitoringNewExponentialBuckets
 TF_CAPI_EXPORT extern void TFE_MonitoringDeleteBuckets(TFE_MonitoringBuckets* buckets);
 
 typedef struct TFE_MonitoringSampler0 TFE_MonitoringSampler0;
-TF_CAPI_EXPORT extern TFE_MonitoringSampler0* TFE_MonitoringNewSampler0(const char* name, TFE_MonitoringBuckets* buckets,
-                          TF_Status* status, const char* description);
+TF_CAPI_EXPORT extern TFE_MonitoringSampler0* TFE_MonitoringNewSampler0(const char* name,
+                                                                        TFE_MonitoringBuckets* buckets,
+                                                                        TF_Status* status, const char* description);
 TF_CAPI_EXPORT extern void TFE_MonitoringDeleteSampler0(TFE_MonitoringSampler0* sampler);
 TF_CAPI_EXPORT extern TFE_MonitoringSamplerCell* TFE_MonitoringGetCellSampler0(TFE_MonitoringSampler0* sampler);
 
 typedef struct TFE_MonitoringSampler1 TFE_MonitoringSampler1;
-TF_CAPI_EXPORT extern TFE_MonitoringSampler1* TFE_MonitoringNewSampler1(const char* name, TFE_MonitoringBuckets* buckets,
-                          TF_Status* status, const char* description, const char* label1);
+TF_CAPI_EXPORT extern TFE_MonitoringSampler1* TFE_MonitoringNewSampler1(const char* name,
+                                                                        TFE_MonitoringBuckets* buckets,
+                                                                        TF_Status* status, const char* description,
+                                                                        const char* label1);
 TF_CAPI_EXPORT extern void TFE_MonitoringDeleteSampler1(TFE_MonitoringSampler1* sampler);
 TF_CAPI_EXPORT extern TFE_MonitoringSamplerCell* TFE_MonitoringGetCellSampler1(TFE_MonitoringSampler1* sampler,
                           const char* label1);
 
 typedef struct TFE_MonitoringSampler2 TFE_MonitoringSampler2;
-TF_CAPI_EXPORT extern TFE_MonitoringSampler2* TFE_MonitoringNewSampler2(const char* name, TFE_MonitoringBuckets* buckets,
-                          TF_Status* status, const char* description, const char* label1, const char* label2);
+TF_CAPI_EXPORT extern TFE_MonitoringSampler2* TFE_MonitoringNewSampler2(const char* name,
+                                                                        TFE_MonitoringBuckets* buckets,
+                                                                        TF_Status* status, const char* description,
+                                                                        const char* label1, const char* label2);
 TF_CAPI_EXPORT extern void TFE_MonitoringDeleteSampler2(TFE_MonitoringSampler2* sampler);
 TF_CAPI_EXPORT extern TFE_MonitoringSamplerCell* TFE_MonitoringGetCellSampler2(TFE_MonitoringSampler2* sampler,
                           const char* label1, const char* label2);

@@ -1,4 +1,5 @@
-// The profiler, which records every op and session run of the process. tfgo/profiler.h has more ways to save a recording.
+// The profiler, which records every op and session run of the process. tfgo/profiler.h has more ways to save a
+// recording.
 //
 // A function that gives its result in a TF_Buffer overwrites the buffer, and leaves it alone on failure.
 #ifndef TENSORFLOW_C_API_PROFILER_H_
@@ -15,7 +16,8 @@ extern "C" {
 
 typedef struct TFE_Profiler TFE_Profiler;
 
-// Starts to record. One recording runs at a time: a profiler that is made during another is not OK, and records nothing.
+// Starts to record. One recording runs at a time: a profiler that is made during another is not OK, and records
+// nothing.
 TF_CAPI_EXPORT extern TFE_Profiler* TFE_NewProfiler(void);
 TF_CAPI_EXPORT extern bool TFE_ProfilerIsOk(TFE_Profiler* profiler);
 TF_CAPI_EXPORT extern void TFE_DeleteProfiler(TFE_Profiler* profiler);

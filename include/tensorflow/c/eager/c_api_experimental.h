@@ -15,8 +15,8 @@ extern "C" {
 // ---- Ops.
 
 // Makes the op like a new one of the same context, and keeps its storage. `raw_device_name` may be NULL or empty.
-TF_CAPI_EXPORT extern void TFE_OpReset(TFE_Op* op_to_reset, const char* op_or_function_name, const char* raw_device_name,
-                          TF_Status* status);
+TF_CAPI_EXPORT extern void TFE_OpReset(TFE_Op* op_to_reset, const char* op_or_function_name,
+                                       const char* raw_device_name, TF_Status* status);
 
 // TFE_OpAddInput, then TFE_DeleteTensorHandle, even on error. If nothing else holds the memory, the op may reuse it.
 TF_CAPI_EXPORT extern void TFE_OpConsumeInput(TFE_Op* op, TFE_TensorHandle* h, TF_Status* status);
@@ -56,7 +56,8 @@ typedef struct TFE_Executor TFE_Executor;
 
 // Only `is_async` is read. TensorFlow 2.1 had no other parameter; define TFGO_EXECUTOR_2_1 for that form.
 #ifndef TFGO_EXECUTOR_2_1
-TF_CAPI_EXPORT extern TFE_Executor* TFE_NewExecutor(bool is_async, bool enable_streaming_enqueue, int in_flight_nodes_limit);
+TF_CAPI_EXPORT extern TFE_Executor* TFE_NewExecutor(bool is_async, bool enable_streaming_enqueue,
+                                                    int in_flight_nodes_limit);
 #else
 TF_CAPI_EXPORT TFE_Executor* TFE_NewExecutor(bool is_async);
 #endif
@@ -136,7 +137,8 @@ TF_CAPI_EXPORT extern TFE_TensorHandle* TFE_NewTensorHandleFromDeviceMemory(TFE_
 // TF_AllocateTensor and TFE_NewTensorHandle, for a context.
 TF_CAPI_EXPORT extern TF_Tensor* TFE_AllocateHostTensor(TFE_Context* ctx, TF_DataType dtype, const int64_t* dims,
                           int num_dims, TF_Status* status);
-TF_CAPI_EXPORT extern TFE_TensorHandle* TFE_NewTensorHandleFromTensor(TFE_Context* ctx, TF_Tensor* t, TF_Status* status);
+TF_CAPI_EXPORT extern TFE_TensorHandle* TFE_NewTensorHandleFromTensor(TFE_Context* ctx, TF_Tensor* t,
+                                                                      TF_Status* status);
 
 // Fills an empty buffer with a serialized FunctionDef.
 TF_CAPI_EXPORT extern void TFE_ContextGetFunctionDef(TFE_Context* ctx, const char* function_name, TF_Buffer* buf,

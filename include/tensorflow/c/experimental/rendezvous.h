@@ -17,7 +17,8 @@ typedef struct TF_RendezvousDoneCallback TF_RendezvousDoneCallback;
 // Returns NULL if the receive function is NULL. The other two may be.
 TF_CAPI_EXPORT extern TF_RemoteRendezvousBuilder* TF_NewRemoteRendezvousBuilder(
     void* (*init_function)(void* server_context),
-    void (*receive_from_remote_async_function)(TF_ParsedKey*, TF_RendezvousArgs*, TF_RendezvousDoneCallback*, void* context),
+    void (*receive_from_remote_async_function)(TF_ParsedKey*, TF_RendezvousArgs*, TF_RendezvousDoneCallback*,
+                                               void* context),
     void (*delete_function)(void* context));
 
 TF_CAPI_EXPORT extern void TF_DeleteRemoteRendezvousBuilder(TF_RemoteRendezvousBuilder* rendezvous_builder);

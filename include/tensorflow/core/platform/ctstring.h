@@ -42,7 +42,8 @@ static inline TF_TString_Type TF_TString_GetType(const TF_TString* str) {
 
 static inline size_t TF_TString_GetSize(const TF_TString* str) {
   TF_TString_Type type = TF_TString_GetType(str);
-  return (type == TF_TSTR_SMALL ? str->u.smll.size : type == TF_TSTR_OFFSET ? str->u.offset.size : str->u.large.size) / 4;
+  if (type == TF_TSTR_SMALL) return str->u.smll.size / 4;
+  return (type == TF_TSTR_OFFSET ? str->u.offset.size : str->u.large.size) / 4;
 }
 
 // Returns how long the string may grow where it is: 0 if it does not own its bytes.
