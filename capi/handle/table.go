@@ -206,15 +206,16 @@ func (t *Table[T]) Find(token Token) (*T, Use[T]) {
 		if state&^usersMask != live {
 			break
 		}
-		if t.recycle != nil {
-			if s.state.CompareAndSwap(state, state+1) {
-				if s.noteCount.Load() != 0 {
-					t.applyNotes(s)
-				}
-				return s.value.Load(), Use[T]{t, s}
+		if t.recycle == nil {
+			value := s.value.Load()
+			if s.state.Load() == state { // The slot has not gone to another object while the value was read.
+				return value, Use[T]{}
 			}
-		} else if value := s.value.Load(); s.state.Load() == state {
-			return value, Use[T]{}
+		} else if s.state.CompareAndSwap(state, state+1) {
+			if s.noteCount.Load() != 0 {
+				t.applyNotes(s)
+			}
+			return s.value.Load(), Use[T]{t, s}
 		}
 	}
 	return nil, Use[T]{}
