@@ -9,6 +9,7 @@ import (
 	"libtfgo/internal/environ"
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/system"
 )
 
 const (
@@ -140,11 +141,11 @@ func audit(size int64) error {
 		return nil
 	}
 	unaudited.Store(auditBytes) // After a refusal, each request is looked at.
-	used := processUsage()
-	if most := processMemory(); size > most.bytes-used.resident {
-		return noRoom(size, "the process holds", used.resident, most)
+	used := system.ProcessUsage()
+	if most := processMemory(); size > most.bytes-used.Resident {
+		return noRoom(size, "the process holds", used.Resident, most)
 	}
-	if err := used.checkAddressSpace(size); err != nil {
+	if err := checkAddressSpace(used, size); err != nil {
 		return err
 	}
 	unaudited.Store(0)

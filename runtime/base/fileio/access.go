@@ -9,6 +9,7 @@ import (
 
 	"libtfgo/internal/environ"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/system"
 )
 
 const accessVariable = "TFGO_FILE_OPS"
@@ -156,7 +157,7 @@ func (a *Access) Remove(path string) error { return a.change(path, os.Remove, (*
 
 // RemoveFolder removes an empty folder, and nothing else.
 func (a *Access) RemoveFolder(path string) error {
-	return a.change(path, syscall.Rmdir, func(root *os.Root, path string) error {
+	return a.change(path, system.RemoveFolder, func(root *os.Root, path string) error {
 		if info, err := root.Lstat(path); err == nil && !info.IsDir() {
 			return syscall.ENOTDIR
 		}

@@ -13,9 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/system"
 )
 
 const (
@@ -29,7 +28,7 @@ var draftName = regexp.MustCompile(`^\.tempstate(-[0-9a-f]{8}-)?[A-Z2-7]{26,}$`)
 
 // localDraftPrefix starts the names of the drafts that were made under this running kernel, which knows their locks.
 var localDraftPrefix = sync.OnceValue(func() string {
-	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	boot, err := system.BootID()
 	if err != nil {
 		boot = []byte(rand.Text())
 	}
@@ -74,11 +73,10 @@ func (a *Access) newDraft(folder string) (*Draft, error) {
 
 // fill writes through a second descriptor, since some file systems report a full disk only when one is closed.
 func (d *Draft) fill(write func(*os.File) error) error {
-	descriptor, err := unix.FcntlInt(d.locked.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	file, err := system.Duplicate(d.locked, d.Name)
 	if err != nil {
 		return err
 	}
-	file := os.NewFile(uintptr(descriptor), d.Name)
 	return errors.Join(status.Try(func() { status.Check(write(file)) }), file.Close())
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/base/system"
 )
 
 // File is open for reading.
@@ -101,6 +102,5 @@ func (a *Access) put(path string, flag int, text string) error {
 
 // replaceable reports whether renaming over path is allowed just where writing to it is.
 func replaceable(path string) bool {
-	const writable = 2
-	return syscall.Access(path, writable) == nil && syscall.Access(filepath.Dir(path), writable) == nil
+	return system.CanWrite(path) && system.CanWrite(filepath.Dir(path))
 }

@@ -1,7 +1,6 @@
 package fileio
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"libtfgo/runtime/base/cancel"
+	"libtfgo/runtime/base/system"
 )
 
 const (
@@ -33,7 +33,7 @@ const (
 // tryLock locks an open file, if no one else has and it is still the one at path. Closing it gives up the lock, and so
 // does the end of the process.
 func (a *Access) tryLock(file *os.File, path string) lockOutcome {
-	switch err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
+	switch err := system.TryLock(file); {
 	case errors.Is(err, syscall.EWOULDBLOCK) || errors.Is(err, syscall.EINTR):
 		return lockBusy
 	case err != nil:
@@ -46,7 +46,7 @@ func (a *Access) tryLock(file *os.File, path string) lockOutcome {
 		return lockBusy
 	case errOpened != nil || errNamed != nil:
 		return lockUnsupported
-	case !os.SameFile(opened, named) && opened.Sys().(*syscall.Stat_t).Nlink == 0: // Inode numbers alone may drift.
+	case !os.SameFile(opened, named) && system.IsUnlinked(opened): // Inode numbers alone may drift.
 		return lockBusy
 	}
 	return lockTaken
@@ -65,15 +65,8 @@ func (a *Access) openToLock(path string, flag int) (*os.File, error) {
 func (a *Access) removeAndUnlock(file *os.File, path string) {
 	_ = a.Remove(path) // One that stays is removed by a later writer.
 	// Closing is not enough if the host has forked, since the child has the file open too.
-	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	system.Unlock(file)
 	file.Close()
-}
-
-// folderID tells a folder from all others, however its path is spelled.
-type folderID struct{ device, inode uint64 }
-
-func (id folderID) compare(other folderID) int {
-	return cmp.Or(cmp.Compare(id.device, other.device), cmp.Compare(id.inode, other.inode))
 }
 
 // lockedHere has a key for each folder that this process has locked. It keeps threads apart even on a file system
@@ -83,11 +76,10 @@ var lockedHere sync.Map
 // LockFolders waits until no other thread or process has any of the folders locked, and locks them. It passes over
 // those that do not exist. It fails only if it is cancelled.
 func (a *Access) LockFolders(stop *cancel.Manager, folders ...string) (unlock func(), err error) {
-	paths := map[folderID]string{}
+	paths := map[system.FileID]string{}
 	for _, folder := range folders {
 		if info, err := a.Stat(folder); err == nil {
-			stat := info.Sys().(*syscall.Stat_t)
-			paths[folderID{stat.Dev, stat.Ino}] = folder
+			paths[system.IDOf(info)] = folder
 		}
 	}
 	var unlocks []func()
@@ -96,7 +88,7 @@ func (a *Access) LockFolders(stop *cancel.Manager, folders ...string) (unlock fu
 			unlock()
 		}
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(paths), folderID.compare) { // One order for all avoids deadlock.
+	for _, id := range slices.SortedFunc(maps.Keys(paths), system.FileID.Compare) { // One order for all avoids deadlock.
 		unlockOne := a.tryLockFolder(id, paths[id])
 		for unlockOne == nil {
 			if err := stop.Err(); err != nil {
@@ -112,7 +104,7 @@ func (a *Access) LockFolders(stop *cancel.Manager, folders ...string) (unlock fu
 }
 
 // tryLockFolder returns nil if someone else has the lock.
-func (a *Access) tryLockFolder(id folderID, folder string) (unlock func()) {
+func (a *Access) tryLockFolder(id system.FileID, folder string) (unlock func()) {
 	if _, busy := lockedHere.LoadOrStore(id, nil); busy {
 		return nil
 	}

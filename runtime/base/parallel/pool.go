@@ -5,9 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"libtfgo/internal/spawn"
+	"libtfgo/runtime/base/system"
 )
 
 const (
@@ -127,6 +126,6 @@ func spinUntil(ready func() bool) bool {
 		} else if time.Since(start) > spinTime {
 			return false
 		}
-		unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0)
+		system.Yield()
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"libtfgo/runtime/base/system"
 )
 
 // Kind says what a span covers.
@@ -92,7 +94,7 @@ func begin(kind Kind, name, opType string) Span {
 		return Span{}
 	}
 	open := openSpans.Get().(*openSpan)
-	*open = openSpan{Event{Name: name, Type: opType, Kind: kind, Thread: threadID()}, *current}
+	*open = openSpan{Event{Name: name, Type: opType, Kind: kind, Thread: system.ThreadID()}, *current}
 	open.event.Start = time.Since(epoch)
 	return Span{open}
 }

@@ -7,11 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"libtfgo/internal/limits"
 	"libtfgo/internal/warn"
 	"libtfgo/proto/tfpb"
+	"libtfgo/runtime/base/system"
 )
 
 // Collector gathers metadata from any number of threads. A nil Collector wants none.
@@ -41,7 +40,7 @@ func (c *Collector) WantsGraphs() bool { return c != nil && c.graphs.Load() }
 func (c *Collector) AddOp(device, node, opType string, start time.Time) {
 	took := time.Since(start)
 	record := &tfpb.NodeExecStats{
-		NodeName: node, TimelineLabel: node + " = " + opType + "()", ThreadId: uint32(unix.Gettid()),
+		NodeName: node, TimelineLabel: node + " = " + opType + "()", ThreadId: uint32(system.ThreadID()),
 		ScheduledMicros: start.UnixMicro(), AllStartMicros: start.UnixMicro(),
 		OpEndRelMicros: took.Microseconds(), AllEndRelMicros: took.Microseconds(),
 		ScheduledNanos: start.UnixNano(), AllStartNanos: start.UnixNano(),
