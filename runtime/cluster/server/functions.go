@@ -7,8 +7,8 @@ import (
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/client"
-	"libtfgo/runtime/cluster/unfuse"
 	"libtfgo/runtime/graph"
+	"libtfgo/runtime/graph/unfuse"
 	"libtfgo/runtime/op"
 )
 
