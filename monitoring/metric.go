@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/internal/warn"
 )
 
@@ -148,10 +149,4 @@ func (r *row[C]) placeIn(index []atomic.Pointer[row[C]]) {
 	}
 }
 
-func cloneAll(texts []string) []string {
-	clones := make([]string, len(texts))
-	for i, text := range texts {
-		clones[i] = strings.Clone(text)
-	}
-	return clones
-}
+func cloneAll(texts []string) []string { return slicex.Map(texts, strings.Clone) }

@@ -12,6 +12,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"libtfgo/internal/slicex"
 )
 
 // ErrDuplicate is wrapped by the error for a name that another metric holds.
@@ -99,11 +101,7 @@ func (r *Registry) Sources() []Source {
 	entries := slices.Collect(maps.Values(r.entries))
 	r.mu.Unlock()
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.order, b.order) })
-	sources := make([]Source, len(entries))
-	for i, e := range entries {
-		sources[i] = e.source
-	}
-	return sources
+	return slicex.Map(entries, func(e entry) Source { return e.source })
 }
 
 // Must returns a new metric whose name is known to be free.

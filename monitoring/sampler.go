@@ -95,7 +95,8 @@ func (c *SamplerCell) read() Reading {
 		total += below + onLimit
 		h.Bucket[i], atMost[i], carried = float64(carried+below), total, onLimit
 	}
-	h.Num, h.Min, h.Max, h.Sum, h.SumSquares = float64(total), c.least.load(), c.greatest.load(), c.sum.load(), c.sumSquares.load()
+	h.Num, h.Sum, h.SumSquares = float64(total), c.sum.load(), c.sumSquares.load()
+	h.Min, h.Max = c.least.load(), c.greatest.load()
 	return Reading{Histogram: h, AtMost: atMost}
 }
 

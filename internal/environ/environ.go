@@ -3,5 +3,6 @@ package environ
 
 import "os"
 
-// Get returns the value of a variable. In a C host, whose later setenv Go does not see, the library puts C's getenv here.
+// Get returns the value of a variable. Go does not see a C host's later calls of setenv, so there the library replaces
+// Get with C's getenv.
 var Get = os.Getenv

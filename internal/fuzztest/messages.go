@@ -79,7 +79,8 @@ func appendSlots(slots []slot, message protoreflect.Message) []slot {
 	fields := message.Descriptor().Fields()
 	for i := range fields.Len() {
 		field, first := fields.Get(i), len(slots)
-		switch value := message.Get(field); {
+		value := message.Get(field)
+		switch {
 		case field.IsList():
 			for index := range value.List().Len() + 1 {
 				slots = append(slots, slot{message: message, field: field, index: index, vacant: index == value.List().Len()})
@@ -122,7 +123,8 @@ func (s slot) kind() protoreflect.Kind {
 }
 
 func (s slot) get() protoreflect.Value {
-	switch value := s.message.Get(s.field); {
+	value := s.message.Get(s.field)
+	switch {
 	case s.field.IsList() && s.vacant:
 		return s.message.NewField(s.field).List().NewElement()
 	case s.field.IsList():
@@ -175,7 +177,8 @@ type editor struct {
 
 func (e editor) oneIn(count int) bool { return e.IntN(count) == 0 }
 
-// choose favours a field by the root of its number of values, so that rare fields are not drowned.
+// choose returns a random slot. A field's chance grows only with the square root of how many values it has, so that
+// rare fields are chosen too.
 func (e editor) choose() slot {
 	var weighted []protoreflect.FullName
 	for _, name := range slices.Sorted(maps.Keys(e.own)) {
@@ -186,7 +189,7 @@ func (e editor) choose() slot {
 	return Pick(e.Rand, e.own[Pick(e.Rand, weighted)])
 }
 
-// edit reports whether slots may have come or gone.
+// edit changes one value, and reports whether slots may have been added or removed.
 func (e editor) edit() (moved bool) {
 	s := e.choose()
 	peers := e.own[s.field.FullName()]

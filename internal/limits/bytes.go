@@ -16,7 +16,8 @@ func ParseBytes(text string) (int64, error) {
 	units := map[string]float64{"": 1, "B": 1}
 	for i, prefix := range []string{"K", "M", "G", "T"} {
 		binary := math.Pow(1024, float64(i+1))
-		units[prefix], units[prefix+"I"], units[prefix+"IB"], units[prefix+"B"] = binary, binary, binary, math.Pow(1000, float64(i+1))
+		units[prefix], units[prefix+"I"], units[prefix+"IB"] = binary, binary, binary
+		units[prefix+"B"] = math.Pow(1000, float64(i+1))
 	}
 	bytes := math.Round(number * units[strings.TrimSpace(suffix)])
 	if err != nil || bytes < 1 || bytes >= math.MaxInt64 {

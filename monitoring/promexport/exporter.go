@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/monitoring"
 )
 
@@ -89,10 +90,7 @@ func (c *collector) nameFamilies() map[monitoring.Source]family {
 }
 
 func convert(desc *prometheus.Desc, kind monitoring.Kind, reading monitoring.Reading) (prometheus.Metric, error) {
-	labels := make([]string, len(reading.LabelValues))
-	for i, value := range reading.LabelValues {
-		labels[i] = validText(value)
-	}
+	labels := slicex.Map(reading.LabelValues, validText)
 	switch kind {
 	case monitoring.KindCounter:
 		return prometheus.NewConstMetric(desc, prometheus.CounterValue, float64(reading.Int), labels...)

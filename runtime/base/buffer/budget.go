@@ -14,11 +14,11 @@ import (
 
 const (
 	limitVariable = "TFGO_MEMORY_LIMIT"
-	// auditBytes is how much may be asked for between two looks at the whole process, which take system calls.
+	// auditBytes is how much may be allocated between two checks of the whole process's memory, which take system calls.
 	auditBytes = 8 << 20
 )
 
-// bound is an amount of memory, and what sets it.
+// bound is a limit on memory, with the name of what sets it for messages.
 type bound struct {
 	bytes  int64
 	source string
@@ -55,7 +55,7 @@ func limit() bound {
 	return systemMemory()
 }
 
-// CheckSize returns RESOURCE_EXHAUSTED unless count elements of the given size could be in memory, were nothing else.
+// CheckSize returns RESOURCE_EXHAUSTED if count elements of the given size would not fit even in an empty process.
 func CheckSize(count, size int) error {
 	overflow, bytes := bits.Mul64(uint64(count), uint64(size))
 	if overflow == 0 && bytes <= maxSmall {
@@ -72,7 +72,7 @@ func CheckSize(count, size int) error {
 	return nil
 }
 
-// processMemory is what the whole process may occupy. Whoever sets the limit above the system's knows better.
+// processMemory is what the whole process may occupy. A limit that the user sets above the system's overrides that.
 func processMemory() bound {
 	if set := limit(); set.bytes > systemMemory().bytes {
 		return set
@@ -111,7 +111,8 @@ func Charge(size int) error {
 	return retryFreed(func() error { return tryCharge(int64(size)) })
 }
 
-// retryFreed answers each refusal by giving back more, the cheapest first.
+// retryFreed calls try until it succeeds. After each failure it returns more free memory to the system, starting with
+// what is cheapest to return.
 func retryFreed(try func() error) error {
 	for _, free := range [...]func(){Trim, debug.FreeOSMemory} {
 		if try() == nil {
@@ -140,7 +141,7 @@ func audit(size int64) error {
 	if unaudited.Add(size) < auditBytes {
 		return nil
 	}
-	unaudited.Store(auditBytes) // After a refusal, each request is looked at.
+	unaudited.Store(auditBytes) // If this check fails, the next request is checked too.
 	used := system.ProcessUsage()
 	if most := processMemory(); size > most.bytes-used.Resident {
 		return noRoom(size, "the process holds", used.Resident, most)

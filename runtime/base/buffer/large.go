@@ -44,7 +44,8 @@ func allocLarge(class uint16) (Block, error) {
 	return block, nil
 }
 
-// takeSpare accepts a block up to half as large again, which costs less than faulting in fresh pages, unless memory is short.
+// takeSpare returns a freed block of the class, if there is one. Unless memory is short, it accepts one that is up to
+// half as large again, which costs less than faulting in fresh pages.
 func takeSpare(class uint16) (Block, bool) {
 	largest := class
 	if charged.Load() < limit().bytes/2 {

@@ -2,6 +2,7 @@
 package cancel
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -106,4 +107,15 @@ func (m *Manager) Notify(callback func()) (stop func()) {
 // Follow makes m be cancelled when parent is, for the same cause, until stop is called.
 func (m *Manager) Follow(parent *Manager) (stop func()) {
 	return parent.Notify(func() { m.Cancel(parent.Err()) })
+}
+
+// Context returns a context that ends with parent or when m is cancelled, and then has m's cause. Call release when
+// done with it.
+func (m *Manager) Context(parent context.Context) (_ context.Context, release func()) {
+	ctx, end := context.WithCancelCause(parent)
+	stop := m.Notify(func() { end(m.Err()) })
+	return ctx, func() {
+		stop()
+		end(nil)
+	}
 }

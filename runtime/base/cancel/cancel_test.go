@@ -12,7 +12,8 @@ func TestCallbacksRunOnceAndInOrder(t *testing.T) {
 	var m Manager
 	var ran []int
 	for i := range 5 {
-		if stop := m.Notify(func() { ran = append(ran, i) }); i == 2 {
+		stop := m.Notify(func() { ran = append(ran, i) })
+		if i == 2 {
 			stop()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
 )
@@ -65,10 +66,7 @@ func (s Set) Place(request Name, soft bool) (*Device, error) {
 		}
 		return s[0], nil
 	}
-	names := make([]string, len(s))
-	for i, d := range s {
-		names[i] = d.FullName
-	}
+	names := slicex.Map(s, func(d *Device) string { return d.FullName })
 	return nil, status.Invalidf("no device matches %q, and the devices are %s", request, strings.Join(names, ", "))
 }
 

@@ -71,6 +71,9 @@ func (n *Name) set(field, value string) {
 // Matches reports whether the device of the given full name meets the request n.
 func (n Name) Matches(full Name) bool { return n.Over(full) == full }
 
+// IsFull reports whether n leaves no part open.
+func (n Name) IsFull() bool { return n.Job != "" && n.Type != "" && min(n.Replica, n.Task, n.ID) >= 0 }
+
 // Over returns n with the parts that it leaves open taken from fallback.
 func (n Name) Over(fallback Name) Name {
 	return Name{

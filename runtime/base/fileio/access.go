@@ -14,10 +14,10 @@ import (
 
 const accessVariable = "TFGO_FILE_OPS"
 
-// Access is the right to use files, and an op's only way to them. A nil Access reaches no file. The methods that package
-// os has too do what those do, on local paths.
+// Access says which files an op may use, and is its only way to them. A nil Access allows none. A method with the name
+// of a function of package os does the same as that function, on local paths.
 type Access struct {
-	// spellings are absolute paths of the one folder that may be used.
+	// spellings are the absolute paths of the one folder that may be used: with its links resolved, and as given.
 	spellings []string
 }
 
@@ -65,7 +65,7 @@ func (a *Access) relative(path string) (string, error) {
 	return "", a.denied(path)
 }
 
-// use calls free or confined on a path, whichever the access calls for.
+// use calls free if the access allows every file, and otherwise calls confined with the folder as the root.
 func use[T any](a *Access, path string, free func(string) (T, error), confined func(*os.Root, string) (T, error)) (result T, err error) {
 	if a == Anywhere {
 		return free(path)
@@ -80,7 +80,7 @@ func use[T any](a *Access, path string, free func(string) (T, error), confined f
 	}
 	defer root.Close()
 	result, err = confined(root, inner)
-	if _, fromSystem := errors.AsType[syscall.Errno](err); err != nil && !fromSystem { // os.Root has no name for its refusal.
+	if _, fromSystem := errors.AsType[syscall.Errno](err); err != nil && !fromSystem { // os.Root's error for a path that leads out is the only one without an errno.
 		return result, a.denied(path)
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
@@ -89,7 +89,7 @@ func use[T any](a *Access, path string, free func(string) (T, error), confined f
 	return result, err
 }
 
-// change is use for what has no result.
+// change is use for an operation that returns only an error.
 func (a *Access) change(path string, free func(string) error, confined func(*os.Root, string) error) error {
 	_, err := use(a, path,
 		func(path string) (any, error) { return nil, free(path) },
@@ -97,7 +97,7 @@ func (a *Access) change(path string, free func(string) error, confined func(*os.
 	return err
 }
 
-// changePair is change for what takes two paths.
+// changePair is change for an operation on two paths.
 func (a *Access) changePair(from, to string, free func(from, to string) error, confined func(*os.Root, string, string) error) error {
 	if a == Anywhere {
 		return free(from, to)

@@ -100,7 +100,7 @@ func (a *Access) put(path string, flag int, text string) error {
 	return errors.Join(err, file.Close())
 }
 
-// replaceable reports whether renaming over path is allowed just where writing to it is.
+// replaceable reports whether the process may both write to path and rename another file over it.
 func replaceable(path string) bool {
 	return system.CanWrite(path) && system.CanWrite(filepath.Dir(path))
 }

@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// lockName is the file that stands for its folder. The folder itself is not locked, as the host may have done so.
+	// lockName is the file whose lock stands for that of its folder. Locking the folder itself could clash with a lock
+	// that the host holds on it.
 	lockName = hiddenPrefix + "-lock"
 	// lockPause is the time between two attempts at a lock. A wait in the kernel could not be cancelled.
 	lockPause = 2 * time.Millisecond
@@ -46,7 +47,7 @@ func (a *Access) tryLock(file *os.File, path string) lockOutcome {
 		return lockBusy
 	case errOpened != nil || errNamed != nil:
 		return lockUnsupported
-	case !os.SameFile(opened, named) && system.IsUnlinked(opened): // Inode numbers alone may drift.
+	case !os.SameFile(opened, named) && system.IsUnlinked(opened): // Some file systems change a file's inode number.
 		return lockBusy
 	}
 	return lockTaken

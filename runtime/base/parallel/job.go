@@ -9,14 +9,16 @@ import (
 	"libtfgo/runtime/base/status"
 )
 
-// share is the tasks that one seat starts on. Seats that finish early draw from the others'.
+// share is the range of tasks that one thread starts on. A thread that finishes early takes tasks from the shares of
+// the others.
 type share struct {
 	next atomic.Int64
 	end  int64
 	_    [48]byte
 }
 
-// loop is what a job does: tasks, or else ranges that cover 0 to count, which is so many grains, in so many parts.
+// loop is the work of a job. Either tasks is set, or ranges is: then the items from 0 to count, in groups of grain,
+// make so many grains, and are cut into so many parts.
 type loop struct {
 	tasks                       func(seat, task int)
 	ranges                      func(start, end int)
@@ -24,7 +26,7 @@ type loop struct {
 	cancel                      *cancel.Manager
 }
 
-// start returns where a range starts. The longer ranges are spread among the others.
+// start returns the first item of a part. Parts differ by a grain at most, and the longer ones are spread evenly.
 func (l *loop) start(part int) int {
 	high, low := bits.Mul64(uint64(part), uint64(l.grains))
 	grains, _ := bits.Div64(high, low, uint64(l.parts))
@@ -40,7 +42,8 @@ func (l *loop) do(seat, task int) {
 	}
 }
 
-// job is one run of a loop. Its owner waits for tasks and never for workers, so a worker that wakes late costs nothing.
+// job is one run of a loop, with a numbered seat for each thread that may work on it. The caller waits for the tasks
+// and never for the workers, so a worker that wakes late delays nobody.
 type job struct {
 	loop
 	shares []share
@@ -48,13 +51,13 @@ type job struct {
 	freeSeats, left atomic.Int32
 	unfinished      atomic.Int64
 	failure         atomic.Pointer[error]
-	parked          atomic.Pointer[chan struct{}] // Set by the owner once it is tired of spinning.
+	parked          atomic.Pointer[chan struct{}] // Set by the caller when it stops spinning and sleeps.
 }
 
 var jobs = sync.Pool{New: func() any { return &job{shares: make([]share, cpus)} }}
 
-// share runs the tasks of the loop on that many threads, of which the caller is the first.
-func (l loop) share(tasks, seats int) error {
+// runShared runs the tasks of the loop on that many threads, of which the caller is the first.
+func (l loop) runShared(tasks, seats int) error {
 	j := jobs.Get().(*job)
 	j.loop, j.shares = l, j.shares[:seats]
 	for seat := range j.shares {
@@ -73,7 +76,7 @@ func (l loop) share(tasks, seats int) error {
 	if failure := j.failure.Load(); failure != nil {
 		return *failure
 	}
-	if j.left.CompareAndSwap(joined, 0) && j.parked.Load() == nil { // Otherwise the collector gets it.
+	if j.left.CompareAndSwap(joined, 0) && j.parked.Load() == nil { // Otherwise a worker may still use it.
 		j.loop = loop{}
 		jobs.Put(j)
 	}
@@ -96,7 +99,7 @@ func (j *job) work(seat int) {
 	done := int64(0)
 	for i := range j.shares {
 		from := &j.shares[(seat+i)%len(j.shares)]
-		if i > 0 && from.next.Load() >= from.end { // Or every seat would write to every share.
+		if i > 0 && from.next.Load() >= from.end { // Reading first spares a write to each share.
 			continue
 		}
 		for task := from.next.Add(1) - 1; task < from.end; task = from.next.Add(1) - 1 {

@@ -20,7 +20,8 @@ const (
 var pool struct {
 	start sync.Once
 	board [8]atomic.Pointer[job] // Jobs that may have a free seat.
-	// A worker that has no seat is a seeker or a sleeper. Whoever wakes it moves it from one count to the other.
+	// A worker without a seat either spins to find one (a seeker) or sleeps. Whoever wakes a sleeper moves it from one
+	// count to the other.
 	seekers, sleepers atomic.Int32
 	alarm             chan struct{}
 }

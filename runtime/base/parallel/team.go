@@ -56,7 +56,7 @@ func (t Team) Tasks(count int, body func(seat, task int)) {
 
 func (t Team) run(l loop, tasks int) {
 	if seats := min(t.Size(), tasks); seats > 1 {
-		status.Check(l.share(tasks, seats))
+		status.Check(l.runShared(tasks, seats))
 		return
 	}
 	for task := range tasks {

@@ -12,7 +12,8 @@ import (
 // call of the host to the next. In a crowd that adds up to seconds of waiting, so threads take shorter turns.
 
 const (
-	// SpareProcessors is how many more of Go's processors than CPUs let the host's threads in while the workers spin.
+	// SpareProcessors is how many processors Go gets beyond the number of CPUs, so that the host's threads can enter the
+	// library while the workers spin.
 	SpareProcessors = 2
 	// turnTime is long beside the 10 to 20 µs that it takes to hand a processor to another thread.
 	turnTime = 500 * time.Microsecond
@@ -21,7 +22,7 @@ const (
 // Callers counts the host's threads that have called the library and have not ended.
 var Callers atomic.Int32
 
-// Turn is when a thread last looked whether others wait for its processor. The zero value is ready.
+// Turn is the time at which a thread last checked whether others wait for its processor. The zero value is ready.
 type Turn time.Duration
 
 var epoch = time.Now()

@@ -60,8 +60,7 @@ func FromProto(p *tfpb.TensorProto) (*Tensor, error) {
 		return nil, err
 	}
 	dtype, content := DType(p.GetDtype()), p.GetTensorContent()
-	if size := dtype.Size(); len(content) > 0 && (size > 0 && (len(content)%size != 0 || len(content)/size != shape.Count()) ||
-		dtype == String && len(content) < shape.Count()) {
+	if len(content) > 0 && !couldHold(len(content), dtype, shape.Count()) {
 		return nil, status.Invalidf("a TensorProto of %v%v has %d bytes of content", dtype, shape, len(content))
 	}
 	t, err := New(dtype, shape)
@@ -85,6 +84,14 @@ func FromProto(p *tfpb.TensorProto) (*Tensor, error) {
 		return nil, err
 	}
 	return t, nil
+}
+
+// couldHold reports whether a tensor_content of so many bytes could be count elements. A string takes at least a byte.
+func couldHold(bytes int, dtype DType, count int) bool {
+	if size := dtype.Size(); size > 0 {
+		return bytes%size == 0 && bytes/size == count
+	}
+	return dtype != String || bytes >= count
 }
 
 type listReader func(*Tensor, *tfpb.TensorProto)

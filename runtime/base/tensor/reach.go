@@ -6,7 +6,8 @@ import (
 )
 
 // This file keeps apart the memory that the host can write to and the memory that the library keeps, such as a
-// variable's value. The tensor that owns the memory notes who can reach it, and the side that comes second gets a copy.
+// variable's value. The tensor that owns the memory records which of the two has claimed it. If the other side then
+// asks for it, that side gets a copy.
 
 const (
 	// libraryMemory may be kept by the library, and the host cannot write to it.
@@ -28,8 +29,8 @@ func (t *Tensor) owner() *Tensor {
 // Aligned reports whether the elements start where those of a new tensor would.
 func (t *Tensor) Aligned() bool { return uintptr(t.data)%buffer.Alignment == 0 }
 
-// NoteHandle notes that the caller's reference goes to a handle of the host. If it is the only one, then other handles
-// that come to share the memory do not stand in the way of Expose.
+// NoteHandle records that the caller's reference now belongs to a handle of the host. If it is the only reference,
+// Expose will succeed even after other handles have come to share the memory.
 func (t *Tensor) NoteHandle() {
 	if t.Unshared() {
 		t.owner().reach.CompareAndSwap(libraryMemory, handleMemory)

@@ -1,7 +1,7 @@
 package tensor
 
-// Rider is what stays with a tensor until that is freed, such as its copies in other tasks. A tensor with a rider is
-// never overwritten.
+// Rider is state that is attached to a tensor until the tensor is freed, such as its copies in other tasks. A tensor
+// with a rider is never overwritten.
 type Rider interface{ Release() }
 
 // Rider returns the rider of t. If there is none and create is not nil, the result of create becomes the rider.

@@ -23,7 +23,8 @@ func (t *Tensor) eachObject(visit func(Object)) {
 	}
 }
 
-// maxNestedReleases bounds the stack that a chain takes, such as one of variables that each hold the handle of the next.
+// maxNestedReleases bounds the recursion when releasing one object releases the next, as in a chain of variables that
+// each hold the handle of another.
 const maxNestedReleases = 4096
 
 // releasing counts the calls of releaseObjects under way, on all threads.

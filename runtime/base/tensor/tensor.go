@@ -31,13 +31,13 @@ type Tensor struct {
 	sealed bool
 	// charged is true if the elements are on the Go heap and count towards the limit on memory.
 	charged bool
-	// reach says whether the host can write to the elements. A view goes by that of its base.
+	// reach says whether the host can write to the elements. A view uses the field of its base.
 	reach atomic.Uint32
 	rider atomic.Pointer[Rider]
 }
 
-// maxUncharged is the most strings or objects that a tensor holds without being counted, which would cost threads a
-// shared word.
+// maxUncharged is the most strings or objects that a tensor may hold without counting towards the limit on memory.
+// Counting writes to a word that all threads share.
 const maxUncharged = 16
 
 var recycled = sync.Pool{New: func() any { return new(Tensor) }}

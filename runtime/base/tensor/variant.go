@@ -13,7 +13,7 @@ type Nesting struct{ depth int }
 // Depth returns the length of the longest chain of variants within this one. It does not fall when one is taken out.
 func (n *Nesting) Depth() int { return n.depth }
 
-// Admit notes that the variant is to hold t, or returns why it cannot.
+// Admit records the depth of a tensor that the variant is about to hold, or returns an error if that is too deep.
 func (n *Nesting) Admit(t *Tensor) error {
 	if t == nil || t.dtype != Variant {
 		return nil
@@ -29,7 +29,7 @@ func (n *Nesting) Admit(t *Tensor) error {
 	return nil
 }
 
-// Join notes that the variant is to hold what another does.
+// Join records that the variant is about to hold the tensors of another.
 func (n *Nesting) Join(other Nesting) { n.depth = max(n.depth, other.depth) }
 
 var variantDecoders = map[string]func(*tfpb.VariantTensorDataProto) (Object, error){}

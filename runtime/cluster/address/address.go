@@ -44,9 +44,11 @@ func Port(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Por
 
 func split(address string) (host string, port int, ok bool) {
 	host, portText, err := net.SplitHostPort(address)
-	if err != nil || strings.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("/?#@,", r) }) {
+	if err != nil || strings.ContainsFunc(host, isBarredFromHost) {
 		return "", 0, false
 	}
 	number, err := strconv.ParseUint(portText, 10, 16)
 	return host, int(number), err == nil
 }
+
+func isBarredFromHost(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("/?#@,", r) }

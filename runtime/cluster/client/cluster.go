@@ -25,7 +25,7 @@ type Host struct {
 	Home   wire.Home
 	Steps  *rendezvous.Steps
 	Dialer Dialer
-	// Pull brings a tensor from a peer, by RecvTensor or a transport of the task's own.
+	// Pull fetches a tensor from a peer, through RecvTensor or the task's custom transport.
 	Pull func(cancelled *cancel.Manager, from *Peer, step *rendezvous.Table, key rendezvous.Key, dtype tensor.DType) (*tensor.Tensor, error)
 }
 
@@ -45,15 +45,16 @@ type Cluster struct {
 	view       atomic.Pointer[view]
 	lastOp     atomic.Int64
 	copyPrefix uint64
-	steps      sync.Map // Has the id of each step that has begun here.
+	steps      sync.Map // Its keys are the ids of the steps that have begun here.
 	unfollow   func()
 
 	changing sync.Mutex
-	// stopKeepingAlive is set in the client.
+	// stopKeepingAlive is set only in the client's cluster, once it leads.
 	stopKeepingAlive func()
 }
 
-// view is the members of the cluster between two changes.
+// view lists the members of the cluster. It never changes: each change of the members makes a view with the next
+// number.
 type view struct {
 	number  uint64
 	devices device.Set
@@ -74,12 +75,12 @@ func NewCluster(host Host, context *eager.Context, id uint64) *Cluster {
 	return c
 }
 
-// Task returns what the cluster's context must enter.
+// Task returns the devices and services that the cluster's context is to use. Pass it to Context.Enter.
 func (c *Cluster) Task() eager.Task {
 	return eager.Task{Devices: c.host.Home.Devices, Resources: c.host.Home.Resources, Rendezvous: c.step, Cluster: c, Leave: c.Close}
 }
 
-// Home returns what reads and writes the tensors of this task.
+// Home returns the encoder and decoder of this task's tensors.
 func (c *Cluster) Home() wire.Home { return c.host.Home }
 
 func (c *Cluster) hangUp() {
@@ -119,7 +120,7 @@ func (c *Cluster) newView(number uint64, devices device.Set, workers map[device.
 	return v
 }
 
-// change makes next the view, and lets go of the workers that it lacks.
+// change makes next the current view, and disconnects from the workers that are not in it.
 func (c *Cluster) change(next *view) {
 	for name, w := range c.view.Swap(next).workers {
 		if next.workers[name] != w {
@@ -131,7 +132,7 @@ func (c *Cluster) change(next *view) {
 	}
 }
 
-// Adopt takes on the view that the client has sent. Without devices, only the number changes.
+// Adopt switches to the view that the client has sent. If no devices are described, only the view's number changes.
 func (c *Cluster) Adopt(number uint64, def *clusterpb.ServerDef, described []*clusterpb.DeviceAttributes) error {
 	c.changing.Lock()
 	defer c.changing.Unlock()
@@ -222,7 +223,7 @@ func (c *Cluster) drain(cancelled *cancel.Manager, tasks partition.Tasks) error 
 // Added implements eager.Cluster.
 func (c *Cluster) Added() { c.scope.reaches.Clear() }
 
-// Scope returns that of the context's functions.
+// Scope returns the scope in which the context's own functions run.
 func (c *Cluster) Scope() *Scope { return c.scope }
 
 // Forget implements eager.Cluster.
@@ -283,7 +284,8 @@ func (c *Cluster) Resolve(sent *clusterpb.RemoteTensorHandle) (eager.Operand, er
 	return h.operand(), nil
 }
 
-// Keep takes over a reference to an output of RunAs, or to a local tensor, for the task that has asked for it.
+// Keep stores an output for the task that has asked for the op, and takes over the reference. An output that is in
+// another task is kept there already, so Keep only drops its handle.
 func (c *Cluster) Keep(id int64, output int32, operand eager.Operand) {
 	if h := handleOf(operand); h != nil {
 		h.borrowed = true

@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"libtfgo/proto/clusterpb"
@@ -29,13 +28,14 @@ type handle struct {
 	id      int64
 	output  int32
 	dtype   tensor.DType
-	// roams is set for the result of a function, whose worker and device, like any shape, are known when it is done.
-	roams bool
-	// worker is nil for a result that a function has left in this task, as the local mirror.
+	// isFunctionResult is set for the result of a function. Its worker and device are known only when the function is
+	// done.
+	isFunctionResult bool
+	// worker is nil for a result that a function has left in this task. The tensor is then in mirrors.local.
 	worker *worker
 	device *device.Device
 	shape  tensor.Shape
-	// expected is what is known of the shape from the start.
+	// expected is what is known of the shape before the op has run.
 	expected tensor.Partial
 	// borrowed is set if another task frees the tensor.
 	borrowed bool
@@ -61,7 +61,8 @@ func (h *handle) Release() {
 	}
 	h.mirrors.Release()
 	if h.worker != nil && h.err == nil && !h.borrowed {
-		h.worker.later(&clusterpb.QueueItem{HandleToDecref: &clusterpb.RemoteTensorHandle{OpId: h.id, OutputNum: h.output}}, h.shape.Count() >= urgentElements)
+		freed := &clusterpb.RemoteTensorHandle{OpId: h.id, OutputNum: h.output}
+		h.worker.later(&clusterpb.QueueItem{HandleToDecref: freed}, h.shape.Count() >= urgentElements)
 	}
 }
 
@@ -88,9 +89,9 @@ func (h *handle) knownShape() tensor.Partial {
 	return h.expected
 }
 
-// settled waits until it is known where the tensor is, and returns the error of its op if that is known too.
+// settled waits until it is known which worker has the tensor. If the op has ended by then, it returns the op's error.
 func (h *handle) settled(cancelled *cancel.Manager) error {
-	if h.roams || h.isDone() {
+	if h.isFunctionResult || h.isDone() {
 		return h.wait(cancelled)
 	}
 	return nil
@@ -147,83 +148,4 @@ func (h *handle) Fetch(cancelled *cancel.Manager, mirror bool) (*tensor.Tensor, 
 		return h.mirrors.here(value), nil
 	}
 	return value, nil
-}
-
-// mirrors are the copies of one tensor in other tasks. They implement tensor.Rider.
-type mirrors struct {
-	mutex    sync.Mutex
-	local    *tensor.Tensor
-	remote   map[*worker]*handle
-	released bool
-}
-
-// here returns a reference to the local copy, or nil. If there is none yet, value becomes that copy.
-func (m *mirrors) here(value *tensor.Tensor) *tensor.Tensor {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.local == nil && value != nil {
-		m.local = value.Retain()
-	}
-	if m.local == nil {
-		return nil
-	}
-	return m.local.Retain()
-}
-
-// on returns a reference to the copy on a worker, or nil.
-func (m *mirrors) on(w *worker) *handle {
-	if m == nil {
-		return nil
-	}
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	h := m.remote[w]
-	if h == nil || h.isDone() && h.err != nil {
-		return nil
-	}
-	h.Retain()
-	return h
-}
-
-func (m *mirrors) add(h *handle) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.released {
-		return
-	}
-	if m.remote == nil {
-		m.remote = map[*worker]*handle{}
-	}
-	for w, old := range m.remote {
-		if w == h.worker || w.ctx.Err() != nil {
-			delete(m.remote, w)
-			old.Release()
-		}
-	}
-	h.Retain()
-	m.remote[h.worker] = h
-}
-
-func (m *mirrors) Release() {
-	m.mutex.Lock()
-	local, remote := m.local, m.remote
-	m.local, m.remote, m.released = nil, nil, true
-	m.mutex.Unlock()
-	local.Release()
-	for _, h := range remote {
-		h.Release()
-	}
-}
-
-// mirrorsOf returns the copies of an operand. For a local tensor without any it returns nil, unless create is set.
-func mirrorsOf(operand eager.Operand, create bool) *mirrors {
-	if h, ok := operand.Remote.(*handle); ok {
-		return &h.mirrors
-	}
-	var fresh func() tensor.Rider
-	if create {
-		fresh = func() tensor.Rider { return new(mirrors) }
-	}
-	m, _ := operand.Tensor.Rider(fresh).(*mirrors)
-	return m
 }

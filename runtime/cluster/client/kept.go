@@ -7,7 +7,8 @@ import (
 	"libtfgo/runtime/run/eager"
 )
 
-// Kept holds the tensors that other tasks have handles to, by op and output. The zero value is ready.
+// Kept holds the tensors that other tasks have handles to, by the id of their op and the number of their output. The
+// zero value is ready.
 type Kept struct {
 	mutex   sync.Mutex
 	tensors map[keptKey]eager.Operand
@@ -25,19 +26,20 @@ func (k *Kept) Put(id int64, output int32, operand eager.Operand) {
 	if k.tensors == nil {
 		k.tensors = map[keptKey]eager.Operand{}
 	}
-	if key := (keptKey{id, output}); !k.closed {
+	if !k.closed {
+		key := keptKey{id, output}
 		operand, k.tensors[key] = k.tensors[key], operand
 	}
 	k.mutex.Unlock()
 	operand.Release()
 }
 
-// Get returns a new reference.
+// Get returns a new reference to a tensor, which stays.
 func (k *Kept) Get(id int64, output int32) (eager.Operand, error) {
 	return k.find(keptKey{id, output}, false)
 }
 
-// Take returns the reference that was kept.
+// Take removes a tensor, and hands over the reference to it.
 func (k *Kept) Take(id int64, output int32) (eager.Operand, error) {
 	return k.find(keptKey{id, output}, true)
 }
@@ -54,13 +56,6 @@ func (k *Kept) find(key keptKey, remove bool) (eager.Operand, error) {
 		return operand, nil
 	}
 	return operand.Retain(), nil
-}
-
-// Count returns how many tensors are kept.
-func (k *Kept) Count() int {
-	k.mutex.Lock()
-	defer k.mutex.Unlock()
-	return len(k.tensors)
 }
 
 func (k *Kept) close() {

@@ -20,9 +20,10 @@ import (
 )
 
 const (
-	// startupPatiences is how many times its patience a client waits for workers to come up, unless it is told how long.
+	// A client without a timeout waits for workers to come up for startupPatiences times Dialer.Patience.
 	startupPatiences = 10
-	// farewellTime is how long a worker has to close a context. If it takes longer, the keep-alive ends that.
+	// farewellTime is how long the client waits for a worker to close a context. One that stays open expires for lack of
+	// keep-alive calls.
 	farewellTime = 2 * time.Second
 )
 
@@ -48,8 +49,8 @@ func (m Membership) Check() error {
 	return err
 }
 
-// each calls visit for all the workers at once, and returns the first error in their order.
-func each(workers []*worker, visit func(i int, w *worker) error) error {
+// onEach calls visit for all the workers at once, and returns the first error in their order.
+func onEach(workers []*worker, visit func(i int, w *worker) error) error {
 	errs := make([]error, len(workers))
 	var calls spawn.Group
 	for i, w := range workers {
@@ -74,7 +75,7 @@ func (c *Cluster) Lead(m Membership) error {
 	}
 	c.changing.Lock()
 	defer c.changing.Unlock()
-	ctx, release := wire.Context(&c.Closing)
+	ctx, release := c.Closing.Context(context.Background())
 	defer release()
 	if m.Timeout <= 0 {
 		m.Timeout = startupPatiences * c.host.Dialer.Patience
@@ -87,13 +88,17 @@ func (c *Cluster) Lead(m Membership) error {
 		number = 0
 		c.lastOp.Store(0)
 	}
-	members := c.muster(ctx, m.Def, old)
+	addresses, _ := wire.Addresses(m.Def) // Check has read them.
+	members := c.chooseWorkers(ctx, addresses, old)
 	isKept := func(w *worker) bool { return old.workers[w.name] == w }
 	added := slices.DeleteFunc(slices.Clone(members), isKept)
-	next, err := c.survey(ctx, number, members, old)
+	next, err := c.awaitView(ctx, number, members, old)
 	if err == nil {
-		err = each(added, func(_ int, w *worker) error {
-			def, devices := c.addressed(m.Def, w, next)
+		err = onEach(added, func(_ int, w *worker) error {
+			def, devices, err := c.contextFor(m.Def, w, next)
+			if err != nil {
+				return err
+			}
 			w.keepAlive = time.Duration(m.KeepAlive) * time.Second / 2
 			return w.call(ctx, "CreateContext", &clusterpb.CreateContextRequest{
 				ServerDef: def, ClusterDeviceAttributes: devices, ContextId: c.ID, ContextViewId: number,
@@ -110,31 +115,37 @@ func (c *Cluster) Lead(m Membership) error {
 		}
 		return err
 	}
-	// From here on the change stands. A worker that misses it is replaced by the next.
-	err = each(slices.DeleteFunc(members, func(w *worker) bool { return !isKept(w) }), func(_ int, w *worker) error {
-		def, devices := c.addressed(m.Def, w, next)
+	// From here on the change is not undone. A worker that misses the update is replaced by the next call of Lead.
+	err = onEach(slices.DeleteFunc(members, func(w *worker) bool { return !isKept(w) }), func(_ int, w *worker) error {
+		def, devices, err := c.contextFor(m.Def, w, next)
+		if err != nil {
+			return err
+		}
 		request := &clusterpb.UpdateContextRequest{ServerDef: def, ClusterDeviceAttributes: devices, ContextId: c.ID, ContextViewId: number}
 		return w.call(ctx, "UpdateContext", request, new(clusterpb.Empty))
 	})
 	c.change(next)
 	c.keepAlive()
-	c.closeContexts(old.number, slices.DeleteFunc(slices.Collect(maps.Values(old.workers)), func(w *worker) bool { return next.workers[w.name] == w }))
+	stays := func(w *worker) bool { return next.workers[w.name] == w }
+	c.closeContexts(old.number, slices.DeleteFunc(slices.Collect(maps.Values(old.workers)), stays))
 	return err
 }
 
-// muster returns a worker for each other task of def, by name: that of the old view if it still has its context.
-func (c *Cluster) muster(ctx context.Context, def *clusterpb.ServerDef, old *view) []*worker {
+// chooseWorkers returns a worker for each other task, sorted by name. It reuses a worker of the old view if that still
+// has its context.
+func (c *Cluster) chooseWorkers(ctx context.Context, addresses map[device.Name]string, old *view) []*worker {
 	var members []*worker
-	for name, address := range status.Must(wire.Addresses(def)) {
+	for name, address := range addresses {
 		if name != c.host.Name {
 			members = append(members, c.newWorker(name, address))
 		}
 	}
 	slices.SortFunc(members, func(a, b *worker) int { return cmp.Or(cmp.Compare(a.name.Job, b.name.Job), a.name.Task-b.name.Task) })
-	_ = each(members, func(i int, w *worker) error { // A failure only means that the worker is replaced.
+	_ = onEach(members, func(i int, w *worker) error { // A failure only means that the worker is replaced.
 		if before := old.workers[w.name]; before != nil && before.address == w.address {
 			reply := new(clusterpb.KeepAliveResponse)
-			if before.call(ctx, "KeepAlive", &clusterpb.KeepAliveRequest{ContextId: c.ID}, reply) == nil && reply.ContextViewId == old.number {
+			err := before.call(ctx, "KeepAlive", &clusterpb.KeepAliveRequest{ContextId: c.ID}, reply)
+			if err == nil && reply.ContextViewId == old.number {
 				members[i] = before
 			}
 		}
@@ -143,19 +154,21 @@ func (c *Cluster) muster(ctx context.Context, def *clusterpb.ServerDef, old *vie
 	return members
 }
 
-// survey returns the view of the members, after waiting for the new ones to come up and name their devices.
-func (c *Cluster) survey(ctx context.Context, number uint64, members []*worker, old *view) (*view, error) {
+// awaitView returns the view of the members, after waiting for the new ones to come up and name their devices.
+func (c *Cluster) awaitView(ctx context.Context, number uint64, members []*worker, old *view) (*view, error) {
 	devices, workers := make([]device.Set, len(members)), map[device.Name]*worker{}
 	for _, w := range members {
 		workers[w.name] = w
 	}
-	err := each(members, func(i int, w *worker) error {
+	err := onEach(members, func(i int, w *worker) (err error) {
+		defer status.Catch(&err)
 		isOthers := func(d *device.Device) bool { return d.Name.AddressSpace() != w.name }
 		if old.workers[w.name] == w {
 			devices[i] = slices.DeleteFunc(slices.Clone(old.devices), isOthers)
 			return nil
 		}
-		devices[i] = status.Must(wire.Devices(status.Must(status.Must(w.peer()).Status(ctx, grpc.WaitForReady(true)))))
+		described := status.Must(status.Must(w.peer()).Status(ctx, grpc.WaitForReady(true)))
+		devices[i] = status.Must(wire.Devices(described))
 		if j := slices.IndexFunc(devices[i], isOthers); j >= 0 {
 			return status.Invalidf("the server at %s is another task: it has the device %s", w.address, devices[i][j].FullName)
 		}
@@ -164,9 +177,13 @@ func (c *Cluster) survey(ctx context.Context, number uint64, members []*worker, 
 	return c.newView(number, slices.Concat(devices...), workers), err
 }
 
-// addressed returns def as the worker's own, and the devices that its filters let it see.
-func (c *Cluster) addressed(def *clusterpb.ServerDef, w *worker, v *view) (*clusterpb.ServerDef, []*clusterpb.DeviceAttributes) {
-	own := proto.CloneOf(def)
+// contextFor returns what a worker needs for its context: def with the worker as its task, and the devices that the
+// worker's filters let it see.
+func (c *Cluster) contextFor(def *clusterpb.ServerDef, w *worker, v *view) (
+	own *clusterpb.ServerDef, _ []*clusterpb.DeviceAttributes, err error,
+) {
+	defer status.Catch(&err)
+	own = proto.CloneOf(def)
 	own.JobName, own.TaskIndex, own.Port = w.name.Job, int32(w.name.Task), 0
 	var filters []device.Name
 	for _, job := range def.GetClusterDeviceFilters().GetJobs() {
@@ -176,23 +193,30 @@ func (c *Cluster) addressed(def *clusterpb.ServerDef, w *worker, v *view) (*clus
 			}
 		}
 	}
-	return own, wire.Describe(slices.DeleteFunc(slices.Clone(v.devices), func(d *device.Device) bool {
-		return len(filters) > 0 && !slices.ContainsFunc(filters, func(filter device.Name) bool { return filter.Matches(d.Name) })
-	}))
+	isHidden := func(d *device.Device) bool {
+		matches := func(filter device.Name) bool { return filter.Matches(d.Name) }
+		return len(filters) > 0 && !slices.ContainsFunc(filters, matches)
+	}
+	return own, wire.Describe(slices.DeleteFunc(slices.Clone(v.devices), isHidden)), nil
 }
 
-// closeContexts says goodbye on connections of its own, since those of the workers may be closed.
+// closeContexts asks the workers to close their contexts. It opens new connections, since the workers' own may be
+// closed.
 func (c *Cluster) closeContexts(view uint64, workers []*worker) {
 	ctx, release := context.WithTimeout(context.Background(), farewellTime)
 	defer release()
-	_ = each(workers, func(_ int, w *worker) error { // A task that does not answer has lost its context, or will.
-		peer := status.Must(c.host.Dialer.Dial(w.address))
+	_ = onEach(workers, func(_ int, w *worker) error { // A task that does not answer has lost its context, or will.
+		peer, err := c.host.Dialer.Dial(w.address)
+		if err != nil {
+			return err
+		}
 		defer peer.Close()
-		return peer.Call(ctx, wire.EagerService, "CloseContext", &clusterpb.CloseContextRequest{ContextId: c.ID, ContextViewId: view}, new(clusterpb.Empty))
+		request := &clusterpb.CloseContextRequest{ContextId: c.ID, ContextViewId: view}
+		return peer.Call(ctx, wire.EagerService, "CloseContext", request, new(clusterpb.Empty))
 	})
 }
 
-// keepAlive calls each worker of the view regularly, and on its own, so that a frozen one delays no other.
+// keepAlive starts a goroutine for each worker that calls it regularly, so that a frozen worker delays no other.
 func (c *Cluster) keepAlive() {
 	if c.stopKeepingAlive != nil {
 		c.stopKeepingAlive()

@@ -16,7 +16,7 @@ import (
 	"libtfgo/runtime/run/eager"
 )
 
-// job is a request that is being carried out.
+// job is an op of the eager runtime that is being carried out. Its methods throw.
 type job struct {
 	*eager.Request
 	cluster   *Cluster
@@ -39,15 +39,16 @@ func (c *Cluster) RunAs(id int64, r *eager.Request) (_ []eager.Operand, err erro
 	}
 	switch {
 	case r.Signature == nil && c.isLocal(r.Device):
-		return []eager.Operand{{Device: r.Device, DType: r.Outputs[0], Tensor: j.fetched(j.Inputs[0], false).Retain()}}, nil
+		copied := j.fetched(j.Inputs[0], false).Retain()
+		return []eager.Operand{{Device: r.Device, DType: r.Outputs[0], Tensor: copied}}, nil
 	case r.Signature == nil:
 		copied := j.handleOn(status.Must(c.workerOf(r.Device)), j.Inputs[0], false).operand().Retain()
 		copied.Device = r.Device
 		return []eager.Operand{copied}, nil
 	case c.isLocal(r.Device):
-		return j.callHere(id)
+		return j.callHere(id), nil
 	}
-	return j.runRemotely(id, status.Must(c.workerOf(r.Device)))
+	return j.runRemotely(id, status.Must(c.workerOf(r.Device))), nil
 }
 
 func (j *job) hold(operand eager.Operand) eager.Operand {
@@ -63,7 +64,8 @@ func (j *job) local(operand eager.Operand) eager.Operand {
 	return eager.Operand{Device: j.Env.Device, DType: operand.DType, Tensor: j.fetched(operand, j.Mirror)}
 }
 
-// located returns an operand that is a local tensor, or a handle of this cluster whose worker is known.
+// located returns the operand as a local tensor, or as a handle of this cluster whose worker is known. It waits or
+// fetches if it must.
 func (j *job) located(operand eager.Operand) eager.Operand {
 	if operand.Remote == nil {
 		return operand
@@ -98,7 +100,8 @@ func (j *job) handleOn(w *worker, operand eager.Operand, mirror bool) *handle {
 	}
 	on := j.Device
 	if on.Name.Type != "CPU" && j.Signature != nil { // Another device may not be able to hold the dtype.
-		on = status.Must(j.cluster.Devices().Place(device.Name{Job: w.name.Job, Task: w.name.Task, Type: "CPU", ID: device.Any}, false))
+		anyCPU := device.Name{Job: w.name.Job, Task: w.name.Task, Type: "CPU", ID: device.Any}
+		on = status.Must(j.cluster.Devices().Place(anyCPU, false))
 	}
 	h = j.cluster.newHandle(w, on, j.cluster.newOpID(), 0, operand.DType, newOutcome())
 	if source == nil {
@@ -112,7 +115,7 @@ func (j *job) handleOn(w *worker, operand eager.Operand, mirror bool) *handle {
 	return h
 }
 
-// track returns what to call with the outcome of a request that nobody waits for.
+// track returns the function to call with the outcome of a request, for a caller that does not wait for it.
 func (j *job) track() func(error) {
 	if j.Sent != nil {
 		return j.Sent()
@@ -120,7 +123,7 @@ func (j *job) track() func(error) {
 	return func(error) {}
 }
 
-// fill queues the request that makes h, which the job holds from then on.
+// fill queues the request that produces the tensor of h. The job holds h from then on.
 func (j *job) fill(h *handle, r *request) {
 	answered := j.track()
 	r.outcome, r.afterwards = h.outcome, func(err error) {
@@ -152,13 +155,14 @@ func (j *job) pull(from, to *handle) {
 	to.expected = from.knownShape()
 	attrs := partition.TransferAttrs("tensor_type", to.dtype, from.device, to.device, key.Name)
 	operation := &clusterpb.Operation{Id: to.id, Name: "_Recv", Attrs: attrs, Device: to.device.FullName}
-	j.fill(to, &request{item: &clusterpb.QueueItem{Operation: operation}, accept: func(reply *clusterpb.QueueResponse) error {
+	accept := func(reply *clusterpb.QueueResponse) error {
 		return to.worker.describe([]*handle{to}, reply.GetShape(), nil)
-	}})
+	}
+	j.fill(to, &request{item: &clusterpb.QueueItem{Operation: operation}, accept: accept})
 }
 
 // runRemotely queues the op on a worker.
-func (j *job) runRemotely(id int64, w *worker) ([]eager.Operand, error) {
+func (j *job) runRemotely(id int64, w *worker) []eager.Operand {
 	c, isFunction := j.cluster, j.Signature.IsFunction
 	operation := &clusterpb.Operation{Id: id, Name: j.Signature.Name, Attrs: j.Values, Device: j.Device.FullName, IsFunction: isFunction}
 	reach := c.scope.reachOf(j.Signature.Name, j.Values)
@@ -179,14 +183,14 @@ func (j *job) runRemotely(id int64, w *worker) ([]eager.Operand, error) {
 	status.Check(c.drain(j.cancelled, others))
 	waits := len(others) > 0 || len(j.Outputs) == 0 && j.Sent == nil
 
-	r := &request{outcome: newOutcome(), item: &clusterpb.QueueItem{Operation: operation}, patient: !waits}
+	r := &request{outcome: newOutcome(), item: &clusterpb.QueueItem{Operation: operation}, mayPostpone: !waits}
 	handles, outputs := make([]*handle, len(j.Outputs)), make([]eager.Operand, len(j.Outputs))
 	for i, dtype := range j.Outputs {
 		handles[i] = c.newHandle(w, j.Device, id, int32(i), dtype, r.outcome)
-		handles[i].roams = isFunction
+		handles[i].isFunctionResult = isFunction
 		outputs[i] = j.hold(handles[i].operand()).Retain()
 	}
-	j.foresee(handles)
+	j.inferShapes(handles)
 	held, answered := j.held, j.track()
 	j.held = nil
 	r.accept = func(reply *clusterpb.QueueResponse) error {
@@ -200,15 +204,15 @@ func (j *job) runRemotely(id int64, w *worker) ([]eager.Operand, error) {
 	if waits || r.isDone() {
 		if err := r.wait(j.cancelled); err != nil {
 			eager.ReleaseOperands(outputs)
-			return nil, err
+			status.Throw(err)
 		}
 	}
-	return outputs, nil
+	return outputs
 }
 
-// foresee gives the outputs the shapes that follow from those of the inputs. If the inputs do not suit the op, the worker
+// inferShapes gives the outputs the shapes that follow from those of the inputs. If the inputs do not suit the op, the worker
 // will say so.
-func (j *job) foresee(outputs []*handle) {
+func (j *job) inferShapes(outputs []*handle) {
 	if j.Instance == nil {
 		return
 	}
@@ -235,7 +239,8 @@ func (j *job) isMirrored(h *handle, w *worker) bool {
 	return mirror != nil
 }
 
-// describe gives handles what the worker has replied of them. Only the results of a function have devices.
+// describe stores in the handles the shapes and devices that the worker has replied with. Only the results of a
+// function come with devices.
 func (w *worker) describe(handles []*handle, shapes []*tfpb.TensorShapeProto, devices []string) (err error) {
 	if len(shapes) != len(handles) {
 		return status.Errorf(status.Internal, "%v replied with %d shapes for %d outputs", w.name, len(shapes), len(handles))
@@ -245,7 +250,7 @@ func (w *worker) describe(handles []*handle, shapes []*tfpb.TensorShapeProto, de
 		if err != nil {
 			return err
 		}
-		if h.roams && i < len(devices) && devices[i] != "" {
+		if h.isFunctionResult && i < len(devices) && devices[i] != "" {
 			if err := h.moveTo(devices[i]); err != nil {
 				return err
 			}
@@ -280,7 +285,8 @@ func (w *worker) register(cancelled *cancel.Manager, functions []*tfpb.FunctionD
 	defer w.registering.Unlock()
 	for _, function := range slices.Backward(functions) {
 		if name := function.Signature.Name; !w.functions[name] {
-			if err := w.run(cancelled, &clusterpb.QueueItem{RegisterFunction: &clusterpb.RegisterFunctionOp{FunctionDef: function}}); err != nil {
+			item := &clusterpb.QueueItem{RegisterFunction: &clusterpb.RegisterFunctionOp{FunctionDef: function}}
+			if err := w.run(cancelled, item); err != nil {
 				return err
 			}
 			w.functions[name] = true
@@ -289,7 +295,7 @@ func (w *worker) register(cancelled *cancel.Manager, functions []*tfpb.FunctionD
 	return nil
 }
 
-// unregister takes a function from the worker, after the ops that may call it.
+// unregister removes a function from the worker, after waiting for the queued ops, which may call it.
 func (w *worker) unregister(name string) {
 	w.registering.Lock()
 	defer w.registering.Unlock()

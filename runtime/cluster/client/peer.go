@@ -114,7 +114,7 @@ func (p *Peer) Call(ctx context.Context, service, method string, request, reply 
 	return wire.FromRPC(p.Address, err)
 }
 
-// redial keeps a peer that has just come back from failing a call.
+// redial reconnects at once to a peer that was down, so that a call does not fail if the peer has just come back.
 func (p *Peer) redial(ctx context.Context) {
 	if p.channel.GetState() == connectivity.TransientFailure {
 		p.channel.ResetConnectBackoff()
@@ -124,7 +124,7 @@ func (p *Peer) redial(ctx context.Context) {
 	}
 }
 
-// expect counts the replies that are due. While there are any, the peer is watched.
+// expect adds to the number of replies that are due. While there are any, watch runs regularly.
 func (p *Peer) expect(replies int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -135,8 +135,8 @@ func (p *Peer) expect(replies int) {
 	}
 }
 
-// watch tells a frozen peer from one that is busy, and hangs up on it. gRPC's own pings would not do: TensorFlow's
-// server takes frequent ones for abuse.
+// watch closes the connection if the peer does not answer GetStatus in time, which a peer that is merely busy does.
+// gRPC's own pings would not do: TensorFlow's server takes frequent ones for abuse.
 func (p *Peer) watch() {
 	defer p.watchAgain()
 	p.mutex.Lock()
@@ -169,7 +169,7 @@ func (p *Peer) Status(ctx context.Context, options ...grpc.CallOption) ([]*clust
 
 // RecvTensor returns a reference to the next tensor that the peer sends under key in the step, or nil for a dead one.
 func (p *Peer) RecvTensor(cancelled *cancel.Manager, home wire.Home, step int64, key rendezvous.Key) (*tensor.Tensor, error) {
-	ctx, release := wire.Context(cancelled)
+	ctx, release := cancelled.Context(context.Background())
 	defer release()
 	reply := new(clusterpb.RecvTensorResponse)
 	bulk := &wire.Bulk{Message: reply, Path: wire.Received}

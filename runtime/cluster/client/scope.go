@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"libtfgo/internal/limits"
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
@@ -22,7 +23,7 @@ import (
 type Scope struct {
 	cluster *Cluster
 	library *graph.Library
-	// whole runs the functions that stay in this task, and parts what this task has of the others.
+	// whole runs the functions that stay in this task. parts runs this task's parts of the functions that are split.
 	whole, parts exec.Runtime
 	reaches      sync.Map
 
@@ -31,14 +32,14 @@ type Scope struct {
 	closed bool
 }
 
-// reach is what an op or function may run, and where.
+// reach lists the functions that an op or a function may call, and the tasks that their nodes ask for.
 type reach struct {
 	functions []*tfpb.FunctionDef
 	tasks     partition.Tasks
 	isLocal   bool
 }
 
-// NewScope returns the scope of a library, which must be closed in the end.
+// NewScope returns the scope of a library. The caller must close it.
 func (c *Cluster) NewScope(library *graph.Library) *Scope {
 	s := &Scope{cluster: c, library: library}
 	for _, runtime := range []*exec.Runtime{&s.whole, &s.parts} {
@@ -48,7 +49,7 @@ func (c *Cluster) NewScope(library *graph.Library) *Scope {
 	return s
 }
 
-// Close is the last Reset.
+// Close drops all that has been prepared, and keeps nothing that is prepared later.
 func (s *Scope) Close() {
 	s.whole.Close()
 	s.parts.Close()
@@ -109,19 +110,18 @@ func (s *Scope) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) ([
 		return s.whole.Call(env, function, args)
 	}
 	defer tensor.ReleaseAll(args)
-	inputs := make([]eager.Operand, len(args))
-	for i, arg := range args {
-		inputs[i] = eager.Operand{Device: env.Device, DType: arg.DType(), Tensor: arg}
-	}
-	outputs, err := s.runSplit(env, function, inputs, s.cluster.newOpID(), true)
-	results := make([]*tensor.Tensor, len(outputs))
-	for i, output := range outputs {
-		results[i] = output.Tensor
-	}
-	return results, err
+	outputs, err := s.runSplit(env, function, localOperands(env.Device, args), s.cluster.newOpID(), true)
+	return slicex.Map(outputs, func(output eager.Operand) *tensor.Tensor { return output.Tensor }), err
 }
 
-// CallHere is Call for a part that another task has placed here, whatever it calls.
+// localOperands returns the tensors as operands on a device of this task, with no new references.
+func localOperands(on *device.Device, tensors []*tensor.Tensor) []eager.Operand {
+	return slicex.Map(tensors, func(t *tensor.Tensor) eager.Operand {
+		return eager.Operand{Device: on, DType: t.DType(), Tensor: t}
+	})
+}
+
+// CallHere runs a part that another task has placed here. Unlike Call, it never splits the function further.
 func (s *Scope) CallHere(env *op.Env, function op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	if s.staysHere(function, args) {
 		return s.whole.Call(env, function, args)
@@ -129,11 +129,12 @@ func (s *Scope) CallHere(env *op.Env, function op.FuncRef, args []*tensor.Tensor
 	return s.parts.Call(env, function, args)
 }
 
-// callHere runs a function whose home is in this task.
-func (j *job) callHere(id int64) ([]eager.Operand, error) {
+// callHere runs a function that has been placed on a device of this task.
+func (j *job) callHere(id int64) []eager.Operand {
 	s, function, env := j.cluster.scope, j.Function(), j.Env
 	env.Device = j.Device
-	others, args := s.reachOf(function.Name, function.Attrs).tasks.Beyond(j.cluster.host.Name), make([]*tensor.Tensor, len(j.Inputs))
+	others := s.reachOf(function.Name, function.Attrs).tasks.Beyond(j.cluster.host.Name)
+	args := make([]*tensor.Tensor, len(j.Inputs))
 	for i, input := range j.Inputs {
 		if h := handleOf(input); h != nil {
 			mirror := j.hold(eager.Operand{Tensor: h.mirrors.here(nil)}).Tensor
@@ -150,33 +151,28 @@ func (j *job) callHere(id int64) ([]eager.Operand, error) {
 	}
 	if !s.staysHere(function, args) {
 		status.Check(j.cluster.drain(j.cancelled, others))
-		return s.runSplit(&env, function, j.Inputs, id, false)
+		return status.Must(s.runSplit(&env, function, j.Inputs, id, false))
 	}
 	program := status.Must(s.whole.Function(function))
 	defer program.Release()
-	outputs, err := runProgram(program, &env, args)
-	if err == nil && len(j.cluster.host.Home.Devices) > 1 {
+	outputs := runProgram(program, &env, args)
+	if len(j.cluster.host.Home.Devices) > 1 {
 		for i, on := range program.ResultDevices() {
 			if on != nil {
 				outputs[i].Device = on
 			}
 		}
 	}
-	return outputs, err
+	return outputs
 }
 
-// runProgram borrows args, and changes the slice.
-func runProgram(program *exec.Program, env *op.Env, args []*tensor.Tensor) ([]eager.Operand, error) {
+// runProgram runs a program, and throws. It leaves the caller's references to args alone, but clears the slice.
+func runProgram(program *exec.Program, env *op.Env, args []*tensor.Tensor) []eager.Operand {
 	for _, arg := range args {
 		arg.Retain()
 	}
 	defer tensor.ReleaseAll(args)
-	results, err := program.Run(env, args)
-	outputs := make([]eager.Operand, len(results))
-	for i, result := range results {
-		outputs[i] = eager.Operand{Device: env.Device, DType: result.DType(), Tensor: result}
-	}
-	return outputs, err
+	return localOperands(env.Device, status.Must(program.Run(env, args)))
 }
 
 // splitOf returns the parts of a function for inputs on given devices. The caller must release them.

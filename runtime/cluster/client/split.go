@@ -1,6 +1,7 @@
 package client
 
 import (
+	"context"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -12,14 +13,13 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/cluster/partition"
-	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/graph/exec"
 	"libtfgo/runtime/op"
 	"libtfgo/runtime/run/eager"
 )
 
-// split is a function as parts that are ready to run.
+// split is a function that has been cut into a part for each task, ready to run.
 type split struct {
 	view    *view
 	parts   []*part
@@ -27,7 +27,8 @@ type split struct {
 	users   atomic.Int32
 }
 
-// part has a program if it is in this task, and otherwise a worker.
+// part is the share of one task in a split function. It has a program if that is this task, and otherwise a worker. Its
+// methods throw.
 type part struct {
 	*partition.Part
 	program *exec.Program
@@ -101,9 +102,9 @@ func (s *Scope) runSplit(caller *op.Env, function op.FuncRef, inputs []eager.Ope
 			env := *caller
 			env.Device, env.Team.Cancel, env.Rendezvous, env.Functions = p.Device, failed, step, s
 			if p.program != nil {
-				results = status.Must(p.runHere(&env, inputs))
+				results = p.runHere(&env, inputs)
 			} else {
-				results = status.Must(p.runRemotely(&env, inputs, id))
+				results = p.runRemotely(&env, inputs, id)
 			}
 		})
 		if err != nil {
@@ -135,7 +136,7 @@ func (s *Scope) runSplit(caller *op.Env, function op.FuncRef, inputs []eager.Ope
 	return outputs, nil
 }
 
-func (p *part) runHere(env *op.Env, inputs []eager.Operand) ([]eager.Operand, error) {
+func (p *part) runHere(env *op.Env, inputs []eager.Operand) []eager.Operand {
 	args := make([]*tensor.Tensor, len(p.Args))
 	for i, number := range p.Args {
 		args[i] = inputs[number].Tensor
@@ -143,24 +144,18 @@ func (p *part) runHere(env *op.Env, inputs []eager.Operand) ([]eager.Operand, er
 	return runProgram(p.program, env, args)
 }
 
-func (p *part) register(cancelled *cancel.Manager) error {
+func (p *part) register(cancelled *cancel.Manager) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.registration == nil {
-		return nil
-	}
-	err := p.worker.run(cancelled, &clusterpb.QueueItem{RegisterFunction: p.registration})
-	if err == nil {
+	if p.registration != nil {
+		status.Check(p.worker.run(cancelled, &clusterpb.QueueItem{RegisterFunction: p.registration}))
 		p.registration = nil
 	}
-	return err
 }
 
-func (p *part) runRemotely(env *op.Env, inputs []eager.Operand, id int64) ([]eager.Operand, error) {
+func (p *part) runRemotely(env *op.Env, inputs []eager.Operand, id int64) []eager.Operand {
 	w, c := p.worker, p.worker.cluster
-	if err := p.register(env.Team.Cancel); err != nil {
-		return nil, err
-	}
+	p.register(env.Team.Cancel)
 	operation := &clusterpb.Operation{
 		Id: id, Name: p.Def.Signature.Name, Device: p.Device.FullName, FuncStepId: env.Rendezvous.ID, IsFunction: true, IsComponentFunction: true,
 	}
@@ -168,26 +163,20 @@ func (p *part) runRemotely(env *op.Env, inputs []eager.Operand, id int64) ([]eag
 		if h := handleOf(inputs[number]); h != nil {
 			operation.OpInputs = append(operation.OpInputs, h.input())
 		} else { // The handle of one of the worker's own resources.
-			operation.OpInputs = append(operation.OpInputs, &clusterpb.Operation_Input{Tensor: status.Must(c.host.Home.Encode(inputs[number].Tensor))})
+			encoded := status.Must(c.host.Home.Encode(inputs[number].Tensor))
+			operation.OpInputs = append(operation.OpInputs, &clusterpb.Operation_Input{Tensor: encoded})
 		}
 	}
-	ctx, release := wire.Context(env.Team.Cancel)
+	ctx, release := env.Team.Cancel.Context(context.Background())
 	defer release()
 	reply := new(clusterpb.RunComponentFunctionResponse)
 	request := &clusterpb.RunComponentFunctionRequest{ContextId: c.ID, Operation: operation, OutputNum: p.Results}
-	if err := w.call(ctx, "RunComponentFunction", request, reply); err != nil {
-		return nil, err
-	}
+	status.Check(w.call(ctx, "RunComponentFunction", request, reply))
 	handles, outputs := make([]*handle, len(p.Results)), make([]eager.Operand, len(p.Results))
 	for i, number := range p.Results {
 		handles[i] = c.newHandle(w, p.Device, id, number, tensor.DType(p.Def.Signature.OutputArg[i].Type), succeeded())
 		outputs[i] = handles[i].operand()
 	}
-	return outputs, w.describe(handles, reply.Shape, nil)
+	status.Check(w.describe(handles, reply.Shape, nil))
+	return outputs
 }
-
-var succeeded = sync.OnceValue(func() *outcome {
-	o := newOutcome()
-	close(o.done)
-	return o
-})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/internal/spawn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/base/status"
@@ -31,9 +32,7 @@ func (t *Task) completeGroup(ctx context.Context, request *clusterpb.CompleteGro
 	reply := &clusterpb.CompleteGroupResponse{
 		GroupKey: request.GroupKey, GroupSize: request.GroupSize, DeviceType: request.DeviceType, NumTasks: int32(collective.CountTasks(members)),
 	}
-	for _, member := range members {
-		reply.DeviceAttributes = append(reply.DeviceAttributes, wire.DescribeMember(member))
-	}
+	reply.DeviceAttributes = slicex.Map(members, wire.DescribeMember)
 	return reply, nil
 }
 
@@ -60,8 +59,8 @@ func (t *Task) recvBuf(ctx context.Context, request *clusterpb.RecvBufRequest) (
 	})
 }
 
-// finishPulls lets the last replies to RecvBuf out. A post is done before its bytes have arrived, so a rank that stops
-// right after its last collective would fail its peers'.
+// finishPulls waits for the last replies to RecvBuf to be sent. A post counts as done before its bytes have arrived, so
+// a task that stopped right after its last collective would make that collective fail on its peers.
 func (t *Task) finishPulls() {
 	if last := t.lastPull.Load(); last != nil && time.Since(*last) < pullGrace {
 		t.Collectives.Abort(status.Errorf(status.Unavailable, "%v is stopping", t.Name)) // As if it were gone already.

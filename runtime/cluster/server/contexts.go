@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -12,7 +11,6 @@ import (
 	"google.golang.org/grpc"
 
 	"libtfgo/internal/spawn"
-	"libtfgo/internal/warn"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/cancel"
@@ -61,10 +59,12 @@ func (t *Task) eagerService() *grpc.ServiceDesc {
 		unary("CloseContext", t.closeContext),
 		unary("Enqueue", t.enqueue),
 		unary("RunComponentFunction", t.runComponentFunction),
-	}, Streams: []grpc.StreamDesc{{StreamName: "StreamingEnqueue", Handler: t.streamingEnqueue, ServerStreams: true, ClientStreams: true}}}
+	}, Streams: []grpc.StreamDesc{
+		{StreamName: "StreamingEnqueue", Handler: t.streamingEnqueue, ServerStreams: true, ClientStreams: true},
+	}}
 }
 
-// use returns a context that stays open until its calls are told that this one is done.
+// use returns a context, which cannot be closed until the caller has called calls.Done.
 func (c *contexts) use(id uint64) (*served, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -99,7 +99,7 @@ func (c *contexts) find(id uint64) *served {
 	return c.byID[id]
 }
 
-// close ends the calls in a context and frees it, unless that has been done. It needs changing.
+// close ends the calls in a context and frees it, unless that has been done. The caller must hold c.changing.
 func (c *contexts) close(s *served) {
 	if c.find(s.cluster.ID) != s {
 		return
@@ -129,7 +129,7 @@ func (c *contexts) closeAll() {
 	}
 }
 
-// expireAfter closes a context once it has had no call for that long. It needs changing.
+// expireAfter closes a context once it has had no call for that long. The caller must hold c.changing.
 func (c *contexts) expireAfter(s *served, life time.Duration) {
 	s.expiry = spawn.After(life, func() {
 		c.changing.Lock()
@@ -144,7 +144,10 @@ func (c *contexts) expireAfter(s *served, life time.Duration) {
 
 func (t *Task) host(resources *resource.Manager) client.Host {
 	home := wire.Home{Devices: t.Devices, Resources: resources}
-	pull := func(cancelled *cancel.Manager, from *client.Peer, step *rendezvous.Table, key rendezvous.Key, dtype tensor.DType) (*tensor.Tensor, error) {
+	pull := func(cancelled *cancel.Manager, from *client.Peer, step *rendezvous.Table, key rendezvous.Key,
+		dtype tensor.DType,
+	) (_ *tensor.Tensor, err error) {
+		defer status.Catch(&err)
 		if delivery := t.Carry(cancelled, step, key, dtype, from.Address); !delivery.Declined {
 			return delivery.Value, delivery.Err
 		}
@@ -194,7 +197,7 @@ func (t *Task) createContext(_ context.Context, request *clusterpb.CreateContext
 	return &clusterpb.CreateContextResponse{DeviceAttributes: wire.Describe(t.Devices)}, nil
 }
 
-// place returns what a context of the cluster enters.
+// place returns the eager.Task for a context of the cluster, with this task's collectives.
 func (t *Task) place(cluster *client.Cluster) eager.Task {
 	entered := cluster.Task()
 	entered.Collectives = &t.Collectives
@@ -231,34 +234,4 @@ func (t *Task) closeContext(_ context.Context, request *clusterpb.CloseContextRe
 		t.contexts.close(s)
 	}
 	return new(clusterpb.Empty), nil
-}
-
-// Lead makes a context the client of a cluster: it becomes the task that the ServerDef names, with a server of its own,
-// until it is closed. It leaves any task that it was in.
-func Lead(local *eager.Context, members client.Membership, files wire.TLSFiles) error {
-	if err := members.Check(); err != nil {
-		return err
-	}
-	local.Leave() // The old server may have the port.
-	t, err := NewTask(members.Def, files)
-	if err != nil {
-		return err
-	}
-	s := &served{Context: local, isOwn: true, cluster: client.NewCluster(t.host(&t.resources), local, rand.Uint64()|1)}
-	t.contexts.add(s)
-	entered := t.place(s.cluster)
-	entered.Leave = func() {
-		s.cluster.Close()
-		if err := t.Close(); err != nil {
-			warn.Printf("stopping the server of %v: %v", t.Name, err)
-		}
-	}
-	local.Enter(entered)
-	if err = t.Start(); err == nil {
-		err = s.cluster.Lead(members)
-	}
-	if err != nil {
-		local.Leave()
-	}
-	return err
 }

@@ -53,7 +53,8 @@ func editField(message protoreflect.Message, field protoreflect.FieldDescriptor,
 		entries.Set(oddValue(field.MapKey(), protoreflect.Value{}, choice).MapKey(), oddValue(field.MapValue(), entries.NewValue(), choice))
 	case field.IsList():
 		list := message.Mutable(field).List()
-		switch at := int(choice) % max(list.Len(), 1); {
+		at := int(choice) % max(list.Len(), 1)
+		switch {
 		case action == 1 || list.Len() == 0:
 			list.Append(oddValue(field, list.NewElement(), choice))
 		case action == 2:

@@ -12,7 +12,7 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// registration is a function that other tasks have added, count times.
+// registration is a function that other tasks have added. It stays until they have removed it as often.
 type registration struct {
 	count int
 	// A part of a split function has a library of its own, since its caller may have rewritten the functions that it calls.

@@ -17,7 +17,7 @@ import (
 	"libtfgo/runtime/run/eager"
 )
 
-// unkept is the id of an op whose outputs go into the reply.
+// unkept is the op id by which a caller asks for the outputs in the reply, so that they are not kept here.
 const unkept = -1
 
 func (r *runner) localDevice(name string) *device.Device {
@@ -83,7 +83,8 @@ func (r *runner) runOperation(operation *clusterpb.Operation) *clusterpb.QueueRe
 	return r.answer(operation.Id, nil, outputs, signature.IsFunction)
 }
 
-// transfer serves a copy without a kernel, since each has attributes of its own and would fill the cache.
+// transfer runs a _Send or a _Recv without a kernel. Each has different attributes, so their kernels would fill the
+// cache.
 func (r *runner) transfer(signature *op.Signature, attrs op.Values, inputs []eager.Operand, on *device.Device) []eager.Operand {
 	key, step := op.TransferKey(attrs), r.Env().Rendezvous
 	if len(inputs) != len(signature.InputArg) {
@@ -100,7 +101,7 @@ func (r *runner) transfer(signature *op.Signature, attrs op.Values, inputs []eag
 	return []eager.Operand{{Device: on, DType: value.DType(), Tensor: value}}
 }
 
-// execute takes the inputs, and clears their places.
+// execute runs an ordinary op. It takes over the references to the inputs, and clears their places.
 func (r *runner) execute(signature *op.Signature, attrs op.Values, inputs []eager.Operand, on *device.Device) []eager.Operand {
 	o := &r.op
 	status.Check(o.Reset(r.Context, signature.Name))
@@ -123,7 +124,8 @@ func (r *runner) execute(signature *op.Signature, attrs op.Values, inputs []eage
 	return outputs
 }
 
-// answer takes over the outputs of an op, and keeps each under its number. Without numbers, they count from zero.
+// answer returns the reply for an op, and takes over the references to its outputs. It keeps each under its entry in
+// numbers, or under its position if numbers is nil.
 func (r *runner) answer(id int64, numbers []int32, outputs []eager.Operand, withDevices bool) *clusterpb.QueueResponse {
 	defer eager.ReleaseOperands(outputs)
 	if numbers != nil && len(numbers) != len(outputs) {
@@ -158,17 +160,19 @@ func (r *runner) answer(id int64, numbers []int32, outputs []eager.Operand, with
 	return reply
 }
 
-func (t *Task) runComponentFunction(ctx context.Context, request *clusterpb.RunComponentFunctionRequest) (any, error) {
+func (t *Task) runComponentFunction(ctx context.Context, request *clusterpb.RunComponentFunctionRequest) (_ any, err error) {
+	defer status.Catch(&err)
 	hungUp, release := wire.Cancellation(ctx)
 	defer release()
 	if request.Operation == nil {
 		return nil, status.Invalidf("the request has no operation")
 	}
 	r, reply := new(runner), new(clusterpb.RunComponentFunctionResponse)
-	return reply, t.within(r, request.ContextId, hungUp, func() {
+	t.within(r, request.ContextId, hungUp, func() {
 		answer := r.runComponent(request.Operation, request.OutputNum)
 		reply.Shape, reply.Tensor = answer.Shape, answer.Tensor
 	})
+	return reply, nil
 }
 
 // runComponent runs this task's part of a function. If that fails, so do the other parts' receives from it.

@@ -22,7 +22,7 @@ import (
 
 func connect(t *testing.T) profilerpb.ProfilerServiceClient {
 	listener := status.Must(address.Listen("0"))
-	t.Cleanup(Start(listener).Stop)
+	t.Cleanup(serve(listener, nil, 0).Stop)
 	channel := status.Must(grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))
 	t.Cleanup(func() { channel.Close() })
 	return profilerpb.NewProfilerServiceClient(channel)

@@ -32,17 +32,15 @@ type runner struct {
 	op        eager.Op
 }
 
-// within runs body in a context, until the caller hangs up or the context is closed.
-func (t *Task) within(r *runner, id uint64, hungUp *cancel.Manager, body func()) (err error) {
-	r.served, err = t.contexts.use(id)
-	if err != nil {
-		return err
-	}
+// within runs body with r set to a context, and throws if there is none of that id. It cancels r when the caller hangs
+// up or the context is closed.
+func (t *Task) within(r *runner, id uint64, hungUp *cancel.Manager, body func()) {
+	r.served = status.Must(t.contexts.use(id))
 	defer r.calls.Done()
 	r.cancelled = new(cancel.Manager)
 	defer r.cancelled.Follow(hungUp)()
 	defer r.cancelled.Follow(&r.cluster.Closing)()
-	return status.Try(body)
+	body()
 }
 
 func (t *Task) enqueue(ctx context.Context, q *queued) (any, error) {
@@ -73,14 +71,16 @@ func (t *Task) streamingEnqueue(_ any, stream grpc.ServerStream) (err error) {
 	}
 }
 
-func (t *Task) runQueue(r *runner, hungUp *cancel.Manager, q *queued) (*clusterpb.EnqueueResponse, error) {
+func (t *Task) runQueue(r *runner, hungUp *cancel.Manager, q *queued) (_ *clusterpb.EnqueueResponse, err error) {
+	defer status.Catch(&err)
 	defer q.bulk.Release()
 	reply := new(clusterpb.EnqueueResponse)
-	return reply, t.within(r, q.request.ContextId, hungUp, func() {
+	t.within(r, q.request.ContextId, hungUp, func() {
 		for _, item := range q.request.Queue {
 			reply.QueueResponse = append(reply.QueueResponse, r.run(item, &q.bulk))
 		}
 	})
+	return reply, nil
 }
 
 // run runs one item. Like the other methods of a runner, it throws.

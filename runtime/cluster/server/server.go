@@ -32,10 +32,7 @@ type Server struct {
 	hangUp context.CancelFunc
 }
 
-// Start serves the profiler alone on listener, which it takes over, until Stop.
-func Start(listener net.Listener) *Server { return serve(listener, nil, 0) }
-
-// StartSecured is Start on a port of its own, with TLS if the files name any.
+// StartSecured opens a port and serves the profiler alone on it until Stop, with TLS if the files name any.
 func StartSecured(listenOn string, files wire.TLSFiles) (*Server, error) {
 	security, err := files.Credentials()
 	if err != nil {
@@ -48,8 +45,8 @@ func StartSecured(listenOn string, files wire.TLSFiles) (*Server, error) {
 	return serve(listener, security, 0), nil
 }
 
-// serve is Start with further services. Nil security means none. Patience is how long a peer may leave a reply unread;
-// zero means gRPC's 20 seconds.
+// serve takes over listener, and serves the profiler and further services on it. Nil security means none. Patience is
+// how long a peer may leave a reply unread; zero means gRPC's 20 seconds.
 func serve(listener net.Listener, security credentials.TransportCredentials, patience time.Duration, services ...*grpc.ServiceDesc) *Server {
 	rpc := grpc.NewServer(grpc.Creds(security), grpc.ForceServerCodecV2(wire.Codec{}), grpc.MaxRecvMsgSize(limits.MessageBytes),
 		grpc.StaticStreamWindowSize(wire.WindowBytes), grpc.StaticConnWindowSize(wire.WindowBytes),
@@ -104,12 +101,13 @@ func intercept(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle
 
 // unary describes a method. Its reply is a message or a wire.Marshaler.
 func unary[Request any](name string, handle func(context.Context, *Request) (any, error)) grpc.MethodDesc {
-	return grpc.MethodDesc{MethodName: name, Handler: func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (_ any, err error) {
+	handler := func(_ any, ctx context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (_ any, err error) {
 		defer guard(&err)
 		request := new(Request)
 		if err := decode(request); err != nil {
 			return nil, err
 		}
 		return handle(ctx, request)
-	}}
+	}
+	return grpc.MethodDesc{MethodName: name, Handler: handler}
 }

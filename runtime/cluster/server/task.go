@@ -85,7 +85,8 @@ func NewTask(def *clusterpb.ServerDef, files wire.TLSFiles) (*Task, error) {
 	}
 	t.Address = net.JoinHostPort(cmp.Or(host, "localhost"), strconv.Itoa(address.Port(t.listener)))
 	t.Ranks.Learn(t.Dialer, addresses)
-	t.Collectives.Join(collective.Cluster{Devices: t.Devices, Leader: def.DefaultSessionConfig.GetExperimental().GetCollectiveGroupLeader(), Peers: &t.Ranks})
+	leader := def.DefaultSessionConfig.GetExperimental().GetCollectiveGroupLeader()
+	t.Collectives.Join(collective.Cluster{Devices: t.Devices, Leader: leader, Peers: &t.Ranks})
 	if err := t.custom.open(factory, t); err != nil {
 		_ = t.listener.Close() // Nothing has used it.
 		return nil, err

@@ -64,7 +64,8 @@ func RegisterFactory(label string, factory Factory) {
 }
 
 // factoryFor returns nil for plain gRPC.
-func factoryFor(protocol string) (Factory, error) {
+func factoryFor(protocol string) (_ Factory, err error) {
+	defer status.Catch(&err)
 	if protocol == "grpc" {
 		return nil, nil
 	}
@@ -113,15 +114,17 @@ func (c *customTransport) open(factory Factory, task *Task) (err error) {
 		return err
 	})
 	c.join = sync.OnceValue(func() error { return c.Join() })
-	c.delete = sync.OnceFunc(func() {
-		c.carriers.Wait()
-		c.Delete()
-	})
+	c.delete = sync.OnceFunc(c.deleteAfterCarriers)
 	c.Transport, err = factory.NewTransport(task)
 	return err
 }
 
-// stop must follow the end of the task's steps.
+func (c *customTransport) deleteAfterCarriers() {
+	c.carriers.Wait()
+	c.Delete()
+}
+
+// stop stops the transport. The task's steps must have ended.
 func (c *customTransport) stop() error {
 	c.mutex.Lock()
 	c.stopping = true
@@ -180,7 +183,7 @@ func (t *Task) Carry(cancelled *cancel.Manager, step *rendezvous.Table, key rend
 	}
 }
 
-// receive follows enter.
+// receive asks the step's carrier for a tensor. The caller must have called enter.
 func (s *carriedStep) receive(step int64, key rendezvous.Key, sourceAddress string, done func(Delivery)) {
 	defer s.busy.Done()
 	carrier := s.carrier()
@@ -195,7 +198,7 @@ func (s *carriedStep) receive(step int64, key rendezvous.Key, sourceAddress stri
 	})
 }
 
-// enter counts a receive in a step that is not over.
+// enter counts one more receive in a step, or returns an error if the step or the task is over.
 func (c *customTransport) enter(step *rendezvous.Table) (*carriedStep, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -210,8 +213,7 @@ func (c *customTransport) enter(step *rendezvous.Table) (*carriedStep, error) {
 		carried = &carriedStep{carrier: sync.OnceValue(c.BeginStep)}
 		c.steps[step] = carried
 		c.carriers.Add(1)
-		leave := func() { c.leave(step, carried) }
-		step.Over.Notify(func() { spawn.Go(leave) })
+		step.Over.Notify(func() { spawn.Go(func() { c.leave(step, carried) }) })
 	}
 	carried.busy.Add(1)
 	return carried, nil

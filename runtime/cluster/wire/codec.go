@@ -61,8 +61,8 @@ var (
 	Pushed   = Path{3, 3, 2, 4}
 )
 
-// Bulk is a message whose one large field is kept in a tensor. That is sent from where it lies, and received with one
-// copy, where a message would take three.
+// Bulk is a message whose one large field is kept in a tensor. The field is sent without a copy and received with one,
+// where a plain message would take three.
 type Bulk struct {
 	Message proto.Message
 	Path    Path
@@ -90,7 +90,8 @@ func (b *Bulk) Release() {
 	b.Content = nil
 }
 
-// leadUpTo rewrites a message so that it lacks only the size bytes of the field at path, at its very end.
+// leadUpTo reorders a serialized message so that the field at path comes last, and ends it with the header of that
+// field. The caller sends the field's size bytes next.
 func leadUpTo(message []byte, path Path, size int) []byte {
 	var others, inner []byte
 	for len(message) > 0 {
@@ -108,7 +109,7 @@ func leadUpTo(message []byte, path Path, size int) []byte {
 	return append(protowire.AppendVarint(protowire.AppendTag(others, path[0], protowire.BytesType), uint64(len(inner)+size)), inner...)
 }
 
-// loan is the pool of one buffer.
+// loan is a mem.BufferPool for a single buffer, by which gRPC says when it is done with that buffer.
 type loan struct{ end func() }
 
 func (*loan) Get(length int) *[]byte { return new(make([]byte, length)) }
@@ -137,8 +138,8 @@ func (b *Bulk) UnmarshalWire(data mem.BufferSlice) error {
 	return plain().Unmarshal(data, b.Message)
 }
 
-// extract reads a message that ends where the reader has end bytes left, and returns it without the field at path.
-// It gives up on all that is unusual, such as a second tensor.
+// extract reads a message that ends where the reader has end bytes left. It puts the field at path in b.Content, and
+// returns the other fields. For anything unusual, such as a second tensor, it reports false.
 func (b *Bulk) extract(reader *mem.Reader, end int, path Path) (rest []byte, ok bool) {
 	for seen := false; reader.Remaining() > end; {
 		tag, err1 := binary.ReadUvarint(reader)

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
@@ -21,11 +22,9 @@ const CollectiveDeviceType = "CPU"
 
 // Members returns the devices that attributes describe.
 func Members(described ...*clusterpb.DeviceAttributes) []collective.Member {
-	members := make([]collective.Member, len(described))
-	for i, attributes := range described {
-		members[i] = collective.Member{Name: attributes.GetName(), Incarnation: attributes.GetIncarnation()}
-	}
-	return members
+	return slicex.Map(described, func(attributes *clusterpb.DeviceAttributes) collective.Member {
+		return collective.Member{Name: attributes.GetName(), Incarnation: attributes.GetIncarnation()}
+	})
 }
 
 // DescribeMember returns the attributes of a member of a group.

@@ -19,7 +19,7 @@ import (
 	"libtfgo/runtime/state/resource"
 )
 
-// foreign fills the handle of a resource that is in another task. It goes back out as it came.
+// foreign stands for a resource that is in another task. It keeps the handle as it arrived, to send it on unchanged.
 type foreign struct{ serialized []byte }
 
 func (*foreign) Kind() string { return "resource of another task" }
@@ -33,8 +33,8 @@ func Owner(t *tensor.Tensor) *device.Device {
 	return nil
 }
 
-// exported knows the handles that have been sent out, by a ticket that travels as their hash code. So even one without
-// a name is found when it comes back, for as long as something here holds it.
+// exported maps the handles that have been sent out to random tickets, which travel as their hash codes. So even a
+// handle without a name is recognised when it comes back, if something here still holds it.
 var exported struct {
 	sync.Mutex
 	tickets map[weak.Pointer[resource.Handle]]uint64
@@ -49,7 +49,8 @@ func ticketOf(handle *resource.Handle) uint64 {
 		return ticket
 	}
 	if exported.tickets == nil {
-		exported.tickets, exported.handles = map[weak.Pointer[resource.Handle]]uint64{}, map[uint64]weak.Pointer[resource.Handle]{}
+		exported.tickets = map[weak.Pointer[resource.Handle]]uint64{}
+		exported.handles = map[uint64]weak.Pointer[resource.Handle]{}
 	}
 	ticket := rand.Uint64()
 	exported.tickets[pointer], exported.handles[ticket] = ticket, pointer
@@ -114,7 +115,8 @@ func (h Home) decodeResources(p *tfpb.TensorProto, shape tensor.Shape) (_ *tenso
 	return t, nil
 }
 
-func (h Home) decodeResource(serialized []byte) (*tensor.Tensor, error) {
+func (h Home) decodeResource(serialized []byte) (_ *tensor.Tensor, err error) {
+	defer status.Catch(&err)
 	message := new(clusterpb.ResourceHandleProto)
 	if err := proto.Unmarshal(serialized, message); err != nil {
 		return nil, status.Invalidf("a resource handle in a TensorProto cannot be read: %v", err)

@@ -45,7 +45,7 @@ func Devices(described []*clusterpb.DeviceAttributes) (device.Set, error) {
 	devices := make(device.Set, len(described))
 	for i, attributes := range described {
 		name, err := device.ParseName(attributes.GetName())
-		if err != nil || name.Job == "" || name.Type == "" || min(name.Replica, name.Task, name.ID) < 0 {
+		if err != nil || !name.IsFull() {
 			return nil, status.Invalidf("%q is not the full name of a device", attributes.GetName())
 		}
 		devices[i] = &device.Device{Name: name, FullName: attributes.Name, Incarnation: attributes.Incarnation}

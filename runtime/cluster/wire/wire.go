@@ -58,7 +58,8 @@ func FromRPC(peer string, err error) error {
 	return status.Errorf(code, "%s: %s", peer, text)
 }
 
-// unmasked recovers an error of TensorFlow, whose details grpc-go cannot read and reports as a fault of their own.
+// unmasked recovers the code and message of an error from TensorFlow. grpc-go cannot read the details that come with
+// it, and reports that mismatch in the error's place.
 func unmasked(code codes.Code, text string) (codes.Code, string) {
 	rest, masked := strings.CutPrefix(text, "grpc-status-details-bin mismatch: grpc-status=")
 	name, rest, _ := strings.Cut(rest, ", grpc-message=")
@@ -70,16 +71,6 @@ func unmasked(code codes.Code, text string) (codes.Code, string) {
 		}
 	}
 	return code, text
-}
-
-// Context returns a context that ends, for the same cause, when cancelled is.
-func Context(cancelled *cancel.Manager) (_ context.Context, release func()) {
-	ctx, end := context.WithCancelCause(context.Background())
-	stop := cancelled.Notify(func() { end(cancelled.Err()) })
-	return ctx, func() {
-		stop()
-		end(nil)
-	}
 }
 
 var errHungUp = status.Errorf(status.Cancelled, "the caller has cancelled the call, or is gone")

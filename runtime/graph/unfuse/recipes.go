@@ -18,17 +18,19 @@ var recipes = map[string]func(*rewrite) []string{
 	"PadWithFusedConv2D":         func(r *rewrite) []string { return r.product("_FusedConv2D", r.padded()) },
 	"PadWithConv2D":              func(r *rewrite) []string { return r.add("Conv2D", nil, r.padded()...) },
 	"Conv2DWithBias":             func(r *rewrite) []string { return r.add("BiasAdd", nil, r.one("Conv2D", r.inputs[:2]...), r.inputs[2]) },
-	"FusedBatchMatMulV2":         func(r *rewrite) []string { return r.steps(r.one("BatchMatMulV2", r.inputs[:2]...), r.inputs[2:]) },
-	"FusedConv3D":                convolution3D,
+	"FusedBatchMatMulV2": func(r *rewrite) []string {
+		return r.applyFusedOps(r.one("BatchMatMulV2", r.inputs[:2]...), r.inputs[2:])
+	},
+	"FusedConv3D": convolution3D,
 	"Conv2DBackpropFilterWithBias": func(r *rewrite) []string {
 		return []string{r.one("Conv2DBackpropFilter", r.inputs...), r.one("BiasAddGrad", r.inputs[2])}
 	},
 
-	"Swish":     func(r *rewrite) []string { return []string{r.step("_MklSwish", r.inputs[0])} },
-	"FusedMish": func(r *rewrite) []string { return []string{r.step(mish, r.inputs[0])} },
+	"Swish":     func(r *rewrite) []string { return []string{r.activate("_MklSwish", r.inputs[0])} },
+	"FusedMish": func(r *rewrite) []string { return []string{r.activate(mish, r.inputs[0])} },
 	"LayerNorm": func(r *rewrite) []string { return []string{r.normalized(-1)} },
 	"FusedInstanceNorm": func(r *rewrite) []string {
-		return r.steps(r.normalized(r.attrs["reduction_axes"].GetList().GetI()...), nil)
+		return r.applyFusedOps(r.normalized(r.attrs["reduction_axes"].GetList().GetI()...), nil)
 	},
 	"FusedBatchNormEx": batchNorm,
 
@@ -49,7 +51,8 @@ func unaryChain(r *rewrite) []string {
 
 const mish = "Mish"
 
-// pool adds the workspace, which only the gradient reads.
+// pool lowers a max pool. The private op has a second output, a workspace that only its gradient reads, and gets an
+// empty one.
 func pool(r *rewrite) []string {
 	pooled := r.one(r.name, r.inputs...)
 	return []string{pooled, r.constant(tensor.Vector[uint8](), pooled)}
@@ -70,16 +73,18 @@ func (r *rewrite) fusedOps() (names []string) {
 	return names
 }
 
-// product uses one of TensorFlow's own fused ops, which know all activations but one.
+// product lowers to one of TensorFlow's own fused ops, which have kernels here. They lack Mish, so that follows as
+// plain ops.
 func (r *rewrite) product(opName string, inputs []string) []string {
 	names := r.fusedOps()
-	given := op.Values{"fused_ops": op.Value(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == mish }))}
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == mish })
+	given := op.Values{"fused_ops": op.Value(others)}
 	if opName == "_FusedConv2D" && r.attrs["TArgs"] == nil {
 		given["TArgs"] = op.Value(slices.Repeat([]tensor.DType{tensor.DType(r.attrs["T"].GetType())}, len(inputs)-2))
 	}
 	result := r.add(opName, given, inputs...)
 	if slices.Contains(names, mish) {
-		result[0] = r.step(mish, result[0])
+		result[0] = r.activate(mish, result[0])
 	}
 	return result
 }
@@ -87,27 +92,35 @@ func (r *rewrite) product(opName string, inputs []string) []string {
 func convolution3D(r *rewrite) []string {
 	x, given := r.inputs[0], op.Values{}
 	if pads := r.attrs["padding_list"].GetList().GetI(); len(pads) > 0 {
-		x = r.add("Pad", op.Values{"Tpaddings": op.Value(tensor.Int64)}, x, r.constant(tensor.Of(tensor.Shape{len(pads) / 2, 2}, pads...), x))[0]
+		paddings := r.constant(tensor.Of(tensor.Shape{len(pads) / 2, 2}, pads...), x)
+		x = r.add("Pad", op.Values{"Tpaddings": op.Value(tensor.Int64)}, x, paddings)[0]
 		given["padding"] = op.Value("VALID")
 	}
 	x = r.add("Conv3D", given, x, r.inputs[1])[0]
-	r.attrs["data_format"] = op.Value(map[bool]string{false: "NHWC", true: "NCHW"}[string(r.attrs["data_format"].GetS()) == "NCDHW"])
-	return r.steps(x, r.inputs[2:])
+	biasFormat := "NHWC"
+	if string(r.attrs["data_format"].GetS()) == "NCDHW" {
+		biasFormat = "NCHW"
+	}
+	r.attrs["data_format"] = op.Value(biasFormat)
+	return r.applyFusedOps(x, r.inputs[2:])
 }
 
-// steps applies fused_ops to x, one op at a time.
-func (r *rewrite) steps(x string, args []string) []string {
+// binaryOps has the public op for each name in fused_ops that takes an argument.
+var binaryOps = map[string]string{"BiasAdd": "BiasAdd", "Add": "AddV2", "Mul": "Mul"}
+
+// applyFusedOps applies fused_ops to x, one op at a time.
+func (r *rewrite) applyFusedOps(x string, args []string) []string {
 	for _, name := range r.fusedOps() {
-		if binary := map[string]string{"BiasAdd": "BiasAdd", "Add": "AddV2", "Mul": "Mul"}[name]; binary != "" && len(args) > 0 {
+		if binary := binaryOps[name]; binary != "" && len(args) > 0 {
 			x, args = r.one(binary, x, args[0]), args[1:]
 		} else {
-			x = r.step(name, x)
+			x = r.activate(name, x)
 		}
 	}
 	return []string{x}
 }
 
-func (r *rewrite) step(activation, x string) string {
+func (r *rewrite) activate(activation, x string) string {
 	switch activation {
 	case "_MklSwish":
 		return r.one("Mul", x, r.one("Sigmoid", x))
@@ -132,7 +145,8 @@ func (r *rewrite) normalized(axes ...int64) string {
 	mean := func(of string) string {
 		return r.add("Mean", op.Values{"keep_dims": op.Value(true), "Tidx": op.Value(tensor.Int64)}, of, along)[0]
 	}
-	epsilon := r.add("Cast", op.Values{"SrcT": op.Value(tensor.Float32), "DstT": r.attrs["T"]}, r.constant(tensor.Scalar(r.attrs["epsilon"].GetF()), x))[0]
+	epsilon := r.constant(tensor.Scalar(r.attrs["epsilon"].GetF()), x)
+	epsilon = r.add("Cast", op.Values{"SrcT": op.Value(tensor.Float32), "DstT": r.attrs["T"]}, epsilon)[0]
 	centred := r.one("Sub", x, mean(x))
 	unit := r.one("Mul", centred, r.one("Rsqrt", r.one("AddV2", mean(r.one("Square", centred)), epsilon)))
 	return r.one("AddV2", r.one("Mul", unit, r.inputs[1]), r.inputs[2])
@@ -144,6 +158,6 @@ func batchNorm(r *rewrite) []string {
 	for _, side := range r.inputs[plainInputs:] {
 		outputs[0] = r.one("AddV2", outputs[0], side)
 	}
-	outputs[0] = r.step(string(r.attrs["activation_mode"].GetS()), outputs[0])
+	outputs[0] = r.activate(string(r.attrs["activation_mode"].GetS()), outputs[0])
 	return outputs
 }

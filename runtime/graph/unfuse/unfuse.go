@@ -15,7 +15,8 @@ import (
 )
 
 // Undo replaces the private ops of def by public ones. Those that it does not know stay, and have no kernel.
-func Undo(def *tfpb.FunctionDef) error {
+func Undo(def *tfpb.FunctionDef) (err error) {
+	defer status.Catch(&err)
 	var nodes []*tfpb.NodeDef
 	renamed := map[string]string{}
 	for _, n := range def.GetNodeDef() {
@@ -53,7 +54,7 @@ func Undo(def *tfpb.FunctionDef) error {
 	return nil
 }
 
-// after returns the control input that follows the node of an output.
+// after returns a control input on the node that has the given output.
 func after(output string) string {
 	name, _, _ := strings.Cut(output, ":")
 	return "^" + name
@@ -124,7 +125,8 @@ func (r *rewrite) one(opName string, inputs ...string) string {
 	return r.add(opName, nil, inputs...)[0]
 }
 
-// constant takes over value. The node follows an output, to be in the same loop and branch.
+// constant adds a Const node and takes over value. A control edge from follows puts the node in the same loop and
+// branch as that output.
 func (r *rewrite) constant(value *tensor.Tensor, follows string) string {
 	defer value.Release()
 	return r.add("Const", op.Values{"dtype": op.Value(value.DType()), "value": op.Value(status.Must(value.Proto()))}, after(follows))[0]

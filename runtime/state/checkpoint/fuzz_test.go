@@ -70,9 +70,11 @@ func FuzzCheckpoint(f *testing.F) {
 		}
 		_, edits := fuzztest.Script(script, 1)
 		for _, random := range edits {
-			if entry := all[fuzztest.Pick(random, keys)]; random.IntN(3) > 0 {
+			entry := all[fuzztest.Pick(random, keys)]
+			start, end := entry.Offset, entry.Offset+entry.Size
+			if random.IntN(3) > 0 {
 				fuzztest.Edit(random, entry)
-			} else if start, end := entry.Offset, entry.Offset+entry.Size; 0 <= start && start <= end && end <= int64(len(data)) {
+			} else if 0 <= start && start <= end && end <= int64(len(data)) {
 				edited := fuzztest.Bytes(random, data[start:end])
 				entry.Offset, entry.Size, data = int64(len(data)), int64(len(edited)), append(data, edited...)
 			}

@@ -35,7 +35,7 @@ func dataPath(prefix string, shard, shards int32) string {
 type index struct {
 	shards  int32
 	entries map[string]*tfpb.BundleEntryProto
-	// sum tells one saving of a bundle from the next.
+	// sum is the checksum of the file, which shows whether the bundle has been saved again.
 	sum uint32
 }
 
@@ -71,7 +71,8 @@ func readIndex(access *fileio.Access, prefix string) (*index, error) {
 
 // draftIndex writes an index beside its final place.
 func draftIndex(access *fileio.Access, prefix string, shards int32, entries entries) (*fileio.Draft, error) {
-	return access.Draft(indexPath(prefix), func(file *os.File) error {
+	return access.Draft(indexPath(prefix), func(file *os.File) (err error) {
+		defer status.Catch(&err)
 		writer := table.NewWriter(file, &opt.Options{Compression: opt.NoCompression, BlockSize: indexBlockSize})
 		add := func(key string, message proto.Message) {
 			status.Check(writer.Append([]byte(key), status.Must(proto.Marshal(message))))

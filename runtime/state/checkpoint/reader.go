@@ -20,7 +20,7 @@ const (
 	chunkSize = 512 << 10
 	// maxOpenShards keeps a checkpoint of many files from using up the process's descriptors.
 	maxOpenShards = 64
-	// maxAttempts bounds the restarts of a restore that savings keep overtaking.
+	// maxAttempts bounds how often a restore starts again because the bundle was saved while it was read.
 	maxAttempts = 8
 )
 
@@ -66,6 +66,19 @@ func Restore(team parallel.Team, access *fileio.Access, prefix string, requests 
 func (x *index) restoreAll(team parallel.Team, access *fileio.Access, prefix string, requests []Request) ([]*tensor.Tensor, error) {
 	r := &reader{index: x, access: access, prefix: prefix, files: map[int32]*fileio.File{}}
 	results := make([]*tensor.Tensor, len(requests))
+	err := status.Try(func() { r.fill(team, requests, results) })
+	for _, file := range r.files {
+		file.Close()
+	}
+	if err != nil {
+		tensor.ReleaseAll(results)
+		return nil, err
+	}
+	return results, nil
+}
+
+// fill restores each request to its place in results. A tensor that equals an earlier one shares that one's memory.
+func (r *reader) fill(team parallel.Team, requests []Request, results []*tensor.Tensor) {
 	// Each small tensor is one thread's task, and all threads share a large one.
 	isLarge := func(i int) bool {
 		entry := r.entries[requests[i].Name]
@@ -83,31 +96,21 @@ func (x *index) restoreAll(team parallel.Team, access *fileio.Access, prefix str
 			}
 		}
 	}
-	err := status.Try(func() {
-		twins := r.likelyTwins(requests)
-		each(func(team parallel.Team, i int) {
-			if twins[i] == i {
-				results[i] = r.restore(team, requests[i])
-			}
-		})
-		each(func(team parallel.Team, i int) {
-			switch {
-			case twins[i] == i:
-			case r.holds(team, r.entries[requests[i].Name], results[twins[i]].Bytes()):
-				results[i] = results[twins[i]].Retain()
-			default:
-				results[i] = r.restore(team, requests[i])
-			}
-		})
+	twins := r.likelyTwins(requests)
+	each(func(team parallel.Team, i int) {
+		if twins[i] == i {
+			results[i] = r.restore(team, requests[i])
+		}
 	})
-	for _, file := range r.files {
-		file.Close()
-	}
-	if err != nil {
-		tensor.ReleaseAll(results)
-		return nil, err
-	}
-	return results, nil
+	each(func(team parallel.Team, i int) {
+		switch {
+		case twins[i] == i:
+		case r.holds(team, r.entries[requests[i].Name], results[twins[i]].Bytes()):
+			results[i] = results[twins[i]].Retain()
+		default:
+			results[i] = r.restore(team, requests[i])
+		}
+	})
 }
 
 func (r *reader) damagedEntry(name, format string, args ...any) error {
@@ -134,7 +137,7 @@ func (r *reader) restore(team parallel.Team, request Request) *tensor.Tensor {
 	return r.assemble(team, request, r.piecesOf(request, entry))
 }
 
-// piece is a stored box.
+// piece is a slice of a tensor that is stored under an entry of its own.
 type piece struct {
 	*Slice
 	entry *tfpb.BundleEntryProto
@@ -222,7 +225,8 @@ func (r *reader) locate(name string, p piece) (file *fileio.File, done func() er
 	if entry.Offset < 0 || size < count || stride > 0 && (size%stride != 0 || size/stride != count) {
 		status.Throw(r.damagedEntry(name, "is %v%v, and has %d bytes at offset %d", dtype, p.Shape(), size, entry.Offset))
 	}
-	if file, done = r.open(entry.ShardId); size > 0 && size > file.Size-entry.Offset {
+	file, done = r.open(entry.ShardId)
+	if size > 0 && size > file.Size-entry.Offset {
 		_ = done()
 		status.Throw(status.Errorf(status.OutOfRange, "%s is cut off: it has %d bytes, and tensor %q needs %d from offset %d",
 			file.Name(), file.Size, name, size, entry.Offset))

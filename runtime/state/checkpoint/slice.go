@@ -128,7 +128,7 @@ func (s *Slice) intersect(other *Slice) *Slice {
 	return common
 }
 
-// pick returns the part of t, which holds the box s, that starts at the corner of inner.
+// pick returns a view of t, which holds the slice s, that starts where inner starts.
 func (s *Slice) pick(t *tensor.Tensor, inner *Slice) prim.Strided {
 	part := prim.Whole(t)
 	for axis, e := range inner.extents {

@@ -39,7 +39,7 @@ func (r *reader) likelyTwins(requests []Request) []int {
 	return twins
 }
 
-// holds reports whether the stored bytes of an entry are those given.
+// holds reports whether the stored bytes of an entry equal want.
 func (r *reader) holds(team parallel.Team, entry *tfpb.BundleEntryProto, want []byte) bool {
 	file, done := r.open(entry.ShardId)
 	defer done() //nolint:errcheck // Closing what was only read loses nothing.

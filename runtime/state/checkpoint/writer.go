@@ -3,9 +3,7 @@ package checkpoint
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,7 +34,8 @@ func Save(team parallel.Team, access *fileio.Access, prefix string, items []Item
 		return err
 	}
 	all := entries{}
-	draft, err := access.Draft(dataPath(prefix, 0, 1), func(file *os.File) error {
+	draft, err := access.Draft(dataPath(prefix, 0, 1), func(file *os.File) (err error) {
+		defer status.Catch(&err)
 		out, written := bufio.NewWriterSize(file, chunkSize/4), int64(0)
 		write := func(data []byte) {
 			status.Check(team.Cancel.Err())
@@ -62,8 +61,8 @@ func Save(team parallel.Team, access *fileio.Access, prefix string, items []Item
 	return commit(access, prefix, []string{draft.Name}, all)
 }
 
-// prepare returns the local form of a prefix, after making its folder or clearing that of what killed saves have left.
-// As in TensorFlow, the folder above must exist.
+// prepare returns the local path of a prefix. It makes the folder or, if that exists, removes the drafts that killed
+// saves have left in it. As in TensorFlow, the folder above must exist.
 func prepare(access *fileio.Access, prefix string) (string, error) {
 	prefix, err := fileio.Path(prefix)
 	if err != nil {
@@ -128,78 +127,4 @@ func addEntry(all entries, key string, entry *tfpb.BundleEntryProto) error {
 		known.Slices = append(known.Slices, entry.Slices...)
 	}
 	return nil
-}
-
-// Merge moves the bundles at sources into one at prefix. Their data files are renamed, not copied. If it fails or is
-// killed, an earlier bundle at prefix stays whole.
-func Merge(team parallel.Team, access *fileio.Access, sources []string, prefix string, allowMissing bool) error {
-	prefix, err := prepare(access, prefix)
-	if err != nil {
-		return err
-	}
-	paths, folders := make([]string, len(sources)), []string{filepath.Dir(prefix)}
-	for i, source := range sources {
-		paths[i], err = fileio.Path(source)
-		if err != nil {
-			return err
-		}
-		folders = append(folders, filepath.Dir(paths[i]))
-	}
-	// The sources are locked too, as two runs of one saver write their shards to the same place.
-	unlock, err := access.LockFolders(team.Cancel, folders...)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return mergeLocked(access, paths, prefix, allowMissing)
-}
-
-func mergeLocked(access *fileio.Access, sources []string, prefix string, allowMissing bool) error {
-	all, files, spent := entries{}, []string(nil), []string(nil)
-	for _, source := range sources {
-		index, err := readIndex(access, source)
-		switch missing := status.CodeOf(err) == status.NotFound; {
-		case missing && allowMissing:
-			continue
-		case missing:
-			return status.Invalidf("cannot merge a checkpoint that does not exist: %v", err)
-		case err != nil:
-			return err
-		case filepath.Clean(source) == filepath.Clean(prefix) && len(sources) == 1:
-			return nil
-		case filepath.Clean(source) == filepath.Clean(prefix):
-			return status.Invalidf("cannot merge the checkpoint %s into itself", source)
-		}
-		if files, err = index.moveTo(all, files, source); err != nil {
-			return err
-		}
-		spent = append(spent, indexPath(source), dataPath(source, 0, index.shards))
-	}
-	if len(spent) == 0 {
-		return status.Invalidf("none of the checkpoints %q exists", sources)
-	}
-	if err := commit(access, prefix, files, all); err != nil {
-		return err
-	}
-	removeAll(access, spent...)
-	return nil
-}
-
-// moveTo adds the entries to all, and their data files to files, whose places become the numbers of the shards.
-func (x *index) moveTo(all entries, files []string, prefix string) ([]string, error) {
-	numbers := map[int32]int32{}
-	for _, key := range slices.Sorted(maps.Keys(x.entries)) {
-		entry := x.entries[key]
-		if len(entry.Slices) == 0 {
-			if _, seen := numbers[entry.ShardId]; !seen {
-				numbers[entry.ShardId] = int32(len(files))
-				files = append(files, dataPath(prefix, entry.ShardId, x.shards))
-			}
-			entry.ShardId = numbers[entry.ShardId]
-		}
-		if err := addEntry(all, key, entry); err != nil {
-			return nil, fmt.Errorf("merging %s: %w", prefix, err)
-		}
-	}
-	return files, nil
 }

@@ -77,7 +77,7 @@ func (a *Access) Receive(from Source, key, to string, t *tensor.Tensor, interrup
 	case from.Local:
 		a.step.meet(key, &party{take: copyInto(t.Bytes(), key), done: end}, either)
 	default:
-		ctx, stop := until(context.Background(), either)
+		ctx, stop := either.Context(context.Background())
 		spawn.Go(func() {
 			defer stop()
 			end(status.Try(func() { status.Check(a.task.pull(ctx, a.step, key, from.Task, from.Device, to, t.Bytes())) }))
@@ -85,8 +85,8 @@ func (a *Access) Receive(from Source, key, to string, t *tensor.Tensor, interrup
 	}
 }
 
-// begin counts a transfer as pending, and returns what interrupts it and what ends it. If the transfer cannot start,
-// it has ended.
+// begin counts a transfer as pending. It returns a manager that is cancelled by interrupt or Close, and the function
+// that ends the transfer. If the transfer cannot start, begin calls done and reports false.
 func (a *Access) begin(t *tensor.Tensor, locals []string, interrupt *cancel.Manager, done func(error)) (_ *cancel.Manager, end func(error), ok bool) {
 	err := a.check(t, locals)
 	if err == nil {

@@ -11,7 +11,7 @@ import (
 	"libtfgo/runtime/base/status"
 )
 
-// GroupRequest is a device's wish to join a group.
+// GroupRequest asks for a device to join a group.
 type GroupRequest struct {
 	Key, Size int32
 	Device    Member
@@ -23,7 +23,7 @@ type group struct {
 	members   []Member
 	ranks     []rank
 	formed    chan struct{}
-	// failed is for good: the members disagree on what the group is.
+	// failed is set, and stays set, if the members disagree on what the group is.
 	failed error
 	// restarted is set if a member is not the process that this task knew before the group.
 	restarted   error
@@ -54,7 +54,7 @@ func (t *Task) ServeGroup(ctx context.Context, request GroupRequest) ([]Member, 
 	if leader := t.place().leader(); leader != "" {
 		return nil, status.Errorf(status.Internal, "this task does not form groups: the leader is %s", leader)
 	}
-	ctx, stop := until(ctx, &t.aborted)
+	ctx, stop := t.aborted.Context(ctx)
 	defer stop()
 	g, err := t.enterGroup(ctx, request)
 	if err != nil {
@@ -98,7 +98,7 @@ func (t *Task) adoptGroup(request GroupRequest, members []Member) error {
 	return nil
 }
 
-// keepGroup returns the group of g's key, which is g unless there is one.
+// keepGroup stores g, unless there is a group with its key already, and returns the group that is stored.
 func (t *Task) keepGroup(g *group) *group {
 	if t.groups == nil {
 		t.groups = map[int32]*group{}

@@ -23,7 +23,7 @@ const (
 // NoSource is the source rank of what is not a broadcast.
 const NoSource = -1
 
-// InstanceRequest is one member's idea of a collective.
+// InstanceRequest describes one run of a collective, as one member sees it.
 type InstanceRequest struct {
 	GroupKey, GroupSize, Key int32
 	Kind                     Kind
@@ -34,7 +34,8 @@ type InstanceRequest struct {
 	IsSource bool
 }
 
-// instance is what the first member to ask has said of a collective. The task's mutex guards it.
+// instance is the description of a collective that the first member to ask has given. The others must agree with it.
+// The task's mutex guards it.
 type instance struct {
 	kind  Kind
 	dtype tensor.DType
@@ -46,9 +47,9 @@ type instance struct {
 	settled chan struct{}
 }
 
-// ServeInstance checks another task's idea of a collective, and returns the source rank.
+// ServeInstance checks another task's description of a collective, and returns the source rank.
 func (t *Task) ServeInstance(ctx context.Context, request InstanceRequest) (int, error) {
-	ctx, stop := until(ctx, &t.aborted)
+	ctx, stop := t.aborted.Context(ctx)
 	defer stop()
 	t.mutex.Lock()
 	g := t.groups[request.GroupKey]

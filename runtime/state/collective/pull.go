@@ -22,7 +22,7 @@ func (t *Task) pull(ctx context.Context, s *step, key, task, from, to string, in
 	if peers == nil {
 		return errNoCluster(task)
 	}
-	ctx, stop := until(ctx, &s.outgoing)
+	ctx, stop := s.outgoing.Context(ctx)
 	defer stop()
 	if err := causeOf(ctx); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (t *Task) ServePull(ctx context.Context, request PullRequest, take Take) er
 	return s.await(ctx, request.Key, &party{take: take})
 }
 
-// await is meet for a caller that waits.
+// await enters p in the table, and waits until its counterpart has come or ctx has ended.
 func (s *step) await(ctx context.Context, key string, p *party) error {
 	if err := causeOf(ctx); err != nil {
 		return err
@@ -68,35 +68,4 @@ func (s *step) await(ctx context.Context, key string, p *party) error {
 		s.withdraw(key, p, causeOf(ctx))
 		return <-outcome
 	}
-}
-
-// recent is a map that keeps at least its last recentCount entries, and at most twice as many.
-type recent[K comparable, V any] struct{ newer, older map[K]V }
-
-const recentCount = 1 << 14
-
-func (r *recent[K, V]) get(key K) (V, bool) {
-	if value, found := r.newer[key]; found {
-		return value, true
-	}
-	value, found := r.older[key]
-	return value, found
-}
-
-func (r *recent[K, V]) put(key K, value V) {
-	if r.newer == nil || len(r.newer) == recentCount {
-		r.older, r.newer = r.newer, map[K]V{}
-	}
-	r.newer[key] = value
-}
-
-type recentIDs struct{ recent[int64, struct{}] }
-
-// add reports whether id is new.
-func (r *recentIDs) add(id int64) bool {
-	if _, seen := r.get(id); seen && id != 0 {
-		return false
-	}
-	r.put(id, struct{}{})
-	return true
 }

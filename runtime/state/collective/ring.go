@@ -30,8 +30,9 @@ type Reducer struct {
 }
 
 // AllReduce fills out with the reduction of every member's in. The two may be the same.
-func (t *Task) AllReduce(call Call, how Reducer, out, in *tensor.Tensor) error {
-	return t.run(call, Reduction, out, false, func(r *run) {
+func (t *Task) AllReduce(call Call, how Reducer, out, in *tensor.Tensor) (err error) {
+	defer status.Catch(&err)
+	t.run(call, Reduction, out, false, func(r *run) {
 		size, tasks := len(r.group.ranks), r.group.tasks()
 		if size == 1 {
 			copyUnlessSame(out, in)
@@ -45,12 +46,13 @@ func (t *Task) AllReduce(call Call, how Reducer, out, in *tensor.Tensor) error {
 		length := sectionLength(count, size*len(rings), in.DType().Size())
 		r.together((count+length-1)/length, func(section int) {
 			start := section * length
-			own, result := part(in, start, min(length, count-start)), part(out, start, min(length, count-start))
+			own, result := elements(in, start, min(length, count-start)), elements(out, start, min(length, count-start))
 			defer own.Release()
 			defer result.Release()
 			r.onRing(rings[section%len(rings)], section, section/len(rings)).reduce(how, result, own)
 		})
 	})
+	return nil
 }
 
 func (how Reducer) offsets(size, tasks, bytes int) []int {
@@ -100,7 +102,7 @@ func sectionLength(count, sections, elementSize int) int {
 	return (bytes/sectionAlignment + 1) * sectionAlignment / elementSize
 }
 
-// lap is the way of one section round its ring, as one member sees it.
+// lap is the passage of one section of the tensor round its ring, as one member sees it.
 type lap struct {
 	*run
 	ring     []int
@@ -124,7 +126,7 @@ func (l lap) take(pass int, into *tensor.Tensor) {
 
 func (l lap) next() int { return l.ring[(l.position+1)%len(l.ring)] }
 
-func (l lap) pass(pass int, t *tensor.Tensor) { l.send(l.key(pass, l.position), l.next(), t, true) }
+func (l lap) forward(pass int, t *tensor.Tensor) { l.send(l.key(pass, l.position), l.next(), t, true) }
 
 // reduce merges the section on its first pass round the ring, and spreads the result on its second.
 func (l lap) reduce(how Reducer, result, own *tensor.Tensor) {
@@ -134,13 +136,13 @@ func (l lap) reduce(how Reducer, result, own *tensor.Tensor) {
 		own = result
 	}
 	if l.distance < last {
-		l.pass(0, own)
+		l.forward(0, own)
 		l.take(1, result)
 	} else {
 		l.finish(how, result)
 	}
 	if l.distance != last-1 {
-		l.pass(1, result)
+		l.forward(1, result)
 	}
 }
 
@@ -163,14 +165,15 @@ func (l lap) merge(operation prim.Operation, result, own *tensor.Tensor) {
 }
 
 // AllGather fills out with every member's in, in the order of their ranks.
-func (t *Task) AllGather(call Call, out, in *tensor.Tensor) error {
-	return t.run(call, Gather, out, false, func(r *run) {
+func (t *Task) AllGather(call Call, out, in *tensor.Tensor) (err error) {
+	defer status.Catch(&err)
+	t.run(call, Gather, out, false, func(r *run) {
 		ring, length := ringOrder(r.group.tasks(), 0), in.Count()
 		if length == 0 {
 			return
 		}
 		r.together(len(ring), func(section int) {
-			result, l := part(out, section*length, length), r.onRing(ring, section, section)
+			result, l := elements(out, section*length, length), r.onRing(ring, section, section)
 			defer result.Release()
 			if l.distance == 0 {
 				copyUnlessSame(result, in)
@@ -178,29 +181,31 @@ func (t *Task) AllGather(call Call, out, in *tensor.Tensor) error {
 				l.take(0, result)
 			}
 			if l.distance < len(ring)-1 {
-				l.pass(0, result)
+				l.forward(0, result)
 			}
 		})
 	})
+	return nil
 }
 
 // ReduceScatter cuts in into a piece for each rank, and fills out, which is other memory, with the reduction of the
 // pieces for this one. Each piece goes once round one ring, and ends at its rank.
-func (t *Task) ReduceScatter(call Call, how Reducer, out, in *tensor.Tensor) error {
-	return t.run(call, Scatter, out, false, func(r *run) {
+func (t *Task) ReduceScatter(call Call, how Reducer, out, in *tensor.Tensor) (err error) {
+	defer status.Catch(&err)
+	t.run(call, Scatter, out, false, func(r *run) {
 		ring, length := ringOrder(r.group.tasks(), 0), out.Count()
 		if len(ring) == 1 || length == 0 {
 			copyUnlessSame(out, in)
 			return
 		}
 		r.together(len(ring), func(section int) {
-			own, l := part(in, section*length, length), r.onRing(ring, section, section+1)
+			own, l := elements(in, section*length, length), r.onRing(ring, section, section+1)
 			defer own.Release()
 			switch l.distance {
 			case 0:
 				l.send(l.key(0, l.position), l.next(), own, false)
 			case len(ring) - 1:
-				result := part(out, 0, length)
+				result := elements(out, 0, length)
 				defer result.Release()
 				l.merge(how.Merge, result, own)
 				l.finish(how, result)
@@ -208,8 +213,9 @@ func (t *Task) ReduceScatter(call Call, how Reducer, out, in *tensor.Tensor) err
 				partial := status.Must(tensor.New(own.DType(), own.Shape()))
 				defer partial.Release()
 				l.merge(how.Merge, partial, own)
-				l.pass(0, partial)
+				l.forward(0, partial)
 			}
 		})
 	})
+	return nil
 }

@@ -25,7 +25,7 @@ type Call struct {
 	Stateless bool
 	// Timeout, if positive, bounds the whole collective.
 	Timeout time.Duration
-	// Team's cancellation ends this call, and unlike a failure leaves later ones alone.
+	// Cancelling Team ends this call. Unlike a failure, it does not abort later calls.
 	Team parallel.Team
 }
 
@@ -43,10 +43,10 @@ type run struct {
 	watch  watch
 }
 
-// run resolves the group and the instance, and then runs body. Any failure aborts the task.
-func (t *Task) run(call Call, kind Kind, out *tensor.Tensor, isSource bool, body func(*run)) error {
+// run resolves the group and the instance, and then runs body. Any failure aborts the task, and is thrown.
+func (t *Task) run(call Call, kind Kind, out *tensor.Tensor, isSource bool, body func(*run)) {
 	if call.GroupSize < 1 {
-		return status.Invalidf("group_size must be positive, not %d", call.GroupSize)
+		status.Refusef("group_size must be positive, not %d", call.GroupSize)
 	}
 	r := &run{Call: call, task: t, step: t.holdStep(opStep)}
 	defer t.releaseStep(r.step)
@@ -68,9 +68,9 @@ func (t *Task) run(call Call, kind Kind, out *tensor.Tensor, isSource bool, body
 	if err != nil && call.Team.Cancel.Err() == nil {
 		earlier := t.aborted.Err()
 		t.Abort(err)
-		return cmp.Or(earlier, err)
+		err = cmp.Or(earlier, err)
 	}
-	return err
+	status.Check(err)
 }
 
 func (r *run) resolve(kind Kind, out *tensor.Tensor, isSource bool) (err error) {
@@ -107,8 +107,8 @@ func (t *Task) rememberGroup(g *group) error {
 
 func (r *run) isLocal(rank int) bool { return r.group.ranks[rank].task == r.group.ranks[r.rank].task }
 
-// send waits until a rank has taken t. It throws, as does receive. If t is lasting, it may still be on its way then;
-// an input is not, unless the result depends on its arrival, because the caller may go on to refill it.
+// send waits until a rank has taken t. It throws, as does receive. Lasting promises that t will not change, so that it
+// may be sent without a copy after send has returned. That is false of most inputs, which the caller may refill.
 func (r *run) send(key string, to int, t *tensor.Tensor, lasting bool) {
 	defer r.expect(to)()
 	producer := &party{data: t.Bytes()}
@@ -150,8 +150,8 @@ func (r *run) together(count int, part func(i int)) {
 	status.Check(first)
 }
 
-// part returns a new reference to count elements of t, as a vector.
-func part(t *tensor.Tensor, start, count int) *tensor.Tensor {
+// elements returns a new reference to count elements of t, as a vector.
+func elements(t *tensor.Tensor, start, count int) *tensor.Tensor {
 	return t.View(start, tensor.Shape{count})
 }
 

@@ -26,7 +26,7 @@ type step struct {
 	aborted error
 }
 
-// Take is lent the bytes of a post. It may keep them by retaining their owner; without one, it must copy them.
+// Take is called with the bytes of a post. To keep them it must retain their owner or, if there is none, copy them.
 type Take func(data []byte, owner *tensor.Tensor) error
 
 // party is a producer, which has data, or a consumer, which has take.
@@ -72,7 +72,7 @@ func (t *Task) releaseStep(s *step) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	s.holders--
-	// Calls of peers that are on their way out must not keep an abort alive.
+	// An aborted step is dropped even if calls of peers still hold it, so that a new step with its id starts clean.
 	unused := s.holders == 0 || s.accesses == 0 && s.outgoing.Err() != nil
 	if unused && s.id != opStep && t.steps[s.id] == s {
 		delete(t.steps, s.id)

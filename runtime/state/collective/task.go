@@ -32,7 +32,7 @@ type Peers interface {
 	Pull(ctx context.Context, task string, request PullRequest, into []byte) error
 }
 
-// Cluster is a task's place among others.
+// Cluster is what a task knows of its own devices and of the other tasks.
 type Cluster struct {
 	// Devices are the task's own.
 	Devices device.Set
@@ -144,7 +144,7 @@ func errRestarted(name string) error {
 	return status.Errorf(status.FailedPrecondition, "the process of %s has restarted: the device has another incarnation", name)
 }
 
-// incarnation returns that of a device of another task, as it was first seen.
+// incarnation returns the incarnation that a device of another task had when it was first seen.
 func (t *Task) incarnation(ctx context.Context, peers Peers, task, name string) (uint64, error) {
 	t.mutex.Lock()
 	found, seen := named(t.firstSeen[task], name)
@@ -167,13 +167,6 @@ func named(members []Member, name string) (Member, bool) {
 		return members[i], true
 	}
 	return Member{}, false
-}
-
-// until returns a context that ends with ctx or with the manager, whose error is then its cause.
-func until(ctx context.Context, manager *cancel.Manager) (_ context.Context, stop func()) {
-	ctx, end := context.WithCancelCause(ctx)
-	withdraw := manager.Notify(func() { end(manager.Err()) })
-	return ctx, func() { withdraw(); end(nil) }
 }
 
 // causeOf returns why ctx has ended, with a status code, or nil.

@@ -4,17 +4,22 @@ import (
 	"fmt"
 	"slices"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 )
 
 // SendBroadcast gives value to every other member.
-func (t *Task) SendBroadcast(call Call, value *tensor.Tensor) error {
-	return t.run(call, Broadcast, value, true, func(r *run) { r.broadcast(value) })
+func (t *Task) SendBroadcast(call Call, value *tensor.Tensor) (err error) {
+	defer status.Catch(&err)
+	t.run(call, Broadcast, value, true, func(r *run) { r.broadcast(value) })
+	return nil
 }
 
 // ReceiveBroadcast fills out with what one member sends.
-func (t *Task) ReceiveBroadcast(call Call, out *tensor.Tensor) error {
-	return t.run(call, Broadcast, out, false, func(r *run) { r.broadcast(out) })
+func (t *Task) ReceiveBroadcast(call Call, out *tensor.Tensor) (err error) {
+	defer status.Catch(&err)
+	t.run(call, Broadcast, out, false, func(r *run) { r.broadcast(out) })
+	return nil
 }
 
 // tree lists the rank at each position, and has its root at the position source.

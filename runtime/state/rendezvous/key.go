@@ -44,7 +44,7 @@ func ParseKey(text string) (Key, error) {
 
 func isFullName(text string) bool {
 	name, err := device.ParseName(text)
-	return err == nil && name.Job != "" && name.Replica != device.Any && name.Task != device.Any && name.Type != "" && name.ID != device.Any
+	return err == nil && name.IsFull()
 }
 
 // Enter returns the first round of a loop that starts in r. Loop is the HashLoop of its name. Every task must arrive

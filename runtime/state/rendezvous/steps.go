@@ -20,7 +20,7 @@ type Steps struct {
 	closed error
 }
 
-// liveStep has begun, or has receivers that came early.
+// liveStep is a step that has begun, or for which receivers have come early.
 type liveStep struct {
 	Table
 	begun     bool
@@ -29,7 +29,7 @@ type liveStep struct {
 
 func errEnded(id int64) error { return status.Errorf(status.Aborted, "the step %d has ended", id) }
 
-// find needs the mutex.
+// find returns a step, and adds it if it is new. The caller must hold the mutex.
 func (s *Steps) find(id int64) *liveStep {
 	if s.live == nil {
 		s.live, s.ended = map[int64]*liveStep{}, map[int64]bool{}

@@ -35,7 +35,7 @@ func (*Locked) Take(v *Variable) *tensor.Tensor {
 	return value
 }
 
-// Unlock lets the others in.
+// Unlock releases the variables, and tells the watchers of those that have changed.
 func (l *Locked) Unlock() {
 	for _, v := range l.variables {
 		v.mutex.Unlock()

@@ -59,7 +59,7 @@ func (m *Manager) adopt(h *Handle) {
 	}
 }
 
-// forget drops an empty handle, unless someone has asked for it again.
+// forget drops an empty handle, unless it has gained a reference or a resource meanwhile.
 func (m *Manager) forget(h *Handle) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()

@@ -50,7 +50,8 @@ func (s *Stowed) Borrow() *tensor.Tensor {
 	return s.restore()
 }
 
-// read is Borrow the first time, which may be for a checkpoint. A variable that is read again keeps its tensor.
+// read returns a new reference to the value. The first read keeps no tensor, since it may only be for a checkpoint. The
+// second restores the tensor for good.
 func (s *Stowed) read() *tensor.Tensor {
 	if s.wasRead.Swap(true) {
 		return s.Tensor().Retain()
@@ -72,8 +73,8 @@ func (s *Stowed) Release() {
 	}
 }
 
-// Stow puts a form in the place of value in the variables that hold it, without changing their versions. That frees the
-// tensor, so it takes over the caller's reference. If anyone else holds the tensor, it does nothing and returns nil.
+// Stow replaces value by a form of it in the variables that hold it, without changing their versions. It takes over the
+// caller's reference, so that the tensor is freed. If anyone else holds the tensor, it does nothing and returns nil.
 func Stow(value *tensor.Tensor, holders []*Variable, form Form) *Stowed {
 	locked := Lock(holders...)
 	defer locked.Unlock()
@@ -91,7 +92,8 @@ func Stow(value *tensor.Tensor, holders []*Variable, form Form) *Stowed {
 	return s
 }
 
-// Peek is Read, but leaves a stowed value so. It returns a reference to one of its results, or two nils.
+// Peek is Read, except that it does not restore a stowed value. It returns a new reference to the tensor or to the
+// stowed value, or two nils.
 func (v *Variable) Peek() (*tensor.Tensor, *Stowed) {
 	v.mutex.RLock()
 	defer v.mutex.RUnlock()
@@ -103,7 +105,7 @@ func (v *Variable) Peek() (*tensor.Tensor, *Stowed) {
 	return v.value, v.stowed
 }
 
-// present returns the value, or nil, to a holder of either lock.
+// present returns the value without a new reference, or nil. The caller must hold the mutex, for reading or writing.
 func (v *Variable) present() *tensor.Tensor {
 	if v.stowed != nil {
 		return v.stowed.Tensor()
@@ -111,7 +113,7 @@ func (v *Variable) present() *tensor.Tensor {
 	return v.value
 }
 
-// unstow readies the value for a change.
+// unstow turns a stowed value back into a tensor, so that it can be changed.
 func (v *Variable) unstow() {
 	if v.stowed != nil {
 		v.value = v.stowed.Tensor().Retain()
@@ -128,9 +130,11 @@ func (h *Handle) Holders() map[*tensor.Tensor][]*Variable {
 	h.manager.mutex.Unlock()
 	holders := map[*tensor.Tensor][]*Variable{}
 	for _, other := range handles {
-		if held := other.held.Load(); held == nil {
+		held := other.held.Load()
+		if held == nil {
 			continue
-		} else if v, ok := (*held).(*Variable); ok {
+		}
+		if v, ok := (*held).(*Variable); ok {
 			v.mutex.RLock()
 			holders[v.value] = append(holders[v.value], v)
 			v.mutex.RUnlock()

@@ -80,7 +80,8 @@ func (v *Variable) Read() *tensor.Tensor {
 	return nil
 }
 
-// swap puts in a value under the lock, and returns the reference that is left over.
+// swap stores a value, and returns the reference that the caller must release: the old value or, if the variable is
+// closed, the new one. The caller must hold the mutex.
 func (v *Variable) swap(value *tensor.Tensor) *tensor.Tensor {
 	v.version.Add(1)
 	if v.closed {

@@ -18,7 +18,7 @@ type watchers struct {
 	set   map[Watcher]struct{}
 }
 
-// Watch has w told of the next change, once.
+// Watch arranges for w.Outdated to be called once, at the next change.
 func (v *Variable) Watch(w Watcher) {
 	v.watchers.mutex.Lock()
 	defer v.watchers.mutex.Unlock()

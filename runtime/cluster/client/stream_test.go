@@ -52,7 +52,7 @@ func TestAPanicOnTheStreamFailsThePendingRequests(t *testing.T) {
 			s.rpc, w.stream = fake, s
 			var requests []*request
 			for range 3 {
-				r := &request{outcome: newOutcome(), item: new(clusterpb.QueueItem), patient: true}
+				r := &request{outcome: newOutcome(), item: new(clusterpb.QueueItem), mayPostpone: true}
 				r.afterwards = func(error) { c.afterwards() }
 				requests = append(requests, r)
 			}
