@@ -122,7 +122,8 @@ func (m *Metric[C]) insert(hash uint64, values []string) *row[C] {
 		m.prepare(&added.cell)
 	}
 	if len(m.rows) == limits.MetricCells {
-		warn.Printf("the metric %q has %d cells, which is the limit; those for further label values are not exported", m.description.Name, len(m.rows))
+		warn.Printf("the metric %q has %d cells, which is the limit; those for further label values are not exported",
+			m.description.Name, len(m.rows))
 		m.overflow = added
 		return added
 	}

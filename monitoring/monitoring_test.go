@@ -109,7 +109,8 @@ func TestSampler(t *testing.T) {
 	}{
 		{[]float64{math.NaN()}, &Histogram{Min: most, Max: -most, Bucket: []float64{0, 0, 0}}},
 		{[]float64{-2, 1, 3, 4}, &Histogram{Min: -2, Max: 4, Num: 4, Sum: 6, SumSquares: 30, Bucket: []float64{1, 1, 2}}},
-		{[]float64{most, inf}, &Histogram{Min: most, Max: inf, Num: 2, Sum: inf, SumSquares: inf, Bucket: []float64{0, 0, 2}}},
+		{[]float64{most, inf},
+			&Histogram{Min: most, Max: inf, Num: 2, Sum: inf, SumSquares: inf, Bucket: []float64{0, 0, 2}}},
 	} {
 		cell := Must(new(Registry).NewSampler("name", "", Must(ExponentialBuckets(1, 3, 2)))).Cell()
 		for _, sample := range c.samples {

@@ -18,7 +18,8 @@ func TestCellsBeyondTheLimitAreOneAndNotExported(t *testing.T) {
 	for reading := range counter.Readings() {
 		exported += reading.Int
 	}
-	if first, beyond := counter.Cell("0").Value(), counter.Cell("another").Value(); exported != limits.MetricCells || first != 1 || beyond != 10 {
+	first, beyond := counter.Cell("0").Value(), counter.Cell("another").Value()
+	if exported != limits.MetricCells || first != 1 || beyond != 10 {
 		t.Errorf("the exported cells count %d, the first %d and those beyond the limit %d", exported, first, beyond)
 	}
 }

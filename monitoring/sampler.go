@@ -28,7 +28,8 @@ func ExponentialBuckets(scale, growth float64, count int) (Buckets, error) {
 	limits := make([]float64, count, count+1)
 	for i, limit := 0, scale; i < count; i, limit = i+1, limit*growth {
 		if math.IsInf(limit, 0) || i > 0 && limit == limits[i-1] {
-			return Buckets{}, fmt.Errorf("limit %d of buckets with scale %g and growth factor %g does not fit a double", i, scale, growth)
+			return Buckets{}, fmt.Errorf("limit %d of buckets with scale %g and growth factor %g does not fit a double",
+				i, scale, growth)
 		}
 		limits[i] = limit
 	}
@@ -61,7 +62,8 @@ type SamplerCell struct {
 	least, greatest, sum, sumSquares atomicFloat
 }
 
-// bucketCounts keeps apart the samples that equal the limit: TensorFlow has them in the next bucket, and Prometheus in this.
+// bucketCounts keeps apart the samples that equal the limit: TensorFlow has them in the next bucket, and Prometheus in
+// this.
 type bucketCounts struct{ below, onLimit atomic.Uint64 }
 
 // Add counts a sample in the first bucket whose limit is above it. For NaN it changes nothing and returns false.

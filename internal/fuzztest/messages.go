@@ -201,7 +201,8 @@ func (e editor) edit() (moved bool) {
 	case !s.vacant && e.oneIn(10):
 		s.remove()
 		return true
-	case len(donors) > 0 && (kind == protoreflect.MessageKind || e.oneIn(3) || kind == protoreflect.StringKind && e.oneIn(2)):
+	case len(donors) > 0 &&
+		(kind == protoreflect.MessageKind || e.oneIn(3) || kind == protoreflect.StringKind && e.oneIn(2)):
 		donor := Pick(e.Rand, donors)
 		if e.oneIn(4) { // The value joins the list or the map.
 			s.vacant, s.key = true, donor.key
@@ -246,7 +247,8 @@ func (e editor) varied(s slot) protoreflect.Value {
 		value = Bytes(e.Rand, old)
 	case string:
 		stem, _, _ := strings.Cut(old, ":")
-		value = strings.ToValidUTF8(Pick(e.Rand, []string{"", stem, "^" + stem, stem + ":1", old + ":1", string(Bytes(e.Rand, []byte(old)))}), "é")
+		choices := []string{"", stem, "^" + stem, stem + ":1", old + ":1", string(Bytes(e.Rand, []byte(old)))}
+		value = strings.ToValidUTF8(Pick(e.Rand, choices), "é")
 	}
 	return protoreflect.ValueOf(value)
 }

@@ -44,8 +44,8 @@ func Script(script []byte, samples int) (sample int, edits []*rand.Rand) {
 func Pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
 
 var extremes = []int64{
-	127, 255, 256, 257, 1 << 15, 1 << 16, 1 << 21, 1 << 28, math.MaxInt32, math.MinInt32, 1 << 32, 1 << 40, -1 << 40, 1 << 62,
-	math.MaxInt64, math.MinInt64,
+	127, 255, 256, 257, 1 << 15, 1 << 16, 1 << 21, 1 << 28, math.MaxInt32, math.MinInt32, 1 << 32, 1 << 40, -1 << 40,
+	1 << 62, math.MaxInt64, math.MinInt64,
 }
 
 // Number returns a number to try in place of another.

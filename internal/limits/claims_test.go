@@ -68,16 +68,20 @@ func checkpointOf(dtype tensor.DType, size int) func(*testing.T, *sessiontest.Bu
 		var index bytes.Buffer
 		prefix, writer := t.TempDir()+"/claim", table.NewWriter(&index, &opt.Options{Compression: opt.NoCompression})
 		b.Check(writer.Append(nil, status.Must(proto.Marshal(&tfpb.BundleHeaderProto{NumShards: 1}))))
-		b.Check(writer.Append([]byte("x"), status.Must(proto.Marshal(parsed(&tfpb.BundleEntryProto{}, "dtype: %d shape %s size: %d", dtype, claimedShape, size)))))
+		b.Check(writer.Append([]byte("x"), status.Must(
+			proto.Marshal(parsed(&tfpb.BundleEntryProto{}, "dtype: %d shape %s size: %d", dtype, claimedShape, size)))))
 		b.Check(writer.Close())
 		b.Check(os.WriteFile(prefix+".index", index.Bytes(), 0o600))
 		b.Check(os.WriteFile(prefix+".data-00000-of-00001", make([]byte, 64), 0o600))
-		return fetch(b, b.Op("RestoreV2", tensor.Scalar(prefix), tensor.Vector("x"), tensor.Vector(""), optest.Attrs{"dtypes": []tensor.DType{dtype}}))
+		return fetch(b, b.Op("RestoreV2", tensor.Scalar(prefix), tensor.Vector("x"), tensor.Vector(""),
+			optest.Attrs{"dtypes": []tensor.DType{dtype}}))
 	}
 }
 
 // imageOf decodes a file of one pixel, after claim has rewritten its header.
-func imageOf(encode func(*bytes.Buffer, image.Image) error, claim func(file []byte)) func(*testing.T, *sessiontest.Builder) error {
+func imageOf(
+	encode func(*bytes.Buffer, image.Image) error, claim func(file []byte),
+) func(*testing.T, *sessiontest.Builder) error {
 	return func(_ *testing.T, b *sessiontest.Builder) error {
 		var file bytes.Buffer
 		b.Check(encode(&file, image.NewRGBA(image.Rect(0, 0, 1, 1))))
@@ -86,7 +90,8 @@ func imageOf(encode func(*bytes.Buffer, image.Image) error, claim func(file []by
 	}
 }
 
-const manyOutputs = `name: "out" op: "Unpack" input: "x" attr {key: "T" value {type: DT_FLOAT}} attr {key: "num" value {i: 1000000}}`
+const manyOutputs = `name: "out" op: "Unpack" input: "x" attr {key: "T" value {type: DT_FLOAT}}
+	attr {key: "num" value {i: 1000000}}`
 
 var claims = map[string]func(*testing.T, *sessiontest.Builder) error{
 	"a constant of floats":         constant("DT_FLOAT", "float_val: 1"),
@@ -94,7 +99,8 @@ var claims = map[string]func(*testing.T, *sessiontest.Builder) error{
 	"a constant of packed strings": constant("DT_STRING", `tensor_content: "\001a"`),
 	"a constant of variants":       constant("DT_VARIANT", ""),
 	"a TensorProto": func(_ *testing.T, b *sessiontest.Builder) error {
-		message := status.Must(proto.Marshal(parsed(&tfpb.TensorProto{}, `dtype: DT_STRING tensor_shape %s string_val: "a"`, claimedShape)))
+		message := status.Must(
+			proto.Marshal(parsed(&tfpb.TensorProto{}, `dtype: DT_STRING tensor_shape %s string_val: "a"`, claimedShape)))
 		return fetch(b, b.Op("ParseTensor", tensor.Scalar(string(message)), optest.Attrs{"out_type": tensor.String}))
 	},
 	"a filled tensor of strings": func(_ *testing.T, b *sessiontest.Builder) error {
@@ -105,7 +111,8 @@ var claims = map[string]func(*testing.T, *sessiontest.Builder) error{
 		return fetch(b, b.Op("ReduceJoin", parts, optest.Int(0)))
 	},
 	"a serialized tensor of shared text": func(_ *testing.T, b *sessiontest.Builder) error {
-		return fetch(b, b.Op("SerializeTensor", b.Op("Fill", optest.Ints(claimedSize), tensor.Scalar(string(make([]byte, 8*claimedSize))))))
+		return fetch(b,
+			b.Op("SerializeTensor", b.Op("Fill", optest.Ints(claimedSize), tensor.Scalar(string(make([]byte, 8*claimedSize))))))
 	},
 	"a checkpoint of floats":   checkpointOf(tensor.Float32, 4*claimedSize*claimedSize),
 	"a checkpoint of strings":  checkpointOf(tensor.String, 64),
@@ -123,14 +130,17 @@ var claims = map[string]func(*testing.T, *sessiontest.Builder) error{
 		binary.BigEndian.PutUint32(file[bytes.Index(file, []byte{0xff, 0xc0})+5:], claimedSize<<16|claimedSize)
 	}),
 	"an HLO constant": func(*testing.T, *sessiontest.Builder) error {
-		_, err := compile.Compile(hlotest.Bytes(hlotest.Module(fmt.Sprintf("main:; x = f32[%d,%[1]d] constant", claimedSize))), compile.Options{})
+		_, err := compile.Compile(
+			hlotest.Bytes(hlotest.Module(fmt.Sprintf("main:; x = f32[%d,%[1]d] constant", claimedSize))), compile.Options{})
 		return err
 	},
 	"a node with a million outputs": func(_ *testing.T, b *sessiontest.Builder) error {
-		return runGraph(b, `node {name: "x" op: "Placeholder" attr {key: "dtype" value {type: DT_FLOAT}}} node {%s}`, manyOutputs)
+		return runGraph(b, `node {name: "x" op: "Placeholder" attr {key: "dtype" value {type: DT_FLOAT}}} node {%s}`,
+			manyOutputs)
 	},
 	"such a node in a function": func(_ *testing.T, b *sessiontest.Builder) error {
-		return runGraph(b, `node {name: "x" op: "Const" attr {key: "dtype" value {type: DT_FLOAT}} attr {key: "value" value {tensor {dtype: DT_FLOAT}}}}
+		return runGraph(b, `node {name: "x" op: "Const" attr {key: "dtype" value {type: DT_FLOAT}}
+			attr {key: "value" value {tensor {dtype: DT_FLOAT}}}}
 			node {name: "out" op: "f" input: "x"}
 			library {function {signature {name: "f" input_arg {name: "x" type: DT_FLOAT} output_arg {name: "y" type: DT_FLOAT}}
 				node_def {%s} ret {key: "y" value: "out:output:0"}}}`, manyOutputs)
@@ -144,7 +154,9 @@ func limitAddresses(t *testing.T) {
 	var pages uint64
 	status.Must(fmt.Sscan(string(status.Must(os.ReadFile("/proc/self/statm"))), &pages))
 	status.Check(unix.Getrlimit(unix.RLIMIT_AS, &old))
-	status.Check(unix.Setrlimit(unix.RLIMIT_AS, &unix.Rlimit{Cur: min(pages*uint64(os.Getpagesize())+1<<30, old.Max), Max: old.Max}))
+	status.Check(unix.Setrlimit(unix.RLIMIT_AS, &unix.Rlimit{
+		Cur: min(pages*uint64(os.Getpagesize())+1<<30, old.Max), Max: old.Max,
+	}))
 	t.Cleanup(func() { status.Check(unix.Setrlimit(unix.RLIMIT_AS, &old)) })
 }
 
@@ -165,7 +177,8 @@ func TestASmallFileThatClaimsMuchIsRefusedAtOnce(t *testing.T) {
 				if err == nil || status.IsBug(err) || status.CodeOf(err) == status.Unknown {
 					t.Error("that is no proper refusal")
 				}
-				if heap, tensors := after.TotalAlloc-before.TotalAlloc, buffer.Peak()-peak; heap > mostBytes || tensors > mostBytes {
+				heap, tensors := after.TotalAlloc-before.TotalAlloc, buffer.Peak()-peak
+				if heap > mostBytes || tensors > mostBytes {
 					t.Errorf("it took %d bytes of the Go heap, and %d of tensors", heap, tensors)
 				}
 				b.Gives(optest.Floats(-1), nil, b.Op("Neg", optest.Floats(1)))

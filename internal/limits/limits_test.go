@@ -37,7 +37,8 @@ func TestTheManualStatesEachLimit(t *testing.T) {
 		t.Fatal(err)
 	}
 	unstated := constants(t)
-	for _, row := range regexp.MustCompile("(?m)^\\|.*\\| ([0-9,]+) \\|.*\\| `(\\w+)` \\|$").FindAllStringSubmatch(string(page), -1) {
+	rows := regexp.MustCompile("(?m)^\\|.*\\| ([0-9,]+) \\|.*\\| `(\\w+)` \\|$")
+	for _, row := range rows.FindAllStringSubmatch(string(page), -1) {
 		stated, _ := strconv.ParseInt(strings.ReplaceAll(row[1], ",", ""), 10, 64)
 		if value, found := unstated[row[2]]; !found || value != stated {
 			t.Errorf("docs/limits.md gives %s as %d; the code has %d (found: %v)", row[2], stated, value, found)
@@ -52,8 +53,10 @@ func TestTheManualStatesEachLimit(t *testing.T) {
 func TestParseBytes(t *testing.T) {
 	const refused = 0
 	for text, want := range map[string]int64{
-		"1": 1, "1048576": 1 << 20, "7b": 7, "512M": 512 << 20, "512m": 512 << 20, "4Gi": 4 << 30, "1.5GiB": 3 << 29, "2GB": 2e9, "3 kB\r\n": 3000,
-		"1T": 1 << 40, "": refused, "0": refused, "-1": refused, "G": refused, "1X": refused, "1e9": refused, "1.2.3": refused, "1,000": refused,
+		"1": 1, "1048576": 1 << 20, "7b": 7, "512M": 512 << 20, "512m": 512 << 20, "4Gi": 4 << 30, "1.5GiB": 3 << 29,
+		"2GB": 2e9, "3 kB\r\n": 3000,
+		"1T": 1 << 40, "": refused, "0": refused, "-1": refused, "G": refused, "1X": refused, "1e9": refused,
+		"1.2.3": refused, "1,000": refused,
 		"inf": refused, "9999999999T": refused, "1GG": refused,
 	} {
 		if got, err := ParseBytes(text); got != want || (err != nil) != (want == refused) {

@@ -28,9 +28,12 @@ type Server struct {
 // Serve starts a server on listener, which it takes over.
 func (e *Exporter) Serve(listener net.Listener) *Server {
 	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(e.gatherer, promhttp.HandlerOpts{MaxRequestsInFlight: limits.Scrapes}))
+	options := promhttp.HandlerOpts{MaxRequestsInFlight: limits.Scrapes}
+	routes.Handle("GET /metrics", promhttp.HandlerFor(e.gatherer, options))
 	s := &Server{
-		http: &http.Server{Handler: routes, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout},
+		http: &http.Server{
+			Handler: routes, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
+		},
 		done: make(chan struct{}),
 	}
 	spawn.Go(func() {

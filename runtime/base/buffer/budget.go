@@ -67,7 +67,8 @@ func CheckSize(count, size int) error {
 	}
 	if overflow != 0 || bytes > uint64(most.bytes) {
 		return status.Errorf(status.ResourceExhausted,
-			"out of memory: %d elements of %d bytes are more than the %d bytes that %s allows", count, size, most.bytes, most.source)
+			"out of memory: %d elements of %d bytes are more than the %d bytes that %s allows",
+			count, size, most.bytes, most.source)
 	}
 	return nil
 }
@@ -93,8 +94,8 @@ func Check(count, size int) error {
 	return err
 }
 
-// CheckProcess is Check for what is no part of a tensor, such as a graph: it must fit in the process, whatever the limit
-// on tensors.
+// CheckProcess is Check for what is no part of a tensor, such as a graph: it must fit in the process, whatever the
+// limit on tensors.
 func CheckProcess(count, size int) error {
 	if err := CheckSize(count, size); err != nil || count*size <= maxSmall {
 		return err

@@ -37,7 +37,8 @@ func TestTheLimitCapsMemoryAndFreedBlocksOfAnySizeMakeRoom(t *testing.T) {
 	status.Check(setLimit(t, "32M"))
 	for _, size := range []int{1 << 20, 512, 3 << 20, maxSmall, most, 4096, 64 << 10} {
 		total, err := fill(size)
-		if status.CodeOf(err) != status.ResourceExhausted || !strings.Contains(err.Error(), "33554432 that TFGO_MEMORY_LIMIT") {
+		if status.CodeOf(err) != status.ResourceExhausted ||
+			!strings.Contains(err.Error(), "33554432 that TFGO_MEMORY_LIMIT") {
 			t.Errorf("blocks of %d bytes ended with %v", size, err)
 		}
 		if total > most || total < most*3/4 {
@@ -77,7 +78,8 @@ func TestWorkingMemoryMustFitBesideTheTensors(t *testing.T) {
 }
 
 func TestABadLimitIsNamed(t *testing.T) {
-	if err := setLimit(t, "lots"); status.CodeOf(err) != status.InvalidArgument || !strings.Contains(err.Error(), `TFGO_MEMORY_LIMIT is "lots"`) {
+	err := setLimit(t, "lots")
+	if status.CodeOf(err) != status.InvalidArgument || !strings.Contains(err.Error(), `TFGO_MEMORY_LIMIT is "lots"`) {
 		t.Error(err)
 	}
 }

@@ -14,8 +14,10 @@ import (
 func TestEachSizeGetsTheSmallestClassThatHoldsIt(t *testing.T) {
 	for class := uint16(1); sizeOf(class) < 1<<45; class++ {
 		below, size := sizeOf(class-1), sizeOf(class)
-		if classOf(below+1) != class || classOf(size) != class || size%Alignment != 0 || size-below > max(Alignment, below/8) {
-			t.Fatalf("class %d should serve %d to %d bytes, and those get %d and %d", class, below+1, size, classOf(below+1), classOf(size))
+		if classOf(below+1) != class || classOf(size) != class || size%Alignment != 0 ||
+			size-below > max(Alignment, below/8) {
+			t.Fatalf("class %d should serve %d to %d bytes, and those get %d and %d",
+				class, below+1, size, classOf(below+1), classOf(size))
 		}
 	}
 	if sizeOf(smallClasses-1) != maxSmall {
@@ -79,7 +81,9 @@ func TestLargeBlocksAreReusedAndThenReturned(t *testing.T) {
 func TestImpossibleSizesAreRefused(t *testing.T) {
 	for _, count := range []int{-1, 1 << 55, math.MaxInt} {
 		_, allocErr := Alloc(count)
-		for _, err := range []error{allocErr, status.Try(func() { Make[int64](count) }), status.Try(func() { NewScratch[complex128](count) })} {
+		for _, err := range []error{
+			allocErr, status.Try(func() { Make[int64](count) }), status.Try(func() { NewScratch[complex128](count) }),
+		} {
 			if status.CodeOf(err) != status.ResourceExhausted {
 				t.Errorf("a count of %d gave %v", count, err)
 			}

@@ -7,7 +7,8 @@ import (
 	"libtfgo/runtime/base/system"
 )
 
-// MapPages takes zeroed pages straight from the system, for an allocator. They count towards the limit, but not in InUse.
+// MapPages takes zeroed pages straight from the system, for an allocator. They count towards the limit, but not in
+// InUse.
 func MapPages(size int) (unsafe.Pointer, error) {
 	if err := Charge(size); err != nil {
 		return nil, err

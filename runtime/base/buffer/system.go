@@ -15,8 +15,8 @@ var systemMemory = sync.OnceValue(func() bound {
 	return most
 })
 
-// checkAddressSpace keeps size more bytes from using up what `ulimit -v` or `ulimit -d` allows: Go ends the process when
-// it cannot grow its heap, or start a thread.
+// checkAddressSpace keeps size more bytes from using up what `ulimit -v` or `ulimit -d` allows: Go ends the process
+// when it cannot grow its heap, or start a thread.
 func checkAddressSpace(used system.Usage, size int64) error {
 	// Go reserves addresses 64 MiB at a time, and so does the C library for a new thread, which maps twice that at first.
 	const addressReserve, dataReserve = 192 << 20, 64 << 20

@@ -7,7 +7,10 @@ import (
 )
 
 func FuzzDeviceName(f *testing.F) {
-	for _, seed := range []string{"", "/", "/cpu:0", "GPU:12", "/device:*:3", "/job:*/task:*", "/task:1/job:ps", "/job:w_2/replica:3/task:4/device:XLA_CPU:5"} {
+	for _, seed := range []string{
+		"", "/", "/cpu:0", "GPU:12", "/device:*:3", "/job:*/task:*", "/task:1/job:ps",
+		"/job:w_2/replica:3/task:4/device:XLA_CPU:5",
+	} {
 		f.Add(seed)
 	}
 	set := status.Must(withCPUs(2))

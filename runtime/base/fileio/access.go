@@ -47,9 +47,11 @@ func NewAccess(folder string) (*Access, error) {
 
 func (a *Access) denied(path string) error {
 	if a == nil {
-		return status.Errorf(status.PermissionDenied, "%q is out of reach: with %s=0, only a SavedModel may use files, in its own folder", path, accessVariable)
+		return status.Errorf(status.PermissionDenied,
+			"%q is out of reach: with %s=0, only a SavedModel may use files, in its own folder", path, accessVariable)
 	}
-	return status.Errorf(status.PermissionDenied, "%q leads out of the model's folder %q, which %s=0 forbids", path, a.spellings[0], accessVariable)
+	return status.Errorf(status.PermissionDenied, "%q leads out of the model's folder %q, which %s=0 forbids",
+		path, a.spellings[0], accessVariable)
 }
 
 // relative returns a path as seen from the folder. It goes by the names alone: os.Root keeps links from leading out.
@@ -66,7 +68,9 @@ func (a *Access) relative(path string) (string, error) {
 }
 
 // use calls free if the access allows every file, and otherwise calls confined with the folder as the root.
-func use[T any](a *Access, path string, free func(string) (T, error), confined func(*os.Root, string) (T, error)) (result T, err error) {
+func use[T any](
+	a *Access, path string, free func(string) (T, error), confined func(*os.Root, string) (T, error),
+) (result T, err error) {
 	if a == Anywhere {
 		return free(path)
 	}
@@ -80,7 +84,8 @@ func use[T any](a *Access, path string, free func(string) (T, error), confined f
 	}
 	defer root.Close()
 	result, err = confined(root, inner)
-	if _, fromSystem := errors.AsType[syscall.Errno](err); err != nil && !fromSystem { // os.Root's error for a path that leads out is the only one without an errno.
+	// os.Root's error for a path that leads out is the only one without an errno.
+	if _, fromSystem := errors.AsType[syscall.Errno](err); err != nil && !fromSystem {
 		return result, a.denied(path)
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
@@ -98,7 +103,9 @@ func (a *Access) change(path string, free func(string) error, confined func(*os.
 }
 
 // changePair is change for an operation on two paths.
-func (a *Access) changePair(from, to string, free func(from, to string) error, confined func(*os.Root, string, string) error) error {
+func (a *Access) changePair(
+	from, to string, free func(from, to string) error, confined func(*os.Root, string, string) error,
+) error {
 	if a == Anywhere {
 		return free(from, to)
 	}

@@ -69,7 +69,8 @@ func checkNesting(text []byte) error {
 		case char == '{' || char == '<':
 			depth++
 			if depth > limits.MessageNesting {
-				return status.Invalidf("line %d: messages are nested more than %d deep", 1+bytes.Count(text[:at], []byte("\n")), limits.MessageNesting)
+				return status.Invalidf("line %d: messages are nested more than %d deep",
+					1+bytes.Count(text[:at], []byte("\n")), limits.MessageNesting)
 			}
 		}
 	}

@@ -16,8 +16,10 @@ import (
 
 func TestWhatNoReaderTakesIsNotWritten(t *testing.T) {
 	for says, m := range map[string]proto.Message{
-		"TensorProto: it has 2147491840 bytes": &tfpb.TensorProto{StringVal: slices.Repeat([][]byte{make([]byte, 1<<20)}, 1<<11)},
-		"UTF-8":                                &tfpb.NameAttrList{Name: "caf\xe9"},
+		"TensorProto: it has 2147491840 bytes": &tfpb.TensorProto{
+			StringVal: slices.Repeat([][]byte{make([]byte, 1<<20)}, 1<<11),
+		},
+		"UTF-8": &tfpb.NameAttrList{Name: "caf\xe9"},
 	} {
 		if _, err := Marshal(m); status.CodeOf(err) != status.InvalidArgument || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)

@@ -44,7 +44,8 @@ func TestTryReturnsWhatWasThrown(t *testing.T) {
 func TestAPanicBecomesAnInternalErrorThatNamesItsPlace(t *testing.T) {
 	var short []int
 	err := Try(func() { short[len(t.Name())]++ })
-	if CodeOf(err) != Internal || !strings.Contains(err.Error(), "status_test.go:") || !strings.Contains(err.Error(), "out of range") {
+	if CodeOf(err) != Internal || !strings.Contains(err.Error(), "status_test.go:") ||
+		!strings.Contains(err.Error(), "out of range") {
 		t.Errorf("got %v: %v", CodeOf(err), err)
 	}
 }

@@ -16,7 +16,8 @@ import (
 const (
 	pair         = "tensor_shape {dim {size: 2} dim {size: 1}} "
 	floats       = "dtype: DT_FLOAT " + pair + "float_val: [1, 2]"
-	listOfFloats = `dtype: DT_VARIANT variant_val {type_name: "tensorflow::TensorList" metadata: "\001\001\001\005\022\002\010\002\022\002\010\001"` +
+	listOfFloats = `dtype: DT_VARIANT variant_val {type_name: "tensorflow::TensorList"
+		metadata: "\001\001\001\005\022\002\010\002\022\002\010\001"` +
 		" tensors {" + floats + "} tensors {" + floats + "}}"
 )
 
@@ -30,7 +31,8 @@ var sampleProtos = []string{
 	"dtype: DT_UINT64 tensor_shape {dim {size: 0} dim {size: 3}}",
 	"dtype: DT_STRING " + pair + `string_val: ["tea", ""]`,
 	"dtype: DT_STRING " + pair + `tensor_content: "\003\001teas"`,
-	`dtype: DT_VARIANT variant_val {type_name: "tensorflow::data::Optional" metadata: "\001" tensors {` + listOfFloats + "}}",
+	`dtype: DT_VARIANT variant_val {type_name: "tensorflow::data::Optional" metadata: "\001"
+		tensors {` + listOfFloats + "}}",
 }
 
 // FuzzTensorProto checks that a tensor which has been read is written in a form that reads as the same.

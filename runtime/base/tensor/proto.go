@@ -110,6 +110,11 @@ func readList[T, V any](list func(*tfpb.TensorProto) []V, convert func(V) T) lis
 	}
 }
 
+// paired reads a list of real and imaginary parts as complex numbers.
+func paired[C Complex, F Float](parts func(*tfpb.TensorProto) []F) func(*tfpb.TensorProto) []C {
+	return func(p *tfpb.TensorProto) []C { return slicex.As[C](parts(p)) }
+}
+
 func same[T any](value T) T { return value }
 
 func narrow[T Integer](value int32) T { return T(value) }
@@ -138,8 +143,8 @@ var listReaders = func() (readers Table[listReader]) {
 	readers[Uint64] = readList((*message).GetUint64Val, same)
 	readers[Bool] = readList((*message).GetBoolVal, same)
 	readers[String] = readList((*message).GetStringVal, func(b []byte) string { return string(b) })
-	readers[Complex64] = readList(func(p *message) []complex64 { return slicex.As[complex64](p.GetScomplexVal()) }, same)
-	readers[Complex128] = readList(func(p *message) []complex128 { return slicex.As[complex128](p.GetDcomplexVal()) }, same)
+	readers[Complex64] = readList(paired[complex64]((*message).GetScomplexVal), same)
+	readers[Complex128] = readList(paired[complex128]((*message).GetDcomplexVal), same)
 	return readers
 }()
 

@@ -59,7 +59,8 @@ func TestDamagedProtosAreRefused(t *testing.T) {
 		{Float32, 2, "1234567"}, {Float32, 1 << 40, "1234"}, {Float32, Unknown, ""}, {Float32, -2, ""}, {99, 1, ""},
 		{String, 2, "\x01"}, {String, 1, "\x05abc"}, {String, 1, "\x01abc"},
 	} {
-		if _, err := readVector(c.dtype, c.count, &tfpb.TensorProto{TensorContent: []byte(c.content)}); status.CodeOf(err) != status.InvalidArgument {
+		_, err := readVector(c.dtype, c.count, &tfpb.TensorProto{TensorContent: []byte(c.content)})
+		if status.CodeOf(err) != status.InvalidArgument {
 			t.Errorf("%+v gave %v", c, err)
 		}
 	}

@@ -30,7 +30,8 @@ const maxNestedReleases = 4096
 // releasing counts the calls of releaseObjects under way, on all threads.
 var releasing atomic.Int32
 
-// releaseObjects undoes Seal. Deep in a chain it leaves the rest to a new goroutine, since overflowing a stack is fatal.
+// releaseObjects undoes Seal. Deep in a chain it leaves the rest to a new goroutine, since overflowing a stack is
+// fatal.
 func (t *Tensor) releaseObjects() {
 	defer releasing.Add(-1)
 	if releasing.Add(1) <= maxNestedReleases {

@@ -108,7 +108,8 @@ func TestPartialShapes(t *testing.T) {
 	} {
 		for _, pair := range [][2]Partial{{c.a, c.b}, {c.b, c.a}} {
 			merged, agree := pair[0].Merge(pair[1])
-			if relaxed := pair[0].Relax(pair[1]); agree != (c.merged != "") || agree && merged.String() != c.merged || relaxed.String() != c.relaxed {
+			relaxed := pair[0].Relax(pair[1])
+			if agree != (c.merged != "") || agree && merged.String() != c.merged || relaxed.String() != c.relaxed {
 				t.Errorf("%v merge to %v, %v and relax to %v", pair, merged, agree, relaxed)
 			}
 		}
@@ -116,7 +117,9 @@ func TestPartialShapes(t *testing.T) {
 }
 
 func TestBFloat16RoundsToNearestEven(t *testing.T) {
-	for bits, want := range map[uint32]BF16{0x3f808000: 0x3f80, 0x3f818000: 0x3f82, 0x3f808001: 0x3f81, 0x7f7fffff: 0x7f80, 0x80000000: 0x8000} {
+	for bits, want := range map[uint32]BF16{
+		0x3f808000: 0x3f80, 0x3f818000: 0x3f82, 0x3f808001: 0x3f81, 0x7f7fffff: 0x7f80, 0x80000000: 0x8000,
+	} {
 		if got := ToBF16(math.Float32frombits(bits)); got != want {
 			t.Errorf("%#x rounds to %#x, want %#x", bits, got, want)
 		}

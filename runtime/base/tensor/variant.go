@@ -21,7 +21,8 @@ func (n *Nesting) Admit(t *Tensor) error {
 	for _, object := range Data[Object](t) {
 		if inner, ok := object.(interface{ Depth() int }); ok {
 			if inner.Depth()+1 >= limits.VariantNesting {
-				return status.Invalidf("lists, optionals and other variants cannot be nested more than %d deep", limits.VariantNesting)
+				return status.Invalidf("lists, optionals and other variants cannot be nested more than %d deep",
+					limits.VariantNesting)
 			}
 			n.depth = max(n.depth, inner.Depth()+1)
 		}

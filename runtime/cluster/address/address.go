@@ -30,7 +30,8 @@ func Listen(address string) (net.Listener, error) {
 	}
 	host, port, ok := split(full)
 	if !ok {
-		return nil, status.Invalidf("an address to listen on must be port or host:port, with a port up to 65535, not %q", address)
+		return nil, status.Invalidf("an address to listen on must be port or host:port, with a port up to 65535, not %q",
+			address)
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, loopback), strconv.Itoa(port)))
 	if err != nil {

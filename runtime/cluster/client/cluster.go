@@ -26,7 +26,9 @@ type Host struct {
 	Steps  *rendezvous.Steps
 	Dialer Dialer
 	// Pull fetches a tensor from a peer, through RecvTensor or the task's custom transport.
-	Pull func(cancelled *cancel.Manager, from *Peer, step *rendezvous.Table, key rendezvous.Key, dtype tensor.DType) (*tensor.Tensor, error)
+	Pull func(
+		cancelled *cancel.Manager, from *Peer, step *rendezvous.Table, key rendezvous.Key, dtype tensor.DType,
+	) (*tensor.Tensor, error)
 }
 
 // Cluster is the other tasks as one context sees them. The client's context has one, and so has each that it creates
@@ -77,7 +79,9 @@ func NewCluster(host Host, context *eager.Context, id uint64) *Cluster {
 
 // Task returns the devices and services that the cluster's context is to use. Pass it to Context.Enter.
 func (c *Cluster) Task() eager.Task {
-	return eager.Task{Devices: c.host.Home.Devices, Resources: c.host.Home.Resources, Rendezvous: c.step, Cluster: c, Leave: c.Close}
+	return eager.Task{
+		Devices: c.host.Home.Devices, Resources: c.host.Home.Resources, Rendezvous: c.step, Cluster: c, Leave: c.Close,
+	}
 }
 
 // Home returns the encoder and decoder of this task's tensors.
@@ -89,7 +93,8 @@ func (c *Cluster) hangUp() {
 	}
 }
 
-// Close ends what waits for other tasks, and frees all that the cluster holds. The client closes its contexts on the workers.
+// Close ends what waits for other tasks, and frees all that the cluster holds. The client closes its contexts on the
+// workers.
 func (c *Cluster) Close() {
 	c.Closing.Cancel(errClosed)
 	c.unfollow()
@@ -108,7 +113,9 @@ func (c *Cluster) Close() {
 }
 
 func (c *Cluster) newView(number uint64, devices device.Set, workers map[device.Name]*worker) *view {
-	v := &view{number: number, devices: slices.Clone(c.host.Home.Devices), byName: map[string]*device.Device{}, workers: workers}
+	v := &view{
+		number: number, devices: slices.Clone(c.host.Home.Devices), byName: map[string]*device.Device{}, workers: workers,
+	}
 	for _, d := range devices {
 		if workers[d.Name.AddressSpace()] != nil {
 			v.devices = append(v.devices, d)
@@ -124,7 +131,8 @@ func (c *Cluster) newView(number uint64, devices device.Set, workers map[device.
 func (c *Cluster) change(next *view) {
 	for name, w := range c.view.Swap(next).workers {
 		if next.workers[name] != w {
-			w.end(status.Errorf(status.Aborted, "%v has been removed from the cluster or replaced, and its tensors are gone", name))
+			w.end(status.Errorf(status.Aborted,
+				"%v has been removed from the cluster or replaced, and its tensors are gone", name))
 		}
 	}
 	if c.Closing.Err() != nil {
@@ -249,7 +257,9 @@ func (c *Cluster) EndStep(id int64) {
 }
 
 // Pull implements rendezvous.Peers.
-func (c *Cluster) Pull(cancelled *cancel.Manager, step *rendezvous.Table, key rendezvous.Key, dtype tensor.DType) (value *tensor.Tensor, err error) {
+func (c *Cluster) Pull(
+	cancelled *cancel.Manager, step *rendezvous.Table, key rendezvous.Key, dtype tensor.DType,
+) (value *tensor.Tensor, err error) {
 	source, err := c.Device(key.Source)
 	if err != nil {
 		return nil, err

@@ -42,7 +42,9 @@ type handle struct {
 	mirrors  mirrors
 }
 
-func (c *Cluster) newHandle(w *worker, on *device.Device, id int64, output int32, dtype tensor.DType, made *outcome) *handle {
+func (c *Cluster) newHandle(
+	w *worker, on *device.Device, id int64, output int32, dtype tensor.DType, made *outcome,
+) *handle {
 	h := &handle{outcome: made, cluster: c, worker: w, device: on, id: id, output: output, dtype: dtype}
 	h.refs.Store(1)
 	return h
@@ -54,7 +56,8 @@ func (h *handle) operand() eager.Operand {
 
 func (h *handle) Retain() { h.refs.Add(1) }
 
-// Release frees the tensor with the last reference. Each request holds one to its inputs and outputs until it is answered.
+// Release frees the tensor with the last reference. Each request holds one to its inputs and outputs until it is
+// answered.
 func (h *handle) Release() {
 	if h.refs.Add(-1) != 0 {
 		return
@@ -99,7 +102,8 @@ func (h *handle) settled(cancelled *cancel.Manager) error {
 
 func (h *handle) input() *clusterpb.Operation_Input {
 	return &clusterpb.Operation_Input{RemoteHandle: &clusterpb.RemoteTensorHandle{
-		OpId: h.id, OutputNum: h.output, Dtype: tfpb.DataType(h.dtype), Device: h.device.FullName, OpDevice: h.device.FullName,
+		OpId: h.id, OutputNum: h.output, Dtype: tfpb.DataType(h.dtype), Device: h.device.FullName,
+		OpDevice: h.device.FullName,
 	}}
 }
 
@@ -108,7 +112,9 @@ func (h *handle) send(to *device.Device, afterwards func(error)) (rendezvous.Key
 	c := h.cluster
 	id := c.newOpID()
 	attrs := partition.TransferAttrs("T", h.dtype, h.device, to, fmt.Sprintf("%d_%d", c.copyPrefix, id))
-	operation := &clusterpb.Operation{Id: id, Name: "_Send", Attrs: attrs, Device: h.device.FullName, OpInputs: []*clusterpb.Operation_Input{h.input()}}
+	operation := &clusterpb.Operation{
+		Id: id, Name: "_Send", Attrs: attrs, Device: h.device.FullName, OpInputs: []*clusterpb.Operation_Input{h.input()},
+	}
 	r := &request{outcome: newOutcome(), item: &clusterpb.QueueItem{Operation: operation}, afterwards: func(err error) {
 		afterwards(err)
 		h.Release()

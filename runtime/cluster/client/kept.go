@@ -50,7 +50,8 @@ func (k *Kept) find(key keptKey, remove bool) (eager.Operand, error) {
 	operand, ok := k.tensors[key]
 	switch {
 	case !ok:
-		return operand, status.Invalidf("there is no output %d of op %d here: the op has failed or never ran, or the handle was deleted", key.output, key.id)
+		return operand, status.Invalidf(
+			"there is no output %d of op %d here: the op has failed or never ran, or the handle was deleted", key.output, key.id)
 	case remove:
 		delete(k.tensors, key)
 		return operand, nil

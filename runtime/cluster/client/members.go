@@ -121,7 +121,9 @@ func (c *Cluster) Lead(m Membership) error {
 		if err != nil {
 			return err
 		}
-		request := &clusterpb.UpdateContextRequest{ServerDef: def, ClusterDeviceAttributes: devices, ContextId: c.ID, ContextViewId: number}
+		request := &clusterpb.UpdateContextRequest{
+			ServerDef: def, ClusterDeviceAttributes: devices, ContextId: c.ID, ContextViewId: number,
+		}
 		return w.call(ctx, "UpdateContext", request, new(clusterpb.Empty))
 	})
 	c.change(next)
@@ -140,7 +142,9 @@ func (c *Cluster) chooseWorkers(ctx context.Context, addresses map[device.Name]s
 			members = append(members, c.newWorker(name, address))
 		}
 	}
-	slices.SortFunc(members, func(a, b *worker) int { return cmp.Or(cmp.Compare(a.name.Job, b.name.Job), a.name.Task-b.name.Task) })
+	slices.SortFunc(members, func(a, b *worker) int {
+		return cmp.Or(cmp.Compare(a.name.Job, b.name.Job), a.name.Task-b.name.Task)
+	})
 	_ = onEach(members, func(i int, w *worker) error { // A failure only means that the worker is replaced.
 		if before := old.workers[w.name]; before != nil && before.address == w.address {
 			reply := new(clusterpb.KeepAliveResponse)
@@ -236,7 +240,8 @@ func (w *worker) keepAliveUntil(ctx context.Context, interval time.Duration) {
 		case <-ctx.Done():
 			return
 		case <-ticks:
-			_ = w.call(ctx, "KeepAlive", &clusterpb.KeepAliveRequest{ContextId: w.cluster.ID}, new(clusterpb.Empty)) // The next op reports it.
+			// The next op reports it.
+			_ = w.call(ctx, "KeepAlive", &clusterpb.KeepAliveRequest{ContextId: w.cluster.ID}, new(clusterpb.Empty))
 		}
 	}
 }

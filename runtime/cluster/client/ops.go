@@ -164,7 +164,9 @@ func (j *job) pull(from, to *handle) {
 // runRemotely queues the op on a worker.
 func (j *job) runRemotely(id int64, w *worker) []eager.Operand {
 	c, isFunction := j.cluster, j.Signature.IsFunction
-	operation := &clusterpb.Operation{Id: id, Name: j.Signature.Name, Attrs: j.Values, Device: j.Device.FullName, IsFunction: isFunction}
+	operation := &clusterpb.Operation{
+		Id: id, Name: j.Signature.Name, Attrs: j.Values, Device: j.Device.FullName, IsFunction: isFunction,
+	}
 	reach := c.scope.reachOf(j.Signature.Name, j.Values)
 	status.Check(w.register(j.cancelled, reach.functions))
 	others := reach.tasks.Beyond(w.name)
@@ -210,8 +212,8 @@ func (j *job) runRemotely(id int64, w *worker) []eager.Operand {
 	return outputs
 }
 
-// inferShapes gives the outputs the shapes that follow from those of the inputs. If the inputs do not suit the op, the worker
-// will say so.
+// inferShapes gives the outputs the shapes that follow from those of the inputs. If the inputs do not suit the op, the
+// worker will say so.
 func (j *job) inferShapes(outputs []*handle) {
 	if j.Instance == nil {
 		return

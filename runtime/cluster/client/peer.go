@@ -32,9 +32,15 @@ const (
 	defaultPatience = time.Minute
 	// redialGrace is how long a call waits for a peer that was down when it was last tried.
 	redialGrace = 100 * time.Millisecond
-	// maxHeaderBytes has room for TensorFlow's errors, which travel as headers and may pass the 8 KB to which gRPC is moving.
+	// maxHeaderBytes has room for TensorFlow's errors, which travel as headers and may pass the 8 KB to which gRPC is
+	// moving.
 	maxHeaderBytes = 16 << 20
 )
+
+// reconnecting spaces out the attempts to reach a peer that is down.
+var reconnecting = backoff.Config{
+	BaseDelay: 20 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 800 * time.Millisecond,
+}
 
 // Dialer says how a task reaches others.
 type Dialer struct {
@@ -79,10 +85,9 @@ func (d Dialer) Dial(target string) (_ *Peer, err error) {
 	}
 	p := &Peer{Address: target, dialer: d}
 	p.channel, err = grpc.NewClient("passthrough:///"+url.PathEscape(target),
-		grpc.WithTransportCredentials(d.Credentials), grpc.WithAuthority(target), grpc.WithContextDialer(p.connect), grpc.WithDisableRetry(),
-		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff: backoff.Config{BaseDelay: 20 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 800 * time.Millisecond}, MinConnectTimeout: d.Patience,
-		}),
+		grpc.WithTransportCredentials(d.Credentials), grpc.WithAuthority(target),
+		grpc.WithContextDialer(p.connect), grpc.WithDisableRetry(),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnecting, MinConnectTimeout: d.Patience}),
 		grpc.WithStaticStreamWindowSize(wire.WindowBytes), grpc.WithStaticConnWindowSize(wire.WindowBytes),
 		grpc.WithReadBufferSize(wire.BufferBytes), grpc.WithWriteBufferSize(wire.BufferBytes),
 		grpc.WithMaxHeaderListSize(maxHeaderBytes),
@@ -144,7 +149,8 @@ func (p *Peer) watch() {
 	p.mutex.Unlock()
 	if waiting && connection != nil {
 		ctx, release := context.WithTimeout(context.Background(), p.dialer.Patience*3/4)
-		err := p.channel.Invoke(ctx, "/"+wire.WorkerService+"/GetStatus", new(clusterpb.GetStatusRequest), new(clusterpb.Empty))
+		const method = "/" + wire.WorkerService + "/GetStatus"
+		err := p.channel.Invoke(ctx, method, new(clusterpb.GetStatusRequest), new(clusterpb.Empty))
 		release()
 		if status.CodeOf(wire.FromRPC(p.Address, err)) == status.DeadlineExceeded {
 			_ = connection.Close() // It may be closed already.
@@ -168,7 +174,9 @@ func (p *Peer) Status(ctx context.Context, options ...grpc.CallOption) ([]*clust
 }
 
 // RecvTensor returns a reference to the next tensor that the peer sends under key in the step, or nil for a dead one.
-func (p *Peer) RecvTensor(cancelled *cancel.Manager, home wire.Home, step int64, key rendezvous.Key) (*tensor.Tensor, error) {
+func (p *Peer) RecvTensor(
+	cancelled *cancel.Manager, home wire.Home, step int64, key rendezvous.Key,
+) (*tensor.Tensor, error) {
 	ctx, release := cancelled.Context(context.Background())
 	defer release()
 	reply := new(clusterpb.RecvTensorResponse)

@@ -77,7 +77,8 @@ func traceOne(target string, run export.Run, options TraceOptions) (recorded boo
 	request := &profilerpb.ProfileRequest{
 		RepositoryRoot: run.Root, SessionId: run.Session, HostName: target, DurationMs: duration,
 		Opts: &profilerpb.ProfileOptions{
-			Version: 1, HostTracerLevel: 2, DeviceTracerLevel: 1, IncludeDatasetOps: options.IncludeDatasetOps, DurationMs: duration,
+			Version: 1, HostTracerLevel: 2, DeviceTracerLevel: 1, IncludeDatasetOps: options.IncludeDatasetOps,
+			DurationMs: duration,
 		},
 	}
 	reply, err := callProfiler(target, options.Duration, profilerpb.ProfilerServiceClient.Profile, request)
@@ -97,7 +98,9 @@ func Monitor(target string, duration time.Duration, level int32, timestamp bool)
 	if err := checkDuration(duration); err != nil {
 		return "", err
 	}
-	request := &profilerpb.MonitorRequest{DurationMs: uint64(duration.Milliseconds()), MonitoringLevel: level, Timestamp: timestamp}
+	request := &profilerpb.MonitorRequest{
+		DurationMs: uint64(duration.Milliseconds()), MonitoringLevel: level, Timestamp: timestamp,
+	}
 	reply, err := callProfiler(target, duration, profilerpb.ProfilerServiceClient.Monitor, request)
 	return reply.GetData(), err
 }

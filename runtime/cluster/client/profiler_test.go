@@ -25,12 +25,16 @@ type fakeService struct {
 	profile func(*profilerpb.ProfileRequest) (*profilerpb.ProfileResponse, error)
 }
 
-func (f fakeService) Profile(_ context.Context, request *profilerpb.ProfileRequest) (*profilerpb.ProfileResponse, error) {
+func (f fakeService) Profile(
+	_ context.Context, request *profilerpb.ProfileRequest,
+) (*profilerpb.ProfileResponse, error) {
 	return f.profile(request)
 }
 
 func (fakeService) Monitor(_ context.Context, request *profilerpb.MonitorRequest) (*profilerpb.MonitorResponse, error) {
-	return &profilerpb.MonitorResponse{Data: fmt.Sprint(request.DurationMs, request.MonitoringLevel, request.Timestamp)}, nil
+	return &profilerpb.MonitorResponse{
+		Data: fmt.Sprint(request.DurationMs, request.MonitoringLevel, request.Timestamp),
+	}, nil
 }
 
 func serve(t *testing.T, service profilerpb.ProfilerServiceServer) string {
@@ -47,12 +51,14 @@ func TestTraceAsksEveryServerOnceAndTogether(t *testing.T) {
 	service := fakeService{profile: func(request *profilerpb.ProfileRequest) (*profilerpb.ProfileResponse, error) {
 		arrived.Done()
 		arrived.Wait()
-		asked := fmt.Sprint(request.RepositoryRoot, " ", request.DurationMs, request.Opts.DurationMs, request.Opts.IncludeDatasetOps)
+		asked := fmt.Sprint(request.RepositoryRoot, " ", request.DurationMs, request.Opts.DurationMs,
+			request.Opts.IncludeDatasetOps)
 		return &profilerpb.ProfileResponse{ToolData: []*profilerpb.ProfileToolData{{Name: "asked", Data: []byte(asked)}}}, nil
 	}}
 	first, second, logdir := serve(t, service), serve(t, service), t.TempDir()
 	status.Check(Trace(TraceOptions{
-		Address: first, Workers: first + ", " + second + ",", Logdir: logdir, Duration: 7 * time.Millisecond, IncludeDatasetOps: true,
+		Address: first, Workers: first + ", " + second + ",", Logdir: logdir, Duration: 7 * time.Millisecond,
+		IncludeDatasetOps: true,
 	}))
 	root := filepath.Join(logdir, "plugins", "profile")
 	session := status.Must(os.ReadDir(root))[0].Name()
@@ -77,7 +83,8 @@ func TestTraceRetriesOnlyWhatIsUnavailable(t *testing.T) {
 		{nil, codes.Unavailable, 2, 2, status.Unavailable},
 		{nil, codes.Internal, 3, 1, status.Internal},
 		{nil, 99, 3, 1, status.Unknown},
-		{&profilerpb.ProfileResponse{ToolData: []*profilerpb.ProfileToolData{{Name: "/../x"}}}, codes.OK, 3, 1, status.InvalidArgument},
+		{&profilerpb.ProfileResponse{ToolData: []*profilerpb.ProfileToolData{{Name: "/../x"}}}, codes.OK, 3, 1,
+			status.InvalidArgument},
 	} {
 		var calls atomic.Int32
 		target := serve(t, fakeService{profile: func(*profilerpb.ProfileRequest) (*profilerpb.ProfileResponse, error) {

@@ -83,10 +83,13 @@ func (r *Ranks) Devices(ctx context.Context, task string, patient bool) ([]colle
 }
 
 // CompleteGroup implements collective.Peers.
-func (r *Ranks) CompleteGroup(ctx context.Context, leader string, request collective.GroupRequest, patient bool) ([]collective.Member, error) {
+func (r *Ranks) CompleteGroup(
+	ctx context.Context, leader string, request collective.GroupRequest, patient bool,
+) ([]collective.Member, error) {
 	reply := new(clusterpb.CompleteGroupResponse)
 	err := r.call(ctx, leader, "CompleteGroup", &clusterpb.CompleteGroupRequest{
-		GroupKey: request.Key, GroupSize: request.Size, DeviceType: wire.CollectiveDeviceType, DeviceAttributes: wire.DescribeMember(request.Device),
+		GroupKey: request.Key, GroupSize: request.Size, DeviceType: wire.CollectiveDeviceType,
+		DeviceAttributes: wire.DescribeMember(request.Device),
 	}, reply, patient)
 	return wire.Members(reply.DeviceAttributes...), err
 }

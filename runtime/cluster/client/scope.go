@@ -176,9 +176,13 @@ func runProgram(program *exec.Program, env *op.Env, args []*tensor.Tensor) []eag
 }
 
 // splitOf returns the parts of a function for inputs on given devices. The caller must release them.
-func (s *Scope) splitOf(home *device.Device, function op.FuncRef, inputs []eager.Operand, gather bool) (_ *split, err error) {
+func (s *Scope) splitOf(
+	home *device.Device, function op.FuncRef, inputs []eager.Operand, gather bool,
+) (_ *split, err error) {
 	c, view := s.cluster, s.cluster.view.Load()
-	options := partition.Options{Library: s.library, Devices: view.devices, Home: home, Soft: c.context.SoftPlacement.Load(), Gather: gather}
+	options := partition.Options{
+		Library: s.library, Devices: view.devices, Home: home, Soft: c.context.SoftPlacement.Load(), Gather: gather,
+	}
 	key := []string{function.Key, home.FullName}
 	for _, input := range inputs {
 		on := home

@@ -84,7 +84,9 @@ func (s *split) release() {
 }
 
 // runSplit runs the parts of a function at once. It borrows inputs, whose ops must be done.
-func (s *Scope) runSplit(caller *op.Env, function op.FuncRef, inputs []eager.Operand, id int64, gather bool) ([]eager.Operand, error) {
+func (s *Scope) runSplit(
+	caller *op.Env, function op.FuncRef, inputs []eager.Operand, id int64, gather bool,
+) ([]eager.Operand, error) {
 	made, err := s.splitOf(caller.Device, function, inputs, gather)
 	if err != nil {
 		return nil, err
@@ -157,7 +159,8 @@ func (p *part) runRemotely(env *op.Env, inputs []eager.Operand, id int64) []eage
 	w, c := p.worker, p.worker.cluster
 	p.register(env.Team.Cancel)
 	operation := &clusterpb.Operation{
-		Id: id, Name: p.Def.Signature.Name, Device: p.Device.FullName, FuncStepId: env.Rendezvous.ID, IsFunction: true, IsComponentFunction: true,
+		Id: id, Name: p.Def.Signature.Name, Device: p.Device.FullName, FuncStepId: env.Rendezvous.ID, IsFunction: true,
+		IsComponentFunction: true,
 	}
 	for _, number := range p.Args {
 		if h := handleOf(inputs[number]); h != nil {

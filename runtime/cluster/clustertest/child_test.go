@@ -154,7 +154,8 @@ func (crashing) Fatal(args ...any) { panic(fmt.Sprint(args...)) }
 
 // Lead makes the child a client that has, on worker 0, a large tensor, a large variable and an op that waits.
 func (*Orders) Lead(role Role, id *uint64) error {
-	f, floats := &fixture{t: crashing{}, Context: status.Must(eager.NewContext(usual))}, attrs{"component_types": []tensor.DType{tensor.Float32}}
+	f := &fixture{t: crashing{}, Context: status.Must(eager.NewContext(usual))}
+	floats := attrs{"component_types": []tensor.DType{tensor.Float32}}
 	f.must(server.Lead(f.Context, client.Membership{Def: role.def(), KeepAlive: role.KeepAlive}, role.Files))
 	f.all("", "AssignVariableOp", nil, f.variable(on(0), anonymous), f.run(on(0), "Neg", f.large()))
 	f.all("", "QueueDequeueV2", floats, f.all(on(0), "FIFOQueueV2", floats)[0])

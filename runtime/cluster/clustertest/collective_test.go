@@ -34,7 +34,8 @@ func broadcastFrom(source, count int) collectiveOp {
 		if rank == source {
 			return withInput("CollectiveBcastSendV2", nil, count)(f, rank, keys)
 		}
-		return f.all(on(rank), "CollectiveBcastRecvV2", attrs{"T": tensor.Float32}, append(keys, f.local(tensor.Vector(int32(count))))...)[0]
+		return f.all(on(rank), "CollectiveBcastRecvV2", attrs{"T": tensor.Float32},
+			append(keys, f.local(tensor.Vector(int32(count))))...)[0]
 	}
 }
 
@@ -91,7 +92,8 @@ func TestEightRanks(t *testing.T) {
 		return f.run(on(rank), "CollectiveInitializeCommunicator", f.integer(4), f.integer(size-1-rank), keys[0])
 	})
 	for _, result := range f.begin(size, 0, func(f *fixture, rank int, _ []eager.Value) eager.Value {
-		return withInput("CollectiveAllToAllV3", nil, size)(f, rank, []eager.Value{communicators[rank], f.local(tensor.Vector[int32]())})
+		return withInput("CollectiveAllToAllV3", nil, size)(f,
+			rank, []eager.Value{communicators[rank], f.local(tensor.Vector[int32]())})
 	}) {
 		f.expect(result, 8, 7, 6, 5, 4, 3, 2, 1)
 	}
@@ -102,7 +104,8 @@ func TestAKilledRankFailsThoseThatWaitForIt(t *testing.T) {
 		start    collectiveOp
 		instance int
 	}{
-		"a ring": {sumOf(100), 1}, "a source, which only posts": {broadcastFrom(0, 9), 1}, "the leader of a new broadcast": {broadcastFrom(0, 9), 2},
+		"a ring": {sumOf(100), 1}, "a source, which only posts": {broadcastFrom(0, 9), 1},
+		"the leader of a new broadcast": {broadcastFrom(0, 9), 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := formedGroup(t, c.start)

@@ -92,7 +92,8 @@ func TestAFrozenWorkerFailsItsCallsAlone(t *testing.T) {
 	f.expect(f.run(on(0), "Neg", kept), 1)
 }
 
-// The pause outlasts the first probe's start, a quarter of the timeout, and the tensors outgrow every buffer on the way.
+// The pause outlasts the first probe's start, a quarter of the timeout, and the tensors outgrow every buffer on the
+// way.
 func TestASlowWorkerLosesNothing(t *testing.T) {
 	t.Setenv("TFGO_PEER_TIMEOUT", "8")
 	options := usual
@@ -145,8 +146,11 @@ func init() {
 
 func TestATensorTooLargeForAMessageIsRefusedWithItsSize(t *testing.T) {
 	f, shape := newFixture(t, 2, usual), tensor.Shape{2, 1 << 30}
-	f.fails(f.outcome(on(0), "Identity", f.local(status.Must(tensor.New(tensor.Uint8, shape)))), status.ResourceExhausted, "takes 2147483648 bytes")
-	far := f.all(on(0), "ImmutableConst", attrs{"dtype": tensor.Uint8, "shape": tensor.Ranked(shape), "memory_region_name": ""})[0]
+	f.fails(f.outcome(on(0), "Identity", f.local(status.Must(tensor.New(tensor.Uint8, shape)))), status.ResourceExhausted,
+		"takes 2147483648 bytes")
+	far := f.all(on(0), "ImmutableConst", attrs{
+		"dtype": tensor.Uint8, "shape": tensor.Ranked(shape), "memory_region_name": "",
+	})[0]
 	for _, where := range []string{here, on(1)} {
 		f.fails(f.outcome(where, "Identity", far), status.ResourceExhausted, "takes 2147483648 bytes")
 	}
@@ -176,7 +180,9 @@ func TestTLSRefusesPeersWithoutAValidCertificate(t *testing.T) {
 		_, err := f.dial(0, files).peer.Status(t.Context())
 		f.fails(err, status.Unavailable, "")
 	}
-	for _, files := range []wire.TLSFiles{{Cert: good.Cert}, {Cert: good.Cert, Key: stranger.Key, CA: good.CA}, {Cert: good.Cert, Key: good.Key, CA: good.Key}} {
+	for _, files := range []wire.TLSFiles{
+		{Cert: good.Cert}, {Cert: good.Cert, Key: stranger.Key, CA: good.CA}, {Cert: good.Cert, Key: good.Key, CA: good.Key},
+	} {
 		_, err := server.NewTask(workerDef(0), files)
 		f.fails(err, status.InvalidArgument, "")
 	}

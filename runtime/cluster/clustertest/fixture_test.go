@@ -53,7 +53,8 @@ func (w *worker) Kill() {
 	w.child.Kill()
 }
 
-// fixture is a client, in this process, and its workers, each in another. When the test ends, they must have freed every tensor.
+// fixture is a client, in this process, and its workers, each in another. When the test ends, they must have freed
+// every tensor.
 type fixture struct {
 	t testing.TB
 	*eager.Context
@@ -104,7 +105,8 @@ func newFixture(t testing.TB, workers int, options eager.Options) *fixture {
 func workerDef(index int) *clusterpb.ServerDef {
 	job := &clusterpb.JobDef{Name: "worker", Tasks: map[int32]string{int32(index): "127.0.0.1:0"}}
 	return &clusterpb.ServerDef{
-		Cluster: &clusterpb.ClusterDef{Job: []*clusterpb.JobDef{job}}, JobName: "worker", TaskIndex: int32(index), Protocol: "grpc",
+		Cluster: &clusterpb.ClusterDef{Job: []*clusterpb.JobDef{job}}, JobName: "worker", TaskIndex: int32(index),
+		Protocol: "grpc",
 		DefaultSessionConfig: &tfpb.ConfigProto{Experimental: &tfpb.ConfigProto_Experimental{
 			CollectiveGroupLeader: taskOf(0), RecvBufMaxChunk: int32(index % 2 * 1000),
 		}},
@@ -133,7 +135,9 @@ func (f *fixture) members(workers int) client.Membership {
 		job.Tasks[int32(i)] = w.address
 	}
 	cluster := &clusterpb.ClusterDef{Job: []*clusterpb.JobDef{job, {Name: "client", Tasks: map[int32]string{0: f.own}}}}
-	return client.Membership{Def: &clusterpb.ServerDef{Cluster: cluster, JobName: "client", Protocol: "grpc"}, KeepAlive: 600}
+	return client.Membership{
+		Def: &clusterpb.ServerDef{Cluster: cluster, JobName: "client", Protocol: "grpc"}, KeepAlive: 600,
+	}
 }
 
 func (f *fixture) cluster() *client.Cluster { return f.Cluster().(*client.Cluster) }
@@ -245,7 +249,9 @@ func (f *fixture) read(variable eager.Value) eager.Value {
 
 // function returns a function of floats, in which an argument called v is a variable. Results name what is returned.
 func function(name, args, results string, nodes ...*tfpb.NodeDef) *tfpb.FunctionDef {
-	def := &tfpb.FunctionDef{Signature: &tfpb.OpDef{Name: name, IsStateful: true}, NodeDef: nodes, Ret: map[string]string{}}
+	def := &tfpb.FunctionDef{
+		Signature: &tfpb.OpDef{Name: name, IsStateful: true}, NodeDef: nodes, Ret: map[string]string{},
+	}
 	argument := func(name, source string) *tfpb.OpDef_ArgDef {
 		if source == "v" {
 			return &tfpb.OpDef_ArgDef{Name: name, Type: tfpb.DataType_DT_RESOURCE}

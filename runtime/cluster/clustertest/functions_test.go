@@ -14,9 +14,12 @@ func TestAFunctionSpreadsFromAnyTask(t *testing.T) {
 		f.define("add", "x v", "read:value:0",
 			node("write", "AssignAddVariableOp", "v x", ""), node("read", "ReadVariableOp", "v ^write", ""))
 		f.define("spread", "x v unused", "square:y:0 sum:z:0 back:y:0 x", constant("two", "", 2),
-			node("square", "Square", "x", on(0)), node("back", "Neg", "square:y:0", here), node("call", "add", "two:output:0 v ^back", on(0)),
-			node("read", "ReadVariableOp", "v ^call", on(0)), node("sum", "AddV2", "back:y:0 read:value:0", "/job:worker/task:1"))
-		x, v := f.run(on(0), "Neg", f.floats(-3)), f.all(on(1), "VarHandleOp", attrs{"dtype": tensor.Float32, "shape": tensor.Partial{}})[0]
+			node("square", "Square", "x", on(0)), node("back", "Neg", "square:y:0", here),
+			node("call", "add", "two:output:0 v ^back", on(0)),
+			node("read", "ReadVariableOp", "v ^call", on(0)),
+			node("sum", "AddV2", "back:y:0 read:value:0", "/job:worker/task:1"))
+		x := f.run(on(0), "Neg", f.floats(-3))
+		v := f.all(on(1), "VarHandleOp", attrs{"dtype": tensor.Float32, "shape": tensor.Partial{}})[0]
 		f.all("", "AssignVariableOp", nil, v, f.local(tensor.Scalar[float32](0)))
 		for i, home := range []string{here, on(0), on(1), here} {
 			results := f.all(home, "spread", nil, x, v, x)
@@ -47,13 +50,15 @@ func TestAFunctionPassesThroughEightTasks(t *testing.T) {
 
 func TestALoopUsesVariablesOfOtherTasks(t *testing.T) {
 	f := newFixture(t, 2, usual)
-	condition := function("more", "x v", "less:z:0", constant("limit", "", 4), node("less", "Less", "x limit:output:0", ""))
+	condition := function("more", "x v", "less:z:0", constant("limit", "", 4),
+		node("less", "Less", "x limit:output:0", ""))
 	condition.Signature.OutputArg[0].Type = tfpb.DataType_DT_BOOL
 	f.must(f.AddFunction(condition))
 	f.define("step", "x v", "next:z:0 v", constant("one", "", 1),
 		node("write", "AssignAddVariableOp", "v x", ""), node("next", "AddV2", "x one:output:0", on(1)))
 	f.define("loop", "x v", "read:value:0", node("while", "While", "x v", on(1), attrs{
-		"T": []tensor.DType{tensor.Float32, tensor.Resource}, "cond": &tfpb.NameAttrList{Name: "more"}, "body": &tfpb.NameAttrList{Name: "step"},
+		"T": []tensor.DType{tensor.Float32, tensor.Resource}, "cond": &tfpb.NameAttrList{Name: "more"},
+		"body": &tfpb.NameAttrList{Name: "step"},
 	}), node("read", "ReadVariableOp", "while:output:1", ""))
 	zero := f.local(tensor.Scalar[float32](0))
 	for _, owner := range []string{here, on(0), on(1)} {

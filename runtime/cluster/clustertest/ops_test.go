@@ -25,7 +25,8 @@ func bothWays(t *testing.T, test func(*fixture)) {
 func TestTensorsTravelInEveryDirection(t *testing.T) {
 	bothWays(t, func(f *fixture) {
 		for _, value := range []*tensor.Tensor{
-			tensor.Scalar(int64(-7)), tensor.Of[float64](tensor.Shape{0, 3}), tensor.Vector(true, false), tensor.Vector(complex64(2i)),
+			tensor.Scalar(int64(-7)), tensor.Of[float64](tensor.Shape{0, 3}), tensor.Vector(true, false),
+			tensor.Vector(complex64(2i)),
 			tensor.Vector("", "a\x00b", strings.Repeat("long", 50_000)), tensor.Vector(slices.Repeat([]bool{true}, 40_000)...),
 			tensor.Of(tensor.Shape{3, 50_000}, slices.Repeat([]int16{1, -2, 3}, 50_000)...),
 		} {

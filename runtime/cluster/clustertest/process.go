@@ -2,6 +2,7 @@ package clustertest
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -61,7 +62,8 @@ func (p *Process) Log() string { return string(status.Must(os.ReadFile(p.logPath
 // Signal sends a signal, unless the process has ended. After SIGSTOP it waits until the process stands still.
 func (p *Process) Signal(signal syscall.Signal) {
 	if p.command.Process.Signal(signal) == nil && signal == syscall.SIGSTOP {
-		for unix.Waitid(unix.P_PID, p.command.Process.Pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil) == unix.EINTR { //nolint:errorlint // It is the bare number.
+		const stopped = unix.WSTOPPED | unix.WEXITED | unix.WNOWAIT
+		for errors.Is(unix.Waitid(unix.P_PID, p.command.Process.Pid, new(unix.Siginfo), stopped, nil), unix.EINTR) {
 			continue
 		}
 	}

@@ -33,7 +33,9 @@ func (f *fixture) dial(worker int, files wire.TLSFiles) bare {
 
 func newBare(t *testing.T) bare {
 	b := unconnected(t, 1, usual, wire.TLSFiles{}).dial(0, wire.TLSFiles{})
-	b.must(b.call("CreateContext", &clusterpb.CreateContextRequest{ServerDef: workerDef(0), ContextId: 1, ContextViewId: 5}))
+	b.must(b.call("CreateContext", &clusterpb.CreateContextRequest{
+		ServerDef: workerDef(0), ContextId: 1, ContextViewId: 5,
+	}))
 	return b
 }
 
@@ -67,32 +69,38 @@ func TestAMalformedRequestFailsAlone(t *testing.T) {
 		`remove_function {}`:                     status.InvalidArgument,
 		`send_tensor { tensors {} }`:             status.InvalidArgument,
 		`operation { name: "Neg" op_inputs {} }`: status.InvalidArgument,
-		`operation { name: "Neg" op_inputs { remote_handle { op_id: 9 } } }`:                          status.InvalidArgument,
-		`operation { name: "Neg" device: "/job:other" ` + one + ` }`:                                  status.InvalidArgument,
-		`operation { name: "Neg" ` + one + one + ` }`:                                                 status.InvalidArgument,
-		`operation { name: "absent" is_component_function: true }`:                                    status.NotFound,
-		`register_function { function_def { signature { name: "f" } } library { function {} } }`:      status.InvalidArgument,
-		`send_tensor { tensors { dtype: DT_FLOAT tensor_content: "abc" } }`:                           status.InvalidArgument,
-		`send_tensor { tensors { dtype: DT_RESOURCE tensor_content: "\377" } }`:                       status.InvalidArgument,
-		`send_tensor { tensors { dtype: DT_VARIANT tensor_content: "\002\377\377" } }`:                status.InvalidArgument,
-		`send_tensor { tensors { dtype: DT_FLOAT tensor_shape { dim { size: 1125899906842624 } } } }`: status.ResourceExhausted,
+		`operation { name: "Neg" op_inputs { remote_handle { op_id: 9 } } }`:                     status.InvalidArgument,
+		`operation { name: "Neg" device: "/job:other" ` + one + ` }`:                             status.InvalidArgument,
+		`operation { name: "Neg" ` + one + one + ` }`:                                            status.InvalidArgument,
+		`operation { name: "absent" is_component_function: true }`:                               status.NotFound,
+		`register_function { function_def { signature { name: "f" } } library { function {} } }`: status.InvalidArgument,
+		`send_tensor { tensors { dtype: DT_FLOAT tensor_content: "abc" } }`:                      status.InvalidArgument,
+		`send_tensor { tensors { dtype: DT_RESOURCE tensor_content: "\377" } }`:                  status.InvalidArgument,
+		`send_tensor { tensors { dtype: DT_VARIANT tensor_content: "\002\377\377" } }`:           status.InvalidArgument,
+		`send_tensor { tensors { dtype: DT_FLOAT
+			tensor_shape { dim { size: 1125899906842624 } } } }`: status.ResourceExhausted,
 	} {
 		if err := b.enqueue(text); status.CodeOf(err) != code {
 			t.Errorf("%s: got %v (%v), want %v", text, status.CodeOf(err), err, code)
 		}
 	}
 	for _, method := range []string{"Enqueue", "CreateContext", "RunComponentFunction", "KeepAlive"} {
-		b.fails(b.peer.Call(t.Context(), wire.EagerService, method, garbage("\x0a\x7fcut short"), new(clusterpb.Empty)), status.Internal, "unmarshal")
+		b.fails(b.peer.Call(t.Context(), wire.EagerService, method, garbage("\x0a\x7fcut short"), new(clusterpb.Empty)),
+			status.Internal, "unmarshal")
 	}
-	b.fails(b.call("RunComponentFunction", &clusterpb.RunComponentFunctionRequest{ContextId: 1}), status.InvalidArgument, "no operation")
+	b.fails(b.call("RunComponentFunction", &clusterpb.RunComponentFunctionRequest{ContextId: 1}), status.InvalidArgument,
+		"no operation")
 	b.fails(b.call("CreateContext", &clusterpb.CreateContextRequest{}), status.InvalidArgument, "meant for")
 	b.must(b.enqueue(`operation { name: "Neg" id: -1 ` + one + ` }`))
 }
 
 func TestViewsGuardAContext(t *testing.T) {
 	b := newBare(t)
-	b.fails(b.call("CreateContext", &clusterpb.CreateContextRequest{ServerDef: workerDef(0), ContextId: 1, ContextViewId: 4}), status.InvalidArgument, "view 5")
-	b.fails(b.call("UpdateContext", &clusterpb.UpdateContextRequest{ContextId: 1, ContextViewId: 7}), status.InvalidArgument, "view 5")
+	b.fails(b.call("CreateContext", &clusterpb.CreateContextRequest{
+		ServerDef: workerDef(0), ContextId: 1, ContextViewId: 4,
+	}), status.InvalidArgument, "view 5")
+	b.fails(b.call("UpdateContext", &clusterpb.UpdateContextRequest{ContextId: 1, ContextViewId: 7}),
+		status.InvalidArgument, "view 5")
 	b.must(b.call("UpdateContext", &clusterpb.UpdateContextRequest{ContextId: 1, ContextViewId: 6}))
 	for view, want := range []status.Code{status.OK, status.Aborted, status.Aborted} {
 		b.must(b.call("CloseContext", &clusterpb.CloseContextRequest{ContextId: 1, ContextViewId: uint64(5 + view)}))
@@ -120,9 +128,13 @@ func (b bare) runParts(parts ...*tfpb.FunctionDef) (results []float32) {
 	replies, errs := make([]clusterpb.RunComponentFunctionResponse, len(parts)), make([]error, len(parts))
 	var calls sync.WaitGroup
 	for i, part := range parts {
-		item := &clusterpb.QueueItem{RegisterFunction: &clusterpb.RegisterFunctionOp{FunctionDef: part, IsComponentFunction: true}}
+		item := &clusterpb.QueueItem{
+			RegisterFunction: &clusterpb.RegisterFunctionOp{FunctionDef: part, IsComponentFunction: true},
+		}
 		b.must(b.call("Enqueue", &clusterpb.EnqueueRequest{ContextId: 1, Queue: []*clusterpb.QueueItem{item}}))
-		operation := &clusterpb.Operation{Id: -1, Name: part.Signature.Name, FuncStepId: 9, IsFunction: true, IsComponentFunction: true}
+		operation := &clusterpb.Operation{
+			Id: -1, Name: part.Signature.Name, FuncStepId: 9, IsFunction: true, IsComponentFunction: true,
+		}
 		calls.Go(func() {
 			request := &clusterpb.RunComponentFunctionRequest{ContextId: 1, Operation: operation}
 			errs[i] = b.peer.Call(b.t.Context(), wire.EagerService, "RunComponentFunction", request, &replies[i])
@@ -151,17 +163,23 @@ func TestThePartsOfALoopWaitInAnyOrder(t *testing.T) {
 		return node("recv_"+name, "_Recv", inputs, "", edge(name), attrs{"tensor_type": dtype})
 	}
 	ofBool := attrs{"T": tensor.Bool}
-	first := function("first", "", "exit:output:0", constant("start", "", 2), node("enter", "Enter", "start:output:0", "", frame),
+	first := function("first", "", "exit:output:0", constant("start", "", 2),
+		node("enter", "Enter", "start:output:0", "", frame),
 		node("merge", "Merge", "enter:output:0 next:output:0", "", attrs{"N": 2}), constant("limit", "^merge", 100),
-		node("less", "Less", "merge:output:0 limit:output:0", ""), node("send_more", "_Send", "less:z:0", "", edge("more"), ofBool),
+		node("less", "Less", "merge:output:0 limit:output:0", ""),
+		node("send_more", "_Send", "less:z:0", "", edge("more"), ofBool),
 		node("switch", "Switch", "merge:output:0 less:z:0", ""), node("exit", "Exit", "switch:output_false:0", ""),
 		node("send_x", "_Send", "switch:output_true:0", "", edge("x")), recv("y", "^merge", tensor.Float32),
-		node("send_z", "_Send", "recv_y:tensor:0", "", edge("z")), recv("w", "^merge", tensor.Float32), node("next", "NextIteration", "recv_w:tensor:0", ""))
+		node("send_z", "_Send", "recv_y:tensor:0", "", edge("z")), recv("w", "^merge", tensor.Float32),
+		node("next", "NextIteration", "recv_w:tensor:0", ""))
 	second := function("second", "", "", constant("start", "", 0), node("enter", "Enter", "start:output:0", "", frame),
 		node("merge", "Merge", "enter:output:0 next:output:0", "", attrs{"N": 2}), recv("more", "^merge", tensor.Bool),
-		node("switch", "Switch", "merge:output:0 recv_more:tensor:0", ""), node("next", "NextIteration", "switch:output_true:0", ""),
-		recv("z", "^merge", tensor.Float32), node("double", "AddV2", "recv_z:tensor:0 recv_z:tensor:0", ""), node("send_w", "_Send", "double:z:0", "", edge("w")),
-		recv("x", "^merge", tensor.Float32), node("square", "Square", "recv_x:tensor:0", ""), node("send_y", "_Send", "square:y:0", "", edge("y")))
+		node("switch", "Switch", "merge:output:0 recv_more:tensor:0", ""),
+		node("next", "NextIteration", "switch:output_true:0", ""),
+		recv("z", "^merge", tensor.Float32), node("double", "AddV2", "recv_z:tensor:0 recv_z:tensor:0", ""),
+		node("send_w", "_Send", "double:z:0", "", edge("w")),
+		recv("x", "^merge", tensor.Float32), node("square", "Square", "recv_x:tensor:0", ""),
+		node("send_y", "_Send", "square:y:0", "", edge("y")))
 	if got := b.runParts(first, second); !slices.Equal(got, []float32{128}) {
 		t.Fatalf("got %v, want 128", got)
 	}
@@ -174,7 +192,8 @@ func TestPrivateOpsRun(t *testing.T) {
 		return node(name, "Const", "", "", attrs{"dtype": t.DType(), "value": status.Must(t.Proto())})
 	}
 	plain := attrs{"strides": []int{1, 1, 1, 1}, "padding": "VALID"}
-	window, fused := attrs{"ksize": []int{1, 1, 2, 1}}, func(names ...string) attrs { return attrs{"fused_ops": names, "num_args": 1} }
+	window := attrs{"ksize": []int{1, 1, 2, 1}}
+	fused := func(names ...string) attrs { return attrs{"fused_ops": names, "num_args": 1} }
 	for i, c := range []struct {
 		result string
 		node   *tfpb.NodeDef
@@ -182,21 +201,34 @@ func TestPrivateOpsRun(t *testing.T) {
 	}{
 		{"output", node("n", "_MklNativeConv2D", "x:output:0 w:output:0", "", plain), []float32{-3, 9}},
 		{"output", node("n", "_MklNativeConv2DWithBias", "x:output:0 w:output:0 b:output:0", "", plain), []float32{-2, 10}},
-		{"output", node("n", "_MklNativePadWithFusedConv2D", "x:output:0 w:output:0 b:output:0 pads:output:0", "", plain, fused("BiasAdd", "Relu")), []float32{1, 0, 10}},
-		{"output", node("n", "_MklNativePadWithFusedConv2D", "x:output:0 w:output:0 b:output:0 pads:output:0", "", plain, fused("BiasAdd", "Mish")), []float32{0.8651, -0.2525, 10}},
-		{"bias_grad", node("n", "_MklNativeConv2DBackpropFilterWithBias", "x:output:0 size:output:0 x:output:0", "", plain), []float32{2}},
-		{"output", node("n", "_MklNativeMaxPoolGrad", "x:output:0 pool:output:0 w:output:0 pool:workspace:0", "", plain, window), []float32{0, 3}},
-		{"output", node("n", "_MklFusedBatchMatMulV2", "x:output:0 w:output:0 w:output:0", "", fused("Mul")), []float32{-9, 27}},
-		{"y", node("n", "_MklFusedInstanceNorm", "x:output:0 w:output:0 b:output:0", "", attrs{"reduction_axes": []int{1, 2}, "epsilon": float32(0), "fused_ops": []string{"Relu"}}), []float32{0, 4}},
+		{"output", node("n", "_MklNativePadWithFusedConv2D", "x:output:0 w:output:0 b:output:0 pads:output:0", "", plain,
+			fused("BiasAdd", "Relu")), []float32{1, 0, 10}},
+		{"output", node("n", "_MklNativePadWithFusedConv2D", "x:output:0 w:output:0 b:output:0 pads:output:0", "", plain,
+			fused("BiasAdd", "Mish")), []float32{0.8651, -0.2525, 10}},
+		{"bias_grad", node("n", "_MklNativeConv2DBackpropFilterWithBias", "x:output:0 size:output:0 x:output:0", "", plain),
+			[]float32{2}},
+		{
+			"output",
+			node("n", "_MklNativeMaxPoolGrad", "x:output:0 pool:output:0 w:output:0 pool:workspace:0", "", plain, window),
+			[]float32{0, 3},
+		},
+		{"output", node("n", "_MklFusedBatchMatMulV2", "x:output:0 w:output:0 w:output:0", "", fused("Mul")),
+			[]float32{-9, 27}},
+		{"y", node("n", "_MklFusedInstanceNorm", "x:output:0 w:output:0 b:output:0", "",
+			attrs{"reduction_axes": []int{1, 2}, "epsilon": float32(0), "fused_ops": []string{"Relu"}}), []float32{0, 4}},
 		{"y", node("n", "_MklLayerNorm", "x:output:0 b:output:0 b:output:0", ""), []float32{1, 1}},
-		{"y", node("n", "_UnaryOpsComposition", "x:output:0", "", attrs{"op_names": []string{"Neg", "Relu", "Square"}}), []float32{1, 0}},
+		{"y", node("n", "_UnaryOpsComposition", "x:output:0", "", attrs{"op_names": []string{"Neg", "Relu", "Square"}}),
+			[]float32{1, 0}},
 		{"activations", node("n", "_MklSwish", "big:output:0", ""), []float32{0, 200}},
 		{"activations", node("n", "_MklFusedMish", "big:output:0", ""), []float32{0, 200}},
 	} {
 		got := b.runParts(function(fmt.Sprint("f", i), "", "n:"+c.result+":0", c.node,
-			value("x", tensor.Of[float32](tensor.Shape{1, 1, 2, 1}, -1, 3)), value("w", tensor.Of[float32](tensor.Shape{1, 1, 1, 1}, 3)),
-			value("b", tensor.Vector[float32](1)), value("big", tensor.Vector[float32](0, 200)), value("size", tensor.Vector[int32](1, 1, 1, 1)),
-			value("pads", tensor.Of[int32](tensor.Shape{4, 2}, 0, 0, 0, 0, 1, 0, 0, 0)), node("pool", "_MklNativeMaxPool", "x:output:0", "", plain, window)))
+			value("x", tensor.Of[float32](tensor.Shape{1, 1, 2, 1}, -1, 3)),
+			value("w", tensor.Of[float32](tensor.Shape{1, 1, 1, 1}, 3)),
+			value("b", tensor.Vector[float32](1)), value("big", tensor.Vector[float32](0, 200)),
+			value("size", tensor.Vector[int32](1, 1, 1, 1)),
+			value("pads", tensor.Of[int32](tensor.Shape{4, 2}, 0, 0, 0, 0, 1, 0, 0, 0)),
+			node("pool", "_MklNativeMaxPool", "x:output:0", "", plain, window)))
 		if !slices.EqualFunc(got, c.want, func(a, b float32) bool { return max(a-b, b-a) < 1e-4 }) {
 			t.Errorf("%s gave %v, want %v", c.node.Op, got, c.want)
 		}

@@ -141,7 +141,8 @@ func TestACustomTransportCarriesWhatWorkersPull(t *testing.T) {
 	if moved := f.megabytes(0, func() { f.must(f.copy(far, on(1)).Wait()) }); moved != [2]int64{} {
 		t.Errorf("%v megabytes went by gRPC", moved)
 	}
-	f.define("relay", "x", "c:y:0", node("a", "Neg", "x", here), node("b", "Square", "a:y:0", on(0)), node("c", "Neg", "b:y:0", on(1)))
+	f.define("relay", "x", "c:y:0", node("a", "Neg", "x", here), node("b", "Square", "a:y:0", on(0)),
+		node("c", "Neg", "b:y:0", on(1)))
 	f.expect(f.run(here, "relay", f.floats(3)), -9)
 	f.must(f.workers[1].ask("FailTransport", 0, nil))
 	f.fails(f.copy(f.run(on(0), "Neg", f.floats(1)), on(1)).Wait(), status.DataLoss, "lost on purpose")

@@ -21,7 +21,8 @@ func (t *Task) completeGroup(ctx context.Context, request *clusterpb.CompleteGro
 		return nil, status.Errorf(status.Internal, "the request to join group %d names no device", request.GroupKey)
 	}
 	if request.DeviceType != wire.CollectiveDeviceType {
-		return nil, status.Errorf(status.Internal, "a group here is of CPUs, and %s is a %q", request.DeviceAttributes.Name, request.DeviceType)
+		return nil, status.Errorf(status.Internal, "a group here is of CPUs, and %s is a %q",
+			request.DeviceAttributes.Name, request.DeviceType)
 	}
 	members, err := t.Collectives.ServeGroup(ctx, collective.GroupRequest{
 		Key: request.GroupKey, Size: request.GroupSize, Device: wire.Members(request.DeviceAttributes)[0],
@@ -30,7 +31,8 @@ func (t *Task) completeGroup(ctx context.Context, request *clusterpb.CompleteGro
 		return nil, err
 	}
 	reply := &clusterpb.CompleteGroupResponse{
-		GroupKey: request.GroupKey, GroupSize: request.GroupSize, DeviceType: request.DeviceType, NumTasks: int32(collective.CountTasks(members)),
+		GroupKey: request.GroupKey, GroupSize: request.GroupSize, DeviceType: request.DeviceType,
+		NumTasks: int32(collective.CountTasks(members)),
 	}
 	reply.DeviceAttributes = slicex.Map(members, wire.DescribeMember)
 	return reply, nil
@@ -42,8 +44,9 @@ func (t *Task) completeInstance(ctx context.Context, request *clusterpb.Complete
 		return nil, err
 	}
 	source, err := t.Collectives.ServeInstance(ctx, collective.InstanceRequest{
-		GroupKey: request.GroupKey, GroupSize: request.GroupSize, Key: request.InstanceKey, Kind: collective.Kind(request.Type),
-		DType: tensor.DType(request.DataType), Shape: shape, Device: request.Device, IsSource: request.IsSource,
+		GroupKey: request.GroupKey, GroupSize: request.GroupSize, Key: request.InstanceKey,
+		Kind: collective.Kind(request.Type), DType: tensor.DType(request.DataType), Shape: shape,
+		Device: request.Device, IsSource: request.IsSource,
 	})
 	return &clusterpb.CompleteInstanceResponse{InstanceKey: request.InstanceKey, SourceRank: int32(source)}, err
 }

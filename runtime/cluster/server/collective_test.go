@@ -20,7 +20,9 @@ import (
 // newRank returns a task of the job "rank", which task 0 leads.
 func newRank(t *testing.T, index, cpus int, protocol string) *Task {
 	task := status.Must(NewTask(&clusterpb.ServerDef{
-		Cluster: &clusterpb.ClusterDef{Job: []*clusterpb.JobDef{{Name: "rank", Tasks: map[int32]string{int32(index): "127.0.0.1:0"}}}},
+		Cluster: &clusterpb.ClusterDef{
+			Job: []*clusterpb.JobDef{{Name: "rank", Tasks: map[int32]string{int32(index): "127.0.0.1:0"}}},
+		},
 		JobName: "rank", TaskIndex: int32(index), Protocol: protocol,
 		DefaultSessionConfig: &tfpb.ConfigProto{
 			DeviceCount:  map[string]int32{"CPU": int32(cpus)},
@@ -52,7 +54,9 @@ func startRanks(t *testing.T, cpus ...int) (g ranks) {
 }
 
 // each runs body on the first count members at once.
-func (g ranks) each(count int, instance int32, body func(rank int, task *collective.Task, call collective.Call) error) []error {
+func (g ranks) each(
+	count int, instance int32, body func(rank int, task *collective.Task, call collective.Call) error,
+) []error {
 	errs := make([]error, count)
 	var running sync.WaitGroup
 	for rank := range count {
@@ -83,7 +87,9 @@ func holds(err error, got *tensor.Tensor, want func(i int) int) error {
 func sumOf(count int) func(int, *collective.Task, collective.Call) error {
 	return func(rank int, task *collective.Task, call collective.Call) error {
 		value, size := filled(count, rank+1), int(call.GroupSize)
-		return holds(task.AllReduce(call, collective.Reducer{Merge: prim.OpAdd}, value, value), value, func(int) int { return size * (size + 1) / 2 })
+		return holds(task.AllReduce(call, collective.Reducer{Merge: prim.OpAdd}, value, value), value, func(int) int {
+			return size * (size + 1) / 2
+		})
 	}
 }
 
@@ -148,22 +154,29 @@ func TestAMalformedCollectiveRequestFailsAlone(t *testing.T) {
 	access := g.tasks[0].Collectives.Access(4)
 	defer access.Close()
 	access.Post("key", own.FullName, filled(1, 1), nil, func(error) {})
-	pull := &clusterpb.RecvBufRequest{StepId: 4, BufRendezvousKey: "key", SrcDevice: own.FullName, SrcIncarnation: own.Incarnation, RequestId: 8}
+	pull := &clusterpb.RecvBufRequest{
+		StepId: 4, BufRendezvousKey: "key", SrcDevice: own.FullName, SrcIncarnation: own.Incarnation, RequestId: 8,
+	}
 	for _, c := range []struct {
 		method  string
 		request any
 		want    status.Code
 	}{
 		{"CompleteGroup", &clusterpb.CompleteGroupRequest{GroupKey: 3}, status.Internal},
-		{"CompleteGroup", &clusterpb.CompleteGroupRequest{GroupKey: 3, GroupSize: -1, DeviceType: "CPU", DeviceAttributes: wire.Describe(g.devices)[1]}, status.InvalidArgument},
-		{"CompleteGroup", &clusterpb.CompleteGroupRequest{GroupKey: 3, GroupSize: 2, DeviceType: "CPU", DeviceAttributes: &clusterpb.DeviceAttributes{Name: "x"}}, status.InvalidArgument},
+		{"CompleteGroup", &clusterpb.CompleteGroupRequest{
+			GroupKey: 3, GroupSize: -1, DeviceType: "CPU", DeviceAttributes: wire.Describe(g.devices)[1],
+		}, status.InvalidArgument},
+		{"CompleteGroup", &clusterpb.CompleteGroupRequest{
+			GroupKey: 3, GroupSize: 2, DeviceType: "CPU", DeviceAttributes: &clusterpb.DeviceAttributes{Name: "x"},
+		}, status.InvalidArgument},
 		{"CompleteInstance", &clusterpb.CompleteInstanceRequest{GroupKey: 99}, status.FailedPrecondition},
 		{"RecvBuf", &clusterpb.RecvBufRequest{SrcDevice: "elsewhere"}, status.InvalidArgument},
 		{"RecvBuf", &clusterpb.RecvBufRequest{SrcDevice: own.FullName}, status.FailedPrecondition},
 		{"RecvBuf", pull, status.OK},
 		{"RecvBuf", pull, status.Aborted},
 	} {
-		if err := leader.Call(t.Context(), wire.WorkerService, c.method, c.request, new(clusterpb.Empty)); status.CodeOf(err) != c.want {
+		err := leader.Call(t.Context(), wire.WorkerService, c.method, c.request, new(clusterpb.Empty))
+		if status.CodeOf(err) != c.want {
 			t.Errorf("%s of %v gave %v, want %v", c.method, c.request, err, c.want)
 		}
 	}

@@ -70,7 +70,8 @@ func (c *contexts) use(id uint64) (*served, error) {
 	defer c.mutex.Unlock()
 	s := c.byID[id]
 	if s == nil {
-		return nil, status.Errorf(status.Aborted, "there is no context %d here: it was closed or has expired, or this task has been restarted", id)
+		return nil, status.Errorf(status.Aborted,
+			"there is no context %d here: it was closed or has expired, or this task has been restarted", id)
 	}
 	s.calls.Add(1)
 	s.lastCall.Store(new(time.Now()))
@@ -174,7 +175,8 @@ func (t *Task) createContext(_ context.Context, request *clusterpb.CreateContext
 	}
 	config := def.GetDefaultSessionConfig()
 	local, err := eager.NewContext(eager.Options{Policy: eager.Silent, Config: &tfpb.ConfigProto{
-		AllowSoftPlacement: config.GetAllowSoftPlacement(), IntraOpParallelismThreads: t.Def.GetDefaultSessionConfig().GetIntraOpParallelismThreads(),
+		AllowSoftPlacement:        config.GetAllowSoftPlacement(),
+		IntraOpParallelismThreads: t.Def.GetDefaultSessionConfig().GetIntraOpParallelismThreads(),
 	}})
 	if err != nil {
 		return nil, err
@@ -211,7 +213,8 @@ func (t *Task) updateContext(_ context.Context, request *clusterpb.UpdateContext
 	}
 	defer s.calls.Done()
 	if view := s.cluster.View(); request.ContextViewId != view+1 || s.isOwn {
-		return nil, status.Invalidf("the context %d is at view %d, and cannot go to view %d", request.ContextId, view, request.ContextViewId)
+		return nil, status.Invalidf("the context %d is at view %d, and cannot go to view %d",
+			request.ContextId, view, request.ContextViewId)
 	}
 	t.learnRanks(request.ServerDef)
 	err = s.cluster.Adopt(request.ContextViewId, request.ServerDef, request.ClusterDeviceAttributes)

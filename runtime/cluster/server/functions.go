@@ -15,7 +15,8 @@ import (
 // registration is a function that other tasks have added. It stays until they have removed it as often.
 type registration struct {
 	count int
-	// A part of a split function has a library of its own, since its caller may have rewritten the functions that it calls.
+	// A part of a split function has a library of its own, since its caller may have rewritten the functions that it
+	// calls.
 	library *graph.Library
 	scope   *client.Scope
 }

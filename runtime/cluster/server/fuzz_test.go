@@ -37,9 +37,12 @@ import (
 
 // fuzzedMethods are what an input chooses from. Kept findings hold the index, so new ones go at the end.
 var fuzzedMethods = []struct{ name, request string }{
-	{"Enqueue", "eager.Enqueue"}, {"StreamingEnqueue", "eager.Enqueue"}, {"RunComponentFunction", "eager.RunComponentFunction"},
-	{"CreateContext", "eager.CreateContext"}, {"UpdateContext", "eager.UpdateContext"}, {"CloseContext", "eager.CloseContext"},
-	{"KeepAlive", "eager.KeepAlive"}, {"WaitQueueDone", "eager.KeepAlive"}, {"GetStatus", "GetStatus"}, {"RecvTensor", "RecvTensor"},
+	{"Enqueue", "eager.Enqueue"}, {"StreamingEnqueue", "eager.Enqueue"},
+	{"RunComponentFunction", "eager.RunComponentFunction"},
+	{"CreateContext", "eager.CreateContext"}, {"UpdateContext", "eager.UpdateContext"},
+	{"CloseContext", "eager.CloseContext"},
+	{"KeepAlive", "eager.KeepAlive"}, {"WaitQueueDone", "eager.KeepAlive"}, {"GetStatus", "GetStatus"},
+	{"RecvTensor", "RecvTensor"},
 	{"CompleteGroup", "CompleteGroup"}, {"CompleteInstance", "CompleteInstance"}, {"RecvBuf", "RecvBuf"},
 	{"Profile", "Profile"}, {"Terminate", "Terminate"}, {"Monitor", "Monitor"},
 }
@@ -59,8 +62,8 @@ func encoded(method uint8, request, edits []byte) []byte {
 	return status.Must(proto.Marshal(message))
 }
 
-// sealedTask is a task whose handlers are called directly. It can open no connection, has no op that touches a file, and
-// writes profiles only to a temporary folder.
+// sealedTask is a task whose handlers are called directly. It can open no connection, has no op that touches a file,
+// and writes profiles only to a temporary folder.
 type sealedTask struct {
 	*Task
 	t *testing.T
@@ -71,7 +74,9 @@ type sealedTask struct {
 var errSealed = errors.New("this task is sealed")
 
 func newSealedTask(t *testing.T) *sealedTask {
-	for _, name := range []string{"WriteFile", "SaveV2", "PrintV2", "CreateSummaryFileWriter", "InitializeTableFromTextFileV2"} {
+	for _, name := range []string{
+		"WriteFile", "SaveV2", "PrintV2", "CreateSummaryFileWriter", "InitializeTableFromTextFileV2",
+	} {
 		if op.Definition(name) != nil {
 			t.Fatalf("%s is linked into this test, so a fuzzed request could use any file", name)
 		}
@@ -124,7 +129,8 @@ func (s *sealedTask) dispatch(name string, stream *oneRequest) (err error) {
 		return s.streamingEnqueue(nil, stream)
 	}
 	var profiler profilerService
-	methods := slices.Concat(s.eagerService().Methods, s.workerService().Methods, profilerpb.ProfilerService_ServiceDesc.Methods)
+	methods := slices.Concat(s.eagerService().Methods, s.workerService().Methods,
+		profilerpb.ProfilerService_ServiceDesc.Methods)
 	handle := methods[slices.IndexFunc(methods, func(m grpc.MethodDesc) bool { return m.MethodName == name })].Handler
 	reply, err := handle(&profiler, stream.ctx, stream.RecvMsg, intercept)
 	if err != nil {
@@ -150,18 +156,21 @@ func (o *oneRequest) RecvMsg(into any) error {
 	}
 	o.taken = true
 	half := len(o.request) / 2
-	err := wire.Codec{}.Unmarshal(mem.BufferSlice{mem.SliceBuffer(o.request[:half]), mem.SliceBuffer(o.request[half:])}, into)
+	err := wire.Codec{}.Unmarshal(mem.BufferSlice{mem.SliceBuffer(o.request[:half]), mem.SliceBuffer(o.request[half:])},
+		into)
 	if request, ok := into.(*profilerpb.ProfileRequest); ok {
 		confine(o.t, request)
 	}
 	return err
 }
 
-// confine gives a profile a temporary root, and fails the test before names that the server accepts could lead out of it.
+// confine gives a profile a temporary root, and fails the test before names that the server accepts could lead out of
+// it.
 func confine(t *testing.T, request *profilerpb.ProfileRequest) {
 	request.RepositoryRoot = t.TempDir()
 	run := export.Run{Root: request.RepositoryRoot, Session: request.SessionId}
-	if run.Check(request.HostName) == nil && (!filepath.IsLocal("./"+run.Session) || !filepath.IsLocal(request.HostName+".pb")) {
+	if run.Check(request.HostName) == nil &&
+		(!filepath.IsLocal("./"+run.Session) || !filepath.IsLocal(request.HostName+".pb")) {
 		t.Fatalf("the session %q and the host %q are accepted", run.Session, request.HostName)
 	}
 }
@@ -187,14 +196,17 @@ func FuzzRequests(f *testing.F) {
 	f.Fuzz(tryRequests)
 }
 
-func tryRequests(t *testing.T, firstMethod uint8, first, firstEdits []byte, secondMethod uint8, second, secondEdits []byte) {
+func tryRequests(
+	t *testing.T, firstMethod uint8, first, firstEdits []byte, secondMethod uint8, second, secondEdits []byte,
+) {
 	s := newSealedTask(t)
 	s.patience = 20 * time.Millisecond
 	_, _ = s.call(firstMethod, first, firstEdits), s.call(secondMethod, second, secondEdits) // Any status will do.
 	s.patience = time.Hour
 	const fresh = 0x7e57_5eed_7e57_5eed
 	status.Check(s.send("CreateContext", fmt.Sprintf(`server_def { %s } context_id: %d`, ownDef, fresh)))
-	status.Check(s.send("Enqueue", fmt.Sprintf(`context_id: %d queue { operation { name: "Neg" id: -1 %s } }`, fresh, one+ofFloat)))
+	status.Check(s.send("Enqueue", fmt.Sprintf(`context_id: %d queue { operation { name: "Neg" id: -1 %s } }`,
+		fresh, one+ofFloat)))
 }
 
 func TestTheSamplesOfTheFuzzerReachTheirHandlers(t *testing.T) {
@@ -204,7 +216,8 @@ func TestTheSamplesOfTheFuzzerReachTheirHandlers(t *testing.T) {
 			if err := s.send(sample.first.method, sample.first.text); err != nil {
 				t.Fatal(err)
 			}
-			if err := s.send(sample.second.method, sample.second.text); (err == nil) != (sample.fails == "") || !strings.Contains(fmt.Sprint(err), sample.fails) {
+			err := s.send(sample.second.method, sample.second.text)
+			if (err == nil) != (sample.fails == "") || !strings.Contains(fmt.Sprint(err), sample.fails) {
 				t.Fatalf("got %v, want %q", err, sample.fails)
 			}
 		})

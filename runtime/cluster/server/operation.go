@@ -49,7 +49,9 @@ func (r *runner) inputs(operation *clusterpb.Operation, on *device.Device) []eag
 
 // declared returns the attributes that a signature has. Callers add others, which are hints to TensorFlow's runtime.
 func declared(signature *op.Signature, attrs op.Values) op.Values {
-	maps.DeleteFunc(attrs, func(name string, value *tfpb.AttrValue) bool { return value == nil || signature.AttrDef(name) == nil })
+	maps.DeleteFunc(attrs, func(name string, value *tfpb.AttrValue) bool {
+		return value == nil || signature.AttrDef(name) == nil
+	})
 	return attrs
 }
 
@@ -85,7 +87,9 @@ func (r *runner) runOperation(operation *clusterpb.Operation) *clusterpb.QueueRe
 
 // transfer runs a _Send or a _Recv without a kernel. Each has different attributes, so their kernels would fill the
 // cache.
-func (r *runner) transfer(signature *op.Signature, attrs op.Values, inputs []eager.Operand, on *device.Device) []eager.Operand {
+func (r *runner) transfer(
+	signature *op.Signature, attrs op.Values, inputs []eager.Operand, on *device.Device,
+) []eager.Operand {
 	key, step := op.TransferKey(attrs), r.Env().Rendezvous
 	if len(inputs) != len(signature.InputArg) {
 		status.Refusef("%s: expected %d inputs, got %d", signature.Name, len(signature.InputArg), len(inputs))
@@ -102,7 +106,9 @@ func (r *runner) transfer(signature *op.Signature, attrs op.Values, inputs []eag
 }
 
 // execute runs an ordinary op. It takes over the references to the inputs, and clears their places.
-func (r *runner) execute(signature *op.Signature, attrs op.Values, inputs []eager.Operand, on *device.Device) []eager.Operand {
+func (r *runner) execute(
+	signature *op.Signature, attrs op.Values, inputs []eager.Operand, on *device.Device,
+) []eager.Operand {
 	o := &r.op
 	status.Check(o.Reset(r.Context, signature.Name))
 	defer o.Clear()
@@ -160,7 +166,9 @@ func (r *runner) answer(id int64, numbers []int32, outputs []eager.Operand, with
 	return reply
 }
 
-func (t *Task) runComponentFunction(ctx context.Context, request *clusterpb.RunComponentFunctionRequest) (_ any, err error) {
+func (t *Task) runComponentFunction(
+	ctx context.Context, request *clusterpb.RunComponentFunctionRequest,
+) (_ any, err error) {
 	defer status.Catch(&err)
 	hungUp, release := wire.Cancellation(ctx)
 	defer release()

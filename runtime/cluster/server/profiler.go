@@ -29,7 +29,9 @@ type profileCall struct {
 	terminate context.CancelFunc
 }
 
-func (s *profilerService) Profile(ctx context.Context, request *profilerpb.ProfileRequest) (*profilerpb.ProfileResponse, error) {
+func (s *profilerService) Profile(
+	ctx context.Context, request *profilerpb.ProfileRequest,
+) (*profilerpb.ProfileResponse, error) {
 	run := export.Run{Root: request.RepositoryRoot, Session: request.SessionId}
 	host := cmp.Or(request.HostName, export.Hostname())
 	if err := run.Check(host); err != nil {
@@ -56,7 +58,9 @@ func (s *profilerService) Profile(ctx context.Context, request *profilerpb.Profi
 	return &profilerpb.ProfileResponse{EmptyTrace: len(profile.Lines) == 0}, run.SaveProfile(host, profile)
 }
 
-func (s *profilerService) Terminate(_ context.Context, request *profilerpb.TerminateRequest) (*profilerpb.TerminateResponse, error) {
+func (s *profilerService) Terminate(
+	_ context.Context, request *profilerpb.TerminateRequest,
+) (*profilerpb.TerminateResponse, error) {
 	for key := range s.calls.Range {
 		if call := key.(*profileCall); call.session == request.SessionId {
 			call.terminate()
@@ -65,7 +69,9 @@ func (s *profilerService) Terminate(_ context.Context, request *profilerpb.Termi
 	return new(profilerpb.TerminateResponse), nil
 }
 
-func (*profilerService) Monitor(ctx context.Context, request *profilerpb.MonitorRequest) (*profilerpb.MonitorResponse, error) {
+func (*profilerService) Monitor(
+	ctx context.Context, request *profilerpb.MonitorRequest,
+) (*profilerpb.MonitorResponse, error) {
 	began, tally := time.Now(), profiler.StartTally()
 	sleep(ctx, milliseconds(request.DurationMs))
 	totals, rows := tally.Stop(), briefRows

@@ -23,7 +23,8 @@ import (
 func connect(t *testing.T) profilerpb.ProfilerServiceClient {
 	listener := status.Must(address.Listen("0"))
 	t.Cleanup(serve(listener, nil, 0).Stop)
-	channel := status.Must(grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))
+	channel := status.Must(grpc.NewClient(listener.Addr().String(),
+		grpc.WithTransportCredentials(insecure.NewCredentials())))
 	t.Cleanup(func() { channel.Close() })
 	return profilerpb.NewProfilerServiceClient(channel)
 }
@@ -35,13 +36,16 @@ func waitUntilWatching(want bool) {
 }
 
 // profileForever starts a Profile call that never ends by itself, and returns a function that waits for its outcome.
-func profileForever(ctx context.Context, service profilerpb.ProfilerServiceClient, root string) func() (*profilerpb.ProfileResponse, error) {
+func profileForever(
+	ctx context.Context, service profilerpb.ProfilerServiceClient, root string,
+) func() (*profilerpb.ProfileResponse, error) {
 	var reply *profilerpb.ProfileResponse
 	done := make(chan error)
 	go func() {
 		var err error
 		reply, err = service.Profile(ctx, &profilerpb.ProfileRequest{
-			RepositoryRoot: root, SessionId: "run", HostName: "host:1", Opts: &profilerpb.ProfileOptions{DurationMs: math.MaxUint64},
+			RepositoryRoot: root, SessionId: "run", HostName: "host:1",
+			Opts: &profilerpb.ProfileOptions{DurationMs: math.MaxUint64},
 		})
 		done <- err
 	}()
@@ -56,7 +60,8 @@ func TestTerminateEndsOnlyItsOwnProfile(t *testing.T) {
 	service, root := connect(t), t.TempDir()
 	outcome := profileForever(t.Context(), service, root)
 	status.Must(service.Terminate(t.Context(), &profilerpb.TerminateRequest{SessionId: "other"}))
-	if _, err := service.Profile(t.Context(), &profilerpb.ProfileRequest{RepositoryRoot: root}); rpcstatus.Code(err) != codes.Internal {
+	_, err := service.Profile(t.Context(), &profilerpb.ProfileRequest{RepositoryRoot: root})
+	if rpcstatus.Code(err) != codes.Internal {
 		t.Errorf("a second Profile gave %v", err)
 	}
 	profiler.Begin(profiler.Op, "node", "MatMul").End()
@@ -64,7 +69,8 @@ func TestTerminateEndsOnlyItsOwnProfile(t *testing.T) {
 	if reply, err := outcome(); err != nil || reply.EmptyTrace {
 		t.Fatalf("Profile gave %v, %v", reply, err)
 	}
-	if saved := status.Must(os.ReadFile(filepath.Join(root, "run", "host_1.xplane.pb"))); !strings.Contains(string(saved), "node:MatMul") {
+	saved := status.Must(os.ReadFile(filepath.Join(root, "run", "host_1.xplane.pb")))
+	if !strings.Contains(string(saved), "node:MatMul") {
 		t.Errorf("the file holds %q", saved)
 	}
 }
@@ -132,7 +138,8 @@ func TestMonitorCountsOps(t *testing.T) {
 	}()
 	service := connect(t)
 	for duration := uint64(10); ; duration *= 4 {
-		report := status.Must(service.Monitor(t.Context(), &profilerpb.MonitorRequest{DurationMs: duration, Timestamp: true})).Data
+		report := status.Must(
+			service.Monitor(t.Context(), &profilerpb.MonitorRequest{DurationMs: duration, Timestamp: true})).Data
 		stamp, table, _ := strings.Cut(report, "\n")
 		if _, err := time.Parse(time.RFC3339, stamp); err != nil || duration > 10_000 {
 			t.Fatalf("the report is\n%s", report)

@@ -101,7 +101,8 @@ func (r *runner) run(item *clusterpb.QueueItem, bulk *wire.Bulk) *clusterpb.Queu
 			r.cluster.EndStep(id)
 		}
 	case item.SyncRemoteExecutorForStream == nil:
-		status.Throw(status.Unimplementedf("a queue item is empty, or of a kind that libtfgo does not handle, such as a packed handle"))
+		status.Throw(status.Unimplementedf(
+			"a queue item is empty, or of a kind that libtfgo does not handle, such as a packed handle"))
 	}
 	return new(clusterpb.QueueResponse)
 }

@@ -47,8 +47,12 @@ func StartSecured(listenOn string, files wire.TLSFiles) (*Server, error) {
 
 // serve takes over listener, and serves the profiler and further services on it. Nil security means none. Patience is
 // how long a peer may leave a reply unread; zero means gRPC's 20 seconds.
-func serve(listener net.Listener, security credentials.TransportCredentials, patience time.Duration, services ...*grpc.ServiceDesc) *Server {
-	rpc := grpc.NewServer(grpc.Creds(security), grpc.ForceServerCodecV2(wire.Codec{}), grpc.MaxRecvMsgSize(limits.MessageBytes),
+func serve(
+	listener net.Listener, security credentials.TransportCredentials, patience time.Duration,
+	services ...*grpc.ServiceDesc,
+) *Server {
+	rpc := grpc.NewServer(grpc.Creds(security), grpc.ForceServerCodecV2(wire.Codec{}),
+		grpc.MaxRecvMsgSize(limits.MessageBytes),
 		grpc.StaticStreamWindowSize(wire.WindowBytes), grpc.StaticConnWindowSize(wire.WindowBytes),
 		grpc.ReadBufferSize(wire.BufferBytes), grpc.WriteBufferSize(wire.BufferBytes),
 		grpc.ConnectionTimeout(handshakeTime), grpc.KeepaliveParams(keepalive.ServerParameters{Timeout: patience}),
@@ -86,7 +90,8 @@ func (s *Server) Stop() {
 	s.rpc.Stop()
 }
 
-// guard gives a handler's error its gRPC code, and keeps a handler's panic from ending the process. It must be deferred.
+// guard gives a handler's error its gRPC code, and keeps a handler's panic from ending the process. It must be
+// deferred.
 func guard(err *error) {
 	if problem := recover(); problem != nil {
 		*err = status.Recovered(problem)

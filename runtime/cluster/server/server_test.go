@@ -108,8 +108,10 @@ func TestALongErrorFitsTheHeadersThatPeersAccept(t *testing.T) {
 	task := newRank(t, 0, 1, "grpc")
 	peer := status.Must(task.Dialer.Dial(task.Address))
 	defer peer.Close()
-	err := peer.Call(t.Context(), wire.WorkerService, "RecvBuf", &clusterpb.RecvBufRequest{SrcDevice: strings.Repeat("é", 1<<20)}, new(clusterpb.Empty))
-	if status.CodeOf(err) != status.InvalidArgument || 3*len(err.Error()) > 8000 || !strings.HasSuffix(err.Error(), "of this task") {
+	err := peer.Call(t.Context(), wire.WorkerService, "RecvBuf",
+		&clusterpb.RecvBufRequest{SrcDevice: strings.Repeat("é", 1<<20)}, new(clusterpb.Empty))
+	if status.CodeOf(err) != status.InvalidArgument || 3*len(err.Error()) > 8000 ||
+		!strings.HasSuffix(err.Error(), "of this task") {
 		t.Errorf("got %v with %d bytes", status.CodeOf(err), len(err.Error()))
 	}
 }

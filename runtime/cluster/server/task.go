@@ -171,7 +171,8 @@ func (t *Task) RecvLocal(cancelled *cancel.Manager, step int64, keyText string) 
 		return nil, err
 	}
 	if key.Incarnation != source.Incarnation {
-		return nil, status.Errorf(status.Aborted, "the key %q is for an earlier process: %v has been restarted", keyText, t.Name)
+		return nil, status.Errorf(status.Aborted, "the key %q is for an earlier process: %v has been restarted",
+			keyText, t.Name)
 	}
 	return t.steps.Recv(cancelled, step, key)
 }

@@ -77,7 +77,8 @@ func factoryFor(protocol string) (_ Factory, err error) {
 			return factory, nil
 		}
 	}
-	return nil, status.Errorf(status.NotFound, "no server speaks the protocol %q of the ServerDef; the usual one is \"grpc\"", protocol)
+	return nil, status.Errorf(status.NotFound,
+		"no server speaks the protocol %q of the ServerDef; the usual one is \"grpc\"", protocol)
 }
 
 // customTransport keeps a task's calls of its Transport in order. Without one, it does nothing.
@@ -155,7 +156,9 @@ func (t *Task) RecvLocalAsync(step int64, key string, done func(*tensor.Tensor, 
 
 // Carry asks the task's custom transport for a tensor of the task at sourceAddress. If the delivery is declined, as
 // it always is without such a transport, the caller uses RecvTensor. Cancelled must follow the end of the step.
-func (t *Task) Carry(cancelled *cancel.Manager, step *rendezvous.Table, key rendezvous.Key, dtype tensor.DType, sourceAddress string) Delivery {
+func (t *Task) Carry(
+	cancelled *cancel.Manager, step *rendezvous.Table, key rendezvous.Key, dtype tensor.DType, sourceAddress string,
+) Delivery {
 	if t.custom.Transport == nil || dtype.Is(tensor.Objects) {
 		return Delivery{Declined: true}
 	}

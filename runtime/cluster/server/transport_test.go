@@ -61,7 +61,9 @@ func TestACancelledStepDoesNotWaitForItsTransport(t *testing.T) {
 	go carry(tensor.Int32)
 	late, looked := <-transport.held, make(chan error, 2)
 	own := task.Devices[0]
-	key := rendezvous.Key{Source: own.FullName, Target: own.FullName, Incarnation: own.Incarnation, Name: "never sent"}.String()
+	key := rendezvous.Key{
+		Source: own.FullName, Target: own.FullName, Incarnation: own.Incarnation, Name: "never sent",
+	}.String()
 	task.RecvLocalAsync(2, key, func(_ *tensor.Tensor, err error) { looked <- err })
 	step.Abort(cancel.ErrCancelled)
 	status.Check(task.Stop())

@@ -106,7 +106,8 @@ func leadUpTo(message []byte, path Path, size int) []byte {
 	if len(path) > 1 {
 		inner = leadUpTo(inner, path[1:], size)
 	}
-	return append(protowire.AppendVarint(protowire.AppendTag(others, path[0], protowire.BytesType), uint64(len(inner)+size)), inner...)
+	others = protowire.AppendTag(others, path[0], protowire.BytesType)
+	return append(protowire.AppendVarint(others, uint64(len(inner)+size)), inner...)
 }
 
 // loan is a mem.BufferPool for a single buffer, by which gRPC says when it is done with that buffer.

@@ -62,7 +62,8 @@ func (p *Posted) Hold(data []byte, owner *tensor.Tensor) error {
 	head := appendChunkHead(nil, length)
 	size := len(data) + count*len(head)
 	if size > maxTensorBytes {
-		return status.Errorf(status.ResourceExhausted, "the post of %d bytes takes %d to send, and a message between tasks holds %d", len(data), size, maxTensorBytes)
+		return status.Errorf(status.ResourceExhausted,
+			"the post of %d bytes takes %d to send, and a message between tasks holds %d", len(data), size, maxTensorBytes)
 	}
 	if size < BulkBytes {
 		p.chunks = mem.BufferSlice{mem.SliceBuffer(appendChunks(make([]byte, 0, size), data, length))}

@@ -24,7 +24,8 @@ func inPieces(message []byte, size int) (pieces mem.BufferSlice) {
 func TestPulledJoinsAnyChunksAndSurvivesDamage(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		chunks := rapid.SliceOf(rapid.SliceOf(rapid.Byte())).Draw(t, "chunks")
-		want, extra := slices.Concat(chunks...), status.Must(proto.Marshal(&clusterpb.RecvBufRespExtra{TensorContent: chunks}))
+		want := slices.Concat(chunks...)
+		extra := status.Must(proto.Marshal(&clusterpb.RecvBufRespExtra{TensorContent: chunks}))
 		message := status.Must(proto.Marshal(&clusterpb.RecvBufResponse{
 			NumBytes: 300, TransportOptions: &clusterpb.TransportOptions{TypeUrl: chunksTypeURL, Value: extra},
 		}))
@@ -41,7 +42,8 @@ func TestPulledJoinsAnyChunksAndSurvivesDamage(t *testing.T) {
 		}
 		message[rapid.IntRange(0, len(message)-1).Draw(t, "at")] = rapid.Byte().Draw(t, "damage")
 		damaged := Pulled{Into: make([]byte, len(want))}
-		if err := damaged.UnmarshalWire(pieces); err != nil && slices.ContainsFunc(damaged.Into, func(b byte) bool { return b != 0 }) {
+		err := damaged.UnmarshalWire(pieces)
+		if err != nil && slices.ContainsFunc(damaged.Into, func(b byte) bool { return b != 0 }) {
 			t.Fatalf("the destination was written before %v", err)
 		}
 	})
@@ -65,7 +67,8 @@ func TestPostedIsARecvBufResponseInTheChunksAskedFor(t *testing.T) {
 				want := slices.Collect(slices.Chunk(data, max(length, 1)))
 				pieces.Free()
 				if reply.TransportOptions.TypeUrl != chunksTypeURL || !slices.EqualFunc(extra.TensorContent, want, bytes.Equal) {
-					t.Errorf("with the limit %d, %d bytes came as %d chunks of %q", limit, size, len(extra.TensorContent), reply.TransportOptions.TypeUrl)
+					t.Errorf("with the limit %d, %d bytes came as %d chunks of %q",
+						limit, size, len(extra.TensorContent), reply.TransportOptions.TypeUrl)
 				}
 			}
 		}

@@ -18,7 +18,8 @@ func Addresses(def *clusterpb.ServerDef) (map[device.Name]string, error) {
 		for index, address := range job.Tasks {
 			name := TaskName(job.Name, index)
 			if parsed, err := device.ParseName(name.String()); err != nil || parsed != name || job.Name == "" || index < 0 {
-				return nil, status.Invalidf("the ServerDef has a job %q with a task %d, which is not the name of a task", job.Name, index)
+				return nil, status.Invalidf("the ServerDef has a job %q with a task %d, which is not the name of a task",
+					job.Name, index)
 			}
 			if _, twice := addresses[name]; twice {
 				return nil, status.Invalidf("the ServerDef lists %v twice", name)

@@ -52,7 +52,8 @@ func header(t *tensor.Tensor) *tfpb.TensorProto {
 
 func checkSize(t *tensor.Tensor, size int) error {
 	if size > maxTensorBytes {
-		return status.Errorf(status.ResourceExhausted, "%v takes %d bytes, and a message between tasks holds %d", t, size, maxTensorBytes)
+		return status.Errorf(status.ResourceExhausted, "%v takes %d bytes, and a message between tasks holds %d",
+			t, size, maxTensorBytes)
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ func (f TLSFiles) Credentials() (credentials.TransportCredentials, error) {
 		return insecure.NewCredentials(), nil
 	}
 	if f.Cert == "" || f.Key == "" || f.CA == "" {
-		return nil, status.Invalidf("TLS needs all of TFGO_TLS_CERT, TFGO_TLS_KEY and TFGO_TLS_CA, got %q, %q and %q", f.Cert, f.Key, f.CA)
+		return nil, status.Invalidf("TLS needs all of TFGO_TLS_CERT, TFGO_TLS_KEY and TFGO_TLS_CA, got %q, %q and %q",
+			f.Cert, f.Key, f.CA)
 	}
 	for _, name := range []*string{&f.Cert, &f.Key, &f.CA} {
 		path, err := fileio.Path(*name)

@@ -29,7 +29,8 @@ const (
 	BufferBytes = 256 << 10
 )
 
-// maxErrorBytes keeps an error, of which gRPC escapes some bytes as three, within the 8 KB of headers that peers accept.
+// maxErrorBytes keeps an error, of which gRPC escapes some bytes as three, within the 8 KB of headers that peers
+// accept.
 const maxErrorBytes = 2400
 
 // ToRPC gives the error of a handler its gRPC code.

@@ -59,27 +59,32 @@ func TestABulkReadsAsItsMessageDoes(t *testing.T) {
 		} else if count == 1 && len(damage) == 0 {
 			t.Fatal("the content was left in the message")
 		}
-		if wanted := proto.Unmarshal(data, want); (err == nil) != (wanted == nil) || err == nil && len(damage) == 0 && !proto.Equal(got, want) {
+		wanted := proto.Unmarshal(data, want)
+		if (err == nil) != (wanted == nil) || err == nil && len(damage) == 0 && !proto.Equal(got, want) {
 			t.Fatalf("got %v, want %v", err, wanted)
 		}
 	})
 }
 
 func TestATensorTooLargeIsRefusedWithItsSize(t *testing.T) {
-	huge := status.Must(tensor.Wrap(tensor.Uint8, tensor.Shape{3 << 30}, unsafe.Pointer(new(byte)), 3<<30, nil)) // Nothing may read it.
+	// Nothing may read it.
+	huge := status.Must(tensor.Wrap(tensor.Uint8, tensor.Shape{3 << 30}, unsafe.Pointer(new(byte)), 3<<30, nil))
 	defer huge.Release()
-	if _, _, err := (Home{}).EncodeApart(huge); status.CodeOf(err) != status.ResourceExhausted || !strings.Contains(err.Error(), "3221225472 bytes") {
+	_, _, err := (Home{}).EncodeApart(huge)
+	if status.CodeOf(err) != status.ResourceExhausted || !strings.Contains(err.Error(), "3221225472 bytes") {
 		t.Fatal(err)
 	}
 }
 
 func TestErrorsKeepTheirCodes(t *testing.T) {
-	masked := rpcstatus.Error(codes.Internal, `grpc-status-details-bin mismatch: grpc-status=NotFound, grpc-message="no \"v\"", grpc-status-details-bin=x`)
+	masked := rpcstatus.Error(codes.Internal,
+		`grpc-status-details-bin mismatch: grpc-status=NotFound, grpc-message="no \"v\"", grpc-status-details-bin=x`)
 	if err := FromRPC("peer", masked); status.CodeOf(err) != status.NotFound || err.Error() != `peer: no "v"` {
 		t.Errorf("got %v", err)
 	}
 	long := FromRPC("peer", ToRPC(status.Errorf(status.DataLoss, "%s\xff end", strings.Repeat("é", 9000))))
-	if text := long.Error(); status.CodeOf(long) != status.DataLoss || len(text) > 3000 || !strings.HasSuffix(text, " end") {
+	text := long.Error()
+	if status.CodeOf(long) != status.DataLoss || len(text) > 3000 || !strings.HasSuffix(text, " end") {
 		t.Errorf("got %d bytes with the code %v", len(text), status.CodeOf(long))
 	}
 }

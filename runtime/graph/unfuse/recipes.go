@@ -17,7 +17,9 @@ var recipes = map[string]func(*rewrite) []string{
 	"FusedDepthwiseConv2dNative": func(r *rewrite) []string { return r.product("_FusedDepthwiseConv2dNative", r.inputs) },
 	"PadWithFusedConv2D":         func(r *rewrite) []string { return r.product("_FusedConv2D", r.padded()) },
 	"PadWithConv2D":              func(r *rewrite) []string { return r.add("Conv2D", nil, r.padded()...) },
-	"Conv2DWithBias":             func(r *rewrite) []string { return r.add("BiasAdd", nil, r.one("Conv2D", r.inputs[:2]...), r.inputs[2]) },
+	"Conv2DWithBias": func(r *rewrite) []string {
+		return r.add("BiasAdd", nil, r.one("Conv2D", r.inputs[:2]...), r.inputs[2])
+	},
 	"FusedBatchMatMulV2": func(r *rewrite) []string {
 		return r.applyFusedOps(r.one("BatchMatMulV2", r.inputs[:2]...), r.inputs[2:])
 	},
@@ -34,8 +36,10 @@ var recipes = map[string]func(*rewrite) []string{
 	},
 	"FusedBatchNormEx": batchNorm,
 
-	"UnaryOpsComposition":    unaryChain,
-	"TensorToHashBucketFast": func(r *rewrite) []string { return r.add("StringToHashBucketFast", nil, r.one("AsString", r.inputs[0])) },
+	"UnaryOpsComposition": unaryChain,
+	"TensorToHashBucketFast": func(r *rewrite) []string {
+		return r.add("StringToHashBucketFast", nil, r.one("AsString", r.inputs[0]))
+	},
 }
 
 func unaryChain(r *rewrite) []string {

@@ -33,7 +33,8 @@ func Undo(def *tfpb.FunctionDef) (err error) {
 			renamed[n.Name+":"+arg.Name], renamed[n.Name+":"+arg.Name+":0"] = outputs[i], outputs[i]
 		}
 		nodes = append(nodes, r.nodes...)
-		nodes = append(nodes, &tfpb.NodeDef{Name: n.Name, Op: "NoOp", Device: n.Device, Input: []string{after(outputs[0])}}) // For control edges.
+		// For control edges.
+		nodes = append(nodes, &tfpb.NodeDef{Name: n.Name, Op: "NoOp", Device: n.Device, Input: []string{after(outputs[0])}})
 	}
 	if len(renamed) == 0 {
 		return nil
@@ -78,9 +79,12 @@ func newRewrite(n *tfpb.NodeDef) *rewrite {
 	if !strings.HasPrefix(n.Op, "_Mkl") && !slices.Contains(otherPrivateOps, n.Op) {
 		return nil
 	}
-	r := &rewrite{node: n, signature: op.Lookup(n.Op), name: strings.TrimPrefix(strings.TrimPrefix(n.Op[1:], "Mkl"), "Native")}
+	r := &rewrite{
+		node: n, signature: op.Lookup(n.Op), name: strings.TrimPrefix(strings.TrimPrefix(n.Op[1:], "Mkl"), "Native"),
+	}
 	hasLayouts := func(arg *tfpb.OpDef_ArgDef) bool { return strings.HasPrefix(arg.Name, "mkl_") }
-	if r.signature == nil || slices.ContainsFunc(r.signature.InputArg, hasLayouts) || recipes[r.name] == nil && op.Lookup(r.name) == nil {
+	if r.signature == nil || slices.ContainsFunc(r.signature.InputArg, hasLayouts) ||
+		recipes[r.name] == nil && op.Lookup(r.name) == nil {
 		return nil
 	}
 	for _, input := range n.Input {
@@ -114,7 +118,9 @@ func (r *rewrite) add(opName string, given op.Values, inputs ...string) (outputs
 	}
 	maps.Copy(attrs, given)
 	name := r.node.Name + "/unfused_" + strconv.Itoa(len(r.nodes))
-	r.nodes = append(r.nodes, &tfpb.NodeDef{Name: name, Op: opName, Device: r.node.Device, Attr: attrs, Input: slices.Concat(inputs, r.controls)})
+	r.nodes = append(r.nodes, &tfpb.NodeDef{
+		Name: name, Op: opName, Device: r.node.Device, Attr: attrs, Input: slices.Concat(inputs, r.controls),
+	})
 	for _, arg := range signature.OutputArg {
 		outputs = append(outputs, name+":"+arg.Name+":0")
 	}
@@ -129,5 +135,6 @@ func (r *rewrite) one(opName string, inputs ...string) string {
 // branch as that output.
 func (r *rewrite) constant(value *tensor.Tensor, follows string) string {
 	defer value.Release()
-	return r.add("Const", op.Values{"dtype": op.Value(value.DType()), "value": op.Value(status.Must(value.Proto()))}, after(follows))[0]
+	attrs := op.Values{"dtype": op.Value(value.DType()), "value": op.Value(status.Must(value.Proto()))}
+	return r.add("Const", attrs, after(follows))[0]
 }

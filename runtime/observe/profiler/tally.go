@@ -34,7 +34,9 @@ func (t *Tally) observe(event Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	old := t.totals[event.Type]
-	t.totals[event.Type] = Total{event.Type, event.Kind, old.Count + 1, old.Time + event.Duration, max(old.Longest, event.Duration)}
+	t.totals[event.Type] = Total{
+		event.Type, event.Kind, old.Count + 1, old.Time + event.Duration, max(old.Longest, event.Duration),
+	}
 }
 
 // Stop ends the tally and returns its totals, the most time first.

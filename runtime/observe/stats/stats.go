@@ -80,7 +80,8 @@ func (c *Collector) Export() *tfpb.RunMetadata {
 		metadata.StepStats = &tfpb.StepStats{DevStats: c.devices}
 	}
 	if c.ops > limits.RecordedOps {
-		warn.Printf("the run metadata holds the first %d ops, and leaves out %d", limits.RecordedOps, c.ops-limits.RecordedOps)
+		warn.Printf("the run metadata holds the first %d ops, and leaves out %d",
+			limits.RecordedOps, c.ops-limits.RecordedOps)
 	}
 	c.devices, c.ops, c.functions, c.seen = nil, 0, nil, nil
 	return metadata

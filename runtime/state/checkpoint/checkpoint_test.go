@@ -100,7 +100,10 @@ func TestAnyBoxIsPutTogetherFromSlices(t *testing.T) {
 		for i := range rows * columns {
 			values = append(values, float32((top+i/columns)*6+left+i%columns))
 		}
-		return Item{"w\x00\xff", tensor.Of(tensor.Shape{rows, columns}, values...), slice(fmt.Sprintf("5 6 %d,%d:%d,%d", top, rows, left, columns))}
+		return Item{
+			"w\x00\xff", tensor.Of(tensor.Shape{rows, columns}, values...),
+			slice(fmt.Sprintf("5 6 %d,%d:%d,%d", top, rows, left, columns)),
+		}
 	}
 	prefixes := []string{saved(t, box(0, 2, 0, 6), box(2, 3, 0, 1), box(2, 3, 1, 5)), saved(t, box(0, 5, 0, 6))}
 	rapid.Check(t, func(t *rapid.T) {
@@ -111,7 +114,8 @@ func TestAnyBoxIsPutTogetherFromSlices(t *testing.T) {
 }
 
 func TestWrongRequests(t *testing.T) {
-	prefix := saved(t, append(sample(), Item{"twice", Floats(1, 2), slice("3 0,2")}, Item{"twice", Floats(1, 2), slice("3 1,2")})...)
+	prefix := saved(t,
+		append(sample(), Item{"twice", Floats(1, 2), slice("3 0,2")}, Item{"twice", Floats(1, 2), slice("3 1,2")})...)
 	for _, c := range []struct {
 		Request
 		code status.Code
@@ -122,7 +126,8 @@ func TestWrongRequests(t *testing.T) {
 		{Request{"parts", tensor.Float32, nil}, status.InvalidArgument},
 		{Request{"twice", tensor.Float32, nil}, status.DataLoss},
 	} {
-		if _, err := Restore(team, fileio.Anywhere, prefix, []Request{c.Request}); status.CodeOf(err) != c.code || !strings.Contains(err.Error(), prefix) {
+		_, err := Restore(team, fileio.Anywhere, prefix, []Request{c.Request})
+		if status.CodeOf(err) != c.code || !strings.Contains(err.Error(), prefix) {
 			t.Errorf("%v gave %v, want code %d and the file's name", c.Request, err, c.code)
 		}
 	}
@@ -137,7 +142,9 @@ func TestDamageIsNamedAndNeverReadAsData(t *testing.T) {
 	items := sample()
 	prefix := saved(t, items...)
 	before := buffer.InUse()
-	for path, cutOff := range map[string]status.Code{indexPath(prefix): status.DataLoss, dataPath(prefix, 0, 1): status.OutOfRange} {
+	for path, cutOff := range map[string]status.Code{
+		indexPath(prefix): status.DataLoss, dataPath(prefix, 0, 1): status.OutOfRange,
+	} {
 		original := status.Must(os.ReadFile(path))
 		try := func(contents []byte, code status.Code) {
 			status.Check(os.WriteFile(path, contents, 0o666))
@@ -228,7 +235,9 @@ func BenchmarkRestore(b *testing.B) {
 }
 
 func TestEqualTensorsShareMemoryUnlessOneIsDamaged(t *testing.T) {
-	items := []Item{{Name: "a", Value: Iota(300, 400)}, {Name: "b", Value: Iota(400, 300)}, {Name: "c", Value: Iota(300, 400)}}
+	items := []Item{
+		{Name: "a", Value: Iota(300, 400)}, {Name: "b", Value: Iota(400, 300)}, {Name: "c", Value: Iota(300, 400)},
+	}
 	prefix := saved(t, items...)
 	expect(t, prefix, items...)
 	results := status.Must(restoreItems(prefix, items))

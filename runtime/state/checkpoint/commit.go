@@ -59,7 +59,8 @@ func commit(access *fileio.Access, prefix string, files []string, all entries) e
 	return nil
 }
 
-// bridge makes the bundle at prefix the new one, under the names in links. Where there are no hard links, it does nothing.
+// bridge makes the bundle at prefix the new one, under the names in links. Where there are no hard links, it does
+// nothing.
 func bridge(access *fileio.Access, prefix string, files, links []string, all entries) error {
 	draft, err := draftIndex(access, prefix, int32(len(files))+bridgeShards, all)
 	if err != nil {

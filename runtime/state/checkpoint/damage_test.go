@@ -32,8 +32,10 @@ func TestMalformedTablesWithRightChecksums(t *testing.T) {
 		"a value overruns":                {single(blockOf(record(0, "a", []byte("value"))[:6])), "malformed"},
 		"keys grow as a square":           {single(blockOf(growing...)), "times as long"},
 		"a key is repeated":               {single(blockOf(record(0, "a", nil), record(1, "", nil))), `"a" is repeated`},
-		"a block is listed twice":         {tableOf(blockOf(record(0, "a", placeOf(0, empty)), record(0, "b", placeOf(0, empty))), empty), "list of blocks"},
-		"a block lies outside":            {tableOf(listOf(make([]byte, 999)), empty), "outside"},
+		"a block is listed twice": {
+			tableOf(blockOf(record(0, "a", placeOf(0, empty)), record(0, "b", placeOf(0, empty))), empty), "list of blocks",
+		},
+		"a block lies outside": {tableOf(listOf(make([]byte, 999)), empty), "outside"},
 	} {
 		if _, err := pairsOf(c.file); err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("%s: got %v, want %q", name, err, c.says)
@@ -43,7 +45,8 @@ func TestMalformedTablesWithRightChecksums(t *testing.T) {
 
 func TestACompressedListOfBlocksIsRead(t *testing.T) {
 	block := compressed(blockOf(record(0, "key", []byte("value"))))
-	if pairs, err := pairsOf(tableOf(compressed(listOf(block)), block)); err != nil || string(slices.Concat(pairs...)) != "keyvalue" {
+	pairs, err := pairsOf(tableOf(compressed(listOf(block)), block))
+	if err != nil || string(slices.Concat(pairs...)) != "keyvalue" {
 		t.Errorf("got %q, %v", pairs, err)
 	}
 }
@@ -56,7 +59,9 @@ func TestSlicesAreFoundBeforeTheWholeIsAllocated(t *testing.T) {
 		all := entries{"w": {Dtype: tfpb.DataType(dtype), Shape: tensor.Ranked(whole).Proto()}}
 		for _, half := range []*Slice{{whole, []extent{{0, 1 << 30}}}, {whole, []extent{{1 << 30, 1 << 30}}}} {
 			all["w"].Slices = append(all["w"].Slices, half.proto())
-			all[half.key("w")] = &tfpb.BundleEntryProto{Dtype: tfpb.DataType(dtype), Shape: tensor.Ranked(half.Shape()).Proto(), Size: size}
+			all[half.key("w")] = &tfpb.BundleEntryProto{
+				Dtype: tfpb.DataType(dtype), Shape: tensor.Ranked(half.Shape()).Proto(), Size: size,
+			}
 		}
 		status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)).Name, indexPath(prefix)))
 		_, err := Restore(team, fileio.Anywhere, prefix, []Request{{Name: "w", DType: dtype}})
@@ -81,9 +86,13 @@ func TestACheckpointChangesWhileItIsRestored(t *testing.T) {
 		before, after func(prefix string) error
 		want          *Item
 	}{
-		"saved before its data is opened": {before: func(prefix string) error { return Save(team, fileio.Anywhere, prefix, []Item{later}) }, want: &later},
-		"saved once its data is open":     {after: func(prefix string) error { return Save(team, fileio.Anywhere, prefix, []Item{later}) }, want: &earlier},
-		"cut once its data is open":       {after: func(prefix string) error { return os.Truncate(dataPath(prefix, 0, 1), 3) }},
+		"saved before its data is opened": {
+			before: func(prefix string) error { return Save(team, fileio.Anywhere, prefix, []Item{later}) }, want: &later,
+		},
+		"saved once its data is open": {
+			after: func(prefix string) error { return Save(team, fileio.Anywhere, prefix, []Item{later}) }, want: &earlier,
+		},
+		"cut once its data is open": {after: func(prefix string) error { return os.Truncate(dataPath(prefix, 0, 1), 3) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			prefix := saved(t, earlier)

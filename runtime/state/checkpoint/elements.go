@@ -72,7 +72,8 @@ type decoder struct {
 
 func (d *decoder) require(condition bool) {
 	if !condition {
-		status.Throw(status.Errorf(status.DataLoss, "%s is damaged, or belongs to another index: tensor %q does not match its checksum", d.file, d.name))
+		status.Throw(status.Errorf(status.DataLoss,
+			"%s is damaged, or belongs to another index: tensor %q does not match its checksum", d.file, d.name))
 	}
 }
 

@@ -60,7 +60,8 @@ func FuzzCheckpoint(f *testing.F) {
 		Item{"halves", tensor.Vector("a", "b"), slice("4 0,2")}, Item{"halves", tensor.Vector("c", "d"), slice("4 2,2")})
 	prefix := filepath.Join(f.TempDir(), "ckpt")
 	status.Check(Save(team, fileio.Anywhere, prefix, items))
-	original, file := status.Must(readIndex(fileio.Anywhere, prefix)).entries, status.Must(os.ReadFile(dataPath(prefix, 0, 1)))
+	original := status.Must(readIndex(fileio.Anywhere, prefix)).entries
+	file := status.Must(os.ReadFile(dataPath(prefix, 0, 1)))
 	keys := slices.Sorted(maps.Keys(original))
 	fuzztest.AddScripts(f, 1)
 	f.Fuzz(func(t *testing.T, script []byte) {
@@ -87,7 +88,8 @@ func FuzzCheckpoint(f *testing.F) {
 		status.Check(os.WriteFile(dataPath(prefix, 0, 1), data, 0o600))
 		status.Check(os.Rename(status.Must(draftIndex(fileio.Anywhere, prefix, 1, all)).Name, indexPath(prefix)))
 		fuzztest.Watch(t)
-		batches := append(slices.Collect(slices.Chunk(requests, 1)), []Request{{"parts", tensor.Float32, slice("9000 3 101,1:1,2")}},
+		batches := append(slices.Collect(slices.Chunk(requests, 1)),
+			[]Request{{"parts", tensor.Float32, slice("9000 3 101,1:1,2")}},
 			[]Request{{"bias", tensor.Float32, nil}, {"twin", tensor.Float32, nil}})
 		for _, batch := range batches {
 			results, err := Restore(team, fileio.Anywhere, prefix, batch)

@@ -62,7 +62,8 @@ func readIndex(access *fileio.Access, prefix string) (*index, error) {
 	case header == nil:
 		return nil, status.Errorf(status.DataLoss, "%s is not the index of a checkpoint: it has no header", path)
 	case version.GetMinConsumer() > formatVersion:
-		return nil, status.Invalidf("%s needs a reader of format %d, and this one knows format %d", path, version.GetMinConsumer(), formatVersion)
+		return nil, status.Invalidf("%s needs a reader of format %d, and this one knows format %d",
+			path, version.GetMinConsumer(), formatVersion)
 	case header.Endianness != tfpb.BundleHeaderProto_LITTLE:
 		return nil, status.Unimplementedf("%s was written on a big-endian machine", path)
 	}

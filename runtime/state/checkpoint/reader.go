@@ -63,7 +63,9 @@ func Restore(team parallel.Team, access *fileio.Access, prefix string, requests 
 	}
 }
 
-func (x *index) restoreAll(team parallel.Team, access *fileio.Access, prefix string, requests []Request) ([]*tensor.Tensor, error) {
+func (x *index) restoreAll(
+	team parallel.Team, access *fileio.Access, prefix string, requests []Request,
+) ([]*tensor.Tensor, error) {
 	r := &reader{index: x, access: access, prefix: prefix, files: map[int32]*fileio.File{}}
 	results := make([]*tensor.Tensor, len(requests))
 	err := status.Try(func() { r.fill(team, requests, results) })
@@ -114,7 +116,8 @@ func (r *reader) fill(team parallel.Team, requests []Request, results []*tensor.
 }
 
 func (r *reader) damagedEntry(name, format string, args ...any) error {
-	return status.Errorf(status.DataLoss, "%s is damaged: tensor %q %s", indexPath(r.prefix), name, fmt.Sprintf(format, args...))
+	return status.Errorf(status.DataLoss, "%s is damaged: tensor %q %s",
+		indexPath(r.prefix), name, fmt.Sprintf(format, args...))
 }
 
 func (r *reader) restore(team parallel.Team, request Request) *tensor.Tensor {
@@ -158,7 +161,8 @@ func (r *reader) piecesOf(request Request, entry *tfpb.BundleEntryProto) (pieces
 		case !stored.overlaps(wanted):
 			continue
 		case len(pieces) == limits.CheckpointSlices:
-			status.Throw(status.Unimplementedf("tensor %q in %s is stored as more than %d slices", name, indexPath(r.prefix), limits.CheckpointSlices))
+			status.Throw(status.Unimplementedf("tensor %q in %s is stored as more than %d slices",
+				name, indexPath(r.prefix), limits.CheckpointSlices))
 		case slices.ContainsFunc(pieces, func(p piece) bool { return p.overlaps(stored) }):
 			status.Throw(r.damagedEntry(name, "has slices that overlap"))
 		}

@@ -101,7 +101,8 @@ func readBlock(file []byte, offset, size uint64) ([]byte, error) {
 	}
 }
 
-// walkBlock visits the records of a block. They are followed by the offsets of some, for searching, and by the number of those.
+// walkBlock visits the records of a block. They are followed by the offsets of some, for searching, and by the number
+// of those.
 func walkBlock(block []byte, visit func(key, value []byte) error) error {
 	if len(block) < 4 {
 		return errMalformedBlock

@@ -87,7 +87,9 @@ func (a *Access) Receive(from Source, key, to string, t *tensor.Tensor, interrup
 
 // begin counts a transfer as pending. It returns a manager that is cancelled by interrupt or Close, and the function
 // that ends the transfer. If the transfer cannot start, begin calls done and reports false.
-func (a *Access) begin(t *tensor.Tensor, locals []string, interrupt *cancel.Manager, done func(error)) (_ *cancel.Manager, end func(error), ok bool) {
+func (a *Access) begin(
+	t *tensor.Tensor, locals []string, interrupt *cancel.Manager, done func(error),
+) (_ *cancel.Manager, end func(error), ok bool) {
 	err := a.check(t, locals)
 	if err == nil {
 		err = a.admit()

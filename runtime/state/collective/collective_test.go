@@ -18,7 +18,8 @@ import (
 )
 
 func newTask(cpus int) (*Task, device.Set) {
-	task, devices := new(Task), status.Must(device.NewSet(&tfpb.ConfigProto{DeviceCount: map[string]int32{"CPU": int32(cpus)}}))
+	task := new(Task)
+	devices := status.Must(device.NewSet(&tfpb.ConfigProto{DeviceCount: map[string]int32{"CPU": int32(cpus)}}))
 	task.Join(Cluster{Devices: devices})
 	return task, devices
 }
@@ -41,7 +42,10 @@ func zeros(count int) *tensor.Tensor { return tensor.Vector(make([]int64, count)
 func TestCollectivesAgreeWithPlainLoops(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		size, length := rapid.IntRange(1, 13).Draw(t, "size"), rapid.IntRange(0, 40).Draw(t, "length")
-		how := Reducer{Merge: prim.OpAdd, Average: rapid.Bool().Draw(t, "average"), Offsets: rapid.SliceOfN(rapid.IntRange(-20, 20), 0, 3).Draw(t, "offsets")}
+		how := Reducer{
+			Merge: prim.OpAdd, Average: rapid.Bool().Draw(t, "average"),
+			Offsets: rapid.SliceOfN(rapid.IntRange(-20, 20), 0, 3).Draw(t, "offsets"),
+		}
 		source, inPlace := rapid.IntRange(0, size-1).Draw(t, "source"), rapid.Bool().Draw(t, "in place")
 		inputs, sum := make([][]int64, size), make([]int64, size*length)
 		for rank := range inputs {
@@ -56,7 +60,9 @@ func TestCollectivesAgreeWithPlainLoops(t *testing.T) {
 			}
 		}
 		task, devices := newTask(size)
-		check := func(instance int32, run func(rank int, call Call, in *tensor.Tensor) (out *tensor.Tensor, want []int64, err error)) {
+		check := func(
+			instance int32, run func(rank int, call Call, in *tensor.Tensor) (out *tensor.Tensor, want []int64, err error),
+		) {
 			err := cmp.Or(onEach(devices, instance, func(rank int, call Call) error {
 				out, want, err := run(rank, call, tensor.Vector(inputs[rank]...))
 				if got := tensor.Data[int64](out); err == nil && !slices.Equal(got, want) {
@@ -139,8 +145,10 @@ func TestMembersThatDisagreeFailAndAbortTheTask(t *testing.T) {
 			}
 			return task.AllReduce(call, sum, zeros(2), zeros(2))
 		}, status.Internal},
-		"two sources": {func(task *Task, _ int, call Call) error { return task.SendBroadcast(call, zeros(1)) }, status.Internal},
-		"no source":   {func(task *Task, _ int, call Call) error { return task.ReceiveBroadcast(call, zeros(1)) }, status.Internal},
+		"two sources": {func(task *Task, _ int, call Call) error { return task.SendBroadcast(call, zeros(1)) },
+			status.Internal},
+		"no source": {func(task *Task, _ int, call Call) error { return task.ReceiveBroadcast(call, zeros(1)) },
+			status.Internal},
 		"instances": {func(task *Task, rank int, call Call) error {
 			call.InstanceKey, call.Timeout = int32(rank), 10*time.Millisecond
 			return task.AllGather(call, zeros(2), zeros(1))
@@ -165,7 +173,8 @@ func TestCancellingOneCallLeavesLaterOnesAlone(t *testing.T) {
 	if err := task.AllGather(call, zeros(2), zeros(1)); status.CodeOf(err) != status.Cancelled {
 		t.Errorf("got %v", err)
 	}
-	status.Check(cmp.Or(onEach(devices, 1, func(_ int, call Call) error { return task.AllGather(call, zeros(2), zeros(1)) })...))
+	status.Check(
+		cmp.Or(onEach(devices, 1, func(_ int, call Call) error { return task.AllGather(call, zeros(2), zeros(1)) })...))
 }
 
 func TestEachTransferEndsOnceWhateverRacesWithIt(t *testing.T) {
@@ -177,7 +186,9 @@ func TestEachTransferEndsOnceWhateverRacesWithIt(t *testing.T) {
 		var racing sync.WaitGroup
 		racing.Go(func() { access.Post("key", name, zeros(1), interrupt, done) })
 		racing.Go(func() { access.Receive(Source{Device: name, Local: true}, "key", name, zeros(1), interrupt, done) })
-		racing.Go([]func(){func() { interrupt.Cancel(cancel.ErrCancelled) }, func() { access.Abort(nil) }, func() {}}[round%3])
+		racing.Go([]func(){
+			func() { interrupt.Cancel(cancel.ErrCancelled) }, func() { access.Abort(nil) }, func() {},
+		}[round%3])
 		racing.Wait()
 		access.Close()
 		if len(ended) != 2 || len(task.steps) != 0 {

@@ -90,7 +90,8 @@ func (t *Task) adoptGroup(request GroupRequest, members []Member) error {
 		}
 	}
 	if g.ranks == nil {
-		return status.Errorf(status.Internal, "the leader names %d members of group %d, whose size is %d", len(g.members), g.key, g.size)
+		return status.Errorf(status.Internal, "the leader names %d members of group %d, whose size is %d",
+			len(g.members), g.key, g.size)
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -152,7 +153,8 @@ func rankOf(member Member) (rank, error) {
 // add admits a device, which may be in already, and forms the group when it is full.
 func (g *group) add(request GroupRequest) error {
 	if request.Size != g.size {
-		return status.Errorf(status.Internal, "%s gives group %d the size %d, but it has the size %d", request.Device.Name, g.key, request.Size, g.size)
+		return status.Errorf(status.Internal, "%s gives group %d the size %d, but it has the size %d",
+			request.Device.Name, g.key, request.Size, g.size)
 	}
 	if member, isIn := named(g.members, request.Device.Name); isIn {
 		if member != request.Device {
@@ -161,7 +163,8 @@ func (g *group) add(request GroupRequest) error {
 		return nil
 	}
 	if g.ranks != nil {
-		return status.Errorf(status.Internal, "%s cannot join group %d, which already has its %d members", request.Device.Name, g.key, g.size)
+		return status.Errorf(status.Internal, "%s cannot join group %d, which already has its %d members",
+			request.Device.Name, g.key, g.size)
 	}
 	g.members = append(g.members, request.Device)
 	if len(g.members) < int(g.size) {

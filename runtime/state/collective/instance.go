@@ -59,7 +59,8 @@ func (t *Task) ServeInstance(ctx context.Context, request InstanceRequest) (int,
 		return 0, err
 	}
 	if !formed {
-		return 0, status.Errorf(status.FailedPrecondition, "group %d has not been formed here; the leader may have restarted", request.GroupKey)
+		return 0, status.Errorf(status.FailedPrecondition, "group %d has not been formed here; the leader may have restarted",
+			request.GroupKey)
 	}
 	return t.enterInstance(ctx, g, request)
 }
@@ -75,7 +76,8 @@ func (t *Task) resolveInstance(ctx context.Context, g *group, request InstanceRe
 			return 0, explain(ctx, err)
 		}
 		if request.Kind == Broadcast && (source < 0 || source >= len(g.ranks)) {
-			return 0, status.Errorf(status.Internal, "the leader names rank %d of %d as the source of broadcast %d", source, g.size, request.Key)
+			return 0, status.Errorf(status.Internal, "the leader names rank %d of %d as the source of broadcast %d",
+				source, g.size, request.Key)
 		}
 		t.mutex.Lock()
 		if g.instance(request.Key) == nil {
@@ -102,7 +104,8 @@ func (t *Task) enterInstance(ctx context.Context, g *group, request InstanceRequ
 		return 0, status.Errorf(status.Internal, "broadcast %d has no source: all its members receive", request.Key)
 	}
 	if !request.IsSource && g.ranks[in.source].Name == request.Device {
-		return 0, status.Errorf(status.Internal, "%s cannot receive broadcast %d, of which it has been the source", request.Device, request.Key)
+		return 0, status.Errorf(status.Internal, "%s cannot receive broadcast %d, of which it has been the source",
+			request.Device, request.Key)
 	}
 	return in.source, nil
 }
@@ -147,16 +150,19 @@ func (g *group) enter(request InstanceRequest) (*instance, error) {
 	}
 	switch {
 	case in.kind != request.Kind || in.dtype != request.DType:
-		return nil, status.Errorf(status.Internal, "instance %d is a collective of type %d on %v, and %s takes it for type %d on %v",
+		return nil, status.Errorf(status.Internal,
+			"instance %d is a collective of type %d on %v, and %s takes it for type %d on %v",
 			request.Key, in.kind, in.dtype, request.Device, request.Kind, request.DType)
 	case !in.shape.Equal(request.Shape):
-		return nil, status.Invalidf("instance %d has the shape %v, and %s gives it the shape %v", request.Key, in.shape, request.Device, request.Shape)
+		return nil, status.Invalidf("instance %d has the shape %v, and %s gives it the shape %v",
+			request.Key, in.shape, request.Device, request.Shape)
 	case in.kind != Broadcast:
 		return in, nil
 	case request.IsSource && in.source == NoSource && in.asked != nil:
 		in.source = rank
 	case request.IsSource && in.source != rank:
-		return nil, status.Errorf(status.Internal, "rank %d cannot send broadcast %d, whose source is rank %d", rank, request.Key, in.source)
+		return nil, status.Errorf(status.Internal, "rank %d cannot send broadcast %d, whose source is rank %d",
+			rank, request.Key, in.source)
 	}
 	if in.asked != nil {
 		in.asked[rank] = true

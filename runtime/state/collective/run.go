@@ -57,7 +57,8 @@ func (t *Task) run(call Call, kind Kind, out *tensor.Tensor, isSource bool, body
 	defer call.Team.Cancel.Notify(func() { r.fail(call.Team.Cancel.Err()) })()
 	if call.Timeout > 0 {
 		defer spawn.After(call.Timeout, func() {
-			r.fail(status.Errorf(status.DeadlineExceeded, "instance %d of group %d has timed out after %v", call.InstanceKey, call.GroupKey, call.Timeout))
+			r.fail(status.Errorf(status.DeadlineExceeded, "instance %d of group %d has timed out after %v",
+				call.InstanceKey, call.GroupKey, call.Timeout))
 		}).Stop()
 	}
 	defer spawn.After(watchInterval, r.watchPeers).Stop()

@@ -105,7 +105,8 @@ func (s *step) match(key string, p *party, interrupt *cancel.Manager) (*party, e
 	case other == nil:
 		s.waiting[key] = p
 	case other.role() == p.role():
-		return nil, status.Errorf(status.Internal, "another %s already waits under the key %q in step %d", p.role(), key, s.id)
+		return nil, status.Errorf(status.Internal, "another %s already waits under the key %q in step %d",
+			p.role(), key, s.id)
 	default:
 		delete(s.waiting, key)
 	}
@@ -156,7 +157,8 @@ func copyInto(into []byte, key string) Take {
 // CheckSize returns INTERNAL unless a transfer has as many bytes as its destination.
 func CheckSize(key string, posted, wanted int) error {
 	if posted != wanted {
-		return status.Errorf(status.Internal, "%d bytes were posted under the key %q, and the receiver expects %d", posted, key, wanted)
+		return status.Errorf(status.Internal, "%d bytes were posted under the key %q, and the receiver expects %d",
+			posted, key, wanted)
 	}
 	return nil
 }

@@ -141,7 +141,8 @@ func (t *Task) remember(task string, devices []Member) error {
 }
 
 func errRestarted(name string) error {
-	return status.Errorf(status.FailedPrecondition, "the process of %s has restarted: the device has another incarnation", name)
+	return status.Errorf(status.FailedPrecondition,
+		"the process of %s has restarted: the device has another incarnation", name)
 }
 
 // incarnation returns the incarnation that a device of another task had when it was first seen.

@@ -75,7 +75,9 @@ func (r *run) broadcast(value *tensor.Tensor) {
 			case child:
 				r.receive(fmt.Sprintf(":%d:%d:%d", t.number, parent, child), t.ranks[parent], value)
 			case parent:
-				sends = append(sends, func() { r.send(fmt.Sprintf(":%d:%d:%d", t.number, parent, child), rank, value, r.rank != r.source) })
+				sends = append(sends, func() {
+					r.send(fmt.Sprintf(":%d:%d:%d", t.number, parent, child), rank, value, r.rank != r.source)
+				})
 			}
 		}
 	}

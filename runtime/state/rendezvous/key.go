@@ -30,7 +30,8 @@ func (k Key) String() string {
 
 // ParseKey reads the result of Key.String.
 func ParseKey(text string) (Key, error) {
-	if parts := strings.SplitN(text, ";", 6); len(parts) == 5 && isFullName(parts[0]) && isFullName(parts[2]) && parts[3] != "" {
+	parts := strings.SplitN(text, ";", 6)
+	if len(parts) == 5 && isFullName(parts[0]) && isFullName(parts[2]) && parts[3] != "" {
 		frameText, iterationText, _ := strings.Cut(parts[4], ":")
 		incarnation, err1 := strconv.ParseUint(parts[1], 16, 64)
 		frame, err2 := strconv.ParseUint(frameText, 10, 64)
@@ -39,7 +40,8 @@ func ParseKey(text string) (Key, error) {
 			return Key{parts[0], parts[2], incarnation, parts[3], Round{frame, iteration}}, nil
 		}
 	}
-	return Key{}, status.Invalidf("a rendezvous key must be source;incarnation;target;name;frame:iteration, not %.300q", text)
+	return Key{}, status.Invalidf("a rendezvous key must be source;incarnation;target;name;frame:iteration, not %.300q",
+		text)
 }
 
 func isFullName(text string) bool {

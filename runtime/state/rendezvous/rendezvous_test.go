@@ -9,7 +9,9 @@ import (
 	"libtfgo/runtime/base/tensor"
 )
 
-var key = Key{"/job:a/replica:0/task:0/device:CPU:0", "/job:b/replica:0/task:1/device:GPU:2", 0xab, "edge", Round{1 << 63, 4}}
+var key = Key{
+	"/job:a/replica:0/task:0/device:CPU:0", "/job:b/replica:0/task:1/device:GPU:2", 0xab, "edge", Round{1 << 63, 4},
+}
 
 func TestKeysAreTensorFlows(t *testing.T) {
 	want := key.Source + ";00000000000000ab;" + key.Target + ";edge;9223372036854775808:4"
@@ -60,7 +62,8 @@ func TestAReceiverNeverOutlastsItsStep(t *testing.T) {
 	}{
 		{func(_ int64, cancelled *cancel.Manager) { cancelled.Cancel(cancel.ErrCancelled) }, status.Cancelled},
 		{func(id int64, _ *cancel.Manager) { steps.End(id) }, status.Aborted},
-		{func(id int64, _ *cancel.Manager) { steps.Begin(id).Abort(status.Errorf(status.DataLoss, "torn")) }, status.DataLoss},
+		{func(id int64, _ *cancel.Manager) { steps.Begin(id).Abort(status.Errorf(status.DataLoss, "torn")) },
+			status.DataLoss},
 		{func(int64, *cancel.Manager) { steps.Close(status.Errorf(status.Unavailable, "stopped")) }, status.Unavailable},
 	} {
 		cancelled := new(cancel.Manager)

@@ -96,7 +96,8 @@ func Get[R Resource](h *Handle) (R, error) {
 	var want R
 	held := h.held.Load()
 	if held == nil {
-		return want, status.Errorf(status.NotFound, "%s %v does not exist: it was never initialized, or was destroyed", want.Kind(), h)
+		return want, status.Errorf(status.NotFound, "%s %v does not exist: it was never initialized, or was destroyed",
+			want.Kind(), h)
 	}
 	resource, ok := (*held).(R)
 	if !ok {

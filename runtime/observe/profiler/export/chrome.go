@@ -13,13 +13,16 @@ var categories = [...]string{profiler.Op: "op", profiler.Run: "run"}
 
 // Chrome returns the profile in the JSON format of Chrome's trace viewer, which Perfetto opens.
 func Chrome(profile *profiler.Profile) []byte {
-	text := fmt.Appendf(roomFor(profile, 110), `{"displayTimeUnit":"ns","otherData":{"dropped_events":%d},"traceEvents":[`, profile.Dropped)
+	text := fmt.Appendf(roomFor(profile, 110), `{"displayTimeUnit":"ns","otherData":{"dropped_events":%d},"traceEvents":[`,
+		profile.Dropped)
 	text = fmt.Appendf(text, "\n"+`{"ph":"M","pid":1,"name":"process_name","args":{"name":%s}}`, quote(hostDevice))
 	fieldsOf := perNode(func(node identity) string {
-		return fmt.Sprintf(`,"cat":"%s","name":%s,"args":{"label":%s}}`, categories[node.kind], quote(node.opType), quote(node.name))
+		return fmt.Sprintf(`,"cat":"%s","name":%s,"args":{"label":%s}}`,
+			categories[node.kind], quote(node.opType), quote(node.name))
 	})
 	for i, line := range profile.Lines {
-		text = fmt.Appendf(text, ",\n"+`{"ph":"M","pid":1,"tid":%d,"name":"thread_name","args":{"name":%s}}`, i+1, quote(line.Name))
+		text = fmt.Appendf(text, ",\n"+`{"ph":"M","pid":1,"tid":%d,"name":"thread_name","args":{"name":%s}}`,
+			i+1, quote(line.Name))
 		opening := fmt.Sprintf(",\n"+`{"ph":"X","pid":1,"tid":%d,"ts":`, i+1)
 		for k := range line.Events {
 			event := &line.Events[k]

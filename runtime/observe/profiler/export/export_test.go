@@ -67,7 +67,8 @@ func TestTrace(t *testing.T) {
 		thread := trace.Devices[event.DeviceId].Resources[event.ResourceId].Name
 		got = append(got, fmt.Sprintf("%s %s %d %d %v", thread, event.Name, event.TimestampPs, event.DurationPs, event.Args))
 	}
-	expect(t, got, "thread 7 SessionRun 0 4000000 map[label:SessionRun]", "thread 7 MatMul 1500000 1000 map[label:"+mendedName+"]",
+	expect(t, got, "thread 7 SessionRun 0 4000000 map[label:SessionRun]",
+		"thread 7 MatMul 1500000 1000 map[label:"+mendedName+"]",
 		"thread 8 MatMul 2000000 30000 map[label:"+mendedName+"]", "thread 7 DroppedEvents 9000000 0 map[count:3]")
 }
 
@@ -126,7 +127,9 @@ func TestALogdirGetsOneMarker(t *testing.T) {
 func TestFilesStayInTheirRun(t *testing.T) {
 	parent := t.TempDir()
 	root := filepath.Join(parent, "root")
-	for _, c := range [][3]string{{"..", "h", "t"}, {"a/b", "h", "t"}, {"s", "..", "t"}, {"s", "../h", "t"}, {"s", "h", "/../t"}, {"s\x00", "h", "t"}} {
+	for _, c := range [][3]string{
+		{"..", "h", "t"}, {"a/b", "h", "t"}, {"s", "..", "t"}, {"s", "../h", "t"}, {"s", "h", "/../t"}, {"s\x00", "h", "t"},
+	} {
 		if err := (Run{root, c[0]}).Save(c[1], c[2], nil); status.CodeOf(err) != status.InvalidArgument {
 			t.Errorf("%q gave %v", c, err)
 		}

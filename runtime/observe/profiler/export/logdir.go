@@ -16,6 +16,7 @@ import (
 	"libtfgo/runtime/observe/profiler"
 )
 
+// markerSuffix ends the name of an empty event file, without which TensorBoard does not show a log directory.
 const markerSuffix = ".profile-empty"
 
 // Run is the folder Root/Session, where TensorBoard finds the files of one profile, a set for each host.
@@ -41,12 +42,14 @@ func NewRun(logdir string) (Run, error) {
 		return Run{}, err
 	}
 	now := time.Now()
-	if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), markerSuffix) }) {
+	if !slices.ContainsFunc(entries, isMarker) {
 		marker := fmt.Sprintf("events.out.tfevents.%d.%s%s", now.Unix(), Hostname(), markerSuffix)
 		err = os.WriteFile(filepath.Join(logdir, marker), nil, 0o666)
 	}
 	return Run{filepath.Join(logdir, "plugins", "profile"), now.Format("2006_01_02_15_04_05")}, err
 }
+
+func isMarker(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), markerSuffix) }
 
 // Check refuses names that would put a host's files outside the run's folder, or that folder outside the root.
 func (r Run) Check(host string) error {

@@ -19,7 +19,9 @@ func Trace(profile *profiler.Profile) ([]byte, error) {
 		host.Resources[uint32(i)+1] = &profilerpb.Resource{Name: line.Name, ResourceId: uint32(i) + 1}
 	}
 	options := proto.MarshalOptions{Deterministic: true}
-	data, err := options.MarshalAppend(roomFor(profile, 36), &profilerpb.Trace{Devices: map[uint32]*profilerpb.Device{hostDeviceID: host}})
+	data, err := options.MarshalAppend(roomFor(profile, 36), &profilerpb.Trace{
+		Devices: map[uint32]*profilerpb.Device{hostDeviceID: host},
+	})
 
 	// Serialized messages merge when they are joined, so the events need not all be in memory as messages.
 	single := &profilerpb.Trace{TraceEvents: make([]*profilerpb.TraceEvent, 1)}
