@@ -3,7 +3,10 @@ package tensor
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
+
+	"libtfgo/internal/slicex"
 )
 
 // DType is a TF_DataType.
@@ -152,9 +155,5 @@ func (s Set) Members() iter.Seq[DType] {
 }
 
 func (s Set) String() string {
-	var names []string
-	for d := range s.Members() {
-		names = append(names, d.String())
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(slicex.Map(slices.Collect(s.Members()), DType.String), ", ")
 }

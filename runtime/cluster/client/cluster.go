@@ -141,7 +141,8 @@ func (c *Cluster) change(next *view) {
 }
 
 // Adopt switches to the view that the client has sent. If no devices are described, only the view's number changes.
-func (c *Cluster) Adopt(number uint64, def *clusterpb.ServerDef, described []*clusterpb.DeviceAttributes) error {
+func (c *Cluster) Adopt(number uint64, def *clusterpb.ServerDef, described []*clusterpb.DeviceAttributes) (err error) {
+	defer status.Catch(&err)
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	old := c.view.Load()
@@ -149,14 +150,8 @@ func (c *Cluster) Adopt(number uint64, def *clusterpb.ServerDef, described []*cl
 		c.change(c.newView(number, old.devices, old.workers))
 		return nil
 	}
-	addresses, err := wire.Addresses(def)
-	if err != nil {
-		return err
-	}
-	devices, err := wire.Devices(described)
-	if err != nil {
-		return err
-	}
+	addresses := status.Must(wire.Addresses(def))
+	devices := status.Must(wire.Devices(described))
 	workers := map[device.Name]*worker{}
 	for _, d := range devices {
 		task, before := d.Name.AddressSpace(), old.byName[d.FullName]
@@ -260,19 +255,9 @@ func (c *Cluster) EndStep(id int64) {
 func (c *Cluster) Pull(
 	cancelled *cancel.Manager, step *rendezvous.Table, key rendezvous.Key, dtype tensor.DType,
 ) (value *tensor.Tensor, err error) {
-	source, err := c.Device(key.Source)
-	if err != nil {
-		return nil, err
-	}
-	w, err := c.workerOf(source)
-	if err != nil {
-		return nil, err
-	}
-	peer, err := w.peer()
-	if err != nil {
-		return nil, err
-	}
-	value, err = c.host.Pull(cancelled, peer, step, key, dtype)
+	defer status.Catch(&err)
+	w := status.Must(c.workerOf(status.Must(c.Device(key.Source))))
+	value, err = c.host.Pull(cancelled, status.Must(w.peer()), step, key, dtype)
 	return value, w.explain(err)
 }
 

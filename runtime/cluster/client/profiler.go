@@ -81,14 +81,9 @@ func traceOne(target string, run export.Run, options TraceOptions) (recorded boo
 			DurationMs: duration,
 		},
 	}
-	reply, err := callProfiler(target, options.Duration, profilerpb.ProfilerServiceClient.Profile, request)
-	if err != nil {
-		return false, err
-	}
+	reply := status.Must(callProfiler(target, options.Duration, profilerpb.ProfilerServiceClient.Profile, request))
 	for _, tool := range reply.ToolData {
-		if err := run.Save(target, tool.Name, tool.Data); err != nil {
-			return false, err
-		}
+		status.Check(run.Save(target, tool.Name, tool.Data))
 	}
 	return !reply.EmptyTrace, nil
 }

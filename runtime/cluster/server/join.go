@@ -5,6 +5,7 @@ import (
 
 	"libtfgo/internal/warn"
 	"libtfgo/proto/clusterpb"
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/cluster/client"
 	"libtfgo/runtime/cluster/wire"
 	"libtfgo/runtime/run/eager"
@@ -13,15 +14,11 @@ import (
 
 // Lead makes a context the client of a cluster: it becomes the task that the ServerDef names, with a server of its own,
 // until it is closed. It leaves any task that it was in.
-func Lead(local *eager.Context, members client.Membership, files wire.TLSFiles) error {
-	if err := members.Check(); err != nil {
-		return err
-	}
+func Lead(local *eager.Context, members client.Membership, files wire.TLSFiles) (err error) {
+	defer status.Catch(&err)
+	status.Check(members.Check())
 	local.Leave() // The old server may have the port.
-	t, err := NewTask(members.Def, files)
-	if err != nil {
-		return err
-	}
+	t := status.Must(NewTask(members.Def, files))
 	s := &served{Context: local, isOwn: true, cluster: client.NewCluster(t.host(&t.resources), local, rand.Uint64()|1)}
 	t.contexts.add(s)
 	entered := t.place(s.cluster)
@@ -41,15 +38,11 @@ func Lead(local *eager.Context, members client.Membership, files wire.TLSFiles) 
 
 // EnableCollectives makes a context the task that def names, with a server of its own, until it is closed. Its ops stay
 // local, but its collectives reach the other tasks. It leaves any task that it was in.
-func EnableCollectives(local *eager.Context, def *clusterpb.ServerDef, files wire.TLSFiles) error {
-	if _, err := wire.Addresses(def); err != nil {
-		return err
-	}
+func EnableCollectives(local *eager.Context, def *clusterpb.ServerDef, files wire.TLSFiles) (err error) {
+	defer status.Catch(&err)
+	status.Must(wire.Addresses(def))
 	local.Leave() // The old server may have the port.
-	t, err := NewTask(def, files)
-	if err != nil {
-		return err
-	}
+	t := status.Must(NewTask(def, files))
 	step := &rendezvous.Step{Table: new(rendezvous.Table)}
 	local.Enter(eager.Task{
 		Devices: t.Devices, Resources: &t.resources, Rendezvous: step, Collectives: &t.Collectives,

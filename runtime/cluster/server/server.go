@@ -33,15 +33,10 @@ type Server struct {
 }
 
 // StartSecured opens a port and serves the profiler alone on it until Stop, with TLS if the files name any.
-func StartSecured(listenOn string, files wire.TLSFiles) (*Server, error) {
-	security, err := files.Credentials()
-	if err != nil {
-		return nil, err
-	}
-	listener, err := address.Listen(listenOn)
-	if err != nil {
-		return nil, err
-	}
+func StartSecured(listenOn string, files wire.TLSFiles) (_ *Server, err error) {
+	defer status.Catch(&err)
+	security := status.Must(files.Credentials())
+	listener := status.Must(address.Listen(listenOn))
 	return serve(listener, security, 0), nil
 }
 

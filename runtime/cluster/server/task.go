@@ -49,40 +49,26 @@ type Task struct {
 var errStopped = status.Errorf(status.Cancelled, "the server has been stopped")
 
 // NewTask opens the port of the task that def names. It answers once it is started, and must be closed.
-func NewTask(def *clusterpb.ServerDef, files wire.TLSFiles) (*Task, error) {
-	factory, err := factoryFor(def.GetProtocol())
-	if err != nil {
-		return nil, err
-	}
+func NewTask(def *clusterpb.ServerDef, files wire.TLSFiles) (_ *Task, err error) {
+	defer status.Catch(&err)
+	factory := status.Must(factoryFor(def.GetProtocol()))
 	t := &Task{Def: def, Name: wire.TaskName(def.JobName, def.TaskIndex), stopped: make(chan struct{})}
-	addresses, err := wire.Addresses(def)
-	if err != nil {
-		return nil, err
-	}
+	addresses := status.Must(wire.Addresses(def))
 	own, listed := addresses[t.Name]
 	if !listed {
 		return nil, status.Invalidf("the cluster of the ServerDef has no task %d in a job %q", def.TaskIndex, def.JobName)
 	}
-	t.Devices, err = device.NewSet(def.DefaultSessionConfig)
-	if err != nil {
-		return nil, err
-	}
+	t.Devices = status.Must(device.NewSet(def.DefaultSessionConfig))
 	for _, d := range t.Devices {
 		d.Name.Job, d.Name.Task = t.Name.Job, t.Name.Task
 		d.FullName = d.Name.String()
 	}
-	t.Dialer, err = client.NewDialer(files)
-	if err != nil {
-		return nil, err
-	}
+	t.Dialer = status.Must(client.NewDialer(files))
 	host, _, _ := net.SplitHostPort(own) // Listen reports a malformed address.
 	if def.Port != 0 {
 		own = net.JoinHostPort(host, strconv.Itoa(int(def.Port)))
 	}
-	t.listener, err = address.Listen(own)
-	if err != nil {
-		return nil, err
-	}
+	t.listener = status.Must(address.Listen(own))
 	t.Address = net.JoinHostPort(cmp.Or(host, "localhost"), strconv.Itoa(address.Port(t.listener)))
 	t.Ranks.Learn(t.Dialer, addresses)
 	leader := def.DefaultSessionConfig.GetExperimental().GetCollectiveGroupLeader()
@@ -161,15 +147,10 @@ func (t *Task) Join() error {
 func (t *Task) home() wire.Home { return wire.Home{Devices: t.Devices, Resources: &t.resources} }
 
 // RecvLocal returns a reference to the next tensor that this task sends under a key in a step, or nil for a dead one.
-func (t *Task) RecvLocal(cancelled *cancel.Manager, step int64, keyText string) (*tensor.Tensor, error) {
-	key, err := rendezvous.ParseKey(keyText)
-	if err != nil {
-		return nil, err
-	}
-	source, err := t.Devices.Find(key.Source)
-	if err != nil {
-		return nil, err
-	}
+func (t *Task) RecvLocal(cancelled *cancel.Manager, step int64, keyText string) (_ *tensor.Tensor, err error) {
+	defer status.Catch(&err)
+	key := status.Must(rendezvous.ParseKey(keyText))
+	source := status.Must(t.Devices.Find(key.Source))
 	if key.Incarnation != source.Incarnation {
 		return nil, status.Errorf(status.Aborted, "the key %q is for an earlier process: %v has been restarted",
 			keyText, t.Name)

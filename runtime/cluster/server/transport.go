@@ -142,11 +142,7 @@ func (t *Task) RecvLocalAsync(step int64, key string, done func(*tensor.Tensor, 
 	t.custom.mutex.Lock()
 	stopping := t.custom.stopping
 	if !stopping {
-		t.custom.lookups.Go(func() {
-			var value *tensor.Tensor
-			err := status.Try(func() { value = status.Must(t.RecvLocal(nil, step, key)) })
-			done(value, err)
-		})
+		t.custom.lookups.Go(func() { done(t.RecvLocal(nil, step, key)) })
 	}
 	t.custom.mutex.Unlock()
 	if stopping {

@@ -121,10 +121,7 @@ func (h Home) decodeResource(serialized []byte) (_ *tensor.Tensor, err error) {
 	if err := proto.Unmarshal(serialized, message); err != nil {
 		return nil, status.Invalidf("a resource handle in a TensorProto cannot be read: %v", err)
 	}
-	name, err := device.ParseName(message.Device)
-	if err != nil {
-		return nil, err
-	}
+	name := status.Must(device.ParseName(message.Device))
 	on, err := h.Devices.Place(name, false)
 	if err != nil {
 		handle, scalar := h.Resources.Handle(resource.Key{Device: &device.Device{Name: name, FullName: message.Device}})

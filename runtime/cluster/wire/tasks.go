@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"libtfgo/internal/slicex"
 	"libtfgo/proto/clusterpb"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
@@ -32,13 +33,11 @@ func Addresses(def *clusterpb.ServerDef) (map[device.Name]string, error) {
 
 // Describe returns the attributes of devices.
 func Describe(devices device.Set) []*clusterpb.DeviceAttributes {
-	described := make([]*clusterpb.DeviceAttributes, len(devices))
-	for i, d := range devices {
-		described[i] = &clusterpb.DeviceAttributes{
+	return slicex.Map(devices, func(d *device.Device) *clusterpb.DeviceAttributes {
+		return &clusterpb.DeviceAttributes{
 			Name: d.FullName, DeviceType: d.Name.Type, MemoryLimit: device.MemoryBytes, Incarnation: d.Incarnation,
 		}
-	}
-	return described
+	})
 }
 
 // Devices returns the devices that attributes describe.

@@ -3,6 +3,7 @@ package unfuse
 import (
 	"slices"
 
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
@@ -70,11 +71,8 @@ func (r *rewrite) padded() []string {
 	return append([]string{r.one("Pad", r.inputs[0], r.inputs[last])}, r.inputs[1:last]...)
 }
 
-func (r *rewrite) fusedOps() (names []string) {
-	for _, name := range r.attrs["fused_ops"].GetList().GetS() {
-		names = append(names, string(name))
-	}
-	return names
+func (r *rewrite) fusedOps() []string {
+	return slicex.Map(r.attrs["fused_ops"].GetList().GetS(), func(name []byte) string { return string(name) })
 }
 
 // product lowers to one of TensorFlow's own fused ops, which have kernels here. They lack Mish, so that follows as

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"libtfgo/runtime/base/fileio"
+	"libtfgo/runtime/base/status"
 )
 
 // bridgeShards is added to the number of shards to get names for the data files that no other index uses.
@@ -22,38 +23,28 @@ var rename = (*fileio.Access).Rename
 // those names contain the number of shards that the index states. So a bridge goes first: the new data is linked
 // under the names of another number, and an index that states it replaces the old one. After each rename, the prefix
 // is a whole checkpoint to any reader. All that takes disk space happens before the first.
-func commit(access *fileio.Access, prefix string, files []string, all entries) error {
+func commit(access *fileio.Access, prefix string, files []string, all entries) (err error) {
+	defer status.Catch(&err)
 	shards := int32(len(files))
-	final, err := draftIndex(access, prefix, shards, all)
-	if err != nil {
-		return err
-	}
+	final := status.Must(draftIndex(access, prefix, shards, all))
 	defer final.Close()
 	settle := func(*fileio.Access, ...string) error { return nil }
 	old, err := readIndex(access, prefix)
 	if err == nil { // There is something to lose, so it is worth waiting for the disk.
 		settle = syncAll
 	}
-	if err := errors.Join(settle(access, files...), settle(access, final.Name), statAll(access, files)); err != nil {
-		return err
-	}
+	status.Check(errors.Join(settle(access, files...), settle(access, final.Name), statAll(access, files)))
 	links := make([]string, shards)
 	for shard := range shards {
 		links[shard] = dataPath(prefix, shard, shards+bridgeShards)
 	}
 	if old != nil && old.shards == shards {
-		if err := bridge(access, prefix, files, links, all); err != nil {
-			return err
-		}
+		status.Check(bridge(access, prefix, files, links, all))
 	}
 	for shard, file := range files {
-		if err := rename(access, file, dataPath(prefix, int32(shard), shards)); err != nil {
-			return err
-		}
+		status.Check(rename(access, file, dataPath(prefix, int32(shard), shards)))
 	}
-	if err := rename(access, final.Name, indexPath(prefix)); err != nil {
-		return err
-	}
+	status.Check(rename(access, final.Name, indexPath(prefix)))
 	_ = settle(access, filepath.Dir(prefix)) // Not every file system can sync a folder.
 	removeAll(access, links...)
 	return nil

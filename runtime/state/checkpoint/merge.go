@@ -13,24 +13,16 @@ import (
 
 // Merge moves the bundles at sources into one at prefix. Their data files are renamed, not copied. If it fails or is
 // killed, an earlier bundle at prefix stays whole.
-func Merge(team parallel.Team, access *fileio.Access, sources []string, prefix string, allowMissing bool) error {
-	prefix, err := prepare(access, prefix)
-	if err != nil {
-		return err
-	}
+func Merge(team parallel.Team, access *fileio.Access, sources []string, prefix string, allowMissing bool) (err error) {
+	defer status.Catch(&err)
+	prefix = status.Must(prepare(access, prefix))
 	paths, folders := make([]string, len(sources)), []string{filepath.Dir(prefix)}
 	for i, source := range sources {
-		paths[i], err = fileio.Path(source)
-		if err != nil {
-			return err
-		}
+		paths[i] = status.Must(fileio.Path(source))
 		folders = append(folders, filepath.Dir(paths[i]))
 	}
 	// The sources are locked too, as two runs of one saver write their shards to the same place.
-	unlock, err := access.LockFolders(team.Cancel, folders...)
-	if err != nil {
-		return err
-	}
+	unlock := status.Must(access.LockFolders(team.Cancel, folders...))
 	defer unlock()
 	return mergeLocked(access, paths, prefix, allowMissing)
 }

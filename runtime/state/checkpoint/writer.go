@@ -28,11 +28,9 @@ type entries = map[string]*tfpb.BundleEntryProto
 
 // Save writes a bundle of one data file. If it fails or is killed, an earlier bundle at prefix stays whole. Of
 // several saves at once, the last to finish wins.
-func Save(team parallel.Team, access *fileio.Access, prefix string, items []Item) error {
-	prefix, err := prepare(access, prefix)
-	if err != nil {
-		return err
-	}
+func Save(team parallel.Team, access *fileio.Access, prefix string, items []Item) (err error) {
+	defer status.Catch(&err)
+	prefix = status.Must(prepare(access, prefix))
 	all := entries{}
 	draft, err := access.Draft(dataPath(prefix, 0, 1), func(file *os.File) (err error) {
 		defer status.Catch(&err)
@@ -53,10 +51,7 @@ func Save(team parallel.Team, access *fileio.Access, prefix string, items []Item
 		return err
 	}
 	defer draft.Close()
-	unlock, err := access.LockFolders(team.Cancel, filepath.Dir(prefix))
-	if err != nil {
-		return err
-	}
+	unlock := status.Must(access.LockFolders(team.Cancel, filepath.Dir(prefix)))
 	defer unlock()
 	return commit(access, prefix, []string{draft.Name}, all)
 }

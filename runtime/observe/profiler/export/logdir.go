@@ -23,26 +23,15 @@ const markerSuffix = ".profile-empty"
 type Run struct{ Root, Session string }
 
 // NewRun makes logdir a folder that TensorBoard shows, and returns a run in it that is named by the local time.
-func NewRun(logdir string) (Run, error) {
+func NewRun(logdir string) (_ Run, err error) {
+	defer status.Catch(&err)
 	if logdir == "" {
 		return Run{}, status.Invalidf("the log directory is an empty string")
 	}
-	logdir, err := fileio.Path(logdir)
-	if err == nil {
-		logdir, err = filepath.Abs(logdir)
-	}
-	if err != nil {
-		return Run{}, err
-	}
-	if err := os.MkdirAll(logdir, 0o777); err != nil {
-		return Run{}, err
-	}
-	entries, err := os.ReadDir(logdir)
-	if err != nil {
-		return Run{}, err
-	}
+	logdir = status.Must(filepath.Abs(status.Must(fileio.Path(logdir))))
+	status.Check(os.MkdirAll(logdir, 0o777))
 	now := time.Now()
-	if !slices.ContainsFunc(entries, isMarker) {
+	if !slices.ContainsFunc(status.Must(os.ReadDir(logdir)), isMarker) {
 		marker := fmt.Sprintf("events.out.tfevents.%d.%s%s", now.Unix(), Hostname(), markerSuffix)
 		err = os.WriteFile(filepath.Join(logdir, marker), nil, 0o666)
 	}
@@ -82,18 +71,12 @@ func (r Run) SaveProfile(host string, profile *profiler.Profile) error {
 }
 
 // Save writes the file HOST.TOOL, with an underscore for each colon. A reader never sees a part of it.
-func (r Run) Save(host, tool string, data []byte) error {
-	if err := errors.Join(r.Check(host), checkName("a tool's name", tool)); err != nil {
-		return err
-	}
-	root, err := fileio.Path(r.Root)
-	if err != nil {
-		return err
-	}
+func (r Run) Save(host, tool string, data []byte) (err error) {
+	defer status.Catch(&err)
+	status.Check(errors.Join(r.Check(host), checkName("a tool's name", tool)))
+	root := status.Must(fileio.Path(r.Root))
 	folder := filepath.Join(root, r.Session)
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return err
-	}
+	status.Check(os.MkdirAll(folder, 0o777))
 	path := filepath.Join(folder, strings.ReplaceAll(host+"."+tool, ":", "_"))
 	return fileio.Anywhere.Replace(path, func(file *os.File) error {
 		_, err := file.Write(data)
