@@ -92,7 +92,8 @@ const (
 	scattered = contiguous | constant
 )
 
-// mapPlan cuts the result into blocks. A block is take indexes of the axis cut, with all of the axes inside it.
+// mapPlan cuts the result into blocks along the axis numbered cut. A block has take indexes of that axis, and every
+// index of the axes inside it.
 type mapPlan struct {
 	loop    *Loop
 	dst     Span
@@ -139,7 +140,7 @@ func planMap(loop *Loop, dst *tensor.Tensor, operands []*tensor.Tensor, axes []m
 	return p
 }
 
-// share is apart from Map so that only large work pays for the closure.
+// share spreads the blocks over threads. It is separate from Map so that only large work allocates the closure.
 func (p mapPlan) share(team parallel.Team, axes []mapAxis, grain int) {
 	team.For(p.blocks, grain, func(start, end int) { p.run(axes, start, end) })
 }
@@ -154,7 +155,7 @@ func (p *mapPlan) run(axes []mapAxis, start, end int) {
 	along, outer := &axes[p.cut], axes[p.cut+1:]
 	line, index := start/p.perLine, start%p.perLine*p.take
 	offsets, linesLeft := lineOffsets(outer, line)
-	var in, written Operands // Written is the source, and the length, of what the scratch holds.
+	var in, written Operands // Written records what the scratch memory already holds, to avoid writing it again.
 	for range end - start {
 		take := min(p.take, along.size-index)
 		count := take * p.inner

@@ -34,7 +34,10 @@ func ScatterCombine(team parallel.Team, dst, src *tensor.Tensor, picks Picks, ho
 	combine, planeSize := newRowCombiner(dst, src, picks.Width, how), src.Count()/planes
 	team.For(planes, parallel.Grain(planeSize), func(start, end int) {
 		for plane := start; plane < end; plane++ {
-			combine(rowMoves{to: picks.ofPlane(plane), dstRow: plane * picks.Limit, srcRow: plane * (planeSize / picks.Width), last: picks.Limit})
+			combine(rowMoves{
+				to: picks.ofPlane(plane), last: picks.Limit,
+				dstRow: plane * picks.Limit, srcRow: plane * (planeSize / picks.Width),
+			})
 		}
 	})
 }
@@ -45,7 +48,7 @@ func CombineRows(team parallel.Team, dst, src *tensor.Tensor, width int, to, fro
 	if dst.Count() == 0 {
 		return
 	}
-	// Each owner reads every index and takes the rows of its own range, which repays only for rows of some width.
+	// Each thread owns a range of the rows of dst. It must read every index, so threads only help with wide rows.
 	const minSharedWidth, roundElements = 16, 4 << 20
 	combine, rows, owners := newRowCombiner(dst, src, width, how), dst.Count()/width, 1
 	if width >= minSharedWidth {
@@ -54,7 +57,10 @@ func CombineRows(team parallel.Team, dst, src *tensor.Tensor, width int, to, fro
 	round := max(roundElements/width, 1)
 	for start := 0; start < len(to); start += round {
 		team.Tasks(owners, func(_, owner int) {
-			moves := rowMoves{to: to[start:min(start+round, len(to))], srcRow: start, first: rows * owner / owners, last: rows * (owner + 1) / owners}
+			moves := rowMoves{
+				to: to[start:min(start+round, len(to))], srcRow: start,
+				first: rows * owner / owners, last: rows * (owner + 1) / owners,
+			}
 			if from != nil {
 				moves.from, moves.srcRow = from[start:], 0
 			}
@@ -80,7 +86,7 @@ type rowMoves struct {
 	first, last    int
 }
 
-// all yields each source and row, before their offsets.
+// all yields the source and destination row of each move, without srcRow and dstRow added.
 func (m *rowMoves) all(yield func(source, row int) bool) {
 	for source, row := range m.to {
 		if m.from != nil {
@@ -123,10 +129,12 @@ func newRowCombiner(dst, src *tensor.Tensor, width int, how Combiner) func(rowMo
 	}
 }
 
-// floatRowCombiner calls the vector routines itself, because rows are short and a Loop's wrapping would show.
+// floatRowCombiner calls the vector routines directly, because the overhead of a Loop is large for short rows.
 func floatRowCombiner[T tensor.Float](dst, src *tensor.Tensor, width int, how Combiner) func(rowMoves) {
 	routines := simd.Floats[T]()
-	combine := [...]func(dst, x, y []T){routines.Add, routines.Sub, routines.Mul, routines.Div, routines.Min, routines.Max}[how]
+	combine := [...]func(dst, x, y []T){
+		routines.Add, routines.Sub, routines.Mul, routines.Div, routines.Min, routines.Max,
+	}[how]
 	return func(moves rowMoves) {
 		results, values := tensor.Data[T](dst)[moves.dstRow*width:], tensor.Data[T](src)[moves.srcRow*width:]
 		for source, row := range moves.all {
@@ -139,7 +147,8 @@ func floatRowCombiner[T tensor.Float](dst, src *tensor.Tensor, width int, how Co
 func combineElements[T tensor.Real](dst, src *tensor.Tensor, how Combiner, moves rowMoves) {
 	results, values := tensor.Data[T](dst)[moves.dstRow:], tensor.Data[T](src)[moves.srcRow:]
 	for source, row := range moves.all {
-		switch result, x := &results[row], values[source]; how {
+		result, x := &results[row], values[source]
+		switch how {
 		case CombineAdd:
 			*result += x
 		case CombineSub:

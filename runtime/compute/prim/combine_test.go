@@ -17,7 +17,8 @@ func TestScatterCombineInEveryDType(t *testing.T) {
 	}
 	picks := Picks{Batches: 1, Outer: 2, Limit: 2, Width: 1, Indexes: []int{1, -1, 1}}
 	for how, want := range map[Combiner][]float32{
-		CombineAdd: {1, 11, 2, 16}, CombineSub: {1, 1, 2, 2}, CombineMul: {1, 36, 2, 54}, CombineMin: {1, 2, 2, 1}, CombineMax: {1, 6, 2, 9},
+		CombineAdd: {1, 11, 2, 16}, CombineSub: {1, 1, 2, 2},
+		CombineMul: {1, 36, 2, 54}, CombineMin: {1, 2, 2, 1}, CombineMax: {1, 6, 2, 9},
 	} {
 		for dtype := range tensor.Numbers.Members() {
 			if dtype.Is(tensor.Complexes) && how >= CombineMin {

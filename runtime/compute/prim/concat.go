@@ -44,7 +44,8 @@ func concatRange(dst *tensor.Tensor, parts []*tensor.Tensor, rows, start, end in
 		for _, part := range parts {
 			partWidth := part.Count() / rows
 			if from, to := max(left, edge), min(right, edge+partWidth); from < to {
-				element.runs(unsafe.Add(dst.Pointer(), (row*width+from)*size), unsafe.Add(part.Pointer(), (row*partWidth+from-edge)*size),
+				element.runs(unsafe.Add(dst.Pointer(), (row*width+from)*size),
+					unsafe.Add(part.Pointer(), (row*partWidth+from-edge)*size),
 					copyAxis{height, width * size, partWidth * size}, copyAxis{to - from, size, size})
 			}
 			edge += partWidth

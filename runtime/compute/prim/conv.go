@@ -14,7 +14,7 @@ type ConvShape struct {
 	OutChannels, Groups int
 }
 
-// depth returns the products in one element of the output.
+// depth returns how many products are summed for one element of the output.
 func (s *ConvShape) depth() int { return s.Taps() * (s.Channels / s.Groups) }
 
 // depthwise reports whether the groups are too narrow for tiles.
@@ -54,7 +54,10 @@ func (c Conv[T]) Run(team parallel.Team) {
 	}
 	c.In = c.In[:c.InPixels()*c.Channels]
 	if len(c.In) == 0 || depth == 0 {
-		Product[T]{C: MatrixOf(c.Out, pixels, c.OutChannels), A: Matrix[T]{Rows: pixels}, B: Matrix[T]{Cols: c.OutChannels}, Epilogue: c.Epilogue}.Run(team)
+		Product[T]{
+			C: MatrixOf(c.Out, pixels, c.OutChannels), A: Matrix[T]{Rows: pixels}, B: Matrix[T]{Cols: c.OutChannels},
+			Epilogue: c.Epilogue,
+		}.Run(team)
 		return
 	}
 	if c.depthwise() {

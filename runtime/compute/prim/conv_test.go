@@ -12,7 +12,10 @@ import (
 func randomWindow(random *rand.Rand, channels int) Window {
 	w := Window{Batch: 1 + random.IntN(2), Axes: [3]Axis{UnitAxis, UnitAxis, UnitAxis}, Channels: channels}
 	for i := oneOf(random, 0, 1, 1, 1, 2); i < len(w.Axes); i++ {
-		a := Axis{In: 1 + random.IntN([]int{3, 6, 24}[i]), Taps: 1 + random.IntN(2+i), Stride: oneOf(random, 1, 1, 2, 3), Dilation: oneOf(random, 1, 1, 1, 2)}
+		a := Axis{
+			In: 1 + random.IntN([]int{3, 6, 24}[i]), Taps: 1 + random.IntN(2+i),
+			Stride: oneOf(random, 1, 1, 2, 3), Dilation: oneOf(random, 1, 1, 1, 2),
+		}
 		a.Pad = oneOf(random, 0, 0, 1, 4)
 		a.Out = max(a.In+a.Pad+oneOf(random, 0, 0, 1, 4)-(a.Taps-1)*a.Dilation-1, 0)/a.Stride + 1
 		w.Axes[i] = a

@@ -32,7 +32,7 @@ type winograd struct {
 	Conv[float32]
 	team       parallel.Team
 	tile, side int
-	// An image has down by across tiles, and all is their number in the batch.
+	// down and across count the rows and columns of tiles in an image, and all counts the tiles in the batch.
 	down, across, all int
 	blocks, groups    int
 	// A strip is up to stripTiles neighbours in a row.
@@ -93,14 +93,19 @@ func (w *winograd) run() {
 	}()
 	w.zeros = zeros.Data
 	clear(w.zeros)
-	w.team.Tasks(w.blocks*w.groups, func(seat, task int) { w.task(&seats[seat], task/w.groups, task%w.groups*w.groupChannels) })
+	w.team.Tasks(w.blocks*w.groups, func(seat, task int) {
+		w.task(&seats[seat], task/w.groups, task%w.groups*w.groupChannels)
+	})
 }
 
 func (w *winograd) task(s *winogradSeat, block, channel int) {
 	if s.workspace == nil {
 		lines, points := w.side*w.lineStride, w.side*w.side*w.inPlane
 		s.memory = buffer.NewScratch[float32](lines + points + w.side*w.side*w.productPlane)
-		s.workspace, s.lines, s.points, s.products = borrowWorkspace[float32](), s.memory.Data, s.memory.Data[lines:], s.memory.Data[lines+points:]
+		s.workspace = borrowWorkspace[float32]()
+		s.lines = s.memory.Data
+		s.points = s.memory.Data[lines:]
+		s.products = s.memory.Data[lines+points:]
 	}
 	first, end := w.all*block/w.blocks, w.all*(block+1)/w.blocks
 	if s.block != block+1 {
@@ -109,10 +114,13 @@ func (w *winograd) task(s *winogradSeat, block, channel int) {
 	}
 	channels := min(w.groupChannels, w.OutChannels-channel)
 	w.multiply(s, end-first, channel, channels)
-	w.eachStrip(first, end, max(stripBytes/(4*w.side*w.side*channels), 1), func(t tileStrip) { w.transformProducts(s, t, channel, channels) })
+	w.eachStrip(first, end, max(stripBytes/(4*w.side*w.side*channels), 1), func(t tileStrip) {
+		w.transformProducts(s, t, channel, channels)
+	})
 }
 
-// tileStrip is count neighbouring tiles. The first is number index in its block, and starts at the output y, x of an image.
+// tileStrip is a row of neighbouring tiles. Index is the position of its first tile in the block, and y and x are where
+// that tile starts in the output image.
 type tileStrip struct {
 	index, count int
 	image, y, x  int
@@ -133,7 +141,10 @@ func (w *winograd) transformInputs(s *winogradSeat, t tileStrip) {
 	left, columns := width.Start(t.x), t.count*w.tile+2
 	first := min(max(-left, 0), columns)
 	end := max(min(width.In-left, columns), first)
-	*m = simd.Mix{Count: 1, Length: (end - first) * channels, Out: addressIn(s.lines, first*channels), OutStride: uintptr(4 * w.lineStride)}
+	*m = simd.Mix{
+		Count: 1, Length: (end - first) * channels,
+		Out: addressIn(s.lines, first*channels), OutStride: uintptr(4 * w.lineStride),
+	}
 	for i := range w.side {
 		m.In[i] = simd.Address(w.zeros)
 		if y := height.Start(t.y + i); y >= 0 && y < height.In {
@@ -159,7 +170,9 @@ func (w *winograd) multiply(s *winogradSeat, rows, channel, channels int) {
 		status.Check(w.team.Cancel.Err())
 		fillAddresses(table, addressIn(s.points, point*w.inPlane), 4*w.Channels)
 		for col := 0; col < channels; col += w.panelWidth {
-			t.Table, t.Columns, t.C = simd.Address(table), min(w.panelWidth, channels-col), addressIn(s.products, point*w.productPlane+col)
+			t.Table = simd.Address(table)
+			t.Columns = min(w.panelWidth, channels-col)
+			t.C = addressIn(s.products, point*w.productPlane+col)
 			t.B, t.BStride = p.locate(point, 0, channel+col)
 			switch {
 			case col+w.panelWidth < channels:

@@ -17,7 +17,7 @@ import (
 const (
 	// Energies, which are sums of squares, must stay in this range, far from underflow and overflow.
 	minEnergy, maxEnergy = 1e-24, 1e24
-	// maxContrast is how many times the energy of a window a pixel of the same tile may have.
+	// maxContrast is the greatest allowed ratio of a pixel's energy to that of a window in the same tile.
 	maxContrast = 64
 	// A weight counts as zero if its square is below this part of what is typical of its two channels.
 	negligible = 1e-10
@@ -68,7 +68,7 @@ func hasFewBits(weights []float32) bool {
 	})
 }
 
-// suits reports whether all the images are even enough. None is if it holds a NaN or an infinity.
+// suits reports whether all the images are even enough. An image with a NaN or an infinity is not.
 func (f *WinogradFilter) suits(team parallel.Team, c *Conv[float32]) bool {
 	energies := buffer.NewScratch[float32](c.InPixels())
 	defer energies.Free()

@@ -32,12 +32,14 @@ func Conversion(to, from tensor.DType) *Loop {
 
 // storedAs gives the integers that quantized dtypes are.
 var storedAs = tensor.Table[tensor.DType]{
-	tensor.QInt8: tensor.Int8, tensor.QUint8: tensor.Uint8, tensor.QInt16: tensor.Int16, tensor.QUint16: tensor.Uint16, tensor.QInt32: tensor.Int32,
+	tensor.QInt8: tensor.Int8, tensor.QUint8: tensor.Uint8, tensor.QInt16: tensor.Int16,
+	tensor.QUint16: tensor.Uint16, tensor.QInt32: tensor.Int32,
 }
 
 // convertsThrough gives the one native dtype with which each of the others converts directly.
 var convertsThrough = tensor.Table[tensor.DType]{
-	tensor.Float16: tensor.Float32, tensor.BFloat16: tensor.Float32, tensor.Complex64: tensor.Float32, tensor.Complex128: tensor.Float64,
+	tensor.Float16: tensor.Float32, tensor.BFloat16: tensor.Float32,
+	tensor.Complex64: tensor.Float32, tensor.Complex128: tensor.Float64,
 	tensor.Int4: tensor.Int8, tensor.Uint4: tensor.Uint8,
 	tensor.Float8E5M2: tensor.Float64, tensor.Float8E4M3FN: tensor.Float64, tensor.Float8E4M3FNUZ: tensor.Float64,
 	tensor.Float8E4M3B11FNUZ: tensor.Float64, tensor.Float8E5M2FNUZ: tensor.Float64,
@@ -127,7 +129,8 @@ func fromNative(to tensor.DType) *Loop {
 
 func vectorConversion(to, from tensor.DType) *Loop {
 	type pair struct{ to, from tensor.DType }
-	switch r := simd.Slices(); (pair{to, from}) {
+	r := simd.Slices()
+	switch (pair{to, from}) {
 	case pair{tensor.Float32, tensor.Float64}:
 		return Loop1(CostVector, r.FromFloat64)
 	case pair{tensor.Float64, tensor.Float32}:
@@ -155,7 +158,8 @@ var nativeConversions = tensor.Table[func(to tensor.DType) *Loop]{
 	tensor.Float32: nativeConversion[float32], tensor.Float64: nativeConversion[float64],
 }
 
-// nativeConversion fills integers of one size alike, but for floats, whose range in 32 and 64 bits depends on the sign.
+// nativeConversion uses one loop for the signed and unsigned integers of a size. The exception is from floats to 32
+// and 64 bits, where the range depends on the sign.
 func nativeConversion[T tensor.Real](to tensor.DType) *Loop {
 	switch to {
 	case tensor.Bool:

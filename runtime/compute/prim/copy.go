@@ -52,7 +52,8 @@ func Transpose(team parallel.Team, dst, src *tensor.Tensor, order []int) {
 
 // Fill sets every element of dst to the first of value or, if value is nil, to zero.
 func Fill(team parallel.Team, dst, value *tensor.Tensor) {
-	Copy(team, tensor.Shape{dst.Count()}, Strided{Tensor: dst, Strides: []int{1}}, Strided{Tensor: value, Strides: []int{0}})
+	Copy(team, tensor.Shape{dst.Count()}, Strided{Tensor: dst, Strides: []int{1}},
+		Strided{Tensor: value, Strides: []int{0}})
 }
 
 // Pad fills dst with src, which starts at the index before, and with the first of value around it. A nil value is zero.
@@ -65,7 +66,10 @@ func Pad(team parallel.Team, dst, src, value *tensor.Tensor, before []int) {
 }
 
 // PadStrided is Pad for the elements that dst picks at each index of outer, and src at each index of inner.
-func PadStrided(team parallel.Team, outer tensor.Shape, dst Strided, inner tensor.Shape, src Strided, value *tensor.Tensor, before []int) {
+func PadStrided(
+	team parallel.Team, outer tensor.Shape, dst Strided,
+	inner tensor.Shape, src Strided, value *tensor.Tensor, before []int,
+) {
 	border, slab := Strided{Tensor: value, Strides: make([]int, len(before))}, slices.Clone(outer)
 	for axis, size := range inner {
 		slab[axis] = before[axis]
@@ -78,7 +82,7 @@ func PadStrided(team parallel.Team, outer tensor.Shape, dst Strided, inner tenso
 	Copy(team, slab, dst, src)
 }
 
-// zeroElement is a zero of any mover.
+// zeroElement is zeroed memory that is large enough for an element of any dtype.
 var zeroElement [4]uint64
 
 // start returns the address of the first element picked. Checking both ends here lets the loops go without checks.
@@ -125,7 +129,8 @@ func appendCopyAxes(axes []copyAxis, shape tensor.Shape, dst, src []int, element
 func mergeCopyAxes(axes []copyAxis) []copyAxis {
 	merged := axes[:0]
 	for _, axis := range axes {
-		if last := len(merged) - 1; last >= 0 && merged[last].dst == axis.size*axis.dst && merged[last].src == axis.size*axis.src {
+		last := len(merged) - 1
+		if last >= 0 && merged[last].dst == axis.size*axis.dst && merged[last].src == axis.size*axis.src {
 			axis.size *= merged[last].size
 			merged = merged[:last]
 		}

@@ -13,7 +13,9 @@ import (
 	"libtfgo/runtime/compute/simd"
 )
 
-var movedDTypes = []tensor.DType{tensor.Uint8, tensor.Int16, tensor.Float32, tensor.Float64, tensor.Complex128, tensor.String}
+var movedDTypes = []tensor.DType{
+	tensor.Uint8, tensor.Int16, tensor.Float32, tensor.Float64, tensor.Complex128, tensor.String,
+}
 
 // patterned returns a tensor in which misplaced elements show.
 func patterned(dtype tensor.DType, seed int, dims ...int) *tensor.Tensor {
@@ -67,7 +69,8 @@ func TestCopyMatchesElementByElement(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dtype := rapid.SampledFrom(movedDTypes).Draw(t, "dtype")
 		shape := tensor.Shape(rapid.SliceOfN(rapid.SampledFrom([]int{2, 3, 1, 4, 9, 17, 0}), 0, 4).Draw(t, "shape"))
-		dst, src := drawStrided(t, dtype, shape, []int{1, 1, 1, 2, -1}, 0), drawStrided(t, dtype, shape, []int{1, 1, 0, 2, -1}, 7)
+		dst := drawStrided(t, dtype, shape, []int{1, 1, 1, 2, -1}, 0)
+		src := drawStrided(t, dtype, shape, []int{1, 1, 0, 2, -1}, 7)
 		want := Strided{status.Must(dst.Tensor.Clone()), dst.Offset, dst.Strides}
 		defer tensor.ReleaseAll([]*tensor.Tensor{dst.Tensor, src.Tensor, want.Tensor})
 		Copy(parallel.Team{}, shape, dst, src)

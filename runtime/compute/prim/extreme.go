@@ -39,7 +39,8 @@ type locator struct {
 }
 
 func locateFloats[T tensor.Float](l locator) {
-	if r := simd.Floats[T](); l.greatest {
+	r := simd.Floats[T]()
+	if l.greatest {
 		locate(l, T(math.Inf(-1)), r.Greatest)
 	} else {
 		locate(l, T(math.Inf(1)), r.Least)
@@ -47,7 +48,8 @@ func locateFloats[T tensor.Float](l locator) {
 }
 
 func locateIntegers[T tensor.Integer](l locator) {
-	if least, greatest := integerRange[T](); l.greatest {
+	least, greatest := integerRange[T]()
+	if l.greatest {
 		locate(l, least, slices.Max[[]T])
 	} else {
 		locate(l, greatest, slices.Min[[]T])

@@ -57,7 +57,8 @@ func TestMapBroadcastsAnyAxes(t *testing.T) {
 		defer tensor.ReleaseAll([]*tensor.Tensor{x, y, dst})
 		Map(parallel.Team{}, OpSub.For(tensor.Float32), dst, x, y)
 		for i, got := range tensor.Data[float32](dst) {
-			if want := tensor.Data[float32](x)[collapsedIndex(i, shape, xShape)] - tensor.Data[float32](y)[collapsedIndex(i, shape, yShape)]; got != want {
+			inX, inY := collapsedIndex(i, shape, xShape), collapsedIndex(i, shape, yShape)
+			if want := tensor.Data[float32](x)[inX] - tensor.Data[float32](y)[inY]; got != want {
 				t.Fatalf("element %d is %v, want %v", i, got, want)
 			}
 		}
@@ -86,13 +87,16 @@ func TestScanAndLocateFollowAnyAxis(t *testing.T) {
 		axis, left := rapid.IntRange(0, len(shape)-1).Draw(t, "axis"), slices.Clone(shape)
 		left[axis] = 1
 		src, scanned, places := wholeFloats(1, shape), wholeFloats(2, shape), status.Must(tensor.New(tensor.Int64, left))
-		typed := status.Must(tensor.New(rapid.SampledFrom([]tensor.DType{tensor.Float32, tensor.Float16, tensor.Int8}).Draw(t, "dtype"), shape))
+		dtype := rapid.SampledFrom([]tensor.DType{tensor.Float32, tensor.Float16, tensor.Int8}).Draw(t, "dtype")
+		typed := status.Must(tensor.New(dtype, shape))
 		defer tensor.ReleaseAll([]*tensor.Tensor{src, scanned, places, typed})
 		Convert(parallel.Team{}, typed, src)
 		Scan(parallel.Team{}, OpAdd, scanned, src, ScanOrder{Axis: axis, Exclusive: true})
 		LocateExtreme(parallel.Team{}, OpMax, places, typed, axis)
 
-		sums, best, want := make([]float32, left.Count()), slices.Repeat([]float32{-99}, left.Count()), make([]int64, left.Count())
+		sums := make([]float32, left.Count())
+		best := slices.Repeat([]float32{-99}, left.Count())
+		want := make([]int64, left.Count())
 		inner := shape[axis+1:].Count()
 		for i, x := range tensor.Data[float32](src) {
 			line := collapsedIndex(i, shape, left)
@@ -116,7 +120,9 @@ func TestRankPicksAsAStableSortDoes(t *testing.T) {
 		skip := rapid.IntRange(0, length-1).Draw(t, "skip")
 		ranking := Ranking{Skip: skip, Take: rapid.IntRange(1, length-skip).Draw(t, "take"), Descending: true}
 		picked := tensor.Shape{ranking.Take}
-		src, values, indexes := wholeFloats(1, tensor.Shape{length}), wholeFloats(2, picked), status.Must(tensor.New(tensor.Int64, picked))
+		src := wholeFloats(1, tensor.Shape{length})
+		values := wholeFloats(2, picked)
+		indexes := status.Must(tensor.New(tensor.Int64, picked))
 		defer tensor.ReleaseAll([]*tensor.Tensor{src, values, indexes})
 		Rank(parallel.Team{}, values, indexes, src, ranking)
 		x, order := tensor.Data[float32](src), make([]int64, length)
@@ -144,9 +150,12 @@ func TestSoftmaxOfShortAndLongRows(t *testing.T) {
 				sum += math.Exp(float64(x))
 			}
 			for i, x := range row {
-				want, share, logarithm := float64(x)-math.Log(sum), tensor.Data[float32](shares)[at+i], tensor.Data[float32](logarithms)[at+i]
+				want := float64(x) - math.Log(sum)
+				share := tensor.Data[float32](shares)[at+i]
+				logarithm := tensor.Data[float32](logarithms)[at+i]
 				if !(math.Abs(float64(share)-math.Exp(want)) < 1e-6 && math.Abs(float64(logarithm)-want) < 2e-5) {
-					t.Fatalf("rows of %d: element %d has the share %v and the logarithm %v, want e^%v", length, at+i, share, logarithm, want)
+					t.Fatalf("rows of %d: element %d has the share %v and the logarithm %v, want e^%v",
+						length, at+i, share, logarithm, want)
 				}
 			}
 		}

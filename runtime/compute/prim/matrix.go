@@ -115,6 +115,8 @@ func matrixAs[To, From any](m Matrix[From]) Matrix[To] {
 	return Matrix[To]{slicex.As[To](m.Data), m.Rows, m.Cols, m.RowStride, m.ColStride}
 }
 
+func isInteger[T simd.Factor]() bool { return T(1)/2 == 0 }
+
 func bytesOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
 func multiplyAs[R simd.Factor, T any](team parallel.Team, batch Batch, c, a, b Matrix[T], scale float64, add bool) {
@@ -128,7 +130,9 @@ func multiplyAs[R simd.Factor, T any](team parallel.Team, batch Batch, c, a, b M
 
 // multiplyComplex makes a real product of twice the depth and width. Rows of a and c are read as pairs of reals, and
 // each element x+iy of b becomes the block [x y; -y x].
-func multiplyComplex[R float32 | float64, T any](team parallel.Team, batch Batch, c, a, b Matrix[T], scale float64, add bool) {
+func multiplyComplex[R float32 | float64, T any](
+	team parallel.Team, batch Batch, c, a, b Matrix[T], scale float64, add bool,
+) {
 	if c.span() == 0 {
 		return
 	}
@@ -154,7 +158,9 @@ func multiplyComplex[R float32 | float64, T any](team parallel.Team, batch Batch
 			left = MatrixOf(rows.Data, a.Rows, a.Cols)
 		}
 		if inB != expanded {
-			expandComplex(team, blocks.Data, Matrix[[2]R]{slicex.As[[2]R](b.Data[inB:]), b.Rows, b.Cols, b.RowStride, b.ColStride})
+			expandComplex(team, blocks.Data, Matrix[[2]R]{
+				slicex.As[[2]R](b.Data[inB:]), b.Rows, b.Cols, b.RowStride, b.ColStride,
+			})
 			expanded = inB
 		}
 		multiplyAs[R](team, Batch{}, pairs(out), pairs(left), MatrixOf(blocks.Data, 2*b.Rows, 2*b.Cols), scale, add)

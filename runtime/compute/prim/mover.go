@@ -96,7 +96,8 @@ func elementAt[T any](base unsafe.Pointer, offset int) *T { return (*T)(unsafe.A
 func moveReversed32(dst, src unsafe.Pointer, rows, cols copyAxis) {
 	const size = 4
 	for row := range rows.size {
-		simd.Reverse32(runAt[uint32](dst, row*rows.dst, cols.size), runAt[uint32](src, row*rows.src-(cols.size-1)*size, cols.size))
+		simd.Reverse32(runAt[uint32](dst, row*rows.dst, cols.size),
+			runAt[uint32](src, row*rows.src-(cols.size-1)*size, cols.size))
 	}
 }
 

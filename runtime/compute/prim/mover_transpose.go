@@ -16,13 +16,16 @@ func moveInBands[T any](dst, src unsafe.Pointer, rows, cols copyAxis) {
 	for col := 0; col < whole; col += bandCols {
 		for row := range rows.size {
 			to, from := elementAt[[bandCols]T](dst, row*rows.dst+col*cols.dst), unsafe.Add(src, row*rows.src+col*step)
-			to[0], to[1], to[2], to[3] = *elementAt[T](from, 0), *elementAt[T](from, step), *elementAt[T](from, 2*step), *elementAt[T](from, 3*step)
+			to[0], to[1], to[2], to[3] = *elementAt[T](from, 0), *elementAt[T](from, step),
+				*elementAt[T](from, 2*step), *elementAt[T](from, 3*step)
 			from = unsafe.Add(from, 4*step)
-			to[4], to[5], to[6], to[7] = *elementAt[T](from, 0), *elementAt[T](from, step), *elementAt[T](from, 2*step), *elementAt[T](from, 3*step)
+			to[4], to[5], to[6], to[7] = *elementAt[T](from, 0), *elementAt[T](from, step),
+				*elementAt[T](from, 2*step), *elementAt[T](from, 3*step)
 		}
 	}
 	if whole < cols.size {
-		moveStrided[T](unsafe.Add(dst, whole*cols.dst), unsafe.Add(src, whole*step), rows, copyAxis{cols.size - whole, cols.dst, step})
+		moveStrided[T](unsafe.Add(dst, whole*cols.dst), unsafe.Add(src, whole*step), rows,
+			copyAxis{cols.size - whole, cols.dst, step})
 	}
 }
 
@@ -94,7 +97,8 @@ func storeShortColumns(dst unsafe.Pointer, stride int, a, b, c, d uint64) {
 }
 
 func transposeShorts(dst, src unsafe.Pointer, dstStride, srcStride int) {
-	storeShortColumns(dst, dstStride, loadWord(src, 0), loadWord(src, srcStride), loadWord(src, 2*srcStride), loadWord(src, 3*srcStride))
+	storeShortColumns(dst, dstStride, loadWord(src, 0), loadWord(src, srcStride),
+		loadWord(src, 2*srcStride), loadWord(src, 3*srcStride))
 }
 
 func transposeBytes(dst, src unsafe.Pointer, dstStride, srcStride int) {

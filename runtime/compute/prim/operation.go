@@ -209,7 +209,8 @@ func (t *loopTable) fillHalves(dtype tensor.DType) {
 		}
 	}
 	// The quotient is rounded to a half before it is rounded to an integer.
-	t[OpFloorDiv], t[OpTruncateDiv] = t[OpDiv].then(t[OpFloor]), t[OpDiv].then(truncation[float32]().For(dtype, tensor.Float32))
+	t[OpFloorDiv] = t[OpDiv].then(t[OpFloor])
+	t[OpTruncateDiv] = t[OpDiv].then(truncation[float32]().For(dtype, tensor.Float32))
 }
 
 func selection(dtype tensor.DType) *Loop {

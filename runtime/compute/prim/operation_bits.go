@@ -21,7 +21,7 @@ func wordwise[T tensor.UnsignedInteger](words func(dst, x, y []uint64), rest fun
 	})
 }
 
-// wordwiseFrom elements repay a word on the heap, and are more than one word.
+// wordwiseFrom is the fewest elements for which allocating a word is worth it. They always fill more than one word.
 const wordwiseFrom = 64
 
 // asWords returns the first count words of an operand, or one word that repeats its single element.

@@ -11,23 +11,30 @@ import (
 func fillFloats[T tensor.Float](t *loopTable) {
 	r := simd.Floats[T]()
 	for o, f := range map[Operation]func(dst, x []T){
-		OpNeg: r.Neg, OpAbs: r.Abs, OpSquare: r.Square, OpFloor: r.Floor, OpCeil: r.Ceil, OpRound: r.Round, OpRelu: r.Relu, OpRelu6: r.Relu6,
+		OpNeg: r.Neg, OpAbs: r.Abs, OpSquare: r.Square, OpFloor: r.Floor,
+		OpCeil: r.Ceil, OpRound: r.Round, OpRelu: r.Relu, OpRelu6: r.Relu6,
 	} {
 		t[o] = Loop1(CostVector, f)
 	}
 	for o, f := range map[Operation]func(dst, x []T){
-		OpSqrt: r.Sqrt, OpRsqrt: r.Rsqrt, OpReciprocal: r.Reciprocal, OpExp: r.Exp, OpExpm1: r.Expm1, OpLog: r.Log, OpLog1p: r.Log1p,
-		OpSin: r.Sin, OpCos: r.Cos, OpTanh: r.Tanh, OpErf: r.Erf, OpErfc: r.Erfc, OpSigmoid: r.Sigmoid, OpElu: r.Elu, OpSelu: r.Selu,
+		OpSqrt: r.Sqrt, OpRsqrt: r.Rsqrt, OpReciprocal: r.Reciprocal,
+		OpExp: r.Exp, OpExpm1: r.Expm1, OpLog: r.Log, OpLog1p: r.Log1p,
+		OpSin: r.Sin, OpCos: r.Cos, OpTanh: r.Tanh, OpErf: r.Erf,
+		OpErfc: r.Erfc, OpSigmoid: r.Sigmoid, OpElu: r.Elu, OpSelu: r.Selu,
 		OpSoftplus: r.Softplus, OpSoftsign: r.Softsign, OpSign: r.Sign,
-		OpTan: r.Tan, OpAsin: r.Asin, OpAcos: r.Acos, OpAtan: r.Atan, OpSinh: r.Sinh, OpCosh: r.Cosh, OpAsinh: r.Asinh, OpAcosh: r.Acosh, OpAtanh: r.Atanh,
+		OpTan: r.Tan, OpAsin: r.Asin, OpAcos: r.Acos, OpAtan: r.Atan, OpSinh: r.Sinh,
+		OpCosh: r.Cosh, OpAsinh: r.Asinh, OpAcosh: r.Acosh, OpAtanh: r.Atanh,
 	} {
 		t[o] = Loop1(CostScalar, f)
 	}
 	for o, f := range map[Operation]func(dst, x, y []T){
 		OpAdd: r.Add, OpSub: r.Sub, OpMul: r.Mul, OpDiv: r.Div, OpMin: r.Min, OpMax: r.Max,
-		OpSquaredDifference: r.SquaredDifference, OpLeakyRelu: r.LeakyRelu, OpMulNoNaN: r.MulNoNaN, OpDivNoNaN: r.DivNoNaN, OpXdivy: r.Xdivy,
-		OpReluGrad: r.ReluGrad, OpRelu6Grad: r.Relu6Grad, OpSoftsignGrad: r.SoftsignGrad, OpEluGrad: r.EluGrad, OpSeluGrad: r.SeluGrad,
-		OpTanhGrad: r.TanhGrad, OpSigmoidGrad: r.SigmoidGrad, OpSqrtGrad: r.SqrtGrad, OpRsqrtGrad: r.RsqrtGrad, OpReciprocalGrad: r.ReciprocalGrad,
+		OpSquaredDifference: r.SquaredDifference, OpLeakyRelu: r.LeakyRelu,
+		OpMulNoNaN: r.MulNoNaN, OpDivNoNaN: r.DivNoNaN, OpXdivy: r.Xdivy,
+		OpReluGrad: r.ReluGrad, OpRelu6Grad: r.Relu6Grad,
+		OpSoftsignGrad: r.SoftsignGrad, OpEluGrad: r.EluGrad, OpSeluGrad: r.SeluGrad,
+		OpTanhGrad: r.TanhGrad, OpSigmoidGrad: r.SigmoidGrad, OpSqrtGrad: r.SqrtGrad,
+		OpRsqrtGrad: r.RsqrtGrad, OpReciprocalGrad: r.ReciprocalGrad,
 	} {
 		t[o] = Loop2(CostVector, f)
 	}
@@ -42,10 +49,13 @@ func fillFloats[T tensor.Float](t *loopTable) {
 	t[OpIsNaN] = Loop1(CostVector, func(dst []bool, x []T) { r.NotEqual(dst, x, x) })
 	t[OpIsInf], t[OpIsFinite] = sizeTest(r.Equal, math.Inf(1)), sizeTest(r.Less, math.Inf(1))
 	t[OpFloorDiv], t[OpTruncateDiv] = t[OpDiv].then(t[OpFloor]), t[OpDiv].then(truncation[T]())
-	t[OpRoundAway], t[OpCbrt] = Loop1(CostScalar, simd.InFloat64[T](math.Round)), Loop1(CostFunction, simd.InFloat64[T](math.Cbrt))
+	t[OpRoundAway] = Loop1(CostScalar, simd.InFloat64[T](math.Round))
+	t[OpCbrt] = Loop1(CostFunction, simd.InFloat64[T](math.Cbrt))
 	t[OpRootOrPow] = rootOrPow[T](t)
 	t[OpComplex] = Loop2(CostScalar, pairUp[T])
-	t[OpMulAdd], t[OpClamp], t[OpNormalize] = Loop3(CostVector, r.MulAdd), Loop3(CostVector, r.Clamp), Loop4(CostVector, r.Normalize)
+	t[OpMulAdd] = Loop3(CostVector, r.MulAdd)
+	t[OpClamp] = Loop3(CostVector, r.Clamp)
+	t[OpNormalize] = Loop4(CostVector, r.Normalize)
 
 	fillSumAndProduct[T](t)
 	t[OpAdd].fold, t[OpMin].fold, t[OpMax].fold = sumRows(r.Sum), foldRows(r.Least), foldRows(r.Greatest)

@@ -21,7 +21,8 @@ var integerFillers = tensor.Table[func(*loopTable)]{
 func fillIntegers[T tensor.Integer, Bits tensor.UnsignedInteger](t *loopTable) {
 	fillSignless[Bits](t)
 	for o, f := range map[Operation]func(dst, x []T){
-		OpAbs: simd.Each1(func(x T) T { return max(x, -x) }), OpSign: simd.PlainSign[T], OpRelu: simd.PlainRelu[T], OpRelu6: simd.PlainRelu6[T],
+		OpAbs: simd.Each1(func(x T) T { return max(x, -x) }), OpSign: simd.PlainSign[T],
+		OpRelu: simd.PlainRelu[T], OpRelu6: simd.PlainRelu6[T],
 	} {
 		t[o] = Loop1(CostScalar, f)
 	}
@@ -42,7 +43,8 @@ func fillIntegers[T tensor.Integer, Bits tensor.UnsignedInteger](t *loopTable) {
 	t[OpTruncateDiv] = t[OpDiv]
 	t[OpLess], t[OpLessEqual] = Loop2(CostScalar, simd.PlainLess[T]), Loop2(CostScalar, simd.PlainLessEqual[T])
 	t[OpClamp] = Loop3(CostScalar, simd.PlainClamp[T])
-	t[OpMin].fold, t[OpMax].fold = foldRows(orIfEmpty(slices.Min[[]T], greatest)), foldRows(orIfEmpty(slices.Max[[]T], least))
+	t[OpMin].fold = foldRows(orIfEmpty(slices.Min[[]T], greatest))
+	t[OpMax].fold = foldRows(orIfEmpty(slices.Max[[]T], least))
 }
 
 // fillSignless adds the operations that do the same to the bits of signed and unsigned integers.
@@ -52,13 +54,17 @@ func fillSignless[T tensor.UnsignedInteger](t *loopTable) {
 	t[OpRound] = copying(int(unsafe.Sizeof(T(0))))
 	t[OpPopCount] = Loop1(CostScalar, simd.Each1(func(x T) uint8 { return uint8(bits.OnesCount64(uint64(x))) }))
 	for o, f := range map[Operation]func(dst, x, y []T){
-		OpAdd: simd.PlainAdd[T], OpSub: simd.PlainSub[T], OpMul: simd.PlainMul[T], OpSquaredDifference: simd.PlainSquaredDifference[T],
+		OpAdd: simd.PlainAdd[T], OpSub: simd.PlainSub[T], OpMul: simd.PlainMul[T],
+		OpSquaredDifference: simd.PlainSquaredDifference[T],
 	} {
 		t[o] = Loop2(CostScalar, f)
 	}
-	switch r := simd.Slices(); unsafe.Sizeof(T(0)) {
+	r := simd.Slices()
+	switch unsafe.Sizeof(T(0)) {
 	case 4:
-		t[OpAdd], t[OpSub], t[OpMul] = Loop2(CostVector, r.AddUint32), Loop2(CostVector, r.SubUint32), Loop2(CostVector, r.MulUint32)
+		t[OpAdd] = Loop2(CostVector, r.AddUint32)
+		t[OpSub] = Loop2(CostVector, r.SubUint32)
+		t[OpMul] = Loop2(CostVector, r.MulUint32)
 	case 8:
 		t[OpAdd], t[OpSub] = Loop2(CostVector, r.AddUint64), Loop2(CostVector, r.SubUint64)
 	}

@@ -24,7 +24,8 @@ func (p Product[T]) Run(team parallel.Team) {
 		p.B = Matrix[T]{Rows: p.Packed.depth, Cols: p.Packed.cols}
 	}
 	if p.A.Rows != p.C.Rows || p.A.Cols != p.B.Rows || p.B.Cols != p.C.Cols || !p.C.byRows() {
-		panic(fmt.Sprintf("%dx%d is not the row-major product of %dx%d and %dx%d", p.C.Rows, p.C.Cols, p.A.Rows, p.A.Cols, p.B.Rows, p.B.Cols))
+		panic(fmt.Sprintf("%dx%d is not the row-major product of %dx%d and %dx%d",
+			p.C.Rows, p.C.Cols, p.A.Rows, p.A.Cols, p.B.Rows, p.B.Cols))
 	}
 	m := newMultiplier(p)
 	defer m.recycle()
@@ -35,7 +36,7 @@ func (p Product[T]) Run(team parallel.Team) {
 // and for each through B in panels as wide as a tile. A is read where it lies, through a table of addresses. Unless
 // all of B is packed beforehand, a panel is packed just before the task uses it, so threads never wait for each other.
 //
-// Being on the heap, a multiplier also keeps the slices in place whose addresses the routines get.
+// It lives on the heap, so that the slices whose addresses it passes to the vector routines cannot move with a stack.
 type multiplier[T simd.Factor] struct {
 	Product[T]
 	// patches, if it has an image, takes the place of A. The items of the batch are then the groups of channels.
@@ -72,7 +73,7 @@ var multipliers, workspaces [4]sync.Pool
 
 func poolOf[T simd.Factor]() int {
 	index := bytesOf[T]() / 8
-	if half := T(1) / 2; half == 0 {
+	if isInteger[T]() {
 		index += 2
 	}
 	return index
@@ -112,7 +113,8 @@ var (
 	// packedBlockRows are enough where a task packs nothing. Its part of A then stays in cache even if the rows lie
 	// a power of two apart, and its rows of C may be twice as long.
 	packedBlockRows = 16 * simd.TileRows
-	// tallness stretches the blocks that pack their own panels of a large B, and narrows them, so that it is packed less often.
+	// tallness is the factor by which blocks get taller and narrower when each packs its own panels of a large B. Each
+	// panel is then packed less often.
 	tallness = 4
 	// maxPackedBytes is the most of B that is packed all at once. A larger copy costs more in cache misses than packing
 	// each panel again for each block.
@@ -165,7 +167,8 @@ func (m *multiplier[T]) run(team parallel.Team) {
 
 // packsWholeB reports whether B is better packed once than by each of the blocks above one another.
 func (m *multiplier[T]) packsWholeB(items int) bool {
-	return m.Packed == nil && !m.inPlace && m.method == byTiles && items == 1 && m.C.Rows > maxBlockRows && m.B.Rows*m.B.Cols*bytesOf[T]() <= maxPackedBytes
+	return m.Packed == nil && !m.inPlace && m.method == byTiles && items == 1 && m.C.Rows > maxBlockRows &&
+		m.B.Rows*m.B.Cols*bytesOf[T]() <= maxPackedBytes
 }
 
 // checkBounds panics unless the slices hold their matrices, since the routines check nothing.

@@ -62,7 +62,8 @@ func coldWeights(b *testing.B, count int) func() []float32 {
 func benchmarkProduct[T simd.Factor](b *testing.B, rows, depth, cols int, form string) {
 	b.Run(fmt.Sprintf("%T/%dx%dx%d/%s", T(0), rows, depth, cols, form), func(b *testing.B) {
 		p := Product[T]{
-			C: MatrixOf(ones[T](b, rows*cols), rows, cols), A: MatrixOf(ones[T](b, rows*depth), rows, depth), B: MatrixOf(ones[T](b, depth*cols), depth, cols),
+			C: MatrixOf(ones[T](b, rows*cols), rows, cols), A: MatrixOf(ones[T](b, rows*depth), rows, depth),
+			B: MatrixOf(ones[T](b, depth*cols), depth, cols),
 		}
 		switch form {
 		case "transposedA":
@@ -78,7 +79,10 @@ func benchmarkProduct[T simd.Factor](b *testing.B, rows, depth, cols int, form s
 }
 
 func BenchmarkProduct(b *testing.B) {
-	for _, size := range [][3]int{{1024, 1024, 1024}, {64, 64, 64}, {128, 64, 128}, {1, 1024, 1024}, {2, 1024, 1024}, {3, 1024, 1024}, {16, 256, 1024}, {128, 512, 2048}, {1, 128, 512}, {1, 64, 256}} {
+	for _, size := range [][3]int{
+		{1024, 1024, 1024}, {64, 64, 64}, {128, 64, 128}, {1, 1024, 1024}, {2, 1024, 1024},
+		{3, 1024, 1024}, {16, 256, 1024}, {128, 512, 2048}, {1, 128, 512}, {1, 64, 256},
+	} {
 		benchmarkProduct[float32](b, size[0], size[1], size[2], "plain")
 		benchmarkProduct[float32](b, size[0], size[1], size[2], "packed")
 	}
@@ -99,16 +103,23 @@ func BenchmarkConv(b *testing.B) {
 	for _, s := range []struct{ size, in, out, taps, stride, groups int }{
 		{224, 3, 64, 7, 2, 1}, {224, 3, 32, 3, 2, 1},
 		{56, 64, 64, 3, 1, 1}, {28, 128, 128, 3, 1, 1}, {14, 256, 256, 3, 1, 1}, {7, 512, 512, 3, 1, 1},
-		{56, 64, 256, 1, 1, 1}, {56, 256, 64, 1, 1, 1}, {28, 512, 128, 1, 1, 1}, {28, 128, 512, 1, 1, 1}, {28, 512, 1024, 1, 2, 1},
-		{14, 256, 1024, 1, 1, 1}, {14, 1024, 256, 1, 1, 1}, {7, 2048, 512, 1, 1, 1}, {7, 512, 2048, 1, 1, 1}, {1, 2048, 1000, 1, 1, 1},
-		{112, 32, 16, 1, 1, 1}, {112, 16, 96, 1, 1, 1}, {56, 24, 144, 1, 1, 1}, {56, 144, 24, 1, 1, 1}, {28, 240, 40, 1, 1, 1}, {7, 160, 960, 1, 1, 1},
-		{112, 32, 32, 3, 1, 32}, {112, 96, 96, 3, 2, 96}, {56, 144, 144, 3, 1, 144}, {14, 384, 384, 3, 1, 384}, {7, 960, 960, 3, 1, 960},
+		{56, 64, 256, 1, 1, 1}, {56, 256, 64, 1, 1, 1}, {28, 512, 128, 1, 1, 1},
+		{28, 128, 512, 1, 1, 1}, {28, 512, 1024, 1, 2, 1},
+		{14, 256, 1024, 1, 1, 1}, {14, 1024, 256, 1, 1, 1}, {7, 2048, 512, 1, 1, 1},
+		{7, 512, 2048, 1, 1, 1}, {1, 2048, 1000, 1, 1, 1},
+		{112, 32, 16, 1, 1, 1}, {112, 16, 96, 1, 1, 1}, {56, 24, 144, 1, 1, 1},
+		{56, 144, 24, 1, 1, 1}, {28, 240, 40, 1, 1, 1}, {7, 160, 960, 1, 1, 1},
+		{112, 32, 32, 3, 1, 32}, {112, 96, 96, 3, 2, 96}, {56, 144, 144, 3, 1, 144},
+		{14, 384, 384, 3, 1, 384}, {7, 960, 960, 3, 1, 960},
 		{56, 144, 144, 5, 2, 144}, {14, 672, 672, 5, 1, 672}, {7, 1152, 1152, 5, 1, 1152},
 	} {
 		for _, form := range []string{"plain", "packed"} {
-			b.Run(fmt.Sprintf("%s/%dx%dto%d/taps%d/stride%d/groups%d", form, s.size, s.in, s.out, s.taps, s.stride, s.groups), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%s/%dx%dto%d/taps%d/stride%d/groups%d",
+				form, s.size, s.in, s.out, s.taps, s.stride, s.groups), func(b *testing.B) {
 				c := Conv[float32]{ConvShape: ConvShape{squareWindow(s.size, s.in, s.taps, s.stride), s.out, s.groups}}
-				c.In, c.Out, c.Filter = ones[float32](b, c.InPixels()*s.in), ones[float32](b, c.OutPixels()*s.out), ones[float32](b, c.depth()*s.out)
+				c.In = ones[float32](b, c.InPixels()*s.in)
+				c.Out = ones[float32](b, c.OutPixels()*s.out)
+				c.Filter = ones[float32](b, c.depth()*s.out)
 				c.Epilogue = Epilogue[float32]{Bias: ones[float32](b, s.out), Clamp: true, Max: 6}
 				weights := &c.Filter
 				if form == "packed" {

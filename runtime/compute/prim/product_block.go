@@ -79,7 +79,10 @@ func (m *multiplier[T]) blockOf(task int) (b block) {
 
 // sliceAt returns the slice that starts at a segment and an offset into it. Past the end, its count is zero.
 func (m *multiplier[T]) sliceAt(segment, offset int) depthSlice {
-	return depthSlice{segment, max(min(m.sliceSegments, m.segments-segment), 0), offset, min(m.sliceDepth, m.segmentDepth-offset)}
+	return depthSlice{
+		segment: segment, count: max(min(m.sliceSegments, m.segments-segment), 0),
+		offset: offset, depth: min(m.sliceDepth, m.segmentDepth-offset),
+	}
 }
 
 func (m *multiplier[T]) sliceAfter(s depthSlice) depthSlice {
@@ -160,7 +163,7 @@ func (m *multiplier[T]) sideways(t *simd.Tiles, rows, cols int) (panels int) {
 	return panels
 }
 
-// multiplyRows spreads the rows evenly over a column of tiles, as a tile with few is slow.
+// multiplyRows spreads the rows evenly over a column of tiles, because a tile with few rows is slow.
 func multiplyRows[T simd.Factor](dense *simd.Dense[T], t *simd.Tiles, rows int) {
 	tiles, short, taller := 1, rows, 0
 	if rows > simd.TileRows {
@@ -233,7 +236,8 @@ func (m *multiplier[T]) locatePanel(w *workspace[T], b *block, s depthSlice, col
 // lookAhead has the tiles fetch the panel of B that comes next. Weights often come from main memory, and the wait
 // for them would otherwise add to the time for the arithmetic.
 func (m *multiplier[T]) lookAhead(t *simd.Tiles, b *block, s depthSlice, col int) {
-	switch row, rows := s.segment*m.segmentDepth+s.offset, s.count*s.depth; {
+	row, rows := s.segment*m.segmentDepth+s.offset, s.count*s.depth
+	switch {
 	case m.Packed != nil:
 		m.Packed.lookAhead(t, b.item, row, col, rows)
 	case m.B.byRows():

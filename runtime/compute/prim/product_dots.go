@@ -3,7 +3,7 @@ package prim
 import "libtfgo/runtime/base/status"
 
 const (
-	// minDotDepth repays adding up the lanes of each dot product.
+	// minDotDepth is the least depth that is worth the cost of adding up the lanes of each dot product.
 	minDotDepth = 32
 	// dotRows and maxDotBytes, for a row, bound the part of the matrix that meets each vector while it is in cache.
 	dotRows     = 16

@@ -31,7 +31,8 @@ func newPacked[T simd.Factor](depth, cols, groups int) *Packed[T] {
 	return p
 }
 
-// fill is Team.For with a single grain in each range, since an item may cost many. It frees p if that throws.
+// fill runs body over count items in parallel, in ranges of the smallest worthwhile size, because one item may take
+// long. It frees p if that throws.
 func (p *Packed[T]) fill(team parallel.Team, count, cost int, body func(start, end int)) {
 	grain := parallel.Grain(cost)
 	task := func(_, i int) { body(i*grain, min((i+1)*grain, count)) }
@@ -41,7 +42,8 @@ func (p *Packed[T]) fill(team parallel.Team, count, cost int, body func(start, e
 	}
 }
 
-// stripRows are read from end to end, so that a wide matrix is not fetched a cache line at a time.
+// stripRows is how many rows are packed together. Reading each from end to end is faster than going down a wide
+// matrix one cache line at a time.
 const stripRows = 32
 
 // packGroups packs each of the equal ranges of b's columns as a matrix of its own.
@@ -51,7 +53,9 @@ func packGroups[T simd.Factor](team parallel.Team, b Matrix[T], groups int) *Pac
 		return p
 	}
 	p.fill(team, divideUp(p.depth, stripRows), stripRows*b.Cols, func(start, end int) {
-		p.eachStrip(b, start*stripRows, min(end*stripRows, p.depth), func(panel, part Matrix[T]) { packPanel(p.dense, panel.Data, part) })
+		p.eachStrip(b, start*stripRows, min(end*stripRows, p.depth), func(panel, part Matrix[T]) {
+			packPanel(p.dense, panel.Data, part)
+		})
 	})
 	return p
 }

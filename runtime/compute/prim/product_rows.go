@@ -6,7 +6,8 @@ const (
 	// maxAddedVectors is the most rows of C, and minAddedCols the fewest columns, for which adding rows beats tiles.
 	maxAddedVectors = 2
 	minAddedCols    = 64
-	// maxSumsBytes keeps the sums of a vector in the first cache, and addedRows the part of B that they share in the second.
+	// maxSumsBytes keeps the sums of a vector in the first cache, and addedRows the part of B that they share in the
+	// second.
 	maxSumsBytes = 8 << 10
 	addedRows    = 16
 )
@@ -28,7 +29,8 @@ func (m *multiplier[T]) addRowsBlock(w *workspace[T], b *block) {
 			status.Check(m.team.Cancel.Err())
 			for row := range b.rows {
 				factors := &m.A.Data[b.inA+(b.row+row)*m.A.RowStride+k]
-				m.dense.AddRows(&sums[row*cols], factors, &m.B.Data[b.inB+k*m.B.RowStride+col], m.B.RowStride, min(addedRows, m.A.Cols-k), cols)
+				m.dense.AddRows(&sums[row*cols], factors, &m.B.Data[b.inB+k*m.B.RowStride+col],
+					m.B.RowStride, min(addedRows, m.A.Cols-k), cols)
 			}
 		}
 		for row := range b.rows {

@@ -85,10 +85,14 @@ func finished[T simd.Factor](e Epilogue[T], sum T, at, col int) T {
 
 func checkProduct[T simd.Factor](t *testing.T, random *rand.Rand, rows, depth, cols int) {
 	p := Product[T]{
-		A: randomMatrix[T](random, rows, depth, true), B: randomMatrix[T](random, depth, cols, true), C: randomMatrix[T](random, rows, cols, false),
+		A: randomMatrix[T](random, rows, depth, true), B: randomMatrix[T](random, depth, cols, true),
+		C: randomMatrix[T](random, rows, cols, false),
 	}
 	packed := random.IntN(4) == 0
-	p.Batch = Batch{[]int{oneOf(random, 1, 1, 2)}, []int{oneOf(random, 0, p.A.span())}, []int{oneOf(random, 0, p.B.span())}, []int{p.C.span()}}
+	p.Batch = Batch{
+		[]int{oneOf(random, 1, 1, 2)}, []int{oneOf(random, 0, p.A.span())},
+		[]int{oneOf(random, 0, p.B.span())}, []int{p.C.span()},
+	}
 	if packed {
 		p.Batch.B[0] = 0
 	}
@@ -131,7 +135,10 @@ func TestProductMatchesNaiveLoop(t *testing.T) {
 		checkProduct[int32](t, random, rows, random.IntN(40), random.IntN(40))
 		checkProduct[int64](t, random, rows, random.IntN(40), random.IntN(40))
 	}
-	for _, size := range [][3]int{{1, 300, 1100}, {1, 7, 9001}, {2, 1031, 203}, {3, 4200, 21}, {310, 70, 2}, {1, 9000, 1}, {301, 20, 130}, {20, 1100, 70}, {13, 30, 1200}} {
+	for _, size := range [][3]int{
+		{1, 300, 1100}, {1, 7, 9001}, {2, 1031, 203}, {3, 4200, 21}, {310, 70, 2},
+		{1, 9000, 1}, {301, 20, 130}, {20, 1100, 70}, {13, 30, 1200},
+	} {
 		for range 5 {
 			checkProduct[float32](t, random, size[0], size[1], size[2])
 		}
@@ -180,7 +187,9 @@ func TestComplexProducts(t *testing.T) {
 		want := slices.Clone(c.Data)
 		for i := range rows * cols {
 			for k := range depth {
-				want[i/cols*c.RowStride+i%cols*c.ColStride] -= a.Data[i/cols*a.RowStride+k*a.ColStride] * b.Data[k*b.RowStride+i%cols*b.ColStride]
+				row, col := i/cols, i%cols
+				product := a.Data[row*a.RowStride+k*a.ColStride] * b.Data[k*b.RowStride+col*b.ColStride]
+				want[row*c.RowStride+col*c.ColStride] -= product
 			}
 		}
 		MatMulAdd(parallel.Team{}, c, a, b, -1)
@@ -207,12 +216,16 @@ func TestProductStopsWhenCancelled(t *testing.T) {
 	const rows = 4000
 	var manager cancel.Manager
 	stop, done := errors.New("stop"), 0
-	p := Product[float32]{C: MatrixOf(make([]float32, rows), rows, 1), A: MatrixOf(make([]float32, rows), rows, 1), B: MatrixOf([]float32{1}, 1, 1)}
+	p := Product[float32]{
+		C: MatrixOf(make([]float32, rows), rows, 1),
+		A: MatrixOf(make([]float32, rows), rows, 1), B: MatrixOf([]float32{1}, 1, 1),
+	}
 	p.Then = func(_ int, part []float32) {
 		done += len(part)
 		manager.Cancel(stop)
 	}
-	if err := status.Try(func() { p.Run(parallel.Team{Limit: 1, Cancel: &manager}) }); !errors.Is(err, stop) || done > maxBlockRows {
+	err := status.Try(func() { p.Run(parallel.Team{Limit: 1, Cancel: &manager}) })
+	if !errors.Is(err, stop) || done > maxBlockRows {
 		t.Errorf("got %v after %d rows", err, done)
 	}
 }

@@ -88,7 +88,8 @@ func softmaxRows[T tensor.Float](team parallel.Team, dst, src *tensor.Tensor, lo
 		return
 	}
 	team.For(rows, grain, func(start, end int) {
-		SoftmaxRows(tensor.Data[T](dst)[start*length:end*length], tensor.Data[T](src)[start*length:end*length], length, logarithm)
+		SoftmaxRows(tensor.Data[T](dst)[start*length:end*length],
+			tensor.Data[T](src)[start*length:end*length], length, logarithm)
 	})
 }
 

@@ -29,7 +29,8 @@ func Rank(team parallel.Team, values, indexes, src *tensor.Tensor, ranking Ranki
 	keys := orderKeys(src.DType(), ranking.Descending)
 	team.For(src.Count()/length, parallel.Grain(length*CostScalar+kept*CostFunction), func(start, end int) {
 		// Candidates gather until the room is full, and then the worse half goes.
-		room, block := buffer.NewScratch[ranked](min(2*kept+rankSlack, length)), buffer.NewScratch[uint64](min(length, stagedBlock))
+		room := buffer.NewScratch[ranked](min(2*kept+rankSlack, length))
+		block := buffer.NewScratch[uint64](min(length, stagedBlock))
 		defer room.Free()
 		defer block.Free()
 		picks := buffer.NewScratch[int](ranking.Take)
@@ -131,7 +132,7 @@ func bestOfRow(room []ranked, block []uint64, count, length int, read func(dst [
 }
 
 // order puts the items of the ranks from first to end in their places, with those that come before them on their left.
-// It is a quicksort that leaves out the other parts. Input that defeats so many pivots goes to the library's sort.
+// It is a quicksort that leaves out the other parts. After that many pivots it falls back on a full sort.
 func order(items []ranked, first, end, pivots int) {
 	const few = 6
 	for ; len(items) > few && first < len(items) && end > 0; pivots-- {

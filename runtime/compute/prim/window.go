@@ -49,7 +49,7 @@ func (a *Axis) outputsInside(first, last int) (start, end int) {
 type Window struct {
 	Batch int
 	Axes  [3]Axis
-	// Channels is those of the input.
+	// Channels is the number of channels in the input.
 	Channels int
 }
 
