@@ -10,11 +10,12 @@ import (
 
 const (
 	// blockElements go through all the steps together. A few such blocks fit in the first cache.
-	blockElements = 1024
+	blockElements = 2048
 	// A line of longLine elements is worth its own calls of the routines, if that spares writing out an operand.
 	longLine = 192
-	// A row of longRow elements is worth a call of its own, if that spares spreading a value over it.
-	longRow = 32
+	// To spare writing a value out over a row, one of longRow elements is worth a call of its own, and one of shortRow
+	// elements a round of a routine for many rows.
+	longRow, shortRow = 32, 6
 	// MaxRow is the longest row that is worth folding, and using again, while it is in the cache.
 	MaxRow = 16384
 )
@@ -30,7 +31,7 @@ type Layout struct {
 	blockLines, piece, perLine int
 	slotBytes, scratchSlots    int
 	blocks, grain              int
-	// byRows is set if the steps that read a spread value run once for each row.
+	// byRows is set if a spread value is not written out, since the steps that read it go row by row.
 	byRows bool
 }
 
@@ -116,7 +117,7 @@ func (l *Layout) cut(linesAreRows bool) {
 	if linesAreRows || l.lineLength < longLine {
 		l.blockLines = min(max(blockElements/l.lineLength, 1), l.lines)
 	}
-	l.byRows = l.blockLines == 1 || l.lineLength >= longRow
+	l.byRows = l.blockLines == 1 || l.lineLength >= longRow || l.lineLength >= shortRow && !l.spreadsInFull
 	l.perLine = divideUp(l.lineLength, l.piece)
 	l.blocks = divideUp(l.lines, l.blockLines) * l.perLine
 	l.slotBytes = alignUp(l.blockLines * l.piece * l.widest)

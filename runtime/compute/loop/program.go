@@ -12,6 +12,8 @@ type Program struct {
 	// widest is the largest size of an element, and cost the time for one as parallel.Grain counts it.
 	widest, cost int
 	hasRows      bool
+	// spreadsInFull is set if a routine reads a value for each row that cannot take many rows at once.
+	spreadsInFull bool
 }
 
 type programPort struct {
@@ -20,6 +22,8 @@ type programPort struct {
 	written bool
 	// whole is set if a routine reads the port that cannot take one element for all: a fold, or one of one operand.
 	whole bool
+	// wholeBlock is set if a routine reads the port that cannot take one row for all.
+	wholeBlock bool
 }
 
 type step struct {
@@ -48,8 +52,12 @@ func Bind(code Code) *Program {
 		s := step{Instruction: in, loop: in.Loop(), size: in.Result.Size()}
 		for i, arg := range in.Args {
 			s.sizes[i], s.spread[i] = in.Operand.Size(), isSpread[arg]
-			if arg < len(p.ports) && len(in.Args) == 1 {
-				p.ports[arg].whole = true
+			takesRows := in.Mode == EachElement && s.loop.TakesRows()
+			p.spreadsInFull = p.spreadsInFull || s.spread[i] && !takesRows
+			if arg < len(p.ports) {
+				port := &p.ports[arg]
+				port.whole = port.whole || len(in.Args) == 1
+				port.wholeBlock = port.wholeBlock || !takesRows
 			}
 		}
 		if in.Operation == prim.OpSelect {

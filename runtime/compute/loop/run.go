@@ -9,6 +9,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 )
 
 // Run computes the loop, given the address of the first element of each port. A port that is written may share its
@@ -112,10 +113,13 @@ func (l *Layout) compute(spans []prim.Span, b *block, scratch unsafe.Pointer) {
 		switch s.Mode {
 		case EachElement:
 			dst.Count = b.count
-			if l.byRows && b.lines > 1 && s.spread != [prim.MaxOperands]bool{} {
-				s.runByRows(*dst, &in, b.lines, l.lineLength)
-			} else {
+			switch moves, repeats := s.moves(&in, b, l.byRows); {
+			case !repeats:
 				s.loop.Run(*dst, in)
+			case s.loop.TakesRows():
+				s.loop.RunRows(*dst, in, l.lineLength, moves)
+			default:
+				s.runByRows(*dst, &in, b.lines, l.lineLength)
 			}
 		case EachRow:
 			s.loop.Run(*dst, in)
@@ -134,6 +138,24 @@ func (l *Layout) compute(spans []prim.Span, b *block, scratch unsafe.Pointer) {
 			}
 		}
 	}
+}
+
+// moves says how the operands go through a block, and whether any has one value for each row, or one row for all.
+func (s *step) moves(in *prim.Operands, b *block, byRows bool) (moves simd.Moves, repeats bool) {
+	if b.lines == 1 {
+		return 0, false
+	}
+	for i := range s.Args {
+		switch count := in[i].Count; {
+		case s.spread[i] && byRows:
+			moves, repeats = moves|simd.AcrossRows<<(2*i), true
+		case count == b.count:
+			moves |= (simd.AlongRow | simd.AcrossRows) << (2 * i)
+		case count > 1:
+			moves, repeats = moves|simd.AlongRow<<(2*i), true
+		}
+	}
+	return moves, repeats
 }
 
 // runByRows calls the routine for each row, with the one value of each spread argument.

@@ -7,7 +7,8 @@ import (
 )
 
 // fetch returns count elements of a strided port from first on. They pass through scratch memory only if they are
-// neither neighbours nor all the same. Source notes what that memory holds, so a row that repeats is written out once.
+// neither neighbours nor all the same, nor one row that the routines can repeat. Source notes what that memory holds,
+// so that any other row that repeats is written out once.
 func (l *Layout) fetch(i int, data unsafe.Pointer, first, count int, scratch unsafe.Pointer, source *prim.Span) prim.Span {
 	port, view := &l.ports[i], &l.strided[i]
 	run, stride := view.Innermost()
@@ -18,6 +19,9 @@ func (l *Layout) fetch(i int, data unsafe.Pointer, first, count int, scratch uns
 	packed := prim.Span{Data: unsafe.Add(scratch, view.scratch*l.slotBytes), Count: count}
 	rows, rowStride := view.rowsFrom(first, run)
 	repeats := column == 0 && rowStride == 0 && count <= rows*run
+	if repeats && stride == 1 && run == l.lineLength && run >= shortRow && !port.wholeBlock && !port.written {
+		return prim.Span{Data: start, Count: run}
+	}
 	if port.written || repeats && source.Data == start && source.Count >= count {
 		return packed
 	}

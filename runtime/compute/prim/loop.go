@@ -5,6 +5,7 @@ import (
 
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 )
 
 // MaxOperands is the most operands of a Loop.
@@ -58,6 +59,8 @@ type Loop struct {
 	// Cost is the time for one element, as parallel.Grain counts it.
 	Cost int
 
+	// rows, if it is not nil, is Run for many rows of a width, whose operands may repeat along or across them.
+	rows func(dst Span, in Operands, width int, moves simd.Moves)
 	// fold reduces src, as dst.Count rows, where the function is associative. Empty rows give its identity.
 	fold func(dst, src Span)
 	// scan stores the running results of count elements that are stride bytes apart.

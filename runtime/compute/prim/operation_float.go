@@ -58,8 +58,26 @@ func fillFloats[T tensor.Float](t *loopTable) {
 	t[OpNormalize] = Loop4(CostVector, r.Normalize)
 
 	fillSumAndProduct[T](t)
-	t[OpAdd].fold, t[OpMin].fold, t[OpMax].fold = sumRows(r.Sum), foldRows(r.Least), foldRows(r.Greatest)
+	t[OpMin].fold = foldRows(r.Least)
 	t[OpMul].fold, t[OpLogAddExp].fold = foldRows(r.Product), foldRows(logSumExp[T])
+	fillRows[T](t)
+}
+
+// fillRows gives the commonest operations their routines for many rows.
+func fillRows[T tensor.Float](t *loopTable) {
+	r := simd.Rows[T]()
+	for o, f := range map[Operation]func(dst, x, y []T, width int, moves simd.Moves){
+		OpAdd: r.Add, OpSub: r.Sub, OpMul: r.Mul, OpDiv: r.Div, OpSquaredDifference: r.SquaredDifference,
+	} {
+		t[o].rows = func(dst Span, in Operands, width int, moves simd.Moves) {
+			f(elementsOf[T](dst), elementsOf[T](in[0]), elementsOf[T](in[1]), width, moves)
+		}
+	}
+	t[OpMulAdd].rows = func(dst Span, in Operands, width int, moves simd.Moves) {
+		r.MulAdd(elementsOf[T](dst), elementsOf[T](in[0]), elementsOf[T](in[1]), elementsOf[T](in[2]), width, moves)
+	}
+	t[OpAdd].fold = foldAllRows(r.Sum, shortRow, plainSum[T])
+	t[OpMax].fold = foldAllRows(r.Greatest, 0, simd.Floats[T]().Greatest)
 }
 
 // fillSingles adds the loops that float32 has and float64 lacks, or has slower.
@@ -99,17 +117,14 @@ func sizeTest[T tensor.Float](compare func(dst []bool, x, y []T), bound float64)
 // shortRow is the length up to which a plain loop over a row beats a call of a vector routine.
 const shortRow = 8
 
-// sumRows makes the fold of OpAdd.
-func sumRows[T tensor.Float](sum func([]T) T) func(dst, src Span) {
-	long := foldRows(sum)
+// foldAllRows makes Loop.fold of a routine for many rows, and of one for a row of at most shortWidth elements.
+func foldAllRows[T any](all func(dst, x []T, width int), shortWidth int, one func([]T) T) func(dst, src Span) {
+	short := foldRows(one)
 	return func(dst, src Span) {
-		sums, rows, length := elementsOf[T](dst), elementsOf[T](src), src.Count/dst.Count
-		if length > shortRow {
-			long(dst, src)
-			return
-		}
-		for i := range sums {
-			sums[i] = plainSum(rows[i*length:][:length])
+		if width := src.Count / dst.Count; width > shortWidth {
+			all(elementsOf[T](dst), elementsOf[T](src), width)
+		} else {
+			short(dst, src)
 		}
 	}
 }

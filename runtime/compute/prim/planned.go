@@ -5,6 +5,7 @@ import (
 
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/simd"
 )
 
 // This file serves compilers, which know shapes in advance, have checked bounds, and hold addresses and no tensors.
@@ -54,6 +55,14 @@ func MovePlane(size, rows, cols int, dst, src Plane) {
 	down := copyAxis{rows, dst.RowStride * size, src.RowStride * size}
 	across := copyAxis{cols, dst.ColStride * size, src.ColStride * size}
 	move(dst.Data, src.Data, down, across)
+}
+
+// TakesRows reports whether RunRows can be called.
+func (l *Loop) TakesRows() bool { return l.rows != nil }
+
+// RunRows is Run for rows of a width, with operands that move as those of simd.RowRoutines do.
+func (l *Loop) RunRows(dst Span, in Operands, width int, moves simd.Moves) {
+	l.rows(dst, in, width, moves)
 }
 
 // Folds reports whether Fold can be called.

@@ -188,6 +188,8 @@ func TestEveryRoutineStaysBetweenGuardPages(t *testing.T) {
 		for _, f.atEnd = range []bool{true, false} {
 			for size := 1; size <= 130 && level != Go; size++ {
 				f.sliceRoutines(reflect.ValueOf(*Slices()), size)
+				f.rowRoutines(*Rows[float32](), size)
+				f.rowRoutines(*Rows[float64](), size)
 				products[float32](f, size)
 				products[float64](f, size)
 				f.windows(size)

@@ -83,6 +83,7 @@ type SliceRoutines struct {
 var sliceRoutines [numLevels]struct {
 	once sync.Once
 	SliceRoutines
+	rows allRowRoutines
 }
 
 // Slices returns the routines of the active level.
@@ -91,6 +92,7 @@ func Slices() *SliceRoutines {
 	level.once.Do(func() {
 		level.installPlain()
 		level.install(active)
+		level.rows.install(active, &level.SliceRoutines)
 	})
 	return &level.SliceRoutines
 }

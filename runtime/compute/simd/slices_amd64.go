@@ -99,13 +99,25 @@ func sliceAtanhF32AVX2(dst []float32, x []float32)
 func sliceAddF32AVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
+func rowsAddF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
+
+//go:noescape
 func sliceSubF32AVX2(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func rowsSubF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
 
 //go:noescape
 func sliceMulF32AVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
+func rowsMulF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
+
+//go:noescape
 func sliceDivF32AVX2(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func rowsDivF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
 
 //go:noescape
 func sliceMinF32AVX2(dst []float32, x []float32, y []float32)
@@ -115,6 +127,9 @@ func sliceMaxF32AVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
 func sliceSquaredDifferenceF32AVX2(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func rowsSquaredDifferenceF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
 
 //go:noescape
 func sliceMulNoNaNF32AVX2(dst []float32, x []float32, y []float32)
@@ -133,6 +148,9 @@ func sliceNormalizeF32AVX2(dst []float32, x []float32, y []float32, z []float32,
 
 //go:noescape
 func sliceMulAddF32AVX2(dst []float32, x []float32, y []float32, z []float32)
+
+//go:noescape
+func rowsMulAddF32AVX2(dst []float32, x []float32, y []float32, z []float32, width int, moves uint)
 
 //go:noescape
 func sliceClampF32AVX2(dst []float32, x []float32, y []float32, z []float32)
@@ -174,6 +192,9 @@ func sliceReciprocalGradF32AVX2(dst []float32, x []float32, y []float32)
 func sliceSumF32AVX2(x []float32) float32
 
 //go:noescape
+func rowsSumF32AVX2(dst []float32, x []float32, width int)
+
+//go:noescape
 func sliceProductF32AVX2(x []float32) float32
 
 //go:noescape
@@ -184,6 +205,9 @@ func sliceLeastF32AVX2(x []float32) float32
 
 //go:noescape
 func sliceGreatestF32AVX2(x []float32) float32
+
+//go:noescape
+func rowsGreatestF32AVX2(dst []float32, x []float32, width int)
 
 //go:noescape
 func sliceExpSumF32AVX2(dst []float32, x []float32, y []float32) float32
@@ -390,13 +414,25 @@ func sliceAtanhF64AVX2(dst []float64, x []float64)
 func sliceAddF64AVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func rowsAddF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
+
+//go:noescape
 func sliceSubF64AVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func rowsSubF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
 
 //go:noescape
 func sliceMulF64AVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func rowsMulF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
+
+//go:noescape
 func sliceDivF64AVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func rowsDivF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
 
 //go:noescape
 func sliceMinF64AVX2(dst []float64, x []float64, y []float64)
@@ -406,6 +442,9 @@ func sliceMaxF64AVX2(dst []float64, x []float64, y []float64)
 
 //go:noescape
 func sliceSquaredDifferenceF64AVX2(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func rowsSquaredDifferenceF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
 
 //go:noescape
 func sliceMulNoNaNF64AVX2(dst []float64, x []float64, y []float64)
@@ -424,6 +463,9 @@ func sliceNormalizeF64AVX2(dst []float64, x []float64, y []float64, z []float64,
 
 //go:noescape
 func sliceMulAddF64AVX2(dst []float64, x []float64, y []float64, z []float64)
+
+//go:noescape
+func rowsMulAddF64AVX2(dst []float64, x []float64, y []float64, z []float64, width int, moves uint)
 
 //go:noescape
 func sliceClampF64AVX2(dst []float64, x []float64, y []float64, z []float64)
@@ -465,6 +507,9 @@ func sliceReciprocalGradF64AVX2(dst []float64, x []float64, y []float64)
 func sliceSumF64AVX2(x []float64) float64
 
 //go:noescape
+func rowsSumF64AVX2(dst []float64, x []float64, width int)
+
+//go:noescape
 func sliceProductF64AVX2(x []float64) float64
 
 //go:noescape
@@ -475,6 +520,9 @@ func sliceLeastF64AVX2(x []float64) float64
 
 //go:noescape
 func sliceGreatestF64AVX2(x []float64) float64
+
+//go:noescape
+func rowsGreatestF64AVX2(dst []float64, x []float64, width int)
 
 //go:noescape
 func sliceExpSumF64AVX2(dst []float64, x []float64, y []float64) float64
@@ -594,13 +642,25 @@ func sliceAtanhF32AVX512(dst []float32, x []float32)
 func sliceAddF32AVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
+func rowsAddF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
+
+//go:noescape
 func sliceSubF32AVX512(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func rowsSubF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
 
 //go:noescape
 func sliceMulF32AVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
+func rowsMulF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
+
+//go:noescape
 func sliceDivF32AVX512(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func rowsDivF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
 
 //go:noescape
 func sliceMinF32AVX512(dst []float32, x []float32, y []float32)
@@ -610,6 +670,9 @@ func sliceMaxF32AVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
 func sliceSquaredDifferenceF32AVX512(dst []float32, x []float32, y []float32)
+
+//go:noescape
+func rowsSquaredDifferenceF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
 
 //go:noescape
 func sliceMulNoNaNF32AVX512(dst []float32, x []float32, y []float32)
@@ -628,6 +691,9 @@ func sliceNormalizeF32AVX512(dst []float32, x []float32, y []float32, z []float3
 
 //go:noescape
 func sliceMulAddF32AVX512(dst []float32, x []float32, y []float32, z []float32)
+
+//go:noescape
+func rowsMulAddF32AVX512(dst []float32, x []float32, y []float32, z []float32, width int, moves uint)
 
 //go:noescape
 func sliceClampF32AVX512(dst []float32, x []float32, y []float32, z []float32)
@@ -669,6 +735,9 @@ func sliceReciprocalGradF32AVX512(dst []float32, x []float32, y []float32)
 func sliceSumF32AVX512(x []float32) float32
 
 //go:noescape
+func rowsSumF32AVX512(dst []float32, x []float32, width int)
+
+//go:noescape
 func sliceProductF32AVX512(x []float32) float32
 
 //go:noescape
@@ -679,6 +748,9 @@ func sliceLeastF32AVX512(x []float32) float32
 
 //go:noescape
 func sliceGreatestF32AVX512(x []float32) float32
+
+//go:noescape
+func rowsGreatestF32AVX512(dst []float32, x []float32, width int)
 
 //go:noescape
 func sliceExpSumF32AVX512(dst []float32, x []float32, y []float32) float32
@@ -885,13 +957,25 @@ func sliceAtanhF64AVX512(dst []float64, x []float64)
 func sliceAddF64AVX512(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func rowsAddF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
+
+//go:noescape
 func sliceSubF64AVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func rowsSubF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
 
 //go:noescape
 func sliceMulF64AVX512(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func rowsMulF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
+
+//go:noescape
 func sliceDivF64AVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func rowsDivF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
 
 //go:noescape
 func sliceMinF64AVX512(dst []float64, x []float64, y []float64)
@@ -901,6 +985,9 @@ func sliceMaxF64AVX512(dst []float64, x []float64, y []float64)
 
 //go:noescape
 func sliceSquaredDifferenceF64AVX512(dst []float64, x []float64, y []float64)
+
+//go:noescape
+func rowsSquaredDifferenceF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
 
 //go:noescape
 func sliceMulNoNaNF64AVX512(dst []float64, x []float64, y []float64)
@@ -919,6 +1006,9 @@ func sliceNormalizeF64AVX512(dst []float64, x []float64, y []float64, z []float6
 
 //go:noescape
 func sliceMulAddF64AVX512(dst []float64, x []float64, y []float64, z []float64)
+
+//go:noescape
+func rowsMulAddF64AVX512(dst []float64, x []float64, y []float64, z []float64, width int, moves uint)
 
 //go:noescape
 func sliceClampF64AVX512(dst []float64, x []float64, y []float64, z []float64)
@@ -960,6 +1050,9 @@ func sliceReciprocalGradF64AVX512(dst []float64, x []float64, y []float64)
 func sliceSumF64AVX512(x []float64) float64
 
 //go:noescape
+func rowsSumF64AVX512(dst []float64, x []float64, width int)
+
+//go:noescape
 func sliceProductF64AVX512(x []float64) float64
 
 //go:noescape
@@ -970,6 +1063,9 @@ func sliceLeastF64AVX512(x []float64) float64
 
 //go:noescape
 func sliceGreatestF64AVX512(x []float64) float64
+
+//go:noescape
+func rowsGreatestF64AVX512(dst []float64, x []float64, width int)
 
 //go:noescape
 func sliceExpSumF64AVX512(dst []float64, x []float64, y []float64) float64

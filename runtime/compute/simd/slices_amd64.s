@@ -4268,6 +4268,133 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsAddF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsAddF32AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VADDPS  Y4, Y0, Y8
+	VADDPS  Y5, Y1, Y0
+	VADDPS  Y6, Y2, Y1
+	VADDPS  Y7, Y3, Y2
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y0, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000008, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*4), Y3
+	VMASKMOVPS (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPS (SI), Y3, Y1
+	ADDQ       DI, SI
+	VADDPS     Y1, Y0, Y2
+	VMASKMOVPS Y2, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceSubF32AVX2(dst []float32, x []float32, y []float32)
 // Requires: AVX, CMOV
 TEXT ·sliceSubF32AVX2(SB), NOSPLIT, $96-72
@@ -4349,6 +4476,133 @@ vectors:
 	JNZ        vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsSubF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsSubF32AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPS  Y4, Y0, Y8
+	VSUBPS  Y5, Y1, Y0
+	VSUBPS  Y6, Y2, Y1
+	VSUBPS  Y7, Y3, Y2
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y0, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000008, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*4), Y3
+	VMASKMOVPS (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPS (SI), Y3, Y1
+	ADDQ       DI, SI
+	VSUBPS     Y1, Y0, Y2
+	VMASKMOVPS Y2, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -4436,6 +4690,133 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsMulF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsMulF32AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMULPS  Y4, Y0, Y8
+	VMULPS  Y5, Y1, Y0
+	VMULPS  Y6, Y2, Y1
+	VMULPS  Y7, Y3, Y2
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y0, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000008, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*4), Y3
+	VMASKMOVPS (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPS (SI), Y3, Y1
+	ADDQ       DI, SI
+	VMULPS     Y1, Y0, Y2
+	VMASKMOVPS Y2, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceDivF32AVX2(dst []float32, x []float32, y []float32)
 // Requires: AVX, CMOV
 TEXT ·sliceDivF32AVX2(SB), NOSPLIT, $96-72
@@ -4517,6 +4898,133 @@ vectors:
 	JNZ        vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsDivF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsDivF32AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VDIVPS  Y4, Y0, Y8
+	VDIVPS  Y5, Y1, Y0
+	VDIVPS  Y6, Y2, Y1
+	VDIVPS  Y7, Y3, Y2
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y0, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000008, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*4), Y3
+	VMASKMOVPS (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPS (SI), Y3, Y1
+	ADDQ       DI, SI
+	VDIVPS     Y1, Y0, Y2
+	VMASKMOVPS Y2, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -4794,6 +5302,138 @@ vectors:
 	JNZ        vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsSquaredDifferenceF32AVX2(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsSquaredDifferenceF32AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPS  Y4, Y0, Y8
+	VSUBPS  Y5, Y1, Y0
+	VSUBPS  Y6, Y2, Y1
+	VSUBPS  Y7, Y3, Y2
+	VMULPS  Y8, Y8, Y3
+	VMULPS  Y0, Y0, Y4
+	VMULPS  Y1, Y1, Y0
+	VMULPS  Y2, Y2, Y1
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y4, 32(CX)
+	VMOVUPS Y0, 64(CX)
+	VMOVUPS Y1, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000008, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*4), Y3
+	VMASKMOVPS (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPS (SI), Y3, Y1
+	ADDQ       DI, SI
+	VSUBPS     Y1, Y0, Y2
+	VMULPS     Y2, Y2, Y0
+	VMASKMOVPS Y0, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -5398,6 +6038,171 @@ vectors:
 	JNZ        vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsMulAddF32AVX2(dst []float32, x []float32, y []float32, z []float32, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsMulAddF32AVX2(SB), NOSPLIT, $200-112
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+96(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	MOVQ    z_base+72(FP), R8
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), SI
+	SHLQ    $0x02, SI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000020, R9
+	TESTQ   $0x00000010, AX
+	CMOVQEQ CX, R9
+	CMOVQEQ DX, SI
+	TESTQ   $0x00000020, AX
+	CMOVQEQ CX, SI
+	MOVQ    R8, 56(SP)
+	MOVQ    SI, 64(SP)
+	LEAQ    104(SP), R10
+	ANDQ    $-32, R10
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Y0
+	LEAQ         (R10), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Y0
+	LEAQ         32(R10), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ         56(SP), R8
+	MOVQ         64(SP), AX
+	ADDQ         R8, AX
+	MOVQ         AX, 56(SP)
+	TESTQ        R9, R9
+	JNZ          zReady
+	VBROADCASTSS (R8), Y0
+	LEAQ         64(R10), R8
+	VMOVUPS      Y0, (R8)
+
+zReady:
+	MOVQ width+96(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VMULPS  Y4, Y0, Y12
+	VMULPS  Y5, Y1, Y0
+	VMULPS  Y6, Y2, Y1
+	VMULPS  Y7, Y3, Y2
+	VADDPS  Y8, Y12, Y3
+	VADDPS  Y9, Y0, Y4
+	VADDPS  Y10, Y1, Y0
+	VADDPS  Y11, Y2, Y1
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y4, 32(CX)
+	VMOVUPS Y0, 64(CX)
+	VMOVUPS Y1, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000008, R11
+	CMPQ       AX, R11
+	CMOVQLT    AX, R11
+	MOVQ       R11, R13
+	NEGQ       R13
+	LEAQ       onesThenZeros<>+0(SB), R12
+	VMOVUPS    32(R12)(R13*4), Y4
+	VMASKMOVPS (DX), Y4, Y0
+	ADDQ       BX, DX
+	VMASKMOVPS (SI), Y4, Y1
+	ADDQ       DI, SI
+	VMASKMOVPS (R8), Y4, Y2
+	ADDQ       R9, R8
+	VMULPS     Y1, Y0, Y3
+	VADDPS     Y2, Y3, Y0
+	VMASKMOVPS Y0, Y4, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R11, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+96(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -6724,6 +7529,87 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsSumF32AVX2(dst []float32, x []float32, width int)
+// Requires: AVX, CMOV
+TEXT ·rowsSumF32AVX2(SB), NOSPLIT, $24-56
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, (SP)
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), AX
+	SHLQ $0x02, AX
+	MOVQ CX, 8(SP)
+	MOVQ AX, 16(SP)
+	MOVQ dst_base+0(FP), DX
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         width+48(FP), AX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y5
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y6
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y7
+	CMPQ         AX, $0x20
+	JLT          tail
+
+bundles:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	ADDQ    $0x00000080, CX
+	VADDPS  Y0, Y4, Y4
+	VADDPS  Y1, Y5, Y0
+	VADDPS  Y2, Y6, Y1
+	VADDPS  Y3, Y7, Y2
+	VMOVUPS Y4, Y4
+	VMOVUPS Y0, Y5
+	VMOVUPS Y1, Y6
+	VMOVUPS Y2, Y7
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         BX, DI
+	NEGQ         DI
+	LEAQ         onesThenZeros<>+0(SB), SI
+	VMOVUPS      32(SI)(DI*4), Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	ADDQ         $0x00000020, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VADDPS       Y0, Y4, Y1
+	VMOVUPS      Y1, Y4
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VADDPS     Y6, Y4, Y0
+	VADDPS     Y7, Y5, Y1
+	VADDPS     Y1, Y0, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPS     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPS     Y1, Y0, Y1
+	VPERMILPS  $0xb1, Y1, Y0
+	VADDPS     Y0, Y1, Y0
+	VMOVSS     X0, (DX)
+	ADDQ       $0x04, DX
+	SUBQ       $0x01, (SP)
+	JG         row
+	VZEROUPPER
+	RET
+
 // func sliceProductF32AVX2(x []float32) float32
 // Requires: AVX, CMOV
 TEXT ·sliceProductF32AVX2(SB), NOSPLIT, $0-28
@@ -7030,6 +7916,109 @@ done:
 	VCMPPS     $0x03, Y2, Y2, Y1
 	VBLENDVPS  Y1, Y2, Y0, Y1
 	VMOVSS     X1, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func rowsGreatestF32AVX2(dst []float32, x []float32, width int)
+// Requires: AVX, CMOV
+TEXT ·rowsGreatestF32AVX2(SB), NOSPLIT, $24-56
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, (SP)
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), AX
+	SHLQ $0x02, AX
+	MOVQ CX, 8(SP)
+	MOVQ AX, 16(SP)
+	MOVQ dst_base+0(FP), DX
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         width+48(FP), AX
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Y4
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Y5
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Y6
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Y7
+	CMPQ         AX, $0x20
+	JLT          tail
+
+bundles:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   32(CX), Y1
+	VMOVUPS   64(CX), Y2
+	VMOVUPS   96(CX), Y3
+	ADDQ      $0x00000080, CX
+	VMAXPS    Y4, Y0, Y4
+	VMAXPS    Y5, Y1, Y5
+	VMAXPS    Y6, Y2, Y6
+	VMAXPS    Y7, Y3, Y7
+	VCMPPS    $0x03, Y0, Y0, Y8
+	VBLENDVPS Y8, Y0, Y4, Y8
+	VCMPPS    $0x03, Y1, Y1, Y0
+	VBLENDVPS Y0, Y1, Y5, Y0
+	VCMPPS    $0x03, Y2, Y2, Y1
+	VBLENDVPS Y1, Y2, Y6, Y1
+	VCMPPS    $0x03, Y3, Y3, Y2
+	VBLENDVPS Y2, Y3, Y7, Y2
+	VMOVUPS   Y8, Y4
+	VMOVUPS   Y0, Y5
+	VMOVUPS   Y1, Y6
+	VMOVUPS   Y2, Y7
+	SUBQ      $0x20, AX
+	CMPQ      AX, $0x20
+	JGE       bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         BX, DI
+	NEGQ         DI
+	LEAQ         onesThenZeros<>+0(SB), SI
+	VMOVUPS      32(SI)(DI*4), Y1
+	VMASKMOVPS   (CX), Y1, Y0
+	ADDQ         $0x00000020, CX
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Y2
+	VBLENDVPS    Y1, Y0, Y2, Y0
+	VMAXPS       Y4, Y0, Y1
+	VCMPPS       $0x03, Y0, Y0, Y2
+	VBLENDVPS    Y2, Y0, Y1, Y2
+	VMOVUPS      Y2, Y4
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VMAXPS     Y4, Y6, Y0
+	VMAXPS     Y5, Y7, Y1
+	VCMPPS     $0x03, Y6, Y6, Y2
+	VBLENDVPS  Y2, Y6, Y0, Y2
+	VCMPPS     $0x03, Y7, Y7, Y0
+	VBLENDVPS  Y0, Y7, Y1, Y0
+	VMAXPS     Y2, Y0, Y1
+	VCMPPS     $0x03, Y0, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VMAXPS     Y2, Y3, Y0
+	VCMPPS     $0x03, Y3, Y3, Y1
+	VBLENDVPS  Y1, Y3, Y0, Y1
+	VPERMILPS  $0x4e, Y1, Y2
+	VMAXPS     Y1, Y2, Y0
+	VCMPPS     $0x03, Y2, Y2, Y1
+	VBLENDVPS  Y1, Y2, Y0, Y1
+	VPERMILPS  $0xb1, Y1, Y2
+	VMAXPS     Y1, Y2, Y0
+	VCMPPS     $0x03, Y2, Y2, Y1
+	VBLENDVPS  Y1, Y2, Y0, Y1
+	VMOVSS     X1, (DX)
+	ADDQ       $0x04, DX
+	SUBQ       $0x01, (SP)
+	JG         row
 	VZEROUPPER
 	RET
 
@@ -15423,6 +16412,133 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsAddF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsAddF64AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VADDPD  Y4, Y0, Y8
+	VADDPD  Y5, Y1, Y0
+	VADDPD  Y6, Y2, Y1
+	VADDPD  Y7, Y3, Y2
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y0, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x10, AX
+	CMPQ    AX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000004, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*8), Y3
+	VMASKMOVPD (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPD (SI), Y3, Y1
+	ADDQ       DI, SI
+	VADDPD     Y1, Y0, Y2
+	VMASKMOVPD Y2, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceSubF64AVX2(dst []float64, x []float64, y []float64)
 // Requires: AVX, CMOV
 TEXT ·sliceSubF64AVX2(SB), NOSPLIT, $96-72
@@ -15504,6 +16620,133 @@ vectors:
 	JNZ        vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsSubF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsSubF64AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPD  Y4, Y0, Y8
+	VSUBPD  Y5, Y1, Y0
+	VSUBPD  Y6, Y2, Y1
+	VSUBPD  Y7, Y3, Y2
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y0, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x10, AX
+	CMPQ    AX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000004, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*8), Y3
+	VMASKMOVPD (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPD (SI), Y3, Y1
+	ADDQ       DI, SI
+	VSUBPD     Y1, Y0, Y2
+	VMASKMOVPD Y2, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -15591,6 +16834,133 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsMulF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsMulF64AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMULPD  Y4, Y0, Y8
+	VMULPD  Y5, Y1, Y0
+	VMULPD  Y6, Y2, Y1
+	VMULPD  Y7, Y3, Y2
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y0, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x10, AX
+	CMPQ    AX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000004, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*8), Y3
+	VMASKMOVPD (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPD (SI), Y3, Y1
+	ADDQ       DI, SI
+	VMULPD     Y1, Y0, Y2
+	VMASKMOVPD Y2, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceDivF64AVX2(dst []float64, x []float64, y []float64)
 // Requires: AVX, CMOV
 TEXT ·sliceDivF64AVX2(SB), NOSPLIT, $96-72
@@ -15672,6 +17042,133 @@ vectors:
 	JNZ        vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsDivF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsDivF64AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VDIVPD  Y4, Y0, Y8
+	VDIVPD  Y5, Y1, Y0
+	VDIVPD  Y6, Y2, Y1
+	VDIVPD  Y7, Y3, Y2
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y0, 32(CX)
+	VMOVUPS Y1, 64(CX)
+	VMOVUPS Y2, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x10, AX
+	CMPQ    AX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000004, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*8), Y3
+	VMASKMOVPD (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPD (SI), Y3, Y1
+	ADDQ       DI, SI
+	VDIVPD     Y1, Y0, Y2
+	VMASKMOVPD Y2, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -15949,6 +17446,138 @@ vectors:
 	JNZ        vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsSquaredDifferenceF64AVX2(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsSquaredDifferenceF64AVX2(SB), NOSPLIT, $152-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    88(SP), R8
+	ANDQ    $-32, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (R8), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Y0
+	LEAQ         32(R8), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPD  Y4, Y0, Y8
+	VSUBPD  Y5, Y1, Y0
+	VSUBPD  Y6, Y2, Y1
+	VSUBPD  Y7, Y3, Y2
+	VMULPD  Y8, Y8, Y3
+	VMULPD  Y0, Y0, Y4
+	VMULPD  Y1, Y1, Y0
+	VMULPD  Y2, Y2, Y1
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y4, 32(CX)
+	VMOVUPS Y0, 64(CX)
+	VMOVUPS Y1, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x10, AX
+	CMPQ    AX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000004, R9
+	CMPQ       AX, R9
+	CMOVQLT    AX, R9
+	MOVQ       R9, R11
+	NEGQ       R11
+	LEAQ       onesThenZeros<>+0(SB), R10
+	VMOVUPS    32(R10)(R11*8), Y3
+	VMASKMOVPD (DX), Y3, Y0
+	ADDQ       BX, DX
+	VMASKMOVPD (SI), Y3, Y1
+	ADDQ       DI, SI
+	VSUBPD     Y1, Y0, Y2
+	VMULPD     Y2, Y2, Y0
+	VMASKMOVPD Y0, Y3, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R9, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -16553,6 +18182,171 @@ vectors:
 	JNZ        vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsMulAddF64AVX2(dst []float64, x []float64, y []float64, z []float64, width int, moves uint)
+// Requires: AVX, CMOV
+TEXT ·rowsMulAddF64AVX2(SB), NOSPLIT, $200-112
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+96(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000020, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000020, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	MOVQ    z_base+72(FP), R8
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), SI
+	SHLQ    $0x03, SI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000020, R9
+	TESTQ   $0x00000010, AX
+	CMOVQEQ CX, R9
+	CMOVQEQ DX, SI
+	TESTQ   $0x00000020, AX
+	CMOVQEQ CX, SI
+	MOVQ    R8, 56(SP)
+	MOVQ    SI, 64(SP)
+	LEAQ    104(SP), R10
+	ANDQ    $-32, R10
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Y0
+	LEAQ         (R10), DX
+	VMOVUPS      Y0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Y0
+	LEAQ         32(R10), SI
+	VMOVUPS      Y0, (SI)
+
+yReady:
+	MOVQ         56(SP), R8
+	MOVQ         64(SP), AX
+	ADDQ         R8, AX
+	MOVQ         AX, 56(SP)
+	TESTQ        R9, R9
+	JNZ          zReady
+	VBROADCASTSD (R8), Y0
+	LEAQ         64(R10), R8
+	VMOVUPS      Y0, (R8)
+
+zReady:
+	MOVQ width+96(FP), AX
+	CMPQ AX, $0x10
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Y0
+	VMOVUPS (DX)(BX*1), Y1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Y2
+	VMOVUPS (DX)(BX*1), Y3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Y4
+	VMOVUPS (SI)(DI*1), Y5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Y6
+	VMOVUPS (SI)(DI*1), Y7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Y8
+	VMOVUPS (R8)(R9*1), Y9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Y10
+	VMOVUPS (R8)(R9*1), Y11
+	LEAQ    (R8)(R9*2), R8
+	VMULPD  Y4, Y0, Y12
+	VMULPD  Y5, Y1, Y0
+	VMULPD  Y6, Y2, Y1
+	VMULPD  Y7, Y3, Y2
+	VADDPD  Y8, Y12, Y3
+	VADDPD  Y9, Y0, Y4
+	VADDPD  Y10, Y1, Y0
+	VADDPD  Y11, Y2, Y1
+	VMOVUPS Y3, (CX)
+	VMOVUPS Y4, 32(CX)
+	VMOVUPS Y0, 64(CX)
+	VMOVUPS Y1, 96(CX)
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x10, AX
+	CMPQ    AX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ       $0x00000004, R11
+	CMPQ       AX, R11
+	CMOVQLT    AX, R11
+	MOVQ       R11, R13
+	NEGQ       R13
+	LEAQ       onesThenZeros<>+0(SB), R12
+	VMOVUPS    32(R12)(R13*8), Y4
+	VMASKMOVPD (DX), Y4, Y0
+	ADDQ       BX, DX
+	VMASKMOVPD (SI), Y4, Y1
+	ADDQ       DI, SI
+	VMASKMOVPD (R8), Y4, Y2
+	ADDQ       R9, R8
+	VMULPD     Y1, Y0, Y3
+	VADDPD     Y2, Y3, Y0
+	VMASKMOVPD Y0, Y4, (CX)
+	ADDQ       $0x00000020, CX
+	SUBQ       R11, AX
+	JNZ        vectors
+
+done:
+	MOVQ width+96(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -17877,6 +19671,85 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsSumF64AVX2(dst []float64, x []float64, width int)
+// Requires: AVX, CMOV
+TEXT ·rowsSumF64AVX2(SB), NOSPLIT, $24-56
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, (SP)
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), AX
+	SHLQ $0x03, AX
+	MOVQ CX, 8(SP)
+	MOVQ AX, 16(SP)
+	MOVQ dst_base+0(FP), DX
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         width+48(FP), AX
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y5
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y6
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y7
+	CMPQ         AX, $0x10
+	JLT          tail
+
+bundles:
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	ADDQ    $0x00000080, CX
+	VADDPD  Y0, Y4, Y4
+	VADDPD  Y1, Y5, Y0
+	VADDPD  Y2, Y6, Y1
+	VADDPD  Y3, Y7, Y2
+	VMOVUPS Y4, Y4
+	VMOVUPS Y0, Y5
+	VMOVUPS Y1, Y6
+	VMOVUPS Y2, Y7
+	SUBQ    $0x10, AX
+	CMPQ    AX, $0x10
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000004, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         BX, DI
+	NEGQ         DI
+	LEAQ         onesThenZeros<>+0(SB), SI
+	VMOVUPS      32(SI)(DI*8), Y1
+	VMASKMOVPD   (CX), Y1, Y0
+	ADDQ         $0x00000020, CX
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VADDPD       Y0, Y4, Y1
+	VMOVUPS      Y1, Y4
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VADDPD     Y6, Y4, Y0
+	VADDPD     Y7, Y5, Y1
+	VADDPD     Y1, Y0, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y0
+	VADDPD     Y0, Y2, Y0
+	VPERMILPS  $0x4e, Y0, Y1
+	VADDPD     Y1, Y0, Y1
+	VMOVSD     X1, (DX)
+	ADDQ       $0x08, DX
+	SUBQ       $0x01, (SP)
+	JG         row
+	VZEROUPPER
+	RET
+
 // func sliceProductF64AVX2(x []float64) float64
 // Requires: AVX, CMOV
 TEXT ·sliceProductF64AVX2(SB), NOSPLIT, $0-32
@@ -18171,6 +20044,105 @@ done:
 	VCMPPD     $0x03, Y2, Y2, Y1
 	VBLENDVPD  Y1, Y2, Y0, Y1
 	VMOVSD     X1, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func rowsGreatestF64AVX2(dst []float64, x []float64, width int)
+// Requires: AVX, CMOV
+TEXT ·rowsGreatestF64AVX2(SB), NOSPLIT, $24-56
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, (SP)
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), AX
+	SHLQ $0x03, AX
+	MOVQ CX, 8(SP)
+	MOVQ AX, 16(SP)
+	MOVQ dst_base+0(FP), DX
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         width+48(FP), AX
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Y4
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Y5
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Y6
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Y7
+	CMPQ         AX, $0x10
+	JLT          tail
+
+bundles:
+	VMOVUPS   (CX), Y0
+	VMOVUPS   32(CX), Y1
+	VMOVUPS   64(CX), Y2
+	VMOVUPS   96(CX), Y3
+	ADDQ      $0x00000080, CX
+	VMAXPD    Y4, Y0, Y4
+	VMAXPD    Y5, Y1, Y5
+	VMAXPD    Y6, Y2, Y6
+	VMAXPD    Y7, Y3, Y7
+	VCMPPD    $0x03, Y0, Y0, Y8
+	VBLENDVPD Y8, Y0, Y4, Y8
+	VCMPPD    $0x03, Y1, Y1, Y0
+	VBLENDVPD Y0, Y1, Y5, Y0
+	VCMPPD    $0x03, Y2, Y2, Y1
+	VBLENDVPD Y1, Y2, Y6, Y1
+	VCMPPD    $0x03, Y3, Y3, Y2
+	VBLENDVPD Y2, Y3, Y7, Y2
+	VMOVUPS   Y8, Y4
+	VMOVUPS   Y0, Y5
+	VMOVUPS   Y1, Y6
+	VMOVUPS   Y2, Y7
+	SUBQ      $0x10, AX
+	CMPQ      AX, $0x10
+	JGE       bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000004, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         BX, DI
+	NEGQ         DI
+	LEAQ         onesThenZeros<>+0(SB), SI
+	VMOVUPS      32(SI)(DI*8), Y1
+	VMASKMOVPD   (CX), Y1, Y0
+	ADDQ         $0x00000020, CX
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Y2
+	VBLENDVPD    Y1, Y0, Y2, Y0
+	VMAXPD       Y4, Y0, Y1
+	VCMPPD       $0x03, Y0, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y2
+	VMOVUPS      Y2, Y4
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VMAXPD     Y4, Y6, Y0
+	VMAXPD     Y5, Y7, Y1
+	VCMPPD     $0x03, Y6, Y6, Y2
+	VBLENDVPD  Y2, Y6, Y0, Y2
+	VCMPPD     $0x03, Y7, Y7, Y0
+	VBLENDVPD  Y0, Y7, Y1, Y0
+	VMAXPD     Y2, Y0, Y1
+	VCMPPD     $0x03, Y0, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y3
+	VMAXPD     Y2, Y3, Y0
+	VCMPPD     $0x03, Y3, Y3, Y1
+	VBLENDVPD  Y1, Y3, Y0, Y1
+	VPERMILPS  $0x4e, Y1, Y2
+	VMAXPD     Y1, Y2, Y0
+	VCMPPD     $0x03, Y2, Y2, Y1
+	VBLENDVPD  Y1, Y2, Y0, Y1
+	VMOVSD     X1, (DX)
+	ADDQ       $0x08, DX
+	SUBQ       $0x01, (SP)
+	JG         row
 	VZEROUPPER
 	RET
 
@@ -24037,6 +26009,132 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsAddF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsAddF32AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VADDPS  Z4, Z0, Z8
+	VADDPS  Z5, Z1, Z0
+	VADDPS  Z6, Z2, Z1
+	VADDPS  Z7, Z3, Z2
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z0, 64(CX)
+	VMOVUPS Z1, 128(CX)
+	VMOVUPS Z2, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x40, AX
+	CMPQ    AX, $0x40
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000010, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VADDPS    Z1, Z0, Z2
+	VMOVUPS   Z2, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceSubF32AVX512(dst []float32, x []float32, y []float32)
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceSubF32AVX512(SB), NOSPLIT, $192-72
@@ -24117,6 +26215,132 @@ vectors:
 	JNZ       vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsSubF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsSubF32AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPS  Z4, Z0, Z8
+	VSUBPS  Z5, Z1, Z0
+	VSUBPS  Z6, Z2, Z1
+	VSUBPS  Z7, Z3, Z2
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z0, 64(CX)
+	VMOVUPS Z1, 128(CX)
+	VMOVUPS Z2, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x40, AX
+	CMPQ    AX, $0x40
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000010, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VSUBPS    Z1, Z0, Z2
+	VMOVUPS   Z2, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -24203,6 +26427,132 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsMulF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsMulF32AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMULPS  Z4, Z0, Z8
+	VMULPS  Z5, Z1, Z0
+	VMULPS  Z6, Z2, Z1
+	VMULPS  Z7, Z3, Z2
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z0, 64(CX)
+	VMOVUPS Z1, 128(CX)
+	VMOVUPS Z2, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x40, AX
+	CMPQ    AX, $0x40
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000010, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VMULPS    Z1, Z0, Z2
+	VMOVUPS   Z2, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceDivF32AVX512(dst []float32, x []float32, y []float32)
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceDivF32AVX512(SB), NOSPLIT, $192-72
@@ -24283,6 +26633,132 @@ vectors:
 	JNZ       vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsDivF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsDivF32AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VDIVPS  Z4, Z0, Z8
+	VDIVPS  Z5, Z1, Z0
+	VDIVPS  Z6, Z2, Z1
+	VDIVPS  Z7, Z3, Z2
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z0, 64(CX)
+	VMOVUPS Z1, 128(CX)
+	VMOVUPS Z2, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x40, AX
+	CMPQ    AX, $0x40
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000010, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VDIVPS    Z1, Z0, Z2
+	VMOVUPS   Z2, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -24557,6 +27033,137 @@ vectors:
 	JNZ       vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsSquaredDifferenceF32AVX512(dst []float32, x []float32, y []float32, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsSquaredDifferenceF32AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPS  Z4, Z0, Z8
+	VSUBPS  Z5, Z1, Z0
+	VSUBPS  Z6, Z2, Z1
+	VSUBPS  Z7, Z3, Z2
+	VMULPS  Z8, Z8, Z3
+	VMULPS  Z0, Z0, Z4
+	VMULPS  Z1, Z1, Z0
+	VMULPS  Z2, Z2, Z1
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z0, 128(CX)
+	VMOVUPS Z1, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x40, AX
+	CMPQ    AX, $0x40
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000010, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VSUBPS    Z1, Z0, Z2
+	VMULPS    Z2, Z2, Z0
+	VMOVUPS   Z0, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -25175,6 +27782,170 @@ vectors:
 	JNZ       vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsMulAddF32AVX512(dst []float32, x []float32, y []float32, z []float32, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsMulAddF32AVX512(SB), NOSPLIT, $328-112
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+96(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), DI
+	SHLQ    $0x02, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), R8
+	SHLQ    $0x02, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	MOVQ    z_base+72(FP), R8
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), SI
+	SHLQ    $0x02, SI
+	XORQ    CX, CX
+	MOVQ    $0x00000004, DX
+	MOVQ    $0x00000040, R9
+	TESTQ   $0x00000010, AX
+	CMOVQEQ CX, R9
+	CMOVQEQ DX, SI
+	TESTQ   $0x00000020, AX
+	CMOVQEQ CX, SI
+	MOVQ    R8, 56(SP)
+	MOVQ    SI, 64(SP)
+	LEAQ    136(SP), R10
+	ANDQ    $-64, R10
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSS (DX), Z0
+	LEAQ         (R10), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSS (SI), Z0
+	LEAQ         64(R10), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ         56(SP), R8
+	MOVQ         64(SP), AX
+	ADDQ         R8, AX
+	MOVQ         AX, 56(SP)
+	TESTQ        R9, R9
+	JNZ          zReady
+	VBROADCASTSS (R8), Z0
+	LEAQ         128(R10), R8
+	VMOVUPS      Z0, (R8)
+
+zReady:
+	MOVQ width+96(FP), AX
+	CMPQ AX, $0x40
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VMULPS  Z4, Z0, Z12
+	VMULPS  Z5, Z1, Z0
+	VMULPS  Z6, Z2, Z1
+	VMULPS  Z7, Z3, Z2
+	VADDPS  Z8, Z12, Z3
+	VADDPS  Z9, Z0, Z4
+	VADDPS  Z10, Z1, Z0
+	VADDPS  Z11, Z2, Z1
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z0, 128(CX)
+	VMOVUPS Z1, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x40, AX
+	CMPQ    AX, $0x40
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000010, R11
+	CMPQ      AX, R11
+	CMOVQLT   AX, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPS.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPS.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VMOVUPS.Z (R8), K1, Z2
+	ADDQ      R9, R8
+	VMULPS    Z1, Z0, Z3
+	VADDPS    Z2, Z3, Z0
+	VMOVUPS   Z0, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R11, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+96(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -26490,6 +29261,88 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsSumF32AVX512(dst []float32, x []float32, width int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsSumF32AVX512(SB), NOSPLIT, $24-56
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, (SP)
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), AX
+	SHLQ $0x02, AX
+	MOVQ CX, 8(SP)
+	MOVQ AX, 16(SP)
+	MOVQ dst_base+0(FP), DX
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         width+48(FP), AX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z4
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z5
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z6
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z7
+	CMPQ         AX, $0x40
+	JLT          tail
+
+bundles:
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    $0x00000100, CX
+	VADDPS  Z0, Z4, Z4
+	VADDPS  Z1, Z5, Z0
+	VADDPS  Z2, Z6, Z1
+	VADDPS  Z3, Z7, Z2
+	VMOVUPS Z4, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z1, Z6
+	VMOVUPS Z2, Z7
+	SUBQ    $0x40, AX
+	CMPQ    AX, $0x40
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         $-1, SI
+	BZHIQ        BX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (CX), K1, Z0
+	ADDQ         $0x00000040, CX
+	VBROADCASTSS scalar0000000000000000<>+0(SB), Z1
+	VBLENDMPS    Z0, Z1, K1, Z8
+	VADDPS       Z8, Z4, Z1
+	VMOVUPS      Z1, Z4
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VADDPS     Z6, Z4, Z0
+	VADDPS     Z7, Z5, Z1
+	VADDPS     Z1, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VPERMILPS  $0x4e, Z1, Z0
+	VADDPS     Z0, Z1, Z0
+	VPERMILPS  $0xb1, Z0, Z1
+	VADDPS     Z1, Z0, Z1
+	VMOVSS     X1, (DX)
+	ADDQ       $0x04, DX
+	SUBQ       $0x01, (SP)
+	JG         row
+	VZEROUPPER
+	RET
+
 // func sliceProductF32AVX512(x []float32) float32
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceProductF32AVX512(SB), NOSPLIT, $0-28
@@ -26804,6 +29657,112 @@ done:
 	VCMPPS     $0x03, Z2, Z2, K1
 	VBLENDMPS  Z2, Z0, K1, Z1
 	VMOVSS     X1, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func rowsGreatestF32AVX512(dst []float32, x []float32, width int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsGreatestF32AVX512(SB), NOSPLIT, $24-56
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, (SP)
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), AX
+	SHLQ $0x02, AX
+	MOVQ CX, 8(SP)
+	MOVQ AX, 16(SP)
+	MOVQ dst_base+0(FP), DX
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         width+48(FP), AX
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Z4
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Z5
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Z6
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Z7
+	CMPQ         AX, $0x40
+	JLT          tail
+
+bundles:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	ADDQ      $0x00000100, CX
+	VMAXPS    Z4, Z0, Z4
+	VMAXPS    Z5, Z1, Z5
+	VMAXPS    Z6, Z2, Z6
+	VMAXPS    Z7, Z3, Z7
+	VCMPPS    $0x03, Z0, Z0, K1
+	VBLENDMPS Z0, Z4, K1, Z8
+	VCMPPS    $0x03, Z1, Z1, K1
+	VBLENDMPS Z1, Z5, K1, Z0
+	VCMPPS    $0x03, Z2, Z2, K1
+	VBLENDMPS Z2, Z6, K1, Z1
+	VCMPPS    $0x03, Z3, Z3, K1
+	VBLENDMPS Z3, Z7, K1, Z2
+	VMOVUPS   Z8, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z1, Z6
+	VMOVUPS   Z2, Z7
+	SUBQ      $0x40, AX
+	CMPQ      AX, $0x40
+	JGE       bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000010, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         $-1, SI
+	BZHIQ        BX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (CX), K1, Z0
+	ADDQ         $0x00000040, CX
+	VBROADCASTSS scalarff800000ff800000<>+0(SB), Z1
+	VBLENDMPS    Z0, Z1, K1, Z9
+	VMAXPS       Z4, Z9, Z1
+	VCMPPS       $0x03, Z9, Z9, K1
+	VBLENDMPS    Z9, Z1, K1, Z2
+	VMOVUPS      Z2, Z4
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VMAXPS     Z4, Z6, Z0
+	VMAXPS     Z5, Z7, Z1
+	VCMPPS     $0x03, Z6, Z6, K1
+	VBLENDMPS  Z6, Z0, K1, Z2
+	VCMPPS     $0x03, Z7, Z7, K1
+	VBLENDMPS  Z7, Z1, K1, Z0
+	VMAXPS     Z2, Z0, Z1
+	VCMPPS     $0x03, Z0, Z0, K1
+	VBLENDMPS  Z0, Z1, K1, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z3
+	VMAXPS     Z2, Z3, Z0
+	VCMPPS     $0x03, Z3, Z3, K1
+	VBLENDMPS  Z3, Z0, K1, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z3
+	VMAXPS     Z1, Z3, Z0
+	VCMPPS     $0x03, Z3, Z3, K1
+	VBLENDMPS  Z3, Z0, K1, Z1
+	VPERMILPS  $0x4e, Z1, Z3
+	VMAXPS     Z1, Z3, Z0
+	VCMPPS     $0x03, Z3, Z3, K1
+	VBLENDMPS  Z3, Z0, K1, Z1
+	VPERMILPS  $0xb1, Z1, Z3
+	VMAXPS     Z1, Z3, Z0
+	VCMPPS     $0x03, Z3, Z3, K1
+	VBLENDMPS  Z3, Z0, K1, Z1
+	VMOVSS     X1, (DX)
+	ADDQ       $0x04, DX
+	SUBQ       $0x01, (SP)
+	JG         row
 	VZEROUPPER
 	RET
 
@@ -36140,6 +39099,132 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsAddF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsAddF64AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VADDPD  Z4, Z0, Z8
+	VADDPD  Z5, Z1, Z0
+	VADDPD  Z6, Z2, Z1
+	VADDPD  Z7, Z3, Z2
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z0, 64(CX)
+	VMOVUPS Z1, 128(CX)
+	VMOVUPS Z2, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VADDPD    Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceSubF64AVX512(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceSubF64AVX512(SB), NOSPLIT, $192-72
@@ -36220,6 +39305,132 @@ vectors:
 	JNZ       vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsSubF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsSubF64AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPD  Z4, Z0, Z8
+	VSUBPD  Z5, Z1, Z0
+	VSUBPD  Z6, Z2, Z1
+	VSUBPD  Z7, Z3, Z2
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z0, 64(CX)
+	VMOVUPS Z1, 128(CX)
+	VMOVUPS Z2, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VSUBPD    Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -36306,6 +39517,132 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsMulF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsMulF64AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMULPD  Z4, Z0, Z8
+	VMULPD  Z5, Z1, Z0
+	VMULPD  Z6, Z2, Z1
+	VMULPD  Z7, Z3, Z2
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z0, 64(CX)
+	VMOVUPS Z1, 128(CX)
+	VMOVUPS Z2, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VMULPD    Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
+	VZEROUPPER
+	RET
+
 // func sliceDivF64AVX512(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceDivF64AVX512(SB), NOSPLIT, $192-72
@@ -36386,6 +39723,132 @@ vectors:
 	JNZ       vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsDivF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsDivF64AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VDIVPD  Z4, Z0, Z8
+	VDIVPD  Z5, Z1, Z0
+	VDIVPD  Z6, Z2, Z1
+	VDIVPD  Z7, Z3, Z2
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z0, 64(CX)
+	VMOVUPS Z1, 128(CX)
+	VMOVUPS Z2, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VDIVPD    Z1, Z0, Z2
+	VMOVUPD   Z2, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -36660,6 +40123,137 @@ vectors:
 	JNZ       vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsSquaredDifferenceF64AVX512(dst []float64, x []float64, y []float64, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsSquaredDifferenceF64AVX512(SB), NOSPLIT, $248-88
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+72(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+80(FP), AX
+	MOVQ    width+72(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	LEAQ    120(SP), R8
+	ANDQ    $-64, R8
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (R8), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Z0
+	LEAQ         64(R8), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ width+72(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VSUBPD  Z4, Z0, Z8
+	VSUBPD  Z5, Z1, Z0
+	VSUBPD  Z6, Z2, Z1
+	VSUBPD  Z7, Z3, Z2
+	VMULPD  Z8, Z8, Z3
+	VMULPD  Z0, Z0, Z4
+	VMULPD  Z1, Z1, Z0
+	VMULPD  Z2, Z2, Z1
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z0, 128(CX)
+	VMOVUPS Z1, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, R9
+	CMPQ      AX, R9
+	CMOVQLT   AX, R9
+	MOVQ      $-1, R10
+	BZHIQ     R9, R10, R10
+	KMOVW     R10, K1
+	VMOVUPD.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VSUBPD    Z1, Z0, Z2
+	VMULPD    Z2, Z2, Z0
+	VMOVUPD   Z0, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R9, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+72(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -37278,6 +40872,170 @@ vectors:
 	JNZ       vectors
 
 done:
+	VZEROUPPER
+	RET
+
+// func rowsMulAddF64AVX512(dst []float64, x []float64, y []float64, z []float64, width int, moves uint)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsMulAddF64AVX512(SB), NOSPLIT, $328-112
+	MOVQ    dst_len+8(FP), AX
+	MOVQ    AX, (SP)
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    width+96(FP), AX
+	SHLQ    $0x03, AX
+	MOVQ    CX, 8(SP)
+	MOVQ    AX, 16(SP)
+	MOVQ    x_base+24(FP), DX
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), DI
+	SHLQ    $0x03, DI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, SI
+	MOVQ    $0x00000040, BX
+	TESTQ   $0x00000001, AX
+	CMOVQEQ CX, BX
+	CMOVQEQ SI, DI
+	TESTQ   $0x00000002, AX
+	CMOVQEQ CX, DI
+	MOVQ    DX, 24(SP)
+	MOVQ    DI, 32(SP)
+	MOVQ    y_base+48(FP), SI
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), R8
+	SHLQ    $0x03, R8
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000040, DI
+	TESTQ   $0x00000004, AX
+	CMOVQEQ CX, DI
+	CMOVQEQ DX, R8
+	TESTQ   $0x00000008, AX
+	CMOVQEQ CX, R8
+	MOVQ    SI, 40(SP)
+	MOVQ    R8, 48(SP)
+	MOVQ    z_base+72(FP), R8
+	MOVQ    moves+104(FP), AX
+	MOVQ    width+96(FP), SI
+	SHLQ    $0x03, SI
+	XORQ    CX, CX
+	MOVQ    $0x00000008, DX
+	MOVQ    $0x00000040, R9
+	TESTQ   $0x00000010, AX
+	CMOVQEQ CX, R9
+	CMOVQEQ DX, SI
+	TESTQ   $0x00000020, AX
+	CMOVQEQ CX, SI
+	MOVQ    R8, 56(SP)
+	MOVQ    SI, 64(SP)
+	LEAQ    136(SP), R10
+	ANDQ    $-64, R10
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         24(SP), DX
+	MOVQ         32(SP), AX
+	ADDQ         DX, AX
+	MOVQ         AX, 24(SP)
+	TESTQ        BX, BX
+	JNZ          xReady
+	VBROADCASTSD (DX), Z0
+	LEAQ         (R10), DX
+	VMOVUPS      Z0, (DX)
+
+xReady:
+	MOVQ         40(SP), SI
+	MOVQ         48(SP), AX
+	ADDQ         SI, AX
+	MOVQ         AX, 40(SP)
+	TESTQ        DI, DI
+	JNZ          yReady
+	VBROADCASTSD (SI), Z0
+	LEAQ         64(R10), SI
+	VMOVUPS      Z0, (SI)
+
+yReady:
+	MOVQ         56(SP), R8
+	MOVQ         64(SP), AX
+	ADDQ         R8, AX
+	MOVQ         AX, 56(SP)
+	TESTQ        R9, R9
+	JNZ          zReady
+	VBROADCASTSD (R8), Z0
+	LEAQ         128(R10), R8
+	VMOVUPS      Z0, (R8)
+
+zReady:
+	MOVQ width+96(FP), AX
+	CMPQ AX, $0x20
+	JLT  tail
+
+bundles:
+	VMOVUPS (DX), Z0
+	VMOVUPS (DX)(BX*1), Z1
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (DX), Z2
+	VMOVUPS (DX)(BX*1), Z3
+	LEAQ    (DX)(BX*2), DX
+	VMOVUPS (SI), Z4
+	VMOVUPS (SI)(DI*1), Z5
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (SI), Z6
+	VMOVUPS (SI)(DI*1), Z7
+	LEAQ    (SI)(DI*2), SI
+	VMOVUPS (R8), Z8
+	VMOVUPS (R8)(R9*1), Z9
+	LEAQ    (R8)(R9*2), R8
+	VMOVUPS (R8), Z10
+	VMOVUPS (R8)(R9*1), Z11
+	LEAQ    (R8)(R9*2), R8
+	VMULPD  Z4, Z0, Z12
+	VMULPD  Z5, Z1, Z0
+	VMULPD  Z6, Z2, Z1
+	VMULPD  Z7, Z3, Z2
+	VADDPD  Z8, Z12, Z3
+	VADDPD  Z9, Z0, Z4
+	VADDPD  Z10, Z1, Z0
+	VADDPD  Z11, Z2, Z1
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z0, 128(CX)
+	VMOVUPS Z1, 192(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ      $0x00000008, R11
+	CMPQ      AX, R11
+	CMOVQLT   AX, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	VMOVUPD.Z (DX), K1, Z0
+	ADDQ      BX, DX
+	VMOVUPD.Z (SI), K1, Z1
+	ADDQ      DI, SI
+	VMOVUPD.Z (R8), K1, Z2
+	ADDQ      R9, R8
+	VMULPD    Z1, Z0, Z3
+	VADDPD    Z2, Z3, Z0
+	VMOVUPD   Z0, K1, (CX)
+	ADDQ      $0x00000040, CX
+	SUBQ      R11, AX
+	JNZ       vectors
+
+done:
+	MOVQ width+96(FP), AX
+	SUBQ AX, (SP)
+	JG   row
 	VZEROUPPER
 	RET
 
@@ -38591,6 +42349,86 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsSumF64AVX512(dst []float64, x []float64, width int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsSumF64AVX512(SB), NOSPLIT, $24-56
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, (SP)
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), AX
+	SHLQ $0x03, AX
+	MOVQ CX, 8(SP)
+	MOVQ AX, 16(SP)
+	MOVQ dst_base+0(FP), DX
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         width+48(FP), AX
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z4
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z5
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z6
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z7
+	CMPQ         AX, $0x20
+	JLT          tail
+
+bundles:
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    $0x00000100, CX
+	VADDPD  Z0, Z4, Z4
+	VADDPD  Z1, Z5, Z0
+	VADDPD  Z2, Z6, Z1
+	VADDPD  Z3, Z7, Z2
+	VMOVUPS Z4, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z1, Z6
+	VMOVUPS Z2, Z7
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         $-1, SI
+	BZHIQ        BX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (CX), K1, Z0
+	ADDQ         $0x00000040, CX
+	VBROADCASTSD scalar0000000000000000<>+0(SB), Z1
+	VBLENDMPD    Z0, Z1, K1, Z8
+	VADDPD       Z8, Z4, Z1
+	VMOVUPS      Z1, Z4
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VADDPD     Z6, Z4, Z0
+	VADDPD     Z7, Z5, Z1
+	VADDPD     Z1, Z0, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z0
+	VSHUFF64X2 $0xb1, Z0, Z0, Z1
+	VADDPD     Z1, Z0, Z1
+	VPERMILPS  $0x4e, Z1, Z0
+	VADDPD     Z0, Z1, Z0
+	VMOVSD     X0, (DX)
+	ADDQ       $0x08, DX
+	SUBQ       $0x01, (SP)
+	JG         row
+	VZEROUPPER
+	RET
+
 // func sliceProductF64AVX512(x []float64) float64
 // Requires: AVX, AVX512F, BMI2, CMOV
 TEXT ·sliceProductF64AVX512(SB), NOSPLIT, $0-32
@@ -38893,6 +42731,108 @@ done:
 	VCMPPD     $0x03, Z2, Z2, K1
 	VBLENDMPD  Z2, Z0, K1, Z1
 	VMOVSD     X1, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func rowsGreatestF64AVX512(dst []float64, x []float64, width int)
+// Requires: AVX, AVX512F, BMI2, CMOV
+TEXT ·rowsGreatestF64AVX512(SB), NOSPLIT, $24-56
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, (SP)
+	MOVQ x_base+24(FP), CX
+	MOVQ width+48(FP), AX
+	SHLQ $0x03, AX
+	MOVQ CX, 8(SP)
+	MOVQ AX, 16(SP)
+	MOVQ dst_base+0(FP), DX
+
+row:
+	MOVQ         8(SP), CX
+	MOVQ         16(SP), AX
+	ADDQ         CX, AX
+	MOVQ         AX, 8(SP)
+	MOVQ         width+48(FP), AX
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Z4
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Z5
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Z6
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Z7
+	CMPQ         AX, $0x20
+	JLT          tail
+
+bundles:
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS   192(CX), Z3
+	ADDQ      $0x00000100, CX
+	VMAXPD    Z4, Z0, Z4
+	VMAXPD    Z5, Z1, Z5
+	VMAXPD    Z6, Z2, Z6
+	VMAXPD    Z7, Z3, Z7
+	VCMPPD    $0x03, Z0, Z0, K1
+	VBLENDMPD Z0, Z4, K1, Z8
+	VCMPPD    $0x03, Z1, Z1, K1
+	VBLENDMPD Z1, Z5, K1, Z0
+	VCMPPD    $0x03, Z2, Z2, K1
+	VBLENDMPD Z2, Z6, K1, Z1
+	VCMPPD    $0x03, Z3, Z3, K1
+	VBLENDMPD Z3, Z7, K1, Z2
+	VMOVUPS   Z8, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z1, Z6
+	VMOVUPS   Z2, Z7
+	SUBQ      $0x20, AX
+	CMPQ      AX, $0x20
+	JGE       bundles
+
+tail:
+	TESTQ AX, AX
+	JZ    done
+
+vectors:
+	MOVQ         $0x00000008, BX
+	CMPQ         AX, BX
+	CMOVQLT      AX, BX
+	MOVQ         $-1, SI
+	BZHIQ        BX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (CX), K1, Z0
+	ADDQ         $0x00000040, CX
+	VBROADCASTSD scalarfff0000000000000<>+0(SB), Z1
+	VBLENDMPD    Z0, Z1, K1, Z9
+	VMAXPD       Z4, Z9, Z1
+	VCMPPD       $0x03, Z9, Z9, K1
+	VBLENDMPD    Z9, Z1, K1, Z2
+	VMOVUPS      Z2, Z4
+	SUBQ         BX, AX
+	JNZ          vectors
+
+done:
+	VMAXPD     Z4, Z6, Z0
+	VMAXPD     Z5, Z7, Z1
+	VCMPPD     $0x03, Z6, Z6, K1
+	VBLENDMPD  Z6, Z0, K1, Z2
+	VCMPPD     $0x03, Z7, Z7, K1
+	VBLENDMPD  Z7, Z1, K1, Z0
+	VMAXPD     Z2, Z0, Z1
+	VCMPPD     $0x03, Z0, Z0, K1
+	VBLENDMPD  Z0, Z1, K1, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z3
+	VMAXPD     Z2, Z3, Z0
+	VCMPPD     $0x03, Z3, Z3, K1
+	VBLENDMPD  Z3, Z0, K1, Z1
+	VSHUFF64X2 $0xb1, Z1, Z1, Z3
+	VMAXPD     Z1, Z3, Z0
+	VCMPPD     $0x03, Z3, Z3, K1
+	VBLENDMPD  Z3, Z0, K1, Z1
+	VPERMILPS  $0x4e, Z1, Z3
+	VMAXPD     Z1, Z3, Z0
+	VCMPPD     $0x03, Z3, Z3, K1
+	VBLENDMPD  Z3, Z0, K1, Z1
+	VMOVSD     X1, (DX)
+	ADDQ       $0x08, DX
+	SUBQ       $0x01, (SP)
+	JG         row
 	VZEROUPPER
 	RET
 

@@ -170,6 +170,24 @@ func init() {
 		s.Xor = sliceXorF64AVX2
 		s.WidePow = sliceWidePowF64AVX2
 	}
+	rowInstallers[AVX2] = func(r *allRowRoutines) {
+		r.Float32.Add = rowsAddF32AVX2
+		r.Float32.Sub = rowsSubF32AVX2
+		r.Float32.Mul = rowsMulF32AVX2
+		r.Float32.Div = rowsDivF32AVX2
+		r.Float32.SquaredDifference = rowsSquaredDifferenceF32AVX2
+		r.Float32.MulAdd = rowsMulAddF32AVX2
+		r.Float32.Sum = rowsSumF32AVX2
+		r.Float32.Greatest = rowsGreatestF32AVX2
+		r.Float64.Add = rowsAddF64AVX2
+		r.Float64.Sub = rowsSubF64AVX2
+		r.Float64.Mul = rowsMulF64AVX2
+		r.Float64.Div = rowsDivF64AVX2
+		r.Float64.SquaredDifference = rowsSquaredDifferenceF64AVX2
+		r.Float64.MulAdd = rowsMulAddF64AVX2
+		r.Float64.Sum = rowsSumF64AVX2
+		r.Float64.Greatest = rowsGreatestF64AVX2
+	}
 	sliceInstallers[AVX512] = func(s *SliceRoutines) {
 		s.Float32.Neg = sliceNegF32AVX512
 		s.Float32.Abs = sliceAbsF32AVX512
@@ -336,5 +354,23 @@ func init() {
 		s.Or = sliceOrF64AVX512
 		s.Xor = sliceXorF64AVX512
 		s.WidePow = sliceWidePowF64AVX512
+	}
+	rowInstallers[AVX512] = func(r *allRowRoutines) {
+		r.Float32.Add = rowsAddF32AVX512
+		r.Float32.Sub = rowsSubF32AVX512
+		r.Float32.Mul = rowsMulF32AVX512
+		r.Float32.Div = rowsDivF32AVX512
+		r.Float32.SquaredDifference = rowsSquaredDifferenceF32AVX512
+		r.Float32.MulAdd = rowsMulAddF32AVX512
+		r.Float32.Sum = rowsSumF32AVX512
+		r.Float32.Greatest = rowsGreatestF32AVX512
+		r.Float64.Add = rowsAddF64AVX512
+		r.Float64.Sub = rowsSubF64AVX512
+		r.Float64.Mul = rowsMulF64AVX512
+		r.Float64.Div = rowsDivF64AVX512
+		r.Float64.SquaredDifference = rowsSquaredDifferenceF64AVX512
+		r.Float64.MulAdd = rowsMulAddF64AVX512
+		r.Float64.Sum = rowsSumF64AVX512
+		r.Float64.Greatest = rowsGreatestF64AVX512
 	}
 }

@@ -25,12 +25,17 @@ func (s *stream) allowScalar(t isa.Target, name string, spare Mem) {
 	MOVQ(U32(s.bytes), s.step)
 	CMPQ(Load(Param(name).Len(), GP64()), U8(1))
 	JNE(LabelRef(name + "Ready"))
+	s.repeat(t, spare)
+	XORQ(s.step, s.step)
+	Label(name + "Ready")
+}
+
+// repeat fills the spare vector with the element that the stream is at, and aims the stream at that.
+func (s *stream) repeat(t isa.Target, spare Mem) {
 	repeated := t.Vec()
 	map[int]func(...Op){1: VPBROADCASTB, 4: VBROADCASTSS, 8: VBROADCASTSD}[s.size](Mem{Base: s.at}, repeated)
 	LEAQ(spare, s.at)
 	t.Move(Mem{Base: s.at}, repeated)
-	XORQ(s.step, s.step)
-	Label(name + "Ready")
 }
 
 // walk visits the next count vectors, and moves past them. With a step register, count is 1 or even.
@@ -101,13 +106,19 @@ func (l *x86Loop) open() {
 		l.inputs = append(l.inputs, openStream(l.Target, operandNames[i], f))
 	}
 	if len(l.in) > 1 {
-		spare := GP64()
-		LEAQ(AllocLocal((len(l.in)+1)*l.Bytes).Offset(l.Bytes), spare)
-		ANDQ(I8(-l.Bytes), spare)
+		spare := l.spareVectors()
 		for i := range l.inputs {
 			l.inputs[i].allowScalar(l.Target, operandNames[i], l.At(spare, i))
 		}
 	}
+}
+
+// spareVectors returns the address of an aligned vector on the stack for each input.
+func (l *x86Loop) spareVectors() reg.Register {
+	spare := GP64()
+	LEAQ(AllocLocal((len(l.in)+1)*l.Bytes).Offset(l.Bytes), spare)
+	ANDQ(I8(-l.Bytes), spare)
+	return spare
 }
 
 // wholeBundles takes the layout's width of vectors at a time.
