@@ -18,7 +18,7 @@ type Body struct {
 	Results []Output
 }
 
-// Schedule is what only the nodes of a Body have.
+// Schedule holds the fields of a node that are set only in a Body.
 type Schedule struct {
 	// Guarded nodes may run many times, late or not at all: they follow a Switch, an Enter or an op that waits. A run
 	// has to heed only the control edges that leave these, since the order of the list takes care of the others.
@@ -48,7 +48,9 @@ var (
 )
 
 func newArg(name string, dtype tensor.DType) *Node {
-	return &Node{Name: name, Signature: argSignature, Role: Arg, Types: []tensor.DType{dtype}, Static: make([]op.Static, 1)}
+	return &Node{
+		Name: name, Signature: argSignature, Role: Arg, Types: []tensor.DType{dtype}, Static: make([]op.Static, 1),
+	}
 }
 
 // NewConst returns a node for a Body that gives value, which the caller keeps alive.
@@ -60,7 +62,10 @@ func NewConst(name string, value *tensor.Tensor) *Node {
 
 // NewUnfilledConst is NewConst for a value that the caller sets later.
 func NewUnfilledConst(name string, dtype tensor.DType, shape tensor.Shape) *Node {
-	return &Node{Name: name, Signature: constSignature, Role: Const, Types: []tensor.DType{dtype}, Static: []op.Static{{Shape: tensor.Ranked(shape)}}}
+	return &Node{
+		Name: name, Signature: constSignature, Role: Const, Types: []tensor.DType{dtype},
+		Static: []op.Static{{Shape: tensor.Ranked(shape)}},
+	}
 }
 
 // Request says what a run is given, and what it must compute.

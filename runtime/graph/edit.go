@@ -26,7 +26,8 @@ func (g *Graph) SetInput(input Input, source Output) error {
 	}
 	old := n.Inputs[input.Index]
 	if _, ok := old.Static().Shape.Merge(source.Static().Shape); !ok {
-		return status.Invalidf("%v: input %d has the shape %v, but %v has %v", n, input.Index, old.Static().Shape, source, source.Static().Shape)
+		return status.Invalidf("%v: input %d has the shape %v, but %v has %v",
+			n, input.Index, old.Static().Shape, source, source.Static().Shape)
 	}
 	g.connect(input, source)
 	g.edits.Add(1)

@@ -3,12 +3,14 @@ package graph
 import (
 	"slices"
 
+	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
 )
 
 // Evaluate returns the value of an output that depends only on constants and known shapes, or nil for any other.
-func Evaluate(output Output) (*tensor.Tensor, error) {
+func Evaluate(output Output) (_ *tensor.Tensor, err error) {
+	defer status.Catch(&err)
 	isKnown := func(o Output) bool { return o.Static().Value != nil }
 	if isKnown(output) {
 		return output.Static().Value.Clone()
@@ -21,9 +23,8 @@ func Evaluate(output Output) (*tensor.Tensor, error) {
 		}
 		return needed
 	})
-	if slices.ContainsFunc(order, func(n *Node) bool {
-		return n.Role != Kernel && n.Role != Const || !n.IsPure() || n.Role == Kernel && op.MissingKernel(n.Signature, n.Attrs) != ""
-	}) {
+	needsRun := func(n *Node) bool { return !n.isComputable() && (n.Role != Const || !n.IsPure()) }
+	if slices.ContainsFunc(order, needsRun) {
 		return nil, nil
 	}
 	values := map[*Node][]*tensor.Tensor{}
@@ -44,11 +45,7 @@ func Evaluate(output Output) (*tensor.Tensor, error) {
 				args = append(args, values[input.Node][input.Index])
 			}
 		}
-		results, err := n.Compute(&op.Env{}, args)
-		if err != nil {
-			return nil, err
-		}
-		values[n] = results
+		values[n] = status.Must(n.Compute(&op.Env{}, args))
 	}
 	return values[output.Node][output.Index].Retain(), nil
 }

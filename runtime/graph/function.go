@@ -130,7 +130,9 @@ func (in *instantiation) build() {
 }
 
 // onlyReads lists the stateful ops that a function need not run for their own sake.
-var onlyReads = map[string]bool{"ReadVariableOp": true, "ResourceGather": true, "ResourceGatherNd": true, "VarHandleOp": true}
+var onlyReads = map[string]bool{
+	"ReadVariableOp": true, "ResourceGather": true, "ResourceGatherNd": true, "VarHandleOp": true,
+}
 
 // outsideLoops returns the nodes that are in no loop. Those in a loop run if its results need them, or if
 // they are one end of a transfer.
@@ -181,11 +183,13 @@ func (in *instantiation) substitutedFunc(function *tfpb.NameAttrList) *tfpb.Name
 	return &tfpb.NameAttrList{Name: function.GetName(), Attr: in.substituted(function.GetAttr(), true)}
 }
 
-// passOn keeps a function that calls itself from doubling an attribute at each call.
+// passOn limits the bytes of attributes that are passed on to other functions. A function that calls itself could
+// otherwise double an attribute at each call.
 func (in *instantiation) passOn(value *tfpb.AttrValue) {
 	in.passedOn += proto.Size(value)
 	if in.passedOn > limits.PassedAttrBytes {
-		status.Refusef("it passes %d bytes of its attributes on to functions, and the limit is %d", in.passedOn, limits.PassedAttrBytes)
+		status.Refusef("it passes %d bytes of its attributes on to functions, and the limit is %d",
+			in.passedOn, limits.PassedAttrBytes)
 	}
 }
 

@@ -30,7 +30,8 @@ func sampleGraphs() (defs []*tfpb.GraphDef) {
 
 // isOutward reports whether a text may name an op that reaches a file, the terminal or another process.
 func isOutward(text string) bool {
-	parts := strings.Fields("File Save Restore Checkpoint Summary Event Print Debug Immutable Reader Remap Collective Remote Rpc TPU")
+	parts := strings.Fields("File Save Restore Checkpoint Summary Event Print Debug " +
+		"Immutable Reader Remap Collective Remote Rpc TPU")
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
@@ -78,7 +79,9 @@ func importAndRun(t *testing.T, def *tfpb.GraphDef) (last error) {
 	if _, err := again.Import(g.Def(), graph.ImportOptions{Prefix: "again"}); err != nil {
 		t.Errorf("what was imported and exported is refused: %v", err)
 	}
-	options := session.Options{Config: &tfpb.ConfigProto{OperationTimeoutInMs: fuzztest.Patience.Milliseconds(), IntraOpParallelismThreads: 1}}
+	options := session.Options{
+		Config: &tfpb.ConfigProto{OperationTimeoutInMs: fuzztest.Patience.Milliseconds(), IntraOpParallelismThreads: 1},
+	}
 	plain, optimised := status.Must(session.New(g, options)), status.Must(session.New(g, options))
 	defer plain.Close()
 	defer optimised.Close()
@@ -147,7 +150,8 @@ func lastNodes(g *graph.Graph) (nodes []*graph.Node) {
 		switch {
 		case n.Name == "init":
 			nodes = slices.Insert(nodes, 0, n)
-		case !followed[n] && len(nodes) < most && (n.Role == graph.Kernel || n.Role == graph.NoOp || n.Role == graph.Merge) && !isInterior(n):
+		case !followed[n] && len(nodes) < most &&
+			(n.Role == graph.Kernel || n.Role == graph.NoOp || n.Role == graph.Merge) && !isInterior(n):
 			nodes = append(nodes, n)
 		}
 	}

@@ -28,7 +28,7 @@ type Graph struct {
 	edits     atomic.Uint64
 }
 
-// membership is what only the nodes of a Graph have.
+// membership holds the fields of a node that are set only in a Graph.
 type membership struct {
 	graph *Graph
 	// consumers and followers list the data and control edges that leave the node.
@@ -69,7 +69,8 @@ func (g *Graph) Nodes() []*Node { return g.nodes }
 // Node returns the node of that name, or nil.
 func (g *Graph) Node(name string) *Node { return g.byName[name] }
 
-// Edits counts the changes to existing nodes and functions, which outdate what a session has prepared. It needs no lock.
+// Edits counts the changes to existing nodes and functions, so that a session can tell when what it has prepared is out
+// of date. It needs no lock.
 func (g *Graph) Edits() uint64 { return g.edits.Load() }
 
 // Graph returns the graph that the node belongs to. It needs no lock.
@@ -128,7 +129,8 @@ func (g *Graph) Add(spec Spec) (_ *Node, err error) {
 	signature := status.Must(g.Library.Signature(spec.Op))
 	label := op.Label(spec.Op, spec.Name)
 	if len(spec.Inputs) != len(signature.InputArg) {
-		return nil, status.Invalidf("%s: expected %d inputs or lists of inputs, got %d", label, len(signature.InputArg), len(spec.Inputs))
+		return nil, status.Invalidf("%s: expected %d inputs or lists of inputs, got %d",
+			label, len(signature.InputArg), len(spec.Inputs))
 	}
 	types := make([][]tensor.DType, len(spec.Inputs))
 	for i, arg := range spec.Inputs {
@@ -181,10 +183,11 @@ func (g *Graph) adopt(nodes ...*Node) {
 	}
 }
 
-// Atomically calls change, and removes the nodes that it added if it fails. Change may alter only those nodes.
-func (g *Graph) Atomically(change func() error) error {
+// Atomically calls change, which may add nodes and alter only those. If change throws, Atomically removes them and
+// returns the error.
+func (g *Graph) Atomically(change func()) error {
 	count := len(g.nodes)
-	err := status.Try(func() { status.Check(change()) })
+	err := status.Try(change)
 	if err == nil {
 		return nil
 	}

@@ -19,18 +19,21 @@ func TestShapesFollowFromSizesThatArePartlyKnown(t *testing.T) {
 	b := sessiontest.New(t)
 	x := shaped(b, -1, 6, 4)
 	size := func(axis int32) graph.Output {
-		return b.Op("StridedSlice", b.Op("Shape", x), optest.Ints(axis), optest.Ints(axis+1), optest.Ints(1), optest.Attrs{"shrink_axis_mask": 1})
+		return b.Op("StridedSlice", b.Op("Shape", x), optest.Ints(axis), optest.Ints(axis+1),
+			optest.Ints(1), optest.Attrs{"shrink_axis_mask": 1})
 	}
 	area := b.Op("Mul", size(1), size(2))
 	for want, output := range map[string]graph.Output{
 		tensor.Ranked(tensor.Shape{-1, 24}).String(): b.Op("Reshape", x, b.Op("Pack", []graph.Output{size(0), area})),
-		tensor.Ranked(tensor.Shape{4, -1}).String():  b.Op("Fill", b.Op("Pack", []graph.Output{size(2), size(0)}), optest.Int(0)),
+		tensor.Ranked(tensor.Shape{4, -1}).String(): b.Op("Fill",
+			b.Op("Pack", []graph.Output{size(2), size(0)}), optest.Int(0)),
 	} {
 		if got := output.Static().Shape.String(); got != want {
 			t.Errorf("%v has the shape %s, want %s", output, got, want)
 		}
 	}
-	value, err := graph.Evaluate(b.Op("Sum", b.Op("Range", optest.Int(0), b.Op("Mul", area, area), optest.Int(1)), optest.Int(0)))
+	value, err := graph.Evaluate(b.Op("Sum", b.Op("Range", optest.Int(0), b.Op("Mul", area, area), optest.Int(1)),
+		optest.Int(0)))
 	b.Check(err)
 	optest.Equal(t, value, optest.Int(576*575/2), 0)
 	if value, err := graph.Evaluate(size(0)); value != nil || err != nil {
@@ -79,7 +82,10 @@ func TestAFunctionTakesItsDtypeAndLengthFromAttributes(t *testing.T) {
 			name: "Total" input_arg {name: "xs" type_attr: "T" number_attr: "N"} output_arg {name: "y" type_attr: "T"}
 			attr {name: "T" type: "type"} attr {name: "N" type: "int"}
 		}
-		node_def {name: "sum" op: "AddN" input: "xs" attr {key: "T" value {placeholder: "T"}} attr {key: "N" value {placeholder: "N"}}}
+		node_def {
+			name: "sum" op: "AddN" input: "xs" attr {key: "T" value {placeholder: "T"}}
+			attr {key: "N" value {placeholder: "N"}}
+		}
 		ret {key: "y" value: "sum:sum:0"}
 	}}`).Library))
 	i, f := b.Const(optest.Int(2)), b.Const(optest.Floats(1.5))
@@ -97,7 +103,8 @@ func TestAFaultyFunctionIsNamed(t *testing.T) {
 		"$U, which has no value": `node_def {name: "n" op: "Neg" attr {key: "T" value {placeholder: "U"}}}`,
 	} {
 		b := sessiontest.New(t)
-		b.Check(b.Library.Add(parse(t, `library {function {signature {name: "F" output_arg {name: "y" type: DT_FLOAT}} `+body+`}}`).Library))
+		b.Check(b.Library.Add(parse(t,
+			`library {function {signature {name: "F" output_arg {name: "y" type: DT_FLOAT}} `+body+`}}`).Library))
 		y := b.Op("F")
 		b.Fails(status.InvalidArgument, says, nil, y)
 		b.Fails(status.InvalidArgument, `in the function "F"`, nil, y)

@@ -50,7 +50,9 @@ type importer struct {
 func (g *Graph) Import(def *tfpb.GraphDef, options ImportOptions) (_ *ImportResults, err error) {
 	defer status.Catch(&err)
 	status.Check(checkVersions(def.GetVersions()))
-	im := &importer{ImportOptions: options, graph: g, defs: def.Node, byName: map[string]*Node{}, usedKeys: map[TensorName]bool{}}
+	im := &importer{
+		ImportOptions: options, graph: g, defs: def.Node, byName: map[string]*Node{}, usedKeys: map[TensorName]bool{},
+	}
 	im.checkOptions()
 	im.createNodes(def)
 	im.connect()

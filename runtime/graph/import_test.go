@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	one = `op: "Const" attr {key: "dtype" value {type: DT_FLOAT}} attr {key: "value" value {tensor {dtype: DT_FLOAT float_val: 1}}}`
+	one = `op: "Const" attr {key: "dtype" value {type: DT_FLOAT}} ` +
+		`attr {key: "value" value {tensor {dtype: DT_FLOAT float_val: 1}}}`
 	neg = `op: "Neg" attr {key: "T" value {type: DT_FLOAT}}`
 	in  = `op: "Placeholder" attr {key: "dtype" value {type: DT_FLOAT}}`
 )
@@ -35,23 +36,37 @@ func TestABadImportLeavesNoTrace(t *testing.T) {
 		nodes, says string
 		code        status.Code
 	}{
-		"unknown ops":      {`node {name: "b" op: "Zap"} node {name: "c" op: "Pow3"}`, `["Pow3" "Zap"]`, status.NotFound},
-		"repeated name":    {`node {name: "a" ` + one + `}`, `two nodes named "a"`, status.InvalidArgument},
-		"bad name":         {`node {name: "a b" ` + one + `}`, `"a b" is not a valid`, status.InvalidArgument},
-		"missing input":    {`node {name: "b" input: "z" ` + neg + `}`, `no node for "z"`, status.InvalidArgument},
-		"missing output":   {`node {name: "b" input: "a:3" ` + neg + `}`, `"a:3" does not exist`, status.InvalidArgument},
-		"too many inputs":  {`node {name: "b" input: ["a", "a"] ` + neg + `}`, "expected 1 inputs, got 2", status.InvalidArgument},
-		"control first":    {`node {name: "b" input: ["^a", "a"] ` + neg + `}`, "after a control input", status.InvalidArgument},
-		"missing attr":     {`node {name: "b" input: "a" op: "Neg"}`, `"T" is not set`, status.InvalidArgument},
-		"wrong dtype":      {`node {name: "b" input: "a" op: "LogicalNot"}`, "must be bool", status.InvalidArgument},
-		"cycle":            {`node {name: "b" input: "c" ` + neg + `} node {name: "c" input: "b" ` + neg + `}`, "depends on itself", status.InvalidArgument},
-		"wrong shape":      {`node {name: "b" input: ["a", "a"] op: "MatMul" attr {key: "T" value {type: DT_FLOAT}}}`, `MatMul (node "b")`, status.InvalidArgument},
-		"absent colocatee": {`node {name: "b" ` + one + ` attr {key: "_class" value {list {s: "loc:@z"}}}}`, `the node "z"`, status.InvalidArgument},
-		"later version":    {`versions {min_consumer: 99999}`, "99999", status.InvalidArgument},
+		"unknown ops":    {`node {name: "b" op: "Zap"} node {name: "c" op: "Pow3"}`, `["Pow3" "Zap"]`, status.NotFound},
+		"repeated name":  {`node {name: "a" ` + one + `}`, `two nodes named "a"`, status.InvalidArgument},
+		"bad name":       {`node {name: "a b" ` + one + `}`, `"a b" is not a valid`, status.InvalidArgument},
+		"missing input":  {`node {name: "b" input: "z" ` + neg + `}`, `no node for "z"`, status.InvalidArgument},
+		"missing output": {`node {name: "b" input: "a:3" ` + neg + `}`, `"a:3" does not exist`, status.InvalidArgument},
+		"too many inputs": {
+			`node {name: "b" input: ["a", "a"] ` + neg + `}`, "expected 1 inputs, got 2", status.InvalidArgument,
+		},
+		"control first": {
+			`node {name: "b" input: ["^a", "a"] ` + neg + `}`, "after a control input", status.InvalidArgument,
+		},
+		"missing attr": {`node {name: "b" input: "a" op: "Neg"}`, `"T" is not set`, status.InvalidArgument},
+		"wrong dtype":  {`node {name: "b" input: "a" op: "LogicalNot"}`, "must be bool", status.InvalidArgument},
+		"cycle": {
+			`node {name: "b" input: "c" ` + neg + `} node {name: "c" input: "b" ` + neg + `}`,
+			"depends on itself", status.InvalidArgument,
+		},
+		"wrong shape": {
+			`node {name: "b" input: ["a", "a"] op: "MatMul" attr {key: "T" value {type: DT_FLOAT}}}`,
+			`MatMul (node "b")`, status.InvalidArgument,
+		},
+		"absent colocatee": {
+			`node {name: "b" ` + one + ` attr {key: "_class" value {list {s: "loc:@z"}}}}`,
+			`the node "z"`, status.InvalidArgument,
+		},
+		"later version": {`versions {min_consumer: 99999}`, "99999", status.InvalidArgument},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := sessiontest.New(t)
-			_, err := b.Import(parse(t, `library {function {signature {name: "f"}}} node {name: "a" `+one+`} `+c.nodes), graph.ImportOptions{})
+			_, err := b.Import(parse(t, `library {function {signature {name: "f"}}} node {name: "a" `+one+`} `+c.nodes),
+				graph.ImportOptions{})
 			b.Refuses(err, c.code, c.says)
 			if len(b.Nodes()) != 0 || b.Library.Function("f") != nil {
 				t.Errorf("the graph is now %v", b.Def())
@@ -61,7 +76,8 @@ func TestABadImportLeavesNoTrace(t *testing.T) {
 }
 
 func TestImportOptions(t *testing.T) {
-	def := parse(t, `node {name: "y" input: "x" `+neg+` attr {key: "_class" value {list {s: "loc:@x"}}}} node {name: "x" `+in+`}`)
+	def := parse(t,
+		`node {name: "y" input: "x" `+neg+` attr {key: "_class" value {list {s: "loc:@x"}}}} node {name: "x" `+in+`}`)
 	b := sessiontest.New(t)
 	five := b.Const(optest.Floats(5))
 	options := graph.ImportOptions{
@@ -77,7 +93,8 @@ func TestImportOptions(t *testing.T) {
 		results, err := b.Import(def, options)
 		b.Check(err)
 		y := results.Outputs[0]
-		got := fmt.Sprintf("%s %s %v %v", y.Node.Name, y.Node.Attrs["_class"].GetList().GetS()[0], y.Node.Def().Input, results.UnusedMappings)
+		got := fmt.Sprintf("%s %s %v %v",
+			y.Node.Name, y.Node.Attrs["_class"].GetList().GetS()[0], y.Node.Def().Input, results.UnusedMappings)
 		if want := fmt.Sprintf("%s loc:@%s [Const_0 ^Const_0] [absent]", c.want, c.colocated); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

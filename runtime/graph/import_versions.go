@@ -11,7 +11,8 @@ import (
 func checkVersions(versions *tfpb.VersionDef) error {
 	switch {
 	case versions.GetMinConsumer() > Version:
-		return status.Invalidf("the graph needs GraphDef version %d or later, and libtfgo reads up to %d", versions.GetMinConsumer(), Version)
+		return status.Invalidf("the graph needs GraphDef version %d or later, and libtfgo reads up to %d",
+			versions.GetMinConsumer(), Version)
 	case slices.Contains(versions.GetBadConsumers(), Version):
 		return status.Invalidf("the graph says that readers of GraphDef version %d, as libtfgo is, must not use it", Version)
 	case versions.GetProducer() < 0:
@@ -23,7 +24,8 @@ func checkVersions(versions *tfpb.VersionDef) error {
 func (g *Graph) mergeVersions(imported *tfpb.VersionDef) {
 	merged := &tfpb.VersionDef{
 		Producer: imported.GetProducer(), MinConsumer: max(g.versions.MinConsumer, imported.GetMinConsumer()),
-		BadConsumers: slices.Compact(slices.Sorted(slices.Values(slices.Concat(g.versions.BadConsumers, imported.GetBadConsumers())))),
+		BadConsumers: slices.Compact(slices.Sorted(slices.Values(
+			slices.Concat(g.versions.BadConsumers, imported.GetBadConsumers())))),
 	}
 	if len(g.nodes) > 0 {
 		merged.Producer = min(merged.Producer, g.versions.Producer)

@@ -34,8 +34,8 @@ func (in *Inference) own(t *tensor.Tensor) *tensor.Tensor {
 // the outputs of an op without a kernel.
 func (in *Inference) Infer(n *Node) error { return in.infer(n, true) }
 
-// InferLeniently is Infer, except that it passes over errors that depend on the values of inputs. The reference finds
-// many of those only when the node runs, which it may never do.
+// InferLeniently is Infer, except that it ignores errors that depend on the values of inputs. TensorFlow finds many of
+// those only when the node runs, which it may never do.
 func (in *Inference) InferLeniently(n *Node) error {
 	if in.infer(n, true) == nil {
 		return nil
@@ -43,7 +43,8 @@ func (in *Inference) InferLeniently(n *Node) error {
 	return in.infer(n, false)
 }
 
-func (in *Inference) infer(n *Node, useValues bool) error {
+func (in *Inference) infer(n *Node, useValues bool) (err error) {
+	defer status.Catch(&err)
 	if n.Role == Const {
 		return in.inferConst(n)
 	}
@@ -60,12 +61,8 @@ func (in *Inference) infer(n *Node, useValues bool) error {
 			inputs[i].Value, inputs[i].Sizes = nil, tensor.Partial{}
 		}
 	}
-	outputs, err := instance.Infer(inputs)
-	if err != nil {
-		return err
-	}
-	n.Static = outputs
-	if n.Role == Kernel && n.IsPure() && op.MissingKernel(n.Signature, n.Attrs) == "" {
+	n.Static = status.Must(instance.Infer(inputs))
+	if n.isComputable() {
 		in.inferValues(n, instance, inputs)
 	}
 	return nil
@@ -101,6 +98,11 @@ func (in *Inference) inferConst(n *Node) error {
 func (n *Node) IsPure() bool {
 	return !n.Signature.IsStateful && !slices.ContainsFunc(n.InTypes, isState) && !slices.ContainsFunc(n.Types, isState) &&
 		len(n.Types) > 0 && len(n.Functions()) == 0 && !isFed[n.Op()] && op.TraitsOf(n.Op())&op.ReadsFiles == 0
+}
+
+// isComputable reports whether the node is pure and has a kernel, so that it can be computed outside a run.
+func (n *Node) isComputable() bool {
+	return n.Role == Kernel && n.IsPure() && op.MissingKernel(n.Signature, n.Attrs) == ""
 }
 
 // isFed lists the ops that are there to be replaced by a feed.

@@ -53,7 +53,8 @@ func (in *inliner) callee(call *Node) (body *Body, name string) {
 		return nil, ""
 	}
 	takes := func(arg *Node, input Output) bool { return arg.Types[0] == input.DType() }
-	if !slices.EqualFunc(body.Args, call.Inputs, takes) || !slices.Equal(slicex.Map(body.Results, Output.DType), call.Types) {
+	if !slices.EqualFunc(body.Args, call.Inputs, takes) ||
+		!slices.Equal(slicex.Map(body.Results, Output.DType), call.Types) {
 		return nil, ""
 	}
 	// On a branch that is not taken all results must be dead, and an argument that is passed through might not be.
@@ -63,8 +64,8 @@ func (in *inliner) callee(call *Node) (body *Body, name string) {
 	return body.Copy(), ref.Name
 }
 
-// splice emits the nodes of callee between two NoOps. The first waits for what the call did, and the second for all
-// that has state.
+// splice emits the nodes of callee between two NoOps. The first waits for whatever the call waited for, and the second
+// for the nodes of callee that have state.
 func splice(call *Node, callee *Body, emit func(*Node)) *Replacement {
 	start := newNoOp(call, "start", call.Controls)
 	for _, input := range call.Inputs {

@@ -95,7 +95,8 @@ func (l *Library) stage(library *tfpb.FunctionDefLibrary) (*Library, error) {
 	}
 	for _, pair := range library.GetGradient() {
 		if old := l.gradients[pair.FunctionName]; old != "" && old != pair.GradientFunc {
-			return nil, status.Invalidf("cannot make %q the gradient of %q, whose gradient is %q", pair.GradientFunc, pair.FunctionName, old)
+			return nil, status.Invalidf("cannot make %q the gradient of %q, whose gradient is %q",
+				pair.GradientFunc, pair.FunctionName, old)
 		}
 		added.gradients[pair.FunctionName] = pair.GradientFunc
 	}

@@ -32,9 +32,13 @@ func TestImportsThatMustStayCheap(t *testing.T) {
 		"a string that doubles": `node {name: "n0" op: "Const" attr {key: "dtype" value {type: DT_STRING}}
 			attr {key: "value" value {tensor {dtype: DT_STRING string_val: "tea"}}}}` +
 			repeated(20, `node {name: "n%d" op: "StringJoin" input: ["n%[2]d", "n%[2]d"] attr {key: "N" value {i: 2}}}`),
-		"a variant that stands for much": `node {name: "n" op: "Const" attr {key: "dtype" value {type: DT_VARIANT}} attr {key: "value" value {tensor {
-			dtype: DT_VARIANT variant_val {type_name: "tensorflow::data::Optional" metadata: "\001" tensors {dtype: DT_INT8 ` + huge + `}}}}}}`,
-		"many placeholders": `node {name: "n" op: "NoOp" ` + repeated(5000, `attr {key: "_%d" value {placeholder: "p%d"}}`) + "}",
+		"a variant that stands for much": `node {name: "n" op: "Const" attr {key: "dtype" value {type: DT_VARIANT}}
+			attr {key: "value" value {tensor {
+			dtype: DT_VARIANT variant_val {
+				type_name: "tensorflow::data::Optional" metadata: "\001" tensors {dtype: DT_INT8 ` + huge + `}
+			}}}}}`,
+		"many placeholders": `node {name: "n" op: "NoOp" ` + repeated(5000,
+			`attr {key: "_%d" value {placeholder: "p%d"}}`) + "}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			fuzztest.Watch(t)
@@ -69,7 +73,8 @@ func TestGraphsBeyondALimit(t *testing.T) {
 	}{
 		"an attribute that doubles": {callingItself(x + y), "bytes of its attributes", status.InvalidArgument},
 		"loops in loops": {`node {name: "n0" ` + one + "}" +
-			repeated(limits.LoopNesting+1, `node {name: "n%d" input: "n%d" op: "Enter" attr {key: "frame_name" value {s: "loop"}} `+float+"}"),
+			repeated(limits.LoopNesting+1,
+				`node {name: "n%d" input: "n%d" op: "Enter" attr {key: "frame_name" value {s: "loop"}} `+float+"}"),
 			"nested more than 256 deep", status.InvalidArgument},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -104,7 +109,8 @@ func TestNestingOfVariants(t *testing.T) {
 			return b.Op("OptionalFromValue", []graph.Output{x})
 		},
 		"lists": func(b *sessiontest.Builder, x graph.Output) graph.Output {
-			return b.Op("TensorListPushBack", b.Op("EmptyTensorList", anyShape, anyShape, optest.Attrs{"element_dtype": tensor.Variant}), x)
+			return b.Op("TensorListPushBack",
+				b.Op("EmptyTensorList", anyShape, anyShape, optest.Attrs{"element_dtype": tensor.Variant}), x)
 		},
 		"maps": func(b *sessiontest.Builder, x graph.Output) graph.Output {
 			return b.Op("TensorMapInsert", b.Op("EmptyTensorMap"), anyShape, x)

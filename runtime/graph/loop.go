@@ -21,7 +21,8 @@ func NewSubgraph(name string, variables []Output) (Subgraph, error) {
 	s := Subgraph{Graph: New()}
 	for i, variable := range variables {
 		n, err := s.Graph.Add(Spec{
-			Op: "Placeholder", Name: fmt.Sprintf("%s_input%d", name, i), Attrs: op.Values{"dtype": op.Value(variable.DType().Base())},
+			Op: "Placeholder", Name: fmt.Sprintf("%s_input%d", name, i),
+			Attrs: op.Values{"dtype": op.Value(variable.DType().Base())},
 		})
 		if err != nil {
 			return s, err
@@ -34,11 +35,13 @@ func NewSubgraph(name string, variables []Output) (Subgraph, error) {
 // AddLoop adds a loop of Enter, Merge, Switch, NextIteration and Exit nodes, and returns the final values of its
 // variables. The caller holds the locks of all three graphs.
 func (g *Graph) AddLoop(name string, initial []Output, cond, body Subgraph) (final []Output, err error) {
-	err = g.Atomically(func() error {
+	err = g.Atomically(func() {
 		status.Check(checkNodeName(name))
 		scope := g.UniqueScope(name)
 		add := func(opName string, i int, attrs op.Values, inputs ...[]Output) *Node {
-			return status.Must(g.Add(Spec{Op: opName, Name: fmt.Sprintf("%s/%s_%d", scope, opName, i), Inputs: inputs, Attrs: attrs}))
+			return status.Must(g.Add(Spec{
+				Op: opName, Name: fmt.Sprintf("%s/%s_%d", scope, opName, i), Inputs: inputs, Attrs: attrs,
+			}))
 		}
 		var merged, current []Output
 		for i, value := range initial {
@@ -47,7 +50,8 @@ func (g *Graph) AddLoop(name string, initial []Output, cond, body Subgraph) (fin
 		}
 		predicate := g.importSubgraph(scope+"/cond", cond, merged)[0]
 		if predicate.DType() != tensor.Bool {
-			return status.Invalidf("the condition of the loop %q must be bool, but %v is %v", name, cond.Outputs[0], predicate.DType())
+			status.Refusef("the condition of the loop %q must be bool, but %v is %v",
+				name, cond.Outputs[0], predicate.DType())
 		}
 		predicate = add("LoopCond", 0, nil, []Output{predicate}).Out(0)
 		for i, value := range merged {
@@ -57,16 +61,17 @@ func (g *Graph) AddLoop(name string, initial []Output, cond, body Subgraph) (fin
 		}
 		for i, value := range g.importSubgraph(scope+"/body", body, current) {
 			if value.DType().Base() != merged[i].DType() {
-				return status.Invalidf("variable %d of the loop %q is %v, but its body gives %v", i, name, merged[i].DType(), value.DType())
+				status.Refusef("variable %d of the loop %q is %v, but its body gives %v",
+					i, name, merged[i].DType(), value.DType())
 			}
 			g.connect(Input{merged[i].Node, 1}, add("NextIteration", i, nil, []Output{value}).Out(0))
 		}
-		return nil
 	})
 	return final, err
 }
 
-// importSubgraph copies s into the loop. Its constants follow the first variable, so they run once in each round.
+// importSubgraph copies s into the loop. Its constants get a control edge from the first variable, so that they run
+// once in each round.
 func (g *Graph) importSubgraph(prefix string, s Subgraph, inputs []Output) []Output {
 	status.Check(s.Graph.CheckOutputs(s.Outputs...))
 	options := ImportOptions{Prefix: prefix, InputMap: map[TensorName]Output{}, Controls: []*Node{inputs[0].Node}}

@@ -51,7 +51,8 @@ func checkNodeName(name string) error {
 		valid = isAlphanumeric(c) || c == '.' || c == '_' || i > 0 && (c == '-' || c == '/' || c == '>')
 	}
 	if !valid {
-		return status.Invalidf("%q is not a valid node name: use letters, digits, '.' and '_', and after the first also '-' and '/'", name)
+		return status.Invalidf("%q is not a valid node name: "+
+			"use letters, digits, '.' and '_', and after the first also '-' and '/'", name)
 	}
 	return nil
 }

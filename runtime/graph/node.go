@@ -85,7 +85,8 @@ func (o Output) String() string { return fmt.Sprintf("%s:%d", o.Node.Name, o.Ind
 // Check returns an error unless the node has such an output.
 func (o Output) Check() error {
 	if o.Index < 0 || o.Index >= len(o.Node.Types) {
-		return status.Errorf(status.OutOfRange, "%v has %d outputs, so there is no output %d", o.Node, len(o.Node.Types), o.Index)
+		return status.Errorf(status.OutOfRange, "%v has %d outputs, so there is no output %d",
+			o.Node, len(o.Node.Types), o.Index)
 	}
 	return nil
 }
@@ -124,7 +125,9 @@ func complete(signature *op.Signature, attrs op.Values) (op.Values, error) {
 			placeholders[name] = value
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(signature.Attr), func(def *tfpb.OpDef_AttrDef) bool { return placeholders[def.Name] != nil })
+	others := slices.DeleteFunc(slices.Clone(signature.Attr), func(def *tfpb.OpDef_AttrDef) bool {
+		return placeholders[def.Name] != nil
+	})
 	completed, err := (&op.Signature{OpDef: &tfpb.OpDef{Name: signature.Name, Attr: others}}).Complete(known)
 	maps.Copy(placeholders, completed)
 	return placeholders, err

@@ -18,7 +18,7 @@ type unit struct {
 	next        []*unit
 }
 
-// delayOf lets reads of a variable go before the writes that no edge orders, and ops that wait go last.
+// delayOf ranks the nodes that are ready to run. Reads of a variable go before writes, and ops that may wait go last.
 func delayOf(n *Node) int {
 	switch traits := op.TraitsOf(n.Op()); {
 	case traits&op.Blocks != 0:

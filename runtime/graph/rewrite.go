@@ -12,7 +12,7 @@ type Replacement struct {
 	Outputs []Output
 	// After are the nodes for which the readers of the outputs must now wait.
 	After []*Node
-	// Instead are the nodes from which the node's control edges now leave.
+	// Instead are the nodes that take over the control edges that left the node.
 	Instead []*Node
 }
 
@@ -25,9 +25,9 @@ func Bypass(n *Node, outputs ...Output) *Replacement {
 	return r
 }
 
-// Rewrite passes each node in turn to visit, which calls emit for the nodes that take its place, often the node
-// itself. It returns the node's replacement, or nil to keep its edges. Those of a node have been redirected by the
-// time that it is visited.
+// Rewrite passes each node in turn to visit, which calls emit for the nodes that take its place, often the node itself.
+// Visit returns the node's replacement, or nil to keep its edges. By the time that a node is visited, its inputs
+// already lead to the replacements of earlier nodes.
 func (b *Body) Rewrite(visit func(n *Node, emit func(*Node)) *Replacement) {
 	old, replaced := b.Nodes, map[*Node]*Replacement{}
 	b.Nodes = make([]*Node, 0, len(old))
@@ -91,8 +91,8 @@ func (n *Node) WaitFor(sources ...*Node) {
 	n.noteGuards()
 }
 
-// Gate returns a node that runs just when an output is alive, to be the source of a control edge. For one side of a
-// Switch it emits a new one.
+// Gate returns a node that runs only if an output is alive, to be the source of a control edge. For an output of a
+// Switch it emits a new node.
 func Gate(o Output, emit func(*Node)) *Node {
 	if o.Node.Role != Switch {
 		return o.Node

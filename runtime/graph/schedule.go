@@ -67,7 +67,7 @@ func (b *Body) markGuarded() {
 	}
 }
 
-// noteGuards marks n as guarded if it, or any node before it, calls for that.
+// noteGuards works out n.Guarded from the node itself and from its predecessors.
 func (n *Node) noteGuards() {
 	n.Guarded = n.Guarded || n.Routes() || n.Blocks() ||
 		slices.ContainsFunc(n.Inputs, func(input Output) bool { return input.Node.Guarded }) ||

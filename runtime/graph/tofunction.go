@@ -46,7 +46,8 @@ func (g *Graph) ToFunction(spec FunctionSpec) (_ *tfpb.FunctionDef, err error) {
 		status.Check(g.CheckNode(n))
 	}
 	w := &functionWriter{
-		FunctionSpec: spec, names: newNameSet(), args: map[Output]string{}, argOf: map[*Node]string{}, members: map[*Node]string{},
+		FunctionSpec: spec, names: newNameSet(), args: map[Output]string{},
+		argOf: map[*Node]string{}, members: map[*Node]string{},
 		def: &tfpb.FunctionDef{
 			Signature: &tfpb.OpDef{Description: spec.Description}, Ret: map[string]string{}, ControlRet: map[string]string{},
 		},
@@ -121,7 +122,8 @@ func (w *functionWriter) addInputArgs() {
 
 func (w *functionWriter) isInputNode(n *Node) bool {
 	if w.argOf[n] != "" && len(n.Types) != 1 {
-		status.Refusef("%v has %d outputs, so to make one an input of the function %q, list the nodes of its body", n, len(n.Types), w.Name)
+		status.Refusef("%v has %d outputs, so to make one an input of the function %q, list the nodes of its body",
+			n, len(n.Types), w.Name)
 	}
 	return w.argOf[n] != ""
 }

@@ -21,5 +21,5 @@ func NewFused(name, node string, inputs, outputs []tensor.DType, kernel Kernel) 
 	return &Instance{Signature: signature, Node: node, Inputs: inputs, Outputs: outputs, kernel: kernel}
 }
 
-// Formula returns that of the kernel, or nil.
+// Formula returns the formula of the instance's kernel, or nil.
 func (in *Instance) Formula() Formula { return in.kernel.Formula }

@@ -56,7 +56,9 @@ func Instantiate(signature *Signature, values Values, node string) (_ *Instance,
 		Outputs: status.Must(ArgTypes(signature.OutputArg, values)),
 	}
 	if signature.IsFunction {
-		instance.kernel = Kernel{Shape: ShapesUnknown, Run: NewFuncRef(&tfpb.NameAttrList{Name: signature.Name, Attr: values}).Run}
+		instance.kernel = Kernel{
+			Shape: ShapesUnknown, Run: NewFuncRef(&tfpb.NameAttrList{Name: signature.Name, Attr: values}).Run,
+		}
 		return instance, nil
 	}
 	def := registry[signature.Name]

@@ -119,7 +119,9 @@ func TestACallReleasesAllHoweverTheKernelEnds(t *testing.T) {
 }
 
 func TestOnlyAnUnsharedInputIsReused(t *testing.T) {
-	instance := status.Must(instantiate(t, "Neg", nil, Kernel{Shape: ShapeUnchanged, Run: func(c *Call) { c.OutReusing(0, 0) }}))
+	instance := status.Must(instantiate(t, "Neg", nil, Kernel{
+		Shape: ShapeUnchanged, Run: func(c *Call) { c.OutReusing(0, 0) },
+	}))
 	for _, shared := range []bool{false, true} {
 		input, results := tensor.Vector[float32](1), make([]*tensor.Tensor, 1)
 		if shared {

@@ -19,7 +19,10 @@ type placement struct {
 }
 
 func place(e *graph.Body, nodes []*graph.Node, options Options) *placement {
-	p := &placement{options, map[*graph.Node]*device.Device{}, map[string]*device.Device{"": options.Home}, map[graph.Output]*device.Device{}}
+	p := &placement{
+		options, map[*graph.Node]*device.Device{},
+		map[string]*device.Device{"": options.Home}, map[graph.Output]*device.Device{},
+	}
 	for i, arg := range e.Args {
 		p.on[arg] = options.Args[i]
 	}
@@ -38,7 +41,7 @@ func (p *placement) ownerOf(o graph.Output) *device.Device {
 	return p.on[o.Node]
 }
 
-// choose puts a node with its resources, or else where it asks to be, or else at home.
+// choose puts a node on the device of its resources, or else on the one that it asks for, or else on the home device.
 func (p *placement) choose(n *graph.Node) *device.Device {
 	var owners []*device.Device
 	for i, input := range n.Inputs {
@@ -64,7 +67,7 @@ func (p *placement) choose(n *graph.Node) *device.Device {
 
 var passesInputsOn = map[string]bool{"While": true, "StatelessWhile": true, "IdentityN": true}
 
-// resolve prefers the home device, and then its task.
+// resolve returns a device that meets a request. It prefers the home device, and then others of the same task.
 func (p *placement) resolve(text string) *device.Device {
 	if p.requested[text] == nil {
 		request := status.Must(device.ParseName(text))
@@ -84,7 +87,8 @@ func (p *placement) checkLoops(nodes []*graph.Node) {
 		check := func(from *graph.Node) {
 			depth[n] = max(depth[n], depth[from])
 			if (depth[from] > 0 || from.Role == graph.NextIteration) && p.on[from] != p.on[n] {
-				status.Throw(status.Unimplementedf("%v and %v are on different devices within a loop of Enter and Exit nodes; use While", from, n))
+				status.Throw(status.Unimplementedf(
+					"%v and %v are on different devices within a loop of Enter and Exit nodes; use While", from, n))
 			}
 		}
 		for _, input := range n.Inputs {

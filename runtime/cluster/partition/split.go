@@ -32,7 +32,7 @@ type Options struct {
 type Part struct {
 	Device *device.Device
 	Def    *tfpb.FunctionDef
-	// Args and Results give the number in the whole function of each of the part's own.
+	// Args and Results hold, for each argument and result of the part, its index in the whole function.
 	Args    []int
 	Results []int32
 
@@ -123,7 +123,9 @@ func (s *splitter) partOn(on *device.Device) *Part {
 }
 
 func (p *Part) add(name, opName string, attrs op.Values, inputs ...string) string {
-	p.Def.NodeDef = append(p.Def.NodeDef, &tfpb.NodeDef{Name: name, Op: opName, Device: p.Device.FullName, Attr: attrs, Input: inputs})
+	p.Def.NodeDef = append(p.Def.NodeDef, &tfpb.NodeDef{
+		Name: name, Op: opName, Device: p.Device.FullName, Attr: attrs, Input: inputs,
+	})
 	return name
 }
 
@@ -168,7 +170,8 @@ func (s *splitter) read(p *Part, o graph.Output) string {
 	case n.Role == graph.Arg:
 		text = s.unique("input_" + strconv.Itoa(s.args[n]))
 		p.Args = append(p.Args, s.args[n])
-		p.Def.Signature.InputArg = append(p.Def.Signature.InputArg, &tfpb.OpDef_ArgDef{Name: text, Type: tfpb.DataType(o.DType())})
+		p.Def.Signature.InputArg = append(p.Def.Signature.InputArg,
+			&tfpb.OpDef_ArgDef{Name: text, Type: tfpb.DataType(o.DType())})
 	case o.Index != graph.ControlIndex:
 		text = s.nodeNames[n] + o.Suffix()
 	}
@@ -181,7 +184,8 @@ func (s *splitter) cut(from, to *Part, o graph.Output) string {
 	source, dtype := s.read(from, o), tensor.Float32
 	if o.Index == graph.ControlIndex {
 		empty := &tfpb.TensorProto{Dtype: tfpb.DataType(dtype), TensorShape: tensor.Ranked(tensor.Shape{0}).Proto()}
-		source = from.add(s.unique("signal"), "Const", op.Values{"dtype": op.Value(dtype), "value": op.Value(empty)}, source) + ":output:0"
+		source = from.add(s.unique("signal"), "Const", op.Values{"dtype": op.Value(dtype), "value": op.Value(empty)},
+			source) + ":output:0"
 	} else {
 		dtype = o.DType().Base()
 	}
@@ -199,12 +203,16 @@ func (s *splitter) cut(from, to *Part, o graph.Output) string {
 func TransferAttrs(typeAttr string, dtype tensor.DType, from, to *device.Device, name string) op.Values {
 	return op.Values{
 		typeAttr: op.Value(dtype), "tensor_name": op.Value(name), "client_terminated": op.Value(false),
-		"send_device": op.Value(from.FullName), "send_device_incarnation": op.Value(int(from.Incarnation)), "recv_device": op.Value(to.FullName),
+		"send_device":             op.Value(from.FullName),
+		"send_device_incarnation": op.Value(int(from.Incarnation)),
+		"recv_device":             op.Value(to.FullName),
 	}
 }
 
 func (s *splitter) addResult(p *Part, number int, result graph.Output) {
 	name := s.unique("output_" + strconv.Itoa(number))
 	p.Def.Ret[name], p.Results = s.read(p, result), append(p.Results, int32(number))
-	p.Def.Signature.OutputArg = append(p.Def.Signature.OutputArg, &tfpb.OpDef_ArgDef{Name: name, Type: tfpb.DataType(result.DType().Base())})
+	p.Def.Signature.OutputArg = append(p.Def.Signature.OutputArg, &tfpb.OpDef_ArgDef{
+		Name: name, Type: tfpb.DataType(result.DType().Base()),
+	})
 }

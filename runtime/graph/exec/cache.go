@@ -11,7 +11,7 @@ import (
 type Cache struct {
 	mu       sync.RWMutex
 	programs map[string]*Program
-	// preparing makes threads that miss at once prepare a program once.
+	// preparing is held while a program is prepared, so that threads which miss at the same time prepare it only once.
 	preparing sync.Mutex
 	closed    bool
 }
@@ -57,7 +57,7 @@ func (c *Cache) find(key string) *Program {
 	return program
 }
 
-// Close is Clear for good: a run that is still under way gets its programs, but they are no longer kept.
+// Close clears the cache and stops it from keeping programs. A run that is still under way can still get them.
 func (c *Cache) Close() {
 	c.preparing.Lock()
 	c.closed = true

@@ -13,7 +13,8 @@ import (
 func TestAClosedRuntimeKeepsNoProgram(t *testing.T) {
 	b, weights := sessiontest.New(t), optest.Random(1, 100, 100)
 	name := b.Function("constant", nil, func(b *builder, _ outputs) outputs { return outputs{b.Const(weights)} }).Name
-	runtime, before := &exec.Runtime{Library: &b.Library, Devices: b.Session.Devices, SoftPlacement: &b.Session.SoftPlacement}, buffer.InUse()
+	runtime := &exec.Runtime{Library: &b.Library, Devices: b.Session.Devices, SoftPlacement: &b.Session.SoftPlacement}
+	before := buffer.InUse()
 	for _, closed := range []bool{false, true} {
 		program, err := runtime.Function(op.FuncRef{Name: name, Key: name})
 		b.Check(err)

@@ -20,7 +20,10 @@ type (
 )
 
 // frameLoop builds a loop as TensorFlow 1 does. Its step gets the variables, and a function that brings a tensor in.
-func frameLoop(b *builder, name string, start outputs, step func(outputs, func(graph.Output) graph.Output) outputs, limit graph.Output) (final outputs) {
+func frameLoop(
+	b *builder, name string, start outputs,
+	step func(outputs, func(graph.Output) graph.Output) outputs, limit graph.Output,
+) (final outputs) {
 	bring := func(x graph.Output) graph.Output {
 		return b.Op("Enter", x, attrs{"frame_name": name, "is_constant": true})
 	}
@@ -47,9 +50,10 @@ func next(b *builder, i graph.Output) graph.Output {
 func TestLoopVariablesMaySwap(t *testing.T) {
 	b := sessiontest.New(t)
 	zero, n := b.Const(optest.Int(0)), b.Input(tensor.Int32)
-	fibonacci := frameLoop(b, "f", outputs{zero, zero, b.Const(optest.Int(1))}, func(v outputs, _ func(graph.Output) graph.Output) outputs {
-		return outputs{next(b, v[0]), v[2], b.Op("AddV2", v[1], v[2])}
-	}, n)[1]
+	fibonacci := frameLoop(b, "f", outputs{zero, zero, b.Const(optest.Int(1))},
+		func(v outputs, _ func(graph.Output) graph.Output) outputs {
+			return outputs{next(b, v[0]), v[2], b.Op("AddV2", v[1], v[2])}
+		}, n)[1]
 	for rounds, want := range map[int32]int32{0: 0, 1: 1, 2: 1, 10: 55} {
 		b.Gives(optest.Int(want), feeds{n: optest.Int(rounds)}, fibonacci)
 	}
@@ -97,16 +101,28 @@ func constantFunction(b *builder, name string, value *tensor.Tensor) *tfpb.NameA
 
 func TestFunctionalControlFlow(t *testing.T) {
 	b := sessiontest.New(t)
-	x, ten, twenty := b.Input(tensor.Int32), constantFunction(b, "ten", optest.Int(10)), constantFunction(b, "twenty", optest.Int(20))
-	small := b.Function("small", oneInt, func(b *builder, in outputs) outputs { return outputs{b.Op("Less", in[0], optest.Int(100))} })
-	double := b.Function("double", oneInt, func(b *builder, in outputs) outputs { return outputs{b.Op("AddV2", in[0], in[0])} })
-	add := b.Function("add", slices.Repeat(oneInt, 2), func(b *builder, in outputs) outputs { return outputs{b.Op("AddV2", in[0], in[1])} })
+	x := b.Input(tensor.Int32)
+	ten := constantFunction(b, "ten", optest.Int(10))
+	twenty := constantFunction(b, "twenty", optest.Int(20))
+	small := b.Function("small", oneInt, func(b *builder, in outputs) outputs {
+		return outputs{b.Op("Less", in[0], optest.Int(100))}
+	})
+	double := b.Function("double", oneInt, func(b *builder, in outputs) outputs {
+		return outputs{b.Op("AddV2", in[0], in[0])}
+	})
+	add := b.Function("add", slices.Repeat(oneInt, 2), func(b *builder, in outputs) outputs {
+		return outputs{b.Op("AddV2", in[0], in[1])}
+	})
 	for output, want := range map[graph.Output][3]int32{
-		b.Op("If", x, outputs{x}, attrs{"Tout": oneInt, "then_branch": ten, "else_branch": twenty}):               {20, 10, 10},
-		b.Op("Case", x, outputs{x}, attrs{"Tout": oneInt, "branches": []*tfpb.NameAttrList{ten, double, twenty}}): {10, 2, 20},
-		b.Op("While", outputs{next(b, x)}, attrs{"cond": small, "body": double}):                                  {128, 128, 192},
-		b.Op("For", optest.Int(0), x, optest.Int(2), outputs{x}, attrs{"body": add}):                              {0, 1, 11},
-		b.Op("PartitionedCall", outputs{x}, attrs{"Tout": oneInt, "f": double}):                                   {0, 2, 10},
+		b.Op("If", x, outputs{x}, attrs{
+			"Tout": oneInt, "then_branch": ten, "else_branch": twenty,
+		}): {20, 10, 10},
+		b.Op("Case", x, outputs{x}, attrs{
+			"Tout": oneInt, "branches": []*tfpb.NameAttrList{ten, double, twenty},
+		}): {10, 2, 20},
+		b.Op("While", outputs{next(b, x)}, attrs{"cond": small, "body": double}):     {128, 128, 192},
+		b.Op("For", optest.Int(0), x, optest.Int(2), outputs{x}, attrs{"body": add}): {0, 1, 11},
+		b.Op("PartitionedCall", outputs{x}, attrs{"Tout": oneInt, "f": double}):      {0, 2, 10},
 	} {
 		for i, value := range []int32{0, 1, 5} {
 			b.Gives(optest.Int(want[i]), feeds{x: optest.Int(value)}, output)
@@ -118,8 +134,11 @@ func TestATimeoutEndsEndlessLoops(t *testing.T) {
 	b := sessiontest.New(t)
 	zero := b.Const(optest.Int(0))
 	for _, endless := range (outputs{
-		frameLoop(b, "f", outputs{zero}, func(v outputs, _ func(graph.Output) graph.Output) outputs { return v }, b.Const(optest.Int(1)))[0],
-		b.Op("While", outputs{zero}, attrs{"cond": constantFunction(b, "yes", tensor.Scalar(true)), "body": constantFunction(b, "same", optest.Int(0))}),
+		frameLoop(b, "f", outputs{zero}, func(v outputs, _ func(graph.Output) graph.Output) outputs { return v },
+			b.Const(optest.Int(1)))[0],
+		b.Op("While", outputs{zero}, attrs{
+			"cond": constantFunction(b, "yes", tensor.Scalar(true)), "body": constantFunction(b, "same", optest.Int(0)),
+		}),
 	}) {
 		run := sessiontest.Request(nil, endless)
 		run.Options = &tfpb.RunOptions{TimeoutInMs: 5}
@@ -165,7 +184,8 @@ func TestOneRunMayWaitOnItself(t *testing.T) {
 	first, second := newQueue(), newQueue()
 	run := sessiontest.Request(nil, b.Op("Neg", take(second)))
 	run.Targets = []*graph.Node{
-		b.Op("QueueEnqueueV2", second, outputs{next(b, take(first))}).Node, b.Op("QueueEnqueueV2", first, outputs{b.Const(optest.Int(6))}).Node,
+		b.Op("QueueEnqueueV2", second, outputs{next(b, take(first))}).Node,
+		b.Op("QueueEnqueueV2", first, outputs{b.Const(optest.Int(6))}).Node,
 	}
 	run.Options = &tfpb.RunOptions{TimeoutInMs: 60_000}
 	results, err := b.Run(run)

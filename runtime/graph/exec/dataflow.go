@@ -11,8 +11,8 @@ import (
 	"libtfgo/runtime/op"
 )
 
-// dataflow runs each step when its inputs are there, and not when its turn comes. It serves runs whose feeds arrive
-// in stages, and those with several ops that wait, of which one may be waiting for another.
+// dataflow runs each step as soon as its inputs are ready, and not in the order of the plan. It serves runs whose feeds
+// arrive in stages, and those with several ops that wait, of which one may be waiting for another.
 type dataflow struct {
 	state *state
 	rest  []*step

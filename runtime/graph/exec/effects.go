@@ -13,14 +13,14 @@ import (
 type effects struct {
 	// unsteady lists the arguments and the ops that name such variables.
 	unsteady []*graph.Node
-	// unknown is set if there may be more.
+	// unknown is set if variables that are not listed may change too.
 	unknown bool
 	waits   bool
 }
 
 // summary is what a caller needs of the effects of a function.
 type summary struct {
-	// changes is set if any variable may change. All are among the arguments, unless beyondArgs is set.
+	// changes is set if any variable may change. Only those passed as arguments can, unless beyondArgs is set.
 	changes, beyondArgs bool
 	waits               bool
 }

@@ -12,7 +12,7 @@ import (
 // This file runs the control flow of TensorFlow 1. A Switch leaves one output dead, a node with a dead input is
 // skipped and leaves all its outputs dead, and a Merge passes on whichever input is alive.
 
-// aliveSignal is what a live control edge carries. As a string, it takes none of the memory that is counted.
+// aliveSignal is the tensor that a live control edge carries. It is a string, so it does not count as memory in use.
 var aliveSignal = sync.OnceValue(func() *tensor.Tensor { return tensor.Scalar("alive") })
 
 // runLoop repeats the steps of a loop until no NextIteration is alive.
@@ -86,7 +86,8 @@ func (s *state) runGuarded(step *step) error {
 }
 
 // route runs a node that has no kernel.
-func (s *state) route(step *step) error {
+func (s *state) route(step *step) (err error) {
+	defer status.Catch(&err)
 	switch step.node.Role {
 	case graph.Const:
 		s.store(step.outputs[0], step.node.Value.Retain())
@@ -99,10 +100,7 @@ func (s *state) route(step *step) error {
 			s.store(step.outputs[1], tensor.Scalar(int32(index))) //nolint:gosec // At most limits.ListLength.
 		}
 	case graph.Switch:
-		branch, err := chosenBranch(s.inputs[1], len(step.outputs))
-		if err != nil {
-			return err
-		}
+		branch := status.Must(chosenBranch(s.inputs[1], len(step.outputs)))
 		s.store(step.outputs[branch], s.inputs[0].Retain())
 	}
 	return nil

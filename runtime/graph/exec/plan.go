@@ -61,7 +61,7 @@ type step struct {
 	// signal is filled when the node has run, for the control edges that leave it.
 	signal slot
 	loop   *loop
-	// key is that of a Send or a Recv.
+	// key identifies the tensor that a Send or a Recv transfers.
 	key *rendezvous.Key
 }
 
@@ -73,10 +73,10 @@ type loop struct {
 	invariants []slot
 	// carried are the slots that NextIteration fills. Each is followed by the slot that the next round reads.
 	carried []slot
-	// hash is that of the name.
+	// hash is the hash of the loop's name.
 	hash uint64
-	// nodes is the number of nodes in the body if the loop, or one inside it, receives tensors, and otherwise zero. Such a loop
-	// runs its steps in any order, and empties the scratch slots after each round.
+	// nodes is the number of nodes in the body if the loop, or one inside it, receives tensors, and otherwise zero. Such a
+	// loop runs its steps in any order, and empties the scratch slots after each round.
 	nodes   int
 	scratch []slot
 }
@@ -118,7 +118,7 @@ func (p *plan) suits(env *op.Env, args []*tensor.Tensor) bool {
 	return p.device == nil || p.device == env.Device
 }
 
-// relax drops from assumed, and from the device, what the plan assumes otherwise.
+// relax weakens the assumptions for a new plan, and its choice of device, to those that this plan shares.
 func (p *plan) relax(assumed []assumption, only *device.Device) *device.Device {
 	for i, a := range p.assumed {
 		assumed[i].shape = assumed[i].shape.Relax(a.shape)

@@ -20,7 +20,7 @@ type planList struct {
 	closed  bool
 }
 
-// retiredPlan is what the next plan wants of an outdated one.
+// retiredPlan holds the parts of an outdated plan that are of use in making the next one.
 type retiredPlan struct {
 	guards []weights.Guard
 	runs   int64
@@ -79,7 +79,7 @@ func (l *planList) remove(matches func(*plan) bool) (removed []*plan) {
 	return removed
 }
 
-// retireOutdated lets go of the outdated plans, but for their weights that have not changed.
+// retireOutdated releases the outdated plans, and keeps those of their weights that have not changed.
 func (l *planList) retireOutdated() {
 	var retired []retiredPlan
 	for _, p := range l.remove(func(p *plan) bool { return !p.isCurrent() }) {

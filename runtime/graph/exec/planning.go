@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// maxPlans is how many plans a program keeps. The last one serves all the sizes that the others differ in.
+	// maxPlans is how many plans a program keeps. The last one is general: it assumes nothing about the sizes in which the
+	// other plans differ.
 	maxPlans = 8
 	// A variable stops counting as a constant once it has outdated maxWastedPlans in a row within worthwhileRuns runs.
 	maxWastedPlans = 2
@@ -26,7 +27,7 @@ const (
 // assumption is what a plan takes for granted of an argument.
 type assumption struct {
 	shape tensor.Partial
-	// handle is the very resource, or nil for any.
+	// handle is the resource that the argument must name, or nil if any will do.
 	handle *resource.Handle
 }
 
@@ -39,7 +40,7 @@ type churn struct {
 
 func (c *churn) isVolatile(node int) bool { return c.wasted[node] >= maxWastedPlans }
 
-// note draws the lessons from plans that have been retired.
+// note records which variables outdated the retired plans, to stop treating those that change often as constants.
 func (c *churn) note(retired []retiredPlan) {
 	longestRun, expired := map[int]int64{}, false
 	for _, plan := range retired {
@@ -134,7 +135,9 @@ func (p *Program) assume(args []*tensor.Tensor) []assumption {
 }
 
 // newPlan specialises the body. Only is the device that the plan is for, or nil for any.
-func (p *Program) newPlan(env *op.Env, args []*tensor.Tensor, assumed []assumption, only *device.Device) (*plan, error) {
+func (p *Program) newPlan(
+	env *op.Env, args []*tensor.Tensor, assumed []assumption, only *device.Device,
+) (*plan, error) {
 	foldingEnv := &op.Env{Team: env.Team, Device: env.Device, Resources: env.Resources}
 	result := &plan{body: p.body, assumed: assumed, device: only, lifetime: p.churn.lifetime()}
 	result.lease = p.runtime.weights.NewLease(foldingEnv, p.plans.retireOutdated)

@@ -22,10 +22,13 @@ type Options struct {
 // Prepare builds the kernels of a body, which it takes over. The caller must release the program.
 func (r *Runtime) Prepare(body *graph.Body, options Options) (_ *Program, err error) {
 	defer status.Catch(&err)
-	s := &survey{library: r.Library, bodies: map[string]*graph.Body{}, missing: map[string]bool{}, summaries: map[string]summary{}}
+	s := &survey{
+		library: r.Library, bodies: map[string]*graph.Body{}, missing: map[string]bool{}, summaries: map[string]summary{},
+	}
 	s.walk(body, 0)
 	if len(s.missing) > 0 {
-		return nil, status.Unimplementedf("libtfgo has no kernel for: %s", strings.Join(slices.Sorted(maps.Keys(s.missing)), ", "))
+		return nil, status.Unimplementedf("libtfgo has no kernel for: %s",
+			strings.Join(slices.Sorted(maps.Keys(s.missing)), ", "))
 	}
 	p := &Program{Options: options, runtime: r, body: body, lease: r.weights.NewLease(nil, nil)}
 	p.users.Store(1)
@@ -55,7 +58,8 @@ func (p *Program) prepareNode(n *graph.Node) {
 		n.Instance = status.Must(n.Instantiate())
 		if p.Name == "" && n.Signature.IsStateful {
 			shared, _ := p.runtime.stateful.LoadOrStore(statefulKey{n.Name, n.Signature}, n.Instance)
-			if instance, ok := shared.(*op.Instance); ok && slices.Equal(instance.Inputs, n.InTypes) && slices.Equal(instance.Outputs, n.Types) {
+			instance, ok := shared.(*op.Instance)
+			if ok && slices.Equal(instance.Inputs, n.InTypes) && slices.Equal(instance.Outputs, n.Types) {
 				n.Instance = instance
 			}
 		}
@@ -67,7 +71,8 @@ type statefulKey struct {
 	signature *op.Signature
 }
 
-// These end the survey of a function that calls itself with ever new attributes. What is left is found by the run.
+// These limits end the survey of a function that calls itself with new attributes each time. Any errors beyond them are
+// found when the function runs.
 const (
 	maxSurveyDepth = 200
 	// maxSurveyBytes bounds the keys and nodes of the functions that have attributes.

@@ -19,7 +19,7 @@ type state struct {
 	env   op.Env
 	// device is that of the steps that ask for none.
 	device *device.Device
-	// ownsStep is set in the outermost run, whose end is that of env.Step.
+	// ownsStep is set in the outermost run, which ends env.Step when it finishes.
 	ownsStep        bool
 	ownsRendezvous  bool
 	call            op.Call

@@ -40,7 +40,8 @@ func (r *Runtime) Reset() {
 	r.stateful.Clear()
 }
 
-// Close is the last Reset. What a run under way prepares afterwards is freed when that ends.
+// Close is Reset for a runtime that will not be used again. Whatever a run under way prepares afterwards is freed when
+// that run ends.
 func (r *Runtime) Close() {
 	r.functions.Close()
 	r.stateful.Clear()
@@ -50,7 +51,8 @@ func (r *Runtime) Close() {
 func (r *Runtime) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	defer tensor.ReleaseAll(args)
 	if env.Depth >= limits.CallDepth {
-		return nil, status.Errorf(status.ResourceExhausted, "the call of %q is nested %d calls deep, which is the limit", function.Name, env.Depth)
+		return nil, status.Errorf(status.ResourceExhausted, "the call of %q is nested %d calls deep, which is the limit",
+			function.Name, env.Depth)
 	}
 	program, err := r.Function(function)
 	if err != nil {

@@ -36,7 +36,7 @@ func (s *Store) NewLease(env *op.Env, onOutdated func()) *Lease {
 // Keep takes over a value, to release it with the lease.
 func (l *Lease) Keep(value Releaser) { l.held = append(l.held, value) }
 
-// Close ends the filling, and frees what only that needed.
+// Close marks the lease as complete, and frees what was needed only to fill it.
 func (l *Lease) Close() {
 	l.evaluator.Release()
 	l.holders = nil
@@ -98,7 +98,8 @@ func (l *Lease) Read(reader int, handle *resource.Handle) *Value {
 }
 
 func (l *Lease) takeSnapshot(reader int, handle *resource.Handle, variable *resource.Variable) {
-	// In this order, a write at any moment either is in the snapshot, or fails the guard and is announced.
+	// Because of the order of these steps, a concurrent write is never missed: either the snapshot includes it, or the
+	// guard fails and the lease is told.
 	variable.Watch(l)
 	s := &snapshot{Guard: Guard{Reader: reader, handle: handle, variable: variable, version: variable.Version()}}
 	s.value, s.stowed = variable.Peek()
@@ -149,8 +150,8 @@ func Packed[P Releaser](l *Lease, v *Value, packing any, pack func(*tensor.Tenso
 	}).(P)
 }
 
-// Stow returns the form that is the only copy of a variable's value, and has pack make one if there is none. It
-// returns nil if v is not a variable, or if its tensor is needed as it is.
+// Stow returns the packed form of a variable's value, which the variable then holds in place of its tensor. It calls
+// pack if there is no such form yet. It returns nil if v is not a variable, or if its tensor is needed as it is.
 func (l *Lease) Stow(v *Value, pack func(*tensor.Tensor) resource.Form) resource.Form {
 	s := v.snapshot
 	if s == nil {

@@ -25,7 +25,7 @@ type Value struct {
 	snapshot *snapshot
 	recipe   *recipe
 	output   int
-	// origin is what id has the address of, so that nothing else can get that address.
+	// origin keeps alive the object whose address is part of id, so that no other object can get that address.
 	origin any
 }
 
@@ -92,8 +92,8 @@ func (v *Value) appendGuards(guards []Guard, budget *int) (_ []Guard, complete b
 	return guards, true
 }
 
-// evaluator computes values. It lets go of results at once, so that only one layer's are in memory at a time, unless
-// they are asked for again. So no op runs more than twice.
+// evaluator computes values. It releases a result right after its first use, so that only one layer's weights are in
+// memory at a time. A result that is asked for a second time is kept, so no op runs more than twice.
 type evaluator struct {
 	env  *op.Env
 	ran  map[id]bool

@@ -23,7 +23,8 @@ func init() {
 		def("NextAfter", floats, mapping.Formula{Single: each(math.Nextafter32), Double: each(math.Nextafter)}),
 
 		def("LogicalAnd", tensor.All, prim.OpAnd), def("LogicalOr", tensor.All, prim.OpOr),
-		def("BitwiseAnd", integers, prim.OpAnd), def("BitwiseOr", integers, prim.OpOr), def("BitwiseXor", integers, prim.OpXor),
+		def("BitwiseAnd", integers, prim.OpAnd), def("BitwiseOr", integers, prim.OpOr),
+		def("BitwiseXor", integers, prim.OpXor),
 		def("LeftShift", integers, prim.OpShiftLeft), def("RightShift", integers, prim.OpShiftRight),
 
 		def("DivNoNan", inexact, withComplex{prim.OpDivNoNaN, simd.DivNoNaN[complex128]}), def("MulNoNan", inexact, mulNoNaN),
@@ -36,7 +37,7 @@ func each[T any](f func(x, y T) T) func() *prim.Loop {
 	return func() *prim.Loop { return prim.Loop2(2*prim.CostScalar, simd.Each2(f)) }
 }
 
-// withComplex extends an operation on floats.
+// withComplex adds loops for complex numbers to an operation that prim has only for floats.
 type withComplex struct {
 	prim.Operation
 	complexes func(x, y complex128) complex128

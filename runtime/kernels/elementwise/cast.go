@@ -18,8 +18,10 @@ func init() {
 
 // fractionBits is how many bits follow the point in each kind of float.
 var fractionBits = tensor.Table[int]{
-	tensor.Float64: 52, tensor.Complex128: 52, tensor.Float32: 23, tensor.Complex64: 23, tensor.Float16: 10, tensor.BFloat16: 7,
-	tensor.Float8E4M3FN: 3, tensor.Float8E4M3FNUZ: 3, tensor.Float8E4M3B11FNUZ: 3, tensor.Float8E5M2: 2, tensor.Float8E5M2FNUZ: 2,
+	tensor.Float64: 52, tensor.Complex128: 52, tensor.Float32: 23,
+	tensor.Complex64: 23, tensor.Float16: 10, tensor.BFloat16: 7,
+	tensor.Float8E4M3FN: 3, tensor.Float8E4M3FNUZ: 3,
+	tensor.Float8E4M3B11FNUZ: 3, tensor.Float8E5M2: 2, tensor.Float8E5M2FNUZ: 2,
 }
 
 func newCast(a *op.Attrs) op.Kernel {
@@ -54,7 +56,8 @@ func shapeCastSizes(s *op.Shapes) {
 
 // truncates reports whether the attribute Truncate counts. TensorFlow heeds it for bfloat16 only from float32.
 func truncates(to, from tensor.DType) bool {
-	return fractionBits[to] > 0 && fractionBits[to] < fractionBits[from] && (to != tensor.BFloat16 || from == tensor.Float32)
+	return fractionBits[to] > 0 && fractionBits[to] < fractionBits[from] &&
+		(to != tensor.BFloat16 || from == tensor.Float32)
 }
 
 // truncation drops the bits of the fraction that the narrower float lacks, where a conversion would round.
@@ -67,7 +70,9 @@ func truncation(to, from tensor.DType) *prim.Loop {
 		return math.Float64frombits(math.Float64bits(x) &^ dropped)
 	}
 	if to.Is(tensor.Complexes) {
-		parts := prim.Loop1(prim.CostScalar, simd.Each1(func(z complex128) complex128 { return complex(cut(real(z)), cut(imag(z))) }))
+		parts := prim.Loop1(prim.CostScalar, simd.Each1(func(z complex128) complex128 {
+			return complex(cut(real(z)), cut(imag(z)))
+		}))
 		return parts.Staged(to, tensor.Complex128, tensor.Complex128, from)
 	}
 	return prim.Loop1(prim.CostScalar, simd.Each1(cut)).Staged(to, tensor.Float64, tensor.Float64, from)

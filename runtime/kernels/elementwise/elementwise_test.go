@@ -38,7 +38,10 @@ func TestArithmetic(t *testing.T) {
 		{Op: "Xlog1py", In: []any{Floats(0, 2), Floats(-1)}, Want: List{Floats(0, -inf)}},
 		{Op: "Round", In: []any{Floats(0.5, 1.5, -2.5)}, Want: List{Floats(0, 2, -2)}},
 		{Op: "Round", In: []any{Ints(3, -4)}, Want: List{Ints(3, -4)}},
-		{Op: "LeakyRelu", Attrs: Attrs{"alpha": 0.5}, In: []any{As(tensor.Float16, Floats(-3, 3))}, Want: List{As(tensor.Float16, Floats(-1.5, 3))}},
+		{
+			Op: "LeakyRelu", Attrs: Attrs{"alpha": 0.5}, In: []any{As(tensor.Float16, Floats(-3, 3))},
+			Want: List{As(tensor.Float16, Floats(-1.5, 3))},
+		},
 		{Op: "ComplexAbs", In: []any{tensor.Vector[complex64](3 + 4i)}, Want: List{Floats(5)}},
 		{Op: "Complex", In: []any{Floats(1, 2), Floats(3)}, Want: List{tensor.Vector[complex64](1+3i, 2+3i)}},
 		{Op: "Real", In: []any{tensor.Vector(1 + 2i)}, Code: status.NotFound, Says: "set Tout to double"},
@@ -52,13 +55,25 @@ func TestComparisonsAndChoices(t *testing.T) {
 		{Op: "Equal", Attrs: lenient, In: []any{Iota(2), Iota(3)}, Want: List{tensor.Scalar(false)}},
 		{Op: "NotEqual", Attrs: lenient, In: []any{Iota(2), Iota(3)}, Want: List{tensor.Scalar(true)}},
 		{Op: "Equal", Attrs: lenient, In: []any{Iota(2), Floats(1)}, Want: List{bools(false, true)}},
-		{Op: "ApproximateEqual", Attrs: Attrs{"tolerance": 0.5}, In: []any{Floats(1, 1), Floats(1.5, 1.6)}, Want: List{bools(true, false)}},
+		{
+			Op: "ApproximateEqual", Attrs: Attrs{"tolerance": 0.5},
+			In: []any{Floats(1, 1), Floats(1.5, 1.6)}, Want: List{bools(true, false)},
+		},
 		{Op: "LogicalAnd", In: []any{bools(true, false), bools(true)}, Want: List{bools(true, false)}},
-		{Op: "Select", In: []any{bools(true, false), Iota(2, 2), Shaped(Floats(5, 6, 7, 8), 2, 2)}, Want: List{Shaped(Floats(0, 1, 7, 8), 2, 2)}},
+		{
+			Op: "Select", In: []any{bools(true, false), Iota(2, 2), Shaped(Floats(5, 6, 7, 8), 2, 2)},
+			Want: List{Shaped(Floats(0, 1, 7, 8), 2, 2)},
+		},
 		{Op: "Select", In: []any{tensor.Scalar(false), Ints(1), Ints(2)}, Want: List{Ints(2)}},
 		{Op: "Select", In: []any{bools(true), Iota(2), Iota(2)}, Code: status.InvalidArgument, Says: "each row"},
-		{Op: "SelectV2", In: []any{bools(true, false), tensor.Scalar("a"), tensor.Scalar("b")}, Want: List{tensor.Vector("a", "b")}},
-		{Op: "ClipByValue", In: []any{Floats(-5, 0.5, 5, nan), tensor.Scalar[float32](0), Floats(1, 1, 2, 1)}, Want: List{Floats(0, 0.5, 2, nan)}},
+		{
+			Op: "SelectV2", In: []any{bools(true, false), tensor.Scalar("a"), tensor.Scalar("b")},
+			Want: List{tensor.Vector("a", "b")},
+		},
+		{
+			Op: "ClipByValue", In: []any{Floats(-5, 0.5, 5, nan), tensor.Scalar[float32](0), Floats(1, 1, 2, 1)},
+			Want: List{Floats(0, 0.5, 2, nan)},
+		},
 		{Op: "ClipByValue", In: []any{Iota(2), Iota(1), Iota(2)}, Code: status.InvalidArgument, Says: "clip_value_min"},
 	})
 }
@@ -68,10 +83,19 @@ func TestCast(t *testing.T) {
 	Check(t, []Case{
 		{Op: "Cast", Attrs: Attrs{"DstT": tensor.Int32}, In: []any{Floats(-1.9, 2.9)}, Want: List{Ints(-1, 2)}},
 		{Op: "Cast", Attrs: Attrs{"DstT": tensor.Bool}, In: []any{Floats(0, 0.1, nan)}, Want: List{bools(false, true, true)}},
-		{Op: "Cast", Attrs: Attrs{"DstT": tensor.BFloat16}, In: []any{Floats(justBelowTwo)}, Want: List{As(tensor.BFloat16, Floats(2))}},
-		{Op: "Cast", Attrs: Attrs{"DstT": tensor.BFloat16, "Truncate": true}, In: []any{Floats(justBelowTwo, nan)}, Want: List{As(tensor.BFloat16, Floats(2-0x1p-7, nan))}},
+		{
+			Op: "Cast", Attrs: Attrs{"DstT": tensor.BFloat16},
+			In: []any{Floats(justBelowTwo)}, Want: List{As(tensor.BFloat16, Floats(2))},
+		},
+		{
+			Op: "Cast", Attrs: Attrs{"DstT": tensor.BFloat16, "Truncate": true},
+			In: []any{Floats(justBelowTwo, nan)}, Want: List{As(tensor.BFloat16, Floats(2-0x1p-7, nan))},
+		},
 		{Op: "Cast", Attrs: Attrs{"DstT": tensor.String}, In: []any{tensor.Vector("a")}, Want: List{tensor.Vector("a")}},
-		{Op: "Cast", Attrs: Attrs{"DstT": tensor.Float32}, In: []any{tensor.Vector("1")}, Code: status.Unimplemented, Says: "string to float"},
+		{
+			Op: "Cast", Attrs: Attrs{"DstT": tensor.Float32}, In: []any{tensor.Vector("1")},
+			Code: status.Unimplemented, Says: "string to float",
+		},
 	})
 }
 
@@ -80,7 +104,8 @@ func TestGradientsMatchDifferences(t *testing.T) {
 	s, points := NewScript(t), []float64{0.3, 1.7, 7, -0.4, -2}
 	for name, takes := range map[string]string{
 		"Tanh": "y dy", "Sigmoid": "y dy", "Sqrt": "y dy", "Rsqrt": "y dy", "Reciprocal": "y dy", "Inv": "y dy",
-		"Relu": "dy x", "Relu6": "dy x", "LeakyRelu": "dy x", "Softplus": "dy x", "Softsign": "dy x", "Elu": "dy y", "Selu": "dy y",
+		"Relu": "dy x", "Relu6": "dy x", "LeakyRelu": "dy x",
+		"Softplus": "dy x", "Softsign": "dy x", "Elu": "dy y", "Selu": "dy y",
 	} {
 		x, dy := tensor.Vector(points...), tensor.Vector(2.0, 2, 2, 2, 2)
 		at := func(shift float64) *tensor.Tensor {

@@ -21,11 +21,17 @@ func init() {
 		resultGradient("RsqrtGrad", withComplex{prim.OpRsqrtGrad, conjugating(simd.RsqrtGrad)}),
 		resultGradient("ReciprocalGrad", reciprocal), resultGradient("InvGrad", reciprocal),
 
-		activationGradient("ReluGrad", reals, withIntegers{prim.OpReluGrad, simd.PlainReluGrad[int64], simd.PlainReluGrad[uint64]}),
-		activationGradient("Relu6Grad", reals, withIntegers{prim.OpRelu6Grad, simd.Each2(simd.Relu6Grad[int64]), simd.Each2(simd.Relu6Grad[uint64])}),
+		activationGradient("ReluGrad", reals, withIntegers{
+			prim.OpReluGrad, simd.PlainReluGrad[int64], simd.PlainReluGrad[uint64],
+		}),
+		activationGradient("Relu6Grad", reals, withIntegers{
+			prim.OpRelu6Grad, simd.Each2(simd.Relu6Grad[int64]), simd.Each2(simd.Relu6Grad[uint64]),
+		}),
 		activationGradient("EluGrad", floats, prim.OpEluGrad), activationGradient("SeluGrad", floats, prim.OpSeluGrad),
 		activationGradient("SoftsignGrad", floats, prim.OpSoftsignGrad),
-		activationGradient("SoftplusGrad", floats, mapping.Formula{Single: softplusGrad[float32], Double: softplusGrad[float64]}),
+		activationGradient("SoftplusGrad", floats, mapping.Formula{
+			Single: softplusGrad[float32], Double: softplusGrad[float64],
+		}),
 		sloped("LeakyReluGrad", mapping.ShapesSame, prim.OpLeakyReluGrad),
 	)
 }
@@ -51,7 +57,7 @@ func activationGradient(name string, types tensor.Set, loops mapping.Loops) op.D
 	return mapping.Shaped(name, types, mapping.ShapesSame, loops)
 }
 
-// withIntegers extends an operation on floats.
+// withIntegers adds loops for integers to an operation that prim has only for floats.
 type withIntegers struct {
 	prim.Operation
 	signed   func(dst, x, y []int64)

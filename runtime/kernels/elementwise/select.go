@@ -34,7 +34,7 @@ func newSelect(a *op.Attrs) op.Kernel {
 	}}
 }
 
-// shapeSelect lets the condition choose everything, rows or elements.
+// shapeSelect accepts a condition that is a scalar, has one value for each row, or has one for each element.
 func shapeSelect(s *op.Shapes) {
 	values := mapping.Common(s, 1, 3)
 	s.SetPartial(0, values)
@@ -42,7 +42,8 @@ func shapeSelect(s *op.Shapes) {
 	switch condition := s.Shape(0); {
 	case len(condition) > 1:
 		s.SetPartial(0, mapping.Common(s, 0, 3))
-	case len(condition) == 1 && values.Ranked && (len(values.Dims) == 0 || !tensor.SizesMatch(condition[0], values.Dims[0])):
+	case len(condition) == 1 && values.Ranked &&
+		(len(values.Dims) == 0 || !tensor.SizesMatch(condition[0], values.Dims[0])):
 		status.Refusef("a vector condition must have an element for each row of t, got shapes %v and %v", condition, values)
 	}
 }

@@ -35,15 +35,19 @@ func init() {
 		unary("Asinh", inexact, prim.OpAsinh), unary("Acosh", inexact, prim.OpAcosh), unary("Atanh", inexact, prim.OpAtanh),
 		unary("Erf", floats, prim.OpErf), unary("Erfc", floats, prim.OpErfc),
 
-		unary("Sigmoid", inexact, prim.OpSigmoid), unary("Relu", reals|tensor.Quantized, prim.OpRelu), unary("Relu6", reals, prim.OpRelu6),
+		unary("Sigmoid", inexact, prim.OpSigmoid),
+		unary("Relu", reals|tensor.Quantized, prim.OpRelu), unary("Relu6", reals, prim.OpRelu6),
 		unary("Elu", floats, prim.OpElu), unary("Selu", floats, prim.OpSelu),
 		unary("Softplus", floats, prim.OpSoftplus), unary("Softsign", floats, prim.OpSoftsign),
 		sloped("LeakyRelu", op.ShapeUnchanged, prim.OpLeakyRelu),
 
-		unary("IsNan", floats, prim.OpIsNaN), unary("IsInf", floats, prim.OpIsInf), unary("IsFinite", floats, prim.OpIsFinite),
-		unary("LogicalNot", tensor.All, prim.OpNot), unary("Invert", integers, prim.OpNot), unary("PopulationCount", integers, prim.OpPopCount),
+		unary("IsNan", floats, prim.OpIsNaN), unary("IsInf", floats, prim.OpIsInf),
+		unary("IsFinite", floats, prim.OpIsFinite),
+		unary("LogicalNot", tensor.All, prim.OpNot), unary("Invert", integers, prim.OpNot),
+		unary("PopulationCount", integers, prim.OpPopCount),
 
-		unary("Conj", tensor.Complexes, prim.OpConj), changingField("ComplexAbs", prim.OpAbs), changingField("Angle", prim.OpAngle),
+		unary("Conj", tensor.Complexes, prim.OpConj),
+		changingField("ComplexAbs", prim.OpAbs), changingField("Angle", prim.OpAngle),
 		changingField("Real", prim.OpReal), changingField("Imag", prim.OpImag), changingField("Complex", prim.OpComplex),
 	)
 }
@@ -59,7 +63,8 @@ func changingField(name string, operation prim.Operation) op.Def {
 		kernel := op.Kernel{Shape: op.ShapeBroadcast, Run: mapping.Run(operation.For(from))}
 		if want := operation.Result(from); to != want {
 			kernel.Run = func(*op.Call) {
-				status.Throw(status.Errorf(status.NotFound, "there is no kernel for T=%v and Tout=%v: set Tout to %v", from, to, want))
+				status.Throw(status.Errorf(status.NotFound, "there is no kernel for T=%v and Tout=%v: set Tout to %v",
+					from, to, want))
 			}
 		}
 		return kernel

@@ -16,8 +16,8 @@ func init() {
 	}})
 }
 
-// operand is a tensor with a stride for each label. It is zero for a label that the tensor lacks or has at size one,
-// and a label that stands twice walks a diagonal.
+// operand is a tensor with a stride for each label. The stride is zero if the tensor lacks the label or has it at size
+// one. If a label appears twice, its stride steps along the diagonal.
 type operand struct {
 	tensor  *tensor.Tensor
 	strides []int
@@ -94,7 +94,8 @@ func (k contraction) temp(dtype tensor.DType, labels []int) operand {
 func (k contraction) copy(dst, src operand) {
 	labels := k.labels(dst, dst.has)
 	prim.Copy(k.Team(), k.pick(k.sizes, labels),
-		prim.Strided{Tensor: dst.tensor, Strides: k.pick(dst.strides, labels)}, prim.Strided{Tensor: src.tensor, Strides: k.pick(src.strides, labels)})
+		prim.Strided{Tensor: dst.tensor, Strides: k.pick(dst.strides, labels)},
+		prim.Strided{Tensor: src.tensor, Strides: k.pick(src.strides, labels)})
 }
 
 // sumAllBut sums o over the labels that neither of the others has, as a product with ones.
@@ -127,10 +128,11 @@ func (k contraction) merged(o operand, labels []int) (stride int, ok bool) {
 func (k contraction) matrix(o operand, rows, cols []int) (matrix, bool) {
 	rowStride, rowsMerge := k.merged(o, rows)
 	colStride, colsMerge := k.merged(o, cols)
-	return matrix{o.tensor, k.count(rows), k.count(cols), rowStride, colStride}, rowsMerge && colsMerge && (rowStride == 1 || colStride == 1)
+	return matrix{o.tensor, k.count(rows), k.count(cols), rowStride, colStride},
+		rowsMerge && colsMerge && (rowStride == 1 || colStride == 1)
 }
 
-// arranged returns o if it is a batch of matrices, and if not a new operand that is, with arbitrary contents.
+// arranged returns o if it is laid out as a batch of matrices. Otherwise it returns a new, unfilled operand that is.
 func (k contraction) arranged(o operand, batch, rows, cols []int) (operand, matrix) {
 	m, ok := k.matrix(o, rows, cols)
 	if !ok {
@@ -161,7 +163,8 @@ func (k contraction) multiply(out, a, b operand) {
 	b, right := factor(b, depth, cols)
 	result, product := k.arranged(out, batch, rows, cols)
 	multipliers[out.tensor.DType()](k.Team(), prim.Batch{
-		Shape: k.pick(k.sizes, batch), A: k.pick(a.strides, batch), B: k.pick(b.strides, batch), C: k.pick(result.strides, batch),
+		Shape: k.pick(k.sizes, batch), A: k.pick(a.strides, batch),
+		B: k.pick(b.strides, batch), C: k.pick(result.strides, batch),
 	}, product, left, right)
 	if result.tensor != out.tensor {
 		k.copy(out, result)

@@ -12,7 +12,7 @@ import (
 // subscripts names the dimensions of one tensor of an equation.
 type subscripts struct {
 	text string
-	// labels holds a number for each letter. Those from ellipsis on stand after the dots; it is -1 without any.
+	// labels holds a number for each letter. The dots stand before labels[ellipsis], and ellipsis is -1 if there are none.
 	labels   []int
 	ellipsis int
 }
@@ -69,7 +69,8 @@ func (e *equation) sizes(s *op.Shapes) tensor.Shape {
 		}
 	}
 	if len(broadcast) > 0 && e.output.ellipsis < 0 {
-		status.Refusef("the inputs have the broadcast dimensions %v, but the output %q has no ellipsis", broadcast, e.output.text)
+		status.Refusef("the inputs have the broadcast dimensions %v, but the output %q has no ellipsis",
+			broadcast, e.output.text)
 	}
 	sizes := s.Dims(len(e.letters) + len(broadcast))
 	for label := range len(e.letters) {
@@ -85,7 +86,8 @@ func (e *equation) sizes(s *op.Shapes) tensor.Shape {
 			switch label := term.labelAt(axis, len(shape), len(sizes)); {
 			case label >= len(e.letters) || size == tensor.Unknown:
 			case !tensor.SizesMatch(sizes[label], size):
-				status.Refusef("label %q has the size %d, but dimension %d of %s has %d", e.letters[label], sizes[label], axis, s.Name(i), size)
+				status.Refusef("label %q has the size %d, but dimension %d of %s has %d",
+					e.letters[label], sizes[label], axis, s.Name(i), size)
 			default:
 				sizes[label] = size
 			}

@@ -29,7 +29,9 @@ func (f fusedProduct) shape(s *op.Shapes) {
 
 func (f fusedProduct) run(c *op.Call) {
 	if c.Out(0).Count() > 0 {
-		p := prim.Product[float32]{C: elementsOf[float32](innermost(c.Out(0), false)), A: elementsOf[float32](innermost(c.In(0), f.transposeA))}
+		p := prim.Product[float32]{
+			C: elementsOf[float32](innermost(c.Out(0), false)), A: elementsOf[float32](innermost(c.In(0), f.transposeA)),
+		}
 		p.B, p.Epilogue = elementsOf[float32](innermost(c.In(1), f.transposeB)), f.steps.Epilogue(c, c.In)
 		p.Run(c.Team())
 	}

@@ -103,7 +103,8 @@ func (p product) run(c *op.Call) {
 		default:
 			shape := out.Shape()[:out.Rank()-2]
 			batch = prim.Batch{
-				Shape: shape, A: batchStrides(c, a.tensor, len(shape)), B: batchStrides(c, b.tensor, len(shape)), C: batchStrides(c, out, len(shape)),
+				Shape: shape, A: batchStrides(c, a.tensor, len(shape)),
+				B: batchStrides(c, b.tensor, len(shape)), C: batchStrides(c, out, len(shape)),
 			}
 		}
 		multipliers[out.DType()](c.Team(), batch, result, a, b)

@@ -12,25 +12,47 @@ func TestProducts(t *testing.T) {
 	product := Shaped(Floats(10, 13, 28, 40), 2, 2)
 	imaginary := tensor.Of[complex64](tensor.Shape{1, 1}, 2i)
 	cases := []Case{
-		{Name: "transposed", Op: "MatMul", Attrs: Attrs{"transpose_a": true, "transpose_b": true}, In: []any{Iota(3, 2), Iota(2, 3)},
+		{Name: "transposed", Op: "MatMul", Attrs: Attrs{"transpose_a": true, "transpose_b": true},
+			In:   []any{Iota(3, 2), Iota(2, 3)},
 			Want: List{Shaped(Floats(10, 28, 13, 40), 2, 2)}},
 		{Name: "no depth", Op: "MatMul", In: []any{Iota(1, 0), Iota(0, 2)}, Want: List{Shaped(Floats(0, 0), 1, 2)}},
-		{Name: "a transpose does not conjugate", Op: "MatMul", Attrs: Attrs{"transpose_a": true}, In: []any{imaginary, imaginary},
+		{Name: "a transpose does not conjugate", Op: "MatMul", Attrs: Attrs{"transpose_a": true},
+			In:   []any{imaginary, imaginary},
 			Want: List{tensor.Of[complex64](tensor.Shape{1, 1}, -4)}},
 		{Name: "an adjoint does", Op: "BatchMatMul", Attrs: Attrs{"adj_x": true}, In: []any{imaginary, imaginary},
 			Want: List{tensor.Of[complex64](tensor.Shape{1, 1}, 4)}},
-		{Name: "one right factor", Op: "BatchMatMulV2", In: []any{Iota(2, 1, 3), Iota(3, 2)}, Want: List{Shaped(product, 2, 1, 2)}},
-		{Name: "both broadcast", Op: "BatchMatMulV2", In: []any{Iota(2, 1, 1, 2), Iota(2, 2, 1)}, Want: List{Shaped(Floats(1, 3, 3, 13), 2, 2, 1, 1)}},
-		{Name: "mixed dtypes", Op: "BatchMatMulV3", Attrs: Attrs{"Tout": tensor.Int32}, In: []any{As(tensor.Int8, Iota(2, 3)), As(tensor.Uint8, Iota(3, 2))},
+		{
+			Name: "one right factor", Op: "BatchMatMulV2",
+			In: []any{Iota(2, 1, 3), Iota(3, 2)}, Want: List{Shaped(product, 2, 1, 2)},
+		},
+		{
+			Name: "both broadcast", Op: "BatchMatMulV2", In: []any{Iota(2, 1, 1, 2), Iota(2, 2, 1)},
+			Want: List{Shaped(Floats(1, 3, 3, 13), 2, 2, 1, 1)},
+		},
+		{Name: "mixed dtypes", Op: "BatchMatMulV3", Attrs: Attrs{"Tout": tensor.Int32},
+			In:   []any{As(tensor.Int8, Iota(2, 3)), As(tensor.Uint8, Iota(3, 2))},
 			Want: List{As(tensor.Int32, product)}},
-		{Name: "sparse", Op: "SparseMatMul", Attrs: Attrs{"a_is_sparse": true}, In: []any{As(tensor.BFloat16, Iota(2, 3)), Iota(3, 2)}, Want: List{product}},
+		{
+			Name: "sparse", Op: "SparseMatMul", Attrs: Attrs{"a_is_sparse": true},
+			In: []any{As(tensor.BFloat16, Iota(2, 3)), Iota(3, 2)}, Want: List{product},
+		},
 		{Name: "fused", Op: "_FusedMatMul", Attrs: Attrs{"fused_ops": []string{"BiasAdd", "Add", "Relu"}},
-			In: []any{Iota(2, 3), Iota(3, 2), List{Floats(-20, 1), Iota(2, 2)}}, Want: List{Shaped(Floats(0, 15, 10, 44), 2, 2)}},
-		{Name: "depths differ", Op: "MatMul", In: []any{Iota(2, 3), Iota(2, 3)}, Code: status.InvalidArgument, Says: "3 columns"},
-		{Name: "batches differ", Op: "BatchMatMul", In: []any{Iota(2, 1, 1), Iota(1, 1, 1)}, Code: status.InvalidArgument, Says: "must be equal"},
+			In:   []any{Iota(2, 3), Iota(3, 2), List{Floats(-20, 1), Iota(2, 2)}},
+			Want: List{Shaped(Floats(0, 15, 10, 44), 2, 2)}},
+		{
+			Name: "depths differ", Op: "MatMul", In: []any{Iota(2, 3), Iota(2, 3)},
+			Code: status.InvalidArgument, Says: "3 columns",
+		},
+		{
+			Name: "batches differ", Op: "BatchMatMul", In: []any{Iota(2, 1, 1), Iota(1, 1, 1)},
+			Code: status.InvalidArgument, Says: "must be equal",
+		},
 	}
 	for dtype := range (tensor.Numbers &^ tensor.SetOf(tensor.Int8, tensor.Int16)).Members() {
-		cases = append(cases, Case{Name: dtype.String(), Op: "MatMul", In: []any{As(dtype, Iota(2, 3)), As(dtype, Iota(3, 2))}, Want: List{As(dtype, product)}})
+		cases = append(cases, Case{
+			Name: dtype.String(), Op: "MatMul",
+			In: []any{As(dtype, Iota(2, 3)), As(dtype, Iota(3, 2))}, Want: List{As(dtype, product)},
+		})
 	}
 	Check(t, cases)
 }
@@ -40,7 +62,10 @@ func TestEinsum(t *testing.T) {
 		return Case{Name: equation, Op: "Einsum", Attrs: Attrs{"equation": equation}, In: []any{in}, Want: List{want}}
 	}
 	fails := func(equation, says string, in ...*tensor.Tensor) Case {
-		return Case{Name: equation, Op: "Einsum", Attrs: Attrs{"equation": equation}, In: []any{in}, Code: status.InvalidArgument, Says: says}
+		return Case{
+			Name: equation, Op: "Einsum", Attrs: Attrs{"equation": equation},
+			In: []any{in}, Code: status.InvalidArgument, Says: says,
+		}
 	}
 	Check(t, []Case{
 		gives("ij,jk->ki", Shaped(Floats(10, 28, 13, 40), 2, 2), Iota(2, 3), Iota(3, 2)),

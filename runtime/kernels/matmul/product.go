@@ -25,7 +25,9 @@ func innermost(t *tensor.Tensor, transposed bool) matrix {
 }
 
 func elementsOf[T any](m matrix) prim.Matrix[T] {
-	return prim.Matrix[T]{Data: tensor.Data[T](m.tensor), Rows: m.rows, Cols: m.cols, RowStride: m.rowStride, ColStride: m.colStride}
+	return prim.Matrix[T]{
+		Data: tensor.Data[T](m.tensor), Rows: m.rows, Cols: m.cols, RowStride: m.rowStride, ColStride: m.colStride,
+	}
 }
 
 func multiplyAs[T prim.Factor](team parallel.Team, batch prim.Batch, out, a, b matrix) {

@@ -15,7 +15,7 @@ type formula struct {
 	loop.Builder
 	attrs *op.Attrs
 	dtype tensor.DType
-	// inputs has a value for each input of the op, and the loop a port.
+	// inputs has a value for each input of the op, and the loop has a port for each.
 	inputs        []value
 	weights, grad value
 }

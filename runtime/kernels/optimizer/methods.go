@@ -6,7 +6,7 @@ import (
 
 func (p *formula) complement(x value) value { return p.sub(p.constant(1), x) }
 
-// track moves a running average towards x, keeping the part decay of it.
+// track moves a running average towards x. Decay is the fraction of the old average that is kept.
 func (p *formula) track(average, x, decay value) {
 	p.Store(average, p.mulAdd(p.sub(x, average), p.complement(decay), average))
 }
@@ -111,7 +111,8 @@ func rmsProp(centered bool) func(*formula) {
 func adam(amsgrad bool) func(*formula) {
 	return func(p *formula) {
 		mean, spread, decay := p.variable("m"), p.variable("v"), p.scalar("beta1")
-		rate := p.div(p.mul(p.scalar("lr"), p.sqrt(p.complement(p.scalar("beta2_power")))), p.complement(p.scalar("beta1_power")))
+		rate := p.div(p.mul(p.scalar("lr"), p.sqrt(p.complement(p.scalar("beta2_power")))),
+			p.complement(p.scalar("beta1_power")))
 		p.track(mean, p.grad, decay)
 		p.track(spread, p.mul(p.grad, p.grad), p.scalar("beta2"))
 		if amsgrad {

@@ -14,7 +14,7 @@ import (
 	"libtfgo/runtime/state/resource"
 )
 
-// These are the most that any of the ops has.
+// These are upper bounds over all the optimizer ops.
 const maxVariables, maxInputs = 4, 11
 
 // addresses has the first element of each input or, for a variable, of its value.
@@ -52,7 +52,9 @@ var positiveRate = bound{"lr", "be positive", func(x float64) bool { return x > 
 func init() {
 	const both, fields = reference | sparse, tensor.Floats | tensor.Complexes
 	penalties := []bound{positiveRate, notNegative("l1"), notNegative("l2")}
-	ftrlBounds := append(slices.Clone(penalties), bound{"lr_power", "not be positive", func(x float64) bool { return x <= 0 }})
+	ftrlBounds := append(slices.Clone(penalties), bound{
+		"lr_power", "not be positive", func(x float64) bool { return x <= 0 },
+	})
 	for _, m := range []method{
 		{"GradientDescent", gradientDescent, fields, reference, nil},
 		{"ProximalGradientDescent", proximalGradientDescent, tensor.Floats, both, nil},
@@ -73,7 +75,9 @@ func init() {
 		{"Ftrl", ftrl(false), tensor.Floats, both, ftrlBounds},
 		{"FtrlV2", ftrl(true), tensor.Floats, both, append(slices.Clone(ftrlBounds), notNegative("l2_shrinkage"))},
 	} {
-		for form, prefix := range [...]string{0: "ResourceApply", reference: "Apply", sparse: "ResourceSparseApply", both: "SparseApply"} {
+		for form, prefix := range [...]string{
+			0: "ResourceApply", reference: "Apply", sparse: "ResourceSparseApply", both: "SparseApply",
+		} {
 			if forms(form)&^m.forms == 0 {
 				op.Register(op.Def{Name: prefix + m.name, Types: op.Types{"T": m.dtypes}, Traits: op.Mutates, New: m.newKernel})
 			}
@@ -83,12 +87,12 @@ func init() {
 
 const dense = -1
 
-// kernel is a method with the places of an op's inputs. The variables come first.
+// kernel is a method together with the positions of an op's inputs. The variables come first.
 type kernel struct {
 	program             *loop.Program
 	dtype               tensor.DType
 	variables, gradient int
-	indices             int // Or dense.
+	indices             int // The constant dense if the op has none.
 	bounds              map[int]bound
 }
 

@@ -19,8 +19,10 @@ const (
 )
 
 var scalars = map[string]float32{
-	"lr": lr, "alpha": lr, "l1": l1, "l2": l2, "l2_shrinkage": shrinkage, "epsilon": epsilon, "lr_power": -0.5, "rho": rho, "momentum": beta1,
-	"beta": beta1, "beta1": beta1, "beta2": beta2, "beta1_power": beta1 * beta1, "beta2_power": beta2 * beta2, "sign_decay": rho, "logbase": 1.5,
+	"lr": lr, "alpha": lr, "l1": l1, "l2": l2, "l2_shrinkage": shrinkage,
+	"epsilon": epsilon, "lr_power": -0.5, "rho": rho, "momentum": beta1,
+	"beta": beta1, "beta1": beta1, "beta2": beta2, "beta1_power": beta1 * beta1,
+	"beta2_power": beta2 * beta2, "sign_decay": rho, "logbase": 1.5,
 }
 
 func shrunk(x, by float64) float64 { return math.Copysign(max(math.Abs(x)-by, 0), x) }
@@ -131,7 +133,9 @@ func holding(env *op.Env, value *tensor.Tensor) *tensor.Tensor {
 }
 
 // arguments fills the inputs of an op with new variables, which start as the states that it returns.
-func arguments(env *op.Env, name string, dtype tensor.DType, shape tensor.Shape, gradient, indices *tensor.Tensor) (in []any, states List) {
+func arguments(
+	env *op.Env, name string, dtype tensor.DType, shape tensor.Shape, gradient, indices *tensor.Tensor,
+) (in []any, states List) {
 	for i, arg := range op.Lookup(name).InputArg {
 		switch value, isScalar := scalars[arg.Name]; {
 		case arg.Name == "lr_power" && strings.HasSuffix(name, "V2"):
@@ -157,7 +161,9 @@ func arguments(env *op.Env, name string, dtype tensor.DType, shape tensor.Shape,
 	return in, states
 }
 
-func checkOp(t *testing.T, name string, define definition, dtype tensor.DType, width int, flag bool, tolerance float64) {
+func checkOp(
+	t *testing.T, name string, define definition, dtype tensor.DType, width int, flag bool, tolerance float64,
+) {
 	env, attrs, rows, hasFlag := NewEnv(), Attrs{}, []int32{0, 1, 2, 3, 4}, false
 	for _, attr := range op.Lookup(name).Attr {
 		if attr.Type == "bool" && attr.Name != "use_locking" {
@@ -212,7 +218,8 @@ func TestAFailedUpdateChangesNothing(t *testing.T) {
 	}{
 		"indices[1] = 3 is not in [0, 3)": {6, Ints(0, 3)}, "grad must have shape [2,2]": {5, Iota(2, 3)},
 		"lr must have rank 0": {2, Floats(1)}, "lr must be positive": {2, Iota()},
-		"accum must be float[3,2]": {1, holding(s.Env, Iota(3))}, "holds int32": {1, holding(s.Env, As(tensor.Int32, Iota(3, 2)))},
+		"accum must be float[3,2]": {1, holding(s.Env, Iota(3))},
+		"holds int32":              {1, holding(s.Env, As(tensor.Int32, Iota(3, 2)))},
 	} {
 		in := slices.Clone(good)
 		in[c.input] = c.value
@@ -225,7 +232,8 @@ func BenchmarkAdam(b *testing.B) {
 	const name, count = "ResourceApplyAdam", 1 << 18
 	env, signature := NewEnv(), op.Lookup(name)
 	in, _ := arguments(env, name, tensor.Float32, tensor.Shape{count}, Random(1, count), nil)
-	instance := status.Must(op.Instantiate(signature, status.Must(signature.Complete(op.Values{"T": op.Value(tensor.Float32)})), ""))
+	instance := status.Must(op.Instantiate(signature,
+		status.Must(signature.Complete(op.Values{"T": op.Value(tensor.Float32)})), ""))
 	call, inputs := new(op.Call), make(List, len(in))
 	b.SetBytes(4 * count)
 	for b.Loop() {

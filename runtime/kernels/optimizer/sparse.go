@@ -62,7 +62,7 @@ type batch struct {
 	target, packed addresses
 	width, count   int
 	rows, sources  [maxBatchRows]int // In the variables, and in the gradient.
-	// seen has a bit for each row, shared with others. A false alarm only ends a batch early.
+	// seen is a hashed set of the rows in the batch. Two rows may share a bit, which only ends a batch early.
 	seen [filterBits / 64]uint64
 }
 

@@ -18,7 +18,8 @@ func init() {
 		folding("Sum", tensor.Numbers, prim.OpAdd), folding("Prod", tensor.Numbers, prim.OpMul),
 		folding("Min", tensor.Reals, prim.OpMin), folding("Max", tensor.Reals, prim.OpMax),
 		folding("All", tensor.All, prim.OpAnd), folding("Any", tensor.All, prim.OpOr),
-		reduction("Mean", tensor.Numbers, mean, averageFormula), reduction("EuclideanNorm", tensor.Numbers, euclideanNorm, nil),
+		reduction("Mean", tensor.Numbers, mean, averageFormula),
+		reduction("EuclideanNorm", tensor.Numbers, euclideanNorm, nil),
 		op.Def{Name: "L2Loss", New: func(a *op.Attrs) op.Kernel {
 			run := a.Typed("T", op.Runs{tensor.Float32: runL2Loss[float32], tensor.Float64: runL2Loss[float64]})
 			return op.Kernel{Shape: op.ShapesScalar, Run: run}

@@ -1,4 +1,4 @@
-// Package layerd reads the attributes of the ops that TensorFlow's optimiser leaves in a graph in place of a product
+// Package fused reads the attributes of the ops that TensorFlow's optimiser leaves in a graph in place of a product
 // and what follows it.
 package fused
 
@@ -21,7 +21,8 @@ var activations = map[string]prim.Operation{
 	"GeluExact": prim.OpGelu, "GeluApproximate": prim.OpGeluTanh,
 }
 
-// The inputs after the two factors are a bias and perhaps a residual, or the scale, offset, mean and variance of a batch norm.
+// The inputs after the two factors are a bias and perhaps a residual, or the scale, offset, mean and variance of a
+// batch norm.
 const firstArg = 2
 
 // Steps are what follows the product: a bias or a batch norm, perhaps a residual, and perhaps an activation.
