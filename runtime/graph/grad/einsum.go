@@ -4,11 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/op/einsum"
 )
-
-// ellipsis stands for "..." while an equation is taken apart, so that each label is one byte.
-const ellipsis = "."
 
 func init() {
 	defineAll("Einsum", func(s *step) []value {
@@ -24,18 +21,17 @@ func init() {
 }
 
 func einsumTerms(s *step) (terms []string, output string) {
-	equation := strings.NewReplacer("...", ellipsis, " ", "").Replace(string(s.node.Attrs["equation"].GetS()))
-	left, output, found := strings.Cut(equation, "->")
-	if terms = strings.Split(left, ","); !found || len(terms) != len(s.in) || len(terms) > 2 {
-		status.Refusef("the equation %q does not suit %d inputs", s.node.Attrs["equation"].GetS(), len(s.in))
-	}
+	equation := strings.ReplaceAll(string(s.node.Attrs["equation"].GetS()), " ", "")
+	parsed := einsum.Parse(equation, len(s.in))
+	terms, output = parsed.Inputs, parsed.Output
 	// An ellipsis that the output lacks is empty. One that a single operand has gets letters if its rank is known:
 	// the other operand's gradient then sums over it within the product.
-	hasEllipsis := func(term string) bool { return strings.Contains(term, ellipsis) }
+	hasEllipsis := func(term string) bool { return strings.Contains(term, einsum.Ellipsis) }
 	letters, i := "", slices.IndexFunc(terms, hasEllipsis)
 	if i >= 0 && hasEllipsis(output) {
 		shape := s.in[i].Static().Shape
-		spare := labelsOf("ABCDEFGHIJKLMNOPQRSTUVWXYZ", func(c rune) bool { return !strings.ContainsRune(equation, c) })
+		isUnused := func(c rune) bool { return !strings.ContainsRune(equation, c) }
+		spare := einsum.Labels("ABCDEFGHIJKLMNOPQRSTUVWXYZ", isUnused)
 		count := len(shape.Dims) - len(terms[i]) + 1
 		if !shape.Ranked || count < 0 || count > len(spare) || slices.ContainsFunc(terms[i+1:], hasEllipsis) {
 			return terms, output
@@ -43,23 +39,13 @@ func einsumTerms(s *step) (terms []string, output string) {
 		letters = spare[:count]
 	}
 	for i, term := range terms {
-		terms[i] = strings.Replace(term, ellipsis, letters, 1)
+		terms[i] = strings.Replace(term, einsum.Ellipsis, letters, 1)
 	}
-	return terms, strings.Replace(output, ellipsis, letters, 1)
-}
-
-// labelsOf returns the labels of a term that pass the test, each once.
-func labelsOf(term string, keep func(rune) bool) (labels string) {
-	for _, c := range term {
-		if keep(c) && !strings.ContainsRune(labels, c) {
-			labels += string(c)
-		}
-	}
-	return labels
+	return terms, strings.Replace(output, einsum.Ellipsis, letters, 1)
 }
 
 func (b *builder) einsum(equation string, operands ...value) value {
-	return b.op("Einsum", operands, attrs{"equation": strings.ReplaceAll(equation, ellipsis, "...")})
+	return b.op("Einsum", operands, attrs{"equation": einsum.Spelt(equation)})
 }
 
 func einsumByOperand(s *step, terms []string, output string, i int) value {
@@ -67,13 +53,13 @@ func einsumByOperand(s *step, terms []string, output string, i int) value {
 	if len(terms) == 2 {
 		given, operands = output+","+terms[1-i], append(operands, s.conj(s.in[1-i]))
 	}
-	shared := labelsOf(term, func(c rune) bool { return strings.ContainsRune(given, c) })
+	shared := einsum.Labels(term, func(c rune) bool { return strings.ContainsRune(given, c) })
 	var gradient value
-	if len(terms) == 2 && strings.Contains(terms[1-i], ellipsis) {
+	if len(terms) == 2 && strings.Contains(terms[1-i], einsum.Ellipsis) {
 		// The other operand may have made the ellipsis larger. It goes first, where broadcasting can be undone.
-		shared = ellipsis + strings.Replace(shared, ellipsis, "", 1)
+		shared = einsum.Ellipsis + strings.Replace(shared, einsum.Ellipsis, "", 1)
 		own := shared
-		if !strings.Contains(term, ellipsis) {
+		if !strings.Contains(term, einsum.Ellipsis) {
 			own = shared[1:]
 		}
 		gradient = s.unbroadcast(s.einsum(given+"->"+shared, operands...), s.einsum(term+"->"+own, x))

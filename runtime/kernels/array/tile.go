@@ -51,12 +51,6 @@ func shapeBroadcastTo(s *op.Shapes) {
 }
 
 func runBroadcastTo(c *op.Call) {
-	in, shape := whole(c, c.In(0)), c.OutShape(0)
-	strides := c.Dims(len(shape))
-	for own, size := range in.Tensor.Shape() {
-		if size > 1 {
-			strides[own+len(shape)-len(in.Strides)] = in.Strides[own]
-		}
-	}
-	emitView(c, 0, shape, prim.Strided{Tensor: in.Tensor, Strides: strides})
+	in, shape := c.In(0), c.OutShape(0)
+	emitView(c, 0, shape, prim.Strided{Tensor: in, Strides: in.Shape().BroadcastStrides(c.Dims(len(shape)))})
 }

@@ -117,12 +117,14 @@ func (w *work[T]) out(o int) matrix[T] { return member[T](w.call.Out(o), w.index
 
 // broadcastIn is in for an input whose batch broadcasts to that of output 0.
 func (w *work[T]) broadcastIn(i int) matrix[T] {
-	own, whole := batchOf(w.call, i), w.call.OutShape(0)
-	whole = whole[len(whole)-2-len(own):]
-	index, step := 0, 1
-	for axis, rest := len(own)-1, w.index; axis >= 0; axis-- {
-		index += rest % whole[axis] % own[axis] * step
-		rest, step = rest/whole[axis], step*own[axis]
+	var room [8]int // Keeps the strides of all but the highest ranks off the heap.
+	whole := w.call.OutShape(0)
+	rank := len(whole) - 2
+	strides := batchOf(w.call, i).BroadcastStrides(slices.Grow(room[:0], rank)[:rank])
+	index := 0
+	for axis, rest := rank-1, w.index; axis >= 0; axis-- {
+		index += rest % whole[axis] * strides[axis]
+		rest /= whole[axis]
 	}
 	return member[T](w.call.In(i), index)
 }

@@ -180,11 +180,7 @@ func (k toDense) run(c *op.Call) {
 }
 
 func fillWithDefault(c *op.Call, out *tensor.Tensor) {
-	filler, strides := c.In(defaultInput), c.Dims(out.Rank())
-	for own, stride := range filler.Shape().Strides() {
-		if filler.Dim(own) > 1 {
-			strides[own+out.Rank()-filler.Rank()] = stride
-		}
-	}
+	filler := c.In(defaultInput)
+	strides := filler.Shape().BroadcastStrides(c.Dims(out.Rank()))
 	prim.Copy(c.Team(), out.Shape(), prim.Whole(out), prim.Strided{Tensor: filler, Strides: strides})
 }

@@ -83,16 +83,13 @@ func withDense(operation prim.Operation) func(*op.Attrs) op.Kernel {
 	}
 	return op.Fixed(rule, func(c *op.Call) {
 		e, dense := partsAt(0).read(c), c.In(denseInput)
-		strides := c.Dims(e.rank)
-		for own, stride := range dense.Shape().Strides() {
+		for own, size := range dense.Shape() {
 			axis := own + e.rank - dense.Rank()
-			if axis < 0 || dense.Dim(own) != 1 && dense.Dim(own) != e.shape[axis] {
+			if axis < 0 || size != 1 && size != e.shape[axis] {
 				status.Refusef("cannot broadcast the dense shape %v to the sparse shape %v", dense.Shape(), e.shape)
 			}
-			if dense.Dim(own) != 1 {
-				strides[axis] = stride
-			}
 		}
+		strides := dense.Shape().BroadcastStrides(c.Dims(e.rank))
 		prim.Map(c.Team(), operation.For(dense.DType()), c.Out(0), e.values, picked(c, dense, e.offsets(c, strides)))
 	})
 }

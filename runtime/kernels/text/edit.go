@@ -82,12 +82,7 @@ func broadcast(c *op.Call, i int) *tensor.Tensor {
 	if in.Count() == shape.Count() {
 		return in
 	}
-	strides := append(make([]int, len(shape)-in.Rank()), in.Shape().Strides()...)
-	for axis, size := range in.Shape() {
-		if size == 1 {
-			strides[len(shape)-in.Rank()+axis] = 0
-		}
-	}
+	strides := in.Shape().BroadcastStrides(c.Dims(len(shape)))
 	wide := c.Temp(in.DType(), shape...)
 	prim.Copy(c.Team(), shape, prim.Whole(wide), prim.Strided{Tensor: in, Strides: strides})
 	return wide

@@ -175,17 +175,12 @@ func (k Slicer) Assign(c *op.Call, dst, value *tensor.Tensor) {
 	if slices.Contains(shape, 0) {
 		return
 	}
-	strides, stride := c.Dims(len(shape)), 1
-	for own, size := range slices.Backward(value.Shape()) {
+	for own, size := range value.Shape() {
 		axis := own + len(shape) - value.Rank()
-		if size == 1 {
-			continue
-		}
-		if axis < 0 || size != shape[axis] {
+		if size != 1 && (axis < 0 || size != shape[axis]) {
 			status.Refusef("cannot broadcast a value of shape %v to a slice of shape %v", value.Shape(), shape)
 		}
-		strides[axis] = stride
-		stride *= size
 	}
+	strides := value.Shape().BroadcastStrides(c.Dims(len(shape)))
 	prim.Copy(c.Team(), shape, view, prim.Strided{Tensor: value, Strides: strides})
 }
