@@ -38,6 +38,7 @@ func (m *Manager) Err() error {
 }
 
 // Cancel sets the cause and runs the callbacks on the calling thread, with no lock held. Later calls do nothing.
+// If a callback panics, the others still run before the panic reaches the caller.
 func (m *Manager) Cancel(cause error) {
 	m.mutex.Lock()
 	if !m.cause.CompareAndSwap(nil, &cause) {
@@ -48,8 +49,9 @@ func (m *Manager) Cancel(cause error) {
 	m.callbacks, m.finished = nil, make(chan struct{})
 	defer close(m.finished)
 	m.mutex.Unlock()
-	for _, token := range slices.Sorted(maps.Keys(callbacks)) {
-		callbacks[token]()
+	// Deferred calls run in reverse order, and even after one of them panics.
+	for _, token := range slices.Backward(slices.Sorted(maps.Keys(callbacks))) {
+		defer callbacks[token]()
 	}
 }
 

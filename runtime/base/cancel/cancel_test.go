@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"libtfgo/runtime/base/status"
 )
 
 func TestCallbacksRunOnceAndInOrder(t *testing.T) {
@@ -62,5 +64,30 @@ func TestNoCallbackIsLostInARace(t *testing.T) {
 		if calls.Load() != 1 {
 			t.Fatalf("the callback ran %d times", calls.Load())
 		}
+	}
+}
+
+func TestCallbacksRunAfterOnePanics(t *testing.T) {
+	var m Manager
+	var ran []int
+	failure := errors.New("failure")
+	for i := range 4 {
+		m.Notify(func() {
+			ran = append(ran, i)
+			if i == 1 {
+				status.Throw(failure)
+			}
+		})
+	}
+	if err := status.Try(func() { m.Cancel(ErrCancelled) }); !errors.Is(err, failure) {
+		t.Errorf("the caller got %v, want the callback's failure", err)
+	}
+	if !slices.Equal(ran, []int{0, 1, 2, 3}) {
+		t.Errorf("the callbacks %v ran, want all four in order", ran)
+	}
+	select {
+	case <-m.Finished():
+	default:
+		t.Error("cancelling has not finished")
 	}
 }
