@@ -1,116 +1,138 @@
 package layer
 
 import (
-	"bytes"
 	"unsafe"
 
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
 )
 
-// Attention is softmax(mask(Scale * Query * Keyᵀ)) * Value for each of a batch of heads. It works on a block of
-// queries at a time, so the scores stay in the cache and take memory in proportion to the keys, not to their square.
-type Attention struct {
-	// Heads holds the sizes of the axes that count the heads.
-	Heads []int
-	// Query is Queries by Depth, Key is Keys by Depth, Value is Keys by Width, Out is Queries by Width, and Mask is
-	// Queries by Keys. The columns of Out and of Mask must lie together.
-	Queries, Keys, Depth, Width  int
-	Query, Key, Value, Out, Mask Strides
-	// The scores are multiplied by Scale and then divided by Divisor. Neither is zero.
-	Scale, Divisor float32
-	// Hidden takes the place of the scores that a boolean mask does not keep.
-	Hidden float32
+// AttentionSpec describes Weigh(Query * Keyᵀ) * Value for each of a batch of heads. No size is zero.
+type AttentionSpec struct {
+	// Query is Queries by Depth, Key is Keys by Depth, Value is Keys by Width, and Out is Queries by Width.
+	Heads, Queries, Keys, Depth, Width int
+	// The columns of Out must lie together.
+	Query, Key, Value, Out Matrices
+	// Weigh turns each row of scores into weights, as a scale, a mask and a softmax do. Its ports are the scores, one for
+	// each of the Sides, and the weights.
+	Weigh *loop.Program
+	// Sides are the masks and biases, each Queries by Keys.
+	Sides []Matrices
 }
 
-// Strides say where the elements of each head's matrix are.
-type Strides struct {
-	Heads       []int
+// Matrices say where the elements of each head's matrix are.
+type Matrices struct {
+	Heads       loop.View
 	Row, Column int
 }
 
-// AttentionMask has at most one of its fields set.
-type AttentionMask struct {
-	Keep []bool
-	Add  []float32
-}
+// start returns how many elements come before a row of a head's matrix.
+func (m *Matrices) start(head, row int) int { return m.Heads.DistanceTo(head) + row*m.Row }
 
-// offset returns where a row of a head's matrix starts.
-func (s *Strides) offset(heads []int, head, row int) int {
-	at := row * s.Row
-	for axis := len(heads) - 1; axis >= 0; axis-- {
-		at, head = at+head%heads[axis]*s.Heads[axis], head/heads[axis]
+func (m *Matrices) part(data []float32, head, row, rows, columns int) prim.Matrix[float32] {
+	return prim.Matrix[float32]{
+		Data: data[m.start(head, row):], Rows: rows, Cols: columns, RowStride: m.Row, ColStride: m.Column,
 	}
-	return at
 }
 
-func (a *Attention) matrix(data []float32, s *Strides, head, row, rows, columns int) prim.Matrix[float32] {
-	return prim.Matrix[float32]{Data: data[s.offset(a.Heads, head, row):], Rows: rows, Cols: columns, RowStride: s.Row, ColStride: s.Column}
+// Attention works on a block of queries at a time, so the scores stay in the cache, and take memory in proportion to
+// the keys and not to their square. Any number of threads may run it at once.
+type Attention struct {
+	AttentionSpec
+	// A head has so many blocks of blockRows queries. The last may be shorter, and has a layout of its own.
+	blocks, blockRows int
+	whole, last       *loop.Layout
 }
 
 const (
-	// scoresPerBlock is a quarter of a usual second-level cache.
-	scoresPerBlock = 32 << 10
-	// Fewer queries would not repay packing the keys and values.
-	minQueriesPerBlock = 64
+	// scoresPerBlock fit in the first cache. Long rows do not, since fewer queries would not repay reading the keys.
+	scoresPerBlock     = 6 << 10
+	minQueriesPerBlock = 8 * simd.TileRows
+	// attentionTasksPerThread lets a fast thread take over from a slow one.
+	attentionTasksPerThread = 4
 )
 
-// Run fills out. No size may be zero. It throws if the team is cancelled.
-func (a *Attention) Run(team parallel.Team, out, query, key, value []float32, mask AttentionMask) {
-	heads := 1
-	for _, size := range a.Heads {
-		heads *= size
+func divideUp(a, b int) int { return (a + b - 1) / b }
+
+// NewAttention chooses the blocks.
+func NewAttention(spec AttentionSpec) *Attention {
+	a := &Attention{AttentionSpec: spec}
+	blocks := divideUp(a.Queries, max(scoresPerBlock/a.Keys, minQueriesPerBlock))
+	a.blockRows = min(divideUp(divideUp(a.Queries, blocks), simd.TileRows)*simd.TileRows, a.Queries)
+	a.blocks = divideUp(a.Queries, a.blockRows)
+	a.whole, a.last = a.layoutFor(a.blockRows), a.layoutFor(a.Queries-(a.blocks-1)*a.blockRows)
+	return a
+}
+
+func (a *Attention) layoutFor(rows int) *loop.Layout {
+	dims := []int{rows, a.Keys}
+	scores := loop.View{Dims: dims, Strides: []int{a.Keys, 1}}
+	views := []loop.View{scores}
+	for _, side := range a.Sides {
+		views = append(views, loop.View{Dims: dims, Strides: []int{side.Row, side.Column}})
 	}
-	rows := min(a.Queries, max(minQueriesPerBlock, min(scoresPerBlock/a.Keys, heads*a.Queries/team.Size())))
-	blocks := (a.Queries + rows - 1) / rows
-	team.For(heads*blocks, parallel.Grain(rows*a.Keys*prim.CostScalar), func(start, end int) {
-		scratch := buffer.NewScratch[float32](rows * a.Keys)
-		defer scratch.Free()
+	return a.Weigh.Over(rows, a.Keys, append(views, scores))
+}
+
+// AttentionData is the memory of one run.
+type AttentionData struct {
+	Out, Query, Key, Value []float32
+	// Sides has the address of the first element of each.
+	Sides []unsafe.Pointer
+}
+
+// Run fills data.Out. It throws if the team is cancelled.
+func (a *Attention) Run(team parallel.Team, data AttentionData) {
+	if a.Heads*a.blocks < team.Size() { // The threads are better used on each product.
+		for head := range a.Heads {
+			a.runBlocks(team, &data, head, 0, a.blocks)
+		}
+		return
+	}
+	parts := min(divideUp(attentionTasksPerThread*team.Size(), a.Heads), a.blocks)
+	const productsPerCost = 16
+	cost := max(a.Queries/parts, simd.TileRows) * a.Keys * (a.Weigh.Cost() + (a.Depth+a.Width)/productsPerCost)
+	team.For(a.Heads*parts, parallel.Grain(cost), func(start, end int) {
 		for task := start; task < end; task++ {
-			head, first := task/blocks, task%blocks*rows
-			count := min(rows, a.Queries-first)
-			scores := prim.MatrixOf(scratch.Data[:count*a.Keys], count, a.Keys)
-			prim.Product[float32]{
-				C: scores, A: a.matrix(query, &a.Query, head, first, count, a.Depth), B: a.matrix(key, &a.Key, head, 0, a.Keys, a.Depth).T(),
-				Epilogue: prim.Epilogue[float32]{Scale: float64(a.Scale)},
-			}.Run(team.Serial())
-			if a.Divisor != 1 {
-				simd.Floats[float32]().Div(scores.Data, scores.Data, unsafe.Slice(&a.Divisor, 1))
-			}
-			a.applyMask(scores.Data, mask, head, first)
-			prim.SoftmaxRows(scores.Data, scores.Data, a.Keys, false)
-			prim.MatMul(team.Serial(), a.matrix(out, &a.Out, head, first, count, a.Width), scores, a.matrix(value, &a.Value, head, 0, a.Keys, a.Width))
+			part := task % parts
+			a.runBlocks(team.Serial(), &data, task/parts, part*a.blocks/parts, (part+1)*a.blocks/parts)
 		}
 	})
 }
 
-func (a *Attention) applyMask(scores []float32, mask AttentionMask, head, firstRow int) {
-	if mask.Keep == nil && mask.Add == nil {
-		return
+// runBlocks computes some blocks of one head. Several share one packed copy of its keys and values.
+func (a *Attention) runBlocks(team parallel.Team, data *AttentionData, head, start, end int) {
+	scoring := prim.Product[float32]{B: a.Key.part(data.Key, head, 0, a.Keys, a.Depth).T()}
+	mixing := prim.Product[float32]{B: a.Value.part(data.Value, head, 0, a.Keys, a.Width)}
+	if end-start > 1 {
+		scoring.Packed = prim.PackMatrix(team, scoring.B)
+		defer scoring.Packed.Free()
+		mixing.Packed = prim.PackMatrix(team, mixing.B)
+		defer mixing.Packed.Free()
 	}
-	for at := a.Mask.offset(a.Heads, head, firstRow); len(scores) > 0; scores, at = scores[a.Keys:], at+a.Mask.Row {
-		row := scores[:a.Keys]
-		if mask.Add != nil {
-			simd.Floats[float32]().Add(row, row, mask.Add[at:][:a.Keys])
-			continue
+	scores := buffer.NewScratch[float32](a.blockRows * a.Keys)
+	defer scores.Free()
+	var room [8]unsafe.Pointer
+	for block := start; block < end; block++ {
+		first, layout := block*a.blockRows, a.whole
+		if block == a.blocks-1 {
+			layout = a.last
 		}
-		hide(row, mask.Keep[at:][:a.Keys], a.Hidden)
-	}
-}
+		rows := min(a.blockRows, a.Queries-first)
+		scoring.A = a.Query.part(data.Query, head, first, rows, a.Depth)
+		scoring.C = prim.MatrixOf(scores.Data, rows, a.Keys)
+		scoring.Run(team)
 
-// hide overwrites the scores that are not kept. Masks are made of long runs, which it finds a word at a time.
-func hide(scores []float32, keep []bool, hidden float32) {
-	flags := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(keep))), len(keep)) //nolint:gosec // A bool is a byte.
-	for {
-		at := bytes.IndexByte(flags, 0)
-		if at < 0 {
-			return
+		ports := append(room[:0], scores.Pointer())
+		for i, side := range data.Sides {
+			ports = append(ports, unsafe.Add(side, a.Sides[i].start(head, first)*a.Weigh.ElementSize(1+i)))
 		}
-		for ; at < len(flags) && flags[at] == 0; at++ {
-			scores[at] = hidden
-		}
-		scores, flags = scores[at:], flags[at:]
+		layout.Run(team, append(ports, scores.Pointer()))
+
+		mixing.A, mixing.C = scoring.C, a.Out.part(data.Out, head, first, rows, a.Width)
+		mixing.Run(team)
 	}
 }

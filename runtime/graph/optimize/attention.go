@@ -2,199 +2,164 @@ package optimize
 
 import (
 	"slices"
-	"strings"
 
 	"libtfgo/runtime/base/tensor"
-	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/op"
-	"libtfgo/runtime/op/einsum"
 )
 
-// labelled is a tensor of known shape with a letter for each axis.
-type labelled struct {
-	graph.Output
-	labels string
+// attention is two products with ops between them that work on each row of scores, and fold it: a softmax, with any
+// scales, masks and biases. It also takes over the ops that only move the operands and the result about.
+type attention struct {
+	scoring, mixing contraction
+	// scored are the roles in the result of the first product, and mixed those in the operand of the second.
+	scored, mixed roles
+	// weighing has the ops between the products, and sides the other inputs of those.
+	weighing *chain
+	weigh    *loop.Program
+	sides    []port
+
+	query, key, value moved
+	// after are the ops that move the result, in order.
+	after []*graph.Node
 }
 
-func (t labelled) size(label byte) int {
-	return shapeOf(t.Output).Dims[strings.IndexByte(t.labels, label)]
+// moved is a tensor, and the ops that make an operand of it, in order.
+type moved struct {
+	source graph.Output
+	moves  []*graph.Node
 }
 
-// stride is zero along an axis that the tensor is broadcast over.
-func (t labelled) stride(label byte) int {
-	axis := strings.IndexByte(t.labels, label)
-	if axis < 0 {
-		return 0
-	}
-	return shapeOf(t.Output).Dims.BroadcastStrides(make([]int, len(t.labels)))[axis]
-}
-
-func (t labelled) strides(heads []byte, row, column byte) layer.Strides {
-	s := layer.Strides{Row: t.stride(row), Column: max(t.stride(column), 1)}
-	for _, label := range heads {
-		s.Heads = append(s.Heads, t.stride(label))
-	}
-	return s
-}
-
-// contraction is a batch of matrix products: a has the axes heads, row and inner, and b has heads, inner and column.
-type contraction struct {
-	a, b, out          labelled
-	heads              []byte
-	row, inner, column byte
-}
-
-// equationOf spells a product in the notation of Einsum.
-func equationOf(n *graph.Node) (left, right, result string) {
-	if is(n, "Einsum") {
-		e := einsum.Parse(stringAttr(n, "equation"), 2)
-		return e.Inputs[0], e.Inputs[1], e.Output
-	}
-	const headLabels = "abcdef"
-	heads := headLabels[:min(max(len(n.Static[0].Shape.Dims)-2, 0), len(headLabels))]
-	matrix := map[bool][2]string{false: {"ik", "kj"}, true: {"ki", "jk"}}
-	return heads + matrix[n.Attrs["adj_x"].GetB()][0], heads + matrix[n.Attrs["adj_y"].GetB()][1], heads + "ij"
-}
-
-// contractionOf reads a product without broadcasts, in which b gives the last axis of the result.
-func (f *fuser) contractionOf(n *graph.Node) (c contraction, ok bool) {
-	if !is(n, "Einsum", "BatchMatMul", "BatchMatMulV2", "BatchMatMulV3") || !f.isFree(n) || len(n.Inputs) != 2 ||
-		strings.Contains(stringAttr(n, "equation"), einsum.Ellipsis) {
-		return c, false
-	}
-	left, right, result := equationOf(n)
-	c.a, c.b, c.out = labelled{n.Inputs[0], left}, labelled{n.Inputs[1], right}, labelled{n.Out(0), result}
-	sizes := map[byte]int{}
-	for _, t := range []labelled{c.a, c.b, c.out} {
-		shape := shapeOf(t.Output)
-		if t.DType() != tensor.Float32 || !shape.Known() || len(shape.Dims) != len(t.labels) || len(t.labels) != len(result) || len(result) < 2 {
-			return c, false
-		}
-		for axis, label := range []byte(t.labels) {
-			if size := shape.Dims[axis]; size == 0 || strings.IndexByte(t.labels, label) != axis || sizes[label] != 0 && sizes[label] != size {
-				return c, false
-			}
-			sizes[label] = shape.Dims[axis]
-		}
-	}
-	c.column = result[len(result)-1]
-	if strings.IndexByte(left, c.column) >= 0 {
-		c.a, c.b = c.b, c.a
-	}
-	for _, label := range []byte(c.a.labels) {
-		switch inB, inResult := strings.IndexByte(c.b.labels, label) >= 0, strings.IndexByte(result, label) >= 0; {
-		case inB && inResult:
-			c.heads = append(c.heads, label)
-		case inB:
-			c.inner = label
-		case inResult:
-			c.row = label
-		}
-	}
-	// In the order of the result, in which the next product will see them.
-	slices.SortFunc(c.heads, func(x, y byte) int { return strings.IndexByte(result, x) - strings.IndexByte(result, y) })
-	return c, len(c.heads) == len(result)-2 && c.inner != 0 && c.row != 0 && c.row != c.column && !slices.Contains(c.heads, c.column)
-}
-
-// attentionMatch is a product, an optional scale and mask, a softmax and a second product.
-type attentionMatch struct {
-	layer.Attention
-	group []*graph.Node
-	mask  labelled
-}
-
-// fuseAttention computes attention a block of queries at a time. It needs the sizes to be known.
+// fuseAttention computes attention a block of queries at a time.
 func fuseAttention(f *fuser) {
 	for _, n := range f.body.Nodes {
-		first, ok := f.contractionOf(n)
-		if !ok {
-			continue
+		if a := f.attentionFrom(n); a != nil {
+			group := slices.Concat(a.query.moves, a.key.moves, a.value.moves, a.weighing.nodes, a.after)
+			group = append(group, n, a.mixing.out.Node)
+			slices.SortFunc(group, byPosition)
+			k := newAttentionKernel(f, a, group)
+			f.replace(group, "_Attention", k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
 		}
-		m := &attentionMatch{Attention: layer.Attention{Scale: 1, Divisor: 1}, group: []*graph.Node{n}}
-		for _, step := range []func(*graph.Node, labelled) bool{m.scales, m.masks} {
-			if next := f.soleUser(n); next != nil && sameShape(next.Out(0), n.Out(0)) && step(next, labelled{n.Out(0), first.out.labels}) {
-				m.group, n = append(m.group, next), next
+	}
+}
+
+// attentionFrom returns the attention whose first product is n, or nil.
+func (f *fuser) attentionFrom(n *graph.Node) *attention {
+	scoring, ok := f.contractionOf(n)
+	if !ok {
+		return nil
+	}
+	weighing, next := f.weighingOf(n)
+	mixing, ok := f.contractionOf(next)
+	if !ok || !slices.ContainsFunc(weighing.nodes, folds) {
+		return nil
+	}
+	weights := weighing.nodes[len(weighing.nodes)-1]
+	if mixing.a.Node != weights || mixing.b.Node == weights || weighing.perRow[weights] {
+		return nil
+	}
+	scored, hasQueries := rolesIn(scoring.out, scoring.b, scoring.column)
+	mixed, keepsQueries := rolesIn(mixing.a, mixing.b, mixing.inner)
+	code, sides := weighing.compile()
+	if !hasQueries || !keepsQueries || len(mixing.a.labels) != len(mixing.out.labels) ||
+		slices.ContainsFunc(sides, func(p port) bool { return p.level != loop.PerElement }) {
+		return nil
+	}
+	return &attention{
+		scoring: scoring, mixing: mixing, scored: scored, mixed: mixed,
+		weighing: weighing, weigh: loop.Bind(code), sides: sides,
+		query: f.movedInto(scoring.a.Output), key: f.movedInto(scoring.b.Output), value: f.movedInto(mixing.b.Output),
+		after: f.movesAfter(next),
+	}
+}
+
+// weighingOf follows the scores through the ops that work on each row alone. It returns those, and the one other node
+// that reads what they give, or nil.
+func (f *fuser) weighingOf(scores *graph.Node) (c *chain, next *graph.Node) {
+	c = &chain{source: scores, perRow: map[*graph.Node]bool{}}
+	for waiting := slices.Clone(f.users[scores.ID]); len(c.nodes) < maxChainNodes; {
+		if len(waiting) == 0 || slices.Contains(waiting, nil) {
+			break
+		}
+		n := slices.MinFunc(waiting, byPosition)
+		if !f.worksOnRows(n) {
+			if len(waiting) == 1 {
+				next = n
 			}
+			break
 		}
-		softmax := f.soleUser(n)
-		if !is(softmax, "Softmax") {
-			continue
+		waiting = slices.DeleteFunc(waiting, func(other *graph.Node) bool { return other == n })
+		waiting = append(waiting, f.users[n.ID]...)
+		isPerElement := func(o graph.Output) bool { return c.gives(o) && !c.perRow[o.Node] }
+		readsElements := slices.ContainsFunc(operands(n), isPerElement)
+		if folds(n) && !readsElements || !slices.ContainsFunc(operands(n), c.gives) {
+			break
 		}
-		if second, ok := f.contractionOf(f.soleUser(softmax)); ok && second.a.Node == softmax && m.join(first, second) {
-			inputs := []graph.Output{first.a.Output, first.b.Output, second.b.Output}
-			if m.mask.Node != nil {
-				inputs = append(inputs, m.mask.Output)
-			}
-			f.replace(append(m.group, softmax, second.out.Node), "_Attention", inputs, attentionKernel(m.Attention, shapeOf(second.out.Output).Dims))
-		}
+		c.perRow[n] = hasTrait(n, op.Reduces) || !readsElements
+		c.nodes = append(c.nodes, n)
 	}
+	return c, next
 }
 
-func (m *attentionMatch) scales(n *graph.Node, scores labelled) bool {
-	if !is(n, "Mul") && (!is(n, "RealDiv") || n.Inputs[0] != scores.Output) || !isScalar(otherOperand(n, scores.Output)) {
+func (f *fuser) worksOnRows(n *graph.Node) bool {
+	if !f.isFree(n) || !reshapes(n) && n.Instance.Formula() == nil {
 		return false
 	}
-	switch number := floats(otherOperand(n, scores.Output))[0]; {
-	case number == 0:
-		return false
-	case is(n, "Mul"):
-		m.Scale = number
-	case hasExactInverse(number):
-		m.Scale = 1 / number
-	default:
-		m.Divisor = number
-	}
-	return true
+	return !folds(n) || slices.Equal(foldedAxes(n), []int{len(shapeOf(n.Inputs[0]).Dims) - 1})
 }
 
-func (m *attentionMatch) masks(n *graph.Node, scores labelled) bool {
-	var mask graph.Output
-	switch {
-	case is(n, "Add", "AddV2"):
-		mask = otherOperand(n, scores.Output)
-	case is(n, "SelectV2") && n.Inputs[1] == scores.Output && isScalar(n.Inputs[2]):
-		mask, m.Hidden = n.Inputs[0], floats(n.Inputs[2])[0]
-	default:
-		return false
-	}
-	if !shapeOf(mask).Known() || lastSize(mask) != lastSize(scores.Output) {
-		return false
-	}
-	m.mask = labelled{mask, scores.labels[len(scores.labels)-len(shapeOf(mask).Dims):]}
-	return true
-}
-
-// join checks that the second product sums over the keys and keeps the queries, and works out the strides.
-func (m *attentionMatch) join(first, second contraction) bool {
-	// renamed returns the second product's letter for an axis of the scores.
-	renamed := func(label byte) byte { return second.a.labels[strings.IndexByte(first.out.labels, label)] }
-	if renamed(first.column) != second.inner || renamed(first.row) != second.row {
-		return false
-	}
-	var heads []byte
-	for _, label := range first.heads {
-		heads, m.Heads = append(heads, renamed(label)), append(m.Heads, first.out.size(label))
-	}
-	m.Queries, m.Keys = first.out.size(first.row), first.out.size(first.column)
-	m.Depth, m.Width = first.a.size(first.inner), second.out.size(second.column)
-	m.Query, m.Key = first.a.strides(first.heads, first.row, first.inner), first.b.strides(first.heads, first.column, first.inner)
-	m.Value, m.Out = second.b.strides(heads, second.inner, second.column), second.out.strides(heads, second.row, second.column)
-	m.Mask = m.mask.strides(first.heads, first.row, first.column)
-	return true
-}
-
-func attentionKernel(attention layer.Attention, shape tensor.Shape) op.Kernel {
-	rule := func(s *op.Shapes) {
-		s.Set(0, shape...)
-	}
-	return op.Kernel{Shape: rule, Run: func(c *op.Call) {
-		var mask layer.AttentionMask
-		if c.NumInputs() > 3 && c.In(3).DType() == tensor.Bool {
-			mask.Keep = op.In[bool](c, 3)
-		} else if c.NumInputs() > 3 {
-			mask.Add = op.In[float32](c, 3)
+// movedInto goes back from an operand through the ops that do nothing but move elements for it.
+func (f *fuser) movedInto(operand graph.Output) moved {
+	m := moved{source: operand}
+	for n := operand.Node; f.isFree(n) && len(f.users[n.ID]) == 1; n = m.source.Node {
+		if !reshapes(n) && !repeats(n) && permutation(n) == nil {
+			break
 		}
-		attention.Run(c.Team(), op.Out[float32](c, 0), op.In[float32](c, 0), op.In[float32](c, 1), op.In[float32](c, 2), mask)
-	}}
+		m.source, m.moves = n.Inputs[0], slices.Insert(m.moves, 0, n)
+	}
+	return m
+}
+
+// movesAfter returns the ops that move the result of a product, as far as the last Transpose that leaves its rows whole.
+func (f *fuser) movesAfter(product *graph.Node) (moves []*graph.Node) {
+	kept := 0
+	for n := f.soleUser(product); n != nil; n = f.soleUser(n) {
+		order := permutation(n)
+		keepsRows := len(order) > 0 && order[len(order)-1] == len(order)-1
+		if !reshapes(n) && !keepsRows || n.InTypes[0] != tensor.Float32 {
+			break
+		}
+		moves = append(moves, n)
+		if keepsRows {
+			kept = len(moves)
+		}
+	}
+	return moves[:kept]
+}
+
+// scaleBeforeTransposing moves a product with a number in front of a Transpose. The scale of the queries can then join
+// the layer that makes them, and the Transpose can join the attention.
+func scaleBeforeTransposing(f *fuser) {
+	swaps := map[*graph.Node]int{}
+	for _, n := range f.body.Nodes {
+		scale := f.soleUser(n)
+		if is(n, "Transpose") && f.isFree(n) && is(scale, "Mul", "RealDiv") && isScalar(otherOperand(scale, n.Out(0))) {
+			swaps[scale] = slices.Index(scale.Inputs, n.Out(0))
+		}
+	}
+	f.body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
+		i, isSwapped := swaps[n]
+		if isSwapped {
+			scale, transpose := n.Copy(), n.Inputs[i].Node
+			scale.Inputs[i], scale.Kept = transpose.Inputs[0], false
+			scale.Static = []op.Static{{Shape: shapeOf(transpose.Inputs[0])}}
+			scale.WaitFor(transpose.Controls...)
+			emit(scale)
+			n.Name, n.Signature, n.Attrs, n.Instance = transpose.Name, transpose.Signature, transpose.Attrs, transpose.Instance
+			n.Inputs, n.InTypes = []graph.Output{scale.Out(0), transpose.Inputs[1]}, transpose.InTypes
+		}
+		emit(n)
+		return nil
+	})
 }

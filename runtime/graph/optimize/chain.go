@@ -28,6 +28,13 @@ type chain struct {
 	rows
 	nodes  []*graph.Node
 	perRow map[*graph.Node]bool
+	// source, if it is not nil, is a node whose result is the first port. Such a chain may have reshapes in it.
+	source *graph.Node
+}
+
+// gives reports whether an output is that of the source or of a node.
+func (c *chain) gives(o graph.Output) bool {
+	return o.Node == c.source || slices.Contains(c.nodes, o.Node)
 }
 
 func hasTrait(n *graph.Node, traits op.Traits) bool { return op.TraitsOf(n.Op())&traits != 0 }
@@ -38,21 +45,32 @@ func (f *fuser) isChainable(n *graph.Node) bool {
 	return f.isFree(n) && n.Instance.Formula() != nil && (!folds(n) || foldedRows(n).folded != nil)
 }
 
-// foldedRows returns the rows of an op that folds, or nothing if they do not suit a loop.
-func foldedRows(n *graph.Node) rows {
-	shape, axes := shapeOf(n.Inputs[0]).Dims, []int{-1}
+// foldedAxes returns those of an op that folds, in rising order, or nil if they are not known.
+func foldedAxes(n *graph.Node) []int {
+	rank, axes := len(shapeOf(n.Inputs[0]).Dims), []int{-1}
 	if hasTrait(n, op.Reduces) {
 		axes = integers(n.Inputs[1])
 	}
-	if len(shape) == 0 || len(axes) == 0 {
+	if rank == 0 {
+		return nil
+	}
+	for i, axis := range axes {
+		axes[i] = op.Axis(axis, rank)
+	}
+	slices.Sort(axes)
+	return slices.Compact(axes)
+}
+
+// foldedRows returns the rows of an op that folds, or nothing if they do not suit a loop.
+func foldedRows(n *graph.Node) rows {
+	shape, axes := shapeOf(n.Inputs[0]).Dims, foldedAxes(n)
+	if len(axes) == 0 {
 		return rows{}
 	}
 	var sizes tensor.Shape
-	for i, axis := range axes {
-		axes[i] = op.Axis(axis, len(shape))
-		sizes = append(sizes, shape[axes[i]])
+	for _, axis := range axes {
+		sizes = append(sizes, shape[axis])
 	}
-	slices.Sort(axes)
 	together := len(shape)
 	for slices.Contains(axes, together-1) {
 		together--
@@ -155,42 +173,58 @@ func (c *chain) admit(n *graph.Node, rowsOf map[*graph.Node]rows) bool {
 type port struct {
 	graph.Output
 	level loop.Level
+	// reader is set in a chain with reshapes, where each op may broadcast the input to another shape.
+	reader *graph.Node
+}
+
+func (c *chain) portFor(n *graph.Node, input graph.Output) port {
+	p := port{Output: input, level: loop.PerElement}
+	if c.perRow[n] && !folds(n) {
+		p.level = loop.PerRow
+	}
+	if c.source != nil {
+		p.reader = n
+	}
+	return p
 }
 
 // operands returns the inputs of an op that hold elements.
 func operands(n *graph.Node) []graph.Output {
-	if hasTrait(n, op.Reduces) {
+	if hasTrait(n, op.Reduces) || reshapes(n) {
 		return n.Inputs[:1]
 	}
 	return n.Inputs
 }
 
-// compile returns the loop of the chain, and what its ports read. One more port takes the result.
+// compile returns the loop of the chain, and what its ports read after that of the source. One more takes the result.
 func (c *chain) compile() (loop.Code, []port) {
 	var b loop.Builder
 	var ports []port
 	computed, read := map[*graph.Node]loop.Value{}, map[port]loop.Value{}
+	if c.source != nil {
+		computed[c.source] = b.Input(c.source.Types[0], loop.PerElement)
+	}
 	for _, n := range c.nodes {
-		level := loop.PerElement
-		if c.perRow[n] && !folds(n) {
-			level = loop.PerRow
-		}
 		var args []loop.Value
 		for _, input := range operands(n) {
+			p := c.portFor(n, input)
 			value, known := computed[input.Node]
 			if number := constant(input); number != nil && number.Count() == 1 {
 				value, known = b.Constant(number.DType(), number.Bytes()), true
 			}
 			if !known {
-				value, known = read[port{input, level}]
+				value, known = read[p]
 			}
 			if !known {
-				value = b.Input(input.DType(), level)
-				read[port{input, level}], ports = value, append(ports, port{input, level})
+				value = b.Input(input.DType(), p.level)
+				read[p], ports = value, append(ports, p)
 			}
 			args = append(args, value)
 		}
-		computed[n] = n.Instance.Formula()(&b, args)
+		computed[n] = args[0]
+		if !reshapes(n) {
+			computed[n] = n.Instance.Formula()(&b, args)
+		}
 	}
 	b.Output(computed[c.nodes[len(c.nodes)-1]])
 	b.RecogniseActivations()

@@ -22,8 +22,6 @@ type layerMatch struct {
 	weights  *weights.Value
 	channels int
 	finish   layer.Finish
-	// reshaped is the shape of the result, if a Reshape is in the group.
-	reshaped tensor.Shape
 
 	// packing tells apart the ways to pack the same weights.
 	packing any
@@ -57,7 +55,8 @@ func fuseLayers(f *fuser) {
 		var run runLayer
 		// If packing fails, the ops stay as they are, and the run reports what is wrong with them.
 		if status.Tolerate(func() { run = l.prepare(f, !exposed[n.ID]) }) {
-			f.replace(l.group, l.name, l.inputs, l.kernel(run, f.unfused(l.group, l.inputs).run))
+			k := newLayerKernel(f, l, run)
+			f.replace(l.group, l.name, k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
 		}
 	}
 }
@@ -86,31 +85,3 @@ func isProduct(n *graph.Node) bool {
 }
 
 func (l *layerMatch) last() graph.Output { return l.group[len(l.group)-1].Out(0) }
-
-func (l *layerMatch) kernel(run runLayer, fallback func(*op.Call)) op.Kernel {
-	outShape, reshaped := l.outShape, slices.Clone(l.reshaped)
-	resultShape := func(s *op.Shapes) tensor.Shape {
-		shape := outShape(s, s.Shape(0))
-		if shape != nil && reshaped != nil {
-			shape = reshaped
-		}
-		if s.NumInputs() > 1 && !s.Shape(1).Equal(shape) {
-			return nil
-		}
-		return shape
-	}
-	return op.Kernel{Shape: op.ShapesUnknown, Run: func(c *op.Call) {
-		shape := resultShape(&c.Shapes)
-		if shape == nil || c.In(0).Count() == 0 || shape.Count() == 0 {
-			fallback(c)
-			return
-		}
-		c.Set(0, shape...)
-		var residual []float32
-		if c.NumInputs() > 1 {
-			residual = op.In[float32](c, 1)
-			c.OutReusing(0, 1)
-		}
-		run(c.Team(), op.Out[float32](c, 0), op.In[float32](c, 0), residual, c.In(0).Shape())
-	}}
-}

@@ -18,8 +18,8 @@ func (l *layerMatch) absorb(f *fuser, n *graph.Node) bool {
 	perChannel := func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) }
 	switch {
 	case len(l.inputs) > 1: // The residual is the last step before the activation.
-	case is(n, "Reshape"):
-		return l.reshape(n)
+	case reshapes(n):
+		return true
 	case is(n, "Add", "AddV2"):
 		return l.add(perChannel(otherOperand(n, x))) || l.addResidual(otherOperand(n, x))
 	case is(n, "Mul"):
@@ -37,15 +37,6 @@ func (l *layerMatch) absorb(f *fuser, n *graph.Node) bool {
 		return f.usesFirstOutputOnly(n) && l.normalize(f, n)
 	}
 	return false
-}
-
-func (l *layerMatch) reshape(n *graph.Node) bool {
-	shape := n.Static[0].Shape
-	if !shapeOf(l.last()).Known() || !shape.Known() || len(shape.Dims) == 0 || constant(n.Inputs[1]) == nil {
-		return false
-	}
-	l.reshaped = shape.Dims
-	return true
 }
 
 func mapped(values []float32, change func(float32) float32) []float32 {

@@ -34,7 +34,7 @@ func Specialize(body *graph.Body, options Options) {
 	fixed := &fixedValues{lease: options.Lease, values: map[graph.Output]*weights.Value{}}
 	fold(body, options, fixed)
 	shareSubexpressions(body)
-	for _, pass := range []func(*fuser){fuseAttention, fuseLayers, fuseChains} {
+	for _, pass := range []func(*fuser){scaleBeforeTransposing, fuseAttention, fuseLayers, fuseChains} {
 		body.Prune()
 		pass(newFuser(body, options.Env, fixed))
 	}

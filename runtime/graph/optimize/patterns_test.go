@@ -93,6 +93,14 @@ func TestPatterns(t *testing.T) {
 			heads := b.Op("Reshape", b.Op("BatchMatMulV2", x, optest.Random(1, 4, 6)), optest.Ints(2, 3, 2, 3))
 			return b.Op("AddV2", heads, optest.Random(2, 2, 3))
 		}, "_Dense"},
+		"a convolution along one axis": {[]int{2, 7, 4}, func(b *builder, x output) output {
+			y := b.Op("Conv2D", b.Op("ExpandDims", x, optest.Int(1)), optest.Random(1, 1, 3, 4, 4), window("SAME", 1))
+			return b.Op("Relu", b.Op("BiasAdd", b.Op("Squeeze", y, attrs{"squeeze_dims": []int{1}}), row(2)))
+		}, "ExpandDims _Convolution"},
+		"dense by way of a matrix": {[]int{2, 3, 4}, func(b *builder, x output) output {
+			product := b.Op("MatMul", b.Op("Reshape", x, optest.Ints(-1, 4)), optest.Random(1, 4, 4))
+			return b.Op("AddV2", b.Op("BiasAdd", b.Op("Reshape", product, b.Op("Shape", x)), row(2)), x)
+		}, "Reshape _Dense"},
 		"einsum": {image, func(b *builder, x output) output {
 			return b.Op("Einsum", []output{x, b.Const(optest.Random(1, 6, 4, 2, 3))}, attrs{"equation": "...cd,cdef->...ef"})
 		}, "_Dense"},

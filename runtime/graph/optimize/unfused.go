@@ -15,31 +15,60 @@ import (
 type unfused struct {
 	nodes  []*graph.Node
 	inputs []graph.Output
+	// holdsSizes marks the inputs on whose values the shapes depend, such as the second of a Reshape.
+	holdsSizes []bool
 	// fixed has the value of whatever else the nodes read.
 	fixed map[graph.Output]*weights.Value
 }
 
-// unfused must be called before the group is replaced.
+// unfused must be called before the group is replaced. It adds to the inputs the sizes that are not fixed.
 func (f *fuser) unfused(group []*graph.Node, inputs []graph.Output) *unfused {
-	u := &unfused{slices.Clone(group), slices.Clone(inputs), map[graph.Output]*weights.Value{}}
+	u := &unfused{slices.Clone(group), slices.Clone(inputs), make([]bool, len(inputs)), map[graph.Output]*weights.Value{}}
 	u.nodes[len(group)-1] = group[len(group)-1].Copy()
 	for _, n := range group {
-		for _, input := range n.Inputs {
-			if f.fixed.has(input) && !slices.Contains(inputs, input) {
+		for i, input := range n.Inputs {
+			switch isSizes := i > 0 && (reshapes(n) || repeats(n)); {
+			case f.fixed.has(input) && !slices.Contains(inputs, input):
 				u.fixed[input] = f.fixed.valueOf(input)
+			case isSizes:
+				u.inputs, u.holdsSizes = append(u.inputs, input), append(u.holdsSizes, true)
 			}
 		}
 	}
 	return u
 }
 
+// actualShapes has what is known of each output in a group, during one call.
+type actualShapes map[graph.Output]op.Static
+
+// of throws if the shape is not known.
+func (s actualShapes) of(o graph.Output) tensor.Shape {
+	if !s[o].Shape.Known() {
+		status.Refusef("the shape of %v depends on values", o)
+	}
+	return s[o].Shape.Dims
+}
+
+func (s actualShapes) anyIsEmpty() bool {
+	for o := range s {
+		if o.DType() == tensor.Float32 && s.of(o).Count() == 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func (u *unfused) result() graph.Output { return u.nodes[len(u.nodes)-1].Out(0) }
 
 // shapes applies the shape rules of the nodes to the inputs of a call, and throws their errors.
-func (u *unfused) shapes(c *op.Call) map[graph.Output]op.Static {
-	known := map[graph.Output]op.Static{}
+func (u *unfused) shapes(c *op.Call) actualShapes {
+	known := actualShapes{}
 	for i, input := range u.inputs {
-		known[input] = op.Static{Shape: tensor.Ranked(c.In(i).Shape())}
+		static := op.Static{Shape: tensor.Ranked(slices.Clone(c.In(i).Shape()))}
+		if u.holdsSizes[i] {
+			static.Value = c.In(i)
+		}
+		known[input] = static
 	}
 	for input := range u.fixed {
 		known[input] = input.Static()
