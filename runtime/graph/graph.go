@@ -184,12 +184,12 @@ func (g *Graph) adopt(nodes ...*Node) {
 }
 
 // Atomically calls change, which may add nodes and alter only those. If change throws, Atomically removes them and
-// returns the error.
-func (g *Graph) Atomically(change func()) error {
+// throws the error on.
+func (g *Graph) Atomically(change func()) {
 	count := len(g.nodes)
 	err := status.Try(change)
 	if err == nil {
-		return nil
+		return
 	}
 	isNew := func(n *Node) bool { return n.ID >= count }
 	for _, n := range g.nodes[count:] {
@@ -200,5 +200,5 @@ func (g *Graph) Atomically(change func()) error {
 		n.consumers = slices.DeleteFunc(n.consumers, func(input Input) bool { return isNew(input.Node) })
 		n.followers = slices.DeleteFunc(n.followers, isNew)
 	}
-	return err
+	status.Throw(err)
 }

@@ -35,7 +35,8 @@ func NewSubgraph(name string, variables []Output) (Subgraph, error) {
 // AddLoop adds a loop of Enter, Merge, Switch, NextIteration and Exit nodes, and returns the final values of its
 // variables. The caller holds the locks of all three graphs.
 func (g *Graph) AddLoop(name string, initial []Output, cond, body Subgraph) (final []Output, err error) {
-	err = g.Atomically(func() {
+	defer status.Catch(&err)
+	g.Atomically(func() {
 		status.Check(checkNodeName(name))
 		scope := g.UniqueScope(name)
 		add := func(opName string, i int, attrs op.Values, inputs ...[]Output) *Node {
@@ -67,7 +68,7 @@ func (g *Graph) AddLoop(name string, initial []Output, cond, body Subgraph) (fin
 			g.connect(Input{merged[i].Node, 1}, add("NextIteration", i, nil, []Output{value}).Out(0))
 		}
 	})
-	return final, err
+	return final, nil
 }
 
 // importSubgraph copies s into the loop. Its constants get a control edge from the first variable, so that they run

@@ -21,8 +21,9 @@ var none value
 // stops gradients. Seeds is nil, or holds a weight for each element of each y. The new nodes are named under scope,
 // which must be free. The caller holds the graph's lock. On error the graph is as it was.
 func Add(g *graph.Graph, scope string, ys, xs, seeds []graph.Output) (gradients []graph.Output, err error) {
-	err = g.Atomically(func() { gradients = differentiate(g, scope, ys, xs, seeds) })
-	return gradients, err
+	defer status.Catch(&err)
+	g.Atomically(func() { gradients = differentiate(g, scope, ys, xs, seeds) })
+	return gradients, nil
 }
 
 func differentiate(g *graph.Graph, scope string, ys, xs, seeds []value) []value {

@@ -111,9 +111,9 @@ func (p *channelwise[T]) into(dst *tensor.Tensor) {
 		return
 	}
 	p.builder.Output(p.result)
-	ports := append(p.operands, dst)
-	layout := loop.Bind(p.builder.Code()).Broadcasting(p.x.Shape(), nil, slicex.Map(ports, (*tensor.Tensor).Shape))
-	layout.Run(p.call.Team(), slicex.Map(ports, (*tensor.Tensor).Pointer))
+	p.operands = append(p.operands, dst)
+	layout := loop.Bind(p.builder.Code()).Broadcasting(p.x.Shape(), nil, slicex.Map(p.operands, (*tensor.Tensor).Shape))
+	layout.Run(p.call.Team(), slicex.Map(p.operands, (*tensor.Tensor).Pointer))
 }
 
 // reduce folds src, which has the shape of x, into a value for each channel.
