@@ -7,13 +7,14 @@ issues:
   max-same-issues: 0
 linters:
   default: standard
-  enable: [copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nilerr, revive, unconvert, unparam, wastedassign]
+  enable: [copyloopvar, depguard, errorlint, gocritic, intrange, lll, misspell, nilerr, revive, unconvert, unparam,
+    wastedassign]
   settings:
     # The order of imports. Each rule keeps a folder from those that come before it; tests may import anything.
     depguard:
       rules:
         below-runtime:
-          files: ["!$test", "**/{proto,monitoring}/**", "**/internal/**", "!**/{runtime,cmd}/**"]
+          files: ["!$test", "**/{proto,monitoring}/**", "**/internal/**", "!**/{runtime,cmd,fuzztest}/**"]
           deny: [{pkg: libtfgo/runtime}]
         observe:
           files: ["!$test", "**/runtime/base/**"]
@@ -45,6 +46,9 @@ linters:
         capi:
           files: ["$all", "!**/capi/**"]
           deny: [{pkg: libtfgo/capi}]
+    lll:
+      line-length: 120
+      tab-width: 1
     misspell:
       ignore-rules: [cancelled, cancelling]
     revive:
@@ -66,6 +70,9 @@ linters:
       - path: ^capi/
         linters: [revive, staticcheck]
         text: "exported:|ST1003"
+      # These conversions round a product, so that the compiler does not fuse it with a sum.
+      - path: ^runtime/compute/prim/epilogue\.go$
+        linters: [unconvert]
 formatters:
   enable: [gofmt, goimports]
   settings:

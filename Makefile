@@ -92,10 +92,15 @@ docs: build/ops.md
 lint-docs: build/ops.md
 	diff docs/ops.md build/ops.md # If they differ, run `make docs`.
 
-# golangci-lint cannot see `import "C"`. The generators are modules of their own.
+# The generators and tools/lint are modules of their own. The test data of the latter breaks the rules on purpose.
+MODULES = $(filter-out ./tools/lint/testdata/,$(dir $(call sources,go.mod)))
+
+# golangci-lint cannot see `import "C"`. tools/lint checks the project's own rules.
 lint-go: build/entries.c
 	test "$$($(GO) list -f '{{if .CgoFiles}}{{.ImportPath}}{{end}}' ./...)" = libtfgo/capi # Only capi uses cgo.
-	for module in $(dir $(call sources,go.mod)); do (cd $$module && golangci-lint run ./...) || exit; done
+	for module in $(MODULES); do (cd $$module && golangci-lint run ./...) || exit; done
+	$(GO) -C tools/lint test .
+	$(GO) -C tools/lint run . $(CURDIR)
 
 # Each header must stand alone, in both languages.
 lint-headers:

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/types/typeutil"
@@ -17,7 +16,7 @@ var starters = []string{"(*sync.WaitGroup).Go", "time.AfterFunc", "context.After
 
 // checkGoroutines leaves it to one package to start goroutines, since a panic that nobody catches ends the host.
 func (l *linter) checkGoroutines(pkg *packages.Package, file *ast.File) {
-	if pkg.PkgPath == spawnPackage || isTestSupport(pkg.PkgPath) {
+	if pkg.PkgPath == spawnPackage {
 		return
 	}
 	for node := range ast.Preorder(file) {
@@ -29,10 +28,6 @@ func (l *linter) checkGoroutines(pkg *packages.Package, file *ast.File) {
 			l.report(node.Pos(), "start goroutines through %s, which catches their panics", spawnPackage)
 		}
 	}
-}
-
-func isTestSupport(path string) bool {
-	return strings.HasSuffix(path, "test") || strings.HasPrefix(path, "libtfgo/tests/")
 }
 
 // calleeName returns the full name of the function or method that is called, or "" for a value of function type.

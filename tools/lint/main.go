@@ -28,6 +28,11 @@ func (l *linter) isTest(file *ast.File) bool {
 	return strings.HasSuffix(l.files.Position(file.Package).Filename, "_test.go")
 }
 
+// isTestSupport reports whether only tests use the package. The rules for goroutines and errors do not apply there.
+func isTestSupport(path string) bool {
+	return strings.HasSuffix(path, "test") || strings.HasPrefix(path, "libtfgo/tests/")
+}
+
 // lint returns the faults of the module in a folder, sorted.
 func lint(folder string) ([]string, error) {
 	config := &packages.Config{
@@ -48,7 +53,7 @@ func lint(folder string) ([]string, error) {
 				continue
 			}
 			l.checkHeaders(file)
-			if !l.isTest(file) {
+			if !l.isTest(file) && !isTestSupport(pkg.PkgPath) {
 				l.checkGoroutines(pkg, file)
 				errorRule.add(pkg.TypesInfo, file)
 			}
