@@ -89,8 +89,5 @@ func (p *Program) add(s step) {
 // Cost returns the time for one element, as parallel.Grain counts it.
 func (p *Program) Cost() int { return p.cost }
 
-// HasRows reports whether any value is one for each row.
-func (p *Program) HasRows() bool { return p.hasRows }
-
 // ElementSize returns the bytes in one element of a port.
 func (p *Program) ElementSize(port int) int { return p.ports[port].size }

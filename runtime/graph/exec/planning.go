@@ -157,7 +157,7 @@ func (p *Program) newPlan(
 
 func (p *Program) specialize(result *plan, env *op.Env, args []*tensor.Tensor) {
 	options := optimize.Options{
-		Args: make([]op.Static, len(args)), Env: env, Lease: result.lease,
+		Args: make([]op.Static, len(args)), Env: env, Lease: result.lease, Waits: p.effects.waits,
 		Unsteady: slicex.Map(p.effects.unsteady, func(n *graph.Node) int { return n.ID }),
 		Frozen:   func(node int) bool { return result.device != nil && p.freezes(node) },
 		OnOwnDevice: func(request string) bool {

@@ -32,7 +32,9 @@ func (in attentionInputs) reshaped(x output, times int32, others ...int32) outpu
 
 func (in attentionInputs) byHead(x output) output { return in.reshaped(x, 1, -1, heads, headDepth) }
 
-func (in attentionInputs) swapped(x output) output { return in.Op("Transpose", x, optest.Ints(0, 2, 1, 3)) }
+func (in attentionInputs) swapped(x output) output {
+	return in.Op("Transpose", x, optest.Ints(0, 2, 1, 3))
+}
 
 // operands returns the queries, keys and values as batch, head, length and depth.
 func (in attentionInputs) operands() (q, k, v output) {
@@ -127,10 +129,14 @@ func TestAttentionIsFusedHoweverSpeltAndForAnySizes(t *testing.T) {
 
 func TestProductsThatSeeOtherRowsInTheScoresKeepTheirAnswer(t *testing.T) {
 	for name, between := range map[string]func(b *builder, scores output) output{
-		"rows cut up":   func(b *builder, s output) output { return b.Op("Softmax", b.Op("Reshape", s, optest.Ints(2, 8, 2))) },
-		"rows joined":   func(b *builder, s output) output { return b.Op("Softmax", b.Op("Reshape", s, optest.Ints(2, 16))) },
-		"a wider mask":  func(b *builder, s output) output { return b.Op("Softmax", b.Op("AddV2", s, optest.Random(1, 2, 1, 1, 4))) },
-		"sums as a row": func(b *builder, s output) output { return b.Op("Mul", s, b.Op("Sum", b.Op("Reshape", s, optest.Ints(2, 1, 4, 4)), optest.Ints(-1))) },
+		"rows cut up": func(b *builder, s output) output { return b.Op("Softmax", b.Op("Reshape", s, optest.Ints(2, 8, 2))) },
+		"rows joined": func(b *builder, s output) output { return b.Op("Softmax", b.Op("Reshape", s, optest.Ints(2, 16))) },
+		"a wider mask": func(b *builder, s output) output {
+			return b.Op("Softmax", b.Op("AddV2", s, optest.Random(1, 2, 1, 1, 4)))
+		},
+		"sums as a row": func(b *builder, s output) output {
+			return b.Op("Mul", s, b.Op("Sum", b.Op("Reshape", s, optest.Ints(2, 1, 4, 4)), optest.Ints(-1)))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := sessiontest.New(t)

@@ -136,8 +136,8 @@ func (f *fuser) chainEndingIn(last *graph.Node, rowsOf map[*graph.Node]rows) *ch
 	for waiting := []*graph.Node{last}; len(waiting) > 0 && len(c.nodes) < maxChainNodes; {
 		n := slices.MaxFunc(waiting, byPosition)
 		waiting = slices.DeleteFunc(waiting, func(other *graph.Node) bool { return other == n })
-		isCandidate := n == last || f.isChainable(n) && n.Device == last.Device && f.usedOnlyBy(n, c.nodes)
-		if !isCandidate || !c.admit(n, rowsOf) {
+		isCandidate := n == last || f.canPrecede(n, c.nodes) && n.Device == last.Device
+		if !isCandidate || !c.admit(n, rowsOf) || broadcasts(n) {
 			continue
 		}
 		for _, input := range n.Inputs {
@@ -146,6 +146,15 @@ func (f *fuser) chainEndingIn(last *graph.Node, rowsOf map[*graph.Node]rows) *ch
 	}
 	slices.Reverse(c.nodes)
 	return c
+}
+
+// broadcasts reports whether n only broadcasts its input, which a port can do as it reads.
+func broadcasts(n *graph.Node) bool { return is(n, "BroadcastTo") }
+
+// canPrecede reports whether n can join the nodes of a chain that follow it. A broadcast must read a port.
+func (f *fuser) canPrecede(n *graph.Node, following []*graph.Node) bool {
+	isPortRead := f.isFree(n) && broadcasts(n) && n.Types[0].Is(tensor.Plain)
+	return (isPortRead || f.isChainable(n)) && f.usedOnlyBy(n, following) && !slices.ContainsFunc(f.users[n.ID], broadcasts)
 }
 
 func byPosition(a, b *graph.Node) int { return a.ID - b.ID }
@@ -190,7 +199,7 @@ func (c *chain) portFor(n *graph.Node, input graph.Output) port {
 
 // operands returns the inputs of an op that hold elements.
 func operands(n *graph.Node) []graph.Output {
-	if hasTrait(n, op.Reduces) || reshapes(n) {
+	if hasTrait(n, op.Reduces) || reshapes(n) || broadcasts(n) {
 		return n.Inputs[:1]
 	}
 	return n.Inputs
@@ -209,7 +218,7 @@ func (c *chain) compile() (loop.Code, []port) {
 		for _, input := range operands(n) {
 			p := c.portFor(n, input)
 			value, known := computed[input.Node]
-			if number := constant(input); number != nil && number.Count() == 1 {
+			if number := constant(input); number != nil && number.Count() == 1 && !broadcasts(n) {
 				value, known = b.Constant(number.DType(), number.Bytes()), true
 			}
 			if !known {
@@ -222,8 +231,8 @@ func (c *chain) compile() (loop.Code, []port) {
 			args = append(args, value)
 		}
 		computed[n] = args[0]
-		if !reshapes(n) {
-			computed[n] = n.Instance.Formula()(&b, args)
+		if formula := n.Instance.Formula(); formula != nil {
+			computed[n] = formula(&b, args)
 		}
 	}
 	b.Output(computed[c.nodes[len(c.nodes)-1]])

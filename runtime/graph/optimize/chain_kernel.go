@@ -82,7 +82,7 @@ func (k *chainKernel) layOut(shapes actualShapes) *boundChain {
 		}
 		exceeds := func(o graph.Output) bool { return !broadcastsTo(shapeOf(o), own) }
 		if folds(n) && !shapeOf(n.Inputs[0]).Equal(whole) ||
-			!folds(n) && (slices.ContainsFunc(n.Inputs, exceeds) || !broadcastsTo(own, wanted)) {
+			!folds(n) && (slices.ContainsFunc(operands(n), exceeds) || !broadcastsTo(own, wanted)) {
 			return nil
 		}
 	}

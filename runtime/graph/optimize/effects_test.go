@@ -102,3 +102,22 @@ func TestAVariableThatIsReadAfterAWaitIsNoConstant(t *testing.T) {
 	b.Gives(scalar(2), nil, late)
 	b.Check(<-written)
 }
+
+func TestTheShapeOfAWrittenVariableIsKnownUntilItMayChange(t *testing.T) {
+	b := sessiontest.New(t)
+	v := b.Op("VarHandleOp", attrs{"dtype": tensor.Float32, "shape": tensor.Ranked(tensor.Shape{2}), "shared_name": "v"})
+	b.Do(b.Op("AssignVariableOp", v, optest.Floats(1, 2)).Node)
+	sizeAfter := func(write output) output { return b.Op("Size", b.Read(v, after{write.Node})) }
+	x := b.Input(tensor.Float32)
+	added, assigned := sizeAfter(b.Op("AssignAddVariableOp", v, x)), sizeAfter(b.Op("AssignVariableOp", v, x))
+	two, three := feeds{x: optest.Floats(1, 2)}, feeds{x: optest.Floats(1, 2, 3)}
+	for _, size := range []output{added, assigned} {
+		if steps := b.Steps(sessiontest.Request(two, size)); strings.Contains(steps, "Size") {
+			t.Errorf("the steps are %q", steps)
+		}
+	}
+	b.Gives(optest.Int(3), three, assigned)
+	b.Gives(optest.Int(3), three, added)
+	b.Gives(optest.Int(2), two, assigned)
+	b.Gives(optest.Int(2), two, added)
+}

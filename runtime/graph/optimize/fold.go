@@ -22,6 +22,7 @@ const maxBypassedControls = 16
 // branch has the control edges that make it dead when the branch is not taken.
 type folder struct {
 	*freezer
+	written   *writtenShapes
 	fixed     *fixedValues
 	inference *graph.Inference
 	// fetched has the nodes of the results.
@@ -42,6 +43,7 @@ func fold(body *graph.Body, options Options, fixed *fixedValues) {
 		freezer: newFreezer(body, options), fixed: fixed, inference: new(graph.Inference),
 		fetched: map[*graph.Node]bool{}, passed: map[graph.Output]*weights.Value{}, gates: map[graph.Output]*graph.Node{},
 	}
+	f.written = newWrittenShapes(body, f.freezer)
 	f.Lease.Keep(closer{f.inference})
 	for i, arg := range body.Args {
 		arg.Static[0].Shape = f.Args[i].Shape
@@ -70,6 +72,7 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement
 	}
 	f.infer(n)
 	f.freezer.visit(n)
+	f.written.visit(n)
 	if same, ok := unchangedInput(n); ok && canBypass(n, same) {
 		return graph.Bypass(n, same)
 	}

@@ -22,6 +22,8 @@ type Options struct {
 	// variable may count as a constant. Nodes are given by their ID, which is also the Reader of the guards.
 	Unsteady []int
 	Frozen   func(node int) bool
+	// Waits is set if an op may wait, so that others run out of order.
+	Waits bool
 	// Env runs the ops that are folded. Lease keeps their results.
 	Env   *op.Env
 	Lease *weights.Lease

@@ -84,7 +84,7 @@ func TestPatterns(t *testing.T) {
 		"repeats are shared": {image, func(b *builder, x output) output {
 			sum := func(keep bool) output { return b.Op("Sum", x, optest.Ints(0), attrs{"keep_dims": keep}) }
 			return b.Op("Sub", b.Op("AddN", []output{sum(true), sum(true)}), sum(false))
-		}, "Sum AddN Sum Sub"},
+		}, "Sum Sum _Chain"},
 		"dense with variables": {[]int{3, 4}, func(b *builder, x output) output {
 			product := b.Op("MatMul", x, b.Read(b.Variable(optest.Random(1, 4, 4))), attrs{"transpose_b": true})
 			return b.Op("Relu", b.Op("AddV2", b.Op("BiasAdd", product, b.Read(b.Variable(row(2)))), x))
@@ -163,6 +163,10 @@ func TestPatterns(t *testing.T) {
 			powers := b.Op("Exp", b.Op("Sub", x, b.Op("Max", x, optest.Ints(-1), keep)))
 			return b.Op("RealDiv", powers, b.Op("Sum", powers, optest.Ints(-1), keep))
 		}, "_Chain"},
+		"the gradient of a mean": {image, func(b *builder, x output) output {
+			spread := b.Op("BroadcastTo", b.Op("Neg", b.Op("Mean", x, optest.Ints(-1), attrs{"keep_dims": true})), b.Op("Shape", x))
+			return b.Op("AddN", []output{b.Op("RealDiv", spread, scalar(3)), x, b.Op("Mul", x, x)})
+		}, "_Chain _Chain"},
 		"a chain that ends in a sum": {image, func(b *builder, x output) output {
 			return b.Op("Sum", b.Op("Square", x), optest.Ints(2, 3))
 		}, "_Chain"},

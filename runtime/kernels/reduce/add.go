@@ -4,6 +4,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/loop"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/kernels/internal/algebra"
 	"libtfgo/runtime/kernels/internal/mapping"
@@ -12,9 +13,23 @@ import (
 
 func init() {
 	op.Register(
-		op.Def{Name: "AddN", Types: op.Types{"T": tensor.Numbers | 1<<tensor.Variant}, New: op.Fixed(shapeAddN, runAddN)},
+		op.Def{Name: "AddN", Types: op.Types{"T": tensor.Numbers | 1<<tensor.Variant}, New: newAddN},
 		op.Def{Name: "AccumulateNV2", Types: op.Types{"T": tensor.Numbers}, New: newAccumulate},
 	)
+}
+
+func newAddN(a *op.Attrs) op.Kernel {
+	kernel := op.Kernel{Shape: shapeAddN, Run: runAddN}
+	if _, fusible := prim.OpAdd.Fusible(a.Type("T")); fusible {
+		kernel.Formula = func(b *loop.Builder, terms []loop.Value) loop.Value {
+			sum := terms[0]
+			for _, term := range terms[1:] {
+				sum = b.Apply(prim.OpAdd, sum, term)
+			}
+			return sum
+		}
+	}
+	return kernel
 }
 
 func shapeAddN(s *op.Shapes) {
