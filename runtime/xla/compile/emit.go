@@ -151,7 +151,8 @@ func (e *emitter) group(g *group) {
 		e.push(step{kernel: n.kernel, operands: append([]operand{window}, e.operands(n.inputs[1:])...), params: n.params})
 	default:
 		n.storage = e.allocate(n.bytes())
-		e.push(step{kernel: n.kernel, operands: e.operands(append([]value{n.whole(n.count)}, n.inputs...)), params: n.params})
+		operands := e.operands(append([]value{n.whole(n.count)}, n.inputs...))
+		e.push(step{kernel: n.kernel, operands: operands, params: n.params, epilogue: n.epilogue})
 	}
 }
 
@@ -229,6 +230,6 @@ func evaluate(n *node) []byte {
 	arena := buffer.NewScratch[byte](arenaBytes)
 	defer arena.Free()
 	f.spaces[spaceArena] = arena.Pointer()
-	bind(steps)(&f)
+	new(binder).bind(steps)(&f) // No operand is in spaceConstants, so nothing is packed.
 	return result
 }

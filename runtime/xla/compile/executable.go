@@ -1,7 +1,9 @@
 package compile
 
 import (
+	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -13,16 +15,63 @@ import (
 	"libtfgo/runtime/xla/hlo"
 )
 
-// Executable is a compiled module. It holds only Go memory, and any number of threads may use it at once.
+// Executable is a compiled module. Any number of threads may use it at once. It holds only Go memory but for its
+// packed weights, which Unload frees, or else the garbage collector.
 type Executable struct {
 	signature
 	stored []byte
-	loaded atomic.Pointer[routine]
+	lock   sync.Mutex // Guards loaded.
+	loaded *loadedSteps
 
 	arguments, results int // Leaves.
 	// staging has, for each alias, the part of the scratch memory in which a result waits to replace its argument.
 	staging      []storage
 	scratchBytes int
+}
+
+// loadedSteps is a program bound to this CPU.
+type loadedSteps struct {
+	binder
+	run routine
+	// users counts the runs in progress, and the executable until it unloads. The last one frees the packed weights.
+	users atomic.Int64
+	// cleanup frees them if the executable is dropped while it is loaded.
+	cleanup runtime.Cleanup
+}
+
+// load returns steps with one user.
+func load(steps []step) *loadedSteps {
+	l := &loadedSteps{binder: binder{weights: map[string]*weights{}}}
+	l.run = l.bind(steps)
+	l.users.Store(1)
+	l.cleanup = runtime.AddCleanup(l, freeWeights, l.weights)
+	return l
+}
+
+func (l *loadedSteps) release() {
+	if l.users.Add(-1) == 0 {
+		l.cleanup.Stop()
+		freeWeights(l.weights)
+	}
+}
+
+func freeWeights(all map[string]*weights) {
+	for _, w := range all {
+		if w.packed != nil {
+			w.packed.Free()
+		}
+	}
+}
+
+// acquire returns the loaded steps, which the caller releases.
+func (e *Executable) acquire() *loadedSteps {
+	e.lock.Lock()
+	defer e.lock.Unlock()
+	if e.loaded == nil {
+		e.loaded = load(decode(e.stored).steps)
+	}
+	e.loaded.users.Add(1)
+	return e.loaded
 }
 
 // Call is one replica's part in a run. The caller owns all the memory. Each array is in its shape's layout and is
@@ -53,16 +102,15 @@ func Load(data []byte) (*Executable, error) {
 func open(stored []byte) (_ *Executable, err error) {
 	defer status.Catch(&err)
 	p := decode(stored)
-	results, run := p.result.Leaves(), bind(p.steps)
+	results := p.result.Leaves()
 	e := &Executable{
-		signature: p.signature, stored: stored, scratchBytes: p.arenaBytes,
+		signature: p.signature, stored: stored, loaded: load(p.steps), scratchBytes: p.arenaBytes,
 		arguments: hlo.Tuple(p.parameters...).NumLeaves(), results: len(results),
 	}
 	for _, alias := range e.aliases {
 		bytes := results[alias.Result].Bytes()
 		e.staging, e.scratchBytes = append(e.staging, storage{offset: e.scratchBytes, bytes: bytes}), e.scratchBytes+alignUp(bytes)
 	}
-	e.loaded.Store(&run)
 	return e, nil
 }
 
@@ -87,8 +135,16 @@ func (e *Executable) ScratchBytes() int { return e.scratchBytes }
 // ProgramBytes returns the size of the steps and constants. It is positive.
 func (e *Executable) ProgramBytes() int { return len(e.stored) }
 
-// Unload drops the loaded steps, and keeps their stored form. The next run loads them again, without compiling.
-func (e *Executable) Unload() { e.loaded.Store(nil) }
+// Unload drops the loaded steps and their packed weights, and keeps their stored form. The next run loads them again,
+// without compiling.
+func (e *Executable) Unload() {
+	e.lock.Lock()
+	defer e.lock.Unlock()
+	if e.loaded != nil {
+		e.loaded.release()
+		e.loaded = nil
+	}
+}
 
 // Run runs replica r with calls[r], all together, and returns when all are done. If one fails, all do, and no
 // argument has changed. One replica runs on the calling thread.
@@ -97,11 +153,8 @@ func (e *Executable) Run(calls ...Call) (err error) {
 	if len(calls) != e.replicas {
 		return status.Invalidf("the executable has %d replicas, and is run with %d", e.replicas, len(calls))
 	}
-	run := e.loaded.Load()
-	if run == nil {
-		run = new(bind(decode(e.stored).steps))
-		e.loaded.Store(run)
-	}
+	loaded := e.acquire()
+	defer loaded.release()
 	frames := make([]frame, len(calls))
 	for r, call := range calls {
 		if len(call.Arguments) != e.arguments || len(call.Results) != e.results {
@@ -117,9 +170,9 @@ func (e *Executable) Run(calls ...Call) (err error) {
 	}
 	if len(frames) == 1 {
 		frames[0].peers = alone{}
-		(*run)(&frames[0])
-	} else if err := runTogether(*run, frames); err != nil {
-		return err
+		loaded.run(&frames[0])
+	} else {
+		status.Check(runTogether(loaded.run, frames))
 	}
 	for r, call := range calls {
 		e.commit(call, frames[r].spaces[firstArgumentSpace+e.arguments:])

@@ -142,20 +142,26 @@ func TestCancelledRunKeepsDonatedArguments(t *testing.T) {
 
 var update = flag.Bool("update", false, "write the fixture of the current format version")
 
-// The fixture holds every case of TestOpcodes as it was once compiled, each with its arguments and results. So a change
+// A fixture holds every case of TestOpcodes as it was once compiled, each with its arguments and results. So a change
 // to what a stored number means fails here, and needs a new formatVersion.
 func TestStoredProgramsStillRun(t *testing.T) {
-	const path = "testdata/programs_v1.bin"
+	const path = "testdata/programs_v%d.bin"
 	if *update {
 		var fixture []byte
-		for _, c := range opcodeCases {
+		for _, c := range append(layerFixtures(t), opcodeCases...) {
 			stored := mustCompile(t, moduleOf(textOf(c.parameters, c.body)), Options{}).Marshal()
 			for _, field := range []string{string(stored), c.arguments, c.want} {
 				fixture = append(binary.LittleEndian.AppendUint32(fixture, uint32(len(field))), field...)
 			}
 		}
-		status.Check(os.WriteFile(path, fixture, 0o644))
+		status.Check(os.WriteFile(fmt.Sprintf(path, formatVersion), fixture, 0o644))
 	}
+	for version := 1; version <= formatVersion; version++ {
+		runFixture(t, fmt.Sprintf(path, version))
+	}
+}
+
+func runFixture(t *testing.T, path string) {
 	fixture := bytes.NewBuffer(status.Must(os.ReadFile(path)))
 	next := func() []byte { return fixture.Next(int(binary.LittleEndian.Uint32(fixture.Next(4)))) }
 	for done := false; !done; done = fixture.Len() == 0 {
@@ -164,6 +170,7 @@ func TestStoredProgramsStillRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		expectArrays(t, run(t, e, arraysOf(string(next()))), arraysOf(string(next())))
+		e.Unload()
 	}
 }
 
@@ -187,7 +194,7 @@ func TestDamagedProgramsAreRefused(t *testing.T) {
 	}
 	stored[versionAt]++
 	_, err := Load(sealed(stored))
-	expectCode(t, err, status.FailedPrecondition, "version 2")
+	expectCode(t, err, status.FailedPrecondition, "version 3")
 }
 
 func TestForgedProgramsAreRefusedWithoutAPanic(t *testing.T) {

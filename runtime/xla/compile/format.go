@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"hash/crc32"
+	"math"
 
 	"libtfgo/internal/limits"
 	"libtfgo/runtime/base/status"
@@ -14,8 +15,9 @@ import (
 // The stored form of a program, which docs/xla.md describes. Every version starts with the magic, the checksum and
 // the version, so damage is told from a newer format.
 const (
-	magic         = "TFGO-AOT"
-	formatVersion = 1
+	magic = "TFGO-AOT"
+	// Version 1 is the same but for the epilogues, which it lacks.
+	oldestVersion, formatVersion = 1, 2
 
 	checksumAt  = 8
 	versionAt   = 12
@@ -40,6 +42,8 @@ type program struct {
 	constants  []byte
 	steps      []step
 }
+
+func versionOf(stored []byte) uint32 { return binary.LittleEndian.Uint32(stored[versionAt:]) }
 
 func checksum(stored []byte) uint32 {
 	return crc32.Checksum(stored[versionAt:], crc32.MakeTable(crc32.Castagnoli))
@@ -79,8 +83,10 @@ func checkEnvelope(stored []byte) error {
 	case binary.LittleEndian.Uint32(stored[checksumAt:]) != checksum(stored):
 		return status.Invalidf("the %d bytes of the AOT result are cut off or altered: the checksum differs", len(stored))
 	}
-	if version := binary.LittleEndian.Uint32(stored[versionAt:]); version != formatVersion {
-		return status.Errorf(status.FailedPrecondition, "the AOT result has the format version %d, and this library reads %d", version, formatVersion)
+	if version := versionOf(stored); version < oldestVersion || version > formatVersion {
+		return status.Errorf(status.FailedPrecondition,
+			"the AOT result has the format version %d, and this library reads %d to %d",
+			version, oldestVersion, formatVersion)
 	}
 	return nil
 }
@@ -90,7 +96,7 @@ func decode(stored []byte) *program {
 	wellFormed(len(stored) >= headerBytes)
 	constants := binary.LittleEndian.Uint64(stored[constantsAt:])
 	wellFormed(constants < uint64(len(stored)-headerBytes))
-	d := decoder{data: stored[headerBytes+constants:]}
+	d := decoder{data: stored[headerBytes+constants:], version: versionOf(stored)}
 	p := &program{constants: stored[headerBytes:][:constants]}
 	p.parameters, p.result, p.replicas = d.shape(0).Elements, d.shape(0), d.below(limits.XLAReplicas+1)
 	arguments, results := hlo.Tuple(p.parameters...).Leaves(), p.result.Leaves()
@@ -166,11 +172,17 @@ func (e *encoder) steps(steps []step) {
 		for _, block := range s.blocks {
 			e.steps(block)
 		}
+		if s.kernel.hasEpilogue() {
+			e.int(int(s.epilogue.terms))
+			e.int(int(s.epilogue.activation))
+			e.int(int(math.Float32bits(s.epilogue.constant)))
+		}
 	}
 }
 
 type decoder struct {
 	data     []byte
+	version  uint32
 	spaces   []int // Their sizes.
 	replicas int
 }
@@ -247,6 +259,11 @@ func (d *decoder) steps(depth int) (steps []step) {
 		s.params = d.ints()
 		for range d.count() {
 			s.blocks = append(s.blocks, d.steps(depth+1))
+		}
+		if s.kernel.hasEpilogue() && d.version > 1 {
+			s.epilogue.terms = terms(d.below(2 * int(termResidual)))
+			s.epilogue.activation = function(d.below(int(numFunctions)))
+			s.epilogue.constant = math.Float32frombits(uint32(d.below(1 << 32)))
 		}
 		s.validate(d.replicas)
 		steps = append(steps, s)

@@ -67,6 +67,11 @@ const (
 	fnImag
 	fnMulAdd
 	fnLeakyRelu
+	fnRelu
+	fnRelu6
+	fnSwish
+	fnGelu
+	fnGeluTanh
 	numFunctions
 )
 
@@ -82,9 +87,10 @@ var operations = [numFunctions]prim.Operation{
 	fnSinh: prim.OpSinh, fnCosh: prim.OpCosh, fnTanh: prim.OpTanh, fnAsinh: prim.OpAsinh, fnAcosh: prim.OpAcosh,
 	fnAtanh: prim.OpAtanh, fnIsFinite: prim.OpIsFinite, fnReal: prim.OpReal, fnImag: prim.OpImag, fnMulAdd: prim.OpMulAdd,
 	fnLeakyRelu: prim.OpLeakyRelu, fnRoundAway: prim.OpRoundAway, fnCbrt: prim.OpCbrt,
+	fnRelu: prim.OpRelu, fnRelu6: prim.OpRelu6, fnSwish: prim.OpSwish, fnGelu: prim.OpGelu, fnGeluTanh: prim.OpGeluTanh,
 }
 
-// functionOf undoes operations.
+// functionOf returns the function of an operation, or fnNone if it has none.
 func functionOf(operation prim.Operation) function {
 	return fnConvert + function(slices.Index(operations[fnConvert:], operation))
 }
@@ -95,6 +101,12 @@ func (f function) loop(dtype tensor.DType) *prim.Loop {
 		return nil
 	}
 	return operations[f].For(dtype)
+}
+
+// isActivation reports whether f gives a float32 for one, or for one and a constant.
+func (f function) isActivation() bool {
+	l := f.loop(tensor.Float32)
+	return l != nil && l.Arity <= 2 && operations[f].Result(tensor.Float32) == tensor.Float32
 }
 
 // narrowFloats are computed in float32, and rounded after each operation.

@@ -36,6 +36,9 @@ func sampleModules() []*xlapb.HloModuleProto {
 	for _, c := range opcodeCases {
 		texts = append(texts, textOf(c.parameters, c.body))
 	}
+	for _, c := range layerCases {
+		texts = append(texts, layerText(layerKinds[0], true, c.tail))
+	}
 	modules := []*xlapb.HloModuleProto{example}
 	for _, text := range texts {
 		modules = append(modules, withoutUncalled(hlotest.Module(library+text)))
@@ -103,6 +106,7 @@ func runOn(t *testing.T, e *Executable, filler byte) (results [][]byte) {
 		}
 	}
 	err := e.Run(calls...)
+	e.Unload()
 	if slices.ContainsFunc(margins, func(margin []byte) bool { return bytes.Count(margin, []byte{filler}) != marginBytes }) {
 		t.Error("the run has written outside its memory")
 	}

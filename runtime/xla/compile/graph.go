@@ -19,6 +19,8 @@ type node struct {
 	count  int
 	inputs []value
 	params []int
+	// epilogue is that of a product or a convolution. Its terms are the inputs after the first two.
+	epilogue epilogue
 
 	id     int
 	region *region // Nil for a constant.
@@ -207,6 +209,7 @@ func (b *builder) block(body func() []value) *region {
 	b.region = r
 	r.results = body()
 	r.read(r.results)
+	b.fuseLayers()
 	b.region = r.parent
 	return r
 }

@@ -40,6 +40,7 @@ func mustCompile(t testing.TB, module []byte, options Options) *Executable {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(e.Unload)
 	return e
 }
 
@@ -133,5 +134,6 @@ func expectResults(t *testing.T, text string, arguments, want [][]float64) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer loaded.Unload()
 	expectArrays(t, run(t, loaded, arguments), want)
 }

@@ -22,7 +22,9 @@ const (
 )
 
 // A case has the shapes of the parameters x, y and z, the rest of the module, and the arguments and results.
-var opcodeCases = []struct{ parameters, body, arguments, want string }{
+type opcodeCase struct{ parameters, body, arguments, want string }
+
+var opcodeCases = []opcodeCase{
 	{"s32[4] s32[4]", "r = s32[4] divide x y", "7 -7 5 -2147483648, 2 2 0 -1", "3 -3 -1 -2147483648"},
 	{"s8[4] s8[4]", "r = s8[4] remainder x y", "7 -7 5 -128, 2 2 0 -1", "1 -1 5 0"},
 	{"s32[5] s32[5]", "r = s32[5] power x y", "3 2 1 -1 -1, 4 -1 -5 -3 -2", "81 0 1 -1 1"},
@@ -148,6 +150,7 @@ func TestAlteredModulesRunOrAreRefused(t *testing.T) {
 			e, err := Compile(hlotest.Bytes(module), Options{})
 			if err == nil {
 				err = e.Run(callFor(e, arraysOf(c.arguments)))
+				e.Unload()
 			}
 			if code := status.CodeOf(err); code != status.OK && code != status.InvalidArgument && code != status.Unimplemented {
 				t.Fatalf("%v\n%v", err, module.Computations[len(module.Computations)-1])

@@ -123,8 +123,8 @@ func bindRank(s *step) routine {
 	}
 }
 
-func bindSort(s *step) routine {
-	compare := bind(s.blocks[0])
+func (b *binder) bindSort(s *step) routine {
+	compare := b.bind(s.blocks[0])
 	return func(f *frame) {
 		order := elements[int64](f, &s.operands[0])
 		for i := range order {

@@ -57,7 +57,31 @@ type step struct {
 	operands []operand
 	params   []int
 	blocks   [][]step
+	epilogue epilogue
 }
+
+// epilogue is what a float32 product or convolution does to each sum before storing it. Each step is rounded:
+// activation((sum + shift)*scale + bias + residual). The zero value does nothing.
+type epilogue struct {
+	// terms says which arrays follow the step's three operands.
+	terms      terms
+	activation function
+	// constant is the second operand of an activation that has two.
+	constant float32
+}
+
+// terms is a set of the arrays in an epilogue, whose bits are in the order of their use.
+type terms int
+
+// A residual is laid out like the result. The other terms have an element for each column or channel.
+const (
+	termShift terms = 1 << iota
+	termScale
+	termBias
+	termResidual
+)
+
+func (k kernel) hasEpilogue() bool { return k == kernelProduct || k == kernelConvolve }
 
 // frame is the state of one replica's run.
 type frame struct {
@@ -74,7 +98,10 @@ func elements[T any](f *frame, o *operand) []T { return unsafe.Slice((*T)(f.at(o
 // routine is steps whose loops have been chosen for this CPU. It throws what goes wrong.
 type routine func(*frame)
 
-func bind(steps []step) routine {
+// binder chooses the loops of a program's steps.
+type binder struct{ weights map[string]*weights }
+
+func (b *binder) bind(steps []step) routine {
 	var routines []routine
 	for i := 0; i < len(steps); {
 		scalars := 0
@@ -84,7 +111,7 @@ func bind(steps []step) routine {
 		if scalars > 0 {
 			routines, i = append(routines, bindScalars(steps[i:i+scalars])), i+scalars
 		} else {
-			routines, i = append(routines, steps[i].bind()), i+1
+			routines, i = append(routines, b.bindStep(&steps[i])), i+1
 		}
 	}
 	if len(routines) == 1 {
@@ -98,20 +125,20 @@ func bind(steps []step) routine {
 	}
 }
 
-func (s *step) bind() routine {
+func (b *binder) bindStep(s *step) routine {
 	return [numStepKernels]func(*step) routine{
-		kernelCopy: bindCopy, kernelMap: bindFusion, kernelReduce: bindReduce, kernelProduct: bindProduct,
-		kernelConvolve: bindConvolve, kernelGather: bindGather, kernelScatter: bindScatter, kernelRank: bindRank,
-		kernelSort: bindSort, kernelIota: bindIota, kernelWhile: bindWhile, kernelBranch: bindBranch,
+		kernelCopy: bindCopy, kernelMap: bindFusion, kernelReduce: bindReduce, kernelProduct: b.bindProduct,
+		kernelConvolve: b.bindConvolve, kernelGather: bindGather, kernelScatter: bindScatter, kernelRank: bindRank,
+		kernelSort: b.bindSort, kernelIota: bindIota, kernelWhile: b.bindWhile, kernelBranch: b.bindBranch,
 		kernelReplica: bindReplica, kernelExchange: bindExchange,
 	}[s.kernel](s)
 }
 
-func bindWhile(s *step) routine {
+func (b *binder) bindWhile(s *step) routine {
 	if !slices.ContainsFunc(slices.Concat(s.blocks...), func(inner step) bool { return !inner.isScalar() }) {
 		return bindScalarWhile(s)
 	}
-	test, body, verdict := bind(s.blocks[0]), bind(s.blocks[1]), &s.operands[0]
+	test, body, verdict := b.bind(s.blocks[0]), b.bind(s.blocks[1]), &s.operands[0]
 	return func(f *frame) {
 		holds := (*byte)(f.at(verdict))
 		for test(f); *holds != 0; test(f) {
@@ -123,10 +150,10 @@ func bindWhile(s *step) routine {
 	}
 }
 
-func bindBranch(s *step) routine {
+func (b *binder) bindBranch(s *step) routine {
 	branches := make([]routine, len(s.blocks))
 	for i, block := range s.blocks {
-		branches[i] = bind(block)
+		branches[i] = b.bind(block)
 	}
 	// A negative number is as far out of range as a large one.
 	return func(f *frame) { branches[min(*(*uint32)(f.at(&s.operands[0])), uint32(len(branches)-1))](f) }

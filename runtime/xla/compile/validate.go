@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"math/bits"
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
@@ -24,14 +25,13 @@ func (s *step) validate(replicas int) {
 	case kernelReduce:
 		has(2, 1, 0)
 		wellFormed(function(s.params[0]).exists())
-	case kernelProduct:
-		has(3, 0, 0)
-		wellFormed(productBinders[s.operands[0].dtype] != nil && len(s.operands[1].Dims) >= 2 && len(s.operands[1].Dims) == len(s.operands[2].Dims))
-	case kernelConvolve:
-		wellFormed(len(s.operands) == 3)
-		spatial := len(s.operands[1].Dims) - 2
-		has(3, 1+4*spatial, 0)
-		wellFormed(convolvers[s.operands[0].dtype] != nil && spatial >= 0 && spatial <= maxImageAxes && len(s.operands[2].Dims) == spatial+2)
+	case kernelProduct, kernelConvolve:
+		has(3+bits.OnesCount(uint(s.epilogue.terms)), 0, 0)
+		dtype, rank := s.operands[0].dtype, len(s.operands[1].Dims)
+		wellFormed(rank >= 2 && rank == len(s.operands[2].Dims))
+		wellFormed(slices.Contains(factorTypes, dtype) || s.kernel == kernelProduct && dtype.Is(tensor.Complexes))
+		wellFormed(s.kernel == kernelProduct || rank-2 <= maxImageAxes && len(s.params) > 4*(rank-2))
+		s.validateEpilogue()
 	case kernelGather:
 		has(3, 0, 0)
 	case kernelScatter:
@@ -52,6 +52,21 @@ func (s *step) validate(replicas int) {
 	case kernelExchange:
 		has(2, 3*replicas, 0)
 		wellFormed(len(s.operands[1].Dims) > 0)
+	}
+}
+
+var factorTypes = []tensor.DType{tensor.Float32, tensor.Float64, tensor.Int32, tensor.Int64}
+
+func (s *step) validateEpilogue() {
+	e, result, filter := s.epilogue, s.operands[0], s.operands[2]
+	wellFormed(e == epilogue{} || result.dtype == tensor.Float32)
+	wellFormed(e.activation == fnNone || e.activation.isActivation())
+	for i, o := range s.operands[3:] {
+		count := filter.Dims[len(filter.Dims)-1]
+		if e.terms&termResidual != 0 && 3+i == len(s.operands)-1 {
+			count = result.Count()
+		}
+		wellFormed(o.dtype == tensor.Float32 && o.IsDense() && o.Count() == count)
 	}
 }
 
