@@ -50,7 +50,8 @@ func (a *Arena) Stats() Stats {
 
 func (a *Arena) checkRoom(size int) error {
 	if used := a.stats.Live + a.stats.Program; a.Limit > 0 && size > a.Limit-used {
-		return status.Errorf(status.ResourceExhausted, "%d more bytes pass the memory limit of %d, of which %d are in use", size, a.Limit, used)
+		return status.Errorf(status.ResourceExhausted,
+			"%d more bytes pass the memory limit of %d, of which %d are in use", size, a.Limit, used)
 	}
 	return nil
 }

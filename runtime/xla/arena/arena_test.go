@@ -64,7 +64,8 @@ func TestBlocksSurviveAnyHistory(t *testing.T) {
 				}
 			default:
 				status.Check(a.Compact())
-				if stats := a.Stats(); !slices.ContainsFunc(blocks, (*filled).pinned) && stats.Reserved > stats.Live+maxSlack+pageSize {
+				if stats := a.Stats(); !slices.ContainsFunc(blocks, (*filled).pinned) &&
+					stats.Reserved > stats.Live+maxSlack+pageSize {
 					t.Fatalf("after compaction: %+v", stats)
 				}
 			}

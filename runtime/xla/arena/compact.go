@@ -11,7 +11,8 @@ const (
 	sweepPeriod = 2 * time.Second
 	// maxSlack bounds the holes that compaction leaves at the ends of segments, to spare copying nearly full ones.
 	maxSlack = 256 << 10
-	// minGap is the least hole between pinned blocks that is unmapped. Each splits a mapping, and Linux limits their number.
+	// minGap is the least hole between pinned blocks that is unmapped. Each splits a mapping, and Linux limits their
+	// number.
 	minGap = 64 << 10
 )
 

@@ -20,7 +20,8 @@ const (
 
 var pageSize = os.Getpagesize()
 
-// span is a block's memory, or a hole. A segment is whole pages, tiled by a chain of spans. No two holes are neighbours.
+// span is a block's memory, or a hole. A segment is whole pages, tiled by a chain of spans. No two holes are
+// neighbours.
 type span struct {
 	data          unsafe.Pointer
 	size          int
@@ -60,7 +61,7 @@ type spans struct {
 	segments map[*span]struct{}
 	bins     [binCount]*span
 	reserved int
-	// mayHaveEmpty spares growth a search of all the holes.
+	// mayHaveEmpty is false if no segment is empty, and then dropEmpty need not search the holes.
 	mayHaveEmpty bool
 	sweeping     bool
 }
@@ -91,7 +92,8 @@ func (p *spans) unlist(hole *span) {
 	hole.newer, hole.older = nil, nil
 }
 
-// holeFor returns a listed hole of at least size bytes. It prefers small ones, and then the newest, which may be in cache.
+// holeFor returns a listed hole of at least size bytes. It prefers small ones, and then the newest, which may be in
+// cache.
 func (p *spans) holeFor(size int) (*span, error) {
 	bin := binOf(size)
 	for hole, misfits := p.bins[bin], 0; hole != nil && misfits < maxMisfits; hole, misfits = hole.older, misfits+1 {
@@ -104,7 +106,8 @@ func (p *spans) holeFor(size int) (*span, error) {
 			return hole, nil
 		}
 	}
-	p.dropEmpty(func(*span) bool { return true }) // They are too small, and a growing array would leave one at each size.
+	// The empty segments are too small, and an array that keeps growing would leave one behind at each size.
+	p.dropEmpty(func(*span) bool { return true })
 	return p.grow(max(size, minSegment))
 }
 

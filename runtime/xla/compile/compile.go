@@ -1,17 +1,19 @@
-// Package compile turns an HLO module into a list of steps over one arena, runs it, and stores it as bytes.
-//
-// The lower files reduce HLO's opcodes to a graph of flat arrays with a dozen kernels, folding constants as they go.
-// Then schedule drops dead nodes and fuses the rest, emit and memory make steps and give them offsets, and format
-// stores those. The run files bind stored steps to this CPU's loops.
+// Package compile turns a serialized HLO module into an executable. It joins the stages: hlo reads and verifies the
+// module, lower makes a graph of it, schedule makes steps of that, program stores them, and execute runs them.
 package compile
 
 import (
 	"crypto/sha256"
-	"slices"
+	"unsafe"
 
 	"libtfgo/internal/limits"
+	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/xla/execute"
 	"libtfgo/runtime/xla/hlo"
+	"libtfgo/runtime/xla/lower"
+	"libtfgo/runtime/xla/program"
+	"libtfgo/runtime/xla/schedule"
 )
 
 // Options say what a module is specialised to.
@@ -27,69 +29,55 @@ type Options struct {
 
 // Compile reads a serialized HloModuleProto or HloProto, verifies it and compiles it. A malformed module or option
 // is INVALID_ARGUMENT, and an opcode or type that is lacking is UNIMPLEMENTED. It keeps no reference to module.
-func Compile(module []byte, options Options) (_ *Executable, err error) {
+func Compile(module []byte, options Options) (_ *execute.Executable, err error) {
 	defer status.Catch(&err)
 	m := status.Must(hlo.Read(module))
-	p := &program{signature: status.Must(signatureOf(m, options)), source: sha256.Sum256(module)}
-	inlinedSize(m.Entry, map[*hlo.Computation]int{})
-	b := &builder{replicas: p.replicas, constants: map[string]*node{}, lanewise: map[*hlo.Computation]bool{}}
-	var given, targets []*storage
-	entry := b.block(func() []value {
-		var arguments []value
-		for _, leaf := range hlo.Tuple(p.parameters...).Leaves() {
-			arguments = append(arguments, b.given(leaf.DType, leaf.Dims...).with(leaf.Dims, leaf.Strides()))
-			given = append(given, &storage{space: firstArgumentSpace + len(given)})
-		}
-		results := slices.Clone(b.inline(m.Entry, arguments, false))
-		for i, leaf := range p.result.Leaves() {
-			outermostFirst := slices.Clone(leaf.Layout)
-			slices.Reverse(outermostFirst)
-			results[i] = results[i].transposed(outermostFirst)
-			targets = append(targets, &storage{space: firstArgumentSpace + len(given) + i})
-		}
-		return results
+	p := &program.Program{Signature: status.Must(signatureOf(m, options)), Source: sha256.Sum256(module)}
+	p.Steps, p.ArenaBytes = schedule.Emit(lower.Module(m, p.Signature, evaluate), p.AddConstant)
+	return execute.Open(p.Encode()), nil
+}
+
+// evaluate runs a region that reads only constants, and puts its one result in the memory given.
+func evaluate(r *lower.Region, result []byte) {
+	spaces := []unsafe.Pointer{program.FirstArgumentSpace: unsafe.Pointer(unsafe.SliceData(result))}
+	steps, arenaBytes := schedule.Emit(r, func(data []byte) (space, offset int) {
+		spaces = append(spaces, unsafe.Pointer(unsafe.SliceData(data)))
+		return len(spaces) - 1, 0
 	})
-	p.steps, p.arenaBytes = emit(entry, given, targets, p.addConstant)
-	return open(p.encode())
+	arena := buffer.NewScratch[byte](arenaBytes)
+	defer arena.Free()
+	spaces[program.SpaceArena] = arena.Pointer()
+	execute.Once(steps, spaces)
 }
 
-func (p *program) addConstant(data []byte) *storage {
-	alignment := 16
-	if len(data) > 64 {
-		alignment = 64
-	}
-	p.constants = append(p.constants, make([]byte, -len(p.constants)&(alignment-1))...)
-	place := &storage{space: spaceConstants, offset: len(p.constants)}
-	p.constants = append(p.constants, data...)
-	return place
-}
-
-func signatureOf(m *hlo.Module, options Options) (s signature, err error) {
-	s = signature{result: rowMajor(m.Entry.Root.Shape), replicas: max(options.Replicas, 1), aliases: m.Aliases}
-	s.parameters = rowMajor(hlo.Tuple(m.Entry.ParameterShapes()...)).Elements
+func signatureOf(m *hlo.Module, options Options) (s program.Signature, err error) {
+	s = program.Signature{Result: rowMajor(m.Entry.Root.Shape), Replicas: max(options.Replicas, 1), Aliases: m.Aliases}
+	s.Parameters = rowMajor(hlo.Tuple(m.Entry.ParameterShapes()...)).Elements
 	if options.Replicas < 0 || options.Replicas > limits.XLAReplicas {
-		return s, status.Invalidf("the number of replicas is %d, and must be from 1 to %d", options.Replicas, limits.XLAReplicas)
+		return s, status.Invalidf("the number of replicas is %d, and must be from 1 to %d",
+			options.Replicas, limits.XLAReplicas)
 	}
-	if options.Arguments != nil && len(options.Arguments) != len(s.parameters) {
-		return s, status.Invalidf("the computation takes %d arguments, and %d layouts are given", len(s.parameters), len(options.Arguments))
+	if options.Arguments != nil && len(options.Arguments) != len(s.Parameters) {
+		return s, status.Invalidf("the computation takes %d arguments, and %d layouts are given",
+			len(s.Parameters), len(options.Arguments))
 	}
 	for i, shape := range options.Arguments {
 		if err := shape.Validate(); err != nil {
 			return s, status.Invalidf("the shape of argument %d: %v", i, err)
 		}
-		if !shape.Compatible(s.parameters[i]) {
-			return s, status.Invalidf("argument %d has the shape %v, and its parameter %v", i, shape, s.parameters[i])
+		if !shape.Compatible(s.Parameters[i]) {
+			return s, status.Invalidf("argument %d has the shape %v, and its parameter %v", i, shape, s.Parameters[i])
 		}
-		s.parameters[i] = shape
+		s.Parameters[i] = shape
 	}
 	if shape := options.Result; shape != nil {
 		if err := shape.Validate(); err != nil {
 			return s, status.Invalidf("the result layout: %v", err)
 		}
-		if !shape.Compatible(s.result) {
-			return s, status.Invalidf("the result layout is %v, and the computation gives %v", *shape, s.result)
+		if !shape.Compatible(s.Result) {
+			return s, status.Invalidf("the result layout is %v, and the computation gives %v", *shape, s.Result)
 		}
-		s.result = *shape
+		s.Result = *shape
 	}
 	return s, nil
 }

@@ -3,6 +3,7 @@ package compile
 import (
 	"bytes"
 	"encoding/binary"
+	"hash/crc32"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -14,8 +15,10 @@ import (
 	"libtfgo/internal/fuzztest"
 	"libtfgo/proto/xlapb"
 	"libtfgo/runtime/base/status"
+	"libtfgo/runtime/xla/execute"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/hlo/hlotest"
+	"libtfgo/runtime/xla/program"
 )
 
 // sampleModules returns the cases of TestOpcodes, the example's module, and what those leave out.
@@ -26,12 +29,18 @@ func sampleModules() []*xlapb.HloModuleProto {
 	texts := []string{
 		"test:;" + state + "n = s32[] constant 3; r = pred[] compare i n | comparison_direction: 'LT';" +
 			"body:;" + state + "v = f32[3] get-tuple-element s | tuple_index: 1; one = s32[] constant 1; j = s32[] add i one;" +
-			"w = f32[3] tanh v; r = (s32[],f32[3]) tuple j w; main:; x = (s32[],f32[3]) parameter; r = (s32[],f32[3]) while x @body @test",
-		textOf("f32[2,5] f32[]", "m = f32[2] reduce x y @max | dimensions: 1; b = f32[2,5] broadcast m | dimensions: 0; d = f32[2,5] subtract x b; r = f32[2,5] exponential d"),
-		textOf("f32[5] f32[]", "r = f32[3] reduce-window x y @max | window {dimensions {size: 2 padding_high: 1 stride: 2 window_dilation: 1 base_dilation: 1}}"),
-		textOf("f32[]", "c = f32[2] constant 1 2; e = f32[2] exponential c; t = f32[] call x @twice; b = f32[2] broadcast t; r = f32[2] divide e b"),
-		textOf("f32[2]", "s = f32[2] all-reduce x @sum; t = f32[2] all-to-all s | dimensions: 0; r = f32[4] all-gather t | dimensions: 0"),
-		textOf("f32[2]", "p = f32[2] collective-permute x | source_target_pairs {source: 1}; r = f32[1] reduce-scatter p @sum | dimensions: 0"),
+			"w = f32[3] tanh v; r = (s32[],f32[3]) tuple j w; main:; x = (s32[],f32[3]) parameter; " +
+			"r = (s32[],f32[3]) while x @body @test",
+		textOf("f32[2,5] f32[]", "m = f32[2] reduce x y @max | dimensions: 1; b = f32[2,5] broadcast m | dimensions: 0; "+
+			"d = f32[2,5] subtract x b; r = f32[2,5] exponential d"),
+		textOf("f32[5] f32[]", "r = f32[3] reduce-window x y @max | "+
+			"window {dimensions {size: 2 padding_high: 1 stride: 2 window_dilation: 1 base_dilation: 1}}"),
+		textOf("f32[]", "c = f32[2] constant 1 2; e = f32[2] exponential c; t = f32[] call x @twice; "+
+			"b = f32[2] broadcast t; r = f32[2] divide e b"),
+		textOf("f32[2]", "s = f32[2] all-reduce x @sum; t = f32[2] all-to-all s | dimensions: 0; "+
+			"r = f32[4] all-gather t | dimensions: 0"),
+		textOf("f32[2]", "p = f32[2] collective-permute x | source_target_pairs {source: 1}; "+
+			"r = f32[1] reduce-scatter p @sum | dimensions: 0"),
 	}
 	for _, c := range opcodeCases {
 		texts = append(texts, textOf(c.parameters, c.body))
@@ -54,7 +63,9 @@ func withoutUncalled(module *xlapb.HloModuleProto) *xlapb.HloModuleProto {
 			needed = append(needed, in.CalledComputationIds...)
 		}
 	}
-	module.Computations = slices.DeleteFunc(module.Computations, func(c *xlapb.HloComputationProto) bool { return !slices.Contains(needed, c.Id) })
+	module.Computations = slices.DeleteFunc(module.Computations, func(c *xlapb.HloComputationProto) bool {
+		return !slices.Contains(needed, c.Id)
+	})
 	return module
 }
 
@@ -83,17 +94,17 @@ const (
 
 // runOn runs with arguments of a pattern, and results and temporaries that start as filler and lie between margins
 // of it. It returns the results, or nil.
-func runOn(t *testing.T, e *Executable, filler byte) (results [][]byte) {
+func runOn(t *testing.T, e *execute.Executable, filler byte) (results [][]byte) {
 	var margins [][]byte
 	memory := func(size int) []byte {
-		all := alignedBytes(size + 2*marginBytes)
+		all := program.AlignedBytes(size + 2*marginBytes)
 		copy(all, bytes.Repeat([]byte{filler}, len(all)))
 		margins = append(margins, all[:marginBytes], all[marginBytes+size:])
 		return all[marginBytes:][:size]
 	}
-	calls := make([]Call, e.Replicas())
+	calls := make([]execute.Call, e.Replicas())
 	for r := range calls {
-		calls[r] = Call{Team: fuzztest.Team(t), Scratch: unsafe.Pointer(unsafe.SliceData(memory(e.ScratchBytes())))}
+		calls[r] = execute.Call{Team: fuzztest.Team(t), Scratch: unsafe.Pointer(unsafe.SliceData(memory(e.ScratchBytes())))}
 		for _, leaf := range hlo.Tuple(e.Parameters()...).Leaves() {
 			count := leaf.Dims.Count()
 			argument := memory(leaf.Bytes())
@@ -107,7 +118,8 @@ func runOn(t *testing.T, e *Executable, filler byte) (results [][]byte) {
 	}
 	err := e.Run(calls...)
 	e.Unload()
-	if slices.ContainsFunc(margins, func(margin []byte) bool { return bytes.Count(margin, []byte{filler}) != marginBytes }) {
+	isWritten := func(margin []byte) bool { return bytes.Count(margin, []byte{filler}) != marginBytes }
+	if slices.ContainsFunc(margins, isWritten) {
 		t.Error("the run has written outside its memory")
 	}
 	if fuzztest.Refused(t, err) {
@@ -130,7 +142,7 @@ func FuzzHLO(f *testing.F) {
 				return
 			}
 		}
-		loaded, err := Load(e.Marshal())
+		loaded, err := execute.Load(e.Marshal())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -138,14 +150,23 @@ func FuzzHLO(f *testing.F) {
 		if hlo.Tuple(e.Parameters()...).Bytes()+e.Result().Bytes()+e.ScratchBytes() > maxBytes {
 			return
 		}
-		if first, second := runOn(t, e, 0), runOn(t, loaded, 0x41); first != nil && second != nil && !slices.EqualFunc(first, second, bytes.Equal) {
+		first, second := runOn(t, e, 0), runOn(t, loaded, 0x41)
+		if first != nil && second != nil && !slices.EqualFunc(first, second, bytes.Equal) {
 			t.Errorf("one run gives %.64x, and another %.64x", first, second)
 		}
 	})
 }
 
+// The places in a stored program's header, and its present version, as docs/xla.md gives them.
+const (
+	checksumAt, versionAt, constantsAt, headerBytes = 8, 12, 16, 64
+	formatVersion                                   = 2
+)
+
+// sealed puts the checksum right.
 func sealed(stored []byte) []byte {
-	binary.LittleEndian.PutUint32(stored[checksumAt:], checksum(stored))
+	sum := crc32.Checksum(stored[versionAt:], crc32.MakeTable(crc32.Castagnoli))
+	binary.LittleEndian.PutUint32(stored[checksumAt:], sum)
 	return stored
 }
 
@@ -189,7 +210,7 @@ func FuzzAOT(f *testing.F) {
 			stored = editedNumbers(random, stored, start)
 		}
 		fuzztest.Watch(t)
-		e, err := Load(sealed(stored))
+		e, err := execute.Load(sealed(stored))
 		if fuzztest.Refused(t, err) {
 			expectCode(t, err, status.InvalidArgument, "AOT result")
 		} else if !bytes.Equal(e.Marshal(), stored) || e.ScratchBytes() < 0 {

@@ -8,8 +8,10 @@ import (
 	"unsafe"
 
 	"libtfgo/runtime/compute/loop"
+	"libtfgo/runtime/xla/execute"
 	"libtfgo/runtime/xla/hlo"
 	"libtfgo/runtime/xla/hlo/hlotest"
+	"libtfgo/runtime/xla/program"
 )
 
 // library holds the computations that the tests' modules call.
@@ -34,7 +36,7 @@ func moduleOf(text string) []byte {
 	return hlotest.Bytes(hlotest.Module(library + text))
 }
 
-func mustCompile(t testing.TB, module []byte, options Options) *Executable {
+func mustCompile(t testing.TB, module []byte, options Options) *execute.Executable {
 	t.Helper()
 	e, err := Compile(module, options)
 	if err != nil {
@@ -61,7 +63,7 @@ func placesOf(shape hlo.Shape) []int {
 	return places
 }
 
-func callFor(e *Executable, arguments [][]float64) (call Call) {
+func callFor(e *execute.Executable, arguments [][]float64) (call execute.Call) {
 	for i, leaf := range hlo.Tuple(e.Parameters()...).Leaves() {
 		laidOut := make([]float64, len(arguments[i]))
 		for k, place := range placesOf(leaf) {
@@ -70,14 +72,14 @@ func callFor(e *Executable, arguments [][]float64) (call Call) {
 		call.Arguments = append(call.Arguments, unsafe.Pointer(unsafe.SliceData(hlotest.Encode(leaf.DType, laidOut))))
 	}
 	for _, leaf := range e.Result().Leaves() {
-		call.Results = append(call.Results, unsafe.Pointer(unsafe.SliceData(alignedBytes(leaf.Bytes()))))
+		call.Results = append(call.Results, unsafe.Pointer(unsafe.SliceData(program.AlignedBytes(leaf.Bytes()))))
 	}
 	return call
 }
 
 func read(shape hlo.Shape, data []unsafe.Pointer) (arrays [][]float64) {
 	for i, leaf := range shape.Leaves() {
-		laidOut, array := hlotest.Decode(leaf.DType, bytesAt(data[i], leaf.Bytes())), []float64{}
+		laidOut, array := hlotest.Decode(leaf.DType, unsafe.Slice((*byte)(data[i]), leaf.Bytes())), []float64{}
 		for _, place := range placesOf(leaf) {
 			array = append(array, laidOut[place])
 		}
@@ -87,7 +89,7 @@ func read(shape hlo.Shape, data []unsafe.Pointer) (arrays [][]float64) {
 }
 
 // run also checks that the arguments stay as they are.
-func run(t testing.TB, e *Executable, arguments [][]float64) [][]float64 {
+func run(t testing.TB, e *execute.Executable, arguments [][]float64) [][]float64 {
 	t.Helper()
 	call, parameters := callFor(e, arguments), hlo.Tuple(e.Parameters()...)
 	before := read(parameters, call.Arguments)
@@ -130,7 +132,7 @@ func expectResults(t *testing.T, text string, arguments, want [][]float64) {
 	e := mustCompile(t, module, Options{})
 	expectArrays(t, run(t, e, arguments), want)
 	options := Options{Arguments: columnMajor(hlo.Tuple(e.Parameters()...)).Elements, Result: new(columnMajor(e.Result()))}
-	loaded, err := Load(mustCompile(t, module, options).Marshal())
+	loaded, err := execute.Load(mustCompile(t, module, options).Marshal())
 	if err != nil {
 		t.Fatal(err)
 	}

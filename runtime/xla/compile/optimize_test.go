@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"libtfgo/runtime/xla/program"
 )
 
 func smallIntegers(random *rand.Rand, count int) []float64 {
@@ -28,7 +30,8 @@ var squareOps = []struct {
 	}},
 	{"R = f32[N,N] transpose A | dimensions: [1,0]", func(a, _ []float64, n, i, j int) float64 { return a[j*n+i] }},
 	{"R = f32[N,N] reverse A | dimensions: 1", func(a, _ []float64, n, i, j int) float64 { return a[i*n+n-1-j] }},
-	{"m = f32[N] reduce B low @max | dimensions: 1; v = f32[N] negate m; w = f32[N,N] broadcast v | dimensions: 0; R = f32[N,N] add A w",
+	{"m = f32[N] reduce B low @max | dimensions: 1; v = f32[N] negate m; w = f32[N,N] broadcast v | dimensions: 0; " +
+		"R = f32[N,N] add A w",
 		func(a, b []float64, n, i, j int) float64 { return a[i*n+j] - slices.Max(b[i*n:][:n]) }},
 	{"m = f32[N] reduce A low @max | dimensions: 1; R = f32[N,N] broadcast m | dimensions: 1",
 		func(a, _ []float64, n, _, j int) float64 { return slices.Max(a[j*n:][:n]) }},
@@ -47,7 +50,8 @@ func TestLoopsOfRandomOperations(t *testing.T) {
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		n := []int{2, 5, 7, 9, 40, 40, 70, 200}[seed%8/(1+min(seed/16, 1))]
-		body := "body:; s = " + state + " parameter; i = s32[] get-tuple-element s; zero = s32[] constant 0; one = s32[] constant 1; low = f32[] constant -inf;"
+		body := "body:; s = " + state + " parameter; i = s32[] get-tuple-element s; zero = s32[] constant 0; " +
+			"one = s32[] constant 1; low = f32[] constant -inf;"
 		for k := range 3 {
 			body += fmt.Sprintf("v%d = f32[N,N] get-tuple-element s | tuple_index: %d;", k, k+1)
 		}
@@ -59,9 +63,12 @@ func TestLoopsOfRandomOperations(t *testing.T) {
 		}
 		next := [3]int{random.IntN(len(plan) + 3), random.IntN(len(plan) + 3), len(plan) + 2}
 		text := body + fmt.Sprintf("j = s32[] add i one; r = %s tuple j v%d v%d v%d;", state, next[0], next[1], next[2]) +
-			fmt.Sprintf("test:; s = %s parameter; i = s32[] get-tuple-element s; n = s32[] constant %d; r = pred[] compare i n | comparison_direction: 'LT';", state, rounds) +
-			"main:; x = f32[N,N] parameter; y = f32[N,N] parameter; z = f32[N,N] negate y; i = s32[] constant 0; s = " + state + " tuple i z x y; w = " + state + " while s @body @test;" +
-			"a = f32[N,N] get-tuple-element w | tuple_index: 1; c = f32[N,N] get-tuple-element w | tuple_index: 3; r = (f32[N,N],f32[N,N]) tuple a c"
+			fmt.Sprintf("test:; s = %s parameter; i = s32[] get-tuple-element s; n = s32[] constant %d; "+
+				"r = pred[] compare i n | comparison_direction: 'LT';", state, rounds) +
+			"main:; x = f32[N,N] parameter; y = f32[N,N] parameter; z = f32[N,N] negate y; i = s32[] constant 0; " +
+			"s = " + state + " tuple i z x y; w = " + state + " while s @body @test;" +
+			"a = f32[N,N] get-tuple-element w | tuple_index: 1; c = f32[N,N] get-tuple-element w | tuple_index: 3; " +
+			"r = (f32[N,N],f32[N,N]) tuple a c"
 
 		x, y := smallIntegers(random, n*n), smallIntegers(random, n*n)
 		values := [][]float64{slices.Clone(y), x, y}
@@ -87,7 +94,8 @@ func TestLoopsOfRandomOperations(t *testing.T) {
 func TestWindowsOfAnyGeometry(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 200 {
-		n, size, stride, dilation, spread := 1+random.IntN(40), 1+random.IntN(24), 1+random.IntN(12), 1+random.IntN(2), 1+random.IntN(2)
+		n, size, stride := 1+random.IntN(40), 1+random.IntN(24), 1+random.IntN(12)
+		dilation, spread := 1+random.IntN(2), 1+random.IntN(2)
 		low, high := random.IntN(30)-4, random.IntN(30)-4
 		x, want := smallIntegers(random, n), []float64{}
 		for start := -low; start+(size-1)*dilation < (n-1)*spread+1+high; start += stride {
@@ -99,17 +107,21 @@ func TestWindowsOfAnyGeometry(t *testing.T) {
 			}
 			want = append(want, total)
 		}
-		expectResults(t, fmt.Sprintf("x = f32[%d] parameter; first = f32[] constant 100; r = f32[%d] reduce-window x first @sum | window {dimensions "+
+		expectResults(t, fmt.Sprintf("x = f32[%d] parameter; first = f32[] constant 100; "+
+			"r = f32[%d] reduce-window x first @sum | window {dimensions "+
 			"{size: %d stride: %d window_dilation: %d base_dilation: %d padding_low: %d padding_high: %d}}",
 			n, len(want), size, stride, dilation, spread, low, high), [][]float64{x}, [][]float64{want})
 	}
 }
 
 func TestProgramsAreShort(t *testing.T) {
-	const counted = `body:; s = (s32[],f32[9999],f32[9999]) parameter; i = s32[] get-tuple-element s; x = f32[9999] get-tuple-element s | tuple_index: 1
+	const counted = `body:; s = (s32[],f32[9999],f32[9999]) parameter; i = s32[] get-tuple-element s
+		x = f32[9999] get-tuple-element s | tuple_index: 1
 		unused = f32[9999] get-tuple-element s | tuple_index: 2; more = f32[9999] add unused x
-		u = f32[1] constant 5; y = f32[9999] dynamic-update-slice x u i; one = s32[] constant 1; j = s32[] add i one; r = (s32[],f32[9999],f32[9999]) tuple j y more
-		test:; s = (s32[],f32[9999],f32[9999]) parameter; i = s32[] get-tuple-element s; n = s32[] constant 9; r = pred[] compare i n | comparison_direction: 'LT'
+		u = f32[1] constant 5; y = f32[9999] dynamic-update-slice x u i; one = s32[] constant 1
+		j = s32[] add i one; r = (s32[],f32[9999],f32[9999]) tuple j y more
+		test:; s = (s32[],f32[9999],f32[9999]) parameter; i = s32[] get-tuple-element s; n = s32[] constant 9
+		r = pred[] compare i n | comparison_direction: 'LT'
 		main:; x = f32[9999] parameter; i = s32[] constant 0; s = (s32[],f32[9999],f32[9999]) tuple i x x
 		w = (s32[],f32[9999],f32[9999]) while s @body @test; r = f32[9999] get-tuple-element w | tuple_index: 1`
 	for name, c := range map[string]struct {
@@ -120,13 +132,23 @@ func TestProgramsAreShort(t *testing.T) {
 			m = f32[64] reduce x low @max | dimensions: 1; wide = f32[64,500] broadcast m | dimensions: 0
 			d = f32[64,500] subtract x wide; e = f32[64,500] exponential d; s = f32[64] reduce e zero @sum | dimensions: 1
 			sums = f32[64,500] broadcast s | dimensions: 0; r = f32[64,500] divide e sums`, 1, 0},
-		"constants fold":                                             {"a = f32[2] constant 1 2; b = f32[2] exponential a; c = f32[] constant 0; r = f32[] reduce b c @sum | dimensions: 0", 1, 0},
-		"a product reads a transpose in place":                       {"x = f32[8,9] parameter; t = f32[9,8] transpose x | dimensions: [1,0]; c = f32[9,8] copy t; r = f32[9,9] dot t c | " + byRows, 1, 0},
-		"temporaries share memory":                                   {"x = f32[16,16] parameter;" + strings.Repeat("x2 = f32[16,16] dot x x | "+byRows+"; x = f32[16,16] copy x2;", 6), 6, 2048},
+		"constants fold": {
+			"a = f32[2] constant 1 2; b = f32[2] exponential a; c = f32[] constant 0; r = f32[] reduce b c @sum | dimensions: 0",
+			1, 0,
+		},
+		"a product reads a transpose in place": {
+			"x = f32[8,9] parameter; t = f32[9,8] transpose x | dimensions: [1,0]; c = f32[9,8] copy t; " +
+				"r = f32[9,9] dot t c | " + byRows,
+			1, 0,
+		},
+		"temporaries share memory": {
+			"x = f32[16,16] parameter;" + strings.Repeat("x2 = f32[16,16] dot x x | "+byRows+"; x = f32[16,16] copy x2;", 6),
+			6, 2048,
+		},
 		"a loop updates its result in place, and drops unused state": {counted, 3, 512},
 	} {
 		e := mustCompile(t, moduleOf(c.text), Options{})
-		if steps := len(decode(e.stored).steps); steps != c.steps || e.ScratchBytes() > c.scratch {
+		if steps := len(program.Decode(e.Marshal()).Steps); steps != c.steps || e.ScratchBytes() > c.scratch {
 			t.Errorf("%s: %d steps and %d bytes, want %d and at most %d", name, steps, e.ScratchBytes(), c.steps, c.scratch)
 		}
 	}

@@ -18,7 +18,8 @@ const prelude = `sum:; a = f32[] parameter; b = f32[] parameter; c = f32[] add a
 func expectError(t *testing.T, data []byte, code status.Code, words ...string) {
 	t.Helper()
 	_, err := hlo.Read(data)
-	if status.CodeOf(err) != code || slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(err.Error(), word) }) {
+	if status.CodeOf(err) != code ||
+		slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(err.Error(), word) }) {
 		t.Errorf("got %v, want %v with %q", err, code, words)
 	}
 }
@@ -51,10 +52,12 @@ func TestWrongInstructionsAreNamed(t *testing.T) {
 		"pred[2] compare i i | comparison_direction: 'AROUND'":    "AROUND",
 		"f32[3,1] dynamic-slice x i | dynamic_slice_sizes: [3,1]": "does not fit",
 		"s32[3] slice i | slice_dimensions {limit: 3 stride: 1}":  "[0:3:1]",
-		"f32[2,2] dot x x | dot_dimension_numbers {lhs_contracting_dimensions: 1 rhs_contracting_dimensions: 0}": "do not match",
+		"f32[2,2] dot x x | " +
+			"dot_dimension_numbers {lhs_contracting_dimensions: 1 rhs_contracting_dimensions: 0}": "do not match",
 	} {
 		t.Run(instruction, func(t *testing.T) {
-			expectError(t, hlotest.Bytes(hlotest.Module(prelude+"bad = "+instruction)), status.InvalidArgument, `"bad"`, complaint)
+			module := hlotest.Bytes(hlotest.Module(prelude + "bad = " + instruction))
+			expectError(t, module, status.InvalidArgument, `"bad"`, complaint)
 		})
 	}
 }
@@ -83,7 +86,8 @@ func TestWrongModules(t *testing.T) {
 
 func TestWhatIsLackingIsNamed(t *testing.T) {
 	expectError(t, hlotest.Bytes(hlotest.Module(prelude+"y = f32[2,3] cholesky x")), status.Unimplemented, "cholesky")
-	expectError(t, hlotest.Bytes(hlotest.Module(prelude+"y = f32[] custom-call | custom_call_target: 'mine'")), status.Unimplemented, "custom-call", "mine")
+	custom := hlotest.Bytes(hlotest.Module(prelude + "y = f32[] custom-call | custom_call_target: 'mine'"))
+	expectError(t, custom, status.Unimplemented, "custom-call", "mine")
 	module := hlotest.Module(prelude + "y = f32[2,3] convert x")
 	module.Computations[2].Instructions[3].Shape.ElementType = 21
 	expectError(t, hlotest.Bytes(module), status.Unimplemented, "s4")

@@ -110,11 +110,12 @@ func readAliases(entry *Computation, message *xlapb.HloInputOutputAliasProto) (a
 		require(err == nil, "input_output_alias %d names no parameter: %v", i, err)
 		require(output.Compatible(input), "input_output_alias %d pairs the output %v with the parameter %v", i, output, input)
 		if output.IsTuple() {
-			continue // The table of a tuple is no memory here.
+			continue // A tuple has no memory of its own to alias.
 		}
 		require(!results[result] && !arguments[argument], "input_output_alias %d repeats an output or a parameter", i)
 		results[result], arguments[argument] = true, true
-		aliases = append(aliases, Alias{Result: result, Argument: argument, Parameter: parameter, Must: pair.Kind == mustAlias})
+		must := pair.Kind == mustAlias
+		aliases = append(aliases, Alias{Result: result, Argument: argument, Parameter: parameter, Must: must})
 	}
 	return aliases
 }
@@ -129,7 +130,8 @@ func (r *reader) computation(id int64, depth int) *Computation {
 	require(message != nil, "the computation with the id %d does not exist", id)
 	c, seen := r.done[id]
 	require(!seen || c != nil, "the computation %q calls itself", message.Name)
-	require(depth <= limits.XLANesting && (c == nil || depth+c.height <= limits.XLANesting), "calls are nested more than %d deep", limits.XLANesting)
+	require(depth <= limits.XLANesting && (c == nil || depth+c.height <= limits.XLANesting),
+		"calls are nested more than %d deep", limits.XLANesting)
 	if seen {
 		return c
 	}
@@ -171,7 +173,8 @@ func link(message *xlapb.HloComputationProto) (all []*Instruction, root *Instruc
 		}
 	}
 	root = byID[uint32(message.RootId)]
-	require(root != nil, "the root of the computation %q has the id %d, which does not exist", message.Name, message.RootId)
+	require(root != nil,
+		"the root of the computation %q has the id %d, which does not exist", message.Name, message.RootId)
 	return all, root
 }
 

@@ -38,6 +38,13 @@ func (l Layout) IsRowMajor() bool {
 	return true
 }
 
+// MajorToMinor returns the dimensions in the opposite order, with the outermost first.
+func (l Layout) MajorToMinor() []int {
+	order := slices.Clone(l)
+	slices.Reverse(order)
+	return order
+}
+
 // Shape is a dense array with a layout or, if DType is Invalid, a tuple. Its slices are shared and never changed.
 type Shape struct {
 	DType    tensor.DType

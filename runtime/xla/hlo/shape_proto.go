@@ -92,7 +92,7 @@ func (s Shape) Proto() *xlapb.ShapeProto {
 	return p
 }
 
-// Ints converts a list of a message.
+// Ints converts the int64 values of a repeated field.
 func Ints(values []int64) []int { return slicex.Map(values, func(v int64) int { return int(v) }) }
 
 func int64s(ints []int) []int64 { return slicex.Map(ints, func(v int) int64 { return int64(v) }) }

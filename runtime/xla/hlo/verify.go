@@ -16,7 +16,7 @@ type rule struct {
 	elementwise      bool
 }
 
-// many is a count that infer checks.
+// many stands for any number of operands or computations. The rule's infer then checks how many there are.
 const many = -1
 
 const (
@@ -71,7 +71,9 @@ var rules = sync.OnceValue(func() ruleTable {
 	table.add("after-all", many, 0, func(*Instruction) Shape { return Tuple() })
 	table.add("tuple", many, 0, func(in *Instruction) Shape { return Tuple(shapesOf(in.Operands)...) })
 	table.add("get-tuple-element", 1, 0, inferElement)
-	table.add("call fusion", many, 1, func(in *Instruction) Shape { return in.Called[0].resultFor(shapesOf(in.Operands)...) })
+	table.add("call fusion", many, 1, func(in *Instruction) Shape {
+		return in.Called[0].resultFor(shapesOf(in.Operands)...)
+	})
 	table.add("while", 1, 2, inferWhile)
 	table.add("conditional", many, many, inferConditional)
 
@@ -88,7 +90,10 @@ var rules = sync.OnceValue(func() ruleTable {
 	table.add("dynamic-update-slice", many, 0, inferDynamicUpdate)
 	table.add("gather", 2, 0, inferGather)
 	table.add("scatter", many, 1, inferScatter)
-	table.add("get-dimension-size", 1, 0, func(in *Instruction) Shape { in.axis(in.array(0).Rank()); return Array(tensor.Int32) })
+	table.add("get-dimension-size", 1, 0, func(in *Instruction) Shape {
+		in.axis(in.array(0).Rank())
+		return Array(tensor.Int32)
+	})
 	table.add("set-dimension-size", 2, 0, inferSetSize)
 
 	table.add("map", many, 1, inferMap)
@@ -117,7 +122,8 @@ func ruleOf(in *Instruction) rule {
 	r, known := rules()[in.Opcode]
 	require(in.Opcode != "", "it has no opcode")
 	if in.CustomCallTarget != "" && !known {
-		status.Throw(status.Unimplementedf("the opcode %s is not implemented; its target is %q", in.Opcode, in.CustomCallTarget))
+		status.Throw(status.Unimplementedf("the opcode %s is not implemented; its target is %q",
+			in.Opcode, in.CustomCallTarget))
 	} else if !known {
 		status.Throw(status.Unimplementedf("the opcode %s is not implemented", in.Opcode))
 	}
@@ -125,8 +131,10 @@ func ruleOf(in *Instruction) rule {
 }
 
 func (r rule) verify(in *Instruction) {
-	require(r.operands == many || r.operands == len(in.Operands), "it takes %d operands, and has %d", r.operands, len(in.Operands))
-	require(r.called == many || r.called == len(in.Called), "it takes %d computations, and has %d", r.called, len(in.Called))
+	require(r.operands == many || r.operands == len(in.Operands),
+		"it takes %d operands, and has %d", r.operands, len(in.Operands))
+	require(r.called == many || r.called == len(in.Called),
+		"it takes %d computations, and has %d", r.called, len(in.Called))
 	inferred := r.infer(in)
 	require(inferred.Compatible(in.Shape), "its shape is %v, but its operands and attributes give %v", in.Shape, inferred)
 }
@@ -203,7 +211,8 @@ func (c *Computation) resultFor(arguments ...Shape) Shape {
 }
 
 func (c *Computation) expect(result Shape, arguments ...Shape) {
-	require(c.resultFor(arguments...).Compatible(result), "the computation %q gives %v, and must give %v", c.Name, c.Root.Shape, result)
+	require(c.resultFor(arguments...).Compatible(result),
+		"the computation %q gives %v, and must give %v", c.Name, c.Root.Shape, result)
 }
 
 func inferElement(in *Instruction) Shape {
@@ -221,7 +230,8 @@ func inferWhile(in *Instruction) Shape {
 
 func inferConditional(in *Instruction) Shape {
 	branches := len(in.Called)
-	require(branches > 0 && len(in.Operands) == branches+1, "it has %d branches and %d operands", branches, len(in.Operands))
+	require(branches > 0 && len(in.Operands) == branches+1,
+		"it has %d branches and %d operands", branches, len(in.Operands))
 	if branches != 2 || !in.array(0).Compatible(Array(tensor.Bool)) {
 		in.expect(0, Array(tensor.Int32))
 	}
@@ -239,12 +249,14 @@ const (
 )
 
 func inferRandomBits(in *Instruction) Shape {
-	require(in.RngAlgorithm >= RandomDefault && in.RngAlgorithm <= RandomPhilox, "the algorithm %d does not exist", in.RngAlgorithm)
+	require(in.RngAlgorithm >= RandomDefault && in.RngAlgorithm <= RandomPhilox,
+		"the algorithm %d does not exist", in.RngAlgorithm)
 	state := in.array(0)
 	if in.RngAlgorithm == RandomThreeFry || !state.Compatible(Array(tensor.Uint64, 3)) {
 		in.expect(0, Array(tensor.Uint64, 2))
 	}
 	parts := in.Shape.Elements
-	require(len(parts) == 2 && parts[1].DType.Is(tensor.Reals), "its shape is %v, and must be a state and real numbers", in.Shape)
+	require(len(parts) == 2 && parts[1].DType.Is(tensor.Reals),
+		"its shape is %v, and must be a state and real numbers", in.Shape)
 	return Tuple(state, parts[1])
 }

@@ -59,6 +59,7 @@ func inferClamp(in *Instruction) Shape {
 }
 
 func inferReducePrecision(in *Instruction) Shape {
-	require(in.ExponentBits >= 1 && in.MantissaBits >= 0, "no float has %d exponent bits and %d mantissa bits", in.ExponentBits, in.MantissaBits)
+	require(in.ExponentBits >= 1 && in.MantissaBits >= 0,
+		"no float has %d exponent bits and %d mantissa bits", in.ExponentBits, in.MantissaBits)
 	return in.alike(floats)
 }

@@ -39,18 +39,22 @@ func (in *Instruction) indexingMessage() *xlapb.GatherDimensionNumbers {
 // checkIndexing returns the dimensions along which the index vectors lie.
 func (in *Instruction) checkIndexing(x, indexes Shape) (n Indexing, points []int) {
 	n = in.Indexing()
-	require(n.VectorAxis >= 0 && n.VectorAxis <= indexes.Rank(), "index_vector_dim is %d for the indexes %v", n.VectorAxis, indexes)
+	require(n.VectorAxis >= 0 && n.VectorAxis <= indexes.Rank(),
+		"index_vector_dim is %d for the indexes %v", n.VectorAxis, indexes)
 	length := append(slices.Clone(indexes.Dims), 1)[n.VectorAxis]
 	require(len(n.StartAxes) == length && areAxes(x.Rank(), n.StartAxes, n.BatchAxes),
-		"index vectors of %d elements cannot address the dimensions %v of %v, with the batch dimensions %v", length, n.StartAxes, x, n.BatchAxes)
+		"index vectors of %d elements cannot address the dimensions %v of %v, with the batch dimensions %v",
+		length, n.StartAxes, x, n.BatchAxes)
 	dropped := Ints(in.indexingMessage().GetCollapsedSliceDims())
 	require(areAxes(x.Rank(), dropped, n.BatchAxes), "the collapsed dimensions %v do not suit %v", dropped, x)
 	require(areAxes(indexes.Rank(), n.IndexBatchAxes) && !slices.Contains(n.IndexBatchAxes, n.VectorAxis) &&
 		slices.Equal(Pick(x.Dims, n.BatchAxes), Pick(indexes.Dims, n.IndexBatchAxes)),
 		"the batch dimensions %v of %v do not match %v of %v", n.BatchAxes, x, n.IndexBatchAxes, indexes)
 	points = Pick(indexes.Dims, OtherAxes(indexes.Rank(), []int{n.VectorAxis}))
-	require(len(n.WindowAxes) == len(n.KeptAxes) && slices.IsSorted(n.WindowAxes) && areAxes(len(points)+len(n.KeptAxes), n.WindowAxes),
-		"the window dimensions %v must be %d rising numbers below %d", n.WindowAxes, len(n.KeptAxes), len(points)+len(n.KeptAxes))
+	require(len(n.WindowAxes) == len(n.KeptAxes) && slices.IsSorted(n.WindowAxes) &&
+		areAxes(len(points)+len(n.KeptAxes), n.WindowAxes),
+		"the window dimensions %v must be %d rising numbers below %d",
+		n.WindowAxes, len(n.KeptAxes), len(points)+len(n.KeptAxes))
 	return n, points
 }
 
@@ -69,11 +73,13 @@ func inferGather(in *Instruction) Shape {
 
 func inferScatter(in *Instruction) Shape {
 	count := len(in.Operands) / 2
-	require(count > 0 && len(in.Operands)%2 == 1, "it takes arrays, indexes and as many updates, and has %d operands", len(in.Operands))
+	require(count > 0 && len(in.Operands)%2 == 1,
+		"it takes arrays, indexes and as many updates, and has %d operands", len(in.Operands))
 	arrays, updates := in.arrays(0, count), in.arrays(count+1, count)
 	x, update := arrays[0], updates[0]
 	n, points := in.checkIndexing(x, in.typed(count, tensor.Integers))
-	require(update.Rank() == len(points)+len(n.WindowAxes) && slices.Equal(Pick(update.Dims, OtherAxes(update.Rank(), n.WindowAxes)), points),
+	require(update.Rank() == len(points)+len(n.WindowAxes) &&
+		slices.Equal(Pick(update.Dims, OtherAxes(update.Rank(), n.WindowAxes)), points),
 		"the updates %v, with the window dimensions %v, do not match the indexes %v", update, n.WindowAxes, in.array(count))
 	requireInside(Pick(update.Dims, n.WindowAxes), x.sized(Pick(x.Dims, n.KeptAxes)...))
 	for i, array := range arrays {

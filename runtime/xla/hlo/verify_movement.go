@@ -90,7 +90,8 @@ func inferConcatenate(in *Instruction) Shape {
 
 // padded returns the size of a dimension with padding at its edges and between its elements. It may be negative.
 func padded(size int, low, high, interior int64) int {
-	require(interior >= 0 && interior <= limits.XLAElements/int64(max(size, 1)) && min(low, high) >= -limits.XLAElements && max(low, high) <= limits.XLAElements,
+	require(interior >= 0 && interior <= limits.XLAElements/int64(max(size, 1)) &&
+		min(low, high) >= -limits.XLAElements && max(low, high) <= limits.XLAElements,
 		"the padding %d_%d_%d is out of range", low, high, interior)
 	return size + max(size-1, 0)*int(interior) + int(low+high)
 }

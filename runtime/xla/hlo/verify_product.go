@@ -9,12 +9,14 @@ type DotAxes struct{ Batch, Free, Contracted []int }
 func (in *Instruction) DotAxes() (left, right DotAxes) {
 	side := func(i int, batch, contracted []int64) DotAxes {
 		x, axes := in.array(i), DotAxes{Batch: Ints(batch), Contracted: Ints(contracted)}
-		require(areAxes(x.Rank(), axes.Batch, axes.Contracted), "the batch dimensions %v and contracting dimensions %v do not suit %v", batch, contracted, x)
+		require(areAxes(x.Rank(), axes.Batch, axes.Contracted),
+			"the batch dimensions %v and contracting dimensions %v do not suit %v", batch, contracted, x)
 		axes.Free = OtherAxes(x.Rank(), axes.Batch, axes.Contracted)
 		return axes
 	}
 	p := in.DotDimensionNumbers
-	return side(0, p.GetLhsBatchDimensions(), p.GetLhsContractingDimensions()), side(1, p.GetRhsBatchDimensions(), p.GetRhsContractingDimensions())
+	return side(0, p.GetLhsBatchDimensions(), p.GetLhsContractingDimensions()),
+		side(1, p.GetRhsBatchDimensions(), p.GetRhsContractingDimensions())
 }
 
 func inferDot(in *Instruction) Shape {
@@ -24,7 +26,8 @@ func inferDot(in *Instruction) Shape {
 		"the batch dimensions %v of %v do not match %v of %v", left.Batch, x, right.Batch, y)
 	require(slices.Equal(Pick(x.Dims, left.Contracted), Pick(y.Dims, right.Contracted)),
 		"the contracting dimensions %v of %v do not match %v of %v", left.Contracted, x, right.Contracted, y)
-	return in.declared().sized(slices.Concat(Pick(x.Dims, left.Batch), Pick(x.Dims, left.Free), Pick(y.Dims, right.Free))...)
+	dims := slices.Concat(Pick(x.Dims, left.Batch), Pick(x.Dims, left.Free), Pick(y.Dims, right.Free))
+	return in.declared().sized(dims...)
 }
 
 // ConvolutionAxes returns the dimensions of the input and the output in the order batch, space, feature, and those
@@ -33,7 +36,8 @@ func (in *Instruction) ConvolutionAxes() (input, kernel, output []int) {
 	p := in.ConvolutionDimensionNumbers
 	require(p != nil, "it has no dimension numbers")
 	return Ints(slices.Concat([]int64{p.InputBatchDimension}, p.InputSpatialDimensions, []int64{p.InputFeatureDimension})),
-		Ints(slices.Concat(p.KernelSpatialDimensions, []int64{p.KernelInputFeatureDimension, p.KernelOutputFeatureDimension})),
+		Ints(slices.Concat(p.KernelSpatialDimensions,
+			[]int64{p.KernelInputFeatureDimension, p.KernelOutputFeatureDimension})),
 		Ints(slices.Concat([]int64{p.OutputBatchDimension}, p.OutputSpatialDimensions, []int64{p.OutputFeatureDimension}))
 }
 
@@ -47,17 +51,20 @@ func inferConvolution(in *Instruction) Shape {
 	input, kernel, output := in.ConvolutionAxes()
 	rank := x.Rank()
 	for _, axes := range [][]int{input, kernel, output} {
-		require(len(axes) == rank && w.Rank() == rank && areAxes(rank, axes), "the dimension numbers %v do not suit %v and %v", axes, x, w)
+		require(len(axes) == rank && w.Rank() == rank && areAxes(rank, axes),
+			"the dimension numbers %v do not suit %v and %v", axes, x, w)
 	}
 	image, filter := Pick(x.Dims, input), Pick(w.Dims, kernel)
 	features, batches := in.GroupCounts()
 	channels, outChannels := image[rank-1], filter[rank-1]
 	require(min(in.FeatureGroupCount, in.BatchGroupCount) >= 0 && min(features, batches) == 1 && channels%features == 0 &&
 		channels/features == filter[rank-2] && outChannels%(features*batches) == 0 && image[0]%batches == 0,
-		"the input %v and the kernel %v do not form %d feature groups and %d batch groups", x, w, in.FeatureGroupCount, in.BatchGroupCount)
+		"the input %v and the kernel %v do not form %d feature groups and %d batch groups",
+		x, w, in.FeatureGroupCount, in.BatchGroupCount)
 	sizes := slices.Concat([]int{image[0] / batches}, in.windowPlaces(image[1:rank-1]), []int{outChannels})
 	for i, window := range in.Window.GetDimensions() {
-		require(int(window.Size) == filter[i], "dimension %d of its window has the size %d, unlike the kernel %v", i, window.Size, w)
+		require(int(window.Size) == filter[i],
+			"dimension %d of its window has the size %d, unlike the kernel %v", i, window.Size, w)
 	}
 	dims := make([]int, rank)
 	for i, axis := range output {

@@ -90,7 +90,8 @@ func inferSort(in *Instruction) Shape {
 func inferTopK(in *Instruction) Shape {
 	x := in.typed(0, ordered)
 	last := x.Rank() - 1
-	require(last >= 0 && in.K >= 0 && in.K <= int64(x.Dims[last]), "it cannot take %d elements from the rows of %v", in.K, x)
+	require(last >= 0 && in.K >= 0 && in.K <= int64(x.Dims[last]),
+		"it cannot take %d elements from the rows of %v", in.K, x)
 	top := x.sized(append(slices.Clone(x.Dims[:last]), int(in.K))...)
 	return Tuple(top, top.as(tensor.Int32))
 }
@@ -149,8 +150,9 @@ func (in *Instruction) ReplicaGroups(replicas int) (groups [][]int) {
 	}
 	if p := in.CollectiveDeviceList.GetIotaReplicaGroupList(); p != nil {
 		grid, order := Array(tensor.Int32, Ints(p.IotaReshapeDims)...), Ints(p.IotaTransposePerm)
-		require(grid.Validate() == nil && grid.Dims.Count() == replicas && len(order) == grid.Rank() && areAxes(grid.Rank(), order) &&
-			p.NumDevicesPerGroup > 0, "its replica groups, %v transposed by %v, do not hold %d replicas", p.IotaReshapeDims, order, replicas)
+		isPermutation := len(order) == grid.Rank() && areAxes(grid.Rank(), order)
+		require(grid.Validate() == nil && grid.Dims.Count() == replicas && isPermutation && p.NumDevicesPerGroup > 0,
+			"its replica groups, %v transposed by %v, do not hold %d replicas", p.IotaReshapeDims, order, replicas)
 		dims, strides := tensor.Shape(Pick(grid.Dims, order)), Pick(grid.Strides(), order)
 		members, point := make([]int, replicas), make([]int, len(order))
 		for i := range members {

@@ -72,7 +72,8 @@ func (c *Cache) Insert(main, sharding, unsharding *service.Executable) (key Key,
 		case program.Service() != c.Service:
 			return key, status.Invalidf("an executable belongs to another service")
 		case program.Replicas() != main.Replicas():
-			return key, status.Invalidf("the main program has %d replicas, and one of the others %d", main.Replicas(), program.Replicas())
+			return key, status.Invalidf("the main program has %d replicas, and one of the others %d",
+				main.Replicas(), program.Replicas())
 		}
 	}
 	if sharding != nil || unsharding != nil {
@@ -104,7 +105,8 @@ func formatOf(sharding, unsharding *service.Executable) (string, error) {
 			takes = takes.Elements[0]
 		}
 		if !isFlat(takes) || !isFlat(program.Result()) {
-			return "", status.Invalidf("a program takes %v and returns %v, and resharding needs arrays or a tuple of them", takes, program.Result())
+			return "", status.Invalidf("a program takes %v and returns %v, and resharding needs arrays or a tuple of them",
+				takes, program.Result())
 		}
 	}
 	ordinary, sharded := sharding.Leaves()
@@ -117,7 +119,8 @@ func formatOf(sharding, unsharding *service.Executable) (string, error) {
 	case !equal(sharded, taken):
 		return "", status.Invalidf("sharding returns %v, and unsharding takes %v", hlo.Tuple(sharded...), hlo.Tuple(taken...))
 	case !equal(restored, ordinary):
-		return "", status.Invalidf("unsharding returns %v, and sharding takes %v", hlo.Tuple(restored...), hlo.Tuple(ordinary...))
+		return "", status.Invalidf("unsharding returns %v, and sharding takes %v",
+			hlo.Tuple(restored...), hlo.Tuple(ordinary...))
 	}
 	there, back := sharding.Digest(), unsharding.Digest()
 	both := sha256.Sum256(append(there[:], back[:]...))

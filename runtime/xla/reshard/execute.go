@@ -20,49 +20,30 @@ type Binding struct{ Argument, Output int }
 // Execute is TPUExecuteAndUpdateVariables, and without bindings TPUExecute. The inputs of c are the arguments and
 // then the key. No two bindings may have the same argument or output.
 func Execute(c *op.Call, bindings []Binding) (err error) {
-	inputs := c.Inputs()
-	key, err := ParseKey(inputs[len(inputs)-1])
-	if err != nil {
-		return err
-	}
 	r := replica{env: c.Env}
 	defer r.end(&err)
-	program, err := r.plan(key, Main)
-	if err != nil {
-		return err
-	}
+	defer status.Catch(&err)
+	inputs := c.Inputs()
+	key := status.Must(ParseKey(inputs[len(inputs)-1]))
+	program := status.Must(r.plan(key, Main))
 	_, outputs := program.Leaves()
-	returned, err := prepareResults(c, outputs, bindings)
-	if err != nil {
-		return err
-	}
-	variables, err := boundVariables(c, bindings)
-	if err != nil {
-		return err
-	}
+	returned := prepareResults(c, outputs, bindings)
+	variables := boundVariables(c, bindings)
 	locked := resource.Lock(variables...)
 	defer locked.Unlock()
-	values, err := valuesOf(locked, variables)
-	if err != nil {
-		return err
-	}
+	values := valuesOf(locked, variables)
 	sources := make([]service.Source, len(inputs)-1)
 	for i := range sources {
 		sources[i].Tensor = inputs[i]
 	}
 	for i, binding := range bindings {
 		if binding.Output != NoUpdate {
-			if err := checkUpdate(i, values[i].Tensor, outputs[binding.Output]); err != nil {
-				return err
-			}
+			status.Check(checkUpdate(i, values[i].Tensor, outputs[binding.Output]))
 			values[i].Expiring = true
 		}
 		sources[binding.Argument] = values[i]
 	}
-	result, err := r.run("argument", sources)
-	if err != nil {
-		return err
-	}
+	result := status.Must(r.run("argument", sources))
 	defer result.Close()
 	shared := status.Must(shareLeaves(result, nil))
 	defer tensor.ReleaseAll(shared)
@@ -83,11 +64,11 @@ func Execute(c *op.Call, bindings []Binding) (err error) {
 
 // prepareResults returns the program's output for each of the op's. It allocates those that will be copies, as
 // nothing may fail after the run.
-func prepareResults(c *op.Call, outputs []hlo.Shape, bindings []Binding) (returned []int, err error) {
+func prepareResults(c *op.Call, outputs []hlo.Shape, bindings []Binding) (returned []int) {
 	updates := make([]bool, len(outputs))
 	for _, binding := range bindings {
 		if binding.Output >= len(outputs) {
-			return nil, status.Invalidf("device_var_updates_indices has %d, and the program has %d outputs", binding.Output, len(outputs))
+			status.Refusef("device_var_updates_indices has %d, and the program has %d outputs", binding.Output, len(outputs))
 		}
 		if binding.Output != NoUpdate {
 			updates[binding.Output] = true
@@ -99,31 +80,26 @@ func prepareResults(c *op.Call, outputs []hlo.Shape, bindings []Binding) (return
 		}
 	}
 	if len(returned) != c.NumOutputs() {
-		return nil, status.Invalidf("Tresults has %d types, and the program leaves %d results", c.NumOutputs(), len(returned))
+		status.Refusef("Tresults has %d types, and the program leaves %d results", c.NumOutputs(), len(returned))
 	}
 	for o, leaf := range returned {
 		if outputs[leaf].DType != c.OutType(o) {
-			return nil, status.Invalidf("Tresults[%d] is %v, and the program gives %v", o, c.OutType(o), outputs[leaf])
+			status.Refusef("Tresults[%d] is %v, and the program gives %v", o, c.OutType(o), outputs[leaf])
 		}
 		if !outputs[leaf].Layout.IsRowMajor() {
 			c.Allocate(o, outputs[leaf].Dims...)
 		}
 	}
-	return returned, nil
+	return returned
 }
 
-func boundVariables(c *op.Call, bindings []Binding) ([]*resource.Variable, error) {
+func boundVariables(c *op.Call, bindings []Binding) []*resource.Variable {
 	handles := make([]*resource.Handle, len(bindings))
 	for i, binding := range bindings {
 		handles[i] = c.Handle(binding.Argument)
 	}
-	if err := checkLocal(c.Env, handles...); err != nil {
-		return nil, err
-	}
-	variables, err := variablesOf(handles)
-	if err != nil {
-		return nil, err
-	}
+	status.Check(checkLocal(c.Env, handles...))
+	variables := status.Must(variablesOf(handles))
 	var updated []*resource.Variable
 	for i, binding := range bindings {
 		if binding.Output != NoUpdate {
@@ -131,7 +107,7 @@ func boundVariables(c *op.Call, bindings []Binding) ([]*resource.Variable, error
 		}
 	}
 	if err := checkDistinct(updated); err != nil {
-		return nil, fmt.Errorf("among those that are updated, %w", err)
+		status.Throw(fmt.Errorf("among those that are updated, %w", err))
 	}
-	return variables, nil
+	return variables
 }

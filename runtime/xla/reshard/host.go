@@ -30,7 +30,8 @@ func (*Host) Kind() string { return "local service" }
 func (*Host) Close() {}
 
 // Attach gives a context its service, once.
-func Attach(resources *resource.Manager, cache *Cache) error {
+func Attach(resources *resource.Manager, cache *Cache) (err error) {
+	defer status.Catch(&err)
 	handle, scalar := resources.Handle(hostKey)
 	defer scalar.Release()
 	made := &Host{Cache: cache, open: map[service.Digest][]*meeting{}}
@@ -42,12 +43,14 @@ func Attach(resources *resource.Manager, cache *Cache) error {
 }
 
 // HostOf returns what Attach has stored, or FAILED_PRECONDITION.
-func HostOf(resources *resource.Manager) (*Host, error) {
+func HostOf(resources *resource.Manager) (_ *Host, err error) {
+	defer status.Catch(&err)
 	handle, scalar := resources.Handle(hostKey)
 	defer scalar.Release()
 	host, err := resource.Get[*Host](handle)
 	if err != nil {
-		return nil, status.Errorf(status.FailedPrecondition, "there is no local service: give the context one with TFE_ContextSetLocalService")
+		return nil, status.Errorf(status.FailedPrecondition,
+			"there is no local service: give the context one with TFE_ContextSetLocalService")
 	}
 	return host, nil
 }
@@ -77,12 +80,13 @@ func (h *Host) attend(program *service.Executable, replica int) *meeting {
 	m.attended[replica] = true
 	m.absent--
 	if m.absent == 0 {
-		h.strike(digest, m)
+		h.forget(digest, m)
 	}
 	return m
 }
 
-func (h *Host) strike(digest service.Digest, m *meeting) {
+// forget removes a meeting from the open ones. The caller holds the mutex.
+func (h *Host) forget(digest service.Digest, m *meeting) {
 	h.open[digest] = slices.DeleteFunc(h.open[digest], func(other *meeting) bool { return other == m })
 	if len(h.open[digest]) == 0 {
 		delete(h.open, digest)
@@ -123,11 +127,11 @@ func (h *Host) meet(program *service.Executable, replica int, launch *service.La
 		close(m.done)
 		return m.err
 	}
-	// The ops that have not come may have been cancelled before they began, so nothing is left behind for them.
+	// The ops that have not come may have been cancelled before they began, so the meeting is not kept for them.
 	defer stop.Notify(func() {
 		h.mutex.Lock()
 		defer h.mutex.Unlock()
-		h.strike(program.Digest(), m)
+		h.forget(program.Digest(), m)
 		m.callOff(replica, stop.Err())
 	})()
 	<-m.done

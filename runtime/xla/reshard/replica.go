@@ -7,7 +7,7 @@ import (
 	"libtfgo/runtime/xla/service"
 )
 
-// replica is the part that one op plays: the programs that it has yet to run, on the device that it is placed on.
+// replica is the state of one op: its device, and the programs that it has yet to run there.
 type replica struct {
 	host   *Host
 	env    *op.Env
@@ -38,11 +38,9 @@ func (r *replica) plan(key Key, target Target) (program *service.Executable, err
 	return program, err
 }
 
-// end, when deferred, reports a failure to the replicas that would wait for this one for ever. It catches throws.
+// end is deferred, to run after the throws have been caught. It reports a failure to the replicas that would wait for
+// this one for ever.
 func (r *replica) end(err *error) {
-	if value := recover(); value != nil {
-		*err = status.Recovered(value)
-	}
 	if *err != nil && len(r.due) > 0 && !r.allFailed {
 		r.host.excuse(r.due[0], r.env.Device.Name.ID, *err)
 	}
@@ -59,7 +57,8 @@ func checkLocal(env *op.Env, handles ...*resource.Handle) error {
 			continue
 		}
 		if host, err := HostOf(env.Resources); err == nil && host.Service.Replicas() > 1 {
-			return status.Invalidf("the variable %v is on %s, and each replica needs its own: this is %s", handle, handle.Device.FullName, env.Device.FullName)
+			return status.Invalidf("the variable %v is on %s, and each replica needs its own: this is %s",
+				handle, handle.Device.FullName, env.Device.FullName)
 		}
 	}
 	return nil

@@ -14,9 +14,10 @@ import (
 // Reshard is TPUReshardVariables: it brings the variables from the format that state names to that of key, and stores
 // key in state. Nothing changes until both programs have run.
 func Reshard(env *op.Env, handles []*resource.Handle, key Key, stateHandle *resource.Handle) (err error) {
-	if err := checkLocal(env, stateHandle); err != nil {
-		return err
-	}
+	r := replica{env: env}
+	defer r.end(&err)
+	defer status.Catch(&err)
+	status.Check(checkLocal(env, stateHandle))
 	state, err := resource.GetOrCreate(stateHandle, resource.NewVariable)
 	if err != nil {
 		return fmt.Errorf("format_state_var: %w", err)
@@ -38,8 +39,6 @@ func Reshard(env *op.Env, handles []*resource.Handle, key Key, stateHandle *reso
 	if current.IsDefault() && key.IsDefault() || stored != nil && current.Format == key.Format {
 		return nil
 	}
-	r := replica{env: env}
-	defer r.end(&err)
 	var sharding *service.Executable
 	if !current.IsDefault() {
 		if _, err := r.plan(current, Unsharding); err != nil {
@@ -52,12 +51,8 @@ func Reshard(env *op.Env, handles []*resource.Handle, key Key, stateHandle *reso
 		}
 	}
 	if len(r.due) > 0 {
-		if unusable != nil {
-			return unusable
-		}
-		if err := r.convert(locked, variables, sharding != nil); err != nil {
-			return err
-		}
+		status.Check(unusable)
+		r.convert(locked, variables, sharding != nil)
 	}
 	locked.Set(state, key.Tensor())
 	return nil
@@ -74,24 +69,17 @@ func usableVariables(env *op.Env, handles []*resource.Handle) ([]*resource.Varia
 	return variables, checkDistinct(variables)
 }
 
-// convert passes the variables through the one or two programs that are due.
-func (r *replica) convert(locked *resource.Locked, variables []*resource.Variable, shards bool) error {
-	sources, err := valuesOf(locked, variables)
-	if err != nil {
-		return err
-	}
+// convert passes the variables through the one or two programs that are due. It throws if one fails.
+func (r *replica) convert(locked *resource.Locked, variables []*resource.Variable, shards bool) {
+	sources := valuesOf(locked, variables)
 	var between []*tensor.Tensor
 	defer func() { tensor.ReleaseAll(between) }()
 	if len(r.due) > 1 {
-		ordinary, err := r.run("variable", sources)
-		if err != nil {
-			return err
-		}
+		ordinary := status.Must(r.run("variable", sources))
+		var err error
 		between, err = shareLeaves(ordinary, nil)
 		ordinary.Close()
-		if err != nil {
-			return err
-		}
+		status.Check(err)
 		for i, t := range between {
 			sources[i].Tensor = t
 		}
@@ -100,10 +88,7 @@ func (r *replica) convert(locked *resource.Locked, variables []*resource.Variabl
 	for i := range sources {
 		sources[i].Expiring = true
 	}
-	result, err := r.run("variable", sources)
-	if err != nil {
-		return err
-	}
+	result := status.Must(r.run("variable", sources))
 	defer result.Close()
 	tensor.ReleaseAll(between)
 	if shards {
@@ -116,9 +101,7 @@ func (r *replica) convert(locked *resource.Locked, variables []*resource.Variabl
 		r.device.FlushPrograms()
 		_ = r.device.Compact() // Without the pages for it, the arrays stay where they are.
 	}
-	values, err := shareLeaves(result, nil)
-	for i, value := range values {
+	for i, value := range status.Must(shareLeaves(result, nil)) {
 		locked.Set(variables[i], value)
 	}
-	return err
 }

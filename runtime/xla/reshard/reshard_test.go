@@ -79,7 +79,8 @@ func TestAFailedChangeOfFormatChangesNothing(t *testing.T) {
 		}
 		optest.Equal(t, read(m.variable), before, 0)
 	}
-	if got := read(m.variable); !got.Shape().Equal(tensor.Shape{4, 3, 2}) || d.Stats().Live != 2*buffer.Alignment || d.Stats().Program != 0 {
+	if got := read(m.variable); !got.Shape().Equal(tensor.Shape{4, 3, 2}) ||
+		d.Stats().Live != 2*buffer.Alignment || d.Stats().Program != 0 {
 		t.Errorf("the variable is %v, and the accounts are %+v", got, d.Stats())
 	}
 	status.Check(m.reshard(Key{}))

@@ -26,7 +26,7 @@ func variablesOf(handles []*resource.Handle) ([]*resource.Variable, error) {
 	return variables, nil
 }
 
-// checkDistinct is for variables that are all to get new values.
+// checkDistinct returns an error if a variable is listed twice, which is wrong where each is to get a new value.
 func checkDistinct(variables []*resource.Variable) error {
 	seen := make(map[*resource.Variable]bool, len(variables))
 	for i, v := range variables {
@@ -38,22 +38,23 @@ func checkDistinct(variables []*resource.Variable) error {
 	return nil
 }
 
-// valuesOf returns the values of locked variables, without new references.
-func valuesOf(locked *resource.Locked, variables []*resource.Variable) ([]service.Source, error) {
+// valuesOf returns the values of locked variables, without new references. It throws if one has none.
+func valuesOf(locked *resource.Locked, variables []*resource.Variable) []service.Source {
 	values := make([]service.Source, len(variables))
 	for i, v := range variables {
-		values[i] = (service.Source{Tensor: locked.Value(v), Physical: true})
+		values[i] = service.Source{Tensor: locked.Value(v), Physical: true}
 		if values[i].Tensor == nil {
-			return nil, fmt.Errorf("variable %d: %w", i, resource.ErrUninitialized)
+			status.Throw(fmt.Errorf("variable %d: %w", i, resource.ErrUninitialized))
 		}
 	}
-	return values, nil
+	return values
 }
 
-// checkSources compares each source, which messages call a noun, with the shape that is wanted of it.
+// checkSources compares each source with the shape that is wanted of it. Noun is the word for a source in messages.
 func checkSources(noun string, sources []service.Source, shapes []hlo.Shape) error {
 	if len(sources) != len(shapes) {
-		return status.Invalidf("%d %ss were given for the %d arrays of %v", len(sources), noun, len(shapes), hlo.Tuple(shapes...))
+		return status.Invalidf("%d %ss were given for the %d arrays of %v",
+			len(sources), noun, len(shapes), hlo.Tuple(shapes...))
 	}
 	for i, source := range sources {
 		if err := source.Check(shapes[i]); err != nil {
@@ -64,63 +65,47 @@ func checkSources(noun string, sources []service.Source, shapes []hlo.Shape) err
 }
 
 // BuildInputBuffers returns a tuple that shares the values that the variables have at one instant.
-func BuildInputBuffers(d *service.Device, handles []*resource.Handle, shape hlo.Shape) (*service.Buffer, error) {
+func BuildInputBuffers(d *service.Device, handles []*resource.Handle, shape hlo.Shape) (_ *service.Buffer, err error) {
+	defer status.Catch(&err)
 	if !shape.IsTuple() {
 		return nil, status.Invalidf("the input shape must be a tuple, got %v", shape)
 	}
-	variables, err := variablesOf(handles)
-	if err != nil {
-		return nil, err
-	}
+	variables := status.Must(variablesOf(handles))
 	locked := resource.Lock(variables...)
 	defer locked.Unlock()
-	values, err := valuesOf(locked, variables)
-	if err == nil {
-		err = checkSources("variable", values, shape.Elements)
-	}
-	if err != nil {
-		return nil, err
-	}
+	values := valuesOf(locked, variables)
+	status.Check(checkSources("variable", values, shape.Elements))
 	return d.Assemble(shape, values)
 }
 
 // UpdateOutputVariables makes the arrays of result the values of the variables, at one instant, and closes result.
 // Nil dims mean the physical dimensions.
-func (h *Host) UpdateOutputVariables(result *service.Buffer, dims []tensor.Shape, handles []*resource.Handle) error {
+func (h *Host) UpdateOutputVariables(
+	result *service.Buffer, dims []tensor.Shape, handles []*resource.Handle,
+) (err error) {
+	defer status.Catch(&err)
 	if err := result.CheckOwned(h.Service); err != nil {
 		return fmt.Errorf("result: %w", err)
 	}
 	leaves := result.Shape().Leaves()
 	if !isFlat(result.Shape()) || len(leaves) != len(handles) {
-		return status.Invalidf("the result is %v, and must have one array for each of %d variables", result.Shape(), len(handles))
+		return status.Invalidf("the result is %v, and must have one array for each of %d variables",
+			result.Shape(), len(handles))
 	}
 	for i := range dims {
 		if count, err := dims[i].CheckedCount(); err != nil || count != leaves[i].Dims.Count() {
 			return status.Invalidf("output %d is %v, and cannot have the dimensions %v", i, leaves[i], []int(dims[i]))
 		}
 	}
-	variables, err := variablesOf(handles)
-	if err == nil {
-		err = checkDistinct(variables)
-	}
-	if err != nil {
-		return err
-	}
+	variables := status.Must(variablesOf(handles))
+	status.Check(checkDistinct(variables))
 	locked := resource.Lock(variables...)
 	defer locked.Unlock()
-	old, err := valuesOf(locked, variables)
-	if err != nil {
-		return err
-	}
+	old := valuesOf(locked, variables)
 	for i, leaf := range leaves {
-		if err := checkUpdate(i, old[i].Tensor, leaf); err != nil {
-			return err
-		}
+		status.Check(checkUpdate(i, old[i].Tensor, leaf))
 	}
-	values, err := shareLeaves(result, dims)
-	if err != nil {
-		return err
-	}
+	values := status.Must(shareLeaves(result, dims))
 	for i, v := range variables {
 		locked.Set(v, values[i])
 	}

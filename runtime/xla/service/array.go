@@ -16,7 +16,7 @@ type array struct {
 	block *arena.Block
 	// outside is memory that is not the arena's, and is only read.
 	outside *tensor.Tensor
-	// expiring says that one more reference to block is a tensor's, whose holder will drop it unread after the run.
+	// expiring says that a tensor also refers to block, and that its holder will not read it again after the run.
 	expiring bool
 }
 
@@ -76,7 +76,7 @@ func (d *Device) allocate(size int) (array, error) {
 	return array{block: block}, nil
 }
 
-// share returns an array over the memory of t. Memory that came from the arena is known again as such.
+// share returns an array over the memory of t. If the arena has lent that memory, the array refers to its block.
 func (d *Device) share(t *tensor.Tensor, expiring bool) array {
 	if t.Count() == 0 {
 		return array{}
@@ -90,15 +90,15 @@ func (d *Device) share(t *tensor.Tensor, expiring bool) array {
 // Lent reports whether t is memory of the device's arena.
 func (d *Device) Lent(t *tensor.Tensor) bool { return d.arena.Lender(t) != nil }
 
-// copyIn returns a copy of t in the layout of shape.
-func (d *Device) copyIn(t *tensor.Tensor, shape hlo.Shape) (array, error) {
-	a, err := d.allocate(shape.Bytes())
+// copyIn returns a copy of t in the layout of shape. It throws if there is no room.
+func (d *Device) copyIn(t *tensor.Tensor, shape hlo.Shape) array {
+	a := status.Must(d.allocate(shape.Bytes()))
 	if a.block != nil {
 		to := a.tensor(shape.DType, shape.Dims)
 		defer to.Release()
-		prim.Transpose(d.service.team, to, t, majorToMinor(shape))
+		prim.Transpose(d.service.team, to, t, shape.Layout.MajorToMinor())
 	}
-	return a, err
+	return a
 }
 
 // copyOut fills a tensor of the array's logical dimensions.
@@ -108,25 +108,13 @@ func (d *Device) copyOut(to *tensor.Tensor, a array, shape hlo.Shape) {
 	}
 	from, order := a.tensor(shape.DType, PhysicalDims(shape)), make([]int, shape.Rank())
 	defer from.Release()
-	for place, axis := range majorToMinor(shape) {
+	for place, axis := range shape.Layout.MajorToMinor() {
 		order[axis] = place
 	}
 	prim.Transpose(d.service.team, to, from, order)
 }
 
-func majorToMinor(shape hlo.Shape) []int {
-	order := make([]int, shape.Rank())
-	for i, axis := range shape.Layout {
-		order[len(order)-1-i] = axis
-	}
-	return order
-}
-
 // PhysicalDims returns the dimensions of the row-major tensor that has the same bytes as an array of this shape.
 func PhysicalDims(shape hlo.Shape) tensor.Shape {
-	dims := majorToMinor(shape)
-	for i, axis := range dims {
-		dims[i] = shape.Dims[axis]
-	}
-	return dims
+	return hlo.Pick(shape.Dims, shape.Layout.MajorToMinor())
 }

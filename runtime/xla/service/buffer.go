@@ -12,7 +12,7 @@ import (
 
 // Buffer is a ShapedBuffer: a reference to a value on one device, which never changes. It must be closed.
 type Buffer struct {
-	// Token is what C calls the buffer, if it has seen it.
+	// Token is the handle that the C API has given out for the buffer, or zero.
 	Token uintptr
 
 	device *Device
@@ -67,25 +67,20 @@ func (s Source) Check(shape hlo.Shape) error {
 }
 
 // Upload returns a copy of t in the arena, in the layout of shape.
-func (d *Device) Upload(t *tensor.Tensor, shape hlo.Shape) (*Buffer, error) {
-	if err := (Source{Tensor: t}).Check(shape); err != nil {
-		return nil, err
-	}
-	a, err := d.copyIn(t, shape)
-	if err != nil {
-		return nil, err
-	}
-	return &Buffer{device: d, shape: shape, arrays: []array{a}}, nil
+func (d *Device) Upload(t *tensor.Tensor, shape hlo.Shape) (_ *Buffer, err error) {
+	defer status.Catch(&err)
+	status.Check(Source{Tensor: t}.Check(shape))
+	return &Buffer{device: d, shape: shape, arrays: []array{d.copyIn(t, shape)}}, nil
 }
 
 // Assemble returns a buffer with a source for each leaf of shape, which has passed Check. It shares their memory,
 // but copies those that must change their layout.
-func (d *Device) Assemble(shape hlo.Shape, sources []Source) (_ *Buffer, err error) {
+func (d *Device) Assemble(shape hlo.Shape, sources []Source) (*Buffer, error) {
 	b := &Buffer{device: d, shape: shape, arrays: make([]array, len(sources))}
 	for i, leaf := range shape.Leaves() {
 		if source := sources[i]; source.Physical || leaf.Layout.IsRowMajor() {
 			b.arrays[i] = d.share(source.Tensor, source.Expiring)
-		} else if b.arrays[i], err = d.copyIn(source.Tensor, leaf); err != nil {
+		} else if err := status.Try(func() { b.arrays[i] = d.copyIn(source.Tensor, leaf) }); err != nil {
 			b.Close()
 			return nil, err
 		}
@@ -142,11 +137,11 @@ func (b *Buffer) checkDevice(d *Device) error {
 	return b.checkService(d.service)
 }
 
-// read runs look while the buffer keeps its arrays, or fails if it has none to show.
+// read runs look while the buffer keeps its arrays, or fails if it is being donated or has been.
 func (b *Buffer) read(look func()) error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.state >= claimed {
+	if b.state == claimed || b.state == emptied {
 		return stateErrors[b.state]
 	}
 	look()
@@ -257,11 +252,10 @@ func (b *Buffer) Copy() (*tensor.Tensor, error) {
 }
 
 // CopyLeaf fills a row-major tensor with leaf i, which has the shape given.
-func (b *Buffer) CopyLeaf(to *tensor.Tensor, i int, leaf hlo.Shape) error {
+func (b *Buffer) CopyLeaf(to *tensor.Tensor, i int, leaf hlo.Shape) (err error) {
+	defer status.Catch(&err)
 	var a array
-	if err := b.read(func() { a = b.arrays[i].retain() }); err != nil {
-		return err
-	}
+	status.Check(b.read(func() { a = b.arrays[i].retain() }))
 	defer a.release()
 	b.device.copyOut(to, a, leaf)
 	return nil
@@ -280,6 +274,7 @@ func (b *Buffer) Tensor() (*tensor.Tensor, error) {
 
 // ShareLeaf returns a tensor over the bytes of leaf i, which must have that dtype and as many elements.
 func (b *Buffer) ShareLeaf(i int, dtype tensor.DType, dims tensor.Shape) (t *tensor.Tensor, err error) {
+	defer status.Catch(&err)
 	err = b.read(func() { t = b.arrays[i].tensor(dtype, dims) })
 	return t, err
 }

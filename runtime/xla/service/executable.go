@@ -8,6 +8,7 @@ import (
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/xla/compile"
+	"libtfgo/runtime/xla/execute"
 	"libtfgo/runtime/xla/hlo"
 )
 
@@ -33,7 +34,7 @@ func DefaultBuildOptions() BuildOptions { return BuildOptions{Replicas: 1} }
 
 // Executable is a counted reference to a program of one service.
 type Executable struct {
-	program   *compile.Executable
+	program   *execute.Executable
 	home      *Device
 	allocator Allocator
 	// These are the leaves of the program's shapes.
@@ -54,9 +55,11 @@ func (s *Service) Compile(module []byte, arguments []hlo.Shape, options BuildOpt
 		return nil, err
 	}
 	if options.Replicas < 1 || options.Replicas > s.replicas {
-		return nil, status.Invalidf("the number of replicas must be from 1 to the service's, %d, got %d", s.replicas, options.Replicas)
+		return nil, status.Invalidf("the number of replicas must be from 1 to the service's, %d, got %d",
+			s.replicas, options.Replicas)
 	}
-	program, err := compile.Compile(module, compile.Options{Arguments: arguments, Result: options.Result, Replicas: options.Replicas})
+	wanted := compile.Options{Arguments: arguments, Result: options.Result, Replicas: options.Replicas}
+	program, err := compile.Compile(module, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -79,17 +82,18 @@ func (s *Service) Load(stored []byte, options BuildOptions) (*Executable, error)
 	if err != nil {
 		return nil, err
 	}
-	program, err := compile.Load(stored)
+	program, err := execute.Load(stored)
 	if err != nil {
 		return nil, err
 	}
 	if program.Replicas() > s.replicas {
-		return nil, status.Errorf(status.FailedPrecondition, "the program has %d replicas, and the service has %d", program.Replicas(), s.replicas)
+		return nil, status.Errorf(status.FailedPrecondition,
+			"the program has %d replicas, and the service has %d", program.Replicas(), s.replicas)
 	}
 	return newExecutable(program, home, options.Allocator), nil
 }
 
-func newExecutable(program *compile.Executable, home *Device, allocator Allocator) *Executable {
+func newExecutable(program *execute.Executable, home *Device, allocator Allocator) *Executable {
 	e := &Executable{
 		program: program, home: home, allocator: allocator, loadedOn: map[*Device]*residence{},
 		arguments: hlo.Tuple(program.Parameters()...).Leaves(), results: program.Result().Leaves(),

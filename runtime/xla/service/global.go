@@ -70,7 +70,8 @@ func (s *Service) Resolve(handle GlobalHandle, replica int) (*Buffer, error) {
 		return nil, err
 	}
 	if replica < 0 || replica >= len(entry.buffers) {
-		return nil, status.Invalidf("the global data %d (%q) has %d buffers, and none for replica %d", handle, entry.tag, len(entry.buffers), replica)
+		return nil, status.Invalidf("the global data %d (%q) has %d buffers, and none for replica %d",
+			handle, entry.tag, len(entry.buffers), replica)
 	}
 	return entry.buffers[replica], nil
 }

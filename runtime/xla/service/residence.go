@@ -2,7 +2,7 @@ package service
 
 import "fmt"
 
-// residence is a program's stay in the memory of a device. Devices share one copy of the steps and constants, and
+// residence records that a program is loaded on a device. Devices share one copy of the steps and constants, and
 // each is charged for it.
 type residence struct {
 	executable *Executable
@@ -14,7 +14,7 @@ type residence struct {
 	flushes int
 }
 
-// visit is one run's hold on a residence.
+// visit keeps a program loaded for the length of one run.
 type visit struct {
 	*residence
 	flushesBefore int

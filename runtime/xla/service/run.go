@@ -8,7 +8,7 @@ import (
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/status"
-	"libtfgo/runtime/xla/compile"
+	"libtfgo/runtime/xla/execute"
 )
 
 // DefaultDevice asks Run for the device of the build options.
@@ -27,26 +27,21 @@ func (e *Executable) Run(ordinal int, arguments []Argument) (*Buffer, error) {
 
 // RunUntil is Run for a run that stop may cancel.
 func (e *Executable) RunUntil(stop *cancel.Manager, ordinal int, arguments []Argument) (_ *Buffer, err error) {
-	if err := cmp.Or(e.CheckCounts(len(arguments), 1), stop.Err()); err != nil {
-		return nil, err
-	}
+	defer status.Catch(&err)
+	status.Check(cmp.Or(e.CheckCounts(len(arguments), 1), stop.Err()))
 	d := e.home
 	if ordinal != DefaultDevice {
-		if d, err = e.Service().Device(ordinal); err != nil {
-			return nil, err
-		}
+		d = status.Must(e.Service().Device(ordinal))
 	}
-	launch, err := e.Prepare(d, arguments, stop)
-	if err != nil {
-		return nil, err
-	}
+	launch := status.Must(e.Prepare(d, arguments, stop))
 	return launch.Finish(Execute(launch))
 }
 
 // CheckCounts returns an error unless e has that many parameters and replicas.
 func (e *Executable) CheckCounts(arguments, replicas int) error {
 	if replicas != e.Replicas() {
-		return status.Invalidf("the executable has %d replicas, which run together, and the call is for %d", e.Replicas(), replicas)
+		return status.Invalidf("the executable has %d replicas, which run together, and the call is for %d",
+			e.Replicas(), replicas)
 	}
 	if arguments != len(e.Parameters()) {
 		return status.Invalidf("the executable takes %d arguments, and %d were given", len(e.Parameters()), arguments)
@@ -83,7 +78,7 @@ func (e *Executable) RunReplicated(stop *cancel.Manager, arguments [][]Argument)
 type Launch struct {
 	executable *Executable
 	device     *Device
-	call       compile.Call
+	call       execute.Call
 	visit      visit
 	donated    []*Buffer
 	// Each of these holds a pin.
@@ -93,18 +88,14 @@ type Launch struct {
 
 // Prepare checks the arguments, loads the program, and takes the memory for a run that stop may cancel.
 func (e *Executable) Prepare(d *Device, arguments []Argument, stop *cancel.Manager) (*Launch, error) {
-	l := &Launch{executable: e.Retain(), device: d, call: compile.Call{Team: d.service.team}}
+	l := &Launch{executable: e.Retain(), device: d, call: execute.Call{Team: d.service.team}}
 	l.call.Team.Cancel = stop
-	err := l.takeArguments(arguments)
-	if err == nil {
-		l.visit, err = d.load(e)
-	}
-	if err == nil {
-		err = l.takeResults(arguments)
-	}
-	if err == nil {
-		err = l.takeScratch()
-	}
+	err := status.Try(func() {
+		status.Check(l.takeArguments(arguments))
+		l.visit = status.Must(d.load(e))
+		status.Check(l.takeResults(arguments))
+		l.takeScratch()
+	})
 	if err != nil {
 		_, err = l.Finish(err)
 		return nil, err
@@ -171,7 +162,8 @@ func (l *Launch) takeResults(arguments []Argument) error {
 	l.outputs, l.call.Results = make([]array, len(e.results)), make([]unsafe.Pointer, len(e.results))
 	for _, alias := range e.program.Aliases() {
 		argument, input := arguments[alias.Parameter], l.inputs[alias.Argument]
-		if argument.Donate && e.results[alias.Result].Equal(e.arguments[alias.Argument]) && isReusable(input, argument.Buffer) {
+		sameLayout := e.results[alias.Result].Equal(e.arguments[alias.Argument])
+		if argument.Donate && sameLayout && isReusable(input, argument.Buffer) {
 			l.outputs[alias.Result], l.call.Results[alias.Result] = array{block: input.block}, input.pin()
 		}
 	}
@@ -193,25 +185,34 @@ func (l *Launch) take(size int, a *array, address *unsafe.Pointer) (err error) {
 	return err
 }
 
-func (l *Launch) takeScratch() (err error) {
+// takeScratch allocates the temporaries, or throws.
+func (l *Launch) takeScratch() {
+	var err error
 	size, allocator := l.executable.program.ScratchBytes(), l.executable.allocator
 	if allocator == nil || size == 0 {
 		err = l.take(size, &l.scratch, &l.call.Scratch)
-	} else if l.call.Scratch = allocator.Allocate(l.device.ordinal, size, buffer.Alignment); l.call.Scratch == nil {
-		err = status.Errorf(status.ResourceExhausted, "the device allocator returned NULL")
-	} else if uintptr(l.call.Scratch)%buffer.Alignment != 0 {
-		err = status.Invalidf("the device allocator returned %p, which is not aligned to %d", l.call.Scratch, buffer.Alignment)
+	} else {
+		l.call.Scratch = allocator.Allocate(l.device.ordinal, size, buffer.Alignment)
+		err = checkAllocated(l.call.Scratch)
 	}
 	if err != nil {
-		return fmt.Errorf("allocating %d bytes of temporaries: %w", size, err)
+		status.Throw(fmt.Errorf("allocating %d bytes of temporaries: %w", size, err))
+	}
+}
+
+func checkAllocated(data unsafe.Pointer) error {
+	switch {
+	case data == nil:
+		return status.Errorf(status.ResourceExhausted, "the device allocator returned NULL")
+	case uintptr(data)%buffer.Alignment != 0:
+		return status.Invalidf("the device allocator returned %p, which is not aligned to %d", data, buffer.Alignment)
 	}
 	return nil
 }
 
 // Execute runs one launch for each replica, in order. Their executables must have one Digest.
-func Execute(launches ...*Launch) (err error) {
-	defer status.Catch(&err)
-	calls := make([]compile.Call, len(launches))
+func Execute(launches ...*Launch) error {
+	calls := make([]execute.Call, len(launches))
 	for replica, l := range launches {
 		calls[replica] = l.call
 	}

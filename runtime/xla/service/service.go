@@ -50,11 +50,13 @@ type Device struct {
 func New(options Options) (*Service, error) {
 	switch {
 	case !strings.EqualFold(options.Platform, "Host") && !strings.EqualFold(options.Platform, "cpu"):
-		return nil, status.Errorf(status.NotFound, `there is no platform %q, only "Host", which is also called "cpu"`, options.Platform)
+		return nil, status.Errorf(status.NotFound,
+			`there is no platform %q, only "Host", which is also called "cpu"`, options.Platform)
 	case options.Devices < 1 || options.Devices > limits.Devices:
 		return nil, status.Invalidf("the device count must be 1 to %d, got %d", limits.Devices, options.Devices)
 	case options.Replicas < 1 || options.Replicas > options.Devices:
-		return nil, status.Invalidf("the number of replicas must be from 1 to the device count, %d, got %d", options.Devices, options.Replicas)
+		return nil, status.Invalidf("the number of replicas must be from 1 to the device count, %d, got %d",
+			options.Devices, options.Replicas)
 	case options.MemoryLimit < 0:
 		return nil, status.Invalidf("the memory limit must not be negative, got %d", options.MemoryLimit)
 	}

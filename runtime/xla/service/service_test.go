@@ -20,7 +20,8 @@ import (
 func TestEveryLayoutPutsEachElementAtItsStrides(t *testing.T) {
 	d := status.Must(servicetest.New(1, 0).Device(0))
 	rapid.Check(t, func(t *rapid.T) {
-		dtype := rapid.SampledFrom([]tensor.DType{tensor.Uint8, tensor.BFloat16, tensor.Float32, tensor.Int64, tensor.Complex128}).Draw(t, "dtype")
+		dtypes := []tensor.DType{tensor.Uint8, tensor.BFloat16, tensor.Float32, tensor.Int64, tensor.Complex128}
+		dtype := rapid.SampledFrom(dtypes).Draw(t, "dtype")
 		dims := rapid.SliceOfN(rapid.IntRange(0, 5), 0, 4).Draw(t, "dims")
 		shape := status.Must(service.ArrayShape(dtype, dims, rapid.Permutation(hlo.RowMajor(len(dims))).Draw(t, "layout")))
 		value := status.Must(tensor.New(dtype, dims))
@@ -28,7 +29,8 @@ func TestEveryLayoutPutsEachElementAtItsStrides(t *testing.T) {
 		status.Must(rand.NewChaCha8([32]byte{}).Read(value.Bytes()))
 		b := status.Must(d.Upload(value, shape))
 		defer b.Close()
-		memory, size, point := unsafe.Slice((*byte)(status.Must(b.Data())), shape.Bytes()), dtype.Size(), make([]int, len(dims))
+		memory := unsafe.Slice((*byte)(status.Must(b.Data())), shape.Bytes())
+		size, point := dtype.Size(), make([]int, len(dims))
 		for element := range value.Count() {
 			shape.Dims.Unravel(point, element)
 			at := 0
@@ -63,7 +65,8 @@ func TestARunWithoutMemoryChangesNothing(t *testing.T) {
 			result.Close()
 			return
 		}
-		if stats := d.Stats(); status.CodeOf(err) != status.ResourceExhausted || stats.Live != shape.Bytes() || stats.Program != 0 {
+		if stats := d.Stats(); status.CodeOf(err) != status.ResourceExhausted ||
+			stats.Live != shape.Bytes() || stats.Program != 0 {
 			t.Fatalf("with a limit of %d, the error is %v and the accounts are %+v", limit, err, stats)
 		}
 		optest.Equal(t, status.Must(x.Copy()), value, 0)
@@ -111,7 +114,8 @@ func TestOnlyTheLastReferenceIsWrittenOver(t *testing.T) {
 func TestAFlushedProgramGoesWhenItsRunEnds(t *testing.T) {
 	s, shape := servicetest.New(1, 0), hlo.Array(tensor.Float32, 1)
 	d, negate := status.Must(s.Device(0)), servicetest.Compile(s, "negate", shape, shape)
-	launch := status.Must(negate.Prepare(d, []service.Argument{{Buffer: status.Must(d.Upload(optest.Floats(4), shape))}}, nil))
+	argument := status.Must(d.Upload(optest.Floats(4), shape))
+	launch := status.Must(negate.Prepare(d, []service.Argument{{Buffer: argument}}, nil))
 	d.FlushPrograms()
 	if d.Stats().Program == 0 {
 		t.Error("the program went during its run")

@@ -26,7 +26,8 @@ func ArrayShape(dtype tensor.DType, dims tensor.Shape, layout hlo.Layout) (hlo.S
 func TupleShape(elements []hlo.Shape) (hlo.Shape, error) {
 	shape, parts := hlo.Tuple(elements...), 0
 	if !fits(shape, 0, &parts) {
-		return hlo.Shape{}, status.Invalidf("a tuple may have %d parts in all, nested %d deep", limits.XLATupleParts, limits.XLANesting)
+		return hlo.Shape{}, status.Invalidf("a tuple may have %d parts in all, nested %d deep",
+			limits.XLATupleParts, limits.XLANesting)
 	}
 	return shape, nil
 }

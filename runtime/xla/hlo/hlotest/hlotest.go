@@ -42,18 +42,23 @@ func Module(text string) *xlapb.HloModuleProto {
 		case 0:
 			continue
 		case 1:
-			current = &xlapb.HloComputationProto{Name: strings.TrimSuffix(words[0], ":"), Id: int64(len(module.Computations) + 1)}
+			current = &xlapb.HloComputationProto{
+				Name: strings.TrimSuffix(words[0], ":"), Id: int64(len(module.Computations) + 1),
+			}
 			module.Computations, module.EntryComputationId = append(module.Computations, current), current.Id
-			module.HostProgramShape, ids, computations["@"+current.Name] = &xlapb.ProgramShapeProto{}, map[string]int64{}, current.Id
+			module.HostProgramShape, ids = &xlapb.ProgramShapeProto{}, map[string]int64{}
+			computations["@"+current.Name] = current.Id
 			continue
 		}
 		in, shape := &xlapb.HloInstructionProto{}, Shape(words[2])
 		status.Check(prototext.Unmarshal([]byte(fields), in))
 		in.Name, in.Opcode, in.Shape, in.Id = words[0], words[3], shape.Proto(), int64(len(current.Instructions)+1)
 		ids[in.Name] = in.Id
-		switch signature := module.HostProgramShape; in.Opcode {
+		signature := module.HostProgramShape
+		switch in.Opcode {
 		case "parameter":
-			in.ParameterNumber, signature.Parameters = int64(len(signature.Parameters)), append(signature.Parameters, shape.Proto())
+			in.ParameterNumber = int64(len(signature.Parameters))
+			signature.Parameters = append(signature.Parameters, shape.Proto())
 		case "constant":
 			in.Literal = literal(shape, words[4:])
 		default:
@@ -65,7 +70,8 @@ func Module(text string) *xlapb.HloModuleProto {
 				}
 			}
 		}
-		current.Instructions, current.RootId, module.HostProgramShape.Result = append(current.Instructions, in), in.Id, shape.Proto()
+		current.Instructions = append(current.Instructions, in)
+		current.RootId, signature.Result = in.Id, shape.Proto()
 	}
 	return module
 }
@@ -105,14 +111,16 @@ func readShape(text string) (shape hlo.Shape, rest string) {
 // Encode returns numbers as elements of a dtype.
 func Encode(dtype tensor.DType, numbers []float64) []byte {
 	data := make([]byte, len(numbers)*dtype.Size(), len(numbers)*dtype.Size()+16)
-	prim.Conversion(dtype, tensor.Float64).Run(prim.Span{Data: unsafe.Pointer(unsafe.SliceData(data)), Count: len(numbers)}, prim.Operands{prim.SliceSpan(numbers)})
+	elements := prim.Span{Data: unsafe.Pointer(unsafe.SliceData(data)), Count: len(numbers)}
+	prim.Conversion(dtype, tensor.Float64).Run(elements, prim.Operands{prim.SliceSpan(numbers)})
 	return data
 }
 
 // Decode undoes Encode.
 func Decode(dtype tensor.DType, data []byte) []float64 {
 	numbers := make([]float64, len(data)/dtype.Size())
-	prim.Conversion(tensor.Float64, dtype).Run(prim.SliceSpan(numbers), prim.Operands{{Data: unsafe.Pointer(unsafe.SliceData(data)), Count: len(numbers)}})
+	elements := prim.Operands{{Data: unsafe.Pointer(unsafe.SliceData(data)), Count: len(numbers)}}
+	prim.Conversion(tensor.Float64, dtype).Run(prim.SliceSpan(numbers), elements)
 	return numbers
 }
 

@@ -12,25 +12,30 @@ import (
 
 // New returns a service with a replica for each device. A limit of zero is none.
 func New(devices, memoryLimit int) *service.Service {
-	return status.Must(service.New(service.Options{Platform: "Host", Devices: devices, Replicas: devices, MemoryLimit: memoryLimit}))
+	options := service.Options{Platform: "Host", Devices: devices, Replicas: devices, MemoryLimit: memoryLimit}
+	return status.Must(service.New(options))
 }
 
 // Module returns a module that applies an elementwise opcode to count parameters of one shape or, with no opcode,
 // returns the first. The result may take the place of the first parameter.
 func Module(opcode string, shape hlo.Shape, count int) []byte {
 	const mayAlias = 1
-	entry, signature := &xlapb.HloComputationProto{Name: "main", Id: 1, RootId: 1}, &xlapb.ProgramShapeProto{Result: shape.Proto()}
+	entry := &xlapb.HloComputationProto{Name: "main", Id: 1, RootId: 1}
+	signature := &xlapb.ProgramShapeProto{Result: shape.Proto()}
 	root := &xlapb.HloInstructionProto{Name: "root", Opcode: opcode, Shape: shape.Proto(), Id: int64(count + 1)}
 	for number := range int64(count) {
 		entry.Instructions = append(entry.Instructions,
-			&xlapb.HloInstructionProto{Name: "x", Opcode: "parameter", Shape: shape.Proto(), Id: number + 1, ParameterNumber: number})
+			&xlapb.HloInstructionProto{
+				Name: "x", Opcode: "parameter", Shape: shape.Proto(), Id: number + 1, ParameterNumber: number,
+			})
 		signature.Parameters, root.OperandIds = append(signature.Parameters, shape.Proto()), append(root.OperandIds, number+1)
 	}
 	if opcode != "" {
 		entry.Instructions, entry.RootId = append(entry.Instructions, root), root.Id
 	}
 	return status.Must(proto.Marshal(&xlapb.HloModuleProto{
-		Name: "test", Computations: []*xlapb.HloComputationProto{entry}, EntryComputationId: entry.Id, HostProgramShape: signature,
+		Name: "test", Computations: []*xlapb.HloComputationProto{entry}, EntryComputationId: entry.Id,
+		HostProgramShape: signature,
 		InputOutputAlias: &xlapb.HloInputOutputAliasProto{Entries: []*xlapb.HloInputOutputAliasProto_Entry{{Kind: mayAlias}}},
 	}))
 }
