@@ -16,8 +16,8 @@ import (
 	"libtfgo/runtime/xla/program"
 )
 
-// Executable is a compiled module. Any number of threads may use it at once. It holds only Go memory but for its
-// packed weights, which Unload frees, or else the garbage collector.
+// Executable is a compiled module. Any number of threads may use it at once. A run may pack weights outside the Go
+// heap, so call Unload after the last one.
 type Executable struct {
 	declared program.Signature
 	// constants is a part of stored.

@@ -1,7 +1,6 @@
 package execute
 
 import (
-	"runtime"
 	"sync/atomic"
 
 	"libtfgo/runtime/xla/program"
@@ -13,8 +12,6 @@ type loadedSteps struct {
 	run routine
 	// users counts the runs in progress, and the executable until it unloads. The last one frees the packed weights.
 	users atomic.Int64
-	// cleanup frees them if the executable is dropped while it is loaded.
-	cleanup runtime.Cleanup
 }
 
 // load returns steps with one user.
@@ -22,19 +19,14 @@ func load(steps []program.Step) *loadedSteps {
 	l := &loadedSteps{binder: binder{weights: map[string]*weights{}}}
 	l.run = l.bind(steps)
 	l.users.Store(1)
-	l.cleanup = runtime.AddCleanup(l, freeWeights, l.weights)
 	return l
 }
 
 func (l *loadedSteps) release() {
-	if l.users.Add(-1) == 0 {
-		l.cleanup.Stop()
-		freeWeights(l.weights)
+	if l.users.Add(-1) > 0 {
+		return
 	}
-}
-
-func freeWeights(all map[string]*weights) {
-	for _, w := range all {
+	for _, w := range l.weights {
 		if w.packed != nil {
 			w.packed.Free()
 		}

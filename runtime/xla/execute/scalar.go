@@ -57,8 +57,8 @@ const (
 var scalarCodes = tensor.Table[map[prim.Operation]scalarCode]{
 	tensor.Bool: {prim.OpAnd: and1, prim.OpOr: or1, prim.OpXor: xor1, prim.OpNotEqual: xor1},
 	tensor.Int32: {
-		prim.OpSelect: select4, prim.OpAdd: add32, prim.OpSub: sub32, prim.OpMul: mul32, prim.OpDiv: div32, prim.OpMod: mod32,
-		prim.OpMin: min32, prim.OpMax: max32,
+		prim.OpSelect: select4, prim.OpAdd: add32, prim.OpSub: sub32, prim.OpMul: mul32, prim.OpDiv: div32,
+		prim.OpMod: mod32, prim.OpMin: min32, prim.OpMax: max32,
 		prim.OpEqual: equal32, prim.OpNotEqual: notEqual32, prim.OpLess: less32, prim.OpLessEqual: lessEqual32,
 	},
 	tensor.Int64: {

@@ -159,7 +159,8 @@ func (r *reader) complete(c *Computation, in *Instruction, depth int) {
 
 // link connects the instructions of a computation to their operands.
 func link(message *xlapb.HloComputationProto) (all []*Instruction, root *Instruction) {
-	// Newer writers put the computation's id into the upper half of an instruction's, but not of each reference.
+	// Newer writers put the computation's id into the upper half of an instruction's id, but may leave it out where they
+	// refer to the instruction. So only the lower half is compared.
 	byID := map[uint32]*Instruction{}
 	for _, p := range message.Instructions {
 		require(byID[uint32(p.Id)] == nil, "instruction %q repeats the id %d", p.Name, p.Id)

@@ -9,7 +9,7 @@ import (
 )
 
 // rule says how many operands and computations an opcode takes, and what shape they give. Infer throws if they or
-// the attributes are wrong, and takes from the declared shape only what nothing else says.
+// the attributes are wrong, and reads the declared shape only for what they do not determine.
 type rule struct {
 	operands, called int
 	infer            func(in *Instruction) Shape
@@ -65,7 +65,10 @@ var rules = sync.OnceValue(func() ruleTable {
 	}
 
 	table.add("parameter", 0, 0, func(in *Instruction) Shape { return in.Shape })
-	table.add("constant", 0, 0, func(in *Instruction) Shape { in.Literals(); return in.Shape })
+	table.add("constant", 0, 0, func(in *Instruction) Shape {
+		in.Literals()
+		return in.Shape
+	})
 	table.add("copy opt-barrier", 1, 0, func(in *Instruction) Shape { return in.Operands[0].Shape })
 	table.add("add-dependency", 2, 0, func(in *Instruction) Shape { return in.Operands[0].Shape })
 	table.add("after-all", many, 0, func(*Instruction) Shape { return Tuple() })
@@ -78,11 +81,17 @@ var rules = sync.OnceValue(func() ruleTable {
 	table.add("conditional", many, many, inferConditional)
 
 	table.add("bitcast-convert", 1, 0, inferBitcast)
-	table.add("iota", 0, 0, func(in *Instruction) Shape { in.axis(in.declared().Rank()); return in.Shape })
+	table.add("iota", 0, 0, func(in *Instruction) Shape {
+		in.axis(in.declared().Rank())
+		return in.Shape
+	})
 	table.add("broadcast", 1, 0, inferBroadcast)
 	table.add("reshape", 1, 0, inferReshape)
 	table.add("transpose", 1, 0, inferTranspose)
-	table.add("reverse", 1, 0, func(in *Instruction) Shape { in.axes(in.array(0).Rank()); return in.array(0) })
+	table.add("reverse", 1, 0, func(in *Instruction) Shape {
+		in.axes(in.array(0).Rank())
+		return in.array(0)
+	})
 	table.add("slice", 1, 0, inferSlice)
 	table.add("concatenate", many, 0, inferConcatenate)
 	table.add("pad", 2, 0, inferPad)

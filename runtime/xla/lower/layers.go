@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"slices"
 
 	"libtfgo/runtime/base/tensor"
@@ -119,7 +120,7 @@ func (b *builder) fuseActivation(n *Node, reads map[*Node]int) {
 		activation = prim.OpRelu6
 	case earlier != prim.OpCopy:
 		return
-	case activation == prim.OpMax && constant == 0:
+	case activation == prim.OpMax && math.Float32bits(constant) == 0:
 		activation = prim.OpRelu
 	}
 	n.become(s.layer)

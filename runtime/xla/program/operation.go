@@ -7,21 +7,22 @@ import (
 	"libtfgo/runtime/compute/prim"
 )
 
-// operations gives the number under which each elementwise operation is stored, so new ones go at the end.
+// operations gives the number under which each elementwise operation is stored, so new ones go at the end. OpCopy
+// has two numbers, since version 1 wrote 0 where nothing is computed and 1 for a conversion.
 var operations = [...]prim.Operation{
-	0: prim.OpCopy, prim.OpCopy, prim.OpSelect, prim.OpAdd, prim.OpSub,
-	5: prim.OpMul, prim.OpDiv, prim.OpMod, prim.OpPow, prim.OpMin,
-	10: prim.OpMax, prim.OpAtan2, prim.OpAnd, prim.OpOr, prim.OpXor,
-	15: prim.OpShiftLeft, prim.OpShiftRight, prim.OpEqual, prim.OpNotEqual, prim.OpLess,
-	20: prim.OpLessEqual, prim.OpComplex, prim.OpNeg, prim.OpAbs, prim.OpSign,
-	25: prim.OpNot, prim.OpPopCount, prim.OpFloor, prim.OpCeil, prim.OpRound,
-	30: prim.OpRoundAway, prim.OpSqrt, prim.OpRsqrt, prim.OpCbrt, prim.OpExp,
-	35: prim.OpExpm1, prim.OpLog, prim.OpLog1p, prim.OpSigmoid, prim.OpErf,
-	40: prim.OpSin, prim.OpCos, prim.OpTan, prim.OpAsin, prim.OpAcos,
-	45: prim.OpSinh, prim.OpCosh, prim.OpTanh, prim.OpAsinh, prim.OpAcosh,
-	50: prim.OpAtanh, prim.OpIsFinite, prim.OpReal, prim.OpImag, prim.OpMulAdd,
-	55: prim.OpLeakyRelu, prim.OpRelu, prim.OpRelu6, prim.OpSwish, prim.OpGelu,
-	60: prim.OpGeluTanh,
+	prim.OpCopy, prim.OpCopy, prim.OpSelect, prim.OpAdd, prim.OpSub,
+	prim.OpMul, prim.OpDiv, prim.OpMod, prim.OpPow, prim.OpMin,
+	prim.OpMax, prim.OpAtan2, prim.OpAnd, prim.OpOr, prim.OpXor,
+	prim.OpShiftLeft, prim.OpShiftRight, prim.OpEqual, prim.OpNotEqual, prim.OpLess,
+	prim.OpLessEqual, prim.OpComplex, prim.OpNeg, prim.OpAbs, prim.OpSign,
+	prim.OpNot, prim.OpPopCount, prim.OpFloor, prim.OpCeil, prim.OpRound,
+	prim.OpRoundAway, prim.OpSqrt, prim.OpRsqrt, prim.OpCbrt, prim.OpExp,
+	prim.OpExpm1, prim.OpLog, prim.OpLog1p, prim.OpSigmoid, prim.OpErf,
+	prim.OpSin, prim.OpCos, prim.OpTan, prim.OpAsin, prim.OpAcos,
+	prim.OpSinh, prim.OpCosh, prim.OpTanh, prim.OpAsinh, prim.OpAcosh,
+	prim.OpAtanh, prim.OpIsFinite, prim.OpReal, prim.OpImag, prim.OpMulAdd,
+	prim.OpLeakyRelu, prim.OpRelu, prim.OpRelu6, prim.OpSwish, prim.OpGelu,
+	prim.OpGeluTanh,
 }
 
 // NumberOf returns the number that stands for an operation in a step's params, or -1 if it has none.
