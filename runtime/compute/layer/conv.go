@@ -23,7 +23,8 @@ type ConvSpec struct {
 }
 
 func (s *ConvSpec) suits(weights int) bool {
-	valid := s.Groups > 0 && s.InChannels > 0 && s.OutChannels > 0 && s.InChannels%s.Groups == 0 && s.OutChannels%s.Groups == 0
+	valid := s.Groups > 0 && s.InChannels > 0 && s.OutChannels > 0 &&
+		s.InChannels%s.Groups == 0 && s.OutChannels%s.Groups == 0
 	for i := range 2 {
 		valid = valid && min(s.Taps[i], s.Strides[i], s.Dilations[i]) > 0 && min(s.Before[i], s.After[i]) >= 0 &&
 			max(s.Taps[i], s.Strides[i], s.Dilations[i], s.Before[i], s.After[i]) <= math.MaxInt32
@@ -33,11 +34,13 @@ func (s *ConvSpec) suits(weights int) bool {
 
 // axis returns the geometry along the height or the width. Its Out is negative if the window does not fit.
 func (s *ConvSpec) axis(i, size int) prim.Axis {
-	return prim.Axis{In: size, Taps: s.Taps[i], Stride: s.Strides[i], Dilation: s.Dilations[i]}.Padded(s.Before[i], s.After[i], s.Same)
+	unpadded := prim.Axis{In: size, Taps: s.Taps[i], Stride: s.Strides[i], Dilation: s.Dilations[i]}
+	return unpadded.Padded(s.Before[i], s.After[i], s.Same)
 }
 
 func (s *ConvSpec) shape(batch, height, width int) prim.ConvShape {
-	window := prim.Window{Batch: batch, Axes: [...]prim.Axis{prim.UnitAxis, s.axis(0, height), s.axis(1, width)}, Channels: s.InChannels}
+	axes := [...]prim.Axis{prim.UnitAxis, s.axis(0, height), s.axis(1, width)}
+	window := prim.Window{Batch: batch, Axes: axes, Channels: s.InChannels}
 	return prim.ConvShape{Window: window, OutChannels: s.OutChannels, Groups: s.Groups}
 }
 
@@ -53,7 +56,8 @@ func (s *ConvSpec) OutShape(in tensor.Shape) (out [4]int, err error) {
 		}
 		out[1+i] = s.axis(i, size).Out
 		if out[1+i] < 0 {
-			return out, status.Invalidf("the output size would be negative: a window of %v does not fit the input %v", s.Taps, in)
+			return out, status.Invalidf("the output size would be negative: a window of %v does not fit the input %v", s.Taps,
+				in)
 		}
 	}
 	return out, nil

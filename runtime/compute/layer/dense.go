@@ -28,7 +28,8 @@ func (l *DenseLayer) Run(team parallel.Team, out, in, residual []float32) {
 	}
 	rows := len(out) / l.Channels
 	product := prim.Product[float32]{
-		C: prim.MatrixOf(out, rows, l.Channels), A: prim.MatrixOf(in[:rows*l.Depth], rows, l.Depth), Packed: l.weights, Epilogue: l.epilogue,
+		C: prim.MatrixOf(out, rows, l.Channels), A: prim.MatrixOf(in[:rows*l.Depth], rows, l.Depth),
+		Packed: l.weights, Epilogue: l.epilogue,
 	}
 	product.Residual = residual
 	product.Run(team)

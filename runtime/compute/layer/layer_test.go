@@ -38,7 +38,8 @@ func normalValues(random *rand.Rand, count int) []float32 {
 }
 
 // checkLayer compares a layer that has a random finish with the formula, applied to plain sums.
-func checkLayer(t *testing.T, random *rand.Rand, sums []float32, channels int, run func(finish Finish, out, residual []float32)) {
+func checkLayer(t *testing.T, random *rand.Rand, sums []float32, channels int,
+	run func(finish Finish, out, residual []float32)) {
 	t.Helper()
 	activations := slices.Sorted(maps.Keys(activationFormulas))
 	finish := Finish{
@@ -53,7 +54,8 @@ func checkLayer(t *testing.T, random *rand.Rand, sums []float32, channels int, r
 	}
 	for i, sum := range sums {
 		c := i % channels
-		want := activationFormulas[finish.Activation](float64((sum+finish.Shift[c])*finish.Scale[c] + finish.Bias[c] + residual[i]))
+		total := (sum+finish.Shift[c])*finish.Scale[c] + finish.Bias[c] + residual[i]
+		want := activationFormulas[finish.Activation](float64(total))
 		if !(math.Abs(float64(out[i])-want) <= 1e-3) {
 			t.Fatalf("activation %d: element %d is %v, want %v", finish.Activation, i, out[i], want)
 		}
@@ -84,7 +86,8 @@ func TestConvLayer(t *testing.T) {
 		return [2]int{least + random.IntN(choices), least + random.IntN(choices)}
 	}
 	for round := range 150 {
-		spec := ConvSpec{Taps: pair(1, 3), Strides: pair(1, 2), Dilations: pair(1, 2), Before: pair(0, 2), After: pair(0, 3), Same: random.IntN(2) == 0, Groups: 1}
+		spec := ConvSpec{Taps: pair(1, 3), Strides: pair(1, 2), Dilations: pair(1, 2), Before: pair(0, 2), After: pair(0, 3),
+			Same: random.IntN(2) == 0, Groups: 1}
 		spec.InChannels, spec.OutChannels = 2+random.IntN(20), 1+random.IntN(20)
 		switch round % 4 {
 		case 1:
@@ -92,12 +95,14 @@ func TestConvLayer(t *testing.T) {
 		case 3:
 			spec.Groups, spec.InChannels, spec.OutChannels = 3, 6, 3*spec.OutChannels
 		case 2:
-			spec.Taps, spec.Strides, spec.Dilations, spec.InChannels, spec.OutChannels = [2]int{3, 3}, [2]int{1, 1}, [2]int{1, 1}, 32, 40
+			spec.Taps, spec.Strides, spec.Dilations = [2]int{3, 3}, [2]int{1, 1}, [2]int{1, 1}
+			spec.InChannels, spec.OutChannels = 32, 40
 		}
 		size := pair(5, 12)
 		shape := tensor.Shape{1 + random.IntN(2), size[0], size[1], spec.InChannels}
 		outShape := status.Must(spec.OutShape(shape))
-		in, filter := normalValues(random, shape.Count()), normalValues(random, spec.Taps[0]*spec.Taps[1]*spec.InChannels/spec.Groups*spec.OutChannels)
+		in := normalValues(random, shape.Count())
+		filter := normalValues(random, spec.Taps[0]*spec.Taps[1]*spec.InChannels/spec.Groups*spec.OutChannels)
 		sums := make([]float32, tensor.Shape(outShape[:]).Count())
 		prim.Conv[float32]{ConvShape: spec.shape(shape[0], shape[1], shape[2]), Out: sums, In: in, Filter: filter}.Run(team)
 		checkLayer(t, random, sums, spec.OutChannels, func(finish Finish, out, residual []float32) {
@@ -109,8 +114,10 @@ func TestConvLayer(t *testing.T) {
 }
 
 func TestConvOutShape(t *testing.T) {
-	spec := ConvSpec{Taps: [2]int{7, 7}, Strides: [2]int{2, 2}, Dilations: [2]int{1, 1}, After: [2]int{3, 0}, InChannels: 3, OutChannels: 8, Groups: 1}
-	if got, err := spec.OutShape(tensor.Shape{1, 10, tensor.Unknown, 3}); err != nil || got != [4]int{1, 4, tensor.Unknown, 8} {
+	spec := ConvSpec{Taps: [2]int{7, 7}, Strides: [2]int{2, 2}, Dilations: [2]int{1, 1}, After: [2]int{3, 0},
+		InChannels: 3, OutChannels: 8, Groups: 1}
+	got, err := spec.OutShape(tensor.Shape{1, 10, tensor.Unknown, 3})
+	if err != nil || got != [4]int{1, 4, tensor.Unknown, 8} {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for _, in := range []tensor.Shape{{1, 10, 10}, {1, 10, 10, 4}, {1, 10, 2, 3}} {

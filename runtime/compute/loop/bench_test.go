@@ -27,7 +27,8 @@ func maskedSoftmax(b *Builder, x, mask, _ Value) Value {
 }
 
 func BenchmarkRows(bench *testing.B) {
-	for name, build := range map[string]func(b *Builder, x, y, z Value) Value{"norm": layerNorm, "softmax": maskedSoftmax} {
+	formulas := map[string]func(b *Builder, x, y, z Value) Value{"norm": layerNorm, "softmax": maskedSoftmax}
+	for name, build := range formulas {
 		for _, width := range []int{10, 32, 96, 197, 384, 768, 4096} {
 			bench.Run(fmt.Sprint(name, "/", width), func(bench *testing.B) {
 				var b Builder

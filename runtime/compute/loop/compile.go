@@ -103,7 +103,8 @@ func (c *compiler) spread(v Value) int {
 	if c.spreadOf[v] == 0 {
 		c.spreadOf[v] = c.temporary()
 		dtype := c.nodes[v].result
-		c.Instructions = append(c.Instructions, Instruction{Spread, prim.OpCopy, dtype, dtype, c.spreadOf[v], []int{c.slots[v]}})
+		in := Instruction{Spread, prim.OpCopy, dtype, dtype, c.spreadOf[v], []int{c.slots[v]}}
+		c.Instructions = append(c.Instructions, in)
 	}
 	return c.spreadOf[v]
 }

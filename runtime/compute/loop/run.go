@@ -13,7 +13,8 @@ import (
 )
 
 // Run computes the loop, given the address of the first element of each port. A port that is written may share its
-// memory with one of the same view that is read. Small work makes no Go allocation. Run throws if the team is cancelled.
+// memory with one of the same view that is read. Small work makes no Go allocation. Run throws if the team is
+// cancelled.
 func (l *Layout) Run(team parallel.Team, addresses []unsafe.Pointer) {
 	if l.blocks < 2*l.grain || team.Size() == 1 {
 		l.runBlocks(team, addresses, 0, l.blocks)
@@ -71,7 +72,7 @@ func (l *Layout) runBlocks(team parallel.Team, addresses []unsafe.Pointer, start
 			case l.strided == nil || !l.strided[i].isStrided:
 				spans[i] = prim.Span{Data: unsafe.Add(addresses[i], first*port.size), Count: count}
 			default:
-				spans[i] = l.fetch(i, addresses[i], first, count, scratch.Pointer(), &sources[i])
+				spans[i] = l.fetch(i, first, count, addresses[i], scratch.Pointer(), &sources[i])
 				flushes = flushes || port.written
 			}
 		}

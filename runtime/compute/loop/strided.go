@@ -9,7 +9,7 @@ import (
 // fetch returns count elements of a strided port from first on. They pass through scratch memory only if they are
 // neither neighbours nor all the same, nor one row that the routines can repeat. Source notes what that memory holds,
 // so that any other row that repeats is written out once.
-func (l *Layout) fetch(i int, data unsafe.Pointer, first, count int, scratch unsafe.Pointer, source *prim.Span) prim.Span {
+func (l *Layout) fetch(i, first, count int, data, scratch unsafe.Pointer, source *prim.Span) prim.Span {
 	port, view := &l.ports[i], &l.strided[i]
 	run, stride := view.Innermost()
 	start, column := unsafe.Add(data, view.DistanceTo(first)*port.size), first%run

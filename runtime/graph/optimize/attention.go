@@ -121,7 +121,8 @@ func (f *fuser) movedInto(operand graph.Output) moved {
 	return m
 }
 
-// movesAfter returns the ops that move the result of a product, as far as the last Transpose that leaves its rows whole.
+// movesAfter returns the ops that move the result of a product, as far as the last Transpose that leaves its rows
+// whole.
 func (f *fuser) movesAfter(product *graph.Node) (moves []*graph.Node) {
 	kept := 0
 	for n := f.soleUser(product); n != nil; n = f.soleUser(n) {

@@ -114,7 +114,9 @@ func (k *attentionKernel) keepsRows(shapes actualShapes) bool {
 		if perRow[n] {
 			wanted /= keys
 		}
-		missesItsRow := func(o graph.Output) bool { return perRow[o.Node] && (lastSize(o) != 1 || lastSize(n.Out(0)) != keys) }
+		missesItsRow := func(o graph.Output) bool {
+			return perRow[o.Node] && (lastSize(o) != 1 || lastSize(n.Out(0)) != keys)
+		}
 		if shapes.of(n.Out(0)).Count() != wanted || folds(n) && lastSize(n.Inputs[0]) != keys ||
 			!perRow[n] && slices.ContainsFunc(n.Inputs, missesItsRow) {
 			return false

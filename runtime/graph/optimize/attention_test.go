@@ -11,7 +11,8 @@ import (
 
 const heads, headDepth = 4, 6
 
-// attentionInputs are the inputs of each spelling: queries and a memory, as batch, length and channels, and a mask of keys.
+// attentionInputs are the inputs of each spelling: queries and a memory, as batch, length and channels, and a mask of
+// keys.
 type attentionInputs struct {
 	*builder
 	queries, memory, kept output
@@ -66,10 +67,12 @@ var attentionSpellings = map[string]func(in attentionInputs) output{
 		flat := func(x output) output { return in.reshaped(x, heads, -1, headDepth) }
 		length := func(x output) output { return in.Op("Slice", in.Op("Shape", x), optest.Ints(1), optest.Ints(1)) }
 		sizes := func(first int32) output {
-			return in.Op("ConcatV2", []output{in.Const(optest.Ints(first)), length(in.queries), length(in.memory)}, optest.Int(0))
+			return in.Op("ConcatV2", []output{in.Const(optest.Ints(first)), length(in.queries), length(in.memory)},
+				optest.Int(0))
 		}
 		scores := in.Op("BatchMatMulV2", flat(q), flat(k), timesTransposed)
-		byBatch := in.Op("Reshape", scores, in.Op("ConcatV2", []output{in.Const(optest.Ints(-1)), sizes(heads)}, optest.Int(0)))
+		byBatch := in.Op("Reshape", scores, in.Op("ConcatV2", []output{in.Const(optest.Ints(-1)), sizes(heads)},
+			optest.Int(0)))
 		masked := in.Op("Reshape", in.Op("AddV2", byBatch, in.additiveMask()), sizes(-1))
 		return in.swapped(in.reshaped(in.Op("BatchMatMulV2", in.Op("Softmax", masked), flat(v)), 1, heads, -1, headDepth))
 	},

@@ -154,7 +154,8 @@ func broadcasts(n *graph.Node) bool { return is(n, "BroadcastTo") }
 // canPrecede reports whether n can join the nodes of a chain that follow it. A broadcast must read a port.
 func (f *fuser) canPrecede(n *graph.Node, following []*graph.Node) bool {
 	isPortRead := f.isFree(n) && broadcasts(n) && n.Types[0].Is(tensor.Plain)
-	return (isPortRead || f.isChainable(n)) && f.usedOnlyBy(n, following) && !slices.ContainsFunc(f.users[n.ID], broadcasts)
+	return (isPortRead || f.isChainable(n)) && f.usedOnlyBy(n, following) &&
+		!slices.ContainsFunc(f.users[n.ID], broadcasts)
 }
 
 func byPosition(a, b *graph.Node) int { return a.ID - b.ID }

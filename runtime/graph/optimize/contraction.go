@@ -82,7 +82,8 @@ type roles struct {
 	query byte
 }
 
-// rolesIn takes for the queries the last axis of the scores that the other factor lacks, and reports whether there is one.
+// rolesIn takes for the queries the last axis of the scores that the other factor lacks, and reports whether there is
+// one.
 func rolesIn(scores, other labelled, key byte) (roles, bool) {
 	own := einsum.Labels(scores.labels, func(letter rune) bool { return !other.has(byte(letter)) })
 	if own == "" {

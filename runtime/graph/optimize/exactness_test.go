@@ -74,9 +74,13 @@ func TestFusedFormsRoundAsTheirOpsDo(t *testing.T) {
 		dims, weights []int
 		build         func(b *builder, x, w output) output
 	}{
-		"loop":       {image, []int{channels}, func(b *builder, x, w output) output { return b.Op("Mul", x, w) }},
-		"dense":      {[]int{7, 40}, []int{40, channels}, func(b *builder, x, w output) output { return b.Op("MatMul", x, w) }},
-		"deep dense": {[]int{7, 1100}, []int{1100, channels}, func(b *builder, x, w output) output { return b.Op("MatMul", x, w) }},
+		"loop": {image, []int{channels}, func(b *builder, x, w output) output { return b.Op("Mul", x, w) }},
+		"dense": {[]int{7, 40}, []int{40, channels}, func(b *builder, x, w output) output {
+			return b.Op("MatMul", x, w)
+		}},
+		"deep dense": {[]int{7, 1100}, []int{1100, channels}, func(b *builder, x, w output) output {
+			return b.Op("MatMul", x, w)
+		}},
 		"convolution": {image, []int{3, 3, channels, channels}, func(b *builder, x, w output) output {
 			return b.Op("Conv2D", x, w, window("SAME", 1))
 		}},
@@ -115,26 +119,34 @@ func TestSmallCasesAreExact(t *testing.T) {
 		"a product is rounded before the sum": {values, every(0), func(b *builder, x output) output {
 			return b.Op("AddV2", b.Op("Mul", x, values), b.Op("Neg", b.Op("Square", x)))
 		}},
-		"a mean is taken off before the scale": {near, optest.Floats(0, 100.3, 100.3/16, -200.6), func(b *builder, x output) output {
-			return b.Op("Mul", b.Op("Sub", b.Op("MatMul", x, identity), every(1e6)), every(100.3))
-		}},
+		"a mean is taken off before the scale": {near, optest.Floats(0, 100.3, 100.3/16, -200.6),
+			func(b *builder, x output) output {
+				return b.Op("Mul", b.Op("Sub", b.Op("MatMul", x, identity), every(1e6)), every(100.3))
+			}},
 		"so is that of a batch norm": {near, optest.Floats(0, 100.3, 100.3/16, -200.6), func(b *builder, x output) output {
-			y := b.Op("Conv2D", b.Op("Reshape", x, optest.Ints(1, 1, 1, 4)), optest.Shaped(identity, 1, 1, 4, 4), window("SAME", 1))
-			return b.Op("FusedBatchNormV3", y, every(100.3), every(0), every(1e6), every(0), attrs{"is_training": false, "epsilon": float32(1)})
+			y := b.Op("Conv2D", b.Op("Reshape", x, optest.Ints(1, 1, 1, 4)), optest.Shaped(identity, 1, 1, 4, 4),
+				window("SAME", 1))
+			return b.Op("FusedBatchNormV3", y, every(100.3), every(0), every(1e6), every(0),
+				attrs{"is_training": false, "epsilon": float32(1)})
 		}},
-		"a large bias does not swallow a mean": {near, optest.Floats(-0.1, 0.9, 0.0625-float32(0.1), -2.1), func(b *builder, x output) output {
-			y := b.Op("Conv2D", b.Op("Reshape", x, optest.Ints(1, 1, 1, 4)), optest.Shaped(identity, 1, 1, 4, 4), window("SAME", 1))
-			y = b.Op("BiasAdd", y, every(-1e6))
-			return b.Op("FusedBatchNormV3", y, every(1), every(0), every(0.1), every(0), attrs{"is_training": false, "epsilon": float32(1)})
-		}},
-		"the norm of a constant row is its offset": {optest.Shaped(every(1e6), 1, 4), values, func(b *builder, x output) output {
-			mean, inverse := moments(b, x)
-			return b.Op("AddV2", b.Op("Mul", b.Op("Mul", b.Op("Sub", x, mean), inverse), values), values)
-		}},
-		"attention to one key is its value": {optest.Shaped(values, 1, 4, 1), every(321.7), func(b *builder, x output) output {
-			scores := b.Op("AddV2", b.Op("BatchMatMulV2", x, x, attrs{"adj_y": true}), optest.Floats(-1e9, -1e9, -1e9, 0))
-			return b.Op("BatchMatMulV2", b.Op("Softmax", scores), x)
-		}},
+		"a large bias does not swallow a mean": {near, optest.Floats(-0.1, 0.9, 0.0625-float32(0.1), -2.1),
+			func(b *builder, x output) output {
+				y := b.Op("Conv2D", b.Op("Reshape", x, optest.Ints(1, 1, 1, 4)), optest.Shaped(identity, 1, 1, 4, 4),
+					window("SAME", 1))
+				y = b.Op("BiasAdd", y, every(-1e6))
+				return b.Op("FusedBatchNormV3", y, every(1), every(0), every(0.1), every(0),
+					attrs{"is_training": false, "epsilon": float32(1)})
+			}},
+		"the norm of a constant row is its offset": {optest.Shaped(every(1e6), 1, 4), values,
+			func(b *builder, x output) output {
+				mean, inverse := moments(b, x, -1)
+				return b.Op("AddV2", b.Op("Mul", b.Op("Mul", b.Op("Sub", x, mean), inverse), values), values)
+			}},
+		"attention to one key is its value": {optest.Shaped(values, 1, 4, 1), every(321.7),
+			func(b *builder, x output) output {
+				scores := b.Op("AddV2", b.Op("BatchMatMulV2", x, x, attrs{"adj_y": true}), optest.Floats(-1e9, -1e9, -1e9, 0))
+				return b.Op("BatchMatMulV2", b.Op("Softmax", scores), x)
+			}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := sessiontest.New(t)
@@ -205,7 +217,8 @@ func TestFusedOpsRefuseWhatTheirOpsDo(t *testing.T) {
 			y := b.Op("Neg", b.Op(name, []any{x, other, other}[:c.inputs]...))
 			for size := 1; size <= 20; size++ {
 				square := []int{size, size}
-				agrees(t, b, sessiontest.Request(feeds{x: optest.Random(1, square...), other: optest.Random(2, square[:c.rank]...)}, y))
+				fed := feeds{x: optest.Random(1, square...), other: optest.Random(2, square[:c.rank]...)}
+				agrees(t, b, sessiontest.Request(fed, y))
 				b.Fails(status.InvalidArgument, name, feeds{x: optest.Random(1, size+1, 3), other: optest.Random(2, c.bad...)}, y)
 			}
 		})

@@ -14,7 +14,8 @@ type fuser struct {
 	body  *graph.Body
 	env   *op.Env
 	fixed *fixedValues
-	// users lists the nodes that read each node, once for each edge. Nil stands for a control edge, or a use outside the body.
+	// users lists the nodes that read each node, once for each edge. Nil stands for a control edge, or a use outside the
+	// body.
 	users    [][]*graph.Node
 	absorbed []bool
 }
@@ -81,5 +82,6 @@ func (f *fuser) replace(group []*graph.Node, name string, inputs []graph.Output,
 		last.InTypes[i] = input.DType()
 	}
 	last.Instance = op.NewFused(name, last.Name, last.InTypes, last.Types, kernel)
-	last.Signature, last.Attrs, last.Inputs, last.Static = last.Instance.Signature, nil, slices.Clone(inputs), last.Static[:1]
+	last.Signature, last.Attrs = last.Instance.Signature, nil
+	last.Inputs, last.Static = slices.Clone(inputs), last.Static[:1]
 }

@@ -81,7 +81,8 @@ func exposedNodes(body *graph.Body) []bool {
 }
 
 func isProduct(n *graph.Node) bool {
-	return is(n, "MatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum", "Conv2D", "Conv2DBackpropInput", "DepthwiseConv2dNative")
+	return is(n, "MatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum") ||
+		is(n, "Conv2D", "Conv2DBackpropInput", "DepthwiseConv2dNative")
 }
 
 func (l *layerMatch) last() graph.Output { return l.group[len(l.group)-1].Out(0) }

@@ -49,7 +49,10 @@ func mapped(values []float32, change func(float32) float32) []float32 {
 func (f *fuser) usesFirstOutputOnly(n *graph.Node) bool {
 	readsAnother := func(o graph.Output) bool { return o.Node == n && o.Index > 0 }
 	return !slices.ContainsFunc(f.users[n.ID], func(user *graph.Node) bool {
-		return user == nil && slices.ContainsFunc(f.body.Results, readsAnother) || user != nil && slices.ContainsFunc(user.Inputs, readsAnother)
+		if user == nil {
+			return slices.ContainsFunc(f.body.Results, readsAnother)
+		}
+		return slices.ContainsFunc(user.Inputs, readsAnother)
 	})
 }
 
@@ -116,7 +119,8 @@ func (l *layerMatch) absorbActivation(f *fuser) {
 	following := f.dependingOnlyOn(x)
 	for count := len(following); count > 0; count-- {
 		group := following[:count]
-		if !f.usedOnlyBy(x.Node, group) || slices.ContainsFunc(group[:count-1], func(n *graph.Node) bool { return !f.usedOnlyBy(n, group) }) {
+		isUsedOutside := func(n *graph.Node) bool { return !f.usedOnlyBy(n, group) }
+		if isUsedOutside(x.Node) || slices.ContainsFunc(group[:count-1], isUsedOutside) {
 			continue
 		}
 		code, _ := (&chain{nodes: group}).compile()

@@ -20,7 +20,8 @@ type product struct {
 }
 
 func productOf(n *graph.Node) (product, bool) {
-	switch rank := len(shapeOf(n.Inputs[1]).Dims); {
+	rank := len(shapeOf(n.Inputs[1]).Dims)
+	switch {
 	case n.InTypes[0] != tensor.Float32 || !shapeOf(n.Inputs[0]).Ranked && !is(n, "MatMul"):
 	case is(n, "MatMul"):
 		return product{1, n.Attrs["transpose_b"].GetB()}, rank == 2 && !n.Attrs["transpose_a"].GetB()
@@ -40,7 +41,8 @@ func summedAxes(n *graph.Node) int {
 		kept, isSuffix := strings.CutSuffix(left, right[:summed])
 		labels := []byte(strings.TrimPrefix(kept, einsum.Ellipsis) + right)
 		slices.Sort(labels)
-		if isSuffix && result == kept+right[summed:] && !slices.Contains(labels, '.') && len(labels) == len(slices.Compact(labels)) {
+		areDistinct := !slices.Contains(labels, '.') && len(labels) == len(slices.Compact(labels))
+		if isSuffix && result == kept+right[summed:] && areDistinct {
 			return summed
 		}
 	}
@@ -90,7 +92,8 @@ func (l *layerMatch) asConvolution(f *fuser, n *graph.Node) bool {
 		return false
 	}
 	spec := layer.ConvSpec{
-		Taps: [2]int(filter), Strides: spatial(n, "strides"), Dilations: spatial(n, "dilations"), Same: stringAttr(n, "padding") == "SAME",
+		Taps: [2]int(filter), Strides: spatial(n, "strides"), Dilations: spatial(n, "dilations"),
+		Same:       stringAttr(n, "padding") == "SAME",
 		InChannels: filter[2], OutChannels: filter[3], Groups: 1,
 	}
 	l.name = "_Convolution"

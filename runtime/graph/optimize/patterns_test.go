@@ -75,7 +75,9 @@ func TestPatterns(t *testing.T) {
 		"constants and shapes fold": {image, func(b *builder, x output) output {
 			return b.Op("Fill", b.Op("Shape", x), b.Op("Neg", scalar(2)))
 		}, ""},
-		"a large fill does not fold": {image, func(b *builder, _ output) output { return b.Op("Fill", optest.Ints(1<<19), scalar(2)) }, "Fill"},
+		"a large fill does not fold": {image, func(b *builder, _ output) output {
+			return b.Op("Fill", optest.Ints(1<<19), scalar(2))
+		}, "Fill"},
 		"idle ops go": {image, func(b *builder, x output) output {
 			swapped := b.Op("Transpose", b.Op("Mul", scalar(1), x), optest.Ints(0, 3, 1, 2))
 			flat := b.Op("Reshape", b.Op("Transpose", swapped, optest.Ints(0, 2, 3, 1)), optest.Ints(-1))
@@ -124,17 +126,21 @@ func TestPatterns(t *testing.T) {
 		"padded convolution with batch norm": {image, func(b *builder, x output) output {
 			padded := b.Op("Pad", x, optest.Shaped(optest.Ints(0, 0, 0, 1, 2, 1, 0, 0), 4, 2))
 			y := b.Op("Conv2D", padded, optest.Random(1, 3, 3, 4, 4), window("SAME", 2))
-			return b.Op("Relu6", b.Op("FusedBatchNormV3", y, row(2), row(3), row(4), b.Op("Square", row(5)), attrs{"is_training": false}))
+			return b.Op("Relu6", b.Op("FusedBatchNormV3", y, row(2), row(3), row(4), b.Op("Square", row(5)),
+				attrs{"is_training": false}))
 		}, "_Convolution"},
 		"grouped convolution": {image, func(b *builder, x output) output {
-			return b.Op("Sub", b.Op("RealDiv", b.Op("Conv2D", x, optest.Random(1, 2, 2, 2, 4), window("VALID", 1)), scalar(4)), row(2))
+			return b.Op("Sub", b.Op("RealDiv", b.Op("Conv2D", x, optest.Random(1, 2, 2, 2, 4), window("VALID", 1)), scalar(4)),
+				row(2))
 		}, "_Convolution"},
 		"depthwise with swish": {image, func(b *builder, x output) output {
-			y := b.Op("Mul", b.Op("DepthwiseConv2dNative", x, optest.Random(1, 3, 3, 4, 2), window("SAME", 1)), optest.Random(2, 1, 1, 1, 8))
+			y := b.Op("Mul", b.Op("DepthwiseConv2dNative", x, optest.Random(1, 3, 3, 4, 2), window("SAME", 1)),
+				optest.Random(2, 1, 1, 1, 8))
 			return b.Op("Mul", y, b.Op("Sigmoid", y))
 		}, "_Depthwise"},
 		"chain": {image, func(b *builder, x output) output {
-			return b.Op("Maximum", b.Op("Tanh", b.Op("BiasAdd", x, row(1))), b.Op("LeakyRelu", b.Op("Mul", x, optest.Random(2, 6, 1))))
+			return b.Op("Maximum", b.Op("Tanh", b.Op("BiasAdd", x, row(1))),
+				b.Op("LeakyRelu", b.Op("Mul", x, optest.Random(2, 6, 1))))
 		}, "_Chain"},
 		"attention by einsum": {image, func(b *builder, x output) output {
 			scores := b.Op("Einsum", []output{b.Op("Cos", x), x}, attrs{"equation": "aecd,abcd->acbe"})
@@ -164,7 +170,8 @@ func TestPatterns(t *testing.T) {
 			return b.Op("RealDiv", powers, b.Op("Sum", powers, optest.Ints(-1), keep))
 		}, "_Chain"},
 		"the gradient of a mean": {image, func(b *builder, x output) output {
-			spread := b.Op("BroadcastTo", b.Op("Neg", b.Op("Mean", x, optest.Ints(-1), attrs{"keep_dims": true})), b.Op("Shape", x))
+			spread := b.Op("BroadcastTo", b.Op("Neg", b.Op("Mean", x, optest.Ints(-1), attrs{"keep_dims": true})),
+				b.Op("Shape", x))
 			return b.Op("AddN", []output{b.Op("RealDiv", spread, scalar(3)), x, b.Op("Mul", x, x)})
 		}, "_Chain _Chain"},
 		"a chain that ends in a sum": {image, func(b *builder, x output) output {

@@ -106,7 +106,8 @@ func TestAWriteFreesTheOldWeightsAndKeepsTheOthers(t *testing.T) {
 		want := 1.5 + float64(len(assigns)-1-written)
 		m.holdsAtMost(want)
 		if held := float64(buffer.InUse()-m.atStart) / matrixBytes; held < want {
-			t.Errorf("after %d writes the session holds %.2f matrices, so it has dropped weights that did not change", written+1, held)
+			t.Errorf("after %d writes the session holds %.2f matrices, so it has dropped weights that did not change",
+				written+1, held)
 		}
 	}
 }
@@ -114,7 +115,8 @@ func TestAWriteFreesTheOldWeightsAndKeepsTheOthers(t *testing.T) {
 func TestAVariableThatKeepsChangingCostsOnlyItsOwnLayer(t *testing.T) {
 	b := sessiontest.New(t)
 	steady, changing, x := b.Variable(optest.Iota(2, 2)), b.Variable(optest.Iota(2, 2)), b.Input(tensor.Float32)
-	run := sessiontest.Request(feeds{x: optest.Iota(1, 2)}, b.Op("MatMul", b.Op("MatMul", x, b.Read(steady)), b.Read(changing)))
+	run := sessiontest.Request(feeds{x: optest.Iota(1, 2)},
+		b.Op("MatMul", b.Op("MatMul", x, b.Read(steady)), b.Read(changing)))
 	change := b.Op("AssignAddVariableOp", changing, optest.Iota(2, 2)).Node
 	for range 4 {
 		agrees(t, b, run)

@@ -36,9 +36,15 @@ func TestLargeWeightsAreKeptOnce(t *testing.T) {
 		twin, twice bool
 		build       func(b *builder, x, w output) output
 	}{
-		"dense":      {[]int{520}, []int{520, 128}, false, false, func(b *builder, x, w output) output { return b.Op("MatMul", x, w) }},
-		"twins":      {[]int{520}, []int{520, 128}, true, false, func(b *builder, x, w output) output { return b.Op("MatMul", x, b.Op("Identity", w)) }},
-		"transposed": {[]int{520}, []int{128, 520}, false, false, func(b *builder, x, w output) output { return b.Op("MatMul", x, w, attrs{"transpose_b": true}) }},
+		"dense": {[]int{520}, []int{520, 128}, false, false, func(b *builder, x, w output) output {
+			return b.Op("MatMul", x, w)
+		}},
+		"twins": {[]int{520}, []int{520, 128}, true, false, func(b *builder, x, w output) output {
+			return b.Op("MatMul", x, b.Op("Identity", w))
+		}},
+		"transposed": {[]int{520}, []int{128, 520}, false, false, func(b *builder, x, w output) output {
+			return b.Op("MatMul", x, w, attrs{"transpose_b": true})
+		}},
 		"two layers": {[]int{520}, []int{520, 128}, false, false, func(b *builder, x, w output) output {
 			return b.Op("Maximum", b.Op("MatMul", x, w), b.Op("MatMul", b.Op("Cos", x), w))
 		}},
@@ -92,7 +98,8 @@ func TestStowedWeightsCanChangeAndAreFreed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			atStart, b := buffer.InUse(), sessiontest.New(t)
 			v, x, value := soleVariable(b, weights, true), b.Input(tensor.Float32), b.Input(tensor.Float32)
-			serve, add := sessiontest.Request(feeds{x: in}, b.Op("MatMul", x, b.Read(v))), sessiontest.Request(feeds{value: weights})
+			serve := sessiontest.Request(feeds{x: in}, b.Op("MatMul", x, b.Read(v)))
+			add := sessiontest.Request(feeds{value: weights})
 			add.Targets = []*graph.Node{change(b, v, value).Node}
 			repeat := func(run session.Run, times int) {
 				for range times {

@@ -19,7 +19,10 @@ type writtenShapes struct {
 }
 
 func newWrittenShapes(body *graph.Body, f *freezer) *writtenShapes {
-	w := &writtenShapes{f, map[*resource.Handle][]graph.Output{}, map[graph.Output]*resource.Handle{}, map[*resource.Handle]bool{}}
+	w := &writtenShapes{
+		freezer: f, named: map[*resource.Handle][]graph.Output{},
+		handles: map[graph.Output]*resource.Handle{}, lost: map[*resource.Handle]bool{},
+	}
 	for _, n := range body.Nodes {
 		if f.Waits || n.Frame != nil || n.Role == graph.Arg && n.Types[0] == tensor.Resource {
 			w.named = nil
