@@ -33,12 +33,12 @@ type Conv[T simd.Factor] struct {
 }
 
 // PacksPlainly reports whether PackFilter lays the filter out as the matrix that Packed.Unpack gives back.
-func (s *ConvShape) PacksPlainly() bool { return !s.depthwise() }
+func (s *ConvShape) PacksPlainly() bool { return !s.depthwise() && !hasNarrowGroups[float32](s) }
 
 // PackFilter packs a filter for Conv.Packed. It serves for images of any size.
 func PackFilter[T simd.Factor](team parallel.Team, shape ConvShape, filter []T) *Packed[T] {
-	if shape.depthwise() {
-		p := &Packed[T]{depth: shape.Taps(), cols: shape.OutChannels, groups: 1, panelWidth: shape.OutChannels}
+	if !shape.PacksPlainly() { // Windows read the filter as it is.
+		p := &Packed[T]{depth: shape.depth(), cols: shape.OutChannels, groups: 1, panelWidth: shape.OutChannels}
 		p.memory = buffer.NewScratch[T](p.depth * p.cols)
 		copy(p.memory.Data, filter)
 		return p
@@ -60,14 +60,14 @@ func (c Conv[T]) Run(team parallel.Team) {
 		}.Run(team)
 		return
 	}
-	if c.depthwise() {
-		if c.Packed != nil {
-			c.Filter = c.Packed.memory.Data
-		}
-		convolveDepthwise(team, c)
-		return
+	if c.Packed != nil && c.Packed.dense == nil {
+		c.Filter, c.Packed = c.Packed.memory.Data, nil
 	}
-	c.multiplyPatches(team)
+	if c.depthwise() {
+		convolveDepthwise(team, c)
+	} else if !slideGroups(team, &c) {
+		c.multiplyPatches(team)
+	}
 }
 
 // multiplyPatches makes a matrix product in which a row of the left factor is the patch of the input under one

@@ -1,6 +1,9 @@
 package prim
 
 import (
+	"math"
+
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
@@ -11,7 +14,7 @@ import (
 func convolveDepthwise[T simd.Factor](team parallel.Team, c Conv[T]) {
 	s := slider[T]{
 		Window: c.Window, fold: simd.WeightedSum, out: c.Out, in: c.In,
-		weights: c.Filter[:c.Taps()*c.OutChannels], Epilogue: c.Epilogue,
+		weights: c.Filter[:c.Taps()*c.OutChannels], members: 1, Epilogue: c.Epilogue,
 	}
 	if copies := c.OutChannels / c.Channels; copies > 1 {
 		repeated := repeatEach(team, c.In, copies)
@@ -19,6 +22,28 @@ func convolveDepthwise[T simd.Factor](team parallel.Team, c Conv[T]) {
 		s.in, s.Channels = repeated.Data, c.OutChannels
 	}
 	slide(team, s)
+}
+
+// slideGroups computes c if it has narrow groups, and reports whether it did. Windows skip the padding, whose zeros
+// tiles multiply, so they are no use for a filter with an infinity or a NaN.
+func slideGroups[T simd.Factor](team parallel.Team, c *Conv[T]) bool {
+	if !hasNarrowGroups[T](&c.ConvShape) || c.Packed != nil {
+		return false
+	}
+	weights := c.Filter[:c.depth()*c.OutChannels]
+	if sum := float64(simd.Floats[float32]().Sum(slicex.As[float32](weights))); math.IsNaN(sum) || math.IsInf(sum, 0) {
+		return false
+	}
+	slide(team, slider[T]{
+		Window: c.Window, fold: simd.GroupSum, out: c.Out, in: c.In,
+		weights: weights, members: c.Channels / c.Groups, Epilogue: c.Epilogue,
+	})
+	return true
+}
+
+// hasNarrowGroups reports whether several groups fit in a vector, with as many outputs as inputs. T is then float32.
+func hasNarrowGroups[T simd.Factor](s *ConvShape) bool {
+	return s.Groups > 1 && s.Channels > s.Groups && s.Channels == s.OutChannels && simd.SumsGroups[T](s.Channels/s.Groups)
 }
 
 // repeatEach returns scratch memory, which the caller frees, with each value that many times in a row.

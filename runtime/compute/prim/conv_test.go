@@ -1,6 +1,7 @@
 package prim
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -115,11 +116,36 @@ func TestDepthwiseWithOverlappingWindows(t *testing.T) {
 		channels := 2 + random.IntN(35)
 		w := Window{Batch: 1, Axes: [3]Axis{UnitAxis}, Channels: channels}
 		for i, limit := range []int{4, 60} {
-			a := Axis{In: 4 + random.IntN(limit), Taps: oneOf(random, 3, 5), Stride: 1 + random.IntN(2), Dilation: 1}
-			w.Axes[1+i] = a.Padded(random.IntN(3), random.IntN(3), false)
+			a := Axis{In: 4 + random.IntN(limit), Taps: oneOf(random, 3, 5, 7), Stride: 1 + random.IntN(2), Dilation: 1}
+			w.Axes[1+i] = a.Padded(random.IntN(4), random.IntN(4), false)
+			w.Axes[1+i].Out = max(w.Axes[1+i].Out, 1)
 		}
 		checkConvOf[float32](t, random, ConvShape{w, channels, channels})
 	}
+}
+
+func TestNarrowGroups(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 8))
+	for i := range 200 {
+		groups := 2 + random.IntN(8)
+		w := randomWindow(random, groups*oneOf(random, 2, 4, 8))
+		if i%2 == 0 {
+			w = squareWindow(3+random.IntN(18), w.Channels, 3, 1+random.IntN(2))
+		}
+		checkConvOf[float32](t, random, ConvShape{w, w.Channels, groups})
+	}
+}
+
+func TestNarrowGroupsMultiplyInfinitiesByPadding(t *testing.T) {
+	c := Conv[float32]{ConvShape: ConvShape{squareWindow(1, 4, 3, 1), 4, 2}, In: []float32{1, 1, 1, 1}}
+	c.Out, c.Filter = make([]float32, 4), make([]float32, c.depth()*4)
+	c.Filter[0] = float32(math.Inf(1))
+	simd.ForEachLevel(func(level simd.Level) {
+		c.Run(parallel.Team{})
+		if !math.IsNaN(float64(c.Out[0])) || slices.Max(c.Out[1:]) != 0 {
+			t.Errorf("%v: got %v", level, c.Out)
+		}
+	})
 }
 
 func checkPools[T simd.Factor](t *testing.T, random *rand.Rand) {

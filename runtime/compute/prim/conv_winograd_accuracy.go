@@ -111,30 +111,52 @@ func (f *WinogradFilter) isEven(energies []float32, height, width *Axis) bool {
 	if height.alwaysMeetsInput() && width.alwaysMeetsInput() && weakest > max(strongest/maxContrast, minEnergy) {
 		return true
 	}
-	// over returns the sum and the greatest of the energies under the windows of a square of outputs.
-	over := func(y, x, side int) (sum, greatest float32) {
-		left := min(max(width.Start(x), 0), width.In)
-		right := max(min(width.Start(x)+side+2, width.In), left)
-		for row := max(height.Start(y), 0); row < min(height.Start(y)+side+2, height.In); row++ {
-			for _, energy := range energies[row*width.In:][left:right] {
-				sum += energy
-				if energy > greatest {
-					greatest = energy
-				}
+	length := evenPart(width.Out, 1, f.tile) + 2
+	memory := buffer.NewScratch[float32](3 * (f.tile + 2) * length)
+	defer memory.Free()
+	lines, spare := memory.Data[:(f.tile+2)*length], memory.Data[(f.tile+2)*length:]
+	before, skipped := min(max(width.Pad, 0), length), min(max(-width.Pad, 0), width.In)
+	for top := 0; top < height.Out; top += f.tile {
+		clear(lines)
+		for i := range f.tile + 2 {
+			if y := height.Start(top + i); y >= 0 && y < height.In {
+				copy(lines[i*length:][before:length], energies[y*width.In:][skipped:width.In])
 			}
 		}
-		return sum, greatest
+		if !f.isEvenRow(lines, spare, min(f.tile, height.Out-top), width.Out) {
+			return false
+		}
 	}
-	for top := 0; top < height.Out; top += f.tile {
-		for left := 0; left < width.Out; left += f.tile {
-			_, greatest := over(top, left, f.tile)
-			needed := max(greatest/maxContrast, minEnergy)
-			for y := top; y < min(top+f.tile, height.Out); y++ {
-				for x := left; x < min(left+f.tile, width.Out); x++ {
-					if sum, _ := over(y, x, 1); sum < needed {
-						return false
-					}
-				}
+	return true
+}
+
+// isEvenRow is isEven for one row of tiles with rows by cols outputs. Lines holds the energies under the tiles, with
+// zeros for padding. It is overwritten, and so is spare, which is twice as long.
+func (f *WinogradFilter) isEvenRow(lines, spare []float32, rows, cols int) bool {
+	r, length := simd.Floats[float32](), len(lines)/(f.tile+2)
+	columns, windows := spare[:rows*length], spare[len(lines):][:rows*length-2]
+	r.Add(columns, lines[:len(columns)], lines[length:][:len(columns)])
+	r.Add(columns, columns, lines[2*length:][:len(columns)])
+	r.Add(windows, columns[:len(windows)], columns[1:][:len(windows)])
+	r.Add(windows, windows, columns[2:])
+	weakest, strongest := windows[:cols], lines[:length]
+	for i := 1; i < rows; i++ {
+		r.Min(weakest, weakest, windows[i*length:][:cols])
+	}
+	for i := 1; i < f.tile+2; i++ {
+		r.Max(strongest, strongest, lines[i*length:][:length])
+	}
+	// Each element of near is the greatest of as many neighbours as a tile has columns of inputs.
+	near := columns[:length-f.tile-1]
+	copy(near, strongest)
+	for i := 1; i < f.tile+2; i++ {
+		r.Max(near, near, strongest[i:][:len(near)])
+	}
+	for left := 0; left < cols; left += f.tile {
+		needed := max(near[left]/maxContrast, minEnergy)
+		for _, sum := range weakest[left:min(left+f.tile, cols)] {
+			if sum < needed {
+				return false
 			}
 		}
 	}

@@ -139,3 +139,40 @@ func TestWinogradLeavesAloneFiltersThatMayBeExact(t *testing.T) {
 		}
 	}
 }
+
+func TestEvennessMatchesDefinition(t *testing.T) {
+	random, verdicts := rand.New(rand.NewPCG(9, 9)), map[bool]int{}
+	for range 2000 {
+		f, w := WinogradFilter{tile: oneOf(random, 2, 4)}, Window{Batch: 1, Axes: [3]Axis{UnitAxis}}
+		for i := 1; i < len(w.Axes); i++ {
+			a := Axis{In: 3 + random.IntN(9), Taps: 3, Stride: 1, Dilation: 1}
+			w.Axes[i] = a.Padded(oneOf(random, 0, 1, 1, 1, 2, 3), random.IntN(3), false)
+		}
+		energies := make([]float32, w.InPixels())
+		for i := range energies {
+			energies[i] = float32(random.IntN(12))
+		}
+		energies[random.IntN(len(energies))] = float32(random.IntN(2000))
+		width := w.Axes[2].Out
+		tileOf := func(out int) int { return out/width/f.tile*width + out%width/f.tile }
+		// A whole tile counts, also where it reaches beyond the output.
+		whole, sums, greatest := w, make([]float32, w.OutPixels()), map[int]float32{}
+		whole.Axes[1].Out, whole.Axes[2].Out = evenPart(w.Axes[1].Out, 1, f.tile), evenPart(width, 1, f.tile)
+		eachPair(w, func(out, _, in int) { sums[out] += energies[in] })
+		eachPair(whole, func(out, _, in int) {
+			tile := out/whole.Axes[2].Out/f.tile*width + out%whole.Axes[2].Out/f.tile
+			greatest[tile] = max(greatest[tile], energies[in])
+		})
+		want := true
+		for out, sum := range sums {
+			want = want && sum > 0 && sum*maxContrast >= greatest[tileOf(out)]
+		}
+		if f.isEven(energies, &w.Axes[1], &w.Axes[2]) != want {
+			t.Fatalf("%+v with tiles of %d: want %v for %v", w, f.tile, want, energies)
+		}
+		verdicts[want]++
+	}
+	if min(verdicts[true], verdicts[false]) < 200 {
+		t.Errorf("the verdicts are too one-sided: %v", verdicts)
+	}
+}

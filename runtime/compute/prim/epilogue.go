@@ -1,6 +1,9 @@
 package prim
 
-import "libtfgo/runtime/compute/simd"
+import (
+	"libtfgo/internal/slicex"
+	"libtfgo/runtime/compute/simd"
+)
 
 // Epilogue is what happens to the sums of a product or a convolution before they are stored, in the order of its
 // fields. Each step is rounded, so the result is what separate ops would give. The zero value does nothing.
@@ -62,6 +65,19 @@ func (e *Epilogue[T]) finished(sum T, offset, channel int) T {
 		sum = min(max(sum, T(e.Min)), T(e.Max))
 	}
 	return sum
+}
+
+// addRuns sets dst to x + y, which may be longer.
+func addRuns[T simd.Factor](dst, x, y []T) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	switch any(T(0)).(type) {
+	case float32:
+		simd.Floats[float32]().Add(slicex.As[float32](dst), slicex.As[float32](x), slicex.As[float32](y))
+	case float64:
+		simd.Floats[float64]().Add(slicex.As[float64](dst), slicex.As[float64](x), slicex.As[float64](y))
+	default:
+		simd.PlainAdd(dst, x, y)
+	}
 }
 
 // announce passes to Then a finished part of the result, which starts at offset into part.Data.

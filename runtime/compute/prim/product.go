@@ -27,9 +27,26 @@ func (p Product[T]) Run(team parallel.Team) {
 		panic(fmt.Sprintf("%dx%d is not the row-major product of %dx%d and %dx%d",
 			p.C.Rows, p.C.Cols, p.A.Rows, p.A.Cols, p.B.Rows, p.B.Cols))
 	}
+	p.stackRows()
 	m := newMultiplier(p)
 	defer m.recycle()
 	m.run(team)
+}
+
+// stackRows makes one tall product of the items along the last axes of the batch, if they share B and the rows of each
+// follow those of the one before.
+func (p *Product[T]) stackRows() {
+	for b := &p.Batch; len(b.Shape) > 0; {
+		last := len(b.Shape) - 1
+		if count := b.Shape[last]; count != 1 {
+			if count == 0 || p.Packed == nil && b.B[last] != 0 ||
+				b.A[last] != p.A.Rows*p.A.RowStride || b.C[last] != p.C.Rows*p.C.RowStride {
+				return
+			}
+			p.A.Rows, p.C.Rows = count*p.A.Rows, count*p.C.Rows
+		}
+		b.Shape = b.Shape[:last]
+	}
 }
 
 // multiplier runs one product. A task is a block of C in one item of the batch. It goes through the depth in slices,
@@ -41,6 +58,8 @@ type multiplier[T simd.Factor] struct {
 	Product[T]
 	// patches, if it has an image, takes the place of A. The items of the batch are then the groups of channels.
 	patches patches[T]
+	// taps, if it has an image, takes the place of A in the gradient of a filter.
+	taps tapRows[T]
 
 	dense *simd.Dense[T]
 	team  parallel.Team
@@ -50,8 +69,8 @@ type multiplier[T simd.Factor] struct {
 	sliceSegments, sliceDepth int
 	panelWidth                int
 	method                    method
-	// inPlace is set if B needs no packing.
-	inPlace bool
+	// inPlace is set if B needs no packing, and stepped if A is read where it lies though its rows do not lie together.
+	inPlace, stepped bool
 	// A task has at most blockRows by blockCols elements of C.
 	blockRows, blockCols int
 	rowBlocks, colBlocks int
@@ -104,6 +123,8 @@ var (
 	// maxBlockRows and maxBlockBytes, for a row of C, bound a task so that its parts of A and C stay in the second cache.
 	maxBlockRows  = 48 * simd.TileRows
 	maxBlockBytes = 2048
+	// steppedDepth bounds a slice of a stepped A, in which each element of a row may take a line of the cache.
+	steppedDepth = 256
 	// maxSliceSegments bounds the table of addresses.
 	maxSliceSegments = 32
 	// streamedRows of B are read side by side when it is used only once: few enough for the CPU to follow each.
@@ -123,6 +144,8 @@ var (
 	taskProducts = 128 << 10
 	// tasksPerThread lets a fast thread take over from a slow one.
 	tasksPerThread = 2
+	// maxSteppedPanels is the most panels for which a transposed A is not copied.
+	maxSteppedPanels = 4
 	// maxDotVectors is the most rows or columns of C for which dot products beat tiles.
 	maxDotVectors = 4
 )
@@ -165,10 +188,13 @@ func (m *multiplier[T]) run(team parallel.Team) {
 	team.For(items*m.rowBlocks*m.colBlocks, max(taskProducts/m.taskCost(), 1), m.runTasks)
 }
 
-// packsWholeB reports whether B is better packed once than by each of the blocks above one another.
+// packsWholeB reports whether B is better packed once than by each of the blocks or items that share it.
 func (m *multiplier[T]) packsWholeB(items int) bool {
-	return m.Packed == nil && !m.inPlace && m.method == byTiles && items == 1 && m.C.Rows > maxBlockRows &&
-		m.B.Rows*m.B.Cols*bytesOf[T]() <= maxPackedBytes
+	if m.Packed != nil || m.method != byTiles || m.inPlace && m.C.Cols%m.dense.Lanes == 0 {
+		return false
+	}
+	_, lastB, _ := m.Batch.offsets(items - 1)
+	return lastB == 0 && (items > 1 || m.C.Rows > maxBlockRows) && m.B.Rows*m.B.Cols*bytesOf[T]() <= maxPackedBytes
 }
 
 // checkBounds panics unless the slices hold their matrices, since the routines check nothing.
@@ -186,22 +212,34 @@ func (m *multiplier[T]) checkBounds(items int) {
 	}
 }
 
+// hasMatrixA reports whether A is a matrix, and not made of the pixels of an image.
+func (m *multiplier[T]) hasMatrixA() bool { return m.patches.image == nil && m.taps.image == nil }
+
+// suitsStepping reports whether A is transposed, and too few panels would share the cost of copying it by rows.
+func (m *multiplier[T]) suitsStepping() bool {
+	return !m.A.byRows() && m.A.Cols > 0 && divideUp(m.C.Cols, m.panelWidth) <= maxSteppedPanels
+}
+
 func (m *multiplier[T]) chooseSlices() {
 	size, limit := bytesOf[T](), maxSliceBytes/bytesOf[T]()
 	switch {
 	case m.Packed != nil:
-	case m.patches.image == nil && m.suitsDots():
+	case m.hasMatrixA() && m.suitsDots():
 		m.method = byDots
 	case !m.B.byRows():
 	case m.B.RowStride <= m.panelWidth || m.B.span()*size <= maxInPlaceBytes:
 		m.inPlace = true
-	case m.patches.image == nil && m.suitsAddingRows():
+	case m.hasMatrixA() && m.suitsAddingRows():
 		m.method = byAddingRows
 	case m.C.Rows <= simd.TileRows:
 		m.inPlace, limit = true, streamedRows
 		if m.B.RowStride*size%cacheWayBytes == 0 {
 			limit /= 2 // The rows compete for one set of the cache.
 		}
+	}
+	m.stepped = m.taps.image != nil || m.hasMatrixA() && m.suitsStepping()
+	if m.stepped {
+		limit = min(limit, steppedDepth)
 	}
 	depth := max(m.segmentDepth, 1)
 	m.sliceDepth = evenPartUpTo(depth, limit, 4)
@@ -218,7 +256,7 @@ func (m *multiplier[T]) chooseBlocks(items int) {
 		colParts = 1
 	case deep && m.Packed != nil:
 		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, 2)
-	case deep && rowParts > 1 && m.patches.image == nil && m.A.byRows() && m.method == byTiles && !m.inPlace:
+	case deep && rowParts > 1 && m.hasMatrixA() && m.A.byRows() && m.method == byTiles && !m.inPlace:
 		rowParts, colParts = divideUp(rowParts, tallness), colParts*tallness
 	}
 	for {

@@ -142,3 +142,20 @@ func BenchmarkMaxPool(b *testing.B) {
 	in, out := ones[float32](b, w.InPixels()*w.Channels), ones[float32](b, w.OutPixels()*w.Channels)
 	reportSpeed(b, len(out)*w.Taps(), func() { MaxPool(oneThread, w, out, in) })
 }
+
+func BenchmarkFilterGradient(b *testing.B) {
+	for _, s := range []struct{ size, in, out, taps, stride, groups int }{
+		{32, 3, 16, 3, 1, 1}, {32, 16, 16, 3, 1, 1}, {32, 16, 32, 3, 2, 1}, {16, 32, 32, 3, 1, 1}, {8, 64, 64, 3, 1, 1},
+		{112, 3, 64, 7, 2, 1}, {28, 128, 128, 3, 1, 1}, {7, 512, 512, 3, 1, 1}, {14, 1024, 256, 1, 1, 1},
+		{28, 64, 256, 1, 1, 1}, {14, 256, 256, 3, 1, 8}, {28, 144, 144, 3, 1, 144}, {14, 384, 384, 7, 1, 384},
+	} {
+		b.Run(fmt.Sprintf("%dx%dto%d/taps%d/stride%d/groups%d", s.size, s.in, s.out, s.taps, s.stride, s.groups),
+			func(b *testing.B) {
+				f := FilterGradient[float32]{ConvShape: ConvShape{squareWindow(s.size, s.in, s.taps, s.stride), s.out, s.groups}}
+				f.Batch = 16
+				f.In, f.Gradient = ones[float32](b, f.InPixels()*s.in), ones[float32](b, f.OutPixels()*s.out)
+				f.Out = ones[float32](b, f.depth()*s.out)
+				reportSpeed(b, len(f.Gradient)*f.depth(), func() { f.Run(oneThread) })
+			})
+	}
+}

@@ -11,7 +11,8 @@ type workspace[T simd.Factor] struct {
 	tiles   simd.Tiles
 	windows simd.Windows
 	mix     simd.Mix
-	table   []uintptr
+	// table and starts say where A is. See simd.Tiles.
+	table, starts []uintptr
 	// panel holds a packed part of B, and copies holds the runs of A that do not lie together.
 	panel, copies []T
 }
@@ -118,8 +119,7 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 	for s.count > 0 {
 		next := m.sliceAfter(s)
 		isLast := next.count == 0
-		table := aligned(&w.table, s.count*b.rows)
-		m.locateRows(w, table, b, s)
+		table := m.locateRows(w, b, s)
 		t.Segments, t.Depth = s.count, s.depth
 		t.Scaled, t.Clamped = isLast && m.scales(), isLast && m.Clamp
 		for col := b.col; col < end; col += m.panelWidth {
@@ -186,8 +186,12 @@ func addressIn[T any](data []T, index int) uintptr {
 	return simd.Address(data) + uintptr(index*bytesOf[T]())
 }
 
-// locateRows fills the table with the address of each segment of each row of A.
-func (m *multiplier[T]) locateRows(w *workspace[T], table []uintptr, b *block, s depthSlice) {
+// locateRows returns a table with the address of each segment of each row of A, or what locateSteps returns.
+func (m *multiplier[T]) locateRows(w *workspace[T], b *block, s depthSlice) []uintptr {
+	if m.stepped {
+		return m.locateSteps(w, b, s)
+	}
+	table := aligned(&w.table, s.count*b.rows)
 	switch {
 	case s.depth == 0:
 		fillAddresses(table, simd.Address(zeroRun[:]), 0)
@@ -202,6 +206,20 @@ func (m *multiplier[T]) locateRows(w *workspace[T], table []uintptr, b *block, s
 		gatherRows(copies, stride, part.Block(b.row, s.offset, b.rows, s.depth))
 		fillAddresses(table, simd.Address(copies), stride*bytesOf[T]())
 	}
+	return table
+}
+
+// locateSteps points the tiles at the segments of a stepped A, and returns a table with the offset of each row.
+func (m *multiplier[T]) locateSteps(w *workspace[T], b *block, s depthSlice) []uintptr {
+	table, starts, step := aligned(&w.table, b.rows), aligned(&w.starts, s.count), m.A.ColStride
+	if m.taps.image != nil {
+		step = m.taps.locate(table, starts, b, s)
+	} else {
+		fillAddresses(table, 0, m.A.RowStride*bytesOf[T]())
+		starts[0] = addressIn(m.A.Data, b.inA+b.row*m.A.RowStride+s.offset*step)
+	}
+	w.tiles.Starts, w.tiles.Step = simd.Address(starts), uintptr(step*bytesOf[T]())
+	return table
 }
 
 // zeroRun stands for a run of padding, of any element type.

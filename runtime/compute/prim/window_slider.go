@@ -8,12 +8,14 @@ import (
 	"libtfgo/runtime/compute/simd"
 )
 
-// slider folds the windows of an image, channel by channel, for pooling and for depthwise convolution. It lives on
-// the heap, so that the slices whose addresses it passes to the vector routines cannot move with a stack.
+// slider folds the windows of an image, channel by channel, for pooling and for convolutions in narrow groups. It lives
+// on the heap, so that the slices whose addresses it passes to the vector routines cannot move with a stack.
 type slider[T simd.Factor] struct {
 	Window
 	fold             simd.Fold
 	out, in, weights []T
+	// members counts the rows of weights for each tap.
+	members int
 	Epilogue[T]
 
 	team parallel.Team
@@ -60,7 +62,7 @@ func slide[T simd.Factor](team parallel.Team, job slider[T]) {
 		sliders[poolOf[T]()].Put(s)
 	}()
 	const vectorChannels = 16
-	cost := max(s.Channels, vectorChannels)
+	cost := max(s.Channels, vectorChannels) * max(s.members, 1)
 	for _, a := range s.Axes {
 		cost *= max(min(a.Taps, a.In), 1)
 	}
@@ -74,11 +76,11 @@ func slide[T simd.Factor](team parallel.Team, job slider[T]) {
 func (s *slider[T]) planOverlaps() {
 	width := &s.Axes[2]
 	before, after := width.Pad, max(width.Start(width.Out-1)+width.Taps-width.In, 0)
-	if s.fold != simd.WeightedSum || s.Axes[0].Taps > 1 || width.Dilation > 1 || s.linePieces > 1 ||
+	if s.Axes[0].Taps > 1 || width.Dilation > 1 || s.linePieces > 1 ||
 		width.Out < simd.MinOverlapPixels || before < 0 || max(before, after) > width.Taps/2 {
 		return
 	}
-	s.overlaps = simd.Overlaps[T](width.Taps, width.Stride)
+	s.overlaps = simd.Overlaps[T](s.fold, width.Taps, width.Stride)
 	groups := divideUp(width.Out, simd.WindowPixels)
 	small, larger := width.Out/groups, width.Out%groups
 	if groups == 1 {
@@ -98,19 +100,20 @@ func (s *slider[T]) pieces(start, end int) {
 	w, pixelBytes := &space.windows, s.Channels*bytesOf[T]()
 	*w = simd.Windows{
 		Channels: s.Channels, InStride: uintptr(s.Axes[2].Stride * pixelBytes), OutStride: uintptr(pixelBytes),
-		Weights: simd.Address(s.weights), Min: s.Min, Max: s.Max,
+		Weights: simd.Address(s.weights), Members: s.members, Min: s.Min, Max: s.Max,
 	}
-	inStride, weightStride := pixelBytes, pixelBytes
+	inStride, weightStride := pixelBytes, s.members*pixelBytes
 	for i := len(s.Axes) - 1; i >= 0; i-- {
 		w.TapStrides[i], w.WeightStrides[i] = uintptr(inStride*s.Axes[i].Dilation), uintptr(weightStride)
 		inStride, weightStride = inStride*s.Axes[i].In, weightStride*s.Axes[i].Taps
 	}
-	// The routines cannot add a residual or apply a common scale. If either is needed, they store plain sums in scratch
-	// memory, and the whole epilogue is applied here.
-	late := s.Residual != nil || s.scales()
+	// The routines cannot add a residual or apply a common scale. They then store to scratch memory. A residual that
+	// comes last is added here, and otherwise the whole epilogue is applied here.
+	late := s.Residual != nil && s.Clamp || s.scales()
 	var early Epilogue[T]
 	if !late {
 		early = s.Epilogue
+		early.Residual = nil
 		w.Shifts, w.Scales, w.Bias = s.channelsFrom(0)
 		w.Clamped = s.Clamp
 	}
@@ -119,7 +122,8 @@ func (s *slider[T]) pieces(start, end int) {
 		line, x := piece/s.linePieces, piece%s.linePieces*s.piecePixels
 		offset := (line*s.Axes[2].Out + x) * s.Channels
 		out := s.out[offset:][:min(s.piecePixels, s.Axes[2].Out-x)*s.Channels]
-		if late {
+		switch {
+		case late:
 			sums := aligned(&space.copies, len(out))
 			s.line(w, &early, sums, line, x)
 			for i := 0; i < len(sums); i += s.Channels {
@@ -127,7 +131,11 @@ func (s *slider[T]) pieces(start, end int) {
 					out[i+channel] = s.finished(sum, offset+i+channel, channel)
 				}
 			}
-		} else {
+		case s.Residual != nil:
+			sums := aligned(&space.copies, len(out))
+			s.line(w, &early, sums, line, x)
+			addRuns(out, sums, s.Residual[offset:])
+		default:
 			s.line(w, &early, out, line, x)
 		}
 		if s.Then != nil {
@@ -146,7 +154,7 @@ func (s *slider[T]) line(w *simd.Windows, steps *Epilogue[T], out []T, line, x i
 	width, end := &s.Axes[2], x+len(out)/s.Channels
 	if s.overlaps != nil && endZ > firstZ && endY > firstY {
 		w.In, w.Out, w.Taps[1] = addressIn(s.in, (linePixel-width.Pad)*s.Channels), simd.Address(out), endY-firstY
-		w.Weights = addressIn(s.weights, firstY*width.Taps*s.Channels)
+		w.Weights = addressIn(s.weights, firstY*width.Taps*s.members*s.Channels)
 		for _, run := range s.runs {
 			w.Count, w.Pixels, w.Outside = run.count, run.pixels, run.outside
 			if run.count > 0 {
@@ -166,7 +174,7 @@ func (s *slider[T]) line(w *simd.Windows, steps *Epilogue[T], out []T, line, x i
 			s.fillEmpty(steps, out[:count*s.Channels])
 		} else {
 			w.In, w.Out = addressIn(s.in, (linePixel+width.Start(x)+firstX*width.Dilation)*s.Channels), simd.Address(out)
-			w.Weights = addressIn(s.weights, ((firstZ*s.Axes[1].Taps+firstY)*width.Taps+firstX)*s.Channels)
+			w.Weights = addressIn(s.weights, ((firstZ*s.Axes[1].Taps+firstY)*width.Taps+firstX)*s.members*s.Channels)
 			w.Divisor = float64(taps)
 			s.groups(w, count)
 		}

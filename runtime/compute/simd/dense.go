@@ -142,16 +142,25 @@ func finishChannels[T Factor](sums []T, offset, shifts, scales, bias uintptr) {
 	}
 }
 
+// run returns where a run of the first row of A starts, and the bytes from one of its elements to the next.
+func (t *Tiles) run(segment, size uintptr) (address, step uintptr) {
+	if t.Starts == 0 {
+		return elementsAt[uintptr](t.Table+segment*t.TableStride, 1)[0], size
+	}
+	return elementsAt[uintptr](t.Starts, t.Segments)[segment] + elementsAt[uintptr](t.Table, 1)[0], t.Step
+}
+
 // rowSums multiplies one row of A. The sums are separate variables so that they stay in registers.
 func rowSums[T Factor](t *Tiles) [portableLanes]T {
 	var s0, s1, s2, s3, s4, s5, s6, s7 T
 	b, stride := t.B, t.BStride
 	for segment := range uintptr(t.Segments) {
-		for _, x := range elementsAt[T](elementsAt[uintptr](t.Table+segment*t.TableStride, 1)[0], t.Depth) {
-			y := *(**[portableLanes]T)(unsafe.Pointer(&b))
+		a, step := t.run(segment, unsafe.Sizeof(s0))
+		for range t.Depth {
+			x, y := **(**T)(unsafe.Pointer(&a)), *(**[portableLanes]T)(unsafe.Pointer(&b))
 			s0, s1, s2, s3 = s0+x*y[0], s1+x*y[1], s2+x*y[2], s3+x*y[3]
 			s4, s5, s6, s7 = s4+x*y[4], s5+x*y[5], s6+x*y[6], s7+x*y[7]
-			b += stride
+			a, b = a+step, b+stride
 		}
 	}
 	return [...]T{s0, s1, s2, s3, s4, s5, s6, s7}

@@ -165,6 +165,30 @@ func windowsGreatest7F32AVX2(args *Windows)
 func windowsGreatest8F32AVX2(args *Windows)
 
 //go:noescape
+func windowsGroupSum1F32AVX2(args *Windows)
+
+//go:noescape
+func windowsGroupSum2F32AVX2(args *Windows)
+
+//go:noescape
+func windowsGroupSum3F32AVX2(args *Windows)
+
+//go:noescape
+func windowsGroupSum4F32AVX2(args *Windows)
+
+//go:noescape
+func windowsGroupSum5F32AVX2(args *Windows)
+
+//go:noescape
+func windowsGroupSum6F32AVX2(args *Windows)
+
+//go:noescape
+func windowsGroupSum7F32AVX2(args *Windows)
+
+//go:noescape
+func windowsGroupSum8F32AVX2(args *Windows)
+
+//go:noescape
 func overlap3By1x4F32AVX2(args *Windows)
 
 //go:noescape
@@ -223,6 +247,66 @@ func overlap5By2x7F32AVX2(args *Windows)
 
 //go:noescape
 func overlap5By2x8F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By1x4F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By1x5F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By1x6F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By1x7F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By1x8F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By2x4F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By2x5F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By2x6F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By2x7F32AVX2(args *Windows)
+
+//go:noescape
+func overlap7By2x8F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x4F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x5F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x6F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x7F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x8F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x4F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x5F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x6F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x7F32AVX2(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x8F32AVX2(args *Windows)
 
 //go:noescape
 func mixFromImage2F32AVX2(args *Mix)
@@ -477,6 +561,30 @@ func windowsGreatest7F32AVX512(args *Windows)
 func windowsGreatest8F32AVX512(args *Windows)
 
 //go:noescape
+func windowsGroupSum1F32AVX512(args *Windows)
+
+//go:noescape
+func windowsGroupSum2F32AVX512(args *Windows)
+
+//go:noescape
+func windowsGroupSum3F32AVX512(args *Windows)
+
+//go:noescape
+func windowsGroupSum4F32AVX512(args *Windows)
+
+//go:noescape
+func windowsGroupSum5F32AVX512(args *Windows)
+
+//go:noescape
+func windowsGroupSum6F32AVX512(args *Windows)
+
+//go:noescape
+func windowsGroupSum7F32AVX512(args *Windows)
+
+//go:noescape
+func windowsGroupSum8F32AVX512(args *Windows)
+
+//go:noescape
 func overlap3By1x4F32AVX512(args *Windows)
 
 //go:noescape
@@ -535,6 +643,66 @@ func overlap5By2x7F32AVX512(args *Windows)
 
 //go:noescape
 func overlap5By2x8F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By1x4F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By1x5F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By1x6F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By1x7F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By1x8F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By2x4F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By2x5F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By2x6F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By2x7F32AVX512(args *Windows)
+
+//go:noescape
+func overlap7By2x8F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x4F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x5F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x6F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x7F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By1x8F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x4F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x5F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x6F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x7F32AVX512(args *Windows)
+
+//go:noescape
+func overlapGroupSum3By2x8F32AVX512(args *Windows)
 
 //go:noescape
 func mixFromImage2F32AVX512(args *Mix)

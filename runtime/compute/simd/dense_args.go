@@ -15,6 +15,9 @@ type Tiles struct {
 	// run of each row; those of the next runs are TableStride further on.
 	Segments, Depth    int
 	Table, TableStride uintptr
+	// Starts, unless it is zero, is for an A whose runs do not lie together. It holds an address for each segment, and
+	// Table an offset from those for each row. Step leads to the next element of a run.
+	Starts, Step uintptr
 	// The rows of B must be readable up to a whole number of vectors.
 	B, BStride uintptr
 	C, CStride uintptr
@@ -46,6 +49,9 @@ type Windows struct {
 	// Weights holds the factors of a weighted sum, for each tap and channel.
 	Weights       uintptr
 	WeightStrides [3]uintptr
+	// Members is for GroupSum alone, and counts the channels of a group. Weights then has that many rows for each tap,
+	// which lie OutStride apart.
+	Members int
 	// A weighted sum becomes clamp((sum + Shifts)*Scales + Bias). Those that are not zero hold a value for each channel.
 	Shifts, Scales, Bias uintptr
 	Clamped              bool

@@ -297,6 +297,36 @@ func overlap5By2x7F32NEON(args *Windows)
 func overlap5By2x8F32NEON(args *Windows)
 
 //go:noescape
+func overlap7By1x4F32NEON(args *Windows)
+
+//go:noescape
+func overlap7By1x5F32NEON(args *Windows)
+
+//go:noescape
+func overlap7By1x6F32NEON(args *Windows)
+
+//go:noescape
+func overlap7By1x7F32NEON(args *Windows)
+
+//go:noescape
+func overlap7By1x8F32NEON(args *Windows)
+
+//go:noescape
+func overlap7By2x4F32NEON(args *Windows)
+
+//go:noescape
+func overlap7By2x5F32NEON(args *Windows)
+
+//go:noescape
+func overlap7By2x6F32NEON(args *Windows)
+
+//go:noescape
+func overlap7By2x7F32NEON(args *Windows)
+
+//go:noescape
+func overlap7By2x8F32NEON(args *Windows)
+
+//go:noescape
 func mixFromImage2F32NEON(args *Mix)
 
 //go:noescape
@@ -364,26 +394,36 @@ func init() {
 	windowsF32[NEON][Greatest][5] = windowsGreatest6F32NEON
 	windowsF32[NEON][Greatest][6] = windowsGreatest7F32NEON
 	windowsF32[NEON][Greatest][7] = windowsGreatest8F32NEON
-	overlaps[NEON][3][1][4] = overlap3By1x4F32NEON
-	overlaps[NEON][3][1][5] = overlap3By1x5F32NEON
-	overlaps[NEON][3][1][6] = overlap3By1x6F32NEON
-	overlaps[NEON][3][1][7] = overlap3By1x7F32NEON
-	overlaps[NEON][3][1][8] = overlap3By1x8F32NEON
-	overlaps[NEON][3][2][4] = overlap3By2x4F32NEON
-	overlaps[NEON][3][2][5] = overlap3By2x5F32NEON
-	overlaps[NEON][3][2][6] = overlap3By2x6F32NEON
-	overlaps[NEON][3][2][7] = overlap3By2x7F32NEON
-	overlaps[NEON][3][2][8] = overlap3By2x8F32NEON
-	overlaps[NEON][5][1][4] = overlap5By1x4F32NEON
-	overlaps[NEON][5][1][5] = overlap5By1x5F32NEON
-	overlaps[NEON][5][1][6] = overlap5By1x6F32NEON
-	overlaps[NEON][5][1][7] = overlap5By1x7F32NEON
-	overlaps[NEON][5][1][8] = overlap5By1x8F32NEON
-	overlaps[NEON][5][2][4] = overlap5By2x4F32NEON
-	overlaps[NEON][5][2][5] = overlap5By2x5F32NEON
-	overlaps[NEON][5][2][6] = overlap5By2x6F32NEON
-	overlaps[NEON][5][2][7] = overlap5By2x7F32NEON
-	overlaps[NEON][5][2][8] = overlap5By2x8F32NEON
+	overlaps[NEON][WeightedSum][3][1][4] = overlap3By1x4F32NEON
+	overlaps[NEON][WeightedSum][3][1][5] = overlap3By1x5F32NEON
+	overlaps[NEON][WeightedSum][3][1][6] = overlap3By1x6F32NEON
+	overlaps[NEON][WeightedSum][3][1][7] = overlap3By1x7F32NEON
+	overlaps[NEON][WeightedSum][3][1][8] = overlap3By1x8F32NEON
+	overlaps[NEON][WeightedSum][3][2][4] = overlap3By2x4F32NEON
+	overlaps[NEON][WeightedSum][3][2][5] = overlap3By2x5F32NEON
+	overlaps[NEON][WeightedSum][3][2][6] = overlap3By2x6F32NEON
+	overlaps[NEON][WeightedSum][3][2][7] = overlap3By2x7F32NEON
+	overlaps[NEON][WeightedSum][3][2][8] = overlap3By2x8F32NEON
+	overlaps[NEON][WeightedSum][5][1][4] = overlap5By1x4F32NEON
+	overlaps[NEON][WeightedSum][5][1][5] = overlap5By1x5F32NEON
+	overlaps[NEON][WeightedSum][5][1][6] = overlap5By1x6F32NEON
+	overlaps[NEON][WeightedSum][5][1][7] = overlap5By1x7F32NEON
+	overlaps[NEON][WeightedSum][5][1][8] = overlap5By1x8F32NEON
+	overlaps[NEON][WeightedSum][5][2][4] = overlap5By2x4F32NEON
+	overlaps[NEON][WeightedSum][5][2][5] = overlap5By2x5F32NEON
+	overlaps[NEON][WeightedSum][5][2][6] = overlap5By2x6F32NEON
+	overlaps[NEON][WeightedSum][5][2][7] = overlap5By2x7F32NEON
+	overlaps[NEON][WeightedSum][5][2][8] = overlap5By2x8F32NEON
+	overlaps[NEON][WeightedSum][7][1][4] = overlap7By1x4F32NEON
+	overlaps[NEON][WeightedSum][7][1][5] = overlap7By1x5F32NEON
+	overlaps[NEON][WeightedSum][7][1][6] = overlap7By1x6F32NEON
+	overlaps[NEON][WeightedSum][7][1][7] = overlap7By1x7F32NEON
+	overlaps[NEON][WeightedSum][7][1][8] = overlap7By1x8F32NEON
+	overlaps[NEON][WeightedSum][7][2][4] = overlap7By2x4F32NEON
+	overlaps[NEON][WeightedSum][7][2][5] = overlap7By2x5F32NEON
+	overlaps[NEON][WeightedSum][7][2][6] = overlap7By2x6F32NEON
+	overlaps[NEON][WeightedSum][7][2][7] = overlap7By2x7F32NEON
+	overlaps[NEON][WeightedSum][7][2][8] = overlap7By2x8F32NEON
 	mixes[NEON][FromImage][2] = mixFromImage2F32NEON
 	mixes[NEON][FromImage][4] = mixFromImage4F32NEON
 	mixes[NEON][FromFilter][2] = mixFromFilter2F32NEON

@@ -608,116 +608,112 @@ label1:
 	VMOVI $0, V3.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD R1, R15
-	CBZ R15, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F4
-	FMOVQ 0(R6), F6
-	WORD $0x4f8410c0 // fmla v0, v6, v4[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F5
-	WORD $0x4fa410a1 // fmla v1, v5, v4[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F6
-	WORD $0x4f8418c2 // fmla v2, v6, v4[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F5
-	WORD $0x4fa418a3 // fmla v3, v5, v4[3]
-	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label5
-label6:
-	MOVD R2, R15
-	CBZ R15, label9
-label8:
-	FMOVS.P 4(R14), F4
-	FMOVQ 0(R6), F6
-	WORD $0x4f8410c0 // fmla v0, v6, v4[0]
-	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD Tiles_Step(R0), R11
+	MOVD Tiles_Segments(R0), R12
+	CBZ R12, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R13
+	MOVD Tiles_Depth(R0), R14
+	CBZ R14, label7
+label6:
+	FMOVS (R13)(R10), F4
+	ADD R11, R13
+	FMOVQ 0(R6), F6
+	WORD $0x4f8410c0 // fmla v0, v6, v4[0]
+	ADD R7, R6
+	SUB $1, R14
+	CBNZ R14, label6
+label7:
+	SUB $1, R12
+	CBNZ R12, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD R1, R16
+	CBZ R16, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4f8410a0 // fmla v0, v5, v4[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F6
+	WORD $0x4fa410c1 // fmla v1, v6, v4[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F5
+	WORD $0x4f8418a2 // fmla v2, v5, v4[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F6
+	WORD $0x4fa418c3 // fmla v3, v6, v4[3]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label11
+label12:
+	MOVD R2, R16
+	CBZ R16, label15
+label14:
+	FMOVS.P 4(R15), F4
+	FMOVQ 0(R6), F5
+	WORD $0x4f8410a0 // fmla v0, v5, v4[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d400 // fadd v0, v0, v3
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVS 0(R7), F1
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $4, R7, R9
 	VLD1 (R9), V1.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $8, R7, R9
 	VLD1 (R9), V1.S[2]
-label14:
+label20:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD Tiles_Scale(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul v0, v0, v1
-label15:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label16
-	FMOVS 0(R6), F1
-	CMP $1, R4
-	BLE label17
-	ADD $4, R6, R7
-	VLD1 (R7), V1.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $8, R6, R7
-	VLD1 (R7), V1.S[2]
-label18:
-	WORD $0x4e21d400 // fadd v0, v0, v1
-label16:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label19
-	FMOVS 0(R6), F1
-	CMP $1, R4
-	BLE label20
-	ADD $4, R6, R7
-	VLD1 (R7), V1.S[1]
-label20:
-	CMP $2, R4
-	BLE label21
-	ADD $8, R6, R7
-	VLD1 (R7), V1.S[2]
 label21:
-	WORD $0x6e21dc00 // fmul v0, v0, v1
-label19:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label22
 	FMOVS 0(R6), F1
 	CMP $1, R4
@@ -732,25 +728,55 @@ label23:
 label24:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 label22:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label25
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F1
 	CMP $1, R4
 	BLE label26
-	ADD $4, R6, R8
-	VLD1 (R8), V1.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V1.S[1]
 label26:
 	CMP $2, R4
 	BLE label27
+	ADD $8, R6, R7
+	VLD1 (R7), V1.S[2]
+label27:
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label28
+	FMOVS 0(R6), F1
+	CMP $1, R4
+	BLE label29
+	ADD $4, R6, R7
+	VLD1 (R7), V1.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $8, R6, R7
+	VLD1 (R7), V1.S[2]
+label30:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+label28:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label31
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F1
+	CMP $1, R4
+	BLE label32
+	ADD $4, R6, R8
+	VLD1 (R8), V1.S[1]
+label32:
+	CMP $2, R4
+	BLE label33
 	ADD $8, R6, R8
 	VLD1 (R8), V1.S[2]
-label27:
+label33:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R7, R6
-label25:
+label31:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
@@ -759,66 +785,66 @@ label25:
 	VDUP V2.S[0], V2.S4
 	WORD $0x4e21f400 // fmax v0, v0, v1
 	WORD $0x4ea2f400 // fmin v0, v0, v2
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label31:
+label37:
 	ADD R7, R6
-label29:
-label10:
-	CBNZ R4, label32
+label35:
+label16:
+	CBNZ R4, label38
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label33
+	CBZ R6, label39
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F1
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R8, R7
-label34:
-label33:
+label40:
+label39:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label35
+	CBZ R6, label41
 	FMOVD Tiles_Scale(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul v0, v0, v1
-label35:
+label41:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label36
+	CBZ R6, label42
 	FMOVQ 0(R6), F1
 	WORD $0x4e21d400 // fadd v0, v0, v1
-label36:
+label42:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label37
+	CBZ R6, label43
 	FMOVQ 0(R6), F1
 	WORD $0x6e21dc00 // fmul v0, v0, v1
-label37:
+label43:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label38
+	CBZ R6, label44
 	FMOVQ 0(R6), F1
 	WORD $0x4e21d400 // fadd v0, v0, v1
-label38:
+label44:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label39
+	CBZ R6, label45
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F1
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R7, R6
-label39:
+label45:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label40
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
@@ -827,70 +853,70 @@ label39:
 	VDUP V2.S[0], V2.S4
 	WORD $0x4e21f400 // fmax v0, v0, v1
 	WORD $0x4ea2f400 // fmin v0, v0, v2
-label40:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
-label41:
-label32:
+label47:
+label38:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label42
+	CBZ R6, label48
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label43
+	CBZ R7, label49
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label43:
+label49:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label44
+	CBZ R7, label50
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label44:
+label50:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label45
+	CBZ R7, label51
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label45:
+label51:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label46
+	CBZ R7, label52
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label46:
+label52:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label47
+	CBZ R7, label53
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label47:
+label53:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label48
+	CBZ R7, label54
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label54:
 label48:
-label42:
-	CBNZ R6, label49
+	CBNZ R6, label55
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label50
+	CBZ R7, label56
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label50:
+label56:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label51
+	CBZ R9, label57
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label51:
+label57:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label52
+	CBZ R9, label58
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label52:
-label49:
+label58:
+label55:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -918,24 +944,51 @@ label1:
 	VMOVI $0, V7.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD R1, R15
-	CBZ R15, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD Tiles_Step(R0), R11
+	MOVD Tiles_Segments(R0), R12
+	CBZ R12, label5
+label4:
+	MOVD.P 8(R8), R13
+	MOVD Tiles_Depth(R0), R14
+	CBZ R14, label7
+label6:
+	FMOVS (R13)(R10), F8
+	ADD R11, R13
+	FMOVQ 0(R6), F10
+	WORD $0x4f881140 // fmla v0, v10, v8[0]
+	FMOVQ 16(R6), F9
+	WORD $0x4f881121 // fmla v1, v9, v8[0]
+	ADD R7, R6
+	SUB $1, R14
+	CBNZ R14, label6
 label7:
-	FMOVQ.P 16(R14), F8
+	SUB $1, R12
+	CBNZ R12, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD R1, R16
+	CBZ R16, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F8
 	FMOVQ 0(R6), F10
 	WORD $0x4f881140 // fmla v0, v10, v8[0]
 	FMOVQ 16(R6), F9
@@ -956,98 +1009,65 @@ label7:
 	FMOVQ 16(R6), F9
 	WORD $0x4fa81927 // fmla v7, v9, v8[3]
 	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label5
-label6:
-	MOVD R2, R15
-	CBZ R15, label9
-label8:
-	FMOVS.P 4(R14), F8
+	SUB $1, R16
+	CBNZ R16, label11
+label12:
+	MOVD R2, R16
+	CBZ R16, label15
+label14:
+	FMOVS.P 4(R15), F8
 	FMOVQ 0(R6), F10
 	WORD $0x4f881140 // fmla v0, v10, v8[0]
 	FMOVQ 16(R6), F9
 	WORD $0x4f881121 // fmla v1, v9, v8[0]
 	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R16
+	CBNZ R16, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVS 16(R7), F2
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $20, R7, R9
 	VLD1 (R9), V2.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $24, R7, R9
 	VLD1 (R9), V2.S[2]
-label14:
+label20:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label15:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label16
-	FMOVQ 0(R6), F2
-	WORD $0x4e22d400 // fadd v0, v0, v2
-	FMOVS 16(R6), F3
-	CMP $1, R4
-	BLE label17
-	ADD $20, R6, R7
-	VLD1 (R7), V3.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $24, R6, R7
-	VLD1 (R7), V3.S[2]
-label18:
-	WORD $0x4e23d421 // fadd v1, v1, v3
-label16:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label19
-	FMOVQ 0(R6), F2
-	WORD $0x6e22dc00 // fmul v0, v0, v2
-	FMOVS 16(R6), F3
-	CMP $1, R4
-	BLE label20
-	ADD $20, R6, R7
-	VLD1 (R7), V3.S[1]
-label20:
-	CMP $2, R4
-	BLE label21
-	ADD $24, R6, R7
-	VLD1 (R7), V3.S[2]
 label21:
-	WORD $0x6e23dc21 // fmul v1, v1, v3
-label19:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label22
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
@@ -1064,27 +1084,61 @@ label23:
 label24:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 label22:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label25
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	FMOVS 16(R6), F3
+	CMP $1, R4
+	BLE label26
+	ADD $20, R6, R7
+	VLD1 (R7), V3.S[1]
+label26:
+	CMP $2, R4
+	BLE label27
+	ADD $24, R6, R7
+	VLD1 (R7), V3.S[2]
+label27:
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label28
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	FMOVS 16(R6), F3
+	CMP $1, R4
+	BLE label29
+	ADD $20, R6, R7
+	VLD1 (R7), V3.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $24, R6, R7
+	VLD1 (R7), V3.S[2]
+label30:
+	WORD $0x4e23d421 // fadd v1, v1, v3
+label28:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label31
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVS 16(R6), F2
 	CMP $1, R4
-	BLE label26
+	BLE label32
 	ADD $20, R6, R8
 	VLD1 (R8), V2.S[1]
-label26:
+label32:
 	CMP $2, R4
-	BLE label27
+	BLE label33
 	ADD $24, R6, R8
 	VLD1 (R8), V2.S[2]
-label27:
+label33:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label25:
+label31:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -1095,78 +1149,78 @@ label25:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label31:
+label37:
 	ADD R7, R6
-label29:
-label10:
-	CBNZ R4, label32
+label35:
+label16:
+	CBNZ R4, label38
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label33
+	CBZ R6, label39
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R7), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R8, R7
-label34:
-label33:
+label40:
+label39:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label35
+	CBZ R6, label41
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label35:
+label41:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label36
+	CBZ R6, label42
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e23d421 // fadd v1, v1, v3
-label36:
+label42:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label37
+	CBZ R6, label43
 	FMOVQ 0(R6), F2
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
-label37:
+label43:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label38
+	CBZ R6, label44
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e23d421 // fadd v1, v1, v3
-label38:
+label44:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label39
+	CBZ R6, label45
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label39:
+label45:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label40
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -1177,71 +1231,71 @@ label39:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label40:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	ADD R7, R6
-label41:
-label32:
+label47:
+label38:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label42
+	CBZ R6, label48
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label43
+	CBZ R7, label49
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label43:
+label49:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label44
+	CBZ R7, label50
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label44:
+label50:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label45
+	CBZ R7, label51
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label45:
+label51:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label46
+	CBZ R7, label52
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label46:
+label52:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label47
+	CBZ R7, label53
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label47:
+label53:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label48
+	CBZ R7, label54
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label54:
 label48:
-label42:
-	CBNZ R6, label49
+	CBNZ R6, label55
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label50
+	CBZ R7, label56
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label50:
+label56:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label51
+	CBZ R9, label57
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label51:
+label57:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label52
+	CBZ R9, label58
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label52:
-label49:
+label58:
+label55:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1273,74 +1327,104 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD R1, R15
-	CBZ R15, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ 0(R6), F14
-	WORD $0x4f8c11c0 // fmla v0, v14, v12[0]
-	FMOVQ 16(R6), F13
-	WORD $0x4f8c11a1 // fmla v1, v13, v12[0]
-	FMOVQ 32(R6), F14
-	WORD $0x4f8c11c2 // fmla v2, v14, v12[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F13
-	WORD $0x4fac11a3 // fmla v3, v13, v12[1]
-	FMOVQ 16(R6), F14
-	WORD $0x4fac11c4 // fmla v4, v14, v12[1]
-	FMOVQ 32(R6), F13
-	WORD $0x4fac11a5 // fmla v5, v13, v12[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F14
-	WORD $0x4f8c19c6 // fmla v6, v14, v12[2]
-	FMOVQ 16(R6), F13
-	WORD $0x4f8c19a7 // fmla v7, v13, v12[2]
-	FMOVQ 32(R6), F14
-	WORD $0x4f8c19c8 // fmla v8, v14, v12[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F13
-	WORD $0x4fac19a9 // fmla v9, v13, v12[3]
-	FMOVQ 16(R6), F14
-	WORD $0x4fac19ca // fmla v10, v14, v12[3]
-	FMOVQ 32(R6), F13
-	WORD $0x4fac19ab // fmla v11, v13, v12[3]
-	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label5
-label6:
-	MOVD R2, R15
-	CBZ R15, label9
-label8:
-	FMOVS.P 4(R14), F12
-	FMOVQ 0(R6), F14
-	WORD $0x4f8c11c0 // fmla v0, v14, v12[0]
-	FMOVQ 16(R6), F13
-	WORD $0x4f8c11a1 // fmla v1, v13, v12[0]
-	FMOVQ 32(R6), F14
-	WORD $0x4f8c11c2 // fmla v2, v14, v12[0]
-	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD Tiles_Step(R0), R11
+	MOVD Tiles_Segments(R0), R12
+	CBZ R12, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R13
+	MOVD Tiles_Depth(R0), R14
+	CBZ R14, label7
+label6:
+	FMOVS (R13)(R10), F12
+	ADD R11, R13
+	FMOVQ 0(R6), F14
+	WORD $0x4f8c11c0 // fmla v0, v14, v12[0]
+	FMOVQ 16(R6), F13
+	WORD $0x4f8c11a1 // fmla v1, v13, v12[0]
+	FMOVQ 32(R6), F14
+	WORD $0x4f8c11c2 // fmla v2, v14, v12[0]
+	ADD R7, R6
+	SUB $1, R14
+	CBNZ R14, label6
+label7:
+	SUB $1, R12
+	CBNZ R12, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD R1, R16
+	CBZ R16, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ 0(R6), F13
+	WORD $0x4f8c11a0 // fmla v0, v13, v12[0]
+	FMOVQ 16(R6), F14
+	WORD $0x4f8c11c1 // fmla v1, v14, v12[0]
+	FMOVQ 32(R6), F13
+	WORD $0x4f8c11a2 // fmla v2, v13, v12[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F14
+	WORD $0x4fac11c3 // fmla v3, v14, v12[1]
+	FMOVQ 16(R6), F13
+	WORD $0x4fac11a4 // fmla v4, v13, v12[1]
+	FMOVQ 32(R6), F14
+	WORD $0x4fac11c5 // fmla v5, v14, v12[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F13
+	WORD $0x4f8c19a6 // fmla v6, v13, v12[2]
+	FMOVQ 16(R6), F14
+	WORD $0x4f8c19c7 // fmla v7, v14, v12[2]
+	FMOVQ 32(R6), F13
+	WORD $0x4f8c19a8 // fmla v8, v13, v12[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F14
+	WORD $0x4fac19c9 // fmla v9, v14, v12[3]
+	FMOVQ 16(R6), F13
+	WORD $0x4fac19aa // fmla v10, v13, v12[3]
+	FMOVQ 32(R6), F14
+	WORD $0x4fac19cb // fmla v11, v14, v12[3]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label11
+label12:
+	MOVD R2, R16
+	CBZ R16, label15
+label14:
+	FMOVS.P 4(R15), F12
+	FMOVQ 0(R6), F13
+	WORD $0x4f8c11a0 // fmla v0, v13, v12[0]
+	FMOVQ 16(R6), F14
+	WORD $0x4f8c11c1 // fmla v1, v14, v12[0]
+	FMOVQ 32(R6), F13
+	WORD $0x4f8c11a2 // fmla v2, v13, v12[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	WORD $0x4e25d442 // fadd v2, v2, v5
@@ -1350,11 +1434,11 @@ label4:
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e2ad421 // fadd v1, v1, v10
 	WORD $0x4e2bd442 // fadd v2, v2, v11
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1362,67 +1446,29 @@ label4:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	FMOVS 32(R7), F3
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $36, R7, R9
 	VLD1 (R9), V3.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $40, R7, R9
 	VLD1 (R9), V3.S[2]
-label14:
+label20:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label15:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label16
-	FMOVQ 0(R6), F3
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x4e24d421 // fadd v1, v1, v4
-	FMOVS 32(R6), F5
-	CMP $1, R4
-	BLE label17
-	ADD $36, R6, R7
-	VLD1 (R7), V5.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $40, R6, R7
-	VLD1 (R7), V5.S[2]
-label18:
-	WORD $0x4e25d442 // fadd v2, v2, v5
-label16:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label19
-	FMOVQ 0(R6), F3
-	WORD $0x6e23dc00 // fmul v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x6e24dc21 // fmul v1, v1, v4
-	FMOVS 32(R6), F5
-	CMP $1, R4
-	BLE label20
-	ADD $36, R6, R7
-	VLD1 (R7), V5.S[1]
-label20:
-	CMP $2, R4
-	BLE label21
-	ADD $40, R6, R7
-	VLD1 (R7), V5.S[2]
 label21:
-	WORD $0x6e25dc42 // fmul v2, v2, v5
-label19:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label22
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1441,8 +1487,46 @@ label23:
 label24:
 	WORD $0x4e25d442 // fadd v2, v2, v5
 label22:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label25
+	FMOVQ 0(R6), F3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	FMOVS 32(R6), F5
+	CMP $1, R4
+	BLE label26
+	ADD $36, R6, R7
+	VLD1 (R7), V5.S[1]
+label26:
+	CMP $2, R4
+	BLE label27
+	ADD $40, R6, R7
+	VLD1 (R7), V5.S[2]
+label27:
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label28
+	FMOVQ 0(R6), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	FMOVS 32(R6), F5
+	CMP $1, R4
+	BLE label29
+	ADD $36, R6, R7
+	VLD1 (R7), V5.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $40, R6, R7
+	VLD1 (R7), V5.S[2]
+label30:
+	WORD $0x4e25d442 // fadd v2, v2, v5
+label28:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label31
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1450,20 +1534,20 @@ label22:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	FMOVS 32(R6), F3
 	CMP $1, R4
-	BLE label26
+	BLE label32
 	ADD $36, R6, R8
 	VLD1 (R8), V3.S[1]
-label26:
+label32:
 	CMP $2, R4
-	BLE label27
+	BLE label33
 	ADD $40, R6, R8
 	VLD1 (R8), V3.S[2]
-label27:
+label33:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label25:
+label31:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -1476,31 +1560,31 @@ label25:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label31:
+label37:
 	ADD R7, R6
-label29:
-label10:
-	CBNZ R4, label32
+label35:
+label16:
+	CBNZ R4, label38
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label33
+	CBZ R6, label39
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1509,46 +1593,46 @@ label10:
 	FMOVQ 32(R7), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R8, R7
-label34:
-label33:
+label40:
+label39:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label35
+	CBZ R6, label41
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label35:
+label41:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label36
+	CBZ R6, label42
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x4e25d442 // fadd v2, v2, v5
-label36:
+label42:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label37
+	CBZ R6, label43
 	FMOVQ 0(R6), F3
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x6e25dc42 // fmul v2, v2, v5
-label37:
+label43:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label38
+	CBZ R6, label44
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x4e25d442 // fadd v2, v2, v5
-label38:
+label44:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label39
+	CBZ R6, label45
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1557,9 +1641,9 @@ label38:
 	FMOVQ 32(R6), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label39:
+label45:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label40
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -1572,72 +1656,72 @@ label39:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label40:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD R7, R6
-label41:
-label32:
+label47:
+label38:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label42
+	CBZ R6, label48
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label43
+	CBZ R7, label49
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label43:
+label49:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label44
+	CBZ R7, label50
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label44:
+label50:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label45
+	CBZ R7, label51
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label45:
+label51:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label46
+	CBZ R7, label52
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label46:
+label52:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label47
+	CBZ R7, label53
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label47:
+label53:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label48
+	CBZ R7, label54
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label54:
 label48:
-label42:
-	CBNZ R6, label49
+	CBNZ R6, label55
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label50
+	CBZ R7, label56
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label50:
+label56:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label51
+	CBZ R9, label57
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label51:
+label57:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label52
+	CBZ R9, label58
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label52:
-label49:
+label58:
+label55:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1673,24 +1757,55 @@ label1:
 	VMOVI $0, V15.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD R1, R15
-	CBZ R15, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD Tiles_Step(R0), R11
+	MOVD Tiles_Segments(R0), R12
+	CBZ R12, label5
+label4:
+	MOVD.P 8(R8), R13
+	MOVD Tiles_Depth(R0), R14
+	CBZ R14, label7
+label6:
+	FMOVS (R13)(R10), F16
+	ADD R11, R13
+	FMOVQ 0(R6), F18
+	WORD $0x4f901240 // fmla v0, v18, v16[0]
+	FMOVQ 16(R6), F17
+	WORD $0x4f901221 // fmla v1, v17, v16[0]
+	FMOVQ 32(R6), F18
+	WORD $0x4f901242 // fmla v2, v18, v16[0]
+	FMOVQ 48(R6), F17
+	WORD $0x4f901223 // fmla v3, v17, v16[0]
+	ADD R7, R6
+	SUB $1, R14
+	CBNZ R14, label6
 label7:
-	FMOVQ.P 16(R14), F16
+	SUB $1, R12
+	CBNZ R12, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD R1, R16
+	CBZ R16, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F16
 	FMOVQ 0(R6), F18
 	WORD $0x4f901240 // fmla v0, v18, v16[0]
 	FMOVQ 16(R6), F17
@@ -1727,13 +1842,13 @@ label7:
 	FMOVQ 48(R6), F17
 	WORD $0x4fb01a2f // fmla v15, v17, v16[3]
 	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label5
-label6:
-	MOVD R2, R15
-	CBZ R15, label9
-label8:
-	FMOVS.P 4(R14), F16
+	SUB $1, R16
+	CBNZ R16, label11
+label12:
+	MOVD R2, R16
+	CBZ R16, label15
+label14:
+	FMOVS.P 4(R15), F16
 	FMOVQ 0(R6), F18
 	WORD $0x4f901240 // fmla v0, v18, v16[0]
 	FMOVQ 16(R6), F17
@@ -1743,14 +1858,15 @@ label8:
 	FMOVQ 48(R6), F17
 	WORD $0x4f901223 // fmla v3, v17, v16[0]
 	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R16
+	CBNZ R16, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -1763,11 +1879,11 @@ label4:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2fd463 // fadd v3, v3, v15
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1777,21 +1893,21 @@ label4:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 48(R7), F4
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $52, R7, R9
 	VLD1 (R9), V4.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $56, R7, R9
 	VLD1 (R9), V4.S[2]
-label14:
+label20:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -1799,50 +1915,8 @@ label11:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label15:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label16
-	FMOVQ 0(R6), F4
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	FMOVS 48(R6), F7
-	CMP $1, R4
-	BLE label17
-	ADD $52, R6, R7
-	VLD1 (R7), V7.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $56, R6, R7
-	VLD1 (R7), V7.S[2]
-label18:
-	WORD $0x4e27d463 // fadd v3, v3, v7
-label16:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label19
-	FMOVQ 0(R6), F4
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	FMOVS 48(R6), F7
-	CMP $1, R4
-	BLE label20
-	ADD $52, R6, R7
-	VLD1 (R7), V7.S[1]
-label20:
-	CMP $2, R4
-	BLE label21
-	ADD $56, R6, R7
-	VLD1 (R7), V7.S[2]
 label21:
-	WORD $0x6e27dc63 // fmul v3, v3, v7
-label19:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label22
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1863,8 +1937,50 @@ label23:
 label24:
 	WORD $0x4e27d463 // fadd v3, v3, v7
 label22:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label25
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	FMOVS 48(R6), F7
+	CMP $1, R4
+	BLE label26
+	ADD $52, R6, R7
+	VLD1 (R7), V7.S[1]
+label26:
+	CMP $2, R4
+	BLE label27
+	ADD $56, R6, R7
+	VLD1 (R7), V7.S[2]
+label27:
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+label25:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label28
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	FMOVS 48(R6), F7
+	CMP $1, R4
+	BLE label29
+	ADD $52, R6, R7
+	VLD1 (R7), V7.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $56, R6, R7
+	VLD1 (R7), V7.S[2]
+label30:
+	WORD $0x4e27d463 // fadd v3, v3, v7
+label28:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label31
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1874,20 +1990,20 @@ label22:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 48(R6), F4
 	CMP $1, R4
-	BLE label26
+	BLE label32
 	ADD $52, R6, R8
 	VLD1 (R8), V4.S[1]
-label26:
+label32:
 	CMP $2, R4
-	BLE label27
+	BLE label33
 	ADD $56, R6, R8
 	VLD1 (R8), V4.S[2]
-label27:
+label33:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label25:
+label31:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -1902,32 +2018,32 @@ label25:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label31:
+label37:
 	ADD R7, R6
-label29:
-label10:
-	CBNZ R4, label32
+label35:
+label16:
+	CBNZ R4, label38
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label33
+	CBZ R6, label39
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1938,10 +2054,10 @@ label10:
 	FMOVQ 48(R7), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
-label34:
-label33:
+label40:
+label39:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label35
+	CBZ R6, label41
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -1949,9 +2065,9 @@ label33:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label35:
+label41:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label36
+	CBZ R6, label42
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -1960,9 +2076,9 @@ label35:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x4e27d463 // fadd v3, v3, v7
-label36:
+label42:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label37
+	CBZ R6, label43
 	FMOVQ 0(R6), F4
 	WORD $0x6e24dc00 // fmul v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -1971,9 +2087,9 @@ label36:
 	WORD $0x6e26dc42 // fmul v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x6e27dc63 // fmul v3, v3, v7
-label37:
+label43:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label38
+	CBZ R6, label44
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -1982,9 +2098,9 @@ label37:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x4e27d463 // fadd v3, v3, v7
-label38:
+label44:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label39
+	CBZ R6, label45
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1995,9 +2111,9 @@ label38:
 	FMOVQ 48(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label39:
+label45:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label40
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2012,73 +2128,73 @@ label39:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label40:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD R7, R6
-label41:
-label32:
+label47:
+label38:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label42
+	CBZ R6, label48
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label43
+	CBZ R7, label49
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label43:
+label49:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label44
+	CBZ R7, label50
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label44:
+label50:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label45
+	CBZ R7, label51
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label45:
+label51:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label46
+	CBZ R7, label52
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label46:
+label52:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label47
+	CBZ R7, label53
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label47:
+label53:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label48
+	CBZ R7, label54
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label54:
 label48:
-label42:
-	CBNZ R6, label49
+	CBNZ R6, label55
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label50
+	CBZ R7, label56
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label50:
+label56:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label51
+	CBZ R9, label57
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label51:
+label57:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label52
+	CBZ R9, label58
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label52:
-label49:
+label58:
+label55:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2106,143 +2222,140 @@ label1:
 	VMOVI $0, V7.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD Tiles_Step(R0), R12
 	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD R1, R16
-	CBZ R16, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F8
-	FMOVQ.P 16(R15), F9
-	FMOVQ 0(R6), F11
-	WORD $0x4f881160 // fmla v0, v11, v8[0]
-	WORD $0x4f891161 // fmla v1, v11, v9[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F10
-	WORD $0x4fa81142 // fmla v2, v10, v8[1]
-	WORD $0x4fa91143 // fmla v3, v10, v9[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F11
-	WORD $0x4f881964 // fmla v4, v11, v8[2]
-	WORD $0x4f891965 // fmla v5, v11, v9[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F10
-	WORD $0x4fa81946 // fmla v6, v10, v8[3]
-	WORD $0x4fa91947 // fmla v7, v10, v9[3]
-	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label5
-label6:
-	MOVD R2, R16
-	CBZ R16, label9
-label8:
-	FMOVS.P 4(R14), F8
-	FMOVS.P 4(R15), F9
-	FMOVQ 0(R6), F11
-	WORD $0x4f881160 // fmla v0, v11, v8[0]
-	WORD $0x4f891161 // fmla v1, v11, v9[0]
-	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	CBZ R13, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R14
+	MOVD Tiles_Depth(R0), R15
+	CBZ R15, label7
+label6:
+	FMOVS (R14)(R10), F8
+	FMOVS (R14)(R11), F9
+	ADD R12, R14
+	FMOVQ 0(R6), F11
+	WORD $0x4f881160 // fmla v0, v11, v8[0]
+	WORD $0x4f891161 // fmla v1, v11, v9[0]
+	ADD R7, R6
+	SUB $1, R15
+	CBNZ R15, label6
+label7:
+	SUB $1, R13
+	CBNZ R13, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD R1, R17
+	CBZ R17, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F8
+	FMOVQ.P 16(R16), F9
+	FMOVQ 0(R6), F10
+	WORD $0x4f881140 // fmla v0, v10, v8[0]
+	WORD $0x4f891141 // fmla v1, v10, v9[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F11
+	WORD $0x4fa81162 // fmla v2, v11, v8[1]
+	WORD $0x4fa91163 // fmla v3, v11, v9[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4f881944 // fmla v4, v10, v8[2]
+	WORD $0x4f891945 // fmla v5, v10, v9[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F11
+	WORD $0x4fa81966 // fmla v6, v11, v8[3]
+	WORD $0x4fa91967 // fmla v7, v11, v9[3]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label11
+label12:
+	MOVD R2, R17
+	CBZ R17, label15
+label14:
+	FMOVS.P 4(R15), F8
+	FMOVS.P 4(R16), F9
+	FMOVQ 0(R6), F10
+	WORD $0x4f881140 // fmla v0, v10, v8[0]
+	WORD $0x4f891141 // fmla v1, v10, v9[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVS 0(R7), F2
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $4, R7, R9
 	VLD1 (R9), V2.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $8, R7, R9
 	VLD1 (R9), V2.S[2]
-label14:
+label20:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	ADD R8, R7
 	FMOVS 0(R7), F2
 	CMP $1, R4
-	BLE label15
+	BLE label21
 	ADD $4, R7, R9
 	VLD1 (R9), V2.S[1]
-label15:
+label21:
 	CMP $2, R4
-	BLE label16
+	BLE label22
 	ADD $8, R7, R9
 	VLD1 (R9), V2.S[2]
-label16:
+label22:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label17:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label18
-	FMOVS 0(R6), F2
-	CMP $1, R4
-	BLE label19
-	ADD $4, R6, R7
-	VLD1 (R7), V2.S[1]
-label19:
-	CMP $2, R4
-	BLE label20
-	ADD $8, R6, R7
-	VLD1 (R7), V2.S[2]
-label20:
-	WORD $0x4e22d400 // fadd v0, v0, v2
-	WORD $0x4e22d421 // fadd v1, v1, v2
-label18:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
-	FMOVS 0(R6), F2
-	CMP $1, R4
-	BLE label22
-	ADD $4, R6, R7
-	VLD1 (R7), V2.S[1]
-label22:
-	CMP $2, R4
-	BLE label23
-	ADD $8, R6, R7
-	VLD1 (R7), V2.S[2]
 label23:
-	WORD $0x6e22dc00 // fmul v0, v0, v2
-	WORD $0x6e22dc21 // fmul v1, v1, v2
-label21:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label24
 	FMOVS 0(R6), F2
 	CMP $1, R4
@@ -2258,38 +2371,70 @@ label26:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 label24:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label27
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F2
 	CMP $1, R4
 	BLE label28
-	ADD $4, R6, R8
-	VLD1 (R8), V2.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V2.S[1]
 label28:
 	CMP $2, R4
 	BLE label29
+	ADD $8, R6, R7
+	VLD1 (R7), V2.S[2]
+label29:
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+label27:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label30
+	FMOVS 0(R6), F2
+	CMP $1, R4
+	BLE label31
+	ADD $4, R6, R7
+	VLD1 (R7), V2.S[1]
+label31:
+	CMP $2, R4
+	BLE label32
+	ADD $8, R6, R7
+	VLD1 (R7), V2.S[2]
+label32:
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+label30:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label33
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F2
+	CMP $1, R4
+	BLE label34
+	ADD $4, R6, R8
+	VLD1 (R8), V2.S[1]
+label34:
+	CMP $2, R4
+	BLE label35
 	ADD $8, R6, R8
 	VLD1 (R8), V2.S[2]
-label29:
+label35:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	ADD R7, R6
 	FMOVS 0(R6), F2
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $4, R6, R8
 	VLD1 (R8), V2.S[1]
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $8, R6, R8
 	VLD1 (R8), V2.S[2]
-label31:
+label37:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label32
+	CBZ R6, label38
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -2300,41 +2445,41 @@ label27:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label32:
+label38:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label33
+	CBZ R6, label39
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label40
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label34:
+label40:
 	CMP $2, R4
-	BLE label35
+	BLE label41
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label35:
+label41:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label42
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label36:
+label42:
 	CMP $2, R4
-	BLE label37
+	BLE label43
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label37:
+label43:
 	ADD R7, R6
-label33:
-label10:
-	CBNZ R4, label38
+label39:
+label16:
+	CBNZ R4, label44
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label39
+	CBZ R6, label45
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label40
+	CBZ R7, label46
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
@@ -2342,36 +2487,36 @@ label10:
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R8, R7
-label40:
-label39:
+label46:
+label45:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label41:
+label47:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label42
+	CBZ R6, label48
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e22d421 // fadd v1, v1, v2
-label42:
+label48:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label43
+	CBZ R6, label49
 	FMOVQ 0(R6), F2
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label43:
+label49:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label44
+	CBZ R6, label50
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e22d421 // fadd v1, v1, v2
-label44:
+label50:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
@@ -2379,9 +2524,9 @@ label44:
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label45:
+label51:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label52
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -2392,72 +2537,72 @@ label45:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label46:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label53
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
 	FMOVQ F1, 0(R6)
 	ADD R7, R6
-label47:
-label38:
+label53:
+label44:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label49
+	CBZ R7, label55
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label49:
+label55:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label50
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label50:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label51
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
-label51:
-	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label52
-	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
-label52:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label53
-	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
-label53:
-	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label54
-	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
-label54:
-label48:
-	CBNZ R6, label55
-	MOVD Tiles_Table(R0), R7
 	CBZ R7, label56
 	ADD $16, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_C(R0)
 label56:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label57
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label57:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label58
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label58:
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label59
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label59:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label60
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label60:
+label54:
+	CBNZ R6, label61
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label62
+	ADD $16, R7
+	MOVD R7, Tiles_Table(R0)
+label62:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label57
+	CBZ R9, label63
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label57:
+label63:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label58
+	CBZ R9, label64
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label58:
-label55:
+label64:
+label61:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2493,26 +2638,57 @@ label1:
 	VMOVI $0, V15.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD Tiles_Step(R0), R12
 	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD R1, R16
-	CBZ R16, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	CBZ R13, label5
+label4:
+	MOVD.P 8(R8), R14
+	MOVD Tiles_Depth(R0), R15
+	CBZ R15, label7
+label6:
+	FMOVS (R14)(R10), F16
+	FMOVS (R14)(R11), F17
+	ADD R12, R14
+	FMOVQ 0(R6), F19
+	WORD $0x4f901260 // fmla v0, v19, v16[0]
+	WORD $0x4f911262 // fmla v2, v19, v17[0]
+	FMOVQ 16(R6), F18
+	WORD $0x4f901241 // fmla v1, v18, v16[0]
+	WORD $0x4f911243 // fmla v3, v18, v17[0]
+	ADD R7, R6
+	SUB $1, R15
+	CBNZ R15, label6
 label7:
-	FMOVQ.P 16(R14), F16
-	FMOVQ.P 16(R15), F17
+	SUB $1, R13
+	CBNZ R13, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD R1, R17
+	CBZ R17, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F16
+	FMOVQ.P 16(R16), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4f901260 // fmla v0, v19, v16[0]
 	WORD $0x4f911262 // fmla v2, v19, v17[0]
@@ -2541,14 +2717,14 @@ label7:
 	WORD $0x4fb01a4d // fmla v13, v18, v16[3]
 	WORD $0x4fb11a4f // fmla v15, v18, v17[3]
 	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label5
-label6:
-	MOVD R2, R16
-	CBZ R16, label9
-label8:
-	FMOVS.P 4(R14), F16
-	FMOVS.P 4(R15), F17
+	SUB $1, R17
+	CBNZ R17, label11
+label12:
+	MOVD R2, R17
+	CBZ R17, label15
+label14:
+	FMOVS.P 4(R15), F16
+	FMOVS.P 4(R16), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4f901260 // fmla v0, v19, v16[0]
 	WORD $0x4f911262 // fmla v2, v19, v17[0]
@@ -2556,14 +2732,15 @@ label8:
 	WORD $0x4f901241 // fmla v1, v18, v16[0]
 	WORD $0x4f911243 // fmla v3, v18, v17[0]
 	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R17
+	CBNZ R17, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -2576,46 +2753,46 @@ label4:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2fd463 // fadd v3, v3, v15
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVS 16(R7), F4
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $20, R7, R9
 	VLD1 (R9), V4.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $24, R7, R9
 	VLD1 (R9), V4.S[2]
-label14:
+label20:
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	ADD R8, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 16(R7), F4
 	CMP $1, R4
-	BLE label15
+	BLE label21
 	ADD $20, R7, R9
 	VLD1 (R9), V4.S[1]
-label15:
+label21:
 	CMP $2, R4
-	BLE label16
+	BLE label22
 	ADD $24, R7, R9
 	VLD1 (R9), V4.S[2]
-label16:
+label22:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2623,46 +2800,8 @@ label11:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label17:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F4
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e24d442 // fadd v2, v2, v4
-	FMOVS 16(R6), F5
-	CMP $1, R4
-	BLE label19
-	ADD $20, R6, R7
-	VLD1 (R7), V5.S[1]
-label19:
-	CMP $2, R4
-	BLE label20
-	ADD $24, R6, R7
-	VLD1 (R7), V5.S[2]
-label20:
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e25d463 // fadd v3, v3, v5
-label18:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
-	FMOVQ 0(R6), F4
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e24dc42 // fmul v2, v2, v4
-	FMOVS 16(R6), F5
-	CMP $1, R4
-	BLE label22
-	ADD $20, R6, R7
-	VLD1 (R7), V5.S[1]
-label22:
-	CMP $2, R4
-	BLE label23
-	ADD $24, R6, R7
-	VLD1 (R7), V5.S[2]
 label23:
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e25dc63 // fmul v3, v3, v5
-label21:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label24
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2681,42 +2820,80 @@ label26:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
 label24:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label27
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	FMOVS 16(R6), F5
+	CMP $1, R4
+	BLE label28
+	ADD $20, R6, R7
+	VLD1 (R7), V5.S[1]
+label28:
+	CMP $2, R4
+	BLE label29
+	ADD $24, R6, R7
+	VLD1 (R7), V5.S[2]
+label29:
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+label27:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label30
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	FMOVS 16(R6), F5
+	CMP $1, R4
+	BLE label31
+	ADD $20, R6, R7
+	VLD1 (R7), V5.S[1]
+label31:
+	CMP $2, R4
+	BLE label32
+	ADD $24, R6, R7
+	VLD1 (R7), V5.S[2]
+label32:
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+label30:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVS 16(R6), F4
 	CMP $1, R4
-	BLE label28
+	BLE label34
 	ADD $20, R6, R8
 	VLD1 (R8), V4.S[1]
-label28:
+label34:
 	CMP $2, R4
-	BLE label29
+	BLE label35
 	ADD $24, R6, R8
 	VLD1 (R8), V4.S[2]
-label29:
+label35:
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	ADD R7, R6
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 16(R6), F4
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $20, R6, R8
 	VLD1 (R8), V4.S[1]
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $24, R6, R8
 	VLD1 (R8), V4.S[2]
-label31:
+label37:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label32
+	CBZ R6, label38
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2731,43 +2908,43 @@ label27:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label32:
+label38:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label33
+	CBZ R6, label39
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label40
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label34:
+label40:
 	CMP $2, R4
-	BLE label35
+	BLE label41
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label35:
+label41:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label42
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label36:
+label42:
 	CMP $2, R4
-	BLE label37
+	BLE label43
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label37:
+label43:
 	ADD R7, R6
-label33:
-label10:
-	CBNZ R4, label38
+label39:
+label16:
+	CBNZ R4, label44
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label39
+	CBZ R6, label45
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label40
+	CBZ R7, label46
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2779,10 +2956,10 @@ label10:
 	FMOVQ 16(R7), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
-label40:
-label39:
+label46:
+label45:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2790,36 +2967,36 @@ label39:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label41:
+label47:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label42
+	CBZ R6, label48
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
-label42:
+label48:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label43
+	CBZ R6, label49
 	FMOVQ 0(R6), F4
 	WORD $0x6e24dc00 // fmul v0, v0, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x6e25dc21 // fmul v1, v1, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
-label43:
+label49:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label44
+	CBZ R6, label50
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
-label44:
+label50:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2831,9 +3008,9 @@ label44:
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label45:
+label51:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label52
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2848,9 +3025,9 @@ label45:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label46:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label53
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -2858,64 +3035,64 @@ label46:
 	FMOVQ F2, 0(R6)
 	FMOVQ F3, 16(R6)
 	ADD R7, R6
-label47:
-label38:
+label53:
+label44:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label49
+	CBZ R7, label55
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label49:
+label55:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label50
+	CBZ R7, label56
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label50:
+label56:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label51
+	CBZ R7, label57
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label51:
+label57:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label52
+	CBZ R7, label58
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label52:
+label58:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label53
+	CBZ R7, label59
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label53:
+label59:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label54
+	CBZ R7, label60
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label60:
 label54:
-label48:
-	CBNZ R6, label55
+	CBNZ R6, label61
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label56
+	CBZ R7, label62
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label56:
+label62:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label57
+	CBZ R9, label63
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label57:
+label63:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label58
+	CBZ R9, label64
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label58:
-label55:
+label64:
+label61:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2947,103 +3124,138 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD Tiles_Step(R0), R12
 	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD R1, R16
-	CBZ R16, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ 0(R6), F15
-	WORD $0x4f8c11e0 // fmla v0, v15, v12[0]
-	WORD $0x4f8d11e3 // fmla v3, v15, v13[0]
-	FMOVQ 16(R6), F14
-	WORD $0x4f8c11c1 // fmla v1, v14, v12[0]
-	WORD $0x4f8d11c4 // fmla v4, v14, v13[0]
-	FMOVQ 32(R6), F15
-	WORD $0x4f8c11e2 // fmla v2, v15, v12[0]
-	WORD $0x4f8d11e5 // fmla v5, v15, v13[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F14
-	WORD $0x4fac11c6 // fmla v6, v14, v12[1]
-	WORD $0x4fad11c9 // fmla v9, v14, v13[1]
-	FMOVQ 16(R6), F15
-	WORD $0x4fac11e7 // fmla v7, v15, v12[1]
-	WORD $0x4fad11ea // fmla v10, v15, v13[1]
-	FMOVQ 32(R6), F14
-	WORD $0x4fac11c8 // fmla v8, v14, v12[1]
-	WORD $0x4fad11cb // fmla v11, v14, v13[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F15
-	WORD $0x4f8c19e0 // fmla v0, v15, v12[2]
-	WORD $0x4f8d19e3 // fmla v3, v15, v13[2]
-	FMOVQ 16(R6), F14
-	WORD $0x4f8c19c1 // fmla v1, v14, v12[2]
-	WORD $0x4f8d19c4 // fmla v4, v14, v13[2]
-	FMOVQ 32(R6), F15
-	WORD $0x4f8c19e2 // fmla v2, v15, v12[2]
-	WORD $0x4f8d19e5 // fmla v5, v15, v13[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F14
-	WORD $0x4fac19c6 // fmla v6, v14, v12[3]
-	WORD $0x4fad19c9 // fmla v9, v14, v13[3]
-	FMOVQ 16(R6), F15
-	WORD $0x4fac19e7 // fmla v7, v15, v12[3]
-	WORD $0x4fad19ea // fmla v10, v15, v13[3]
-	FMOVQ 32(R6), F14
-	WORD $0x4fac19c8 // fmla v8, v14, v12[3]
-	WORD $0x4fad19cb // fmla v11, v14, v13[3]
-	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label5
-label6:
-	MOVD R2, R16
-	CBZ R16, label9
-label8:
-	FMOVS.P 4(R14), F12
-	FMOVS.P 4(R15), F13
-	FMOVQ 0(R6), F15
-	WORD $0x4f8c11e0 // fmla v0, v15, v12[0]
-	WORD $0x4f8d11e3 // fmla v3, v15, v13[0]
-	FMOVQ 16(R6), F14
-	WORD $0x4f8c11c1 // fmla v1, v14, v12[0]
-	WORD $0x4f8d11c4 // fmla v4, v14, v13[0]
-	FMOVQ 32(R6), F15
-	WORD $0x4f8c11e2 // fmla v2, v15, v12[0]
-	WORD $0x4f8d11e5 // fmla v5, v15, v13[0]
-	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	CBZ R13, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R14
+	MOVD Tiles_Depth(R0), R15
+	CBZ R15, label7
+label6:
+	FMOVS (R14)(R10), F12
+	FMOVS (R14)(R11), F13
+	ADD R12, R14
+	FMOVQ 0(R6), F15
+	WORD $0x4f8c11e0 // fmla v0, v15, v12[0]
+	WORD $0x4f8d11e3 // fmla v3, v15, v13[0]
+	FMOVQ 16(R6), F14
+	WORD $0x4f8c11c1 // fmla v1, v14, v12[0]
+	WORD $0x4f8d11c4 // fmla v4, v14, v13[0]
+	FMOVQ 32(R6), F15
+	WORD $0x4f8c11e2 // fmla v2, v15, v12[0]
+	WORD $0x4f8d11e5 // fmla v5, v15, v13[0]
+	ADD R7, R6
+	SUB $1, R15
+	CBNZ R15, label6
+label7:
+	SUB $1, R13
+	CBNZ R13, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD R1, R17
+	CBZ R17, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ 0(R6), F14
+	WORD $0x4f8c11c0 // fmla v0, v14, v12[0]
+	WORD $0x4f8d11c3 // fmla v3, v14, v13[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4f8c11e1 // fmla v1, v15, v12[0]
+	WORD $0x4f8d11e4 // fmla v4, v15, v13[0]
+	FMOVQ 32(R6), F14
+	WORD $0x4f8c11c2 // fmla v2, v14, v12[0]
+	WORD $0x4f8d11c5 // fmla v5, v14, v13[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F15
+	WORD $0x4fac11e6 // fmla v6, v15, v12[1]
+	WORD $0x4fad11e9 // fmla v9, v15, v13[1]
+	FMOVQ 16(R6), F14
+	WORD $0x4fac11c7 // fmla v7, v14, v12[1]
+	WORD $0x4fad11ca // fmla v10, v14, v13[1]
+	FMOVQ 32(R6), F15
+	WORD $0x4fac11e8 // fmla v8, v15, v12[1]
+	WORD $0x4fad11eb // fmla v11, v15, v13[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F14
+	WORD $0x4f8c19c0 // fmla v0, v14, v12[2]
+	WORD $0x4f8d19c3 // fmla v3, v14, v13[2]
+	FMOVQ 16(R6), F15
+	WORD $0x4f8c19e1 // fmla v1, v15, v12[2]
+	WORD $0x4f8d19e4 // fmla v4, v15, v13[2]
+	FMOVQ 32(R6), F14
+	WORD $0x4f8c19c2 // fmla v2, v14, v12[2]
+	WORD $0x4f8d19c5 // fmla v5, v14, v13[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F15
+	WORD $0x4fac19e6 // fmla v6, v15, v12[3]
+	WORD $0x4fad19e9 // fmla v9, v15, v13[3]
+	FMOVQ 16(R6), F14
+	WORD $0x4fac19c7 // fmla v7, v14, v12[3]
+	WORD $0x4fad19ca // fmla v10, v14, v13[3]
+	FMOVQ 32(R6), F15
+	WORD $0x4fac19e8 // fmla v8, v15, v12[3]
+	WORD $0x4fad19eb // fmla v11, v15, v13[3]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label11
+label12:
+	MOVD R2, R17
+	CBZ R17, label15
+label14:
+	FMOVS.P 4(R15), F12
+	FMOVS.P 4(R16), F13
+	FMOVQ 0(R6), F14
+	WORD $0x4f8c11c0 // fmla v0, v14, v12[0]
+	WORD $0x4f8d11c3 // fmla v3, v14, v13[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4f8c11e1 // fmla v1, v15, v12[0]
+	WORD $0x4f8d11e4 // fmla v4, v15, v13[0]
+	FMOVQ 32(R6), F14
+	WORD $0x4f8c11c2 // fmla v2, v14, v12[0]
+	WORD $0x4f8d11c5 // fmla v5, v14, v13[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3051,15 +3263,15 @@ label4:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	FMOVS 32(R7), F6
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $36, R7, R9
 	VLD1 (R9), V6.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $40, R7, R9
 	VLD1 (R9), V6.S[2]
-label14:
+label20:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	ADD R8, R7
 	FMOVQ 0(R7), F6
@@ -3068,21 +3280,21 @@ label14:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 32(R7), F6
 	CMP $1, R4
-	BLE label15
+	BLE label21
 	ADD $36, R7, R9
 	VLD1 (R9), V6.S[1]
-label15:
+label21:
 	CMP $2, R4
-	BLE label16
+	BLE label22
 	ADD $40, R7, R9
 	VLD1 (R9), V6.S[2]
-label16:
+label22:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3092,52 +3304,8 @@ label11:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label17:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F6
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d463 // fadd v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x4e27d421 // fadd v1, v1, v7
-	WORD $0x4e27d484 // fadd v4, v4, v7
-	FMOVS 32(R6), F8
-	CMP $1, R4
-	BLE label19
-	ADD $36, R6, R7
-	VLD1 (R7), V8.S[1]
-label19:
-	CMP $2, R4
-	BLE label20
-	ADD $40, R6, R7
-	VLD1 (R7), V8.S[2]
-label20:
-	WORD $0x4e28d442 // fadd v2, v2, v8
-	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label18:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
-	FMOVQ 0(R6), F6
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	WORD $0x6e26dc63 // fmul v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e27dc21 // fmul v1, v1, v7
-	WORD $0x6e27dc84 // fmul v4, v4, v7
-	FMOVS 32(R6), F8
-	CMP $1, R4
-	BLE label22
-	ADD $36, R6, R7
-	VLD1 (R7), V8.S[1]
-label22:
-	CMP $2, R4
-	BLE label23
-	ADD $40, R6, R7
-	VLD1 (R7), V8.S[2]
 label23:
-	WORD $0x6e28dc42 // fmul v2, v2, v8
-	WORD $0x6e28dca5 // fmul v5, v5, v8
-label21:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label24
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3159,8 +3327,52 @@ label26:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
 label24:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label27
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc84 // fmul v4, v4, v7
+	FMOVS 32(R6), F8
+	CMP $1, R4
+	BLE label28
+	ADD $36, R6, R7
+	VLD1 (R7), V8.S[1]
+label28:
+	CMP $2, R4
+	BLE label29
+	ADD $40, R6, R7
+	VLD1 (R7), V8.S[2]
+label29:
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dca5 // fmul v5, v5, v8
+label27:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label30
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d484 // fadd v4, v4, v7
+	FMOVS 32(R6), F8
+	CMP $1, R4
+	BLE label31
+	ADD $36, R6, R7
+	VLD1 (R7), V8.S[1]
+label31:
+	CMP $2, R4
+	BLE label32
+	ADD $40, R6, R7
+	VLD1 (R7), V8.S[2]
+label32:
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+label30:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3168,15 +3380,15 @@ label24:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	FMOVS 32(R6), F6
 	CMP $1, R4
-	BLE label28
+	BLE label34
 	ADD $36, R6, R8
 	VLD1 (R8), V6.S[1]
-label28:
+label34:
 	CMP $2, R4
-	BLE label29
+	BLE label35
 	ADD $40, R6, R8
 	VLD1 (R8), V6.S[2]
-label29:
+label35:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
@@ -3185,20 +3397,20 @@ label29:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 32(R6), F6
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $36, R6, R8
 	VLD1 (R8), V6.S[1]
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $40, R6, R8
 	VLD1 (R8), V6.S[2]
-label31:
+label37:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label32
+	CBZ R6, label38
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3217,45 +3429,45 @@ label27:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label32:
+label38:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label33
+	CBZ R6, label39
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label40
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label34:
+label40:
 	CMP $2, R4
-	BLE label35
+	BLE label41
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label35:
+label41:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label42
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label36:
+label42:
 	CMP $2, R4
-	BLE label37
+	BLE label43
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label37:
+label43:
 	ADD R7, R6
-label33:
-label10:
-	CBNZ R4, label38
+label39:
+label16:
+	CBNZ R4, label44
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label39
+	CBZ R6, label45
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label40
+	CBZ R7, label46
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3271,10 +3483,10 @@ label10:
 	FMOVQ 32(R7), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label40:
-label39:
+label46:
+label45:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3284,9 +3496,9 @@ label39:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label41:
+label47:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label42
+	CBZ R6, label48
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d463 // fadd v3, v3, v6
@@ -3296,9 +3508,9 @@ label41:
 	FMOVQ 32(R6), F8
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label42:
+label48:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label43
+	CBZ R6, label49
 	FMOVQ 0(R6), F6
 	WORD $0x6e26dc00 // fmul v0, v0, v6
 	WORD $0x6e26dc63 // fmul v3, v3, v6
@@ -3308,9 +3520,9 @@ label42:
 	FMOVQ 32(R6), F8
 	WORD $0x6e28dc42 // fmul v2, v2, v8
 	WORD $0x6e28dca5 // fmul v5, v5, v8
-label43:
+label49:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label44
+	CBZ R6, label50
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d463 // fadd v3, v3, v6
@@ -3320,9 +3532,9 @@ label43:
 	FMOVQ 32(R6), F8
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label44:
+label50:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3338,9 +3550,9 @@ label44:
 	FMOVQ 32(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label45:
+label51:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label52
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3359,9 +3571,9 @@ label45:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label46:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label53
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -3371,64 +3583,64 @@ label46:
 	FMOVQ F4, 16(R6)
 	FMOVQ F5, 32(R6)
 	ADD R7, R6
-label47:
-label38:
+label53:
+label44:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label49
+	CBZ R7, label55
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label49:
+label55:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label50
+	CBZ R7, label56
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label50:
+label56:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label51
+	CBZ R7, label57
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label51:
+label57:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label52
+	CBZ R7, label58
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label52:
+label58:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label53
+	CBZ R7, label59
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label53:
+label59:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label54
+	CBZ R7, label60
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label60:
 label54:
-label48:
-	CBNZ R6, label55
+	CBNZ R6, label61
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label56
+	CBZ R7, label62
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label56:
+label62:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label57
+	CBZ R9, label63
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label57:
+label63:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label58
+	CBZ R9, label64
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label58:
-label55:
+label64:
+label61:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -3464,26 +3676,63 @@ label1:
 	VMOVI $0, V15.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD Tiles_Step(R0), R12
 	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD R1, R16
-	CBZ R16, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	CBZ R13, label5
+label4:
+	MOVD.P 8(R8), R14
+	MOVD Tiles_Depth(R0), R15
+	CBZ R15, label7
+label6:
+	FMOVS (R14)(R10), F16
+	FMOVS (R14)(R11), F17
+	ADD R12, R14
+	FMOVQ 0(R6), F19
+	WORD $0x4f901260 // fmla v0, v19, v16[0]
+	WORD $0x4f911264 // fmla v4, v19, v17[0]
+	FMOVQ 16(R6), F18
+	WORD $0x4f901241 // fmla v1, v18, v16[0]
+	WORD $0x4f911245 // fmla v5, v18, v17[0]
+	FMOVQ 32(R6), F19
+	WORD $0x4f901262 // fmla v2, v19, v16[0]
+	WORD $0x4f911266 // fmla v6, v19, v17[0]
+	FMOVQ 48(R6), F18
+	WORD $0x4f901243 // fmla v3, v18, v16[0]
+	WORD $0x4f911247 // fmla v7, v18, v17[0]
+	ADD R7, R6
+	SUB $1, R15
+	CBNZ R15, label6
 label7:
-	FMOVQ.P 16(R14), F16
-	FMOVQ.P 16(R15), F17
+	SUB $1, R13
+	CBNZ R13, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD R1, R17
+	CBZ R17, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F16
+	FMOVQ.P 16(R16), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4f901260 // fmla v0, v19, v16[0]
 	WORD $0x4f911264 // fmla v4, v19, v17[0]
@@ -3536,14 +3785,14 @@ label7:
 	WORD $0x4fb01a4b // fmla v11, v18, v16[3]
 	WORD $0x4fb11a4f // fmla v15, v18, v17[3]
 	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label5
-label6:
-	MOVD R2, R16
-	CBZ R16, label9
-label8:
-	FMOVS.P 4(R14), F16
-	FMOVS.P 4(R15), F17
+	SUB $1, R17
+	CBNZ R17, label11
+label12:
+	MOVD R2, R17
+	CBZ R17, label15
+label14:
+	FMOVS.P 4(R15), F16
+	FMOVS.P 4(R16), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4f901260 // fmla v0, v19, v16[0]
 	WORD $0x4f911264 // fmla v4, v19, v17[0]
@@ -3557,14 +3806,15 @@ label8:
 	WORD $0x4f901243 // fmla v3, v18, v16[0]
 	WORD $0x4f911247 // fmla v7, v18, v17[0]
 	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R17
+	CBNZ R17, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -3573,11 +3823,11 @@ label4:
 	WORD $0x4e2dd4a5 // fadd v5, v5, v13
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -3587,15 +3837,15 @@ label4:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 48(R7), F8
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $52, R7, R9
 	VLD1 (R9), V8.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $56, R7, R9
 	VLD1 (R9), V8.S[2]
-label14:
+label20:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R8, R7
 	FMOVQ 0(R7), F8
@@ -3606,21 +3856,21 @@ label14:
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 48(R7), F8
 	CMP $1, R4
-	BLE label15
+	BLE label21
 	ADD $52, R7, R9
 	VLD1 (R9), V8.S[1]
-label15:
+label21:
 	CMP $2, R4
-	BLE label16
+	BLE label22
 	ADD $56, R7, R9
 	VLD1 (R9), V8.S[2]
-label16:
+label22:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -3632,58 +3882,8 @@ label11:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label17:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label18
-	FMOVQ 0(R6), F8
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e28d484 // fadd v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e29d4a5 // fadd v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ad4c6 // fadd v6, v6, v10
-	FMOVS 48(R6), F11
-	CMP $1, R4
-	BLE label19
-	ADD $52, R6, R7
-	VLD1 (R7), V11.S[1]
-label19:
-	CMP $2, R4
-	BLE label20
-	ADD $56, R6, R7
-	VLD1 (R7), V11.S[2]
-label20:
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label18:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
-	FMOVQ 0(R6), F8
-	WORD $0x6e28dc00 // fmul v0, v0, v8
-	WORD $0x6e28dc84 // fmul v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e29dc21 // fmul v1, v1, v9
-	WORD $0x6e29dca5 // fmul v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x6e2adc42 // fmul v2, v2, v10
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	FMOVS 48(R6), F11
-	CMP $1, R4
-	BLE label22
-	ADD $52, R6, R7
-	VLD1 (R7), V11.S[1]
-label22:
-	CMP $2, R4
-	BLE label23
-	ADD $56, R6, R7
-	VLD1 (R7), V11.S[2]
 label23:
-	WORD $0x6e2bdc63 // fmul v3, v3, v11
-	WORD $0x6e2bdce7 // fmul v7, v7, v11
-label21:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label24
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -3708,8 +3908,58 @@ label26:
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 label24:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label27
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	FMOVS 48(R6), F11
+	CMP $1, R4
+	BLE label28
+	ADD $52, R6, R7
+	VLD1 (R7), V11.S[1]
+label28:
+	CMP $2, R4
+	BLE label29
+	ADD $56, R6, R7
+	VLD1 (R7), V11.S[2]
+label29:
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+label27:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label30
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	FMOVS 48(R6), F11
+	CMP $1, R4
+	BLE label31
+	ADD $52, R6, R7
+	VLD1 (R7), V11.S[1]
+label31:
+	CMP $2, R4
+	BLE label32
+	ADD $56, R6, R7
+	VLD1 (R7), V11.S[2]
+label32:
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd4e7 // fadd v7, v7, v11
+label30:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -3719,15 +3969,15 @@ label24:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 48(R6), F8
 	CMP $1, R4
-	BLE label28
+	BLE label34
 	ADD $52, R6, R8
 	VLD1 (R8), V8.S[1]
-label28:
+label34:
 	CMP $2, R4
-	BLE label29
+	BLE label35
 	ADD $56, R6, R8
 	VLD1 (R8), V8.S[2]
-label29:
+label35:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
@@ -3738,20 +3988,20 @@ label29:
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 48(R6), F8
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $52, R6, R8
 	VLD1 (R8), V8.S[1]
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $56, R6, R8
 	VLD1 (R8), V8.S[2]
-label31:
+label37:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label32
+	CBZ R6, label38
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -3774,47 +4024,47 @@ label27:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label32:
+label38:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label33
+	CBZ R6, label39
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label34
+	BLE label40
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label34:
+label40:
 	CMP $2, R4
-	BLE label35
+	BLE label41
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label35:
+label41:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label42
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label36:
+label42:
 	CMP $2, R4
-	BLE label37
+	BLE label43
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label37:
+label43:
 	ADD R7, R6
-label33:
-label10:
-	CBNZ R4, label38
+label39:
+label16:
+	CBNZ R4, label44
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label39
+	CBZ R6, label45
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label40
+	CBZ R7, label46
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -3834,10 +4084,10 @@ label10:
 	FMOVQ 48(R7), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label40:
-label39:
+label46:
+label45:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -3849,9 +4099,9 @@ label39:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label41:
+label47:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label42
+	CBZ R6, label48
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d484 // fadd v4, v4, v8
@@ -3864,9 +4114,9 @@ label41:
 	FMOVQ 48(R6), F11
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label42:
+label48:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label43
+	CBZ R6, label49
 	FMOVQ 0(R6), F8
 	WORD $0x6e28dc00 // fmul v0, v0, v8
 	WORD $0x6e28dc84 // fmul v4, v4, v8
@@ -3879,9 +4129,9 @@ label42:
 	FMOVQ 48(R6), F11
 	WORD $0x6e2bdc63 // fmul v3, v3, v11
 	WORD $0x6e2bdce7 // fmul v7, v7, v11
-label43:
+label49:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label44
+	CBZ R6, label50
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d484 // fadd v4, v4, v8
@@ -3894,9 +4144,9 @@ label43:
 	FMOVQ 48(R6), F11
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label44:
+label50:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -3916,9 +4166,9 @@ label44:
 	FMOVQ 48(R6), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label45:
+label51:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label52
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -3941,9 +4191,9 @@ label45:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label46:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label53
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -3955,64 +4205,64 @@ label46:
 	FMOVQ F6, 32(R6)
 	FMOVQ F7, 48(R6)
 	ADD R7, R6
-label47:
-label38:
+label53:
+label44:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label49
+	CBZ R7, label55
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label49:
+label55:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label50
+	CBZ R7, label56
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label50:
+label56:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label51
+	CBZ R7, label57
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label51:
+label57:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label52
+	CBZ R7, label58
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label52:
+label58:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label53
+	CBZ R7, label59
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label53:
+label59:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label54
+	CBZ R7, label60
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label60:
 label54:
-label48:
-	CBNZ R6, label55
+	CBNZ R6, label61
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label56
+	CBZ R7, label62
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label56:
+label62:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label57
+	CBZ R9, label63
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label57:
+label63:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label58
+	CBZ R9, label64
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label58:
-label55:
+label64:
+label61:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -4044,70 +4294,102 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD R1, R17
-	CBZ R17, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
-	FMOVQ 0(R6), F16
-	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
-	WORD $0x4f8d1201 // fmla v1, v16, v13[0]
-	WORD $0x4f8e1202 // fmla v2, v16, v14[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F15
-	WORD $0x4fac11e3 // fmla v3, v15, v12[1]
-	WORD $0x4fad11e4 // fmla v4, v15, v13[1]
-	WORD $0x4fae11e5 // fmla v5, v15, v14[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F16
-	WORD $0x4f8c1a06 // fmla v6, v16, v12[2]
-	WORD $0x4f8d1a07 // fmla v7, v16, v13[2]
-	WORD $0x4f8e1a08 // fmla v8, v16, v14[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F15
-	WORD $0x4fac19e9 // fmla v9, v15, v12[3]
-	WORD $0x4fad19ea // fmla v10, v15, v13[3]
-	WORD $0x4fae19eb // fmla v11, v15, v14[3]
-	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label5
-label6:
-	MOVD R2, R17
-	CBZ R17, label9
-label8:
-	FMOVS.P 4(R14), F12
-	FMOVS.P 4(R15), F13
-	FMOVS.P 4(R16), F14
-	FMOVQ 0(R6), F16
-	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
-	WORD $0x4f8d1201 // fmla v1, v16, v13[0]
-	WORD $0x4f8e1202 // fmla v2, v16, v14[0]
-	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD Tiles_Step(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R15
+	MOVD Tiles_Depth(R0), R16
+	CBZ R16, label7
+label6:
+	FMOVS (R15)(R10), F12
+	FMOVS (R15)(R11), F13
+	FMOVS (R15)(R12), F14
+	ADD R13, R15
+	FMOVQ 0(R6), F16
+	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
+	WORD $0x4f8d1201 // fmla v1, v16, v13[0]
+	WORD $0x4f8e1202 // fmla v2, v16, v14[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label6
+label7:
+	SUB $1, R14
+	CBNZ R14, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD R1, R19
+	CBZ R19, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
+	FMOVQ 0(R6), F15
+	WORD $0x4f8c11e0 // fmla v0, v15, v12[0]
+	WORD $0x4f8d11e1 // fmla v1, v15, v13[0]
+	WORD $0x4f8e11e2 // fmla v2, v15, v14[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F16
+	WORD $0x4fac1203 // fmla v3, v16, v12[1]
+	WORD $0x4fad1204 // fmla v4, v16, v13[1]
+	WORD $0x4fae1205 // fmla v5, v16, v14[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F15
+	WORD $0x4f8c19e6 // fmla v6, v15, v12[2]
+	WORD $0x4f8d19e7 // fmla v7, v15, v13[2]
+	WORD $0x4f8e19e8 // fmla v8, v15, v14[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F16
+	WORD $0x4fac1a09 // fmla v9, v16, v12[3]
+	WORD $0x4fad1a0a // fmla v10, v16, v13[3]
+	WORD $0x4fae1a0b // fmla v11, v16, v14[3]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label11
+label12:
+	MOVD R2, R19
+	CBZ R19, label15
+label14:
+	FMOVS.P 4(R15), F12
+	FMOVS.P 4(R16), F13
+	FMOVS.P 4(R17), F14
+	FMOVQ 0(R6), F15
+	WORD $0x4f8c11e0 // fmla v0, v15, v12[0]
+	WORD $0x4f8d11e1 // fmla v1, v15, v13[0]
+	WORD $0x4f8e11e2 // fmla v2, v15, v14[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	WORD $0x4e25d442 // fadd v2, v2, v5
@@ -4117,97 +4399,63 @@ label4:
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e2ad421 // fadd v1, v1, v10
 	WORD $0x4e2bd442 // fadd v2, v2, v11
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVS 0(R7), F3
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $4, R7, R9
 	VLD1 (R9), V3.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $8, R7, R9
 	VLD1 (R9), V3.S[2]
-label14:
+label20:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	ADD R8, R7
 	FMOVS 0(R7), F3
 	CMP $1, R4
-	BLE label15
+	BLE label21
 	ADD $4, R7, R9
 	VLD1 (R9), V3.S[1]
-label15:
+label21:
 	CMP $2, R4
-	BLE label16
+	BLE label22
 	ADD $8, R7, R9
 	VLD1 (R9), V3.S[2]
-label16:
+label22:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	ADD R8, R7
 	FMOVS 0(R7), F3
 	CMP $1, R4
-	BLE label17
+	BLE label23
 	ADD $4, R7, R9
 	VLD1 (R9), V3.S[1]
-label17:
+label23:
 	CMP $2, R4
-	BLE label18
+	BLE label24
 	ADD $8, R7, R9
 	VLD1 (R9), V3.S[2]
-label18:
+label24:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label19:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
-	FMOVS 0(R6), F3
-	CMP $1, R4
-	BLE label21
-	ADD $4, R6, R7
-	VLD1 (R7), V3.S[1]
-label21:
-	CMP $2, R4
-	BLE label22
-	ADD $8, R6, R7
-	VLD1 (R7), V3.S[2]
-label22:
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	WORD $0x4e23d421 // fadd v1, v1, v3
-	WORD $0x4e23d442 // fadd v2, v2, v3
-label20:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label23
-	FMOVS 0(R6), F3
-	CMP $1, R4
-	BLE label24
-	ADD $4, R6, R7
-	VLD1 (R7), V3.S[1]
-label24:
-	CMP $2, R4
-	BLE label25
-	ADD $8, R6, R7
-	VLD1 (R7), V3.S[2]
 label25:
-	WORD $0x6e23dc00 // fmul v0, v0, v3
-	WORD $0x6e23dc21 // fmul v1, v1, v3
-	WORD $0x6e23dc42 // fmul v2, v2, v3
-label23:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label26
 	FMOVS 0(R6), F3
 	CMP $1, R4
@@ -4224,51 +4472,85 @@ label28:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 label26:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label29
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F3
 	CMP $1, R4
 	BLE label30
-	ADD $4, R6, R8
-	VLD1 (R8), V3.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V3.S[1]
 label30:
 	CMP $2, R4
 	BLE label31
+	ADD $8, R6, R7
+	VLD1 (R7), V3.S[2]
+label31:
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+label29:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label32
+	FMOVS 0(R6), F3
+	CMP $1, R4
+	BLE label33
+	ADD $4, R6, R7
+	VLD1 (R7), V3.S[1]
+label33:
+	CMP $2, R4
+	BLE label34
+	ADD $8, R6, R7
+	VLD1 (R7), V3.S[2]
+label34:
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+label32:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVS 0(R6), F3
+	CMP $1, R4
+	BLE label36
+	ADD $4, R6, R8
+	VLD1 (R8), V3.S[1]
+label36:
+	CMP $2, R4
+	BLE label37
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label31:
+label37:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	ADD R7, R6
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label32
+	BLE label38
 	ADD $4, R6, R8
 	VLD1 (R8), V3.S[1]
-label32:
+label38:
 	CMP $2, R4
-	BLE label33
+	BLE label39
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label33:
+label39:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	ADD R7, R6
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label34
+	BLE label40
 	ADD $4, R6, R8
 	VLD1 (R8), V3.S[1]
-label34:
+label40:
 	CMP $2, R4
-	BLE label35
+	BLE label41
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label35:
+label41:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label29:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label36
+	CBZ R6, label42
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -4281,53 +4563,53 @@ label29:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label36:
+label42:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label37
+	CBZ R6, label43
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label38
+	BLE label44
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label38:
+label44:
 	CMP $2, R4
-	BLE label39
+	BLE label45
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label39:
+label45:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label46
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label40:
+label46:
 	CMP $2, R4
-	BLE label41
+	BLE label47
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label41:
+label47:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label48
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label42:
+label48:
 	CMP $2, R4
-	BLE label43
+	BLE label49
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label43:
+label49:
 	ADD R7, R6
-label37:
-label10:
-	CBNZ R4, label44
+label43:
+label16:
+	CBNZ R4, label50
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label46
+	CBZ R7, label52
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -4338,40 +4620,40 @@ label10:
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R8, R7
-label46:
-label45:
+label52:
+label51:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label47
+	CBZ R6, label53
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label47:
+label53:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e23d442 // fadd v2, v2, v3
-label48:
+label54:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label49
+	CBZ R6, label55
 	FMOVQ 0(R6), F3
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label49:
+label55:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label50
+	CBZ R6, label56
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e23d442 // fadd v2, v2, v3
-label50:
+label56:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label51
+	CBZ R6, label57
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -4382,9 +4664,9 @@ label50:
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label51:
+label57:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label52
+	CBZ R6, label58
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -4397,9 +4679,9 @@ label51:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label52:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label53
+	CBZ R6, label59
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -4407,64 +4689,64 @@ label52:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	ADD R7, R6
-label53:
-label44:
+label59:
+label50:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label54
+	CBZ R6, label60
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label55
+	CBZ R7, label61
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label55:
+label61:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label56
+	CBZ R7, label62
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label56:
+label62:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label57
+	CBZ R7, label63
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label57:
+label63:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label58
+	CBZ R7, label64
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label58:
+label64:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label59
+	CBZ R7, label65
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label59:
+label65:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label60
+	CBZ R7, label66
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label66:
 label60:
-label54:
-	CBNZ R6, label61
+	CBNZ R6, label67
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label62
+	CBZ R7, label68
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label62:
+label68:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label63
+	CBZ R9, label69
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label63:
+label69:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label64
+	CBZ R9, label70
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label64:
-label61:
+label70:
+label67:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -4496,28 +4778,63 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD R1, R17
-	CBZ R17, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD Tiles_Step(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label5
+label4:
+	MOVD.P 8(R8), R15
+	MOVD Tiles_Depth(R0), R16
+	CBZ R16, label7
+label6:
+	FMOVS (R15)(R10), F12
+	FMOVS (R15)(R11), F13
+	FMOVS (R15)(R12), F14
+	ADD R13, R15
+	FMOVQ 0(R6), F16
+	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
+	WORD $0x4f8d1202 // fmla v2, v16, v13[0]
+	WORD $0x4f8e1204 // fmla v4, v16, v14[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4f8c11e1 // fmla v1, v15, v12[0]
+	WORD $0x4f8d11e3 // fmla v3, v15, v13[0]
+	WORD $0x4f8e11e5 // fmla v5, v15, v14[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label6
 label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
+	SUB $1, R14
+	CBNZ R14, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD R1, R19
+	CBZ R19, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
 	WORD $0x4f8d1202 // fmla v2, v16, v13[0]
@@ -4554,15 +4871,15 @@ label7:
 	WORD $0x4fad19e9 // fmla v9, v15, v13[3]
 	WORD $0x4fae19eb // fmla v11, v15, v14[3]
 	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label5
-label6:
-	MOVD R2, R17
-	CBZ R17, label9
-label8:
-	FMOVS.P 4(R14), F12
-	FMOVS.P 4(R15), F13
-	FMOVS.P 4(R16), F14
+	SUB $1, R19
+	CBNZ R19, label11
+label12:
+	MOVD R2, R19
+	CBZ R19, label15
+label14:
+	FMOVS.P 4(R15), F12
+	FMOVS.P 4(R16), F13
+	FMOVS.P 4(R17), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
 	WORD $0x4f8d1202 // fmla v2, v16, v13[0]
@@ -4572,75 +4889,76 @@ label8:
 	WORD $0x4f8d11e3 // fmla v3, v15, v13[0]
 	WORD $0x4f8e11e5 // fmla v5, v15, v14[0]
 	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R19
+	CBNZ R19, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	FMOVS 16(R7), F6
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $20, R7, R9
 	VLD1 (R9), V6.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $24, R7, R9
 	VLD1 (R9), V6.S[2]
-label14:
+label20:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R8, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVS 16(R7), F6
 	CMP $1, R4
-	BLE label15
+	BLE label21
 	ADD $20, R7, R9
 	VLD1 (R9), V6.S[1]
-label15:
+label21:
 	CMP $2, R4
-	BLE label16
+	BLE label22
 	ADD $24, R7, R9
 	VLD1 (R9), V6.S[2]
-label16:
+label22:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	ADD R8, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 16(R7), F6
 	CMP $1, R4
-	BLE label17
+	BLE label23
 	ADD $20, R7, R9
 	VLD1 (R9), V6.S[1]
-label17:
+label23:
 	CMP $2, R4
-	BLE label18
+	BLE label24
 	ADD $24, R7, R9
 	VLD1 (R9), V6.S[2]
-label18:
+label24:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -4650,50 +4968,8 @@ label11:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label19:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
-	FMOVQ 0(R6), F6
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e26d484 // fadd v4, v4, v6
-	FMOVS 16(R6), F7
-	CMP $1, R4
-	BLE label21
-	ADD $20, R6, R7
-	VLD1 (R7), V7.S[1]
-label21:
-	CMP $2, R4
-	BLE label22
-	ADD $24, R6, R7
-	VLD1 (R7), V7.S[2]
-label22:
-	WORD $0x4e27d421 // fadd v1, v1, v7
-	WORD $0x4e27d463 // fadd v3, v3, v7
-	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label20:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label23
-	FMOVQ 0(R6), F6
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e26dc84 // fmul v4, v4, v6
-	FMOVS 16(R6), F7
-	CMP $1, R4
-	BLE label24
-	ADD $20, R6, R7
-	VLD1 (R7), V7.S[1]
-label24:
-	CMP $2, R4
-	BLE label25
-	ADD $24, R6, R7
-	VLD1 (R7), V7.S[2]
 label25:
-	WORD $0x6e27dc21 // fmul v1, v1, v7
-	WORD $0x6e27dc63 // fmul v3, v3, v7
-	WORD $0x6e27dca5 // fmul v5, v5, v7
-label23:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label26
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -4714,57 +4990,99 @@ label28:
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
 label26:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label29
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	FMOVS 16(R6), F7
+	CMP $1, R4
+	BLE label30
+	ADD $20, R6, R7
+	VLD1 (R7), V7.S[1]
+label30:
+	CMP $2, R4
+	BLE label31
+	ADD $24, R6, R7
+	VLD1 (R7), V7.S[2]
+label31:
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	WORD $0x6e27dca5 // fmul v5, v5, v7
+label29:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label32
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	FMOVS 16(R6), F7
+	CMP $1, R4
+	BLE label33
+	ADD $20, R6, R7
+	VLD1 (R7), V7.S[1]
+label33:
+	CMP $2, R4
+	BLE label34
+	ADD $24, R6, R7
+	VLD1 (R7), V7.S[2]
+label34:
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d463 // fadd v3, v3, v7
+	WORD $0x4e27d4a5 // fadd v5, v5, v7
+label32:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label31:
+label37:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label32
+	BLE label38
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label32:
+label38:
 	CMP $2, R4
-	BLE label33
+	BLE label39
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label33:
+label39:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label34
+	BLE label40
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label34:
+label40:
 	CMP $2, R4
-	BLE label35
+	BLE label41
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label35:
+label41:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label29:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label36
+	CBZ R6, label42
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -4783,56 +5101,56 @@ label29:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label36:
+label42:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label37
+	CBZ R6, label43
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label38
+	BLE label44
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label38:
+label44:
 	CMP $2, R4
-	BLE label39
+	BLE label45
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label39:
+label45:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label46
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label40:
+label46:
 	CMP $2, R4
-	BLE label41
+	BLE label47
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label41:
+label47:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label48
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label42:
+label48:
 	CMP $2, R4
-	BLE label43
+	BLE label49
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label43:
+label49:
 	ADD R7, R6
-label37:
-label10:
-	CBNZ R4, label44
+label43:
+label16:
+	CBNZ R4, label50
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label46
+	CBZ R7, label52
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -4849,10 +5167,10 @@ label10:
 	FMOVQ 16(R7), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label46:
-label45:
+label52:
+label51:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label47
+	CBZ R6, label53
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -4862,9 +5180,9 @@ label45:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label47:
+label53:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -4873,9 +5191,9 @@ label47:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label48:
+label54:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label49
+	CBZ R6, label55
 	FMOVQ 0(R6), F6
 	WORD $0x6e26dc00 // fmul v0, v0, v6
 	WORD $0x6e26dc42 // fmul v2, v2, v6
@@ -4884,9 +5202,9 @@ label48:
 	WORD $0x6e27dc21 // fmul v1, v1, v7
 	WORD $0x6e27dc63 // fmul v3, v3, v7
 	WORD $0x6e27dca5 // fmul v5, v5, v7
-label49:
+label55:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label50
+	CBZ R6, label56
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -4895,9 +5213,9 @@ label49:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label50:
+label56:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label51
+	CBZ R6, label57
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -4914,9 +5232,9 @@ label50:
 	FMOVQ 16(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label51:
+label57:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label52
+	CBZ R6, label58
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -4935,9 +5253,9 @@ label51:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label52:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label53
+	CBZ R6, label59
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -4948,64 +5266,64 @@ label52:
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	ADD R7, R6
-label53:
-label44:
+label59:
+label50:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label54
+	CBZ R6, label60
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label55
+	CBZ R7, label61
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label55:
+label61:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label56
+	CBZ R7, label62
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label56:
+label62:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label57
+	CBZ R7, label63
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label57:
+label63:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label58
+	CBZ R7, label64
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label58:
+label64:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label59
+	CBZ R7, label65
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label59:
+label65:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label60
+	CBZ R7, label66
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label66:
 label60:
-label54:
-	CBNZ R6, label61
+	CBNZ R6, label67
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label62
+	CBZ R7, label68
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label62:
+label68:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label63
+	CBZ R9, label69
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label63:
+label69:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label64
+	CBZ R9, label70
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label64:
-label61:
+label70:
+label67:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -5034,115 +5352,155 @@ label1:
 	VMOVI $0, V8.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD R1, R17
-	CBZ R17, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F9
-	FMOVQ.P 16(R15), F10
-	FMOVQ.P 16(R16), F11
-	FMOVQ 0(R6), F13
-	WORD $0x4f8911a0 // fmla v0, v13, v9[0]
-	WORD $0x4f8a11a3 // fmla v3, v13, v10[0]
-	WORD $0x4f8b11a6 // fmla v6, v13, v11[0]
-	FMOVQ 16(R6), F12
-	WORD $0x4f891181 // fmla v1, v12, v9[0]
-	WORD $0x4f8a1184 // fmla v4, v12, v10[0]
-	WORD $0x4f8b1187 // fmla v7, v12, v11[0]
-	FMOVQ 32(R6), F13
-	WORD $0x4f8911a2 // fmla v2, v13, v9[0]
-	WORD $0x4f8a11a5 // fmla v5, v13, v10[0]
-	WORD $0x4f8b11a8 // fmla v8, v13, v11[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F12
-	WORD $0x4fa91180 // fmla v0, v12, v9[1]
-	WORD $0x4faa1183 // fmla v3, v12, v10[1]
-	WORD $0x4fab1186 // fmla v6, v12, v11[1]
-	FMOVQ 16(R6), F13
-	WORD $0x4fa911a1 // fmla v1, v13, v9[1]
-	WORD $0x4faa11a4 // fmla v4, v13, v10[1]
-	WORD $0x4fab11a7 // fmla v7, v13, v11[1]
-	FMOVQ 32(R6), F12
-	WORD $0x4fa91182 // fmla v2, v12, v9[1]
-	WORD $0x4faa1185 // fmla v5, v12, v10[1]
-	WORD $0x4fab1188 // fmla v8, v12, v11[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F13
-	WORD $0x4f8919a0 // fmla v0, v13, v9[2]
-	WORD $0x4f8a19a3 // fmla v3, v13, v10[2]
-	WORD $0x4f8b19a6 // fmla v6, v13, v11[2]
-	FMOVQ 16(R6), F12
-	WORD $0x4f891981 // fmla v1, v12, v9[2]
-	WORD $0x4f8a1984 // fmla v4, v12, v10[2]
-	WORD $0x4f8b1987 // fmla v7, v12, v11[2]
-	FMOVQ 32(R6), F13
-	WORD $0x4f8919a2 // fmla v2, v13, v9[2]
-	WORD $0x4f8a19a5 // fmla v5, v13, v10[2]
-	WORD $0x4f8b19a8 // fmla v8, v13, v11[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F12
-	WORD $0x4fa91980 // fmla v0, v12, v9[3]
-	WORD $0x4faa1983 // fmla v3, v12, v10[3]
-	WORD $0x4fab1986 // fmla v6, v12, v11[3]
-	FMOVQ 16(R6), F13
-	WORD $0x4fa919a1 // fmla v1, v13, v9[3]
-	WORD $0x4faa19a4 // fmla v4, v13, v10[3]
-	WORD $0x4fab19a7 // fmla v7, v13, v11[3]
-	FMOVQ 32(R6), F12
-	WORD $0x4fa91982 // fmla v2, v12, v9[3]
-	WORD $0x4faa1985 // fmla v5, v12, v10[3]
-	WORD $0x4fab1988 // fmla v8, v12, v11[3]
-	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label5
-label6:
-	MOVD R2, R17
-	CBZ R17, label9
-label8:
-	FMOVS.P 4(R14), F9
-	FMOVS.P 4(R15), F10
-	FMOVS.P 4(R16), F11
-	FMOVQ 0(R6), F13
-	WORD $0x4f8911a0 // fmla v0, v13, v9[0]
-	WORD $0x4f8a11a3 // fmla v3, v13, v10[0]
-	WORD $0x4f8b11a6 // fmla v6, v13, v11[0]
-	FMOVQ 16(R6), F12
-	WORD $0x4f891181 // fmla v1, v12, v9[0]
-	WORD $0x4f8a1184 // fmla v4, v12, v10[0]
-	WORD $0x4f8b1187 // fmla v7, v12, v11[0]
-	FMOVQ 32(R6), F13
-	WORD $0x4f8911a2 // fmla v2, v13, v9[0]
-	WORD $0x4f8a11a5 // fmla v5, v13, v10[0]
-	WORD $0x4f8b11a8 // fmla v8, v13, v11[0]
-	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD Tiles_Step(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	MOVD.P 8(R8), R15
+	MOVD Tiles_Depth(R0), R16
+	CBZ R16, label7
+label6:
+	FMOVS (R15)(R10), F9
+	FMOVS (R15)(R11), F10
+	FMOVS (R15)(R12), F11
+	ADD R13, R15
+	FMOVQ 0(R6), F13
+	WORD $0x4f8911a0 // fmla v0, v13, v9[0]
+	WORD $0x4f8a11a3 // fmla v3, v13, v10[0]
+	WORD $0x4f8b11a6 // fmla v6, v13, v11[0]
+	FMOVQ 16(R6), F12
+	WORD $0x4f891181 // fmla v1, v12, v9[0]
+	WORD $0x4f8a1184 // fmla v4, v12, v10[0]
+	WORD $0x4f8b1187 // fmla v7, v12, v11[0]
+	FMOVQ 32(R6), F13
+	WORD $0x4f8911a2 // fmla v2, v13, v9[0]
+	WORD $0x4f8a11a5 // fmla v5, v13, v10[0]
+	WORD $0x4f8b11a8 // fmla v8, v13, v11[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label6
+label7:
+	SUB $1, R14
+	CBNZ R14, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD R1, R19
+	CBZ R19, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F9
+	FMOVQ.P 16(R16), F10
+	FMOVQ.P 16(R17), F11
+	FMOVQ 0(R6), F12
+	WORD $0x4f891180 // fmla v0, v12, v9[0]
+	WORD $0x4f8a1183 // fmla v3, v12, v10[0]
+	WORD $0x4f8b1186 // fmla v6, v12, v11[0]
+	FMOVQ 16(R6), F13
+	WORD $0x4f8911a1 // fmla v1, v13, v9[0]
+	WORD $0x4f8a11a4 // fmla v4, v13, v10[0]
+	WORD $0x4f8b11a7 // fmla v7, v13, v11[0]
+	FMOVQ 32(R6), F12
+	WORD $0x4f891182 // fmla v2, v12, v9[0]
+	WORD $0x4f8a1185 // fmla v5, v12, v10[0]
+	WORD $0x4f8b1188 // fmla v8, v12, v11[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F13
+	WORD $0x4fa911a0 // fmla v0, v13, v9[1]
+	WORD $0x4faa11a3 // fmla v3, v13, v10[1]
+	WORD $0x4fab11a6 // fmla v6, v13, v11[1]
+	FMOVQ 16(R6), F12
+	WORD $0x4fa91181 // fmla v1, v12, v9[1]
+	WORD $0x4faa1184 // fmla v4, v12, v10[1]
+	WORD $0x4fab1187 // fmla v7, v12, v11[1]
+	FMOVQ 32(R6), F13
+	WORD $0x4fa911a2 // fmla v2, v13, v9[1]
+	WORD $0x4faa11a5 // fmla v5, v13, v10[1]
+	WORD $0x4fab11a8 // fmla v8, v13, v11[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F12
+	WORD $0x4f891980 // fmla v0, v12, v9[2]
+	WORD $0x4f8a1983 // fmla v3, v12, v10[2]
+	WORD $0x4f8b1986 // fmla v6, v12, v11[2]
+	FMOVQ 16(R6), F13
+	WORD $0x4f8919a1 // fmla v1, v13, v9[2]
+	WORD $0x4f8a19a4 // fmla v4, v13, v10[2]
+	WORD $0x4f8b19a7 // fmla v7, v13, v11[2]
+	FMOVQ 32(R6), F12
+	WORD $0x4f891982 // fmla v2, v12, v9[2]
+	WORD $0x4f8a1985 // fmla v5, v12, v10[2]
+	WORD $0x4f8b1988 // fmla v8, v12, v11[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F13
+	WORD $0x4fa919a0 // fmla v0, v13, v9[3]
+	WORD $0x4faa19a3 // fmla v3, v13, v10[3]
+	WORD $0x4fab19a6 // fmla v6, v13, v11[3]
+	FMOVQ 16(R6), F12
+	WORD $0x4fa91981 // fmla v1, v12, v9[3]
+	WORD $0x4faa1984 // fmla v4, v12, v10[3]
+	WORD $0x4fab1987 // fmla v7, v12, v11[3]
+	FMOVQ 32(R6), F13
+	WORD $0x4fa919a2 // fmla v2, v13, v9[3]
+	WORD $0x4faa19a5 // fmla v5, v13, v10[3]
+	WORD $0x4fab19a8 // fmla v8, v13, v11[3]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label11
+label12:
+	MOVD R2, R19
+	CBZ R19, label15
+label14:
+	FMOVS.P 4(R15), F9
+	FMOVS.P 4(R16), F10
+	FMOVS.P 4(R17), F11
+	FMOVQ 0(R6), F12
+	WORD $0x4f891180 // fmla v0, v12, v9[0]
+	WORD $0x4f8a1183 // fmla v3, v12, v10[0]
+	WORD $0x4f8b1186 // fmla v6, v12, v11[0]
+	FMOVQ 16(R6), F13
+	WORD $0x4f8911a1 // fmla v1, v13, v9[0]
+	WORD $0x4f8a11a4 // fmla v4, v13, v10[0]
+	WORD $0x4f8b11a7 // fmla v7, v13, v11[0]
+	FMOVQ 32(R6), F12
+	WORD $0x4f891182 // fmla v2, v12, v9[0]
+	WORD $0x4f8a1185 // fmla v5, v12, v10[0]
+	WORD $0x4f8b1188 // fmla v8, v12, v11[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5150,15 +5508,15 @@ label4:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	FMOVS 32(R7), F9
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $36, R7, R9
 	VLD1 (R9), V9.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $40, R7, R9
 	VLD1 (R9), V9.S[2]
-label14:
+label20:
 	WORD $0x4e29d442 // fadd v2, v2, v9
 	ADD R8, R7
 	FMOVQ 0(R7), F9
@@ -5167,15 +5525,15 @@ label14:
 	WORD $0x4e29d484 // fadd v4, v4, v9
 	FMOVS 32(R7), F9
 	CMP $1, R4
-	BLE label15
+	BLE label21
 	ADD $36, R7, R9
 	VLD1 (R9), V9.S[1]
-label15:
+label21:
 	CMP $2, R4
-	BLE label16
+	BLE label22
 	ADD $40, R7, R9
 	VLD1 (R9), V9.S[2]
-label16:
+label22:
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	ADD R8, R7
 	FMOVQ 0(R7), F9
@@ -5184,21 +5542,21 @@ label16:
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 	FMOVS 32(R7), F9
 	CMP $1, R4
-	BLE label17
+	BLE label23
 	ADD $36, R7, R9
 	VLD1 (R9), V9.S[1]
-label17:
+label23:
 	CMP $2, R4
-	BLE label18
+	BLE label24
 	ADD $40, R7, R9
 	VLD1 (R9), V9.S[2]
-label18:
+label24:
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	FMOVD Tiles_Scale(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -5211,58 +5569,8 @@ label11:
 	WORD $0x6e29dcc6 // fmul v6, v6, v9
 	WORD $0x6e29dce7 // fmul v7, v7, v9
 	WORD $0x6e29dd08 // fmul v8, v8, v9
-label19:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
-	FMOVQ 0(R6), F9
-	WORD $0x4e29d400 // fadd v0, v0, v9
-	WORD $0x4e29d463 // fadd v3, v3, v9
-	WORD $0x4e29d4c6 // fadd v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x4e2ad421 // fadd v1, v1, v10
-	WORD $0x4e2ad484 // fadd v4, v4, v10
-	WORD $0x4e2ad4e7 // fadd v7, v7, v10
-	FMOVS 32(R6), F11
-	CMP $1, R4
-	BLE label21
-	ADD $36, R6, R7
-	VLD1 (R7), V11.S[1]
-label21:
-	CMP $2, R4
-	BLE label22
-	ADD $40, R6, R7
-	VLD1 (R7), V11.S[2]
-label22:
-	WORD $0x4e2bd442 // fadd v2, v2, v11
-	WORD $0x4e2bd4a5 // fadd v5, v5, v11
-	WORD $0x4e2bd508 // fadd v8, v8, v11
-label20:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label23
-	FMOVQ 0(R6), F9
-	WORD $0x6e29dc00 // fmul v0, v0, v9
-	WORD $0x6e29dc63 // fmul v3, v3, v9
-	WORD $0x6e29dcc6 // fmul v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x6e2adc21 // fmul v1, v1, v10
-	WORD $0x6e2adc84 // fmul v4, v4, v10
-	WORD $0x6e2adce7 // fmul v7, v7, v10
-	FMOVS 32(R6), F11
-	CMP $1, R4
-	BLE label24
-	ADD $36, R6, R7
-	VLD1 (R7), V11.S[1]
-label24:
-	CMP $2, R4
-	BLE label25
-	ADD $40, R6, R7
-	VLD1 (R7), V11.S[2]
 label25:
-	WORD $0x6e2bdc42 // fmul v2, v2, v11
-	WORD $0x6e2bdca5 // fmul v5, v5, v11
-	WORD $0x6e2bdd08 // fmul v8, v8, v11
-label23:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label26
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5287,8 +5595,58 @@ label28:
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
 label26:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label29
+	FMOVQ 0(R6), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	FMOVS 32(R6), F11
+	CMP $1, R4
+	BLE label30
+	ADD $36, R6, R7
+	VLD1 (R7), V11.S[1]
+label30:
+	CMP $2, R4
+	BLE label31
+	ADD $40, R6, R7
+	VLD1 (R7), V11.S[2]
+label31:
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdd08 // fmul v8, v8, v11
+label29:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label32
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	FMOVS 32(R6), F11
+	CMP $1, R4
+	BLE label33
+	ADD $36, R6, R7
+	VLD1 (R7), V11.S[1]
+label33:
+	CMP $2, R4
+	BLE label34
+	ADD $40, R6, R7
+	VLD1 (R7), V11.S[2]
+label34:
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd508 // fadd v8, v8, v11
+label32:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5296,15 +5654,15 @@ label26:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label31:
+label37:
 	WORD $0x4e29d442 // fadd v2, v2, v9
 	ADD R7, R6
 	FMOVQ 0(R6), F9
@@ -5313,15 +5671,15 @@ label31:
 	WORD $0x4e29d484 // fadd v4, v4, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label32
+	BLE label38
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label32:
+label38:
 	CMP $2, R4
-	BLE label33
+	BLE label39
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label33:
+label39:
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	ADD R7, R6
 	FMOVQ 0(R6), F9
@@ -5330,20 +5688,20 @@ label33:
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label34
+	BLE label40
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label34:
+label40:
 	CMP $2, R4
-	BLE label35
+	BLE label41
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label35:
+label41:
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R7, R6
-label29:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label36
+	CBZ R6, label42
 	FMOVD Tiles_Min(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -5368,59 +5726,59 @@ label29:
 	WORD $0x4eaaf4e7 // fmin v7, v7, v10
 	WORD $0x4e29f508 // fmax v8, v8, v9
 	WORD $0x4eaaf508 // fmin v8, v8, v10
-label36:
+label42:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label37
+	CBZ R6, label43
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label38
+	BLE label44
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label38:
+label44:
 	CMP $2, R4
-	BLE label39
+	BLE label45
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label39:
+label45:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label46
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label40:
+label46:
 	CMP $2, R4
-	BLE label41
+	BLE label47
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label41:
+label47:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label48
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label42:
+label48:
 	CMP $2, R4
-	BLE label43
+	BLE label49
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label43:
+label49:
 	ADD R7, R6
-label37:
-label10:
-	CBNZ R4, label44
+label43:
+label16:
+	CBNZ R4, label50
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label46
+	CBZ R7, label52
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5443,10 +5801,10 @@ label10:
 	FMOVQ 32(R7), F9
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R8, R7
-label46:
-label45:
+label52:
+label51:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label47
+	CBZ R6, label53
 	FMOVD Tiles_Scale(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -5459,9 +5817,9 @@ label45:
 	WORD $0x6e29dcc6 // fmul v6, v6, v9
 	WORD $0x6e29dce7 // fmul v7, v7, v9
 	WORD $0x6e29dd08 // fmul v8, v8, v9
-label47:
+label53:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
@@ -5474,9 +5832,9 @@ label47:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
-label48:
+label54:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label49
+	CBZ R6, label55
 	FMOVQ 0(R6), F9
 	WORD $0x6e29dc00 // fmul v0, v0, v9
 	WORD $0x6e29dc63 // fmul v3, v3, v9
@@ -5489,9 +5847,9 @@ label48:
 	WORD $0x6e2bdc42 // fmul v2, v2, v11
 	WORD $0x6e2bdca5 // fmul v5, v5, v11
 	WORD $0x6e2bdd08 // fmul v8, v8, v11
-label49:
+label55:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label50
+	CBZ R6, label56
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
@@ -5504,9 +5862,9 @@ label49:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
-label50:
+label56:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label51
+	CBZ R6, label57
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5529,9 +5887,9 @@ label50:
 	FMOVQ 32(R6), F9
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R7, R6
-label51:
+label57:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label52
+	CBZ R6, label58
 	FMOVD Tiles_Min(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -5556,9 +5914,9 @@ label51:
 	WORD $0x4eaaf4e7 // fmin v7, v7, v10
 	WORD $0x4e29f508 // fmax v8, v8, v9
 	WORD $0x4eaaf508 // fmin v8, v8, v10
-label52:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label53
+	CBZ R6, label59
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -5572,64 +5930,64 @@ label52:
 	FMOVQ F7, 16(R6)
 	FMOVQ F8, 32(R6)
 	ADD R7, R6
-label53:
-label44:
+label59:
+label50:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label54
+	CBZ R6, label60
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label55
+	CBZ R7, label61
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label55:
+label61:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label56
+	CBZ R7, label62
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label56:
+label62:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label57
+	CBZ R7, label63
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label57:
+label63:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label58
+	CBZ R7, label64
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label58:
+label64:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label59
+	CBZ R7, label65
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label59:
+label65:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label60
+	CBZ R7, label66
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label66:
 label60:
-label54:
-	CBNZ R6, label61
+	CBNZ R6, label67
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label62
+	CBZ R7, label68
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label62:
+label68:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label63
+	CBZ R9, label69
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label63:
+label69:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label64
+	CBZ R9, label70
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label64:
-label61:
+label70:
+label67:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -5661,28 +6019,71 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD R1, R17
-	CBZ R17, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD Tiles_Step(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label5
+label4:
+	MOVD.P 8(R8), R15
+	MOVD Tiles_Depth(R0), R16
+	CBZ R16, label7
+label6:
+	FMOVS (R15)(R10), F12
+	FMOVS (R15)(R11), F13
+	FMOVS (R15)(R12), F14
+	ADD R13, R15
+	FMOVQ 0(R6), F16
+	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
+	WORD $0x4f8d1204 // fmla v4, v16, v13[0]
+	WORD $0x4f8e1208 // fmla v8, v16, v14[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4f8c11e1 // fmla v1, v15, v12[0]
+	WORD $0x4f8d11e5 // fmla v5, v15, v13[0]
+	WORD $0x4f8e11e9 // fmla v9, v15, v14[0]
+	FMOVQ 32(R6), F16
+	WORD $0x4f8c1202 // fmla v2, v16, v12[0]
+	WORD $0x4f8d1206 // fmla v6, v16, v13[0]
+	WORD $0x4f8e120a // fmla v10, v16, v14[0]
+	FMOVQ 48(R6), F15
+	WORD $0x4f8c11e3 // fmla v3, v15, v12[0]
+	WORD $0x4f8d11e7 // fmla v7, v15, v13[0]
+	WORD $0x4f8e11eb // fmla v11, v15, v14[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label6
 label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
+	SUB $1, R14
+	CBNZ R14, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD R1, R19
+	CBZ R19, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
 	WORD $0x4f8d1204 // fmla v4, v16, v13[0]
@@ -5751,15 +6152,15 @@ label7:
 	WORD $0x4fad19e7 // fmla v7, v15, v13[3]
 	WORD $0x4fae19eb // fmla v11, v15, v14[3]
 	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label5
-label6:
-	MOVD R2, R17
-	CBZ R17, label9
-label8:
-	FMOVS.P 4(R14), F12
-	FMOVS.P 4(R15), F13
-	FMOVS.P 4(R16), F14
+	SUB $1, R19
+	CBNZ R19, label11
+label12:
+	MOVD R2, R19
+	CBZ R19, label15
+label14:
+	FMOVS.P 4(R15), F12
+	FMOVS.P 4(R16), F13
+	FMOVS.P 4(R17), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
 	WORD $0x4f8d1204 // fmla v4, v16, v13[0]
@@ -5777,19 +6178,20 @@ label8:
 	WORD $0x4f8d11e7 // fmla v7, v15, v13[0]
 	WORD $0x4f8e11eb // fmla v11, v15, v14[0]
 	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R19
+	CBNZ R19, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -5799,15 +6201,15 @@ label4:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 48(R7), F12
 	CMP $1, R4
-	BLE label13
+	BLE label19
 	ADD $52, R7, R9
 	VLD1 (R9), V12.S[1]
-label13:
+label19:
 	CMP $2, R4
-	BLE label14
+	BLE label20
 	ADD $56, R7, R9
 	VLD1 (R9), V12.S[2]
-label14:
+label20:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
@@ -5818,15 +6220,15 @@ label14:
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 48(R7), F12
 	CMP $1, R4
-	BLE label15
+	BLE label21
 	ADD $52, R7, R9
 	VLD1 (R9), V12.S[1]
-label15:
+label21:
 	CMP $2, R4
-	BLE label16
+	BLE label22
 	ADD $56, R7, R9
 	VLD1 (R9), V12.S[2]
-label16:
+label22:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
@@ -5837,21 +6239,21 @@ label16:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 48(R7), F12
 	CMP $1, R4
-	BLE label17
+	BLE label23
 	ADD $52, R7, R9
 	VLD1 (R9), V12.S[1]
-label17:
+label23:
 	CMP $2, R4
-	BLE label18
+	BLE label24
 	ADD $56, R7, R9
 	VLD1 (R9), V12.S[2]
-label18:
+label24:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -5867,66 +6269,8 @@ label11:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label19:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
-	FMOVQ 0(R6), F12
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e2cd508 // fadd v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e2dd529 // fadd v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x4e2ed442 // fadd v2, v2, v14
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e2ed54a // fadd v10, v10, v14
-	FMOVS 48(R6), F15
-	CMP $1, R4
-	BLE label21
-	ADD $52, R6, R7
-	VLD1 (R7), V15.S[1]
-label21:
-	CMP $2, R4
-	BLE label22
-	ADD $56, R6, R7
-	VLD1 (R7), V15.S[2]
-label22:
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e2fd56b // fadd v11, v11, v15
-label20:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label23
-	FMOVQ 0(R6), F12
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e2cdc84 // fmul v4, v4, v12
-	WORD $0x6e2cdd08 // fmul v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddca5 // fmul v5, v5, v13
-	WORD $0x6e2ddd29 // fmul v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e2edc42 // fmul v2, v2, v14
-	WORD $0x6e2edcc6 // fmul v6, v6, v14
-	WORD $0x6e2edd4a // fmul v10, v10, v14
-	FMOVS 48(R6), F15
-	CMP $1, R4
-	BLE label24
-	ADD $52, R6, R7
-	VLD1 (R7), V15.S[1]
-label24:
-	CMP $2, R4
-	BLE label25
-	ADD $56, R6, R7
-	VLD1 (R7), V15.S[2]
 label25:
-	WORD $0x6e2fdc63 // fmul v3, v3, v15
-	WORD $0x6e2fdce7 // fmul v7, v7, v15
-	WORD $0x6e2fdd6b // fmul v11, v11, v15
-label23:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label26
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -5955,8 +6299,66 @@ label28:
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
 label26:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label29
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edcc6 // fmul v6, v6, v14
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	FMOVS 48(R6), F15
+	CMP $1, R4
+	BLE label30
+	ADD $52, R6, R7
+	VLD1 (R7), V15.S[1]
+label30:
+	CMP $2, R4
+	BLE label31
+	ADD $56, R6, R7
+	VLD1 (R7), V15.S[2]
+label31:
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+label29:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label32
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2ed4c6 // fadd v6, v6, v14
+	WORD $0x4e2ed54a // fadd v10, v10, v14
+	FMOVS 48(R6), F15
+	CMP $1, R4
+	BLE label33
+	ADD $52, R6, R7
+	VLD1 (R7), V15.S[1]
+label33:
+	CMP $2, R4
+	BLE label34
+	ADD $56, R6, R7
+	VLD1 (R7), V15.S[2]
+label34:
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	WORD $0x4e2fd56b // fadd v11, v11, v15
+label32:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -5966,15 +6368,15 @@ label26:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label30
+	BLE label36
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label30:
+label36:
 	CMP $2, R4
-	BLE label31
+	BLE label37
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label31:
+label37:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -5985,15 +6387,15 @@ label31:
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label32
+	BLE label38
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label32:
+label38:
 	CMP $2, R4
-	BLE label33
+	BLE label39
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label33:
+label39:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -6004,20 +6406,20 @@ label33:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label34
+	BLE label40
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label34:
+label40:
 	CMP $2, R4
-	BLE label35
+	BLE label41
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label35:
+label41:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label29:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label36
+	CBZ R6, label42
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6048,62 +6450,62 @@ label29:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label36:
+label42:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label37
+	CBZ R6, label43
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label38
+	BLE label44
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label38:
+label44:
 	CMP $2, R4
-	BLE label39
+	BLE label45
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label39:
+label45:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label46
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label40:
+label46:
 	CMP $2, R4
-	BLE label41
+	BLE label47
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label41:
+label47:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label48
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label42:
+label48:
 	CMP $2, R4
-	BLE label43
+	BLE label49
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label43:
+label49:
 	ADD R7, R6
-label37:
-label10:
-	CBNZ R4, label44
+label43:
+label16:
+	CBNZ R4, label50
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label46
+	CBZ R7, label52
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -6132,10 +6534,10 @@ label10:
 	FMOVQ 48(R7), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label46:
-label45:
+label52:
+label51:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label47
+	CBZ R6, label53
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6151,9 +6553,9 @@ label45:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label47:
+label53:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
@@ -6170,9 +6572,9 @@ label47:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
-label48:
+label54:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label49
+	CBZ R6, label55
 	FMOVQ 0(R6), F12
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
 	WORD $0x6e2cdc84 // fmul v4, v4, v12
@@ -6189,9 +6591,9 @@ label48:
 	WORD $0x6e2fdc63 // fmul v3, v3, v15
 	WORD $0x6e2fdce7 // fmul v7, v7, v15
 	WORD $0x6e2fdd6b // fmul v11, v11, v15
-label49:
+label55:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label50
+	CBZ R6, label56
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
@@ -6208,9 +6610,9 @@ label49:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
-label50:
+label56:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label51
+	CBZ R6, label57
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -6239,9 +6641,9 @@ label50:
 	FMOVQ 48(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label51:
+label57:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label52
+	CBZ R6, label58
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6272,9 +6674,9 @@ label51:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label52:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label53
+	CBZ R6, label59
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -6291,64 +6693,64 @@ label52:
 	FMOVQ F10, 32(R6)
 	FMOVQ F11, 48(R6)
 	ADD R7, R6
-label53:
-label44:
+label59:
+label50:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label54
+	CBZ R6, label60
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label55
+	CBZ R7, label61
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label55:
+label61:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label56
+	CBZ R7, label62
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label56:
+label62:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label57
+	CBZ R7, label63
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label57:
+label63:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label58
+	CBZ R7, label64
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label58:
+label64:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label59
+	CBZ R7, label65
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label59:
+label65:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label60
+	CBZ R7, label66
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label66:
 label60:
-label54:
-	CBNZ R6, label61
+	CBNZ R6, label67
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label62
+	CBZ R7, label68
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label62:
+label68:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label63
+	CBZ R9, label69
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label63:
+label69:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label64
+	CBZ R9, label70
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label64:
-label61:
+label70:
+label67:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -6384,78 +6786,113 @@ label1:
 	VMOVI $0, V15.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD R1, R19
-	CBZ R19, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F16
-	FMOVQ.P 16(R15), F17
-	FMOVQ.P 16(R16), F18
-	FMOVQ.P 16(R17), F19
-	FMOVQ 0(R6), F21
-	WORD $0x4f9012a0 // fmla v0, v21, v16[0]
-	WORD $0x4f9112a1 // fmla v1, v21, v17[0]
-	WORD $0x4f9212a2 // fmla v2, v21, v18[0]
-	WORD $0x4f9312a3 // fmla v3, v21, v19[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F20
-	WORD $0x4fb01284 // fmla v4, v20, v16[1]
-	WORD $0x4fb11285 // fmla v5, v20, v17[1]
-	WORD $0x4fb21286 // fmla v6, v20, v18[1]
-	WORD $0x4fb31287 // fmla v7, v20, v19[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F21
-	WORD $0x4f901aa8 // fmla v8, v21, v16[2]
-	WORD $0x4f911aa9 // fmla v9, v21, v17[2]
-	WORD $0x4f921aaa // fmla v10, v21, v18[2]
-	WORD $0x4f931aab // fmla v11, v21, v19[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F20
-	WORD $0x4fb01a8c // fmla v12, v20, v16[3]
-	WORD $0x4fb11a8d // fmla v13, v20, v17[3]
-	WORD $0x4fb21a8e // fmla v14, v20, v18[3]
-	WORD $0x4fb31a8f // fmla v15, v20, v19[3]
-	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label5
-label6:
-	MOVD R2, R19
-	CBZ R19, label9
-label8:
-	FMOVS.P 4(R14), F16
-	FMOVS.P 4(R15), F17
-	FMOVS.P 4(R16), F18
-	FMOVS.P 4(R17), F19
-	FMOVQ 0(R6), F21
-	WORD $0x4f9012a0 // fmla v0, v21, v16[0]
-	WORD $0x4f9112a1 // fmla v1, v21, v17[0]
-	WORD $0x4f9212a2 // fmla v2, v21, v18[0]
-	WORD $0x4f9312a3 // fmla v3, v21, v19[0]
-	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD Tiles_Step(R0), R14
+	MOVD Tiles_Segments(R0), R15
+	CBZ R15, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R16
+	MOVD Tiles_Depth(R0), R17
+	CBZ R17, label7
+label6:
+	FMOVS (R16)(R10), F16
+	FMOVS (R16)(R11), F17
+	FMOVS (R16)(R12), F18
+	FMOVS (R16)(R13), F19
+	ADD R14, R16
+	FMOVQ 0(R6), F21
+	WORD $0x4f9012a0 // fmla v0, v21, v16[0]
+	WORD $0x4f9112a1 // fmla v1, v21, v17[0]
+	WORD $0x4f9212a2 // fmla v2, v21, v18[0]
+	WORD $0x4f9312a3 // fmla v3, v21, v19[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label6
+label7:
+	SUB $1, R15
+	CBNZ R15, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD R1, R20
+	CBZ R20, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F16
+	FMOVQ.P 16(R16), F17
+	FMOVQ.P 16(R17), F18
+	FMOVQ.P 16(R19), F19
+	FMOVQ 0(R6), F20
+	WORD $0x4f901280 // fmla v0, v20, v16[0]
+	WORD $0x4f911281 // fmla v1, v20, v17[0]
+	WORD $0x4f921282 // fmla v2, v20, v18[0]
+	WORD $0x4f931283 // fmla v3, v20, v19[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F21
+	WORD $0x4fb012a4 // fmla v4, v21, v16[1]
+	WORD $0x4fb112a5 // fmla v5, v21, v17[1]
+	WORD $0x4fb212a6 // fmla v6, v21, v18[1]
+	WORD $0x4fb312a7 // fmla v7, v21, v19[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F20
+	WORD $0x4f901a88 // fmla v8, v20, v16[2]
+	WORD $0x4f911a89 // fmla v9, v20, v17[2]
+	WORD $0x4f921a8a // fmla v10, v20, v18[2]
+	WORD $0x4f931a8b // fmla v11, v20, v19[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F21
+	WORD $0x4fb01aac // fmla v12, v21, v16[3]
+	WORD $0x4fb11aad // fmla v13, v21, v17[3]
+	WORD $0x4fb21aae // fmla v14, v21, v18[3]
+	WORD $0x4fb31aaf // fmla v15, v21, v19[3]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label11
+label12:
+	MOVD R2, R20
+	CBZ R20, label15
+label14:
+	FMOVS.P 4(R15), F16
+	FMOVS.P 4(R16), F17
+	FMOVS.P 4(R17), F18
+	FMOVS.P 4(R19), F19
+	FMOVQ 0(R6), F20
+	WORD $0x4f901280 // fmla v0, v20, v16[0]
+	WORD $0x4f911281 // fmla v1, v20, v17[0]
+	WORD $0x4f921282 // fmla v2, v20, v18[0]
+	WORD $0x4f931283 // fmla v3, v20, v19[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
@@ -6468,51 +6905,12 @@ label4:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2fd463 // fadd v3, v3, v15
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
-	FMOVS 0(R7), F4
-	CMP $1, R4
-	BLE label13
-	ADD $4, R7, R9
-	VLD1 (R9), V4.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $8, R7, R9
-	VLD1 (R9), V4.S[2]
-label14:
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	ADD R8, R7
-	FMOVS 0(R7), F4
-	CMP $1, R4
-	BLE label15
-	ADD $4, R7, R9
-	VLD1 (R9), V4.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R7, R9
-	VLD1 (R9), V4.S[2]
-label16:
-	WORD $0x4e24d421 // fadd v1, v1, v4
-	ADD R8, R7
-	FMOVS 0(R7), F4
-	CMP $1, R4
-	BLE label17
-	ADD $4, R7, R9
-	VLD1 (R9), V4.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $8, R7, R9
-	VLD1 (R9), V4.S[2]
-label18:
-	WORD $0x4e24d442 // fadd v2, v2, v4
-	ADD R8, R7
 	FMOVS 0(R7), F4
 	CMP $1, R4
 	BLE label19
@@ -6524,12 +6922,51 @@ label19:
 	ADD $8, R7, R9
 	VLD1 (R9), V4.S[2]
 label20:
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	ADD R8, R7
+	FMOVS 0(R7), F4
+	CMP $1, R4
+	BLE label21
+	ADD $4, R7, R9
+	VLD1 (R9), V4.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $8, R7, R9
+	VLD1 (R9), V4.S[2]
+label22:
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	ADD R8, R7
+	FMOVS 0(R7), F4
+	CMP $1, R4
+	BLE label23
+	ADD $4, R7, R9
+	VLD1 (R9), V4.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $8, R7, R9
+	VLD1 (R9), V4.S[2]
+label24:
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	ADD R8, R7
+	FMOVS 0(R7), F4
+	CMP $1, R4
+	BLE label25
+	ADD $4, R7, R9
+	VLD1 (R9), V4.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $8, R7, R9
+	VLD1 (R9), V4.S[2]
+label26:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -6537,44 +6974,8 @@ label11:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label21:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label22
-	FMOVS 0(R6), F4
-	CMP $1, R4
-	BLE label23
-	ADD $4, R6, R7
-	VLD1 (R7), V4.S[1]
-label23:
-	CMP $2, R4
-	BLE label24
-	ADD $8, R6, R7
-	VLD1 (R7), V4.S[2]
-label24:
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e24d421 // fadd v1, v1, v4
-	WORD $0x4e24d442 // fadd v2, v2, v4
-	WORD $0x4e24d463 // fadd v3, v3, v4
-label22:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
-	FMOVS 0(R6), F4
-	CMP $1, R4
-	BLE label26
-	ADD $4, R6, R7
-	VLD1 (R7), V4.S[1]
-label26:
-	CMP $2, R4
-	BLE label27
-	ADD $8, R6, R7
-	VLD1 (R7), V4.S[2]
 label27:
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e24dc21 // fmul v1, v1, v4
-	WORD $0x6e24dc42 // fmul v2, v2, v4
-	WORD $0x6e24dc63 // fmul v3, v3, v4
-label25:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label28
 	FMOVS 0(R6), F4
 	CMP $1, R4
@@ -6592,48 +6993,45 @@ label30:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 label28:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label31
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F4
 	CMP $1, R4
 	BLE label32
-	ADD $4, R6, R8
-	VLD1 (R8), V4.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V4.S[1]
 label32:
 	CMP $2, R4
 	BLE label33
-	ADD $8, R6, R8
-	VLD1 (R8), V4.S[2]
+	ADD $8, R6, R7
+	VLD1 (R7), V4.S[2]
 label33:
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	ADD R7, R6
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+label31:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label34
-	ADD $4, R6, R8
-	VLD1 (R8), V4.S[1]
-label34:
-	CMP $2, R4
 	BLE label35
-	ADD $8, R6, R8
-	VLD1 (R8), V4.S[2]
+	ADD $4, R6, R7
+	VLD1 (R7), V4.S[1]
 label35:
-	WORD $0x4e24d421 // fadd v1, v1, v4
-	ADD R7, R6
-	FMOVS 0(R6), F4
-	CMP $1, R4
-	BLE label36
-	ADD $4, R6, R8
-	VLD1 (R8), V4.S[1]
-label36:
 	CMP $2, R4
-	BLE label37
-	ADD $8, R6, R8
-	VLD1 (R8), V4.S[2]
-label37:
+	BLE label36
+	ADD $8, R6, R7
+	VLD1 (R7), V4.S[2]
+label36:
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d421 // fadd v1, v1, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
-	ADD R7, R6
+	WORD $0x4e24d463 // fadd v3, v3, v4
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label37
+	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F4
 	CMP $1, R4
 	BLE label38
@@ -6645,11 +7043,50 @@ label38:
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
 label39:
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	ADD R7, R6
+	FMOVS 0(R6), F4
+	CMP $1, R4
+	BLE label40
+	ADD $4, R6, R8
+	VLD1 (R8), V4.S[1]
+label40:
+	CMP $2, R4
+	BLE label41
+	ADD $8, R6, R8
+	VLD1 (R8), V4.S[2]
+label41:
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	ADD R7, R6
+	FMOVS 0(R6), F4
+	CMP $1, R4
+	BLE label42
+	ADD $4, R6, R8
+	VLD1 (R8), V4.S[1]
+label42:
+	CMP $2, R4
+	BLE label43
+	ADD $8, R6, R8
+	VLD1 (R8), V4.S[2]
+label43:
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	ADD R7, R6
+	FMOVS 0(R6), F4
+	CMP $1, R4
+	BLE label44
+	ADD $4, R6, R8
+	VLD1 (R8), V4.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $8, R6, R8
+	VLD1 (R8), V4.S[2]
+label45:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label31:
+label37:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label40
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -6664,65 +7101,65 @@ label31:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label40:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label42
-	ADD $4, R6, R8
-	VST1 V0.S[1], (R8)
-label42:
-	CMP $2, R4
-	BLE label43
-	ADD $8, R6, R8
-	VST1 V0.S[2], (R8)
-label43:
-	ADD R7, R6
-	FMOVS F1, 0(R6)
-	CMP $1, R4
-	BLE label44
-	ADD $4, R6, R8
-	VST1 V1.S[1], (R8)
-label44:
-	CMP $2, R4
-	BLE label45
-	ADD $8, R6, R8
-	VST1 V1.S[2], (R8)
-label45:
-	ADD R7, R6
-	FMOVS F2, 0(R6)
-	CMP $1, R4
-	BLE label46
-	ADD $4, R6, R8
-	VST1 V2.S[1], (R8)
-label46:
-	CMP $2, R4
-	BLE label47
-	ADD $8, R6, R8
-	VST1 V2.S[2], (R8)
-label47:
-	ADD R7, R6
-	FMOVS F3, 0(R6)
-	CMP $1, R4
 	BLE label48
 	ADD $4, R6, R8
-	VST1 V3.S[1], (R8)
+	VST1 V0.S[1], (R8)
 label48:
 	CMP $2, R4
 	BLE label49
 	ADD $8, R6, R8
-	VST1 V3.S[2], (R8)
+	VST1 V0.S[2], (R8)
 label49:
 	ADD R7, R6
-label41:
-label10:
-	CBNZ R4, label50
+	FMOVS F1, 0(R6)
+	CMP $1, R4
+	BLE label50
+	ADD $4, R6, R8
+	VST1 V1.S[1], (R8)
+label50:
+	CMP $2, R4
+	BLE label51
+	ADD $8, R6, R8
+	VST1 V1.S[2], (R8)
+label51:
+	ADD R7, R6
+	FMOVS F2, 0(R6)
+	CMP $1, R4
+	BLE label52
+	ADD $4, R6, R8
+	VST1 V2.S[1], (R8)
+label52:
+	CMP $2, R4
+	BLE label53
+	ADD $8, R6, R8
+	VST1 V2.S[2], (R8)
+label53:
+	ADD R7, R6
+	FMOVS F3, 0(R6)
+	CMP $1, R4
+	BLE label54
+	ADD $4, R6, R8
+	VST1 V3.S[1], (R8)
+label54:
+	CMP $2, R4
+	BLE label55
+	ADD $8, R6, R8
+	VST1 V3.S[2], (R8)
+label55:
+	ADD R7, R6
+label47:
+label16:
+	CBNZ R4, label56
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label51
+	CBZ R6, label57
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label52
+	CBZ R7, label58
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -6736,10 +7173,10 @@ label10:
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
-label52:
-label51:
+label58:
+label57:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label53
+	CBZ R6, label59
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -6747,33 +7184,33 @@ label51:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label53:
+label59:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label54
+	CBZ R6, label60
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e24d463 // fadd v3, v3, v4
-label54:
+label60:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label55
+	CBZ R6, label61
 	FMOVQ 0(R6), F4
 	WORD $0x6e24dc00 // fmul v0, v0, v4
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label55:
+label61:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label56
+	CBZ R6, label62
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e24d463 // fadd v3, v3, v4
-label56:
+label62:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label57
+	CBZ R6, label63
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -6787,9 +7224,9 @@ label56:
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label57:
+label63:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label58
+	CBZ R6, label64
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -6804,9 +7241,9 @@ label57:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label58:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label59
+	CBZ R6, label65
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -6816,64 +7253,64 @@ label58:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	ADD R7, R6
-label59:
-label50:
+label65:
+label56:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label60
+	CBZ R6, label66
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label61
+	CBZ R7, label67
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label61:
+label67:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label62
+	CBZ R7, label68
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label62:
+label68:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label63
+	CBZ R7, label69
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label63:
+label69:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label64
+	CBZ R7, label70
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label64:
+label70:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label65
+	CBZ R7, label71
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label65:
+label71:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label66
+	CBZ R7, label72
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label72:
 label66:
-label60:
-	CBNZ R6, label67
+	CBNZ R6, label73
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label68
+	CBZ R7, label74
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label68:
+label74:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label69
+	CBZ R9, label75
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label69:
+label75:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label70
+	CBZ R9, label76
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label70:
-label67:
+label76:
+label73:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -6909,30 +7346,69 @@ label1:
 	VMOVI $0, V15.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD R1, R19
-	CBZ R19, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD Tiles_Step(R0), R14
+	MOVD Tiles_Segments(R0), R15
+	CBZ R15, label5
+label4:
+	MOVD.P 8(R8), R16
+	MOVD Tiles_Depth(R0), R17
+	CBZ R17, label7
+label6:
+	FMOVS (R16)(R10), F16
+	FMOVS (R16)(R11), F17
+	FMOVS (R16)(R12), F18
+	FMOVS (R16)(R13), F19
+	ADD R14, R16
+	FMOVQ 0(R6), F21
+	WORD $0x4f9012a0 // fmla v0, v21, v16[0]
+	WORD $0x4f9112a2 // fmla v2, v21, v17[0]
+	WORD $0x4f9212a4 // fmla v4, v21, v18[0]
+	WORD $0x4f9312a6 // fmla v6, v21, v19[0]
+	FMOVQ 16(R6), F20
+	WORD $0x4f901281 // fmla v1, v20, v16[0]
+	WORD $0x4f911283 // fmla v3, v20, v17[0]
+	WORD $0x4f921285 // fmla v5, v20, v18[0]
+	WORD $0x4f931287 // fmla v7, v20, v19[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label6
 label7:
-	FMOVQ.P 16(R14), F16
-	FMOVQ.P 16(R15), F17
-	FMOVQ.P 16(R16), F18
-	FMOVQ.P 16(R17), F19
+	SUB $1, R15
+	CBNZ R15, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD R1, R20
+	CBZ R20, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F16
+	FMOVQ.P 16(R16), F17
+	FMOVQ.P 16(R17), F18
+	FMOVQ.P 16(R19), F19
 	FMOVQ 0(R6), F21
 	WORD $0x4f9012a0 // fmla v0, v21, v16[0]
 	WORD $0x4f9112a2 // fmla v2, v21, v17[0]
@@ -6977,16 +7453,16 @@ label7:
 	WORD $0x4fb21a8d // fmla v13, v20, v18[3]
 	WORD $0x4fb31a8f // fmla v15, v20, v19[3]
 	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label5
-label6:
-	MOVD R2, R19
-	CBZ R19, label9
-label8:
-	FMOVS.P 4(R14), F16
-	FMOVS.P 4(R15), F17
-	FMOVS.P 4(R16), F18
-	FMOVS.P 4(R17), F19
+	SUB $1, R20
+	CBNZ R20, label11
+label12:
+	MOVD R2, R20
+	CBZ R20, label15
+label14:
+	FMOVS.P 4(R15), F16
+	FMOVS.P 4(R16), F17
+	FMOVS.P 4(R17), F18
+	FMOVS.P 4(R19), F19
 	FMOVQ 0(R6), F21
 	WORD $0x4f9012a0 // fmla v0, v21, v16[0]
 	WORD $0x4f9112a2 // fmla v2, v21, v17[0]
@@ -6998,14 +7474,15 @@ label8:
 	WORD $0x4f921285 // fmla v5, v20, v18[0]
 	WORD $0x4f931287 // fmla v7, v20, v19[0]
 	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R20
+	CBNZ R20, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -7014,59 +7491,14 @@ label4:
 	WORD $0x4e2dd4a5 // fadd v5, v5, v13
 	WORD $0x4e2ed4c6 // fadd v6, v6, v14
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
-	FMOVS 16(R7), F8
-	CMP $1, R4
-	BLE label13
-	ADD $20, R7, R9
-	VLD1 (R9), V8.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $24, R7, R9
-	VLD1 (R9), V8.S[2]
-label14:
-	WORD $0x4e28d421 // fadd v1, v1, v8
-	ADD R8, R7
-	FMOVQ 0(R7), F8
-	WORD $0x4e28d442 // fadd v2, v2, v8
-	FMOVS 16(R7), F8
-	CMP $1, R4
-	BLE label15
-	ADD $20, R7, R9
-	VLD1 (R9), V8.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $24, R7, R9
-	VLD1 (R9), V8.S[2]
-label16:
-	WORD $0x4e28d463 // fadd v3, v3, v8
-	ADD R8, R7
-	FMOVQ 0(R7), F8
-	WORD $0x4e28d484 // fadd v4, v4, v8
-	FMOVS 16(R7), F8
-	CMP $1, R4
-	BLE label17
-	ADD $20, R7, R9
-	VLD1 (R9), V8.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $24, R7, R9
-	VLD1 (R9), V8.S[2]
-label18:
-	WORD $0x4e28d4a5 // fadd v5, v5, v8
-	ADD R8, R7
-	FMOVQ 0(R7), F8
-	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 16(R7), F8
 	CMP $1, R4
 	BLE label19
@@ -7078,12 +7510,57 @@ label19:
 	ADD $24, R7, R9
 	VLD1 (R9), V8.S[2]
 label20:
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	FMOVS 16(R7), F8
+	CMP $1, R4
+	BLE label21
+	ADD $20, R7, R9
+	VLD1 (R9), V8.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $24, R7, R9
+	VLD1 (R9), V8.S[2]
+label22:
+	WORD $0x4e28d463 // fadd v3, v3, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVS 16(R7), F8
+	CMP $1, R4
+	BLE label23
+	ADD $20, R7, R9
+	VLD1 (R9), V8.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $24, R7, R9
+	VLD1 (R9), V8.S[2]
+label24:
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+	ADD R8, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVS 16(R7), F8
+	CMP $1, R4
+	BLE label25
+	ADD $20, R7, R9
+	VLD1 (R9), V8.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $24, R7, R9
+	VLD1 (R9), V8.S[2]
+label26:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -7095,54 +7572,8 @@ label11:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label21:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label22
-	FMOVQ 0(R6), F8
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e28d442 // fadd v2, v2, v8
-	WORD $0x4e28d484 // fadd v4, v4, v8
-	WORD $0x4e28d4c6 // fadd v6, v6, v8
-	FMOVS 16(R6), F9
-	CMP $1, R4
-	BLE label23
-	ADD $20, R6, R7
-	VLD1 (R7), V9.S[1]
-label23:
-	CMP $2, R4
-	BLE label24
-	ADD $24, R6, R7
-	VLD1 (R7), V9.S[2]
-label24:
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e29d463 // fadd v3, v3, v9
-	WORD $0x4e29d4a5 // fadd v5, v5, v9
-	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label22:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
-	FMOVQ 0(R6), F8
-	WORD $0x6e28dc00 // fmul v0, v0, v8
-	WORD $0x6e28dc42 // fmul v2, v2, v8
-	WORD $0x6e28dc84 // fmul v4, v4, v8
-	WORD $0x6e28dcc6 // fmul v6, v6, v8
-	FMOVS 16(R6), F9
-	CMP $1, R4
-	BLE label26
-	ADD $20, R6, R7
-	VLD1 (R7), V9.S[1]
-label26:
-	CMP $2, R4
-	BLE label27
-	ADD $24, R6, R7
-	VLD1 (R7), V9.S[2]
 label27:
-	WORD $0x6e29dc21 // fmul v1, v1, v9
-	WORD $0x6e29dc63 // fmul v3, v3, v9
-	WORD $0x6e29dca5 // fmul v5, v5, v9
-	WORD $0x6e29dce7 // fmul v7, v7, v9
-label25:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label28
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -7165,56 +7596,57 @@ label30:
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 label28:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label31
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	FMOVS 16(R6), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	WORD $0x6e28dcc6 // fmul v6, v6, v8
+	FMOVS 16(R6), F9
 	CMP $1, R4
 	BLE label32
-	ADD $20, R6, R8
-	VLD1 (R8), V8.S[1]
+	ADD $20, R6, R7
+	VLD1 (R7), V9.S[1]
 label32:
 	CMP $2, R4
 	BLE label33
-	ADD $24, R6, R8
-	VLD1 (R8), V8.S[2]
+	ADD $24, R6, R7
+	VLD1 (R7), V9.S[2]
 label33:
-	WORD $0x4e28d421 // fadd v1, v1, v8
-	ADD R7, R6
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	WORD $0x6e29dce7 // fmul v7, v7, v9
+label31:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
 	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d442 // fadd v2, v2, v8
-	FMOVS 16(R6), F8
-	CMP $1, R4
-	BLE label34
-	ADD $20, R6, R8
-	VLD1 (R8), V8.S[1]
-label34:
-	CMP $2, R4
-	BLE label35
-	ADD $24, R6, R8
-	VLD1 (R8), V8.S[2]
-label35:
-	WORD $0x4e28d463 // fadd v3, v3, v8
-	ADD R7, R6
-	FMOVQ 0(R6), F8
 	WORD $0x4e28d484 // fadd v4, v4, v8
-	FMOVS 16(R6), F8
-	CMP $1, R4
-	BLE label36
-	ADD $20, R6, R8
-	VLD1 (R8), V8.S[1]
-label36:
-	CMP $2, R4
-	BLE label37
-	ADD $24, R6, R8
-	VLD1 (R8), V8.S[2]
-label37:
-	WORD $0x4e28d4a5 // fadd v5, v5, v8
-	ADD R7, R6
-	FMOVQ 0(R6), F8
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVS 16(R6), F9
+	CMP $1, R4
+	BLE label35
+	ADD $20, R6, R7
+	VLD1 (R7), V9.S[1]
+label35:
+	CMP $2, R4
+	BLE label36
+	ADD $24, R6, R7
+	VLD1 (R7), V9.S[2]
+label36:
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	WORD $0x4e29d4e7 // fadd v7, v7, v9
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label37
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
 	BLE label38
@@ -7226,11 +7658,56 @@ label38:
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
 label39:
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	ADD R7, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	FMOVS 16(R6), F8
+	CMP $1, R4
+	BLE label40
+	ADD $20, R6, R8
+	VLD1 (R8), V8.S[1]
+label40:
+	CMP $2, R4
+	BLE label41
+	ADD $24, R6, R8
+	VLD1 (R8), V8.S[2]
+label41:
+	WORD $0x4e28d463 // fadd v3, v3, v8
+	ADD R7, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVS 16(R6), F8
+	CMP $1, R4
+	BLE label42
+	ADD $20, R6, R8
+	VLD1 (R8), V8.S[1]
+label42:
+	CMP $2, R4
+	BLE label43
+	ADD $24, R6, R8
+	VLD1 (R8), V8.S[2]
+label43:
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+	ADD R7, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVS 16(R6), F8
+	CMP $1, R4
+	BLE label44
+	ADD $20, R6, R8
+	VLD1 (R8), V8.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $24, R6, R8
+	VLD1 (R8), V8.S[2]
+label45:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label31:
+label37:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label40
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -7253,69 +7730,69 @@ label31:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label40:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label42
-	ADD $20, R6, R8
-	VST1 V1.S[1], (R8)
-label42:
-	CMP $2, R4
-	BLE label43
-	ADD $24, R6, R8
-	VST1 V1.S[2], (R8)
-label43:
-	ADD R7, R6
-	FMOVQ F2, 0(R6)
-	FMOVS F3, 16(R6)
-	CMP $1, R4
-	BLE label44
-	ADD $20, R6, R8
-	VST1 V3.S[1], (R8)
-label44:
-	CMP $2, R4
-	BLE label45
-	ADD $24, R6, R8
-	VST1 V3.S[2], (R8)
-label45:
-	ADD R7, R6
-	FMOVQ F4, 0(R6)
-	FMOVS F5, 16(R6)
-	CMP $1, R4
-	BLE label46
-	ADD $20, R6, R8
-	VST1 V5.S[1], (R8)
-label46:
-	CMP $2, R4
-	BLE label47
-	ADD $24, R6, R8
-	VST1 V5.S[2], (R8)
-label47:
-	ADD R7, R6
-	FMOVQ F6, 0(R6)
-	FMOVS F7, 16(R6)
-	CMP $1, R4
 	BLE label48
 	ADD $20, R6, R8
-	VST1 V7.S[1], (R8)
+	VST1 V1.S[1], (R8)
 label48:
 	CMP $2, R4
 	BLE label49
 	ADD $24, R6, R8
-	VST1 V7.S[2], (R8)
+	VST1 V1.S[2], (R8)
 label49:
 	ADD R7, R6
-label41:
-label10:
-	CBNZ R4, label50
+	FMOVQ F2, 0(R6)
+	FMOVS F3, 16(R6)
+	CMP $1, R4
+	BLE label50
+	ADD $20, R6, R8
+	VST1 V3.S[1], (R8)
+label50:
+	CMP $2, R4
+	BLE label51
+	ADD $24, R6, R8
+	VST1 V3.S[2], (R8)
+label51:
+	ADD R7, R6
+	FMOVQ F4, 0(R6)
+	FMOVS F5, 16(R6)
+	CMP $1, R4
+	BLE label52
+	ADD $20, R6, R8
+	VST1 V5.S[1], (R8)
+label52:
+	CMP $2, R4
+	BLE label53
+	ADD $24, R6, R8
+	VST1 V5.S[2], (R8)
+label53:
+	ADD R7, R6
+	FMOVQ F6, 0(R6)
+	FMOVS F7, 16(R6)
+	CMP $1, R4
+	BLE label54
+	ADD $20, R6, R8
+	VST1 V7.S[1], (R8)
+label54:
+	CMP $2, R4
+	BLE label55
+	ADD $24, R6, R8
+	VST1 V7.S[2], (R8)
+label55:
+	ADD R7, R6
+label47:
+label16:
+	CBNZ R4, label56
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label51
+	CBZ R6, label57
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label52
+	CBZ R7, label58
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -7337,10 +7814,10 @@ label10:
 	FMOVQ 16(R7), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label52:
-label51:
+label58:
+label57:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label53
+	CBZ R6, label59
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -7352,9 +7829,9 @@ label51:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label53:
+label59:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label54
+	CBZ R6, label60
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -7365,9 +7842,9 @@ label53:
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label54:
+label60:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label55
+	CBZ R6, label61
 	FMOVQ 0(R6), F8
 	WORD $0x6e28dc00 // fmul v0, v0, v8
 	WORD $0x6e28dc42 // fmul v2, v2, v8
@@ -7378,9 +7855,9 @@ label54:
 	WORD $0x6e29dc63 // fmul v3, v3, v9
 	WORD $0x6e29dca5 // fmul v5, v5, v9
 	WORD $0x6e29dce7 // fmul v7, v7, v9
-label55:
+label61:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label56
+	CBZ R6, label62
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -7391,9 +7868,9 @@ label55:
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label56:
+label62:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label57
+	CBZ R6, label63
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -7415,9 +7892,9 @@ label56:
 	FMOVQ 16(R6), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label57:
+label63:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label58
+	CBZ R6, label64
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -7440,9 +7917,9 @@ label57:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label58:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label59
+	CBZ R6, label65
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -7456,64 +7933,64 @@ label58:
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	ADD R7, R6
-label59:
-label50:
+label65:
+label56:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label60
+	CBZ R6, label66
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label61
+	CBZ R7, label67
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label61:
+label67:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label62
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label62:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label63
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
-label63:
-	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label64
-	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
-label64:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label65
-	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
-label65:
-	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label66
-	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
-label66:
-label60:
-	CBNZ R6, label67
-	MOVD Tiles_Table(R0), R7
 	CBZ R7, label68
 	ADD $32, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_C(R0)
 label68:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label69
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label69:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label70
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label70:
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label71
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label71:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label72
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label72:
+label66:
+	CBNZ R6, label73
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label74
+	ADD $32, R7
+	MOVD R7, Tiles_Table(R0)
+label74:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label69
+	CBZ R9, label75
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label69:
+label75:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label70
+	CBZ R9, label76
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label70:
-label67:
+label76:
+label73:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -7545,189 +8022,183 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD R1, R19
-	CBZ R19, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
-	FMOVQ.P 16(R17), F15
-	FMOVQ 0(R6), F17
-	WORD $0x4f8c1220 // fmla v0, v17, v12[0]
-	WORD $0x4f8d1223 // fmla v3, v17, v13[0]
-	WORD $0x4f8e1226 // fmla v6, v17, v14[0]
-	WORD $0x4f8f1229 // fmla v9, v17, v15[0]
-	FMOVQ 16(R6), F16
-	WORD $0x4f8c1201 // fmla v1, v16, v12[0]
-	WORD $0x4f8d1204 // fmla v4, v16, v13[0]
-	WORD $0x4f8e1207 // fmla v7, v16, v14[0]
-	WORD $0x4f8f120a // fmla v10, v16, v15[0]
-	FMOVQ 32(R6), F17
-	WORD $0x4f8c1222 // fmla v2, v17, v12[0]
-	WORD $0x4f8d1225 // fmla v5, v17, v13[0]
-	WORD $0x4f8e1228 // fmla v8, v17, v14[0]
-	WORD $0x4f8f122b // fmla v11, v17, v15[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F16
-	WORD $0x4fac1200 // fmla v0, v16, v12[1]
-	WORD $0x4fad1203 // fmla v3, v16, v13[1]
-	WORD $0x4fae1206 // fmla v6, v16, v14[1]
-	WORD $0x4faf1209 // fmla v9, v16, v15[1]
-	FMOVQ 16(R6), F17
-	WORD $0x4fac1221 // fmla v1, v17, v12[1]
-	WORD $0x4fad1224 // fmla v4, v17, v13[1]
-	WORD $0x4fae1227 // fmla v7, v17, v14[1]
-	WORD $0x4faf122a // fmla v10, v17, v15[1]
-	FMOVQ 32(R6), F16
-	WORD $0x4fac1202 // fmla v2, v16, v12[1]
-	WORD $0x4fad1205 // fmla v5, v16, v13[1]
-	WORD $0x4fae1208 // fmla v8, v16, v14[1]
-	WORD $0x4faf120b // fmla v11, v16, v15[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F17
-	WORD $0x4f8c1a20 // fmla v0, v17, v12[2]
-	WORD $0x4f8d1a23 // fmla v3, v17, v13[2]
-	WORD $0x4f8e1a26 // fmla v6, v17, v14[2]
-	WORD $0x4f8f1a29 // fmla v9, v17, v15[2]
-	FMOVQ 16(R6), F16
-	WORD $0x4f8c1a01 // fmla v1, v16, v12[2]
-	WORD $0x4f8d1a04 // fmla v4, v16, v13[2]
-	WORD $0x4f8e1a07 // fmla v7, v16, v14[2]
-	WORD $0x4f8f1a0a // fmla v10, v16, v15[2]
-	FMOVQ 32(R6), F17
-	WORD $0x4f8c1a22 // fmla v2, v17, v12[2]
-	WORD $0x4f8d1a25 // fmla v5, v17, v13[2]
-	WORD $0x4f8e1a28 // fmla v8, v17, v14[2]
-	WORD $0x4f8f1a2b // fmla v11, v17, v15[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F16
-	WORD $0x4fac1a00 // fmla v0, v16, v12[3]
-	WORD $0x4fad1a03 // fmla v3, v16, v13[3]
-	WORD $0x4fae1a06 // fmla v6, v16, v14[3]
-	WORD $0x4faf1a09 // fmla v9, v16, v15[3]
-	FMOVQ 16(R6), F17
-	WORD $0x4fac1a21 // fmla v1, v17, v12[3]
-	WORD $0x4fad1a24 // fmla v4, v17, v13[3]
-	WORD $0x4fae1a27 // fmla v7, v17, v14[3]
-	WORD $0x4faf1a2a // fmla v10, v17, v15[3]
-	FMOVQ 32(R6), F16
-	WORD $0x4fac1a02 // fmla v2, v16, v12[3]
-	WORD $0x4fad1a05 // fmla v5, v16, v13[3]
-	WORD $0x4fae1a08 // fmla v8, v16, v14[3]
-	WORD $0x4faf1a0b // fmla v11, v16, v15[3]
-	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label5
-label6:
-	MOVD R2, R19
-	CBZ R19, label9
-label8:
-	FMOVS.P 4(R14), F12
-	FMOVS.P 4(R15), F13
-	FMOVS.P 4(R16), F14
-	FMOVS.P 4(R17), F15
-	FMOVQ 0(R6), F17
-	WORD $0x4f8c1220 // fmla v0, v17, v12[0]
-	WORD $0x4f8d1223 // fmla v3, v17, v13[0]
-	WORD $0x4f8e1226 // fmla v6, v17, v14[0]
-	WORD $0x4f8f1229 // fmla v9, v17, v15[0]
-	FMOVQ 16(R6), F16
-	WORD $0x4f8c1201 // fmla v1, v16, v12[0]
-	WORD $0x4f8d1204 // fmla v4, v16, v13[0]
-	WORD $0x4f8e1207 // fmla v7, v16, v14[0]
-	WORD $0x4f8f120a // fmla v10, v16, v15[0]
-	FMOVQ 32(R6), F17
-	WORD $0x4f8c1222 // fmla v2, v17, v12[0]
-	WORD $0x4f8d1225 // fmla v5, v17, v13[0]
-	WORD $0x4f8e1228 // fmla v8, v17, v14[0]
-	WORD $0x4f8f122b // fmla v11, v17, v15[0]
-	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD Tiles_Step(R0), R14
+	MOVD Tiles_Segments(R0), R15
+	CBZ R15, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	MOVD.P 8(R8), R16
+	MOVD Tiles_Depth(R0), R17
+	CBZ R17, label7
+label6:
+	FMOVS (R16)(R10), F12
+	FMOVS (R16)(R11), F13
+	FMOVS (R16)(R12), F14
+	FMOVS (R16)(R13), F15
+	ADD R14, R16
+	FMOVQ 0(R6), F17
+	WORD $0x4f8c1220 // fmla v0, v17, v12[0]
+	WORD $0x4f8d1223 // fmla v3, v17, v13[0]
+	WORD $0x4f8e1226 // fmla v6, v17, v14[0]
+	WORD $0x4f8f1229 // fmla v9, v17, v15[0]
+	FMOVQ 16(R6), F16
+	WORD $0x4f8c1201 // fmla v1, v16, v12[0]
+	WORD $0x4f8d1204 // fmla v4, v16, v13[0]
+	WORD $0x4f8e1207 // fmla v7, v16, v14[0]
+	WORD $0x4f8f120a // fmla v10, v16, v15[0]
+	FMOVQ 32(R6), F17
+	WORD $0x4f8c1222 // fmla v2, v17, v12[0]
+	WORD $0x4f8d1225 // fmla v5, v17, v13[0]
+	WORD $0x4f8e1228 // fmla v8, v17, v14[0]
+	WORD $0x4f8f122b // fmla v11, v17, v15[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label6
+label7:
+	SUB $1, R15
+	CBNZ R15, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD R1, R20
+	CBZ R20, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
+	FMOVQ.P 16(R19), F15
+	FMOVQ 0(R6), F16
+	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
+	WORD $0x4f8d1203 // fmla v3, v16, v13[0]
+	WORD $0x4f8e1206 // fmla v6, v16, v14[0]
+	WORD $0x4f8f1209 // fmla v9, v16, v15[0]
+	FMOVQ 16(R6), F17
+	WORD $0x4f8c1221 // fmla v1, v17, v12[0]
+	WORD $0x4f8d1224 // fmla v4, v17, v13[0]
+	WORD $0x4f8e1227 // fmla v7, v17, v14[0]
+	WORD $0x4f8f122a // fmla v10, v17, v15[0]
+	FMOVQ 32(R6), F16
+	WORD $0x4f8c1202 // fmla v2, v16, v12[0]
+	WORD $0x4f8d1205 // fmla v5, v16, v13[0]
+	WORD $0x4f8e1208 // fmla v8, v16, v14[0]
+	WORD $0x4f8f120b // fmla v11, v16, v15[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F17
+	WORD $0x4fac1220 // fmla v0, v17, v12[1]
+	WORD $0x4fad1223 // fmla v3, v17, v13[1]
+	WORD $0x4fae1226 // fmla v6, v17, v14[1]
+	WORD $0x4faf1229 // fmla v9, v17, v15[1]
+	FMOVQ 16(R6), F16
+	WORD $0x4fac1201 // fmla v1, v16, v12[1]
+	WORD $0x4fad1204 // fmla v4, v16, v13[1]
+	WORD $0x4fae1207 // fmla v7, v16, v14[1]
+	WORD $0x4faf120a // fmla v10, v16, v15[1]
+	FMOVQ 32(R6), F17
+	WORD $0x4fac1222 // fmla v2, v17, v12[1]
+	WORD $0x4fad1225 // fmla v5, v17, v13[1]
+	WORD $0x4fae1228 // fmla v8, v17, v14[1]
+	WORD $0x4faf122b // fmla v11, v17, v15[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F16
+	WORD $0x4f8c1a00 // fmla v0, v16, v12[2]
+	WORD $0x4f8d1a03 // fmla v3, v16, v13[2]
+	WORD $0x4f8e1a06 // fmla v6, v16, v14[2]
+	WORD $0x4f8f1a09 // fmla v9, v16, v15[2]
+	FMOVQ 16(R6), F17
+	WORD $0x4f8c1a21 // fmla v1, v17, v12[2]
+	WORD $0x4f8d1a24 // fmla v4, v17, v13[2]
+	WORD $0x4f8e1a27 // fmla v7, v17, v14[2]
+	WORD $0x4f8f1a2a // fmla v10, v17, v15[2]
+	FMOVQ 32(R6), F16
+	WORD $0x4f8c1a02 // fmla v2, v16, v12[2]
+	WORD $0x4f8d1a05 // fmla v5, v16, v13[2]
+	WORD $0x4f8e1a08 // fmla v8, v16, v14[2]
+	WORD $0x4f8f1a0b // fmla v11, v16, v15[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F17
+	WORD $0x4fac1a20 // fmla v0, v17, v12[3]
+	WORD $0x4fad1a23 // fmla v3, v17, v13[3]
+	WORD $0x4fae1a26 // fmla v6, v17, v14[3]
+	WORD $0x4faf1a29 // fmla v9, v17, v15[3]
+	FMOVQ 16(R6), F16
+	WORD $0x4fac1a01 // fmla v1, v16, v12[3]
+	WORD $0x4fad1a04 // fmla v4, v16, v13[3]
+	WORD $0x4fae1a07 // fmla v7, v16, v14[3]
+	WORD $0x4faf1a0a // fmla v10, v16, v15[3]
+	FMOVQ 32(R6), F17
+	WORD $0x4fac1a22 // fmla v2, v17, v12[3]
+	WORD $0x4fad1a25 // fmla v5, v17, v13[3]
+	WORD $0x4fae1a28 // fmla v8, v17, v14[3]
+	WORD $0x4faf1a2b // fmla v11, v17, v15[3]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label11
+label12:
+	MOVD R2, R20
+	CBZ R20, label15
+label14:
+	FMOVS.P 4(R15), F12
+	FMOVS.P 4(R16), F13
+	FMOVS.P 4(R17), F14
+	FMOVS.P 4(R19), F15
+	FMOVQ 0(R6), F16
+	WORD $0x4f8c1200 // fmla v0, v16, v12[0]
+	WORD $0x4f8d1203 // fmla v3, v16, v13[0]
+	WORD $0x4f8e1206 // fmla v6, v16, v14[0]
+	WORD $0x4f8f1209 // fmla v9, v16, v15[0]
+	FMOVQ 16(R6), F17
+	WORD $0x4f8c1221 // fmla v1, v17, v12[0]
+	WORD $0x4f8d1224 // fmla v4, v17, v13[0]
+	WORD $0x4f8e1227 // fmla v7, v17, v14[0]
+	WORD $0x4f8f122a // fmla v10, v17, v15[0]
+	FMOVQ 32(R6), F16
+	WORD $0x4f8c1202 // fmla v2, v16, v12[0]
+	WORD $0x4f8d1205 // fmla v5, v16, v13[0]
+	WORD $0x4f8e1208 // fmla v8, v16, v14[0]
+	WORD $0x4f8f120b // fmla v11, v16, v15[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	FMOVQ 16(R7), F12
 	WORD $0x4e2cd421 // fadd v1, v1, v12
-	FMOVS 32(R7), F12
-	CMP $1, R4
-	BLE label13
-	ADD $36, R7, R9
-	VLD1 (R9), V12.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $40, R7, R9
-	VLD1 (R9), V12.S[2]
-label14:
-	WORD $0x4e2cd442 // fadd v2, v2, v12
-	ADD R8, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4e2cd463 // fadd v3, v3, v12
-	FMOVQ 16(R7), F12
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVS 32(R7), F12
-	CMP $1, R4
-	BLE label15
-	ADD $36, R7, R9
-	VLD1 (R9), V12.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $40, R7, R9
-	VLD1 (R9), V12.S[2]
-label16:
-	WORD $0x4e2cd4a5 // fadd v5, v5, v12
-	ADD R8, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4e2cd4c6 // fadd v6, v6, v12
-	FMOVQ 16(R7), F12
-	WORD $0x4e2cd4e7 // fadd v7, v7, v12
-	FMOVS 32(R7), F12
-	CMP $1, R4
-	BLE label17
-	ADD $36, R7, R9
-	VLD1 (R9), V12.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $40, R7, R9
-	VLD1 (R9), V12.S[2]
-label18:
-	WORD $0x4e2cd508 // fadd v8, v8, v12
-	ADD R8, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4e2cd529 // fadd v9, v9, v12
-	FMOVQ 16(R7), F12
-	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 32(R7), F12
 	CMP $1, R4
 	BLE label19
@@ -7739,12 +8210,63 @@ label19:
 	ADD $40, R7, R9
 	VLD1 (R9), V12.S[2]
 label20:
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	FMOVS 32(R7), F12
+	CMP $1, R4
+	BLE label21
+	ADD $36, R7, R9
+	VLD1 (R9), V12.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $40, R7, R9
+	VLD1 (R9), V12.S[2]
+label22:
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	FMOVS 32(R7), F12
+	CMP $1, R4
+	BLE label23
+	ADD $36, R7, R9
+	VLD1 (R9), V12.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $40, R7, R9
+	VLD1 (R9), V12.S[2]
+label24:
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 16(R7), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 32(R7), F12
+	CMP $1, R4
+	BLE label25
+	ADD $36, R7, R9
+	VLD1 (R9), V12.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $40, R7, R9
+	VLD1 (R9), V12.S[2]
+label26:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -7760,64 +8282,8 @@ label11:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label21:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label22
-	FMOVQ 0(R6), F12
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	WORD $0x4e2cd463 // fadd v3, v3, v12
-	WORD $0x4e2cd4c6 // fadd v6, v6, v12
-	WORD $0x4e2cd529 // fadd v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	WORD $0x4e2dd484 // fadd v4, v4, v13
-	WORD $0x4e2dd4e7 // fadd v7, v7, v13
-	WORD $0x4e2dd54a // fadd v10, v10, v13
-	FMOVS 32(R6), F14
-	CMP $1, R4
-	BLE label23
-	ADD $36, R6, R7
-	VLD1 (R7), V14.S[1]
-label23:
-	CMP $2, R4
-	BLE label24
-	ADD $40, R6, R7
-	VLD1 (R7), V14.S[2]
-label24:
-	WORD $0x4e2ed442 // fadd v2, v2, v14
-	WORD $0x4e2ed4a5 // fadd v5, v5, v14
-	WORD $0x4e2ed508 // fadd v8, v8, v14
-	WORD $0x4e2ed56b // fadd v11, v11, v14
-label22:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
-	FMOVQ 0(R6), F12
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e2cdc63 // fmul v3, v3, v12
-	WORD $0x6e2cdcc6 // fmul v6, v6, v12
-	WORD $0x6e2cdd29 // fmul v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddc84 // fmul v4, v4, v13
-	WORD $0x6e2ddce7 // fmul v7, v7, v13
-	WORD $0x6e2ddd4a // fmul v10, v10, v13
-	FMOVS 32(R6), F14
-	CMP $1, R4
-	BLE label26
-	ADD $36, R6, R7
-	VLD1 (R7), V14.S[1]
-label26:
-	CMP $2, R4
-	BLE label27
-	ADD $40, R6, R7
-	VLD1 (R7), V14.S[2]
 label27:
-	WORD $0x6e2edc42 // fmul v2, v2, v14
-	WORD $0x6e2edca5 // fmul v5, v5, v14
-	WORD $0x6e2edd08 // fmul v8, v8, v14
-	WORD $0x6e2edd6b // fmul v11, v11, v14
-label25:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label28
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -7845,64 +8311,69 @@ label30:
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
 label28:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label31
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc84 // fmul v4, v4, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd4a // fmul v10, v10, v13
+	FMOVS 32(R6), F14
+	CMP $1, R4
+	BLE label32
+	ADD $36, R6, R7
+	VLD1 (R7), V14.S[1]
+label32:
+	CMP $2, R4
+	BLE label33
+	ADD $40, R6, R7
+	VLD1 (R7), V14.S[2]
+label33:
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edca5 // fmul v5, v5, v14
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x6e2edd6b // fmul v11, v11, v14
+label31:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd484 // fadd v4, v4, v13
+	WORD $0x4e2dd4e7 // fadd v7, v7, v13
+	WORD $0x4e2dd54a // fadd v10, v10, v13
+	FMOVS 32(R6), F14
+	CMP $1, R4
+	BLE label35
+	ADD $36, R6, R7
+	VLD1 (R7), V14.S[1]
+label35:
+	CMP $2, R4
+	BLE label36
+	ADD $40, R6, R7
+	VLD1 (R7), V14.S[2]
+label36:
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2ed4a5 // fadd v5, v5, v14
+	WORD $0x4e2ed508 // fadd v8, v8, v14
+	WORD $0x4e2ed56b // fadd v11, v11, v14
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label37
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	FMOVQ 16(R6), F12
 	WORD $0x4e2cd421 // fadd v1, v1, v12
-	FMOVS 32(R6), F12
-	CMP $1, R4
-	BLE label32
-	ADD $36, R6, R8
-	VLD1 (R8), V12.S[1]
-label32:
-	CMP $2, R4
-	BLE label33
-	ADD $40, R6, R8
-	VLD1 (R8), V12.S[2]
-label33:
-	WORD $0x4e2cd442 // fadd v2, v2, v12
-	ADD R7, R6
-	FMOVQ 0(R6), F12
-	WORD $0x4e2cd463 // fadd v3, v3, v12
-	FMOVQ 16(R6), F12
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVS 32(R6), F12
-	CMP $1, R4
-	BLE label34
-	ADD $36, R6, R8
-	VLD1 (R8), V12.S[1]
-label34:
-	CMP $2, R4
-	BLE label35
-	ADD $40, R6, R8
-	VLD1 (R8), V12.S[2]
-label35:
-	WORD $0x4e2cd4a5 // fadd v5, v5, v12
-	ADD R7, R6
-	FMOVQ 0(R6), F12
-	WORD $0x4e2cd4c6 // fadd v6, v6, v12
-	FMOVQ 16(R6), F12
-	WORD $0x4e2cd4e7 // fadd v7, v7, v12
-	FMOVS 32(R6), F12
-	CMP $1, R4
-	BLE label36
-	ADD $36, R6, R8
-	VLD1 (R8), V12.S[1]
-label36:
-	CMP $2, R4
-	BLE label37
-	ADD $40, R6, R8
-	VLD1 (R8), V12.S[2]
-label37:
-	WORD $0x4e2cd508 // fadd v8, v8, v12
-	ADD R7, R6
-	FMOVQ 0(R6), F12
-	WORD $0x4e2cd529 // fadd v9, v9, v12
-	FMOVQ 16(R6), F12
-	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
 	BLE label38
@@ -7914,11 +8385,62 @@ label38:
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
 label39:
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	ADD R7, R6
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	FMOVQ 16(R6), F12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	FMOVS 32(R6), F12
+	CMP $1, R4
+	BLE label40
+	ADD $36, R6, R8
+	VLD1 (R8), V12.S[1]
+label40:
+	CMP $2, R4
+	BLE label41
+	ADD $40, R6, R8
+	VLD1 (R8), V12.S[2]
+label41:
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	ADD R7, R6
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVQ 16(R6), F12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	FMOVS 32(R6), F12
+	CMP $1, R4
+	BLE label42
+	ADD $36, R6, R8
+	VLD1 (R8), V12.S[1]
+label42:
+	CMP $2, R4
+	BLE label43
+	ADD $40, R6, R8
+	VLD1 (R8), V12.S[2]
+label43:
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	ADD R7, R6
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 16(R6), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 32(R6), F12
+	CMP $1, R4
+	BLE label44
+	ADD $36, R6, R8
+	VLD1 (R8), V12.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $40, R6, R8
+	VLD1 (R8), V12.S[2]
+label45:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label31:
+label37:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label40
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -7949,73 +8471,73 @@ label31:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label40:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label48
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label42:
+label48:
 	CMP $2, R4
-	BLE label43
+	BLE label49
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label43:
+label49:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label44
+	BLE label50
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label44:
+label50:
 	CMP $2, R4
-	BLE label45
+	BLE label51
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label45:
+label51:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label46
+	BLE label52
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label46:
+label52:
 	CMP $2, R4
-	BLE label47
+	BLE label53
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label47:
+label53:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label54
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label48:
+label54:
 	CMP $2, R4
-	BLE label49
+	BLE label55
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label49:
+label55:
 	ADD R7, R6
-label41:
-label10:
-	CBNZ R4, label50
+label47:
+label16:
+	CBNZ R4, label56
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label51
+	CBZ R6, label57
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label52
+	CBZ R7, label58
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -8045,10 +8567,10 @@ label10:
 	FMOVQ 32(R7), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label52:
-label51:
+label58:
+label57:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label53
+	CBZ R6, label59
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -8064,9 +8586,9 @@ label51:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label53:
+label59:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label54
+	CBZ R6, label60
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd463 // fadd v3, v3, v12
@@ -8082,9 +8604,9 @@ label53:
 	WORD $0x4e2ed4a5 // fadd v5, v5, v14
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
-label54:
+label60:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label55
+	CBZ R6, label61
 	FMOVQ 0(R6), F12
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
 	WORD $0x6e2cdc63 // fmul v3, v3, v12
@@ -8100,9 +8622,9 @@ label54:
 	WORD $0x6e2edca5 // fmul v5, v5, v14
 	WORD $0x6e2edd08 // fmul v8, v8, v14
 	WORD $0x6e2edd6b // fmul v11, v11, v14
-label55:
+label61:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label56
+	CBZ R6, label62
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd463 // fadd v3, v3, v12
@@ -8118,9 +8640,9 @@ label55:
 	WORD $0x4e2ed4a5 // fadd v5, v5, v14
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
-label56:
+label62:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label57
+	CBZ R6, label63
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -8150,9 +8672,9 @@ label56:
 	FMOVQ 32(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label57:
+label63:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label58
+	CBZ R6, label64
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -8183,9 +8705,9 @@ label57:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label58:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label59
+	CBZ R6, label65
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -8203,64 +8725,64 @@ label58:
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	ADD R7, R6
-label59:
-label50:
+label65:
+label56:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label60
+	CBZ R6, label66
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label61
+	CBZ R7, label67
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label61:
+label67:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label62
+	CBZ R7, label68
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label62:
+label68:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label63
+	CBZ R7, label69
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label63:
+label69:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label64
+	CBZ R7, label70
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label64:
+label70:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label65
+	CBZ R7, label71
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label65:
+label71:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label66
+	CBZ R7, label72
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label72:
 label66:
-label60:
-	CBNZ R6, label67
+	CBNZ R6, label73
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label68
+	CBZ R7, label74
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label68:
+label74:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label69
+	CBZ R9, label75
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label69:
+label75:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label70
+	CBZ R9, label76
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label70:
-label67:
+label76:
+label73:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -8296,30 +8818,79 @@ label1:
 	VMOVI $0, V15.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD R1, R19
-	CBZ R19, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD Tiles_Step(R0), R14
+	MOVD Tiles_Segments(R0), R15
+	CBZ R15, label5
+label4:
+	MOVD.P 8(R8), R16
+	MOVD Tiles_Depth(R0), R17
+	CBZ R17, label7
+label6:
+	FMOVS (R16)(R10), F16
+	FMOVS (R16)(R11), F17
+	FMOVS (R16)(R12), F18
+	FMOVS (R16)(R13), F19
+	ADD R14, R16
+	FMOVQ 0(R6), F21
+	WORD $0x4f9012a0 // fmla v0, v21, v16[0]
+	WORD $0x4f9112a4 // fmla v4, v21, v17[0]
+	WORD $0x4f9212a8 // fmla v8, v21, v18[0]
+	WORD $0x4f9312ac // fmla v12, v21, v19[0]
+	FMOVQ 16(R6), F20
+	WORD $0x4f901281 // fmla v1, v20, v16[0]
+	WORD $0x4f911285 // fmla v5, v20, v17[0]
+	WORD $0x4f921289 // fmla v9, v20, v18[0]
+	WORD $0x4f93128d // fmla v13, v20, v19[0]
+	FMOVQ 32(R6), F21
+	WORD $0x4f9012a2 // fmla v2, v21, v16[0]
+	WORD $0x4f9112a6 // fmla v6, v21, v17[0]
+	WORD $0x4f9212aa // fmla v10, v21, v18[0]
+	WORD $0x4f9312ae // fmla v14, v21, v19[0]
+	FMOVQ 48(R6), F20
+	WORD $0x4f901283 // fmla v3, v20, v16[0]
+	WORD $0x4f911287 // fmla v7, v20, v17[0]
+	WORD $0x4f92128b // fmla v11, v20, v18[0]
+	WORD $0x4f93128f // fmla v15, v20, v19[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label6
 label7:
-	FMOVQ.P 16(R14), F16
-	FMOVQ.P 16(R15), F17
-	FMOVQ.P 16(R16), F18
-	FMOVQ.P 16(R17), F19
+	SUB $1, R15
+	CBNZ R15, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD R1, R20
+	CBZ R20, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F16
+	FMOVQ.P 16(R16), F17
+	FMOVQ.P 16(R17), F18
+	FMOVQ.P 16(R19), F19
 	FMOVQ 0(R6), F21
 	WORD $0x4f9012a0 // fmla v0, v21, v16[0]
 	WORD $0x4f9112a4 // fmla v4, v21, v17[0]
@@ -8404,16 +8975,16 @@ label7:
 	WORD $0x4fb21a8b // fmla v11, v20, v18[3]
 	WORD $0x4fb31a8f // fmla v15, v20, v19[3]
 	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label5
-label6:
-	MOVD R2, R19
-	CBZ R19, label9
-label8:
-	FMOVS.P 4(R14), F16
-	FMOVS.P 4(R15), F17
-	FMOVS.P 4(R16), F18
-	FMOVS.P 4(R17), F19
+	SUB $1, R20
+	CBNZ R20, label11
+label12:
+	MOVD R2, R20
+	CBZ R20, label15
+label14:
+	FMOVS.P 4(R15), F16
+	FMOVS.P 4(R16), F17
+	FMOVS.P 4(R17), F18
+	FMOVS.P 4(R19), F19
 	FMOVQ 0(R6), F21
 	WORD $0x4f9012a0 // fmla v0, v21, v16[0]
 	WORD $0x4f9112a4 // fmla v4, v21, v17[0]
@@ -8435,19 +9006,20 @@ label8:
 	WORD $0x4f92128b // fmla v11, v20, v18[0]
 	WORD $0x4f93128f // fmla v15, v20, v19[0]
 	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R20
+	CBNZ R20, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -8455,63 +9027,6 @@ label4:
 	WORD $0x4e30d421 // fadd v1, v1, v16
 	FMOVQ 32(R7), F16
 	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVS 48(R7), F16
-	CMP $1, R4
-	BLE label13
-	ADD $52, R7, R9
-	VLD1 (R9), V16.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $56, R7, R9
-	VLD1 (R9), V16.S[2]
-label14:
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	ADD R8, R7
-	FMOVQ 0(R7), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 16(R7), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 32(R7), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVS 48(R7), F16
-	CMP $1, R4
-	BLE label15
-	ADD $52, R7, R9
-	VLD1 (R9), V16.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $56, R7, R9
-	VLD1 (R9), V16.S[2]
-label16:
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	ADD R8, R7
-	FMOVQ 0(R7), F16
-	WORD $0x4e30d508 // fadd v8, v8, v16
-	FMOVQ 16(R7), F16
-	WORD $0x4e30d529 // fadd v9, v9, v16
-	FMOVQ 32(R7), F16
-	WORD $0x4e30d54a // fadd v10, v10, v16
-	FMOVS 48(R7), F16
-	CMP $1, R4
-	BLE label17
-	ADD $52, R7, R9
-	VLD1 (R9), V16.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $56, R7, R9
-	VLD1 (R9), V16.S[2]
-label18:
-	WORD $0x4e30d56b // fadd v11, v11, v16
-	ADD R8, R7
-	FMOVQ 0(R7), F16
-	WORD $0x4e30d58c // fadd v12, v12, v16
-	FMOVQ 16(R7), F16
-	WORD $0x4e30d5ad // fadd v13, v13, v16
-	FMOVQ 32(R7), F16
-	WORD $0x4e30d5ce // fadd v14, v14, v16
 	FMOVS 48(R7), F16
 	CMP $1, R4
 	BLE label19
@@ -8523,12 +9038,69 @@ label19:
 	ADD $56, R7, R9
 	VLD1 (R9), V16.S[2]
 label20:
+	WORD $0x4e30d463 // fadd v3, v3, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d4a5 // fadd v5, v5, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d4c6 // fadd v6, v6, v16
+	FMOVS 48(R7), F16
+	CMP $1, R4
+	BLE label21
+	ADD $52, R7, R9
+	VLD1 (R9), V16.S[1]
+label21:
+	CMP $2, R4
+	BLE label22
+	ADD $56, R7, R9
+	VLD1 (R9), V16.S[2]
+label22:
+	WORD $0x4e30d4e7 // fadd v7, v7, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d508 // fadd v8, v8, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d529 // fadd v9, v9, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d54a // fadd v10, v10, v16
+	FMOVS 48(R7), F16
+	CMP $1, R4
+	BLE label23
+	ADD $52, R7, R9
+	VLD1 (R9), V16.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $56, R7, R9
+	VLD1 (R9), V16.S[2]
+label24:
+	WORD $0x4e30d56b // fadd v11, v11, v16
+	ADD R8, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30d58c // fadd v12, v12, v16
+	FMOVQ 16(R7), F16
+	WORD $0x4e30d5ad // fadd v13, v13, v16
+	FMOVQ 32(R7), F16
+	WORD $0x4e30d5ce // fadd v14, v14, v16
+	FMOVS 48(R7), F16
+	CMP $1, R4
+	BLE label25
+	ADD $52, R7, R9
+	VLD1 (R9), V16.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $56, R7, R9
+	VLD1 (R9), V16.S[2]
+label26:
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	FMOVD Tiles_Scale(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -8548,74 +9120,8 @@ label11:
 	WORD $0x6e30ddad // fmul v13, v13, v16
 	WORD $0x6e30ddce // fmul v14, v14, v16
 	WORD $0x6e30ddef // fmul v15, v15, v16
-label21:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label22
-	FMOVQ 0(R6), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	WORD $0x4e30d508 // fadd v8, v8, v16
-	WORD $0x4e30d58c // fadd v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x4e31d421 // fadd v1, v1, v17
-	WORD $0x4e31d4a5 // fadd v5, v5, v17
-	WORD $0x4e31d529 // fadd v9, v9, v17
-	WORD $0x4e31d5ad // fadd v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x4e32d442 // fadd v2, v2, v18
-	WORD $0x4e32d4c6 // fadd v6, v6, v18
-	WORD $0x4e32d54a // fadd v10, v10, v18
-	WORD $0x4e32d5ce // fadd v14, v14, v18
-	FMOVS 48(R6), F19
-	CMP $1, R4
-	BLE label23
-	ADD $52, R6, R7
-	VLD1 (R7), V19.S[1]
-label23:
-	CMP $2, R4
-	BLE label24
-	ADD $56, R6, R7
-	VLD1 (R7), V19.S[2]
-label24:
-	WORD $0x4e33d463 // fadd v3, v3, v19
-	WORD $0x4e33d4e7 // fadd v7, v7, v19
-	WORD $0x4e33d56b // fadd v11, v11, v19
-	WORD $0x4e33d5ef // fadd v15, v15, v19
-label22:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
-	FMOVQ 0(R6), F16
-	WORD $0x6e30dc00 // fmul v0, v0, v16
-	WORD $0x6e30dc84 // fmul v4, v4, v16
-	WORD $0x6e30dd08 // fmul v8, v8, v16
-	WORD $0x6e30dd8c // fmul v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x6e31dc21 // fmul v1, v1, v17
-	WORD $0x6e31dca5 // fmul v5, v5, v17
-	WORD $0x6e31dd29 // fmul v9, v9, v17
-	WORD $0x6e31ddad // fmul v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x6e32dc42 // fmul v2, v2, v18
-	WORD $0x6e32dcc6 // fmul v6, v6, v18
-	WORD $0x6e32dd4a // fmul v10, v10, v18
-	WORD $0x6e32ddce // fmul v14, v14, v18
-	FMOVS 48(R6), F19
-	CMP $1, R4
-	BLE label26
-	ADD $52, R6, R7
-	VLD1 (R7), V19.S[1]
-label26:
-	CMP $2, R4
-	BLE label27
-	ADD $56, R6, R7
-	VLD1 (R7), V19.S[2]
 label27:
-	WORD $0x6e33dc63 // fmul v3, v3, v19
-	WORD $0x6e33dce7 // fmul v7, v7, v19
-	WORD $0x6e33dd6b // fmul v11, v11, v19
-	WORD $0x6e33ddef // fmul v15, v15, v19
-label25:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label28
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -8648,8 +9154,74 @@ label30:
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
 label28:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label31
+	FMOVQ 0(R6), F16
+	WORD $0x6e30dc00 // fmul v0, v0, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e31dc21 // fmul v1, v1, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd29 // fmul v9, v9, v17
+	WORD $0x6e31ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e32dc42 // fmul v2, v2, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd4a // fmul v10, v10, v18
+	WORD $0x6e32ddce // fmul v14, v14, v18
+	FMOVS 48(R6), F19
+	CMP $1, R4
+	BLE label32
+	ADD $52, R6, R7
+	VLD1 (R7), V19.S[1]
+label32:
+	CMP $2, R4
+	BLE label33
+	ADD $56, R6, R7
+	VLD1 (R7), V19.S[2]
+label33:
+	WORD $0x6e33dc63 // fmul v3, v3, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd6b // fmul v11, v11, v19
+	WORD $0x6e33ddef // fmul v15, v15, v19
+label31:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F16
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	WORD $0x4e30d508 // fadd v8, v8, v16
+	WORD $0x4e30d58c // fadd v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x4e31d421 // fadd v1, v1, v17
+	WORD $0x4e31d4a5 // fadd v5, v5, v17
+	WORD $0x4e31d529 // fadd v9, v9, v17
+	WORD $0x4e31d5ad // fadd v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	WORD $0x4e32d54a // fadd v10, v10, v18
+	WORD $0x4e32d5ce // fadd v14, v14, v18
+	FMOVS 48(R6), F19
+	CMP $1, R4
+	BLE label35
+	ADD $52, R6, R7
+	VLD1 (R7), V19.S[1]
+label35:
+	CMP $2, R4
+	BLE label36
+	ADD $56, R6, R7
+	VLD1 (R7), V19.S[2]
+label36:
+	WORD $0x4e33d463 // fadd v3, v3, v19
+	WORD $0x4e33d4e7 // fadd v7, v7, v19
+	WORD $0x4e33d56b // fadd v11, v11, v19
+	WORD $0x4e33d5ef // fadd v15, v15, v19
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label37
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -8657,63 +9229,6 @@ label28:
 	WORD $0x4e30d421 // fadd v1, v1, v16
 	FMOVQ 32(R6), F16
 	WORD $0x4e30d442 // fadd v2, v2, v16
-	FMOVS 48(R6), F16
-	CMP $1, R4
-	BLE label32
-	ADD $52, R6, R8
-	VLD1 (R8), V16.S[1]
-label32:
-	CMP $2, R4
-	BLE label33
-	ADD $56, R6, R8
-	VLD1 (R8), V16.S[2]
-label33:
-	WORD $0x4e30d463 // fadd v3, v3, v16
-	ADD R7, R6
-	FMOVQ 0(R6), F16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	FMOVQ 16(R6), F16
-	WORD $0x4e30d4a5 // fadd v5, v5, v16
-	FMOVQ 32(R6), F16
-	WORD $0x4e30d4c6 // fadd v6, v6, v16
-	FMOVS 48(R6), F16
-	CMP $1, R4
-	BLE label34
-	ADD $52, R6, R8
-	VLD1 (R8), V16.S[1]
-label34:
-	CMP $2, R4
-	BLE label35
-	ADD $56, R6, R8
-	VLD1 (R8), V16.S[2]
-label35:
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	ADD R7, R6
-	FMOVQ 0(R6), F16
-	WORD $0x4e30d508 // fadd v8, v8, v16
-	FMOVQ 16(R6), F16
-	WORD $0x4e30d529 // fadd v9, v9, v16
-	FMOVQ 32(R6), F16
-	WORD $0x4e30d54a // fadd v10, v10, v16
-	FMOVS 48(R6), F16
-	CMP $1, R4
-	BLE label36
-	ADD $52, R6, R8
-	VLD1 (R8), V16.S[1]
-label36:
-	CMP $2, R4
-	BLE label37
-	ADD $56, R6, R8
-	VLD1 (R8), V16.S[2]
-label37:
-	WORD $0x4e30d56b // fadd v11, v11, v16
-	ADD R7, R6
-	FMOVQ 0(R6), F16
-	WORD $0x4e30d58c // fadd v12, v12, v16
-	FMOVQ 16(R6), F16
-	WORD $0x4e30d5ad // fadd v13, v13, v16
-	FMOVQ 32(R6), F16
-	WORD $0x4e30d5ce // fadd v14, v14, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
 	BLE label38
@@ -8725,11 +9240,68 @@ label38:
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
 label39:
+	WORD $0x4e30d463 // fadd v3, v3, v16
+	ADD R7, R6
+	FMOVQ 0(R6), F16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	FMOVQ 16(R6), F16
+	WORD $0x4e30d4a5 // fadd v5, v5, v16
+	FMOVQ 32(R6), F16
+	WORD $0x4e30d4c6 // fadd v6, v6, v16
+	FMOVS 48(R6), F16
+	CMP $1, R4
+	BLE label40
+	ADD $52, R6, R8
+	VLD1 (R8), V16.S[1]
+label40:
+	CMP $2, R4
+	BLE label41
+	ADD $56, R6, R8
+	VLD1 (R8), V16.S[2]
+label41:
+	WORD $0x4e30d4e7 // fadd v7, v7, v16
+	ADD R7, R6
+	FMOVQ 0(R6), F16
+	WORD $0x4e30d508 // fadd v8, v8, v16
+	FMOVQ 16(R6), F16
+	WORD $0x4e30d529 // fadd v9, v9, v16
+	FMOVQ 32(R6), F16
+	WORD $0x4e30d54a // fadd v10, v10, v16
+	FMOVS 48(R6), F16
+	CMP $1, R4
+	BLE label42
+	ADD $52, R6, R8
+	VLD1 (R8), V16.S[1]
+label42:
+	CMP $2, R4
+	BLE label43
+	ADD $56, R6, R8
+	VLD1 (R8), V16.S[2]
+label43:
+	WORD $0x4e30d56b // fadd v11, v11, v16
+	ADD R7, R6
+	FMOVQ 0(R6), F16
+	WORD $0x4e30d58c // fadd v12, v12, v16
+	FMOVQ 16(R6), F16
+	WORD $0x4e30d5ad // fadd v13, v13, v16
+	FMOVQ 32(R6), F16
+	WORD $0x4e30d5ce // fadd v14, v14, v16
+	FMOVS 48(R6), F16
+	CMP $1, R4
+	BLE label44
+	ADD $52, R6, R8
+	VLD1 (R8), V16.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $56, R6, R8
+	VLD1 (R8), V16.S[2]
+label45:
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label31:
+label37:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label40
+	CBZ R6, label46
 	FMOVD Tiles_Min(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -8768,77 +9340,77 @@ label31:
 	WORD $0x4eb1f5ce // fmin v14, v14, v17
 	WORD $0x4e30f5ef // fmax v15, v15, v16
 	WORD $0x4eb1f5ef // fmin v15, v15, v17
-label40:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label41
+	CBZ R6, label47
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label48
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label42:
+label48:
 	CMP $2, R4
-	BLE label43
+	BLE label49
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label43:
+label49:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label44
+	BLE label50
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label44:
+label50:
 	CMP $2, R4
-	BLE label45
+	BLE label51
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label45:
+label51:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label46
+	BLE label52
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label46:
+label52:
 	CMP $2, R4
-	BLE label47
+	BLE label53
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label47:
+label53:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label54
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label48:
+label54:
 	CMP $2, R4
-	BLE label49
+	BLE label55
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label49:
+label55:
 	ADD R7, R6
-label41:
-label10:
-	CBNZ R4, label50
+label47:
+label16:
+	CBNZ R4, label56
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label51
+	CBZ R6, label57
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label52
+	CBZ R7, label58
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -8876,10 +9448,10 @@ label10:
 	FMOVQ 48(R7), F16
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R8, R7
-label52:
-label51:
+label58:
+label57:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label53
+	CBZ R6, label59
 	FMOVD Tiles_Scale(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -8899,9 +9471,9 @@ label51:
 	WORD $0x6e30ddad // fmul v13, v13, v16
 	WORD $0x6e30ddce // fmul v14, v14, v16
 	WORD $0x6e30ddef // fmul v15, v15, v16
-label53:
+label59:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label54
+	CBZ R6, label60
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e30d484 // fadd v4, v4, v16
@@ -8922,9 +9494,9 @@ label53:
 	WORD $0x4e33d4e7 // fadd v7, v7, v19
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
-label54:
+label60:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label55
+	CBZ R6, label61
 	FMOVQ 0(R6), F16
 	WORD $0x6e30dc00 // fmul v0, v0, v16
 	WORD $0x6e30dc84 // fmul v4, v4, v16
@@ -8945,9 +9517,9 @@ label54:
 	WORD $0x6e33dce7 // fmul v7, v7, v19
 	WORD $0x6e33dd6b // fmul v11, v11, v19
 	WORD $0x6e33ddef // fmul v15, v15, v19
-label55:
+label61:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label56
+	CBZ R6, label62
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e30d484 // fadd v4, v4, v16
@@ -8968,9 +9540,9 @@ label55:
 	WORD $0x4e33d4e7 // fadd v7, v7, v19
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
-label56:
+label62:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label57
+	CBZ R6, label63
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -9008,9 +9580,9 @@ label56:
 	FMOVQ 48(R6), F16
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label57:
+label63:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label58
+	CBZ R6, label64
 	FMOVD Tiles_Min(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -9049,9 +9621,9 @@ label57:
 	WORD $0x4eb1f5ce // fmin v14, v14, v17
 	WORD $0x4e30f5ef // fmax v15, v15, v16
 	WORD $0x4eb1f5ef // fmin v15, v15, v17
-label58:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label59
+	CBZ R6, label65
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -9073,64 +9645,64 @@ label58:
 	FMOVQ F14, 32(R6)
 	FMOVQ F15, 48(R6)
 	ADD R7, R6
-label59:
-label50:
+label65:
+label56:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label60
+	CBZ R6, label66
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label61
+	CBZ R7, label67
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label61:
+label67:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label62
+	CBZ R7, label68
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label62:
+label68:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label63
+	CBZ R7, label69
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label63:
+label69:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label64
+	CBZ R7, label70
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label64:
+label70:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label65
+	CBZ R7, label71
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label65:
+label71:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label66
+	CBZ R7, label72
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label72:
 label66:
-label60:
-	CBNZ R6, label67
+	CBNZ R6, label73
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label68
+	CBZ R7, label74
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label68:
+label74:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label69
+	CBZ R9, label75
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label69:
+label75:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label70
+	CBZ R9, label76
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label70:
-label67:
+label76:
+label73:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -9160,136 +9732,135 @@ label1:
 	VMOVI $0, V9.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD R1, R20
-	CBZ R20, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F10
-	FMOVQ.P 16(R15), F11
-	FMOVQ.P 16(R16), F12
-	FMOVQ.P 16(R17), F13
-	FMOVQ.P 16(R19), F14
-	FMOVQ 0(R6), F16
-	WORD $0x4f8a1200 // fmla v0, v16, v10[0]
-	WORD $0x4f8b1201 // fmla v1, v16, v11[0]
-	WORD $0x4f8c1202 // fmla v2, v16, v12[0]
-	WORD $0x4f8d1203 // fmla v3, v16, v13[0]
-	WORD $0x4f8e1204 // fmla v4, v16, v14[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F15
-	WORD $0x4faa11e5 // fmla v5, v15, v10[1]
-	WORD $0x4fab11e6 // fmla v6, v15, v11[1]
-	WORD $0x4fac11e7 // fmla v7, v15, v12[1]
-	WORD $0x4fad11e8 // fmla v8, v15, v13[1]
-	WORD $0x4fae11e9 // fmla v9, v15, v14[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F16
-	WORD $0x4f8a1a00 // fmla v0, v16, v10[2]
-	WORD $0x4f8b1a01 // fmla v1, v16, v11[2]
-	WORD $0x4f8c1a02 // fmla v2, v16, v12[2]
-	WORD $0x4f8d1a03 // fmla v3, v16, v13[2]
-	WORD $0x4f8e1a04 // fmla v4, v16, v14[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F15
-	WORD $0x4faa19e5 // fmla v5, v15, v10[3]
-	WORD $0x4fab19e6 // fmla v6, v15, v11[3]
-	WORD $0x4fac19e7 // fmla v7, v15, v12[3]
-	WORD $0x4fad19e8 // fmla v8, v15, v13[3]
-	WORD $0x4fae19e9 // fmla v9, v15, v14[3]
-	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label5
-label6:
-	MOVD R2, R20
-	CBZ R20, label9
-label8:
-	FMOVS.P 4(R14), F10
-	FMOVS.P 4(R15), F11
-	FMOVS.P 4(R16), F12
-	FMOVS.P 4(R17), F13
-	FMOVS.P 4(R19), F14
-	FMOVQ 0(R6), F16
-	WORD $0x4f8a1200 // fmla v0, v16, v10[0]
-	WORD $0x4f8b1201 // fmla v1, v16, v11[0]
-	WORD $0x4f8c1202 // fmla v2, v16, v12[0]
-	WORD $0x4f8d1203 // fmla v3, v16, v13[0]
-	WORD $0x4f8e1204 // fmla v4, v16, v14[0]
-	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD Tiles_Step(R0), R15
+	MOVD Tiles_Segments(R0), R16
+	CBZ R16, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R17
+	MOVD Tiles_Depth(R0), R19
+	CBZ R19, label7
+label6:
+	FMOVS (R17)(R10), F10
+	FMOVS (R17)(R11), F11
+	FMOVS (R17)(R12), F12
+	FMOVS (R17)(R13), F13
+	FMOVS (R17)(R14), F14
+	ADD R15, R17
+	FMOVQ 0(R6), F16
+	WORD $0x4f8a1200 // fmla v0, v16, v10[0]
+	WORD $0x4f8b1201 // fmla v1, v16, v11[0]
+	WORD $0x4f8c1202 // fmla v2, v16, v12[0]
+	WORD $0x4f8d1203 // fmla v3, v16, v13[0]
+	WORD $0x4f8e1204 // fmla v4, v16, v14[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label6
+label7:
+	SUB $1, R16
+	CBNZ R16, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD R1, R21
+	CBZ R21, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F10
+	FMOVQ.P 16(R16), F11
+	FMOVQ.P 16(R17), F12
+	FMOVQ.P 16(R19), F13
+	FMOVQ.P 16(R20), F14
+	FMOVQ 0(R6), F15
+	WORD $0x4f8a11e0 // fmla v0, v15, v10[0]
+	WORD $0x4f8b11e1 // fmla v1, v15, v11[0]
+	WORD $0x4f8c11e2 // fmla v2, v15, v12[0]
+	WORD $0x4f8d11e3 // fmla v3, v15, v13[0]
+	WORD $0x4f8e11e4 // fmla v4, v15, v14[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F16
+	WORD $0x4faa1205 // fmla v5, v16, v10[1]
+	WORD $0x4fab1206 // fmla v6, v16, v11[1]
+	WORD $0x4fac1207 // fmla v7, v16, v12[1]
+	WORD $0x4fad1208 // fmla v8, v16, v13[1]
+	WORD $0x4fae1209 // fmla v9, v16, v14[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F15
+	WORD $0x4f8a19e0 // fmla v0, v15, v10[2]
+	WORD $0x4f8b19e1 // fmla v1, v15, v11[2]
+	WORD $0x4f8c19e2 // fmla v2, v15, v12[2]
+	WORD $0x4f8d19e3 // fmla v3, v15, v13[2]
+	WORD $0x4f8e19e4 // fmla v4, v15, v14[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F16
+	WORD $0x4faa1a05 // fmla v5, v16, v10[3]
+	WORD $0x4fab1a06 // fmla v6, v16, v11[3]
+	WORD $0x4fac1a07 // fmla v7, v16, v12[3]
+	WORD $0x4fad1a08 // fmla v8, v16, v13[3]
+	WORD $0x4fae1a09 // fmla v9, v16, v14[3]
+	ADD R7, R6
+	SUB $1, R21
+	CBNZ R21, label11
+label12:
+	MOVD R2, R21
+	CBZ R21, label15
+label14:
+	FMOVS.P 4(R15), F10
+	FMOVS.P 4(R16), F11
+	FMOVS.P 4(R17), F12
+	FMOVS.P 4(R19), F13
+	FMOVS.P 4(R20), F14
+	FMOVQ 0(R6), F15
+	WORD $0x4f8a11e0 // fmla v0, v15, v10[0]
+	WORD $0x4f8b11e1 // fmla v1, v15, v11[0]
+	WORD $0x4f8c11e2 // fmla v2, v15, v12[0]
+	WORD $0x4f8d11e3 // fmla v3, v15, v13[0]
+	WORD $0x4f8e11e4 // fmla v4, v15, v14[0]
+	ADD R7, R6
+	SUB $1, R21
+	CBNZ R21, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e27d442 // fadd v2, v2, v7
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	WORD $0x4e29d484 // fadd v4, v4, v9
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
-	FMOVS 0(R7), F5
-	CMP $1, R4
-	BLE label13
-	ADD $4, R7, R9
-	VLD1 (R9), V5.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $8, R7, R9
-	VLD1 (R9), V5.S[2]
-label14:
-	WORD $0x4e25d400 // fadd v0, v0, v5
-	ADD R8, R7
-	FMOVS 0(R7), F5
-	CMP $1, R4
-	BLE label15
-	ADD $4, R7, R9
-	VLD1 (R9), V5.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R7, R9
-	VLD1 (R9), V5.S[2]
-label16:
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	ADD R8, R7
-	FMOVS 0(R7), F5
-	CMP $1, R4
-	BLE label17
-	ADD $4, R7, R9
-	VLD1 (R9), V5.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $8, R7, R9
-	VLD1 (R9), V5.S[2]
-label18:
-	WORD $0x4e25d442 // fadd v2, v2, v5
-	ADD R8, R7
 	FMOVS 0(R7), F5
 	CMP $1, R4
 	BLE label19
@@ -9301,7 +9872,7 @@ label19:
 	ADD $8, R7, R9
 	VLD1 (R9), V5.S[2]
 label20:
-	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x4e25d400 // fadd v0, v0, v5
 	ADD R8, R7
 	FMOVS 0(R7), F5
 	CMP $1, R4
@@ -9314,12 +9885,51 @@ label21:
 	ADD $8, R7, R9
 	VLD1 (R9), V5.S[2]
 label22:
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	ADD R8, R7
+	FMOVS 0(R7), F5
+	CMP $1, R4
+	BLE label23
+	ADD $4, R7, R9
+	VLD1 (R9), V5.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $8, R7, R9
+	VLD1 (R9), V5.S[2]
+label24:
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	ADD R8, R7
+	FMOVS 0(R7), F5
+	CMP $1, R4
+	BLE label25
+	ADD $4, R7, R9
+	VLD1 (R9), V5.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $8, R7, R9
+	VLD1 (R9), V5.S[2]
+label26:
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	ADD R8, R7
+	FMOVS 0(R7), F5
+	CMP $1, R4
+	BLE label27
+	ADD $4, R7, R9
+	VLD1 (R9), V5.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $8, R7, R9
+	VLD1 (R9), V5.S[2]
+label28:
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -9328,46 +9938,8 @@ label11:
 	WORD $0x6e25dc42 // fmul v2, v2, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
 	WORD $0x6e25dc84 // fmul v4, v4, v5
-label23:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
-	FMOVS 0(R6), F5
-	CMP $1, R4
-	BLE label25
-	ADD $4, R6, R7
-	VLD1 (R7), V5.S[1]
-label25:
-	CMP $2, R4
-	BLE label26
-	ADD $8, R6, R7
-	VLD1 (R7), V5.S[2]
-label26:
-	WORD $0x4e25d400 // fadd v0, v0, v5
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e25d442 // fadd v2, v2, v5
-	WORD $0x4e25d463 // fadd v3, v3, v5
-	WORD $0x4e25d484 // fadd v4, v4, v5
-label24:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label27
-	FMOVS 0(R6), F5
-	CMP $1, R4
-	BLE label28
-	ADD $4, R6, R7
-	VLD1 (R7), V5.S[1]
-label28:
-	CMP $2, R4
-	BLE label29
-	ADD $8, R6, R7
-	VLD1 (R7), V5.S[2]
 label29:
-	WORD $0x6e25dc00 // fmul v0, v0, v5
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e25dc42 // fmul v2, v2, v5
-	WORD $0x6e25dc63 // fmul v3, v3, v5
-	WORD $0x6e25dc84 // fmul v4, v4, v5
-label27:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label30
 	FMOVS 0(R6), F5
 	CMP $1, R4
@@ -9386,48 +9958,47 @@ label32:
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	WORD $0x4e25d484 // fadd v4, v4, v5
 label30:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F5
 	CMP $1, R4
 	BLE label34
-	ADD $4, R6, R8
-	VLD1 (R8), V5.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V5.S[1]
 label34:
 	CMP $2, R4
 	BLE label35
-	ADD $8, R6, R8
-	VLD1 (R8), V5.S[2]
+	ADD $8, R6, R7
+	VLD1 (R7), V5.S[2]
 label35:
-	WORD $0x4e25d400 // fadd v0, v0, v5
-	ADD R7, R6
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label36
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label36
-	ADD $4, R6, R8
-	VLD1 (R8), V5.S[1]
-label36:
-	CMP $2, R4
 	BLE label37
-	ADD $8, R6, R8
-	VLD1 (R8), V5.S[2]
+	ADD $4, R6, R7
+	VLD1 (R7), V5.S[1]
 label37:
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	ADD R7, R6
-	FMOVS 0(R6), F5
-	CMP $1, R4
-	BLE label38
-	ADD $4, R6, R8
-	VLD1 (R8), V5.S[1]
-label38:
 	CMP $2, R4
-	BLE label39
-	ADD $8, R6, R8
-	VLD1 (R8), V5.S[2]
-label39:
+	BLE label38
+	ADD $8, R6, R7
+	VLD1 (R7), V5.S[2]
+label38:
+	WORD $0x4e25d400 // fadd v0, v0, v5
+	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d442 // fadd v2, v2, v5
-	ADD R7, R6
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x4e25d484 // fadd v4, v4, v5
+label36:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label39
+	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F5
 	CMP $1, R4
 	BLE label40
@@ -9439,7 +10010,7 @@ label40:
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
 label41:
-	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x4e25d400 // fadd v0, v0, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
@@ -9452,11 +10023,50 @@ label42:
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
 label43:
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	ADD R7, R6
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label44
+	ADD $4, R6, R8
+	VLD1 (R8), V5.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $8, R6, R8
+	VLD1 (R8), V5.S[2]
+label45:
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	ADD R7, R6
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label46
+	ADD $4, R6, R8
+	VLD1 (R8), V5.S[1]
+label46:
+	CMP $2, R4
+	BLE label47
+	ADD $8, R6, R8
+	VLD1 (R8), V5.S[2]
+label47:
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	ADD R7, R6
+	FMOVS 0(R6), F5
+	CMP $1, R4
+	BLE label48
+	ADD $4, R6, R8
+	VLD1 (R8), V5.S[1]
+label48:
+	CMP $2, R4
+	BLE label49
+	ADD $8, R6, R8
+	VLD1 (R8), V5.S[2]
+label49:
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R7, R6
-label33:
+label39:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label44
+	CBZ R6, label50
 	FMOVD Tiles_Min(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -9473,77 +10083,77 @@ label33:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label44:
+label50:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label46
-	ADD $4, R6, R8
-	VST1 V0.S[1], (R8)
-label46:
-	CMP $2, R4
-	BLE label47
-	ADD $8, R6, R8
-	VST1 V0.S[2], (R8)
-label47:
-	ADD R7, R6
-	FMOVS F1, 0(R6)
-	CMP $1, R4
-	BLE label48
-	ADD $4, R6, R8
-	VST1 V1.S[1], (R8)
-label48:
-	CMP $2, R4
-	BLE label49
-	ADD $8, R6, R8
-	VST1 V1.S[2], (R8)
-label49:
-	ADD R7, R6
-	FMOVS F2, 0(R6)
-	CMP $1, R4
-	BLE label50
-	ADD $4, R6, R8
-	VST1 V2.S[1], (R8)
-label50:
-	CMP $2, R4
-	BLE label51
-	ADD $8, R6, R8
-	VST1 V2.S[2], (R8)
-label51:
-	ADD R7, R6
-	FMOVS F3, 0(R6)
-	CMP $1, R4
 	BLE label52
 	ADD $4, R6, R8
-	VST1 V3.S[1], (R8)
+	VST1 V0.S[1], (R8)
 label52:
 	CMP $2, R4
 	BLE label53
 	ADD $8, R6, R8
-	VST1 V3.S[2], (R8)
+	VST1 V0.S[2], (R8)
 label53:
 	ADD R7, R6
-	FMOVS F4, 0(R6)
+	FMOVS F1, 0(R6)
 	CMP $1, R4
 	BLE label54
 	ADD $4, R6, R8
-	VST1 V4.S[1], (R8)
+	VST1 V1.S[1], (R8)
 label54:
 	CMP $2, R4
 	BLE label55
 	ADD $8, R6, R8
-	VST1 V4.S[2], (R8)
+	VST1 V1.S[2], (R8)
 label55:
 	ADD R7, R6
-label45:
-label10:
-	CBNZ R4, label56
+	FMOVS F2, 0(R6)
+	CMP $1, R4
+	BLE label56
+	ADD $4, R6, R8
+	VST1 V2.S[1], (R8)
+label56:
+	CMP $2, R4
+	BLE label57
+	ADD $8, R6, R8
+	VST1 V2.S[2], (R8)
+label57:
+	ADD R7, R6
+	FMOVS F3, 0(R6)
+	CMP $1, R4
+	BLE label58
+	ADD $4, R6, R8
+	VST1 V3.S[1], (R8)
+label58:
+	CMP $2, R4
+	BLE label59
+	ADD $8, R6, R8
+	VST1 V3.S[2], (R8)
+label59:
+	ADD R7, R6
+	FMOVS F4, 0(R6)
+	CMP $1, R4
+	BLE label60
+	ADD $4, R6, R8
+	VST1 V4.S[1], (R8)
+label60:
+	CMP $2, R4
+	BLE label61
+	ADD $8, R6, R8
+	VST1 V4.S[2], (R8)
+label61:
+	ADD R7, R6
+label51:
+label16:
+	CBNZ R4, label62
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label57
+	CBZ R6, label63
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label58
+	CBZ R7, label64
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
@@ -9560,10 +10170,10 @@ label10:
 	FMOVQ 0(R7), F5
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R8, R7
-label58:
-label57:
+label64:
+label63:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label59
+	CBZ R6, label65
 	FMOVD Tiles_Scale(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -9572,36 +10182,36 @@ label57:
 	WORD $0x6e25dc42 // fmul v2, v2, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
 	WORD $0x6e25dc84 // fmul v4, v4, v5
-label59:
+label65:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label60
+	CBZ R6, label66
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d442 // fadd v2, v2, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	WORD $0x4e25d484 // fadd v4, v4, v5
-label60:
+label66:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label61
+	CBZ R6, label67
 	FMOVQ 0(R6), F5
 	WORD $0x6e25dc00 // fmul v0, v0, v5
 	WORD $0x6e25dc21 // fmul v1, v1, v5
 	WORD $0x6e25dc42 // fmul v2, v2, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
 	WORD $0x6e25dc84 // fmul v4, v4, v5
-label61:
+label67:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label62
+	CBZ R6, label68
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d442 // fadd v2, v2, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	WORD $0x4e25d484 // fadd v4, v4, v5
-label62:
+label68:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label63
+	CBZ R6, label69
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
@@ -9618,9 +10228,9 @@ label62:
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R7, R6
-label63:
+label69:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label64
+	CBZ R6, label70
 	FMOVD Tiles_Min(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -9637,9 +10247,9 @@ label63:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label64:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label65
+	CBZ R6, label71
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -9651,64 +10261,64 @@ label64:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	ADD R7, R6
-label65:
-label56:
+label71:
+label62:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label66
+	CBZ R6, label72
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label67
+	CBZ R7, label73
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label67:
+label73:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label68
+	CBZ R7, label74
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label68:
+label74:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label69
+	CBZ R7, label75
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label69:
+label75:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label70
+	CBZ R7, label76
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label70:
+label76:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label71
+	CBZ R7, label77
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label71:
+label77:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label72
+	CBZ R7, label78
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label78:
 label72:
-label66:
-	CBNZ R6, label73
+	CBNZ R6, label79
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label74
+	CBZ R7, label80
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label74:
+label80:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label75
+	CBZ R9, label81
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label75:
+label81:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label76
+	CBZ R9, label82
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label76:
-label73:
+label82:
+label79:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -9738,32 +10348,75 @@ label1:
 	VMOVI $0, V9.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD R1, R20
-	CBZ R20, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD Tiles_Step(R0), R15
+	MOVD Tiles_Segments(R0), R16
+	CBZ R16, label5
+label4:
+	MOVD.P 8(R8), R17
+	MOVD Tiles_Depth(R0), R19
+	CBZ R19, label7
+label6:
+	FMOVS (R17)(R10), F10
+	FMOVS (R17)(R11), F11
+	FMOVS (R17)(R12), F12
+	FMOVS (R17)(R13), F13
+	FMOVS (R17)(R14), F14
+	ADD R15, R17
+	FMOVQ 0(R6), F16
+	WORD $0x4f8a1200 // fmla v0, v16, v10[0]
+	WORD $0x4f8b1202 // fmla v2, v16, v11[0]
+	WORD $0x4f8c1204 // fmla v4, v16, v12[0]
+	WORD $0x4f8d1206 // fmla v6, v16, v13[0]
+	WORD $0x4f8e1208 // fmla v8, v16, v14[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4f8a11e1 // fmla v1, v15, v10[0]
+	WORD $0x4f8b11e3 // fmla v3, v15, v11[0]
+	WORD $0x4f8c11e5 // fmla v5, v15, v12[0]
+	WORD $0x4f8d11e7 // fmla v7, v15, v13[0]
+	WORD $0x4f8e11e9 // fmla v9, v15, v14[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label6
 label7:
-	FMOVQ.P 16(R14), F10
-	FMOVQ.P 16(R15), F11
-	FMOVQ.P 16(R16), F12
-	FMOVQ.P 16(R17), F13
-	FMOVQ.P 16(R19), F14
+	SUB $1, R16
+	CBNZ R16, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD R1, R21
+	CBZ R21, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F10
+	FMOVQ.P 16(R16), F11
+	FMOVQ.P 16(R17), F12
+	FMOVQ.P 16(R19), F13
+	FMOVQ.P 16(R20), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4f8a1200 // fmla v0, v16, v10[0]
 	WORD $0x4f8b1202 // fmla v2, v16, v11[0]
@@ -9816,17 +10469,17 @@ label7:
 	WORD $0x4fad19e7 // fmla v7, v15, v13[3]
 	WORD $0x4fae19e9 // fmla v9, v15, v14[3]
 	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label5
-label6:
-	MOVD R2, R20
-	CBZ R20, label9
-label8:
-	FMOVS.P 4(R14), F10
-	FMOVS.P 4(R15), F11
-	FMOVS.P 4(R16), F12
-	FMOVS.P 4(R17), F13
-	FMOVS.P 4(R19), F14
+	SUB $1, R21
+	CBNZ R21, label11
+label12:
+	MOVD R2, R21
+	CBZ R21, label15
+label14:
+	FMOVS.P 4(R15), F10
+	FMOVS.P 4(R16), F11
+	FMOVS.P 4(R17), F12
+	FMOVS.P 4(R19), F13
+	FMOVS.P 4(R20), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4f8a1200 // fmla v0, v16, v10[0]
 	WORD $0x4f8b1202 // fmla v2, v16, v11[0]
@@ -9840,67 +10493,23 @@ label8:
 	WORD $0x4f8d11e7 // fmla v7, v15, v13[0]
 	WORD $0x4f8e11e9 // fmla v9, v15, v14[0]
 	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R21
+	CBNZ R21, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
-	FMOVS 16(R7), F10
-	CMP $1, R4
-	BLE label13
-	ADD $20, R7, R9
-	VLD1 (R9), V10.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $24, R7, R9
-	VLD1 (R9), V10.S[2]
-label14:
-	WORD $0x4e2ad421 // fadd v1, v1, v10
-	ADD R8, R7
-	FMOVQ 0(R7), F10
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVS 16(R7), F10
-	CMP $1, R4
-	BLE label15
-	ADD $20, R7, R9
-	VLD1 (R9), V10.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $24, R7, R9
-	VLD1 (R9), V10.S[2]
-label16:
-	WORD $0x4e2ad463 // fadd v3, v3, v10
-	ADD R8, R7
-	FMOVQ 0(R7), F10
-	WORD $0x4e2ad484 // fadd v4, v4, v10
-	FMOVS 16(R7), F10
-	CMP $1, R4
-	BLE label17
-	ADD $20, R7, R9
-	VLD1 (R9), V10.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $24, R7, R9
-	VLD1 (R9), V10.S[2]
-label18:
-	WORD $0x4e2ad4a5 // fadd v5, v5, v10
-	ADD R8, R7
-	FMOVQ 0(R7), F10
-	WORD $0x4e2ad4c6 // fadd v6, v6, v10
 	FMOVS 16(R7), F10
 	CMP $1, R4
 	BLE label19
@@ -9912,10 +10521,10 @@ label19:
 	ADD $24, R7, R9
 	VLD1 (R9), V10.S[2]
 label20:
-	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
 	ADD R8, R7
 	FMOVQ 0(R7), F10
-	WORD $0x4e2ad508 // fadd v8, v8, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
 	FMOVS 16(R7), F10
 	CMP $1, R4
 	BLE label21
@@ -9927,12 +10536,57 @@ label21:
 	ADD $24, R7, R9
 	VLD1 (R9), V10.S[2]
 label22:
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	FMOVS 16(R7), F10
+	CMP $1, R4
+	BLE label23
+	ADD $20, R7, R9
+	VLD1 (R9), V10.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $24, R7, R9
+	VLD1 (R9), V10.S[2]
+label24:
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	FMOVS 16(R7), F10
+	CMP $1, R4
+	BLE label25
+	ADD $20, R7, R9
+	VLD1 (R9), V10.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $24, R7, R9
+	VLD1 (R9), V10.S[2]
+label26:
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	ADD R8, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	FMOVS 16(R7), F10
+	CMP $1, R4
+	BLE label27
+	ADD $20, R7, R9
+	VLD1 (R9), V10.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $24, R7, R9
+	VLD1 (R9), V10.S[2]
+label28:
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -9946,58 +10600,8 @@ label11:
 	WORD $0x6e2adce7 // fmul v7, v7, v10
 	WORD $0x6e2add08 // fmul v8, v8, v10
 	WORD $0x6e2add29 // fmul v9, v9, v10
-label23:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
-	FMOVQ 0(R6), F10
-	WORD $0x4e2ad400 // fadd v0, v0, v10
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ad484 // fadd v4, v4, v10
-	WORD $0x4e2ad4c6 // fadd v6, v6, v10
-	WORD $0x4e2ad508 // fadd v8, v8, v10
-	FMOVS 16(R6), F11
-	CMP $1, R4
-	BLE label25
-	ADD $20, R6, R7
-	VLD1 (R7), V11.S[1]
-label25:
-	CMP $2, R4
-	BLE label26
-	ADD $24, R6, R7
-	VLD1 (R7), V11.S[2]
-label26:
-	WORD $0x4e2bd421 // fadd v1, v1, v11
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2bd4a5 // fadd v5, v5, v11
-	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-	WORD $0x4e2bd529 // fadd v9, v9, v11
-label24:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label27
-	FMOVQ 0(R6), F10
-	WORD $0x6e2adc00 // fmul v0, v0, v10
-	WORD $0x6e2adc42 // fmul v2, v2, v10
-	WORD $0x6e2adc84 // fmul v4, v4, v10
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	WORD $0x6e2add08 // fmul v8, v8, v10
-	FMOVS 16(R6), F11
-	CMP $1, R4
-	BLE label28
-	ADD $20, R6, R7
-	VLD1 (R7), V11.S[1]
-label28:
-	CMP $2, R4
-	BLE label29
-	ADD $24, R6, R7
-	VLD1 (R7), V11.S[2]
 label29:
-	WORD $0x6e2bdc21 // fmul v1, v1, v11
-	WORD $0x6e2bdc63 // fmul v3, v3, v11
-	WORD $0x6e2bdca5 // fmul v5, v5, v11
-	WORD $0x6e2bdce7 // fmul v7, v7, v11
-	WORD $0x6e2bdd29 // fmul v9, v9, v11
-label27:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label30
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
@@ -10022,56 +10626,61 @@ label32:
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
 label30:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
-	WORD $0x4e2ad400 // fadd v0, v0, v10
-	FMOVS 16(R6), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x6e2add08 // fmul v8, v8, v10
+	FMOVS 16(R6), F11
 	CMP $1, R4
 	BLE label34
-	ADD $20, R6, R8
-	VLD1 (R8), V10.S[1]
+	ADD $20, R6, R7
+	VLD1 (R7), V11.S[1]
 label34:
 	CMP $2, R4
 	BLE label35
-	ADD $24, R6, R8
-	VLD1 (R8), V10.S[2]
+	ADD $24, R6, R7
+	VLD1 (R7), V11.S[2]
 label35:
-	WORD $0x4e2ad421 // fadd v1, v1, v10
-	ADD R7, R6
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+	WORD $0x6e2bdd29 // fmul v9, v9, v11
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label36
 	FMOVQ 0(R6), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
-	FMOVS 16(R6), F10
-	CMP $1, R4
-	BLE label36
-	ADD $20, R6, R8
-	VLD1 (R8), V10.S[1]
-label36:
-	CMP $2, R4
-	BLE label37
-	ADD $24, R6, R8
-	VLD1 (R8), V10.S[2]
-label37:
-	WORD $0x4e2ad463 // fadd v3, v3, v10
-	ADD R7, R6
-	FMOVQ 0(R6), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
-	FMOVS 16(R6), F10
-	CMP $1, R4
-	BLE label38
-	ADD $20, R6, R8
-	VLD1 (R8), V10.S[1]
-label38:
-	CMP $2, R4
-	BLE label39
-	ADD $24, R6, R8
-	VLD1 (R8), V10.S[2]
-label39:
-	WORD $0x4e2ad4a5 // fadd v5, v5, v10
-	ADD R7, R6
-	FMOVQ 0(R6), F10
 	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	FMOVS 16(R6), F11
+	CMP $1, R4
+	BLE label37
+	ADD $20, R6, R7
+	VLD1 (R7), V11.S[1]
+label37:
+	CMP $2, R4
+	BLE label38
+	ADD $24, R6, R7
+	VLD1 (R7), V11.S[2]
+label38:
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4e7 // fadd v7, v7, v11
+	WORD $0x4e2bd529 // fadd v9, v9, v11
+label36:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label39
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
 	BLE label40
@@ -10083,10 +10692,10 @@ label40:
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
 label41:
-	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
-	WORD $0x4e2ad508 // fadd v8, v8, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
 	BLE label42
@@ -10098,11 +10707,56 @@ label42:
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
 label43:
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	ADD R7, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	FMOVS 16(R6), F10
+	CMP $1, R4
+	BLE label44
+	ADD $20, R6, R8
+	VLD1 (R8), V10.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $24, R6, R8
+	VLD1 (R8), V10.S[2]
+label45:
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+	ADD R7, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	FMOVS 16(R6), F10
+	CMP $1, R4
+	BLE label46
+	ADD $20, R6, R8
+	VLD1 (R8), V10.S[1]
+label46:
+	CMP $2, R4
+	BLE label47
+	ADD $24, R6, R8
+	VLD1 (R8), V10.S[2]
+label47:
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	ADD R7, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	FMOVS 16(R6), F10
+	CMP $1, R4
+	BLE label48
+	ADD $20, R6, R8
+	VLD1 (R8), V10.S[1]
+label48:
+	CMP $2, R4
+	BLE label49
+	ADD $24, R6, R8
+	VLD1 (R8), V10.S[2]
+label49:
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label33:
+label39:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label44
+	CBZ R6, label50
 	FMOVD Tiles_Min(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -10129,82 +10783,82 @@ label33:
 	WORD $0x4eabf508 // fmin v8, v8, v11
 	WORD $0x4e2af529 // fmax v9, v9, v10
 	WORD $0x4eabf529 // fmin v9, v9, v11
-label44:
+label50:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label46
-	ADD $20, R6, R8
-	VST1 V1.S[1], (R8)
-label46:
-	CMP $2, R4
-	BLE label47
-	ADD $24, R6, R8
-	VST1 V1.S[2], (R8)
-label47:
-	ADD R7, R6
-	FMOVQ F2, 0(R6)
-	FMOVS F3, 16(R6)
-	CMP $1, R4
-	BLE label48
-	ADD $20, R6, R8
-	VST1 V3.S[1], (R8)
-label48:
-	CMP $2, R4
-	BLE label49
-	ADD $24, R6, R8
-	VST1 V3.S[2], (R8)
-label49:
-	ADD R7, R6
-	FMOVQ F4, 0(R6)
-	FMOVS F5, 16(R6)
-	CMP $1, R4
-	BLE label50
-	ADD $20, R6, R8
-	VST1 V5.S[1], (R8)
-label50:
-	CMP $2, R4
-	BLE label51
-	ADD $24, R6, R8
-	VST1 V5.S[2], (R8)
-label51:
-	ADD R7, R6
-	FMOVQ F6, 0(R6)
-	FMOVS F7, 16(R6)
-	CMP $1, R4
 	BLE label52
 	ADD $20, R6, R8
-	VST1 V7.S[1], (R8)
+	VST1 V1.S[1], (R8)
 label52:
 	CMP $2, R4
 	BLE label53
 	ADD $24, R6, R8
-	VST1 V7.S[2], (R8)
+	VST1 V1.S[2], (R8)
 label53:
 	ADD R7, R6
-	FMOVQ F8, 0(R6)
-	FMOVS F9, 16(R6)
+	FMOVQ F2, 0(R6)
+	FMOVS F3, 16(R6)
 	CMP $1, R4
 	BLE label54
 	ADD $20, R6, R8
-	VST1 V9.S[1], (R8)
+	VST1 V3.S[1], (R8)
 label54:
 	CMP $2, R4
 	BLE label55
 	ADD $24, R6, R8
-	VST1 V9.S[2], (R8)
+	VST1 V3.S[2], (R8)
 label55:
 	ADD R7, R6
-label45:
-label10:
-	CBNZ R4, label56
+	FMOVQ F4, 0(R6)
+	FMOVS F5, 16(R6)
+	CMP $1, R4
+	BLE label56
+	ADD $20, R6, R8
+	VST1 V5.S[1], (R8)
+label56:
+	CMP $2, R4
+	BLE label57
+	ADD $24, R6, R8
+	VST1 V5.S[2], (R8)
+label57:
+	ADD R7, R6
+	FMOVQ F6, 0(R6)
+	FMOVS F7, 16(R6)
+	CMP $1, R4
+	BLE label58
+	ADD $20, R6, R8
+	VST1 V7.S[1], (R8)
+label58:
+	CMP $2, R4
+	BLE label59
+	ADD $24, R6, R8
+	VST1 V7.S[2], (R8)
+label59:
+	ADD R7, R6
+	FMOVQ F8, 0(R6)
+	FMOVS F9, 16(R6)
+	CMP $1, R4
+	BLE label60
+	ADD $20, R6, R8
+	VST1 V9.S[1], (R8)
+label60:
+	CMP $2, R4
+	BLE label61
+	ADD $24, R6, R8
+	VST1 V9.S[2], (R8)
+label61:
+	ADD R7, R6
+label51:
+label16:
+	CBNZ R4, label62
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label57
+	CBZ R6, label63
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label58
+	CBZ R7, label64
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
@@ -10231,10 +10885,10 @@ label10:
 	FMOVQ 16(R7), F10
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R8, R7
-label58:
-label57:
+label64:
+label63:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label59
+	CBZ R6, label65
 	FMOVD Tiles_Scale(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -10248,9 +10902,9 @@ label57:
 	WORD $0x6e2adce7 // fmul v7, v7, v10
 	WORD $0x6e2add08 // fmul v8, v8, v10
 	WORD $0x6e2add29 // fmul v9, v9, v10
-label59:
+label65:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label60
+	CBZ R6, label66
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -10263,9 +10917,9 @@ label59:
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
-label60:
+label66:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label61
+	CBZ R6, label67
 	FMOVQ 0(R6), F10
 	WORD $0x6e2adc00 // fmul v0, v0, v10
 	WORD $0x6e2adc42 // fmul v2, v2, v10
@@ -10278,9 +10932,9 @@ label60:
 	WORD $0x6e2bdca5 // fmul v5, v5, v11
 	WORD $0x6e2bdce7 // fmul v7, v7, v11
 	WORD $0x6e2bdd29 // fmul v9, v9, v11
-label61:
+label67:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label62
+	CBZ R6, label68
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -10293,9 +10947,9 @@ label61:
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
-label62:
+label68:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label63
+	CBZ R6, label69
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
@@ -10322,9 +10976,9 @@ label62:
 	FMOVQ 16(R6), F10
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label63:
+label69:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label64
+	CBZ R6, label70
 	FMOVD Tiles_Min(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -10351,9 +11005,9 @@ label63:
 	WORD $0x4eabf508 // fmin v8, v8, v11
 	WORD $0x4e2af529 // fmax v9, v9, v10
 	WORD $0x4eabf529 // fmin v9, v9, v11
-label64:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label65
+	CBZ R6, label71
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -10370,64 +11024,64 @@ label64:
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	ADD R7, R6
-label65:
-label56:
+label71:
+label62:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label66
+	CBZ R6, label72
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label67
+	CBZ R7, label73
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label67:
+label73:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label68
+	CBZ R7, label74
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label68:
+label74:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label69
+	CBZ R7, label75
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label69:
+label75:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label70
+	CBZ R7, label76
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label70:
+label76:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label71
+	CBZ R7, label77
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label71:
+label77:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label72
+	CBZ R7, label78
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label78:
 label72:
-label66:
-	CBNZ R6, label73
+	CBNZ R6, label79
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label74
+	CBZ R7, label80
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label74:
+label80:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label75
+	CBZ R9, label81
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label75:
+label81:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label76
+	CBZ R9, label82
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label76:
-label73:
+label82:
+label79:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -10462,207 +11116,206 @@ label1:
 	VMOVI $0, V14.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD R1, R20
-	CBZ R20, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F15
-	FMOVQ.P 16(R15), F16
-	FMOVQ.P 16(R16), F17
-	FMOVQ.P 16(R17), F18
-	FMOVQ.P 16(R19), F19
-	FMOVQ 0(R6), F21
-	WORD $0x4f8f12a0 // fmla v0, v21, v15[0]
-	WORD $0x4f9012a3 // fmla v3, v21, v16[0]
-	WORD $0x4f9112a6 // fmla v6, v21, v17[0]
-	WORD $0x4f9212a9 // fmla v9, v21, v18[0]
-	WORD $0x4f9312ac // fmla v12, v21, v19[0]
-	FMOVQ 16(R6), F20
-	WORD $0x4f8f1281 // fmla v1, v20, v15[0]
-	WORD $0x4f901284 // fmla v4, v20, v16[0]
-	WORD $0x4f911287 // fmla v7, v20, v17[0]
-	WORD $0x4f92128a // fmla v10, v20, v18[0]
-	WORD $0x4f93128d // fmla v13, v20, v19[0]
-	FMOVQ 32(R6), F21
-	WORD $0x4f8f12a2 // fmla v2, v21, v15[0]
-	WORD $0x4f9012a5 // fmla v5, v21, v16[0]
-	WORD $0x4f9112a8 // fmla v8, v21, v17[0]
-	WORD $0x4f9212ab // fmla v11, v21, v18[0]
-	WORD $0x4f9312ae // fmla v14, v21, v19[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F20
-	WORD $0x4faf1280 // fmla v0, v20, v15[1]
-	WORD $0x4fb01283 // fmla v3, v20, v16[1]
-	WORD $0x4fb11286 // fmla v6, v20, v17[1]
-	WORD $0x4fb21289 // fmla v9, v20, v18[1]
-	WORD $0x4fb3128c // fmla v12, v20, v19[1]
-	FMOVQ 16(R6), F21
-	WORD $0x4faf12a1 // fmla v1, v21, v15[1]
-	WORD $0x4fb012a4 // fmla v4, v21, v16[1]
-	WORD $0x4fb112a7 // fmla v7, v21, v17[1]
-	WORD $0x4fb212aa // fmla v10, v21, v18[1]
-	WORD $0x4fb312ad // fmla v13, v21, v19[1]
-	FMOVQ 32(R6), F20
-	WORD $0x4faf1282 // fmla v2, v20, v15[1]
-	WORD $0x4fb01285 // fmla v5, v20, v16[1]
-	WORD $0x4fb11288 // fmla v8, v20, v17[1]
-	WORD $0x4fb2128b // fmla v11, v20, v18[1]
-	WORD $0x4fb3128e // fmla v14, v20, v19[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F21
-	WORD $0x4f8f1aa0 // fmla v0, v21, v15[2]
-	WORD $0x4f901aa3 // fmla v3, v21, v16[2]
-	WORD $0x4f911aa6 // fmla v6, v21, v17[2]
-	WORD $0x4f921aa9 // fmla v9, v21, v18[2]
-	WORD $0x4f931aac // fmla v12, v21, v19[2]
-	FMOVQ 16(R6), F20
-	WORD $0x4f8f1a81 // fmla v1, v20, v15[2]
-	WORD $0x4f901a84 // fmla v4, v20, v16[2]
-	WORD $0x4f911a87 // fmla v7, v20, v17[2]
-	WORD $0x4f921a8a // fmla v10, v20, v18[2]
-	WORD $0x4f931a8d // fmla v13, v20, v19[2]
-	FMOVQ 32(R6), F21
-	WORD $0x4f8f1aa2 // fmla v2, v21, v15[2]
-	WORD $0x4f901aa5 // fmla v5, v21, v16[2]
-	WORD $0x4f911aa8 // fmla v8, v21, v17[2]
-	WORD $0x4f921aab // fmla v11, v21, v18[2]
-	WORD $0x4f931aae // fmla v14, v21, v19[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F20
-	WORD $0x4faf1a80 // fmla v0, v20, v15[3]
-	WORD $0x4fb01a83 // fmla v3, v20, v16[3]
-	WORD $0x4fb11a86 // fmla v6, v20, v17[3]
-	WORD $0x4fb21a89 // fmla v9, v20, v18[3]
-	WORD $0x4fb31a8c // fmla v12, v20, v19[3]
-	FMOVQ 16(R6), F21
-	WORD $0x4faf1aa1 // fmla v1, v21, v15[3]
-	WORD $0x4fb01aa4 // fmla v4, v21, v16[3]
-	WORD $0x4fb11aa7 // fmla v7, v21, v17[3]
-	WORD $0x4fb21aaa // fmla v10, v21, v18[3]
-	WORD $0x4fb31aad // fmla v13, v21, v19[3]
-	FMOVQ 32(R6), F20
-	WORD $0x4faf1a82 // fmla v2, v20, v15[3]
-	WORD $0x4fb01a85 // fmla v5, v20, v16[3]
-	WORD $0x4fb11a88 // fmla v8, v20, v17[3]
-	WORD $0x4fb21a8b // fmla v11, v20, v18[3]
-	WORD $0x4fb31a8e // fmla v14, v20, v19[3]
-	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label5
-label6:
-	MOVD R2, R20
-	CBZ R20, label9
-label8:
-	FMOVS.P 4(R14), F15
-	FMOVS.P 4(R15), F16
-	FMOVS.P 4(R16), F17
-	FMOVS.P 4(R17), F18
-	FMOVS.P 4(R19), F19
-	FMOVQ 0(R6), F21
-	WORD $0x4f8f12a0 // fmla v0, v21, v15[0]
-	WORD $0x4f9012a3 // fmla v3, v21, v16[0]
-	WORD $0x4f9112a6 // fmla v6, v21, v17[0]
-	WORD $0x4f9212a9 // fmla v9, v21, v18[0]
-	WORD $0x4f9312ac // fmla v12, v21, v19[0]
-	FMOVQ 16(R6), F20
-	WORD $0x4f8f1281 // fmla v1, v20, v15[0]
-	WORD $0x4f901284 // fmla v4, v20, v16[0]
-	WORD $0x4f911287 // fmla v7, v20, v17[0]
-	WORD $0x4f92128a // fmla v10, v20, v18[0]
-	WORD $0x4f93128d // fmla v13, v20, v19[0]
-	FMOVQ 32(R6), F21
-	WORD $0x4f8f12a2 // fmla v2, v21, v15[0]
-	WORD $0x4f9012a5 // fmla v5, v21, v16[0]
-	WORD $0x4f9112a8 // fmla v8, v21, v17[0]
-	WORD $0x4f9212ab // fmla v11, v21, v18[0]
-	WORD $0x4f9312ae // fmla v14, v21, v19[0]
-	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD Tiles_Step(R0), R15
+	MOVD Tiles_Segments(R0), R16
+	CBZ R16, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	MOVD.P 8(R8), R17
+	MOVD Tiles_Depth(R0), R19
+	CBZ R19, label7
+label6:
+	FMOVS (R17)(R10), F15
+	FMOVS (R17)(R11), F16
+	FMOVS (R17)(R12), F17
+	FMOVS (R17)(R13), F18
+	FMOVS (R17)(R14), F19
+	ADD R15, R17
+	FMOVQ 0(R6), F21
+	WORD $0x4f8f12a0 // fmla v0, v21, v15[0]
+	WORD $0x4f9012a3 // fmla v3, v21, v16[0]
+	WORD $0x4f9112a6 // fmla v6, v21, v17[0]
+	WORD $0x4f9212a9 // fmla v9, v21, v18[0]
+	WORD $0x4f9312ac // fmla v12, v21, v19[0]
+	FMOVQ 16(R6), F20
+	WORD $0x4f8f1281 // fmla v1, v20, v15[0]
+	WORD $0x4f901284 // fmla v4, v20, v16[0]
+	WORD $0x4f911287 // fmla v7, v20, v17[0]
+	WORD $0x4f92128a // fmla v10, v20, v18[0]
+	WORD $0x4f93128d // fmla v13, v20, v19[0]
+	FMOVQ 32(R6), F21
+	WORD $0x4f8f12a2 // fmla v2, v21, v15[0]
+	WORD $0x4f9012a5 // fmla v5, v21, v16[0]
+	WORD $0x4f9112a8 // fmla v8, v21, v17[0]
+	WORD $0x4f9212ab // fmla v11, v21, v18[0]
+	WORD $0x4f9312ae // fmla v14, v21, v19[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label6
+label7:
+	SUB $1, R16
+	CBNZ R16, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD R1, R21
+	CBZ R21, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F15
+	FMOVQ.P 16(R16), F16
+	FMOVQ.P 16(R17), F17
+	FMOVQ.P 16(R19), F18
+	FMOVQ.P 16(R20), F19
+	FMOVQ 0(R6), F20
+	WORD $0x4f8f1280 // fmla v0, v20, v15[0]
+	WORD $0x4f901283 // fmla v3, v20, v16[0]
+	WORD $0x4f911286 // fmla v6, v20, v17[0]
+	WORD $0x4f921289 // fmla v9, v20, v18[0]
+	WORD $0x4f93128c // fmla v12, v20, v19[0]
+	FMOVQ 16(R6), F21
+	WORD $0x4f8f12a1 // fmla v1, v21, v15[0]
+	WORD $0x4f9012a4 // fmla v4, v21, v16[0]
+	WORD $0x4f9112a7 // fmla v7, v21, v17[0]
+	WORD $0x4f9212aa // fmla v10, v21, v18[0]
+	WORD $0x4f9312ad // fmla v13, v21, v19[0]
+	FMOVQ 32(R6), F20
+	WORD $0x4f8f1282 // fmla v2, v20, v15[0]
+	WORD $0x4f901285 // fmla v5, v20, v16[0]
+	WORD $0x4f911288 // fmla v8, v20, v17[0]
+	WORD $0x4f92128b // fmla v11, v20, v18[0]
+	WORD $0x4f93128e // fmla v14, v20, v19[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F21
+	WORD $0x4faf12a0 // fmla v0, v21, v15[1]
+	WORD $0x4fb012a3 // fmla v3, v21, v16[1]
+	WORD $0x4fb112a6 // fmla v6, v21, v17[1]
+	WORD $0x4fb212a9 // fmla v9, v21, v18[1]
+	WORD $0x4fb312ac // fmla v12, v21, v19[1]
+	FMOVQ 16(R6), F20
+	WORD $0x4faf1281 // fmla v1, v20, v15[1]
+	WORD $0x4fb01284 // fmla v4, v20, v16[1]
+	WORD $0x4fb11287 // fmla v7, v20, v17[1]
+	WORD $0x4fb2128a // fmla v10, v20, v18[1]
+	WORD $0x4fb3128d // fmla v13, v20, v19[1]
+	FMOVQ 32(R6), F21
+	WORD $0x4faf12a2 // fmla v2, v21, v15[1]
+	WORD $0x4fb012a5 // fmla v5, v21, v16[1]
+	WORD $0x4fb112a8 // fmla v8, v21, v17[1]
+	WORD $0x4fb212ab // fmla v11, v21, v18[1]
+	WORD $0x4fb312ae // fmla v14, v21, v19[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F20
+	WORD $0x4f8f1a80 // fmla v0, v20, v15[2]
+	WORD $0x4f901a83 // fmla v3, v20, v16[2]
+	WORD $0x4f911a86 // fmla v6, v20, v17[2]
+	WORD $0x4f921a89 // fmla v9, v20, v18[2]
+	WORD $0x4f931a8c // fmla v12, v20, v19[2]
+	FMOVQ 16(R6), F21
+	WORD $0x4f8f1aa1 // fmla v1, v21, v15[2]
+	WORD $0x4f901aa4 // fmla v4, v21, v16[2]
+	WORD $0x4f911aa7 // fmla v7, v21, v17[2]
+	WORD $0x4f921aaa // fmla v10, v21, v18[2]
+	WORD $0x4f931aad // fmla v13, v21, v19[2]
+	FMOVQ 32(R6), F20
+	WORD $0x4f8f1a82 // fmla v2, v20, v15[2]
+	WORD $0x4f901a85 // fmla v5, v20, v16[2]
+	WORD $0x4f911a88 // fmla v8, v20, v17[2]
+	WORD $0x4f921a8b // fmla v11, v20, v18[2]
+	WORD $0x4f931a8e // fmla v14, v20, v19[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F21
+	WORD $0x4faf1aa0 // fmla v0, v21, v15[3]
+	WORD $0x4fb01aa3 // fmla v3, v21, v16[3]
+	WORD $0x4fb11aa6 // fmla v6, v21, v17[3]
+	WORD $0x4fb21aa9 // fmla v9, v21, v18[3]
+	WORD $0x4fb31aac // fmla v12, v21, v19[3]
+	FMOVQ 16(R6), F20
+	WORD $0x4faf1a81 // fmla v1, v20, v15[3]
+	WORD $0x4fb01a84 // fmla v4, v20, v16[3]
+	WORD $0x4fb11a87 // fmla v7, v20, v17[3]
+	WORD $0x4fb21a8a // fmla v10, v20, v18[3]
+	WORD $0x4fb31a8d // fmla v13, v20, v19[3]
+	FMOVQ 32(R6), F21
+	WORD $0x4faf1aa2 // fmla v2, v21, v15[3]
+	WORD $0x4fb01aa5 // fmla v5, v21, v16[3]
+	WORD $0x4fb11aa8 // fmla v8, v21, v17[3]
+	WORD $0x4fb21aab // fmla v11, v21, v18[3]
+	WORD $0x4fb31aae // fmla v14, v21, v19[3]
+	ADD R7, R6
+	SUB $1, R21
+	CBNZ R21, label11
+label12:
+	MOVD R2, R21
+	CBZ R21, label15
+label14:
+	FMOVS.P 4(R15), F15
+	FMOVS.P 4(R16), F16
+	FMOVS.P 4(R17), F17
+	FMOVS.P 4(R19), F18
+	FMOVS.P 4(R20), F19
+	FMOVQ 0(R6), F20
+	WORD $0x4f8f1280 // fmla v0, v20, v15[0]
+	WORD $0x4f901283 // fmla v3, v20, v16[0]
+	WORD $0x4f911286 // fmla v6, v20, v17[0]
+	WORD $0x4f921289 // fmla v9, v20, v18[0]
+	WORD $0x4f93128c // fmla v12, v20, v19[0]
+	FMOVQ 16(R6), F21
+	WORD $0x4f8f12a1 // fmla v1, v21, v15[0]
+	WORD $0x4f9012a4 // fmla v4, v21, v16[0]
+	WORD $0x4f9112a7 // fmla v7, v21, v17[0]
+	WORD $0x4f9212aa // fmla v10, v21, v18[0]
+	WORD $0x4f9312ad // fmla v13, v21, v19[0]
+	FMOVQ 32(R6), F20
+	WORD $0x4f8f1282 // fmla v2, v20, v15[0]
+	WORD $0x4f901285 // fmla v5, v20, v16[0]
+	WORD $0x4f911288 // fmla v8, v20, v17[0]
+	WORD $0x4f92128b // fmla v11, v20, v18[0]
+	WORD $0x4f93128e // fmla v14, v20, v19[0]
+	ADD R7, R6
+	SUB $1, R21
+	CBNZ R21, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	FMOVQ 16(R7), F15
 	WORD $0x4e2fd421 // fadd v1, v1, v15
-	FMOVS 32(R7), F15
-	CMP $1, R4
-	BLE label13
-	ADD $36, R7, R9
-	VLD1 (R9), V15.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $40, R7, R9
-	VLD1 (R9), V15.S[2]
-label14:
-	WORD $0x4e2fd442 // fadd v2, v2, v15
-	ADD R8, R7
-	FMOVQ 0(R7), F15
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	FMOVQ 16(R7), F15
-	WORD $0x4e2fd484 // fadd v4, v4, v15
-	FMOVS 32(R7), F15
-	CMP $1, R4
-	BLE label15
-	ADD $36, R7, R9
-	VLD1 (R9), V15.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $40, R7, R9
-	VLD1 (R9), V15.S[2]
-label16:
-	WORD $0x4e2fd4a5 // fadd v5, v5, v15
-	ADD R8, R7
-	FMOVQ 0(R7), F15
-	WORD $0x4e2fd4c6 // fadd v6, v6, v15
-	FMOVQ 16(R7), F15
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVS 32(R7), F15
-	CMP $1, R4
-	BLE label17
-	ADD $36, R7, R9
-	VLD1 (R9), V15.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $40, R7, R9
-	VLD1 (R9), V15.S[2]
-label18:
-	WORD $0x4e2fd508 // fadd v8, v8, v15
-	ADD R8, R7
-	FMOVQ 0(R7), F15
-	WORD $0x4e2fd529 // fadd v9, v9, v15
-	FMOVQ 16(R7), F15
-	WORD $0x4e2fd54a // fadd v10, v10, v15
 	FMOVS 32(R7), F15
 	CMP $1, R4
 	BLE label19
@@ -10674,12 +11327,12 @@ label19:
 	ADD $40, R7, R9
 	VLD1 (R9), V15.S[2]
 label20:
-	WORD $0x4e2fd56b // fadd v11, v11, v15
+	WORD $0x4e2fd442 // fadd v2, v2, v15
 	ADD R8, R7
 	FMOVQ 0(R7), F15
-	WORD $0x4e2fd58c // fadd v12, v12, v15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
 	FMOVQ 16(R7), F15
-	WORD $0x4e2fd5ad // fadd v13, v13, v15
+	WORD $0x4e2fd484 // fadd v4, v4, v15
 	FMOVS 32(R7), F15
 	CMP $1, R4
 	BLE label21
@@ -10691,12 +11344,63 @@ label21:
 	ADD $40, R7, R9
 	VLD1 (R9), V15.S[2]
 label22:
+	WORD $0x4e2fd4a5 // fadd v5, v5, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd4c6 // fadd v6, v6, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	FMOVS 32(R7), F15
+	CMP $1, R4
+	BLE label23
+	ADD $36, R7, R9
+	VLD1 (R9), V15.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $40, R7, R9
+	VLD1 (R9), V15.S[2]
+label24:
+	WORD $0x4e2fd508 // fadd v8, v8, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd529 // fadd v9, v9, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd54a // fadd v10, v10, v15
+	FMOVS 32(R7), F15
+	CMP $1, R4
+	BLE label25
+	ADD $36, R7, R9
+	VLD1 (R9), V15.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $40, R7, R9
+	VLD1 (R9), V15.S[2]
+label26:
+	WORD $0x4e2fd56b // fadd v11, v11, v15
+	ADD R8, R7
+	FMOVQ 0(R7), F15
+	WORD $0x4e2fd58c // fadd v12, v12, v15
+	FMOVQ 16(R7), F15
+	WORD $0x4e2fd5ad // fadd v13, v13, v15
+	FMOVS 32(R7), F15
+	CMP $1, R4
+	BLE label27
+	ADD $36, R7, R9
+	VLD1 (R9), V15.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $40, R7, R9
+	VLD1 (R9), V15.S[2]
+label28:
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -10715,70 +11419,8 @@ label11:
 	WORD $0x6e2fdd8c // fmul v12, v12, v15
 	WORD $0x6e2fddad // fmul v13, v13, v15
 	WORD $0x6e2fddce // fmul v14, v14, v15
-label23:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
-	FMOVQ 0(R6), F15
-	WORD $0x4e2fd400 // fadd v0, v0, v15
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	WORD $0x4e2fd4c6 // fadd v6, v6, v15
-	WORD $0x4e2fd529 // fadd v9, v9, v15
-	WORD $0x4e2fd58c // fadd v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	WORD $0x4e30d54a // fadd v10, v10, v16
-	WORD $0x4e30d5ad // fadd v13, v13, v16
-	FMOVS 32(R6), F17
-	CMP $1, R4
-	BLE label25
-	ADD $36, R6, R7
-	VLD1 (R7), V17.S[1]
-label25:
-	CMP $2, R4
-	BLE label26
-	ADD $40, R6, R7
-	VLD1 (R7), V17.S[2]
-label26:
-	WORD $0x4e31d442 // fadd v2, v2, v17
-	WORD $0x4e31d4a5 // fadd v5, v5, v17
-	WORD $0x4e31d508 // fadd v8, v8, v17
-	WORD $0x4e31d56b // fadd v11, v11, v17
-	WORD $0x4e31d5ce // fadd v14, v14, v17
-label24:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label27
-	FMOVQ 0(R6), F15
-	WORD $0x6e2fdc00 // fmul v0, v0, v15
-	WORD $0x6e2fdc63 // fmul v3, v3, v15
-	WORD $0x6e2fdcc6 // fmul v6, v6, v15
-	WORD $0x6e2fdd29 // fmul v9, v9, v15
-	WORD $0x6e2fdd8c // fmul v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x6e30dc21 // fmul v1, v1, v16
-	WORD $0x6e30dc84 // fmul v4, v4, v16
-	WORD $0x6e30dce7 // fmul v7, v7, v16
-	WORD $0x6e30dd4a // fmul v10, v10, v16
-	WORD $0x6e30ddad // fmul v13, v13, v16
-	FMOVS 32(R6), F17
-	CMP $1, R4
-	BLE label28
-	ADD $36, R6, R7
-	VLD1 (R7), V17.S[1]
-label28:
-	CMP $2, R4
-	BLE label29
-	ADD $40, R6, R7
-	VLD1 (R7), V17.S[2]
 label29:
-	WORD $0x6e31dc42 // fmul v2, v2, v17
-	WORD $0x6e31dca5 // fmul v5, v5, v17
-	WORD $0x6e31dd08 // fmul v8, v8, v17
-	WORD $0x6e31dd6b // fmul v11, v11, v17
-	WORD $0x6e31ddce // fmul v14, v14, v17
-label27:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label30
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -10809,64 +11451,75 @@ label32:
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
 label30:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F15
+	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdcc6 // fmul v6, v6, v15
+	WORD $0x6e2fdd29 // fmul v9, v9, v15
+	WORD $0x6e2fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e30dc21 // fmul v1, v1, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dce7 // fmul v7, v7, v16
+	WORD $0x6e30dd4a // fmul v10, v10, v16
+	WORD $0x6e30ddad // fmul v13, v13, v16
+	FMOVS 32(R6), F17
+	CMP $1, R4
+	BLE label34
+	ADD $36, R6, R7
+	VLD1 (R7), V17.S[1]
+label34:
+	CMP $2, R4
+	BLE label35
+	ADD $40, R6, R7
+	VLD1 (R7), V17.S[2]
+label35:
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	WORD $0x6e31ddce // fmul v14, v14, v17
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label36
+	FMOVQ 0(R6), F15
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	WORD $0x4e2fd4c6 // fadd v6, v6, v15
+	WORD $0x4e2fd529 // fadd v9, v9, v15
+	WORD $0x4e2fd58c // fadd v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x4e30d421 // fadd v1, v1, v16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	WORD $0x4e30d4e7 // fadd v7, v7, v16
+	WORD $0x4e30d54a // fadd v10, v10, v16
+	WORD $0x4e30d5ad // fadd v13, v13, v16
+	FMOVS 32(R6), F17
+	CMP $1, R4
+	BLE label37
+	ADD $36, R6, R7
+	VLD1 (R7), V17.S[1]
+label37:
+	CMP $2, R4
+	BLE label38
+	ADD $40, R6, R7
+	VLD1 (R7), V17.S[2]
+label38:
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	WORD $0x4e31d4a5 // fadd v5, v5, v17
+	WORD $0x4e31d508 // fadd v8, v8, v17
+	WORD $0x4e31d56b // fadd v11, v11, v17
+	WORD $0x4e31d5ce // fadd v14, v14, v17
+label36:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label39
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	FMOVQ 16(R6), F15
 	WORD $0x4e2fd421 // fadd v1, v1, v15
-	FMOVS 32(R6), F15
-	CMP $1, R4
-	BLE label34
-	ADD $36, R6, R8
-	VLD1 (R8), V15.S[1]
-label34:
-	CMP $2, R4
-	BLE label35
-	ADD $40, R6, R8
-	VLD1 (R8), V15.S[2]
-label35:
-	WORD $0x4e2fd442 // fadd v2, v2, v15
-	ADD R7, R6
-	FMOVQ 0(R6), F15
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	FMOVQ 16(R6), F15
-	WORD $0x4e2fd484 // fadd v4, v4, v15
-	FMOVS 32(R6), F15
-	CMP $1, R4
-	BLE label36
-	ADD $36, R6, R8
-	VLD1 (R8), V15.S[1]
-label36:
-	CMP $2, R4
-	BLE label37
-	ADD $40, R6, R8
-	VLD1 (R8), V15.S[2]
-label37:
-	WORD $0x4e2fd4a5 // fadd v5, v5, v15
-	ADD R7, R6
-	FMOVQ 0(R6), F15
-	WORD $0x4e2fd4c6 // fadd v6, v6, v15
-	FMOVQ 16(R6), F15
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	FMOVS 32(R6), F15
-	CMP $1, R4
-	BLE label38
-	ADD $36, R6, R8
-	VLD1 (R8), V15.S[1]
-label38:
-	CMP $2, R4
-	BLE label39
-	ADD $40, R6, R8
-	VLD1 (R8), V15.S[2]
-label39:
-	WORD $0x4e2fd508 // fadd v8, v8, v15
-	ADD R7, R6
-	FMOVQ 0(R6), F15
-	WORD $0x4e2fd529 // fadd v9, v9, v15
-	FMOVQ 16(R6), F15
-	WORD $0x4e2fd54a // fadd v10, v10, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
 	BLE label40
@@ -10878,12 +11531,12 @@ label40:
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
 label41:
-	WORD $0x4e2fd56b // fadd v11, v11, v15
+	WORD $0x4e2fd442 // fadd v2, v2, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
-	WORD $0x4e2fd58c // fadd v12, v12, v15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
 	FMOVQ 16(R6), F15
-	WORD $0x4e2fd5ad // fadd v13, v13, v15
+	WORD $0x4e2fd484 // fadd v4, v4, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
 	BLE label42
@@ -10895,11 +11548,62 @@ label42:
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
 label43:
+	WORD $0x4e2fd4a5 // fadd v5, v5, v15
+	ADD R7, R6
+	FMOVQ 0(R6), F15
+	WORD $0x4e2fd4c6 // fadd v6, v6, v15
+	FMOVQ 16(R6), F15
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	FMOVS 32(R6), F15
+	CMP $1, R4
+	BLE label44
+	ADD $36, R6, R8
+	VLD1 (R8), V15.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $40, R6, R8
+	VLD1 (R8), V15.S[2]
+label45:
+	WORD $0x4e2fd508 // fadd v8, v8, v15
+	ADD R7, R6
+	FMOVQ 0(R6), F15
+	WORD $0x4e2fd529 // fadd v9, v9, v15
+	FMOVQ 16(R6), F15
+	WORD $0x4e2fd54a // fadd v10, v10, v15
+	FMOVS 32(R6), F15
+	CMP $1, R4
+	BLE label46
+	ADD $36, R6, R8
+	VLD1 (R8), V15.S[1]
+label46:
+	CMP $2, R4
+	BLE label47
+	ADD $40, R6, R8
+	VLD1 (R8), V15.S[2]
+label47:
+	WORD $0x4e2fd56b // fadd v11, v11, v15
+	ADD R7, R6
+	FMOVQ 0(R6), F15
+	WORD $0x4e2fd58c // fadd v12, v12, v15
+	FMOVQ 16(R6), F15
+	WORD $0x4e2fd5ad // fadd v13, v13, v15
+	FMOVS 32(R6), F15
+	CMP $1, R4
+	BLE label48
+	ADD $36, R6, R8
+	VLD1 (R8), V15.S[1]
+label48:
+	CMP $2, R4
+	BLE label49
+	ADD $40, R6, R8
+	VLD1 (R8), V15.S[2]
+label49:
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label33:
+label39:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label44
+	CBZ R6, label50
 	FMOVD Tiles_Min(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -10936,87 +11640,87 @@ label33:
 	WORD $0x4eb0f5ad // fmin v13, v13, v16
 	WORD $0x4e2ff5ce // fmax v14, v14, v15
 	WORD $0x4eb0f5ce // fmin v14, v14, v16
-label44:
+label50:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label46
+	BLE label52
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label46:
+label52:
 	CMP $2, R4
-	BLE label47
+	BLE label53
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label47:
+label53:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label54
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label48:
+label54:
 	CMP $2, R4
-	BLE label49
+	BLE label55
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label49:
+label55:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label50
+	BLE label56
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label50:
+label56:
 	CMP $2, R4
-	BLE label51
+	BLE label57
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label51:
+label57:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label58
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label52:
+label58:
 	CMP $2, R4
-	BLE label53
+	BLE label59
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label53:
+label59:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVS F14, 32(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label60
 	ADD $36, R6, R8
 	VST1 V14.S[1], (R8)
-label54:
+label60:
 	CMP $2, R4
-	BLE label55
+	BLE label61
 	ADD $40, R6, R8
 	VST1 V14.S[2], (R8)
-label55:
+label61:
 	ADD R7, R6
-label45:
-label10:
-	CBNZ R4, label56
+label51:
+label16:
+	CBNZ R4, label62
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label57
+	CBZ R6, label63
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label58
+	CBZ R7, label64
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -11053,10 +11757,10 @@ label10:
 	FMOVQ 32(R7), F15
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R8, R7
-label58:
-label57:
+label64:
+label63:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label59
+	CBZ R6, label65
 	FMOVD Tiles_Scale(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -11075,9 +11779,9 @@ label57:
 	WORD $0x6e2fdd8c // fmul v12, v12, v15
 	WORD $0x6e2fddad // fmul v13, v13, v15
 	WORD $0x6e2fddce // fmul v14, v14, v15
-label59:
+label65:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label60
+	CBZ R6, label66
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	WORD $0x4e2fd463 // fadd v3, v3, v15
@@ -11096,9 +11800,9 @@ label59:
 	WORD $0x4e31d508 // fadd v8, v8, v17
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
-label60:
+label66:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label61
+	CBZ R6, label67
 	FMOVQ 0(R6), F15
 	WORD $0x6e2fdc00 // fmul v0, v0, v15
 	WORD $0x6e2fdc63 // fmul v3, v3, v15
@@ -11117,9 +11821,9 @@ label60:
 	WORD $0x6e31dd08 // fmul v8, v8, v17
 	WORD $0x6e31dd6b // fmul v11, v11, v17
 	WORD $0x6e31ddce // fmul v14, v14, v17
-label61:
+label67:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label62
+	CBZ R6, label68
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	WORD $0x4e2fd463 // fadd v3, v3, v15
@@ -11138,9 +11842,9 @@ label61:
 	WORD $0x4e31d508 // fadd v8, v8, v17
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
-label62:
+label68:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label63
+	CBZ R6, label69
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -11177,9 +11881,9 @@ label62:
 	FMOVQ 32(R6), F15
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label63:
+label69:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label64
+	CBZ R6, label70
 	FMOVD Tiles_Min(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -11216,9 +11920,9 @@ label63:
 	WORD $0x4eb0f5ad // fmin v13, v13, v16
 	WORD $0x4e2ff5ce // fmax v14, v14, v15
 	WORD $0x4eb0f5ce // fmin v14, v14, v16
-label64:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label65
+	CBZ R6, label71
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -11240,64 +11944,64 @@ label64:
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	ADD R7, R6
-label65:
-label56:
+label71:
+label62:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label66
+	CBZ R6, label72
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label67
+	CBZ R7, label73
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label67:
+label73:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label68
+	CBZ R7, label74
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label68:
+label74:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label69
+	CBZ R7, label75
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label69:
+label75:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label70
+	CBZ R7, label76
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label70:
+label76:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label71
+	CBZ R7, label77
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label71:
+label77:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label72
+	CBZ R7, label78
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label78:
 label72:
-label66:
-	CBNZ R6, label73
+	CBNZ R6, label79
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label74
+	CBZ R7, label80
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label74:
+label80:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label75
+	CBZ R9, label81
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label75:
+label81:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label76
+	CBZ R9, label82
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label76:
-label73:
+label82:
+label79:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -11337,32 +12041,87 @@ label1:
 	VMOVI $0, V19.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD R1, R20
-	CBZ R20, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD Tiles_Step(R0), R15
+	MOVD Tiles_Segments(R0), R16
+	CBZ R16, label5
+label4:
+	MOVD.P 8(R8), R17
+	MOVD Tiles_Depth(R0), R19
+	CBZ R19, label7
+label6:
+	FMOVS (R17)(R10), F20
+	FMOVS (R17)(R11), F21
+	FMOVS (R17)(R12), F22
+	FMOVS (R17)(R13), F23
+	FMOVS (R17)(R14), F24
+	ADD R15, R17
+	FMOVQ 0(R6), F26
+	WORD $0x4f941340 // fmla v0, v26, v20[0]
+	WORD $0x4f951344 // fmla v4, v26, v21[0]
+	WORD $0x4f961348 // fmla v8, v26, v22[0]
+	WORD $0x4f97134c // fmla v12, v26, v23[0]
+	WORD $0x4f981350 // fmla v16, v26, v24[0]
+	FMOVQ 16(R6), F25
+	WORD $0x4f941321 // fmla v1, v25, v20[0]
+	WORD $0x4f951325 // fmla v5, v25, v21[0]
+	WORD $0x4f961329 // fmla v9, v25, v22[0]
+	WORD $0x4f97132d // fmla v13, v25, v23[0]
+	WORD $0x4f981331 // fmla v17, v25, v24[0]
+	FMOVQ 32(R6), F26
+	WORD $0x4f941342 // fmla v2, v26, v20[0]
+	WORD $0x4f951346 // fmla v6, v26, v21[0]
+	WORD $0x4f96134a // fmla v10, v26, v22[0]
+	WORD $0x4f97134e // fmla v14, v26, v23[0]
+	WORD $0x4f981352 // fmla v18, v26, v24[0]
+	FMOVQ 48(R6), F25
+	WORD $0x4f941323 // fmla v3, v25, v20[0]
+	WORD $0x4f951327 // fmla v7, v25, v21[0]
+	WORD $0x4f96132b // fmla v11, v25, v22[0]
+	WORD $0x4f97132f // fmla v15, v25, v23[0]
+	WORD $0x4f981333 // fmla v19, v25, v24[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label6
 label7:
-	FMOVQ.P 16(R14), F20
-	FMOVQ.P 16(R15), F21
-	FMOVQ.P 16(R16), F22
-	FMOVQ.P 16(R17), F23
-	FMOVQ.P 16(R19), F24
+	SUB $1, R16
+	CBNZ R16, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD R1, R21
+	CBZ R21, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F20
+	FMOVQ.P 16(R16), F21
+	FMOVQ.P 16(R17), F22
+	FMOVQ.P 16(R19), F23
+	FMOVQ.P 16(R20), F24
 	FMOVQ 0(R6), F26
 	WORD $0x4f941340 // fmla v0, v26, v20[0]
 	WORD $0x4f951344 // fmla v4, v26, v21[0]
@@ -11463,17 +12222,17 @@ label7:
 	WORD $0x4fb71b2f // fmla v15, v25, v23[3]
 	WORD $0x4fb81b33 // fmla v19, v25, v24[3]
 	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label5
-label6:
-	MOVD R2, R20
-	CBZ R20, label9
-label8:
-	FMOVS.P 4(R14), F20
-	FMOVS.P 4(R15), F21
-	FMOVS.P 4(R16), F22
-	FMOVS.P 4(R17), F23
-	FMOVS.P 4(R19), F24
+	SUB $1, R21
+	CBNZ R21, label11
+label12:
+	MOVD R2, R21
+	CBZ R21, label15
+label14:
+	FMOVS.P 4(R15), F20
+	FMOVS.P 4(R16), F21
+	FMOVS.P 4(R17), F22
+	FMOVS.P 4(R19), F23
+	FMOVS.P 4(R20), F24
 	FMOVQ 0(R6), F26
 	WORD $0x4f941340 // fmla v0, v26, v20[0]
 	WORD $0x4f951344 // fmla v4, v26, v21[0]
@@ -11499,19 +12258,20 @@ label8:
 	WORD $0x4f97132f // fmla v15, v25, v23[0]
 	WORD $0x4f981333 // fmla v19, v25, v24[0]
 	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R21
+	CBNZ R21, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -11519,63 +12279,6 @@ label4:
 	WORD $0x4e34d421 // fadd v1, v1, v20
 	FMOVQ 32(R7), F20
 	WORD $0x4e34d442 // fadd v2, v2, v20
-	FMOVS 48(R7), F20
-	CMP $1, R4
-	BLE label13
-	ADD $52, R7, R9
-	VLD1 (R9), V20.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $56, R7, R9
-	VLD1 (R9), V20.S[2]
-label14:
-	WORD $0x4e34d463 // fadd v3, v3, v20
-	ADD R8, R7
-	FMOVQ 0(R7), F20
-	WORD $0x4e34d484 // fadd v4, v4, v20
-	FMOVQ 16(R7), F20
-	WORD $0x4e34d4a5 // fadd v5, v5, v20
-	FMOVQ 32(R7), F20
-	WORD $0x4e34d4c6 // fadd v6, v6, v20
-	FMOVS 48(R7), F20
-	CMP $1, R4
-	BLE label15
-	ADD $52, R7, R9
-	VLD1 (R9), V20.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $56, R7, R9
-	VLD1 (R9), V20.S[2]
-label16:
-	WORD $0x4e34d4e7 // fadd v7, v7, v20
-	ADD R8, R7
-	FMOVQ 0(R7), F20
-	WORD $0x4e34d508 // fadd v8, v8, v20
-	FMOVQ 16(R7), F20
-	WORD $0x4e34d529 // fadd v9, v9, v20
-	FMOVQ 32(R7), F20
-	WORD $0x4e34d54a // fadd v10, v10, v20
-	FMOVS 48(R7), F20
-	CMP $1, R4
-	BLE label17
-	ADD $52, R7, R9
-	VLD1 (R9), V20.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $56, R7, R9
-	VLD1 (R9), V20.S[2]
-label18:
-	WORD $0x4e34d56b // fadd v11, v11, v20
-	ADD R8, R7
-	FMOVQ 0(R7), F20
-	WORD $0x4e34d58c // fadd v12, v12, v20
-	FMOVQ 16(R7), F20
-	WORD $0x4e34d5ad // fadd v13, v13, v20
-	FMOVQ 32(R7), F20
-	WORD $0x4e34d5ce // fadd v14, v14, v20
 	FMOVS 48(R7), F20
 	CMP $1, R4
 	BLE label19
@@ -11587,14 +12290,14 @@ label19:
 	ADD $56, R7, R9
 	VLD1 (R9), V20.S[2]
 label20:
-	WORD $0x4e34d5ef // fadd v15, v15, v20
+	WORD $0x4e34d463 // fadd v3, v3, v20
 	ADD R8, R7
 	FMOVQ 0(R7), F20
-	WORD $0x4e34d610 // fadd v16, v16, v20
+	WORD $0x4e34d484 // fadd v4, v4, v20
 	FMOVQ 16(R7), F20
-	WORD $0x4e34d631 // fadd v17, v17, v20
+	WORD $0x4e34d4a5 // fadd v5, v5, v20
 	FMOVQ 32(R7), F20
-	WORD $0x4e34d652 // fadd v18, v18, v20
+	WORD $0x4e34d4c6 // fadd v6, v6, v20
 	FMOVS 48(R7), F20
 	CMP $1, R4
 	BLE label21
@@ -11606,12 +12309,69 @@ label21:
 	ADD $56, R7, R9
 	VLD1 (R9), V20.S[2]
 label22:
+	WORD $0x4e34d4e7 // fadd v7, v7, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d529 // fadd v9, v9, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d54a // fadd v10, v10, v20
+	FMOVS 48(R7), F20
+	CMP $1, R4
+	BLE label23
+	ADD $52, R7, R9
+	VLD1 (R9), V20.S[1]
+label23:
+	CMP $2, R4
+	BLE label24
+	ADD $56, R7, R9
+	VLD1 (R9), V20.S[2]
+label24:
+	WORD $0x4e34d56b // fadd v11, v11, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d58c // fadd v12, v12, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d5ad // fadd v13, v13, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d5ce // fadd v14, v14, v20
+	FMOVS 48(R7), F20
+	CMP $1, R4
+	BLE label25
+	ADD $52, R7, R9
+	VLD1 (R9), V20.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $56, R7, R9
+	VLD1 (R9), V20.S[2]
+label26:
+	WORD $0x4e34d5ef // fadd v15, v15, v20
+	ADD R8, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34d610 // fadd v16, v16, v20
+	FMOVQ 16(R7), F20
+	WORD $0x4e34d631 // fadd v17, v17, v20
+	FMOVQ 32(R7), F20
+	WORD $0x4e34d652 // fadd v18, v18, v20
+	FMOVS 48(R7), F20
+	CMP $1, R4
+	BLE label27
+	ADD $52, R7, R9
+	VLD1 (R9), V20.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $56, R7, R9
+	VLD1 (R9), V20.S[2]
+label28:
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -11635,82 +12395,8 @@ label11:
 	WORD $0x6e34de31 // fmul v17, v17, v20
 	WORD $0x6e34de52 // fmul v18, v18, v20
 	WORD $0x6e34de73 // fmul v19, v19, v20
-label23:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
-	FMOVQ 0(R6), F20
-	WORD $0x4e34d400 // fadd v0, v0, v20
-	WORD $0x4e34d484 // fadd v4, v4, v20
-	WORD $0x4e34d508 // fadd v8, v8, v20
-	WORD $0x4e34d58c // fadd v12, v12, v20
-	WORD $0x4e34d610 // fadd v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x4e35d421 // fadd v1, v1, v21
-	WORD $0x4e35d4a5 // fadd v5, v5, v21
-	WORD $0x4e35d529 // fadd v9, v9, v21
-	WORD $0x4e35d5ad // fadd v13, v13, v21
-	WORD $0x4e35d631 // fadd v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x4e36d442 // fadd v2, v2, v22
-	WORD $0x4e36d4c6 // fadd v6, v6, v22
-	WORD $0x4e36d54a // fadd v10, v10, v22
-	WORD $0x4e36d5ce // fadd v14, v14, v22
-	WORD $0x4e36d652 // fadd v18, v18, v22
-	FMOVS 48(R6), F23
-	CMP $1, R4
-	BLE label25
-	ADD $52, R6, R7
-	VLD1 (R7), V23.S[1]
-label25:
-	CMP $2, R4
-	BLE label26
-	ADD $56, R6, R7
-	VLD1 (R7), V23.S[2]
-label26:
-	WORD $0x4e37d463 // fadd v3, v3, v23
-	WORD $0x4e37d4e7 // fadd v7, v7, v23
-	WORD $0x4e37d56b // fadd v11, v11, v23
-	WORD $0x4e37d5ef // fadd v15, v15, v23
-	WORD $0x4e37d673 // fadd v19, v19, v23
-label24:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label27
-	FMOVQ 0(R6), F20
-	WORD $0x6e34dc00 // fmul v0, v0, v20
-	WORD $0x6e34dc84 // fmul v4, v4, v20
-	WORD $0x6e34dd08 // fmul v8, v8, v20
-	WORD $0x6e34dd8c // fmul v12, v12, v20
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x6e35dc21 // fmul v1, v1, v21
-	WORD $0x6e35dca5 // fmul v5, v5, v21
-	WORD $0x6e35dd29 // fmul v9, v9, v21
-	WORD $0x6e35ddad // fmul v13, v13, v21
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x6e36dc42 // fmul v2, v2, v22
-	WORD $0x6e36dcc6 // fmul v6, v6, v22
-	WORD $0x6e36dd4a // fmul v10, v10, v22
-	WORD $0x6e36ddce // fmul v14, v14, v22
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	FMOVS 48(R6), F23
-	CMP $1, R4
-	BLE label28
-	ADD $52, R6, R7
-	VLD1 (R7), V23.S[1]
-label28:
-	CMP $2, R4
-	BLE label29
-	ADD $56, R6, R7
-	VLD1 (R7), V23.S[2]
 label29:
-	WORD $0x6e37dc63 // fmul v3, v3, v23
-	WORD $0x6e37dce7 // fmul v7, v7, v23
-	WORD $0x6e37dd6b // fmul v11, v11, v23
-	WORD $0x6e37ddef // fmul v15, v15, v23
-	WORD $0x6e37de73 // fmul v19, v19, v23
-label27:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label30
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -11747,8 +12433,82 @@ label32:
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
 label30:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F20
+	WORD $0x6e34dc00 // fmul v0, v0, v20
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e35dc21 // fmul v1, v1, v21
+	WORD $0x6e35dca5 // fmul v5, v5, v21
+	WORD $0x6e35dd29 // fmul v9, v9, v21
+	WORD $0x6e35ddad // fmul v13, v13, v21
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e36dc42 // fmul v2, v2, v22
+	WORD $0x6e36dcc6 // fmul v6, v6, v22
+	WORD $0x6e36dd4a // fmul v10, v10, v22
+	WORD $0x6e36ddce // fmul v14, v14, v22
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	FMOVS 48(R6), F23
+	CMP $1, R4
+	BLE label34
+	ADD $52, R6, R7
+	VLD1 (R7), V23.S[1]
+label34:
+	CMP $2, R4
+	BLE label35
+	ADD $56, R6, R7
+	VLD1 (R7), V23.S[2]
+label35:
+	WORD $0x6e37dc63 // fmul v3, v3, v23
+	WORD $0x6e37dce7 // fmul v7, v7, v23
+	WORD $0x6e37dd6b // fmul v11, v11, v23
+	WORD $0x6e37ddef // fmul v15, v15, v23
+	WORD $0x6e37de73 // fmul v19, v19, v23
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label36
+	FMOVQ 0(R6), F20
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	WORD $0x4e34d484 // fadd v4, v4, v20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	WORD $0x4e34d58c // fadd v12, v12, v20
+	WORD $0x4e34d610 // fadd v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x4e35d421 // fadd v1, v1, v21
+	WORD $0x4e35d4a5 // fadd v5, v5, v21
+	WORD $0x4e35d529 // fadd v9, v9, v21
+	WORD $0x4e35d5ad // fadd v13, v13, v21
+	WORD $0x4e35d631 // fadd v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x4e36d442 // fadd v2, v2, v22
+	WORD $0x4e36d4c6 // fadd v6, v6, v22
+	WORD $0x4e36d54a // fadd v10, v10, v22
+	WORD $0x4e36d5ce // fadd v14, v14, v22
+	WORD $0x4e36d652 // fadd v18, v18, v22
+	FMOVS 48(R6), F23
+	CMP $1, R4
+	BLE label37
+	ADD $52, R6, R7
+	VLD1 (R7), V23.S[1]
+label37:
+	CMP $2, R4
+	BLE label38
+	ADD $56, R6, R7
+	VLD1 (R7), V23.S[2]
+label38:
+	WORD $0x4e37d463 // fadd v3, v3, v23
+	WORD $0x4e37d4e7 // fadd v7, v7, v23
+	WORD $0x4e37d56b // fadd v11, v11, v23
+	WORD $0x4e37d5ef // fadd v15, v15, v23
+	WORD $0x4e37d673 // fadd v19, v19, v23
+label36:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label39
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -11756,63 +12516,6 @@ label30:
 	WORD $0x4e34d421 // fadd v1, v1, v20
 	FMOVQ 32(R6), F20
 	WORD $0x4e34d442 // fadd v2, v2, v20
-	FMOVS 48(R6), F20
-	CMP $1, R4
-	BLE label34
-	ADD $52, R6, R8
-	VLD1 (R8), V20.S[1]
-label34:
-	CMP $2, R4
-	BLE label35
-	ADD $56, R6, R8
-	VLD1 (R8), V20.S[2]
-label35:
-	WORD $0x4e34d463 // fadd v3, v3, v20
-	ADD R7, R6
-	FMOVQ 0(R6), F20
-	WORD $0x4e34d484 // fadd v4, v4, v20
-	FMOVQ 16(R6), F20
-	WORD $0x4e34d4a5 // fadd v5, v5, v20
-	FMOVQ 32(R6), F20
-	WORD $0x4e34d4c6 // fadd v6, v6, v20
-	FMOVS 48(R6), F20
-	CMP $1, R4
-	BLE label36
-	ADD $52, R6, R8
-	VLD1 (R8), V20.S[1]
-label36:
-	CMP $2, R4
-	BLE label37
-	ADD $56, R6, R8
-	VLD1 (R8), V20.S[2]
-label37:
-	WORD $0x4e34d4e7 // fadd v7, v7, v20
-	ADD R7, R6
-	FMOVQ 0(R6), F20
-	WORD $0x4e34d508 // fadd v8, v8, v20
-	FMOVQ 16(R6), F20
-	WORD $0x4e34d529 // fadd v9, v9, v20
-	FMOVQ 32(R6), F20
-	WORD $0x4e34d54a // fadd v10, v10, v20
-	FMOVS 48(R6), F20
-	CMP $1, R4
-	BLE label38
-	ADD $52, R6, R8
-	VLD1 (R8), V20.S[1]
-label38:
-	CMP $2, R4
-	BLE label39
-	ADD $56, R6, R8
-	VLD1 (R8), V20.S[2]
-label39:
-	WORD $0x4e34d56b // fadd v11, v11, v20
-	ADD R7, R6
-	FMOVQ 0(R6), F20
-	WORD $0x4e34d58c // fadd v12, v12, v20
-	FMOVQ 16(R6), F20
-	WORD $0x4e34d5ad // fadd v13, v13, v20
-	FMOVQ 32(R6), F20
-	WORD $0x4e34d5ce // fadd v14, v14, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
 	BLE label40
@@ -11824,14 +12527,14 @@ label40:
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
 label41:
-	WORD $0x4e34d5ef // fadd v15, v15, v20
+	WORD $0x4e34d463 // fadd v3, v3, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
-	WORD $0x4e34d610 // fadd v16, v16, v20
+	WORD $0x4e34d484 // fadd v4, v4, v20
 	FMOVQ 16(R6), F20
-	WORD $0x4e34d631 // fadd v17, v17, v20
+	WORD $0x4e34d4a5 // fadd v5, v5, v20
 	FMOVQ 32(R6), F20
-	WORD $0x4e34d652 // fadd v18, v18, v20
+	WORD $0x4e34d4c6 // fadd v6, v6, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
 	BLE label42
@@ -11843,11 +12546,68 @@ label42:
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
 label43:
+	WORD $0x4e34d4e7 // fadd v7, v7, v20
+	ADD R7, R6
+	FMOVQ 0(R6), F20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	FMOVQ 16(R6), F20
+	WORD $0x4e34d529 // fadd v9, v9, v20
+	FMOVQ 32(R6), F20
+	WORD $0x4e34d54a // fadd v10, v10, v20
+	FMOVS 48(R6), F20
+	CMP $1, R4
+	BLE label44
+	ADD $52, R6, R8
+	VLD1 (R8), V20.S[1]
+label44:
+	CMP $2, R4
+	BLE label45
+	ADD $56, R6, R8
+	VLD1 (R8), V20.S[2]
+label45:
+	WORD $0x4e34d56b // fadd v11, v11, v20
+	ADD R7, R6
+	FMOVQ 0(R6), F20
+	WORD $0x4e34d58c // fadd v12, v12, v20
+	FMOVQ 16(R6), F20
+	WORD $0x4e34d5ad // fadd v13, v13, v20
+	FMOVQ 32(R6), F20
+	WORD $0x4e34d5ce // fadd v14, v14, v20
+	FMOVS 48(R6), F20
+	CMP $1, R4
+	BLE label46
+	ADD $52, R6, R8
+	VLD1 (R8), V20.S[1]
+label46:
+	CMP $2, R4
+	BLE label47
+	ADD $56, R6, R8
+	VLD1 (R8), V20.S[2]
+label47:
+	WORD $0x4e34d5ef // fadd v15, v15, v20
+	ADD R7, R6
+	FMOVQ 0(R6), F20
+	WORD $0x4e34d610 // fadd v16, v16, v20
+	FMOVQ 16(R6), F20
+	WORD $0x4e34d631 // fadd v17, v17, v20
+	FMOVQ 32(R6), F20
+	WORD $0x4e34d652 // fadd v18, v18, v20
+	FMOVS 48(R6), F20
+	CMP $1, R4
+	BLE label48
+	ADD $52, R6, R8
+	VLD1 (R8), V20.S[1]
+label48:
+	CMP $2, R4
+	BLE label49
+	ADD $56, R6, R8
+	VLD1 (R8), V20.S[2]
+label49:
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R7, R6
-label33:
+label39:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label44
+	CBZ R6, label50
 	FMOVD Tiles_Min(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -11894,92 +12654,92 @@ label33:
 	WORD $0x4eb5f652 // fmin v18, v18, v21
 	WORD $0x4e34f673 // fmax v19, v19, v20
 	WORD $0x4eb5f673 // fmin v19, v19, v21
-label44:
+label50:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label45
+	CBZ R6, label51
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label46
+	BLE label52
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label46:
+label52:
 	CMP $2, R4
-	BLE label47
+	BLE label53
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label47:
+label53:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label54
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label48:
+label54:
 	CMP $2, R4
-	BLE label49
+	BLE label55
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label49:
+label55:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label50
+	BLE label56
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label50:
+label56:
 	CMP $2, R4
-	BLE label51
+	BLE label57
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label51:
+label57:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label58
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label52:
+label58:
 	CMP $2, R4
-	BLE label53
+	BLE label59
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label53:
+label59:
 	ADD R7, R6
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label60
 	ADD $52, R6, R8
 	VST1 V19.S[1], (R8)
-label54:
+label60:
 	CMP $2, R4
-	BLE label55
+	BLE label61
 	ADD $56, R6, R8
 	VST1 V19.S[2], (R8)
-label55:
+label61:
 	ADD R7, R6
-label45:
-label10:
-	CBNZ R4, label56
+label51:
+label16:
+	CBNZ R4, label62
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label57
+	CBZ R6, label63
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label58
+	CBZ R7, label64
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -12026,10 +12786,10 @@ label10:
 	FMOVQ 48(R7), F20
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R8, R7
-label58:
-label57:
+label64:
+label63:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label59
+	CBZ R6, label65
 	FMOVD Tiles_Scale(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -12053,9 +12813,9 @@ label57:
 	WORD $0x6e34de31 // fmul v17, v17, v20
 	WORD $0x6e34de52 // fmul v18, v18, v20
 	WORD $0x6e34de73 // fmul v19, v19, v20
-label59:
+label65:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label60
+	CBZ R6, label66
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
 	WORD $0x4e34d484 // fadd v4, v4, v20
@@ -12080,9 +12840,9 @@ label59:
 	WORD $0x4e37d56b // fadd v11, v11, v23
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
-label60:
+label66:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label61
+	CBZ R6, label67
 	FMOVQ 0(R6), F20
 	WORD $0x6e34dc00 // fmul v0, v0, v20
 	WORD $0x6e34dc84 // fmul v4, v4, v20
@@ -12107,9 +12867,9 @@ label60:
 	WORD $0x6e37dd6b // fmul v11, v11, v23
 	WORD $0x6e37ddef // fmul v15, v15, v23
 	WORD $0x6e37de73 // fmul v19, v19, v23
-label61:
+label67:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label62
+	CBZ R6, label68
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
 	WORD $0x4e34d484 // fadd v4, v4, v20
@@ -12134,9 +12894,9 @@ label61:
 	WORD $0x4e37d56b // fadd v11, v11, v23
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
-label62:
+label68:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label63
+	CBZ R6, label69
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -12183,9 +12943,9 @@ label62:
 	FMOVQ 48(R6), F20
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R7, R6
-label63:
+label69:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label64
+	CBZ R6, label70
 	FMOVD Tiles_Min(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -12232,9 +12992,9 @@ label63:
 	WORD $0x4eb5f652 // fmin v18, v18, v21
 	WORD $0x4e34f673 // fmax v19, v19, v20
 	WORD $0x4eb5f673 // fmin v19, v19, v21
-label64:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label65
+	CBZ R6, label71
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -12261,64 +13021,64 @@ label64:
 	FMOVQ F18, 32(R6)
 	FMOVQ F19, 48(R6)
 	ADD R7, R6
-label65:
-label56:
+label71:
+label62:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label66
+	CBZ R6, label72
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label67
+	CBZ R7, label73
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label67:
+label73:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label68
+	CBZ R7, label74
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label68:
+label74:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label69
+	CBZ R7, label75
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label69:
+label75:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label70
+	CBZ R7, label76
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label70:
+label76:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label71
+	CBZ R7, label77
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label71:
+label77:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label72
+	CBZ R7, label78
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label78:
 label72:
-label66:
-	CBNZ R6, label73
+	CBNZ R6, label79
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label74
+	CBZ R7, label80
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label74:
+label80:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label75
+	CBZ R9, label81
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label75:
+label81:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label76
+	CBZ R9, label82
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label76:
-label73:
+label82:
+label79:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -12350,145 +13110,147 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD 40(R8), R20
-	MOVD R1, R21
-	CBZ R21, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
-	FMOVQ.P 16(R17), F15
-	FMOVQ.P 16(R19), F16
-	FMOVQ.P 16(R20), F17
-	FMOVQ 0(R6), F19
-	WORD $0x4f8c1260 // fmla v0, v19, v12[0]
-	WORD $0x4f8d1261 // fmla v1, v19, v13[0]
-	WORD $0x4f8e1262 // fmla v2, v19, v14[0]
-	WORD $0x4f8f1263 // fmla v3, v19, v15[0]
-	WORD $0x4f901264 // fmla v4, v19, v16[0]
-	WORD $0x4f911265 // fmla v5, v19, v17[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F18
-	WORD $0x4fac1246 // fmla v6, v18, v12[1]
-	WORD $0x4fad1247 // fmla v7, v18, v13[1]
-	WORD $0x4fae1248 // fmla v8, v18, v14[1]
-	WORD $0x4faf1249 // fmla v9, v18, v15[1]
-	WORD $0x4fb0124a // fmla v10, v18, v16[1]
-	WORD $0x4fb1124b // fmla v11, v18, v17[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F19
-	WORD $0x4f8c1a60 // fmla v0, v19, v12[2]
-	WORD $0x4f8d1a61 // fmla v1, v19, v13[2]
-	WORD $0x4f8e1a62 // fmla v2, v19, v14[2]
-	WORD $0x4f8f1a63 // fmla v3, v19, v15[2]
-	WORD $0x4f901a64 // fmla v4, v19, v16[2]
-	WORD $0x4f911a65 // fmla v5, v19, v17[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F18
-	WORD $0x4fac1a46 // fmla v6, v18, v12[3]
-	WORD $0x4fad1a47 // fmla v7, v18, v13[3]
-	WORD $0x4fae1a48 // fmla v8, v18, v14[3]
-	WORD $0x4faf1a49 // fmla v9, v18, v15[3]
-	WORD $0x4fb01a4a // fmla v10, v18, v16[3]
-	WORD $0x4fb11a4b // fmla v11, v18, v17[3]
-	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label5
-label6:
-	MOVD R2, R21
-	CBZ R21, label9
-label8:
-	FMOVS.P 4(R14), F12
-	FMOVS.P 4(R15), F13
-	FMOVS.P 4(R16), F14
-	FMOVS.P 4(R17), F15
-	FMOVS.P 4(R19), F16
-	FMOVS.P 4(R20), F17
-	FMOVQ 0(R6), F19
-	WORD $0x4f8c1260 // fmla v0, v19, v12[0]
-	WORD $0x4f8d1261 // fmla v1, v19, v13[0]
-	WORD $0x4f8e1262 // fmla v2, v19, v14[0]
-	WORD $0x4f8f1263 // fmla v3, v19, v15[0]
-	WORD $0x4f901264 // fmla v4, v19, v16[0]
-	WORD $0x4f911265 // fmla v5, v19, v17[0]
-	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD 40(R9), R15
+	MOVD Tiles_Step(R0), R16
+	MOVD Tiles_Segments(R0), R17
+	CBZ R17, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R19
+	MOVD Tiles_Depth(R0), R20
+	CBZ R20, label7
+label6:
+	FMOVS (R19)(R10), F12
+	FMOVS (R19)(R11), F13
+	FMOVS (R19)(R12), F14
+	FMOVS (R19)(R13), F15
+	FMOVS (R19)(R14), F16
+	FMOVS (R19)(R15), F17
+	ADD R16, R19
+	FMOVQ 0(R6), F19
+	WORD $0x4f8c1260 // fmla v0, v19, v12[0]
+	WORD $0x4f8d1261 // fmla v1, v19, v13[0]
+	WORD $0x4f8e1262 // fmla v2, v19, v14[0]
+	WORD $0x4f8f1263 // fmla v3, v19, v15[0]
+	WORD $0x4f901264 // fmla v4, v19, v16[0]
+	WORD $0x4f911265 // fmla v5, v19, v17[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label6
+label7:
+	SUB $1, R17
+	CBNZ R17, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD 40(R9), R21
+	MOVD R1, R22
+	CBZ R22, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
+	FMOVQ.P 16(R19), F15
+	FMOVQ.P 16(R20), F16
+	FMOVQ.P 16(R21), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4f8c1240 // fmla v0, v18, v12[0]
+	WORD $0x4f8d1241 // fmla v1, v18, v13[0]
+	WORD $0x4f8e1242 // fmla v2, v18, v14[0]
+	WORD $0x4f8f1243 // fmla v3, v18, v15[0]
+	WORD $0x4f901244 // fmla v4, v18, v16[0]
+	WORD $0x4f911245 // fmla v5, v18, v17[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F19
+	WORD $0x4fac1266 // fmla v6, v19, v12[1]
+	WORD $0x4fad1267 // fmla v7, v19, v13[1]
+	WORD $0x4fae1268 // fmla v8, v19, v14[1]
+	WORD $0x4faf1269 // fmla v9, v19, v15[1]
+	WORD $0x4fb0126a // fmla v10, v19, v16[1]
+	WORD $0x4fb1126b // fmla v11, v19, v17[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F18
+	WORD $0x4f8c1a40 // fmla v0, v18, v12[2]
+	WORD $0x4f8d1a41 // fmla v1, v18, v13[2]
+	WORD $0x4f8e1a42 // fmla v2, v18, v14[2]
+	WORD $0x4f8f1a43 // fmla v3, v18, v15[2]
+	WORD $0x4f901a44 // fmla v4, v18, v16[2]
+	WORD $0x4f911a45 // fmla v5, v18, v17[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F19
+	WORD $0x4fac1a66 // fmla v6, v19, v12[3]
+	WORD $0x4fad1a67 // fmla v7, v19, v13[3]
+	WORD $0x4fae1a68 // fmla v8, v19, v14[3]
+	WORD $0x4faf1a69 // fmla v9, v19, v15[3]
+	WORD $0x4fb01a6a // fmla v10, v19, v16[3]
+	WORD $0x4fb11a6b // fmla v11, v19, v17[3]
+	ADD R7, R6
+	SUB $1, R22
+	CBNZ R22, label11
+label12:
+	MOVD R2, R22
+	CBZ R22, label15
+label14:
+	FMOVS.P 4(R15), F12
+	FMOVS.P 4(R16), F13
+	FMOVS.P 4(R17), F14
+	FMOVS.P 4(R19), F15
+	FMOVS.P 4(R20), F16
+	FMOVS.P 4(R21), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4f8c1240 // fmla v0, v18, v12[0]
+	WORD $0x4f8d1241 // fmla v1, v18, v13[0]
+	WORD $0x4f8e1242 // fmla v2, v18, v14[0]
+	WORD $0x4f8f1243 // fmla v3, v18, v15[0]
+	WORD $0x4f901244 // fmla v4, v18, v16[0]
+	WORD $0x4f911245 // fmla v5, v18, v17[0]
+	ADD R7, R6
+	SUB $1, R22
+	CBNZ R22, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
-	FMOVS 0(R7), F6
-	CMP $1, R4
-	BLE label13
-	ADD $4, R7, R9
-	VLD1 (R9), V6.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $8, R7, R9
-	VLD1 (R9), V6.S[2]
-label14:
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	ADD R8, R7
-	FMOVS 0(R7), F6
-	CMP $1, R4
-	BLE label15
-	ADD $4, R7, R9
-	VLD1 (R9), V6.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $8, R7, R9
-	VLD1 (R9), V6.S[2]
-label16:
-	WORD $0x4e26d421 // fadd v1, v1, v6
-	ADD R8, R7
-	FMOVS 0(R7), F6
-	CMP $1, R4
-	BLE label17
-	ADD $4, R7, R9
-	VLD1 (R9), V6.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $8, R7, R9
-	VLD1 (R9), V6.S[2]
-label18:
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	ADD R8, R7
 	FMOVS 0(R7), F6
 	CMP $1, R4
 	BLE label19
@@ -12500,7 +13262,7 @@ label19:
 	ADD $8, R7, R9
 	VLD1 (R9), V6.S[2]
 label20:
-	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x4e26d400 // fadd v0, v0, v6
 	ADD R8, R7
 	FMOVS 0(R7), F6
 	CMP $1, R4
@@ -12513,7 +13275,7 @@ label21:
 	ADD $8, R7, R9
 	VLD1 (R9), V6.S[2]
 label22:
-	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R8, R7
 	FMOVS 0(R7), F6
 	CMP $1, R4
@@ -12526,12 +13288,51 @@ label23:
 	ADD $8, R7, R9
 	VLD1 (R9), V6.S[2]
 label24:
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	ADD R8, R7
+	FMOVS 0(R7), F6
+	CMP $1, R4
+	BLE label25
+	ADD $4, R7, R9
+	VLD1 (R9), V6.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $8, R7, R9
+	VLD1 (R9), V6.S[2]
+label26:
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	ADD R8, R7
+	FMOVS 0(R7), F6
+	CMP $1, R4
+	BLE label27
+	ADD $4, R7, R9
+	VLD1 (R9), V6.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $8, R7, R9
+	VLD1 (R9), V6.S[2]
+label28:
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	ADD R8, R7
+	FMOVS 0(R7), F6
+	CMP $1, R4
+	BLE label29
+	ADD $4, R7, R9
+	VLD1 (R9), V6.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $8, R7, R9
+	VLD1 (R9), V6.S[2]
+label30:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -12541,48 +13342,8 @@ label11:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label25:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label26
-	FMOVS 0(R6), F6
-	CMP $1, R4
-	BLE label27
-	ADD $4, R6, R7
-	VLD1 (R7), V6.S[1]
-label27:
-	CMP $2, R4
-	BLE label28
-	ADD $8, R6, R7
-	VLD1 (R7), V6.S[2]
-label28:
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d421 // fadd v1, v1, v6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e26d463 // fadd v3, v3, v6
-	WORD $0x4e26d484 // fadd v4, v4, v6
-	WORD $0x4e26d4a5 // fadd v5, v5, v6
-label26:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label29
-	FMOVS 0(R6), F6
-	CMP $1, R4
-	BLE label30
-	ADD $4, R6, R7
-	VLD1 (R7), V6.S[1]
-label30:
-	CMP $2, R4
-	BLE label31
-	ADD $8, R6, R7
-	VLD1 (R7), V6.S[2]
 label31:
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	WORD $0x6e26dc21 // fmul v1, v1, v6
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e26dc63 // fmul v3, v3, v6
-	WORD $0x6e26dc84 // fmul v4, v4, v6
-	WORD $0x6e26dca5 // fmul v5, v5, v6
-label29:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVS 0(R6), F6
 	CMP $1, R4
@@ -12602,48 +13363,49 @@ label34:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label35
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F6
 	CMP $1, R4
 	BLE label36
-	ADD $4, R6, R8
-	VLD1 (R8), V6.S[1]
+	ADD $4, R6, R7
+	VLD1 (R7), V6.S[1]
 label36:
 	CMP $2, R4
 	BLE label37
-	ADD $8, R6, R8
-	VLD1 (R8), V6.S[2]
+	ADD $8, R6, R7
+	VLD1 (R7), V6.S[2]
 label37:
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	ADD R7, R6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+label35:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label38
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label38
-	ADD $4, R6, R8
-	VLD1 (R8), V6.S[1]
-label38:
-	CMP $2, R4
 	BLE label39
-	ADD $8, R6, R8
-	VLD1 (R8), V6.S[2]
+	ADD $4, R6, R7
+	VLD1 (R7), V6.S[1]
 label39:
-	WORD $0x4e26d421 // fadd v1, v1, v6
-	ADD R7, R6
-	FMOVS 0(R6), F6
-	CMP $1, R4
-	BLE label40
-	ADD $4, R6, R8
-	VLD1 (R8), V6.S[1]
-label40:
 	CMP $2, R4
-	BLE label41
-	ADD $8, R6, R8
-	VLD1 (R8), V6.S[2]
-label41:
+	BLE label40
+	ADD $8, R6, R7
+	VLD1 (R7), V6.S[2]
+label40:
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
-	ADD R7, R6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+label38:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label41
+	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F6
 	CMP $1, R4
 	BLE label42
@@ -12655,7 +13417,7 @@ label42:
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
 label43:
-	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x4e26d400 // fadd v0, v0, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
@@ -12668,7 +13430,7 @@ label44:
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
 label45:
-	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
@@ -12681,11 +13443,50 @@ label46:
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
 label47:
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	ADD R7, R6
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label48
+	ADD $4, R6, R8
+	VLD1 (R8), V6.S[1]
+label48:
+	CMP $2, R4
+	BLE label49
+	ADD $8, R6, R8
+	VLD1 (R8), V6.S[2]
+label49:
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	ADD R7, R6
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label50
+	ADD $4, R6, R8
+	VLD1 (R8), V6.S[1]
+label50:
+	CMP $2, R4
+	BLE label51
+	ADD $8, R6, R8
+	VLD1 (R8), V6.S[2]
+label51:
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	ADD R7, R6
+	FMOVS 0(R6), F6
+	CMP $1, R4
+	BLE label52
+	ADD $4, R6, R8
+	VLD1 (R8), V6.S[1]
+label52:
+	CMP $2, R4
+	BLE label53
+	ADD $8, R6, R8
+	VLD1 (R8), V6.S[2]
+label53:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label35:
+label41:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -12704,89 +13505,89 @@ label35:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label48:
+label54:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label49
+	CBZ R6, label55
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label50
-	ADD $4, R6, R8
-	VST1 V0.S[1], (R8)
-label50:
-	CMP $2, R4
-	BLE label51
-	ADD $8, R6, R8
-	VST1 V0.S[2], (R8)
-label51:
-	ADD R7, R6
-	FMOVS F1, 0(R6)
-	CMP $1, R4
-	BLE label52
-	ADD $4, R6, R8
-	VST1 V1.S[1], (R8)
-label52:
-	CMP $2, R4
-	BLE label53
-	ADD $8, R6, R8
-	VST1 V1.S[2], (R8)
-label53:
-	ADD R7, R6
-	FMOVS F2, 0(R6)
-	CMP $1, R4
-	BLE label54
-	ADD $4, R6, R8
-	VST1 V2.S[1], (R8)
-label54:
-	CMP $2, R4
-	BLE label55
-	ADD $8, R6, R8
-	VST1 V2.S[2], (R8)
-label55:
-	ADD R7, R6
-	FMOVS F3, 0(R6)
-	CMP $1, R4
 	BLE label56
 	ADD $4, R6, R8
-	VST1 V3.S[1], (R8)
+	VST1 V0.S[1], (R8)
 label56:
 	CMP $2, R4
 	BLE label57
 	ADD $8, R6, R8
-	VST1 V3.S[2], (R8)
+	VST1 V0.S[2], (R8)
 label57:
 	ADD R7, R6
-	FMOVS F4, 0(R6)
+	FMOVS F1, 0(R6)
 	CMP $1, R4
 	BLE label58
 	ADD $4, R6, R8
-	VST1 V4.S[1], (R8)
+	VST1 V1.S[1], (R8)
 label58:
 	CMP $2, R4
 	BLE label59
 	ADD $8, R6, R8
-	VST1 V4.S[2], (R8)
+	VST1 V1.S[2], (R8)
 label59:
 	ADD R7, R6
-	FMOVS F5, 0(R6)
+	FMOVS F2, 0(R6)
 	CMP $1, R4
 	BLE label60
 	ADD $4, R6, R8
-	VST1 V5.S[1], (R8)
+	VST1 V2.S[1], (R8)
 label60:
 	CMP $2, R4
 	BLE label61
 	ADD $8, R6, R8
-	VST1 V5.S[2], (R8)
+	VST1 V2.S[2], (R8)
 label61:
 	ADD R7, R6
-label49:
-label10:
-	CBNZ R4, label62
+	FMOVS F3, 0(R6)
+	CMP $1, R4
+	BLE label62
+	ADD $4, R6, R8
+	VST1 V3.S[1], (R8)
+label62:
+	CMP $2, R4
+	BLE label63
+	ADD $8, R6, R8
+	VST1 V3.S[2], (R8)
+label63:
+	ADD R7, R6
+	FMOVS F4, 0(R6)
+	CMP $1, R4
+	BLE label64
+	ADD $4, R6, R8
+	VST1 V4.S[1], (R8)
+label64:
+	CMP $2, R4
+	BLE label65
+	ADD $8, R6, R8
+	VST1 V4.S[2], (R8)
+label65:
+	ADD R7, R6
+	FMOVS F5, 0(R6)
+	CMP $1, R4
+	BLE label66
+	ADD $4, R6, R8
+	VST1 V5.S[1], (R8)
+label66:
+	CMP $2, R4
+	BLE label67
+	ADD $8, R6, R8
+	VST1 V5.S[2], (R8)
+label67:
+	ADD R7, R6
+label55:
+label16:
+	CBNZ R4, label68
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label63
+	CBZ R6, label69
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label64
+	CBZ R7, label70
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -12806,10 +13607,10 @@ label10:
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label64:
-label63:
+label70:
+label69:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label65
+	CBZ R6, label71
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -12819,9 +13620,9 @@ label63:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label65:
+label71:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label66
+	CBZ R6, label72
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d421 // fadd v1, v1, v6
@@ -12829,9 +13630,9 @@ label65:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
-label66:
+label72:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label67
+	CBZ R6, label73
 	FMOVQ 0(R6), F6
 	WORD $0x6e26dc00 // fmul v0, v0, v6
 	WORD $0x6e26dc21 // fmul v1, v1, v6
@@ -12839,9 +13640,9 @@ label66:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label67:
+label73:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label68
+	CBZ R6, label74
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d421 // fadd v1, v1, v6
@@ -12849,9 +13650,9 @@ label67:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
-label68:
+label74:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label69
+	CBZ R6, label75
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -12871,9 +13672,9 @@ label68:
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label69:
+label75:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label70
+	CBZ R6, label76
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -12892,9 +13693,9 @@ label69:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label70:
+label76:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label71
+	CBZ R6, label77
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -12908,64 +13709,64 @@ label70:
 	ADD R7, R6
 	FMOVQ F5, 0(R6)
 	ADD R7, R6
-label71:
-label62:
+label77:
+label68:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label72
+	CBZ R6, label78
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label73
+	CBZ R7, label79
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label73:
+label79:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label74
+	CBZ R7, label80
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label74:
+label80:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label75
+	CBZ R7, label81
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label75:
+label81:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label76
+	CBZ R7, label82
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label76:
+label82:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label77
+	CBZ R7, label83
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label77:
+label83:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label78
+	CBZ R7, label84
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label84:
 label78:
-label72:
-	CBNZ R6, label79
+	CBNZ R6, label85
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label80
+	CBZ R7, label86
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label80:
+label86:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label81
+	CBZ R9, label87
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label81:
+label87:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label82
+	CBZ R9, label88
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label82:
-label79:
+label88:
+label85:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -12997,34 +13798,81 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD 40(R8), R20
-	MOVD R1, R21
-	CBZ R21, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD 40(R9), R15
+	MOVD Tiles_Step(R0), R16
+	MOVD Tiles_Segments(R0), R17
+	CBZ R17, label5
+label4:
+	MOVD.P 8(R8), R19
+	MOVD Tiles_Depth(R0), R20
+	CBZ R20, label7
+label6:
+	FMOVS (R19)(R10), F12
+	FMOVS (R19)(R11), F13
+	FMOVS (R19)(R12), F14
+	FMOVS (R19)(R13), F15
+	FMOVS (R19)(R14), F16
+	FMOVS (R19)(R15), F17
+	ADD R16, R19
+	FMOVQ 0(R6), F19
+	WORD $0x4f8c1260 // fmla v0, v19, v12[0]
+	WORD $0x4f8d1262 // fmla v2, v19, v13[0]
+	WORD $0x4f8e1264 // fmla v4, v19, v14[0]
+	WORD $0x4f8f1266 // fmla v6, v19, v15[0]
+	WORD $0x4f901268 // fmla v8, v19, v16[0]
+	WORD $0x4f91126a // fmla v10, v19, v17[0]
+	FMOVQ 16(R6), F18
+	WORD $0x4f8c1241 // fmla v1, v18, v12[0]
+	WORD $0x4f8d1243 // fmla v3, v18, v13[0]
+	WORD $0x4f8e1245 // fmla v5, v18, v14[0]
+	WORD $0x4f8f1247 // fmla v7, v18, v15[0]
+	WORD $0x4f901249 // fmla v9, v18, v16[0]
+	WORD $0x4f91124b // fmla v11, v18, v17[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label6
 label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
-	FMOVQ.P 16(R17), F15
-	FMOVQ.P 16(R19), F16
-	FMOVQ.P 16(R20), F17
+	SUB $1, R17
+	CBNZ R17, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD 40(R9), R21
+	MOVD R1, R22
+	CBZ R22, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
+	FMOVQ.P 16(R19), F15
+	FMOVQ.P 16(R20), F16
+	FMOVQ.P 16(R21), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4f8c1260 // fmla v0, v19, v12[0]
 	WORD $0x4f8d1262 // fmla v2, v19, v13[0]
@@ -13085,18 +13933,18 @@ label7:
 	WORD $0x4fb01a49 // fmla v9, v18, v16[3]
 	WORD $0x4fb11a4b // fmla v11, v18, v17[3]
 	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label5
-label6:
-	MOVD R2, R21
-	CBZ R21, label9
-label8:
-	FMOVS.P 4(R14), F12
-	FMOVS.P 4(R15), F13
-	FMOVS.P 4(R16), F14
-	FMOVS.P 4(R17), F15
-	FMOVS.P 4(R19), F16
-	FMOVS.P 4(R20), F17
+	SUB $1, R22
+	CBNZ R22, label11
+label12:
+	MOVD R2, R22
+	CBZ R22, label15
+label14:
+	FMOVS.P 4(R15), F12
+	FMOVS.P 4(R16), F13
+	FMOVS.P 4(R17), F14
+	FMOVS.P 4(R19), F15
+	FMOVS.P 4(R20), F16
+	FMOVS.P 4(R21), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4f8c1260 // fmla v0, v19, v12[0]
 	WORD $0x4f8d1262 // fmla v2, v19, v13[0]
@@ -13112,67 +13960,23 @@ label8:
 	WORD $0x4f901249 // fmla v9, v18, v16[0]
 	WORD $0x4f91124b // fmla v11, v18, v17[0]
 	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R22
+	CBNZ R22, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
-	FMOVS 16(R7), F12
-	CMP $1, R4
-	BLE label13
-	ADD $20, R7, R9
-	VLD1 (R9), V12.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $24, R7, R9
-	VLD1 (R9), V12.S[2]
-label14:
-	WORD $0x4e2cd421 // fadd v1, v1, v12
-	ADD R8, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4e2cd442 // fadd v2, v2, v12
-	FMOVS 16(R7), F12
-	CMP $1, R4
-	BLE label15
-	ADD $20, R7, R9
-	VLD1 (R9), V12.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $24, R7, R9
-	VLD1 (R9), V12.S[2]
-label16:
-	WORD $0x4e2cd463 // fadd v3, v3, v12
-	ADD R8, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVS 16(R7), F12
-	CMP $1, R4
-	BLE label17
-	ADD $20, R7, R9
-	VLD1 (R9), V12.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $24, R7, R9
-	VLD1 (R9), V12.S[2]
-label18:
-	WORD $0x4e2cd4a5 // fadd v5, v5, v12
-	ADD R8, R7
-	FMOVQ 0(R7), F12
-	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 16(R7), F12
 	CMP $1, R4
 	BLE label19
@@ -13184,10 +13988,10 @@ label19:
 	ADD $24, R7, R9
 	VLD1 (R9), V12.S[2]
 label20:
-	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
-	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 16(R7), F12
 	CMP $1, R4
 	BLE label21
@@ -13199,10 +14003,10 @@ label21:
 	ADD $24, R7, R9
 	VLD1 (R9), V12.S[2]
 label22:
-	WORD $0x4e2cd529 // fadd v9, v9, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
-	WORD $0x4e2cd54a // fadd v10, v10, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 16(R7), F12
 	CMP $1, R4
 	BLE label23
@@ -13214,12 +14018,57 @@ label23:
 	ADD $24, R7, R9
 	VLD1 (R9), V12.S[2]
 label24:
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVS 16(R7), F12
+	CMP $1, R4
+	BLE label25
+	ADD $20, R7, R9
+	VLD1 (R9), V12.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $24, R7, R9
+	VLD1 (R9), V12.S[2]
+label26:
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVS 16(R7), F12
+	CMP $1, R4
+	BLE label27
+	ADD $20, R7, R9
+	VLD1 (R9), V12.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $24, R7, R9
+	VLD1 (R9), V12.S[2]
+label28:
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	ADD R8, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 16(R7), F12
+	CMP $1, R4
+	BLE label29
+	ADD $20, R7, R9
+	VLD1 (R9), V12.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $24, R7, R9
+	VLD1 (R9), V12.S[2]
+label30:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -13235,62 +14084,8 @@ label11:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label25:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label26
-	FMOVQ 0(R6), F12
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	WORD $0x4e2cd442 // fadd v2, v2, v12
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e2cd4c6 // fadd v6, v6, v12
-	WORD $0x4e2cd508 // fadd v8, v8, v12
-	WORD $0x4e2cd54a // fadd v10, v10, v12
-	FMOVS 16(R6), F13
-	CMP $1, R4
-	BLE label27
-	ADD $20, R6, R7
-	VLD1 (R7), V13.S[1]
-label27:
-	CMP $2, R4
-	BLE label28
-	ADD $24, R6, R7
-	VLD1 (R7), V13.S[2]
-label28:
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	WORD $0x4e2dd463 // fadd v3, v3, v13
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e2dd4e7 // fadd v7, v7, v13
-	WORD $0x4e2dd529 // fadd v9, v9, v13
-	WORD $0x4e2dd56b // fadd v11, v11, v13
-label26:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label29
-	FMOVQ 0(R6), F12
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e2cdc42 // fmul v2, v2, v12
-	WORD $0x6e2cdc84 // fmul v4, v4, v12
-	WORD $0x6e2cdcc6 // fmul v6, v6, v12
-	WORD $0x6e2cdd08 // fmul v8, v8, v12
-	WORD $0x6e2cdd4a // fmul v10, v10, v12
-	FMOVS 16(R6), F13
-	CMP $1, R4
-	BLE label30
-	ADD $20, R6, R7
-	VLD1 (R7), V13.S[1]
-label30:
-	CMP $2, R4
-	BLE label31
-	ADD $24, R6, R7
-	VLD1 (R7), V13.S[2]
 label31:
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddc63 // fmul v3, v3, v13
-	WORD $0x6e2ddca5 // fmul v5, v5, v13
-	WORD $0x6e2ddce7 // fmul v7, v7, v13
-	WORD $0x6e2ddd29 // fmul v9, v9, v13
-	WORD $0x6e2ddd6b // fmul v11, v11, v13
-label29:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -13317,56 +14112,65 @@ label34:
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label35
-	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	FMOVS 16(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	WORD $0x6e2cdd4a // fmul v10, v10, v12
+	FMOVS 16(R6), F13
 	CMP $1, R4
 	BLE label36
-	ADD $20, R6, R8
-	VLD1 (R8), V12.S[1]
+	ADD $20, R6, R7
+	VLD1 (R7), V13.S[1]
 label36:
 	CMP $2, R4
 	BLE label37
-	ADD $24, R6, R8
-	VLD1 (R8), V12.S[2]
+	ADD $24, R6, R7
+	VLD1 (R7), V13.S[2]
 label37:
-	WORD $0x4e2cd421 // fadd v1, v1, v12
-	ADD R7, R6
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	WORD $0x6e2ddd6b // fmul v11, v11, v13
+label35:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label38
 	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
-	FMOVS 16(R6), F12
-	CMP $1, R4
-	BLE label38
-	ADD $20, R6, R8
-	VLD1 (R8), V12.S[1]
-label38:
-	CMP $2, R4
-	BLE label39
-	ADD $24, R6, R8
-	VLD1 (R8), V12.S[2]
-label39:
-	WORD $0x4e2cd463 // fadd v3, v3, v12
-	ADD R7, R6
-	FMOVQ 0(R6), F12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
-	FMOVS 16(R6), F12
-	CMP $1, R4
-	BLE label40
-	ADD $20, R6, R8
-	VLD1 (R8), V12.S[1]
-label40:
-	CMP $2, R4
-	BLE label41
-	ADD $24, R6, R8
-	VLD1 (R8), V12.S[2]
-label41:
-	WORD $0x4e2cd4a5 // fadd v5, v5, v12
-	ADD R7, R6
-	FMOVQ 0(R6), F12
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 16(R6), F13
+	CMP $1, R4
+	BLE label39
+	ADD $20, R6, R7
+	VLD1 (R7), V13.S[1]
+label39:
+	CMP $2, R4
+	BLE label40
+	ADD $24, R6, R7
+	VLD1 (R7), V13.S[2]
+label40:
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4e2dd4e7 // fadd v7, v7, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4e2dd56b // fadd v11, v11, v13
+label38:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label41
+	MOVD Tiles_AddendStride(R0), R7
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
 	BLE label42
@@ -13378,10 +14182,10 @@ label42:
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
 label43:
-	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
-	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
 	BLE label44
@@ -13393,10 +14197,10 @@ label44:
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
 label45:
-	WORD $0x4e2cd529 // fadd v9, v9, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
-	WORD $0x4e2cd54a // fadd v10, v10, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
 	BLE label46
@@ -13408,11 +14212,56 @@ label46:
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
 label47:
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	ADD R7, R6
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	FMOVS 16(R6), F12
+	CMP $1, R4
+	BLE label48
+	ADD $20, R6, R8
+	VLD1 (R8), V12.S[1]
+label48:
+	CMP $2, R4
+	BLE label49
+	ADD $24, R6, R8
+	VLD1 (R8), V12.S[2]
+label49:
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+	ADD R7, R6
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVS 16(R6), F12
+	CMP $1, R4
+	BLE label50
+	ADD $20, R6, R8
+	VLD1 (R8), V12.S[1]
+label50:
+	CMP $2, R4
+	BLE label51
+	ADD $24, R6, R8
+	VLD1 (R8), V12.S[2]
+label51:
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	ADD R7, R6
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVS 16(R6), F12
+	CMP $1, R4
+	BLE label52
+	ADD $20, R6, R8
+	VLD1 (R8), V12.S[1]
+label52:
+	CMP $2, R4
+	BLE label53
+	ADD $24, R6, R8
+	VLD1 (R8), V12.S[2]
+label53:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label35:
+label41:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -13443,95 +14292,95 @@ label35:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label48:
+label54:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label49
+	CBZ R6, label55
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label50
-	ADD $20, R6, R8
-	VST1 V1.S[1], (R8)
-label50:
-	CMP $2, R4
-	BLE label51
-	ADD $24, R6, R8
-	VST1 V1.S[2], (R8)
-label51:
-	ADD R7, R6
-	FMOVQ F2, 0(R6)
-	FMOVS F3, 16(R6)
-	CMP $1, R4
-	BLE label52
-	ADD $20, R6, R8
-	VST1 V3.S[1], (R8)
-label52:
-	CMP $2, R4
-	BLE label53
-	ADD $24, R6, R8
-	VST1 V3.S[2], (R8)
-label53:
-	ADD R7, R6
-	FMOVQ F4, 0(R6)
-	FMOVS F5, 16(R6)
-	CMP $1, R4
-	BLE label54
-	ADD $20, R6, R8
-	VST1 V5.S[1], (R8)
-label54:
-	CMP $2, R4
-	BLE label55
-	ADD $24, R6, R8
-	VST1 V5.S[2], (R8)
-label55:
-	ADD R7, R6
-	FMOVQ F6, 0(R6)
-	FMOVS F7, 16(R6)
-	CMP $1, R4
 	BLE label56
 	ADD $20, R6, R8
-	VST1 V7.S[1], (R8)
+	VST1 V1.S[1], (R8)
 label56:
 	CMP $2, R4
 	BLE label57
 	ADD $24, R6, R8
-	VST1 V7.S[2], (R8)
+	VST1 V1.S[2], (R8)
 label57:
 	ADD R7, R6
-	FMOVQ F8, 0(R6)
-	FMOVS F9, 16(R6)
+	FMOVQ F2, 0(R6)
+	FMOVS F3, 16(R6)
 	CMP $1, R4
 	BLE label58
 	ADD $20, R6, R8
-	VST1 V9.S[1], (R8)
+	VST1 V3.S[1], (R8)
 label58:
 	CMP $2, R4
 	BLE label59
 	ADD $24, R6, R8
-	VST1 V9.S[2], (R8)
+	VST1 V3.S[2], (R8)
 label59:
 	ADD R7, R6
-	FMOVQ F10, 0(R6)
-	FMOVS F11, 16(R6)
+	FMOVQ F4, 0(R6)
+	FMOVS F5, 16(R6)
 	CMP $1, R4
 	BLE label60
 	ADD $20, R6, R8
-	VST1 V11.S[1], (R8)
+	VST1 V5.S[1], (R8)
 label60:
 	CMP $2, R4
 	BLE label61
 	ADD $24, R6, R8
-	VST1 V11.S[2], (R8)
+	VST1 V5.S[2], (R8)
 label61:
 	ADD R7, R6
-label49:
-label10:
-	CBNZ R4, label62
+	FMOVQ F6, 0(R6)
+	FMOVS F7, 16(R6)
+	CMP $1, R4
+	BLE label62
+	ADD $20, R6, R8
+	VST1 V7.S[1], (R8)
+label62:
+	CMP $2, R4
+	BLE label63
+	ADD $24, R6, R8
+	VST1 V7.S[2], (R8)
+label63:
+	ADD R7, R6
+	FMOVQ F8, 0(R6)
+	FMOVS F9, 16(R6)
+	CMP $1, R4
+	BLE label64
+	ADD $20, R6, R8
+	VST1 V9.S[1], (R8)
+label64:
+	CMP $2, R4
+	BLE label65
+	ADD $24, R6, R8
+	VST1 V9.S[2], (R8)
+label65:
+	ADD R7, R6
+	FMOVQ F10, 0(R6)
+	FMOVS F11, 16(R6)
+	CMP $1, R4
+	BLE label66
+	ADD $20, R6, R8
+	VST1 V11.S[1], (R8)
+label66:
+	CMP $2, R4
+	BLE label67
+	ADD $24, R6, R8
+	VST1 V11.S[2], (R8)
+label67:
+	ADD R7, R6
+label55:
+label16:
+	CBNZ R4, label68
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label63
+	CBZ R6, label69
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label64
+	CBZ R7, label70
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -13563,10 +14412,10 @@ label10:
 	FMOVQ 16(R7), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label64:
-label63:
+label70:
+label69:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label65
+	CBZ R6, label71
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -13582,9 +14431,9 @@ label63:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label65:
+label71:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label66
+	CBZ R6, label72
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
@@ -13599,9 +14448,9 @@ label65:
 	WORD $0x4e2dd4e7 // fadd v7, v7, v13
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
-label66:
+label72:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label67
+	CBZ R6, label73
 	FMOVQ 0(R6), F12
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
 	WORD $0x6e2cdc42 // fmul v2, v2, v12
@@ -13616,9 +14465,9 @@ label66:
 	WORD $0x6e2ddce7 // fmul v7, v7, v13
 	WORD $0x6e2ddd29 // fmul v9, v9, v13
 	WORD $0x6e2ddd6b // fmul v11, v11, v13
-label67:
+label73:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label68
+	CBZ R6, label74
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
@@ -13633,9 +14482,9 @@ label67:
 	WORD $0x4e2dd4e7 // fadd v7, v7, v13
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
-label68:
+label74:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label69
+	CBZ R6, label75
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -13667,9 +14516,9 @@ label68:
 	FMOVQ 16(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label69:
+label75:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label70
+	CBZ R6, label76
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -13700,9 +14549,9 @@ label69:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label70:
+label76:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label71
+	CBZ R6, label77
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -13722,64 +14571,64 @@ label70:
 	FMOVQ F10, 0(R6)
 	FMOVQ F11, 16(R6)
 	ADD R7, R6
-label71:
-label62:
+label77:
+label68:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label72
+	CBZ R6, label78
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label73
+	CBZ R7, label79
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label73:
+label79:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label74
+	CBZ R7, label80
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label74:
+label80:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label75
+	CBZ R7, label81
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label75:
+label81:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label76
+	CBZ R7, label82
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label76:
+label82:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label77
+	CBZ R7, label83
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label77:
+label83:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label78
+	CBZ R7, label84
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label84:
 label78:
-label72:
-	CBNZ R6, label79
+	CBNZ R6, label85
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label80
+	CBZ R7, label86
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label80:
+label86:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label81
+	CBZ R9, label87
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label81:
+label87:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label82
+	CBZ R9, label88
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label82:
-label79:
+label88:
+label85:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13817,225 +14666,229 @@ label1:
 	VMOVI $0, V17.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD 40(R8), R20
-	MOVD R1, R21
-	CBZ R21, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F18
-	FMOVQ.P 16(R15), F19
-	FMOVQ.P 16(R16), F20
-	FMOVQ.P 16(R17), F21
-	FMOVQ.P 16(R19), F22
-	FMOVQ.P 16(R20), F23
-	FMOVQ 0(R6), F25
-	WORD $0x4f921320 // fmla v0, v25, v18[0]
-	WORD $0x4f931323 // fmla v3, v25, v19[0]
-	WORD $0x4f941326 // fmla v6, v25, v20[0]
-	WORD $0x4f951329 // fmla v9, v25, v21[0]
-	WORD $0x4f96132c // fmla v12, v25, v22[0]
-	WORD $0x4f97132f // fmla v15, v25, v23[0]
-	FMOVQ 16(R6), F24
-	WORD $0x4f921301 // fmla v1, v24, v18[0]
-	WORD $0x4f931304 // fmla v4, v24, v19[0]
-	WORD $0x4f941307 // fmla v7, v24, v20[0]
-	WORD $0x4f95130a // fmla v10, v24, v21[0]
-	WORD $0x4f96130d // fmla v13, v24, v22[0]
-	WORD $0x4f971310 // fmla v16, v24, v23[0]
-	FMOVQ 32(R6), F25
-	WORD $0x4f921322 // fmla v2, v25, v18[0]
-	WORD $0x4f931325 // fmla v5, v25, v19[0]
-	WORD $0x4f941328 // fmla v8, v25, v20[0]
-	WORD $0x4f95132b // fmla v11, v25, v21[0]
-	WORD $0x4f96132e // fmla v14, v25, v22[0]
-	WORD $0x4f971331 // fmla v17, v25, v23[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F24
-	WORD $0x4fb21300 // fmla v0, v24, v18[1]
-	WORD $0x4fb31303 // fmla v3, v24, v19[1]
-	WORD $0x4fb41306 // fmla v6, v24, v20[1]
-	WORD $0x4fb51309 // fmla v9, v24, v21[1]
-	WORD $0x4fb6130c // fmla v12, v24, v22[1]
-	WORD $0x4fb7130f // fmla v15, v24, v23[1]
-	FMOVQ 16(R6), F25
-	WORD $0x4fb21321 // fmla v1, v25, v18[1]
-	WORD $0x4fb31324 // fmla v4, v25, v19[1]
-	WORD $0x4fb41327 // fmla v7, v25, v20[1]
-	WORD $0x4fb5132a // fmla v10, v25, v21[1]
-	WORD $0x4fb6132d // fmla v13, v25, v22[1]
-	WORD $0x4fb71330 // fmla v16, v25, v23[1]
-	FMOVQ 32(R6), F24
-	WORD $0x4fb21302 // fmla v2, v24, v18[1]
-	WORD $0x4fb31305 // fmla v5, v24, v19[1]
-	WORD $0x4fb41308 // fmla v8, v24, v20[1]
-	WORD $0x4fb5130b // fmla v11, v24, v21[1]
-	WORD $0x4fb6130e // fmla v14, v24, v22[1]
-	WORD $0x4fb71311 // fmla v17, v24, v23[1]
-	ADD R7, R6
-	FMOVQ 0(R6), F25
-	WORD $0x4f921b20 // fmla v0, v25, v18[2]
-	WORD $0x4f931b23 // fmla v3, v25, v19[2]
-	WORD $0x4f941b26 // fmla v6, v25, v20[2]
-	WORD $0x4f951b29 // fmla v9, v25, v21[2]
-	WORD $0x4f961b2c // fmla v12, v25, v22[2]
-	WORD $0x4f971b2f // fmla v15, v25, v23[2]
-	FMOVQ 16(R6), F24
-	WORD $0x4f921b01 // fmla v1, v24, v18[2]
-	WORD $0x4f931b04 // fmla v4, v24, v19[2]
-	WORD $0x4f941b07 // fmla v7, v24, v20[2]
-	WORD $0x4f951b0a // fmla v10, v24, v21[2]
-	WORD $0x4f961b0d // fmla v13, v24, v22[2]
-	WORD $0x4f971b10 // fmla v16, v24, v23[2]
-	FMOVQ 32(R6), F25
-	WORD $0x4f921b22 // fmla v2, v25, v18[2]
-	WORD $0x4f931b25 // fmla v5, v25, v19[2]
-	WORD $0x4f941b28 // fmla v8, v25, v20[2]
-	WORD $0x4f951b2b // fmla v11, v25, v21[2]
-	WORD $0x4f961b2e // fmla v14, v25, v22[2]
-	WORD $0x4f971b31 // fmla v17, v25, v23[2]
-	ADD R7, R6
-	FMOVQ 0(R6), F24
-	WORD $0x4fb21b00 // fmla v0, v24, v18[3]
-	WORD $0x4fb31b03 // fmla v3, v24, v19[3]
-	WORD $0x4fb41b06 // fmla v6, v24, v20[3]
-	WORD $0x4fb51b09 // fmla v9, v24, v21[3]
-	WORD $0x4fb61b0c // fmla v12, v24, v22[3]
-	WORD $0x4fb71b0f // fmla v15, v24, v23[3]
-	FMOVQ 16(R6), F25
-	WORD $0x4fb21b21 // fmla v1, v25, v18[3]
-	WORD $0x4fb31b24 // fmla v4, v25, v19[3]
-	WORD $0x4fb41b27 // fmla v7, v25, v20[3]
-	WORD $0x4fb51b2a // fmla v10, v25, v21[3]
-	WORD $0x4fb61b2d // fmla v13, v25, v22[3]
-	WORD $0x4fb71b30 // fmla v16, v25, v23[3]
-	FMOVQ 32(R6), F24
-	WORD $0x4fb21b02 // fmla v2, v24, v18[3]
-	WORD $0x4fb31b05 // fmla v5, v24, v19[3]
-	WORD $0x4fb41b08 // fmla v8, v24, v20[3]
-	WORD $0x4fb51b0b // fmla v11, v24, v21[3]
-	WORD $0x4fb61b0e // fmla v14, v24, v22[3]
-	WORD $0x4fb71b11 // fmla v17, v24, v23[3]
-	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label5
-label6:
-	MOVD R2, R21
-	CBZ R21, label9
-label8:
-	FMOVS.P 4(R14), F18
-	FMOVS.P 4(R15), F19
-	FMOVS.P 4(R16), F20
-	FMOVS.P 4(R17), F21
-	FMOVS.P 4(R19), F22
-	FMOVS.P 4(R20), F23
-	FMOVQ 0(R6), F25
-	WORD $0x4f921320 // fmla v0, v25, v18[0]
-	WORD $0x4f931323 // fmla v3, v25, v19[0]
-	WORD $0x4f941326 // fmla v6, v25, v20[0]
-	WORD $0x4f951329 // fmla v9, v25, v21[0]
-	WORD $0x4f96132c // fmla v12, v25, v22[0]
-	WORD $0x4f97132f // fmla v15, v25, v23[0]
-	FMOVQ 16(R6), F24
-	WORD $0x4f921301 // fmla v1, v24, v18[0]
-	WORD $0x4f931304 // fmla v4, v24, v19[0]
-	WORD $0x4f941307 // fmla v7, v24, v20[0]
-	WORD $0x4f95130a // fmla v10, v24, v21[0]
-	WORD $0x4f96130d // fmla v13, v24, v22[0]
-	WORD $0x4f971310 // fmla v16, v24, v23[0]
-	FMOVQ 32(R6), F25
-	WORD $0x4f921322 // fmla v2, v25, v18[0]
-	WORD $0x4f931325 // fmla v5, v25, v19[0]
-	WORD $0x4f941328 // fmla v8, v25, v20[0]
-	WORD $0x4f95132b // fmla v11, v25, v21[0]
-	WORD $0x4f96132e // fmla v14, v25, v22[0]
-	WORD $0x4f971331 // fmla v17, v25, v23[0]
-	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD 40(R9), R15
+	MOVD Tiles_Step(R0), R16
+	MOVD Tiles_Segments(R0), R17
+	CBZ R17, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	MOVD.P 8(R8), R19
+	MOVD Tiles_Depth(R0), R20
+	CBZ R20, label7
+label6:
+	FMOVS (R19)(R10), F18
+	FMOVS (R19)(R11), F19
+	FMOVS (R19)(R12), F20
+	FMOVS (R19)(R13), F21
+	FMOVS (R19)(R14), F22
+	FMOVS (R19)(R15), F23
+	ADD R16, R19
+	FMOVQ 0(R6), F25
+	WORD $0x4f921320 // fmla v0, v25, v18[0]
+	WORD $0x4f931323 // fmla v3, v25, v19[0]
+	WORD $0x4f941326 // fmla v6, v25, v20[0]
+	WORD $0x4f951329 // fmla v9, v25, v21[0]
+	WORD $0x4f96132c // fmla v12, v25, v22[0]
+	WORD $0x4f97132f // fmla v15, v25, v23[0]
+	FMOVQ 16(R6), F24
+	WORD $0x4f921301 // fmla v1, v24, v18[0]
+	WORD $0x4f931304 // fmla v4, v24, v19[0]
+	WORD $0x4f941307 // fmla v7, v24, v20[0]
+	WORD $0x4f95130a // fmla v10, v24, v21[0]
+	WORD $0x4f96130d // fmla v13, v24, v22[0]
+	WORD $0x4f971310 // fmla v16, v24, v23[0]
+	FMOVQ 32(R6), F25
+	WORD $0x4f921322 // fmla v2, v25, v18[0]
+	WORD $0x4f931325 // fmla v5, v25, v19[0]
+	WORD $0x4f941328 // fmla v8, v25, v20[0]
+	WORD $0x4f95132b // fmla v11, v25, v21[0]
+	WORD $0x4f96132e // fmla v14, v25, v22[0]
+	WORD $0x4f971331 // fmla v17, v25, v23[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label6
+label7:
+	SUB $1, R17
+	CBNZ R17, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD 40(R9), R21
+	MOVD R1, R22
+	CBZ R22, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F18
+	FMOVQ.P 16(R16), F19
+	FMOVQ.P 16(R17), F20
+	FMOVQ.P 16(R19), F21
+	FMOVQ.P 16(R20), F22
+	FMOVQ.P 16(R21), F23
+	FMOVQ 0(R6), F24
+	WORD $0x4f921300 // fmla v0, v24, v18[0]
+	WORD $0x4f931303 // fmla v3, v24, v19[0]
+	WORD $0x4f941306 // fmla v6, v24, v20[0]
+	WORD $0x4f951309 // fmla v9, v24, v21[0]
+	WORD $0x4f96130c // fmla v12, v24, v22[0]
+	WORD $0x4f97130f // fmla v15, v24, v23[0]
+	FMOVQ 16(R6), F25
+	WORD $0x4f921321 // fmla v1, v25, v18[0]
+	WORD $0x4f931324 // fmla v4, v25, v19[0]
+	WORD $0x4f941327 // fmla v7, v25, v20[0]
+	WORD $0x4f95132a // fmla v10, v25, v21[0]
+	WORD $0x4f96132d // fmla v13, v25, v22[0]
+	WORD $0x4f971330 // fmla v16, v25, v23[0]
+	FMOVQ 32(R6), F24
+	WORD $0x4f921302 // fmla v2, v24, v18[0]
+	WORD $0x4f931305 // fmla v5, v24, v19[0]
+	WORD $0x4f941308 // fmla v8, v24, v20[0]
+	WORD $0x4f95130b // fmla v11, v24, v21[0]
+	WORD $0x4f96130e // fmla v14, v24, v22[0]
+	WORD $0x4f971311 // fmla v17, v24, v23[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F25
+	WORD $0x4fb21320 // fmla v0, v25, v18[1]
+	WORD $0x4fb31323 // fmla v3, v25, v19[1]
+	WORD $0x4fb41326 // fmla v6, v25, v20[1]
+	WORD $0x4fb51329 // fmla v9, v25, v21[1]
+	WORD $0x4fb6132c // fmla v12, v25, v22[1]
+	WORD $0x4fb7132f // fmla v15, v25, v23[1]
+	FMOVQ 16(R6), F24
+	WORD $0x4fb21301 // fmla v1, v24, v18[1]
+	WORD $0x4fb31304 // fmla v4, v24, v19[1]
+	WORD $0x4fb41307 // fmla v7, v24, v20[1]
+	WORD $0x4fb5130a // fmla v10, v24, v21[1]
+	WORD $0x4fb6130d // fmla v13, v24, v22[1]
+	WORD $0x4fb71310 // fmla v16, v24, v23[1]
+	FMOVQ 32(R6), F25
+	WORD $0x4fb21322 // fmla v2, v25, v18[1]
+	WORD $0x4fb31325 // fmla v5, v25, v19[1]
+	WORD $0x4fb41328 // fmla v8, v25, v20[1]
+	WORD $0x4fb5132b // fmla v11, v25, v21[1]
+	WORD $0x4fb6132e // fmla v14, v25, v22[1]
+	WORD $0x4fb71331 // fmla v17, v25, v23[1]
+	ADD R7, R6
+	FMOVQ 0(R6), F24
+	WORD $0x4f921b00 // fmla v0, v24, v18[2]
+	WORD $0x4f931b03 // fmla v3, v24, v19[2]
+	WORD $0x4f941b06 // fmla v6, v24, v20[2]
+	WORD $0x4f951b09 // fmla v9, v24, v21[2]
+	WORD $0x4f961b0c // fmla v12, v24, v22[2]
+	WORD $0x4f971b0f // fmla v15, v24, v23[2]
+	FMOVQ 16(R6), F25
+	WORD $0x4f921b21 // fmla v1, v25, v18[2]
+	WORD $0x4f931b24 // fmla v4, v25, v19[2]
+	WORD $0x4f941b27 // fmla v7, v25, v20[2]
+	WORD $0x4f951b2a // fmla v10, v25, v21[2]
+	WORD $0x4f961b2d // fmla v13, v25, v22[2]
+	WORD $0x4f971b30 // fmla v16, v25, v23[2]
+	FMOVQ 32(R6), F24
+	WORD $0x4f921b02 // fmla v2, v24, v18[2]
+	WORD $0x4f931b05 // fmla v5, v24, v19[2]
+	WORD $0x4f941b08 // fmla v8, v24, v20[2]
+	WORD $0x4f951b0b // fmla v11, v24, v21[2]
+	WORD $0x4f961b0e // fmla v14, v24, v22[2]
+	WORD $0x4f971b11 // fmla v17, v24, v23[2]
+	ADD R7, R6
+	FMOVQ 0(R6), F25
+	WORD $0x4fb21b20 // fmla v0, v25, v18[3]
+	WORD $0x4fb31b23 // fmla v3, v25, v19[3]
+	WORD $0x4fb41b26 // fmla v6, v25, v20[3]
+	WORD $0x4fb51b29 // fmla v9, v25, v21[3]
+	WORD $0x4fb61b2c // fmla v12, v25, v22[3]
+	WORD $0x4fb71b2f // fmla v15, v25, v23[3]
+	FMOVQ 16(R6), F24
+	WORD $0x4fb21b01 // fmla v1, v24, v18[3]
+	WORD $0x4fb31b04 // fmla v4, v24, v19[3]
+	WORD $0x4fb41b07 // fmla v7, v24, v20[3]
+	WORD $0x4fb51b0a // fmla v10, v24, v21[3]
+	WORD $0x4fb61b0d // fmla v13, v24, v22[3]
+	WORD $0x4fb71b10 // fmla v16, v24, v23[3]
+	FMOVQ 32(R6), F25
+	WORD $0x4fb21b22 // fmla v2, v25, v18[3]
+	WORD $0x4fb31b25 // fmla v5, v25, v19[3]
+	WORD $0x4fb41b28 // fmla v8, v25, v20[3]
+	WORD $0x4fb51b2b // fmla v11, v25, v21[3]
+	WORD $0x4fb61b2e // fmla v14, v25, v22[3]
+	WORD $0x4fb71b31 // fmla v17, v25, v23[3]
+	ADD R7, R6
+	SUB $1, R22
+	CBNZ R22, label11
+label12:
+	MOVD R2, R22
+	CBZ R22, label15
+label14:
+	FMOVS.P 4(R15), F18
+	FMOVS.P 4(R16), F19
+	FMOVS.P 4(R17), F20
+	FMOVS.P 4(R19), F21
+	FMOVS.P 4(R20), F22
+	FMOVS.P 4(R21), F23
+	FMOVQ 0(R6), F24
+	WORD $0x4f921300 // fmla v0, v24, v18[0]
+	WORD $0x4f931303 // fmla v3, v24, v19[0]
+	WORD $0x4f941306 // fmla v6, v24, v20[0]
+	WORD $0x4f951309 // fmla v9, v24, v21[0]
+	WORD $0x4f96130c // fmla v12, v24, v22[0]
+	WORD $0x4f97130f // fmla v15, v24, v23[0]
+	FMOVQ 16(R6), F25
+	WORD $0x4f921321 // fmla v1, v25, v18[0]
+	WORD $0x4f931324 // fmla v4, v25, v19[0]
+	WORD $0x4f941327 // fmla v7, v25, v20[0]
+	WORD $0x4f95132a // fmla v10, v25, v21[0]
+	WORD $0x4f96132d // fmla v13, v25, v22[0]
+	WORD $0x4f971330 // fmla v16, v25, v23[0]
+	FMOVQ 32(R6), F24
+	WORD $0x4f921302 // fmla v2, v24, v18[0]
+	WORD $0x4f931305 // fmla v5, v24, v19[0]
+	WORD $0x4f941308 // fmla v8, v24, v20[0]
+	WORD $0x4f95130b // fmla v11, v24, v21[0]
+	WORD $0x4f96130e // fmla v14, v24, v22[0]
+	WORD $0x4f971311 // fmla v17, v24, v23[0]
+	ADD R7, R6
+	SUB $1, R22
+	CBNZ R22, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	FMOVQ 16(R7), F18
 	WORD $0x4e32d421 // fadd v1, v1, v18
-	FMOVS 32(R7), F18
-	CMP $1, R4
-	BLE label13
-	ADD $36, R7, R9
-	VLD1 (R9), V18.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $40, R7, R9
-	VLD1 (R9), V18.S[2]
-label14:
-	WORD $0x4e32d442 // fadd v2, v2, v18
-	ADD R8, R7
-	FMOVQ 0(R7), F18
-	WORD $0x4e32d463 // fadd v3, v3, v18
-	FMOVQ 16(R7), F18
-	WORD $0x4e32d484 // fadd v4, v4, v18
-	FMOVS 32(R7), F18
-	CMP $1, R4
-	BLE label15
-	ADD $36, R7, R9
-	VLD1 (R9), V18.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $40, R7, R9
-	VLD1 (R9), V18.S[2]
-label16:
-	WORD $0x4e32d4a5 // fadd v5, v5, v18
-	ADD R8, R7
-	FMOVQ 0(R7), F18
-	WORD $0x4e32d4c6 // fadd v6, v6, v18
-	FMOVQ 16(R7), F18
-	WORD $0x4e32d4e7 // fadd v7, v7, v18
-	FMOVS 32(R7), F18
-	CMP $1, R4
-	BLE label17
-	ADD $36, R7, R9
-	VLD1 (R9), V18.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $40, R7, R9
-	VLD1 (R9), V18.S[2]
-label18:
-	WORD $0x4e32d508 // fadd v8, v8, v18
-	ADD R8, R7
-	FMOVQ 0(R7), F18
-	WORD $0x4e32d529 // fadd v9, v9, v18
-	FMOVQ 16(R7), F18
-	WORD $0x4e32d54a // fadd v10, v10, v18
 	FMOVS 32(R7), F18
 	CMP $1, R4
 	BLE label19
@@ -14047,12 +14900,12 @@ label19:
 	ADD $40, R7, R9
 	VLD1 (R9), V18.S[2]
 label20:
-	WORD $0x4e32d56b // fadd v11, v11, v18
+	WORD $0x4e32d442 // fadd v2, v2, v18
 	ADD R8, R7
 	FMOVQ 0(R7), F18
-	WORD $0x4e32d58c // fadd v12, v12, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
 	FMOVQ 16(R7), F18
-	WORD $0x4e32d5ad // fadd v13, v13, v18
+	WORD $0x4e32d484 // fadd v4, v4, v18
 	FMOVS 32(R7), F18
 	CMP $1, R4
 	BLE label21
@@ -14064,12 +14917,12 @@ label21:
 	ADD $40, R7, R9
 	VLD1 (R9), V18.S[2]
 label22:
-	WORD $0x4e32d5ce // fadd v14, v14, v18
+	WORD $0x4e32d4a5 // fadd v5, v5, v18
 	ADD R8, R7
 	FMOVQ 0(R7), F18
-	WORD $0x4e32d5ef // fadd v15, v15, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
 	FMOVQ 16(R7), F18
-	WORD $0x4e32d610 // fadd v16, v16, v18
+	WORD $0x4e32d4e7 // fadd v7, v7, v18
 	FMOVS 32(R7), F18
 	CMP $1, R4
 	BLE label23
@@ -14081,12 +14934,63 @@ label23:
 	ADD $40, R7, R9
 	VLD1 (R9), V18.S[2]
 label24:
+	WORD $0x4e32d508 // fadd v8, v8, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d529 // fadd v9, v9, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d54a // fadd v10, v10, v18
+	FMOVS 32(R7), F18
+	CMP $1, R4
+	BLE label25
+	ADD $36, R7, R9
+	VLD1 (R9), V18.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $40, R7, R9
+	VLD1 (R9), V18.S[2]
+label26:
+	WORD $0x4e32d56b // fadd v11, v11, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d58c // fadd v12, v12, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d5ad // fadd v13, v13, v18
+	FMOVS 32(R7), F18
+	CMP $1, R4
+	BLE label27
+	ADD $36, R7, R9
+	VLD1 (R9), V18.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $40, R7, R9
+	VLD1 (R9), V18.S[2]
+label28:
+	WORD $0x4e32d5ce // fadd v14, v14, v18
+	ADD R8, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32d5ef // fadd v15, v15, v18
+	FMOVQ 16(R7), F18
+	WORD $0x4e32d610 // fadd v16, v16, v18
+	FMOVS 32(R7), F18
+	CMP $1, R4
+	BLE label29
+	ADD $36, R7, R9
+	VLD1 (R9), V18.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $40, R7, R9
+	VLD1 (R9), V18.S[2]
+label30:
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -14108,76 +15012,8 @@ label11:
 	WORD $0x6e32ddef // fmul v15, v15, v18
 	WORD $0x6e32de10 // fmul v16, v16, v18
 	WORD $0x6e32de31 // fmul v17, v17, v18
-label25:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label26
-	FMOVQ 0(R6), F18
-	WORD $0x4e32d400 // fadd v0, v0, v18
-	WORD $0x4e32d463 // fadd v3, v3, v18
-	WORD $0x4e32d4c6 // fadd v6, v6, v18
-	WORD $0x4e32d529 // fadd v9, v9, v18
-	WORD $0x4e32d58c // fadd v12, v12, v18
-	WORD $0x4e32d5ef // fadd v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x4e33d421 // fadd v1, v1, v19
-	WORD $0x4e33d484 // fadd v4, v4, v19
-	WORD $0x4e33d4e7 // fadd v7, v7, v19
-	WORD $0x4e33d54a // fadd v10, v10, v19
-	WORD $0x4e33d5ad // fadd v13, v13, v19
-	WORD $0x4e33d610 // fadd v16, v16, v19
-	FMOVS 32(R6), F20
-	CMP $1, R4
-	BLE label27
-	ADD $36, R6, R7
-	VLD1 (R7), V20.S[1]
-label27:
-	CMP $2, R4
-	BLE label28
-	ADD $40, R6, R7
-	VLD1 (R7), V20.S[2]
-label28:
-	WORD $0x4e34d442 // fadd v2, v2, v20
-	WORD $0x4e34d4a5 // fadd v5, v5, v20
-	WORD $0x4e34d508 // fadd v8, v8, v20
-	WORD $0x4e34d56b // fadd v11, v11, v20
-	WORD $0x4e34d5ce // fadd v14, v14, v20
-	WORD $0x4e34d631 // fadd v17, v17, v20
-label26:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label29
-	FMOVQ 0(R6), F18
-	WORD $0x6e32dc00 // fmul v0, v0, v18
-	WORD $0x6e32dc63 // fmul v3, v3, v18
-	WORD $0x6e32dcc6 // fmul v6, v6, v18
-	WORD $0x6e32dd29 // fmul v9, v9, v18
-	WORD $0x6e32dd8c // fmul v12, v12, v18
-	WORD $0x6e32ddef // fmul v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x6e33dc21 // fmul v1, v1, v19
-	WORD $0x6e33dc84 // fmul v4, v4, v19
-	WORD $0x6e33dce7 // fmul v7, v7, v19
-	WORD $0x6e33dd4a // fmul v10, v10, v19
-	WORD $0x6e33ddad // fmul v13, v13, v19
-	WORD $0x6e33de10 // fmul v16, v16, v19
-	FMOVS 32(R6), F20
-	CMP $1, R4
-	BLE label30
-	ADD $36, R6, R7
-	VLD1 (R7), V20.S[1]
-label30:
-	CMP $2, R4
-	BLE label31
-	ADD $40, R6, R7
-	VLD1 (R7), V20.S[2]
 label31:
-	WORD $0x6e34dc42 // fmul v2, v2, v20
-	WORD $0x6e34dca5 // fmul v5, v5, v20
-	WORD $0x6e34dd08 // fmul v8, v8, v20
-	WORD $0x6e34dd6b // fmul v11, v11, v20
-	WORD $0x6e34ddce // fmul v14, v14, v20
-	WORD $0x6e34de31 // fmul v17, v17, v20
-label29:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -14211,64 +15047,81 @@ label34:
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label35
+	FMOVQ 0(R6), F18
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	WORD $0x6e32dc63 // fmul v3, v3, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd29 // fmul v9, v9, v18
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e33dc21 // fmul v1, v1, v19
+	WORD $0x6e33dc84 // fmul v4, v4, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd4a // fmul v10, v10, v19
+	WORD $0x6e33ddad // fmul v13, v13, v19
+	WORD $0x6e33de10 // fmul v16, v16, v19
+	FMOVS 32(R6), F20
+	CMP $1, R4
+	BLE label36
+	ADD $36, R6, R7
+	VLD1 (R7), V20.S[1]
+label36:
+	CMP $2, R4
+	BLE label37
+	ADD $40, R6, R7
+	VLD1 (R7), V20.S[2]
+label37:
+	WORD $0x6e34dc42 // fmul v2, v2, v20
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd6b // fmul v11, v11, v20
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e34de31 // fmul v17, v17, v20
+label35:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F18
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	WORD $0x4e32d529 // fadd v9, v9, v18
+	WORD $0x4e32d58c // fadd v12, v12, v18
+	WORD $0x4e32d5ef // fadd v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x4e33d421 // fadd v1, v1, v19
+	WORD $0x4e33d484 // fadd v4, v4, v19
+	WORD $0x4e33d4e7 // fadd v7, v7, v19
+	WORD $0x4e33d54a // fadd v10, v10, v19
+	WORD $0x4e33d5ad // fadd v13, v13, v19
+	WORD $0x4e33d610 // fadd v16, v16, v19
+	FMOVS 32(R6), F20
+	CMP $1, R4
+	BLE label39
+	ADD $36, R6, R7
+	VLD1 (R7), V20.S[1]
+label39:
+	CMP $2, R4
+	BLE label40
+	ADD $40, R6, R7
+	VLD1 (R7), V20.S[2]
+label40:
+	WORD $0x4e34d442 // fadd v2, v2, v20
+	WORD $0x4e34d4a5 // fadd v5, v5, v20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	WORD $0x4e34d56b // fadd v11, v11, v20
+	WORD $0x4e34d5ce // fadd v14, v14, v20
+	WORD $0x4e34d631 // fadd v17, v17, v20
+label38:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label41
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	FMOVQ 16(R6), F18
 	WORD $0x4e32d421 // fadd v1, v1, v18
-	FMOVS 32(R6), F18
-	CMP $1, R4
-	BLE label36
-	ADD $36, R6, R8
-	VLD1 (R8), V18.S[1]
-label36:
-	CMP $2, R4
-	BLE label37
-	ADD $40, R6, R8
-	VLD1 (R8), V18.S[2]
-label37:
-	WORD $0x4e32d442 // fadd v2, v2, v18
-	ADD R7, R6
-	FMOVQ 0(R6), F18
-	WORD $0x4e32d463 // fadd v3, v3, v18
-	FMOVQ 16(R6), F18
-	WORD $0x4e32d484 // fadd v4, v4, v18
-	FMOVS 32(R6), F18
-	CMP $1, R4
-	BLE label38
-	ADD $36, R6, R8
-	VLD1 (R8), V18.S[1]
-label38:
-	CMP $2, R4
-	BLE label39
-	ADD $40, R6, R8
-	VLD1 (R8), V18.S[2]
-label39:
-	WORD $0x4e32d4a5 // fadd v5, v5, v18
-	ADD R7, R6
-	FMOVQ 0(R6), F18
-	WORD $0x4e32d4c6 // fadd v6, v6, v18
-	FMOVQ 16(R6), F18
-	WORD $0x4e32d4e7 // fadd v7, v7, v18
-	FMOVS 32(R6), F18
-	CMP $1, R4
-	BLE label40
-	ADD $36, R6, R8
-	VLD1 (R8), V18.S[1]
-label40:
-	CMP $2, R4
-	BLE label41
-	ADD $40, R6, R8
-	VLD1 (R8), V18.S[2]
-label41:
-	WORD $0x4e32d508 // fadd v8, v8, v18
-	ADD R7, R6
-	FMOVQ 0(R6), F18
-	WORD $0x4e32d529 // fadd v9, v9, v18
-	FMOVQ 16(R6), F18
-	WORD $0x4e32d54a // fadd v10, v10, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
 	BLE label42
@@ -14280,12 +15133,12 @@ label42:
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
 label43:
-	WORD $0x4e32d56b // fadd v11, v11, v18
+	WORD $0x4e32d442 // fadd v2, v2, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
-	WORD $0x4e32d58c // fadd v12, v12, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
 	FMOVQ 16(R6), F18
-	WORD $0x4e32d5ad // fadd v13, v13, v18
+	WORD $0x4e32d484 // fadd v4, v4, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
 	BLE label44
@@ -14297,12 +15150,12 @@ label44:
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
 label45:
-	WORD $0x4e32d5ce // fadd v14, v14, v18
+	WORD $0x4e32d4a5 // fadd v5, v5, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
-	WORD $0x4e32d5ef // fadd v15, v15, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
 	FMOVQ 16(R6), F18
-	WORD $0x4e32d610 // fadd v16, v16, v18
+	WORD $0x4e32d4e7 // fadd v7, v7, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
 	BLE label46
@@ -14314,11 +15167,62 @@ label46:
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
 label47:
+	WORD $0x4e32d508 // fadd v8, v8, v18
+	ADD R7, R6
+	FMOVQ 0(R6), F18
+	WORD $0x4e32d529 // fadd v9, v9, v18
+	FMOVQ 16(R6), F18
+	WORD $0x4e32d54a // fadd v10, v10, v18
+	FMOVS 32(R6), F18
+	CMP $1, R4
+	BLE label48
+	ADD $36, R6, R8
+	VLD1 (R8), V18.S[1]
+label48:
+	CMP $2, R4
+	BLE label49
+	ADD $40, R6, R8
+	VLD1 (R8), V18.S[2]
+label49:
+	WORD $0x4e32d56b // fadd v11, v11, v18
+	ADD R7, R6
+	FMOVQ 0(R6), F18
+	WORD $0x4e32d58c // fadd v12, v12, v18
+	FMOVQ 16(R6), F18
+	WORD $0x4e32d5ad // fadd v13, v13, v18
+	FMOVS 32(R6), F18
+	CMP $1, R4
+	BLE label50
+	ADD $36, R6, R8
+	VLD1 (R8), V18.S[1]
+label50:
+	CMP $2, R4
+	BLE label51
+	ADD $40, R6, R8
+	VLD1 (R8), V18.S[2]
+label51:
+	WORD $0x4e32d5ce // fadd v14, v14, v18
+	ADD R7, R6
+	FMOVQ 0(R6), F18
+	WORD $0x4e32d5ef // fadd v15, v15, v18
+	FMOVQ 16(R6), F18
+	WORD $0x4e32d610 // fadd v16, v16, v18
+	FMOVS 32(R6), F18
+	CMP $1, R4
+	BLE label52
+	ADD $36, R6, R8
+	VLD1 (R8), V18.S[1]
+label52:
+	CMP $2, R4
+	BLE label53
+	ADD $40, R6, R8
+	VLD1 (R8), V18.S[2]
+label53:
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R7, R6
-label35:
+label41:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	FMOVD Tiles_Min(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -14361,101 +15265,101 @@ label35:
 	WORD $0x4eb3f610 // fmin v16, v16, v19
 	WORD $0x4e32f631 // fmax v17, v17, v18
 	WORD $0x4eb3f631 // fmin v17, v17, v19
-label48:
+label54:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label49
+	CBZ R6, label55
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label50
+	BLE label56
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label50:
+label56:
 	CMP $2, R4
-	BLE label51
+	BLE label57
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label51:
+label57:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label58
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label52:
+label58:
 	CMP $2, R4
-	BLE label53
+	BLE label59
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label53:
+label59:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label60
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label54:
+label60:
 	CMP $2, R4
-	BLE label55
+	BLE label61
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label55:
+label61:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label62
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label56:
+label62:
 	CMP $2, R4
-	BLE label57
+	BLE label63
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label57:
+label63:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVS F14, 32(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label64
 	ADD $36, R6, R8
 	VST1 V14.S[1], (R8)
-label58:
+label64:
 	CMP $2, R4
-	BLE label59
+	BLE label65
 	ADD $40, R6, R8
 	VST1 V14.S[2], (R8)
-label59:
+label65:
 	ADD R7, R6
 	FMOVQ F15, 0(R6)
 	FMOVQ F16, 16(R6)
 	FMOVS F17, 32(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label66
 	ADD $36, R6, R8
 	VST1 V17.S[1], (R8)
-label60:
+label66:
 	CMP $2, R4
-	BLE label61
+	BLE label67
 	ADD $40, R6, R8
 	VST1 V17.S[2], (R8)
-label61:
+label67:
 	ADD R7, R6
-label49:
-label10:
-	CBNZ R4, label62
+label55:
+label16:
+	CBNZ R4, label68
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label63
+	CBZ R6, label69
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label64
+	CBZ R7, label70
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -14499,10 +15403,10 @@ label10:
 	FMOVQ 32(R7), F18
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R8, R7
-label64:
-label63:
+label70:
+label69:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label65
+	CBZ R6, label71
 	FMOVD Tiles_Scale(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -14524,9 +15428,9 @@ label63:
 	WORD $0x6e32ddef // fmul v15, v15, v18
 	WORD $0x6e32de10 // fmul v16, v16, v18
 	WORD $0x6e32de31 // fmul v17, v17, v18
-label65:
+label71:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label66
+	CBZ R6, label72
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	WORD $0x4e32d463 // fadd v3, v3, v18
@@ -14548,9 +15452,9 @@ label65:
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
-label66:
+label72:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label67
+	CBZ R6, label73
 	FMOVQ 0(R6), F18
 	WORD $0x6e32dc00 // fmul v0, v0, v18
 	WORD $0x6e32dc63 // fmul v3, v3, v18
@@ -14572,9 +15476,9 @@ label66:
 	WORD $0x6e34dd6b // fmul v11, v11, v20
 	WORD $0x6e34ddce // fmul v14, v14, v20
 	WORD $0x6e34de31 // fmul v17, v17, v20
-label67:
+label73:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label68
+	CBZ R6, label74
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	WORD $0x4e32d463 // fadd v3, v3, v18
@@ -14596,9 +15500,9 @@ label67:
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
-label68:
+label74:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label69
+	CBZ R6, label75
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -14642,9 +15546,9 @@ label68:
 	FMOVQ 32(R6), F18
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R7, R6
-label69:
+label75:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label70
+	CBZ R6, label76
 	FMOVD Tiles_Min(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -14687,9 +15591,9 @@ label69:
 	WORD $0x4eb3f610 // fmin v16, v16, v19
 	WORD $0x4e32f631 // fmax v17, v17, v18
 	WORD $0x4eb3f631 // fmin v17, v17, v19
-label70:
+label76:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label71
+	CBZ R6, label77
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14715,64 +15619,64 @@ label70:
 	FMOVQ F16, 16(R6)
 	FMOVQ F17, 32(R6)
 	ADD R7, R6
-label71:
-label62:
+label77:
+label68:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label72
+	CBZ R6, label78
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label73
+	CBZ R7, label79
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label73:
+label79:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label74
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label74:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label75
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
-label75:
-	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label76
-	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
-label76:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label77
-	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
-label77:
-	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label78
-	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
-label78:
-label72:
-	CBNZ R6, label79
-	MOVD Tiles_Table(R0), R7
 	CBZ R7, label80
 	ADD $48, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_C(R0)
 label80:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label81
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label81:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label82
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label82:
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label83
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label83:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label84
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label84:
+label78:
+	CBNZ R6, label85
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label86
+	ADD $48, R7
+	MOVD R7, Tiles_Table(R0)
+label86:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label81
+	CBZ R9, label87
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label81:
+label87:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label82
+	CBZ R9, label88
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label82:
-label79:
+label88:
+label85:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -14816,34 +15720,95 @@ label1:
 	VMOVI $0, V23.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD 40(R8), R20
-	MOVD R1, R21
-	CBZ R21, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD 40(R9), R15
+	MOVD Tiles_Step(R0), R16
+	MOVD Tiles_Segments(R0), R17
+	CBZ R17, label5
+label4:
+	MOVD.P 8(R8), R19
+	MOVD Tiles_Depth(R0), R20
+	CBZ R20, label7
+label6:
+	FMOVS (R19)(R10), F24
+	FMOVS (R19)(R11), F25
+	FMOVS (R19)(R12), F26
+	FMOVS (R19)(R13), F27
+	FMOVS (R19)(R14), F28
+	FMOVS (R19)(R15), F29
+	ADD R16, R19
+	FMOVQ 0(R6), F31
+	WORD $0x4f9813e0 // fmla v0, v31, v24[0]
+	WORD $0x4f9913e4 // fmla v4, v31, v25[0]
+	WORD $0x4f9a13e8 // fmla v8, v31, v26[0]
+	WORD $0x4f9b13ec // fmla v12, v31, v27[0]
+	WORD $0x4f9c13f0 // fmla v16, v31, v28[0]
+	WORD $0x4f9d13f4 // fmla v20, v31, v29[0]
+	FMOVQ 16(R6), F30
+	WORD $0x4f9813c1 // fmla v1, v30, v24[0]
+	WORD $0x4f9913c5 // fmla v5, v30, v25[0]
+	WORD $0x4f9a13c9 // fmla v9, v30, v26[0]
+	WORD $0x4f9b13cd // fmla v13, v30, v27[0]
+	WORD $0x4f9c13d1 // fmla v17, v30, v28[0]
+	WORD $0x4f9d13d5 // fmla v21, v30, v29[0]
+	FMOVQ 32(R6), F31
+	WORD $0x4f9813e2 // fmla v2, v31, v24[0]
+	WORD $0x4f9913e6 // fmla v6, v31, v25[0]
+	WORD $0x4f9a13ea // fmla v10, v31, v26[0]
+	WORD $0x4f9b13ee // fmla v14, v31, v27[0]
+	WORD $0x4f9c13f2 // fmla v18, v31, v28[0]
+	WORD $0x4f9d13f6 // fmla v22, v31, v29[0]
+	FMOVQ 48(R6), F30
+	WORD $0x4f9813c3 // fmla v3, v30, v24[0]
+	WORD $0x4f9913c7 // fmla v7, v30, v25[0]
+	WORD $0x4f9a13cb // fmla v11, v30, v26[0]
+	WORD $0x4f9b13cf // fmla v15, v30, v27[0]
+	WORD $0x4f9c13d3 // fmla v19, v30, v28[0]
+	WORD $0x4f9d13d7 // fmla v23, v30, v29[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label6
 label7:
-	FMOVQ.P 16(R14), F24
-	FMOVQ.P 16(R15), F25
-	FMOVQ.P 16(R16), F26
-	FMOVQ.P 16(R17), F27
-	FMOVQ.P 16(R19), F28
-	FMOVQ.P 16(R20), F29
+	SUB $1, R17
+	CBNZ R17, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD 40(R9), R21
+	MOVD R1, R22
+	CBZ R22, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F24
+	FMOVQ.P 16(R16), F25
+	FMOVQ.P 16(R17), F26
+	FMOVQ.P 16(R19), F27
+	FMOVQ.P 16(R20), F28
+	FMOVQ.P 16(R21), F29
 	FMOVQ 0(R6), F31
 	WORD $0x4f9813e0 // fmla v0, v31, v24[0]
 	WORD $0x4f9913e4 // fmla v4, v31, v25[0]
@@ -14960,18 +15925,18 @@ label7:
 	WORD $0x4fbc1bd3 // fmla v19, v30, v28[3]
 	WORD $0x4fbd1bd7 // fmla v23, v30, v29[3]
 	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label5
-label6:
-	MOVD R2, R21
-	CBZ R21, label9
-label8:
-	FMOVS.P 4(R14), F24
-	FMOVS.P 4(R15), F25
-	FMOVS.P 4(R16), F26
-	FMOVS.P 4(R17), F27
-	FMOVS.P 4(R19), F28
-	FMOVS.P 4(R20), F29
+	SUB $1, R22
+	CBNZ R22, label11
+label12:
+	MOVD R2, R22
+	CBZ R22, label15
+label14:
+	FMOVS.P 4(R15), F24
+	FMOVS.P 4(R16), F25
+	FMOVS.P 4(R17), F26
+	FMOVS.P 4(R19), F27
+	FMOVS.P 4(R20), F28
+	FMOVS.P 4(R21), F29
 	FMOVQ 0(R6), F31
 	WORD $0x4f9813e0 // fmla v0, v31, v24[0]
 	WORD $0x4f9913e4 // fmla v4, v31, v25[0]
@@ -15001,19 +15966,20 @@ label8:
 	WORD $0x4f9c13d3 // fmla v19, v30, v28[0]
 	WORD $0x4f9d13d7 // fmla v23, v30, v29[0]
 	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R22
+	CBNZ R22, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -15021,63 +15987,6 @@ label4:
 	WORD $0x4e38d421 // fadd v1, v1, v24
 	FMOVQ 32(R7), F24
 	WORD $0x4e38d442 // fadd v2, v2, v24
-	FMOVS 48(R7), F24
-	CMP $1, R4
-	BLE label13
-	ADD $52, R7, R9
-	VLD1 (R9), V24.S[1]
-label13:
-	CMP $2, R4
-	BLE label14
-	ADD $56, R7, R9
-	VLD1 (R9), V24.S[2]
-label14:
-	WORD $0x4e38d463 // fadd v3, v3, v24
-	ADD R8, R7
-	FMOVQ 0(R7), F24
-	WORD $0x4e38d484 // fadd v4, v4, v24
-	FMOVQ 16(R7), F24
-	WORD $0x4e38d4a5 // fadd v5, v5, v24
-	FMOVQ 32(R7), F24
-	WORD $0x4e38d4c6 // fadd v6, v6, v24
-	FMOVS 48(R7), F24
-	CMP $1, R4
-	BLE label15
-	ADD $52, R7, R9
-	VLD1 (R9), V24.S[1]
-label15:
-	CMP $2, R4
-	BLE label16
-	ADD $56, R7, R9
-	VLD1 (R9), V24.S[2]
-label16:
-	WORD $0x4e38d4e7 // fadd v7, v7, v24
-	ADD R8, R7
-	FMOVQ 0(R7), F24
-	WORD $0x4e38d508 // fadd v8, v8, v24
-	FMOVQ 16(R7), F24
-	WORD $0x4e38d529 // fadd v9, v9, v24
-	FMOVQ 32(R7), F24
-	WORD $0x4e38d54a // fadd v10, v10, v24
-	FMOVS 48(R7), F24
-	CMP $1, R4
-	BLE label17
-	ADD $52, R7, R9
-	VLD1 (R9), V24.S[1]
-label17:
-	CMP $2, R4
-	BLE label18
-	ADD $56, R7, R9
-	VLD1 (R9), V24.S[2]
-label18:
-	WORD $0x4e38d56b // fadd v11, v11, v24
-	ADD R8, R7
-	FMOVQ 0(R7), F24
-	WORD $0x4e38d58c // fadd v12, v12, v24
-	FMOVQ 16(R7), F24
-	WORD $0x4e38d5ad // fadd v13, v13, v24
-	FMOVQ 32(R7), F24
-	WORD $0x4e38d5ce // fadd v14, v14, v24
 	FMOVS 48(R7), F24
 	CMP $1, R4
 	BLE label19
@@ -15089,14 +15998,14 @@ label19:
 	ADD $56, R7, R9
 	VLD1 (R9), V24.S[2]
 label20:
-	WORD $0x4e38d5ef // fadd v15, v15, v24
+	WORD $0x4e38d463 // fadd v3, v3, v24
 	ADD R8, R7
 	FMOVQ 0(R7), F24
-	WORD $0x4e38d610 // fadd v16, v16, v24
+	WORD $0x4e38d484 // fadd v4, v4, v24
 	FMOVQ 16(R7), F24
-	WORD $0x4e38d631 // fadd v17, v17, v24
+	WORD $0x4e38d4a5 // fadd v5, v5, v24
 	FMOVQ 32(R7), F24
-	WORD $0x4e38d652 // fadd v18, v18, v24
+	WORD $0x4e38d4c6 // fadd v6, v6, v24
 	FMOVS 48(R7), F24
 	CMP $1, R4
 	BLE label21
@@ -15108,14 +16017,14 @@ label21:
 	ADD $56, R7, R9
 	VLD1 (R9), V24.S[2]
 label22:
-	WORD $0x4e38d673 // fadd v19, v19, v24
+	WORD $0x4e38d4e7 // fadd v7, v7, v24
 	ADD R8, R7
 	FMOVQ 0(R7), F24
-	WORD $0x4e38d694 // fadd v20, v20, v24
+	WORD $0x4e38d508 // fadd v8, v8, v24
 	FMOVQ 16(R7), F24
-	WORD $0x4e38d6b5 // fadd v21, v21, v24
+	WORD $0x4e38d529 // fadd v9, v9, v24
 	FMOVQ 32(R7), F24
-	WORD $0x4e38d6d6 // fadd v22, v22, v24
+	WORD $0x4e38d54a // fadd v10, v10, v24
 	FMOVS 48(R7), F24
 	CMP $1, R4
 	BLE label23
@@ -15127,12 +16036,69 @@ label23:
 	ADD $56, R7, R9
 	VLD1 (R9), V24.S[2]
 label24:
+	WORD $0x4e38d56b // fadd v11, v11, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d58c // fadd v12, v12, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d5ad // fadd v13, v13, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d5ce // fadd v14, v14, v24
+	FMOVS 48(R7), F24
+	CMP $1, R4
+	BLE label25
+	ADD $52, R7, R9
+	VLD1 (R9), V24.S[1]
+label25:
+	CMP $2, R4
+	BLE label26
+	ADD $56, R7, R9
+	VLD1 (R9), V24.S[2]
+label26:
+	WORD $0x4e38d5ef // fadd v15, v15, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d610 // fadd v16, v16, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d631 // fadd v17, v17, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d652 // fadd v18, v18, v24
+	FMOVS 48(R7), F24
+	CMP $1, R4
+	BLE label27
+	ADD $52, R7, R9
+	VLD1 (R9), V24.S[1]
+label27:
+	CMP $2, R4
+	BLE label28
+	ADD $56, R7, R9
+	VLD1 (R9), V24.S[2]
+label28:
+	WORD $0x4e38d673 // fadd v19, v19, v24
+	ADD R8, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38d694 // fadd v20, v20, v24
+	FMOVQ 16(R7), F24
+	WORD $0x4e38d6b5 // fadd v21, v21, v24
+	FMOVQ 32(R7), F24
+	WORD $0x4e38d6d6 // fadd v22, v22, v24
+	FMOVS 48(R7), F24
+	CMP $1, R4
+	BLE label29
+	ADD $52, R7, R9
+	VLD1 (R9), V24.S[1]
+label29:
+	CMP $2, R4
+	BLE label30
+	ADD $56, R7, R9
+	VLD1 (R9), V24.S[2]
+label30:
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -15160,90 +16126,8 @@ label11:
 	WORD $0x6e38deb5 // fmul v21, v21, v24
 	WORD $0x6e38ded6 // fmul v22, v22, v24
 	WORD $0x6e38def7 // fmul v23, v23, v24
-label25:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label26
-	FMOVQ 0(R6), F24
-	WORD $0x4e38d400 // fadd v0, v0, v24
-	WORD $0x4e38d484 // fadd v4, v4, v24
-	WORD $0x4e38d508 // fadd v8, v8, v24
-	WORD $0x4e38d58c // fadd v12, v12, v24
-	WORD $0x4e38d610 // fadd v16, v16, v24
-	WORD $0x4e38d694 // fadd v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x4e39d421 // fadd v1, v1, v25
-	WORD $0x4e39d4a5 // fadd v5, v5, v25
-	WORD $0x4e39d529 // fadd v9, v9, v25
-	WORD $0x4e39d5ad // fadd v13, v13, v25
-	WORD $0x4e39d631 // fadd v17, v17, v25
-	WORD $0x4e39d6b5 // fadd v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x4e3ad442 // fadd v2, v2, v26
-	WORD $0x4e3ad4c6 // fadd v6, v6, v26
-	WORD $0x4e3ad54a // fadd v10, v10, v26
-	WORD $0x4e3ad5ce // fadd v14, v14, v26
-	WORD $0x4e3ad652 // fadd v18, v18, v26
-	WORD $0x4e3ad6d6 // fadd v22, v22, v26
-	FMOVS 48(R6), F27
-	CMP $1, R4
-	BLE label27
-	ADD $52, R6, R7
-	VLD1 (R7), V27.S[1]
-label27:
-	CMP $2, R4
-	BLE label28
-	ADD $56, R6, R7
-	VLD1 (R7), V27.S[2]
-label28:
-	WORD $0x4e3bd463 // fadd v3, v3, v27
-	WORD $0x4e3bd4e7 // fadd v7, v7, v27
-	WORD $0x4e3bd56b // fadd v11, v11, v27
-	WORD $0x4e3bd5ef // fadd v15, v15, v27
-	WORD $0x4e3bd673 // fadd v19, v19, v27
-	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label26:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label29
-	FMOVQ 0(R6), F24
-	WORD $0x6e38dc00 // fmul v0, v0, v24
-	WORD $0x6e38dc84 // fmul v4, v4, v24
-	WORD $0x6e38dd08 // fmul v8, v8, v24
-	WORD $0x6e38dd8c // fmul v12, v12, v24
-	WORD $0x6e38de10 // fmul v16, v16, v24
-	WORD $0x6e38de94 // fmul v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x6e39dc21 // fmul v1, v1, v25
-	WORD $0x6e39dca5 // fmul v5, v5, v25
-	WORD $0x6e39dd29 // fmul v9, v9, v25
-	WORD $0x6e39ddad // fmul v13, v13, v25
-	WORD $0x6e39de31 // fmul v17, v17, v25
-	WORD $0x6e39deb5 // fmul v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x6e3adc42 // fmul v2, v2, v26
-	WORD $0x6e3adcc6 // fmul v6, v6, v26
-	WORD $0x6e3add4a // fmul v10, v10, v26
-	WORD $0x6e3addce // fmul v14, v14, v26
-	WORD $0x6e3ade52 // fmul v18, v18, v26
-	WORD $0x6e3aded6 // fmul v22, v22, v26
-	FMOVS 48(R6), F27
-	CMP $1, R4
-	BLE label30
-	ADD $52, R6, R7
-	VLD1 (R7), V27.S[1]
-label30:
-	CMP $2, R4
-	BLE label31
-	ADD $56, R6, R7
-	VLD1 (R7), V27.S[2]
 label31:
-	WORD $0x6e3bdc63 // fmul v3, v3, v27
-	WORD $0x6e3bdce7 // fmul v7, v7, v27
-	WORD $0x6e3bdd6b // fmul v11, v11, v27
-	WORD $0x6e3bddef // fmul v15, v15, v27
-	WORD $0x6e3bde73 // fmul v19, v19, v27
-	WORD $0x6e3bdef7 // fmul v23, v23, v27
-label29:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -15284,8 +16168,90 @@ label34:
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label35
+	FMOVQ 0(R6), F24
+	WORD $0x6e38dc00 // fmul v0, v0, v24
+	WORD $0x6e38dc84 // fmul v4, v4, v24
+	WORD $0x6e38dd08 // fmul v8, v8, v24
+	WORD $0x6e38dd8c // fmul v12, v12, v24
+	WORD $0x6e38de10 // fmul v16, v16, v24
+	WORD $0x6e38de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e39dc21 // fmul v1, v1, v25
+	WORD $0x6e39dca5 // fmul v5, v5, v25
+	WORD $0x6e39dd29 // fmul v9, v9, v25
+	WORD $0x6e39ddad // fmul v13, v13, v25
+	WORD $0x6e39de31 // fmul v17, v17, v25
+	WORD $0x6e39deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e3adc42 // fmul v2, v2, v26
+	WORD $0x6e3adcc6 // fmul v6, v6, v26
+	WORD $0x6e3add4a // fmul v10, v10, v26
+	WORD $0x6e3addce // fmul v14, v14, v26
+	WORD $0x6e3ade52 // fmul v18, v18, v26
+	WORD $0x6e3aded6 // fmul v22, v22, v26
+	FMOVS 48(R6), F27
+	CMP $1, R4
+	BLE label36
+	ADD $52, R6, R7
+	VLD1 (R7), V27.S[1]
+label36:
+	CMP $2, R4
+	BLE label37
+	ADD $56, R6, R7
+	VLD1 (R7), V27.S[2]
+label37:
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	WORD $0x6e3bdce7 // fmul v7, v7, v27
+	WORD $0x6e3bdd6b // fmul v11, v11, v27
+	WORD $0x6e3bddef // fmul v15, v15, v27
+	WORD $0x6e3bde73 // fmul v19, v19, v27
+	WORD $0x6e3bdef7 // fmul v23, v23, v27
+label35:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label38
+	FMOVQ 0(R6), F24
+	WORD $0x4e38d400 // fadd v0, v0, v24
+	WORD $0x4e38d484 // fadd v4, v4, v24
+	WORD $0x4e38d508 // fadd v8, v8, v24
+	WORD $0x4e38d58c // fadd v12, v12, v24
+	WORD $0x4e38d610 // fadd v16, v16, v24
+	WORD $0x4e38d694 // fadd v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x4e39d421 // fadd v1, v1, v25
+	WORD $0x4e39d4a5 // fadd v5, v5, v25
+	WORD $0x4e39d529 // fadd v9, v9, v25
+	WORD $0x4e39d5ad // fadd v13, v13, v25
+	WORD $0x4e39d631 // fadd v17, v17, v25
+	WORD $0x4e39d6b5 // fadd v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x4e3ad442 // fadd v2, v2, v26
+	WORD $0x4e3ad4c6 // fadd v6, v6, v26
+	WORD $0x4e3ad54a // fadd v10, v10, v26
+	WORD $0x4e3ad5ce // fadd v14, v14, v26
+	WORD $0x4e3ad652 // fadd v18, v18, v26
+	WORD $0x4e3ad6d6 // fadd v22, v22, v26
+	FMOVS 48(R6), F27
+	CMP $1, R4
+	BLE label39
+	ADD $52, R6, R7
+	VLD1 (R7), V27.S[1]
+label39:
+	CMP $2, R4
+	BLE label40
+	ADD $56, R6, R7
+	VLD1 (R7), V27.S[2]
+label40:
+	WORD $0x4e3bd463 // fadd v3, v3, v27
+	WORD $0x4e3bd4e7 // fadd v7, v7, v27
+	WORD $0x4e3bd56b // fadd v11, v11, v27
+	WORD $0x4e3bd5ef // fadd v15, v15, v27
+	WORD $0x4e3bd673 // fadd v19, v19, v27
+	WORD $0x4e3bd6f7 // fadd v23, v23, v27
+label38:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label41
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -15293,63 +16259,6 @@ label32:
 	WORD $0x4e38d421 // fadd v1, v1, v24
 	FMOVQ 32(R6), F24
 	WORD $0x4e38d442 // fadd v2, v2, v24
-	FMOVS 48(R6), F24
-	CMP $1, R4
-	BLE label36
-	ADD $52, R6, R8
-	VLD1 (R8), V24.S[1]
-label36:
-	CMP $2, R4
-	BLE label37
-	ADD $56, R6, R8
-	VLD1 (R8), V24.S[2]
-label37:
-	WORD $0x4e38d463 // fadd v3, v3, v24
-	ADD R7, R6
-	FMOVQ 0(R6), F24
-	WORD $0x4e38d484 // fadd v4, v4, v24
-	FMOVQ 16(R6), F24
-	WORD $0x4e38d4a5 // fadd v5, v5, v24
-	FMOVQ 32(R6), F24
-	WORD $0x4e38d4c6 // fadd v6, v6, v24
-	FMOVS 48(R6), F24
-	CMP $1, R4
-	BLE label38
-	ADD $52, R6, R8
-	VLD1 (R8), V24.S[1]
-label38:
-	CMP $2, R4
-	BLE label39
-	ADD $56, R6, R8
-	VLD1 (R8), V24.S[2]
-label39:
-	WORD $0x4e38d4e7 // fadd v7, v7, v24
-	ADD R7, R6
-	FMOVQ 0(R6), F24
-	WORD $0x4e38d508 // fadd v8, v8, v24
-	FMOVQ 16(R6), F24
-	WORD $0x4e38d529 // fadd v9, v9, v24
-	FMOVQ 32(R6), F24
-	WORD $0x4e38d54a // fadd v10, v10, v24
-	FMOVS 48(R6), F24
-	CMP $1, R4
-	BLE label40
-	ADD $52, R6, R8
-	VLD1 (R8), V24.S[1]
-label40:
-	CMP $2, R4
-	BLE label41
-	ADD $56, R6, R8
-	VLD1 (R8), V24.S[2]
-label41:
-	WORD $0x4e38d56b // fadd v11, v11, v24
-	ADD R7, R6
-	FMOVQ 0(R6), F24
-	WORD $0x4e38d58c // fadd v12, v12, v24
-	FMOVQ 16(R6), F24
-	WORD $0x4e38d5ad // fadd v13, v13, v24
-	FMOVQ 32(R6), F24
-	WORD $0x4e38d5ce // fadd v14, v14, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
 	BLE label42
@@ -15361,14 +16270,14 @@ label42:
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
 label43:
-	WORD $0x4e38d5ef // fadd v15, v15, v24
+	WORD $0x4e38d463 // fadd v3, v3, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
-	WORD $0x4e38d610 // fadd v16, v16, v24
+	WORD $0x4e38d484 // fadd v4, v4, v24
 	FMOVQ 16(R6), F24
-	WORD $0x4e38d631 // fadd v17, v17, v24
+	WORD $0x4e38d4a5 // fadd v5, v5, v24
 	FMOVQ 32(R6), F24
-	WORD $0x4e38d652 // fadd v18, v18, v24
+	WORD $0x4e38d4c6 // fadd v6, v6, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
 	BLE label44
@@ -15380,14 +16289,14 @@ label44:
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
 label45:
-	WORD $0x4e38d673 // fadd v19, v19, v24
+	WORD $0x4e38d4e7 // fadd v7, v7, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
-	WORD $0x4e38d694 // fadd v20, v20, v24
+	WORD $0x4e38d508 // fadd v8, v8, v24
 	FMOVQ 16(R6), F24
-	WORD $0x4e38d6b5 // fadd v21, v21, v24
+	WORD $0x4e38d529 // fadd v9, v9, v24
 	FMOVQ 32(R6), F24
-	WORD $0x4e38d6d6 // fadd v22, v22, v24
+	WORD $0x4e38d54a // fadd v10, v10, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
 	BLE label46
@@ -15399,11 +16308,68 @@ label46:
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
 label47:
+	WORD $0x4e38d56b // fadd v11, v11, v24
+	ADD R7, R6
+	FMOVQ 0(R6), F24
+	WORD $0x4e38d58c // fadd v12, v12, v24
+	FMOVQ 16(R6), F24
+	WORD $0x4e38d5ad // fadd v13, v13, v24
+	FMOVQ 32(R6), F24
+	WORD $0x4e38d5ce // fadd v14, v14, v24
+	FMOVS 48(R6), F24
+	CMP $1, R4
+	BLE label48
+	ADD $52, R6, R8
+	VLD1 (R8), V24.S[1]
+label48:
+	CMP $2, R4
+	BLE label49
+	ADD $56, R6, R8
+	VLD1 (R8), V24.S[2]
+label49:
+	WORD $0x4e38d5ef // fadd v15, v15, v24
+	ADD R7, R6
+	FMOVQ 0(R6), F24
+	WORD $0x4e38d610 // fadd v16, v16, v24
+	FMOVQ 16(R6), F24
+	WORD $0x4e38d631 // fadd v17, v17, v24
+	FMOVQ 32(R6), F24
+	WORD $0x4e38d652 // fadd v18, v18, v24
+	FMOVS 48(R6), F24
+	CMP $1, R4
+	BLE label50
+	ADD $52, R6, R8
+	VLD1 (R8), V24.S[1]
+label50:
+	CMP $2, R4
+	BLE label51
+	ADD $56, R6, R8
+	VLD1 (R8), V24.S[2]
+label51:
+	WORD $0x4e38d673 // fadd v19, v19, v24
+	ADD R7, R6
+	FMOVQ 0(R6), F24
+	WORD $0x4e38d694 // fadd v20, v20, v24
+	FMOVQ 16(R6), F24
+	WORD $0x4e38d6b5 // fadd v21, v21, v24
+	FMOVQ 32(R6), F24
+	WORD $0x4e38d6d6 // fadd v22, v22, v24
+	FMOVS 48(R6), F24
+	CMP $1, R4
+	BLE label52
+	ADD $52, R6, R8
+	VLD1 (R8), V24.S[1]
+label52:
+	CMP $2, R4
+	BLE label53
+	ADD $56, R6, R8
+	VLD1 (R8), V24.S[2]
+label53:
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label35:
+label41:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label48
+	CBZ R6, label54
 	FMOVD Tiles_Min(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -15458,107 +16424,107 @@ label35:
 	WORD $0x4eb9f6d6 // fmin v22, v22, v25
 	WORD $0x4e38f6f7 // fmax v23, v23, v24
 	WORD $0x4eb9f6f7 // fmin v23, v23, v25
-label48:
+label54:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label49
+	CBZ R6, label55
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label50
+	BLE label56
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label50:
+label56:
 	CMP $2, R4
-	BLE label51
+	BLE label57
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label51:
+label57:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label58
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label52:
+label58:
 	CMP $2, R4
-	BLE label53
+	BLE label59
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label53:
+label59:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label60
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label54:
+label60:
 	CMP $2, R4
-	BLE label55
+	BLE label61
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label55:
+label61:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label62
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label56:
+label62:
 	CMP $2, R4
-	BLE label57
+	BLE label63
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label57:
+label63:
 	ADD R7, R6
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label64
 	ADD $52, R6, R8
 	VST1 V19.S[1], (R8)
-label58:
+label64:
 	CMP $2, R4
-	BLE label59
+	BLE label65
 	ADD $56, R6, R8
 	VST1 V19.S[2], (R8)
-label59:
+label65:
 	ADD R7, R6
 	FMOVQ F20, 0(R6)
 	FMOVQ F21, 16(R6)
 	FMOVQ F22, 32(R6)
 	FMOVS F23, 48(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label66
 	ADD $52, R6, R8
 	VST1 V23.S[1], (R8)
-label60:
+label66:
 	CMP $2, R4
-	BLE label61
+	BLE label67
 	ADD $56, R6, R8
 	VST1 V23.S[2], (R8)
-label61:
+label67:
 	ADD R7, R6
-label49:
-label10:
-	CBNZ R4, label62
+label55:
+label16:
+	CBNZ R4, label68
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label63
+	CBZ R6, label69
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label64
+	CBZ R7, label70
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -15614,10 +16580,10 @@ label10:
 	FMOVQ 48(R7), F24
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R8, R7
-label64:
-label63:
+label70:
+label69:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label65
+	CBZ R6, label71
 	FMOVD Tiles_Scale(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -15645,9 +16611,9 @@ label63:
 	WORD $0x6e38deb5 // fmul v21, v21, v24
 	WORD $0x6e38ded6 // fmul v22, v22, v24
 	WORD $0x6e38def7 // fmul v23, v23, v24
-label65:
+label71:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label66
+	CBZ R6, label72
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e38d484 // fadd v4, v4, v24
@@ -15676,9 +16642,9 @@ label65:
 	WORD $0x4e3bd5ef // fadd v15, v15, v27
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label66:
+label72:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label67
+	CBZ R6, label73
 	FMOVQ 0(R6), F24
 	WORD $0x6e38dc00 // fmul v0, v0, v24
 	WORD $0x6e38dc84 // fmul v4, v4, v24
@@ -15707,9 +16673,9 @@ label66:
 	WORD $0x6e3bddef // fmul v15, v15, v27
 	WORD $0x6e3bde73 // fmul v19, v19, v27
 	WORD $0x6e3bdef7 // fmul v23, v23, v27
-label67:
+label73:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label68
+	CBZ R6, label74
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e38d484 // fadd v4, v4, v24
@@ -15738,9 +16704,9 @@ label67:
 	WORD $0x4e3bd5ef // fadd v15, v15, v27
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label68:
+label74:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label69
+	CBZ R6, label75
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -15796,9 +16762,9 @@ label68:
 	FMOVQ 48(R6), F24
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label69:
+label75:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label70
+	CBZ R6, label76
 	FMOVD Tiles_Min(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -15853,9 +16819,9 @@ label69:
 	WORD $0x4eb9f6d6 // fmin v22, v22, v25
 	WORD $0x4e38f6f7 // fmax v23, v23, v24
 	WORD $0x4eb9f6f7 // fmin v23, v23, v25
-label70:
+label76:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label71
+	CBZ R6, label77
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -15887,64 +16853,64 @@ label70:
 	FMOVQ F22, 32(R6)
 	FMOVQ F23, 48(R6)
 	ADD R7, R6
-label71:
-label62:
+label77:
+label68:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label72
+	CBZ R6, label78
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label73
+	CBZ R7, label79
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label73:
+label79:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label74
+	CBZ R7, label80
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label74:
+label80:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label75
+	CBZ R7, label81
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label75:
+label81:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label76
+	CBZ R7, label82
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label76:
+label82:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label77
+	CBZ R7, label83
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label77:
+label83:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label78
+	CBZ R7, label84
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label84:
 label78:
-label72:
-	CBNZ R6, label79
+	CBNZ R6, label85
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label80
+	CBZ R7, label86
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label80:
+label86:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label81
+	CBZ R9, label87
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label81:
+label87:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label82
+	CBZ R9, label88
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label82:
-label79:
+label88:
+label85:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -16294,215 +17260,241 @@ label1:
 	VMOVI $0, V1.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD R1, R15
-	CBZ R15, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F2
-	FMOVQ 0(R6), F4
-	WORD $0x4fc21080 // fmla v0, v4, v2[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F3
-	WORD $0x4fc21861 // fmla v1, v3, v2[1]
-	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label5
-label6:
-	MOVD R2, R15
-	CBZ R15, label9
-label8:
-	FMOVD.P 8(R14), F2
-	FMOVQ 0(R6), F4
-	WORD $0x4fc21080 // fmla v0, v4, v2[0]
-	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD Tiles_Step(R0), R11
+	MOVD Tiles_Segments(R0), R12
+	CBZ R12, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R13
+	MOVD Tiles_Depth(R0), R14
+	CBZ R14, label7
+label6:
+	FMOVD (R13)(R10), F2
+	ADD R11, R13
+	FMOVQ 0(R6), F4
+	WORD $0x4fc21080 // fmla v0, v4, v2[0]
+	ADD R7, R6
+	SUB $1, R14
+	CBNZ R14, label6
+label7:
+	SUB $1, R12
+	CBNZ R12, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD R1, R16
+	CBZ R16, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F2
+	FMOVQ 0(R6), F3
+	WORD $0x4fc21060 // fmla v0, v3, v2[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F4
+	WORD $0x4fc21881 // fmla v1, v4, v2[1]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label11
+label12:
+	MOVD R2, R16
+	CBZ R16, label15
+label14:
+	FMOVD.P 8(R15), F2
+	FMOVQ 0(R6), F3
+	WORD $0x4fc21060 // fmla v0, v3, v2[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e61d400 // fadd v0, v0, v1
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0, v0, v1
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVD 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD 0(R6), F1
 	WORD $0x6e61dc00 // fmul v0, v0, v1
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVD 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD Tiles_Max(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x4e61f400 // fmax v0, v0, v1
 	WORD $0x4ee2f400 // fmin v0, v0, v2
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0, v0, v1
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F1
 	WORD $0x6e61dc00 // fmul v0, v0, v1
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD Tiles_Max(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x4e61f400 // fmax v0, v0, v1
 	WORD $0x4ee2f400 // fmin v0, v0, v2
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -16526,24 +17518,51 @@ label1:
 	VMOVI $0, V3.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD R1, R15
-	CBZ R15, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD Tiles_Step(R0), R11
+	MOVD Tiles_Segments(R0), R12
+	CBZ R12, label5
+label4:
+	MOVD.P 8(R8), R13
+	MOVD Tiles_Depth(R0), R14
+	CBZ R14, label7
+label6:
+	FMOVD (R13)(R10), F4
+	ADD R11, R13
+	FMOVQ 0(R6), F6
+	WORD $0x4fc410c0 // fmla v0, v6, v4[0]
+	FMOVQ 16(R6), F5
+	WORD $0x4fc410a1 // fmla v1, v5, v4[0]
+	ADD R7, R6
+	SUB $1, R14
+	CBNZ R14, label6
 label7:
-	FMOVQ.P 16(R14), F4
+	SUB $1, R12
+	CBNZ R12, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD R1, R16
+	CBZ R16, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F4
 	FMOVQ 0(R6), F6
 	WORD $0x4fc410c0 // fmla v0, v6, v4[0]
 	FMOVQ 16(R6), F5
@@ -16554,80 +17573,81 @@ label7:
 	FMOVQ 16(R6), F5
 	WORD $0x4fc418a3 // fmla v3, v5, v4[1]
 	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label5
-label6:
-	MOVD R2, R15
-	CBZ R15, label9
-label8:
-	FMOVD.P 8(R14), F4
+	SUB $1, R16
+	CBNZ R16, label11
+label12:
+	MOVD R2, R16
+	CBZ R16, label15
+label14:
+	FMOVD.P 8(R15), F4
 	FMOVQ 0(R6), F6
 	WORD $0x4fc410c0 // fmla v0, v6, v4[0]
 	FMOVQ 16(R6), F5
 	WORD $0x4fc410a1 // fmla v1, v5, v4[0]
 	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R16
+	CBNZ R16, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R7), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	FMOVD 16(R6), F3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -16636,67 +17656,67 @@ label17:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R7), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -16705,71 +17725,71 @@ label27:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -16795,68 +17815,98 @@ label1:
 	VMOVI $0, V5.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD R1, R15
-	CBZ R15, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F6
-	FMOVQ 0(R6), F8
-	WORD $0x4fc61100 // fmla v0, v8, v6[0]
-	FMOVQ 16(R6), F7
-	WORD $0x4fc610e1 // fmla v1, v7, v6[0]
-	FMOVQ 32(R6), F8
-	WORD $0x4fc61102 // fmla v2, v8, v6[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F7
-	WORD $0x4fc618e3 // fmla v3, v7, v6[1]
-	FMOVQ 16(R6), F8
-	WORD $0x4fc61904 // fmla v4, v8, v6[1]
-	FMOVQ 32(R6), F7
-	WORD $0x4fc618e5 // fmla v5, v7, v6[1]
-	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label5
-label6:
-	MOVD R2, R15
-	CBZ R15, label9
-label8:
-	FMOVD.P 8(R14), F6
-	FMOVQ 0(R6), F8
-	WORD $0x4fc61100 // fmla v0, v8, v6[0]
-	FMOVQ 16(R6), F7
-	WORD $0x4fc610e1 // fmla v1, v7, v6[0]
-	FMOVQ 32(R6), F8
-	WORD $0x4fc61102 // fmla v2, v8, v6[0]
-	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD Tiles_Step(R0), R11
+	MOVD Tiles_Segments(R0), R12
+	CBZ R12, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R13
+	MOVD Tiles_Depth(R0), R14
+	CBZ R14, label7
+label6:
+	FMOVD (R13)(R10), F6
+	ADD R11, R13
+	FMOVQ 0(R6), F8
+	WORD $0x4fc61100 // fmla v0, v8, v6[0]
+	FMOVQ 16(R6), F7
+	WORD $0x4fc610e1 // fmla v1, v7, v6[0]
+	FMOVQ 32(R6), F8
+	WORD $0x4fc61102 // fmla v2, v8, v6[0]
+	ADD R7, R6
+	SUB $1, R14
+	CBNZ R14, label6
+label7:
+	SUB $1, R12
+	CBNZ R12, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD R1, R16
+	CBZ R16, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F6
+	FMOVQ 0(R6), F7
+	WORD $0x4fc610e0 // fmla v0, v7, v6[0]
+	FMOVQ 16(R6), F8
+	WORD $0x4fc61101 // fmla v1, v8, v6[0]
+	FMOVQ 32(R6), F7
+	WORD $0x4fc610e2 // fmla v2, v7, v6[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F8
+	WORD $0x4fc61903 // fmla v3, v8, v6[1]
+	FMOVQ 16(R6), F7
+	WORD $0x4fc618e4 // fmla v4, v7, v6[1]
+	FMOVQ 32(R6), F8
+	WORD $0x4fc61905 // fmla v5, v8, v6[1]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label11
+label12:
+	MOVD R2, R16
+	CBZ R16, label15
+label14:
+	FMOVD.P 8(R15), F6
+	FMOVQ 0(R6), F7
+	WORD $0x4fc610e0 // fmla v0, v7, v6[0]
+	FMOVQ 16(R6), F8
+	WORD $0x4fc61101 // fmla v1, v8, v6[0]
+	FMOVQ 32(R6), F7
+	WORD $0x4fc610e2 // fmla v2, v7, v6[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e65d442 // fadd v2, v2, v5
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -16865,45 +17915,45 @@ label4:
 	FMOVD 32(R7), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVD 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F3
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	FMOVD 32(R6), F5
 	WORD $0x6e65dc42 // fmul v2, v2, v5
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVD 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -16912,9 +17962,9 @@ label16:
 	FMOVD 32(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -16925,21 +17975,21 @@ label17:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVD F2, 32(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -16948,45 +17998,45 @@ label10:
 	FMOVQ 32(R7), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F3
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x6e65dc42 // fmul v2, v2, v5
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVQ 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -16995,9 +18045,9 @@ label26:
 	FMOVQ 32(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -17008,72 +18058,72 @@ label27:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17101,24 +18151,55 @@ label1:
 	VMOVI $0, V7.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD R1, R15
-	CBZ R15, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD Tiles_Step(R0), R11
+	MOVD Tiles_Segments(R0), R12
+	CBZ R12, label5
+label4:
+	MOVD.P 8(R8), R13
+	MOVD Tiles_Depth(R0), R14
+	CBZ R14, label7
+label6:
+	FMOVD (R13)(R10), F8
+	ADD R11, R13
+	FMOVQ 0(R6), F10
+	WORD $0x4fc81140 // fmla v0, v10, v8[0]
+	FMOVQ 16(R6), F9
+	WORD $0x4fc81121 // fmla v1, v9, v8[0]
+	FMOVQ 32(R6), F10
+	WORD $0x4fc81142 // fmla v2, v10, v8[0]
+	FMOVQ 48(R6), F9
+	WORD $0x4fc81123 // fmla v3, v9, v8[0]
+	ADD R7, R6
+	SUB $1, R14
+	CBNZ R14, label6
 label7:
-	FMOVQ.P 16(R14), F8
+	SUB $1, R12
+	CBNZ R12, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD R1, R16
+	CBZ R16, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F8
 	FMOVQ 0(R6), F10
 	WORD $0x4fc81140 // fmla v0, v10, v8[0]
 	FMOVQ 16(R6), F9
@@ -17137,13 +18218,13 @@ label7:
 	FMOVQ 48(R6), F9
 	WORD $0x4fc81927 // fmla v7, v9, v8[1]
 	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label5
-label6:
-	MOVD R2, R15
-	CBZ R15, label9
-label8:
-	FMOVD.P 8(R14), F8
+	SUB $1, R16
+	CBNZ R16, label11
+label12:
+	MOVD R2, R16
+	CBZ R16, label15
+label14:
+	FMOVD.P 8(R15), F8
 	FMOVQ 0(R6), F10
 	WORD $0x4fc81140 // fmla v0, v10, v8[0]
 	FMOVQ 16(R6), F9
@@ -17153,23 +18234,24 @@ label8:
 	FMOVQ 48(R6), F9
 	WORD $0x4fc81123 // fmla v3, v9, v8[0]
 	ADD R7, R6
-	SUB $1, R15
-	CBNZ R15, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R16
+	CBNZ R16, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	WORD $0x4e67d463 // fadd v3, v3, v7
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -17180,19 +18262,19 @@ label4:
 	FMOVD 48(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -17201,9 +18283,9 @@ label13:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVD 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F4
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -17212,9 +18294,9 @@ label14:
 	WORD $0x6e66dc42 // fmul v2, v2, v6
 	FMOVD 48(R6), F7
 	WORD $0x6e67dc63 // fmul v3, v3, v7
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -17223,9 +18305,9 @@ label15:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVD 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -17236,9 +18318,9 @@ label16:
 	FMOVD 48(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -17251,22 +18333,22 @@ label17:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVD F3, 48(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -17277,19 +18359,19 @@ label10:
 	FMOVQ 48(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -17298,9 +18380,9 @@ label23:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F4
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -17309,9 +18391,9 @@ label24:
 	WORD $0x6e66dc42 // fmul v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x6e67dc63 // fmul v3, v3, v7
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -17320,9 +18402,9 @@ label25:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVQ 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -17333,9 +18415,9 @@ label26:
 	FMOVQ 48(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -17348,73 +18430,73 @@ label27:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17438,61 +18520,90 @@ label1:
 	VMOVI $0, V3.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD Tiles_Step(R0), R12
 	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD R1, R16
-	CBZ R16, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F4
-	FMOVQ.P 16(R15), F5
-	FMOVQ 0(R6), F7
-	WORD $0x4fc410e0 // fmla v0, v7, v4[0]
-	WORD $0x4fc510e1 // fmla v1, v7, v5[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F6
-	WORD $0x4fc418c2 // fmla v2, v6, v4[1]
-	WORD $0x4fc518c3 // fmla v3, v6, v5[1]
-	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label5
-label6:
-	MOVD R2, R16
-	CBZ R16, label9
-label8:
-	FMOVD.P 8(R14), F4
-	FMOVD.P 8(R15), F5
-	FMOVQ 0(R6), F7
-	WORD $0x4fc410e0 // fmla v0, v7, v4[0]
-	WORD $0x4fc510e1 // fmla v1, v7, v5[0]
-	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	CBZ R13, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R14
+	MOVD Tiles_Depth(R0), R15
+	CBZ R15, label7
+label6:
+	FMOVD (R14)(R10), F4
+	FMOVD (R14)(R11), F5
+	ADD R12, R14
+	FMOVQ 0(R6), F7
+	WORD $0x4fc410e0 // fmla v0, v7, v4[0]
+	WORD $0x4fc510e1 // fmla v1, v7, v5[0]
+	ADD R7, R6
+	SUB $1, R15
+	CBNZ R15, label6
+label7:
+	SUB $1, R13
+	CBNZ R13, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD R1, R17
+	CBZ R17, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F4
+	FMOVQ.P 16(R16), F5
+	FMOVQ 0(R6), F6
+	WORD $0x4fc410c0 // fmla v0, v6, v4[0]
+	WORD $0x4fc510c1 // fmla v1, v6, v5[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F7
+	WORD $0x4fc418e2 // fmla v2, v7, v4[1]
+	WORD $0x4fc518e3 // fmla v3, v7, v5[1]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label11
+label12:
+	MOVD R2, R17
+	CBZ R17, label15
+label14:
+	FMOVD.P 8(R15), F4
+	FMOVD.P 8(R16), F5
+	FMOVQ 0(R6), F6
+	WORD $0x4fc410c0 // fmla v0, v6, v4[0]
+	WORD $0x4fc510c1 // fmla v1, v6, v5[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e63d421 // fadd v1, v1, v3
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -17500,35 +18611,35 @@ label4:
 	FMOVD 0(R7), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD 0(R6), F2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -17536,9 +18647,9 @@ label16:
 	FMOVD 0(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -17547,21 +18658,21 @@ label17:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
 	FMOVD F1, 0(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -17569,35 +18680,35 @@ label10:
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -17605,9 +18716,9 @@ label26:
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -17616,72 +18727,72 @@ label27:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
 	FMOVQ F1, 0(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label32:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
-label33:
-	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
-	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
-label34:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
-	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
-label35:
-	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
-	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
-label36:
-label30:
-	CBNZ R6, label37
-	MOVD Tiles_Table(R0), R7
 	CBZ R7, label38
 	ADD $16, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_C(R0)
 label38:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label39
+	ADD $16, R7
+	MOVD R7, Tiles_Shifts(R0)
+label39:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label40
+	ADD $16, R7
+	MOVD R7, Tiles_Scales(R0)
+label40:
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label41
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label41:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label42
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label42:
+label36:
+	CBNZ R6, label43
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label44
+	ADD $16, R7
+	MOVD R7, Tiles_Table(R0)
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17709,26 +18820,57 @@ label1:
 	VMOVI $0, V7.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD Tiles_Step(R0), R12
 	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD R1, R16
-	CBZ R16, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	CBZ R13, label5
+label4:
+	MOVD.P 8(R8), R14
+	MOVD Tiles_Depth(R0), R15
+	CBZ R15, label7
+label6:
+	FMOVD (R14)(R10), F8
+	FMOVD (R14)(R11), F9
+	ADD R12, R14
+	FMOVQ 0(R6), F11
+	WORD $0x4fc81160 // fmla v0, v11, v8[0]
+	WORD $0x4fc91162 // fmla v2, v11, v9[0]
+	FMOVQ 16(R6), F10
+	WORD $0x4fc81141 // fmla v1, v10, v8[0]
+	WORD $0x4fc91143 // fmla v3, v10, v9[0]
+	ADD R7, R6
+	SUB $1, R15
+	CBNZ R15, label6
 label7:
-	FMOVQ.P 16(R14), F8
-	FMOVQ.P 16(R15), F9
+	SUB $1, R13
+	CBNZ R13, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD R1, R17
+	CBZ R17, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F8
+	FMOVQ.P 16(R16), F9
 	FMOVQ 0(R6), F11
 	WORD $0x4fc81160 // fmla v0, v11, v8[0]
 	WORD $0x4fc91162 // fmla v2, v11, v9[0]
@@ -17743,14 +18885,14 @@ label7:
 	WORD $0x4fc81945 // fmla v5, v10, v8[1]
 	WORD $0x4fc91947 // fmla v7, v10, v9[1]
 	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label5
-label6:
-	MOVD R2, R16
-	CBZ R16, label9
-label8:
-	FMOVD.P 8(R14), F8
-	FMOVD.P 8(R15), F9
+	SUB $1, R17
+	CBNZ R17, label11
+label12:
+	MOVD R2, R17
+	CBZ R17, label15
+label14:
+	FMOVD.P 8(R15), F8
+	FMOVD.P 8(R16), F9
 	FMOVQ 0(R6), F11
 	WORD $0x4fc81160 // fmla v0, v11, v8[0]
 	WORD $0x4fc91162 // fmla v2, v11, v9[0]
@@ -17758,23 +18900,24 @@ label8:
 	WORD $0x4fc81141 // fmla v1, v10, v8[0]
 	WORD $0x4fc91143 // fmla v3, v10, v9[0]
 	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R17
+	CBNZ R17, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	WORD $0x4e67d463 // fadd v3, v3, v7
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -17786,46 +18929,46 @@ label4:
 	FMOVD 16(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVD 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F4
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	FMOVD 16(R6), F5
 	WORD $0x6e65dc21 // fmul v1, v1, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVD 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -17837,9 +18980,9 @@ label16:
 	FMOVD 16(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -17852,9 +18995,9 @@ label17:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -17862,13 +19005,13 @@ label18:
 	FMOVQ F2, 0(R6)
 	FMOVD F3, 16(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -17880,46 +19023,46 @@ label10:
 	FMOVQ 16(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F4
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x6e65dc21 // fmul v1, v1, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVQ 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -17931,9 +19074,9 @@ label26:
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -17946,9 +19089,9 @@ label27:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -17956,64 +19099,64 @@ label28:
 	FMOVQ F2, 0(R6)
 	FMOVQ F3, 16(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18045,83 +19188,118 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD Tiles_Step(R0), R12
 	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD R1, R16
-	CBZ R16, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ 0(R6), F15
-	WORD $0x4fcc11e0 // fmla v0, v15, v12[0]
-	WORD $0x4fcd11e3 // fmla v3, v15, v13[0]
-	FMOVQ 16(R6), F14
-	WORD $0x4fcc11c1 // fmla v1, v14, v12[0]
-	WORD $0x4fcd11c4 // fmla v4, v14, v13[0]
-	FMOVQ 32(R6), F15
-	WORD $0x4fcc11e2 // fmla v2, v15, v12[0]
-	WORD $0x4fcd11e5 // fmla v5, v15, v13[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F14
-	WORD $0x4fcc19c6 // fmla v6, v14, v12[1]
-	WORD $0x4fcd19c9 // fmla v9, v14, v13[1]
-	FMOVQ 16(R6), F15
-	WORD $0x4fcc19e7 // fmla v7, v15, v12[1]
-	WORD $0x4fcd19ea // fmla v10, v15, v13[1]
-	FMOVQ 32(R6), F14
-	WORD $0x4fcc19c8 // fmla v8, v14, v12[1]
-	WORD $0x4fcd19cb // fmla v11, v14, v13[1]
-	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label5
-label6:
-	MOVD R2, R16
-	CBZ R16, label9
-label8:
-	FMOVD.P 8(R14), F12
-	FMOVD.P 8(R15), F13
-	FMOVQ 0(R6), F15
-	WORD $0x4fcc11e0 // fmla v0, v15, v12[0]
-	WORD $0x4fcd11e3 // fmla v3, v15, v13[0]
-	FMOVQ 16(R6), F14
-	WORD $0x4fcc11c1 // fmla v1, v14, v12[0]
-	WORD $0x4fcd11c4 // fmla v4, v14, v13[0]
-	FMOVQ 32(R6), F15
-	WORD $0x4fcc11e2 // fmla v2, v15, v12[0]
-	WORD $0x4fcd11e5 // fmla v5, v15, v13[0]
-	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	CBZ R13, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R14
+	MOVD Tiles_Depth(R0), R15
+	CBZ R15, label7
+label6:
+	FMOVD (R14)(R10), F12
+	FMOVD (R14)(R11), F13
+	ADD R12, R14
+	FMOVQ 0(R6), F15
+	WORD $0x4fcc11e0 // fmla v0, v15, v12[0]
+	WORD $0x4fcd11e3 // fmla v3, v15, v13[0]
+	FMOVQ 16(R6), F14
+	WORD $0x4fcc11c1 // fmla v1, v14, v12[0]
+	WORD $0x4fcd11c4 // fmla v4, v14, v13[0]
+	FMOVQ 32(R6), F15
+	WORD $0x4fcc11e2 // fmla v2, v15, v12[0]
+	WORD $0x4fcd11e5 // fmla v5, v15, v13[0]
+	ADD R7, R6
+	SUB $1, R15
+	CBNZ R15, label6
+label7:
+	SUB $1, R13
+	CBNZ R13, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD R1, R17
+	CBZ R17, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ 0(R6), F14
+	WORD $0x4fcc11c0 // fmla v0, v14, v12[0]
+	WORD $0x4fcd11c3 // fmla v3, v14, v13[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4fcc11e1 // fmla v1, v15, v12[0]
+	WORD $0x4fcd11e4 // fmla v4, v15, v13[0]
+	FMOVQ 32(R6), F14
+	WORD $0x4fcc11c2 // fmla v2, v14, v12[0]
+	WORD $0x4fcd11c5 // fmla v5, v14, v13[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F15
+	WORD $0x4fcc19e6 // fmla v6, v15, v12[1]
+	WORD $0x4fcd19e9 // fmla v9, v15, v13[1]
+	FMOVQ 16(R6), F14
+	WORD $0x4fcc19c7 // fmla v7, v14, v12[1]
+	WORD $0x4fcd19ca // fmla v10, v14, v13[1]
+	FMOVQ 32(R6), F15
+	WORD $0x4fcc19e8 // fmla v8, v15, v12[1]
+	WORD $0x4fcd19eb // fmla v11, v15, v13[1]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label11
+label12:
+	MOVD R2, R17
+	CBZ R17, label15
+label14:
+	FMOVD.P 8(R15), F12
+	FMOVD.P 8(R16), F13
+	FMOVQ 0(R6), F14
+	WORD $0x4fcc11c0 // fmla v0, v14, v12[0]
+	WORD $0x4fcd11c3 // fmla v3, v14, v13[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4fcc11e1 // fmla v1, v15, v12[0]
+	WORD $0x4fcd11e4 // fmla v4, v15, v13[0]
+	FMOVQ 32(R6), F14
+	WORD $0x4fcc11c2 // fmla v2, v14, v12[0]
+	WORD $0x4fcd11c5 // fmla v5, v14, v13[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -18137,10 +19315,10 @@ label4:
 	FMOVD 32(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -18149,9 +19327,9 @@ label11:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -18161,9 +19339,9 @@ label13:
 	FMOVD 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F6
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc63 // fmul v3, v3, v6
@@ -18173,9 +19351,9 @@ label14:
 	FMOVD 32(R6), F8
 	WORD $0x6e68dc42 // fmul v2, v2, v8
 	WORD $0x6e68dca5 // fmul v5, v5, v8
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -18185,9 +19363,9 @@ label15:
 	FMOVD 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -18203,9 +19381,9 @@ label16:
 	FMOVD 32(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -18222,9 +19400,9 @@ label17:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -18234,13 +19412,13 @@ label18:
 	FMOVQ F4, 16(R6)
 	FMOVD F5, 32(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -18256,10 +19434,10 @@ label10:
 	FMOVQ 32(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -18268,9 +19446,9 @@ label21:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -18280,9 +19458,9 @@ label23:
 	FMOVQ 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F6
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc63 // fmul v3, v3, v6
@@ -18292,9 +19470,9 @@ label24:
 	FMOVQ 32(R6), F8
 	WORD $0x6e68dc42 // fmul v2, v2, v8
 	WORD $0x6e68dca5 // fmul v5, v5, v8
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -18304,9 +19482,9 @@ label25:
 	FMOVQ 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -18322,9 +19500,9 @@ label26:
 	FMOVQ 32(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -18341,9 +19519,9 @@ label27:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -18353,64 +19531,64 @@ label28:
 	FMOVQ F4, 16(R6)
 	FMOVQ F5, 32(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18446,26 +19624,63 @@ label1:
 	VMOVI $0, V15.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD Tiles_Step(R0), R12
 	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD R1, R16
-	CBZ R16, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	CBZ R13, label5
+label4:
+	MOVD.P 8(R8), R14
+	MOVD Tiles_Depth(R0), R15
+	CBZ R15, label7
+label6:
+	FMOVD (R14)(R10), F16
+	FMOVD (R14)(R11), F17
+	ADD R12, R14
+	FMOVQ 0(R6), F19
+	WORD $0x4fd01260 // fmla v0, v19, v16[0]
+	WORD $0x4fd11264 // fmla v4, v19, v17[0]
+	FMOVQ 16(R6), F18
+	WORD $0x4fd01241 // fmla v1, v18, v16[0]
+	WORD $0x4fd11245 // fmla v5, v18, v17[0]
+	FMOVQ 32(R6), F19
+	WORD $0x4fd01262 // fmla v2, v19, v16[0]
+	WORD $0x4fd11266 // fmla v6, v19, v17[0]
+	FMOVQ 48(R6), F18
+	WORD $0x4fd01243 // fmla v3, v18, v16[0]
+	WORD $0x4fd11247 // fmla v7, v18, v17[0]
+	ADD R7, R6
+	SUB $1, R15
+	CBNZ R15, label6
 label7:
-	FMOVQ.P 16(R14), F16
-	FMOVQ.P 16(R15), F17
+	SUB $1, R13
+	CBNZ R13, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD R1, R17
+	CBZ R17, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F16
+	FMOVQ.P 16(R16), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4fd01260 // fmla v0, v19, v16[0]
 	WORD $0x4fd11264 // fmla v4, v19, v17[0]
@@ -18492,14 +19707,14 @@ label7:
 	WORD $0x4fd01a4b // fmla v11, v18, v16[1]
 	WORD $0x4fd11a4f // fmla v15, v18, v17[1]
 	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label5
-label6:
-	MOVD R2, R16
-	CBZ R16, label9
-label8:
-	FMOVD.P 8(R14), F16
-	FMOVD.P 8(R15), F17
+	SUB $1, R17
+	CBNZ R17, label11
+label12:
+	MOVD R2, R17
+	CBZ R17, label15
+label14:
+	FMOVD.P 8(R15), F16
+	FMOVD.P 8(R16), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4fd01260 // fmla v0, v19, v16[0]
 	WORD $0x4fd11264 // fmla v4, v19, v17[0]
@@ -18513,14 +19728,15 @@ label8:
 	WORD $0x4fd01243 // fmla v3, v18, v16[0]
 	WORD $0x4fd11247 // fmla v7, v18, v17[0]
 	ADD R7, R6
-	SUB $1, R16
-	CBNZ R16, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R17
+	CBNZ R17, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -18529,11 +19745,11 @@ label4:
 	WORD $0x4e6dd4a5 // fadd v5, v5, v13
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -18553,10 +19769,10 @@ label4:
 	FMOVD 48(R7), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -18567,9 +19783,9 @@ label11:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -18582,9 +19798,9 @@ label13:
 	FMOVD 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F8
 	WORD $0x6e68dc00 // fmul v0, v0, v8
 	WORD $0x6e68dc84 // fmul v4, v4, v8
@@ -18597,9 +19813,9 @@ label14:
 	FMOVD 48(R6), F11
 	WORD $0x6e6bdc63 // fmul v3, v3, v11
 	WORD $0x6e6bdce7 // fmul v7, v7, v11
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -18612,9 +19828,9 @@ label15:
 	FMOVD 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -18634,9 +19850,9 @@ label16:
 	FMOVD 48(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -18657,9 +19873,9 @@ label17:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -18671,13 +19887,13 @@ label18:
 	FMOVQ F6, 32(R6)
 	FMOVD F7, 48(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -18697,10 +19913,10 @@ label10:
 	FMOVQ 48(R7), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -18711,9 +19927,9 @@ label21:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -18726,9 +19942,9 @@ label23:
 	FMOVQ 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F8
 	WORD $0x6e68dc00 // fmul v0, v0, v8
 	WORD $0x6e68dc84 // fmul v4, v4, v8
@@ -18741,9 +19957,9 @@ label24:
 	FMOVQ 48(R6), F11
 	WORD $0x6e6bdc63 // fmul v3, v3, v11
 	WORD $0x6e6bdce7 // fmul v7, v7, v11
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -18756,9 +19972,9 @@ label25:
 	FMOVQ 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -18778,9 +19994,9 @@ label26:
 	FMOVQ 48(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -18801,9 +20017,9 @@ label27:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -18815,64 +20031,64 @@ label28:
 	FMOVQ F6, 32(R6)
 	FMOVQ F7, 48(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18898,68 +20114,100 @@ label1:
 	VMOVI $0, V5.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD R1, R17
-	CBZ R17, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F6
-	FMOVQ.P 16(R15), F7
-	FMOVQ.P 16(R16), F8
-	FMOVQ 0(R6), F10
-	WORD $0x4fc61140 // fmla v0, v10, v6[0]
-	WORD $0x4fc71141 // fmla v1, v10, v7[0]
-	WORD $0x4fc81142 // fmla v2, v10, v8[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F9
-	WORD $0x4fc61923 // fmla v3, v9, v6[1]
-	WORD $0x4fc71924 // fmla v4, v9, v7[1]
-	WORD $0x4fc81925 // fmla v5, v9, v8[1]
-	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label5
-label6:
-	MOVD R2, R17
-	CBZ R17, label9
-label8:
-	FMOVD.P 8(R14), F6
-	FMOVD.P 8(R15), F7
-	FMOVD.P 8(R16), F8
-	FMOVQ 0(R6), F10
-	WORD $0x4fc61140 // fmla v0, v10, v6[0]
-	WORD $0x4fc71141 // fmla v1, v10, v7[0]
-	WORD $0x4fc81142 // fmla v2, v10, v8[0]
-	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD Tiles_Step(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R15
+	MOVD Tiles_Depth(R0), R16
+	CBZ R16, label7
+label6:
+	FMOVD (R15)(R10), F6
+	FMOVD (R15)(R11), F7
+	FMOVD (R15)(R12), F8
+	ADD R13, R15
+	FMOVQ 0(R6), F10
+	WORD $0x4fc61140 // fmla v0, v10, v6[0]
+	WORD $0x4fc71141 // fmla v1, v10, v7[0]
+	WORD $0x4fc81142 // fmla v2, v10, v8[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label6
+label7:
+	SUB $1, R14
+	CBNZ R14, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD R1, R19
+	CBZ R19, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F6
+	FMOVQ.P 16(R16), F7
+	FMOVQ.P 16(R17), F8
+	FMOVQ 0(R6), F9
+	WORD $0x4fc61120 // fmla v0, v9, v6[0]
+	WORD $0x4fc71121 // fmla v1, v9, v7[0]
+	WORD $0x4fc81122 // fmla v2, v9, v8[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F10
+	WORD $0x4fc61943 // fmla v3, v10, v6[1]
+	WORD $0x4fc71944 // fmla v4, v10, v7[1]
+	WORD $0x4fc81945 // fmla v5, v10, v8[1]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label11
+label12:
+	MOVD R2, R19
+	CBZ R19, label15
+label14:
+	FMOVD.P 8(R15), F6
+	FMOVD.P 8(R16), F7
+	FMOVD.P 8(R17), F8
+	FMOVQ 0(R6), F9
+	WORD $0x4fc61120 // fmla v0, v9, v6[0]
+	WORD $0x4fc71121 // fmla v1, v9, v7[0]
+	WORD $0x4fc81122 // fmla v2, v9, v8[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e65d442 // fadd v2, v2, v5
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -18970,39 +20218,39 @@ label4:
 	FMOVD 0(R7), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD 0(R6), F3
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -19013,9 +20261,9 @@ label16:
 	FMOVD 0(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -19026,9 +20274,9 @@ label17:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -19036,13 +20284,13 @@ label18:
 	ADD R7, R6
 	FMOVD F2, 0(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -19053,39 +20301,39 @@ label10:
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F3
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -19096,9 +20344,9 @@ label26:
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -19109,9 +20357,9 @@ label27:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -19119,64 +20367,64 @@ label28:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -19208,28 +20456,63 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD R1, R17
-	CBZ R17, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD Tiles_Step(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label5
+label4:
+	MOVD.P 8(R8), R15
+	MOVD Tiles_Depth(R0), R16
+	CBZ R16, label7
+label6:
+	FMOVD (R15)(R10), F12
+	FMOVD (R15)(R11), F13
+	FMOVD (R15)(R12), F14
+	ADD R13, R15
+	FMOVQ 0(R6), F16
+	WORD $0x4fcc1200 // fmla v0, v16, v12[0]
+	WORD $0x4fcd1202 // fmla v2, v16, v13[0]
+	WORD $0x4fce1204 // fmla v4, v16, v14[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4fcc11e1 // fmla v1, v15, v12[0]
+	WORD $0x4fcd11e3 // fmla v3, v15, v13[0]
+	WORD $0x4fce11e5 // fmla v5, v15, v14[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label6
 label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
+	SUB $1, R14
+	CBNZ R14, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD R1, R19
+	CBZ R19, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4fcc1200 // fmla v0, v16, v12[0]
 	WORD $0x4fcd1202 // fmla v2, v16, v13[0]
@@ -19248,15 +20531,15 @@ label7:
 	WORD $0x4fcd19e9 // fmla v9, v15, v13[1]
 	WORD $0x4fce19eb // fmla v11, v15, v14[1]
 	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label5
-label6:
-	MOVD R2, R17
-	CBZ R17, label9
-label8:
-	FMOVD.P 8(R14), F12
-	FMOVD.P 8(R15), F13
-	FMOVD.P 8(R16), F14
+	SUB $1, R19
+	CBNZ R19, label11
+label12:
+	MOVD R2, R19
+	CBZ R19, label15
+label14:
+	FMOVD.P 8(R15), F12
+	FMOVD.P 8(R16), F13
+	FMOVD.P 8(R17), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4fcc1200 // fmla v0, v16, v12[0]
 	WORD $0x4fcd1202 // fmla v2, v16, v13[0]
@@ -19266,25 +20549,26 @@ label8:
 	WORD $0x4fcd11e3 // fmla v3, v15, v13[0]
 	WORD $0x4fce11e5 // fmla v5, v15, v14[0]
 	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R19
+	CBNZ R19, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19301,10 +20585,10 @@ label4:
 	FMOVD 16(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -19313,9 +20597,9 @@ label11:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -19324,9 +20608,9 @@ label13:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F6
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc42 // fmul v2, v2, v6
@@ -19335,9 +20619,9 @@ label14:
 	WORD $0x6e67dc21 // fmul v1, v1, v7
 	WORD $0x6e67dc63 // fmul v3, v3, v7
 	WORD $0x6e67dca5 // fmul v5, v5, v7
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -19346,9 +20630,9 @@ label15:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19365,9 +20649,9 @@ label16:
 	FMOVD 16(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -19384,9 +20668,9 @@ label17:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -19397,13 +20681,13 @@ label18:
 	FMOVQ F4, 0(R6)
 	FMOVD F5, 16(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19420,10 +20704,10 @@ label10:
 	FMOVQ 16(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -19432,9 +20716,9 @@ label21:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -19443,9 +20727,9 @@ label23:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F6
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc42 // fmul v2, v2, v6
@@ -19454,9 +20738,9 @@ label24:
 	WORD $0x6e67dc21 // fmul v1, v1, v7
 	WORD $0x6e67dc63 // fmul v3, v3, v7
 	WORD $0x6e67dca5 // fmul v5, v5, v7
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -19465,9 +20749,9 @@ label25:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19484,9 +20768,9 @@ label26:
 	FMOVQ 16(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -19503,9 +20787,9 @@ label27:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19516,64 +20800,64 @@ label28:
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -19602,89 +20886,129 @@ label1:
 	VMOVI $0, V8.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD R1, R17
-	CBZ R17, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F9
-	FMOVQ.P 16(R15), F10
-	FMOVQ.P 16(R16), F11
-	FMOVQ 0(R6), F13
-	WORD $0x4fc911a0 // fmla v0, v13, v9[0]
-	WORD $0x4fca11a3 // fmla v3, v13, v10[0]
-	WORD $0x4fcb11a6 // fmla v6, v13, v11[0]
-	FMOVQ 16(R6), F12
-	WORD $0x4fc91181 // fmla v1, v12, v9[0]
-	WORD $0x4fca1184 // fmla v4, v12, v10[0]
-	WORD $0x4fcb1187 // fmla v7, v12, v11[0]
-	FMOVQ 32(R6), F13
-	WORD $0x4fc911a2 // fmla v2, v13, v9[0]
-	WORD $0x4fca11a5 // fmla v5, v13, v10[0]
-	WORD $0x4fcb11a8 // fmla v8, v13, v11[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F12
-	WORD $0x4fc91980 // fmla v0, v12, v9[1]
-	WORD $0x4fca1983 // fmla v3, v12, v10[1]
-	WORD $0x4fcb1986 // fmla v6, v12, v11[1]
-	FMOVQ 16(R6), F13
-	WORD $0x4fc919a1 // fmla v1, v13, v9[1]
-	WORD $0x4fca19a4 // fmla v4, v13, v10[1]
-	WORD $0x4fcb19a7 // fmla v7, v13, v11[1]
-	FMOVQ 32(R6), F12
-	WORD $0x4fc91982 // fmla v2, v12, v9[1]
-	WORD $0x4fca1985 // fmla v5, v12, v10[1]
-	WORD $0x4fcb1988 // fmla v8, v12, v11[1]
-	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label5
-label6:
-	MOVD R2, R17
-	CBZ R17, label9
-label8:
-	FMOVD.P 8(R14), F9
-	FMOVD.P 8(R15), F10
-	FMOVD.P 8(R16), F11
-	FMOVQ 0(R6), F13
-	WORD $0x4fc911a0 // fmla v0, v13, v9[0]
-	WORD $0x4fca11a3 // fmla v3, v13, v10[0]
-	WORD $0x4fcb11a6 // fmla v6, v13, v11[0]
-	FMOVQ 16(R6), F12
-	WORD $0x4fc91181 // fmla v1, v12, v9[0]
-	WORD $0x4fca1184 // fmla v4, v12, v10[0]
-	WORD $0x4fcb1187 // fmla v7, v12, v11[0]
-	FMOVQ 32(R6), F13
-	WORD $0x4fc911a2 // fmla v2, v13, v9[0]
-	WORD $0x4fca11a5 // fmla v5, v13, v10[0]
-	WORD $0x4fcb11a8 // fmla v8, v13, v11[0]
-	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD Tiles_Step(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	MOVD.P 8(R8), R15
+	MOVD Tiles_Depth(R0), R16
+	CBZ R16, label7
+label6:
+	FMOVD (R15)(R10), F9
+	FMOVD (R15)(R11), F10
+	FMOVD (R15)(R12), F11
+	ADD R13, R15
+	FMOVQ 0(R6), F13
+	WORD $0x4fc911a0 // fmla v0, v13, v9[0]
+	WORD $0x4fca11a3 // fmla v3, v13, v10[0]
+	WORD $0x4fcb11a6 // fmla v6, v13, v11[0]
+	FMOVQ 16(R6), F12
+	WORD $0x4fc91181 // fmla v1, v12, v9[0]
+	WORD $0x4fca1184 // fmla v4, v12, v10[0]
+	WORD $0x4fcb1187 // fmla v7, v12, v11[0]
+	FMOVQ 32(R6), F13
+	WORD $0x4fc911a2 // fmla v2, v13, v9[0]
+	WORD $0x4fca11a5 // fmla v5, v13, v10[0]
+	WORD $0x4fcb11a8 // fmla v8, v13, v11[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label6
+label7:
+	SUB $1, R14
+	CBNZ R14, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD R1, R19
+	CBZ R19, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F9
+	FMOVQ.P 16(R16), F10
+	FMOVQ.P 16(R17), F11
+	FMOVQ 0(R6), F12
+	WORD $0x4fc91180 // fmla v0, v12, v9[0]
+	WORD $0x4fca1183 // fmla v3, v12, v10[0]
+	WORD $0x4fcb1186 // fmla v6, v12, v11[0]
+	FMOVQ 16(R6), F13
+	WORD $0x4fc911a1 // fmla v1, v13, v9[0]
+	WORD $0x4fca11a4 // fmla v4, v13, v10[0]
+	WORD $0x4fcb11a7 // fmla v7, v13, v11[0]
+	FMOVQ 32(R6), F12
+	WORD $0x4fc91182 // fmla v2, v12, v9[0]
+	WORD $0x4fca1185 // fmla v5, v12, v10[0]
+	WORD $0x4fcb1188 // fmla v8, v12, v11[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F13
+	WORD $0x4fc919a0 // fmla v0, v13, v9[1]
+	WORD $0x4fca19a3 // fmla v3, v13, v10[1]
+	WORD $0x4fcb19a6 // fmla v6, v13, v11[1]
+	FMOVQ 16(R6), F12
+	WORD $0x4fc91981 // fmla v1, v12, v9[1]
+	WORD $0x4fca1984 // fmla v4, v12, v10[1]
+	WORD $0x4fcb1987 // fmla v7, v12, v11[1]
+	FMOVQ 32(R6), F13
+	WORD $0x4fc919a2 // fmla v2, v13, v9[1]
+	WORD $0x4fca19a5 // fmla v5, v13, v10[1]
+	WORD $0x4fcb19a8 // fmla v8, v13, v11[1]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label11
+label12:
+	MOVD R2, R19
+	CBZ R19, label15
+label14:
+	FMOVD.P 8(R15), F9
+	FMOVD.P 8(R16), F10
+	FMOVD.P 8(R17), F11
+	FMOVQ 0(R6), F12
+	WORD $0x4fc91180 // fmla v0, v12, v9[0]
+	WORD $0x4fca1183 // fmla v3, v12, v10[0]
+	WORD $0x4fcb1186 // fmla v6, v12, v11[0]
+	FMOVQ 16(R6), F13
+	WORD $0x4fc911a1 // fmla v1, v13, v9[0]
+	WORD $0x4fca11a4 // fmla v4, v13, v10[0]
+	WORD $0x4fcb11a7 // fmla v7, v13, v11[0]
+	FMOVQ 32(R6), F12
+	WORD $0x4fc91182 // fmla v2, v12, v9[0]
+	WORD $0x4fca1185 // fmla v5, v12, v10[0]
+	WORD $0x4fcb1188 // fmla v8, v12, v11[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -19707,10 +21031,10 @@ label4:
 	FMOVD 32(R7), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F9
 	VDUP V9.D[0], V9.D2
 	WORD $0x6e69dc00 // fmul v0, v0, v9
@@ -19722,9 +21046,9 @@ label11:
 	WORD $0x6e69dcc6 // fmul v6, v6, v9
 	WORD $0x6e69dce7 // fmul v7, v7, v9
 	WORD $0x6e69dd08 // fmul v8, v8, v9
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -19737,9 +21061,9 @@ label13:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F9
 	WORD $0x6e69dc00 // fmul v0, v0, v9
 	WORD $0x6e69dc63 // fmul v3, v3, v9
@@ -19752,9 +21076,9 @@ label14:
 	WORD $0x6e6bdc42 // fmul v2, v2, v11
 	WORD $0x6e6bdca5 // fmul v5, v5, v11
 	WORD $0x6e6bdd08 // fmul v8, v8, v11
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -19767,9 +21091,9 @@ label15:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -19792,9 +21116,9 @@ label16:
 	FMOVD 32(R6), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F9
 	VDUP V9.D[0], V9.D2
 	FMOVD Tiles_Max(R0), F10
@@ -19817,9 +21141,9 @@ label17:
 	WORD $0x4eeaf4e7 // fmin v7, v7, v10
 	WORD $0x4e69f508 // fmax v8, v8, v9
 	WORD $0x4eeaf508 // fmin v8, v8, v10
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19833,13 +21157,13 @@ label18:
 	FMOVQ F7, 16(R6)
 	FMOVD F8, 32(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -19862,10 +21186,10 @@ label10:
 	FMOVQ 32(R7), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F9
 	VDUP V9.D[0], V9.D2
 	WORD $0x6e69dc00 // fmul v0, v0, v9
@@ -19877,9 +21201,9 @@ label21:
 	WORD $0x6e69dcc6 // fmul v6, v6, v9
 	WORD $0x6e69dce7 // fmul v7, v7, v9
 	WORD $0x6e69dd08 // fmul v8, v8, v9
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -19892,9 +21216,9 @@ label23:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F9
 	WORD $0x6e69dc00 // fmul v0, v0, v9
 	WORD $0x6e69dc63 // fmul v3, v3, v9
@@ -19907,9 +21231,9 @@ label24:
 	WORD $0x6e6bdc42 // fmul v2, v2, v11
 	WORD $0x6e6bdca5 // fmul v5, v5, v11
 	WORD $0x6e6bdd08 // fmul v8, v8, v11
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -19922,9 +21246,9 @@ label25:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -19947,9 +21271,9 @@ label26:
 	FMOVQ 32(R6), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F9
 	VDUP V9.D[0], V9.D2
 	FMOVD Tiles_Max(R0), F10
@@ -19972,9 +21296,9 @@ label27:
 	WORD $0x4eeaf4e7 // fmin v7, v7, v10
 	WORD $0x4e69f508 // fmax v8, v8, v9
 	WORD $0x4eeaf508 // fmin v8, v8, v10
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19988,64 +21312,64 @@ label28:
 	FMOVQ F7, 16(R6)
 	FMOVQ F8, 32(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -20077,28 +21401,71 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD R1, R17
-	CBZ R17, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD Tiles_Step(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label5
+label4:
+	MOVD.P 8(R8), R15
+	MOVD Tiles_Depth(R0), R16
+	CBZ R16, label7
+label6:
+	FMOVD (R15)(R10), F12
+	FMOVD (R15)(R11), F13
+	FMOVD (R15)(R12), F14
+	ADD R13, R15
+	FMOVQ 0(R6), F16
+	WORD $0x4fcc1200 // fmla v0, v16, v12[0]
+	WORD $0x4fcd1204 // fmla v4, v16, v13[0]
+	WORD $0x4fce1208 // fmla v8, v16, v14[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4fcc11e1 // fmla v1, v15, v12[0]
+	WORD $0x4fcd11e5 // fmla v5, v15, v13[0]
+	WORD $0x4fce11e9 // fmla v9, v15, v14[0]
+	FMOVQ 32(R6), F16
+	WORD $0x4fcc1202 // fmla v2, v16, v12[0]
+	WORD $0x4fcd1206 // fmla v6, v16, v13[0]
+	WORD $0x4fce120a // fmla v10, v16, v14[0]
+	FMOVQ 48(R6), F15
+	WORD $0x4fcc11e3 // fmla v3, v15, v12[0]
+	WORD $0x4fcd11e7 // fmla v7, v15, v13[0]
+	WORD $0x4fce11eb // fmla v11, v15, v14[0]
+	ADD R7, R6
+	SUB $1, R16
+	CBNZ R16, label6
 label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
+	SUB $1, R14
+	CBNZ R14, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD R1, R19
+	CBZ R19, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4fcc1200 // fmla v0, v16, v12[0]
 	WORD $0x4fcd1204 // fmla v4, v16, v13[0]
@@ -20133,15 +21500,15 @@ label7:
 	WORD $0x4fcd19e7 // fmla v7, v15, v13[1]
 	WORD $0x4fce19eb // fmla v11, v15, v14[1]
 	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label5
-label6:
-	MOVD R2, R17
-	CBZ R17, label9
-label8:
-	FMOVD.P 8(R14), F12
-	FMOVD.P 8(R15), F13
-	FMOVD.P 8(R16), F14
+	SUB $1, R19
+	CBNZ R19, label11
+label12:
+	MOVD R2, R19
+	CBZ R19, label15
+label14:
+	FMOVD.P 8(R15), F12
+	FMOVD.P 8(R16), F13
+	FMOVD.P 8(R17), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4fcc1200 // fmla v0, v16, v12[0]
 	WORD $0x4fcd1204 // fmla v4, v16, v13[0]
@@ -20159,19 +21526,20 @@ label8:
 	WORD $0x4fcd11e7 // fmla v7, v15, v13[0]
 	WORD $0x4fce11eb // fmla v11, v15, v14[0]
 	ADD R7, R6
-	SUB $1, R17
-	CBNZ R17, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R19
+	CBNZ R19, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -20200,10 +21568,10 @@ label4:
 	FMOVD 48(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -20218,9 +21586,9 @@ label11:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -20237,9 +21605,9 @@ label13:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F12
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
 	WORD $0x6e6cdc84 // fmul v4, v4, v12
@@ -20256,9 +21624,9 @@ label14:
 	WORD $0x6e6fdc63 // fmul v3, v3, v15
 	WORD $0x6e6fdce7 // fmul v7, v7, v15
 	WORD $0x6e6fdd6b // fmul v11, v11, v15
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -20275,9 +21643,9 @@ label15:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -20306,9 +21674,9 @@ label16:
 	FMOVD 48(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -20337,9 +21705,9 @@ label17:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -20356,13 +21724,13 @@ label18:
 	FMOVQ F10, 32(R6)
 	FMOVD F11, 48(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -20391,10 +21759,10 @@ label10:
 	FMOVQ 48(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -20409,9 +21777,9 @@ label21:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -20428,9 +21796,9 @@ label23:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F12
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
 	WORD $0x6e6cdc84 // fmul v4, v4, v12
@@ -20447,9 +21815,9 @@ label24:
 	WORD $0x6e6fdc63 // fmul v3, v3, v15
 	WORD $0x6e6fdce7 // fmul v7, v7, v15
 	WORD $0x6e6fdd6b // fmul v11, v11, v15
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -20466,9 +21834,9 @@ label25:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -20497,9 +21865,9 @@ label26:
 	FMOVQ 48(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -20528,9 +21896,9 @@ label27:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -20547,64 +21915,64 @@ label28:
 	FMOVQ F10, 32(R6)
 	FMOVQ F11, 48(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -20632,75 +22000,110 @@ label1:
 	VMOVI $0, V7.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD R1, R19
-	CBZ R19, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F8
-	FMOVQ.P 16(R15), F9
-	FMOVQ.P 16(R16), F10
-	FMOVQ.P 16(R17), F11
-	FMOVQ 0(R6), F13
-	WORD $0x4fc811a0 // fmla v0, v13, v8[0]
-	WORD $0x4fc911a1 // fmla v1, v13, v9[0]
-	WORD $0x4fca11a2 // fmla v2, v13, v10[0]
-	WORD $0x4fcb11a3 // fmla v3, v13, v11[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F12
-	WORD $0x4fc81984 // fmla v4, v12, v8[1]
-	WORD $0x4fc91985 // fmla v5, v12, v9[1]
-	WORD $0x4fca1986 // fmla v6, v12, v10[1]
-	WORD $0x4fcb1987 // fmla v7, v12, v11[1]
-	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label5
-label6:
-	MOVD R2, R19
-	CBZ R19, label9
-label8:
-	FMOVD.P 8(R14), F8
-	FMOVD.P 8(R15), F9
-	FMOVD.P 8(R16), F10
-	FMOVD.P 8(R17), F11
-	FMOVQ 0(R6), F13
-	WORD $0x4fc811a0 // fmla v0, v13, v8[0]
-	WORD $0x4fc911a1 // fmla v1, v13, v9[0]
-	WORD $0x4fca11a2 // fmla v2, v13, v10[0]
-	WORD $0x4fcb11a3 // fmla v3, v13, v11[0]
-	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD Tiles_Step(R0), R14
+	MOVD Tiles_Segments(R0), R15
+	CBZ R15, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R16
+	MOVD Tiles_Depth(R0), R17
+	CBZ R17, label7
+label6:
+	FMOVD (R16)(R10), F8
+	FMOVD (R16)(R11), F9
+	FMOVD (R16)(R12), F10
+	FMOVD (R16)(R13), F11
+	ADD R14, R16
+	FMOVQ 0(R6), F13
+	WORD $0x4fc811a0 // fmla v0, v13, v8[0]
+	WORD $0x4fc911a1 // fmla v1, v13, v9[0]
+	WORD $0x4fca11a2 // fmla v2, v13, v10[0]
+	WORD $0x4fcb11a3 // fmla v3, v13, v11[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label6
+label7:
+	SUB $1, R15
+	CBNZ R15, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD R1, R20
+	CBZ R20, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F8
+	FMOVQ.P 16(R16), F9
+	FMOVQ.P 16(R17), F10
+	FMOVQ.P 16(R19), F11
+	FMOVQ 0(R6), F12
+	WORD $0x4fc81180 // fmla v0, v12, v8[0]
+	WORD $0x4fc91181 // fmla v1, v12, v9[0]
+	WORD $0x4fca1182 // fmla v2, v12, v10[0]
+	WORD $0x4fcb1183 // fmla v3, v12, v11[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F13
+	WORD $0x4fc819a4 // fmla v4, v13, v8[1]
+	WORD $0x4fc919a5 // fmla v5, v13, v9[1]
+	WORD $0x4fca19a6 // fmla v6, v13, v10[1]
+	WORD $0x4fcb19a7 // fmla v7, v13, v11[1]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label11
+label12:
+	MOVD R2, R20
+	CBZ R20, label15
+label14:
+	FMOVD.P 8(R15), F8
+	FMOVD.P 8(R16), F9
+	FMOVD.P 8(R17), F10
+	FMOVD.P 8(R19), F11
+	FMOVQ 0(R6), F12
+	WORD $0x4fc81180 // fmla v0, v12, v8[0]
+	WORD $0x4fc91181 // fmla v1, v12, v9[0]
+	WORD $0x4fca1182 // fmla v2, v12, v10[0]
+	WORD $0x4fcb1183 // fmla v3, v12, v11[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	WORD $0x4e67d463 // fadd v3, v3, v7
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -20714,43 +22117,43 @@ label4:
 	FMOVD 0(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD 0(R6), F4
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -20764,9 +22167,9 @@ label16:
 	FMOVD 0(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -20779,9 +22182,9 @@ label17:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -20791,13 +22194,13 @@ label18:
 	ADD R7, R6
 	FMOVD F3, 0(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -20811,43 +22214,43 @@ label10:
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F4
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -20861,9 +22264,9 @@ label26:
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -20876,9 +22279,9 @@ label27:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -20888,64 +22291,64 @@ label28:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -20981,30 +22384,69 @@ label1:
 	VMOVI $0, V15.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD R1, R19
-	CBZ R19, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD Tiles_Step(R0), R14
+	MOVD Tiles_Segments(R0), R15
+	CBZ R15, label5
+label4:
+	MOVD.P 8(R8), R16
+	MOVD Tiles_Depth(R0), R17
+	CBZ R17, label7
+label6:
+	FMOVD (R16)(R10), F16
+	FMOVD (R16)(R11), F17
+	FMOVD (R16)(R12), F18
+	FMOVD (R16)(R13), F19
+	ADD R14, R16
+	FMOVQ 0(R6), F21
+	WORD $0x4fd012a0 // fmla v0, v21, v16[0]
+	WORD $0x4fd112a2 // fmla v2, v21, v17[0]
+	WORD $0x4fd212a4 // fmla v4, v21, v18[0]
+	WORD $0x4fd312a6 // fmla v6, v21, v19[0]
+	FMOVQ 16(R6), F20
+	WORD $0x4fd01281 // fmla v1, v20, v16[0]
+	WORD $0x4fd11283 // fmla v3, v20, v17[0]
+	WORD $0x4fd21285 // fmla v5, v20, v18[0]
+	WORD $0x4fd31287 // fmla v7, v20, v19[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label6
 label7:
-	FMOVQ.P 16(R14), F16
-	FMOVQ.P 16(R15), F17
-	FMOVQ.P 16(R16), F18
-	FMOVQ.P 16(R17), F19
+	SUB $1, R15
+	CBNZ R15, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD R1, R20
+	CBZ R20, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F16
+	FMOVQ.P 16(R16), F17
+	FMOVQ.P 16(R17), F18
+	FMOVQ.P 16(R19), F19
 	FMOVQ 0(R6), F21
 	WORD $0x4fd012a0 // fmla v0, v21, v16[0]
 	WORD $0x4fd112a2 // fmla v2, v21, v17[0]
@@ -21027,16 +22469,16 @@ label7:
 	WORD $0x4fd21a8d // fmla v13, v20, v18[1]
 	WORD $0x4fd31a8f // fmla v15, v20, v19[1]
 	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label5
-label6:
-	MOVD R2, R19
-	CBZ R19, label9
-label8:
-	FMOVD.P 8(R14), F16
-	FMOVD.P 8(R15), F17
-	FMOVD.P 8(R16), F18
-	FMOVD.P 8(R17), F19
+	SUB $1, R20
+	CBNZ R20, label11
+label12:
+	MOVD R2, R20
+	CBZ R20, label15
+label14:
+	FMOVD.P 8(R15), F16
+	FMOVD.P 8(R16), F17
+	FMOVD.P 8(R17), F18
+	FMOVD.P 8(R19), F19
 	FMOVQ 0(R6), F21
 	WORD $0x4fd012a0 // fmla v0, v21, v16[0]
 	WORD $0x4fd112a2 // fmla v2, v21, v17[0]
@@ -21048,14 +22490,15 @@ label8:
 	WORD $0x4fd21285 // fmla v5, v20, v18[0]
 	WORD $0x4fd31287 // fmla v7, v20, v19[0]
 	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
+	SUB $1, R20
+	CBNZ R20, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e69d421 // fadd v1, v1, v9
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -21064,11 +22507,11 @@ label4:
 	WORD $0x4e6dd4a5 // fadd v5, v5, v13
 	WORD $0x4e6ed4c6 // fadd v6, v6, v14
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -21090,10 +22533,10 @@ label4:
 	FMOVD 16(R7), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -21104,9 +22547,9 @@ label11:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -21117,9 +22560,9 @@ label13:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F8
 	WORD $0x6e68dc00 // fmul v0, v0, v8
 	WORD $0x6e68dc42 // fmul v2, v2, v8
@@ -21130,9 +22573,9 @@ label14:
 	WORD $0x6e69dc63 // fmul v3, v3, v9
 	WORD $0x6e69dca5 // fmul v5, v5, v9
 	WORD $0x6e69dce7 // fmul v7, v7, v9
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -21143,9 +22586,9 @@ label15:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -21167,9 +22610,9 @@ label16:
 	FMOVD 16(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -21190,9 +22633,9 @@ label17:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -21206,13 +22649,13 @@ label18:
 	FMOVQ F6, 0(R6)
 	FMOVD F7, 16(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -21234,10 +22677,10 @@ label10:
 	FMOVQ 16(R7), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -21248,9 +22691,9 @@ label21:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -21261,9 +22704,9 @@ label23:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F8
 	WORD $0x6e68dc00 // fmul v0, v0, v8
 	WORD $0x6e68dc42 // fmul v2, v2, v8
@@ -21274,9 +22717,9 @@ label24:
 	WORD $0x6e69dc63 // fmul v3, v3, v9
 	WORD $0x6e69dca5 // fmul v5, v5, v9
 	WORD $0x6e69dce7 // fmul v7, v7, v9
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -21287,9 +22730,9 @@ label25:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -21311,9 +22754,9 @@ label26:
 	FMOVQ 16(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -21334,9 +22777,9 @@ label27:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -21350,64 +22793,64 @@ label28:
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label32:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
-label33:
-	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
-	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
-label34:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
-	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
-label35:
-	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
-	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
-label36:
-label30:
-	CBNZ R6, label37
-	MOVD Tiles_Table(R0), R7
 	CBZ R7, label38
 	ADD $32, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_C(R0)
 label38:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label39
+	ADD $32, R7
+	MOVD R7, Tiles_Shifts(R0)
+label39:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label40
+	ADD $32, R7
+	MOVD R7, Tiles_Scales(R0)
+label40:
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label41
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label41:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label42
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label42:
+label36:
+	CBNZ R6, label43
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label44
+	ADD $32, R7
+	MOVD R7, Tiles_Table(R0)
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -21439,101 +22882,146 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD R1, R19
-	CBZ R19, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
-	FMOVQ.P 16(R17), F15
-	FMOVQ 0(R6), F17
-	WORD $0x4fcc1220 // fmla v0, v17, v12[0]
-	WORD $0x4fcd1223 // fmla v3, v17, v13[0]
-	WORD $0x4fce1226 // fmla v6, v17, v14[0]
-	WORD $0x4fcf1229 // fmla v9, v17, v15[0]
-	FMOVQ 16(R6), F16
-	WORD $0x4fcc1201 // fmla v1, v16, v12[0]
-	WORD $0x4fcd1204 // fmla v4, v16, v13[0]
-	WORD $0x4fce1207 // fmla v7, v16, v14[0]
-	WORD $0x4fcf120a // fmla v10, v16, v15[0]
-	FMOVQ 32(R6), F17
-	WORD $0x4fcc1222 // fmla v2, v17, v12[0]
-	WORD $0x4fcd1225 // fmla v5, v17, v13[0]
-	WORD $0x4fce1228 // fmla v8, v17, v14[0]
-	WORD $0x4fcf122b // fmla v11, v17, v15[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F16
-	WORD $0x4fcc1a00 // fmla v0, v16, v12[1]
-	WORD $0x4fcd1a03 // fmla v3, v16, v13[1]
-	WORD $0x4fce1a06 // fmla v6, v16, v14[1]
-	WORD $0x4fcf1a09 // fmla v9, v16, v15[1]
-	FMOVQ 16(R6), F17
-	WORD $0x4fcc1a21 // fmla v1, v17, v12[1]
-	WORD $0x4fcd1a24 // fmla v4, v17, v13[1]
-	WORD $0x4fce1a27 // fmla v7, v17, v14[1]
-	WORD $0x4fcf1a2a // fmla v10, v17, v15[1]
-	FMOVQ 32(R6), F16
-	WORD $0x4fcc1a02 // fmla v2, v16, v12[1]
-	WORD $0x4fcd1a05 // fmla v5, v16, v13[1]
-	WORD $0x4fce1a08 // fmla v8, v16, v14[1]
-	WORD $0x4fcf1a0b // fmla v11, v16, v15[1]
-	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label5
-label6:
-	MOVD R2, R19
-	CBZ R19, label9
-label8:
-	FMOVD.P 8(R14), F12
-	FMOVD.P 8(R15), F13
-	FMOVD.P 8(R16), F14
-	FMOVD.P 8(R17), F15
-	FMOVQ 0(R6), F17
-	WORD $0x4fcc1220 // fmla v0, v17, v12[0]
-	WORD $0x4fcd1223 // fmla v3, v17, v13[0]
-	WORD $0x4fce1226 // fmla v6, v17, v14[0]
-	WORD $0x4fcf1229 // fmla v9, v17, v15[0]
-	FMOVQ 16(R6), F16
-	WORD $0x4fcc1201 // fmla v1, v16, v12[0]
-	WORD $0x4fcd1204 // fmla v4, v16, v13[0]
-	WORD $0x4fce1207 // fmla v7, v16, v14[0]
-	WORD $0x4fcf120a // fmla v10, v16, v15[0]
-	FMOVQ 32(R6), F17
-	WORD $0x4fcc1222 // fmla v2, v17, v12[0]
-	WORD $0x4fcd1225 // fmla v5, v17, v13[0]
-	WORD $0x4fce1228 // fmla v8, v17, v14[0]
-	WORD $0x4fcf122b // fmla v11, v17, v15[0]
-	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD Tiles_Step(R0), R14
+	MOVD Tiles_Segments(R0), R15
+	CBZ R15, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	MOVD.P 8(R8), R16
+	MOVD Tiles_Depth(R0), R17
+	CBZ R17, label7
+label6:
+	FMOVD (R16)(R10), F12
+	FMOVD (R16)(R11), F13
+	FMOVD (R16)(R12), F14
+	FMOVD (R16)(R13), F15
+	ADD R14, R16
+	FMOVQ 0(R6), F17
+	WORD $0x4fcc1220 // fmla v0, v17, v12[0]
+	WORD $0x4fcd1223 // fmla v3, v17, v13[0]
+	WORD $0x4fce1226 // fmla v6, v17, v14[0]
+	WORD $0x4fcf1229 // fmla v9, v17, v15[0]
+	FMOVQ 16(R6), F16
+	WORD $0x4fcc1201 // fmla v1, v16, v12[0]
+	WORD $0x4fcd1204 // fmla v4, v16, v13[0]
+	WORD $0x4fce1207 // fmla v7, v16, v14[0]
+	WORD $0x4fcf120a // fmla v10, v16, v15[0]
+	FMOVQ 32(R6), F17
+	WORD $0x4fcc1222 // fmla v2, v17, v12[0]
+	WORD $0x4fcd1225 // fmla v5, v17, v13[0]
+	WORD $0x4fce1228 // fmla v8, v17, v14[0]
+	WORD $0x4fcf122b // fmla v11, v17, v15[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label6
+label7:
+	SUB $1, R15
+	CBNZ R15, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD R1, R20
+	CBZ R20, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
+	FMOVQ.P 16(R19), F15
+	FMOVQ 0(R6), F16
+	WORD $0x4fcc1200 // fmla v0, v16, v12[0]
+	WORD $0x4fcd1203 // fmla v3, v16, v13[0]
+	WORD $0x4fce1206 // fmla v6, v16, v14[0]
+	WORD $0x4fcf1209 // fmla v9, v16, v15[0]
+	FMOVQ 16(R6), F17
+	WORD $0x4fcc1221 // fmla v1, v17, v12[0]
+	WORD $0x4fcd1224 // fmla v4, v17, v13[0]
+	WORD $0x4fce1227 // fmla v7, v17, v14[0]
+	WORD $0x4fcf122a // fmla v10, v17, v15[0]
+	FMOVQ 32(R6), F16
+	WORD $0x4fcc1202 // fmla v2, v16, v12[0]
+	WORD $0x4fcd1205 // fmla v5, v16, v13[0]
+	WORD $0x4fce1208 // fmla v8, v16, v14[0]
+	WORD $0x4fcf120b // fmla v11, v16, v15[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F17
+	WORD $0x4fcc1a20 // fmla v0, v17, v12[1]
+	WORD $0x4fcd1a23 // fmla v3, v17, v13[1]
+	WORD $0x4fce1a26 // fmla v6, v17, v14[1]
+	WORD $0x4fcf1a29 // fmla v9, v17, v15[1]
+	FMOVQ 16(R6), F16
+	WORD $0x4fcc1a01 // fmla v1, v16, v12[1]
+	WORD $0x4fcd1a04 // fmla v4, v16, v13[1]
+	WORD $0x4fce1a07 // fmla v7, v16, v14[1]
+	WORD $0x4fcf1a0a // fmla v10, v16, v15[1]
+	FMOVQ 32(R6), F17
+	WORD $0x4fcc1a22 // fmla v2, v17, v12[1]
+	WORD $0x4fcd1a25 // fmla v5, v17, v13[1]
+	WORD $0x4fce1a28 // fmla v8, v17, v14[1]
+	WORD $0x4fcf1a2b // fmla v11, v17, v15[1]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label11
+label12:
+	MOVD R2, R20
+	CBZ R20, label15
+label14:
+	FMOVD.P 8(R15), F12
+	FMOVD.P 8(R16), F13
+	FMOVD.P 8(R17), F14
+	FMOVD.P 8(R19), F15
+	FMOVQ 0(R6), F16
+	WORD $0x4fcc1200 // fmla v0, v16, v12[0]
+	WORD $0x4fcd1203 // fmla v3, v16, v13[0]
+	WORD $0x4fce1206 // fmla v6, v16, v14[0]
+	WORD $0x4fcf1209 // fmla v9, v16, v15[0]
+	FMOVQ 16(R6), F17
+	WORD $0x4fcc1221 // fmla v1, v17, v12[0]
+	WORD $0x4fcd1224 // fmla v4, v17, v13[0]
+	WORD $0x4fce1227 // fmla v7, v17, v14[0]
+	WORD $0x4fcf122a // fmla v10, v17, v15[0]
+	FMOVQ 32(R6), F16
+	WORD $0x4fcc1202 // fmla v2, v16, v12[0]
+	WORD $0x4fcd1205 // fmla v5, v16, v13[0]
+	WORD $0x4fce1208 // fmla v8, v16, v14[0]
+	WORD $0x4fcf120b // fmla v11, v16, v15[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -21563,10 +23051,10 @@ label4:
 	FMOVD 32(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -21581,9 +23069,9 @@ label11:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -21599,9 +23087,9 @@ label13:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F12
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
 	WORD $0x6e6cdc63 // fmul v3, v3, v12
@@ -21617,9 +23105,9 @@ label14:
 	WORD $0x6e6edca5 // fmul v5, v5, v14
 	WORD $0x6e6edd08 // fmul v8, v8, v14
 	WORD $0x6e6edd6b // fmul v11, v11, v14
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -21635,9 +23123,9 @@ label15:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -21667,9 +23155,9 @@ label16:
 	FMOVD 32(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -21698,9 +23186,9 @@ label17:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -21718,13 +23206,13 @@ label18:
 	FMOVQ F10, 16(R6)
 	FMOVD F11, 32(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -21754,10 +23242,10 @@ label10:
 	FMOVQ 32(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -21772,9 +23260,9 @@ label21:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -21790,9 +23278,9 @@ label23:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F12
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
 	WORD $0x6e6cdc63 // fmul v3, v3, v12
@@ -21808,9 +23296,9 @@ label24:
 	WORD $0x6e6edca5 // fmul v5, v5, v14
 	WORD $0x6e6edd08 // fmul v8, v8, v14
 	WORD $0x6e6edd6b // fmul v11, v11, v14
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -21826,9 +23314,9 @@ label25:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -21858,9 +23346,9 @@ label26:
 	FMOVQ 32(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -21889,9 +23377,9 @@ label27:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -21909,64 +23397,64 @@ label28:
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -22002,30 +23490,79 @@ label1:
 	VMOVI $0, V15.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD R1, R19
-	CBZ R19, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD Tiles_Step(R0), R14
+	MOVD Tiles_Segments(R0), R15
+	CBZ R15, label5
+label4:
+	MOVD.P 8(R8), R16
+	MOVD Tiles_Depth(R0), R17
+	CBZ R17, label7
+label6:
+	FMOVD (R16)(R10), F16
+	FMOVD (R16)(R11), F17
+	FMOVD (R16)(R12), F18
+	FMOVD (R16)(R13), F19
+	ADD R14, R16
+	FMOVQ 0(R6), F21
+	WORD $0x4fd012a0 // fmla v0, v21, v16[0]
+	WORD $0x4fd112a4 // fmla v4, v21, v17[0]
+	WORD $0x4fd212a8 // fmla v8, v21, v18[0]
+	WORD $0x4fd312ac // fmla v12, v21, v19[0]
+	FMOVQ 16(R6), F20
+	WORD $0x4fd01281 // fmla v1, v20, v16[0]
+	WORD $0x4fd11285 // fmla v5, v20, v17[0]
+	WORD $0x4fd21289 // fmla v9, v20, v18[0]
+	WORD $0x4fd3128d // fmla v13, v20, v19[0]
+	FMOVQ 32(R6), F21
+	WORD $0x4fd012a2 // fmla v2, v21, v16[0]
+	WORD $0x4fd112a6 // fmla v6, v21, v17[0]
+	WORD $0x4fd212aa // fmla v10, v21, v18[0]
+	WORD $0x4fd312ae // fmla v14, v21, v19[0]
+	FMOVQ 48(R6), F20
+	WORD $0x4fd01283 // fmla v3, v20, v16[0]
+	WORD $0x4fd11287 // fmla v7, v20, v17[0]
+	WORD $0x4fd2128b // fmla v11, v20, v18[0]
+	WORD $0x4fd3128f // fmla v15, v20, v19[0]
+	ADD R7, R6
+	SUB $1, R17
+	CBNZ R17, label6
 label7:
-	FMOVQ.P 16(R14), F16
-	FMOVQ.P 16(R15), F17
-	FMOVQ.P 16(R16), F18
-	FMOVQ.P 16(R17), F19
+	SUB $1, R15
+	CBNZ R15, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD R1, R20
+	CBZ R20, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F16
+	FMOVQ.P 16(R16), F17
+	FMOVQ.P 16(R17), F18
+	FMOVQ.P 16(R19), F19
 	FMOVQ 0(R6), F21
 	WORD $0x4fd012a0 // fmla v0, v21, v16[0]
 	WORD $0x4fd112a4 // fmla v4, v21, v17[0]
@@ -22068,16 +23605,16 @@ label7:
 	WORD $0x4fd21a8b // fmla v11, v20, v18[1]
 	WORD $0x4fd31a8f // fmla v15, v20, v19[1]
 	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label5
-label6:
-	MOVD R2, R19
-	CBZ R19, label9
-label8:
-	FMOVD.P 8(R14), F16
-	FMOVD.P 8(R15), F17
-	FMOVD.P 8(R16), F18
-	FMOVD.P 8(R17), F19
+	SUB $1, R20
+	CBNZ R20, label11
+label12:
+	MOVD R2, R20
+	CBZ R20, label15
+label14:
+	FMOVD.P 8(R15), F16
+	FMOVD.P 8(R16), F17
+	FMOVD.P 8(R17), F18
+	FMOVD.P 8(R19), F19
 	FMOVQ 0(R6), F21
 	WORD $0x4fd012a0 // fmla v0, v21, v16[0]
 	WORD $0x4fd112a4 // fmla v4, v21, v17[0]
@@ -22099,19 +23636,20 @@ label8:
 	WORD $0x4fd2128b // fmla v11, v20, v18[0]
 	WORD $0x4fd3128f // fmla v15, v20, v19[0]
 	ADD R7, R6
-	SUB $1, R19
-	CBNZ R19, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R20
+	CBNZ R20, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -22149,10 +23687,10 @@ label4:
 	FMOVD 48(R7), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul v0, v0, v16
@@ -22171,9 +23709,9 @@ label11:
 	WORD $0x6e70ddad // fmul v13, v13, v16
 	WORD $0x6e70ddce // fmul v14, v14, v16
 	WORD $0x6e70ddef // fmul v15, v15, v16
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -22194,9 +23732,9 @@ label13:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F16
 	WORD $0x6e70dc00 // fmul v0, v0, v16
 	WORD $0x6e70dc84 // fmul v4, v4, v16
@@ -22217,9 +23755,9 @@ label14:
 	WORD $0x6e73dce7 // fmul v7, v7, v19
 	WORD $0x6e73dd6b // fmul v11, v11, v19
 	WORD $0x6e73ddef // fmul v15, v15, v19
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -22240,9 +23778,9 @@ label15:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -22280,9 +23818,9 @@ label16:
 	FMOVD 48(R6), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F16
 	VDUP V16.D[0], V16.D2
 	FMOVD Tiles_Max(R0), F17
@@ -22319,9 +23857,9 @@ label17:
 	WORD $0x4ef1f5ce // fmin v14, v14, v17
 	WORD $0x4e70f5ef // fmax v15, v15, v16
 	WORD $0x4ef1f5ef // fmin v15, v15, v17
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -22343,13 +23881,13 @@ label18:
 	FMOVQ F14, 32(R6)
 	FMOVD F15, 48(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -22387,10 +23925,10 @@ label10:
 	FMOVQ 48(R7), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul v0, v0, v16
@@ -22409,9 +23947,9 @@ label21:
 	WORD $0x6e70ddad // fmul v13, v13, v16
 	WORD $0x6e70ddce // fmul v14, v14, v16
 	WORD $0x6e70ddef // fmul v15, v15, v16
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -22432,9 +23970,9 @@ label23:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F16
 	WORD $0x6e70dc00 // fmul v0, v0, v16
 	WORD $0x6e70dc84 // fmul v4, v4, v16
@@ -22455,9 +23993,9 @@ label24:
 	WORD $0x6e73dce7 // fmul v7, v7, v19
 	WORD $0x6e73dd6b // fmul v11, v11, v19
 	WORD $0x6e73ddef // fmul v15, v15, v19
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -22478,9 +24016,9 @@ label25:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -22518,9 +24056,9 @@ label26:
 	FMOVQ 48(R6), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F16
 	VDUP V16.D[0], V16.D2
 	FMOVD Tiles_Max(R0), F17
@@ -22557,9 +24095,9 @@ label27:
 	WORD $0x4ef1f5ce // fmin v14, v14, v17
 	WORD $0x4e70f5ef // fmax v15, v15, v16
 	WORD $0x4ef1f5ef // fmin v15, v15, v17
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -22581,64 +24119,64 @@ label28:
 	FMOVQ F14, 32(R6)
 	FMOVQ F15, 48(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -22668,82 +24206,120 @@ label1:
 	VMOVI $0, V9.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD R1, R20
-	CBZ R20, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F10
-	FMOVQ.P 16(R15), F11
-	FMOVQ.P 16(R16), F12
-	FMOVQ.P 16(R17), F13
-	FMOVQ.P 16(R19), F14
-	FMOVQ 0(R6), F16
-	WORD $0x4fca1200 // fmla v0, v16, v10[0]
-	WORD $0x4fcb1201 // fmla v1, v16, v11[0]
-	WORD $0x4fcc1202 // fmla v2, v16, v12[0]
-	WORD $0x4fcd1203 // fmla v3, v16, v13[0]
-	WORD $0x4fce1204 // fmla v4, v16, v14[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F15
-	WORD $0x4fca19e5 // fmla v5, v15, v10[1]
-	WORD $0x4fcb19e6 // fmla v6, v15, v11[1]
-	WORD $0x4fcc19e7 // fmla v7, v15, v12[1]
-	WORD $0x4fcd19e8 // fmla v8, v15, v13[1]
-	WORD $0x4fce19e9 // fmla v9, v15, v14[1]
-	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label5
-label6:
-	MOVD R2, R20
-	CBZ R20, label9
-label8:
-	FMOVD.P 8(R14), F10
-	FMOVD.P 8(R15), F11
-	FMOVD.P 8(R16), F12
-	FMOVD.P 8(R17), F13
-	FMOVD.P 8(R19), F14
-	FMOVQ 0(R6), F16
-	WORD $0x4fca1200 // fmla v0, v16, v10[0]
-	WORD $0x4fcb1201 // fmla v1, v16, v11[0]
-	WORD $0x4fcc1202 // fmla v2, v16, v12[0]
-	WORD $0x4fcd1203 // fmla v3, v16, v13[0]
-	WORD $0x4fce1204 // fmla v4, v16, v14[0]
-	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD Tiles_Step(R0), R15
+	MOVD Tiles_Segments(R0), R16
+	CBZ R16, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R17
+	MOVD Tiles_Depth(R0), R19
+	CBZ R19, label7
+label6:
+	FMOVD (R17)(R10), F10
+	FMOVD (R17)(R11), F11
+	FMOVD (R17)(R12), F12
+	FMOVD (R17)(R13), F13
+	FMOVD (R17)(R14), F14
+	ADD R15, R17
+	FMOVQ 0(R6), F16
+	WORD $0x4fca1200 // fmla v0, v16, v10[0]
+	WORD $0x4fcb1201 // fmla v1, v16, v11[0]
+	WORD $0x4fcc1202 // fmla v2, v16, v12[0]
+	WORD $0x4fcd1203 // fmla v3, v16, v13[0]
+	WORD $0x4fce1204 // fmla v4, v16, v14[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label6
+label7:
+	SUB $1, R16
+	CBNZ R16, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD R1, R21
+	CBZ R21, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F10
+	FMOVQ.P 16(R16), F11
+	FMOVQ.P 16(R17), F12
+	FMOVQ.P 16(R19), F13
+	FMOVQ.P 16(R20), F14
+	FMOVQ 0(R6), F15
+	WORD $0x4fca11e0 // fmla v0, v15, v10[0]
+	WORD $0x4fcb11e1 // fmla v1, v15, v11[0]
+	WORD $0x4fcc11e2 // fmla v2, v15, v12[0]
+	WORD $0x4fcd11e3 // fmla v3, v15, v13[0]
+	WORD $0x4fce11e4 // fmla v4, v15, v14[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F16
+	WORD $0x4fca1a05 // fmla v5, v16, v10[1]
+	WORD $0x4fcb1a06 // fmla v6, v16, v11[1]
+	WORD $0x4fcc1a07 // fmla v7, v16, v12[1]
+	WORD $0x4fcd1a08 // fmla v8, v16, v13[1]
+	WORD $0x4fce1a09 // fmla v9, v16, v14[1]
+	ADD R7, R6
+	SUB $1, R21
+	CBNZ R21, label11
+label12:
+	MOVD R2, R21
+	CBZ R21, label15
+label14:
+	FMOVD.P 8(R15), F10
+	FMOVD.P 8(R16), F11
+	FMOVD.P 8(R17), F12
+	FMOVD.P 8(R19), F13
+	FMOVD.P 8(R20), F14
+	FMOVQ 0(R6), F15
+	WORD $0x4fca11e0 // fmla v0, v15, v10[0]
+	WORD $0x4fcb11e1 // fmla v1, v15, v11[0]
+	WORD $0x4fcc11e2 // fmla v2, v15, v12[0]
+	WORD $0x4fcd11e3 // fmla v3, v15, v13[0]
+	WORD $0x4fce11e4 // fmla v4, v15, v14[0]
+	ADD R7, R6
+	SUB $1, R21
+	CBNZ R21, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e66d421 // fadd v1, v1, v6
 	WORD $0x4e67d442 // fadd v2, v2, v7
 	WORD $0x4e68d463 // fadd v3, v3, v8
 	WORD $0x4e69d484 // fadd v4, v4, v9
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -22760,10 +24336,10 @@ label4:
 	FMOVD 0(R7), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul v0, v0, v5
@@ -22771,36 +24347,36 @@ label11:
 	WORD $0x6e65dc42 // fmul v2, v2, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD 0(R6), F5
 	WORD $0x6e65dc00 // fmul v0, v0, v5
 	WORD $0x6e65dc21 // fmul v1, v1, v5
 	WORD $0x6e65dc42 // fmul v2, v2, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -22817,9 +24393,9 @@ label16:
 	FMOVD 0(R6), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F5
 	VDUP V5.D[0], V5.D2
 	FMOVD Tiles_Max(R0), F6
@@ -22834,9 +24410,9 @@ label17:
 	WORD $0x4ee6f463 // fmin v3, v3, v6
 	WORD $0x4e65f484 // fmax v4, v4, v5
 	WORD $0x4ee6f484 // fmin v4, v4, v6
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -22848,13 +24424,13 @@ label18:
 	ADD R7, R6
 	FMOVD F4, 0(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -22871,10 +24447,10 @@ label10:
 	FMOVQ 0(R7), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul v0, v0, v5
@@ -22882,36 +24458,36 @@ label21:
 	WORD $0x6e65dc42 // fmul v2, v2, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F5
 	WORD $0x6e65dc00 // fmul v0, v0, v5
 	WORD $0x6e65dc21 // fmul v1, v1, v5
 	WORD $0x6e65dc42 // fmul v2, v2, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -22928,9 +24504,9 @@ label26:
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F5
 	VDUP V5.D[0], V5.D2
 	FMOVD Tiles_Max(R0), F6
@@ -22945,9 +24521,9 @@ label27:
 	WORD $0x4ee6f463 // fmin v3, v3, v6
 	WORD $0x4e65f484 // fmax v4, v4, v5
 	WORD $0x4ee6f484 // fmin v4, v4, v6
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -22959,64 +24535,64 @@ label28:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -23046,32 +24622,75 @@ label1:
 	VMOVI $0, V9.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD R1, R20
-	CBZ R20, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD Tiles_Step(R0), R15
+	MOVD Tiles_Segments(R0), R16
+	CBZ R16, label5
+label4:
+	MOVD.P 8(R8), R17
+	MOVD Tiles_Depth(R0), R19
+	CBZ R19, label7
+label6:
+	FMOVD (R17)(R10), F10
+	FMOVD (R17)(R11), F11
+	FMOVD (R17)(R12), F12
+	FMOVD (R17)(R13), F13
+	FMOVD (R17)(R14), F14
+	ADD R15, R17
+	FMOVQ 0(R6), F16
+	WORD $0x4fca1200 // fmla v0, v16, v10[0]
+	WORD $0x4fcb1202 // fmla v2, v16, v11[0]
+	WORD $0x4fcc1204 // fmla v4, v16, v12[0]
+	WORD $0x4fcd1206 // fmla v6, v16, v13[0]
+	WORD $0x4fce1208 // fmla v8, v16, v14[0]
+	FMOVQ 16(R6), F15
+	WORD $0x4fca11e1 // fmla v1, v15, v10[0]
+	WORD $0x4fcb11e3 // fmla v3, v15, v11[0]
+	WORD $0x4fcc11e5 // fmla v5, v15, v12[0]
+	WORD $0x4fcd11e7 // fmla v7, v15, v13[0]
+	WORD $0x4fce11e9 // fmla v9, v15, v14[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label6
 label7:
-	FMOVQ.P 16(R14), F10
-	FMOVQ.P 16(R15), F11
-	FMOVQ.P 16(R16), F12
-	FMOVQ.P 16(R17), F13
-	FMOVQ.P 16(R19), F14
+	SUB $1, R16
+	CBNZ R16, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD R1, R21
+	CBZ R21, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F10
+	FMOVQ.P 16(R16), F11
+	FMOVQ.P 16(R17), F12
+	FMOVQ.P 16(R19), F13
+	FMOVQ.P 16(R20), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4fca1200 // fmla v0, v16, v10[0]
 	WORD $0x4fcb1202 // fmla v2, v16, v11[0]
@@ -23098,17 +24717,17 @@ label7:
 	WORD $0x4fcd19e7 // fmla v7, v15, v13[1]
 	WORD $0x4fce19e9 // fmla v9, v15, v14[1]
 	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label5
-label6:
-	MOVD R2, R20
-	CBZ R20, label9
-label8:
-	FMOVD.P 8(R14), F10
-	FMOVD.P 8(R15), F11
-	FMOVD.P 8(R16), F12
-	FMOVD.P 8(R17), F13
-	FMOVD.P 8(R19), F14
+	SUB $1, R21
+	CBNZ R21, label11
+label12:
+	MOVD R2, R21
+	CBZ R21, label15
+label14:
+	FMOVD.P 8(R15), F10
+	FMOVD.P 8(R16), F11
+	FMOVD.P 8(R17), F12
+	FMOVD.P 8(R19), F13
+	FMOVD.P 8(R20), F14
 	FMOVQ 0(R6), F16
 	WORD $0x4fca1200 // fmla v0, v16, v10[0]
 	WORD $0x4fcb1202 // fmla v2, v16, v11[0]
@@ -23122,19 +24741,20 @@ label8:
 	WORD $0x4fcd11e7 // fmla v7, v15, v13[0]
 	WORD $0x4fce11e9 // fmla v9, v15, v14[0]
 	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R21
+	CBNZ R21, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -23161,10 +24781,10 @@ label4:
 	FMOVD 16(R7), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F10
 	VDUP V10.D[0], V10.D2
 	WORD $0x6e6adc00 // fmul v0, v0, v10
@@ -23177,9 +24797,9 @@ label11:
 	WORD $0x6e6adce7 // fmul v7, v7, v10
 	WORD $0x6e6add08 // fmul v8, v8, v10
 	WORD $0x6e6add29 // fmul v9, v9, v10
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -23192,9 +24812,9 @@ label13:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F10
 	WORD $0x6e6adc00 // fmul v0, v0, v10
 	WORD $0x6e6adc42 // fmul v2, v2, v10
@@ -23207,9 +24827,9 @@ label14:
 	WORD $0x6e6bdca5 // fmul v5, v5, v11
 	WORD $0x6e6bdce7 // fmul v7, v7, v11
 	WORD $0x6e6bdd29 // fmul v9, v9, v11
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -23222,9 +24842,9 @@ label15:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -23251,9 +24871,9 @@ label16:
 	FMOVD 16(R6), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F10
 	VDUP V10.D[0], V10.D2
 	FMOVD Tiles_Max(R0), F11
@@ -23278,9 +24898,9 @@ label17:
 	WORD $0x4eebf508 // fmin v8, v8, v11
 	WORD $0x4e6af529 // fmax v9, v9, v10
 	WORD $0x4eebf529 // fmin v9, v9, v11
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -23297,13 +24917,13 @@ label18:
 	FMOVQ F8, 0(R6)
 	FMOVD F9, 16(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -23330,10 +24950,10 @@ label10:
 	FMOVQ 16(R7), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F10
 	VDUP V10.D[0], V10.D2
 	WORD $0x6e6adc00 // fmul v0, v0, v10
@@ -23346,9 +24966,9 @@ label21:
 	WORD $0x6e6adce7 // fmul v7, v7, v10
 	WORD $0x6e6add08 // fmul v8, v8, v10
 	WORD $0x6e6add29 // fmul v9, v9, v10
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -23361,9 +24981,9 @@ label23:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F10
 	WORD $0x6e6adc00 // fmul v0, v0, v10
 	WORD $0x6e6adc42 // fmul v2, v2, v10
@@ -23376,9 +24996,9 @@ label24:
 	WORD $0x6e6bdca5 // fmul v5, v5, v11
 	WORD $0x6e6bdce7 // fmul v7, v7, v11
 	WORD $0x6e6bdd29 // fmul v9, v9, v11
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -23391,9 +25011,9 @@ label25:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -23420,9 +25040,9 @@ label26:
 	FMOVQ 16(R6), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F10
 	VDUP V10.D[0], V10.D2
 	FMOVD Tiles_Max(R0), F11
@@ -23447,9 +25067,9 @@ label27:
 	WORD $0x4eebf508 // fmin v8, v8, v11
 	WORD $0x4e6af529 // fmax v9, v9, v10
 	WORD $0x4eebf529 // fmin v9, v9, v11
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -23466,64 +25086,64 @@ label28:
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -23558,113 +25178,163 @@ label1:
 	VMOVI $0, V14.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD R1, R20
-	CBZ R20, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F15
-	FMOVQ.P 16(R15), F16
-	FMOVQ.P 16(R16), F17
-	FMOVQ.P 16(R17), F18
-	FMOVQ.P 16(R19), F19
-	FMOVQ 0(R6), F21
-	WORD $0x4fcf12a0 // fmla v0, v21, v15[0]
-	WORD $0x4fd012a3 // fmla v3, v21, v16[0]
-	WORD $0x4fd112a6 // fmla v6, v21, v17[0]
-	WORD $0x4fd212a9 // fmla v9, v21, v18[0]
-	WORD $0x4fd312ac // fmla v12, v21, v19[0]
-	FMOVQ 16(R6), F20
-	WORD $0x4fcf1281 // fmla v1, v20, v15[0]
-	WORD $0x4fd01284 // fmla v4, v20, v16[0]
-	WORD $0x4fd11287 // fmla v7, v20, v17[0]
-	WORD $0x4fd2128a // fmla v10, v20, v18[0]
-	WORD $0x4fd3128d // fmla v13, v20, v19[0]
-	FMOVQ 32(R6), F21
-	WORD $0x4fcf12a2 // fmla v2, v21, v15[0]
-	WORD $0x4fd012a5 // fmla v5, v21, v16[0]
-	WORD $0x4fd112a8 // fmla v8, v21, v17[0]
-	WORD $0x4fd212ab // fmla v11, v21, v18[0]
-	WORD $0x4fd312ae // fmla v14, v21, v19[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F20
-	WORD $0x4fcf1a80 // fmla v0, v20, v15[1]
-	WORD $0x4fd01a83 // fmla v3, v20, v16[1]
-	WORD $0x4fd11a86 // fmla v6, v20, v17[1]
-	WORD $0x4fd21a89 // fmla v9, v20, v18[1]
-	WORD $0x4fd31a8c // fmla v12, v20, v19[1]
-	FMOVQ 16(R6), F21
-	WORD $0x4fcf1aa1 // fmla v1, v21, v15[1]
-	WORD $0x4fd01aa4 // fmla v4, v21, v16[1]
-	WORD $0x4fd11aa7 // fmla v7, v21, v17[1]
-	WORD $0x4fd21aaa // fmla v10, v21, v18[1]
-	WORD $0x4fd31aad // fmla v13, v21, v19[1]
-	FMOVQ 32(R6), F20
-	WORD $0x4fcf1a82 // fmla v2, v20, v15[1]
-	WORD $0x4fd01a85 // fmla v5, v20, v16[1]
-	WORD $0x4fd11a88 // fmla v8, v20, v17[1]
-	WORD $0x4fd21a8b // fmla v11, v20, v18[1]
-	WORD $0x4fd31a8e // fmla v14, v20, v19[1]
-	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label5
-label6:
-	MOVD R2, R20
-	CBZ R20, label9
-label8:
-	FMOVD.P 8(R14), F15
-	FMOVD.P 8(R15), F16
-	FMOVD.P 8(R16), F17
-	FMOVD.P 8(R17), F18
-	FMOVD.P 8(R19), F19
-	FMOVQ 0(R6), F21
-	WORD $0x4fcf12a0 // fmla v0, v21, v15[0]
-	WORD $0x4fd012a3 // fmla v3, v21, v16[0]
-	WORD $0x4fd112a6 // fmla v6, v21, v17[0]
-	WORD $0x4fd212a9 // fmla v9, v21, v18[0]
-	WORD $0x4fd312ac // fmla v12, v21, v19[0]
-	FMOVQ 16(R6), F20
-	WORD $0x4fcf1281 // fmla v1, v20, v15[0]
-	WORD $0x4fd01284 // fmla v4, v20, v16[0]
-	WORD $0x4fd11287 // fmla v7, v20, v17[0]
-	WORD $0x4fd2128a // fmla v10, v20, v18[0]
-	WORD $0x4fd3128d // fmla v13, v20, v19[0]
-	FMOVQ 32(R6), F21
-	WORD $0x4fcf12a2 // fmla v2, v21, v15[0]
-	WORD $0x4fd012a5 // fmla v5, v21, v16[0]
-	WORD $0x4fd112a8 // fmla v8, v21, v17[0]
-	WORD $0x4fd212ab // fmla v11, v21, v18[0]
-	WORD $0x4fd312ae // fmla v14, v21, v19[0]
-	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD Tiles_Step(R0), R15
+	MOVD Tiles_Segments(R0), R16
+	CBZ R16, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	MOVD.P 8(R8), R17
+	MOVD Tiles_Depth(R0), R19
+	CBZ R19, label7
+label6:
+	FMOVD (R17)(R10), F15
+	FMOVD (R17)(R11), F16
+	FMOVD (R17)(R12), F17
+	FMOVD (R17)(R13), F18
+	FMOVD (R17)(R14), F19
+	ADD R15, R17
+	FMOVQ 0(R6), F21
+	WORD $0x4fcf12a0 // fmla v0, v21, v15[0]
+	WORD $0x4fd012a3 // fmla v3, v21, v16[0]
+	WORD $0x4fd112a6 // fmla v6, v21, v17[0]
+	WORD $0x4fd212a9 // fmla v9, v21, v18[0]
+	WORD $0x4fd312ac // fmla v12, v21, v19[0]
+	FMOVQ 16(R6), F20
+	WORD $0x4fcf1281 // fmla v1, v20, v15[0]
+	WORD $0x4fd01284 // fmla v4, v20, v16[0]
+	WORD $0x4fd11287 // fmla v7, v20, v17[0]
+	WORD $0x4fd2128a // fmla v10, v20, v18[0]
+	WORD $0x4fd3128d // fmla v13, v20, v19[0]
+	FMOVQ 32(R6), F21
+	WORD $0x4fcf12a2 // fmla v2, v21, v15[0]
+	WORD $0x4fd012a5 // fmla v5, v21, v16[0]
+	WORD $0x4fd112a8 // fmla v8, v21, v17[0]
+	WORD $0x4fd212ab // fmla v11, v21, v18[0]
+	WORD $0x4fd312ae // fmla v14, v21, v19[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label6
+label7:
+	SUB $1, R16
+	CBNZ R16, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD R1, R21
+	CBZ R21, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F15
+	FMOVQ.P 16(R16), F16
+	FMOVQ.P 16(R17), F17
+	FMOVQ.P 16(R19), F18
+	FMOVQ.P 16(R20), F19
+	FMOVQ 0(R6), F20
+	WORD $0x4fcf1280 // fmla v0, v20, v15[0]
+	WORD $0x4fd01283 // fmla v3, v20, v16[0]
+	WORD $0x4fd11286 // fmla v6, v20, v17[0]
+	WORD $0x4fd21289 // fmla v9, v20, v18[0]
+	WORD $0x4fd3128c // fmla v12, v20, v19[0]
+	FMOVQ 16(R6), F21
+	WORD $0x4fcf12a1 // fmla v1, v21, v15[0]
+	WORD $0x4fd012a4 // fmla v4, v21, v16[0]
+	WORD $0x4fd112a7 // fmla v7, v21, v17[0]
+	WORD $0x4fd212aa // fmla v10, v21, v18[0]
+	WORD $0x4fd312ad // fmla v13, v21, v19[0]
+	FMOVQ 32(R6), F20
+	WORD $0x4fcf1282 // fmla v2, v20, v15[0]
+	WORD $0x4fd01285 // fmla v5, v20, v16[0]
+	WORD $0x4fd11288 // fmla v8, v20, v17[0]
+	WORD $0x4fd2128b // fmla v11, v20, v18[0]
+	WORD $0x4fd3128e // fmla v14, v20, v19[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F21
+	WORD $0x4fcf1aa0 // fmla v0, v21, v15[1]
+	WORD $0x4fd01aa3 // fmla v3, v21, v16[1]
+	WORD $0x4fd11aa6 // fmla v6, v21, v17[1]
+	WORD $0x4fd21aa9 // fmla v9, v21, v18[1]
+	WORD $0x4fd31aac // fmla v12, v21, v19[1]
+	FMOVQ 16(R6), F20
+	WORD $0x4fcf1a81 // fmla v1, v20, v15[1]
+	WORD $0x4fd01a84 // fmla v4, v20, v16[1]
+	WORD $0x4fd11a87 // fmla v7, v20, v17[1]
+	WORD $0x4fd21a8a // fmla v10, v20, v18[1]
+	WORD $0x4fd31a8d // fmla v13, v20, v19[1]
+	FMOVQ 32(R6), F21
+	WORD $0x4fcf1aa2 // fmla v2, v21, v15[1]
+	WORD $0x4fd01aa5 // fmla v5, v21, v16[1]
+	WORD $0x4fd11aa8 // fmla v8, v21, v17[1]
+	WORD $0x4fd21aab // fmla v11, v21, v18[1]
+	WORD $0x4fd31aae // fmla v14, v21, v19[1]
+	ADD R7, R6
+	SUB $1, R21
+	CBNZ R21, label11
+label12:
+	MOVD R2, R21
+	CBZ R21, label15
+label14:
+	FMOVD.P 8(R15), F15
+	FMOVD.P 8(R16), F16
+	FMOVD.P 8(R17), F17
+	FMOVD.P 8(R19), F18
+	FMOVD.P 8(R20), F19
+	FMOVQ 0(R6), F20
+	WORD $0x4fcf1280 // fmla v0, v20, v15[0]
+	WORD $0x4fd01283 // fmla v3, v20, v16[0]
+	WORD $0x4fd11286 // fmla v6, v20, v17[0]
+	WORD $0x4fd21289 // fmla v9, v20, v18[0]
+	WORD $0x4fd3128c // fmla v12, v20, v19[0]
+	FMOVQ 16(R6), F21
+	WORD $0x4fcf12a1 // fmla v1, v21, v15[0]
+	WORD $0x4fd012a4 // fmla v4, v21, v16[0]
+	WORD $0x4fd112a7 // fmla v7, v21, v17[0]
+	WORD $0x4fd212aa // fmla v10, v21, v18[0]
+	WORD $0x4fd312ad // fmla v13, v21, v19[0]
+	FMOVQ 32(R6), F20
+	WORD $0x4fcf1282 // fmla v2, v20, v15[0]
+	WORD $0x4fd01285 // fmla v5, v20, v16[0]
+	WORD $0x4fd11288 // fmla v8, v20, v17[0]
+	WORD $0x4fd2128b // fmla v11, v20, v18[0]
+	WORD $0x4fd3128e // fmla v14, v20, v19[0]
+	ADD R7, R6
+	SUB $1, R21
+	CBNZ R21, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -23701,10 +25371,10 @@ label4:
 	FMOVD 32(R7), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F15
 	VDUP V15.D[0], V15.D2
 	WORD $0x6e6fdc00 // fmul v0, v0, v15
@@ -23722,9 +25392,9 @@ label11:
 	WORD $0x6e6fdd8c // fmul v12, v12, v15
 	WORD $0x6e6fddad // fmul v13, v13, v15
 	WORD $0x6e6fddce // fmul v14, v14, v15
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -23743,9 +25413,9 @@ label13:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F15
 	WORD $0x6e6fdc00 // fmul v0, v0, v15
 	WORD $0x6e6fdc63 // fmul v3, v3, v15
@@ -23764,9 +25434,9 @@ label14:
 	WORD $0x6e71dd08 // fmul v8, v8, v17
 	WORD $0x6e71dd6b // fmul v11, v11, v17
 	WORD $0x6e71ddce // fmul v14, v14, v17
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -23785,9 +25455,9 @@ label15:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -23824,9 +25494,9 @@ label16:
 	FMOVD 32(R6), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F15
 	VDUP V15.D[0], V15.D2
 	FMOVD Tiles_Max(R0), F16
@@ -23861,9 +25531,9 @@ label17:
 	WORD $0x4ef0f5ad // fmin v13, v13, v16
 	WORD $0x4e6ff5ce // fmax v14, v14, v15
 	WORD $0x4ef0f5ce // fmin v14, v14, v16
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -23885,13 +25555,13 @@ label18:
 	FMOVQ F13, 16(R6)
 	FMOVD F14, 32(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -23928,10 +25598,10 @@ label10:
 	FMOVQ 32(R7), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F15
 	VDUP V15.D[0], V15.D2
 	WORD $0x6e6fdc00 // fmul v0, v0, v15
@@ -23949,9 +25619,9 @@ label21:
 	WORD $0x6e6fdd8c // fmul v12, v12, v15
 	WORD $0x6e6fddad // fmul v13, v13, v15
 	WORD $0x6e6fddce // fmul v14, v14, v15
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -23970,9 +25640,9 @@ label23:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F15
 	WORD $0x6e6fdc00 // fmul v0, v0, v15
 	WORD $0x6e6fdc63 // fmul v3, v3, v15
@@ -23991,9 +25661,9 @@ label24:
 	WORD $0x6e71dd08 // fmul v8, v8, v17
 	WORD $0x6e71dd6b // fmul v11, v11, v17
 	WORD $0x6e71ddce // fmul v14, v14, v17
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -24012,9 +25682,9 @@ label25:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -24051,9 +25721,9 @@ label26:
 	FMOVQ 32(R6), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F15
 	VDUP V15.D[0], V15.D2
 	FMOVD Tiles_Max(R0), F16
@@ -24088,9 +25758,9 @@ label27:
 	WORD $0x4ef0f5ad // fmin v13, v13, v16
 	WORD $0x4e6ff5ce // fmax v14, v14, v15
 	WORD $0x4ef0f5ce // fmin v14, v14, v16
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -24112,64 +25782,64 @@ label28:
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $48, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $48, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $48, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $48, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $48, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -24209,32 +25879,87 @@ label1:
 	VMOVI $0, V19.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD R1, R20
-	CBZ R20, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD Tiles_Step(R0), R15
+	MOVD Tiles_Segments(R0), R16
+	CBZ R16, label5
+label4:
+	MOVD.P 8(R8), R17
+	MOVD Tiles_Depth(R0), R19
+	CBZ R19, label7
+label6:
+	FMOVD (R17)(R10), F20
+	FMOVD (R17)(R11), F21
+	FMOVD (R17)(R12), F22
+	FMOVD (R17)(R13), F23
+	FMOVD (R17)(R14), F24
+	ADD R15, R17
+	FMOVQ 0(R6), F26
+	WORD $0x4fd41340 // fmla v0, v26, v20[0]
+	WORD $0x4fd51344 // fmla v4, v26, v21[0]
+	WORD $0x4fd61348 // fmla v8, v26, v22[0]
+	WORD $0x4fd7134c // fmla v12, v26, v23[0]
+	WORD $0x4fd81350 // fmla v16, v26, v24[0]
+	FMOVQ 16(R6), F25
+	WORD $0x4fd41321 // fmla v1, v25, v20[0]
+	WORD $0x4fd51325 // fmla v5, v25, v21[0]
+	WORD $0x4fd61329 // fmla v9, v25, v22[0]
+	WORD $0x4fd7132d // fmla v13, v25, v23[0]
+	WORD $0x4fd81331 // fmla v17, v25, v24[0]
+	FMOVQ 32(R6), F26
+	WORD $0x4fd41342 // fmla v2, v26, v20[0]
+	WORD $0x4fd51346 // fmla v6, v26, v21[0]
+	WORD $0x4fd6134a // fmla v10, v26, v22[0]
+	WORD $0x4fd7134e // fmla v14, v26, v23[0]
+	WORD $0x4fd81352 // fmla v18, v26, v24[0]
+	FMOVQ 48(R6), F25
+	WORD $0x4fd41323 // fmla v3, v25, v20[0]
+	WORD $0x4fd51327 // fmla v7, v25, v21[0]
+	WORD $0x4fd6132b // fmla v11, v25, v22[0]
+	WORD $0x4fd7132f // fmla v15, v25, v23[0]
+	WORD $0x4fd81333 // fmla v19, v25, v24[0]
+	ADD R7, R6
+	SUB $1, R19
+	CBNZ R19, label6
 label7:
-	FMOVQ.P 16(R14), F20
-	FMOVQ.P 16(R15), F21
-	FMOVQ.P 16(R16), F22
-	FMOVQ.P 16(R17), F23
-	FMOVQ.P 16(R19), F24
+	SUB $1, R16
+	CBNZ R16, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD R1, R21
+	CBZ R21, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F20
+	FMOVQ.P 16(R16), F21
+	FMOVQ.P 16(R17), F22
+	FMOVQ.P 16(R19), F23
+	FMOVQ.P 16(R20), F24
 	FMOVQ 0(R6), F26
 	WORD $0x4fd41340 // fmla v0, v26, v20[0]
 	WORD $0x4fd51344 // fmla v4, v26, v21[0]
@@ -24285,17 +26010,17 @@ label7:
 	WORD $0x4fd71b2f // fmla v15, v25, v23[1]
 	WORD $0x4fd81b33 // fmla v19, v25, v24[1]
 	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label5
-label6:
-	MOVD R2, R20
-	CBZ R20, label9
-label8:
-	FMOVD.P 8(R14), F20
-	FMOVD.P 8(R15), F21
-	FMOVD.P 8(R16), F22
-	FMOVD.P 8(R17), F23
-	FMOVD.P 8(R19), F24
+	SUB $1, R21
+	CBNZ R21, label11
+label12:
+	MOVD R2, R21
+	CBZ R21, label15
+label14:
+	FMOVD.P 8(R15), F20
+	FMOVD.P 8(R16), F21
+	FMOVD.P 8(R17), F22
+	FMOVD.P 8(R19), F23
+	FMOVD.P 8(R20), F24
 	FMOVQ 0(R6), F26
 	WORD $0x4fd41340 // fmla v0, v26, v20[0]
 	WORD $0x4fd51344 // fmla v4, v26, v21[0]
@@ -24321,19 +26046,20 @@ label8:
 	WORD $0x4fd7132f // fmla v15, v25, v23[0]
 	WORD $0x4fd81333 // fmla v19, v25, v24[0]
 	ADD R7, R6
-	SUB $1, R20
-	CBNZ R20, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R21
+	CBNZ R21, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -24380,10 +26106,10 @@ label4:
 	FMOVD 48(R7), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul v0, v0, v20
@@ -24406,9 +26132,9 @@ label11:
 	WORD $0x6e74de31 // fmul v17, v17, v20
 	WORD $0x6e74de52 // fmul v18, v18, v20
 	WORD $0x6e74de73 // fmul v19, v19, v20
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -24433,9 +26159,9 @@ label13:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F20
 	WORD $0x6e74dc00 // fmul v0, v0, v20
 	WORD $0x6e74dc84 // fmul v4, v4, v20
@@ -24460,9 +26186,9 @@ label14:
 	WORD $0x6e77dd6b // fmul v11, v11, v23
 	WORD $0x6e77ddef // fmul v15, v15, v23
 	WORD $0x6e77de73 // fmul v19, v19, v23
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -24487,9 +26213,9 @@ label15:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -24536,9 +26262,9 @@ label16:
 	FMOVD 48(R6), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F20
 	VDUP V20.D[0], V20.D2
 	FMOVD Tiles_Max(R0), F21
@@ -24583,9 +26309,9 @@ label17:
 	WORD $0x4ef5f652 // fmin v18, v18, v21
 	WORD $0x4e74f673 // fmax v19, v19, v20
 	WORD $0x4ef5f673 // fmin v19, v19, v21
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -24612,13 +26338,13 @@ label18:
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -24665,10 +26391,10 @@ label10:
 	FMOVQ 48(R7), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul v0, v0, v20
@@ -24691,9 +26417,9 @@ label21:
 	WORD $0x6e74de31 // fmul v17, v17, v20
 	WORD $0x6e74de52 // fmul v18, v18, v20
 	WORD $0x6e74de73 // fmul v19, v19, v20
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -24718,9 +26444,9 @@ label23:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F20
 	WORD $0x6e74dc00 // fmul v0, v0, v20
 	WORD $0x6e74dc84 // fmul v4, v4, v20
@@ -24745,9 +26471,9 @@ label24:
 	WORD $0x6e77dd6b // fmul v11, v11, v23
 	WORD $0x6e77ddef // fmul v15, v15, v23
 	WORD $0x6e77de73 // fmul v19, v19, v23
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -24772,9 +26498,9 @@ label25:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -24821,9 +26547,9 @@ label26:
 	FMOVQ 48(R6), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F20
 	VDUP V20.D[0], V20.D2
 	FMOVD Tiles_Max(R0), F21
@@ -24868,9 +26594,9 @@ label27:
 	WORD $0x4ef5f652 // fmin v18, v18, v21
 	WORD $0x4e74f673 // fmax v19, v19, v20
 	WORD $0x4ef5f673 // fmin v19, v19, v21
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -24897,64 +26623,64 @@ label28:
 	FMOVQ F18, 32(R6)
 	FMOVQ F19, 48(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -24986,89 +26712,130 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD 40(R8), R20
-	MOVD R1, R21
-	CBZ R21, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
-	FMOVQ.P 16(R17), F15
-	FMOVQ.P 16(R19), F16
-	FMOVQ.P 16(R20), F17
-	FMOVQ 0(R6), F19
-	WORD $0x4fcc1260 // fmla v0, v19, v12[0]
-	WORD $0x4fcd1261 // fmla v1, v19, v13[0]
-	WORD $0x4fce1262 // fmla v2, v19, v14[0]
-	WORD $0x4fcf1263 // fmla v3, v19, v15[0]
-	WORD $0x4fd01264 // fmla v4, v19, v16[0]
-	WORD $0x4fd11265 // fmla v5, v19, v17[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F18
-	WORD $0x4fcc1a46 // fmla v6, v18, v12[1]
-	WORD $0x4fcd1a47 // fmla v7, v18, v13[1]
-	WORD $0x4fce1a48 // fmla v8, v18, v14[1]
-	WORD $0x4fcf1a49 // fmla v9, v18, v15[1]
-	WORD $0x4fd01a4a // fmla v10, v18, v16[1]
-	WORD $0x4fd11a4b // fmla v11, v18, v17[1]
-	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label5
-label6:
-	MOVD R2, R21
-	CBZ R21, label9
-label8:
-	FMOVD.P 8(R14), F12
-	FMOVD.P 8(R15), F13
-	FMOVD.P 8(R16), F14
-	FMOVD.P 8(R17), F15
-	FMOVD.P 8(R19), F16
-	FMOVD.P 8(R20), F17
-	FMOVQ 0(R6), F19
-	WORD $0x4fcc1260 // fmla v0, v19, v12[0]
-	WORD $0x4fcd1261 // fmla v1, v19, v13[0]
-	WORD $0x4fce1262 // fmla v2, v19, v14[0]
-	WORD $0x4fcf1263 // fmla v3, v19, v15[0]
-	WORD $0x4fd01264 // fmla v4, v19, v16[0]
-	WORD $0x4fd11265 // fmla v5, v19, v17[0]
-	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD 40(R9), R15
+	MOVD Tiles_Step(R0), R16
+	MOVD Tiles_Segments(R0), R17
+	CBZ R17, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
+	MOVD.P 8(R8), R19
+	MOVD Tiles_Depth(R0), R20
+	CBZ R20, label7
+label6:
+	FMOVD (R19)(R10), F12
+	FMOVD (R19)(R11), F13
+	FMOVD (R19)(R12), F14
+	FMOVD (R19)(R13), F15
+	FMOVD (R19)(R14), F16
+	FMOVD (R19)(R15), F17
+	ADD R16, R19
+	FMOVQ 0(R6), F19
+	WORD $0x4fcc1260 // fmla v0, v19, v12[0]
+	WORD $0x4fcd1261 // fmla v1, v19, v13[0]
+	WORD $0x4fce1262 // fmla v2, v19, v14[0]
+	WORD $0x4fcf1263 // fmla v3, v19, v15[0]
+	WORD $0x4fd01264 // fmla v4, v19, v16[0]
+	WORD $0x4fd11265 // fmla v5, v19, v17[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label6
+label7:
+	SUB $1, R17
+	CBNZ R17, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD 40(R9), R21
+	MOVD R1, R22
+	CBZ R22, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
+	FMOVQ.P 16(R19), F15
+	FMOVQ.P 16(R20), F16
+	FMOVQ.P 16(R21), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4fcc1240 // fmla v0, v18, v12[0]
+	WORD $0x4fcd1241 // fmla v1, v18, v13[0]
+	WORD $0x4fce1242 // fmla v2, v18, v14[0]
+	WORD $0x4fcf1243 // fmla v3, v18, v15[0]
+	WORD $0x4fd01244 // fmla v4, v18, v16[0]
+	WORD $0x4fd11245 // fmla v5, v18, v17[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F19
+	WORD $0x4fcc1a66 // fmla v6, v19, v12[1]
+	WORD $0x4fcd1a67 // fmla v7, v19, v13[1]
+	WORD $0x4fce1a68 // fmla v8, v19, v14[1]
+	WORD $0x4fcf1a69 // fmla v9, v19, v15[1]
+	WORD $0x4fd01a6a // fmla v10, v19, v16[1]
+	WORD $0x4fd11a6b // fmla v11, v19, v17[1]
+	ADD R7, R6
+	SUB $1, R22
+	CBNZ R22, label11
+label12:
+	MOVD R2, R22
+	CBZ R22, label15
+label14:
+	FMOVD.P 8(R15), F12
+	FMOVD.P 8(R16), F13
+	FMOVD.P 8(R17), F14
+	FMOVD.P 8(R19), F15
+	FMOVD.P 8(R20), F16
+	FMOVD.P 8(R21), F17
+	FMOVQ 0(R6), F18
+	WORD $0x4fcc1240 // fmla v0, v18, v12[0]
+	WORD $0x4fcd1241 // fmla v1, v18, v13[0]
+	WORD $0x4fce1242 // fmla v2, v18, v14[0]
+	WORD $0x4fcf1243 // fmla v3, v18, v15[0]
+	WORD $0x4fd01244 // fmla v4, v18, v16[0]
+	WORD $0x4fd11245 // fmla v5, v18, v17[0]
+	ADD R7, R6
+	SUB $1, R22
+	CBNZ R22, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e6ad484 // fadd v4, v4, v10
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
-	CBZ R4, label10
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -25088,10 +26855,10 @@ label4:
 	FMOVD 0(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -25100,9 +26867,9 @@ label11:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -25110,9 +26877,9 @@ label13:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVD 0(R6), F6
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc21 // fmul v1, v1, v6
@@ -25120,9 +26887,9 @@ label14:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -25130,9 +26897,9 @@ label15:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -25152,9 +26919,9 @@ label16:
 	FMOVD 0(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -25171,9 +26938,9 @@ label17:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -25187,13 +26954,13 @@ label18:
 	ADD R7, R6
 	FMOVD F5, 0(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -25213,10 +26980,10 @@ label10:
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -25225,9 +26992,9 @@ label21:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -25235,9 +27002,9 @@ label23:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F6
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc21 // fmul v1, v1, v6
@@ -25245,9 +27012,9 @@ label24:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -25255,9 +27022,9 @@ label25:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -25277,9 +27044,9 @@ label26:
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -25296,9 +27063,9 @@ label27:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -25312,64 +27079,64 @@ label28:
 	ADD R7, R6
 	FMOVQ F5, 0(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $16, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $16, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $16, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $16, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $16, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -25401,34 +27168,81 @@ label1:
 	VMOVI $0, V11.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD 40(R8), R20
-	MOVD R1, R21
-	CBZ R21, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD 40(R9), R15
+	MOVD Tiles_Step(R0), R16
+	MOVD Tiles_Segments(R0), R17
+	CBZ R17, label5
+label4:
+	MOVD.P 8(R8), R19
+	MOVD Tiles_Depth(R0), R20
+	CBZ R20, label7
+label6:
+	FMOVD (R19)(R10), F12
+	FMOVD (R19)(R11), F13
+	FMOVD (R19)(R12), F14
+	FMOVD (R19)(R13), F15
+	FMOVD (R19)(R14), F16
+	FMOVD (R19)(R15), F17
+	ADD R16, R19
+	FMOVQ 0(R6), F19
+	WORD $0x4fcc1260 // fmla v0, v19, v12[0]
+	WORD $0x4fcd1262 // fmla v2, v19, v13[0]
+	WORD $0x4fce1264 // fmla v4, v19, v14[0]
+	WORD $0x4fcf1266 // fmla v6, v19, v15[0]
+	WORD $0x4fd01268 // fmla v8, v19, v16[0]
+	WORD $0x4fd1126a // fmla v10, v19, v17[0]
+	FMOVQ 16(R6), F18
+	WORD $0x4fcc1241 // fmla v1, v18, v12[0]
+	WORD $0x4fcd1243 // fmla v3, v18, v13[0]
+	WORD $0x4fce1245 // fmla v5, v18, v14[0]
+	WORD $0x4fcf1247 // fmla v7, v18, v15[0]
+	WORD $0x4fd01249 // fmla v9, v18, v16[0]
+	WORD $0x4fd1124b // fmla v11, v18, v17[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label6
 label7:
-	FMOVQ.P 16(R14), F12
-	FMOVQ.P 16(R15), F13
-	FMOVQ.P 16(R16), F14
-	FMOVQ.P 16(R17), F15
-	FMOVQ.P 16(R19), F16
-	FMOVQ.P 16(R20), F17
+	SUB $1, R17
+	CBNZ R17, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD 40(R9), R21
+	MOVD R1, R22
+	CBZ R22, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F12
+	FMOVQ.P 16(R16), F13
+	FMOVQ.P 16(R17), F14
+	FMOVQ.P 16(R19), F15
+	FMOVQ.P 16(R20), F16
+	FMOVQ.P 16(R21), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4fcc1260 // fmla v0, v19, v12[0]
 	WORD $0x4fcd1262 // fmla v2, v19, v13[0]
@@ -25459,18 +27273,18 @@ label7:
 	WORD $0x4fd01a49 // fmla v9, v18, v16[1]
 	WORD $0x4fd11a4b // fmla v11, v18, v17[1]
 	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label5
-label6:
-	MOVD R2, R21
-	CBZ R21, label9
-label8:
-	FMOVD.P 8(R14), F12
-	FMOVD.P 8(R15), F13
-	FMOVD.P 8(R16), F14
-	FMOVD.P 8(R17), F15
-	FMOVD.P 8(R19), F16
-	FMOVD.P 8(R20), F17
+	SUB $1, R22
+	CBNZ R22, label11
+label12:
+	MOVD R2, R22
+	CBZ R22, label15
+label14:
+	FMOVD.P 8(R15), F12
+	FMOVD.P 8(R16), F13
+	FMOVD.P 8(R17), F14
+	FMOVD.P 8(R19), F15
+	FMOVD.P 8(R20), F16
+	FMOVD.P 8(R21), F17
 	FMOVQ 0(R6), F19
 	WORD $0x4fcc1260 // fmla v0, v19, v12[0]
 	WORD $0x4fcd1262 // fmla v2, v19, v13[0]
@@ -25486,19 +27300,20 @@ label8:
 	WORD $0x4fd01249 // fmla v9, v18, v16[0]
 	WORD $0x4fd1124b // fmla v11, v18, v17[0]
 	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R22
+	CBNZ R22, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -25530,10 +27345,10 @@ label4:
 	FMOVD 16(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -25548,9 +27363,9 @@ label11:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -25565,9 +27380,9 @@ label13:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F12
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
 	WORD $0x6e6cdc42 // fmul v2, v2, v12
@@ -25582,9 +27397,9 @@ label14:
 	WORD $0x6e6ddce7 // fmul v7, v7, v13
 	WORD $0x6e6ddd29 // fmul v9, v9, v13
 	WORD $0x6e6ddd6b // fmul v11, v11, v13
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -25599,9 +27414,9 @@ label15:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -25633,9 +27448,9 @@ label16:
 	FMOVD 16(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -25664,9 +27479,9 @@ label17:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -25686,13 +27501,13 @@ label18:
 	FMOVQ F10, 0(R6)
 	FMOVD F11, 16(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -25724,10 +27539,10 @@ label10:
 	FMOVQ 16(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -25742,9 +27557,9 @@ label21:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -25759,9 +27574,9 @@ label23:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F12
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
 	WORD $0x6e6cdc42 // fmul v2, v2, v12
@@ -25776,9 +27591,9 @@ label24:
 	WORD $0x6e6ddce7 // fmul v7, v7, v13
 	WORD $0x6e6ddd29 // fmul v9, v9, v13
 	WORD $0x6e6ddd6b // fmul v11, v11, v13
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -25793,9 +27608,9 @@ label25:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -25827,9 +27642,9 @@ label26:
 	FMOVQ 16(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -25858,9 +27673,9 @@ label27:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -25880,64 +27695,64 @@ label28:
 	FMOVQ F10, 0(R6)
 	FMOVQ F11, 16(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $32, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $32, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $32, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $32, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $32, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -25975,125 +27790,180 @@ label1:
 	VMOVI $0, V17.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD 40(R8), R20
-	MOVD R1, R21
-	CBZ R21, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
-label7:
-	FMOVQ.P 16(R14), F18
-	FMOVQ.P 16(R15), F19
-	FMOVQ.P 16(R16), F20
-	FMOVQ.P 16(R17), F21
-	FMOVQ.P 16(R19), F22
-	FMOVQ.P 16(R20), F23
-	FMOVQ 0(R6), F25
-	WORD $0x4fd21320 // fmla v0, v25, v18[0]
-	WORD $0x4fd31323 // fmla v3, v25, v19[0]
-	WORD $0x4fd41326 // fmla v6, v25, v20[0]
-	WORD $0x4fd51329 // fmla v9, v25, v21[0]
-	WORD $0x4fd6132c // fmla v12, v25, v22[0]
-	WORD $0x4fd7132f // fmla v15, v25, v23[0]
-	FMOVQ 16(R6), F24
-	WORD $0x4fd21301 // fmla v1, v24, v18[0]
-	WORD $0x4fd31304 // fmla v4, v24, v19[0]
-	WORD $0x4fd41307 // fmla v7, v24, v20[0]
-	WORD $0x4fd5130a // fmla v10, v24, v21[0]
-	WORD $0x4fd6130d // fmla v13, v24, v22[0]
-	WORD $0x4fd71310 // fmla v16, v24, v23[0]
-	FMOVQ 32(R6), F25
-	WORD $0x4fd21322 // fmla v2, v25, v18[0]
-	WORD $0x4fd31325 // fmla v5, v25, v19[0]
-	WORD $0x4fd41328 // fmla v8, v25, v20[0]
-	WORD $0x4fd5132b // fmla v11, v25, v21[0]
-	WORD $0x4fd6132e // fmla v14, v25, v22[0]
-	WORD $0x4fd71331 // fmla v17, v25, v23[0]
-	ADD R7, R6
-	FMOVQ 0(R6), F24
-	WORD $0x4fd21b00 // fmla v0, v24, v18[1]
-	WORD $0x4fd31b03 // fmla v3, v24, v19[1]
-	WORD $0x4fd41b06 // fmla v6, v24, v20[1]
-	WORD $0x4fd51b09 // fmla v9, v24, v21[1]
-	WORD $0x4fd61b0c // fmla v12, v24, v22[1]
-	WORD $0x4fd71b0f // fmla v15, v24, v23[1]
-	FMOVQ 16(R6), F25
-	WORD $0x4fd21b21 // fmla v1, v25, v18[1]
-	WORD $0x4fd31b24 // fmla v4, v25, v19[1]
-	WORD $0x4fd41b27 // fmla v7, v25, v20[1]
-	WORD $0x4fd51b2a // fmla v10, v25, v21[1]
-	WORD $0x4fd61b2d // fmla v13, v25, v22[1]
-	WORD $0x4fd71b30 // fmla v16, v25, v23[1]
-	FMOVQ 32(R6), F24
-	WORD $0x4fd21b02 // fmla v2, v24, v18[1]
-	WORD $0x4fd31b05 // fmla v5, v24, v19[1]
-	WORD $0x4fd41b08 // fmla v8, v24, v20[1]
-	WORD $0x4fd51b0b // fmla v11, v24, v21[1]
-	WORD $0x4fd61b0e // fmla v14, v24, v22[1]
-	WORD $0x4fd71b11 // fmla v17, v24, v23[1]
-	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label5
-label6:
-	MOVD R2, R21
-	CBZ R21, label9
-label8:
-	FMOVD.P 8(R14), F18
-	FMOVD.P 8(R15), F19
-	FMOVD.P 8(R16), F20
-	FMOVD.P 8(R17), F21
-	FMOVD.P 8(R19), F22
-	FMOVD.P 8(R20), F23
-	FMOVQ 0(R6), F25
-	WORD $0x4fd21320 // fmla v0, v25, v18[0]
-	WORD $0x4fd31323 // fmla v3, v25, v19[0]
-	WORD $0x4fd41326 // fmla v6, v25, v20[0]
-	WORD $0x4fd51329 // fmla v9, v25, v21[0]
-	WORD $0x4fd6132c // fmla v12, v25, v22[0]
-	WORD $0x4fd7132f // fmla v15, v25, v23[0]
-	FMOVQ 16(R6), F24
-	WORD $0x4fd21301 // fmla v1, v24, v18[0]
-	WORD $0x4fd31304 // fmla v4, v24, v19[0]
-	WORD $0x4fd41307 // fmla v7, v24, v20[0]
-	WORD $0x4fd5130a // fmla v10, v24, v21[0]
-	WORD $0x4fd6130d // fmla v13, v24, v22[0]
-	WORD $0x4fd71310 // fmla v16, v24, v23[0]
-	FMOVQ 32(R6), F25
-	WORD $0x4fd21322 // fmla v2, v25, v18[0]
-	WORD $0x4fd31325 // fmla v5, v25, v19[0]
-	WORD $0x4fd41328 // fmla v8, v25, v20[0]
-	WORD $0x4fd5132b // fmla v11, v25, v21[0]
-	WORD $0x4fd6132e // fmla v14, v25, v22[0]
-	WORD $0x4fd71331 // fmla v17, v25, v23[0]
-	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD 40(R9), R15
+	MOVD Tiles_Step(R0), R16
+	MOVD Tiles_Segments(R0), R17
+	CBZ R17, label5
 label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	MOVD.P 8(R8), R19
+	MOVD Tiles_Depth(R0), R20
+	CBZ R20, label7
+label6:
+	FMOVD (R19)(R10), F18
+	FMOVD (R19)(R11), F19
+	FMOVD (R19)(R12), F20
+	FMOVD (R19)(R13), F21
+	FMOVD (R19)(R14), F22
+	FMOVD (R19)(R15), F23
+	ADD R16, R19
+	FMOVQ 0(R6), F25
+	WORD $0x4fd21320 // fmla v0, v25, v18[0]
+	WORD $0x4fd31323 // fmla v3, v25, v19[0]
+	WORD $0x4fd41326 // fmla v6, v25, v20[0]
+	WORD $0x4fd51329 // fmla v9, v25, v21[0]
+	WORD $0x4fd6132c // fmla v12, v25, v22[0]
+	WORD $0x4fd7132f // fmla v15, v25, v23[0]
+	FMOVQ 16(R6), F24
+	WORD $0x4fd21301 // fmla v1, v24, v18[0]
+	WORD $0x4fd31304 // fmla v4, v24, v19[0]
+	WORD $0x4fd41307 // fmla v7, v24, v20[0]
+	WORD $0x4fd5130a // fmla v10, v24, v21[0]
+	WORD $0x4fd6130d // fmla v13, v24, v22[0]
+	WORD $0x4fd71310 // fmla v16, v24, v23[0]
+	FMOVQ 32(R6), F25
+	WORD $0x4fd21322 // fmla v2, v25, v18[0]
+	WORD $0x4fd31325 // fmla v5, v25, v19[0]
+	WORD $0x4fd41328 // fmla v8, v25, v20[0]
+	WORD $0x4fd5132b // fmla v11, v25, v21[0]
+	WORD $0x4fd6132e // fmla v14, v25, v22[0]
+	WORD $0x4fd71331 // fmla v17, v25, v23[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label6
+label7:
+	SUB $1, R17
+	CBNZ R17, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD 40(R9), R21
+	MOVD R1, R22
+	CBZ R22, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F18
+	FMOVQ.P 16(R16), F19
+	FMOVQ.P 16(R17), F20
+	FMOVQ.P 16(R19), F21
+	FMOVQ.P 16(R20), F22
+	FMOVQ.P 16(R21), F23
+	FMOVQ 0(R6), F24
+	WORD $0x4fd21300 // fmla v0, v24, v18[0]
+	WORD $0x4fd31303 // fmla v3, v24, v19[0]
+	WORD $0x4fd41306 // fmla v6, v24, v20[0]
+	WORD $0x4fd51309 // fmla v9, v24, v21[0]
+	WORD $0x4fd6130c // fmla v12, v24, v22[0]
+	WORD $0x4fd7130f // fmla v15, v24, v23[0]
+	FMOVQ 16(R6), F25
+	WORD $0x4fd21321 // fmla v1, v25, v18[0]
+	WORD $0x4fd31324 // fmla v4, v25, v19[0]
+	WORD $0x4fd41327 // fmla v7, v25, v20[0]
+	WORD $0x4fd5132a // fmla v10, v25, v21[0]
+	WORD $0x4fd6132d // fmla v13, v25, v22[0]
+	WORD $0x4fd71330 // fmla v16, v25, v23[0]
+	FMOVQ 32(R6), F24
+	WORD $0x4fd21302 // fmla v2, v24, v18[0]
+	WORD $0x4fd31305 // fmla v5, v24, v19[0]
+	WORD $0x4fd41308 // fmla v8, v24, v20[0]
+	WORD $0x4fd5130b // fmla v11, v24, v21[0]
+	WORD $0x4fd6130e // fmla v14, v24, v22[0]
+	WORD $0x4fd71311 // fmla v17, v24, v23[0]
+	ADD R7, R6
+	FMOVQ 0(R6), F25
+	WORD $0x4fd21b20 // fmla v0, v25, v18[1]
+	WORD $0x4fd31b23 // fmla v3, v25, v19[1]
+	WORD $0x4fd41b26 // fmla v6, v25, v20[1]
+	WORD $0x4fd51b29 // fmla v9, v25, v21[1]
+	WORD $0x4fd61b2c // fmla v12, v25, v22[1]
+	WORD $0x4fd71b2f // fmla v15, v25, v23[1]
+	FMOVQ 16(R6), F24
+	WORD $0x4fd21b01 // fmla v1, v24, v18[1]
+	WORD $0x4fd31b04 // fmla v4, v24, v19[1]
+	WORD $0x4fd41b07 // fmla v7, v24, v20[1]
+	WORD $0x4fd51b0a // fmla v10, v24, v21[1]
+	WORD $0x4fd61b0d // fmla v13, v24, v22[1]
+	WORD $0x4fd71b10 // fmla v16, v24, v23[1]
+	FMOVQ 32(R6), F25
+	WORD $0x4fd21b22 // fmla v2, v25, v18[1]
+	WORD $0x4fd31b25 // fmla v5, v25, v19[1]
+	WORD $0x4fd41b28 // fmla v8, v25, v20[1]
+	WORD $0x4fd51b2b // fmla v11, v25, v21[1]
+	WORD $0x4fd61b2e // fmla v14, v25, v22[1]
+	WORD $0x4fd71b31 // fmla v17, v25, v23[1]
+	ADD R7, R6
+	SUB $1, R22
+	CBNZ R22, label11
+label12:
+	MOVD R2, R22
+	CBZ R22, label15
+label14:
+	FMOVD.P 8(R15), F18
+	FMOVD.P 8(R16), F19
+	FMOVD.P 8(R17), F20
+	FMOVD.P 8(R19), F21
+	FMOVD.P 8(R20), F22
+	FMOVD.P 8(R21), F23
+	FMOVQ 0(R6), F24
+	WORD $0x4fd21300 // fmla v0, v24, v18[0]
+	WORD $0x4fd31303 // fmla v3, v24, v19[0]
+	WORD $0x4fd41306 // fmla v6, v24, v20[0]
+	WORD $0x4fd51309 // fmla v9, v24, v21[0]
+	WORD $0x4fd6130c // fmla v12, v24, v22[0]
+	WORD $0x4fd7130f // fmla v15, v24, v23[0]
+	FMOVQ 16(R6), F25
+	WORD $0x4fd21321 // fmla v1, v25, v18[0]
+	WORD $0x4fd31324 // fmla v4, v25, v19[0]
+	WORD $0x4fd41327 // fmla v7, v25, v20[0]
+	WORD $0x4fd5132a // fmla v10, v25, v21[0]
+	WORD $0x4fd6132d // fmla v13, v25, v22[0]
+	WORD $0x4fd71330 // fmla v16, v25, v23[0]
+	FMOVQ 32(R6), F24
+	WORD $0x4fd21302 // fmla v2, v24, v18[0]
+	WORD $0x4fd31305 // fmla v5, v24, v19[0]
+	WORD $0x4fd41308 // fmla v8, v24, v20[0]
+	WORD $0x4fd5130b // fmla v11, v24, v21[0]
+	WORD $0x4fd6130e // fmla v14, v24, v22[0]
+	WORD $0x4fd71311 // fmla v17, v24, v23[0]
+	ADD R7, R6
+	SUB $1, R22
+	CBNZ R22, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -26137,10 +28007,10 @@ label4:
 	FMOVD 32(R7), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F18
 	VDUP V18.D[0], V18.D2
 	WORD $0x6e72dc00 // fmul v0, v0, v18
@@ -26161,9 +28031,9 @@ label11:
 	WORD $0x6e72ddef // fmul v15, v15, v18
 	WORD $0x6e72de10 // fmul v16, v16, v18
 	WORD $0x6e72de31 // fmul v17, v17, v18
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -26185,9 +28055,9 @@ label13:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F18
 	WORD $0x6e72dc00 // fmul v0, v0, v18
 	WORD $0x6e72dc63 // fmul v3, v3, v18
@@ -26209,9 +28079,9 @@ label14:
 	WORD $0x6e74dd6b // fmul v11, v11, v20
 	WORD $0x6e74ddce // fmul v14, v14, v20
 	WORD $0x6e74de31 // fmul v17, v17, v20
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -26233,9 +28103,9 @@ label15:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -26279,9 +28149,9 @@ label16:
 	FMOVD 32(R6), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F18
 	VDUP V18.D[0], V18.D2
 	FMOVD Tiles_Max(R0), F19
@@ -26322,9 +28192,9 @@ label17:
 	WORD $0x4ef3f610 // fmin v16, v16, v19
 	WORD $0x4e72f631 // fmax v17, v17, v18
 	WORD $0x4ef3f631 // fmin v17, v17, v19
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -26350,13 +28220,13 @@ label18:
 	FMOVQ F16, 16(R6)
 	FMOVD F17, 32(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -26400,10 +28270,10 @@ label10:
 	FMOVQ 32(R7), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F18
 	VDUP V18.D[0], V18.D2
 	WORD $0x6e72dc00 // fmul v0, v0, v18
@@ -26424,9 +28294,9 @@ label21:
 	WORD $0x6e72ddef // fmul v15, v15, v18
 	WORD $0x6e72de10 // fmul v16, v16, v18
 	WORD $0x6e72de31 // fmul v17, v17, v18
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -26448,9 +28318,9 @@ label23:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F18
 	WORD $0x6e72dc00 // fmul v0, v0, v18
 	WORD $0x6e72dc63 // fmul v3, v3, v18
@@ -26472,9 +28342,9 @@ label24:
 	WORD $0x6e74dd6b // fmul v11, v11, v20
 	WORD $0x6e74ddce // fmul v14, v14, v20
 	WORD $0x6e74de31 // fmul v17, v17, v20
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -26496,9 +28366,9 @@ label25:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -26542,9 +28412,9 @@ label26:
 	FMOVQ 32(R6), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F18
 	VDUP V18.D[0], V18.D2
 	FMOVD Tiles_Max(R0), F19
@@ -26585,9 +28455,9 @@ label27:
 	WORD $0x4ef3f610 // fmin v16, v16, v19
 	WORD $0x4e72f631 // fmax v17, v17, v18
 	WORD $0x4ef3f631 // fmin v17, v17, v19
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -26613,64 +28483,64 @@ label28:
 	FMOVQ F16, 16(R6)
 	FMOVQ F17, 32(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label32:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
-label33:
-	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
-	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
-label34:
-	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
-	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
-label35:
-	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
-	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
-label36:
-label30:
-	CBNZ R6, label37
-	MOVD Tiles_Table(R0), R7
 	CBZ R7, label38
 	ADD $48, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_C(R0)
 label38:
+	MOVD Tiles_Shifts(R0), R7
+	CBZ R7, label39
+	ADD $48, R7
+	MOVD R7, Tiles_Shifts(R0)
+label39:
+	MOVD Tiles_Scales(R0), R7
+	CBZ R7, label40
+	ADD $48, R7
+	MOVD R7, Tiles_Scales(R0)
+label40:
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label41
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label41:
+	MOVD Tiles_Addend(R0), R7
+	CBZ R7, label42
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label42:
+label36:
+	CBNZ R6, label43
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label44
+	ADD $48, R7
+	MOVD R7, Tiles_Table(R0)
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -26714,34 +28584,95 @@ label1:
 	VMOVI $0, V23.B16
 	MOVD Tiles_B(R0), R6
 	MOVD Tiles_BStride(R0), R7
-	MOVD Tiles_Table(R0), R8
-	MOVD Tiles_TableStride(R0), R9
-	MOVD Tiles_Ahead(R0), R10
-	MOVD Tiles_AheadStride(R0), R11
-	MOVD Tiles_AheadEnd(R0), R12
-	MOVD Tiles_Segments(R0), R13
-	CBZ R13, label4
-label3:
-	MOVD 0(R8), R14
-	MOVD 8(R8), R15
-	MOVD 16(R8), R16
-	MOVD 24(R8), R17
-	MOVD 32(R8), R19
-	MOVD 40(R8), R20
-	MOVD R1, R21
-	CBZ R21, label6
-label5:
-	CMP R12, R10
-	BHS label7
-	PRFM (R10), PLDL2KEEP
-	ADD R11, R10
+	MOVD Tiles_Starts(R0), R8
+	CBZ R8, label3
+	MOVD Tiles_Table(R0), R9
+	MOVD 0(R9), R10
+	MOVD 8(R9), R11
+	MOVD 16(R9), R12
+	MOVD 24(R9), R13
+	MOVD 32(R9), R14
+	MOVD 40(R9), R15
+	MOVD Tiles_Step(R0), R16
+	MOVD Tiles_Segments(R0), R17
+	CBZ R17, label5
+label4:
+	MOVD.P 8(R8), R19
+	MOVD Tiles_Depth(R0), R20
+	CBZ R20, label7
+label6:
+	FMOVD (R19)(R10), F24
+	FMOVD (R19)(R11), F25
+	FMOVD (R19)(R12), F26
+	FMOVD (R19)(R13), F27
+	FMOVD (R19)(R14), F28
+	FMOVD (R19)(R15), F29
+	ADD R16, R19
+	FMOVQ 0(R6), F31
+	WORD $0x4fd813e0 // fmla v0, v31, v24[0]
+	WORD $0x4fd913e4 // fmla v4, v31, v25[0]
+	WORD $0x4fda13e8 // fmla v8, v31, v26[0]
+	WORD $0x4fdb13ec // fmla v12, v31, v27[0]
+	WORD $0x4fdc13f0 // fmla v16, v31, v28[0]
+	WORD $0x4fdd13f4 // fmla v20, v31, v29[0]
+	FMOVQ 16(R6), F30
+	WORD $0x4fd813c1 // fmla v1, v30, v24[0]
+	WORD $0x4fd913c5 // fmla v5, v30, v25[0]
+	WORD $0x4fda13c9 // fmla v9, v30, v26[0]
+	WORD $0x4fdb13cd // fmla v13, v30, v27[0]
+	WORD $0x4fdc13d1 // fmla v17, v30, v28[0]
+	WORD $0x4fdd13d5 // fmla v21, v30, v29[0]
+	FMOVQ 32(R6), F31
+	WORD $0x4fd813e2 // fmla v2, v31, v24[0]
+	WORD $0x4fd913e6 // fmla v6, v31, v25[0]
+	WORD $0x4fda13ea // fmla v10, v31, v26[0]
+	WORD $0x4fdb13ee // fmla v14, v31, v27[0]
+	WORD $0x4fdc13f2 // fmla v18, v31, v28[0]
+	WORD $0x4fdd13f6 // fmla v22, v31, v29[0]
+	FMOVQ 48(R6), F30
+	WORD $0x4fd813c3 // fmla v3, v30, v24[0]
+	WORD $0x4fd913c7 // fmla v7, v30, v25[0]
+	WORD $0x4fda13cb // fmla v11, v30, v26[0]
+	WORD $0x4fdb13cf // fmla v15, v30, v27[0]
+	WORD $0x4fdc13d3 // fmla v19, v30, v28[0]
+	WORD $0x4fdd13d7 // fmla v23, v30, v29[0]
+	ADD R7, R6
+	SUB $1, R20
+	CBNZ R20, label6
 label7:
-	FMOVQ.P 16(R14), F24
-	FMOVQ.P 16(R15), F25
-	FMOVQ.P 16(R16), F26
-	FMOVQ.P 16(R17), F27
-	FMOVQ.P 16(R19), F28
-	FMOVQ.P 16(R20), F29
+	SUB $1, R17
+	CBNZ R17, label4
+label5:
+label3:
+	CBNZ R8, label8
+	MOVD Tiles_Table(R0), R9
+	MOVD Tiles_TableStride(R0), R10
+	MOVD Tiles_Ahead(R0), R11
+	MOVD Tiles_AheadStride(R0), R12
+	MOVD Tiles_AheadEnd(R0), R13
+	MOVD Tiles_Segments(R0), R14
+	CBZ R14, label10
+label9:
+	MOVD 0(R9), R15
+	MOVD 8(R9), R16
+	MOVD 16(R9), R17
+	MOVD 24(R9), R19
+	MOVD 32(R9), R20
+	MOVD 40(R9), R21
+	MOVD R1, R22
+	CBZ R22, label12
+label11:
+	CMP R13, R11
+	BHS label13
+	PRFM (R11), PLDL2KEEP
+	ADD R12, R11
+label13:
+	FMOVQ.P 16(R15), F24
+	FMOVQ.P 16(R16), F25
+	FMOVQ.P 16(R17), F26
+	FMOVQ.P 16(R19), F27
+	FMOVQ.P 16(R20), F28
+	FMOVQ.P 16(R21), F29
 	FMOVQ 0(R6), F31
 	WORD $0x4fd813e0 // fmla v0, v31, v24[0]
 	WORD $0x4fd913e4 // fmla v4, v31, v25[0]
@@ -26800,18 +28731,18 @@ label7:
 	WORD $0x4fdc1bd3 // fmla v19, v30, v28[1]
 	WORD $0x4fdd1bd7 // fmla v23, v30, v29[1]
 	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label5
-label6:
-	MOVD R2, R21
-	CBZ R21, label9
-label8:
-	FMOVD.P 8(R14), F24
-	FMOVD.P 8(R15), F25
-	FMOVD.P 8(R16), F26
-	FMOVD.P 8(R17), F27
-	FMOVD.P 8(R19), F28
-	FMOVD.P 8(R20), F29
+	SUB $1, R22
+	CBNZ R22, label11
+label12:
+	MOVD R2, R22
+	CBZ R22, label15
+label14:
+	FMOVD.P 8(R15), F24
+	FMOVD.P 8(R16), F25
+	FMOVD.P 8(R17), F26
+	FMOVD.P 8(R19), F27
+	FMOVD.P 8(R20), F28
+	FMOVD.P 8(R21), F29
 	FMOVQ 0(R6), F31
 	WORD $0x4fd813e0 // fmla v0, v31, v24[0]
 	WORD $0x4fd913e4 // fmla v4, v31, v25[0]
@@ -26841,19 +28772,20 @@ label8:
 	WORD $0x4fdc13d3 // fmla v19, v30, v28[0]
 	WORD $0x4fdd13d7 // fmla v23, v30, v29[0]
 	ADD R7, R6
-	SUB $1, R21
-	CBNZ R21, label8
-label9:
-	ADD R9, R8
-	SUB $1, R13
-	CBNZ R13, label3
-label4:
-	MOVD R10, Tiles_Ahead(R0)
-	CBZ R4, label10
+	SUB $1, R22
+	CBNZ R22, label14
+label15:
+	ADD R10, R9
+	SUB $1, R14
+	CBNZ R14, label9
+label10:
+	MOVD R11, Tiles_Ahead(R0)
+label8:
+	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label11
+	CBZ R6, label17
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label12
+	CBZ R7, label18
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -26909,10 +28841,10 @@ label4:
 	FMOVD 48(R7), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R8, R7
-label12:
-label11:
+label18:
+label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label13
+	CBZ R6, label19
 	FMOVD Tiles_Scale(R0), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul v0, v0, v24
@@ -26939,9 +28871,9 @@ label11:
 	WORD $0x6e78deb5 // fmul v21, v21, v24
 	WORD $0x6e78ded6 // fmul v22, v22, v24
 	WORD $0x6e78def7 // fmul v23, v23, v24
-label13:
+label19:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label14
+	CBZ R6, label20
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -26970,9 +28902,9 @@ label13:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label14:
+label20:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label15
+	CBZ R6, label21
 	FMOVQ 0(R6), F24
 	WORD $0x6e78dc00 // fmul v0, v0, v24
 	WORD $0x6e78dc84 // fmul v4, v4, v24
@@ -27001,9 +28933,9 @@ label14:
 	WORD $0x6e7bddef // fmul v15, v15, v27
 	WORD $0x6e7bde73 // fmul v19, v19, v27
 	WORD $0x6e7bdef7 // fmul v23, v23, v27
-label15:
+label21:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label16
+	CBZ R6, label22
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -27032,9 +28964,9 @@ label15:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label16:
+label22:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label17
+	CBZ R6, label23
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -27090,9 +29022,9 @@ label16:
 	FMOVD 48(R6), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label17:
+label23:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label18
+	CBZ R6, label24
 	FMOVD Tiles_Min(R0), F24
 	VDUP V24.D[0], V24.D2
 	FMOVD Tiles_Max(R0), F25
@@ -27145,9 +29077,9 @@ label17:
 	WORD $0x4ef9f6d6 // fmin v22, v22, v25
 	WORD $0x4e78f6f7 // fmax v23, v23, v24
 	WORD $0x4ef9f6f7 // fmin v23, v23, v25
-label18:
+label24:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label19
+	CBZ R6, label25
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -27179,13 +29111,13 @@ label18:
 	FMOVQ F22, 32(R6)
 	FMOVD F23, 48(R6)
 	ADD R7, R6
-label19:
-label10:
-	CBNZ R4, label20
+label25:
+label16:
+	CBNZ R4, label26
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label21
+	CBZ R6, label27
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label22
+	CBZ R7, label28
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -27241,10 +29173,10 @@ label10:
 	FMOVQ 48(R7), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R8, R7
-label22:
-label21:
+label28:
+label27:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label29
 	FMOVD Tiles_Scale(R0), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul v0, v0, v24
@@ -27271,9 +29203,9 @@ label21:
 	WORD $0x6e78deb5 // fmul v21, v21, v24
 	WORD $0x6e78ded6 // fmul v22, v22, v24
 	WORD $0x6e78def7 // fmul v23, v23, v24
-label23:
+label29:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label30
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -27302,9 +29234,9 @@ label23:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label24:
+label30:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label31
 	FMOVQ 0(R6), F24
 	WORD $0x6e78dc00 // fmul v0, v0, v24
 	WORD $0x6e78dc84 // fmul v4, v4, v24
@@ -27333,9 +29265,9 @@ label24:
 	WORD $0x6e7bddef // fmul v15, v15, v27
 	WORD $0x6e7bde73 // fmul v19, v19, v27
 	WORD $0x6e7bdef7 // fmul v23, v23, v27
-label25:
+label31:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label26
+	CBZ R6, label32
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -27364,9 +29296,9 @@ label25:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label26:
+label32:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label27
+	CBZ R6, label33
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -27422,9 +29354,9 @@ label26:
 	FMOVQ 48(R6), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label27:
+label33:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label28
+	CBZ R6, label34
 	FMOVD Tiles_Min(R0), F24
 	VDUP V24.D[0], V24.D2
 	FMOVD Tiles_Max(R0), F25
@@ -27477,9 +29409,9 @@ label27:
 	WORD $0x4ef9f6d6 // fmin v22, v22, v25
 	WORD $0x4e78f6f7 // fmax v23, v23, v24
 	WORD $0x4ef9f6f7 // fmin v23, v23, v25
-label28:
+label34:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label29
+	CBZ R6, label35
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -27511,64 +29443,64 @@ label28:
 	FMOVQ F22, 32(R6)
 	FMOVQ F23, 48(R6)
 	ADD R7, R6
-label29:
-label20:
+label35:
+label26:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label30
+	CBZ R6, label36
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label31
+	CBZ R7, label37
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label31:
+label37:
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label32
+	CBZ R7, label38
 	ADD $64, R7
 	MOVD R7, Tiles_C(R0)
-label32:
+label38:
 	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label33
+	CBZ R7, label39
 	ADD $64, R7
 	MOVD R7, Tiles_Shifts(R0)
-label33:
+label39:
 	MOVD Tiles_Scales(R0), R7
-	CBZ R7, label34
+	CBZ R7, label40
 	ADD $64, R7
 	MOVD R7, Tiles_Scales(R0)
-label34:
+label40:
 	MOVD Tiles_Bias(R0), R7
-	CBZ R7, label35
+	CBZ R7, label41
 	ADD $64, R7
 	MOVD R7, Tiles_Bias(R0)
-label35:
+label41:
 	MOVD Tiles_Addend(R0), R7
-	CBZ R7, label36
+	CBZ R7, label42
 	ADD $64, R7
 	MOVD R7, Tiles_Addend(R0)
+label42:
 label36:
-label30:
-	CBNZ R6, label37
+	CBNZ R6, label43
 	MOVD Tiles_Table(R0), R7
-	CBZ R7, label38
+	CBZ R7, label44
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label38:
+label44:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label39
+	CBZ R9, label45
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label39:
+label45:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label40
+	CBZ R9, label46
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label40:
-label37:
+label46:
+label43:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -46925,6 +48857,7276 @@ label96:
 	ADD R7, R9
 	MOVD R9, Windows_Out(R0)
 label97:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By1x4F32NEON(args *Windows)
+TEXT ·overlap7By1x4F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	FMOVD Windows_Max(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Divisor(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V7.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F8
+	ADD R1, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F15
+	WORD $0x4e28cde0 // fmla v0, v15, v8
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F16
+	WORD $0x4e29ce00 // fmla v0, v16, v9
+	WORD $0x4e28ce01 // fmla v1, v16, v8
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+	WORD $0x4e29ce21 // fmla v1, v17, v9
+	WORD $0x4e28ce22 // fmla v2, v17, v8
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e2ace41 // fmla v1, v18, v10
+	WORD $0x4e29ce42 // fmla v2, v18, v9
+	WORD $0x4e28ce43 // fmla v3, v18, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+	WORD $0x4e2bcde1 // fmla v1, v15, v11
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	WORD $0x4e29cde3 // fmla v3, v15, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e2ace03 // fmla v3, v16, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2bce23 // fmla v3, v17, v11
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F18
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde2 // fmla v2, v15, v14
+	WORD $0x4e2dcde3 // fmla v3, v15, v13
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F16
+	WORD $0x4e2ece03 // fmla v3, v16, v14
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V8.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V8.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label36:
+	WORD $0x4e28cde0 // fmla v0, v15, v8
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label39:
+	WORD $0x4e29ce00 // fmla v0, v16, v9
+	WORD $0x4e28ce01 // fmla v1, v16, v8
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label42:
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+	WORD $0x4e29ce21 // fmla v1, v17, v9
+	WORD $0x4e28ce22 // fmla v2, v17, v8
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label44:
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e2ace41 // fmla v1, v18, v10
+	WORD $0x4e29ce42 // fmla v2, v18, v9
+	WORD $0x4e28ce43 // fmla v3, v18, v8
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label46:
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+	WORD $0x4e2bcde1 // fmla v1, v15, v11
+	WORD $0x4e2acde2 // fmla v2, v15, v10
+	WORD $0x4e29cde3 // fmla v3, v15, v9
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label48:
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e2ace03 // fmla v3, v16, v10
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label50:
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2bce23 // fmla v3, v17, v11
+	ADD R1, R12
+	CMP $2, R3
+	BGT label51
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label52
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label52:
+	CMP $2, R5
+	BLE label53
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label53:
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+label51:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label54
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label55
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label56:
+	WORD $0x4e2ecde2 // fmla v2, v15, v14
+	WORD $0x4e2dcde3 // fmla v3, v15, v13
+label54:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label57
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label58
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label59:
+	WORD $0x4e2ece03 // fmla v3, v16, v14
+label57:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label60
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label61
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label62:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label60:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label63
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label64
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label65:
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label63:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label66
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label67
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label67:
+	CMP $2, R5
+	BLE label68
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label68:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label66:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label69
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label69:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label70
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label71:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label72
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label72:
+	CMP $2, R5
+	BLE label73
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label73:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label74
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label75:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label77:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label78
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label78:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label79
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label79:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By1x5F32NEON(args *Windows)
+TEXT ·overlap7By1x5F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Max(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Divisor(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V8.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F16
+	WORD $0x4e29ce00 // fmla v0, v16, v9
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+	WORD $0x4e29ce21 // fmla v1, v17, v9
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F18
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e2ace41 // fmla v1, v18, v10
+	WORD $0x4e29ce42 // fmla v2, v18, v9
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2bce61 // fmla v1, v19, v11
+	WORD $0x4e2ace62 // fmla v2, v19, v10
+	WORD $0x4e29ce63 // fmla v3, v19, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e2ace03 // fmla v3, v16, v10
+	WORD $0x4e29ce04 // fmla v4, v16, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2bce23 // fmla v3, v17, v11
+	WORD $0x4e2ace24 // fmla v4, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2fce61 // fmla v1, v19, v15
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2dce63 // fmla v3, v19, v13
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fce02 // fmla v2, v16, v15
+	WORD $0x4e2ece03 // fmla v3, v16, v14
+	WORD $0x4e2dce04 // fmla v4, v16, v13
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F17
+	WORD $0x4e2fce23 // fmla v3, v17, v15
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label36:
+	WORD $0x4e29ce00 // fmla v0, v16, v9
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label39:
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+	WORD $0x4e29ce21 // fmla v1, v17, v9
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label42:
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e2ace41 // fmla v1, v18, v10
+	WORD $0x4e29ce42 // fmla v2, v18, v9
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label44:
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2bce61 // fmla v1, v19, v11
+	WORD $0x4e2ace62 // fmla v2, v19, v10
+	WORD $0x4e29ce63 // fmla v3, v19, v9
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label46:
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2cce01 // fmla v1, v16, v12
+	WORD $0x4e2bce02 // fmla v2, v16, v11
+	WORD $0x4e2ace03 // fmla v3, v16, v10
+	WORD $0x4e29ce04 // fmla v4, v16, v9
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label48:
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2bce23 // fmla v3, v17, v11
+	WORD $0x4e2ace24 // fmla v4, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label50:
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label51
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label52:
+	WORD $0x4e2fce61 // fmla v1, v19, v15
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2dce63 // fmla v3, v19, v13
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R12
+	CMP $2, R3
+	BGT label53
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label54
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label54:
+	CMP $2, R5
+	BLE label55
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label55:
+	WORD $0x4e2fce02 // fmla v2, v16, v15
+	WORD $0x4e2ece03 // fmla v3, v16, v14
+	WORD $0x4e2dce04 // fmla v4, v16, v13
+label53:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label56
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label57
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label58:
+	WORD $0x4e2fce23 // fmla v3, v17, v15
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+label56:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label59
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label60
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label61:
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+label59:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label62
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label63
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label63:
+	CMP $2, R5
+	BLE label64
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label64:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label62:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label65
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label66
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label67:
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label65:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label68
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label69
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label69:
+	CMP $2, R5
+	BLE label70
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label70:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label68:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label71
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label71:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label72
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label72:
+	CMP $2, R5
+	BLE label73
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label73:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label74
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label75:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label77:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label78
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label78:
+	CMP $2, R5
+	BLE label79
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label79:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label80
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label81:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label82
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label82:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label83
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label83:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By1x6F32NEON(args *Windows)
+TEXT ·overlap7By1x6F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Max(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Divisor(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V9.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	FMOVQ 0(R10), F16
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F18
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e2ace41 // fmla v1, v18, v10
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F19
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2bce61 // fmla v1, v19, v11
+	WORD $0x4e2ace62 // fmla v2, v19, v10
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2cce81 // fmla v1, v20, v12
+	WORD $0x4e2bce82 // fmla v2, v20, v11
+	WORD $0x4e2ace83 // fmla v3, v20, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2bce23 // fmla v3, v17, v11
+	WORD $0x4e2ace24 // fmla v4, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	WORD $0x4e2ace45 // fmla v5, v18, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2fce61 // fmla v1, v19, v15
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2dce63 // fmla v3, v19, v13
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	WORD $0x4e2bce65 // fmla v5, v19, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e30ce81 // fmla v1, v20, v16
+	WORD $0x4e2fce82 // fmla v2, v20, v15
+	WORD $0x4e2ece83 // fmla v3, v20, v14
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2cce85 // fmla v5, v20, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e30ce22 // fmla v2, v17, v16
+	WORD $0x4e2fce23 // fmla v3, v17, v15
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+	WORD $0x4e2dce25 // fmla v5, v17, v13
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F18
+	WORD $0x4e30ce43 // fmla v3, v18, v16
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+	WORD $0x4e2ece45 // fmla v5, v18, v14
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2fce65 // fmla v5, v19, v15
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F20
+	WORD $0x4e30ce85 // fmla v5, v20, v16
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F16
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V16.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V16.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label36:
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label39:
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e2ace41 // fmla v1, v18, v10
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label42:
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2bce61 // fmla v1, v19, v11
+	WORD $0x4e2ace62 // fmla v2, v19, v10
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label44:
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2cce81 // fmla v1, v20, v12
+	WORD $0x4e2bce82 // fmla v2, v20, v11
+	WORD $0x4e2ace83 // fmla v3, v20, v10
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label46:
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2dce21 // fmla v1, v17, v13
+	WORD $0x4e2cce22 // fmla v2, v17, v12
+	WORD $0x4e2bce23 // fmla v3, v17, v11
+	WORD $0x4e2ace24 // fmla v4, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label48:
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	WORD $0x4e2ace45 // fmla v5, v18, v10
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label50:
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2fce61 // fmla v1, v19, v15
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2dce63 // fmla v3, v19, v13
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	WORD $0x4e2bce65 // fmla v5, v19, v11
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label51
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label52:
+	WORD $0x4e30ce81 // fmla v1, v20, v16
+	WORD $0x4e2fce82 // fmla v2, v20, v15
+	WORD $0x4e2ece83 // fmla v3, v20, v14
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2cce85 // fmla v5, v20, v12
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label53
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label54:
+	WORD $0x4e30ce22 // fmla v2, v17, v16
+	WORD $0x4e2fce23 // fmla v3, v17, v15
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+	WORD $0x4e2dce25 // fmla v5, v17, v13
+	ADD R1, R12
+	CMP $2, R3
+	BGT label55
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label56
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label56:
+	CMP $2, R5
+	BLE label57
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label57:
+	WORD $0x4e30ce43 // fmla v3, v18, v16
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+	WORD $0x4e2ece45 // fmla v5, v18, v14
+label55:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label58
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label59
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label59:
+	CMP $2, R5
+	BLE label60
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label60:
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2fce65 // fmla v5, v19, v15
+label58:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label61
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label62
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label63:
+	WORD $0x4e30ce85 // fmla v5, v20, v16
+label61:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label64
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label65
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label65:
+	CMP $2, R5
+	BLE label66
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label66:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label64:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label67
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label68
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label69:
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label67:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label70
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label71
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label71:
+	CMP $2, R5
+	BLE label72
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label72:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label70:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label73
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
+label73:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label74
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label75:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label77:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label78
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label78:
+	CMP $2, R5
+	BLE label79
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label79:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label80
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label81:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label82
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label82:
+	CMP $2, R5
+	BLE label83
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label83:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label84
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label84:
+	CMP $2, R5
+	BLE label85
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label85:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label86
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label86:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label87
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label87:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By1x7F32NEON(args *Windows)
+TEXT ·overlap7By1x7F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Max(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Windows_Divisor(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V10.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	FMOVQ 0(R10), F16
+	ADD R1, R10
+	FMOVQ 0(R10), F17
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F18
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F19
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2bce61 // fmla v1, v19, v11
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F20
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2cce81 // fmla v1, v20, v12
+	WORD $0x4e2bce82 // fmla v2, v20, v11
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e2ecea0 // fmla v0, v21, v14
+	WORD $0x4e2dcea1 // fmla v1, v21, v13
+	WORD $0x4e2ccea2 // fmla v2, v21, v12
+	WORD $0x4e2bcea3 // fmla v3, v21, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2fce61 // fmla v1, v19, v15
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2dce63 // fmla v3, v19, v13
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	WORD $0x4e2bce65 // fmla v5, v19, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce80 // fmla v0, v20, v17
+	WORD $0x4e30ce81 // fmla v1, v20, v16
+	WORD $0x4e2fce82 // fmla v2, v20, v15
+	WORD $0x4e2ece83 // fmla v3, v20, v14
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2cce85 // fmla v5, v20, v12
+	WORD $0x4e2bce86 // fmla v6, v20, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e31cea1 // fmla v1, v21, v17
+	WORD $0x4e30cea2 // fmla v2, v21, v16
+	WORD $0x4e2fcea3 // fmla v3, v21, v15
+	WORD $0x4e2ecea4 // fmla v4, v21, v14
+	WORD $0x4e2dcea5 // fmla v5, v21, v13
+	WORD $0x4e2ccea6 // fmla v6, v21, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e31ce42 // fmla v2, v18, v17
+	WORD $0x4e30ce43 // fmla v3, v18, v16
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+	WORD $0x4e2ece45 // fmla v5, v18, v14
+	WORD $0x4e2dce46 // fmla v6, v18, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e31ce63 // fmla v3, v19, v17
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2fce65 // fmla v5, v19, v15
+	WORD $0x4e2ece66 // fmla v6, v19, v14
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce84 // fmla v4, v20, v17
+	WORD $0x4e30ce85 // fmla v5, v20, v16
+	WORD $0x4e2fce86 // fmla v6, v20, v15
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F21
+	WORD $0x4e31cea5 // fmla v5, v21, v17
+	WORD $0x4e30cea6 // fmla v6, v21, v16
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F18
+	WORD $0x4e31ce46 // fmla v6, v18, v17
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	FMOVQ F6, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F16
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V16.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V16.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F17
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V17.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V17.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label36:
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label39:
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2bce61 // fmla v1, v19, v11
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label42:
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2cce81 // fmla v1, v20, v12
+	WORD $0x4e2bce82 // fmla v2, v20, v11
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label44:
+	WORD $0x4e2ecea0 // fmla v0, v21, v14
+	WORD $0x4e2dcea1 // fmla v1, v21, v13
+	WORD $0x4e2ccea2 // fmla v2, v21, v12
+	WORD $0x4e2bcea3 // fmla v3, v21, v11
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label46:
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2ece41 // fmla v1, v18, v14
+	WORD $0x4e2dce42 // fmla v2, v18, v13
+	WORD $0x4e2cce43 // fmla v3, v18, v12
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label48:
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2fce61 // fmla v1, v19, v15
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2dce63 // fmla v3, v19, v13
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	WORD $0x4e2bce65 // fmla v5, v19, v11
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label50:
+	WORD $0x4e31ce80 // fmla v0, v20, v17
+	WORD $0x4e30ce81 // fmla v1, v20, v16
+	WORD $0x4e2fce82 // fmla v2, v20, v15
+	WORD $0x4e2ece83 // fmla v3, v20, v14
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2cce85 // fmla v5, v20, v12
+	WORD $0x4e2bce86 // fmla v6, v20, v11
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label51
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label52:
+	WORD $0x4e31cea1 // fmla v1, v21, v17
+	WORD $0x4e30cea2 // fmla v2, v21, v16
+	WORD $0x4e2fcea3 // fmla v3, v21, v15
+	WORD $0x4e2ecea4 // fmla v4, v21, v14
+	WORD $0x4e2dcea5 // fmla v5, v21, v13
+	WORD $0x4e2ccea6 // fmla v6, v21, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label53
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label54:
+	WORD $0x4e31ce42 // fmla v2, v18, v17
+	WORD $0x4e30ce43 // fmla v3, v18, v16
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+	WORD $0x4e2ece45 // fmla v5, v18, v14
+	WORD $0x4e2dce46 // fmla v6, v18, v13
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label55
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label56:
+	WORD $0x4e31ce63 // fmla v3, v19, v17
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2fce65 // fmla v5, v19, v15
+	WORD $0x4e2ece66 // fmla v6, v19, v14
+	ADD R1, R12
+	CMP $2, R3
+	BGT label57
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label58
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label59:
+	WORD $0x4e31ce84 // fmla v4, v20, v17
+	WORD $0x4e30ce85 // fmla v5, v20, v16
+	WORD $0x4e2fce86 // fmla v6, v20, v15
+label57:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label60
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label61
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label62:
+	WORD $0x4e31cea5 // fmla v5, v21, v17
+	WORD $0x4e30cea6 // fmla v6, v21, v16
+label60:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label63
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label64
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label65:
+	WORD $0x4e31ce46 // fmla v6, v18, v17
+label63:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label66
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label67
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label67:
+	CMP $2, R5
+	BLE label68
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label68:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label66:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label69
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label70
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label71:
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label69:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label72
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label73
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label73:
+	CMP $2, R5
+	BLE label74
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label74:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label72:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label75
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label75:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label77:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label78
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label78:
+	CMP $2, R5
+	BLE label79
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label79:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label80
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label81:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label82
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label82:
+	CMP $2, R5
+	BLE label83
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label83:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label84
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label84:
+	CMP $2, R5
+	BLE label85
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label85:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label86
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label86:
+	CMP $2, R5
+	BLE label87
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label87:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label88
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label88:
+	CMP $2, R5
+	BLE label89
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label89:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label90
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label90:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label91
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label91:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By1x8F32NEON(args *Windows)
+TEXT ·overlap7By1x8F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Windows_Max(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	FMOVD Windows_Divisor(R0), F10
+	FCVTDS F10, F10
+	VDUP V10.S[0], V10.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V11.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	FMOVQ 0(R10), F16
+	ADD R1, R10
+	FMOVQ 0(R10), F17
+	ADD R1, R10
+	FMOVQ 0(R10), F18
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F19
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F20
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2cce81 // fmla v1, v20, v12
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F21
+	WORD $0x4e2ecea0 // fmla v0, v21, v14
+	WORD $0x4e2dcea1 // fmla v1, v21, v13
+	WORD $0x4e2ccea2 // fmla v2, v21, v12
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2fcec0 // fmla v0, v22, v15
+	WORD $0x4e2ecec1 // fmla v1, v22, v14
+	WORD $0x4e2dcec2 // fmla v2, v22, v13
+	WORD $0x4e2ccec3 // fmla v3, v22, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2fce61 // fmla v1, v19, v15
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2dce63 // fmla v3, v19, v13
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce80 // fmla v0, v20, v17
+	WORD $0x4e30ce81 // fmla v1, v20, v16
+	WORD $0x4e2fce82 // fmla v2, v20, v15
+	WORD $0x4e2ece83 // fmla v3, v20, v14
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2cce85 // fmla v5, v20, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e32cea0 // fmla v0, v21, v18
+	WORD $0x4e31cea1 // fmla v1, v21, v17
+	WORD $0x4e30cea2 // fmla v2, v21, v16
+	WORD $0x4e2fcea3 // fmla v3, v21, v15
+	WORD $0x4e2ecea4 // fmla v4, v21, v14
+	WORD $0x4e2dcea5 // fmla v5, v21, v13
+	WORD $0x4e2ccea6 // fmla v6, v21, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e32cec1 // fmla v1, v22, v18
+	WORD $0x4e31cec2 // fmla v2, v22, v17
+	WORD $0x4e30cec3 // fmla v3, v22, v16
+	WORD $0x4e2fcec4 // fmla v4, v22, v15
+	WORD $0x4e2ecec5 // fmla v5, v22, v14
+	WORD $0x4e2dcec6 // fmla v6, v22, v13
+	WORD $0x4e2ccec7 // fmla v7, v22, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e32ce62 // fmla v2, v19, v18
+	WORD $0x4e31ce63 // fmla v3, v19, v17
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2fce65 // fmla v5, v19, v15
+	WORD $0x4e2ece66 // fmla v6, v19, v14
+	WORD $0x4e2dce67 // fmla v7, v19, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e32ce83 // fmla v3, v20, v18
+	WORD $0x4e31ce84 // fmla v4, v20, v17
+	WORD $0x4e30ce85 // fmla v5, v20, v16
+	WORD $0x4e2fce86 // fmla v6, v20, v15
+	WORD $0x4e2ece87 // fmla v7, v20, v14
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e32cea4 // fmla v4, v21, v18
+	WORD $0x4e31cea5 // fmla v5, v21, v17
+	WORD $0x4e30cea6 // fmla v6, v21, v16
+	WORD $0x4e2fcea7 // fmla v7, v21, v15
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F22
+	WORD $0x4e32cec5 // fmla v5, v22, v18
+	WORD $0x4e31cec6 // fmla v6, v22, v17
+	WORD $0x4e30cec7 // fmla v7, v22, v16
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F19
+	WORD $0x4e32ce66 // fmla v6, v19, v18
+	WORD $0x4e31ce67 // fmla v7, v19, v17
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F20
+	WORD $0x4e32ce87 // fmla v7, v20, v18
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e28f400 // fmax v0, v0, v8
+	WORD $0x4ea9f400 // fmin v0, v0, v9
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e28f442 // fmax v2, v2, v8
+	WORD $0x4ea9f442 // fmin v2, v2, v9
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4ea9f463 // fmin v3, v3, v9
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4ea9f484 // fmin v4, v4, v9
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4ea9f4a5 // fmin v5, v5, v9
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea9f4c6 // fmin v6, v6, v9
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	FMOVQ F6, 0(R9)
+	ADD R1, R9
+	FMOVQ F7, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F16
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V16.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V16.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F17
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V17.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V17.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F18
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V18.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V18.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label36:
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label39:
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2cce81 // fmla v1, v20, v12
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label42:
+	WORD $0x4e2ecea0 // fmla v0, v21, v14
+	WORD $0x4e2dcea1 // fmla v1, v21, v13
+	WORD $0x4e2ccea2 // fmla v2, v21, v12
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F22
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V22.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V22.S[2]
+label44:
+	WORD $0x4e2fcec0 // fmla v0, v22, v15
+	WORD $0x4e2ecec1 // fmla v1, v22, v14
+	WORD $0x4e2dcec2 // fmla v2, v22, v13
+	WORD $0x4e2ccec3 // fmla v3, v22, v12
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label46:
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2fce61 // fmla v1, v19, v15
+	WORD $0x4e2ece62 // fmla v2, v19, v14
+	WORD $0x4e2dce63 // fmla v3, v19, v13
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label48:
+	WORD $0x4e31ce80 // fmla v0, v20, v17
+	WORD $0x4e30ce81 // fmla v1, v20, v16
+	WORD $0x4e2fce82 // fmla v2, v20, v15
+	WORD $0x4e2ece83 // fmla v3, v20, v14
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2cce85 // fmla v5, v20, v12
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label50:
+	WORD $0x4e32cea0 // fmla v0, v21, v18
+	WORD $0x4e31cea1 // fmla v1, v21, v17
+	WORD $0x4e30cea2 // fmla v2, v21, v16
+	WORD $0x4e2fcea3 // fmla v3, v21, v15
+	WORD $0x4e2ecea4 // fmla v4, v21, v14
+	WORD $0x4e2dcea5 // fmla v5, v21, v13
+	WORD $0x4e2ccea6 // fmla v6, v21, v12
+	ADD R1, R12
+	FMOVS 0(R12), F22
+	CMP $1, R5
+	BLE label51
+	ADD $4, R12, R13
+	VLD1 (R13), V22.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R12, R13
+	VLD1 (R13), V22.S[2]
+label52:
+	WORD $0x4e32cec1 // fmla v1, v22, v18
+	WORD $0x4e31cec2 // fmla v2, v22, v17
+	WORD $0x4e30cec3 // fmla v3, v22, v16
+	WORD $0x4e2fcec4 // fmla v4, v22, v15
+	WORD $0x4e2ecec5 // fmla v5, v22, v14
+	WORD $0x4e2dcec6 // fmla v6, v22, v13
+	WORD $0x4e2ccec7 // fmla v7, v22, v12
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label53
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label54:
+	WORD $0x4e32ce62 // fmla v2, v19, v18
+	WORD $0x4e31ce63 // fmla v3, v19, v17
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2fce65 // fmla v5, v19, v15
+	WORD $0x4e2ece66 // fmla v6, v19, v14
+	WORD $0x4e2dce67 // fmla v7, v19, v13
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label55
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label56:
+	WORD $0x4e32ce83 // fmla v3, v20, v18
+	WORD $0x4e31ce84 // fmla v4, v20, v17
+	WORD $0x4e30ce85 // fmla v5, v20, v16
+	WORD $0x4e2fce86 // fmla v6, v20, v15
+	WORD $0x4e2ece87 // fmla v7, v20, v14
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label57
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label58:
+	WORD $0x4e32cea4 // fmla v4, v21, v18
+	WORD $0x4e31cea5 // fmla v5, v21, v17
+	WORD $0x4e30cea6 // fmla v6, v21, v16
+	WORD $0x4e2fcea7 // fmla v7, v21, v15
+	ADD R1, R12
+	CMP $2, R3
+	BGT label59
+	FMOVS 0(R12), F22
+	CMP $1, R5
+	BLE label60
+	ADD $4, R12, R13
+	VLD1 (R13), V22.S[1]
+label60:
+	CMP $2, R5
+	BLE label61
+	ADD $8, R12, R13
+	VLD1 (R13), V22.S[2]
+label61:
+	WORD $0x4e32cec5 // fmla v5, v22, v18
+	WORD $0x4e31cec6 // fmla v6, v22, v17
+	WORD $0x4e30cec7 // fmla v7, v22, v16
+label59:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label62
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label63
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label63:
+	CMP $2, R5
+	BLE label64
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label64:
+	WORD $0x4e32ce66 // fmla v6, v19, v18
+	WORD $0x4e31ce67 // fmla v7, v19, v17
+label62:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label65
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label66
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label67:
+	WORD $0x4e32ce87 // fmla v7, v20, v18
+label65:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label68
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label69
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label69:
+	CMP $2, R5
+	BLE label70
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label70:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label68:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label71
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label72
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label72:
+	CMP $2, R5
+	BLE label73
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label73:
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label71:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label74
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label75
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label75:
+	CMP $2, R5
+	BLE label76
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label76:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label74:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label77
+	WORD $0x4e28f400 // fmax v0, v0, v8
+	WORD $0x4ea9f400 // fmin v0, v0, v9
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e28f442 // fmax v2, v2, v8
+	WORD $0x4ea9f442 // fmin v2, v2, v9
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4ea9f463 // fmin v3, v3, v9
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4ea9f484 // fmin v4, v4, v9
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4ea9f4a5 // fmin v5, v5, v9
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea9f4c6 // fmin v6, v6, v9
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+label77:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label78
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label78:
+	CMP $2, R5
+	BLE label79
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label79:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label80
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label81:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label82
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label82:
+	CMP $2, R5
+	BLE label83
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label83:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label84
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label84:
+	CMP $2, R5
+	BLE label85
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label85:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label86
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label86:
+	CMP $2, R5
+	BLE label87
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label87:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label88
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label88:
+	CMP $2, R5
+	BLE label89
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label89:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label90
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label90:
+	CMP $2, R5
+	BLE label91
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label91:
+	ADD R1, R8
+	FMOVS F7, 0(R8)
+	CMP $1, R5
+	BLE label92
+	ADD $4, R8, R9
+	VST1 V7.S[1], (R9)
+label92:
+	CMP $2, R5
+	BLE label93
+	ADD $8, R8, R9
+	VST1 V7.S[2], (R9)
+label93:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $8, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label94
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label94:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $8, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label95
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label95:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By2x4F32NEON(args *Windows)
+TEXT ·overlap7By2x4F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F4
+	FCVTDS F4, F4
+	VDUP V4.S[0], V4.S4
+	FMOVD Windows_Max(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Divisor(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V7.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F8
+	ADD R1, R10
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F15
+	WORD $0x4e28cde0 // fmla v0, v15, v8
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F16
+	WORD $0x4e29ce00 // fmla v0, v16, v9
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+	WORD $0x4e28ce21 // fmla v1, v17, v8
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e29ce41 // fmla v1, v18, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+	WORD $0x4e2acde1 // fmla v1, v15, v10
+	WORD $0x4e28cde2 // fmla v2, v15, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2bce01 // fmla v1, v16, v11
+	WORD $0x4e29ce02 // fmla v2, v16, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2cce21 // fmla v1, v17, v12
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	WORD $0x4e28ce23 // fmla v3, v17, v8
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2dce41 // fmla v1, v18, v13
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	WORD $0x4e29ce43 // fmla v3, v18, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde1 // fmla v1, v15, v14
+	WORD $0x4e2ccde2 // fmla v2, v15, v12
+	WORD $0x4e2acde3 // fmla v3, v15, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2bce03 // fmla v3, v16, v11
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2cce23 // fmla v3, v17, v12
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F18
+	WORD $0x4e2dce43 // fmla v3, v18, v13
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F15
+	WORD $0x4e2ecde3 // fmla v3, v15, v14
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V8.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V8.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label36:
+	WORD $0x4e28cde0 // fmla v0, v15, v8
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label39:
+	WORD $0x4e29ce00 // fmla v0, v16, v9
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label42:
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+	WORD $0x4e28ce21 // fmla v1, v17, v8
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label44:
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e29ce41 // fmla v1, v18, v9
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label46:
+	WORD $0x4e2ccde0 // fmla v0, v15, v12
+	WORD $0x4e2acde1 // fmla v1, v15, v10
+	WORD $0x4e28cde2 // fmla v2, v15, v8
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label48:
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2bce01 // fmla v1, v16, v11
+	WORD $0x4e29ce02 // fmla v2, v16, v9
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label50:
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2cce21 // fmla v1, v17, v12
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	WORD $0x4e28ce23 // fmla v3, v17, v8
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label51
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label52:
+	WORD $0x4e2dce41 // fmla v1, v18, v13
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	WORD $0x4e29ce43 // fmla v3, v18, v9
+	ADD R1, R12
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label53
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label54:
+	WORD $0x4e2ecde1 // fmla v1, v15, v14
+	WORD $0x4e2ccde2 // fmla v2, v15, v12
+	WORD $0x4e2acde3 // fmla v3, v15, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label55
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label56:
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2bce03 // fmla v3, v16, v11
+	ADD R1, R12
+	CMP $2, R3
+	BGT label57
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label58
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label58:
+	CMP $2, R5
+	BLE label59
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label59:
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2cce23 // fmla v3, v17, v12
+label57:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label60
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label61
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label62:
+	WORD $0x4e2dce43 // fmla v3, v18, v13
+label60:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label63
+	FMOVS 0(R12), F15
+	CMP $1, R5
+	BLE label64
+	ADD $4, R12, R13
+	VLD1 (R13), V15.S[1]
+label64:
+	CMP $2, R5
+	BLE label65
+	ADD $8, R12, R13
+	VLD1 (R13), V15.S[2]
+label65:
+	WORD $0x4e2ecde3 // fmla v3, v15, v14
+label63:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label66
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label67
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label67:
+	CMP $2, R5
+	BLE label68
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label68:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label66:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label69
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label70
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label71:
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc21 // fmul v1, v1, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc63 // fmul v3, v3, v8
+label69:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label72
+	ADD R7, R8, R9
+	FMOVS 0(R9), F8
+	CMP $1, R5
+	BLE label73
+	ADD $4, R9, R10
+	VLD1 (R10), V8.S[1]
+label73:
+	CMP $2, R5
+	BLE label74
+	ADD $8, R9, R10
+	VLD1 (R10), V8.S[2]
+label74:
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d421 // fadd v1, v1, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d463 // fadd v3, v3, v8
+label72:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label75
+	WORD $0x4e24f400 // fmax v0, v0, v4
+	WORD $0x4ea5f400 // fmin v0, v0, v5
+	WORD $0x4e24f421 // fmax v1, v1, v4
+	WORD $0x4ea5f421 // fmin v1, v1, v5
+	WORD $0x4e24f442 // fmax v2, v2, v4
+	WORD $0x4ea5f442 // fmin v2, v2, v5
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	WORD $0x4ea5f463 // fmin v3, v3, v5
+label75:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label76
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label77:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label78
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label78:
+	CMP $2, R5
+	BLE label79
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label79:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label80
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label81:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label82
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label82:
+	CMP $2, R5
+	BLE label83
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label83:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label84
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label84:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $4, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label85
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label85:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By2x5F32NEON(args *Windows)
+TEXT ·overlap7By2x5F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F5
+	FCVTDS F5, F5
+	VDUP V5.S[0], V5.S4
+	FMOVD Windows_Max(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Divisor(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V8.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F9
+	ADD R1, R10
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F16
+	WORD $0x4e29ce00 // fmla v0, v16, v9
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F18
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e29ce41 // fmla v1, v18, v9
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2ace61 // fmla v1, v19, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2bce01 // fmla v1, v16, v11
+	WORD $0x4e29ce02 // fmla v2, v16, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2cce21 // fmla v1, v17, v12
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2dce41 // fmla v1, v18, v13
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	WORD $0x4e29ce43 // fmla v3, v18, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2ece61 // fmla v1, v19, v14
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	WORD $0x4e2ace63 // fmla v3, v19, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fce01 // fmla v1, v16, v15
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2bce03 // fmla v3, v16, v11
+	WORD $0x4e29ce04 // fmla v4, v16, v9
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2cce23 // fmla v3, v17, v12
+	WORD $0x4e2ace24 // fmla v4, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2dce43 // fmla v3, v18, v13
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e2ece63 // fmla v3, v19, v14
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F16
+	WORD $0x4e2fce03 // fmla v3, v16, v15
+	WORD $0x4e2dce04 // fmla v4, v16, v13
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V9.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V9.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label36:
+	WORD $0x4e29ce00 // fmla v0, v16, v9
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label39:
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label42:
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+	WORD $0x4e29ce41 // fmla v1, v18, v9
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label44:
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2ace61 // fmla v1, v19, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label46:
+	WORD $0x4e2dce00 // fmla v0, v16, v13
+	WORD $0x4e2bce01 // fmla v1, v16, v11
+	WORD $0x4e29ce02 // fmla v2, v16, v9
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label48:
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2cce21 // fmla v1, v17, v12
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label50:
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2dce41 // fmla v1, v18, v13
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	WORD $0x4e29ce43 // fmla v3, v18, v9
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label51
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label52:
+	WORD $0x4e2ece61 // fmla v1, v19, v14
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	WORD $0x4e2ace63 // fmla v3, v19, v10
+	ADD R1, R12
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label53
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label54:
+	WORD $0x4e2fce01 // fmla v1, v16, v15
+	WORD $0x4e2dce02 // fmla v2, v16, v13
+	WORD $0x4e2bce03 // fmla v3, v16, v11
+	WORD $0x4e29ce04 // fmla v4, v16, v9
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label55
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label56:
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2cce23 // fmla v3, v17, v12
+	WORD $0x4e2ace24 // fmla v4, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label57
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label58:
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2dce43 // fmla v3, v18, v13
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label59
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label59:
+	CMP $2, R5
+	BLE label60
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label60:
+	WORD $0x4e2ece63 // fmla v3, v19, v14
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R12
+	CMP $2, R3
+	BGT label61
+	FMOVS 0(R12), F16
+	CMP $1, R5
+	BLE label62
+	ADD $4, R12, R13
+	VLD1 (R13), V16.S[1]
+label62:
+	CMP $2, R5
+	BLE label63
+	ADD $8, R12, R13
+	VLD1 (R13), V16.S[2]
+label63:
+	WORD $0x4e2fce03 // fmla v3, v16, v15
+	WORD $0x4e2dce04 // fmla v4, v16, v13
+label61:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label64
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label65
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label65:
+	CMP $2, R5
+	BLE label66
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label66:
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+label64:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label67
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label68
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label68:
+	CMP $2, R5
+	BLE label69
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label69:
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+label67:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label70
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label71
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label71:
+	CMP $2, R5
+	BLE label72
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label72:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label70:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label73
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label74
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label75:
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc42 // fmul v2, v2, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dc84 // fmul v4, v4, v9
+label73:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label76
+	ADD R7, R8, R9
+	FMOVS 0(R9), F9
+	CMP $1, R5
+	BLE label77
+	ADD $4, R9, R10
+	VLD1 (R10), V9.S[1]
+label77:
+	CMP $2, R5
+	BLE label78
+	ADD $8, R9, R10
+	VLD1 (R10), V9.S[2]
+label78:
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d442 // fadd v2, v2, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d484 // fadd v4, v4, v9
+label76:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label79
+	WORD $0x4e25f400 // fmax v0, v0, v5
+	WORD $0x4ea6f400 // fmin v0, v0, v6
+	WORD $0x4e25f421 // fmax v1, v1, v5
+	WORD $0x4ea6f421 // fmin v1, v1, v6
+	WORD $0x4e25f442 // fmax v2, v2, v5
+	WORD $0x4ea6f442 // fmin v2, v2, v6
+	WORD $0x4e25f463 // fmax v3, v3, v5
+	WORD $0x4ea6f463 // fmin v3, v3, v6
+	WORD $0x4e25f484 // fmax v4, v4, v5
+	WORD $0x4ea6f484 // fmin v4, v4, v6
+label79:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label80
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label81:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label82
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label82:
+	CMP $2, R5
+	BLE label83
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label83:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label84
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label84:
+	CMP $2, R5
+	BLE label85
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label85:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label86
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label86:
+	CMP $2, R5
+	BLE label87
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label87:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label88
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label88:
+	CMP $2, R5
+	BLE label89
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label89:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label90
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label90:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $5, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label91
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label91:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By2x6F32NEON(args *Windows)
+TEXT ·overlap7By2x6F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F6
+	FCVTDS F6, F6
+	VDUP V6.S[0], V6.S4
+	FMOVD Windows_Max(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Divisor(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V9.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F10
+	ADD R1, R10
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	FMOVQ 0(R10), F16
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F18
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F19
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2ace61 // fmla v1, v19, v10
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2bce81 // fmla v1, v20, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2cce21 // fmla v1, v17, v12
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2dce41 // fmla v1, v18, v13
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2ece61 // fmla v1, v19, v14
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	WORD $0x4e2ace63 // fmla v3, v19, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2fce81 // fmla v1, v20, v15
+	WORD $0x4e2dce82 // fmla v2, v20, v13
+	WORD $0x4e2bce83 // fmla v3, v20, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e30ce21 // fmla v1, v17, v16
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2cce23 // fmla v3, v17, v12
+	WORD $0x4e2ace24 // fmla v4, v17, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2dce43 // fmla v3, v18, v13
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce62 // fmla v2, v19, v16
+	WORD $0x4e2ece63 // fmla v3, v19, v14
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	WORD $0x4e2ace65 // fmla v5, v19, v10
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2fce83 // fmla v3, v20, v15
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2bce85 // fmla v5, v20, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e30ce23 // fmla v3, v17, v16
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+	WORD $0x4e2cce25 // fmla v5, v17, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+	WORD $0x4e2dce45 // fmla v5, v18, v13
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2ece65 // fmla v5, v19, v14
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F20
+	WORD $0x4e2fce85 // fmla v5, v20, v15
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F17
+	WORD $0x4e30ce25 // fmla v5, v17, v16
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V10.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V10.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F16
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V16.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V16.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label36:
+	WORD $0x4e2ace20 // fmla v0, v17, v10
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label39:
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label42:
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+	WORD $0x4e2ace61 // fmla v1, v19, v10
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label44:
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2bce81 // fmla v1, v20, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label46:
+	WORD $0x4e2ece20 // fmla v0, v17, v14
+	WORD $0x4e2cce21 // fmla v1, v17, v12
+	WORD $0x4e2ace22 // fmla v2, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label48:
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2dce41 // fmla v1, v18, v13
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label50:
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2ece61 // fmla v1, v19, v14
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	WORD $0x4e2ace63 // fmla v3, v19, v10
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label51
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label52:
+	WORD $0x4e2fce81 // fmla v1, v20, v15
+	WORD $0x4e2dce82 // fmla v2, v20, v13
+	WORD $0x4e2bce83 // fmla v3, v20, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label53
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label54:
+	WORD $0x4e30ce21 // fmla v1, v17, v16
+	WORD $0x4e2ece22 // fmla v2, v17, v14
+	WORD $0x4e2cce23 // fmla v3, v17, v12
+	WORD $0x4e2ace24 // fmla v4, v17, v10
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label55
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label56:
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2dce43 // fmla v3, v18, v13
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label57
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label58:
+	WORD $0x4e30ce62 // fmla v2, v19, v16
+	WORD $0x4e2ece63 // fmla v3, v19, v14
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	WORD $0x4e2ace65 // fmla v5, v19, v10
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label59
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label59:
+	CMP $2, R5
+	BLE label60
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label60:
+	WORD $0x4e2fce83 // fmla v3, v20, v15
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2bce85 // fmla v5, v20, v11
+	ADD R1, R12
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label61
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label62:
+	WORD $0x4e30ce23 // fmla v3, v17, v16
+	WORD $0x4e2ece24 // fmla v4, v17, v14
+	WORD $0x4e2cce25 // fmla v5, v17, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label63
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label63:
+	CMP $2, R5
+	BLE label64
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label64:
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+	WORD $0x4e2dce45 // fmla v5, v18, v13
+	ADD R1, R12
+	CMP $2, R3
+	BGT label65
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label66
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label66:
+	CMP $2, R5
+	BLE label67
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label67:
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2ece65 // fmla v5, v19, v14
+label65:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label68
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label69
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label69:
+	CMP $2, R5
+	BLE label70
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label70:
+	WORD $0x4e2fce85 // fmla v5, v20, v15
+label68:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label71
+	FMOVS 0(R12), F17
+	CMP $1, R5
+	BLE label72
+	ADD $4, R12, R13
+	VLD1 (R13), V17.S[1]
+label72:
+	CMP $2, R5
+	BLE label73
+	ADD $8, R12, R13
+	VLD1 (R13), V17.S[2]
+label73:
+	WORD $0x4e30ce25 // fmla v5, v17, v16
+label71:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label74
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label75
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label75:
+	CMP $2, R5
+	BLE label76
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label76:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label74:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label77
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label78
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label78:
+	CMP $2, R5
+	BLE label79
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label79:
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adca5 // fmul v5, v5, v10
+label77:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label80
+	ADD R7, R8, R9
+	FMOVS 0(R9), F10
+	CMP $1, R5
+	BLE label81
+	ADD $4, R9, R10
+	VLD1 (R10), V10.S[1]
+label81:
+	CMP $2, R5
+	BLE label82
+	ADD $8, R9, R10
+	VLD1 (R10), V10.S[2]
+label82:
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad463 // fadd v3, v3, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4a5 // fadd v5, v5, v10
+label80:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label83
+	WORD $0x4e26f400 // fmax v0, v0, v6
+	WORD $0x4ea7f400 // fmin v0, v0, v7
+	WORD $0x4e26f421 // fmax v1, v1, v6
+	WORD $0x4ea7f421 // fmin v1, v1, v7
+	WORD $0x4e26f442 // fmax v2, v2, v6
+	WORD $0x4ea7f442 // fmin v2, v2, v7
+	WORD $0x4e26f463 // fmax v3, v3, v6
+	WORD $0x4ea7f463 // fmin v3, v3, v7
+	WORD $0x4e26f484 // fmax v4, v4, v6
+	WORD $0x4ea7f484 // fmin v4, v4, v7
+	WORD $0x4e26f4a5 // fmax v5, v5, v6
+	WORD $0x4ea7f4a5 // fmin v5, v5, v7
+label83:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label84
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label84:
+	CMP $2, R5
+	BLE label85
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label85:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label86
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label86:
+	CMP $2, R5
+	BLE label87
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label87:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label88
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label88:
+	CMP $2, R5
+	BLE label89
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label89:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label90
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label90:
+	CMP $2, R5
+	BLE label91
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label91:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label92
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label92:
+	CMP $2, R5
+	BLE label93
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label93:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label94
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label94:
+	CMP $2, R5
+	BLE label95
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label95:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label96
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label96:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $6, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label97
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label97:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By2x7F32NEON(args *Windows)
+TEXT ·overlap7By2x7F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F7
+	FCVTDS F7, F7
+	VDUP V7.S[0], V7.S4
+	FMOVD Windows_Max(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Windows_Divisor(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V10.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F11
+	ADD R1, R10
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	FMOVQ 0(R10), F16
+	ADD R1, R10
+	FMOVQ 0(R10), F17
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F18
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F19
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F20
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2bce81 // fmla v1, v20, v11
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e2ecea0 // fmla v0, v21, v14
+	WORD $0x4e2ccea1 // fmla v1, v21, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2dce41 // fmla v1, v18, v13
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2ece61 // fmla v1, v19, v14
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce80 // fmla v0, v20, v17
+	WORD $0x4e2fce81 // fmla v1, v20, v15
+	WORD $0x4e2dce82 // fmla v2, v20, v13
+	WORD $0x4e2bce83 // fmla v3, v20, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e30cea1 // fmla v1, v21, v16
+	WORD $0x4e2ecea2 // fmla v2, v21, v14
+	WORD $0x4e2ccea3 // fmla v3, v21, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e31ce41 // fmla v1, v18, v17
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2dce43 // fmla v3, v18, v13
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce62 // fmla v2, v19, v16
+	WORD $0x4e2ece63 // fmla v3, v19, v14
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce82 // fmla v2, v20, v17
+	WORD $0x4e2fce83 // fmla v3, v20, v15
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2bce85 // fmla v5, v20, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e30cea3 // fmla v3, v21, v16
+	WORD $0x4e2ecea4 // fmla v4, v21, v14
+	WORD $0x4e2ccea5 // fmla v5, v21, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e31ce43 // fmla v3, v18, v17
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+	WORD $0x4e2dce45 // fmla v5, v18, v13
+	WORD $0x4e2bce46 // fmla v6, v18, v11
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2ece65 // fmla v5, v19, v14
+	WORD $0x4e2cce66 // fmla v6, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce84 // fmla v4, v20, v17
+	WORD $0x4e2fce85 // fmla v5, v20, v15
+	WORD $0x4e2dce86 // fmla v6, v20, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e30cea5 // fmla v5, v21, v16
+	WORD $0x4e2ecea6 // fmla v6, v21, v14
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F18
+	WORD $0x4e31ce45 // fmla v5, v18, v17
+	WORD $0x4e2fce46 // fmla v6, v18, v15
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce66 // fmla v6, v19, v16
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce86 // fmla v6, v20, v17
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F11
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	FMOVQ F6, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V11.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V11.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F16
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V16.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V16.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F17
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V17.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V17.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label36:
+	WORD $0x4e2bce40 // fmla v0, v18, v11
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label39:
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label42:
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+	WORD $0x4e2bce81 // fmla v1, v20, v11
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label44:
+	WORD $0x4e2ecea0 // fmla v0, v21, v14
+	WORD $0x4e2ccea1 // fmla v1, v21, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label46:
+	WORD $0x4e2fce40 // fmla v0, v18, v15
+	WORD $0x4e2dce41 // fmla v1, v18, v13
+	WORD $0x4e2bce42 // fmla v2, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label48:
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2ece61 // fmla v1, v19, v14
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label50:
+	WORD $0x4e31ce80 // fmla v0, v20, v17
+	WORD $0x4e2fce81 // fmla v1, v20, v15
+	WORD $0x4e2dce82 // fmla v2, v20, v13
+	WORD $0x4e2bce83 // fmla v3, v20, v11
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label51
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label52:
+	WORD $0x4e30cea1 // fmla v1, v21, v16
+	WORD $0x4e2ecea2 // fmla v2, v21, v14
+	WORD $0x4e2ccea3 // fmla v3, v21, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label53
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label54:
+	WORD $0x4e31ce41 // fmla v1, v18, v17
+	WORD $0x4e2fce42 // fmla v2, v18, v15
+	WORD $0x4e2dce43 // fmla v3, v18, v13
+	WORD $0x4e2bce44 // fmla v4, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label55
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label56:
+	WORD $0x4e30ce62 // fmla v2, v19, v16
+	WORD $0x4e2ece63 // fmla v3, v19, v14
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label57
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label58:
+	WORD $0x4e31ce82 // fmla v2, v20, v17
+	WORD $0x4e2fce83 // fmla v3, v20, v15
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	WORD $0x4e2bce85 // fmla v5, v20, v11
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label59
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label59:
+	CMP $2, R5
+	BLE label60
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label60:
+	WORD $0x4e30cea3 // fmla v3, v21, v16
+	WORD $0x4e2ecea4 // fmla v4, v21, v14
+	WORD $0x4e2ccea5 // fmla v5, v21, v12
+	ADD R1, R12
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label61
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label62:
+	WORD $0x4e31ce43 // fmla v3, v18, v17
+	WORD $0x4e2fce44 // fmla v4, v18, v15
+	WORD $0x4e2dce45 // fmla v5, v18, v13
+	WORD $0x4e2bce46 // fmla v6, v18, v11
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label63
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label63:
+	CMP $2, R5
+	BLE label64
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label64:
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2ece65 // fmla v5, v19, v14
+	WORD $0x4e2cce66 // fmla v6, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label65
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label65:
+	CMP $2, R5
+	BLE label66
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label66:
+	WORD $0x4e31ce84 // fmla v4, v20, v17
+	WORD $0x4e2fce85 // fmla v5, v20, v15
+	WORD $0x4e2dce86 // fmla v6, v20, v13
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label67
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label67:
+	CMP $2, R5
+	BLE label68
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label68:
+	WORD $0x4e30cea5 // fmla v5, v21, v16
+	WORD $0x4e2ecea6 // fmla v6, v21, v14
+	ADD R1, R12
+	CMP $2, R3
+	BGT label69
+	FMOVS 0(R12), F18
+	CMP $1, R5
+	BLE label70
+	ADD $4, R12, R13
+	VLD1 (R13), V18.S[1]
+label70:
+	CMP $2, R5
+	BLE label71
+	ADD $8, R12, R13
+	VLD1 (R13), V18.S[2]
+label71:
+	WORD $0x4e31ce45 // fmla v5, v18, v17
+	WORD $0x4e2fce46 // fmla v6, v18, v15
+label69:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label72
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label73
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label73:
+	CMP $2, R5
+	BLE label74
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label74:
+	WORD $0x4e30ce66 // fmla v6, v19, v16
+label72:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label75
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label76
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label76:
+	CMP $2, R5
+	BLE label77
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label77:
+	WORD $0x4e31ce86 // fmla v6, v20, v17
+label75:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label78
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label79
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label79:
+	CMP $2, R5
+	BLE label80
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label80:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label78:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label81
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label82
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label82:
+	CMP $2, R5
+	BLE label83
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label83:
+	WORD $0x6e2bdc00 // fmul v0, v0, v11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdc84 // fmul v4, v4, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdcc6 // fmul v6, v6, v11
+label81:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label84
+	ADD R7, R8, R9
+	FMOVS 0(R9), F11
+	CMP $1, R5
+	BLE label85
+	ADD $4, R9, R10
+	VLD1 (R10), V11.S[1]
+label85:
+	CMP $2, R5
+	BLE label86
+	ADD $8, R9, R10
+	VLD1 (R10), V11.S[2]
+label86:
+	WORD $0x4e2bd400 // fadd v0, v0, v11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd484 // fadd v4, v4, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4c6 // fadd v6, v6, v11
+label84:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label87
+	WORD $0x4e27f400 // fmax v0, v0, v7
+	WORD $0x4ea8f400 // fmin v0, v0, v8
+	WORD $0x4e27f421 // fmax v1, v1, v7
+	WORD $0x4ea8f421 // fmin v1, v1, v8
+	WORD $0x4e27f442 // fmax v2, v2, v7
+	WORD $0x4ea8f442 // fmin v2, v2, v8
+	WORD $0x4e27f463 // fmax v3, v3, v7
+	WORD $0x4ea8f463 // fmin v3, v3, v8
+	WORD $0x4e27f484 // fmax v4, v4, v7
+	WORD $0x4ea8f484 // fmin v4, v4, v8
+	WORD $0x4e27f4a5 // fmax v5, v5, v7
+	WORD $0x4ea8f4a5 // fmin v5, v5, v8
+	WORD $0x4e27f4c6 // fmax v6, v6, v7
+	WORD $0x4ea8f4c6 // fmin v6, v6, v8
+label87:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label88
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label88:
+	CMP $2, R5
+	BLE label89
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label89:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label90
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label90:
+	CMP $2, R5
+	BLE label91
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label91:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label92
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label92:
+	CMP $2, R5
+	BLE label93
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label93:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label94
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label94:
+	CMP $2, R5
+	BLE label95
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label95:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label96
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label96:
+	CMP $2, R5
+	BLE label97
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label97:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label98
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label98:
+	CMP $2, R5
+	BLE label99
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label99:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label100
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label100:
+	CMP $2, R5
+	BLE label101
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label101:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label102
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label102:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $7, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label103
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label103:
+	SUB $1, R6
+	CBNZ R6, label1
+label2:
+	RET
+
+// func overlap7By2x8F32NEON(args *Windows)
+TEXT ·overlap7By2x8F32NEON(SB), NOSPLIT, $0-8
+	MOVD args+0(FP), R0
+	MOVD Windows_OutStride(R0), R1
+	MOVD (Windows_Outside+0)(R0), R2
+	MOVD (Windows_Outside+8)(R0), R3
+	MOVD Windows_Channels(R0), R4
+	AND $3, R4, R5
+	LSR $2, R4
+	FMOVD Windows_Min(R0), F8
+	FCVTDS F8, F8
+	VDUP V8.S[0], V8.S4
+	FMOVD Windows_Max(R0), F9
+	FCVTDS F9, F9
+	VDUP V9.S[0], V9.S4
+	FMOVD Windows_Divisor(R0), F10
+	FCVTDS F10, F10
+	VDUP V10.S[0], V10.S4
+	MOVD $0xff7fffff, R6
+	VDUP R6, V11.S4
+	MOVD Windows_Count(R0), R6
+	CBZ R6, label2
+label1:
+	MOVD $0, R7
+	MOVD R4, R8
+	CBZ R8, label4
+label3:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD Windows_In(R0), R9
+	ADD R7, R9
+	MOVD Windows_Weights(R0), R10
+	ADD R7, R10
+	MOVD (Windows_TapStrides+8)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label6
+label5:
+	MOVD R9, R13
+	FMOVQ 0(R10), F12
+	ADD R1, R10
+	FMOVQ 0(R10), F13
+	ADD R1, R10
+	FMOVQ 0(R10), F14
+	ADD R1, R10
+	FMOVQ 0(R10), F15
+	ADD R1, R10
+	FMOVQ 0(R10), F16
+	ADD R1, R10
+	FMOVQ 0(R10), F17
+	ADD R1, R10
+	FMOVQ 0(R10), F18
+	ADD R1, R10
+	CMP $0, R2
+	BGT label7
+	FMOVQ 0(R13), F19
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+label7:
+	ADD R1, R13
+	CMP $1, R2
+	BGT label8
+	FMOVQ 0(R13), F20
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+label8:
+	ADD R1, R13
+	CMP $2, R2
+	BGT label9
+	FMOVQ 0(R13), F21
+	WORD $0x4e2ecea0 // fmla v0, v21, v14
+	WORD $0x4e2ccea1 // fmla v1, v21, v12
+label9:
+	ADD R1, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2fcec0 // fmla v0, v22, v15
+	WORD $0x4e2dcec1 // fmla v1, v22, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2ece61 // fmla v1, v19, v14
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce80 // fmla v0, v20, v17
+	WORD $0x4e2fce81 // fmla v1, v20, v15
+	WORD $0x4e2dce82 // fmla v2, v20, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e32cea0 // fmla v0, v21, v18
+	WORD $0x4e30cea1 // fmla v1, v21, v16
+	WORD $0x4e2ecea2 // fmla v2, v21, v14
+	WORD $0x4e2ccea3 // fmla v3, v21, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e31cec1 // fmla v1, v22, v17
+	WORD $0x4e2fcec2 // fmla v2, v22, v15
+	WORD $0x4e2dcec3 // fmla v3, v22, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e32ce61 // fmla v1, v19, v18
+	WORD $0x4e30ce62 // fmla v2, v19, v16
+	WORD $0x4e2ece63 // fmla v3, v19, v14
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce82 // fmla v2, v20, v17
+	WORD $0x4e2fce83 // fmla v3, v20, v15
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e32cea2 // fmla v2, v21, v18
+	WORD $0x4e30cea3 // fmla v3, v21, v16
+	WORD $0x4e2ecea4 // fmla v4, v21, v14
+	WORD $0x4e2ccea5 // fmla v5, v21, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e31cec3 // fmla v3, v22, v17
+	WORD $0x4e2fcec4 // fmla v4, v22, v15
+	WORD $0x4e2dcec5 // fmla v5, v22, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e32ce63 // fmla v3, v19, v18
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2ece65 // fmla v5, v19, v14
+	WORD $0x4e2cce66 // fmla v6, v19, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce84 // fmla v4, v20, v17
+	WORD $0x4e2fce85 // fmla v5, v20, v15
+	WORD $0x4e2dce86 // fmla v6, v20, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F21
+	WORD $0x4e32cea4 // fmla v4, v21, v18
+	WORD $0x4e30cea5 // fmla v5, v21, v16
+	WORD $0x4e2ecea6 // fmla v6, v21, v14
+	WORD $0x4e2ccea7 // fmla v7, v21, v12
+	ADD R1, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e31cec5 // fmla v5, v22, v17
+	WORD $0x4e2fcec6 // fmla v6, v22, v15
+	WORD $0x4e2dcec7 // fmla v7, v22, v13
+	ADD R1, R13
+	FMOVQ 0(R13), F19
+	WORD $0x4e32ce65 // fmla v5, v19, v18
+	WORD $0x4e30ce66 // fmla v6, v19, v16
+	WORD $0x4e2ece67 // fmla v7, v19, v14
+	ADD R1, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e31ce86 // fmla v6, v20, v17
+	WORD $0x4e2fce87 // fmla v7, v20, v15
+	ADD R1, R13
+	CMP $2, R3
+	BGT label10
+	FMOVQ 0(R13), F21
+	WORD $0x4e32cea6 // fmla v6, v21, v18
+	WORD $0x4e30cea7 // fmla v7, v21, v16
+label10:
+	ADD R1, R13
+	CMP $1, R3
+	BGT label11
+	FMOVQ 0(R13), F22
+	WORD $0x4e31cec7 // fmla v7, v22, v17
+label11:
+	ADD R1, R13
+	CMP $0, R3
+	BGT label12
+	FMOVQ 0(R13), F19
+	WORD $0x4e32ce67 // fmla v7, v19, v18
+label12:
+	ADD R1, R13
+	ADD R11, R9
+	SUB $1, R12
+	CBNZ R12, label5
+label6:
+	MOVD Windows_Shifts(R0), R9
+	CBZ R9, label13
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label13:
+	MOVD Windows_Scales(R0), R9
+	CBZ R9, label14
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label14:
+	MOVD Windows_Bias(R0), R9
+	CBZ R9, label15
+	ADD R7, R9, R10
+	FMOVQ 0(R10), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label15:
+	MOVBU Windows_Clamped(R0), R9
+	CBZ R9, label16
+	WORD $0x4e28f400 // fmax v0, v0, v8
+	WORD $0x4ea9f400 // fmin v0, v0, v9
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e28f442 // fmax v2, v2, v8
+	WORD $0x4ea9f442 // fmin v2, v2, v9
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4ea9f463 // fmin v3, v3, v9
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4ea9f484 // fmin v4, v4, v9
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4ea9f4a5 // fmin v5, v5, v9
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea9f4c6 // fmin v6, v6, v9
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+label16:
+	MOVD Windows_Out(R0), R9
+	ADD R7, R9
+	FMOVQ F0, 0(R9)
+	ADD R1, R9
+	FMOVQ F1, 0(R9)
+	ADD R1, R9
+	FMOVQ F2, 0(R9)
+	ADD R1, R9
+	FMOVQ F3, 0(R9)
+	ADD R1, R9
+	FMOVQ F4, 0(R9)
+	ADD R1, R9
+	FMOVQ F5, 0(R9)
+	ADD R1, R9
+	FMOVQ F6, 0(R9)
+	ADD R1, R9
+	FMOVQ F7, 0(R9)
+	ADD R1, R9
+	ADD $16, R7
+	SUB $1, R8
+	CBNZ R8, label3
+label4:
+	CBZ R5, label17
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOV V0.B16, V2.B16
+	VMOV V0.B16, V3.B16
+	VMOV V0.B16, V4.B16
+	VMOV V0.B16, V5.B16
+	VMOV V0.B16, V6.B16
+	VMOV V0.B16, V7.B16
+	MOVD Windows_In(R0), R8
+	ADD R7, R8
+	MOVD Windows_Weights(R0), R9
+	ADD R7, R9
+	MOVD (Windows_TapStrides+8)(R0), R10
+	MOVD (Windows_Taps+8)(R0), R11
+	CBZ R11, label19
+label18:
+	MOVD R8, R12
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label20
+	ADD $4, R9, R13
+	VLD1 (R13), V12.S[1]
+label20:
+	CMP $2, R5
+	BLE label21
+	ADD $8, R9, R13
+	VLD1 (R13), V12.S[2]
+label21:
+	ADD R1, R9
+	FMOVS 0(R9), F13
+	CMP $1, R5
+	BLE label22
+	ADD $4, R9, R13
+	VLD1 (R13), V13.S[1]
+label22:
+	CMP $2, R5
+	BLE label23
+	ADD $8, R9, R13
+	VLD1 (R13), V13.S[2]
+label23:
+	ADD R1, R9
+	FMOVS 0(R9), F14
+	CMP $1, R5
+	BLE label24
+	ADD $4, R9, R13
+	VLD1 (R13), V14.S[1]
+label24:
+	CMP $2, R5
+	BLE label25
+	ADD $8, R9, R13
+	VLD1 (R13), V14.S[2]
+label25:
+	ADD R1, R9
+	FMOVS 0(R9), F15
+	CMP $1, R5
+	BLE label26
+	ADD $4, R9, R13
+	VLD1 (R13), V15.S[1]
+label26:
+	CMP $2, R5
+	BLE label27
+	ADD $8, R9, R13
+	VLD1 (R13), V15.S[2]
+label27:
+	ADD R1, R9
+	FMOVS 0(R9), F16
+	CMP $1, R5
+	BLE label28
+	ADD $4, R9, R13
+	VLD1 (R13), V16.S[1]
+label28:
+	CMP $2, R5
+	BLE label29
+	ADD $8, R9, R13
+	VLD1 (R13), V16.S[2]
+label29:
+	ADD R1, R9
+	FMOVS 0(R9), F17
+	CMP $1, R5
+	BLE label30
+	ADD $4, R9, R13
+	VLD1 (R13), V17.S[1]
+label30:
+	CMP $2, R5
+	BLE label31
+	ADD $8, R9, R13
+	VLD1 (R13), V17.S[2]
+label31:
+	ADD R1, R9
+	FMOVS 0(R9), F18
+	CMP $1, R5
+	BLE label32
+	ADD $4, R9, R13
+	VLD1 (R13), V18.S[1]
+label32:
+	CMP $2, R5
+	BLE label33
+	ADD $8, R9, R13
+	VLD1 (R13), V18.S[2]
+label33:
+	ADD R1, R9
+	CMP $0, R2
+	BGT label34
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label35
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label35:
+	CMP $2, R5
+	BLE label36
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label36:
+	WORD $0x4e2cce60 // fmla v0, v19, v12
+label34:
+	ADD R1, R12
+	CMP $1, R2
+	BGT label37
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label38
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label38:
+	CMP $2, R5
+	BLE label39
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label39:
+	WORD $0x4e2dce80 // fmla v0, v20, v13
+label37:
+	ADD R1, R12
+	CMP $2, R2
+	BGT label40
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label41
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label41:
+	CMP $2, R5
+	BLE label42
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label42:
+	WORD $0x4e2ecea0 // fmla v0, v21, v14
+	WORD $0x4e2ccea1 // fmla v1, v21, v12
+label40:
+	ADD R1, R12
+	FMOVS 0(R12), F22
+	CMP $1, R5
+	BLE label43
+	ADD $4, R12, R13
+	VLD1 (R13), V22.S[1]
+label43:
+	CMP $2, R5
+	BLE label44
+	ADD $8, R12, R13
+	VLD1 (R13), V22.S[2]
+label44:
+	WORD $0x4e2fcec0 // fmla v0, v22, v15
+	WORD $0x4e2dcec1 // fmla v1, v22, v13
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label45
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label45:
+	CMP $2, R5
+	BLE label46
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label46:
+	WORD $0x4e30ce60 // fmla v0, v19, v16
+	WORD $0x4e2ece61 // fmla v1, v19, v14
+	WORD $0x4e2cce62 // fmla v2, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label47
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label47:
+	CMP $2, R5
+	BLE label48
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label48:
+	WORD $0x4e31ce80 // fmla v0, v20, v17
+	WORD $0x4e2fce81 // fmla v1, v20, v15
+	WORD $0x4e2dce82 // fmla v2, v20, v13
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label49
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label49:
+	CMP $2, R5
+	BLE label50
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label50:
+	WORD $0x4e32cea0 // fmla v0, v21, v18
+	WORD $0x4e30cea1 // fmla v1, v21, v16
+	WORD $0x4e2ecea2 // fmla v2, v21, v14
+	WORD $0x4e2ccea3 // fmla v3, v21, v12
+	ADD R1, R12
+	FMOVS 0(R12), F22
+	CMP $1, R5
+	BLE label51
+	ADD $4, R12, R13
+	VLD1 (R13), V22.S[1]
+label51:
+	CMP $2, R5
+	BLE label52
+	ADD $8, R12, R13
+	VLD1 (R13), V22.S[2]
+label52:
+	WORD $0x4e31cec1 // fmla v1, v22, v17
+	WORD $0x4e2fcec2 // fmla v2, v22, v15
+	WORD $0x4e2dcec3 // fmla v3, v22, v13
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label53
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label53:
+	CMP $2, R5
+	BLE label54
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label54:
+	WORD $0x4e32ce61 // fmla v1, v19, v18
+	WORD $0x4e30ce62 // fmla v2, v19, v16
+	WORD $0x4e2ece63 // fmla v3, v19, v14
+	WORD $0x4e2cce64 // fmla v4, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label55
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label55:
+	CMP $2, R5
+	BLE label56
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label56:
+	WORD $0x4e31ce82 // fmla v2, v20, v17
+	WORD $0x4e2fce83 // fmla v3, v20, v15
+	WORD $0x4e2dce84 // fmla v4, v20, v13
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label57
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label57:
+	CMP $2, R5
+	BLE label58
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label58:
+	WORD $0x4e32cea2 // fmla v2, v21, v18
+	WORD $0x4e30cea3 // fmla v3, v21, v16
+	WORD $0x4e2ecea4 // fmla v4, v21, v14
+	WORD $0x4e2ccea5 // fmla v5, v21, v12
+	ADD R1, R12
+	FMOVS 0(R12), F22
+	CMP $1, R5
+	BLE label59
+	ADD $4, R12, R13
+	VLD1 (R13), V22.S[1]
+label59:
+	CMP $2, R5
+	BLE label60
+	ADD $8, R12, R13
+	VLD1 (R13), V22.S[2]
+label60:
+	WORD $0x4e31cec3 // fmla v3, v22, v17
+	WORD $0x4e2fcec4 // fmla v4, v22, v15
+	WORD $0x4e2dcec5 // fmla v5, v22, v13
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label61
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label61:
+	CMP $2, R5
+	BLE label62
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label62:
+	WORD $0x4e32ce63 // fmla v3, v19, v18
+	WORD $0x4e30ce64 // fmla v4, v19, v16
+	WORD $0x4e2ece65 // fmla v5, v19, v14
+	WORD $0x4e2cce66 // fmla v6, v19, v12
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label63
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label63:
+	CMP $2, R5
+	BLE label64
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label64:
+	WORD $0x4e31ce84 // fmla v4, v20, v17
+	WORD $0x4e2fce85 // fmla v5, v20, v15
+	WORD $0x4e2dce86 // fmla v6, v20, v13
+	ADD R1, R12
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label65
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label65:
+	CMP $2, R5
+	BLE label66
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label66:
+	WORD $0x4e32cea4 // fmla v4, v21, v18
+	WORD $0x4e30cea5 // fmla v5, v21, v16
+	WORD $0x4e2ecea6 // fmla v6, v21, v14
+	WORD $0x4e2ccea7 // fmla v7, v21, v12
+	ADD R1, R12
+	FMOVS 0(R12), F22
+	CMP $1, R5
+	BLE label67
+	ADD $4, R12, R13
+	VLD1 (R13), V22.S[1]
+label67:
+	CMP $2, R5
+	BLE label68
+	ADD $8, R12, R13
+	VLD1 (R13), V22.S[2]
+label68:
+	WORD $0x4e31cec5 // fmla v5, v22, v17
+	WORD $0x4e2fcec6 // fmla v6, v22, v15
+	WORD $0x4e2dcec7 // fmla v7, v22, v13
+	ADD R1, R12
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label69
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label69:
+	CMP $2, R5
+	BLE label70
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label70:
+	WORD $0x4e32ce65 // fmla v5, v19, v18
+	WORD $0x4e30ce66 // fmla v6, v19, v16
+	WORD $0x4e2ece67 // fmla v7, v19, v14
+	ADD R1, R12
+	FMOVS 0(R12), F20
+	CMP $1, R5
+	BLE label71
+	ADD $4, R12, R13
+	VLD1 (R13), V20.S[1]
+label71:
+	CMP $2, R5
+	BLE label72
+	ADD $8, R12, R13
+	VLD1 (R13), V20.S[2]
+label72:
+	WORD $0x4e31ce86 // fmla v6, v20, v17
+	WORD $0x4e2fce87 // fmla v7, v20, v15
+	ADD R1, R12
+	CMP $2, R3
+	BGT label73
+	FMOVS 0(R12), F21
+	CMP $1, R5
+	BLE label74
+	ADD $4, R12, R13
+	VLD1 (R13), V21.S[1]
+label74:
+	CMP $2, R5
+	BLE label75
+	ADD $8, R12, R13
+	VLD1 (R13), V21.S[2]
+label75:
+	WORD $0x4e32cea6 // fmla v6, v21, v18
+	WORD $0x4e30cea7 // fmla v7, v21, v16
+label73:
+	ADD R1, R12
+	CMP $1, R3
+	BGT label76
+	FMOVS 0(R12), F22
+	CMP $1, R5
+	BLE label77
+	ADD $4, R12, R13
+	VLD1 (R13), V22.S[1]
+label77:
+	CMP $2, R5
+	BLE label78
+	ADD $8, R12, R13
+	VLD1 (R13), V22.S[2]
+label78:
+	WORD $0x4e31cec7 // fmla v7, v22, v17
+label76:
+	ADD R1, R12
+	CMP $0, R3
+	BGT label79
+	FMOVS 0(R12), F19
+	CMP $1, R5
+	BLE label80
+	ADD $4, R12, R13
+	VLD1 (R13), V19.S[1]
+label80:
+	CMP $2, R5
+	BLE label81
+	ADD $8, R12, R13
+	VLD1 (R13), V19.S[2]
+label81:
+	WORD $0x4e32ce67 // fmla v7, v19, v18
+label79:
+	ADD R1, R12
+	ADD R10, R8
+	SUB $1, R11
+	CBNZ R11, label18
+label19:
+	MOVD Windows_Shifts(R0), R8
+	CBZ R8, label82
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label83
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label83:
+	CMP $2, R5
+	BLE label84
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label84:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label82:
+	MOVD Windows_Scales(R0), R8
+	CBZ R8, label85
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label86
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label86:
+	CMP $2, R5
+	BLE label87
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label87:
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdca5 // fmul v5, v5, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdce7 // fmul v7, v7, v12
+label85:
+	MOVD Windows_Bias(R0), R8
+	CBZ R8, label88
+	ADD R7, R8, R9
+	FMOVS 0(R9), F12
+	CMP $1, R5
+	BLE label89
+	ADD $4, R9, R10
+	VLD1 (R10), V12.S[1]
+label89:
+	CMP $2, R5
+	BLE label90
+	ADD $8, R9, R10
+	VLD1 (R10), V12.S[2]
+label90:
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd421 // fadd v1, v1, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4a5 // fadd v5, v5, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd4e7 // fadd v7, v7, v12
+label88:
+	MOVBU Windows_Clamped(R0), R8
+	CBZ R8, label91
+	WORD $0x4e28f400 // fmax v0, v0, v8
+	WORD $0x4ea9f400 // fmin v0, v0, v9
+	WORD $0x4e28f421 // fmax v1, v1, v8
+	WORD $0x4ea9f421 // fmin v1, v1, v9
+	WORD $0x4e28f442 // fmax v2, v2, v8
+	WORD $0x4ea9f442 // fmin v2, v2, v9
+	WORD $0x4e28f463 // fmax v3, v3, v8
+	WORD $0x4ea9f463 // fmin v3, v3, v9
+	WORD $0x4e28f484 // fmax v4, v4, v8
+	WORD $0x4ea9f484 // fmin v4, v4, v9
+	WORD $0x4e28f4a5 // fmax v5, v5, v8
+	WORD $0x4ea9f4a5 // fmin v5, v5, v9
+	WORD $0x4e28f4c6 // fmax v6, v6, v8
+	WORD $0x4ea9f4c6 // fmin v6, v6, v9
+	WORD $0x4e28f4e7 // fmax v7, v7, v8
+	WORD $0x4ea9f4e7 // fmin v7, v7, v9
+label91:
+	MOVD Windows_Out(R0), R8
+	ADD R7, R8
+	FMOVS F0, 0(R8)
+	CMP $1, R5
+	BLE label92
+	ADD $4, R8, R9
+	VST1 V0.S[1], (R9)
+label92:
+	CMP $2, R5
+	BLE label93
+	ADD $8, R8, R9
+	VST1 V0.S[2], (R9)
+label93:
+	ADD R1, R8
+	FMOVS F1, 0(R8)
+	CMP $1, R5
+	BLE label94
+	ADD $4, R8, R9
+	VST1 V1.S[1], (R9)
+label94:
+	CMP $2, R5
+	BLE label95
+	ADD $8, R8, R9
+	VST1 V1.S[2], (R9)
+label95:
+	ADD R1, R8
+	FMOVS F2, 0(R8)
+	CMP $1, R5
+	BLE label96
+	ADD $4, R8, R9
+	VST1 V2.S[1], (R9)
+label96:
+	CMP $2, R5
+	BLE label97
+	ADD $8, R8, R9
+	VST1 V2.S[2], (R9)
+label97:
+	ADD R1, R8
+	FMOVS F3, 0(R8)
+	CMP $1, R5
+	BLE label98
+	ADD $4, R8, R9
+	VST1 V3.S[1], (R9)
+label98:
+	CMP $2, R5
+	BLE label99
+	ADD $8, R8, R9
+	VST1 V3.S[2], (R9)
+label99:
+	ADD R1, R8
+	FMOVS F4, 0(R8)
+	CMP $1, R5
+	BLE label100
+	ADD $4, R8, R9
+	VST1 V4.S[1], (R9)
+label100:
+	CMP $2, R5
+	BLE label101
+	ADD $8, R8, R9
+	VST1 V4.S[2], (R9)
+label101:
+	ADD R1, R8
+	FMOVS F5, 0(R8)
+	CMP $1, R5
+	BLE label102
+	ADD $4, R8, R9
+	VST1 V5.S[1], (R9)
+label102:
+	CMP $2, R5
+	BLE label103
+	ADD $8, R8, R9
+	VST1 V5.S[2], (R9)
+label103:
+	ADD R1, R8
+	FMOVS F6, 0(R8)
+	CMP $1, R5
+	BLE label104
+	ADD $4, R8, R9
+	VST1 V6.S[1], (R9)
+label104:
+	CMP $2, R5
+	BLE label105
+	ADD $8, R8, R9
+	VST1 V6.S[2], (R9)
+label105:
+	ADD R1, R8
+	FMOVS F7, 0(R8)
+	CMP $1, R5
+	BLE label106
+	ADD $4, R8, R9
+	VST1 V7.S[1], (R9)
+label106:
+	CMP $2, R5
+	BLE label107
+	ADD $8, R8, R9
+	VST1 V7.S[2], (R9)
+label107:
+	ADD R1, R8
+label17:
+	MOVD Windows_InStride(R0), R7
+	MOVD $8, R8
+	MUL R8, R7
+	MOVD Windows_In(R0), R9
+	CBZ R9, label108
+	ADD R7, R9
+	MOVD R9, Windows_In(R0)
+label108:
+	MOVD Windows_OutStride(R0), R7
+	MOVD $8, R8
+	MUL R8, R7
+	MOVD Windows_Out(R0), R9
+	CBZ R9, label109
+	ADD R7, R9
+	MOVD R9, Windows_Out(R0)
+label109:
 	SUB $1, R6
 	CBNZ R6, label1
 label2:

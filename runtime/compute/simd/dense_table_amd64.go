@@ -56,27 +56,57 @@ func init() {
 			windowsGreatest7F32AVX2,
 			windowsGreatest8F32AVX2,
 		},
+		GroupSum: {
+			windowsGroupSum1F32AVX2,
+			windowsGroupSum2F32AVX2,
+			windowsGroupSum3F32AVX2,
+			windowsGroupSum4F32AVX2,
+			windowsGroupSum5F32AVX2,
+			windowsGroupSum6F32AVX2,
+			windowsGroupSum7F32AVX2,
+			windowsGroupSum8F32AVX2,
+		},
 	}
-	overlaps[AVX2][3][1][4] = overlap3By1x4F32AVX2
-	overlaps[AVX2][3][1][5] = overlap3By1x5F32AVX2
-	overlaps[AVX2][3][1][6] = overlap3By1x6F32AVX2
-	overlaps[AVX2][3][1][7] = overlap3By1x7F32AVX2
-	overlaps[AVX2][3][1][8] = overlap3By1x8F32AVX2
-	overlaps[AVX2][3][2][4] = overlap3By2x4F32AVX2
-	overlaps[AVX2][3][2][5] = overlap3By2x5F32AVX2
-	overlaps[AVX2][3][2][6] = overlap3By2x6F32AVX2
-	overlaps[AVX2][3][2][7] = overlap3By2x7F32AVX2
-	overlaps[AVX2][3][2][8] = overlap3By2x8F32AVX2
-	overlaps[AVX2][5][1][4] = overlap5By1x4F32AVX2
-	overlaps[AVX2][5][1][5] = overlap5By1x5F32AVX2
-	overlaps[AVX2][5][1][6] = overlap5By1x6F32AVX2
-	overlaps[AVX2][5][1][7] = overlap5By1x7F32AVX2
-	overlaps[AVX2][5][1][8] = overlap5By1x8F32AVX2
-	overlaps[AVX2][5][2][4] = overlap5By2x4F32AVX2
-	overlaps[AVX2][5][2][5] = overlap5By2x5F32AVX2
-	overlaps[AVX2][5][2][6] = overlap5By2x6F32AVX2
-	overlaps[AVX2][5][2][7] = overlap5By2x7F32AVX2
-	overlaps[AVX2][5][2][8] = overlap5By2x8F32AVX2
+	overlaps[AVX2][WeightedSum][3][1][4] = overlap3By1x4F32AVX2
+	overlaps[AVX2][WeightedSum][3][1][5] = overlap3By1x5F32AVX2
+	overlaps[AVX2][WeightedSum][3][1][6] = overlap3By1x6F32AVX2
+	overlaps[AVX2][WeightedSum][3][1][7] = overlap3By1x7F32AVX2
+	overlaps[AVX2][WeightedSum][3][1][8] = overlap3By1x8F32AVX2
+	overlaps[AVX2][WeightedSum][3][2][4] = overlap3By2x4F32AVX2
+	overlaps[AVX2][WeightedSum][3][2][5] = overlap3By2x5F32AVX2
+	overlaps[AVX2][WeightedSum][3][2][6] = overlap3By2x6F32AVX2
+	overlaps[AVX2][WeightedSum][3][2][7] = overlap3By2x7F32AVX2
+	overlaps[AVX2][WeightedSum][3][2][8] = overlap3By2x8F32AVX2
+	overlaps[AVX2][WeightedSum][5][1][4] = overlap5By1x4F32AVX2
+	overlaps[AVX2][WeightedSum][5][1][5] = overlap5By1x5F32AVX2
+	overlaps[AVX2][WeightedSum][5][1][6] = overlap5By1x6F32AVX2
+	overlaps[AVX2][WeightedSum][5][1][7] = overlap5By1x7F32AVX2
+	overlaps[AVX2][WeightedSum][5][1][8] = overlap5By1x8F32AVX2
+	overlaps[AVX2][WeightedSum][5][2][4] = overlap5By2x4F32AVX2
+	overlaps[AVX2][WeightedSum][5][2][5] = overlap5By2x5F32AVX2
+	overlaps[AVX2][WeightedSum][5][2][6] = overlap5By2x6F32AVX2
+	overlaps[AVX2][WeightedSum][5][2][7] = overlap5By2x7F32AVX2
+	overlaps[AVX2][WeightedSum][5][2][8] = overlap5By2x8F32AVX2
+	overlaps[AVX2][WeightedSum][7][1][4] = overlap7By1x4F32AVX2
+	overlaps[AVX2][WeightedSum][7][1][5] = overlap7By1x5F32AVX2
+	overlaps[AVX2][WeightedSum][7][1][6] = overlap7By1x6F32AVX2
+	overlaps[AVX2][WeightedSum][7][1][7] = overlap7By1x7F32AVX2
+	overlaps[AVX2][WeightedSum][7][1][8] = overlap7By1x8F32AVX2
+	overlaps[AVX2][WeightedSum][7][2][4] = overlap7By2x4F32AVX2
+	overlaps[AVX2][WeightedSum][7][2][5] = overlap7By2x5F32AVX2
+	overlaps[AVX2][WeightedSum][7][2][6] = overlap7By2x6F32AVX2
+	overlaps[AVX2][WeightedSum][7][2][7] = overlap7By2x7F32AVX2
+	overlaps[AVX2][WeightedSum][7][2][8] = overlap7By2x8F32AVX2
+	overlaps[AVX2][GroupSum][3][1][4] = overlapGroupSum3By1x4F32AVX2
+	overlaps[AVX2][GroupSum][3][1][5] = overlapGroupSum3By1x5F32AVX2
+	overlaps[AVX2][GroupSum][3][1][6] = overlapGroupSum3By1x6F32AVX2
+	overlaps[AVX2][GroupSum][3][1][7] = overlapGroupSum3By1x7F32AVX2
+	overlaps[AVX2][GroupSum][3][1][8] = overlapGroupSum3By1x8F32AVX2
+	overlaps[AVX2][GroupSum][3][2][4] = overlapGroupSum3By2x4F32AVX2
+	overlaps[AVX2][GroupSum][3][2][5] = overlapGroupSum3By2x5F32AVX2
+	overlaps[AVX2][GroupSum][3][2][6] = overlapGroupSum3By2x6F32AVX2
+	overlaps[AVX2][GroupSum][3][2][7] = overlapGroupSum3By2x7F32AVX2
+	overlaps[AVX2][GroupSum][3][2][8] = overlapGroupSum3By2x8F32AVX2
 	mixes[AVX2][FromImage][2] = mixFromImage2F32AVX2
 	mixes[AVX2][FromImage][4] = mixFromImage4F32AVX2
 	mixes[AVX2][FromFilter][2] = mixFromFilter2F32AVX2
@@ -136,27 +166,57 @@ func init() {
 			windowsGreatest7F32AVX512,
 			windowsGreatest8F32AVX512,
 		},
+		GroupSum: {
+			windowsGroupSum1F32AVX512,
+			windowsGroupSum2F32AVX512,
+			windowsGroupSum3F32AVX512,
+			windowsGroupSum4F32AVX512,
+			windowsGroupSum5F32AVX512,
+			windowsGroupSum6F32AVX512,
+			windowsGroupSum7F32AVX512,
+			windowsGroupSum8F32AVX512,
+		},
 	}
-	overlaps[AVX512][3][1][4] = overlap3By1x4F32AVX512
-	overlaps[AVX512][3][1][5] = overlap3By1x5F32AVX512
-	overlaps[AVX512][3][1][6] = overlap3By1x6F32AVX512
-	overlaps[AVX512][3][1][7] = overlap3By1x7F32AVX512
-	overlaps[AVX512][3][1][8] = overlap3By1x8F32AVX512
-	overlaps[AVX512][3][2][4] = overlap3By2x4F32AVX512
-	overlaps[AVX512][3][2][5] = overlap3By2x5F32AVX512
-	overlaps[AVX512][3][2][6] = overlap3By2x6F32AVX512
-	overlaps[AVX512][3][2][7] = overlap3By2x7F32AVX512
-	overlaps[AVX512][3][2][8] = overlap3By2x8F32AVX512
-	overlaps[AVX512][5][1][4] = overlap5By1x4F32AVX512
-	overlaps[AVX512][5][1][5] = overlap5By1x5F32AVX512
-	overlaps[AVX512][5][1][6] = overlap5By1x6F32AVX512
-	overlaps[AVX512][5][1][7] = overlap5By1x7F32AVX512
-	overlaps[AVX512][5][1][8] = overlap5By1x8F32AVX512
-	overlaps[AVX512][5][2][4] = overlap5By2x4F32AVX512
-	overlaps[AVX512][5][2][5] = overlap5By2x5F32AVX512
-	overlaps[AVX512][5][2][6] = overlap5By2x6F32AVX512
-	overlaps[AVX512][5][2][7] = overlap5By2x7F32AVX512
-	overlaps[AVX512][5][2][8] = overlap5By2x8F32AVX512
+	overlaps[AVX512][WeightedSum][3][1][4] = overlap3By1x4F32AVX512
+	overlaps[AVX512][WeightedSum][3][1][5] = overlap3By1x5F32AVX512
+	overlaps[AVX512][WeightedSum][3][1][6] = overlap3By1x6F32AVX512
+	overlaps[AVX512][WeightedSum][3][1][7] = overlap3By1x7F32AVX512
+	overlaps[AVX512][WeightedSum][3][1][8] = overlap3By1x8F32AVX512
+	overlaps[AVX512][WeightedSum][3][2][4] = overlap3By2x4F32AVX512
+	overlaps[AVX512][WeightedSum][3][2][5] = overlap3By2x5F32AVX512
+	overlaps[AVX512][WeightedSum][3][2][6] = overlap3By2x6F32AVX512
+	overlaps[AVX512][WeightedSum][3][2][7] = overlap3By2x7F32AVX512
+	overlaps[AVX512][WeightedSum][3][2][8] = overlap3By2x8F32AVX512
+	overlaps[AVX512][WeightedSum][5][1][4] = overlap5By1x4F32AVX512
+	overlaps[AVX512][WeightedSum][5][1][5] = overlap5By1x5F32AVX512
+	overlaps[AVX512][WeightedSum][5][1][6] = overlap5By1x6F32AVX512
+	overlaps[AVX512][WeightedSum][5][1][7] = overlap5By1x7F32AVX512
+	overlaps[AVX512][WeightedSum][5][1][8] = overlap5By1x8F32AVX512
+	overlaps[AVX512][WeightedSum][5][2][4] = overlap5By2x4F32AVX512
+	overlaps[AVX512][WeightedSum][5][2][5] = overlap5By2x5F32AVX512
+	overlaps[AVX512][WeightedSum][5][2][6] = overlap5By2x6F32AVX512
+	overlaps[AVX512][WeightedSum][5][2][7] = overlap5By2x7F32AVX512
+	overlaps[AVX512][WeightedSum][5][2][8] = overlap5By2x8F32AVX512
+	overlaps[AVX512][WeightedSum][7][1][4] = overlap7By1x4F32AVX512
+	overlaps[AVX512][WeightedSum][7][1][5] = overlap7By1x5F32AVX512
+	overlaps[AVX512][WeightedSum][7][1][6] = overlap7By1x6F32AVX512
+	overlaps[AVX512][WeightedSum][7][1][7] = overlap7By1x7F32AVX512
+	overlaps[AVX512][WeightedSum][7][1][8] = overlap7By1x8F32AVX512
+	overlaps[AVX512][WeightedSum][7][2][4] = overlap7By2x4F32AVX512
+	overlaps[AVX512][WeightedSum][7][2][5] = overlap7By2x5F32AVX512
+	overlaps[AVX512][WeightedSum][7][2][6] = overlap7By2x6F32AVX512
+	overlaps[AVX512][WeightedSum][7][2][7] = overlap7By2x7F32AVX512
+	overlaps[AVX512][WeightedSum][7][2][8] = overlap7By2x8F32AVX512
+	overlaps[AVX512][GroupSum][3][1][4] = overlapGroupSum3By1x4F32AVX512
+	overlaps[AVX512][GroupSum][3][1][5] = overlapGroupSum3By1x5F32AVX512
+	overlaps[AVX512][GroupSum][3][1][6] = overlapGroupSum3By1x6F32AVX512
+	overlaps[AVX512][GroupSum][3][1][7] = overlapGroupSum3By1x7F32AVX512
+	overlaps[AVX512][GroupSum][3][1][8] = overlapGroupSum3By1x8F32AVX512
+	overlaps[AVX512][GroupSum][3][2][4] = overlapGroupSum3By2x4F32AVX512
+	overlaps[AVX512][GroupSum][3][2][5] = overlapGroupSum3By2x5F32AVX512
+	overlaps[AVX512][GroupSum][3][2][6] = overlapGroupSum3By2x6F32AVX512
+	overlaps[AVX512][GroupSum][3][2][7] = overlapGroupSum3By2x7F32AVX512
+	overlaps[AVX512][GroupSum][3][2][8] = overlapGroupSum3By2x8F32AVX512
 	mixes[AVX512][FromImage][2] = mixFromImage2F32AVX512
 	mixes[AVX512][FromImage][4] = mixFromImage4F32AVX512
 	mixes[AVX512][FromFilter][2] = mixFromFilter2F32AVX512

@@ -107,17 +107,18 @@ func products[T Factor](f *fenced, size int) {
 }
 
 // windowsOver returns one group of windows that are two pixels high. The columns outside lie in or beyond the guards.
-func (f *fenced) windowsOver(channels, pixels, taps, stride int, outside [2]int) *Windows {
+func (f *fenced) windowsOver(channels, members, pixels, taps, stride int, outside [2]int) *Windows {
 	const high = 2
 	pixel, width := uintptr(4*channels), (pixels-1)*stride+taps-outside[0]-outside[1]
 	return &Windows{
 		Count: 1, Pixels: pixels, Channels: channels, Taps: [3]int{1, high, taps}, Outside: outside,
-		Divisor: 1, Clamped: true,
+		Members: members, Divisor: 1, Clamped: true,
 		In: Address(operand[float32](f, high*width*channels)) - uintptr(outside[0])*pixel, InStride: uintptr(stride) * pixel,
 		TapStrides: [3]uintptr{0, uintptr(width) * pixel, pixel},
 		Out:        Address(operand[float32](f, pixels*channels)), OutStride: pixel,
-		Weights: Address(operand[float32](f, high*taps*channels)), WeightStrides: [3]uintptr{0, uintptr(taps) * pixel, pixel},
-		Shifts: Address(operand[float32](f, channels)), Scales: Address(operand[float32](f, channels)),
+		Weights:       Address(operand[float32](f, high*taps*members*channels)),
+		WeightStrides: [3]uintptr{0, uintptr(taps*members) * pixel, uintptr(members) * pixel},
+		Shifts:        Address(operand[float32](f, channels)), Scales: Address(operand[float32](f, channels)),
 		Bias: Address(operand[float32](f, channels)),
 	}
 }
@@ -125,15 +126,19 @@ func (f *fenced) windowsOver(channels, pixels, taps, stride int, outside [2]int)
 func (f *fenced) windows(channels int) {
 	for pixels := 1; pixels <= WindowPixels; pixels++ {
 		for fold := range numFolds {
-			if routine := windowsF32[active][fold][pixels-1]; routine != nil {
-				f.try(routine, channels, func() { routine(f.windowsOver(channels, pixels, 3, 1, [2]int{})) })
+			members := 1
+			if fold == GroupSum {
+				members = min(channels&-channels, 4)
 			}
-		}
-		for taps, byStride := range overlaps[active] {
-			for stride, byPixels := range byStride {
-				for _, outside := range [][2]int{{}, {1, 1}, {taps / 2, taps / 2}} {
-					if routine := byPixels[pixels]; routine != nil {
-						f.try(routine, channels, func() { routine(f.windowsOver(channels, pixels, taps, stride, outside)) })
+			if routine := windowsF32[active][fold][pixels-1]; routine != nil {
+				f.try(routine, channels, func() { routine(f.windowsOver(channels, members, pixels, 3, 1, [2]int{})) })
+			}
+			for taps, byStride := range overlaps[active][fold] {
+				for stride, byPixels := range byStride {
+					for _, outside := range [][2]int{{}, {1, 1}, {taps / 2, taps / 2}} {
+						if routine := byPixels[pixels]; routine != nil {
+							f.try(routine, channels, func() { routine(f.windowsOver(channels, members, pixels, taps, stride, outside)) })
+						}
 					}
 				}
 			}

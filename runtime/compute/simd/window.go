@@ -15,6 +15,8 @@ const (
 	Mean
 	// Greatest passes over NaN, and is never below the lowest finite value.
 	Greatest
+	// GroupSum is a convolution whose groups are narrower than a vector, and have as many outputs as inputs.
+	GroupSum
 	numFolds
 )
 
@@ -27,18 +29,27 @@ var windowsF32 [numLevels][numFolds][WindowPixels]func(*Windows)
 // MinOverlapPixels is the fewest windows in a group for the routines of Overlaps.
 const MinOverlapPixels = 4
 
-// overlaps is indexed by taps, stride and pixels.
-var overlaps [numLevels][6][3][WindowPixels + 1]func(*Windows)
+// overlaps is indexed by level, fold, taps, stride and pixels.
+var overlaps [numLevels][numFolds][8][3][WindowPixels + 1]func(*Windows)
 
-// Overlaps returns, by pixels, faster routines for a WeightedSum whose windows are one pixel deep and have that many
+// Overlaps returns, by pixels, faster routines for a fold whose windows are one pixel deep and have that many
 // neighbouring taps across. They read In from the first column, padding or not. It returns nil if there are none.
-func Overlaps[T Factor](taps, stride int) *[WindowPixels + 1]func(*Windows) {
-	table := &overlaps[active]
+func Overlaps[T Factor](fold Fold, taps, stride int) *[WindowPixels + 1]func(*Windows) {
+	table := &overlaps[active][fold]
 	if !isFloat32[T]() || taps >= len(table) || stride >= len(table[0]) || table[taps][stride][WindowPixels] == nil {
 		return nil
 	}
 	return &table[taps][stride]
 }
+
+// SumsGroups reports whether GroupSum has routines for groups of that many channels, which would leave at least half
+// the lanes of a tile idle.
+func SumsGroups[T Factor](members int) bool {
+	return isFloat32[T]() && windowsF32[active][GroupSum][0] != nil && DenseFor[T]().Lanes/2%members == 0
+}
+
+// Weighs reports whether the fold has weights, and with them an epilogue.
+func (f Fold) Weighs() bool { return f == WeightedSum || f == GroupSum }
 
 func isFloat32[T Factor]() bool {
 	_, is := any(T(0)).(float32)
@@ -84,11 +95,11 @@ func foldWindow[T Factor](fold Fold, w *Windows) {
 		for y := range uintptr(w.Taps[1]) {
 			for x := range uintptr(w.Taps[2]) {
 				in := elementsAt[T](w.In+z*w.TapStrides[0]+y*w.TapStrides[1]+x*w.TapStrides[2], len(out))
-				foldTap(fold, out, in, w.Weights+z*w.WeightStrides[0]+y*w.WeightStrides[1]+x*w.WeightStrides[2])
+				foldTap(fold, w, out, in, w.Weights+z*w.WeightStrides[0]+y*w.WeightStrides[1]+x*w.WeightStrides[2])
 			}
 		}
 	}
-	if fold == WeightedSum {
+	if fold.Weighs() {
 		finishChannels(out, 0, w.Shifts, w.Scales, w.Bias)
 	}
 	switch {
@@ -96,18 +107,24 @@ func foldWindow[T Factor](fold Fold, w *Windows) {
 		for c := range out {
 			out[c] /= T(w.Divisor)
 		}
-	case fold == WeightedSum && w.Clamped:
+	case fold.Weighs() && w.Clamped:
 		for c, sum := range out {
 			out[c] = min(max(sum, T(w.Min)), T(w.Max))
 		}
 	}
 }
 
-func foldTap[T Factor](fold Fold, out, in []T, weights uintptr) {
+func foldTap[T Factor](fold Fold, w *Windows, out, in []T, weights uintptr) {
 	switch fold {
 	case WeightedSum:
 		for c, weight := range elementsAt[T](weights, len(out)) {
 			out[c] += in[c] * weight
+		}
+	case GroupSum:
+		for member := range w.Members {
+			for c, weight := range elementsAt[T](weights+uintptr(member)*w.OutStride, len(out)) {
+				out[c] += in[c-c%w.Members+member] * weight
+			}
 		}
 	case Mean:
 		for c, value := range in {

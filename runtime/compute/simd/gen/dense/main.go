@@ -166,6 +166,19 @@ func whileBelow(index, limit Op, body func()) {
 	Label(done)
 }
 
+// whileAtLeast emits a loop that takes count from left for each turn, as long as there is that much.
+func whileAtLeast(left Op, count int, body func()) {
+	again, done := newLabel("again"), newLabel("done")
+	SUBQ(U8(count), left)
+	JLT(LabelRef(done))
+	Label(again)
+	body()
+	SUBQ(U8(count), left)
+	JGE(LabelRef(again))
+	Label(done)
+	ADDQ(U8(count), left)
+}
+
 // local returns a new variable on the stack that holds src.
 func local(src Register) Mem {
 	place := AllocLocal(8)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -32,19 +34,14 @@ const rowsTogether = 4
 // inGroups emits body for rowsTogether rows at a time and then for single ones, and moves matrix past them.
 func inGroups(left, matrix, stride Register, body func(rows []Register)) {
 	for _, count := range []int{rowsTogether, 1} {
-		again, done := newLabel("again"), newLabel("done")
-		Label(again)
-		CMPQ(left, U8(count))
-		JLT(LabelRef(done))
-		rows := make([]Register, count)
-		for i := range rows {
-			rows[i] = copyOf(matrix)
-			ADDQ(stride, matrix)
-		}
-		body(rows)
-		SUBQ(U8(count), left)
-		JMP(LabelRef(again))
-		Label(done)
+		whileAtLeast(left, count, func() {
+			rows := make([]Register, count)
+			for i := range rows {
+				rows[i] = copyOf(matrix)
+				ADDQ(stride, matrix)
+			}
+			body(rows)
+		})
 	}
 }
 
@@ -86,31 +83,46 @@ func dots(t isa.Target) string {
 				t.AddProduct(sum, x, a.operand(plus(rows[i], offset)))
 			}
 		})
-		for i, sum := range sums {
-			storeTotal(t, Mem{Base: out, Disp: i * t.Size}, sum)
-		}
+		storeTotals(t, out, sums)
 		ADDQ(U8(len(rows)*t.Size), out)
 	})
 	isa.End()
 	return t.Symbol("dots")
 }
 
-// storeTotal stores the sum of the lanes, by adding halves.
-func storeTotal(t isa.Target, dst Mem, lanes VecVirtual) {
-	sum, half := lanes.AsX(), t.Vec()
-	if t.Is512() {
-		VEXTRACTF64X4(U8(1), lanes, half.AsY())
-		t.Add(lanes.AsY(), lanes.AsY(), half.AsY())
-		VEXTRACTF32X4(U8(1), lanes.AsY(), half.AsX())
-	} else {
-		VEXTRACTF128(U8(1), lanes, half.AsX())
+// storeTotals stores the sum of the lanes of one vector or of four. It adds within each 16 bytes first, so that the
+// later steps serve several vectors at once. The order is the same for one as for four, and so are the results.
+func storeTotals(t isa.Target, out Register, sums []VecVirtual) {
+	single := len(sums) == 1
+	interleave := func(low, high func(...Op)) {
+		var merged []VecVirtual
+		for pair := range slices.Chunk(sums, 2) {
+			a, b, sum, other := pair[0], pair[len(pair)-1], t.Vec(), t.Vec()
+			low(b, a, sum)
+			high(b, a, other)
+			t.Add(sum, sum, other)
+			merged = append(merged, sum)
+		}
+		sums = merged
 	}
-	t.Add(sum, sum, half.AsX())
-	VUNPCKHPD(sum, sum, half.AsX())
-	t.Add(sum, sum, half.AsX())
 	if t.Size == 4 {
-		VMOVSHDUP(sum, half.AsX())
-		t.Add(sum, sum, half.AsX())
+		interleave(VUNPCKLPS, VUNPCKHPS)
 	}
-	isa.Pick(t, VMOVSS, VMOVSD)(sum, dst)
+	interleave(VUNPCKLPD, VUNPCKHPD)
+	for i, lanes := range sums {
+		sum, half := lanes.AsX(), t.Vec()
+		if t.Is512() {
+			VEXTRACTF64X4(U8(1), lanes, half.AsY())
+			t.Add(lanes.AsY(), lanes.AsY(), half.AsY())
+			VEXTRACTF32X4(U8(1), lanes.AsY(), half.AsX())
+		} else {
+			VEXTRACTF128(U8(1), lanes, half.AsX())
+		}
+		t.Add(sum, sum, half.AsX())
+		if single {
+			isa.Pick(t, VMOVSS, VMOVSD)(sum, Mem{Base: out})
+		} else {
+			t.Move(Mem{Base: out, Disp: 16 * i}, sum)
+		}
+	}
 }

@@ -19,12 +19,13 @@ const (
 	weightedSum = "WeightedSum"
 	mean        = "Mean"
 	greatest    = "Greatest"
+	groupSum    = "GroupSum"
 )
 
 // allWindows emits a routine for each fold and size of group, and returns the rows of their table.
 func allWindows(t isa.Target) string {
 	var table strings.Builder
-	for _, fold := range []string{weightedSum, mean, greatest} {
+	for _, fold := range []string{weightedSum, mean, greatest, groupSum} {
 		fmt.Fprintf(&table, "%s: {\n", fold)
 		for pixels := 1; pixels <= windowPixels; pixels++ {
 			name := fmt.Sprintf("windows%s%d", fold, pixels)
@@ -45,9 +46,12 @@ type window struct {
 	results []VecVirtual
 	// multiples holds 1, 3, 5 and 7 times InStride, from which an address can reach each window of a group.
 	multiples map[int]Register
+	// firstMembers holds for each lane the first lane of its group.
+	firstMembers, ones Mem
 }
 
 func (w window) emit() {
+	w.prepareGroups()
 	count, whole := local(copyOf(w.field("Count"))), local(wholeBytes(w.Target, w.field("Channels"), w.Bytes))
 	w.multiples = map[int]Register{1: copyOf(w.field("InStride"))}
 	for odd := 3; odd < w.pixels; odd += 2 {
@@ -90,7 +94,7 @@ func (w window) channels(a access, offset Register) {
 	w.Zero(first)
 	var weights Register
 	switch w.fold {
-	case weightedSum:
+	case weightedSum, groupSum:
 		weights = w.fieldPlus("Weights", offset)
 	case greatest:
 		w.Move(first, w.Const(-math.MaxFloat32))
@@ -100,7 +104,7 @@ func (w window) channels(a access, offset Register) {
 	}
 	w.taps(a, 0, w.fieldPlus("In", offset), weights)
 	switch w.fold {
-	case weightedSum:
+	case weightedSum, groupSum:
 		w.finishChannels(a, w.results, offset)
 		w.clamp(w.results)
 	case mean:
@@ -120,11 +124,18 @@ func (w window) channels(a access, offset Register) {
 func (w window) taps(a access, dimension int, in, weights Register) {
 	const dimensions = 3
 	var counter Op = copyOf(w.field("Taps", dimension))
-	if dimension == 0 { // Registers are scarce, and this loop has few turns, so its counter is on the stack.
+	if dimension == 0 || w.fold == groupSum { // Registers are scarce, so the counters of outer loops are on the stack.
 		counter = local(counter.(Register))
 	}
 	countDown(counter, func() {
 		switch {
+		case dimension == dimensions-1 && w.fold == groupSum:
+			w.eachMember(weights, func(lanes VecVirtual, weights Register) {
+				weight := a.load(Mem{Base: weights})
+				for i, result := range w.results {
+					w.AddProduct(result, weight, a.permuted(w.pixel(in, i), lanes))
+				}
+			})
 		case dimension == dimensions-1:
 			w.tap(a, in, weights)
 		case weights == nil:
@@ -137,6 +148,40 @@ func (w window) taps(a access, dimension int, in, weights Register) {
 			ADDQ(w.field("WeightStrides", dimension), weights)
 		}
 	})
+}
+
+// eachMember emits a loop over the channels of a group. Body gets for each lane the lane that holds that member of
+// its group, and the member's row of weights.
+func (w window) eachMember(weights Register, body func(lanes VecVirtual, weights Register)) {
+	lanes, row := w.Load(w.firstMembers), copyOf(weights)
+	countDown(copyOf(w.field("Members")), func() {
+		body(lanes, row)
+		ADDQ(w.field("OutStride"), row)
+		VPADDD(w.ones, lanes, lanes)
+	})
+}
+
+// prepareGroups puts on the stack what eachMember needs. Members is a power of two.
+func (w *window) prepareGroups() {
+	if w.fold != groupSum {
+		return
+	}
+	w.firstMembers, w.ones = AllocLocal(w.Bytes), AllocLocal(w.Bytes)
+	mask, first := copyOf(w.field("Members")), GP32()
+	NEGQ(mask)
+	for lane := range w.Lanes() {
+		MOVL(U32(lane), first)
+		ANDL(mask.As32(), first)
+		MOVL(first, w.firstMembers.Offset(4*lane))
+		MOVL(U32(1), w.ones.Offset(4*lane))
+	}
+}
+
+// permuted returns a new register with the given lanes of src.
+func (a access) permuted(src Mem, lanes VecVirtual) VecVirtual {
+	dst := a.Vec()
+	VPERMPS(a.operand(src), lanes, dst)
+	return dst
 }
 
 func (w window) tap(a access, in, weights Register) {

@@ -59,27 +59,71 @@ func (t tile) multiply(whole, rest arm.R) {
 	for _, sum := range slices.Concat(sets...) {
 		t.Zero(sum)
 	}
-	b, stride, table, tableStride := t.get("B"), t.get("BStride"), t.get("Table"), t.get("TableStride")
-	ahead, aheadStride, aheadEnd := t.get("Ahead"), t.get("AheadStride"), t.get("AheadEnd")
-	column, passing, turn := t.Vecs(t.rows), t.Vecs(2), 0
-	t.Repeat(t.field("Segments"), func() {
-		rows := make([]arm.R, t.rows)
-		for i := range rows {
-			rows[i] = t.From(fmt.Sprintf("%d(%v)", 8*i, table))
+	f := factors{column: t.Vecs(t.rows), passing: t.Vecs(2), b: t.get("B"), stride: t.get("BStride")}
+	starts := t.get("Starts")
+	t.IfSet(starts, func() { t.addSteppedRuns(&f, starts) })
+	t.Unless(fmt.Sprintf("CBNZ %v,", starts), func() { t.addRuns(&f, sets, whole, rest) })
+	for i, sum := range slices.Concat(sets[1:]...) {
+		t.Do(arm.Add, t.sums[i%len(t.sums)], t.sums[i%len(t.sums)], sum)
+	}
+}
+
+// factors is the registers for a column of A, and those through which B passes in turn.
+type factors struct {
+	column, passing []arm.V
+	turn            int
+	b, stride       arm.R
+}
+
+// step adds the product of one lane of the column and a row of B.
+func (t tile) step(f *factors, sums []arm.V, lane int) {
+	for j := range t.vectors {
+		f.turn = 1 - f.turn
+		arm.Access{Func: t.Func}.Load(f.passing[f.turn], f.b, j*arm.Bytes)
+		for i, x := range f.column {
+			t.AddLaneProduct(sums[i*t.vectors+j], f.passing[f.turn], x, lane)
 		}
+	}
+	t.Advance(f.b, f.stride)
+}
+
+// readTable returns a register for each row.
+func (t tile) readTable(table arm.R) []arm.R {
+	rows := make([]arm.R, t.rows)
+	for i := range rows {
+		rows[i] = t.From(fmt.Sprintf("%d(%v)", 8*i, table))
+	}
+	return rows
+}
+
+// addSteppedRuns is addRuns for an A that has Starts.
+func (t tile) addSteppedRuns(f *factors, starts arm.R) {
+	rows, step := t.readTable(t.get("Table")), t.get("Step")
+	t.Repeat(t.field("Segments"), func() {
+		at := t.Reg()
+		t.Emit("MOVD.P 8(%v), %v", starts, at)
+		t.Repeat(t.field("Depth"), func() {
+			for i, row := range rows {
+				t.Emit("FMOV%s (%v)(%v), F%d", t.Letter(), at, row, f.column[i])
+			}
+			t.Advance(at, step)
+			t.step(f, t.sums, 0)
+		})
+	})
+}
+
+// addRuns adds the products of all segments to the sets of sums.
+func (t tile) addRuns(f *factors, sets [][]arm.V, whole, rest arm.R) {
+	table, tableStride := t.get("Table"), t.get("TableStride")
+	ahead, aheadStride, aheadEnd := t.get("Ahead"), t.get("AheadStride"), t.get("AheadEnd")
+	t.Repeat(t.field("Segments"), func() {
+		rows := t.readTable(table)
 		steps := func(count int, load string) {
 			for i, row := range rows {
-				t.Emit("%s.P %d(%v), F%d", load, count*t.Size, row, column[i])
+				t.Emit("%s.P %d(%v), F%d", load, count*t.Size, row, f.column[i])
 			}
 			for k := range count {
-				for j := range t.vectors {
-					turn = 1 - turn
-					arm.Access{Func: t.Func}.Load(passing[turn], b, j*arm.Bytes)
-					for i, x := range column {
-						t.AddLaneProduct(sets[k%len(sets)][i*t.vectors+j], passing[turn], x, k)
-					}
-				}
-				t.Advance(b, stride)
+				t.step(f, sets[k%len(sets)], k)
 			}
 		}
 		t.Repeat(whole, func() {
@@ -94,9 +138,6 @@ func (t tile) multiply(whole, rest arm.R) {
 		t.Advance(table, tableStride)
 	})
 	t.Emit("MOVD %v, %s", ahead, t.field("Ahead"))
-	for i, sum := range slices.Concat(sets[1:]...) {
-		t.Do(arm.Add, t.sums[i%len(t.sums)], t.sums[i%len(t.sums)], sum)
-	}
 }
 
 // finish applies the epilogue and stores the sums. Last is for the last vector of each row.

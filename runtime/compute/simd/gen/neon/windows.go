@@ -30,7 +30,7 @@ func allWindows(file *arm.File) {
 }
 
 func allOverlaps(file *arm.File) {
-	for _, taps := range []int{3, 5} {
+	for _, taps := range []int{3, 5, 7} {
 		for stride := 1; stride <= 2; stride++ {
 			for pixels := minOverlapPixels; pixels <= windowPixels; pixels++ {
 				name := fmt.Sprintf("overlap%dBy%dx%d", taps, stride, pixels)
@@ -38,7 +38,7 @@ func allOverlaps(file *arm.File) {
 					o := overlap{newWindow(a, weightedSum, pixels), taps, stride, [...]arm.R{a.get("Outside", 0), a.get("Outside", 1)}}
 					o.emit(o.lines)
 				})
-				file.Install("overlaps[NEON][%d][%d][%d] = %s", taps, stride, pixels, symbol)
+				file.Install("overlaps[NEON][WeightedSum][%d][%d][%d] = %s", taps, stride, pixels, symbol)
 			}
 		}
 	}
