@@ -65,7 +65,7 @@ func (c Conv[T]) Run(team parallel.Team) {
 	}
 	if c.depthwise() {
 		convolveDepthwise(team, c)
-	} else if !slideGroups(team, &c) {
+	} else if !slideGroups(team, &c) && !addUpGroups(team, &c) {
 		c.multiplyPatches(team)
 	}
 }

@@ -31,12 +31,49 @@ func slideGroups[T simd.Factor](team parallel.Team, c *Conv[T]) bool {
 		return false
 	}
 	weights := c.Filter[:c.depth()*c.OutChannels]
-	if sum := float64(simd.Floats[float32]().Sum(slicex.As[float32](weights))); math.IsNaN(sum) || math.IsInf(sum, 0) {
+	if !areFinite(slicex.As[float32](weights)) {
 		return false
 	}
 	slide(team, slider[T]{
 		Window: c.Window, fold: simd.GroupSum, out: c.Out, in: c.In,
 		weights: weights, members: c.Channels / c.Groups, Epilogue: c.Epilogue,
+	})
+	return true
+}
+
+// areFinite reports whether no value is an infinity or a NaN, and their sum does not overflow.
+func areFinite(values []float32) bool {
+	return math.Abs(float64(simd.Floats[float32]().Sum(values))) <= math.MaxFloat32
+}
+
+// addUpGroups computes c if each group has a few inputs and one output, and reports whether it did. The gradient of a
+// depthwise convolution with a multiplier is such. It convolves each channel by itself, and adds up the results.
+func addUpGroups[T simd.Factor](team parallel.Team, c *Conv[T]) bool {
+	const maxMembers = 8
+	members := c.Channels / c.Groups
+	if _, single := any(T(0)).(float32); !single || c.Groups == 1 || c.Groups != c.OutChannels || members > maxMembers ||
+		c.Packed != nil || !c.isPlain() || c.Then != nil {
+		return false
+	}
+	filter, out := c.Filter[:c.Taps()*c.Channels], c.Out[:c.OutPixels()*c.Groups]
+	if !areFinite(slicex.As[float32](filter)) {
+		return false
+	}
+	memory := buffer.NewScratch[T](len(out)*members + len(filter))
+	defer memory.Free()
+	terms, weights := memory.Data[:len(out)*members], memory.Data[len(out)*members:]
+	for first := 0; first < len(filter); first += c.Channels {
+		gatherRows(weights[first:], members, MatrixOf(filter[first:], members, c.Groups).T())
+	}
+	slide(team, slider[T]{Window: c.Window, fold: simd.WeightedSum, out: terms, in: c.In, weights: weights, members: 1})
+	team.For(len(out), parallel.Grain(8*members), func(start, end int) {
+		for i := start; i < end; i++ {
+			var sum T
+			for _, term := range terms[i*members:][:members] {
+				sum += term
+			}
+			out[i] = sum
+		}
 	})
 	return true
 }

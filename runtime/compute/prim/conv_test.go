@@ -136,6 +136,25 @@ func TestNarrowGroups(t *testing.T) {
 	}
 }
 
+func TestGroupsWithOneOutput(t *testing.T) {
+	random := rand.New(rand.NewPCG(10, 10))
+	for range 100 {
+		groups := 2 + random.IntN(10)
+		c := Conv[float32]{ConvShape: ConvShape{randomWindow(random, groups*(2+random.IntN(8))), groups, groups}}
+		c.In = smallIntegers[float32](random, c.InPixels()*c.Channels)
+		c.Filter = smallIntegers[float32](random, c.depth()*groups)
+		want := make([]float32, c.OutPixels()*groups)
+		eachProduct(c.ConvShape, func(out, filter, in int) { want[out] += c.In[in] * c.Filter[filter] })
+		simd.ForEachLevel(func(level simd.Level) {
+			c.Out = smallIntegers[float32](random, len(want))
+			c.Run(parallel.Team{})
+			if !slices.Equal(c.Out, want) {
+				t.Fatalf("%v: %+v is wrong", level, c.ConvShape)
+			}
+		})
+	}
+}
+
 func TestNarrowGroupsMultiplyInfinitiesByPadding(t *testing.T) {
 	c := Conv[float32]{ConvShape: ConvShape{squareWindow(1, 4, 3, 1), 4, 2}, In: []float32{1, 1, 1, 1}}
 	c.Out, c.Filter = make([]float32, 4), make([]float32, c.depth()*4)

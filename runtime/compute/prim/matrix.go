@@ -191,6 +191,14 @@ func gatherRows[T any](dst []T, stride int, m Matrix[T]) {
 		simd.Transpose32(slicex.As[uint32](dst), stride, slicex.As[uint32](m.Data), m.ColStride, m.Rows, m.Cols)
 		return
 	}
+	for ; m.RowStride == 1 && m.Cols >= 4 && m.Rows > 0; m, dst = m.Block(0, 4, m.Rows, m.Cols-4), dst[4:] {
+		a, b := m.Data[:m.Rows], m.Data[m.ColStride:][:m.Rows]
+		c, d := m.Data[2*m.ColStride:][:m.Rows], m.Data[3*m.ColStride:][:m.Rows]
+		for i := range a {
+			line := (*[4]T)(dst[i*stride : i*stride+4])
+			line[0], line[1], line[2], line[3] = a[i], b[i], c[i], d[i]
+		}
+	}
 	const strip = 8 // Columns that are copied together, so that both sides use whole cache lines.
 	for first := 0; first < m.Cols; first += strip {
 		for i := range m.Rows {

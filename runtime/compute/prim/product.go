@@ -254,6 +254,8 @@ func (m *multiplier[T]) chooseBlocks(items int) {
 	switch deep := m.segments*m.segmentDepth*bytesOf[T]() >= maxSliceBytes/4; {
 	case rows <= simd.TileRows:
 		colParts = 1
+	case m.patches.image != nil && m.segments*m.segmentDepth*cols*maxBlockRows < 2*taskProducts:
+		rowParts = divideUp(rowParts, 2) // Finding the patches of a block has a cost of its own.
 	case deep && m.Packed != nil:
 		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, 2)
 	case deep && rowParts > 1 && m.hasMatrixA() && m.A.byRows() && m.method == byTiles && !m.inPlace:

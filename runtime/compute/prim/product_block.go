@@ -226,9 +226,14 @@ func (m *multiplier[T]) locateSteps(w *workspace[T], b *block, s depthSlice) []u
 var zeroRun [maxSliceBytes / 8]uint64
 
 func fillAddresses(table []uintptr, address uintptr, step int) {
+	next := uintptr(step)
+	for ; len(table) >= 4; table = table[4:] { // Where the depth is small, this is a large part of the work.
+		table[0], table[1], table[2], table[3] = address, address+next, address+2*next, address+3*next
+		address += 4 * next
+	}
 	for i := range table {
 		table[i] = address
-		address += uintptr(step)
+		address += next
 	}
 }
 

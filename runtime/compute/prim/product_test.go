@@ -149,6 +149,28 @@ func TestProductMatchesNaiveLoop(t *testing.T) {
 	}
 }
 
+func TestItemsThatShareTheRightFactor(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 11))
+	for range 200 {
+		rows, depth, cols, gap := 1+random.IntN(9), 1+random.IntN(40), 1+random.IntN(70), random.IntN(2)
+		outer, inner := 1+random.IntN(3), 1+random.IntN(3)
+		all := outer * (inner + gap) * rows
+		a := MatrixOf(smallIntegers[float32](random, all*depth), all, depth)
+		b := randomMatrix[float32](random, depth, cols, true)
+		got, want := MatrixOf(make([]float32, all*cols), all, cols), MatrixOf(make([]float32, all*cols), all, cols)
+		for item := range outer * inner {
+			row := (item/inner*(inner+gap) + item%inner) * rows
+			MatMul(parallel.Team{}, want.Block(row, 0, rows, cols), a.Block(row, 0, rows, depth), b)
+		}
+		strides := func(width int) []int { return []int{(inner + gap) * rows * width, rows * width} }
+		batch := Batch{[]int{outer, inner}, strides(depth), []int{0, 0}, strides(cols)}
+		BatchMatMul(parallel.Team{}, batch, got.Block(0, 0, rows, cols), a.Block(0, 0, rows, depth), b)
+		if !slices.Equal(got.Data, want.Data) {
+			t.Fatalf("%dx%dx%d is wrong in the batch %v", rows, depth, cols, batch)
+		}
+	}
+}
+
 func TestUnpackGivesBackEachBit(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	simd.ForEachLevel(func(level simd.Level) {

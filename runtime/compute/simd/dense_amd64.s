@@ -338,23 +338,25 @@ TEXT ·tiles1x1F32AVX2(SB), NOSPLIT, $40-8
 
 again25:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip26
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip26:
 	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped27
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -415,9 +417,15 @@ done33:
 	MOVQ SI, 192(AX)
 
 skip34:
-	JMP done28
+	VADDPS Y1, Y0, Y0
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y0, Y0
+	JMP    done28
 
 stepped27:
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -485,10 +493,11 @@ done39:
 	MOVQ R8, 192(AX)
 
 skip40:
+	VADDPS Y1, Y0, Y0
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y0, Y0
+
 done28:
-	VADDPS     Y1, Y0, Y0
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y0, Y0
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -498,10 +507,11 @@ done28:
 	CMPB       112(AX), $0x00
 	JEQ        skip41
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip41:
 	CMPB         160(AX), $0x00
@@ -539,10 +549,11 @@ skip45:
 	CMPQ       144(AX), $0x00
 	JEQ        skip46
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPS (DX), Y1, Y2
 	VADDPS     Y2, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip46:
 	CMPB         161(AX), $0x00
@@ -560,14 +571,16 @@ skip47:
 	CMPQ       CX, $0x08
 	JEQ        whole48
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPS Y0, Y1, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done49
 
 whole48:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done49:
 	MOVQ  24(AX), CX
@@ -638,27 +651,29 @@ TEXT ·tiles1x2F32AVX2(SB), NOSPLIT, $40-8
 
 again59:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip60
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip60:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped61
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped61
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -729,9 +744,21 @@ done67:
 	MOVQ SI, 192(AX)
 
 skip68:
-	JMP done62
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+	JMP    done62
 
 stepped61:
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -809,13 +836,14 @@ done73:
 	MOVQ R8, 192(AX)
 
 skip74:
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+
 done62:
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y7, Y1, Y1
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -825,11 +853,12 @@ done62:
 	CMPB       112(AX), $0x00
 	JEQ        skip75
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip75:
 	CMPB         160(AX), $0x00
@@ -874,11 +903,12 @@ skip79:
 	CMPQ       144(AX), $0x00
 	JEQ        skip80
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS 32(DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip80:
 	CMPB         161(AX), $0x00
@@ -898,16 +928,18 @@ skip81:
 	CMPQ       CX, $0x08
 	JEQ        whole82
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y2, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done83
 
 whole82:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done83:
 	MOVQ  24(AX), CX
@@ -978,31 +1010,33 @@ TEXT ·tiles2x1F32AVX2(SB), NOSPLIT, $40-8
 
 again93:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip94
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip94:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped95
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped95
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -1074,9 +1108,21 @@ done101:
 	MOVQ SI, 192(AX)
 
 skip102:
-	JMP done96
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+	JMP    done96
 
 stepped95:
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -1155,13 +1201,14 @@ done107:
 	MOVQ R9, 192(AX)
 
 skip108:
+	VADDPS Y2, Y0, Y0
+	VADDPS Y3, Y1, Y1
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+
 done96:
-	VADDPS     Y2, Y0, Y0
-	VADDPS     Y3, Y1, Y1
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y7, Y1, Y1
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -1171,14 +1218,15 @@ done96:
 	CMPB       112(AX), $0x00
 	JEQ        skip109
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip109:
 	CMPB         160(AX), $0x00
@@ -1220,14 +1268,15 @@ skip113:
 	CMPQ       144(AX), $0x00
 	JEQ        skip114
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPS (DX), Y2, Y3
 	VADDPS     Y3, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip114:
 	CMPB         161(AX), $0x00
@@ -1247,18 +1296,20 @@ skip115:
 	CMPQ       CX, $0x08
 	JEQ        whole116
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPS Y0, Y2, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y1, Y2, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done117
 
 whole116:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done117:
 	MOVQ  24(AX), CX
@@ -1329,31 +1380,33 @@ TEXT ·tiles2x2F32AVX2(SB), NOSPLIT, $40-8
 
 again127:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip128
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip128:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped129
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -1440,9 +1493,17 @@ done135:
 	MOVQ SI, 192(AX)
 
 skip136:
-	JMP done130
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	JMP    done130
 
 stepped129:
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -1516,11 +1577,12 @@ done141:
 	MOVQ R9, 192(AX)
 
 skip142:
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+
 done130:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y7, Y3, Y3
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -1530,16 +1592,17 @@ done130:
 	CMPB       112(AX), $0x00
 	JEQ        skip143
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS 32(DX), Y4, Y5
 	VADDPS     Y5, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS 32(DX), Y4, Y5
 	VADDPS     Y5, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip143:
 	CMPB         160(AX), $0x00
@@ -1592,16 +1655,17 @@ skip147:
 	CMPQ       144(AX), $0x00
 	JEQ        skip148
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS 32(DX), Y4, Y5
 	VADDPS     Y5, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS 32(DX), Y4, Y5
 	VADDPS     Y5, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip148:
 	CMPB         161(AX), $0x00
@@ -1625,22 +1689,24 @@ skip149:
 	CMPQ       CX, $0x08
 	JEQ        whole150
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y4, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPS Y3, Y4, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done151
 
 whole150:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done151:
 	MOVQ  24(AX), CX
@@ -1711,26 +1777,32 @@ TEXT ·tiles3x1F32AVX2(SB), NOSPLIT, $40-8
 
 again161:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip162
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip162:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped163
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
@@ -1740,10 +1812,6 @@ skip162:
 	VXORPS  Y9, Y9, Y9
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped163
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -1826,9 +1894,27 @@ done169:
 	MOVQ SI, 192(AX)
 
 skip170:
-	JMP done164
+	VADDPS Y3, Y0, Y0
+	VADDPS Y4, Y1, Y1
+	VADDPS Y5, Y2, Y2
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+	VADDPS Y8, Y2, Y2
+	VADDPS Y9, Y0, Y0
+	VADDPS Y10, Y1, Y1
+	VADDPS Y11, Y2, Y2
+	JMP    done164
 
 stepped163:
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -1918,16 +2004,17 @@ done175:
 	MOVQ R10, 192(AX)
 
 skip176:
+	VADDPS Y3, Y0, Y0
+	VADDPS Y4, Y1, Y1
+	VADDPS Y5, Y2, Y2
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+	VADDPS Y8, Y2, Y2
+	VADDPS Y9, Y0, Y0
+	VADDPS Y10, Y1, Y1
+	VADDPS Y11, Y2, Y2
+
 done164:
-	VADDPS     Y3, Y0, Y0
-	VADDPS     Y4, Y1, Y1
-	VADDPS     Y5, Y2, Y2
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y8, Y2, Y2
-	VADDPS     Y9, Y0, Y0
-	VADDPS     Y10, Y1, Y1
-	VADDPS     Y11, Y2, Y2
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -1937,18 +2024,19 @@ done164:
 	CMPB       112(AX), $0x00
 	JEQ        skip177
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y2, Y2
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip177:
 	CMPB         160(AX), $0x00
@@ -1994,18 +2082,19 @@ skip181:
 	CMPQ       144(AX), $0x00
 	JEQ        skip182
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPS (DX), Y3, Y4
 	VADDPS     Y4, Y2, Y2
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip182:
 	CMPB         161(AX), $0x00
@@ -2027,22 +2116,24 @@ skip183:
 	CMPQ       CX, $0x08
 	JEQ        whole184
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPS Y0, Y3, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y1, Y3, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done185
 
 whole184:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done185:
 	MOVQ  24(AX), CX
@@ -2113,21 +2204,23 @@ TEXT ·tiles3x2F32AVX2(SB), NOSPLIT, $40-8
 
 again195:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip196
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip196:
 	VXORPS  Y0, Y0, Y0
@@ -2136,16 +2229,16 @@ skip196:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped197
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped197
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -2248,9 +2341,21 @@ done203:
 	MOVQ SI, 192(AX)
 
 skip204:
-	JMP done198
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+	VADDPS Y8, Y2, Y2
+	VADDPS Y9, Y3, Y3
+	VADDPS Y10, Y4, Y4
+	VADDPS Y11, Y5, Y5
+	JMP    done198
 
 stepped197:
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -2334,13 +2439,14 @@ done209:
 	MOVQ R10, 192(AX)
 
 skip210:
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+	VADDPS Y8, Y2, Y2
+	VADDPS Y9, Y3, Y3
+	VADDPS Y10, Y4, Y4
+	VADDPS Y11, Y5, Y5
+
 done198:
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y8, Y2, Y2
-	VADDPS     Y9, Y3, Y3
-	VADDPS     Y10, Y4, Y4
-	VADDPS     Y11, Y5, Y5
 	MOVQ       16(AX), CX
 	SUBQ       $0x08, CX
 	MOVQ       CX, BX
@@ -2350,21 +2456,22 @@ done198:
 	CMPB       112(AX), $0x00
 	JEQ        skip211
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip211:
 	CMPB         160(AX), $0x00
@@ -2425,21 +2532,22 @@ skip215:
 	CMPQ       144(AX), $0x00
 	JEQ        skip216
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS 32(DX), Y6, Y7
 	VADDPS     Y7, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip216:
 	CMPB         161(AX), $0x00
@@ -2467,28 +2575,30 @@ skip217:
 	CMPQ       CX, $0x08
 	JEQ        whole218
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y6, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPS Y3, Y6, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPS Y5, Y6, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done219
 
 whole218:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done219:
 	MOVQ  24(AX), CX
@@ -2559,39 +2669,41 @@ TEXT ·tiles4x1F32AVX2(SB), NOSPLIT, $40-8
 
 again229:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip230
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip230:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped231
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -2685,9 +2797,17 @@ done237:
 	MOVQ SI, 192(AX)
 
 skip238:
-	JMP done232
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+	JMP    done232
 
 stepped231:
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -2766,11 +2886,12 @@ done243:
 	MOVQ R11, 192(AX)
 
 skip244:
+	VADDPS Y4, Y0, Y0
+	VADDPS Y5, Y1, Y1
+	VADDPS Y6, Y2, Y2
+	VADDPS Y7, Y3, Y3
+
 done232:
-	VADDPS     Y4, Y0, Y0
-	VADDPS     Y5, Y1, Y1
-	VADDPS     Y6, Y2, Y2
-	VADDPS     Y7, Y3, Y3
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -2780,22 +2901,23 @@ done232:
 	CMPB       112(AX), $0x00
 	JEQ        skip245
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y2, Y2
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip245:
 	CMPB         160(AX), $0x00
@@ -2845,22 +2967,23 @@ skip249:
 	CMPQ       144(AX), $0x00
 	JEQ        skip250
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y2, Y2
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPS (DX), Y4, Y5
 	VADDPS     Y5, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip250:
 	CMPB         161(AX), $0x00
@@ -2884,26 +3007,28 @@ skip251:
 	CMPQ       CX, $0x08
 	JEQ        whole252
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPS Y0, Y4, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y1, Y4, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y2, Y4, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y3, Y4, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done253
 
 whole252:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y3, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done253:
 	MOVQ  24(AX), CX
@@ -2974,25 +3099,27 @@ TEXT ·tiles4x2F32AVX2(SB), NOSPLIT, $40-8
 
 again263:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip264
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip264:
 	VXORPS  Y0, Y0, Y0
@@ -3197,26 +3324,27 @@ done266:
 	CMPB       112(AX), $0x00
 	JEQ        skip278
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y7, Y7
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip278:
 	CMPB         160(AX), $0x00
@@ -3285,26 +3413,27 @@ skip282:
 	CMPQ       144(AX), $0x00
 	JEQ        skip283
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPS 32(DX), Y8, Y9
 	VADDPS     Y9, Y7, Y7
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip283:
 	CMPB         161(AX), $0x00
@@ -3336,34 +3465,36 @@ skip284:
 	CMPQ       CX, $0x08
 	JEQ        whole285
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y8, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPS Y3, Y8, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPS Y5, Y8, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPS Y7, Y8, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done286
 
 whole285:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done286:
 	MOVQ  24(AX), CX
@@ -3434,29 +3565,31 @@ TEXT ·tiles5x1F32AVX2(SB), NOSPLIT, $40-8
 
 again296:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip297
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip297:
 	VXORPS  Y0, Y0, Y0
@@ -3464,15 +3597,15 @@ skip297:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped298
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped298
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -3577,9 +3710,19 @@ done304:
 	MOVQ SI, 192(AX)
 
 skip305:
-	JMP done299
+	VADDPS Y5, Y0, Y0
+	VADDPS Y6, Y1, Y1
+	VADDPS Y7, Y2, Y2
+	VADDPS Y8, Y3, Y3
+	VADDPS Y9, Y4, Y4
+	JMP    done299
 
 stepped298:
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -3665,12 +3808,13 @@ done310:
 	MOVQ R12, 192(AX)
 
 skip311:
+	VADDPS Y5, Y0, Y0
+	VADDPS Y6, Y1, Y1
+	VADDPS Y7, Y2, Y2
+	VADDPS Y8, Y3, Y3
+	VADDPS Y9, Y4, Y4
+
 done299:
-	VADDPS     Y5, Y0, Y0
-	VADDPS     Y6, Y1, Y1
-	VADDPS     Y7, Y2, Y2
-	VADDPS     Y8, Y3, Y3
-	VADDPS     Y9, Y4, Y4
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -3680,26 +3824,27 @@ done299:
 	CMPB       112(AX), $0x00
 	JEQ        skip312
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y2, Y2
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y4, Y4
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip312:
 	CMPB         160(AX), $0x00
@@ -3753,26 +3898,27 @@ skip316:
 	CMPQ       144(AX), $0x00
 	JEQ        skip317
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y2, Y2
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPS (DX), Y5, Y6
 	VADDPS     Y6, Y4, Y4
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip317:
 	CMPB         161(AX), $0x00
@@ -3798,30 +3944,32 @@ skip318:
 	CMPQ       CX, $0x08
 	JEQ        whole319
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPS Y0, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y1, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y2, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y3, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y4, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done320
 
 whole319:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y3, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done320:
 	MOVQ  24(AX), CX
@@ -3892,29 +4040,31 @@ TEXT ·tiles5x2F32AVX2(SB), NOSPLIT, $40-8
 
 again330:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip331
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip331:
 	VXORPS  Y0, Y0, Y0
@@ -4141,31 +4291,32 @@ done333:
 	CMPB       112(AX), $0x00
 	JEQ        skip345
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y7, Y7
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y8, Y8
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y9, Y9
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip345:
 	CMPB         160(AX), $0x00
@@ -4242,31 +4393,32 @@ skip349:
 	CMPQ       144(AX), $0x00
 	JEQ        skip350
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y7, Y7
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y8, Y8
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPS 32(DX), Y10, Y11
 	VADDPS     Y11, Y9, Y9
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip350:
 	CMPB         161(AX), $0x00
@@ -4302,40 +4454,42 @@ skip351:
 	CMPQ       CX, $0x08
 	JEQ        whole352
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPS Y3, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPS Y5, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPS Y7, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPS Y9, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done353
 
 whole352:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done353:
 	MOVQ  24(AX), CX
@@ -4406,33 +4560,35 @@ TEXT ·tiles6x1F32AVX2(SB), NOSPLIT, $40-8
 
 again363:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip364
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip364:
 	VXORPS  Y0, Y0, Y0
@@ -4441,16 +4597,16 @@ skip364:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped365
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped365
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -4566,9 +4722,21 @@ done371:
 	MOVQ SI, 192(AX)
 
 skip372:
-	JMP done366
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+	VADDPS Y8, Y2, Y2
+	VADDPS Y9, Y3, Y3
+	VADDPS Y10, Y4, Y4
+	VADDPS Y11, Y5, Y5
+	JMP    done366
 
 stepped365:
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -4661,13 +4829,14 @@ done377:
 	MOVQ R13, 192(AX)
 
 skip378:
+	VADDPS Y6, Y0, Y0
+	VADDPS Y7, Y1, Y1
+	VADDPS Y8, Y2, Y2
+	VADDPS Y9, Y3, Y3
+	VADDPS Y10, Y4, Y4
+	VADDPS Y11, Y5, Y5
+
 done366:
-	VADDPS     Y6, Y0, Y0
-	VADDPS     Y7, Y1, Y1
-	VADDPS     Y8, Y2, Y2
-	VADDPS     Y9, Y3, Y3
-	VADDPS     Y10, Y4, Y4
-	VADDPS     Y11, Y5, Y5
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -4677,30 +4846,31 @@ done366:
 	CMPB       112(AX), $0x00
 	JEQ        skip379
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y2, Y2
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y4, Y4
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip379:
 	CMPB         160(AX), $0x00
@@ -4758,30 +4928,31 @@ skip383:
 	CMPQ       144(AX), $0x00
 	JEQ        skip384
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y2, Y2
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y4, Y4
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPS (DX), Y6, Y7
 	VADDPS     Y7, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip384:
 	CMPB         161(AX), $0x00
@@ -4809,34 +4980,36 @@ skip385:
 	CMPQ       CX, $0x08
 	JEQ        whole386
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPS Y0, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y1, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y2, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y3, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y4, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPS Y5, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done387
 
 whole386:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y3, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y5, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done387:
 	MOVQ  24(AX), CX
@@ -4907,33 +5080,35 @@ TEXT ·tiles6x2F32AVX2(SB), NOSPLIT, $40-8
 
 again397:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip398
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip398:
 	VXORPS  Y0, Y0, Y0
@@ -5182,36 +5357,37 @@ done400:
 	CMPB       112(AX), $0x00
 	JEQ        skip412
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y7, Y7
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y8, Y8
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y9, Y9
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y10, Y10
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y11, Y11
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip412:
 	CMPB         160(AX), $0x00
@@ -5296,36 +5472,37 @@ skip416:
 	CMPQ       144(AX), $0x00
 	JEQ        skip417
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPS     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y2, Y2
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y4, Y4
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y6, Y6
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y7, Y7
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y8, Y8
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y9, Y9
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPS     (DX), Y10, Y10
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPS 32(DX), Y12, Y13
 	VADDPS     Y13, Y11, Y11
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip417:
 	CMPB         161(AX), $0x00
@@ -5365,46 +5542,48 @@ skip418:
 	CMPQ       CX, $0x08
 	JEQ        whole419
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPS Y1, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPS Y3, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPS Y5, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPS Y7, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPS Y9, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y10, (CX)
 	VMASKMOVPS Y11, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done420
 
 whole419:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done420:
 	MOVQ  24(AX), CX
@@ -5781,23 +5960,25 @@ TEXT ·tiles1x1F64AVX2(SB), NOSPLIT, $40-8
 
 again454:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip455
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip455:
 	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped456
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -5858,9 +6039,15 @@ done462:
 	MOVQ SI, 192(AX)
 
 skip463:
-	JMP done457
+	VADDPD Y1, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y0, Y0
+	JMP    done457
 
 stepped456:
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -5928,10 +6115,11 @@ done468:
 	MOVQ R8, 192(AX)
 
 skip469:
+	VADDPD Y1, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y0, Y0
+
 done457:
-	VADDPD     Y1, Y0, Y0
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y0, Y0
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -5941,10 +6129,11 @@ done457:
 	CMPB       112(AX), $0x00
 	JEQ        skip470
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPD (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip470:
 	CMPB         160(AX), $0x00
@@ -5980,10 +6169,11 @@ skip474:
 	CMPQ       144(AX), $0x00
 	JEQ        skip475
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y2, Y2, Y2
 	VMASKMOVPD (DX), Y1, Y2
 	VADDPD     Y2, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip475:
 	CMPB         161(AX), $0x00
@@ -5997,14 +6187,16 @@ skip476:
 	CMPQ       CX, $0x04
 	JEQ        whole477
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPD Y0, Y1, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done478
 
 whole477:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done478:
 	MOVQ  24(AX), CX
@@ -6075,27 +6267,29 @@ TEXT ·tiles1x2F64AVX2(SB), NOSPLIT, $40-8
 
 again488:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip489
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip489:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped490
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped490
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -6166,9 +6360,21 @@ done496:
 	MOVQ SI, 192(AX)
 
 skip497:
-	JMP done491
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+	JMP    done491
 
 stepped490:
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -6246,13 +6452,14 @@ done502:
 	MOVQ R8, 192(AX)
 
 skip503:
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+
 done491:
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y0, Y0
-	VADDPD     Y7, Y1, Y1
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -6262,11 +6469,12 @@ done491:
 	CMPB       112(AX), $0x00
 	JEQ        skip504
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD 32(DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip504:
 	CMPB         160(AX), $0x00
@@ -6309,11 +6517,12 @@ skip508:
 	CMPQ       144(AX), $0x00
 	JEQ        skip509
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD 32(DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip509:
 	CMPB         161(AX), $0x00
@@ -6329,16 +6538,18 @@ skip510:
 	CMPQ       CX, $0x04
 	JEQ        whole511
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y2, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done512
 
 whole511:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done512:
 	MOVQ  24(AX), CX
@@ -6409,31 +6620,33 @@ TEXT ·tiles2x1F64AVX2(SB), NOSPLIT, $40-8
 
 again522:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip523
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip523:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped524
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped524
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -6505,9 +6718,21 @@ done530:
 	MOVQ SI, 192(AX)
 
 skip531:
-	JMP done525
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+	JMP    done525
 
 stepped524:
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -6586,13 +6811,14 @@ done536:
 	MOVQ R9, 192(AX)
 
 skip537:
+	VADDPD Y2, Y0, Y0
+	VADDPD Y3, Y1, Y1
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+
 done525:
-	VADDPD     Y2, Y0, Y0
-	VADDPD     Y3, Y1, Y1
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y0, Y0
-	VADDPD     Y7, Y1, Y1
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -6602,14 +6828,15 @@ done525:
 	CMPB       112(AX), $0x00
 	JEQ        skip538
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip538:
 	CMPB         160(AX), $0x00
@@ -6649,14 +6876,15 @@ skip542:
 	CMPQ       144(AX), $0x00
 	JEQ        skip543
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y3, Y3, Y3
 	VMASKMOVPD (DX), Y2, Y3
 	VADDPD     Y3, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip543:
 	CMPB         161(AX), $0x00
@@ -6672,18 +6900,20 @@ skip544:
 	CMPQ       CX, $0x04
 	JEQ        whole545
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPD Y0, Y2, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y1, Y2, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done546
 
 whole545:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done546:
 	MOVQ  24(AX), CX
@@ -6754,31 +6984,33 @@ TEXT ·tiles2x2F64AVX2(SB), NOSPLIT, $40-8
 
 again556:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip557
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip557:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped558
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -6865,9 +7097,17 @@ done564:
 	MOVQ SI, 192(AX)
 
 skip565:
-	JMP done559
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	JMP    done559
 
 stepped558:
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -6941,11 +7181,12 @@ done570:
 	MOVQ R9, 192(AX)
 
 skip571:
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+
 done559:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y7, Y3, Y3
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -6955,16 +7196,17 @@ done559:
 	CMPB       112(AX), $0x00
 	JEQ        skip572
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD 32(DX), Y4, Y5
 	VADDPD     Y5, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD 32(DX), Y4, Y5
 	VADDPD     Y5, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip572:
 	CMPB         160(AX), $0x00
@@ -7015,16 +7257,17 @@ skip576:
 	CMPQ       144(AX), $0x00
 	JEQ        skip577
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD 32(DX), Y4, Y5
 	VADDPD     Y5, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD 32(DX), Y4, Y5
 	VADDPD     Y5, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip577:
 	CMPB         161(AX), $0x00
@@ -7044,22 +7287,24 @@ skip578:
 	CMPQ       CX, $0x04
 	JEQ        whole579
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y4, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPD Y3, Y4, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done580
 
 whole579:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done580:
 	MOVQ  24(AX), CX
@@ -7130,26 +7375,32 @@ TEXT ·tiles3x1F64AVX2(SB), NOSPLIT, $40-8
 
 again590:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip591
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip591:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped592
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
@@ -7159,10 +7410,6 @@ skip591:
 	VXORPS  Y9, Y9, Y9
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped592
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -7245,9 +7492,27 @@ done598:
 	MOVQ SI, 192(AX)
 
 skip599:
-	JMP done593
+	VADDPD Y3, Y0, Y0
+	VADDPD Y4, Y1, Y1
+	VADDPD Y5, Y2, Y2
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+	VADDPD Y8, Y2, Y2
+	VADDPD Y9, Y0, Y0
+	VADDPD Y10, Y1, Y1
+	VADDPD Y11, Y2, Y2
+	JMP    done593
 
 stepped592:
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -7337,16 +7602,17 @@ done604:
 	MOVQ R10, 192(AX)
 
 skip605:
+	VADDPD Y3, Y0, Y0
+	VADDPD Y4, Y1, Y1
+	VADDPD Y5, Y2, Y2
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+	VADDPD Y8, Y2, Y2
+	VADDPD Y9, Y0, Y0
+	VADDPD Y10, Y1, Y1
+	VADDPD Y11, Y2, Y2
+
 done593:
-	VADDPD     Y3, Y0, Y0
-	VADDPD     Y4, Y1, Y1
-	VADDPD     Y5, Y2, Y2
-	VADDPD     Y6, Y0, Y0
-	VADDPD     Y7, Y1, Y1
-	VADDPD     Y8, Y2, Y2
-	VADDPD     Y9, Y0, Y0
-	VADDPD     Y10, Y1, Y1
-	VADDPD     Y11, Y2, Y2
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -7356,18 +7622,19 @@ done593:
 	CMPB       112(AX), $0x00
 	JEQ        skip606
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y2, Y2
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip606:
 	CMPB         160(AX), $0x00
@@ -7411,18 +7678,19 @@ skip610:
 	CMPQ       144(AX), $0x00
 	JEQ        skip611
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y4, Y4, Y4
 	VMASKMOVPD (DX), Y3, Y4
 	VADDPD     Y4, Y2, Y2
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip611:
 	CMPB         161(AX), $0x00
@@ -7440,22 +7708,24 @@ skip612:
 	CMPQ       CX, $0x04
 	JEQ        whole613
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPD Y0, Y3, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y1, Y3, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y2, Y3, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done614
 
 whole613:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done614:
 	MOVQ  24(AX), CX
@@ -7526,21 +7796,23 @@ TEXT ·tiles3x2F64AVX2(SB), NOSPLIT, $40-8
 
 again624:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip625
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip625:
 	VXORPS  Y0, Y0, Y0
@@ -7549,16 +7821,16 @@ skip625:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped626
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped626
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -7661,9 +7933,21 @@ done632:
 	MOVQ SI, 192(AX)
 
 skip633:
-	JMP done627
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+	VADDPD Y8, Y2, Y2
+	VADDPD Y9, Y3, Y3
+	VADDPD Y10, Y4, Y4
+	VADDPD Y11, Y5, Y5
+	JMP    done627
 
 stepped626:
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -7747,13 +8031,14 @@ done638:
 	MOVQ R10, 192(AX)
 
 skip639:
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+	VADDPD Y8, Y2, Y2
+	VADDPD Y9, Y3, Y3
+	VADDPD Y10, Y4, Y4
+	VADDPD Y11, Y5, Y5
+
 done627:
-	VADDPD     Y6, Y0, Y0
-	VADDPD     Y7, Y1, Y1
-	VADDPD     Y8, Y2, Y2
-	VADDPD     Y9, Y3, Y3
-	VADDPD     Y10, Y4, Y4
-	VADDPD     Y11, Y5, Y5
 	MOVQ       16(AX), CX
 	SUBQ       $0x04, CX
 	MOVQ       CX, BX
@@ -7763,21 +8048,22 @@ done627:
 	CMPB       112(AX), $0x00
 	JEQ        skip640
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip640:
 	CMPB         160(AX), $0x00
@@ -7836,21 +8122,22 @@ skip644:
 	CMPQ       144(AX), $0x00
 	JEQ        skip645
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD 32(DX), Y6, Y7
 	VADDPD     Y7, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip645:
 	CMPB         161(AX), $0x00
@@ -7874,28 +8161,30 @@ skip646:
 	CMPQ       CX, $0x04
 	JEQ        whole647
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y6, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPD Y3, Y6, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPD Y5, Y6, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done648
 
 whole647:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done648:
 	MOVQ  24(AX), CX
@@ -7966,39 +8255,41 @@ TEXT ·tiles4x1F64AVX2(SB), NOSPLIT, $40-8
 
 again658:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip659
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip659:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped660
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -8092,9 +8383,17 @@ done666:
 	MOVQ SI, 192(AX)
 
 skip667:
-	JMP done661
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+	JMP    done661
 
 stepped660:
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -8173,11 +8472,12 @@ done672:
 	MOVQ R11, 192(AX)
 
 skip673:
+	VADDPD Y4, Y0, Y0
+	VADDPD Y5, Y1, Y1
+	VADDPD Y6, Y2, Y2
+	VADDPD Y7, Y3, Y3
+
 done661:
-	VADDPD     Y4, Y0, Y0
-	VADDPD     Y5, Y1, Y1
-	VADDPD     Y6, Y2, Y2
-	VADDPD     Y7, Y3, Y3
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -8187,22 +8487,23 @@ done661:
 	CMPB       112(AX), $0x00
 	JEQ        skip674
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y2, Y2
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip674:
 	CMPB         160(AX), $0x00
@@ -8250,22 +8551,23 @@ skip678:
 	CMPQ       144(AX), $0x00
 	JEQ        skip679
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y2, Y2
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y5, Y5, Y5
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip679:
 	CMPB         161(AX), $0x00
@@ -8285,26 +8587,28 @@ skip680:
 	CMPQ       CX, $0x04
 	JEQ        whole681
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPD Y0, Y4, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y1, Y4, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y2, Y4, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y3, Y4, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done682
 
 whole681:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y3, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done682:
 	MOVQ  24(AX), CX
@@ -8375,25 +8679,27 @@ TEXT ·tiles4x2F64AVX2(SB), NOSPLIT, $40-8
 
 again692:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip693
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip693:
 	VXORPS  Y0, Y0, Y0
@@ -8598,26 +8904,27 @@ done695:
 	CMPB       112(AX), $0x00
 	JEQ        skip707
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y7, Y7
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip707:
 	CMPB         160(AX), $0x00
@@ -8684,26 +8991,27 @@ skip711:
 	CMPQ       144(AX), $0x00
 	JEQ        skip712
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y9, Y9, Y9
 	VMASKMOVPD 32(DX), Y8, Y9
 	VADDPD     Y9, Y7, Y7
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip712:
 	CMPB         161(AX), $0x00
@@ -8731,34 +9039,36 @@ skip713:
 	CMPQ       CX, $0x04
 	JEQ        whole714
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y8, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPD Y3, Y8, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPD Y5, Y8, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPD Y7, Y8, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done715
 
 whole714:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done715:
 	MOVQ  24(AX), CX
@@ -8829,29 +9139,31 @@ TEXT ·tiles5x1F64AVX2(SB), NOSPLIT, $40-8
 
 again725:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip726
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip726:
 	VXORPS  Y0, Y0, Y0
@@ -8859,15 +9171,15 @@ skip726:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped727
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped727
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -8972,9 +9284,19 @@ done733:
 	MOVQ SI, 192(AX)
 
 skip734:
-	JMP done728
+	VADDPD Y5, Y0, Y0
+	VADDPD Y6, Y1, Y1
+	VADDPD Y7, Y2, Y2
+	VADDPD Y8, Y3, Y3
+	VADDPD Y9, Y4, Y4
+	JMP    done728
 
 stepped727:
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -9060,12 +9382,13 @@ done739:
 	MOVQ R12, 192(AX)
 
 skip740:
+	VADDPD Y5, Y0, Y0
+	VADDPD Y6, Y1, Y1
+	VADDPD Y7, Y2, Y2
+	VADDPD Y8, Y3, Y3
+	VADDPD Y9, Y4, Y4
+
 done728:
-	VADDPD     Y5, Y0, Y0
-	VADDPD     Y6, Y1, Y1
-	VADDPD     Y7, Y2, Y2
-	VADDPD     Y8, Y3, Y3
-	VADDPD     Y9, Y4, Y4
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -9075,26 +9398,27 @@ done728:
 	CMPB       112(AX), $0x00
 	JEQ        skip741
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y2, Y2
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y4, Y4
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip741:
 	CMPB         160(AX), $0x00
@@ -9146,26 +9470,27 @@ skip745:
 	CMPQ       144(AX), $0x00
 	JEQ        skip746
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y2, Y2
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y6, Y6, Y6
 	VMASKMOVPD (DX), Y5, Y6
 	VADDPD     Y6, Y4, Y4
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip746:
 	CMPB         161(AX), $0x00
@@ -9187,30 +9512,32 @@ skip747:
 	CMPQ       CX, $0x04
 	JEQ        whole748
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPD Y0, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y1, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y2, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y3, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y4, Y5, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done749
 
 whole748:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y3, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done749:
 	MOVQ  24(AX), CX
@@ -9281,29 +9608,31 @@ TEXT ·tiles5x2F64AVX2(SB), NOSPLIT, $40-8
 
 again759:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip760
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip760:
 	VXORPS  Y0, Y0, Y0
@@ -9530,31 +9859,32 @@ done762:
 	CMPB       112(AX), $0x00
 	JEQ        skip774
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y7, Y7
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y8, Y8
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y9, Y9
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip774:
 	CMPB         160(AX), $0x00
@@ -9629,31 +9959,32 @@ skip778:
 	CMPQ       144(AX), $0x00
 	JEQ        skip779
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y7, Y7
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y8, Y8
 	VXORPS     Y11, Y11, Y11
 	VMASKMOVPD 32(DX), Y10, Y11
 	VADDPD     Y11, Y9, Y9
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip779:
 	CMPB         161(AX), $0x00
@@ -9685,40 +10016,42 @@ skip780:
 	CMPQ       CX, $0x04
 	JEQ        whole781
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPD Y3, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPD Y5, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPD Y7, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPD Y9, Y10, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done782
 
 whole781:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done782:
 	MOVQ  24(AX), CX
@@ -9789,33 +10122,35 @@ TEXT ·tiles6x1F64AVX2(SB), NOSPLIT, $40-8
 
 again792:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip793
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip793:
 	VXORPS  Y0, Y0, Y0
@@ -9824,16 +10159,16 @@ skip793:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped794
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 	VXORPS  Y10, Y10, Y10
 	VXORPS  Y11, Y11, Y11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped794
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -9949,9 +10284,21 @@ done800:
 	MOVQ SI, 192(AX)
 
 skip801:
-	JMP done795
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+	VADDPD Y8, Y2, Y2
+	VADDPD Y9, Y3, Y3
+	VADDPD Y10, Y4, Y4
+	VADDPD Y11, Y5, Y5
+	JMP    done795
 
 stepped794:
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -10044,13 +10391,14 @@ done806:
 	MOVQ R13, 192(AX)
 
 skip807:
+	VADDPD Y6, Y0, Y0
+	VADDPD Y7, Y1, Y1
+	VADDPD Y8, Y2, Y2
+	VADDPD Y9, Y3, Y3
+	VADDPD Y10, Y4, Y4
+	VADDPD Y11, Y5, Y5
+
 done795:
-	VADDPD     Y6, Y0, Y0
-	VADDPD     Y7, Y1, Y1
-	VADDPD     Y8, Y2, Y2
-	VADDPD     Y9, Y3, Y3
-	VADDPD     Y10, Y4, Y4
-	VADDPD     Y11, Y5, Y5
 	MOVQ       16(AX), CX
 	SUBQ       $0x00, CX
 	MOVQ       CX, BX
@@ -10060,30 +10408,31 @@ done795:
 	CMPB       112(AX), $0x00
 	JEQ        skip808
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y2, Y2
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y4, Y4
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip808:
 	CMPB         160(AX), $0x00
@@ -10139,30 +10488,31 @@ skip812:
 	CMPQ       144(AX), $0x00
 	JEQ        skip813
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y0, Y0
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y2, Y2
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y4, Y4
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VXORPS     Y7, Y7, Y7
 	VMASKMOVPD (DX), Y6, Y7
 	VADDPD     Y7, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip813:
 	CMPB         161(AX), $0x00
@@ -10186,34 +10536,36 @@ skip814:
 	CMPQ       CX, $0x04
 	JEQ        whole815
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMASKMOVPD Y0, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y1, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y2, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y3, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y4, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMASKMOVPD Y5, Y6, (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done816
 
 whole815:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y3, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y5, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done816:
 	MOVQ  24(AX), CX
@@ -10284,33 +10636,35 @@ TEXT ·tiles6x2F64AVX2(SB), NOSPLIT, $40-8
 
 again826:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip827
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip827:
 	VXORPS  Y0, Y0, Y0
@@ -10559,36 +10913,37 @@ done829:
 	CMPB       112(AX), $0x00
 	JEQ        skip841
 	MOVQ       96(AX), DX
+	MOVQ       104(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y1, Y1
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y3, Y3
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y5, Y5
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y7, Y7
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y8, Y8
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y9, Y9
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y10, Y10
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y11, Y11
-	ADDQ       104(AX), DX
+	ADDQ       BX, DX
 
 skip841:
 	CMPB         160(AX), $0x00
@@ -10671,36 +11026,37 @@ skip845:
 	CMPQ       144(AX), $0x00
 	JEQ        skip846
 	MOVQ       144(AX), DX
+	MOVQ       152(AX), BX
 	VADDPD     (DX), Y0, Y0
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y1, Y1
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y2, Y2
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y3, Y3
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y4, Y4
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y5, Y5
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y6, Y6
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y7, Y7
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y8, Y8
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y9, Y9
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 	VADDPD     (DX), Y10, Y10
 	VXORPS     Y13, Y13, Y13
 	VMASKMOVPD 32(DX), Y12, Y13
 	VADDPD     Y13, Y11, Y11
-	ADDQ       152(AX), DX
+	ADDQ       BX, DX
 
 skip846:
 	CMPB         161(AX), $0x00
@@ -10736,46 +11092,48 @@ skip847:
 	CMPQ       CX, $0x04
 	JEQ        whole848
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	VMOVUPS    Y0, (CX)
 	VMASKMOVPD Y1, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y2, (CX)
 	VMASKMOVPD Y3, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y4, (CX)
 	VMASKMOVPD Y5, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y6, (CX)
 	VMASKMOVPD Y7, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y8, (CX)
 	VMASKMOVPD Y9, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	VMOVUPS    Y10, (CX)
 	VMASKMOVPD Y11, Y12, 32(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	JMP        done849
 
 whole848:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 
 done849:
 	MOVQ  24(AX), CX
@@ -35778,23 +36136,24 @@ TEXT ·tiles1x1F32AVX512(SB), NOSPLIT, $40-8
 
 again2989:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip2990
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip2990:
 	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped2991
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -35811,32 +36170,38 @@ again2993:
 	JGE  done2995
 
 again2994:
-	PREFETCHT1       (SI)
-	ADDQ             DI, SI
-	VMOVUPS          (CX), Z4
-	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R9*1), Z4, Z0
-	VMOVUPS          (CX), Z4
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 4(R8)(R9*1), Z4, Z1
-	VMOVUPS          (CX), Z4
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 8(R8)(R9*1), Z4, Z2
-	VMOVUPS          (CX), Z4
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 12(R8)(R9*1), Z4, Z3
-	ADDQ             $0x10, R9
-	CMPQ             R9, 8(SP)
-	JLT              again2994
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	ADDQ         DX, CX
+	VUNPCKLPS    Z4, Z3, Z5
+	VUNPCKHPS    Z4, Z3, Z3
+	VBROADCASTSD (R8)(R9*1), Z4
+	VFMADD231PS  Z5, Z4, Z1
+	VFMADD231PS  Z3, Z4, Z2
+	VMOVUPS      (CX), Z3
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z4
+	ADDQ         DX, CX
+	VUNPCKLPS    Z4, Z3, Z5
+	VUNPCKHPS    Z4, Z3, Z3
+	VBROADCASTSD 8(R8)(R9*1), Z4
+	VFMADD231PS  Z5, Z4, Z1
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         $0x10, R9
+	CMPQ         R9, 8(SP)
+	JLT          again2994
 
 done2995:
 	CMPQ R9, 16(SP)
 	JGE  done2997
 
 again2996:
-	VMOVUPS          (CX), Z4
+	VMOVUPS          (CX), Z3
 	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R9*1), Z4, Z0
+	VFMADD231PS.BCST (R8)(R9*1), Z3, Z0
 	ADDQ             $0x04, R9
 	CMPQ             R9, 16(SP)
 	JLT              again2996
@@ -35850,9 +36215,16 @@ done2997:
 	MOVQ SI, 192(AX)
 
 skip2998:
-	JMP done2992
+	VSHUFPS $0x88, Z2, Z1, Z3
+	VADDPS  Z3, Z0, Z0
+	VSHUFPS $0xdd, Z2, Z1, Z1
+	VADDPS  Z1, Z0, Z0
+	JMP     done2992
 
 stepped2991:
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -35915,10 +36287,11 @@ done3003:
 	MOVQ R8, 192(AX)
 
 skip3004:
+	VADDPS Z1, Z0, Z0
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z0, Z0
+
 done2992:
-	VADDPS    Z1, Z0, Z0
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z3, Z0, Z0
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -35927,10 +36300,11 @@ done2992:
 	CMPB      112(AX), $0x00
 	JEQ       skip3005
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3005:
 	CMPB         160(AX), $0x00
@@ -35968,10 +36342,11 @@ skip3009:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3010
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPS.Z (CX), K1, Z1
 	VADDPS    Z1, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3010:
 	CMPB         161(AX), $0x00
@@ -35987,8 +36362,9 @@ skip3010:
 
 skip3011:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3012
@@ -36057,29 +36433,31 @@ TEXT ·tiles1x2F32AVX512(SB), NOSPLIT, $40-8
 
 again3021:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3022
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3022:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3023
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3023
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -36151,9 +36529,21 @@ done3029:
 	MOVQ SI, 192(AX)
 
 skip3030:
-	JMP done3024
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	JMP    done3024
 
 stepped3023:
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -36231,13 +36621,14 @@ done3035:
 	MOVQ R8, 192(AX)
 
 skip3036:
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+
 done3024:
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
@@ -36246,11 +36637,12 @@ done3024:
 	CMPB      112(AX), $0x00
 	JEQ       skip3037
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3037:
 	CMPB         160(AX), $0x00
@@ -36295,11 +36687,12 @@ skip3041:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3042
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z 64(CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3042:
 	CMPB         161(AX), $0x00
@@ -36317,9 +36710,10 @@ skip3042:
 
 skip3043:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3044
@@ -36388,22 +36782,28 @@ TEXT ·tiles1x3F32AVX512(SB), NOSPLIT, $40-8
 
 again3053:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3054
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3054:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3055
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -36413,10 +36813,6 @@ skip3054:
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3055
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -36499,9 +36895,27 @@ done3061:
 	MOVQ SI, 192(AX)
 
 skip3062:
-	JMP done3056
+	VADDPS Z3, Z0, Z0
+	VADDPS Z4, Z1, Z1
+	VADDPS Z5, Z2, Z2
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z9, Z0, Z0
+	VADDPS Z10, Z1, Z1
+	VADDPS Z11, Z2, Z2
+	JMP    done3056
 
 stepped3055:
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -36589,16 +37003,17 @@ done3067:
 	MOVQ R8, 192(AX)
 
 skip3068:
+	VADDPS Z3, Z0, Z0
+	VADDPS Z4, Z1, Z1
+	VADDPS Z5, Z2, Z2
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z9, Z0, Z0
+	VADDPS Z10, Z1, Z1
+	VADDPS Z11, Z2, Z2
+
 done3056:
-	VADDPS    Z3, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z9, Z0, Z0
-	VADDPS    Z10, Z1, Z1
-	VADDPS    Z11, Z2, Z2
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
@@ -36607,12 +37022,13 @@ done3056:
 	CMPB      112(AX), $0x00
 	JEQ       skip3069
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3069:
 	CMPB         160(AX), $0x00
@@ -36664,12 +37080,13 @@ skip3073:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3074
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z 128(CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3074:
 	CMPB         161(AX), $0x00
@@ -36689,10 +37106,11 @@ skip3074:
 
 skip3075:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3076
@@ -36761,33 +37179,35 @@ TEXT ·tiles1x4F32AVX512(SB), NOSPLIT, $40-8
 
 again3085:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3086
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3086:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped3087
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -36881,9 +37301,17 @@ done3093:
 	MOVQ SI, 192(AX)
 
 skip3094:
-	JMP done3088
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z7, Z3, Z3
+	JMP    done3088
 
 stepped3087:
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -36959,11 +37387,12 @@ done3099:
 	MOVQ R8, 192(AX)
 
 skip3100:
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z7, Z3, Z3
+
 done3088:
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
 	MOVQ      16(AX), CX
 	SUBQ      $0x30, CX
 	MOVQ      $-1, DX
@@ -36972,13 +37401,14 @@ done3088:
 	CMPB      112(AX), $0x00
 	JEQ       skip3101
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3101:
 	CMPB         160(AX), $0x00
@@ -37037,13 +37467,14 @@ skip3105:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3106
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 192(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3106:
 	CMPB         161(AX), $0x00
@@ -37065,11 +37496,12 @@ skip3106:
 
 skip3107:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3108
@@ -37138,31 +37570,31 @@ TEXT ·tiles2x1F32AVX512(SB), NOSPLIT, $40-8
 
 again3117:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3118
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3118:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped3119
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -37180,37 +37612,45 @@ again3121:
 	JGE  done3123
 
 again3122:
-	PREFETCHT1       (SI)
-	ADDQ             DI, SI
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R10*1), Z8, Z0
-	VFMADD231PS.BCST (R9)(R10*1), Z8, Z1
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 4(R8)(R10*1), Z8, Z2
-	VFMADD231PS.BCST 4(R9)(R10*1), Z8, Z3
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 8(R8)(R10*1), Z8, Z4
-	VFMADD231PS.BCST 8(R9)(R10*1), Z8, Z5
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 12(R8)(R10*1), Z8, Z6
-	VFMADD231PS.BCST 12(R9)(R10*1), Z8, Z7
-	ADDQ             $0x10, R10
-	CMPQ             R10, 8(SP)
-	JLT              again3122
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Z6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
+	ADDQ         DX, CX
+	VUNPCKLPS    Z7, Z6, Z8
+	VUNPCKHPS    Z7, Z6, Z6
+	VBROADCASTSD (R8)(R10*1), Z7
+	VFMADD231PS  Z8, Z7, Z2
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSD (R9)(R10*1), Z7
+	VFMADD231PS  Z8, Z7, Z3
+	VFMADD231PS  Z6, Z7, Z5
+	VMOVUPS      (CX), Z6
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z7
+	ADDQ         DX, CX
+	VUNPCKLPS    Z7, Z6, Z8
+	VUNPCKHPS    Z7, Z6, Z6
+	VBROADCASTSD 8(R8)(R10*1), Z7
+	VFMADD231PS  Z8, Z7, Z2
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSD 8(R9)(R10*1), Z7
+	VFMADD231PS  Z8, Z7, Z3
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $0x10, R10
+	CMPQ         R10, 8(SP)
+	JLT          again3122
 
 done3123:
 	CMPQ R10, 16(SP)
 	JGE  done3125
 
 again3124:
-	VMOVUPS          (CX), Z8
+	VMOVUPS          (CX), Z6
 	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R10*1), Z8, Z0
-	VFMADD231PS.BCST (R9)(R10*1), Z8, Z1
+	VFMADD231PS.BCST (R8)(R10*1), Z6, Z0
+	VFMADD231PS.BCST (R9)(R10*1), Z6, Z1
 	ADDQ             $0x04, R10
 	CMPQ             R10, 16(SP)
 	JLT              again3124
@@ -37224,9 +37664,23 @@ done3125:
 	MOVQ SI, 192(AX)
 
 skip3126:
-	JMP done3120
+	VSHUFPS $0x88, Z4, Z2, Z6
+	VADDPS  Z6, Z0, Z0
+	VSHUFPS $0xdd, Z4, Z2, Z2
+	VADDPS  Z2, Z0, Z0
+	VSHUFPS $0x88, Z5, Z3, Z2
+	VADDPS  Z2, Z1, Z1
+	VSHUFPS $0xdd, Z5, Z3, Z2
+	VADDPS  Z2, Z1, Z1
+	JMP     done3120
 
 stepped3119:
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -37295,13 +37749,14 @@ done3131:
 	MOVQ R9, 192(AX)
 
 skip3132:
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z1, Z1
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+
 done3120:
-	VADDPS    Z2, Z0, Z0
-	VADDPS    Z3, Z1, Z1
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -37310,14 +37765,15 @@ done3120:
 	CMPB      112(AX), $0x00
 	JEQ       skip3133
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3133:
 	CMPB         160(AX), $0x00
@@ -37359,14 +37815,15 @@ skip3137:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3138
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPS.Z (CX), K1, Z2
 	VADDPS    Z2, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3138:
 	CMPB         161(AX), $0x00
@@ -37384,10 +37841,11 @@ skip3138:
 
 skip3139:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3140
@@ -37456,35 +37914,37 @@ TEXT ·tiles2x2F32AVX512(SB), NOSPLIT, $40-8
 
 again3149:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3150
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3150:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped3151
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -37572,9 +38032,17 @@ done3157:
 	MOVQ SI, 192(AX)
 
 skip3158:
-	JMP done3152
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z7, Z3, Z3
+	JMP    done3152
 
 stepped3151:
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -37648,11 +38116,12 @@ done3163:
 	MOVQ R9, 192(AX)
 
 skip3164:
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z7, Z3, Z3
+
 done3152:
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
@@ -37661,16 +38130,17 @@ done3152:
 	CMPB      112(AX), $0x00
 	JEQ       skip3165
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 64(CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 64(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3165:
 	CMPB         160(AX), $0x00
@@ -37723,16 +38193,17 @@ skip3169:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3170
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 64(CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z 64(CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3170:
 	CMPB         161(AX), $0x00
@@ -37754,12 +38225,13 @@ skip3170:
 
 skip3171:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3172
@@ -37828,25 +38300,27 @@ TEXT ·tiles2x3F32AVX512(SB), NOSPLIT, $40-8
 
 again3181:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3182
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3182:
 	VXORPS  Z0, Z0, Z0
@@ -37855,16 +38329,16 @@ skip3182:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3183
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3183
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -37968,9 +38442,21 @@ done3189:
 	MOVQ SI, 192(AX)
 
 skip3190:
-	JMP done3184
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z9, Z3, Z3
+	VADDPS Z10, Z4, Z4
+	VADDPS Z11, Z5, Z5
+	JMP    done3184
 
 stepped3183:
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -38053,13 +38539,14 @@ done3195:
 	MOVQ R9, 192(AX)
 
 skip3196:
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z9, Z3, Z3
+	VADDPS Z10, Z4, Z4
+	VADDPS Z11, Z5, Z5
+
 done3184:
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z9, Z3, Z3
-	VADDPS    Z10, Z4, Z4
-	VADDPS    Z11, Z5, Z5
 	MOVQ      16(AX), CX
 	SUBQ      $0x20, CX
 	MOVQ      $-1, DX
@@ -38068,18 +38555,19 @@ done3184:
 	CMPB      112(AX), $0x00
 	JEQ       skip3197
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 128(CX), K1, Z6
 	VADDPS    Z6, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 128(CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3197:
 	CMPB         160(AX), $0x00
@@ -38143,18 +38631,19 @@ skip3201:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3202
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 128(CX), K1, Z6
 	VADDPS    Z6, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 128(CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3202:
 	CMPB         161(AX), $0x00
@@ -38180,14 +38669,15 @@ skip3202:
 
 skip3203:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3204
@@ -38256,29 +38746,31 @@ TEXT ·tiles2x4F32AVX512(SB), NOSPLIT, $40-8
 
 again3213:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3214
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3214:
 	VXORPS  Z0, Z0, Z0
@@ -38484,20 +38976,21 @@ done3216:
 	CMPB      112(AX), $0x00
 	JEQ       skip3228
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 192(CX), K1, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 192(CX), K1, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3228:
 	CMPB         160(AX), $0x00
@@ -38572,20 +39065,21 @@ skip3232:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3233
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 192(CX), K1, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 192(CX), K1, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3233:
 	CMPB         161(AX), $0x00
@@ -38615,16 +39109,17 @@ skip3233:
 
 skip3234:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3235
@@ -38693,39 +39188,38 @@ TEXT ·tiles3x1F32AVX512(SB), NOSPLIT, $40-8
 
 again3244:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3245
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3245:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3246
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
-	VXORPS  Z9, Z9, Z9
-	VXORPS  Z10, Z10, Z10
-	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3246
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -38744,42 +39238,52 @@ again3248:
 	JGE  done3250
 
 again3249:
-	PREFETCHT1       (SI)
-	ADDQ             DI, SI
-	VMOVUPS          (CX), Z12
-	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R11*1), Z12, Z0
-	VFMADD231PS.BCST (R9)(R11*1), Z12, Z1
-	VFMADD231PS.BCST (R10)(R11*1), Z12, Z2
-	VMOVUPS          (CX), Z12
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 4(R8)(R11*1), Z12, Z3
-	VFMADD231PS.BCST 4(R9)(R11*1), Z12, Z4
-	VFMADD231PS.BCST 4(R10)(R11*1), Z12, Z5
-	VMOVUPS          (CX), Z12
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 8(R8)(R11*1), Z12, Z6
-	VFMADD231PS.BCST 8(R9)(R11*1), Z12, Z7
-	VFMADD231PS.BCST 8(R10)(R11*1), Z12, Z8
-	VMOVUPS          (CX), Z12
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 12(R8)(R11*1), Z12, Z9
-	VFMADD231PS.BCST 12(R9)(R11*1), Z12, Z10
-	VFMADD231PS.BCST 12(R10)(R11*1), Z12, Z11
-	ADDQ             $0x10, R11
-	CMPQ             R11, 8(SP)
-	JLT              again3249
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VUNPCKLPS    Z10, Z9, Z11
+	VUNPCKHPS    Z10, Z9, Z9
+	VBROADCASTSD (R8)(R11*1), Z10
+	VFMADD231PS  Z11, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSD (R9)(R11*1), Z10
+	VFMADD231PS  Z11, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSD (R10)(R11*1), Z10
+	VFMADD231PS  Z11, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z8
+	VMOVUPS      (CX), Z9
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z10
+	ADDQ         DX, CX
+	VUNPCKLPS    Z10, Z9, Z11
+	VUNPCKHPS    Z10, Z9, Z9
+	VBROADCASTSD 8(R8)(R11*1), Z10
+	VFMADD231PS  Z11, Z10, Z3
+	VFMADD231PS  Z9, Z10, Z6
+	VBROADCASTSD 8(R9)(R11*1), Z10
+	VFMADD231PS  Z11, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z7
+	VBROADCASTSD 8(R10)(R11*1), Z10
+	VFMADD231PS  Z11, Z10, Z5
+	VFMADD231PS  Z9, Z10, Z8
+	ADDQ         $0x10, R11
+	CMPQ         R11, 8(SP)
+	JLT          again3249
 
 done3250:
 	CMPQ R11, 16(SP)
 	JGE  done3252
 
 again3251:
-	VMOVUPS          (CX), Z12
+	VMOVUPS          (CX), Z9
 	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R11*1), Z12, Z0
-	VFMADD231PS.BCST (R9)(R11*1), Z12, Z1
-	VFMADD231PS.BCST (R10)(R11*1), Z12, Z2
+	VFMADD231PS.BCST (R8)(R11*1), Z9, Z0
+	VFMADD231PS.BCST (R9)(R11*1), Z9, Z1
+	VFMADD231PS.BCST (R10)(R11*1), Z9, Z2
 	ADDQ             $0x04, R11
 	CMPQ             R11, 16(SP)
 	JLT              again3251
@@ -38793,9 +39297,30 @@ done3252:
 	MOVQ SI, 192(AX)
 
 skip3253:
-	JMP done3247
+	VSHUFPS $0x88, Z6, Z3, Z9
+	VADDPS  Z9, Z0, Z0
+	VSHUFPS $0xdd, Z6, Z3, Z3
+	VADDPS  Z3, Z0, Z0
+	VSHUFPS $0x88, Z7, Z4, Z3
+	VADDPS  Z3, Z1, Z1
+	VSHUFPS $0xdd, Z7, Z4, Z3
+	VADDPS  Z3, Z1, Z1
+	VSHUFPS $0x88, Z8, Z5, Z3
+	VADDPS  Z3, Z2, Z2
+	VSHUFPS $0xdd, Z8, Z5, Z3
+	VADDPS  Z3, Z2, Z2
+	JMP     done3247
 
 stepped3246:
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -38870,16 +39395,17 @@ done3258:
 	MOVQ R10, 192(AX)
 
 skip3259:
+	VADDPS Z3, Z0, Z0
+	VADDPS Z4, Z1, Z1
+	VADDPS Z5, Z2, Z2
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z9, Z0, Z0
+	VADDPS Z10, Z1, Z1
+	VADDPS Z11, Z2, Z2
+
 done3247:
-	VADDPS    Z3, Z0, Z0
-	VADDPS    Z4, Z1, Z1
-	VADDPS    Z5, Z2, Z2
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z9, Z0, Z0
-	VADDPS    Z10, Z1, Z1
-	VADDPS    Z11, Z2, Z2
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -38888,18 +39414,19 @@ done3247:
 	CMPB      112(AX), $0x00
 	JEQ       skip3260
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3260:
 	CMPB         160(AX), $0x00
@@ -38945,18 +39472,19 @@ skip3264:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3265
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPS.Z (CX), K1, Z3
 	VADDPS    Z3, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3265:
 	CMPB         161(AX), $0x00
@@ -38976,12 +39504,13 @@ skip3265:
 
 skip3266:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3267
@@ -39050,27 +39579,29 @@ TEXT ·tiles3x2F32AVX512(SB), NOSPLIT, $40-8
 
 again3276:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3277
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3277:
 	VXORPS  Z0, Z0, Z0
@@ -39079,16 +39610,16 @@ skip3277:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3278
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3278
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -39192,9 +39723,21 @@ done3284:
 	MOVQ SI, 192(AX)
 
 skip3285:
-	JMP done3279
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z9, Z3, Z3
+	VADDPS Z10, Z4, Z4
+	VADDPS Z11, Z5, Z5
+	JMP    done3279
 
 stepped3278:
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -39278,13 +39821,14 @@ done3290:
 	MOVQ R10, 192(AX)
 
 skip3291:
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z9, Z3, Z3
+	VADDPS Z10, Z4, Z4
+	VADDPS Z11, Z5, Z5
+
 done3279:
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z9, Z3, Z3
-	VADDPS    Z10, Z4, Z4
-	VADDPS    Z11, Z5, Z5
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
@@ -39293,21 +39837,22 @@ done3279:
 	CMPB      112(AX), $0x00
 	JEQ       skip3292
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3292:
 	CMPB         160(AX), $0x00
@@ -39368,21 +39913,22 @@ skip3296:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3297
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z 64(CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3297:
 	CMPB         161(AX), $0x00
@@ -39408,15 +39954,16 @@ skip3297:
 
 skip3298:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3299
@@ -39485,33 +40032,35 @@ TEXT ·tiles3x3F32AVX512(SB), NOSPLIT, $40-8
 
 again3308:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3309
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3309:
 	VXORPS  Z0, Z0, Z0
@@ -39724,24 +40273,25 @@ done3311:
 	CMPB      112(AX), $0x00
 	JEQ       skip3323
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z8, Z8
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3323:
 	CMPB         160(AX), $0x00
@@ -39817,24 +40367,25 @@ skip3327:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3328
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z9, Z9, Z9
 	VMOVUPS.Z 128(CX), K1, Z9
 	VADDPS    Z9, Z8, Z8
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3328:
 	CMPB         161(AX), $0x00
@@ -39866,18 +40417,19 @@ skip3328:
 
 skip3329:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPS Z8, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3330
@@ -39946,39 +40498,41 @@ TEXT ·tiles3x4F32AVX512(SB), NOSPLIT, $40-8
 
 again3339:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3340
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3340:
 	VXORPS  Z0, Z0, Z0
@@ -40220,27 +40774,28 @@ done3342:
 	CMPB      112(AX), $0x00
 	JEQ       skip3354
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3354:
 	CMPB         160(AX), $0x00
@@ -40331,27 +40886,28 @@ skip3358:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3359
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 192(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3359:
 	CMPB         161(AX), $0x00
@@ -40389,21 +40945,22 @@ skip3359:
 
 skip3360:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3361
@@ -40472,39 +41029,45 @@ TEXT ·tiles4x1F32AVX512(SB), NOSPLIT, $40-8
 
 again3370:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3371
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3371:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped3372
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -40524,47 +41087,59 @@ again3374:
 	JGE  done3376
 
 again3375:
-	PREFETCHT1       (SI)
-	ADDQ             DI, SI
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R12*1), Z8, Z0
-	VFMADD231PS.BCST (R9)(R12*1), Z8, Z1
-	VFMADD231PS.BCST (R10)(R12*1), Z8, Z2
-	VFMADD231PS.BCST (R11)(R12*1), Z8, Z3
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 4(R8)(R12*1), Z8, Z4
-	VFMADD231PS.BCST 4(R9)(R12*1), Z8, Z5
-	VFMADD231PS.BCST 4(R10)(R12*1), Z8, Z6
-	VFMADD231PS.BCST 4(R11)(R12*1), Z8, Z7
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 8(R8)(R12*1), Z8, Z0
-	VFMADD231PS.BCST 8(R9)(R12*1), Z8, Z1
-	VFMADD231PS.BCST 8(R10)(R12*1), Z8, Z2
-	VFMADD231PS.BCST 8(R11)(R12*1), Z8, Z3
-	VMOVUPS          (CX), Z8
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 12(R8)(R12*1), Z8, Z4
-	VFMADD231PS.BCST 12(R9)(R12*1), Z8, Z5
-	VFMADD231PS.BCST 12(R10)(R12*1), Z8, Z6
-	VFMADD231PS.BCST 12(R11)(R12*1), Z8, Z7
-	ADDQ             $0x10, R12
-	CMPQ             R12, 8(SP)
-	JLT              again3375
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VUNPCKLPS    Z13, Z12, Z14
+	VUNPCKHPS    Z13, Z12, Z12
+	VBROADCASTSD (R8)(R12*1), Z13
+	VFMADD231PS  Z14, Z13, Z4
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSD (R9)(R12*1), Z13
+	VFMADD231PS  Z14, Z13, Z5
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSD (R10)(R12*1), Z13
+	VFMADD231PS  Z14, Z13, Z6
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSD (R11)(R12*1), Z13
+	VFMADD231PS  Z14, Z13, Z7
+	VFMADD231PS  Z12, Z13, Z11
+	VMOVUPS      (CX), Z12
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z13
+	ADDQ         DX, CX
+	VUNPCKLPS    Z13, Z12, Z14
+	VUNPCKHPS    Z13, Z12, Z12
+	VBROADCASTSD 8(R8)(R12*1), Z13
+	VFMADD231PS  Z14, Z13, Z4
+	VFMADD231PS  Z12, Z13, Z8
+	VBROADCASTSD 8(R9)(R12*1), Z13
+	VFMADD231PS  Z14, Z13, Z5
+	VFMADD231PS  Z12, Z13, Z9
+	VBROADCASTSD 8(R10)(R12*1), Z13
+	VFMADD231PS  Z14, Z13, Z6
+	VFMADD231PS  Z12, Z13, Z10
+	VBROADCASTSD 8(R11)(R12*1), Z13
+	VFMADD231PS  Z14, Z13, Z7
+	VFMADD231PS  Z12, Z13, Z11
+	ADDQ         $0x10, R12
+	CMPQ         R12, 8(SP)
+	JLT          again3375
 
 done3376:
 	CMPQ R12, 16(SP)
 	JGE  done3378
 
 again3377:
-	VMOVUPS          (CX), Z8
+	VMOVUPS          (CX), Z12
 	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R12*1), Z8, Z0
-	VFMADD231PS.BCST (R9)(R12*1), Z8, Z1
-	VFMADD231PS.BCST (R10)(R12*1), Z8, Z2
-	VFMADD231PS.BCST (R11)(R12*1), Z8, Z3
+	VFMADD231PS.BCST (R8)(R12*1), Z12, Z0
+	VFMADD231PS.BCST (R9)(R12*1), Z12, Z1
+	VFMADD231PS.BCST (R10)(R12*1), Z12, Z2
+	VFMADD231PS.BCST (R11)(R12*1), Z12, Z3
 	ADDQ             $0x04, R12
 	CMPQ             R12, 16(SP)
 	JLT              again3377
@@ -40578,9 +41153,29 @@ done3378:
 	MOVQ SI, 192(AX)
 
 skip3379:
-	JMP done3373
+	VSHUFPS $0x88, Z8, Z4, Z12
+	VADDPS  Z12, Z0, Z0
+	VSHUFPS $0xdd, Z8, Z4, Z4
+	VADDPS  Z4, Z0, Z0
+	VSHUFPS $0x88, Z9, Z5, Z4
+	VADDPS  Z4, Z1, Z1
+	VSHUFPS $0xdd, Z9, Z5, Z4
+	VADDPS  Z4, Z1, Z1
+	VSHUFPS $0x88, Z10, Z6, Z4
+	VADDPS  Z4, Z2, Z2
+	VSHUFPS $0xdd, Z10, Z6, Z4
+	VADDPS  Z4, Z2, Z2
+	VSHUFPS $0x88, Z11, Z7, Z4
+	VADDPS  Z4, Z3, Z3
+	VSHUFPS $0xdd, Z11, Z7, Z4
+	VADDPS  Z4, Z3, Z3
+	JMP     done3373
 
 stepped3372:
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -40647,11 +41242,12 @@ done3384:
 	MOVQ R11, 192(AX)
 
 skip3385:
+	VADDPS Z4, Z0, Z0
+	VADDPS Z5, Z1, Z1
+	VADDPS Z6, Z2, Z2
+	VADDPS Z7, Z3, Z3
+
 done3373:
-	VADDPS    Z4, Z0, Z0
-	VADDPS    Z5, Z1, Z1
-	VADDPS    Z6, Z2, Z2
-	VADDPS    Z7, Z3, Z3
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -40660,22 +41256,23 @@ done3373:
 	CMPB      112(AX), $0x00
 	JEQ       skip3386
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3386:
 	CMPB         160(AX), $0x00
@@ -40725,22 +41322,23 @@ skip3390:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3391
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPS.Z (CX), K1, Z4
 	VADDPS    Z4, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3391:
 	CMPB         161(AX), $0x00
@@ -40762,14 +41360,15 @@ skip3391:
 
 skip3392:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3393
@@ -40838,33 +41437,35 @@ TEXT ·tiles4x2F32AVX512(SB), NOSPLIT, $40-8
 
 again3402:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3403
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3403:
 	VXORPS  Z0, Z0, Z0
@@ -41070,26 +41671,27 @@ done3405:
 	CMPB      112(AX), $0x00
 	JEQ       skip3417
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3417:
 	CMPB         160(AX), $0x00
@@ -41158,26 +41760,27 @@ skip3421:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3422
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPS.Z 64(CX), K1, Z8
 	VADDPS    Z8, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3422:
 	CMPB         161(AX), $0x00
@@ -41207,18 +41810,19 @@ skip3422:
 
 skip3423:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3424
@@ -41287,41 +41891,43 @@ TEXT ·tiles4x3F32AVX512(SB), NOSPLIT, $40-8
 
 again3433:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3434
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3434:
 	VXORPS  Z0, Z0, Z0
@@ -41563,30 +42169,31 @@ done3436:
 	CMPB      112(AX), $0x00
 	JEQ       skip3448
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z8, Z8
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3448:
 	CMPB         160(AX), $0x00
@@ -41674,30 +42281,31 @@ skip3452:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3453
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z8, Z8
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 128(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3453:
 	CMPB         161(AX), $0x00
@@ -41735,22 +42343,23 @@ skip3453:
 
 skip3454:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPS Z8, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPS Z11, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3455
@@ -41819,49 +42428,51 @@ TEXT ·tiles4x4F32AVX512(SB), NOSPLIT, $40-8
 
 again3464:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3465
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3465:
 	VXORPS  Z0, Z0, Z0
@@ -42139,34 +42750,35 @@ done3467:
 	CMPB      112(AX), $0x00
 	JEQ       skip3479
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z15, Z15
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3479:
 	CMPB         160(AX), $0x00
@@ -42273,34 +42885,35 @@ skip3483:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3484
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z16, Z16, Z16
 	VMOVUPS.Z 192(CX), K1, Z16
 	VADDPS    Z16, Z15, Z15
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3484:
 	CMPB         161(AX), $0x00
@@ -42346,26 +42959,27 @@ skip3484:
 
 skip3485:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3486
@@ -42434,29 +43048,31 @@ TEXT ·tiles5x1F32AVX512(SB), NOSPLIT, $40-8
 
 again3495:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3496
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3496:
 	VXORPS  Z0, Z0, Z0
@@ -42464,15 +43080,20 @@ skip3496:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3497
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3497
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -42493,52 +43114,66 @@ again3499:
 	JGE  done3501
 
 again3500:
-	PREFETCHT1       (SI)
-	ADDQ             DI, SI
-	VMOVUPS          (CX), Z10
-	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R13*1), Z10, Z0
-	VFMADD231PS.BCST (R9)(R13*1), Z10, Z1
-	VFMADD231PS.BCST (R10)(R13*1), Z10, Z2
-	VFMADD231PS.BCST (R11)(R13*1), Z10, Z3
-	VFMADD231PS.BCST (R12)(R13*1), Z10, Z4
-	VMOVUPS          (CX), Z10
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 4(R8)(R13*1), Z10, Z5
-	VFMADD231PS.BCST 4(R9)(R13*1), Z10, Z6
-	VFMADD231PS.BCST 4(R10)(R13*1), Z10, Z7
-	VFMADD231PS.BCST 4(R11)(R13*1), Z10, Z8
-	VFMADD231PS.BCST 4(R12)(R13*1), Z10, Z9
-	VMOVUPS          (CX), Z10
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 8(R8)(R13*1), Z10, Z0
-	VFMADD231PS.BCST 8(R9)(R13*1), Z10, Z1
-	VFMADD231PS.BCST 8(R10)(R13*1), Z10, Z2
-	VFMADD231PS.BCST 8(R11)(R13*1), Z10, Z3
-	VFMADD231PS.BCST 8(R12)(R13*1), Z10, Z4
-	VMOVUPS          (CX), Z10
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 12(R8)(R13*1), Z10, Z5
-	VFMADD231PS.BCST 12(R9)(R13*1), Z10, Z6
-	VFMADD231PS.BCST 12(R10)(R13*1), Z10, Z7
-	VFMADD231PS.BCST 12(R11)(R13*1), Z10, Z8
-	VFMADD231PS.BCST 12(R12)(R13*1), Z10, Z9
-	ADDQ             $0x10, R13
-	CMPQ             R13, 8(SP)
-	JLT              again3500
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
+	ADDQ         DX, CX
+	VUNPCKLPS    Z16, Z15, Z17
+	VUNPCKHPS    Z16, Z15, Z15
+	VBROADCASTSD (R8)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z5
+	VFMADD231PS  Z15, Z16, Z10
+	VBROADCASTSD (R9)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z11
+	VBROADCASTSD (R10)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z7
+	VFMADD231PS  Z15, Z16, Z12
+	VBROADCASTSD (R11)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z8
+	VFMADD231PS  Z15, Z16, Z13
+	VBROADCASTSD (R12)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z9
+	VFMADD231PS  Z15, Z16, Z14
+	VMOVUPS      (CX), Z15
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z16
+	ADDQ         DX, CX
+	VUNPCKLPS    Z16, Z15, Z17
+	VUNPCKHPS    Z16, Z15, Z15
+	VBROADCASTSD 8(R8)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z5
+	VFMADD231PS  Z15, Z16, Z10
+	VBROADCASTSD 8(R9)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z11
+	VBROADCASTSD 8(R10)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z7
+	VFMADD231PS  Z15, Z16, Z12
+	VBROADCASTSD 8(R11)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z8
+	VFMADD231PS  Z15, Z16, Z13
+	VBROADCASTSD 8(R12)(R13*1), Z16
+	VFMADD231PS  Z17, Z16, Z9
+	VFMADD231PS  Z15, Z16, Z14
+	ADDQ         $0x10, R13
+	CMPQ         R13, 8(SP)
+	JLT          again3500
 
 done3501:
 	CMPQ R13, 16(SP)
 	JGE  done3503
 
 again3502:
-	VMOVUPS          (CX), Z10
+	VMOVUPS          (CX), Z15
 	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R13*1), Z10, Z0
-	VFMADD231PS.BCST (R9)(R13*1), Z10, Z1
-	VFMADD231PS.BCST (R10)(R13*1), Z10, Z2
-	VFMADD231PS.BCST (R11)(R13*1), Z10, Z3
-	VFMADD231PS.BCST (R12)(R13*1), Z10, Z4
+	VFMADD231PS.BCST (R8)(R13*1), Z15, Z0
+	VFMADD231PS.BCST (R9)(R13*1), Z15, Z1
+	VFMADD231PS.BCST (R10)(R13*1), Z15, Z2
+	VFMADD231PS.BCST (R11)(R13*1), Z15, Z3
+	VFMADD231PS.BCST (R12)(R13*1), Z15, Z4
 	ADDQ             $0x04, R13
 	CMPQ             R13, 16(SP)
 	JLT              again3502
@@ -42552,9 +43187,34 @@ done3503:
 	MOVQ SI, 192(AX)
 
 skip3504:
-	JMP done3498
+	VSHUFPS $0x88, Z10, Z5, Z15
+	VADDPS  Z15, Z0, Z0
+	VSHUFPS $0xdd, Z10, Z5, Z5
+	VADDPS  Z5, Z0, Z0
+	VSHUFPS $0x88, Z11, Z6, Z5
+	VADDPS  Z5, Z1, Z1
+	VSHUFPS $0xdd, Z11, Z6, Z5
+	VADDPS  Z5, Z1, Z1
+	VSHUFPS $0x88, Z12, Z7, Z5
+	VADDPS  Z5, Z2, Z2
+	VSHUFPS $0xdd, Z12, Z7, Z5
+	VADDPS  Z5, Z2, Z2
+	VSHUFPS $0x88, Z13, Z8, Z5
+	VADDPS  Z5, Z3, Z3
+	VSHUFPS $0xdd, Z13, Z8, Z5
+	VADDPS  Z5, Z3, Z3
+	VSHUFPS $0x88, Z14, Z9, Z5
+	VADDPS  Z5, Z4, Z4
+	VSHUFPS $0xdd, Z14, Z9, Z5
+	VADDPS  Z5, Z4, Z4
+	JMP     done3498
 
 stepped3497:
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -42625,12 +43285,13 @@ done3509:
 	MOVQ R12, 192(AX)
 
 skip3510:
+	VADDPS Z5, Z0, Z0
+	VADDPS Z6, Z1, Z1
+	VADDPS Z7, Z2, Z2
+	VADDPS Z8, Z3, Z3
+	VADDPS Z9, Z4, Z4
+
 done3498:
-	VADDPS    Z5, Z0, Z0
-	VADDPS    Z6, Z1, Z1
-	VADDPS    Z7, Z2, Z2
-	VADDPS    Z8, Z3, Z3
-	VADDPS    Z9, Z4, Z4
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -42639,26 +43300,27 @@ done3498:
 	CMPB      112(AX), $0x00
 	JEQ       skip3511
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z4, Z4
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3511:
 	CMPB         160(AX), $0x00
@@ -42712,26 +43374,27 @@ skip3515:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3516
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPS.Z (CX), K1, Z5
 	VADDPS    Z5, Z4, Z4
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3516:
 	CMPB         161(AX), $0x00
@@ -42755,16 +43418,17 @@ skip3516:
 
 skip3517:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3518
@@ -42833,39 +43497,41 @@ TEXT ·tiles5x2F32AVX512(SB), NOSPLIT, $40-8
 
 again3527:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3528
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3528:
 	VXORPS  Z0, Z0, Z0
@@ -43093,31 +43759,32 @@ done3530:
 	CMPB      112(AX), $0x00
 	JEQ       skip3542
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z9, Z9
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3542:
 	CMPB         160(AX), $0x00
@@ -43194,31 +43861,32 @@ skip3546:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3547
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VXORPS    Z10, Z10, Z10
 	VMOVUPS.Z 64(CX), K1, Z10
 	VADDPS    Z10, Z9, Z9
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3547:
 	CMPB         161(AX), $0x00
@@ -43252,21 +43920,22 @@ skip3547:
 
 skip3548:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3549
@@ -43335,49 +44004,51 @@ TEXT ·tiles5x3F32AVX512(SB), NOSPLIT, $40-8
 
 again3558:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3559
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3559:
 	VXORPS  Z0, Z0, Z0
@@ -43648,36 +44319,37 @@ done3561:
 	CMPB      112(AX), $0x00
 	JEQ       skip3573
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z8, Z8
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z14, Z14
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3573:
 	CMPB         160(AX), $0x00
@@ -43777,36 +44449,37 @@ skip3577:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3578
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z8, Z8
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VXORPS    Z15, Z15, Z15
 	VMOVUPS.Z 128(CX), K1, Z15
 	VADDPS    Z15, Z14, Z14
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3578:
 	CMPB         161(AX), $0x00
@@ -43850,26 +44523,27 @@ skip3578:
 
 skip3579:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPS Z8, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPS Z11, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3580
@@ -43938,59 +44612,61 @@ TEXT ·tiles5x4F32AVX512(SB), NOSPLIT, $40-8
 
 again3589:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3590
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3590:
 	VXORPS  Z0, Z0, Z0
@@ -44304,41 +44980,42 @@ done3592:
 	CMPB      112(AX), $0x00
 	JEQ       skip3604
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z15, Z15
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z16, Z16
 	VADDPS    64(CX), Z17, Z17
 	VADDPS    128(CX), Z18, Z18
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z19, Z19
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3604:
 	CMPB         160(AX), $0x00
@@ -44461,41 +45138,42 @@ skip3608:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3609
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z15, Z15
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z16, Z16
 	VADDPS    64(CX), Z17, Z17
 	VADDPS    128(CX), Z18, Z18
 	VXORPS    Z20, Z20, Z20
 	VMOVUPS.Z 192(CX), K1, Z20
 	VADDPS    Z20, Z19, Z19
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3609:
 	CMPB         161(AX), $0x00
@@ -44549,31 +45227,32 @@ skip3609:
 
 skip3610:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPS Z19, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3611
@@ -44642,33 +45321,35 @@ TEXT ·tiles6x1F32AVX512(SB), NOSPLIT, $40-8
 
 again3620:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3621
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3621:
 	VXORPS  Z0, Z0, Z0
@@ -44677,16 +45358,22 @@ skip3621:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3622
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3622
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -44708,57 +45395,73 @@ again3624:
 	JGE  done3626
 
 again3625:
-	PREFETCHT1       (SI)
-	ADDQ             DI, SI
-	VMOVUPS          (CX), Z12
-	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R14*1), Z12, Z0
-	VFMADD231PS.BCST (R9)(R14*1), Z12, Z1
-	VFMADD231PS.BCST (R10)(R14*1), Z12, Z2
-	VFMADD231PS.BCST (R11)(R14*1), Z12, Z3
-	VFMADD231PS.BCST (R12)(R14*1), Z12, Z4
-	VFMADD231PS.BCST (R13)(R14*1), Z12, Z5
-	VMOVUPS          (CX), Z12
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 4(R8)(R14*1), Z12, Z6
-	VFMADD231PS.BCST 4(R9)(R14*1), Z12, Z7
-	VFMADD231PS.BCST 4(R10)(R14*1), Z12, Z8
-	VFMADD231PS.BCST 4(R11)(R14*1), Z12, Z9
-	VFMADD231PS.BCST 4(R12)(R14*1), Z12, Z10
-	VFMADD231PS.BCST 4(R13)(R14*1), Z12, Z11
-	VMOVUPS          (CX), Z12
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 8(R8)(R14*1), Z12, Z0
-	VFMADD231PS.BCST 8(R9)(R14*1), Z12, Z1
-	VFMADD231PS.BCST 8(R10)(R14*1), Z12, Z2
-	VFMADD231PS.BCST 8(R11)(R14*1), Z12, Z3
-	VFMADD231PS.BCST 8(R12)(R14*1), Z12, Z4
-	VFMADD231PS.BCST 8(R13)(R14*1), Z12, Z5
-	VMOVUPS          (CX), Z12
-	ADDQ             DX, CX
-	VFMADD231PS.BCST 12(R8)(R14*1), Z12, Z6
-	VFMADD231PS.BCST 12(R9)(R14*1), Z12, Z7
-	VFMADD231PS.BCST 12(R10)(R14*1), Z12, Z8
-	VFMADD231PS.BCST 12(R11)(R14*1), Z12, Z9
-	VFMADD231PS.BCST 12(R12)(R14*1), Z12, Z10
-	VFMADD231PS.BCST 12(R13)(R14*1), Z12, Z11
-	ADDQ             $0x10, R14
-	CMPQ             R14, 8(SP)
-	JLT              again3625
+	PREFETCHT1   (SI)
+	ADDQ         DI, SI
+	VMOVUPS      (CX), Z18
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
+	ADDQ         DX, CX
+	VUNPCKLPS    Z19, Z18, Z20
+	VUNPCKHPS    Z19, Z18, Z18
+	VBROADCASTSD (R8)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z6
+	VFMADD231PS  Z18, Z19, Z12
+	VBROADCASTSD (R9)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z7
+	VFMADD231PS  Z18, Z19, Z13
+	VBROADCASTSD (R10)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z8
+	VFMADD231PS  Z18, Z19, Z14
+	VBROADCASTSD (R11)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z9
+	VFMADD231PS  Z18, Z19, Z15
+	VBROADCASTSD (R12)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z10
+	VFMADD231PS  Z18, Z19, Z16
+	VBROADCASTSD (R13)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z11
+	VFMADD231PS  Z18, Z19, Z17
+	VMOVUPS      (CX), Z18
+	ADDQ         DX, CX
+	VMOVUPS      (CX), Z19
+	ADDQ         DX, CX
+	VUNPCKLPS    Z19, Z18, Z20
+	VUNPCKHPS    Z19, Z18, Z18
+	VBROADCASTSD 8(R8)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z6
+	VFMADD231PS  Z18, Z19, Z12
+	VBROADCASTSD 8(R9)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z7
+	VFMADD231PS  Z18, Z19, Z13
+	VBROADCASTSD 8(R10)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z8
+	VFMADD231PS  Z18, Z19, Z14
+	VBROADCASTSD 8(R11)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z9
+	VFMADD231PS  Z18, Z19, Z15
+	VBROADCASTSD 8(R12)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z10
+	VFMADD231PS  Z18, Z19, Z16
+	VBROADCASTSD 8(R13)(R14*1), Z19
+	VFMADD231PS  Z20, Z19, Z11
+	VFMADD231PS  Z18, Z19, Z17
+	ADDQ         $0x10, R14
+	CMPQ         R14, 8(SP)
+	JLT          again3625
 
 done3626:
 	CMPQ R14, 16(SP)
 	JGE  done3628
 
 again3627:
-	VMOVUPS          (CX), Z12
+	VMOVUPS          (CX), Z18
 	ADDQ             DX, CX
-	VFMADD231PS.BCST (R8)(R14*1), Z12, Z0
-	VFMADD231PS.BCST (R9)(R14*1), Z12, Z1
-	VFMADD231PS.BCST (R10)(R14*1), Z12, Z2
-	VFMADD231PS.BCST (R11)(R14*1), Z12, Z3
-	VFMADD231PS.BCST (R12)(R14*1), Z12, Z4
-	VFMADD231PS.BCST (R13)(R14*1), Z12, Z5
+	VFMADD231PS.BCST (R8)(R14*1), Z18, Z0
+	VFMADD231PS.BCST (R9)(R14*1), Z18, Z1
+	VFMADD231PS.BCST (R10)(R14*1), Z18, Z2
+	VFMADD231PS.BCST (R11)(R14*1), Z18, Z3
+	VFMADD231PS.BCST (R12)(R14*1), Z18, Z4
+	VFMADD231PS.BCST (R13)(R14*1), Z18, Z5
 	ADDQ             $0x04, R14
 	CMPQ             R14, 16(SP)
 	JLT              again3627
@@ -44772,9 +45475,39 @@ done3628:
 	MOVQ SI, 192(AX)
 
 skip3629:
-	JMP done3623
+	VSHUFPS $0x88, Z12, Z6, Z18
+	VADDPS  Z18, Z0, Z0
+	VSHUFPS $0xdd, Z12, Z6, Z6
+	VADDPS  Z6, Z0, Z0
+	VSHUFPS $0x88, Z13, Z7, Z6
+	VADDPS  Z6, Z1, Z1
+	VSHUFPS $0xdd, Z13, Z7, Z6
+	VADDPS  Z6, Z1, Z1
+	VSHUFPS $0x88, Z14, Z8, Z6
+	VADDPS  Z6, Z2, Z2
+	VSHUFPS $0xdd, Z14, Z8, Z6
+	VADDPS  Z6, Z2, Z2
+	VSHUFPS $0x88, Z15, Z9, Z6
+	VADDPS  Z6, Z3, Z3
+	VSHUFPS $0xdd, Z15, Z9, Z6
+	VADDPS  Z6, Z3, Z3
+	VSHUFPS $0x88, Z16, Z10, Z6
+	VADDPS  Z6, Z4, Z4
+	VSHUFPS $0xdd, Z16, Z10, Z6
+	VADDPS  Z6, Z4, Z4
+	VSHUFPS $0x88, Z17, Z11, Z6
+	VADDPS  Z6, Z5, Z5
+	VSHUFPS $0xdd, Z17, Z11, Z6
+	VADDPS  Z6, Z5, Z5
+	JMP     done3623
 
 stepped3622:
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -44849,13 +45582,14 @@ done3634:
 	MOVQ R13, 192(AX)
 
 skip3635:
+	VADDPS Z6, Z0, Z0
+	VADDPS Z7, Z1, Z1
+	VADDPS Z8, Z2, Z2
+	VADDPS Z9, Z3, Z3
+	VADDPS Z10, Z4, Z4
+	VADDPS Z11, Z5, Z5
+
 done3623:
-	VADDPS    Z6, Z0, Z0
-	VADDPS    Z7, Z1, Z1
-	VADDPS    Z8, Z2, Z2
-	VADDPS    Z9, Z3, Z3
-	VADDPS    Z10, Z4, Z4
-	VADDPS    Z11, Z5, Z5
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -44864,30 +45598,31 @@ done3623:
 	CMPB      112(AX), $0x00
 	JEQ       skip3636
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z4, Z4
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3636:
 	CMPB         160(AX), $0x00
@@ -44945,30 +45680,31 @@ skip3640:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3641
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z4, Z4
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPS.Z (CX), K1, Z6
 	VADDPS    Z6, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3641:
 	CMPB         161(AX), $0x00
@@ -44994,18 +45730,19 @@ skip3641:
 
 skip3642:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z5, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3643
@@ -45074,45 +45811,47 @@ TEXT ·tiles6x2F32AVX512(SB), NOSPLIT, $40-8
 
 again3652:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3653
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3653:
 	VXORPS  Z0, Z0, Z0
@@ -45362,36 +46101,37 @@ done3655:
 	CMPB      112(AX), $0x00
 	JEQ       skip3667
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z9, Z9
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3667:
 	CMPB         160(AX), $0x00
@@ -45476,36 +46216,37 @@ skip3671:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3672
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z9, Z9
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPS.Z 64(CX), K1, Z12
 	VADDPS    Z12, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3672:
 	CMPB         161(AX), $0x00
@@ -45543,24 +46284,25 @@ skip3672:
 
 skip3673:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z10, (CX)
 	VMOVUPS Z11, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3674
@@ -45629,57 +46371,59 @@ TEXT ·tiles6x3F32AVX512(SB), NOSPLIT, $40-8
 
 again3683:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3684
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3684:
 	VXORPS  Z0, Z0, Z0
@@ -45979,42 +46723,43 @@ done3686:
 	CMPB      112(AX), $0x00
 	JEQ       skip3698
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z8, Z8
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z14, Z14
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z15, Z15
 	VADDPS    64(CX), Z16, Z16
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z17, Z17
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3698:
 	CMPB         160(AX), $0x00
@@ -46126,42 +46871,43 @@ skip3702:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3703
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z3, Z3
 	VADDPS    64(CX), Z4, Z4
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z6, Z6
 	VADDPS    64(CX), Z7, Z7
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z8, Z8
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z9, Z9
 	VADDPS    64(CX), Z10, Z10
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z14, Z14
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z15, Z15
 	VADDPS    64(CX), Z16, Z16
 	VXORPS    Z18, Z18, Z18
 	VMOVUPS.Z 128(CX), K1, Z18
 	VADDPS    Z18, Z17, Z17
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3703:
 	CMPB         161(AX), $0x00
@@ -46211,30 +46957,31 @@ skip3703:
 
 skip3704:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPS Z8, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPS Z11, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z15, (CX)
 	VMOVUPS Z16, 64(CX)
 	VMOVUPS Z17, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3705
@@ -46303,69 +47050,71 @@ TEXT ·tiles6x4F32AVX512(SB), NOSPLIT, $40-8
 
 again3714:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3715
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3715:
 	VXORPS  Z0, Z0, Z0
@@ -46715,48 +47464,49 @@ done3717:
 	CMPB      112(AX), $0x00
 	JEQ       skip3729
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z15, Z15
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z16, Z16
 	VADDPS    64(CX), Z17, Z17
 	VADDPS    128(CX), Z18, Z18
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z19, Z19
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z20, Z20
 	VADDPS    64(CX), Z21, Z21
 	VADDPS    128(CX), Z22, Z22
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z23, Z23
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3729:
 	CMPB         160(AX), $0x00
@@ -46895,48 +47645,49 @@ skip3733:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3734
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPS    (CX), Z0, Z0
 	VADDPS    64(CX), Z1, Z1
 	VADDPS    128(CX), Z2, Z2
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z4, Z4
 	VADDPS    64(CX), Z5, Z5
 	VADDPS    128(CX), Z6, Z6
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z8, Z8
 	VADDPS    64(CX), Z9, Z9
 	VADDPS    128(CX), Z10, Z10
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z12, Z12
 	VADDPS    64(CX), Z13, Z13
 	VADDPS    128(CX), Z14, Z14
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z15, Z15
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z16, Z16
 	VADDPS    64(CX), Z17, Z17
 	VADDPS    128(CX), Z18, Z18
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z19, Z19
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPS    (CX), Z20, Z20
 	VADDPS    64(CX), Z21, Z21
 	VADDPS    128(CX), Z22, Z22
 	VXORPS    Z24, Z24, Z24
 	VMOVUPS.Z 192(CX), K1, Z24
 	VADDPS    Z24, Z23, Z23
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3734:
 	CMPB         161(AX), $0x00
@@ -46998,36 +47749,37 @@ skip3734:
 
 skip3735:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPS Z19, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z20, (CX)
 	VMOVUPS Z21, 64(CX)
 	VMOVUPS Z22, 128(CX)
 	VMOVUPS Z23, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3736
@@ -47403,23 +48155,25 @@ TEXT ·tiles1x1F64AVX512(SB), NOSPLIT, $40-8
 
 again3769:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3770
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3770:
 	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped3771
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -47475,9 +48229,15 @@ done3777:
 	MOVQ SI, 192(AX)
 
 skip3778:
-	JMP done3772
+	VADDPD Z1, Z0, Z0
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z0, Z0
+	JMP    done3772
 
 stepped3771:
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -47540,10 +48300,11 @@ done3783:
 	MOVQ R8, 192(AX)
 
 skip3784:
+	VADDPD Z1, Z0, Z0
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z0, Z0
+
 done3772:
-	VADDPD    Z1, Z0, Z0
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z3, Z0, Z0
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -47552,10 +48313,11 @@ done3772:
 	CMPB      112(AX), $0x00
 	JEQ       skip3785
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3785:
 	CMPB         160(AX), $0x00
@@ -47591,10 +48353,11 @@ skip3789:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3790
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z1, Z1, Z1
 	VMOVUPD.Z (CX), K1, Z1
 	VADDPD    Z1, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3790:
 	CMPB         161(AX), $0x00
@@ -47606,8 +48369,9 @@ skip3790:
 
 skip3791:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3792
@@ -47676,29 +48440,31 @@ TEXT ·tiles1x2F64AVX512(SB), NOSPLIT, $40-8
 
 again3801:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3802
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3802:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3803
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3803
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -47770,9 +48536,21 @@ done3809:
 	MOVQ SI, 192(AX)
 
 skip3810:
-	JMP done3804
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	JMP    done3804
 
 stepped3803:
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -47850,13 +48628,14 @@ done3815:
 	MOVQ R8, 192(AX)
 
 skip3816:
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+
 done3804:
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z3, Z1, Z1
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
@@ -47865,11 +48644,12 @@ done3804:
 	CMPB      112(AX), $0x00
 	JEQ       skip3817
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3817:
 	CMPB         160(AX), $0x00
@@ -47912,11 +48692,12 @@ skip3821:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3822
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z 64(CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3822:
 	CMPB         161(AX), $0x00
@@ -47930,9 +48711,10 @@ skip3822:
 
 skip3823:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3824
@@ -48001,22 +48783,28 @@ TEXT ·tiles1x3F64AVX512(SB), NOSPLIT, $40-8
 
 again3833:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3834
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3834:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3835
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -48026,10 +48814,6 @@ skip3834:
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3835
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -48112,9 +48896,27 @@ done3841:
 	MOVQ SI, 192(AX)
 
 skip3842:
-	JMP done3836
+	VADDPD Z3, Z0, Z0
+	VADDPD Z4, Z1, Z1
+	VADDPD Z5, Z2, Z2
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z0, Z0
+	VADDPD Z10, Z1, Z1
+	VADDPD Z11, Z2, Z2
+	JMP    done3836
 
 stepped3835:
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -48202,16 +49004,17 @@ done3847:
 	MOVQ R8, 192(AX)
 
 skip3848:
+	VADDPD Z3, Z0, Z0
+	VADDPD Z4, Z1, Z1
+	VADDPD Z5, Z2, Z2
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z0, Z0
+	VADDPD Z10, Z1, Z1
+	VADDPD Z11, Z2, Z2
+
 done3836:
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z4, Z1, Z1
-	VADDPD    Z5, Z2, Z2
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z9, Z0, Z0
-	VADDPD    Z10, Z1, Z1
-	VADDPD    Z11, Z2, Z2
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
@@ -48220,12 +49023,13 @@ done3836:
 	CMPB      112(AX), $0x00
 	JEQ       skip3849
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3849:
 	CMPB         160(AX), $0x00
@@ -48275,12 +49079,13 @@ skip3853:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3854
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z 128(CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3854:
 	CMPB         161(AX), $0x00
@@ -48296,10 +49101,11 @@ skip3854:
 
 skip3855:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPD Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3856
@@ -48368,33 +49174,35 @@ TEXT ·tiles1x4F64AVX512(SB), NOSPLIT, $40-8
 
 again3865:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3866
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3866:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped3867
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -48488,9 +49296,17 @@ done3873:
 	MOVQ SI, 192(AX)
 
 skip3874:
-	JMP done3868
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z2, Z2
+	VADDPD Z7, Z3, Z3
+	JMP    done3868
 
 stepped3867:
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), CX
 	MOVQ    64(AX), DX
@@ -48566,11 +49382,12 @@ done3879:
 	MOVQ R8, 192(AX)
 
 skip3880:
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z2, Z2
+	VADDPD Z7, Z3, Z3
+
 done3868:
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z7, Z3, Z3
 	MOVQ      16(AX), CX
 	SUBQ      $0x18, CX
 	MOVQ      $-1, DX
@@ -48579,13 +49396,14 @@ done3868:
 	CMPB      112(AX), $0x00
 	JEQ       skip3881
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3881:
 	CMPB         160(AX), $0x00
@@ -48642,13 +49460,14 @@ skip3885:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3886
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 192(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3886:
 	CMPB         161(AX), $0x00
@@ -48666,11 +49485,12 @@ skip3886:
 
 skip3887:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPD Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3888
@@ -48739,31 +49559,33 @@ TEXT ·tiles2x1F64AVX512(SB), NOSPLIT, $40-8
 
 again3897:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3898
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3898:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3899
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3899
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -48825,9 +49647,21 @@ done3905:
 	MOVQ SI, 192(AX)
 
 skip3906:
-	JMP done3900
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	JMP    done3900
 
 stepped3899:
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -48896,13 +49730,14 @@ done3911:
 	MOVQ R9, 192(AX)
 
 skip3912:
+	VADDPD Z2, Z0, Z0
+	VADDPD Z3, Z1, Z1
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+
 done3900:
-	VADDPD    Z2, Z0, Z0
-	VADDPD    Z3, Z1, Z1
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -48911,14 +49746,15 @@ done3900:
 	CMPB      112(AX), $0x00
 	JEQ       skip3913
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3913:
 	CMPB         160(AX), $0x00
@@ -48958,14 +49794,15 @@ skip3917:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3918
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z2, Z2, Z2
 	VMOVUPD.Z (CX), K1, Z2
 	VADDPD    Z2, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3918:
 	CMPB         161(AX), $0x00
@@ -48979,10 +49816,11 @@ skip3918:
 
 skip3919:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3920
@@ -49051,35 +49889,37 @@ TEXT ·tiles2x2F64AVX512(SB), NOSPLIT, $40-8
 
 again3929:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3930
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3930:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped3931
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -49167,9 +50007,17 @@ done3937:
 	MOVQ SI, 192(AX)
 
 skip3938:
-	JMP done3932
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z2, Z2
+	VADDPD Z7, Z3, Z3
+	JMP    done3932
 
 stepped3931:
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -49243,11 +50091,12 @@ done3943:
 	MOVQ R9, 192(AX)
 
 skip3944:
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z2, Z2
+	VADDPD Z7, Z3, Z3
+
 done3932:
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z7, Z3, Z3
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
@@ -49256,16 +50105,17 @@ done3932:
 	CMPB      112(AX), $0x00
 	JEQ       skip3945
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 64(CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 64(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3945:
 	CMPB         160(AX), $0x00
@@ -49316,16 +50166,17 @@ skip3949:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3950
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 64(CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z 64(CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3950:
 	CMPB         161(AX), $0x00
@@ -49343,12 +50194,13 @@ skip3950:
 
 skip3951:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPD Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3952
@@ -49417,25 +50269,27 @@ TEXT ·tiles2x3F64AVX512(SB), NOSPLIT, $40-8
 
 again3961:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3962
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3962:
 	VXORPS  Z0, Z0, Z0
@@ -49444,16 +50298,16 @@ skip3962:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped3963
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped3963
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -49557,9 +50411,21 @@ done3969:
 	MOVQ SI, 192(AX)
 
 skip3970:
-	JMP done3964
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z3, Z3
+	VADDPD Z10, Z4, Z4
+	VADDPD Z11, Z5, Z5
+	JMP    done3964
 
 stepped3963:
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), CX
@@ -49642,13 +50508,14 @@ done3975:
 	MOVQ R9, 192(AX)
 
 skip3976:
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z3, Z3
+	VADDPD Z10, Z4, Z4
+	VADDPD Z11, Z5, Z5
+
 done3964:
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z9, Z3, Z3
-	VADDPD    Z10, Z4, Z4
-	VADDPD    Z11, Z5, Z5
 	MOVQ      16(AX), CX
 	SUBQ      $0x10, CX
 	MOVQ      $-1, DX
@@ -49657,18 +50524,19 @@ done3964:
 	CMPB      112(AX), $0x00
 	JEQ       skip3977
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 128(CX), K1, Z6
 	VADDPD    Z6, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 128(CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip3977:
 	CMPB         160(AX), $0x00
@@ -49730,18 +50598,19 @@ skip3981:
 	CMPQ      144(AX), $0x00
 	JEQ       skip3982
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 128(CX), K1, Z6
 	VADDPD    Z6, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 128(CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip3982:
 	CMPB         161(AX), $0x00
@@ -49763,14 +50632,15 @@ skip3982:
 
 skip3983:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPD Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPD Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below3984
@@ -49839,29 +50709,31 @@ TEXT ·tiles2x4F64AVX512(SB), NOSPLIT, $40-8
 
 again3993:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip3994
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip3994:
 	VXORPS  Z0, Z0, Z0
@@ -50067,20 +50939,21 @@ done3996:
 	CMPB      112(AX), $0x00
 	JEQ       skip4008
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 192(CX), K1, Z8
 	VADDPD    Z8, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 192(CX), K1, Z8
 	VADDPD    Z8, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4008:
 	CMPB         160(AX), $0x00
@@ -50153,20 +51026,21 @@ skip4012:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4013
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 192(CX), K1, Z8
 	VADDPD    Z8, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 192(CX), K1, Z8
 	VADDPD    Z8, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4013:
 	CMPB         161(AX), $0x00
@@ -50192,16 +51066,17 @@ skip4013:
 
 skip4014:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPD Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPD Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4015
@@ -50270,26 +51145,32 @@ TEXT ·tiles3x1F64AVX512(SB), NOSPLIT, $40-8
 
 again4024:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4025
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4025:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped4026
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -50299,10 +51180,6 @@ skip4025:
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped4026
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -50370,9 +51247,27 @@ done4032:
 	MOVQ SI, 192(AX)
 
 skip4033:
-	JMP done4027
+	VADDPD Z3, Z0, Z0
+	VADDPD Z4, Z1, Z1
+	VADDPD Z5, Z2, Z2
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z0, Z0
+	VADDPD Z10, Z1, Z1
+	VADDPD Z11, Z2, Z2
+	JMP    done4027
 
 stepped4026:
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -50447,16 +51342,17 @@ done4038:
 	MOVQ R10, 192(AX)
 
 skip4039:
+	VADDPD Z3, Z0, Z0
+	VADDPD Z4, Z1, Z1
+	VADDPD Z5, Z2, Z2
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z0, Z0
+	VADDPD Z10, Z1, Z1
+	VADDPD Z11, Z2, Z2
+
 done4027:
-	VADDPD    Z3, Z0, Z0
-	VADDPD    Z4, Z1, Z1
-	VADDPD    Z5, Z2, Z2
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z9, Z0, Z0
-	VADDPD    Z10, Z1, Z1
-	VADDPD    Z11, Z2, Z2
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -50465,18 +51361,19 @@ done4027:
 	CMPB      112(AX), $0x00
 	JEQ       skip4040
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4040:
 	CMPB         160(AX), $0x00
@@ -50520,18 +51417,19 @@ skip4044:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4045
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z3, Z3, Z3
 	VMOVUPD.Z (CX), K1, Z3
 	VADDPD    Z3, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4045:
 	CMPB         161(AX), $0x00
@@ -50547,12 +51445,13 @@ skip4045:
 
 skip4046:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z2, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4047
@@ -50621,27 +51520,29 @@ TEXT ·tiles3x2F64AVX512(SB), NOSPLIT, $40-8
 
 again4056:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4057
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4057:
 	VXORPS  Z0, Z0, Z0
@@ -50650,16 +51551,16 @@ skip4057:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped4058
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped4058
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -50763,9 +51664,21 @@ done4064:
 	MOVQ SI, 192(AX)
 
 skip4065:
-	JMP done4059
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z3, Z3
+	VADDPD Z10, Z4, Z4
+	VADDPD Z11, Z5, Z5
+	JMP    done4059
 
 stepped4058:
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -50849,13 +51762,14 @@ done4070:
 	MOVQ R10, 192(AX)
 
 skip4071:
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z3, Z3
+	VADDPD Z10, Z4, Z4
+	VADDPD Z11, Z5, Z5
+
 done4059:
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z9, Z3, Z3
-	VADDPD    Z10, Z4, Z4
-	VADDPD    Z11, Z5, Z5
 	MOVQ      16(AX), CX
 	SUBQ      $0x08, CX
 	MOVQ      $-1, DX
@@ -50864,21 +51778,22 @@ done4059:
 	CMPB      112(AX), $0x00
 	JEQ       skip4072
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4072:
 	CMPB         160(AX), $0x00
@@ -50937,21 +51852,22 @@ skip4076:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4077
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z 64(CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4077:
 	CMPB         161(AX), $0x00
@@ -50973,15 +51889,16 @@ skip4077:
 
 skip4078:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPD Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPD Z5, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4079
@@ -51050,33 +51967,35 @@ TEXT ·tiles3x3F64AVX512(SB), NOSPLIT, $40-8
 
 again4088:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4089
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4089:
 	VXORPS  Z0, Z0, Z0
@@ -51289,24 +52208,25 @@ done4091:
 	CMPB      112(AX), $0x00
 	JEQ       skip4103
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z8, Z8
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4103:
 	CMPB         160(AX), $0x00
@@ -51380,24 +52300,25 @@ skip4107:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4108
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z9, Z9, Z9
 	VMOVUPD.Z 128(CX), K1, Z9
 	VADDPD    Z9, Z8, Z8
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4108:
 	CMPB         161(AX), $0x00
@@ -51425,18 +52346,19 @@ skip4108:
 
 skip4109:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPD Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPD Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPD Z8, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4110
@@ -51505,39 +52427,41 @@ TEXT ·tiles3x4F64AVX512(SB), NOSPLIT, $40-8
 
 again4119:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4120
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4120:
 	VXORPS  Z0, Z0, Z0
@@ -51779,27 +52703,28 @@ done4122:
 	CMPB      112(AX), $0x00
 	JEQ       skip4134
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4134:
 	CMPB         160(AX), $0x00
@@ -51888,27 +52813,28 @@ skip4138:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4139
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 192(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4139:
 	CMPB         161(AX), $0x00
@@ -51942,21 +52868,22 @@ skip4139:
 
 skip4140:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPD Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPD Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPD Z11, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4141
@@ -52025,39 +52952,41 @@ TEXT ·tiles4x1F64AVX512(SB), NOSPLIT, $40-8
 
 again4150:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4151
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4151:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	VXORPS  Z6, Z6, Z6
-	VXORPS  Z7, Z7, Z7
 	MOVQ    32(AX), CX
 	MOVQ    CX, 24(SP)
 	CMPQ    64(AX), $0x00
 	JNE     stepped4152
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -52131,9 +53060,17 @@ done4158:
 	MOVQ SI, 192(AX)
 
 skip4159:
-	JMP done4153
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z2, Z2
+	VADDPD Z7, Z3, Z3
+	JMP    done4153
 
 stepped4152:
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -52200,11 +53137,12 @@ done4164:
 	MOVQ R11, 192(AX)
 
 skip4165:
+	VADDPD Z4, Z0, Z0
+	VADDPD Z5, Z1, Z1
+	VADDPD Z6, Z2, Z2
+	VADDPD Z7, Z3, Z3
+
 done4153:
-	VADDPD    Z4, Z0, Z0
-	VADDPD    Z5, Z1, Z1
-	VADDPD    Z6, Z2, Z2
-	VADDPD    Z7, Z3, Z3
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -52213,22 +53151,23 @@ done4153:
 	CMPB      112(AX), $0x00
 	JEQ       skip4166
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4166:
 	CMPB         160(AX), $0x00
@@ -52276,22 +53215,23 @@ skip4170:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4171
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z4, Z4, Z4
 	VMOVUPD.Z (CX), K1, Z4
 	VADDPD    Z4, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4171:
 	CMPB         161(AX), $0x00
@@ -52309,14 +53249,15 @@ skip4171:
 
 skip4172:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z2, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z3, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4173
@@ -52385,33 +53326,35 @@ TEXT ·tiles4x2F64AVX512(SB), NOSPLIT, $40-8
 
 again4182:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4183
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4183:
 	VXORPS  Z0, Z0, Z0
@@ -52617,26 +53560,27 @@ done4185:
 	CMPB      112(AX), $0x00
 	JEQ       skip4197
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4197:
 	CMPB         160(AX), $0x00
@@ -52703,26 +53647,27 @@ skip4201:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4202
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z8, Z8, Z8
 	VMOVUPD.Z 64(CX), K1, Z8
 	VADDPD    Z8, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4202:
 	CMPB         161(AX), $0x00
@@ -52748,18 +53693,19 @@ skip4202:
 
 skip4203:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPD Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPD Z5, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPD Z7, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4204
@@ -52828,41 +53774,43 @@ TEXT ·tiles4x3F64AVX512(SB), NOSPLIT, $40-8
 
 again4213:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4214
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4214:
 	VXORPS  Z0, Z0, Z0
@@ -53104,30 +54052,31 @@ done4216:
 	CMPB      112(AX), $0x00
 	JEQ       skip4228
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z8, Z8
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4228:
 	CMPB         160(AX), $0x00
@@ -53213,30 +54162,31 @@ skip4232:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4233
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z8, Z8
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 128(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4233:
 	CMPB         161(AX), $0x00
@@ -53270,22 +54220,23 @@ skip4233:
 
 skip4234:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPD Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPD Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPD Z8, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPD Z11, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4235
@@ -53354,49 +54305,51 @@ TEXT ·tiles4x4F64AVX512(SB), NOSPLIT, $40-8
 
 again4244:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4245
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4245:
 	VXORPS  Z0, Z0, Z0
@@ -53674,34 +54627,35 @@ done4247:
 	CMPB      112(AX), $0x00
 	JEQ       skip4259
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z15, Z15
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4259:
 	CMPB         160(AX), $0x00
@@ -53806,34 +54760,35 @@ skip4263:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4264
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z16, Z16, Z16
 	VMOVUPD.Z 192(CX), K1, Z16
 	VADDPD    Z16, Z15, Z15
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4264:
 	CMPB         161(AX), $0x00
@@ -53875,26 +54830,27 @@ skip4264:
 
 skip4265:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPD Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPD Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPD Z11, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPD Z15, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4266
@@ -53963,29 +54919,31 @@ TEXT ·tiles5x1F64AVX512(SB), NOSPLIT, $40-8
 
 again4275:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4276
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4276:
 	VXORPS  Z0, Z0, Z0
@@ -53993,15 +54951,15 @@ skip4276:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped4277
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped4277
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -54081,9 +55039,19 @@ done4283:
 	MOVQ SI, 192(AX)
 
 skip4284:
-	JMP done4278
+	VADDPD Z5, Z0, Z0
+	VADDPD Z6, Z1, Z1
+	VADDPD Z7, Z2, Z2
+	VADDPD Z8, Z3, Z3
+	VADDPD Z9, Z4, Z4
+	JMP    done4278
 
 stepped4277:
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -54154,12 +55122,13 @@ done4289:
 	MOVQ R12, 192(AX)
 
 skip4290:
+	VADDPD Z5, Z0, Z0
+	VADDPD Z6, Z1, Z1
+	VADDPD Z7, Z2, Z2
+	VADDPD Z8, Z3, Z3
+	VADDPD Z9, Z4, Z4
+
 done4278:
-	VADDPD    Z5, Z0, Z0
-	VADDPD    Z6, Z1, Z1
-	VADDPD    Z7, Z2, Z2
-	VADDPD    Z8, Z3, Z3
-	VADDPD    Z9, Z4, Z4
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -54168,26 +55137,27 @@ done4278:
 	CMPB      112(AX), $0x00
 	JEQ       skip4291
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z4, Z4
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4291:
 	CMPB         160(AX), $0x00
@@ -54239,26 +55209,27 @@ skip4295:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4296
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z5, Z5, Z5
 	VMOVUPD.Z (CX), K1, Z5
 	VADDPD    Z5, Z4, Z4
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4296:
 	CMPB         161(AX), $0x00
@@ -54278,16 +55249,17 @@ skip4296:
 
 skip4297:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z2, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z3, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z4, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4298
@@ -54356,39 +55328,41 @@ TEXT ·tiles5x2F64AVX512(SB), NOSPLIT, $40-8
 
 again4307:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4308
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4308:
 	VXORPS  Z0, Z0, Z0
@@ -54616,31 +55590,32 @@ done4310:
 	CMPB      112(AX), $0x00
 	JEQ       skip4322
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z9, Z9
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4322:
 	CMPB         160(AX), $0x00
@@ -54715,31 +55690,32 @@ skip4326:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4327
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VXORPS    Z10, Z10, Z10
 	VMOVUPD.Z 64(CX), K1, Z10
 	VADDPD    Z10, Z9, Z9
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4327:
 	CMPB         161(AX), $0x00
@@ -54769,21 +55745,22 @@ skip4327:
 
 skip4328:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPD Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPD Z5, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPD Z7, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPD Z9, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4329
@@ -54852,49 +55829,51 @@ TEXT ·tiles5x3F64AVX512(SB), NOSPLIT, $40-8
 
 again4338:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4339
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4339:
 	VXORPS  Z0, Z0, Z0
@@ -55165,36 +56144,37 @@ done4341:
 	CMPB      112(AX), $0x00
 	JEQ       skip4353
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z8, Z8
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z14, Z14
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4353:
 	CMPB         160(AX), $0x00
@@ -55292,36 +56272,37 @@ skip4357:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4358
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z8, Z8
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VXORPS    Z15, Z15, Z15
 	VMOVUPD.Z 128(CX), K1, Z15
 	VADDPD    Z15, Z14, Z14
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4358:
 	CMPB         161(AX), $0x00
@@ -55361,26 +56342,27 @@ skip4358:
 
 skip4359:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPD Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPD Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPD Z8, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPD Z11, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPD Z14, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4360
@@ -55449,59 +56431,61 @@ TEXT ·tiles5x4F64AVX512(SB), NOSPLIT, $40-8
 
 again4369:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4370
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4370:
 	VXORPS  Z0, Z0, Z0
@@ -55815,41 +56799,42 @@ done4372:
 	CMPB      112(AX), $0x00
 	JEQ       skip4384
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z15, Z15
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z16, Z16
 	VADDPD    64(CX), Z17, Z17
 	VADDPD    128(CX), Z18, Z18
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z19, Z19
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4384:
 	CMPB         160(AX), $0x00
@@ -55970,41 +56955,42 @@ skip4388:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4389
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z15, Z15
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z16, Z16
 	VADDPD    64(CX), Z17, Z17
 	VADDPD    128(CX), Z18, Z18
 	VXORPS    Z20, Z20, Z20
 	VMOVUPD.Z 192(CX), K1, Z20
 	VADDPD    Z20, Z19, Z19
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4389:
 	CMPB         161(AX), $0x00
@@ -56054,31 +57040,32 @@ skip4389:
 
 skip4390:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPD Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPD Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPD Z11, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPD Z15, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPD Z19, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4391
@@ -56147,33 +57134,35 @@ TEXT ·tiles6x1F64AVX512(SB), NOSPLIT, $40-8
 
 again4400:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4401
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4401:
 	VXORPS  Z0, Z0, Z0
@@ -56182,16 +57171,16 @@ skip4401:
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
+	MOVQ    32(AX), CX
+	MOVQ    CX, 24(SP)
+	CMPQ    64(AX), $0x00
+	JNE     stepped4402
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 	VXORPS  Z9, Z9, Z9
 	VXORPS  Z10, Z10, Z10
 	VXORPS  Z11, Z11, Z11
-	MOVQ    32(AX), CX
-	MOVQ    CX, 24(SP)
-	CMPQ    64(AX), $0x00
-	JNE     stepped4402
 	MOVQ    80(AX), CX
 	MOVQ    88(AX), DX
 	MOVQ    48(AX), BX
@@ -56277,9 +57266,21 @@ done4408:
 	MOVQ SI, 192(AX)
 
 skip4409:
-	JMP done4403
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z3, Z3
+	VADDPD Z10, Z4, Z4
+	VADDPD Z11, Z5, Z5
+	JMP    done4403
 
 stepped4402:
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
 	MOVQ    48(AX), CX
 	MOVQ    (CX), DX
 	MOVQ    8(CX), BX
@@ -56354,13 +57355,14 @@ done4414:
 	MOVQ R13, 192(AX)
 
 skip4415:
+	VADDPD Z6, Z0, Z0
+	VADDPD Z7, Z1, Z1
+	VADDPD Z8, Z2, Z2
+	VADDPD Z9, Z3, Z3
+	VADDPD Z10, Z4, Z4
+	VADDPD Z11, Z5, Z5
+
 done4403:
-	VADDPD    Z6, Z0, Z0
-	VADDPD    Z7, Z1, Z1
-	VADDPD    Z8, Z2, Z2
-	VADDPD    Z9, Z3, Z3
-	VADDPD    Z10, Z4, Z4
-	VADDPD    Z11, Z5, Z5
 	MOVQ      16(AX), CX
 	SUBQ      $0x00, CX
 	MOVQ      $-1, DX
@@ -56369,30 +57371,31 @@ done4403:
 	CMPB      112(AX), $0x00
 	JEQ       skip4416
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z4, Z4
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4416:
 	CMPB         160(AX), $0x00
@@ -56448,30 +57451,31 @@ skip4420:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4421
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z0, Z0
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z4, Z4
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VXORPS    Z6, Z6, Z6
 	VMOVUPD.Z (CX), K1, Z6
 	VADDPD    Z6, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4421:
 	CMPB         161(AX), $0x00
@@ -56493,18 +57497,19 @@ skip4421:
 
 skip4422:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPD Z0, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z1, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z2, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z3, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z4, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPD Z5, K1, (CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4423
@@ -56573,45 +57578,47 @@ TEXT ·tiles6x2F64AVX512(SB), NOSPLIT, $40-8
 
 again4432:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4433
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4433:
 	VXORPS  Z0, Z0, Z0
@@ -56861,36 +57868,37 @@ done4435:
 	CMPB      112(AX), $0x00
 	JEQ       skip4447
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z1, Z1
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z9, Z9
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4447:
 	CMPB         160(AX), $0x00
@@ -56973,36 +57981,37 @@ skip4451:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4452
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z1, Z1
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z2, Z2
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z9, Z9
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z10, Z10
 	VXORPS    Z12, Z12, Z12
 	VMOVUPD.Z 64(CX), K1, Z12
 	VADDPD    Z12, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4452:
 	CMPB         161(AX), $0x00
@@ -57036,24 +58045,25 @@ skip4452:
 
 skip4453:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPD Z1, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPD Z3, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPD Z5, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPD Z7, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPD Z9, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z10, (CX)
 	VMOVUPD Z11, K1, 64(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4454
@@ -57122,57 +58132,59 @@ TEXT ·tiles6x3F64AVX512(SB), NOSPLIT, $40-8
 
 again4463:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4464
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4464:
 	VXORPS  Z0, Z0, Z0
@@ -57472,42 +58484,43 @@ done4466:
 	CMPB      112(AX), $0x00
 	JEQ       skip4478
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z2, Z2
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z5, Z5
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z8, Z8
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z14, Z14
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z15, Z15
 	VADDPD    64(CX), Z16, Z16
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z17, Z17
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4478:
 	CMPB         160(AX), $0x00
@@ -57617,42 +58630,43 @@ skip4482:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4483
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z2, Z2
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z3, Z3
 	VADDPD    64(CX), Z4, Z4
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z5, Z5
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z6, Z6
 	VADDPD    64(CX), Z7, Z7
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z8, Z8
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z9, Z9
 	VADDPD    64(CX), Z10, Z10
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z14, Z14
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z15, Z15
 	VADDPD    64(CX), Z16, Z16
 	VXORPS    Z18, Z18, Z18
 	VMOVUPD.Z 128(CX), K1, Z18
 	VADDPD    Z18, Z17, Z17
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4483:
 	CMPB         161(AX), $0x00
@@ -57698,30 +58712,31 @@ skip4483:
 
 skip4484:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPD Z2, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPD Z5, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPD Z8, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPD Z11, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPD Z14, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z15, (CX)
 	VMOVUPS Z16, 64(CX)
 	VMOVUPD Z17, K1, 128(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4485
@@ -57790,69 +58805,71 @@ TEXT ·tiles6x4F64AVX512(SB), NOSPLIT, $40-8
 
 again4494:
 	MOVQ       96(AX), CX
+	MOVQ       104(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       104(AX), CX
+	ADDQ       DX, CX
 	CMPQ       144(AX), $0x00
 	JEQ        skip4495
 	MOVQ       144(AX), CX
+	MOVQ       152(AX), DX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
-	ADDQ       152(AX), CX
+	ADDQ       DX, CX
 
 skip4495:
 	VXORPS  Z0, Z0, Z0
@@ -58202,48 +59219,49 @@ done4497:
 	CMPB      112(AX), $0x00
 	JEQ       skip4509
 	MOVQ      96(AX), CX
+	MOVQ      104(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z3, Z3
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z7, Z7
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z11, Z11
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z15, Z15
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z16, Z16
 	VADDPD    64(CX), Z17, Z17
 	VADDPD    128(CX), Z18, Z18
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z19, Z19
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z20, Z20
 	VADDPD    64(CX), Z21, Z21
 	VADDPD    128(CX), Z22, Z22
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z23, Z23
-	ADDQ      104(AX), CX
+	ADDQ      DX, CX
 
 skip4509:
 	CMPB         160(AX), $0x00
@@ -58380,48 +59398,49 @@ skip4513:
 	CMPQ      144(AX), $0x00
 	JEQ       skip4514
 	MOVQ      144(AX), CX
+	MOVQ      152(AX), DX
 	VADDPD    (CX), Z0, Z0
 	VADDPD    64(CX), Z1, Z1
 	VADDPD    128(CX), Z2, Z2
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z3, Z3
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z4, Z4
 	VADDPD    64(CX), Z5, Z5
 	VADDPD    128(CX), Z6, Z6
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z7, Z7
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z8, Z8
 	VADDPD    64(CX), Z9, Z9
 	VADDPD    128(CX), Z10, Z10
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z11, Z11
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z12, Z12
 	VADDPD    64(CX), Z13, Z13
 	VADDPD    128(CX), Z14, Z14
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z15, Z15
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z16, Z16
 	VADDPD    64(CX), Z17, Z17
 	VADDPD    128(CX), Z18, Z18
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z19, Z19
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 	VADDPD    (CX), Z20, Z20
 	VADDPD    64(CX), Z21, Z21
 	VADDPD    128(CX), Z22, Z22
 	VXORPS    Z24, Z24, Z24
 	VMOVUPD.Z 192(CX), K1, Z24
 	VADDPD    Z24, Z23, Z23
-	ADDQ      152(AX), CX
+	ADDQ      DX, CX
 
 skip4514:
 	CMPB         161(AX), $0x00
@@ -58479,36 +59498,37 @@ skip4514:
 
 skip4515:
 	MOVQ    96(AX), CX
+	MOVQ    104(AX), DX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPD Z3, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPD Z7, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPD Z11, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPD Z15, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z16, (CX)
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPD Z19, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	VMOVUPS Z20, (CX)
 	VMOVUPS Z21, 64(CX)
 	VMOVUPS Z22, 128(CX)
 	VMOVUPD Z23, K1, 192(CX)
-	ADDQ    104(AX), CX
+	ADDQ    DX, CX
 	MOVQ    24(AX), CX
 	TESTQ   CX, CX
 	JEQ     below4516

@@ -92,6 +92,17 @@ func products[T Factor](f *fenced, size int) {
 				table[i] = Address(operand[T](f, depth))
 			}
 			f.try(d.tiles[rows-1][(size-1)/d.Lanes], size, func() {
+				transposed := func() uintptr { return Address(operand[T](f, depth*count*rows)) }
+				offsets := operand[uintptr](f, count*rows)
+				for i := range offsets {
+					offsets[i] = uintptr(i) * element
+				}
+				d.Multiply(&Tiles{
+					Count: count, Rows: rows, Columns: size, Segments: segments, Depth: depth, Table: Address(offsets),
+					Starts: Address(copied(f, transposed(), transposed())), Step: uintptr(count*rows) * element,
+					B: Address(operand[T](f, segments*depth*padded)), BStride: uintptr(padded) * element,
+					C: Address(operand[T](f, count*rows*size)), CStride: uintptr(size) * element,
+				})
 				d.Multiply(&Tiles{
 					Count: count, Rows: rows, Columns: size, Segments: segments, Depth: depth,
 					Table: Address(table), TableStride: uintptr(count*rows) * unsafe.Sizeof(table[0]),

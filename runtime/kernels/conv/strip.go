@@ -62,10 +62,12 @@ func eachGreatest[T tensor.Real](c *op.Call, r region, in []T, visit func(out, i
 		var started bool
 		compare := func(_, pixel int) {
 			at := s.at(pixel)
-			for i, value := range in[at:][:s.count] {
-				if !started || value > in[places[i]] {
-					places[i] = at + i
-				}
+			if started {
+				keepGreater(places[:s.count], in, at)
+				return
+			}
+			for i := range places[:s.count] {
+				places[i] = at + i
 			}
 			started = true
 		}
@@ -77,6 +79,18 @@ func eachGreatest[T tensor.Real](c *op.Call, r region, in []T, visit func(out, i
 			}
 		})
 	})
+}
+
+// keepGreater moves each of the places to its counterpart from at on, if the value there is greater. It is written so
+// that it needs no branch, which the CPU could not predict.
+func keepGreater[T tensor.Real](places []int, in []T, at int) {
+	for i, value := range in[at:][:len(places)] {
+		place := places[i]
+		if value > in[place] {
+			place = at + i
+		}
+		places[i] = place
+	}
 }
 
 // eachWindow calls visit with the first element of each strip of each output pixel, those of the input pixels in its

@@ -89,136 +89,16 @@ func (t tile) next() {
 }
 
 func (t tile) prefetchRows(name string) {
-	row := copyOf(t.field(name))
+	row, stride := copyOf(t.field(name)), copyOf(t.field(name+"Stride"))
 	for range t.rows {
 		t.eachLine(Mem{Base: row}, PREFETCHT0)
-		ADDQ(t.field(name+"Stride"), row)
+		ADDQ(stride, row)
 	}
 }
 
 func (t tile) eachLine(row Mem, prefetch func(Op)) {
 	for offset := 0; offset < t.vectors*t.Bytes; offset += cacheLine {
 		prefetch(row.Offset(offset))
-	}
-}
-
-// multiply leaves A*B in the sums.
-func (t tile) multiply(mainBytes, allBytes Mem) {
-	// A small tile has several sets of sums that take turns, or each addition would wait for the one before.
-	sets := [][][]VecVirtual{t.sums}
-	for len(sets) < unrolled && 2*len(sets)*t.rows*t.vectors <= sumsInFlight {
-		for range sets {
-			sets = append(sets, t.newSums())
-		}
-	}
-	for _, sum := range slices.Concat(slices.Concat(sets...)...) {
-		t.Zero(sum)
-	}
-	segments, stepped, done := local(copyOf(t.field("Segments"))), newLabel("stepped"), newLabel("done")
-	CMPQ(t.field("Starts"), U8(0))
-	JNE(LabelRef(stepped))
-	t.addRuns(sets, segments, mainBytes, allBytes)
-	JMP(LabelRef(done))
-	Label(stepped)
-	t.addSteppedRuns(sets, segments)
-	Label(done)
-	all := slices.Concat(t.sums...)
-	for i, sum := range slices.Concat(slices.Concat(sets[1:]...)...) {
-		t.Add(all[i%len(all)], all[i%len(all)], sum)
-	}
-}
-
-// readTable returns a register for each row.
-func (t tile) readTable(table Register) []Register {
-	rows := make([]Register, t.rows)
-	for i := range rows {
-		rows[i] = copyOf(Mem{Base: table, Disp: 8 * i})
-	}
-	return rows
-}
-
-// addSteppedRuns is addRuns for an A that has Starts.
-func (t tile) addSteppedRuns(sets [][][]VecVirtual, segments Mem) {
-	rows, starts, step := t.readTable(copyOf(t.field("Table"))), copyOf(t.field("Starts")), copyOf(t.field("Step"))
-	b, stride := copyOf(t.field("B")), copyOf(t.field("BStride"))
-	ahead, moving := t.lookAhead(b)
-	aheadStride := local(moving)
-	countDown(segments, func() {
-		at, left := copyOf(Mem{Base: starts}), copyOf(t.field("Depth"))
-		for _, count := range slices.Compact([]int{len(sets), 1}) {
-			whileAtLeast(left, count, func() {
-				if len(sets) == 1 { // A large tile has loads to spare, for the A of the tiles below and the next B.
-					PREFETCHT1(plus(rows[0], at).Offset(2 * cacheLine))
-					skip := newLabel("skip")
-					TESTQ(U32(unrolled-1), left)
-					JNE(LabelRef(skip))
-					t.eachLine(Mem{Base: ahead}, PREFETCHT1)
-					ADDQ(aheadStride, ahead)
-					Label(skip)
-				}
-				for _, set := range sets[:count] {
-					t.step(set, rows, at, 0, b, stride)
-					ADDQ(step, at)
-				}
-			})
-		}
-		ADDQ(U8(8), starts)
-	})
-	ifSet(CMPQ, aheadStride, func() { MOVQ(ahead, t.field("Ahead")) })
-}
-
-// lookAhead returns the row to prefetch and the stride to the next, which is zero if there is none.
-func (t tile) lookAhead(b Register) (ahead, stride GPVirtual) {
-	ahead, stride = copyOf(t.field("Ahead")), GP64()
-	XORL(stride.As32(), stride.As32())
-	CMPQ(ahead, t.field("AheadEnd"))
-	CMOVQCS(t.field("AheadStride"), stride)
-	CMOVQCC(b, ahead) // With nothing left to prefetch, aim at B, which is already in the cache.
-	return ahead, stride
-}
-
-// addRuns adds the products of all segments to the sets of sums.
-func (t tile) addRuns(sets [][][]VecVirtual, segments, mainBytes, allBytes Mem) {
-	b, stride, table := copyOf(t.field("B")), copyOf(t.field("BStride")), copyOf(t.field("Table"))
-	ahead, aheadStride := t.lookAhead(b)
-	countDown(segments, func() {
-		rows, offset := t.readTable(table), GP64()
-		XORL(offset.As32(), offset.As32())
-		steps := func(count int) {
-			for k := range count {
-				t.step(sets[k%len(sets)], rows, offset, k, b, stride)
-			}
-			ADDQ(U8(count*t.Size), offset)
-		}
-		whileBelow(offset, mainBytes, func() {
-			t.eachLine(Mem{Base: ahead}, PREFETCHT1)
-			ADDQ(aheadStride, ahead)
-			steps(unrolled)
-		})
-		whileBelow(offset, allBytes, func() { steps(1) })
-		ADDQ(t.field("TableStride"), table)
-	})
-	ifSet(CMPQ, aheadStride, func() { MOVQ(ahead, t.field("Ahead")) })
-}
-
-// step adds the product of a column of A and a row of B.
-func (t tile) step(set [][]VecVirtual, rows []Register, offset Register, k int, b, stride Register) {
-	row := make([]VecVirtual, t.vectors)
-	for j := range row {
-		row[j] = t.Load(t.At(b, j))
-	}
-	ADDQ(stride, b)
-	for i, sums := range set {
-		element := plus(rows[i], offset).Offset(k * t.Size)
-		if t.vectors == 1 && t.Is512() { // The element is used once, so the multiplication may load it.
-			isa.Pick(t.Target, VFMADD231PS_BCST, VFMADD231PD_BCST)(element, row[0], sums[0])
-			continue
-		}
-		x := t.Vec()
-		t.Broadcast(x, element)
-		for j, sum := range sums {
-			t.AddProduct(sum, x, row[j])
-		}
 	}
 }
 
@@ -268,11 +148,11 @@ func (t tile) finish() {
 
 // eachVector visits the sums with their places in the named matrix.
 func (t tile) eachVector(name string, visit func(j int, sum Op, place Mem)) {
-	row := copyOf(t.field(name))
+	row, stride := copyOf(t.field(name)), copyOf(t.field(name+"Stride"))
 	for _, sums := range t.sums {
 		for j, sum := range sums {
 			visit(j, sum, t.At(row, j))
 		}
-		ADDQ(t.field(name+"Stride"), row)
+		ADDQ(stride, row)
 	}
 }
