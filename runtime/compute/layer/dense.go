@@ -34,3 +34,12 @@ func (l *DenseLayer) Run(team parallel.Team, out, in, residual []float32) {
 	product.Residual = residual
 	product.Run(team)
 }
+
+// RunOnParts is Run on a concatenation that is never made. There is at least one row.
+func (l *DenseLayer) RunOnParts(team parallel.Team, out []float32, in prim.Parts[float32], residual []float32) {
+	product := prim.Product[float32]{
+		C: prim.MatrixOf(out, len(out)/l.Channels, l.Channels), Packed: l.weights, Epilogue: l.epilogue,
+	}
+	product.Residual = residual
+	product.RunOnParts(team, in)
+}

@@ -60,6 +60,8 @@ type multiplier[T simd.Factor] struct {
 	patches patches[T]
 	// taps, if it has an image, takes the place of A in the gradient of a filter.
 	taps tapRows[T]
+	// parts, if there are any, take the place of A.
+	parts Parts[T]
 
 	dense *simd.Dense[T]
 	team  parallel.Team
@@ -212,8 +214,10 @@ func (m *multiplier[T]) checkBounds(items int) {
 	}
 }
 
-// hasMatrixA reports whether A is a matrix, and not made of the pixels of an image.
-func (m *multiplier[T]) hasMatrixA() bool { return m.patches.image == nil && m.taps.image == nil }
+// hasMatrixA reports whether A is one matrix, and not made of several or of the pixels of an image.
+func (m *multiplier[T]) hasMatrixA() bool {
+	return m.patches.image == nil && m.taps.image == nil && m.parts.Data == nil
+}
 
 // suitsStepping reports whether A is transposed, and too few panels would share the cost of copying it by rows.
 func (m *multiplier[T]) suitsStepping() bool {

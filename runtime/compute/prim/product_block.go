@@ -197,6 +197,8 @@ func (m *multiplier[T]) locateRows(w *workspace[T], b *block, s depthSlice) []ui
 		fillAddresses(table, simd.Address(zeroRun[:]), 0)
 	case m.patches.image != nil:
 		m.patches.locate(table, &w.copies, b, s)
+	case m.parts.Data != nil:
+		m.parts.locate(table, b, s)
 	case m.A.byRows():
 		fillAddresses(table, addressIn(m.A.Data, b.inA+b.row*m.A.RowStride+s.offset), m.A.RowStride*bytesOf[T]())
 	default:

@@ -22,6 +22,10 @@ type layerMatch struct {
 	weights  *weights.Value
 	channels int
 	finish   layer.Finish
+	// isPointwise is set if a row of the result needs just one row of the operand.
+	isPointwise bool
+	// moreParts follow the operand, if that is the first part of a concatenation.
+	moreParts []graph.Output
 
 	// packing tells apart the ways to pack the same weights.
 	packing any
@@ -35,7 +39,8 @@ type layerMatch struct {
 	outShape func(s *op.Shapes, in tensor.Shape) tensor.Shape
 }
 
-type runLayer func(team parallel.Team, out, in, residual []float32, inShape tensor.Shape)
+// runLayer fills out from the operand of a call.
+type runLayer func(c *op.Call, out, residual []float32)
 
 // fuseLayers packs constant weights once, and lets each layer apply what follows it while its sums are in registers.
 func fuseLayers(f *fuser) {
@@ -52,6 +57,7 @@ func fuseLayers(f *fuser) {
 			l.group = append(l.group, next)
 		}
 		l.absorbActivation(f)
+		l.absorbConcat(f)
 		var run runLayer
 		// If packing fails, the ops stay as they are, and the run reports what is wrong with them.
 		if status.Tolerate(func() { run = l.prepare(f, !exposed[n.ID]) }) {

@@ -61,14 +61,13 @@ func (l *layerMatch) asProduct(n *graph.Node) bool {
 	}
 	summed, added, rank := dims[:p.summed], dims[p.summed:], len(n.Static[0].Shape.Dims)
 	l.name, l.channels, l.packing, l.plain = "_Dense", added.Count(), plain, plain
+	l.isPointwise = p.summed == 1
 	l.pack = func(team parallel.Team, weights []float32) *prim.Packed[float32] {
 		return prim.PackMatrix(team, plain.matrix(weights))
 	}
 	l.bind = func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
 		dense := layer.NewDenseLayer(weights, finish)
-		return func(team parallel.Team, out, in, residual []float32, _ tensor.Shape) {
-			dense.Run(team, out, in, residual)
-		}
+		return func(c *op.Call, out, residual []float32) { dense.Run(c.Team(), out, op.In[float32](c, 0), residual) }
 	}
 	l.outShape = func(s *op.Shapes, in tensor.Shape) tensor.Shape {
 		kept := rank - len(added)
@@ -110,10 +109,12 @@ func (l *layerMatch) asConvolution(f *fuser, n *graph.Node) bool {
 	if spec.PacksPlainly(filter.Count()) {
 		l.plain = layout{filter.Count() / spec.OutChannels, spec.OutChannels, spec.Groups, false}
 		l.packing = l.plain
+		ones := [2]int{1, 1}
+		l.isPointwise = spec.Taps == ones && spec.Strides == ones && spec.Before == spec.After && spec.After == [2]int{}
 	}
 	l.pack = spec.Pack
 	l.bind = func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
-		return layer.NewConvLayer(spec, weights, finish).Run
+		return convolving(layer.NewConvLayer(spec, weights, finish))
 	}
 	l.outShape = func(s *op.Shapes, in tensor.Shape) tensor.Shape {
 		out, err := spec.OutShape(in)
@@ -123,6 +124,12 @@ func (l *layerMatch) asConvolution(f *fuser, n *graph.Node) bool {
 		return append(s.Dims(4)[:0], out[:]...)
 	}
 	return true
+}
+
+func convolving(conv *layer.ConvLayer) runLayer {
+	return func(c *op.Call, out, residual []float32) {
+		conv.Run(c.Team(), out, op.In[float32](c, 0), residual, c.In(0).Shape())
+	}
 }
 
 // absorbPad takes over the zeros that a Pad puts around the image.

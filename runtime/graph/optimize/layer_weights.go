@@ -88,5 +88,5 @@ func (l *layerMatch) prepareWinograd(f *fuser) runLayer {
 		return nil
 	}
 	filter := tensor.Data[float32](f.fixed.lease.Tensor(l.weights))
-	return layer.NewWinogradLayer(*l.conv, transformed.filter, filter, l.finish).Run
+	return convolving(layer.NewWinogradLayer(*l.conv, transformed.filter, filter, l.finish))
 }

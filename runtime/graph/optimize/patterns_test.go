@@ -103,6 +103,16 @@ func TestPatterns(t *testing.T) {
 			product := b.Op("MatMul", b.Op("Reshape", x, optest.Ints(-1, 4)), optest.Random(1, 4, 4))
 			return b.Op("AddV2", b.Op("BiasAdd", b.Op("Reshape", product, b.Op("Shape", x)), row(2)), x)
 		}, "Reshape _Dense"},
+		"dense on a concatenation": {[]int{3, 16}, func(b *builder, x output) output {
+			wide := b.Op("MatMul", x, optest.Random(1, 16, 32))
+			joined := b.Op("ConcatV2", []output{x, wide, x}, optest.Int(1))
+			return b.Op("Relu", b.Op("AddV2", b.Op("MatMul", joined, optest.Random(2, 64, 32)), wide))
+		}, "_Dense _Dense"},
+		"a pointwise convolution on a concatenation": {[]int{2, 3, 4, 16}, func(b *builder, x output) output {
+			wide := b.Op("Conv2D", x, optest.Random(1, 1, 1, 16, 48), window("SAME", 1))
+			joined := b.Op("ConcatV2", []output{b.Op("Tanh", wide), x}, optest.Int(-1))
+			return b.Op("Conv2D", joined, optest.Random(2, 1, 1, 64, 5), window("VALID", 1))
+		}, "_Convolution _Convolution"},
 		"einsum": {image, func(b *builder, x output) output {
 			return b.Op("Einsum", []output{x, b.Const(optest.Random(1, 6, 4, 2, 3))}, attrs{"equation": "...cd,cdef->...ef"})
 		}, "_Dense"},

@@ -1,0 +1,54 @@
+package optimize
+
+import (
+	"math/big"
+	"slices"
+
+	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/graph"
+	"libtfgo/runtime/op"
+)
+
+// minPartUnit is the shortest run of channels that a tile reads at full speed.
+const minPartUnit = 16
+
+// absorbConcat lets a layer that works on each row alone read the parts of a concatenation of channels where they lie.
+func (l *layerMatch) absorbConcat(f *fuser) {
+	concat := l.inputs[0].Node
+	if !l.isPointwise || !is(concat, "ConcatV2") || !f.isFree(concat) || f.soleUser(concat) != l.group[0] {
+		return
+	}
+	last, rank := len(concat.Inputs)-1, len(dimsOf(concat))
+	axis := integers(concat.Inputs[last])
+	if !slices.Equal(axis, []int{-1}) && !slices.Equal(axis, []int{rank - 1}) || lastSize(l.inputs[0]) != l.plain.rows {
+		return
+	}
+	var widths []int
+	unit := new(big.Int)
+	for _, part := range concat.Inputs[:last] {
+		widths = append(widths, lastSize(part))
+		unit.GCD(nil, nil, unit, big.NewInt(int64(lastSize(part))))
+	}
+	if slices.Min(widths) <= 0 || unit.Int64() < minPartUnit || len(widths) < 2 {
+		return
+	}
+	l.group = append([]*graph.Node{concat}, l.group...)
+	l.inputs[0], l.moreParts = concat.Inputs[0], concat.Inputs[1:last]
+	l.bind = bindParts(prim.Parts[float32]{Widths: widths, Unit: int(unit.Int64())}, len(l.inputs))
+}
+
+// bindParts is layerMatch.bind for a call whose further parts start at the given input.
+func bindParts(layout prim.Parts[float32], second int) func(*prim.Packed[float32], layer.Finish) runLayer {
+	return func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
+		dense := layer.NewDenseLayer(weights, finish)
+		return func(c *op.Call, out, residual []float32) {
+			parts := layout
+			parts.Data = append(make([][]float32, 0, len(parts.Widths)), op.In[float32](c, 0))
+			for i := range len(parts.Widths) - 1 {
+				parts.Data = append(parts.Data, op.In[float32](c, second+i))
+			}
+			dense.RunOnParts(c.Team(), out, parts, residual)
+		}
+	}
+}
