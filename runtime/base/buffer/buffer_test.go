@@ -48,7 +48,7 @@ func churn(t *testing.T, seed uint64) {
 
 func TestBlocksAreAlignedApartAndCounted(t *testing.T) {
 	var threads sync.WaitGroup
-	for seed := range uint64(4) {
+	for seed := range uint64(16) {
 		threads.Go(func() { churn(t, seed) })
 	}
 	threads.Wait()
@@ -73,8 +73,42 @@ func TestLargeBlocksAreReusedAndThenReturned(t *testing.T) {
 	second.Free()
 	sweep()
 	sweep()
-	if spare.bytes != 0 {
-		t.Errorf("%d spare bytes are left after two sweeps", spare.bytes)
+	if spareBytes() != 0 {
+		t.Errorf("%d spare bytes are left after two sweeps", spareBytes())
+	}
+}
+
+func TestASpareBlockIsFoundOnAnyShelf(t *testing.T) {
+	Trim()
+	block := status.Must(Alloc(1 << 20))
+	first := block.Pointer()
+	for i := range shelves {
+		block.shard = uint8(i)
+		block.Free()
+		block = status.Must(Alloc(1 << 20))
+		if block.Pointer() != first {
+			t.Errorf("the block on shelf %d was not reused", i)
+		}
+	}
+	block.Free()
+}
+
+func TestTheShelvesShareOneBound(t *testing.T) {
+	const size = 1 << 20
+	defer func(before int64) { maxSpareBytes = before }(maxSpareBytes)
+	maxSpareBytes = 3 * size
+	Trim()
+	var blocks [len(shelves)]Block
+	for i := range blocks {
+		blocks[i] = status.Must(Alloc(size))
+		blocks[i].shard = uint8(i)
+	}
+	for _, block := range blocks {
+		block.Free()
+	}
+	status.Must(Alloc(4 * size)).Free()
+	if spareBytes() != maxSpareBytes || InUse() != 0 {
+		t.Errorf("%d bytes are spare and %d in use", spareBytes(), InUse())
 	}
 }
 
