@@ -13,103 +13,75 @@ const (
 	// spinTime bridges the gaps between the ops of one model, as waking a thread takes about 50 µs.
 	spinTime = 300 * time.Microsecond
 	// pollsPerYield spaces out the calls that let other threads have a spinning one's CPU.
-	pollsPerYield = 2000
+	pollsPerYield = 4000
 )
 
-// pool has one worker less than there are CPUs: the caller is the other.
+// padding keeps what one thread writes away from what others read. CPUs fetch cache lines in pairs.
+type padding [128]byte
+
+// worker is a thread of the pool. It polls only its own mailbox, so idle workers cause no traffic between cores, and
+// any number of loops can look for workers at once.
+type worker struct {
+	// mailbox is nil while the worker spins. Otherwise it is asleep, busy, or a seat that is offered to the worker.
+	mailbox atomic.Pointer[seat]
+	alarm   chan struct{}
+	_       padding
+}
+
+var asleep, busy = new(seat), new(seat)
+
 var pool struct {
-	start sync.Once
-	board [8]atomic.Pointer[job] // Jobs that may have a free seat.
-	// A worker without a seat either spins to find one (a seeker) or sleeps. Whoever wakes a sleeper moves it from one
-	// count to the other.
-	seekers, sleepers atomic.Int32
-	alarm             chan struct{}
+	start   sync.Once
+	workers []worker
 }
 
-// post puts j on the board and returns its place. With the board full the CPUs are busy, and the caller works alone.
-func post(j *job) *atomic.Pointer[job] {
-	pool.start.Do(startWorkers)
-	for i := range pool.board {
-		if place := &pool.board[i]; place.CompareAndSwap(nil, j) {
-			wakeWorkers()
-			return place
+// workers returns the pool, which has one thread less than there are cores: the caller is the other.
+func workers() []worker {
+	pool.start.Do(func() {
+		pool.workers = make([]worker, cores-1)
+		for i := range pool.workers {
+			w := &pool.workers[i]
+			w.alarm = make(chan struct{}, 1)
+			w.mailbox.Store(asleep)
+			spawn.Go(func() { w.serve(i) })
 		}
+	})
+	return pool.workers
+}
+
+// offer gives the worker a seat, unless it has one.
+func (w *worker) offer(s *seat) bool {
+	state := w.mailbox.Load()
+	if state != nil && state != asleep || !w.mailbox.CompareAndSwap(state, s) {
+		return false
 	}
-	return nil
-}
-
-func startWorkers() {
-	pool.alarm = make(chan struct{}, cpus)
-	pool.sleepers.Store(int32(cpus - 1))
-	for range cpus - 1 {
-		spawn.Go(serve)
+	if state == asleep {
+		w.alarm <- struct{}{}
 	}
+	return true
 }
 
-// wakeWorkers wakes a sleeper for each free seat that the seekers cannot fill. It wakes no more, as each would spin:
-// a team with a limit must leave the other CPUs alone. Call it after adding a seat or taking away a seeker.
-func wakeWorkers() {
-	for {
-		sleepers := pool.sleepers.Load()
-		if sleepers == 0 || freeSeats() <= pool.seekers.Load() {
-			return
-		}
-		if pool.sleepers.CompareAndSwap(sleepers, sleepers-1) {
-			pool.seekers.Add(1)
-			pool.alarm <- struct{}{}
-		}
-	}
+// withdraw takes back an offer, unless the worker has accepted it. A worker that is still waking can then be offered
+// the next loop.
+func (w *worker) withdraw(s *seat) bool {
+	return w.mailbox.Load() == s && w.mailbox.CompareAndSwap(s, nil)
 }
 
-func freeSeats() (count int32) {
-	for i := range pool.board {
-		if j := pool.board[i].Load(); j != nil {
-			count += j.freeSeats.Load()
-		}
-	}
-	return count
-}
-
-// takeSeat returns a job and the seat that the caller now has in it, or nil.
-func takeSeat() (*job, int) {
-	for i := range pool.board {
-		place := &pool.board[i]
-		j := place.Load()
-		if j == nil {
-			continue
-		}
-		free := j.freeSeats.Load()
-		if free == 0 || !j.freeSeats.CompareAndSwap(free, free-1) {
-			continue
-		}
-		if free == 1 { // A full job makes room for another.
-			place.CompareAndSwap(j, nil)
-		}
-		return j, len(j.shares) - int(free)
-	}
-	return nil, 0
-}
-
-func serve() {
+func (w *worker) serve(index int) {
 	var turn Turn
-	var j *job
-	var seat int
-	seated := func() bool {
-		j, seat = takeSeat()
-		return j != nil
-	}
-	for range pool.alarm {
-		for spinUntil(seated) {
-			pool.seekers.Add(-1)
-			wakeWorkers()
-			j.work(seat)
-			j.left.Add(1)
-			pool.seekers.Add(1)
+	offered := func() bool { return w.mailbox.Load() != nil }
+	for range w.alarm {
+		for spinUntil(offered) || !w.mailbox.CompareAndSwap(nil, asleep) {
+			s := w.mailbox.Load()
+			if s == nil || !w.mailbox.CompareAndSwap(s, busy) {
+				continue
+			}
+			helpers := crew{job: s.job, next: s.number + 1, end: s.crewEnd, place: index + 1}
+			finished := s.job.work(s.number, &helpers)
+			w.mailbox.Store(nil) // This comes first, so that the caller's next loop finds the worker free.
+			s.job.report(finished + oneSeat)
 			turn.GiveWay()
 		}
-		pool.seekers.Add(-1)
-		pool.sleepers.Add(1)
-		wakeWorkers()
 	}
 }
 

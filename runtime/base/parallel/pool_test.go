@@ -4,10 +4,17 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
 )
+
+// The tests use as many threads as GOMAXPROCS asks for, whatever the hardware has.
+func TestMain(m *testing.M) {
+	cores = cpus
+	m.Run()
+}
 
 // The pool's size is fixed at the start, so each size takes a process.
 func TestEverythingWithManySeats(t *testing.T) {
@@ -30,9 +37,17 @@ func meet(count int) func(seat, task int) {
 	}
 }
 
+func countWorkers(state *seat) (count int) {
+	for i := range workers() {
+		if workers()[i].mailbox.Load() == state {
+			count++
+		}
+	}
+	return count
+}
+
 func awaitRest() {
-	pool.start.Do(startWorkers)
-	for int(pool.sleepers.Load()) < cpus-1 {
+	for countWorkers(asleep) < cpus-1 {
 		runtime.Gosched()
 	}
 }
@@ -44,41 +59,79 @@ func TestEverySeatIsTaken(t *testing.T) {
 		}
 		Team{}.Tasks(cpus, meet(cpus))
 	}
-	awaitRest()
-	if seekers := pool.seekers.Load(); seekers != 0 {
-		t.Errorf("%d workers count as awake", seekers)
-	}
 }
 
-func TestFullJobsLeaveTheBoardToOthers(t *testing.T) {
+// occupy keeps each worker busy with a loop of its own, until release is called.
+func occupy() (release func()) {
+	awaitRest()
 	var callers, seated sync.WaitGroup
-	release := make(chan struct{})
+	released := make(chan struct{})
+	seated.Add(2 * (cpus - 1))
 	for range cpus - 1 {
-		seated.Add(2)
 		callers.Go(func() {
 			Team{Limit: 2}.Tasks(2, func(_, _ int) {
 				seated.Done()
-				<-release
+				<-released
 			})
 		})
-		seated.Wait()
 	}
-	if sleepers := pool.sleepers.Load(); sleepers != 0 {
-		t.Errorf("%d workers sleep", sleepers)
+	seated.Wait()
+	return func() {
+		close(released)
+		callers.Wait()
 	}
-	close(release)
-	callers.Wait()
+}
+
+func TestEachWorkerCanServeAnotherLoop(t *testing.T) {
+	defer occupy()()
+	if count := countWorkers(busy); count != cpus-1 {
+		t.Errorf("%d of %d workers are busy", count, cpus-1)
+	}
+}
+
+func TestWorkersThatComeFreeJoinALoopUnderWay(t *testing.T) {
+	release, together := occupy(), meet(cpus)
+	Team{}.Tasks(cpus+1, func(seat, task int) {
+		if task == 0 {
+			release()
+		} else {
+			together(seat, task)
+		}
+	})
 }
 
 func TestALimitedTeamLeavesTheOtherWorkersAsleep(t *testing.T) {
 	awaitRest()
-	// A worker that is on its way from one job to the next may be stood in for.
+	// A new job does not know which worker helped before.
 	mostAwake := max(cpus/2, 4)
 	for range 200 {
 		Team{Limit: 2}.Tasks(2, meet(min(2, cpus)))
-		if awake := cpus - 1 - int(pool.sleepers.Load()); awake > mostAwake {
+		if awake := cpus - 1 - countWorkers(asleep); awake > mostAwake {
 			t.Fatalf("%d workers are awake for one seat", awake)
 		}
+	}
+}
+
+func TestLoopsTooShortForTheWorkersLoseNoTask(t *testing.T) {
+	var callers sync.WaitGroup
+	for caller := range 3 {
+		callers.Go(func() {
+			for round := range 2000 {
+				visits := make([]byte, 2+(caller+round*7)%(2*cpus))
+				Team{}.Tasks(len(visits), func(_, task int) { visits[task]++ })
+				if slices.Min(visits) != 1 || slices.Max(visits) != 1 {
+					t.Errorf("the tasks ran %v times", visits)
+				}
+			}
+		})
+	}
+	callers.Wait()
+	awaitRest()
+}
+
+func BenchmarkEmptyLoop(b *testing.B) {
+	for b.Loop() {
+		Team{}.Tasks(cpus, func(_, _ int) {})
 	}
 }
 

@@ -14,6 +14,9 @@ import (
 // cpus is read at start, when GOMAXPROCS still reflects the affinity mask and the container's quota.
 var cpus = runtime.GOMAXPROCS(0)
 
+// cores is how many threads work on a loop at most. More than the hardware has would only take turns.
+var cores = min(cpus, runtime.NumCPU())
+
 // CPUs returns how many threads can compute at once.
 func CPUs() int { return cpus }
 
@@ -55,7 +58,7 @@ func (t Team) Tasks(count int, body func(seat, task int)) {
 }
 
 func (t Team) run(l loop, tasks int) {
-	if seats := min(t.Size(), tasks); seats > 1 {
+	if seats := min(t.Size(), tasks, fairSeats()); seats > 1 && tasks <= taskMask {
 		status.Check(l.runShared(tasks, seats))
 		return
 	}
@@ -82,7 +85,7 @@ func (t Team) For(count, grain int, body func(start, end int)) {
 		return
 	}
 	// Each seat gets as many ranges, and they differ by a grain at most, so that the threads end together.
-	grains, seats := (count-1)/grain+1, t.Size()
+	grains, seats := (count-1)/grain+1, min(t.Size(), cores)
 	ranges := min(grains, seats*max(rangesPerSeat, (grains-1)/(seats*maxGrainsPerRange)+1))
 	t.run(loop{ranges: body, count: count, grain: grain, grains: grains, parts: ranges, cancel: t.Cancel}, ranges)
 }

@@ -6,6 +6,7 @@ import (
 
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
@@ -22,6 +23,7 @@ type Program struct {
 	lease   *weights.Lease
 	users   atomic.Int64
 	plans   planList
+	queue   parallel.Queue
 
 	// planning is held while a plan is made, and guards what follows.
 	planning sync.Mutex
@@ -38,6 +40,9 @@ func (p *Program) Release() {
 
 // Run returns a reference to each result. It takes over those of args that it sets to nil.
 func (p *Program) Run(env *op.Env, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
+	if env.Depth == 0 && !p.effects.waits {
+		defer p.queue.Enter(env.Team.Cancel).Leave()
+	}
 	plan, err := p.planFor(env, args)
 	if err != nil {
 		return nil, err
