@@ -1,4 +1,4 @@
-"""Times libtfgo beside TensorFlow and LiteRT, after checking its answers.
+"""Times libtfgo beside TensorFlow, LiteRT and OpenVINO, after checking its answers.
 
 A run of every case updates docs/performance.md.
 """
@@ -16,7 +16,7 @@ from bench.cases import CASES, Case
 from bench.figures import Results
 
 ROOT = Path(__file__).resolve().parent.parent
-BUDGET_SECONDS = 7 * 60
+BUDGET_SECONDS = 5 * 60
 MOST_ROUNDS = 3
 
 
@@ -91,7 +91,9 @@ def main() -> None:
             break
 
     machine, tables = report.describe_machine(), report.tables(results)
-    caption = f"{machine}. TensorFlow and LiteRT {version('tensorflow')}. Best of {report.counted(rounds, 'round')}."
+    openvino = processes.openvino_library().name.partition(".so.")[2]
+    peers = f"TensorFlow and LiteRT {version('tensorflow')}, OpenVINO {openvino}"
+    caption = f"{machine}. {peers}. Best of {report.counted(rounds, 'round')}."
     print(f"{caption}\n\n{tables}")
     if failed := [case.name for case in options.cases if case not in cases]:
         sys.exit(f"failed, so no page is written: {' '.join(failed)}")

@@ -45,6 +45,7 @@ CASES = [
     Case("models", "efficientnet_b0", "EfficientNet-B0"),
     Case("models", "bert_small", "BERT-small"),
     Case("models", "resnet50", "ResNet-50"),
+    Case("lengths", "minilm", "MiniLM"),
     Case("start", "scalar_add", "One op"),
     Case("start", "resnet50", "ResNet-50"),
     Case("kernels", "matmul_1024", "MatMul, 1024x1024 by 1024x1024"),
@@ -58,8 +59,11 @@ CASES = [
     Case("server", "any_size", "Image classifier"),
 ]
 
-OURS, REFERENCE, LITERT = "libtfgo", "TensorFlow", "LiteRT"
+OURS, REFERENCE, LITERT, OPENVINO = "libtfgo", "TensorFlow", "LiteRT", "OpenVINO"
+PEERS = (REFERENCE, LITERT, OPENVINO)
 # LiteRT has no single ops, and here it starts only with the whole of TensorFlow's Python package.
-LITERT_GROUPS = ("models", "server")
+LITERT_GROUPS = ("models", "lengths", "server")
+# In these groups the shapes of the inputs are not known in advance.
+OPEN_SHAPE_GROUPS = ("lengths", "server")
 # LiteRT hands even the smallest layers to its threads, so on these it may be faster with one.
 SMALL_WORKLOADS = ("mlp", "lstm", "any_size")

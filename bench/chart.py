@@ -3,16 +3,16 @@
 import math
 from html import escape
 
-from bench.cases import LITERT, OURS, REFERENCE
+from bench.cases import LITERT, OPENVINO, OURS, REFERENCE
 from bench.figures import Results, Row
 from bench.report import three_digits
 
 # These differ in lightness too, for readers who do not see the hues.
-COLOURS = {OURS: "#0b62a4", LITERT: "#f0a030", REFERENCE: "#777777"}
+COLOURS = {OURS: "#0b62a4", LITERT: "#f0a030", OPENVINO: "#8fd3c1", REFERENCE: "#777777"}
 INK, GRID = "#222222", "#e2e2e2"
 WIDTH, MARGIN = 760, 20
 LEFT, RIGHT = 200, 700
-BAR, ROW = 13, 36
+BAR, ROW = 13, 49
 CURVE_HEIGHT, CURVE_POINTS = 180, 250
 
 
@@ -51,7 +51,7 @@ class Chart:
 
     def speed_bars(self, rows: list[Row]) -> None:
         self.heading(f"Speed as a multiple of {REFERENCE}'s (more is better)", rows[0])
-        marks = ticks(max(row.lead(runtime) for row in rows for runtime in COLOURS))
+        marks = ticks(max(row.lead(runtime) for row in rows for runtime in row.by_runtime))
         scale, bottom = (RIGHT - LEFT) / marks[-1], self.top + ROW * len(rows)
         for mark in marks:
             self.line([(LEFT + mark * scale, self.top), (LEFT + mark * scale, bottom)], GRID)
@@ -60,7 +60,9 @@ class Chart:
         for index, row in enumerate(rows):
             middle = self.top + ROW * (index + 0.5)
             self.text(LEFT - 10, middle + 4, row.title, "end")
-            for runtime, y in ((OURS, middle - BAR), (LITERT, middle)):
+            for runtime, y in ((OURS, middle - 1.5 * BAR), (LITERT, middle - BAR / 2), (OPENVINO, middle + BAR / 2)):
+                if runtime not in row.by_runtime:
+                    continue
                 length = row.lead(runtime) * scale
                 self.box(LEFT, y, length, BAR - 1, COLOURS[runtime])
                 # A short bar's figure goes past the reference's line, which would strike it out.
@@ -109,7 +111,7 @@ class Chart:
 def draw(results: Results, caption: str) -> str | None:
     """None if the results hold nothing that the chart shows."""
     chart = Chart()
-    if models := results.rows("models"):
+    if models := results.rows("models") + results.rows("lengths"):
         chart.speed_bars(models)
     for row in results.rows("server"):
         if row.by_runtime[OURS].history:

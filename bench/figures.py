@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bench.cases import REFERENCE, Case
+from bench.cases import OURS, REFERENCE, Case
 
 SECONDS, BYTES = "seconds", "bytes"
 
@@ -31,6 +31,14 @@ class Row:
     def lead(self, runtime: str, over: str = REFERENCE) -> float:
         """How many times better the runtime is than the other."""
         return self.by_runtime[over].value / self.by_runtime[runtime].value
+
+    @property
+    def best_peer(self) -> str:
+        return min((name for name in self.by_runtime if name != OURS), key=lambda name: self.by_runtime[name].value)
+
+    @property
+    def lead_over_best(self) -> float:
+        return self.lead(OURS, self.best_peer)
 
 
 class Results:

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 from bench.capi import Library, StatusError
-from bench.cases import KERNELS
+from bench.cases import KERNELS, OPEN_SHAPE_GROUPS
 from bench.figures import BYTES, SECONDS, Figure
+from bench.openvino import OpenVINORunner, common_shapes
 from bench.runners import LiteRTRunner, OpRunner, Runner, SessionRunner
 from bench.workload import Request, Workload, WrongAnswerError
 
@@ -74,19 +75,33 @@ def measure_start(start: Start, workload: Workload) -> list[Figure]:
     return [Figure("load to first result", SECONDS, seconds), Figure("peak memory", BYTES, peak)]
 
 
+def request_seconds(runner: Runner, workload: Workload, index: int) -> float:
+    request = workload.request(index)
+    began = time.perf_counter()
+    runner.bind(index, request.inputs)
+    runner.run()
+    results = runner.results()
+    seconds = time.perf_counter() - began
+    workload.check(request, results)
+    return seconds
+
+
+def measure_lengths(start: Start, workload: Workload) -> list[Figure]:
+    runner, rest = start(), range(1, workload.manifest.requests)
+    request_seconds(runner, workload, 0)  # The first belongs to loading.
+    return [
+        Figure(label, SECONDS, statistics.fmean(request_seconds(runner, workload, index) for index in rest))
+        for label in ("new lengths", "the same lengths again")
+    ]
+
+
 def measure_server(start: Start, workload: Workload) -> list[Figure]:
     before = memory("VmRSS")
     runner = start()
     times: list[float] = []
     resident: list[float] = []
     for index in range(workload.manifest.requests):
-        request = workload.request(index)
-        began = time.perf_counter()
-        runner.bind(index, request.inputs)
-        runner.run()
-        results = runner.results()
-        times.append(time.perf_counter() - began)
-        workload.check(request, results)
+        times.append(request_seconds(runner, workload, index))
         resident.append(memory("VmRSS") - before)
     early = len(resident) // 10
     return [
@@ -96,7 +111,13 @@ def measure_server(start: Start, workload: Workload) -> list[Figure]:
     ]
 
 
-GROUPS = {"models": measure_model, "start": measure_start, "kernels": measure_kernel, "server": measure_server}
+GROUPS = {
+    "models": measure_model,
+    "lengths": measure_lengths,
+    "start": measure_start,
+    "kernels": measure_kernel,
+    "server": measure_server,
+}
 
 
 def library_starter(workload: Workload, library: Path) -> Start:
@@ -111,6 +132,11 @@ def litert_starter(workload: Workload, threads: int) -> Start:
     return lambda: LiteRTRunner(tf.lite.Interpreter, workload, threads)
 
 
+def openvino_starter(workload: Workload, library: Path, group: str) -> Start:
+    shapes = common_shapes(workload) if group in OPEN_SHAPE_GROUPS else None
+    return lambda: OpenVINORunner(library, workload, shapes)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("group", choices=GROUPS)
@@ -118,20 +144,22 @@ def main() -> None:
     runtime = parser.add_mutually_exclusive_group(required=True)
     runtime.add_argument("--library", type=Path)
     runtime.add_argument("--litert-threads", type=int)
+    runtime.add_argument("--openvino", type=Path)
     options = parser.parse_args()
     workload = Workload(options.folder)
-    start = (
-        library_starter(workload, options.library)
-        if options.library
-        else litert_starter(workload, options.litert_threads)
-    )
+    if options.library:
+        start = library_starter(workload, options.library)
+    elif options.openvino:
+        start = openvino_starter(workload, options.openvino, options.group)
+    else:
+        start = litert_starter(workload, options.litert_threads)
     try:
         figures = GROUPS[options.group](start, workload)
     except WrongAnswerError as error:
         sys.exit(f"wrong answer: {error}")
     except StatusError as error:
         sys.exit(str(error))
-    if not options.library:  # What Python frees after importing TensorFlow outweighs what LiteRT takes.
+    if options.litert_threads:  # What Python frees after importing TensorFlow outweighs what LiteRT takes.
         figures = [figure for figure in figures if figure.unit != BYTES]
     print(json.dumps([asdict(figure) for figure in figures]))
 

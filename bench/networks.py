@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
+from bench.encoder import Encoder, texts
 from bench.workload import Array, Arrays
 
 Random: TypeAlias = np.random.Generator
@@ -19,7 +20,7 @@ SERVER_SIDES = range(48, 113)
 
 @dataclass
 class Network:
-    model: keras.Model
+    model: keras.Model | Encoder
     requests: list[Arrays]
     # LiteRT converts a loop only when its shapes are known.
     has_loop: bool = False
@@ -139,4 +140,5 @@ NETWORKS: dict[str, Callable[[Random], Network]] = {
     "bert_small": bert_small,
     "resnet50": lambda random: classifier(random, keras.applications.ResNet50),
     "any_size": any_size,
+    "minilm": lambda random: Network(Encoder(random), texts(random)),
 }

@@ -8,13 +8,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench.cases import KERNELS, LITERT, LITERT_GROUPS, OURS, REFERENCE, SMALL_WORKLOADS, Case
+from bench.cases import KERNELS, LITERT, LITERT_GROUPS, OPENVINO, OURS, REFERENCE, SMALL_WORKLOADS, Case
 from bench.figures import Figure
 
 SOURCES = Path(__file__).resolve().parent
 WORKLOADS = SOURCES.parent / "build/bench/workloads"
 REFERENCE_LIBRARY = Path(sys.prefix, "lib/libtensorflow.so.2")
 TIME_LIMIT = 900
+GENERATORS = ("encoder.py", "generate.py", "networks.py", "workload.py")
 
 
 class ProcessError(Exception):
@@ -36,9 +37,15 @@ def run_module(module: str, arguments: list[str | Path], onednn: bool = False) -
     return done.stdout
 
 
+def openvino_library() -> Path:
+    """The file's name ends in OpenVINO's version."""
+    folder = Path(os.environ["TFGO_BENCH_OPENVINO"], "lib")
+    return next(folder.glob("libopenvino_c.so.*")).resolve()
+
+
 def stamp(workload: str) -> str:
     """Changes with whatever decides a workload's contents."""
-    sources = b"".join((SOURCES / name).read_bytes() for name in ("generate.py", "networks.py", "workload.py"))
+    sources = b"".join((SOURCES / name).read_bytes() for name in GENERATORS)
     return hashlib.sha256(sources + repr(KERNELS.get(workload)).encode()).hexdigest()
 
 
@@ -72,11 +79,17 @@ def measure(case: Case, library: Path) -> list[tuple[str, Figure]]:
         cores = len(os.sched_getaffinity(0))
         thread_counts = {1, cores} if case.workload in SMALL_WORKLOADS else {cores}
         turns += [(LITERT, f"--litert-threads={threads}", False) for threads in thread_counts]
+    if case.workload not in KERNELS:
+        turns.append((OPENVINO, f"--openvino={openvino_library()}", False))
     figures = []
     for runtime, option, onednn in turns:
         try:
             output = run_module("bench.measure", [case.group, WORKLOADS / case.workload, option], onednn)
         except ProcessError as error:
-            raise ProcessError(f"{runtime}: {error}") from None
+            if runtime != OPENVINO:
+                raise ProcessError(f"{runtime}: {error}") from None
+            # It cannot read every SavedModel.
+            print(f"warning: {case.name} has no figure for {runtime}: {error}", file=sys.stderr)
+            continue
         figures += [(runtime, Figure(**fields)) for fields in json.loads(output.splitlines()[-1])]
     return figures

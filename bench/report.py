@@ -3,13 +3,21 @@
 import os
 import platform
 import re
+import statistics
 from pathlib import Path
 
-from bench.cases import LITERT, LITERT_GROUPS, OURS, REFERENCE
-from bench.figures import BYTES, Figure, Results, Row
+from bench.cases import OURS, PEERS, REFERENCE
+from bench.figures import BYTES, SECONDS, Figure, Results, Row
 
 BEGIN, END = "<!-- bench:begin -->", "<!-- bench:end -->"
-HEADINGS = {"models": "Models", "start": "Starting", "kernels": "Kernels", "server": "A new shape on each request"}
+HEADINGS = {
+    "models": "Models",
+    "lengths": "A Transformers model at varied lengths",
+    "start": "Starting",
+    "kernels": "Kernels",
+    "server": "A new shape on each request",
+}
+SUMMED_GROUPS = ("models", "lengths", "server")
 # Settings that change libtfgo's speed.
 SETTINGS = ("TFGO_ISA", "TFGO_OPTIMIZE")
 
@@ -42,12 +50,14 @@ def show(figure: Figure) -> str:
     return f"{three_digits(figure.value * scale)} {unit}"
 
 
-def table(rows: list[Row], peers: list[str]) -> str:
-    lines = [["Case", OURS, *peers, *(f"{peer} / {OURS}" for peer in peers)]]
+def table(rows: list[Row]) -> str:
+    peers = [peer for peer in PEERS if any(peer in row.by_runtime for row in rows)]
+    has_choice = len(peers) > 1
+    lines = [["Case", OURS, *peers, f"{REFERENCE} / {OURS}", *[f"Best peer / {OURS}"] * has_choice]]
     for row in rows:
         figures = (show(row.by_runtime[runtime]) if runtime in row.by_runtime else "" for runtime in (OURS, *peers))
-        ratios = (three_digits(row.lead(OURS, peer)) if peer in row.by_runtime else "" for peer in peers)
-        lines.append([row.title, *figures, *ratios])
+        ratios = [row.lead(OURS), *[row.lead_over_best] * has_choice]
+        lines.append([row.title, *figures, *map(three_digits, ratios)])
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     lines.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
     return "\n".join(
@@ -55,12 +65,29 @@ def table(rows: list[Row], peers: list[str]) -> str:
     )
 
 
-def tables(results: Results) -> str:
-    return "\n\n".join(
-        f"### {heading}\n\n{table(rows, [REFERENCE, LITERT] if group in LITERT_GROUPS else [REFERENCE])}"
-        for group, heading in HEADINGS.items()
-        if (rows := results.rows(group))
+def summary(results: Results) -> str:
+    """Compares the times of whole models with those of the fastest peer. It is empty if there are none."""
+    rows = [row for group in SUMMED_GROUPS for row in results.rows(group) if row.by_runtime[OURS].unit == SECONDS]
+    if not rows:
+        return ""
+    leads = [row.lead_over_best for row in rows]
+    mean, lowest, highest = map(three_digits, (statistics.geometric_mean(leads), min(leads), max(leads)))
+    behind = [
+        f"- {row.title}: {three_digits(row.lead_over_best)} of the speed of {row.best_peer}"
+        for row in rows
+        if row.lead_over_best < 1
+    ]
+    verdict = "\n".join(["It is behind on:\n", *behind]) if behind else "It is behind on none."
+    return (
+        f"Over {counted(len(rows), 'timing')} of models, {OURS} has {mean} times the speed of the fastest peer of each"
+        f" (geometric mean; from {lowest} to {highest}).\n{verdict}"
     )
+
+
+def tables(results: Results) -> str:
+    """The summary, and a table for each group."""
+    parts = [f"### {heading}\n\n{table(rows)}" for group, heading in HEADINGS.items() if (rows := results.rows(group))]
+    return "\n\n".join(filter(None, [summary(results), *parts]))
 
 
 def split_page(page: Path) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""The three ways to run a workload: a session, one eager op, and LiteRT."""
+"""Ways to run a workload: a session, one eager op, and LiteRT. OpenVINO has a module of its own."""
 
 import ctypes
 from typing import Any, Protocol
