@@ -1,7 +1,6 @@
 package buffer
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -9,6 +8,7 @@ import (
 
 	"libtfgo/internal/shard"
 	"libtfgo/internal/spawn"
+	"libtfgo/runtime/base/parallel"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 // maxSpareBytes bounds the freed blocks that are kept for reuse. It grows with the runs that can go on at once.
-var maxSpareBytes = max(512<<20, int64(min(runtime.GOMAXPROCS(0), runtime.NumCPU()))*(32<<20))
+var maxSpareBytes = max(512<<20, int64(parallel.CPUs())*(32<<20))
 
 type spareBlock struct {
 	Block

@@ -37,6 +37,7 @@ func (c *crew) recruit() {
 		c.made++
 		c.next += count
 		c.place += count
+		refusals = 0
 	}
 }
 

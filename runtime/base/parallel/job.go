@@ -73,7 +73,7 @@ const (
 )
 
 var jobs = sync.Pool{New: func() any {
-	j := &job{seats: make([]seat, cores), wake: make(chan struct{}, 1)}
+	j := &job{seats: make([]seat, cpus), wake: make(chan struct{}, 1)}
 	for i := range j.seats {
 		j.seats[i].job, j.seats[i].number = j, i
 	}

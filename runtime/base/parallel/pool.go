@@ -38,7 +38,7 @@ var pool struct {
 // workers returns the pool, which has one thread less than there are cores: the caller is the other.
 func workers() []worker {
 	pool.start.Do(func() {
-		pool.workers = make([]worker, cores-1)
+		pool.workers = make([]worker, cpus-1)
 		for i := range pool.workers {
 			w := &pool.workers[i]
 			w.alarm = make(chan struct{}, 1)
@@ -51,14 +51,19 @@ func workers() []worker {
 
 // offer gives the worker a seat, unless it has one.
 func (w *worker) offer(s *seat) bool {
-	state := w.mailbox.Load()
-	if state != nil && state != asleep || !w.mailbox.CompareAndSwap(state, s) {
-		return false
+	for {
+		state := w.mailbox.Load()
+		if state != nil && state != asleep {
+			return false
+		}
+		if !w.mailbox.CompareAndSwap(state, s) {
+			continue // The worker may only have gone to sleep.
+		}
+		if state == asleep {
+			w.alarm <- struct{}{}
+		}
+		return true
 	}
-	if state == asleep {
-		w.alarm <- struct{}{}
-	}
-	return true
 }
 
 // withdraw takes back an offer, unless the worker has accepted it. A worker that is still waking can then be offered

@@ -12,7 +12,7 @@ import (
 
 // The tests use as many threads as GOMAXPROCS asks for, whatever the hardware has.
 func TestMain(m *testing.M) {
-	cores = cpus
+	cpus = runtime.GOMAXPROCS(0)
 	m.Run()
 }
 

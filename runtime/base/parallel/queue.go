@@ -27,13 +27,13 @@ var admitted atomic.Int32
 // results do not depend on the load.
 func fairSeats() int {
 	if runs := int(admitted.Load()); runs > 1 {
-		return (cores + runs - 1) / runs
+		return (cpus + runs - 1) / runs
 	}
-	return cores
+	return cpus
 }
 
 // usableWorkers returns how many workers have a core that no run needs for itself.
-func usableWorkers() int { return max(cores-max(int(admitted.Load()), 1), 0) }
+func usableWorkers() int { return max(cpus-max(int(admitted.Load()), 1), 0) }
 
 // Queue starts the runs of one program in the order of their arrival, and no more at once than there are cores. Left to
 // the schedulers of Go and Linux, a crowd of runs evict each other's data, and some take several times as long as
@@ -76,7 +76,7 @@ func (q *Queue) Enter(manager *cancel.Manager) Ticket {
 func (q *Queue) join() chan struct{} {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if q.running < cores {
+	if q.running < cpus {
 		q.running++
 		admitted.Add(1)
 		return nil
@@ -133,7 +133,7 @@ func (t Ticket) Leave() {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	q.running--
-	for len(q.waiting) > 0 && (q.running < cores || q.isOpen()) {
+	for len(q.waiting) > 0 && (q.running < cpus || q.isOpen()) {
 		q.start(0)
 	}
 	admitted.Add(-1)

@@ -13,7 +13,7 @@ import (
 func fullQueue(t *testing.T, wait time.Duration) (*Queue, []Ticket) {
 	before := patience
 	patience = wait
-	q, tickets := new(Queue), make([]Ticket, cores)
+	q, tickets := new(Queue), make([]Ticket, cpus)
 	for i := range tickets {
 		tickets[i] = q.Enter(nil)
 		tickets[i].start -= longRun

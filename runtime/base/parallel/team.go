@@ -11,11 +11,9 @@ import (
 	"libtfgo/runtime/base/status"
 )
 
-// cpus is read at start, when GOMAXPROCS still reflects the affinity mask and the container's quota.
-var cpus = runtime.GOMAXPROCS(0)
-
-// cores is how many threads work on a loop at most. More than the hardware has would only take turns.
-var cores = min(cpus, runtime.NumCPU())
+// cpus is read at start, when GOMAXPROCS still reflects the affinity mask and the container's quota. Threads beyond
+// what the hardware has would only take turns, and make each other wait.
+var cpus = min(runtime.GOMAXPROCS(0), runtime.NumCPU())
 
 // CPUs returns how many threads can compute at once.
 func CPUs() int { return cpus }
@@ -85,7 +83,7 @@ func (t Team) For(count, grain int, body func(start, end int)) {
 		return
 	}
 	// Each seat gets as many ranges, and they differ by a grain at most, so that the threads end together.
-	grains, seats := (count-1)/grain+1, min(t.Size(), cores)
+	grains, seats := (count-1)/grain+1, t.Size()
 	ranges := min(grains, seats*max(rangesPerSeat, (grains-1)/(seats*maxGrainsPerRange)+1))
 	t.run(loop{ranges: body, count: count, grain: grain, grains: grains, parts: ranges, cancel: t.Cancel}, ranges)
 }
