@@ -53,7 +53,7 @@ type job struct {
 	seats   []seat
 	failure atomic.Pointer[error]
 	wake    chan struct{}
-	// home is the first worker that helped last time. Jobs are reused by processor, so callers tend to keep their workers.
+	// home is the first worker that helped last time. Each processor reuses its jobs, so callers keep their workers.
 	home int
 	_    padding
 	// drained is set once every task has been taken, and ends the search for more.

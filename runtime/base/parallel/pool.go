@@ -13,7 +13,7 @@ const (
 	// spinTime bridges the gaps between the ops of one model, as waking a thread takes about 50 µs.
 	spinTime = 300 * time.Microsecond
 	// pollsPerYield spaces out the calls that let other threads have a spinning one's CPU.
-	pollsPerYield = 4000
+	pollsPerYield = 12000
 )
 
 // padding keeps what one thread writes away from what others read. CPUs fetch cache lines in pairs.

@@ -52,7 +52,7 @@ func awaitRest() {
 	}
 }
 
-func TestEverySeatIsTaken(t *testing.T) {
+func TestEverySeatIsTaken(_ *testing.T) {
 	for round := range 20 {
 		if round%2 == 0 {
 			awaitRest()
@@ -89,7 +89,7 @@ func TestEachWorkerCanServeAnotherLoop(t *testing.T) {
 	}
 }
 
-func TestWorkersThatComeFreeJoinALoopUnderWay(t *testing.T) {
+func TestWorkersThatComeFreeJoinALoopUnderWay(_ *testing.T) {
 	release, together := occupy(), meet(cpus)
 	Team{}.Tasks(cpus+1, func(seat, task int) {
 		if task == 0 {

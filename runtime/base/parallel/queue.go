@@ -13,8 +13,9 @@ import (
 const (
 	// longRun is the least time of a run that is worth queueing. Handing a core to the next takes about 50 µs.
 	longRun = time.Millisecond
-	// shortRunsToOpen is how many short runs in a row it takes before runs are no longer queued.
-	shortRunsToOpen = 4
+	// longRunsToQueue is how many long runs in a row it takes, after a short one, before runs are queued again. In a
+	// crowd a few short runs seem long, because their threads lose the CPU.
+	longRunsToQueue = 32
 )
 
 // patience is how long a queue may stand still before it lets one more run start.
@@ -39,8 +40,8 @@ func usableWorkers() int { return max(cpus-max(int(admitted.Load()), 1), 0) }
 // the schedulers of Go and Linux, a crowd of runs evict each other's data, and some take several times as long as
 // others. Short runs are not queued. The zero value is ready.
 type Queue struct {
-	// shortRuns counts the latest runs that were short, up to shortRunsToOpen.
-	shortRuns atomic.Int32
+	// credit is how many more long runs may start without queueing.
+	credit atomic.Int32
 
 	mutex   sync.Mutex
 	running int
@@ -56,7 +57,7 @@ type Ticket struct {
 	counted bool
 }
 
-func (q *Queue) isOpen() bool { return q.shortRuns.Load() >= shortRunsToOpen }
+func (q *Queue) isOpen() bool { return q.credit.Load() > 0 }
 
 // Enter returns when the run may start, or has been cancelled. The caller must Leave in both cases. Runs that wait for
 // each other must not use a queue.
@@ -122,10 +123,11 @@ func (q *Queue) watch() {
 // Leave ends the run, and lets the next one start.
 func (t Ticket) Leave() {
 	q := t.queue
-	if time.Since(epoch)-t.start >= longRun {
-		q.shortRuns.Store(0)
-	} else if !q.isOpen() {
-		q.shortRuns.Add(1)
+	isShort, credit := time.Since(epoch)-t.start < longRun, q.credit.Load()
+	if isShort && credit < longRunsToQueue {
+		q.credit.Store(longRunsToQueue)
+	} else if !isShort && credit > 0 {
+		q.credit.Add(-1)
 	}
 	if !t.counted {
 		return

@@ -92,11 +92,9 @@ func TestShortRunsAreNotQueued(t *testing.T) {
 		callers.Go(func() { q.Enter(nil).Leave() })
 	}
 	q.awaitLength(3)
-	for range shortRunsToOpen {
-		Ticket{queue: q, start: time.Since(epoch) + time.Hour}.Leave()
-	}
+	Ticket{queue: q, start: time.Since(epoch) + time.Hour}.Leave()
 	if q.Enter(nil).counted {
-		t.Error("a run is queued after several short ones")
+		t.Error("a run is queued after a short one")
 	}
 	tickets[0].start += time.Hour
 	tickets[0].Leave()
@@ -105,6 +103,12 @@ func TestShortRunsAreNotQueued(t *testing.T) {
 		t.Errorf("%d runs still wait", q.length())
 	}
 	callers.Wait()
+	for range longRunsToQueue {
+		Ticket{queue: q, start: -longRun}.Leave()
+	}
+	if q.isOpen() {
+		t.Error("runs are not queued after many long ones")
+	}
 }
 
 func TestARunOnEachCoreLeavesTheWorkersAsleep(t *testing.T) {
