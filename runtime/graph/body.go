@@ -53,6 +53,14 @@ func newArg(name string, dtype tensor.DType) *Node {
 	}
 }
 
+// MakeArg turns a node with one output into a further argument. The IDs stay as they are.
+func (b *Body) MakeArg(n *Node) {
+	id := n.ID
+	*n = *newArg(n.Name, n.Types[0])
+	n.ID = id
+	b.Args = append(b.Args, n)
+}
+
 // NewConst returns a node for a Body that gives value, which the caller keeps alive.
 func NewConst(name string, value *tensor.Tensor) *Node {
 	n := NewUnfilledConst(name, value.DType(), value.Shape())

@@ -7,6 +7,7 @@ import (
 	"libtfgo/internal/limits"
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/device"
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/op"
 )
 
@@ -37,7 +38,7 @@ func (in *inliner) inline(body *Body) {
 		in.stack = append(in.stack, name)
 		in.inline(callee)
 		in.stack = in.stack[:len(in.stack)-1]
-		return splice(call, callee, emit)
+		return Splice(call, callee, emit)
 	})
 }
 
@@ -49,24 +50,34 @@ func (in *inliner) callee(call *Node) (body *Body, name string) {
 		return nil, ""
 	}
 	body, err := in.instantiate(ref)
-	if err != nil || slices.ContainsFunc(body.Nodes, (*Node).Routes) {
-		return nil, ""
-	}
-	takes := func(arg *Node, input Output) bool { return arg.Types[0] == input.DType() }
-	if !slices.EqualFunc(body.Args, call.Inputs, takes) ||
-		!slices.Equal(slicex.Map(body.Results, Output.DType), call.Types) {
-		return nil, ""
-	}
-	// On a branch that is not taken all results must be dead, and an argument that is passed through might not be.
-	if call.Guarded && slices.ContainsFunc(body.Results, func(result Output) bool { return result.Node.Role == Arg }) {
+	if err != nil || !body.CanReplace(call) {
 		return nil, ""
 	}
 	return body.Copy(), ref.Name
 }
 
-// splice emits the nodes of callee between two NoOps. The first waits for whatever the call waited for, and the second
-// for the nodes of callee that have state.
-func splice(call *Node, callee *Body, emit func(*Node)) *Replacement {
+// Takes reports whether the arguments have the dtypes of the given outputs.
+func (b *Body) Takes(inputs []Output) bool {
+	return slices.EqualFunc(b.Args, inputs, func(arg *Node, input Output) bool { return arg.Types[0] == input.DType() })
+}
+
+// Gives reports whether the results have the given dtypes.
+func (b *Body) Gives(types []tensor.DType) bool {
+	return slices.Equal(slicex.Map(b.Results, Output.DType), types)
+}
+
+// CanReplace reports whether Splice can put the body in the place of a call.
+func (b *Body) CanReplace(call *Node) bool {
+	if slices.ContainsFunc(b.Nodes, (*Node).Routes) || !b.Takes(call.Inputs) || !b.Gives(call.Types) {
+		return false
+	}
+	// On a branch that is not taken all results must be dead, and an argument that is passed through might not be.
+	return !call.Guarded || !slices.ContainsFunc(b.Results, func(result Output) bool { return result.Node.Role == Arg })
+}
+
+// Splice takes over the nodes of callee, and emits them between two NoOps. The first waits for whatever the call waited
+// for, and the second for the nodes of callee that have state.
+func Splice(call *Node, callee *Body, emit func(*Node)) *Replacement {
 	start := newNoOp(call, "start", call.Controls)
 	for _, input := range call.Inputs {
 		if input.Node.Guarded {

@@ -143,7 +143,7 @@ func (p *Program) newPlan(
 	result.lease = p.runtime.weights.NewLease(foldingEnv, p.plans.retireOutdated)
 	err := status.Try(func() {
 		if p.specializes() {
-			p.specialize(result, foldingEnv, args)
+			p.specialize(result, foldingEnv, args, p.calleesFor(env, result.lease))
 		}
 		result.compile(p.runtime, false)
 	})
@@ -155,9 +155,10 @@ func (p *Program) newPlan(
 	return result, nil
 }
 
-func (p *Program) specialize(result *plan, env *op.Env, args []*tensor.Tensor) {
+func (p *Program) specialize(result *plan, env *op.Env, args []*tensor.Tensor, callees optimize.Callees) {
 	options := optimize.Options{
 		Args: make([]op.Static, len(args)), Env: env, Lease: result.lease, Waits: p.effects.waits,
+		Bound: p.bound, Callees: callees,
 		Unsteady: slicex.Map(p.effects.unsteady, func(n *graph.Node) int { return n.ID }),
 		Frozen:   func(node int) bool { return result.device != nil && p.freezes(node) },
 		OnOwnDevice: func(request string) bool {

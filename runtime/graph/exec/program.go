@@ -24,6 +24,10 @@ type Program struct {
 	users   atomic.Int64
 	plans   planList
 	queue   parallel.Queue
+	// bound holds the fixed values that the plan around a loop gives to a part of that loop, by the ID of the argument.
+	bound map[int]*weights.Value
+	// nesting counts the loops around such a part.
+	nesting int
 
 	// planning is held while a plan is made, and guards what follows.
 	planning sync.Mutex

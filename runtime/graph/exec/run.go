@@ -59,12 +59,21 @@ func (p *plan) end(s *state) {
 	p.states.Put(s)
 }
 
-func (p *plan) run(env *op.Env, args []*tensor.Tensor) (_ []*tensor.Tensor, err error) {
+func (p *plan) run(env *op.Env, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
+	s := p.begin(env)
+	defer p.end(s)
+	results := make([]*tensor.Tensor, len(p.results))
+	if err := p.runIn(s, args, results); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// runIn takes over the references to args, and fills results unless it fails. The slots of s must be empty.
+func (p *plan) runIn(s *state, args, results []*tensor.Tensor) (err error) {
 	if p.runs.Load() < max(worthwhileRuns, p.lifetime) {
 		p.runs.Add(1)
 	}
-	s := p.begin(env)
-	defer p.end(s)
 	for i, arg := range args {
 		s.store(p.args[i], arg)
 	}
@@ -74,18 +83,13 @@ func (p *plan) run(env *op.Env, args []*tensor.Tensor) (_ []*tensor.Tensor, err 
 	} else {
 		err = s.runSteps(p.steps)
 	}
-	if err != nil {
-		return nil, err
-	}
-	results := make([]*tensor.Tensor, len(p.results))
-	for i := range results {
+	for i := 0; err == nil && i < len(results); i++ {
 		results[i], err = p.result(s, i)
-		if err != nil {
-			tensor.ReleaseAll(results)
-			return nil, err
-		}
 	}
-	return results, nil
+	if err != nil {
+		tensor.ReleaseAll(results)
+	}
+	return err
 }
 
 func (p *plan) result(s *state, i int) (*tensor.Tensor, error) {

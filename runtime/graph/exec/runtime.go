@@ -50,9 +50,8 @@ func (r *Runtime) Close() {
 // Call implements op.Functions.
 func (r *Runtime) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	defer tensor.ReleaseAll(args)
-	if env.Depth >= limits.CallDepth {
-		return nil, status.Errorf(status.ResourceExhausted, "the call of %q is nested %d calls deep, which is the limit",
-			function.Name, env.Depth)
+	if err := checkDepth(env, function.Name); err != nil {
+		return nil, err
 	}
 	program, err := r.Function(function)
 	if err != nil {
@@ -61,6 +60,14 @@ func (r *Runtime) Call(env *op.Env, function op.FuncRef, args []*tensor.Tensor) 
 	defer program.Release()
 	results, err := program.Run(env, args)
 	return results, shortened(err)
+}
+
+func checkDepth(env *op.Env, function string) error {
+	if env.Depth < limits.CallDepth {
+		return nil
+	}
+	return status.Errorf(status.ResourceExhausted, "the call of %q is nested %d calls deep, which is the limit",
+		function, env.Depth)
 }
 
 // Function returns the program of a function, which the caller must release.

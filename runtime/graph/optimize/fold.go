@@ -25,12 +25,15 @@ type folder struct {
 	written   *writtenShapes
 	fixed     *fixedValues
 	inference *graph.Inference
+	sizes     *sizes
 	// fetched has the nodes of the results.
 	fetched map[*graph.Node]bool
 	// passed holds the fixed value that an output of a Switch or an Enter passes on.
 	passed map[graph.Output]*weights.Value
 	gates  map[graph.Output]*graph.Node
 	emit   func(*graph.Node)
+	// branches counts the inlined branches around the node that is visited, and inlined all their nodes so far.
+	branches, inlined int
 }
 
 // closer lets a lease own the values of an inference.
@@ -38,9 +41,10 @@ type closer struct{ *graph.Inference }
 
 func (c closer) Release() { c.Close() }
 
-func fold(body *graph.Body, options Options, fixed *fixedValues) {
+func fold(body *graph.Body, options Options, fixed *fixedValues) *folder {
 	f := &folder{
 		freezer: newFreezer(body, options), fixed: fixed, inference: new(graph.Inference),
+		sizes:   newSizes(body, options.Env),
 		fetched: map[*graph.Node]bool{}, passed: map[graph.Output]*weights.Value{}, gates: map[graph.Output]*graph.Node{},
 	}
 	f.written = newWrittenShapes(body, f.freezer)
@@ -52,10 +56,15 @@ func fold(body *graph.Body, options Options, fixed *fixedValues) {
 		f.fetched[result.Node] = true
 	}
 	body.Rewrite(f.visit)
+	return f
 }
 
 func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
 	if n.Role == graph.Arg {
+		if value := f.Bound[n.ID]; value != nil {
+			return emitInstead(n, []*graph.Node{f.fixed.constant(n.Name, value)}, emit)
+		}
+		f.sizes.noteOrigin(n.Out(0))
 		emit(n)
 		return nil
 	}
@@ -70,15 +79,44 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement
 			return emitInstead(n, []*graph.Node{f.fixed.constant(n.Name, value)}, emit)
 		}
 	}
+	if replacement := f.specializeCall(n, emit); replacement != nil {
+		return replacement
+	}
 	f.infer(n)
 	f.freezer.visit(n)
 	f.written.visit(n)
+	f.sizes.visit(n)
 	if same, ok := unchangedInput(n); ok && canBypass(n, same) {
 		return graph.Bypass(n, same)
 	}
+	if same, ok := f.withEarlierSizes(n); ok {
+		return graph.Bypass(n, same)
+	}
+	f.dropBatchOfWeights(n)
 	skipInnerReshape(n)
 	f.notePassed(n)
 	return emitInstead(n, f.constantsFor(n), emit)
+}
+
+// add emits and folds a new op that runs just before another, which must not be guarded. It returns the output.
+func (f *folder) add(before *graph.Node, opName string, attrs op.Values, inputs ...graph.Output) graph.Output {
+	n := status.Must(graph.NewNode(before.Name+"/"+opName, op.Lookup(opName), attrs))
+	n.Inputs, n.Device, n.Instance = inputs, before.Device, status.Must(n.Instantiate())
+	f.infer(n)
+	f.sizes.visit(n)
+	if replacement := emitInstead(n, f.constantsFor(n), f.emit); replacement != nil {
+		return replacement.Outputs[0]
+	}
+	return n.Out(0)
+}
+
+// addInts emits an int32 constant.
+func (f *folder) addInts(before *graph.Node, shape tensor.Shape, values ...int) graph.Output {
+	value := intsOf(tensor.Int32, shape, values)
+	f.Lease.Keep(value)
+	n := graph.NewConst(before.Name, value)
+	f.emit(n)
+	return n.Out(0)
 }
 
 // canBypass reports whether the given outputs are alive just when those of n are, and are so for its control edges too.

@@ -14,6 +14,8 @@ type freezer struct {
 	variables map[graph.Output]variable
 	// unsteady has the variables that may change during a run. It is nil if any may.
 	unsteady map[*resource.Handle]bool
+	// handles holds the result of each node that names one variable in every run.
+	handles map[*graph.Node]*tensor.Tensor
 }
 
 // variable is a handle, with the ID that the node which names it had before the passes.
@@ -23,7 +25,7 @@ type variable struct {
 }
 
 func newFreezer(body *graph.Body, options Options) *freezer {
-	f := &freezer{options, map[graph.Output]variable{}, map[*resource.Handle]bool{}}
+	f := &freezer{options, map[graph.Output]variable{}, map[*resource.Handle]bool{}, map[*graph.Node]*tensor.Tensor{}}
 	args := map[*graph.Node]*resource.Handle{}
 	for i, arg := range body.Args {
 		args[arg] = resource.OnlyHandle(f.Args[i].Value)
@@ -59,6 +61,7 @@ func (f *freezer) handleOf(n *graph.Node) *resource.Handle {
 		return nil
 	}
 	f.Lease.Keep(results[0])
+	f.handles[n] = results[0]
 	return resource.OnlyHandle(results[0])
 }
 
@@ -108,4 +111,15 @@ func (f *freezer) value(o graph.Output, dtype tensor.DType) *weights.Value {
 		return value
 	}
 	return nil
+}
+
+// buildInHandles replaces the ops that name frozen variables by constants, which spares each run a look-up under a
+// lock. It is the last pass, since the others take a constant for data.
+func (f *freezer) buildInHandles(body *graph.Body) {
+	body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
+		if _, isFrozen := f.variables[n.Out(0)]; isFrozen && is(n, "VarHandleOp") {
+			return emitInstead(n, []*graph.Node{graph.NewConst(n.Name, f.handles[n])}, emit)
+		}
+		return emitInstead(n, nil, emit)
+	})
 }

@@ -18,6 +18,10 @@ var Enabled = sync.OnceValue(func() bool { return os.Getenv("TFGO_OPTIMIZE") != 
 type Options struct {
 	// Args holds the shape of each argument, and the Value of those resources that will be the same in every run.
 	Args []op.Static
+	// Bound holds, by ID, the values of the nodes with the role Arg that the body's list of arguments leaves out.
+	Bound map[int]*weights.Value
+	// Callees gives the functions that the body calls. With nil they stay calls.
+	Callees Callees
 	// Unsteady lists the nodes that name the variables which may change during a run. Frozen reports whether any other
 	// variable may count as a constant. Nodes are given by their ID, which is also the Reader of the guards.
 	Unsteady []int
@@ -34,7 +38,7 @@ type Options struct {
 // Specialize rewrites a body whose nodes have their Value or Instance. The result is right while the lease holds.
 func Specialize(body *graph.Body, options Options) {
 	fixed := &fixedValues{lease: options.Lease, values: map[graph.Output]*weights.Value{}}
-	fold(body, options, fixed)
+	folded := fold(body, options, fixed)
 	shareSubexpressions(body)
 	for _, pass := range []func(*fuser){scaleBeforeTransposing, fuseAttention, fuseLayers, fuseChains} {
 		body.Prune()
@@ -42,5 +46,6 @@ func Specialize(body *graph.Body, options Options) {
 	}
 	body.Prune()
 	fixed.settle(body)
+	folded.buildInHandles(body)
 	body.Prune()
 }

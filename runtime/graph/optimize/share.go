@@ -2,14 +2,13 @@ package optimize
 
 import (
 	"encoding/binary"
-	"maps"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
-	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
+	"libtfgo/runtime/op"
 )
 
 const (
@@ -77,6 +76,15 @@ func isCompared(value *tensor.Tensor) bool {
 	return value.DType().Size() > 0 && len(value.Bytes()) <= maxComparedBytes || value.DType() == tensor.Bool && value.Count() <= maxComparedMaskBytes
 }
 
+// sameAttrs ignores the shapes that an exporter has recorded, which no run looks at.
 func sameAttrs(a, b *graph.Node) bool {
-	return maps.EqualFunc(a.Attrs, b.Attrs, func(x, y *tfpb.AttrValue) bool { return x == y || proto.Equal(x, y) })
+	covers := func(all, some op.Values) bool {
+		for name, value := range some {
+			if other := all[name]; name != "_output_shapes" && other != value && !proto.Equal(other, value) {
+				return false
+			}
+		}
+		return true
+	}
+	return covers(a.Attrs, b.Attrs) && covers(b.Attrs, a.Attrs)
 }

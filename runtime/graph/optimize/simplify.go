@@ -1,9 +1,12 @@
 package optimize
 
 import (
+	"math"
 	"slices"
 
+	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
+	"libtfgo/runtime/op"
 )
 
 // unchangedInput returns the input of a node that does nothing to it.
@@ -15,8 +18,12 @@ func unchangedInput(n *graph.Node) (graph.Output, bool) {
 	switch n.Op() {
 	case "Cast":
 		unchanged = true
-	case "Reshape", "BroadcastTo", "Tile", "Squeeze", "Pad", "PadV2", "Slice":
+	case "Reshape", "BroadcastTo", "Squeeze", "Pad", "PadV2", "Slice":
 		unchanged = sameShape(x, n.Out(0)) && !slices.ContainsFunc(n.Inputs[1:], func(o graph.Output) bool { return constant(o) == nil })
+	case "Tile":
+		multiples := integers(n.Inputs[1])
+		unchanged = n.Static[0].Shape.Ranked && shapeOf(x).Ranked && constant(n.Inputs[1]) != nil &&
+			len(multiples) == len(shapeOf(x).Dims) && !slices.ContainsFunc(multiples, func(m int) bool { return m != 1 })
 	case "Transpose":
 		order := integers(n.Inputs[1])
 		unchanged = shapeOf(x).Ranked && n.Static[0].Shape.Ranked && len(order) == len(shapeOf(x).Dims)
@@ -61,4 +68,26 @@ func skipInnerReshape(n *graph.Node) {
 		inner.Static[0].Shape.Known() && shapeOf(inner.Inputs[0]).Known() && !inner.Inputs[0].DType().IsRef() {
 		n.Inputs[0] = inner.Inputs[0]
 	}
+}
+
+// dropBatchOfWeights makes a batched product with one fixed matrix read just that matrix, which a layer can pack.
+func (f *folder) dropBatchOfWeights(n *graph.Node) {
+	if !is(n, "BatchMatMulV2", "BatchMatMulV3") || n.Guarded || !f.fixed.has(n.Inputs[1]) {
+		return
+	}
+	weights := n.Inputs[1]
+	dims := shapeOf(weights).Dims
+	if len(dims) <= 2 || len(dims) > len(shapeOf(n.Inputs[0]).Dims) || dims[:len(dims)-2].Count() != 1 ||
+		slices.Max(dims) > math.MaxInt32 {
+		return
+	}
+	matrix := dims[len(dims)-2:]
+	n.WaitFor(weights.Node.Controls...)
+	if inner := weights.Node; is(inner, "Reshape", "ExpandDims") && slices.Equal(shapeOf(inner.Inputs[0]).Dims, matrix) &&
+		f.fixed.has(inner.Inputs[0]) {
+		n.Inputs[1] = inner.Inputs[0]
+		return
+	}
+	attrs := op.Values{"T": op.Value(weights.DType())}
+	n.Inputs[1] = f.add(n, "Reshape", attrs, weights, f.addInts(n, tensor.Shape{2}, matrix...))
 }

@@ -123,14 +123,11 @@ func (l *Lease) takeSnapshot(reader int, handle *resource.Handle, variable *reso
 
 // Tensor returns the tensor of v, which lasts as long as the lease.
 func (l *Lease) Tensor(v *Value) *tensor.Tensor {
-	switch s := v.snapshot; {
+	switch {
 	case v.constant != nil:
 		return v.constant
-	case s != nil && s.stowed != nil:
-		return s.stowed.Tensor()
-	case s != nil:
-		s.pinned = true
-		return s.value
+	case v.snapshot != nil:
+		return v.snapshot.pin()
 	}
 	results := l.shared(v.recipe.id, v, func() Releaser { return l.evaluator.results(v.recipe) }).(tensors)
 	l.evaluator.keep(v.recipe, results)
@@ -157,6 +154,8 @@ func (l *Lease) Stow(v *Value, pack func(*tensor.Tensor) resource.Form) resource
 	if s == nil {
 		return nil
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	if s.stowed == nil && !s.pinned {
 		l.stow(s, pack)
 	}

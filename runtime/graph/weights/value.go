@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync"
 
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
@@ -161,13 +162,28 @@ func retained(list tensors) tensors {
 // snapshot is the value that a variable had at one version. It holds either value or stowed.
 type snapshot struct {
 	Guard
+	// mutex guards what follows, since the leases of a plan's loops are filled later, on any thread.
+	mutex  sync.Mutex
 	value  *tensor.Tensor
 	stowed *resource.Stowed
 	// pinned is set once a plan refers to the tensor.
 	pinned bool
 }
 
+// pin returns the tensor, which then lasts as long as the snapshot.
+func (s *snapshot) pin() *tensor.Tensor {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.stowed != nil {
+		return s.stowed.Tensor()
+	}
+	s.pinned = true
+	return s.value
+}
+
 func (s *snapshot) read() *tensor.Tensor {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	if s.stowed != nil {
 		return s.stowed.Borrow()
 	}

@@ -46,7 +46,7 @@ func runBranch(c *op.Call, branch op.FuncRef) {
 func newIf(a *op.Attrs) op.Kernel {
 	then, otherwise := a.Func("then_branch"), a.Func("else_branch")
 	return op.Kernel{Shape: recordedShapes(a), Run: func(c *op.Call) {
-		if truth(c.In(0)) {
+		if op.Truth(c.In(0)) {
 			runBranch(c, then)
 		} else {
 			runBranch(c, otherwise)
@@ -95,7 +95,7 @@ func holds(env *op.Env, cond op.FuncRef, args []*tensor.Tensor) bool {
 	if len(results) != 1 {
 		status.Refusef("the condition %q must return one tensor, but returns %d", cond.Name, len(results))
 	}
-	return truth(results[0])
+	return op.Truth(results[0])
 }
 
 func newFor(a *op.Attrs) op.Kernel {
