@@ -102,6 +102,7 @@ func (f *folder) specializeLoop(n *graph.Node, emit func(*graph.Node)) *graph.Re
 	if loop == nil {
 		return nil
 	}
+	f.written.visit(n)
 	waits := []*graph.Node{n}
 	replacement := &graph.Replacement{Outputs: n.Inputs, After: waits, Instead: waits}
 	for o, i := range loop.Carried {

@@ -223,3 +223,30 @@ func TestABatchOfOneMatrixIsPacked(t *testing.T) {
 		agrees(t, b, sessiontest.Request(feeds{x: optest.Random(3, 3, 20)}, y))
 	}
 }
+
+func TestRowsThatEveryRunLooksUpAreFolded(t *testing.T) {
+	b := sessiontest.New(t)
+	table, floats := b.Variable(optest.Floats(1, 2, 3)), attrs{"dtype": tensor.Float32}
+	rows := b.Op("ResourceGather", table, optest.Ints(2, 0), floats)
+	if steps := b.Steps(sessiontest.Request(nil, rows)); steps != "" {
+		t.Errorf("the steps are %q", steps)
+	}
+	for i := range 5 {
+		b.Gives(optest.Floats(3, float32(1+i)), nil, rows)
+		b.Do(b.Op("ResourceScatterAdd", table, optest.Ints(0), optest.Floats(1)).Node)
+	}
+	b.Fails(status.InvalidArgument, "is not in", nil, b.Op("ResourceGather", table, optest.Ints(3), floats))
+}
+
+func TestALoopMayChangeTheShapeOfAVariable(t *testing.T) {
+	b := sessiontest.New(t)
+	declared := attrs{"dtype": tensor.Float32, "shape": tensor.Ranked(tensor.Shape{2}), "shared_name": "grown"}
+	v := b.Op("VarHandleOp", declared)
+	b.Do(b.Op("AssignVariableOp", v, optest.Floats(1, 2)).Node)
+	variables := []output{b.Const(optest.Int(0)), b.Const(optest.Int(1)), v}
+	loop := countingLoop(b, variables, func(b *builder, in []output) []output {
+		b.Op("AssignVariableOp", in[2], optest.Floats(1, 2, 3))
+		return in[2:]
+	})
+	b.Gives(optest.Int(3), nil, b.Op("Size", b.Read(v, after{loop})))
+}

@@ -15,6 +15,9 @@ import (
 // big Fill, is cheaper to compute than to keep.
 const maxFoldGrowth = 1 << 18
 
+// maxFrozenTable is the size of the largest table whose rows are folded. The next update of such a table copies it.
+const maxFrozenTable = 1 << 20
+
 // maxBypassedControls keeps a long run of identities from handing on ever more control edges.
 const maxBypassedControls = 16
 
@@ -92,10 +95,39 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement
 	if same, ok := f.withEarlierSizes(n); ok {
 		return graph.Bypass(n, same)
 	}
+	if rows, ok := f.fixedRows(n); ok {
+		return &graph.Replacement{Outputs: []graph.Output{rows}, Instead: n.Controls}
+	}
 	f.dropBatchOfWeights(n)
 	skipInnerReshape(n)
 	f.notePassed(n)
 	return emitInstead(n, f.constantsFor(n), emit)
+}
+
+// fixedRows returns the result of a ResourceGather that reads the same rows of a small table in every run, as for
+// position embeddings.
+func (f *folder) fixedRows(n *graph.Node) (rows graph.Output, ok bool) {
+	if !is(n, "ResourceGather") || n.Guarded || n.Attrs["batch_dims"].GetI() != 0 || !f.fixed.has(n.Inputs[1]) ||
+		!n.Types[0].Is(tensor.Plain) || !hasAtMost(n.Inputs[0].Static().Held, maxFrozenTable) ||
+		!hasAtMost(n.Static[0].Shape, maxFoldGrowth) {
+		return rows, false
+	}
+	value := f.value(n.Inputs[0], n.Types[0])
+	if value == nil {
+		return rows, false
+	}
+	table := f.fixed.constant(n.Name, value)
+	f.emit(table)
+	attrs := op.Values{"Tparams": op.Value(value.DType), "Tindices": n.Attrs["Tindices"], "Taxis": op.Value(tensor.Int32)}
+	return f.add(n, "GatherV2", attrs, table.Out(0), n.Inputs[1], f.addInts(n, nil, 0)), true
+}
+
+func hasAtMost(shape tensor.Partial, elements int) bool {
+	if !shape.Known() {
+		return false
+	}
+	count, err := shape.Dims.CheckedCount()
+	return err == nil && count <= elements
 }
 
 // add emits and folds a new op that runs just before another, which must not be guarded. It returns the output.
@@ -247,10 +279,7 @@ func (f *folder) fixedInputs(n *graph.Node) (inputs []*weights.Value, ok bool) {
 		room += input.Shape.Count()
 	}
 	for _, static := range n.Static {
-		if !static.Shape.Known() {
-			return nil, false
-		}
-		if count, err := static.Shape.Dims.CheckedCount(); err != nil || count > room {
+		if !hasAtMost(static.Shape, room) {
 			return nil, false
 		}
 	}

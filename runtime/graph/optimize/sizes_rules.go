@@ -50,7 +50,8 @@ func (s *sizes) dimsByRule(n *graph.Node) []size {
 	case "Select": // Its condition may be a vector for the first axis.
 		return s.dims(n.Inputs[1])
 	}
-	if hasTrait(n, op.Elementwise) {
+	// Some gradients take any two shapes with as many elements, and so do not broadcast.
+	if hasTrait(n, op.Elementwise) && !strings.HasSuffix(n.Op(), "Grad") {
 		return s.broadcastAll(slicex.Map(n.Inputs, s.dims)...)
 	}
 	return s.rearranged(n, x, rank)

@@ -66,6 +66,9 @@ func TestComparisonsAndChoices(t *testing.T) {
 		},
 		{Op: "Select", In: []any{tensor.Scalar(false), Ints(1), Ints(2)}, Want: List{Ints(2)}},
 		{Op: "Select", In: []any{bools(true), Iota(2), Iota(2)}, Code: status.InvalidArgument, Says: "each row"},
+		{Op: "SelectV2", In: []any{bools(true), Floats(1, 2), Floats(3)}, Want: List{Floats(1, 2)}},
+		{Op: "SelectV2", In: []any{bools(false), Floats(1, 2), Floats(3)}, Want: List{Floats(3, 3)}},
+		{Op: "SelectV2", In: []any{bools(false, false), Floats(1), Floats(3, 4)}, Want: List{Floats(3, 4)}},
 		{
 			Op: "SelectV2", In: []any{bools(true, false), tensor.Scalar("a"), tensor.Scalar("b")},
 			Want: List{tensor.Vector("a", "b")},

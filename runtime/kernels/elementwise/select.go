@@ -1,6 +1,8 @@
 package elementwise
 
 import (
+	"slices"
+
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
@@ -10,10 +12,47 @@ import (
 
 func init() {
 	op.Register(
-		mapping.Def("SelectV2", tensor.All, prim.OpSelect),
+		selectV2(),
 		op.Def{Name: "Select", New: newSelect},
 		mapping.Shaped("ClipByValue", numbers, shapeClip, prim.OpClamp),
 	)
+}
+
+// selectV2 passes an input on without a copy if a mask chooses all of it, as that of a recurrent layer mostly does.
+func selectV2() op.Def {
+	def := mapping.Def("SelectV2", tensor.All, prim.OpSelect)
+	newPlain := def.New
+	def.New = func(a *op.Attrs) op.Kernel {
+		kernel := newPlain(a)
+		plain := kernel.Run
+		kernel.Run = func(c *op.Call) {
+			if chosen := chosenWhole(c); chosen != nil {
+				c.SetOut(0, chosen)
+			} else {
+				plain(c)
+			}
+		}
+		return kernel
+	}
+	return def
+}
+
+// maxScannedMask keeps the look at a mask far cheaper than the op.
+const maxScannedMask = 256
+
+// chosenWhole returns the input of a SelectV2 that is its result, or nil.
+func chosenWhole(c *op.Call) *tensor.Tensor {
+	mask, chosen := op.In[bool](c, 0), c.In(2)
+	if len(mask) == 0 || len(mask) > maxScannedMask || slices.Contains(mask, !mask[0]) {
+		return nil
+	}
+	if mask[0] {
+		chosen = c.In(1)
+	}
+	if !chosen.Shape().Equal(c.OutShape(0)) {
+		return nil
+	}
+	return chosen
 }
 
 func newSelect(a *op.Attrs) op.Kernel {
