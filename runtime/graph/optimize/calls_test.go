@@ -213,7 +213,8 @@ func TestABranchThatIsAlwaysTakenIsInlined(t *testing.T) {
 func TestABatchOfOneMatrixIsPacked(t *testing.T) {
 	b := sessiontest.New(t)
 	x, table := b.Input(tensor.Float32), b.Read(b.Variable(optest.Random(1, 30, 20)))
-	for _, weights := range []output{b.Op("Reshape", table, optest.Ints(1, 30, 20)), b.Const(optest.Random(2, 1, 30, 20))} {
+	batched := b.Op("Reshape", table, optest.Ints(1, 30, 20))
+	for _, weights := range []output{batched, b.Const(optest.Random(2, 1, 30, 20))} {
 		y := b.Op("BatchMatMulV2", x, weights, attrs{"adj_y": true})
 		run := sessiontest.Request(feeds{x: optest.Random(3, 2, 3, 20)}, y)
 		if steps := b.Steps(run); steps != "_Dense" {

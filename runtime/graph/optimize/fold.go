@@ -219,7 +219,7 @@ func (f *folder) notePassed(n *graph.Node) {
 
 // forwardsAsIs reports whether a node that forwards its inputs does not also read a reference variable.
 func forwardsAsIs(n *graph.Node) bool {
-	return slices.EqualFunc(n.Inputs, n.Types, func(input graph.Output, dtype tensor.DType) bool { return input.DType() == dtype })
+	return slices.Equal(slicex.Map(n.Inputs, graph.Output.DType), n.Types)
 }
 
 // infer trusts only the shapes that a run checks. What attributes say of variables and of the results of functions

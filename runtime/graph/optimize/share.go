@@ -25,9 +25,11 @@ func shareSubexpressions(body *graph.Body) {
 	var key []byte
 	body.Rewrite(func(n *graph.Node, emit func(*graph.Node)) *graph.Replacement {
 		ids[n] = len(ids)
-		if key = appendIdentity(key[:0], n, ids); len(key) > 0 {
+		key = appendIdentity(key[:0], n, ids)
+		if len(key) > 0 {
 			alike := earlier[string(key)]
-			if i := slices.IndexFunc(alike, func(other *graph.Node) bool { return n.Role == graph.Const || sameAttrs(n, other) }); i >= 0 {
+			isSame := func(other *graph.Node) bool { return n.Role == graph.Const || sameAttrs(n, other) }
+			if i := slices.IndexFunc(alike, isSame); i >= 0 {
 				outputs := make([]graph.Output, len(n.Types))
 				for o := range outputs {
 					outputs[o] = alike[i].Out(o)
@@ -54,7 +56,7 @@ func appendIdentity(key []byte, n *graph.Node, ids map[*graph.Node]int) []byte {
 			key = binary.AppendVarint(key, int64(size))
 		}
 		key = append(key, n.Value.Bytes()...)
-	case n.Role == graph.Kernel && n.IsPure() && !slices.ContainsFunc(n.Inputs, func(o graph.Output) bool { return o.DType().IsRef() }):
+	case n.Role == graph.Kernel && n.IsPure() && !slices.ContainsFunc(n.Inputs, isReference):
 		key = append(append(key, n.Op()...), 0)
 		for _, input := range n.Inputs {
 			key = binary.AppendVarint(binary.AppendVarint(key, int64(ids[input.Node])), int64(input.Index))
@@ -70,10 +72,13 @@ func appendIdentity(key []byte, n *graph.Node, ids map[*graph.Node]int) []byte {
 	return key
 }
 
+func isReference(o graph.Output) bool { return o.DType().IsRef() }
+
 func isGuarded(n *graph.Node) bool { return n.Guarded }
 
 func isCompared(value *tensor.Tensor) bool {
-	return value.DType().Size() > 0 && len(value.Bytes()) <= maxComparedBytes || value.DType() == tensor.Bool && value.Count() <= maxComparedMaskBytes
+	return value.DType().Size() > 0 && len(value.Bytes()) <= maxComparedBytes ||
+		value.DType() == tensor.Bool && value.Count() <= maxComparedMaskBytes
 }
 
 // sameAttrs ignores the shapes that an exporter has recorded, which no run looks at.

@@ -19,7 +19,8 @@ func unchangedInput(n *graph.Node) (graph.Output, bool) {
 	case "Cast":
 		unchanged = true
 	case "Reshape", "BroadcastTo", "Squeeze", "Pad", "PadV2", "Slice":
-		unchanged = sameShape(x, n.Out(0)) && !slices.ContainsFunc(n.Inputs[1:], func(o graph.Output) bool { return constant(o) == nil })
+		varies := func(o graph.Output) bool { return constant(o) == nil }
+		unchanged = sameShape(x, n.Out(0)) && !slices.ContainsFunc(n.Inputs[1:], varies)
 	case "Tile":
 		multiples := integers(n.Inputs[1])
 		unchanged = n.Static[0].Shape.Ranked && shapeOf(x).Ranked && constant(n.Inputs[1]) != nil &&
@@ -30,7 +31,8 @@ func unchangedInput(n *graph.Node) (graph.Output, bool) {
 		for i, axis := range order {
 			unchanged = unchanged && axis == i
 		}
-		if inner := x.Node; !unchanged && is(inner, "Transpose") && !inner.Guarded && undoes(order, integers(inner.Inputs[1])) {
+		inner := x.Node
+		if !unchanged && is(inner, "Transpose") && !inner.Guarded && undoes(order, integers(inner.Inputs[1])) {
 			x, unchanged = inner.Inputs[0], len(shapeOf(inner.Inputs[0]).Dims) == len(order)
 		}
 	case "Mul":

@@ -11,8 +11,8 @@ import (
 	"libtfgo/runtime/op/einsum"
 )
 
-// This file says how ops pass sizes on. A rule runs only if the ranks are known and the op's own shape rule has accepted
-// them. What it says need only be true if the op succeeds.
+// This file says how ops pass sizes on. A rule runs only if the ranks are known and the op's own shape rule has
+// accepted them. What it says need only be true if the op succeeds.
 
 // dimsByRule returns the sizes of the first output, with opaque for those that it does not know, or nil.
 func (s *sizes) dimsByRule(n *graph.Node) []size {
@@ -266,7 +266,7 @@ func (s *sizes) contracted(n *graph.Node) []size {
 		return nil
 	}
 	e := einsum.Parse(equation, len(n.Inputs))
-	labels, all := strings.Join(e.Inputs[:], ""), slices.Concat(slicex.Map(n.Inputs, s.dims)...)
+	labels, all := strings.Join(e.Inputs, ""), slices.Concat(slicex.Map(n.Inputs, s.dims)...)
 	if len(labels) != len(all) {
 		return nil
 	}
