@@ -31,7 +31,7 @@ func newAttentionKernel(f *fuser, a *attention, group []*graph.Node) *attentionK
 	k := &attentionKernel{attention: *a}
 	k.bindings = newBindings(f.unfused(group, inputs), k.layOut)
 	if last := len(a.after) - 1; last >= 0 { // That node is about to become the fused op.
-		k.after = append(a.after[:last:last], k.result().Node)
+		k.after[last] = k.result().Node
 	} else {
 		k.mixing.out.Output = k.result()
 	}
