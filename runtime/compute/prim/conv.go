@@ -63,9 +63,11 @@ func (c Conv[T]) Run(team parallel.Team) {
 	if c.Packed != nil && c.Packed.dense == nil {
 		c.Filter, c.Packed = c.Packed.memory.Data, nil
 	}
-	if c.depthwise() {
+	switch {
+	case c.depthwise():
 		convolveDepthwise(team, c)
-	} else if !slideGroups(team, &c) && !addUpGroups(team, &c) {
+	case slideGroups(team, &c), addUpGroups(team, &c), addUpTaps(team, &c):
+	default:
 		c.multiplyPatches(team)
 	}
 }

@@ -136,6 +136,26 @@ func TestNarrowGroups(t *testing.T) {
 	}
 }
 
+func TestConvWithFewOutputs(t *testing.T) {
+	random := rand.New(rand.NewPCG(12, 12))
+	for range 16 {
+		w := Window{Batch: 1 + random.IntN(2), Channels: 18 + random.IntN(9)}
+		for i, size := range []int{oneOf(random, 1, 1, 2), 34, 36} {
+			a := Axis{In: size, Taps: min(2+random.IntN(2), size), Stride: 1, Dilation: 1 + random.IntN(2)}
+			w.Axes[i] = a.Padded(0, random.IntN(min(size, 5)), i == 0 || random.IntN(2) == 0)
+		}
+		checkConvOf[float32](t, random, ConvShape{w, 1 + random.IntN(4), 1})
+	}
+}
+
+func TestDepthwiseWithCrowdedPixels(t *testing.T) {
+	random := rand.New(rand.NewPCG(13, 13))
+	for taps := 2; taps <= 7; taps++ {
+		checkConvOf[float32](t, random, ConvShape{squareWindow(6, 1024, taps, 1), 1024, 1024})
+		checkConvOf[float64](t, random, ConvShape{squareWindow(5, 256, taps, 2), 512, 256})
+	}
+}
+
 func TestGroupsWithOneOutput(t *testing.T) {
 	random := rand.New(rand.NewPCG(10, 10))
 	for range 100 {

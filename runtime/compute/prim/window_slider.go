@@ -16,6 +16,8 @@ type slider[T simd.Factor] struct {
 	out, in, weights []T
 	// members counts the rows of weights for each tap.
 	members int
+	// pixelStride, unless it is zero, leads from one pixel of in to the next. Tap t reads a pixel from t*tapStride on.
+	pixelStride, tapStride int
 	Epilogue[T]
 
 	team parallel.Team
@@ -48,7 +50,8 @@ func slide[T simd.Factor](team parallel.Team, job slider[T]) {
 	if pixels == 0 || job.Channels == 0 {
 		return
 	}
-	job.out, job.in = job.out[:pixels*job.Channels], job.in[:job.InPixels()*job.Channels]
+	job.pixelStride = max(job.pixelStride, job.Channels)
+	job.out, job.in = job.out[:pixels*job.Channels], job.in[:job.InPixels()*job.pixelStride]
 	job.checkChannels(job.Channels)
 	s, _ := sliders[poolOf[T]()].Get().(*slider[T])
 	if s == nil {
@@ -76,7 +79,7 @@ func slide[T simd.Factor](team parallel.Team, job slider[T]) {
 func (s *slider[T]) planOverlaps() {
 	width := &s.Axes[2]
 	before, after := width.Pad, max(width.Start(width.Out-1)+width.Taps-width.In, 0)
-	if s.Axes[0].Taps > 1 || width.Dilation > 1 || s.linePieces > 1 ||
+	if s.tapStride != 0 || s.Axes[0].Taps > 1 || width.Dilation > 1 || s.linePieces > 1 ||
 		width.Out < simd.MinOverlapPixels || before < 0 || max(before, after) > width.Taps/2 {
 		return
 	}
@@ -97,15 +100,16 @@ func (s *slider[T]) planOverlaps() {
 func (s *slider[T]) pieces(start, end int) {
 	space := borrowWorkspace[T]()
 	defer space.recycle()
-	w, pixelBytes := &space.windows, s.Channels*bytesOf[T]()
+	w, size := &space.windows, bytesOf[T]()
 	*w = simd.Windows{
-		Channels: s.Channels, InStride: uintptr(s.Axes[2].Stride * pixelBytes), OutStride: uintptr(pixelBytes),
+		Channels: s.Channels, InStride: uintptr(s.Axes[2].Stride * s.pixelStride * size), OutStride: uintptr(s.Channels * size),
 		Weights: simd.Address(s.weights), Members: s.members, Min: s.Min, Max: s.Max,
 	}
-	inStride, weightStride := pixelBytes, s.members*pixelBytes
+	pixels, taps := 1, 1
 	for i := len(s.Axes) - 1; i >= 0; i-- {
-		w.TapStrides[i], w.WeightStrides[i] = uintptr(inStride*s.Axes[i].Dilation), uintptr(weightStride)
-		inStride, weightStride = inStride*s.Axes[i].In, weightStride*s.Axes[i].Taps
+		w.TapStrides[i] = uintptr((pixels*s.Axes[i].Dilation*s.pixelStride + taps*s.tapStride) * size)
+		w.WeightStrides[i] = uintptr(taps * s.members * s.Channels * size)
+		pixels, taps = pixels*s.Axes[i].In, taps*s.Axes[i].Taps
 	}
 	// The routines cannot add a residual or apply a common scale. They then store to scratch memory. A residual that
 	// comes last is added here, and otherwise the whole epilogue is applied here.
@@ -153,7 +157,7 @@ func (s *slider[T]) line(w *simd.Windows, steps *Epilogue[T], out []T, line, x i
 	linePixel, _ := s.inLine(image, z, y, firstZ, firstY)
 	width, end := &s.Axes[2], x+len(out)/s.Channels
 	if s.overlaps != nil && endZ > firstZ && endY > firstY {
-		w.In, w.Out, w.Taps[1] = addressIn(s.in, (linePixel-width.Pad)*s.Channels), simd.Address(out), endY-firstY
+		w.In, w.Out, w.Taps[1] = addressIn(s.in, (linePixel-width.Pad)*s.pixelStride), simd.Address(out), endY-firstY
 		w.Weights = addressIn(s.weights, firstY*width.Taps*s.members*s.Channels)
 		for _, run := range s.runs {
 			w.Count, w.Pixels, w.Outside = run.count, run.pixels, run.outside
@@ -173,8 +177,9 @@ func (s *slider[T]) line(w *simd.Windows, steps *Epilogue[T], out []T, line, x i
 		if taps := w.Taps[0] * w.Taps[1] * w.Taps[2]; taps == 0 {
 			s.fillEmpty(steps, out[:count*s.Channels])
 		} else {
-			w.In, w.Out = addressIn(s.in, (linePixel+width.Start(x)+firstX*width.Dilation)*s.Channels), simd.Address(out)
-			w.Weights = addressIn(s.weights, ((firstZ*s.Axes[1].Taps+firstY)*width.Taps+firstX)*s.members*s.Channels)
+			pixel, tap := linePixel+width.Start(x)+firstX*width.Dilation, (firstZ*s.Axes[1].Taps+firstY)*width.Taps+firstX
+			w.In, w.Out = addressIn(s.in, pixel*s.pixelStride+tap*s.tapStride), simd.Address(out)
+			w.Weights = addressIn(s.weights, tap*s.members*s.Channels)
 			w.Divisor = float64(taps)
 			s.groups(w, count)
 		}

@@ -18263,7 +18263,7 @@ TEXT ·overlap3By1x4F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -18284,12 +18284,13 @@ again1325:
 	MOVQ   64(AX), R9
 
 again1327:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1328
@@ -18372,14 +18373,15 @@ skip1336:
 skip1337:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1325
@@ -18404,15 +18406,16 @@ done1326:
 	MOVQ    64(AX), R9
 
 again1338:
+	MOVQ        128(AX), R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1339
@@ -18504,14 +18507,15 @@ skip1347:
 skip1348:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1324:
 	IMUL3Q $0x04, 32(AX), SI
@@ -18541,7 +18545,7 @@ TEXT ·overlap3By1x5F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -18563,12 +18567,13 @@ again1351:
 	MOVQ   64(AX), R9
 
 again1353:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1354
@@ -18661,16 +18666,17 @@ skip1363:
 skip1364:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1351
@@ -18696,15 +18702,16 @@ done1352:
 	MOVQ    64(AX), R9
 
 again1365:
+	MOVQ        128(AX), R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1366
@@ -18807,16 +18814,17 @@ skip1375:
 skip1376:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1350:
 	IMUL3Q $0x05, 32(AX), SI
@@ -18846,7 +18854,7 @@ TEXT ·overlap3By1x6F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -18869,12 +18877,13 @@ again1379:
 	MOVQ   64(AX), R9
 
 again1381:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1382
@@ -18977,18 +18986,19 @@ skip1392:
 skip1393:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1379
@@ -19015,15 +19025,16 @@ done1380:
 	MOVQ    64(AX), R9
 
 again1394:
+	MOVQ        128(AX), R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1395
@@ -19137,18 +19148,19 @@ skip1405:
 skip1406:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1378:
 	IMUL3Q $0x06, 32(AX), SI
@@ -19178,7 +19190,7 @@ TEXT ·overlap3By1x7F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -19202,12 +19214,13 @@ again1409:
 	MOVQ   64(AX), R9
 
 again1411:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1412
@@ -19320,20 +19333,21 @@ skip1423:
 skip1424:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1409
@@ -19361,15 +19375,16 @@ done1410:
 	MOVQ    64(AX), R9
 
 again1425:
+	MOVQ        128(AX), R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1426
@@ -19494,20 +19509,21 @@ skip1437:
 skip1438:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1408:
 	IMUL3Q $0x07, 32(AX), SI
@@ -19537,7 +19553,7 @@ TEXT ·overlap3By1x8F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -19562,12 +19578,13 @@ again1441:
 	MOVQ   64(AX), R9
 
 again1443:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1444
@@ -19690,22 +19707,23 @@ skip1456:
 skip1457:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1441
@@ -19734,15 +19752,16 @@ done1442:
 	MOVQ    64(AX), R9
 
 again1458:
+	MOVQ        128(AX), R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1459
@@ -19878,22 +19897,23 @@ skip1471:
 skip1472:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y8, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1440:
 	IMUL3Q $0x08, 32(AX), SI
@@ -19923,7 +19943,7 @@ TEXT ·overlap3By2x4F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -19944,12 +19964,13 @@ again1475:
 	MOVQ   64(AX), R9
 
 again1477:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1478
@@ -20038,14 +20059,15 @@ skip1489:
 skip1490:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1475
@@ -20070,15 +20092,16 @@ done1476:
 	MOVQ    64(AX), R9
 
 again1491:
+	MOVQ        128(AX), R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1492
@@ -20179,14 +20202,15 @@ skip1503:
 skip1504:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1474:
 	IMUL3Q $0x04, 32(AX), SI
@@ -20216,7 +20240,7 @@ TEXT ·overlap3By2x5F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -20238,12 +20262,13 @@ again1507:
 	MOVQ   64(AX), R9
 
 again1509:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1510
@@ -20344,16 +20369,17 @@ skip1523:
 skip1524:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1507
@@ -20379,15 +20405,16 @@ done1508:
 	MOVQ    64(AX), R9
 
 again1525:
+	MOVQ        128(AX), R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1526
@@ -20502,16 +20529,17 @@ skip1539:
 skip1540:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1506:
 	IMUL3Q $0x05, 32(AX), SI
@@ -20541,7 +20569,7 @@ TEXT ·overlap3By2x6F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -20564,12 +20592,13 @@ again1543:
 	MOVQ   64(AX), R9
 
 again1545:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1546
@@ -20682,18 +20711,19 @@ skip1561:
 skip1562:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1543
@@ -20720,15 +20750,16 @@ done1544:
 	MOVQ    64(AX), R9
 
 again1563:
+	MOVQ        128(AX), R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1564
@@ -20857,18 +20888,19 @@ skip1579:
 skip1580:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1542:
 	IMUL3Q $0x06, 32(AX), SI
@@ -20898,7 +20930,7 @@ TEXT ·overlap3By2x7F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -20922,12 +20954,13 @@ again1583:
 	MOVQ   64(AX), R9
 
 again1585:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1586
@@ -21052,20 +21085,21 @@ skip1603:
 skip1604:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1583
@@ -21093,15 +21127,16 @@ done1584:
 	MOVQ    64(AX), R9
 
 again1605:
+	MOVQ        128(AX), R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1606
@@ -21244,20 +21279,21 @@ skip1623:
 skip1624:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1582:
 	IMUL3Q $0x07, 32(AX), SI
@@ -21287,7 +21323,7 @@ TEXT ·overlap3By2x8F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -21312,12 +21348,13 @@ again1627:
 	MOVQ   64(AX), R9
 
 again1629:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1630
@@ -21454,22 +21491,23 @@ skip1649:
 skip1650:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1627
@@ -21498,15 +21536,16 @@ done1628:
 	MOVQ    64(AX), R9
 
 again1651:
+	MOVQ        128(AX), R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1652
@@ -21663,22 +21702,23 @@ skip1671:
 skip1672:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y8, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1626:
 	IMUL3Q $0x08, 32(AX), SI
@@ -21708,7 +21748,7 @@ TEXT ·overlap5By1x4F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -21729,16 +21769,17 @@ again1675:
 	MOVQ   64(AX), R9
 
 again1677:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1678
@@ -21841,14 +21882,15 @@ skip1688:
 skip1689:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1675
@@ -21873,21 +21915,22 @@ done1676:
 	MOVQ    64(AX), R9
 
 again1690:
+	MOVQ        128(AX), R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1691
@@ -22001,14 +22044,15 @@ skip1701:
 skip1702:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1674:
 	IMUL3Q $0x04, 32(AX), SI
@@ -22038,7 +22082,7 @@ TEXT ·overlap5By1x5F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -22060,16 +22104,17 @@ again1705:
 	MOVQ   64(AX), R9
 
 again1707:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1708
@@ -22184,16 +22229,17 @@ skip1719:
 skip1720:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1705
@@ -22219,21 +22265,22 @@ done1706:
 	MOVQ    64(AX), R9
 
 again1721:
+	MOVQ        128(AX), R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1722
@@ -22360,16 +22407,17 @@ skip1733:
 skip1734:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1704:
 	IMUL3Q $0x05, 32(AX), SI
@@ -22399,7 +22447,7 @@ TEXT ·overlap5By1x6F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -22422,16 +22470,17 @@ again1737:
 	MOVQ   64(AX), R9
 
 again1739:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1740
@@ -22558,18 +22607,19 @@ skip1752:
 skip1753:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1737
@@ -22596,21 +22646,22 @@ done1738:
 	MOVQ    64(AX), R9
 
 again1754:
+	MOVQ        128(AX), R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1755
@@ -22750,18 +22801,19 @@ skip1767:
 skip1768:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1736:
 	IMUL3Q $0x06, 32(AX), SI
@@ -22791,7 +22843,7 @@ TEXT ·overlap5By1x7F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -22815,16 +22867,17 @@ again1771:
 	MOVQ   64(AX), R9
 
 again1773:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1774
@@ -22963,20 +23016,21 @@ skip1787:
 skip1788:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1771
@@ -23004,21 +23058,22 @@ done1772:
 	MOVQ    64(AX), R9
 
 again1789:
+	MOVQ        128(AX), R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1790
@@ -23171,20 +23226,21 @@ skip1803:
 skip1804:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1770:
 	IMUL3Q $0x07, 32(AX), SI
@@ -23214,7 +23270,7 @@ TEXT ·overlap5By1x8F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -23239,16 +23295,17 @@ again1807:
 	MOVQ   64(AX), R9
 
 again1809:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1810
@@ -23399,22 +23456,23 @@ skip1824:
 skip1825:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1807
@@ -23443,21 +23501,22 @@ done1808:
 	MOVQ    64(AX), R9
 
 again1826:
+	MOVQ        128(AX), R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R8), Y0, Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1827
@@ -23623,22 +23682,23 @@ skip1841:
 skip1842:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y8, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1806:
 	IMUL3Q $0x08, 32(AX), SI
@@ -23668,7 +23728,7 @@ TEXT ·overlap5By2x4F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -23689,16 +23749,17 @@ again1845:
 	MOVQ   64(AX), R9
 
 again1847:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1848
@@ -23807,14 +23868,15 @@ skip1861:
 skip1862:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1845
@@ -23839,21 +23901,22 @@ done1846:
 	MOVQ    64(AX), R9
 
 again1863:
+	MOVQ        128(AX), R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1864
@@ -23976,14 +24039,15 @@ skip1877:
 skip1878:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1844:
 	IMUL3Q $0x04, 32(AX), SI
@@ -24013,7 +24077,7 @@ TEXT ·overlap5By2x5F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -24035,16 +24099,17 @@ again1881:
 	MOVQ   64(AX), R9
 
 again1883:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1884
@@ -24167,16 +24232,17 @@ skip1899:
 skip1900:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1881
@@ -24202,21 +24268,22 @@ done1882:
 	MOVQ    64(AX), R9
 
 again1901:
+	MOVQ        128(AX), R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1902
@@ -24355,16 +24422,17 @@ skip1917:
 skip1918:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1880:
 	IMUL3Q $0x05, 32(AX), SI
@@ -24394,7 +24462,7 @@ TEXT ·overlap5By2x6F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -24417,16 +24485,17 @@ again1921:
 	MOVQ   64(AX), R9
 
 again1923:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1924
@@ -24563,18 +24632,19 @@ skip1941:
 skip1942:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1921
@@ -24601,21 +24671,22 @@ done1922:
 	MOVQ    64(AX), R9
 
 again1943:
+	MOVQ        128(AX), R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1944
@@ -24770,18 +24841,19 @@ skip1961:
 skip1962:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1920:
 	IMUL3Q $0x06, 32(AX), SI
@@ -24811,7 +24883,7 @@ TEXT ·overlap5By2x7F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -24835,16 +24907,17 @@ again1965:
 	MOVQ   64(AX), R9
 
 again1967:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1968
@@ -24995,20 +25068,21 @@ skip1987:
 skip1988:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again1965
@@ -25036,21 +25110,22 @@ done1966:
 	MOVQ    64(AX), R9
 
 again1989:
+	MOVQ        128(AX), R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip1990
@@ -25221,20 +25296,21 @@ skip2009:
 skip2010:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done1964:
 	IMUL3Q $0x07, 32(AX), SI
@@ -25264,7 +25340,7 @@ TEXT ·overlap5By2x8F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -25289,16 +25365,17 @@ again2013:
 	MOVQ   64(AX), R9
 
 again2015:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2016
@@ -25463,22 +25540,23 @@ skip2037:
 skip2038:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2013
@@ -25507,21 +25585,22 @@ done2014:
 	MOVQ    64(AX), R9
 
 again2039:
+	MOVQ        128(AX), R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R8), Y0, Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2040
@@ -25708,22 +25787,23 @@ skip2061:
 skip2062:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y8, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2012:
 	IMUL3Q $0x08, 32(AX), SI
@@ -25753,7 +25833,7 @@ TEXT ·overlap7By1x4F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -25774,20 +25854,21 @@ again2065:
 	MOVQ   64(AX), R9
 
 again2067:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2068
@@ -25910,14 +25991,15 @@ skip2080:
 skip2081:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2065
@@ -25942,27 +26024,28 @@ done2066:
 	MOVQ    64(AX), R9
 
 again2082:
+	MOVQ        128(AX), R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2083
@@ -26098,14 +26181,15 @@ skip2095:
 skip2096:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2064:
 	IMUL3Q $0x04, 32(AX), SI
@@ -26135,7 +26219,7 @@ TEXT ·overlap7By1x5F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -26157,20 +26241,21 @@ again2099:
 	MOVQ   64(AX), R9
 
 again2101:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2102
@@ -26307,16 +26392,17 @@ skip2115:
 skip2116:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2099
@@ -26342,27 +26428,28 @@ done2100:
 	MOVQ    64(AX), R9
 
 again2117:
+	MOVQ        128(AX), R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2118
@@ -26513,16 +26600,17 @@ skip2131:
 skip2132:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2098:
 	IMUL3Q $0x05, 32(AX), SI
@@ -26552,7 +26640,7 @@ TEXT ·overlap7By1x6F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -26575,20 +26663,21 @@ again2135:
 	MOVQ   64(AX), R9
 
 again2137:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2138
@@ -26739,18 +26828,19 @@ skip2152:
 skip2153:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2135
@@ -26777,27 +26867,28 @@ done2136:
 	MOVQ    64(AX), R9
 
 again2154:
+	MOVQ        128(AX), R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R8), Y0, Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2155
@@ -26963,18 +27054,19 @@ skip2169:
 skip2170:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2134:
 	IMUL3Q $0x06, 32(AX), SI
@@ -27004,7 +27096,7 @@ TEXT ·overlap7By1x7F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -27028,20 +27120,21 @@ again2173:
 	MOVQ   64(AX), R9
 
 again2175:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2176
@@ -27206,20 +27299,21 @@ skip2191:
 skip2192:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2173
@@ -27247,27 +27341,28 @@ done2174:
 	MOVQ    64(AX), R9
 
 again2193:
+	MOVQ        128(AX), R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R8), Y0, Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R8), Y0, Y14
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2194
@@ -27448,20 +27543,21 @@ skip2209:
 skip2210:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2172:
 	IMUL3Q $0x07, 32(AX), SI
@@ -27491,7 +27587,7 @@ TEXT ·overlap7By1x8F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -27516,18 +27612,19 @@ again2213:
 	MOVQ   64(AX), R9
 
 again2215:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2216
@@ -27623,8 +27720,9 @@ skip2227:
 
 skip2228:
 	ADDQ        CX, R10
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	ADDQ        CX, R10
 	ADDQ        CX, R10
@@ -27737,22 +27835,23 @@ skip2239:
 skip2240:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2213
@@ -27781,24 +27880,25 @@ done2214:
 	MOVQ    64(AX), R9
 
 again2241:
+	MOVQ        128(AX), R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R8), Y0, Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R8), Y0, Y14
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2242
@@ -27907,9 +28007,10 @@ skip2253:
 
 skip2254:
 	ADDQ        CX, R10
+	MOVQ        128(AX), R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	ADDQ        CX, R10
 	ADDQ        CX, R10
@@ -28033,22 +28134,23 @@ skip2265:
 skip2266:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y8, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2212:
 	IMUL3Q $0x08, 32(AX), SI
@@ -28078,7 +28180,7 @@ TEXT ·overlap7By2x4F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -28099,20 +28201,21 @@ again2269:
 	MOVQ   64(AX), R9
 
 again2271:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2272
@@ -28241,14 +28344,15 @@ skip2287:
 skip2288:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2269
@@ -28273,27 +28377,28 @@ done2270:
 	MOVQ    64(AX), R9
 
 again2289:
+	MOVQ        128(AX), R10
 	VXORPS      Y5, Y5, Y5
 	VMASKMOVPS  (R8), Y0, Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2290
@@ -28438,14 +28543,15 @@ skip2305:
 skip2306:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2268:
 	IMUL3Q $0x04, 32(AX), SI
@@ -28475,7 +28581,7 @@ TEXT ·overlap7By2x5F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -28497,20 +28603,21 @@ again2309:
 	MOVQ   64(AX), R9
 
 again2311:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2312
@@ -28655,16 +28762,17 @@ skip2329:
 skip2330:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2309
@@ -28690,27 +28798,28 @@ done2310:
 	MOVQ    64(AX), R9
 
 again2331:
+	MOVQ        128(AX), R10
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R8), Y0, Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2332
@@ -28873,16 +28982,17 @@ skip2349:
 skip2350:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2308:
 	IMUL3Q $0x05, 32(AX), SI
@@ -28912,7 +29022,7 @@ TEXT ·overlap7By2x6F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -28935,20 +29045,21 @@ again2353:
 	MOVQ   64(AX), R9
 
 again2355:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2356
@@ -29109,18 +29220,19 @@ skip2375:
 skip2376:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2353
@@ -29147,27 +29259,28 @@ done2354:
 	MOVQ    64(AX), R9
 
 again2377:
+	MOVQ        128(AX), R10
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R8), Y0, Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R8), Y0, Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2378
@@ -29348,18 +29461,19 @@ skip2397:
 skip2398:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2352:
 	IMUL3Q $0x06, 32(AX), SI
@@ -29389,7 +29503,7 @@ TEXT ·overlap7By2x7F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -29413,20 +29527,21 @@ again2401:
 	MOVQ   64(AX), R9
 
 again2403:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2404
@@ -29603,20 +29718,21 @@ skip2425:
 skip2426:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2401
@@ -29644,27 +29760,28 @@ done2402:
 	MOVQ    64(AX), R9
 
 again2427:
+	MOVQ        128(AX), R10
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R8), Y0, Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R8), Y0, Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R8), Y0, Y14
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2428
@@ -29863,20 +29980,21 @@ skip2449:
 skip2450:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2400:
 	IMUL3Q $0x07, 32(AX), SI
@@ -29906,7 +30024,7 @@ TEXT ·overlap7By2x8F32AVX2(SB), NOSPLIT, $80-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -29931,18 +30049,19 @@ again2453:
 	MOVQ   64(AX), R9
 
 again2455:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2456
@@ -30052,8 +30171,9 @@ skip2474:
 
 skip2475:
 	ADDQ        CX, R10
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Y8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	ADDQ        CX, R10
 	ADDQ        CX, R10
@@ -30180,22 +30300,23 @@ skip2493:
 skip2494:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2453
@@ -30224,24 +30345,25 @@ done2454:
 	MOVQ    64(AX), R9
 
 again2495:
+	MOVQ        128(AX), R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R8), Y0, Y10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R8), Y0, Y11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R8), Y0, Y12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y13, Y13, Y13
 	VMASKMOVPS  (R8), Y0, Y13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Y14, Y14, Y14
 	VMASKMOVPS  (R8), Y0, Y14
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip2496
@@ -30371,9 +30493,10 @@ skip2514:
 
 skip2515:
 	ADDQ        CX, R10
+	MOVQ        128(AX), R10
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R8), Y0, Y9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	ADDQ        CX, R10
 	ADDQ        CX, R10
@@ -30518,22 +30641,23 @@ skip2533:
 skip2534:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y8, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2452:
 	IMUL3Q $0x08, 32(AX), SI
@@ -30563,7 +30687,7 @@ TEXT ·overlapGroupSum3By1x4F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -30624,12 +30748,13 @@ again2539:
 
 again2540:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y5
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2541
@@ -30717,14 +30842,15 @@ skip2549:
 skip2550:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2537
@@ -30755,15 +30881,16 @@ again2551:
 
 again2552:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R12), Y0, Y6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R12), Y0, Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R12), Y0, Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2553
@@ -30866,14 +30993,15 @@ skip2561:
 skip2562:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2536:
 	IMUL3Q $0x04, 32(AX), SI
@@ -30903,7 +31031,7 @@ TEXT ·overlapGroupSum3By1x5F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -30965,12 +31093,13 @@ again2567:
 
 again2568:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2569
@@ -31068,16 +31197,17 @@ skip2578:
 skip2579:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2565
@@ -31109,15 +31239,16 @@ again2580:
 
 again2581:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R12), Y0, Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R12), Y0, Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R12), Y0, Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2582
@@ -31232,16 +31363,17 @@ skip2591:
 skip2592:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2564:
 	IMUL3Q $0x05, 32(AX), SI
@@ -31271,7 +31403,7 @@ TEXT ·overlapGroupSum3By1x6F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -31334,12 +31466,13 @@ again2597:
 
 again2598:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2599
@@ -31447,18 +31580,19 @@ skip2609:
 skip2610:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2595
@@ -31491,15 +31625,16 @@ again2611:
 
 again2612:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R12), Y0, Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R12), Y0, Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R12), Y0, Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2613
@@ -31626,18 +31761,19 @@ skip2623:
 skip2624:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2594:
 	IMUL3Q $0x06, 32(AX), SI
@@ -31667,7 +31803,7 @@ TEXT ·overlapGroupSum3By1x7F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -31731,12 +31867,13 @@ again2629:
 
 again2630:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2631
@@ -31854,20 +31991,21 @@ skip2642:
 skip2643:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2627
@@ -31901,15 +32039,16 @@ again2644:
 
 again2645:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R12), Y0, Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R12), Y0, Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R12), Y0, Y11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2646
@@ -32048,20 +32187,21 @@ skip2657:
 skip2658:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2626:
 	IMUL3Q $0x07, 32(AX), SI
@@ -32091,7 +32231,7 @@ TEXT ·overlapGroupSum3By1x8F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -32156,12 +32296,13 @@ again2663:
 
 again2664:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2665
@@ -32289,22 +32430,23 @@ skip2677:
 skip2678:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2661
@@ -32339,15 +32481,16 @@ again2679:
 
 again2680:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R12), Y0, Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R12), Y0, Y11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R12), Y0, Y12
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2681
@@ -32498,22 +32641,23 @@ skip2693:
 skip2694:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y8, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2660:
 	IMUL3Q $0x08, 32(AX), SI
@@ -32543,7 +32687,7 @@ TEXT ·overlapGroupSum3By2x4F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -32604,12 +32748,13 @@ again2699:
 
 again2700:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y5
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2701
@@ -32703,14 +32848,15 @@ skip2712:
 skip2713:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2697
@@ -32741,15 +32887,16 @@ again2714:
 
 again2715:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y6, Y6, Y6
 	VMASKMOVPS  (R12), Y0, Y6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R12), Y0, Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R12), Y0, Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2716
@@ -32864,14 +33011,15 @@ skip2727:
 skip2728:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2696:
 	IMUL3Q $0x04, 32(AX), SI
@@ -32901,7 +33049,7 @@ TEXT ·overlapGroupSum3By2x5F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -32963,12 +33111,13 @@ again2733:
 
 again2734:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2735
@@ -33074,16 +33223,17 @@ skip2748:
 skip2749:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2731
@@ -33115,15 +33265,16 @@ again2750:
 
 again2751:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y7, Y7, Y7
 	VMASKMOVPS  (R12), Y0, Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R12), Y0, Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R12), Y0, Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2752
@@ -33254,16 +33405,17 @@ skip2765:
 skip2766:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2730:
 	IMUL3Q $0x05, 32(AX), SI
@@ -33293,7 +33445,7 @@ TEXT ·overlapGroupSum3By2x6F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -33356,12 +33508,13 @@ again2771:
 
 again2772:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2773
@@ -33479,18 +33632,19 @@ skip2788:
 skip2789:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2769
@@ -33523,15 +33677,16 @@ again2790:
 
 again2791:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y8, Y8, Y8
 	VMASKMOVPS  (R12), Y0, Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R12), Y0, Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R12), Y0, Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2792
@@ -33678,18 +33833,19 @@ skip2807:
 skip2808:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2768:
 	IMUL3Q $0x06, 32(AX), SI
@@ -33719,7 +33875,7 @@ TEXT ·overlapGroupSum3By2x7F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -33783,12 +33939,13 @@ again2813:
 
 again2814:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2815
@@ -33918,20 +34075,21 @@ skip2832:
 skip2833:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2811
@@ -33965,15 +34123,16 @@ again2834:
 
 again2835:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y9, Y9, Y9
 	VMASKMOVPS  (R12), Y0, Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R12), Y0, Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R12), Y0, Y11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2836
@@ -34136,20 +34295,21 @@ skip2853:
 skip2854:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2810:
 	IMUL3Q $0x07, 32(AX), SI
@@ -34179,7 +34339,7 @@ TEXT ·overlapGroupSum3By2x8F32AVX2(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Y0
 	VMOVUPS      Y0, 48(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -34244,12 +34404,13 @@ again2859:
 
 again2860:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Y9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Y11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2861
@@ -34391,22 +34552,23 @@ skip2880:
 skip2881:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Y0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Y7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x20, SI
 	CMPQ    SI, 8(SP)
 	JLT     again2857
@@ -34441,15 +34603,16 @@ again2882:
 
 again2883:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Y10, Y10, Y10
 	VMASKMOVPS  (R12), Y0, Y10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y11, Y11, Y11
 	VMASKMOVPS  (R12), Y0, Y11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Y12, Y12, Y12
 	VMASKMOVPS  (R12), Y0, Y12
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip2884
@@ -34628,22 +34791,23 @@ skip2903:
 skip2904:
 	MOVQ       40(AX), DI
 	ADDQ       SI, DI
+	MOVQ       48(AX), SI
 	VMASKMOVPS Y1, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y2, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y3, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y4, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y5, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y6, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y7, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 	VMASKMOVPS Y8, Y0, (DI)
-	ADDQ       CX, DI
+	ADDQ       SI, DI
 
 done2856:
 	IMUL3Q $0x08, 32(AX), SI
@@ -66870,7 +67034,7 @@ TEXT ·overlap3By1x4F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -66891,12 +67055,13 @@ again4991:
 	MOVQ   64(AX), R9
 
 again4993:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip4994
@@ -66979,14 +67144,15 @@ skip5002:
 skip5003:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again4991
@@ -67010,15 +67176,16 @@ done4992:
 	MOVQ   64(AX), R9
 
 again5004:
+	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5005
@@ -67110,14 +67277,15 @@ skip5013:
 skip5014:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done4990:
 	IMUL3Q $0x04, 32(AX), SI
@@ -67147,7 +67315,7 @@ TEXT ·overlap3By1x5F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -67169,12 +67337,13 @@ again5017:
 	MOVQ   64(AX), R9
 
 again5019:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5020
@@ -67267,16 +67436,17 @@ skip5029:
 skip5030:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5017
@@ -67301,15 +67471,16 @@ done5018:
 	MOVQ   64(AX), R9
 
 again5031:
+	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5032
@@ -67412,16 +67583,17 @@ skip5041:
 skip5042:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5016:
 	IMUL3Q $0x05, 32(AX), SI
@@ -67451,7 +67623,7 @@ TEXT ·overlap3By1x6F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -67474,12 +67646,13 @@ again5045:
 	MOVQ   64(AX), R9
 
 again5047:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5048
@@ -67582,18 +67755,19 @@ skip5058:
 skip5059:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5045
@@ -67619,15 +67793,16 @@ done5046:
 	MOVQ   64(AX), R9
 
 again5060:
+	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5061
@@ -67741,18 +67916,19 @@ skip5071:
 skip5072:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5044:
 	IMUL3Q $0x06, 32(AX), SI
@@ -67782,7 +67958,7 @@ TEXT ·overlap3By1x7F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -67806,12 +67982,13 @@ again5075:
 	MOVQ   64(AX), R9
 
 again5077:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5078
@@ -67924,20 +68101,21 @@ skip5089:
 skip5090:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5075
@@ -67964,15 +68142,16 @@ done5076:
 	MOVQ   64(AX), R9
 
 again5091:
+	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5092
@@ -68097,20 +68276,21 @@ skip5103:
 skip5104:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5074:
 	IMUL3Q $0x07, 32(AX), SI
@@ -68140,7 +68320,7 @@ TEXT ·overlap3By1x8F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -68165,12 +68345,13 @@ again5107:
 	MOVQ   64(AX), R9
 
 again5109:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5110
@@ -68293,22 +68474,23 @@ skip5122:
 skip5123:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5107
@@ -68336,15 +68518,16 @@ done5108:
 	MOVQ   64(AX), R9
 
 again5124:
+	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5125
@@ -68480,22 +68663,23 @@ skip5137:
 skip5138:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z7, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5106:
 	IMUL3Q $0x08, 32(AX), SI
@@ -68525,7 +68709,7 @@ TEXT ·overlap3By2x4F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -68546,12 +68730,13 @@ again5141:
 	MOVQ   64(AX), R9
 
 again5143:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5144
@@ -68640,14 +68825,15 @@ skip5155:
 skip5156:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5141
@@ -68671,15 +68857,16 @@ done5142:
 	MOVQ   64(AX), R9
 
 again5157:
+	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5158
@@ -68780,14 +68967,15 @@ skip5169:
 skip5170:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5140:
 	IMUL3Q $0x04, 32(AX), SI
@@ -68817,7 +69005,7 @@ TEXT ·overlap3By2x5F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -68839,12 +69027,13 @@ again5173:
 	MOVQ   64(AX), R9
 
 again5175:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5176
@@ -68945,16 +69134,17 @@ skip5189:
 skip5190:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5173
@@ -68979,15 +69169,16 @@ done5174:
 	MOVQ   64(AX), R9
 
 again5191:
+	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5192
@@ -69102,16 +69293,17 @@ skip5205:
 skip5206:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5172:
 	IMUL3Q $0x05, 32(AX), SI
@@ -69141,7 +69333,7 @@ TEXT ·overlap3By2x6F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -69164,12 +69356,13 @@ again5209:
 	MOVQ   64(AX), R9
 
 again5211:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5212
@@ -69282,18 +69475,19 @@ skip5227:
 skip5228:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5209
@@ -69319,15 +69513,16 @@ done5210:
 	MOVQ   64(AX), R9
 
 again5229:
+	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5230
@@ -69456,18 +69651,19 @@ skip5245:
 skip5246:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5208:
 	IMUL3Q $0x06, 32(AX), SI
@@ -69497,7 +69693,7 @@ TEXT ·overlap3By2x7F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -69521,12 +69717,13 @@ again5249:
 	MOVQ   64(AX), R9
 
 again5251:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5252
@@ -69651,20 +69848,21 @@ skip5269:
 skip5270:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5249
@@ -69691,15 +69889,16 @@ done5250:
 	MOVQ   64(AX), R9
 
 again5271:
+	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5272
@@ -69842,20 +70041,21 @@ skip5289:
 skip5290:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5248:
 	IMUL3Q $0x07, 32(AX), SI
@@ -69885,7 +70085,7 @@ TEXT ·overlap3By2x8F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -69910,12 +70110,13 @@ again5293:
 	MOVQ   64(AX), R9
 
 again5295:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5296
@@ -70052,22 +70253,23 @@ skip5315:
 skip5316:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5293
@@ -70095,15 +70297,16 @@ done5294:
 	MOVQ   64(AX), R9
 
 again5317:
+	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5318
@@ -70260,22 +70463,23 @@ skip5337:
 skip5338:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z7, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5292:
 	IMUL3Q $0x08, 32(AX), SI
@@ -70305,7 +70509,7 @@ TEXT ·overlap5By1x4F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -70326,16 +70530,17 @@ again5341:
 	MOVQ   64(AX), R9
 
 again5343:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5344
@@ -70438,14 +70643,15 @@ skip5354:
 skip5355:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5341
@@ -70469,21 +70675,22 @@ done5342:
 	MOVQ   64(AX), R9
 
 again5356:
+	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5357
@@ -70597,14 +70804,15 @@ skip5367:
 skip5368:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5340:
 	IMUL3Q $0x04, 32(AX), SI
@@ -70634,7 +70842,7 @@ TEXT ·overlap5By1x5F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -70656,16 +70864,17 @@ again5371:
 	MOVQ   64(AX), R9
 
 again5373:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5374
@@ -70780,16 +70989,17 @@ skip5385:
 skip5386:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5371
@@ -70814,21 +71024,22 @@ done5372:
 	MOVQ   64(AX), R9
 
 again5387:
+	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5388
@@ -70955,16 +71166,17 @@ skip5399:
 skip5400:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5370:
 	IMUL3Q $0x05, 32(AX), SI
@@ -70994,7 +71206,7 @@ TEXT ·overlap5By1x6F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -71017,16 +71229,17 @@ again5403:
 	MOVQ   64(AX), R9
 
 again5405:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5406
@@ -71153,18 +71366,19 @@ skip5418:
 skip5419:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5403
@@ -71190,21 +71404,22 @@ done5404:
 	MOVQ   64(AX), R9
 
 again5420:
+	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5421
@@ -71344,18 +71559,19 @@ skip5433:
 skip5434:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5402:
 	IMUL3Q $0x06, 32(AX), SI
@@ -71385,7 +71601,7 @@ TEXT ·overlap5By1x7F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -71409,16 +71625,17 @@ again5437:
 	MOVQ   64(AX), R9
 
 again5439:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5440
@@ -71557,20 +71774,21 @@ skip5453:
 skip5454:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5437
@@ -71597,21 +71815,22 @@ done5438:
 	MOVQ   64(AX), R9
 
 again5455:
+	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5456
@@ -71764,20 +71983,21 @@ skip5469:
 skip5470:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5436:
 	IMUL3Q $0x07, 32(AX), SI
@@ -71807,7 +72027,7 @@ TEXT ·overlap5By1x8F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -71832,16 +72052,17 @@ again5473:
 	MOVQ   64(AX), R9
 
 again5475:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5476
@@ -71992,22 +72213,23 @@ skip5490:
 skip5491:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5473
@@ -72035,21 +72257,22 @@ done5474:
 	MOVQ   64(AX), R9
 
 again5492:
+	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R8), K1, Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5493
@@ -72215,22 +72438,23 @@ skip5507:
 skip5508:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z7, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5472:
 	IMUL3Q $0x08, 32(AX), SI
@@ -72260,7 +72484,7 @@ TEXT ·overlap5By2x4F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -72281,16 +72505,17 @@ again5511:
 	MOVQ   64(AX), R9
 
 again5513:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5514
@@ -72399,14 +72624,15 @@ skip5527:
 skip5528:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5511
@@ -72430,21 +72656,22 @@ done5512:
 	MOVQ   64(AX), R9
 
 again5529:
+	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5530
@@ -72567,14 +72794,15 @@ skip5543:
 skip5544:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5510:
 	IMUL3Q $0x04, 32(AX), SI
@@ -72604,7 +72832,7 @@ TEXT ·overlap5By2x5F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -72626,16 +72854,17 @@ again5547:
 	MOVQ   64(AX), R9
 
 again5549:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5550
@@ -72758,16 +72987,17 @@ skip5565:
 skip5566:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5547
@@ -72792,21 +73022,22 @@ done5548:
 	MOVQ   64(AX), R9
 
 again5567:
+	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5568
@@ -72945,16 +73176,17 @@ skip5583:
 skip5584:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5546:
 	IMUL3Q $0x05, 32(AX), SI
@@ -72984,7 +73216,7 @@ TEXT ·overlap5By2x6F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -73007,16 +73239,17 @@ again5587:
 	MOVQ   64(AX), R9
 
 again5589:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5590
@@ -73153,18 +73386,19 @@ skip5607:
 skip5608:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5587
@@ -73190,21 +73424,22 @@ done5588:
 	MOVQ   64(AX), R9
 
 again5609:
+	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5610
@@ -73359,18 +73594,19 @@ skip5627:
 skip5628:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5586:
 	IMUL3Q $0x06, 32(AX), SI
@@ -73400,7 +73636,7 @@ TEXT ·overlap5By2x7F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -73424,16 +73660,17 @@ again5631:
 	MOVQ   64(AX), R9
 
 again5633:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5634
@@ -73584,20 +73821,21 @@ skip5653:
 skip5654:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5631
@@ -73624,21 +73862,22 @@ done5632:
 	MOVQ   64(AX), R9
 
 again5655:
+	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5656
@@ -73809,20 +74048,21 @@ skip5675:
 skip5676:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5630:
 	IMUL3Q $0x07, 32(AX), SI
@@ -73852,7 +74092,7 @@ TEXT ·overlap5By2x8F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -73877,16 +74117,17 @@ again5679:
 	MOVQ   64(AX), R9
 
 again5681:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5682
@@ -74051,22 +74292,23 @@ skip5703:
 skip5704:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5679
@@ -74094,21 +74336,22 @@ done5680:
 	MOVQ   64(AX), R9
 
 again5705:
+	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R8), K1, Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5706
@@ -74295,22 +74538,23 @@ skip5727:
 skip5728:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z7, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5678:
 	IMUL3Q $0x08, 32(AX), SI
@@ -74340,7 +74584,7 @@ TEXT ·overlap7By1x4F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -74361,20 +74605,21 @@ again5731:
 	MOVQ   64(AX), R9
 
 again5733:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5734
@@ -74497,14 +74742,15 @@ skip5746:
 skip5747:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5731
@@ -74528,27 +74774,28 @@ done5732:
 	MOVQ   64(AX), R9
 
 again5748:
+	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5749
@@ -74684,14 +74931,15 @@ skip5761:
 skip5762:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5730:
 	IMUL3Q $0x04, 32(AX), SI
@@ -74721,7 +74969,7 @@ TEXT ·overlap7By1x5F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -74743,20 +74991,21 @@ again5765:
 	MOVQ   64(AX), R9
 
 again5767:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5768
@@ -74893,16 +75142,17 @@ skip5781:
 skip5782:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5765
@@ -74927,27 +75177,28 @@ done5766:
 	MOVQ   64(AX), R9
 
 again5783:
+	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5784
@@ -75098,16 +75349,17 @@ skip5797:
 skip5798:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5764:
 	IMUL3Q $0x05, 32(AX), SI
@@ -75137,7 +75389,7 @@ TEXT ·overlap7By1x6F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -75160,20 +75412,21 @@ again5801:
 	MOVQ   64(AX), R9
 
 again5803:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5804
@@ -75324,18 +75577,19 @@ skip5818:
 skip5819:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5801
@@ -75361,27 +75615,28 @@ done5802:
 	MOVQ   64(AX), R9
 
 again5820:
+	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R8), K1, Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5821
@@ -75547,18 +75802,19 @@ skip5835:
 skip5836:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5800:
 	IMUL3Q $0x06, 32(AX), SI
@@ -75588,7 +75844,7 @@ TEXT ·overlap7By1x7F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -75612,20 +75868,21 @@ again5839:
 	MOVQ   64(AX), R9
 
 again5841:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5842
@@ -75790,20 +76047,21 @@ skip5857:
 skip5858:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5839
@@ -75830,27 +76088,28 @@ done5840:
 	MOVQ   64(AX), R9
 
 again5859:
+	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R8), K1, Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R8), K1, Z13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5860
@@ -76031,20 +76290,21 @@ skip5875:
 skip5876:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5838:
 	IMUL3Q $0x07, 32(AX), SI
@@ -76074,7 +76334,7 @@ TEXT ·overlap7By1x8F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -76099,20 +76359,21 @@ again5879:
 	MOVQ   64(AX), R9
 
 again5881:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z14
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5882
@@ -76291,22 +76552,23 @@ skip5898:
 skip5899:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5879
@@ -76334,27 +76596,28 @@ done5880:
 	MOVQ   64(AX), R9
 
 again5900:
+	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R8), K1, Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R8), K1, Z13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R8), K1, Z14
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5901
@@ -76550,22 +76813,23 @@ skip5917:
 skip5918:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z7, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5878:
 	IMUL3Q $0x08, 32(AX), SI
@@ -76595,7 +76859,7 @@ TEXT ·overlap7By2x4F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -76616,20 +76880,21 @@ again5921:
 	MOVQ   64(AX), R9
 
 again5923:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5924
@@ -76758,14 +77023,15 @@ skip5939:
 skip5940:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5921
@@ -76789,27 +77055,28 @@ done5922:
 	MOVQ   64(AX), R9
 
 again5941:
+	MOVQ        128(AX), R10
 	VXORPS      Z4, Z4, Z4
 	VMOVUPS.Z   (R8), K1, Z4
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5942
@@ -76954,14 +77221,15 @@ skip5957:
 skip5958:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5920:
 	IMUL3Q $0x04, 32(AX), SI
@@ -76991,7 +77259,7 @@ TEXT ·overlap7By2x5F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -77013,20 +77281,21 @@ again5961:
 	MOVQ   64(AX), R9
 
 again5963:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5964
@@ -77171,16 +77440,17 @@ skip5981:
 skip5982:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again5961
@@ -77205,27 +77475,28 @@ done5962:
 	MOVQ   64(AX), R9
 
 again5983:
+	MOVQ        128(AX), R10
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R8), K1, Z5
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip5984
@@ -77388,16 +77659,17 @@ skip6001:
 skip6002:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done5960:
 	IMUL3Q $0x05, 32(AX), SI
@@ -77427,7 +77699,7 @@ TEXT ·overlap7By2x6F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -77450,20 +77722,21 @@ again6005:
 	MOVQ   64(AX), R9
 
 again6007:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip6008
@@ -77624,18 +77897,19 @@ skip6027:
 skip6028:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6005
@@ -77661,27 +77935,28 @@ done6006:
 	MOVQ   64(AX), R9
 
 again6029:
+	MOVQ        128(AX), R10
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R8), K1, Z6
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R8), K1, Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip6030
@@ -77862,18 +78137,19 @@ skip6049:
 skip6050:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6004:
 	IMUL3Q $0x06, 32(AX), SI
@@ -77903,7 +78179,7 @@ TEXT ·overlap7By2x7F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -77927,20 +78203,21 @@ again6053:
 	MOVQ   64(AX), R9
 
 again6055:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip6056
@@ -78117,20 +78394,21 @@ skip6077:
 skip6078:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6053
@@ -78157,27 +78435,28 @@ done6054:
 	MOVQ   64(AX), R9
 
 again6079:
+	MOVQ        128(AX), R10
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R8), K1, Z7
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R8), K1, Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R8), K1, Z13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip6080
@@ -78376,20 +78655,21 @@ skip6101:
 skip6102:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6052:
 	IMUL3Q $0x07, 32(AX), SI
@@ -78419,7 +78699,7 @@ TEXT ·overlap7By2x8F32AVX512(SB), NOSPLIT, $144-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 
@@ -78444,20 +78724,21 @@ again6105:
 	MOVQ   64(AX), R9
 
 again6107:
+	MOVQ        128(AX), R10
 	VMOVUPS     (R8), Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VMOVUPS     (R8), Z14
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip6108
@@ -78650,22 +78931,23 @@ skip6131:
 skip6132:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6105
@@ -78693,27 +78975,28 @@ done6106:
 	MOVQ   64(AX), R9
 
 again6133:
+	MOVQ        128(AX), R10
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R8), K1, Z8
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R8), K1, Z9
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R8), K1, Z10
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R8), K1, Z11
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z12, Z12, Z12
 	VMOVUPS.Z   (R8), K1, Z12
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z13, Z13, Z13
 	VMOVUPS.Z   (R8), K1, Z13
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	VXORPS      Z14, Z14, Z14
 	VMOVUPS.Z   (R8), K1, Z14
-	ADDQ        CX, R8
+	ADDQ        R10, R8
 	MOVQ        DI, R10
 	CMPQ        DX, $0x00
 	JGT         skip6134
@@ -78930,22 +79213,23 @@ skip6157:
 skip6158:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z7, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6104:
 	IMUL3Q $0x08, 32(AX), SI
@@ -78975,7 +79259,7 @@ TEXT ·overlapGroupSum3By1x4F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -79068,12 +79352,13 @@ again6163:
 
 again6164:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z5
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6165
@@ -79161,14 +79446,15 @@ skip6173:
 skip6174:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6161
@@ -79198,15 +79484,16 @@ again6175:
 
 again6176:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6177
@@ -79309,14 +79596,15 @@ skip6185:
 skip6186:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6160:
 	IMUL3Q $0x04, 32(AX), SI
@@ -79346,7 +79634,7 @@ TEXT ·overlapGroupSum3By1x5F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -79440,12 +79728,13 @@ again6191:
 
 again6192:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6193
@@ -79543,16 +79832,17 @@ skip6202:
 skip6203:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6189
@@ -79583,15 +79873,16 @@ again6204:
 
 again6205:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6206
@@ -79706,16 +79997,17 @@ skip6215:
 skip6216:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6188:
 	IMUL3Q $0x05, 32(AX), SI
@@ -79745,7 +80037,7 @@ TEXT ·overlapGroupSum3By1x6F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -79840,12 +80132,13 @@ again6221:
 
 again6222:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6223
@@ -79953,18 +80246,19 @@ skip6233:
 skip6234:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6219
@@ -79996,15 +80290,16 @@ again6235:
 
 again6236:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6237
@@ -80131,18 +80426,19 @@ skip6247:
 skip6248:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6218:
 	IMUL3Q $0x06, 32(AX), SI
@@ -80172,7 +80468,7 @@ TEXT ·overlapGroupSum3By1x7F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -80268,12 +80564,13 @@ again6253:
 
 again6254:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6255
@@ -80391,20 +80688,21 @@ skip6266:
 skip6267:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6251
@@ -80437,15 +80735,16 @@ again6268:
 
 again6269:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6270
@@ -80584,20 +80883,21 @@ skip6281:
 skip6282:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6250:
 	IMUL3Q $0x07, 32(AX), SI
@@ -80627,7 +80927,7 @@ TEXT ·overlapGroupSum3By1x8F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -80724,12 +81024,13 @@ again6287:
 
 again6288:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6289
@@ -80857,22 +81158,23 @@ skip6301:
 skip6302:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6285
@@ -80906,15 +81208,16 @@ again6303:
 
 again6304:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6305
@@ -81065,22 +81368,23 @@ skip6317:
 skip6318:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z7, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6284:
 	IMUL3Q $0x08, 32(AX), SI
@@ -81110,7 +81414,7 @@ TEXT ·overlapGroupSum3By2x4F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -81203,12 +81507,13 @@ again6323:
 
 again6324:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z5
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6325
@@ -81302,14 +81607,15 @@ skip6336:
 skip6337:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6321
@@ -81339,15 +81645,16 @@ again6338:
 
 again6339:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z5, Z5, Z5
 	VMOVUPS.Z   (R12), K1, Z5
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6340
@@ -81462,14 +81769,15 @@ skip6351:
 skip6352:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6320:
 	IMUL3Q $0x04, 32(AX), SI
@@ -81499,7 +81807,7 @@ TEXT ·overlapGroupSum3By2x5F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -81593,12 +81901,13 @@ again6357:
 
 again6358:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6359
@@ -81704,16 +82013,17 @@ skip6372:
 skip6373:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6355
@@ -81744,15 +82054,16 @@ again6374:
 
 again6375:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z6, Z6, Z6
 	VMOVUPS.Z   (R12), K1, Z6
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6376
@@ -81883,16 +82194,17 @@ skip6389:
 skip6390:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6354:
 	IMUL3Q $0x05, 32(AX), SI
@@ -81922,7 +82234,7 @@ TEXT ·overlapGroupSum3By2x6F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -82017,12 +82329,13 @@ again6395:
 
 again6396:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6397
@@ -82140,18 +82453,19 @@ skip6412:
 skip6413:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6393
@@ -82183,15 +82497,16 @@ again6414:
 
 again6415:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z7, Z7, Z7
 	VMOVUPS.Z   (R12), K1, Z7
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6416
@@ -82338,18 +82653,19 @@ skip6431:
 skip6432:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6392:
 	IMUL3Q $0x06, 32(AX), SI
@@ -82379,7 +82695,7 @@ TEXT ·overlapGroupSum3By2x7F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -82475,12 +82791,13 @@ again6437:
 
 again6438:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6439
@@ -82610,20 +82927,21 @@ skip6456:
 skip6457:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6435
@@ -82656,15 +82974,16 @@ again6458:
 
 again6459:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z8, Z8, Z8
 	VMOVUPS.Z   (R12), K1, Z8
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6460
@@ -82827,20 +83146,21 @@ skip6477:
 skip6478:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6434:
 	IMUL3Q $0x07, 32(AX), SI
@@ -82870,7 +83190,7 @@ TEXT ·overlapGroupSum3By2x8F32AVX512(SB), NOSPLIT, $272-8
 	VCVTSD2SS    X0, X0, X0
 	VBROADCASTSS X0, Z0
 	VMOVUPS      Z0, 80(SP)
-	MOVQ         48(AX), CX
+	MOVQ         96(AX), CX
 	MOVQ         200(AX), DX
 	MOVQ         208(AX), BX
 	MOVQ         136(AX), SI
@@ -82967,12 +83287,13 @@ again6483:
 
 again6484:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VMOVUPS     (R12), Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VMOVUPS     (R12), Z11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6485
@@ -83114,22 +83435,23 @@ skip6504:
 skip6505:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), R8
 	VMOVUPS Z0, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z1, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z2, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z3, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z4, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z5, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z6, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	VMOVUPS Z7, (DI)
-	ADDQ    CX, DI
+	ADDQ    R8, DI
 	ADDQ    $0x40, SI
 	CMPQ    SI, 8(SP)
 	JLT     again6481
@@ -83163,15 +83485,16 @@ again6506:
 
 again6507:
 	MOVQ        R10, R12
+	MOVQ        128(AX), R13
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS.Z   (R12), K1, Z9
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z10, Z10, Z10
 	VMOVUPS.Z   (R12), K1, Z10
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	VXORPS      Z11, Z11, Z11
 	VMOVUPS.Z   (R12), K1, Z11
-	ADDQ        128(AX), R12
+	ADDQ        R13, R12
 	MOVQ        DI, R12
 	CMPQ        DX, $0x00
 	JGT         skip6508
@@ -83350,22 +83673,23 @@ skip6527:
 skip6528:
 	MOVQ    40(AX), DI
 	ADDQ    SI, DI
+	MOVQ    48(AX), SI
 	VMOVUPS Z0, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z1, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z2, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z3, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z4, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z5, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z6, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 	VMOVUPS Z7, K1, (DI)
-	ADDQ    CX, DI
+	ADDQ    SI, DI
 
 done6480:
 	IMUL3Q $0x08, 32(AX), SI

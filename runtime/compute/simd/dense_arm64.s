@@ -37118,10 +37118,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F8
 	ADD R1, R10
 	FMOVQ 0(R10), F9
@@ -37130,37 +37131,37 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F11
+	FMOVQ 0(R14), F11
 	WORD $0x4e28cd60 // fmla v0, v11, v8
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F12
+	ADD R12, R14
+	FMOVQ 0(R14), F12
 	WORD $0x4e29cd80 // fmla v0, v12, v9
 	WORD $0x4e28cd81 // fmla v1, v12, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 	WORD $0x4e29cda1 // fmla v1, v13, v9
 	WORD $0x4e28cda2 // fmla v2, v13, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2acdc1 // fmla v1, v14, v10
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
 	WORD $0x4e28cdc3 // fmla v3, v14, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F11
+	ADD R12, R14
+	FMOVQ 0(R14), F11
 	WORD $0x4e2acd62 // fmla v2, v11, v10
 	WORD $0x4e29cd63 // fmla v3, v11, v9
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F12
+	FMOVQ 0(R14), F12
 	WORD $0x4e2acd83 // fmla v3, v12, v10
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -37224,139 +37225,140 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F8
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V8.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V8.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V8.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V8.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F11
+	FMOVS 0(R13), F11
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V11.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V11.S[2]
 label24:
 	WORD $0x4e28cd60 // fmla v0, v11, v8
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F12
+	ADD R11, R13
+	FMOVS 0(R13), F12
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label26:
 	WORD $0x4e29cd80 // fmla v0, v12, v9
 	WORD $0x4e28cd81 // fmla v1, v12, v8
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label28:
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 	WORD $0x4e29cda1 // fmla v1, v13, v9
 	WORD $0x4e28cda2 // fmla v2, v13, v8
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label30:
 	WORD $0x4e2acdc1 // fmla v1, v14, v10
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
 	WORD $0x4e28cdc3 // fmla v3, v14, v8
-	ADD R1, R12
-	FMOVS 0(R12), F11
+	ADD R11, R13
+	FMOVS 0(R13), F11
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V11.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V11.S[2]
 label32:
 	WORD $0x4e2acd62 // fmla v2, v11, v10
 	WORD $0x4e29cd63 // fmla v3, v11, v9
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label33
-	FMOVS 0(R12), F12
+	FMOVS 0(R13), F12
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label35:
 	WORD $0x4e2acd83 // fmla v3, v12, v10
 label33:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label36
@@ -37535,10 +37537,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F9
 	ADD R1, R10
 	FMOVQ 0(R10), F10
@@ -37547,42 +37550,42 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F12
+	FMOVQ 0(R14), F12
 	WORD $0x4e29cd80 // fmla v0, v12, v9
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 	WORD $0x4e29cda1 // fmla v1, v13, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 	WORD $0x4e2acdc1 // fmla v1, v14, v10
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2bcde1 // fmla v1, v15, v11
 	WORD $0x4e2acde2 // fmla v2, v15, v10
 	WORD $0x4e29cde3 // fmla v3, v15, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F12
+	ADD R12, R14
+	FMOVQ 0(R14), F12
 	WORD $0x4e2bcd82 // fmla v2, v12, v11
 	WORD $0x4e2acd83 // fmla v3, v12, v10
 	WORD $0x4e29cd84 // fmla v4, v12, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2bcda3 // fmla v3, v13, v11
 	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -37654,154 +37657,155 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F12
+	FMOVS 0(R13), F12
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label24:
 	WORD $0x4e29cd80 // fmla v0, v12, v9
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label26:
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 	WORD $0x4e29cda1 // fmla v1, v13, v9
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label28:
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 	WORD $0x4e2acdc1 // fmla v1, v14, v10
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label30:
 	WORD $0x4e2bcde1 // fmla v1, v15, v11
 	WORD $0x4e2acde2 // fmla v2, v15, v10
 	WORD $0x4e29cde3 // fmla v3, v15, v9
-	ADD R1, R12
-	FMOVS 0(R12), F12
+	ADD R11, R13
+	FMOVS 0(R13), F12
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label32:
 	WORD $0x4e2bcd82 // fmla v2, v12, v11
 	WORD $0x4e2acd83 // fmla v3, v12, v10
 	WORD $0x4e29cd84 // fmla v4, v12, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label33:
 	CMP $2, R5
 	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label34:
 	WORD $0x4e2bcda3 // fmla v3, v13, v11
 	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label35
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label37:
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
 label35:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label38
@@ -37998,10 +38002,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F10
 	ADD R1, R10
 	FMOVQ 0(R10), F11
@@ -38010,47 +38015,47 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F13
+	FMOVQ 0(R14), F13
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 	WORD $0x4e2acdc1 // fmla v1, v14, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2bcde1 // fmla v1, v15, v11
 	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2cce01 // fmla v1, v16, v12
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e2ace03 // fmla v3, v16, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2ccda2 // fmla v2, v13, v12
 	WORD $0x4e2bcda3 // fmla v3, v13, v11
 	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2ccdc3 // fmla v3, v14, v12
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
 	WORD $0x4e2acdc5 // fmla v5, v14, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
 	WORD $0x4e2bcde5 // fmla v5, v15, v11
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2cce05 // fmla v5, v16, v12
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -38130,169 +38135,170 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label24:
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label26:
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 	WORD $0x4e2acdc1 // fmla v1, v14, v10
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label28:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2bcde1 // fmla v1, v15, v11
 	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label30:
 	WORD $0x4e2cce01 // fmla v1, v16, v12
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e2ace03 // fmla v3, v16, v10
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label32:
 	WORD $0x4e2ccda2 // fmla v2, v13, v12
 	WORD $0x4e2bcda3 // fmla v3, v13, v11
 	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label33:
 	CMP $2, R5
 	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label34:
 	WORD $0x4e2ccdc3 // fmla v3, v14, v12
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
 	WORD $0x4e2acdc5 // fmla v5, v14, v10
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label36:
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
 	WORD $0x4e2bcde5 // fmla v5, v15, v11
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label37
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label39:
 	WORD $0x4e2cce05 // fmla v5, v16, v12
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label40
@@ -38507,10 +38513,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F11
 	ADD R1, R10
 	FMOVQ 0(R10), F12
@@ -38519,52 +38526,52 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2bcde1 // fmla v1, v15, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2cce01 // fmla v1, v16, v12
 	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2bce23 // fmla v3, v17, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc2 // fmla v2, v14, v13
 	WORD $0x4e2ccdc3 // fmla v3, v14, v12
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2dcde3 // fmla v3, v15, v13
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
 	WORD $0x4e2bcde5 // fmla v5, v15, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 	WORD $0x4e2cce05 // fmla v5, v16, v12
 	WORD $0x4e2bce06 // fmla v6, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2dce25 // fmla v5, v17, v13
 	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc6 // fmla v6, v14, v13
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -38652,184 +38659,185 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label24:
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label26:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2bcde1 // fmla v1, v15, v11
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label28:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2cce01 // fmla v1, v16, v12
 	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label30:
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2bce23 // fmla v3, v17, v11
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label32:
 	WORD $0x4e2dcdc2 // fmla v2, v14, v13
 	WORD $0x4e2ccdc3 // fmla v3, v14, v12
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label33:
 	CMP $2, R5
 	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label34:
 	WORD $0x4e2dcde3 // fmla v3, v15, v13
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
 	WORD $0x4e2bcde5 // fmla v5, v15, v11
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label36:
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 	WORD $0x4e2cce05 // fmla v5, v16, v12
 	WORD $0x4e2bce06 // fmla v6, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label37:
 	CMP $2, R5
 	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label38:
 	WORD $0x4e2dce25 // fmla v5, v17, v13
 	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label39
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label41:
 	WORD $0x4e2dcdc6 // fmla v6, v14, v13
 label39:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label42
@@ -39062,10 +39070,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F12
 	ADD R1, R10
 	FMOVQ 0(R10), F13
@@ -39074,57 +39083,57 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2cce01 // fmla v1, v16, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2ece41 // fmla v1, v18, v14
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2cce43 // fmla v3, v18, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde2 // fmla v2, v15, v14
 	WORD $0x4e2dcde3 // fmla v3, v15, v13
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2ece03 // fmla v3, v16, v14
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 	WORD $0x4e2cce05 // fmla v5, v16, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 	WORD $0x4e2dce25 // fmla v5, v17, v13
 	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2ece45 // fmla v5, v18, v14
 	WORD $0x4e2dce46 // fmla v6, v18, v13
 	WORD $0x4e2cce47 // fmla v7, v18, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde6 // fmla v6, v15, v14
 	WORD $0x4e2dcde7 // fmla v7, v15, v13
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2ece07 // fmla v7, v16, v14
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -39220,199 +39229,200 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label24:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label26:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2cce01 // fmla v1, v16, v12
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label28:
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label30:
 	WORD $0x4e2ece41 // fmla v1, v18, v14
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2cce43 // fmla v3, v18, v12
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label32:
 	WORD $0x4e2ecde2 // fmla v2, v15, v14
 	WORD $0x4e2dcde3 // fmla v3, v15, v13
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label33:
 	CMP $2, R5
 	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label34:
 	WORD $0x4e2ece03 // fmla v3, v16, v14
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 	WORD $0x4e2cce05 // fmla v5, v16, v12
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label36:
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 	WORD $0x4e2dce25 // fmla v5, v17, v13
 	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label37:
 	CMP $2, R5
 	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label38:
 	WORD $0x4e2ece45 // fmla v5, v18, v14
 	WORD $0x4e2dce46 // fmla v6, v18, v13
 	WORD $0x4e2cce47 // fmla v7, v18, v12
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label39:
 	CMP $2, R5
 	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label40:
 	WORD $0x4e2ecde6 // fmla v6, v15, v14
 	WORD $0x4e2dcde7 // fmla v7, v15, v13
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label41
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label43:
 	WORD $0x4e2ece07 // fmla v7, v16, v14
 label41:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label44
@@ -39658,10 +39668,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F8
 	ADD R1, R10
 	FMOVQ 0(R10), F9
@@ -39670,43 +39681,43 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F11
+	FMOVQ 0(R14), F11
 	WORD $0x4e28cd60 // fmla v0, v11, v8
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F12
+	ADD R12, R14
+	FMOVQ 0(R14), F12
 	WORD $0x4e29cd80 // fmla v0, v12, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 	WORD $0x4e28cda1 // fmla v1, v13, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e29cdc1 // fmla v1, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F11
+	ADD R12, R14
+	FMOVQ 0(R14), F11
 	WORD $0x4e2acd61 // fmla v1, v11, v10
 	WORD $0x4e28cd62 // fmla v2, v11, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F12
+	ADD R12, R14
+	FMOVQ 0(R14), F12
 	WORD $0x4e29cd82 // fmla v2, v12, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2acda2 // fmla v2, v13, v10
 	WORD $0x4e28cda3 // fmla v3, v13, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e29cdc3 // fmla v3, v14, v9
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F11
+	FMOVQ 0(R14), F11
 	WORD $0x4e2acd63 // fmla v3, v11, v10
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -39770,175 +39781,176 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F8
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V8.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V8.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V8.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V8.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F11
+	FMOVS 0(R13), F11
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V11.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V11.S[2]
 label24:
 	WORD $0x4e28cd60 // fmla v0, v11, v8
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F12
+	ADD R11, R13
+	FMOVS 0(R13), F12
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label26:
 	WORD $0x4e29cd80 // fmla v0, v12, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label28:
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 	WORD $0x4e28cda1 // fmla v1, v13, v8
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label30:
 	WORD $0x4e29cdc1 // fmla v1, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F11
+	ADD R11, R13
+	FMOVS 0(R13), F11
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V11.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V11.S[2]
 label32:
 	WORD $0x4e2acd61 // fmla v1, v11, v10
 	WORD $0x4e28cd62 // fmla v2, v11, v8
-	ADD R1, R12
-	FMOVS 0(R12), F12
+	ADD R11, R13
+	FMOVS 0(R13), F12
 	CMP $1, R5
 	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label33:
 	CMP $2, R5
 	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label34:
 	WORD $0x4e29cd82 // fmla v2, v12, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label36:
 	WORD $0x4e2acda2 // fmla v2, v13, v10
 	WORD $0x4e28cda3 // fmla v3, v13, v8
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label37:
 	CMP $2, R5
 	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label38:
 	WORD $0x4e29cdc3 // fmla v3, v14, v9
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label39
-	FMOVS 0(R12), F11
+	FMOVS 0(R13), F11
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V11.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V11.S[2]
 label41:
 	WORD $0x4e2acd63 // fmla v3, v11, v10
 label39:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label42
@@ -40117,10 +40129,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F9
 	ADD R1, R10
 	FMOVQ 0(R10), F10
@@ -40129,50 +40142,50 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F12
+	FMOVQ 0(R14), F12
 	WORD $0x4e29cd80 // fmla v0, v12, v9
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2acda0 // fmla v0, v13, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 	WORD $0x4e29cdc1 // fmla v1, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2acde1 // fmla v1, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F12
+	ADD R12, R14
+	FMOVQ 0(R14), F12
 	WORD $0x4e2bcd81 // fmla v1, v12, v11
 	WORD $0x4e29cd82 // fmla v2, v12, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2acda2 // fmla v2, v13, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
 	WORD $0x4e29cdc3 // fmla v3, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2acde3 // fmla v3, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F12
+	ADD R12, R14
+	FMOVQ 0(R14), F12
 	WORD $0x4e2bcd83 // fmla v3, v12, v11
 	WORD $0x4e29cd84 // fmla v4, v12, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -40244,202 +40257,203 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F12
+	FMOVS 0(R13), F12
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label24:
 	WORD $0x4e29cd80 // fmla v0, v12, v9
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label26:
 	WORD $0x4e2acda0 // fmla v0, v13, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label28:
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 	WORD $0x4e29cdc1 // fmla v1, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label30:
 	WORD $0x4e2acde1 // fmla v1, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F12
+	ADD R11, R13
+	FMOVS 0(R13), F12
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label32:
 	WORD $0x4e2bcd81 // fmla v1, v12, v11
 	WORD $0x4e29cd82 // fmla v2, v12, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label33:
 	CMP $2, R5
 	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label34:
 	WORD $0x4e2acda2 // fmla v2, v13, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label36:
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
 	WORD $0x4e29cdc3 // fmla v3, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label37:
 	CMP $2, R5
 	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label38:
 	WORD $0x4e2acde3 // fmla v3, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F12
+	ADD R11, R13
+	FMOVS 0(R13), F12
 	CMP $1, R5
 	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V12.S[1]
 label39:
 	CMP $2, R5
 	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V12.S[2]
 label40:
 	WORD $0x4e2bcd83 // fmla v3, v12, v11
 	WORD $0x4e29cd84 // fmla v4, v12, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label42:
 	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label43
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label44:
 	CMP $2, R5
 	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label45:
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
 label43:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label46
@@ -40636,10 +40650,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F10
 	ADD R1, R10
 	FMOVQ 0(R10), F11
@@ -40648,57 +40663,57 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F13
+	FMOVQ 0(R14), F13
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2acde1 // fmla v1, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce01 // fmla v1, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2ccda1 // fmla v1, v13, v12
 	WORD $0x4e2acda2 // fmla v2, v13, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2acde3 // fmla v3, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce03 // fmla v3, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2ccda3 // fmla v3, v13, v12
 	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
 	WORD $0x4e2acde5 // fmla v5, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce05 // fmla v5, v16, v11
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F13
+	FMOVQ 0(R14), F13
 	WORD $0x4e2ccda5 // fmla v5, v13, v12
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -40778,229 +40793,230 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label24:
 	WORD $0x4e2acda0 // fmla v0, v13, v10
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label26:
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label28:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2acde1 // fmla v1, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label30:
 	WORD $0x4e2bce01 // fmla v1, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label32:
 	WORD $0x4e2ccda1 // fmla v1, v13, v12
 	WORD $0x4e2acda2 // fmla v2, v13, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label33:
 	CMP $2, R5
 	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label34:
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label36:
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2acde3 // fmla v3, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label37:
 	CMP $2, R5
 	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label38:
 	WORD $0x4e2bce03 // fmla v3, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label39:
 	CMP $2, R5
 	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label40:
 	WORD $0x4e2ccda3 // fmla v3, v13, v12
 	WORD $0x4e2acda4 // fmla v4, v13, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label42:
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label44:
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
 	WORD $0x4e2acde5 // fmla v5, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label46:
 	WORD $0x4e2bce05 // fmla v5, v16, v11
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label47
-	FMOVS 0(R12), F13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label48
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label48:
 	CMP $2, R5
 	BLE label49
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label49:
 	WORD $0x4e2ccda5 // fmla v5, v13, v12
 label47:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label50
@@ -41215,10 +41231,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F11
 	ADD R1, R10
 	FMOVQ 0(R10), F12
@@ -41227,64 +41244,64 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2bce01 // fmla v1, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce21 // fmla v1, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc1 // fmla v1, v14, v13
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2bce03 // fmla v3, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce23 // fmla v3, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc3 // fmla v3, v14, v13
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 	WORD $0x4e2bce05 // fmla v5, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce25 // fmla v5, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc5 // fmla v5, v14, v13
 	WORD $0x4e2bcdc6 // fmla v6, v14, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde6 // fmla v6, v15, v12
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce06 // fmla v6, v16, v13
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -41372,256 +41389,257 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label24:
 	WORD $0x4e2bcdc0 // fmla v0, v14, v11
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label26:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label28:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2bce01 // fmla v1, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label30:
 	WORD $0x4e2cce21 // fmla v1, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label32:
 	WORD $0x4e2dcdc1 // fmla v1, v14, v13
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label33:
 	CMP $2, R5
 	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label34:
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label36:
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2bce03 // fmla v3, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label37:
 	CMP $2, R5
 	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label38:
 	WORD $0x4e2cce23 // fmla v3, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label39:
 	CMP $2, R5
 	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label40:
 	WORD $0x4e2dcdc3 // fmla v3, v14, v13
 	WORD $0x4e2bcdc4 // fmla v4, v14, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label42:
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label44:
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 	WORD $0x4e2bce05 // fmla v5, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label46:
 	WORD $0x4e2cce25 // fmla v5, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label48:
 	WORD $0x4e2dcdc5 // fmla v5, v14, v13
 	WORD $0x4e2bcdc6 // fmla v6, v14, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label50:
 	WORD $0x4e2ccde6 // fmla v6, v15, v12
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label51
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label52
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label52:
 	CMP $2, R5
 	BLE label53
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label53:
 	WORD $0x4e2dce06 // fmla v6, v16, v13
 label51:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label54
@@ -41854,10 +41872,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F12
 	ADD R1, R10
 	FMOVQ 0(R10), F13
@@ -41866,71 +41885,71 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 label7:
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce00 // fmla v0, v16, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2cce21 // fmla v1, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce41 // fmla v1, v18, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde1 // fmla v1, v15, v14
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce02 // fmla v2, v16, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2cce23 // fmla v3, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce43 // fmla v3, v18, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde3 // fmla v3, v15, v14
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce04 // fmla v4, v16, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 	WORD $0x4e2cce25 // fmla v5, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce45 // fmla v5, v18, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde5 // fmla v5, v15, v14
 	WORD $0x4e2ccde6 // fmla v6, v15, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce06 // fmla v6, v16, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece26 // fmla v6, v17, v14
 	WORD $0x4e2cce27 // fmla v7, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce47 // fmla v7, v18, v13
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label8
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde7 // fmla v7, v15, v14
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label9
@@ -42026,283 +42045,284 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label15
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label15
 label14:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label16
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label16:
 	CMP $2, R5
 	BLE label17
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label17:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label21:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label22
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label23
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label23:
 	CMP $2, R5
 	BLE label24
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label24:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 label22:
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label25
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label25:
 	CMP $2, R5
 	BLE label26
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label26:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label27
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label27:
 	CMP $2, R5
 	BLE label28
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label28:
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2cce21 // fmla v1, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label30:
 	WORD $0x4e2dce41 // fmla v1, v18, v13
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label31
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label31:
 	CMP $2, R5
 	BLE label32
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label32:
 	WORD $0x4e2ecde1 // fmla v1, v15, v14
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label33
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label33:
 	CMP $2, R5
 	BLE label34
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label34:
 	WORD $0x4e2dce02 // fmla v2, v16, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label36:
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2cce23 // fmla v3, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label37
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label37:
 	CMP $2, R5
 	BLE label38
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label38:
 	WORD $0x4e2dce43 // fmla v3, v18, v13
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label39
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label39:
 	CMP $2, R5
 	BLE label40
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label40:
 	WORD $0x4e2ecde3 // fmla v3, v15, v14
 	WORD $0x4e2ccde4 // fmla v4, v15, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label42:
 	WORD $0x4e2dce04 // fmla v4, v16, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label44:
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 	WORD $0x4e2cce25 // fmla v5, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label46:
 	WORD $0x4e2dce45 // fmla v5, v18, v13
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label48:
 	WORD $0x4e2ecde5 // fmla v5, v15, v14
 	WORD $0x4e2ccde6 // fmla v6, v15, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label50:
 	WORD $0x4e2dce06 // fmla v6, v16, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label52:
 	WORD $0x4e2ece26 // fmla v6, v17, v14
 	WORD $0x4e2cce27 // fmla v7, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label54:
 	WORD $0x4e2dce47 // fmla v7, v18, v13
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label55
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label56
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label56:
 	CMP $2, R5
 	BLE label57
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label57:
 	WORD $0x4e2ecde7 // fmla v7, v15, v14
 label55:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label14
+	SUB $1, R12
+	CBNZ R12, label14
 label15:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label58
@@ -42548,10 +42568,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F8
 	ADD R1, R10
 	FMOVQ 0(R10), F9
@@ -42564,55 +42585,55 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F13
+	FMOVQ 0(R14), F13
 	WORD $0x4e28cda0 // fmla v0, v13, v8
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e29cdc0 // fmla v0, v14, v9
 	WORD $0x4e28cdc1 // fmla v1, v14, v8
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 	WORD $0x4e29cde1 // fmla v1, v15, v9
 	WORD $0x4e28cde2 // fmla v2, v15, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e2ace01 // fmla v1, v16, v10
 	WORD $0x4e29ce02 // fmla v2, v16, v9
 	WORD $0x4e28ce03 // fmla v3, v16, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2ccda0 // fmla v0, v13, v12
 	WORD $0x4e2bcda1 // fmla v1, v13, v11
 	WORD $0x4e2acda2 // fmla v2, v13, v10
 	WORD $0x4e29cda3 // fmla v3, v13, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2ccdc1 // fmla v1, v14, v12
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
 	WORD $0x4e2acdc3 // fmla v3, v14, v10
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2bcde3 // fmla v3, v15, v11
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2cce03 // fmla v3, v16, v12
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -42676,201 +42697,202 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F8
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V8.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V8.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V8.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V8.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label30:
 	WORD $0x4e28cda0 // fmla v0, v13, v8
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label33:
 	WORD $0x4e29cdc0 // fmla v0, v14, v9
 	WORD $0x4e28cdc1 // fmla v1, v14, v8
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label35:
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 	WORD $0x4e29cde1 // fmla v1, v15, v9
 	WORD $0x4e28cde2 // fmla v2, v15, v8
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label37:
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e2ace01 // fmla v1, v16, v10
 	WORD $0x4e29ce02 // fmla v2, v16, v9
 	WORD $0x4e28ce03 // fmla v3, v16, v8
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label39:
 	WORD $0x4e2ccda0 // fmla v0, v13, v12
 	WORD $0x4e2bcda1 // fmla v1, v13, v11
 	WORD $0x4e2acda2 // fmla v2, v13, v10
 	WORD $0x4e29cda3 // fmla v3, v13, v9
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label41:
 	WORD $0x4e2ccdc1 // fmla v1, v14, v12
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
 	WORD $0x4e2acdc3 // fmla v3, v14, v10
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label42
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label44:
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2bcde3 // fmla v3, v15, v11
 label42:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label45
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label46
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label46:
 	CMP $2, R5
 	BLE label47
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label47:
 	WORD $0x4e2cce03 // fmla v3, v16, v12
 label45:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label48
@@ -43049,10 +43071,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F9
 	ADD R1, R10
 	FMOVQ 0(R10), F10
@@ -43065,62 +43088,62 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e29cdc0 // fmla v0, v14, v9
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 	WORD $0x4e29cde1 // fmla v1, v15, v9
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e2ace01 // fmla v1, v16, v10
 	WORD $0x4e29ce02 // fmla v2, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2bce21 // fmla v1, v17, v11
 	WORD $0x4e2ace22 // fmla v2, v17, v10
 	WORD $0x4e29ce23 // fmla v3, v17, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc0 // fmla v0, v14, v13
 	WORD $0x4e2ccdc1 // fmla v1, v14, v12
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
 	WORD $0x4e2acdc3 // fmla v3, v14, v10
 	WORD $0x4e29cdc4 // fmla v4, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2dcde1 // fmla v1, v15, v13
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2bcde3 // fmla v3, v15, v11
 	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2cce03 // fmla v3, v16, v12
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc4 // fmla v4, v14, v13
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -43192,218 +43215,219 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label30:
 	WORD $0x4e29cdc0 // fmla v0, v14, v9
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label33:
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 	WORD $0x4e29cde1 // fmla v1, v15, v9
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label35:
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e2ace01 // fmla v1, v16, v10
 	WORD $0x4e29ce02 // fmla v2, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label37:
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2bce21 // fmla v1, v17, v11
 	WORD $0x4e2ace22 // fmla v2, v17, v10
 	WORD $0x4e29ce23 // fmla v3, v17, v9
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label39:
 	WORD $0x4e2dcdc0 // fmla v0, v14, v13
 	WORD $0x4e2ccdc1 // fmla v1, v14, v12
 	WORD $0x4e2bcdc2 // fmla v2, v14, v11
 	WORD $0x4e2acdc3 // fmla v3, v14, v10
 	WORD $0x4e29cdc4 // fmla v4, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label41:
 	WORD $0x4e2dcde1 // fmla v1, v15, v13
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2bcde3 // fmla v3, v15, v11
 	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label43:
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2cce03 // fmla v3, v16, v12
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label44
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label46:
 	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 label44:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label47
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label48
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label48:
 	CMP $2, R5
 	BLE label49
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label49:
 	WORD $0x4e2dcdc4 // fmla v4, v14, v13
 label47:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label50
@@ -43600,10 +43624,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F10
 	ADD R1, R10
 	FMOVQ 0(R10), F11
@@ -43616,69 +43641,69 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e2ace01 // fmla v1, v16, v10
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2bce21 // fmla v1, v17, v11
 	WORD $0x4e2ace22 // fmla v2, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2cce41 // fmla v1, v18, v12
 	WORD $0x4e2bce42 // fmla v2, v18, v11
 	WORD $0x4e2ace43 // fmla v3, v18, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde0 // fmla v0, v15, v14
 	WORD $0x4e2dcde1 // fmla v1, v15, v13
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2bcde3 // fmla v3, v15, v11
 	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2ece01 // fmla v1, v16, v14
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2cce03 // fmla v3, v16, v12
 	WORD $0x4e2bce04 // fmla v4, v16, v11
 	WORD $0x4e2ace05 // fmla v5, v16, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 	WORD $0x4e2bce25 // fmla v5, v17, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2ece43 // fmla v3, v18, v14
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2cce45 // fmla v5, v18, v12
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde4 // fmla v4, v15, v14
 	WORD $0x4e2dcde5 // fmla v5, v15, v13
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2ece05 // fmla v5, v16, v14
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -43758,235 +43783,236 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label30:
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label33:
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e2ace01 // fmla v1, v16, v10
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label35:
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2bce21 // fmla v1, v17, v11
 	WORD $0x4e2ace22 // fmla v2, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label37:
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2cce41 // fmla v1, v18, v12
 	WORD $0x4e2bce42 // fmla v2, v18, v11
 	WORD $0x4e2ace43 // fmla v3, v18, v10
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label39:
 	WORD $0x4e2ecde0 // fmla v0, v15, v14
 	WORD $0x4e2dcde1 // fmla v1, v15, v13
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2bcde3 // fmla v3, v15, v11
 	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label41:
 	WORD $0x4e2ece01 // fmla v1, v16, v14
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2cce03 // fmla v3, v16, v12
 	WORD $0x4e2bce04 // fmla v4, v16, v11
 	WORD $0x4e2ace05 // fmla v5, v16, v10
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label43:
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 	WORD $0x4e2bce25 // fmla v5, v17, v11
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label44:
 	CMP $2, R5
 	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label45:
 	WORD $0x4e2ece43 // fmla v3, v18, v14
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2cce45 // fmla v5, v18, v12
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label46
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label48:
 	WORD $0x4e2ecde4 // fmla v4, v15, v14
 	WORD $0x4e2dcde5 // fmla v5, v15, v13
 label46:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label49
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label50
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label50:
 	CMP $2, R5
 	BLE label51
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label51:
 	WORD $0x4e2ece05 // fmla v5, v16, v14
 label49:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label52
@@ -44201,10 +44227,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F11
 	ADD R1, R10
 	FMOVQ 0(R10), F12
@@ -44217,76 +44244,76 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2bce21 // fmla v1, v17, v11
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2cce41 // fmla v1, v18, v12
 	WORD $0x4e2bce42 // fmla v2, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2ece60 // fmla v0, v19, v14
 	WORD $0x4e2dce61 // fmla v1, v19, v13
 	WORD $0x4e2cce62 // fmla v2, v19, v12
 	WORD $0x4e2bce63 // fmla v3, v19, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2fce00 // fmla v0, v16, v15
 	WORD $0x4e2ece01 // fmla v1, v16, v14
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2cce03 // fmla v3, v16, v12
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2fce21 // fmla v1, v17, v15
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 	WORD $0x4e2bce25 // fmla v5, v17, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2ece43 // fmla v3, v18, v14
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2cce45 // fmla v5, v18, v12
 	WORD $0x4e2bce46 // fmla v6, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2fce63 // fmla v3, v19, v15
 	WORD $0x4e2ece64 // fmla v4, v19, v14
 	WORD $0x4e2dce65 // fmla v5, v19, v13
 	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2fce04 // fmla v4, v16, v15
 	WORD $0x4e2ece05 // fmla v5, v16, v14
 	WORD $0x4e2dce06 // fmla v6, v16, v13
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2fce25 // fmla v5, v17, v15
 	WORD $0x4e2ece26 // fmla v6, v17, v14
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce46 // fmla v6, v18, v15
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -44374,252 +44401,253 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label30:
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label33:
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2bce21 // fmla v1, v17, v11
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label35:
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2cce41 // fmla v1, v18, v12
 	WORD $0x4e2bce42 // fmla v2, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label37:
 	WORD $0x4e2ece60 // fmla v0, v19, v14
 	WORD $0x4e2dce61 // fmla v1, v19, v13
 	WORD $0x4e2cce62 // fmla v2, v19, v12
 	WORD $0x4e2bce63 // fmla v3, v19, v11
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label39:
 	WORD $0x4e2fce00 // fmla v0, v16, v15
 	WORD $0x4e2ece01 // fmla v1, v16, v14
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2cce03 // fmla v3, v16, v12
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label41:
 	WORD $0x4e2fce21 // fmla v1, v17, v15
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 	WORD $0x4e2bce25 // fmla v5, v17, v11
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label43:
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2ece43 // fmla v3, v18, v14
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2cce45 // fmla v5, v18, v12
 	WORD $0x4e2bce46 // fmla v6, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label44:
 	CMP $2, R5
 	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label45:
 	WORD $0x4e2fce63 // fmla v3, v19, v15
 	WORD $0x4e2ece64 // fmla v4, v19, v14
 	WORD $0x4e2dce65 // fmla v5, v19, v13
 	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label46
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label46:
 	CMP $2, R5
 	BLE label47
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label47:
 	WORD $0x4e2fce04 // fmla v4, v16, v15
 	WORD $0x4e2ece05 // fmla v5, v16, v14
 	WORD $0x4e2dce06 // fmla v6, v16, v13
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label48
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label50:
 	WORD $0x4e2fce25 // fmla v5, v17, v15
 	WORD $0x4e2ece26 // fmla v6, v17, v14
 label48:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label51
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label52
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label52:
 	CMP $2, R5
 	BLE label53
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label53:
 	WORD $0x4e2fce46 // fmla v6, v18, v15
 label51:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label54
@@ -44852,10 +44880,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F12
 	ADD R1, R10
 	FMOVQ 0(R10), F13
@@ -44868,83 +44897,83 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2cce41 // fmla v1, v18, v12
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2ece60 // fmla v0, v19, v14
 	WORD $0x4e2dce61 // fmla v1, v19, v13
 	WORD $0x4e2cce62 // fmla v2, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e2fce80 // fmla v0, v20, v15
 	WORD $0x4e2ece81 // fmla v1, v20, v14
 	WORD $0x4e2dce82 // fmla v2, v20, v13
 	WORD $0x4e2cce83 // fmla v3, v20, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce20 // fmla v0, v17, v16
 	WORD $0x4e2fce21 // fmla v1, v17, v15
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e30ce41 // fmla v1, v18, v16
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2ece43 // fmla v3, v18, v14
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2cce45 // fmla v5, v18, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce62 // fmla v2, v19, v16
 	WORD $0x4e2fce63 // fmla v3, v19, v15
 	WORD $0x4e2ece64 // fmla v4, v19, v14
 	WORD $0x4e2dce65 // fmla v5, v19, v13
 	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e30ce83 // fmla v3, v20, v16
 	WORD $0x4e2fce84 // fmla v4, v20, v15
 	WORD $0x4e2ece85 // fmla v5, v20, v14
 	WORD $0x4e2dce86 // fmla v6, v20, v13
 	WORD $0x4e2cce87 // fmla v7, v20, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce24 // fmla v4, v17, v16
 	WORD $0x4e2fce25 // fmla v5, v17, v15
 	WORD $0x4e2ece26 // fmla v6, v17, v14
 	WORD $0x4e2dce27 // fmla v7, v17, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e30ce45 // fmla v5, v18, v16
 	WORD $0x4e2fce46 // fmla v6, v18, v15
 	WORD $0x4e2ece47 // fmla v7, v18, v14
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce66 // fmla v6, v19, v16
 	WORD $0x4e2fce67 // fmla v7, v19, v15
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e30ce87 // fmla v7, v20, v16
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -45040,269 +45069,270 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F16
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V16.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V16.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label30:
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label33:
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2cce41 // fmla v1, v18, v12
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label35:
 	WORD $0x4e2ece60 // fmla v0, v19, v14
 	WORD $0x4e2dce61 // fmla v1, v19, v13
 	WORD $0x4e2cce62 // fmla v2, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label37:
 	WORD $0x4e2fce80 // fmla v0, v20, v15
 	WORD $0x4e2ece81 // fmla v1, v20, v14
 	WORD $0x4e2dce82 // fmla v2, v20, v13
 	WORD $0x4e2cce83 // fmla v3, v20, v12
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label39:
 	WORD $0x4e30ce20 // fmla v0, v17, v16
 	WORD $0x4e2fce21 // fmla v1, v17, v15
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2dce23 // fmla v3, v17, v13
 	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label41:
 	WORD $0x4e30ce41 // fmla v1, v18, v16
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2ece43 // fmla v3, v18, v14
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2cce45 // fmla v5, v18, v12
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label43:
 	WORD $0x4e30ce62 // fmla v2, v19, v16
 	WORD $0x4e2fce63 // fmla v3, v19, v15
 	WORD $0x4e2ece64 // fmla v4, v19, v14
 	WORD $0x4e2dce65 // fmla v5, v19, v13
 	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label44:
 	CMP $2, R5
 	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label45:
 	WORD $0x4e30ce83 // fmla v3, v20, v16
 	WORD $0x4e2fce84 // fmla v4, v20, v15
 	WORD $0x4e2ece85 // fmla v5, v20, v14
 	WORD $0x4e2dce86 // fmla v6, v20, v13
 	WORD $0x4e2cce87 // fmla v7, v20, v12
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label46
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label46:
 	CMP $2, R5
 	BLE label47
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label47:
 	WORD $0x4e30ce24 // fmla v4, v17, v16
 	WORD $0x4e2fce25 // fmla v5, v17, v15
 	WORD $0x4e2ece26 // fmla v6, v17, v14
 	WORD $0x4e2dce27 // fmla v7, v17, v13
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label48
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label48:
 	CMP $2, R5
 	BLE label49
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label49:
 	WORD $0x4e30ce45 // fmla v5, v18, v16
 	WORD $0x4e2fce46 // fmla v6, v18, v15
 	WORD $0x4e2ece47 // fmla v7, v18, v14
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label50
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label52:
 	WORD $0x4e30ce66 // fmla v6, v19, v16
 	WORD $0x4e2fce67 // fmla v7, v19, v15
 label50:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label53
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label54
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label54:
 	CMP $2, R5
 	BLE label55
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label55:
 	WORD $0x4e30ce87 // fmla v7, v20, v16
 label53:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label56
@@ -45548,10 +45578,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F8
 	ADD R1, R10
 	FMOVQ 0(R10), F9
@@ -45564,61 +45595,61 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F13
+	FMOVQ 0(R14), F13
 	WORD $0x4e28cda0 // fmla v0, v13, v8
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e29cdc0 // fmla v0, v14, v9
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 	WORD $0x4e28cde1 // fmla v1, v15, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e29ce01 // fmla v1, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2ccda0 // fmla v0, v13, v12
 	WORD $0x4e2acda1 // fmla v1, v13, v10
 	WORD $0x4e28cda2 // fmla v2, v13, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc1 // fmla v1, v14, v11
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde1 // fmla v1, v15, v12
 	WORD $0x4e2acde2 // fmla v2, v15, v10
 	WORD $0x4e28cde3 // fmla v3, v15, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e29ce03 // fmla v3, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F13
+	ADD R12, R14
+	FMOVQ 0(R14), F13
 	WORD $0x4e2ccda2 // fmla v2, v13, v12
 	WORD $0x4e2acda3 // fmla v3, v13, v10
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2bcdc3 // fmla v3, v14, v11
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde3 // fmla v3, v15, v12
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -45682,237 +45713,238 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F8
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V8.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V8.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V8.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V8.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label30:
 	WORD $0x4e28cda0 // fmla v0, v13, v8
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label33:
 	WORD $0x4e29cdc0 // fmla v0, v14, v9
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label35:
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 	WORD $0x4e28cde1 // fmla v1, v15, v8
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label37:
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e29ce01 // fmla v1, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label39:
 	WORD $0x4e2ccda0 // fmla v0, v13, v12
 	WORD $0x4e2acda1 // fmla v1, v13, v10
 	WORD $0x4e28cda2 // fmla v2, v13, v8
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label41:
 	WORD $0x4e2bcdc1 // fmla v1, v14, v11
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label43:
 	WORD $0x4e2ccde1 // fmla v1, v15, v12
 	WORD $0x4e2acde2 // fmla v2, v15, v10
 	WORD $0x4e28cde3 // fmla v3, v15, v8
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label44:
 	CMP $2, R5
 	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label45:
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e29ce03 // fmla v3, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F13
+	ADD R11, R13
+	FMOVS 0(R13), F13
 	CMP $1, R5
 	BLE label46
-	ADD $4, R12, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V13.S[1]
 label46:
 	CMP $2, R5
 	BLE label47
-	ADD $8, R12, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V13.S[2]
 label47:
 	WORD $0x4e2ccda2 // fmla v2, v13, v12
 	WORD $0x4e2acda3 // fmla v3, v13, v10
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label48
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label50:
 	WORD $0x4e2bcdc3 // fmla v3, v14, v11
 label48:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label51
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label52
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label52:
 	CMP $2, R5
 	BLE label53
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label53:
 	WORD $0x4e2ccde3 // fmla v3, v15, v12
 label51:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label54
@@ -46091,10 +46123,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F9
 	ADD R1, R10
 	FMOVQ 0(R10), F10
@@ -46107,70 +46140,70 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e29cdc0 // fmla v0, v14, v9
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e29ce01 // fmla v1, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2ace21 // fmla v1, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc0 // fmla v0, v14, v13
 	WORD $0x4e2bcdc1 // fmla v1, v14, v11
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde1 // fmla v1, v15, v12
 	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce01 // fmla v1, v16, v13
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e29ce03 // fmla v3, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2ace23 // fmla v3, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F14
+	ADD R12, R14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc2 // fmla v2, v14, v13
 	WORD $0x4e2bcdc3 // fmla v3, v14, v11
 	WORD $0x4e29cdc4 // fmla v4, v14, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde3 // fmla v3, v15, v12
 	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce03 // fmla v3, v16, v13
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F14
+	FMOVQ 0(R14), F14
 	WORD $0x4e2dcdc4 // fmla v4, v14, v13
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -46242,266 +46275,267 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label30:
 	WORD $0x4e29cdc0 // fmla v0, v14, v9
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label33:
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label35:
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 	WORD $0x4e29ce01 // fmla v1, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label37:
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2ace21 // fmla v1, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label39:
 	WORD $0x4e2dcdc0 // fmla v0, v14, v13
 	WORD $0x4e2bcdc1 // fmla v1, v14, v11
 	WORD $0x4e29cdc2 // fmla v2, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label41:
 	WORD $0x4e2ccde1 // fmla v1, v15, v12
 	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label43:
 	WORD $0x4e2dce01 // fmla v1, v16, v13
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e29ce03 // fmla v3, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label44:
 	CMP $2, R5
 	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label45:
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2ace23 // fmla v3, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F14
+	ADD R11, R13
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label46
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label46:
 	CMP $2, R5
 	BLE label47
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label47:
 	WORD $0x4e2dcdc2 // fmla v2, v14, v13
 	WORD $0x4e2bcdc3 // fmla v3, v14, v11
 	WORD $0x4e29cdc4 // fmla v4, v14, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label48
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label48:
 	CMP $2, R5
 	BLE label49
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label49:
 	WORD $0x4e2ccde3 // fmla v3, v15, v12
 	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label50
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label50:
 	CMP $2, R5
 	BLE label51
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label51:
 	WORD $0x4e2dce03 // fmla v3, v16, v13
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label52
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label54:
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 label52:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label55
-	FMOVS 0(R12), F14
+	FMOVS 0(R13), F14
 	CMP $1, R5
 	BLE label56
-	ADD $4, R12, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V14.S[1]
 label56:
 	CMP $2, R5
 	BLE label57
-	ADD $8, R12, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V14.S[2]
 label57:
 	WORD $0x4e2dcdc4 // fmla v4, v14, v13
 label55:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label58
@@ -46698,10 +46732,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F10
 	ADD R1, R10
 	FMOVQ 0(R10), F11
@@ -46714,79 +46749,79 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2ace21 // fmla v1, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2bce41 // fmla v1, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde0 // fmla v0, v15, v14
 	WORD $0x4e2ccde1 // fmla v1, v15, v12
 	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce01 // fmla v1, v16, v13
 	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece21 // fmla v1, v17, v14
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2ace23 // fmla v3, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2bce43 // fmla v3, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde2 // fmla v2, v15, v14
 	WORD $0x4e2ccde3 // fmla v3, v15, v12
 	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce03 // fmla v3, v16, v13
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece23 // fmla v3, v17, v14
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 	WORD $0x4e2ace25 // fmla v5, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2bce45 // fmla v5, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde4 // fmla v4, v15, v14
 	WORD $0x4e2ccde5 // fmla v5, v15, v12
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce05 // fmla v5, v16, v13
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece25 // fmla v5, v17, v14
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -46866,295 +46901,296 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label30:
 	WORD $0x4e2acde0 // fmla v0, v15, v10
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label33:
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label35:
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 	WORD $0x4e2ace21 // fmla v1, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label37:
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2bce41 // fmla v1, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label39:
 	WORD $0x4e2ecde0 // fmla v0, v15, v14
 	WORD $0x4e2ccde1 // fmla v1, v15, v12
 	WORD $0x4e2acde2 // fmla v2, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label41:
 	WORD $0x4e2dce01 // fmla v1, v16, v13
 	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label43:
 	WORD $0x4e2ece21 // fmla v1, v17, v14
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2ace23 // fmla v3, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label44:
 	CMP $2, R5
 	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label45:
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2bce43 // fmla v3, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label46
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label46:
 	CMP $2, R5
 	BLE label47
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label47:
 	WORD $0x4e2ecde2 // fmla v2, v15, v14
 	WORD $0x4e2ccde3 // fmla v3, v15, v12
 	WORD $0x4e2acde4 // fmla v4, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label48
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label48:
 	CMP $2, R5
 	BLE label49
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label49:
 	WORD $0x4e2dce03 // fmla v3, v16, v13
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label50
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label50:
 	CMP $2, R5
 	BLE label51
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label51:
 	WORD $0x4e2ece23 // fmla v3, v17, v14
 	WORD $0x4e2cce24 // fmla v4, v17, v12
 	WORD $0x4e2ace25 // fmla v5, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label52
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label52:
 	CMP $2, R5
 	BLE label53
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label53:
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2bce45 // fmla v5, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label54
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label54:
 	CMP $2, R5
 	BLE label55
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label55:
 	WORD $0x4e2ecde4 // fmla v4, v15, v14
 	WORD $0x4e2ccde5 // fmla v5, v15, v12
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label56
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label57:
 	CMP $2, R5
 	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label58:
 	WORD $0x4e2dce05 // fmla v5, v16, v13
 label56:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label59
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label60
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label60:
 	CMP $2, R5
 	BLE label61
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label61:
 	WORD $0x4e2ece25 // fmla v5, v17, v14
 label59:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label62
@@ -47369,10 +47405,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F11
 	ADD R1, R10
 	FMOVQ 0(R10), F12
@@ -47385,88 +47422,88 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2bce41 // fmla v1, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2ece60 // fmla v0, v19, v14
 	WORD $0x4e2cce61 // fmla v1, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2fce00 // fmla v0, v16, v15
 	WORD $0x4e2dce01 // fmla v1, v16, v13
 	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece21 // fmla v1, v17, v14
 	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce41 // fmla v1, v18, v15
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2bce43 // fmla v3, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2cce63 // fmla v3, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2fce02 // fmla v2, v16, v15
 	WORD $0x4e2dce03 // fmla v3, v16, v13
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece23 // fmla v3, v17, v14
 	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce43 // fmla v3, v18, v15
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2bce45 // fmla v5, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2ece64 // fmla v4, v19, v14
 	WORD $0x4e2cce65 // fmla v5, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2fce04 // fmla v4, v16, v15
 	WORD $0x4e2dce05 // fmla v5, v16, v13
 	WORD $0x4e2bce06 // fmla v6, v16, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece25 // fmla v5, v17, v14
 	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce45 // fmla v5, v18, v15
 	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e2ece66 // fmla v6, v19, v14
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2fce06 // fmla v6, v16, v15
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -47554,324 +47591,325 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label30:
 	WORD $0x4e2bce00 // fmla v0, v16, v11
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label33:
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label35:
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 	WORD $0x4e2bce41 // fmla v1, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label37:
 	WORD $0x4e2ece60 // fmla v0, v19, v14
 	WORD $0x4e2cce61 // fmla v1, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label39:
 	WORD $0x4e2fce00 // fmla v0, v16, v15
 	WORD $0x4e2dce01 // fmla v1, v16, v13
 	WORD $0x4e2bce02 // fmla v2, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label41:
 	WORD $0x4e2ece21 // fmla v1, v17, v14
 	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label43:
 	WORD $0x4e2fce41 // fmla v1, v18, v15
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2bce43 // fmla v3, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label44:
 	CMP $2, R5
 	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label45:
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2cce63 // fmla v3, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label46
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label46:
 	CMP $2, R5
 	BLE label47
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label47:
 	WORD $0x4e2fce02 // fmla v2, v16, v15
 	WORD $0x4e2dce03 // fmla v3, v16, v13
 	WORD $0x4e2bce04 // fmla v4, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label48
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label48:
 	CMP $2, R5
 	BLE label49
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label49:
 	WORD $0x4e2ece23 // fmla v3, v17, v14
 	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label50
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label50:
 	CMP $2, R5
 	BLE label51
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label51:
 	WORD $0x4e2fce43 // fmla v3, v18, v15
 	WORD $0x4e2dce44 // fmla v4, v18, v13
 	WORD $0x4e2bce45 // fmla v5, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label52
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label52:
 	CMP $2, R5
 	BLE label53
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label53:
 	WORD $0x4e2ece64 // fmla v4, v19, v14
 	WORD $0x4e2cce65 // fmla v5, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label54
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label54:
 	CMP $2, R5
 	BLE label55
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label55:
 	WORD $0x4e2fce04 // fmla v4, v16, v15
 	WORD $0x4e2dce05 // fmla v5, v16, v13
 	WORD $0x4e2bce06 // fmla v6, v16, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label56
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label56:
 	CMP $2, R5
 	BLE label57
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label57:
 	WORD $0x4e2ece25 // fmla v5, v17, v14
 	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label58
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label58:
 	CMP $2, R5
 	BLE label59
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label59:
 	WORD $0x4e2fce45 // fmla v5, v18, v15
 	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label60
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label61
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label61:
 	CMP $2, R5
 	BLE label62
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label62:
 	WORD $0x4e2ece66 // fmla v6, v19, v14
 label60:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label63
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label64
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label64:
 	CMP $2, R5
 	BLE label65
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label65:
 	WORD $0x4e2fce06 // fmla v6, v16, v15
 label63:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label66
@@ -48104,10 +48142,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F12
 	ADD R1, R10
 	FMOVQ 0(R10), F13
@@ -48120,97 +48159,97 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 label8:
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2ece60 // fmla v0, v19, v14
 	WORD $0x4e2cce61 // fmla v1, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e2fce80 // fmla v0, v20, v15
 	WORD $0x4e2dce81 // fmla v1, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce20 // fmla v0, v17, v16
 	WORD $0x4e2ece21 // fmla v1, v17, v14
 	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce41 // fmla v1, v18, v15
 	WORD $0x4e2dce42 // fmla v2, v18, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce61 // fmla v1, v19, v16
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2cce63 // fmla v3, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e2fce82 // fmla v2, v20, v15
 	WORD $0x4e2dce83 // fmla v3, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce22 // fmla v2, v17, v16
 	WORD $0x4e2ece23 // fmla v3, v17, v14
 	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce43 // fmla v3, v18, v15
 	WORD $0x4e2dce44 // fmla v4, v18, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce63 // fmla v3, v19, v16
 	WORD $0x4e2ece64 // fmla v4, v19, v14
 	WORD $0x4e2cce65 // fmla v5, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e2fce84 // fmla v4, v20, v15
 	WORD $0x4e2dce85 // fmla v5, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce24 // fmla v4, v17, v16
 	WORD $0x4e2ece25 // fmla v5, v17, v14
 	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce45 // fmla v5, v18, v15
 	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce65 // fmla v5, v19, v16
 	WORD $0x4e2ece66 // fmla v6, v19, v14
 	WORD $0x4e2cce67 // fmla v7, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e2fce86 // fmla v6, v20, v15
 	WORD $0x4e2dce87 // fmla v7, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce26 // fmla v6, v17, v16
 	WORD $0x4e2ece27 // fmla v7, v17, v14
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label9
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce47 // fmla v7, v18, v15
 label9:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label10
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce67 // fmla v7, v19, v16
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label11
@@ -48306,353 +48345,354 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label17
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label17
 label16:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label18
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label18:
 	CMP $2, R5
 	BLE label19
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label19:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F16
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V16.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V16.S[2]
 label27:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label28
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label29
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label29:
 	CMP $2, R5
 	BLE label30
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label30:
 	WORD $0x4e2cce20 // fmla v0, v17, v12
 label28:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label31
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label32
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label33:
 	WORD $0x4e2dce40 // fmla v0, v18, v13
 label31:
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label34
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label34:
 	CMP $2, R5
 	BLE label35
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label35:
 	WORD $0x4e2ece60 // fmla v0, v19, v14
 	WORD $0x4e2cce61 // fmla v1, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label36
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label36:
 	CMP $2, R5
 	BLE label37
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label37:
 	WORD $0x4e2fce80 // fmla v0, v20, v15
 	WORD $0x4e2dce81 // fmla v1, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label39:
 	WORD $0x4e30ce20 // fmla v0, v17, v16
 	WORD $0x4e2ece21 // fmla v1, v17, v14
 	WORD $0x4e2cce22 // fmla v2, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label40
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label40:
 	CMP $2, R5
 	BLE label41
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label41:
 	WORD $0x4e2fce41 // fmla v1, v18, v15
 	WORD $0x4e2dce42 // fmla v2, v18, v13
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label42
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label42:
 	CMP $2, R5
 	BLE label43
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label43:
 	WORD $0x4e30ce61 // fmla v1, v19, v16
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2cce63 // fmla v3, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label44
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label44:
 	CMP $2, R5
 	BLE label45
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label45:
 	WORD $0x4e2fce82 // fmla v2, v20, v15
 	WORD $0x4e2dce83 // fmla v3, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label46
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label46:
 	CMP $2, R5
 	BLE label47
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label47:
 	WORD $0x4e30ce22 // fmla v2, v17, v16
 	WORD $0x4e2ece23 // fmla v3, v17, v14
 	WORD $0x4e2cce24 // fmla v4, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label48
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label48:
 	CMP $2, R5
 	BLE label49
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label49:
 	WORD $0x4e2fce43 // fmla v3, v18, v15
 	WORD $0x4e2dce44 // fmla v4, v18, v13
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label50
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label50:
 	CMP $2, R5
 	BLE label51
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label51:
 	WORD $0x4e30ce63 // fmla v3, v19, v16
 	WORD $0x4e2ece64 // fmla v4, v19, v14
 	WORD $0x4e2cce65 // fmla v5, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label52
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label52:
 	CMP $2, R5
 	BLE label53
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label53:
 	WORD $0x4e2fce84 // fmla v4, v20, v15
 	WORD $0x4e2dce85 // fmla v5, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label54
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label54:
 	CMP $2, R5
 	BLE label55
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label55:
 	WORD $0x4e30ce24 // fmla v4, v17, v16
 	WORD $0x4e2ece25 // fmla v5, v17, v14
 	WORD $0x4e2cce26 // fmla v6, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label56
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label56:
 	CMP $2, R5
 	BLE label57
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label57:
 	WORD $0x4e2fce45 // fmla v5, v18, v15
 	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label58
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label58:
 	CMP $2, R5
 	BLE label59
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label59:
 	WORD $0x4e30ce65 // fmla v5, v19, v16
 	WORD $0x4e2ece66 // fmla v6, v19, v14
 	WORD $0x4e2cce67 // fmla v7, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label60
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label60:
 	CMP $2, R5
 	BLE label61
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label61:
 	WORD $0x4e2fce86 // fmla v6, v20, v15
 	WORD $0x4e2dce87 // fmla v7, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label62
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label62:
 	CMP $2, R5
 	BLE label63
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label63:
 	WORD $0x4e30ce26 // fmla v6, v17, v16
 	WORD $0x4e2ece27 // fmla v7, v17, v14
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label64
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label65
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label65:
 	CMP $2, R5
 	BLE label66
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label66:
 	WORD $0x4e2fce47 // fmla v7, v18, v15
 label64:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label67
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label68
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label68:
 	CMP $2, R5
 	BLE label69
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label69:
 	WORD $0x4e30ce67 // fmla v7, v19, v16
 label67:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label16
+	SUB $1, R12
+	CBNZ R12, label16
 label17:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label70
@@ -48898,10 +48938,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F8
 	ADD R1, R10
 	FMOVQ 0(R10), F9
@@ -48918,73 +48959,73 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e28cde0 // fmla v0, v15, v8
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e29ce00 // fmla v0, v16, v9
 	WORD $0x4e28ce01 // fmla v1, v16, v8
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 	WORD $0x4e29ce21 // fmla v1, v17, v9
 	WORD $0x4e28ce22 // fmla v2, v17, v8
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e2ace41 // fmla v1, v18, v10
 	WORD $0x4e29ce42 // fmla v2, v18, v9
 	WORD $0x4e28ce43 // fmla v3, v18, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2bcde1 // fmla v1, v15, v11
 	WORD $0x4e2acde2 // fmla v2, v15, v10
 	WORD $0x4e29cde3 // fmla v3, v15, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2cce01 // fmla v1, v16, v12
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e2ace03 // fmla v3, v16, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2bce23 // fmla v3, v17, v11
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2ece41 // fmla v1, v18, v14
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2cce43 // fmla v3, v18, v12
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde2 // fmla v2, v15, v14
 	WORD $0x4e2dcde3 // fmla v3, v15, v13
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2ece03 // fmla v3, v16, v14
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -49048,263 +49089,264 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F8
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V8.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V8.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V8.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V8.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label36:
 	WORD $0x4e28cde0 // fmla v0, v15, v8
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label39:
 	WORD $0x4e29ce00 // fmla v0, v16, v9
 	WORD $0x4e28ce01 // fmla v1, v16, v8
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label42:
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 	WORD $0x4e29ce21 // fmla v1, v17, v9
 	WORD $0x4e28ce22 // fmla v2, v17, v8
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label44:
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e2ace41 // fmla v1, v18, v10
 	WORD $0x4e29ce42 // fmla v2, v18, v9
 	WORD $0x4e28ce43 // fmla v3, v18, v8
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label46:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2bcde1 // fmla v1, v15, v11
 	WORD $0x4e2acde2 // fmla v2, v15, v10
 	WORD $0x4e29cde3 // fmla v3, v15, v9
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label48:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2cce01 // fmla v1, v16, v12
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e2ace03 // fmla v3, v16, v10
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label50:
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2bce23 // fmla v3, v17, v11
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label51
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label52
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label52:
 	CMP $2, R5
 	BLE label53
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label53:
 	WORD $0x4e2ece41 // fmla v1, v18, v14
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2cce43 // fmla v3, v18, v12
 label51:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label54
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label55:
 	CMP $2, R5
 	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label56:
 	WORD $0x4e2ecde2 // fmla v2, v15, v14
 	WORD $0x4e2dcde3 // fmla v3, v15, v13
 label54:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label57
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label58
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label58:
 	CMP $2, R5
 	BLE label59
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label59:
 	WORD $0x4e2ece03 // fmla v3, v16, v14
 label57:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label60
@@ -49483,10 +49525,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F9
 	ADD R1, R10
 	FMOVQ 0(R10), F10
@@ -49503,82 +49546,82 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e29ce00 // fmla v0, v16, v9
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 	WORD $0x4e29ce21 // fmla v1, v17, v9
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e2ace41 // fmla v1, v18, v10
 	WORD $0x4e29ce42 // fmla v2, v18, v9
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2bce61 // fmla v1, v19, v11
 	WORD $0x4e2ace62 // fmla v2, v19, v10
 	WORD $0x4e29ce63 // fmla v3, v19, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2cce01 // fmla v1, v16, v12
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e2ace03 // fmla v3, v16, v10
 	WORD $0x4e29ce04 // fmla v4, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2bce23 // fmla v3, v17, v11
 	WORD $0x4e2ace24 // fmla v4, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2ece41 // fmla v1, v18, v14
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2cce43 // fmla v3, v18, v12
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2fce61 // fmla v1, v19, v15
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2dce63 // fmla v3, v19, v13
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2fce02 // fmla v2, v16, v15
 	WORD $0x4e2ece03 // fmla v3, v16, v14
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2fce23 // fmla v3, v17, v15
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -49650,282 +49693,283 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label36:
 	WORD $0x4e29ce00 // fmla v0, v16, v9
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label39:
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 	WORD $0x4e29ce21 // fmla v1, v17, v9
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label42:
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e2ace41 // fmla v1, v18, v10
 	WORD $0x4e29ce42 // fmla v2, v18, v9
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label44:
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2bce61 // fmla v1, v19, v11
 	WORD $0x4e2ace62 // fmla v2, v19, v10
 	WORD $0x4e29ce63 // fmla v3, v19, v9
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label46:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2cce01 // fmla v1, v16, v12
 	WORD $0x4e2bce02 // fmla v2, v16, v11
 	WORD $0x4e2ace03 // fmla v3, v16, v10
 	WORD $0x4e29ce04 // fmla v4, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label48:
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2bce23 // fmla v3, v17, v11
 	WORD $0x4e2ace24 // fmla v4, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label50:
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2ece41 // fmla v1, v18, v14
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2cce43 // fmla v3, v18, v12
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label52:
 	WORD $0x4e2fce61 // fmla v1, v19, v15
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2dce63 // fmla v3, v19, v13
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label53
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label54
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label54:
 	CMP $2, R5
 	BLE label55
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label55:
 	WORD $0x4e2fce02 // fmla v2, v16, v15
 	WORD $0x4e2ece03 // fmla v3, v16, v14
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 label53:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label56
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label57:
 	CMP $2, R5
 	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label58:
 	WORD $0x4e2fce23 // fmla v3, v17, v15
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 label56:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label59
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label60
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label60:
 	CMP $2, R5
 	BLE label61
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label61:
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 label59:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label62
@@ -50122,10 +50166,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F10
 	ADD R1, R10
 	FMOVQ 0(R10), F11
@@ -50142,91 +50187,91 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e2ace41 // fmla v1, v18, v10
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2bce61 // fmla v1, v19, v11
 	WORD $0x4e2ace62 // fmla v2, v19, v10
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2cce81 // fmla v1, v20, v12
 	WORD $0x4e2bce82 // fmla v2, v20, v11
 	WORD $0x4e2ace83 // fmla v3, v20, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2bce23 // fmla v3, v17, v11
 	WORD $0x4e2ace24 // fmla v4, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2ece41 // fmla v1, v18, v14
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2cce43 // fmla v3, v18, v12
 	WORD $0x4e2bce44 // fmla v4, v18, v11
 	WORD $0x4e2ace45 // fmla v5, v18, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2fce61 // fmla v1, v19, v15
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2dce63 // fmla v3, v19, v13
 	WORD $0x4e2cce64 // fmla v4, v19, v12
 	WORD $0x4e2bce65 // fmla v5, v19, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e30ce81 // fmla v1, v20, v16
 	WORD $0x4e2fce82 // fmla v2, v20, v15
 	WORD $0x4e2ece83 // fmla v3, v20, v14
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2cce85 // fmla v5, v20, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce22 // fmla v2, v17, v16
 	WORD $0x4e2fce23 // fmla v3, v17, v15
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 	WORD $0x4e2dce25 // fmla v5, v17, v13
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e30ce43 // fmla v3, v18, v16
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 	WORD $0x4e2ece45 // fmla v5, v18, v14
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2fce65 // fmla v5, v19, v15
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e30ce85 // fmla v5, v20, v16
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -50306,188 +50351,189 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F16
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V16.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V16.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label36:
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label39:
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e2ace41 // fmla v1, v18, v10
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label42:
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2bce61 // fmla v1, v19, v11
 	WORD $0x4e2ace62 // fmla v2, v19, v10
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label44:
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2cce81 // fmla v1, v20, v12
 	WORD $0x4e2bce82 // fmla v2, v20, v11
 	WORD $0x4e2ace83 // fmla v3, v20, v10
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label46:
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2dce21 // fmla v1, v17, v13
 	WORD $0x4e2cce22 // fmla v2, v17, v12
 	WORD $0x4e2bce23 // fmla v3, v17, v11
 	WORD $0x4e2ace24 // fmla v4, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label48:
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2ece41 // fmla v1, v18, v14
@@ -50495,17 +50541,17 @@ label48:
 	WORD $0x4e2cce43 // fmla v3, v18, v12
 	WORD $0x4e2bce44 // fmla v4, v18, v11
 	WORD $0x4e2ace45 // fmla v5, v18, v10
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label50:
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2fce61 // fmla v1, v19, v15
@@ -50513,94 +50559,94 @@ label50:
 	WORD $0x4e2dce63 // fmla v3, v19, v13
 	WORD $0x4e2cce64 // fmla v4, v19, v12
 	WORD $0x4e2bce65 // fmla v5, v19, v11
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label52:
 	WORD $0x4e30ce81 // fmla v1, v20, v16
 	WORD $0x4e2fce82 // fmla v2, v20, v15
 	WORD $0x4e2ece83 // fmla v3, v20, v14
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2cce85 // fmla v5, v20, v12
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label54:
 	WORD $0x4e30ce22 // fmla v2, v17, v16
 	WORD $0x4e2fce23 // fmla v3, v17, v15
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 	WORD $0x4e2dce25 // fmla v5, v17, v13
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label55
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label56
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label56:
 	CMP $2, R5
 	BLE label57
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label57:
 	WORD $0x4e30ce43 // fmla v3, v18, v16
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 	WORD $0x4e2ece45 // fmla v5, v18, v14
 label55:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label58
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label59
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label59:
 	CMP $2, R5
 	BLE label60
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label60:
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2fce65 // fmla v5, v19, v15
 label58:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label61
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label62
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label62:
 	CMP $2, R5
 	BLE label63
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label63:
 	WORD $0x4e30ce85 // fmla v5, v20, v16
 label61:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label64
@@ -50815,10 +50861,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F11
 	ADD R1, R10
 	FMOVQ 0(R10), F12
@@ -50835,47 +50882,47 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2bce61 // fmla v1, v19, v11
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2cce81 // fmla v1, v20, v12
 	WORD $0x4e2bce82 // fmla v2, v20, v11
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e2ecea0 // fmla v0, v21, v14
 	WORD $0x4e2dcea1 // fmla v1, v21, v13
 	WORD $0x4e2ccea2 // fmla v2, v21, v12
 	WORD $0x4e2bcea3 // fmla v3, v21, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2ece41 // fmla v1, v18, v14
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2cce43 // fmla v3, v18, v12
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2fce61 // fmla v1, v19, v15
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2dce63 // fmla v3, v19, v13
 	WORD $0x4e2cce64 // fmla v4, v19, v12
 	WORD $0x4e2bce65 // fmla v5, v19, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce80 // fmla v0, v20, v17
 	WORD $0x4e30ce81 // fmla v1, v20, v16
 	WORD $0x4e2fce82 // fmla v2, v20, v15
@@ -50883,52 +50930,52 @@ label9:
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2cce85 // fmla v5, v20, v12
 	WORD $0x4e2bce86 // fmla v6, v20, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e31cea1 // fmla v1, v21, v17
 	WORD $0x4e30cea2 // fmla v2, v21, v16
 	WORD $0x4e2fcea3 // fmla v3, v21, v15
 	WORD $0x4e2ecea4 // fmla v4, v21, v14
 	WORD $0x4e2dcea5 // fmla v5, v21, v13
 	WORD $0x4e2ccea6 // fmla v6, v21, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e31ce42 // fmla v2, v18, v17
 	WORD $0x4e30ce43 // fmla v3, v18, v16
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 	WORD $0x4e2ece45 // fmla v5, v18, v14
 	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e31ce63 // fmla v3, v19, v17
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2fce65 // fmla v5, v19, v15
 	WORD $0x4e2ece66 // fmla v6, v19, v14
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce84 // fmla v4, v20, v17
 	WORD $0x4e30ce85 // fmla v5, v20, v16
 	WORD $0x4e2fce86 // fmla v6, v20, v15
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F21
+	FMOVQ 0(R14), F21
 	WORD $0x4e31cea5 // fmla v5, v21, v17
 	WORD $0x4e30cea6 // fmla v6, v21, v16
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e31ce46 // fmla v6, v18, v17
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -51016,188 +51063,189 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F16
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V16.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V16.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F17
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V17.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V17.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label36:
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label39:
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2bce61 // fmla v1, v19, v11
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label42:
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2cce81 // fmla v1, v20, v12
 	WORD $0x4e2bce82 // fmla v2, v20, v11
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label44:
 	WORD $0x4e2ecea0 // fmla v0, v21, v14
 	WORD $0x4e2dcea1 // fmla v1, v21, v13
 	WORD $0x4e2ccea2 // fmla v2, v21, v12
 	WORD $0x4e2bcea3 // fmla v3, v21, v11
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label46:
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2ece41 // fmla v1, v18, v14
 	WORD $0x4e2dce42 // fmla v2, v18, v13
 	WORD $0x4e2cce43 // fmla v3, v18, v12
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label48:
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2fce61 // fmla v1, v19, v15
@@ -51205,17 +51253,17 @@ label48:
 	WORD $0x4e2dce63 // fmla v3, v19, v13
 	WORD $0x4e2cce64 // fmla v4, v19, v12
 	WORD $0x4e2bce65 // fmla v5, v19, v11
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label50:
 	WORD $0x4e31ce80 // fmla v0, v20, v17
 	WORD $0x4e30ce81 // fmla v1, v20, v16
@@ -51224,17 +51272,17 @@ label50:
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2cce85 // fmla v5, v20, v12
 	WORD $0x4e2bce86 // fmla v6, v20, v11
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label52:
 	WORD $0x4e31cea1 // fmla v1, v21, v17
 	WORD $0x4e30cea2 // fmla v2, v21, v16
@@ -51242,94 +51290,94 @@ label52:
 	WORD $0x4e2ecea4 // fmla v4, v21, v14
 	WORD $0x4e2dcea5 // fmla v5, v21, v13
 	WORD $0x4e2ccea6 // fmla v6, v21, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label54:
 	WORD $0x4e31ce42 // fmla v2, v18, v17
 	WORD $0x4e30ce43 // fmla v3, v18, v16
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 	WORD $0x4e2ece45 // fmla v5, v18, v14
 	WORD $0x4e2dce46 // fmla v6, v18, v13
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label55:
 	CMP $2, R5
 	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label56:
 	WORD $0x4e31ce63 // fmla v3, v19, v17
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2fce65 // fmla v5, v19, v15
 	WORD $0x4e2ece66 // fmla v6, v19, v14
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label57
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label58
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label58:
 	CMP $2, R5
 	BLE label59
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label59:
 	WORD $0x4e31ce84 // fmla v4, v20, v17
 	WORD $0x4e30ce85 // fmla v5, v20, v16
 	WORD $0x4e2fce86 // fmla v6, v20, v15
 label57:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label60
-	FMOVS 0(R12), F21
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label61
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label61:
 	CMP $2, R5
 	BLE label62
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label62:
 	WORD $0x4e31cea5 // fmla v5, v21, v17
 	WORD $0x4e30cea6 // fmla v6, v21, v16
 label60:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label63
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label64
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label64:
 	CMP $2, R5
 	BLE label65
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label65:
 	WORD $0x4e31ce46 // fmla v6, v18, v17
 label63:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label66
@@ -51562,10 +51610,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F12
 	ADD R1, R10
 	FMOVQ 0(R10), F13
@@ -51582,47 +51631,47 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2cce81 // fmla v1, v20, v12
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F21
+	FMOVQ 0(R14), F21
 	WORD $0x4e2ecea0 // fmla v0, v21, v14
 	WORD $0x4e2dcea1 // fmla v1, v21, v13
 	WORD $0x4e2ccea2 // fmla v2, v21, v12
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F22
+	ADD R12, R14
+	FMOVQ 0(R14), F22
 	WORD $0x4e2fcec0 // fmla v0, v22, v15
 	WORD $0x4e2ecec1 // fmla v1, v22, v14
 	WORD $0x4e2dcec2 // fmla v2, v22, v13
 	WORD $0x4e2ccec3 // fmla v3, v22, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2fce61 // fmla v1, v19, v15
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2dce63 // fmla v3, v19, v13
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce80 // fmla v0, v20, v17
 	WORD $0x4e30ce81 // fmla v1, v20, v16
 	WORD $0x4e2fce82 // fmla v2, v20, v15
 	WORD $0x4e2ece83 // fmla v3, v20, v14
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2cce85 // fmla v5, v20, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e32cea0 // fmla v0, v21, v18
 	WORD $0x4e31cea1 // fmla v1, v21, v17
 	WORD $0x4e30cea2 // fmla v2, v21, v16
@@ -51630,8 +51679,8 @@ label9:
 	WORD $0x4e2ecea4 // fmla v4, v21, v14
 	WORD $0x4e2dcea5 // fmla v5, v21, v13
 	WORD $0x4e2ccea6 // fmla v6, v21, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F22
+	ADD R12, R14
+	FMOVQ 0(R14), F22
 	WORD $0x4e32cec1 // fmla v1, v22, v18
 	WORD $0x4e31cec2 // fmla v2, v22, v17
 	WORD $0x4e30cec3 // fmla v3, v22, v16
@@ -51639,52 +51688,52 @@ label9:
 	WORD $0x4e2ecec5 // fmla v5, v22, v14
 	WORD $0x4e2dcec6 // fmla v6, v22, v13
 	WORD $0x4e2ccec7 // fmla v7, v22, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e32ce62 // fmla v2, v19, v18
 	WORD $0x4e31ce63 // fmla v3, v19, v17
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2fce65 // fmla v5, v19, v15
 	WORD $0x4e2ece66 // fmla v6, v19, v14
 	WORD $0x4e2dce67 // fmla v7, v19, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e32ce83 // fmla v3, v20, v18
 	WORD $0x4e31ce84 // fmla v4, v20, v17
 	WORD $0x4e30ce85 // fmla v5, v20, v16
 	WORD $0x4e2fce86 // fmla v6, v20, v15
 	WORD $0x4e2ece87 // fmla v7, v20, v14
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e32cea4 // fmla v4, v21, v18
 	WORD $0x4e31cea5 // fmla v5, v21, v17
 	WORD $0x4e30cea6 // fmla v6, v21, v16
 	WORD $0x4e2fcea7 // fmla v7, v21, v15
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F22
+	FMOVQ 0(R14), F22
 	WORD $0x4e32cec5 // fmla v5, v22, v18
 	WORD $0x4e31cec6 // fmla v6, v22, v17
 	WORD $0x4e30cec7 // fmla v7, v22, v16
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e32ce66 // fmla v6, v19, v18
 	WORD $0x4e31ce67 // fmla v7, v19, v17
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e32ce87 // fmla v7, v20, v18
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -51780,188 +51829,189 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F16
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V16.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V16.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F17
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V17.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V17.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F18
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V18.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V18.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label36:
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label39:
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2cce81 // fmla v1, v20, v12
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F21
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label42:
 	WORD $0x4e2ecea0 // fmla v0, v21, v14
 	WORD $0x4e2dcea1 // fmla v1, v21, v13
 	WORD $0x4e2ccea2 // fmla v2, v21, v12
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F22
+	ADD R11, R13
+	FMOVS 0(R13), F22
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V22.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V22.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V22.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V22.S[2]
 label44:
 	WORD $0x4e2fcec0 // fmla v0, v22, v15
 	WORD $0x4e2ecec1 // fmla v1, v22, v14
 	WORD $0x4e2dcec2 // fmla v2, v22, v13
 	WORD $0x4e2ccec3 // fmla v3, v22, v12
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label46:
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2fce61 // fmla v1, v19, v15
 	WORD $0x4e2ece62 // fmla v2, v19, v14
 	WORD $0x4e2dce63 // fmla v3, v19, v13
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label48:
 	WORD $0x4e31ce80 // fmla v0, v20, v17
 	WORD $0x4e30ce81 // fmla v1, v20, v16
@@ -51969,17 +52019,17 @@ label48:
 	WORD $0x4e2ece83 // fmla v3, v20, v14
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2cce85 // fmla v5, v20, v12
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label50:
 	WORD $0x4e32cea0 // fmla v0, v21, v18
 	WORD $0x4e31cea1 // fmla v1, v21, v17
@@ -51988,17 +52038,17 @@ label50:
 	WORD $0x4e2ecea4 // fmla v4, v21, v14
 	WORD $0x4e2dcea5 // fmla v5, v21, v13
 	WORD $0x4e2ccea6 // fmla v6, v21, v12
-	ADD R1, R12
-	FMOVS 0(R12), F22
+	ADD R11, R13
+	FMOVS 0(R13), F22
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V22.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V22.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V22.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V22.S[2]
 label52:
 	WORD $0x4e32cec1 // fmla v1, v22, v18
 	WORD $0x4e31cec2 // fmla v2, v22, v17
@@ -52007,17 +52057,17 @@ label52:
 	WORD $0x4e2ecec5 // fmla v5, v22, v14
 	WORD $0x4e2dcec6 // fmla v6, v22, v13
 	WORD $0x4e2ccec7 // fmla v7, v22, v12
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label54:
 	WORD $0x4e32ce62 // fmla v2, v19, v18
 	WORD $0x4e31ce63 // fmla v3, v19, v17
@@ -52025,94 +52075,94 @@ label54:
 	WORD $0x4e2fce65 // fmla v5, v19, v15
 	WORD $0x4e2ece66 // fmla v6, v19, v14
 	WORD $0x4e2dce67 // fmla v7, v19, v13
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label55:
 	CMP $2, R5
 	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label56:
 	WORD $0x4e32ce83 // fmla v3, v20, v18
 	WORD $0x4e31ce84 // fmla v4, v20, v17
 	WORD $0x4e30ce85 // fmla v5, v20, v16
 	WORD $0x4e2fce86 // fmla v6, v20, v15
 	WORD $0x4e2ece87 // fmla v7, v20, v14
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label57:
 	CMP $2, R5
 	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label58:
 	WORD $0x4e32cea4 // fmla v4, v21, v18
 	WORD $0x4e31cea5 // fmla v5, v21, v17
 	WORD $0x4e30cea6 // fmla v6, v21, v16
 	WORD $0x4e2fcea7 // fmla v7, v21, v15
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label59
-	FMOVS 0(R12), F22
+	FMOVS 0(R13), F22
 	CMP $1, R5
 	BLE label60
-	ADD $4, R12, R13
-	VLD1 (R13), V22.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V22.S[1]
 label60:
 	CMP $2, R5
 	BLE label61
-	ADD $8, R12, R13
-	VLD1 (R13), V22.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V22.S[2]
 label61:
 	WORD $0x4e32cec5 // fmla v5, v22, v18
 	WORD $0x4e31cec6 // fmla v6, v22, v17
 	WORD $0x4e30cec7 // fmla v7, v22, v16
 label59:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label62
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label63
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label63:
 	CMP $2, R5
 	BLE label64
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label64:
 	WORD $0x4e32ce66 // fmla v6, v19, v18
 	WORD $0x4e31ce67 // fmla v7, v19, v17
 label62:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label65
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label66
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label66:
 	CMP $2, R5
 	BLE label67
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label67:
 	WORD $0x4e32ce87 // fmla v7, v20, v18
 label65:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label68
@@ -52358,10 +52408,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F8
 	ADD R1, R10
 	FMOVQ 0(R10), F9
@@ -52378,79 +52429,79 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e28cde0 // fmla v0, v15, v8
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e29ce00 // fmla v0, v16, v9
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 	WORD $0x4e28ce21 // fmla v1, v17, v8
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e29ce41 // fmla v1, v18, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2acde1 // fmla v1, v15, v10
 	WORD $0x4e28cde2 // fmla v2, v15, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2bce01 // fmla v1, v16, v11
 	WORD $0x4e29ce02 // fmla v2, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2cce21 // fmla v1, v17, v12
 	WORD $0x4e2ace22 // fmla v2, v17, v10
 	WORD $0x4e28ce23 // fmla v3, v17, v8
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce41 // fmla v1, v18, v13
 	WORD $0x4e2bce42 // fmla v2, v18, v11
 	WORD $0x4e29ce43 // fmla v3, v18, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F15
+	ADD R12, R14
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde1 // fmla v1, v15, v14
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2acde3 // fmla v3, v15, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2bce03 // fmla v3, v16, v11
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2cce23 // fmla v3, v17, v12
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2dce43 // fmla v3, v18, v13
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F15
+	FMOVQ 0(R14), F15
 	WORD $0x4e2ecde3 // fmla v3, v15, v14
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -52514,299 +52565,300 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F8
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V8.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V8.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V8.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V8.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label36:
 	WORD $0x4e28cde0 // fmla v0, v15, v8
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label39:
 	WORD $0x4e29ce00 // fmla v0, v16, v9
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label42:
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 	WORD $0x4e28ce21 // fmla v1, v17, v8
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label44:
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e29ce41 // fmla v1, v18, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label46:
 	WORD $0x4e2ccde0 // fmla v0, v15, v12
 	WORD $0x4e2acde1 // fmla v1, v15, v10
 	WORD $0x4e28cde2 // fmla v2, v15, v8
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label48:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2bce01 // fmla v1, v16, v11
 	WORD $0x4e29ce02 // fmla v2, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label50:
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2cce21 // fmla v1, v17, v12
 	WORD $0x4e2ace22 // fmla v2, v17, v10
 	WORD $0x4e28ce23 // fmla v3, v17, v8
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label52:
 	WORD $0x4e2dce41 // fmla v1, v18, v13
 	WORD $0x4e2bce42 // fmla v2, v18, v11
 	WORD $0x4e29ce43 // fmla v3, v18, v9
-	ADD R1, R12
-	FMOVS 0(R12), F15
+	ADD R11, R13
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label54:
 	WORD $0x4e2ecde1 // fmla v1, v15, v14
 	WORD $0x4e2ccde2 // fmla v2, v15, v12
 	WORD $0x4e2acde3 // fmla v3, v15, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label55:
 	CMP $2, R5
 	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label56:
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2bce03 // fmla v3, v16, v11
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label57
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label58
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label58:
 	CMP $2, R5
 	BLE label59
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label59:
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2cce23 // fmla v3, v17, v12
 label57:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label60
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label61
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label61:
 	CMP $2, R5
 	BLE label62
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label62:
 	WORD $0x4e2dce43 // fmla v3, v18, v13
 label60:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label63
-	FMOVS 0(R12), F15
+	FMOVS 0(R13), F15
 	CMP $1, R5
 	BLE label64
-	ADD $4, R12, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V15.S[1]
 label64:
 	CMP $2, R5
 	BLE label65
-	ADD $8, R12, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V15.S[2]
 label65:
 	WORD $0x4e2ecde3 // fmla v3, v15, v14
 label63:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label66
@@ -52985,10 +53037,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F9
 	ADD R1, R10
 	FMOVQ 0(R10), F10
@@ -53005,90 +53058,90 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e29ce00 // fmla v0, v16, v9
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e29ce41 // fmla v1, v18, v9
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2ace61 // fmla v1, v19, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2bce01 // fmla v1, v16, v11
 	WORD $0x4e29ce02 // fmla v2, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2cce21 // fmla v1, v17, v12
 	WORD $0x4e2ace22 // fmla v2, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2dce41 // fmla v1, v18, v13
 	WORD $0x4e2bce42 // fmla v2, v18, v11
 	WORD $0x4e29ce43 // fmla v3, v18, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2ece61 // fmla v1, v19, v14
 	WORD $0x4e2cce62 // fmla v2, v19, v12
 	WORD $0x4e2ace63 // fmla v3, v19, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F16
+	ADD R12, R14
+	FMOVQ 0(R14), F16
 	WORD $0x4e2fce01 // fmla v1, v16, v15
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2bce03 // fmla v3, v16, v11
 	WORD $0x4e29ce04 // fmla v4, v16, v9
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2cce23 // fmla v3, v17, v12
 	WORD $0x4e2ace24 // fmla v4, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2dce43 // fmla v3, v18, v13
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e2ece63 // fmla v3, v19, v14
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F16
+	FMOVQ 0(R14), F16
 	WORD $0x4e2fce03 // fmla v3, v16, v15
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -53160,330 +53213,331 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F9
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V9.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V9.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V9.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V9.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label36:
 	WORD $0x4e29ce00 // fmla v0, v16, v9
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label39:
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label42:
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 	WORD $0x4e29ce41 // fmla v1, v18, v9
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label44:
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2ace61 // fmla v1, v19, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label46:
 	WORD $0x4e2dce00 // fmla v0, v16, v13
 	WORD $0x4e2bce01 // fmla v1, v16, v11
 	WORD $0x4e29ce02 // fmla v2, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label48:
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2cce21 // fmla v1, v17, v12
 	WORD $0x4e2ace22 // fmla v2, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label50:
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2dce41 // fmla v1, v18, v13
 	WORD $0x4e2bce42 // fmla v2, v18, v11
 	WORD $0x4e29ce43 // fmla v3, v18, v9
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label52:
 	WORD $0x4e2ece61 // fmla v1, v19, v14
 	WORD $0x4e2cce62 // fmla v2, v19, v12
 	WORD $0x4e2ace63 // fmla v3, v19, v10
-	ADD R1, R12
-	FMOVS 0(R12), F16
+	ADD R11, R13
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label54:
 	WORD $0x4e2fce01 // fmla v1, v16, v15
 	WORD $0x4e2dce02 // fmla v2, v16, v13
 	WORD $0x4e2bce03 // fmla v3, v16, v11
 	WORD $0x4e29ce04 // fmla v4, v16, v9
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label55:
 	CMP $2, R5
 	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label56:
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2cce23 // fmla v3, v17, v12
 	WORD $0x4e2ace24 // fmla v4, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label57:
 	CMP $2, R5
 	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label58:
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2dce43 // fmla v3, v18, v13
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label59
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label59:
 	CMP $2, R5
 	BLE label60
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label60:
 	WORD $0x4e2ece63 // fmla v3, v19, v14
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label61
-	FMOVS 0(R12), F16
+	FMOVS 0(R13), F16
 	CMP $1, R5
 	BLE label62
-	ADD $4, R12, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V16.S[1]
 label62:
 	CMP $2, R5
 	BLE label63
-	ADD $8, R12, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V16.S[2]
 label63:
 	WORD $0x4e2fce03 // fmla v3, v16, v15
 	WORD $0x4e2dce04 // fmla v4, v16, v13
 label61:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label64
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label65
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label65:
 	CMP $2, R5
 	BLE label66
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label66:
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 label64:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label67
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label68
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label68:
 	CMP $2, R5
 	BLE label69
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label69:
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 label67:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label70
@@ -53680,10 +53734,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F10
 	ADD R1, R10
 	FMOVQ 0(R10), F11
@@ -53700,101 +53755,101 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2ace61 // fmla v1, v19, v10
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2bce81 // fmla v1, v20, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2cce21 // fmla v1, v17, v12
 	WORD $0x4e2ace22 // fmla v2, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2dce41 // fmla v1, v18, v13
 	WORD $0x4e2bce42 // fmla v2, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2ece61 // fmla v1, v19, v14
 	WORD $0x4e2cce62 // fmla v2, v19, v12
 	WORD $0x4e2ace63 // fmla v3, v19, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e2fce81 // fmla v1, v20, v15
 	WORD $0x4e2dce82 // fmla v2, v20, v13
 	WORD $0x4e2bce83 // fmla v3, v20, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce21 // fmla v1, v17, v16
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2cce23 // fmla v3, v17, v12
 	WORD $0x4e2ace24 // fmla v4, v17, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2dce43 // fmla v3, v18, v13
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce62 // fmla v2, v19, v16
 	WORD $0x4e2ece63 // fmla v3, v19, v14
 	WORD $0x4e2cce64 // fmla v4, v19, v12
 	WORD $0x4e2ace65 // fmla v5, v19, v10
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e2fce83 // fmla v3, v20, v15
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2bce85 // fmla v5, v20, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F17
+	ADD R12, R14
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce23 // fmla v3, v17, v16
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 	WORD $0x4e2cce25 // fmla v5, v17, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 	WORD $0x4e2dce45 // fmla v5, v18, v13
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2ece65 // fmla v5, v19, v14
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e2fce85 // fmla v5, v20, v15
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F17
+	FMOVQ 0(R14), F17
 	WORD $0x4e30ce25 // fmla v5, v17, v16
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -53874,361 +53929,362 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F10
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V10.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V10.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V10.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V10.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F16
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V16.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V16.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label36:
 	WORD $0x4e2ace20 // fmla v0, v17, v10
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label39:
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label42:
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 	WORD $0x4e2ace61 // fmla v1, v19, v10
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label44:
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2bce81 // fmla v1, v20, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label46:
 	WORD $0x4e2ece20 // fmla v0, v17, v14
 	WORD $0x4e2cce21 // fmla v1, v17, v12
 	WORD $0x4e2ace22 // fmla v2, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label48:
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2dce41 // fmla v1, v18, v13
 	WORD $0x4e2bce42 // fmla v2, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label50:
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2ece61 // fmla v1, v19, v14
 	WORD $0x4e2cce62 // fmla v2, v19, v12
 	WORD $0x4e2ace63 // fmla v3, v19, v10
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label52:
 	WORD $0x4e2fce81 // fmla v1, v20, v15
 	WORD $0x4e2dce82 // fmla v2, v20, v13
 	WORD $0x4e2bce83 // fmla v3, v20, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label54:
 	WORD $0x4e30ce21 // fmla v1, v17, v16
 	WORD $0x4e2ece22 // fmla v2, v17, v14
 	WORD $0x4e2cce23 // fmla v3, v17, v12
 	WORD $0x4e2ace24 // fmla v4, v17, v10
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label55:
 	CMP $2, R5
 	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label56:
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2dce43 // fmla v3, v18, v13
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label57:
 	CMP $2, R5
 	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label58:
 	WORD $0x4e30ce62 // fmla v2, v19, v16
 	WORD $0x4e2ece63 // fmla v3, v19, v14
 	WORD $0x4e2cce64 // fmla v4, v19, v12
 	WORD $0x4e2ace65 // fmla v5, v19, v10
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label59
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label59:
 	CMP $2, R5
 	BLE label60
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label60:
 	WORD $0x4e2fce83 // fmla v3, v20, v15
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2bce85 // fmla v5, v20, v11
-	ADD R1, R12
-	FMOVS 0(R12), F17
+	ADD R11, R13
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label61
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label61:
 	CMP $2, R5
 	BLE label62
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label62:
 	WORD $0x4e30ce23 // fmla v3, v17, v16
 	WORD $0x4e2ece24 // fmla v4, v17, v14
 	WORD $0x4e2cce25 // fmla v5, v17, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label63
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label63:
 	CMP $2, R5
 	BLE label64
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label64:
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 	WORD $0x4e2dce45 // fmla v5, v18, v13
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label65
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label66
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label66:
 	CMP $2, R5
 	BLE label67
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label67:
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2ece65 // fmla v5, v19, v14
 label65:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label68
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label69
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label69:
 	CMP $2, R5
 	BLE label70
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label70:
 	WORD $0x4e2fce85 // fmla v5, v20, v15
 label68:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label71
-	FMOVS 0(R12), F17
+	FMOVS 0(R13), F17
 	CMP $1, R5
 	BLE label72
-	ADD $4, R12, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V17.S[1]
 label72:
 	CMP $2, R5
 	BLE label73
-	ADD $8, R12, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V17.S[2]
 label73:
 	WORD $0x4e30ce25 // fmla v5, v17, v16
 label71:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label74
@@ -54443,10 +54499,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F11
 	ADD R1, R10
 	FMOVQ 0(R10), F12
@@ -54463,112 +54520,112 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2bce81 // fmla v1, v20, v11
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e2ecea0 // fmla v0, v21, v14
 	WORD $0x4e2ccea1 // fmla v1, v21, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2dce41 // fmla v1, v18, v13
 	WORD $0x4e2bce42 // fmla v2, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2ece61 // fmla v1, v19, v14
 	WORD $0x4e2cce62 // fmla v2, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce80 // fmla v0, v20, v17
 	WORD $0x4e2fce81 // fmla v1, v20, v15
 	WORD $0x4e2dce82 // fmla v2, v20, v13
 	WORD $0x4e2bce83 // fmla v3, v20, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e30cea1 // fmla v1, v21, v16
 	WORD $0x4e2ecea2 // fmla v2, v21, v14
 	WORD $0x4e2ccea3 // fmla v3, v21, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e31ce41 // fmla v1, v18, v17
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2dce43 // fmla v3, v18, v13
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce62 // fmla v2, v19, v16
 	WORD $0x4e2ece63 // fmla v3, v19, v14
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce82 // fmla v2, v20, v17
 	WORD $0x4e2fce83 // fmla v3, v20, v15
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2bce85 // fmla v5, v20, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e30cea3 // fmla v3, v21, v16
 	WORD $0x4e2ecea4 // fmla v4, v21, v14
 	WORD $0x4e2ccea5 // fmla v5, v21, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F18
+	ADD R12, R14
+	FMOVQ 0(R14), F18
 	WORD $0x4e31ce43 // fmla v3, v18, v17
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 	WORD $0x4e2dce45 // fmla v5, v18, v13
 	WORD $0x4e2bce46 // fmla v6, v18, v11
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2ece65 // fmla v5, v19, v14
 	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce84 // fmla v4, v20, v17
 	WORD $0x4e2fce85 // fmla v5, v20, v15
 	WORD $0x4e2dce86 // fmla v6, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e30cea5 // fmla v5, v21, v16
 	WORD $0x4e2ecea6 // fmla v6, v21, v14
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F18
+	FMOVQ 0(R14), F18
 	WORD $0x4e31ce45 // fmla v5, v18, v17
 	WORD $0x4e2fce46 // fmla v6, v18, v15
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce66 // fmla v6, v19, v16
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce86 // fmla v6, v20, v17
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -54656,392 +54713,393 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F11
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V11.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V11.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V11.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V11.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F16
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V16.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V16.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F17
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V17.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V17.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label36:
 	WORD $0x4e2bce40 // fmla v0, v18, v11
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label39:
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label42:
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 	WORD $0x4e2bce81 // fmla v1, v20, v11
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label44:
 	WORD $0x4e2ecea0 // fmla v0, v21, v14
 	WORD $0x4e2ccea1 // fmla v1, v21, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label46:
 	WORD $0x4e2fce40 // fmla v0, v18, v15
 	WORD $0x4e2dce41 // fmla v1, v18, v13
 	WORD $0x4e2bce42 // fmla v2, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label48:
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2ece61 // fmla v1, v19, v14
 	WORD $0x4e2cce62 // fmla v2, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label50:
 	WORD $0x4e31ce80 // fmla v0, v20, v17
 	WORD $0x4e2fce81 // fmla v1, v20, v15
 	WORD $0x4e2dce82 // fmla v2, v20, v13
 	WORD $0x4e2bce83 // fmla v3, v20, v11
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label52:
 	WORD $0x4e30cea1 // fmla v1, v21, v16
 	WORD $0x4e2ecea2 // fmla v2, v21, v14
 	WORD $0x4e2ccea3 // fmla v3, v21, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label54:
 	WORD $0x4e31ce41 // fmla v1, v18, v17
 	WORD $0x4e2fce42 // fmla v2, v18, v15
 	WORD $0x4e2dce43 // fmla v3, v18, v13
 	WORD $0x4e2bce44 // fmla v4, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label55:
 	CMP $2, R5
 	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label56:
 	WORD $0x4e30ce62 // fmla v2, v19, v16
 	WORD $0x4e2ece63 // fmla v3, v19, v14
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label57:
 	CMP $2, R5
 	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label58:
 	WORD $0x4e31ce82 // fmla v2, v20, v17
 	WORD $0x4e2fce83 // fmla v3, v20, v15
 	WORD $0x4e2dce84 // fmla v4, v20, v13
 	WORD $0x4e2bce85 // fmla v5, v20, v11
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label59
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label59:
 	CMP $2, R5
 	BLE label60
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label60:
 	WORD $0x4e30cea3 // fmla v3, v21, v16
 	WORD $0x4e2ecea4 // fmla v4, v21, v14
 	WORD $0x4e2ccea5 // fmla v5, v21, v12
-	ADD R1, R12
-	FMOVS 0(R12), F18
+	ADD R11, R13
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label61
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label61:
 	CMP $2, R5
 	BLE label62
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label62:
 	WORD $0x4e31ce43 // fmla v3, v18, v17
 	WORD $0x4e2fce44 // fmla v4, v18, v15
 	WORD $0x4e2dce45 // fmla v5, v18, v13
 	WORD $0x4e2bce46 // fmla v6, v18, v11
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label63
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label63:
 	CMP $2, R5
 	BLE label64
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label64:
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2ece65 // fmla v5, v19, v14
 	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label65
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label65:
 	CMP $2, R5
 	BLE label66
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label66:
 	WORD $0x4e31ce84 // fmla v4, v20, v17
 	WORD $0x4e2fce85 // fmla v5, v20, v15
 	WORD $0x4e2dce86 // fmla v6, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label67
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label67:
 	CMP $2, R5
 	BLE label68
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label68:
 	WORD $0x4e30cea5 // fmla v5, v21, v16
 	WORD $0x4e2ecea6 // fmla v6, v21, v14
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label69
-	FMOVS 0(R12), F18
+	FMOVS 0(R13), F18
 	CMP $1, R5
 	BLE label70
-	ADD $4, R12, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V18.S[1]
 label70:
 	CMP $2, R5
 	BLE label71
-	ADD $8, R12, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V18.S[2]
 label71:
 	WORD $0x4e31ce45 // fmla v5, v18, v17
 	WORD $0x4e2fce46 // fmla v6, v18, v15
 label69:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label72
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label73
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label73:
 	CMP $2, R5
 	BLE label74
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label74:
 	WORD $0x4e30ce66 // fmla v6, v19, v16
 label72:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label75
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label76
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label76:
 	CMP $2, R5
 	BLE label77
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label77:
 	WORD $0x4e31ce86 // fmla v6, v20, v17
 label75:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label78
@@ -55274,10 +55332,11 @@ label3:
 	MOVD Windows_Weights(R0), R10
 	ADD R7, R10
 	MOVD (Windows_TapStrides+8)(R0), R11
-	MOVD (Windows_Taps+8)(R0), R12
-	CBZ R12, label6
+	MOVD (Windows_TapStrides+16)(R0), R12
+	MOVD (Windows_Taps+8)(R0), R13
+	CBZ R13, label6
 label5:
-	MOVD R9, R13
+	MOVD R9, R14
 	FMOVQ 0(R10), F12
 	ADD R1, R10
 	FMOVQ 0(R10), F13
@@ -55294,123 +55353,123 @@ label5:
 	ADD R1, R10
 	CMP $0, R2
 	BGT label7
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 label7:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R2
 	BGT label8
-	FMOVQ 0(R13), F20
+	FMOVQ 0(R14), F20
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 label8:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R2
 	BGT label9
-	FMOVQ 0(R13), F21
+	FMOVQ 0(R14), F21
 	WORD $0x4e2ecea0 // fmla v0, v21, v14
 	WORD $0x4e2ccea1 // fmla v1, v21, v12
 label9:
-	ADD R1, R13
-	FMOVQ 0(R13), F22
+	ADD R12, R14
+	FMOVQ 0(R14), F22
 	WORD $0x4e2fcec0 // fmla v0, v22, v15
 	WORD $0x4e2dcec1 // fmla v1, v22, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2ece61 // fmla v1, v19, v14
 	WORD $0x4e2cce62 // fmla v2, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce80 // fmla v0, v20, v17
 	WORD $0x4e2fce81 // fmla v1, v20, v15
 	WORD $0x4e2dce82 // fmla v2, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e32cea0 // fmla v0, v21, v18
 	WORD $0x4e30cea1 // fmla v1, v21, v16
 	WORD $0x4e2ecea2 // fmla v2, v21, v14
 	WORD $0x4e2ccea3 // fmla v3, v21, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F22
+	ADD R12, R14
+	FMOVQ 0(R14), F22
 	WORD $0x4e31cec1 // fmla v1, v22, v17
 	WORD $0x4e2fcec2 // fmla v2, v22, v15
 	WORD $0x4e2dcec3 // fmla v3, v22, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e32ce61 // fmla v1, v19, v18
 	WORD $0x4e30ce62 // fmla v2, v19, v16
 	WORD $0x4e2ece63 // fmla v3, v19, v14
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce82 // fmla v2, v20, v17
 	WORD $0x4e2fce83 // fmla v3, v20, v15
 	WORD $0x4e2dce84 // fmla v4, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e32cea2 // fmla v2, v21, v18
 	WORD $0x4e30cea3 // fmla v3, v21, v16
 	WORD $0x4e2ecea4 // fmla v4, v21, v14
 	WORD $0x4e2ccea5 // fmla v5, v21, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F22
+	ADD R12, R14
+	FMOVQ 0(R14), F22
 	WORD $0x4e31cec3 // fmla v3, v22, v17
 	WORD $0x4e2fcec4 // fmla v4, v22, v15
 	WORD $0x4e2dcec5 // fmla v5, v22, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e32ce63 // fmla v3, v19, v18
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2ece65 // fmla v5, v19, v14
 	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce84 // fmla v4, v20, v17
 	WORD $0x4e2fce85 // fmla v5, v20, v15
 	WORD $0x4e2dce86 // fmla v6, v20, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F21
+	ADD R12, R14
+	FMOVQ 0(R14), F21
 	WORD $0x4e32cea4 // fmla v4, v21, v18
 	WORD $0x4e30cea5 // fmla v5, v21, v16
 	WORD $0x4e2ecea6 // fmla v6, v21, v14
 	WORD $0x4e2ccea7 // fmla v7, v21, v12
-	ADD R1, R13
-	FMOVQ 0(R13), F22
+	ADD R12, R14
+	FMOVQ 0(R14), F22
 	WORD $0x4e31cec5 // fmla v5, v22, v17
 	WORD $0x4e2fcec6 // fmla v6, v22, v15
 	WORD $0x4e2dcec7 // fmla v7, v22, v13
-	ADD R1, R13
-	FMOVQ 0(R13), F19
+	ADD R12, R14
+	FMOVQ 0(R14), F19
 	WORD $0x4e32ce65 // fmla v5, v19, v18
 	WORD $0x4e30ce66 // fmla v6, v19, v16
 	WORD $0x4e2ece67 // fmla v7, v19, v14
-	ADD R1, R13
-	FMOVQ 0(R13), F20
+	ADD R12, R14
+	FMOVQ 0(R14), F20
 	WORD $0x4e31ce86 // fmla v6, v20, v17
 	WORD $0x4e2fce87 // fmla v7, v20, v15
-	ADD R1, R13
+	ADD R12, R14
 	CMP $2, R3
 	BGT label10
-	FMOVQ 0(R13), F21
+	FMOVQ 0(R14), F21
 	WORD $0x4e32cea6 // fmla v6, v21, v18
 	WORD $0x4e30cea7 // fmla v7, v21, v16
 label10:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $1, R3
 	BGT label11
-	FMOVQ 0(R13), F22
+	FMOVQ 0(R14), F22
 	WORD $0x4e31cec7 // fmla v7, v22, v17
 label11:
-	ADD R1, R13
+	ADD R12, R14
 	CMP $0, R3
 	BGT label12
-	FMOVQ 0(R13), F19
+	FMOVQ 0(R14), F19
 	WORD $0x4e32ce67 // fmla v7, v19, v18
 label12:
-	ADD R1, R13
+	ADD R12, R14
 	ADD R11, R9
-	SUB $1, R12
-	CBNZ R12, label5
+	SUB $1, R13
+	CBNZ R13, label5
 label6:
 	MOVD Windows_Shifts(R0), R9
 	CBZ R9, label13
@@ -55506,423 +55565,424 @@ label4:
 	MOVD Windows_Weights(R0), R9
 	ADD R7, R9
 	MOVD (Windows_TapStrides+8)(R0), R10
-	MOVD (Windows_Taps+8)(R0), R11
-	CBZ R11, label19
+	MOVD (Windows_TapStrides+16)(R0), R11
+	MOVD (Windows_Taps+8)(R0), R12
+	CBZ R12, label19
 label18:
-	MOVD R8, R12
+	MOVD R8, R13
 	FMOVS 0(R9), F12
 	CMP $1, R5
 	BLE label20
-	ADD $4, R9, R13
-	VLD1 (R13), V12.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V12.S[1]
 label20:
 	CMP $2, R5
 	BLE label21
-	ADD $8, R9, R13
-	VLD1 (R13), V12.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V12.S[2]
 label21:
 	ADD R1, R9
 	FMOVS 0(R9), F13
 	CMP $1, R5
 	BLE label22
-	ADD $4, R9, R13
-	VLD1 (R13), V13.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V13.S[1]
 label22:
 	CMP $2, R5
 	BLE label23
-	ADD $8, R9, R13
-	VLD1 (R13), V13.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V13.S[2]
 label23:
 	ADD R1, R9
 	FMOVS 0(R9), F14
 	CMP $1, R5
 	BLE label24
-	ADD $4, R9, R13
-	VLD1 (R13), V14.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V14.S[1]
 label24:
 	CMP $2, R5
 	BLE label25
-	ADD $8, R9, R13
-	VLD1 (R13), V14.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V14.S[2]
 label25:
 	ADD R1, R9
 	FMOVS 0(R9), F15
 	CMP $1, R5
 	BLE label26
-	ADD $4, R9, R13
-	VLD1 (R13), V15.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V15.S[1]
 label26:
 	CMP $2, R5
 	BLE label27
-	ADD $8, R9, R13
-	VLD1 (R13), V15.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V15.S[2]
 label27:
 	ADD R1, R9
 	FMOVS 0(R9), F16
 	CMP $1, R5
 	BLE label28
-	ADD $4, R9, R13
-	VLD1 (R13), V16.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V16.S[1]
 label28:
 	CMP $2, R5
 	BLE label29
-	ADD $8, R9, R13
-	VLD1 (R13), V16.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V16.S[2]
 label29:
 	ADD R1, R9
 	FMOVS 0(R9), F17
 	CMP $1, R5
 	BLE label30
-	ADD $4, R9, R13
-	VLD1 (R13), V17.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V17.S[1]
 label30:
 	CMP $2, R5
 	BLE label31
-	ADD $8, R9, R13
-	VLD1 (R13), V17.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V17.S[2]
 label31:
 	ADD R1, R9
 	FMOVS 0(R9), F18
 	CMP $1, R5
 	BLE label32
-	ADD $4, R9, R13
-	VLD1 (R13), V18.S[1]
+	ADD $4, R9, R14
+	VLD1 (R14), V18.S[1]
 label32:
 	CMP $2, R5
 	BLE label33
-	ADD $8, R9, R13
-	VLD1 (R13), V18.S[2]
+	ADD $8, R9, R14
+	VLD1 (R14), V18.S[2]
 label33:
 	ADD R1, R9
 	CMP $0, R2
 	BGT label34
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label35
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label35:
 	CMP $2, R5
 	BLE label36
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label36:
 	WORD $0x4e2cce60 // fmla v0, v19, v12
 label34:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R2
 	BGT label37
-	FMOVS 0(R12), F20
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label38
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label38:
 	CMP $2, R5
 	BLE label39
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label39:
 	WORD $0x4e2dce80 // fmla v0, v20, v13
 label37:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R2
 	BGT label40
-	FMOVS 0(R12), F21
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label41
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label41:
 	CMP $2, R5
 	BLE label42
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label42:
 	WORD $0x4e2ecea0 // fmla v0, v21, v14
 	WORD $0x4e2ccea1 // fmla v1, v21, v12
 label40:
-	ADD R1, R12
-	FMOVS 0(R12), F22
+	ADD R11, R13
+	FMOVS 0(R13), F22
 	CMP $1, R5
 	BLE label43
-	ADD $4, R12, R13
-	VLD1 (R13), V22.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V22.S[1]
 label43:
 	CMP $2, R5
 	BLE label44
-	ADD $8, R12, R13
-	VLD1 (R13), V22.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V22.S[2]
 label44:
 	WORD $0x4e2fcec0 // fmla v0, v22, v15
 	WORD $0x4e2dcec1 // fmla v1, v22, v13
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label45
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label45:
 	CMP $2, R5
 	BLE label46
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label46:
 	WORD $0x4e30ce60 // fmla v0, v19, v16
 	WORD $0x4e2ece61 // fmla v1, v19, v14
 	WORD $0x4e2cce62 // fmla v2, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label47
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label47:
 	CMP $2, R5
 	BLE label48
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label48:
 	WORD $0x4e31ce80 // fmla v0, v20, v17
 	WORD $0x4e2fce81 // fmla v1, v20, v15
 	WORD $0x4e2dce82 // fmla v2, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label49
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label49:
 	CMP $2, R5
 	BLE label50
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label50:
 	WORD $0x4e32cea0 // fmla v0, v21, v18
 	WORD $0x4e30cea1 // fmla v1, v21, v16
 	WORD $0x4e2ecea2 // fmla v2, v21, v14
 	WORD $0x4e2ccea3 // fmla v3, v21, v12
-	ADD R1, R12
-	FMOVS 0(R12), F22
+	ADD R11, R13
+	FMOVS 0(R13), F22
 	CMP $1, R5
 	BLE label51
-	ADD $4, R12, R13
-	VLD1 (R13), V22.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V22.S[1]
 label51:
 	CMP $2, R5
 	BLE label52
-	ADD $8, R12, R13
-	VLD1 (R13), V22.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V22.S[2]
 label52:
 	WORD $0x4e31cec1 // fmla v1, v22, v17
 	WORD $0x4e2fcec2 // fmla v2, v22, v15
 	WORD $0x4e2dcec3 // fmla v3, v22, v13
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label53
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label53:
 	CMP $2, R5
 	BLE label54
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label54:
 	WORD $0x4e32ce61 // fmla v1, v19, v18
 	WORD $0x4e30ce62 // fmla v2, v19, v16
 	WORD $0x4e2ece63 // fmla v3, v19, v14
 	WORD $0x4e2cce64 // fmla v4, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label55
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label55:
 	CMP $2, R5
 	BLE label56
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label56:
 	WORD $0x4e31ce82 // fmla v2, v20, v17
 	WORD $0x4e2fce83 // fmla v3, v20, v15
 	WORD $0x4e2dce84 // fmla v4, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label57
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label57:
 	CMP $2, R5
 	BLE label58
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label58:
 	WORD $0x4e32cea2 // fmla v2, v21, v18
 	WORD $0x4e30cea3 // fmla v3, v21, v16
 	WORD $0x4e2ecea4 // fmla v4, v21, v14
 	WORD $0x4e2ccea5 // fmla v5, v21, v12
-	ADD R1, R12
-	FMOVS 0(R12), F22
+	ADD R11, R13
+	FMOVS 0(R13), F22
 	CMP $1, R5
 	BLE label59
-	ADD $4, R12, R13
-	VLD1 (R13), V22.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V22.S[1]
 label59:
 	CMP $2, R5
 	BLE label60
-	ADD $8, R12, R13
-	VLD1 (R13), V22.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V22.S[2]
 label60:
 	WORD $0x4e31cec3 // fmla v3, v22, v17
 	WORD $0x4e2fcec4 // fmla v4, v22, v15
 	WORD $0x4e2dcec5 // fmla v5, v22, v13
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label61
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label61:
 	CMP $2, R5
 	BLE label62
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label62:
 	WORD $0x4e32ce63 // fmla v3, v19, v18
 	WORD $0x4e30ce64 // fmla v4, v19, v16
 	WORD $0x4e2ece65 // fmla v5, v19, v14
 	WORD $0x4e2cce66 // fmla v6, v19, v12
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label63
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label63:
 	CMP $2, R5
 	BLE label64
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label64:
 	WORD $0x4e31ce84 // fmla v4, v20, v17
 	WORD $0x4e2fce85 // fmla v5, v20, v15
 	WORD $0x4e2dce86 // fmla v6, v20, v13
-	ADD R1, R12
-	FMOVS 0(R12), F21
+	ADD R11, R13
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label65
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label65:
 	CMP $2, R5
 	BLE label66
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label66:
 	WORD $0x4e32cea4 // fmla v4, v21, v18
 	WORD $0x4e30cea5 // fmla v5, v21, v16
 	WORD $0x4e2ecea6 // fmla v6, v21, v14
 	WORD $0x4e2ccea7 // fmla v7, v21, v12
-	ADD R1, R12
-	FMOVS 0(R12), F22
+	ADD R11, R13
+	FMOVS 0(R13), F22
 	CMP $1, R5
 	BLE label67
-	ADD $4, R12, R13
-	VLD1 (R13), V22.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V22.S[1]
 label67:
 	CMP $2, R5
 	BLE label68
-	ADD $8, R12, R13
-	VLD1 (R13), V22.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V22.S[2]
 label68:
 	WORD $0x4e31cec5 // fmla v5, v22, v17
 	WORD $0x4e2fcec6 // fmla v6, v22, v15
 	WORD $0x4e2dcec7 // fmla v7, v22, v13
-	ADD R1, R12
-	FMOVS 0(R12), F19
+	ADD R11, R13
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label69
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label69:
 	CMP $2, R5
 	BLE label70
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label70:
 	WORD $0x4e32ce65 // fmla v5, v19, v18
 	WORD $0x4e30ce66 // fmla v6, v19, v16
 	WORD $0x4e2ece67 // fmla v7, v19, v14
-	ADD R1, R12
-	FMOVS 0(R12), F20
+	ADD R11, R13
+	FMOVS 0(R13), F20
 	CMP $1, R5
 	BLE label71
-	ADD $4, R12, R13
-	VLD1 (R13), V20.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V20.S[1]
 label71:
 	CMP $2, R5
 	BLE label72
-	ADD $8, R12, R13
-	VLD1 (R13), V20.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V20.S[2]
 label72:
 	WORD $0x4e31ce86 // fmla v6, v20, v17
 	WORD $0x4e2fce87 // fmla v7, v20, v15
-	ADD R1, R12
+	ADD R11, R13
 	CMP $2, R3
 	BGT label73
-	FMOVS 0(R12), F21
+	FMOVS 0(R13), F21
 	CMP $1, R5
 	BLE label74
-	ADD $4, R12, R13
-	VLD1 (R13), V21.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V21.S[1]
 label74:
 	CMP $2, R5
 	BLE label75
-	ADD $8, R12, R13
-	VLD1 (R13), V21.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V21.S[2]
 label75:
 	WORD $0x4e32cea6 // fmla v6, v21, v18
 	WORD $0x4e30cea7 // fmla v7, v21, v16
 label73:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $1, R3
 	BGT label76
-	FMOVS 0(R12), F22
+	FMOVS 0(R13), F22
 	CMP $1, R5
 	BLE label77
-	ADD $4, R12, R13
-	VLD1 (R13), V22.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V22.S[1]
 label77:
 	CMP $2, R5
 	BLE label78
-	ADD $8, R12, R13
-	VLD1 (R13), V22.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V22.S[2]
 label78:
 	WORD $0x4e31cec7 // fmla v7, v22, v17
 label76:
-	ADD R1, R12
+	ADD R11, R13
 	CMP $0, R3
 	BGT label79
-	FMOVS 0(R12), F19
+	FMOVS 0(R13), F19
 	CMP $1, R5
 	BLE label80
-	ADD $4, R12, R13
-	VLD1 (R13), V19.S[1]
+	ADD $4, R13, R14
+	VLD1 (R14), V19.S[1]
 label80:
 	CMP $2, R5
 	BLE label81
-	ADD $8, R12, R13
-	VLD1 (R13), V19.S[2]
+	ADD $8, R13, R14
+	VLD1 (R14), V19.S[2]
 label81:
 	WORD $0x4e32ce67 // fmla v7, v19, v18
 label79:
-	ADD R1, R12
+	ADD R11, R13
 	ADD R10, R8
-	SUB $1, R11
-	CBNZ R11, label18
+	SUB $1, R12
+	CBNZ R12, label18
 label19:
 	MOVD Windows_Shifts(R0), R8
 	CBZ R8, label82

@@ -45,7 +45,7 @@ type overlap struct {
 func (o overlap) emit() {
 	count, whole := local(copyOf(o.field("Count"))), local(wholeBytes(o.Target, o.field("Channels"), o.Bytes))
 	clamp := o.clampFromStack()
-	o.pixelBytes = copyOf(o.field("OutStride"))
+	o.pixelBytes = copyOf(o.field("TapStrides", 2))
 	o.outside = [...]Register{copyOf(o.field("Outside", 0)), copyOf(o.field("Outside", 1))}
 	o.prepareGroups()
 	countDown(count, func() {
@@ -61,10 +61,10 @@ func (o overlap) emit() {
 			})
 			o.finishChannels(a, sums, offset)
 			clamp(sums)
-			out := o.fieldPlus("Out", offset)
+			out, outStride := o.fieldPlus("Out", offset), copyOf(o.field("OutStride"))
 			for _, sum := range sums {
 				a.store(Mem{Base: out}, sum)
-				ADDQ(o.pixelBytes, out)
+				ADDQ(outStride, out)
 			}
 		})
 		o.nextGroup()
@@ -76,7 +76,7 @@ func (o overlap) emit() {
 func (o overlap) line(a access, sums []VecVirtual, in, weights Register) {
 	if o.fold == groupSum {
 		o.eachMember(weights, func(lanes VecVirtual, row Register) {
-			factors := o.factors(a, o.width, copyOf(row), o.field("WeightStrides", 2))
+			factors := o.factors(a, o.width, copyOf(row))
 			o.columns(sums, factors, 0, copyOf(in), func(src Mem) VecVirtual { return a.permuted(src, lanes) })
 		})
 		ADDQ(o.field("WeightStrides", 1), weights)
@@ -84,13 +84,13 @@ func (o overlap) line(a access, sums []VecVirtual, in, weights Register) {
 	}
 	most := o.Registers - o.pixels - 2 // An input and a mask need registers too.
 	for first := 0; first < o.width; first += most {
-		o.columns(sums, o.factors(a, min(most, o.width-first), weights, o.pixelBytes), first, copyOf(in), a.load)
+		o.columns(sums, o.factors(a, min(most, o.width-first), weights), first, copyOf(in), a.load)
 	}
 }
 
 // factors loads the weights of some taps, and moves weights past them.
-func (o overlap) factors(a access, count int, weights Register, stride Op) []VecVirtual {
-	factors := make([]VecVirtual, count)
+func (o overlap) factors(a access, count int, weights Register) []VecVirtual {
+	factors, stride := make([]VecVirtual, count), copyOf(o.field("WeightStrides", 2))
 	for tap := range factors {
 		factors[tap] = a.load(Mem{Base: weights})
 		ADDQ(stride, weights)

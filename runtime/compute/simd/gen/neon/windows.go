@@ -138,7 +138,8 @@ type overlap struct {
 }
 
 func (o overlap) lines(a arm.Access, line, weights arm.R) {
-	lineStride, columns := o.get("TapStrides", 1), (len(o.results)-1)*o.stride+o.width
+	lineStride, columnStride := o.get("TapStrides", 1), o.get("TapStrides", 2)
+	columns := (len(o.results)-1)*o.stride + o.width
 	o.Repeat(o.field("Taps", 1), func() {
 		in, factors, passing := o.From(line), o.Vecs(o.width), o.Vecs(4)
 		for _, factor := range factors {
@@ -161,7 +162,7 @@ func (o overlap) lines(a arm.Access, line, weights arm.R) {
 			} else {
 				add()
 			}
-			o.Advance(in, o.pixelBytes)
+			o.Advance(in, columnStride)
 		}
 		o.Advance(line, lineStride)
 	})
