@@ -14,7 +14,7 @@ type FilterGradient[T simd.Factor] struct {
 }
 
 // maxSumParts is the most parts into which the pixels are cut. Each part is summed by itself, so threads can share a
-// small filter. The shape alone sets their number, so the result does not depend on the threads.
+// small filter. The shape alone sets their number.
 const maxSumParts = 32
 
 // Run computes the gradient.

@@ -44,8 +44,9 @@ func (e *Epilogue[T]) channelsFrom(channel int) (shifts, scales, bias uintptr) {
 }
 
 // finished returns the element of the result at an offset and in a channel, given its sum. It leaves out Then.
+//
+//nolint:unconvert // The conversions keep the compiler from joining a product to the sum after it.
 func (e *Epilogue[T]) finished(sum T, offset, channel int) T {
-	// The conversions keep the compiler from joining a product to the sum after it.
 	if e.Scale != 0 {
 		sum = T(sum * T(e.Scale))
 	}
