@@ -35,7 +35,8 @@ func convolveDepthwise[T simd.Factor](team parallel.Team, c Conv[T]) {
 func (s *slider[T]) isCrowded() bool {
 	const readsForOneSet, readsForFourSets = 4, 25 // How often each input must be read.
 	bytes, reads := s.Channels*bytesOf[T](), s.OutPixels()*s.Taps()/s.InPixels()
-	return bytes%cacheWayBytes == 0 && reads >= readsForOneSet || bytes%(cacheWayBytes/4) == 0 && reads >= readsForFourSets
+	return bytes%cacheWayBytes == 0 && reads >= readsForOneSet ||
+		bytes%(cacheWayBytes/4) == 0 && reads >= readsForFourSets
 }
 
 // repeatEach returns scratch memory, which the caller frees, with each value that many times in a row.

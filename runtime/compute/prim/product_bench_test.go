@@ -151,7 +151,8 @@ func BenchmarkFilterGradient(b *testing.B) {
 	} {
 		b.Run(fmt.Sprintf("%dx%dto%d/taps%d/stride%d/groups%d", s.size, s.in, s.out, s.taps, s.stride, s.groups),
 			func(b *testing.B) {
-				f := FilterGradient[float32]{ConvShape: ConvShape{squareWindow(s.size, s.in, s.taps, s.stride), s.out, s.groups}}
+				shape := ConvShape{squareWindow(s.size, s.in, s.taps, s.stride), s.out, s.groups}
+				f := FilterGradient[float32]{ConvShape: shape}
 				f.Batch = 16
 				f.In, f.Gradient = ones[float32](b, f.InPixels()*s.in), ones[float32](b, f.OutPixels()*s.out)
 				f.Out = ones[float32](b, f.depth()*s.out)

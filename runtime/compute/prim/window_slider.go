@@ -102,8 +102,8 @@ func (s *slider[T]) pieces(start, end int) {
 	defer space.recycle()
 	w, size := &space.windows, bytesOf[T]()
 	*w = simd.Windows{
-		Channels: s.Channels, InStride: uintptr(s.Axes[2].Stride * s.pixelStride * size), OutStride: uintptr(s.Channels * size),
-		Weights: simd.Address(s.weights), Members: s.members, Min: s.Min, Max: s.Max,
+		InStride: uintptr(s.Axes[2].Stride * s.pixelStride * size), OutStride: uintptr(s.Channels * size),
+		Channels: s.Channels, Weights: simd.Address(s.weights), Members: s.members, Min: s.Min, Max: s.Max,
 	}
 	pixels, taps := 1, 1
 	for i := len(s.Axes) - 1; i >= 0; i-- {
