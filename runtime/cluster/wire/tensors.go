@@ -25,7 +25,7 @@ type Home struct {
 
 // Encode returns t as a message.
 func (h Home) Encode(t *tensor.Tensor) (p *tfpb.TensorProto, err error) {
-	if err := checkSize(t, len(t.Bytes())); err != nil {
+	if err := checkSize(t, plainBytes(t)); err != nil {
 		return nil, err
 	}
 	if t.DType() == tensor.Resource {
@@ -39,7 +39,7 @@ func (h Home) Encode(t *tensor.Tensor) (p *tfpb.TensorProto, err error) {
 
 // EncodeApart is Encode for a Bulk. If t is large, the message lacks its elements, and content is a new reference to t.
 func (h Home) EncodeApart(t *tensor.Tensor) (p *tfpb.TensorProto, content *tensor.Tensor, err error) {
-	if size := len(t.Bytes()); size < BulkBytes || size > maxTensorBytes {
+	if size := plainBytes(t); size < BulkBytes || size > maxTensorBytes {
 		p, err = h.Encode(t)
 		return p, nil, err
 	}
@@ -49,6 +49,8 @@ func (h Home) EncodeApart(t *tensor.Tensor) (p *tfpb.TensorProto, content *tenso
 func header(t *tensor.Tensor) *tfpb.TensorProto {
 	return &tfpb.TensorProto{Dtype: tfpb.DataType(t.DType()), TensorShape: tensor.Ranked(t.Shape()).Proto()}
 }
+
+func plainBytes(t *tensor.Tensor) int { return t.Count() * t.DType().Size() }
 
 func checkSize(t *tensor.Tensor, size int) error {
 	if size > maxTensorBytes {
