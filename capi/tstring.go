@@ -67,9 +67,15 @@ func tStringsIn(storage *tensor.Tensor) []tString {
 func readStrings(storage *tensor.Tensor, shape tensor.Shape) *tensor.Tensor {
 	strings, texts := tStringsIn(storage), buffer.Make[string](shape.Count())
 	for i := range texts {
-		texts[i] = string(strings[i].bytes())
+		text := strings[i].bytes()
+		texts[i] = unsafe.String(unsafe.SliceData(text), len(text))
 	}
-	return tensor.Of(shape, texts...)
+	value := tensor.Of(shape, texts...)
+	if err := value.DetachStrings(); err != nil { // It copies many short strings into one allocation.
+		value.Release()
+		status.Throw(err)
+	}
+	return value
 }
 
 // writeStrings returns bytes that hold a TF_TString for each element of t. The caller must free those strings.

@@ -51,6 +51,7 @@ func fillFloats[T tensor.Float](t *loopTable) {
 	t[OpFloorDiv], t[OpTruncateDiv] = t[OpDiv].then(t[OpFloor]), t[OpDiv].then(truncation[T]())
 	t[OpRoundAway] = Loop1(CostScalar, simd.InFloat64[T](math.Round))
 	t[OpCbrt] = Loop1(CostFunction, simd.InFloat64[T](math.Cbrt))
+	t[OpPow] = withSquares[T](t[OpPow])
 	t[OpRootOrPow] = rootOrPow[T](t)
 	t[OpComplex] = Loop2(CostScalar, pairUp[T])
 	t[OpMulAdd] = Loop3(CostVector, r.MulAdd)
@@ -83,7 +84,7 @@ func fillRows[T tensor.Float](t *loopTable) {
 // fillSingles adds the loops that float32 has and float64 lacks, or has slower.
 func (t *loopTable) fillSingles() {
 	r := simd.Slices()
-	t[OpPow] = pow32()
+	t[OpPow] = withSquares[float32](pow32())
 	t[OpSwish], t[OpHardSwish] = Loop1(CostScalar, r.Swish), Loop1(CostVector, r.HardSwish)
 	t[OpGelu], t[OpGeluTanh] = Loop1(CostScalar, r.Gelu), Loop1(CostScalar, r.GeluTanh)
 }
@@ -172,17 +173,25 @@ func logSumExp[T tensor.Float](x []T) T {
 	return T(total)
 }
 
-// pow32 multiplies out squares and cubes, and takes other powers in float64.
+// withSquares spares a loop of powers the squares, which are one product.
+func withSquares[T tensor.Float](pow *Loop) *Loop {
+	return Loop2(pow.Cost, func(dst, x, y []T) {
+		if len(y) == 1 && len(x) == len(dst) && y[0] == 2 {
+			simd.Floats[T]().Square(dst, x)
+		} else {
+			Apply(pow, dst, x, y)
+		}
+	})
+}
+
+// pow32 multiplies out cubes, and takes other powers in float64.
 func pow32() *Loop {
 	r := simd.Slices()
 	wide := Loop2(4*CostScalar, r.WidePow).For(tensor.Float32, tensor.Float64)
 	return Loop2(wide.Cost, func(dst, x, y []float32) {
-		switch sameForAll := len(y) == 1 && len(x) == len(dst); {
-		case sameForAll && y[0] == 2:
-			r.Float32.Square(dst, x)
-		case sameForAll && y[0] == 3:
+		if len(y) == 1 && len(x) == len(dst) && y[0] == 3 {
 			r.Cube(dst, x)
-		default:
+		} else {
 			Apply(wide, dst, x, y)
 		}
 	})

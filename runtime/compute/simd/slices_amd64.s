@@ -47,10 +47,18 @@ vectors:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y2
-	VMASKMOVPS   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -114,10 +122,18 @@ vectors:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar7fffffff7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
-	VMASKMOVPS   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -169,10 +185,18 @@ vectors:
 	VMASKMOVPS (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VMULPS     Y0, Y0, Y1
+	CMPQ       BX, $0x08
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -221,10 +245,18 @@ vectors:
 	VMASKMOVPS (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VSQRTPS    Y0, Y1
+	CMPQ       BX, $0x08
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -280,10 +312,18 @@ vectors:
 	VSQRTPS      Y0, Y1
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y0
 	VDIVPS       Y1, Y0, Y2
-	VMASKMOVPS   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -337,10 +377,18 @@ vectors:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VDIVPS       Y0, Y1, Y2
-	VMASKMOVPS   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -389,10 +437,18 @@ vectors:
 	VMASKMOVPS (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VROUNDPS   $0x09, Y0, Y1
+	CMPQ       BX, $0x08
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -441,10 +497,18 @@ vectors:
 	VMASKMOVPS (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VROUNDPS   $0x0a, Y0, Y1
+	CMPQ       BX, $0x08
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -493,10 +557,18 @@ vectors:
 	VMASKMOVPS (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VROUNDPS   $0x08, Y0, Y1
+	CMPQ       BX, $0x08
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -545,10 +617,18 @@ vectors:
 	VMASKMOVPS (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VROUNDPS   $0x0b, Y0, Y1
+	CMPQ       BX, $0x08
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -630,10 +710,18 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
 	VCMPPS       $0x1e, Y1, Y0, Y3
 	VBLENDVPS    Y3, Y2, Y4, Y3
-	VMASKMOVPS   Y3, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y3, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -690,10 +778,18 @@ vectors:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y2
-	VMASKMOVPS   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -751,10 +847,18 @@ vectors:
 	VMAXPS       Y0, Y1, Y2
 	VBROADCASTSS scalar40c0000040c00000<>+0(SB), Y0
 	VMINPS       Y2, Y0, Y1
-	VMASKMOVPS   Y1, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -820,10 +924,18 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VADDPS       Y1, Y2, Y3
 	VDIVPS       Y3, Y0, Y1
-	VMASKMOVPS   Y1, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -1005,10 +1117,18 @@ vectors:
 	VPSLLD       $0x17, Y5, Y0
 	VPSUBD       Y3, Y0, Y2
 	VMULPS       Y2, Y1, Y0
-	VMASKMOVPS   Y0, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -1275,10 +1395,18 @@ vectors:
 	VBROADCASTSS scalar4220000042200000<>+0(SB), Y3
 	VCMPPS       $0x1e, Y3, Y0, Y4
 	VBLENDVPS    Y4, Y2, Y1, Y4
-	VMASKMOVPS   Y4, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y4, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y4, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -1485,10 +1613,18 @@ vectors:
 	VBROADCASTSS scalar7fc000007fc00000<>+0(SB), Y2
 	VCMPPS       $0x11, Y1, Y0, Y3
 	VBLENDVPS    Y3, Y2, Y4, Y3
-	VMASKMOVPS   Y3, Y7, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y3, Y7, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -1714,10 +1850,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	VMASKMOVPS   Y0, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -1856,10 +2000,18 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
 	VFMADD213PS  Y2, Y0, Y1
 	VDIVPS       Y1, Y3, Y0
-	VMASKMOVPS   Y0, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -2067,10 +2219,18 @@ vectors:
 	VBLENDVPS    Y4, Y1, Y3, Y4
 	VADDPS       Y3, Y1, Y0
 	VDIVPS       Y0, Y4, Y1
-	VMASKMOVPS   Y1, Y7, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y7, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -2294,10 +2454,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VMAXPS       Y0, Y2, Y3
 	VADDPS       Y3, Y1, Y0
-	VMASKMOVPS   Y0, Y9, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y9, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -2443,10 +2611,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y3
 	VBLENDVPS    Y3, Y2, Y0, Y3
-	VMASKMOVPS   Y3, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y3, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -2610,10 +2786,18 @@ vectors:
 	VCMPPS       $0x11, Y1, Y0, Y5
 	VBLENDVPS    Y5, Y2, Y4, Y5
 	VMULPS       Y5, Y3, Y0
-	VMASKMOVPS   Y0, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -2785,10 +2969,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VXORPS       Y3, Y1, Y0
-	VMASKMOVPS   Y0, Y7, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y7, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -3012,10 +3204,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VXORPS       Y3, Y1, Y0
-	VMASKMOVPS   Y0, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -3187,10 +3387,18 @@ vectors:
 	VANDPS       Y3, Y0, Y4
 	VXORPS       Y4, Y2, Y0
 	VXORPS       Y0, Y1, Y2
-	VMASKMOVPS   Y2, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y2, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -3422,10 +3630,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	VMASKMOVPS   Y0, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -3615,10 +3831,18 @@ vectors:
 	VBROADCASTSS scalar3e8000003e800000<>+0(SB), Y0
 	VDIVPS       Y2, Y0, Y1
 	VADDPS       Y1, Y2, Y0
-	VMASKMOVPS   Y0, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -3809,10 +4033,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y3
 	VORPS        Y3, Y2, Y0
-	VMASKMOVPS   Y0, Y10, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y10, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -4004,10 +4236,18 @@ vectors:
 	VBROADCASTSS scalar7fc000007fc00000<>+0(SB), Y3
 	VCMPPS       $0x11, Y1, Y0, Y4
 	VBLENDVPS    Y4, Y3, Y2, Y4
-	VMASKMOVPS   Y4, Y9, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y4, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y4, Y9, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -4175,10 +4415,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y3, Y0
-	VMASKMOVPS   Y0, Y9, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y9, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -4259,10 +4507,18 @@ vectors:
 	VMASKMOVPS (BX), Y3, Y1
 	ADDQ       R8, BX
 	VADDPS     Y1, Y0, Y2
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -4383,10 +4639,18 @@ vectors:
 	VMASKMOVPS (SI), Y3, Y1
 	ADDQ       DI, SI
 	VADDPS     Y1, Y0, Y2
+	CMPQ       R9, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -4470,10 +4734,18 @@ vectors:
 	VMASKMOVPS (BX), Y3, Y1
 	ADDQ       R8, BX
 	VSUBPS     Y1, Y0, Y2
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -4594,10 +4866,18 @@ vectors:
 	VMASKMOVPS (SI), Y3, Y1
 	ADDQ       DI, SI
 	VSUBPS     Y1, Y0, Y2
+	CMPQ       R9, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -4681,10 +4961,18 @@ vectors:
 	VMASKMOVPS (BX), Y3, Y1
 	ADDQ       R8, BX
 	VMULPS     Y1, Y0, Y2
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -4805,10 +5093,18 @@ vectors:
 	VMASKMOVPS (SI), Y3, Y1
 	ADDQ       DI, SI
 	VMULPS     Y1, Y0, Y2
+	CMPQ       R9, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -4892,10 +5188,18 @@ vectors:
 	VMASKMOVPS (BX), Y3, Y1
 	ADDQ       R8, BX
 	VDIVPS     Y1, Y0, Y2
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -5016,10 +5320,18 @@ vectors:
 	VMASKMOVPS (SI), Y3, Y1
 	ADDQ       DI, SI
 	VDIVPS     Y1, Y0, Y2
+	CMPQ       R9, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -5113,10 +5425,18 @@ vectors:
 	VMINPS     Y0, Y1, Y2
 	VCMPPS     $0x03, Y1, Y1, Y0
 	VBLENDVPS  Y0, Y1, Y2, Y0
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y0, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -5207,10 +5527,18 @@ vectors:
 	VMAXPS     Y0, Y1, Y2
 	VCMPPS     $0x03, Y1, Y1, Y0
 	VBLENDVPS  Y0, Y1, Y2, Y0
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y0, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -5296,10 +5624,18 @@ vectors:
 	ADDQ       R8, BX
 	VSUBPS     Y1, Y0, Y2
 	VMULPS     Y2, Y2, Y0
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y0, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -5425,10 +5761,18 @@ vectors:
 	ADDQ       DI, SI
 	VSUBPS     Y1, Y0, Y2
 	VMULPS     Y2, Y2, Y0
+	CMPQ       R9, $0x08
+	JLT        partial
+	VMOVUPS    Y0, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y0, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -5524,10 +5868,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y0
 	VCMPPS       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	VMASKMOVPS   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -5620,10 +5972,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y0
 	VCMPPS       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	VMASKMOVPS   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -5716,10 +6076,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x00, Y1, Y0, Y3
 	VANDNPS      Y2, Y3, Y3
-	VMASKMOVPS   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -5812,10 +6180,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x1e, Y1, Y0, Y3
 	VBLENDVPS    Y3, Y0, Y2, Y3
-	VMASKMOVPS   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -5924,10 +6300,18 @@ vectors:
 	VSUBPS     Y1, Y0, Y4
 	VMULPS     Y2, Y4, Y0
 	VADDPS     Y3, Y0, Y1
+	CMPQ       R8, $0x08
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y1, Y5, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       R8, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ R8, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -6032,10 +6416,18 @@ vectors:
 	ADDQ       R10, SI
 	VMULPS     Y1, Y0, Y3
 	VADDPS     Y2, Y3, Y0
+	CMPQ       DI, $0x08
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y0, Y4, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       DI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ DI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -6194,10 +6586,18 @@ vectors:
 	ADDQ       R9, R8
 	VMULPS     Y1, Y0, Y3
 	VADDPS     Y2, Y3, Y0
+	CMPQ       R11, $0x08
+	JLT        partial
+	VMOVUPS    Y0, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y0, Y4, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R11, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R11, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+96(FP), AX
@@ -6305,10 +6705,18 @@ vectors:
 	ADDQ       R10, SI
 	VMINPS     Y0, Y2, Y3
 	VMAXPS     Y3, Y1, Y0
+	CMPQ       DI, $0x08
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y0, Y4, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       DI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ DI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -6403,10 +6811,18 @@ vectors:
 	VCMPPS       $0x1e, Y2, Y1, Y4
 	VANDPS       Y3, Y4, Y4
 	VMULPS       Y4, Y0, Y1
-	VMASKMOVPS   Y1, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -6513,10 +6929,18 @@ vectors:
 	VCMPPS       $0x1e, Y4, Y1, Y2
 	VANDPS       Y5, Y2, Y2
 	VMULPS       Y2, Y0, Y1
-	VMASKMOVPS   Y1, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -6616,10 +7040,18 @@ vectors:
 	VADDPS       Y1, Y3, Y2
 	VMULPS       Y2, Y2, Y1
 	VDIVPS       Y1, Y0, Y2
-	VMASKMOVPS   Y2, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y2, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -6719,10 +7151,18 @@ vectors:
 	VCMPPS       $0x11, Y4, Y1, Y5
 	VBLENDVPS    Y5, Y3, Y2, Y5
 	VMULPS       Y5, Y0, Y1
-	VMASKMOVPS   Y1, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -6824,10 +7264,18 @@ vectors:
 	VCMPPS       $0x11, Y2, Y1, Y5
 	VBLENDVPS    Y5, Y3, Y4, Y5
 	VMULPS       Y5, Y0, Y1
-	VMASKMOVPS   Y1, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -6939,10 +7387,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VCMPPS       $0x1e, Y2, Y1, Y4
 	VBLENDVPS    Y4, Y0, Y3, Y4
-	VMASKMOVPS   Y4, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         DI, CX
-	JNZ          vectors
+	CMPQ         DI, $0x08
+	JLT          partial
+	VMOVUPS      Y4, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y4, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ DI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -7035,10 +7491,18 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y0
 	VSUBPS       Y2, Y0, Y3
 	VMULPS       Y3, Y1, Y0
-	VMASKMOVPS   Y0, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -7131,10 +7595,18 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y1
 	VSUBPS       Y0, Y1, Y3
 	VMULPS       Y3, Y2, Y0
-	VMASKMOVPS   Y0, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -7234,10 +7706,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y0
 	VCMPPS       $0x00, Y0, Y3, Y2
 	VANDNPS      Y1, Y2, Y2
-	VMASKMOVPS   Y2, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y2, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -7347,10 +7827,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y2
 	VCMPPS       $0x00, Y2, Y1, Y3
 	VANDNPS      Y0, Y3, Y3
-	VMASKMOVPS   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -7455,10 +7943,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y0
 	VCMPPS       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	VMASKMOVPS   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -8234,7 +8730,15 @@ vectors:
 	VPSLLD       $0x17, Y5, Y0
 	VPSUBD       Y3, Y0, Y2
 	VMULPS       Y2, Y1, Y0
-	VMASKMOVPS   Y0, Y6, (AX)
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y6, (AX)
+
+stored:
 	ADDQ         $0x00000020, AX
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VBLENDVPS    Y6, Y0, Y1, Y0
@@ -8401,10 +8905,18 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y2
 	VFMADD213PS  Y2, Y0, Y1
 	VDIVPS       Y1, Y3, Y0
-	VMASKMOVPS   Y0, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -8656,10 +9168,18 @@ vectors:
 	VBROADCASTSS scalar0000000000000000<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y4
 	VBLENDVPS    Y4, Y2, Y3, Y4
-	VMASKMOVPS   Y4, Y7, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y4, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y4, Y7, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -8876,10 +9396,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	VMASKMOVPS   Y0, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -9093,10 +9621,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y1
 	VORPS        Y1, Y4, Y0
-	VMASKMOVPS   Y0, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -9268,10 +9804,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	VMASKMOVPS   Y0, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -9469,10 +10013,18 @@ vectors:
 	VBROADCASTSS scalar8000000080000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	VMASKMOVPS   Y0, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x08
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y0, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -9801,10 +10353,18 @@ vectors:
 	VMASKMOVPS (BX), Y3, Y1
 	ADDQ       R8, BX
 	VPADDD     Y1, Y0, Y2
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -9885,10 +10445,18 @@ vectors:
 	VMASKMOVPS (BX), Y3, Y1
 	ADDQ       R8, BX
 	VPSUBD     Y1, Y0, Y2
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -9969,10 +10537,18 @@ vectors:
 	VMASKMOVPS (BX), Y3, Y1
 	ADDQ       R8, BX
 	VPMULLD    Y1, Y0, Y2
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -10053,10 +10629,18 @@ vectors:
 	VMASKMOVPS (BX), Y3, Y1
 	ADDQ       R8, BX
 	VPMINSD    Y1, Y0, Y2
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -10137,10 +10721,18 @@ vectors:
 	VMASKMOVPS (BX), Y3, Y1
 	ADDQ       R8, BX
 	VPMAXSD    Y1, Y0, Y2
+	CMPQ       SI, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -10534,10 +11126,18 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
 	VFMADD213PS  Y3, Y1, Y2
 	VDIVPS       Y2, Y0, Y1
-	VMASKMOVPS   Y1, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -10725,10 +11325,18 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
 	VFMADD213PS  Y3, Y1, Y2
 	VDIVPS       Y2, Y0, Y1
-	VMASKMOVPS   Y1, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -10881,10 +11489,18 @@ vectors:
 	VBROADCASTSS scalar3f8000003f800000<>+0(SB), Y3
 	VFMADD213PS  Y3, Y1, Y2
 	VDIVPS       Y2, Y0, Y1
-	VMASKMOVPS   Y1, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -10967,10 +11583,18 @@ vectors:
 	VBROADCASTSS scalar3e2aaaab3e2aaaab<>+0(SB), Y1
 	VMULPS       Y1, Y2, Y3
 	VMULPS       Y3, Y0, Y1
-	VMASKMOVPS   Y1, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x08
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPS Y1, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11027,10 +11651,18 @@ vectors:
 	ADDQ       $0x00000020, DX
 	VMULPS     Y0, Y0, Y1
 	VMULPS     Y0, Y1, Y2
+	CMPQ       BX, $0x08
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11294,10 +11926,18 @@ vectors:
 	VMASKMOVPS (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VCVTDQ2PS  Y0, Y1
+	CMPQ       BX, $0x08
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11346,10 +11986,18 @@ vectors:
 	VMASKMOVPS (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VCVTTPS2DQ Y0, Y1
+	CMPQ       BX, $0x08
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPS Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11509,10 +12157,18 @@ vectors:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y2
-	VMASKMOVPD   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11566,10 +12222,18 @@ vectors:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
-	VMASKMOVPD   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11621,10 +12285,18 @@ vectors:
 	VMASKMOVPD (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VMULPD     Y0, Y0, Y1
+	CMPQ       BX, $0x04
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11673,10 +12345,18 @@ vectors:
 	VMASKMOVPD (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VSQRTPD    Y0, Y1
+	CMPQ       BX, $0x04
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11732,10 +12412,18 @@ vectors:
 	VSQRTPD      Y0, Y1
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y0
 	VDIVPD       Y1, Y0, Y2
-	VMASKMOVPD   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11789,10 +12477,18 @@ vectors:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VDIVPD       Y0, Y1, Y2
-	VMASKMOVPD   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11841,10 +12537,18 @@ vectors:
 	VMASKMOVPD (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VROUNDPD   $0x09, Y0, Y1
+	CMPQ       BX, $0x04
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11893,10 +12597,18 @@ vectors:
 	VMASKMOVPD (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VROUNDPD   $0x0a, Y0, Y1
+	CMPQ       BX, $0x04
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11945,10 +12657,18 @@ vectors:
 	VMASKMOVPD (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VROUNDPD   $0x08, Y0, Y1
+	CMPQ       BX, $0x04
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -11997,10 +12717,18 @@ vectors:
 	VMASKMOVPD (DX), Y2, Y0
 	ADDQ       $0x00000020, DX
 	VROUNDPD   $0x0b, Y0, Y1
+	CMPQ       BX, $0x04
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y1, Y2, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       BX, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -12082,10 +12810,18 @@ vectors:
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y2
 	VCMPPD       $0x1e, Y1, Y0, Y3
 	VBLENDVPD    Y3, Y2, Y4, Y3
-	VMASKMOVPD   Y3, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y3, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -12139,10 +12875,18 @@ vectors:
 	ADDQ         $0x00000020, DX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y2
-	VMASKMOVPD   Y2, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y2, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -12200,10 +12944,18 @@ vectors:
 	VMAXPD       Y0, Y1, Y2
 	VBROADCASTSD scalar4018000000000000<>+0(SB), Y0
 	VMINPD       Y2, Y0, Y1
-	VMASKMOVPD   Y1, Y3, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y1, Y3, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -12269,10 +13021,18 @@ vectors:
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y2, Y3
 	VDIVPD       Y3, Y0, Y1
-	VMASKMOVPD   Y1, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y1, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -12503,10 +13263,18 @@ vectors:
 	VPSLLQ       $0x34, Y5, Y0
 	VPSUBQ       Y3, Y0, Y2
 	VMULPD       Y2, Y1, Y0
-	VMASKMOVPD   Y0, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -12859,10 +13627,18 @@ vectors:
 	VBROADCASTSD scalar4044000000000000<>+0(SB), Y3
 	VCMPPD       $0x1e, Y3, Y0, Y4
 	VBLENDVPD    Y4, Y2, Y1, Y4
-	VMASKMOVPD   Y4, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y4, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y4, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -13081,10 +13857,18 @@ vectors:
 	VBROADCASTSD scalar7ff8000000000001<>+0(SB), Y2
 	VCMPPD       $0x11, Y1, Y0, Y3
 	VBLENDVPD    Y3, Y2, Y4, Y3
-	VMASKMOVPD   Y3, Y7, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y3, Y7, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -13358,10 +14142,18 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	VMASKMOVPD   Y0, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -13557,10 +14349,18 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VORPS        Y3, Y1, Y0
-	VMASKMOVPD   Y0, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -13780,10 +14580,18 @@ vectors:
 	VBLENDVPD    Y4, Y1, Y3, Y4
 	VADDPD       Y3, Y1, Y0
 	VDIVPD       Y0, Y4, Y1
-	VMASKMOVPD   Y1, Y7, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y1, Y7, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -14059,10 +14867,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y3
 	VADDPD       Y3, Y1, Y0
-	VMASKMOVPD   Y0, Y9, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y9, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -14244,10 +15060,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y3
 	VBLENDVPD    Y3, Y2, Y0, Y3
-	VMASKMOVPD   Y3, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y3, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -14447,10 +15271,18 @@ vectors:
 	VCMPPD       $0x11, Y1, Y0, Y5
 	VBLENDVPD    Y5, Y2, Y4, Y5
 	VMULPD       Y5, Y3, Y0
-	VMASKMOVPD   Y0, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -14657,10 +15489,18 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VXORPS       Y3, Y1, Y0
-	VMASKMOVPD   Y0, Y7, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y7, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -14935,10 +15775,18 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y3
 	VXORPS       Y3, Y1, Y0
-	VMASKMOVPD   Y0, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -15145,10 +15993,18 @@ vectors:
 	VANDPS       Y3, Y0, Y4
 	VXORPS       Y4, Y2, Y0
 	VXORPS       Y0, Y1, Y2
-	VMASKMOVPD   Y2, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y2, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -15445,10 +16301,18 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y4, Y0
-	VMASKMOVPD   Y0, Y8, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y8, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -15687,10 +16551,18 @@ vectors:
 	VBROADCASTSD scalar3fd0000000000000<>+0(SB), Y0
 	VDIVPD       Y2, Y0, Y1
 	VADDPD       Y1, Y2, Y0
-	VMASKMOVPD   Y0, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -15905,10 +16777,18 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y3
 	VORPS        Y3, Y2, Y0
-	VMASKMOVPD   Y0, Y10, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y10, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -16124,10 +17004,18 @@ vectors:
 	VBROADCASTSD scalar7ff8000000000001<>+0(SB), Y3
 	VCMPPD       $0x11, Y1, Y0, Y4
 	VBLENDVPD    Y4, Y3, Y2, Y4
-	VMASKMOVPD   Y4, Y9, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y4, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y4, Y9, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -16319,10 +17207,18 @@ vectors:
 	VBROADCASTSD scalar8000000000000000<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y2
 	VORPS        Y2, Y3, Y0
-	VMASKMOVPD   Y0, Y9, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         BX, CX
-	JNZ          vectors
+	CMPQ         BX, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y9, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ BX, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -16403,10 +17299,18 @@ vectors:
 	VMASKMOVPD (BX), Y3, Y1
 	ADDQ       R8, BX
 	VADDPD     Y1, Y0, Y2
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -16527,10 +17431,18 @@ vectors:
 	VMASKMOVPD (SI), Y3, Y1
 	ADDQ       DI, SI
 	VADDPD     Y1, Y0, Y2
+	CMPQ       R9, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -16614,10 +17526,18 @@ vectors:
 	VMASKMOVPD (BX), Y3, Y1
 	ADDQ       R8, BX
 	VSUBPD     Y1, Y0, Y2
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -16738,10 +17658,18 @@ vectors:
 	VMASKMOVPD (SI), Y3, Y1
 	ADDQ       DI, SI
 	VSUBPD     Y1, Y0, Y2
+	CMPQ       R9, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -16825,10 +17753,18 @@ vectors:
 	VMASKMOVPD (BX), Y3, Y1
 	ADDQ       R8, BX
 	VMULPD     Y1, Y0, Y2
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -16949,10 +17885,18 @@ vectors:
 	VMASKMOVPD (SI), Y3, Y1
 	ADDQ       DI, SI
 	VMULPD     Y1, Y0, Y2
+	CMPQ       R9, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -17036,10 +17980,18 @@ vectors:
 	VMASKMOVPD (BX), Y3, Y1
 	ADDQ       R8, BX
 	VDIVPD     Y1, Y0, Y2
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -17160,10 +18112,18 @@ vectors:
 	VMASKMOVPD (SI), Y3, Y1
 	ADDQ       DI, SI
 	VDIVPD     Y1, Y0, Y2
+	CMPQ       R9, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -17257,10 +18217,18 @@ vectors:
 	VMINPD     Y0, Y1, Y2
 	VCMPPD     $0x03, Y1, Y1, Y0
 	VBLENDVPD  Y0, Y1, Y2, Y0
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y0, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -17351,10 +18319,18 @@ vectors:
 	VMAXPD     Y0, Y1, Y2
 	VCMPPD     $0x03, Y1, Y1, Y0
 	VBLENDVPD  Y0, Y1, Y2, Y0
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y0, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -17440,10 +18416,18 @@ vectors:
 	ADDQ       R8, BX
 	VSUBPD     Y1, Y0, Y2
 	VMULPD     Y2, Y2, Y0
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y0, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -17569,10 +18553,18 @@ vectors:
 	ADDQ       DI, SI
 	VSUBPD     Y1, Y0, Y2
 	VMULPD     Y2, Y2, Y0
+	CMPQ       R9, $0x04
+	JLT        partial
+	VMOVUPS    Y0, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y0, Y3, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R9, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R9, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+72(FP), AX
@@ -17668,10 +18660,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
 	VCMPPD       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	VMASKMOVPD   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -17764,10 +18764,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
 	VCMPPD       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	VMASKMOVPD   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -17860,10 +18868,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VCMPPD       $0x00, Y1, Y0, Y3
 	VANDNPS      Y2, Y3, Y3
-	VMASKMOVPD   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -17956,10 +18972,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VCMPPD       $0x1e, Y1, Y0, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y3
-	VMASKMOVPD   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -18068,10 +19092,18 @@ vectors:
 	VSUBPD     Y1, Y0, Y4
 	VMULPD     Y2, Y4, Y0
 	VADDPD     Y3, Y0, Y1
+	CMPQ       R8, $0x04
+	JLT        partial
+	VMOVUPS    Y1, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y1, Y5, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       R8, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ R8, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -18176,10 +19208,18 @@ vectors:
 	ADDQ       R10, SI
 	VMULPD     Y1, Y0, Y3
 	VADDPD     Y2, Y3, Y0
+	CMPQ       DI, $0x04
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y0, Y4, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       DI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ DI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -18338,10 +19378,18 @@ vectors:
 	ADDQ       R9, R8
 	VMULPD     Y1, Y0, Y3
 	VADDPD     Y2, Y3, Y0
+	CMPQ       R11, $0x04
+	JLT        partial
+	VMOVUPS    Y0, (CX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y0, Y4, (CX)
-	ADDQ       $0x00000020, CX
-	SUBQ       R11, AX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, CX
+	SUBQ R11, AX
+	JNZ  vectors
 
 done:
 	MOVQ width+96(FP), AX
@@ -18449,10 +19497,18 @@ vectors:
 	ADDQ       R10, SI
 	VMINPD     Y0, Y2, Y3
 	VMAXPD     Y3, Y1, Y0
+	CMPQ       DI, $0x04
+	JLT        partial
+	VMOVUPS    Y0, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y0, Y4, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       DI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ DI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -18547,10 +19603,18 @@ vectors:
 	VCMPPD       $0x1e, Y2, Y1, Y4
 	VANDPS       Y3, Y4, Y4
 	VMULPD       Y4, Y0, Y1
-	VMASKMOVPD   Y1, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y1, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -18657,10 +19721,18 @@ vectors:
 	VCMPPD       $0x1e, Y4, Y1, Y2
 	VANDPS       Y5, Y2, Y2
 	VMULPD       Y2, Y0, Y1
-	VMASKMOVPD   Y1, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y1, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -18760,10 +19832,18 @@ vectors:
 	VADDPD       Y1, Y3, Y2
 	VMULPD       Y2, Y2, Y1
 	VDIVPD       Y1, Y0, Y2
-	VMASKMOVPD   Y2, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y2, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -18863,10 +19943,18 @@ vectors:
 	VCMPPD       $0x11, Y4, Y1, Y5
 	VBLENDVPD    Y5, Y3, Y2, Y5
 	VMULPD       Y5, Y0, Y1
-	VMASKMOVPD   Y1, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y1, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -18968,10 +20056,18 @@ vectors:
 	VCMPPD       $0x11, Y2, Y1, Y5
 	VBLENDVPD    Y5, Y3, Y4, Y5
 	VMULPD       Y5, Y0, Y1
-	VMASKMOVPD   Y1, Y6, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y1, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y1, Y6, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -19083,10 +20179,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VCMPPD       $0x1e, Y2, Y1, Y4
 	VBLENDVPD    Y4, Y0, Y3, Y4
-	VMASKMOVPD   Y4, Y5, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         DI, CX
-	JNZ          vectors
+	CMPQ         DI, $0x04
+	JLT          partial
+	VMOVUPS      Y4, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y4, Y5, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ DI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -19179,10 +20283,18 @@ vectors:
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y0
 	VSUBPD       Y2, Y0, Y3
 	VMULPD       Y3, Y1, Y0
-	VMASKMOVPD   Y0, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -19275,10 +20387,18 @@ vectors:
 	VBROADCASTSD scalar3ff0000000000000<>+0(SB), Y1
 	VSUBPD       Y0, Y1, Y3
 	VMULPD       Y3, Y2, Y0
-	VMASKMOVPD   Y0, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -19378,10 +20498,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
 	VCMPPD       $0x00, Y0, Y3, Y2
 	VANDNPS      Y1, Y2, Y2
-	VMASKMOVPD   Y2, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y2, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -19491,10 +20619,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y2
 	VCMPPD       $0x00, Y2, Y1, Y3
 	VANDNPS      Y0, Y3, Y3
-	VMASKMOVPD   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -19599,10 +20735,18 @@ vectors:
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y0
 	VCMPPD       $0x00, Y0, Y1, Y3
 	VANDNPS      Y2, Y3, Y3
-	VMASKMOVPD   Y3, Y4, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y3, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y3, Y4, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -20407,7 +21551,15 @@ vectors:
 	VPSLLQ       $0x34, Y5, Y0
 	VPSUBQ       Y3, Y0, Y2
 	VMULPD       Y2, Y1, Y0
-	VMASKMOVPD   Y0, Y6, (AX)
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y0, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y0, Y6, (AX)
+
+stored:
 	ADDQ         $0x00000020, AX
 	VBROADCASTSD scalar0000000000000000<>+0(SB), Y1
 	VBLENDVPD    Y6, Y0, Y1, Y0
@@ -20500,10 +21652,18 @@ vectors:
 	VMASKMOVPD (BX), Y3, Y1
 	ADDQ       R8, BX
 	VPADDQ     Y1, Y0, Y2
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -20584,10 +21744,18 @@ vectors:
 	VMASKMOVPD (BX), Y3, Y1
 	ADDQ       R8, BX
 	VPSUBQ     Y1, Y0, Y2
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -20668,10 +21836,18 @@ vectors:
 	VMASKMOVPD (BX), Y3, Y1
 	ADDQ       R8, BX
 	VANDPS     Y1, Y0, Y2
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -20752,10 +21928,18 @@ vectors:
 	VMASKMOVPD (BX), Y3, Y1
 	ADDQ       R8, BX
 	VORPS      Y1, Y0, Y2
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -20836,10 +22020,18 @@ vectors:
 	VMASKMOVPD (BX), Y3, Y1
 	ADDQ       R8, BX
 	VXORPS     Y1, Y0, Y2
+	CMPQ       SI, $0x04
+	JLT        partial
+	VMOVUPS    Y2, (AX)
+	JMP        stored
+
+partial:
 	VMASKMOVPD Y2, Y3, (AX)
-	ADDQ       $0x00000020, AX
-	SUBQ       SI, CX
-	JNZ        vectors
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER
@@ -21178,10 +22370,18 @@ vectors:
 	VROUNDPD     $0x09, Y1, Y0
 	VCMPPD       $0x00, Y0, Y1, Y2
 	VBLENDVPD    Y2, Y3, Y4, Y2
-	VMASKMOVPD   Y2, Y9, (AX)
-	ADDQ         $0x00000020, AX
-	SUBQ         SI, CX
-	JNZ          vectors
+	CMPQ         SI, $0x04
+	JLT          partial
+	VMOVUPS      Y2, (AX)
+	JMP          stored
+
+partial:
+	VMASKMOVPD Y2, Y9, (AX)
+
+stored:
+	ADDQ $0x00000020, AX
+	SUBQ SI, CX
+	JNZ  vectors
 
 done:
 	VZEROUPPER

@@ -168,7 +168,7 @@ func (l *x86Loop) tail() {
 	}
 	result := l.apply(l.formula, in...)[0]
 	if l.out != nil {
-		l.StoreMasked(Mem{Base: l.output.at}, result, mask)
+		l.storeTail(result, count, mask)
 		l.output.advance()
 	}
 	if l.fold != nil {
@@ -179,6 +179,22 @@ func (l *x86Loop) tail() {
 	SUBQ(count, l.left)
 	JNZ(LabelRef("vectors"))
 	Label("done")
+}
+
+// storeTail stores the first count lanes. With AVX2 it spares a whole vector the mask, which is slow on AMD's CPUs.
+func (l *x86Loop) storeTail(result vector, count reg.Register, mask isa.Mask) {
+	place := Mem{Base: l.output.at}
+	if l.Is512() {
+		l.StoreMasked(place, result, mask)
+		return
+	}
+	CMPQ(count, U8(l.Lanes()))
+	JLT(LabelRef("partial"))
+	l.Move(place, result)
+	JMP(LabelRef("stored"))
+	Label("partial")
+	l.StoreMasked(place, result, mask)
+	Label("stored")
 }
 
 // include folds each value into a total of its own.
