@@ -9,6 +9,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/observe/stats"
 	"libtfgo/runtime/state/collective"
 	"libtfgo/runtime/state/rendezvous"
@@ -18,8 +19,10 @@ import (
 // Env is what a kernel may ask of the context or session that runs it.
 type Env struct {
 	// Team also carries the run's cancellation, which a kernel that waits or loops must watch.
-	Team      parallel.Team
-	Device    *device.Device
+	Team   parallel.Team
+	Device *device.Device
+	// Precision is what the user allows for the layers of a graph.
+	Precision layer.Precision
 	Resources *resource.Manager
 	// Step holds the resources that live for one run of a graph. It is nil in an eager op.
 	Step      *resource.Manager
