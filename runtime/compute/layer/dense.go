@@ -10,14 +10,15 @@ type DenseLayer struct {
 	// Depth and Channels are the elements in a row of the input and of the output.
 	Depth, Channels int
 
-	weights  *prim.Packed[float32]
-	epilogue prim.Epilogue[float32]
+	weights            *prim.Packed[float32]
+	epilogue           prim.Epilogue[float32]
+	startsFromResidual bool
 }
 
 // NewDenseLayer borrows the result of prim.PackMatrix.
 func NewDenseLayer(weights *prim.Packed[float32], finish Finish) *DenseLayer {
 	depth, channels := weights.Size()
-	return &DenseLayer{depth, channels, weights, finish.Epilogue()}
+	return &DenseLayer{depth, channels, weights, finish.Epilogue(), finish.StartsFromResidual}
 }
 
 // Run fills out, a whole number of rows, from as many rows of in. Residual is nil or as long as out, and may be out
@@ -26,20 +27,24 @@ func (l *DenseLayer) Run(team parallel.Team, out, in, residual []float32) {
 	if len(out) == 0 {
 		return
 	}
-	rows := len(out) / l.Channels
-	product := prim.Product[float32]{
-		C: prim.MatrixOf(out, rows, l.Channels), A: prim.MatrixOf(in[:rows*l.Depth], rows, l.Depth),
-		Packed: l.weights, Epilogue: l.epilogue,
-	}
-	product.Residual = residual
+	product := l.productFor(out, residual)
+	product.A = prim.MatrixOf(in[:product.C.Rows*l.Depth], product.C.Rows, l.Depth)
 	product.Run(team)
 }
 
 // RunOnParts is Run on a concatenation that is never made. There is at least one row.
 func (l *DenseLayer) RunOnParts(team parallel.Team, out []float32, in prim.Parts[float32], residual []float32) {
+	l.productFor(out, residual).RunOnParts(team, in)
+}
+
+func (l *DenseLayer) productFor(out, residual []float32) prim.Product[float32] {
 	product := prim.Product[float32]{
 		C: prim.MatrixOf(out, len(out)/l.Channels, l.Channels), Packed: l.weights, Epilogue: l.epilogue,
 	}
-	product.Residual = residual
-	product.RunOnParts(team, in)
+	if l.startsFromResidual {
+		product.Start = residual
+	} else {
+		product.Residual = residual
+	}
+	return product
 }

@@ -17,6 +17,8 @@ type Finish struct {
 	// Activation takes one operand or, as prim.OpLeakyRelu does, Constant as its second.
 	Activation prim.Operation
 	Constant   float32
+	// StartsFromResidual adds the residual before the shift instead. It is for a DenseLayer alone.
+	StartsFromResidual bool
 }
 
 // Epilogue returns the steps for a product or a convolution. They refer to the slices of f.

@@ -14,7 +14,9 @@ type Product[T simd.Factor] struct {
 	C, A, B Matrix[T]
 	// Packed, if not nil, takes the place of B for the whole batch.
 	Packed *Packed[T]
-	Batch  Batch
+	// Start, if not nil, holds what the sums start from, laid out like C. It needs Packed, and may be C's own memory.
+	Start []T
+	Batch Batch
 	Epilogue[T]
 }
 
@@ -209,7 +211,7 @@ func (m *multiplier[T]) checkBounds(items int) {
 	}
 	m.checkChannels(channels)
 	if !holds(m.A.Data, inA, m.A.span()) || !holds(m.B.Data, inB, m.B.span()) || inC+m.C.span() > len(m.C.Data) ||
-		!holds(m.Residual, inC, m.C.span()) {
+		!holds(m.Residual, inC, m.C.span()) || !holds(m.Start, inC, m.C.span()) {
 		panic("a matrix reaches beyond its slice")
 	}
 }

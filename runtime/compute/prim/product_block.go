@@ -98,9 +98,12 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 	t, size, end := &w.tiles, bytesOf[T](), b.col+b.cols
 	*t = simd.Tiles{
 		TableStride: uintptr(b.rows * bytesOf[uintptr]()), CStride: uintptr(m.C.RowStride * size),
-		Scale: m.Scale, Min: m.Min, Max: m.Max,
+		Scale: m.Scale, Min: m.Min, Max: m.Max, Resumes: m.Start != nil,
 	}
 	start, channel := b.inC+b.row*m.C.RowStride, 0
+	if m.Start != nil && simd.Address(m.Start) != simd.Address(m.C.Data) {
+		gatherRows(m.C.Data[start+b.col:], m.C.RowStride, Matrix[T]{m.Start[start+b.col:], b.rows, b.cols, m.C.RowStride, 1})
+	}
 	if m.patches.image != nil {
 		channel = b.inC
 	}

@@ -35,6 +35,8 @@ type folder struct {
 	passed map[graph.Output]*weights.Value
 	gates  map[graph.Output]*graph.Node
 	emit   func(*graph.Node)
+	// readingLoops has the loops that change nothing, and wait for nothing.
+	readingLoops map[*graph.Node]bool
 	// branches counts the inlined branches around the node that is visited, and inlined all their nodes so far.
 	branches, inlined int
 }
@@ -47,7 +49,7 @@ func (c closer) Release() { c.Close() }
 func fold(body *graph.Body, options Options, fixed *fixedValues) *folder {
 	f := &folder{
 		freezer: newFreezer(body, options), fixed: fixed, inference: new(graph.Inference),
-		sizes:   newSizes(body, options.Env),
+		sizes: newSizes(body, options.Env), readingLoops: map[*graph.Node]bool{},
 		fetched: map[*graph.Node]bool{}, passed: map[graph.Output]*weights.Value{}, gates: map[graph.Output]*graph.Node{},
 	}
 	f.written = newWrittenShapes(body, f.freezer)
@@ -98,6 +100,9 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement
 	if rows, ok := f.fixedRows(n); ok {
 		return &graph.Replacement{Outputs: []graph.Output{rows}, Instead: n.Controls}
 	}
+	if result, ok := f.convolveBeforeEnlarging(n); ok {
+		return graph.Bypass(n, result)
+	}
 	f.dropBatchOfWeights(n)
 	skipInnerReshape(n)
 	f.notePassed(n)
@@ -144,11 +149,30 @@ func (f *folder) add(before *graph.Node, opName string, attrs op.Values, inputs 
 
 // addInts emits an int32 constant.
 func (f *folder) addInts(before *graph.Node, shape tensor.Shape, values ...int) graph.Output {
-	value := intsOf(tensor.Int32, shape, values)
+	return f.addConstant(before, intsOf(tensor.Int32, shape, values))
+}
+
+// addConstant emits a constant, and takes over the reference to its value.
+func (f *folder) addConstant(before *graph.Node, value *tensor.Tensor) graph.Output {
 	f.Lease.Keep(value)
 	n := graph.NewConst(before.Name, value)
 	f.emit(n)
 	return n.Out(0)
+}
+
+// reshape is add for a Reshape.
+func (f *folder) reshape(before *graph.Node, x graph.Output, shape tensor.Shape) graph.Output {
+	sizes := f.addConstant(before, intsOf(tensor.Int64, tensor.Shape{len(shape)}, shape))
+	return f.add(before, "Reshape", op.Values{"T": op.Value(x.DType()), "Tshape": op.Value(tensor.Int64)}, x, sizes)
+}
+
+// concat is add for a concatenation, if there are several parts.
+func (f *folder) concat(before *graph.Node, parts []graph.Output, axis int) graph.Output {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	attrs := op.Values{"T": op.Value(parts[0].DType()), "N": op.Value(len(parts))}
+	return f.add(before, "ConcatV2", attrs, append(parts, f.addInts(before, nil, axis))...)
 }
 
 // canBypass reports whether the given outputs are alive just when those of n are, and are so for its control edges too.

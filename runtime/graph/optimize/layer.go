@@ -53,10 +53,7 @@ func fuseLayers(f *fuser) {
 		if l.weights.DType != tensor.Float32 || l.weights.Shape.Count() == 0 || !l.asProduct(n) && !l.asConvolution(f, n) {
 			continue
 		}
-		for next := f.soleUser(n); next != nil && l.absorb(f, next); next = f.soleUser(next) {
-			l.group = append(l.group, next)
-		}
-		l.absorbActivation(f)
+		l.absorbFollowing(f)
 		l.absorbConcat(f)
 		var run runLayer
 		// If packing fails, the ops stay as they are, and the run reports what is wrong with them.

@@ -12,12 +12,36 @@ import (
 // maxActivationNodes is above the longest spelling of an activation, which is GELU by tanh.
 const maxActivationNodes = 12
 
+// absorbFollowing takes over the ops after the product for which the finish has a step.
+func (l *layerMatch) absorbFollowing(f *fuser) {
+	for next := f.soleUser(l.last().Node); next != nil; next = f.soleUser(next) {
+		if !l.absorb(f, next) && !l.absorbAfterResidual(f, next) {
+			break
+		}
+		l.group = append(l.group, next)
+	}
+	l.absorbActivation(f)
+}
+
+// absorbAfterResidual makes room for n by letting the sums start from the residual, if that is the only step so far.
+func (l *layerMatch) absorbAfterResidual(f *fuser, n *graph.Node) bool {
+	finish := &l.finish
+	if l.name != "_Dense" || len(l.inputs) == 1 || finish.StartsFromResidual || finish.Shift != nil || finish.Scale != nil {
+		return false
+	}
+	finish.StartsFromResidual = true
+	if reshapes(n) || !l.absorb(f, n) {
+		finish.StartsFromResidual = false
+	}
+	return finish.StartsFromResidual
+}
+
 // absorb makes the only user of the layer's result part of it, if the finish has a free step that does just the same.
 func (l *layerMatch) absorb(f *fuser, n *graph.Node) bool {
 	x := l.last()
 	perChannel := func(o graph.Output) []float32 { return f.perChannel(o, x, l.channels) }
 	switch {
-	case len(l.inputs) > 1: // The residual is the last step before the activation.
+	case len(l.inputs) > 1 && !l.finish.StartsFromResidual: // The residual is the last step before the activation.
 	case reshapes(n):
 		return true
 	case is(n, "Add", "AddV2"):
@@ -100,13 +124,13 @@ func (l *layerMatch) normalize(f *fuser, n *graph.Node) bool {
 		}
 		finish.Shift[c] += bias
 	}
-	l.finish = finish
+	l.finish.Shift, l.finish.Scale, l.finish.Bias = finish.Shift, finish.Scale, finish.Bias
 	return true
 }
 
 // addResidual takes a tensor that is expected to have the shape of the result.
 func (l *layerMatch) addResidual(o graph.Output) bool {
-	if !shapeOf(o).Ranked || !slices.Equal(shapeOf(o).Dims, shapeOf(l.last()).Dims) {
+	if len(l.inputs) > 1 || !shapeOf(o).Ranked || !slices.Equal(shapeOf(o).Dims, shapeOf(l.last()).Dims) {
 		return false
 	}
 	l.inputs = append(l.inputs, o)

@@ -13,17 +13,23 @@ import (
 // minPartUnit is the shortest run of channels that a tile reads at full speed.
 const minPartUnit = 16
 
+// joinsChannels reports whether n is a concatenation along the last axis.
+func joinsChannels(n *graph.Node) bool {
+	if !is(n, "ConcatV2") {
+		return false
+	}
+	axis := integers(n.Inputs[len(n.Inputs)-1])
+	return slices.Equal(axis, []int{-1}) || slices.Equal(axis, []int{len(dimsOf(n)) - 1})
+}
+
 // absorbConcat lets a layer that works on each row alone read the parts of a concatenation of channels where they lie.
 func (l *layerMatch) absorbConcat(f *fuser) {
 	concat := l.inputs[0].Node
-	if !l.isPointwise || !is(concat, "ConcatV2") || !f.isFree(concat) || f.soleUser(concat) != l.group[0] {
+	if !l.isPointwise || !f.isFree(concat) || !joinsChannels(concat) || f.soleUser(concat) != l.group[0] ||
+		lastSize(l.inputs[0]) != l.plain.rows {
 		return
 	}
-	last, rank := len(concat.Inputs)-1, len(dimsOf(concat))
-	axis := integers(concat.Inputs[last])
-	if !slices.Equal(axis, []int{-1}) && !slices.Equal(axis, []int{rank - 1}) || lastSize(l.inputs[0]) != l.plain.rows {
-		return
-	}
+	last := len(concat.Inputs) - 1
 	var widths []int
 	unit := new(big.Int)
 	for _, part := range concat.Inputs[:last] {

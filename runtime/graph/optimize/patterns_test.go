@@ -126,7 +126,14 @@ func TestPatterns(t *testing.T) {
 		}, "_Dense Relu Pack"},
 		"a scale after a residual": {[]int{3, 4}, func(b *builder, x output) output {
 			return b.Op("Mul", b.Op("AddV2", b.Op("MatMul", x, optest.Random(1, 4, 4)), x), row(2))
+		}, "_Dense"},
+		"a scale after a bias and a residual": {[]int{3, 4}, func(b *builder, x output) output {
+			return b.Op("Mul", b.Op("AddV2", b.Op("BiasAdd", b.Op("MatMul", x, optest.Random(1, 4, 4)), row(3)), x), row(2))
 		}, "_Dense Mul"},
+		"two products and a bias": {[]int{3, 4}, func(b *builder, x output) output {
+			sum := b.Op("AddV2", b.Op("MatMul", x, optest.Random(1, 4, 4)), b.Op("MatMul", x, optest.Random(2, 4, 4)))
+			return b.Op("Tanh", b.Op("BiasAdd", sum, row(3)))
+		}, "_Dense _Dense"},
 		"an infinite scale": {[]int{3, 4}, func(b *builder, x output) output {
 			return b.Op("Mul", b.Op("MatMul", x, optest.Random(1, 4, 4)), scalar(float32(math.Inf(1))))
 		}, "_Dense"},

@@ -1,12 +1,9 @@
 package optimize
 
 import (
-	"math"
 	"slices"
 
-	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/graph"
-	"libtfgo/runtime/op"
 )
 
 // unchangedInput returns the input of a node that does nothing to it.
@@ -79,8 +76,7 @@ func (f *folder) dropBatchOfWeights(n *graph.Node) {
 	}
 	weights := n.Inputs[1]
 	dims := shapeOf(weights).Dims
-	if len(dims) <= 2 || len(dims) > len(shapeOf(n.Inputs[0]).Dims) || dims[:len(dims)-2].Count() != 1 ||
-		slices.Max(dims) > math.MaxInt32 {
+	if len(dims) <= 2 || len(dims) > len(shapeOf(n.Inputs[0]).Dims) || dims[:len(dims)-2].Count() != 1 {
 		return
 	}
 	matrix := dims[len(dims)-2:]
@@ -90,6 +86,5 @@ func (f *folder) dropBatchOfWeights(n *graph.Node) {
 		n.Inputs[1] = inner.Inputs[0]
 		return
 	}
-	attrs := op.Values{"T": op.Value(weights.DType())}
-	n.Inputs[1] = f.add(n, "Reshape", attrs, weights, f.addInts(n, tensor.Shape{2}, matrix...))
+	n.Inputs[1] = f.reshape(n, weights, matrix)
 }
