@@ -11,6 +11,55 @@ import (
 	unsafe "unsafe"
 )
 
+type RewriterConfig_Toggle int32
+
+const (
+	RewriterConfig_DEFAULT RewriterConfig_Toggle = 0
+	RewriterConfig_ON      RewriterConfig_Toggle = 1
+	RewriterConfig_OFF     RewriterConfig_Toggle = 2
+)
+
+// Enum value maps for RewriterConfig_Toggle.
+var (
+	RewriterConfig_Toggle_name = map[int32]string{
+		0: "DEFAULT",
+		1: "ON",
+		2: "OFF",
+	}
+	RewriterConfig_Toggle_value = map[string]int32{
+		"DEFAULT": 0,
+		"ON":      1,
+		"OFF":     2,
+	}
+)
+
+func (x RewriterConfig_Toggle) Enum() *RewriterConfig_Toggle {
+	p := new(RewriterConfig_Toggle)
+	*p = x
+	return p
+}
+
+func (x RewriterConfig_Toggle) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (RewriterConfig_Toggle) Descriptor() protoreflect.EnumDescriptor {
+	return file_config_proto_enumTypes[0].Descriptor()
+}
+
+func (RewriterConfig_Toggle) Type() protoreflect.EnumType {
+	return &file_config_proto_enumTypes[0]
+}
+
+func (x RewriterConfig_Toggle) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use RewriterConfig_Toggle.Descriptor instead.
+func (RewriterConfig_Toggle) EnumDescriptor() ([]byte, []int) {
+	return file_config_proto_rawDescGZIP(), []int{3, 0}
+}
+
 type RunOptions_TraceLevel int32
 
 const (
@@ -47,11 +96,11 @@ func (x RunOptions_TraceLevel) String() string {
 }
 
 func (RunOptions_TraceLevel) Descriptor() protoreflect.EnumDescriptor {
-	return file_config_proto_enumTypes[0].Descriptor()
+	return file_config_proto_enumTypes[1].Descriptor()
 }
 
 func (RunOptions_TraceLevel) Type() protoreflect.EnumType {
-	return &file_config_proto_enumTypes[0]
+	return &file_config_proto_enumTypes[1]
 }
 
 func (x RunOptions_TraceLevel) Number() protoreflect.EnumNumber {
@@ -60,7 +109,7 @@ func (x RunOptions_TraceLevel) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use RunOptions_TraceLevel.Descriptor instead.
 func (RunOptions_TraceLevel) EnumDescriptor() ([]byte, []int) {
-	return file_config_proto_rawDescGZIP(), []int{4, 0}
+	return file_config_proto_rawDescGZIP(), []int{5, 0}
 }
 
 type ConfigProto struct {
@@ -226,6 +275,7 @@ func (x *GPUOptions) GetAllowGrowth() bool {
 type GraphOptions struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	OptimizerOptions *OptimizerOptions      `protobuf:"bytes,3,opt,name=optimizer_options,json=optimizerOptions,proto3" json:"optimizer_options,omitempty"`
+	RewriteOptions   *RewriterConfig        `protobuf:"bytes,10,opt,name=rewrite_options,json=rewriteOptions,proto3" json:"rewrite_options,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -267,6 +317,65 @@ func (x *GraphOptions) GetOptimizerOptions() *OptimizerOptions {
 	return nil
 }
 
+func (x *GraphOptions) GetRewriteOptions() *RewriterConfig {
+	if x != nil {
+		return x.RewriteOptions
+	}
+	return nil
+}
+
+type RewriterConfig struct {
+	state                            protoimpl.MessageState `protogen:"open.v1"`
+	AutoMixedPrecisionMkl            RewriterConfig_Toggle  `protobuf:"varint,25,opt,name=auto_mixed_precision_mkl,json=autoMixedPrecisionMkl,proto3,enum=tensorflow.RewriterConfig_Toggle" json:"auto_mixed_precision_mkl,omitempty"`
+	AutoMixedPrecisionOnednnBfloat16 RewriterConfig_Toggle  `protobuf:"varint,31,opt,name=auto_mixed_precision_onednn_bfloat16,json=autoMixedPrecisionOnednnBfloat16,proto3,enum=tensorflow.RewriterConfig_Toggle" json:"auto_mixed_precision_onednn_bfloat16,omitempty"`
+	unknownFields                    protoimpl.UnknownFields
+	sizeCache                        protoimpl.SizeCache
+}
+
+func (x *RewriterConfig) Reset() {
+	*x = RewriterConfig{}
+	mi := &file_config_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RewriterConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RewriterConfig) ProtoMessage() {}
+
+func (x *RewriterConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_config_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RewriterConfig.ProtoReflect.Descriptor instead.
+func (*RewriterConfig) Descriptor() ([]byte, []int) {
+	return file_config_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *RewriterConfig) GetAutoMixedPrecisionMkl() RewriterConfig_Toggle {
+	if x != nil {
+		return x.AutoMixedPrecisionMkl
+	}
+	return RewriterConfig_DEFAULT
+}
+
+func (x *RewriterConfig) GetAutoMixedPrecisionOnednnBfloat16() RewriterConfig_Toggle {
+	if x != nil {
+		return x.AutoMixedPrecisionOnednnBfloat16
+	}
+	return RewriterConfig_DEFAULT
+}
+
 type OptimizerOptions struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	GlobalJitLevel int32                  `protobuf:"varint,5,opt,name=global_jit_level,json=globalJitLevel,proto3" json:"global_jit_level,omitempty"`
@@ -276,7 +385,7 @@ type OptimizerOptions struct {
 
 func (x *OptimizerOptions) Reset() {
 	*x = OptimizerOptions{}
-	mi := &file_config_proto_msgTypes[3]
+	mi := &file_config_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -288,7 +397,7 @@ func (x *OptimizerOptions) String() string {
 func (*OptimizerOptions) ProtoMessage() {}
 
 func (x *OptimizerOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_config_proto_msgTypes[3]
+	mi := &file_config_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -301,7 +410,7 @@ func (x *OptimizerOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OptimizerOptions.ProtoReflect.Descriptor instead.
 func (*OptimizerOptions) Descriptor() ([]byte, []int) {
-	return file_config_proto_rawDescGZIP(), []int{3}
+	return file_config_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *OptimizerOptions) GetGlobalJitLevel() int32 {
@@ -322,7 +431,7 @@ type RunOptions struct {
 
 func (x *RunOptions) Reset() {
 	*x = RunOptions{}
-	mi := &file_config_proto_msgTypes[4]
+	mi := &file_config_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -334,7 +443,7 @@ func (x *RunOptions) String() string {
 func (*RunOptions) ProtoMessage() {}
 
 func (x *RunOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_config_proto_msgTypes[4]
+	mi := &file_config_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -347,7 +456,7 @@ func (x *RunOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunOptions.ProtoReflect.Descriptor instead.
 func (*RunOptions) Descriptor() ([]byte, []int) {
-	return file_config_proto_rawDescGZIP(), []int{4}
+	return file_config_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RunOptions) GetTraceLevel() RunOptions_TraceLevel {
@@ -382,7 +491,7 @@ type RunMetadata struct {
 
 func (x *RunMetadata) Reset() {
 	*x = RunMetadata{}
-	mi := &file_config_proto_msgTypes[5]
+	mi := &file_config_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -394,7 +503,7 @@ func (x *RunMetadata) String() string {
 func (*RunMetadata) ProtoMessage() {}
 
 func (x *RunMetadata) ProtoReflect() protoreflect.Message {
-	mi := &file_config_proto_msgTypes[5]
+	mi := &file_config_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -407,7 +516,7 @@ func (x *RunMetadata) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunMetadata.ProtoReflect.Descriptor instead.
 func (*RunMetadata) Descriptor() ([]byte, []int) {
-	return file_config_proto_rawDescGZIP(), []int{5}
+	return file_config_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *RunMetadata) GetStepStats() *StepStats {
@@ -440,7 +549,7 @@ type StepStats struct {
 
 func (x *StepStats) Reset() {
 	*x = StepStats{}
-	mi := &file_config_proto_msgTypes[6]
+	mi := &file_config_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -452,7 +561,7 @@ func (x *StepStats) String() string {
 func (*StepStats) ProtoMessage() {}
 
 func (x *StepStats) ProtoReflect() protoreflect.Message {
-	mi := &file_config_proto_msgTypes[6]
+	mi := &file_config_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -465,7 +574,7 @@ func (x *StepStats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepStats.ProtoReflect.Descriptor instead.
 func (*StepStats) Descriptor() ([]byte, []int) {
-	return file_config_proto_rawDescGZIP(), []int{6}
+	return file_config_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *StepStats) GetDevStats() []*DeviceStepStats {
@@ -485,7 +594,7 @@ type DeviceStepStats struct {
 
 func (x *DeviceStepStats) Reset() {
 	*x = DeviceStepStats{}
-	mi := &file_config_proto_msgTypes[7]
+	mi := &file_config_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +606,7 @@ func (x *DeviceStepStats) String() string {
 func (*DeviceStepStats) ProtoMessage() {}
 
 func (x *DeviceStepStats) ProtoReflect() protoreflect.Message {
-	mi := &file_config_proto_msgTypes[7]
+	mi := &file_config_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +619,7 @@ func (x *DeviceStepStats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeviceStepStats.ProtoReflect.Descriptor instead.
 func (*DeviceStepStats) Descriptor() ([]byte, []int) {
-	return file_config_proto_rawDescGZIP(), []int{7}
+	return file_config_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *DeviceStepStats) GetDevice() string {
@@ -546,7 +655,7 @@ type NodeExecStats struct {
 
 func (x *NodeExecStats) Reset() {
 	*x = NodeExecStats{}
-	mi := &file_config_proto_msgTypes[8]
+	mi := &file_config_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -558,7 +667,7 @@ func (x *NodeExecStats) String() string {
 func (*NodeExecStats) ProtoMessage() {}
 
 func (x *NodeExecStats) ProtoReflect() protoreflect.Message {
-	mi := &file_config_proto_msgTypes[8]
+	mi := &file_config_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -571,7 +680,7 @@ func (x *NodeExecStats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeExecStats.ProtoReflect.Descriptor instead.
 func (*NodeExecStats) Descriptor() ([]byte, []int) {
-	return file_config_proto_rawDescGZIP(), []int{8}
+	return file_config_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *NodeExecStats) GetNodeName() string {
@@ -661,7 +770,7 @@ type ConfigProto_Experimental struct {
 
 func (x *ConfigProto_Experimental) Reset() {
 	*x = ConfigProto_Experimental{}
-	mi := &file_config_proto_msgTypes[10]
+	mi := &file_config_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -673,7 +782,7 @@ func (x *ConfigProto_Experimental) String() string {
 func (*ConfigProto_Experimental) ProtoMessage() {}
 
 func (x *ConfigProto_Experimental) ProtoReflect() protoreflect.Message {
-	mi := &file_config_proto_msgTypes[10]
+	mi := &file_config_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -714,7 +823,7 @@ type RunMetadata_FunctionGraphs struct {
 
 func (x *RunMetadata_FunctionGraphs) Reset() {
 	*x = RunMetadata_FunctionGraphs{}
-	mi := &file_config_proto_msgTypes[11]
+	mi := &file_config_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -726,7 +835,7 @@ func (x *RunMetadata_FunctionGraphs) String() string {
 func (*RunMetadata_FunctionGraphs) ProtoMessage() {}
 
 func (x *RunMetadata_FunctionGraphs) ProtoReflect() protoreflect.Message {
-	mi := &file_config_proto_msgTypes[11]
+	mi := &file_config_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -739,7 +848,7 @@ func (x *RunMetadata_FunctionGraphs) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunMetadata_FunctionGraphs.ProtoReflect.Descriptor instead.
 func (*RunMetadata_FunctionGraphs) Descriptor() ([]byte, []int) {
-	return file_config_proto_rawDescGZIP(), []int{5, 0}
+	return file_config_proto_rawDescGZIP(), []int{6, 0}
 }
 
 func (x *RunMetadata_FunctionGraphs) GetPartitionGraphs() []*GraphDef {
@@ -790,9 +899,18 @@ const file_config_proto_rawDesc = "" +
 	"\x12recv_buf_max_chunk\x18\x04 \x01(\x05R\x0frecvBufMaxChunk\"/\n" +
 	"\n" +
 	"GPUOptions\x12!\n" +
-	"\fallow_growth\x18\x04 \x01(\bR\vallowGrowth\"Y\n" +
+	"\fallow_growth\x18\x04 \x01(\bR\vallowGrowth\"\x9e\x01\n" +
 	"\fGraphOptions\x12I\n" +
-	"\x11optimizer_options\x18\x03 \x01(\v2\x1c.tensorflow.OptimizerOptionsR\x10optimizerOptions\"<\n" +
+	"\x11optimizer_options\x18\x03 \x01(\v2\x1c.tensorflow.OptimizerOptionsR\x10optimizerOptions\x12C\n" +
+	"\x0frewrite_options\x18\n" +
+	" \x01(\v2\x1a.tensorflow.RewriterConfigR\x0erewriteOptions\"\x87\x02\n" +
+	"\x0eRewriterConfig\x12Z\n" +
+	"\x18auto_mixed_precision_mkl\x18\x19 \x01(\x0e2!.tensorflow.RewriterConfig.ToggleR\x15autoMixedPrecisionMkl\x12q\n" +
+	"$auto_mixed_precision_onednn_bfloat16\x18\x1f \x01(\x0e2!.tensorflow.RewriterConfig.ToggleR autoMixedPrecisionOnednnBfloat16\"&\n" +
+	"\x06Toggle\x12\v\n" +
+	"\aDEFAULT\x10\x00\x12\x06\n" +
+	"\x02ON\x10\x01\x12\a\n" +
+	"\x03OFF\x10\x02\"<\n" +
 	"\x10OptimizerOptions\x12(\n" +
 	"\x10global_jit_level\x18\x05 \x01(\x05R\x0eglobalJitLevel\"\x80\x02\n" +
 	"\n" +
@@ -849,44 +967,49 @@ func file_config_proto_rawDescGZIP() []byte {
 	return file_config_proto_rawDescData
 }
 
-var file_config_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_config_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_config_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_config_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_config_proto_goTypes = []any{
-	(RunOptions_TraceLevel)(0),         // 0: tensorflow.RunOptions.TraceLevel
-	(*ConfigProto)(nil),                // 1: tensorflow.ConfigProto
-	(*GPUOptions)(nil),                 // 2: tensorflow.GPUOptions
-	(*GraphOptions)(nil),               // 3: tensorflow.GraphOptions
-	(*OptimizerOptions)(nil),           // 4: tensorflow.OptimizerOptions
-	(*RunOptions)(nil),                 // 5: tensorflow.RunOptions
-	(*RunMetadata)(nil),                // 6: tensorflow.RunMetadata
-	(*StepStats)(nil),                  // 7: tensorflow.StepStats
-	(*DeviceStepStats)(nil),            // 8: tensorflow.DeviceStepStats
-	(*NodeExecStats)(nil),              // 9: tensorflow.NodeExecStats
-	nil,                                // 10: tensorflow.ConfigProto.DeviceCountEntry
-	(*ConfigProto_Experimental)(nil),   // 11: tensorflow.ConfigProto.Experimental
-	(*RunMetadata_FunctionGraphs)(nil), // 12: tensorflow.RunMetadata.FunctionGraphs
-	(*GraphDef)(nil),                   // 13: tensorflow.GraphDef
+	(RewriterConfig_Toggle)(0),         // 0: tensorflow.RewriterConfig.Toggle
+	(RunOptions_TraceLevel)(0),         // 1: tensorflow.RunOptions.TraceLevel
+	(*ConfigProto)(nil),                // 2: tensorflow.ConfigProto
+	(*GPUOptions)(nil),                 // 3: tensorflow.GPUOptions
+	(*GraphOptions)(nil),               // 4: tensorflow.GraphOptions
+	(*RewriterConfig)(nil),             // 5: tensorflow.RewriterConfig
+	(*OptimizerOptions)(nil),           // 6: tensorflow.OptimizerOptions
+	(*RunOptions)(nil),                 // 7: tensorflow.RunOptions
+	(*RunMetadata)(nil),                // 8: tensorflow.RunMetadata
+	(*StepStats)(nil),                  // 9: tensorflow.StepStats
+	(*DeviceStepStats)(nil),            // 10: tensorflow.DeviceStepStats
+	(*NodeExecStats)(nil),              // 11: tensorflow.NodeExecStats
+	nil,                                // 12: tensorflow.ConfigProto.DeviceCountEntry
+	(*ConfigProto_Experimental)(nil),   // 13: tensorflow.ConfigProto.Experimental
+	(*RunMetadata_FunctionGraphs)(nil), // 14: tensorflow.RunMetadata.FunctionGraphs
+	(*GraphDef)(nil),                   // 15: tensorflow.GraphDef
 }
 var file_config_proto_depIdxs = []int32{
-	10, // 0: tensorflow.ConfigProto.device_count:type_name -> tensorflow.ConfigProto.DeviceCountEntry
-	2,  // 1: tensorflow.ConfigProto.gpu_options:type_name -> tensorflow.GPUOptions
-	3,  // 2: tensorflow.ConfigProto.graph_options:type_name -> tensorflow.GraphOptions
-	11, // 3: tensorflow.ConfigProto.experimental:type_name -> tensorflow.ConfigProto.Experimental
-	4,  // 4: tensorflow.GraphOptions.optimizer_options:type_name -> tensorflow.OptimizerOptions
-	0,  // 5: tensorflow.RunOptions.trace_level:type_name -> tensorflow.RunOptions.TraceLevel
-	7,  // 6: tensorflow.RunMetadata.step_stats:type_name -> tensorflow.StepStats
-	13, // 7: tensorflow.RunMetadata.partition_graphs:type_name -> tensorflow.GraphDef
-	12, // 8: tensorflow.RunMetadata.function_graphs:type_name -> tensorflow.RunMetadata.FunctionGraphs
-	8,  // 9: tensorflow.StepStats.dev_stats:type_name -> tensorflow.DeviceStepStats
-	9,  // 10: tensorflow.DeviceStepStats.node_stats:type_name -> tensorflow.NodeExecStats
-	13, // 11: tensorflow.RunMetadata.FunctionGraphs.partition_graphs:type_name -> tensorflow.GraphDef
-	13, // 12: tensorflow.RunMetadata.FunctionGraphs.pre_optimization_graph:type_name -> tensorflow.GraphDef
-	13, // 13: tensorflow.RunMetadata.FunctionGraphs.post_optimization_graph:type_name -> tensorflow.GraphDef
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	12, // 0: tensorflow.ConfigProto.device_count:type_name -> tensorflow.ConfigProto.DeviceCountEntry
+	3,  // 1: tensorflow.ConfigProto.gpu_options:type_name -> tensorflow.GPUOptions
+	4,  // 2: tensorflow.ConfigProto.graph_options:type_name -> tensorflow.GraphOptions
+	13, // 3: tensorflow.ConfigProto.experimental:type_name -> tensorflow.ConfigProto.Experimental
+	6,  // 4: tensorflow.GraphOptions.optimizer_options:type_name -> tensorflow.OptimizerOptions
+	5,  // 5: tensorflow.GraphOptions.rewrite_options:type_name -> tensorflow.RewriterConfig
+	0,  // 6: tensorflow.RewriterConfig.auto_mixed_precision_mkl:type_name -> tensorflow.RewriterConfig.Toggle
+	0,  // 7: tensorflow.RewriterConfig.auto_mixed_precision_onednn_bfloat16:type_name -> tensorflow.RewriterConfig.Toggle
+	1,  // 8: tensorflow.RunOptions.trace_level:type_name -> tensorflow.RunOptions.TraceLevel
+	9,  // 9: tensorflow.RunMetadata.step_stats:type_name -> tensorflow.StepStats
+	15, // 10: tensorflow.RunMetadata.partition_graphs:type_name -> tensorflow.GraphDef
+	14, // 11: tensorflow.RunMetadata.function_graphs:type_name -> tensorflow.RunMetadata.FunctionGraphs
+	10, // 12: tensorflow.StepStats.dev_stats:type_name -> tensorflow.DeviceStepStats
+	11, // 13: tensorflow.DeviceStepStats.node_stats:type_name -> tensorflow.NodeExecStats
+	15, // 14: tensorflow.RunMetadata.FunctionGraphs.partition_graphs:type_name -> tensorflow.GraphDef
+	15, // 15: tensorflow.RunMetadata.FunctionGraphs.pre_optimization_graph:type_name -> tensorflow.GraphDef
+	15, // 16: tensorflow.RunMetadata.FunctionGraphs.post_optimization_graph:type_name -> tensorflow.GraphDef
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_config_proto_init() }
@@ -900,8 +1023,8 @@ func file_config_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_config_proto_rawDesc), len(file_config_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   12,
+			NumEnums:      2,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -18,6 +18,7 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/compute/simd"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/graph/exec"
@@ -35,6 +36,8 @@ type Options struct {
 	Config *tfpb.ConfigProto
 	// Folder is where the model comes from, if from anywhere. TFGO_FILE_OPS=0 keeps its ops inside.
 	Folder string
+	// Precision, if set, outranks Config and TFGO_PRECISION.
+	Precision *layer.Precision
 }
 
 // Session is safe for concurrent use. It sees the nodes that its graph gains later.
@@ -95,12 +98,17 @@ func New(g *graph.Graph, options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	precision, err := options.choosePrecision()
+	if err != nil {
+		return nil, err
+	}
 	s := &Session{Graph: g, Devices: devices, timeoutMs: options.Config.GetOperationTimeoutInMs()}
 	s.SoftPlacement.Store(options.Config.GetAllowSoftPlacement())
 	s.runtime.Library, s.runtime.Devices, s.runtime.SoftPlacement = &g.Library, devices, &s.SoftPlacement
 	s.env = op.Env{
 		Team:   parallel.NewTeam(int(options.Config.GetIntraOpParallelismThreads())),
 		Device: devices[0], Resources: &s.resources, Functions: &s.runtime, Collectives: new(collective.Task), Files: files,
+		Precision: precision,
 	}
 	s.env.Team.Cancel = &s.closing
 	s.edits.Store(g.Edits())
