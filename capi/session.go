@@ -10,6 +10,7 @@ import (
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/run/model"
 	"libtfgo/runtime/run/session"
@@ -38,7 +39,12 @@ func TF_SetConfig(options *session.Options, serialized []byte) {
 
 func TF_EnableXLACompilation(options *session.Options, enable bool) {
 	options.Config = cmp.Or(options.Config, &tfpb.ConfigProto{})
-	options.Config.GraphOptions = jitOptions(enable)
+	options.Config.GraphOptions = cmp.Or(options.Config.GraphOptions, &tfpb.GraphOptions{})
+	options.Config.GraphOptions.OptimizerOptions = jitOptions(enable).GetOptimizerOptions()
+}
+
+func TF_SessionOptionsSetPrecision(options *session.Options, precision string) {
+	options.Precision = new(status.Must(layer.ParsePrecision("precision", precision)))
 }
 
 // newSession wraps the session that open returns, and keeps its graph alive from before the call until it is deleted.
