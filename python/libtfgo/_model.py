@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from . import _paths, _wire
 from ._convert import Array
@@ -65,15 +65,21 @@ class Model:
         return f"<libtfgo.Model {str(self._session.path)!r}: {'; '.join(repr(self.signatures).splitlines())}>"
 
 
-def load(path: str | os.PathLike[str], tags: str | Iterable[str] | None = None, *, threads: int | None = None) -> Model:
+def load(
+    path: str | os.PathLike[str],
+    tags: str | Iterable[str] | None = None,
+    *,
+    threads: int | None = None,
+    precision: Literal["float32", "bfloat16", "int8"] | None = None,
+) -> Model:
     """Loads the folder of a SavedModel, or a file that holds a frozen GraphDef.
 
     `tags` chooses among a SavedModel's graphs, if not "serve" or the only one.
     `threads` limits the cores that one run uses.
+    `precision` is the narrowest type in which float32 layers may multiply, if not that of TFGO_PRECISION or float32.
     """
     location = _paths.local(path)
     if location.name in ("saved_model.pb", "saved_model.pbtxt") and not os.path.isdir(location):
         location = location.parent
-    return Model(
-        Session(location, None if tags is None else _names(tags), _wire.config(threads=threads, soft_placement=True))
-    )
+    config = _wire.config(threads=threads, soft_placement=True)
+    return Model(Session(location, None if tags is None else _names(tags), config, precision))

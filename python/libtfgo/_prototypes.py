@@ -67,6 +67,7 @@ QUICK = {
     "TF_ImportGraphDefOptionsSetValidateColocationConstraints": "v:pb",
     "TF_NewSessionOptions": "p:",
     "TF_DeleteSessionOptions": "v:p",
+    "TF_SessionOptionsSetPrecision": "v:ppp",
     "TF_SetConfig": "v:ppzp",
     "TF_NewSession": "p:ppp",
     # Eager execution.

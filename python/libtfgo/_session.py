@@ -49,11 +49,13 @@ def _only_tags(folder: Path) -> tuple[str, ...] | None:
 
 
 class _Loaded:
-    def __init__(self, path: Path, tags: tuple[str, ...], config: bytes) -> None:
+    def __init__(self, path: Path, tags: tuple[str, ...], config: bytes, precision: str | None) -> None:
         self.graph, self.plans = Graph(), dict[Request, tuple[bytes, bytes, bytes]]()
         self.signature_defs: dict[str, bytes] | None = None  # A lone graph has none.
         options = new("TF_SessionOptions")
         call(c.TF_SetConfig, options.address, config, len(config))
+        if precision is not None:
+            call(c.TF_SessionOptionsSetPrecision, options.address, c_string(precision, "precision"))
         if path.is_file():
             self._import_graph(path)
             self.session = Owned(call(c.TF_NewSession, self.graph.address, options.address), c.TF_DeleteSession, None)
@@ -96,22 +98,22 @@ class _Loaded:
 class Session:
     """Loads on first use, so that unpickling cannot fail: a pool would lose the task, and hang."""
 
-    def __init__(self, path: Path, tags: tuple[str, ...] | None, config: bytes) -> None:
-        self.path, self._tags, self._config = path, tags, config
+    def __init__(self, path: Path, tags: tuple[str, ...] | None, config: bytes, precision: str | None = None) -> None:
+        self.path, self._tags, self._config, self._precision = path, tags, config, precision
         self._lock = threading.Lock()
         self._loaded: _Loaded | None = None
         self._closed = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Session, (self.path, self._tags, self._config)
+        return Session, (self.path, self._tags, self._config, self._precision)
 
     def _load(self) -> _Loaded:
         try:
-            return _Loaded(self.path, _SERVE if self._tags is None else self._tags, self._config)
+            return _Loaded(self.path, _SERVE if self._tags is None else self._tags, self._config, self._precision)
         except errors.NotFoundError:
             if self._tags is not None or (tags := _only_tags(self.path)) is None or tags == _SERVE:
                 raise
-        return _Loaded(self.path, tags, self._config)
+        return _Loaded(self.path, tags, self._config, self._precision)
 
     def open(self) -> _Loaded:
         this_thread()
