@@ -25,6 +25,7 @@ type benchFlags struct {
 	workloadFlags
 	duration    time.Duration
 	concurrency int
+	compare     bool
 }
 
 func newBenchCommand() *cobra.Command {
@@ -32,16 +33,23 @@ func newBenchCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "bench MODEL [FILE | FOLDER | NAME=FILE]...",
 		Short: "Measure a model's latency, throughput and peak memory",
-		Long:  "Measure a model's latency, throughput and peak memory.\n\n" + aboutInputs,
+		Long: `Measure a model's latency, throughput and peak memory.
+
+A model may be faster in bfloat16 or int8. --compare measures each precision in turn, and shows how far its outputs are
+from those of float32: the largest error relative to that output's largest value, and how often the top class agrees.
+
+` + aboutInputs,
 		Example: `  tfgo bench my_model
   tfgo bench my_model --batch 32 --threads 4 --duration 10s
   tfgo bench my_model --shape ids=1,128 --json
-  tfgo bench my_model photo.jpg --threads 1 --concurrency 8`,
+  tfgo bench my_model photo.jpg --threads 1 --concurrency 8
+  tfgo bench my_model photos/ --compare`,
 		Args: needs(aModel, true),
 		RunE: f.bench,
 	}
 	command.Flags().DurationVar(&f.duration, "duration", 3*time.Second, "the `time` to measure for, up to 100,000 runs")
 	countFlag(command, &f.concurrency, "concurrency", 1, maxThreads, "the `number` of callers that run the model at once")
+	command.Flags().BoolVar(&f.compare, "compare", false, "compare the speed, memory and accuracy of all precisions")
 	f.addFlags(command, "the `number` of runs to measure, in place of a duration")
 	status.Check(command.RegisterFlagCompletionFunc("duration", cobra.NoFileCompletions))
 	return command
@@ -74,6 +82,12 @@ func (f *benchFlags) bench(command *cobra.Command, args []string) error {
 	}
 	if f.runs > 0 && command.Flags().Changed("duration") {
 		return usagef("give either --runs or --duration")
+	}
+	if f.compare && f.precision != nil {
+		return usagef("give either --precision or --compare, which measures every precision")
+	}
+	if f.compare {
+		return f.comparePrecisions(command, args)
 	}
 	w, err := f.open(command, args)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/cmd/tfgo/internal/sheet"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
 )
 
 const maxThreads = 1 << 12
@@ -24,6 +25,8 @@ type jobFlags struct {
 	values, fetches []string
 	threads         int
 	reader          input.Reader
+	// precision is nil if the flag is not given.
+	precision *layer.Precision
 }
 
 func (f *jobFlags) addFlags(command *cobra.Command) {
@@ -36,6 +39,12 @@ func (f *jobFlags) addFlags(command *cobra.Command) {
 	f.completeOutputs(command, "fetch")
 	countFlag(command, &f.threads, "threads", 0, maxThreads,
 		"the most threads that one op uses, a `number` (default: all)")
+	var precisions []option[*layer.Precision]
+	for i, name := range layer.PrecisionNames {
+		precisions = append(precisions, option[*layer.Precision]{name, new(layer.Precision(i))})
+	}
+	choiceFlag(command, &f.precision, "precision",
+		"the narrowest `type` in which layers multiply: %s (default: TFGO_PRECISION, or float32)", precisions...)
 	var formats []option[string]
 	for _, format := range input.Formats {
 		formats = append(formats, option[string]{format, format})
@@ -151,9 +160,17 @@ func describeSpecs(specs []array.Spec) string {
 	return strings.Join(parts, ", ")
 }
 
-func (j *job) load() (err error) {
-	j.runner, err = await(j.ctx, func() (*model.Runner, error) { return j.Load(j.ctx, j.flags.threads) })
+func (j *job) load(precision *layer.Precision) (err error) {
+	j.runner, err = await(j.ctx, func() (*model.Runner, error) { return j.Load(j.ctx, j.flags.threads, precision) })
 	return err
+}
+
+// unload frees what load made, if anything.
+func (j *job) unload() {
+	if j.runner != nil {
+		j.runner.Close()
+		j.runner = nil
+	}
 }
 
 // read returns the items of one of the job's files. It fails only if the job is interrupted.
@@ -162,9 +179,7 @@ func (j *job) read(path string) ([]array.Item, error) {
 }
 
 func (j *job) close() {
-	if j.runner != nil {
-		j.runner.Close()
-	}
+	j.unload()
 	j.named.Release()
 	if j.ctx.Err() == nil { // Otherwise the loading may still be under way.
 		j.Graph.Model.Close()

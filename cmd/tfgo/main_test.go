@@ -54,6 +54,7 @@ func TestUsageVersionAndCompletion(t *testing.T) {
 		{line: "__complete bench m -s negate --shape=", out: "x=\n:6", err: directive},
 		{line: "__complete profile demo --fetch=", out: "label\nprobability\n:4", err: directive},
 		{line: "__complete run demo --decimal=", out: "point\ncomma\n:4", err: directive},
+		{line: "__complete bench demo --precision=", out: "float32\nbfloat16\nint8\n:4", err: directive},
 		{line: "__complete run gone --signature=", out: ":4", err: directive},
 	})
 }

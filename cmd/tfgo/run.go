@@ -153,7 +153,7 @@ func (r *runs) runAndConclude() error {
 }
 
 func (r *runs) runAll() error {
-	if err := r.load(); err != nil {
+	if err := r.load(r.flags.precision); err != nil {
 		return err
 	}
 	defer r.endProgress()

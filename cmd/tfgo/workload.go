@@ -16,6 +16,7 @@ import (
 	"libtfgo/cmd/tfgo/internal/output"
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/compute/simd"
 )
 
@@ -63,6 +64,7 @@ type setupReport struct {
 	Batch      int           `json:"batch"`
 	Threads    int           `json:"threads"`
 	ISA        string        `json:"isa"`
+	Precision  string        `json:"precision,omitempty"`
 	LoadMs     float64       `json:"load_ms"`
 	FirstRunMs float64       `json:"first_run_ms,omitempty"`
 }
@@ -76,6 +78,19 @@ type inputReport struct {
 
 // open loads the model and warms it up. The workload must be closed.
 func (f *workloadFlags) open(command *cobra.Command, args []string, outputs ...string) (*workload, error) {
+	w, err := f.openInputs(command, args, outputs...)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.start(f.precision, f.warmup); err != nil {
+		w.close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// openInputs returns a workload that has its inputs and has not been started. It must be closed.
+func (f *workloadFlags) openInputs(command *cobra.Command, args []string, outputs ...string) (*workload, error) {
 	j, err := f.jobFlags.open(command, args)
 	if err != nil {
 		return nil, err
@@ -94,11 +109,13 @@ func (w *workload) prepare(f *workloadFlags, outputs []string) error {
 			return usageError{err}
 		}
 	}
-	if err := w.gather(f); err != nil {
-		return err
-	}
+	return w.gather(f)
+}
+
+// start loads the model into a new session, and warms it up.
+func (w *workload) start(precision *layer.Precision, warmup int) error {
 	start := time.Now()
-	if err := w.load(); err != nil {
+	if err := w.load(precision); err != nil {
 		return err
 	}
 	w.describeSetup(w.readTime + time.Since(start))
@@ -109,7 +126,7 @@ func (w *workload) prepare(f *workloadFlags, outputs []string) error {
 		}
 		w.calls, w.examples = append(w.calls, call), append(w.examples, w.batchOf(item))
 	}
-	for i := range f.warmup {
+	for i := range warmup {
 		took, err := w.run(i)
 		if err != nil {
 			return err
@@ -117,6 +134,12 @@ func (w *workload) prepare(f *workloadFlags, outputs []string) error {
 		w.setup.FirstRunMs = cmp.Or(w.setup.FirstRunMs, milliseconds(took))
 	}
 	return nil
+}
+
+// stop frees the session and keeps the inputs, for another start.
+func (w *workload) stop() {
+	w.unload()
+	w.calls, w.examples = nil, nil
 }
 
 // gather reads or generates the inputs, in batches of the size that was asked for.
@@ -226,6 +249,7 @@ func (w *workload) describeSetup(load time.Duration) {
 	w.setup = setupReport{
 		Model: w.Graph.Model.Path, Signature: w.Name, Inputs: []inputReport{}, Batch: w.batchOf(w.items[0]),
 		Threads: parallel.NewTeam(w.flags.threads).Size(), ISA: simd.Active().String(), LoadMs: milliseconds(load),
+		Precision: w.runner.Precision().String(),
 	}
 	values := maps.Clone(w.named)
 	maps.Copy(values, w.items[0])
@@ -242,12 +266,18 @@ func (w *workload) describeSetup(load time.Duration) {
 // run makes the call whose turn it is, and returns how long that took.
 func (w *workload) run(turn int) (time.Duration, error) {
 	start := time.Now()
-	results, err := w.calls[turn%len(w.calls)].Run()
+	results, err := w.call(turn)
 	tensor.ReleaseAll(results)
-	if err != nil && slices.ContainsFunc(w.setup.Inputs, func(r inputReport) bool { return r.Generated }) {
+	return time.Since(start), err
+}
+
+// call makes the call whose turn it is, and returns a reference to each output.
+func (w *workload) call(turn int) ([]*tensor.Tensor, error) {
+	results, err := w.calls[turn%len(w.calls)].Run()
+	if err != nil && w.setup.hasGeneratedInputs() {
 		err = fmt.Errorf("with generated inputs: %w", err)
 	}
-	return time.Since(start), err
+	return results, err
 }
 
 func (w *workload) close() {
@@ -255,6 +285,10 @@ func (w *workload) close() {
 	for _, item := range w.items {
 		item.Release()
 	}
+}
+
+func (r setupReport) hasGeneratedInputs() bool {
+	return slices.ContainsFunc(r.Inputs, func(input inputReport) bool { return input.Generated })
 }
 
 func (r setupReport) describe(p *page) {
@@ -269,4 +303,7 @@ func (r setupReport) describe(p *page) {
 		p.row("Input", fmt.Sprintf("%s: %s %s, %s", input.Name, input.DType, shape, origin))
 	}
 	p.row("Threads", fmt.Sprintf("%d, with %s", r.Threads, r.ISA))
+	if r.Precision != "" {
+		p.row("Precision", r.Precision)
+	}
 }

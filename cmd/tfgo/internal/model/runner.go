@@ -9,6 +9,7 @@ import (
 	"libtfgo/proto/tfpb"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/graph"
 	savedmodel "libtfgo/runtime/run/model"
 	"libtfgo/runtime/run/session"
@@ -24,13 +25,15 @@ type Runner struct {
 	unwatch  func() bool
 }
 
-// Load restores the model's variables and fills its tables. An op uses at most that many threads, or all for 0. Runs
-// stop when ctx is done. The runner must be closed.
-func (s *Signature) Load(ctx context.Context, threads int) (_ *Runner, err error) {
+// Load restores the model's variables and fills its tables. An op uses at most that many threads, or all for 0. Without
+// a precision, the environment decides. Runs stop when ctx is done. The runner must be closed.
+func (s *Signature) Load(ctx context.Context, threads int, precision *layer.Precision) (_ *Runner, err error) {
 	g, r := graph.New(), &Runner{Signature: s, defaults: array.Values{}}
 	r.session, err = savedmodel.Start(g, s.Graph.meta, savedmodel.Options{
-		Folder:  s.Graph.Model.Path,
-		Session: session.Options{Config: &tfpb.ConfigProto{IntraOpParallelismThreads: int32(threads)}},
+		Folder: s.Graph.Model.Path,
+		Session: session.Options{
+			Config: &tfpb.ConfigProto{IntraOpParallelismThreads: int32(threads)}, Precision: precision,
+		},
 	})
 	if err != nil {
 		g.Release()
@@ -81,6 +84,9 @@ func (r *Runner) outputs(specs []array.Spec) (outputs []graph.Output, err error)
 	}
 	return outputs, nil
 }
+
+// Precision returns the narrowest type in which the model's float32 layers may multiply.
+func (r *Runner) Precision() layer.Precision { return r.session.Precision() }
 
 // Close frees the model.
 func (r *Runner) Close() {
