@@ -79,29 +79,32 @@ func portableDense[T Factor]() *Dense[T] {
 }
 
 func tilesGo[T Factor](t *Tiles) {
+	eachRow(t, unsafe.Sizeof(T(0)), func(row *Tiles) { finishRow(row, rowSums[T](row)) })
+}
+
+// eachRow calls compute with the fields moved to each row of each tile. Size is the bytes in an element of C.
+func eachRow(t *Tiles, size uintptr, compute func(row *Tiles)) {
 	for range t.Count {
-		row := *t
+		first := *t
 		for range t.Rows {
-			finishRow(&row, rowSums[T](&row))
-			row.move(unsafe.Sizeof(t.Table), 0, t.CStride, t.AddendStride, 0)
+			compute(t)
+			t.Table, t.C = t.Table+unsafe.Sizeof(t.Table), t.C+t.CStride
+			advance(t.AddendStride, &t.Addend)
+			advance(unsafe.Sizeof(RowFactor{}), &t.RowFactors)
 		}
-		width := uintptr(t.Columns) * unsafe.Sizeof(T(0))
 		if t.NextB != 0 {
-			t.move(0, t.NextB, width, width, width)
-		} else {
-			*t = row
+			*t = first
+			t.B += t.NextB
+			advance(uintptr(t.Columns)*size, &t.C, &t.Addend, &t.Shifts, &t.Scales, &t.Bias, &t.ColumnSums)
 		}
 	}
 }
 
-func (t *Tiles) move(table, b, c, addend, columns uintptr) {
-	t.Table, t.B, t.C = t.Table+table, t.B+b, t.C+c
-	if t.Addend != 0 {
-		t.Addend += addend
-	}
-	for _, values := range [...]*uintptr{&t.Shifts, &t.Scales, &t.Bias} {
-		if *values != 0 {
-			*values += columns
+// advance moves the addresses that are not zero.
+func advance(step uintptr, addresses ...*uintptr) {
+	for _, address := range addresses {
+		if *address != 0 {
+			*address += step
 		}
 	}
 }

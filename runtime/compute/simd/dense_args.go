@@ -31,7 +31,19 @@ type Tiles struct {
 	Scale, Min, Max      float64
 	// Ahead is the first row of the B that comes next, which is fetched into the cache meanwhile, up to AheadEnd.
 	Ahead, AheadStride, AheadEnd uintptr
+
+	// The rest is for narrow tiles of integers, which take no Starts. Exact stores A*B as int32, and has no other step.
+	Exact bool
+	// RowFactors, if not zero, holds a RowFactor for each row, and moves as Table does. It turns A*B into
+	// (A*B + Offset*ColumnSums)*Scale. ColumnSums is zero, or readable up to a whole number of vectors.
+	RowFactors, ColumnSums uintptr
 }
+
+// RowFactor maps the floats of a row to integers, or their sums back.
+type RowFactor struct{ Scale, Offset float32 }
+
+// Range has the bounds of some floats and of zero, and the sum of their sizes. If that is not finite, ignore the bounds.
+type Range struct{ Least, Greatest, Total float32 }
 
 // Windows describes a row of windows that slide over an image whose channels lie together. Each window yields one
 // pixel, channel by channel. A routine moves In and Out past what it has done, so the next call continues.

@@ -687,96 +687,96 @@ label8:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVS 0(R7), F1
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $4, R7, R9
 	VLD1 (R9), V1.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $8, R7, R9
 	VLD1 (R9), V1.S[2]
-label20:
+label21:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVD Tiles_Scale(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul v0, v0, v1
-label21:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label22
-	FMOVS 0(R6), F1
-	CMP $1, R4
-	BLE label23
-	ADD $4, R6, R7
-	VLD1 (R7), V1.S[1]
-label23:
-	CMP $2, R4
-	BLE label24
-	ADD $8, R6, R7
-	VLD1 (R7), V1.S[2]
-label24:
-	WORD $0x4e21d400 // fadd v0, v0, v1
 label22:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	MOVD Tiles_Shifts(R0), R6
+	CBZ R6, label23
 	FMOVS 0(R6), F1
 	CMP $1, R4
-	BLE label26
+	BLE label24
 	ADD $4, R6, R7
 	VLD1 (R7), V1.S[1]
-label26:
+label24:
 	CMP $2, R4
-	BLE label27
+	BLE label25
 	ADD $8, R6, R7
 	VLD1 (R7), V1.S[2]
-label27:
-	WORD $0x6e21dc00 // fmul v0, v0, v1
 label25:
-	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label28
+	WORD $0x4e21d400 // fadd v0, v0, v1
+label23:
+	MOVD Tiles_Scales(R0), R6
+	CBZ R6, label26
 	FMOVS 0(R6), F1
 	CMP $1, R4
-	BLE label29
+	BLE label27
 	ADD $4, R6, R7
 	VLD1 (R7), V1.S[1]
-label29:
+label27:
 	CMP $2, R4
-	BLE label30
+	BLE label28
 	ADD $8, R6, R7
 	VLD1 (R7), V1.S[2]
-label30:
-	WORD $0x4e21d400 // fadd v0, v0, v1
 label28:
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+label26:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label29
+	FMOVS 0(R6), F1
+	CMP $1, R4
+	BLE label30
+	ADD $4, R6, R7
+	VLD1 (R7), V1.S[1]
+label30:
+	CMP $2, R4
+	BLE label31
+	ADD $8, R6, R7
+	VLD1 (R7), V1.S[2]
+label31:
+	WORD $0x4e21d400 // fadd v0, v0, v1
+label29:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F1
 	CMP $1, R4
-	BLE label32
+	BLE label33
 	ADD $4, R6, R8
 	VLD1 (R8), V1.S[1]
-label32:
+label33:
 	CMP $2, R4
-	BLE label33
+	BLE label34
 	ADD $8, R6, R8
 	VLD1 (R8), V1.S[2]
-label33:
+label34:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R7, R6
-label31:
+label32:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label35
 	FMOVD Tiles_Min(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
@@ -785,66 +785,67 @@ label31:
 	VDUP V2.S[0], V2.S4
 	WORD $0x4e21f400 // fmax v0, v0, v1
 	WORD $0x4ea2f400 // fmin v0, v0, v2
-label34:
+label35:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label37:
+label38:
 	ADD R7, R6
-label35:
+label36:
 label16:
-	CBNZ R4, label38
+	CBNZ R4, label39
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label39
+	CBZ R6, label41
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label40
+	CBZ R7, label42
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F1
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R8, R7
-label40:
-label39:
+label42:
+label41:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label41
+	CBZ R6, label43
 	FMOVD Tiles_Scale(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
 	WORD $0x6e21dc00 // fmul v0, v0, v1
-label41:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label42
-	FMOVQ 0(R6), F1
-	WORD $0x4e21d400 // fadd v0, v0, v1
-label42:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label43
-	FMOVQ 0(R6), F1
-	WORD $0x6e21dc00 // fmul v0, v0, v1
 label43:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label44
 	FMOVQ 0(R6), F1
 	WORD $0x4e21d400 // fadd v0, v0, v1
 label44:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label45
+	FMOVQ 0(R6), F1
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+label45:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label46
+	FMOVQ 0(R6), F1
+	WORD $0x4e21d400 // fadd v0, v0, v1
+label46:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label47
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F1
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	ADD R7, R6
-label45:
+label47:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label48
 	FMOVD Tiles_Min(R0), F1
 	FCVTDS F1, F1
 	VDUP V1.S[0], V1.S4
@@ -853,70 +854,71 @@ label45:
 	VDUP V2.S[0], V2.S4
 	WORD $0x4e21f400 // fmax v0, v0, v1
 	WORD $0x4ea2f400 // fmin v0, v0, v2
-label46:
+label48:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label49
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
-label47:
-label38:
+label49:
+label39:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label48
+	CBZ R6, label50
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label49
+	CBZ R7, label51
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label49:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label50
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label50:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label51
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label51:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label52
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label52:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label53
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label53:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label54
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label54:
-label48:
-	CBNZ R6, label55
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label55
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label55:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label56
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label56:
+label50:
+	CBNZ R6, label57
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label58
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label56:
+label58:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label57
+	CBZ R9, label59
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label57:
+label59:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label58
+	CBZ R9, label60
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label58:
-label55:
+label60:
+label57:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1038,107 +1040,107 @@ label8:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVS 16(R7), F2
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $20, R7, R9
 	VLD1 (R9), V2.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $24, R7, R9
 	VLD1 (R9), V2.S[2]
-label20:
+label21:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label21:
+label22:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVS 16(R6), F3
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $20, R6, R7
 	VLD1 (R7), V3.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $24, R6, R7
 	VLD1 (R7), V3.S[2]
-label24:
+label25:
 	WORD $0x4e23d421 // fadd v1, v1, v3
-label22:
+label23:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	FMOVQ 0(R6), F2
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	FMOVS 16(R6), F3
 	CMP $1, R4
-	BLE label26
+	BLE label27
 	ADD $20, R6, R7
 	VLD1 (R7), V3.S[1]
-label26:
+label27:
 	CMP $2, R4
-	BLE label27
+	BLE label28
 	ADD $24, R6, R7
 	VLD1 (R7), V3.S[2]
-label27:
+label28:
 	WORD $0x6e23dc21 // fmul v1, v1, v3
-label25:
+label26:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label28
+	CBZ R6, label29
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVS 16(R6), F3
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $20, R6, R7
 	VLD1 (R7), V3.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $24, R6, R7
 	VLD1 (R7), V3.S[2]
-label30:
+label31:
 	WORD $0x4e23d421 // fadd v1, v1, v3
-label28:
+label29:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVS 16(R6), F2
 	CMP $1, R4
-	BLE label32
+	BLE label33
 	ADD $20, R6, R8
 	VLD1 (R8), V2.S[1]
-label32:
+label33:
 	CMP $2, R4
-	BLE label33
+	BLE label34
 	ADD $24, R6, R8
 	VLD1 (R8), V2.S[2]
-label33:
+label34:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label31:
+label32:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label35
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -1149,78 +1151,79 @@ label31:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label34:
+label35:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label37:
+label38:
 	ADD R7, R6
-label35:
+label36:
 label16:
-	CBNZ R4, label38
+	CBNZ R4, label39
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label39
+	CBZ R6, label41
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label40
+	CBZ R7, label42
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R7), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R8, R7
-label40:
-label39:
+label42:
+label41:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label41
+	CBZ R6, label43
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label41:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label42
-	FMOVQ 0(R6), F2
-	WORD $0x4e22d400 // fadd v0, v0, v2
-	FMOVQ 16(R6), F3
-	WORD $0x4e23d421 // fadd v1, v1, v3
-label42:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label43
-	FMOVQ 0(R6), F2
-	WORD $0x6e22dc00 // fmul v0, v0, v2
-	FMOVQ 16(R6), F3
-	WORD $0x6e23dc21 // fmul v1, v1, v3
 label43:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label44
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e23d421 // fadd v1, v1, v3
 label44:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label45
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+label45:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label46
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+label46:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label47
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label45:
+label47:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label48
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -1231,71 +1234,72 @@ label45:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label46:
+label48:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label49
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	ADD R7, R6
-label47:
-label38:
+label49:
+label39:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label48
+	CBZ R6, label50
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label49
+	CBZ R7, label51
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label49:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label50
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label50:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label51
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label51:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label52
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label52:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label53
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label53:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label54
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label54:
-label48:
-	CBNZ R6, label55
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label55
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label55:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label56
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label56:
+label50:
+	CBNZ R6, label57
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label58
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label56:
+label58:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label57
+	CBZ R9, label59
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label57:
+label59:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label58
+	CBZ R9, label60
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label58:
-label55:
+label60:
+label57:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1436,9 +1440,9 @@ label8:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1446,87 +1450,87 @@ label8:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	FMOVS 32(R7), F3
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $36, R7, R9
 	VLD1 (R9), V3.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $40, R7, R9
 	VLD1 (R9), V3.S[2]
-label20:
+label21:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label21:
+label22:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	FMOVS 32(R6), F5
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $36, R6, R7
 	VLD1 (R7), V5.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $40, R6, R7
 	VLD1 (R7), V5.S[2]
-label24:
+label25:
 	WORD $0x4e25d442 // fadd v2, v2, v5
-label22:
+label23:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	FMOVQ 0(R6), F3
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	FMOVS 32(R6), F5
 	CMP $1, R4
-	BLE label26
+	BLE label27
 	ADD $36, R6, R7
 	VLD1 (R7), V5.S[1]
-label26:
+label27:
 	CMP $2, R4
-	BLE label27
+	BLE label28
 	ADD $40, R6, R7
 	VLD1 (R7), V5.S[2]
-label27:
+label28:
 	WORD $0x6e25dc42 // fmul v2, v2, v5
-label25:
+label26:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label28
+	CBZ R6, label29
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	FMOVS 32(R6), F5
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $36, R6, R7
 	VLD1 (R7), V5.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $40, R6, R7
 	VLD1 (R7), V5.S[2]
-label30:
+label31:
 	WORD $0x4e25d442 // fadd v2, v2, v5
-label28:
+label29:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1534,20 +1538,20 @@ label28:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	FMOVS 32(R6), F3
 	CMP $1, R4
-	BLE label32
+	BLE label33
 	ADD $36, R6, R8
 	VLD1 (R8), V3.S[1]
-label32:
+label33:
 	CMP $2, R4
-	BLE label33
+	BLE label34
 	ADD $40, R6, R8
 	VLD1 (R8), V3.S[2]
-label33:
+label34:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label31:
+label32:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label35
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -1560,31 +1564,32 @@ label31:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label34:
+label35:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label37:
+label38:
 	ADD R7, R6
-label35:
+label36:
 label16:
-	CBNZ R4, label38
+	CBNZ R4, label39
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label39
+	CBZ R6, label41
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label40
+	CBZ R7, label42
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1593,36 +1598,18 @@ label16:
 	FMOVQ 32(R7), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R8, R7
-label40:
-label39:
+label42:
+label41:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label41
+	CBZ R6, label43
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label41:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label42
-	FMOVQ 0(R6), F3
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x4e24d421 // fadd v1, v1, v4
-	FMOVQ 32(R6), F5
-	WORD $0x4e25d442 // fadd v2, v2, v5
-label42:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label43
-	FMOVQ 0(R6), F3
-	WORD $0x6e23dc00 // fmul v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x6e24dc21 // fmul v1, v1, v4
-	FMOVQ 32(R6), F5
-	WORD $0x6e25dc42 // fmul v2, v2, v5
 label43:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label44
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1631,8 +1618,26 @@ label43:
 	FMOVQ 32(R6), F5
 	WORD $0x4e25d442 // fadd v2, v2, v5
 label44:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label45
+	FMOVQ 0(R6), F3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+label45:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label46
+	FMOVQ 0(R6), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x4e25d442 // fadd v2, v2, v5
+label46:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label47
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -1641,9 +1646,9 @@ label44:
 	FMOVQ 32(R6), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label45:
+label47:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label48
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -1656,72 +1661,73 @@ label45:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label46:
+label48:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label49
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD R7, R6
-label47:
-label38:
+label49:
+label39:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label48
+	CBZ R6, label50
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label49
+	CBZ R7, label51
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label49:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label50
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label50:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label51
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label51:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label52
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label52:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label53
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label53:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label54
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label54:
-label48:
-	CBNZ R6, label55
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label55
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label55:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label56
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label56:
+label50:
+	CBNZ R6, label57
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label58
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label56:
+label58:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label57
+	CBZ R9, label59
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label57:
+label59:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label58
+	CBZ R9, label60
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label58:
-label55:
+label60:
+label57:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -1881,9 +1887,9 @@ label8:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1893,21 +1899,21 @@ label8:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 48(R7), F4
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $52, R7, R9
 	VLD1 (R9), V4.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $56, R7, R9
 	VLD1 (R9), V4.S[2]
-label20:
+label21:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -1915,9 +1921,9 @@ label17:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label21:
+label22:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -1926,19 +1932,19 @@ label21:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVS 48(R6), F7
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $52, R6, R7
 	VLD1 (R7), V7.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $56, R6, R7
 	VLD1 (R7), V7.S[2]
-label24:
+label25:
 	WORD $0x4e27d463 // fadd v3, v3, v7
-label22:
+label23:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	FMOVQ 0(R6), F4
 	WORD $0x6e24dc00 // fmul v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -1947,19 +1953,19 @@ label22:
 	WORD $0x6e26dc42 // fmul v2, v2, v6
 	FMOVS 48(R6), F7
 	CMP $1, R4
-	BLE label26
+	BLE label27
 	ADD $52, R6, R7
 	VLD1 (R7), V7.S[1]
-label26:
+label27:
 	CMP $2, R4
-	BLE label27
+	BLE label28
 	ADD $56, R6, R7
 	VLD1 (R7), V7.S[2]
-label27:
+label28:
 	WORD $0x6e27dc63 // fmul v3, v3, v7
-label25:
+label26:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label28
+	CBZ R6, label29
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -1968,19 +1974,19 @@ label25:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVS 48(R6), F7
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $52, R6, R7
 	VLD1 (R7), V7.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $56, R6, R7
 	VLD1 (R7), V7.S[2]
-label30:
+label31:
 	WORD $0x4e27d463 // fadd v3, v3, v7
-label28:
+label29:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -1990,20 +1996,20 @@ label28:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 48(R6), F4
 	CMP $1, R4
-	BLE label32
+	BLE label33
 	ADD $52, R6, R8
 	VLD1 (R8), V4.S[1]
-label32:
+label33:
 	CMP $2, R4
-	BLE label33
+	BLE label34
 	ADD $56, R6, R8
 	VLD1 (R8), V4.S[2]
-label33:
+label34:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label31:
+label32:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label35
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2018,32 +2024,33 @@ label31:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label34:
+label35:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label37:
+label38:
 	ADD R7, R6
-label35:
+label36:
 label16:
-	CBNZ R4, label38
+	CBNZ R4, label39
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label39
+	CBZ R6, label41
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label40
+	CBZ R7, label42
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2054,10 +2061,10 @@ label16:
 	FMOVQ 48(R7), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
-label40:
-label39:
+label42:
+label41:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label41
+	CBZ R6, label43
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2065,30 +2072,8 @@ label39:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label41:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label42
-	FMOVQ 0(R6), F4
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	FMOVQ 48(R6), F7
-	WORD $0x4e27d463 // fadd v3, v3, v7
-label42:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label43
-	FMOVQ 0(R6), F4
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	FMOVQ 48(R6), F7
-	WORD $0x6e27dc63 // fmul v3, v3, v7
 label43:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label44
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2099,8 +2084,30 @@ label43:
 	FMOVQ 48(R6), F7
 	WORD $0x4e27d463 // fadd v3, v3, v7
 label44:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label45
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+label45:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label46
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x4e27d463 // fadd v3, v3, v7
+label46:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label47
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2111,9 +2118,9 @@ label44:
 	FMOVQ 48(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label45:
+label47:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label48
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2128,73 +2135,74 @@ label45:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label46:
+label48:
+label40:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label49
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD R7, R6
-label47:
-label38:
+label49:
+label39:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label48
+	CBZ R6, label50
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label49
+	CBZ R7, label51
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label49:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label50
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label50:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label51
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label51:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label52
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label52:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label53
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label53:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label54
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label54:
-label48:
-	CBNZ R6, label55
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label55
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label55:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label56
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label56:
+label50:
+	CBNZ R6, label57
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label58
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label56:
+label58:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label57
+	CBZ R9, label59
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label57:
+label59:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label58
+	CBZ R9, label60
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label58:
-label55:
+label60:
+label57:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2315,126 +2323,126 @@ label8:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVS 0(R7), F2
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $4, R7, R9
 	VLD1 (R9), V2.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $8, R7, R9
 	VLD1 (R9), V2.S[2]
-label20:
+label21:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	ADD R8, R7
 	FMOVS 0(R7), F2
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $4, R7, R9
 	VLD1 (R9), V2.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $8, R7, R9
 	VLD1 (R9), V2.S[2]
-label22:
+label23:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label23:
+label24:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVS 0(R6), F2
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $4, R6, R7
 	VLD1 (R7), V2.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $8, R6, R7
 	VLD1 (R7), V2.S[2]
-label26:
+label27:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e22d421 // fadd v1, v1, v2
-label24:
+label25:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label27
+	CBZ R6, label28
 	FMOVS 0(R6), F2
 	CMP $1, R4
-	BLE label28
+	BLE label29
 	ADD $4, R6, R7
 	VLD1 (R7), V2.S[1]
-label28:
+label29:
 	CMP $2, R4
-	BLE label29
+	BLE label30
 	ADD $8, R6, R7
 	VLD1 (R7), V2.S[2]
-label29:
+label30:
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label27:
+label28:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label30
+	CBZ R6, label31
 	FMOVS 0(R6), F2
 	CMP $1, R4
-	BLE label31
+	BLE label32
 	ADD $4, R6, R7
 	VLD1 (R7), V2.S[1]
-label31:
+label32:
 	CMP $2, R4
-	BLE label32
+	BLE label33
 	ADD $8, R6, R7
 	VLD1 (R7), V2.S[2]
-label32:
+label33:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e22d421 // fadd v1, v1, v2
-label30:
+label31:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label33
+	CBZ R6, label34
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F2
 	CMP $1, R4
-	BLE label34
+	BLE label35
 	ADD $4, R6, R8
 	VLD1 (R8), V2.S[1]
-label34:
+label35:
 	CMP $2, R4
-	BLE label35
+	BLE label36
 	ADD $8, R6, R8
 	VLD1 (R8), V2.S[2]
-label35:
+label36:
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	ADD R7, R6
 	FMOVS 0(R6), F2
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $4, R6, R8
 	VLD1 (R8), V2.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $8, R6, R8
 	VLD1 (R8), V2.S[2]
-label37:
+label38:
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label33:
+label34:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label38
+	CBZ R6, label39
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -2445,41 +2453,42 @@ label33:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label38:
+label39:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label39
+	CBZ R6, label40
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label41:
+label42:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label43:
+label44:
 	ADD R7, R6
-label39:
+label40:
 label16:
-	CBNZ R4, label44
+	CBNZ R4, label45
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label45
+	CBZ R6, label47
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label46
+	CBZ R7, label48
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
@@ -2487,36 +2496,36 @@ label16:
 	FMOVQ 0(R7), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R8, R7
-label46:
-label45:
+label48:
+label47:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label47
+	CBZ R6, label49
 	FMOVD Tiles_Scale(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul v0, v0, v2
 	WORD $0x6e22dc21 // fmul v1, v1, v2
-label47:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label48
-	FMOVQ 0(R6), F2
-	WORD $0x4e22d400 // fadd v0, v0, v2
-	WORD $0x4e22d421 // fadd v1, v1, v2
-label48:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label49
-	FMOVQ 0(R6), F2
-	WORD $0x6e22dc00 // fmul v0, v0, v2
-	WORD $0x6e22dc21 // fmul v1, v1, v2
 label49:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label50
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 label50:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label51
+	FMOVQ 0(R6), F2
+	WORD $0x6e22dc00 // fmul v0, v0, v2
+	WORD $0x6e22dc21 // fmul v1, v1, v2
+label51:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label52
+	FMOVQ 0(R6), F2
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x4e22d421 // fadd v1, v1, v2
+label52:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label53
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d400 // fadd v0, v0, v2
@@ -2524,9 +2533,9 @@ label50:
 	FMOVQ 0(R6), F2
 	WORD $0x4e22d421 // fadd v1, v1, v2
 	ADD R7, R6
-label51:
+label53:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label52
+	CBZ R6, label54
 	FMOVD Tiles_Min(R0), F2
 	FCVTDS F2, F2
 	VDUP V2.S[0], V2.S4
@@ -2537,72 +2546,73 @@ label51:
 	WORD $0x4ea3f400 // fmin v0, v0, v3
 	WORD $0x4e22f421 // fmax v1, v1, v2
 	WORD $0x4ea3f421 // fmin v1, v1, v3
-label52:
+label54:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label53
+	CBZ R6, label55
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
 	FMOVQ F1, 0(R6)
 	ADD R7, R6
-label53:
-label44:
+label55:
+label45:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label54
+	CBZ R6, label56
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label55
+	CBZ R7, label57
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label55:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label56
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label56:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label57
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label57:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label58
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label58:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label59
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label59:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label60
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label60:
-label54:
-	CBNZ R6, label61
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label61
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label61:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label62
 	ADD $16, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_Addend(R0)
 label62:
+label56:
+	CBNZ R6, label63
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label64
+	ADD $16, R7
+	MOVD R7, Tiles_Table(R0)
+label64:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label63
+	CBZ R9, label65
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label63:
+label65:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label64
+	CBZ R9, label66
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label64:
-label61:
+label66:
+label63:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -2755,44 +2765,44 @@ label8:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVS 16(R7), F4
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $20, R7, R9
 	VLD1 (R9), V4.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $24, R7, R9
 	VLD1 (R9), V4.S[2]
-label20:
+label21:
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	ADD R8, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 16(R7), F4
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $20, R7, R9
 	VLD1 (R9), V4.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $24, R7, R9
 	VLD1 (R9), V4.S[2]
-label22:
+label23:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2800,100 +2810,100 @@ label17:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label23:
+label24:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 16(R6), F5
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $20, R6, R7
 	VLD1 (R7), V5.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $24, R6, R7
 	VLD1 (R7), V5.S[2]
-label26:
+label27:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
-label24:
+label25:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label27
+	CBZ R6, label28
 	FMOVQ 0(R6), F4
 	WORD $0x6e24dc00 // fmul v0, v0, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	FMOVS 16(R6), F5
 	CMP $1, R4
-	BLE label28
+	BLE label29
 	ADD $20, R6, R7
 	VLD1 (R7), V5.S[1]
-label28:
+label29:
 	CMP $2, R4
-	BLE label29
+	BLE label30
 	ADD $24, R6, R7
 	VLD1 (R7), V5.S[2]
-label29:
+label30:
 	WORD $0x6e25dc21 // fmul v1, v1, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
-label27:
+label28:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label30
+	CBZ R6, label31
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 16(R6), F5
 	CMP $1, R4
-	BLE label31
+	BLE label32
 	ADD $20, R6, R7
 	VLD1 (R7), V5.S[1]
-label31:
+label32:
 	CMP $2, R4
-	BLE label32
+	BLE label33
 	ADD $24, R6, R7
 	VLD1 (R7), V5.S[2]
-label32:
+label33:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
-label30:
+label31:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label33
+	CBZ R6, label34
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	FMOVS 16(R6), F4
 	CMP $1, R4
-	BLE label34
+	BLE label35
 	ADD $20, R6, R8
 	VLD1 (R8), V4.S[1]
-label34:
+label35:
 	CMP $2, R4
-	BLE label35
+	BLE label36
 	ADD $24, R6, R8
 	VLD1 (R8), V4.S[2]
-label35:
+label36:
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	ADD R7, R6
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	FMOVS 16(R6), F4
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $20, R6, R8
 	VLD1 (R8), V4.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $24, R6, R8
 	VLD1 (R8), V4.S[2]
-label37:
+label38:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label33:
+label34:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label38
+	CBZ R6, label39
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2908,43 +2918,44 @@ label33:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label38:
+label39:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label39
+	CBZ R6, label40
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label41:
+label42:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label43:
+label44:
 	ADD R7, R6
-label39:
+label40:
 label16:
-	CBNZ R4, label44
+	CBNZ R4, label45
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label45
+	CBZ R6, label47
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label46
+	CBZ R7, label48
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2956,10 +2967,10 @@ label16:
 	FMOVQ 16(R7), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
-label46:
-label45:
+label48:
+label47:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label47
+	CBZ R6, label49
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -2967,26 +2978,8 @@ label45:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label47:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label48
-	FMOVQ 0(R6), F4
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e24d442 // fadd v2, v2, v4
-	FMOVQ 16(R6), F5
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e25d463 // fadd v3, v3, v5
-label48:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label49
-	FMOVQ 0(R6), F4
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e24dc42 // fmul v2, v2, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e25dc63 // fmul v3, v3, v5
 label49:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label50
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -2995,8 +2988,26 @@ label49:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
 label50:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label51
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+label51:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label52
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+label52:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label53
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -3008,9 +3019,9 @@ label50:
 	FMOVQ 16(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label51:
+label53:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label52
+	CBZ R6, label54
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -3025,9 +3036,10 @@ label51:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label52:
+label54:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label53
+	CBZ R6, label55
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -3035,64 +3047,64 @@ label52:
 	FMOVQ F2, 0(R6)
 	FMOVQ F3, 16(R6)
 	ADD R7, R6
-label53:
-label44:
+label55:
+label45:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label54
+	CBZ R6, label56
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label55
+	CBZ R7, label57
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label55:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label56
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label56:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label57
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label57:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label58
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label58:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label59
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label59:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label60
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label60:
-label54:
-	CBNZ R6, label61
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label61
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label61:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label62
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label62:
+label56:
+	CBNZ R6, label63
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label64
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label62:
+label64:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label63
+	CBZ R9, label65
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label63:
+label65:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label64
+	CBZ R9, label66
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label64:
-label61:
+label66:
+label63:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -3253,9 +3265,9 @@ label8:
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3263,15 +3275,15 @@ label8:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	FMOVS 32(R7), F6
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $36, R7, R9
 	VLD1 (R9), V6.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $40, R7, R9
 	VLD1 (R9), V6.S[2]
-label20:
+label21:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	ADD R8, R7
 	FMOVQ 0(R7), F6
@@ -3280,21 +3292,21 @@ label20:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 32(R7), F6
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $36, R7, R9
 	VLD1 (R9), V6.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $40, R7, R9
 	VLD1 (R9), V6.S[2]
-label22:
+label23:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3304,9 +3316,9 @@ label17:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label23:
+label24:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d463 // fadd v3, v3, v6
@@ -3315,20 +3327,20 @@ label23:
 	WORD $0x4e27d484 // fadd v4, v4, v7
 	FMOVS 32(R6), F8
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $36, R6, R7
 	VLD1 (R7), V8.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $40, R6, R7
 	VLD1 (R7), V8.S[2]
-label26:
+label27:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label24:
+label25:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label27
+	CBZ R6, label28
 	FMOVQ 0(R6), F6
 	WORD $0x6e26dc00 // fmul v0, v0, v6
 	WORD $0x6e26dc63 // fmul v3, v3, v6
@@ -3337,20 +3349,20 @@ label24:
 	WORD $0x6e27dc84 // fmul v4, v4, v7
 	FMOVS 32(R6), F8
 	CMP $1, R4
-	BLE label28
+	BLE label29
 	ADD $36, R6, R7
 	VLD1 (R7), V8.S[1]
-label28:
+label29:
 	CMP $2, R4
-	BLE label29
+	BLE label30
 	ADD $40, R6, R7
 	VLD1 (R7), V8.S[2]
-label29:
+label30:
 	WORD $0x6e28dc42 // fmul v2, v2, v8
 	WORD $0x6e28dca5 // fmul v5, v5, v8
-label27:
+label28:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label30
+	CBZ R6, label31
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d463 // fadd v3, v3, v6
@@ -3359,20 +3371,20 @@ label27:
 	WORD $0x4e27d484 // fadd v4, v4, v7
 	FMOVS 32(R6), F8
 	CMP $1, R4
-	BLE label31
+	BLE label32
 	ADD $36, R6, R7
 	VLD1 (R7), V8.S[1]
-label31:
+label32:
 	CMP $2, R4
-	BLE label32
+	BLE label33
 	ADD $40, R6, R7
 	VLD1 (R7), V8.S[2]
-label32:
+label33:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label30:
+label31:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label33
+	CBZ R6, label34
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3380,15 +3392,15 @@ label30:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	FMOVS 32(R6), F6
 	CMP $1, R4
-	BLE label34
+	BLE label35
 	ADD $36, R6, R8
 	VLD1 (R8), V6.S[1]
-label34:
+label35:
 	CMP $2, R4
-	BLE label35
+	BLE label36
 	ADD $40, R6, R8
 	VLD1 (R8), V6.S[2]
-label35:
+label36:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
@@ -3397,20 +3409,20 @@ label35:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 32(R6), F6
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $36, R6, R8
 	VLD1 (R8), V6.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $40, R6, R8
 	VLD1 (R8), V6.S[2]
-label37:
+label38:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label33:
+label34:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label38
+	CBZ R6, label39
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3429,45 +3441,46 @@ label33:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label38:
+label39:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label39
+	CBZ R6, label40
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label41:
+label42:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label43:
+label44:
 	ADD R7, R6
-label39:
+label40:
 label16:
-	CBNZ R4, label44
+	CBNZ R4, label45
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label45
+	CBZ R6, label47
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label46
+	CBZ R7, label48
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3483,10 +3496,10 @@ label16:
 	FMOVQ 32(R7), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label46:
-label45:
+label48:
+label47:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label47
+	CBZ R6, label49
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3496,32 +3509,8 @@ label45:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label47:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label48
-	FMOVQ 0(R6), F6
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d463 // fadd v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x4e27d421 // fadd v1, v1, v7
-	WORD $0x4e27d484 // fadd v4, v4, v7
-	FMOVQ 32(R6), F8
-	WORD $0x4e28d442 // fadd v2, v2, v8
-	WORD $0x4e28d4a5 // fadd v5, v5, v8
-label48:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label49
-	FMOVQ 0(R6), F6
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	WORD $0x6e26dc63 // fmul v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e27dc21 // fmul v1, v1, v7
-	WORD $0x6e27dc84 // fmul v4, v4, v7
-	FMOVQ 32(R6), F8
-	WORD $0x6e28dc42 // fmul v2, v2, v8
-	WORD $0x6e28dca5 // fmul v5, v5, v8
 label49:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label50
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3533,8 +3522,32 @@ label49:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
 label50:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label51
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc84 // fmul v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dca5 // fmul v5, v5, v8
+label51:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label52
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d484 // fadd v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d4a5 // fadd v5, v5, v8
+label52:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label53
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -3550,9 +3563,9 @@ label50:
 	FMOVQ 32(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label51:
+label53:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label52
+	CBZ R6, label54
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -3571,9 +3584,10 @@ label51:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label52:
+label54:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label53
+	CBZ R6, label55
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -3583,64 +3597,64 @@ label52:
 	FMOVQ F4, 16(R6)
 	FMOVQ F5, 32(R6)
 	ADD R7, R6
-label53:
-label44:
+label55:
+label45:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label54
+	CBZ R6, label56
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label55
+	CBZ R7, label57
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label55:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label56
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label56:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label57
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label57:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label58
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label58:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label59
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label59:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label60
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label60:
-label54:
-	CBNZ R6, label61
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label61
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label61:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label62
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label62:
+label56:
+	CBNZ R6, label63
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label64
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label62:
+label64:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label63
+	CBZ R9, label65
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label63:
+label65:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label64
+	CBZ R9, label66
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label64:
-label61:
+label66:
+label63:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -3825,9 +3839,9 @@ label8:
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -3837,15 +3851,15 @@ label8:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 48(R7), F8
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $52, R7, R9
 	VLD1 (R9), V8.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $56, R7, R9
 	VLD1 (R9), V8.S[2]
-label20:
+label21:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R8, R7
 	FMOVQ 0(R7), F8
@@ -3856,21 +3870,21 @@ label20:
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 48(R7), F8
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $52, R7, R9
 	VLD1 (R9), V8.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $56, R7, R9
 	VLD1 (R9), V8.S[2]
-label22:
+label23:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -3882,9 +3896,9 @@ label17:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label23:
+label24:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d484 // fadd v4, v4, v8
@@ -3896,20 +3910,20 @@ label23:
 	WORD $0x4e2ad4c6 // fadd v6, v6, v10
 	FMOVS 48(R6), F11
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $52, R6, R7
 	VLD1 (R7), V11.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $56, R6, R7
 	VLD1 (R7), V11.S[2]
-label26:
+label27:
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label24:
+label25:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label27
+	CBZ R6, label28
 	FMOVQ 0(R6), F8
 	WORD $0x6e28dc00 // fmul v0, v0, v8
 	WORD $0x6e28dc84 // fmul v4, v4, v8
@@ -3921,20 +3935,20 @@ label24:
 	WORD $0x6e2adcc6 // fmul v6, v6, v10
 	FMOVS 48(R6), F11
 	CMP $1, R4
-	BLE label28
+	BLE label29
 	ADD $52, R6, R7
 	VLD1 (R7), V11.S[1]
-label28:
+label29:
 	CMP $2, R4
-	BLE label29
+	BLE label30
 	ADD $56, R6, R7
 	VLD1 (R7), V11.S[2]
-label29:
+label30:
 	WORD $0x6e2bdc63 // fmul v3, v3, v11
 	WORD $0x6e2bdce7 // fmul v7, v7, v11
-label27:
+label28:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label30
+	CBZ R6, label31
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d484 // fadd v4, v4, v8
@@ -3946,20 +3960,20 @@ label27:
 	WORD $0x4e2ad4c6 // fadd v6, v6, v10
 	FMOVS 48(R6), F11
 	CMP $1, R4
-	BLE label31
+	BLE label32
 	ADD $52, R6, R7
 	VLD1 (R7), V11.S[1]
-label31:
+label32:
 	CMP $2, R4
-	BLE label32
+	BLE label33
 	ADD $56, R6, R7
 	VLD1 (R7), V11.S[2]
-label32:
+label33:
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label30:
+label31:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label33
+	CBZ R6, label34
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -3969,15 +3983,15 @@ label30:
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 48(R6), F8
 	CMP $1, R4
-	BLE label34
+	BLE label35
 	ADD $52, R6, R8
 	VLD1 (R8), V8.S[1]
-label34:
+label35:
 	CMP $2, R4
-	BLE label35
+	BLE label36
 	ADD $56, R6, R8
 	VLD1 (R8), V8.S[2]
-label35:
+label36:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
@@ -3988,20 +4002,20 @@ label35:
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 48(R6), F8
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $52, R6, R8
 	VLD1 (R8), V8.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $56, R6, R8
 	VLD1 (R8), V8.S[2]
-label37:
+label38:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label33:
+label34:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label38
+	CBZ R6, label39
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -4024,47 +4038,48 @@ label33:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label38:
+label39:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label39
+	CBZ R6, label40
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label41:
+label42:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label43:
+label44:
 	ADD R7, R6
-label39:
+label40:
 label16:
-	CBNZ R4, label44
+	CBNZ R4, label45
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label45
+	CBZ R6, label47
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label46
+	CBZ R7, label48
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -4084,10 +4099,10 @@ label16:
 	FMOVQ 48(R7), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label46:
-label45:
+label48:
+label47:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label47
+	CBZ R6, label49
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -4099,38 +4114,8 @@ label45:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label47:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label48
-	FMOVQ 0(R6), F8
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e28d484 // fadd v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e29d4a5 // fadd v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ad4c6 // fadd v6, v6, v10
-	FMOVQ 48(R6), F11
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-label48:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label49
-	FMOVQ 0(R6), F8
-	WORD $0x6e28dc00 // fmul v0, v0, v8
-	WORD $0x6e28dc84 // fmul v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e29dc21 // fmul v1, v1, v9
-	WORD $0x6e29dca5 // fmul v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x6e2adc42 // fmul v2, v2, v10
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	FMOVQ 48(R6), F11
-	WORD $0x6e2bdc63 // fmul v3, v3, v11
-	WORD $0x6e2bdce7 // fmul v7, v7, v11
 label49:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label50
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -4145,8 +4130,38 @@ label49:
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 label50:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label51
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+label51:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label52
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd4e7 // fadd v7, v7, v11
+label52:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label53
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -4166,9 +4181,9 @@ label50:
 	FMOVQ 48(R6), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label51:
+label53:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label52
+	CBZ R6, label54
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -4191,9 +4206,10 @@ label51:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label52:
+label54:
+label46:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label53
+	CBZ R6, label55
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -4205,64 +4221,64 @@ label52:
 	FMOVQ F6, 32(R6)
 	FMOVQ F7, 48(R6)
 	ADD R7, R6
-label53:
-label44:
+label55:
+label45:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label54
+	CBZ R6, label56
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label55
+	CBZ R7, label57
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label55:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label56
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label56:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label57
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label57:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label58
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label58:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label59
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label59:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label60
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label60:
-label54:
-	CBNZ R6, label61
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label61
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label61:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label62
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label62:
+label56:
+	CBNZ R6, label63
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label64
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label62:
+label64:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label63
+	CBZ R9, label65
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label63:
+label65:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label64
+	CBZ R9, label66
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label64:
-label61:
+label66:
+label63:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -4401,156 +4417,156 @@ label8:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVS 0(R7), F3
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $4, R7, R9
 	VLD1 (R9), V3.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $8, R7, R9
 	VLD1 (R9), V3.S[2]
-label20:
+label21:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	ADD R8, R7
 	FMOVS 0(R7), F3
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $4, R7, R9
 	VLD1 (R9), V3.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $8, R7, R9
 	VLD1 (R9), V3.S[2]
-label22:
+label23:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	ADD R8, R7
 	FMOVS 0(R7), F3
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $4, R7, R9
 	VLD1 (R9), V3.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $8, R7, R9
 	VLD1 (R9), V3.S[2]
-label24:
+label25:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label25:
+label26:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label26
+	CBZ R6, label27
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $4, R6, R7
 	VLD1 (R7), V3.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $8, R6, R7
 	VLD1 (R7), V3.S[2]
-label28:
+label29:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e23d442 // fadd v2, v2, v3
-label26:
+label27:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label29
+	CBZ R6, label30
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label30
+	BLE label31
 	ADD $4, R6, R7
 	VLD1 (R7), V3.S[1]
-label30:
+label31:
 	CMP $2, R4
-	BLE label31
+	BLE label32
 	ADD $8, R6, R7
 	VLD1 (R7), V3.S[2]
-label31:
+label32:
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label29:
+label30:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label32
+	CBZ R6, label33
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label33
+	BLE label34
 	ADD $4, R6, R7
 	VLD1 (R7), V3.S[1]
-label33:
+label34:
 	CMP $2, R4
-	BLE label34
+	BLE label35
 	ADD $8, R6, R7
 	VLD1 (R7), V3.S[2]
-label34:
+label35:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e23d442 // fadd v2, v2, v3
-label32:
+label33:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $4, R6, R8
 	VLD1 (R8), V3.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label37:
+label38:
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	ADD R7, R6
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label38
+	BLE label39
 	ADD $4, R6, R8
 	VLD1 (R8), V3.S[1]
-label38:
+label39:
 	CMP $2, R4
-	BLE label39
+	BLE label40
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label39:
+label40:
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	ADD R7, R6
 	FMOVS 0(R6), F3
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $4, R6, R8
 	VLD1 (R8), V3.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $8, R6, R8
 	VLD1 (R8), V3.S[2]
-label41:
+label42:
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label35:
+label36:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label42
+	CBZ R6, label43
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -4563,53 +4579,54 @@ label35:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label42:
+label43:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label43
+	CBZ R6, label44
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label45:
+label46:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label47:
+label48:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label49:
+label50:
 	ADD R7, R6
-label43:
+label44:
 label16:
-	CBNZ R4, label50
+	CBNZ R4, label51
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label51
+	CBZ R6, label53
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label52
+	CBZ R7, label54
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -4620,40 +4637,40 @@ label16:
 	FMOVQ 0(R7), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R8, R7
-label52:
-label51:
+label54:
+label53:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label53
+	CBZ R6, label55
 	FMOVD Tiles_Scale(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x6e23dc00 // fmul v0, v0, v3
 	WORD $0x6e23dc21 // fmul v1, v1, v3
 	WORD $0x6e23dc42 // fmul v2, v2, v3
-label53:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label54
-	FMOVQ 0(R6), F3
-	WORD $0x4e23d400 // fadd v0, v0, v3
-	WORD $0x4e23d421 // fadd v1, v1, v3
-	WORD $0x4e23d442 // fadd v2, v2, v3
-label54:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label55
-	FMOVQ 0(R6), F3
-	WORD $0x6e23dc00 // fmul v0, v0, v3
-	WORD $0x6e23dc21 // fmul v1, v1, v3
-	WORD $0x6e23dc42 // fmul v2, v2, v3
 label55:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label56
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
 	WORD $0x4e23d421 // fadd v1, v1, v3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 label56:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label57
+	FMOVQ 0(R6), F3
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	WORD $0x6e23dc21 // fmul v1, v1, v3
+	WORD $0x6e23dc42 // fmul v2, v2, v3
+label57:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label58
+	FMOVQ 0(R6), F3
+	WORD $0x4e23d400 // fadd v0, v0, v3
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4e23d442 // fadd v2, v2, v3
+label58:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label59
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -4664,9 +4681,9 @@ label56:
 	FMOVQ 0(R6), F3
 	WORD $0x4e23d442 // fadd v2, v2, v3
 	ADD R7, R6
-label57:
+label59:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label58
+	CBZ R6, label60
 	FMOVD Tiles_Min(R0), F3
 	FCVTDS F3, F3
 	VDUP V3.S[0], V3.S4
@@ -4679,9 +4696,10 @@ label57:
 	WORD $0x4ea4f421 // fmin v1, v1, v4
 	WORD $0x4e23f442 // fmax v2, v2, v3
 	WORD $0x4ea4f442 // fmin v2, v2, v4
-label58:
+label60:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label59
+	CBZ R6, label61
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -4689,64 +4707,64 @@ label58:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	ADD R7, R6
-label59:
-label50:
+label61:
+label51:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label60
+	CBZ R6, label62
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label61
+	CBZ R7, label63
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label61:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label62
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label62:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label63
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label63:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label64
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label64:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label65
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label65:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label66
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label66:
-label60:
-	CBNZ R6, label67
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label67
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label67:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label68
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label68:
+label62:
+	CBNZ R6, label69
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label70
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label68:
+label70:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label69
+	CBZ R9, label71
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label69:
+label71:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label70
+	CBZ R9, label72
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label70:
-label67:
+label72:
+label69:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -4906,59 +4924,59 @@ label8:
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	FMOVS 16(R7), F6
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $20, R7, R9
 	VLD1 (R9), V6.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $24, R7, R9
 	VLD1 (R9), V6.S[2]
-label20:
+label21:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R8, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVS 16(R7), F6
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $20, R7, R9
 	VLD1 (R9), V6.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $24, R7, R9
 	VLD1 (R9), V6.S[2]
-label22:
+label23:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	ADD R8, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 16(R7), F6
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $20, R7, R9
 	VLD1 (R9), V6.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $24, R7, R9
 	VLD1 (R9), V6.S[2]
-label24:
+label25:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -4968,121 +4986,121 @@ label17:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label25:
+label26:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label26
+	CBZ R6, label27
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 16(R6), F7
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $20, R6, R7
 	VLD1 (R7), V7.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $24, R6, R7
 	VLD1 (R7), V7.S[2]
-label28:
+label29:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label26:
+label27:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label29
+	CBZ R6, label30
 	FMOVQ 0(R6), F6
 	WORD $0x6e26dc00 // fmul v0, v0, v6
 	WORD $0x6e26dc42 // fmul v2, v2, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	FMOVS 16(R6), F7
 	CMP $1, R4
-	BLE label30
+	BLE label31
 	ADD $20, R6, R7
 	VLD1 (R7), V7.S[1]
-label30:
+label31:
 	CMP $2, R4
-	BLE label31
+	BLE label32
 	ADD $24, R6, R7
 	VLD1 (R7), V7.S[2]
-label31:
+label32:
 	WORD $0x6e27dc21 // fmul v1, v1, v7
 	WORD $0x6e27dc63 // fmul v3, v3, v7
 	WORD $0x6e27dca5 // fmul v5, v5, v7
-label29:
+label30:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label32
+	CBZ R6, label33
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 16(R6), F7
 	CMP $1, R4
-	BLE label33
+	BLE label34
 	ADD $20, R6, R7
 	VLD1 (R7), V7.S[1]
-label33:
+label34:
 	CMP $2, R4
-	BLE label34
+	BLE label35
 	ADD $24, R6, R7
 	VLD1 (R7), V7.S[2]
-label34:
+label35:
 	WORD $0x4e27d421 // fadd v1, v1, v7
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label32:
+label33:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label37:
+label38:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label38
+	BLE label39
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label38:
+label39:
 	CMP $2, R4
-	BLE label39
+	BLE label40
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label39:
+label40:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	ADD R7, R6
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	FMOVS 16(R6), F6
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $20, R6, R8
 	VLD1 (R8), V6.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $24, R6, R8
 	VLD1 (R8), V6.S[2]
-label41:
+label42:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label35:
+label36:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label42
+	CBZ R6, label43
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -5101,56 +5119,57 @@ label35:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label42:
+label43:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label43
+	CBZ R6, label44
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label45:
+label46:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label47:
+label48:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label49:
+label50:
 	ADD R7, R6
-label43:
+label44:
 label16:
-	CBNZ R4, label50
+	CBNZ R4, label51
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label51
+	CBZ R6, label53
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label52
+	CBZ R7, label54
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -5167,10 +5186,10 @@ label16:
 	FMOVQ 16(R7), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label52:
-label51:
+label54:
+label53:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label53
+	CBZ R6, label55
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -5180,30 +5199,8 @@ label51:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label53:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label54
-	FMOVQ 0(R6), F6
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e26d484 // fadd v4, v4, v6
-	FMOVQ 16(R6), F7
-	WORD $0x4e27d421 // fadd v1, v1, v7
-	WORD $0x4e27d463 // fadd v3, v3, v7
-	WORD $0x4e27d4a5 // fadd v5, v5, v7
-label54:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label55
-	FMOVQ 0(R6), F6
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e26dc84 // fmul v4, v4, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e27dc21 // fmul v1, v1, v7
-	WORD $0x6e27dc63 // fmul v3, v3, v7
-	WORD $0x6e27dca5 // fmul v5, v5, v7
 label55:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label56
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -5214,8 +5211,30 @@ label55:
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	WORD $0x4e27d4a5 // fadd v5, v5, v7
 label56:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label57
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e27dc21 // fmul v1, v1, v7
+	WORD $0x6e27dc63 // fmul v3, v3, v7
+	WORD $0x6e27dca5 // fmul v5, v5, v7
+label57:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label58
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e27d463 // fadd v3, v3, v7
+	WORD $0x4e27d4a5 // fadd v5, v5, v7
+label58:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label59
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -5232,9 +5251,9 @@ label56:
 	FMOVQ 16(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label57:
+label59:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label58
+	CBZ R6, label60
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -5253,9 +5272,10 @@ label57:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label58:
+label60:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label59
+	CBZ R6, label61
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -5266,64 +5286,64 @@ label58:
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	ADD R7, R6
-label59:
-label50:
+label61:
+label51:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label60
+	CBZ R6, label62
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label61
+	CBZ R7, label63
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label61:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label62
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label62:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label63
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label63:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label64
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label64:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label65
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label65:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label66
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label66:
-label60:
-	CBNZ R6, label67
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label67
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label67:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label68
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label68:
+label62:
+	CBNZ R6, label69
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label70
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label68:
+label70:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label69
+	CBZ R9, label71
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label69:
+label71:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label70
+	CBZ R9, label72
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label70:
-label67:
+label72:
+label69:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -5498,9 +5518,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5508,15 +5528,15 @@ label8:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	FMOVS 32(R7), F9
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $36, R7, R9
 	VLD1 (R9), V9.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $40, R7, R9
 	VLD1 (R9), V9.S[2]
-label20:
+label21:
 	WORD $0x4e29d442 // fadd v2, v2, v9
 	ADD R8, R7
 	FMOVQ 0(R7), F9
@@ -5525,15 +5545,15 @@ label20:
 	WORD $0x4e29d484 // fadd v4, v4, v9
 	FMOVS 32(R7), F9
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $36, R7, R9
 	VLD1 (R9), V9.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $40, R7, R9
 	VLD1 (R9), V9.S[2]
-label22:
+label23:
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	ADD R8, R7
 	FMOVQ 0(R7), F9
@@ -5542,21 +5562,21 @@ label22:
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 	FMOVS 32(R7), F9
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $36, R7, R9
 	VLD1 (R9), V9.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $40, R7, R9
 	VLD1 (R9), V9.S[2]
-label24:
+label25:
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	FMOVD Tiles_Scale(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -5569,9 +5589,9 @@ label17:
 	WORD $0x6e29dcc6 // fmul v6, v6, v9
 	WORD $0x6e29dce7 // fmul v7, v7, v9
 	WORD $0x6e29dd08 // fmul v8, v8, v9
-label25:
+label26:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label26
+	CBZ R6, label27
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
@@ -5582,21 +5602,21 @@ label25:
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	FMOVS 32(R6), F11
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $36, R6, R7
 	VLD1 (R7), V11.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $40, R6, R7
 	VLD1 (R7), V11.S[2]
-label28:
+label29:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
-label26:
+label27:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label29
+	CBZ R6, label30
 	FMOVQ 0(R6), F9
 	WORD $0x6e29dc00 // fmul v0, v0, v9
 	WORD $0x6e29dc63 // fmul v3, v3, v9
@@ -5607,21 +5627,21 @@ label26:
 	WORD $0x6e2adce7 // fmul v7, v7, v10
 	FMOVS 32(R6), F11
 	CMP $1, R4
-	BLE label30
+	BLE label31
 	ADD $36, R6, R7
 	VLD1 (R7), V11.S[1]
-label30:
+label31:
 	CMP $2, R4
-	BLE label31
+	BLE label32
 	ADD $40, R6, R7
 	VLD1 (R7), V11.S[2]
-label31:
+label32:
 	WORD $0x6e2bdc42 // fmul v2, v2, v11
 	WORD $0x6e2bdca5 // fmul v5, v5, v11
 	WORD $0x6e2bdd08 // fmul v8, v8, v11
-label29:
+label30:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label32
+	CBZ R6, label33
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
@@ -5632,21 +5652,21 @@ label29:
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	FMOVS 32(R6), F11
 	CMP $1, R4
-	BLE label33
+	BLE label34
 	ADD $36, R6, R7
 	VLD1 (R7), V11.S[1]
-label33:
+label34:
 	CMP $2, R4
-	BLE label34
+	BLE label35
 	ADD $40, R6, R7
 	VLD1 (R7), V11.S[2]
-label34:
+label35:
 	WORD $0x4e2bd442 // fadd v2, v2, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
-label32:
+label33:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5654,15 +5674,15 @@ label32:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label37:
+label38:
 	WORD $0x4e29d442 // fadd v2, v2, v9
 	ADD R7, R6
 	FMOVQ 0(R6), F9
@@ -5671,15 +5691,15 @@ label37:
 	WORD $0x4e29d484 // fadd v4, v4, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label38
+	BLE label39
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label38:
+label39:
 	CMP $2, R4
-	BLE label39
+	BLE label40
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label39:
+label40:
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	ADD R7, R6
 	FMOVQ 0(R6), F9
@@ -5688,20 +5708,20 @@ label39:
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 	FMOVS 32(R6), F9
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $36, R6, R8
 	VLD1 (R8), V9.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $40, R6, R8
 	VLD1 (R8), V9.S[2]
-label41:
+label42:
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R7, R6
-label35:
+label36:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label42
+	CBZ R6, label43
 	FMOVD Tiles_Min(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -5726,59 +5746,60 @@ label35:
 	WORD $0x4eaaf4e7 // fmin v7, v7, v10
 	WORD $0x4e29f508 // fmax v8, v8, v9
 	WORD $0x4eaaf508 // fmin v8, v8, v10
-label42:
+label43:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label43
+	CBZ R6, label44
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label45:
+label46:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label47:
+label48:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label49:
+label50:
 	ADD R7, R6
-label43:
+label44:
 label16:
-	CBNZ R4, label50
+	CBNZ R4, label51
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label51
+	CBZ R6, label53
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label52
+	CBZ R7, label54
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5801,10 +5822,10 @@ label16:
 	FMOVQ 32(R7), F9
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R8, R7
-label52:
-label51:
+label54:
+label53:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label53
+	CBZ R6, label55
 	FMOVD Tiles_Scale(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -5817,38 +5838,8 @@ label51:
 	WORD $0x6e29dcc6 // fmul v6, v6, v9
 	WORD $0x6e29dce7 // fmul v7, v7, v9
 	WORD $0x6e29dd08 // fmul v8, v8, v9
-label53:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label54
-	FMOVQ 0(R6), F9
-	WORD $0x4e29d400 // fadd v0, v0, v9
-	WORD $0x4e29d463 // fadd v3, v3, v9
-	WORD $0x4e29d4c6 // fadd v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x4e2ad421 // fadd v1, v1, v10
-	WORD $0x4e2ad484 // fadd v4, v4, v10
-	WORD $0x4e2ad4e7 // fadd v7, v7, v10
-	FMOVQ 32(R6), F11
-	WORD $0x4e2bd442 // fadd v2, v2, v11
-	WORD $0x4e2bd4a5 // fadd v5, v5, v11
-	WORD $0x4e2bd508 // fadd v8, v8, v11
-label54:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label55
-	FMOVQ 0(R6), F9
-	WORD $0x6e29dc00 // fmul v0, v0, v9
-	WORD $0x6e29dc63 // fmul v3, v3, v9
-	WORD $0x6e29dcc6 // fmul v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x6e2adc21 // fmul v1, v1, v10
-	WORD $0x6e2adc84 // fmul v4, v4, v10
-	WORD $0x6e2adce7 // fmul v7, v7, v10
-	FMOVQ 32(R6), F11
-	WORD $0x6e2bdc42 // fmul v2, v2, v11
-	WORD $0x6e2bdca5 // fmul v5, v5, v11
-	WORD $0x6e2bdd08 // fmul v8, v8, v11
 label55:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label56
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5863,8 +5854,38 @@ label55:
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd508 // fadd v8, v8, v11
 label56:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label57
+	FMOVQ 0(R6), F9
+	WORD $0x6e29dc00 // fmul v0, v0, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e2adc21 // fmul v1, v1, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adce7 // fmul v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x6e2bdc42 // fmul v2, v2, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdd08 // fmul v8, v8, v11
+label57:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label58
+	FMOVQ 0(R6), F9
+	WORD $0x4e29d400 // fadd v0, v0, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x4e2ad421 // fadd v1, v1, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4e7 // fadd v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x4e2bd442 // fadd v2, v2, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd508 // fadd v8, v8, v11
+label58:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label59
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e29d400 // fadd v0, v0, v9
@@ -5887,9 +5908,9 @@ label56:
 	FMOVQ 32(R6), F9
 	WORD $0x4e29d508 // fadd v8, v8, v9
 	ADD R7, R6
-label57:
+label59:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label58
+	CBZ R6, label60
 	FMOVD Tiles_Min(R0), F9
 	FCVTDS F9, F9
 	VDUP V9.S[0], V9.S4
@@ -5914,9 +5935,10 @@ label57:
 	WORD $0x4eaaf4e7 // fmin v7, v7, v10
 	WORD $0x4e29f508 // fmax v8, v8, v9
 	WORD $0x4eaaf508 // fmin v8, v8, v10
-label58:
+label60:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label59
+	CBZ R6, label61
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -5930,64 +5952,64 @@ label58:
 	FMOVQ F7, 16(R6)
 	FMOVQ F8, 32(R6)
 	ADD R7, R6
-label59:
-label50:
+label61:
+label51:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label60
+	CBZ R6, label62
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label61
+	CBZ R7, label63
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label61:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label62
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label62:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label63
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label63:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label64
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label64:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label65
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label65:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label66
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label66:
-label60:
-	CBNZ R6, label67
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label67
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label67:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label68
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label68:
+label62:
+	CBNZ R6, label69
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label70
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label68:
+label70:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label69
+	CBZ R9, label71
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label69:
+label71:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label70
+	CBZ R9, label72
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label70:
-label67:
+label72:
+label69:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -6189,9 +6211,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -6201,15 +6223,15 @@ label8:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 48(R7), F12
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $52, R7, R9
 	VLD1 (R9), V12.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $56, R7, R9
 	VLD1 (R9), V12.S[2]
-label20:
+label21:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
@@ -6220,15 +6242,15 @@ label20:
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 48(R7), F12
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $52, R7, R9
 	VLD1 (R9), V12.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $56, R7, R9
 	VLD1 (R9), V12.S[2]
-label22:
+label23:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
@@ -6239,21 +6261,21 @@ label22:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 48(R7), F12
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $52, R7, R9
 	VLD1 (R9), V12.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $56, R7, R9
 	VLD1 (R9), V12.S[2]
-label24:
+label25:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6269,9 +6291,9 @@ label17:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label25:
+label26:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label26
+	CBZ R6, label27
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
@@ -6286,21 +6308,21 @@ label25:
 	WORD $0x4e2ed54a // fadd v10, v10, v14
 	FMOVS 48(R6), F15
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $52, R6, R7
 	VLD1 (R7), V15.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $56, R6, R7
 	VLD1 (R7), V15.S[2]
-label28:
+label29:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
-label26:
+label27:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label29
+	CBZ R6, label30
 	FMOVQ 0(R6), F12
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
 	WORD $0x6e2cdc84 // fmul v4, v4, v12
@@ -6315,21 +6337,21 @@ label26:
 	WORD $0x6e2edd4a // fmul v10, v10, v14
 	FMOVS 48(R6), F15
 	CMP $1, R4
-	BLE label30
+	BLE label31
 	ADD $52, R6, R7
 	VLD1 (R7), V15.S[1]
-label30:
+label31:
 	CMP $2, R4
-	BLE label31
+	BLE label32
 	ADD $56, R6, R7
 	VLD1 (R7), V15.S[2]
-label31:
+label32:
 	WORD $0x6e2fdc63 // fmul v3, v3, v15
 	WORD $0x6e2fdce7 // fmul v7, v7, v15
 	WORD $0x6e2fdd6b // fmul v11, v11, v15
-label29:
+label30:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label32
+	CBZ R6, label33
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
@@ -6344,21 +6366,21 @@ label29:
 	WORD $0x4e2ed54a // fadd v10, v10, v14
 	FMOVS 48(R6), F15
 	CMP $1, R4
-	BLE label33
+	BLE label34
 	ADD $52, R6, R7
 	VLD1 (R7), V15.S[1]
-label33:
+label34:
 	CMP $2, R4
-	BLE label34
+	BLE label35
 	ADD $56, R6, R7
 	VLD1 (R7), V15.S[2]
-label34:
+label35:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
-label32:
+label33:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -6368,15 +6390,15 @@ label32:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label37:
+label38:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -6387,15 +6409,15 @@ label37:
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label38
+	BLE label39
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label38:
+label39:
 	CMP $2, R4
-	BLE label39
+	BLE label40
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label39:
+label40:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -6406,20 +6428,20 @@ label39:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 48(R6), F12
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $52, R6, R8
 	VLD1 (R8), V12.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $56, R6, R8
 	VLD1 (R8), V12.S[2]
-label41:
+label42:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label35:
+label36:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label42
+	CBZ R6, label43
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6450,62 +6472,63 @@ label35:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label42:
+label43:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label43
+	CBZ R6, label44
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label45:
+label46:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label47:
+label48:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label49:
+label50:
 	ADD R7, R6
-label43:
+label44:
 label16:
-	CBNZ R4, label50
+	CBNZ R4, label51
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label51
+	CBZ R6, label53
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label52
+	CBZ R7, label54
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -6534,10 +6557,10 @@ label16:
 	FMOVQ 48(R7), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label52:
-label51:
+label54:
+label53:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label53
+	CBZ R6, label55
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6553,46 +6576,8 @@ label51:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label53:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label54
-	FMOVQ 0(R6), F12
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e2cd508 // fadd v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e2dd529 // fadd v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x4e2ed442 // fadd v2, v2, v14
-	WORD $0x4e2ed4c6 // fadd v6, v6, v14
-	WORD $0x4e2ed54a // fadd v10, v10, v14
-	FMOVQ 48(R6), F15
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	WORD $0x4e2fd4e7 // fadd v7, v7, v15
-	WORD $0x4e2fd56b // fadd v11, v11, v15
-label54:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label55
-	FMOVQ 0(R6), F12
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e2cdc84 // fmul v4, v4, v12
-	WORD $0x6e2cdd08 // fmul v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddca5 // fmul v5, v5, v13
-	WORD $0x6e2ddd29 // fmul v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e2edc42 // fmul v2, v2, v14
-	WORD $0x6e2edcc6 // fmul v6, v6, v14
-	WORD $0x6e2edd4a // fmul v10, v10, v14
-	FMOVQ 48(R6), F15
-	WORD $0x6e2fdc63 // fmul v3, v3, v15
-	WORD $0x6e2fdce7 // fmul v7, v7, v15
-	WORD $0x6e2fdd6b // fmul v11, v11, v15
 label55:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label56
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -6611,8 +6596,46 @@ label55:
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	WORD $0x4e2fd56b // fadd v11, v11, v15
 label56:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label57
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edcc6 // fmul v6, v6, v14
+	WORD $0x6e2edd4a // fmul v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdce7 // fmul v7, v7, v15
+	WORD $0x6e2fdd6b // fmul v11, v11, v15
+label57:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label58
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2ed4c6 // fadd v6, v6, v14
+	WORD $0x4e2ed54a // fadd v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	WORD $0x4e2fd4e7 // fadd v7, v7, v15
+	WORD $0x4e2fd56b // fadd v11, v11, v15
+label58:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label59
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -6641,9 +6664,9 @@ label56:
 	FMOVQ 48(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label57:
+label59:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label58
+	CBZ R6, label60
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -6674,9 +6697,10 @@ label57:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label58:
+label60:
+label52:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label59
+	CBZ R6, label61
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -6693,64 +6717,64 @@ label58:
 	FMOVQ F10, 32(R6)
 	FMOVQ F11, 48(R6)
 	ADD R7, R6
-label59:
-label50:
+label61:
+label51:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label60
+	CBZ R6, label62
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label61
+	CBZ R7, label63
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label61:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label62
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label62:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label63
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label63:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label64
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label64:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label65
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label65:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label66
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label66:
-label60:
-	CBNZ R6, label67
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label67
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label67:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label68
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label68:
+label62:
+	CBNZ R6, label69
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label70
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label68:
+label70:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label69
+	CBZ R9, label71
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label69:
+label71:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label70
+	CBZ R9, label72
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label70:
-label67:
+label72:
+label69:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -6907,66 +6931,66 @@ label8:
 	WORD $0x4e2fd463 // fadd v3, v3, v15
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVS 0(R7), F4
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $4, R7, R9
 	VLD1 (R9), V4.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $8, R7, R9
 	VLD1 (R9), V4.S[2]
-label20:
+label21:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	ADD R8, R7
 	FMOVS 0(R7), F4
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $4, R7, R9
 	VLD1 (R9), V4.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $8, R7, R9
 	VLD1 (R9), V4.S[2]
-label22:
+label23:
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	ADD R8, R7
 	FMOVS 0(R7), F4
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $4, R7, R9
 	VLD1 (R9), V4.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $8, R7, R9
 	VLD1 (R9), V4.S[2]
-label24:
+label25:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	ADD R8, R7
 	FMOVS 0(R7), F4
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $4, R7, R9
 	VLD1 (R9), V4.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $8, R7, R9
 	VLD1 (R9), V4.S[2]
-label26:
+label27:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label27
+	CBZ R6, label28
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -6974,119 +6998,119 @@ label17:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label27:
+label28:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label28
+	CBZ R6, label29
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $4, R6, R7
 	VLD1 (R7), V4.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $8, R6, R7
 	VLD1 (R7), V4.S[2]
-label30:
+label31:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e24d463 // fadd v3, v3, v4
-label28:
+label29:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label32
+	BLE label33
 	ADD $4, R6, R7
 	VLD1 (R7), V4.S[1]
-label32:
+label33:
 	CMP $2, R4
-	BLE label33
+	BLE label34
 	ADD $8, R6, R7
 	VLD1 (R7), V4.S[2]
-label33:
+label34:
 	WORD $0x6e24dc00 // fmul v0, v0, v4
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label31:
+label32:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label34
+	CBZ R6, label35
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label35
+	BLE label36
 	ADD $4, R6, R7
 	VLD1 (R7), V4.S[1]
-label35:
+label36:
 	CMP $2, R4
-	BLE label36
+	BLE label37
 	ADD $8, R6, R7
 	VLD1 (R7), V4.S[2]
-label36:
+label37:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e24d463 // fadd v3, v3, v4
-label34:
+label35:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label37
+	CBZ R6, label38
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label38
+	BLE label39
 	ADD $4, R6, R8
 	VLD1 (R8), V4.S[1]
-label38:
+label39:
 	CMP $2, R4
-	BLE label39
+	BLE label40
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label39:
+label40:
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	ADD R7, R6
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $4, R6, R8
 	VLD1 (R8), V4.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label41:
+label42:
 	WORD $0x4e24d421 // fadd v1, v1, v4
 	ADD R7, R6
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $4, R6, R8
 	VLD1 (R8), V4.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label43:
+label44:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	ADD R7, R6
 	FMOVS 0(R6), F4
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $4, R6, R8
 	VLD1 (R8), V4.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $8, R6, R8
 	VLD1 (R8), V4.S[2]
-label45:
+label46:
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label37:
+label38:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label47
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -7101,65 +7125,66 @@ label37:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label46:
+label47:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label48
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label49:
+label50:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label50
+	BLE label51
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label50:
+label51:
 	CMP $2, R4
-	BLE label51
+	BLE label52
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label51:
+label52:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label53:
+label54:
 	ADD R7, R6
 	FMOVS F3, 0(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label55
 	ADD $4, R6, R8
 	VST1 V3.S[1], (R8)
-label54:
+label55:
 	CMP $2, R4
-	BLE label55
+	BLE label56
 	ADD $8, R6, R8
 	VST1 V3.S[2], (R8)
-label55:
+label56:
 	ADD R7, R6
-label47:
+label48:
 label16:
-	CBNZ R4, label56
+	CBNZ R4, label57
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label57
+	CBZ R6, label59
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label58
+	CBZ R7, label60
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -7173,10 +7198,10 @@ label16:
 	FMOVQ 0(R7), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R8, R7
-label58:
-label57:
+label60:
+label59:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label59
+	CBZ R6, label61
 	FMOVD Tiles_Scale(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -7184,24 +7209,8 @@ label57:
 	WORD $0x6e24dc21 // fmul v1, v1, v4
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e24dc63 // fmul v3, v3, v4
-label59:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label60
-	FMOVQ 0(R6), F4
-	WORD $0x4e24d400 // fadd v0, v0, v4
-	WORD $0x4e24d421 // fadd v1, v1, v4
-	WORD $0x4e24d442 // fadd v2, v2, v4
-	WORD $0x4e24d463 // fadd v3, v3, v4
-label60:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label61
-	FMOVQ 0(R6), F4
-	WORD $0x6e24dc00 // fmul v0, v0, v4
-	WORD $0x6e24dc21 // fmul v1, v1, v4
-	WORD $0x6e24dc42 // fmul v2, v2, v4
-	WORD $0x6e24dc63 // fmul v3, v3, v4
 label61:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label62
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -7209,8 +7218,24 @@ label61:
 	WORD $0x4e24d442 // fadd v2, v2, v4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 label62:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label63
+	FMOVQ 0(R6), F4
+	WORD $0x6e24dc00 // fmul v0, v0, v4
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	WORD $0x6e24dc42 // fmul v2, v2, v4
+	WORD $0x6e24dc63 // fmul v3, v3, v4
+label63:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label64
+	FMOVQ 0(R6), F4
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e24d421 // fadd v1, v1, v4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	WORD $0x4e24d463 // fadd v3, v3, v4
+label64:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label65
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -7224,9 +7249,9 @@ label62:
 	FMOVQ 0(R6), F4
 	WORD $0x4e24d463 // fadd v3, v3, v4
 	ADD R7, R6
-label63:
+label65:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label64
+	CBZ R6, label66
 	FMOVD Tiles_Min(R0), F4
 	FCVTDS F4, F4
 	VDUP V4.S[0], V4.S4
@@ -7241,9 +7266,10 @@ label63:
 	WORD $0x4ea5f442 // fmin v2, v2, v5
 	WORD $0x4e24f463 // fmax v3, v3, v4
 	WORD $0x4ea5f463 // fmin v3, v3, v5
-label64:
+label66:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label65
+	CBZ R6, label67
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -7253,64 +7279,64 @@ label64:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	ADD R7, R6
-label65:
-label56:
+label67:
+label57:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label66
+	CBZ R6, label68
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label67
+	CBZ R7, label69
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label67:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label68
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label68:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label69
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label69:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label70
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label70:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label71
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label71:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label72
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label72:
-label66:
-	CBNZ R6, label73
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label73
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label73:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label74
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label74:
+label68:
+	CBNZ R6, label75
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label76
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label74:
+label76:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label75
+	CBZ R9, label77
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label75:
+label77:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label76
+	CBZ R9, label78
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label76:
-label73:
+label78:
+label75:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -7493,74 +7519,74 @@ label8:
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	FMOVS 16(R7), F8
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $20, R7, R9
 	VLD1 (R9), V8.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $24, R7, R9
 	VLD1 (R9), V8.S[2]
-label20:
+label21:
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	ADD R8, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 16(R7), F8
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $20, R7, R9
 	VLD1 (R9), V8.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $24, R7, R9
 	VLD1 (R9), V8.S[2]
-label22:
+label23:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R8, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d484 // fadd v4, v4, v8
 	FMOVS 16(R7), F8
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $20, R7, R9
 	VLD1 (R9), V8.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $24, R7, R9
 	VLD1 (R9), V8.S[2]
-label24:
+label25:
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
 	ADD R8, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 16(R7), F8
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $20, R7, R9
 	VLD1 (R9), V8.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $24, R7, R9
 	VLD1 (R9), V8.S[2]
-label26:
+label27:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label27
+	CBZ R6, label28
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -7572,9 +7598,9 @@ label17:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label27:
+label28:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label28
+	CBZ R6, label29
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -7582,22 +7608,22 @@ label27:
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 16(R6), F9
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $20, R6, R7
 	VLD1 (R7), V9.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $24, R6, R7
 	VLD1 (R7), V9.S[2]
-label30:
+label31:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label28:
+label29:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	FMOVQ 0(R6), F8
 	WORD $0x6e28dc00 // fmul v0, v0, v8
 	WORD $0x6e28dc42 // fmul v2, v2, v8
@@ -7605,22 +7631,22 @@ label28:
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	FMOVS 16(R6), F9
 	CMP $1, R4
-	BLE label32
+	BLE label33
 	ADD $20, R6, R7
 	VLD1 (R7), V9.S[1]
-label32:
+label33:
 	CMP $2, R4
-	BLE label33
+	BLE label34
 	ADD $24, R6, R7
 	VLD1 (R7), V9.S[2]
-label33:
+label34:
 	WORD $0x6e29dc21 // fmul v1, v1, v9
 	WORD $0x6e29dc63 // fmul v3, v3, v9
 	WORD $0x6e29dca5 // fmul v5, v5, v9
 	WORD $0x6e29dce7 // fmul v7, v7, v9
-label31:
+label32:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label34
+	CBZ R6, label35
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	WORD $0x4e28d442 // fadd v2, v2, v8
@@ -7628,86 +7654,86 @@ label31:
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 16(R6), F9
 	CMP $1, R4
-	BLE label35
+	BLE label36
 	ADD $20, R6, R7
 	VLD1 (R7), V9.S[1]
-label35:
+label36:
 	CMP $2, R4
-	BLE label36
+	BLE label37
 	ADD $24, R6, R7
 	VLD1 (R7), V9.S[2]
-label36:
+label37:
 	WORD $0x4e29d421 // fadd v1, v1, v9
 	WORD $0x4e29d463 // fadd v3, v3, v9
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label34:
+label35:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label37
+	CBZ R6, label38
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label38
+	BLE label39
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label38:
+label39:
 	CMP $2, R4
-	BLE label39
+	BLE label40
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label39:
+label40:
 	WORD $0x4e28d421 // fadd v1, v1, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d442 // fadd v2, v2, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label41:
+label42:
 	WORD $0x4e28d463 // fadd v3, v3, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d484 // fadd v4, v4, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label43:
+label44:
 	WORD $0x4e28d4a5 // fadd v5, v5, v8
 	ADD R7, R6
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d4c6 // fadd v6, v6, v8
 	FMOVS 16(R6), F8
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $20, R6, R8
 	VLD1 (R8), V8.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $24, R6, R8
 	VLD1 (R8), V8.S[2]
-label45:
+label46:
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label37:
+label38:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label47
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -7730,69 +7756,70 @@ label37:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label46:
+label47:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label48
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label49:
+label50:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label50
+	BLE label51
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label50:
+label51:
 	CMP $2, R4
-	BLE label51
+	BLE label52
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label51:
+label52:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label53:
+label54:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVS F7, 16(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label55
 	ADD $20, R6, R8
 	VST1 V7.S[1], (R8)
-label54:
+label55:
 	CMP $2, R4
-	BLE label55
+	BLE label56
 	ADD $24, R6, R8
 	VST1 V7.S[2], (R8)
-label55:
+label56:
 	ADD R7, R6
-label47:
+label48:
 label16:
-	CBNZ R4, label56
+	CBNZ R4, label57
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label57
+	CBZ R6, label59
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label58
+	CBZ R7, label60
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -7814,10 +7841,10 @@ label16:
 	FMOVQ 16(R7), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label58:
-label57:
+label60:
+label59:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label59
+	CBZ R6, label61
 	FMOVD Tiles_Scale(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -7829,34 +7856,8 @@ label57:
 	WORD $0x6e28dca5 // fmul v5, v5, v8
 	WORD $0x6e28dcc6 // fmul v6, v6, v8
 	WORD $0x6e28dce7 // fmul v7, v7, v8
-label59:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label60
-	FMOVQ 0(R6), F8
-	WORD $0x4e28d400 // fadd v0, v0, v8
-	WORD $0x4e28d442 // fadd v2, v2, v8
-	WORD $0x4e28d484 // fadd v4, v4, v8
-	WORD $0x4e28d4c6 // fadd v6, v6, v8
-	FMOVQ 16(R6), F9
-	WORD $0x4e29d421 // fadd v1, v1, v9
-	WORD $0x4e29d463 // fadd v3, v3, v9
-	WORD $0x4e29d4a5 // fadd v5, v5, v9
-	WORD $0x4e29d4e7 // fadd v7, v7, v9
-label60:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label61
-	FMOVQ 0(R6), F8
-	WORD $0x6e28dc00 // fmul v0, v0, v8
-	WORD $0x6e28dc42 // fmul v2, v2, v8
-	WORD $0x6e28dc84 // fmul v4, v4, v8
-	WORD $0x6e28dcc6 // fmul v6, v6, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e29dc21 // fmul v1, v1, v9
-	WORD $0x6e29dc63 // fmul v3, v3, v9
-	WORD $0x6e29dca5 // fmul v5, v5, v9
-	WORD $0x6e29dce7 // fmul v7, v7, v9
 label61:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label62
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -7869,8 +7870,34 @@ label61:
 	WORD $0x4e29d4a5 // fadd v5, v5, v9
 	WORD $0x4e29d4e7 // fadd v7, v7, v9
 label62:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label63
+	FMOVQ 0(R6), F8
+	WORD $0x6e28dc00 // fmul v0, v0, v8
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	WORD $0x6e28dc84 // fmul v4, v4, v8
+	WORD $0x6e28dcc6 // fmul v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e29dc21 // fmul v1, v1, v9
+	WORD $0x6e29dc63 // fmul v3, v3, v9
+	WORD $0x6e29dca5 // fmul v5, v5, v9
+	WORD $0x6e29dce7 // fmul v7, v7, v9
+label63:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label64
+	FMOVQ 0(R6), F8
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e28d442 // fadd v2, v2, v8
+	WORD $0x4e28d484 // fadd v4, v4, v8
+	WORD $0x4e28d4c6 // fadd v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e29d463 // fadd v3, v3, v9
+	WORD $0x4e29d4a5 // fadd v5, v5, v9
+	WORD $0x4e29d4e7 // fadd v7, v7, v9
+label64:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label65
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e28d400 // fadd v0, v0, v8
@@ -7892,9 +7919,9 @@ label62:
 	FMOVQ 16(R6), F8
 	WORD $0x4e28d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label63:
+label65:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label64
+	CBZ R6, label66
 	FMOVD Tiles_Min(R0), F8
 	FCVTDS F8, F8
 	VDUP V8.S[0], V8.S4
@@ -7917,9 +7944,10 @@ label63:
 	WORD $0x4ea9f4c6 // fmin v6, v6, v9
 	WORD $0x4e28f4e7 // fmax v7, v7, v8
 	WORD $0x4ea9f4e7 // fmin v7, v7, v9
-label64:
+label66:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label65
+	CBZ R6, label67
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -7933,64 +7961,64 @@ label64:
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	ADD R7, R6
-label65:
-label56:
+label67:
+label57:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label66
+	CBZ R6, label68
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label67
+	CBZ R7, label69
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label67:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label68
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label68:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label69
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label69:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label70
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label70:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label71
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label71:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label72
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label72:
-label66:
-	CBNZ R6, label73
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label73
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label73:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label74
 	ADD $32, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_Addend(R0)
 label74:
+label68:
+	CBNZ R6, label75
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label76
+	ADD $32, R7
+	MOVD R7, Tiles_Table(R0)
+label76:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label75
+	CBZ R9, label77
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label75:
+label77:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label76
+	CBZ R9, label78
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label76:
-label73:
+label78:
+label75:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -8191,9 +8219,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -8201,15 +8229,15 @@ label8:
 	WORD $0x4e2cd421 // fadd v1, v1, v12
 	FMOVS 32(R7), F12
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $36, R7, R9
 	VLD1 (R9), V12.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $40, R7, R9
 	VLD1 (R9), V12.S[2]
-label20:
+label21:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
@@ -8218,15 +8246,15 @@ label20:
 	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 32(R7), F12
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $36, R7, R9
 	VLD1 (R9), V12.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $40, R7, R9
 	VLD1 (R9), V12.S[2]
-label22:
+label23:
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
@@ -8235,15 +8263,15 @@ label22:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	FMOVS 32(R7), F12
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $36, R7, R9
 	VLD1 (R9), V12.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $40, R7, R9
 	VLD1 (R9), V12.S[2]
-label24:
+label25:
 	WORD $0x4e2cd508 // fadd v8, v8, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
@@ -8252,21 +8280,21 @@ label24:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 32(R7), F12
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $36, R7, R9
 	VLD1 (R9), V12.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $40, R7, R9
 	VLD1 (R9), V12.S[2]
-label26:
+label27:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label27
+	CBZ R6, label28
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -8282,9 +8310,9 @@ label17:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label27:
+label28:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label28
+	CBZ R6, label29
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd463 // fadd v3, v3, v12
@@ -8297,22 +8325,22 @@ label27:
 	WORD $0x4e2dd54a // fadd v10, v10, v13
 	FMOVS 32(R6), F14
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $36, R6, R7
 	VLD1 (R7), V14.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $40, R6, R7
 	VLD1 (R7), V14.S[2]
-label30:
+label31:
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2ed4a5 // fadd v5, v5, v14
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
-label28:
+label29:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	FMOVQ 0(R6), F12
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
 	WORD $0x6e2cdc63 // fmul v3, v3, v12
@@ -8325,22 +8353,22 @@ label28:
 	WORD $0x6e2ddd4a // fmul v10, v10, v13
 	FMOVS 32(R6), F14
 	CMP $1, R4
-	BLE label32
+	BLE label33
 	ADD $36, R6, R7
 	VLD1 (R7), V14.S[1]
-label32:
+label33:
 	CMP $2, R4
-	BLE label33
+	BLE label34
 	ADD $40, R6, R7
 	VLD1 (R7), V14.S[2]
-label33:
+label34:
 	WORD $0x6e2edc42 // fmul v2, v2, v14
 	WORD $0x6e2edca5 // fmul v5, v5, v14
 	WORD $0x6e2edd08 // fmul v8, v8, v14
 	WORD $0x6e2edd6b // fmul v11, v11, v14
-label31:
+label32:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label34
+	CBZ R6, label35
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd463 // fadd v3, v3, v12
@@ -8353,22 +8381,22 @@ label31:
 	WORD $0x4e2dd54a // fadd v10, v10, v13
 	FMOVS 32(R6), F14
 	CMP $1, R4
-	BLE label35
+	BLE label36
 	ADD $36, R6, R7
 	VLD1 (R7), V14.S[1]
-label35:
+label36:
 	CMP $2, R4
-	BLE label36
+	BLE label37
 	ADD $40, R6, R7
 	VLD1 (R7), V14.S[2]
-label36:
+label37:
 	WORD $0x4e2ed442 // fadd v2, v2, v14
 	WORD $0x4e2ed4a5 // fadd v5, v5, v14
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
-label34:
+label35:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label37
+	CBZ R6, label38
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -8376,15 +8404,15 @@ label34:
 	WORD $0x4e2cd421 // fadd v1, v1, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label38
+	BLE label39
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label38:
+label39:
 	CMP $2, R4
-	BLE label39
+	BLE label40
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label39:
+label40:
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -8393,15 +8421,15 @@ label39:
 	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label41:
+label42:
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -8410,15 +8438,15 @@ label41:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label43:
+label44:
 	WORD $0x4e2cd508 // fadd v8, v8, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
@@ -8427,20 +8455,20 @@ label43:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 32(R6), F12
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $36, R6, R8
 	VLD1 (R8), V12.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $40, R6, R8
 	VLD1 (R8), V12.S[2]
-label45:
+label46:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label37:
+label38:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label47
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -8471,73 +8499,74 @@ label37:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label46:
+label47:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label48
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label49:
+label50:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label50
+	BLE label51
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label50:
+label51:
 	CMP $2, R4
-	BLE label51
+	BLE label52
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label51:
+label52:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label53:
+label54:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label55
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label54:
+label55:
 	CMP $2, R4
-	BLE label55
+	BLE label56
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label55:
+label56:
 	ADD R7, R6
-label47:
+label48:
 label16:
-	CBNZ R4, label56
+	CBNZ R4, label57
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label57
+	CBZ R6, label59
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label58
+	CBZ R7, label60
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -8567,10 +8596,10 @@ label16:
 	FMOVQ 32(R7), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label58:
-label57:
+label60:
+label59:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label59
+	CBZ R6, label61
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -8586,44 +8615,8 @@ label57:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label59:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label60
-	FMOVQ 0(R6), F12
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	WORD $0x4e2cd463 // fadd v3, v3, v12
-	WORD $0x4e2cd4c6 // fadd v6, v6, v12
-	WORD $0x4e2cd529 // fadd v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	WORD $0x4e2dd484 // fadd v4, v4, v13
-	WORD $0x4e2dd4e7 // fadd v7, v7, v13
-	WORD $0x4e2dd54a // fadd v10, v10, v13
-	FMOVQ 32(R6), F14
-	WORD $0x4e2ed442 // fadd v2, v2, v14
-	WORD $0x4e2ed4a5 // fadd v5, v5, v14
-	WORD $0x4e2ed508 // fadd v8, v8, v14
-	WORD $0x4e2ed56b // fadd v11, v11, v14
-label60:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label61
-	FMOVQ 0(R6), F12
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e2cdc63 // fmul v3, v3, v12
-	WORD $0x6e2cdcc6 // fmul v6, v6, v12
-	WORD $0x6e2cdd29 // fmul v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddc84 // fmul v4, v4, v13
-	WORD $0x6e2ddce7 // fmul v7, v7, v13
-	WORD $0x6e2ddd4a // fmul v10, v10, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e2edc42 // fmul v2, v2, v14
-	WORD $0x6e2edca5 // fmul v5, v5, v14
-	WORD $0x6e2edd08 // fmul v8, v8, v14
-	WORD $0x6e2edd6b // fmul v11, v11, v14
 label61:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label62
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -8641,8 +8634,44 @@ label61:
 	WORD $0x4e2ed508 // fadd v8, v8, v14
 	WORD $0x4e2ed56b // fadd v11, v11, v14
 label62:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label63
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc63 // fmul v3, v3, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc84 // fmul v4, v4, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd4a // fmul v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e2edc42 // fmul v2, v2, v14
+	WORD $0x6e2edca5 // fmul v5, v5, v14
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x6e2edd6b // fmul v11, v11, v14
+label63:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label64
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd463 // fadd v3, v3, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd529 // fadd v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd484 // fadd v4, v4, v13
+	WORD $0x4e2dd4e7 // fadd v7, v7, v13
+	WORD $0x4e2dd54a // fadd v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e2ed442 // fadd v2, v2, v14
+	WORD $0x4e2ed4a5 // fadd v5, v5, v14
+	WORD $0x4e2ed508 // fadd v8, v8, v14
+	WORD $0x4e2ed56b // fadd v11, v11, v14
+label64:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label65
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -8672,9 +8701,9 @@ label62:
 	FMOVQ 32(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label63:
+label65:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label64
+	CBZ R6, label66
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -8705,9 +8734,10 @@ label63:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label64:
+label66:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label65
+	CBZ R6, label67
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -8725,64 +8755,64 @@ label64:
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	ADD R7, R6
-label65:
-label56:
+label67:
+label57:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label66
+	CBZ R6, label68
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label67
+	CBZ R7, label69
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label67:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label68
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label68:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label69
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label69:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label70
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label70:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label71
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label71:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label72
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label72:
-label66:
-	CBNZ R6, label73
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label73
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label73:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label74
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label74:
+label68:
+	CBNZ R6, label75
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label76
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label74:
+label76:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label75
+	CBZ R9, label77
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label75:
+label77:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label76
+	CBZ R9, label78
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label76:
-label73:
+label78:
+label75:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -9017,9 +9047,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -9029,15 +9059,15 @@ label8:
 	WORD $0x4e30d442 // fadd v2, v2, v16
 	FMOVS 48(R7), F16
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $52, R7, R9
 	VLD1 (R9), V16.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $56, R7, R9
 	VLD1 (R9), V16.S[2]
-label20:
+label21:
 	WORD $0x4e30d463 // fadd v3, v3, v16
 	ADD R8, R7
 	FMOVQ 0(R7), F16
@@ -9048,15 +9078,15 @@ label20:
 	WORD $0x4e30d4c6 // fadd v6, v6, v16
 	FMOVS 48(R7), F16
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $52, R7, R9
 	VLD1 (R9), V16.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $56, R7, R9
 	VLD1 (R9), V16.S[2]
-label22:
+label23:
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 	ADD R8, R7
 	FMOVQ 0(R7), F16
@@ -9067,15 +9097,15 @@ label22:
 	WORD $0x4e30d54a // fadd v10, v10, v16
 	FMOVS 48(R7), F16
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $52, R7, R9
 	VLD1 (R9), V16.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $56, R7, R9
 	VLD1 (R9), V16.S[2]
-label24:
+label25:
 	WORD $0x4e30d56b // fadd v11, v11, v16
 	ADD R8, R7
 	FMOVQ 0(R7), F16
@@ -9086,21 +9116,21 @@ label24:
 	WORD $0x4e30d5ce // fadd v14, v14, v16
 	FMOVS 48(R7), F16
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $52, R7, R9
 	VLD1 (R9), V16.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $56, R7, R9
 	VLD1 (R9), V16.S[2]
-label26:
+label27:
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label27
+	CBZ R6, label28
 	FMOVD Tiles_Scale(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -9120,9 +9150,9 @@ label17:
 	WORD $0x6e30ddad // fmul v13, v13, v16
 	WORD $0x6e30ddce // fmul v14, v14, v16
 	WORD $0x6e30ddef // fmul v15, v15, v16
-label27:
+label28:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label28
+	CBZ R6, label29
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e30d484 // fadd v4, v4, v16
@@ -9140,22 +9170,22 @@ label27:
 	WORD $0x4e32d5ce // fadd v14, v14, v18
 	FMOVS 48(R6), F19
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $52, R6, R7
 	VLD1 (R7), V19.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $56, R6, R7
 	VLD1 (R7), V19.S[2]
-label30:
+label31:
 	WORD $0x4e33d463 // fadd v3, v3, v19
 	WORD $0x4e33d4e7 // fadd v7, v7, v19
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
-label28:
+label29:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	FMOVQ 0(R6), F16
 	WORD $0x6e30dc00 // fmul v0, v0, v16
 	WORD $0x6e30dc84 // fmul v4, v4, v16
@@ -9173,22 +9203,22 @@ label28:
 	WORD $0x6e32ddce // fmul v14, v14, v18
 	FMOVS 48(R6), F19
 	CMP $1, R4
-	BLE label32
+	BLE label33
 	ADD $52, R6, R7
 	VLD1 (R7), V19.S[1]
-label32:
+label33:
 	CMP $2, R4
-	BLE label33
+	BLE label34
 	ADD $56, R6, R7
 	VLD1 (R7), V19.S[2]
-label33:
+label34:
 	WORD $0x6e33dc63 // fmul v3, v3, v19
 	WORD $0x6e33dce7 // fmul v7, v7, v19
 	WORD $0x6e33dd6b // fmul v11, v11, v19
 	WORD $0x6e33ddef // fmul v15, v15, v19
-label31:
+label32:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label34
+	CBZ R6, label35
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
 	WORD $0x4e30d484 // fadd v4, v4, v16
@@ -9206,22 +9236,22 @@ label31:
 	WORD $0x4e32d5ce // fadd v14, v14, v18
 	FMOVS 48(R6), F19
 	CMP $1, R4
-	BLE label35
+	BLE label36
 	ADD $52, R6, R7
 	VLD1 (R7), V19.S[1]
-label35:
+label36:
 	CMP $2, R4
-	BLE label36
+	BLE label37
 	ADD $56, R6, R7
 	VLD1 (R7), V19.S[2]
-label36:
+label37:
 	WORD $0x4e33d463 // fadd v3, v3, v19
 	WORD $0x4e33d4e7 // fadd v7, v7, v19
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
-label34:
+label35:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label37
+	CBZ R6, label38
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -9231,15 +9261,15 @@ label34:
 	WORD $0x4e30d442 // fadd v2, v2, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label38
+	BLE label39
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label38:
+label39:
 	CMP $2, R4
-	BLE label39
+	BLE label40
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label39:
+label40:
 	WORD $0x4e30d463 // fadd v3, v3, v16
 	ADD R7, R6
 	FMOVQ 0(R6), F16
@@ -9250,15 +9280,15 @@ label39:
 	WORD $0x4e30d4c6 // fadd v6, v6, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label41:
+label42:
 	WORD $0x4e30d4e7 // fadd v7, v7, v16
 	ADD R7, R6
 	FMOVQ 0(R6), F16
@@ -9269,15 +9299,15 @@ label41:
 	WORD $0x4e30d54a // fadd v10, v10, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label43:
+label44:
 	WORD $0x4e30d56b // fadd v11, v11, v16
 	ADD R7, R6
 	FMOVQ 0(R6), F16
@@ -9288,20 +9318,20 @@ label43:
 	WORD $0x4e30d5ce // fadd v14, v14, v16
 	FMOVS 48(R6), F16
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $52, R6, R8
 	VLD1 (R8), V16.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $56, R6, R8
 	VLD1 (R8), V16.S[2]
-label45:
+label46:
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label37:
+label38:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label46
+	CBZ R6, label47
 	FMOVD Tiles_Min(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -9340,77 +9370,78 @@ label37:
 	WORD $0x4eb1f5ce // fmin v14, v14, v17
 	WORD $0x4e30f5ef // fmax v15, v15, v16
 	WORD $0x4eb1f5ef // fmin v15, v15, v17
-label46:
+label47:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label47
+	CBZ R6, label48
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label49:
+label50:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label50
+	BLE label51
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label50:
+label51:
 	CMP $2, R4
-	BLE label51
+	BLE label52
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label51:
+label52:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label53:
+label54:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label55
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label54:
+label55:
 	CMP $2, R4
-	BLE label55
+	BLE label56
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label55:
+label56:
 	ADD R7, R6
-label47:
+label48:
 label16:
-	CBNZ R4, label56
+	CBNZ R4, label57
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label57
+	CBZ R6, label59
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label58
+	CBZ R7, label60
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -9448,10 +9479,10 @@ label16:
 	FMOVQ 48(R7), F16
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R8, R7
-label58:
-label57:
+label60:
+label59:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label59
+	CBZ R6, label61
 	FMOVD Tiles_Scale(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -9471,54 +9502,8 @@ label57:
 	WORD $0x6e30ddad // fmul v13, v13, v16
 	WORD $0x6e30ddce // fmul v14, v14, v16
 	WORD $0x6e30ddef // fmul v15, v15, v16
-label59:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label60
-	FMOVQ 0(R6), F16
-	WORD $0x4e30d400 // fadd v0, v0, v16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	WORD $0x4e30d508 // fadd v8, v8, v16
-	WORD $0x4e30d58c // fadd v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x4e31d421 // fadd v1, v1, v17
-	WORD $0x4e31d4a5 // fadd v5, v5, v17
-	WORD $0x4e31d529 // fadd v9, v9, v17
-	WORD $0x4e31d5ad // fadd v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x4e32d442 // fadd v2, v2, v18
-	WORD $0x4e32d4c6 // fadd v6, v6, v18
-	WORD $0x4e32d54a // fadd v10, v10, v18
-	WORD $0x4e32d5ce // fadd v14, v14, v18
-	FMOVQ 48(R6), F19
-	WORD $0x4e33d463 // fadd v3, v3, v19
-	WORD $0x4e33d4e7 // fadd v7, v7, v19
-	WORD $0x4e33d56b // fadd v11, v11, v19
-	WORD $0x4e33d5ef // fadd v15, v15, v19
-label60:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label61
-	FMOVQ 0(R6), F16
-	WORD $0x6e30dc00 // fmul v0, v0, v16
-	WORD $0x6e30dc84 // fmul v4, v4, v16
-	WORD $0x6e30dd08 // fmul v8, v8, v16
-	WORD $0x6e30dd8c // fmul v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x6e31dc21 // fmul v1, v1, v17
-	WORD $0x6e31dca5 // fmul v5, v5, v17
-	WORD $0x6e31dd29 // fmul v9, v9, v17
-	WORD $0x6e31ddad // fmul v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x6e32dc42 // fmul v2, v2, v18
-	WORD $0x6e32dcc6 // fmul v6, v6, v18
-	WORD $0x6e32dd4a // fmul v10, v10, v18
-	WORD $0x6e32ddce // fmul v14, v14, v18
-	FMOVQ 48(R6), F19
-	WORD $0x6e33dc63 // fmul v3, v3, v19
-	WORD $0x6e33dce7 // fmul v7, v7, v19
-	WORD $0x6e33dd6b // fmul v11, v11, v19
-	WORD $0x6e33ddef // fmul v15, v15, v19
 label61:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label62
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -9541,8 +9526,54 @@ label61:
 	WORD $0x4e33d56b // fadd v11, v11, v19
 	WORD $0x4e33d5ef // fadd v15, v15, v19
 label62:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label63
+	FMOVQ 0(R6), F16
+	WORD $0x6e30dc00 // fmul v0, v0, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e30dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e31dc21 // fmul v1, v1, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd29 // fmul v9, v9, v17
+	WORD $0x6e31ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e32dc42 // fmul v2, v2, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd4a // fmul v10, v10, v18
+	WORD $0x6e32ddce // fmul v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x6e33dc63 // fmul v3, v3, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd6b // fmul v11, v11, v19
+	WORD $0x6e33ddef // fmul v15, v15, v19
+label63:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label64
+	FMOVQ 0(R6), F16
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	WORD $0x4e30d508 // fadd v8, v8, v16
+	WORD $0x4e30d58c // fadd v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x4e31d421 // fadd v1, v1, v17
+	WORD $0x4e31d4a5 // fadd v5, v5, v17
+	WORD $0x4e31d529 // fadd v9, v9, v17
+	WORD $0x4e31d5ad // fadd v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e32d442 // fadd v2, v2, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	WORD $0x4e32d54a // fadd v10, v10, v18
+	WORD $0x4e32d5ce // fadd v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x4e33d463 // fadd v3, v3, v19
+	WORD $0x4e33d4e7 // fadd v7, v7, v19
+	WORD $0x4e33d56b // fadd v11, v11, v19
+	WORD $0x4e33d5ef // fadd v15, v15, v19
+label64:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label65
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e30d400 // fadd v0, v0, v16
@@ -9580,9 +9611,9 @@ label62:
 	FMOVQ 48(R6), F16
 	WORD $0x4e30d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label63:
+label65:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label64
+	CBZ R6, label66
 	FMOVD Tiles_Min(R0), F16
 	FCVTDS F16, F16
 	VDUP V16.S[0], V16.S4
@@ -9621,9 +9652,10 @@ label63:
 	WORD $0x4eb1f5ce // fmin v14, v14, v17
 	WORD $0x4e30f5ef // fmax v15, v15, v16
 	WORD $0x4eb1f5ef // fmin v15, v15, v17
-label64:
+label66:
+label58:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label65
+	CBZ R6, label67
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -9645,64 +9677,64 @@ label64:
 	FMOVQ F14, 32(R6)
 	FMOVQ F15, 48(R6)
 	ADD R7, R6
-label65:
-label56:
+label67:
+label57:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label66
+	CBZ R6, label68
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label67
+	CBZ R7, label69
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label67:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label68
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label68:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label69
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label69:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label70
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label70:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label71
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label71:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label72
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label72:
-label66:
-	CBNZ R6, label73
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label73
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label73:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label74
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label74:
+label68:
+	CBNZ R6, label75
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label76
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label74:
+label76:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label75
+	CBZ R9, label77
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label75:
+label77:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label76
+	CBZ R9, label78
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label76:
-label73:
+label78:
+label75:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -9857,79 +9889,79 @@ label8:
 	WORD $0x4e29d484 // fadd v4, v4, v9
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVS 0(R7), F5
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $4, R7, R9
 	VLD1 (R9), V5.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $8, R7, R9
 	VLD1 (R9), V5.S[2]
-label20:
+label21:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	ADD R8, R7
 	FMOVS 0(R7), F5
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $4, R7, R9
 	VLD1 (R9), V5.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $8, R7, R9
 	VLD1 (R9), V5.S[2]
-label22:
+label23:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	ADD R8, R7
 	FMOVS 0(R7), F5
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $4, R7, R9
 	VLD1 (R9), V5.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $8, R7, R9
 	VLD1 (R9), V5.S[2]
-label24:
+label25:
 	WORD $0x4e25d442 // fadd v2, v2, v5
 	ADD R8, R7
 	FMOVS 0(R7), F5
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $4, R7, R9
 	VLD1 (R9), V5.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $8, R7, R9
 	VLD1 (R9), V5.S[2]
-label26:
+label27:
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	ADD R8, R7
 	FMOVS 0(R7), F5
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $4, R7, R9
 	VLD1 (R9), V5.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $8, R7, R9
 	VLD1 (R9), V5.S[2]
-label28:
+label29:
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label30
 	FMOVD Tiles_Scale(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -9938,135 +9970,135 @@ label17:
 	WORD $0x6e25dc42 // fmul v2, v2, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
 	WORD $0x6e25dc84 // fmul v4, v4, v5
-label29:
+label30:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
+	CBZ R6, label31
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label31
+	BLE label32
 	ADD $4, R6, R7
 	VLD1 (R7), V5.S[1]
-label31:
+label32:
 	CMP $2, R4
-	BLE label32
+	BLE label33
 	ADD $8, R6, R7
 	VLD1 (R7), V5.S[2]
-label32:
+label33:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d442 // fadd v2, v2, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	WORD $0x4e25d484 // fadd v4, v4, v5
-label30:
+label31:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label33
+	CBZ R6, label34
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label34
+	BLE label35
 	ADD $4, R6, R7
 	VLD1 (R7), V5.S[1]
-label34:
+label35:
 	CMP $2, R4
-	BLE label35
+	BLE label36
 	ADD $8, R6, R7
 	VLD1 (R7), V5.S[2]
-label35:
+label36:
 	WORD $0x6e25dc00 // fmul v0, v0, v5
 	WORD $0x6e25dc21 // fmul v1, v1, v5
 	WORD $0x6e25dc42 // fmul v2, v2, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
 	WORD $0x6e25dc84 // fmul v4, v4, v5
-label33:
+label34:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label36
+	CBZ R6, label37
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label37
+	BLE label38
 	ADD $4, R6, R7
 	VLD1 (R7), V5.S[1]
-label37:
+label38:
 	CMP $2, R4
-	BLE label38
+	BLE label39
 	ADD $8, R6, R7
 	VLD1 (R7), V5.S[2]
-label38:
+label39:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e25d442 // fadd v2, v2, v5
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	WORD $0x4e25d484 // fadd v4, v4, v5
-label36:
+label37:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label39
+	CBZ R6, label40
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label41:
+label42:
 	WORD $0x4e25d400 // fadd v0, v0, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label43:
+label44:
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label45:
+label46:
 	WORD $0x4e25d442 // fadd v2, v2, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label47:
+label48:
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	ADD R7, R6
 	FMOVS 0(R6), F5
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $4, R6, R8
 	VLD1 (R8), V5.S[1]
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $8, R6, R8
 	VLD1 (R8), V5.S[2]
-label49:
+label50:
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R7, R6
-label39:
+label40:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label50
+	CBZ R6, label51
 	FMOVD Tiles_Min(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -10083,77 +10115,78 @@ label39:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label50:
+label51:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label51
+	CBZ R6, label52
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label53:
+label54:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label55
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label54:
+label55:
 	CMP $2, R4
-	BLE label55
+	BLE label56
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label55:
+label56:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label57
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label56:
+label57:
 	CMP $2, R4
-	BLE label57
+	BLE label58
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label57:
+label58:
 	ADD R7, R6
 	FMOVS F3, 0(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label59
 	ADD $4, R6, R8
 	VST1 V3.S[1], (R8)
-label58:
+label59:
 	CMP $2, R4
-	BLE label59
+	BLE label60
 	ADD $8, R6, R8
 	VST1 V3.S[2], (R8)
-label59:
+label60:
 	ADD R7, R6
 	FMOVS F4, 0(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label61
 	ADD $4, R6, R8
 	VST1 V4.S[1], (R8)
-label60:
+label61:
 	CMP $2, R4
-	BLE label61
+	BLE label62
 	ADD $8, R6, R8
 	VST1 V4.S[2], (R8)
-label61:
+label62:
 	ADD R7, R6
-label51:
+label52:
 label16:
-	CBNZ R4, label62
+	CBNZ R4, label63
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label63
+	CBZ R6, label65
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label64
+	CBZ R7, label66
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
@@ -10170,10 +10203,10 @@ label16:
 	FMOVQ 0(R7), F5
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R8, R7
-label64:
-label63:
+label66:
+label65:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label65
+	CBZ R6, label67
 	FMOVD Tiles_Scale(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -10182,26 +10215,8 @@ label63:
 	WORD $0x6e25dc42 // fmul v2, v2, v5
 	WORD $0x6e25dc63 // fmul v3, v3, v5
 	WORD $0x6e25dc84 // fmul v4, v4, v5
-label65:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label66
-	FMOVQ 0(R6), F5
-	WORD $0x4e25d400 // fadd v0, v0, v5
-	WORD $0x4e25d421 // fadd v1, v1, v5
-	WORD $0x4e25d442 // fadd v2, v2, v5
-	WORD $0x4e25d463 // fadd v3, v3, v5
-	WORD $0x4e25d484 // fadd v4, v4, v5
-label66:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label67
-	FMOVQ 0(R6), F5
-	WORD $0x6e25dc00 // fmul v0, v0, v5
-	WORD $0x6e25dc21 // fmul v1, v1, v5
-	WORD $0x6e25dc42 // fmul v2, v2, v5
-	WORD $0x6e25dc63 // fmul v3, v3, v5
-	WORD $0x6e25dc84 // fmul v4, v4, v5
 label67:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label68
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
@@ -10210,8 +10225,26 @@ label67:
 	WORD $0x4e25d463 // fadd v3, v3, v5
 	WORD $0x4e25d484 // fadd v4, v4, v5
 label68:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label69
+	FMOVQ 0(R6), F5
+	WORD $0x6e25dc00 // fmul v0, v0, v5
+	WORD $0x6e25dc21 // fmul v1, v1, v5
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+	WORD $0x6e25dc63 // fmul v3, v3, v5
+	WORD $0x6e25dc84 // fmul v4, v4, v5
+label69:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label70
+	FMOVQ 0(R6), F5
+	WORD $0x4e25d400 // fadd v0, v0, v5
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e25d442 // fadd v2, v2, v5
+	WORD $0x4e25d463 // fadd v3, v3, v5
+	WORD $0x4e25d484 // fadd v4, v4, v5
+label70:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label71
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d400 // fadd v0, v0, v5
@@ -10228,9 +10261,9 @@ label68:
 	FMOVQ 0(R6), F5
 	WORD $0x4e25d484 // fadd v4, v4, v5
 	ADD R7, R6
-label69:
+label71:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label70
+	CBZ R6, label72
 	FMOVD Tiles_Min(R0), F5
 	FCVTDS F5, F5
 	VDUP V5.S[0], V5.S4
@@ -10247,9 +10280,10 @@ label69:
 	WORD $0x4ea6f463 // fmin v3, v3, v6
 	WORD $0x4e25f484 // fmax v4, v4, v5
 	WORD $0x4ea6f484 // fmin v4, v4, v6
-label70:
+label72:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label71
+	CBZ R6, label73
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -10261,64 +10295,64 @@ label70:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	ADD R7, R6
-label71:
-label62:
+label73:
+label63:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label72
+	CBZ R6, label74
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label73
+	CBZ R7, label75
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label73:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label74
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label74:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label75
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label75:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label76
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label76:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label77
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label77:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label78
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label78:
-label72:
-	CBNZ R6, label79
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label79
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label79:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label80
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label80:
+label74:
+	CBNZ R6, label81
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label82
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label80:
+label82:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label81
+	CBZ R9, label83
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label81:
+label83:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label82
+	CBZ R9, label84
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label82:
-label79:
+label84:
+label81:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -10504,89 +10538,89 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	FMOVS 16(R7), F10
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $20, R7, R9
 	VLD1 (R9), V10.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $24, R7, R9
 	VLD1 (R9), V10.S[2]
-label20:
+label21:
 	WORD $0x4e2ad421 // fadd v1, v1, v10
 	ADD R8, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
 	FMOVS 16(R7), F10
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $20, R7, R9
 	VLD1 (R9), V10.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $24, R7, R9
 	VLD1 (R9), V10.S[2]
-label22:
+label23:
 	WORD $0x4e2ad463 // fadd v3, v3, v10
 	ADD R8, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	FMOVS 16(R7), F10
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $20, R7, R9
 	VLD1 (R9), V10.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $24, R7, R9
 	VLD1 (R9), V10.S[2]
-label24:
+label25:
 	WORD $0x4e2ad4a5 // fadd v5, v5, v10
 	ADD R8, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad4c6 // fadd v6, v6, v10
 	FMOVS 16(R7), F10
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $20, R7, R9
 	VLD1 (R9), V10.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $24, R7, R9
 	VLD1 (R9), V10.S[2]
-label26:
+label27:
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	ADD R8, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad508 // fadd v8, v8, v10
 	FMOVS 16(R7), F10
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $20, R7, R9
 	VLD1 (R9), V10.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $24, R7, R9
 	VLD1 (R9), V10.S[2]
-label28:
+label29:
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label30
 	FMOVD Tiles_Scale(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -10600,9 +10634,9 @@ label17:
 	WORD $0x6e2adce7 // fmul v7, v7, v10
 	WORD $0x6e2add08 // fmul v8, v8, v10
 	WORD $0x6e2add29 // fmul v9, v9, v10
-label29:
+label30:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
+	CBZ R6, label31
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -10611,23 +10645,23 @@ label29:
 	WORD $0x4e2ad508 // fadd v8, v8, v10
 	FMOVS 16(R6), F11
 	CMP $1, R4
-	BLE label31
+	BLE label32
 	ADD $20, R6, R7
 	VLD1 (R7), V11.S[1]
-label31:
+label32:
 	CMP $2, R4
-	BLE label32
+	BLE label33
 	ADD $24, R6, R7
 	VLD1 (R7), V11.S[2]
-label32:
+label33:
 	WORD $0x4e2bd421 // fadd v1, v1, v11
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
-label30:
+label31:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label33
+	CBZ R6, label34
 	FMOVQ 0(R6), F10
 	WORD $0x6e2adc00 // fmul v0, v0, v10
 	WORD $0x6e2adc42 // fmul v2, v2, v10
@@ -10636,23 +10670,23 @@ label30:
 	WORD $0x6e2add08 // fmul v8, v8, v10
 	FMOVS 16(R6), F11
 	CMP $1, R4
-	BLE label34
+	BLE label35
 	ADD $20, R6, R7
 	VLD1 (R7), V11.S[1]
-label34:
+label35:
 	CMP $2, R4
-	BLE label35
+	BLE label36
 	ADD $24, R6, R7
 	VLD1 (R7), V11.S[2]
-label35:
+label36:
 	WORD $0x6e2bdc21 // fmul v1, v1, v11
 	WORD $0x6e2bdc63 // fmul v3, v3, v11
 	WORD $0x6e2bdca5 // fmul v5, v5, v11
 	WORD $0x6e2bdce7 // fmul v7, v7, v11
 	WORD $0x6e2bdd29 // fmul v9, v9, v11
-label33:
+label34:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label36
+	CBZ R6, label37
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
@@ -10661,102 +10695,102 @@ label33:
 	WORD $0x4e2ad508 // fadd v8, v8, v10
 	FMOVS 16(R6), F11
 	CMP $1, R4
-	BLE label37
+	BLE label38
 	ADD $20, R6, R7
 	VLD1 (R7), V11.S[1]
-label37:
+label38:
 	CMP $2, R4
-	BLE label38
+	BLE label39
 	ADD $24, R6, R7
 	VLD1 (R7), V11.S[2]
-label38:
+label39:
 	WORD $0x4e2bd421 // fadd v1, v1, v11
 	WORD $0x4e2bd463 // fadd v3, v3, v11
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
-label36:
+label37:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label39
+	CBZ R6, label40
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label41:
+label42:
 	WORD $0x4e2ad421 // fadd v1, v1, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad442 // fadd v2, v2, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label43:
+label44:
 	WORD $0x4e2ad463 // fadd v3, v3, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad484 // fadd v4, v4, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label45:
+label46:
 	WORD $0x4e2ad4a5 // fadd v5, v5, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad4c6 // fadd v6, v6, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label47:
+label48:
 	WORD $0x4e2ad4e7 // fadd v7, v7, v10
 	ADD R7, R6
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad508 // fadd v8, v8, v10
 	FMOVS 16(R6), F10
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $20, R6, R8
 	VLD1 (R8), V10.S[1]
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $24, R6, R8
 	VLD1 (R8), V10.S[2]
-label49:
+label50:
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label39:
+label40:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label50
+	CBZ R6, label51
 	FMOVD Tiles_Min(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -10783,82 +10817,83 @@ label39:
 	WORD $0x4eabf508 // fmin v8, v8, v11
 	WORD $0x4e2af529 // fmax v9, v9, v10
 	WORD $0x4eabf529 // fmin v9, v9, v11
-label50:
+label51:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label51
+	CBZ R6, label52
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label53:
+label54:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label55
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label54:
+label55:
 	CMP $2, R4
-	BLE label55
+	BLE label56
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label55:
+label56:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label57
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label56:
+label57:
 	CMP $2, R4
-	BLE label57
+	BLE label58
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label57:
+label58:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVS F7, 16(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label59
 	ADD $20, R6, R8
 	VST1 V7.S[1], (R8)
-label58:
+label59:
 	CMP $2, R4
-	BLE label59
+	BLE label60
 	ADD $24, R6, R8
 	VST1 V7.S[2], (R8)
-label59:
+label60:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVS F9, 16(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label61
 	ADD $20, R6, R8
 	VST1 V9.S[1], (R8)
-label60:
+label61:
 	CMP $2, R4
-	BLE label61
+	BLE label62
 	ADD $24, R6, R8
 	VST1 V9.S[2], (R8)
-label61:
+label62:
 	ADD R7, R6
-label51:
+label52:
 label16:
-	CBNZ R4, label62
+	CBNZ R4, label63
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label63
+	CBZ R6, label65
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label64
+	CBZ R7, label66
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
@@ -10885,10 +10920,10 @@ label16:
 	FMOVQ 16(R7), F10
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R8, R7
-label64:
-label63:
+label66:
+label65:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label65
+	CBZ R6, label67
 	FMOVD Tiles_Scale(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -10902,38 +10937,8 @@ label63:
 	WORD $0x6e2adce7 // fmul v7, v7, v10
 	WORD $0x6e2add08 // fmul v8, v8, v10
 	WORD $0x6e2add29 // fmul v9, v9, v10
-label65:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label66
-	FMOVQ 0(R6), F10
-	WORD $0x4e2ad400 // fadd v0, v0, v10
-	WORD $0x4e2ad442 // fadd v2, v2, v10
-	WORD $0x4e2ad484 // fadd v4, v4, v10
-	WORD $0x4e2ad4c6 // fadd v6, v6, v10
-	WORD $0x4e2ad508 // fadd v8, v8, v10
-	FMOVQ 16(R6), F11
-	WORD $0x4e2bd421 // fadd v1, v1, v11
-	WORD $0x4e2bd463 // fadd v3, v3, v11
-	WORD $0x4e2bd4a5 // fadd v5, v5, v11
-	WORD $0x4e2bd4e7 // fadd v7, v7, v11
-	WORD $0x4e2bd529 // fadd v9, v9, v11
-label66:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label67
-	FMOVQ 0(R6), F10
-	WORD $0x6e2adc00 // fmul v0, v0, v10
-	WORD $0x6e2adc42 // fmul v2, v2, v10
-	WORD $0x6e2adc84 // fmul v4, v4, v10
-	WORD $0x6e2adcc6 // fmul v6, v6, v10
-	WORD $0x6e2add08 // fmul v8, v8, v10
-	FMOVQ 16(R6), F11
-	WORD $0x6e2bdc21 // fmul v1, v1, v11
-	WORD $0x6e2bdc63 // fmul v3, v3, v11
-	WORD $0x6e2bdca5 // fmul v5, v5, v11
-	WORD $0x6e2bdce7 // fmul v7, v7, v11
-	WORD $0x6e2bdd29 // fmul v9, v9, v11
 label67:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label68
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
@@ -10948,8 +10953,38 @@ label67:
 	WORD $0x4e2bd4e7 // fadd v7, v7, v11
 	WORD $0x4e2bd529 // fadd v9, v9, v11
 label68:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label69
+	FMOVQ 0(R6), F10
+	WORD $0x6e2adc00 // fmul v0, v0, v10
+	WORD $0x6e2adc42 // fmul v2, v2, v10
+	WORD $0x6e2adc84 // fmul v4, v4, v10
+	WORD $0x6e2adcc6 // fmul v6, v6, v10
+	WORD $0x6e2add08 // fmul v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x6e2bdc21 // fmul v1, v1, v11
+	WORD $0x6e2bdc63 // fmul v3, v3, v11
+	WORD $0x6e2bdca5 // fmul v5, v5, v11
+	WORD $0x6e2bdce7 // fmul v7, v7, v11
+	WORD $0x6e2bdd29 // fmul v9, v9, v11
+label69:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label70
+	FMOVQ 0(R6), F10
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2ad442 // fadd v2, v2, v10
+	WORD $0x4e2ad484 // fadd v4, v4, v10
+	WORD $0x4e2ad4c6 // fadd v6, v6, v10
+	WORD $0x4e2ad508 // fadd v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2bd463 // fadd v3, v3, v11
+	WORD $0x4e2bd4a5 // fadd v5, v5, v11
+	WORD $0x4e2bd4e7 // fadd v7, v7, v11
+	WORD $0x4e2bd529 // fadd v9, v9, v11
+label70:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label71
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e2ad400 // fadd v0, v0, v10
@@ -10976,9 +11011,9 @@ label68:
 	FMOVQ 16(R6), F10
 	WORD $0x4e2ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label69:
+label71:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label70
+	CBZ R6, label72
 	FMOVD Tiles_Min(R0), F10
 	FCVTDS F10, F10
 	VDUP V10.S[0], V10.S4
@@ -11005,9 +11040,10 @@ label69:
 	WORD $0x4eabf508 // fmin v8, v8, v11
 	WORD $0x4e2af529 // fmax v9, v9, v10
 	WORD $0x4eabf529 // fmin v9, v9, v11
-label70:
+label72:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label71
+	CBZ R6, label73
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -11024,64 +11060,64 @@ label70:
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	ADD R7, R6
-label71:
-label62:
+label73:
+label63:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label72
+	CBZ R6, label74
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label73
+	CBZ R7, label75
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label73:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label74
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label74:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label75
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label75:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label76
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label76:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label77
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label77:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label78
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label78:
-label72:
-	CBNZ R6, label79
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label79
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label79:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label80
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label80:
+label74:
+	CBNZ R6, label81
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label82
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label80:
+label82:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label81
+	CBZ R9, label83
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label81:
+label83:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label82
+	CBZ R9, label84
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label82:
-label79:
+label84:
+label81:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -11308,9 +11344,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -11318,15 +11354,15 @@ label8:
 	WORD $0x4e2fd421 // fadd v1, v1, v15
 	FMOVS 32(R7), F15
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $36, R7, R9
 	VLD1 (R9), V15.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $40, R7, R9
 	VLD1 (R9), V15.S[2]
-label20:
+label21:
 	WORD $0x4e2fd442 // fadd v2, v2, v15
 	ADD R8, R7
 	FMOVQ 0(R7), F15
@@ -11335,15 +11371,15 @@ label20:
 	WORD $0x4e2fd484 // fadd v4, v4, v15
 	FMOVS 32(R7), F15
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $36, R7, R9
 	VLD1 (R9), V15.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $40, R7, R9
 	VLD1 (R9), V15.S[2]
-label22:
+label23:
 	WORD $0x4e2fd4a5 // fadd v5, v5, v15
 	ADD R8, R7
 	FMOVQ 0(R7), F15
@@ -11352,15 +11388,15 @@ label22:
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	FMOVS 32(R7), F15
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $36, R7, R9
 	VLD1 (R9), V15.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $40, R7, R9
 	VLD1 (R9), V15.S[2]
-label24:
+label25:
 	WORD $0x4e2fd508 // fadd v8, v8, v15
 	ADD R8, R7
 	FMOVQ 0(R7), F15
@@ -11369,15 +11405,15 @@ label24:
 	WORD $0x4e2fd54a // fadd v10, v10, v15
 	FMOVS 32(R7), F15
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $36, R7, R9
 	VLD1 (R9), V15.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $40, R7, R9
 	VLD1 (R9), V15.S[2]
-label26:
+label27:
 	WORD $0x4e2fd56b // fadd v11, v11, v15
 	ADD R8, R7
 	FMOVQ 0(R7), F15
@@ -11386,21 +11422,21 @@ label26:
 	WORD $0x4e2fd5ad // fadd v13, v13, v15
 	FMOVS 32(R7), F15
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $36, R7, R9
 	VLD1 (R9), V15.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $40, R7, R9
 	VLD1 (R9), V15.S[2]
-label28:
+label29:
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label30
 	FMOVD Tiles_Scale(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -11419,9 +11455,9 @@ label17:
 	WORD $0x6e2fdd8c // fmul v12, v12, v15
 	WORD $0x6e2fddad // fmul v13, v13, v15
 	WORD $0x6e2fddce // fmul v14, v14, v15
-label29:
+label30:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
+	CBZ R6, label31
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	WORD $0x4e2fd463 // fadd v3, v3, v15
@@ -11436,23 +11472,23 @@ label29:
 	WORD $0x4e30d5ad // fadd v13, v13, v16
 	FMOVS 32(R6), F17
 	CMP $1, R4
-	BLE label31
+	BLE label32
 	ADD $36, R6, R7
 	VLD1 (R7), V17.S[1]
-label31:
+label32:
 	CMP $2, R4
-	BLE label32
+	BLE label33
 	ADD $40, R6, R7
 	VLD1 (R7), V17.S[2]
-label32:
+label33:
 	WORD $0x4e31d442 // fadd v2, v2, v17
 	WORD $0x4e31d4a5 // fadd v5, v5, v17
 	WORD $0x4e31d508 // fadd v8, v8, v17
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
-label30:
+label31:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label33
+	CBZ R6, label34
 	FMOVQ 0(R6), F15
 	WORD $0x6e2fdc00 // fmul v0, v0, v15
 	WORD $0x6e2fdc63 // fmul v3, v3, v15
@@ -11467,23 +11503,23 @@ label30:
 	WORD $0x6e30ddad // fmul v13, v13, v16
 	FMOVS 32(R6), F17
 	CMP $1, R4
-	BLE label34
+	BLE label35
 	ADD $36, R6, R7
 	VLD1 (R7), V17.S[1]
-label34:
+label35:
 	CMP $2, R4
-	BLE label35
+	BLE label36
 	ADD $40, R6, R7
 	VLD1 (R7), V17.S[2]
-label35:
+label36:
 	WORD $0x6e31dc42 // fmul v2, v2, v17
 	WORD $0x6e31dca5 // fmul v5, v5, v17
 	WORD $0x6e31dd08 // fmul v8, v8, v17
 	WORD $0x6e31dd6b // fmul v11, v11, v17
 	WORD $0x6e31ddce // fmul v14, v14, v17
-label33:
+label34:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label36
+	CBZ R6, label37
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
 	WORD $0x4e2fd463 // fadd v3, v3, v15
@@ -11498,23 +11534,23 @@ label33:
 	WORD $0x4e30d5ad // fadd v13, v13, v16
 	FMOVS 32(R6), F17
 	CMP $1, R4
-	BLE label37
+	BLE label38
 	ADD $36, R6, R7
 	VLD1 (R7), V17.S[1]
-label37:
+label38:
 	CMP $2, R4
-	BLE label38
+	BLE label39
 	ADD $40, R6, R7
 	VLD1 (R7), V17.S[2]
-label38:
+label39:
 	WORD $0x4e31d442 // fadd v2, v2, v17
 	WORD $0x4e31d4a5 // fadd v5, v5, v17
 	WORD $0x4e31d508 // fadd v8, v8, v17
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
-label36:
+label37:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label39
+	CBZ R6, label40
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -11522,15 +11558,15 @@ label36:
 	WORD $0x4e2fd421 // fadd v1, v1, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label41:
+label42:
 	WORD $0x4e2fd442 // fadd v2, v2, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -11539,15 +11575,15 @@ label41:
 	WORD $0x4e2fd484 // fadd v4, v4, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label43:
+label44:
 	WORD $0x4e2fd4a5 // fadd v5, v5, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -11556,15 +11592,15 @@ label43:
 	WORD $0x4e2fd4e7 // fadd v7, v7, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label45:
+label46:
 	WORD $0x4e2fd508 // fadd v8, v8, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -11573,15 +11609,15 @@ label45:
 	WORD $0x4e2fd54a // fadd v10, v10, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label47:
+label48:
 	WORD $0x4e2fd56b // fadd v11, v11, v15
 	ADD R7, R6
 	FMOVQ 0(R6), F15
@@ -11590,20 +11626,20 @@ label47:
 	WORD $0x4e2fd5ad // fadd v13, v13, v15
 	FMOVS 32(R6), F15
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $36, R6, R8
 	VLD1 (R8), V15.S[1]
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $40, R6, R8
 	VLD1 (R8), V15.S[2]
-label49:
+label50:
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label39:
+label40:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label50
+	CBZ R6, label51
 	FMOVD Tiles_Min(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -11640,87 +11676,88 @@ label39:
 	WORD $0x4eb0f5ad // fmin v13, v13, v16
 	WORD $0x4e2ff5ce // fmax v14, v14, v15
 	WORD $0x4eb0f5ce // fmin v14, v14, v16
-label50:
+label51:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label51
+	CBZ R6, label52
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label53:
+label54:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label55
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label54:
+label55:
 	CMP $2, R4
-	BLE label55
+	BLE label56
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label55:
+label56:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label57
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label56:
+label57:
 	CMP $2, R4
-	BLE label57
+	BLE label58
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label57:
+label58:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label59
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label58:
+label59:
 	CMP $2, R4
-	BLE label59
+	BLE label60
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label59:
+label60:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVS F14, 32(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label61
 	ADD $36, R6, R8
 	VST1 V14.S[1], (R8)
-label60:
+label61:
 	CMP $2, R4
-	BLE label61
+	BLE label62
 	ADD $40, R6, R8
 	VST1 V14.S[2], (R8)
-label61:
+label62:
 	ADD R7, R6
-label51:
+label52:
 label16:
-	CBNZ R4, label62
+	CBNZ R4, label63
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label63
+	CBZ R6, label65
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label64
+	CBZ R7, label66
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -11757,10 +11794,10 @@ label16:
 	FMOVQ 32(R7), F15
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R8, R7
-label64:
-label63:
+label66:
+label65:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label65
+	CBZ R6, label67
 	FMOVD Tiles_Scale(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -11779,50 +11816,8 @@ label63:
 	WORD $0x6e2fdd8c // fmul v12, v12, v15
 	WORD $0x6e2fddad // fmul v13, v13, v15
 	WORD $0x6e2fddce // fmul v14, v14, v15
-label65:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label66
-	FMOVQ 0(R6), F15
-	WORD $0x4e2fd400 // fadd v0, v0, v15
-	WORD $0x4e2fd463 // fadd v3, v3, v15
-	WORD $0x4e2fd4c6 // fadd v6, v6, v15
-	WORD $0x4e2fd529 // fadd v9, v9, v15
-	WORD $0x4e2fd58c // fadd v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x4e30d421 // fadd v1, v1, v16
-	WORD $0x4e30d484 // fadd v4, v4, v16
-	WORD $0x4e30d4e7 // fadd v7, v7, v16
-	WORD $0x4e30d54a // fadd v10, v10, v16
-	WORD $0x4e30d5ad // fadd v13, v13, v16
-	FMOVQ 32(R6), F17
-	WORD $0x4e31d442 // fadd v2, v2, v17
-	WORD $0x4e31d4a5 // fadd v5, v5, v17
-	WORD $0x4e31d508 // fadd v8, v8, v17
-	WORD $0x4e31d56b // fadd v11, v11, v17
-	WORD $0x4e31d5ce // fadd v14, v14, v17
-label66:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label67
-	FMOVQ 0(R6), F15
-	WORD $0x6e2fdc00 // fmul v0, v0, v15
-	WORD $0x6e2fdc63 // fmul v3, v3, v15
-	WORD $0x6e2fdcc6 // fmul v6, v6, v15
-	WORD $0x6e2fdd29 // fmul v9, v9, v15
-	WORD $0x6e2fdd8c // fmul v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x6e30dc21 // fmul v1, v1, v16
-	WORD $0x6e30dc84 // fmul v4, v4, v16
-	WORD $0x6e30dce7 // fmul v7, v7, v16
-	WORD $0x6e30dd4a // fmul v10, v10, v16
-	WORD $0x6e30ddad // fmul v13, v13, v16
-	FMOVQ 32(R6), F17
-	WORD $0x6e31dc42 // fmul v2, v2, v17
-	WORD $0x6e31dca5 // fmul v5, v5, v17
-	WORD $0x6e31dd08 // fmul v8, v8, v17
-	WORD $0x6e31dd6b // fmul v11, v11, v17
-	WORD $0x6e31ddce // fmul v14, v14, v17
 label67:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label68
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -11843,8 +11838,50 @@ label67:
 	WORD $0x4e31d56b // fadd v11, v11, v17
 	WORD $0x4e31d5ce // fadd v14, v14, v17
 label68:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label69
+	FMOVQ 0(R6), F15
+	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x6e2fdc63 // fmul v3, v3, v15
+	WORD $0x6e2fdcc6 // fmul v6, v6, v15
+	WORD $0x6e2fdd29 // fmul v9, v9, v15
+	WORD $0x6e2fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e30dc21 // fmul v1, v1, v16
+	WORD $0x6e30dc84 // fmul v4, v4, v16
+	WORD $0x6e30dce7 // fmul v7, v7, v16
+	WORD $0x6e30dd4a // fmul v10, v10, v16
+	WORD $0x6e30ddad // fmul v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x6e31dc42 // fmul v2, v2, v17
+	WORD $0x6e31dca5 // fmul v5, v5, v17
+	WORD $0x6e31dd08 // fmul v8, v8, v17
+	WORD $0x6e31dd6b // fmul v11, v11, v17
+	WORD $0x6e31ddce // fmul v14, v14, v17
+label69:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label70
+	FMOVQ 0(R6), F15
+	WORD $0x4e2fd400 // fadd v0, v0, v15
+	WORD $0x4e2fd463 // fadd v3, v3, v15
+	WORD $0x4e2fd4c6 // fadd v6, v6, v15
+	WORD $0x4e2fd529 // fadd v9, v9, v15
+	WORD $0x4e2fd58c // fadd v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x4e30d421 // fadd v1, v1, v16
+	WORD $0x4e30d484 // fadd v4, v4, v16
+	WORD $0x4e30d4e7 // fadd v7, v7, v16
+	WORD $0x4e30d54a // fadd v10, v10, v16
+	WORD $0x4e30d5ad // fadd v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x4e31d442 // fadd v2, v2, v17
+	WORD $0x4e31d4a5 // fadd v5, v5, v17
+	WORD $0x4e31d508 // fadd v8, v8, v17
+	WORD $0x4e31d56b // fadd v11, v11, v17
+	WORD $0x4e31d5ce // fadd v14, v14, v17
+label70:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label71
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e2fd400 // fadd v0, v0, v15
@@ -11881,9 +11918,9 @@ label68:
 	FMOVQ 32(R6), F15
 	WORD $0x4e2fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label69:
+label71:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label70
+	CBZ R6, label72
 	FMOVD Tiles_Min(R0), F15
 	FCVTDS F15, F15
 	VDUP V15.S[0], V15.S4
@@ -11920,9 +11957,10 @@ label69:
 	WORD $0x4eb0f5ad // fmin v13, v13, v16
 	WORD $0x4e2ff5ce // fmax v14, v14, v15
 	WORD $0x4eb0f5ce // fmin v14, v14, v16
-label70:
+label72:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label71
+	CBZ R6, label73
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -11944,64 +11982,64 @@ label70:
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	ADD R7, R6
-label71:
-label62:
+label73:
+label63:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label72
+	CBZ R6, label74
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label73
+	CBZ R7, label75
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label73:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label74
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label74:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label75
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label75:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label76
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label76:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label77
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label77:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label78
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label78:
-label72:
-	CBNZ R6, label79
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label79
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label79:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label80
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label80:
+label74:
+	CBNZ R6, label81
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label82
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label80:
+label82:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label81
+	CBZ R9, label83
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label81:
+label83:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label82
+	CBZ R9, label84
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label82:
-label79:
+label84:
+label81:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -12269,9 +12307,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -12281,15 +12319,15 @@ label8:
 	WORD $0x4e34d442 // fadd v2, v2, v20
 	FMOVS 48(R7), F20
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $52, R7, R9
 	VLD1 (R9), V20.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $56, R7, R9
 	VLD1 (R9), V20.S[2]
-label20:
+label21:
 	WORD $0x4e34d463 // fadd v3, v3, v20
 	ADD R8, R7
 	FMOVQ 0(R7), F20
@@ -12300,15 +12338,15 @@ label20:
 	WORD $0x4e34d4c6 // fadd v6, v6, v20
 	FMOVS 48(R7), F20
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $52, R7, R9
 	VLD1 (R9), V20.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $56, R7, R9
 	VLD1 (R9), V20.S[2]
-label22:
+label23:
 	WORD $0x4e34d4e7 // fadd v7, v7, v20
 	ADD R8, R7
 	FMOVQ 0(R7), F20
@@ -12319,15 +12357,15 @@ label22:
 	WORD $0x4e34d54a // fadd v10, v10, v20
 	FMOVS 48(R7), F20
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $52, R7, R9
 	VLD1 (R9), V20.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $56, R7, R9
 	VLD1 (R9), V20.S[2]
-label24:
+label25:
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	ADD R8, R7
 	FMOVQ 0(R7), F20
@@ -12338,15 +12376,15 @@ label24:
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	FMOVS 48(R7), F20
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $52, R7, R9
 	VLD1 (R9), V20.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $56, R7, R9
 	VLD1 (R9), V20.S[2]
-label26:
+label27:
 	WORD $0x4e34d5ef // fadd v15, v15, v20
 	ADD R8, R7
 	FMOVQ 0(R7), F20
@@ -12357,21 +12395,21 @@ label26:
 	WORD $0x4e34d652 // fadd v18, v18, v20
 	FMOVS 48(R7), F20
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $52, R7, R9
 	VLD1 (R9), V20.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $56, R7, R9
 	VLD1 (R9), V20.S[2]
-label28:
+label29:
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label30
 	FMOVD Tiles_Scale(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -12395,9 +12433,9 @@ label17:
 	WORD $0x6e34de31 // fmul v17, v17, v20
 	WORD $0x6e34de52 // fmul v18, v18, v20
 	WORD $0x6e34de73 // fmul v19, v19, v20
-label29:
+label30:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
+	CBZ R6, label31
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
 	WORD $0x4e34d484 // fadd v4, v4, v20
@@ -12418,23 +12456,23 @@ label29:
 	WORD $0x4e36d652 // fadd v18, v18, v22
 	FMOVS 48(R6), F23
 	CMP $1, R4
-	BLE label31
+	BLE label32
 	ADD $52, R6, R7
 	VLD1 (R7), V23.S[1]
-label31:
+label32:
 	CMP $2, R4
-	BLE label32
+	BLE label33
 	ADD $56, R6, R7
 	VLD1 (R7), V23.S[2]
-label32:
+label33:
 	WORD $0x4e37d463 // fadd v3, v3, v23
 	WORD $0x4e37d4e7 // fadd v7, v7, v23
 	WORD $0x4e37d56b // fadd v11, v11, v23
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
-label30:
+label31:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label33
+	CBZ R6, label34
 	FMOVQ 0(R6), F20
 	WORD $0x6e34dc00 // fmul v0, v0, v20
 	WORD $0x6e34dc84 // fmul v4, v4, v20
@@ -12455,23 +12493,23 @@ label30:
 	WORD $0x6e36de52 // fmul v18, v18, v22
 	FMOVS 48(R6), F23
 	CMP $1, R4
-	BLE label34
+	BLE label35
 	ADD $52, R6, R7
 	VLD1 (R7), V23.S[1]
-label34:
+label35:
 	CMP $2, R4
-	BLE label35
+	BLE label36
 	ADD $56, R6, R7
 	VLD1 (R7), V23.S[2]
-label35:
+label36:
 	WORD $0x6e37dc63 // fmul v3, v3, v23
 	WORD $0x6e37dce7 // fmul v7, v7, v23
 	WORD $0x6e37dd6b // fmul v11, v11, v23
 	WORD $0x6e37ddef // fmul v15, v15, v23
 	WORD $0x6e37de73 // fmul v19, v19, v23
-label33:
+label34:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label36
+	CBZ R6, label37
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
 	WORD $0x4e34d484 // fadd v4, v4, v20
@@ -12492,23 +12530,23 @@ label33:
 	WORD $0x4e36d652 // fadd v18, v18, v22
 	FMOVS 48(R6), F23
 	CMP $1, R4
-	BLE label37
+	BLE label38
 	ADD $52, R6, R7
 	VLD1 (R7), V23.S[1]
-label37:
+label38:
 	CMP $2, R4
-	BLE label38
+	BLE label39
 	ADD $56, R6, R7
 	VLD1 (R7), V23.S[2]
-label38:
+label39:
 	WORD $0x4e37d463 // fadd v3, v3, v23
 	WORD $0x4e37d4e7 // fadd v7, v7, v23
 	WORD $0x4e37d56b // fadd v11, v11, v23
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
-label36:
+label37:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label39
+	CBZ R6, label40
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -12518,15 +12556,15 @@ label36:
 	WORD $0x4e34d442 // fadd v2, v2, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label40
+	BLE label41
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label40:
+label41:
 	CMP $2, R4
-	BLE label41
+	BLE label42
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label41:
+label42:
 	WORD $0x4e34d463 // fadd v3, v3, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -12537,15 +12575,15 @@ label41:
 	WORD $0x4e34d4c6 // fadd v6, v6, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label43:
+label44:
 	WORD $0x4e34d4e7 // fadd v7, v7, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -12556,15 +12594,15 @@ label43:
 	WORD $0x4e34d54a // fadd v10, v10, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label45:
+label46:
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -12575,15 +12613,15 @@ label45:
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label47:
+label48:
 	WORD $0x4e34d5ef // fadd v15, v15, v20
 	ADD R7, R6
 	FMOVQ 0(R6), F20
@@ -12594,20 +12632,20 @@ label47:
 	WORD $0x4e34d652 // fadd v18, v18, v20
 	FMOVS 48(R6), F20
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $52, R6, R8
 	VLD1 (R8), V20.S[1]
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $56, R6, R8
 	VLD1 (R8), V20.S[2]
-label49:
+label50:
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R7, R6
-label39:
+label40:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label50
+	CBZ R6, label51
 	FMOVD Tiles_Min(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -12654,92 +12692,93 @@ label39:
 	WORD $0x4eb5f652 // fmin v18, v18, v21
 	WORD $0x4e34f673 // fmax v19, v19, v20
 	WORD $0x4eb5f673 // fmin v19, v19, v21
-label50:
+label51:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label51
+	CBZ R6, label52
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label53:
+label54:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label54
+	BLE label55
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label54:
+label55:
 	CMP $2, R4
-	BLE label55
+	BLE label56
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label55:
+label56:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label57
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label56:
+label57:
 	CMP $2, R4
-	BLE label57
+	BLE label58
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label57:
+label58:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label59
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label58:
+label59:
 	CMP $2, R4
-	BLE label59
+	BLE label60
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label59:
+label60:
 	ADD R7, R6
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label61
 	ADD $52, R6, R8
 	VST1 V19.S[1], (R8)
-label60:
+label61:
 	CMP $2, R4
-	BLE label61
+	BLE label62
 	ADD $56, R6, R8
 	VST1 V19.S[2], (R8)
-label61:
+label62:
 	ADD R7, R6
-label51:
+label52:
 label16:
-	CBNZ R4, label62
+	CBNZ R4, label63
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label63
+	CBZ R6, label65
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label64
+	CBZ R7, label66
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -12786,10 +12825,10 @@ label16:
 	FMOVQ 48(R7), F20
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R8, R7
-label64:
-label63:
+label66:
+label65:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label65
+	CBZ R6, label67
 	FMOVD Tiles_Scale(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -12813,62 +12852,8 @@ label63:
 	WORD $0x6e34de31 // fmul v17, v17, v20
 	WORD $0x6e34de52 // fmul v18, v18, v20
 	WORD $0x6e34de73 // fmul v19, v19, v20
-label65:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label66
-	FMOVQ 0(R6), F20
-	WORD $0x4e34d400 // fadd v0, v0, v20
-	WORD $0x4e34d484 // fadd v4, v4, v20
-	WORD $0x4e34d508 // fadd v8, v8, v20
-	WORD $0x4e34d58c // fadd v12, v12, v20
-	WORD $0x4e34d610 // fadd v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x4e35d421 // fadd v1, v1, v21
-	WORD $0x4e35d4a5 // fadd v5, v5, v21
-	WORD $0x4e35d529 // fadd v9, v9, v21
-	WORD $0x4e35d5ad // fadd v13, v13, v21
-	WORD $0x4e35d631 // fadd v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x4e36d442 // fadd v2, v2, v22
-	WORD $0x4e36d4c6 // fadd v6, v6, v22
-	WORD $0x4e36d54a // fadd v10, v10, v22
-	WORD $0x4e36d5ce // fadd v14, v14, v22
-	WORD $0x4e36d652 // fadd v18, v18, v22
-	FMOVQ 48(R6), F23
-	WORD $0x4e37d463 // fadd v3, v3, v23
-	WORD $0x4e37d4e7 // fadd v7, v7, v23
-	WORD $0x4e37d56b // fadd v11, v11, v23
-	WORD $0x4e37d5ef // fadd v15, v15, v23
-	WORD $0x4e37d673 // fadd v19, v19, v23
-label66:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label67
-	FMOVQ 0(R6), F20
-	WORD $0x6e34dc00 // fmul v0, v0, v20
-	WORD $0x6e34dc84 // fmul v4, v4, v20
-	WORD $0x6e34dd08 // fmul v8, v8, v20
-	WORD $0x6e34dd8c // fmul v12, v12, v20
-	WORD $0x6e34de10 // fmul v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x6e35dc21 // fmul v1, v1, v21
-	WORD $0x6e35dca5 // fmul v5, v5, v21
-	WORD $0x6e35dd29 // fmul v9, v9, v21
-	WORD $0x6e35ddad // fmul v13, v13, v21
-	WORD $0x6e35de31 // fmul v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x6e36dc42 // fmul v2, v2, v22
-	WORD $0x6e36dcc6 // fmul v6, v6, v22
-	WORD $0x6e36dd4a // fmul v10, v10, v22
-	WORD $0x6e36ddce // fmul v14, v14, v22
-	WORD $0x6e36de52 // fmul v18, v18, v22
-	FMOVQ 48(R6), F23
-	WORD $0x6e37dc63 // fmul v3, v3, v23
-	WORD $0x6e37dce7 // fmul v7, v7, v23
-	WORD $0x6e37dd6b // fmul v11, v11, v23
-	WORD $0x6e37ddef // fmul v15, v15, v23
-	WORD $0x6e37de73 // fmul v19, v19, v23
 label67:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label68
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -12895,8 +12880,62 @@ label67:
 	WORD $0x4e37d5ef // fadd v15, v15, v23
 	WORD $0x4e37d673 // fadd v19, v19, v23
 label68:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label69
+	FMOVQ 0(R6), F20
+	WORD $0x6e34dc00 // fmul v0, v0, v20
+	WORD $0x6e34dc84 // fmul v4, v4, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd8c // fmul v12, v12, v20
+	WORD $0x6e34de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e35dc21 // fmul v1, v1, v21
+	WORD $0x6e35dca5 // fmul v5, v5, v21
+	WORD $0x6e35dd29 // fmul v9, v9, v21
+	WORD $0x6e35ddad // fmul v13, v13, v21
+	WORD $0x6e35de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e36dc42 // fmul v2, v2, v22
+	WORD $0x6e36dcc6 // fmul v6, v6, v22
+	WORD $0x6e36dd4a // fmul v10, v10, v22
+	WORD $0x6e36ddce // fmul v14, v14, v22
+	WORD $0x6e36de52 // fmul v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x6e37dc63 // fmul v3, v3, v23
+	WORD $0x6e37dce7 // fmul v7, v7, v23
+	WORD $0x6e37dd6b // fmul v11, v11, v23
+	WORD $0x6e37ddef // fmul v15, v15, v23
+	WORD $0x6e37de73 // fmul v19, v19, v23
+label69:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label70
+	FMOVQ 0(R6), F20
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	WORD $0x4e34d484 // fadd v4, v4, v20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	WORD $0x4e34d58c // fadd v12, v12, v20
+	WORD $0x4e34d610 // fadd v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x4e35d421 // fadd v1, v1, v21
+	WORD $0x4e35d4a5 // fadd v5, v5, v21
+	WORD $0x4e35d529 // fadd v9, v9, v21
+	WORD $0x4e35d5ad // fadd v13, v13, v21
+	WORD $0x4e35d631 // fadd v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x4e36d442 // fadd v2, v2, v22
+	WORD $0x4e36d4c6 // fadd v6, v6, v22
+	WORD $0x4e36d54a // fadd v10, v10, v22
+	WORD $0x4e36d5ce // fadd v14, v14, v22
+	WORD $0x4e36d652 // fadd v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x4e37d463 // fadd v3, v3, v23
+	WORD $0x4e37d4e7 // fadd v7, v7, v23
+	WORD $0x4e37d56b // fadd v11, v11, v23
+	WORD $0x4e37d5ef // fadd v15, v15, v23
+	WORD $0x4e37d673 // fadd v19, v19, v23
+label70:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label71
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e34d400 // fadd v0, v0, v20
@@ -12943,9 +12982,9 @@ label68:
 	FMOVQ 48(R6), F20
 	WORD $0x4e34d673 // fadd v19, v19, v20
 	ADD R7, R6
-label69:
+label71:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label70
+	CBZ R6, label72
 	FMOVD Tiles_Min(R0), F20
 	FCVTDS F20, F20
 	VDUP V20.S[0], V20.S4
@@ -12992,9 +13031,10 @@ label69:
 	WORD $0x4eb5f652 // fmin v18, v18, v21
 	WORD $0x4e34f673 // fmax v19, v19, v20
 	WORD $0x4eb5f673 // fmin v19, v19, v21
-label70:
+label72:
+label64:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label71
+	CBZ R6, label73
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -13021,64 +13061,64 @@ label70:
 	FMOVQ F18, 32(R6)
 	FMOVQ F19, 48(R6)
 	ADD R7, R6
-label71:
-label62:
+label73:
+label63:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label72
+	CBZ R6, label74
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label73
+	CBZ R7, label75
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label73:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label74
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label74:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label75
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label75:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label76
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label76:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label77
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label77:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label78
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label78:
-label72:
-	CBNZ R6, label79
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label79
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label79:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label80
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label80:
+label74:
+	CBNZ R6, label81
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label82
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label80:
+label82:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label81
+	CBZ R9, label83
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label81:
+label83:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label82
+	CBZ R9, label84
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label82:
-label79:
+label84:
+label81:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13247,92 +13287,92 @@ label8:
 	WORD $0x4e2bd4a5 // fadd v5, v5, v11
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVS 0(R7), F6
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $4, R7, R9
 	VLD1 (R9), V6.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $8, R7, R9
 	VLD1 (R9), V6.S[2]
-label20:
+label21:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	ADD R8, R7
 	FMOVS 0(R7), F6
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $4, R7, R9
 	VLD1 (R9), V6.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $8, R7, R9
 	VLD1 (R9), V6.S[2]
-label22:
+label23:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R8, R7
 	FMOVS 0(R7), F6
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $4, R7, R9
 	VLD1 (R9), V6.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $8, R7, R9
 	VLD1 (R9), V6.S[2]
-label24:
+label25:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	ADD R8, R7
 	FMOVS 0(R7), F6
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $4, R7, R9
 	VLD1 (R9), V6.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $8, R7, R9
 	VLD1 (R9), V6.S[2]
-label26:
+label27:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	ADD R8, R7
 	FMOVS 0(R7), F6
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $4, R7, R9
 	VLD1 (R9), V6.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $8, R7, R9
 	VLD1 (R9), V6.S[2]
-label28:
+label29:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	ADD R8, R7
 	FMOVS 0(R7), F6
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $4, R7, R9
 	VLD1 (R9), V6.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $8, R7, R9
 	VLD1 (R9), V6.S[2]
-label30:
+label31:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -13342,151 +13382,151 @@ label17:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label31:
+label32:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label32
+	CBZ R6, label33
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label33
+	BLE label34
 	ADD $4, R6, R7
 	VLD1 (R7), V6.S[1]
-label33:
+label34:
 	CMP $2, R4
-	BLE label34
+	BLE label35
 	ADD $8, R6, R7
 	VLD1 (R7), V6.S[2]
-label34:
+label35:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
-label32:
+label33:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $4, R6, R7
 	VLD1 (R7), V6.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $8, R6, R7
 	VLD1 (R7), V6.S[2]
-label37:
+label38:
 	WORD $0x6e26dc00 // fmul v0, v0, v6
 	WORD $0x6e26dc21 // fmul v1, v1, v6
 	WORD $0x6e26dc42 // fmul v2, v2, v6
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label35:
+label36:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label38
+	CBZ R6, label39
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label39
+	BLE label40
 	ADD $4, R6, R7
 	VLD1 (R7), V6.S[1]
-label39:
+label40:
 	CMP $2, R4
-	BLE label40
+	BLE label41
 	ADD $8, R6, R7
 	VLD1 (R7), V6.S[2]
-label40:
+label41:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
-label38:
+label39:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label41
+	CBZ R6, label42
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label43:
+label44:
 	WORD $0x4e26d400 // fadd v0, v0, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label45:
+label46:
 	WORD $0x4e26d421 // fadd v1, v1, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label47:
+label48:
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label49:
+label50:
 	WORD $0x4e26d463 // fadd v3, v3, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label50
+	BLE label51
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label50:
+label51:
 	CMP $2, R4
-	BLE label51
+	BLE label52
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label51:
+label52:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	ADD R7, R6
 	FMOVS 0(R6), F6
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $4, R6, R8
 	VLD1 (R8), V6.S[1]
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $8, R6, R8
 	VLD1 (R8), V6.S[2]
-label53:
+label54:
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label41:
+label42:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label54
+	CBZ R6, label55
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -13505,89 +13545,90 @@ label41:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label54:
+label55:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label55
+	CBZ R6, label56
 	MOVD Tiles_CStride(R0), R7
 	FMOVS F0, 0(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label57
 	ADD $4, R6, R8
 	VST1 V0.S[1], (R8)
-label56:
+label57:
 	CMP $2, R4
-	BLE label57
+	BLE label58
 	ADD $8, R6, R8
 	VST1 V0.S[2], (R8)
-label57:
+label58:
 	ADD R7, R6
 	FMOVS F1, 0(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label59
 	ADD $4, R6, R8
 	VST1 V1.S[1], (R8)
-label58:
+label59:
 	CMP $2, R4
-	BLE label59
+	BLE label60
 	ADD $8, R6, R8
 	VST1 V1.S[2], (R8)
-label59:
+label60:
 	ADD R7, R6
 	FMOVS F2, 0(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label61
 	ADD $4, R6, R8
 	VST1 V2.S[1], (R8)
-label60:
+label61:
 	CMP $2, R4
-	BLE label61
+	BLE label62
 	ADD $8, R6, R8
 	VST1 V2.S[2], (R8)
-label61:
+label62:
 	ADD R7, R6
 	FMOVS F3, 0(R6)
 	CMP $1, R4
-	BLE label62
+	BLE label63
 	ADD $4, R6, R8
 	VST1 V3.S[1], (R8)
-label62:
+label63:
 	CMP $2, R4
-	BLE label63
+	BLE label64
 	ADD $8, R6, R8
 	VST1 V3.S[2], (R8)
-label63:
+label64:
 	ADD R7, R6
 	FMOVS F4, 0(R6)
 	CMP $1, R4
-	BLE label64
+	BLE label65
 	ADD $4, R6, R8
 	VST1 V4.S[1], (R8)
-label64:
+label65:
 	CMP $2, R4
-	BLE label65
+	BLE label66
 	ADD $8, R6, R8
 	VST1 V4.S[2], (R8)
-label65:
+label66:
 	ADD R7, R6
 	FMOVS F5, 0(R6)
 	CMP $1, R4
-	BLE label66
+	BLE label67
 	ADD $4, R6, R8
 	VST1 V5.S[1], (R8)
-label66:
+label67:
 	CMP $2, R4
-	BLE label67
+	BLE label68
 	ADD $8, R6, R8
 	VST1 V5.S[2], (R8)
-label67:
+label68:
 	ADD R7, R6
-label55:
+label56:
 label16:
-	CBNZ R4, label68
+	CBNZ R4, label69
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label69
+	CBZ R6, label71
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label70
+	CBZ R7, label72
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -13607,10 +13648,10 @@ label16:
 	FMOVQ 0(R7), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label70:
-label69:
+label72:
+label71:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label71
+	CBZ R6, label73
 	FMOVD Tiles_Scale(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -13620,28 +13661,8 @@ label69:
 	WORD $0x6e26dc63 // fmul v3, v3, v6
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e26dca5 // fmul v5, v5, v6
-label71:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label72
-	FMOVQ 0(R6), F6
-	WORD $0x4e26d400 // fadd v0, v0, v6
-	WORD $0x4e26d421 // fadd v1, v1, v6
-	WORD $0x4e26d442 // fadd v2, v2, v6
-	WORD $0x4e26d463 // fadd v3, v3, v6
-	WORD $0x4e26d484 // fadd v4, v4, v6
-	WORD $0x4e26d4a5 // fadd v5, v5, v6
-label72:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label73
-	FMOVQ 0(R6), F6
-	WORD $0x6e26dc00 // fmul v0, v0, v6
-	WORD $0x6e26dc21 // fmul v1, v1, v6
-	WORD $0x6e26dc42 // fmul v2, v2, v6
-	WORD $0x6e26dc63 // fmul v3, v3, v6
-	WORD $0x6e26dc84 // fmul v4, v4, v6
-	WORD $0x6e26dca5 // fmul v5, v5, v6
 label73:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label74
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -13651,8 +13672,28 @@ label73:
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 label74:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label75
+	FMOVQ 0(R6), F6
+	WORD $0x6e26dc00 // fmul v0, v0, v6
+	WORD $0x6e26dc21 // fmul v1, v1, v6
+	WORD $0x6e26dc42 // fmul v2, v2, v6
+	WORD $0x6e26dc63 // fmul v3, v3, v6
+	WORD $0x6e26dc84 // fmul v4, v4, v6
+	WORD $0x6e26dca5 // fmul v5, v5, v6
+label75:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label76
+	FMOVQ 0(R6), F6
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e26d421 // fadd v1, v1, v6
+	WORD $0x4e26d442 // fadd v2, v2, v6
+	WORD $0x4e26d463 // fadd v3, v3, v6
+	WORD $0x4e26d484 // fadd v4, v4, v6
+	WORD $0x4e26d4a5 // fadd v5, v5, v6
+label76:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label77
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d400 // fadd v0, v0, v6
@@ -13672,9 +13713,9 @@ label74:
 	FMOVQ 0(R6), F6
 	WORD $0x4e26d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label75:
+label77:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label76
+	CBZ R6, label78
 	FMOVD Tiles_Min(R0), F6
 	FCVTDS F6, F6
 	VDUP V6.S[0], V6.S4
@@ -13693,9 +13734,10 @@ label75:
 	WORD $0x4ea7f484 // fmin v4, v4, v7
 	WORD $0x4e26f4a5 // fmax v5, v5, v6
 	WORD $0x4ea7f4a5 // fmin v5, v5, v7
-label76:
+label78:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label77
+	CBZ R6, label79
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -13709,64 +13751,64 @@ label76:
 	ADD R7, R6
 	FMOVQ F5, 0(R6)
 	ADD R7, R6
-label77:
-label68:
+label79:
+label69:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label78
+	CBZ R6, label80
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label79
+	CBZ R7, label81
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label79:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label80
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label80:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label81
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label81:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label82
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label82:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label83
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label83:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label84
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label84:
-label78:
-	CBNZ R6, label85
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label85
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label85:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label86
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label86:
+label80:
+	CBNZ R6, label87
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label88
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label86:
+label88:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label87
+	CBZ R9, label89
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label87:
+label89:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label88
+	CBZ R9, label90
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label88:
-label85:
+label90:
+label87:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -13971,104 +14013,104 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	FMOVS 16(R7), F12
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $20, R7, R9
 	VLD1 (R9), V12.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $24, R7, R9
 	VLD1 (R9), V12.S[2]
-label20:
+label21:
 	WORD $0x4e2cd421 // fadd v1, v1, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 16(R7), F12
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $20, R7, R9
 	VLD1 (R9), V12.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $24, R7, R9
 	VLD1 (R9), V12.S[2]
-label22:
+label23:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 16(R7), F12
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $20, R7, R9
 	VLD1 (R9), V12.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $24, R7, R9
 	VLD1 (R9), V12.S[2]
-label24:
+label25:
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 16(R7), F12
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $20, R7, R9
 	VLD1 (R9), V12.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $24, R7, R9
 	VLD1 (R9), V12.S[2]
-label26:
+label27:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd508 // fadd v8, v8, v12
 	FMOVS 16(R7), F12
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $20, R7, R9
 	VLD1 (R9), V12.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $24, R7, R9
 	VLD1 (R9), V12.S[2]
-label28:
+label29:
 	WORD $0x4e2cd529 // fadd v9, v9, v12
 	ADD R8, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 16(R7), F12
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $20, R7, R9
 	VLD1 (R9), V12.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $24, R7, R9
 	VLD1 (R9), V12.S[2]
-label30:
+label31:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -14084,9 +14126,9 @@ label17:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label31:
+label32:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label32
+	CBZ R6, label33
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
@@ -14096,24 +14138,24 @@ label31:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 16(R6), F13
 	CMP $1, R4
-	BLE label33
+	BLE label34
 	ADD $20, R6, R7
 	VLD1 (R7), V13.S[1]
-label33:
+label34:
 	CMP $2, R4
-	BLE label34
+	BLE label35
 	ADD $24, R6, R7
 	VLD1 (R7), V13.S[2]
-label34:
+label35:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2dd463 // fadd v3, v3, v13
 	WORD $0x4e2dd4a5 // fadd v5, v5, v13
 	WORD $0x4e2dd4e7 // fadd v7, v7, v13
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
-label32:
+label33:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	FMOVQ 0(R6), F12
 	WORD $0x6e2cdc00 // fmul v0, v0, v12
 	WORD $0x6e2cdc42 // fmul v2, v2, v12
@@ -14123,24 +14165,24 @@ label32:
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	FMOVS 16(R6), F13
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $20, R6, R7
 	VLD1 (R7), V13.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $24, R6, R7
 	VLD1 (R7), V13.S[2]
-label37:
+label38:
 	WORD $0x6e2ddc21 // fmul v1, v1, v13
 	WORD $0x6e2ddc63 // fmul v3, v3, v13
 	WORD $0x6e2ddca5 // fmul v5, v5, v13
 	WORD $0x6e2ddce7 // fmul v7, v7, v13
 	WORD $0x6e2ddd29 // fmul v9, v9, v13
 	WORD $0x6e2ddd6b // fmul v11, v11, v13
-label35:
+label36:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label38
+	CBZ R6, label39
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
@@ -14150,118 +14192,118 @@ label35:
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 16(R6), F13
 	CMP $1, R4
-	BLE label39
+	BLE label40
 	ADD $20, R6, R7
 	VLD1 (R7), V13.S[1]
-label39:
+label40:
 	CMP $2, R4
-	BLE label40
+	BLE label41
 	ADD $24, R6, R7
 	VLD1 (R7), V13.S[2]
-label40:
+label41:
 	WORD $0x4e2dd421 // fadd v1, v1, v13
 	WORD $0x4e2dd463 // fadd v3, v3, v13
 	WORD $0x4e2dd4a5 // fadd v5, v5, v13
 	WORD $0x4e2dd4e7 // fadd v7, v7, v13
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
-label38:
+label39:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label41
+	CBZ R6, label42
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label43:
+label44:
 	WORD $0x4e2cd421 // fadd v1, v1, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd442 // fadd v2, v2, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label45:
+label46:
 	WORD $0x4e2cd463 // fadd v3, v3, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd484 // fadd v4, v4, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label47:
+label48:
 	WORD $0x4e2cd4a5 // fadd v5, v5, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd4c6 // fadd v6, v6, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label49:
+label50:
 	WORD $0x4e2cd4e7 // fadd v7, v7, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd508 // fadd v8, v8, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label50
+	BLE label51
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label50:
+label51:
 	CMP $2, R4
-	BLE label51
+	BLE label52
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label51:
+label52:
 	WORD $0x4e2cd529 // fadd v9, v9, v12
 	ADD R7, R6
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd54a // fadd v10, v10, v12
 	FMOVS 16(R6), F12
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $20, R6, R8
 	VLD1 (R8), V12.S[1]
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $24, R6, R8
 	VLD1 (R8), V12.S[2]
-label53:
+label54:
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label41:
+label42:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label54
+	CBZ R6, label55
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -14292,95 +14334,96 @@ label41:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label54:
+label55:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label55
+	CBZ R6, label56
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVS F1, 16(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label57
 	ADD $20, R6, R8
 	VST1 V1.S[1], (R8)
-label56:
+label57:
 	CMP $2, R4
-	BLE label57
+	BLE label58
 	ADD $24, R6, R8
 	VST1 V1.S[2], (R8)
-label57:
+label58:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	FMOVS F3, 16(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label59
 	ADD $20, R6, R8
 	VST1 V3.S[1], (R8)
-label58:
+label59:
 	CMP $2, R4
-	BLE label59
+	BLE label60
 	ADD $24, R6, R8
 	VST1 V3.S[2], (R8)
-label59:
+label60:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVS F5, 16(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label61
 	ADD $20, R6, R8
 	VST1 V5.S[1], (R8)
-label60:
+label61:
 	CMP $2, R4
-	BLE label61
+	BLE label62
 	ADD $24, R6, R8
 	VST1 V5.S[2], (R8)
-label61:
+label62:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVS F7, 16(R6)
 	CMP $1, R4
-	BLE label62
+	BLE label63
 	ADD $20, R6, R8
 	VST1 V7.S[1], (R8)
-label62:
+label63:
 	CMP $2, R4
-	BLE label63
+	BLE label64
 	ADD $24, R6, R8
 	VST1 V7.S[2], (R8)
-label63:
+label64:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVS F9, 16(R6)
 	CMP $1, R4
-	BLE label64
+	BLE label65
 	ADD $20, R6, R8
 	VST1 V9.S[1], (R8)
-label64:
+label65:
 	CMP $2, R4
-	BLE label65
+	BLE label66
 	ADD $24, R6, R8
 	VST1 V9.S[2], (R8)
-label65:
+label66:
 	ADD R7, R6
 	FMOVQ F10, 0(R6)
 	FMOVS F11, 16(R6)
 	CMP $1, R4
-	BLE label66
+	BLE label67
 	ADD $20, R6, R8
 	VST1 V11.S[1], (R8)
-label66:
+label67:
 	CMP $2, R4
-	BLE label67
+	BLE label68
 	ADD $24, R6, R8
 	VST1 V11.S[2], (R8)
-label67:
+label68:
 	ADD R7, R6
-label55:
+label56:
 label16:
-	CBNZ R4, label68
+	CBNZ R4, label69
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label69
+	CBZ R6, label71
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label70
+	CBZ R7, label72
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -14412,10 +14455,10 @@ label16:
 	FMOVQ 16(R7), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label70:
-label69:
+label72:
+label71:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label71
+	CBZ R6, label73
 	FMOVD Tiles_Scale(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -14431,42 +14474,8 @@ label69:
 	WORD $0x6e2cdd29 // fmul v9, v9, v12
 	WORD $0x6e2cdd4a // fmul v10, v10, v12
 	WORD $0x6e2cdd6b // fmul v11, v11, v12
-label71:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label72
-	FMOVQ 0(R6), F12
-	WORD $0x4e2cd400 // fadd v0, v0, v12
-	WORD $0x4e2cd442 // fadd v2, v2, v12
-	WORD $0x4e2cd484 // fadd v4, v4, v12
-	WORD $0x4e2cd4c6 // fadd v6, v6, v12
-	WORD $0x4e2cd508 // fadd v8, v8, v12
-	WORD $0x4e2cd54a // fadd v10, v10, v12
-	FMOVQ 16(R6), F13
-	WORD $0x4e2dd421 // fadd v1, v1, v13
-	WORD $0x4e2dd463 // fadd v3, v3, v13
-	WORD $0x4e2dd4a5 // fadd v5, v5, v13
-	WORD $0x4e2dd4e7 // fadd v7, v7, v13
-	WORD $0x4e2dd529 // fadd v9, v9, v13
-	WORD $0x4e2dd56b // fadd v11, v11, v13
-label72:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label73
-	FMOVQ 0(R6), F12
-	WORD $0x6e2cdc00 // fmul v0, v0, v12
-	WORD $0x6e2cdc42 // fmul v2, v2, v12
-	WORD $0x6e2cdc84 // fmul v4, v4, v12
-	WORD $0x6e2cdcc6 // fmul v6, v6, v12
-	WORD $0x6e2cdd08 // fmul v8, v8, v12
-	WORD $0x6e2cdd4a // fmul v10, v10, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e2ddc21 // fmul v1, v1, v13
-	WORD $0x6e2ddc63 // fmul v3, v3, v13
-	WORD $0x6e2ddca5 // fmul v5, v5, v13
-	WORD $0x6e2ddce7 // fmul v7, v7, v13
-	WORD $0x6e2ddd29 // fmul v9, v9, v13
-	WORD $0x6e2ddd6b // fmul v11, v11, v13
 label73:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label74
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -14483,8 +14492,42 @@ label73:
 	WORD $0x4e2dd529 // fadd v9, v9, v13
 	WORD $0x4e2dd56b // fadd v11, v11, v13
 label74:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label75
+	FMOVQ 0(R6), F12
+	WORD $0x6e2cdc00 // fmul v0, v0, v12
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	WORD $0x6e2cdc84 // fmul v4, v4, v12
+	WORD $0x6e2cdcc6 // fmul v6, v6, v12
+	WORD $0x6e2cdd08 // fmul v8, v8, v12
+	WORD $0x6e2cdd4a // fmul v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e2ddc21 // fmul v1, v1, v13
+	WORD $0x6e2ddc63 // fmul v3, v3, v13
+	WORD $0x6e2ddca5 // fmul v5, v5, v13
+	WORD $0x6e2ddce7 // fmul v7, v7, v13
+	WORD $0x6e2ddd29 // fmul v9, v9, v13
+	WORD $0x6e2ddd6b // fmul v11, v11, v13
+label75:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label76
+	FMOVQ 0(R6), F12
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2cd442 // fadd v2, v2, v12
+	WORD $0x4e2cd484 // fadd v4, v4, v12
+	WORD $0x4e2cd4c6 // fadd v6, v6, v12
+	WORD $0x4e2cd508 // fadd v8, v8, v12
+	WORD $0x4e2cd54a // fadd v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2dd463 // fadd v3, v3, v13
+	WORD $0x4e2dd4a5 // fadd v5, v5, v13
+	WORD $0x4e2dd4e7 // fadd v7, v7, v13
+	WORD $0x4e2dd529 // fadd v9, v9, v13
+	WORD $0x4e2dd56b // fadd v11, v11, v13
+label76:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label77
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e2cd400 // fadd v0, v0, v12
@@ -14516,9 +14559,9 @@ label74:
 	FMOVQ 16(R6), F12
 	WORD $0x4e2cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label75:
+label77:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label76
+	CBZ R6, label78
 	FMOVD Tiles_Min(R0), F12
 	FCVTDS F12, F12
 	VDUP V12.S[0], V12.S4
@@ -14549,9 +14592,10 @@ label75:
 	WORD $0x4eadf54a // fmin v10, v10, v13
 	WORD $0x4e2cf56b // fmax v11, v11, v12
 	WORD $0x4eadf56b // fmin v11, v11, v13
-label76:
+label78:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label77
+	CBZ R6, label79
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -14571,64 +14615,64 @@ label76:
 	FMOVQ F10, 0(R6)
 	FMOVQ F11, 16(R6)
 	ADD R7, R6
-label77:
-label68:
+label79:
+label69:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label78
+	CBZ R6, label80
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label79
+	CBZ R7, label81
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label79:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label80
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label80:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label81
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label81:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label82
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label82:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label83
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label83:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label84
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label84:
-label78:
-	CBNZ R6, label85
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label85
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label85:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label86
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label86:
+label80:
+	CBNZ R6, label87
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label88
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label86:
+label88:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label87
+	CBZ R9, label89
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label87:
+label89:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label88
+	CBZ R9, label90
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label88:
-label85:
+label90:
+label87:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -14881,9 +14925,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -14891,15 +14935,15 @@ label8:
 	WORD $0x4e32d421 // fadd v1, v1, v18
 	FMOVS 32(R7), F18
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $36, R7, R9
 	VLD1 (R9), V18.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $40, R7, R9
 	VLD1 (R9), V18.S[2]
-label20:
+label21:
 	WORD $0x4e32d442 // fadd v2, v2, v18
 	ADD R8, R7
 	FMOVQ 0(R7), F18
@@ -14908,15 +14952,15 @@ label20:
 	WORD $0x4e32d484 // fadd v4, v4, v18
 	FMOVS 32(R7), F18
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $36, R7, R9
 	VLD1 (R9), V18.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $40, R7, R9
 	VLD1 (R9), V18.S[2]
-label22:
+label23:
 	WORD $0x4e32d4a5 // fadd v5, v5, v18
 	ADD R8, R7
 	FMOVQ 0(R7), F18
@@ -14925,15 +14969,15 @@ label22:
 	WORD $0x4e32d4e7 // fadd v7, v7, v18
 	FMOVS 32(R7), F18
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $36, R7, R9
 	VLD1 (R9), V18.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $40, R7, R9
 	VLD1 (R9), V18.S[2]
-label24:
+label25:
 	WORD $0x4e32d508 // fadd v8, v8, v18
 	ADD R8, R7
 	FMOVQ 0(R7), F18
@@ -14942,15 +14986,15 @@ label24:
 	WORD $0x4e32d54a // fadd v10, v10, v18
 	FMOVS 32(R7), F18
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $36, R7, R9
 	VLD1 (R9), V18.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $40, R7, R9
 	VLD1 (R9), V18.S[2]
-label26:
+label27:
 	WORD $0x4e32d56b // fadd v11, v11, v18
 	ADD R8, R7
 	FMOVQ 0(R7), F18
@@ -14959,15 +15003,15 @@ label26:
 	WORD $0x4e32d5ad // fadd v13, v13, v18
 	FMOVS 32(R7), F18
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $36, R7, R9
 	VLD1 (R9), V18.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $40, R7, R9
 	VLD1 (R9), V18.S[2]
-label28:
+label29:
 	WORD $0x4e32d5ce // fadd v14, v14, v18
 	ADD R8, R7
 	FMOVQ 0(R7), F18
@@ -14976,21 +15020,21 @@ label28:
 	WORD $0x4e32d610 // fadd v16, v16, v18
 	FMOVS 32(R7), F18
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $36, R7, R9
 	VLD1 (R9), V18.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $40, R7, R9
 	VLD1 (R9), V18.S[2]
-label30:
+label31:
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	FMOVD Tiles_Scale(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -15012,9 +15056,9 @@ label17:
 	WORD $0x6e32ddef // fmul v15, v15, v18
 	WORD $0x6e32de10 // fmul v16, v16, v18
 	WORD $0x6e32de31 // fmul v17, v17, v18
-label31:
+label32:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label32
+	CBZ R6, label33
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	WORD $0x4e32d463 // fadd v3, v3, v18
@@ -15031,24 +15075,24 @@ label31:
 	WORD $0x4e33d610 // fadd v16, v16, v19
 	FMOVS 32(R6), F20
 	CMP $1, R4
-	BLE label33
+	BLE label34
 	ADD $36, R6, R7
 	VLD1 (R7), V20.S[1]
-label33:
+label34:
 	CMP $2, R4
-	BLE label34
+	BLE label35
 	ADD $40, R6, R7
 	VLD1 (R7), V20.S[2]
-label34:
+label35:
 	WORD $0x4e34d442 // fadd v2, v2, v20
 	WORD $0x4e34d4a5 // fadd v5, v5, v20
 	WORD $0x4e34d508 // fadd v8, v8, v20
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
-label32:
+label33:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	FMOVQ 0(R6), F18
 	WORD $0x6e32dc00 // fmul v0, v0, v18
 	WORD $0x6e32dc63 // fmul v3, v3, v18
@@ -15065,24 +15109,24 @@ label32:
 	WORD $0x6e33de10 // fmul v16, v16, v19
 	FMOVS 32(R6), F20
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $36, R6, R7
 	VLD1 (R7), V20.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $40, R6, R7
 	VLD1 (R7), V20.S[2]
-label37:
+label38:
 	WORD $0x6e34dc42 // fmul v2, v2, v20
 	WORD $0x6e34dca5 // fmul v5, v5, v20
 	WORD $0x6e34dd08 // fmul v8, v8, v20
 	WORD $0x6e34dd6b // fmul v11, v11, v20
 	WORD $0x6e34ddce // fmul v14, v14, v20
 	WORD $0x6e34de31 // fmul v17, v17, v20
-label35:
+label36:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label38
+	CBZ R6, label39
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
 	WORD $0x4e32d463 // fadd v3, v3, v18
@@ -15099,24 +15143,24 @@ label35:
 	WORD $0x4e33d610 // fadd v16, v16, v19
 	FMOVS 32(R6), F20
 	CMP $1, R4
-	BLE label39
+	BLE label40
 	ADD $36, R6, R7
 	VLD1 (R7), V20.S[1]
-label39:
+label40:
 	CMP $2, R4
-	BLE label40
+	BLE label41
 	ADD $40, R6, R7
 	VLD1 (R7), V20.S[2]
-label40:
+label41:
 	WORD $0x4e34d442 // fadd v2, v2, v20
 	WORD $0x4e34d4a5 // fadd v5, v5, v20
 	WORD $0x4e34d508 // fadd v8, v8, v20
 	WORD $0x4e34d56b // fadd v11, v11, v20
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
-label38:
+label39:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label41
+	CBZ R6, label42
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -15124,15 +15168,15 @@ label38:
 	WORD $0x4e32d421 // fadd v1, v1, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label43:
+label44:
 	WORD $0x4e32d442 // fadd v2, v2, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -15141,15 +15185,15 @@ label43:
 	WORD $0x4e32d484 // fadd v4, v4, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label45:
+label46:
 	WORD $0x4e32d4a5 // fadd v5, v5, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -15158,15 +15202,15 @@ label45:
 	WORD $0x4e32d4e7 // fadd v7, v7, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label47:
+label48:
 	WORD $0x4e32d508 // fadd v8, v8, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -15175,15 +15219,15 @@ label47:
 	WORD $0x4e32d54a // fadd v10, v10, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label49:
+label50:
 	WORD $0x4e32d56b // fadd v11, v11, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -15192,15 +15236,15 @@ label49:
 	WORD $0x4e32d5ad // fadd v13, v13, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label50
+	BLE label51
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label50:
+label51:
 	CMP $2, R4
-	BLE label51
+	BLE label52
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label51:
+label52:
 	WORD $0x4e32d5ce // fadd v14, v14, v18
 	ADD R7, R6
 	FMOVQ 0(R6), F18
@@ -15209,20 +15253,20 @@ label51:
 	WORD $0x4e32d610 // fadd v16, v16, v18
 	FMOVS 32(R6), F18
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $36, R6, R8
 	VLD1 (R8), V18.S[1]
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $40, R6, R8
 	VLD1 (R8), V18.S[2]
-label53:
+label54:
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R7, R6
-label41:
+label42:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label54
+	CBZ R6, label55
 	FMOVD Tiles_Min(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -15265,101 +15309,102 @@ label41:
 	WORD $0x4eb3f610 // fmin v16, v16, v19
 	WORD $0x4e32f631 // fmax v17, v17, v18
 	WORD $0x4eb3f631 // fmin v17, v17, v19
-label54:
+label55:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label55
+	CBZ R6, label56
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVS F2, 32(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label57
 	ADD $36, R6, R8
 	VST1 V2.S[1], (R8)
-label56:
+label57:
 	CMP $2, R4
-	BLE label57
+	BLE label58
 	ADD $40, R6, R8
 	VST1 V2.S[2], (R8)
-label57:
+label58:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ F4, 16(R6)
 	FMOVS F5, 32(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label59
 	ADD $36, R6, R8
 	VST1 V5.S[1], (R8)
-label58:
+label59:
 	CMP $2, R4
-	BLE label59
+	BLE label60
 	ADD $40, R6, R8
 	VST1 V5.S[2], (R8)
-label59:
+label60:
 	ADD R7, R6
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	FMOVS F8, 32(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label61
 	ADD $36, R6, R8
 	VST1 V8.S[1], (R8)
-label60:
+label61:
 	CMP $2, R4
-	BLE label61
+	BLE label62
 	ADD $40, R6, R8
 	VST1 V8.S[2], (R8)
-label61:
+label62:
 	ADD R7, R6
 	FMOVQ F9, 0(R6)
 	FMOVQ F10, 16(R6)
 	FMOVS F11, 32(R6)
 	CMP $1, R4
-	BLE label62
+	BLE label63
 	ADD $36, R6, R8
 	VST1 V11.S[1], (R8)
-label62:
+label63:
 	CMP $2, R4
-	BLE label63
+	BLE label64
 	ADD $40, R6, R8
 	VST1 V11.S[2], (R8)
-label63:
+label64:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVS F14, 32(R6)
 	CMP $1, R4
-	BLE label64
+	BLE label65
 	ADD $36, R6, R8
 	VST1 V14.S[1], (R8)
-label64:
+label65:
 	CMP $2, R4
-	BLE label65
+	BLE label66
 	ADD $40, R6, R8
 	VST1 V14.S[2], (R8)
-label65:
+label66:
 	ADD R7, R6
 	FMOVQ F15, 0(R6)
 	FMOVQ F16, 16(R6)
 	FMOVS F17, 32(R6)
 	CMP $1, R4
-	BLE label66
+	BLE label67
 	ADD $36, R6, R8
 	VST1 V17.S[1], (R8)
-label66:
+label67:
 	CMP $2, R4
-	BLE label67
+	BLE label68
 	ADD $40, R6, R8
 	VST1 V17.S[2], (R8)
-label67:
+label68:
 	ADD R7, R6
-label55:
+label56:
 label16:
-	CBNZ R4, label68
+	CBNZ R4, label69
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label69
+	CBZ R6, label71
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label70
+	CBZ R7, label72
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -15403,10 +15448,10 @@ label16:
 	FMOVQ 32(R7), F18
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R8, R7
-label70:
-label69:
+label72:
+label71:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label71
+	CBZ R6, label73
 	FMOVD Tiles_Scale(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -15428,56 +15473,8 @@ label69:
 	WORD $0x6e32ddef // fmul v15, v15, v18
 	WORD $0x6e32de10 // fmul v16, v16, v18
 	WORD $0x6e32de31 // fmul v17, v17, v18
-label71:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label72
-	FMOVQ 0(R6), F18
-	WORD $0x4e32d400 // fadd v0, v0, v18
-	WORD $0x4e32d463 // fadd v3, v3, v18
-	WORD $0x4e32d4c6 // fadd v6, v6, v18
-	WORD $0x4e32d529 // fadd v9, v9, v18
-	WORD $0x4e32d58c // fadd v12, v12, v18
-	WORD $0x4e32d5ef // fadd v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x4e33d421 // fadd v1, v1, v19
-	WORD $0x4e33d484 // fadd v4, v4, v19
-	WORD $0x4e33d4e7 // fadd v7, v7, v19
-	WORD $0x4e33d54a // fadd v10, v10, v19
-	WORD $0x4e33d5ad // fadd v13, v13, v19
-	WORD $0x4e33d610 // fadd v16, v16, v19
-	FMOVQ 32(R6), F20
-	WORD $0x4e34d442 // fadd v2, v2, v20
-	WORD $0x4e34d4a5 // fadd v5, v5, v20
-	WORD $0x4e34d508 // fadd v8, v8, v20
-	WORD $0x4e34d56b // fadd v11, v11, v20
-	WORD $0x4e34d5ce // fadd v14, v14, v20
-	WORD $0x4e34d631 // fadd v17, v17, v20
-label72:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label73
-	FMOVQ 0(R6), F18
-	WORD $0x6e32dc00 // fmul v0, v0, v18
-	WORD $0x6e32dc63 // fmul v3, v3, v18
-	WORD $0x6e32dcc6 // fmul v6, v6, v18
-	WORD $0x6e32dd29 // fmul v9, v9, v18
-	WORD $0x6e32dd8c // fmul v12, v12, v18
-	WORD $0x6e32ddef // fmul v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x6e33dc21 // fmul v1, v1, v19
-	WORD $0x6e33dc84 // fmul v4, v4, v19
-	WORD $0x6e33dce7 // fmul v7, v7, v19
-	WORD $0x6e33dd4a // fmul v10, v10, v19
-	WORD $0x6e33ddad // fmul v13, v13, v19
-	WORD $0x6e33de10 // fmul v16, v16, v19
-	FMOVQ 32(R6), F20
-	WORD $0x6e34dc42 // fmul v2, v2, v20
-	WORD $0x6e34dca5 // fmul v5, v5, v20
-	WORD $0x6e34dd08 // fmul v8, v8, v20
-	WORD $0x6e34dd6b // fmul v11, v11, v20
-	WORD $0x6e34ddce // fmul v14, v14, v20
-	WORD $0x6e34de31 // fmul v17, v17, v20
 label73:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label74
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -15501,8 +15498,56 @@ label73:
 	WORD $0x4e34d5ce // fadd v14, v14, v20
 	WORD $0x4e34d631 // fadd v17, v17, v20
 label74:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label75
+	FMOVQ 0(R6), F18
+	WORD $0x6e32dc00 // fmul v0, v0, v18
+	WORD $0x6e32dc63 // fmul v3, v3, v18
+	WORD $0x6e32dcc6 // fmul v6, v6, v18
+	WORD $0x6e32dd29 // fmul v9, v9, v18
+	WORD $0x6e32dd8c // fmul v12, v12, v18
+	WORD $0x6e32ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e33dc21 // fmul v1, v1, v19
+	WORD $0x6e33dc84 // fmul v4, v4, v19
+	WORD $0x6e33dce7 // fmul v7, v7, v19
+	WORD $0x6e33dd4a // fmul v10, v10, v19
+	WORD $0x6e33ddad // fmul v13, v13, v19
+	WORD $0x6e33de10 // fmul v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x6e34dc42 // fmul v2, v2, v20
+	WORD $0x6e34dca5 // fmul v5, v5, v20
+	WORD $0x6e34dd08 // fmul v8, v8, v20
+	WORD $0x6e34dd6b // fmul v11, v11, v20
+	WORD $0x6e34ddce // fmul v14, v14, v20
+	WORD $0x6e34de31 // fmul v17, v17, v20
+label75:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label76
+	FMOVQ 0(R6), F18
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	WORD $0x4e32d463 // fadd v3, v3, v18
+	WORD $0x4e32d4c6 // fadd v6, v6, v18
+	WORD $0x4e32d529 // fadd v9, v9, v18
+	WORD $0x4e32d58c // fadd v12, v12, v18
+	WORD $0x4e32d5ef // fadd v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x4e33d421 // fadd v1, v1, v19
+	WORD $0x4e33d484 // fadd v4, v4, v19
+	WORD $0x4e33d4e7 // fadd v7, v7, v19
+	WORD $0x4e33d54a // fadd v10, v10, v19
+	WORD $0x4e33d5ad // fadd v13, v13, v19
+	WORD $0x4e33d610 // fadd v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x4e34d442 // fadd v2, v2, v20
+	WORD $0x4e34d4a5 // fadd v5, v5, v20
+	WORD $0x4e34d508 // fadd v8, v8, v20
+	WORD $0x4e34d56b // fadd v11, v11, v20
+	WORD $0x4e34d5ce // fadd v14, v14, v20
+	WORD $0x4e34d631 // fadd v17, v17, v20
+label76:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label77
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e32d400 // fadd v0, v0, v18
@@ -15546,9 +15591,9 @@ label74:
 	FMOVQ 32(R6), F18
 	WORD $0x4e32d631 // fadd v17, v17, v18
 	ADD R7, R6
-label75:
+label77:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label76
+	CBZ R6, label78
 	FMOVD Tiles_Min(R0), F18
 	FCVTDS F18, F18
 	VDUP V18.S[0], V18.S4
@@ -15591,9 +15636,10 @@ label75:
 	WORD $0x4eb3f610 // fmin v16, v16, v19
 	WORD $0x4e32f631 // fmax v17, v17, v18
 	WORD $0x4eb3f631 // fmin v17, v17, v19
-label76:
+label78:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label77
+	CBZ R6, label79
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -15619,64 +15665,64 @@ label76:
 	FMOVQ F16, 16(R6)
 	FMOVQ F17, 32(R6)
 	ADD R7, R6
-label77:
-label68:
+label79:
+label69:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label78
+	CBZ R6, label80
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label79
+	CBZ R7, label81
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label79:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label80
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label80:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label81
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label81:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label82
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label82:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label83
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label83:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label84
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label84:
-label78:
-	CBNZ R6, label85
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label85
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label85:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label86
 	ADD $48, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_Addend(R0)
 label86:
+label80:
+	CBNZ R6, label87
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label88
+	ADD $48, R7
+	MOVD R7, Tiles_Table(R0)
+label88:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label87
+	CBZ R9, label89
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label87:
+label89:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label88
+	CBZ R9, label90
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label88:
-label85:
+label90:
+label87:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -15977,9 +16023,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -15989,15 +16035,15 @@ label8:
 	WORD $0x4e38d442 // fadd v2, v2, v24
 	FMOVS 48(R7), F24
 	CMP $1, R4
-	BLE label19
+	BLE label20
 	ADD $52, R7, R9
 	VLD1 (R9), V24.S[1]
-label19:
+label20:
 	CMP $2, R4
-	BLE label20
+	BLE label21
 	ADD $56, R7, R9
 	VLD1 (R9), V24.S[2]
-label20:
+label21:
 	WORD $0x4e38d463 // fadd v3, v3, v24
 	ADD R8, R7
 	FMOVQ 0(R7), F24
@@ -16008,15 +16054,15 @@ label20:
 	WORD $0x4e38d4c6 // fadd v6, v6, v24
 	FMOVS 48(R7), F24
 	CMP $1, R4
-	BLE label21
+	BLE label22
 	ADD $52, R7, R9
 	VLD1 (R9), V24.S[1]
-label21:
+label22:
 	CMP $2, R4
-	BLE label22
+	BLE label23
 	ADD $56, R7, R9
 	VLD1 (R9), V24.S[2]
-label22:
+label23:
 	WORD $0x4e38d4e7 // fadd v7, v7, v24
 	ADD R8, R7
 	FMOVQ 0(R7), F24
@@ -16027,15 +16073,15 @@ label22:
 	WORD $0x4e38d54a // fadd v10, v10, v24
 	FMOVS 48(R7), F24
 	CMP $1, R4
-	BLE label23
+	BLE label24
 	ADD $52, R7, R9
 	VLD1 (R9), V24.S[1]
-label23:
+label24:
 	CMP $2, R4
-	BLE label24
+	BLE label25
 	ADD $56, R7, R9
 	VLD1 (R9), V24.S[2]
-label24:
+label25:
 	WORD $0x4e38d56b // fadd v11, v11, v24
 	ADD R8, R7
 	FMOVQ 0(R7), F24
@@ -16046,15 +16092,15 @@ label24:
 	WORD $0x4e38d5ce // fadd v14, v14, v24
 	FMOVS 48(R7), F24
 	CMP $1, R4
-	BLE label25
+	BLE label26
 	ADD $52, R7, R9
 	VLD1 (R9), V24.S[1]
-label25:
+label26:
 	CMP $2, R4
-	BLE label26
+	BLE label27
 	ADD $56, R7, R9
 	VLD1 (R9), V24.S[2]
-label26:
+label27:
 	WORD $0x4e38d5ef // fadd v15, v15, v24
 	ADD R8, R7
 	FMOVQ 0(R7), F24
@@ -16065,15 +16111,15 @@ label26:
 	WORD $0x4e38d652 // fadd v18, v18, v24
 	FMOVS 48(R7), F24
 	CMP $1, R4
-	BLE label27
+	BLE label28
 	ADD $52, R7, R9
 	VLD1 (R9), V24.S[1]
-label27:
+label28:
 	CMP $2, R4
-	BLE label28
+	BLE label29
 	ADD $56, R7, R9
 	VLD1 (R9), V24.S[2]
-label28:
+label29:
 	WORD $0x4e38d673 // fadd v19, v19, v24
 	ADD R8, R7
 	FMOVQ 0(R7), F24
@@ -16084,21 +16130,21 @@ label28:
 	WORD $0x4e38d6d6 // fadd v22, v22, v24
 	FMOVS 48(R7), F24
 	CMP $1, R4
-	BLE label29
+	BLE label30
 	ADD $52, R7, R9
 	VLD1 (R9), V24.S[1]
-label29:
+label30:
 	CMP $2, R4
-	BLE label30
+	BLE label31
 	ADD $56, R7, R9
 	VLD1 (R9), V24.S[2]
-label30:
+label31:
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label31
+	CBZ R6, label32
 	FMOVD Tiles_Scale(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -16126,9 +16172,9 @@ label17:
 	WORD $0x6e38deb5 // fmul v21, v21, v24
 	WORD $0x6e38ded6 // fmul v22, v22, v24
 	WORD $0x6e38def7 // fmul v23, v23, v24
-label31:
+label32:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label32
+	CBZ R6, label33
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e38d484 // fadd v4, v4, v24
@@ -16152,24 +16198,24 @@ label31:
 	WORD $0x4e3ad6d6 // fadd v22, v22, v26
 	FMOVS 48(R6), F27
 	CMP $1, R4
-	BLE label33
+	BLE label34
 	ADD $52, R6, R7
 	VLD1 (R7), V27.S[1]
-label33:
+label34:
 	CMP $2, R4
-	BLE label34
+	BLE label35
 	ADD $56, R6, R7
 	VLD1 (R7), V27.S[2]
-label34:
+label35:
 	WORD $0x4e3bd463 // fadd v3, v3, v27
 	WORD $0x4e3bd4e7 // fadd v7, v7, v27
 	WORD $0x4e3bd56b // fadd v11, v11, v27
 	WORD $0x4e3bd5ef // fadd v15, v15, v27
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label32:
+label33:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label35
+	CBZ R6, label36
 	FMOVQ 0(R6), F24
 	WORD $0x6e38dc00 // fmul v0, v0, v24
 	WORD $0x6e38dc84 // fmul v4, v4, v24
@@ -16193,24 +16239,24 @@ label32:
 	WORD $0x6e3aded6 // fmul v22, v22, v26
 	FMOVS 48(R6), F27
 	CMP $1, R4
-	BLE label36
+	BLE label37
 	ADD $52, R6, R7
 	VLD1 (R7), V27.S[1]
-label36:
+label37:
 	CMP $2, R4
-	BLE label37
+	BLE label38
 	ADD $56, R6, R7
 	VLD1 (R7), V27.S[2]
-label37:
+label38:
 	WORD $0x6e3bdc63 // fmul v3, v3, v27
 	WORD $0x6e3bdce7 // fmul v7, v7, v27
 	WORD $0x6e3bdd6b // fmul v11, v11, v27
 	WORD $0x6e3bddef // fmul v15, v15, v27
 	WORD $0x6e3bde73 // fmul v19, v19, v27
 	WORD $0x6e3bdef7 // fmul v23, v23, v27
-label35:
+label36:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label38
+	CBZ R6, label39
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
 	WORD $0x4e38d484 // fadd v4, v4, v24
@@ -16234,24 +16280,24 @@ label35:
 	WORD $0x4e3ad6d6 // fadd v22, v22, v26
 	FMOVS 48(R6), F27
 	CMP $1, R4
-	BLE label39
+	BLE label40
 	ADD $52, R6, R7
 	VLD1 (R7), V27.S[1]
-label39:
+label40:
 	CMP $2, R4
-	BLE label40
+	BLE label41
 	ADD $56, R6, R7
 	VLD1 (R7), V27.S[2]
-label40:
+label41:
 	WORD $0x4e3bd463 // fadd v3, v3, v27
 	WORD $0x4e3bd4e7 // fadd v7, v7, v27
 	WORD $0x4e3bd56b // fadd v11, v11, v27
 	WORD $0x4e3bd5ef // fadd v15, v15, v27
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label38:
+label39:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label41
+	CBZ R6, label42
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -16261,15 +16307,15 @@ label38:
 	WORD $0x4e38d442 // fadd v2, v2, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label42
+	BLE label43
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label42:
+label43:
 	CMP $2, R4
-	BLE label43
+	BLE label44
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label43:
+label44:
 	WORD $0x4e38d463 // fadd v3, v3, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -16280,15 +16326,15 @@ label43:
 	WORD $0x4e38d4c6 // fadd v6, v6, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label44
+	BLE label45
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label44:
+label45:
 	CMP $2, R4
-	BLE label45
+	BLE label46
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label45:
+label46:
 	WORD $0x4e38d4e7 // fadd v7, v7, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -16299,15 +16345,15 @@ label45:
 	WORD $0x4e38d54a // fadd v10, v10, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label46
+	BLE label47
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label46:
+label47:
 	CMP $2, R4
-	BLE label47
+	BLE label48
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label47:
+label48:
 	WORD $0x4e38d56b // fadd v11, v11, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -16318,15 +16364,15 @@ label47:
 	WORD $0x4e38d5ce // fadd v14, v14, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label48
+	BLE label49
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label48:
+label49:
 	CMP $2, R4
-	BLE label49
+	BLE label50
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label49:
+label50:
 	WORD $0x4e38d5ef // fadd v15, v15, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -16337,15 +16383,15 @@ label49:
 	WORD $0x4e38d652 // fadd v18, v18, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label50
+	BLE label51
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label50:
+label51:
 	CMP $2, R4
-	BLE label51
+	BLE label52
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label51:
+label52:
 	WORD $0x4e38d673 // fadd v19, v19, v24
 	ADD R7, R6
 	FMOVQ 0(R6), F24
@@ -16356,20 +16402,20 @@ label51:
 	WORD $0x4e38d6d6 // fadd v22, v22, v24
 	FMOVS 48(R6), F24
 	CMP $1, R4
-	BLE label52
+	BLE label53
 	ADD $52, R6, R8
 	VLD1 (R8), V24.S[1]
-label52:
+label53:
 	CMP $2, R4
-	BLE label53
+	BLE label54
 	ADD $56, R6, R8
 	VLD1 (R8), V24.S[2]
-label53:
+label54:
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label41:
+label42:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label54
+	CBZ R6, label55
 	FMOVD Tiles_Min(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -16424,107 +16470,108 @@ label41:
 	WORD $0x4eb9f6d6 // fmin v22, v22, v25
 	WORD $0x4e38f6f7 // fmax v23, v23, v24
 	WORD $0x4eb9f6f7 // fmin v23, v23, v25
-label54:
+label55:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label55
+	CBZ R6, label56
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVS F3, 48(R6)
 	CMP $1, R4
-	BLE label56
+	BLE label57
 	ADD $52, R6, R8
 	VST1 V3.S[1], (R8)
-label56:
+label57:
 	CMP $2, R4
-	BLE label57
+	BLE label58
 	ADD $56, R6, R8
 	VST1 V3.S[2], (R8)
-label57:
+label58:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	FMOVQ F6, 32(R6)
 	FMOVS F7, 48(R6)
 	CMP $1, R4
-	BLE label58
+	BLE label59
 	ADD $52, R6, R8
 	VST1 V7.S[1], (R8)
-label58:
+label59:
 	CMP $2, R4
-	BLE label59
+	BLE label60
 	ADD $56, R6, R8
 	VST1 V7.S[2], (R8)
-label59:
+label60:
 	ADD R7, R6
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	FMOVQ F10, 32(R6)
 	FMOVS F11, 48(R6)
 	CMP $1, R4
-	BLE label60
+	BLE label61
 	ADD $52, R6, R8
 	VST1 V11.S[1], (R8)
-label60:
+label61:
 	CMP $2, R4
-	BLE label61
+	BLE label62
 	ADD $56, R6, R8
 	VST1 V11.S[2], (R8)
-label61:
+label62:
 	ADD R7, R6
 	FMOVQ F12, 0(R6)
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	FMOVS F15, 48(R6)
 	CMP $1, R4
-	BLE label62
+	BLE label63
 	ADD $52, R6, R8
 	VST1 V15.S[1], (R8)
-label62:
+label63:
 	CMP $2, R4
-	BLE label63
+	BLE label64
 	ADD $56, R6, R8
 	VST1 V15.S[2], (R8)
-label63:
+label64:
 	ADD R7, R6
 	FMOVQ F16, 0(R6)
 	FMOVQ F17, 16(R6)
 	FMOVQ F18, 32(R6)
 	FMOVS F19, 48(R6)
 	CMP $1, R4
-	BLE label64
+	BLE label65
 	ADD $52, R6, R8
 	VST1 V19.S[1], (R8)
-label64:
+label65:
 	CMP $2, R4
-	BLE label65
+	BLE label66
 	ADD $56, R6, R8
 	VST1 V19.S[2], (R8)
-label65:
+label66:
 	ADD R7, R6
 	FMOVQ F20, 0(R6)
 	FMOVQ F21, 16(R6)
 	FMOVQ F22, 32(R6)
 	FMOVS F23, 48(R6)
 	CMP $1, R4
-	BLE label66
+	BLE label67
 	ADD $52, R6, R8
 	VST1 V23.S[1], (R8)
-label66:
+label67:
 	CMP $2, R4
-	BLE label67
+	BLE label68
 	ADD $56, R6, R8
 	VST1 V23.S[2], (R8)
-label67:
+label68:
 	ADD R7, R6
-label55:
+label56:
 label16:
-	CBNZ R4, label68
+	CBNZ R4, label69
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label69
+	CBZ R6, label71
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label70
+	CBZ R7, label72
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -16580,10 +16627,10 @@ label16:
 	FMOVQ 48(R7), F24
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R8, R7
-label70:
-label69:
+label72:
+label71:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label71
+	CBZ R6, label73
 	FMOVD Tiles_Scale(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -16611,70 +16658,8 @@ label69:
 	WORD $0x6e38deb5 // fmul v21, v21, v24
 	WORD $0x6e38ded6 // fmul v22, v22, v24
 	WORD $0x6e38def7 // fmul v23, v23, v24
-label71:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label72
-	FMOVQ 0(R6), F24
-	WORD $0x4e38d400 // fadd v0, v0, v24
-	WORD $0x4e38d484 // fadd v4, v4, v24
-	WORD $0x4e38d508 // fadd v8, v8, v24
-	WORD $0x4e38d58c // fadd v12, v12, v24
-	WORD $0x4e38d610 // fadd v16, v16, v24
-	WORD $0x4e38d694 // fadd v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x4e39d421 // fadd v1, v1, v25
-	WORD $0x4e39d4a5 // fadd v5, v5, v25
-	WORD $0x4e39d529 // fadd v9, v9, v25
-	WORD $0x4e39d5ad // fadd v13, v13, v25
-	WORD $0x4e39d631 // fadd v17, v17, v25
-	WORD $0x4e39d6b5 // fadd v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x4e3ad442 // fadd v2, v2, v26
-	WORD $0x4e3ad4c6 // fadd v6, v6, v26
-	WORD $0x4e3ad54a // fadd v10, v10, v26
-	WORD $0x4e3ad5ce // fadd v14, v14, v26
-	WORD $0x4e3ad652 // fadd v18, v18, v26
-	WORD $0x4e3ad6d6 // fadd v22, v22, v26
-	FMOVQ 48(R6), F27
-	WORD $0x4e3bd463 // fadd v3, v3, v27
-	WORD $0x4e3bd4e7 // fadd v7, v7, v27
-	WORD $0x4e3bd56b // fadd v11, v11, v27
-	WORD $0x4e3bd5ef // fadd v15, v15, v27
-	WORD $0x4e3bd673 // fadd v19, v19, v27
-	WORD $0x4e3bd6f7 // fadd v23, v23, v27
-label72:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label73
-	FMOVQ 0(R6), F24
-	WORD $0x6e38dc00 // fmul v0, v0, v24
-	WORD $0x6e38dc84 // fmul v4, v4, v24
-	WORD $0x6e38dd08 // fmul v8, v8, v24
-	WORD $0x6e38dd8c // fmul v12, v12, v24
-	WORD $0x6e38de10 // fmul v16, v16, v24
-	WORD $0x6e38de94 // fmul v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x6e39dc21 // fmul v1, v1, v25
-	WORD $0x6e39dca5 // fmul v5, v5, v25
-	WORD $0x6e39dd29 // fmul v9, v9, v25
-	WORD $0x6e39ddad // fmul v13, v13, v25
-	WORD $0x6e39de31 // fmul v17, v17, v25
-	WORD $0x6e39deb5 // fmul v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x6e3adc42 // fmul v2, v2, v26
-	WORD $0x6e3adcc6 // fmul v6, v6, v26
-	WORD $0x6e3add4a // fmul v10, v10, v26
-	WORD $0x6e3addce // fmul v14, v14, v26
-	WORD $0x6e3ade52 // fmul v18, v18, v26
-	WORD $0x6e3aded6 // fmul v22, v22, v26
-	FMOVQ 48(R6), F27
-	WORD $0x6e3bdc63 // fmul v3, v3, v27
-	WORD $0x6e3bdce7 // fmul v7, v7, v27
-	WORD $0x6e3bdd6b // fmul v11, v11, v27
-	WORD $0x6e3bddef // fmul v15, v15, v27
-	WORD $0x6e3bde73 // fmul v19, v19, v27
-	WORD $0x6e3bdef7 // fmul v23, v23, v27
 label73:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label74
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -16705,8 +16690,70 @@ label73:
 	WORD $0x4e3bd673 // fadd v19, v19, v27
 	WORD $0x4e3bd6f7 // fadd v23, v23, v27
 label74:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label75
+	FMOVQ 0(R6), F24
+	WORD $0x6e38dc00 // fmul v0, v0, v24
+	WORD $0x6e38dc84 // fmul v4, v4, v24
+	WORD $0x6e38dd08 // fmul v8, v8, v24
+	WORD $0x6e38dd8c // fmul v12, v12, v24
+	WORD $0x6e38de10 // fmul v16, v16, v24
+	WORD $0x6e38de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e39dc21 // fmul v1, v1, v25
+	WORD $0x6e39dca5 // fmul v5, v5, v25
+	WORD $0x6e39dd29 // fmul v9, v9, v25
+	WORD $0x6e39ddad // fmul v13, v13, v25
+	WORD $0x6e39de31 // fmul v17, v17, v25
+	WORD $0x6e39deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e3adc42 // fmul v2, v2, v26
+	WORD $0x6e3adcc6 // fmul v6, v6, v26
+	WORD $0x6e3add4a // fmul v10, v10, v26
+	WORD $0x6e3addce // fmul v14, v14, v26
+	WORD $0x6e3ade52 // fmul v18, v18, v26
+	WORD $0x6e3aded6 // fmul v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x6e3bdc63 // fmul v3, v3, v27
+	WORD $0x6e3bdce7 // fmul v7, v7, v27
+	WORD $0x6e3bdd6b // fmul v11, v11, v27
+	WORD $0x6e3bddef // fmul v15, v15, v27
+	WORD $0x6e3bde73 // fmul v19, v19, v27
+	WORD $0x6e3bdef7 // fmul v23, v23, v27
+label75:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label76
+	FMOVQ 0(R6), F24
+	WORD $0x4e38d400 // fadd v0, v0, v24
+	WORD $0x4e38d484 // fadd v4, v4, v24
+	WORD $0x4e38d508 // fadd v8, v8, v24
+	WORD $0x4e38d58c // fadd v12, v12, v24
+	WORD $0x4e38d610 // fadd v16, v16, v24
+	WORD $0x4e38d694 // fadd v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x4e39d421 // fadd v1, v1, v25
+	WORD $0x4e39d4a5 // fadd v5, v5, v25
+	WORD $0x4e39d529 // fadd v9, v9, v25
+	WORD $0x4e39d5ad // fadd v13, v13, v25
+	WORD $0x4e39d631 // fadd v17, v17, v25
+	WORD $0x4e39d6b5 // fadd v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x4e3ad442 // fadd v2, v2, v26
+	WORD $0x4e3ad4c6 // fadd v6, v6, v26
+	WORD $0x4e3ad54a // fadd v10, v10, v26
+	WORD $0x4e3ad5ce // fadd v14, v14, v26
+	WORD $0x4e3ad652 // fadd v18, v18, v26
+	WORD $0x4e3ad6d6 // fadd v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x4e3bd463 // fadd v3, v3, v27
+	WORD $0x4e3bd4e7 // fadd v7, v7, v27
+	WORD $0x4e3bd56b // fadd v11, v11, v27
+	WORD $0x4e3bd5ef // fadd v15, v15, v27
+	WORD $0x4e3bd673 // fadd v19, v19, v27
+	WORD $0x4e3bd6f7 // fadd v23, v23, v27
+label76:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label77
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e38d400 // fadd v0, v0, v24
@@ -16762,9 +16809,9 @@ label74:
 	FMOVQ 48(R6), F24
 	WORD $0x4e38d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label75:
+label77:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label76
+	CBZ R6, label78
 	FMOVD Tiles_Min(R0), F24
 	FCVTDS F24, F24
 	VDUP V24.S[0], V24.S4
@@ -16819,9 +16866,10 @@ label75:
 	WORD $0x4eb9f6d6 // fmin v22, v22, v25
 	WORD $0x4e38f6f7 // fmax v23, v23, v24
 	WORD $0x4eb9f6f7 // fmin v23, v23, v25
-label76:
+label78:
+label70:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label77
+	CBZ R6, label79
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -16853,64 +16901,64 @@ label76:
 	FMOVQ F22, 32(R6)
 	FMOVQ F23, 48(R6)
 	ADD R7, R6
-label77:
-label68:
+label79:
+label69:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label78
+	CBZ R6, label80
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label79
+	CBZ R7, label81
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label79:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label80
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label80:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label81
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label81:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label82
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label82:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label83
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label83:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label84
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label84:
-label78:
-	CBNZ R6, label85
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label85
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label85:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label86
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label86:
+label80:
+	CBNZ R6, label87
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label88
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label86:
+label88:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label87
+	CBZ R9, label89
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label87:
+label89:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label88
+	CBZ R9, label90
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label88:
-label85:
+label90:
+label87:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17331,170 +17379,172 @@ label8:
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0, v0, v1
-label19:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
-	FMOVD 0(R6), F1
-	WORD $0x4e61d400 // fadd v0, v0, v1
 label20:
-	MOVD Tiles_Scales(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label21
 	FMOVD 0(R6), F1
-	WORD $0x6e61dc00 // fmul v0, v0, v1
+	WORD $0x4e61d400 // fadd v0, v0, v1
 label21:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label22
 	FMOVD 0(R6), F1
-	WORD $0x4e61d400 // fadd v0, v0, v1
+	WORD $0x6e61dc00 // fmul v0, v0, v1
 label22:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Bias(R0), R6
 	CBZ R6, label23
+	FMOVD 0(R6), F1
+	WORD $0x4e61d400 // fadd v0, v0, v1
+label23:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD Tiles_Max(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x4e61f400 // fmax v0, v0, v1
 	WORD $0x4ee2f400 // fmin v0, v0, v2
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F1
 	VDUP V1.D[0], V1.D2
 	WORD $0x6e61dc00 // fmul v0, v0, v1
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F1
-	WORD $0x4e61d400 // fadd v0, v0, v1
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F1
-	WORD $0x6e61dc00 // fmul v0, v0, v1
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F1
+	WORD $0x6e61dc00 // fmul v0, v0, v1
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F1
+	WORD $0x4e61d400 // fadd v0, v0, v1
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F1
 	WORD $0x4e61d400 // fadd v0, v0, v1
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F1
 	VDUP V1.D[0], V1.D2
 	FMOVD Tiles_Max(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x4e61f400 // fmax v0, v0, v1
 	WORD $0x4ee2f400 // fmin v0, v0, v2
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17598,56 +17648,56 @@ label8:
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R7), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	FMOVD 16(R6), F3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVD 16(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -17656,67 +17706,68 @@ label23:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R7), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F2
-	WORD $0x4e62d400 // fadd v0, v0, v2
-	FMOVQ 16(R6), F3
-	WORD $0x4e63d421 // fadd v1, v1, v3
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F2
-	WORD $0x6e62dc00 // fmul v0, v0, v2
-	FMOVQ 16(R6), F3
-	WORD $0x6e63dc21 // fmul v1, v1, v3
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	FMOVQ 16(R6), F3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	FMOVQ 16(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -17725,71 +17776,72 @@ label33:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -17904,9 +17956,9 @@ label8:
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -17915,45 +17967,45 @@ label8:
 	FMOVD 32(R7), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVD 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F3
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	FMOVD 32(R6), F5
 	WORD $0x6e65dc42 // fmul v2, v2, v5
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	FMOVD 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -17962,9 +18014,9 @@ label22:
 	FMOVD 32(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -17975,21 +18027,22 @@ label23:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVD F2, 32(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -17998,35 +18051,17 @@ label16:
 	FMOVQ 32(R7), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F3
-	WORD $0x4e63d400 // fadd v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x4e64d421 // fadd v1, v1, v4
-	FMOVQ 32(R6), F5
-	WORD $0x4e65d442 // fadd v2, v2, v5
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F3
-	WORD $0x6e63dc00 // fmul v0, v0, v3
-	FMOVQ 16(R6), F4
-	WORD $0x6e64dc21 // fmul v1, v1, v4
-	FMOVQ 32(R6), F5
-	WORD $0x6e65dc42 // fmul v2, v2, v5
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -18035,8 +18070,26 @@ label31:
 	FMOVQ 32(R6), F5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	FMOVQ 16(R6), F4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	FMOVQ 32(R6), F5
+	WORD $0x4e65d442 // fadd v2, v2, v5
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -18045,9 +18098,9 @@ label32:
 	FMOVQ 32(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -18058,72 +18111,73 @@ label33:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18249,9 +18303,9 @@ label8:
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -18262,19 +18316,19 @@ label8:
 	FMOVD 48(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -18283,9 +18337,9 @@ label19:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVD 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F4
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -18294,9 +18348,9 @@ label20:
 	WORD $0x6e66dc42 // fmul v2, v2, v6
 	FMOVD 48(R6), F7
 	WORD $0x6e67dc63 // fmul v3, v3, v7
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	FMOVQ 16(R6), F5
@@ -18305,9 +18359,9 @@ label21:
 	WORD $0x4e66d442 // fadd v2, v2, v6
 	FMOVD 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -18318,9 +18372,9 @@ label22:
 	FMOVD 48(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -18333,22 +18387,23 @@ label23:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVD F3, 48(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -18359,40 +18414,18 @@ label16:
 	FMOVQ 48(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F4
-	WORD $0x4e64d400 // fadd v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x4e65d421 // fadd v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x4e66d442 // fadd v2, v2, v6
-	FMOVQ 48(R6), F7
-	WORD $0x4e67d463 // fadd v3, v3, v7
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F4
-	WORD $0x6e64dc00 // fmul v0, v0, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e65dc21 // fmul v1, v1, v5
-	FMOVQ 32(R6), F6
-	WORD $0x6e66dc42 // fmul v2, v2, v6
-	FMOVQ 48(R6), F7
-	WORD $0x6e67dc63 // fmul v3, v3, v7
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -18403,8 +18436,30 @@ label31:
 	FMOVQ 48(R6), F7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	FMOVQ 32(R6), F6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	FMOVQ 48(R6), F7
+	WORD $0x4e67d463 // fadd v3, v3, v7
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -18415,9 +18470,9 @@ label32:
 	FMOVQ 48(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -18430,73 +18485,74 @@ label33:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
 	FMOVQ F2, 32(R6)
 	FMOVQ F3, 48(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $8, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $1, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18601,9 +18657,9 @@ label8:
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -18611,35 +18667,35 @@ label8:
 	FMOVD 0(R7), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVD 0(R6), F2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -18647,9 +18703,9 @@ label22:
 	FMOVD 0(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -18658,21 +18714,22 @@ label23:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
 	FMOVD F1, 0(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -18680,35 +18737,35 @@ label16:
 	FMOVQ 0(R7), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F2
 	VDUP V2.D[0], V2.D2
 	WORD $0x6e62dc00 // fmul v0, v0, v2
 	WORD $0x6e62dc21 // fmul v1, v1, v2
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F2
-	WORD $0x4e62d400 // fadd v0, v0, v2
-	WORD $0x4e62d421 // fadd v1, v1, v2
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F2
-	WORD $0x6e62dc00 // fmul v0, v0, v2
-	WORD $0x6e62dc21 // fmul v1, v1, v2
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F2
+	WORD $0x6e62dc00 // fmul v0, v0, v2
+	WORD $0x6e62dc21 // fmul v1, v1, v2
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F2
+	WORD $0x4e62d400 // fadd v0, v0, v2
+	WORD $0x4e62d421 // fadd v1, v1, v2
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d400 // fadd v0, v0, v2
@@ -18716,9 +18773,9 @@ label32:
 	FMOVQ 0(R6), F2
 	WORD $0x4e62d421 // fadd v1, v1, v2
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F2
 	VDUP V2.D[0], V2.D2
 	FMOVD Tiles_Max(R0), F3
@@ -18727,72 +18784,73 @@ label33:
 	WORD $0x4ee3f400 // fmin v0, v0, v3
 	WORD $0x4e62f421 // fmax v1, v1, v2
 	WORD $0x4ee3f421 // fmin v1, v1, v3
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
 	FMOVQ F1, 0(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
 	ADD $16, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_Addend(R0)
 label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
+	ADD $16, R7
+	MOVD R7, Tiles_Table(R0)
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -18915,9 +18973,9 @@ label8:
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -18929,46 +18987,46 @@ label8:
 	FMOVD 16(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVD 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F4
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	FMOVD 16(R6), F5
 	WORD $0x6e65dc21 // fmul v1, v1, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	FMOVD 16(R6), F5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -18980,9 +19038,9 @@ label22:
 	FMOVD 16(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -18995,9 +19053,10 @@ label23:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -19005,13 +19064,13 @@ label24:
 	FMOVQ F2, 0(R6)
 	FMOVD F3, 16(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -19023,36 +19082,18 @@ label16:
 	FMOVQ 16(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F4
-	WORD $0x4e64d400 // fadd v0, v0, v4
-	WORD $0x4e64d442 // fadd v2, v2, v4
-	FMOVQ 16(R6), F5
-	WORD $0x4e65d421 // fadd v1, v1, v5
-	WORD $0x4e65d463 // fadd v3, v3, v5
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F4
-	WORD $0x6e64dc00 // fmul v0, v0, v4
-	WORD $0x6e64dc42 // fmul v2, v2, v4
-	FMOVQ 16(R6), F5
-	WORD $0x6e65dc21 // fmul v1, v1, v5
-	WORD $0x6e65dc63 // fmul v3, v3, v5
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -19061,8 +19102,26 @@ label31:
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	FMOVQ 16(R6), F5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	WORD $0x4e65d463 // fadd v3, v3, v5
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -19074,9 +19133,9 @@ label32:
 	FMOVQ 16(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -19089,9 +19148,10 @@ label33:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19099,64 +19159,64 @@ label34:
 	FMOVQ F2, 0(R6)
 	FMOVQ F3, 16(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -19297,9 +19357,9 @@ label8:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19315,10 +19375,10 @@ label8:
 	FMOVD 32(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -19327,9 +19387,9 @@ label17:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -19339,9 +19399,9 @@ label19:
 	FMOVD 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F6
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc63 // fmul v3, v3, v6
@@ -19351,9 +19411,9 @@ label20:
 	FMOVD 32(R6), F8
 	WORD $0x6e68dc42 // fmul v2, v2, v8
 	WORD $0x6e68dca5 // fmul v5, v5, v8
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d463 // fadd v3, v3, v6
@@ -19363,9 +19423,9 @@ label21:
 	FMOVD 32(R6), F8
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19381,9 +19441,9 @@ label22:
 	FMOVD 32(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -19400,9 +19460,10 @@ label23:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19412,13 +19473,13 @@ label24:
 	FMOVQ F4, 16(R6)
 	FMOVD F5, 32(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19434,10 +19495,10 @@ label16:
 	FMOVQ 32(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -19446,32 +19507,8 @@ label27:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F6
-	WORD $0x4e66d400 // fadd v0, v0, v6
-	WORD $0x4e66d463 // fadd v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x4e67d421 // fadd v1, v1, v7
-	WORD $0x4e67d484 // fadd v4, v4, v7
-	FMOVQ 32(R6), F8
-	WORD $0x4e68d442 // fadd v2, v2, v8
-	WORD $0x4e68d4a5 // fadd v5, v5, v8
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F6
-	WORD $0x6e66dc00 // fmul v0, v0, v6
-	WORD $0x6e66dc63 // fmul v3, v3, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e67dc21 // fmul v1, v1, v7
-	WORD $0x6e67dc84 // fmul v4, v4, v7
-	FMOVQ 32(R6), F8
-	WORD $0x6e68dc42 // fmul v2, v2, v8
-	WORD $0x6e68dca5 // fmul v5, v5, v8
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19483,8 +19520,32 @@ label31:
 	WORD $0x4e68d442 // fadd v2, v2, v8
 	WORD $0x4e68d4a5 // fadd v5, v5, v8
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc84 // fmul v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dca5 // fmul v5, v5, v8
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e67d421 // fadd v1, v1, v7
+	WORD $0x4e67d484 // fadd v4, v4, v7
+	FMOVQ 32(R6), F8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	WORD $0x4e68d4a5 // fadd v5, v5, v8
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -19500,9 +19561,9 @@ label32:
 	FMOVQ 32(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -19519,9 +19580,10 @@ label33:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19531,64 +19593,64 @@ label34:
 	FMOVQ F4, 16(R6)
 	FMOVQ F5, 32(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -19747,9 +19809,9 @@ label8:
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -19769,10 +19831,10 @@ label8:
 	FMOVD 48(R7), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -19783,9 +19845,9 @@ label17:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -19798,9 +19860,9 @@ label19:
 	FMOVD 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F8
 	WORD $0x6e68dc00 // fmul v0, v0, v8
 	WORD $0x6e68dc84 // fmul v4, v4, v8
@@ -19813,9 +19875,9 @@ label20:
 	FMOVD 48(R6), F11
 	WORD $0x6e6bdc63 // fmul v3, v3, v11
 	WORD $0x6e6bdce7 // fmul v7, v7, v11
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d484 // fadd v4, v4, v8
@@ -19828,9 +19890,9 @@ label21:
 	FMOVD 48(R6), F11
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -19850,9 +19912,9 @@ label22:
 	FMOVD 48(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -19873,9 +19935,10 @@ label23:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -19887,13 +19950,13 @@ label24:
 	FMOVQ F6, 32(R6)
 	FMOVD F7, 48(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -19913,10 +19976,10 @@ label16:
 	FMOVQ 48(R7), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -19927,38 +19990,8 @@ label27:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F8
-	WORD $0x4e68d400 // fadd v0, v0, v8
-	WORD $0x4e68d484 // fadd v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x4e69d421 // fadd v1, v1, v9
-	WORD $0x4e69d4a5 // fadd v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x4e6ad442 // fadd v2, v2, v10
-	WORD $0x4e6ad4c6 // fadd v6, v6, v10
-	FMOVQ 48(R6), F11
-	WORD $0x4e6bd463 // fadd v3, v3, v11
-	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F8
-	WORD $0x6e68dc00 // fmul v0, v0, v8
-	WORD $0x6e68dc84 // fmul v4, v4, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e69dc21 // fmul v1, v1, v9
-	WORD $0x6e69dca5 // fmul v5, v5, v9
-	FMOVQ 32(R6), F10
-	WORD $0x6e6adc42 // fmul v2, v2, v10
-	WORD $0x6e6adcc6 // fmul v6, v6, v10
-	FMOVQ 48(R6), F11
-	WORD $0x6e6bdc63 // fmul v3, v3, v11
-	WORD $0x6e6bdce7 // fmul v7, v7, v11
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -19973,8 +20006,38 @@ label31:
 	WORD $0x4e6bd463 // fadd v3, v3, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e69d421 // fadd v1, v1, v9
+	WORD $0x4e69d4a5 // fadd v5, v5, v9
+	FMOVQ 32(R6), F10
+	WORD $0x4e6ad442 // fadd v2, v2, v10
+	WORD $0x4e6ad4c6 // fadd v6, v6, v10
+	FMOVQ 48(R6), F11
+	WORD $0x4e6bd463 // fadd v3, v3, v11
+	WORD $0x4e6bd4e7 // fadd v7, v7, v11
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -19994,9 +20057,9 @@ label32:
 	FMOVQ 48(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -20017,9 +20080,10 @@ label33:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -20031,64 +20095,64 @@ label34:
 	FMOVQ F6, 32(R6)
 	FMOVQ F7, 48(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $16, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $2, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -20205,9 +20269,9 @@ label8:
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -20218,39 +20282,39 @@ label8:
 	FMOVD 0(R7), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVD 0(R6), F3
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -20261,9 +20325,9 @@ label22:
 	FMOVD 0(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -20274,9 +20338,10 @@ label23:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -20284,13 +20349,13 @@ label24:
 	ADD R7, R6
 	FMOVD F2, 0(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -20301,39 +20366,39 @@ label16:
 	FMOVQ 0(R7), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F3
 	VDUP V3.D[0], V3.D2
 	WORD $0x6e63dc00 // fmul v0, v0, v3
 	WORD $0x6e63dc21 // fmul v1, v1, v3
 	WORD $0x6e63dc42 // fmul v2, v2, v3
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F3
-	WORD $0x4e63d400 // fadd v0, v0, v3
-	WORD $0x4e63d421 // fadd v1, v1, v3
-	WORD $0x4e63d442 // fadd v2, v2, v3
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F3
-	WORD $0x6e63dc00 // fmul v0, v0, v3
-	WORD $0x6e63dc21 // fmul v1, v1, v3
-	WORD $0x6e63dc42 // fmul v2, v2, v3
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
 	WORD $0x4e63d421 // fadd v1, v1, v3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F3
+	WORD $0x6e63dc00 // fmul v0, v0, v3
+	WORD $0x6e63dc21 // fmul v1, v1, v3
+	WORD $0x6e63dc42 // fmul v2, v2, v3
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F3
+	WORD $0x4e63d400 // fadd v0, v0, v3
+	WORD $0x4e63d421 // fadd v1, v1, v3
+	WORD $0x4e63d442 // fadd v2, v2, v3
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d400 // fadd v0, v0, v3
@@ -20344,9 +20409,9 @@ label32:
 	FMOVQ 0(R6), F3
 	WORD $0x4e63d442 // fadd v2, v2, v3
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F3
 	VDUP V3.D[0], V3.D2
 	FMOVD Tiles_Max(R0), F4
@@ -20357,9 +20422,10 @@ label33:
 	WORD $0x4ee4f421 // fmin v1, v1, v4
 	WORD $0x4e63f442 // fmax v2, v2, v3
 	WORD $0x4ee4f442 // fmin v2, v2, v4
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -20367,64 +20433,64 @@ label34:
 	ADD R7, R6
 	FMOVQ F2, 0(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -20566,9 +20632,9 @@ label8:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -20585,10 +20651,10 @@ label8:
 	FMOVD 16(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -20597,9 +20663,9 @@ label17:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -20608,9 +20674,9 @@ label19:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F6
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc42 // fmul v2, v2, v6
@@ -20619,9 +20685,9 @@ label20:
 	WORD $0x6e67dc21 // fmul v1, v1, v7
 	WORD $0x6e67dc63 // fmul v3, v3, v7
 	WORD $0x6e67dca5 // fmul v5, v5, v7
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d442 // fadd v2, v2, v6
@@ -20630,9 +20696,9 @@ label21:
 	WORD $0x4e67d421 // fadd v1, v1, v7
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -20649,9 +20715,9 @@ label22:
 	FMOVD 16(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -20668,9 +20734,10 @@ label23:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -20681,13 +20748,13 @@ label24:
 	FMOVQ F4, 0(R6)
 	FMOVD F5, 16(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -20704,10 +20771,10 @@ label16:
 	FMOVQ 16(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -20716,30 +20783,8 @@ label27:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F6
-	WORD $0x4e66d400 // fadd v0, v0, v6
-	WORD $0x4e66d442 // fadd v2, v2, v6
-	WORD $0x4e66d484 // fadd v4, v4, v6
-	FMOVQ 16(R6), F7
-	WORD $0x4e67d421 // fadd v1, v1, v7
-	WORD $0x4e67d463 // fadd v3, v3, v7
-	WORD $0x4e67d4a5 // fadd v5, v5, v7
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F6
-	WORD $0x6e66dc00 // fmul v0, v0, v6
-	WORD $0x6e66dc42 // fmul v2, v2, v6
-	WORD $0x6e66dc84 // fmul v4, v4, v6
-	FMOVQ 16(R6), F7
-	WORD $0x6e67dc21 // fmul v1, v1, v7
-	WORD $0x6e67dc63 // fmul v3, v3, v7
-	WORD $0x6e67dca5 // fmul v5, v5, v7
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -20750,8 +20795,30 @@ label31:
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	WORD $0x4e67d4a5 // fadd v5, v5, v7
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x6e67dc21 // fmul v1, v1, v7
+	WORD $0x6e67dc63 // fmul v3, v3, v7
+	WORD $0x6e67dca5 // fmul v5, v5, v7
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	FMOVQ 16(R6), F7
+	WORD $0x4e67d421 // fadd v1, v1, v7
+	WORD $0x4e67d463 // fadd v3, v3, v7
+	WORD $0x4e67d4a5 // fadd v5, v5, v7
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -20768,9 +20835,9 @@ label32:
 	FMOVQ 16(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -20787,9 +20854,10 @@ label33:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -20800,64 +20868,64 @@ label34:
 	FMOVQ F4, 0(R6)
 	FMOVQ F5, 16(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -21006,9 +21074,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -21031,10 +21099,10 @@ label8:
 	FMOVD 32(R7), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F9
 	VDUP V9.D[0], V9.D2
 	WORD $0x6e69dc00 // fmul v0, v0, v9
@@ -21046,9 +21114,9 @@ label17:
 	WORD $0x6e69dcc6 // fmul v6, v6, v9
 	WORD $0x6e69dce7 // fmul v7, v7, v9
 	WORD $0x6e69dd08 // fmul v8, v8, v9
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -21061,9 +21129,9 @@ label19:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F9
 	WORD $0x6e69dc00 // fmul v0, v0, v9
 	WORD $0x6e69dc63 // fmul v3, v3, v9
@@ -21076,9 +21144,9 @@ label20:
 	WORD $0x6e6bdc42 // fmul v2, v2, v11
 	WORD $0x6e6bdca5 // fmul v5, v5, v11
 	WORD $0x6e6bdd08 // fmul v8, v8, v11
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
 	WORD $0x4e69d463 // fadd v3, v3, v9
@@ -21091,9 +21159,9 @@ label21:
 	WORD $0x4e6bd442 // fadd v2, v2, v11
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -21116,9 +21184,9 @@ label22:
 	FMOVD 32(R6), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F9
 	VDUP V9.D[0], V9.D2
 	FMOVD Tiles_Max(R0), F10
@@ -21141,9 +21209,10 @@ label23:
 	WORD $0x4eeaf4e7 // fmin v7, v7, v10
 	WORD $0x4e69f508 // fmax v8, v8, v9
 	WORD $0x4eeaf508 // fmin v8, v8, v10
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -21157,13 +21226,13 @@ label24:
 	FMOVQ F7, 16(R6)
 	FMOVD F8, 32(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -21186,10 +21255,10 @@ label16:
 	FMOVQ 32(R7), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F9
 	VDUP V9.D[0], V9.D2
 	WORD $0x6e69dc00 // fmul v0, v0, v9
@@ -21201,38 +21270,8 @@ label27:
 	WORD $0x6e69dcc6 // fmul v6, v6, v9
 	WORD $0x6e69dce7 // fmul v7, v7, v9
 	WORD $0x6e69dd08 // fmul v8, v8, v9
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F9
-	WORD $0x4e69d400 // fadd v0, v0, v9
-	WORD $0x4e69d463 // fadd v3, v3, v9
-	WORD $0x4e69d4c6 // fadd v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x4e6ad421 // fadd v1, v1, v10
-	WORD $0x4e6ad484 // fadd v4, v4, v10
-	WORD $0x4e6ad4e7 // fadd v7, v7, v10
-	FMOVQ 32(R6), F11
-	WORD $0x4e6bd442 // fadd v2, v2, v11
-	WORD $0x4e6bd4a5 // fadd v5, v5, v11
-	WORD $0x4e6bd508 // fadd v8, v8, v11
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F9
-	WORD $0x6e69dc00 // fmul v0, v0, v9
-	WORD $0x6e69dc63 // fmul v3, v3, v9
-	WORD $0x6e69dcc6 // fmul v6, v6, v9
-	FMOVQ 16(R6), F10
-	WORD $0x6e6adc21 // fmul v1, v1, v10
-	WORD $0x6e6adc84 // fmul v4, v4, v10
-	WORD $0x6e6adce7 // fmul v7, v7, v10
-	FMOVQ 32(R6), F11
-	WORD $0x6e6bdc42 // fmul v2, v2, v11
-	WORD $0x6e6bdca5 // fmul v5, v5, v11
-	WORD $0x6e6bdd08 // fmul v8, v8, v11
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -21247,8 +21286,38 @@ label31:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd508 // fadd v8, v8, v11
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F9
+	WORD $0x6e69dc00 // fmul v0, v0, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dcc6 // fmul v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x6e6adc21 // fmul v1, v1, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adce7 // fmul v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x6e6bdc42 // fmul v2, v2, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdd08 // fmul v8, v8, v11
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F9
+	WORD $0x4e69d400 // fadd v0, v0, v9
+	WORD $0x4e69d463 // fadd v3, v3, v9
+	WORD $0x4e69d4c6 // fadd v6, v6, v9
+	FMOVQ 16(R6), F10
+	WORD $0x4e6ad421 // fadd v1, v1, v10
+	WORD $0x4e6ad484 // fadd v4, v4, v10
+	WORD $0x4e6ad4e7 // fadd v7, v7, v10
+	FMOVQ 32(R6), F11
+	WORD $0x4e6bd442 // fadd v2, v2, v11
+	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	WORD $0x4e6bd508 // fadd v8, v8, v11
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F9
 	WORD $0x4e69d400 // fadd v0, v0, v9
@@ -21271,9 +21340,9 @@ label32:
 	FMOVQ 32(R6), F9
 	WORD $0x4e69d508 // fadd v8, v8, v9
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F9
 	VDUP V9.D[0], V9.D2
 	FMOVD Tiles_Max(R0), F10
@@ -21296,9 +21365,10 @@ label33:
 	WORD $0x4eeaf4e7 // fmin v7, v7, v10
 	WORD $0x4e69f508 // fmax v8, v8, v9
 	WORD $0x4eeaf508 // fmin v8, v8, v10
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -21312,64 +21382,64 @@ label34:
 	FMOVQ F7, 16(R6)
 	FMOVQ F8, 32(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -21537,9 +21607,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -21568,10 +21638,10 @@ label8:
 	FMOVD 48(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -21586,9 +21656,9 @@ label17:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -21605,9 +21675,9 @@ label19:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F12
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
 	WORD $0x6e6cdc84 // fmul v4, v4, v12
@@ -21624,9 +21694,9 @@ label20:
 	WORD $0x6e6fdc63 // fmul v3, v3, v15
 	WORD $0x6e6fdce7 // fmul v7, v7, v15
 	WORD $0x6e6fdd6b // fmul v11, v11, v15
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd484 // fadd v4, v4, v12
@@ -21643,9 +21713,9 @@ label21:
 	WORD $0x4e6fd463 // fadd v3, v3, v15
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -21674,9 +21744,9 @@ label22:
 	FMOVD 48(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -21705,9 +21775,10 @@ label23:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -21724,13 +21795,13 @@ label24:
 	FMOVQ F10, 32(R6)
 	FMOVD F11, 48(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -21759,10 +21830,10 @@ label16:
 	FMOVQ 48(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -21777,46 +21848,8 @@ label27:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F12
-	WORD $0x4e6cd400 // fadd v0, v0, v12
-	WORD $0x4e6cd484 // fadd v4, v4, v12
-	WORD $0x4e6cd508 // fadd v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x4e6dd421 // fadd v1, v1, v13
-	WORD $0x4e6dd4a5 // fadd v5, v5, v13
-	WORD $0x4e6dd529 // fadd v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x4e6ed442 // fadd v2, v2, v14
-	WORD $0x4e6ed4c6 // fadd v6, v6, v14
-	WORD $0x4e6ed54a // fadd v10, v10, v14
-	FMOVQ 48(R6), F15
-	WORD $0x4e6fd463 // fadd v3, v3, v15
-	WORD $0x4e6fd4e7 // fadd v7, v7, v15
-	WORD $0x4e6fd56b // fadd v11, v11, v15
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F12
-	WORD $0x6e6cdc00 // fmul v0, v0, v12
-	WORD $0x6e6cdc84 // fmul v4, v4, v12
-	WORD $0x6e6cdd08 // fmul v8, v8, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e6ddc21 // fmul v1, v1, v13
-	WORD $0x6e6ddca5 // fmul v5, v5, v13
-	WORD $0x6e6ddd29 // fmul v9, v9, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e6edc42 // fmul v2, v2, v14
-	WORD $0x6e6edcc6 // fmul v6, v6, v14
-	WORD $0x6e6edd4a // fmul v10, v10, v14
-	FMOVQ 48(R6), F15
-	WORD $0x6e6fdc63 // fmul v3, v3, v15
-	WORD $0x6e6fdce7 // fmul v7, v7, v15
-	WORD $0x6e6fdd6b // fmul v11, v11, v15
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -21835,8 +21868,46 @@ label31:
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	WORD $0x4e6fd56b // fadd v11, v11, v15
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edcc6 // fmul v6, v6, v14
+	WORD $0x6e6edd4a // fmul v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdce7 // fmul v7, v7, v15
+	WORD $0x6e6fdd6b // fmul v11, v11, v15
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e6dd421 // fadd v1, v1, v13
+	WORD $0x4e6dd4a5 // fadd v5, v5, v13
+	WORD $0x4e6dd529 // fadd v9, v9, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e6ed442 // fadd v2, v2, v14
+	WORD $0x4e6ed4c6 // fadd v6, v6, v14
+	WORD $0x4e6ed54a // fadd v10, v10, v14
+	FMOVQ 48(R6), F15
+	WORD $0x4e6fd463 // fadd v3, v3, v15
+	WORD $0x4e6fd4e7 // fadd v7, v7, v15
+	WORD $0x4e6fd56b // fadd v11, v11, v15
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -21865,9 +21936,9 @@ label32:
 	FMOVQ 48(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -21896,9 +21967,10 @@ label33:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -21915,64 +21987,64 @@ label34:
 	FMOVQ F10, 32(R6)
 	FMOVQ F11, 48(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $24, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $3, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -22101,9 +22173,9 @@ label8:
 	WORD $0x4e67d463 // fadd v3, v3, v7
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -22117,43 +22189,43 @@ label8:
 	FMOVD 0(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVD 0(R6), F4
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
 	WORD $0x4e64d421 // fadd v1, v1, v4
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -22167,9 +22239,9 @@ label22:
 	FMOVD 0(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -22182,9 +22254,10 @@ label23:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -22194,13 +22267,13 @@ label24:
 	ADD R7, R6
 	FMOVD F3, 0(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -22214,34 +22287,18 @@ label16:
 	FMOVQ 0(R7), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F4
 	VDUP V4.D[0], V4.D2
 	WORD $0x6e64dc00 // fmul v0, v0, v4
 	WORD $0x6e64dc21 // fmul v1, v1, v4
 	WORD $0x6e64dc42 // fmul v2, v2, v4
 	WORD $0x6e64dc63 // fmul v3, v3, v4
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F4
-	WORD $0x4e64d400 // fadd v0, v0, v4
-	WORD $0x4e64d421 // fadd v1, v1, v4
-	WORD $0x4e64d442 // fadd v2, v2, v4
-	WORD $0x4e64d463 // fadd v3, v3, v4
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F4
-	WORD $0x6e64dc00 // fmul v0, v0, v4
-	WORD $0x6e64dc21 // fmul v1, v1, v4
-	WORD $0x6e64dc42 // fmul v2, v2, v4
-	WORD $0x6e64dc63 // fmul v3, v3, v4
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -22249,8 +22306,24 @@ label31:
 	WORD $0x4e64d442 // fadd v2, v2, v4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F4
+	WORD $0x6e64dc00 // fmul v0, v0, v4
+	WORD $0x6e64dc21 // fmul v1, v1, v4
+	WORD $0x6e64dc42 // fmul v2, v2, v4
+	WORD $0x6e64dc63 // fmul v3, v3, v4
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F4
+	WORD $0x4e64d400 // fadd v0, v0, v4
+	WORD $0x4e64d421 // fadd v1, v1, v4
+	WORD $0x4e64d442 // fadd v2, v2, v4
+	WORD $0x4e64d463 // fadd v3, v3, v4
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d400 // fadd v0, v0, v4
@@ -22264,9 +22337,9 @@ label32:
 	FMOVQ 0(R6), F4
 	WORD $0x4e64d463 // fadd v3, v3, v4
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F4
 	VDUP V4.D[0], V4.D2
 	FMOVD Tiles_Max(R0), F5
@@ -22279,9 +22352,10 @@ label33:
 	WORD $0x4ee5f442 // fmin v2, v2, v5
 	WORD $0x4e64f463 // fmax v3, v3, v4
 	WORD $0x4ee5f463 // fmin v3, v3, v5
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -22291,64 +22365,64 @@ label34:
 	ADD R7, R6
 	FMOVQ F3, 0(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -22509,9 +22583,9 @@ label8:
 	WORD $0x4e6fd4e7 // fadd v7, v7, v15
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -22533,10 +22607,10 @@ label8:
 	FMOVD 16(R7), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -22547,9 +22621,9 @@ label17:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -22560,9 +22634,9 @@ label19:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F8
 	WORD $0x6e68dc00 // fmul v0, v0, v8
 	WORD $0x6e68dc42 // fmul v2, v2, v8
@@ -22573,9 +22647,9 @@ label20:
 	WORD $0x6e69dc63 // fmul v3, v3, v9
 	WORD $0x6e69dca5 // fmul v5, v5, v9
 	WORD $0x6e69dce7 // fmul v7, v7, v9
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
 	WORD $0x4e68d442 // fadd v2, v2, v8
@@ -22586,9 +22660,9 @@ label21:
 	WORD $0x4e69d463 // fadd v3, v3, v9
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -22610,9 +22684,9 @@ label22:
 	FMOVD 16(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -22633,9 +22707,10 @@ label23:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -22649,13 +22724,13 @@ label24:
 	FMOVQ F6, 0(R6)
 	FMOVD F7, 16(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -22677,10 +22752,10 @@ label16:
 	FMOVQ 16(R7), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F8
 	VDUP V8.D[0], V8.D2
 	WORD $0x6e68dc00 // fmul v0, v0, v8
@@ -22691,34 +22766,8 @@ label27:
 	WORD $0x6e68dca5 // fmul v5, v5, v8
 	WORD $0x6e68dcc6 // fmul v6, v6, v8
 	WORD $0x6e68dce7 // fmul v7, v7, v8
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F8
-	WORD $0x4e68d400 // fadd v0, v0, v8
-	WORD $0x4e68d442 // fadd v2, v2, v8
-	WORD $0x4e68d484 // fadd v4, v4, v8
-	WORD $0x4e68d4c6 // fadd v6, v6, v8
-	FMOVQ 16(R6), F9
-	WORD $0x4e69d421 // fadd v1, v1, v9
-	WORD $0x4e69d463 // fadd v3, v3, v9
-	WORD $0x4e69d4a5 // fadd v5, v5, v9
-	WORD $0x4e69d4e7 // fadd v7, v7, v9
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F8
-	WORD $0x6e68dc00 // fmul v0, v0, v8
-	WORD $0x6e68dc42 // fmul v2, v2, v8
-	WORD $0x6e68dc84 // fmul v4, v4, v8
-	WORD $0x6e68dcc6 // fmul v6, v6, v8
-	FMOVQ 16(R6), F9
-	WORD $0x6e69dc21 // fmul v1, v1, v9
-	WORD $0x6e69dc63 // fmul v3, v3, v9
-	WORD $0x6e69dca5 // fmul v5, v5, v9
-	WORD $0x6e69dce7 // fmul v7, v7, v9
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -22731,8 +22780,34 @@ label31:
 	WORD $0x4e69d4a5 // fadd v5, v5, v9
 	WORD $0x4e69d4e7 // fadd v7, v7, v9
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F8
+	WORD $0x6e68dc00 // fmul v0, v0, v8
+	WORD $0x6e68dc42 // fmul v2, v2, v8
+	WORD $0x6e68dc84 // fmul v4, v4, v8
+	WORD $0x6e68dcc6 // fmul v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x6e69dc21 // fmul v1, v1, v9
+	WORD $0x6e69dc63 // fmul v3, v3, v9
+	WORD $0x6e69dca5 // fmul v5, v5, v9
+	WORD $0x6e69dce7 // fmul v7, v7, v9
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F8
+	WORD $0x4e68d400 // fadd v0, v0, v8
+	WORD $0x4e68d442 // fadd v2, v2, v8
+	WORD $0x4e68d484 // fadd v4, v4, v8
+	WORD $0x4e68d4c6 // fadd v6, v6, v8
+	FMOVQ 16(R6), F9
+	WORD $0x4e69d421 // fadd v1, v1, v9
+	WORD $0x4e69d463 // fadd v3, v3, v9
+	WORD $0x4e69d4a5 // fadd v5, v5, v9
+	WORD $0x4e69d4e7 // fadd v7, v7, v9
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F8
 	WORD $0x4e68d400 // fadd v0, v0, v8
@@ -22754,9 +22829,9 @@ label32:
 	FMOVQ 16(R6), F8
 	WORD $0x4e68d4e7 // fadd v7, v7, v8
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F8
 	VDUP V8.D[0], V8.D2
 	FMOVD Tiles_Max(R0), F9
@@ -22777,9 +22852,10 @@ label33:
 	WORD $0x4ee9f4c6 // fmin v6, v6, v9
 	WORD $0x4e68f4e7 // fmax v7, v7, v8
 	WORD $0x4ee9f4e7 // fmin v7, v7, v9
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -22793,64 +22869,64 @@ label34:
 	FMOVQ F6, 0(R6)
 	FMOVQ F7, 16(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
 	ADD $32, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_Addend(R0)
 label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
+	ADD $32, R7
+	MOVD R7, Tiles_Table(R0)
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -23019,9 +23095,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -23051,10 +23127,10 @@ label8:
 	FMOVD 32(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -23069,9 +23145,9 @@ label17:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -23087,9 +23163,9 @@ label19:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F12
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
 	WORD $0x6e6cdc63 // fmul v3, v3, v12
@@ -23105,9 +23181,9 @@ label20:
 	WORD $0x6e6edca5 // fmul v5, v5, v14
 	WORD $0x6e6edd08 // fmul v8, v8, v14
 	WORD $0x6e6edd6b // fmul v11, v11, v14
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd463 // fadd v3, v3, v12
@@ -23123,9 +23199,9 @@ label21:
 	WORD $0x4e6ed4a5 // fadd v5, v5, v14
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -23155,9 +23231,9 @@ label22:
 	FMOVD 32(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -23186,9 +23262,10 @@ label23:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -23206,13 +23283,13 @@ label24:
 	FMOVQ F10, 16(R6)
 	FMOVD F11, 32(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -23242,10 +23319,10 @@ label16:
 	FMOVQ 32(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -23260,44 +23337,8 @@ label27:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F12
-	WORD $0x4e6cd400 // fadd v0, v0, v12
-	WORD $0x4e6cd463 // fadd v3, v3, v12
-	WORD $0x4e6cd4c6 // fadd v6, v6, v12
-	WORD $0x4e6cd529 // fadd v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x4e6dd421 // fadd v1, v1, v13
-	WORD $0x4e6dd484 // fadd v4, v4, v13
-	WORD $0x4e6dd4e7 // fadd v7, v7, v13
-	WORD $0x4e6dd54a // fadd v10, v10, v13
-	FMOVQ 32(R6), F14
-	WORD $0x4e6ed442 // fadd v2, v2, v14
-	WORD $0x4e6ed4a5 // fadd v5, v5, v14
-	WORD $0x4e6ed508 // fadd v8, v8, v14
-	WORD $0x4e6ed56b // fadd v11, v11, v14
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F12
-	WORD $0x6e6cdc00 // fmul v0, v0, v12
-	WORD $0x6e6cdc63 // fmul v3, v3, v12
-	WORD $0x6e6cdcc6 // fmul v6, v6, v12
-	WORD $0x6e6cdd29 // fmul v9, v9, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e6ddc21 // fmul v1, v1, v13
-	WORD $0x6e6ddc84 // fmul v4, v4, v13
-	WORD $0x6e6ddce7 // fmul v7, v7, v13
-	WORD $0x6e6ddd4a // fmul v10, v10, v13
-	FMOVQ 32(R6), F14
-	WORD $0x6e6edc42 // fmul v2, v2, v14
-	WORD $0x6e6edca5 // fmul v5, v5, v14
-	WORD $0x6e6edd08 // fmul v8, v8, v14
-	WORD $0x6e6edd6b // fmul v11, v11, v14
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -23315,8 +23356,44 @@ label31:
 	WORD $0x4e6ed508 // fadd v8, v8, v14
 	WORD $0x4e6ed56b // fadd v11, v11, v14
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc63 // fmul v3, v3, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd29 // fmul v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc84 // fmul v4, v4, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd4a // fmul v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x6e6edc42 // fmul v2, v2, v14
+	WORD $0x6e6edca5 // fmul v5, v5, v14
+	WORD $0x6e6edd08 // fmul v8, v8, v14
+	WORD $0x6e6edd6b // fmul v11, v11, v14
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	WORD $0x4e6cd463 // fadd v3, v3, v12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	WORD $0x4e6cd529 // fadd v9, v9, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e6dd421 // fadd v1, v1, v13
+	WORD $0x4e6dd484 // fadd v4, v4, v13
+	WORD $0x4e6dd4e7 // fadd v7, v7, v13
+	WORD $0x4e6dd54a // fadd v10, v10, v13
+	FMOVQ 32(R6), F14
+	WORD $0x4e6ed442 // fadd v2, v2, v14
+	WORD $0x4e6ed4a5 // fadd v5, v5, v14
+	WORD $0x4e6ed508 // fadd v8, v8, v14
+	WORD $0x4e6ed56b // fadd v11, v11, v14
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -23346,9 +23423,9 @@ label32:
 	FMOVQ 32(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -23377,9 +23454,10 @@ label33:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -23397,64 +23475,64 @@ label34:
 	FMOVQ F10, 16(R6)
 	FMOVQ F11, 32(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -23647,9 +23725,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -23687,10 +23765,10 @@ label8:
 	FMOVD 48(R7), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul v0, v0, v16
@@ -23709,9 +23787,9 @@ label17:
 	WORD $0x6e70ddad // fmul v13, v13, v16
 	WORD $0x6e70ddce // fmul v14, v14, v16
 	WORD $0x6e70ddef // fmul v15, v15, v16
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -23732,9 +23810,9 @@ label19:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F16
 	WORD $0x6e70dc00 // fmul v0, v0, v16
 	WORD $0x6e70dc84 // fmul v4, v4, v16
@@ -23755,9 +23833,9 @@ label20:
 	WORD $0x6e73dce7 // fmul v7, v7, v19
 	WORD $0x6e73dd6b // fmul v11, v11, v19
 	WORD $0x6e73ddef // fmul v15, v15, v19
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
 	WORD $0x4e70d484 // fadd v4, v4, v16
@@ -23778,9 +23856,9 @@ label21:
 	WORD $0x4e73d4e7 // fadd v7, v7, v19
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -23818,9 +23896,9 @@ label22:
 	FMOVD 48(R6), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F16
 	VDUP V16.D[0], V16.D2
 	FMOVD Tiles_Max(R0), F17
@@ -23857,9 +23935,10 @@ label23:
 	WORD $0x4ef1f5ce // fmin v14, v14, v17
 	WORD $0x4e70f5ef // fmax v15, v15, v16
 	WORD $0x4ef1f5ef // fmin v15, v15, v17
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -23881,13 +23960,13 @@ label24:
 	FMOVQ F14, 32(R6)
 	FMOVD F15, 48(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -23925,10 +24004,10 @@ label16:
 	FMOVQ 48(R7), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F16
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e70dc00 // fmul v0, v0, v16
@@ -23947,54 +24026,8 @@ label27:
 	WORD $0x6e70ddad // fmul v13, v13, v16
 	WORD $0x6e70ddce // fmul v14, v14, v16
 	WORD $0x6e70ddef // fmul v15, v15, v16
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F16
-	WORD $0x4e70d400 // fadd v0, v0, v16
-	WORD $0x4e70d484 // fadd v4, v4, v16
-	WORD $0x4e70d508 // fadd v8, v8, v16
-	WORD $0x4e70d58c // fadd v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x4e71d421 // fadd v1, v1, v17
-	WORD $0x4e71d4a5 // fadd v5, v5, v17
-	WORD $0x4e71d529 // fadd v9, v9, v17
-	WORD $0x4e71d5ad // fadd v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x4e72d442 // fadd v2, v2, v18
-	WORD $0x4e72d4c6 // fadd v6, v6, v18
-	WORD $0x4e72d54a // fadd v10, v10, v18
-	WORD $0x4e72d5ce // fadd v14, v14, v18
-	FMOVQ 48(R6), F19
-	WORD $0x4e73d463 // fadd v3, v3, v19
-	WORD $0x4e73d4e7 // fadd v7, v7, v19
-	WORD $0x4e73d56b // fadd v11, v11, v19
-	WORD $0x4e73d5ef // fadd v15, v15, v19
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F16
-	WORD $0x6e70dc00 // fmul v0, v0, v16
-	WORD $0x6e70dc84 // fmul v4, v4, v16
-	WORD $0x6e70dd08 // fmul v8, v8, v16
-	WORD $0x6e70dd8c // fmul v12, v12, v16
-	FMOVQ 16(R6), F17
-	WORD $0x6e71dc21 // fmul v1, v1, v17
-	WORD $0x6e71dca5 // fmul v5, v5, v17
-	WORD $0x6e71dd29 // fmul v9, v9, v17
-	WORD $0x6e71ddad // fmul v13, v13, v17
-	FMOVQ 32(R6), F18
-	WORD $0x6e72dc42 // fmul v2, v2, v18
-	WORD $0x6e72dcc6 // fmul v6, v6, v18
-	WORD $0x6e72dd4a // fmul v10, v10, v18
-	WORD $0x6e72ddce // fmul v14, v14, v18
-	FMOVQ 48(R6), F19
-	WORD $0x6e73dc63 // fmul v3, v3, v19
-	WORD $0x6e73dce7 // fmul v7, v7, v19
-	WORD $0x6e73dd6b // fmul v11, v11, v19
-	WORD $0x6e73ddef // fmul v15, v15, v19
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -24017,8 +24050,54 @@ label31:
 	WORD $0x4e73d56b // fadd v11, v11, v19
 	WORD $0x4e73d5ef // fadd v15, v15, v19
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F16
+	WORD $0x6e70dc00 // fmul v0, v0, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dd08 // fmul v8, v8, v16
+	WORD $0x6e70dd8c // fmul v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x6e71dc21 // fmul v1, v1, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd29 // fmul v9, v9, v17
+	WORD $0x6e71ddad // fmul v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x6e72dc42 // fmul v2, v2, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd4a // fmul v10, v10, v18
+	WORD $0x6e72ddce // fmul v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x6e73dc63 // fmul v3, v3, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd6b // fmul v11, v11, v19
+	WORD $0x6e73ddef // fmul v15, v15, v19
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F16
+	WORD $0x4e70d400 // fadd v0, v0, v16
+	WORD $0x4e70d484 // fadd v4, v4, v16
+	WORD $0x4e70d508 // fadd v8, v8, v16
+	WORD $0x4e70d58c // fadd v12, v12, v16
+	FMOVQ 16(R6), F17
+	WORD $0x4e71d421 // fadd v1, v1, v17
+	WORD $0x4e71d4a5 // fadd v5, v5, v17
+	WORD $0x4e71d529 // fadd v9, v9, v17
+	WORD $0x4e71d5ad // fadd v13, v13, v17
+	FMOVQ 32(R6), F18
+	WORD $0x4e72d442 // fadd v2, v2, v18
+	WORD $0x4e72d4c6 // fadd v6, v6, v18
+	WORD $0x4e72d54a // fadd v10, v10, v18
+	WORD $0x4e72d5ce // fadd v14, v14, v18
+	FMOVQ 48(R6), F19
+	WORD $0x4e73d463 // fadd v3, v3, v19
+	WORD $0x4e73d4e7 // fadd v7, v7, v19
+	WORD $0x4e73d56b // fadd v11, v11, v19
+	WORD $0x4e73d5ef // fadd v15, v15, v19
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F16
 	WORD $0x4e70d400 // fadd v0, v0, v16
@@ -24056,9 +24135,9 @@ label32:
 	FMOVQ 48(R6), F16
 	WORD $0x4e70d5ef // fadd v15, v15, v16
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F16
 	VDUP V16.D[0], V16.D2
 	FMOVD Tiles_Max(R0), F17
@@ -24095,9 +24174,10 @@ label33:
 	WORD $0x4ef1f5ce // fmin v14, v14, v17
 	WORD $0x4e70f5ef // fmax v15, v15, v16
 	WORD $0x4ef1f5ef // fmin v15, v15, v17
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -24119,64 +24199,64 @@ label34:
 	FMOVQ F14, 32(R6)
 	FMOVQ F15, 48(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $32, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $4, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -24317,9 +24397,9 @@ label8:
 	WORD $0x4e69d484 // fadd v4, v4, v9
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -24336,10 +24416,10 @@ label8:
 	FMOVD 0(R7), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul v0, v0, v5
@@ -24347,36 +24427,36 @@ label17:
 	WORD $0x6e65dc42 // fmul v2, v2, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVD 0(R6), F5
 	WORD $0x6e65dc00 // fmul v0, v0, v5
 	WORD $0x6e65dc21 // fmul v1, v1, v5
 	WORD $0x6e65dc42 // fmul v2, v2, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
 	WORD $0x4e65d421 // fadd v1, v1, v5
 	WORD $0x4e65d442 // fadd v2, v2, v5
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -24393,9 +24473,9 @@ label22:
 	FMOVD 0(R6), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F5
 	VDUP V5.D[0], V5.D2
 	FMOVD Tiles_Max(R0), F6
@@ -24410,9 +24490,10 @@ label23:
 	WORD $0x4ee6f463 // fmin v3, v3, v6
 	WORD $0x4e65f484 // fmax v4, v4, v5
 	WORD $0x4ee6f484 // fmin v4, v4, v6
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -24424,13 +24505,13 @@ label24:
 	ADD R7, R6
 	FMOVD F4, 0(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -24447,10 +24528,10 @@ label16:
 	FMOVQ 0(R7), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F5
 	VDUP V5.D[0], V5.D2
 	WORD $0x6e65dc00 // fmul v0, v0, v5
@@ -24458,26 +24539,8 @@ label27:
 	WORD $0x6e65dc42 // fmul v2, v2, v5
 	WORD $0x6e65dc63 // fmul v3, v3, v5
 	WORD $0x6e65dc84 // fmul v4, v4, v5
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F5
-	WORD $0x4e65d400 // fadd v0, v0, v5
-	WORD $0x4e65d421 // fadd v1, v1, v5
-	WORD $0x4e65d442 // fadd v2, v2, v5
-	WORD $0x4e65d463 // fadd v3, v3, v5
-	WORD $0x4e65d484 // fadd v4, v4, v5
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F5
-	WORD $0x6e65dc00 // fmul v0, v0, v5
-	WORD $0x6e65dc21 // fmul v1, v1, v5
-	WORD $0x6e65dc42 // fmul v2, v2, v5
-	WORD $0x6e65dc63 // fmul v3, v3, v5
-	WORD $0x6e65dc84 // fmul v4, v4, v5
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -24486,8 +24549,26 @@ label31:
 	WORD $0x4e65d463 // fadd v3, v3, v5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F5
+	WORD $0x6e65dc00 // fmul v0, v0, v5
+	WORD $0x6e65dc21 // fmul v1, v1, v5
+	WORD $0x6e65dc42 // fmul v2, v2, v5
+	WORD $0x6e65dc63 // fmul v3, v3, v5
+	WORD $0x6e65dc84 // fmul v4, v4, v5
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F5
+	WORD $0x4e65d400 // fadd v0, v0, v5
+	WORD $0x4e65d421 // fadd v1, v1, v5
+	WORD $0x4e65d442 // fadd v2, v2, v5
+	WORD $0x4e65d463 // fadd v3, v3, v5
+	WORD $0x4e65d484 // fadd v4, v4, v5
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d400 // fadd v0, v0, v5
@@ -24504,9 +24585,9 @@ label32:
 	FMOVQ 0(R6), F5
 	WORD $0x4e65d484 // fadd v4, v4, v5
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F5
 	VDUP V5.D[0], V5.D2
 	FMOVD Tiles_Max(R0), F6
@@ -24521,9 +24602,10 @@ label33:
 	WORD $0x4ee6f463 // fmin v3, v3, v6
 	WORD $0x4e65f484 // fmax v4, v4, v5
 	WORD $0x4ee6f484 // fmin v4, v4, v6
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -24535,64 +24617,64 @@ label34:
 	ADD R7, R6
 	FMOVQ F4, 0(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -24752,9 +24834,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -24781,10 +24863,10 @@ label8:
 	FMOVD 16(R7), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F10
 	VDUP V10.D[0], V10.D2
 	WORD $0x6e6adc00 // fmul v0, v0, v10
@@ -24797,9 +24879,9 @@ label17:
 	WORD $0x6e6adce7 // fmul v7, v7, v10
 	WORD $0x6e6add08 // fmul v8, v8, v10
 	WORD $0x6e6add29 // fmul v9, v9, v10
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -24812,9 +24894,9 @@ label19:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F10
 	WORD $0x6e6adc00 // fmul v0, v0, v10
 	WORD $0x6e6adc42 // fmul v2, v2, v10
@@ -24827,9 +24909,9 @@ label20:
 	WORD $0x6e6bdca5 // fmul v5, v5, v11
 	WORD $0x6e6bdce7 // fmul v7, v7, v11
 	WORD $0x6e6bdd29 // fmul v9, v9, v11
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
 	WORD $0x4e6ad442 // fadd v2, v2, v10
@@ -24842,9 +24924,9 @@ label21:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -24871,9 +24953,9 @@ label22:
 	FMOVD 16(R6), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F10
 	VDUP V10.D[0], V10.D2
 	FMOVD Tiles_Max(R0), F11
@@ -24898,9 +24980,10 @@ label23:
 	WORD $0x4eebf508 // fmin v8, v8, v11
 	WORD $0x4e6af529 // fmax v9, v9, v10
 	WORD $0x4eebf529 // fmin v9, v9, v11
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -24917,13 +25000,13 @@ label24:
 	FMOVQ F8, 0(R6)
 	FMOVD F9, 16(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -24950,10 +25033,10 @@ label16:
 	FMOVQ 16(R7), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F10
 	VDUP V10.D[0], V10.D2
 	WORD $0x6e6adc00 // fmul v0, v0, v10
@@ -24966,38 +25049,8 @@ label27:
 	WORD $0x6e6adce7 // fmul v7, v7, v10
 	WORD $0x6e6add08 // fmul v8, v8, v10
 	WORD $0x6e6add29 // fmul v9, v9, v10
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F10
-	WORD $0x4e6ad400 // fadd v0, v0, v10
-	WORD $0x4e6ad442 // fadd v2, v2, v10
-	WORD $0x4e6ad484 // fadd v4, v4, v10
-	WORD $0x4e6ad4c6 // fadd v6, v6, v10
-	WORD $0x4e6ad508 // fadd v8, v8, v10
-	FMOVQ 16(R6), F11
-	WORD $0x4e6bd421 // fadd v1, v1, v11
-	WORD $0x4e6bd463 // fadd v3, v3, v11
-	WORD $0x4e6bd4a5 // fadd v5, v5, v11
-	WORD $0x4e6bd4e7 // fadd v7, v7, v11
-	WORD $0x4e6bd529 // fadd v9, v9, v11
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F10
-	WORD $0x6e6adc00 // fmul v0, v0, v10
-	WORD $0x6e6adc42 // fmul v2, v2, v10
-	WORD $0x6e6adc84 // fmul v4, v4, v10
-	WORD $0x6e6adcc6 // fmul v6, v6, v10
-	WORD $0x6e6add08 // fmul v8, v8, v10
-	FMOVQ 16(R6), F11
-	WORD $0x6e6bdc21 // fmul v1, v1, v11
-	WORD $0x6e6bdc63 // fmul v3, v3, v11
-	WORD $0x6e6bdca5 // fmul v5, v5, v11
-	WORD $0x6e6bdce7 // fmul v7, v7, v11
-	WORD $0x6e6bdd29 // fmul v9, v9, v11
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -25012,8 +25065,38 @@ label31:
 	WORD $0x4e6bd4e7 // fadd v7, v7, v11
 	WORD $0x4e6bd529 // fadd v9, v9, v11
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F10
+	WORD $0x6e6adc00 // fmul v0, v0, v10
+	WORD $0x6e6adc42 // fmul v2, v2, v10
+	WORD $0x6e6adc84 // fmul v4, v4, v10
+	WORD $0x6e6adcc6 // fmul v6, v6, v10
+	WORD $0x6e6add08 // fmul v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x6e6bdc21 // fmul v1, v1, v11
+	WORD $0x6e6bdc63 // fmul v3, v3, v11
+	WORD $0x6e6bdca5 // fmul v5, v5, v11
+	WORD $0x6e6bdce7 // fmul v7, v7, v11
+	WORD $0x6e6bdd29 // fmul v9, v9, v11
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F10
+	WORD $0x4e6ad400 // fadd v0, v0, v10
+	WORD $0x4e6ad442 // fadd v2, v2, v10
+	WORD $0x4e6ad484 // fadd v4, v4, v10
+	WORD $0x4e6ad4c6 // fadd v6, v6, v10
+	WORD $0x4e6ad508 // fadd v8, v8, v10
+	FMOVQ 16(R6), F11
+	WORD $0x4e6bd421 // fadd v1, v1, v11
+	WORD $0x4e6bd463 // fadd v3, v3, v11
+	WORD $0x4e6bd4a5 // fadd v5, v5, v11
+	WORD $0x4e6bd4e7 // fadd v7, v7, v11
+	WORD $0x4e6bd529 // fadd v9, v9, v11
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F10
 	WORD $0x4e6ad400 // fadd v0, v0, v10
@@ -25040,9 +25123,9 @@ label32:
 	FMOVQ 16(R6), F10
 	WORD $0x4e6ad529 // fadd v9, v9, v10
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F10
 	VDUP V10.D[0], V10.D2
 	FMOVD Tiles_Max(R0), F11
@@ -25067,9 +25150,10 @@ label33:
 	WORD $0x4eebf508 // fmin v8, v8, v11
 	WORD $0x4e6af529 // fmax v9, v9, v10
 	WORD $0x4eebf529 // fmin v9, v9, v11
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -25086,64 +25170,64 @@ label34:
 	FMOVQ F8, 0(R6)
 	FMOVQ F9, 16(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -25332,9 +25416,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -25371,10 +25455,10 @@ label8:
 	FMOVD 32(R7), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F15
 	VDUP V15.D[0], V15.D2
 	WORD $0x6e6fdc00 // fmul v0, v0, v15
@@ -25392,9 +25476,9 @@ label17:
 	WORD $0x6e6fdd8c // fmul v12, v12, v15
 	WORD $0x6e6fddad // fmul v13, v13, v15
 	WORD $0x6e6fddce // fmul v14, v14, v15
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -25413,9 +25497,9 @@ label19:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F15
 	WORD $0x6e6fdc00 // fmul v0, v0, v15
 	WORD $0x6e6fdc63 // fmul v3, v3, v15
@@ -25434,9 +25518,9 @@ label20:
 	WORD $0x6e71dd08 // fmul v8, v8, v17
 	WORD $0x6e71dd6b // fmul v11, v11, v17
 	WORD $0x6e71ddce // fmul v14, v14, v17
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
 	WORD $0x4e6fd463 // fadd v3, v3, v15
@@ -25455,9 +25539,9 @@ label21:
 	WORD $0x4e71d508 // fadd v8, v8, v17
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -25494,9 +25578,9 @@ label22:
 	FMOVD 32(R6), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F15
 	VDUP V15.D[0], V15.D2
 	FMOVD Tiles_Max(R0), F16
@@ -25531,9 +25615,10 @@ label23:
 	WORD $0x4ef0f5ad // fmin v13, v13, v16
 	WORD $0x4e6ff5ce // fmax v14, v14, v15
 	WORD $0x4ef0f5ce // fmin v14, v14, v16
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -25555,13 +25640,13 @@ label24:
 	FMOVQ F13, 16(R6)
 	FMOVD F14, 32(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -25598,10 +25683,10 @@ label16:
 	FMOVQ 32(R7), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F15
 	VDUP V15.D[0], V15.D2
 	WORD $0x6e6fdc00 // fmul v0, v0, v15
@@ -25619,50 +25704,8 @@ label27:
 	WORD $0x6e6fdd8c // fmul v12, v12, v15
 	WORD $0x6e6fddad // fmul v13, v13, v15
 	WORD $0x6e6fddce // fmul v14, v14, v15
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F15
-	WORD $0x4e6fd400 // fadd v0, v0, v15
-	WORD $0x4e6fd463 // fadd v3, v3, v15
-	WORD $0x4e6fd4c6 // fadd v6, v6, v15
-	WORD $0x4e6fd529 // fadd v9, v9, v15
-	WORD $0x4e6fd58c // fadd v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x4e70d421 // fadd v1, v1, v16
-	WORD $0x4e70d484 // fadd v4, v4, v16
-	WORD $0x4e70d4e7 // fadd v7, v7, v16
-	WORD $0x4e70d54a // fadd v10, v10, v16
-	WORD $0x4e70d5ad // fadd v13, v13, v16
-	FMOVQ 32(R6), F17
-	WORD $0x4e71d442 // fadd v2, v2, v17
-	WORD $0x4e71d4a5 // fadd v5, v5, v17
-	WORD $0x4e71d508 // fadd v8, v8, v17
-	WORD $0x4e71d56b // fadd v11, v11, v17
-	WORD $0x4e71d5ce // fadd v14, v14, v17
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F15
-	WORD $0x6e6fdc00 // fmul v0, v0, v15
-	WORD $0x6e6fdc63 // fmul v3, v3, v15
-	WORD $0x6e6fdcc6 // fmul v6, v6, v15
-	WORD $0x6e6fdd29 // fmul v9, v9, v15
-	WORD $0x6e6fdd8c // fmul v12, v12, v15
-	FMOVQ 16(R6), F16
-	WORD $0x6e70dc21 // fmul v1, v1, v16
-	WORD $0x6e70dc84 // fmul v4, v4, v16
-	WORD $0x6e70dce7 // fmul v7, v7, v16
-	WORD $0x6e70dd4a // fmul v10, v10, v16
-	WORD $0x6e70ddad // fmul v13, v13, v16
-	FMOVQ 32(R6), F17
-	WORD $0x6e71dc42 // fmul v2, v2, v17
-	WORD $0x6e71dca5 // fmul v5, v5, v17
-	WORD $0x6e71dd08 // fmul v8, v8, v17
-	WORD $0x6e71dd6b // fmul v11, v11, v17
-	WORD $0x6e71ddce // fmul v14, v14, v17
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -25683,8 +25726,50 @@ label31:
 	WORD $0x4e71d56b // fadd v11, v11, v17
 	WORD $0x4e71d5ce // fadd v14, v14, v17
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F15
+	WORD $0x6e6fdc00 // fmul v0, v0, v15
+	WORD $0x6e6fdc63 // fmul v3, v3, v15
+	WORD $0x6e6fdcc6 // fmul v6, v6, v15
+	WORD $0x6e6fdd29 // fmul v9, v9, v15
+	WORD $0x6e6fdd8c // fmul v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x6e70dc21 // fmul v1, v1, v16
+	WORD $0x6e70dc84 // fmul v4, v4, v16
+	WORD $0x6e70dce7 // fmul v7, v7, v16
+	WORD $0x6e70dd4a // fmul v10, v10, v16
+	WORD $0x6e70ddad // fmul v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x6e71dc42 // fmul v2, v2, v17
+	WORD $0x6e71dca5 // fmul v5, v5, v17
+	WORD $0x6e71dd08 // fmul v8, v8, v17
+	WORD $0x6e71dd6b // fmul v11, v11, v17
+	WORD $0x6e71ddce // fmul v14, v14, v17
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F15
+	WORD $0x4e6fd400 // fadd v0, v0, v15
+	WORD $0x4e6fd463 // fadd v3, v3, v15
+	WORD $0x4e6fd4c6 // fadd v6, v6, v15
+	WORD $0x4e6fd529 // fadd v9, v9, v15
+	WORD $0x4e6fd58c // fadd v12, v12, v15
+	FMOVQ 16(R6), F16
+	WORD $0x4e70d421 // fadd v1, v1, v16
+	WORD $0x4e70d484 // fadd v4, v4, v16
+	WORD $0x4e70d4e7 // fadd v7, v7, v16
+	WORD $0x4e70d54a // fadd v10, v10, v16
+	WORD $0x4e70d5ad // fadd v13, v13, v16
+	FMOVQ 32(R6), F17
+	WORD $0x4e71d442 // fadd v2, v2, v17
+	WORD $0x4e71d4a5 // fadd v5, v5, v17
+	WORD $0x4e71d508 // fadd v8, v8, v17
+	WORD $0x4e71d56b // fadd v11, v11, v17
+	WORD $0x4e71d5ce // fadd v14, v14, v17
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F15
 	WORD $0x4e6fd400 // fadd v0, v0, v15
@@ -25721,9 +25806,9 @@ label32:
 	FMOVQ 32(R6), F15
 	WORD $0x4e6fd5ce // fadd v14, v14, v15
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F15
 	VDUP V15.D[0], V15.D2
 	FMOVD Tiles_Max(R0), F16
@@ -25758,9 +25843,10 @@ label33:
 	WORD $0x4ef0f5ad // fmin v13, v13, v16
 	WORD $0x4e6ff5ce // fmax v14, v14, v15
 	WORD $0x4ef0f5ce // fmin v14, v14, v16
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -25782,64 +25868,64 @@ label34:
 	FMOVQ F13, 16(R6)
 	FMOVQ F14, 32(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $48, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -26057,9 +26143,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -26106,10 +26192,10 @@ label8:
 	FMOVD 48(R7), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul v0, v0, v20
@@ -26132,9 +26218,9 @@ label17:
 	WORD $0x6e74de31 // fmul v17, v17, v20
 	WORD $0x6e74de52 // fmul v18, v18, v20
 	WORD $0x6e74de73 // fmul v19, v19, v20
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -26159,9 +26245,9 @@ label19:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F20
 	WORD $0x6e74dc00 // fmul v0, v0, v20
 	WORD $0x6e74dc84 // fmul v4, v4, v20
@@ -26186,9 +26272,9 @@ label20:
 	WORD $0x6e77dd6b // fmul v11, v11, v23
 	WORD $0x6e77ddef // fmul v15, v15, v23
 	WORD $0x6e77de73 // fmul v19, v19, v23
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
 	WORD $0x4e74d484 // fadd v4, v4, v20
@@ -26213,9 +26299,9 @@ label21:
 	WORD $0x4e77d56b // fadd v11, v11, v23
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -26262,9 +26348,9 @@ label22:
 	FMOVD 48(R6), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F20
 	VDUP V20.D[0], V20.D2
 	FMOVD Tiles_Max(R0), F21
@@ -26309,9 +26395,10 @@ label23:
 	WORD $0x4ef5f652 // fmin v18, v18, v21
 	WORD $0x4e74f673 // fmax v19, v19, v20
 	WORD $0x4ef5f673 // fmin v19, v19, v21
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -26338,13 +26425,13 @@ label24:
 	FMOVQ F18, 32(R6)
 	FMOVD F19, 48(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -26391,10 +26478,10 @@ label16:
 	FMOVQ 48(R7), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F20
 	VDUP V20.D[0], V20.D2
 	WORD $0x6e74dc00 // fmul v0, v0, v20
@@ -26417,62 +26504,8 @@ label27:
 	WORD $0x6e74de31 // fmul v17, v17, v20
 	WORD $0x6e74de52 // fmul v18, v18, v20
 	WORD $0x6e74de73 // fmul v19, v19, v20
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F20
-	WORD $0x4e74d400 // fadd v0, v0, v20
-	WORD $0x4e74d484 // fadd v4, v4, v20
-	WORD $0x4e74d508 // fadd v8, v8, v20
-	WORD $0x4e74d58c // fadd v12, v12, v20
-	WORD $0x4e74d610 // fadd v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x4e75d421 // fadd v1, v1, v21
-	WORD $0x4e75d4a5 // fadd v5, v5, v21
-	WORD $0x4e75d529 // fadd v9, v9, v21
-	WORD $0x4e75d5ad // fadd v13, v13, v21
-	WORD $0x4e75d631 // fadd v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x4e76d442 // fadd v2, v2, v22
-	WORD $0x4e76d4c6 // fadd v6, v6, v22
-	WORD $0x4e76d54a // fadd v10, v10, v22
-	WORD $0x4e76d5ce // fadd v14, v14, v22
-	WORD $0x4e76d652 // fadd v18, v18, v22
-	FMOVQ 48(R6), F23
-	WORD $0x4e77d463 // fadd v3, v3, v23
-	WORD $0x4e77d4e7 // fadd v7, v7, v23
-	WORD $0x4e77d56b // fadd v11, v11, v23
-	WORD $0x4e77d5ef // fadd v15, v15, v23
-	WORD $0x4e77d673 // fadd v19, v19, v23
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F20
-	WORD $0x6e74dc00 // fmul v0, v0, v20
-	WORD $0x6e74dc84 // fmul v4, v4, v20
-	WORD $0x6e74dd08 // fmul v8, v8, v20
-	WORD $0x6e74dd8c // fmul v12, v12, v20
-	WORD $0x6e74de10 // fmul v16, v16, v20
-	FMOVQ 16(R6), F21
-	WORD $0x6e75dc21 // fmul v1, v1, v21
-	WORD $0x6e75dca5 // fmul v5, v5, v21
-	WORD $0x6e75dd29 // fmul v9, v9, v21
-	WORD $0x6e75ddad // fmul v13, v13, v21
-	WORD $0x6e75de31 // fmul v17, v17, v21
-	FMOVQ 32(R6), F22
-	WORD $0x6e76dc42 // fmul v2, v2, v22
-	WORD $0x6e76dcc6 // fmul v6, v6, v22
-	WORD $0x6e76dd4a // fmul v10, v10, v22
-	WORD $0x6e76ddce // fmul v14, v14, v22
-	WORD $0x6e76de52 // fmul v18, v18, v22
-	FMOVQ 48(R6), F23
-	WORD $0x6e77dc63 // fmul v3, v3, v23
-	WORD $0x6e77dce7 // fmul v7, v7, v23
-	WORD $0x6e77dd6b // fmul v11, v11, v23
-	WORD $0x6e77ddef // fmul v15, v15, v23
-	WORD $0x6e77de73 // fmul v19, v19, v23
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -26499,8 +26532,62 @@ label31:
 	WORD $0x4e77d5ef // fadd v15, v15, v23
 	WORD $0x4e77d673 // fadd v19, v19, v23
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F20
+	WORD $0x6e74dc00 // fmul v0, v0, v20
+	WORD $0x6e74dc84 // fmul v4, v4, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd8c // fmul v12, v12, v20
+	WORD $0x6e74de10 // fmul v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x6e75dc21 // fmul v1, v1, v21
+	WORD $0x6e75dca5 // fmul v5, v5, v21
+	WORD $0x6e75dd29 // fmul v9, v9, v21
+	WORD $0x6e75ddad // fmul v13, v13, v21
+	WORD $0x6e75de31 // fmul v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x6e76dc42 // fmul v2, v2, v22
+	WORD $0x6e76dcc6 // fmul v6, v6, v22
+	WORD $0x6e76dd4a // fmul v10, v10, v22
+	WORD $0x6e76ddce // fmul v14, v14, v22
+	WORD $0x6e76de52 // fmul v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x6e77dc63 // fmul v3, v3, v23
+	WORD $0x6e77dce7 // fmul v7, v7, v23
+	WORD $0x6e77dd6b // fmul v11, v11, v23
+	WORD $0x6e77ddef // fmul v15, v15, v23
+	WORD $0x6e77de73 // fmul v19, v19, v23
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F20
+	WORD $0x4e74d400 // fadd v0, v0, v20
+	WORD $0x4e74d484 // fadd v4, v4, v20
+	WORD $0x4e74d508 // fadd v8, v8, v20
+	WORD $0x4e74d58c // fadd v12, v12, v20
+	WORD $0x4e74d610 // fadd v16, v16, v20
+	FMOVQ 16(R6), F21
+	WORD $0x4e75d421 // fadd v1, v1, v21
+	WORD $0x4e75d4a5 // fadd v5, v5, v21
+	WORD $0x4e75d529 // fadd v9, v9, v21
+	WORD $0x4e75d5ad // fadd v13, v13, v21
+	WORD $0x4e75d631 // fadd v17, v17, v21
+	FMOVQ 32(R6), F22
+	WORD $0x4e76d442 // fadd v2, v2, v22
+	WORD $0x4e76d4c6 // fadd v6, v6, v22
+	WORD $0x4e76d54a // fadd v10, v10, v22
+	WORD $0x4e76d5ce // fadd v14, v14, v22
+	WORD $0x4e76d652 // fadd v18, v18, v22
+	FMOVQ 48(R6), F23
+	WORD $0x4e77d463 // fadd v3, v3, v23
+	WORD $0x4e77d4e7 // fadd v7, v7, v23
+	WORD $0x4e77d56b // fadd v11, v11, v23
+	WORD $0x4e77d5ef // fadd v15, v15, v23
+	WORD $0x4e77d673 // fadd v19, v19, v23
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F20
 	WORD $0x4e74d400 // fadd v0, v0, v20
@@ -26547,9 +26634,9 @@ label32:
 	FMOVQ 48(R6), F20
 	WORD $0x4e74d673 // fadd v19, v19, v20
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F20
 	VDUP V20.D[0], V20.D2
 	FMOVD Tiles_Max(R0), F21
@@ -26594,9 +26681,10 @@ label33:
 	WORD $0x4ef5f652 // fmin v18, v18, v21
 	WORD $0x4e74f673 // fmax v19, v19, v20
 	WORD $0x4ef5f673 // fmin v19, v19, v21
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -26623,64 +26711,64 @@ label34:
 	FMOVQ F18, 32(R6)
 	FMOVQ F19, 48(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $40, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $5, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -26833,9 +26921,9 @@ label8:
 	WORD $0x4e6bd4a5 // fadd v5, v5, v11
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVD 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -26855,10 +26943,10 @@ label8:
 	FMOVD 0(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -26867,9 +26955,9 @@ label17:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -26877,9 +26965,9 @@ label19:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVD 0(R6), F6
 	WORD $0x6e66dc00 // fmul v0, v0, v6
 	WORD $0x6e66dc21 // fmul v1, v1, v6
@@ -26887,9 +26975,9 @@ label20:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
 	WORD $0x4e66d421 // fadd v1, v1, v6
@@ -26897,9 +26985,9 @@ label21:
 	WORD $0x4e66d463 // fadd v3, v3, v6
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVD 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -26919,9 +27007,9 @@ label22:
 	FMOVD 0(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -26938,9 +27026,10 @@ label23:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVD F0, 0(R6)
 	ADD R7, R6
@@ -26954,13 +27043,13 @@ label24:
 	ADD R7, R6
 	FMOVD F5, 0(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -26980,10 +27069,10 @@ label16:
 	FMOVQ 0(R7), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F6
 	VDUP V6.D[0], V6.D2
 	WORD $0x6e66dc00 // fmul v0, v0, v6
@@ -26992,28 +27081,8 @@ label27:
 	WORD $0x6e66dc63 // fmul v3, v3, v6
 	WORD $0x6e66dc84 // fmul v4, v4, v6
 	WORD $0x6e66dca5 // fmul v5, v5, v6
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F6
-	WORD $0x4e66d400 // fadd v0, v0, v6
-	WORD $0x4e66d421 // fadd v1, v1, v6
-	WORD $0x4e66d442 // fadd v2, v2, v6
-	WORD $0x4e66d463 // fadd v3, v3, v6
-	WORD $0x4e66d484 // fadd v4, v4, v6
-	WORD $0x4e66d4a5 // fadd v5, v5, v6
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F6
-	WORD $0x6e66dc00 // fmul v0, v0, v6
-	WORD $0x6e66dc21 // fmul v1, v1, v6
-	WORD $0x6e66dc42 // fmul v2, v2, v6
-	WORD $0x6e66dc63 // fmul v3, v3, v6
-	WORD $0x6e66dc84 // fmul v4, v4, v6
-	WORD $0x6e66dca5 // fmul v5, v5, v6
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -27023,8 +27092,28 @@ label31:
 	WORD $0x4e66d484 // fadd v4, v4, v6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F6
+	WORD $0x6e66dc00 // fmul v0, v0, v6
+	WORD $0x6e66dc21 // fmul v1, v1, v6
+	WORD $0x6e66dc42 // fmul v2, v2, v6
+	WORD $0x6e66dc63 // fmul v3, v3, v6
+	WORD $0x6e66dc84 // fmul v4, v4, v6
+	WORD $0x6e66dca5 // fmul v5, v5, v6
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F6
+	WORD $0x4e66d400 // fadd v0, v0, v6
+	WORD $0x4e66d421 // fadd v1, v1, v6
+	WORD $0x4e66d442 // fadd v2, v2, v6
+	WORD $0x4e66d463 // fadd v3, v3, v6
+	WORD $0x4e66d484 // fadd v4, v4, v6
+	WORD $0x4e66d4a5 // fadd v5, v5, v6
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d400 // fadd v0, v0, v6
@@ -27044,9 +27133,9 @@ label32:
 	FMOVQ 0(R6), F6
 	WORD $0x4e66d4a5 // fadd v5, v5, v6
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F6
 	VDUP V6.D[0], V6.D2
 	FMOVD Tiles_Max(R0), F7
@@ -27063,9 +27152,10 @@ label33:
 	WORD $0x4ee7f484 // fmin v4, v4, v7
 	WORD $0x4e66f4a5 // fmax v5, v5, v6
 	WORD $0x4ee7f4a5 // fmin v5, v5, v7
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	ADD R7, R6
@@ -27079,64 +27169,64 @@ label34:
 	ADD R7, R6
 	FMOVQ F5, 0(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $16, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $16, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $16, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $16, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $16, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $16, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $16, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -27311,9 +27401,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -27345,10 +27435,10 @@ label8:
 	FMOVD 16(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -27363,9 +27453,9 @@ label17:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -27380,9 +27470,9 @@ label19:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F12
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
 	WORD $0x6e6cdc42 // fmul v2, v2, v12
@@ -27397,9 +27487,9 @@ label20:
 	WORD $0x6e6ddce7 // fmul v7, v7, v13
 	WORD $0x6e6ddd29 // fmul v9, v9, v13
 	WORD $0x6e6ddd6b // fmul v11, v11, v13
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
 	WORD $0x4e6cd442 // fadd v2, v2, v12
@@ -27414,9 +27504,9 @@ label21:
 	WORD $0x4e6dd4e7 // fadd v7, v7, v13
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -27448,9 +27538,9 @@ label22:
 	FMOVD 16(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -27479,9 +27569,10 @@ label23:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVD F1, 16(R6)
@@ -27501,13 +27592,13 @@ label24:
 	FMOVQ F10, 0(R6)
 	FMOVD F11, 16(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -27539,10 +27630,10 @@ label16:
 	FMOVQ 16(R7), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F12
 	VDUP V12.D[0], V12.D2
 	WORD $0x6e6cdc00 // fmul v0, v0, v12
@@ -27557,42 +27648,8 @@ label27:
 	WORD $0x6e6cdd29 // fmul v9, v9, v12
 	WORD $0x6e6cdd4a // fmul v10, v10, v12
 	WORD $0x6e6cdd6b // fmul v11, v11, v12
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F12
-	WORD $0x4e6cd400 // fadd v0, v0, v12
-	WORD $0x4e6cd442 // fadd v2, v2, v12
-	WORD $0x4e6cd484 // fadd v4, v4, v12
-	WORD $0x4e6cd4c6 // fadd v6, v6, v12
-	WORD $0x4e6cd508 // fadd v8, v8, v12
-	WORD $0x4e6cd54a // fadd v10, v10, v12
-	FMOVQ 16(R6), F13
-	WORD $0x4e6dd421 // fadd v1, v1, v13
-	WORD $0x4e6dd463 // fadd v3, v3, v13
-	WORD $0x4e6dd4a5 // fadd v5, v5, v13
-	WORD $0x4e6dd4e7 // fadd v7, v7, v13
-	WORD $0x4e6dd529 // fadd v9, v9, v13
-	WORD $0x4e6dd56b // fadd v11, v11, v13
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F12
-	WORD $0x6e6cdc00 // fmul v0, v0, v12
-	WORD $0x6e6cdc42 // fmul v2, v2, v12
-	WORD $0x6e6cdc84 // fmul v4, v4, v12
-	WORD $0x6e6cdcc6 // fmul v6, v6, v12
-	WORD $0x6e6cdd08 // fmul v8, v8, v12
-	WORD $0x6e6cdd4a // fmul v10, v10, v12
-	FMOVQ 16(R6), F13
-	WORD $0x6e6ddc21 // fmul v1, v1, v13
-	WORD $0x6e6ddc63 // fmul v3, v3, v13
-	WORD $0x6e6ddca5 // fmul v5, v5, v13
-	WORD $0x6e6ddce7 // fmul v7, v7, v13
-	WORD $0x6e6ddd29 // fmul v9, v9, v13
-	WORD $0x6e6ddd6b // fmul v11, v11, v13
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -27609,8 +27666,42 @@ label31:
 	WORD $0x4e6dd529 // fadd v9, v9, v13
 	WORD $0x4e6dd56b // fadd v11, v11, v13
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F12
+	WORD $0x6e6cdc00 // fmul v0, v0, v12
+	WORD $0x6e6cdc42 // fmul v2, v2, v12
+	WORD $0x6e6cdc84 // fmul v4, v4, v12
+	WORD $0x6e6cdcc6 // fmul v6, v6, v12
+	WORD $0x6e6cdd08 // fmul v8, v8, v12
+	WORD $0x6e6cdd4a // fmul v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x6e6ddc21 // fmul v1, v1, v13
+	WORD $0x6e6ddc63 // fmul v3, v3, v13
+	WORD $0x6e6ddca5 // fmul v5, v5, v13
+	WORD $0x6e6ddce7 // fmul v7, v7, v13
+	WORD $0x6e6ddd29 // fmul v9, v9, v13
+	WORD $0x6e6ddd6b // fmul v11, v11, v13
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F12
+	WORD $0x4e6cd400 // fadd v0, v0, v12
+	WORD $0x4e6cd442 // fadd v2, v2, v12
+	WORD $0x4e6cd484 // fadd v4, v4, v12
+	WORD $0x4e6cd4c6 // fadd v6, v6, v12
+	WORD $0x4e6cd508 // fadd v8, v8, v12
+	WORD $0x4e6cd54a // fadd v10, v10, v12
+	FMOVQ 16(R6), F13
+	WORD $0x4e6dd421 // fadd v1, v1, v13
+	WORD $0x4e6dd463 // fadd v3, v3, v13
+	WORD $0x4e6dd4a5 // fadd v5, v5, v13
+	WORD $0x4e6dd4e7 // fadd v7, v7, v13
+	WORD $0x4e6dd529 // fadd v9, v9, v13
+	WORD $0x4e6dd56b // fadd v11, v11, v13
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F12
 	WORD $0x4e6cd400 // fadd v0, v0, v12
@@ -27642,9 +27733,9 @@ label32:
 	FMOVQ 16(R6), F12
 	WORD $0x4e6cd56b // fadd v11, v11, v12
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F12
 	VDUP V12.D[0], V12.D2
 	FMOVD Tiles_Max(R0), F13
@@ -27673,9 +27764,10 @@ label33:
 	WORD $0x4eedf54a // fmin v10, v10, v13
 	WORD $0x4e6cf56b // fmax v11, v11, v12
 	WORD $0x4eedf56b // fmin v11, v11, v13
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -27695,64 +27787,64 @@ label34:
 	FMOVQ F10, 0(R6)
 	FMOVQ F11, 16(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $32, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $32, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $32, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $32, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $32, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $32, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $32, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -27961,9 +28053,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -28007,10 +28099,10 @@ label8:
 	FMOVD 32(R7), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F18
 	VDUP V18.D[0], V18.D2
 	WORD $0x6e72dc00 // fmul v0, v0, v18
@@ -28031,9 +28123,9 @@ label17:
 	WORD $0x6e72ddef // fmul v15, v15, v18
 	WORD $0x6e72de10 // fmul v16, v16, v18
 	WORD $0x6e72de31 // fmul v17, v17, v18
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -28055,9 +28147,9 @@ label19:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F18
 	WORD $0x6e72dc00 // fmul v0, v0, v18
 	WORD $0x6e72dc63 // fmul v3, v3, v18
@@ -28079,9 +28171,9 @@ label20:
 	WORD $0x6e74dd6b // fmul v11, v11, v20
 	WORD $0x6e74ddce // fmul v14, v14, v20
 	WORD $0x6e74de31 // fmul v17, v17, v20
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
 	WORD $0x4e72d463 // fadd v3, v3, v18
@@ -28103,9 +28195,9 @@ label21:
 	WORD $0x4e74d56b // fadd v11, v11, v20
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -28149,9 +28241,9 @@ label22:
 	FMOVD 32(R6), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F18
 	VDUP V18.D[0], V18.D2
 	FMOVD Tiles_Max(R0), F19
@@ -28192,9 +28284,10 @@ label23:
 	WORD $0x4ef3f610 // fmin v16, v16, v19
 	WORD $0x4e72f631 // fmax v17, v17, v18
 	WORD $0x4ef3f631 // fmin v17, v17, v19
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -28220,13 +28313,13 @@ label24:
 	FMOVQ F16, 16(R6)
 	FMOVD F17, 32(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -28270,10 +28363,10 @@ label16:
 	FMOVQ 32(R7), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F18
 	VDUP V18.D[0], V18.D2
 	WORD $0x6e72dc00 // fmul v0, v0, v18
@@ -28294,56 +28387,8 @@ label27:
 	WORD $0x6e72ddef // fmul v15, v15, v18
 	WORD $0x6e72de10 // fmul v16, v16, v18
 	WORD $0x6e72de31 // fmul v17, v17, v18
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F18
-	WORD $0x4e72d400 // fadd v0, v0, v18
-	WORD $0x4e72d463 // fadd v3, v3, v18
-	WORD $0x4e72d4c6 // fadd v6, v6, v18
-	WORD $0x4e72d529 // fadd v9, v9, v18
-	WORD $0x4e72d58c // fadd v12, v12, v18
-	WORD $0x4e72d5ef // fadd v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x4e73d421 // fadd v1, v1, v19
-	WORD $0x4e73d484 // fadd v4, v4, v19
-	WORD $0x4e73d4e7 // fadd v7, v7, v19
-	WORD $0x4e73d54a // fadd v10, v10, v19
-	WORD $0x4e73d5ad // fadd v13, v13, v19
-	WORD $0x4e73d610 // fadd v16, v16, v19
-	FMOVQ 32(R6), F20
-	WORD $0x4e74d442 // fadd v2, v2, v20
-	WORD $0x4e74d4a5 // fadd v5, v5, v20
-	WORD $0x4e74d508 // fadd v8, v8, v20
-	WORD $0x4e74d56b // fadd v11, v11, v20
-	WORD $0x4e74d5ce // fadd v14, v14, v20
-	WORD $0x4e74d631 // fadd v17, v17, v20
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F18
-	WORD $0x6e72dc00 // fmul v0, v0, v18
-	WORD $0x6e72dc63 // fmul v3, v3, v18
-	WORD $0x6e72dcc6 // fmul v6, v6, v18
-	WORD $0x6e72dd29 // fmul v9, v9, v18
-	WORD $0x6e72dd8c // fmul v12, v12, v18
-	WORD $0x6e72ddef // fmul v15, v15, v18
-	FMOVQ 16(R6), F19
-	WORD $0x6e73dc21 // fmul v1, v1, v19
-	WORD $0x6e73dc84 // fmul v4, v4, v19
-	WORD $0x6e73dce7 // fmul v7, v7, v19
-	WORD $0x6e73dd4a // fmul v10, v10, v19
-	WORD $0x6e73ddad // fmul v13, v13, v19
-	WORD $0x6e73de10 // fmul v16, v16, v19
-	FMOVQ 32(R6), F20
-	WORD $0x6e74dc42 // fmul v2, v2, v20
-	WORD $0x6e74dca5 // fmul v5, v5, v20
-	WORD $0x6e74dd08 // fmul v8, v8, v20
-	WORD $0x6e74dd6b // fmul v11, v11, v20
-	WORD $0x6e74ddce // fmul v14, v14, v20
-	WORD $0x6e74de31 // fmul v17, v17, v20
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -28367,8 +28412,56 @@ label31:
 	WORD $0x4e74d5ce // fadd v14, v14, v20
 	WORD $0x4e74d631 // fadd v17, v17, v20
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F18
+	WORD $0x6e72dc00 // fmul v0, v0, v18
+	WORD $0x6e72dc63 // fmul v3, v3, v18
+	WORD $0x6e72dcc6 // fmul v6, v6, v18
+	WORD $0x6e72dd29 // fmul v9, v9, v18
+	WORD $0x6e72dd8c // fmul v12, v12, v18
+	WORD $0x6e72ddef // fmul v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x6e73dc21 // fmul v1, v1, v19
+	WORD $0x6e73dc84 // fmul v4, v4, v19
+	WORD $0x6e73dce7 // fmul v7, v7, v19
+	WORD $0x6e73dd4a // fmul v10, v10, v19
+	WORD $0x6e73ddad // fmul v13, v13, v19
+	WORD $0x6e73de10 // fmul v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x6e74dc42 // fmul v2, v2, v20
+	WORD $0x6e74dca5 // fmul v5, v5, v20
+	WORD $0x6e74dd08 // fmul v8, v8, v20
+	WORD $0x6e74dd6b // fmul v11, v11, v20
+	WORD $0x6e74ddce // fmul v14, v14, v20
+	WORD $0x6e74de31 // fmul v17, v17, v20
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F18
+	WORD $0x4e72d400 // fadd v0, v0, v18
+	WORD $0x4e72d463 // fadd v3, v3, v18
+	WORD $0x4e72d4c6 // fadd v6, v6, v18
+	WORD $0x4e72d529 // fadd v9, v9, v18
+	WORD $0x4e72d58c // fadd v12, v12, v18
+	WORD $0x4e72d5ef // fadd v15, v15, v18
+	FMOVQ 16(R6), F19
+	WORD $0x4e73d421 // fadd v1, v1, v19
+	WORD $0x4e73d484 // fadd v4, v4, v19
+	WORD $0x4e73d4e7 // fadd v7, v7, v19
+	WORD $0x4e73d54a // fadd v10, v10, v19
+	WORD $0x4e73d5ad // fadd v13, v13, v19
+	WORD $0x4e73d610 // fadd v16, v16, v19
+	FMOVQ 32(R6), F20
+	WORD $0x4e74d442 // fadd v2, v2, v20
+	WORD $0x4e74d4a5 // fadd v5, v5, v20
+	WORD $0x4e74d508 // fadd v8, v8, v20
+	WORD $0x4e74d56b // fadd v11, v11, v20
+	WORD $0x4e74d5ce // fadd v14, v14, v20
+	WORD $0x4e74d631 // fadd v17, v17, v20
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F18
 	WORD $0x4e72d400 // fadd v0, v0, v18
@@ -28412,9 +28505,9 @@ label32:
 	FMOVQ 32(R6), F18
 	WORD $0x4e72d631 // fadd v17, v17, v18
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F18
 	VDUP V18.D[0], V18.D2
 	FMOVD Tiles_Max(R0), F19
@@ -28455,9 +28548,10 @@ label33:
 	WORD $0x4ef3f610 // fmin v16, v16, v19
 	WORD $0x4e72f631 // fmax v17, v17, v18
 	WORD $0x4ef3f631 // fmin v17, v17, v19
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -28483,64 +28577,64 @@ label34:
 	FMOVQ F16, 16(R6)
 	FMOVQ F17, 32(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $48, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $48, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $48, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $48, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $48, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $48, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
 	ADD $48, R7
-	MOVD R7, Tiles_Table(R0)
+	MOVD R7, Tiles_Addend(R0)
 label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
+	ADD $48, R7
+	MOVD R7, Tiles_Table(R0)
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:
@@ -28783,9 +28877,9 @@ label10:
 label8:
 	CBZ R4, label16
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label17
+	CBZ R6, label18
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label18
+	CBZ R7, label19
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -28841,10 +28935,10 @@ label8:
 	FMOVD 48(R7), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R8, R7
+label19:
 label18:
-label17:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label19
+	CBZ R6, label20
 	FMOVD Tiles_Scale(R0), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul v0, v0, v24
@@ -28871,9 +28965,9 @@ label17:
 	WORD $0x6e78deb5 // fmul v21, v21, v24
 	WORD $0x6e78ded6 // fmul v22, v22, v24
 	WORD $0x6e78def7 // fmul v23, v23, v24
-label19:
+label20:
 	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label20
+	CBZ R6, label21
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -28902,9 +28996,9 @@ label19:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label20:
+label21:
 	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label21
+	CBZ R6, label22
 	FMOVQ 0(R6), F24
 	WORD $0x6e78dc00 // fmul v0, v0, v24
 	WORD $0x6e78dc84 // fmul v4, v4, v24
@@ -28933,9 +29027,9 @@ label20:
 	WORD $0x6e7bddef // fmul v15, v15, v27
 	WORD $0x6e7bde73 // fmul v19, v19, v27
 	WORD $0x6e7bdef7 // fmul v23, v23, v27
-label21:
+label22:
 	MOVD Tiles_Bias(R0), R6
-	CBZ R6, label22
+	CBZ R6, label23
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
 	WORD $0x4e78d484 // fadd v4, v4, v24
@@ -28964,9 +29058,9 @@ label21:
 	WORD $0x4e7bd5ef // fadd v15, v15, v27
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label22:
+label23:
 	MOVD Tiles_Addend(R0), R6
-	CBZ R6, label23
+	CBZ R6, label24
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -29022,9 +29116,9 @@ label22:
 	FMOVD 48(R6), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label23:
+label24:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label24
+	CBZ R6, label25
 	FMOVD Tiles_Min(R0), F24
 	VDUP V24.D[0], V24.D2
 	FMOVD Tiles_Max(R0), F25
@@ -29077,9 +29171,10 @@ label23:
 	WORD $0x4ef9f6d6 // fmin v22, v22, v25
 	WORD $0x4e78f6f7 // fmax v23, v23, v24
 	WORD $0x4ef9f6f7 // fmin v23, v23, v25
-label24:
+label25:
+label17:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label25
+	CBZ R6, label26
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -29111,13 +29206,13 @@ label24:
 	FMOVQ F22, 32(R6)
 	FMOVD F23, 48(R6)
 	ADD R7, R6
-label25:
+label26:
 label16:
-	CBNZ R4, label26
+	CBNZ R4, label27
 	MOVBU Tiles_Resumes(R0), R6
-	CBZ R6, label27
+	CBZ R6, label29
 	MOVD Tiles_C(R0), R7
-	CBZ R7, label28
+	CBZ R7, label30
 	MOVD Tiles_CStride(R0), R8
 	FMOVQ 0(R7), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -29173,10 +29268,10 @@ label16:
 	FMOVQ 48(R7), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R8, R7
-label28:
-label27:
+label30:
+label29:
 	MOVBU Tiles_Scaled(R0), R6
-	CBZ R6, label29
+	CBZ R6, label31
 	FMOVD Tiles_Scale(R0), F24
 	VDUP V24.D[0], V24.D2
 	WORD $0x6e78dc00 // fmul v0, v0, v24
@@ -29203,70 +29298,8 @@ label27:
 	WORD $0x6e78deb5 // fmul v21, v21, v24
 	WORD $0x6e78ded6 // fmul v22, v22, v24
 	WORD $0x6e78def7 // fmul v23, v23, v24
-label29:
-	MOVD Tiles_Shifts(R0), R6
-	CBZ R6, label30
-	FMOVQ 0(R6), F24
-	WORD $0x4e78d400 // fadd v0, v0, v24
-	WORD $0x4e78d484 // fadd v4, v4, v24
-	WORD $0x4e78d508 // fadd v8, v8, v24
-	WORD $0x4e78d58c // fadd v12, v12, v24
-	WORD $0x4e78d610 // fadd v16, v16, v24
-	WORD $0x4e78d694 // fadd v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x4e79d421 // fadd v1, v1, v25
-	WORD $0x4e79d4a5 // fadd v5, v5, v25
-	WORD $0x4e79d529 // fadd v9, v9, v25
-	WORD $0x4e79d5ad // fadd v13, v13, v25
-	WORD $0x4e79d631 // fadd v17, v17, v25
-	WORD $0x4e79d6b5 // fadd v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x4e7ad442 // fadd v2, v2, v26
-	WORD $0x4e7ad4c6 // fadd v6, v6, v26
-	WORD $0x4e7ad54a // fadd v10, v10, v26
-	WORD $0x4e7ad5ce // fadd v14, v14, v26
-	WORD $0x4e7ad652 // fadd v18, v18, v26
-	WORD $0x4e7ad6d6 // fadd v22, v22, v26
-	FMOVQ 48(R6), F27
-	WORD $0x4e7bd463 // fadd v3, v3, v27
-	WORD $0x4e7bd4e7 // fadd v7, v7, v27
-	WORD $0x4e7bd56b // fadd v11, v11, v27
-	WORD $0x4e7bd5ef // fadd v15, v15, v27
-	WORD $0x4e7bd673 // fadd v19, v19, v27
-	WORD $0x4e7bd6f7 // fadd v23, v23, v27
-label30:
-	MOVD Tiles_Scales(R0), R6
-	CBZ R6, label31
-	FMOVQ 0(R6), F24
-	WORD $0x6e78dc00 // fmul v0, v0, v24
-	WORD $0x6e78dc84 // fmul v4, v4, v24
-	WORD $0x6e78dd08 // fmul v8, v8, v24
-	WORD $0x6e78dd8c // fmul v12, v12, v24
-	WORD $0x6e78de10 // fmul v16, v16, v24
-	WORD $0x6e78de94 // fmul v20, v20, v24
-	FMOVQ 16(R6), F25
-	WORD $0x6e79dc21 // fmul v1, v1, v25
-	WORD $0x6e79dca5 // fmul v5, v5, v25
-	WORD $0x6e79dd29 // fmul v9, v9, v25
-	WORD $0x6e79ddad // fmul v13, v13, v25
-	WORD $0x6e79de31 // fmul v17, v17, v25
-	WORD $0x6e79deb5 // fmul v21, v21, v25
-	FMOVQ 32(R6), F26
-	WORD $0x6e7adc42 // fmul v2, v2, v26
-	WORD $0x6e7adcc6 // fmul v6, v6, v26
-	WORD $0x6e7add4a // fmul v10, v10, v26
-	WORD $0x6e7addce // fmul v14, v14, v26
-	WORD $0x6e7ade52 // fmul v18, v18, v26
-	WORD $0x6e7aded6 // fmul v22, v22, v26
-	FMOVQ 48(R6), F27
-	WORD $0x6e7bdc63 // fmul v3, v3, v27
-	WORD $0x6e7bdce7 // fmul v7, v7, v27
-	WORD $0x6e7bdd6b // fmul v11, v11, v27
-	WORD $0x6e7bddef // fmul v15, v15, v27
-	WORD $0x6e7bde73 // fmul v19, v19, v27
-	WORD $0x6e7bdef7 // fmul v23, v23, v27
 label31:
-	MOVD Tiles_Bias(R0), R6
+	MOVD Tiles_Shifts(R0), R6
 	CBZ R6, label32
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -29297,8 +29330,70 @@ label31:
 	WORD $0x4e7bd673 // fadd v19, v19, v27
 	WORD $0x4e7bd6f7 // fadd v23, v23, v27
 label32:
-	MOVD Tiles_Addend(R0), R6
+	MOVD Tiles_Scales(R0), R6
 	CBZ R6, label33
+	FMOVQ 0(R6), F24
+	WORD $0x6e78dc00 // fmul v0, v0, v24
+	WORD $0x6e78dc84 // fmul v4, v4, v24
+	WORD $0x6e78dd08 // fmul v8, v8, v24
+	WORD $0x6e78dd8c // fmul v12, v12, v24
+	WORD $0x6e78de10 // fmul v16, v16, v24
+	WORD $0x6e78de94 // fmul v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x6e79dc21 // fmul v1, v1, v25
+	WORD $0x6e79dca5 // fmul v5, v5, v25
+	WORD $0x6e79dd29 // fmul v9, v9, v25
+	WORD $0x6e79ddad // fmul v13, v13, v25
+	WORD $0x6e79de31 // fmul v17, v17, v25
+	WORD $0x6e79deb5 // fmul v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x6e7adc42 // fmul v2, v2, v26
+	WORD $0x6e7adcc6 // fmul v6, v6, v26
+	WORD $0x6e7add4a // fmul v10, v10, v26
+	WORD $0x6e7addce // fmul v14, v14, v26
+	WORD $0x6e7ade52 // fmul v18, v18, v26
+	WORD $0x6e7aded6 // fmul v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x6e7bdc63 // fmul v3, v3, v27
+	WORD $0x6e7bdce7 // fmul v7, v7, v27
+	WORD $0x6e7bdd6b // fmul v11, v11, v27
+	WORD $0x6e7bddef // fmul v15, v15, v27
+	WORD $0x6e7bde73 // fmul v19, v19, v27
+	WORD $0x6e7bdef7 // fmul v23, v23, v27
+label33:
+	MOVD Tiles_Bias(R0), R6
+	CBZ R6, label34
+	FMOVQ 0(R6), F24
+	WORD $0x4e78d400 // fadd v0, v0, v24
+	WORD $0x4e78d484 // fadd v4, v4, v24
+	WORD $0x4e78d508 // fadd v8, v8, v24
+	WORD $0x4e78d58c // fadd v12, v12, v24
+	WORD $0x4e78d610 // fadd v16, v16, v24
+	WORD $0x4e78d694 // fadd v20, v20, v24
+	FMOVQ 16(R6), F25
+	WORD $0x4e79d421 // fadd v1, v1, v25
+	WORD $0x4e79d4a5 // fadd v5, v5, v25
+	WORD $0x4e79d529 // fadd v9, v9, v25
+	WORD $0x4e79d5ad // fadd v13, v13, v25
+	WORD $0x4e79d631 // fadd v17, v17, v25
+	WORD $0x4e79d6b5 // fadd v21, v21, v25
+	FMOVQ 32(R6), F26
+	WORD $0x4e7ad442 // fadd v2, v2, v26
+	WORD $0x4e7ad4c6 // fadd v6, v6, v26
+	WORD $0x4e7ad54a // fadd v10, v10, v26
+	WORD $0x4e7ad5ce // fadd v14, v14, v26
+	WORD $0x4e7ad652 // fadd v18, v18, v26
+	WORD $0x4e7ad6d6 // fadd v22, v22, v26
+	FMOVQ 48(R6), F27
+	WORD $0x4e7bd463 // fadd v3, v3, v27
+	WORD $0x4e7bd4e7 // fadd v7, v7, v27
+	WORD $0x4e7bd56b // fadd v11, v11, v27
+	WORD $0x4e7bd5ef // fadd v15, v15, v27
+	WORD $0x4e7bd673 // fadd v19, v19, v27
+	WORD $0x4e7bd6f7 // fadd v23, v23, v27
+label34:
+	MOVD Tiles_Addend(R0), R6
+	CBZ R6, label35
 	MOVD Tiles_AddendStride(R0), R7
 	FMOVQ 0(R6), F24
 	WORD $0x4e78d400 // fadd v0, v0, v24
@@ -29354,9 +29449,9 @@ label32:
 	FMOVQ 48(R6), F24
 	WORD $0x4e78d6f7 // fadd v23, v23, v24
 	ADD R7, R6
-label33:
+label35:
 	MOVBU Tiles_Clamped(R0), R6
-	CBZ R6, label34
+	CBZ R6, label36
 	FMOVD Tiles_Min(R0), F24
 	VDUP V24.D[0], V24.D2
 	FMOVD Tiles_Max(R0), F25
@@ -29409,9 +29504,10 @@ label33:
 	WORD $0x4ef9f6d6 // fmin v22, v22, v25
 	WORD $0x4e78f6f7 // fmax v23, v23, v24
 	WORD $0x4ef9f6f7 // fmin v23, v23, v25
-label34:
+label36:
+label28:
 	MOVD Tiles_C(R0), R6
-	CBZ R6, label35
+	CBZ R6, label37
 	MOVD Tiles_CStride(R0), R7
 	FMOVQ F0, 0(R6)
 	FMOVQ F1, 16(R6)
@@ -29443,64 +29539,64 @@ label34:
 	FMOVQ F22, 32(R6)
 	FMOVQ F23, 48(R6)
 	ADD R7, R6
-label35:
-label26:
+label37:
+label27:
 	MOVD Tiles_NextB(R0), R6
-	CBZ R6, label36
+	CBZ R6, label38
 	MOVD Tiles_B(R0), R7
-	CBZ R7, label37
+	CBZ R7, label39
 	ADD R6, R7
 	MOVD R7, Tiles_B(R0)
-label37:
-	MOVD Tiles_C(R0), R7
-	CBZ R7, label38
-	ADD $64, R7
-	MOVD R7, Tiles_C(R0)
-label38:
-	MOVD Tiles_Shifts(R0), R7
-	CBZ R7, label39
-	ADD $64, R7
-	MOVD R7, Tiles_Shifts(R0)
 label39:
-	MOVD Tiles_Scales(R0), R7
+	MOVD Tiles_C(R0), R7
 	CBZ R7, label40
 	ADD $64, R7
-	MOVD R7, Tiles_Scales(R0)
+	MOVD R7, Tiles_C(R0)
 label40:
-	MOVD Tiles_Bias(R0), R7
+	MOVD Tiles_Shifts(R0), R7
 	CBZ R7, label41
 	ADD $64, R7
-	MOVD R7, Tiles_Bias(R0)
+	MOVD R7, Tiles_Shifts(R0)
 label41:
-	MOVD Tiles_Addend(R0), R7
+	MOVD Tiles_Scales(R0), R7
 	CBZ R7, label42
 	ADD $64, R7
-	MOVD R7, Tiles_Addend(R0)
+	MOVD R7, Tiles_Scales(R0)
 label42:
-label36:
-	CBNZ R6, label43
-	MOVD Tiles_Table(R0), R7
+	MOVD Tiles_Bias(R0), R7
+	CBZ R7, label43
+	ADD $64, R7
+	MOVD R7, Tiles_Bias(R0)
+label43:
+	MOVD Tiles_Addend(R0), R7
 	CBZ R7, label44
+	ADD $64, R7
+	MOVD R7, Tiles_Addend(R0)
+label44:
+label38:
+	CBNZ R6, label45
+	MOVD Tiles_Table(R0), R7
+	CBZ R7, label46
 	ADD $48, R7
 	MOVD R7, Tiles_Table(R0)
-label44:
+label46:
 	MOVD Tiles_CStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_C(R0), R9
-	CBZ R9, label45
+	CBZ R9, label47
 	ADD R7, R9
 	MOVD R9, Tiles_C(R0)
-label45:
+label47:
 	MOVD Tiles_AddendStride(R0), R7
 	MOVD $6, R8
 	MUL R8, R7
 	MOVD Tiles_Addend(R0), R9
-	CBZ R9, label46
+	CBZ R9, label48
 	ADD R7, R9
 	MOVD R9, Tiles_Addend(R0)
-label46:
-label43:
+label48:
+label45:
 	SUB $1, R5
 	CBNZ R5, label1
 label2:

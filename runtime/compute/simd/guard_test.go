@@ -211,6 +211,7 @@ func TestEveryRoutineStaysBetweenGuardPages(t *testing.T) {
 				f.windows(size)
 				f.transforms(size * MixUnit)
 				f.moves(size)
+				f.narrow(size)
 			}
 		}
 	})
@@ -221,6 +222,11 @@ func TestEveryRoutineStaysBetweenGuardPages(t *testing.T) {
 			runs := slices.ContainsFunc(Supported(), func(l Level) bool {
 				return strings.HasSuffix(found[1], strings.ToUpper(l.String()))
 			})
+			_, instructions, isNarrowTile := strings.Cut(found[1], "By")
+			if isNarrowTile {
+				name, _, _ := strings.Cut(instructions, "Of")
+				runs = slices.ContainsFunc(NarrowTiles(), func(n *Narrow) bool { return n.Name == name })
+			}
 			if runs && !f.called[found[1]] && !strings.HasPrefix(file, "slices_") {
 				t.Errorf("%s has not run between guard pages", found[1])
 			}

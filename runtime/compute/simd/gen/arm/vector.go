@@ -91,18 +91,46 @@ var (
 	AddProduct = Operation{"fmla", 0x4e20cc00}
 )
 
-// Do sets dst to the operation of a and b.
-func (f *Func) Do(o Operation, dst, a, b V) { f.word(o, dst, a, b, "") }
+// The operations for lanes of four bytes alone. MinPairs and MaxPairs are like AddPairs.
+var (
+	AddInts  = Operation{"add", 0x4ea08400}
+	MinPairs = Operation{"fminp", 0x6ea0f400}
+	MaxPairs = Operation{"fmaxp", 0x6e20f400}
+)
 
-// AddLaneProduct adds to sum the product of a and one lane of b.
-func (f *Func) AddLaneProduct(sum, a, b V, lane int) {
+// The operations for DoAlone.
+var (
+	Abs           = Operation{"fabs", 0x4ea0f800}
+	FromInts      = Operation{"scvtf", 0x4e21d800}
+	ToNearestInts = Operation{"fcvtns", 0x4e21a800}
+)
+
+// The operations for DoWithLane. AddDotByLane adds the products of the signed bytes in each lane.
+var (
+	MulByLane        = Operation{"fmul", 0x4f809000}
+	AddProductByLane = Operation{"fmla", 0x4f801000}
+	AddDotByLane     = Operation{"sdot", 0x4f80e000}
+)
+
+// Do sets dst to the operation of a and b.
+func (f *Func) Do(o Operation, dst, a, b V) { f.word(o, dst, a, b, fmt.Sprintf(", v%d", b)) }
+
+// DoAlone is Do for an operation with one source.
+func (f *Func) DoAlone(o Operation, dst, a V) { f.word(o, dst, a, 0, "") }
+
+// DoWithLane is Do for an operation that takes one lane of b for all.
+func (f *Func) DoWithLane(o Operation, dst, a, b V, lane int) {
 	index := uint32(lane * f.Size / 4)
-	f.word(Operation{"fmla", 0x4f801000 | index>>1<<11 | index&1<<21}, sum, a, b, fmt.Sprintf("[%d]", lane))
+	o.bits |= index>>1<<11 | index&1<<21
+	f.word(o, dst, a, b, fmt.Sprintf(", v%d[%d]", b, lane))
 }
 
+// AddLaneProduct adds to sum the product of a and one lane of b.
+func (f *Func) AddLaneProduct(sum, a, b V, lane int) { f.DoWithLane(AddProductByLane, sum, a, b, lane) }
+
 func (f *Func) word(o Operation, dst, a, b V, suffix string) {
-	f.Emit("WORD $%#x // %s v%d, v%d, v%d%s",
-		o.bits|uint32(f.Size/8)<<22|uint32(b)<<16|uint32(a)<<5|uint32(dst), o.name, dst, a, b, suffix)
+	f.Emit("WORD $%#x // %s v%d, v%d%s",
+		o.bits|uint32(f.Size/8)<<22|uint32(b)<<16|uint32(a)<<5|uint32(dst), o.name, dst, a, suffix)
 }
 
 // Access reads and writes whole vectors or, if Partial, only as many lanes as the register Count says, which is at

@@ -23,14 +23,14 @@ const (
 // tileVectors is the widest tile whose sums leave registers for a row of B and an element of A.
 func tileVectors(t isa.Target) int { return (t.Registers - 2) / (tileRows + 1) }
 
-// allTiles emits a routine for each size of tile, and returns the rows of their table.
-func allTiles(t isa.Target) string {
+// allTiles emits a routine for each size of tile, and returns the rows of their table. Kind is nil for floats.
+func allTiles(t isa.Target, prefix string, kind *narrow) string {
 	var table strings.Builder
 	for rows := 1; rows <= tileRows; rows++ {
 		var symbols []string
 		for vectors := 1; vectors <= tileVectors(t); vectors++ {
-			name := fmt.Sprintf("tiles%dx%d", rows, vectors)
-			tile{arguments: start(t, name, "Tiles"), rows: rows, vectors: vectors}.emit()
+			name := fmt.Sprintf("%s%dx%d", prefix, rows, vectors)
+			tile{arguments: start(t, name, "Tiles"), narrow: kind, rows: rows, vectors: vectors}.emit()
 			symbols = append(symbols, t.Symbol(name))
 		}
 		fmt.Fprintf(&table, "{%s},\n", strings.Join(symbols, ", "))
@@ -40,6 +40,7 @@ func allTiles(t isa.Target) string {
 
 type tile struct {
 	arguments
+	narrow        *narrow
 	rows, vectors int
 	sums          [][]VecVirtual
 }
@@ -73,12 +74,19 @@ func (t tile) next() {
 	TESTQ(step, step)
 	JEQ(LabelRef(below))
 	ADDQ(step, t.field("B"))
-	for _, name := range []string{"C", "Shifts", "Scales", "Bias", "Addend"} {
+	byColumn := []string{"C", "Shifts", "Scales", "Bias", "Addend"}
+	if t.narrow.hasIntegers() {
+		byColumn = append(byColumn, "ColumnSums")
+	}
+	for _, name := range byColumn {
 		ifSet(CMPQ, t.field(name), func() { ADDQ(I32(t.vectors*t.Bytes), t.field(name)) })
 	}
 	JMP(LabelRef(done))
 	Label(below)
 	ADDQ(U8(8*t.rows), t.field("Table"))
+	if t.narrow.hasIntegers() {
+		ifSet(CMPQ, t.field("RowFactors"), func() { ADDQ(U8(8*t.rows), t.field("RowFactors")) })
+	}
 	for _, name := range []string{"C", "Addend"} {
 		ifSet(CMPQ, t.field(name), func() {
 			IMUL3Q(U8(t.rows), t.field(name+"Stride"), step)
@@ -113,7 +121,14 @@ func (t tile) finish() {
 	addElements := func(name string) {
 		t.eachVector(name, func(j int, sum Op, place Mem) { t.Add(sum, sum, accesses[j].operand(place)) })
 	}
+	const finished = "finished"
+	if t.narrow.hasIntegers() {
+		t.convertIntegers(accesses, finished)
+	}
 	ifSet(CMPB, t.field("Resumes"), func() { addElements("C") })
+	if t.narrow.hasIntegers() {
+		t.dequantize()
+	}
 	ifSet(CMPB, t.field("Scaled"), func() {
 		scale := t.splat("Scale")
 		for _, sum := range all {
@@ -130,6 +145,7 @@ func (t tile) finish() {
 	})
 	ifSet(CMPQ, t.field("Addend"), func() { addElements("Addend") })
 	t.clamp(all)
+	Label(finished)
 	store := func() { t.eachVector("C", func(j int, sum Op, place Mem) { accesses[j].store(place, sum) }) }
 	if t.Is512() {
 		store()

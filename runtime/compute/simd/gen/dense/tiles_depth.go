@@ -13,24 +13,33 @@ import (
 // multiply leaves A*B in the sums.
 func (t tile) multiply(mainBytes, allBytes Mem) {
 	t.zero(t.sums)
-	segments, stepped, done := local(copyOf(t.field("Segments"))), newLabel("stepped"), newLabel("done")
+	segments := local(copyOf(t.field("Segments")))
+	if t.narrow != nil {
+		t.addRunsInSets(segments, mainBytes, allBytes)
+		return
+	}
+	stepped, done := newLabel("stepped"), newLabel("done")
 	CMPQ(t.field("Starts"), U8(0))
 	JNE(LabelRef(stepped))
 	if t.takesPairs() {
 		t.addRunsInPairs(segments, mainBytes, allBytes)
 	} else {
-		t.inSets(func(sets [][][]VecVirtual) {
-			t.addRuns(segments, mainBytes, allBytes, func(at position) {
-				for k := range unrolled {
-					t.step(sets[k%len(sets)], at, k)
-				}
-			})
-		})
+		t.addRunsInSets(segments, mainBytes, allBytes)
 	}
 	JMP(LabelRef(done))
 	Label(stepped)
 	t.inSets(func(sets [][][]VecVirtual) { t.addSteppedRuns(sets, segments) })
 	Label(done)
+}
+
+func (t tile) addRunsInSets(segments, mainBytes, allBytes Mem) {
+	t.inSets(func(sets [][][]VecVirtual) {
+		t.addRuns(segments, mainBytes, allBytes, func(at position) {
+			for k := range unrolled {
+				t.step(sets[k%len(sets)], at, k)
+			}
+		})
+	})
 }
 
 func (t tile) zero(sums [][]VecVirtual) [][]VecVirtual {
@@ -44,7 +53,8 @@ func (t tile) zero(sums [][]VecVirtual) [][]VecVirtual {
 // first set is the tile's own, and gets the others in the end.
 func (t tile) inSets(body func(sets [][][]VecVirtual)) {
 	sets := [][][]VecVirtual{t.sums}
-	for len(sets) < unrolled && 2*len(sets)*t.rows*t.vectors <= sumsInFlight {
+	addsAtOnce := t.narrow != nil && t.narrow.dot == nil // An addition of integers takes one cycle.
+	for !addsAtOnce && len(sets) < unrolled && 2*len(sets)*t.rows*t.vectors <= sumsInFlight {
 		for range sets {
 			sets = append(sets, t.zero(t.newSums()))
 		}
@@ -52,7 +62,7 @@ func (t tile) inSets(body func(sets [][][]VecVirtual)) {
 	body(sets)
 	all := slices.Concat(t.sums...)
 	for i, sum := range slices.Concat(slices.Concat(sets[1:]...)...) {
-		t.Add(all[i%len(all)], all[i%len(all)], sum)
+		t.addSums(all[i%len(all)], sum)
 	}
 }
 
@@ -178,14 +188,14 @@ func (t tile) step(set [][]VecVirtual, at position, k int) {
 	row := t.nextRow(at)
 	for i, sums := range set {
 		element := plus(at.rows[i], at.offset).Offset(k * t.Size)
-		if t.vectors == 1 && t.Is512() { // The element is used once, so the multiplication may load it.
+		if t.vectors == 1 && t.Is512() && t.narrow == nil { // The element is used once, so the product may load it.
 			isa.Pick(t.Target, VFMADD231PS_BCST, VFMADD231PD_BCST)(element, row[0], sums[0])
 			continue
 		}
 		x := t.Vec()
 		t.Broadcast(x, element)
 		for j, sum := range sums {
-			t.AddProduct(sum, x, row[j])
+			t.addProduct(sum, x, row[j])
 		}
 	}
 }

@@ -35,26 +35,37 @@ func End() {
 }
 
 // Write puts the routines in GROUP_amd64.s in package simd, and their declarations in GROUP_amd64.go.
-func Write(group string) {
+func Write(group string) { WriteEncoding(group, nil) }
+
+// WriteEncoding is Write with an encoding for the routines whose names start with each key.
+func WriteEncoding(group string, encodings map[string]Encoding) {
+	const separator = "\n// func "
 	base := filepath.Join(simdDir, group+"_amd64")
 	check(flag.Set("out", base+".s"))
 	check(flag.Set("stubs", base+".go"))
 	check(flag.Set("pkg", "simd"))
 	build.Generate()
-	checkRegisters(base + ".s")
+	text, err := os.ReadFile(base + ".s")
+	check(err)
+	routines := strings.Split(string(text), separator)
+	for i := 1; i < len(routines); i++ {
+		for prefix, encoding := range encodings {
+			if strings.HasPrefix(routines[i], prefix) {
+				routines[i] = encoding.apply(routines[i])
+			}
+		}
+		checkRegisters(routines[i])
+	}
+	check(os.WriteFile(base+".s", []byte(strings.Join(routines, separator)), 0o644))
 }
 
 var needs512 = regexp.MustCompile(`\b([XY](1[6-9]|[23]\d)|[ZK]\d+)\b|// Requires:.*AVX512`)
 
 // checkRegisters fails if an AVX2 routine needs AVX-512. The allocator hands out Y16 and above without a warning.
-func checkRegisters(path string) {
-	text, err := os.ReadFile(path)
-	check(err)
-	for _, routine := range strings.Split(string(text), "\n// func ")[1:] {
-		name, _, _ := strings.Cut(routine, "(")
-		if found := needs512.FindString(routine); found != "" && strings.HasSuffix(name, AVX2.Name) {
-			log.Fatalf("%s needs AVX-512: %s", name, found)
-		}
+func checkRegisters(routine string) {
+	name, _, _ := strings.Cut(routine, "(")
+	if found := needs512.FindString(routine); found != "" && strings.HasSuffix(name, AVX2.Name) {
+		log.Fatalf("%s needs AVX-512: %s", name, found)
 	}
 }
 

@@ -12,13 +12,14 @@ func main() {
 	for _, size := range []int{4, 8} {
 		file.Install("denseF%d[NEON] = &Dense[float%[1]d]{\nLanes: %d, Vectors: %d, Pack: %s, Dots: %s, AddRows: %s,",
 			8*size, arm.Bytes/size, tileVectors, pack(file, size), dots(file, size), addRows(file, size))
-		file.Install("tiles: [TileRows][]func(*Tiles){\n%s},\n}", allTiles(file, size))
+		file.Install("tiles: [TileRows][]func(*Tiles){\n%s},\n}", allTiles(file, size, false))
 	}
 	allWindows(file)
 	allOverlaps(file)
 	allMixes(file)
 	file.Install("tileTransposers[NEON] = []tileTransposer{{4, %s}}", transposeStrip(file))
 	file.Write("dense")
+	writeNarrow()
 }
 
 // arguments reads and writes the struct that a routine's only parameter points to.

@@ -16,13 +16,18 @@ const (
 )
 
 // allTiles emits a routine for each size of tile, and returns the rows of their table.
-func allTiles(file *arm.File, size int) string {
+func allTiles(file *arm.File, size int, ofBytes bool) string {
 	var table strings.Builder
+	prefix, multiply, add := "tiles", arm.AddProductByLane, arm.Add
+	if ofBytes {
+		prefix, multiply, add = "tilesInt8ByNEONDotOf", arm.AddDotByLane, arm.AddInts
+	}
 	for rows := 1; rows <= tileRows; rows++ {
 		var symbols []string
 		for vectors := 1; vectors <= tileVectors; vectors++ {
-			symbols = append(symbols, routine(file, fmt.Sprintf("tiles%dx%d", rows, vectors), size, "Tiles", func(a arguments) {
-				tile{a, rows, vectors, a.Vecs(rows * vectors)}.emit()
+			name := fmt.Sprintf("%s%dx%d", prefix, rows, vectors)
+			symbols = append(symbols, routine(file, name, size, "Tiles", func(a arguments) {
+				tile{a, rows, vectors, a.Vecs(rows * vectors), ofBytes, multiply, add}.emit()
 			}))
 		}
 		fmt.Fprintf(&table, "{%s},\n", strings.Join(symbols, ", "))
@@ -34,6 +39,9 @@ type tile struct {
 	arguments
 	rows, vectors int
 	sums          []arm.V // Row after row.
+	// ofBytes is set for a narrow tile, whose sums are int32.
+	ofBytes             bool
+	addProduct, addSums arm.Operation
 }
 
 func (t tile) emit() {
@@ -60,11 +68,15 @@ func (t tile) multiply(whole, rest arm.R) {
 		t.Zero(sum)
 	}
 	f := factors{column: t.Vecs(t.rows), passing: t.Vecs(2), b: t.get("B"), stride: t.get("BStride")}
-	starts := t.get("Starts")
-	t.IfSet(starts, func() { t.addSteppedRuns(&f, starts) })
-	t.Unless(fmt.Sprintf("CBNZ %v,", starts), func() { t.addRuns(&f, sets, whole, rest) })
+	if t.ofBytes {
+		t.addRuns(&f, sets, whole, rest)
+	} else {
+		starts := t.get("Starts")
+		t.IfSet(starts, func() { t.addSteppedRuns(&f, starts) })
+		t.Unless(fmt.Sprintf("CBNZ %v,", starts), func() { t.addRuns(&f, sets, whole, rest) })
+	}
 	for i, sum := range slices.Concat(sets[1:]...) {
-		t.Do(arm.Add, t.sums[i%len(t.sums)], t.sums[i%len(t.sums)], sum)
+		t.Do(t.addSums, t.sums[i%len(t.sums)], t.sums[i%len(t.sums)], sum)
 	}
 }
 
@@ -81,7 +93,7 @@ func (t tile) step(f *factors, sums []arm.V, lane int) {
 		f.turn = 1 - f.turn
 		arm.Access{Func: t.Func}.Load(f.passing[f.turn], f.b, j*arm.Bytes)
 		for i, x := range f.column {
-			t.AddLaneProduct(sums[i*t.vectors+j], f.passing[f.turn], x, lane)
+			t.DoWithLane(t.addProduct, sums[i*t.vectors+j], f.passing[f.turn], x, lane)
 		}
 	}
 	t.Advance(f.b, f.stride)
@@ -156,7 +168,21 @@ func (t tile) finish(last arm.Access) {
 		})
 	}
 	add := func(a arm.Access, sum arm.V, row arm.R, offset int) { t.Do(arm.Add, sum, sum, a.Loaded(row, offset)) }
+	finished := t.NewLabel()
+	if t.ofBytes {
+		resume := func(a arm.Access, sum arm.V, row arm.R, offset int) { t.Do(t.addSums, sum, sum, a.Loaded(row, offset)) }
+		t.ifFlag("Exact", func() {
+			t.ifFlag("Resumes", func() { eachVector("C", resume) })
+			t.Emit("B %s", finished)
+		})
+		for _, sum := range t.sums {
+			t.DoAlone(arm.FromInts, sum, sum)
+		}
+	}
 	t.ifFlag("Resumes", func() { eachVector("C", add) })
+	if t.ofBytes {
+		t.dequantize()
+	}
 	t.ifFlag("Scaled", func() {
 		scale := t.SplatDouble(t.field("Scale"))
 		for _, sum := range t.sums {
@@ -173,6 +199,7 @@ func (t tile) finish(last arm.Access) {
 	})
 	eachVector("Addend", add)
 	t.ifFlag("Clamped", func() { t.limit(t.sums, t.bounds()) })
+	t.Label(finished)
 	eachVector("C", func(a arm.Access, sum arm.V, row arm.R, offset int) { a.Store(row, offset, sum) })
 }
 
@@ -184,9 +211,15 @@ func (t tile) next() {
 		for _, name := range []string{"C", "Shifts", "Scales", "Bias", "Addend"} {
 			t.move(name, fmt.Sprintf("$%d", t.vectors*arm.Bytes))
 		}
+		if t.ofBytes {
+			t.move("ColumnSums", fmt.Sprintf("$%d", t.vectors*arm.Bytes))
+		}
 	})
 	t.Unless(fmt.Sprintf("CBNZ %v,", step), func() {
 		t.move("Table", fmt.Sprintf("$%d", 8*t.rows))
+		if t.ofBytes {
+			t.move("RowFactors", fmt.Sprintf("$%d", 8*t.rows))
+		}
 		t.moveByStrides("C", t.rows)
 		t.moveByStrides("Addend", t.rows)
 	})

@@ -1,0 +1,162 @@
+package simd
+
+import (
+	"math"
+	"slices"
+)
+
+//go:generate go run -C gen ./dense narrow
+
+const wordBytes = 4
+
+// Operand is the type in which a narrow tile reads a factor.
+type Operand int
+
+// The operands.
+const (
+	Uint8 Operand = iota
+	Int8
+	Int16
+	BFloat16
+	numOperands
+)
+
+func (o Operand) String() string { return [...]string{"Uint8", "Int8", "Int16", "BFloat16"}[o] }
+
+// PerWord returns how many elements fill four bytes.
+func (o Operand) PerWord() int {
+	if o <= Int8 {
+		return 4
+	}
+	return 2
+}
+
+// Narrow describes tiles whose factors are narrower than float32. They read A and B as float32 tiles do, except that
+// each four bytes are a word, which holds neighbours along the depth. So Tiles.Depth counts words. Integers are summed
+// in int32, and bfloat16 in float32.
+type Narrow struct {
+	// Name says which instructions multiply.
+	Name        string
+	Left, Right Operand
+	// PairsSaturate says that two products of bytes are first summed in 16 bits. The result is right only if no two
+	// weights in one half of a word add up to more than 128, or to less than -128.
+	PairsSaturate bool
+	Dense[float32]
+
+	level Level
+	// speed is about how many times faster the tiles are than those of float32 at their level.
+	speed float64
+	// hasFeatures reports whether the CPU has what the tiles need beyond their level.
+	hasFeatures bool
+}
+
+// narrowTiles has the assembly.
+var narrowTiles []*Narrow
+
+var portableNarrow = []*Narrow{
+	portableTiles(Uint8, Int8), portableTiles(Int8, Int8), portableTiles(Int16, Int16), portableTiles(BFloat16, BFloat16),
+}
+
+// NarrowTiles returns those that can run at the active level. The Go twins serve only the level Go, since
+// float32 in assembly is faster than they are.
+func NarrowTiles() (usable []*Narrow) {
+	if active == Go {
+		return portableNarrow
+	}
+	for _, tiles := range narrowTiles {
+		if tiles.level <= active && tiles.hasFeatures {
+			usable = append(usable, tiles)
+		}
+	}
+	return usable
+}
+
+// NarrowFor returns the fastest tiles whose right factor has one of the given types, or nil.
+func NarrowFor(right ...Operand) (best *Narrow) {
+	for _, tiles := range NarrowTiles() {
+		if slices.Contains(right, tiles.Right) && (best == nil || tiles.Gain() > best.Gain()) {
+			best = tiles
+		}
+	}
+	return best
+}
+
+// Gain returns about how many times faster the tiles are than those of float32 at the active level.
+func (n *Narrow) Gain() float64 {
+	return n.speed * float64(n.Lanes) / float64(DenseFor[float32]().Lanes)
+}
+
+func portableTiles(left, right Operand) *Narrow {
+	n := &Narrow{Name: "Go", Left: left, Right: right, speed: 1, Dense: *portableF32}
+	routine := []func(*Tiles){func(t *Tiles) { eachRow(t, wordBytes, n.multiplyRow) }}
+	for rows := range n.tiles {
+		n.tiles[rows] = routine
+	}
+	return n
+}
+
+// element returns one of the numbers in the word at an address.
+func (o Operand) element(address uintptr, i int) float32 {
+	switch o {
+	case Uint8:
+		return float32(elementsAt[uint8](address, 4)[i])
+	case Int8:
+		return float32(elementsAt[int8](address, 4)[i])
+	case Int16:
+		return float32(elementsAt[int16](address, 2)[i])
+	}
+	return math.Float32frombits(uint32(elementsAt[uint16](address, 2)[i]) << 16)
+}
+
+// multiplyRow is the Go twin of one row of a tile.
+func (n *Narrow) multiplyRow(t *Tiles) {
+	var floats [portableLanes]float32
+	var integers [portableLanes]int32
+	b := t.B
+	for segment := range uintptr(t.Segments) {
+		a, _ := t.run(segment, wordBytes)
+		for range t.Depth {
+			for i := range n.Left.PerWord() {
+				x := n.Left.element(a, i)
+				for j := range t.Columns {
+					y := n.Right.element(b+uintptr(wordBytes*j), i)
+					floats[j], integers[j] = floats[j]+x*y, integers[j]+int32(x)*int32(y)
+				}
+			}
+			a, b = a+wordBytes, b+t.BStride
+		}
+	}
+	if n.Right == BFloat16 {
+		finishRow(t, floats)
+	} else {
+		finishIntegers(t, integers)
+	}
+}
+
+func finishIntegers(t *Tiles, integers [portableLanes]int32) {
+	if t.Exact {
+		finishRow(&Tiles{C: t.C, Columns: t.Columns, Resumes: t.Resumes}, integers)
+		return
+	}
+	var sums [portableLanes]float32
+	for j := range t.Columns {
+		sums[j] = float32(integers[j])
+		if t.Resumes {
+			sums[j] += elementsAt[float32](t.C, t.Columns)[j]
+		}
+		if t.RowFactors == 0 {
+			continue
+		}
+		factor := elementsAt[RowFactor](t.RowFactors, 1)[0]
+		if t.ColumnSums != 0 {
+			sums[j] = fusedProduct(factor.Offset, elementsAt[float32](t.ColumnSums, t.Columns)[j], sums[j])
+		}
+		sums[j] *= factor.Scale
+	}
+	rest := *t
+	rest.Resumes = false
+	finishRow(&rest, sums)
+}
+
+// fusedProduct is x*y + z, with an exact product.
+func fusedProduct(x, y, z float32) float32 { return float32(float64(x)*float64(y) + float64(z)) }
