@@ -1,7 +1,10 @@
 // Package slicex has the functions on slices that the standard library lacks.
 package slicex
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // Map returns a new slice of what convert makes of each element.
 func Map[From, To any](from []From, convert func(From) To) []To {
@@ -17,3 +20,6 @@ func As[To, From any](from []From) []To {
 	size := len(from) * int(unsafe.Sizeof(*new(From)))
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), size/int(unsafe.Sizeof(*new(To))))
 }
+
+// Resized returns count elements with arbitrary contents, in the memory of s if that has room.
+func Resized[T any](s []T, count int) []T { return slices.Grow(s[:0], count)[:count] }

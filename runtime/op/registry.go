@@ -62,6 +62,8 @@ type Kernel struct {
 	Run func(*Call)
 	// Formula, if it is not nil, says what Run computes in a form that can be fused with other ops.
 	Formula Formula
+	// Packing, if it is not nil, lets the optimiser pack weights that never change.
+	Packing *Packing
 }
 
 // Formula adds an op to a loop, given a value for each input that holds elements. The inputs broadcast.

@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"libtfgo/runtime/base/buffer"
@@ -21,6 +22,8 @@ type AttentionSpec struct {
 	Weigh *loop.Program
 	// Sides are the masks and biases, each Queries by Keys.
 	Sides []Matrices
+	// Below float32, the products of long sequences have 16 bits. Fewer would not do for what goes into a softmax.
+	Precision Precision
 }
 
 // Matrices say where the elements of each head's matrix are.
@@ -45,6 +48,8 @@ type Attention struct {
 	// A head has so many blocks of blockRows queries. The last may be shorter, and has a layout of its own.
 	blocks, blockRows int
 	whole, last       *loop.Layout
+	// tiles is nil if the products are in float32.
+	tiles *simd.Narrow
 }
 
 const (
@@ -53,6 +58,8 @@ const (
 	minQueriesPerBlock = 8 * simd.TileRows
 	// attentionTasksPerThread lets a fast thread take over from a slow one.
 	attentionTasksPerThread = 4
+	// Fewer than minNarrowQueries do not repay quantizing the keys and values, nor do rows below minNarrowSize.
+	minNarrowQueries, minNarrowSize = 128, 64
 )
 
 func divideUp(a, b int) int { return (a + b - 1) / b }
@@ -64,6 +71,11 @@ func NewAttention(spec AttentionSpec) *Attention {
 	a.blockRows = min(divideUp(divideUp(a.Queries, blocks), simd.TileRows)*simd.TileRows, a.Queries)
 	a.blocks = divideUp(a.Queries, a.blockRows)
 	a.whole, a.last = a.layoutFor(a.blockRows), a.layoutFor(a.Queries-(a.blocks-1)*a.blockRows)
+	tiles := min(a.Precision, BFloat16).Tiles()
+	if len(tiles) > 0 && tiles[0].Gain() > 1 && a.Queries >= minNarrowQueries && a.Query.Column == 1 &&
+		min(a.Keys, a.Depth, a.Width) >= minNarrowSize && max(a.Keys, a.Depth) <= prim.MaxNarrowDepth {
+		a.tiles = tiles[0]
+	}
 	return a
 }
 
@@ -105,14 +117,12 @@ func (a *Attention) Run(team parallel.Team, data AttentionData) {
 
 // runBlocks computes some blocks of one head. Several share one packed copy of its keys and values.
 func (a *Attention) runBlocks(team parallel.Team, data *AttentionData, head, start, end int) {
-	scoring := prim.Product[float32]{B: a.Key.part(data.Key, head, 0, a.Keys, a.Depth).T()}
-	mixing := prim.Product[float32]{B: a.Value.part(data.Value, head, 0, a.Keys, a.Width)}
-	if end-start > 1 {
-		scoring.Packed = prim.PackMatrix(team, scoring.B)
-		defer scoring.Packed.Free()
-		mixing.Packed = prim.PackMatrix(team, mixing.B)
-		defer mixing.Packed.Free()
-	}
+	keys := headFactor{b: a.Key.part(data.Key, head, 0, a.Keys, a.Depth).T()}
+	values := headFactor{b: a.Value.part(data.Value, head, 0, a.Keys, a.Width)}
+	defer keys.free()
+	defer values.free()
+	keys.pack(team, a.tiles, end-start)
+	values.pack(team, a.tiles, end-start)
 	scores := buffer.NewScratch[float32](a.blockRows * a.Keys)
 	defer scores.Free()
 	var room [8]unsafe.Pointer
@@ -122,9 +132,8 @@ func (a *Attention) runBlocks(team parallel.Team, data *AttentionData, head, sta
 			layout = a.last
 		}
 		rows := min(a.blockRows, a.Queries-first)
-		scoring.A = a.Query.part(data.Query, head, first, rows, a.Depth)
-		scoring.C = prim.MatrixOf(scores.Data, rows, a.Keys)
-		scoring.Run(team)
+		weights := prim.MatrixOf(scores.Data, rows, a.Keys)
+		keys.multiply(team, weights, a.Query.part(data.Query, head, first, rows, a.Depth))
 
 		ports := append(room[:0], scores.Pointer())
 		for i, side := range data.Sides {
@@ -132,7 +141,45 @@ func (a *Attention) runBlocks(team parallel.Team, data *AttentionData, head, sta
 		}
 		layout.Run(team, append(ports, scores.Pointer()))
 
-		mixing.A, mixing.C = scoring.C, a.Out.part(data.Out, head, first, rows, a.Width)
-		mixing.Run(team)
+		values.multiply(team, a.Out.part(data.Out, head, first, rows, a.Width), weights)
 	}
+}
+
+// headFactor is the keys or the values of a head, as the right factor of several products.
+type headFactor struct {
+	b      prim.Matrix[float32]
+	packed *prim.Packed[float32]
+	narrow *prim.Narrow
+}
+
+// pack gets ready for so many products. Tiles may be nil.
+func (f *headFactor) pack(team parallel.Team, tiles *simd.Narrow, products int) {
+	if tiles != nil {
+		f.narrow = prim.PackNarrow(team, tiles, f.b, 1)
+	}
+	if f.narrow == nil && products > 1 {
+		f.packed = prim.PackMatrix(team, f.b)
+	}
+}
+
+func (f *headFactor) free() {
+	if f.narrow != nil {
+		f.narrow.Free()
+	}
+	if f.packed != nil {
+		f.packed.Free()
+	}
+}
+
+func (f *headFactor) multiply(team parallel.Team, c, a prim.Matrix[float32]) {
+	if f.narrow != nil {
+		var declined atomic.Bool
+		product := prim.Product[float32]{C: c, A: a, Narrow: f.narrow, Decline: func(int) { declined.Store(true) }}
+		product.Scales = f.narrow.Scales
+		product.Run(team)
+		if !declined.Load() {
+			return
+		}
+	}
+	prim.Product[float32]{C: c, A: a, B: f.b, Packed: f.packed}.Run(team)
 }

@@ -7,6 +7,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
 )
 
 // ConvSpec describes a convolution of images that are laid out as batch, height, width and channels. Each pair
@@ -70,6 +71,12 @@ func (s *ConvSpec) PacksPlainly(weights int) bool {
 	}
 	shape := s.shape(0, 0, 0)
 	return shape.PacksPlainly()
+}
+
+// SuitsNarrow reports whether a NarrowLayer with such tiles can convolve by s, for which PacksPlainly must hold.
+func (s *ConvSpec) SuitsNarrow(tiles *simd.Narrow) bool {
+	shape := s.shape(1, 1, 1)
+	return shape.SuitsNarrow(tiles)
 }
 
 // Pack packs a filter. It throws if that does not suit s, memory runs out or the team is cancelled.

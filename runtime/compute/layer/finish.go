@@ -46,3 +46,21 @@ func Normalizing(gamma, beta, mean, variance []float32, epsilon float32) Finish 
 	}
 	return f
 }
+
+// after returns the finish for sums that must first be multiplied by a scale for each channel, if there are any. It
+// folds the steps together, so it is only for layers that are less precise anyway.
+func (f *Finish) after(scales []float32) Finish {
+	if scales == nil {
+		return *f
+	}
+	folded := *f
+	folded.Shift, folded.Scale, folded.Bias = nil, slices.Clone(scales), make([]float32, len(scales))
+	copy(folded.Bias, f.Shift)
+	for c, scale := range f.Scale {
+		folded.Scale[c], folded.Bias[c] = folded.Scale[c]*scale, folded.Bias[c]*scale
+	}
+	for c, bias := range f.Bias {
+		folded.Bias[c] += bias
+	}
+	return folded
+}

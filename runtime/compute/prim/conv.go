@@ -75,25 +75,36 @@ func (c Conv[T]) Run(team parallel.Team) {
 // multiplyPatches makes a matrix product in which a row of the left factor is the patch of the input under one
 // position of the window.
 func (c *Conv[T]) multiplyPatches(team parallel.Team) {
-	pixels, depth, cols := c.OutPixels(), c.depth(), c.OutChannels/c.Groups
-	product := Product[T]{
-		C: Matrix[T]{c.Out, pixels, cols, c.OutChannels, 1}, B: Matrix[T]{c.Filter, depth, cols, c.OutChannels, 1},
-		Packed: c.Packed, Epilogue: c.Epilogue,
-	}
+	product := c.product()
 	if c.Groups == 1 && c.pointwise() {
-		product.A = MatrixOf(c.In, pixels, depth)
+		product.A = MatrixOf(c.In, c.OutPixels(), c.depth())
 		product.Run(team)
 		return
+	}
+	m := c.patchMultiplier(product)
+	defer m.recycle()
+	m.run(team)
+}
+
+// product returns all of the convolution's product but its left factor.
+func (c *Conv[T]) product() Product[T] {
+	cols := c.OutChannels / c.Groups
+	product := Product[T]{
+		C: Matrix[T]{c.Out, c.OutPixels(), cols, c.OutChannels, 1}, B: Matrix[T]{c.Filter, c.depth(), cols, c.OutChannels, 1},
+		Packed: c.Packed, Epilogue: c.Epilogue,
 	}
 	if c.Groups > 1 {
 		product.Batch = Batch{Shape: []int{c.Groups}, A: []int{c.Channels / c.Groups}, B: []int{cols}, C: []int{cols}}
 	}
+	return product
+}
+
+func (c *Conv[T]) patchMultiplier(product Product[T]) *multiplier[T] {
 	m := newMultiplier(product)
-	defer m.recycle()
 	m.patches = newPatches(c.ConvShape, c.In)
 	m.segmentDepth = m.patches.segmentTaps * (c.Channels / c.Groups)
-	m.segments = depth / m.segmentDepth
-	m.run(team)
+	m.segments = c.depth() / m.segmentDepth
+	return m
 }
 
 // patches finds the rows of a convolution's left factor in its input. A segment of a row is one tap or, where they

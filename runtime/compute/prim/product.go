@@ -14,6 +14,11 @@ type Product[T simd.Factor] struct {
 	C, A, B Matrix[T]
 	// Packed, if not nil, takes the place of B for the whole batch.
 	Packed *Packed[T]
+	// Narrow, if not nil, takes the place of B in a product of float32 without a batch. The rows of A must lie together.
+	// Decline gets each row of A that the narrow type cannot hold, perhaps many times and from many threads at once. Such
+	// a row of C is left undefined.
+	Narrow  *Narrow
+	Decline func(row int)
 	// Start, if not nil, holds what the sums start from, laid out like C. It needs Packed, and may be C's own memory.
 	Start []T
 	Batch Batch
@@ -22,9 +27,7 @@ type Product[T simd.Factor] struct {
 
 // Run computes the product.
 func (p Product[T]) Run(team parallel.Team) {
-	if p.Packed != nil {
-		p.B = Matrix[T]{Rows: p.Packed.depth, Cols: p.Packed.cols}
-	}
+	p.describeB()
 	if p.A.Rows != p.C.Rows || p.A.Cols != p.B.Rows || p.B.Cols != p.C.Cols || !p.C.byRows() {
 		panic(fmt.Sprintf("%dx%d is not the row-major product of %dx%d and %dx%d",
 			p.C.Rows, p.C.Cols, p.A.Rows, p.A.Cols, p.B.Rows, p.B.Cols))
@@ -33,6 +36,16 @@ func (p Product[T]) Run(team parallel.Team) {
 	m := newMultiplier(p)
 	defer m.recycle()
 	m.run(team)
+}
+
+// describeB gives B the size of what takes its place.
+func (p *Product[T]) describeB() {
+	switch {
+	case p.Narrow != nil:
+		p.B = Matrix[T]{Rows: p.Narrow.depth, Cols: p.Narrow.words.cols}
+	case p.Packed != nil:
+		p.B = Matrix[T]{Rows: p.Packed.depth, Cols: p.Packed.cols}
+	}
 }
 
 // stackRows makes one tall product of the items along the last axes of the batch, if they share B and the rows of each
@@ -64,6 +77,8 @@ type multiplier[T simd.Factor] struct {
 	taps tapRows[T]
 	// parts, if there are any, take the place of A.
 	parts Parts[T]
+	// imageFactors has what each image was quantized with, if patches reads words.
+	imageFactors []simd.RowFactor
 
 	dense *simd.Dense[T]
 	team  parallel.Team
@@ -109,8 +124,11 @@ func newMultiplier[T simd.Factor](p Product[T]) *multiplier[T] {
 		m.runTasks = m.tasks
 	}
 	m.Product, m.dense, m.segments, m.segmentDepth = p, simd.DenseFor[T](), 1, p.A.Cols
-	if p.Packed != nil {
-		m.dense = p.Packed.dense
+	if p.Narrow != nil {
+		m.Packed, m.segmentDepth = any(p.Narrow.words).(*Packed[T]), p.Narrow.words.depth
+	}
+	if m.Packed != nil {
+		m.dense = m.Packed.dense
 	}
 	return m
 }
@@ -141,6 +159,8 @@ var (
 	// tallness is the factor by which blocks get taller and narrower when each packs its own panels of a large B. Each
 	// panel is then packed less often.
 	tallness = 4
+	// quantizedWidening is the factor by which blocks get wider and lower when each quantizes its rows of A.
+	quantizedWidening = 4
 	// maxPackedBytes is the most of B that is packed all at once. A larger copy costs more in cache misses than packing
 	// each panel again for each block.
 	maxPackedBytes = 128 << 10
@@ -260,12 +280,18 @@ func (m *multiplier[T]) chooseBlocks(items int) {
 	switch deep := m.segments*m.segmentDepth*bytesOf[T]() >= maxSliceBytes/4; {
 	case rows <= simd.TileRows:
 		colParts = 1
+	case m.quantizesRows():
+		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, quantizedWidening)
 	case m.patches.image != nil && m.segments*m.segmentDepth*cols*maxBlockRows < 2*taskProducts:
 		rowParts = divideUp(rowParts, 2) // Finding the patches of a block has a cost of its own.
 	case deep && m.Packed != nil:
 		rowParts, colParts = divideUp(rows, packedBlockRows), divideUp(colParts, 2)
 	case deep && rowParts > 1 && m.hasMatrixA() && m.A.byRows() && m.method == byTiles && !m.inPlace:
 		rowParts, colParts = divideUp(rowParts, tallness), colParts*tallness
+	}
+	widening := 1
+	if m.quantizesRows() {
+		widening = quantizedWidening
 	}
 	for {
 		m.rowBlocks, m.colBlocks = min(rowParts, divideUp(rows, simd.TileRows)), min(colParts, divideUp(cols, m.panelWidth))
@@ -278,7 +304,7 @@ func (m *multiplier[T]) chooseBlocks(items int) {
 			return
 		}
 		switch splitRows, splitCols := m.blockRows > simd.TileRows, m.blockCols > m.panelWidth; {
-		case splitRows && (min(m.blockRows, rows) > m.blockCols || !splitCols):
+		case splitRows && (min(m.blockRows, rows)*widening > m.blockCols || !splitCols):
 			rowParts++
 		case splitCols:
 			colParts++

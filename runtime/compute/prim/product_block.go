@@ -15,6 +15,7 @@ type workspace[T simd.Factor] struct {
 	table, starts []uintptr
 	// panel holds a packed part of B, and copies holds the runs of A that do not lie together.
 	panel, copies []T
+	narrow        narrowSpace
 }
 
 func borrowWorkspace[T simd.Factor]() *workspace[T] {
@@ -107,6 +108,9 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 	if m.patches.image != nil {
 		channel = b.inC
 	}
+	if m.Narrow != nil {
+		m.startNarrowBlock(w, b)
+	}
 	s := m.sliceAt(0, 0)
 	residual := Matrix[T]{Rows: b.rows, Cols: b.cols, RowStride: m.C.RowStride, ColStride: 1}
 	if m.Residual != nil {
@@ -132,6 +136,9 @@ func (m *multiplier[T]) tileBlock(w *workspace[T], b *block) {
 			if isLast {
 				t.Shifts, t.Scales, t.Bias = m.channelsFrom(channel + col)
 				t.Addend = addressIn(residual.Data, col-b.col)
+			}
+			if isLast && m.Narrow != nil {
+				m.Narrow.dequantizeFrom(t, &w.narrow, channel+col)
 			}
 			m.locatePanel(w, b, s, col)
 			if panels := m.sideways(t, b.rows, end-col); panels > 0 {
@@ -200,6 +207,8 @@ func (m *multiplier[T]) locateRows(w *workspace[T], b *block, s depthSlice) []ui
 		fillAddresses(table, simd.Address(zeroRun[:]), 0)
 	case m.patches.image != nil:
 		m.patches.locate(table, &w.copies, b, s)
+	case m.Narrow != nil:
+		fillAddresses(table, addressIn(w.narrow.rows.Data, s.offset), w.narrow.rows.RowStride*bytesOf[T]())
 	case m.parts.Data != nil:
 		m.parts.locate(table, b, s)
 	case m.A.byRows():

@@ -23,7 +23,11 @@ func PackMatrix[T simd.Factor](team parallel.Team, b Matrix[T]) *Packed[T] {
 }
 
 func newPacked[T simd.Factor](depth, cols, groups int) *Packed[T] {
-	p := &Packed[T]{dense: simd.DenseFor[T](), depth: depth, cols: cols, groups: groups}
+	return newPackedFor(simd.DenseFor[T](), depth, cols, groups)
+}
+
+func newPackedFor[T simd.Factor](dense *simd.Dense[T], depth, cols, groups int) *Packed[T] {
+	p := &Packed[T]{dense: dense, depth: depth, cols: cols, groups: groups}
 	if depth > 0 && cols > 0 {
 		p.groupSize, p.panelWidth = depth*wholeVectors(p.dense, cols), panelWidth(p.dense, cols)
 		p.memory = buffer.NewScratch[T](groups * p.groupSize)

@@ -13,7 +13,8 @@ type Parts[T simd.Factor] struct {
 	Unit   int
 }
 
-// RunOnParts is Run for a packed B and no batch, with the parts in place of A.
+// RunOnParts is Run for a packed B and no batch, with the parts in place of A. For a narrow B, each part
+// must fill whole words.
 func (p Product[T]) RunOnParts(team parallel.Team, parts Parts[T]) {
 	depth := 0
 	for i, width := range parts.Widths {
@@ -22,12 +23,16 @@ func (p Product[T]) RunOnParts(team parallel.Team, parts Parts[T]) {
 		}
 		depth += width
 	}
-	if depth != p.Packed.depth || p.C.Cols != p.Packed.cols {
+	p.describeB()
+	if depth != p.B.Rows || p.C.Cols != p.B.Cols {
 		panic("the parts of the left factor do not suit the right one")
 	}
 	m := newMultiplier(p)
 	defer m.recycle()
-	m.parts, m.segments, m.segmentDepth = parts, depth/parts.Unit, parts.Unit
+	m.parts = parts
+	if p.Narrow == nil {
+		m.segments, m.segmentDepth = depth/parts.Unit, parts.Unit
+	}
 	m.run(team)
 }
 

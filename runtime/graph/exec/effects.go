@@ -18,6 +18,16 @@ type effects struct {
 	waits   bool
 }
 
+// trains reports whether a variable may change that could hold weights. A counter could not. For a variable that is an
+// argument, the caller has decided.
+func (e *effects) trains() bool {
+	return e.unknown || slices.ContainsFunc(e.unsteady, func(n *graph.Node) bool {
+		shape := n.Attrs["shape"].GetShape()
+		isScalar := shape != nil && !shape.UnknownRank && len(shape.Dim) == 0
+		return tensor.DType(n.Attrs["dtype"].GetType()).Is(tensor.Floats) && !isScalar
+	})
+}
+
 // summary is what a caller needs of the effects of a function.
 type summary struct {
 	// changes is set if any variable may change. Only those passed as arguments can, unless beyondArgs is set.

@@ -8,6 +8,7 @@ import (
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
 	"libtfgo/runtime/graph"
 	"libtfgo/runtime/graph/weights"
 	"libtfgo/runtime/op"
@@ -22,6 +23,8 @@ type plan struct {
 	assumed []assumption
 	device  *device.Device
 	lease   *weights.Lease
+	// allowed is the precision of the runs that the plan is for, and precision the one that it and its callees use.
+	allowed, precision layer.Precision
 	// lifetime, unless it is zero, is the number of runs after which the plan is made anew.
 	lifetime int64
 
@@ -115,7 +118,7 @@ func (p *plan) suits(env *op.Env, args []*tensor.Tensor) bool {
 			return false
 		}
 	}
-	return p.device == nil || p.device == env.Device
+	return p.allowed == env.Precision && (p.device == nil || p.device == env.Device)
 }
 
 // relax weakens the assumptions for a new plan, and its choice of device, to those that this plan shares.

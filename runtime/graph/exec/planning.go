@@ -138,8 +138,11 @@ func (p *Program) assume(args []*tensor.Tensor) []assumption {
 func (p *Program) newPlan(
 	env *op.Env, args []*tensor.Tensor, assumed []assumption, only *device.Device,
 ) (*plan, error) {
-	foldingEnv := &op.Env{Team: env.Team, Device: env.Device, Resources: env.Resources}
-	result := &plan{body: p.body, assumed: assumed, device: only, lifetime: p.churn.lifetime()}
+	result := &plan{body: p.body, assumed: assumed, device: only, lifetime: p.churn.lifetime(), allowed: env.Precision}
+	if !p.effects.trains() {
+		result.precision = env.Precision
+	}
+	foldingEnv := &op.Env{Team: env.Team, Device: env.Device, Resources: env.Resources, Precision: result.precision}
 	result.lease = p.runtime.weights.NewLease(foldingEnv, p.plans.retireOutdated)
 	err := status.Try(func() {
 		if p.specializes() {

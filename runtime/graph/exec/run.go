@@ -1,8 +1,7 @@
 package exec
 
 import (
-	"slices"
-
+	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/cancel"
 	"libtfgo/runtime/base/device"
 	"libtfgo/runtime/base/status"
@@ -34,6 +33,7 @@ func (p *plan) begin(env *op.Env) *state {
 	}
 	s.env, s.device = *env, env.Device
 	s.env.Depth++
+	s.env.Precision = p.precision
 	s.env.Round = rendezvous.Round{}
 	s.ownsRendezvous = p.transfers && env.Rendezvous == nil
 	if s.ownsRendezvous {
@@ -120,8 +120,8 @@ func (s *state) runStep(step *step) error {
 	if step.loop != nil {
 		return s.runLoop(step.loop)
 	}
-	s.inputs = slices.Grow(s.inputs[:0], len(step.inputs))[:len(step.inputs)]
-	s.outputs = slices.Grow(s.outputs[:0], len(step.outputs))[:len(step.outputs)]
+	s.inputs = slicex.Resized(s.inputs, len(step.inputs))
+	s.outputs = slicex.Resized(s.outputs, len(step.outputs))
 	if step.node.Guarded {
 		return s.runGuarded(step)
 	}

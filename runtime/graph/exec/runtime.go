@@ -34,6 +34,9 @@ type Runtime struct {
 	stateful sync.Map
 }
 
+// UseOriginals lets narrow weights take the place of the variables that it finds. No run may be under way.
+func (r *Runtime) UseOriginals(originals weights.Originals) { r.weights.Originals = originals }
+
 // Reset forgets the prepared functions and kernels. Runs under way go on.
 func (r *Runtime) Reset() {
 	r.functions.Clear()

@@ -15,6 +15,7 @@ import (
 type attentionKernel struct {
 	*bindings[boundAttention]
 	attention
+	precision layer.Precision
 }
 
 // boundAttention is how an attention runs on inputs of given shapes.
@@ -28,7 +29,7 @@ func newAttentionKernel(f *fuser, a *attention, group []*graph.Node) *attentionK
 	for _, side := range a.sides {
 		inputs = append(inputs, side.Output)
 	}
-	k := &attentionKernel{attention: *a}
+	k := &attentionKernel{attention: *a, precision: f.env.Precision}
 	k.bindings = newBindings(f.unfused(group, inputs), k.layOut)
 	if last := len(a.after) - 1; last >= 0 { // That node is about to become the fused op.
 		k.after[last] = k.result().Node
@@ -83,6 +84,7 @@ func (k *attentionKernel) layOut(shapes actualShapes) *boundAttention {
 	s := layer.AttentionSpec{
 		Queries: scores.along(k.scored.query).Count(), Keys: scores.along(scoring.column).Count(),
 		Depth: query.along(scoring.inner).Count(), Width: out.along(mixing.column).Count(), Weigh: k.weigh,
+		Precision: k.precision,
 	}
 	s.Heads = shapes.of(scoring.out.Output).Count() / (s.Queries * s.Keys)
 	likeScores := func(a axes) layer.Matrices {

@@ -91,16 +91,20 @@ func (f *fixedValues) supply(n *graph.Node) {
 	n.Signature = n.Instance.Signature
 }
 
-// derive notes that the outputs of a pure node are fixed, given the values of its inputs and its known shapes.
-func (f *fixedValues) derive(n *graph.Node, inputs []*weights.Value) {
+// describe returns bytes that are equal for equal ops with equal attributes.
+func describe(n *graph.Node) []byte {
 	attrs := maps.Clone(n.Attrs)
 	delete(attrs, "_output_shapes")
-	description := status.Must(messages.Marshal(&tfpb.NameAttrList{Name: n.Op(), Attr: attrs}))
+	return status.Must(messages.Marshal(&tfpb.NameAttrList{Name: n.Op(), Attr: attrs}))
+}
+
+// derive notes that the outputs of a pure node are fixed, given the values of its inputs and its known shapes.
+func (f *fixedValues) derive(n *graph.Node, inputs []*weights.Value) {
 	shapes := make([]tensor.Shape, len(n.Static))
 	for o, static := range n.Static {
 		shapes[o] = static.Shape.Dims
 	}
-	for o, value := range weights.Derive(n.Instance, description, inputs, shapes) {
+	for o, value := range weights.Derive(n.Instance, describe(n), inputs, shapes) {
 		f.values[n.Out(o)] = value
 	}
 }

@@ -104,6 +104,9 @@ func (f *folder) visit(n *graph.Node, emit func(*graph.Node)) *graph.Replacement
 		return graph.Bypass(n, result)
 	}
 	f.dropBatchOfWeights(n)
+	if result, ok := f.widenProduct(n); ok {
+		return graph.Bypass(n, result)
+	}
 	skipInnerReshape(n)
 	f.notePassed(n)
 	return emitInstead(n, f.constantsFor(n), emit)

@@ -26,6 +26,12 @@ type layerMatch struct {
 	isPointwise bool
 	// moreParts follow the operand, if that is the first part of a concatenation.
 	moreParts []graph.Output
+	parts     operandParts
+	// holdsBFloats is set if the operand and the weights are both widened from bfloat16.
+	holdsBFloats bool
+	// winogradTile is zero unless the layer may use Winograd's algorithm, and that pays.
+	winogradTile int
+	isNarrow     bool
 
 	// packing tells apart the ways to pack the same weights.
 	packing any
@@ -44,7 +50,7 @@ type runLayer func(c *op.Call, out, residual []float32)
 
 // fuseLayers packs constant weights once, and lets each layer apply what follows it while its sums are in registers.
 func fuseLayers(f *fuser) {
-	exposed := exposedNodes(f.body)
+	exposed, raw := exposedNodes(f.body), rawNodes(f.body)
 	for _, n := range f.body.Nodes {
 		if !f.isFree(n) || !isProduct(n) || len(n.Inputs) != 2 || n.Types[0] != tensor.Float32 || !f.fixed.has(n.Inputs[1]) {
 			continue
@@ -54,10 +60,14 @@ func fuseLayers(f *fuser) {
 			continue
 		}
 		l.absorbFollowing(f)
+		l.holdsBFloats = isWidenedBFloat(n.Inputs[0]) && isWidenedBFloat(n.Inputs[1])
+		if !exposed[n.ID] {
+			l.chooseWinogradTile()
+		}
 		l.absorbConcat(f)
 		var run runLayer
 		// If packing fails, the ops stay as they are, and the run reports what is wrong with them.
-		if status.Tolerate(func() { run = l.prepare(f, !exposed[n.ID]) }) {
+		if status.Tolerate(func() { run = l.prepare(f, raw[n.Inputs[0].Node.ID]) }) {
 			k := newLayerKernel(f, l, run)
 			f.replace(l.group, l.name, k.inputs, op.Kernel{Shape: op.ShapesUnknown, Run: k.run})
 		}
@@ -73,7 +83,7 @@ func exposedNodes(body *graph.Body) []bool {
 	}
 	for _, n := range slices.Backward(body.Nodes) {
 		givesFloats := len(n.Types) > 0 && n.Types[0] == tensor.Float32 && n.IsPure() && n.Role != graph.NextIteration
-		if givesFloats && !exposed[n.ID] || isProduct(n) || is(n, "Shape", "ShapeN", "Size", "Rank") {
+		if givesFloats && !exposed[n.ID] || isProduct(n) || readsOnlyShapes(n) {
 			continue
 		}
 		for _, input := range n.Inputs {
@@ -82,6 +92,8 @@ func exposedNodes(body *graph.Body) []bool {
 	}
 	return exposed
 }
+
+func readsOnlyShapes(n *graph.Node) bool { return is(n, "Shape", "ShapeN", "Size", "Rank") }
 
 func isProduct(n *graph.Node) bool {
 	return is(n, "MatMul", "BatchMatMulV2", "BatchMatMulV3", "Einsum") ||

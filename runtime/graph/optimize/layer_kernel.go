@@ -15,13 +15,15 @@ type layerKernel struct {
 	runLayer    runLayer
 	outShape    func(s *op.Shapes, in tensor.Shape) tensor.Shape
 	hasResidual bool
+	// keepsResidual is set if the result cannot take the memory of the residual.
+	keepsResidual bool
 	// reshapes is set if the result has another shape than the product, and joins if the operand is in parts.
 	reshapes, joins bool
 }
 
 func newLayerKernel(f *fuser, l *layerMatch, run runLayer) *layerKernel {
 	k := &layerKernel{runLayer: run, outShape: l.outShape, hasResidual: len(l.inputs) > 1, joins: l.moreParts != nil}
-	k.reshapes = slices.ContainsFunc(l.group, reshapes)
+	k.reshapes, k.keepsResidual = slices.ContainsFunc(l.group, reshapes), l.isNarrow
 	product := slices.IndexFunc(l.group, isProduct)
 	k.bindings = newBindings(f.unfused(l.group, slices.Concat(l.inputs, l.moreParts)),
 		func(shapes actualShapes) *tensor.Shape { return commonShape(shapes, k.nodes[product:]) })
@@ -66,6 +68,8 @@ func (k *layerKernel) run(c *op.Call) {
 	var residual []float32
 	if k.hasResidual {
 		residual = op.In[float32](c, 1)
+	}
+	if k.hasResidual && !k.keepsResidual {
 		c.OutReusing(0, 1)
 	}
 	k.runLayer(c, op.Out[float32](c, 0), residual)

@@ -26,7 +26,7 @@ func joinsChannels(n *graph.Node) bool {
 func (l *layerMatch) absorbConcat(f *fuser) {
 	concat := l.inputs[0].Node
 	if !l.isPointwise || !f.isFree(concat) || !joinsChannels(concat) || f.soleUser(concat) != l.group[0] ||
-		lastSize(l.inputs[0]) != l.plain.rows {
+		lastSize(l.inputs[0]) != l.plain.depth() {
 		return
 	}
 	last := len(concat.Inputs) - 1
@@ -41,20 +41,24 @@ func (l *layerMatch) absorbConcat(f *fuser) {
 	}
 	l.group = append([]*graph.Node{concat}, l.group...)
 	l.inputs[0], l.moreParts = concat.Inputs[0], concat.Inputs[1:last]
-	l.bind = bindParts(prim.Parts[float32]{Widths: widths, Unit: int(unit.Int64())}, len(l.inputs))
+	l.parts = operandParts{prim.Parts[float32]{Widths: widths, Unit: int(unit.Int64())}, len(l.inputs)}
+	parts := l.parts
+	l.bind = func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
+		dense := layer.NewDenseLayer(weights, finish)
+		return func(c *op.Call, out, residual []float32) { dense.RunOnParts(c.Team(), out, parts.of(c), residual) }
+	}
 }
 
-// bindParts is layerMatch.bind for a call whose further parts start at the given input.
-func bindParts(layout prim.Parts[float32], second int) func(*prim.Packed[float32], layer.Finish) runLayer {
-	return func(weights *prim.Packed[float32], finish layer.Finish) runLayer {
-		dense := layer.NewDenseLayer(weights, finish)
-		return func(c *op.Call, out, residual []float32) {
-			parts := layout
-			parts.Data = append(make([][]float32, 0, len(parts.Widths)), op.In[float32](c, 0))
-			for i := range len(parts.Widths) - 1 {
-				parts.Data = append(parts.Data, op.In[float32](c, second+i))
-			}
-			dense.RunOnParts(c.Team(), out, parts, residual)
-		}
+// operandParts has the widths of the parts, and the input of a call that is the second of them.
+type operandParts struct {
+	prim.Parts[float32]
+	second int
+}
+
+func (p operandParts) of(c *op.Call) prim.Parts[float32] {
+	p.Data = append(make([][]float32, 0, len(p.Widths)), op.In[float32](c, 0))
+	for i := range len(p.Widths) - 1 {
+		p.Data = append(p.Data, op.In[float32](c, p.second+i))
 	}
+	return p.Parts
 }

@@ -18,6 +18,14 @@ type layout struct {
 	transposed         bool
 }
 
+// depth returns how many products are summed for an output.
+func (l layout) depth() int {
+	if l.transposed {
+		return l.cols
+	}
+	return l.rows
+}
+
 func (l layout) matrix(weights []float32) prim.Matrix[float32] {
 	if l.transposed {
 		return prim.MatrixOf(weights, l.rows, l.cols).T()
@@ -53,11 +61,12 @@ func (w winogradWeights) Release() {
 }
 
 // prepare finds or packs the weights, and returns what runs the layer. It throws.
-func (l *layerMatch) prepare(f *fuser, isHidden bool) runLayer {
-	if l.conv != nil && isHidden {
-		if run := l.prepareWinograd(f); run != nil {
-			return run
-		}
+func (l *layerMatch) prepare(f *fuser, isRaw bool) runLayer {
+	if run := l.prepareNarrow(f, l.allowedTiles(f.env.Precision, isRaw)); run != nil {
+		return run
+	}
+	if run := l.prepareWinograd(f); run != nil {
+		return run
 	}
 	pack := func(t *tensor.Tensor) packedWeights {
 		return packedWeights{l.pack(f.env.Team, tensor.Data[float32](t)), l.plain}
@@ -71,13 +80,15 @@ func (l *layerMatch) prepare(f *fuser, isHidden bool) runLayer {
 	return l.bind(weights.Packed(f.fixed.lease, l.weights, l.packing, pack).Packed, l.finish)
 }
 
+func (l *layerMatch) chooseWinogradTile() {
+	if image := shapeOf(l.inputs[0]).Dims; l.conv != nil && len(image) == 4 {
+		l.winogradTile = l.conv.WinogradTile(l.weights.Shape.Count(), image[1], image[2])
+	}
+}
+
 // prepareWinograd returns nil unless the algorithm pays and the filter suits it.
 func (l *layerMatch) prepareWinograd(f *fuser) runLayer {
-	image := shapeOf(l.inputs[0]).Dims
-	if len(image) != 4 {
-		return nil
-	}
-	tile := l.conv.WinogradTile(l.weights.Shape.Count(), image[1], image[2])
+	tile := l.winogradTile
 	if tile == 0 {
 		return nil
 	}

@@ -41,7 +41,7 @@ func Specialize(body *graph.Body, options Options) {
 	folded := fold(body, options, fixed)
 	shareSubexpressions(body)
 	runLoopsTogether(body, folded.readingLoops)
-	for _, pass := range []func(*fuser){scaleBeforeTransposing, fuseAttention, fuseLayers, fuseChains} {
+	for _, pass := range []func(*fuser){scaleBeforeTransposing, fuseAttention, fuseLayers, packIntegers, fuseChains} {
 		body.Prune()
 		pass(newFuser(body, options.Env, fixed))
 	}

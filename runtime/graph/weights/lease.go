@@ -147,8 +147,17 @@ func Packed[P Releaser](l *Lease, v *Value, packing any, pack func(*tensor.Tenso
 	}).(P)
 }
 
+// Original is Originals.Find for the store.
+func (l *Lease) Original(t *tensor.Tensor) func(into *tensor.Tensor) {
+	if l.store.Originals == nil {
+		return nil
+	}
+	return l.store.Originals.Find(l.evaluator.env.Team, t)
+}
+
 // Stow returns the packed form of a variable's value, which the variable then holds in place of its tensor. It calls
-// pack if there is no such form yet. It returns nil if v is not a variable, or if its tensor is needed as it is.
+// pack if there is no such form yet. It returns nil if v is not a variable, if its tensor is needed as it is, or
+// if pack does.
 func (l *Lease) Stow(v *Value, pack func(*tensor.Tensor) resource.Form) resource.Form {
 	s := v.snapshot
 	if s == nil {
@@ -174,6 +183,9 @@ func (l *Lease) stow(s *snapshot, pack func(*tensor.Tensor) resource.Form) {
 		return
 	}
 	form := pack(s.value)
+	if form == nil {
+		return
+	}
 	s.stowed = resource.Stow(s.value, holders, form)
 	if s.stowed == nil {
 		form.Free()

@@ -5,6 +5,7 @@ package weights
 import (
 	"sync"
 
+	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 )
 
@@ -16,8 +17,17 @@ type tensors []*tensor.Tensor
 
 func (t tensors) Release() { tensor.ReleaseAll(t) }
 
+// Originals finds tensors in a file, so that memory need not hold them.
+type Originals interface {
+	// Find returns a function that fills a tensor with the bits of t, or throws. It returns nil if there is none.
+	Find(team parallel.Team, t *tensor.Tensor) func(into *tensor.Tensor)
+}
+
 // Store is safe for concurrent use. The zero value is ready.
 type Store struct {
+	// Originals, if it is set before the store is shared, can read the values of variables again.
+	Originals Originals
+
 	mutex   sync.Mutex
 	entries map[any]*entry
 }

@@ -14,7 +14,7 @@ func init() {
 		op.Def{Name: "SparseMatMul", New: newPlain("a_is_sparse", "b_is_sparse")},
 		op.Def{Name: "BatchMatMul", New: newBatched(sameBatches)},
 		op.Def{Name: "BatchMatMulV2", New: newBatched(broadcastBatches)},
-		op.Def{Name: "BatchMatMulV3", New: newBatched(broadcastBatches)},
+		op.Def{Name: "BatchMatMulV3", New: newMixed},
 	)
 }
 
@@ -47,10 +47,14 @@ func newPlain(hints ...string) func(*op.Attrs) op.Kernel {
 	}
 }
 
+func batchedProduct(a *op.Attrs, batching batching) product {
+	a.Ignore("grad_x", "grad_y")
+	return product{transposeA: a.Bool("adj_x"), transposeB: a.Bool("adj_y"), conjugate: true, batching: batching}
+}
+
 func newBatched(batching batching) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
-		a.Ignore("grad_x", "grad_y")
-		p := product{transposeA: a.Bool("adj_x"), transposeB: a.Bool("adj_y"), conjugate: true, batching: batching}
+		p := batchedProduct(a, batching)
 		return op.Kernel{Shape: p.shape, Run: p.run}
 	}
 }

@@ -106,6 +106,7 @@ func (l loader) initialize() {
 		feeds[l.meta.SaverDef.FilenameTensorName] = checkpoint
 		l.run(l.meta.SaverDef.RestoreOpName, feeds)
 		delete(feeds, l.meta.SaverDef.FilenameTensorName)
+		l.session.RestoredFrom(checkpoint)
 		if savedKeras3Layers(l.meta) {
 			l.session.Advise = adviseExport
 		}

@@ -61,8 +61,9 @@ func (s *Stowed) read() *tensor.Tensor {
 
 func (s *Stowed) restore() *tensor.Tensor {
 	t := status.Must(tensor.New(s.DType, s.Shape))
+	defer t.Release()
 	s.Form.Restore(t)
-	return t
+	return t.Retain()
 }
 
 // Release drops a reference. S may be nil.

@@ -1,0 +1,162 @@
+package optimize
+
+import (
+	"slices"
+
+	"libtfgo/runtime/base/parallel"
+	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/compute/layer"
+	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/graph"
+	"libtfgo/runtime/graph/weights"
+	"libtfgo/runtime/op"
+	"libtfgo/runtime/state/resource"
+)
+
+// This file chooses the layers that multiply in a narrow type, and prepares them.
+
+const (
+	// Smaller layers would spend more on quantizing their input and scaling their sums than they save.
+	minNarrowDepth, minNarrowChannels = 32, 32
+	// A model's inputs may be features of very different sizes, which one scale for a row would ruin. Only as many as
+	// minAlikeFeatures are taken to be of one kind, such as pixels, and even those keep 16 bits.
+	minAlikeFeatures = 256
+	// winogradGain is about how many times faster Winograd's algorithm is than the plain one, where it pays best.
+	winogradGain = 2.25
+)
+
+// rawNodes marks the nodes whose values may still have the units of the body's arguments.
+func rawNodes(body *graph.Body) []bool {
+	raw := make([]bool, len(body.Nodes))
+	for _, n := range body.Nodes {
+		losesUnits := isProduct(n) || readsOnlyShapes(n) || is(n, "_Attention", "ResourceGather") ||
+			len(n.Types) > 0 && n.Types[0] == tensor.Bool
+		sources := n.Inputs
+		if is(n, "Gather", "GatherV2", "GatherNd") {
+			sources = sources[:1]
+		}
+		raw[n.ID] = n.Role == graph.Arg ||
+			!losesUnits && slices.ContainsFunc(sources, func(o graph.Output) bool { return raw[o.Node.ID] })
+	}
+	return raw
+}
+
+// allowedTiles returns the narrow tiles that the layer may use, narrowest first.
+func (l *layerMatch) allowedTiles(precision layer.Precision, isRaw bool) []*simd.Narrow {
+	if isRaw && l.plain.depth() < minAlikeFeatures {
+		precision = layer.Float32
+	} else if isRaw {
+		precision = min(precision, layer.BFloat16)
+	}
+	tiles := precision.Tiles()
+	if exact := simd.NarrowFor(simd.BFloat16); l.holdsBFloats && exact != nil && exact.Gain() > 1 {
+		tiles = append(tiles, exact)
+	}
+	return slices.DeleteFunc(tiles, func(tiles *simd.Narrow) bool { return !l.suits(tiles) })
+}
+
+// suits reports whether the layer can run on such tiles, and would be faster there.
+func (l *layerMatch) suits(tiles *simd.Narrow) bool {
+	switch depth := l.plain.depth(); {
+	case depth < minNarrowDepth || depth > prim.MaxNarrowDepth || l.channels/l.plain.groups < minNarrowChannels:
+		return false
+	case l.multipliesRows():
+		return l.moreParts == nil || l.parts.Unit%tiles.Left.PerWord() == 0
+	}
+	return l.conv.SuitsNarrow(tiles) && (l.winogradTile < simd.MaxTile || tiles.Gain() > winogradGain)
+}
+
+// multipliesRows reports whether the layer is a plain matrix product.
+func (l *layerMatch) multipliesRows() bool {
+	return l.conv == nil || l.isPointwise && l.conv.Groups == 1
+}
+
+// narrowPacking tells apart the ways to narrow the same weights.
+type narrowPacking struct {
+	layout
+	tiles *simd.Narrow
+}
+
+// narrowWeights are an entry of the store or, with original, the resource.Form of a variable. They are nil if the
+// type cannot hold the weights.
+type narrowWeights struct {
+	*layer.NarrowWeights
+	narrowPacking
+	original func(into *tensor.Tensor)
+}
+
+// Restore implements resource.Form.
+func (w narrowWeights) Restore(into *tensor.Tensor) { w.original(into) }
+
+// Release implements weights.Releaser.
+func (w narrowWeights) Release() {
+	if w.NarrowWeights != nil {
+		w.Free()
+	}
+}
+
+// findNarrow returns the layer's weights for such tiles, or nil. They take the place of their variable's tensor if that
+// can be read again from its checkpoint.
+func (l *layerMatch) findNarrow(f *fuser, tiles *simd.Narrow) *layer.NarrowWeights {
+	packing, lease := narrowPacking{l.plain, tiles}, f.fixed.lease
+	pack := func(t *tensor.Tensor) narrowWeights {
+		w := narrowWeights{narrowPacking: packing}
+		matrix := l.plain.matrix(tensor.Data[float32](t))
+		if packed := prim.PackNarrow(f.env.Team, tiles, matrix, l.plain.groups); packed != nil {
+			w.NarrowWeights = &layer.NarrowWeights{Narrow: packed}
+		}
+		return w
+	}
+	form := lease.Stow(l.weights, func(t *tensor.Tensor) resource.Form {
+		original := lease.Original(t)
+		if original == nil {
+			return nil
+		}
+		w := pack(t)
+		if w.NarrowWeights == nil {
+			return nil
+		}
+		w.original = original
+		return w
+	})
+	if stowed, ok := form.(narrowWeights); ok && stowed.narrowPacking == packing {
+		return stowed.NarrowWeights
+	}
+	return weights.Packed(lease, l.weights, packing, pack).NarrowWeights
+}
+
+// prepareNarrow returns nil if the weights fit none of the tiles.
+func (l *layerMatch) prepareNarrow(f *fuser, allowed []*simd.Narrow) runLayer {
+	for _, tiles := range allowed {
+		if found := l.findNarrow(f, tiles); found != nil {
+			l.name, l.isNarrow = l.name+tiles.Right.String(), true
+			return l.bindNarrow(layer.NewNarrowLayer(found, l.finish, l.packingWide(f.env)))
+		}
+	}
+	return nil
+}
+
+func (l *layerMatch) packingWide(env *op.Env) layer.PackWide {
+	value, pack := l.weights, l.pack
+	return func(team parallel.Team) *prim.Packed[float32] {
+		now := *env
+		now.Team = team
+		original := value.Compute(&now)
+		defer original.Release()
+		return pack(team, tensor.Data[float32](original))
+	}
+}
+
+func (l *layerMatch) bindNarrow(narrow *layer.NarrowLayer) runLayer {
+	if spec := l.conv; !l.multipliesRows() {
+		return func(c *op.Call, out, residual []float32) {
+			narrow.Convolve(c.Team(), spec, out, op.In[float32](c, 0), residual, c.In(0).Shape())
+		}
+	}
+	parts := l.parts
+	if l.moreParts == nil {
+		parts = operandParts{Parts: prim.Parts[float32]{Widths: []int{l.plain.depth()}, Unit: l.plain.depth()}}
+	}
+	return func(c *op.Call, out, residual []float32) { narrow.Multiply(c.Team(), out, parts.of(c), residual) }
+}
