@@ -8,6 +8,7 @@ import (
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/kernels/internal/windows"
 	"libtfgo/runtime/op"
 )
 
@@ -34,20 +35,20 @@ func init() {
 
 // convolution is the attributes that a convolution and its gradients share.
 type convolution struct {
-	sliding
+	windows.Sliding
 	// depthwise means that the filter's last two dimensions are the input channels and the outputs of each.
 	depthwise bool
 }
 
 func readConvolution(a *op.Attrs, spatial int, depthwise bool) *convolution {
 	a.Ignore("use_cudnn_on_gpu")
-	v := &convolution{sliding: readSliding(a, spatial), depthwise: depthwise}
+	v := &convolution{Sliding: windows.ReadSliding(a, spatial), depthwise: depthwise}
 	if !slices.Contains([]string{"Conv2D", "_FusedConv2D", "Conv2DBackpropInput", "Conv2DBackpropInputV2"}, a.Op()) {
-		v.refusal = status.InvalidArgument
+		v.Refusal = status.InvalidArgument
 	}
-	v.strides = v.spatialSteps(a, "strides")
+	v.Strides = v.SpatialSteps(a, "strides")
 	if a.Has("dilations") && (a.Op() != "Conv" || len(a.Ints("dilations")) > 0) {
-		v.dilations = v.spatialSteps(a, "dilations")
+		v.Dilations = v.SpatialSteps(a, "dilations")
 	}
 	return v
 }
@@ -58,13 +59,13 @@ func newAnyRank(a *op.Attrs) op.Kernel {
 		status.Refusef("strides must hold 4 or 5 numbers, got %v", a.Ints("strides"))
 	}
 	v := readConvolution(a, spatial, false)
-	v.batchDims = a.Int("batch_dims")
-	if v.batchDims < 0 || v.batchDims > limits.Rank || groups < 1 {
-		status.Refusef("batch_dims must be a number of dimensions and groups positive, got %d and %d", v.batchDims, groups)
+	v.BatchDims = a.Int("batch_dims")
+	if v.BatchDims < 0 || v.BatchDims > limits.Rank || groups < 1 {
+		status.Refusef("batch_dims must be a number of dimensions and groups positive, got %d and %d", v.BatchDims, groups)
 	}
 	kernel := v.forward(a)
 	kernel.Shape = func(s *op.Shapes) {
-		found := v.geometry(s.Ranked(0, v.rank()), s.Ranked(1, spatial+2)).Groups
+		found := v.geometry(s.Ranked(0, v.Rank()), s.Ranked(1, spatial+2)).Groups
 		if groups > 1 && !tensor.SizesMatch(found, groups) {
 			status.Refusef("groups is %d, but the input and the filter form %d", groups, found)
 		}
@@ -75,8 +76,8 @@ func newAnyRank(a *op.Attrs) op.Kernel {
 
 // geometry checks that the filter suits the image. Sizes that follow from Unknown ones are Unknown.
 func (v *convolution) geometry(image, filter tensor.Shape) prim.ConvShape {
-	shape := prim.ConvShape{Window: v.window(image, filter), OutChannels: filter[v.spatial+1], Groups: tensor.Unknown}
-	switch depth := filter[v.spatial]; {
+	shape := prim.ConvShape{Window: v.Window(image, filter), OutChannels: filter[v.Spatial+1], Groups: tensor.Unknown}
+	switch depth := filter[v.Spatial]; {
 	case v.depthwise:
 		if !tensor.SizesMatch(shape.Channels, depth) {
 			status.Refusef("the input %v and the filter %v must have the same depth", image, filter)
@@ -111,19 +112,19 @@ func bind[A any](attrs A, run func(A, *op.Call)) func(*op.Call) {
 }
 
 func (v *convolution) forwardShape(s *op.Shapes) {
-	image, filter := s.Ranked(0, v.rank()), s.Ranked(1, v.spatial+2)
+	image, filter := s.Ranked(0, v.Rank()), s.Ranked(1, v.Spatial+2)
 	if s.Running() && !v.depthwise && slices.Contains(filter, 0) {
 		status.Refusef("filter must not be empty, got shape %v", filter)
 	}
 	shape := v.geometry(image, filter)
-	s.Set(0, v.outShape(s, image, &shape.Window, shape.OutChannels)...)
+	s.Set(0, v.OutShape(s, image, &shape.Window, shape.OutChannels)...)
 }
 
 func convolve[T simd.Factor](v *convolution, c *op.Call) {
-	v.produce(c, func(out *tensor.Tensor) {
+	v.Produce(c, func(out *tensor.Tensor) {
 		prim.Conv[T]{
 			ConvShape: v.geometry(c.Shape(0), c.Shape(1)), Out: tensor.Data[T](out),
-			In: tensor.Data[T](v.image(c, 0)), Filter: op.In[T](c, 1),
+			In: tensor.Data[T](v.Image(c, 0)), Filter: op.In[T](c, 1),
 		}.Run(c.Team())
 	})
 }

@@ -12,11 +12,11 @@ func (v *convolution) filterGradient(a *op.Attrs) op.Kernel {
 	shape := func(s *op.Shapes) {
 		var filter tensor.Shape
 		if bySizes {
-			filter = sizes(s, 1, v.spatial+2)
+			filter = sizes(s, 1, v.Spatial+2)
 		} else {
-			filter = s.Ranked(1, v.spatial+2)
+			filter = s.Ranked(1, v.Spatial+2)
 		}
-		v.checkGradient(s, s.Ranked(0, v.rank()), filter)
+		v.checkGradient(s, s.Ranked(0, v.Rank()), filter)
 		s.Set(0, filter...)
 	}
 	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
@@ -31,6 +31,6 @@ func sumToFilter[T simd.Factor](v *convolution, c *op.Call) {
 	}
 	prim.FilterGradient[T]{
 		ConvShape: v.geometry(c.Shape(0), c.OutShape(0)), Out: op.Out[T](c, 0),
-		In: tensor.Data[T](v.image(c, 0)), Gradient: tensor.Data[T](v.image(c, 2)),
+		In: tensor.Data[T](v.Image(c, 0)), Gradient: tensor.Data[T](v.Image(c, 2)),
 	}.Run(c.Team())
 }

@@ -20,7 +20,7 @@ func newFused(depthwise bool) func(*op.Attrs) op.Kernel {
 		shape := func(s *op.Shapes) {
 			image := s.Ranked(0, 4)
 			geometry := v.geometry(image, s.Ranked(1, 4))
-			steps.Check(s, v.outShape(s, image, &geometry.Window, geometry.OutChannels), geometry.OutChannels)
+			steps.Check(s, v.OutShape(s, image, &geometry.Window, geometry.OutChannels), geometry.OutChannels)
 			v.forwardShape(s)
 		}
 		return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{tensor.Float32: bind(steps, v.convolveFused)})}
@@ -28,13 +28,13 @@ func newFused(depthwise bool) func(*op.Attrs) op.Kernel {
 }
 
 func (v *convolution) convolveFused(steps *fused.Steps, c *op.Call) {
-	v.produce(c, func(out *tensor.Tensor) {
+	v.Produce(c, func(out *tensor.Tensor) {
 		prim.Conv[float32]{
 			ConvShape: v.geometry(c.Shape(0), c.Shape(1)),
 			Out:       tensor.Data[float32](out),
-			In:        tensor.Data[float32](v.image(c, 0)),
+			In:        tensor.Data[float32](v.Image(c, 0)),
 			Filter:    op.In[float32](c, 1),
-			Epilogue:  steps.Epilogue(c, func(i int) *tensor.Tensor { return v.image(c, i) }),
+			Epilogue:  steps.Epilogue(c, func(i int) *tensor.Tensor { return v.Image(c, i) }),
 		}.Run(c.Team())
 	})
 }

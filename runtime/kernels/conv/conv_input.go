@@ -4,6 +4,7 @@ import (
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
 	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/kernels/internal/windows"
 	"libtfgo/runtime/op"
 )
 
@@ -13,13 +14,13 @@ func (v *convolution) inputGradient(a *op.Attrs) op.Kernel {
 		var image tensor.Shape
 		switch {
 		case !bySizes:
-			image = s.Ranked(0, v.rank())
-		case v.spatial == 2 && !v.depthwise && s.Ranked(0, 1)[0] == 2:
+			image = s.Ranked(0, v.Rank())
+		case v.Spatial == 2 && !v.depthwise && s.Ranked(0, 1)[0] == 2:
 			image = v.imageOfSize(s, sizes(s, 0, 2))
 		default:
-			image = sizes(s, 0, v.rank())
+			image = sizes(s, 0, v.Rank())
 		}
-		v.checkGradient(s, image, s.Ranked(1, v.spatial+2))
+		v.checkGradient(s, image, s.Ranked(1, v.Spatial+2))
 		s.Set(0, image...)
 	}
 	return op.Kernel{Shape: shape, Run: a.Typed("T", op.Runs{
@@ -32,7 +33,7 @@ func (v *convolution) inputGradient(a *op.Attrs) op.Kernel {
 // imageOfSize completes a height and a width with the batch of the gradient and the depth of the filter.
 func (v *convolution) imageOfSize(s *op.Shapes, size tensor.Shape) tensor.Shape {
 	batch, channels := s.Ranked(2, 4)[0], s.Ranked(1, 4)[2]
-	if v.channelsFirst {
+	if v.ChannelsFirst {
 		return tensor.Shape{batch, channels, size[0], size[1]}
 	}
 	return tensor.Shape{batch, size[0], size[1], channels}
@@ -41,7 +42,7 @@ func (v *convolution) imageOfSize(s *op.Shapes, size tensor.Shape) tensor.Shape 
 // checkGradient throws unless input 2 has the shape of the convolution's output.
 func (v *convolution) checkGradient(s *op.Shapes, image, filter tensor.Shape) {
 	shape := v.geometry(image, filter)
-	expect(s, 2, v.outShape(s, image, &shape.Window, shape.OutChannels), "output")
+	expect(s, 2, v.OutShape(s, image, &shape.Window, shape.OutChannels), "output")
 }
 
 // phase is a set of inputs along a strided axis: first, first+Stride and so on. The same taps reach all of them, namely
@@ -78,13 +79,13 @@ func phasesOf(a prim.Axis) (phases []phase) {
 // spreadToInput computes the gradient of the input, a phase at a time, and so multiplies none of the zeros that a
 // stride would put between the gradients.
 func spreadToInput[T simd.Factor](v *convolution, c *op.Call) {
-	v.produce(c, func(out *tensor.Tensor) {
+	v.Produce(c, func(out *tensor.Tensor) {
 		if c.In(1).Count() == 0 || c.In(2).Count() == 0 {
 			prim.Fill(c.Team(), out, nil)
 			return
 		}
 		s := spreader{Call: c, forward: v.geometry(c.OutShape(0), c.Shape(1)), out: out}
-		var phases [maxSpatial][]phase
+		var phases [windows.MaxSpatial][]phase
 		reached, strided := true, false
 		for i, a := range s.forward.Axes {
 			phases[i] = phasesOf(a)
@@ -93,7 +94,7 @@ func spreadToInput[T simd.Factor](v *convolution, c *op.Call) {
 		if !reached {
 			prim.Fill(c.Team(), out, nil)
 		}
-		gradient, filter, part := tensor.Data[T](v.image(c, 2)), c.Temp(out.DType(), c.In(1).Count()), out
+		gradient, filter, part := tensor.Data[T](v.Image(c, 2)), c.Temp(out.DType(), c.In(1).Count()), out
 		if strided {
 			part = c.Temp(out.DType(), s.largestPart())
 		}
@@ -130,7 +131,7 @@ func (s *spreader) largestPart() int {
 
 // reverse fills filter with the taps of the phases, last first and with inputs and outputs swapped, and returns the
 // convolution that uses it.
-func (s *spreader) reverse(filter *tensor.Tensor, phases [maxSpatial]phase) prim.ConvShape {
+func (s *spreader) reverse(filter *tensor.Tensor, phases [windows.MaxSpatial]phase) prim.ConvShape {
 	f := &s.forward
 	reversed := prim.ConvShape{
 		Window: prim.Window{Batch: f.Batch, Channels: f.OutChannels}, OutChannels: f.Channels, Groups: f.Groups,
@@ -139,7 +140,7 @@ func (s *spreader) reverse(filter *tensor.Tensor, phases [maxSpatial]phase) prim
 	shape := tensor.Shape{0, 0, 0, outs, f.Groups, ins}
 	from := prim.Strided{Tensor: s.In(1), Strides: []int{0, 0, 0, 1, outs, f.OutChannels}}
 	stride := ins * f.OutChannels
-	for i := maxSpatial - 1; i >= 0; i-- {
+	for i := windows.MaxSpatial - 1; i >= 0; i-- {
 		p := &phases[i]
 		reversed.Axes[i], shape[i], from.Strides[i] = p.Axis, p.Taps, -p.tapStep*stride
 		from.Offset += p.lastTap * stride
@@ -150,7 +151,7 @@ func (s *spreader) reverse(filter *tensor.Tensor, phases [maxSpatial]phase) prim
 }
 
 // interleave moves the gradients of the phases to their places.
-func (s *spreader) interleave(part *tensor.Tensor, phases [maxSpatial]phase) {
+func (s *spreader) interleave(part *tensor.Tensor, phases [windows.MaxSpatial]phase) {
 	f := &s.forward
 	shape := tensor.Shape{f.Batch, 0, 0, 0, f.Channels}
 	image := tensor.Shape{f.Batch, f.Axes[0].In, f.Axes[1].In, f.Axes[2].In, f.Channels}

@@ -77,7 +77,7 @@ func (m *mirrored) shape(s *op.Shapes) {
 		status.Refusef("the input %v and the filter %v must have the same depth", padded, filter)
 	}
 	shape := m.geometry(padded, filter)
-	out := m.outShape(s, padded, &shape.Window, shape.OutChannels)
+	out := m.OutShape(s, padded, &shape.Window, shape.OutChannels)
 	s.Set(0, out...)
 	if slices.Contains(out, 0) {
 		status.Refusef("the output must not be empty, and would have shape %v", out)
@@ -143,7 +143,7 @@ func (m *mirrored) centred(shape prim.ConvShape) prim.ConvShape {
 	for i := range shape.Axes {
 		a := &shape.Axes[i]
 		overhang := (a.Out-1)*a.Stride + a.Taps - a.In
-		if !m.same {
+		if !m.Same {
 			overhang++
 		}
 		a.Pad = overhang / 2

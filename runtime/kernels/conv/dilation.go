@@ -6,6 +6,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/prim"
+	"libtfgo/runtime/kernels/internal/windows"
 	"libtfgo/runtime/op"
 )
 
@@ -29,15 +30,15 @@ const (
 
 // dilation finds in each window the greatest sum of an input and a weight.
 type dilation struct {
-	sliding
+	windows.Sliding
 	result dilationResult
 	dtype  tensor.DType
 }
 
 func newDilation(result dilationResult) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
-		d := &dilation{readSliding(a, 2), result, a.Type("T")}
-		d.strides, d.dilations = d.spatialSteps(a, "strides"), d.spatialSteps(a, "rates")
+		d := &dilation{windows.ReadSliding(a, 2), result, a.Type("T")}
+		d.Strides, d.Dilations = d.SpatialSteps(a, "strides"), d.SpatialSteps(a, "rates")
 		return op.Kernel{Shape: d.shape, Run: realRuns(a, d, dilate[float32], dilate[float64], dilate[int64], dilate[uint64])}
 	}
 }
@@ -47,8 +48,8 @@ func (d *dilation) shape(s *op.Shapes) {
 	if !tensor.SizesMatch(image[3], filter[2]) {
 		status.Refusef("the input %v and the filter %v must have the same depth", image, filter)
 	}
-	window := d.window(image, filter)
-	shape := d.outShape(s, image, &window, max(image[3], filter[2]))
+	window := d.Window(image, filter)
+	shape := d.OutShape(s, image, &window, max(image[3], filter[2]))
 	if d.result != dilated {
 		expect(s, 2, shape, "output")
 		shape = [...]tensor.Shape{image, filter}[d.result]
@@ -85,7 +86,7 @@ type winner[T any] struct {
 }
 
 func dilate[T tensor.Real](d *dilation, c *op.Call) {
-	in, filter, out, window := op.In[T](c, 0), op.In[T](c, 1), op.Out[T](c, 0), d.window(c.Shape(0), c.Shape(1))
+	in, filter, out, window := op.In[T](c, 0), op.In[T](c, 1), op.Out[T](c, 0), d.Window(c.Shape(0), c.Shape(1))
 	prim.Fill(c.Team(), c.Out(0), nil)
 	if len(out) == 0 || len(in) == 0 && d.result != dilated {
 		return

@@ -11,7 +11,7 @@ func init() {
 	op.Register(
 		op.Def{Name: "MaxPoolWithArgmax", New: func(a *op.Attrs) op.Kernel {
 			p := readArgmaxPooling(a)
-			p.channelTaps = 1 // This op accepts a window over the channels, and ignores it.
+			p.ChannelTaps = 1 // This op accepts a window over the channels, and ignores it.
 			run := realRuns(a, p,
 				poolWithArgmax[float32], poolWithArgmax[float64], poolWithArgmax[int64], poolWithArgmax[uint64])
 			return op.Kernel{Shape: p.forwardShape, Run: run}
@@ -41,7 +41,7 @@ func (p argmaxPooling) forwardShape(s *op.Shapes) {
 	if s.Running() && s.In(0).Count() == 0 {
 		status.Refusef("input must not be empty, got shape %v", s.Shape(0))
 	}
-	p.shape(s)
+	p.Shape(s)
 }
 
 func poolWithArgmax[T tensor.Real](p argmaxPooling, c *op.Call) {
@@ -81,8 +81,8 @@ func (p argmaxPooling) scatter(c *op.Call) {
 }
 
 func (p argmaxPooling) gatherShape(s *op.Shapes) {
-	image := s.Ranked(0, p.rank())
-	_, pooled := p.geometry(s, image)
+	image := s.Ranked(0, p.Rank())
+	_, pooled := p.Geometry(s, image)
 	expect(s, 1, image, "input")
 	expect(s, 2, pooled, "output")
 	s.Set(0, pooled...)

@@ -22,13 +22,13 @@ func init() {
 }
 
 func (p *pooling) region(c *op.Call, image tensor.Shape) region {
-	window, _ := p.geometry(&c.Shapes, image)
+	window, _ := p.Geometry(&c.Shapes, image)
 	return regionOf(window)
 }
 
 // accumulate is produce for an output that starts as zeros.
-func (w *sliding) accumulate(c *op.Call, add func(out *tensor.Tensor)) {
-	w.produce(c, func(out *tensor.Tensor) {
+func (p *pooling) accumulate(c *op.Call, add func(out *tensor.Tensor)) {
+	p.Produce(c, func(out *tensor.Tensor) {
 		prim.Fill(c.Team(), out, nil)
 		add(out)
 	})
@@ -38,8 +38,8 @@ func newAvgPoolGradient(spatial int) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		p := readPooling(a, spatial, false)
 		shape := func(s *op.Shapes) {
-			image := sizes(s, 0, p.rank())
-			_, pooled := p.geometry(s, image)
+			image := sizes(s, 0, p.Rank())
+			_, pooled := p.Geometry(s, image)
 			expect(s, 1, pooled, "output")
 			s.Set(0, image...)
 		}
@@ -51,14 +51,14 @@ func newAvgPoolGradient(spatial int) func(*op.Attrs) op.Kernel {
 
 func avgPoolGradient[T tensor.Float](p *pooling, c *op.Call) {
 	p.accumulate(c, func(out *tensor.Tensor) {
-		spreadMeans(c, p.region(c, c.OutShape(0)), tensor.Data[T](out), tensor.Data[T](p.image(c, 1)))
+		spreadMeans(c, p.region(c, c.OutShape(0)), tensor.Data[T](out), tensor.Data[T](p.Image(c, 1)))
 	})
 }
 
 // gradientShape is the rule of an op whose inputs after the first have its pooled shape.
 func (p *pooling) gradientShape(s *op.Shapes) {
-	image := s.Ranked(0, p.rank())
-	_, pooled := p.geometry(s, image)
+	image := s.Ranked(0, p.Rank())
+	_, pooled := p.Geometry(s, image)
 	expect(s, 1, pooled, "output")
 	expect(s, 2, pooled, "output")
 	s.Set(0, image...)
@@ -83,8 +83,8 @@ func newMaxPoolGradient(a *op.Attrs) op.Kernel {
 
 func maxPoolGradient[T tensor.Real](p *pooling, c *op.Call) {
 	p.accumulate(c, func(out *tensor.Tensor) {
-		sums, gradient := tensor.Data[T](out), tensor.Data[T](p.image(c, 2))
-		eachGreatest(c, p.region(c, c.Shape(0)), tensor.Data[T](p.image(c, 0)), func(from, to int) {
+		sums, gradient := tensor.Data[T](out), tensor.Data[T](p.Image(c, 2))
+		eachGreatest(c, p.region(c, c.Shape(0)), tensor.Data[T](p.Image(c, 0)), func(from, to int) {
 			sums[to] += gradient[from]
 		})
 	})
@@ -100,7 +100,7 @@ func newMaxPool3DGradient(a *op.Attrs) op.Kernel {
 func maxPool3DGradient(p *pooling, c *op.Call) {
 	const tolerance = 1e-5
 	p.accumulate(c, func(out *tensor.Tensor) {
-		input := func(i int) []float32 { return tensor.Data[float32](c.Converted(p.image(c, i), tensor.Float32)) }
+		input := func(i int) []float32 { return tensor.Data[float32](c.Converted(p.Image(c, i), tensor.Float32)) }
 		sums, in, greatest, gradient := tensor.Data[float32](out), input(0), input(1), input(2)
 		eachWindow(c, p.region(c, c.Shape(0)), func(from int, places []int, count int) {
 			for _, place := range places {
@@ -118,8 +118,8 @@ func newSecondGradient(spatial int) func(*op.Attrs) op.Kernel {
 	return func(a *op.Attrs) op.Kernel {
 		p := readPooling(a, spatial, false)
 		shape := func(s *op.Shapes) {
-			image := s.Ranked(0, p.rank())
-			_, pooled := p.geometry(s, image)
+			image := s.Ranked(0, p.Rank())
+			_, pooled := p.Geometry(s, image)
 			expect(s, 1, pooled, "output")
 			expect(s, 2, image, "input")
 			s.Set(0, pooled...)
@@ -135,8 +135,8 @@ func newSecondGradient(spatial int) func(*op.Attrs) op.Kernel {
 // secondGradient picks the gradient at the first input of each window that equals the forward op's output.
 func secondGradient[T tensor.Real](p *pooling, c *op.Call) {
 	p.accumulate(c, func(out *tensor.Tensor) {
-		picked, in := tensor.Data[T](out), tensor.Data[T](p.image(c, 0))
-		greatest, gradient := tensor.Data[T](p.image(c, 1)), tensor.Data[T](p.image(c, 2))
+		picked, in := tensor.Data[T](out), tensor.Data[T](p.Image(c, 0))
+		greatest, gradient := tensor.Data[T](p.Image(c, 1)), tensor.Data[T](p.Image(c, 2))
 		eachWindow(c, p.region(c, c.Shape(0)), func(to int, places []int, count int) {
 			for i := range count {
 				for _, place := range places {

@@ -5,22 +5,9 @@ import (
 	"libtfgo/runtime/base/parallel"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/kernels/internal/resizing"
 	"libtfgo/runtime/op"
 )
-
-// between returns the two pixels on either side of a position, along an axis of the given size.
-func between(position float32, size int) simd.Between {
-	below := floor(position)
-	return simd.Between{Low: indexWithin(below, size), High: indexWithin(ceil(position), size), Fraction: position - below}
-}
-
-func (a axis) places() []simd.Between {
-	places := buffer.Make[simd.Between](a.resized)
-	for i := range places {
-		places[i] = between(a.position(i), a.original)
-	}
-	return places
-}
 
 // interpolate writes a row of dst every pitch elements, from an image that has a row every stride elements.
 // Neighbouring rows of dst mostly lie between the same rows of the image, so the last two are kept.
@@ -47,15 +34,15 @@ func interpolate(dst []float32, pitch int, image []float32, stride, channels int
 	}
 }
 
-func resizeBilinear(c *op.Call, g grid) {
+func resizeBilinear(c *op.Call, g resizing.Grid) {
 	in := c.Shape(0)
 	if in.Equal(c.OutShape(0)) {
 		c.SetOut(0, c.Converted(c.In(0), tensor.Float32))
 		return
 	}
 	computeInFloat32(c, func(out *tensor.Tensor) {
-		down, across := g.axes(in, out.Shape())
-		rows, columns := down.places(), across.places()
+		down, across := g.Axes(in, out.Shape())
+		rows, columns := down.Places(), across.Places()
 		dst, src := tensor.Data[float32](out), floatsAt(c, 0)
 		stride, width := in[2]*in[3], len(columns)*in[3]
 		forRows(c.Team(), in[0], len(rows), width, func(image, start, end int) {

@@ -7,6 +7,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/kernels/internal/resizing"
 	"libtfgo/runtime/op"
 )
 
@@ -62,7 +63,7 @@ func (cr cropper) span(box, axis int) span {
 			if cr.nearest {
 				position = round(position)
 			}
-			inside.places = append(inside.places, between(position, size))
+			inside.places = append(inside.places, resizing.Between(position, size))
 		} else if len(inside.places) == 0 {
 			inside.first++
 		}

@@ -6,6 +6,7 @@ import (
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/kernels/internal/resizing"
 	"libtfgo/runtime/op"
 )
 
@@ -91,9 +92,9 @@ func normalize(taps []simd.Tap) bool {
 	return true
 }
 
-func (a axis) linearFilter() filter {
-	return newFilter(a.original, a.resized, 2*a.resized, func(taps []simd.Tap, i int) []simd.Tap {
-		place := between(a.position(i), a.original)
+func linearFilter(a resizing.Axis) filter {
+	return newFilter(a.Original, a.Resized, 2*a.Resized, func(taps []simd.Tap, i int) []simd.Tap {
+		place := resizing.Between(a.Position(i), a.Original)
 		return append(taps,
 			simd.Tap{Row: place.Low, Weight: 1 - place.Fraction}, simd.Tap{Row: place.High, Weight: place.Fraction})
 	})
@@ -111,25 +112,25 @@ func cubic(distance, slope float64) float64 {
 }
 
 // cubicFilter leaves out the pixels beyond the edge if the grid has half-pixel centres, and otherwise repeats the edge.
-func (a axis) cubicFilter() filter {
+func cubicFilter(a resizing.Axis) filter {
 	const steps = 1024 // TensorFlow rounds positions to this fraction of a pixel.
 	slope := -0.75
-	if a.halfPixel {
+	if a.HalfPixel {
 		slope = -0.5
 	}
-	return newFilter(a.original, a.resized, 4*a.resized, func(taps []simd.Tap, i int) []simd.Tap {
-		position := float64(a.position(i))
+	return newFilter(a.Original, a.Resized, 4*a.Resized, func(taps []simd.Tap, i int) []simd.Tap {
+		position := float64(a.Position(i))
 		below := math.Floor(position)
 		fraction := math.RoundToEven((position-below)*steps) / steps
 		for offset := -1; offset <= 2; offset++ {
 			source := int(below) + offset
-			tap := simd.Tap{Row: int32(min(max(source, 0), a.original-1))}
-			if !a.halfPixel || int(tap.Row) == source {
+			tap := simd.Tap{Row: int32(min(max(source, 0), a.Original-1))}
+			if !a.HalfPixel || int(tap.Row) == source {
 				tap.Weight = float32(cubic(math.Abs(float64(offset)-fraction), slope))
 			}
 			taps = append(taps, tap)
 		}
-		if a.halfPixel {
+		if a.HalfPixel {
 			normalize(taps[len(taps)-4:])
 		}
 		return taps
@@ -137,16 +138,16 @@ func (a axis) cubicFilter() filter {
 }
 
 // areaFilter weighs each original pixel by the share of the resized one that it covers.
-func (a axis) areaFilter() filter {
-	return newFilter(a.original, a.resized, a.original+2*a.resized, func(taps []simd.Tap, i int) []simd.Tap {
-		from, to := a.position(i), a.position(i+1)
+func areaFilter(a resizing.Axis) filter {
+	return newFilter(a.Original, a.Resized, a.Original+2*a.Resized, func(taps []simd.Tap, i int) []simd.Tap {
+		from, to := a.Position(i), a.Position(i+1)
 		first := int(from)
 		for source := first; source < max(int(ceil(to)), first+1); source++ {
 			covered := float32(min(float64(to), float64(source+1)) - max(float64(from), float64(source)))
 			if float32(source) < from && float32(source+1) > to {
-				covered = a.scale
+				covered = a.Scale
 			}
-			taps = append(taps, simd.Tap{Row: int32(min(source, a.original-1)), Weight: covered / a.scale})
+			taps = append(taps, simd.Tap{Row: int32(min(source, a.Original-1)), Weight: covered / a.Scale})
 		}
 		return taps
 	})

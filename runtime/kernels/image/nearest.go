@@ -4,22 +4,23 @@ import (
 	"libtfgo/internal/slicex"
 	"libtfgo/runtime/base/buffer"
 	"libtfgo/runtime/base/tensor"
+	"libtfgo/runtime/kernels/internal/resizing"
 	"libtfgo/runtime/op"
 )
 
 // nearest returns the original pixel that each resized one repeats.
-func (a axis) nearest() []int32 {
-	indexes := buffer.Make[int32](a.resized)
+func nearest(a resizing.Axis) []int32 {
+	indexes := buffer.Make[int32](a.Resized)
 	for i := range indexes {
 		position := float32(i)
-		if a.halfPixel {
+		if a.HalfPixel {
 			position += 0.5
 		}
-		position *= a.scale
-		if a.alignCorners {
+		position *= a.Scale
+		if a.AlignCorners {
 			position = round(position)
 		}
-		indexes[i] = indexWithin(floor(position), a.original)
+		indexes[i] = resizing.IndexWithin(floor(position), a.Original)
 	}
 	return indexes
 }
@@ -47,13 +48,13 @@ func pickColumns(dst, src []byte, pixel int, columns []int32) {
 	}
 }
 
-func resizeNearest(c *op.Call, g grid) {
+func resizeNearest(c *op.Call, g resizing.Grid) {
 	in, out := c.In(0), c.Out(0)
 	if out.Count() == 0 {
 		return
 	}
-	down, across := g.axes(in.Shape(), out.Shape())
-	rows, columns := down.nearest(), across.nearest()
+	down, across := g.Axes(in.Shape(), out.Shape())
+	rows, columns := nearest(down), nearest(across)
 	pixel := in.Dim(3) * in.DType().Size()
 	stride, width := in.Dim(2)*pixel, len(columns)*pixel
 	forRows(c.Team(), in.Dim(0), len(rows), width/8, func(image, start, end int) {
@@ -70,7 +71,7 @@ func resizeNearest(c *op.Call, g grid) {
 }
 
 func newResizeNearestGrad(a *op.Attrs) op.Kernel {
-	g := readGrid(a)
+	g := resizing.ReadGrid(a)
 	shape := func(s *op.Shapes) {
 		grads, size := s.Ranked(0, 4), sizesAt(s, 1, 2, 1)
 		s.Set(0, grads[0], size[0], size[1], grads[3])
@@ -81,15 +82,15 @@ func newResizeNearestGrad(a *op.Attrs) op.Kernel {
 }
 
 // sumNearest adds the gradient of each resized pixel to the original one that it repeats.
-func sumNearest[T tensor.Real](g grid) func(*op.Call) {
+func sumNearest[T tensor.Real](g resizing.Grid) func(*op.Call) {
 	return func(c *op.Call) {
 		dst, grads, in, out := op.Out[T](c, 0), op.In[T](c, 0), c.Shape(0), c.OutShape(0)
 		clear(dst)
 		if len(grads) == 0 {
 			return
 		}
-		down, across := g.axes(out, in)
-		rows, columns, channels := down.nearest(), across.nearest(), in[3]
+		down, across := g.Axes(out, in)
+		rows, columns, channels := nearest(down), nearest(across), in[3]
 		c.Team().Tasks(in[0], func(_, image int) {
 			for y, row := range rows {
 				sums, src := dst[(image*out[1]+int(row))*out[2]*channels:], grads[(image*in[1]+y)*in[2]*channels:]

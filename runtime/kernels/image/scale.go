@@ -7,6 +7,7 @@ import (
 	"libtfgo/runtime/base/status"
 	"libtfgo/runtime/base/tensor"
 	"libtfgo/runtime/compute/simd"
+	"libtfgo/runtime/kernels/internal/resizing"
 	"libtfgo/runtime/op"
 )
 
@@ -101,8 +102,8 @@ func (k sampling) filter(original, resized int, scale, shift float32, antialias 
 			return taps
 		}
 		start := len(taps)
-		last := indexWithin(floor(centre+reach-0.5), original)
-		for source := indexWithin(ceil(centre-reach-0.5), original); source <= last; source++ {
+		last := resizing.IndexWithin(floor(centre+reach-0.5), original)
+		for source := resizing.IndexWithin(ceil(centre-reach-0.5), original); source <= last; source++ {
 			distance := abs((float32(source) + 0.5 - centre) * (1 / stretch))
 			taps = append(taps, simd.Tap{Row: source, Weight: float32(k.weight(float64(distance)))})
 		}

@@ -64,11 +64,3 @@ func ceil(x float32) float32  { return float32(math.Ceil(float64(x))) }
 func round(x float32) float32 { return float32(math.Round(float64(x))) }
 
 func abs[T tensor.Float](x T) T { return T(math.Abs(float64(x))) }
-
-// indexWithin returns the index below size that is nearest to the whole number x, and 0 for NaN.
-func indexWithin(x float32, size int) int32 {
-	if x > 0 {
-		return int32(min(float64(x), float64(size-1)))
-	}
-	return 0
-}
