@@ -21,7 +21,7 @@ func starters() map[string]*trial {
 	for _, family := range []func(adder){
 		startContainers, startTensorArrays, startFiles, startTransfers,
 		startOptimizers, startRandom, startWindows, startParsers, startRagged,
-		startArrays, startPrograms,
+		startArrays, startQuantized, startPrograms,
 	} {
 		family(add)
 	}
@@ -323,6 +323,28 @@ func startArrays(add adder) {
 	for _, name := range []string{"MatrixDiagV2", "MatrixDiagV3"} {
 		add(name, floats(2, 3), int32s(0, 1), int32Of(-1), int32Of(-1), floats())
 	}
+}
+
+func startQuantized(add adder) {
+	bytes := func(shape ...int) operand { return filledWith(tensor.QUint8, shape, 1, 200, 7) }
+	image, words := bytes(1, 4, 4, 2), filledWith(tensor.QInt32, dims{2, 3}, 1, -70000, 9)
+	low, high := filledWith(tensor.Float32, nil, -1), filledWith(tensor.Float32, nil, 2)
+	toBytes, toWords := attrs{"out_type": tensor.QUint8}, attrs{"out_type": tensor.QInt32}
+	sliding := attrs{"padding": "SAME", "strides": unitStride}
+	add("QuantizedMatMul", bytes(2, 3), bytes(3, 2), low, high, low, high)
+	add("QuantizedConv2D", sliding, image, bytes(3, 3, 2, 2), low, high, low, high)
+	add("QuantizedBiasAdd", toWords, image, bytes(2), low, high, low, high)
+	add("QuantizedAdd", image, bytes(2), low, high, low, high)
+	add("QuantizedMul", image, bytes(2), low, high, low, high)
+	add("QuantizedMaxPool", sliding, attrs{"ksize": []int{1, 2, 2, 1}}, image, low, high)
+	add("QuantizedAvgPool", sliding, attrs{"ksize": []int{1, 2, 2, 1}}, image, low, high)
+	add("QuantizedConcat", int32Of(1), list{image, image}, list{low, low}, list{high, floats()})
+	add("QuantizedResizeBilinear", image, int32s(3, 5), low, high)
+	add("QuantizedInstanceNorm", image, low, high)
+	add("QuantizedBatchNormWithGlobalNormalization", toWords,
+		attrs{"variance_epsilon": float32(2), "scale_after_normalization": true}, image, low, high,
+		bytes(2), low, high, bytes(2), low, high, bytes(2), low, high, bytes(2), low, high)
+	add("Requantize", toBytes, words, low, high, low, high)
 }
 
 func startPrograms(add adder) {

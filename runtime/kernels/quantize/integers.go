@@ -31,6 +31,9 @@ var levelsOf = tensor.Table[levels]{
 	tensor.QUint16: {0, math.MaxUint16},
 }
 
+// greatestInt32 is the greatest int32 that a float32 holds exactly.
+const greatestInt32 = 1<<31 - 1<<7
+
 // coding says how floats map to the integers of a quantized dtype.
 type coding struct {
 	levels
@@ -46,7 +49,7 @@ func readCoding(a *op.Attrs) coding {
 	return k
 }
 
-func (k coding) steps() float64 { return k.greatest - k.least }
+func (l levels) steps() float64 { return l.greatest - l.least }
 
 func (k coding) shape(s *op.Shapes) {
 	s.Same(0, 0)
@@ -110,7 +113,6 @@ func (k quantizer) run(c *op.Call) {
 	default:
 		x.then(prim.OpClamp, low, high).then(prim.OpMul, scales).round(k.rounding)
 	}
-	const greatestInt32 = 1<<31 - 1<<7 // The greatest int32 that a float32 holds exactly.
 	whole := c.Temp(tensor.Float32, c.OutShape(0)...)
 	x.then(prim.OpClamp, least, []float32{float32(min(k.greatest, greatestInt32))}).into(whole)
 	prim.Convert(c.Team(), c.Out(0), whole)

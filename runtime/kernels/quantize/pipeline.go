@@ -1,5 +1,5 @@
-// Package quantize holds the ops that turn floats into a few evenly spaced levels and back, and those that imitate
-// this during training.
+// Package quantize holds the ops that turn floats into a few evenly spaced levels and back, those that compute on the
+// levels, and those that imitate this during training.
 package quantize
 
 import (
@@ -87,6 +87,31 @@ func (p *channelwise[T]) then(operation prim.Operation, operands ...[]T) *channe
 	return p
 }
 
+// with appends an operation whose other operands are constants, in the dtype of the result so far.
+func (p *channelwise[T]) with(operation prim.Operation, constants ...T) *channelwise[T] {
+	args := []loop.Value{p.result}
+	for _, constant := range constants {
+		args = append(args, p.builder.Number(p.builder.DType(p.result), float64(constant)))
+	}
+	p.result = p.builder.Apply(operation, args...)
+	return p
+}
+
+// combine appends an operation whose second operand is a tensor. The two broadcast.
+func (p *channelwise[T]) combine(operation prim.Operation, t *tensor.Tensor) *channelwise[T] {
+	p.result = p.builder.Apply(operation, p.result, p.input(t))
+	return p
+}
+
+// as appends a conversion. Bytes pass through float32, for which there are vector instructions.
+func (p *channelwise[T]) as(dtype tensor.DType) *channelwise[T] {
+	if dtype.Size() == 1 || p.builder.DType(p.result).Size() == 1 {
+		p.result = p.builder.Convert(tensor.Float32, p.result)
+	}
+	p.result = p.builder.Convert(dtype, p.result)
+	return p
+}
+
 // Ways to round a value that lies halfway between two integers, by their names in the attribute round_mode.
 const (
 	halfToEven = "HALF_TO_EVEN"
@@ -101,7 +126,16 @@ func (p *channelwise[T]) round(mode string) *channelwise[T] {
 	case halfUp:
 		return p.then(prim.OpAdd, []T{0.5}).then(prim.OpFloor)
 	}
-	return p.then(prim.OpRoundAway)
+	if tensor.DTypeOf[T]() != tensor.Float32 {
+		return p.then(prim.OpRoundAway)
+	}
+	// These steps give the same as OpRoundAway, but with vector instructions. Adding a whole half would round the
+	// float just below it up.
+	const belowHalf = 0.5 - 1.0/(1<<25)
+	sign := p.builder.Apply(prim.OpSign, p.result)
+	p.with(prim.OpAbs).with(prim.OpAdd, belowHalf).with(prim.OpFloor)
+	p.result = p.builder.Apply(prim.OpMul, p.result, sign)
+	return p
 }
 
 // into runs the pipeline and stores the results in dst, which may be x. Each stage rounds to T, as in TensorFlow, so
@@ -112,7 +146,7 @@ func (p *channelwise[T]) into(dst *tensor.Tensor) {
 	}
 	p.builder.Output(p.result)
 	p.operands = append(p.operands, dst)
-	layout := loop.Bind(p.builder.Code()).Broadcasting(p.x.Shape(), nil, slicex.Map(p.operands, (*tensor.Tensor).Shape))
+	layout := loop.Bind(p.builder.Code()).Broadcasting(dst.Shape(), nil, slicex.Map(p.operands, (*tensor.Tensor).Shape))
 	layout.Run(p.call.Team(), slicex.Map(p.operands, (*tensor.Tensor).Pointer))
 }
 
