@@ -26,7 +26,7 @@ func (p *pooling) region(c *op.Call, image tensor.Shape) region {
 	return regionOf(window)
 }
 
-// accumulate is produce for an output that starts as zeros.
+// accumulate is Produce for an output that starts as zeros.
 func (p *pooling) accumulate(c *op.Call, add func(out *tensor.Tensor)) {
 	p.Produce(c, func(out *tensor.Tensor) {
 		prim.Fill(c.Team(), out, nil)

@@ -64,7 +64,7 @@ func (p Pooling) Geometry(s *op.Shapes, image tensor.Shape) (window prim.Window,
 	return window, p.OutShape(s, image, &window, window.Channels)
 }
 
-// channelGeometry is geometry for a window over the channels. It treats the channels of each pixel as a row of pixels.
+// channelGeometry is Geometry for a window over the channels. It treats the channels of each pixel as a row of pixels.
 func (p *Pooling) channelGeometry(s *op.Shapes, image tensor.Shape) (window prim.Window, out tensor.Shape) {
 	p.Strides = [...]int{1, 1, 1}
 	pixels := p.Window(image, p.taps[:])
